@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "profcore/codec/input.hpp"
+#include "profcore/core/text.hpp"
+#include "profcore/io/file_format.hpp"
+#include "profcore/io/file_stream.hpp"
+
+namespace profcore::inline v1 {
+namespace detail {
+
+/// How much of a file's start decides its format.
+inline constexpr std::size_t sniff_size = std::size_t{64} << 10;
+
+inline file_format sniff_magic(std::string_view head) {
+  const auto begins = [&](std::string_view magic) {
+    // A file cut inside its magic is still named for what it was.
+    return head.size() < magic.size() ? head.size() >= 2 && magic.starts_with(head) : head.starts_with(magic);
+  };
+  if (begins("\x81rforpl\xff") || begins("\x81Rforpl\xff") || begins("\xfflprofr\x81") ||
+      begins("\xfflprofR\x81")) {
+    return file_format::instr_raw;
+  }
+  if (begins("\xfflprofi\x81")) return file_format::instr_indexed;
+  if (begins("\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53")) return file_format::sample_binary;
+  if (begins("\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53")) return file_format::sample_extensible;
+  if (begins("\x82\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53")) return file_format::sample_compact;
+  if (head.starts_with("adcg") && head.substr(0, 12).find('\0') != std::string_view::npos)
+    return file_format::sample_gcov;
+  if (head.starts_with("PERFILE2") || head.starts_with("2ELIFREP")) return file_format::perf_data;
+  if (head.starts_with("\177ELF")) return file_format::elf;
+  return file_format::unknown;
+}
+
+/// Removes and returns the next line that is neither blank nor a comment.
+inline std::string_view take_content_line(std::string_view& text) {
+  while (!text.empty()) {
+    const std::string_view line = trim_right(take_until(text, '\n'));
+    if (!line.empty() && trim_left(line).front() != '#') return line;
+  }
+  return {};
+}
+
+inline bool looks_like_sample_header(std::string_view line) {
+  for (int field = 0; field < 2; ++field) {
+    const std::size_t colon = line.rfind(':');
+    if (colon == std::string_view::npos || colon + 1 == line.size()) return false;
+    if (line.find_first_not_of("0123456789", colon + 1) != std::string_view::npos) return false;
+    line = line.substr(0, colon);
+  }
+  return true;
+}
+
+inline bool looks_like_sample_body(std::string_view line) {
+  if (line.empty() || !is_blank(line.front())) return false;
+  line = trim_left(line);
+  const std::size_t end = line.find_first_not_of("0123456789.");
+  return line.starts_with("!CFGChecksum") || line.starts_with("!Attributes") ||
+         (end != 0 && end != std::string_view::npos && line[end] == ':');
+}
+
+inline bool looks_like_fdata(std::string_view line) {
+  if (line == "boltedcollection" || line == "no_lbr" || line.starts_with("no_lbr ")) return true;
+  return line.size() > 4 && line[0] >= '0' && line[0] <= '5' && is_blank(line[1]) &&
+         line.find_first_of(" \t", 3) != std::string_view::npos && is_digit(line.back());
+}
+
+inline bool looks_like_perf_script(std::string_view head) {
+  const std::size_t entry = head.find("/0x");
+  return head.find("PERF_RECORD_") != std::string_view::npos ||
+         (entry != std::string_view::npos && entry > 0 && digit_value(head[entry - 1]) < 16);
+}
+
+inline file_format sniff_text(std::string_view head) {
+  std::string_view rest = head;
+  const std::string_view first = take_content_line(rest);
+  if (first.empty()) return head.size() < sniff_size ? file_format::empty : file_format::unknown;
+  if (head.substr(0, 256).find('\0') != std::string_view::npos) return file_format::unknown;
+  const std::string_view second = take_content_line(rest);
+  const auto has = [&](std::string_view key) { return head.find(key) != std::string_view::npos; };
+  const bool begins_yaml = first.starts_with("---") || first.starts_with("%YAML") ||
+                           trim_left(first).front() == '{' || first.starts_with("header:") ||
+                           first.starts_with("functions:");
+  if (begins_yaml && (has("profile-version") || has("nblocks") || second.starts_with("header:")))
+    return file_format::bolt_yaml;
+  std::uint64_t number = 0;
+  const std::string_view hash = trim_left(second);
+  const bool has_hash = hash.starts_with("0x") || hash.starts_with("0X") ? parse_number<16>(hash.substr(2), number)
+                                                                         : parse_number(hash, number);
+  if (looks_like_sample_header(first) && !has_hash) return file_format::sample_text;
+  if (trim_left(first).front() == ':' && !looks_like_sample_body(second)) return file_format::instr_text;
+  if (looks_like_fdata(first) && !has_hash) return file_format::bolt_fdata;
+  if (looks_like_perf_script(head)) return file_format::perf_script;
+  if (has_hash || has("\n# Func Hash:")) return file_format::instr_text;
+  // A bad first line should get its family's own diagnosis.
+  if (looks_like_sample_body(first) || looks_like_sample_body(second) || looks_like_sample_header(second)) {
+    return file_format::sample_text;
+  }
+  return looks_like_fdata(second) ? file_format::bolt_fdata : file_format::unknown;
+}
+
+/// The format of decoded content that begins with `head`.
+inline file_format sniff(byte_span head) {
+  const std::string_view text = as_text(head).substr(0, sniff_size);
+  const file_format binary = sniff_magic(text);
+  return binary != file_format::unknown ? binary : sniff_text(text);
+}
+
+template <class Stream>
+result<file_format> sniff(input<Stream>& in) {
+  const result<byte_span> head = in.peek(sniff_size);
+  if (!head) return head.error();
+  return sniff(*head);
+}
+
+/// The error for an input that a reader of the `wanted` family cannot take.
+PROFCORE_DETAIL_COLD inline diagnostic refuse_format(file_format found, profile_family wanted) {
+  if (found == file_format::unknown) {
+    return fail(errc::not_a_profile, {"this is not a profile: its start matches no format that profcore reads"});
+  }
+  const bool is_profile = family_of(found) != profile_family::none && family_of(found) != profile_family::trace;
+  return fail(is_profile ? errc::wrong_family : errc::not_a_profile,
+              {"expected ", describe(wanted), ", found ", describe(family_of(found)), " (", to_string(found), ")"});
+}
+
+}  // namespace detail
+
+/// The format of a file that begins with `head`, seen through gzip and UTF-16. 256 KiB are enough.
+inline result<file_format> detect_format(byte_span head) {
+  memory_stream bytes(head);
+  detail::input<memory_stream> in(bytes, limits{});
+  // `head` may stop in the middle of the compressed data, so settle for what can be unpacked.
+  for (std::size_t wanted = detail::sniff_size;; wanted /= 4) {
+    const result<byte_span> content = in.peek(wanted);
+    if (content) return detail::sniff(*content);
+    if (wanted == 1) return content.error();
+  }
+}
+
+/// The same for a file or pipe. It consumes nothing.
+inline result<file_format> detect_format(file_stream& in) {
+  const result<byte_span> head = in.peek(3 * detail::sniff_size);
+  if (!head) return head.error();
+  return detail::in_file(detect_format(*head), in.name());
+}
+
+}  // namespace profcore::inline v1

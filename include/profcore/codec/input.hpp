@@ -1,0 +1,199 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "profcore/codec/gzip.hpp"
+#include "profcore/codec/utf16.hpp"
+#include "profcore/core/options.hpp"
+#include "profcore/io/stream.hpp"
+
+namespace profcore::inline v1::detail {
+
+/// Lets a parser look ahead in a series of chunks. It copies only when the look spans several.
+class lookahead {
+ public:
+  using source = function_ref<result<byte_span>()>;
+
+  /// At least `wanted` bytes, unless the source ends or fails first. A failure waits until it is reached.
+  byte_span peek(std::size_t wanted, source pull) {
+    while (ready_.size() < wanted && !ended_) {
+      if (!ready_.empty()) {
+        if (is_copy_) {
+          copy_.erase_front(copy_.size() - ready_.size());
+        } else {
+          copy_.clear();
+          copy_.put(ready_);
+        }
+        ready_ = copy_.bytes();
+      }
+      is_copy_ = !ready_.empty();
+      const result<byte_span> chunk = pull();
+      if (!chunk) status_ = chunk.error();
+      if (!chunk || chunk->empty()) {
+        ended_ = true;
+        break;
+      }
+      if (is_copy_) copy_.put(*chunk);
+      ready_ = is_copy_ ? copy_.bytes() : *chunk;
+    }
+    return ready_;
+  }
+
+  result<byte_span> next(source pull) {
+    if (peek(1, pull).empty() && !status_) return status_.error();
+    return std::exchange(ready_, {});
+  }
+
+  void consume(std::size_t size) noexcept { ready_ = ready_.subspan(size); }
+  /// Says that what is ready is all there is.
+  void close() noexcept { ended_ = true; }
+  const result<void>& status() const noexcept { return status_; }
+
+ private:
+  byte_span ready_;
+  byte_buffer copy_;
+  result<void> status_;
+  bool is_copy_ = false, ended_ = false;
+};
+
+/// Undoes what may have been done to a file on its way here: gzip, UTF-16 and a byte-order mark.
+class input_decoder {
+ public:
+  using source = lookahead::source;
+
+  result<byte_span> next(source pull, bool contiguous) {
+    const auto unpack = [&] { return next_unpacked(pull); };
+    if (!std::exchange(started_, true)) {
+      if (contiguous) {
+        stored_.peek(1, pull);
+        stored_.close();
+      }
+      PROFCORE_DETAIL_TRY(detect_compression(as_text(stored_.peek(6, pull))));
+      if (contiguous && gzip_.empty()) {
+        unpacked_.peek(1, unpack);
+        unpacked_.close();
+      }
+      detect_encoding(as_text(unpacked_.peek(4, unpack)));
+    }
+    if (!is_utf16_) return unpacked_.next(unpack);
+    for (utf8_.clear(); utf8_.empty();) {
+      result<byte_span> chunk = unpacked_.next(unpack);
+      if (!chunk || (chunk->empty() && utf16_.is_between_characters())) return chunk;
+      if (chunk->empty() || !utf16_.convert(*chunk, utf8_)) {
+        return fail(errc::malformed, at_offset(converted_),
+                    {"the UTF-16 text has half a character after this point"});
+      }
+      converted_ += chunk->size();
+    }
+    return utf8_.bytes();
+  }
+
+  bool is_plain() const noexcept { return gzip_.empty() && !is_utf16_; }
+
+ private:
+  result<void> detect_compression(std::string_view head) {
+    if (head.starts_with("\x1f\x8b")) gzip_.resize(1);
+    const char* tool = head.starts_with("\x28\xb5\x2f\xfd") ? "zstd"
+                       : head.starts_with("\xfd\x37zXZ")    ? "xz"
+                       : head.starts_with("BZh91A")         ? "bzip2"
+                                                            : nullptr;
+    if (tool == nullptr) return {};
+    return fail(errc::unsupported, at_offset(0),
+                {"the file is compressed with ", tool, "; unpack it with '", tool, " -d', or pipe it through '",
+                 tool, " -dc'"});
+  }
+
+  void detect_encoding(std::string_view head) {
+    if (head.starts_with("\xef\xbb\xbf")) return unpacked_.consume(3);
+    const bool marked = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+    const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || is_blank(c); };
+    const auto unmarked = [&](std::size_t low) {
+      return head.size() >= 4 && is_text(head[low]) && is_text(head[low + 2]) && head[1 - low] == 0 &&
+             head[3 - low] == 0;
+    };
+    is_utf16_ = marked || unmarked(0) || unmarked(1);
+    if (head.starts_with("\xfe\xff") || unmarked(1)) utf16_ = utf16_decoder(std::endian::big);
+    if (marked) unpacked_.consume(2);
+  }
+
+  result<byte_span> next_unpacked(source pull) {
+    if (gzip_.empty()) return stored_.next(pull);
+    result<byte_span> chunk = gzip_.front().next([&] {
+      const result<byte_span> packed = stored_.next(pull);
+      return packed ? *packed : byte_span{};
+    });
+    if ((!chunk || chunk->empty()) && !stored_.status()) return stored_.status().error();
+    return chunk;
+  }
+
+  lookahead stored_, unpacked_;
+  std::vector<gzip_decoder> gzip_;  // At most one; it is large and seldom needed.
+  utf16_decoder utf16_;
+  byte_buffer utf8_;
+  std::uint64_t converted_ = 0;
+  bool started_ = false, is_utf16_ = false;
+};
+
+/// What every reader wraps its stream in: the decoded content, as a stream, with look-ahead.
+template <stream Stream>
+class input {
+ public:
+  input(Stream& in, const limits& bounds) : in_(&in), name_(name_of(in)), bounds_(bounds) {}
+
+  const std::string& name() const noexcept { return name_; }
+
+  result<byte_span> next() {
+    return content_.next([this] { return decode(); });
+  }
+
+  /// At least `wanted` bytes, unless the input ends first. They stay valid until the next peek or read.
+  result<byte_span> peek(std::size_t wanted) {
+    const byte_span head = content_.peek(wanted, [this] { return decode(); });
+    if (head.size() < wanted && !content_.status()) return content_.status().error();
+    return head;
+  }
+
+  /// Passes over bytes that `peek` has shown.
+  void consume(std::size_t size) noexcept { content_.consume(size); }
+
+  /// All that is left, valid as long as this object and its stream. It ends the input.
+  result<byte_span> whole() {
+    PROFCORE_DETAIL_TRY(peek(1));
+    std::uint64_t most = bounds_.max_buffered_bytes, known_size = 0;
+    const char* limit = "max_buffered_bytes";
+    if constexpr (requires { in_->size().value(); }) {
+      if (decoder_.is_plain() && in_->size()) {
+        most = bounds_.max_file_bytes;
+        limit = "max_file_bytes";
+        known_size = *in_->size();
+      }
+    }
+    if (contiguous_stream<Stream> && decoder_.is_plain()) return next();
+    if (most > SIZE_MAX / 2) most = SIZE_MAX / 2;
+    const result<byte_span> all = known_size > most ? byte_span{} : peek(to_size(most) + 1);
+    if (all && (known_size > most || all->size() > most)) {
+      return fail(errc::limit_exceeded, at_offset(most),
+                  {"the input is larger than the limit of ", most, " bytes (", limit, ")"});
+    }
+    return all ? next() : all;
+  }
+
+ private:
+  result<byte_span> decode() {
+    result<byte_span> chunk = decoder_.next([this] { return in_->next(); }, contiguous_stream<Stream>);
+    if (contiguous_stream<Stream> && decoder_.is_plain()) content_.close();
+    return chunk;
+  }
+
+  Stream* in_;
+  std::string name_;
+  limits bounds_;
+  input_decoder decoder_;
+  lookahead content_;
+};
+
+}  // namespace profcore::inline v1::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cassert>
+#include <new>
+#include <utility>
+
+#include "profcore/core/diagnostic.hpp"
+
+/// Returns the error of a result from the enclosing function.
+#define PROFCORE_DETAIL_TRY(...)                                           \
+  if (auto&& profcore_tried = (__VA_ARGS__); !profcore_tried) [[unlikely]] \
+  return std::move(profcore_tried).error()
+
+namespace profcore::inline v1 {
+
+/// A value or the reason that there is none. Test it before using either.
+template <class T>
+class [[nodiscard]] result {
+ public:
+  result(const T& value) : value_(value) {}
+  result(T&& value) noexcept : value_(std::move(value)) {}
+  result(diagnostic error) noexcept : error_(std::move(error)), failed_(true) {}
+  result(const result& other) : failed_(other.failed_) {
+    if (failed_) {
+      new (&error_) diagnostic(other.error_);
+    } else {
+      new (&value_) T(other.value_);
+    }
+  }
+  result(result&& other) noexcept : failed_(other.failed_) {
+    if (failed_) {
+      new (&error_) diagnostic(std::move(other.error_));
+    } else {
+      new (&value_) T(std::move(other.value_));
+    }
+  }
+  result& operator=(result other) noexcept {
+    this->~result();
+    new (this) result(std::move(other));
+    return *this;
+  }
+  ~result() {
+    if (failed_) {
+      error_.~diagnostic();
+    } else {
+      value_.~T();
+    }
+  }
+
+  explicit operator bool() const noexcept { return !failed_; }
+
+  T* operator->() noexcept { return assert(!failed_), &value_; }
+  const T* operator->() const noexcept { return assert(!failed_), &value_; }
+  T& operator*() & noexcept { return *operator->(); }
+  const T& operator*() const& noexcept { return *operator->(); }
+  T&& operator*() && noexcept { return std::move(*operator->()); }
+
+  const diagnostic& error() const& noexcept { return assert(failed_), error_; }
+  diagnostic error() && noexcept { return assert(failed_), std::move(error_); }
+
+ private:
+  union {
+    T value_;
+    diagnostic error_;
+  };
+  bool failed_ = false;
+};
+
+template <>
+class [[nodiscard]] result<void> {
+ public:
+  result() noexcept = default;
+  result(diagnostic error) noexcept : error_(std::move(error)) {}
+
+  explicit operator bool() const noexcept { return error_.state_ == nullptr; }
+
+  const diagnostic& error() const& noexcept { return assert(!*this), error_; }
+  diagnostic error() && noexcept { return assert(!*this), std::move(error_); }
+
+ private:
+  diagnostic error_;
+};
+
+namespace detail {
+
+/// Names `file` in the error, if there is one.
+template <class T>
+result<T> in_file(result<T> outcome, std::string_view file) {
+  if (!outcome) return outcome.error().in_file(file);
+  return outcome;
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profcore/core/options.hpp"
+#include "profcore/io/executor.hpp"
+#include "profcore/io/file_stream.hpp"
+#include "profcore/io/merge_report.hpp"
+
+namespace profcore::inline v1 {
+
+struct merge_input {
+  std::string path = {};
+  std::uint64_t weight = 1;
+  /// Read in place of opening `path`, for a pipe that `detect_format` has looked into.
+  file_stream* opened = nullptr;
+};
+
+/// Which bad inputs fail a merge. Otherwise they are left out, with a warning.
+enum class failure_mode : std::uint8_t { any, all, warn };
+
+/// What every family's `merge_options` has.
+struct basic_merge_options {
+  profcore::limits limits = {};
+  /// Called on the caller's thread, in the order of the inputs.
+  warning_handler on_warning = {};
+  /// Called after each input, from any thread but never from two at once.
+  std::function<void(std::size_t done, std::size_t total)> on_progress = {};
+  failure_mode fail_on = failure_mode::any;
+  /// The merge fails if a larger share of its inputs is bad or empty.
+  double max_lost_percent = 100;
+  /// Receives the account, also when the merge fails.
+  merge_report* report = nullptr;
+};
+
+namespace detail {
+
+/// The part of a merge of files that is the same for every family: who reads what, and the account.
+class merge_ledger {
+ public:
+  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options) : options_(&options) {
+    report_.inputs.resize(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      report_.inputs[i].path = inputs[i].path;
+      report_.inputs[i].weight = inputs[i].weight;
+    }
+  }
+
+  merge_report& report() noexcept { return report_; }
+
+  /// Inputs are handed out in order, so all those before a failure are read whatever the thread count.
+  bool take(std::size_t& index) {
+    const scoped_lock held(mutex_);
+    index = next_++;
+    return index < report_.inputs.size() && !stopped_;
+  }
+
+  void settle(std::size_t index, result<input_info> outcome) {
+    input_report& input = report_.inputs[index];
+    if (!outcome) {
+      input.fate = input_fate::failed;
+      input.error = outcome.error().in_file(input.path);
+    } else {
+      input.info = std::move(*outcome);
+      input.fate = input.info.format == file_format::empty ? input_fate::empty : input_fate::merged;
+    }
+    const scoped_lock held(mutex_);
+    if (input.error && is_fatal(*input.error)) stopped_ = true;
+    if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
+  }
+
+  /// Passes on the inputs' warnings, and decides whether what was lost fails the merge.
+  result<void> judge() {
+    const input_report* used = nullptr;
+    for (const input_report& input : report_.inputs) {
+      if (used == nullptr && input.fate == input_fate::merged) used = &input;
+    }
+    for (const input_report& input : report_.inputs) {
+      for (const diagnostic& warning : input.warnings) detail::warn(options_->on_warning, warning);
+      if (!input.error) continue;
+      if (input.error->code() == errc::wrong_family && used != nullptr) {
+        return with_note(*input.error, {"; it cannot be merged with ", used->path, ", which is ",
+                                        describe(family_of(used->info.format))});
+      }
+      if (is_fatal(*input.error)) return *input.error;
+      detail::warn(options_->on_warning, with_note(*input.error, {"; the file is left out"}));
+    }
+    return judge_losses();
+  }
+
+  void warn(const diagnostic& warning) {
+    report_.warnings.push_back(warning);
+    detail::warn(options_->on_warning, warning);
+  }
+
+  void publish() {
+    if (options_->report != nullptr) *options_->report = std::move(report_);
+  }
+
+ private:
+  // Leaving out one of two incompatible inputs would make the result depend on their order.
+  bool is_fatal(const diagnostic& error) const noexcept {
+    return options_->fail_on == failure_mode::any || error.code() == errc::incompatible ||
+           error.code() == errc::wrong_family || error.code() == errc::invalid_argument;
+  }
+
+  result<void> judge_losses() {
+    const std::size_t total = report_.inputs.size(), lost = report_.lost(),
+                      failed = report_.count(input_fate::failed);
+    if (lost == 0) return {};
+    const std::string tally = concat({total - lost, " of ", counted(total, "input"), " used, ", lost, " lost (",
+                                      failed, " bad, ", lost - failed, " empty)"});
+    if (options_->fail_on == failure_mode::all && failed > 0 && lost == total) {
+      return fail(errc::empty, {"no profile can be merged: ", tally});
+    }
+    if (static_cast<double>(lost) * 100 > options_->max_lost_percent * static_cast<double>(total)) {
+      return fail(errc::data_loss, {tally, ", which is more than the share that may be lost"});
+    }
+    if (failed > 0 || total > 1) warn(fail(errc::data_loss, {tally}));
+    return {};
+  }
+
+  const basic_merge_options* options_;
+  merge_report report_;
+  mutex mutex_;
+  std::size_t next_ = 0, done_ = 0;
+  bool stopped_ = false;
+};
+
+/// The warning of every merger for an input with nothing in it.
+PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
+  return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
+                            "wrote its profile, or the disk was full"})
+      .in_file(file);
+}
+
+/// The one warning of every merger for all of its conflicts.
+PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict> conflicts) {
+  std::uint64_t set_aside = 0;
+  const conflict* worst = conflicts.data();
+  for (const conflict& each : conflicts) {
+    set_aside = saturating_add(set_aside, each.set_aside_total);
+    if (each.set_aside_total > worst->set_aside_total) worst = &each;
+  }
+  return fail(errc::conflict, {counted(conflicts.size(), "conflict"),
+                               " between records of one function: the heavier was kept and a total count of ",
+                               set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
+                               worst->cause, "); the inputs probably come from different builds"});
+}
+
+/// Merges files with one `Merger` a thread. A merger is made from `Options` and has `add(stream, weight)`,
+/// `add(Merger&&)`, `finish()` and, after that, `conflicts()`.
+template <class Merger, class Options, executor Executor>
+auto merge_files(std::span<const merge_input> inputs, const Options& options, Executor& threads)
+    -> decltype(std::declval<Merger&>().finish()) {
+  merge_ledger ledger(inputs, options);
+  std::size_t workers = threads.concurrency();
+  if (workers > inputs.size()) workers = inputs.size();
+  if (workers == 0) workers = 1;
+
+  std::vector<input_report*> reading(workers);
+  std::vector<Merger> mergers;
+  mergers.reserve(workers);
+  for (input_report*& current : reading) {
+    Options own = options;
+    own.on_warning = [&current, &ledger](const diagnostic& warning) {
+      if (current == nullptr) return ledger.warn(warning);
+      current->warnings.push_back(warning.in_file(current->path));
+    };
+    mergers.emplace_back(std::move(own));
+  }
+
+  threads.run(workers, [&](std::size_t worker) {
+    const auto add = [&](const merge_input& input) -> result<input_info> {
+      if (input.weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
+      if (input.opened != nullptr) return mergers[worker].add(*input.opened, input.weight);
+      result<file_stream> file = file_stream::open(input.path);
+      if (!file) return file.error();
+      return mergers[worker].add(*file, input.weight);
+    };
+    for (std::size_t i = 0; ledger.take(i);) {
+      reading[worker] = &ledger.report().inputs[i];
+      ledger.settle(i, add(inputs[i]));
+    }
+    reading[worker] = nullptr;
+  });
+
+  auto merged = [&]() -> decltype(mergers.front().finish()) {
+    PROFCORE_DETAIL_TRY(ledger.judge());
+    for (; mergers.size() > 1; mergers.pop_back()) {
+      PROFCORE_DETAIL_TRY(mergers.front().add(std::move(mergers.back())));
+    }
+    return mergers.front().finish();
+  }();
+  ledger.report().conflicts = mergers.front().conflicts();
+  ledger.publish();
+  return merged;
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profcore/core/diagnostic.hpp"
+#include "profcore/io/file_format.hpp"
+
+namespace profcore::inline v1 {
+
+/// What a reader learned of one input.
+struct input_info {
+  file_format format = file_format::unknown;
+  std::uint32_t version = 0;  ///< 0 for a format without versions.
+  std::string kind = {};      ///< For people, such as `ir, entry-first`.
+  std::uint64_t records = 0;
+};
+
+enum class input_fate : std::uint8_t {
+  not_read,  ///< The merge had already failed.
+  merged,
+  empty,   ///< It held nothing, and counts as lost.
+  failed,  ///< It added nothing.
+};
+
+struct input_report {
+  std::string path = {};
+  std::uint64_t weight = 1;
+  input_info info = {};
+  input_fate fate = input_fate::not_read;
+  std::optional<diagnostic> error = {};
+  std::vector<diagnostic> warnings = {};
+};
+
+/// Records that claim to be one function but cannot be summed. The heavier is kept.
+struct conflict {
+  std::string function = {};
+  std::string cause = {};  ///< Such as `3 counters against 2`.
+  std::uint64_t kept_total = 0;
+  std::uint64_t set_aside_total = 0;
+
+  friend bool operator==(const conflict&, const conflict&) = default;
+};
+
+/// The account of a merge: the fate of every input, and every conflict.
+struct merge_report {
+  std::vector<input_report> inputs = {};
+  std::vector<conflict> conflicts = {};
+  std::vector<diagnostic> warnings = {};  ///< Those that concern no single input.
+
+  std::size_t count(input_fate fate) const noexcept {
+    std::size_t found = 0;
+    for (const input_report& input : inputs) found += input.fate == fate ? 1 : 0;
+    return found;
+  }
+  std::size_t lost() const noexcept { return count(input_fate::empty) + count(input_fate::failed); }
+};
+
+}  // namespace profcore::inline v1

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#if defined(_WIN32)
+#include <io.h>
+#include <process.h>
+#else
+#include <unistd.h>
+#endif
+
+#include "profcore/core/bytes.hpp"
+#include "profcore/core/result.hpp"
+
+#if defined(_WIN32)
+// Declared here to keep the macros of <windows.h> out of users' code.
+extern "C" {
+__declspec(dllimport) int __stdcall MoveFileExW(const wchar_t*, const wchar_t*, unsigned long);
+__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char*, int, wchar_t*, int);
+}
+#endif
+
+namespace profcore::inline v1::detail {
+
+PROFCORE_DETAIL_COLD inline diagnostic system_failure(const char* action, std::string_view path, int code = errno) {
+  return {errc::io, concat({"cannot ", action, ": ", std::strerror(code)}), {}, std::string(path)};
+}
+
+struct file_status {
+  bool exists = false, is_regular = false, is_directory = false;
+  std::uint64_t size = 0;
+  unsigned permissions = 0;
+};
+
+template <class Stat>
+file_status to_status(int outcome, const Stat& raw) {
+  if (outcome != 0) return {};
+  const unsigned mode = raw.st_mode;
+  return {true, (mode & S_IFMT) == S_IFREG, (mode & S_IFMT) == S_IFDIR, static_cast<std::uint64_t>(raw.st_size),
+          mode & 0777};
+}
+
+/// The calls that differ between Windows and POSIX. Paths are UTF-8 on Windows.
+namespace os {
+#if defined(_WIN32)
+
+inline std::wstring widen(const std::string& path) {
+  constexpr unsigned utf8 = 65001;
+  std::wstring wide(path.size(), L'\0');
+  const auto size = static_cast<int>(path.size());
+  wide.resize(static_cast<std::size_t>(MultiByteToWideChar(utf8, 0, path.data(), size, wide.data(), size)));
+  return wide;
+}
+inline int open(const std::string& path, int flags) {
+  return _wopen(widen(path).c_str(), flags | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+}
+inline int close(int fd) { return _close(fd); }
+inline void use_binary_mode(int fd) { _setmode(fd, _O_BINARY); }
+inline std::int64_t read(int fd, void* to, unsigned size) { return _read(fd, to, size); }
+inline std::int64_t write(int fd, const void* from, unsigned size) { return _write(fd, from, size); }
+inline std::int64_t seek(int fd, std::int64_t offset, int origin) { return _lseeki64(fd, offset, origin); }
+inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
+inline int process_id() { return _getpid(); }
+inline bool replace(const std::string& from, const std::string& to) {
+  constexpr unsigned long replace_existing = 1;
+  errno = EACCES;
+  return MoveFileExW(widen(from).c_str(), widen(to).c_str(), replace_existing) != 0;
+}
+inline file_status status(int fd) {
+  struct _stat64 raw = {};
+  return to_status(_fstat64(fd, &raw), raw);
+}
+inline file_status status(const std::string& path) {
+  struct _stat64 raw = {};
+  return to_status(_wstat64(widen(path).c_str(), &raw), raw);
+}
+
+#else
+
+inline int open(const std::string& path, int flags) { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); }
+inline int close(int fd) { return ::close(fd); }
+inline void use_binary_mode(int) {}
+inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to, size); }
+inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
+inline std::int64_t seek(int fd, std::int64_t offset, int origin) {
+  return ::lseek(fd, static_cast<off_t>(offset), origin);
+}
+inline void remove(const std::string& path) { ::unlink(path.c_str()); }
+inline int process_id() { return ::getpid(); }
+inline bool replace(const std::string& from, const std::string& to) {
+  return ::rename(from.c_str(), to.c_str()) == 0;
+}
+inline file_status status(int fd) {
+  struct stat raw = {};
+  return to_status(::fstat(fd, &raw), raw);
+}
+inline file_status status(const std::string& path) {
+  struct stat raw = {};
+  return to_status(::stat(path.c_str(), &raw), raw);
+}
+
+#endif
+}  // namespace os
+
+/// A file descriptor, closed at the end if it is ours.
+class descriptor {
+ public:
+  descriptor() = default;
+  explicit descriptor(int fd, bool owned = true) noexcept : fd_(fd), owned_(owned) {}
+  descriptor(descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)), owned_(other.owned_) {}
+  descriptor& operator=(descriptor&& other) noexcept {
+    close();
+    fd_ = std::exchange(other.fd_, -1);
+    owned_ = other.owned_;
+    return *this;
+  }
+  ~descriptor() { close(); }
+
+  static descriptor borrow(int fd) {
+    os::use_binary_mode(fd);
+    return descriptor(fd, false);
+  }
+
+  explicit operator bool() const noexcept { return fd_ >= 0; }
+  int get() const noexcept { return fd_; }
+
+  /// False if the system reports a write that failed late.
+  bool close() noexcept {
+    const int fd = std::exchange(fd_, -1);
+    return fd < 0 || !owned_ || os::close(fd) == 0;
+  }
+
+  /// The bytes read, 0 at the end, or -1.
+  std::int64_t read_some(std::byte* to, std::size_t size) const {
+    for (;;) {
+      const std::int64_t got = os::read(fd_, to, one_call(size));
+      if (got >= 0 || errno != EINTR) return got;
+    }
+  }
+
+  bool write_all(byte_span block) const {
+    while (!block.empty()) {
+      const std::int64_t written = os::write(fd_, block.data(), one_call(block.size()));
+      if (written < 0 && errno != EINTR) return false;
+      if (written > 0) block = block.subspan(static_cast<std::size_t>(written));
+    }
+    return true;
+  }
+
+ private:
+  static unsigned one_call(std::size_t size) { return size < (1U << 30) ? static_cast<unsigned>(size) : 1U << 30; }
+
+  int fd_ = -1;
+  bool owned_ = false;
+};
+
+}  // namespace profcore::inline v1::detail

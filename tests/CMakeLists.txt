@@ -1,0 +1,33 @@
+find_package(doctest QUIET)
+if(NOT doctest_FOUND)
+  message(STATUS "profcore: doctest was not found, so the tests are off")
+  return()
+endif()
+
+add_library(profcore-test-main OBJECT support/main.cpp)
+target_link_libraries(profcore-test-main PUBLIC profcore-strict doctest::doctest)
+target_include_directories(profcore-test-main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(profcore-test-main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                           PRIVATE PROFCORE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program a folder, compiled as one unit so that the library is compiled once for it.
+foreach(part core io codec binary instr sample bolt trace stale)
+  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp fuzz/${part}.cpp)
+  if(sources)
+    add_executable(test-${part} ${sources})
+    target_link_libraries(test-${part} PRIVATE profcore-test-main)
+    set_target_properties(test-${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    add_test(NAME unit/${part} COMMAND test-${part})
+  endif()
+endforeach()
+
+# Scripts drive the command as users do. One that lacks a peer or a corpus says so and exits with 77.
+if(TARGET profcore-cli AND UNIX AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB scripts CONFIGURE_DEPENDS scripts/*.sh)
+  foreach(script IN LISTS scripts)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME script/${name} COMMAND bash ${script})
+    set_tests_properties(script/${name} PROPERTIES SKIP_RETURN_CODE 77
+                         ENVIRONMENT "PROFCORE=$<TARGET_FILE:profcore-cli>;CXX=${CMAKE_CXX_COMPILER}")
+  endforeach()
+endif()

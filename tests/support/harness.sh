@@ -1,0 +1,43 @@
+# Sourced by each script in tests/scripts. The script then runs in an empty directory of its own, with
+# `profcore` as the command under test.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+fixtures=$root/tests/fixtures
+corpus=${PROFCORE_CORPUS:-$root/../shared/corpus}
+PROFCORE=$(realpath "${PROFCORE:-$root/build/profcore}")
+scratch=$(mktemp -d)
+checks=0
+trap 'status=$?; rm -rf "$scratch"; [ $status != 0 ] || echo "$checks checks held"' EXIT
+trap 'echo "FAILED at ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
+set -E
+cd "$scratch"
+export LC_ALL=C
+
+profcore() { "$PROFCORE" "$@"; }
+fail() { echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2; exit 1; }
+skip() { echo "skipped: $*"; exit 77; }
+
+# CI installs every peer, so there a missing one is a failure.
+needs() {
+  for program in "$@"; do
+    command -v "$program" >/dev/null && continue
+    [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] || fail "$program is not installed"
+    skip "$program is not installed"
+  done
+}
+needs_corpus() { [ -d "$corpus/$1" ] || skip "this suite needs the external corpus $corpus/$1 (set PROFCORE_CORPUS)"; }
+
+# same EXPECTED_FILE ACTUAL_FILE
+same() { cmp -s "$1" "$2" || { diff "$1" "$2" | head -n 20 >&2 || true; fail "$1 and $2 differ"; }; checks=$((checks + 1)); }
+# equal EXPECTED ACTUAL
+equal() { [ "$1" = "$2" ] || fail "expected '$1', got '$2'"; checks=$((checks + 1)); }
+# holds FILE TEXT...
+holds() { for text in "${@:2}"; do grep -qF -- "$text" "$1" || fail "'$text' is not in: $(head -c 2000 "$1")"; done; checks=$((checks + 1)); }
+lacks() { ! grep -qF -- "$2" "$1" || fail "'$2' is in: $(head -c 2000 "$1")"; checks=$((checks + 1)); }
+
+# Each of these runs a command, and leaves its output in the files `out` and `err`.
+exits() { local got=0; "${@:2}" >out 2>err || got=$?; [ $got = "$1" ] || fail "exit status $got from ${*:2}: $(head -c 2000 err)"; checks=$((checks + 1)); }
+quietly() { exits 0 "$@"; [ ! -s err ] || fail "unexpected message from $*: $(head -c 2000 err)"; }
+# warns TEXT COMMAND..., refuses TEXT COMMAND...
+warns() { exits 0 "${@:2}"; holds err warning: "$1"; }
+refuses() { exits 1 "${@:2}"; holds err "$1"; }

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cli {
+
+struct flag {
+  enum type_t : std::uint8_t {
+    toggle,  ///< Bare, or `=true`, `=false`, `=1`, `=0`.
+    text,
+    number,
+    real,
+    choice,   ///< One of the `|`-separated words of `value`.
+    refused,  ///< LLVM has it and we don't: `help` says why, or what to use.
+  };
+
+  type_t type;
+  std::string_view names;  ///< `output|o`. Code asks for a flag by its first name.
+  std::string_view value = {};
+  std::string_view help = {};  ///< Without it, the flag is left out of `--help`.
+};
+
+using flag_list = std::span<const flag>;
+
+/// A command line in LLVM's spellings: one dash or two, `=value` or a separate value, in any order.
+class arguments {
+ public:
+  /// Fails on an unknown flag or a value of the wrong type, so that the accessors cannot.
+  arguments(std::span<const std::string> words, std::span<const flag_list> known);
+
+  bool given(std::string_view name) const { return last(name) != nullptr; }
+  bool enabled(std::string_view name, bool otherwise = false) const;
+  std::string text(std::string_view name, std::string_view otherwise = {}) const;
+  std::uint64_t number(std::string_view name, std::uint64_t otherwise = 0) const;
+  double real(std::string_view name, double otherwise = 0) const;
+  /// Every value of a repeated flag. The other accessors give the last.
+  std::vector<std::string> all(std::string_view name) const;
+  /// Which of several toggles was turned on last, or nothing.
+  std::string_view last_of(std::initializer_list<std::string_view> names) const;
+  const std::vector<std::string>& operands() const { return operands_; }
+
+  /// Fails if a flag was given that none of `applicable` lists.
+  void allow_only(std::initializer_list<flag_list> applicable, std::string_view subject) const;
+
+ private:
+  struct setting {
+    std::string_view name;
+    std::string value;
+  };
+  const setting* last(std::string_view name) const;
+
+  std::vector<setting> settings_;
+  std::vector<std::string> operands_;
+};
+
+/// The lines of `--help` for these flags.
+std::string describe_flags(std::span<const flag_list> known);
+/// The candidate that `word` is probably a misspelling of, or nothing.
+std::string_view closest(std::string_view word, std::span<const std::string_view> candidates);
+std::vector<std::string_view> split(std::string_view text, char separator);
+/// Fails, naming `what`, unless all of `text` is a whole number.
+std::uint64_t to_number(std::string_view text, std::string_view what);
+
+}  // namespace cli

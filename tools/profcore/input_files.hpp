@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "profcore/io/merge_files.hpp"
+
+namespace cli {
+
+/// A small text file or `-`, decoded as the library decodes profiles, in lines without their endings.
+std::vector<std::string> read_lines(const std::string& path);
+
+/// Replaces each `@FILE` by the words in FILE, which may be quoted as in a shell.
+std::vector<std::string> expand_response_files(const std::vector<std::string>& words);
+
+/// Adds a file, or every file under a directory in order of name.
+void add_input(std::vector<profcore::merge_input>& inputs, const std::string& path, std::uint64_t weight = 1);
+/// Adds `WEIGHT,PATH`.
+void add_weighted_input(std::vector<profcore::merge_input>& inputs, const std::string& entry);
+/// Adds the entries of a list file: `PATH` or `WEIGHT,PATH`, ended by newlines or by NUL bytes.
+void add_listed_inputs(std::vector<profcore::merge_input>& inputs, const std::string& list);
+
+/// Reads `--remapping-file`, whose lines are `OLD NEW`, as a function from a name to its new name.
+std::function<std::string(std::string_view)> read_remapping(const std::string& path);
+
+bool is_same_file(const std::string& a, const std::string& b);
+
+}  // namespace cli

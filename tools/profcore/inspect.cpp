@@ -1,0 +1,67 @@
+// The verbs `show` and `overlap`.
+#include "family.hpp"
+#include "input_files.hpp"
+#include "profcore/codec/format.hpp"
+#include "verb.hpp"
+
+namespace cli {
+namespace {
+
+constexpr flag inspect_flags[] = {
+    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::toggle, "json", "", "print JSON"},
+    {flag::toggle, "instr"},
+    {flag::toggle, "sample"},
+    {flag::refused, "memory", "", "profcore does not read MemProf profiles"},
+};
+
+profcore::profile_family family_to_inspect(profcore::file_stream& in, const arguments& args) {
+  const profcore::profile_family requested = requested_family(args);
+  return requested != profcore::profile_family::none ? requested : family_of(check(profcore::detect_format(in)));
+}
+
+void run_show(const arguments& args) {
+  if (args.operands().size() != 1) fail("show takes one profile; see 'profcore show --help'");
+  profcore::file_stream in = check(profcore::file_stream::open(args.operands()[0]));
+  const profcore::profile_family family = family_to_inspect(in, args);
+  const show_part part = part_for<show_part>(family, {instr_show(), sample_show(), bolt_show()});
+  args.allow_only({inspect_flags, part.flags}, family_subject(family));
+  if (is_same_file(args.operands()[0], args.text("output", "-"))) fail("the output would replace the profile");
+  printer out(args.text("output", "-"));
+  part.run(in, args, out);
+  out.commit();
+}
+
+void run_overlap(const arguments& args) {
+  if (args.operands().size() != 2) fail("overlap takes two profiles; see 'profcore overlap --help'");
+  profcore::file_stream base = check(profcore::file_stream::open(args.operands()[0]));
+  profcore::file_stream test = check(profcore::file_stream::open(args.operands()[1]));
+  const profcore::profile_family family = family_to_inspect(base, args);
+  const overlap_part part = part_for<overlap_part>(family, {instr_overlap(), sample_overlap(), bolt_overlap()});
+  args.allow_only({inspect_flags, part.flags}, family_subject(family));
+  printer out(args.text("output", "-"));
+  part.run(base, test, args, out);
+  out.commit();
+}
+
+}  // namespace
+
+verb show_verb() {
+  return {"show",
+          "PROFILE",
+          "Prints a profile's summary or its functions.",
+          "profcore show --all-functions --counts merged.profdata",
+          {inspect_flags, instr_show().flags, sample_show().flags, bolt_show().flags},
+          run_show};
+}
+
+verb overlap_verb() {
+  return {"overlap",
+          "BASE TEST",
+          "Measures how alike two profiles are.",
+          "profcore overlap training.profdata production.profdata",
+          {inspect_flags, instr_overlap().flags, sample_overlap().flags, bolt_overlap().flags},
+          run_overlap};
+}
+
+}  // namespace cli

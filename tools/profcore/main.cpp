@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <csignal>
+#include <new>
+
+#include "console.hpp"
+#include "input_files.hpp"
+#include "verb.hpp"
+
+namespace cli {
+namespace {
+
+using words = std::span<const std::string>;
+
+std::vector<verb> all_verbs() {
+  return {merge_verb(), show_verb(), overlap_verb(), gen_verb(), stale_verb(), retarget_verb(), describe_verb()};
+}
+
+bool asks_for(words line, std::initializer_list<std::string_view> spellings) {
+  const auto end = std::find(line.begin(), line.end(), "--");
+  return std::find_first_of(line.begin(), end, spellings.begin(), spellings.end()) != end;
+}
+
+bool asks_for_help(words line) { return asks_for(line, {"-h", "-help", "--help"}); }
+
+void print(const std::string& text) {
+  printer out;
+  out << text;
+  out.commit();
+}
+
+// Build scripts look for the second line to learn which release's profiles the tool takes.
+void print_version() {
+  print("profcore " + std::string(profcore::version) + "\n  in place of LLVM version 22.1.8\n");
+}
+
+std::string overview() {
+  std::string text = "Usage: profcore VERB [FLAG...] ...\n\n";
+  for (const verb& each : all_verbs()) {
+    text.append("  ").append(each.name).append(10 - each.name.size(), ' ').append(each.summary).append("\n");
+  }
+  return text + "\n'profcore VERB --help' lists a verb's flags.\n\nExample: " + std::string(merge_verb().example) +
+         "\n";
+}
+
+void run_verb(const verb& chosen, const std::string& invocation, words line) {
+  if (asks_for(line, {"-version", "--version"})) return print_version();
+  if (!asks_for_help(line)) return chosen.run(arguments(line, chosen.flags));
+  print("Usage: " + invocation + " [FLAG...] " + std::string(chosen.operands) + "\n" + std::string(chosen.summary) +
+        "\n\n" + describe_flags(chosen.flags) + "\nExample: " + std::string(chosen.example) + "\n");
+}
+
+void run_named_verb(words line) {
+  if (line.empty()) fail("no verb given\n" + overview());
+  if (asks_for_help(line.first(1)) || line[0] == "help") return print(overview());
+  if (asks_for(line.first(1), {"-version", "--version"})) return print_version();
+  std::vector<std::string_view> names;
+  for (const verb& each : all_verbs()) {
+    if (each.name == line[0]) return run_verb(each, "profcore " + line[0], line.subspan(1));
+    names.push_back(each.name);
+  }
+  if (line[0] == "order") fail("the verb 'order' is not supported: profcore does not compute function orders");
+  const std::string meant(closest(line[0], names));
+  fail("unknown verb '" + line[0] + "'; " +
+       (meant.empty() ? "'profcore --help' lists the verbs" : "did you mean '" + meant + "'?"));
+}
+
+void run(std::string_view program, const std::vector<std::string>& line) {
+  const std::string name(program.substr(program.find_last_of("/\\") + 1));
+  const std::vector<std::string> expanded = expand_response_files(line);
+  if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
+  if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
+  run_named_verb(expanded);
+}
+
+}  // namespace
+}  // namespace cli
+
+int main(int argc, char** argv) {
+#if defined(SIGPIPE)
+  // A closed pipe or a size limit then fails a write, and is reported like any other error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+#endif
+  try {
+    cli::run(argc > 0 ? argv[0] : "", {argv + std::min(argc, 1), argv + argc});
+    cli::clear_progress();
+    return 0;
+  } catch (const profcore::diagnostic& error) {
+    cli::print_error(error);
+  } catch (const std::bad_alloc&) {
+    cli::note("error: out of memory");
+  }
+  return 1;
+}

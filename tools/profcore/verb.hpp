@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "arguments.hpp"
+
+namespace cli {
+
+/// `profcore NAME ...`. Its help fits a screen: 24 lines of flags at most, each within 100 columns.
+struct verb {
+  std::string_view name;
+  std::string_view operands;
+  std::string_view summary;
+  std::string_view example;
+  std::vector<flag_list> flags;
+  /// Returns on success, and ends through `cli::fail` otherwise.
+  void (*run)(const arguments&);
+};
+
+verb merge_verb();
+verb show_verb();
+verb overlap_verb();
+verb gen_verb();
+verb stale_verb();
+verb retarget_verb();
+verb describe_verb();
+/// What the command does when it is called `merge-fdata`.
+verb merge_fdata_verb();
+
+}  // namespace cli
