@@ -1,0 +1,186 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "profcore/sample/normalize.hpp"
+#include "profcore/sample/profile.hpp"
+
+// Conversions between contexts, nested inlinees and flat functions. Each returns what `normalize` returns.
+namespace profcore::inline v1::sample {
+
+struct nest_options {
+  /// Also adds each inlinee to its function's own profile, and marks it `duplicated_into_base`.
+  bool duplicate_into_base = false;
+};
+
+struct cold_context_options {
+  std::uint64_t threshold = 0;  ///< A context whose total is below this is cold.
+  bool merge = false;  ///< Cold contexts are shortened to `kept_frames`, and those that become equal summed.
+  bool trim = false;   ///< What is cold, after any merging, is dropped.
+  std::uint32_t kept_frames = 1;  ///< The function itself counts as one.
+};
+
+namespace detail {
+
+inline bool has_contexts(const profile& samples) noexcept {
+  bool found = samples.kind.context_sensitive;
+  for (const function& each : samples.functions) found = found || !each.context.empty();
+  return found;
+}
+
+/// Makes a function of each inlinee of `caller`, and leaves a call in its place.
+template <class = void>
+void outline_inlinees(function& caller, std::vector<function>& outlined) {
+  for (function& inlinee : std::exchange(caller.inlinees, {})) {
+    const std::uint64_t calls = estimate_entry_count(inlinee);
+    caller.body.push_back({std::exchange(inlinee.at, {}), calls, {{inlinee.name, calls}}});
+    caller.total =
+        saturating_add(caller.total - (inlinee.total < caller.total ? inlinee.total : caller.total), calls);
+    outline_inlinees(inlinee, outlined);
+    outlined.push_back(std::move(inlinee));
+  }
+}
+
+/// Turns contexts into inlinees, from the innermost out.
+template <class = void>
+class nester {
+ public:
+  nester(std::vector<function> contexts, const nest_options& options)
+      : contexts_(std::move(contexts)), options_(options) {}
+
+  std::vector<function> run() && {
+    std::vector<path> paths;
+    for (function& each : contexts_) paths.push_back({&each, std::exchange(each.context, {}), each.name});
+    nest_callees(nullptr, paths, 0);
+    return std::move(functions_);
+  }
+
+ private:
+  struct path {
+    function* samples;
+    std::vector<frame> callers;
+    function_name leaf;
+    word_pair step = {};
+
+    line_location site(std::size_t depth) const noexcept {
+      return depth == 0 ? line_location{} : callers[depth - 1].at;
+    }
+    const function_name& name(std::size_t depth) const noexcept {
+      return depth < callers.size() ? callers[depth].name : leaf;
+    }
+  };
+
+  /// `paths` are the contexts below `caller`, which is null if it has no samples of its own.
+  void nest_callees(function* caller, std::span<path> paths, std::size_t depth) {
+    // The first copy of a function gives it its attributes, so callees are taken in LLVM's order: by a hash.
+    for (path& each : paths) {
+      const std::uint64_t site = std::uint64_t{each.site(depth).discriminator} << 32 | each.site(depth).offset;
+      each.step = {each.name(depth).hash() + 33 * site, site};
+    }
+    detail::sort(paths, [](const path& a, const path& b) {
+      return a.step != b.step ? a.step < b.step : a.callers.size() < b.callers.size();
+    });
+    while (!paths.empty()) {
+      std::size_t size = 1, ends = 0;
+      while (size < paths.size() && paths[size].step == paths[0].step) ++size;
+      while (ends < size && paths[ends].callers.size() == depth) ++ends;
+      nest_callees(ends != 0 ? paths[0].samples : nullptr, paths.subspan(ends, size - ends), depth + 1);
+      for (const path& each : paths.first(ends)) place(caller, each.site(depth), std::move(*each.samples));
+      paths = paths.subspan(size);
+    }
+  }
+
+  void place(function* caller, line_location at, function callee) {
+    if (caller == nullptr) return functions_.push_back(std::move(callee));
+    if (options_.duplicate_into_base) {
+      functions_.push_back(callee);
+      callee.attributes |= attribute::duplicated_into_base;
+    }
+    caller->total = saturating_add(caller->total, callee.total);
+    const std::uint64_t calls = remove_call(caller->body, at, callee.name);
+    caller->total -= calls < caller->total ? calls : caller->total;
+    callee.at = at;
+    callee.head = 0;
+    caller->inlinees.push_back(std::move(callee));
+  }
+
+  /// Takes the calls to `callee` off their line, and returns by how much its count fell.
+  static std::uint64_t remove_call(std::vector<body_line>& body, line_location at, const function_name& callee) {
+    const std::size_t i = partition_index(body.size(), [&](std::size_t k) { return body[k].at < at; });
+    if (i == body.size() || body[i].at != at) return 0;
+    std::vector<call_target>& targets = body[i].targets;
+    const std::size_t j = partition_index(targets.size(), [&](std::size_t k) { return targets[k].name < callee; });
+    std::uint64_t calls = 0;
+    if (j < targets.size() && targets[j].name == callee) {
+      calls = targets[j].count < body[i].count ? targets[j].count : body[i].count;
+      targets.erase(targets.begin() + static_cast<std::ptrdiff_t>(j));
+    }
+    if ((body[i].count -= calls) == 0) body.erase(body.begin() + static_cast<std::ptrdiff_t>(i));
+    return calls;
+  }
+
+  std::vector<function> contexts_, functions_;
+  nest_options options_;
+};
+
+}  // namespace detail
+
+/// Sums the contexts of each function; without contexts, turns every inlinee into a call to a function of its own.
+template <class = void>
+std::vector<conflict> flatten(profile& samples) {
+  if (detail::has_contexts(samples)) {
+    samples.kind.context_sensitive = false;
+    for (function& each : samples.functions) {
+      each.context.clear();
+      each.attributes = 0;
+    }
+    return normalize(samples);
+  }
+  std::vector<function> outlined;
+  for (function& each : samples.functions) detail::outline_inlinees(each, outlined);
+  detail::move_to_end(samples.functions, outlined);
+  std::vector<conflict> conflicts = normalize(samples);
+  for (function& each : samples.functions) each.head = estimate_entry_count(each);
+  return conflicts;
+}
+
+/// Makes each context an inlinee of its caller's context, or if that has no samples, a plain function.
+template <class Deferred = void>
+std::vector<conflict> nest(profile& samples, const nest_options& options = {}) {
+  std::vector<conflict> conflicts = normalize(samples);
+  if (!detail::has_contexts(samples)) return conflicts;
+  samples.kind.context_sensitive = false;
+  samples.functions = detail::nester<Deferred>(std::move(samples.functions), options).run();
+  for (conflict& each : normalize(samples)) conflicts.push_back(std::move(each));
+  return conflicts;
+}
+
+/// Makes a context-sensitive profile smaller by merging or dropping its cold contexts.
+template <class = void>
+std::vector<conflict> reduce_cold_contexts(profile& samples, const cold_context_options& options) {
+  if (!options.merge && !options.trim) return {};
+  profile cold;
+  for (function& each : std::exchange(samples.functions, {})) {
+    if (each.total >= options.threshold) {
+      samples.functions.push_back(std::move(each));
+    } else if (options.merge) {
+      const std::size_t callers = options.kept_frames > 0 ? options.kept_frames - 1 : 0;
+      if (each.context.size() > callers)
+        each.context.erase(each.context.begin(), each.context.end() - static_cast<std::ptrdiff_t>(callers));
+      each.attributes = 0;
+      cold.functions.push_back(std::move(each));
+    }
+  }
+  std::vector<conflict> conflicts = normalize(samples);
+  for (conflict& each : normalize(cold)) conflicts.push_back(std::move(each));
+  std::erase_if(cold.functions, [&](const function& each) {
+    return options.trim && each.total < options.threshold && samples.find(each.name, each.context) == nullptr;
+  });
+  detail::move_to_end(samples.functions, cold.functions);
+  for (conflict& each : normalize(samples)) conflicts.push_back(std::move(each));
+  return conflicts;
+}
+
+}  // namespace profcore::inline v1::sample
