@@ -119,6 +119,17 @@ constexpr unsigned digit_value(char c) noexcept {
   return lower >= 'a' && lower <= 'f' ? static_cast<unsigned>(lower - 'a' + 10) : 16;
 }
 
+/// `digit_value` as a table, for loops over hex that mixes digits and letters in a way that no branch predicts.
+struct digit_table {
+  unsigned char values[256] = {};
+
+  constexpr digit_table() noexcept {
+    for (unsigned c = 0; c < 256; ++c) values[c] = static_cast<unsigned char>(digit_value(static_cast<char>(c)));
+  }
+  constexpr unsigned operator[](char c) const noexcept { return values[static_cast<unsigned char>(c)]; }
+};
+inline constexpr digit_table hex_digits;
+
 constexpr std::string_view trim_left(std::string_view text) noexcept {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   return text;
