@@ -80,11 +80,12 @@ inline file_format sniff_text(std::string_view head) {
   if (head.substr(0, 256).find('\0') != std::string_view::npos) return file_format::unknown;
   const std::string_view second = take_content_line(rest);
   const auto has = [&](std::string_view key) { return head.find(key) != std::string_view::npos; };
+  const std::string_view key =
+      first.substr(0, first.find_first_of(":\"'", 1)).substr(first.front() == '"' || first.front() == '\'' ? 1 : 0);
   const bool begins_yaml = first.starts_with("---") || first.starts_with("%YAML") ||
-                           trim_left(first).front() == '{' || first.starts_with("header:") ||
-                           first.starts_with("functions:");
-  if (begins_yaml && (has("profile-version") || has("nblocks") || second.starts_with("header:")))
-    return file_format::bolt_yaml;
+                           trim_left(first).front() == '{' || key == "header" || key == "functions";
+  const bool has_keys = has("profile-version") || has("nblocks:") || has("insns:") || has("insns\":");
+  if (begins_yaml && (has_keys || second.starts_with("header:"))) return file_format::bolt_yaml;
   std::uint64_t number = 0;
   const std::string_view hash = trim_left(second);
   const bool has_hash = hash.starts_with("0x") || hash.starts_with("0X") ? parse_number<16>(hash.substr(2), number)
