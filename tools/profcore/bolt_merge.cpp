@@ -1,0 +1,68 @@
+// `merge` for BOLT profiles, and the command under the name `merge-fdata`.
+#include <algorithm>
+
+#include "family.hpp"
+#include "input_files.hpp"
+#include "profcore/bolt.hpp"
+#include "verb.hpp"
+
+namespace cli {
+namespace {
+
+namespace bolt = profcore::bolt;
+
+constexpr flag bolt_merge_flags[] = {
+    {flag::number, "for-llvm", "N"},
+};
+
+constexpr flag merge_fdata_flags[] = {
+    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::choice, "print", "none|exec|branches", "list the functions on standard error, by that count"},
+    {flag::toggle, "q", "", "do not print the merged profile to standard output"},
+    {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
+};
+
+void run_bolt_merge(const merge_request& request, const arguments& args) {
+  const auto release = static_cast<unsigned>(std::min<std::uint64_t>(args.number("for-llvm", 22), 1000));
+  const bolt::profile merged =
+      check(bolt::merge(request.inputs, {request.options}, profcore::thread_executor(request.threads)));
+  check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = warn}));
+}
+
+void list_functions(const bolt::profile& merged, bool by_executions) {
+  const auto count = by_executions ? &bolt::function_summary::executions : &bolt::function_summary::weight;
+  std::vector<bolt::function_summary> functions = bolt::summarize(merged).functions;
+  std::stable_sort(functions.begin(), functions.end(),
+                   [&](const auto& a, const auto& b) { return a.*count > b.*count; });
+  note(by_executions ? "Functions sorted by execution count:" : "Functions sorted by total branch count:");
+  for (const bolt::function_summary& each : functions) note(each.name + " : " + std::to_string(each.*count));
+}
+
+void run_merge_fdata(const arguments& args) {
+  std::vector<profcore::merge_input> inputs;
+  for (const std::string& path : args.operands()) add_input(inputs, path);
+  if (inputs.empty()) fail("no input files specified; see 'merge-fdata --help'");
+  bolt::merge_options options;
+  options.on_warning = warn;
+  options.on_progress = [](std::size_t done, std::size_t total) { show_progress("files merged", done, total); };
+  const bolt::profile merged = check(bolt::merge(
+      inputs, options, profcore::thread_executor(static_cast<std::size_t>(args.number("num-threads")))));
+  const std::string output = args.text("output", "-");
+  if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output));
+  if (args.text("print", "none") != "none") list_functions(merged, args.text("print") == "exec");
+}
+
+}  // namespace
+
+merge_part bolt_merge() { return {bolt_merge_flags, run_bolt_merge}; }
+
+verb merge_fdata_verb() {
+  return {"merge-fdata",
+          "INPUT...",
+          "Merges BOLT profiles of one binary, all fdata or all YAML.",
+          "merge-fdata runs/ > merged.fdata",
+          {merge_fdata_flags},
+          run_merge_fdata};
+}
+
+}  // namespace cli
