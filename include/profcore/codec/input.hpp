@@ -9,6 +9,7 @@
 #include "profcore/codec/gzip.hpp"
 #include "profcore/codec/utf16.hpp"
 #include "profcore/core/options.hpp"
+#include "profcore/io/file_stream.hpp"
 #include "profcore/io/stream.hpp"
 
 namespace profcore::inline v1::detail {
@@ -161,28 +162,50 @@ class input {
   void consume(std::size_t size) noexcept { content_.consume(size); }
 
   /// All that is left, valid as long as this object and its stream. It ends the input.
-  result<byte_span> whole() {
+  result<byte_span> whole() { return whole(own_copy_); }
+
+  /// The same, using `scratch` if the bytes must be gathered. Reusing it spares a page fault every 4 KiB.
+  result<byte_span> whole(byte_buffer& scratch) {
     PROFCORE_DETAIL_TRY(peek(1));
-    std::uint64_t most = bounds_.max_buffered_bytes, known_size = 0;
-    const char* limit = "max_buffered_bytes";
-    if constexpr (requires { in_->size().value(); }) {
+    result<byte_span> chunk = next();
+    if (!chunk || (contiguous_stream<Stream> && decoder_.is_plain())) return chunk;
+    scratch.clear();
+    if constexpr (std::same_as<Stream, file_stream>) {
       if (decoder_.is_plain() && in_->size()) {
-        most = bounds_.max_file_bytes;
-        limit = "max_file_bytes";
-        known_size = *in_->size();
+        scratch.put(*chunk);
+        return read_rest_of_file(scratch);
       }
     }
-    if (contiguous_stream<Stream> && decoder_.is_plain()) return next();
-    if (most > SIZE_MAX / 2) most = SIZE_MAX / 2;
-    const result<byte_span> all = known_size > most ? byte_span{} : peek(to_size(most) + 1);
-    if (all && (known_size > most || all->size() > most)) {
-      return fail(errc::limit_exceeded, at_offset(most),
-                  {"the input is larger than the limit of ", most, " bytes (", limit, ")"});
+    for (; chunk && !chunk->empty(); chunk = next()) {
+      if (!fits(std::uint64_t{scratch.size()} + chunk->size(), bounds_.max_buffered_bytes)) {
+        return too_large(bounds_.max_buffered_bytes, "max_buffered_bytes");
+      }
+      scratch.put(*chunk);
     }
-    return all ? next() : all;
+    return chunk ? scratch.bytes() : chunk;
   }
 
  private:
+  static bool fits(std::uint64_t size, std::uint64_t most) noexcept { return size <= most && size <= SIZE_MAX / 2; }
+
+  static diagnostic too_large(std::uint64_t most, const char* limit) {
+    return fail(errc::limit_exceeded,
+                {"the input is larger than memory or the limit of ", most, " bytes (", limit, ")"});
+  }
+
+  /// Reads straight into `held`, with room to spare so that the first short read finds the end.
+  result<byte_span> read_rest_of_file(byte_buffer& held) {
+    for (std::uint64_t expected = *in_->size();; expected = held.size() + held.size() / 2) {
+      if (expected < held.size()) continue;
+      if (!fits(expected, bounds_.max_file_bytes)) return too_large(bounds_.max_file_bytes, "max_file_bytes");
+      const std::size_t start = held.size(), room = to_size(expected) - start + 1;
+      const result<std::size_t> got = in_->read({held.extend(room), room});
+      if (!got) return got.error();
+      held.resize(start + *got);
+      if (*got < room) return held.bytes();
+    }
+  }
+
   result<byte_span> decode() {
     result<byte_span> chunk = decoder_.next([this] { return in_->next(); }, contiguous_stream<Stream>);
     if (contiguous_stream<Stream> && decoder_.is_plain()) content_.close();
@@ -194,6 +217,7 @@ class input {
   limits bounds_;
   input_decoder decoder_;
   lookahead content_;
+  byte_buffer own_copy_;
 };
 
 }  // namespace profcore::inline v1::detail

@@ -6,10 +6,12 @@
 
 #include "profcore/core/diagnostic.hpp"
 
-/// Returns the error of a result from the enclosing function.
-#define PROFCORE_DETAIL_TRY(...)                                           \
-  if (auto&& profcore_tried = (__VA_ARGS__); !profcore_tried) [[unlikely]] \
-  return std::move(profcore_tried).error()
+/// Returns the error of a result from the enclosing function. The line in the name lets uses nest.
+#define PROFCORE_DETAIL_TRY(...) PROFCORE_DETAIL_TRY_AT(__LINE__, __VA_ARGS__)
+#define PROFCORE_DETAIL_TRY_AT(line, ...) PROFCORE_DETAIL_TRY_NAMED(line, __VA_ARGS__)
+#define PROFCORE_DETAIL_TRY_NAMED(line, ...)                           \
+  if (auto&& tried_##line = (__VA_ARGS__); !tried_##line) [[unlikely]] \
+  return std::move(tried_##line).error()
 
 namespace profcore::inline v1 {
 

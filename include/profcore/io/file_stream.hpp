@@ -39,18 +39,25 @@ class file_stream {
     if (std::exchange(handed_out_, false)) buffer_.clear();
     while (buffer_.size() < wanted && !ended_) {
       const std::size_t held = buffer_.size();
-      const std::int64_t got = file_.read_some(buffer_.extend(chunk_size), chunk_size);
-      buffer_.resize(held + (got > 0 ? static_cast<std::size_t>(got) : 0));
-      if (got < 0) return detail::system_failure("read", name_);
-      position_ += static_cast<std::uint64_t>(got);
-      ended_ = got == 0;
-    }
-    if (ended_ && size_ && position_ < *size_ && detail::os::status(file_.get()).size < *size_) {
-      return detail::fail(errc::truncated, detail::at_offset(position_),
-                          {"the file shrank from ", *size_, " bytes while it was being read"})
-          .in_file(name_);
+      const result<std::size_t> got = read_some({buffer_.extend(chunk_size), chunk_size});
+      buffer_.resize(held + (got ? *got : 0));
+      if (!got) return got.error();
     }
     return buffer_.bytes();
+  }
+
+  /// In place of `next()`: fills the caller's memory, and returns less than its size only at the end.
+  result<std::size_t> read(std::span<std::byte> into) {
+    if (std::exchange(handed_out_, false)) buffer_.clear();
+    std::size_t filled = buffer_.size() < into.size() ? buffer_.size() : into.size();
+    if (filled != 0) std::memcpy(into.data(), buffer_.data(), filled);
+    buffer_.erase_front(filled);
+    while (filled < into.size() && !ended_) {
+      result<std::size_t> got = read_some(into.subspan(filled));
+      if (!got) return got;
+      filled += *got;
+    }
+    return filled;
   }
 
   std::string_view name() const noexcept { return name_; }
@@ -64,6 +71,19 @@ class file_stream {
   file_stream(detail::descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
     const detail::file_status status = detail::os::status(file_.get());
     if (status.is_regular) size_ = status.size;
+  }
+
+  result<std::size_t> read_some(std::span<std::byte> into) {
+    const std::int64_t got = file_.read_some(into.data(), into.size());
+    if (got < 0) return detail::system_failure("read", name_);
+    position_ += static_cast<std::uint64_t>(got);
+    if (got == 0 && size_ && position_ < *size_ && detail::os::status(file_.get()).size < *size_) {
+      return detail::fail(errc::truncated, detail::at_offset(position_),
+                          {"the file shrank from ", *size_, " bytes while it was being read"})
+          .in_file(name_);
+    }
+    ended_ = got == 0;
+    return static_cast<std::size_t>(got);
   }
 
   detail::descriptor file_;

@@ -1,0 +1,36 @@
+import subprocess
+
+from . import Case, llvm, same_bytes
+
+
+def meaning(profile):
+    """The text of a profile, with what depends on LLVM's order of inputs taken out: each site's unnamed
+    targets are summed, and its values sorted."""
+    lines, site = [], {}
+    for line in subprocess.check_output([llvm("llvm-profdata"), "merge", "--text", profile, "-o", "-"]).splitlines():
+        target, colon, count = line.rpartition(b":")
+        if colon and target and count.isdigit():
+            if not site:
+                lines.pop()  # The number of values.
+            site[target] = site.get(target, 0) + int(count)
+        else:
+            lines += [*sorted(site.items()), line]
+            site = {}
+    return lines
+
+
+def cases(profcore, workloads, scratch):
+    ours, theirs = scratch / "ours.profdata", scratch / "theirs.profdata"
+    fleet, pgo, mixed, rust = (sorted((workloads / name).glob("*.profraw")) for name in ("fleet", "pgo", "mixed", "rust"))
+    for name, inputs, threads in (("fleet", fleet, 1), ("fleet-40", fleet[:40], 1), ("fleet-j2", fleet, 2), ("pgo", pgo, 1),
+                                  ("pgo-j2", pgo, 2), ("mixed", mixed, 1), ("mixed-j2", mixed, 2), ("one-file", fleet[:1], 1)):
+        if inputs:
+            yield Case(name, [profcore, "merge", "--for-llvm=22", "-j", threads, *inputs, "-o", ours],
+                       [llvm("llvm-profdata"), "merge", "-j", threads, *inputs, "-o", theirs], inputs,
+                       lambda: same_bytes(ours, theirs)() or meaning(ours) == meaning(theirs))
+    # The large Rust profile is of raw version 8, which release 22 refuses.
+    for name, inputs in (("rust", rust), ("rust-40", rust * 40)):
+        if inputs:
+            yield Case(name, [profcore, "merge", "--for-llvm=16", "-j", 1, *inputs, "-o", ours],
+                       ["llvm-profdata-16", "merge", "-j", 1, *inputs, "-o", theirs], inputs,
+                       lambda: meaning(ours) == meaning(theirs))

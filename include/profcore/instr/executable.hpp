@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profcore/core/options.hpp"
+
+namespace profcore::inline v1::instr {
+
+/// What a correlated raw profile leaves out: which function each of its counters belongs to.
+struct executable {
+  struct function {
+    std::string name = {};
+    std::uint64_t hash = 0;
+    std::uint64_t counter_offset = 0;  ///< In bytes, from the start of the counter section.
+    std::uint32_t counters = 0;
+    std::uint64_t bitmap_offset = 0;
+    std::uint32_t bitmap_bytes = 0;
+  };
+
+  std::string path = {};
+  std::string build_id = {};               ///< Bytes, not hex; empty if it has none.
+  std::uint64_t counter_section_size = 0;  ///< In bytes.
+  std::vector<function> functions = {};
+};
+
+struct read_options {
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+  /// A correlated raw profile finds its own among these by build id. They must outlive the reading.
+  std::span<const executable> executables = {};
+};
+
+}  // namespace profcore::inline v1::instr

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "profcore/core/arithmetic.hpp"
+
+namespace profcore::inline v1::instr {
+namespace detail {
+using namespace profcore::detail;
+}
+
+enum class value_kind : std::uint8_t {
+  call_target,  ///< The value is the `name_hash` of a function, or 0 if it is unknown.
+  memop_size,
+  vtable,  ///< The value is the `name_hash` of a vtable, or 0.
+};
+
+inline constexpr value_kind value_kinds[] = {value_kind::call_target, value_kind::memop_size, value_kind::vtable};
+
+struct value_count {
+  std::uint64_t value = 0;
+  std::uint64_t count = 0;
+
+  friend bool operator==(const value_count&, const value_count&) = default;
+};
+
+/// The values seen at one place in a function.
+using value_site = std::span<const value_count>;
+
+/// The counts of one function. It is a view, and owns nothing.
+struct record {
+  std::string_view name = {};
+  std::uint64_t hash = 0;  ///< Of the function's control flow.
+  std::span<const std::uint64_t> counters = {};
+  std::span<const std::uint8_t> bitmap = {};      ///< MC/DC test vectors.
+  std::span<const std::uint8_t> uniformity = {};  ///< For GPU code, one bit a counter.
+  std::array<std::span<const value_site>, 3> sites_by_kind = {};
+  std::uint64_t name_hash = 0;  ///< Set by readers. A merger does not need it.
+
+  std::span<const value_site> sites(value_kind kind) const noexcept {
+    return sites_by_kind[static_cast<std::uint8_t>(kind)];
+  }
+
+  /// Whether the hash marks a record of the context-sensitive pass.
+  bool is_context_sensitive() const noexcept { return (hash >> 60 & 1) != 0; }
+  /// A first counter of 2^64-1 marks a function as hot, and 2^64-2 as warm, in place of real counts.
+  bool has_pseudo_counts() const noexcept { return !counters.empty() && counters[0] >= detail::max_u64 - 1; }
+};
+
+namespace detail {
+
+inline constexpr std::size_t value_kind_count = 3;
+/// The two values above it are the pseudo counts.
+inline constexpr std::uint64_t largest_count = max_u64 - 2;
+inline constexpr std::size_t most_values_a_site = 255;
+
+inline std::uint64_t total_of(std::span<const std::uint64_t> counters) noexcept {
+  std::uint64_t total = 0;
+  for (const std::uint64_t count : counters) total = saturating_add(total, count);
+  return total;
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1::instr

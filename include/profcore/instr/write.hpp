@@ -1,0 +1,193 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "profcore/instr/indexed_writer.hpp"
+#include "profcore/instr/text_writer.hpp"
+#include "profcore/instr/version_choice.hpp"
+#include "profcore/io/file_sink.hpp"
+
+namespace profcore::inline v1::instr {
+
+struct write_options {
+  /// `instr_indexed` or `instr_text`.
+  file_format format = file_format::instr_indexed;
+  /// 7 to 14. With 0, it is the one that the compiler which made the inputs accepts.
+  std::uint32_t indexed_version = 0;
+  /// Leaves out each name whose records hold only zeros.
+  bool sparse = false;
+  /// Without the names, which LLVM also leaves out by default, value sites keep only their hashes.
+  bool keep_vtable_names = false;
+  /// Which functions to write; all if it is empty.
+  std::function<bool(std::string_view name)> filter = {};
+  /// Told of each assumption, and of whatever the format cannot hold.
+  warning_handler on_warning = {};
+};
+
+namespace detail {
+
+inline bool is_all_zero(name_group group) noexcept {
+  std::uint64_t bits = 0;
+  for (const record& each : group) {
+    for (const std::uint64_t count : each.counters) bits |= count;
+    for (const std::uint8_t byte : each.bitmap) bits |= byte;
+  }
+  return bits == 0;
+}
+
+/// Chooses what to write, and says what the format cannot hold.
+template <class = void>
+class profile_writer {
+ public:
+  profile_writer(const profile& data, const write_options& options)
+      : data_(data), options_(options), facts_(data.metadata()) {
+    const std::span<const record> all = data.records();
+    groups_.reserve(all.size());
+    for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
+      for (++end;
+           end < all.size() && all[end].name_hash == all[first].name_hash && all[end].name == all[first].name;)
+        ++end;
+      const name_group group = all.subspan(first, end - first);
+      if (!(options.sparse && is_all_zero(group)) && (!options.filter || options.filter(group[0].name)))
+        groups_.push_back(group);
+    }
+    if (!options.keep_vtable_names) facts_.vtable_names.clear();
+  }
+
+  template <sink Sink>
+  result<void> write(Sink& to) {
+    output<Sink> out(to);
+    if (has(facts_.kind, profile_kind::memprof))
+      drop("the MemProf section, which profcore does not carry", profile_kind::memprof);
+    if (options_.format == file_format::instr_text) return write_text(out);
+    if (options_.format != file_format::instr_indexed) {
+      return fail(errc::invalid_argument,
+                  {"an instrumentation profile cannot be written as ", to_string(options_.format)});
+    }
+    const result<std::uint32_t> version = prepare_indexed();
+    if (!version) return version.error();
+    return indexed_writer<>(groups_, facts_, *version).write(out);
+  }
+
+ private:
+  void drop(std::string_view what, profile_kind flag = profile_kind::none) {
+    warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
+    facts_.kind = without(facts_.kind, flag);
+  }
+
+  bool any_record(function_ref<bool(const record&)> test) const {
+    for (const name_group group : groups_) {
+      for (const record& each : group) {
+        if (test(each)) return true;
+      }
+    }
+    return false;
+  }
+
+  result<std::uint32_t> prepare_indexed() {
+    std::uint32_t version = options_.indexed_version;
+    if (version == 0) {
+      version = choose_version(data_, options_.on_warning);
+    } else if (version < oldest_written_version || version > newest_indexed_version) {
+      return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
+                                           newest_indexed_version, ", found ", version});
+    } else {
+      check_hashes_fit(data_, version, options_.on_warning);
+    }
+    const auto lacks = [&](std::uint32_t since, bool used, const char* what,
+                           profile_kind flag = profile_kind::none) {
+      if (version >= since || !used) return;
+      drop(concat({what, ", which indexed version ", version, " cannot hold (--for-llvm=", release_of(since),
+                   " can)"}),
+           flag);
+    };
+    lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
+    lacks(indexed_since::traces, has(facts_.kind, profile_kind::temporal), "temporal traces",
+          profile_kind::temporal);
+    lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
+    if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
+    lacks(indexed_since::bitmaps, any_record([](const record& each) { return !each.bitmap.empty(); }),
+          "MC/DC bitmaps");
+    lacks(indexed_since::vtables,
+          any_record([](const record& each) { return !each.sites(value_kind::vtable).empty(); }),
+          "vtable value sites");
+    lacks(indexed_since::uniformity, any_record([](const record& each) { return !each.uniformity.empty(); }),
+          "uniformity bits");
+    return version;
+  }
+
+  result<name_table> prepare_text() {
+    name_table names;
+    const auto add_name = [&](std::uint64_t hash, std::string_view name) -> result<void> {
+      if (!fits_text(name))
+        return fail(errc::data_loss,
+                    {"the text format cannot hold the name ", quoted{name}, "; write an indexed profile"});
+      names.add(hash, name);
+      return {};
+    };
+    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(group[0].name_hash, group[0].name));
+    for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
+
+    const auto has_unnamed_target = [&](const record& each) {
+      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
+        for (const value_site site : each.sites(kind)) {
+          for (const value_count& entry : site) {
+            if (entry.value != 0 && names[entry.value].empty()) return true;
+          }
+        }
+      }
+      return false;
+    };
+    bool spoils_trace = false;
+    for (const temporal_trace& trace : facts_.traces) {
+      for (const std::uint64_t function : trace.functions) {
+        spoils_trace =
+            spoils_trace || names[function].empty() || names[function].find(',') != std::string_view::npos;
+      }
+    }
+    const auto lacks = [&](bool used, const char* what) {
+      if (used) drop(concat({what, ", which text cannot hold"}));
+    };
+    lacks(!facts_.binary_ids.empty(), "binary ids");
+    lacks(has(facts_.kind, profile_kind::function_entry_only), "the function-entry-only flag");
+    lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
+    lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
+    lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
+    return names;
+  }
+
+  template <sink Sink>
+  result<void> write_text(output<Sink>& out) {
+    const result<name_table> names = prepare_text();
+    if (!names) return names.error();
+    put_text_header(out, facts_, *names);
+    for (const name_group group : groups_) {
+      for (const record& each : group) put_text_record(out, each, *names);
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+    return out.flush();
+  }
+
+  const profile& data_;
+  const write_options& options_;
+  metadata facts_;
+  std::vector<name_group> groups_;
+};
+
+}  // namespace detail
+
+template <sink Sink>
+result<void> write(const profile& data, Sink&& out, const write_options& options = {}) {
+  return detail::profile_writer<std::void_t<Sink>>(data, options).write(out);
+}
+
+/// Replaces the file whole, or leaves it as it was.
+template <class = void>
+result<void> save(const profile& data, const std::string& path, const write_options& options = {}) {
+  return detail::save_with(path, [&](auto& out) { return instr::write(data, out, options); });
+}
+
+}  // namespace profcore::inline v1::instr

@@ -1,0 +1,374 @@
+#include <algorithm>
+#include <cinttypes>
+#include <map>
+#include <numeric>
+
+#include "family.hpp"
+#include "profcore/instr.hpp"
+
+namespace cli {
+namespace {
+
+namespace instr = profcore::instr;
+using instr::profile_kind;
+using instr::record;
+using instr::value_kind;
+
+constexpr flag flags[] = {
+    {flag::toggle, "all-functions", "", "print every function"},
+    {flag::text, "function", "TEXT", "print the functions whose names hold TEXT"},
+    {flag::toggle, "counts", "", "with their counters"},
+    {flag::toggle, "ic-targets", "", "with their indirect-call targets"},
+    {flag::toggle, "memop-sizes", "", "with the sizes of their memory operations"},
+    {flag::toggle, "show-vtables"},
+    {flag::toggle, "text"},
+    {flag::toggle, "showcs", "", "look at the context-sensitive records"},
+    {flag::toggle, "covered", "", "print only the names of functions that ran"},
+    {flag::number, "topn", "N", "list the N functions with the largest counts"},
+    {flag::toggle, "hot-func-list"},
+    {flag::number, "value-cutoff", "N", "leave out functions whose largest count is below N"},
+    {flag::toggle, "list-below-cutoff"},
+    {flag::toggle, "detailed-summary", "", "say how few blocks make up each share of the total"},
+    {flag::text, "detailed-summary-cutoffs"},
+    {flag::toggle, "binary-ids", "", "print the build ids"},
+    {flag::toggle, "profile-version"},
+    {flag::toggle, "temporal-profile-traces"},
+    {flag::choice, "show-format", "text|json"},
+    {flag::refused, "profiled-binary", "", "profcore does not read MemProf profiles"},
+};
+
+/// How LLVM names each kind of value, in the order in which it prints them.
+struct value_wording {
+  value_kind kind;
+  std::string_view flag, site_count, results, statistics, json;
+};
+constexpr value_wording value_wordings[] = {
+    {value_kind::call_target, "ic-targets", "Indirect Call Site Count", "Indirect Target Results",
+     "indirect call sites", "call_targets"},
+    {value_kind::vtable, "show-vtables", "Number of instrumented vtables", "VTable Results", "vtable", "vtables"},
+    {value_kind::memop_size, "memop-sizes", "Number of Memory Intrinsics Calls", "Memory Intrinsic Size Results",
+     "memory intrinsic calls sizes", "memop_sizes"},
+};
+
+std::uint64_t largest_count(const record& each) {
+  return *std::max_element(each.counters.begin(), each.counters.end());
+}
+
+std::string to_hex(std::string_view bytes) {
+  std::string text;
+  for (const char c : bytes) text.append({"0123456789abcdef"[c >> 4 & 15], "0123456789abcdef"[c & 15]});
+  return text;
+}
+
+std::vector<std::uint32_t> cutoffs_from(const arguments& args) {
+  std::vector<std::uint32_t> cutoffs;
+  for (const std::string& list : args.all("detailed-summary-cutoffs")) {
+    for (const std::string_view word : split(list, ',')) {
+      const std::uint64_t cutoff = to_number(word, "--detailed-summary-cutoffs");
+      if (cutoff > 999999) fail("a cutoff is in millionths, up to 999999, not " + std::string(word));
+      cutoffs.push_back(static_cast<std::uint32_t>(cutoff));
+    }
+  }
+  if (cutoffs.empty()) cutoffs.assign(std::begin(profcore::default_cutoffs), std::end(profcore::default_cutoffs));
+  return cutoffs;
+}
+
+class show_command {
+ public:
+  show_command(const instr::record_list& list, const arguments& args, printer& out)
+      : facts_(list.metadata()), args_(args), out_(out), names_(list), is_ir_(has(list.kind(), profile_kind::ir)) {
+    const bool context_sensitive = args.enabled("showcs");
+    std::copy_if(list.records().begin(), list.records().end(), std::back_inserter(records_),
+                 [&](const record& each) { return !is_ir_ || each.is_context_sensitive() == context_sensitive; });
+    summary_ = instr::summarize(records_, cutoffs_from(args));
+  }
+
+  void print() {
+    const bool as_text = args_.enabled("text"), covered = args_.enabled("covered");
+    if (lists_below_ && !as_text)
+      out_ << "The list of functions with the maximum counter less than " << cutoff_ << ":\n";
+    if (as_text && is_ir_) out_ << ":ir\n";
+    for (const record& each : records_) {
+      if (as_text && is_wanted(each)) {
+        out_ << to_text(each, names_);
+      } else if (!covered) {
+        consider(each);
+      } else if (largest_count(each) != 0) {
+        out_ << each.name << "\n";
+      }
+    }
+    if (as_text || covered) return;
+    print_summary();
+    print_hottest();
+    for (const value_wording& wording : value_wordings) print_statistics(wording);
+    print_cutoffs();
+    print_metadata();
+  }
+
+  void print_json() {
+    profcore::json_writer json;
+    json.begin_object()
+        .field("format", to_string(facts_.format))
+        .field("version", facts_.version)
+        .field("kind", to_string(facts_.kind));
+    json.key("summary").begin_object().field("functions", summary_.functions).field("counters", summary_.counters);
+    json.field("max_function_count", summary_.max_function_count)
+        .field("max_internal_count", summary_.max_internal_count);
+    json.field("total_count", summary_.total_count).key("cutoffs").begin_array();
+    for (const profcore::cutoff_entry& entry : summary_.cutoffs) {
+      json.begin_object()
+          .field("cutoff", entry.cutoff)
+          .field("min_count", entry.min_count)
+          .field("num_counts", entry.num_counts)
+          .end_object();
+    }
+    json.end_array().end_object().key("binary_ids").begin_array();
+    for (const std::string& id : facts_.binary_ids) json.value(to_hex(id));
+    json.end_array().field("traces_seen", facts_.traces_seen).key("traces").begin_array();
+    for (const instr::temporal_trace& trace : facts_.traces) {
+      json.begin_object().field("weight", trace.weight).key("functions").begin_array();
+      for (const std::uint64_t function : trace.functions) json.value(names_[function]);
+      json.end_array().end_object();
+    }
+    json.end_array().key("functions").begin_array();
+    for (const record* each : json_selection()) put_function(json, *each);
+    out_ << json.end_array().end_object().text();
+  }
+
+ private:
+  bool is_wanted(const record& each) const {
+    return shows_all_ || (!name_part_.empty() && each.name.find(name_part_) != std::string_view::npos);
+  }
+
+  static void sort_hottest_first(std::vector<const record*>& records) {
+    std::vector<std::pair<std::uint64_t, const record*>> keyed;
+    keyed.reserve(records.size());
+    for (const record* each : records) keyed.emplace_back(~largest_count(*each), each);
+    std::sort(keyed.begin(), keyed.end());
+    for (std::size_t i = 0; i < keyed.size(); ++i) records[i] = keyed[i].second;
+  }
+
+  std::uint64_t hot_threshold() const {
+    constexpr std::uint32_t hot_share = 990000;
+    for (const profcore::cutoff_entry& entry : summary_.cutoffs) {
+      if (entry.cutoff >= hot_share) return entry.min_count;
+    }
+    fail("--hot-func-list needs a cutoff of at least 990000");
+  }
+
+  void consider(const record& each) {
+    if (!each.has_pseudo_counts()) {
+      const bool is_below = largest_count(each) < cutoff_;
+      below_cutoff_ += is_below ? 1 : 0;
+      if (is_below && lists_below_) {
+        out_ << "  " << each.name << ": (Max = " << largest_count(each)
+             << " Sum = " << std::accumulate(each.counters.begin(), each.counters.end(), std::uint64_t{0}) << ")\n";
+      }
+      if (is_below || lists_below_) return;
+      ranked_.push_back(&each);
+    }
+    if (!is_wanted(each)) return;
+    if (shown_.empty()) out_ << "Counters:\n";
+    shown_.push_back(&each);
+    out_ << "  " << each.name << ":\n";
+    out_.format("    Hash: 0x%016" PRIx64 "\n", each.hash);
+    out_ << "    Counters: " << each.counters.size();
+    if (!each.has_pseudo_counts()) return print_counts(each);
+    out_ << (each.counters[0] == UINT64_MAX ? "    <PseudoHot>\n" : "    <PseudoWarm>\n");
+  }
+
+  void print_counts(const record& each) {
+    out_ << "\n";
+    if (!is_ir_) out_ << "    Function count: " << each.counters[0] << "\n";
+    const auto is_printed = [&](const value_wording& wording) {
+      return args_.enabled(wording.flag) &&
+             (wording.kind != value_kind::memop_size || !each.sites(wording.kind).empty());
+    };
+    for (const value_wording& wording : value_wordings) {
+      if (is_printed(wording))
+        out_ << "    " << wording.site_count << ": " << each.sites(wording.kind).size() << "\n";
+    }
+    if (args_.enabled("counts")) {
+      out_ << "    Block counts: [";
+      std::string_view separator;
+      for (const std::uint64_t count : each.counters.subspan(is_ir_ ? 0 : 1))
+        out_ << std::exchange(separator, ", ") << count;
+      out_ << "]\n";
+    }
+    for (const value_wording& wording : value_wordings) {
+      if (!is_printed(wording)) continue;
+      out_ << "    " << wording.results << ":\n";
+      unsigned number = 0;
+      for (const instr::value_site site : each.sites(wording.kind)) print_site(wording.kind, number++, site);
+    }
+  }
+
+  void print_site(value_kind kind, unsigned number, instr::value_site site) {
+    std::uint64_t total = 0;
+    for (const instr::value_count& entry : site) total += entry.count;
+    for (const instr::value_count& entry : site) {
+      out_.format("\t[ %2u, ", number);
+      if (kind == value_kind::memop_size) {
+        out_.format("%4" PRIu64, entry.value);
+      } else {
+        out_ << names_[entry.value];
+      }
+      out_.format(
+          ", %10" PRIu64 " ] (%.2f%%)\n", entry.count,
+          static_cast<double>(entry.count) * 100.0 / static_cast<double>(std::max<std::uint64_t>(total, 1)));
+    }
+  }
+
+  void print_summary() {
+    out_ << "Instrumentation level: " << (is_ir_ ? "IR" : "Front-end");
+    if (is_ir_) {
+      out_.format("  entry_first = %d  instrument_loop_entries = %d",
+                  has(facts_.kind, profile_kind::entry_first) ? 1 : 0,
+                  has(facts_.kind, profile_kind::loop_entries) ? 1 : 0);
+    }
+    out_ << "\n";
+    if (shows_all_ || !name_part_.empty()) out_ << "Functions shown: " << shown_.size() << "\n";
+    out_ << "Total functions: " << summary_.functions << "\nMaximum function count: " << summary_.max_function_count
+         << "\nMaximum internal block count: " << summary_.max_internal_count
+         << "\nTotal number of blocks: " << summary_.counters << "\nTotal count: " << summary_.total_count << "\n";
+    if (cutoff_ == 0) return;
+    out_ << "Number of functions with maximum count (< " << cutoff_ << "): " << below_cutoff_ << "\n";
+    out_ << "Number of functions with maximum count (>= " << cutoff_ << "): " << summary_.functions - below_cutoff_
+         << "\n";
+  }
+
+  void print_hottest() {
+    const std::uint64_t top = args_.number("topn");
+    if (top != 0 || args_.enabled("hot-func-list")) sort_hottest_first(ranked_);
+    if (top != 0) out_ << "Top " << top << " functions with the largest internal block counts: \n";
+    for (std::size_t i = 0; i < ranked_.size() && i < top; ++i) {
+      out_ << "  " << ranked_[i]->name << ", max count = " << largest_count(*ranked_[i]) << "\n";
+    }
+    if (!args_.enabled("hot-func-list")) return;
+    const std::uint64_t threshold = hot_threshold();
+    out_ << "# Hot count threshold: " << threshold << "\n";
+    for (const record* each : ranked_) {
+      if (largest_count(*each) >= threshold) out_ << each->name << "\n";
+    }
+  }
+
+  void print_statistics(const value_wording& wording) {
+    if (shown_.empty() || !args_.enabled(wording.flag)) return;
+    std::uint64_t sites = 0, filled = 0, values = 0;
+    std::map<std::size_t, std::uint64_t> sites_by_length;
+    for (const record* each : shown_) {
+      if (each->has_pseudo_counts()) continue;
+      for (const instr::value_site site : each->sites(wording.kind)) {
+        ++sites;
+        if (site.empty()) continue;
+        ++filled;
+        ++sites_by_length[site.size()];
+        values += site.size();
+      }
+    }
+    out_ << "Statistics for " << wording.statistics << " profile:\n  Total number of sites: " << sites
+         << "\n  Total number of sites with values: " << filled << "\n  Total number of profiled values: " << values
+         << "\n  Value sites histogram:\n\tNumTargets, SiteCount\n";
+    for (const auto& [length, count] : sites_by_length) out_ << "\t" << length << ", " << count << "\n";
+  }
+
+  void print_cutoffs() {
+    if (!args_.enabled("detailed-summary")) return;
+    out_ << "Detailed summary:\n";
+    for (const profcore::cutoff_entry& entry : summary_.cutoffs) {
+      // LLVM works in single precision, which shows in the last digit.
+      const float share = summary_.counters == 0 ? 0
+                                                 : 100.F * static_cast<float>(entry.num_counts) /
+                                                       static_cast<float>(summary_.counters);
+      out_.format("%" PRIu64 " blocks (%.2f%%) with count >= %" PRIu64
+                  " account for %0.6g%% of the total counts.\n",
+                  entry.num_counts, static_cast<double>(share), entry.min_count,
+                  static_cast<double>(static_cast<float>(entry.cutoff) / 1e6F * 100));
+    }
+  }
+
+  void print_metadata() {
+    if (args_.enabled("binary-ids") && !facts_.binary_ids.empty()) {
+      out_ << "Binary IDs: \n";
+      for (const std::string& id : facts_.binary_ids) out_ << to_hex(id) << "\n";
+    }
+    if (args_.enabled("profile-version")) out_ << "Profile version: " << std::uint64_t{facts_.version} << "\n";
+    if (!args_.enabled("temporal-profile-traces")) return;
+    out_ << "Temporal Profile Traces (samples=" << facts_.traces.size() << " seen=" << facts_.traces_seen << "):\n";
+    std::uint64_t number = 0;
+    for (const instr::temporal_trace& trace : facts_.traces) {
+      out_ << "  Temporal Profile Trace " << number++ << " (weight=" << trace.weight
+           << " count=" << trace.functions.size() << "):\n";
+      for (const std::uint64_t function : trace.functions) out_ << "    " << names_[function] << "\n";
+    }
+  }
+
+  /// In JSON, every flag that picks functions narrows one list.
+  std::vector<const record*> json_selection() const {
+    const bool covered = args_.enabled("covered"), hot = args_.enabled("hot-func-list");
+    const std::uint64_t top = args_.number("topn"), least = hot ? hot_threshold() : covered ? 1 : 0;
+    const bool picks = covered || hot || top != 0 || lists_below_;
+    std::vector<const record*> chosen;
+    for (const record& each : records_) {
+      const std::uint64_t largest = largest_count(each);
+      if ((is_wanted(each) || (picks && name_part_.empty())) && largest >= least &&
+          (largest < cutoff_) == lists_below_)
+        chosen.push_back(&each);
+    }
+    if (top != 0 || hot) sort_hottest_first(chosen);
+    if (top != 0 && top < chosen.size()) chosen.resize(static_cast<std::size_t>(top));
+    return chosen;
+  }
+
+  void put_function(profcore::json_writer& json, const record& each) const {
+    // Hashes are strings, since many JSON readers round numbers above 2^53.
+    json.begin_object()
+        .field("name", each.name)
+        .field("hash", std::to_string(each.hash))
+        .key("counters")
+        .begin_array();
+    for (const std::uint64_t count : each.counters) json.value(count);
+    json.end_array().field("bitmap", to_hex(profcore::as_text(std::as_bytes(each.bitmap))));
+    for (const value_wording& wording : value_wordings) {
+      json.key(wording.json).begin_array();
+      for (const instr::value_site site : each.sites(wording.kind)) {
+        json.begin_array();
+        for (const instr::value_count& entry : site) {
+          json.begin_object();
+          wording.kind == value_kind::memop_size ? json.field("size", entry.value)
+                                                 : json.field("name", names_[entry.value]);
+          json.field("count", entry.count).end_object();
+        }
+        json.end_array();
+      }
+      json.end_array();
+    }
+    json.end_object();
+  }
+
+  const instr::metadata& facts_;
+  const arguments& args_;
+  printer& out_;
+  instr::name_table names_;
+  bool is_ir_, shows_all_ = args_.enabled("all-functions"), lists_below_ = args_.enabled("list-below-cutoff");
+  std::string name_part_ = args_.text("function");
+  std::uint64_t cutoff_ = args_.number("value-cutoff"), below_cutoff_ = 0;
+  std::vector<record> records_;
+  std::vector<const record*> shown_, ranked_;
+  instr::summary summary_;
+};
+
+void run(profcore::file_stream& in, const arguments& args, printer& out) {
+  const instr::record_list list = check(instr::read_as_stored(in, {.on_warning = warn}));
+  if (list.metadata().format == profcore::file_format::empty && in.size() == 0) {
+    fail({profcore::errc::empty, "empty raw profile file", {}, std::string(in.name())});
+  }
+  show_command command(list, args, out);
+  args.enabled("json") || args.text("show-format") == "json" ? command.print_json() : command.print();
+}
+
+}  // namespace
+
+show_part instr_show() { return {flags, run}; }
+
+}  // namespace cli
