@@ -2,6 +2,9 @@
 . "$(dirname "$0")/../support/harness.sh"
 needs_corpus instr
 
+# Before release 18, LLVM's text did not say that coverage was single-byte.
+as_written_by() { [[ $1 != */clang-1[4-7]/* ]] || sed -i '/^# Instrument block coverage$/,+1d' "$2"; }
+
 read_files=0
 while read -r expected; do
   stem=${expected%.expected.proftext*} flags=()
@@ -12,6 +15,7 @@ while read -r expected; do
   for input in "$stem" "$stem.profraw" "$stem.proftext"; do
     [ -f "$input" ] || continue
     exits 0 profcore merge --text "${flags[@]}" "$input"
+    as_written_by "$input" out
     zcat -f "$expected" >expected
     cmp -s expected out || { echo "$input"; same expected out; }
     read_files=$((read_files + 1))
@@ -42,11 +46,13 @@ for folder in "$corpus"/instr/produced/{clang,rustc}-*; do
     [ -e "$file" ] || continue
     name=$(basename "$file" .expected.proftext)
     (cd "$folder" && profcore merge --text $(inputs_of "$name")) >ours 2>/dev/null
+    as_written_by "$file" ours
     same_text "$name" "$file" ours
   done
   for file in "$folder"/*.profdata; do
     name=$(basename "$file" .profdata)
     exits 0 profcore merge --text --keep-vtable-symbols "$file"
+    as_written_by "$file" out
     same "$folder/$name.expected.proftext" out
     [[ $release -lt 17 || $name == csir-merged || $name == temporal-merged || $name == vtable-names ]] && continue
     (cd "$folder" && profcore merge --for-llvm="$release" $(inputs_of "$name")) >ours 2>/dev/null

@@ -90,14 +90,17 @@ arguments::arguments(std::span<const std::string> words, std::span<const flag_li
       continue;
     }
     word.remove_prefix(word.starts_with("--") ? 2 : 1);
-    const std::size_t equals = word.find('=');
+    // As make takes it: -j4.
+    const bool is_joined =
+        word.size() > 1 && word[0] == 'j' && word.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    const std::size_t equals = is_joined ? 1 : word.find('=');
     const std::string_view name = word.substr(0, equals);
     const flag* found = find_flag(name, known);
     if (found == nullptr) refuse_unknown(name, known);
     if (found->type == flag::refused) fail(dashed(name) + " is not supported: " + std::string(found->help));
     std::string value;
     if (equals != std::string_view::npos) {
-      value = word.substr(equals + 1);
+      value = word.substr(is_joined ? 1 : equals + 1);
     } else if (found->type != flag::toggle) {
       if (++i == words.size()) fail(dashed(name) + " needs a value");
       value = words[i];

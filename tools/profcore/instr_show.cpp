@@ -292,7 +292,11 @@ class show_command {
       out_ << "Binary IDs: \n";
       for (const std::string& id : facts_.binary_ids) out_ << to_hex(id) << "\n";
     }
-    if (args_.enabled("profile-version")) out_ << "Profile version: " << std::uint64_t{facts_.version} << "\n";
+    if (args_.enabled("profile-version")) {
+      out_ << "Profile version: " << (facts_.version == 0 ? 0 : version_word(facts_.version, facts_.kind))
+           << "
+              ";
+    }
     if (!args_.enabled("temporal-profile-traces")) return;
     out_ << "Temporal Profile Traces (samples=" << facts_.traces.size() << " seen=" << facts_.traces_seen << "):\n";
     std::uint64_t number = 0;

@@ -85,15 +85,16 @@ constexpr profile_kind kind_from_version(std::uint64_t word) noexcept {
   return has(kind, profile_kind::ir) ? kind : kind | profile_kind::front_end;
 }
 
+}  // namespace detail
+
+/// A version with the flags of a kind in its high bits, as raw and indexed headers store it.
 constexpr std::uint64_t version_word(std::uint32_t version, profile_kind kind) noexcept {
   std::uint64_t word = version;
-  for (const kind_flag& each : kind_flags) {
+  for (const detail::kind_flag& each : detail::kind_flags) {
     if (each.version_bit != 0 && has(kind, each.flag)) word |= std::uint64_t{1} << each.version_bit;
   }
   return word;
 }
-
-}  // namespace detail
 
 /// Such as `ir, entry-first`.
 inline std::string to_string(profile_kind kind) {
