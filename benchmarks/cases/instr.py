@@ -5,16 +5,18 @@ from . import Case, llvm, same_bytes
 
 def meaning(profile):
     """The text of a profile, with what depends on LLVM's order of inputs taken out: each site's unnamed
-    targets are summed, and its values sorted."""
-    lines, site = [], {}
+    targets are summed, its values are sorted, and of a site cut to 255 values only the total is kept."""
+    lines, site, is_cut = [], {}, False
     for line in subprocess.check_output([llvm("llvm-profdata"), "merge", "--text", profile, "-o", "-"]).splitlines():
         target, colon, count = line.rpartition(b":")
         if colon and target and count.isdigit():
             if not site:
-                lines.pop()  # The number of values.
+                is_cut = int(lines.pop()) == 255
             site[target] = site.get(target, 0) + int(count)
         else:
-            lines += [*sorted(site.items()), line]
+            if site:
+                lines.append(sum(site.values()) if is_cut else sorted(site.items()))
+            lines.append(line)
             site = {}
     return lines
 

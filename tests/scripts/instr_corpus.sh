@@ -54,7 +54,9 @@ for folder in "$corpus"/instr/produced/{clang,rustc}-*; do
     exits 0 profcore merge --text --keep-vtable-symbols "$file"
     as_written_by "$file" out
     same "$folder/$name.expected.proftext" out
-    [[ $release -lt 17 || $name == csir-merged || $name == temporal-merged || $name == vtable-names ]] && continue
+    # Release 17 loses binary ids, and the last three depend on LLVM's order of inputs or on zlib.
+    [[ $release -lt 17 || $release-$name == 17-shared-lib ]] && continue
+    [[ $name == csir-merged || $name == temporal-merged || $name == vtable-names ]] && continue
     (cd "$folder" && profcore merge --for-llvm="$release" $(inputs_of "$name")) >ours 2>/dev/null
     same "$file" ours
   done

@@ -1,6 +1,13 @@
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <new>
+
+#if defined(__GLIBC__)
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 
 #include "console.hpp"
 #include "input_files.hpp"
@@ -72,6 +79,22 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   run_named_verb(expanded);
 }
 
+// A short job spends a third of its time on page faults and TLB misses, so the start of the heap gets huge
+// pages where the system offers them. Only address space is reserved.
+void prefer_huge_pages() {
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__)
+  constexpr int reserved = 64 << 20, largest_from_heap = 8 << 20;
+  mallopt(M_TRIM_THRESHOLD, reserved * 2);
+  mallopt(M_MMAP_THRESHOLD, largest_from_heap);
+  mallopt(M_TOP_PAD, reserved);
+  char* const start = static_cast<char*>(sbrk(0));
+  void* const volatile forces_growth = std::malloc(largest_from_heap / 2);
+  std::free(forces_growth);
+  mallopt(M_TOP_PAD, 1 << 20);
+  madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
+#endif
+}
+
 }  // namespace
 }  // namespace cli
 
@@ -81,6 +104,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 #endif
+  cli::prefer_huge_pages();
   try {
     cli::run(argc > 0 ? argv[0] : "", {argv + std::min(argc, 1), argv + argc});
     cli::clear_progress();

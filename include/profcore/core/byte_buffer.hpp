@@ -12,20 +12,25 @@
 namespace profcore::inline v1::detail {
 
 /// Growable bytes that are never zero-filled, with the appends that writers need.
+///
+/// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
+/// the kernel copies a file to such an address five times slower.
 class byte_buffer {
  public:
   byte_buffer() = default;
   byte_buffer(byte_buffer&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)),
+      : block_(std::exchange(other.block_, nullptr)),
+        data_(std::exchange(other.data_, nullptr)),
         size_(std::exchange(other.size_, 0)),
         capacity_(std::exchange(other.capacity_, 0)) {}
   byte_buffer& operator=(byte_buffer&& other) noexcept {
+    std::swap(block_, other.block_);
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
     return *this;
   }
-  ~byte_buffer() { std::free(data_); }
+  ~byte_buffer() { std::free(block_); }
 
   std::byte* data() noexcept { return data_; }
   std::size_t size() const noexcept { return size_; }
@@ -86,15 +91,20 @@ class byte_buffer {
   PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
     const std::size_t roomy = capacity_ + capacity_ / 2 + 64;
     const std::size_t capacity = needed > roomy ? needed : roomy;
-    void* grown = std::realloc(data_, capacity);
+    constexpr std::size_t line = 64;
+    const auto old_skip = static_cast<std::size_t>(data_ - block_);
+    void* grown = std::realloc(block_, capacity + line);
     while (grown == nullptr) {
-      ::operator delete(::operator new(capacity));  // Out of memory is reported as for any container.
-      grown = std::realloc(data_, capacity);
+      ::operator delete(::operator new(capacity + line));  // Out of memory is reported as for any container.
+      grown = std::realloc(block_, capacity + line);
     }
-    data_ = static_cast<std::byte*>(grown);
+    block_ = static_cast<std::byte*>(grown);
+    data_ = block_ + padding(reinterpret_cast<std::uintptr_t>(grown), line);
+    if (data_ != block_ + old_skip) std::memmove(data_, block_ + old_skip, size_);
     capacity_ = capacity;
   }
 
+  std::byte* block_ = nullptr;
   std::byte* data_ = nullptr;
   std::size_t size_ = 0, capacity_ = 0;
 };
