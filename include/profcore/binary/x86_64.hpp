@@ -95,7 +95,7 @@ class x86_64_decoder {
       case 0xd5:
         return read_rex2();
       case 0xe8:
-        return read_branch(kind::call, word_size());
+        return read_branch(kind::call, 4);
       case 0xe9:
         return read_branch(kind::jump, word_size());
       case 0xeb:
@@ -142,7 +142,6 @@ class x86_64_decoder {
     const std::uint8_t payload = *next_++, opcode = *next_++;
     is_wide_ = (payload & 8) != 0;
     if ((payload & 0x80) != 0) return read_two_byte(opcode);
-    if (opcode == 0xa1 && !is_wide_) kind_ = kind::indirect_jump;  // jmpabs
     const bool is_escape = opcode == 0x0f || opcode == 0x62 || opcode == 0xd5 || (opcode & 0xfe) == 0xc4;
     return !is_escape && read_one_byte(opcode);
   }

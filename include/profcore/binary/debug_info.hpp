@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profcore/binary/dwarf_lines.hpp"
+#include "profcore/binary/dwarf_scopes.hpp"
+#include "profcore/binary/dwarf_unit_map.hpp"
+
+namespace profcore::inline v1::binary::detail {
+
+/// One level of an inline stack, with the figures as DWARF has them.
+struct source_frame {
+  std::string_view function;  ///< The linkage name, else the short name, else nothing.
+  std::uint32_t line = 0, declaration_line = 0, discriminator = 0;
+
+  friend bool operator==(const source_frame&, const source_frame&) = default;
+};
+
+/// A program's DWARF, decoded as it is asked about, so one thread at a time may use it. Its parts point to
+/// one another, so it stays where it is made. After an error every question gets that error.
+template <class Lazy = void>
+class basic_debug_info {
+ public:
+  /// Borrows the bytes of `elf`. `packages` are the places to look for a `.dwp` file. Test `status()` next.
+  explicit basic_debug_info(basic_elf_file<Lazy>& elf, std::vector<std::string> packages = {},
+                            const limits& bounds = {})
+      : context_{.limits = bounds, .first_code_address = first_code_address(elf), .status = {}},
+        units_(elf, context_, std::move(packages)),
+        map_(units_),
+        details_(units_.size()) {}
+  basic_debug_info(const basic_debug_info&) = delete;
+  basic_debug_info& operator=(const basic_debug_info&) = delete;
+  ~basic_debug_info() = default;
+
+  const result<void>& status() const noexcept { return context_.status; }
+  unit_list<Lazy>& units() noexcept { return units_; }
+
+  /// Replaces `frames` with the inline stack at `address`, outermost first. It is empty where no function is
+  /// described: llvm-profgen does not let the symbolizer fall back on symbols.
+  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
+    frames.clear();
+    const auto* piece = map_.find(address);
+    if (piece == nullptr || !status()) return status();
+    unit_details& unit = details(piece->chosen);
+    const std::uint32_t innermost = unit.scopes.find(address);
+    if (innermost == no_index) return status();
+    std::size_t depth = 0;
+    for (std::uint32_t index = innermost; index != no_index; index = unit.scopes.scope(index).caller) ++depth;
+    frames.resize(depth);
+    line_row place = lines(piece->chosen).find(address);
+    for (std::uint32_t index = innermost; depth-- > 0;) {
+      const code_scope& scope = unit.scopes.scope(index);
+      frames[depth] = describe(unit, scope.entry);
+      frames[depth].line = std::exchange(place.line, scope.call_line);
+      frames[depth].discriminator = std::exchange(place.discriminator, scope.call_discriminator);
+      index = scope.caller;
+    }
+    return status();
+  }
+
+  /// The earliest unit that describes `address`, or `no_index`.
+  std::uint32_t unit_at(std::uint64_t address) const noexcept {
+    const auto* piece = map_.find(address);
+    return piece != nullptr ? piece->first : no_index;
+  }
+
+  /// Calls `visit(name, begin, end)` for each range of each named function of a unit, by address.
+  /// Test `status()` afterwards.
+  void for_each_function(std::uint32_t index,
+                         function_ref<void(std::string_view, std::uint64_t, std::uint64_t)> visit) {
+    if (!status()) return;
+    unit_details& unit = details(index);
+    for (const address_range& range : unit.scopes.function_ranges()) {
+      const std::string_view name = describe(unit, unit.scopes.entry_of(range)).function;
+      if (!name.empty()) visit(name, range.begin, range.end);
+    }
+  }
+
+ private:
+  struct unit_details {
+    explicit unit_details(const dwarf_unit<Lazy>& unit) : scopes(unit) {}
+
+    scope_map<Lazy> scopes;
+    box<line_table<Lazy>> lines;
+    table<std::uint64_t, source_frame> functions;  // By entry.
+  };
+
+  /// What has been found of a function, along the references from its entry.
+  struct findings {
+    std::string_view linkage_name, short_name;
+    std::uint32_t line = 0, entries_left = 32;  // Compilers chain three. A loop must end.
+    bool has_line = false;
+  };
+
+  static std::uint64_t first_code_address(const basic_elf_file<Lazy>& elf) noexcept {
+    std::uint64_t first = max_u64;
+    for (const elf_section& section : elf.sections()) {
+      if (section.is_code() && section.address < first) first = section.address;
+    }
+    return first != max_u64 ? first : 0;
+  }
+
+  unit_details& details(std::uint32_t index) {
+    return details_[index] ? *details_[index] : details_[index].emplace(units_.full_unit(index));
+  }
+
+  line_table<Lazy>& lines(std::uint32_t index) {
+    auto& found = details_[index]->lines;
+    if (found) return *found;
+    const dwarf_entry& root = units_.unit(index).root();
+    return root.has(attribute::stmt_list) ? found.emplace(units_.file(), root[attribute::stmt_list])
+                                          : found.emplace();
+  }
+
+  source_frame describe(unit_details& unit, std::uint64_t entry) {
+    const auto known = unit.functions.insert(entry);
+    if (known.is_new) {
+      findings found;
+      search(unit.scopes.unit(), entry, found);
+      known.value = {found.linkage_name.empty() ? found.short_name : found.linkage_name, 0, found.line, 0};
+    }
+    return known.value;
+  }
+
+  void search(const dwarf_unit<Lazy>& unit, std::uint64_t offset, findings& found) {
+    const dwarf_entry entry = unit.entry_at(offset);
+    if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
+    if (found.linkage_name.empty() && found.short_name.empty())
+      found.short_name = unit.string(entry, attribute::name);
+    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
+    found.has_line |= entry.has(attribute::decl_line);
+    for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
+      if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
+      --found.entries_left;
+      const std::uint64_t target = unit.reference(entry, link);
+      const std::uint32_t other = unit.is_split() ? no_index : units_.index_of(target);
+      const dwarf_unit<Lazy>& owner = other != no_index ? units_.unit(other) : unit;
+      if (!owner.holds(target))
+        return unit.file().damaged(dwarf_section::info, offset,
+                                   {"the entry refers to ", hex{target}, ", where there is none"});
+      search(owner, target, found);
+    }
+  }
+
+  dwarf_context context_;
+  unit_list<Lazy> units_;
+  unit_map<Lazy> map_;
+  std::vector<box<unit_details>> details_;
+};
+
+using debug_info = basic_debug_info<>;
+
+}  // namespace profcore::inline v1::binary::detail
