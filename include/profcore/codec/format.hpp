@@ -53,6 +53,13 @@ inline bool looks_like_sample_header(std::string_view line) {
   return true;
 }
 
+inline bool looks_like_broken_sample_header(std::string_view line) {
+  if (line.starts_with('[') && line.find(" @ ") != std::string_view::npos) return true;
+  const std::size_t colon = line.find(':');
+  return colon != std::string_view::npos && line.find_first_of(" \t/\"") == std::string_view::npos &&
+         (is_digit(line.back()) || line.find_first_of("0123456789", colon) == colon + 1);
+}
+
 inline bool looks_like_sample_body(std::string_view line) {
   if (line.empty() || !is_blank(line.front())) return false;
   line = trim_left(line);
@@ -99,7 +106,8 @@ inline file_format sniff_text(std::string_view head) {
   if (looks_like_sample_body(first) || looks_like_sample_body(second) || looks_like_sample_header(second)) {
     return file_format::sample_text;
   }
-  return looks_like_fdata(second) ? file_format::bolt_fdata : file_format::unknown;
+  if (looks_like_fdata(second)) return file_format::bolt_fdata;
+  return looks_like_broken_sample_header(first) ? file_format::sample_text : file_format::unknown;
 }
 
 /// The format of decoded content that begins with `head`.

@@ -11,10 +11,12 @@
 #if defined(__GNUC__)
 #define PROFCORE_DETAIL_COLD [[gnu::cold, gnu::noinline]]
 #define PROFCORE_DETAIL_NOINLINE [[gnu::noinline]]
+#define PROFCORE_DETAIL_FLATTEN [[gnu::flatten, gnu::noinline]]
 #define PROFCORE_DETAIL_ALWAYS_INLINE [[gnu::always_inline]] inline
 #else
 #define PROFCORE_DETAIL_COLD
 #define PROFCORE_DETAIL_NOINLINE
+#define PROFCORE_DETAIL_FLATTEN
 #define PROFCORE_DETAIL_ALWAYS_INLINE inline
 #endif
 

@@ -17,9 +17,11 @@ class line_reader {
   line_reader(Stream& in, const limits& bounds) noexcept : in_(&in), longest_(bounds.max_line_bytes) {}
 
   /// The next line, without its LF or CRLF, valid until the next call.
-  bool next(std::string_view& line) {
-    if (block_.empty() && !next_block(block_)) return false;
-    line = take_until(block_, '\n');
+  bool next(std::string_view& line) { return (!block_.empty() || next_block(block_)) && take_line(block_, line); }
+
+  /// Takes and counts the first line of a block from `next_block`, as `next` would.
+  bool take_line(std::string_view& block, std::string_view& line) {
+    line = take_until(block, '\n');
     ++line_number_;
     if (line.size() > longest_) [[unlikely]]
       return refuse_long_line(line_number_);
