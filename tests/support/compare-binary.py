@@ -29,7 +29,8 @@ def lines_of(*command, stdin=None):
 
 def objdump_code(binary):
     kinds, known, section = None, {}, ""
-    for line in lines_of("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", binary):
+    for line in lines_of("llvm-objdump-22", "--disassemble", "--disassemble-zeroes",
+                         "--debug-file-directory=/dev/null", binary):
         if not line.startswith(" "):
             if "file format" in line:
                 kinds = KINDS["x86" if "x86" in line.split()[-1] else "aarch64"]
