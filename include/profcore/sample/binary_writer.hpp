@@ -26,7 +26,7 @@ class binary_writer {
         kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(is_extensible() && options.vtables) {
+        vtables_(holds_vtables(options)) {
     number_names();
   }
 
@@ -47,7 +47,7 @@ class binary_writer {
 
   void number_names() {
     for (const function& each : profile_.functions) {
-      for_each_name(each, kind_, [&](const function_name& name, name_role) {
+      for_each_name(each, kind_, options_, [&](const function_name& name, name_role) {
         if (indices_.insert(name_key::of(name)).is_new) names_.push_back(&name);
       });
     }

@@ -24,8 +24,14 @@ constexpr bool holds_attributes(const profile_kind& kind) noexcept {
   return kind.context_sensitive || kind.preinlined;
 }
 
+constexpr bool holds_vtables(const write_options& options) noexcept {
+  return options.format == file_format::sample_text ||
+         (options.format == file_format::sample_extensible && options.vtables);
+}
+
+/// Visits each name that will be written.
 template <class Visit>
-void for_each_name(const function& top, const profile_kind& kind, Visit visit) {
+void for_each_name(const function& top, const profile_kind& kind, const write_options& options, Visit visit) {
   for (const frame& caller : top.context) visit(caller.name, name_role::caller);
   visit(top.name, kind.context_sensitive ? name_role::context_leaf : name_role::function);
   walk(top, [&](const function& each) {
@@ -33,6 +39,7 @@ void for_each_name(const function& top, const profile_kind& kind, Visit visit) {
     for (const body_line& line : each.body) {
       for (const call_target& target : line.targets) visit(target.name, name_role::target);
     }
+    if (!holds_vtables(options)) return;
     for (const vtable_count& vtable : each.vtables) visit(vtable.name, name_role::target);
   });
 }
@@ -56,7 +63,7 @@ result<void> survey_function(const function& top, const write_options& options, 
   const bool is_text = options.format == file_format::sample_text;
   const bool is_md5 = options.format == file_format::sample_extensible && options.use_md5;
   const function_name* misfit = nullptr;
-  for_each_name(top, content.kind, [&](const function_name& name, name_role role) {
+  for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
     if (is_text ? !fits_text(name, role) : !is_md5 && name.text().find('\0') != npos) misfit = &name;
   });

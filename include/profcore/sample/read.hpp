@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profcore/io/file_stream.hpp"
+#include "profcore/io/sink.hpp"
+#include "profcore/sample/merge.hpp"
+#include "profcore/sample/parse.hpp"
+
+namespace profcore::inline v1::sample {
+
+/// Reads any sample format. What is listed twice is summed, as by a `merger`.
+/// An empty input gives an empty profile and a warning.
+template <stream Stream, class Deferred = void>
+result<profile> read(Stream&& in, const read_options& options = {}) {
+  merge_options settings;
+  settings.limits = options.limits;
+  settings.on_warning = [&](const diagnostic& warning) {
+    detail::warn(options.on_warning, warning.in_file(detail::name_of(in)));
+  };
+  basic_merger<Deferred> sum(std::move(settings));
+  PROFCORE_DETAIL_TRY(sum.add(in));
+  return sum.finish();
+}
+
+/// `-` is standard input.
+template <class File = file_stream>
+result<profile> load(const std::string& path, const read_options& options = {}) {
+  result<File> file = File::open(path);
+  if (!file) return std::move(file).error();
+  return sample::read(*file, options);
+}
+
+/// Hands over each top-level function in the order of the input, without summing one that is listed twice.
+/// Text is read a function at a time, so only its distinct names stay in memory.
+template <stream Stream, record_sink<function> Take, class Deferred = void>
+result<input_info> scan(Stream&& in, Take&& take, const read_options& options = {}) {
+  detail::record_list<Deferred> list;
+  const auto hand_over = [&]() -> result<void> {
+    std::vector<function> one(1);
+    for (function& each : detail::assemble(list.records, list.names)) {
+      one[0] = std::move(each);
+      detail::normalizer<Deferred> lists;
+      lists.order(one);
+      if (!lists.conflicts.empty())
+        detail::warn(options.on_warning, detail::conflict_warning(lists.conflicts).in_file(detail::name_of(in)));
+      PROFCORE_DETAIL_TRY(detail::deliver(take, one[0]));
+    }
+    list.records.clear();
+    return {};
+  };
+  const auto stop = [](diagnostic error) -> result<void> { return error; };
+  const detail::text_observer observer{hand_over, stop};
+  result<input_info> info = detail::parse(in, list, options, &observer);
+  if (info) PROFCORE_DETAIL_TRY(detail::in_file(hand_over(), detail::name_of(in)));
+  return info;
+}
+
+/// Every bad line of a text profile, up to `at_most`, where `read` stops at the first. Any other error ends the
+/// list.
+template <stream Stream, class Deferred = void>
+std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {}, std::size_t at_most = SIZE_MAX) {
+  detail::record_list<Deferred> list;
+  std::vector<diagnostic> errors;
+  const auto forget = [&]() -> result<void> {
+    list.records.clear();
+    return {};
+  };
+  const auto keep = [&](diagnostic error) -> result<void> {
+    if (errors.size() + 1 >= at_most) return error;
+    errors.push_back(error.in_file(detail::name_of(in)));
+    return {};
+  };
+  const detail::text_observer observer{forget, keep};
+  result<input_info> info = detail::parse(in, list, options, &observer);
+  if (!info && at_most > 0) errors.push_back(std::move(info).error());
+  return errors;
+}
+
+}  // namespace profcore::inline v1::sample

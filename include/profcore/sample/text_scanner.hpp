@@ -1,0 +1,135 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+#include "profcore/core/bytes.hpp"
+#include "profcore/core/table.hpp"
+#include "profcore/sample/profile.hpp"
+
+// The fast path of the text parser. A profile is mostly short lines whose shape a processor cannot predict, so
+// numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
+namespace profcore::inline v1::sample::detail {
+
+/// Reads ahead of its position, so it needs `margin` bytes there.
+class line_scanner {
+ public:
+  static constexpr std::ptrdiff_t margin = 48;
+
+  line_scanner(const char* next, const char* end) noexcept : next_(next), end_(end) {}
+
+  const char* position() const noexcept { return next_; }
+  bool has_margin() const noexcept { return end_ - next_ >= margin; }
+  bool is_sound() const noexcept { return sound_; }
+
+  std::size_t take_indentation() noexcept {
+    const char* const start = next_;
+    for (std::uint64_t others = 0; others == 0 && has_margin(); next_ += std::countr_zero(others) / 8)
+      others = load<std::uint64_t>(next_) ^ 0x2020202020202020;
+    return static_cast<std::size_t>(next_ - start);
+  }
+
+  /// Takes `NUM[.NUM]: `.
+  line_location take_location() noexcept {
+    line_location at{take_number()};
+    if (take('.')) at.discriminator = take_number();
+    require(at.offset <= max_line_offset);
+    require(load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
+    return at;
+  }
+
+  /// Takes at most seven digits. What must follow a number is not a digit, so a longer one makes the line unsound.
+  std::uint32_t take_number() noexcept {
+    std::uint64_t word = load<std::uint64_t>(next_) ^ 0x3030303030303030;
+    const std::uint64_t others = ((word + 0x7676767676767676) | word | 1ULL << 63) & 0x8080808080808080;
+    const int length = std::countr_zero(others) / 8;
+    require(length != 0);
+    next_ += length;
+    word = word << 8 << (56 - 8 * length);
+    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+    return static_cast<std::uint32_t>((word * (10000ULL << 32 | 1)) >> 32);
+  }
+
+  void take_line_end() noexcept { require(take('\n') || (take('\r') && take('\n'))); }
+
+  /// Takes `name` and a colon if they come next, with the margin after them.
+  bool take_name(std::string_view name) noexcept {
+    if (end_ - next_ - margin < static_cast<std::ptrdiff_t>(name.size()) || next_[name.size()] != ':') return false;
+    if (name.empty() || std::memcmp(next_, name.data(), name.size()) != 0) return false;
+    next_ += name.size() + 1;
+    return true;
+  }
+
+ private:
+  bool take(char expected) noexcept {
+    if (*next_ != expected) return false;
+    ++next_;
+    return true;
+  }
+
+  void require(bool holds) noexcept { sound_ &= holds; }
+
+  const char* next_;
+  const char* end_;
+  bool sound_ = true;
+};
+
+/// Remembers which function was last inlined at a place in another. It nearly always is the same again, and
+/// comparing a name is cheaper than finding its end, hashing it and looking it up.
+template <class = void>
+class callee_guesses {
+ public:
+  struct guess {
+    std::string_view text;
+    std::uint32_t name = 0;
+    std::uint32_t caller = no_index;
+    line_location site;
+    std::uint32_t successor = 0;  // The guess that was wanted next the last time, which spares hashing the place.
+
+    bool is_for(std::uint32_t function, line_location at) const noexcept {
+      return caller == function && site.offset == at.offset && site.discriminator == at.discriminator;
+    }
+  };
+
+  /// The guess for a new place has no text.
+  const guess& next(std::uint32_t caller, line_location site) {
+    const std::uint32_t expected = guesses_[last_].successor;
+    last_ = guesses_[expected].is_for(caller, site) ? expected : look_up(caller, site);
+#if defined(__GNUC__)
+    const guess& coming = guesses_[guesses_[last_].successor];
+    __builtin_prefetch(coming.text.data());
+    __builtin_prefetch(coming.text.data() + coming.text.size() / 2);
+    __builtin_prefetch(&guesses_[coming.successor]);
+#endif
+    return guesses_[last_];
+  }
+
+  /// `text` must last.
+  void learn(std::uint32_t caller, line_location site, std::uint32_t name, std::string_view text) {
+    if (!guesses_[last_].is_for(caller, site)) next(caller, site);
+    guesses_[last_].name = name;
+    guesses_[last_].text = text;
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE std::uint32_t look_up(std::uint32_t caller, line_location site) {
+    const std::uint64_t hash =
+        hash_words(index_.seed(), caller, std::uint64_t{site.offset} << 32 | site.discriminator);
+    std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return guesses_[i].is_for(caller, site); });
+    if (found == no_index) {
+      index_.insert(hash, found = static_cast<std::uint32_t>(guesses_.size()));
+      guesses_.push_back({{}, 0, caller, site});
+    }
+    return guesses_[last_].successor = found;
+  }
+
+  std::vector<guess> guesses_ = std::vector<guess>(1);
+  hash_index index_;
+  std::uint32_t last_ = 0;
+};
+
+}  // namespace profcore::inline v1::sample::detail

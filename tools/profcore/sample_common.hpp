@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdio>
+#include <span>
+#include <string>
+
+#include "family.hpp"
+#include "profcore/sample.hpp"
+
+namespace cli {
+
+namespace sample = profcore::sample;
+
+inline constexpr flag is_flow_sensitive_flag = {flag::toggle, "profile-isfs"};
+inline constexpr flag discriminator_pass_flag = {flag::choice, "fs-discriminator-pass",
+                                                 "Base|Pass1|Pass2|Pass3|PassLast"};
+
+/// Applies the two flags above: a flow-sensitive profile keeps the discriminator bits up to a pass.
+void select_discriminator_pass(sample::profile& samples, const arguments& args);
+
+/// Reads the input of `show` or `overlap`.
+sample::profile read_samples(profcore::file_stream& in, const arguments& args);
+
+inline double share(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+inline std::string percent(double percentage, int decimals) {
+  char text[64];
+  std::snprintf(text, sizeof text, "%.*f%%", decimals, percentage);
+  return text;
+}
+
+/// Starts each cell at its column, or a space after the cell before.
+inline void print_row(printer& out, std::span<const std::size_t> columns,
+                      std::initializer_list<std::string> cells) {
+  std::string row;
+  for (const std::string& cell : cells) {
+    row.resize(std::max(columns.front(), row.empty() ? 0 : row.size() + 1), ' ');
+    row += cell;
+    columns = columns.subspan(1);
+  }
+  out << row << "\n";
+}
+
+}  // namespace cli

@@ -1,0 +1,208 @@
+#include <unistd.h>
+
+#include "input_files.hpp"
+#include "name_filter.hpp"
+#include "sample_common.hpp"
+
+namespace cli {
+namespace {
+
+using profcore::file_format;
+
+constexpr flag flags[] = {
+    {flag::toggle, "text"},
+    {flag::toggle, "binary"},
+    {flag::toggle, "extbinary"},
+    {flag::toggle, "use-md5", "", "samples: store names as MD5 hashes"},
+    {flag::toggle, "compress-all-sections", "", "samples: compress the output"},
+    {flag::text, "prof-sym-list", "FILE", "samples: add the binary's symbols, one a line"},
+    {flag::toggle, "gen-partial-profile", "", "samples: a function that is missing is not thereby cold"},
+    {flag::choice, "convert-sample-profile-layout", "nest|flat", "contexts to inlinees, or either to functions"},
+    {flag::toggle, "generate-merged-base-profiles"},
+    {flag::toggle, "drop-profile-symbol-list"},
+    {flag::toggle, "split-layout"},
+    {flag::toggle, "extbinary-write-vtable-type-prof"},
+    {flag::number, "output-size-limit"},
+    {flag::toggle, "sample-merge-cold-context"},
+    {flag::toggle, "sample-trim-cold-context"},
+    {flag::number, "sample-frame-depth-for-cold-context"},
+    {flag::number, "profile-summary-cutoff-cold"},
+    {flag::number, "profile-summary-cold-count"},
+    {flag::text, "remapping-file|r"},
+    {flag::text, "function"},
+    {flag::text, "no-function"},
+    is_flow_sensitive_flag,
+    discriminator_pass_flag,
+    {flag::refused, "gcc", "",
+     "like llvm-profdata, profcore reads GCC's format but does not write it; create_gcov does"},
+    {flag::refused, "compbinary", "",
+     "LLVM 17 and later cannot read the compact format; use --extbinary --use-md5"},
+    {flag::refused, "profile-summary-contextless", "", "the summary always sums the contexts of a function first"},
+    {flag::refused, "profile-symbol-list-cutoff", "",
+     "the symbol list is read whole; --drop-profile-symbol-list drops it"},
+};
+
+/// One run of `merge`, from the merged profile to the output.
+class sample_job {
+ public:
+  sample_job(const merge_request& request, const arguments& args) : request_(request), args_(args) {}
+
+  void run() {
+    const sample::write_options writing = write_options();
+    sample::merge_options options{request_.options};
+    if (args_.given("remapping-file")) options.rename = read_remapping(args_.text("remapping-file"));
+    samples_ = check(sample::merge(request_.inputs, options, request_.threads));
+    select_discriminator_pass(samples_, args_);
+    reduce_cold_contexts();
+    convert_layout();
+    filter("function", true);
+    filter("no-function", false);
+    choose_symbols();
+    mark_partial();
+    if (const std::uint64_t limit = args_.number("output-size-limit"); limit != 0) {
+      const std::size_t dropped = check(sample::trim_to_size(samples_, limit, writing));
+      if (dropped != 0)
+        tell(profcore::errc::data_loss,
+             "--output-size-limit leaves out the coldest " + std::to_string(dropped) + " of the functions");
+    }
+    check(sample::save(samples_, request_.output, writing));
+  }
+
+ private:
+  void tell(const profcore::diagnostic& warning) const {
+    request_.options.report->warnings.push_back(warning);
+    warn(warning);
+  }
+  void tell(profcore::errc code, std::string message) const { tell({code, std::move(message)}); }
+
+  void tell(const std::vector<profcore::conflict>& conflicts) const {
+    if (conflicts.empty()) return;
+    std::vector<profcore::conflict>& all = request_.options.report->conflicts;
+    all.insert(all.end(), conflicts.begin(), conflicts.end());
+    tell(profcore::errc::conflict,
+         "copies of a function that the new layout joins have different checksums, so the lighter are left out (" +
+             std::to_string(conflicts.size()) + " in all, such as " + conflicts[0].function + ": " +
+             conflicts[0].cause + ")");
+  }
+
+  file_format format() const {
+    const std::string_view name = args_.last_of({"text", "binary", "extbinary"});
+    return name == "text"     ? file_format::sample_text
+           : name == "binary" ? file_format::sample_binary
+                              : file_format::sample_extensible;
+  }
+
+  /// Build scripts pass these flags whatever the format, and LLVM only warns.
+  bool extensible_flag(std::string_view name, bool applies = false) const {
+    if (!args_.enabled(name)) return false;
+    if (applies || format() == file_format::sample_extensible) return true;
+    tell(profcore::errc::invalid_argument,
+         "-" + std::string(name) + " is ignored. Specify -extbinary to enable it");
+    return false;
+  }
+
+  sample::write_options write_options() const {
+    const bool is_text = format() == file_format::sample_text;
+    if (!is_text && request_.output == "-" && isatty(1) != 0)
+      fail("the profile is binary, and standard output is a terminal; pass -o FILE or --text");
+    return {.format = format(),
+            .use_md5 = extensible_flag("use-md5"),
+            .compress = extensible_flag("compress-all-sections"),
+            .vtables = extensible_flag("extbinary-write-vtable-type-prof", is_text),
+            .split_layout = extensible_flag("split-layout", is_text),
+            .on_warning = [this](const profcore::diagnostic& warning) { tell(warning); }};
+  }
+
+  void reduce_cold_contexts() {
+    sample::cold_context_options options{.merge = args_.enabled("sample-merge-cold-context"),
+                                         .trim = args_.enabled("sample-trim-cold-context")};
+    if (!options.merge && !options.trim) return;
+    if (!samples_.kind.context_sensitive)
+      return tell(profcore::errc::invalid_argument, "the profile has no contexts to merge or trim");
+    const std::uint64_t cutoff = args_.number("profile-summary-cutoff-cold", sample::cold_cutoff);
+    if (cutoff > sample::cold_cutoff) fail("--profile-summary-cutoff-cold is at most 999999");
+    options.threshold = args_.number("profile-summary-cold-count",
+                                     sample::summarize(samples_).threshold(static_cast<std::uint32_t>(cutoff)));
+    options.kept_frames = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(args_.number("sample-frame-depth-for-cold-context", 1), UINT32_MAX));
+    tell(sample::reduce_cold_contexts(samples_, options));
+  }
+
+  void convert_layout() {
+    const std::string layout = args_.text("convert-sample-profile-layout");
+    if (layout == "flat") tell(sample::flatten(samples_));
+    if (layout == "nest")
+      tell(sample::nest(samples_, {.duplicate_into_base = args_.enabled("generate-merged-base-profiles")}));
+  }
+
+  /// A pattern that is a whole name also matches its hash.
+  void filter(std::string_view flag_name, bool keep) {
+    const std::string pattern = args_.text(flag_name);
+    if (pattern.empty()) return;
+    const name_test matches = name_matches(pattern);
+    const auto hashed = sample::function_name::from_hash(profcore::name_hash(pattern));
+    std::erase_if(samples_.functions, [&](const sample::function& each) {
+      return (each.name == hashed || matches(full_name(each))) != keep;
+    });
+    if (samples_.functions.empty())
+      tell(profcore::errc::empty, "--" + std::string(flag_name) + " leaves no function");
+  }
+
+  void choose_symbols() {
+    if (args_.enabled("drop-profile-symbol-list")) samples_.symbols.clear();
+    if (args_.text("prof-sym-list").empty()) return;
+    for (const std::string& line : read_lines(args_.text("prof-sym-list"))) {
+      const std::size_t first = line.find_first_not_of(" \t");
+      if (first != std::string::npos)
+        samples_.symbols.push_back(line.substr(first, line.find_last_not_of(" \t") + 1 - first));
+    }
+    sample::normalize(samples_);
+  }
+
+  void mark_partial() {
+    if (samples_.kind.partial && !args_.given("gen-partial-profile")) {
+      tell(profcore::errc::data_loss,
+           "an input is marked as a partial profile and the output is not; --gen-partial-profile marks it");
+    }
+    samples_.kind.partial = extensible_flag("gen-partial-profile");
+  }
+
+  const merge_request& request_;
+  const arguments& args_;
+  sample::profile samples_;
+};
+
+void mask_discriminators(sample::function& samples, std::uint32_t mask) {
+  samples.at.discriminator &= mask;
+  for (sample::body_line& line : samples.body) line.at.discriminator &= mask;
+  for (sample::vtable_count& vtable : samples.vtables) vtable.at.discriminator &= mask;
+  for (sample::function& inlinee : samples.inlinees) mask_discriminators(inlinee, mask);
+}
+
+}  // namespace
+
+void select_discriminator_pass(sample::profile& samples, const arguments& args) {
+  samples.kind.flow_sensitive |= args.enabled("profile-isfs");
+  const std::string pass = args.text("fs-discriminator-pass", "PassLast");
+  if (pass == "PassLast") return;
+  if (!samples.kind.flow_sensitive) {
+    return warn({profcore::errc::invalid_argument,
+                 "--fs-discriminator-pass needs a flow-sensitive profile; --profile-isfs marks one"});
+  }
+  const int bits = 8 + (pass == "Base" ? 0 : 6 * (pass.back() - '0'));
+  for (sample::function& each : samples.functions) mask_discriminators(each, (1U << bits) - 1);
+  for (const profcore::conflict& each : sample::normalize(samples))
+    warn({profcore::errc::conflict, each.function + ": " + each.cause});
+}
+
+sample::profile read_samples(profcore::file_stream& in, const arguments& args) {
+  sample::profile samples = check(sample::read(in, read_options()));
+  select_discriminator_pass(samples, args);
+  return samples;
+}
+
+merge_part sample_merge() {
+  return {flags, [](const merge_request& request, const arguments& args) { sample_job(request, args).run(); }};
+}
+
+}  // namespace cli
