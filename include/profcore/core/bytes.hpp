@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "profcore/core/config.hpp"
+
 namespace profcore::inline v1 {
 
 using byte_span = std::span<const std::byte>;
@@ -57,6 +59,16 @@ constexpr std::size_t to_size(std::uint64_t size) noexcept { return static_cast<
 /// The bytes that bring `size` to a multiple of `alignment`, a power of two.
 constexpr std::size_t padding(std::uint64_t size, std::size_t alignment = 8) noexcept {
   return to_size((0 - size) & (alignment - 1));
+}
+
+/// Asks for memory that will be read soon. GCC deletes calls to a function that does no more, unless inlined.
+PROFCORE_DETAIL_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* start,
+                                            [[maybe_unused]] std::size_t size = 1) noexcept {
+#if defined(__GNUC__)
+  const auto* const bytes = static_cast<const char*>(start);
+  for (std::size_t at = 0; at < size; at += 64) __builtin_prefetch(bytes + at);
+  if (size > 8) __builtin_prefetch(bytes + size - 1);
+#endif
 }
 
 inline bool same_bytes(byte_span a, byte_span b) noexcept { return as_text(a) == as_text(b); }

@@ -47,72 +47,68 @@ class indexed_writer {
 
   template <sink Sink>
   result<void> write(output<Sink>& out) {
-    std::vector<std::uint64_t> hashes(groups_.size()), data_sizes(groups_.size());
+    std::vector<std::uint64_t> hashes(groups_.size());
     summary_builder<> summaries[2];
     std::uint64_t items_size = 0;
     for (std::size_t i = 0; i < groups_.size(); ++i) {
+      if (i + 8 < groups_.size()) prefetch(groups_[i + 8][0].counters.data());
       hashes[i] = groups_[i][0].name_hash;
+      items_size += 24 + groups_[i][0].name.size();
       for (const record& each : groups_[i]) {
-        data_sizes[i] += size_of(each);
+        items_size += size_of(each);
         summaries[each.is_context_sensitive() ? 1 : 0].add(each);
       }
-      items_size += 24 + groups_[i][0].name.size() + data_sizes[i];
     }
     const bucket_chains<> chains(hashes);
-    for (const std::uint32_t head : chains.heads) items_size += head != no_index ? 2 : 0;
+    std::vector<name_group> items;
+    items.reserve(groups_.size());
+    std::vector<std::uint32_t> lengths(chains.heads.size());
+    for (std::size_t bucket = 0; bucket < lengths.size(); ++bucket) {
+      for (std::uint32_t i = chains.heads[bucket]; i != no_index; i = chains.next[i], ++lengths[bucket])
+        items.push_back(groups_[i]);
+      if (lengths[bucket] > 0xffff)
+        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+      items_size += lengths[bucket] != 0 ? 2U : 0U;
+    }
 
-    byte_buffer summary_bytes;
+    byte_buffer summary_bytes, table, trailer;
     put_summary(summary_bytes, summaries[0].finish(default_cutoffs));
     if (has(facts_.kind, profile_kind::context_sensitive))
       put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
     std::uint64_t offset = header_size() + summary_bytes.size();
     const std::uint64_t table_offset = offset + items_size + padding(items_size);
-    byte_buffer trailer;
-    put_header(out, table_offset, table_offset + 16 + 8 * std::uint64_t{chains.heads.size()}, trailer);
+    put_header(out, table_offset, table_offset + 16 + 8 * std::uint64_t{lengths.size()}, trailer);
     out.put(summary_bytes.bytes());
 
-    std::vector<std::uint64_t> bucket_offsets(chains.heads.size());
-    std::vector<std::uint32_t> order;
-    order.reserve(groups_.size());
-    for (const std::uint32_t head : chains.heads) {
-      for (std::uint32_t item = head; item != no_index; item = chains.next[item]) order.push_back(item);
-    }
-    for (std::size_t i = 0; i < order.size(); ++i) {
-      prefetch(order, i);
-      const std::uint32_t item = order[i];
-      const std::size_t bucket = to_size(hashes[item] & (chains.heads.size() - 1));
-      if (chains.heads[bucket] == item) {
-        std::size_t length = 0;
-        for (std::uint32_t each = item; each != no_index; each = chains.next[each]) ++length;
-        if (length > 0xffff)
-          return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
-        bucket_offsets[bucket] = std::exchange(offset, offset + 2);
-        out.put_u16(static_cast<std::uint16_t>(length));
+    table.put_u64(lengths.size());
+    table.put_u64(items.size());
+    std::span<const name_group> rest = items;
+    for (const std::uint32_t length : lengths) {
+      table.put_u64(length != 0 ? offset : 0);
+      if (length == 0) continue;
+      const std::size_t start = out.size();
+      out.put_u16(static_cast<std::uint16_t>(length));
+      for (std::uint32_t i = 0; i < length; ++i, rest = rest.subspan(1)) {
+        prefetch_items(rest);
+        put_item(out, rest[0]);
       }
-      offset += put_item(out, groups_[item], data_sizes[item]);
+      offset += out.size() - start;
       PROFCORE_DETAIL_TRY(out.spill());
     }
     out.put_repeated(0, padding(items_size));
-    out.put_u64(chains.heads.size());
-    out.put_u64(groups_.size());
-    for (const std::uint64_t bucket : bucket_offsets) out.put_u64(bucket);
+    out.put(table.bytes());
     out.put(trailer.bytes());
     return out.flush();
   }
 
  private:
-  // Buckets visit the records at random, so each would otherwise wait for memory three times over.
-  void prefetch([[maybe_unused]] std::span<const std::uint32_t> order,
-                [[maybe_unused]] std::size_t i) const noexcept {
-#if defined(__GNUC__)
-    if (i + 12 >= order.size()) return;
-    __builtin_prefetch(&groups_[order[i + 12]]);
-    __builtin_prefetch(groups_[order[i + 8]].data());
-    __builtin_prefetch(&groups_[order[i + 8]][0].sites_by_kind[2]);
-    const record& soon = groups_[order[i + 4]][0];
-    __builtin_prefetch(soon.counters.data());
-    for (std::size_t at = 0; at < soon.name.size() && at < 512; at += 64) __builtin_prefetch(soon.name.data() + at);
-#endif
+  // Buckets visit the records at random, so each would otherwise wait for memory twice over.
+  PROFCORE_DETAIL_ALWAYS_INLINE static void prefetch_items(std::span<const name_group> rest) noexcept {
+    if (rest.size() <= 12) return;
+    prefetch(rest[12].data(), sizeof(record));
+    const record& soon = rest[6][0];
+    prefetch(soon.counters.data());
+    prefetch(soon.name.data(), soon.name.size() < 512 ? soon.name.size() : 512);
   }
 
   std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
@@ -210,9 +206,9 @@ class indexed_writer {
            padding(each.uniformity.size());
   }
 
-  /// Returns the bytes written.
-  std::size_t put_item(byte_buffer& out, name_group group, std::uint64_t data_size) const {
-    const std::size_t start = out.size();
+  void put_item(byte_buffer& out, name_group group) const {
+    std::uint64_t data_size = 0;
+    for (const record& each : group) data_size += size_of(each);
     out.put_u64(group[0].name_hash);
     out.put_u64(group[0].name.size());
     out.put_u64(data_size);
@@ -231,7 +227,6 @@ class indexed_writer {
       }
       put_values(out, each);
     }
-    return out.size() - start;
   }
 
   void put_values(byte_buffer& out, const record& each) const {

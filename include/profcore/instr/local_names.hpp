@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "profcore/core/options.hpp"
+#include "profcore/core/sort.hpp"
 #include "profcore/core/table.hpp"
 #include "profcore/instr/record.hpp"
 
@@ -27,9 +28,25 @@ constexpr bool is_absolute(std::string_view path) noexcept {
   return is_slash(path[0]) || (path.size() > 2 && path[1] == ':' && is_slash(path[2]));
 }
 
+/// Whether sorted records name files by both kinds of path. It looks at few of them: names that share a
+/// file are adjacent, and so are mangled global names.
+inline bool has_both_kinds_of_path(std::span<const record> records) noexcept {
+  bool seen[2] = {};
+  while (!records.empty()) {
+    const std::string_view name = records[0].name, file = source_file_of(name);
+    if (!file.empty()) seen[is_absolute(file) ? 1 : 0] = true;
+    const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
+    const std::string_view prefix = name.substr(0, is_mangled ? 2 : file.size() + 1);
+    const auto shares_prefix = [&](std::size_t i) { return records[i].name.starts_with(prefix); };
+    records = records.subspan(file.empty() && !is_mangled ? 1 : partition_index(records.size(), shares_prefix));
+  }
+  return seen[0] && seen[1];
+}
+
 /// Warns if a function is there under both an absolute and a relative path of its file.
 template <class = void>
 void warn_of_split_paths(std::span<const record> records, const warning_handler& on_warning) {
+  if (!has_both_kinds_of_path(records)) return;
   // A relative name is looked up under each tail of an absolute one.
   table<std::string_view, const record*> relative;
   for (const record& each : records) {
@@ -41,7 +58,7 @@ void warn_of_split_paths(std::span<const record> records, const warning_handler&
   }
   std::size_t twice = 0;
   std::string example;
-  for (const record& each : relative.empty() ? records.first(0) : records) {
+  for (const record& each : records) {
     const std::string_view file = source_file_of(each.name);
     for (std::size_t i = 0; i < file.size() && i < 4096 && is_absolute(file); ++i) {
       const record* const* other = is_slash(file[i]) ? relative.find(each.name.substr(i + 1)) : nullptr;

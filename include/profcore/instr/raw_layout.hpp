@@ -28,6 +28,7 @@ struct raw_function {
 /// A function that has value sites. A module's sites are numbered by function, then by kind.
 struct valued_function {
   std::uint32_t first_site[value_kind_count + 1];
+  std::uint32_t kinds = 0, empty_size = 8;  // Of its value data when no site saw anything.
 };
 
 /// What all runs of one binary have in common: its functions, and where their counts lie.
@@ -166,9 +167,13 @@ class layout_decoder {
                                  module_.uniform_section));
     }
     valued_function sites{{layout_.site_count}};
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind)
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       sites.first_site[kind + 1] = layout_.site_count += function.sites[kind];
-    if (layout_.site_count != sites.first_site[0]) layout_.valued.push_back(sites);
+      if (function.sites[kind] == 0) continue;
+      ++sites.kinds;
+      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
+    }
+    if (sites.kinds != 0) layout_.valued.push_back(sites);
 
     // Records may share counters and declare sites without data, so the file's size does not bound these.
     claimed_ += std::uint64_t{function.counters} * 8 + function.bitmap_bytes;

@@ -80,6 +80,26 @@ struct run_values {
   std::vector<value_count> values;
 };
 
+/// Passes over a function's value data if it is exactly that of sites that saw nothing. Most is.
+PROFCORE_DETAIL_ALWAYS_INLINE bool skip_empty_sites(cursor& in, const valued_function& function) noexcept {
+  if (in.remaining() < function.empty_size) return false;
+  const std::byte* next = in.rest().data();
+  const auto differs = [&](std::uint64_t low, std::uint64_t high) {
+    const std::uint64_t expected = in.order() == std::endian::little ? high << 32 | low : low << 32 | high;
+    return load<std::uint64_t>(std::exchange(next, next + 8), in.order()) != expected;
+  };
+  if (differs(function.empty_size, function.kinds)) return false;
+  for (std::uint32_t kind = 0; kind < value_kind_count; ++kind) {
+    const std::uint32_t sites = function.first_site[kind + 1] - function.first_site[kind];
+    if (sites != 0 && differs(kind, sites)) return false;
+    for (std::uint32_t site = 0; site < sites; site += 8) {
+      if (differs(0, 0)) return false;
+    }
+  }
+  in.skip(function.empty_size, "value data");
+  return true;
+}
+
 /// Appends the module's values to `out`, and leaves `in` after its value data.
 template <address_width IntPtrT>
 result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
@@ -95,6 +115,7 @@ result<void> read_run_values(cursor& in, const raw_module& module, const raw_lay
   }
   addresses.follow<IntPtrT>(module, layout);
   for (const valued_function& function : layout.valued) {
+    if (skip_empty_sites(in, function)) continue;
     PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) -> result<void> {
       std::uint32_t number = function.first_site[stored.kind];
       const std::uint32_t declared = function.first_site[stored.kind + 1] - number;

@@ -28,7 +28,10 @@ class settlement {
     const std::vector<std::uint32_t> winners = choose_entries();
     gather_values();
     out_.records.reserve(winners.size());
-    for (const std::uint32_t index : winners) out_.records.push_back(to_record(sums_.entries[index]));
+    for (std::size_t i = 0; i < winners.size(); ++i) {
+      if (i + 8 < winners.size()) prefetch(&sums_.entries[winners[i + 8]], sizeof(entry));
+      out_.records.push_back(to_record(sums_.entries[winners[i]]));
+    }
     out_.counters = std::move(sums_.counters);
     out_.bytes.absorb(std::move(sums_.names));
 
@@ -61,6 +64,10 @@ class settlement {
       do {
         namesakes.push_back(order[i++].index);
       } while (i < order.size() && order[i].shared == names[order[i].index].size());
+      if (namesakes.size() == 1) {
+        winners.push_back(namesakes[0]);
+        continue;
+      }
       for_each_run(
           namesakes, [](const entry& each) { return each.hash; },
           [&](group rivals) { winners.push_back(rivals.size() == 1 ? rivals[0] : resolve(rivals)); });
