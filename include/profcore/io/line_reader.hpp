@@ -9,6 +9,11 @@
 
 namespace profcore::inline v1::detail {
 
+PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::uint64_t longest) {
+  return fail(errc::limit_exceeded, at_line(number),
+              {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
+}
+
 /// The line reader under every text parser. Only a line that spans chunks is copied.
 /// Use `next` or `next_block` throughout; after either returns false, `status()` says why.
 template <stream Stream>
@@ -84,8 +89,7 @@ class line_reader {
   }
 
   bool refuse_long_line(std::uint64_t number) {
-    status_ = fail(errc::limit_exceeded, at_line(number),
-                   {"the line is longer than the limit of ", longest_, " bytes (max_line_bytes)"});
+    status_ = line_too_long(number, longest_);
     block_ = {};
     return false;
   }
