@@ -1,0 +1,11 @@
+#pragma once
+
+// Branch recordings of Linux perf: to counters, and with the binary, to a sample profile.
+
+#include "profcore/sample/write.hpp"
+#include "profcore/trace/aggregator.hpp"
+#include "profcore/trace/compactor.hpp"
+#include "profcore/trace/counter_text.hpp"
+#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/trace/generate.hpp"
+#include "profcore/trace/reader.hpp"

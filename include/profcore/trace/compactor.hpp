@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profcore/core/cursor.hpp"
+#include "profcore/core/string_pool.hpp"
+#include "profcore/trace/records.hpp"
+
+namespace profcore::inline v1::trace {
+
+/// A `sample_sink` that writes a pre-aggregated perf script: each distinct sample once, after its count.
+/// Reading that gives the same counters for any binary. Samples are summed up to the next mapping, or until
+/// `memory_bytes` are held.
+template <sink Sink>
+class compactor {
+ public:
+  /// `to` must outlive the compactor.
+  explicit compactor(Sink& to, std::size_t memory_bytes = std::size_t{32} << 20) : out_(to), room_(memory_bytes) {}
+
+  template <address_width IntPtrT>
+  result<void> operator()(const branch_sample<IntPtrT>& taken) {
+    note_process(taken.pid);
+    key_.clear();
+    key_.put_u32(static_cast<std::uint32_t>(taken.pid));
+    key_.put_uleb(taken.frames.size());
+    for (const IntPtrT frame : taken.frames) key_.put_u64(frame);
+    if (taken.frames.empty()) key_.put_u64(taken.ip);
+    for (const branch<IntPtrT>& each : taken.branches) {
+      key_.put_u64(each.from);
+      key_.put_u64(each.to);
+      key_.put(each.mispredicted ? 'M' : 'P');
+    }
+    const std::uint32_t id = samples_.intern(key_.text());
+    if (id == weights_.size()) {
+      weights_.push_back(0);
+      held_ += key_.size() + 64;
+    }
+    weights_[id] = detail::saturating_add(weights_[id], taken.weight);
+    return held_ > room_ ? put_samples() : result<void>{};
+  }
+
+  result<void> operator()(const mapping& mapped) {
+    if (!mapped.is_executable) return {};
+    PROFCORE_DETAIL_TRY(put_samples());
+    note_process(mapped.pid);
+    const std::string* const listed = build_ids_.find(std::string(mapped.path));
+    const std::string_view id = mapped.build_id.empty() && listed != nullptr ? *listed : mapped.build_id;
+    out_.put(detail::concat({"PERF_RECORD_MMAP2 ", mapped.pid, "/", mapped.pid != no_pid ? mapped.pid : 0, ": [",
+                             detail::hex{mapped.address}, "(", detail::hex{mapped.size}, ") @ ",
+                             detail::hex{mapped.offset}, " "}));
+    const bool has_id = !id.empty() && id.find_first_not_of("0123456789abcdef") == id.npos;
+    out_.put(has_id ? detail::concat({"<", id, ">"}) : "00:00 0 0");
+    out_.put("]: r-xp ");
+    for (const char c : mapped.path) out_.put(static_cast<unsigned char>(c) < ' ' ? '?' : c);
+    out_.put('\n');
+    return out_.spill();
+  }
+
+  result<void> operator()(const process_start& started) {
+    PROFCORE_DETAIL_TRY(put_samples());
+    note_process(started.pid);
+    const auto [pid, parent] = started;
+    out_.put(parent == no_pid
+                 ? detail::concat({"PERF_RECORD_COMM exec: :", pid, "/", pid, "\n"})
+                 : detail::concat({"PERF_RECORD_FORK(", pid, ":", pid, "):(", parent, ":", parent, ")\n"}));
+    return out_.spill();
+  }
+
+  void operator()(const file_identity& identity) { build_ids_[std::string(identity.path)] = identity.build_id; }
+
+  /// Writes what is still held.
+  result<void> finish() {
+    PROFCORE_DETAIL_TRY(put_samples());
+    return out_.flush();
+  }
+
+ private:
+  void note_process(std::int32_t pid) noexcept {
+    if (first_pid_ == no_pid) first_pid_ = pid;
+    has_several_processes_ = has_several_processes_ || (pid != no_pid && pid != first_pid_);
+  }
+
+  result<void> put_samples() {
+    if (weights_.empty()) return {};
+    for (std::uint32_t id = 0; id < samples_.size(); ++id) {
+      out_.put_decimal(weights_[id]);
+      out_.put('\n');
+      put_sample(detail::cursor(as_bytes(samples_[id])));
+      PROFCORE_DETAIL_TRY(out_.spill());
+    }
+    samples_ = {};
+    weights_.clear();
+    held_ = 0;
+    return {};
+  }
+
+  void put_padded(char indent, std::uint64_t address) {
+    out_.put(indent);
+    out_.put_repeated(' ', static_cast<std::size_t>(std::countl_zero(address | 1) / 4));
+    out_.put_hex(address);
+  }
+
+  /// llvm-profgen cannot read a process id, so it is left out while the trace has only one.
+  void put_sample(detail::cursor key) {
+    const auto pid = static_cast<std::int32_t>(key.u32("process"));
+    const std::uint64_t frames = key.uleb("frame count");
+    if (has_several_processes_ && pid != no_pid)
+      out_.put(detail::concat({" ", pid, "/", pid, frames != 0 ? "\n" : ""}));
+    if (frames == 0) put_padded(' ', key.u64("ip"));
+    for (std::uint64_t i = 0; i < frames; ++i) {
+      put_padded('\t', key.u64("frame"));
+      out_.put('\n');
+    }
+    while (!key.at_end()) {
+      out_.put(" 0x");
+      out_.put_hex(key.u64("source"));
+      out_.put("/0x");
+      out_.put_hex(key.u64("target"));
+      out_.put('/');
+      out_.put(key.text(1, "prediction"));
+    }
+    out_.put('\n');
+  }
+
+  detail::output<Sink> out_;
+  detail::byte_buffer key_;
+  detail::string_pool samples_;
+  std::vector<std::uint64_t> weights_;
+  detail::table<std::string, std::string> build_ids_;
+  std::size_t room_, held_ = 0;
+  std::int32_t first_pid_ = no_pid;
+  bool has_several_processes_ = false;
+};
+
+}  // namespace profcore::inline v1::trace

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profcore/trace/symbolizer.hpp"
+
+namespace profcore::inline v1::trace {
+
+/// The end of a branch that lies outside the binary, as llvm-profgen marks it.
+inline constexpr std::uint64_t external_address = 1;
+
+/// The instructions from `first` to `last` inclusive ran `count` times without a taken branch between them.
+struct range_count {
+  std::uint64_t first = 0, last = 0, count = 0;
+
+  friend bool operator==(const range_count&, const range_count&) = default;
+};
+
+struct branch_count {
+  std::uint64_t from = 0, to = 0, count = 0;
+  std::uint64_t mispredicted = 0;  ///< Counted only under `counting_rule::addresses`.
+
+  friend bool operator==(const branch_count&, const branch_count&) = default;
+};
+
+struct address_count {
+  std::uint64_t address = 0, count = 0;
+
+  friend bool operator==(const address_count&, const address_count&) = default;
+};
+
+struct context_frame {
+  std::uint32_t function = 0;  ///< An index into `counters::names`.
+  std::uint32_t line_offset = 0, discriminator = 0;
+
+  friend bool operator==(const context_frame&, const context_frame&) = default;
+};
+
+/// The counts in one calling context. Contexts are outermost first, and empty where the caller is unknown.
+struct counter_block {
+  std::vector<context_frame> frames = {};      ///< The last is the function that ran, and has no location.
+  std::vector<std::uint64_t> call_sites = {};  ///< The addresses of the calls.
+  bool was_inlined = false;                    ///< The last of `frames` is inlined into the one before.
+  std::vector<range_count> ranges = {};        ///< By address.
+  std::vector<branch_count> branches = {};     ///< By address.
+};
+
+/// Which member of a block holds its context.
+enum class context_form : std::uint8_t {
+  none,        ///< There is one block.
+  frames,      ///< For line-based profiles.
+  call_sites,  ///< For probe-based profiles.
+};
+
+/// How often ranges and branches of one binary ran, in link-time addresses.
+struct counters {
+  code_layout layout = {};
+  context_form contexts = context_form::none;
+  std::vector<counter_block> blocks = {};  ///< By context.
+  std::vector<std::string> names = {};
+  std::vector<address_count> ips = {};  ///< Sampled addresses, counted only under `counting_rule::addresses`.
+};
+
+/// How contexts are shortened. A limit that is `unlimited` does not apply.
+struct context_options {
+  static constexpr std::uint32_t unlimited = ~std::uint32_t{0};
+
+  /// A sequence of up to this many frames that directly repeats is kept once.
+  std::uint32_t max_recursion_length = unlimited;
+  /// Only this many of the innermost callers are kept, inlined ones included.
+  std::uint32_t max_depth = unlimited;
+  /// The same for `call_sites`, before inlined callers are added.
+  std::uint32_t max_call_sites = unlimited;
+};
+
+namespace detail {
+
+/// Collapses recursion, shortest sequences first and from the outermost frame on, then applies `depth`.
+template <class Frame>
+void shorten_context(std::vector<Frame>& frames, std::uint32_t longest_repeat, std::uint32_t depth) {
+  for (std::size_t length = 1; length <= longest_repeat && 2 * length <= frames.size(); ++length) {
+    std::size_t kept = length, matched = 0;
+    for (std::size_t i = length; i < frames.size(); ++i) {
+      matched = frames[i] == frames[kept - length] ? matched + 1 : 0;
+      frames[kept++] = frames[i];
+      if (matched == length) {
+        kept -= length;
+        matched = 0;
+      }
+    }
+    frames.resize(kept);
+  }
+  if (frames.size() > depth) frames.erase(frames.begin(), frames.end() - static_cast<std::ptrdiff_t>(depth));
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1::trace

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "profcore/io/merge_files.hpp"
+#include "profcore/sample/layout.hpp"
+#include "profcore/sample/summary.hpp"
+#include "profcore/trace/line_generator.hpp"
+#include "profcore/trace/probe_generator.hpp"
+
+namespace profcore::inline v1::trace {
+namespace detail {
+
+/// Every object file has initializers of these names, so their samples belong to no one function.
+template <class Function>
+void drop_ambiguous(std::vector<Function>& functions) {
+  std::erase_if(functions, [](const Function& each) {
+    return each.name.text().starts_with("__cxx_global_var_init") || each.name.text().starts_with("__tls_init");
+  });
+  for (Function& each : functions) drop_ambiguous(each.inlinees);
+}
+
+inline result<void> check_counters(const counters& counts, bool uses_probes) {
+  if (counts.contexts != context_form::none && (counts.contexts == context_form::call_sites) != uses_probes) {
+    bool has_context = false;
+    for (const counter_block& block : counts.blocks)
+      has_context = has_context || !block.frames.empty() || !block.call_sites.empty();
+    if (has_context) {
+      return fail(errc::incompatible,
+                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
+                                 "those with --use-dwarf-correlation"
+                               : "the counters' contexts are call sites, which need pseudo-probes"});
+    }
+  }
+  bool is_valid = counts.contexts != context_form::none || counts.blocks.size() == 1;
+  for (const counter_block& block : counts.blocks) {
+    for (const context_frame& frame : block.frames) is_valid = is_valid && frame.function < counts.names.size();
+    for (const range_count& range : block.ranges) is_valid = is_valid && range.first <= range.last;
+  }
+  if (is_valid) return {};
+  return fail(errc::invalid_argument,
+              {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
+}
+
+template <class Generator>
+result<std::vector<sample::function>> run_generator(Generator&& generator, const counters& counts) {
+  if (counts.contexts == context_form::none)
+    return std::forward<Generator>(generator).without_contexts(counts.blocks[0]);
+  return std::forward<Generator>(generator).with_contexts(counts);
+}
+
+template <symbolizer Code>
+result<std::vector<sample::function>> generate_functions(const counters& counts, Code& code,
+                                                         const generate_options& options) {
+  if constexpr (probe_symbolizer<Code>) {
+    if (code.uses_probes()) return run_generator(probe_generator(code, options), counts);
+  }
+  return run_generator(line_generator(code, options), counts);
+}
+
+}  // namespace detail
+
+/// Applies `options` to a profile, as `generate` does. Returns the copies of functions that could not be summed.
+template <class Deferred = void>
+std::vector<conflict> refine(sample::profile& samples, const refine_options& options = {}) {
+  std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
+  const auto keep = [&](std::vector<conflict> more) { sample::detail::move_to_end(conflicts, more); };
+  const auto threshold = [&](const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
+    return count ? *count : sample::summarize<Deferred>(samples).threshold(cutoff);
+  };
+  if (sample::detail::has_contexts(samples)) {
+    if (options.merge_cold_contexts || options.trim_cold) {
+      keep(sample::reduce_cold_contexts<Deferred>(
+          samples, {threshold(options.hot_count, options.hot_cutoff), options.merge_cold_contexts,
+                    options.trim_cold, options.cold_context_depth}));
+    }
+    if (options.nest_contexts) keep(sample::nest<Deferred>(samples, {options.duplicate_into_base}));
+  } else if (options.trim_cold) {
+    const std::uint64_t cold = threshold(options.cold_count, options.cold_cutoff);
+    std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < cold; });
+  }
+  detail::drop_ambiguous(samples.functions);
+  if (options.mark_preinlined) {
+    samples.kind.preinlined = true;
+    for (sample::function& top : samples.functions) {
+      sample::detail::walk(top,
+                           [](sample::function& each) { each.attributes |= sample::attribute::should_be_inlined; });
+    }
+  }
+  return conflicts;
+}
+
+/// The sample profile of `counts`: by pseudo-probes if `code` uses them and by lines otherwise, with contexts if
+/// the counters have them.
+template <symbolizer Code>
+result<sample::profile> generate(const counters& counts, Code& code, const generate_options& options = {}) {
+  const bool uses_probes = detail::uses_probes(code);
+  PROFCORE_DETAIL_TRY(detail::check_counters(counts, uses_probes));
+  if (!listing_symbolizer<Code> && (options.list_symbols || options.fill_zero_for_all_functions)) {
+    return detail::fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
+  }
+  result<std::vector<sample::function>> functions = detail::generate_functions(counts, code, options);
+  if (!functions) return functions.error();
+  if (functions->empty()) {
+    return detail::fail(errc::empty,
+                        {"none of the sampled code of ", detail::quoted{code.layout().name}, " has ",
+                         uses_probes ? "pseudo-probes; compile it with -fpseudo-probe-for-profiling"
+                                     : "line information; compile it with -g -fdebug-info-for-profiling"});
+  }
+  sample::profile samples{.kind = {.context_sensitive = counts.contexts != context_form::none,
+                                   .probe_based = uses_probes,
+                                   .flow_sensitive = code.layout().has_flow_sensitive_discriminators},
+                          .functions = *std::move(functions)};
+  if constexpr (listing_symbolizer<Code>) {
+    std::vector<function_range> all;
+    if (options.list_symbols) PROFCORE_DETAIL_TRY(code.all_functions(all));
+    for (const function_range& each : all) samples.symbols.emplace_back(each.name);
+  }
+  const std::vector<conflict> conflicts = refine<std::void_t<Code>>(samples, options.refine);
+  if (!conflicts.empty()) detail::warn(options.on_warning, detail::conflict_warning(conflicts));
+  return samples;
+}
+
+/// The samples a line has, on average, in the most thinly sampled of the functions that make up `cutoff` millionths
+/// of the profile. llvm-profgen advises more samples below 50.
+template <class = void>
+double density(const sample::profile& samples, std::uint32_t cutoff = sample::hot_cutoff) {
+  struct measure {
+    double density;
+    std::uint64_t count;
+  };
+  std::vector<measure> measures;
+  std::uint64_t total = 0;
+  for (const sample::function& top : samples.functions) {
+    std::uint64_t lines = 0, count = 0;
+    sample::detail::walk(top, [&](const sample::function& each) {
+      lines += each.body.size();
+      for (const sample::body_line& line : each.body) detail::increase(count, line.count);
+    });
+    if (lines != 0) measures.push_back({static_cast<double>(count) / static_cast<double>(lines), count});
+    detail::increase(total, count);
+  }
+  detail::sort(measures, [](const measure& a, const measure& b) { return a.density > b.density; });
+  double lowest = 0;
+  std::uint64_t covered = 0;
+  for (const measure& each : measures) {
+    if (static_cast<double>(covered) >= static_cast<double>(total) * cutoff / 1e6) break;
+    detail::increase(covered, each.count);
+    lowest = each.density;
+  }
+  return lowest;
+}
+
+}  // namespace profcore::inline v1::trace

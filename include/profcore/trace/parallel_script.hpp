@@ -1,0 +1,189 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "profcore/io/executor.hpp"
+#include "profcore/io/system.hpp"
+#include "profcore/trace/sample_counter.hpp"
+#include "profcore/trace/script_parser.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// A stretch of a regular file, as a stream with a descriptor of its own.
+class file_part {
+ public:
+  file_part(const std::string& path, std::uint64_t begin, std::uint64_t end)
+      : path_(&path), position_(begin), end_(end) {}
+
+  result<byte_span> next() {
+    constexpr std::size_t chunk_size = std::size_t{120} << 10;
+    if (position_ == end_) return byte_span{};
+    if (!file_) {
+      file_ = descriptor(os::open(*path_, O_RDONLY));
+      if (!file_ || os::seek(file_.get(), static_cast<std::int64_t>(position_), SEEK_SET) < 0)
+        return system_failure("open", *path_);
+    }
+    buffer_.resize(end_ - position_ < chunk_size ? to_size(end_ - position_) : chunk_size);
+    const std::int64_t got = file_.read_some(buffer_.data(), buffer_.size());
+    if (got < 0) return system_failure("read", *path_);
+    if (got == 0) return fail(errc::truncated, at_offset(position_), {"the file shrank while it was being read"});
+    position_ += static_cast<std::uint64_t>(got);
+    return buffer_.bytes().first(static_cast<std::size_t>(got));
+  }
+
+ private:
+  const std::string* path_;
+  std::uint64_t position_, end_;
+  descriptor file_;
+  byte_buffer buffer_;
+};
+
+/// Tells `on_chunk` the size of each chunk that passes.
+template <class Stream>
+struct metered_stream {
+  Stream* in;
+  function_ref<void(std::size_t)> on_chunk;
+
+  result<byte_span> next() {
+    result<byte_span> chunk = in->next();
+    if (chunk) on_chunk(chunk->size());
+    return chunk;
+  }
+  std::string name() const { return name_of(*in); }
+};
+
+/// Counts a script file on several threads, a part each. A part's samples depend on the mappings before it, so
+/// the threads first search the text for events, which is several times as fast as parsing it. Working in rounds
+/// keeps the text in the page cache between the two passes.
+template <symbolizer Code>
+class parallel_script {
+ public:
+  using runner = function_ref<void(std::size_t jobs, const std::function<void(std::size_t)>&)>;
+
+  static constexpr std::uint64_t smallest_part = std::uint64_t{1} << 20, largest_part = std::uint64_t{256} << 20;
+
+  parallel_script(const std::string& path, std::uint64_t size, bool has_prefixes, const aggregate_options& options)
+      : path_(&path), size_(size), has_prefixes_(has_prefixes), options_(&options) {}
+
+  result<script_findings<>> count(Code& code, sample_counter<Code>& sum, std::size_t threads, runner run) {
+    for (std::size_t i = 0; i < threads; ++i) workers_.emplace_back(code, *options_, &code_guard_);
+    // Every thread has to know whether the trace is hybrid.
+    std::uint64_t done = 0;
+    for (std::uint64_t size = smallest_part / 16; done < size_;
+         size = workers_[0].is_hybrid ? largest_part * threads : size * 2) {
+      const std::uint64_t end = size_ - done > size + smallest_part ? boundary(done + size, size_) : size_;
+      PROFCORE_DETAIL_TRY(count_round(std::exchange(done, end), end, workers_[0].is_hybrid ? threads : 1, run));
+    }
+    sum.space = workers_[0].space;
+    for (sample_counter<Code>& worker : workers_) PROFCORE_DETAIL_TRY(sum.absorb(std::move(worker)));
+    return std::move(found_);
+  }
+
+ private:
+  struct event_line {
+    std::uint64_t offset;
+    std::string text;
+  };
+
+  /// The end of the first branch line that starts after `offset`, or `limit` if none is near.
+  std::uint64_t boundary(std::uint64_t offset, std::uint64_t limit) const {
+    file_part ahead(*path_, offset, limit);
+    const result<byte_span> chunk = ahead.next();
+    const std::string_view text = chunk ? as_text(*chunk) : "";
+    for (std::size_t at = text.find('\n'); (at = text.find("0x", at)) != text.npos; at += 2) {
+      const std::size_t after = text.find_first_not_of("0123456789abcdef", at + 2), end = text.find('\n', at);
+      if (end == text.npos) break;
+      if (text[after] == '/' && after > at + 2 && (text[at - 1] == ' ' || text[at - 1] == ':'))
+        return offset + end + 1;
+    }
+    return limit;
+  }
+
+  std::vector<std::uint64_t> divide(std::uint64_t begin, std::uint64_t end, std::size_t parts) const {
+    std::vector<std::uint64_t> cuts{begin};
+    for (std::size_t i = 1; i < parts; ++i) {
+      const std::uint64_t wanted = begin + (end - begin) / parts * i;
+      const std::uint64_t cut = wanted > cuts.back() ? boundary(wanted, end) : end;
+      if (cut < end) cuts.push_back(cut);
+    }
+    cuts.push_back(end);
+    return cuts;
+  }
+
+  /// Faults are left for the parser, which reads the same text and knows its line numbers.
+  std::vector<event_line> find_events(std::uint64_t begin, std::uint64_t end) const {
+    std::vector<event_line> events;
+    file_part part(*path_, begin, end);
+    line_reader lines(part, options_->scan.limits);
+    constexpr std::string_view marker = "_RECORD_";  // Samples seldom hold its first character.
+    for (std::string_view block; lines.next_block(block); begin += block.size()) {
+      for (std::size_t at = 0; (at = block.find(marker, at)) != block.npos;) {
+        const std::size_t start = block.rfind('\n', at) + 1;
+        at = block.find('\n', at) + 1;
+        events.push_back({begin + start, std::string(block.substr(start, at - start))});
+      }
+    }
+    return events;
+  }
+
+  result<void> count_round(std::uint64_t begin, std::uint64_t end, std::size_t threads, runner run) {
+    const std::vector<std::uint64_t> cuts = divide(begin, end, threads);
+    const std::size_t parts = cuts.size() - 1;
+    const std::vector<std::uint64_t> slices = divide(begin, cuts[parts - 1], parts);
+    std::vector<std::vector<event_line>> events(slices.size() - 1);
+    run(events.size(), [&](std::size_t i) { events[i] = find_events(slices[i], slices[i + 1]); });
+    for (std::size_t i = 1; i < parts; ++i) {
+      workers_[i].space = workers_[0].space;
+      workers_[i].is_hybrid = workers_[0].is_hybrid;
+    }
+    std::vector<result<script_findings<>>> outcomes(parts, script_findings<>{});
+    run(parts, [&](std::size_t i) { outcomes[i] = count_part(workers_[i], events, cuts[i], cuts[i + 1]); });
+    for (const result<script_findings<>>& outcome : outcomes) {
+      if (!outcome) return found_.following(outcome.error());
+      found_.append(*outcome);
+    }
+    if (parts > 1) workers_[0].space = workers_[parts - 1].space;
+    return {};
+  }
+
+  result<script_findings<>> count_part(sample_counter<Code>& shared,
+                                       const std::vector<std::vector<event_line>>& events, std::uint64_t begin,
+                                       std::uint64_t end) {
+    sample_counter<Code> worker = std::move(shared);  // Neighbours in one array would share cache lines.
+    std::string earlier;
+    for (const std::vector<event_line>& slice : events) {
+      for (const event_line& line : slice) earlier += line.offset < begin ? std::string_view(line.text) : "";
+    }
+    const auto apply = [&]<class Record>([[maybe_unused]] const Record& record) {
+      if constexpr (!std::is_same_v<Record, branch_sample<>>) worker.space(record);
+    };
+    memory_stream replay(earlier);
+    static_cast<void>(script_parser(apply, options_->scan, has_prefixes_).parse(replay));  // As in `find_events`.
+
+    file_part part(*path_, begin, end);
+    const auto report = [&](std::size_t bytes) {
+      if (!options_->on_progress) return;
+      const scoped_lock held(progress_guard_);
+      options_->on_progress(bytes_done_ += bytes, size_);
+    };
+    metered_stream<file_part> metered{&part, report};
+    result<script_findings<>> found =
+        script_parser(worker, options_->scan, has_prefixes_).parse(metered, worker.is_hybrid.has_value());
+    shared = std::move(worker);
+    return found;
+  }
+
+  const std::string* path_;
+  std::uint64_t size_, bytes_done_ = 0;
+  bool has_prefixes_;
+  const aggregate_options* options_;
+  mutex code_guard_, progress_guard_;
+  std::vector<sample_counter<Code>> workers_;
+  script_findings<> found_;
+};
+
+}  // namespace profcore::inline v1::trace::detail

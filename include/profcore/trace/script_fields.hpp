@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "profcore/core/text.hpp"
+#include "profcore/trace/records.hpp"
+#include "profcore/trace/script_lexer.hpp"
+
+// The parts of a perf script's lines that are too rare, or too varied, for the lexer.
+
+namespace profcore::inline v1::trace::detail {
+
+inline constexpr std::string_view event_marker = "PERF_RECORD_";
+
+constexpr bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
+  const bool found = text.starts_with(prefix);
+  if (found) text.remove_prefix(prefix.size());
+  return found;
+}
+
+constexpr bool consists_of(std::string_view text, std::string_view alphabet) noexcept {
+  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
+}
+constexpr bool is_decimal(std::string_view text) noexcept { return consists_of(text, "0123456789"); }
+constexpr bool is_hex(std::string_view text) noexcept { return consists_of(text, "0123456789abcdefABCDEF"); }
+
+/// With or without `0x`.
+constexpr bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
+  take_prefix(text, "0x");
+  return parse_number<16>(text, value);
+}
+
+constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
+  std::uint64_t number = 0;
+  if (text != "-1" && (!parse_number(text, number) || number > INT32_MAX)) return false;
+  pid = text == "-1" ? no_pid : static_cast<std::int32_t>(number);
+  return true;
+}
+
+/// `[BUILD_ID:]ADDRESS`
+struct prefixed_address {
+  std::string_view build_id;
+  std::uint64_t value = 0;
+
+  constexpr bool parse(std::string_view text, bool needs_0x) noexcept {
+    if (text.find(':') != std::string_view::npos && !is_hex(build_id = take_until(text, ':'))) return false;
+    return (!needs_0x || text.starts_with("0x")) && parse_hex(text, value);
+  }
+};
+
+/// What may come before a sample's branches: `comm pid/tid [cpu] time: period event: ip symbol (file)`.
+struct leading_fields {
+  std::int32_t pid = no_pid;
+  std::uint64_t ip = 0;
+  bool has_ip = false;
+};
+
+/// perf pads an instruction pointer to 16 columns, and nothing else.
+constexpr bool is_padded_as_ip(const char* line, std::string_view word) noexcept {
+  const std::size_t pad = word.size() < 16 ? 16 - word.size() : 0;
+  if (static_cast<std::size_t>(word.data() - line) < pad) return false;
+  return std::string_view(word.data() - pad, pad).find_first_not_of(' ') == std::string_view::npos;
+}
+
+inline leading_fields parse_leading_fields(const char* line, std::span<const char* const> words) noexcept {
+  leading_fields fields;
+  for (const char* const start : words) {
+    std::string_view word = word_at(start);
+    const bool is_alone = words.size() == 1 && !is_decimal(word);
+    const bool follows_pid = start == words.back() && fields.pid != no_pid && !is_decimal(word);
+    if ((is_alone || follows_pid || is_padded_as_ip(line, word)) && parse_hex(word, fields.ip)) {
+      fields.has_ip = true;
+    } else if (fields.pid == no_pid && !fields.has_ip) {
+      parse_pid(take_until(word, '/'), fields.pid);
+    }
+  }
+  return fields;
+}
+
+/// `PID/TID: [0xADDRESS(0xSIZE) @ OFFSET[ DEVICE INODE GENERATION| <BUILD_ID>]]: PROTECTION PATH`
+inline bool parse_mapping(std::string_view text, mapping& out) noexcept {
+  if (!parse_pid(take_until(text, '/'), out.pid)) return false;
+  take_until(text, '[');
+  if (!parse_hex(take_until(text, '('), out.address) || !parse_hex(take_until(text, ')'), out.size)) return false;
+  if (!take_prefix(text, " @ ")) return false;
+  std::string_view source = take_until(text, ']');
+  if (!parse_hex(take_until(source, ' '), out.offset) || !take_prefix(text, ": ")) return false;
+  if (take_prefix(source, "<")) out.build_id = take_until(source, '>');
+  out.is_executable = take_until(text, ' ').find('x') != std::string_view::npos;
+  out.path = text;
+  return true;
+}
+
+/// `PID:TID):(PARENT:TID)`
+inline bool parse_fork(std::string_view text, process_start& out) noexcept {
+  if (!parse_pid(take_until(text, ':'), out.pid)) return false;
+  take_until(text, '(');
+  return parse_pid(take_until(text, ':'), out.parent);
+}
+
+/// `COMM:PID/TID`
+inline bool parse_exec(std::string_view text, process_start& out) noexcept {
+  text.remove_prefix(text.rfind(':') + 1);
+  return parse_pid(take_until(text, '/'), out.pid);
+}
+
+/// What perf prints to standard error, and so into a trace that was saved with `2>&1`.
+inline bool is_perf_message(std::string_view line) noexcept {
+  for (const char* const start :
+       {"Warning:", "Processed ", "Check IO/CPU", "[ perf ", "Failed to open ", "failed to open ",
+        "Kernel address maps", "No kallsyms", "Samples in kernel", "As no suitable"}) {
+    if (line.starts_with(start)) return true;
+  }
+  return line.ends_with("out of order events recorded.");
+}
+
+}  // namespace profcore::inline v1::trace::detail

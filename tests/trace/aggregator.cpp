@@ -1,0 +1,217 @@
+#include <map>
+
+#include "trace/helpers.hpp"
+
+namespace trace_test {
+namespace {
+
+/// The counting rule, spelled out one sample at a time.
+struct reference_counter {
+  table_symbolizer code = toy_program();
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> ranges, branches;
+  std::uint64_t start = 0;
+
+  void operator()(const trace::mapping& mapped) { start = mapped.address; }
+  void operator()(const trace::branch_sample<>& taken) {
+    std::uint64_t end = 1;
+    for (const trace::branch<>& each : taken.branches) {
+      const std::uint64_t from = place(each.from), to = place(each.to);
+      if (from == 1 && to == 1) continue;
+      if (to != 1) branches[{from, to}] += taken.weight;
+      bool is_valid = to != 1 && to <= end;
+      for (const std::uint64_t barrier : {0x401008U, 0x401011U, 0x401017U, 0x401029U})
+        is_valid &= barrier < to || barrier >= end;
+      if (is_valid) ranges[{to, end}] += taken.weight;
+      end = from;
+    }
+  }
+
+  std::uint64_t place(std::uint64_t address) const {
+    const trace::instruction* const found = code.instruction_from(address += 0x401000 - start);
+    return found != nullptr && found->address == address ? address : 1;
+  }
+
+  trace::counters counters() const {
+    trace::counters out{code.layout(), trace::context_form::none, {{}}};
+    for (const auto& [key, count] : ranges) out.blocks[0].ranges.push_back({key.first, key.second, count});
+    for (const auto& [key, count] : branches) out.blocks[0].branches.push_back({key.first, key.second, count});
+    return out;
+  }
+};
+
+TEST_CASE("counters equal those of the rule applied sample by sample") {
+  for (std::uint32_t seed = 1; seed <= 10; ++seed) {
+    const std::string script = random_script(seed, 200, false);
+    reference_counter reference;
+    must(trace::scan(memory_stream(script), reference));
+    CHECK(text_of(must(count_toy(script))) == text_of(reference.counters()));
+  }
+}
+
+TEST_CASE_TEMPLATE("a user's own samples are counted and accounted for", IntPtrT, std::uint32_t, std::uint64_t) {
+  table_symbolizer code = toy_program();
+  trace::aggregator<table_symbolizer, IntPtrT> sum(code);
+  sum(trace::mapping{.pid = 7, .address = 0x9000, .size = 0x1000, .offset = 0x1000, .path = "/opt/toy"});
+  const trace::branch<IntPtrT> loop[] = {{0x9026, 0x9024}, {0x9008, 0x9020}, {0x900f, 0x9004}, {0x9029, 0x900d}},
+                               elsewhere[] = {{5, 6}};
+  must(sum({.branches = loop, .weight = 3, .pid = 7}));
+  must(sum({.branches = elsewhere, .weight = 2}));
+  must(sum(trace::branch_sample<IntPtrT>{.ip = 0x9000}));
+  must(sum.add(memory_stream(map_line(1, 0x401000) + loop_line())));
+  CHECK(text_of(must(sum.finish())) == loop_counters(4));
+  CHECK(to_string(sum.account()) == "7 samples read: 4 used, 2 outside the binary, 1 without branches");
+}
+
+TEST_CASE("copies at different addresses all count, and --pid picks one") {
+  const std::string maps = map_line(1, 0x10000) + map_line(2, 0x7f0000020000) + map_line(3, 0x10000, "/bin/other");
+  const std::string anonymous = maps + loop_line(0x10000) + loop_line(0x7f0000020000) + loop_line(0x10000);
+  CHECK(text_of(must(count_toy(anonymous))) == loop_counters(3));
+  CHECK(text_of(must(count_toy(anonymous, {.pid = 2}))) == loop_counters(1));
+  const std::string named =
+      maps + " 1/1" + loop_line(0x10000) + " 3/3" + loop_line(0x10000) + " 2/5" + loop_line(0x7f0000020000);
+  CHECK(text_of(must(count_toy(named))) == loop_counters(2));
+  CHECK(text_of(must(count_toy(named, {.pid = 1}))) == loop_counters(1));
+}
+
+TEST_CASE("mappings match by build id, else by name, and data mappings play no part") {
+  const std::string data = "PERF_RECORD_MMAP2 1/1: [0x30000(0x4000) @ 0 08:01 5 0]: r--p /bin/toy\n";
+  const std::string whole_file = "PERF_RECORD_MMAP2 1/1: [0x8000(0x2000) @ 0 08:01 5 0]: r-xp /bin/toy (deleted)\n";
+  CHECK(text_of(must(count_toy(whole_file + data + loop_line(0x9000)))) == loop_counters(1));
+  CHECK(text_of(must(count_toy(map_line(1, 0x9000, "/renamed", "<abcd>") + loop_line(0x9000), {},
+                               toy_program("abcd")))) == loop_counters(1));
+  const diagnostic error =
+      must_fail(count_toy(map_line(1, 0x401000, "/bin/toy", "<1234>") + loop_line(), {}, toy_program("abcd")));
+  CHECK(error.code() == errc::wrong_binary);
+  check_mentions(error, "build id 1234, but the binary has abcd");
+}
+
+TEST_CASE("a shared library takes the addresses that have its build id") {
+  const std::string script = " abcd:0x401026/abcd:0x401024/P\n 0x40100f/0x401004/P\n";
+  CHECK(text_of(must(count_toy(script, {}, toy_program("abcd", true)))) == "0\n1\n26->24:1\n");
+  CHECK(text_of(must(count_toy(script, {}, toy_program("abcd")))) == "0\n1\nf->4:1\n");
+}
+
+TEST_CASE("a kernel is placed by the symbol that its mapping names") {
+  const std::string script =
+      "PERF_RECORD_MMAP -1/0: [0xffffffff81000020(0x1000) @ 0xffffffff81000020]: x [kernel.kallsyms]_stext\n" +
+      map_line(1, 0x9000, "/bin/sh") + " 1/1" + loop_line(0xffffffff81000000);
+  CHECK(text_of(must(count_toy(script, {.is_kernel = true}))) == loop_counters(1));
+  CHECK(must_fail(count_toy(loop_line(), {.is_kernel = true})).code() == errc::empty);
+}
+
+TEST_CASE("a missing mapping is a warning, and no sample in the binary an error that lists the files") {
+  warning_log warnings;
+  CHECK(text_of(must(count_toy(loop_line(), {.scan = {.on_warning = warnings.handler()}}))) == loop_counters(1));
+  check_mentions(warnings.all.at(0), "--show-mmap-events");
+  check_mentions(must_fail(count_toy(map_line(1, 0x7000, "/lib/libc.so.6") + map_line(1, 0x9000, "/bin/other") +
+                                     loop_line(0x9000))),
+                 "no sample falls in 'toy' (1 sample read: 0 used, 1 outside the binary); the trace maps "
+                 "/bin/other, /lib/libc.so.6");
+}
+
+TEST_CASE("counts stop at their largest value, with a warning") {
+  warning_log warnings;
+  const std::string heavy = "18446744073709551615\n 0x401026/0x401024/P\n";
+  CHECK(text_of(must(count_toy(heavy + heavy, {.scan = {.on_warning = warnings.handler()}}))) ==
+        "0\n1\n26->24:18446744073709551615\n");
+  CHECK(warnings.has(errc::overflow));
+}
+
+TEST_CASE("the unwinder puts each range and branch under its context, from addresses or file offsets") {
+  const std::string expected =
+      "[main]\n  2\n  8-8:1\n  d-f:1\n  2\n  8->20:1\n  f->4:1\n[main:2 @ mix]\n  1\n  4-4:1\n  0\n"
+      "[main:3 @ leaf]\n  1\n  20-26:1\n  2\n  26->24:1\n  29->d:1\n";
+  CHECK(text_of(must(count_toy(map_line(1, 0x9000) + "\t9024\n\t900d\n\t7f00001234\n" + loop_line(0x9000)))) ==
+        expected);
+  CHECK(text_of(must(count_toy(map_line(1, 0x7f0000009000) + "\t1024\n\t100d\n\t29d90\n" +
+                               loop_line(0x7f0000009000)))) == expected);
+  CHECK(text_of(must(count_toy("\t401024\n\t40100d\n" + loop_line(), {.ignore_stacks = true}))) ==
+        loop_counters(1));
+}
+
+TEST_CASE("hybrid samples that cannot be unwound are accounted for") {
+  table_symbolizer code = toy_program();
+  trace::aggregator sum(code);
+  must(sum.add(memory_stream("\t401024\n\t40100f\n" + loop_line() + "\t401021\n" + loop_line() + "\t401028\n" +
+                             loop_line() + loop_line())));
+  CHECK(to_string(sum.account()) ==
+        "4 samples read: 1 used, 1 without a call stack, 2 in a prologue or epilogue; 1 used with a call stack cut "
+        "short");
+  CHECK(must_fail(sum.add(memory_stream(loop_line()))).code() == errc::incompatible);
+  CHECK(sum.account().read == 4);
+}
+
+TEST_CASE("aggregators merge in any order") {
+  for (const bool has_stacks : {false, true}) {
+    const std::string a = random_script(1, 100, has_stacks), b = random_script(2, 100, has_stacks);
+    table_symbolizer code = toy_program();
+    trace::aggregator first(code), second(code);
+    must(first.add(memory_stream(a)));
+    must(second.add(memory_stream(b)));
+    must(second.add(std::move(first)));
+    CHECK(text_of(must(second.finish())) == text_of(must(count_toy(a + b))));
+  }
+}
+
+TEST_CASE("threads give the counters, the account and the warnings of one thread") {
+  for (const bool has_stacks : {false, true}) {
+    std::string script;
+    for (std::uint32_t seed = 1; script.size() < 3300000; ++seed) {
+      script += random_script(seed, 40, has_stacks) + "#" + std::string(60000, '-') +
+                (seed % 20 == 0 ? "\nbad line\n" : "\n");
+    }
+    const scratch_directory directory;
+    write_file(directory / "t", script + "5\n");
+    const auto run = [&](std::size_t threads) {
+      warning_log warnings;
+      std::uint64_t bytes = 0;
+      table_symbolizer code = toy_program();
+      trace::aggregator sum(code, {.scan = {.on_warning = warnings.handler()},
+                                   .on_progress = [&](auto done, auto) { bytes = done; }});
+      const trace::trace_info info = must(sum.add_file(directory / "t", thread_executor(threads)));
+      CHECK(bytes == script.size() + 2);
+      CHECK(warnings.all.size() == 3);
+      std::string all = text_of(must(sum.finish())) + to_string(sum.account()) + std::to_string(info.mappings);
+      for (const diagnostic& warning : warnings.all) all += warning.text();
+      return all;
+    };
+    CHECK(run(3) == run(1));
+  }
+}
+
+TEST_CASE("a pre-aggregated script gives the counters of its trace") {
+  for (std::uint32_t seed = 1; seed <= 8; ++seed) {
+    const std::string script = random_script(seed, 100, seed % 2 == 0);
+    memory_sink out;
+    trace::compactor writer(out, seed < 5 ? 1000 : 1000000);
+    must(trace::scan(memory_stream(script), writer));
+    must(writer.finish());
+    CHECK(text_of(must(count_toy(out.text()))) == text_of(must(count_toy(script))));
+    for (const auto format : {trace::counter_format::bolt, trace::counter_format::autofdo}) {
+      const trace::aggregate_options by_address{.rule = trace::counting_rule::addresses};
+      CHECK(text_of(must(count_toy(out.text(), by_address)), {format}) ==
+            text_of(must(count_toy(script, by_address)), {format}));
+    }
+  }
+  bounded_sink out;
+  trace::compactor writer(out);
+  must(trace::scan(memory_stream("2\n\t10\n 0x1/0x2/M/-/-/3\n\t10\n 0x1/0x2/M/-/-/4\n"), writer));
+  must(writer.finish());
+  CHECK(out.text == "3\n\t              10\n 0x1/0x2/M\n");
+}
+
+TEST_CASE("BOLT's and AutoFDO's formats keep stubs, mispredictions and sampled addresses") {
+  const std::string script =
+      "           401024 0x7f00/0x401016/P 0x401030/0x7e00/P 0x401011/0x401030/M 0x401029/0x40100d/P\n";
+  const trace::counters counts = must(count_toy(script, {.rule = trace::counting_rule::addresses}));
+  CHECK(text_of(counts, {trace::counter_format::bolt}) ==
+        "B X:0 401016 1 0\nB 401011 401030 1 1\nB 401029 40100d 1 0\nB 401030 X:0 1 0\nF 40100d 401011 1\nF 401030 "
+        "401030 1\n");
+  CHECK(text_of(counts, {trace::counter_format::autofdo}) ==
+        "2\n100d-1011:1\n1030-1030:1\n1\n1024:1\n2\n1011->1030:1\n1029->100d:1\n");
+  bounded_sink full{3};
+  check_mentions(must_fail(trace::write(counts, full)), "the sink is full");
+}
+
+}  // namespace
+}  // namespace trace_test

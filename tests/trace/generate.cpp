@@ -1,0 +1,173 @@
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "profcore/codec/read_text.hpp"
+#include "trace/helpers.hpp"
+
+namespace trace_test {
+namespace {
+
+std::string profile_text(const trace::counters& counts, table_symbolizer& code,
+                         const trace::generate_options& options = {}) {
+  memory_sink out;
+  must(sample::write(must(trace::generate(counts, code, options)), out, {.format = file_format::sample_text}));
+  return out.text();
+}
+
+TEST_CASE("counters are read back, however they were saved") {
+  const trace::code_layout layout = toy_program().layout();
+  for (const bool has_stacks : {false, true}) {
+    const trace::counters counts = must(count_toy(random_script(5, 100, has_stacks)));
+    for (const auto origin :
+         {trace::address_origin::code_segment, trace::address_origin::first_segment, trace::address_origin::zero}) {
+      CHECK(text_of(must(trace::read(chopped_stream(text_of(counts, {.origin = origin})), layout, origin))) ==
+            text_of(counts));
+    }
+    for (const std::string& variant : saved_variants(text_of(counts))) {
+      CHECK(text_of(must(trace::read(memory_stream(variant), layout))) == text_of(counts));
+    }
+  }
+  const std::string with_calls = "[]\n  0\n  1\n  ffffffffffbff001->0:2\n[0x8 @ 0x11]\n  1\n  20-26:3\n  0\n";
+  CHECK(text_of(must(trace::read(memory_stream(with_calls), layout))) == with_calls);
+  CHECK(text_of(must(trace::read(memory_stream(loop_counters(1) + loop_counters(2)), layout))) == loop_counters(3));
+}
+
+TEST_CASE("damaged counters are refused with their line") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "holds no counters"},
+      {"2\n4-8:1\n", "c:2: the file ends"},
+      {"1\n4->8:1\n0\n", "c:2: expected one of the ranges as HEX-HEX:COUNT"},
+      {"1\n8-4:1\n0\n", "c:2: expected a range that ends after"},
+      {"[main:x @ f]\n0\n0\n", "c:1: expected a context"},
+      {"[f]\n0\n0\n[0x1]\n0\n0\n", "c:4: expected a context of the same form"},
+  };
+  for (const auto& [text, message] : cases)
+    check_mentions(must_fail(trace::read(memory_stream(text, "c"), {})), message);
+}
+
+TEST_CASE("recursion is collapsed, shortest repeats first, and then the depth is limited") {
+  const auto shortened = [](std::string_view frames, std::uint32_t longest = ~0U, std::uint32_t depth = ~0U) {
+    std::vector<char> context(frames.begin(), frames.end());
+    trace::detail::shorten_context(context, longest, depth);
+    return std::string(context.begin(), context.end());
+  };
+  CHECK(shortened("aaab") == "ab");
+  CHECK(shortened("mabcabcabcx") == "mabcx");
+  CHECK(shortened("abbabbc") == "abc");
+  CHECK(shortened("abbabbc", 1) == "ababc");
+  CHECK(shortened("aab", 0) == "aab");
+  CHECK(shortened("mababx", ~0U, 2) == "bx");
+}
+
+TEST_CASE("a line has the count of its hottest instruction, and a total counts bytes") {
+  table_symbolizer code = toy_program();
+  const trace::counters counts = must(count_toy("10\n" + loop_line()));
+  CHECK(profile_text(counts, code) ==
+        "main:130:0\n 0: 0\n 1: 0\n 3: 10 leaf:10\n 4.1: 10\n 5: 0\n 6: 0\n 2: mix:40\n  1: 10\nleaf:80:10\n 0: "
+        "10\n 1: 20\n 2: 0\n");
+  CHECK(profile_text(counts, code, {.totals_from_lines = true}).starts_with("leaf:30:10\n"));
+  CHECK(profile_text(counts, code, {.refine = {.trim_cold = true, .cold_count = 100}}).find("leaf:80") ==
+        std::string::npos);
+  CHECK(trace::density(must(trace::generate(counts, code))) == doctest::Approx(30.0 / 7));
+  CHECK(must_fail(trace::generate(counts, code, {.list_symbols = true})).code() == errc::invalid_argument);
+}
+
+TEST_CASE("contexts are kept, merged when cold, or nested") {
+  table_symbolizer code = toy_program();
+  const trace::counters counts = must(count_toy("10\n\t401024\n\t40100d\n" + loop_line()));
+  CHECK(profile_text(counts, code, {.refine = {.merge_cold_contexts = false, .nest_contexts = false}}) ==
+        "[main]:40:0\n 2: 10 mix:10\n 3: 10 leaf:10\n 4.1: 10\n[main:3 @ leaf]:40:10\n 0: 10\n 1: 20\n"
+        "[main:2 @ mix]:10:0\n 1: 10\n !Attributes: 1\n");
+  CHECK(profile_text(counts, code, {.refine = {.nest_contexts = false, .hot_count = 20}})
+            .ends_with("[mix]:10:0\n 1: 10\n"));
+  CHECK(profile_text(counts, code).starts_with("main:70:0\n 4.1: 10\n 2: mix:10\n"));
+}
+
+TEST_CASE("code without lines is an error, and so is a symbolizer's") {
+  const trace::counters counts = must(count_toy(loop_line()));
+  table_symbolizer bare(toy_program().layout(), "I 401004 4 other\n");
+  check_mentions(must_fail(trace::generate(counts, bare)), "compile it with -g");
+  struct broken : table_symbolizer {
+    static result<void> frames_at(std::uint64_t, std::vector<trace::source_frame>&) {
+      return diagnostic(errc::io, "no lines today");
+    }
+  } code{toy_program()};
+  check_mentions(must_fail(trace::generate(counts, code)), "no lines today");
+}
+
+#if !defined(_WIN32)
+
+/// Recordings of real hardware, which are too large, and not ours, to keep here.
+std::string corpus_path(const std::string& name) {
+  const char* const root = std::getenv("PROFCORE_CORPUS");
+  return (root != nullptr ? root : fixture("../../../shared/corpus")) + "/perf/" + name;
+}
+
+std::string unpacked(const std::string& name) {
+  std::FILE* const pipe =
+      popen(("xz -dc '" + corpus_path(name) + ".xz'").c_str(), "r");  // NOLINT(bugprone-command-processor)
+  REQUIRE(pipe != nullptr);
+  const result<std::string> bytes = read_text(file_stream::from_descriptor(fileno(pipe), name));
+  REQUIRE(pclose(pipe) == 0);
+  return must(bytes);
+}
+
+const bool lacks_corpus = !std::filesystem::exists(corpus_path("hardware"));
+
+TEST_CASE("a hardware recording gives llvm-profgen's and AutoFDO's results, with a user's symbolizer" *
+          doctest::skip(lacks_corpus)) {
+  table_symbolizer code({.name = "test.binary", .segments = {{0, 0x400000, 0x9f94}}},
+                        unpacked("hardware/gzip-lbr.insns.txt"));
+  const auto count = [&](const std::string& bytes, trace::counting_rule rule) {
+    trace::aggregator sum(code, {.rule = rule});
+    must(sum.add(memory_stream(bytes)));
+    return must(sum.finish());
+  };
+  const trace::counters counts = count(unpacked("hardware/gzip-lbr.script"), trace::counting_rule::instructions);
+  CHECK(text_of(counts) == read_file(corpus_path("hardware/gzip-lbr.unsymbolized.txt")));
+  CHECK(profile_text(counts, code) == read_file(corpus_path("hardware/gzip-lbr.proftext")));
+  CHECK(text_of(count(unpacked("hardware/gzip-lbr.data"), trace::counting_rule::addresses),
+                {trace::counter_format::autofdo}) == read_file(corpus_path("hardware/gzip-lbr.autofdo.txt")));
+}
+
+/// What perf.data and its script have in common, as numbers.
+struct common_content {
+  std::vector<std::uint64_t> samples, mappings;
+  std::uint64_t first_mapping = 0;
+
+  void operator()(const trace::mapping& mapped) {
+    if (mappings.empty()) first_mapping = mapped.address;
+    mappings.insert(mappings.end(), {mapped.address, mapped.size, mapped.offset, mapped.is_executable,
+                                     name_hash(mapped.path), name_hash(mapped.build_id)});
+  }
+  void operator()(const trace::branch_sample<>& taken) {
+    samples.push_back(taken.frames.empty() ? taken.ip : 0);
+    // This perf prints frames as file offsets.
+    for (const std::uint64_t frame : taken.frames)
+      samples.push_back(frame >= first_mapping ? frame - first_mapping : frame);
+    for (const trace::branch<>& each : taken.branches)
+      samples.insert(samples.end(), {each.from, each.to, each.mispredicted});
+  }
+};
+
+TEST_CASE("each perf.data yields the samples and mappings of its script" * doctest::skip(lacks_corpus)) {
+  for (const std::string name : {"hardware/gzip-lbr", "hardware/arm64-kernel", "hardware/arm64-vmlinux",
+                                 "cpu-clock/callgraph", "cpu-clock/buildid-mmap", "cpu-clock/pipe"}) {
+    INFO(name);
+    common_content data, script;
+    warning_log warnings;
+    const trace::scan_options options{.on_warning = warnings.handler()};
+    const trace::trace_info info = must(trace::scan(memory_stream(unpacked(name + ".data")), data, options));
+    CHECK(must(trace::scan(memory_stream(unpacked(name + ".script")), script, options)).samples == info.samples);
+    CHECK(info.samples > 20);
+    CHECK((data.samples == script.samples));
+    CHECK((data.mappings == script.mappings));
+    for (const diagnostic& warning : warnings.all) FAIL_CHECK(warning.text());
+  }
+}
+
+#endif
+
+}  // namespace
+}  // namespace trace_test

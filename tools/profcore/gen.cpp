@@ -1,0 +1,259 @@
+#include <cstdio>
+
+#include "console.hpp"
+#include "profcore/sample.hpp"
+#include "profcore/trace.hpp"
+#include "verb.hpp"
+
+namespace cli {
+namespace {
+
+namespace sample = profcore::sample;
+namespace trace = profcore::trace;
+
+constexpr flag gen_flags[] = {
+    {flag::text, "binary", "FILE", "the program, shared library or kernel that was recorded"},
+    {flag::text, "perfscript|ps", "FILE", "the text of 'perf script'; can be repeated; - is standard input"},
+    {flag::text, "perfdata|pd", "FILE", "perf.data, read without perf; can be repeated"},
+    {flag::text, "unsymbolized-profile|up", "FILE", "counters that --skip-symbolization wrote"},
+    {flag::text, "output|o", "FILE", "where to write; - is standard output"},
+    {flag::choice, "format", "extbinary|binary|text|bolt|autofdo|perfscript",
+     "the last three hold counts, not a profile"},
+    {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
+    {flag::text, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
+    {flag::text, "dwp", "FILE", "the package of split DWARF (default: BINARY.dwp)"},
+    {flag::number, "pid", "N", "count this process only"},
+    {flag::toggle, "kernel", "", "the binary is a Linux kernel image"},
+    {flag::text, "filter-build-id", "HEX", "the binary's prefix, where addresses have build ids"},
+    {flag::toggle, "ignore-stack-samples", "", "count hybrid samples without their contexts"},
+    {flag::toggle, "use-dwarf-correlation", "", "use lines although the binary has pseudo-probes"},
+    {flag::text, "compress-recursion", "N", "collapse repeats of up to N frames (default: -1, any)"},
+    {flag::text, "csprof-max-context-depth", "N", "keep the N innermost callers (default: -1, all)"},
+    {flag::toggle, "csprof-merge-cold-context", "", "=0 keeps cold contexts apart"},
+    {flag::toggle, "gen-cs-nested-profile", "", "=0 writes contexts, not inlinees"},
+    {flag::toggle, "trim-cold-profile", "", "drop cold functions and contexts"},
+    {flag::toggle, "use-md5", "", "write names as hashes"},
+    {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
+    {flag::text, "llvm-sample-profile"},
+    {flag::text, "csprof-max-unsymbolized-context-depth"},
+    {flag::number, "csprof-max-cold-context-depth"},
+    {flag::toggle, "csspgo-preinliner"},
+    {flag::toggle, "infer-missing-frames"},
+    {flag::number, "max-search-depth"},
+    {flag::toggle, "fill-zero-for-all-funcs"},
+    {flag::toggle, "populate-profile-symbol-list"},
+    {flag::toggle, "update-total-samples"},
+    {flag::toggle, "mark-all-context-preinlined"},
+    {flag::toggle, "generate-merged-base-profiles"},
+    {flag::toggle, "load-function-from-symbol"},
+    {flag::number, "profile-summary-cutoff-hot"},
+    {flag::number, "profile-summary-cutoff-cold"},
+    {flag::number, "profile-summary-hot-count"},
+    {flag::number, "profile-summary-cold-count"},
+    {flag::toggle, "use-offset"},
+    {flag::toggle, "use-first-loadable-segment-as-base"},
+    {flag::toggle, "show-density"},
+    {flag::real, "profile-density-threshold"},
+    {flag::number, "profile-density-cutoff-hot"},
+    {flag::refused,
+     "use-context-cost-for-preinliner|csspgo-replay-preinline|csspgo-preinliner-multiplier-for-previous-inlining|"
+     "sample-profile-inline-growth-limit|sample-profile-inline-limit-min|sample-profile-inline-limit-max|"
+     "sample-profile-hot-inline-threshold|sample-profile-cold-inline-threshold",
+     "", "it tunes the pre-inliner, which profcore leaves out"},
+    {flag::refused,
+     "show-disassembly-only|disassemble-functions|show-source-locations|show-canonical-fname|show-pseudo-probe", "",
+     "profcore prints no disassembly; use llvm-objdump -dl"},
+    {flag::refused, "show-mmap-events", "", "'perf script --show-mmap-events' lists the mappings"},
+    {flag::refused, "show-detailed-warning", "",
+     "profcore always gives the place of a fault, and accounts for every sample"},
+    {flag::refused, "data-access-perftrace", "",
+     "profcore reads no memory-access traces, and so makes no vtable counts"},
+    {flag::refused, "color|help-hidden|help-list|help-list-hidden", "",
+     "messages are plain text, and docs/trace.md lists every flag"},
+};
+
+std::uint32_t narrowed(const arguments& args, std::string_view name, std::uint32_t otherwise,
+                       std::uint32_t most = UINT32_MAX) {
+  const std::uint64_t value = args.number(name, otherwise);
+  if (value > most) fail("--" + std::string(name) + " takes at most " + std::to_string(most));
+  return static_cast<std::uint32_t>(value);
+}
+
+std::uint32_t limit_from(const arguments& args, std::string_view name) {
+  return args.text(name, "-1") == "-1" ? trace::context_options::unlimited : narrowed(args, name, 0);
+}
+
+trace::context_options context_options_from(const arguments& args) {
+  return {limit_from(args, "compress-recursion"), limit_from(args, "csprof-max-context-depth"),
+          limit_from(args, "csprof-max-unsymbolized-context-depth")};
+}
+
+trace::generate_options generate_options_from(const arguments& args) {
+  constexpr std::uint32_t last_cutoff = sample::cold_cutoff;
+  trace::generate_options options{.contexts = context_options_from(args), .on_warning = warn};
+  trace::refine_options& refine = options.refine;
+  refine.merge_cold_contexts = args.enabled("csprof-merge-cold-context", true);
+  refine.cold_context_depth = narrowed(args, "csprof-max-cold-context-depth", 1);
+  refine.trim_cold = args.enabled("trim-cold-profile");
+  refine.nest_contexts = args.enabled("gen-cs-nested-profile", true);
+  refine.duplicate_into_base = args.enabled("generate-merged-base-profiles");
+  refine.mark_preinlined = args.enabled("mark-all-context-preinlined");
+  refine.hot_cutoff = narrowed(args, "profile-summary-cutoff-hot", refine.hot_cutoff, last_cutoff);
+  refine.cold_cutoff = narrowed(args, "profile-summary-cutoff-cold", refine.cold_cutoff, last_cutoff);
+  if (args.given("profile-summary-hot-count")) refine.hot_count = args.number("profile-summary-hot-count");
+  if (args.given("profile-summary-cold-count")) refine.cold_count = args.number("profile-summary-cold-count");
+  options.fill_zero_for_all_functions = args.enabled("fill-zero-for-all-funcs");
+  options.list_symbols = args.enabled("populate-profile-symbol-list");
+  options.totals_from_lines = args.enabled("update-total-samples");
+  options.max_tail_calls =
+      args.enabled("infer-missing-frames", true) ? narrowed(args, "max-search-depth", options.max_tail_calls) : 0;
+  return options;
+}
+
+trace::scan_options scan_options_from(const arguments& args) {
+  return {.on_warning = warn, .build_id_filter = args.text("filter-build-id")};
+}
+
+trace::address_origin origin_from(const arguments& args) {
+  if (!args.enabled("use-offset", true)) return trace::address_origin::zero;
+  return args.enabled("use-first-loadable-segment-as-base") ? trace::address_origin::first_segment
+                                                            : trace::address_origin::code_segment;
+}
+
+/// Either flag takes either kind of trace, since the content decides.
+std::vector<std::string> traces_from(const arguments& args) {
+  std::vector<std::string> paths = args.all("perfscript");
+  for (std::string& path : args.all("perfdata")) paths.push_back(std::move(path));
+  return paths;
+}
+
+bool counts_by_address(const arguments& args) {
+  return args.text("format") == "bolt" || args.text("format") == "autofdo";
+}
+
+void check_flags(const arguments& args) {
+  const bool has_trace = !traces_from(args).empty(), compacts = args.text("format") == "perfscript";
+  const bool writes_counts = args.enabled("skip-symbolization") || counts_by_address(args) || compacts;
+  const int kinds_of_input = (has_trace ? 1 : 0) + (args.given("unsymbolized-profile") ? 1 : 0) +
+                             (args.given("llvm-sample-profile") ? 1 : 0);
+  if (!args.operands().empty())
+    fail("unexpected '" + args.operands()[0] + "'; name a trace with --perfscript or --perfdata");
+  if (args.enabled("csspgo-preinliner")) {
+    fail(
+        "--csspgo-preinliner=1 is not supported: profcore leaves inlining decisions to the compiler; leave the "
+        "flag out");
+  }
+  if (kinds_of_input != 1)
+    fail("give traces (--perfscript, --perfdata), or --unsymbolized-profile, or --llvm-sample-profile");
+  if (writes_counts && !has_trace) fail("counts are made from a trace: give --perfscript or --perfdata");
+  if (!args.given("binary") && !compacts)
+    fail("--binary is needed: the program, library or kernel that was recorded");
+  if (!args.given("output")) fail("--output is needed; - is standard output");
+  if (compacts && traces_from(args).size() > 1)
+    fail("--format=perfscript takes one trace, since each has mappings of its own");
+  if (compacts && args.given("pid"))
+    fail("--format=perfscript keeps every process; pass --pid when you read its output");
+}
+
+void compact_trace(const arguments& args) {
+  profcore::file_stream in = check(profcore::file_stream::open(traces_from(args)[0]));
+  profcore::file_sink out = check(profcore::file_sink::create(args.text("output")));
+  trace::compactor writer(out);
+  trace::reader reader(in, scan_options_from(args));
+  check(reader.detect());
+  const trace::trace_info info = check(reader.read(writer));
+  check(writer.finish());
+  check(out.commit());
+  note("note: " + std::to_string(info.samples) + " samples read, and all kept");
+}
+
+trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code) {
+  trace::aggregate_options options{.scan = scan_options_from(args), .contexts = context_options_from(args)};
+  if (counts_by_address(args)) options.rule = trace::counting_rule::addresses;
+  if (args.given("pid")) options.pid = static_cast<std::int32_t>(narrowed(args, "pid", 0, INT32_MAX));
+  options.ignore_stacks = args.enabled("ignore-stack-samples");
+  options.is_kernel = args.enabled("kernel");
+  options.on_progress = [](std::uint64_t done, std::uint64_t total) {
+    show_progress("MiB read", done >> 20, total >> 20);
+  };
+  trace::aggregator sum(code, options);
+  const profcore::thread_executor threads(narrowed(args, "num-threads", 0, 4096));
+  for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads));
+  trace::counters counts = check(sum.finish());
+  note("note: " + to_string(sum.account()));
+  return counts;
+}
+
+void report_density(const arguments& args, const sample::profile& samples) {
+  const std::uint32_t cutoff = narrowed(args, "profile-density-cutoff-hot", sample::hot_cutoff, 1000000);
+  const double found = trace::density(samples, cutoff), wanted = args.real("profile-density-threshold", 50);
+  char text[200];
+  if (found > 0 && found < wanted) {
+    std::snprintf(text, sizeof text,
+                  "note: the profile is thin; record %.1f times as many samples for the best result",
+                  wanted / found);
+    note(text);
+  }
+  if (!args.enabled("show-density")) return;
+  std::snprintf(text, sizeof text, "Functions with density >= %.1f account for %.2f%% total sample counts.", found,
+                cutoff / 1e4);
+  if (args.text("output") == "-") return note(text);
+  printer out;
+  out << text << "\n";
+  out.commit();
+}
+
+sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code) {
+  const trace::generate_options options = generate_options_from(args);
+  if (args.given("llvm-sample-profile")) {
+    sample::profile samples = check(sample::load(args.text("llvm-sample-profile"), read_options()));
+    for (const profcore::conflict& each : trace::refine(samples, options.refine))
+      warn({profcore::errc::conflict, each.function + ": " + each.cause});
+    return samples;
+  }
+  const trace::counters counts =
+      args.given("unsymbolized-profile")
+          ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args)))
+          : count_traces(args, code);
+  return check(trace::generate(counts, code, options));
+}
+
+void run_gen(const arguments& args) {
+  check_flags(args);
+  const std::string format = args.text("format", "extbinary"), output = args.text("output");
+  if (format == "perfscript") return compact_trace(args);
+  trace::elf_symbolizer code = check(trace::elf_symbolizer::open(
+      args.text("binary"), {.debug_file = args.text("debug-binary"),
+                            .dwp_file = args.text("dwp"),
+                            .use_probes = !args.enabled("use-dwarf-correlation"),
+                            .functions_from_symbols = args.enabled("load-function-from-symbol", true),
+                            .layout_only = counts_by_address(args)}));
+  if (counts_by_address(args) || args.enabled("skip-symbolization")) {
+    using trace::counter_format;
+    const counter_format kind = format == "bolt"      ? counter_format::bolt
+                                : format == "autofdo" ? counter_format::autofdo
+                                                      : counter_format::llvm;
+    return check(trace::save(count_traces(args, code), output, {kind, origin_from(args)}));
+  }
+  const sample::profile samples = make_profile(args, code);
+  if (samples.functions.empty()) fail({profcore::errc::empty, "no function is left in the profile; trim less"});
+  report_density(args, samples);
+  using profcore::file_format;
+  sample::write_options options{.use_md5 = args.enabled("use-md5"), .on_warning = warn};
+  if (format != "extbinary")
+    options.format = format == "text" ? file_format::sample_text : file_format::sample_binary;
+  check(sample::save(samples, output, options));
+}
+
+}  // namespace
+
+verb gen_verb() {
+  return {"gen",
+          "--binary=FILE --perfscript=FILE -o OUT",
+          "Turns branch recordings of perf into a sample profile, or into counters.",
+          "profcore gen --binary=server --perfdata=perf.data -o server.prof",
+          {gen_flags},
+          run_gen};
+}
+
+}  // namespace cli
