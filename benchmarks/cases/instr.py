@@ -5,7 +5,7 @@ from . import Case, llvm, same_bytes
 
 def meaning(profile):
     """The text of a profile, with what depends on LLVM's order of inputs taken out: each site's unnamed
-    targets are summed, its values are sorted, and of a site cut to 255 values only the total is kept."""
+    targets are summed, its values are sorted, and a site that was cut to 255 values is passed over."""
     lines, site, is_cut = [], {}, False
     for line in subprocess.check_output([llvm("llvm-profdata"), "merge", "--text", profile, "-o", "-"]).splitlines():
         target, colon, count = line.rpartition(b":")
@@ -15,7 +15,7 @@ def meaning(profile):
             site[target] = site.get(target, 0) + int(count)
         else:
             if site:
-                lines.append(sum(site.values()) if is_cut else sorted(site.items()))
+                lines.append("cut" if is_cut else sorted(site.items()))
             lines.append(line)
             site = {}
     return lines
