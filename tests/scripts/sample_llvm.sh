@@ -8,6 +8,7 @@ cp -r "$fixtures"/sample/* .
 agree() { llvm-profdata-22 "$1" --sample "${@:2}" -o theirs 2>/dev/null; exits 0 profcore "$@"; same theirs out; }
 # means_same ARGUMENT...: LLVM finds the same in our output as in its own, where their bytes may differ.
 means_same() {
+  set -- "$@" --prof-sym-list=symbols.txt
   llvm-profdata-22 merge --sample "$@" -o theirs.prof 2>/dev/null
   exits 0 profcore merge "$@" -o ours.prof
   for side in theirs ours; do
@@ -41,7 +42,7 @@ for name in cs cs-probe probe preinlined; do
   means_same text/$name.proftext
 done
 means_same text/cs-probe.proftext --use-md5 --compress-all-sections
-means_same text/plain.proftext --compress-all-sections --prof-sym-list=symbols.txt
+means_same text/plain.proftext --compress-all-sections
 while read -r -a flags; do agree merge --text text/cs.proftext "${flags[@]}"; done <<'END'
 --convert-sample-profile-layout=flat
 --convert-sample-profile-layout=nest

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "profcore/codec/format.hpp"
 #include "profcore/core/result.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/profile.hpp"
@@ -116,6 +117,16 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
   drops(content.has_vtables, "the vtable counts", "text and the extensible format can keep them");
   drops(content.has_attributes, "the attributes", "text keeps them");
   drops(content.has_hashed_names, "the mark of MD5 names, so that a compiler will match none of them");
+}
+
+/// Text has no magic number, so its first name could pass for another format's.
+template <class = void>
+result<void> check_text_start(byte_span text, const function& first) {
+  const result<file_format> format = detect_format(text);
+  const bool is_known = format && (*format == file_format::sample_text || *format == file_format::unknown);
+  if (is_known && !as_text(text).starts_with("\xef\xbb\xbf")) return {};
+  return fail(errc::unsupported,
+              {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
 }
 
 /// Fails if the format cannot stand for the profile, and warns of what it leaves out.

@@ -339,7 +339,8 @@ class text_parser {
   PROFCORE_DETAIL_COLD diagnostic refuse_tab(std::string_view text, std::size_t depth) const {
     const pieces why = {"the line is indented with a ", text[0] == '\t' ? "tab" : "carriage return",
                         "; each level is one space"};
-    return bad(depth == 0 ? errc::bad_function_header : kind_of_line(trim_left(text)), text, why);
+    const errc kind = kind_of_line(trim_left(text));
+    return bad(depth == 0 && kind != errc::bad_metadata ? errc::bad_function_header : kind, text, why);
   }
 
   /// Opens a stand-in for a bad call site, so that the lines under it cause no further errors.

@@ -33,7 +33,7 @@ enum class name_role : std::uint8_t { function, caller, context_leaf, inlinee, t
 
 /// Whether the name would be read back as it is.
 inline bool fits_text(const function_name& name, name_role role) noexcept {
-  if (name.is_hashed()) return role != name_role::inlinee || name.hash() >> 32 != 0;
+  if (name.is_hashed()) return name.hash() >> 32 != 0;
   const std::string_view text = name.text();
   if (text.empty()) return role != name_role::context_leaf && role != name_role::caller;
   if (text.find('\n') != npos || text.find('\r') != npos || text.find('\0') != npos) return false;

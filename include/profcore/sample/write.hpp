@@ -30,8 +30,13 @@ result<void> write(const profile& samples, Sink&& to, const write_options& optio
   detail::output<std::remove_reference_t<Sink>> out(to);
   if (options.format == file_format::sample_text) {
     detail::text_writer<> text(out, content->kind, options.split_layout);
-    for (const function* each : hottest_first(samples)) {
+    bool is_start = true;
+    const std::vector<const function*> order = hottest_first(samples);
+    for (const function* each : order) {
       text.put_function(*each);
+      if (is_start && out.size() < detail::sniff_size && each != order.back()) continue;
+      if (std::exchange(is_start, false))
+        PROFCORE_DETAIL_TRY(detail::check_text_start(out.bytes(), *order.front()));
       PROFCORE_DETAIL_TRY(out.spill());
     }
   } else {
