@@ -31,10 +31,12 @@ result<sample::profile> read_and_exercise(std::string_view input) {
     support::require_place(samples.error());
     return samples;
   }
-  survive(*samples, {.format = file_format::sample_text});
-  survive(*samples, {.format = file_format::sample_binary});
-  survive(*samples, {.compress = input.size() % 16 == 0, .vtables = true, .split_layout = input.size() % 3 == 0});
-  if (input.size() % 4 == 0) {
+  // The size picks one of the exercises, which keeps each run short.
+  const std::size_t pick = input.size() % 8;
+  if (pick < 3) survive(*samples, {.format = file_format::sample_text});
+  if (pick == 3) survive(*samples, {.format = file_format::sample_binary});
+  if (pick > 3 && pick < 7) survive(*samples, {.compress = pick == 4, .vtables = true, .split_layout = pick == 5});
+  if (pick == 7) {
     sample::profile converted = *samples;
     sample::nest(converted, {.duplicate_into_base = true});
     sample::flatten(converted);

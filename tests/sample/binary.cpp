@@ -168,7 +168,9 @@ TEST_CASE("an encoding says what it cannot hold") {
   check_mentions(refusal({.functions = {{.name = "f", .body = {{.at = {65536}}}}}}, sample_extensible), "65535");
   for (const char* name : {"a\nb", "#f", "[f", " f"})
     check_mentions(refusal({.functions = {{.name = name}}}, sample_text), "read back");
-  check_mentions(refusal({.functions = {{.name = "PERFILE2"}}}, sample_text), "another format");
+  for (const char* name : {"PERFILE2", "\xff\xfein", "\xef\xbb\xbfmain", "\x1f\x8b"})
+    check_mentions(refusal({.functions = {{.name = name}}}, sample_text), "another format");
+  check_mentions(refusal({.functions = {{.name = std::string(1, '\0')}}}, sample_binary), "NUL");
 }
 
 TEST_CASE("a sink's error reaches the caller") {

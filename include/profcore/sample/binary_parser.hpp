@@ -93,9 +93,13 @@ class binary_parser {
   }
 
   result<void> read_function(cursor& in) {
+    const location where = in.where();
     const std::uint64_t head = in.uleb("a head count");
     std::uint32_t key = 0;
     PROFCORE_DETAIL_TRY(read_key(in, key));
+    // Otherwise a few bytes could ask again and again for a copy of a long context.
+    if (out->kind.context_sensitive && !contexts_used_.insert(key).is_new)
+      return fail(errc::malformed, where, {"context ", key, " has a second profile"});
     const std::uint32_t self = out->add(record_kind::function, add_callers(key), 0, {}, name_of_key(key));
     out->add(record_kind::head, self, head);
     ++out->functions;
@@ -109,7 +113,7 @@ class binary_parser {
 
   void clear_records() noexcept {
     out->records.clear();
-    callers_.clear();
+    contexts_used_.clear();
   }
 
  private:
@@ -177,15 +181,13 @@ class binary_parser {
     return in.status();
   }
 
-  /// The record of a context's last caller. A context becomes records once, however often it is named.
+  /// Returns the record of the context's last caller.
   std::uint32_t add_callers(std::uint32_t key) {
-    if (!out->kind.context_sensitive) return no_index;
-    const auto slot = callers_.insert(key);
-    if (!slot.is_new) return slot.value;
-    slot.value = no_index;
+    std::uint32_t caller = no_index;
+    if (!out->kind.context_sensitive) return caller;
     for (std::size_t i = key == 0 ? 0 : context_ends_[key - 1]; i + 1 < context_ends_[key]; ++i)
-      slot.value = out->add(record_kind::frame, slot.value, 0, frames_[i].at, frames_[i].name);
-    return slot.value;
+      caller = out->add(record_kind::frame, caller, 0, frames_[i].at, frames_[i].name);
+    return caller;
   }
 
   result<void> read_body(cursor& in, std::uint32_t self, word_pair key, std::uint32_t depth) {
@@ -233,7 +235,7 @@ class binary_parser {
   std::vector<step> frames_;
   std::vector<std::size_t> context_ends_;
   table<word_pair, notes> notes_;
-  table<std::uint32_t, std::uint32_t> callers_;
+  table<std::uint32_t, bool> contexts_used_;
 };
 
 /// The raw format, and the compact one, which has MD5 names and a table of offsets after the functions.

@@ -30,13 +30,21 @@ class binary_writer {
     number_names();
   }
 
-  void put_file() {
+  result<void> put_file() {
+    for (const function_name* name : names_) {
+      if (!md5_ && name->text().find('\0') != npos)
+        return fail(errc::unsupported, {"the name ", quoted{name->text()}, " holds a NUL byte"});
+    }
     out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
     out_.put_uleb(binary_version);
-    if (is_extensible()) return options_.split_layout ? put_split_sections() : put_sections();
-    put_summary();
-    put_names();
-    put_functions(hottest_first(profile_));
+    if (is_extensible()) {
+      options_.split_layout ? put_split_sections() : put_sections();
+    } else {
+      put_summary();
+      put_names();
+      put_functions(hottest_first(profile_));
+    }
+    return {};
   }
 
  private:
@@ -45,14 +53,23 @@ class binary_writer {
   bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
   static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
 
+  /// Copies of a name share their text, so its address finds it without reading it.
+  static word_pair identity_of(const function_name& name) noexcept {
+    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
+  }
+
   void number_names() {
+    std::vector<const function_name*> copies;
     for (const function& each : profile_.functions) {
       for_each_name(each, kind_, options_, [&](const function_name& name, name_role) {
-        if (indices_.insert(name_key::of(name)).is_new) names_.push_back(&name);
+        if (indices_.insert(identity_of(name)).is_new) copies.push_back(&name);
       });
     }
-    detail::sort(names_, [](const function_name* a, const function_name* b) { return *a < *b; });
-    for (std::uint32_t i = 0; i < names_.size(); ++i) indices_[name_key::of(*names_[i])] = i;
+    detail::sort(copies, [](const function_name* a, const function_name* b) { return *a < *b; });
+    for (const function_name* name : copies) {
+      if (names_.empty() || *names_.back() != *name) names_.push_back(name);
+      indices_[identity_of(*name)] = static_cast<std::uint32_t>(names_.size() - 1);
+    }
   }
 
   // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
@@ -238,7 +255,7 @@ class binary_writer {
     for (const std::uint64_t number : numbers) out_.put_uleb(number);
   }
 
-  std::uint32_t index_of(const function_name& name) { return indices_[name_key::of(name)]; }
+  std::uint32_t index_of(const function_name& name) { return indices_[identity_of(name)]; }
   std::size_t position_of(const function& top) const noexcept {
     return static_cast<std::size_t>(&top - profile_.functions.data());
   }
@@ -249,7 +266,7 @@ class binary_writer {
   const write_options& options_;
   bool md5_, vtables_;
   std::vector<const function_name*> names_;
-  table<name_key, std::uint32_t> indices_;
+  table<word_pair, std::uint32_t> indices_;
   std::vector<std::uint64_t> offsets_;
   std::size_t table_start_ = 0;
 };

@@ -82,14 +82,20 @@ class nester {
     detail::sort(paths, [](const path& a, const path& b) {
       return a.step != b.step ? a.step < b.step : a.callers.size() < b.callers.size();
     });
+    std::vector<frame> inlined;
     while (!paths.empty()) {
-      std::size_t size = 1, ends = 0;
+      std::size_t size = 1;
       while (size < paths.size() && paths[size].step == paths[0].step) ++size;
+      std::size_t ends = 0;
       while (ends < size && paths[ends].callers.size() == depth) ++ends;
       nest_callees(ends != 0 ? paths[0].samples : nullptr, paths.subspan(ends, size - ends), depth + 1);
-      for (const path& each : paths.first(ends)) place(caller, each.site(depth), std::move(*each.samples));
+      for (const path& each : paths.first(ends)) {
+        inlined.push_back({each.leaf, each.site(depth)});
+        place(caller, each.site(depth), std::move(*each.samples));
+      }
       paths = paths.subspan(size);
     }
+    if (caller != nullptr) remove_calls(*caller, std::move(inlined));
   }
 
   void place(function* caller, line_location at, function callee) {
@@ -99,26 +105,31 @@ class nester {
       callee.attributes |= attribute::duplicated_into_base;
     }
     caller->total = saturating_add(caller->total, callee.total);
-    const std::uint64_t calls = remove_call(caller->body, at, callee.name);
-    caller->total -= calls < caller->total ? calls : caller->total;
     callee.at = at;
     callee.head = 0;
     caller->inlinees.push_back(std::move(callee));
   }
 
-  /// Takes the calls to `callee` off their line, and returns by how much its count fell.
-  static std::uint64_t remove_call(std::vector<body_line>& body, line_location at, const function_name& callee) {
-    const std::size_t i = partition_index(body.size(), [&](std::size_t k) { return body[k].at < at; });
-    if (i == body.size() || body[i].at != at) return 0;
-    std::vector<call_target>& targets = body[i].targets;
-    const std::size_t j = partition_index(targets.size(), [&](std::size_t k) { return targets[k].name < callee; });
-    std::uint64_t calls = 0;
-    if (j < targets.size() && targets[j].name == callee) {
-      calls = targets[j].count < body[i].count ? targets[j].count : body[i].count;
-      targets.erase(targets.begin() + static_cast<std::ptrdiff_t>(j));
+  /// Takes the calls that became inlinees off their lines, and drops such a line if no count is left.
+  static void remove_calls(function& caller, std::vector<frame> inlined) {
+    detail::sort(inlined, [](const frame& a, const frame& b) { return compare_site(a, b.at, b.name) < 0; });
+    const auto first_from = [&](line_location at, const function_name& name) {
+      const std::size_t i =
+          partition_index(inlined.size(), [&](std::size_t k) { return compare_site(inlined[k], at, name) < 0; });
+      return i < inlined.size() && inlined[i].at == at ? &inlined[i] : nullptr;
+    };
+    for (body_line& line : caller.body) {
+      std::erase_if(line.targets, [&](const call_target& target) {
+        const frame* const found = first_from(line.at, target.name);
+        if (found == nullptr || found->name != target.name) return false;
+        const std::uint64_t calls = target.count < line.count ? target.count : line.count;
+        line.count -= calls;
+        caller.total -= calls < caller.total ? calls : caller.total;
+        return true;
+      });
     }
-    if ((body[i].count -= calls) == 0) body.erase(body.begin() + static_cast<std::ptrdiff_t>(i));
-    return calls;
+    std::erase_if(caller.body,
+                  [&](const body_line& line) { return line.count == 0 && first_from(line.at, {}) != nullptr; });
   }
 
   std::vector<function> contexts_, functions_;

@@ -62,15 +62,15 @@ result<void> survey_function(const function& top, const write_options& options, 
                 {quoted{full_name(top)}, " has a line offset above 65535, which no format holds"});
   }
   const bool is_text = options.format == file_format::sample_text;
-  const bool is_md5 = options.format == file_format::sample_extensible && options.use_md5;
+
   const function_name* misfit = nullptr;
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
-    if (is_text ? !fits_text(name, role) : !is_md5 && name.text().find('\0') != npos) misfit = &name;
+    if (is_text && !fits_text(name, role)) misfit = &name;
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
-                                  " would be read back as something else from ", to_string(options.format)});
+                                  " would be read back from text as something else; the binary formats keep it"});
 }
 
 template <class = void>
@@ -122,9 +122,13 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
 /// Text has no magic number, so its first name could pass for another format's.
 template <class = void>
 result<void> check_text_start(byte_span text, const function& first) {
-  const result<file_format> format = detect_format(text);
-  const bool is_known = format && (*format == file_format::sample_text || *format == file_format::unknown);
-  if (is_known && !as_text(text).starts_with("\xef\xbb\xbf")) return {};
+  memory_stream bytes(text);
+  input<memory_stream> in(bytes, {});
+  const result<byte_span> decoded = in.peek(1);
+  const file_format format = sniff(text);
+  if (decoded && decoded->data() == text.data() &&
+      (format == file_format::sample_text || format == file_format::unknown))
+    return {};
   return fail(errc::unsupported,
               {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
 }

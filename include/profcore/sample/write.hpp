@@ -40,7 +40,7 @@ result<void> write(const profile& samples, Sink&& to, const write_options& optio
       PROFCORE_DETAIL_TRY(out.spill());
     }
   } else {
-    detail::binary_writer<>(out, samples, *content, options).put_file();
+    PROFCORE_DETAIL_TRY(detail::binary_writer<>(out, samples, *content, options).put_file());
   }
   return out.flush();
 }
