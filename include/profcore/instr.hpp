@@ -4,6 +4,7 @@
 
 #include "profcore/codec/read_text.hpp"
 #include "profcore/codec/report_json.hpp"
+#include "profcore/instr/correlation.hpp"
 #include "profcore/instr/merger.hpp"
 #include "profcore/instr/overlap.hpp"
 #include "profcore/instr/scan.hpp"

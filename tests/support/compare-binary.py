@@ -39,9 +39,10 @@ def objdump_code(binary):
             continue
         place, _, text = line.partition("\t")
         address, _, encoding = place.partition(":")
-        if section == ".plt:" or text.startswith("<unknown>"):
+        if section == ".plt:" or not encoding or "#" in address or text.startswith("<unknown>"):
             continue
-        words = list(itertools.dropwhile(PREFIXES.__contains__, text.partition("<")[0].replace(",", " ").split())) or [""]
+        words = text.partition("# ")[0].partition("<")[0].replace(",", " ").split()
+        words = list(itertools.dropwhile(PREFIXES.__contains__, words)) or [""]
         if words[0] not in known:
             known[words[0]] = next((kind for kind, pattern in kinds if re.fullmatch(pattern, words[0])), "other")
         kind, target = known[words[0]], "0x0"

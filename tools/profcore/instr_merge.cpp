@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "executables.hpp"
 #include "family.hpp"
 #include "input_files.hpp"
 #include "name_filter.hpp"
@@ -24,6 +25,9 @@ constexpr flag flags[] = {
     {flag::toggle, "write-prev-version"},
     {flag::text, "path-prefix-map", "OLD=NEW", "rewrite the paths in the names of static functions"},
     {flag::text, "remapping-file|r", "FILE", "rename functions by lines of OLD NEW"},
+    debug_info_flag,
+    binary_file_flag,
+    correlation_warnings_flag,
     {flag::text, "function"},
     {flag::text, "no-function"},
     {flag::toggle, "keep-vtable-symbols"},
@@ -82,6 +86,8 @@ instr::write_options write_options_from(const arguments& args, const merge_reque
 void run(const merge_request& request, const arguments& args) {
   const instr::write_options writing = write_options_from(args, request);
   instr::merge_options options{request.options};
+  const std::vector<instr::executable> executables = executables_from(args);
+  options.executables = executables;
   options.rename = renamer_from(args);
   options.max_traces = args.number("temporal-profile-trace-reservoir-size", options.max_traces);
   options.max_trace_length = args.number("temporal-profile-max-trace-length", options.max_trace_length);

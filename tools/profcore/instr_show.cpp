@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "executables.hpp"
 #include "family.hpp"
 #include "profcore/instr.hpp"
 
@@ -33,6 +34,9 @@ constexpr flag flags[] = {
     {flag::toggle, "binary-ids", "", "print the build ids"},
     {flag::toggle, "profile-version"},
     {flag::toggle, "temporal-profile-traces"},
+    debug_info_flag,
+    binary_file_flag,
+    correlation_warnings_flag,
     {flag::choice, "show-format", "text|json"},
     {flag::refused, "profiled-binary", "", "profcore does not read MemProf profiles"},
 };
@@ -293,9 +297,7 @@ class show_command {
       for (const std::string& id : facts_.binary_ids) out_ << to_hex(id) << "\n";
     }
     if (args_.enabled("profile-version")) {
-      out_ << "Profile version: " << (facts_.version == 0 ? 0 : version_word(facts_.version, facts_.kind))
-           << "
-              ";
+      out_ << "Profile version: " << (facts_.version == 0 ? 0 : version_word(facts_.version, facts_.kind)) << "\n";
     }
     if (!args_.enabled("temporal-profile-traces")) return;
     out_ << "Temporal Profile Traces (samples=" << facts_.traces.size() << " seen=" << facts_.traces_seen << "):\n";
@@ -363,7 +365,9 @@ class show_command {
 };
 
 void run(profcore::file_stream& in, const arguments& args, printer& out) {
-  const instr::record_list list = check(instr::read_as_stored(in, {.on_warning = warn}));
+  const std::vector<instr::executable> executables = executables_from(args);
+  const instr::record_list list =
+      check(instr::read_as_stored(in, {.on_warning = warn, .executables = executables}));
   if (list.metadata().format == profcore::file_format::empty && in.size() == 0) {
     fail({profcore::errc::empty, "empty raw profile file", {}, std::string(in.name())});
   }

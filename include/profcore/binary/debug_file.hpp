@@ -39,7 +39,7 @@ std::optional<basic_elf_file<Lazy>> find_debug_file(basic_elf_file<Lazy>& progra
     paths.insert(paths.end(),
                  {beside + name, concat({beside, ".debug/", name}), concat({root, "/", beside, name})});
   for (const std::string& path : paths) {
-    if (!os::status(path).is_regular) continue;
+    if (!has_content(path)) continue;
     auto file = basic_elf_file<Lazy>::open(path, bounds);
     if (!file || !dwarf_file<Lazy>::is_in(*file)) continue;
     if (id.empty() ? crc32()(file->bytes()) == checksum : file->build_id() == program.build_id())

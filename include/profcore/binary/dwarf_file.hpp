@@ -79,6 +79,7 @@ class dwarf_file {
 
   dwarf_context& context() const noexcept { return *context_; }
   const std::string& name() const noexcept { return name_; }
+  std::endian order() const noexcept { return order_; }
   std::size_t size(dwarf_section section) const noexcept { return part_of(section).bytes.size(); }
   bool ok() const noexcept { return static_cast<bool>(context_->status); }
 

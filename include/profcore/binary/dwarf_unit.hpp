@@ -152,8 +152,13 @@ class dwarf_unit {
     return entry.kind(name) == value_kind::address_index ? indexed_address(entry[name]) : entry[name];
   }
 
-  std::uint64_t indexed_address(std::uint64_t index) const {
-    return item(*program_, dwarf_section::addr, addresses_, index, header_.format.address_size);
+  /// Where a variable lies if that is a fixed address, else 0.
+  std::uint64_t static_address(const dwarf_entry& variable) const {
+    enum : std::uint8_t { op_addr = 0x03, op_addrx = 0xa1, op_gnu_addr_index = 0xfb };
+    cursor in(variable.location, file_->order());
+    const std::uint8_t operation = in.u8("location");
+    if (operation == op_addrx || operation == op_gnu_addr_index) return indexed_address(in.uleb("location"));
+    return operation == op_addr ? read_sized(in, header_.format.address_size, "location") : 0;
   }
 
   /// Calls `visit(begin, end)` for each range of the entry's code that the linker kept.
@@ -195,6 +200,10 @@ class dwarf_unit {
     const std::uint64_t value = read_sized(in, size, "table entry");
     file.check(in);
     return value;
+  }
+
+  std::uint64_t indexed_address(std::uint64_t index) const {
+    return item(*program_, dwarf_section::addr, addresses_, index, header_.format.address_size);
   }
 
   void refuse_if_supplementary(const dwarf_entry& entry, attribute name) const {

@@ -15,6 +15,12 @@ inline std::string directory_of(std::string_view path) {
   return std::string(path.substr(0, path.find_last_of("/\\") + 1));
 }
 
+/// For paths that a binary names. Reading a device, a pipe or a file of /proc might never end.
+inline bool has_content(const std::string& path) {
+  const file_status status = os::status(path);
+  return status.is_regular && status.size != 0;
+}
+
 /// The units of a program, each opened when it is first asked for, and joined to its split half.
 template <class Lazy = void>
 class unit_list {
@@ -113,7 +119,7 @@ class unit_list {
 
   split_source* open_split(const std::string& path) {
     if (const std::uint32_t known = split_paths_.find(path); known != no_index) return &*split_sources_[known];
-    if (!os::status(path).is_regular) return nullptr;
+    if (!has_content(path)) return nullptr;
     auto elf = basic_elf_file<Lazy>::open(path, file().context().limits);
     if (!elf) {
       file().context().stop(elf.error());

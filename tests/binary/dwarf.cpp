@@ -1,0 +1,178 @@
+#include <filesystem>
+#include <set>
+
+#include "common.hpp"
+
+namespace binary_test {
+namespace {
+
+/// Every distinct inline stack in a function, as `name:line/declaration line`.
+std::set<std::string> stacks_in(image& program, const elf_symbol& function) {
+  std::set<std::string> stacks;
+  std::vector<source_frame> frames;
+  for (std::uint64_t address = function.address; address < function.address + function.size; ++address) {
+    must(must(program.dwarf())->inline_stack(address, frames));
+    std::string text;
+    for (const source_frame& frame : frames)
+      text += concat({text.empty() ? "" : " ", frame.function, ":", frame.line, "/", frame.declaration_line});
+    stacks.insert(text);
+  }
+  return stacks;
+}
+
+/// The first error in reading all of a binary's DWARF.
+result<void> read_everything(image program) {
+  const auto functions = program.functions();
+  if (!functions) return functions.error();
+  const auto ranges = (*functions)->all();
+  if (!ranges) return ranges.error();
+  std::vector<source_frame> frames;
+  for (const function_range* range : *ranges)
+    PROFCORE_DETAIL_TRY((*program.dwarf())->inline_stack(range->begin, frames));
+  return {};
+}
+
+TEST_CASE("inline stacks in DWARF 4 and 5, 64-bit DWARF, compressed, split, and both byte orders") {
+  for (const char* name : {"dwarf5", "dwarf4-zlib", "aarch64-big", "powerpc", "split"}) {
+    INFO(std::string(name));
+    image program = must(image::open(binary_fixture(name)));
+    // AArch64 multiplies and adds in one instruction, which leaves `square` none of its own.
+    const std::string inlined =
+        name == std::string("aarch64-big") ? "sum_of_squares:6/4" : "sum_of_squares:6/4 square:2/2";
+    const auto in_main = stacks_in(program, symbol_named(program, "main"));
+    CHECK(in_main.contains("main:9/8 " + inlined));
+    CHECK(in_main.contains("main:10/8"));
+    CHECK_FALSE(in_main.contains(""));
+    CHECK(stacks_in(program, symbol_named(program, "weigh")).contains("weigh:9/7 " + inlined));
+    CHECK(stacks_in(program, symbol_named(program, "values")) == std::set<std::string>{""});
+  }
+}
+
+TEST_CASE("discriminators belong to the line and to the call that was inlined") {
+  image program = must(image::open(binary_fixture("dwarf5")));
+  const elf_symbol main = symbol_named(program, "main");
+  bool on_line = false, on_call = false;
+  std::vector<source_frame> frames;
+  for (std::uint64_t address = main.address; address < main.address + main.size; ++address) {
+    must(must(program.dwarf())->inline_stack(address, frames));
+    on_line |= frames.size() == 2 && frames[1].discriminator != 0;
+    on_call |= frames.size() == 3 && frames[1].discriminator != 0 && frames[2].discriminator == 0;
+  }
+  CHECK((on_line && on_call));
+}
+
+TEST_CASE("functions are grouped by name across units, and dropped ones are left out") {
+  image program = must(image::open(binary_fixture("dwarf5")));
+  function_map& functions = *must(program.functions());
+  const elf_symbol second = symbol_named(program, "adjust", 1);
+  const function_range* range = must(functions.find(second.address + second.size - 1));
+  REQUIRE(range != nullptr);
+  CHECK((range->begin == second.address && range->end == second.address + second.size && range->is_entry));
+  CHECK(range->function->name == "adjust");
+  REQUIRE(range->function->ranges.size() == 2);
+  CHECK(range->function->ranges[0].begin == symbol_named(program, "adjust").address);
+  CHECK(must(functions.find(1)) == nullptr);
+
+  std::multiset<std::string_view> names;
+  for (const function_range* each : must(functions.all())) names.insert(each->function->name);
+  CHECK(names == std::multiset<std::string_view>{"adjust", "adjust", "complain", "main", "weigh"});
+}
+
+TEST_CASE("with several ranges, only one whose symbol has the function's name is an entry") {
+  altered_fixture file("dwarf5");
+  image whole = file.open();
+  const elf_symbol symbol = symbol_named(whole, "adjust");
+  file.bytes[static_cast<std::size_t>(symbol.name - file.bytes.data())] = 'A';
+  image program = file.open();
+  const function_range* range = must(must(program.functions())->find(symbol.address));
+  CHECK(range->function->ranges.size() == 2);
+  CHECK_FALSE(range->is_entry);
+}
+
+TEST_CASE("the suffixes that compilers add") {
+  CHECK(canonical_name("f.part.0.llvm.123") == "f");
+  CHECK(canonical_name("f.llvm.1.cold") == "f.llvm.1.cold");
+  CHECK(canonical_name("f.__uniq.42") == "f.__uniq.42");
+  CHECK(source_name("f.isra.0.cold") == "f");
+}
+
+TEST_CASE("a unit that is not asked about is not read") {
+  altered_fixture file("dwarf5");
+  file.at(".debug_info", to_size(file.section(".debug_info").size) - 1) = 0x7f;
+  image program = file.open();
+  CHECK(must(must(program.functions())->find(symbol_named(program, "main").address))->function->name == "main");
+  CHECK(stacks_in(program, symbol_named(program, "main")).contains("main:10/8"));
+  check_mentions(must_fail(must(program.functions())->find(symbol_named(program, "weigh").address)),
+                 "no abbreviation has the code 127");
+}
+
+TEST_CASE("damaged DWARF is an error with its section and offset") {
+  const struct {
+    const char* section;
+    std::size_t offset;
+    char value;
+    const char* message;
+  } cases[] = {{".debug_info", 2, 1, "damaged DWARF at .debug_info+0x4: unit is cut short"},
+               {".debug_info", 4, 9, ".debug_info+0x0: the unit has version 9"},
+               {".debug_info", 7, 3, ".debug_info+0x0: the unit has addresses of 3 bytes"},
+               {".debug_info", 12, 99, ".debug_info+0xc: no abbreviation has the code 99"},
+               {".debug_abbrev", 4, 0x70, ".debug_abbrev+0x3: unknown form 0x70"},
+               {".debug_line", 16, 0, ".debug_line+0x0: the line table has version 5, line range 0"}};
+  for (const auto& each : cases) {
+    altered_fixture file("dwarf5");
+    file.at(each.section, each.offset) = each.value;
+    const diagnostic error = must_fail(read_everything(file.open()));
+    check_mentions(error, each.message);
+    CHECK(error.file() == "altered");
+    CHECK(error.where().offset - file.section(each.section).offset <= 12);
+  }
+  CHECK(must_fail(read_everything(altered_fixture("dwarf5").open({.limits = {.max_nesting = 2}}))).code() ==
+        errc::limit_exceeded);
+}
+
+TEST_CASE("any altered byte of DWARF gives an answer, or an error with a place") {
+  altered_fixture file("dwarf5");
+  std::size_t errors = 0;
+  for (const char* name :
+       {".debug_info", ".debug_abbrev", ".debug_line", ".debug_rnglists", ".debug_str_offsets"}) {
+    const elf_section section = file.section(name);
+    for (char& byte : std::span(file.bytes).subspan(to_size(section.offset), to_size(section.size))) {
+      const char kept = std::exchange(byte, static_cast<char>(byte ^ 0xc1));
+      if (const result<void> outcome = read_everything(file.open()); !outcome) {
+        ++errors;
+        check_mentions(outcome.error(), " DWARF at .debug_");
+      }
+      byte = kept;
+    }
+  }
+  CHECK(errors > 100);
+}
+
+TEST_CASE("missing or foreign debug information says what to do") {
+  altered_fixture bare("dwarf5");
+  bare.rename(".debug_info");
+  check_mentions(must_fail(bare.open().functions()), "it has no debug information; build it with -g");
+  must(read_everything(bare.open({.debug_file = binary_fixture("dwarf5")})));
+  const diagnostic foreign =
+      must_fail(image::open(binary_fixture("dwarf5"), {.debug_file = binary_fixture("probes")}));
+  CHECK(foreign.code() == errc::wrong_binary);
+
+  const altered_fixture split("split");
+  check_mentions(must_fail(read_everything(split.open())), ".dwo' is missing");
+  check_mentions(must_fail(read_everything(split.open({.dwp_file = "absent.dwp"}))), "absent.dwp: cannot open");
+  must(read_everything(split.open({.dwp_file = binary_fixture("split") + ".dwp"})));
+}
+
+TEST_CASE("a debug file is found by build id, and one of another build is passed over") {
+  const scratch_directory root;
+  elf_file program = must(elf_file::open(binary_fixture("dwarf5")));
+  const std::string id = hex_string(program.build_id()), folder = root / (".build-id/" + id.substr(0, 2));
+  std::filesystem::create_directories(folder);
+  for (const bool is_ours : {false, true}) {
+    write_file(folder + "/" + id.substr(2) + ".debug", read_file(binary_fixture(is_ours ? "dwarf5" : "probes")));
+    CHECK(find_debug_file(program, {}, root.path()).has_value() == is_ours);
+  }
+}
+
+}  // namespace
+}  // namespace binary_test

@@ -1,0 +1,74 @@
+# Correlated raw profiles of freshly built programs, against llvm-profdata and against an uncorrelated build.
+source "$(dirname "$0")/../support/harness.sh"
+needs clang-22 llvm-profdata-22 llvm-objcopy-22 llvm-dwp-22 ld.lld-22
+
+cp "$fixtures"/binary/src/* .
+front_end=(-fprofile-instr-generate -fcoverage-mapping)
+in_dwarf=(-g -mllvm -profile-correlate=debug-info)
+in_sections=(-mllvm -profile-correlate=binary)
+run() { LLVM_PROFILE_FILE=$1.profraw "./$1"; }
+build() { clang-22 -fuse-ld=lld -Wl,--build-id first.c second.c -o "$1" "${@:2}" && run "$1"; }
+# gives EXPECTED MERGE_ARGUMENT...
+gives() { quietly profcore merge -o merged "${@:2}"; llvm-profdata-22 merge --text -o got merged; same "$1" got; }
+
+build plain "${front_end[@]}"
+build dwarf "${front_end[@]}" "${in_dwarf[@]}"
+build sections "${front_end[@]}" "${in_sections[@]}"
+llvm-profdata-22 merge --text -o once plain.profraw
+llvm-profdata-22 merge --text -o twice plain.profraw plain.profraw
+gives once --debug-info=dwarf dwarf.profraw
+gives once --binary-file sections sections.profraw
+gives twice --binary-file=sections --debug-info=dwarf dwarf.profraw sections.profraw
+gives twice --debug-info=sections --debug-info=dwarf dwarf.profraw plain.profraw
+quietly profcore show --all-functions --counts --debug-info=dwarf dwarf.profraw
+holds out "weigh:" "Functions shown: "
+
+# IR counters, with functions that the linker drops, in split DWARF 4.
+build split -O2 -fprofile-generate -mllvm -disable-vp "${in_dwarf[@]}" -gdwarf-4 -gsplit-dwarf -ffunction-sections -Wl,--gc-sections
+build whole -O2 -fprofile-generate -mllvm -disable-vp "${in_dwarf[@]}" -ffunction-sections -Wl,--gc-sections
+llvm-profdata-22 merge --text -o ir --debug-info=whole whole.profraw 2>/dev/null
+gives ir --debug-info=whole whole.profraw
+gives ir --debug-info=split split.profraw
+llvm-dwp-22 -e split -o package
+rm ./*.dwo
+refuses "split-first.dwo' is missing" profcore merge -o lost --debug-info=split split.profraw
+mv package split.dwp
+gives ir --debug-info=split split.profraw
+
+# One-byte counters, and MC/DC bitmaps.
+for extra in "-mllvm -enable-single-byte-coverage" -fcoverage-mcdc; do
+  read -ra flags <<<"$extra"
+  build ordinary "${front_end[@]}" "${flags[@]}"
+  build special "${front_end[@]}" "${flags[@]}" "${in_sections[@]}"
+  llvm-profdata-22 merge --text -o expected ordinary.profraw
+  gives expected --binary-file=special special.profraw
+done
+
+# A stripped program, and its debug file.
+llvm-objcopy-22 --only-keep-debug --compress-debug-sections=zlib dwarf dwarf.debug
+llvm-objcopy-22 --strip-all dwarf stripped
+llvm-objcopy-22 --add-gnu-debuglink=dwarf.debug stripped linked
+gives once --debug-info=dwarf.debug dwarf.profraw
+gives once --debug-info=linked dwarf.profraw
+refuses "before \`strip\`" profcore merge -o lost --debug-info=stripped dwarf.profraw
+
+# A wrong or missing executable never gives counts.
+refuses "needs its executable" profcore merge -o lost dwarf.profraw
+refuses "none of the executables wrote this profile" profcore merge -o lost --debug-info=whole dwarf.profraw
+refuses "none of the executables wrote this profile" profcore merge -o lost --binary-file=sections dwarf.profraw
+refuses "built without -profile-correlate" profcore merge -o lost --binary-file=plain sections.profraw
+refuses "name the instrumented executable" profcore merge -o lost --binary-file="$fixtures/binary/dwarf5.elf" sections.profraw
+refuses "first.c: not an ELF file" profcore merge -o lost --binary-file=first.c sections.profraw
+refuses "absent: cannot open" profcore merge -o lost --debug-info=absent dwarf.profraw
+[ ! -e lost ] || fail "a failed merge left its output"
+
+# Without a build id, or with a unit that lacks its debug information, there is a warning.
+clang-22 -c "${front_end[@]}" "${in_dwarf[@]}" first.c second.c
+clang-22 -fuse-ld=lld -Wl,--build-id=none "${front_end[@]}" first.o second.o -o nameless && run nameless
+warns "link with -Wl,--build-id" profcore merge --text -o got --debug-info=nameless nameless.profraw
+same once got
+llvm-objcopy-22 --strip-debug second.o
+clang-22 -fuse-ld=lld -Wl,--build-id "${front_end[@]}" first.o second.o -o partial && run partial
+warns "counters, which are left out" profcore merge --text -o got --debug-info=partial partial.profraw
+holds got main
+lacks got weigh
