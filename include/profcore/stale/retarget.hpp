@@ -1,0 +1,169 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profcore/core/options.hpp"
+#include "profcore/stale/bolt_figures.hpp"
+#include "profcore/stale/carrier.hpp"
+#include "profcore/stale/fdata_fit.hpp"
+
+namespace profcore::inline v1::stale {
+
+struct options {
+  match_options matching = {};
+  /// These change only `report::llvm_bolt`.
+  bolt_flags llvm_bolt = {};
+  /// A changed function with more blocks is left without a profile, and counts as invalid. 0 turns inference off.
+  std::uint32_t max_inferred_blocks = 20000;
+  warning_handler on_warning = {};
+};
+
+struct retargeted {
+  bolt::profile profile = {};  ///< YAML for the new build. It is valid there, whatever was inferred.
+  stale::report report = {};
+};
+
+namespace detail {
+
+template <class = void>
+result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile& description,
+                          const options& chosen) {
+  if (description.format != file_format::bolt_yaml) {
+    return fail(errc::invalid_argument,
+                {"the new build must be described in YAML, as 'profcore describe BINARY' does"});
+  }
+  if (old_profile.format == file_format::bolt_fdata && description.header.dfs_order) {
+    return fail(errc::unsupported, {"fdata cannot be laid on a description whose blocks are in dfs-order"});
+  }
+  PROFCORE_DETAIL_TRY(bolt::detail::check_records(old_profile));
+  std::uint64_t partial = 0;
+  for (const bolt::profile* side : {&old_profile, &description}) {
+    for (const bolt::function& each : side->functions) {
+      for (std::size_t i = 1; i < each.blocks.size(); ++i) {
+        if (each.blocks[i - 1].id < each.blocks[i].id) continue;
+        return fail(errc::invalid_argument, {"the blocks of ", quoted{each.name}, " are not in order of id"});
+      }
+      partial += side == &description && each.blocks.size() < each.block_count ? 1U : 0U;
+    }
+  }
+  if (partial != 0) {
+    warn(chosen.on_warning,
+         fail(errc::assumption, {"the new build's description lacks blocks of ", counted(partial, "function"),
+                                 ", as a profile does; 'profcore describe BINARY' writes a whole one"}));
+  }
+  return {};
+}
+
+/// Lists every old function with its partner. The fates are filled in later.
+template <class = void>
+void list_functions(const pairing<>& pairs, report& out) {
+  for (const bolt::function& each : pairs.before.functions)
+    out.functions.push_back({each.name, {}, bolt::weight_of(each)});
+  for (const function_match& match : pairs.matches) {
+    function_report& entry = out.functions[match.old_index];
+    entry.new_name = pairs.after.functions[match.new_index].name;
+    entry.stage = match.stage;
+    entry.evidence = match.evidence;
+  }
+}
+
+template <class = void>
+void sum_up(report& out) {
+  tally* const by_fate[] = {&out.exact, &out.renamed, &out.inferred, &out.invalid, &out.unmatched};
+  for (const function_report& each : out.functions) {
+    count_in(out.total, each.weight);
+    count_in(*by_fate[static_cast<std::uint8_t>(each.fate)], each.weight);
+  }
+  detail::sort(out.functions,
+               [](const function_report& a, const function_report& b) { return a.weight > b.weight; });
+}
+
+template <class = void>
+void retarget_yaml(const bolt::profile& old_profile, function_span described, const options& chosen,
+                   retargeted& out) {
+  out.report.llvm_bolt =
+      predict_figures(old_profile.functions, described, chosen.llvm_bolt, chosen.matching.demangle);
+  pairing<> pairs(old_profile.functions, described);
+  out.report.stages = function_matcher<>(pairs, chosen.matching).run();
+  carrier<> counts(pairs, old_profile.header.has_samples, chosen.max_inferred_blocks);
+  out.profile.functions = counts.run();
+  list_functions(pairs, out.report);
+  for (std::size_t i = 0; i < out.report.functions.size(); ++i) {
+    const auto& found = counts.outcome_of(i);
+    out.report.functions[i].fate = found.fate;
+    if (found.inlined_into != no_index)
+      out.report.functions[i].evidence = "its blocks are in " + described[found.inlined_into].name;
+  }
+}
+
+template <class = void>
+void retarget_fdata(const bolt::profile& old_profile, function_span described, const options& chosen,
+                    retargeted& out) {
+  warn(chosen.on_warning,
+       fail(errc::assumption,
+            {"fdata has no hashes, so the counts of every changed function are lost; to keep them, convert it "
+             "with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w OLD.yaml -o /dev/null"}));
+  const fdata_functions<> named(old_profile);
+  const auto fit = [&](const pairing<>& pairs, const function_match& match) {
+    const auto new_id = [&](std::uint32_t old_id) {
+      const std::uint32_t index = pairs.before.index_of(old_id);
+      return index == no_index || pairs.before.is_free(index) ? 0 : described[pairs.before.partner[index]].id;
+    };
+    return record_fitter<>(described[match.new_index], new_id)
+        .fit(named.functions[match.old_index], named.records[match.old_index]);
+  };
+  pairing<> by_name(named.functions, described), pairs(named.functions, described);
+  constexpr stage bolt_stages[] = {stage::same_name, stage::suffix};
+  out.report.llvm_bolt.stages = function_matcher<>(by_name, {bolt_stages}).run();
+  const auto judge = [&](const function_match& match) {
+    std::uint64_t weight = 0;
+    for (const bolt::record* each : named.records[match.old_index]) accumulate(weight, each->count);
+    return verdict{weight, fit(by_name, match).has_value(), false};
+  };
+  count_figures(by_name, judge, out.report.llvm_bolt);
+
+  out.report.stages = function_matcher<>(pairs, chosen.matching).run();
+  list_functions(pairs, out.report);
+  for (const function_match& match : pairs.matches) {
+    std::optional<bolt::function> fitted = fit(pairs, match);
+    function_report& entry = out.report.functions[match.old_index];
+    entry.fate = !fitted ? fate::invalid : entry.is_renamed() ? fate::renamed : fate::exact;
+    if (fitted) out.profile.functions.push_back(*std::move(fitted));
+  }
+  detail::sort(out.profile.functions, [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
+  for (const bolt::record& each : old_profile.records) {
+    if (each.type != bolt::record_type::memory) continue;
+    return warn(chosen.on_warning,
+                fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
+  }
+}
+
+}  // namespace detail
+
+/// Carries a profile over to the build that `description` describes, and accounts for all of its weight.
+/// fdata gets the matching that names and offsets allow. A profile of that very build comes back unchanged.
+template <class = void>
+result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profile& description,
+                            const options& chosen = {}) {
+  PROFCORE_DETAIL_TRY(detail::check_inputs(old_profile, description, chosen));
+  retargeted out;
+  bolt::header& header = out.profile.header = old_profile.header;
+  header.binary_name = description.header.binary_name;
+  header.build_id = description.header.build_id;
+  header.dfs_order = description.header.dfs_order;
+  header.hashes = description.header.hashes;
+  if (old_profile.format == file_format::bolt_fdata) {
+    header.is_bolted = false;
+    header.events.resize(detail::smaller(header.events.size(), header.events.find(' ')));
+    detail::retarget_fdata(old_profile, description.functions, chosen, out);
+  } else {
+    detail::retarget_yaml(old_profile, description.functions, chosen, out);
+  }
+  detail::sum_up(out.report);
+  return out;
+}
+
+}  // namespace profcore::inline v1::stale

@@ -1,0 +1,298 @@
+// The verbs `stale` and `retarget`.
+#include "profcore/stale.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "console.hpp"
+#include "profcore/codec/json.hpp"
+#include "verb.hpp"
+
+namespace cli {
+namespace {
+
+namespace bolt = profcore::bolt;
+namespace stale = profcore::stale;
+
+constexpr std::string_view similarity_flag = "name-similarity-function-matching-threshold";
+
+constexpr flag matching_flags[] = {
+    {flag::real, "stale-threshold", "PERCENT", "fail if a larger share of the functions is stale"},
+    {flag::number, similarity_flag, "N", "edit distance in a namespace; 0 ignores names"},
+    {flag::text, "stages", "LIST", "our stages of function matching, in order, separated by commas"},
+    {flag::number, "stale-matching-max-func-size", "N", "infer no function of more blocks (default: 20000)"},
+    {flag::toggle, "json", "", "print the report as JSON"},
+};
+
+constexpr flag stale_flags[] = {
+    {flag::toggle, "report-stale", "", "list the stale functions, heaviest first"},
+    {flag::toggle, "infer-stale-profile", "", "this and the next four: llvm-bolt's figures under that flag"},
+    {flag::toggle, "match-profile-with-function-hash", "", "pair functions by hash"},
+    {flag::toggle, "match-with-call-graph", "", "pair functions by their callers and callees"},
+    {flag::toggle, "stale-matching-with-pseudo-probes", "", "pair functions by GUID"},
+    {flag::toggle, "profile-ignore-hash", "", "compare numbers of blocks instead of hashes"},
+    {flag::text, "output|o", "FILE", "where to write the report (default: standard output)"},
+    {flag::refused, "lite", "", "a description holds every function, as with --lite=0"},
+};
+
+constexpr flag retarget_flags[] = {
+    {flag::text, "output|o", "FILE", "where to write the profile; - is standard output"},
+    {flag::number, "for-llvm", "N", "the release of llvm-bolt that will read it (default: 22)"},
+};
+
+stale::stage stage_named(std::string_view name) {
+  std::string known;
+  for (std::uint8_t i = 0; i <= static_cast<std::uint8_t>(stale::stage::edit_distance); ++i) {
+    if (to_string(stale::stage{i}) == name) return stale::stage{i};
+    known.append(i == 0 ? "" : ", ").append(to_string(stale::stage{i}));
+  }
+  fail("unknown stage '" + std::string(name) + "'; the stages are " + known);
+}
+
+/// A threshold asks for the plain rule in place of the weighing of names.
+std::vector<stale::stage> stages_from(const arguments& args) {
+  std::vector<stale::stage> stages;
+  if (args.given("stages")) {
+    const std::string list = args.text("stages");
+    for (const std::string_view name : split(list, ',')) stages.push_back(stage_named(name));
+    return stages;
+  }
+  stages.assign(std::begin(stale::default_stages), std::end(stale::default_stages));
+  if (args.given(similarity_flag))
+    std::replace(stages.begin(), stages.end(), stale::stage::similarity, stale::stage::edit_distance);
+  return stages;
+}
+
+stale::retargeted retarget_operands(const arguments& args, const std::string& verb_name) {
+  if (args.operands().size() != 2) {
+    fail(verb_name + " takes a profile and a description; see 'profcore " + verb_name + " --help'");
+  }
+  const bolt::profile old_profile = check(bolt::load(args.operands()[0], read_options()));
+  profcore::file_stream described = check(profcore::file_stream::open(args.operands()[1]));
+  if (check(profcore::detect_format(described)) == profcore::file_format::elf) {
+    fail(args.operands()[1] + " is a binary; pass what 'profcore describe " + args.operands()[1] +
+         " -o NEW.yaml' writes");
+  }
+  const bolt::profile description = check(bolt::read(described, read_options()));
+  const std::vector<stale::stage> stages = stages_from(args);
+  const auto bounded = [&](std::string_view name, std::uint32_t otherwise) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(args.number(name, otherwise), UINT32_MAX));
+  };
+  stale::options options{.on_warning = warn};
+  options.matching.stages = stages;
+  options.matching.name_similarity_threshold = bounded(similarity_flag, 0);
+  options.max_inferred_blocks = bounded("stale-matching-max-func-size", options.max_inferred_blocks);
+  options.llvm_bolt = {args.enabled("infer-stale-profile"),
+                       args.enabled("profile-ignore-hash"),
+                       args.enabled("match-profile-with-function-hash"),
+                       args.enabled("match-with-call-graph"),
+                       args.enabled("stale-matching-with-pseudo-probes"),
+                       options.matching.name_similarity_threshold};
+  return check(stale::retarget(old_profile, description, options));
+}
+
+std::string share(std::uint64_t part, std::uint64_t whole, int decimals = 1) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%.*f%%", decimals, stale::percent(part, whole));
+  return text;
+}
+
+std::string stale_functions_line(const stale::bolt_figures& figures) {
+  const std::uint64_t count = figures.stale().functions;
+  return std::to_string(count) + " (" + share(count, figures.profiled.functions) + " of all profiled) " +
+         (count == 1 ? "function has" : "functions have") + " invalid (possibly stale) profile";
+}
+
+void print_stages(const std::vector<stale::stage_count>& stages, printer& out) {
+  out << "  matched:";
+  for (const stale::stage_count& each : stages)
+    out << (&each == stages.data() ? " " : ", ") << each.matched << " " << to_string(each.stage);
+  out << "\n";
+}
+
+void print_figures(const stale::bolt_figures& figures, bool lists_stale, printer& out) {
+  const stale::tally all = figures.profiled, old = figures.stale(), inferred = figures.inferred;
+  out << "As llvm-bolt counts it, leaving out what it cannot match:\n";
+  print_stages(figures.stages, out);
+  out << "  " << all.functions << " out of " << figures.binary_functions << " functions in the binary ("
+      << share(all.functions, figures.binary_functions) << ") have non-empty execution profile\n";
+  if (figures.unoptimizable_functions != 0)
+    out << "  " << figures.unoptimizable_functions << " functions with profile could not be optimized\n";
+  out << "  " << stale_functions_line(figures) << "\n";
+  out << "  " << old.weight << " out of " << all.weight << " samples in the binary ("
+      << share(old.weight, all.weight) << ") belong to functions with invalid (possibly stale) profile\n";
+  if (inferred.functions != 0) {
+    out << "  inferred profile for " << inferred.functions << " (" << share(inferred.functions, all.functions, 2)
+        << " of profiled, " << share(inferred.functions, old.functions, 2)
+        << " of stale) functions responsible for " << share(inferred.weight, all.weight, 2) << " samples ("
+        << inferred.weight << " out of " << all.weight << ")\n";
+  }
+  if (figures.ignored_functions != 0)
+    out << "  profile for " << figures.ignored_functions << " objects was ignored\n";
+  if (!lists_stale) return;
+  out << "\nStale functions, heaviest first:\n";
+  for (const stale::stale_function& each : figures.stale_functions) {
+    out.format("  %14s  ", std::to_string(each.weight).c_str());
+    out << each.name << (each.is_inferred ? " (inferred)\n" : "\n");
+  }
+}
+
+template <class Visit>
+void for_each_fate(const stale::report& report, Visit visit) {
+  visit("exact", report.exact);
+  visit("renamed", report.renamed);
+  visit("inferred", report.inferred);
+  visit("invalid", report.invalid);
+  visit("unmatched", report.unmatched);
+}
+
+void print_account(const stale::report& report, printer& out) {
+  out << "\nBy profcore's matching, all " << report.total.weight << " of the old weight:\n";
+  print_stages(report.stages, out);
+  for_each_fate(report, [&](const char* name, const stale::tally& part) {
+    out.format("  %-9s %7s %14s in ", name, share(part.weight, report.total.weight, 2).c_str(),
+               std::to_string(part.weight).c_str());
+    out << part.functions << (part.functions == 1 ? " function\n" : " functions\n");
+  });
+  const char* heading = "\nRenames, heaviest first:\n";
+  for (const stale::function_report& each : report.functions) {
+    if (!each.is_renamed()) continue;
+    out << std::exchange(heading, "") << "  " << each.old_name << " -> " << each.new_name << "\n    "
+        << to_string(each.fate) << ", weight " << each.weight << "; " << to_string(each.stage) << ": "
+        << each.evidence << "\n";
+  }
+}
+
+void put_tally(profcore::json_writer& json, std::string_view name, const stale::tally& part,
+               const stale::tally& whole) {
+  json.key(name).begin_object().field("functions", part.functions).field("weight", part.weight);
+  json.field("percent_of_functions", stale::percent(part.functions, whole.functions));
+  json.field("percent_of_weight", stale::percent(part.weight, whole.weight)).end_object();
+}
+
+void put_stages(profcore::json_writer& json, const std::vector<stale::stage_count>& stages) {
+  json.key("stages").begin_array();
+  for (const stale::stage_count& each : stages)
+    json.begin_object().field("stage", to_string(each.stage)).field("matched", each.matched).end_object();
+  json.end_array();
+}
+
+void put_figures(profcore::json_writer& json, const stale::bolt_figures& figures) {
+  json.key("llvm_bolt").begin_object().field("binary_functions", figures.binary_functions);
+  put_tally(json, "profiled", figures.profiled, figures.profiled);
+  put_tally(json, "stale", figures.stale(), figures.profiled);
+  put_tally(json, "invalid", figures.invalid, figures.profiled);
+  put_tally(json, "inferred", figures.inferred, figures.profiled);
+  json.field("unoptimizable_functions", figures.unoptimizable_functions)
+      .field("ignored_functions", figures.ignored_functions);
+  put_stages(json, figures.stages);
+  json.key("stale_functions").begin_array();
+  for (const stale::stale_function& each : figures.stale_functions) {
+    json.begin_object()
+        .field("name", each.name)
+        .field("weight", each.weight)
+        .field("inferred", each.is_inferred)
+        .end_object();
+  }
+  json.end_array().end_object();
+}
+
+std::string to_json(const stale::report& report) {
+  profcore::json_writer json;
+  put_figures(json.begin_object(), report.llvm_bolt);
+  put_tally(json, "total", report.total, report.total);
+  for_each_fate(report,
+                [&](const char* name, const stale::tally& part) { put_tally(json, name, part, report.total); });
+  put_stages(json, report.stages);
+  json.key("functions").begin_array();
+  for (const stale::function_report& each : report.functions) {
+    json.begin_object()
+        .field("old_name", each.old_name)
+        .field("weight", each.weight)
+        .field("fate", to_string(each.fate));
+    if (!each.new_name.empty()) json.field("new_name", each.new_name).field("stage", to_string(each.stage));
+    json.field("renamed", each.is_renamed()).field("evidence", each.evidence).end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+void enforce_threshold(const stale::bolt_figures& figures, const arguments& args) {
+  if (stale::percent(figures.stale().functions, figures.profiled.functions) <= args.real("stale-threshold", 100))
+    return;
+  std::string threshold = args.text("stale-threshold");
+  if (!threshold.ends_with('%')) threshold += '%';
+  fail({profcore::errc::stale,
+        stale_functions_line(figures) + "; stale functions exceed specified threshold of " + threshold,
+        {},
+        args.operands()[0]});
+}
+
+void run_stale(const arguments& args) {
+  const stale::report report = retarget_operands(args, "stale").report;
+  printer out(args.text("output", "-"));
+  if (args.enabled("json")) {
+    out << to_json(report);
+  } else {
+    print_figures(report.llvm_bolt, args.enabled("report-stale"), out);
+    print_account(report, out);
+  }
+  out.commit();
+  enforce_threshold(report.llvm_bolt, args);
+  if (report.llvm_bolt.stale().functions == 0) return;
+  warn(
+      {profcore::errc::stale,
+       stale_functions_line(report.llvm_bolt) + (args.enabled("report-stale") ? "" : "; --report-stale lists them"),
+       {},
+       args.operands()[0]});
+}
+
+void run_retarget(const arguments& args) {
+  const std::string output = args.text("output", "-");
+  if (output == "-" && args.enabled("json"))
+    fail("the profile and the report cannot both go to standard output; pass -o FILE");
+  const stale::retargeted carried = retarget_operands(args, "retarget");
+  const stale::report& report = carried.report;
+  enforce_threshold(report.llvm_bolt, args);
+  if (carried.profile.functions.empty() && report.total.functions != 0) {
+    fail({profcore::errc::empty,
+          "no function could be carried over; " + args.operands()[1] + " probably describes another program",
+          {},
+          args.operands()[0]});
+  }
+  const auto release = static_cast<unsigned>(std::min<std::uint64_t>(args.number("for-llvm", 22), 1000));
+  check(bolt::save(carried.profile, output, {.for_llvm = release, .on_warning = warn}));
+  if (args.enabled("json")) {
+    printer out;
+    out << to_json(report);
+    return out.commit();
+  }
+  if (report.exact == report.total) return;
+  std::string account;
+  for_each_fate(report, [&](const char* name, const stale::tally& part) {
+    account += (account.empty() ? "note: of the old weight, " : ", ") + share(part.weight, report.total.weight) +
+               " " + name;
+  });
+  note(account);
+}
+
+}  // namespace
+
+verb stale_verb() {
+  return {"stale",
+          "OLD NEW",
+          "Reports how much of a BOLT profile still fits the build that NEW describes.",
+          "profcore stale --stale-threshold=20 old.yaml new-build.yaml",
+          {stale_flags, matching_flags},
+          run_stale};
+}
+
+verb retarget_verb() {
+  return {"retarget",
+          "OLD NEW -o OUT",
+          "Carries a BOLT profile over to the build that NEW describes.",
+          "profcore retarget old.yaml new-build.yaml -o new.yaml",
+          {retarget_flags, matching_flags},
+          run_retarget};
+}
+
+}  // namespace cli
