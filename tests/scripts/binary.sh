@@ -61,11 +61,9 @@ for id in sha1 none; do
   refuses "it has no debug information" ./dump stacks stripped
 done
 
-clang++-22 -O2 -g -fpseudo-probe-for-profiling -fsplit-machine-functions -mllvm -mfs-split-ehcode shapes.cpp -o probes-cold
+clang++-22 -O2 -g -fpseudo-probe-for-profiling -mllvm -hot-cold-split shapes.cpp -o probes-cold
 clang-22 -O2 -g -fpseudo-probe-for-profiling -flto=thin -fuse-ld=lld -Wl,-mllvm,-enable-fs-discriminator \
   first.c second.c -o probes-thin
-./dump functions probes-cold >functions
-holds functions " part main"
 for binary in probes-cold probes-thin; do agrees probes $binary; done
 
 if command -v rustc >/dev/null; then

@@ -9,6 +9,13 @@
 #include <unistd.h>
 #endif
 
+#if defined(_WIN32)
+#define NOMINMAX
+#include <windows.h>
+
+#include <filesystem>
+#endif
+
 #include "console.hpp"
 #include "input_files.hpp"
 #include "verb.hpp"
@@ -79,6 +86,23 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   run_named_verb(expanded);
 }
 
+/// The program's name, then its arguments. On Windows they are fetched again, as UTF-8.
+std::vector<std::string> command_line([[maybe_unused]] int count, [[maybe_unused]] char** given) {
+#if defined(_WIN32)
+  wchar_t** const wide = CommandLineToArgvW(GetCommandLineW(), &count);
+  if (wide == nullptr) throw std::bad_alloc();
+  std::vector<std::string> line;
+  for (const wchar_t* word : std::span(wide, static_cast<std::size_t>(count))) {
+    const std::u8string text = std::filesystem::path(word).u8string();
+    line.emplace_back(text.begin(), text.end());
+  }
+  LocalFree(wide);
+  return line;
+#else
+  return count > 0 ? std::vector<std::string>(given, given + count) : std::vector<std::string>(1);
+#endif
+}
+
 // A short job spends a third of its time on page faults and TLB misses, so the start of the heap gets huge
 // pages where the system offers them. Only address space is reserved.
 void prefer_huge_pages() {
@@ -106,7 +130,8 @@ int main(int argc, char** argv) {
 #endif
   cli::prefer_huge_pages();
   try {
-    cli::run(argc > 0 ? argv[0] : "", {argv + std::min(argc, 1), argv + argc});
+    const std::vector<std::string> line = cli::command_line(argc, argv);
+    cli::run(line[0], {line.begin() + 1, line.end()});
     cli::clear_progress();
     return 0;
   } catch (const profcore::diagnostic& error) {
