@@ -37,7 +37,10 @@ inline file_format sniff_magic(std::string_view head) {
 /// Removes and returns the next line that is neither blank nor a comment.
 inline std::string_view take_content_line(std::string_view& text) {
   while (!text.empty()) {
-    const std::string_view line = trim_right(take_until(text, '\n'));
+    // A lone CR ends a line here too, so that such a file gets as far as the line reader, which names the cause.
+    const std::size_t end = text.find_first_of("\r\n");
+    const std::string_view line = trim_right(text.substr(0, end));
+    text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
     if (!line.empty() && trim_left(line).front() != '#') return line;
   }
   return {};
