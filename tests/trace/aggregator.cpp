@@ -154,10 +154,13 @@ TEST_CASE("aggregators merge in any order") {
 }
 
 TEST_CASE("threads give the counters, the account and the warnings of one thread") {
-  for (const bool has_stacks : {false, true}) {
-    std::string script;
+  // The binary moves from the start, in the middle part, or never.
+  for (const auto& [has_stacks, first_move] : {std::pair{true, 1U}, {false, 12U}, {false, 32U}, {true, 99U}}) {
+    std::string script = map_line(1, 0x401000);
     for (std::uint32_t seed = 1; script.size() < 3300000; ++seed) {
-      script += random_script(seed, 40, has_stacks) + "#" + std::string(60000, '-') +
+      script +=
+          seed >= first_move ? random_script(seed, 40, has_stacks) : (has_stacks ? "\t401024\n" : "") + loop_line();
+      script += map_line(1, 0x1000, "/lib/lib" + std::to_string(seed) + ".so") + "#" + std::string(60000, '-') +
                 (seed % 20 == 0 ? "\nbad line\n" : "\n");
     }
     const scratch_directory directory;

@@ -114,6 +114,10 @@ trace::scan_options scan_options_from(const arguments& args) {
   return {.on_warning = warn, .build_id_filter = args.text("filter-build-id")};
 }
 
+profcore::thread_executor threads_from(const arguments& args) {
+  return profcore::thread_executor(narrowed(args, "num-threads", 0, 4096));
+}
+
 trace::address_origin origin_from(const arguments& args) {
   if (!args.enabled("use-offset", true)) return trace::address_origin::zero;
   return args.enabled("use-first-loadable-segment-as-base") ? trace::address_origin::first_segment
@@ -177,8 +181,7 @@ trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code)
     show_progress("MiB read", done >> 20, total >> 20);
   };
   trace::aggregator sum(code, options);
-  const profcore::thread_executor threads(narrowed(args, "num-threads", 0, 4096));
-  for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads));
+  for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads_from(args)));
   trace::counters counts = check(sum.finish());
   note("note: " + to_string(sum.account()));
   return counts;
@@ -215,7 +218,7 @@ sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code)
       args.given("unsymbolized-profile")
           ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args)))
           : count_traces(args, code);
-  return check(trace::generate(counts, code, options));
+  return check(trace::generate(counts, code, options, threads_from(args)));
 }
 
 void run_gen(const arguments& args) {

@@ -19,9 +19,10 @@ struct hex_run {
   std::size_t digits = 0;
 };
 
-/// The numbers of `FIRST/0xSECOND`. `second` means nothing unless `/0x` follows the first, which the caller checks.
+/// Two numbers of 1 to 16 digits each.
 struct hex_pair {
-  hex_run first, second;
+  const char *first, *second;
+  std::uint32_t first_digits, second_digits;
 };
 
 /// One bit for each of 64 bytes. Control characters, the newline among them, are blank.
@@ -38,9 +39,17 @@ struct scalar_hex_kernel {
     return run;
   }
 
-  static hex_pair pair(const char* text) noexcept {
-    const hex_run first = number(text);
-    return {first, number(text + first.digits + 3)};
+  /// False unless both consist of hex digits.
+  static bool convert(const hex_pair& text, std::uint64_t& first, std::uint64_t& second) noexcept {
+    return parse_number<16>({text.first, text.first_digits}, first) &&
+           parse_number<16>({text.second, text.second_digits}, second);
+  }
+
+  /// A bit for each of 48 bytes that is below `0` or not ASCII. The bits above are set.
+  static std::uint64_t punctuation(const char* text) noexcept {
+    std::uint64_t mask = max_u64 << 48;
+    for (unsigned i = 0; i < 48; ++i) mask |= std::uint64_t{static_cast<signed char>(text[i]) < '0'} << i;
+    return mask;
   }
 
   static separator_masks separators(const char* text) noexcept {
@@ -58,17 +67,28 @@ struct scalar_hex_kernel {
 /// SSE2 or NEON.
 class baseline_hex_kernel {
  public:
+  /// All 16 bytes are converted as if they were digits. A shift then drops those that are not.
   static hex_run number(const char* text) noexcept {
     const bytes chars = load_bytes(text);
     const auto letters = reinterpret_cast<bytes>((chars | 0x20) - 'a' <= 5);
-    const auto digits = reinterpret_cast<bytes>(chars - '0' <= 9);
+    const auto digits =
+        static_cast<unsigned>(__builtin_ctz(~bit_mask(letters | reinterpret_cast<bytes>(chars - '0' <= 9))));
     const auto nibbles = reinterpret_cast<halves>((chars + (letters & 9)) & 15);
-    return to_run(narrow((nibbles << 4 | nibbles >> 8) & 0xff), bit_mask(letters | digits));
+    return {leading_digits(narrow((nibbles << 4 | nibbles >> 8) & 0xff), digits), digits};
   }
 
-  static hex_pair pair(const char* text) noexcept {
-    const hex_run first = number(text);
-    return {first, number(text + first.digits + 3)};
+  static bool convert(const hex_pair& text, std::uint64_t& first, std::uint64_t& second) noexcept {
+    const hex_run a = number(text.first), b = number(text.second);
+    first = a.value;
+    second = b.value;
+    return a.digits == text.first_digits && b.digits == text.second_digits;
+  }
+
+  static std::uint64_t punctuation(const char* text) noexcept {
+    const auto at = [&](unsigned i) {
+      return std::uint64_t{bit_mask(reinterpret_cast<bytes>(load_bytes(text + i) - '0' >= 0x80 - '0'))} << i;
+    };
+    return at(0) | at(16) | at(32) | max_u64 << 48;
   }
 
   static separator_masks separators(const char* text) noexcept {
@@ -93,10 +113,8 @@ class baseline_hex_kernel {
     return chars;
   }
 
-  /// All 16 bytes were converted as if they were digits. The shift drops those that were not.
-  static hex_run to_run(std::uint64_t packed, std::uint32_t digit_mask) noexcept {
-    const auto digits = static_cast<unsigned>(__builtin_ctz(~digit_mask));
-    return {swap_bytes(packed) >> ((0 - 4 * digits) & 63), digits};
+  static std::uint64_t leading_digits(std::uint64_t packed, std::uint32_t digits) noexcept {
+    return swap_bytes(packed) >> ((0 - 4 * digits) & 63);
   }
 
 #if PROFCORE_DETAIL_X86_SIMD
@@ -130,65 +148,67 @@ using baseline_hex_kernel = scalar_hex_kernel;
 
 class avx2_hex_kernel : baseline_hex_kernel {
  public:
-  // Once GCC knows a constant, it builds it anew in each iteration of a loop. The empty statement hides them.
-  PROFCORE_DETAIL_AVX2 avx2_hex_kernel() noexcept
-      : slash_(chars{} + '/'),
-        case_bit_(chars{} + 0x20),
-        letter_shift_(chars{} + (0x7f - 'f')),
-        below_letters_(chars{} + (0x7f - 6)),
-        digit_shift_(chars{} + (0x7f - '9')),
-        below_digits_(chars{} + (0x7f - 10)),
-        nine_(chars{} + 9),
-        fifteen_(chars{} + 15) {
-    __asm__(""
-            : "+x"(slash_), "+x"(case_bit_), "+x"(letter_shift_), "+x"(below_letters_), "+x"(digit_shift_),
-              "+x"(below_digits_), "+x"(nine_), "+x"(fifteen_));
+  /// Both numbers at once, one in each half of a register.
+  PROFCORE_DETAIL_AVX2 static bool convert(const hex_pair& text, std::uint64_t& first,
+                                           std::uint64_t& second) noexcept {
+    const auto both = reinterpret_cast<wide_bytes>(
+        __builtin_shufflevector(reinterpret_cast<words>(load_bytes(text.first)),
+                                reinterpret_cast<words>(load_bytes(text.second)), 0, 1, 2, 3));
+    const wide_bytes letters = in_range<'a', 'f'>(both | repeated<0x20>());
+    const std::uint32_t digits = mask(letters | in_range<'0', '9'>(both));
+    const auto nibbles = reinterpret_cast<chars>((both + (letters & repeated<9>())) & repeated<15>());
+    const shorts joined = __builtin_ia32_pmaddubsw256(nibbles, reinterpret_cast<chars>(shorts{} + 0x110));
+    const auto packed = reinterpret_cast<wide_words>(__builtin_ia32_packuswb256(joined, joined));
+    first = leading_digits(packed[0], text.first_digits);
+    second = leading_digits(packed[2], text.second_digits);
+    return (__builtin_ia32_bzhi_si(~digits, text.first_digits) |
+            __builtin_ia32_bzhi_si(~digits >> 16, text.second_digits)) == 0;
   }
 
-  /// Converts both numbers at once, one in each half of a register.
-  PROFCORE_DETAIL_AVX2 hex_pair pair(const char* text) const noexcept {
-    const std::uint32_t slashes = mask(load_chars(text) == slash_);
-    const auto head = reinterpret_cast<words>(load_bytes(text));
-    const auto tail =
-        reinterpret_cast<words>(load_bytes(text + static_cast<unsigned>(__builtin_ctz(slashes | 1 << 16)) + 3));
-    const auto both = reinterpret_cast<chars>(__builtin_shufflevector(head, tail, 0, 1, 2, 3));
-    // Each class is moved to the top of the signed range, where one comparison finds it.
-    const chars letters = add(both | case_bit_, letter_shift_) > below_letters_;
-    const std::uint32_t digit_mask = mask(letters | (add(both, digit_shift_) > below_digits_));
-    const chars nibbles = add(both, letters & nine_) & fifteen_;
-    const shorts joined = __builtin_ia32_pmaddubsw256(reinterpret_cast<builtin_chars>(nibbles),
-                                                      reinterpret_cast<builtin_chars>(shorts{} + 0x110));
-    const auto packed = reinterpret_cast<wide_words>(__builtin_ia32_packuswb256(joined, joined));
-    return {to_run(packed[0], digit_mask & 0xffff), to_run(packed[2], digit_mask >> 16)};
+  PROFCORE_DETAIL_AVX2 static std::uint64_t punctuation(const char* text) noexcept {
+    return mask(greater(repeated<'0'>(), load_wide(text))) |
+           std::uint64_t{mask(greater(repeated<'0'>(), load_wide(text + 16)))} << 16 | max_u64 << 48;
   }
 
   PROFCORE_DETAIL_AVX2 static separator_masks separators(const char* text) noexcept {
-    const chars low = load_chars(text), high = load_chars(text + 32);
-    return {mask(reinterpret_cast<wide_bytes>(low) <= ' ') |
-                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high) <= ' ')} << 32,
-            mask(low == '\n') | std::uint64_t{mask(high == '\n')} << 32};
+    const wide_bytes low = load_wide(text), high = load_wide(text + 32);
+    return {mask(reinterpret_cast<wide_bytes>(low <= ' ')) |
+                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high <= ' '))} << 32,
+            mask(reinterpret_cast<wide_bytes>(low == '\n')) |
+                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high == '\n'))} << 32};
   }
 
  private:
-  using chars [[gnu::vector_size(32)]] = signed char;
-  using builtin_chars [[gnu::vector_size(32)]] = char;
   using wide_bytes [[gnu::vector_size(32)]] = std::uint8_t;
+  using chars [[gnu::vector_size(32)]] = char;
   using shorts [[gnu::vector_size(32)]] = short;
   using wide_words [[gnu::vector_size(32)]] = std::uint64_t;
 
-  PROFCORE_DETAIL_AVX2 static chars load_chars(const char* text) noexcept {
-    chars loaded;
+  /// GCC builds a constant that it knows anew in each iteration of a loop. The empty statement hides it.
+  template <std::uint8_t Byte>
+  PROFCORE_DETAIL_AVX2 static wide_bytes repeated() noexcept {
+    static constexpr wide_bytes constant = wide_bytes{} + Byte;
+    const wide_bytes* hidden = &constant;
+    __asm__("" : "+r"(hidden));
+    return *hidden;
+  }
+  PROFCORE_DETAIL_AVX2 static wide_bytes load_wide(const char* text) noexcept {
+    wide_bytes loaded;
     std::memcpy(&loaded, text, sizeof loaded);
     return loaded;
   }
-  PROFCORE_DETAIL_AVX2 static chars add(chars a, chars b) noexcept {
-    return reinterpret_cast<chars>(reinterpret_cast<wide_bytes>(a) + reinterpret_cast<wide_bytes>(b));
+  PROFCORE_DETAIL_AVX2 static wide_bytes greater(wide_bytes a, wide_bytes b) noexcept {
+    using signed_bytes [[gnu::vector_size(32)]] = std::int8_t;
+    return reinterpret_cast<wide_bytes>(reinterpret_cast<signed_bytes>(a) > reinterpret_cast<signed_bytes>(b));
   }
-  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(chars flags) noexcept {
-    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(reinterpret_cast<builtin_chars>(flags)));
+  /// The range is moved to the top of the signed bytes, where one comparison finds it.
+  template <std::uint8_t First, std::uint8_t Last>
+  PROFCORE_DETAIL_AVX2 static wide_bytes in_range(wide_bytes text) noexcept {
+    return greater(text + repeated<0x7f - Last>(), repeated<0x7f - Last + First - 1>());
   }
-
-  chars slash_, case_bit_, letter_shift_, below_letters_, digit_shift_, below_digits_, nine_, fifteen_;
+  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(wide_bytes flags) noexcept {
+    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(reinterpret_cast<chars>(flags)));
+  }
 };
 
 #endif

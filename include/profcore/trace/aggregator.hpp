@@ -62,7 +62,7 @@ class aggregator {
     const std::uint64_t size = path != "-" ? in->size().value_or(0) : 0;
     const file_format format = detail::sniff(*head);
     if (format == file_format::perf_data && size != 0) {
-      // A pipe-like fallback would read the whole file into memory, so only what can be mapped is looked into.
+      // The limit stops a file that cannot be mapped from being read into memory.
       const result<mapped_file> whole = mapped_file::open(path, {.max_file_bytes = 0});
       if (whole) detail::offer_identities_early(whole->bytes(), part);
     }
@@ -71,9 +71,8 @@ class aggregator {
     if (format != file_format::perf_script || jobs < 2 || as_text(*head).starts_with("\xef\xbb\xbf")) {
       return accept(scan_with_progress(*in, part), std::move(part), in->name());
     }
-    detail::parallel_script<Code> script(path, size, detail::has_build_id_prefixes(*head), options_);
-    const auto found =
-        script.count(*code_, part, jobs, [&](std::size_t count, const auto& job) { threads.run(count, job); });
+    detail::parallel_script<Code> script(*code_, path, size, detail::has_build_id_prefixes(*head), options_);
+    const auto found = script.count(part, jobs, detail::runner_of(threads));
     if (!found) return found.error().in_file(path);
     found->report(options_.scan.on_warning, path);
     return accept(trace_info(found->info), std::move(part), path);
@@ -119,6 +118,7 @@ class aggregator {
     std::uint64_t done = 0;
     const auto report = [&](std::size_t bytes) {
       if (options_.on_progress) options_.on_progress(done += bytes, in.size().value_or(0));
+      return true;
     };
     return scan<IntPtrT>(detail::metered_stream<file_stream>{&in, report}, part, options_.scan);
   }

@@ -56,6 +56,13 @@ class basic_elf_symbolizer {
     return instructions_ != nullptr ? instructions_->before(address) : nullptr;
   }
 
+  /// Calls `visit` for each instruction from `first` to `last` inclusive until it returns false, and returns
+  /// whether it never did. A symbolizer may leave this out; it saves a search for each instruction.
+  template <class Visit>
+  bool walk(std::uint64_t first, std::uint64_t last, Visit&& visit) {
+    return instructions_ == nullptr || instructions_->for_each(first, detail::saturating_add(last, 1), visit);
+  }
+
   result<function_range> function_at(std::uint64_t address) {
     const result<const stored_range*> found = find(address);
     if (!found) return found.error();

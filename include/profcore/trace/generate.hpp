@@ -24,6 +24,24 @@ void drop_ambiguous(std::vector<Function>& functions) {
   for (Function& each : functions) drop_ambiguous(each.inlinees);
 }
 
+/// All that a summary needs of a profile with contexts, without the cost of copying those.
+template <class Deferred>
+sample::profile lines_by_function(const sample::profile& samples) {
+  sample::profile sums;
+  table<sample::detail::name_key, std::size_t> places;
+  for (const sample::function& each : samples.functions) {
+    const auto [place, is_new] = places.insert(sample::detail::name_key::of(each.name));
+    if (is_new) {
+      place = sums.functions.size();
+      sums.functions.emplace_back();
+    }
+    sample::function& sum = sums.functions[place];
+    for (const sample::body_line& line : each.body) increase(sum.line_at<Deferred>(line.at).count, line.count);
+    for (const sample::function& inlinee : each.inlinees) sum.inlinees.push_back(inlinee);
+  }
+  return sums;
+}
+
 inline result<void> check_counters(const counters& counts, bool uses_probes) {
   if (counts.contexts != context_form::none && (counts.contexts == context_form::call_sites) != uses_probes) {
     bool has_context = false;
@@ -46,20 +64,18 @@ inline result<void> check_counters(const counters& counts, bool uses_probes) {
               {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
 }
 
-template <class Generator>
-result<std::vector<sample::function>> run_generator(Generator&& generator, const counters& counts) {
-  if (counts.contexts == context_form::none)
-    return std::forward<Generator>(generator).without_contexts(counts.blocks[0]);
-  return std::forward<Generator>(generator).with_contexts(counts);
-}
-
 template <symbolizer Code>
 result<std::vector<sample::function>> generate_functions(const counters& counts, Code& code,
-                                                         const generate_options& options) {
+                                                         const generate_options& options, job_runner run) {
+  const bool is_flat = counts.contexts == context_form::none;
   if constexpr (probe_symbolizer<Code>) {
-    if (code.uses_probes()) return run_generator(probe_generator(code, options), counts);
+    if (code.uses_probes()) {
+      return is_flat ? probe_generator(code, options).without_contexts(counts.blocks[0])
+                     : probe_generator(code, options).with_contexts(counts);
+    }
   }
-  return run_generator(line_generator(code, options), counts);
+  return is_flat ? line_generator(code, options).without_contexts(counts.blocks[0], run)
+                 : line_generator(code, options).with_contexts(counts);
 }
 
 }  // namespace detail
@@ -70,7 +86,9 @@ std::vector<conflict> refine(sample::profile& samples, const refine_options& opt
   std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
   const auto keep = [&](std::vector<conflict> more) { sample::detail::move_to_end(conflicts, more); };
   const auto threshold = [&](const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
-    return count ? *count : sample::summarize<Deferred>(samples).threshold(cutoff);
+    if (count) return *count;
+    if (!sample::detail::has_contexts(samples)) return sample::summarize<Deferred>(samples).threshold(cutoff);
+    return sample::summarize<Deferred>(detail::lines_by_function<Deferred>(samples)).threshold(cutoff);
   };
   if (sample::detail::has_contexts(samples)) {
     if (options.merge_cold_contexts || options.trim_cold) {
@@ -95,15 +113,17 @@ std::vector<conflict> refine(sample::profile& samples, const refine_options& opt
 }
 
 /// The sample profile of `counts`: by pseudo-probes if `code` uses them and by lines otherwise, with contexts if
-/// the counters have them.
-template <symbolizer Code>
-result<sample::profile> generate(const counters& counts, Code& code, const generate_options& options = {}) {
+/// the counters have them. A second thread speeds up lines without contexts.
+template <symbolizer Code, executor Executor = inline_executor>
+result<sample::profile> generate(const counters& counts, Code& code, const generate_options& options = {},
+                                 Executor&& threads = {}) {
   const bool uses_probes = detail::uses_probes(code);
   PROFCORE_DETAIL_TRY(detail::check_counters(counts, uses_probes));
   if (!listing_symbolizer<Code> && (options.list_symbols || options.fill_zero_for_all_functions)) {
     return detail::fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
   }
-  result<std::vector<sample::function>> functions = detail::generate_functions(counts, code, options);
+  result<std::vector<sample::function>> functions =
+      detail::generate_functions(counts, code, options, detail::runner_of(threads));
   if (!functions) return functions.error();
   if (functions->empty()) {
     return detail::fail(errc::empty,

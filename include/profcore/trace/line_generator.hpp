@@ -18,19 +18,10 @@ class line_generator {
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, tree_.names) {}
 
-  result<std::vector<sample::function>> without_contexts(const counter_block& counts) && {
+  result<std::vector<sample::function>> without_contexts(const counter_block& counts, job_runner run) && {
     const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
-    PROFCORE_DETAIL_TRY(
-        for_each_stretch(*ranges, [&](std::uint64_t first, std::uint64_t last, std::uint64_t count) {
-          return for_each_instruction(*code_, first, last, [&](const instruction& each) -> result<void> {
-            const result<source_site> site = sources_.find_site(each.address);
-            if (!site) return site.error();
-            if (site->scope != no_index)
-              count_instruction(tree_[inlinee_for(site->scope)], *site, count, each.size);
-            return {};
-          });
-        }));
+    PROFCORE_DETAIL_TRY(count_stretches(disjoint_stretches(*ranges), run));
     for (const branch_count& taken : counts.branches) {
       const result<call> made = call_of(taken);
       if (!made) return made.error();
@@ -63,6 +54,57 @@ class line_generator {
     std::uint32_t callee = no_index;
     source_site site = {};
   };
+
+  /// Instructions with their inline stacks. Two threads work on one each, so each has cache lines of its own.
+  struct alignas(64) batch {
+    struct item {
+      std::uint64_t count;
+      std::uint32_t size, depth;
+    };
+    std::vector<item> items;
+    std::vector<source_frame> frames;
+  };
+
+  /// One job asks the symbolizer about the next batch while another counts the last.
+  result<void> count_stretches(std::span<const range_count> stretches, job_runner run) {
+    batch ready, next;
+    result<void> status;
+    do {
+      run(2, [&](std::size_t job) {
+        if (job == 0) return count_batch(ready);
+        status = symbolize(stretches, next);
+      });
+      std::swap(ready, next);
+    } while (status && !ready.items.empty());
+    return status;
+  }
+
+  result<void> symbolize(std::span<const range_count>& stretches, batch& out) const {
+    constexpr std::size_t batch_frames = std::size_t{1} << 15;
+    Code& code = *code_;
+    out.items.clear();
+    out.frames.clear();
+    for (; !stretches.empty() && out.frames.size() < batch_frames; stretches = stretches.subspan(1)) {
+      const range_count stretch = stretches[0];
+      PROFCORE_DETAIL_TRY(for_each_instruction(code, stretch.first, stretch.last, [&](const instruction& each) {
+        const std::size_t before = out.frames.size();
+        result<void> outcome = code.frames_at(each.address, out.frames);
+        if (out.frames.size() > before)
+          out.items.push_back({stretch.count, each.size, static_cast<std::uint32_t>(out.frames.size() - before)});
+        return outcome;
+      }));
+    }
+    return {};
+  }
+
+  void count_batch(const batch& ready) {
+    std::span<const source_frame> frames = ready.frames;
+    for (const auto& [count, size, depth] : ready.items) {
+      const source_site site = sources_.site_of(frames.first(depth));
+      count_instruction(tree_[inlinee_for(site.scope)], site, count, size);
+      frames = frames.subspan(depth);
+    }
+  }
 
   sample::line_location location_of(const source_site& site) const noexcept {
     return {site.line_offset, codec_.base(site.discriminator)};
@@ -108,15 +150,17 @@ class line_generator {
   result<void> count_ranges(std::uint32_t node, const counter_block& block) {
     sample::function& samples = tree_[node];
     if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
-    return for_each_stretch(block.ranges, [&](std::uint64_t first, std::uint64_t last, std::uint64_t count) {
-      if (count == 0) return result<void>{};
-      return for_each_instruction(*code_, first, last, [&](const instruction& each) -> result<void> {
-        const result<source_site> site = sources_.site_at(each.address);
-        if (!site) return site.error();
-        if (site->scope != no_index) count_instruction(samples, *site, count, 1);
-        return {};
-      });
-    });
+    for (const range_count& stretch : disjoint_stretches(block.ranges)) {
+      if (stretch.count == 0) continue;
+      PROFCORE_DETAIL_TRY(
+          for_each_instruction(*code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+            const result<source_site> site = sources_.site_at(each.address);
+            if (!site) return site.error();
+            if (site->scope != no_index) count_instruction(samples, *site, stretch.count, 1);
+            return {};
+          }));
+    }
+    return {};
   }
 
   result<void> count_branch(std::uint32_t node, const branch_count& taken) {

@@ -42,41 +42,51 @@ class file_part {
   byte_buffer buffer_;
 };
 
-/// Tells `on_chunk` the size of each chunk that passes.
+/// Tells `on_chunk` the size of each chunk that passes, and ends early if that returns false.
 template <class Stream>
 struct metered_stream {
   Stream* in;
-  function_ref<void(std::size_t)> on_chunk;
+  function_ref<bool(std::size_t)> on_chunk;
 
   result<byte_span> next() {
     result<byte_span> chunk = in->next();
-    if (chunk) on_chunk(chunk->size());
+    if (chunk && !on_chunk(chunk->size())) return byte_span{};
     return chunk;
   }
   std::string name() const { return name_of(*in); }
 };
 
-/// Counts a script file on several threads, a part each. A part's samples depend on the mappings before it, so
-/// the threads first search the text for events, which is several times as fast as parsing it. Working in rounds
-/// keeps the text in the page cache between the two passes.
+/// Counts a script file on several threads, a part each. A part's samples depend on the mappings before it.
+///
+/// Where one process has the binary, the threads bet that its mapping stays, and a part is given up if one before
+/// it proves them wrong. Otherwise they first search the text for events, which is several times as fast as
+/// parsing it, in rounds small enough for the text to stay in the page cache between the two passes.
 template <symbolizer Code>
 class parallel_script {
  public:
-  using runner = function_ref<void(std::size_t jobs, const std::function<void(std::size_t)>&)>;
-
   static constexpr std::uint64_t smallest_part = std::uint64_t{1} << 20, largest_part = std::uint64_t{256} << 20;
 
-  parallel_script(const std::string& path, std::uint64_t size, bool has_prefixes, const aggregate_options& options)
-      : path_(&path), size_(size), has_prefixes_(has_prefixes), options_(&options) {}
+  parallel_script(Code& code, const std::string& path, std::uint64_t size, bool has_prefixes,
+                  const aggregate_options& options)
+      : code_(&code), path_(&path), size_(size), has_prefixes_(has_prefixes), options_(&options) {}
 
-  result<script_findings<>> count(Code& code, sample_counter<Code>& sum, std::size_t threads, runner run) {
-    for (std::size_t i = 0; i < threads; ++i) workers_.emplace_back(code, *options_, &code_guard_);
-    // Every thread has to know whether the trace is hybrid.
-    std::uint64_t done = 0;
-    for (std::uint64_t size = smallest_part / 16; done < size_;
-         size = workers_[0].is_hybrid ? largest_part * threads : size * 2) {
-      const std::uint64_t end = size_ - done > size + smallest_part ? boundary(done + size, size_) : size_;
-      PROFCORE_DETAIL_TRY(count_round(std::exchange(done, end), end, workers_[0].is_hybrid ? threads : 1, run));
+  result<script_findings<>> count(sample_counter<Code>& sum, std::size_t threads, job_runner run) {
+    while (workers_.size() < threads) workers_.push_back(new_worker());
+    // One thread reads on until it knows whether the trace is hybrid, and a little beyond, where mappings settle.
+    for (std::uint64_t size = smallest_part / 2; done_ < size_ && !workers_[0].is_hybrid; size *= 2) {
+      PROFCORE_DETAIL_TRY(count_parts({done_, end_after(size)}, {}, run));
+    }
+    if (done_ < size_ && workers_[0].space.has_one_copy()) {
+      is_betting_ = true;
+      PROFCORE_DETAIL_TRY(count_parts(divide(done_, size_, threads), {}, run));
+      is_betting_ = false;
+    }
+    while (done_ < size_) {
+      const std::vector<std::uint64_t> cuts = divide(done_, end_after(largest_part * threads), threads);
+      const std::vector<std::uint64_t> slices = divide(done_, cuts[cuts.size() - 2], threads);
+      event_lists events(slices.size() - 1);
+      run(events.size(), [&](std::size_t i) { events[i] = find_events(slices[i], slices[i + 1]); });
+      PROFCORE_DETAIL_TRY(count_parts(cuts, events, run));
     }
     sum.space = workers_[0].space;
     for (sample_counter<Code>& worker : workers_) PROFCORE_DETAIL_TRY(sum.absorb(std::move(worker)));
@@ -88,6 +98,14 @@ class parallel_script {
     std::uint64_t offset;
     std::string text;
   };
+
+  using event_lists = std::vector<std::vector<event_line>>;
+
+  sample_counter<Code> new_worker() { return {*code_, *options_, &code_guard_}; }
+
+  std::uint64_t end_after(std::uint64_t size) const {
+    return size_ - done_ > size + smallest_part ? boundary(done_ + size, size_) : size_;
+  }
 
   /// The end of the first branch line that starts after `offset`, or `limit` if none is near.
   std::uint64_t boundary(std::uint64_t offset, std::uint64_t limit) const {
@@ -123,66 +141,68 @@ class parallel_script {
     for (std::string_view block; lines.next_block(block); begin += block.size()) {
       for (std::size_t at = 0; (at = block.find(marker, at)) != block.npos;) {
         const std::size_t start = block.rfind('\n', at) + 1;
-        at = block.find('\n', at) + 1;
+        at = block.find('\n', at);
         events.push_back({begin + start, std::string(block.substr(start, at - start))});
       }
     }
     return events;
   }
 
-  result<void> count_round(std::uint64_t begin, std::uint64_t end, std::size_t threads, runner run) {
-    const std::vector<std::uint64_t> cuts = divide(begin, end, threads);
+  result<void> count_parts(const std::vector<std::uint64_t>& cuts, const event_lists& events, job_runner run) {
     const std::size_t parts = cuts.size() - 1;
-    const std::vector<std::uint64_t> slices = divide(begin, cuts[parts - 1], parts);
-    std::vector<std::vector<event_line>> events(slices.size() - 1);
-    run(events.size(), [&](std::size_t i) { events[i] = find_events(slices[i], slices[i + 1]); });
     for (std::size_t i = 1; i < parts; ++i) {
       workers_[i].space = workers_[0].space;
       workers_[i].is_hybrid = workers_[0].is_hybrid;
     }
+    last_sound_ = parts - 1;
     std::vector<result<script_findings<>>> outcomes(parts, script_findings<>{});
-    run(parts, [&](std::size_t i) { outcomes[i] = count_part(workers_[i], events, cuts[i], cuts[i + 1]); });
-    for (const result<script_findings<>>& outcome : outcomes) {
-      if (!outcome) return found_.following(outcome.error());
-      found_.append(*outcome);
+    run(parts, [&](std::size_t i) { outcomes[i] = count_part(i, events, cuts[i], cuts[i + 1]); });
+    for (std::size_t i = 0; i <= last_sound_; ++i) {
+      if (!outcomes[i]) return found_.following(outcomes[i].error());
+      found_.append(*outcomes[i]);
+      if (i < last_sound_) workers_[last_sound_].space.add_files_of(workers_[i].space);
     }
-    if (parts > 1) workers_[0].space = workers_[parts - 1].space;
+    for (std::size_t i = last_sound_ + 1; i < parts; ++i) workers_[i] = new_worker();
+    if (last_sound_ > 0) workers_[0].space = workers_[last_sound_].space;
+    bytes_read_ = done_ = cuts[last_sound_ + 1];
     return {};
   }
 
-  result<script_findings<>> count_part(sample_counter<Code>& shared,
-                                       const std::vector<std::vector<event_line>>& events, std::uint64_t begin,
-                                       std::uint64_t end) {
-    sample_counter<Code> worker = std::move(shared);  // Neighbours in one array would share cache lines.
-    std::string earlier;
+  static void replay(const event_lists& events, std::uint64_t end, address_space<>& space) {
     for (const std::vector<event_line>& slice : events) {
-      for (const event_line& line : slice) earlier += line.offset < begin ? std::string_view(line.text) : "";
+      for (const event_line& line : slice) {
+        if (line.offset < end) static_cast<void>(parse_event(trim(line.text), space));
+      }
     }
-    const auto apply = [&]<class Record>([[maybe_unused]] const Record& record) {
-      if constexpr (!std::is_same_v<Record, branch_sample<>>) worker.space(record);
-    };
-    memory_stream replay(earlier);
-    static_cast<void>(script_parser(apply, options_->scan, has_prefixes_).parse(replay));  // As in `find_events`.
+  }
 
-    file_part part(*path_, begin, end);
-    const auto report = [&](std::size_t bytes) {
-      if (!options_->on_progress) return;
+  result<script_findings<>> count_part(std::size_t index, const event_lists& events, std::uint64_t begin,
+                                       std::uint64_t end) {
+    sample_counter<Code> worker = std::move(workers_[index]);  // Neighbours in one array would share cache lines.
+    replay(events, begin, worker.space);
+    const std::uint64_t changes = worker.space.changes();
+    const auto goes_on = [&](std::size_t bytes) {
       const scoped_lock held(progress_guard_);
-      options_->on_progress(bytes_done_ += bytes, size_);
+      if (is_betting_ && worker.space.changes() != changes && index < last_sound_) last_sound_ = index;
+      if (options_->on_progress && bytes != 0) options_->on_progress(bytes_read_ += bytes, size_);
+      return index <= last_sound_;
     };
-    metered_stream<file_part> metered{&part, report};
+    file_part part(*path_, begin, end);
+    metered_stream<file_part> metered{&part, goes_on};
     result<script_findings<>> found =
         script_parser(worker, options_->scan, has_prefixes_).parse(metered, worker.is_hybrid.has_value());
-    shared = std::move(worker);
+    workers_[index] = std::move(worker);
     return found;
   }
 
+  Code* code_;
   const std::string* path_;
-  std::uint64_t size_, bytes_done_ = 0;
-  bool has_prefixes_;
+  std::uint64_t size_, done_ = 0, bytes_read_ = 0;
+  bool has_prefixes_, is_betting_ = false;
   const aggregate_options* options_;
   mutex code_guard_, progress_guard_;
   std::vector<sample_counter<Code>> workers_;
+  std::size_t last_sound_ = 0;  // The parts after this one began with the wrong mappings.
   script_findings<> found_;
 };
 

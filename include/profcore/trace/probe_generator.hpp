@@ -103,12 +103,11 @@ class probe_generator {
 
   template <class Visit>
   result<void> for_each_probe(std::span<const range_count> ranges, Visit visit) {
-    return for_each_stretch(ranges,
-                            [&](std::uint64_t first, std::uint64_t last, std::uint64_t count) -> result<void> {
-                              for (const probe* const each : probes_in(first, last))
-                                PROFCORE_DETAIL_TRY(visit(*each, count));
-                              return {};
-                            });
+    for (const range_count& stretch : disjoint_stretches(ranges)) {
+      for (const probe* const each : probes_in(stretch.first, stretch.last))
+        PROFCORE_DETAIL_TRY(visit(*each, stretch.count));
+    }
+    return {};
   }
 
   const probe* call_probe_at(std::uint64_t address) const noexcept {

@@ -52,36 +52,33 @@ namespace detail {
 
 inline void increase(std::uint64_t& total, std::uint64_t count) noexcept { total = saturating_add(total, count); }
 
-/// Cuts ranges that may overlap into stretches that don't, and calls `visit(first, last, sum of the counts)` for
-/// each, in order of address.
-template <class Visit>
-result<void> for_each_stretch(std::span<const range_count> ranges, Visit visit) {
-  const std::vector<std::uint32_t> starts =
-      sorted_order(ranges.size(), [&](auto a, auto b) { return ranges[a].first < ranges[b].first; });
-  const std::vector<std::uint32_t> ends =
-      sorted_order(ranges.size(), [&](auto a, auto b) { return ranges[a].last < ranges[b].last; });
+/// Cuts ranges that may overlap into stretches that don't, in order of address, each with the sum of the counts.
+template <class = void>
+std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges) {
+  std::vector<range_count> starts(ranges.begin(), ranges.end()), ends = starts, stretches;
+  sort(starts, [](const range_count& a, const range_count& b) { return a.first < b.first; });
+  sort(ends, [](const range_count& a, const range_count& b) { return a.last < b.last; });
   std::uint64_t position = 0, sum = 0, carry = 0;
-  bool is_at_top = false;
-  for (std::size_t opened = 0, closed = 0; closed < ranges.size() && !is_at_top;) {
-    const range_count& closing = ranges[ends[closed]];
-    const std::uint64_t count = carry != 0 ? max_u64 : sum;
-    if (opened < ranges.size() && ranges[starts[opened]].first <= closing.last) {
-      const range_count& opening = ranges[starts[opened]];
-      if (opened > closed && position < opening.first)
-        PROFCORE_DETAIL_TRY(visit(position, opening.first - 1, count));
+  const auto add_up_to = [&](std::uint64_t last) {
+    stretches.push_back({position, last, carry != 0 ? max_u64 : sum});
+  };
+  for (std::size_t opened = 0, closed = 0; closed < ends.size();) {
+    if (opened < starts.size() && starts[opened].first <= ends[closed].last) {
+      const range_count& opening = starts[opened];
+      if (opened++ > closed && position < opening.first) add_up_to(opening.first - 1);
       position = opening.first;
-      carry += (sum += opening.count) < opening.count ? 1U : 0U;
-      ++opened;
+      sum += opening.count;
+      carry += sum < opening.count ? 1U : 0U;
     } else {
-      if (position <= closing.last) PROFCORE_DETAIL_TRY(visit(position, closing.last, count));
+      const range_count& closing = ends[closed++];
+      if (position <= closing.last) add_up_to(closing.last);
+      if (closing.last == max_u64) break;
       position = closing.last + 1;
-      is_at_top = position == 0;
       carry -= sum < closing.count ? 1U : 0U;
       sum -= closing.count;
-      ++closed;
     }
   }
-  return {};
+  return stretches;
 }
 
 /// Functions under the call sites of others. They end up as inlinees, or as contexts.
@@ -98,7 +95,8 @@ class profile_tree {
     const auto [id, is_new] = index_.insert({caller, at.offset, at.discriminator, function});
     if (is_new) {
       id = size();
-      functions_.push_back({.name = name(function), .at = at});
+      if (id % block_size == 0) blocks_.emplace_back().reserve(block_size);
+      blocks_.back().push_back({.name = name(function), .at = at});
       has_samples_.push_back(0);
     }
     return id;
@@ -121,11 +119,11 @@ class profile_tree {
 
   sample::function& operator[](std::uint32_t id) noexcept {
     has_samples_[id] = 1;
-    return functions_[id];
+    return node(id);
   }
   bool has_samples(std::uint32_t id) const noexcept { return has_samples_[id] != 0; }
   std::uint32_t caller(std::uint32_t id) const noexcept { return index_.begin()[id].key.caller; }
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(functions_.size()); }
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(has_samples_.size()); }
 
   const sample::function_name& name(std::uint32_t function) {
     while (spellings_.size() <= function)
@@ -151,7 +149,7 @@ class profile_tree {
   std::vector<sample::function> into_inlinees(bool totals_from_lines) && {
     std::vector<std::uint64_t> inlined(size());
     for (std::uint32_t id = size(); id-- > 0;) {
-      sample::function& samples = functions_[id];
+      sample::function& samples = node(id);
       if (caller(id) == root) raise_to_calls(samples);
       if (totals_from_lines) total_from_lines(samples);
       increase(samples.total, inlined[id]);
@@ -162,40 +160,58 @@ class profile_tree {
     for (std::size_t end = order.size(), begin = end; end > 0; end = begin) {
       const std::uint32_t parent = caller(order[end - 1]);
       while (begin > 0 && caller(order[begin - 1]) == parent) --begin;
-      std::vector<sample::function>& list = parent == root ? outermost : functions_[parent].inlinees;
+      std::vector<sample::function>& list = parent == root ? outermost : node(parent).inlinees;
       list.reserve(end - begin);
-      for (std::size_t i = begin; i < end; ++i) list.push_back(std::move(functions_[order[i]]));
+      for (std::size_t i = begin; i < end; ++i) list.push_back(std::move(node(order[i])));
     }
     return outermost;
   }
 
+  /// In the model's order, which is that of a walk through the tree.
   std::vector<sample::function> into_contexts() && {
+    const std::vector<std::uint32_t> order = sibling_order();
+    std::vector<std::uint32_t> first_callee(size(), size());
+    for (std::uint32_t i = size(); i-- > 0 && caller(order[i]) != root;) first_callee[caller(order[i])] = i;
     std::vector<sample::function> contexts;
-    for (std::uint32_t id = size(); id-- > 0;) {
-      if (!has_samples(id)) continue;
-      std::size_t depth = 0;
-      for (std::uint32_t node = id; caller(node) != root; node = caller(node)) ++depth;
-      functions_[id].context.resize(depth);
-      for (std::uint32_t node = id; depth > 0; node = caller(node)) {
-        functions_[id].context[--depth] = {functions_[caller(node)].name, functions_[node].at};
+    contexts.reserve(size());
+    std::vector<sample::frame> callers;
+    const auto walk = [&](const auto& self, std::uint32_t parent, std::uint32_t i) -> void {
+      for (; i < size() && caller(order[i]) == parent; ++i) {
+        sample::function& samples = node(order[i]);
+        if (!callers.empty()) callers.back().at = std::exchange(samples.at, {});
+        sample::frame own{samples.name};
+        if (has_samples(order[i])) contexts.emplace_back(std::move(samples)).context = callers;
+        callers.push_back(std::move(own));
+        self(self, order[i], first_callee[order[i]]);
+        callers.pop_back();
       }
-      functions_[id].at = {};
-      contexts.push_back(std::move(functions_[id]));
-    }
+    };
+    walk(walk, root, 0);
     return contexts;
   }
 
  private:
+  static constexpr std::uint32_t block_size = 256;
+
+  sample::function& node(std::uint32_t id) noexcept { return blocks_[id / block_size][id % block_size]; }
+
   /// By caller, the root first, and then in the model's order.
-  std::vector<std::uint32_t> sibling_order() const {
-    return sorted_order(size(), [&](std::uint32_t a, std::uint32_t b) {
-      if (caller(a) != caller(b)) return caller(a) + 1 < caller(b) + 1;
-      return sample::detail::compare_site(functions_[a], functions_[b].at, functions_[b].name) < 0;
-    });
+  std::vector<std::uint32_t> sibling_order() {
+    std::vector<std::uint32_t> ends(std::size_t{size()} + 2), order(size());
+    for (std::uint32_t id = 0; id < size(); ++id) ++ends[caller(id) + 2];
+    for (std::size_t i = 1; i < ends.size(); ++i) ends[i] += ends[i - 1];
+    for (std::uint32_t id = 0; id < size(); ++id) order[ends[caller(id) + 1]++] = id;
+    std::uint32_t begin = 0;
+    for (const std::uint32_t end : ends) {
+      sort(std::span(order).first(end).subspan(std::exchange(begin, end)), [&](std::uint32_t a, std::uint32_t b) {
+        return sample::detail::compare_site(node(a), node(b).at, node(b).name) < 0;
+      });
+    }
+    return order;
   }
 
   table<inline_scope, std::uint32_t> index_;
-  std::vector<sample::function> functions_;
+  std::vector<std::vector<sample::function>> blocks_;  // One array would be copied, page by fresh page, as it grew.
   std::vector<std::uint8_t> has_samples_;
   std::vector<sample::function_name> spellings_;
   std::vector<context_frame> last_frames_;

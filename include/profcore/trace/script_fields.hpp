@@ -12,8 +12,6 @@
 
 namespace profcore::inline v1::trace::detail {
 
-inline constexpr std::string_view event_marker = "PERF_RECORD_";
-
 constexpr bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
   const bool found = text.starts_with(prefix);
   if (found) text.remove_prefix(prefix.size());
@@ -104,6 +102,28 @@ inline bool parse_fork(std::string_view text, process_start& out) noexcept {
 inline bool parse_exec(std::string_view text, process_start& out) noexcept {
   text.remove_prefix(text.rfind(':') + 1);
   return parse_pid(take_until(text, '/'), out.pid);
+}
+
+enum class event_kind : std::uint8_t { none, mapping, other, unreadable };
+
+/// Offers `take` the event that a trimmed line holds, if it does.
+template <class Sink>
+result<event_kind> parse_event(std::string_view line, Sink& take) {
+  constexpr std::string_view marker = "PERF_RECORD_";
+  if (line.starts_with('#') || line.find(marker) == line.npos) return event_kind::none;
+  line.remove_prefix(line.find(marker) + marker.size());
+  if (take_prefix(line, "MMAP2 ") || take_prefix(line, "MMAP ")) {
+    mapping mapped;
+    if (!parse_mapping(line, mapped)) return event_kind::unreadable;
+    PROFCORE_DETAIL_TRY(offer(take, mapped));
+    return event_kind::mapping;
+  }
+  const bool is_fork = take_prefix(line, "FORK(");
+  if (!is_fork && !take_prefix(line, "COMM exec:")) return event_kind::other;
+  process_start started;
+  if (!(is_fork ? parse_fork(line, started) : parse_exec(line, started))) return event_kind::unreadable;
+  if (started.pid != started.parent) PROFCORE_DETAIL_TRY(offer(take, started));
+  return event_kind::other;
 }
 
 /// What perf prints to standard error, and so into a trace that was saved with `2>&1`.

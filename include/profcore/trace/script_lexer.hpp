@@ -24,7 +24,7 @@ constexpr std::string_view word_at(const char* start) noexcept {
   return {start, size};
 }
 
-/// The two loops that see nearly every byte of a perf script. Finding all of a line's words first lets the
+/// The loops that see nearly every byte of a perf script. Finding all of a line's words first lets the
 /// processor convert several entries at a time, since none has to wait for the length of the one before.
 template <class = void>
 class script_lexer {
@@ -84,23 +84,32 @@ class script_lexer {
     }
   }
 
+  /// Measuring and converting are separate loops for the same reason. Meanwhile a branch holds its digit counts.
   template <class Kernel>
   PROFCORE_DETAIL_ALWAYS_INLINE static std::size_t convert_with(words entries, branch<>* out) noexcept {
-    constexpr std::uint16_t zero_x = '0' | 'x' << 8;
+    constexpr std::uint16_t zero_x = '0' | 'x' << 8, slash_m = '/' | 'M' << 8;
     constexpr std::uint32_t slash_zero_x = '/' | zero_x << 8;
-    const Kernel kernel;
-    std::size_t done = 0;
-    for (const char* const word : entries) {
-      const hex_pair ends = kernel.pair(word + 2);
-      const char* const middle = word + 2 + ends.first.digits;
-      const char* const flags = middle + 3 + ends.second.digits;
-      if (load<std::uint16_t>(word) != zero_x || (load<std::uint32_t>(middle) & 0xffffff) != slash_zero_x ||
-          ends.first.digits == 0 || ends.second.digits == 0 || (*flags != '/' && !ends_word(*flags))) [[unlikely]] {
+    std::size_t measured = 0;
+    for (; measured < entries.size(); ++measured) {
+      const char* const word = entries[measured];
+      const std::uint64_t marks = Kernel::punctuation(word);
+      const auto middle = static_cast<std::uint32_t>(std::countr_zero(marks));
+      const auto end = static_cast<std::uint32_t>(std::countr_zero(marks & (marks - 1)));
+      const std::uint32_t from_digits = middle - 2, to_digits = end - middle - 3;
+      if (((from_digits - 1) | (to_digits - 1)) >= 16 || load<std::uint16_t>(word) != zero_x ||
+          (load<std::uint32_t>(word + middle) & 0xffffff) != slash_zero_x ||
+          (word[end] != '/' && !ends_word(word[end]))) [[unlikely]] {
         break;
       }
-      out[done++] = {ends.first.value, ends.second.value, load<std::uint16_t>(flags) == ('/' | 'M' << 8)};
+      out[measured] = {from_digits, to_digits, load<std::uint16_t>(word + end) == slash_m};
     }
-    return done;
+    for (std::size_t i = 0; i < measured; ++i) {
+      const hex_pair text{entries[i] + 2, entries[i] + to_size(out[i].from) + 5,
+                          static_cast<std::uint32_t>(out[i].from), static_cast<std::uint32_t>(out[i].to)};
+      if (!Kernel::convert(text, out[i].from, out[i].to)) [[unlikely]]
+        return i;
+    }
+    return measured;
   }
 
 #if PROFCORE_DETAIL_X86_SIMD

@@ -115,8 +115,17 @@ class script_parser {
   result<void> take_line(words all) {
     if (all.empty()) return end_without_branches();
     if (*all[0] == '#') return {};
+    if (line_[0] == '\t' && all.size() == 1 && !needs_prefix_) {
+      const hex_run frame = baseline_hex_kernel::number(all[0]);
+      if (ends_word(all[0][frame.digits])) return take_address(all[0], frame.value);
+    }
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (is_entry(all[i])) return take_branches(all.first(i), all.subspan(i));
+      if (!is_entry(all[i])) continue;
+      // A mapped file's name can look like anything.
+      if (i > 1 &&
+          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find("PERF_RECORD_") != line_.npos)
+        break;
+      return take_branches(all.first(i), all.subspan(i));
     }
     if (all.size() == 1 && all[0] == line_.data() && is_decimal(word_at(all[0])))
       return take_count(word_at(all[0]));
@@ -245,8 +254,11 @@ class script_parser {
   result<void> take_other(words all) {
     PROFCORE_DETAIL_TRY(end_without_branches());
     const std::string_view text = trim(line_);
-    const std::size_t marker = text.find(event_marker);
-    if (marker != std::string_view::npos) return take_event(text.substr(marker + event_marker.size()));
+    const result<event_kind> event = parse_event(text, *sink_);
+    if (!event) return event.error();
+    if (*event == event_kind::mapping) ++found_.info.mappings;
+    if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
+    if (*event != event_kind::none) return {};
     if (is_perf_message(text)) {
       if (text.find(" lost ") != std::string_view::npos)
         complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
@@ -255,22 +267,6 @@ class script_parser {
     header_ = parse_leading_fields(line_.data(), all);
     header_line_ = found_.lines;
     header_text_ = text.substr(0, 80);
-    return {};
-  }
-
-  result<void> take_event(std::string_view text) {
-    mapping mapped;
-    process_start started;
-    if (take_prefix(text, "MMAP2 ") || take_prefix(text, "MMAP ")) {
-      if (parse_mapping(text, mapped)) return ++found_.info.mappings, offer(*sink_, mapped);
-    } else if (take_prefix(text, "FORK(")) {
-      if (parse_fork(text, started)) return started.pid == started.parent ? result<void>{} : offer(*sink_, started);
-    } else if (take_prefix(text, "COMM exec:")) {
-      if (parse_exec(text, started)) return offer(*sink_, started);
-    } else {
-      return {};
-    }
-    complain_of_line(found_.lines, {"cannot read the event ", quoted{trim(line_)}});
     return {};
   }
 

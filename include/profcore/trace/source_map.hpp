@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -84,36 +85,39 @@ class source_map {
   const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
   std::size_t scope_count() const noexcept { return scopes_.size(); }
 
-  /// For an address that will be asked about again.
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
-    result<source_site> site = find_site(address);
-    if (site) sites_[address] = *site;
-    return site;
-  }
-
-  result<source_site> find_site(std::uint64_t address) {
-    frames_.swap(last_frames_);
     frames_.clear();
     PROFCORE_DETAIL_TRY(code_->frames_at(address, frames_));
-    path_.resize(shared_depth());
-    for (std::size_t i = path_.size(); i < frames_.size(); ++i) {
-      inline_scope key{.function = names_->of_canonical(frames_[i].function)};
-      if (i > 0) key = {path_.back(), frames_[i - 1].line_offset, frames_[i - 1].discriminator, key.function};
+    return sites_[address] = site_of(frames_);
+  }
+
+  /// It does not use the symbolizer.
+  source_site site_of(std::span<const source_frame> frames) {
+    path_.resize(shared_depth(frames));
+    if (!path_.empty()) path_.back().frame = frames[path_.size() - 1];
+    for (std::size_t i = path_.size(); i < frames.size(); ++i) {
+      inline_scope key{.function = names_->of_canonical(frames[i].function)};
+      if (i > 0) key = {path_.back().scope, frames[i - 1].line_offset, frames[i - 1].discriminator, key.function};
       const auto [id, is_new] = scopes_.insert(key);
       if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
-      path_.push_back(id);
+      path_.push_back({frames[i], id});
     }
-    if (frames_.empty()) return source_site{};
-    return source_site{path_.back(), frames_.back().line_offset, frames_.back().discriminator};
+    if (frames.empty()) return {};
+    return {path_.back().scope, frames.back().line_offset, frames.back().discriminator};
   }
 
  private:
+  struct level {
+    source_frame frame;
+    std::uint32_t scope;
+  };
+
   /// Neighbouring instructions share most of their scopes.
-  std::size_t shared_depth() const noexcept {
+  std::size_t shared_depth(std::span<const source_frame> frames) const noexcept {
     std::size_t depth = 0;
-    for (; depth < frames_.size() && depth < last_frames_.size() && depth < path_.size(); ++depth) {
-      const source_frame &now = frames_[depth], &last = last_frames_[depth];
+    for (; depth < frames.size() && depth < path_.size(); ++depth) {
+      const source_frame &now = frames[depth], &last = path_[depth].frame;
       if (now.function.data() != last.function.data() || now.function.size() != last.function.size()) break;
       if (now.line_offset != last.line_offset || now.discriminator != last.discriminator) return depth + 1;
     }
@@ -124,8 +128,8 @@ class source_map {
   name_numbers<>* names_;
   table<inline_scope, std::uint32_t> scopes_;
   table<std::uint64_t, source_site> sites_;
-  std::vector<source_frame> frames_, last_frames_;
-  std::vector<std::uint32_t> path_;
+  std::vector<source_frame> frames_;
+  std::vector<level> path_;  // Of the last instruction.
 };
 
 template <class T>

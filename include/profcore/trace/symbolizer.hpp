@@ -117,14 +117,28 @@ const instruction* instruction_at(Code& code, std::uint64_t address) {
   return found != nullptr && found->address == address ? found : nullptr;
 }
 
-/// Calls `visit` for each instruction that starts from `first` to `last` inclusive, until it fails.
+/// Calls `visit` for each instruction that starts from `first` to `last` inclusive, until it returns false.
+/// Returns whether it never did.
+template <symbolizer Code, class Visit>
+bool walk_instructions(Code& code, std::uint64_t first, std::uint64_t last, Visit visit) {
+  if constexpr (requires { code.walk(first, last, visit); }) {
+    return code.walk(first, last, visit);
+  } else {
+    for (const instruction* each = code.instruction_from(first); each != nullptr && each->address <= last;) {
+      if (!visit(*each)) return false;
+      each = each->address < last ? code.instruction_from(each->address + 1) : nullptr;
+    }
+    return true;
+  }
+}
+
+/// The same for a `visit` that can fail.
 template <symbolizer Code, class Visit>
 result<void> for_each_instruction(Code& code, std::uint64_t first, std::uint64_t last, Visit visit) {
-  for (const instruction* each = code.instruction_from(first); each != nullptr && each->address <= last;) {
-    PROFCORE_DETAIL_TRY(visit(*each));
-    each = each->address < last ? code.instruction_from(each->address + 1) : nullptr;
-  }
-  return {};
+  result<void> outcome;
+  walk_instructions(code, first, last,
+                    [&](const instruction& each) { return static_cast<bool>(outcome = visit(each)); });
+  return outcome;
 }
 
 }  // namespace detail

@@ -215,12 +215,10 @@ class unwinder {
 
   bool falls_through(const instruction* first, const instruction* last) {
     if (first == nullptr || last == nullptr || first->address > last->address) return false;
-    for (; first != nullptr && first->address < last->address;
-         first = code_->instruction_from(first->address + 1)) {
+    return walk_instructions(*code_, first->address, last->address, [&](const instruction& each) {
       using enum instruction_kind;
-      if (first->kind == call || first->kind == ret || first->kind == jump) return false;
-    }
-    return true;
+      return each.address == last->address || (each.kind != call && each.kind != ret && each.kind != jump);
+    });
   }
 
   PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, bool has_stack) {

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Records programs, and compares what `gen` makes of each trace with llvm-profgen 22.
+source "$(dirname "$0")/../support/harness.sh"
+needs llvm-profgen-22 llvm-profdata-22 clang-22 clang++-22 ld.lld-22
+[ "$(uname -m)" = x86_64 ] || skip "the recorder needs x86-64"
+cp "$fixtures"/trace/src/* .
+clang++-22 -std=c++20 "$root/tests/support/soft-lbr.cpp" -o soft-lbr
+flags=(-O2 -g -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-rtti -fno-exceptions)
+lines=("${flags[@]}" -fdebug-info-for-profiling)
+probes=("${flags[@]}" -fpseudo-probe-for-profiling)
+
+# record PROGRAM: a hybrid trace, and the same without its call stacks.
+record() {
+  ./soft-lbr --stacks "${SAMPLES:-240}" hybrid "./$1" 2>/dev/null || skip "this system does not allow ptrace"
+  sed -e '/^\t/d; /^$/d; s/^ 0x/                0 0x/' hybrid >lbr
+}
+# agree BINARY FLAG...: both programs write the same bytes.
+agree() {
+  llvm-profgen-22 --binary="$1" --csspgo-preinliner=0 --format=text "${@:2}" -o theirs 2>/dev/null
+  exits 0 profcore gen --binary="$1" --csspgo-preinliner=0 --format=text "${@:2}" -o ours
+  cmp -s theirs ours || echo "with ${*}:" >&2
+  same theirs ours
+}
+apart=(--gen-cs-nested-profile=0 --csprof-merge-cold-context=0)
+agree_in_each_mode() {
+  agree "$@" --perfscript=lbr
+  agree "$@" --perfscript=hybrid "${apart[@]}"
+  agree "$@" --perfscript=hybrid
+}
+
+clang++-22 "${lines[@]}" -fno-pie -no-pie shapes.cpp scramble.cpp -o fixed
+record fixed
+agree_in_each_mode fixed
+agree fixed --perfscript=lbr --skip-symbolization --use-first-loadable-segment-as-base
+agree fixed --perfscript=hybrid --skip-symbolization --csprof-max-context-depth=3 --compress-recursion=1
+cp theirs counters
+agree fixed --unsymbolized-profile=counters "${apart[@]}"
+agree fixed --perfscript=hybrid --ignore-stack-samples --fill-zero-for-all-funcs --update-total-samples --mark-all-context-preinlined
+agree fixed --perfscript=hybrid --trim-cold-profile --csprof-max-cold-context-depth=2 --profile-summary-hot-count=300 --gen-cs-nested-profile=0
+agree fixed --perfscript=hybrid --update-total-samples --generate-merged-base-profiles --mark-all-context-preinlined
+agree fixed --perfscript=lbr --format=extbinary --populate-profile-symbol-list --trim-cold-profile --profile-summary-cold-count=9000
+awk '!/PERF/ { print NR % 7 + 1 } 1' lbr >counted
+agree fixed --perfscript=counted --skip-symbolization --use-offset=0
+for kind in lbr hybrid; do
+  agree fixed --perfscript=$kind --skip-symbolization
+  mv theirs whole
+  exits 0 profcore gen --perfscript=$kind --format=perfscript -o shrunk
+  agree fixed --perfscript=shrunk --skip-symbolization
+  same whole ours
+done
+
+# clang finds its functions in the profile, with and without contexts.
+applies() {
+  clang++-22 "${@:2}" -fprofile-sample-use="$1" -Rpass-analysis=sample-profile -S -emit-llvm shapes.cpp -o shapes.ll 2>remarks
+  holds remarks 'remark: Applied'
+  holds shapes.ll function_entry_count branch_weights
+}
+exits 0 profcore gen --binary=fixed --perfscript=lbr -o lines.prof
+applies lines.prof "${lines[@]}"
+
+clang++-22 "${probes[@]}" -flto=thin -fuse-ld=lld shapes.cpp scramble.cpp -o probed
+record probed
+agree_in_each_mode probed
+agree probed --perfscript=hybrid --skip-symbolization --csprof-max-unsymbolized-context-depth=4
+agree probed --perfscript=hybrid "${apart[@]}" --infer-missing-frames=0 --compress-recursion=0
+agree probed --perfscript=hybrid "${apart[@]}" --max-search-depth=1 --csprof-max-context-depth=2
+agree_in_each_mode probed --use-dwarf-correlation
+exits 0 profcore gen --binary=probed --perfscript=hybrid -o probes.prof
+applies probes.prof "${probes[@]}"
+# llvm-profgen crashes on counters with call sites, so these are compared with the direct route.
+exits 0 profcore gen --binary=probed --perfscript=hybrid --skip-symbolization -o counters
+exits 0 profcore gen --binary=probed --unsymbolized-profile=counters -o again.prof
+same probes.prof again.prof
+
+clang++-22 "${lines[@]}" -shared -fPIC -fuse-ld=lld -mllvm -enable-fs-discriminator -gsplit-dwarf scramble.cpp -o libscramble.so
+clang++-22 "${probes[@]}" shapes.cpp -L. -lscramble -Wl,-rpath,"$PWD" -o linked
+record linked
+agree_in_each_mode libscramble.so
+agree libscramble.so --perfscript=lbr --format=extbinary --use-md5
+agree_in_each_mode linked
+
+cc -O2 -g -fno-omit-frame-pointer -nostdlib -static-pie spin.c -o spin
+record spin
+agree_in_each_mode spin
