@@ -95,7 +95,7 @@ PROFCORE_DETAIL_AVX2 void hash_names_avx2(std::span<const std::string_view> name
 /// Sets `hashes[i]` to `name_hash(names[i])`.
 template <class = void>
 void hash_names(std::span<const std::string_view> names, std::uint64_t* hashes,
-                simd_level level = best_simd_level()) noexcept {
+                [[maybe_unused]] simd_level level = best_simd_level()) noexcept {
   if (names.size() < 8) level = simd_level::scalar;
 #if PROFCORE_DETAIL_X86_SIMD
   if (level == simd_level::avx2) return hash_names_avx2(names, hashes);

@@ -85,13 +85,22 @@ inline file_status status(const std::string& path) {
 
 #else
 
-inline int open(const std::string& path, int flags) { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); }
+// On a 32-bit host glibc's plain calls refuse large files and inode numbers, unless the includer asks otherwise.
+#if defined(__GLIBC__) && defined(_LARGEFILE64_SOURCE)
+#define PROFCORE_DETAIL_LARGE(name) ::name##64
+#else
+#define PROFCORE_DETAIL_LARGE(name) ::name
+#endif
+
+inline int open(const std::string& path, int flags) {
+  return PROFCORE_DETAIL_LARGE(open)(path.c_str(), flags | O_CLOEXEC, 0666);
+}
 inline int close(int fd) { return ::close(fd); }
 inline void use_binary_mode(int) {}
 inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to, size); }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
 inline std::int64_t seek(int fd, std::int64_t offset, int origin) {
-  return ::lseek(fd, static_cast<off_t>(offset), origin);
+  return PROFCORE_DETAIL_LARGE(lseek)(fd, offset, origin);
 }
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
@@ -99,14 +108,15 @@ inline bool replace(const std::string& from, const std::string& to) {
   return ::rename(from.c_str(), to.c_str()) == 0;
 }
 inline file_status status(int fd) {
-  struct stat raw = {};
-  return to_status(::fstat(fd, &raw), raw);
+  struct PROFCORE_DETAIL_LARGE(stat) raw = {};
+  return to_status(PROFCORE_DETAIL_LARGE(fstat)(fd, &raw), raw);
 }
 inline file_status status(const std::string& path) {
-  struct stat raw = {};
-  return to_status(::stat(path.c_str(), &raw), raw);
+  struct PROFCORE_DETAIL_LARGE(stat) raw = {};
+  return to_status(PROFCORE_DETAIL_LARGE(stat)(path.c_str(), &raw), raw);
 }
 
+#undef PROFCORE_DETAIL_LARGE
 #endif
 }  // namespace os
 
