@@ -2,6 +2,7 @@
 #include <set>
 
 #include "common.hpp"
+#include "support/made_binary.hpp"
 
 namespace binary_test {
 namespace {
@@ -87,6 +88,31 @@ TEST_CASE("with several ranges, only one whose symbol has the function's name is
   const function_range* range = must(must(program.functions())->find(symbol.address));
   CHECK(range->function->ranges.size() == 2);
   CHECK_FALSE(range->is_entry);
+}
+
+TEST_CASE("a large function that the linker moved to address 0 does not hide real code") {
+  made_binary made;
+  made.add_unit({{"dropped", 0, 0x2000}});
+  made.add_unit({{"kept", made_binary::text_address}});
+  const std::string bytes = made.bytes();
+  image program = must(image::open(must(elf_file::parse(as_bytes(bytes)))));
+  const auto stacks = stacks_in(program, symbol_named(program, "kept"));
+  CHECK(stacks.size() == 16);
+  CHECK((stacks.contains("kept:11/10") && stacks.contains("kept:12/10 inlinee:12/0") &&
+         stacks.contains("kept:26/10")));
+}
+
+TEST_CASE("overlaps that would take quadratic time are refused") {
+  // Every function spans the symbols of all the later ones, and one of those has a very long name.
+  std::vector<made_binary::function> functions;
+  for (std::uint64_t i = 0; i < 1000; ++i)
+    functions.push_back({"f" + std::to_string(i), made_binary::text_address + 16 * i, 16 * (1002 - i)});
+  functions.back().name.append(1 << 20, 'x');
+  made_binary made;
+  made.add_unit(functions);
+  const std::string bytes = made.bytes();
+  CHECK(must_fail(read_everything(must(image::open(must(elf_file::parse(as_bytes(bytes))))))).code() ==
+        errc::limit_exceeded);
 }
 
 TEST_CASE("the suffixes that compilers add") {

@@ -84,7 +84,6 @@ class basic_debug_info {
     explicit unit_details(const dwarf_unit<Lazy>& unit) : scopes(unit) {}
 
     scope_map<Lazy> scopes;
-    box<line_table<Lazy>> lines;
     table<std::uint64_t, source_frame> functions;  // By entry.
   };
 
@@ -107,12 +106,13 @@ class basic_debug_info {
     return details_[index] ? *details_[index] : details_[index].emplace(units_.full_unit(index));
   }
 
+  /// Units may share a table.
   line_table<Lazy>& lines(std::uint32_t index) {
-    auto& found = details_[index]->lines;
-    if (found) return *found;
     const dwarf_entry& root = units_.unit(index).root();
-    return root.has(attribute::stmt_list) ? found.emplace(units_.file(), root[attribute::stmt_list])
-                                          : found.emplace();
+    const std::uint64_t offset = root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
+    auto& found = line_tables_[offset];
+    if (found) return *found;
+    return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
   }
 
   source_frame describe(unit_details& unit, std::uint64_t entry) {
@@ -149,6 +149,7 @@ class basic_debug_info {
   unit_list<Lazy> units_;
   unit_map<Lazy> map_;
   std::vector<box<unit_details>> details_;
+  table<std::uint64_t, box<line_table<Lazy>>> line_tables_;
 };
 
 using debug_info = basic_debug_info<>;

@@ -84,6 +84,7 @@ class basic_function_map {
   /// With `use_symbols`, function symbols stand in where DWARF has nothing. llvm-profgen does so for probes.
   basic_function_map(basic_debug_info<Lazy>& dwarf, const basic_code_symbols<Lazy>& symbols, bool use_symbols)
       : dwarf_(&dwarf), symbols_(&symbols), units_(dwarf.units().size()), use_symbols_(use_symbols) {
+    dwarf.units().file().context().budget += std::uint64_t{1024} * symbols.all().size();
     for (std::uint32_t i = 0; use_symbols && i < symbols.all().size(); ++i) {
       const elf_symbol& symbol = symbols.all()[i];
       if (!is_function(symbol) || (!stand_ins_.empty() && symbol.address < stand_ins_.back().end)) continue;
@@ -133,14 +134,38 @@ class basic_function_map {
   static bool is_function(const elf_symbol& symbol) noexcept {
     return symbol.type == symbol_type::function && symbol.size != 0;
   }
-  static std::string_view stem(std::string_view name) noexcept { return name.substr(0, name.find('.')); }
+
+  /// What a function's name has in common with those of its parts and clones.
+  static std::string_view stem(std::string_view name) noexcept {
+    for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
+      for (const std::string_view word : {"llvm", "cold", "part", "isra", "constprop", "lto_priv", "warm", "__part",
+                                          "eh", "cleanup", "destroy", "resume"}) {
+        if (name.substr(dot + 1).starts_with(word)) return name.substr(0, dot);
+      }
+    }
+    return name;
+  }
+
+  /// Symbols can share their text and ranges their symbols, so each look at a name is paid for.
+  std::string_view name_of(const elf_symbol& symbol) const {
+    if (!dwarf_->status()) return {};
+    const std::string_view name = symbol.name;
+    pay(name.size() / 16);
+    return name;
+  }
+
+  bool pay(std::uint64_t steps) const {
+    const dwarf_file<Lazy>& file = dwarf_->units().file();
+    return file.spend(file.at(dwarf_section::info, 0), steps);
+  }
 
   const function_range* locate(std::uint64_t address) {
     const address_range* range = described(address);
     const bool is_described = range != nullptr;
     if (!is_described) range = find_range(stand_ins_, address);
     if (range == nullptr || (!is_described && described(range->begin) != nullptr)) return nullptr;
-    const std::uint32_t name = is_described ? range->owner : id_of(source_name(symbols_->all()[range->owner].name));
+    const std::uint32_t name =
+        is_described ? range->owner : id_of(source_name(name_of(symbols_->all()[range->owner])));
     for (const bool whole : {false, true}) {
       const function_range* found = find_range(function(name, whole).ranges, range->begin);
       if (found != nullptr && found->begin == range->begin) return found;
@@ -177,18 +202,19 @@ class basic_function_map {
     for (; loaded_in_order_ < units_.size(); ++loaded_in_order_) load(loaded_in_order_);
   }
 
-  /// Calls `visit` with the index of each symbol whose name agrees with `name` up to the first dot.
+  /// Calls `visit` with the index of each symbol whose name has the stem of `name`.
   template <class Visit>
   void for_each_namesake(std::string_view name, Visit visit) {
     const std::span<const elf_symbol> all = symbols_->all();
     if (earlier_namesake_.empty()) last_with_stem_.reserve(all.size());
     for (auto i = static_cast<std::uint32_t>(earlier_namesake_.size()); i < all.size(); ++i) {
-      const auto last = last_with_stem_.insert(stem(all[i].name));
+      const auto last = last_with_stem_.insert(stem(name_of(all[i])));
       earlier_namesake_.push_back(last.is_new ? no_index : last.value);
       last.value = i;
     }
     const std::uint32_t* last = last_with_stem_.find(stem(name));
-    for (std::uint32_t i = last != nullptr ? *last : no_index; i != no_index; i = earlier_namesake_[i]) visit(i);
+    for (std::uint32_t i = last != nullptr ? *last : no_index; i != no_index && pay(1); i = earlier_namesake_[i])
+      visit(i);
   }
 
   const binary_function& function(std::uint32_t id, bool whole) {
@@ -202,7 +228,7 @@ class basic_function_map {
       if (const std::uint32_t unit = dwarf_->unit_at(symbol.address); unit != no_index) load(unit).mark = mark_;
       const address_range* stand_in = find_range(stand_ins_, symbol.address);
       if (stand_in == nullptr || stand_in->owner != index || described(symbol.address) != nullptr) return;
-      if (source_name(symbol.name) == made.name) made.ranges.push_back({stand_in->begin, stand_in->end});
+      if (source_name(name_of(symbol)) == made.name) made.ranges.push_back({stand_in->begin, stand_in->end});
     });
     const bool is_described = made.ranges.empty();
     for (const address_range& part : names_[id].parts) {
@@ -225,8 +251,10 @@ class basic_function_map {
     for (function_range& range : ranges) {
       range.function = &function;
       for (const elf_symbol& symbol : symbols_->within(range.begin, range.end)) {
-        range.is_entry |= kept == 1 || canonical_name(symbol.name) == function.name;
-        function.has_other_name |= use_symbols_ && is_function(symbol) && source_name(symbol.name) != function.name;
+        if (!pay(1)) return;
+        const std::string_view name = name_of(symbol);
+        range.is_entry |= kept == 1 || canonical_name(name) == function.name;
+        function.has_other_name |= use_symbols_ && is_function(symbol) && source_name(name) != function.name;
       }
     }
     if (is_described && !function.has_other_name) return;
