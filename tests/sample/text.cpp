@@ -94,6 +94,11 @@ TEST_CASE("a bad first line is diagnosed like any other") {
   CHECK(must_fail(sample::read(memory_stream("Note: these are profiles.\n"))).code() == errc::not_a_profile);
 }
 
+TEST_CASE("lone carriage returns are named as the cause") {
+  for (const char* text : {"# note\rf:1:1\r 1: 1\r", "f:1:1\r 1: 1\r"})
+    check_mentions(must_fail(sample::read(memory_stream(text))), "carriage return");
+}
+
 TEST_CASE("all the errors of a file can be had, one for each bad line") {
   const std::string text = "f:1\n 1: 1\n 2: g\n  1: 1\n  !Attributes: 1\n 3: x y\n !Nope\nh:1:1\n 1: 2 t\n";
   std::vector<std::uint64_t> lines;

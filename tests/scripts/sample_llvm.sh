@@ -67,6 +67,13 @@ for file in binary/{plain.ext-{split,partial,symlist-zlib},other.ext,cs-probe.ex
   agree show --show-sec-info-only "$file"
 done
 
+# Ties come in the order of a hash table, which is the same only where the standard library is.
+if ldd "$PROFCORE" | grep 'libstdc++' >/dev/null; then
+  for i in {1..60}; do printf 'f%d:5:0\n 1: 5\n' $((i * 37 % 61)); done >ties
+  agree show ties --hot-func-list
+  agree overlap ties ties --value-cutoff=1
+fi
+
 printf 'idle:0:0\n 1: 0\n' >idle
 agree overlap text/plain.proftext idle
 agree overlap text/plain.proftext text/other.proftext

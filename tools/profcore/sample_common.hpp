@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <span>
 #include <string>
+#include <unordered_map>
 
 #include "family.hpp"
 #include "profcore/sample.hpp"
@@ -19,8 +20,16 @@ inline constexpr flag discriminator_pass_flag = {flag::choice, "fs-discriminator
 /// Applies the two flags above: a flow-sensitive profile keeps the discriminator bits up to a pass.
 void select_discriminator_pass(sample::profile& samples, const arguments& args);
 
-/// Reads the input of `show` or `overlap`.
-sample::profile read_samples(profcore::file_stream& in, const arguments& args);
+/// Each function's place among those that tie in a list, by its full name.
+using tie_order = std::unordered_map<std::string, std::size_t>;
+
+/// Reads the input of `show` or `overlap`, and if asked, works out the order that LLVM gives its ties.
+sample::profile read_samples(profcore::file_stream& in, const arguments& args, tie_order* ties = nullptr);
+
+inline bool comes_first(const tie_order& ties, const std::string& a, const std::string& b) {
+  const auto place = [&](const std::string& name) { return ties.contains(name) ? ties.at(name) : ties.size(); };
+  return place(a) < place(b);
+}
 
 inline double share(std::uint64_t part, std::uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);

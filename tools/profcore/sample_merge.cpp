@@ -172,34 +172,7 @@ class sample_job {
   sample::profile samples_;
 };
 
-void mask_discriminators(sample::function& samples, std::uint32_t mask) {
-  samples.at.discriminator &= mask;
-  for (sample::body_line& line : samples.body) line.at.discriminator &= mask;
-  for (sample::vtable_count& vtable : samples.vtables) vtable.at.discriminator &= mask;
-  for (sample::function& inlinee : samples.inlinees) mask_discriminators(inlinee, mask);
-}
-
 }  // namespace
-
-void select_discriminator_pass(sample::profile& samples, const arguments& args) {
-  samples.kind.flow_sensitive |= args.enabled("profile-isfs");
-  const std::string pass = args.text("fs-discriminator-pass", "PassLast");
-  if (pass == "PassLast") return;
-  if (!samples.kind.flow_sensitive) {
-    return warn({profcore::errc::invalid_argument,
-                 "--fs-discriminator-pass needs a flow-sensitive profile; --profile-isfs marks one"});
-  }
-  const int bits = 8 + (pass == "Base" ? 0 : 6 * (pass.back() - '0'));
-  for (sample::function& each : samples.functions) mask_discriminators(each, (1U << bits) - 1);
-  for (const profcore::conflict& each : sample::normalize(samples))
-    warn({profcore::errc::conflict, each.function + ": " + each.cause});
-}
-
-sample::profile read_samples(profcore::file_stream& in, const arguments& args) {
-  sample::profile samples = check(sample::read(in, read_options()));
-  select_discriminator_pass(samples, args);
-  return samples;
-}
 
 merge_part sample_merge() {
   return {flags, [](const merge_request& request, const arguments& args) { sample_job(request, args).run(); }};

@@ -108,9 +108,16 @@ std::string to_json(const sample::overlap_report& report) {
 }
 
 void run(profcore::file_stream& base, profcore::file_stream& test, const arguments& args, printer& out) {
-  const sample::profile base_samples = read_samples(base, args), test_samples = read_samples(test, args);
+  const bool lists_functions =
+      args.given("function") || args.given("value-cutoff") || args.given("similarity-cutoff");
+  tie_order ties;
+  const sample::profile base_samples = read_samples(base, args);
+  const sample::profile test_samples = read_samples(test, args, lists_functions ? &ties : nullptr);
   sample::overlap_report report = check(sample::overlap(base_samples, test_samples));
   keep_chosen(report.details, args);
+  std::stable_sort(report.details.begin(), report.details.end(), [&](const auto& a, const auto& b) {
+    return a.samples.base != b.samples.base ? a.samples.base > b.samples.base : comes_first(ties, a.name, b.name);
+  });
   if (args.enabled("json")) return void(out << to_json(report));
   print_report(out, report, args.operands()[0], args.operands()[1]);
 }

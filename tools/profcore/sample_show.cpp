@@ -161,9 +161,14 @@ void put_summary(json_writer& json, const sample::profile& samples, const argume
 }
 
 struct hot_list {
-  hot_list(const sample::profile& samples, const arguments& args)
+  hot_list(const sample::profile& samples, const tie_order& ties, const arguments& args)
       : threshold(summarize(samples).threshold(sample::hot_cutoff)) {
-    for (const sample::function* each : hottest_first(samples)) {
+    function_list order = hottest_first(samples);
+    std::stable_sort(order.begin(), order.end(), [&](const sample::function* a, const sample::function* b) {
+      return a->total != b->total ? a->total > b->total
+                                  : !ties.empty() && comes_first(ties, full_name(*a), full_name(*b));
+    });
+    for (const sample::function* each : order) {
       total += each->total;
       if (max_count(*each) < threshold) continue;
       hot_total += each->total;
@@ -198,7 +203,7 @@ void print_hot_list(printer& out, const sample::profile& samples, const hot_list
 
 // The whole.
 
-void print_profile(printer& out, const sample::profile& samples, const arguments& args) {
+void print_profile(printer& out, const sample::profile& samples, const tie_order& ties, const arguments& args) {
   function_list chosen = chosen_functions(samples, args);
   const sample::function none;
   if (chosen.empty() && !args.text("function").empty()) chosen.push_back(&none);
@@ -212,11 +217,12 @@ void print_profile(printer& out, const sample::profile& samples, const arguments
           "as in LLVM, the text of a sample profile's summary has fixed cutoffs; --json takes others"});
   }
   if (args.enabled("detailed-summary")) print_summary(out, summarize(samples));
-  if (wants_hot_list(args)) print_hot_list(out, samples, {samples, args});
+  if (wants_hot_list(args)) print_hot_list(out, samples, {samples, ties, args});
 }
 
 /// LLVM's array of functions. If more is asked for, the array becomes a member of an object.
-void print_profile_json(printer& out, const sample::profile& samples, const arguments& args) {
+void print_profile_json(printer& out, const sample::profile& samples, const tie_order& ties,
+                        const arguments& args) {
   const bool has_summary = args.enabled("detailed-summary") || args.given("detailed-summary-cutoffs");
   const bool has_more = has_summary || args.enabled("show-prof-sym-list") || wants_hot_list(args);
   json_writer json;
@@ -231,7 +237,7 @@ void print_profile_json(printer& out, const sample::profile& samples, const argu
   }
   if (has_summary) put_summary(json, samples, args);
   if (wants_hot_list(args)) {
-    const hot_list hot(samples, args);
+    const hot_list hot(samples, ties, args);
     json.field("hot_threshold", hot.threshold).key("hot_functions").begin_array();
     for (const sample::function* each : hot.shown) {
       json.begin_object()
@@ -322,7 +328,9 @@ void report_all_errors(profcore::file_stream& in) {
 void run(profcore::file_stream& in, const arguments& args, printer& out) {
   if (args.enabled("all-errors")) return report_all_errors(in);
   if (args.enabled("show-sec-info-only")) return show_sections(in, args, out);
-  (wants_json(args) ? print_profile_json : print_profile)(out, read_samples(in, args), args);
+  tie_order ties;
+  const sample::profile samples = read_samples(in, args, wants_hot_list(args) ? &ties : nullptr);
+  (wants_json(args) ? print_profile_json : print_profile)(out, samples, ties, args);
 }
 
 }  // namespace
