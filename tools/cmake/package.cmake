@@ -1,0 +1,20 @@
+# `cpack` in the build directory makes a .tar.gz, and a .deb where Debian's tools are installed.
+set(CPACK_GENERATOR TGZ)
+find_program(PROFCORE_DPKG_SHLIBDEPS dpkg-shlibdeps)
+mark_as_advanced(PROFCORE_DPKG_SHLIBDEPS)
+if(PROFCORE_DPKG_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+
+set(CPACK_PACKAGE_VENDOR "The profcore authors")
+set(CPACK_PACKAGE_CONTACT "${CPACK_PACKAGE_VENDOR}" CACHE STRING "The maintainer that the .deb names")
+set(CPACK_PACKAGE_DESCRIPTION "A header-only C++20 library, and a command that can stand in for
+llvm-profdata, llvm-profgen and merge-fdata.")
+set(CPACK_PACKAGE_FILE_NAME profcore-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
