@@ -44,11 +44,15 @@ done
 gzip <runs/a.profraw >a.gz
 gives full profcore merge a.gz - -o got <runs/b.profraw
 gives full profcore merge <(cat a.gz) <(cat runs/b.profraw) -o got
-equal "$(profcore show full)" "$(cat full | gzip | profcore show -)"
+profcore show full >shown
+gzip <full | profcore show - >piped
+same shown piped
 
 echo 'twice doubled' >renames
-quietly profcore merge --text --remapping-file=renames --function='^(main|doubled|copy)$' --no-function=copy runs/a.profraw
-holds out doubled:29 && lacks out twice && lacks out copy
+exits 0 profcore merge --text --remapping-file=renames --function='^(main|doubled|copy)$' --no-function=copy runs/a.profraw
+holds out doubled:29
+lacks out twice
+lacks out copy
 
 refuses "unknown flag --spars; did you mean --sparse?" profcore merge -spars runs -o got
 refuses "--supplement-instr-with-sample is not supported" profcore merge --supplement-instr-with-sample=x runs -o got

@@ -52,11 +52,11 @@ train 22 -O2 -fprofile-generate basic.c
 warns "--path-prefix-map=$PWD/=" profcore merge absolute runs -o ours.profdata
 quietly profcore merge absolute runs --path-prefix-map="$PWD/=" -o ours.profdata
 quietly profcore merge runs runs -o expected.profdata
-same <(profcore show --all-functions --counts --ic-targets expected.profdata) <(profcore show --all-functions --counts --ic-targets ours.profdata)
+same expected.profdata ours.profdata
 
 # Objects of two releases in one program.
 if command -v clang-16 >/dev/null; then
-  clang-16 -fprofile-instr-generate -c -Dmain=other_main mcdc.c
+  clang-16 -fprofile-instr-generate -c -Dmain=other_main -Dsink=other_sink mcdc.c
   train 22 -fprofile-instr-generate mcdc.o basic.c
   refuses "different compiler releases were mixed" profcore merge runs -o ours.profdata
 fi

@@ -22,4 +22,5 @@ PY
 with_few_descriptors() { (ulimit -n 32 && "$@"); }
 quietly with_few_descriptors profcore merge -j 4 many -o many.profdata
 quietly profcore merge --weighted-input=100000,"$cases/clang22-ir.profraw" -o weighted.profdata
-same <(profcore show --all-functions --counts weighted.profdata) <(profcore show --all-functions --counts many.profdata)
+for name in weighted many; do profcore show --all-functions --counts $name.profdata >$name.txt; done
+same weighted.txt many.txt
