@@ -92,12 +92,34 @@ struct address_range {
 
 inline constexpr auto by_begin = [](const auto& a, const auto& b) { return a.begin < b.begin; };
 
+/// `partition_index` for questions that mostly come in order: it first tries its last answer, and the next.
+class bookmark {
+ public:
+  template <class IsBefore>
+  std::size_t partition(std::size_t count, IsBefore is_before) {
+    if (last_ <= count && (last_ == 0 || is_before(last_ - 1))) {
+      if (last_ == count || !is_before(last_)) return last_;
+      if (++last_ == count || !is_before(last_)) return last_;
+    }
+    return last_ = partition_index(count, is_before);
+  }
+
+ private:
+  std::size_t last_ = 0;
+};
+
 /// In `ranges`, sorted by `begin`, the last that begins at or before `address`, if it holds it. Else null.
 template <class Ranges>
-auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
+auto* find_range(Ranges& ranges, std::uint64_t address, bookmark& last) noexcept {
   const std::size_t later =
-      partition_index(ranges.size(), [&](std::size_t i) { return ranges[i].begin <= address; });
+      last.partition(ranges.size(), [&](std::size_t i) { return ranges[i].begin <= address; });
   return later > 0 && address < ranges[later - 1].end ? &ranges[later - 1] : nullptr;
+}
+
+template <class Ranges>
+auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
+  bookmark none;
+  return find_range(ranges, address, none);
 }
 
 }  // namespace profcore::inline v1::binary::detail

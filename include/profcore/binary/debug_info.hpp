@@ -41,28 +41,25 @@ class basic_debug_info {
   /// Replaces `frames` with the inline stack at `address`, outermost first. It is empty where no function is
   /// described: llvm-profgen does not let the symbolizer fall back on symbols.
   result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
-    frames.clear();
-    const auto* piece = map_.find(address);
-    if (piece == nullptr || !status()) return status();
-    unit_details& unit = details(piece->chosen);
-    const std::uint32_t innermost = unit.scopes.find(address);
-    if (innermost == no_index) return status();
-    std::size_t depth = 0;
-    for (std::uint32_t index = innermost; index != no_index; index = unit.scopes.scope(index).caller) ++depth;
-    frames.resize(depth);
-    line_row place = lines(piece->chosen).find(address);
-    for (std::uint32_t index = innermost; depth-- > 0;) {
-      const code_scope& scope = unit.scopes.scope(index);
-      frames[depth] = describe(unit, scope.entry);
-      frames[depth].line = std::exchange(place.line, scope.call_line);
-      frames[depth].discriminator = std::exchange(place.discriminator, scope.call_discriminator);
+    const auto* piece = status() ? map_.find(address) : nullptr;
+    unit_details* const unit = piece != nullptr ? &details(piece->chosen) : nullptr;
+    std::uint32_t index = unit != nullptr ? unit->scopes.find(address) : no_index;
+    frames.resize(index != no_index ? unit->scopes.scope(index).depth + 1 : 0);
+    if (index == no_index) return status();
+    if (unit->lines == nullptr) unit->lines = &lines(piece->chosen);
+    for (line_row place = unit->lines->find(address); index != no_index;) {
+      code_scope& scope = unit->scopes.scope(index);
+      if (scope.function == no_index) scope.function = describe(*unit, scope.entry);
+      const source_frame& function = unit->functions[scope.function];
+      frames[scope.depth] = {function.function, place.line, function.declaration_line, place.discriminator};
+      place = {address, scope.call_line, scope.call_discriminator};
       index = scope.caller;
     }
     return status();
   }
 
   /// The earliest unit that describes `address`, or `no_index`.
-  std::uint32_t unit_at(std::uint64_t address) const noexcept {
+  std::uint32_t unit_at(std::uint64_t address) noexcept {
     const auto* piece = map_.find(address);
     return piece != nullptr ? piece->first : no_index;
   }
@@ -74,7 +71,8 @@ class basic_debug_info {
     if (!status()) return;
     unit_details& unit = details(index);
     for (const address_range& range : unit.scopes.function_ranges()) {
-      const std::string_view name = describe(unit, unit.scopes.entry_of(range)).function;
+      const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
+      const std::string_view name = unit.functions[function].function;
       if (!name.empty()) visit(name, range.begin, range.end);
     }
   }
@@ -84,7 +82,9 @@ class basic_debug_info {
     explicit unit_details(const dwarf_unit<Lazy>& unit) : scopes(unit) {}
 
     scope_map<Lazy> scopes;
-    table<std::uint64_t, source_frame> functions;  // By entry.
+    line_table<Lazy>* lines = nullptr;
+    std::vector<source_frame> functions;
+    table<std::uint64_t, std::uint32_t> function_of_entry;
   };
 
   /// What has been found of a function, along the references from its entry.
@@ -115,12 +115,15 @@ class basic_debug_info {
     return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
   }
 
-  source_frame describe(unit_details& unit, std::uint64_t entry) {
-    const auto known = unit.functions.insert(entry);
+  /// The index in `unit.functions` of the name and line that `entry` leads to.
+  std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
+    const auto known = unit.function_of_entry.insert(entry);
     if (known.is_new) {
       findings found;
       search(unit.scopes.unit(), entry, found);
-      known.value = {found.linkage_name.empty() ? found.short_name : found.linkage_name, 0, found.line, 0};
+      known.value = static_cast<std::uint32_t>(unit.functions.size());
+      unit.functions.push_back(
+          {found.linkage_name.empty() ? found.short_name : found.linkage_name, 0, found.line, 0});
     }
     return known.value;
   }

@@ -221,7 +221,13 @@ class abbreviation_table {
   dwarf_entry read(dwarf_cursor& in, const abbreviation& shape, std::uint64_t offset) const {
     dwarf_entry entry;
     entry.offset = offset;
-    for (std::uint32_t i = 0; i < shape.spec_count; ++i) read_value(in, specs_[shape.first_spec + i], entry);
+    for (const attribute_spec& spec : std::span(specs_).subspan(shape.first_spec, shape.spec_count)) {
+      if (spec.form.stored == dwarf_form::fixed) [[likely]] {
+        entry.set(spec.name, spec.form.kind, read_sized(in, spec.form.size, "attribute"));
+      } else {
+        read_value(in, spec, entry);
+      }
+    }
     file_->spend(in, shape.spec_count + (in.offset() - offset) / 64);
     return entry;
   }

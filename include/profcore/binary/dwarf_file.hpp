@@ -166,7 +166,7 @@ class dwarf_file {
 };
 
 /// An unsigned number of 1, 2, 3, 4 or 8 bytes. Any other size is passed over, and reads as 0.
-inline std::uint64_t read_sized(cursor& in, unsigned size, const char* field) noexcept {
+PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t read_sized(cursor& in, unsigned size, const char* field) noexcept {
   switch (size) {
     case 1:
       return in.u8(field);

@@ -24,9 +24,12 @@ class line_table {
     while (file.check(in) && !in.at_end()) {
       const std::uint64_t start = in.offset();
       std::uint64_t begin = max_u64;
-      const std::uint64_t end =
-          run_sequence(in, [&](const line_row& row) { begin = row.address < begin ? row.address : begin; });
-      if (file.context().is_live(begin, end)) sequences_.push_back({begin, end, start, {}});
+      std::size_t rows = 0;
+      const std::uint64_t end = run_sequence(in, [&](const line_row& row) {
+        begin = row.address < begin ? row.address : begin;
+        ++rows;
+      });
+      if (file.context().is_live(begin, end)) sequences_.push_back({begin, end, start, rows, {}});
     }
     sort(sequences_, [](const sequence& a, const sequence& b) { return a.end < b.end; });
   }
@@ -34,19 +37,22 @@ class line_table {
   /// The row in force at `address`, or one with line 0.
   line_row find(std::uint64_t address) {
     const std::size_t index =
-        partition_index(sequences_.size(), [&](std::size_t i) { return sequences_[i].end <= address; });
+        last_sequence_.partition(sequences_.size(), [&](std::size_t i) { return sequences_[i].end <= address; });
     if (index == sequences_.size() || address < sequences_[index].begin) return {address, 0, 0};
     auto& rows = sequences_[index].rows;
     if (rows.empty()) {
+      rows.reserve(sequences_[index].row_count);
       dwarf_cursor in = file_->at(dwarf_section::line, sequences_[index].offset, end_);
       run_sequence(in, [&](const line_row& row) { rows.push_back(row); });
     }
-    return rows[partition_index(rows.size() - 1, [&](std::size_t i) { return rows[i + 1].address <= address; })];
+    return rows[last_row_.partition(rows.size() - 1,
+                                    [&](std::size_t i) { return rows[i + 1].address <= address; })];
   }
 
  private:
   struct sequence {
     std::uint64_t begin, end, offset;
+    std::size_t row_count;
     std::vector<line_row> rows;
   };
 
@@ -129,6 +135,7 @@ class line_table {
     std::int16_t line;
   } steps_[256] = {};  // What each special opcode adds.
   std::vector<sequence> sequences_;
+  bookmark last_sequence_, last_row_;
 };
 
 }  // namespace profcore::inline v1::binary::detail

@@ -13,6 +13,8 @@ namespace profcore::inline v1::binary::detail {
 struct code_scope {
   std::uint64_t entry = 0;  ///< The entry that leads to its name. Inlined copies of a function share it.
   std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0;
+  std::uint32_t depth = 0;            ///< How many callers it has.
+  std::uint32_t function = no_index;  ///< For the user of the map, to remember what `entry` led to.
 };
 
 /// Which function, and which of the calls inlined into it, each address of a unit belongs to. One pass finds
@@ -38,15 +40,15 @@ class scope_map {
   /// The functions' ranges by address, and in the unit's order where they begin together.
   std::span<const address_range> function_ranges() const noexcept { return ranges_; }
   std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
-  const code_scope& scope(std::uint32_t index) const noexcept { return scopes_[index]; }
+  code_scope& scope(std::uint32_t index) noexcept { return scopes_[index]; }
 
   /// The innermost scope at `address`, or `no_index`.
   std::uint32_t find(std::uint64_t address) {
-    const address_range* region = find_range(regions_, address);
+    const address_range* region = find_range(regions_, address, last_region_);
     if (region == nullptr) return no_index;
     const std::uint32_t leader = leader_of(region->owner);
     if (functions_[leader].pieces.empty()) read_group(leader);
-    const address_range* piece = find_range(functions_[leader].pieces, address);
+    const address_range* piece = find_range(functions_[leader].pieces, address, last_piece_);
     return piece != nullptr ? piece->owner : no_index;
   }
 
@@ -97,8 +99,10 @@ class scope_map {
     };
     unit_->walk(offset, wants, [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t depth) {
       const auto index = static_cast<std::uint32_t>(scopes_.size());
-      scopes_.push_back({naming_entry(entry), std::exchange(enclosing[depth], index),
-                         entry.constant32(attribute::call_line), entry.constant32(attribute::discriminator)});
+      const std::uint32_t caller = std::exchange(enclosing[depth], index);
+      scopes_.push_back({naming_entry(entry), caller, entry.constant32(attribute::call_line),
+                         entry.constant32(attribute::discriminator),
+                         caller != no_index ? scopes_[caller].depth + 1 : 0});
       unit_->for_each_range(entry,
                             [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
     });
@@ -143,6 +147,7 @@ class scope_map {
   std::vector<function> functions_;
   std::vector<address_range> ranges_, regions_;  // Regions are the ranges, joined where they overlap.
   std::vector<code_scope> scopes_;
+  bookmark last_region_, last_piece_;
 };
 
 }  // namespace profcore::inline v1::binary::detail

@@ -30,7 +30,7 @@ class unit_map {
     if (!ranges.empty()) divide(ranges, units.size());
   }
 
-  const piece* find(std::uint64_t address) const noexcept { return find_range(pieces_, address); }
+  const piece* find(std::uint64_t address) noexcept { return find_range(pieces_, address, last_); }
 
  private:
   static void read_aranges(const unit_list<Lazy>& units, std::vector<address_range>& ranges,
@@ -80,6 +80,7 @@ class unit_map {
   }
 
   std::vector<piece> pieces_;
+  bookmark last_;
 };
 
 }  // namespace profcore::inline v1::binary::detail
