@@ -105,6 +105,7 @@ TEST_CASE("a large function that the linker moved to address 0 does not hide rea
 TEST_CASE("overlaps that would take quadratic time are refused") {
   // Every function spans the symbols of all the later ones, and one of those has a very long name.
   std::vector<made_binary::function> functions;
+  functions.reserve(1000);
   for (std::uint64_t i = 0; i < 1000; ++i)
     functions.push_back({"f" + std::to_string(i), made_binary::text_address + 16 * i, 16 * (1002 - i)});
   functions.back().name.append(1 << 20, 'x');

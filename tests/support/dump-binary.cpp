@@ -13,7 +13,7 @@ using namespace profcore::binary;
 using namespace profcore::binary::detail;
 
 template <class T>
-T must(result<T> outcome) {
+T must(result<T>&& outcome) {
   if (!outcome) {
     std::fprintf(stderr, "%s\n", outcome.error().text().c_str());
     std::exit(1);

@@ -41,7 +41,10 @@ class scratch_directory {
 template <class T>
 T must(profcore::result<T> outcome) {
   if (!outcome) fail_test(outcome.error().text());
-  if constexpr (!std::is_void_v<T>) return *std::move(outcome);
+  return *std::move(outcome);
+}
+inline void must(const profcore::result<void>& outcome) {
+  if (!outcome) fail_test(outcome.error().text());
 }
 
 /// The error of a result. A success ends the test.

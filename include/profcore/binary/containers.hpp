@@ -60,7 +60,9 @@ class index_set {
 
   void erase(std::size_t index) noexcept {
     for (const std::size_t start : starts_) {
-      if ((words_[start + index / 64] &= ~(std::uint64_t{1} << index % 64)) != 0) return;
+      std::uint64_t& word = words_[start + index / 64];
+      word &= ~(std::uint64_t{1} << index % 64);
+      if (word != 0) return;
       index /= 64;
     }
   }
@@ -69,7 +71,8 @@ class index_set {
   std::uint32_t last_up_to(std::size_t index) const noexcept {
     const auto highest = [](std::uint64_t word) { return static_cast<std::size_t>(63 - std::countl_zero(word)); };
     for (std::size_t level = 0;; ++level) {
-      if (const std::uint64_t word = words_[starts_[level] + index / 64] & max_u64 >> (63 - index % 64)) {
+      const std::uint64_t word = words_[starts_[level] + index / 64] & max_u64 >> (63 - index % 64);
+      if (word != 0) {
         index = index / 64 * 64 + highest(word);
         while (level-- > 0) index = index * 64 + highest(words_[starts_[level] + index]);
         return static_cast<std::uint32_t>(index);
@@ -98,8 +101,9 @@ class bookmark {
   template <class IsBefore>
   std::size_t partition(std::size_t count, IsBefore is_before) {
     if (last_ <= count && (last_ == 0 || is_before(last_ - 1))) {
-      if (last_ == count || !is_before(last_)) return last_;
-      if (++last_ == count || !is_before(last_)) return last_;
+      for (const std::size_t stop = last_ + 2; last_ < stop; ++last_) {
+        if (last_ == count || !is_before(last_)) return last_;
+      }
     }
     return last_ = partition_index(count, is_before);
   }

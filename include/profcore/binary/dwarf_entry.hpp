@@ -9,6 +9,7 @@
 namespace profcore::inline v1::binary::detail {
 
 enum class dwarf_tag : std::uint64_t {
+  none = 0,
   inlined_subroutine = 0x1d,
   subprogram = 0x2e,
   variable = 0x34,

@@ -15,10 +15,10 @@ namespace profcore::inline v1::binary::detail {
 
 using namespace profcore::detail;
 
-enum class elf_type : std::uint16_t { object = 1, executable = 2, shared = 3, core = 4 };
-enum class elf_machine : std::uint16_t { x86_64 = 62, aarch64 = 183 };
-enum class segment_type : std::uint32_t { load = 1, interpreter = 3, note = 4 };
-enum class section_type : std::uint32_t { symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
+enum class elf_type : std::uint16_t { none = 0, object = 1, executable = 2, shared = 3, core = 4 };
+enum class elf_machine : std::uint16_t { none = 0, x86_64 = 62, aarch64 = 183 };
+enum class segment_type : std::uint32_t { none = 0, load = 1, interpreter = 3, note = 4 };
+enum class section_type : std::uint32_t { none = 0, symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
 enum class symbol_type : std::uint8_t { none = 0, object = 1, function = 2, section = 3, file = 4 };
 
 struct elf_segment {
@@ -339,7 +339,7 @@ class basic_elf_file {
         const std::string_view owner = in.text(name_size, "note");
         in.align(alignment == 8 ? 8 : 4, "note");
         const std::string_view content = in.text(content_size, "note");
-        if (type == 3 && owner == std::string_view("GNU", 4)) build_id_ = content;
+        if (type == 3 && owner == std::string_view("GNU\0", 4)) build_id_ = content;
         in.align(alignment == 8 ? 8 : 4, "note");
       }
     };

@@ -55,7 +55,8 @@ class executable_reader {
   result<void> add(std::string_view name, std::uint64_t address, executable::function function) {
     function.counter_offset = address - counters_.address;
     if (function.counter_offset >= counters_.size || !offsets_.insert(function.counter_offset).is_new) return {};
-    if ((name_bytes_ += name.size()) > options_.limits.max_inflated_bytes) {
+    name_bytes_ += name.size();
+    if (name_bytes_ > options_.limits.max_inflated_bytes) {
       return fail(errc::limit_exceeded, {"the function names take more than max_inflated_bytes"});
     }
     function.name = name;
