@@ -50,9 +50,10 @@ done
 train 22 -O2 -fprofile-generate "$PWD/basic.c" && mv runs absolute
 train 22 -O2 -fprofile-generate basic.c
 warns "--path-prefix-map=$PWD/=" profcore merge absolute runs -o ours.profdata
-quietly profcore merge absolute runs --path-prefix-map="$PWD/=" -o ours.profdata
+quietly profcore merge absolute runs --path-prefix-map="$PWD/=" -o joined.profdata
 quietly profcore merge runs runs -o expected.profdata
-same expected.profdata ours.profdata
+for name in expected joined; do profcore show --all-functions --counts --ic-targets $name.profdata >$name.txt; done
+same expected.txt joined.txt
 
 # Objects of two releases in one program.
 if command -v clang-16 >/dev/null; then

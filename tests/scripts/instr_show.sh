@@ -11,7 +11,7 @@ agree() {
 
 printf '%s\n' :ir hot 1 2 18446744073709551615 3 warm 2 1 18446744073709551614 caller 3 1 5 1 0 2 2 hot:4 elsewhere:1 0 >pseudo.proftext
 printf '# nothing\n' >comment.proftext
-for profile in "$cases"/clang22-{fe,ir,vtable,mcdc,temporal,shared-lib,byte-block,loop-entries}.profraw \
+for profile in "$cases"/clang22-{fe,ir,vtable,mcdc,temporal,byte-block,loop-entries}.profraw \
   "$cases"/clang22-{fe,csir-merged,vtable,shared-lib}.profdata "$cases"/clang22-{fe,ir}.proftext pseudo.proftext comment.proftext "$@"; do
   agree show "$profile"
   agree show "$profile" --all-functions --counts --ic-targets --memop-sizes --show-vtables --detailed-summary --topn=4 \
@@ -21,6 +21,8 @@ for profile in "$cases"/clang22-{fe,ir,vtable,mcdc,temporal,shared-lib,byte-bloc
   agree show "$profile" --covered
   agree show "$profile" --text --function=n
 done
+# With --topn, LLVM prints freed memory for the names of a file's first profile.
+agree show "$cases/clang22-shared-lib.profraw" --all-functions --counts --ic-targets --binary-ids
 agree show "$cases/clang22-csir-merged.profdata" --showcs --all-functions --counts
 
 for pair in "ir.profraw ir-run2.profraw" "fe.profdata fe-run2.profraw" "ir.profraw vtable.profraw" "vtable.profraw vtable.profdata" \

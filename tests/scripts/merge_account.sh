@@ -48,7 +48,7 @@ import struct, sys
 data = bytearray(open(sys.argv[1], "rb").read())
 records, counters = struct.unpack_from("<Q8xQ", data, 24)
 names = 128 + 64 * records + 8 * counters
-data[names:names + 10] = b"\x80" * 8 + b"\x40\x20"
+data[names:names + 10] = b"\x80" * 8 + bytes([0x40, data[72] - 10])
 open("huge.profraw", "wb").write(data)
 PY
 refuses "huge.profraw: offset" profcore merge huge.profraw -o merged
