@@ -10,6 +10,11 @@ target_include_directories(profcore-test-main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 target_compile_definitions(profcore-test-main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            PRIVATE PROFCORE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# Optimizing the unit tests would take far longer than running them. The scripts test the optimized command.
+if(NOT MSVC)
+  target_compile_options(profcore-test-main PUBLIC $<$<CONFIG:Release>:-O0 -UNDEBUG>)
+endif()
+
 # One program a folder, compiled as one unit so that the library is compiled once for it.
 foreach(part core io codec binary instr sample bolt trace stale)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp fuzz/${part}.cpp)

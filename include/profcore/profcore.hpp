@@ -2,4 +2,9 @@
 
 // All of profcore. Each of these headers can also be included alone.
 
+#include "profcore/bolt.hpp"
 #include "profcore/instr.hpp"
+#include "profcore/instr/correlation.hpp"
+#include "profcore/sample.hpp"
+#include "profcore/stale.hpp"
+#include "profcore/trace.hpp"

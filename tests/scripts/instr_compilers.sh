@@ -55,9 +55,10 @@ quietly profcore merge runs runs -o expected.profdata
 for name in expected joined; do profcore show --all-functions --counts --ic-targets $name.profdata >$name.txt; done
 same expected.txt joined.txt
 
-# Objects of two releases in one program.
+# Objects of two releases in one program, which may crash once it has written its records.
 if command -v clang-16 >/dev/null; then
-  clang-16 -fprofile-instr-generate -c -Dmain=other_main -Dsink=other_sink mcdc.c
-  train 22 -fprofile-instr-generate mcdc.o basic.c
-  refuses "different compiler releases were mixed" profcore merge runs -o ours.profdata
+  clang-16 -fprofile-instr-generate -c "$fixtures/instr/src/lib.c"
+  clang-22 -fprofile-instr-generate basic.c lib.o -o program
+  bash -c 'LLVM_PROFILE_FILE=mixed.profraw ./program; true' >/dev/null 2>&1
+  refuses "different compiler releases were mixed" profcore merge mixed.profraw -o ours.profdata
 fi

@@ -292,7 +292,8 @@ class show_command {
   }
 
   void print_metadata() {
-    if (args_.enabled("binary-ids") && !facts_.binary_ids.empty()) {
+    if (args_.enabled("binary-ids") &&
+        (!facts_.binary_ids.empty() || facts_.format == profcore::file_format::instr_indexed)) {
       out_ << "Binary IDs: \n";
       for (const std::string& id : facts_.binary_ids) out_ << to_hex(id) << "\n";
     }

@@ -1,0 +1,12 @@
+// Uses every public name. A change that breaks this file breaks users' programs: add to it, never edit it.
+#include <profcore/profcore.hpp>
+
+#include "api/binary.hpp"
+#include "api/bolt.hpp"
+#include "api/common.hpp"
+#include "api/instr.hpp"
+#include "api/sample.hpp"
+#include "api/stale.hpp"
+#include "api/trace.hpp"
+
+std::string_view version_seen_by_surface() { return profcore::version; }

@@ -1,0 +1,28 @@
+# The manual's examples compile and run, its C++ blocks are excerpts of them, and its links lead somewhere.
+. "$(dirname "$0")/../support/harness.sh"
+needs python3
+
+ln -s "$root/tests" tests
+for example in "$root"/docs/examples/*.cpp; do
+  quietly "${CXX:-c++}" -std=c++20 -Wall -Wextra -Wshadow -Wconversion -Werror -I"$root/include" "$example" -pthread -o example
+  TMPDIR=$PWD exits 0 ./example
+  [ "$(basename "$example")" != readme.cpp ] || mv merged.profdata from-header.profdata
+done
+exits 0 profcore merge tests/fixtures/instr/runs -o from-command.profdata
+same from-command.profdata from-header.profdata
+
+quietly python3 - "$root" <<'PY'
+import re, sys
+from pathlib import Path
+root = Path(sys.argv[1])
+squeezed = lambda code: " ".join(code.split())
+examples = [squeezed(path.read_text()) for path in root.glob("docs/examples/*.cpp")]
+for page in [root / "README.md", *root.glob("docs/*.md")]:
+    text = page.read_text()
+    for block in re.findall(r"```cpp\n(.*?)```", text, re.S):
+        if not any(squeezed(block) in example for example in examples):
+            sys.exit(f"{page}: no example holds\n{block}")
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        if not (page.parent / link).exists():
+            sys.exit(f"{page}: there is no {link}")
+PY
