@@ -4,7 +4,6 @@
 
 #include "profcore/bolt.hpp"
 #include "profcore/instr.hpp"
-#include "profcore/instr/correlation.hpp"
 #include "profcore/sample.hpp"
 #include "profcore/stale.hpp"
 #include "profcore/trace.hpp"
