@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
@@ -6,7 +8,6 @@
 #if defined(__GLIBC__)
 #include <malloc.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #endif
 
 #if defined(_WIN32)
@@ -127,6 +128,12 @@ int main(int argc, char** argv) {
   // A closed pipe or a size limit then fails a write, and is reported like any other error.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGBUS, [](int) {
+    constexpr std::string_view message =
+        "error: a mapped input, such as the executable, shrank while it was being read\n";
+    [[maybe_unused]] const auto written = write(2, message.data(), message.size());
+    _exit(1);
+  });
 #endif
   cli::prefer_huge_pages();
   try {

@@ -255,6 +255,7 @@ class raw_merger {
     }
     result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, bounds);
     if (!layout) return layout.error();
+    remembered_bytes_ += layout->name_text.size();
     binaries_.emplace_back(module, binary, std::move(*layout));
     remembered_bytes_ += 3 * binaries_.back().signature.size() + to_size(module.counters) * 8;
     return binaries_.size() - 1;
