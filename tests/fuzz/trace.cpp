@@ -57,10 +57,10 @@ void check_trace(std::string_view input) {
   support::require(as_written(*again) == as_written(*counts), "a pre-aggregated script gives the same counters");
 }
 
-FUZZ_TARGET(perf_script, "trace", ".script") { check_trace(input); }
-FUZZ_TARGET(perf_data, "trace", ".data") { check_trace(input); }
+FUZZ_TARGET(perf_script, "trace/toy", ".script") { check_trace(input); }
+FUZZ_TARGET(perf_data, "trace/toy", ".data") { check_trace(input); }
 
-FUZZ_TARGET(trace_counters, "trace", ".counters") {
+FUZZ_TARGET(trace_counters, "trace/toy", ".counters") {
   const auto counts = trace::read(memory_stream(input), toy().layout());
   if (!counts) return support::require_place(counts.error());
   check_counters(*counts);

@@ -161,7 +161,7 @@ TEST_CASE("threads give the counters, the account and the warnings of one thread
       script +=
           seed >= first_move ? random_script(seed, 40, has_stacks) : (has_stacks ? "\t401024\n" : "") + loop_line();
       script += map_line(1, 0x1000, "/lib/lib" + std::to_string(seed) + ".so") + "#" + std::string(60000, '-') +
-                (seed % 20 == 0 ? "\nbad line\n" : "\n");
+                (seed % 20 == 0 ? "\nbad line\n\n" : "\n");
     }
     const scratch_directory directory;
     write_file(directory / "t", script + "5\n");

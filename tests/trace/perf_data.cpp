@@ -156,7 +156,7 @@ TEST_CASE("perf.data cut at any byte is an error with a place, or a shorter reco
 
 TEST_CASE("compressed records are refused with the remedy, unless a decoder is plugged in") {
   check_mentions(must_fail(trace::scan(must(file_stream::open(fixture("trace/zstd.data"))), transcript{})),
-                 "perf inject");
+                 "perf script --show-mmap-events");
   recording plain, packed;
   plain.map(1, 7, 0x5000, "/bin/toy").sample(2, 7, 0x5000);
   packed.add(81, 0, plain.data.substr(0, 130)).add(81, 0, plain.data.substr(130));

@@ -246,6 +246,7 @@ class counter_reader {
     frames_.clear();
     call_sites_.clear();
     bool is_valid = line_.starts_with('[') && line_.ends_with(']') && !line_.ends_with(" @ ]");
+    for (const char c : line_) is_valid = is_valid && static_cast<unsigned char>(c) >= ' ';
     for (std::string_view rest = is_valid ? line_.substr(1, line_.size() - 2) : ""; is_valid && !rest.empty();) {
       const std::string_view frame = take_before(rest, " @ ");
       is_valid = parse_frame(frame, rest.empty());

@@ -8,6 +8,14 @@
 
 namespace profcore::inline v1::trace {
 
+enum class counting_rule : std::uint8_t {
+  /// llvm-profgen's. Only instructions outside `.plt` count, and a range may not pass a call, return or jump.
+  instructions,
+  /// For BOLT and AutoFDO, which check the code themselves. Any address in a code segment counts, as does any
+  /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout.
+  addresses,
+};
+
 /// The end of a branch that lies outside the binary, as llvm-profgen marks it.
 inline constexpr std::uint64_t external_address = 1;
 

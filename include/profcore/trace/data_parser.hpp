@@ -265,10 +265,9 @@ class data_parser {
 
   result<void> take_packed(data_record record) {
     if (!unpack_) {
-      return fail(
-          errc::unsupported, at_offset(offset_),
-          {"the records are compressed with zstd ('perf record -z'); convert the file with 'perf inject -i FILE "
-           "-o plain.data'"});
+      return fail(errc::unsupported, at_offset(offset_),
+                  {"the records are compressed with zstd ('perf record -z'); convert them with 'perf script "
+                   "--show-mmap-events -F ip,brstack -i FILE'"});
     }
     cursor& in = record.body;
     const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();

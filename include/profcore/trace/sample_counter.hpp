@@ -50,7 +50,7 @@ template <symbolizer Code>
 struct sample_counter {
   sample_counter(Code& code, const aggregate_options& options, mutex* guard = nullptr)
       : space(code.layout(), options.pid, options.is_kernel),
-        walked(code, options.rule, guard),
+        walked(code, guard),
         layout_(&code.layout()),
         rule_(options.rule),
         keeps_stacks_(!options.ignore_stacks) {}
@@ -123,9 +123,12 @@ struct sample_counter {
 
   template <class Sample>
   result<void> count(const Sample& taken, placement place, std::uint32_t stack, bool is_cut_short = false) {
+    using enum walk_mode;
     const bool is_used = has_contexts()
-                             ? walked.template count<true>(taken.branches, place.start, taken.weight, stack)
-                             : walked.template count<false>(taken.branches, place.start, taken.weight, 0);
+                             ? walked.template count<with_stacks>(taken.branches, place.start, taken.weight, stack)
+                         : rule_ == counting_rule::addresses
+                             ? walked.template count<by_address>(taken.branches, place.start, taken.weight, 0)
+                             : walked.template count<flat>(taken.branches, place.start, taken.weight, 0);
     if (!is_used) return tally(account.outside_binary, taken);
     const auto tally_if = [&](bool applies, std::uint64_t& total) {
       total = saturating_add(total, applies ? taken.weight : 0);

@@ -28,9 +28,9 @@ class step_counter {
     for (const auto& [key, effect] : walked_->steps()) {
       if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
       if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
-      const branch_count taken{effect.from_is_code ? walked_->address_of(key.from) : external_address,
-                               effect.to_is_code ? walked_->address_of(key.to) : external_address, effect.count,
-                               form_ == context_form::none && key.stack != 0 ? effect.count : 0};
+      const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
+                               effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
+                               form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
       const result<std::uint32_t> block =
           effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
       if (!block) return block.error();
@@ -48,15 +48,15 @@ class step_counter {
   };
 
   result<void> add_range(const step& key, std::uint64_t count) {
-    const std::uint64_t first = walked_->address_of(key.to), last = walked_->address_of(key.end);
-    const auto [known, is_new] = splits_.insert(join_halves(key.to, key.end));
+    const std::uint64_t first = walked_->address_of(key.to()), last = walked_->address_of(key.end());
+    const auto [known, is_new] = splits_.insert(join_halves(key.to(), key.end()));
     if (is_new) {
       known.first = pieces_.size();
       PROFCORE_DETAIL_TRY(split(first, last));
       known.second = pieces_.size();
     }
     for (std::size_t i = to_size(known.first); i < known.second; ++i) {
-      const result<std::uint32_t> block = block_of(key.stack, pieces_[i].scope);
+      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
       if (!block) return block.error();
       builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
     }

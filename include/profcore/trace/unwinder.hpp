@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -10,17 +11,7 @@
 #include "profcore/trace/address_space.hpp"
 #include "profcore/trace/counter_builder.hpp"
 
-namespace profcore::inline v1::trace {
-
-enum class counting_rule : std::uint8_t {
-  /// llvm-profgen's. Only instructions outside `.plt` count, and a range may not pass a call, return or jump.
-  instructions,
-  /// For BOLT and AutoFDO, which check the code themselves. Any address in a code segment counts, as does any
-  /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout.
-  addresses,
-};
-
-namespace detail {
+namespace profcore::inline v1::trace::detail {
 
 /// An address as its distance from the base of the code, or one of two markers.
 using code_offset = std::uint32_t;
@@ -56,18 +47,26 @@ class call_tree {
 };
 
 /// One branch of a sample, with all else that decides what it means.
-struct step {
-  code_offset from, to;
-  code_offset end;      // Where the straight run after it stopped: the source of the next newer branch.
-  std::uint32_t stack;  // The callers during that run. Without call stacks, whether it was mispredicted.
+class step {
+ public:
+  step(code_offset from, code_offset to, code_offset end, std::uint32_t stack) noexcept
+      : words_{join_halves(to, from), join_halves(stack, end)} {}
 
-  std::uint64_t hash(std::uint64_t seed) const noexcept {
-    return hash_words(seed, join_halves(to, from), join_halves(stack, end));
-  }
-  friend bool operator==(const step& a, const step& b) noexcept {
-    return ((a.from ^ b.from) | (a.to ^ b.to) | (a.end ^ b.end) | (a.stack ^ b.stack)) == 0;
-  }
+  code_offset from() const noexcept { return static_cast<code_offset>(words_.first); }
+  code_offset to() const noexcept { return static_cast<code_offset>(words_.first >> 32); }
+  /// Where the straight run after it stopped: the source of the next newer branch.
+  code_offset end() const noexcept { return static_cast<code_offset>(words_.second); }
+  /// The callers during that run. Under `counting_rule::addresses`, whether it was mispredicted.
+  std::uint32_t stack() const noexcept { return static_cast<std::uint32_t>(words_.second >> 32); }
+
+  std::uint64_t hash(std::uint64_t seed) const noexcept { return words_.hash(seed); }
+  friend bool operator==(const step&, const step&) = default;
+
+ private:
+  word_pair words_;
 };
+
+enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
 
 struct step_effect {
   std::uint64_t count = 0;
@@ -85,8 +84,7 @@ template <symbolizer Code>
 class unwinder {
  public:
   /// `guard` is held around every use of `code`, if there is one.
-  unwinder(Code& code, counting_rule rule, mutex* guard)
-      : code_(&code), guard_(guard), span_(code_span::of(code.layout())), rule_(rule) {}
+  unwinder(Code& code, mutex* guard) : code_(&code), guard_(guard), span_(code_span::of(code.layout())) {}
 
   code_offset offset_of(std::uint64_t address, std::uint64_t start) const noexcept {
     return clamp(address - start, span_.size);
@@ -96,27 +94,26 @@ class unwinder {
   const call_tree<>& stacks() const noexcept { return stacks_; }
 
   /// Returns whether any branch touched the code, which is loaded at `start`.
-  template <bool HasStack, class IntPtrT>
-  bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start, std::uint64_t weight,
-             std::uint32_t stack) {
-    const bool by_address = rule_ == counting_rule::addresses;
+  template <walk_mode Mode, class IntPtrT>
+  PROFCORE_DETAIL_NOINLINE bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start,
+                                      std::uint64_t weight, std::uint32_t stack) {
     const std::uint64_t size = span_.size;
     code_offset end = no_offset;
     for (const branch<IntPtrT>& each : branches) {
-      const std::uint64_t from = each.from - start, to = each.to - start;
-      if (from >= size && to >= size) {
-        if (by_address && end != no_offset) end = outside;
+      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
+      if ((from & to) == outside) {
+        if (Mode == walk_mode::by_address && end != no_offset) end = outside;
         continue;
       }
-      const step key{clamp(from, size), clamp(to, size), end,
-                     HasStack ? stack : static_cast<std::uint32_t>(by_address & each.mispredicted)};
+      const step key(from, to, end,
+                     Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && each.mispredicted);
       step_effect* effect = steps_.find(key);
       if (effect == nullptr) [[unlikely]]
-        effect = &learn(key, HasStack);
+        effect = &learn(key, Mode);
       if (effect->is_skipped) continue;
       effect->count = saturating_add(effect->count, weight);
-      end = key.from;
-      if constexpr (HasStack) stack = effect->stack_before;
+      end = from;
+      stack = effect->stack_before;
     }
     return end != no_offset;
   }
@@ -156,8 +153,7 @@ class unwinder {
       ids.push_back(stacks_.callee(ids[other.stacks_[id].caller], other.stacks_[id].call));
     }
     for (auto [key, effect] : other.steps_) {
-      if (has_stacks) key.stack = ids[key.stack];
-      step_effect& sum = steps_[key];
+      step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
       effect.stack_before = ids[effect.stack_before];
       effect.count = saturating_add(effect.count, sum.count);
       sum = effect;
@@ -221,16 +217,20 @@ class unwinder {
     });
   }
 
-  PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, bool has_stack) {
-    if (rule_ == counting_rule::instructions) return steps_[key] = guarded([&] { return examine(key, has_stack); });
+  PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
+    // In a sparse index nearly every step is at its first place, so the processor can run ahead of the look-ups.
+    if (std::has_single_bit(steps_.size())) steps_.reserve(4 * steps_.size());
+    if (mode != walk_mode::by_address)
+      return steps_[key] = guarded([&] { return examine(key, mode == walk_mode::with_stacks); });
     constexpr code_offset longest_range = 1 << 20;
-    const bool has_range = key.to <= key.end && key.end < no_offset && key.end - key.to <= longest_range;
+    const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
     return steps_[key] = {
-               .from_is_code = key.from != outside, .to_is_code = key.to != outside, .has_range = has_range};
+               .from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
   }
 
   step_effect examine(const step& key, bool has_stack) {
-    const instruction *const from = decode(key.from), *const to = decode(key.to), *const end = decode(key.end);
+    const instruction *const from = decode(key.from()), *const to = decode(key.to()),
+                             *const end = decode(key.end());
     const step_effect effect{0,
                              call_tree<>::root,
                              from != nullptr,
@@ -238,27 +238,27 @@ class unwinder {
                              falls_through(to, end),
                              from == nullptr && to == nullptr};
     if (!has_stack || effect.is_skipped) return effect;
-    const bool is_consistent = key.end == no_offset || effect.has_range || (to == nullptr && end == nullptr);
+    const bool is_consistent = key.end() == no_offset || effect.has_range || (to == nullptr && end == nullptr);
     step_effect unwound = effect;
-    unwound.stack_before = is_consistent && key.stack != call_tree<>::lost ? unwind(key, from) : call_tree<>::lost;
+    unwound.stack_before =
+        is_consistent && key.stack() != call_tree<>::lost ? unwind(key, from) : call_tree<>::lost;
     return unwound;
   }
 
   /// Undoes a branch. One from outside is a return if it lands after a call, and a call otherwise.
   std::uint32_t unwind(const step& key, const instruction* from) {
     const bool may_return = from == nullptr || from->kind == instruction_kind::ret;
-    const code_offset call = may_return ? find_call_before(key.to) : no_offset;
+    const code_offset call = may_return ? find_call_before(key.to()) : no_offset;
     if (from != nullptr ? from->kind == instruction_kind::call : call == no_offset) {
-      const auto& innermost = stacks_[key.stack];
-      return innermost.call == (from != nullptr ? key.from : outside) ? innermost.caller : key.stack;
+      const auto& innermost = stacks_[key.stack()];
+      return innermost.call == (from != nullptr ? key.from() : outside) ? innermost.caller : key.stack();
     }
-    return may_return ? stacks_.callee(key.stack, call != no_offset ? call : outside) : key.stack;
+    return may_return ? stacks_.callee(key.stack(), call != no_offset ? call : outside) : key.stack();
   }
 
   Code* code_;
   mutex* guard_;
   code_span span_;
-  counting_rule rule_;
   table<step, step_effect> steps_;
   call_tree<> stacks_;
   table<code_offset, bool> leaves_;
@@ -266,5 +266,4 @@ class unwinder {
   std::vector<code_offset> calls_;
 };
 
-}  // namespace detail
-}  // namespace profcore::inline v1::trace
+}  // namespace profcore::inline v1::trace::detail

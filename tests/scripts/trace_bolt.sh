@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# perf2bolt makes the same profile of our pre-aggregated file as of the branches themselves.
+source "$(dirname "$0")/../support/harness.sh"
+needs llvm-config-22
+PATH=$(llvm-config-22 --bindir):$PATH
+needs perf2bolt
+cp "$fixtures"/trace/spin* .
+
+exits 0 profcore gen --binary=spin --perfscript=spin-lbr.script --format=bolt -o ours
+exits 0 perf2bolt spin --pa -p ours -o ours.fdata
+holds out "mismatching disassembled function contents: 0"
+
+# One record for each entry of the trace. lld loads this program's code at 0x1000.
+base=$(($(sed -n 's/^PERF.*\[\(0x[0-9a-f]*\)(.*spin$/\1/p' spin-lbr.script) - 0x1000))
+grep -v PERF spin-lbr.script | while read -ra words; do
+  end=
+  for entry in "${words[@]:1}"; do
+    IFS=/ read -r from to _ <<<"$entry"
+    printf 'B %x %x 1 0\n' $((from - base)) $((to - base))
+    [ -z "$end" ] || printf 'F %x %x 1\n' $((to - base)) $((end - base))
+    end=$from
+  done
+done >each
+exits 0 perf2bolt spin --pa -p each -o each.fdata
+holds ours.fdata ' leaf '
+equal "$(sort each.fdata)" "$(sort ours.fdata)"
