@@ -22,7 +22,8 @@ void fill(sample::function& samples, std::uint32_t id, std::uint32_t names, int 
     samples.line_at({static_cast<std::uint32_t>(shape() % 40), shape() % 4 == 0 ? 2U : 0U}).count += count;
     samples.total += count;
   }
-  for (std::uint32_t site = 0, sites = depth > 0 ? shape() % 5 : 0; site < sites; ++site) {
+  const auto sites = depth > 0 ? shape() % 5 : 0;
+  for (std::uint32_t site = 0; site < sites; ++site) {
     sample::function inlinee{.at = {site}};
     fill(inlinee, static_cast<std::uint32_t>(shape() % names), names, depth - 1, counts);
     samples.total += inlinee.total;
@@ -97,7 +98,7 @@ void write_profile(benchmark::State& state, const sample::write_options& options
 
 void sizes(benchmark::internal::Benchmark* timed) { timed->Arg(700)->Arg(7000)->Unit(benchmark::kMillisecond); }
 
-const sample::write_options plain_text{.format = file_format::sample_text}, compressed{.compress = true};
+const sample::write_options plain_text{.format = file_format::sample_text}, with_zlib{.compress = true};
 
 BENCHMARK_CAPTURE(read_profile, text, plain_text)->Apply(sizes);
 BENCHMARK_CAPTURE(read_profile, extensible, {})->Apply(sizes);
@@ -105,6 +106,6 @@ BENCHMARK(read_colliding_keys)->Arg(40000)->Arg(400000)->Unit(benchmark::kMillis
 BENCHMARK(merge_text)->Apply(sizes);
 BENCHMARK_CAPTURE(write_profile, text, plain_text)->Apply(sizes);
 BENCHMARK_CAPTURE(write_profile, extensible, {})->Apply(sizes);
-BENCHMARK_CAPTURE(write_profile, compressed, compressed)->Apply(sizes);
+BENCHMARK_CAPTURE(write_profile, compressed, with_zlib)->Apply(sizes);
 
 }  // namespace

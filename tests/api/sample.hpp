@@ -63,7 +63,8 @@ inline bool single_functions(profcore::byte_span file) {
   const sample::section& entry = reader->sections()[0];
   using enum sample::section_type;
   using namespace sample::section_flag;
-  for (const sample::section_type type : {summary, names, symbols, offsets, metadata, contexts, functions}) {
+  for (const sample::section_type type :
+       {invalid, summary, names, symbols, offsets, metadata, contexts, functions}) {
     if (entry.type == type) return entry.offset + entry.size == entry.flags;
   }
   return entry.has(compressed | flat | partial | context_sensitive | flow_sensitive | preinlined | vtables | md5 |

@@ -8,6 +8,7 @@ namespace profcore::inline v1::sample {
 
 /// The sections of the extensible format. A file may hold others.
 enum class section_type : std::uint32_t {
+  invalid = 0,
   summary = 1,
   names = 2,
   symbols = 3,

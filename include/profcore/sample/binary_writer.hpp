@@ -59,17 +59,25 @@ class binary_writer {
   }
 
   void number_names() {
-    std::vector<const function_name*> copies;
+    table<name_key, std::uint32_t> distinct;
     for (const function& each : profile_.functions) {
       for_each_name(each, kind_, options_, [&](const function_name& name, name_role) {
-        if (indices_.insert(identity_of(name)).is_new) copies.push_back(&name);
+        const auto copy = indices_.insert(identity_of(name));
+        if (!copy.is_new) return;
+        const auto original = distinct.insert(name_key::of(name));
+        if (original.is_new) {
+          original.value = static_cast<std::uint32_t>(names_.size());
+          names_.push_back(&name);
+        }
+        copy.value = original.value;
       });
     }
-    detail::sort(copies, [](const function_name* a, const function_name* b) { return *a < *b; });
-    for (const function_name* name : copies) {
-      if (names_.empty() || *names_.back() != *name) names_.push_back(name);
-      indices_[identity_of(*name)] = static_cast<std::uint32_t>(names_.size() - 1);
-    }
+    std::vector<std::uint32_t> order =
+        sorted_order(names_.size(), [&](std::uint32_t a, std::uint32_t b) { return *names_[a] < *names_[b]; });
+    std::vector<std::uint32_t> ranks(order.size());
+    for (std::uint32_t i = 0; i < order.size(); ++i) ranks[order[i]] = i;
+    for (auto& copy : indices_) copy.value = ranks[copy.value];
+    permute(names_.data(), std::move(order));
   }
 
   // Sections are written in one order and listed in another, which lets a reader find offsets before functions.

@@ -28,8 +28,9 @@ constexpr std::uint64_t known_flags(section_type type) noexcept {
     case section_type::contexts:
     case section_type::functions:
       return common;
+    default:
+      return 0;
   }
-  return 0;
 }
 
 /// Reads an extensible file's sections, whatever order its table lists them in.

@@ -52,6 +52,7 @@ class nester {
 
   std::vector<function> run() && {
     std::vector<path> paths;
+    paths.reserve(contexts_.size());
     for (function& each : contexts_) paths.push_back({&each, std::exchange(each.context, {}), each.name});
     nest_callees(nullptr, paths, 0);
     return std::move(functions_);
