@@ -52,11 +52,10 @@ class text_parser {
       if (depth - 1 >= open_.size() || !line.has_margin()) break;
       open_scope& scope = open_[depth - 1];
       const line_location at = line.take_location();
-      std::uint32_t callee = 0;
+      std::uint32_t guess = no_index;
       if (!is_digit(*line.position())) {
-        const auto& guess = out_.guesses.next(scope.name, at);
-        if (!line.take_name(guess.text) || depth > options_.limits.max_nesting) break;
-        callee = guess.name;
+        guess = out_.guesses.find(scope.position, scope.name, at);
+        if (!line.take_name(out_.guesses[guess].text) || depth > options_.limits.max_nesting) break;
       }
       const std::uint64_t count = line.take_number();
       line.take_line_end();
@@ -64,11 +63,10 @@ class text_parser {
         break;
       next = line.position();
       open_.erase(open_.begin() + static_cast<std::ptrdiff_t>(depth), open_.end());
-      if (callee == 0) {
+      if (guess == no_index) {
         out_.add(record_kind::line, scope.function, count, at);
       } else {
-        scope.last_call_site = at;
-        open_function(scope.function, callee, count, at);
+        open_inlinee(guess, count);
       }
     }
     block = {next, static_cast<std::size_t>(end - next)};
@@ -98,7 +96,7 @@ class text_parser {
  private:
   struct open_scope {
     std::uint32_t function = 0, name = 0;
-    line_location last_call_site = {no_index, no_index};
+    typename callee_guesses<Deferred>::position position = {};
   };
 
   /// Takes the digits that `text` begins with. False, taking nothing, if there are none or they exceed `largest`.
@@ -143,6 +141,12 @@ class text_parser {
     const std::uint32_t self = out_.add(record_kind::function, parent, total, at, name);
     open_.emplace_back() = {self, name};
     metadata_depth_ = 0;
+  }
+
+  void open_inlinee(std::uint32_t guess, std::uint64_t total) {
+    open_.back().position = {guess, true};
+    open_function(open_.back().function, out_.guesses[guess].name, total, out_.guesses[guess].site);
+    open_.back().position = {guess, false};
   }
 
   result<void> parse_header(std::string_view text) {
@@ -251,10 +255,10 @@ class text_parser {
     if (!name.empty() && is_digit(name[0]) && spelled_hash(name) == 0)
       return recover(code, bad(code, name, {"an inlinee's name begins with a digit only if it is an MD5 hash"}));
     if (depth > open_.size()) warn_of_indentation(depth);
-    open_.back().last_call_site = at;
-    const std::uint32_t callee = out_.names.intern(name);
-    out_.guesses.learn(open_.back().name, at, callee, out_.names[callee].text());
-    open_function(open_.back().function, callee, total, at);
+    const std::uint32_t guess = out_.guesses.find(open_.back().position, open_.back().name, at);
+    const std::uint32_t callee = out_.guesses[guess].name = out_.names.intern(name);
+    out_.guesses[guess].text = out_.names[callee].text();
+    open_inlinee(guess, total);
     return {};
   }
 
@@ -263,7 +267,7 @@ class text_parser {
     if (list.empty()) return bad(errc::bad_vtable_line, list, {"expected NAME:COUNT"});
     // Where a location has both a body line and call sites, LLVM writes its vtables after each.
     std::string& before = vtable_lines_[{scope.function, std::uint64_t{at.offset} << 32 | at.discriminator}];
-    if (scope.last_call_site != at) {
+    if (!scope.position.is_after || out_.guesses[scope.position.guess].site != at) {
       before = list;
     } else if (std::exchange(before, {}) == list) {
       return {};

@@ -83,37 +83,38 @@ class line_scanner {
 template <class = void>
 class callee_guesses {
  public:
+  /// Where the parser is in a function: before its first call site, or after that of a guess.
+  struct position {
+    std::uint32_t guess = 0;
+    bool is_after = false;
+  };
+
   struct guess {
-    std::string_view text;
+    std::string_view text;  ///< Empty for a new place.
     std::uint32_t name = 0;
     std::uint32_t caller = no_index;
     line_location site;
-    std::uint32_t successor = 0;  // The guess that was wanted next the last time, which spares hashing the place.
+    /// What came first inside this call site and next after it, the last time. That spares hashing the place.
+    std::uint32_t successors[2] = {};
 
     bool is_for(std::uint32_t function, line_location at) const noexcept {
       return caller == function && site.offset == at.offset && site.discriminator == at.discriminator;
     }
   };
 
-  /// The guess for a new place has no text.
-  const guess& next(std::uint32_t caller, line_location site) {
-    const std::uint32_t expected = guesses_[last_].successor;
-    last_ = guesses_[expected].is_for(caller, site) ? expected : look_up(caller, site);
+  std::uint32_t find(position from, std::uint32_t caller, line_location site) {
+    std::uint32_t found = guesses_[from.guess].successors[from.is_after];
+    if (!guesses_[found].is_for(caller, site)) [[unlikely]] {
+      found = look_up(caller, site);
+      guesses_[from.guess].successors[from.is_after] = found;
+    }
 #if defined(__GNUC__)
-    const guess& coming = guesses_[guesses_[last_].successor];
-    __builtin_prefetch(coming.text.data());
-    __builtin_prefetch(coming.text.data() + coming.text.size() / 2);
-    __builtin_prefetch(&guesses_[coming.successor]);
+    for (const std::uint32_t coming : guesses_[found].successors) __builtin_prefetch(guesses_[coming].text.data());
 #endif
-    return guesses_[last_];
+    return found;
   }
 
-  /// `text` must last.
-  void learn(std::uint32_t caller, line_location site, std::uint32_t name, std::string_view text) {
-    if (!guesses_[last_].is_for(caller, site)) next(caller, site);
-    guesses_[last_].name = name;
-    guesses_[last_].text = text;
-  }
+  guess& operator[](std::uint32_t index) noexcept { return guesses_[index]; }
 
  private:
   PROFCORE_DETAIL_NOINLINE std::uint32_t look_up(std::uint32_t caller, line_location site) {
@@ -124,12 +125,11 @@ class callee_guesses {
       index_.insert(hash, found = static_cast<std::uint32_t>(guesses_.size()));
       guesses_.push_back({{}, 0, caller, site});
     }
-    return guesses_[last_].successor = found;
+    return found;
   }
 
   std::vector<guess> guesses_ = std::vector<guess>(1);
   hash_index index_;
-  std::uint32_t last_ = 0;
 };
 
 }  // namespace profcore::inline v1::sample::detail
