@@ -125,7 +125,7 @@ class carrier {
     news.append(after, 0);
     for (node& each : news.nodes) {
       for (const bolt::call& site : each.block->calls) {
-        if (site.callee != 0) each.callees.push_back(site.callee);
+        each.callees.push_back(site.callee);
         const std::uint32_t callee = pairs_.after.index_of(site.callee);
         if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
         const std::uint32_t past = pairs_.after.partner[callee];
@@ -179,11 +179,16 @@ class carrier {
   /// Notes a node's callees by their new ids, and queues those that may have been inlined.
   void list_calls(node& at, std::uint32_t index, std::uint32_t new_index, min_heap<candidate>& inlined) const {
     for (const auto site : call_translator<>::sites_of(*at.block)) {
-      if (site.size() > 1) continue;
+      if (site.size() > 1 || site[0].callee == 0 || site[0].is_indirect) {
+        at.callees.push_back(0);
+        continue;
+      }
       if (const std::uint32_t id = calls_.new_id(site[0].callee); id != 0) at.callees.push_back(id);
       const std::uint32_t callee = pairs_.before.index_of(site[0].callee);
       if (callee == no_index || contains(pairs_.after.callees[new_index], pairs_.before.partner[callee])) continue;
       const bolt::function& body = pairs_.before[callee];
+      const std::uint32_t partner = pairs_.before.partner[callee];
+      if (partner != no_index && pairs_.after.callers[partner].empty()) at.callees.push_back(0);
       if (&body == at.owner || body.executions == 0 || body.blocks.empty() || site[0].count == 0) continue;
       inlined.push({static_cast<double>(site[0].count) * at.scale, index, callee});
     }

@@ -36,7 +36,7 @@ struct graph {
     std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.
     index_list incoming = {};                ///< Edges.
     index_list before = {}, after = {};      ///< Neighbouring nodes, also across an inlined call.
-    index_list callees = {};                 ///< A set of ids in the new build.
+    index_list callees = {};                 ///< A set of ids in the new build, with 0 for an indirect call.
     std::vector<std::uint64_t> probes = {};  ///< A set.
 
     block_hash hash() const noexcept { return {block->hash}; }

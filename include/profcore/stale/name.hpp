@@ -120,11 +120,18 @@ class name_parser {
     return true;
   }
 
+  /// An operator between two operands in parentheses. The demangler puts a lone `>` in parentheses of its own.
+  bool skip_comparison() noexcept {
+    if (at_ == 0 || text_[at_ - 1] != ')') return false;
+    return skip("<=") || skip("<<") || skip("<") || skip(">=") || skip("->") ||
+           (rest().starts_with(">>(") && skip(">>"));
+  }
+
   /// Within other brackets, `<` and `>` may be comparisons, so they count only outside them.
   void skip_group() noexcept {
     std::size_t angles = 0, others = 0;
     do {
-      if (others == 0 && skip_operator(false)) continue;
+      if (others == 0 && (skip_operator(false) || skip_comparison())) continue;
       const char c = text_[at_++];
       if (c == '(' || c == '[' || c == '{') ++others;
       if ((c == ')' || c == ']' || c == '}') && others > 0) --others;

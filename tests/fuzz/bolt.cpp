@@ -1,0 +1,32 @@
+#include "profcore/bolt.hpp"
+
+#include "support/fuzz.hpp"
+#include "support/policies.hpp"
+
+namespace {
+
+void survives_write_and_read(std::string_view input) {
+  namespace bolt = profcore::bolt;
+  const auto first = bolt::read(profcore::memory_stream(input));
+  const auto chopped = bolt::read(support::chopped_stream(input, 61));
+  support::require(!first == !chopped && (!first || *first == *chopped), "chunks do not matter");
+  if (!first) return support::require_place(first.error());
+  profcore::memory_sink written;
+  support::require_ok(bolt::write(*first, written));
+  const auto second = bolt::read(profcore::memory_stream(written.text()));
+  support::require_ok(second);
+  support::require(*first == *second, "a profile survives a write and a read");
+  support::require_ok(bolt::overlap(*first, *second));
+
+  bolt::merger twice;
+  if (!twice.add(profcore::memory_stream(input))) return;  // It lists a function twice.
+  support::require_ok(twice.add(profcore::memory_stream(written.text())));
+  const auto sum = twice.finish();
+  support::require_ok(sum);
+  support::require(bolt::summarize(*sum).weight >= bolt::summarize(*first).weight, "merging loses no weight");
+}
+
+}  // namespace
+
+FUZZ_TARGET(bolt_fdata, "bolt/small", ".fdata") { survives_write_and_read(input); }
+FUZZ_TARGET(bolt_yaml, "bolt/small", ".yaml") { survives_write_and_read(input); }

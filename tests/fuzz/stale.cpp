@@ -1,0 +1,40 @@
+#include "profcore/stale.hpp"
+
+#include "support/fuzz.hpp"
+
+namespace {
+
+/// The profile as the description of a build in which most functions were renamed or edited.
+profcore::bolt::profile next_build(profcore::bolt::profile described) {
+  for (profcore::bolt::function& each : described.functions) {
+    if (each.id % 3 == 0) each.name += "2";
+    if (each.id % 4 == 3) continue;
+    ++each.hash;
+    for (profcore::bolt::block& block : each.blocks) block.instructions += block.id % 2;
+  }
+  return described;
+}
+
+}  // namespace
+
+FUZZ_TARGET(stale_retarget, "bolt/small", ".yaml") {
+  namespace stale = profcore::stale;
+  const auto old_profile = profcore::bolt::read(profcore::memory_stream(input));
+  if (!old_profile || old_profile->format != profcore::file_format::bolt_yaml) return;
+  const auto carried =
+      stale::retarget(*old_profile, next_build(*old_profile), {.llvm_bolt = {true, false, true, true, true, 3}});
+  support::require_ok(carried);
+  const stale::report& report = carried->report;
+  support::require(report.exact.functions + report.renamed.functions + report.inferred.functions +
+                           report.invalid.functions + report.unmatched.functions ==
+                       old_profile->functions.size(),
+                   "every function has one fate");
+  profcore::memory_sink written;
+  support::require_ok(profcore::bolt::write(carried->profile, written));
+  support::require_ok(profcore::bolt::read(profcore::memory_stream(written.text())));
+}
+
+FUZZ_TARGET(stale_names, "bolt/small", "samples.fdata") {
+  const std::string_view scope = profcore::stale::namespace_of(input);
+  support::require(scope.empty() || input.find(scope) != std::string_view::npos, "a namespace is part of the name");
+}

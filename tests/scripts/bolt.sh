@@ -1,0 +1,67 @@
+# BOLT profiles through the command, beside merge-fdata.
+source "$(dirname "$0")/../support/harness.sh"
+needs merge-fdata-22 python3
+in=$fixtures/bolt
+
+# fdata has merge-fdata's lines, and a weight is the same as repeating an input.
+merge-fdata-22 "$in"/machine-old.fdata{,,} -o peer.fdata 2>/dev/null
+quietly profcore merge "$in/machine-old.fdata" --weighted-input=2,"$in/machine-old.fdata" -o ours.fdata
+same <(sort peer.fdata) <(sort ours.fdata)
+
+# YAML has its counts where it is right, and its wrapped lists are read.
+merge-fdata-22 "$in"/shelf-old.yaml{,} -o peer.yaml 2>/dev/null
+quietly profcore merge "$in"/shelf-old.yaml{,} -o ours.yaml
+quietly profcore merge peer.yaml -o rewritten.yaml
+same <(grep -v extern: rewritten.yaml) <(grep -v extern: ours.yaml)
+holds ours.yaml "extern:          2"
+
+gzip <"$in/machine-old.yaml" | quietly profcore merge -
+same "$in/machine-old.yaml" out
+
+# Bad inputs are named, and leave the earlier output whole.
+cp ours.fdata kept.fdata
+head -c 100 ours.fdata >cut.fdata
+refuses "cut.fdata:$(($(wc -l <cut.fdata) + 1)):" profcore merge ours.fdata cut.fdata -o kept.fdata
+same ours.fdata kept.fdata
+warns "1 of 2 inputs used" profcore merge --failure-mode=all ours.fdata cut.fdata -o kept.fdata
+same ours.fdata kept.fdata
+refuses "different builds" profcore merge "$in"/machine-{old,new}.yaml
+refuses "cannot be merged with" profcore merge ours.fdata ours.yaml
+warns "left out for llvm-bolt 19" profcore merge --for-llvm=19 ours.yaml
+lacks out extern
+
+# Under merge-fdata's name.
+ln -s "$PROFCORE" merge-fdata
+quietly ./merge-fdata "$in"/machine-old.fdata{,,}
+same ours.fdata out
+exits 0 ./merge-fdata -q -print=exec "$in/machine-old.yaml"
+equal "" "$(cat out)"
+merge-fdata-22 -q -print=exec "$in/machine-old.yaml" 2>peer.txt
+same <(grep ' : ' peer.txt | sort) <(grep ' : ' err | sort)
+quietly ./merge-fdata -q ours.yaml -o quiet.yaml
+same ours.yaml quiet.yaml
+
+quietly profcore show --topn=1 --counts "$in/machine-old.yaml"
+holds out "execute/1: weight" "-> digit_sum/1: 1500" "Format: bolt-yaml, branches"
+quietly profcore show --json --all-functions --counts "$in/small/branches.fdata"
+equal "18 operator new\\" "$(python3 -c 'import json; d = json.load(open("out")); print(d["total_weight"], d["functions"][-1]["name"])')"
+quietly profcore overlap ours.fdata "$in/machine-old.fdata"
+holds out "Edge overlap: 100.000%"
+quietly profcore overlap --json "$in"/machine-{old,new}.yaml
+python3 -c 'import json; d = json.load(open("out")); assert 0 < d["edges"] < 0.5 and d["mismatched_functions"] > 0'
+
+# The same data, saved by a YAML library.
+python3 -c 'import yaml' 2>/dev/null || { [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] && exit; fail "python3-yaml is not installed"; }
+python3 - "$in/small/probes.yaml" <<'PYTHON'
+import json, sys, yaml
+data = yaml.safe_load(open(sys.argv[1]))
+styles = [{}, dict(default_flow_style=True, width=20), dict(default_flow_style=None, sort_keys=False, indent=4),
+          dict(default_style='"', explicit_start=True), dict(default_style="|"), dict(default_style=">", width=8)]
+for number, style in enumerate(styles):
+    yaml.safe_dump(data, open(f"saved-{number}.yaml", "w"), **style)
+json.dump(data, open("saved-json.yaml", "w"))
+PYTHON
+for file in saved-*.yaml; do
+  quietly profcore merge "$file"
+  same "$in/small/probes.yaml" out
+done
