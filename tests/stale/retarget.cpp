@@ -171,7 +171,8 @@ TEST_CASE("samples move with their blocks") {
   }
   const bolt::profile made = must(stale::retarget(before, load("machine-description.yaml"))).profile;
   CHECK(made.header.has_samples);
-  CHECK(bolt::weight_of(*named(made, "parse_additive/1")) > 0);
+  REQUIRE(named(made, "digit_sum/1") != nullptr);
+  CHECK(bolt::weight_of(*named(made, "digit_sum/1")) > 0);
   CHECK(bolt::summarize(made).weight > bolt::summarize(before).weight / 2);
 }
 

@@ -87,6 +87,11 @@ struct graph {
   void add_edges(std::uint32_t index, std::uint32_t first) {
     node& from = nodes[index];
     from.first_edge = size_of(edges);
+    // Samples come without edges, so the next block is the only neighbour that can be guessed.
+    if (from.block->events != 0 && from.degree() == 0 && index + 1 < nodes.size() &&
+        nodes[index + 1].block->id == from.block->id + 1) {
+      link(index, index + 1);
+    }
     for (const bolt::successor& each : from.block->successors) {
       const std::uint32_t found = find_block(*from.owner, each.block),
                           to = found == no_index ? found : first + found;
