@@ -11,7 +11,6 @@
 #endif
 
 #if defined(_WIN32)
-#define NOMINMAX
 #include <windows.h>
 
 #include <filesystem>
