@@ -102,7 +102,7 @@ void print_text(listing& list, printer& out) {
       << (header.is_bolted ? ", bolted\n" : "\n");
   if (list.is_yaml()) out << "Binary: " << header.binary_name << "\nBuild id: " << header.build_id << "\n";
   if (!header.events.empty()) out << "Events: " << header.events << "\n";
-  out << "Total functions: " << list.totals.functions.size() << "\n";
+  out << "Total functions: " << std::uint64_t{list.totals.functions.size()} << "\n";
   out << (list.is_yaml() ? "Total blocks: " : "Total records: ") << list.totals.blocks + list.totals.records
       << "\n";
   out << "Total weight: " << list.totals.weight << "\nTotal calls: " << list.totals.calls << "\n";

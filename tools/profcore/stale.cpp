@@ -106,7 +106,7 @@ std::string stale_functions_line(const stale::bolt_figures& figures) {
 void print_stages(const std::vector<stale::stage_count>& stages, printer& out) {
   out << "  matched:";
   for (const stale::stage_count& each : stages)
-    out << (&each == stages.data() ? " " : ", ") << each.matched << " " << to_string(each.stage);
+    out << (&each == stages.data() ? " " : ", ") << std::uint64_t{each.matched} << " " << to_string(each.stage);
   out << "\n";
 }
 
