@@ -106,7 +106,7 @@ class fdata_parser {
   result<header> run() {
     for (std::string_view block; lines_.next_block(block);) {
       end_ = block.data() + block.size();
-      if (lines_.lacks_final_newline() && !is_ignored(block.data())) {
+      if (lines_.lacks_final_newline() && !is_ignored(block)) {
         return fail(errc::truncated, here(),
                     {"the last line has no newline, so the record was probably cut; if it is whole, add one"});
       }
@@ -134,8 +134,8 @@ class fdata_parser {
     return rest.substr(0, rest.find('\n'));
   }
 
-  bool is_ignored(const char* line) const noexcept {
-    const std::string_view content = trim(line_at(line));
+  static bool is_ignored(std::string_view line) noexcept {
+    const std::string_view content = trim(take_until(line, '\n'));
     return content.empty() || content.front() == '#';
   }
 
@@ -181,7 +181,7 @@ class fdata_parser {
 
   /// A header, a blank line, a comment, or else the fault that was just found.
   PROFCORE_DETAIL_COLD result<void> parse_other_line(const char* line) {
-    if (is_ignored(line)) return {};
+    if (is_ignored(line_at(line))) return {};
     std::string_view rest = trim(line_at(line));
     const std::string_view word = take_until(rest, ' ');
     if (word != "no_lbr" && !(word == "boltedcollection" && rest.empty())) {

@@ -98,6 +98,7 @@ class record_table {
 
   void take(const profile& checked) {
     std::vector<std::uint32_t> ids;
+    ids.reserve(checked.symbols.size());
     for (const std::string& name : checked.symbols) ids.push_back(spellings_.intern(escape_symbol(name)));
     for (const record& each : checked.records) (void)take(renumbered(each, ids));
   }

@@ -127,6 +127,7 @@ class overlap_counter {
   void add(std::size_t side, const profile& in) {
     for (const function& each : in.functions) add(side, each);
     std::vector<std::uint64_t> ids;
+    ids.reserve(in.symbols.size());
     for (const std::string& name : in.symbols) ids.push_back(names_.intern(name));
     for (const record& each : in.records) {
       if (each.type == record_type::memory) continue;

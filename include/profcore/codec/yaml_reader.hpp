@@ -87,8 +87,8 @@ class yaml_reader : public yaml_scanner<Stream> {
     while (advance(map)) {
       const std::string_view name = key();
       std::uint32_t bit = 1;
-      if (!((fields.is_named(name) ? (take(fields, bit, seen), true) : (bit <<= 1, false)) || ...))
-        skip_unknown(name);
+      const bool is_known = ((fields.is_named(name) ? (take(fields, bit, seen), true) : (bit <<= 1, false)) || ...);
+      if (!is_known) skip_unknown(name);
     }
     ((Fields::is_required && (seen & 1) == 0 ? lacks(subject, fields.key, first_line) : void(), seen >>= 1), ...);
   }

@@ -119,6 +119,7 @@ class carrier {
   /// code that was moved out of `olds`.
   graph<> graph_of_new(const bolt::function& after, const graph<>& olds) const {
     std::vector<std::uint64_t> looks;
+    looks.reserve(olds.nodes.size());
     for (const node& each : olds.nodes) looks.push_back(look_of(*each.block));
     make_set(looks);
     graph<> news;
