@@ -44,6 +44,8 @@ target_compile_definitions(profcore-strict INTERFACE _FILE_OFFSET_BITS=64)
 if(NOT MSVC)
   target_compile_options(profcore-strict INTERFACE -Wall -Wextra -Wshadow -Wconversion
                                                    $<$<BOOL:${PROFCORE_WERROR}>:-Werror>)
+  # Recent clangs report a deprecated call inside libstdc++ 12's own std::stable_sort.
+  target_compile_options(profcore-strict INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endif()
 
 if(PROFCORE_BUILD_CLI)

@@ -78,7 +78,7 @@ inline void merging(file_stream& pipe) {
                            .error = std::nullopt,
                            .warnings = {}};
   const conflict clash{.function = "f", .cause = "cause", .kept_total = 1, .set_aside_total = 1};
-  merge_report report{.inputs = {input}, .conflicts = {clash}, .warnings = {}};
+  merge_report report{.inputs = {input}, .conflicts = {clash}, .warnings = {}, .error = std::nullopt};
   use(report.count(input_fate::merged), report.lost(), to_json(report), input_fate::empty, input_fate::failed,
       clash == conflict{});
   use(merge_input{.path = "path", .weight = 1, .opened = &pipe}, failure_mode::all, failure_mode::warn);

@@ -96,6 +96,8 @@ TEST_CASE("formats are detected by content") {
   CHECK(format_of("# comment\n\n") == file_format::empty);
   CHECK(format_of("# Notes\n\nSome words: 1, 2.\nMore.\n") == file_format::unknown);
   CHECK(format_of("file.c:12:34\n# Func Hash:\n0x10\n1\n1\n") == file_format::instr_text);
+  CHECK(format_of("on_PERF_RECORD_MMAP\n# Func Hash:\n1\n1\n5\n") == file_format::instr_text);
+  CHECK(format_of("f\n10\n1\n5\nsrc/a/0x1.c:g\n11\n1\n5\n") == file_format::instr_text);
   CHECK(format_of("main:10:1\n 1: 10\n") == file_format::sample_text);
   CHECK(format_of("1 main 0 1 f 0 0 7\n") == file_format::bolt_fdata);
   CHECK(format_of("---\nheader:\n  profile-version: 1\n") == file_format::bolt_yaml);

@@ -68,7 +68,7 @@ TEST_CASE("what a format cannot hold is named") {
     return warnings.all.at(0);
   };
   check_mentions(loss(case_file("clang16-binary-id.profraw"), {}),
-                 "binary ids, which indexed version 7 cannot hold (--for-llvm=16 can)");
+                 "binary ids, which indexed version 7 cannot hold; if your LLVM is 16 or later");
   check_mentions(loss(case_file("clang18-mcdc.profraw"), {.indexed_version = 10}), "MC/DC bitmaps");
   check_mentions(loss(case_file("clang22-vtable.profraw"), {.indexed_version = 11}), "vtable value sites");
   check_mentions(loss(case_file("clang22-temporal.profraw"), {.indexed_version = 9}), "temporal traces");

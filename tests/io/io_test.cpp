@@ -96,4 +96,11 @@ TEST_CASE_TEMPLATE("an executor runs each job once", Executor, inline_executor, 
   CHECK(mask == 31);
 }
 
+TEST_CASE("an exception on a worker thread reaches the caller") {
+  const auto job = [](std::size_t i) {
+    if (i == 1) throw std::bad_alloc();
+  };
+  CHECK_THROWS_AS(thread_executor::run(3, job), std::bad_alloc);
+}
+
 }  // namespace io_test

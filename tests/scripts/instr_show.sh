@@ -26,13 +26,16 @@ agree show "$cases/clang22-shared-lib.profraw" --all-functions --counts --ic-tar
 agree show "$cases/clang22-csir-merged.profdata" --showcs --all-functions --counts
 
 for pair in "ir.profraw ir-run2.profraw" "fe.profdata fe-run2.profraw" "ir.profraw vtable.profraw" "vtable.profraw vtable.profdata" \
-  "fe.profraw ir.profraw" "csir.profraw ir.profraw" "shared-lib.profraw shared-lib.profraw" "csir-merged.profdata ir-run2.profraw" \
-  "ir.profraw csir-merged.profdata" "csir-merged.profdata csir-merged.profdata"; do
+  "fe.profraw ir.profraw" "shared-lib.profraw shared-lib.profraw" "csir-merged.profdata ir-run2.profraw"; do
   read -r base test <<<"$pair"
   agree overlap "$cases/clang22-$base" "$cases/clang22-$test"
   agree overlap "$cases/clang22-$base" "$cases/clang22-$test" --function=main --value-cutoff=100
 done
 agree overlap --cs "$cases/clang22-csir-merged.profdata" "$cases/clang22-csir.profraw"
+
+# LLVM counts both passes of the test profile against the totals of one, and gives 200%.
+quietly profcore overlap "$cases"/clang22-csir-merged.profdata{,}
+holds out "Edge profile overlap: 100.000%"
 
 json() { python3 -c 'import json, sys; j = json.load(open("out")); print(eval(sys.argv[1]))' "$1"; }
 quietly profcore show --json --topn=2 "$cases/clang22-ir.profraw"

@@ -38,9 +38,19 @@ rm runs/README
 exits 0 profcore merge runs -o runs/all.profdata
 warns "counted again; to leave it out" profcore merge runs -o runs/all.profdata
 equal 3018 "$(total runs/all.profdata)"
-exits 0 profcore merge runs/all.profdata "$good" -o runs/all.profdata
+warns "counted again" profcore merge runs/* -o runs/all.profdata
+cp "$good" later.profraw && touch -d tomorrow later.profraw
+exits 0 profcore merge runs/all.profdata later.profraw -o runs/all.profdata
 lacks err "counted again"
-refuses "absent.profraw: cannot open" profcore merge absent.profraw -o merged
+for mode in any all warn; do refuses "absent: cannot open" profcore merge "$good" absent -o merged --failure-mode=$mode; done
+
+mkdir -p notes/run && cp "$good" notes/run/ && ln -s run notes/latest && ln -s . notes/self
+for note in 'Runs\n  1: login' 'Created:2026-12-25T13:00:00' '3 runs, made on 2026-12-25'; do
+  printf "$note\n" >notes/README
+  warns "README: this is not a profile" profcore merge notes -o merged --failure-mode=all
+  holds err "counted once"
+  equal 1509 "$(total merged)"
+done
 
 # A names section that claims to inflate to 2^62 bytes.
 python3 - "$good" <<'PY'
@@ -74,6 +84,16 @@ done
 printf 'main:10:1\n 1: 10\n' >sampled.prof
 refuses "sampled.prof: expected an instrumentation profile, found a sample profile" profcore merge "$good" sampled.prof -o merged
 holds err "$good"
+refuses "$good" profcore merge sampled.prof "$good" -o merged -j 1
+refuses "cannot be merged" profcore merge "$cases"/clang22-{ir,fe}.profraw -j 2 -o merged --report=report.json
+equal "1 True" "$(report 'r["lost"]') $(report '"cannot be merged" in r["error"]')"
+
+# The report never costs a profile.
+refuses "cannot both go to" profcore merge "$good" -o merged --report=merged
+refuses "would replace the input" profcore merge later.profraw -o merged --report=later.profraw
+refuses "cannot create" profcore merge "$good" -o unwritten --report=absent/report.json
+[ ! -e unwritten ] || fail "the profile was written without its report"
+refuses "would replace the profile" profcore overlap "$good" later.profraw -o later.profraw
 
 # Names in the report stay text.
 cp "$good" $'odd "name"\\\n.profraw'

@@ -26,7 +26,7 @@ void run_bolt_merge(const merge_request& request, const arguments& args) {
   const auto release = static_cast<unsigned>(std::min<std::uint64_t>(args.number("for-llvm", 22), 1000));
   const bolt::profile merged =
       check(bolt::merge(request.inputs, {request.options}, profcore::thread_executor(request.threads)));
-  check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = warn}));
+  check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = request.warnings()}));
 }
 
 void list_functions(const bolt::profile& merged, bool by_executions) {

@@ -27,6 +27,11 @@ void note(std::string_view line) {
 void print_error(const profcore::diagnostic& error) { note("error: " + error.text()); }
 void warn(const profcore::diagnostic& warning) { note("warning: " + warning.text()); }
 
+void keep_binary_off_terminal(const std::string& output) {
+  if (output == "-" && isatty(1) != 0)
+    fail("the profile is binary, and standard output is a terminal; pass -o FILE or --text");
+}
+
 profcore::read_options read_options() { return {.on_warning = warn}; }
 
 void show_progress(std::string_view unit, std::uint64_t done, std::uint64_t total) {

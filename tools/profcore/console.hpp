@@ -26,6 +26,9 @@ void print_error(const profcore::diagnostic& error);
 void warn(const profcore::diagnostic& warning);
 void note(std::string_view line);
 
+/// Fails if `output` is standard output and that is a terminal.
+void keep_binary_off_terminal(const std::string& output);
+
 /// Options whose warnings are printed.
 profcore::read_options read_options();
 

@@ -15,6 +15,15 @@ struct merge_request {
   profcore::basic_merge_options options;
   profcore::thread_executor threads;
   std::string output;
+
+  /// Prints a warning, and enters it in the report.
+  void warn(const profcore::diagnostic& warning) const {
+    options.report->warnings.push_back(warning);
+    cli::warn(warning);
+  }
+  profcore::warning_handler warnings() const {
+    return [this](const profcore::diagnostic& warning) { warn(warning); };
+  }
 };
 
 struct merge_part {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "arguments.hpp"
 #include "console.hpp"
@@ -18,11 +19,6 @@ fs::path to_path(const std::string& text) { return std::u8string(text.begin(), t
 std::string from_path(const fs::path& path) {
   const std::u8string text = path.u8string();
   return {text.begin(), text.end()};
-}
-
-bool exists(const std::string& path) {
-  std::error_code ignored;
-  return fs::exists(to_path(path), ignored);
 }
 
 std::string read_text(const std::string& path) {
@@ -78,6 +74,24 @@ std::vector<std::string> to_lines(std::string_view text) {
   return lines;
 }
 
+void list_directory(const fs::path& directory, std::set<fs::path>& visited, std::vector<std::string>& files) {
+  std::error_code error, ignored;
+  if (!visited.insert(fs::weakly_canonical(directory, ignored)).second) {
+    return warn({profcore::errc::duplicate,
+                 "a link leads to this directory twice; its files are counted once",
+                 {},
+                 from_path(directory)});
+  }
+  std::set<fs::path> directories;
+  for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
+    // A link that leads nowhere is kept, so that it is reported like any other unreadable input.
+    if (entry->is_regular_file(ignored) || !entry->exists(ignored)) files.push_back(from_path(entry->path()));
+    if (entry->is_directory(ignored)) directories.insert(entry->path());
+  }
+  if (error) fail({profcore::errc::io, "cannot list the directory: " + error.message(), {}, from_path(directory)});
+  for (const fs::path& each : directories) list_directory(each, visited, files);
+}
+
 bool has_weight(const std::string& entry) {
   const std::size_t end = entry.find_first_not_of("0123456789");
   return end != 0 && end != std::string::npos && entry[end] == ',';
@@ -107,15 +121,8 @@ void add_input(std::vector<profcore::merge_input>& inputs, const std::string& pa
   std::error_code error;
   if (path == "-" || !fs::is_directory(to_path(path), error)) return inputs.push_back({path, weight});
   std::vector<std::string> found;
-  for (fs::recursive_directory_iterator
-           entry(to_path(path), fs::directory_options::follow_directory_symlink, error),
-       end;
-       !error && entry != end; entry.increment(error)) {
-    // A link that leads nowhere is kept, so that it is reported like any other unreadable input.
-    std::error_code ignored;
-    if (entry->is_regular_file(ignored) || !entry->exists(ignored)) found.push_back(from_path(entry->path()));
-  }
-  if (error) fail({profcore::errc::io, "cannot list the directory: " + error.message(), {}, path});
+  std::set<fs::path> visited;
+  list_directory(to_path(path), visited, found);
   if (found.empty()) warn({profcore::errc::empty, "the directory holds no files", {}, path});
   std::sort(found.begin(), found.end());
   for (std::string& file : found) inputs.push_back({std::move(file), weight});
@@ -157,6 +164,16 @@ std::function<std::string(std::string_view)> read_remapping(const std::string& p
     const auto found = new_names.find(name);
     return found == new_names.end() ? std::string(name) : found->second;
   };
+}
+
+bool exists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(to_path(path), ignored);
+}
+
+bool is_newer(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return fs::last_write_time(to_path(a), ignored) > fs::last_write_time(to_path(b), ignored);
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {

@@ -24,6 +24,8 @@ void add_listed_inputs(std::vector<profcore::merge_input>& inputs, const std::st
 /// Reads `--remapping-file`, whose lines are `OLD NEW`, as a function from a name to its new name.
 std::function<std::string(std::string_view)> read_remapping(const std::string& path);
 
+bool exists(const std::string& path);
+bool is_newer(const std::string& a, const std::string& b);
 bool is_same_file(const std::string& a, const std::string& b);
 
 }  // namespace cli

@@ -20,14 +20,22 @@ profcore::profile_family family_to_inspect(profcore::file_stream& in, const argu
   return requested != profcore::profile_family::none ? requested : family_of(check(profcore::detect_format(in)));
 }
 
+printer output_for(const arguments& args) {
+  for (const std::string& profile : args.operands()) {
+    if (is_same_file(profile, args.text("output", "-"))) fail("the output would replace the profile " + profile);
+  }
+  return printer(args.text("output", "-"));
+}
+
 void run_show(const arguments& args) {
+  if (args.operands().empty() && args.given("debug-info"))
+    fail("--debug-info without a profile is not supported: pass the raw profile that the executable wrote");
   if (args.operands().size() != 1) fail("show takes one profile; see 'profcore show --help'");
   profcore::file_stream in = check(profcore::file_stream::open(args.operands()[0]));
   const profcore::profile_family family = family_to_inspect(in, args);
   const show_part part = part_for<show_part>(family, {instr_show(), sample_show(), bolt_show()});
   args.allow_only({inspect_flags, part.flags}, family_subject(family));
-  if (is_same_file(args.operands()[0], args.text("output", "-"))) fail("the output would replace the profile");
-  printer out(args.text("output", "-"));
+  printer out = output_for(args);
   part.run(in, args, out);
   out.commit();
 }
@@ -39,7 +47,7 @@ void run_overlap(const arguments& args) {
   const profcore::profile_family family = family_to_inspect(base, args);
   const overlap_part part = part_for<overlap_part>(family, {instr_overlap(), sample_overlap(), bolt_overlap()});
   args.allow_only({inspect_flags, part.flags}, family_subject(family));
-  printer out(args.text("output", "-"));
+  printer out = output_for(args);
   part.run(base, test, args, out);
   out.commit();
 }

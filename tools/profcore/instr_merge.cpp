@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "executables.hpp"
 #include "family.hpp"
 #include "input_files.hpp"
@@ -67,8 +65,9 @@ instr::write_options write_options_from(const arguments& args, const merge_reque
   instr::write_options options;
   if (args.last_of({"text", "binary", "extbinary"}) == "text") {
     options.format = profcore::file_format::instr_text;
-  } else if (request.output == "-" && isatty(1) != 0) {
-    fail("an indexed profile is binary, and standard output is a terminal; pass -o FILE or --text");
+    if (args.given("for-llvm")) fail("--for-llvm does not apply to text, which has no versions");
+  } else {
+    keep_binary_off_terminal(request.output);
   }
   if (args.enabled("write-prev-version")) options.indexed_version = 11;
   if (args.given("for-llvm"))
@@ -76,10 +75,7 @@ instr::write_options write_options_from(const arguments& args, const merge_reque
   options.sparse = args.enabled("sparse");
   options.keep_vtable_names = args.enabled("keep-vtable-symbols");
   options.filter = name_filter_from(args);
-  options.on_warning = [&request](const profcore::diagnostic& warning) {
-    request.options.report->warnings.push_back(warning);
-    warn(warning);
-  };
+  options.on_warning = request.warnings();
   return options;
 }
 

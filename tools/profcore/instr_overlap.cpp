@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "executables.hpp"
 #include "family.hpp"
 #include "profcore/instr.hpp"
 
@@ -13,6 +14,8 @@ constexpr flag flags[] = {
     {flag::text, "function", "TEXT", "also compare each function whose name holds TEXT"},
     {flag::number, "value-cutoff", "N", "also compare each function with a count of N or more"},
     {flag::toggle, "cs", "", "compare the context-sensitive records"},
+    debug_info_flag,
+    binary_file_flag,
 };
 
 struct measure {
@@ -87,8 +90,10 @@ void print_json(printer& out, const instr::overlap_report& report) {
 }
 
 void run(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args, printer& out) {
-  const instr::profile base = check(instr::read(base_file, {.on_warning = warn}));
-  const instr::record_list test = check(instr::read_as_stored(test_file, {.on_warning = warn}));
+  const std::vector<instr::executable> executables = executables_from(args);
+  const instr::read_options reading{.on_warning = warn, .executables = executables};
+  const instr::profile base = check(instr::read(base_file, reading));
+  const instr::record_list test = check(instr::read_as_stored(test_file, reading));
   instr::overlap_report report = instr::overlap(base, test, args.enabled("cs"));
   const std::string name_part = args.text("function");
   const std::uint64_t cutoff = args.number("value-cutoff", UINT64_MAX);

@@ -298,7 +298,8 @@ class show_command {
       for (const std::string& id : facts_.binary_ids) out_ << to_hex(id) << "\n";
     }
     if (args_.enabled("profile-version")) {
-      out_ << "Profile version: " << (facts_.version == 0 ? 0 : version_word(facts_.version, facts_.kind)) << "\n";
+      const bool is_raw = facts_.format == profcore::file_format::instr_raw;
+      out_ << "Profile version: " << (is_raw ? version_word(facts_.version, facts_.kind) : facts_.version) << "\n";
     }
     if (!args_.enabled("temporal-profile-traces")) return;
     out_ << "Temporal Profile Traces (samples=" << facts_.traces.size() << " seen=" << facts_.traces_seen << "):\n";

@@ -1,6 +1,6 @@
-#include <cstdio>
+#include <algorithm>
 #include <deque>
-#include <filesystem>
+#include <optional>
 
 #include "family.hpp"
 #include "input_files.hpp"
@@ -35,38 +35,52 @@ std::vector<profcore::merge_input> collect_inputs(const arguments& args) {
   return inputs;
 }
 
-/// The family of the first input that has one. A pipe that was looked into stays open in `pipes`.
+/// A binary profile's magic decides at once. Text is only guessed at, and a stray note can look like a profile,
+/// so the first few inputs vote. A pipe that was looked into stays open in `pipes`.
 profile_family detect_family(std::vector<profcore::merge_input>& inputs, std::deque<profcore::file_stream>& pipes) {
+  using enum profcore::file_format;
+  constexpr std::size_t enough_votes = 5;
+  std::vector<profile_family> votes;
   for (profcore::merge_input& input : inputs) {
     auto file = profcore::file_stream::open(input.path);
     if (!file) continue;
     const auto format = profcore::detect_format(*file);
     if (!file->size() || input.path == "-") input.opened = &pipes.emplace_back(*std::move(file));
     const profile_family family = format ? family_of(*format) : profile_family::none;
-    if (family != profile_family::none && family != profile_family::trace) return family;
+    if (family == profile_family::none || family == profile_family::trace) continue;
+    if (*format != instr_text && *format != sample_text && *format != bolt_fdata) return family;
+    votes.push_back(family);
+    // One program may feed several pipes in turn, so the next is not opened before this one is read.
+    if (votes.size() == enough_votes || input.opened != nullptr) break;
   }
-  return profile_family::none;
+  const auto rank = [&](profile_family family) {
+    return std::pair(-std::count(votes.begin(), votes.end(), family), family);
+  };
+  return votes.empty()
+             ? profile_family::none
+             : *std::min_element(votes.begin(), votes.end(), [&](auto a, auto b) { return rank(a) < rank(b); });
 }
 
-/// Naming the output as an input is how a profile is added to, so only one found in a directory is a surprise.
-void warn_of_earlier_output(const arguments& args, const merge_request& request,
-                            std::vector<profcore::diagnostic>& warnings) {
-  if (!is_same_file(request.output, request.output)) return;
+/// Naming the output beside newer inputs is how a profile is added to. Anything else counts runs twice.
+std::optional<profcore::diagnostic> find_earlier_output(const arguments& args, const merge_request& request) {
+  if (!is_same_file(request.output, request.output)) return std::nullopt;
+  const profcore::merge_input* earlier = nullptr;
+  bool others_are_newer = true;
   for (const profcore::merge_input& input : request.inputs) {
-    const auto& named = args.operands();
-    if (!is_same_file(input.path, request.output) ||
-        std::find(named.begin(), named.end(), input.path) != named.end())
-      continue;
-    const auto weighted = args.all("weighted-input");
-    if (std::any_of(weighted.begin(), weighted.end(),
-                    [&](const auto& entry) { return entry.ends_with("," + input.path); }))
-      continue;
-    warn(warnings.emplace_back(
-        profcore::errc::duplicate,
-        "this input is the output of an earlier merge, so its counts are counted again; to leave it "
-        "out, delete it first or write the output outside the input directory",
-        profcore::location{}, input.path));
+    if (is_same_file(input.path, request.output)) {
+      earlier = &input;
+    } else {
+      others_are_newer = others_are_newer && is_newer(input.path, request.output);
+    }
   }
+  if (earlier == nullptr) return std::nullopt;
+  const std::vector<std::string>& named = args.operands();
+  if (others_are_newer && std::find(named.begin(), named.end(), earlier->path) != named.end()) return std::nullopt;
+  return profcore::diagnostic(
+      profcore::errc::duplicate,
+      "this input is the output of an earlier merge, so its counts are counted again; to leave it "
+      "out, delete it first or write the output outside the input directory",
+      {}, earlier->path);
 }
 
 profcore::basic_merge_options merge_options_from(const arguments& args) {
@@ -79,17 +93,22 @@ profcore::basic_merge_options merge_options_from(const arguments& args) {
   return options;
 }
 
-void write_report(const arguments& args, const profcore::merge_report& report) {
-  if (!args.given("report")) return;
-  printer out(args.text("report"));
-  out << to_json(report);
-  out.commit();
+/// Opened before the merge, so that a bad path fails while the output is still as it was.
+std::optional<printer> open_report(const arguments& args, const merge_request& request) {
+  if (!args.given("report")) return std::nullopt;
+  const std::string path = args.text("report");
+  if (path == request.output || is_same_file(path, request.output))
+    fail("the profile and the report cannot both go to " + path);
+  for (const profcore::merge_input& input : exists(path) ? request.inputs : request.inputs.first(0)) {
+    if (is_same_file(path, input.path)) fail("the report would replace the input " + input.path);
+  }
+  return printer(path);
 }
 
 bool could_go_on_without(const profcore::diagnostic& error, const profcore::merge_report& report) {
   using profcore::errc;
   return report.inputs.size() > 1 && report.count(profcore::input_fate::failed) > 0 && !error.file().empty() &&
-         error.code() != errc::incompatible && error.code() != errc::wrong_family;
+         exists(error.file()) && error.code() != errc::incompatible && error.code() != errc::wrong_family;
 }
 
 void run_merge(const arguments& args) {
@@ -108,19 +127,26 @@ void run_merge(const arguments& args) {
   merge_request request{inputs, merge_options_from(args),
                         profcore::thread_executor(static_cast<std::size_t>(args.number("num-threads"))),
                         args.text("output", "-")};
-  if (request.output == "-" && args.text("report") == "-")
-    fail("the profile and the report cannot both go to standard output");
+  // A mistyped path or an unmatched pattern is the caller's mistake, not a bad profile to go on without.
+  for (const profcore::merge_input& input : inputs) {
+    if (request.options.fail_on != profcore::failure_mode::any && input.path != "-" && !exists(input.path)) {
+      fail({profcore::errc::io, "cannot open: No such file or directory", {}, input.path});
+    }
+  }
+  std::optional<printer> report_file = open_report(args, request);
   profcore::merge_report report;
   request.options.report = &report;
-  std::vector<profcore::diagnostic> own_warnings;
-  warn_of_earlier_output(args, request, own_warnings);
+  const std::optional<profcore::diagnostic> counted_again = find_earlier_output(args, request);
+  if (counted_again) warn(*counted_again);
   const auto account = [&] {
-    report.warnings.insert(report.warnings.begin(), own_warnings.begin(), own_warnings.end());
-    write_report(args, report);
+    if (!report_file) return;
+    if (counted_again) report.warnings.push_back(*counted_again);
+    (*report_file << to_json(report)).commit();
   };
   try {
     part.run(request, args);
   } catch (const profcore::diagnostic& error) {
+    report.error = error;
     account();
     if (request.options.fail_on != profcore::failure_mode::any || !could_go_on_without(error, report)) throw;
     fail({error.code(),

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "input_files.hpp"
 #include "name_filter.hpp"
 #include "sample_common.hpp"
@@ -69,11 +67,7 @@ class sample_job {
   }
 
  private:
-  void tell(const profcore::diagnostic& warning) const {
-    request_.options.report->warnings.push_back(warning);
-    warn(warning);
-  }
-  void tell(profcore::errc code, std::string message) const { tell({code, std::move(message)}); }
+  void tell(profcore::errc code, std::string message) const { request_.warn({code, std::move(message)}); }
 
   void tell(const std::vector<profcore::conflict>& conflicts) const {
     if (conflicts.empty()) return;
@@ -103,14 +97,13 @@ class sample_job {
 
   sample::write_options write_options() const {
     const bool is_text = format() == file_format::sample_text;
-    if (!is_text && request_.output == "-" && isatty(1) != 0)
-      fail("the profile is binary, and standard output is a terminal; pass -o FILE or --text");
+    if (!is_text) keep_binary_off_terminal(request_.output);
     return {.format = format(),
             .use_md5 = extensible_flag("use-md5"),
             .compress = extensible_flag("compress-all-sections"),
             .vtables = extensible_flag("extbinary-write-vtable-type-prof", is_text),
             .split_layout = extensible_flag("split-layout", is_text),
-            .on_warning = [this](const profcore::diagnostic& warning) { tell(warning); }};
+            .on_warning = request_.warnings()};
   }
 
   void reduce_cold_contexts() {

@@ -26,7 +26,7 @@ auto with_content(Stream& in, const read_options& options, Parse parse)
   input<Stream> decoded(in, options.limits);
   const result<byte_span> head = decoded.peek(sniff_size);
   if (!head) return head.error().in_file(decoded.name());
-  file_format format = sniff(*head);
+  file_format format = sniff(*head, profile_family::bolt);
   // A file that is cut or damaged near its start should still get its format's own diagnosis.
   const std::string_view text = as_text(*head);
   if (family_of(format) == profile_family::none && text.starts_with("---")) format = file_format::bolt_yaml;

@@ -103,8 +103,11 @@ inline file_format sniff_text(std::string_view head) {
   if (looks_like_sample_header(first) && !has_hash) return file_format::sample_text;
   if (trim_left(first).front() == ':' && !looks_like_sample_body(second)) return file_format::instr_text;
   if (looks_like_fdata(first) && !has_hash) return file_format::bolt_fdata;
+  const bool has_counter_count = has_hash && parse_number(trim_left(take_content_line(rest)), number);
+  if (has("\n# Func Hash:") || (has_counter_count && !looks_like_perf_script(first) && !is_blank(second.front())))
+    return file_format::instr_text;
   if (looks_like_perf_script(head)) return file_format::perf_script;
-  if (has_hash || has("\n# Func Hash:")) return file_format::instr_text;
+  if (has_hash) return file_format::instr_text;
   // A bad first line should get its family's own diagnosis.
   if (looks_like_sample_body(first) || looks_like_sample_body(second) || looks_like_sample_header(second)) {
     return file_format::sample_text;
@@ -120,11 +123,22 @@ inline file_format sniff(byte_span head) {
   return binary != file_format::unknown ? binary : sniff_text(text);
 }
 
-template <class Stream>
-result<file_format> sniff(input<Stream>& in) {
-  const result<byte_span> head = in.peek(sniff_size);
-  if (!head) return head.error();
-  return sniff(*head);
+/// Whether text goes on as its format would. A stray note may begin like a profile, but not for two lines.
+inline bool is_beyond_doubt(file_format format, std::string_view head) {
+  const std::string_view first = take_content_line(head), second = take_content_line(head);
+  if (format == file_format::sample_text)
+    return looks_like_sample_header(first) && (looks_like_sample_body(second) || looks_like_sample_header(second));
+  if (format == file_format::bolt_fdata)
+    return looks_like_fdata(first) && (looks_like_fdata(second) || first.find(',') == std::string_view::npos);
+  return format != file_format::instr_text || first.starts_with(':') || !take_content_line(head).empty();
+}
+
+/// The format as a reader of the `wanted` family sees it: a doubtful guess at another family is no profile.
+inline file_format sniff(byte_span head, profile_family wanted) {
+  const file_format format = sniff(head);
+  return family_of(format) == wanted || is_beyond_doubt(format, as_text(head).substr(0, sniff_size))
+             ? format
+             : file_format::unknown;
 }
 
 /// The error for an input that a reader of the `wanted` family cannot take.

@@ -16,7 +16,8 @@ inline std::string to_json(const merge_report& report) {
     for (const diagnostic& warning : warnings) json.value(warning.text());
     json.end_array();
   };
-  json.begin_object().field("used", report.count(input_fate::merged)).field("lost", report.lost());
+  json.begin_object().field("used", report.count(input_fate::merged)).field("lost", report.lost()).key("error");
+  report.error ? json.value(report.error->text()) : json.null();
   json.key("inputs").begin_array();
   for (const input_report& input : report.inputs) {
     constexpr const char* fates[] = {"not-read", "merged", "empty", "failed"};

@@ -108,9 +108,10 @@ result<void> read_run_values(cursor& in, const raw_module& module, const raw_lay
   cursor ahead = in;
   const bool more = skip_to_next_module(ahead);
   if (const std::uint64_t word = ahead.u64("magic"); !more || word == raw_magic_64 || word == raw_magic_32) {
-    warn(on_warning, fail(errc::data_loss, in.where(),
-                          {"the value data is absent, as it is in continuous mode; the counters are read, and ",
-                           counted(layout.site_count, "value site"), " left empty"}));
+    warn(on_warning,
+         fail(errc::data_loss, in.where(),
+              {"the value data is absent, as in continuous mode or a file cut here; the counters are read, and ",
+               counted(layout.site_count, "value site"), " left empty"}));
     return {};
   }
   addresses.follow<IntPtrT>(module, layout);

@@ -15,9 +15,11 @@ namespace detail {
 /// Sniffs the format, and refuses all but this family's.
 template <class Input>
 result<file_format> sniff_instr(Input& in) {
-  result<file_format> format = sniff(in);
-  if (!format || *format == file_format::empty || family_of(*format) == profile_family::instr) return format;
-  return refuse_format(*format, profile_family::instr);
+  const result<byte_span> head = in.peek(sniff_size);
+  if (!head) return head.error();
+  const file_format format = sniff(*head, profile_family::instr);
+  if (format == file_format::empty || family_of(format) == profile_family::instr) return format;
+  return refuse_format(format, profile_family::instr);
 }
 
 template <class Input>

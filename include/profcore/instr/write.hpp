@@ -100,8 +100,8 @@ class profile_writer {
     const auto lacks = [&](std::uint32_t since, bool used, const char* what,
                            profile_kind flag = profile_kind::none) {
       if (version >= since || !used) return;
-      drop(concat({what, ", which indexed version ", version, " cannot hold (--for-llvm=", release_of(since),
-                   " can)"}),
+      drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
+                   " or later, say so with --for-llvm=N"}),
            flag);
     };
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");

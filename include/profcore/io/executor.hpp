@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <vector>
 
@@ -32,7 +33,8 @@ struct inline_executor {
   }
 };
 
-/// Starts threads for each `run`. The calling thread takes the first job.
+/// Starts threads for each `run`. The calling thread takes the first job. Where exceptions are on, one that
+/// leaves a job is thrown again on the calling thread.
 class thread_executor {
  public:
   /// 0 means one thread a processor.
@@ -41,6 +43,25 @@ class thread_executor {
   std::size_t concurrency() const noexcept { return threads_; }
 
   static void run(std::size_t jobs, const std::function<void(std::size_t)>& job) {
+#if defined(__cpp_exceptions)
+    std::vector<std::exception_ptr> thrown(jobs);
+    run_unguarded(jobs, [&](std::size_t i) {
+      try {
+        job(i);
+      } catch (...) {
+        thrown[i] = std::current_exception();
+      }
+    });
+    for (const std::exception_ptr& each : thrown) {
+      if (each) std::rethrow_exception(each);
+    }
+#else
+    run_unguarded(jobs, job);
+#endif
+  }
+
+ private:
+  static void run_unguarded(std::size_t jobs, const std::function<void(std::size_t)>& job) {
     std::vector<worker> workers(jobs);
     for (std::size_t i = 1; i < jobs; ++i) {
       if (!workers[i].start(job, i)) job(i);
@@ -48,7 +69,6 @@ class thread_executor {
     if (jobs > 0) job(0);
   }
 
- private:
 #if defined(_WIN32)
   static std::size_t processors() noexcept {
     const std::size_t online = std::thread::hardware_concurrency();

@@ -35,6 +35,8 @@ class file_sink {
     const detail::file_status old = detail::os::status(path);
     if (path == "-" || path == "/dev/stdout") {
       out.file_ = detail::descriptor::borrow(1);
+    } else if (path == "/dev/stderr") {
+      out.file_ = detail::descriptor::borrow(2);
     } else if ((old.exists && !old.is_regular) || path.starts_with("/dev/fd/")) {
       out.file_ = detail::descriptor(detail::os::open(path, O_WRONLY | O_TRUNC));
     } else {

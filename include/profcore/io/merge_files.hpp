@@ -69,7 +69,10 @@ class merge_ledger {
       input.fate = input.info.format == file_format::empty ? input_fate::empty : input_fate::merged;
     }
     const scoped_lock held(mutex_);
-    if (input.error && is_fatal(*input.error)) stopped_ = true;
+    if (input.fate == input_fate::merged) any_merged_ = true;
+    // The error for a mix of families should name a file of each, so the search for one goes on.
+    if (input.error && is_fatal(*input.error) && (any_merged_ || input.error->code() != errc::wrong_family))
+      stopped_ = true;
     if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
   }
 
@@ -95,6 +98,16 @@ class merge_ledger {
   void warn(const diagnostic& warning) {
     report_.warnings.push_back(warning);
     detail::warn(options_->on_warning, warning);
+  }
+
+  /// A clash between the inputs of two threads shows only when their sums are joined, after both were counted.
+  void record_failure(const diagnostic& error) {
+    report_.error = error;
+    for (input_report& input : report_.inputs) {
+      if (error.code() != errc::incompatible || input.path != error.file() || input.error) continue;
+      input.fate = input_fate::failed;
+      input.error = error;
+    }
   }
 
   void publish() {
@@ -128,7 +141,7 @@ class merge_ledger {
   merge_report report_;
   mutex mutex_;
   std::size_t next_ = 0, done_ = 0;
-  bool stopped_ = false;
+  bool stopped_ = false, any_merged_ = false;
 };
 
 /// The warning of every merger for an input with nothing in it.
@@ -197,6 +210,7 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, Ex
     return mergers.front().finish();
   }();
   ledger.report().conflicts = mergers.front().conflicts();
+  if (!merged) ledger.record_failure(merged.error());
   ledger.publish();
   return merged;
 }

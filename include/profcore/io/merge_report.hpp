@@ -49,6 +49,7 @@ struct merge_report {
   std::vector<input_report> inputs = {};
   std::vector<conflict> conflicts = {};
   std::vector<diagnostic> warnings = {};  ///< Those that concern no single input.
+  std::optional<diagnostic> error = {};   ///< Why the merge failed, if it did.
 
   std::size_t count(input_fate fate) const noexcept {
     std::size_t found = 0;

@@ -77,7 +77,7 @@ result<input_info> parse_input(input<Stream>& in, record_list<Deferred>& out, co
                                const text_observer* observer) {
   const result<byte_span> head = in.peek(sniff_size);
   if (!head) return head.error();
-  input_info info{sniff(*head)};
+  input_info info{sniff(*head, profile_family::sample)};
   if (info.format == file_format::unknown && is_inconclusive(as_text(*head)))
     info.format = file_format::sample_text;
   if (info.format == file_format::empty) return info;
