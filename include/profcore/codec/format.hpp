@@ -90,6 +90,7 @@ inline file_format sniff_text(std::string_view head) {
   if (head.substr(0, 256).find('\0') != std::string_view::npos) return file_format::unknown;
   const std::string_view second = take_content_line(rest);
   const auto has = [&](std::string_view key) { return head.find(key) != std::string_view::npos; };
+  if (has("\n# Func Hash:")) return file_format::instr_text;
   const std::string_view key =
       first.substr(0, first.find_first_of(":\"'", 1)).substr(first.front() == '"' || first.front() == '\'' ? 1 : 0);
   const bool begins_yaml = first.starts_with("---") || first.starts_with("%YAML") ||
@@ -104,7 +105,7 @@ inline file_format sniff_text(std::string_view head) {
   if (trim_left(first).front() == ':' && !looks_like_sample_body(second)) return file_format::instr_text;
   if (looks_like_fdata(first) && !has_hash) return file_format::bolt_fdata;
   const bool has_counter_count = has_hash && parse_number(trim_left(take_content_line(rest)), number);
-  if (has("\n# Func Hash:") || (has_counter_count && !looks_like_perf_script(first) && !is_blank(second.front())))
+  if (has_counter_count && !looks_like_perf_script(first) && !is_blank(second.front()))
     return file_format::instr_text;
   if (looks_like_perf_script(head)) return file_format::perf_script;
   if (has_hash) return file_format::instr_text;

@@ -191,6 +191,8 @@ class text_reader {
         !parse_number(trim_left(line_.substr(colon + 1)), entry.count) ||
         (kind == value_kind::memop_size && !parse_number(trim_right(text), entry.value))) {
       expected({kind == value_kind::memop_size ? "SIZE:COUNT" : "NAME:COUNT"});
+    } else if (kind == value_kind::vtable && text.find(name_separator) != std::string_view::npos) {
+      expected({"a vtable name without the byte 0x01"});
     } else if (kind != value_kind::memop_size && text != unnamed_target) {
       entry.value = name_hash(text);
       (kind == value_kind::vtable ? vtables_ : targets_).intern(text);

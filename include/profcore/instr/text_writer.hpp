@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "profcore/codec/format.hpp"
 #include "profcore/instr/profile.hpp"
 #include "profcore/instr/text_reader.hpp"
 
@@ -91,6 +92,14 @@ constexpr bool fits_text(std::string_view name) noexcept {
   return name == trim(name) && name[0] != '#' && name[0] != ':' &&
          !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
          name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
+}
+
+/// Whether a file that begins with this name might be taken for another format or encoding.
+inline bool could_be_a_magic(std::string_view name) {
+  for (const char c : name.substr(0, 4)) {
+    if (static_cast<unsigned char>(c) > '~') return true;
+  }
+  return name[0] < ' ' || name.starts_with("BZh") || sniff_magic(name) != file_format::unknown;
 }
 
 }  // namespace detail

@@ -164,6 +164,7 @@ class profile_writer {
     const result<name_table> names = prepare_text();
     if (!names) return names.error();
     put_text_header(out, facts_, *names);
+    if (out.empty() && !groups_.empty() && could_be_a_magic(groups_[0][0].name)) out.put(":fe\n");
     for (const name_group group : groups_) {
       for (const record& each : group) put_text_record(out, each, *names);
       PROFCORE_DETAIL_TRY(out.spill());
