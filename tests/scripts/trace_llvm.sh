@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records programs, and compares what `gen` makes of each trace with llvm-profgen 22.
 source "$(dirname "$0")/../support/harness.sh"
-needs llvm-profgen-22 llvm-profdata-22 clang-22 clang++-22 ld.lld-22
+needs llvm-profgen-22 llvm-profdata-22 clang-22 clang++-22 ld.lld-22 cc python3
 [ "$(uname -m)" = x86_64 ] || skip "the recorder needs x86-64"
 cp "$fixtures"/trace/src/* .
 clang++-22 -std=c++20 "$root/tests/support/soft-lbr.cpp" -o soft-lbr
@@ -11,7 +11,7 @@ probes=("${flags[@]}" -fpseudo-probe-for-profiling)
 
 # record PROGRAM: a hybrid trace, and the same without its call stacks.
 record() {
-  ./soft-lbr --stacks "${SAMPLES:-240}" hybrid "./$1" 2>/dev/null || skip "this system does not allow ptrace"
+  ./soft-lbr --stacks 240 hybrid "./$1" 2>/dev/null || skip "this system does not allow ptrace"
   sed -e '/^\t/d; /^$/d; s/^ 0x/                0 0x/' hybrid >lbr
 }
 # agree BINARY FLAG...: both programs write the same bytes.
@@ -44,7 +44,8 @@ agree fixed --perfscript=counted --skip-symbolization --use-offset=0
 for kind in lbr hybrid; do
   agree fixed --perfscript=$kind --skip-symbolization
   mv theirs whole
-  exits 0 profcore gen --perfscript=$kind --format=perfscript -o shrunk
+  "$root/tests/support/script-to-perf-data" <$kind >perf.data
+  exits 0 profcore gen --perfdata=perf.data --format=perfscript -o shrunk
   agree fixed --perfscript=shrunk --skip-symbolization
   same whole ours
 done

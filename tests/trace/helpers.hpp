@@ -17,13 +17,11 @@ using namespace support;
 /// Writes each record as a line, so that two traces can be compared.
 struct transcript {
   std::vector<std::string> lines;
-  bool shows_pids = true;
-
   template <class IntPtrT>
   void operator()(const trace::branch_sample<IntPtrT>& taken) {
     std::ostringstream out;
     out << taken.weight << "x";
-    if (shows_pids && taken.pid != trace::no_pid) out << " pid " << taken.pid;
+    if (taken.pid != trace::no_pid) out << " pid " << taken.pid;
     out << std::hex << " ip " << taken.ip;
     for (const IntPtrT frame : taken.frames) out << " @" << frame;
     for (const auto& each : taken.branches) out << " " << each.from << (each.mispredicted ? "!" : ">") << each.to;

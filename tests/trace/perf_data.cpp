@@ -94,9 +94,10 @@ TEST_CASE("perf.data of either byte order, as a file or a pipe, gives its record
         .sample(40, 7, 0x5000, true)
         .end_round()
         .exec(50, 8);
-    const std::string branches = " 5026!5024 5008>5020 500f>5004 5029>500d\n";
-    const std::string expected = "map 7 5000+1000@1000 x /bin/toy <>\nstart 8 from 7\n1x pid 8 ip 5024" + branches +
-                                 "1x pid 7 ip 5024 @5024 @500d" + branches + "start 8 from -1\n";
+    const std::string expected =
+        "map 7 5000+1000@1000 x /bin/toy <>\nstart 8 from 7\n"
+        "1x pid 8 ip 5024 5026!5024 5008>5020 500f>5004 5029>500d\n"
+        "1x pid 7 ip 5024 @5024 @500d 5026!5024 5008>5020 500f>5004 5029>500d\nstart 8 from -1\n";
     for (const std::string& bytes : {made.as_file(), made.as_pipe()}) {
       CHECK(records_in(bytes) == expected);
       CHECK(records_of(chopped_stream(bytes, 50)) == expected);
@@ -122,6 +123,11 @@ TEST_CASE("a child counts until it runs another program") {
       .sample(5, 8, 0x5000)
       .sample(6, 7, 0x5000);
   CHECK(text_of(must(count_toy(made.as_pipe()))) == loop_counters(2));
+  memory_sink shrunk;
+  trace::compactor writer(shrunk);
+  must(trace::scan(memory_stream(made.as_pipe()), writer));
+  must(writer.finish());
+  CHECK(text_of(must(count_toy(shrunk.text()))) == loop_counters(2));
 }
 
 TEST_CASE("the list of build ids finds a renamed binary, and refuses another build") {

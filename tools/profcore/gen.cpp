@@ -159,8 +159,24 @@ void check_flags(const arguments& args) {
     fail("--format=perfscript keeps every process; pass --pid when you read its output");
 }
 
+void show_bytes_read(std::uint64_t done, std::uint64_t total) {
+  show_progress("MiB read", done >> 20, total >> 20);
+}
+
+struct stream_with_progress {
+  profcore::file_stream file;
+  std::uint64_t done = 0;
+
+  profcore::result<profcore::byte_span> next() {
+    profcore::result<profcore::byte_span> chunk = file.next();
+    if (chunk) show_bytes_read(done += chunk->size(), file.size().value_or(0));
+    return chunk;
+  }
+  std::string_view name() const { return file.name(); }
+};
+
 void compact_trace(const arguments& args) {
-  profcore::file_stream in = check(profcore::file_stream::open(traces_from(args)[0]));
+  stream_with_progress in{check(profcore::file_stream::open(traces_from(args)[0]))};
   profcore::file_sink out = check(profcore::file_sink::create(args.text("output")));
   trace::compactor writer(out);
   trace::reader reader(in, scan_options_from(args));
@@ -177,9 +193,7 @@ trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code)
   if (args.given("pid")) options.pid = static_cast<std::int32_t>(narrowed(args, "pid", 0, INT32_MAX));
   options.ignore_stacks = args.enabled("ignore-stack-samples");
   options.is_kernel = args.enabled("kernel");
-  options.on_progress = [](std::uint64_t done, std::uint64_t total) {
-    show_progress("MiB read", done >> 20, total >> 20);
-  };
+  options.on_progress = show_bytes_read;
   trace::aggregator sum(code, options);
   for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads_from(args)));
   trace::counters counts = check(sum.finish());

@@ -7,7 +7,7 @@
 
 #include "profcore/core/cursor.hpp"
 #include "profcore/core/string_pool.hpp"
-#include "profcore/trace/records.hpp"
+#include "profcore/trace/script_fields.hpp"
 
 namespace profcore::inline v1::trace {
 
@@ -22,7 +22,6 @@ class compactor {
 
   template <address_width IntPtrT>
   result<void> operator()(const branch_sample<IntPtrT>& taken) {
-    note_process(taken.pid);
     key_.clear();
     key_.put_u32(static_cast<std::uint32_t>(taken.pid));
     key_.put_uleb(taken.frames.size());
@@ -45,7 +44,6 @@ class compactor {
   result<void> operator()(const mapping& mapped) {
     if (!mapped.is_executable) return {};
     PROFCORE_DETAIL_TRY(put_samples());
-    note_process(mapped.pid);
     const std::string* const listed = build_ids_.find(std::string(mapped.path));
     const std::string_view id = mapped.build_id.empty() && listed != nullptr ? *listed : mapped.build_id;
     out_.put(detail::concat({"PERF_RECORD_MMAP2 ", mapped.pid, "/", mapped.pid != no_pid ? mapped.pid : 0, ": [",
@@ -61,7 +59,6 @@ class compactor {
 
   result<void> operator()(const process_start& started) {
     PROFCORE_DETAIL_TRY(put_samples());
-    note_process(started.pid);
     const auto [pid, parent] = started;
     out_.put(parent == no_pid
                  ? detail::concat({"PERF_RECORD_COMM exec: :", pid, "/", pid, "\n"})
@@ -78,11 +75,6 @@ class compactor {
   }
 
  private:
-  void note_process(std::int32_t pid) noexcept {
-    if (first_pid_ == no_pid) first_pid_ = pid;
-    has_several_processes_ = has_several_processes_ || (pid != no_pid && pid != first_pid_);
-  }
-
   result<void> put_samples() {
     if (weights_.empty()) return {};
     for (std::uint32_t id = 0; id < samples_.size(); ++id) {
@@ -103,12 +95,12 @@ class compactor {
     out_.put_hex(address);
   }
 
-  /// llvm-profgen cannot read a process id, so it is left out while the trace has only one.
+  /// llvm-profgen cannot read a process id before the branches, but passes over any flags after them.
   void put_sample(detail::cursor key) {
     const auto pid = static_cast<std::int32_t>(key.u32("process"));
     const std::uint64_t frames = key.uleb("frame count");
-    if (has_several_processes_ && pid != no_pid)
-      out_.put(detail::concat({" ", pid, "/", pid, frames != 0 ? "\n" : ""}));
+    const bool has_branches = key.remaining() > 8 * (frames != 0 ? frames : 1);
+    if (pid >= 0 && !has_branches) out_.put(detail::concat({" ", pid, "/", pid, frames != 0 ? "\n" : ""}));
     if (frames == 0) put_padded(' ', key.u64("ip"));
     for (std::uint64_t i = 0; i < frames; ++i) {
       put_padded('\t', key.u64("frame"));
@@ -122,6 +114,7 @@ class compactor {
       out_.put('/');
       out_.put(key.text(1, "prediction"));
     }
+    if (pid >= 0 && has_branches) out_.put(detail::concat({detail::pid_flag, pid}));
     out_.put('\n');
   }
 
@@ -131,8 +124,6 @@ class compactor {
   std::vector<std::uint64_t> weights_;
   detail::table<std::string, std::string> build_ids_;
   std::size_t room_, held_ = 0;
-  std::int32_t first_pid_ = no_pid;
-  bool has_several_processes_ = false;
 };
 
 }  // namespace profcore::inline v1::trace

@@ -34,6 +34,7 @@ class line_generator {
 
   result<std::vector<sample::function>> with_contexts(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
+    numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
     std::vector<context_frame> frames;
     for (const counter_block& block : counts.blocks) {

@@ -171,7 +171,8 @@ class profile_tree {
   std::vector<sample::function> into_contexts() && {
     const std::vector<std::uint32_t> order = sibling_order();
     std::vector<std::uint32_t> first_callee(size(), size());
-    for (std::uint32_t i = size(); i-- > 0 && caller(order[i]) != root;) first_callee[caller(order[i])] = i;
+    for (std::uint32_t i = size(); i > 0 && caller(order[i - 1]) != root; --i)
+      first_callee[caller(order[i - 1])] = i - 1;
     std::vector<sample::function> contexts;
     contexts.reserve(size());
     std::vector<sample::frame> callers;

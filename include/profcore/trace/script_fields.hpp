@@ -37,13 +37,19 @@ constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
   return true;
 }
 
+/// In a sample with a count, the last branch's last flag may name the process.
+inline constexpr std::string_view pid_flag = "/pid=";
+
 /// `[BUILD_ID:]ADDRESS`
 struct prefixed_address {
   std::string_view build_id;
   std::uint64_t value = 0;
 
   constexpr bool parse(std::string_view text, bool needs_0x) noexcept {
-    if (text.find(':') != std::string_view::npos && !is_hex(build_id = take_until(text, ':'))) return false;
+    if (text.find(':') != std::string_view::npos) {
+      build_id = take_until(text, ':');
+      if (!is_hex(build_id)) return false;
+    }
     return (!needs_0x || text.starts_with("0x")) && parse_hex(text, value);
   }
 };
@@ -56,13 +62,13 @@ struct leading_fields {
 };
 
 /// perf pads an instruction pointer to 16 columns, and nothing else.
-constexpr bool is_padded_as_ip(const char* line, std::string_view word) noexcept {
+constexpr bool is_padded_as_ip(std::string_view line, std::string_view word) noexcept {
   const std::size_t pad = word.size() < 16 ? 16 - word.size() : 0;
-  if (static_cast<std::size_t>(word.data() - line) < pad) return false;
+  if (static_cast<std::size_t>(word.data() - line.data()) < pad) return false;
   return std::string_view(word.data() - pad, pad).find_first_not_of(' ') == std::string_view::npos;
 }
 
-inline leading_fields parse_leading_fields(const char* line, std::span<const char* const> words) noexcept {
+inline leading_fields parse_leading_fields(std::string_view line, std::span<const char* const> words) noexcept {
   leading_fields fields;
   for (const char* const start : words) {
     std::string_view word = word_at(start);

@@ -8,6 +8,7 @@
 
 #include "profcore/io/line_reader.hpp"
 #include "profcore/trace/script_fields.hpp"
+#include "profcore/trace/script_findings.hpp"
 #include "profcore/trace/script_lexer.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -18,50 +19,6 @@ inline constexpr std::size_t script_head_size = std::size_t{64} << 10;
 inline bool has_build_id_prefixes(byte_span head) noexcept {
   return as_text(head).substr(0, script_head_size).find(":0x") != std::string_view::npos;
 }
-
-/// What was found in a script, or in a part of one. Lines count from the part's start.
-template <class = void>
-struct script_findings {
-  static constexpr std::size_t most_warnings = 5;
-
-  trace_info info;
-  std::uint64_t lines = 0, warning_count = 0;
-  std::vector<diagnostic> warnings;  // The first few.
-  result<void> ending;               // The warning that the text was cut off.
-
-  /// `error`, whose line was counted from the end of these findings.
-  diagnostic following(const diagnostic& error) const {
-    if (error.where().line == 0) return error;
-    return {error.code(), error.message(), at_line(error.where().line + lines), error.file()};
-  }
-
-  void append(const script_findings& next) {
-    for (const diagnostic& warning : next.warnings) {
-      if (warnings.size() < most_warnings) warnings.push_back(following(warning));
-    }
-    if (!next.ending) ending = following(next.ending.error());
-    if (!info.kind) {
-      info.kind = next.info.kind;
-      info.is_pre_aggregated = next.info.is_pre_aggregated;
-    }
-    info.samples += next.info.samples;
-    info.samples_with_frames += next.info.samples_with_frames;
-    info.mappings += next.info.mappings;
-    info.bad_lines += next.info.bad_lines;
-    warning_count += next.warning_count;
-    lines += next.lines;
-  }
-
-  void report(const warning_handler& handler, std::string_view file) const {
-    for (const diagnostic& warning : warnings) warn(handler, warning.in_file(file));
-    if (warning_count > warnings.size()) {
-      warn(handler,
-           fail(errc::malformed, {counted(warning_count - warnings.size(), "more line"), " had such faults"})
-               .in_file(file));
-    }
-    if (!ending) warn(handler, ending.error().in_file(file));
-  }
-};
 
 /// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
 /// branches, so a script can be cut after any branch line and its parts parsed apart.
@@ -186,7 +143,7 @@ class script_parser {
       has_stack_ = true;
       header_line_ = 0;
     } else if (frames_.empty()) {
-      is_padded_ = is_padded_as_ip(line_.data(), word_at(word));
+      is_padded_ = is_padded_as_ip(line_, word_at(word));
       if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
       first_address_line_ = found_.lines;
     }
@@ -221,6 +178,11 @@ class script_parser {
       PROFCORE_DETAIL_TRY(end_header());
       fields = {};
     }
+    if (has_count_) {
+      const std::string_view last = word_at(entries.back());
+      if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
+        parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
+    }
     if (may_be_cut_) entries = without_cut_entry(entries);
     if (branches_.size() < entries.size()) branches_.resize(entries.size());
     std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
@@ -235,7 +197,7 @@ class script_parser {
   leading_fields parse_leading(words leading) const noexcept {
     const hex_run ip = baseline_hex_kernel::number(leading[0]);
     const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
-    return is_usual ? leading_fields{no_pid, ip.value, true} : parse_leading_fields(line_.data(), leading);
+    return is_usual ? leading_fields{no_pid, ip.value, true} : parse_leading_fields(line_, leading);
   }
 
   /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
@@ -264,7 +226,7 @@ class script_parser {
         complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
       return {};
     }
-    header_ = parse_leading_fields(line_.data(), all);
+    header_ = parse_leading_fields(line_, all);
     header_line_ = found_.lines;
     header_text_ = text.substr(0, 80);
     return {};
