@@ -1,7 +1,6 @@
 #pragma once
 
-#include "profcore/binary/instruction.hpp"
-#include "profcore/instr/correlation.hpp"
+#include <profcore/profcore.hpp>
 
 // Uses every public name of profcore::binary, and the loader of executables. It is compiled, not run.
 namespace api::binary {

@@ -1,7 +1,7 @@
 // Every public name of <profcore/bolt.hpp>. It is compiled and never run.
 #pragma once
 
-#include "profcore/bolt.hpp"
+#include <profcore/profcore.hpp>
 
 namespace api::bolt {
 
@@ -58,7 +58,7 @@ inline profile make_profile() {
 }
 
 inline bool read_merge_and_write(profcore::memory_stream& in, profcore::memory_sink& out) {
-  basic_merger<> sum{merge_options{}};
+  merger sum{merge_options{}};
   const write_options options{.format = profcore::file_format::bolt_fdata, .for_llvm = 22, .on_warning = {}};
   return *read(in) == *load("") && scan(in, [](const function&) {}) && scan(in, [](const record_view&) {}) &&
          sum.add(in, 1) && sum.add(make_profile(), 1) && sum.add(merger()) && write(*sum.finish(), out, options) &&

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <profcore/instr.hpp>
+#include <profcore/profcore.hpp>
 
 namespace api::instr {
 using namespace profcore::instr;

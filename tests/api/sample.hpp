@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profcore/sample.hpp"
+#include <profcore/profcore.hpp>
 
 // Uses every public name of profcore::sample. It is compiled, not run.
 namespace api::sample {
@@ -59,7 +59,7 @@ inline bool reading_and_writing(profcore::memory_stream& in, profcore::memory_si
 }
 
 inline bool single_functions(profcore::byte_span file) {
-  profcore::result<sample::basic_extensible_reader<>> reader = sample::extensible_reader::open(file, {}, "name");
+  profcore::result<sample::extensible_reader> reader = sample::extensible_reader::open(file, {}, "name");
   const sample::section& entry = reader->sections()[0];
   using enum sample::section_type;
   using namespace sample::section_flag;
@@ -76,7 +76,7 @@ inline bool merging(profcore::memory_stream& in, std::span<const profcore::merge
   sample::merge_options options;
   options.rename = [](std::string_view name) { return std::string(name); };
   sample::merger sum(options);
-  return sum.add(in, 2) && sum.add(sample::profile{}, 2) && sum.add(sample::basic_merger<>()) && sum.finish() &&
+  return sum.add(in, 2) && sum.add(sample::profile{}, 2) && sum.add(sample::merger()) && sum.finish() &&
          sum.conflicts().empty() && sample::merge(inputs) &&
          sample::merge(inputs, options, profcore::thread_executor());
 }

@@ -1,7 +1,7 @@
 // Every public name of <profcore/stale.hpp>. It is compiled and never run.
 #pragma once
 
-#include "profcore/stale.hpp"
+#include <profcore/profcore.hpp>
 
 namespace api::stale {
 

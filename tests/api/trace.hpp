@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profcore/trace.hpp"
+#include <profcore/profcore.hpp>
 
 // Uses every public name of profcore::trace. It is compiled, not run.
 namespace api::trace {

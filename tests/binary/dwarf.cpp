@@ -28,8 +28,9 @@ result<void> read_everything(image program) {
   const auto ranges = (*functions)->all();
   if (!ranges) return ranges.error();
   std::vector<source_frame> frames;
-  for (const function_range* range : *ranges)
-    PROFCORE_DETAIL_TRY((*program.dwarf())->inline_stack(range->begin, frames));
+  for (const function_range* range : *ranges) {
+    if (auto found = (*program.dwarf())->inline_stack(range->begin, frames); !found) return found.error();
+  }
   return {};
 }
 

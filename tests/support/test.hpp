@@ -40,7 +40,7 @@ class scratch_directory {
 /// The value of a result. An error ends the test, with its text.
 template <class T>
 T must(profcore::result<T> outcome) {
-  if (!outcome) fail_test(outcome.error().text());
+  if (!outcome) fail_test(std::move(outcome).error().text());
   return *std::move(outcome);
 }
 inline void must(const profcore::result<void>& outcome) {

@@ -17,7 +17,7 @@ namespace cli {
 
 template <class T>
 T check(profcore::result<T> outcome) {
-  if (!outcome) fail(outcome.error());
+  if (!outcome) fail(std::move(outcome).error());
   if constexpr (!std::is_void_v<T>) return *std::move(outcome);
 }
 

@@ -115,6 +115,8 @@ class header_sum {
 
 }  // namespace detail
 
+namespace detail {
+
 /// Sums profiles of one build, all fdata or all YAML. Every count is multiplied by its input's weight and stops at
 /// the largest value that llvm-bolt reads. An input is added whole or not at all, and their order never matters.
 ///
@@ -229,7 +231,9 @@ class basic_merger {
   detail::record_table<> records_;
 };
 
-using merger = basic_merger<>;
+}  // namespace detail
+
+using merger = detail::basic_merger<>;
 
 /// Merges files, and accounts for each in `options.report`.
 template <executor Executor = inline_executor>

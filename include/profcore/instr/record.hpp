@@ -6,11 +6,13 @@
 #include <string_view>
 
 #include "profcore/core/arithmetic.hpp"
+#include "profcore/core/bytes.hpp"
 
 namespace profcore::inline v1::instr {
 namespace detail {
 using namespace profcore::detail;
-}
+using profcore::detail::load;  // Or instr::load would hide it.
+}  // namespace detail
 
 enum class value_kind : std::uint8_t {
   call_target,  ///< The value is the `name_hash` of a function, or 0 if it is unknown.

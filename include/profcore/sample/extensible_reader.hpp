@@ -13,6 +13,8 @@
 
 namespace profcore::inline v1::sample {
 
+namespace detail {
+
 /// Loads single functions from an extensible file through its offset table. Use it as `extensible_reader`.
 template <class Deferred = void>
 class basic_extensible_reader {
@@ -107,6 +109,8 @@ class basic_extensible_reader {
   std::vector<detail::byte_buffer> inflated_;
 };
 
-using extensible_reader = basic_extensible_reader<>;
+}  // namespace detail
+
+using extensible_reader = detail::basic_extensible_reader<>;
 
 }  // namespace profcore::inline v1::sample

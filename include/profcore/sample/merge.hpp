@@ -21,6 +21,8 @@ struct merge_options : basic_merge_options {
   std::function<std::string(std::string_view)> rename = {};
 };
 
+namespace detail {
+
 /// Sums profiles. Use it as `merger`. The result does not depend on the order of the inputs:
 ///  - Counts add, times their input's weight, and stop at 2^64-1 with a warning.
 ///  - Attributes, symbol lists and the marks of `profile_kind` are united.
@@ -180,13 +182,15 @@ class basic_merger {
   std::vector<conflict> conflicts_;
 };
 
-using merger = basic_merger<>;
+}  // namespace detail
+
+using merger = detail::basic_merger<>;
 
 /// Merges files of any sample format, with the account in `options.report`.
 template <executor Executor = inline_executor, class Deferred = void>
 result<profile> merge(std::span<const merge_input> inputs, const merge_options& options = {},
                       Executor&& threads = {}) {
-  return detail::merge_files<basic_merger<Deferred>>(inputs, options, threads);
+  return detail::merge_files<detail::basic_merger<Deferred>>(inputs, options, threads);
 }
 
 }  // namespace profcore::inline v1::sample

@@ -21,7 +21,7 @@ result<profile> read(Stream&& in, const read_options& options = {}) {
   settings.on_warning = [&](const diagnostic& warning) {
     detail::warn(options.on_warning, warning.in_file(detail::name_of(in)));
   };
-  basic_merger<Deferred> sum(std::move(settings));
+  detail::basic_merger<Deferred> sum(std::move(settings));
   PROFCORE_DETAIL_TRY(sum.add(in));
   return sum.finish();
 }
