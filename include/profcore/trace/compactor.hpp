@@ -25,6 +25,7 @@ class compactor {
     key_.clear();
     key_.put_u32(static_cast<std::uint32_t>(taken.pid));
     key_.put_uleb(taken.frames.size());
+    key_.put(static_cast<char>(!taken.frames.empty() && !taken.frames_may_be_offsets));
     for (const IntPtrT frame : taken.frames) key_.put_u64(frame);
     if (taken.frames.empty()) key_.put_u64(taken.ip);
     for (const branch<IntPtrT>& each : taken.branches) {
@@ -53,7 +54,7 @@ class compactor {
     out_.put(has_id ? detail::concat({"<", id, ">"}) : "00:00 0 0");
     out_.put("]: r-xp ");
     for (const char c : mapped.path) out_.put(static_cast<unsigned char>(c) < ' ' ? '?' : c);
-    out_.put('\n');
+    out_.put(mapped.path.ends_with(' ') ? "?\n" : "\n");
     return out_.spill();
   }
 
@@ -99,6 +100,7 @@ class compactor {
   void put_sample(detail::cursor key) {
     const auto pid = static_cast<std::int32_t>(key.u32("process"));
     const std::uint64_t frames = key.uleb("frame count");
+    const bool are_absolute = key.u8("form of the frames") != 0;
     const bool has_branches = key.remaining() > 8 * (frames != 0 ? frames : 1);
     if (pid >= 0 && !has_branches) out_.put(detail::concat({" ", pid, "/", pid, frames != 0 ? "\n" : ""}));
     if (frames == 0) put_padded(' ', key.u64("ip"));
@@ -114,6 +116,7 @@ class compactor {
       out_.put('/');
       out_.put(key.text(1, "prediction"));
     }
+    if (are_absolute && has_branches) out_.put(detail::absolute_flag);
     if (pid >= 0 && has_branches) out_.put(detail::concat({detail::pid_flag, pid}));
     out_.put('\n');
   }

@@ -173,7 +173,10 @@ class record_decoder {
   static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
     return word_at(record, record.body.remaining() - distance);
   }
-  static std::int32_t pid_in(cursor& in) noexcept { return static_cast<std::int32_t>(in.u32("process id")); }
+  static std::int32_t pid_in(cursor& in) noexcept {
+    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
+    return pid < 0 ? no_pid : pid;
+  }
   static std::string_view path_in(cursor& in) noexcept {
     std::string_view rest = as_text(in.rest());
     return take_until(rest, '\0');

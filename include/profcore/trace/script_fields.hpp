@@ -37,8 +37,8 @@ constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
   return true;
 }
 
-/// In a sample with a count, the last branch's last flag may name the process.
-inline constexpr std::string_view pid_flag = "/pid=";
+/// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
+inline constexpr std::string_view absolute_flag = "/abs", pid_flag = "/pid=";
 
 /// `[BUILD_ID:]ADDRESS`
 struct prefixed_address {
@@ -59,6 +59,7 @@ struct leading_fields {
   std::int32_t pid = no_pid;
   std::uint64_t ip = 0;
   bool has_ip = false;
+  bool frames_may_be_offsets = true;
 };
 
 /// perf pads an instruction pointer to 16 columns, and nothing else.

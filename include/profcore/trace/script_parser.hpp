@@ -180,6 +180,7 @@ class script_parser {
     }
     if (has_count_) {
       const std::string_view last = word_at(entries.back());
+      fields.frames_may_be_offsets = last.find(absolute_flag) == last.npos;
       if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
         parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
     }
@@ -267,7 +268,7 @@ class script_parser {
   result<void> emit(std::span<const branch<>> branches, std::span<const std::uint64_t> frames,
                     leading_fields fields) {
     const branch_sample<> taken{branches, frames,     frames.empty() ? fields.ip : frames[0],
-                                weight_,  fields.pid, true};
+                                weight_,  fields.pid, fields.frames_may_be_offsets};
     note_sample(found_.info, taken, has_count_);
     result<void> outcome = deliver(*sink_, taken);
     frames_.clear();
