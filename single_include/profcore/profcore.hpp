@@ -19817,8 +19817,8 @@ constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
   return true;
 }
 
-/// In a sample with a count, the last branch's last flag may name the process.
-inline constexpr std::string_view pid_flag = "/pid=";
+/// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
+inline constexpr std::string_view absolute_flag = "/abs", pid_flag = "/pid=";
 
 /// `[BUILD_ID:]ADDRESS`
 struct prefixed_address {
@@ -19839,6 +19839,7 @@ struct leading_fields {
   std::int32_t pid = no_pid;
   std::uint64_t ip = 0;
   bool has_ip = false;
+  bool frames_may_be_offsets = true;
 };
 
 /// perf pads an instruction pointer to 16 columns, and nothing else.
@@ -21210,6 +21211,7 @@ class script_parser {
     }
     if (has_count_) {
       const std::string_view last = word_at(entries.back());
+      fields.frames_may_be_offsets = last.find(absolute_flag) == last.npos;
       if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
         parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
     }
@@ -21297,7 +21299,7 @@ class script_parser {
   result<void> emit(std::span<const branch<>> branches, std::span<const std::uint64_t> frames,
                     leading_fields fields) {
     const branch_sample<> taken{branches, frames,     frames.empty() ? fields.ip : frames[0],
-                                weight_,  fields.pid, true};
+                                weight_,  fields.pid, fields.frames_may_be_offsets};
     note_sample(found_.info, taken, has_count_);
     result<void> outcome = deliver(*sink_, taken);
     frames_.clear();
@@ -21721,7 +21723,10 @@ class record_decoder {
   static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
     return word_at(record, record.body.remaining() - distance);
   }
-  static std::int32_t pid_in(cursor& in) noexcept { return static_cast<std::int32_t>(in.u32("process id")); }
+  static std::int32_t pid_in(cursor& in) noexcept {
+    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
+    return pid < 0 ? no_pid : pid;
+  }
   static std::string_view path_in(cursor& in) noexcept {
     std::string_view rest = as_text(in.rest());
     return take_until(rest, '\0');
@@ -23535,6 +23540,7 @@ class compactor {
     key_.clear();
     key_.put_u32(static_cast<std::uint32_t>(taken.pid));
     key_.put_uleb(taken.frames.size());
+    key_.put(static_cast<char>(!taken.frames.empty() && !taken.frames_may_be_offsets));
     for (const IntPtrT frame : taken.frames) key_.put_u64(frame);
     if (taken.frames.empty()) key_.put_u64(taken.ip);
     for (const branch<IntPtrT>& each : taken.branches) {
@@ -23563,7 +23569,7 @@ class compactor {
     out_.put(has_id ? detail::concat({"<", id, ">"}) : "00:00 0 0");
     out_.put("]: r-xp ");
     for (const char c : mapped.path) out_.put(static_cast<unsigned char>(c) < ' ' ? '?' : c);
-    out_.put('\n');
+    out_.put(mapped.path.ends_with(' ') ? "?\n" : "\n");
     return out_.spill();
   }
 
@@ -23609,6 +23615,7 @@ class compactor {
   void put_sample(detail::cursor key) {
     const auto pid = static_cast<std::int32_t>(key.u32("process"));
     const std::uint64_t frames = key.uleb("frame count");
+    const bool are_absolute = key.u8("form of the frames") != 0;
     const bool has_branches = key.remaining() > 8 * (frames != 0 ? frames : 1);
     if (pid >= 0 && !has_branches) out_.put(detail::concat({" ", pid, "/", pid, frames != 0 ? "\n" : ""}));
     if (frames == 0) put_padded(' ', key.u64("ip"));
@@ -23624,6 +23631,7 @@ class compactor {
       out_.put('/');
       out_.put(key.text(1, "prediction"));
     }
+    if (are_absolute && has_branches) out_.put(detail::absolute_flag);
     if (pid >= 0 && has_branches) out_.put(detail::concat({detail::pid_flag, pid}));
     out_.put('\n');
   }
@@ -24787,6 +24795,8 @@ struct symbolizer_options {
   profcore::limits limits = {};
 };
 
+namespace detail {
+
 /// The stock symbolizer: an ELF file for x86-64 or AArch64. It decodes instructions, DWARF and probes only where it
 /// is asked about them. Aggregators point to it, so don't move it while one is in use.
 template <class Lazy = void>
@@ -24940,7 +24950,9 @@ class basic_elf_symbolizer {
   std::vector<probe> probes_;
 };
 
-using elf_symbolizer = basic_elf_symbolizer<>;
+}  // namespace detail
+
+using elf_symbolizer = detail::basic_elf_symbolizer<>;
 
 }  // namespace profcore::inline v1::trace
 

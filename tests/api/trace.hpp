@@ -8,7 +8,7 @@ namespace api::trace {
 namespace trace = profcore::trace;
 
 static_assert(trace::symbolizer<trace::elf_symbolizer> && trace::listing_symbolizer<trace::elf_symbolizer> &&
-              trace::probe_symbolizer<trace::basic_elf_symbolizer<>>);
+              trace::probe_symbolizer<trace::elf_symbolizer>);
 static_assert(trace::sample_sink<trace::aggregator<trace::elf_symbolizer, std::uint32_t>, std::uint32_t> &&
               trace::sample_sink<trace::compactor<profcore::memory_sink>>);
 

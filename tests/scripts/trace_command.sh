@@ -43,6 +43,16 @@ same spin-lbr.proftext linked
 exits 0 ./llvm-profgen-22 --help
 holds out "Usage: llvm-profgen-22" --perfdata
 
+# The Linux kernel's AutoFDO guide. The program stands in for vmlinux, so its mapping takes the kernel's name.
+ln -s "$PROFCORE" llvm-profdata
+sed -E 's|^PERF_RECORD_MMAP2 [0-9/]+: \[(0x[0-9a-f]+)(\([^)]*\)).*spin$|PERF_RECORD_MMAP -1/0: [\1\2 @ \1]: x [kernel.kallsyms]|' \
+  spin-lbr.script >kernel.script
+holds kernel.script kernel.kallsyms
+exits 0 ./llvm-profgen-22 --kernel --binary=spin --perfscript=kernel.script -o kernel.prof
+exits 0 ./llvm-profdata merge -o both.prof kernel.prof kernel.prof
+exits 0 profcore merge --text both.prof
+same twice out
+
 # A failure leaves the earlier output.
 echo earlier >kept
 refuses "tunes the pre-inliner" gen --perfscript=spin-lbr.script --use-context-cost-for-preinliner

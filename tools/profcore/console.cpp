@@ -38,8 +38,8 @@ void show_progress(std::string_view unit, std::uint64_t done, std::uint64_t tota
   static const bool is_terminal = isatty(2) != 0;
   if (!is_terminal || steady::now() < next_progress_time) return;
   next_progress_time = steady::now() + std::chrono::milliseconds(100);
-  std::string line = "\r" + std::to_string(done);
-  if (total != 0) line += " of " + std::to_string(total);
+  std::string line = std::string(1, '\r').append(std::to_string(done));
+  if (total != 0) line.append(" of ").append(std::to_string(total));
   line.append(" ").append(unit).append("\033[K");
   std::fputs(line.c_str(), stderr);
   progress_is_drawn = true;

@@ -28,6 +28,8 @@ struct symbolizer_options {
   profcore::limits limits = {};
 };
 
+namespace detail {
+
 /// The stock symbolizer: an ELF file for x86-64 or AArch64. It decodes instructions, DWARF and probes only where it
 /// is asked about them. Aggregators point to it, so don't move it while one is in use.
 template <class Lazy = void>
@@ -181,6 +183,8 @@ class basic_elf_symbolizer {
   std::vector<probe> probes_;
 };
 
-using elf_symbolizer = basic_elf_symbolizer<>;
+}  // namespace detail
+
+using elf_symbolizer = detail::basic_elf_symbolizer<>;
 
 }  // namespace profcore::inline v1::trace
