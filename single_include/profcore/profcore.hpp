@@ -9998,7 +9998,8 @@ class raw_merger {
 
   template <address_width IntPtrT, counter_policy Counter>
   result<std::size_t> recognise(const raw_module& module, const executable* binary, const limits& bounds) {
-    for (std::size_t i = binaries_.size(); i-- > 0 && binaries_.size() - i <= most_binaries;) {
+    for (std::size_t age = 0; age < binaries_.size() && age < most_binaries; ++age) {
+      const std::size_t i = binaries_.size() - 1 - age;
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
     result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, bounds);
@@ -14062,12 +14063,17 @@ class nester {
   /// `paths` are the contexts below `caller`, which is null if it has no samples of its own.
   void nest_callees(function* caller, std::span<path> paths, std::size_t depth) {
     // The first copy of a function gives it its attributes, so callees are taken in LLVM's order: by a hash.
+    const path* previous = nullptr;
     for (path& each : paths) {
       const std::uint64_t site = std::uint64_t{each.site(depth).discriminator} << 32 | each.site(depth).offset;
-      each.step = {each.name(depth).hash() + 33 * site, site};
+      const bool repeats =
+          previous != nullptr && previous->step.second == site && previous->name(depth) == each.name(depth);
+      each.step = repeats ? previous->step : word_pair{each.name(depth).hash() + 33 * site, site};
+      previous = &each;
     }
-    detail::sort(paths, [](const path& a, const path& b) {
-      return a.step != b.step ? a.step < b.step : a.callers.size() < b.callers.size();
+    // Contexts stay in their order otherwise, so that those with the same next frame remain neighbours.
+    detail::sort(paths, [&](const path& a, const path& b) {
+      return a.step != b.step ? a.step < b.step : a.callers.size() == depth && b.callers.size() != depth;
     });
     std::vector<frame> inlined;
     while (!paths.empty()) {

@@ -15,7 +15,7 @@ inline void model(const profile& data, const record_list& list) {
   using enum profile_kind;
   use(none, front_end, ir, context_sensitive, entry_first, loop_entries, single_byte, function_entry_only, temporal,
       memprof);
-  use(has(ir | temporal, ir & ir), without(ir, ir), to_string(ir), version_word(13, ir));
+  use(has(ir | temporal, ir & temporal), without(ir, ir), to_string(ir), version_word(13, ir));
   use(value_kinds[0], value_kind::call_target, value_kind::memop_size, value_kind::vtable,
       value_count{.value = 1, .count = 1} == value_count{});
   const record each{

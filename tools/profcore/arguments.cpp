@@ -198,7 +198,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::uint64_t to_number(std::string_view text, std::string_view what) {
   const bool is_hex = text.starts_with("0x");
-  const std::string_view digits = text.substr(is_hex ? 2 : 0);
+  const std::string digits(text.substr(is_hex ? 2 : 0));
   const char* const end = digits.data() + digits.size();
   std::uint64_t value = 0;
   const auto parsed = std::from_chars(digits.data(), end, value, is_hex ? 16 : 10);

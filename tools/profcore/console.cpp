@@ -15,6 +15,7 @@ bool progress_is_drawn = false;
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws): it is caught by reference.
 void fail(const profcore::diagnostic& error) { throw error; }
 void fail(std::string message) { fail({profcore::errc::invalid_argument, std::move(message)}); }
 

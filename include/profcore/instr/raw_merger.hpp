@@ -250,7 +250,8 @@ class raw_merger {
 
   template <address_width IntPtrT, counter_policy Counter>
   result<std::size_t> recognise(const raw_module& module, const executable* binary, const limits& bounds) {
-    for (std::size_t i = binaries_.size(); i-- > 0 && binaries_.size() - i <= most_binaries;) {
+    for (std::size_t age = 0; age < binaries_.size() && age < most_binaries; ++age) {
+      const std::size_t i = binaries_.size() - 1 - age;
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
     result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, bounds);

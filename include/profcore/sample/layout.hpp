@@ -76,12 +76,17 @@ class nester {
   /// `paths` are the contexts below `caller`, which is null if it has no samples of its own.
   void nest_callees(function* caller, std::span<path> paths, std::size_t depth) {
     // The first copy of a function gives it its attributes, so callees are taken in LLVM's order: by a hash.
+    const path* previous = nullptr;
     for (path& each : paths) {
       const std::uint64_t site = std::uint64_t{each.site(depth).discriminator} << 32 | each.site(depth).offset;
-      each.step = {each.name(depth).hash() + 33 * site, site};
+      const bool repeats =
+          previous != nullptr && previous->step.second == site && previous->name(depth) == each.name(depth);
+      each.step = repeats ? previous->step : word_pair{each.name(depth).hash() + 33 * site, site};
+      previous = &each;
     }
-    detail::sort(paths, [](const path& a, const path& b) {
-      return a.step != b.step ? a.step < b.step : a.callers.size() < b.callers.size();
+    // Contexts stay in their order otherwise, so that those with the same next frame remain neighbours.
+    detail::sort(paths, [&](const path& a, const path& b) {
+      return a.step != b.step ? a.step < b.step : a.callers.size() == depth && b.callers.size() != depth;
     });
     std::vector<frame> inlined;
     while (!paths.empty()) {
