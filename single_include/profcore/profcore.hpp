@@ -3555,12 +3555,25 @@ class utf16_decoder {
 #include <io.h>
 #include <process.h>
 #else
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
 
 #if defined(_WIN32)
 // Declared here to keep the macros of <windows.h> out of users' code.
+struct _SECURITY_ATTRIBUTES;
 extern "C" {
+__declspec(dllimport) void* __stdcall CreateFileMappingW(void*, _SECURITY_ATTRIBUTES*, unsigned long, unsigned long,
+                                                         unsigned long, const wchar_t*);
+#if defined(_WIN64)
+__declspec(dllimport) void* __stdcall MapViewOfFile(void*, unsigned long, unsigned long, unsigned long,
+                                                    unsigned long long);
+#else
+__declspec(dllimport) void* __stdcall MapViewOfFile(void*, unsigned long, unsigned long, unsigned long,
+                                                    unsigned long);
+#endif
+__declspec(dllimport) int __stdcall UnmapViewOfFile(const void*);
+__declspec(dllimport) int __stdcall CloseHandle(void*);
 __declspec(dllimport) int __stdcall MoveFileExW(const wchar_t*, const wchar_t*, unsigned long);
 __declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char*, int, wchar_t*, int);
 }
@@ -3607,6 +3620,16 @@ inline std::int64_t write(int fd, const void* from, unsigned size) { return _wri
 inline std::int64_t seek(int fd, std::int64_t offset, int origin) { return _lseeki64(fd, offset, origin); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
+inline const void* map(int fd, std::size_t) {
+  constexpr unsigned long read_only_pages = 2, read_access = 4;
+  void* const mapping =
+      CreateFileMappingW(reinterpret_cast<void*>(_get_osfhandle(fd)), nullptr, read_only_pages, 0, 0, nullptr);
+  if (mapping == nullptr) return nullptr;
+  const void* const start = MapViewOfFile(mapping, read_access, 0, 0, 0);
+  CloseHandle(mapping);
+  return start;
+}
+inline void unmap(byte_span mapped) { UnmapViewOfFile(mapped.data()); }
 inline bool replace(const std::string& from, const std::string& to) {
   constexpr unsigned long replace_existing = 1;
   errno = EACCES;
@@ -3642,6 +3665,11 @@ inline std::int64_t seek(int fd, std::int64_t offset, int origin) {
 }
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
+inline const void* map(int fd, std::size_t size) {
+  const void* const start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  return start != MAP_FAILED ? start : nullptr;
+}
+inline void unmap(byte_span mapped) { ::munmap(const_cast<std::byte*>(mapped.data()), mapped.size()); }
 inline bool replace(const std::string& from, const std::string& to) {
   return ::rename(from.c_str(), to.c_str()) == 0;
 }
@@ -6315,10 +6343,6 @@ class cursor {
 #include <string_view>
 #include <utility>
 
-#if !defined(_WIN32)
-#include <sys/mman.h>
-#endif
-
 namespace profcore::inline v1 {
 
 /// A whole file as a stream or as `bytes()`, paged in as it is touched. What cannot be mapped, such as a
@@ -6355,7 +6379,9 @@ class mapped_file {
     std::swap(handed_out_, other.handed_out_);
     return *this;
   }
-  ~mapped_file() { unmap(); }
+  ~mapped_file() {
+    if (!mapping_.empty()) detail::os::unmap(mapping_);
+  }
 
   /// Valid until the file is destroyed; moving it does not move them.
   byte_span bytes() const noexcept { return mapping_.empty() ? copy_.bytes() : mapping_; }
@@ -6365,22 +6391,14 @@ class mapped_file {
  private:
   mapped_file() = default;
 
-#if defined(_WIN32)
-  static bool map(const detail::descriptor&) { return false; }
-  static void unmap() noexcept {}
-#else
   bool map(const detail::descriptor& handle) {
     const detail::file_status status = detail::os::status(handle.get());
     const std::size_t size = detail::to_size(status.size);
     if (!status.is_regular || size == 0 || size != status.size) return false;
-    const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, handle.get(), 0);
-    if (start != MAP_FAILED) mapping_ = {static_cast<const std::byte*>(start), size};
-    return start != MAP_FAILED;
+    const void* const start = detail::os::map(handle.get(), size);
+    if (start != nullptr) mapping_ = {static_cast<const std::byte*>(start), size};
+    return start != nullptr;
   }
-  void unmap() noexcept {
-    if (!mapping_.empty()) ::munmap(const_cast<std::byte*>(mapping_.data()), mapping_.size());
-  }
-#endif
 
   byte_span mapping_;
   detail::byte_buffer copy_;

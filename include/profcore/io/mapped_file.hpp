@@ -4,10 +4,6 @@
 #include <string_view>
 #include <utility>
 
-#if !defined(_WIN32)
-#include <sys/mman.h>
-#endif
-
 #include "profcore/core/byte_buffer.hpp"
 #include "profcore/core/options.hpp"
 #include "profcore/io/file_stream.hpp"
@@ -48,7 +44,9 @@ class mapped_file {
     std::swap(handed_out_, other.handed_out_);
     return *this;
   }
-  ~mapped_file() { unmap(); }
+  ~mapped_file() {
+    if (!mapping_.empty()) detail::os::unmap(mapping_);
+  }
 
   /// Valid until the file is destroyed; moving it does not move them.
   byte_span bytes() const noexcept { return mapping_.empty() ? copy_.bytes() : mapping_; }
@@ -58,22 +56,14 @@ class mapped_file {
  private:
   mapped_file() = default;
 
-#if defined(_WIN32)
-  static bool map(const detail::descriptor&) { return false; }
-  static void unmap() noexcept {}
-#else
   bool map(const detail::descriptor& handle) {
     const detail::file_status status = detail::os::status(handle.get());
     const std::size_t size = detail::to_size(status.size);
     if (!status.is_regular || size == 0 || size != status.size) return false;
-    const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, handle.get(), 0);
-    if (start != MAP_FAILED) mapping_ = {static_cast<const std::byte*>(start), size};
-    return start != MAP_FAILED;
+    const void* const start = detail::os::map(handle.get(), size);
+    if (start != nullptr) mapping_ = {static_cast<const std::byte*>(start), size};
+    return start != nullptr;
   }
-  void unmap() noexcept {
-    if (!mapping_.empty()) ::munmap(const_cast<std::byte*>(mapping_.data()), mapping_.size());
-  }
-#endif
 
   byte_span mapping_;
   detail::byte_buffer copy_;

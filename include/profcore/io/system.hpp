@@ -14,6 +14,7 @@
 #include <io.h>
 #include <process.h>
 #else
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
 
@@ -22,7 +23,19 @@
 
 #if defined(_WIN32)
 // Declared here to keep the macros of <windows.h> out of users' code.
+struct _SECURITY_ATTRIBUTES;
 extern "C" {
+__declspec(dllimport) void* __stdcall CreateFileMappingW(void*, _SECURITY_ATTRIBUTES*, unsigned long, unsigned long,
+                                                         unsigned long, const wchar_t*);
+#if defined(_WIN64)
+__declspec(dllimport) void* __stdcall MapViewOfFile(void*, unsigned long, unsigned long, unsigned long,
+                                                    unsigned long long);
+#else
+__declspec(dllimport) void* __stdcall MapViewOfFile(void*, unsigned long, unsigned long, unsigned long,
+                                                    unsigned long);
+#endif
+__declspec(dllimport) int __stdcall UnmapViewOfFile(const void*);
+__declspec(dllimport) int __stdcall CloseHandle(void*);
 __declspec(dllimport) int __stdcall MoveFileExW(const wchar_t*, const wchar_t*, unsigned long);
 __declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char*, int, wchar_t*, int);
 }
@@ -69,6 +82,16 @@ inline std::int64_t write(int fd, const void* from, unsigned size) { return _wri
 inline std::int64_t seek(int fd, std::int64_t offset, int origin) { return _lseeki64(fd, offset, origin); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
+inline const void* map(int fd, std::size_t) {
+  constexpr unsigned long read_only_pages = 2, read_access = 4;
+  void* const mapping =
+      CreateFileMappingW(reinterpret_cast<void*>(_get_osfhandle(fd)), nullptr, read_only_pages, 0, 0, nullptr);
+  if (mapping == nullptr) return nullptr;
+  const void* const start = MapViewOfFile(mapping, read_access, 0, 0, 0);
+  CloseHandle(mapping);
+  return start;
+}
+inline void unmap(byte_span mapped) { UnmapViewOfFile(mapped.data()); }
 inline bool replace(const std::string& from, const std::string& to) {
   constexpr unsigned long replace_existing = 1;
   errno = EACCES;
@@ -104,6 +127,11 @@ inline std::int64_t seek(int fd, std::int64_t offset, int origin) {
 }
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
+inline const void* map(int fd, std::size_t size) {
+  const void* const start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  return start != MAP_FAILED ? start : nullptr;
+}
+inline void unmap(byte_span mapped) { ::munmap(const_cast<std::byte*>(mapped.data()), mapped.size()); }
 inline bool replace(const std::string& from, const std::string& to) {
   return ::rename(from.c_str(), to.c_str()) == 0;
 }
