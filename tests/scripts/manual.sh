@@ -22,7 +22,7 @@ for page in [root / "README.md", *root.glob("docs/*.md")]:
     for block in re.findall(r"```cpp\n(.*?)```", text, re.S):
         if not any(squeezed(block) in example for example in examples):
             sys.exit(f"{page}: no example holds\n{block}")
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"(?s)```.*?```", "", text)):
         if not (page.parent / link).exists():
             sys.exit(f"{page}: there is no {link}")
 PY
