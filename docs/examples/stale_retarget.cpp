@@ -13,7 +13,7 @@ int main() {
   const auto carried = stale::retarget(*old_profile, *description);
   if (!carried) return 1;
   const stale::report& report = carried->report;
-  std::printf("%.1f%% was inferred\n", stale::percent(report.inferred.weight, report.total.weight));
+  std::printf("%s functions were inferred\n", std::to_string(report.inferred.functions).c_str());
   for (const stale::function_report& each : report.functions) {
     if (each.is_renamed()) std::printf("%s is now %s\n", each.old_name.c_str(), each.new_name.c_str());
   }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "profcore/bolt.hpp"
+#include "profcore/stale/demangle.hpp"
 #include "profcore/stale/describe.hpp"
 #include "profcore/stale/function_matcher.hpp"
-#include "profcore/stale/name.hpp"
 #include "profcore/stale/report.hpp"
 #include "profcore/stale/retarget.hpp"

@@ -59,7 +59,8 @@ inline bool reading_and_writing(profcore::memory_stream& in, profcore::memory_si
 }
 
 inline bool single_functions(profcore::byte_span file) {
-  profcore::result<sample::extensible_reader> reader = sample::extensible_reader::open(file, {}, "name");
+  profcore::result<sample::extensible_reader> reader =
+      sample::extensible_reader::open(file, "name", profcore::read_options{});
   const sample::section& entry = reader->sections()[0];
   using enum sample::section_type;
   using namespace sample::section_flag;
@@ -84,14 +85,15 @@ inline bool merging(profcore::memory_stream& in, std::span<const profcore::merge
 inline double figures(const sample::profile& samples) {
   const sample::summary all = summarize(samples, profcore::default_cutoffs);
   const sample::overlap_report report = *overlap(samples, samples);
-  const sample::function_overlap& one = report.details[0];
+  const sample::function_overlap& one = report.functions[0];
   const sample::line_overlap& lines = one.in_base ? one.samples : report.samples;
-  const sample::shared_count& shared = report.functions;
+  const sample::hot_overlap& hot = report.hot_functions;
   const std::uint64_t sum =
-      all.total_count + all.max_count + all.max_function_count + all.num_counts + all.num_functions +
-      all.cutoffs.size() + all.threshold(sample::hot_cutoff) + all.threshold(sample::cold_cutoff) + lines.base +
-      lines.test + lines.common + lines.either + lines.base_only + lines.test_only + shared.base +
-      report.hot_functions.test + report.hot_blocks.both + one.name.size() + one.max_test_count;
+      all.total_count + all.max_count + all.max_function_count + all.counters + all.functions + all.cutoffs.size() +
+      all.threshold(sample::hot_cutoff) + all.threshold(sample::cold_cutoff) + lines.base_total + lines.test_total +
+      lines.common + lines.either + lines.base_only + lines.test_only + report.shared_functions +
+      report.base_only_functions + report.test_only_functions + hot.shared + hot.base_only +
+      report.hot_blocks.test_only + one.name.size() + one.max_test_count;
   return static_cast<double>(sum) + report.similarity + one.similarity;
 }
 

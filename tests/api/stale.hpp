@@ -17,7 +17,7 @@ inline std::size_t match(const profile& any) {
   const function_match& pair = found.matches.at(0);
   const stage_count& count = found.stages.at(0);
   return pair.old_index + pair.new_index + to_string(pair.stage).size() + pair.evidence.size() +
-         to_string(count.stage).size() + count.matched + namespace_of("").size();
+         to_string(count.stage).size() + count.matched;
 }
 
 inline std::uint64_t inspect(const bolt_figures& figures) {
@@ -37,15 +37,16 @@ inline bool describe_and_retarget(const profile& any) {
                          .match_with_call_graph = true,
                          .stale_matching_with_pseudo_probes = true,
                          .name_similarity_function_matching_threshold = 1};
-  const retargeted carried = *retarget(
-      any, *describe("", run),
-      options{.matching = {default_stages}, .llvm_bolt = flags, .max_inferred_blocks = 1, .on_warning = {}});
+  const retargeted carried =
+      *retarget(any, *describe("", run),
+                retarget_options{
+                    .matching = {default_stages}, .llvm_bolt = flags, .max_inferred_blocks = 1, .on_warning = {}});
   const report& account = carried.report;
   const function_report& first = account.functions.at(0);
   const tally parts[] = {account.total,    account.exact,   account.renamed,
                          account.inferred, account.invalid, account.unmatched};
   const fate fates[] = {fate::exact, fate::renamed, fate::inferred, fate::invalid, fate::unmatched};
-  return carried.profile == any && parts[0] == parts[1] && percent(inspect(account.llvm_bolt), first.weight) > 0 &&
+  return carried.profile == any && parts[0] == parts[1] && inspect(account.llvm_bolt) > first.weight &&
          account.stages.empty() && first.old_name == first.new_name && first.fate == fates[0] &&
          first.stage == stage::exact && first.evidence == to_string(first.fate) && first.is_renamed();
 }

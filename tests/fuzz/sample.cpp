@@ -61,7 +61,7 @@ FUZZ_TARGET(sample_gcov, "sample/gcov", ".gcov") { static_cast<void>(read_and_ex
 
 FUZZ_TARGET(sample_extensible, "sample/binary", ".prof") {
   static_cast<void>(read_and_exercise(input));
-  result<sample::extensible_reader> reader = sample::extensible_reader::open(as_bytes(input), bounded);
+  result<sample::extensible_reader> reader = sample::extensible_reader::open(as_bytes(input), {}, bounded);
   if (!reader) return support::require_place(reader.error());
   for (const char* name : {"main", "leaf", "foo"}) {
     const auto found = reader->find(name);

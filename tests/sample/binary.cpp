@@ -76,6 +76,15 @@ TEST_CASE("a damaged table of sections is named") {
         errc::limit_exceeded);
 }
 
+TEST_CASE("sections that pass the limit only together are refused before any is inflated") {
+  profile samples = parsed("f:1:1\n");
+  samples.functions[0].name = samples.symbols.emplace_back(600, 'x');
+  const std::string bytes = written(samples, {.compress = true});
+  check_mentions(
+      must_fail(sample::extensible_reader::open(as_bytes(bytes), "big", {.limits = {.max_inflated_bytes = 1000}})),
+      "limit of 1000 bytes (max_inflated_bytes)");
+}
+
 TEST_CASE("one function is loaded through the offset table") {
   for (const char* name :
        {"plain.ext", "plain.ext-split", "plain.ext-symlist-zlib", "plain.ext-md5", "probe.ext", "cs.ext"}) {

@@ -84,6 +84,25 @@ TEST_CASE("of clashing checksums the larger sum wins, then the smaller checksum"
         std::vector<conflict>{{"g inlined in f", "Function hash mismatch: checksum 2 against 1", 2, 1}});
 }
 
+TEST_CASE("a conflict repeats only the start of a very long name") {
+  sample::merger sum;
+  must(sum.add(
+      memory_stream(std::string(5000, 'f') + ":1:0\n 1: g:1\n  !CFGChecksum: 1\n 1: g:1\n  !CFGChecksum: 2\n")));
+  must(sum.finish());
+  CHECK(sum.conflicts().at(0).function == "g inlined in " + std::string(4096, 'f') + "...");
+}
+
+TEST_CASE("reading one file sums its repeats as a merger does") {
+  for (std::uint32_t seed = 0; seed < 8; ++seed) {
+    profile_maker maker(seed, kind_for(seed));
+    const std::string text =
+        text_of(maker.next()) + text_of(parsed(written(maker.next(), {.use_md5 = true}))) + text_of(maker.next());
+    CHECK(text_of(parsed(text)) == merged_text({text}));
+  }
+  must(sample::scan(memory_stream("f:1:1\n 1: g:1\n  !Attributes: 1\n 1: g:1\n  !Attributes: 4\n"),
+                    [](const function& each) { CHECK(each.inlinees.at(0).attributes == 5); }));
+}
+
 TEST_CASE("hashes join names, call targets included") {
   const std::string named = fixture_text("text/plain.proftext"), hashed = fixture_text("binary/plain.ext-md5.prof");
   CHECK(merged_text({hashed, named}) == merged_text({named, named}));
@@ -105,6 +124,8 @@ TEST_CASE("an input that fails adds nothing, not even the spelling of a hash") {
 
 TEST_CASE("attributes unite, and new names keep contexts and checksums") {
   CHECK(merged_text({"f:1:1\n !Attributes: 1\n", "f:1:1\n !Attributes: 2\n"}) == "f:2:2\n !Attributes: 3\n");
+  CHECK(merged_text({"f:1:1\n !Attributes: 1\nf:1:1\n !CFGChecksum: 7\n !Attributes: 4\n"}) ==
+        "f:2:2\n !CFGChecksum: 7\n !Attributes: 5\n");
   sample::merge_options options;
   options.rename = [](std::string_view name) { return std::string(name == "old" ? "new" : name); };
   CHECK(merged_text({"[old:1 @ f]:1:1\n 1: 3 old:1 new:2\n !CFGChecksum: 5\n[new:1 @ f]:1:1\n !CFGChecksum: 5\n"},

@@ -60,7 +60,7 @@ TEST_CASE("cold contexts are merged or dropped") {
 TEST_CASE("the summary sums contexts, and counts a duplicated inlinee once") {
   const std::uint32_t half[] = {500000};
   CHECK(summarize(parsed("[a:1 @ f]:0:2\n 1: 4\n[b:1 @ f]:0:3\n 1: 5\n 2: 1\n"), half) ==
-        sample::summary{10, 9, 5, 2, 1, {{500000, 9, 1}}});
+        sample::summary{1, 2, 5, 9, 10, {{500000, 9, 1}}});
   CHECK(summarize(parsed("f:0:0\n 1: g:0\n  1: 7\n  !Attributes: 4\n 2: h:0\n  1: 2\n")).total_count == 2);
 }
 
@@ -75,16 +75,23 @@ TEST_CASE("a size limit drops the coldest functions") {
   CHECK(samples.find(hottest_first(before).back()->name) == nullptr);
 }
 
+TEST_CASE("a size limit tells of the copies that it sets aside") {
+  profile clash{.functions = {{.name = "f", .total = 2, .checksum = 1}, {.name = "f", .total = 1, .checksum = 2}}};
+  warning_log log;
+  must(sample::trim_to_size(clash, 1000, {.on_warning = log.handler()}));
+  CHECK(log.has(errc::conflict));
+}
+
 TEST_CASE("overlap") {
   const profile base = parsed("f:0:0\n 1: 30\n 2: 10\ng:0:0\n 1: 60\n"), test = parsed("f:0:0\n 1: 20\n 3: 20\n");
   CHECK(must(overlap(base, base)).similarity == 1);
   const sample::overlap_report report = must(overlap(base, test));
-  REQUIRE(report.details.size() == 1);
+  REQUIRE(report.functions.size() == 1);
   // Half of f's samples are spread alike, and its share of the whole moved from 40% to 100%.
-  CHECK(report.details[0].similarity == doctest::Approx(0.5 * 0.4));
+  CHECK(report.functions[0].similarity == doctest::Approx(0.5 * 0.4));
   CHECK(report.similarity == doctest::Approx(0.2 * 0.7));
   CHECK((report.samples.common == 20 && report.samples.either == 120 && report.samples.base_only == 70));
-  CHECK((report.functions.base == 2 && report.functions.both == 1));
+  CHECK((report.shared_functions == 1 && report.base_only_functions == 1 && report.test_only_functions == 0));
   CHECK(must_fail(overlap(base, parsed("[f]:1:1\n"))).code() == errc::incompatible);
 }
 

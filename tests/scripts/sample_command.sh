@@ -57,4 +57,4 @@ holds out "Function: main:3 @ funcA:1 @ leaf: 14678" "Function: main:3.1 @ funcB
 quietly profcore show --json --topn=1 --detailed-summary-cutoffs=500000 text/vtable.proftext
 equal "2 2150 main" "$(json out 'len(it["functions"]), it["summary"]["cutoffs"][0]["min_count"], it["hot_functions"][0]["name"]')"
 quietly profcore overlap --json --function=main text/plain.proftext binary/plain.ext.prof
-equal "1 main" "$(json out 'it["similarity"], it["details"][0]["name"]')"
+equal "1 main" "$(json out 'it["similarity"], it["functions"][0]["name"]')"

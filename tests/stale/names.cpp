@@ -83,7 +83,30 @@ TEST_CASE("namespaces are derived for templates, operators, lambdas and anonymou
            {"void (*a::f<int>(int))(char)", "a"},
            {"a::f[abi:cxx11](int)", "a"},
            {"non-virtual thunk to a::b::~b()", "a::b"}}) {
-    CHECK_MESSAGE(stale::namespace_of(name) == scope, std::string(name));
+    CHECK_MESSAGE(stale::detail::namespace_of(name) == scope, std::string(name));
+  }
+}
+
+TEST_CASE("a symbol that would grow out of proportion is not demangled") {
+  const auto part = [](int number) {
+    return std::string{'S', "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[number], '_'};
+  };
+  std::string by_substitution = "_Z1f1AIiE", by_parameter = "i", by_pack = "T_";
+  for (int i = 0; i < 35; ++i) {
+    by_substitution += "S_I" + part(i) + part(i) + "E";
+    by_parameter = "Z1gI" + by_parameter + "EvT_T_E1x";
+    by_pack = "Dp1AIT_" + by_pack + "E";
+    if (i == 1) CHECK(stale::runtime_demangle(by_substitution).starts_with("f(A<int>, A<A<int>, A<int>"));
+  }
+  for (const std::string& symbol : {by_substitution, "_Z1f" + by_parameter, "_Z1fIJiiiEEv" + by_pack}) {
+    REQUIRE_FALSE(stale::detail::is_safe_to_demangle(symbol));
+    CHECK(stale::runtime_demangle(symbol).empty());
+  }
+  for (const char* usual :
+       {"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_",
+        "_ZZN1a1fEiENKUlT_E_clIiEEDaS0_", "_ZThn8_N1a1bD1Ev", "_ZN1acvPKcEv", "_Z1fB5cxx11v.cold",
+        "_Z1fIiENSt9enable_ifIXsrSt7is_sameIT_iE5valueEvE4typeES2_"}) {
+    CHECK_MESSAGE(!stale::runtime_demangle(usual).empty(), std::string(usual));
   }
 }
 

@@ -192,13 +192,27 @@ TEST_CASE("an empty or all-zero profile divides nothing by zero, and bad descrip
   const bolt::profile description = load("machine-description.yaml");
   for (const bolt::profile& nothing : {bolt::profile{}, load("shelf-description.yaml")}) {
     const stale::report report = must(stale::retarget(nothing, description)).report;
-    CHECK(stale::percent(report.exact.weight, report.total.weight) == 0);
+    CHECK(report.exact.weight == 0);
   }
   CHECK(must_fail(stale::retarget(description, load("machine-old.fdata"))).code() ==
         profcore::errc::invalid_argument);
   support::warning_log warnings;
   must(stale::retarget(description, load("machine-new.yaml"), {.on_warning = warnings.handler()}));
   CHECK(warnings.has(profcore::errc::assumption));
+}
+
+TEST_CASE("hashes that cannot be compared, and samples that cannot be checked, get a warning") {
+  const bolt::profile description = profile_of({simple("f", 1, 1)});
+  bolt::profile other = description;
+  other.header.dfs_order = true;
+  other.header.hashes = description.header.hashes == bolt::hash_function::xxh3 ? bolt::hash_function::std_hash
+                                                                               : bolt::hash_function::xxh3;
+  support::warning_log warnings;
+  must(stale::retarget(other, description, {.on_warning = warnings.handler()}));
+  must(stale::retarget(load("small/samples.fdata"), description, {.on_warning = warnings.handler()}));
+  support::check_mentions(warnings.all.at(0), "different hash functions");
+  support::check_mentions(warnings.all.at(1), "with --profile-use-dfs");
+  support::check_mentions(warnings.all.at(2), "whichever blocks");
 }
 
 }  // namespace

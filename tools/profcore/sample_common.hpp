@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdio>
 #include <span>
 #include <string>
 #include <unordered_map>
 
 #include "family.hpp"
+#include "percent.hpp"
 #include "profcore/sample.hpp"
 
 namespace cli {
@@ -29,16 +29,6 @@ sample::profile read_samples(profcore::file_stream& in, const arguments& args, t
 inline bool comes_first(const tie_order& ties, const std::string& a, const std::string& b) {
   const auto place = [&](const std::string& name) { return ties.contains(name) ? ties.at(name) : ties.size(); };
   return place(a) < place(b);
-}
-
-inline double share(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-inline std::string percent(double percentage, int decimals) {
-  char text[64];
-  std::snprintf(text, sizeof text, "%.*f%%", decimals, percentage);
-  return text;
 }
 
 /// Starts each cell at its column, or a space after the cell before.

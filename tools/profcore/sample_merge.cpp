@@ -168,7 +168,11 @@ class sample_job {
 }  // namespace
 
 merge_part sample_merge() {
-  return {flags, [](const merge_request& request, const arguments& args) { sample_job(request, args).run(); }};
+  return {flags, [](const merge_request& request, const arguments& args) {
+            // Freeing a large profile piece by piece takes a twentieth of the run, so it is left to the exit.
+            static auto* const job = new sample_job(request, args);
+            job->run();
+          }};
 }
 
 }  // namespace cli

@@ -14,59 +14,60 @@ constexpr flag flags[] = {
      "hot counts are those that make up 99% of the total"},
 };
 
-void keep_chosen(std::vector<sample::function_overlap>& details, const arguments& args) {
+void keep_chosen(std::vector<sample::function_overlap>& functions, const arguments& args) {
   const std::string part = args.text("function");
   const std::uint64_t least_count = args.number("value-cutoff", UINT64_MAX);
   const double least_similarity = static_cast<double>(args.number("similarity-cutoff")) / 1e6;
-  std::erase_if(details, [&](const sample::function_overlap& each) {
+  std::erase_if(functions, [&](const sample::function_overlap& each) {
     const bool is_named = !part.empty() && each.name.find(part) != std::string::npos;
     return each.max_test_count < least_count && !(each.in_base && (is_named || each.similarity < least_similarity));
   });
 }
 
 void print_shared(printer& out, std::string_view title, std::string_view things,
-                  const sample::shared_count& counts) {
+                  const sample::hot_overlap& counts) {
   out << "  " << title
-      << " overlap: " << percent(share(counts.both, counts.base + counts.test - counts.both) * 100, 3)
-      << "\n    overlap " << things << ": " << counts.both << "\n    " << things
-      << " unique in base profile: " << counts.base - counts.both << "\n    " << things
-      << " unique in test profile: " << counts.test - counts.both << "\n";
+      << " overlap: " << percent(counts.shared, counts.shared + counts.base_only + counts.test_only, 3)
+      << "\n    overlap " << things << ": " << counts.shared << "\n    " << things
+      << " unique in base profile: " << counts.base_only << "\n    " << things
+      << " unique in test profile: " << counts.test_only << "\n";
 }
 
 void print_details(printer& out, const sample::overlap_report& report) {
   constexpr std::size_t columns[] = {0, 15, 30, 43, 53, 67, 81, 96, 111};
-  const auto cell = [](std::uint64_t part, std::uint64_t whole) { return percent(share(part, whole) * 100, 2); };
+  const auto cell = [](std::uint64_t part, std::uint64_t whole) { return percent(part, whole, 2); };
   out << "Function-level details:\n";
   print_row(out, columns,
             {"Base weight", "Test weight", "Similarity", "Overlap", "Base unique", "Test unique", "Base samples",
              "Test samples", "Function name"});
-  for (const sample::function_overlap& each : report.details) {
+  for (const sample::function_overlap& each : report.functions) {
     const sample::line_overlap& sums = each.samples;
     print_row(out, columns,
-              {cell(sums.base, report.samples.base), cell(sums.test, report.samples.test),
-               percent(each.similarity * 100, 2), cell(sums.common, sums.either), cell(sums.base_only, sums.base),
-               cell(sums.test_only, sums.test), std::to_string(sums.base), std::to_string(sums.test), each.name});
+              {cell(sums.base_total, report.samples.base_total), cell(sums.test_total, report.samples.test_total),
+               percent(each.similarity * 100, 2), cell(sums.common, sums.either),
+               cell(sums.base_only, sums.base_total), cell(sums.test_only, sums.test_total),
+               std::to_string(sums.base_total), std::to_string(sums.test_total), each.name});
   }
 }
 
 void print_report(printer& out, const sample::overlap_report& report, std::string_view base,
                   std::string_view test) {
   const sample::line_overlap& sums = report.samples;
-  if (sums.base == 0) out << "Sum of sample counts for profile " << base << " is 0.\n";
-  if (sums.test == 0) out << "Sum of sample counts for profile " << test << " is 0.\n";
-  if (sums.base == 0 || sums.test == 0) return;
+  if (sums.base_total == 0) out << "Sum of sample counts for profile " << base << " is 0.\n";
+  if (sums.test_total == 0) out << "Sum of sample counts for profile " << test << " is 0.\n";
+  if (sums.base_total == 0 || sums.test_total == 0) return;
   out << "Profile overlap information for base_profile: " << base << " and test_profile: " << test
       << "\nProgram level:\n  Whole program profile similarity: " << percent(report.similarity * 100, 3)
-      << "\n  Whole program sample overlap: " << percent(share(sums.common, sums.either) * 100, 3)
-      << "\n    percentage of samples unique in base profile: "
-      << percent(share(sums.base_only, sums.base) * 100, 3)
-      << "\n    percentage of samples unique in test profile: "
-      << percent(share(sums.test_only, sums.test) * 100, 3) << "\n    total samples in base profile: " << sums.base
-      << "\n    total samples in test profile: " << sums.test << "\n";
-  print_shared(out, "Function", "functions", report.functions);
+      << "\n  Whole program sample overlap: " << percent(sums.common, sums.either, 3)
+      << "\n    percentage of samples unique in base profile: " << percent(sums.base_only, sums.base_total, 3)
+      << "\n    percentage of samples unique in test profile: " << percent(sums.test_only, sums.test_total, 3)
+      << "\n    total samples in base profile: " << sums.base_total
+      << "\n    total samples in test profile: " << sums.test_total << "\n";
+  print_shared(out, "Function", "functions",
+               {report.shared_functions, report.base_only_functions, report.test_only_functions});
   print_shared(out, "Hot-function", "hot functions", report.hot_functions);
   print_shared(out, "Hot-block", "hot blocks", report.hot_blocks);
-  if (!report.details.empty()) print_details(out, report);
+  if (!report.functions.empty()) print_details(out, report);
 }
 
 std::string to_json(const sample::overlap_report& report) {
@@ -74,29 +75,30 @@ std::string to_json(const sample::overlap_report& report) {
   const auto put_samples = [&](const sample::line_overlap& sums) {
     json.key("samples")
         .begin_object()
-        .field("base", sums.base)
-        .field("test", sums.test)
+        .field("base_total", sums.base_total)
+        .field("test_total", sums.test_total)
         .field("common", sums.common);
     json.field("either", sums.either)
         .field("base_only", sums.base_only)
         .field("test_only", sums.test_only)
         .end_object();
   };
-  const auto put_shared = [&](std::string_view key, const sample::shared_count& counts) {
+  const auto put_hot = [&](std::string_view key, const sample::hot_overlap& counts) {
     json.key(key)
         .begin_object()
-        .field("base", counts.base)
-        .field("test", counts.test)
-        .field("both", counts.both)
+        .field("shared", counts.shared)
+        .field("base_only", counts.base_only)
+        .field("test_only", counts.test_only)
         .end_object();
   };
   json.begin_object().field("similarity", report.similarity);
   put_samples(report.samples);
-  put_shared("functions", report.functions);
-  put_shared("hot_functions", report.hot_functions);
-  put_shared("hot_blocks", report.hot_blocks);
-  json.key("details").begin_array();
-  for (const sample::function_overlap& each : report.details) {
+  json.field("shared_functions", report.shared_functions).field("base_only_functions", report.base_only_functions);
+  json.field("test_only_functions", report.test_only_functions);
+  put_hot("hot_functions", report.hot_functions);
+  put_hot("hot_blocks", report.hot_blocks);
+  json.key("functions").begin_array();
+  for (const sample::function_overlap& each : report.functions) {
     json.begin_object()
         .field("name", each.name)
         .field("in_base", each.in_base)
@@ -114,9 +116,10 @@ void run(profcore::file_stream& base, profcore::file_stream& test, const argumen
   const sample::profile base_samples = read_samples(base, args);
   const sample::profile test_samples = read_samples(test, args, lists_functions ? &ties : nullptr);
   sample::overlap_report report = check(sample::overlap(base_samples, test_samples));
-  keep_chosen(report.details, args);
-  std::stable_sort(report.details.begin(), report.details.end(), [&](const auto& a, const auto& b) {
-    return a.samples.base != b.samples.base ? a.samples.base > b.samples.base : comes_first(ties, a.name, b.name);
+  keep_chosen(report.functions, args);
+  std::stable_sort(report.functions.begin(), report.functions.end(), [&](const auto& a, const auto& b) {
+    return a.samples.base_total != b.samples.base_total ? a.samples.base_total > b.samples.base_total
+                                                        : comes_first(ties, a.name, b.name);
   });
   if (args.enabled("json")) return void(out << to_json(report));
   print_report(out, report, args.operands()[0], args.operands()[1]);

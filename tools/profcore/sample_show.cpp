@@ -120,14 +120,14 @@ function_list chosen_functions(const sample::profile& samples, const arguments& 
 // The summary and the hot functions.
 
 void print_summary(printer& out, const sample::summary& figures) {
-  out << "Total functions: " << figures.num_functions << "\nMaximum function count: " << figures.max_function_count
-      << "\nMaximum internal block count: 0\nTotal number of blocks: " << figures.num_counts
+  out << "Total functions: " << figures.functions << "\nMaximum function count: " << figures.max_function_count
+      << "\nMaximum internal block count: 0\nTotal number of blocks: " << figures.counters
       << "\nTotal count: " << figures.total_count << "\nDetailed summary:\n";
   for (const profcore::cutoff_entry& entry : figures.cutoffs) {
     // LLVM rounds both shares to single precision.
-    const float blocks = figures.num_counts == 0 ? 0
-                                                 : 100.F * static_cast<float>(entry.num_counts) /
-                                                       static_cast<float>(figures.num_counts);
+    const float blocks = figures.counters == 0
+                             ? 0
+                             : 100.F * static_cast<float>(entry.num_counts) / static_cast<float>(figures.counters);
     out << entry.num_counts << " blocks (" << percent(blocks, 2) << ") with count >= " << entry.min_count;
     out.format(" account for %0.6g%% of the total counts.\n",
                static_cast<double>(static_cast<float>(entry.cutoff) / 1e6F * 100));
@@ -144,12 +144,9 @@ void put_summary(json_writer& json, const sample::profile& samples, const argume
     }
   }
   const sample::summary figures = cutoffs.empty() ? summarize(samples) : summarize(samples, cutoffs);
-  json.key("summary")
-      .begin_object()
-      .field("kind", to_string(samples.kind))
-      .field("num_functions", figures.num_functions);
+  json.key("summary").begin_object().field("kind", to_string(samples.kind)).field("functions", figures.functions);
   json.field("max_function_count", figures.max_function_count).field("max_count", figures.max_count);
-  json.field("num_counts", figures.num_counts).field("total_count", figures.total_count);
+  json.field("counters", figures.counters).field("total_count", figures.total_count);
   put_any(json, "cutoffs", figures.cutoffs, [&](const profcore::cutoff_entry& entry) {
     json.begin_object()
         .field("cutoff", entry.cutoff)
@@ -169,12 +166,14 @@ struct hot_list {
                                   : !ties.empty() && comes_first(ties, full_name(*a), full_name(*b));
     });
     for (const sample::function* each : order) {
-      total += each->total;
+      add(total, each->total);
       if (max_count(*each) < threshold) continue;
-      hot_total += each->total;
+      add(hot_total, each->total);
       if (++hot_count <= args.number("topn") || args.number("topn") == 0) shown.push_back(each);
     }
   }
+
+  static void add(std::uint64_t& sum, std::uint64_t count) { sum += std::min(count, UINT64_MAX - sum); }
 
   std::uint64_t threshold, total = 0, hot_total = 0, hot_count = 0;
   function_list shown;
@@ -187,10 +186,10 @@ std::uint64_t entry_count(const sample::profile& samples, const sample::function
 void print_hot_list(printer& out, const sample::profile& samples, const hot_list& hot) {
   constexpr std::size_t columns[] = {1, 24, 42, 58};
   out << hot.hot_count << " out of " << samples.functions.size() << " functions with profile ("
-      << percent(share(hot.hot_count, samples.functions.size()) * 100, 2)
+      << percent(hot.hot_count, samples.functions.size(), 2)
       << ") are considered hot functions (max sample >= " << hot.threshold << ").\n"
-      << hot.hot_total << " out of " << hot.total << " profile counts ("
-      << percent(share(hot.hot_total, hot.total) * 100, 2) << ") are from hot functions.\n";
+      << hot.hot_total << " out of " << hot.total << " profile counts (" << percent(hot.hot_total, hot.total, 2)
+      << ") are from hot functions.\n";
   print_row(out, columns, {"Total sample (%)", "Max sample", "Entry sample", "Function name"});
   for (const sample::function* each : hot.shown) {
     const double part =
@@ -304,7 +303,7 @@ void show_sections(profcore::file_stream& in, const arguments& args, printer& ou
                  "-show-sec-info-only is only supported for sample profile in extbinary format"});
   }
   const std::string file = check(profcore::read_text(in));
-  const auto reader = check(sample::extensible_reader::open(profcore::as_bytes(file), {}, std::string(in.name())));
+  const auto reader = check(sample::extensible_reader::open(profcore::as_bytes(file), std::string(in.name())));
   if (!wants_json(args)) return print_sections(out, reader.sections(), file.size());
   json_writer json;
   json.begin_array();

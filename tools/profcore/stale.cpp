@@ -2,9 +2,9 @@
 #include "profcore/stale.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "console.hpp"
+#include "percent.hpp"
 #include "profcore/codec/json.hpp"
 #include "verb.hpp"
 
@@ -78,7 +78,7 @@ stale::retargeted retarget_operands(const arguments& args, const std::string& ve
   const auto bounded = [&](std::string_view name, std::uint32_t otherwise) {
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(args.number(name, otherwise), UINT32_MAX));
   };
-  stale::options options{.on_warning = warn};
+  stale::retarget_options options{.on_warning = warn};
   options.matching.stages = stages;
   options.matching.name_similarity_threshold = bounded(similarity_flag, 0);
   options.max_inferred_blocks = bounded("stale-matching-max-func-size", options.max_inferred_blocks);
@@ -91,10 +91,13 @@ stale::retargeted retarget_operands(const arguments& args, const std::string& ve
   return check(stale::retarget(old_profile, description, options));
 }
 
+/// It multiplies first, so that 7 of 100 is exactly the threshold 7.
+double percentage(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
 std::string share(std::uint64_t part, std::uint64_t whole, int decimals = 1) {
-  char text[32];
-  std::snprintf(text, sizeof text, "%.*f%%", decimals, stale::percent(part, whole));
-  return text;
+  return percent(percentage(part, whole), decimals);
 }
 
 std::string stale_functions_line(const stale::bolt_figures& figures) {
@@ -166,8 +169,8 @@ void print_account(const stale::report& report, printer& out) {
 void put_tally(profcore::json_writer& json, std::string_view name, const stale::tally& part,
                const stale::tally& whole) {
   json.key(name).begin_object().field("functions", part.functions).field("weight", part.weight);
-  json.field("percent_of_functions", stale::percent(part.functions, whole.functions));
-  json.field("percent_of_weight", stale::percent(part.weight, whole.weight)).end_object();
+  json.field("percent_of_functions", percentage(part.functions, whole.functions));
+  json.field("percent_of_weight", percentage(part.weight, whole.weight)).end_object();
 }
 
 void put_stages(profcore::json_writer& json, const std::vector<stale::stage_count>& stages) {
@@ -217,7 +220,7 @@ std::string to_json(const stale::report& report) {
 }
 
 void enforce_threshold(const stale::bolt_figures& figures, const arguments& args) {
-  if (stale::percent(figures.stale().functions, figures.profiled.functions) <= args.real("stale-threshold", 100))
+  if (percentage(figures.stale().functions, figures.profiled.functions) <= args.real("stale-threshold", 100))
     return;
   std::string threshold = args.text("stale-threshold");
   if (!threshold.ends_with('%')) threshold += '%';

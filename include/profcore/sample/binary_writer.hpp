@@ -162,8 +162,8 @@ class binary_writer {
 
   void put_summary() {
     const summary figures = summarize(profile_);
-    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.num_counts,
-                 figures.num_functions, figures.cutoffs.size()});
+    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
+                 figures.functions, figures.cutoffs.size()});
     for (const cutoff_entry& entry : figures.cutoffs)
       put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
   }

@@ -46,6 +46,7 @@ class extensible_parser {
   /// Everything that is needed to read a function.
   result<void> read_tables(const warning_handler& on_warning) {
     PROFCORE_DETAIL_TRY(read_section_table(on_warning));
+    PROFCORE_DETAIL_TRY(check_inflated_size());
     PROFCORE_DETAIL_TRY(for_each(section_type::summary, [](cursor& in, const section&) {
       skip_summary(in);
       return in.status();
@@ -88,7 +89,7 @@ class extensible_parser {
 
   /// A compressed section is inflated into `inflated`, unless that holds it already.
   result<cursor> open(const section& entry, byte_buffer& inflated) {
-    cursor in(file_.subspan(to_size(entry.offset), to_size(entry.size)), std::endian::little, entry.offset);
+    cursor in = stored(entry);
     if (!entry.has(section_flag::compressed) || entry.size == 0) return in;
     if (!inflated.empty()) return cursor(inflated.bytes());
     const std::uint64_t plain_size = in.uleb("a section's size");
@@ -96,7 +97,6 @@ class extensible_parser {
     if (!in) return in.error();
     byte_buffer plain;
     PROFCORE_DETAIL_TRY(inflate_zlib(packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
-    bounds_.max_inflated_bytes -= plain_size;
     inflated = std::move(plain);
     return cursor(inflated.bytes());
   }
@@ -110,10 +110,28 @@ class extensible_parser {
   }
 
  private:
+  cursor stored(const section& entry) const noexcept {
+    return cursor(file_.subspan(to_size(entry.offset), to_size(entry.size)), std::endian::little, entry.offset);
+  }
+
+  /// The limit is for all sections together, and is applied before any of them is inflated.
+  result<void> check_inflated_size() const {
+    std::uint64_t total = 0;
+    for (const section& entry : sections) {
+      if (!entry.has(section_flag::compressed) || known_flags(entry.type) == 0) continue;
+      total = saturating_add(total, stored(entry).uleb("a section's size"));
+      if (total <= bounds_.max_inflated_bytes) continue;
+      return fail(errc::limit_exceeded, at_offset(entry.offset),
+                  {"the sections inflate to more than the limit of ", bounds_.max_inflated_bytes,
+                   " bytes (max_inflated_bytes)"});
+    }
+    return {};
+  }
+
   result<void> read_section_table(const warning_handler& on_warning) {
     cursor in(file_);
     PROFCORE_DETAIL_TRY(read_magic_and_version(in));
-    std::uint64_t room = file_.size(), tables_seen = 0;
+    std::uint64_t room = file_.size();
     for (std::size_t left = in.count(in.u64("the number of sections"), section_entry_size, "the table of sections");
          left > 0; --left) {
       const location where = in.where();
@@ -128,23 +146,27 @@ class extensible_parser {
       if (entry.size > room) return fail(errc::malformed, where, {"the sections overlap"});
       room -= entry.size;
       sections.push_back(entry);
-      if (known_flags(entry.type) == 0) {
-        if (entry.size != 0)
-          warn(on_warning, fail(errc::data_loss, where, {"a section of the unknown type ", type, " is left out"}));
-        continue;
+      if (known_flags(entry.type) != 0) {
+        PROFCORE_DETAIL_TRY(check_known(entry, where));
+        note_flags(entry);
+      } else if (entry.size != 0) {
+        warn(on_warning, fail(errc::data_loss, where, {"a section of the unknown type ", type, " is left out"}));
       }
-      if (entry.size != 0 && (entry.flags & ~known_flags(entry.type)) != 0)
-        return fail(errc::unsupported, where,
-                    {"the section of type ", type, " has unknown flags: ", hex{entry.flags}});
-      if (entry.type == section_type::summary || entry.type == section_type::names ||
-          entry.type == section_type::contexts) {
-        if ((tables_seen >> type & 1) != 0)
-          return fail(errc::malformed, where, {"a second section of type ", type});
-        tables_seen |= std::uint64_t{1} << type;
-      }
-      note_flags(entry);
     }
     return in.status();
+  }
+
+  result<void> check_known(const section& entry, location where) {
+    const auto type = static_cast<std::uint32_t>(entry.type);
+    if (entry.size != 0 && (entry.flags & ~known_flags(entry.type)) != 0)
+      return fail(errc::unsupported, where,
+                  {"the section of type ", type, " has unknown flags: ", hex{entry.flags}});
+    const bool is_single = entry.type == section_type::summary || entry.type == section_type::names ||
+                           entry.type == section_type::contexts;
+    if (is_single && (types_seen_ >> type & 1) != 0)
+      return fail(errc::malformed, where, {"a second section of type ", type});
+    types_seen_ |= std::uint64_t{1} << type;
+    return {};
   }
 
   void note_flags(const section& entry) noexcept {
@@ -160,6 +182,7 @@ class extensible_parser {
 
   byte_span file_;
   limits bounds_;
+  std::uint64_t types_seen_ = 0;
 };
 
 }  // namespace profcore::inline v1::sample::detail

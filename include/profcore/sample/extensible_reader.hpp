@@ -7,9 +7,8 @@
 #include <vector>
 
 #include "profcore/codec/format.hpp"
+#include "profcore/sample/assemble.hpp"
 #include "profcore/sample/extensible_parser.hpp"
-#include "profcore/sample/normalize.hpp"
-#include "profcore/sample/tally.hpp"
 
 namespace profcore::inline v1::sample {
 
@@ -20,20 +19,20 @@ template <class Deferred = void>
 class basic_extensible_reader {
  public:
   /// Reads the file's tables, but no function. `file` must outlive the reader; `name` is for messages.
-  static result<basic_extensible_reader> open(byte_span file, const read_options& options = {},
-                                              std::string name = {}) {
-    const file_format format = detail::sniff(file);
+  static result<basic_extensible_reader> open(byte_span file, std::string name = {},
+                                              const read_options& options = {}) {
+    const file_format format = sniff(file);
     if (format != file_format::sample_extensible) {
-      return detail::fail(errc::unsupported,
-                          {"only the extensible format has sections and offsets; this is ", to_string(format)})
+      return fail(errc::unsupported,
+                  {"only the extensible format has sections and offsets; this is ", to_string(format)})
           .in_file(name);
     }
-    basic_extensible_reader reader(file, options.limits, std::move(name));
+    basic_extensible_reader reader(file, options, std::move(name));
     const auto on_warning = [&](const diagnostic& warning) {
-      detail::warn(options.on_warning, warning.in_file(reader.name_));
+      warn(options.on_warning, warning.in_file(reader.name_));
     };
-    PROFCORE_DETAIL_TRY(detail::in_file(reader.parser_.read_tables(on_warning), reader.name_));
-    PROFCORE_DETAIL_TRY(detail::in_file(reader.read_offsets(), reader.name_));
+    PROFCORE_DETAIL_TRY(in_file(reader.parser_.read_tables(on_warning), reader.name_));
+    PROFCORE_DETAIL_TRY(in_file(reader.read_offsets(), reader.name_));
     return reader;
   }
 
@@ -42,14 +41,13 @@ class basic_extensible_reader {
 
   /// The function, or each of its contexts; `errc::not_found` if there is none. A name also finds its hash.
   result<std::vector<function>> find(const function_name& name) {
-    const std::vector<place>* found = places_.find(list_[0].names.find(detail::name_key::of(name)));
+    const std::vector<place>* found = places_.find(list_[0].names.find(name_key::of(name)));
     if (found == nullptr) found = places_.find(list_[0].names.find({{}, name.hash()}));
-    if (found == nullptr)
-      return detail::fail(errc::not_found, {"no samples of ", detail::quoted{to_string(name)}}).in_file(name_);
+    if (found == nullptr) return fail(errc::not_found, {"no samples of ", quoted{to_string(name)}}).in_file(name_);
     parser_.parts.clear_records();
-    for (const place& each : *found) PROFCORE_DETAIL_TRY(detail::in_file(read_at(each), name_));
-    profile loaded{.functions = detail::assemble(list_[0].records, list_[0].names)};
-    normalize(loaded);
+    for (const place& each : *found) PROFCORE_DETAIL_TRY(in_file(read_at(each), name_));
+    profile loaded{.functions = assemble(list_[0])};
+    sum_repeats<Deferred>(loaded, on_warning_, name_);
     return std::move(loaded.functions);
   }
 
@@ -57,21 +55,24 @@ class basic_extensible_reader {
   /// A function lies between its own offset and the next one in its section.
   struct place {
     std::size_t section = 0;
-    std::uint64_t offset = 0, end = detail::max_u64;
+    std::uint64_t offset = 0, end = max_u64;
     std::uint32_t key = 0;
   };
 
-  basic_extensible_reader(byte_span file, const limits& bounds, std::string name)
-      : list_(1), parser_(file, list_[0], bounds), name_(std::move(name)) {}
+  basic_extensible_reader(byte_span file, const read_options& options, std::string name)
+      : list_(1),
+        parser_(file, list_[0], options.limits),
+        name_(std::move(name)),
+        on_warning_(options.on_warning) {}
 
   result<void> read_offsets() {
     const std::vector<section>& table = parser_.sections;
     inflated_.resize(table.size());
     std::size_t functions = 0;  // The nth table of offsets is for the nth section of functions.
-    return parser_.for_each(section_type::offsets, [&](detail::cursor& in, const section&) -> result<void> {
+    return parser_.for_each(section_type::offsets, [&](cursor& in, const section&) -> result<void> {
       while (functions < table.size() && table[functions].type != section_type::functions) ++functions;
       if (functions == table.size())
-        return detail::fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
+        return fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
       std::vector<place> listed(in.count(in.uleb("the number of offsets"), 2, "the offset table"),
                                 place{functions++});
       for (place& each : listed) {
@@ -89,24 +90,24 @@ class basic_extensible_reader {
 
   result<void> read_at(const place& where) {
     const section& entry = parser_.sections[where.section];
-    result<detail::cursor> all = parser_.open(entry, inflated_[where.section]);
+    result<cursor> all = parser_.open(entry, inflated_[where.section]);
     if (!all) return all.error();
     all->seek(where.offset, "a function");
-    detail::cursor in =
-        all->sub(where.end == detail::max_u64 ? all->remaining() : where.end - where.offset, "a function");
-    detail::cursor ahead = in;
+    cursor in = all->sub(where.end == max_u64 ? all->remaining() : where.end - where.offset, "a function");
+    cursor ahead = in;
     ahead.uleb("a head count");
     if (std::uint32_t key = 0; parser_.parts.read_key(ahead, key) && key != where.key)
-      return parser_.placed(
-          detail::fail(errc::malformed, in.where(), {"the offset table leads to another function"}), entry);
+      return parser_.placed(fail(errc::malformed, in.where(), {"the offset table leads to another function"}),
+                            entry);
     return parser_.placed(parser_.parts.read_function(in), entry);
   }
 
-  std::vector<detail::record_list<Deferred>> list_;  // One, at an address that survives a move.
-  detail::extensible_parser<Deferred> parser_;
+  std::vector<record_list<Deferred>> list_;  // One, at an address that survives a move.
+  extensible_parser<Deferred> parser_;
   std::string name_;
-  detail::table<std::uint32_t, std::vector<place>> places_;
-  std::vector<detail::byte_buffer> inflated_;
+  warning_handler on_warning_;
+  table<std::uint32_t, std::vector<place>> places_;
+  std::vector<byte_buffer> inflated_;
 };
 
 }  // namespace detail

@@ -170,7 +170,7 @@ std::vector<conflict> nest(profile& samples, const nest_options& options = {}) {
   if (!detail::has_contexts(samples)) return conflicts;
   samples.kind.context_sensitive = false;
   samples.functions = detail::nester<Deferred>(std::move(samples.functions), options).run();
-  for (conflict& each : normalize(samples)) conflicts.push_back(std::move(each));
+  detail::move_to_end(conflicts, normalize(samples));
   return conflicts;
 }
 
@@ -191,12 +191,12 @@ std::vector<conflict> reduce_cold_contexts(profile& samples, const cold_context_
     }
   }
   std::vector<conflict> conflicts = normalize(samples);
-  for (conflict& each : normalize(cold)) conflicts.push_back(std::move(each));
+  detail::move_to_end(conflicts, normalize(cold));
   std::erase_if(cold.functions, [&](const function& each) {
     return options.trim && each.total < options.threshold && samples.find(each.name, each.context) == nullptr;
   });
   detail::move_to_end(samples.functions, cold.functions);
-  for (conflict& each : normalize(samples)) conflicts.push_back(std::move(each));
+  detail::move_to_end(conflicts, normalize(samples));
   return conflicts;
 }
 

@@ -10,7 +10,7 @@
 
 #include "profcore/core/string_pool.hpp"
 #include "profcore/io/merge_files.hpp"
-#include "profcore/sample/normalize.hpp"
+#include "profcore/sample/assemble.hpp"
 #include "profcore/sample/parse.hpp"
 #include "profcore/sample/tally.hpp"
 
@@ -39,12 +39,7 @@ class basic_merger {
     const std::string name = detail::name_of(in);
     result<input_info> info = detail::parse(in, input_, {options_.limits, options_.on_warning});
     if (!info) return info;
-    if (info->format == file_format::empty) {
-      detail::warn(options_.on_warning,
-                   detail::fail(errc::empty, {"the file is empty; usually the tool that makes the profile "
-                                              "failed, or matched no samples"})
-                       .in_file(name));
-    }
+    if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
     PROFCORE_DETAIL_TRY(add_input(weight, name));
     return info;
   }
@@ -65,9 +60,8 @@ class basic_merger {
     for (std::uint32_t i = 0; i < other.symbols_.size(); ++i) symbols_.intern(other.symbols_[i]);
     const auto& theirs = other.input_.names;
     std::vector<std::uint32_t> ids(theirs.size());
-    for (std::uint32_t id = 0; id < ids.size(); ++id)
-      ids[id] = input_.names.intern(detail::name_key::of(theirs[id]));
-    for (detail::record& each : input_.records) {
+    for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    for (record& each : input_.records) {
       each.name = ids[each.name];
       if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
     }
@@ -76,14 +70,16 @@ class basic_merger {
 
   /// The sum so far. The merger is then empty.
   result<profile> finish() {
-    input_.records = std::vector<detail::record>();
-    std::vector<detail::record> sums = sums_.take_sums();
-    spell_hashes(sums);
-    if (options_.rename) apply_new_names(sums);
-    profile merged{std::exchange(kind_, {}), detail::assemble(sums, input_.names)};
+    input_.records = sums_.take_sums();
+    spell_hashes(input_);
+    if (options_.rename) {
+      map_names(input_, [&](std::uint32_t id) {
+        return input_.names.intern(options_.rename(to_string(input_.names[id])));
+      });
+    }
+    profile merged{std::exchange(kind_, {}), assemble(input_)};
     for (std::uint32_t i = 0; i < symbols_.size(); ++i) merged.symbols.emplace_back(symbols_[i]);
-    conflicts_ = normalize(merged);
-    if (!conflicts_.empty()) detail::warn(options_.on_warning, detail::conflict_warning(conflicts_));
+    conflicts_ = sum_repeats<Deferred>(merged, options_.on_warning, {});
     input_ = {};
     symbols_ = {};
     has_functions_ = false;
@@ -98,17 +94,15 @@ class basic_merger {
     const bool contexts_differ = kind.context_sensitive != kind_.context_sensitive;
     if (!has_functions_ || (!contexts_differ && kind.probe_based == kind_.probe_based)) return {};
     const std::string_view what = contexts_differ ? "CS" : "probe-based";
-    return detail::fail(
-               errc::incompatible,
-               {"cannot merge ", what, " profile with non-", what, " profile: this is ", to_string(kind), ", and ",
-                first_input_.empty() ? "an earlier input" : first_input_, " is ", to_string(kind_)})
+    return fail(errc::incompatible,
+                {"cannot merge ", what, " profile with non-", what, " profile: this is ", to_string(kind), ", and ",
+                 first_input_.empty() ? "an earlier input" : first_input_, " is ", to_string(kind_)})
         .in_file(file);
   }
 
   result<void> add_input(std::uint64_t weight, std::string_view file) {
-    if (weight == 0) return detail::fail(errc::invalid_argument, {"a weight must be at least 1"}).in_file(file);
-    if (sums_.sums().size() + input_.records.size() >= detail::no_index)
-      return detail::too_many_records({}).in_file(file);
+    if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"}).in_file(file);
+    if (sums_.sums().size() + input_.records.size() >= no_index) return too_many_records({}).in_file(file);
     const profile_kind& kind = input_.kind;
     if (input_.functions != 0) {
       PROFCORE_DETAIL_TRY(check_kind(kind, file));
@@ -120,62 +114,15 @@ class basic_merger {
     kind_.flow_sensitive |= kind.flow_sensitive;
     kind_.partial |= kind.partial;
     for (const std::string& symbol : input_.symbols) symbols_.intern(symbol);
-    sum(input_.records, weight, file);
+    if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
+      warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
   }
 
-  void sum(std::span<const detail::record> records, std::uint64_t weight, std::string_view file) {
-    const std::uint32_t saturated = sums_.add(records, weight);
-    if (saturated == detail::no_index) return;
-    const std::string name = to_string(input_.names[sums_.function_of(saturated).name]);
-    detail::warn(
-        options_.on_warning,
-        detail::fail(errc::overflow, {name, ": Counter overflow; the count stops at 2^64-1"}).in_file(file));
-  }
-
-  /// Gives each name that the sums use the id `new_id(id)`, and sums again if that changed any.
-  void map_names(std::vector<detail::record>& sums, detail::function_ref<std::uint32_t(std::uint32_t)> new_id) {
-    std::vector<std::uint32_t> ids(input_.names.size(), detail::no_index);
-    ids[0] = 0;
-    bool changed = false;
-    for (detail::record& each : sums) {
-      if (ids[each.name] == detail::no_index) ids[each.name] = new_id(each.name);
-      changed |= ids[each.name] != each.name;
-      each.name = ids[each.name];
-    }
-    if (!changed) return;
-    sum(sums, 1, {});
-    sums = sums_.take_sums();
-  }
-
-  // Only names that the sums use may spell a hash: the dictionary also holds those of inputs that failed.
-  void spell_hashes(std::vector<detail::record>& sums) {
-    const auto& names = input_.names;
-    bool has_hashes = false;
-    for (std::uint32_t id = 0; id < names.size(); ++id) has_hashes |= names[id].is_hashed();
-    if (!has_hashes) return;
-    detail::table<std::uint64_t, std::uint32_t> spellings;
-    map_names(sums, [&](std::uint32_t id) {
-      if (names[id].is_hashed()) return id;
-      const auto slot = spellings.insert(names[id].hash());
-      if (slot.is_new || names[id] < names[slot.value]) slot.value = id;
-      return id;
-    });
-    map_names(sums, [&](std::uint32_t id) {
-      const std::uint32_t* spelled = names[id].is_hashed() ? spellings.find(names[id].hash()) : nullptr;
-      return spelled != nullptr ? *spelled : id;
-    });
-  }
-
-  void apply_new_names(std::vector<detail::record>& sums) {
-    map_names(sums,
-              [&](std::uint32_t id) { return input_.names.intern(options_.rename(to_string(input_.names[id]))); });
-  }
-
   merge_options options_;
-  detail::record_list<Deferred> input_;
-  detail::tally<Deferred> sums_;
-  detail::string_pool symbols_;
+  record_list<Deferred> input_;
+  tally<Deferred> sums_;
+  string_pool symbols_;
   profile_kind kind_;
   std::string first_input_;
   bool has_functions_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -32,10 +33,10 @@ bool is_ordered(const std::vector<T>& items) noexcept {
   return true;
 }
 
-template <class T>
-void move_to_end(std::vector<T>& to, std::vector<T>& from) {
+template <class Items>
+void move_to_end(std::remove_reference_t<Items>& to, Items&& from) {
   if (to.empty()) return to.swap(from);
-  for (T& item : from) to.push_back(std::move(item));
+  for (auto& item : from) to.push_back(std::move(item));
 }
 
 /// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
@@ -54,34 +55,70 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   items.resize(kept + 1);
 }
 
+/// `full_name`, cut short if it is very long, since an input can have it repeated for each of many conflicts.
+inline std::string brief_name(const function& samples) {
+  constexpr std::size_t longest = 4096;
+  std::string text;
+  const auto append = [&](const function_name& name) {
+    text += name.is_hashed() ? to_string(name) : name.text().substr(0, longest + 1);
+  };
+  for (const frame& caller : samples.context) {
+    if (text.size() > longest) break;
+    append(caller.name);
+    text += concat({":", to_string(caller.at), " @ "});
+  }
+  append(samples.name);
+  if (text.size() > longest) text.replace(longest, std::string::npos, "...");
+  return text;
+}
+
+/// What becomes of the attributes of a function that is listed twice.
+enum class attribute_rule : std::uint8_t { keep_first, unite };
+
 template <class = void>
 class normalizer {
  public:
   std::vector<conflict> conflicts;
+  bool has_saturated = false;
+  function_name saturated_in;  ///< The first top-level function in which a sum did.
 
-  void order(std::vector<function>& functions, const function* outermost = nullptr) {
-    if (!is_ordered(functions)) join_repeats(functions, outermost);
-    for (function& each : functions) {
-      order_counts(each.body, [](body_line& kept, body_line& line) { move_to_end(kept.targets, line.targets); });
-      for (body_line& line : each.body) order_counts(line.targets, [](call_target&, call_target&) {});
-      order_counts(each.vtables, [](vtable_count&, vtable_count&) {});
-      order(each.inlinees, outermost != nullptr ? outermost : &each);
-    }
+  explicit normalizer(attribute_rule rule) noexcept : rule_(rule) {}
+
+  void order(profile& samples) {
+    order(samples.functions, nullptr);
+    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
   }
 
  private:
-  template <class T, class Join>
-  static void order_counts(std::vector<T>& items, Join join_rest) {
+  void order(std::vector<function>& functions, const function* outermost) {
+    if (!is_ordered(functions)) join_repeats(functions, outermost);
+    for (function& each : functions) {
+      const function& top = outermost != nullptr ? *outermost : each;
+      order_counts(each.body, top);
+      for (body_line& line : each.body) order_counts(line.targets, top);
+      order_counts(each.vtables, top);
+      order(each.inlinees, &top);
+    }
+  }
+
+  void add(std::uint64_t& sum, std::uint64_t count, const function& top) {
+    if (add_weighted(sum, count, 1) && !std::exchange(has_saturated, true)) saturated_in = top.name;
+  }
+
+  template <class T>
+  void order_counts(std::vector<T>& items, const function& top) {
     if (is_ordered(items)) return;
     sort_and_join(items, model_order{}, [&](T& kept, T& item) {
-      kept.count = saturating_add(kept.count, item.count);
-      join_rest(kept, item);
+      add(kept.count, item.count, top);
+      if constexpr (std::same_as<T, body_line>) move_to_end(kept.targets, item.targets);
     });
   }
 
-  static void absorb(function& kept, function& other) {
-    kept.total = saturating_add(kept.total, other.total);
-    kept.head = saturating_add(kept.head, other.head);
+  void absorb(function& kept, function& other, const function* outermost) {
+    const function& top = outermost != nullptr ? *outermost : kept;
+    add(kept.total, other.total, top);
+    add(kept.head, other.head, top);
+    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
     move_to_end(kept.body, other.body);
     move_to_end(kept.inlinees, other.inlinees);
     move_to_end(kept.vtables, other.vtables);
@@ -95,7 +132,7 @@ class normalizer {
       };
     };
     sort_and_join(functions, then([](const function& a, const function& b) { return a.checksum <=> b.checksum; }),
-                  absorb);
+                  [&](function& kept, function& other) { absorb(kept, other, outermost); });
     if (is_ordered(functions)) return;
     // What is left differs in checksum. The heaviest goes first, and one without a checksum last, to join it.
     const auto rank = then([](const function& a, const function& b) {
@@ -103,14 +140,16 @@ class normalizer {
     });
     detail::sort(functions, [&](const function& a, const function& b) { return rank(a, b) < 0; });
     sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
-      if (other.checksum == 0) return absorb(kept, other);
-      const std::string place = outermost != nullptr ? concat({" inlined in ", full_name(*outermost)}) : "";
+      if (other.checksum == 0) return absorb(kept, other, outermost);
+      const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";
       conflicts.push_back(
-          {full_name(kept) + place,
+          {brief_name(kept) + place,
            concat({"Function hash mismatch: checksum ", kept.checksum, " against ", other.checksum}), kept.total,
            other.total});
     });
   }
+
+  attribute_rule rule_;
 };
 
 template <class = void>
@@ -131,9 +170,8 @@ bool is_normal(const profile& samples) {
 /// Of copies whose checksums clash, the larger total is kept, then the smaller checksum; the rest are returned.
 template <class Deferred = void>
 std::vector<conflict> normalize(profile& samples) {
-  detail::normalizer<Deferred> lists;
-  lists.order(samples.functions);
-  detail::sort_and_join(samples.symbols, detail::model_order{}, [](std::string&, std::string&) {});
+  detail::normalizer<Deferred> lists(detail::attribute_rule::keep_first);
+  lists.order(samples);
   return std::move(lists.conflicts);
 }
 

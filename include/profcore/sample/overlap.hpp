@@ -10,14 +10,14 @@
 
 namespace profcore::inline v1::sample {
 
-/// How many things are in the base profile, in the test profile, and in both.
-struct shared_count {
-  std::uint64_t base = 0, test = 0, both = 0;
+/// How many things are hot in both profiles, and in just one.
+struct hot_overlap {
+  std::uint64_t shared = 0, base_only = 0, test_only = 0;
 };
 
 /// Sums over body lines, inlinees' included.
 struct line_overlap {
-  std::uint64_t base = 0, test = 0;
+  std::uint64_t base_total = 0, test_total = 0;
   std::uint64_t common = 0;                    ///< Of the smaller count of each line.
   std::uint64_t either = 0;                    ///< Of the larger.
   std::uint64_t base_only = 0, test_only = 0;  ///< Of the lines that the other profile lacks.
@@ -36,9 +36,10 @@ struct function_overlap {
 struct overlap_report {
   double similarity = 0;  ///< From 0 to 1: the functions' similarities, weighted by their shares.
   line_overlap samples = {};
-  shared_count functions = {}, hot_functions = {}, hot_blocks = {};
-  /// Each function of the test profile, by falling `samples.base`. Empty if either profile has no samples.
-  std::vector<function_overlap> details = {};
+  std::uint64_t shared_functions = 0, base_only_functions = 0, test_only_functions = 0;
+  hot_overlap hot_functions = {}, hot_blocks = {};
+  /// Each function of the test profile, by falling `samples.base_total`. Empty if either profile has no samples.
+  std::vector<function_overlap> functions = {};
 };
 
 namespace detail {
@@ -48,14 +49,18 @@ class overlap_meter {
  public:
   overlap_meter(const profile& base, const profile& test)
       : base_hot_(summarize(base).threshold(hot_cutoff)), test_hot_(summarize(test).threshold(hot_cutoff)) {
-    for (const function& each : base.functions) add(report_.samples.base, weigh(each, 0).sum);
-    for (const function& each : test.functions) add(report_.samples.test, weigh(each, 0).sum);
-    report_.functions = {base.functions.size(), test.functions.size(), 0};
-    if (report_.samples.base == 0 || report_.samples.test == 0) return;
+    for (const function& each : base.functions) add(report_.samples.base_total, weigh(each, 0).sum);
+    for (const function& each : test.functions) add(report_.samples.test_total, weigh(each, 0).sum);
+    pair_up(base.functions, test.functions, [&](const function* a, const function* b) {
+      ++(a == nullptr   ? report_.test_only_functions
+         : b == nullptr ? report_.base_only_functions
+                        : report_.shared_functions);
+    });
+    if (report_.samples.base_total == 0 || report_.samples.test_total == 0) return;
     pair_up(base.functions, test.functions, [&](const function* a, const function* b) { compare_top(a, b); });
     if (distance(report_.similarity, 1) < rounding_error) report_.similarity = 1;
-    detail::sort(report_.details, [](const function_overlap& a, const function_overlap& b) {
-      return a.samples.base > b.samples.base;
+    detail::sort(report_.functions, [](const function_overlap& a, const function_overlap& b) {
+      return a.samples.base_total > b.samples.base_total;
     });
   }
 
@@ -95,10 +100,8 @@ class overlap_meter {
     }
   }
 
-  static void count(shared_count& counts, bool in_base, bool in_test, std::uint64_t things) noexcept {
-    if (in_base) counts.base += things;
-    if (in_test) counts.test += things;
-    if (in_base && in_test) counts.both += things;
+  static void count(hot_overlap& counts, bool in_base, bool in_test, std::uint64_t things) noexcept {
+    if (in_base || in_test) (!in_test ? counts.base_only : !in_base ? counts.test_only : counts.shared) += things;
   }
 
   void compare_top(const function* base, const function* test) {
@@ -108,17 +111,16 @@ class overlap_meter {
     line_overlap sums{base != nullptr ? weigh(*base, 0).sum : 0, test != nullptr ? weigh(*test, 0).sum : 0};
     double similarity = 1 - compare(base, test, sums) / 2;
     if (base == nullptr || test == nullptr || distance(similarity, 0) < rounding_error) similarity = 0;
-    const double base_share = share(sums.base, report_.samples.base),
-                 test_share = share(sums.test, report_.samples.test);
+    const double base_share = share(sums.base_total, report_.samples.base_total),
+                 test_share = share(sums.test_total, report_.samples.test_total);
     similarity *= 1 - distance(base_share, test_share);
     report_.similarity += similarity * (base_share / 2 + test_share / 2);
-    if (base != nullptr && test != nullptr) ++report_.functions.both;
     add(report_.samples.common, sums.common);
     add(report_.samples.either, sums.either);
     add(report_.samples.base_only, sums.base_only);
     add(report_.samples.test_only, sums.test_only);
     if (test != nullptr)
-      report_.details.push_back({full_name(*test), base != nullptr, max_test_count, similarity, sums});
+      report_.functions.push_back({full_name(*test), base != nullptr, max_test_count, similarity, sums});
   }
 
   /// The differences between each line's share of the two top-level functions, summed: from 0 to 2.
@@ -145,7 +147,7 @@ class overlap_meter {
     add(sums.common, base < test ? base : test);
     add(sums.either, base < test ? test : base);
     count(report_.hot_blocks, base >= base_hot_, test >= test_hot_, lines);
-    return distance(share(base, sums.base), share(test, sums.test));
+    return distance(share(base, sums.base_total), share(test, sums.test_total));
   }
 
   std::uint64_t base_hot_, test_hot_;

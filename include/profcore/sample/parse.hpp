@@ -12,16 +12,7 @@
 #include "profcore/sample/gcov_parser.hpp"
 #include "profcore/sample/text_parser.hpp"
 
-namespace profcore::inline v1::sample {
-
-/// Such as `context-sensitive, probe-based`, or `line-based`.
-inline std::string to_string(const profile_kind& kind) {
-  return detail::concat({kind.context_sensitive ? "context-sensitive, " : "",
-                         kind.probe_based ? "probe-based" : "line-based", kind.preinlined ? ", pre-inlined" : "",
-                         kind.flow_sensitive ? ", flow-sensitive" : "", kind.partial ? ", partial" : ""});
-}
-
-namespace detail {
+namespace profcore::inline v1::sample::detail {
 
 /// How a caller follows the reading of text. An error from either call ends it.
 struct text_observer {
@@ -105,5 +96,10 @@ result<input_info> parse(Stream& source, record_list<Deferred>& out, const read_
   return in_file(parse_input(in, out, named, observer), in.name());
 }
 
-}  // namespace detail
-}  // namespace profcore::inline v1::sample
+PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
+  return fail(errc::empty,
+              {"the file is empty; usually the tool that makes the profile failed, or matched no samples"})
+      .in_file(file);
+}
+
+}  // namespace profcore::inline v1::sample::detail

@@ -183,6 +183,13 @@ struct profile {
   }
 };
 
+/// Such as `context-sensitive, probe-based`, or `line-based`.
+inline std::string to_string(const profile_kind& kind) {
+  return detail::concat({kind.context_sensitive ? "context-sensitive, " : "",
+                         kind.probe_based ? "probe-based" : "line-based", kind.preinlined ? ", pre-inlined" : "",
+                         kind.flow_sensitive ? ", flow-sensitive" : "", kind.partial ? ", partial" : ""});
+}
+
 /// `4` or `4.2`.
 inline std::string to_string(line_location at) {
   return at.discriminator == 0 ? detail::concat({at.offset}) : detail::concat({at.offset, ".", at.discriminator});

@@ -7,7 +7,7 @@
 
 #include "profcore/io/file_stream.hpp"
 #include "profcore/io/sink.hpp"
-#include "profcore/sample/merge.hpp"
+#include "profcore/sample/assemble.hpp"
 #include "profcore/sample/parse.hpp"
 
 namespace profcore::inline v1::sample {
@@ -16,14 +16,15 @@ namespace profcore::inline v1::sample {
 /// An empty input gives an empty profile and a warning.
 template <stream Stream, class Deferred = void>
 result<profile> read(Stream&& in, const read_options& options = {}) {
-  merge_options settings;
-  settings.limits = options.limits;
-  settings.on_warning = [&](const diagnostic& warning) {
-    detail::warn(options.on_warning, warning.in_file(detail::name_of(in)));
-  };
-  detail::basic_merger<Deferred> sum(std::move(settings));
-  PROFCORE_DETAIL_TRY(sum.add(in));
-  return sum.finish();
+  const std::string name = detail::name_of(in);
+  detail::record_list<Deferred> list;
+  const result<input_info> info = detail::parse(in, list, options);
+  if (!info) return info.error();
+  if (info->format == file_format::empty) detail::warn(options.on_warning, detail::empty_profile(name));
+  detail::spell_hashes(list);
+  profile samples{list.kind, detail::assemble(list), std::move(list.symbols)};
+  detail::sum_repeats<Deferred>(samples, options.on_warning, name);
+  return samples;
 }
 
 /// `-` is standard input.
@@ -38,29 +39,26 @@ result<profile> load(const std::string& path, const read_options& options = {}) 
 /// Text is read a function at a time, so only its distinct names stay in memory.
 template <stream Stream, record_sink<function> Take, class Deferred = void>
 result<input_info> scan(Stream&& in, Take&& take, const read_options& options = {}) {
+  const std::string name = detail::name_of(in);
   detail::record_list<Deferred> list;
   const auto hand_over = [&]() -> result<void> {
-    std::vector<function> one(1);
-    for (function& each : detail::assemble(list.records, list.names)) {
-      one[0] = std::move(each);
-      detail::normalizer<Deferred> lists;
-      lists.order(one);
-      if (!lists.conflicts.empty())
-        detail::warn(options.on_warning, detail::conflict_warning(lists.conflicts).in_file(detail::name_of(in)));
-      PROFCORE_DETAIL_TRY(detail::deliver(take, one[0]));
+    profile one{.functions = std::vector<function>(1)};
+    for (function& each : detail::assemble(list)) {
+      one.functions[0] = std::move(each);
+      detail::sum_repeats<Deferred>(one, options.on_warning, name);
+      PROFCORE_DETAIL_TRY(detail::deliver(take, one.functions[0]));
     }
-    list.records.clear();
     return {};
   };
   const auto stop = [](diagnostic error) -> result<void> { return error; };
   const detail::text_observer observer{hand_over, stop};
   result<input_info> info = detail::parse(in, list, options, &observer);
-  if (info) PROFCORE_DETAIL_TRY(detail::in_file(hand_over(), detail::name_of(in)));
+  if (info) PROFCORE_DETAIL_TRY(detail::in_file(hand_over(), name));
   return info;
 }
 
-/// Every bad line of a text profile, up to `at_most`, where `read` stops at the first. Any other error ends the
-/// list.
+/// Every bad line of a text profile, up to `at_most`, where `read` stops at the first.
+/// Any other error ends the list.
 template <stream Stream, class Deferred = void>
 std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {}, std::size_t at_most = SIZE_MAX) {
   detail::record_list<Deferred> list;

@@ -7,8 +7,8 @@
 
 #include "profcore/core/result.hpp"
 #include "profcore/core/table.hpp"
+#include "profcore/sample/callee_guesses.hpp"
 #include "profcore/sample/profile.hpp"
-#include "profcore/sample/text_scanner.hpp"
 
 // Every reader turns its input into one flat list of records. That allocates nothing for a line, and lets a
 // merger see that an input is sound before it adds any of it.
@@ -155,6 +155,10 @@ struct record_list {
 PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t limit) {
   return fail(errc::limit_exceeded, where,
               {"inlinees or contexts nest deeper than the limit of ", limit, " (max_nesting)"});
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic counter_overflow(const function_name& function) {
+  return fail(errc::overflow, {to_string(function), ": Counter overflow; the count stops at 2^64-1"});
 }
 
 PROFCORE_DETAIL_COLD inline diagnostic too_many_records(location where) {

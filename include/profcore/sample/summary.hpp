@@ -15,11 +15,11 @@ inline constexpr std::uint32_t hot_cutoff = 990000, cold_cutoff = 999999;
 
 /// The figures by which a compiler tells hot from cold. The counts are those of body lines, in inlinees too.
 struct summary {
-  std::uint64_t total_count = 0;
-  std::uint64_t max_count = 0;
+  std::uint64_t functions = 0;
+  std::uint64_t counters = 0;            ///< The number of body lines.
   std::uint64_t max_function_count = 0;  ///< The largest head count.
-  std::uint64_t num_counts = 0;
-  std::uint64_t num_functions = 0;
+  std::uint64_t max_count = 0;
+  std::uint64_t total_count = 0;
   std::vector<cutoff_entry> cutoffs = {};
 
   /// The `min_count` of the first cutoff that is at least `cutoff`, or 0.
@@ -68,8 +68,12 @@ summary summarize(const profile& samples, std::span<const std::uint32_t> cutoffs
     detail::add_counts(counts, each);
     if (each.head > max_head) max_head = each.head;
   }
-  return {counts.total(), counts.largest(),         max_head,
-          counts.size(),  samples.functions.size(), counts.cutoffs(cutoffs)};
+  return {.functions = samples.functions.size(),
+          .counters = counts.size(),
+          .max_function_count = max_head,
+          .max_count = counts.largest(),
+          .total_count = counts.total(),
+          .cutoffs = counts.cutoffs(cutoffs)};
 }
 
 }  // namespace profcore::inline v1::sample

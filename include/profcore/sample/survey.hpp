@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "profcore/codec/format.hpp"
+#include "profcore/codec/input.hpp"
 #include "profcore/core/result.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/profile.hpp"

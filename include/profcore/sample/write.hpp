@@ -14,31 +14,43 @@
 #include "profcore/sample/write_options.hpp"
 
 namespace profcore::inline v1::sample {
+namespace detail {
+
+template <class Sink>
+result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
+                        output<Sink>& out) {
+  text_writer<> text(out, kind, options.split_layout);
+  const std::vector<const function*> order = hottest_first(samples);
+  std::size_t next = 0;
+  while (next < order.size() && out.size() < sniff_size) text.put_function(*order[next++]);
+  if (next != 0) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+  while (next < order.size()) {
+    PROFCORE_DETAIL_TRY(out.spill());
+    text.put_function(*order[next++]);
+  }
+  return {};
+}
+
+template <class = void>
+profile ordered_copy(profile samples, const warning_handler& on_warning) {
+  const std::vector<conflict> conflicts = normalize(samples);
+  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
+  return samples;
+}
+
+}  // namespace detail
 
 /// Writes nothing if the format cannot stand for the profile. A profile that is out of order is written as
 /// `normalize` would leave it, at the cost of a copy.
 template <sink Sink>
 result<void> write(const profile& samples, Sink&& to, const write_options& options = {}) {
-  if (!detail::is_normal(samples)) {
-    profile ordered = samples;
-    const std::vector<conflict> conflicts = normalize(ordered);
-    if (!conflicts.empty()) detail::warn(options.on_warning, detail::conflict_warning(conflicts));
-    return sample::write(ordered, to, options);
-  }
+  if (!detail::is_normal(samples))
+    return sample::write(detail::ordered_copy(samples, options.on_warning), to, options);
   const result<detail::survey> content = detail::survey_for_writing(samples, options);
   if (!content) return content.error();
   detail::output<std::remove_reference_t<Sink>> out(to);
   if (options.format == file_format::sample_text) {
-    detail::text_writer<> text(out, content->kind, options.split_layout);
-    bool is_start = true;
-    const std::vector<const function*> order = hottest_first(samples);
-    for (const function* each : order) {
-      text.put_function(*each);
-      if (is_start && out.size() < detail::sniff_size && each != order.back()) continue;
-      if (std::exchange(is_start, false))
-        PROFCORE_DETAIL_TRY(detail::check_text_start(out.bytes(), *order.front()));
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
+    PROFCORE_DETAIL_TRY(detail::write_text(samples, content->kind, options, out));
   } else {
     PROFCORE_DETAIL_TRY(detail::binary_writer<>(out, samples, *content, options).put_file());
   }
@@ -62,9 +74,7 @@ result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes, writ
       return {};
     }
   };
-  options.on_warning = {};
-  profile kept = samples;
-  normalize(kept);
+  profile kept = detail::ordered_copy(samples, std::exchange(options.on_warning, {}));
   for (const std::size_t all = kept.functions.size();; normalize(kept)) {
     measuring_sink measured;
     PROFCORE_DETAIL_TRY(sample::write(kept, measured, options));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "profcore/stale/graph.hpp"
+#include "profcore/stale/min_heap.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -128,8 +128,7 @@ class bolt_matcher {
   std::vector<stage_count> counts_;
 };
 
-/// A description does not say which functions llvm-bolt cannot rewrite. These two, from the C runtime, never can
-/// be.
+/// A description does not say which functions llvm-bolt cannot rewrite. It never can these two of the C runtime.
 constexpr bool is_unoptimizable(std::string_view name) noexcept {
   return symbol_of(name) == "register_tm_clones" || symbol_of(name) == "deregister_tm_clones";
 }

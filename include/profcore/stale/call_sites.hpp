@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/stale/inference.hpp"
+#include "profcore/stale/graph.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

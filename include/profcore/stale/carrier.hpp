@@ -4,7 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/stale/call_sites.hpp"
+#include "profcore/stale/graph_builder.hpp"
+#include "profcore/stale/inference.hpp"
 #include "profcore/stale/report.hpp"
 #include "profcore/stale/validity.hpp"
 
@@ -28,6 +29,7 @@ class carrier {
         has_samples_(has_samples),
         most_blocks_(most_blocks),
         calls_(pairs),
+        graphs_(pairs, calls_),
         outcomes_(pairs.before.functions.size()),
         loans_(pairs.before.functions.size()),
         targets_(pairs.after.functions.size()) {}
@@ -115,87 +117,6 @@ class carrier {
     return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_;
   }
 
-  /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
-  /// code that was moved out of `olds`.
-  graph<> graph_of_new(const bolt::function& after, const graph<>& olds) const {
-    std::vector<std::uint64_t> looks;
-    looks.reserve(olds.nodes.size());
-    for (const node& each : olds.nodes) looks.push_back(look_of(*each.block));
-    make_set(looks);
-    graph<> news;
-    news.append(after, 0);
-    for (node& each : news.nodes) {
-      for (const bolt::call& site : each.block->calls) {
-        each.callees.push_back(site.callee);
-        const std::uint32_t callee = pairs_.after.index_of(site.callee);
-        if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
-        const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index && resembles(pairs_.after[callee], looks)) continue;
-        const double most = past == no_index ? 0 : 1.5 * static_cast<double>(pairs_.before[past].executions);
-        each.ceiling = each.ceiling < 0 ? most : smaller(each.ceiling, most);
-      }
-      make_set(each.callees);
-    }
-    return news;
-  }
-
-  static std::uint64_t look_of(const bolt::block& in) noexcept {
-    return mix(block_hash{in.hash}.loose(), in.instructions);
-  }
-
-  /// Whether a third of a function's first blocks are among `looks`.
-  static bool resembles(const bolt::function& callee, const std::vector<std::uint64_t>& looks) noexcept {
-    double found = 0, total = 0;
-    for (std::size_t i = 0; i < smaller<std::size_t>(callee.blocks.size(), 64); ++i) {
-      const double weight = smaller(callee.blocks[i].instructions, 4U);
-      total += weight;
-      if (contains(looks, look_of(callee.blocks[i]))) found += weight;
-    }
-    return 3 * found > total;
-  }
-
-  /// An old function, with a copy of each callee that its new self does not call, at the place of the call.
-  graph<> graph_of_old(std::uint32_t old_index, std::uint32_t new_index, std::size_t new_blocks) const {
-    graph<> olds;
-    olds.append(pairs_.before[old_index], 1);
-    const std::size_t room = olds.nodes.size() + 3 * new_blocks;
-    min_heap<candidate> calls;  // The count, the calling node and the callee.
-    for (std::uint32_t next = 0;;) {
-      for (; next < olds.nodes.size(); ++next) list_calls(olds.nodes[next], next, new_index, calls);
-      if (calls.empty()) return olds;
-      const candidate heaviest = calls.pop();
-      const bolt::function& callee = pairs_.before[heaviest.new_index];
-      if (olds.nodes.size() + callee.blocks.size() > room) continue;
-      const std::uint32_t first =
-          olds.append(callee, smaller(1.0, heaviest.score / static_cast<double>(callee.executions)));
-      const index_list returns_to = olds.nodes[heaviest.old_index].after;
-      olds.link(heaviest.old_index, first);
-      for (std::uint32_t i = first; i < olds.nodes.size(); ++i) {
-        for (std::size_t j = 0; olds.nodes[i].degree() == 0 && j < smaller<std::size_t>(returns_to.size(), 2); ++j)
-          olds.link(i, returns_to[j]);
-      }
-    }
-  }
-
-  /// Notes a node's callees by their new ids, and queues those that may have been inlined.
-  void list_calls(node& at, std::uint32_t index, std::uint32_t new_index, min_heap<candidate>& inlined) const {
-    for (const auto site : call_translator<>::sites_of(*at.block)) {
-      if (site.size() > 1 || site[0].callee == 0 || site[0].is_indirect) {
-        at.callees.push_back(0);
-        continue;
-      }
-      if (const std::uint32_t id = calls_.new_id(site[0].callee); id != 0) at.callees.push_back(id);
-      const std::uint32_t callee = pairs_.before.index_of(site[0].callee);
-      if (callee == no_index || contains(pairs_.after.callees[new_index], pairs_.before.partner[callee])) continue;
-      const bolt::function& body = pairs_.before[callee];
-      const std::uint32_t partner = pairs_.before.partner[callee];
-      if (partner != no_index && pairs_.after.callers[partner].empty()) at.callees.push_back(0);
-      if (&body == at.owner || body.executions == 0 || body.blocks.empty() || site[0].count == 0) continue;
-      inlined.push({static_cast<double>(site[0].count) * at.scale, index, callee});
-    }
-    make_set(at.callees);
-  }
-
   static bool keeps_its_blocks(const bolt::function& before, const bolt::function& after) {
     bool is_same = validity_check<>(before, after).has_same_shape();
     for (std::size_t i = 0; is_same && before.hash != after.hash && i < before.blocks.size(); ++i) {
@@ -211,7 +132,8 @@ class carrier {
   bool infer(std::uint32_t old_index, std::uint32_t new_index) {
     const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
     if (!can_infer(after)) return false;
-    const graph<> olds = graph_of_old(old_index, new_index, after.blocks.size()), news = graph_of_new(after, olds);
+    const graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
+                  news = graphs_.of_new(after, olds);
     const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
     const block_pairs blocks = keeps_its_blocks(before, after)
                                    ? block_matcher<>(olds, news).pair_by_id()
@@ -233,9 +155,9 @@ class carrier {
     if (!can_infer(after)) return;
     const graph<> olds = ++loans_[known.host_source] > most_loans
                              ? graph<>()
-                             : graph_of_old(known.host_source, known.host,
-                                            after.blocks.size() + pairs_.after[known.host].blocks.size());
-    const graph<> news = graph_of_new(after, olds);
+                             : graphs_.of_old(known.host_source, known.host,
+                                              after.blocks.size() + pairs_.after[known.host].blocks.size());
+    const graph<> news = graphs_.of_new(after, olds);
     const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
     bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(known.arrivals));
     if (made.executions == 0) made.executions = known.arrivals;
@@ -313,6 +235,7 @@ class carrier {
   bool has_samples_;
   std::uint32_t most_blocks_;
   call_translator<> calls_;
+  graph_builder<> graphs_;
   branch_habits<> habits_;
   std::vector<outcome> outcomes_;
   index_list loans_;  // By old function: how many newcomers were sought in it.

@@ -61,10 +61,10 @@ class describer {
     for (const auto& symbol : *symbols) {
       if (!bolt::detail::can_spell_symbol(symbol.name)) continue;
       const std::uint32_t number = ++namesakes[symbol.name];
+      if (!symbol.in_code && number == 1) continue;
       for (const std::string& name : {std::string(symbol.name), concat({symbol.name, "/", number})}) {
-        if (symbol.in_code || number > 1)
-          calls.records.push_back({{0, 0, bolt::site_kind::no_symbol}, {0, size_of(calls.symbols)}, 1});
-        if (symbol.in_code || number > 1) calls.symbols.push_back(name);
+        calls.records.push_back({{0, 0, bolt::site_kind::no_symbol}, {0, size_of(calls.symbols)}, 1});
+        calls.symbols.push_back(name);
       }
     }
     if (calls.records.empty())
@@ -102,8 +102,7 @@ class describer {
     return {};
   }
 
-  /// Every function is made stale, and every block too dear to empty, so that inference sends flow through them
-  /// all.
+  /// Every function is made stale, and every block too dear to empty, so that inferred flow passes through all.
   result<void> list_edges_and_calls() {
     static constexpr const char* flags[] = {"--lite=0", "--infer-stale-profile",
                                             "--stale-matching-cost-block-dec=4000000000",

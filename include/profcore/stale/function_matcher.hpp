@@ -34,8 +34,8 @@ struct matching {
 
 namespace detail {
 
-/// Gives each free old function, in order, the nearest free name of its group. `group_of(function, name)` is a
-/// number.
+/// Gives each free old function, in order, the nearest free name of its group.
+/// `group_of(function, name)` is a number.
 template <class GroupOf>
 void pair_nearest_names(pairing<>& pairs, std::size_t threshold, const demangler& demangle, GroupOf group_of) {
   const index_list olds = pairs.before.free_functions(), news = pairs.after.free_functions();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "profcore/stale/block_hash.hpp"
 #include "profcore/stale/pairing.hpp"
 
 namespace profcore::inline v1::stale::detail {

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/stale/containers.hpp"
+#include "profcore/stale/arithmetic.hpp"
+#include "profcore/stale/index_list.hpp"
+#include "profcore/stale/min_heap.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

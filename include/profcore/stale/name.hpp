@@ -1,44 +1,17 @@
 #pragma once
 
-#include <cstdlib>
-#include <functional>
 #include <string>
 #include <string_view>
 
-#if __has_include(<cxxabi.h>)
-#include <cxxabi.h>
-#endif
-
 #include "profcore/core/text.hpp"
-#include "profcore/stale/containers.hpp"
+#include "profcore/stale/arithmetic.hpp"
+#include "profcore/stale/demangle.hpp"
 
-namespace profcore::inline v1::stale {
-
-/// The demangling policy. It gives the readable form of a symbol, or nothing if it knows none.
-using demangler = std::function<std::string(std::string_view symbol)>;
-
-namespace detail {
+namespace profcore::inline v1::stale::detail {
 
 constexpr bool is_identifier_part(char c) noexcept {
   return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
 }
-
-}  // namespace detail
-
-/// The C++ runtime's demangler, where there is one.
-inline std::string runtime_demangle([[maybe_unused]] std::string_view symbol) {
-  std::string readable;
-#if __has_include(<cxxabi.h>)
-  if (!symbol.starts_with("_Z")) return readable;
-  int status = 0;
-  char* const text = abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, &status);
-  if (text != nullptr) readable = text;
-  std::free(text);
-#endif
-  return readable;
-}
-
-namespace detail {
 
 /// Where the parts of a demangled function's name are.
 class name_parser {
@@ -180,12 +153,8 @@ inline std::string readable_name(std::string_view symbol, const demangler& deman
   return readable.empty() ? std::string(symbol) : concat({readable, symbol.substr(dot)});
 }
 
-}  // namespace detail
-
 /// The namespaces, classes and enclosing functions that a demangled function is declared in: `a::b<int>` for
 /// `void a::b<int>::operator< <c::d>(c::d) const`. It is empty at global scope.
-inline std::string_view namespace_of(std::string_view demangled) noexcept {
-  return detail::name_parser(demangled).scope();
-}
+inline std::string_view namespace_of(std::string_view demangled) noexcept { return name_parser(demangled).scope(); }
 
-}  // namespace profcore::inline v1::stale
+}  // namespace profcore::inline v1::stale::detail

@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/stale/containers.hpp"
+#include "profcore/core/sort.hpp"
+#include "profcore/stale/arithmetic.hpp"
 #include "profcore/stale/edit_distance.hpp"
+#include "profcore/stale/index_list.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

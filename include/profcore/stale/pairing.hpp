@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "profcore/bolt/profile.hpp"
-#include "profcore/stale/containers.hpp"
+#include "profcore/stale/arithmetic.hpp"
+#include "profcore/stale/index_list.hpp"
 #include "profcore/stale/name.hpp"
+#include "profcore/stale/sorted_set.hpp"
 
 namespace profcore::inline v1::stale {
 
@@ -140,16 +142,15 @@ std::uint64_t guid_of(const bolt::function& in) noexcept {
   return in.inline_tree.empty() ? in.guid : in.inline_tree.front().guid;
 }
 
-/// The fields of BOLT's block hash.
-struct block_hash {
-  std::uint64_t bits = 0;
+/// A possible pairing. The best sorts first, and ties go to the earlier items.
+struct candidate {
+  double score;
+  std::uint32_t old_index, new_index;
 
-  constexpr std::uint16_t offset() const noexcept { return static_cast<std::uint16_t>(bits); }
-  constexpr std::uint64_t loose() const noexcept { return bits >> 16 & 0xffff; }
-  /// With the loose hash, which a strict match implies.
-  constexpr std::uint64_t strict() const noexcept { return bits >> 16 & 0xffffffff; }
-  constexpr std::uint64_t predecessors() const noexcept { return bits >> 48 & 0xff; }
-  constexpr std::uint64_t successors() const noexcept { return bits >> 56; }
+  bool operator<(const candidate& other) const noexcept {
+    if (score != other.score) return score > other.score;
+    return old_index != other.old_index ? old_index < other.old_index : new_index < other.new_index;
+  }
 };
 
 }  // namespace detail

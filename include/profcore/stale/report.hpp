@@ -9,11 +9,6 @@
 
 namespace profcore::inline v1::stale {
 
-/// `part` as a percentage of `whole`, and 0 of nothing.
-constexpr double percent(std::uint64_t part, std::uint64_t whole) noexcept {
-  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
-}
-
 struct tally {
   std::uint64_t functions = 0;
   std::uint64_t weight = 0;

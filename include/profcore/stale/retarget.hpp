@@ -12,7 +12,7 @@
 
 namespace profcore::inline v1::stale {
 
-struct options {
+struct retarget_options {
   match_options matching = {};
   /// These change only `report::llvm_bolt`.
   bolt_flags llvm_bolt = {};
@@ -28,9 +28,26 @@ struct retargeted {
 
 namespace detail {
 
+/// Hashes that were made in different ways differ even where the code does not.
+inline void compare_conventions(const bolt::header& profiled, const bolt::header& described,
+                                const warning_handler& on_warning) {
+  if (profiled.hashes != described.hashes) {
+    warn(on_warning,
+         fail(errc::assumption, {"the profile and the description use different hash functions, so every function "
+                                 "looks changed; make both with one release of llvm-bolt"}));
+  }
+  if (profiled.dfs_order != described.dfs_order) {
+    warn(on_warning,
+         fail(errc::assumption,
+              {"only the ", profiled.dfs_order ? "profile" : "description",
+               " has its blocks in dfs-order, so unchanged functions can look changed; describe the binary ",
+               profiled.dfs_order ? "with" : "without", " --profile-use-dfs"}));
+  }
+}
+
 template <class = void>
 result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile& description,
-                          const options& chosen) {
+                          const retarget_options& options) {
   if (description.format != file_format::bolt_yaml) {
     return fail(errc::invalid_argument,
                 {"the new build must be described in YAML, as 'profcore describe BINARY' does"});
@@ -49,8 +66,10 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
       partial += side == &description && each.blocks.size() < each.block_count ? 1U : 0U;
     }
   }
+  if (old_profile.format == file_format::bolt_yaml && !old_profile.functions.empty())
+    compare_conventions(old_profile.header, description.header, options.on_warning);
   if (partial != 0) {
-    warn(chosen.on_warning,
+    warn(options.on_warning,
          fail(errc::assumption, {"the new build's description lacks blocks of ", counted(partial, "function"),
                                  ", as a profile does; 'profcore describe BINARY' writes a whole one"}));
   }
@@ -82,13 +101,13 @@ void sum_up(report& out) {
 }
 
 template <class = void>
-void retarget_yaml(const bolt::profile& old_profile, function_span described, const options& chosen,
+void retarget_yaml(const bolt::profile& old_profile, function_span described, const retarget_options& options,
                    retargeted& out) {
   out.report.llvm_bolt =
-      predict_figures(old_profile.functions, described, chosen.llvm_bolt, chosen.matching.demangle);
+      predict_figures(old_profile.functions, described, options.llvm_bolt, options.matching.demangle);
   pairing<> pairs(old_profile.functions, described);
-  out.report.stages = function_matcher<>(pairs, chosen.matching).run();
-  carrier<> counts(pairs, old_profile.header.has_samples, chosen.max_inferred_blocks);
+  out.report.stages = function_matcher<>(pairs, options.matching).run();
+  carrier<> counts(pairs, old_profile.header.has_samples, options.max_inferred_blocks);
   out.profile.functions = counts.run();
   list_functions(pairs, out.report);
   for (std::size_t i = 0; i < out.report.functions.size(); ++i) {
@@ -100,12 +119,14 @@ void retarget_yaml(const bolt::profile& old_profile, function_span described, co
 }
 
 template <class = void>
-void retarget_fdata(const bolt::profile& old_profile, function_span described, const options& chosen,
+void retarget_fdata(const bolt::profile& old_profile, function_span described, const retarget_options& options,
                     retargeted& out) {
-  warn(chosen.on_warning,
+  warn(options.on_warning,
        fail(errc::assumption,
-            {"fdata has no hashes, so the counts of every changed function are lost; to keep them, convert it "
-             "with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w OLD.yaml -o /dev/null"}));
+            {"fdata has no hashes, so the counts of every changed function ",
+             old_profile.header.has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+             "; to follow the changes, convert it with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w "
+             "OLD.yaml -o /dev/null"}));
   const fdata_functions<> named(old_profile);
   const auto fit = [&](const pairing<>& pairs, const function_match& match) {
     const auto new_id = [&](std::uint32_t old_id) {
@@ -125,7 +146,7 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
   };
   count_figures(by_name, judge, out.report.llvm_bolt);
 
-  out.report.stages = function_matcher<>(pairs, chosen.matching).run();
+  out.report.stages = function_matcher<>(pairs, options.matching).run();
   list_functions(pairs, out.report);
   for (const function_match& match : pairs.matches) {
     std::optional<bolt::function> fitted = fit(pairs, match);
@@ -136,7 +157,7 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
   detail::sort(out.profile.functions, [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
   for (const bolt::record& each : old_profile.records) {
     if (each.type != bolt::record_type::memory) continue;
-    return warn(chosen.on_warning,
+    return warn(options.on_warning,
                 fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
   }
 }
@@ -147,8 +168,8 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
 /// fdata gets the matching that names and offsets allow. A profile of that very build comes back unchanged.
 template <class = void>
 result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profile& description,
-                            const options& chosen = {}) {
-  PROFCORE_DETAIL_TRY(detail::check_inputs(old_profile, description, chosen));
+                            const retarget_options& options = {}) {
+  PROFCORE_DETAIL_TRY(detail::check_inputs(old_profile, description, options));
   retargeted out;
   bolt::header& header = out.profile.header = old_profile.header;
   header.binary_name = description.header.binary_name;
@@ -158,9 +179,9 @@ result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profil
   if (old_profile.format == file_format::bolt_fdata) {
     header.is_bolted = false;
     header.events.resize(detail::smaller(header.events.size(), header.events.find(' ')));
-    detail::retarget_fdata(old_profile, description.functions, chosen, out);
+    detail::retarget_fdata(old_profile, description.functions, options, out);
   } else {
-    detail::retarget_yaml(old_profile, description.functions, chosen, out);
+    detail::retarget_yaml(old_profile, description.functions, options, out);
   }
   detail::sum_up(out.report);
   return out;
