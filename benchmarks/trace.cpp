@@ -174,7 +174,7 @@ void inner_loop_by_hand(benchmark::State& state) {
   made.script.resize(size + trace::detail::line_padding);
   trace::detail::script_lexer<> lexer;
   const auto pass = [&] {
-    trace::branch<> branches[depth];
+    trace::branch<> branches[depth + 1];
     for (const char* line = made.script.data(); line != made.script.data() + size;) {
       line = lexer.split(line) + 1;
       sum.add({branches, lexer.convert(lexer.line_words().subspan(1), branches)});

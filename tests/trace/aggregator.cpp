@@ -153,6 +153,11 @@ TEST_CASE("aggregators merge in any order") {
   }
 }
 
+/// An executor whose pool is busy, so that a job starts only when the one before it has ended.
+struct one_after_another : inline_executor {
+  static std::size_t concurrency() { return 3; }
+};
+
 TEST_CASE("threads give the counters, the account and the warnings of one thread") {
   // The binary moves from the start, in the middle part, or never.
   for (const auto& [has_stacks, first_move] : {std::pair{true, 1U}, {false, 12U}, {false, 32U}, {true, 99U}}) {
@@ -165,20 +170,43 @@ TEST_CASE("threads give the counters, the account and the warnings of one thread
     }
     const scratch_directory directory;
     write_file(directory / "t", script + "5\n");
-    const auto run = [&](std::size_t threads) {
+    const auto run = [&](auto threads) {
       warning_log warnings;
       std::uint64_t bytes = 0;
       table_symbolizer code = toy_program();
       trace::aggregator sum(code, {.scan = {.on_warning = warnings.handler()},
                                    .on_progress = [&](auto done, auto) { bytes = done; }});
-      const trace::trace_info info = must(sum.add_file(directory / "t", thread_executor(threads)));
+      const trace::trace_info info = must(sum.add_file(directory / "t", threads));
       CHECK(bytes == script.size() + 2);
       CHECK(warnings.all.size() == 3);
       std::string all = text_of(must(sum.finish())) + to_string(sum.account()) + std::to_string(info.mappings);
       for (const diagnostic& warning : warnings.all) all += warning.text();
       return all;
     };
-    CHECK(run(3) == run(1));
+    const std::string alone = run(inline_executor());
+    CHECK(run(thread_executor(3)) == alone);
+    CHECK(run(one_after_another()) == alone);
+  }
+}
+
+TEST_CASE("threads name the first bad line, and cross stretches without a branch") {
+  std::string script = loop_line();
+  while (script.size() < 500000) script += "           401024\n";
+  while (script.size() < 1500000) script += loop_line();
+  const scratch_directory directory;
+  const auto run = [&](const std::string& text, std::size_t threads) {
+    write_file(directory / "t", text);
+    table_symbolizer code = toy_program();
+    trace::aggregator sum(code, {.scan = {.limits = {.max_line_bytes = 300000}}});
+    const result<trace::trace_info> info = sum.add_file(directory / "t", thread_executor(threads));
+    return info ? to_string(sum.account()) : info.error().text();
+  };
+  const std::string bad_count = std::string(30, '9') + "\n", long_line = std::string(600000, '#') + "\n";
+  CHECK(run(script, 3) == run(script, 1));
+  for (const std::string& fault : {bad_count, long_line}) {
+    const std::string message = run(script + fault + script + bad_count, 3);
+    CHECK(message == run(script + fault, 1));
+    CHECK(message.find(fault == bad_count ? "64 bits" : "max_line_bytes") != std::string::npos);
   }
 }
 

@@ -15,7 +15,8 @@ TEST_CASE("every kernel splits and converts a line as the scalar one does") {
   std::minstd_rand random(1);
   const auto digits = [&] {
     std::string text(random() % 18, '0');
-    for (char& c : text) c = "0123456789abcdefABCDEF"[random() % 22];
+    const unsigned alphabet = random() % 8 == 0 ? 22 : 16;
+    for (char& c : text) c = "0123456789abcdefABCDEF"[random() % alphabet];
     return text;
   };
   std::size_t converted = 0;
@@ -37,7 +38,7 @@ TEST_CASE("every kernel splits and converts a line as the scalar one does") {
     const auto lex = [&](simd_level level) {
       trace::detail::script_lexer<> lexer(level);
       const char* const end = lexer.split(line.data());
-      std::vector<trace::branch<>> branches(lexer.line_words().size());
+      std::vector<trace::branch<>> branches(lexer.line_words().size() + 1);
       branches.resize(lexer.convert(lexer.line_words(), branches.data()));
       converted += branches.size();
       return std::tuple(end, std::vector(lexer.line_words().begin(), lexer.line_words().end()), branches);

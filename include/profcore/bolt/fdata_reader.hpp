@@ -260,7 +260,7 @@ class fdata_parser {
     constexpr std::ptrdiff_t cannot_overflow = Base == 10 ? 19 : 16;
     const char* at = first;
     std::uint64_t number = 0;
-    for (unsigned digit = 0; (digit = hex_digits[*at]) < Base; ++at) number = number * Base + digit;
+    for (unsigned digit = 0; (digit = digit_value(*at)) < Base; ++at) number = number * Base + digit;
     const bool is_number =
         at != first && (at - first <= cannot_overflow ||
                         parse_number<Base>({first, static_cast<std::size_t>(at - first)}, number));

@@ -260,7 +260,7 @@ class yaml_reader : public yaml_scanner<Stream> {
     const bool is_hex = end[0] == '0' && end[1] == 'x';
     if (is_hex) {
       end += 2;
-      for (unsigned digit = 0; (digit = hex_digits[*end]) < 16; ++end) {
+      for (unsigned digit = 0; (digit = digit_value(*end)) < 16; ++end) {
         number = number << 4 | digit;
       }
     } else {

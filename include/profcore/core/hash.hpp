@@ -21,9 +21,14 @@ inline std::uint64_t new_hash_seed() noexcept {
   return fold_multiply(reinterpret_cast<std::uintptr_t>(&anchor) ^ 0x243f6a8885a308d3, 0x9e3779b97f4a7c15);
 }
 
+/// Hashes two words with one multiplication, for the hottest tables. The result is too regular to chain.
+constexpr std::uint64_t fold_words(std::uint64_t seed, std::uint64_t a, std::uint64_t b) noexcept {
+  return fold_multiply(a ^ seed, b ^ std::rotl(seed, 29) ^ 0x13198a2e03707344);
+}
+
 /// Hashes two words into `seed`. Chain it for longer keys.
 constexpr std::uint64_t hash_words(std::uint64_t seed, std::uint64_t a, std::uint64_t b = 0) noexcept {
-  return fold_multiply(fold_multiply(a ^ seed, b ^ std::rotl(seed, 29) ^ 0x13198a2e03707344), 0x9e3779b97f4a7c15);
+  return fold_multiply(fold_words(seed, a, b), 0x9e3779b97f4a7c15);
 }
 
 inline std::uint64_t hash_text(std::uint64_t seed, std::string_view text) noexcept {

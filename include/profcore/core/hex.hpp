@@ -19,12 +19,6 @@ struct hex_run {
   std::size_t digits = 0;
 };
 
-/// Two numbers of 1 to 16 digits each.
-struct hex_pair {
-  const char *first, *second;
-  std::uint32_t first_digits, second_digits;
-};
-
 /// One bit for each of 64 bytes. Control characters, the newline among them, are blank.
 struct separator_masks {
   std::uint64_t blanks = 0, newlines = 0;
@@ -37,19 +31,6 @@ struct scalar_hex_kernel {
       run.value = run.value << 4 | digit_value(text[run.digits]);
     }
     return run;
-  }
-
-  /// False unless both consist of hex digits.
-  static bool convert(const hex_pair& text, std::uint64_t& first, std::uint64_t& second) noexcept {
-    return parse_number<16>({text.first, text.first_digits}, first) &&
-           parse_number<16>({text.second, text.second_digits}, second);
-  }
-
-  /// A bit for each of 48 bytes that is below `0` or not ASCII. The bits above are set.
-  static std::uint64_t punctuation(const char* text) noexcept {
-    std::uint64_t mask = max_u64 << 48;
-    for (unsigned i = 0; i < 48; ++i) mask |= std::uint64_t{static_cast<signed char>(text[i]) < '0'} << i;
-    return mask;
   }
 
   static separator_masks separators(const char* text) noexcept {
@@ -68,27 +49,13 @@ struct scalar_hex_kernel {
 class baseline_hex_kernel {
  public:
   /// All 16 bytes are converted as if they were digits. A shift then drops those that are not.
-  static hex_run number(const char* text) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE static hex_run number(const char* text) noexcept {
     const bytes chars = load_bytes(text);
     const auto letters = reinterpret_cast<bytes>((chars | 0x20) - 'a' <= 5);
     const auto digits =
         static_cast<unsigned>(__builtin_ctz(~bit_mask(letters | reinterpret_cast<bytes>(chars - '0' <= 9))));
     const auto nibbles = reinterpret_cast<halves>((chars + (letters & 9)) & 15);
     return {leading_digits(narrow((nibbles << 4 | nibbles >> 8) & 0xff), digits), digits};
-  }
-
-  static bool convert(const hex_pair& text, std::uint64_t& first, std::uint64_t& second) noexcept {
-    const hex_run a = number(text.first), b = number(text.second);
-    first = a.value;
-    second = b.value;
-    return a.digits == text.first_digits && b.digits == text.second_digits;
-  }
-
-  static std::uint64_t punctuation(const char* text) noexcept {
-    const auto at = [&](unsigned i) {
-      return std::uint64_t{bit_mask(reinterpret_cast<bytes>(load_bytes(text + i) - '0' >= 0x80 - '0'))} << i;
-    };
-    return at(0) | at(16) | at(32) | max_u64 << 48;
   }
 
   static separator_masks separators(const char* text) noexcept {
@@ -102,7 +69,7 @@ class baseline_hex_kernel {
     return masks;
   }
 
- protected:
+ private:
   using bytes [[gnu::vector_size(16)]] = std::uint8_t;
   using halves [[gnu::vector_size(16)]] = std::uint16_t;
   using words [[gnu::vector_size(16)]] = std::uint64_t;
@@ -146,70 +113,113 @@ using baseline_hex_kernel = scalar_hex_kernel;
 
 #if PROFCORE_DETAIL_X86_SIMD
 
-class avx2_hex_kernel : baseline_hex_kernel {
+/// Reads two numbers at a time, one in each half of a register. It takes lower case only, and checks nothing as it
+/// goes: the caller asks `read_only_digits` after a batch.
+class avx2_hex_kernel {
+  using bytes [[gnu::vector_size(32)]] = std::uint8_t;
+  using chars [[gnu::vector_size(32)]] = char;
+  using shorts [[gnu::vector_size(32)]] = short;
+  using words [[gnu::vector_size(32)]] = std::uint64_t;
+  using half [[gnu::vector_size(16)]] = std::uint64_t;
+
  public:
-  /// Both numbers at once, one in each half of a register.
-  PROFCORE_DETAIL_AVX2 static bool convert(const hex_pair& text, std::uint64_t& first,
-                                           std::uint64_t& second) noexcept {
-    const auto both = reinterpret_cast<wide_bytes>(
-        __builtin_shufflevector(reinterpret_cast<words>(load_bytes(text.first)),
-                                reinterpret_cast<words>(load_bytes(text.second)), 0, 1, 2, 3));
-    const wide_bytes letters = in_range<'a', 'f'>(both | repeated<0x20>());
-    const std::uint32_t digits = mask(letters | in_range<'0', '9'>(both));
-    const auto nibbles = reinterpret_cast<chars>((both + (letters & repeated<9>())) & repeated<15>());
-    const shorts joined = __builtin_ia32_pmaddubsw256(nibbles, reinterpret_cast<chars>(shorts{} + 0x110));
-    const auto packed = reinterpret_cast<wide_words>(__builtin_ia32_packuswb256(joined, joined));
-    first = leading_digits(packed[0], text.first_digits);
-    second = leading_digits(packed[2], text.second_digits);
-    return (__builtin_ia32_bzhi_si(~digits, text.first_digits) |
-            __builtin_ia32_bzhi_si(~digits >> 16, text.second_digits)) == 0;
+  struct two_numbers {
+    shorts byte_values;
+    const char *first_end, *second_end;
+  };
+
+  /// Each ends at a character below `0`, or after 16.
+  PROFCORE_DETAIL_AVX2 two_numbers read(const char* first, const char* second) noexcept {
+    const bytes text = load_halves(first, second) - zero_digit_;
+    const std::uint32_t ends = mask(text);
+    const std::uint64_t first_size = __builtin_ia32_tzcnt_u32(ends | 0x10000),
+                        second_size = __builtin_ia32_tzcnt_u32(ends >> 16 | 0x10000);
+    const bytes digits = shuffle(text, load_halves(reversals.of[first_size], reversals.of[second_size]));
+    const bytes as_letters = digits - letter_gap_, values = as_letters < digits ? as_letters : digits;
+    misfits_ |= shuffle(spellings_, values) ^ digits;
+    return {__builtin_ia32_pmaddubsw256(reinterpret_cast<chars>(values), reinterpret_cast<chars>(place_values_)),
+            first + first_size, second + second_size};
   }
 
-  PROFCORE_DETAIL_AVX2 static std::uint64_t punctuation(const char* text) noexcept {
-    return mask(greater(repeated<'0'>(), load_wide(text))) |
-           std::uint64_t{mask(greater(repeated<'0'>(), load_wide(text + 16)))} << 16 | max_u64 << 48;
+  /// Writes the first number of `a` and of `b` to `firsts`, as 16 bytes, and their second numbers to `seconds`.
+  PROFCORE_DETAIL_AVX2 static void store(const two_numbers& a, const two_numbers& b, void* firsts,
+                                         void* seconds) noexcept {
+    const auto all = reinterpret_cast<words>(__builtin_ia32_packuswb256(a.byte_values, b.byte_values));
+    std::memcpy(firsts, &all, 16);
+    std::memcpy(seconds, reinterpret_cast<const char*>(&all) + 16, 16);
+  }
+
+  PROFCORE_DETAIL_AVX2 bool read_only_digits() const noexcept {
+    return ~mask(reinterpret_cast<bytes>(misfits_ == 0)) == 0;
   }
 
   PROFCORE_DETAIL_AVX2 static separator_masks separators(const char* text) noexcept {
-    const wide_bytes low = load_wide(text), high = load_wide(text + 32);
-    return {mask(reinterpret_cast<wide_bytes>(low <= ' ')) |
-                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high <= ' '))} << 32,
-            mask(reinterpret_cast<wide_bytes>(low == '\n')) |
-                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high == '\n'))} << 32};
+    const bytes low = load_wide(text), high = load_wide(text + 32);
+    const auto low_newlines = reinterpret_cast<bytes>(low == '\n'),
+               high_newlines = reinterpret_cast<bytes>(high == '\n');
+    separator_masks masks{mask(reinterpret_cast<bytes>(low <= ' ')) |
+                          std::uint64_t{mask(reinterpret_cast<bytes>(high <= ' '))} << 32};
+    if (mask(low_newlines | high_newlines) != 0) [[unlikely]]
+      masks.newlines = mask(low_newlines) | std::uint64_t{mask(high_newlines)} << 32;
+    return masks;
   }
+
+  PROFCORE_DETAIL_AVX2 avx2_hex_kernel() noexcept = default;
 
  private:
-  using wide_bytes [[gnu::vector_size(32)]] = std::uint8_t;
-  using chars [[gnu::vector_size(32)]] = char;
-  using shorts [[gnu::vector_size(32)]] = short;
-  using wide_words [[gnu::vector_size(32)]] = std::uint64_t;
+  /// For each count of digits, the shuffle that puts the last first and zeros after them. A number without digits
+  /// keeps its end mark, and so is a misfit.
+  struct reversal_table {
+    alignas(16) signed char of[17][16] = {};
+
+    constexpr reversal_table() noexcept {
+      for (int size = 1; size <= 16; ++size) {
+        for (int i = 0; i < 16; ++i) of[size][i] = static_cast<signed char>(size - 1 - i);
+      }
+    }
+  };
+  static const reversal_table reversals;
 
   /// GCC builds a constant that it knows anew in each iteration of a loop. The empty statement hides it.
-  template <std::uint8_t Byte>
-  PROFCORE_DETAIL_AVX2 static wide_bytes repeated() noexcept {
-    static constexpr wide_bytes constant = wide_bytes{} + Byte;
-    const wide_bytes* hidden = &constant;
-    __asm__("" : "+r"(hidden));
-    return *hidden;
+  PROFCORE_DETAIL_AVX2 static bytes in_register(bytes constant) noexcept {
+    __asm__("" : "+x"(constant));
+    return constant;
   }
-  PROFCORE_DETAIL_AVX2 static wide_bytes load_wide(const char* text) noexcept {
-    wide_bytes loaded;
+  PROFCORE_DETAIL_AVX2 static bytes load_wide(const char* text) noexcept {
+    bytes loaded;
     std::memcpy(&loaded, text, sizeof loaded);
     return loaded;
   }
-  PROFCORE_DETAIL_AVX2 static wide_bytes greater(wide_bytes a, wide_bytes b) noexcept {
-    using signed_bytes [[gnu::vector_size(32)]] = std::int8_t;
-    return reinterpret_cast<wide_bytes>(reinterpret_cast<signed_bytes>(a) > reinterpret_cast<signed_bytes>(b));
+  PROFCORE_DETAIL_AVX2 static bytes load_halves(const void* first, const void* second) noexcept {
+    half low, high;
+    std::memcpy(&low, first, sizeof low);
+    std::memcpy(&high, second, sizeof high);
+#if defined(__clang__)
+    return reinterpret_cast<bytes>(__builtin_shufflevector(low, high, 0, 1, 2, 3));
+#else
+    // For the line above, GCC picks a permutation that is three times slower.
+    using longs [[gnu::vector_size(32)]] = long long;
+    using two_longs [[gnu::vector_size(16)]] = long long;
+    using four_ints [[gnu::vector_size(16)]] = int;
+    const auto widened = reinterpret_cast<longs>(__builtin_ia32_si256_si(reinterpret_cast<four_ints>(low)));
+    return reinterpret_cast<bytes>(__builtin_ia32_insert128i256(widened, reinterpret_cast<two_longs>(high), 1));
+#endif
   }
-  /// The range is moved to the top of the signed bytes, where one comparison finds it.
-  template <std::uint8_t First, std::uint8_t Last>
-  PROFCORE_DETAIL_AVX2 static wide_bytes in_range(wide_bytes text) noexcept {
-    return greater(text + repeated<0x7f - Last>(), repeated<0x7f - Last + First - 1>());
+  PROFCORE_DETAIL_AVX2 static bytes shuffle(bytes from, bytes places) noexcept {
+    return reinterpret_cast<bytes>(
+        __builtin_ia32_pshufb256(reinterpret_cast<chars>(from), reinterpret_cast<chars>(places)));
   }
-  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(wide_bytes flags) noexcept {
+  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(bytes flags) noexcept {
     return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(reinterpret_cast<chars>(flags)));
   }
+
+  bytes zero_digit_ = in_register(bytes{} + '0'), letter_gap_ = in_register(bytes{} + ('a' - '0' - 10));
+  bytes spellings_ = in_register(load_halves("0123456789abcdef", "0123456789abcdef") - '0');
+  bytes place_values_ = in_register(reinterpret_cast<bytes>(shorts{} + 0x1001));
+  bytes misfits_ = {};
 };
+
+inline constexpr avx2_hex_kernel::reversal_table avx2_hex_kernel::reversals;
 
 #endif
 

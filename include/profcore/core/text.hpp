@@ -112,23 +112,20 @@ constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) noexcept { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr char to_lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 
-/// The value of a hex digit, or 16 for any other character.
-constexpr unsigned digit_value(char c) noexcept {
-  if (is_digit(c)) return static_cast<unsigned>(c - '0');
-  const char lower = to_lower(c);
-  return lower >= 'a' && lower <= 'f' ? static_cast<unsigned>(lower - 'a' + 10) : 16;
-}
-
-/// `digit_value` as a table, for loops over hex that mixes digits and letters in a way that no branch predicts.
+/// A table, since hex mixes digits and letters in a way that no branch predicts.
 struct digit_table {
   unsigned char values[256] = {};
 
   constexpr digit_table() noexcept {
-    for (unsigned c = 0; c < 256; ++c) values[c] = static_cast<unsigned char>(digit_value(static_cast<char>(c)));
+    for (unsigned char& value : values) value = 16;
+    for (unsigned char i = 0; i < 10; ++i) values['0' + i] = i;
+    for (unsigned char i = 10; i < 16; ++i) values['a' - 10 + i] = values['A' - 10 + i] = i;
   }
-  constexpr unsigned operator[](char c) const noexcept { return values[static_cast<unsigned char>(c)]; }
 };
-inline constexpr digit_table hex_digits;
+inline constexpr digit_table digit_values;
+
+/// The value of a hex digit, or 16 for any other character.
+constexpr unsigned digit_value(char c) noexcept { return digit_values.values[static_cast<unsigned char>(c)]; }
 
 constexpr std::string_view trim_left(std::string_view text) noexcept {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);

@@ -6,6 +6,8 @@
 #include <functional>
 #include <vector>
 
+#include "profcore/core/simd.hpp"
+
 // POSIX threads report failure as a value, and spare every includer the cost of <thread>.
 #if defined(_WIN32)
 #include <mutex>
@@ -135,7 +137,16 @@ class mutex {
   mutex& operator=(const mutex&) = delete;
   ~mutex() { ::pthread_mutex_destroy(&handle_); }
 
-  void lock() noexcept { ::pthread_mutex_lock(&handle_); }
+  /// Our locks are held for less time than it takes to sleep and be woken, so it first tries for a while.
+  void lock() noexcept {
+    for (int tries = 0; tries < 1000; ++tries) {
+      if (::pthread_mutex_trylock(&handle_) == 0) return;
+#if PROFCORE_DETAIL_X86_SIMD
+      __builtin_ia32_pause();
+#endif
+    }
+    ::pthread_mutex_lock(&handle_);
+  }
   void unlock() noexcept { ::pthread_mutex_unlock(&handle_); }
 
  private:

@@ -14,6 +14,13 @@ PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::
               {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
 }
 
+/// As `rfind`, which takes a byte at a time and is slow on long lines.
+inline std::size_t last_newline(std::string_view text) noexcept {
+  constexpr std::size_t stride = 64;
+  while (text.size() > stride && text.find('\n', text.size() - stride) == text.npos) text.remove_suffix(stride);
+  return text.rfind('\n');
+}
+
 /// The line reader under every text parser. Only a line that spans chunks is copied.
 /// Use `next` or `next_block` throughout; after either returns false, `status()` says why.
 template <stream Stream>
@@ -45,7 +52,7 @@ class line_reader {
         joined_.put('\n');
         return hand_out(joined_.text(), block);
       }
-      const std::size_t end = joined_.empty() ? chunk_.rfind('\n') : chunk_.find('\n');
+      const std::size_t end = joined_.empty() ? last_newline(chunk_) : chunk_.find('\n');
       const std::string_view taken = chunk_.substr(0, end == std::string_view::npos ? end : end + 1);
       chunk_.remove_prefix(taken.size());
       if (joined_.empty() && end != std::string_view::npos) return hand_out(taken, block);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "profcore/core/bytes.hpp"
+#include "profcore/core/function_ref.hpp"
 #include "profcore/core/result.hpp"
 
 namespace profcore::inline v1 {
@@ -39,6 +40,14 @@ class memory_stream {
 };
 
 namespace detail {
+
+/// A stream made of a function.
+struct erased_stream {
+  function_ref<result<byte_span>()> next;
+  std::string_view file = {};
+
+  std::string_view name() const noexcept { return file; }
+};
 
 template <class Stream>
 std::string name_of(const Stream& in) {

@@ -79,7 +79,6 @@ inline int close(int fd) { return _close(fd); }
 inline void use_binary_mode(int fd) { _setmode(fd, _O_BINARY); }
 inline std::int64_t read(int fd, void* to, unsigned size) { return _read(fd, to, size); }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return _write(fd, from, size); }
-inline std::int64_t seek(int fd, std::int64_t offset, int origin) { return _lseeki64(fd, offset, origin); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
 inline const void* map(int fd, std::size_t) {
@@ -122,9 +121,6 @@ inline int close(int fd) { return ::close(fd); }
 inline void use_binary_mode(int) {}
 inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to, size); }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
-inline std::int64_t seek(int fd, std::int64_t offset, int origin) {
-  return PROFCORE_DETAIL_LARGE(lseek)(fd, offset, origin);
-}
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
 inline const void* map(int fd, std::size_t size) {

@@ -66,7 +66,6 @@ class address_space {
     if (parent == nullptr && started.parent != no_pid) return;
     const process inherited = parent != nullptr && started.parent != no_pid ? *parent : process{};
     processes_[started.pid] = inherited;
-    ++changes_;
   }
 
   void operator()(const file_identity& identity) {
@@ -94,10 +93,6 @@ class address_space {
     }
     return {placement::mapped, has_several_ ? copy_holding(taken.ip).value_or(*newest_) : *newest_};
   }
-
-  /// Grows with every event that may change where a later sample is placed.
-  std::uint64_t changes() const noexcept { return changes_; }
-  bool has_one_copy() const noexcept { return newest_ && !has_several_; }
 
   /// Fails if the trace is of another build of the binary.
   result<void> check_build() const {
@@ -158,10 +153,7 @@ class address_space {
     const bool has_our_name = name == (is_kernel_ ? kernel_name : layout_->name);
     if (build_id.empty()) build_id = known.build_id;
     if (build_id.empty() || layout_->build_id.empty()) return known.was_taken_by_name = has_our_name;
-    if (has_our_name && !is_our_build(build_id)) {
-      other_build_ = build_id;
-      ++changes_;
-    }
+    if (has_our_name && !is_our_build(build_id)) other_build_ = build_id;
     return is_our_build(build_id);
   }
 
@@ -193,19 +185,16 @@ class address_space {
   /// A process that is seen to load only libraries may have got the binary through a fork that the trace omits.
   void map_in_process(const mapping& mapped, std::optional<std::uint64_t> start, bool is_program) {
     process* const known = start || is_program ? &processes_[mapped.pid] : processes_.find(mapped.pid);
-    const bool had_binary = known != nullptr && known->has_binary;
     if (start) {
       *known = {*start, true};
       if (!only_pid_ || *only_pid_ == mapped.pid) remember(*start);
-    } else if (had_binary) {
+    } else if (known != nullptr && known->has_binary) {
       const std::uint64_t code = known->start + (layout_->segments[0].address - span_.base);
       known->has_binary = code - mapped.address >= mapped.size;
     }
-    if (start || is_program || (had_binary && !known->has_binary)) ++changes_;
   }
 
   void remember(std::uint64_t start) {
-    ++changes_;
     has_several_ = has_several_ || (newest_ && *newest_ != start);
     newest_ = start;
     for (std::uint64_t i = 0; i < 3; ++i) {
@@ -239,7 +228,6 @@ class address_space {
   bool has_several_ = false;
   std::string other_build_;
   bool took_other_build_ = false;
-  std::uint64_t changes_ = 0;
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -59,23 +59,22 @@ class aggregator {
     const result<byte_span> head = in->peek(detail::script_head_size);
     if (!head) return head.error();
     counter part(*code_, options_);
-    const std::uint64_t size = path != "-" ? in->size().value_or(0) : 0;
     const file_format format = detail::sniff(*head);
-    if (format == file_format::perf_data && size != 0) {
+    if (format == file_format::perf_data && path != "-" && in->size()) {
       // The limit stops a file that cannot be mapped from being read into memory.
       const result<mapped_file> whole = mapped_file::open(path, {.max_file_bytes = 0});
       if (whole) detail::offer_identities_early(whole->bytes(), part);
     }
-    const std::uint64_t parts = size / detail::parallel_script<Code>::smallest_part;
-    const std::size_t jobs = parts < threads.concurrency() ? detail::to_size(parts) : threads.concurrency();
-    if (format != file_format::perf_script || jobs < 2 || as_text(*head).starts_with("\xef\xbb\xbf")) {
+    const bool is_short = in->size() && *in->size() < std::uint64_t{1} << 20;
+    if (format != file_format::perf_script || threads.concurrency() < 2 || is_short ||
+        as_text(*head).starts_with("\xef\xbb\xbf")) {
       return accept(scan_with_progress(*in, part), std::move(part), in->name());
     }
-    detail::parallel_script<Code> script(*code_, path, size, detail::has_build_id_prefixes(*head), options_);
-    const auto found = script.count(part, jobs, detail::runner_of(threads));
-    if (!found) return found.error().in_file(path);
-    found->report(options_.scan.on_warning, path);
-    return accept(trace_info(found->info), std::move(part), path);
+    const auto found = detail::parallel_script<Code>(*code_, *in, detail::has_build_id_prefixes(*head), options_)
+                           .count(part, threads.concurrency(), detail::runner_of(threads));
+    if (!found) return found.error().in_file(in->name());
+    found->report(options_.scan.on_warning, in->name());
+    return accept(trace_info(found->info), std::move(part), in->name());
   }
 
   /// Takes over what `other` counted, for the same binary and with the same options.
@@ -116,11 +115,12 @@ class aggregator {
 
   result<trace_info> scan_with_progress(file_stream& in, counter& part) const {
     std::uint64_t done = 0;
-    const auto report = [&](std::size_t bytes) {
-      if (options_.on_progress) options_.on_progress(done += bytes, in.size().value_or(0));
-      return true;
+    const auto next = [&] {
+      result<byte_span> chunk = in.next();
+      if (chunk && options_.on_progress) options_.on_progress(done += chunk->size(), in.size().value_or(0));
+      return chunk;
     };
-    return scan<IntPtrT>(detail::metered_stream<file_stream>{&in, report}, part, options_.scan);
+    return scan<IntPtrT>(detail::erased_stream{next, in.name()}, part, options_.scan);
   }
 
   result<trace_info> accept(result<trace_info> info, counter&& part, std::string_view name) {

@@ -37,6 +37,17 @@ constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
   return true;
 }
 
+/// Whether a word of a padded line is meant as a branch, well-formed or not.
+inline bool is_entry(const char* word) noexcept {
+  if (word[0] == '0' && word[1] == 'x' && word[2 + baseline_hex_kernel::number(word + 2).digits] == '/')
+    return true;
+  if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
+  const std::string_view text = word_at(word);
+  const std::size_t slash = text.find('/');
+  return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
+         (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
+}
+
 /// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
 inline constexpr std::string_view absolute_flag = "/abs", pid_flag = "/pid=";
 
@@ -56,8 +67,8 @@ struct prefixed_address {
 
 /// What may come before a sample's branches: `comm pid/tid [cpu] time: period event: ip symbol (file)`.
 struct leading_fields {
-  std::int32_t pid = no_pid;
   std::uint64_t ip = 0;
+  std::int32_t pid = no_pid;
   bool has_ip = false;
   bool frames_may_be_offsets = true;
 };
@@ -111,14 +122,15 @@ inline bool parse_exec(std::string_view text, process_start& out) noexcept {
   return parse_pid(take_until(text, '/'), out.pid);
 }
 
+inline constexpr std::string_view event_marker = "PERF_RECORD_";
+
 enum class event_kind : std::uint8_t { none, mapping, other, unreadable };
 
 /// Offers `take` the event that a trimmed line holds, if it does.
 template <class Sink>
 result<event_kind> parse_event(std::string_view line, Sink& take) {
-  constexpr std::string_view marker = "PERF_RECORD_";
-  if (line.starts_with('#') || line.find(marker) == line.npos) return event_kind::none;
-  line.remove_prefix(line.find(marker) + marker.size());
+  if (line.starts_with('#') || line.find(event_marker) == line.npos) return event_kind::none;
+  line.remove_prefix(line.find(event_marker) + event_marker.size());
   if (take_prefix(line, "MMAP2 ") || take_prefix(line, "MMAP ")) {
     mapping mapped;
     if (!parse_mapping(line, mapped)) return event_kind::unreadable;

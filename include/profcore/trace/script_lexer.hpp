@@ -45,9 +45,10 @@ class script_lexer {
   words line_words() const noexcept { return {starts_.data(), count_}; }
 
   /// Converts words of the form `0xFROM/0xTO[/FLAGS]` up to the first of another form, and returns how many.
+  /// `out` has room for one more than all.
   std::size_t convert(words entries, branch<>* out) const noexcept {
 #if PROFCORE_DETAIL_X86_SIMD
-    if (level_ == simd_level::avx2) return convert_avx2(entries, out);
+    if (level_ == simd_level::avx2 && convert_all_avx2(entries, out)) return entries.size();
 #endif
     return level_ == simd_level::scalar ? convert_with<scalar_hex_kernel>(entries, out)
                                         : convert_with<baseline_hex_kernel>(entries, out);
@@ -56,23 +57,23 @@ class script_lexer {
  private:
   template <class Kernel>
   PROFCORE_DETAIL_ALWAYS_INLINE const char* split_with(const char* text) {
-    constexpr std::uint64_t last_bit = std::uint64_t{1} << 63;
     const char** out = starts_.data();
     const char* const* full = out + starts_.size() - 32;
     for (std::uint64_t after_blank = 1;; text += 64) {
       const separator_masks masks = Kernel::separators(text);
-      const std::uint64_t in_line = masks.newlines ^ (masks.newlines - 1);
-      std::uint64_t starts = ~masks.blanks & (masks.blanks << 1 | after_blank) & in_line;
+      std::uint64_t starts = ~masks.blanks & (masks.blanks << 1 | after_blank);
+      if (masks.newlines != 0) [[unlikely]]
+        starts &= masks.newlines ^ (masks.newlines - 1);
       after_blank = masks.blanks >> 63;
       // Three are stored whether they exist or not, which spares a branch that cannot be predicted.
       const auto take = [&] {
-        return text + std::countr_zero(std::exchange(starts, starts & (starts - 1)) | last_bit);
+        return text + static_cast<unsigned>(std::countr_zero(std::exchange(starts, starts & (starts - 1))));
       };
-      const int count = std::popcount(starts);
+      const auto count = static_cast<unsigned>(std::popcount(starts));
       out[0] = take();
       out[1] = take();
       out[2] = take();
-      for (int i = 3; i < count; ++i) out[i] = take();
+      for (unsigned i = 3; i < count; ++i) out[i] = take();
       out += count;
       if (masks.newlines != 0 || out >= full) [[unlikely]] {
         count_ = static_cast<std::size_t>(out - starts_.data());
@@ -84,38 +85,54 @@ class script_lexer {
     }
   }
 
-  /// Measuring and converting are separate loops for the same reason. Meanwhile a branch holds its digit counts.
+  static bool starts_first(const char* at) noexcept { return load<std::uint16_t>(at) == ('0' | 'x' << 8); }
+  static bool starts_second(const char* at) noexcept {
+    return (load<std::uint32_t>(at) & 0xffffff) == ('/' | '0' << 8 | 'x' << 16);
+  }
+  static bool ends_second(const char* at) noexcept {
+    if (*at == '/') [[likely]]
+      return true;
+    return ends_word(*at);
+  }
+  static bool is_mispredicted(const char* flags) noexcept { return load<std::uint16_t>(flags) == ('/' | 'M' << 8); }
+
   template <class Kernel>
-  PROFCORE_DETAIL_ALWAYS_INLINE static std::size_t convert_with(words entries, branch<>* out) noexcept {
-    constexpr std::uint16_t zero_x = '0' | 'x' << 8, slash_m = '/' | 'M' << 8;
-    constexpr std::uint32_t slash_zero_x = '/' | zero_x << 8;
-    std::size_t measured = 0;
-    for (; measured < entries.size(); ++measured) {
-      const char* const word = entries[measured];
-      const std::uint64_t marks = Kernel::punctuation(word);
-      const auto middle = static_cast<std::uint32_t>(std::countr_zero(marks));
-      const auto end = static_cast<std::uint32_t>(std::countr_zero(marks & (marks - 1)));
-      const std::uint32_t from_digits = middle - 2, to_digits = end - middle - 3;
-      if (((from_digits - 1) | (to_digits - 1)) >= 16 || load<std::uint16_t>(word) != zero_x ||
-          (load<std::uint32_t>(word + middle) & 0xffffff) != slash_zero_x ||
-          (word[end] != '/' && !ends_word(word[end]))) [[unlikely]] {
-        break;
-      }
-      out[measured] = {from_digits, to_digits, load<std::uint16_t>(word + end) == slash_m};
-    }
-    for (std::size_t i = 0; i < measured; ++i) {
-      const hex_pair text{entries[i] + 2, entries[i] + to_size(out[i].from) + 5,
-                          static_cast<std::uint32_t>(out[i].from), static_cast<std::uint32_t>(out[i].to)};
-      if (!Kernel::convert(text, out[i].from, out[i].to)) [[unlikely]]
+  static std::size_t convert_with(words entries, branch<>* out) noexcept {
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const hex_run from = Kernel::number(entries[i] + 2);
+      const char* const middle = entries[i] + 2 + from.digits;
+      const hex_run to = Kernel::number(middle + 3);
+      const char* const end = middle + 3 + to.digits;
+      if (!starts_first(entries[i]) || !starts_second(middle) || !ends_second(end) || from.digits == 0 ||
+          to.digits == 0) [[unlikely]] {
         return i;
+      }
+      out[i] = {from.value, to.value, is_mispredicted(end)};
     }
-    return measured;
+    return entries.size();
   }
 
 #if PROFCORE_DETAIL_X86_SIMD
   PROFCORE_DETAIL_AVX2 const char* split_avx2(const char* line) { return split_with<avx2_hex_kernel>(line); }
-  PROFCORE_DETAIL_AVX2 static std::size_t convert_avx2(words entries, branch<>* out) noexcept {
-    return convert_with<avx2_hex_kernel>(entries, out);
+
+  /// Two entries at a time. False unless all are as perf prints them.
+  PROFCORE_DETAIL_AVX2 static bool convert_all_avx2(words entries, branch<>* out) noexcept {
+    static_assert(offsetof(branch<>, to) == 8);
+    avx2_hex_kernel kernel;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const char *const a = entries[i], *const b = entries[i + 1 < entries.size() ? i + 1 : i];
+      const auto from = kernel.read(a + 2, b + 2);
+      const auto to = kernel.read(from.first_end + 3, from.second_end + 3);
+      if (!starts_first(a) || !starts_first(b) || !starts_second(from.first_end) ||
+          !starts_second(from.second_end) || !ends_second(to.first_end) || !ends_second(to.second_end))
+          [[unlikely]] {
+        return false;
+      }
+      kernel.store(from, to, &out[i], &out[i + 1]);
+      out[i].mispredicted = is_mispredicted(to.first_end);
+      out[i + 1].mispredicted = is_mispredicted(to.second_end);
+    }
+    return kernel.read_only_digits();
   }
 #endif
 

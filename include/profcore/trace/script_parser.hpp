@@ -50,7 +50,7 @@ class script_parser {
 
   result<void> take_block(std::string_view block) {
     const std::size_t padded =
-        block.size() > line_padding ? block.rfind('\n', block.size() - line_padding - 1) + 1 : 0;
+        block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
     PROFCORE_DETAIL_TRY(take_padded(block.substr(0, padded)));
     tail_.clear();
     tail_.put(block.substr(padded));
@@ -80,7 +80,7 @@ class script_parser {
       if (!is_entry(all[i])) continue;
       // A mapped file's name can look like anything.
       if (i > 1 &&
-          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find("PERF_RECORD_") != line_.npos)
+          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find(event_marker) != line_.npos)
         break;
       return take_branches(all.first(i), all.subspan(i));
     }
@@ -92,16 +92,6 @@ class script_parser {
       return take_address(all[0], address);
     }
     return take_other(all);
-  }
-
-  static bool is_entry(const char* word) noexcept {
-    if (word[0] == '0' && word[1] == 'x' && word[2 + baseline_hex_kernel::number(word + 2).digits] == '/')
-      return true;
-    if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
-    const std::string_view text = word_at(word);
-    const std::size_t slash = text.find('/');
-    return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
-           (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
   }
 
   std::uint64_t filtered(const prefixed_address& address) const noexcept {
@@ -185,7 +175,7 @@ class script_parser {
         parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
     }
     if (may_be_cut_) entries = without_cut_entry(entries);
-    if (branches_.size() < entries.size()) branches_.resize(entries.size());
+    if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
     std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
     while (done < entries.size() && parse_entry(word_at(entries[done]), branches_[done])) ++done;
     if (done < entries.size()) {
@@ -198,7 +188,7 @@ class script_parser {
   leading_fields parse_leading(words leading) const noexcept {
     const hex_run ip = baseline_hex_kernel::number(leading[0]);
     const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
-    return is_usual ? leading_fields{no_pid, ip.value, true} : parse_leading_fields(line_, leading);
+    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_leading_fields(line_, leading);
   }
 
   /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
@@ -245,7 +235,7 @@ class script_parser {
                        {"the indented number ", small_number_, " is ignored: a count begins in column 0"});
     }
     for (std::size_t i = small_number_ != 0 ? 1 : 0; i < ips.size(); ++i) {
-      PROFCORE_DETAIL_TRY(emit({}, {}, {no_pid, ips[i], true}));
+      PROFCORE_DETAIL_TRY(emit({}, {}, {ips[i], no_pid, true}));
     }
     return {};
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -59,7 +58,7 @@ class step {
   /// The callers during that run. Under `counting_rule::addresses`, whether it was mispredicted.
   std::uint32_t stack() const noexcept { return static_cast<std::uint32_t>(words_.second >> 32); }
 
-  std::uint64_t hash(std::uint64_t seed) const noexcept { return words_.hash(seed); }
+  std::uint64_t hash(std::uint64_t seed) const noexcept { return fold_words(seed, words_.first, words_.second); }
   friend bool operator==(const step&, const step&) = default;
 
  private:
@@ -97,16 +96,17 @@ class unwinder {
   template <walk_mode Mode, class IntPtrT>
   PROFCORE_DETAIL_NOINLINE bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start,
                                       std::uint64_t weight, std::uint32_t stack) {
-    const std::uint64_t size = span_.size;
     code_offset end = no_offset;
-    for (const branch<IntPtrT>& each : branches) {
-      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
-      if ((from & to) == outside) {
-        if (Mode == walk_mode::by_address && end != no_offset) end = outside;
+    const std::span<const placed_branch> placed = place<Mode>(branches, start);
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      const auto [from, to] = placed[i];
+      if (Mode == walk_mode::by_address && (from & to) == outside) {
+        if (end != no_offset) end = outside;
         continue;
       }
-      const step key(from, to, end,
-                     Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && each.mispredicted);
+      const step key(
+          from, to, end,
+          Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && branches[i].mispredicted);
       step_effect* effect = steps_.find(key);
       if (effect == nullptr) [[unlikely]]
         effect = &learn(key, Mode);
@@ -161,9 +161,27 @@ class unwinder {
   }
 
  private:
-  /// Without a branch, since calls into libraries come at random.
+  struct placed_branch {
+    code_offset from, to;
+  };
+
   static code_offset clamp(std::uint64_t offset, std::uint64_t size) noexcept {
-    return static_cast<code_offset>(offset) | (0 - static_cast<code_offset>(offset >= size));
+    return static_cast<code_offset>(offset < size ? offset : outside);
+  }
+
+  /// Drops the branches that lie wholly outside the code, unless they count by address. They come at random, so a
+  /// jump over each would often be mispredicted.
+  template <walk_mode Mode, class IntPtrT>
+  std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
+    if (placed_.size() < branches.size()) placed_.resize(branches.size());
+    const std::uint64_t size = span_.size;
+    placed_branch* kept = placed_.data();
+    for (const branch<IntPtrT>& each : branches) {
+      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
+      *kept = {from, to};
+      kept += Mode == walk_mode::by_address || (from & to) != outside;
+    }
+    return {placed_.data(), kept};
   }
 
   template <class Ask>
@@ -218,8 +236,6 @@ class unwinder {
   }
 
   PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
-    // In a sparse index nearly every step is at its first place, so the processor can run ahead of the look-ups.
-    if (std::has_single_bit(steps_.size())) steps_.reserve(4 * steps_.size());
     if (mode != walk_mode::by_address)
       return steps_[key] = guarded([&] { return examine(key, mode == walk_mode::with_stacks); });
     constexpr code_offset longest_range = 1 << 20;
@@ -264,6 +280,7 @@ class unwinder {
   table<code_offset, bool> leaves_;
   table<code_offset, code_offset> returns_;
   std::vector<code_offset> calls_;
+  std::vector<placed_branch> placed_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
