@@ -12,10 +12,16 @@ void use(const Used&...) {}
 static_assert(counter_policy<counter64> && counter_policy<byte_coverage>);
 
 inline void model(const profile& data, const record_list& list) {
-  using enum profile_kind;
-  use(none, front_end, ir, context_sensitive, entry_first, loop_entries, single_byte, function_entry_only, temporal,
-      memprof);
-  use(has(ir | temporal, ir & temporal), without(ir, ir), to_string(ir), version_word(13, ir));
+  const profile_kind kind{.front_end = false,
+                          .ir = true,
+                          .context_sensitive = true,
+                          .entry_first = true,
+                          .loop_entries = true,
+                          .single_byte = true,
+                          .function_entry_only = true,
+                          .temporal = true,
+                          .memprof = true};
+  use(kind == profile_kind{}, to_string(kind), version_word(13, kind));
   use(value_kinds[0], value_kind::call_target, value_kind::memop_size, value_kind::vtable,
       value_count{.value = 1, .count = 1} == value_count{});
   const record each{
@@ -26,7 +32,7 @@ inline void model(const profile& data, const record_list& list) {
       byte_coverage::load(nullptr, std::endian::big));
   use(metadata{.format = {},
                .version = 1,
-               .kind = ir,
+               .kind = kind,
                .binary_ids = {},
                .vtable_names = {},
                .traces = {temporal_trace{.weight = 1, .functions = {}}},
@@ -47,7 +53,7 @@ inline void reading(memory_stream& in, profcore::byte_span bytes) {
   const auto take = [](const record&) {};
   use(read(in, options), load("path", options), read_as_stored(in, options), scan(in, take, options),
       scan_raw<std::uint32_t, byte_coverage>(in, take, options));
-  profcore::result<indexed_reader> reader = indexed_reader::open(bytes, "name", profcore::limits{});
+  profcore::result<indexed_reader> reader = indexed_reader::open(bytes, "name", options);
   use(reader->metadata(), reader->find("f", 1), reader->scan(take));
 }
 
@@ -57,7 +63,7 @@ inline void merging(memory_stream& in, const profile& data, std::span<const prof
   use(options.executables, options.max_traces, options.max_trace_length);
   merger sum(options);
   use(sum.add(in, 2), sum.add_raw<std::uint64_t, counter64>(in, 2), sum.add(data, 2),
-      sum.add(record{}, profile_kind::ir, 2), sum.add(merger()), sum.finish(), sum.conflicts(), merge(inputs),
+      sum.add(record{}, {.ir = true}, 2), sum.add(merger()), sum.finish(), sum.conflicts(), merge(inputs),
       merge(inputs, options, profcore::thread_executor()));
 }
 
@@ -75,8 +81,8 @@ inline void writing(const profile& data) {
   const overlap_report report = overlap(data, data, true);
   const function_overlap& function = report.functions[0];
   const overlap_figures& shares = report.overlap;
-  use(report.base_total, report.test_total, report.mismatched, report.only_in_test, report.matched_functions,
-      report.mismatched_functions, report.functions_only_in_test, function.test, function.base_total,
+  use(report.base_total, report.test_total, report.mismatched, report.test_only, report.shared_functions,
+      report.mismatched_functions, report.test_only_functions, function.test, function.base_total,
       function.test_total, function.overlap, shares.counters, shares.values);
 }
 

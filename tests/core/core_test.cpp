@@ -162,7 +162,7 @@ TEST_CASE("each counter kernel agrees with its scalar twin") {
       count_zeros_scalar(twin.data(), odd, count);
       CHECK(ours == twin);
 
-      std::vector<std::byte> mask(160), other = bytes;
+      std::vector<std::byte> mask(random() % 2 == 0 ? 64 : 160), other = bytes;
       for (std::byte& byte : mask) byte = random() % 2 == 0 ? std::byte{0xff} : std::byte{0};
       const std::size_t changed = to_size(random() % other.size());
       other[changed] ^= std::byte{0x10};

@@ -166,7 +166,7 @@ TEST_CASE("kinds that cannot be summed are an error that names both files, and t
     CHECK(text_of(must(sum.finish())) == case_file("clang22-ir.proftext"));
   }
   watched_merge merge;
-  CHECK(merge({"f\n1\n1\n1\n", ir("f 1 1 1"), ""}).kind() == profile_kind::ir);
+  CHECK(merge({"f\n1\n1\n1\n", ir("f 1 1 1"), ""}).kind() == profile_kind{.ir = true});
   CHECK((merge.warnings.has(errc::assumption) && merge.warnings.has(errc::empty)));
 }
 
@@ -212,9 +212,9 @@ TEST_CASE("renaming joins functions, and call targets follow") {
 TEST_CASE("a caller's own records are merged like any others") {
   const std::uint64_t counters[] = {4, 5};
   instr::merger sum;
-  must(sum.add(instr::record{.name = "f", .hash = 1, .counters = counters}, profile_kind::ir, 2));
+  must(sum.add(instr::record{.name = "f", .hash = 1, .counters = counters}, {.ir = true}, 2));
   must(sum.add(parse(ir("f 1 2 1 1"))));
-  must_fail(sum.add(instr::record{.name = "empty"}, profile_kind::ir));
+  must_fail(sum.add(instr::record{.name = "empty"}, {.ir = true}));
   CHECK(counts_of(must(sum.finish()), "f") == counts{9, 11});
   CHECK(must(sum.finish()).records().empty());
 }
@@ -240,6 +240,28 @@ TEST_CASE("a merge of files accounts for each, on any number of threads") {
     options.max_lost_percent = 39;
     CHECK(must_fail(instr::merge(inputs, options, thread_executor(threads))).code() == errc::data_loss);
   }
+}
+
+TEST_CASE("threads that keep a binary's runs together still name the first bad file") {
+  const scratch_directory scratch;
+  const std::string one = case_file("clang22-fe.profraw"), other = case_file("clang22-mcdc.profraw");
+  std::vector<merge_input> inputs;
+  for (const std::string& content : {one, other, one, other.substr(0, 200), one.substr(0, 200), other}) {
+    write_file(inputs.emplace_back(merge_input{scratch / std::to_string(inputs.size())}).path, content);
+  }
+  const thread_executor threads(2);
+  CHECK(instr::detail::batch_by_binary(inputs, threads) == detail::input_batches{2, 3, 4, 5, 0, 0});
+  instr::merge_options options;
+  CHECK(must_fail(instr::merge(inputs, options, threads)).file() == inputs[3].path);
+  options.fail_on = failure_mode::all;
+  CHECK(bytes_of(must(instr::merge(inputs, options, threads))) == bytes_of(merged({one, one, other, other})));
+}
+
+TEST_CASE("a filter that leaves no function is a warning") {
+  warning_log warnings;
+  must(instr::write(parse(ir("f 1 1 1")), memory_sink(),
+                    {.filter = [](std::string_view) { return false; }, .on_warning = warnings.handler()}));
+  check_mentions(warnings.all.at(0), "leaves no function");
 }
 
 }  // namespace instr_test

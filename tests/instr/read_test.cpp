@@ -17,23 +17,23 @@ TEST_CASE("every fixture reads as the text that its own release of LLVM gave") {
 }
 
 TEST_CASE("the kind is the same from all three readers") {
-  using enum profile_kind;
-  const std::pair<std::string, profile_kind> cases[] = {{"fe", front_end},
-                                                        {"ir", ir},
-                                                        {"csir", ir | context_sensitive},
-                                                        {"entry-first", ir | entry_first},
-                                                        {"loop-entries", ir | loop_entries},
-                                                        {"byte-block", ir | single_byte},
-                                                        {"temporal", ir | temporal}};
+  const std::pair<std::string, profile_kind> cases[] = {{"fe", {.front_end = true}},
+                                                        {"ir", {.ir = true}},
+                                                        {"csir", {.ir = true, .context_sensitive = true}},
+                                                        {"entry-first", {.ir = true, .entry_first = true}},
+                                                        {"loop-entries", {.ir = true, .loop_entries = true}},
+                                                        {"byte-block", {.ir = true, .single_byte = true}},
+                                                        {"temporal", {.ir = true, .temporal = true}}};
   for (const auto& [name, kind] : cases) {
     const instr::profile raw = parse(case_file("clang22-" + name + ".profraw"));
     CHECK(raw.kind() == kind);
     CHECK(parse(bytes_of(raw)).kind() == kind);
     CHECK(parse(text_of(raw)).kind() == kind);
   }
-  CHECK(parse(case_file("clang22-byte-entry.profdata")).kind() == (ir | single_byte | function_entry_only));
+  CHECK(parse(case_file("clang22-byte-entry.profdata")).kind() ==
+        profile_kind{.ir = true, .single_byte = true, .function_entry_only = true});
   CHECK(parse(":CSIR\n:Entry_First\n:NOT_entry_first\n:Single_Byte_Coverage\n").kind() ==
-        (ir | context_sensitive | single_byte));
+        profile_kind{.ir = true, .context_sensitive = true, .single_byte = true});
 }
 
 TEST_CASE("text reads the same however it was saved") {

@@ -76,7 +76,7 @@ TEST_CASE("what a format cannot hold is named") {
                  "function-entry-only");
   std::string with_memprof = case_file("clang22-ir.profdata");
   with_memprof[15] |= 0x40;
-  CHECK(has(parse(with_memprof).kind(), profile_kind::memprof));
+  CHECK(parse(with_memprof).kind().memprof);
   check_mentions(loss(with_memprof, {}), "MemProf");
   const instr::profile odd = parse(raw_builder<>{{{"two\nlines", 1, {1}}}}.build());
   check_mentions(must_fail(instr::write(odd, memory_sink(), {.format = file_format::instr_text})),
@@ -105,7 +105,7 @@ TEST_CASE("the summary and the overlap follow their definitions") {
   const instr::overlap_report report = instr::overlap(base, test);
   CHECK(report.overlap.counters == doctest::Approx(0.3));
   CHECK(report.mismatched.counters == doctest::Approx(0.3));
-  CHECK(report.only_in_test.counters == doctest::Approx(0.3));
+  CHECK(report.test_only.counters == doctest::Approx(0.3));
   CHECK(report.functions.at(0).overlap.counters == doctest::Approx(0.75));
 }
 

@@ -35,8 +35,8 @@ void print_measures(printer& out, const instr::overlap_report& report) {
     out.format("  %s profile overlap: %.3f%%\n", name, of(report.overlap) * 100);
     if (report.mismatched_functions != 0)
       out.format("  Mismatched count percentage (%s): %.3f%%\n", name, of(report.mismatched) * 100);
-    if (report.functions_only_in_test != 0) {
-      out.format("  Percentage of %s profile only in test_profile: %.3f%%\n", name, of(report.only_in_test) * 100);
+    if (report.test_only_functions != 0) {
+      out.format("  Percentage of %s profile only in test_profile: %.3f%%\n", name, of(report.test_only) * 100);
     }
     out.format("  %s profile base count sum: %.0f\n", name, of(report.base_total));
     out.format("  %s profile test count sum: %.0f\n", name, of(report.test_total));
@@ -54,10 +54,10 @@ void print_text(printer& out, const instr::overlap_report& report, std::string_v
     print_measures(out, {each.base_total, each.test_total, each.overlap});
   }
   out << "Profile overlap information for base_profile: " << base << " and test_profile: " << test
-      << "\nProgram level:\n  # of functions overlap: " << report.matched_functions << "\n";
+      << "\nProgram level:\n  # of functions overlap: " << report.shared_functions << "\n";
   if (report.mismatched_functions != 0) out << "  # of functions mismatch: " << report.mismatched_functions << "\n";
-  if (report.functions_only_in_test != 0)
-    out << "  # of functions only in test_profile: " << report.functions_only_in_test << "\n";
+  if (report.test_only_functions != 0)
+    out << "  # of functions only in test_profile: " << report.test_only_functions << "\n";
   print_measures(out, report);
 }
 
@@ -74,12 +74,12 @@ void print_json(printer& out, const instr::overlap_report& report) {
     put("test_total", part.test_total);
   };
   json.begin_object()
-      .field("matched_functions", report.matched_functions)
+      .field("shared_functions", report.shared_functions)
       .field("mismatched_functions", report.mismatched_functions);
-  json.field("functions_only_in_test", report.functions_only_in_test);
+  json.field("test_only_functions", report.test_only_functions);
   put_overlap(report);
   put("mismatched", report.mismatched);
-  put("only_in_test", report.only_in_test);
+  put("test_only", report.test_only);
   json.key("functions").begin_array();
   for (const instr::function_overlap& each : report.functions) {
     json.begin_object().field("name", each.test->name).field("hash", std::to_string(each.test->hash));

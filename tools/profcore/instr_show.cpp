@@ -11,7 +11,6 @@ namespace cli {
 namespace {
 
 namespace instr = profcore::instr;
-using instr::profile_kind;
 using instr::record;
 using instr::value_kind;
 
@@ -80,7 +79,7 @@ std::vector<std::uint32_t> cutoffs_from(const arguments& args) {
 class show_command {
  public:
   show_command(const instr::record_list& list, const arguments& args, printer& out)
-      : facts_(list.metadata()), args_(args), out_(out), names_(list), is_ir_(has(list.kind(), profile_kind::ir)) {
+      : facts_(list.metadata()), args_(args), out_(out), names_(list), is_ir_(list.kind().ir) {
     const bool context_sensitive = args.enabled("showcs");
     std::copy_if(list.records().begin(), list.records().end(), std::back_inserter(records_),
                  [&](const record& each) { return !is_ir_ || each.is_context_sensitive() == context_sensitive; });
@@ -226,9 +225,8 @@ class show_command {
   void print_summary() {
     out_ << "Instrumentation level: " << (is_ir_ ? "IR" : "Front-end");
     if (is_ir_) {
-      out_.format("  entry_first = %d  instrument_loop_entries = %d",
-                  has(facts_.kind, profile_kind::entry_first) ? 1 : 0,
-                  has(facts_.kind, profile_kind::loop_entries) ? 1 : 0);
+      out_.format("  entry_first = %d  instrument_loop_entries = %d", facts_.kind.entry_first ? 1 : 0,
+                  facts_.kind.loop_entries ? 1 : 0);
     }
     out_ << "\n";
     if (shows_all_ || !name_part_.empty()) out_ << "Functions shown: " << shown_.size() << "\n";

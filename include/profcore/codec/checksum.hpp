@@ -1,29 +1,39 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "profcore/core/bytes.hpp"
+#include "profcore/core/simd.hpp"
 
 namespace profcore::inline v1::detail {
 
 /// zlib's checksum.
 inline std::uint32_t adler32(byte_span bytes) noexcept {
-  constexpr std::uint64_t modulus = 65521, lanes = 0x00ff00ff00ff00ff;
+  constexpr std::size_t modulus = 65521, run_size = 65536;  // Short enough for sums of sums to fit in 32 bits.
   std::uint64_t low = 1, high = 0;
   while (!bytes.empty()) {
-    const byte_span run = bytes.first(bytes.size() < (1U << 20) ? bytes.size() : 1U << 20);
-    std::size_t i = 0;
-    // A multiplication sums four 16-bit lanes, each with its own weight, into the top one.
-    for (; i + 8 <= run.size(); i += 8) {
-      const auto word = load<std::uint64_t>(&run[i]);
-      const std::uint64_t even = word & lanes, odd = word >> 8 & lanes;
-      high += 8 * low + ((even * 0x0008000600040002 + odd * 0x0007000500030001) >> 48);
-      low += (even + odd) * 0x0001000100010001 >> 48;
+    byte_span run = bytes.first(bytes.size() < run_size ? bytes.size() : run_size);
+    bytes = bytes.subspan(run.size());
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+    // Rows of 16 bytes are summed by column. Column `4 * lane + k` is in vector `k`.
+    using lanes [[gnu::vector_size(16)]] = std::uint32_t;
+    lanes sums[4] = {}, sums_of_sums[4] = {}, row;
+    high += run.size() / 16 * 16 * low;
+    for (; run.size() >= 16; run = run.subspan(16)) {
+      std::memcpy(&row, run.data(), 16);
+#pragma GCC unroll 4
+      for (unsigned k = 0; k < 4; ++k) sums_of_sums[k] += sums[k] += row >> (8 * k) & 0xff;
     }
-    for (; i < run.size(); ++i) high += low += static_cast<std::uint64_t>(run[i]);
+    for (std::size_t column = 0; column < 16; ++column) {
+      const std::uint64_t sum = sums[column % 4][column / 4];
+      high += 16 * std::uint64_t{sums_of_sums[column % 4][column / 4]} - column * sum;
+      low += sum;
+    }
+#endif
+    for (const std::byte byte : run) high += low += static_cast<std::uint8_t>(byte);
     low %= modulus;
     high %= modulus;
-    bytes = bytes.subspan(run.size());
   }
   return static_cast<std::uint32_t>(high << 16 | low);
 }

@@ -84,12 +84,30 @@ template <class Words>
 PROFCORE_DETAIL_ALWAYS_INLINE bool equal_under_mask_in(byte_span a, const std::byte* b, byte_span mask) noexcept {
   const std::size_t whole = a.size() - a.size() % mask.size();
   Words difference = {}, left, right, wanted;
-  for (std::size_t start = 0; start < whole; start += mask.size()) {
-    for (std::size_t i = 0; i < mask.size(); i += sizeof(Words)) {
-      std::memcpy(&left, a.data() + start + i, sizeof left);
-      std::memcpy(&right, b + start + i, sizeof right);
+  if (mask.size() == 64) {
+    // The size of today's records. The mask is applied once, to the differences of each column.
+    Words columns[64 / sizeof(Words)] = {};
+    for (std::size_t start = 0; start < whole; start += 64) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < 64; i += sizeof(Words)) {
+        std::memcpy(&left, a.data() + start + i, sizeof left);
+        std::memcpy(&right, b + start + i, sizeof right);
+        columns[i / sizeof(Words)] |= left ^ right;
+      }
+    }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 64; i += sizeof(Words)) {
       std::memcpy(&wanted, mask.data() + i, sizeof wanted);
-      difference |= (left ^ right) & wanted;
+      difference |= columns[i / sizeof(Words)] & wanted;
+    }
+  } else {
+    for (std::size_t start = 0; start < whole; start += mask.size()) {
+      for (std::size_t i = 0; i < mask.size(); i += sizeof(Words)) {
+        std::memcpy(&left, a.data() + start + i, sizeof left);
+        std::memcpy(&right, b + start + i, sizeof right);
+        std::memcpy(&wanted, mask.data() + i, sizeof wanted);
+        difference |= (left ^ right) & wanted;
+      }
     }
   }
   for (std::size_t lane = 0; lane < sizeof(Words) / 8; ++lane) {
@@ -124,7 +142,7 @@ struct counter_kernels {
 #if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
     if (level == simd_level::scalar) return;
     add_words = add_words_in<words_x2>;
-    count_zeros = count_zeros_in<words_x2>;
+    if (PROFCORE_DETAIL_NEON) count_zeros = count_zeros_in<words_x2>;  // SSE2 cannot shift its lanes apart.
     equal_under_mask = equal_under_mask_in<words_x2>;
 #endif
 #if PROFCORE_DETAIL_X86_SIMD

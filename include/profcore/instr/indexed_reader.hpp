@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profcore/codec/md5_lanes.hpp"
+#include "profcore/instr/executable.hpp"
 #include "profcore/instr/metadata.hpp"
 #include "profcore/instr/sections.hpp"
 #include "profcore/io/sink.hpp"
@@ -28,11 +29,12 @@ template <class = void>
 class basic_indexed_reader {
  public:
   /// Reads the header and the metadata. `file` must outlive the reader; `name` is for errors.
-  static result<basic_indexed_reader> open(byte_span file, std::string_view name = {}, const limits& bounds = {}) {
+  static result<basic_indexed_reader> open(byte_span file, std::string_view name = {},
+                                           const read_options& options = {}) {
     basic_indexed_reader reader;
     reader.file_ = file;
     reader.name_ = name;
-    PROFCORE_DETAIL_TRY(in_file(reader.read_header(bounds), name));
+    PROFCORE_DETAIL_TRY(in_file(reader.read_header(options.limits), name));
     return reader;
   }
 
@@ -103,9 +105,7 @@ class basic_indexed_reader {
     const std::uint64_t ids = since(indexed_since::binary_ids);
     const std::uint64_t traces = since(indexed_since::traces);
     const std::uint64_t vtables = since(indexed_since::vtables);
-    const int summaries = facts_.version < indexed_since::summary             ? 0
-                          : has(facts_.kind, profile_kind::context_sensitive) ? 2
-                                                                              : 1;
+    const int summaries = facts_.version < indexed_since::summary ? 0 : facts_.kind.context_sensitive ? 2 : 1;
     for (int i = 0; i < summaries; ++i) {
       const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
       in.array(fields, 8, "summary");

@@ -73,8 +73,7 @@ class indexed_writer {
 
     byte_buffer summary_bytes, table, trailer;
     put_summary(summary_bytes, summaries[0].finish(default_cutoffs));
-    if (has(facts_.kind, profile_kind::context_sensitive))
-      put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
+    if (facts_.kind.context_sensitive) put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
     std::uint64_t offset = header_size() + summary_bytes.size();
     const std::uint64_t table_offset = offset + items_size + padding(items_size);
     put_header(out, table_offset, table_offset + 16 + 8 * std::uint64_t{lengths.size()}, trailer);
@@ -132,7 +131,7 @@ class indexed_writer {
     };
     const std::uint64_t ids = section(version_ >= indexed_since::binary_ids, &indexed_writer::put_binary_ids);
     const std::uint64_t vtables = section(version_ >= indexed_since::vtables, &indexed_writer::put_vtable_names);
-    const std::uint64_t traces = section(has(facts_.kind, profile_kind::temporal), &indexed_writer::put_traces);
+    const std::uint64_t traces = section(facts_.kind.temporal, &indexed_writer::put_traces);
     const std::uint64_t fields[] = {
         indexed_magic, version_word(version_, facts_.kind), 0, 0, table_offset, 0, ids, traces, vtables};
     for (std::size_t i = 0; i < header_size() / 8; ++i) out.put_u64(fields[i]);

@@ -15,7 +15,7 @@ class kind_check {
  public:
   /// `states_level` is false for text that says neither `:fe` nor `:ir`, which is then taken as either.
   result<void> add(profile_kind kind, bool states_level, std::string_view file) {
-    return add({states_level ? kind : without(kind, profile_kind::front_end),
+    return add({states_level ? kind : without(kind, &profile_kind::front_end),
                 file.empty() ? "an unnamed input" : std::string(file)});
   }
 
@@ -27,21 +27,21 @@ class kind_check {
   }
 
   profile_kind finish(const warning_handler& on_warning) const {
-    using enum profile_kind;
-    profile_kind all = none;
-    for (const witness& each : seen_) all = all | each.kind;
+    profile_kind all;
+    for (const witness& each : seen_) all = either_of(all, each.kind);
     for (const witness& each : seen_) {
-      if (has(all, ir) && !has(each.kind, ir)) {
+      const profile_kind missing{.entry_first = all.entry_first && !each.kind.entry_first,
+                                 .loop_entries = all.loop_entries && !each.kind.loop_entries};
+      if (all.ir && !each.kind.ir) {
         warn(on_warning,
              fail(errc::assumption, {each.file, " has no :ir header, but is merged as IR like the other inputs"}));
-      } else if (const profile_kind missing = without(all & (entry_first | loop_entries), each.kind);
-                 missing != none) {
+      } else if (missing != profile_kind{}) {
         warn(on_warning, fail(errc::assumption,
                               {each.file, " lacks the flag '", to_string(missing),
                                "' that other inputs have, so its counters may stand for other edges than theirs"}));
       }
     }
-    return has(all, ir) || seen_.empty() ? all : all | front_end;
+    return seen_.empty() ? all : with_one_level(all);
   }
 
  private:
@@ -51,10 +51,9 @@ class kind_check {
   };
 
   static const char* clash(profile_kind a, profile_kind b) noexcept {
-    using enum profile_kind;
-    if (has(a, ir) && has(b, front_end)) return "front-end and IR instrumentation count different things";
-    if (has(a, single_byte) && !has(b, single_byte)) return "single-byte coverage holds no counts";
-    if (has(a, function_entry_only) && has(b, entry_first | loop_entries))
+    if (a.ir && b.front_end) return "front-end and IR instrumentation count different things";
+    if (a.single_byte && !b.single_byte) return "single-byte coverage holds no counts";
+    if (a.function_entry_only && (b.entry_first || b.loop_entries))
       return "function-entry coverage has no edge counters";
     return nullptr;
   }
@@ -67,9 +66,7 @@ class kind_check {
       const char* why = clash(old.kind, input.kind);
       if (why == nullptr) why = clash(input.kind, old.kind);
       if (why == nullptr) continue;
-      const auto shown = [](profile_kind kind) {
-        return to_string(has(kind, profile_kind::ir) ? kind : kind | profile_kind::front_end);
-      };
+      const auto shown = [](profile_kind kind) { return to_string(with_one_level(kind)); };
       return fail(errc::incompatible, {"this profile (", shown(input.kind), ") cannot be merged with ", old.file,
                                        " (", shown(old.kind), "): ", why})
           .in_file(input.file);

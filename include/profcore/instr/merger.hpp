@@ -8,6 +8,7 @@
 
 #include "profcore/instr/kind_check.hpp"
 #include "profcore/instr/local_names.hpp"
+#include "profcore/instr/raw_batches.hpp"
 #include "profcore/instr/raw_merger.hpp"
 #include "profcore/instr/scan.hpp"
 #include "profcore/instr/settle.hpp"
@@ -47,6 +48,7 @@ class basic_merger {
   template <address_width IntPtrT, counter_policy Counter, stream Stream>
   result<input_info> add_raw(Stream&& from, std::uint64_t weight = 1) {
     input in(from, options_.limits);
+    PROFCORE_DETAIL_TRY(in_file(expect_raw(in), in.name()));
     return in_file(add_raw_content<fixed_widths<IntPtrT, Counter>>(in, weight), in.name());
   }
 
@@ -66,8 +68,7 @@ class basic_merger {
     if (view.name.empty() || view.counters.empty()) {
       return fail(errc::invalid_argument, {"a record needs a name and at least one counter"});
     }
-    const metadata facts{.kind = has(kind, profile_kind::ir) ? without(kind, profile_kind::front_end)
-                                                             : kind | profile_kind::front_end};
+    const metadata facts{.kind = with_one_level(kind)};
     PROFCORE_DETAIL_TRY(admit(facts, true, true, weight, {}));
     view.name_hash = name_hash(view.name);
     sums_.add(view, weight);
@@ -139,11 +140,9 @@ class basic_merger {
 
   template <class Widths, class Input>
   result<input_info> add_raw_content(Input& in, std::uint64_t weight) {
-    const result<byte_span> file = whole_raw_file(in, file_);
+    const result<byte_span> file = in.whole(file_);
     if (!file) return file.error();
-    const read_options reading{
-        options_.limits, [&](const diagnostic& warning) { warn(options_.on_warning, warning.in_file(in.name())); },
-        options_.executables};
+    const read_options reading = naming_file(options_, in.name());
     result<metadata> facts = raw_.template check<Widths>(*file, reading, sums_);
     if (!facts) return facts.error();
     const std::uint64_t records = raw_.pending_records();
@@ -156,7 +155,7 @@ class basic_merger {
   result<void> admit(const metadata& facts, bool has_records, bool states_level, std::uint64_t weight,
                      std::string_view file) {
     if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
-    if (!has_records && without(facts.kind, profile_kind::front_end) == profile_kind::none) return {};
+    if (!has_records && without(facts.kind, &profile_kind::front_end) == profile_kind{}) return {};
     return kinds_.add(facts.kind, states_level, file);
   }
 
@@ -225,7 +224,8 @@ using merger = detail::basic_merger<>;
 template <executor Executor = inline_executor>
 result<profile> merge(std::span<const merge_input> inputs, const merge_options& options = {},
                       Executor&& threads = {}) {
-  return detail::merge_files<detail::basic_merger<std::void_t<Executor>>>(inputs, options, threads);
+  return detail::merge_files<detail::basic_merger<std::void_t<Executor>>>(inputs, options, threads,
+                                                                          detail::batch_by_binary(inputs, threads));
 }
 
 /// Reads a raw, indexed or text profile. Records that it repeats are summed.

@@ -25,8 +25,8 @@ struct overlap_report {
   overlap_figures base_total = {}, test_total = {};
   overlap_figures overlap = {};  ///< From 0 to 1.
   /// The shares of the test profile in functions whose hash or shape differs in the base, or that it lacks.
-  overlap_figures mismatched = {}, only_in_test = {};
-  std::uint64_t matched_functions = 0, mismatched_functions = 0, functions_only_in_test = 0;
+  overlap_figures mismatched = {}, test_only = {};
+  std::uint64_t shared_functions = 0, mismatched_functions = 0, test_only_functions = 0;
   /// The matched functions that have counts in the test profile, in its order.
   std::vector<function_overlap> functions = {};
 };
@@ -99,7 +99,7 @@ inline bool comparable(const record& a, const record& b) noexcept {
 template <class = void>
 overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive = false) {
   const auto counts = [&](const record_list& list, const record& each) {
-    return !has(list.kind(), profile_kind::ir) || each.is_context_sensitive() == context_sensitive;
+    return !list.kind().ir || each.is_context_sensitive() == context_sensitive;
   };
   overlap_report report;
   for (const record& each : base.records()) {
@@ -114,15 +114,15 @@ overlap_report overlap(const profile& base, const record_list& test, bool contex
     detail::add_totals(function.test_total, each);
     const record* const partner = base.find(each.name, each.hash);
     if (partner == nullptr && base.find(each.name).empty()) {
-      ++report.functions_only_in_test;
-      detail::add_shares(report.only_in_test, function.test_total, report.test_total);
+      ++report.test_only_functions;
+      detail::add_shares(report.test_only, function.test_total, report.test_total);
     } else if (function.test_total.counters < 1) {
-      ++report.matched_functions;
+      ++report.shared_functions;
     } else if (partner == nullptr || !detail::comparable(*partner, each)) {
       ++report.mismatched_functions;
       detail::add_shares(report.mismatched, function.test_total, report.test_total);
     } else {
-      ++report.matched_functions;
+      ++report.shared_functions;
       detail::add_totals(function.base_total, *partner);
       detail::add_overlap(report.overlap, *partner, report.base_total, each, report.test_total);
       detail::add_overlap(function.overlap, *partner, function.base_total, each, function.test_total);

@@ -146,7 +146,7 @@ class layout_decoder {
   }
 
   result<void> add(raw_function& function, std::string_view name) {
-    const std::uint32_t timestamp = has(module_.kind, profile_kind::temporal) ? 8 / Counter::width : 0;
+    const std::uint32_t timestamp = module_.kind.temporal ? 8 / Counter::width : 0;
     if (function.counters <= timestamp) {
       return fail(errc::malformed, {"number of counters of ", quoted{name}, ": expected at least ", timestamp + 1,
                                     ", found ", function.counters});

@@ -18,9 +18,9 @@ class layout_signature {
     records_.put(module.record_section.rest());
     names_.put(module.name_section.rest());
     vtable_names_.put(module.vtable_name_section.rest());
-    // Four records make a whole number of vectors. Run-time addresses are left out.
+    // The mask covers the fewest records that make whole vectors. Run-time addresses are left out.
     const record_format& format = module.format;
-    mask_.put_repeated('\xff', 4 * format.size);
+    mask_.put_repeated('\xff', format.size * (format.size % 32 == 0 ? 1 : format.size % 16 == 0 ? 2 : 4));
     for (std::size_t start = 0; start < mask_.size(); start += format.size) {
       const auto ignore = [&](std::size_t field) {
         if (field != 0) std::memset(mask_.data() + start + field, 0, module.pointer_size);
@@ -191,22 +191,17 @@ class raw_merger {
     run_.sites.clear();
     run_.values.clear();
     raw_metadata_builder<> facts;
-    cursor in(file, raw_byte_order(file));
-    do {
-      const result<raw_module> module = read_raw_module(in);
-      if (!module) return module.error();
-      const result<const executable*> binary = find_executable(*module, options);
-      if (!binary) return binary.error();
-      PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() -> result<void> {
-        const result<std::size_t> index = recognise<IntPtrT, Counter>(*module, *binary, options.limits);
-        if (!index) return index.error();
-        binary_runs<>& runs = binaries_[*index];
-        PROFCORE_DETAIL_TRY(
-            read_run_values<IntPtrT>(in, *module, runs.layout, runs.addresses, run_, options.on_warning));
-        pending_.push_back({*module, *index, run_.sites.size(), &binary_runs<>::template add<Counter>});
-        return facts.add(*module, runs.layout, options.on_warning);
-      }));
-    } while (skip_to_next_module(in));
+    const auto check_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
+                                                                cursor& rest) -> result<void> {
+      const result<std::size_t> index = recognise<IntPtrT, Counter>(module, binary, options.limits);
+      if (!index) return index.error();
+      binary_runs<>& runs = binaries_[*index];
+      PROFCORE_DETAIL_TRY(
+          read_run_values<IntPtrT>(rest, module, runs.layout, runs.addresses, run_, options.on_warning));
+      pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add<Counter>});
+      return facts.add(module, runs.layout, options.on_warning);
+    };
+    PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, check_module));
     return facts.finish();
   }
 

@@ -39,7 +39,7 @@ struct raw_header {
   std::endian order = std::endian::little;
   std::size_t pointer_size = 8;
   std::uint32_t version = 0;
-  profile_kind kind = profile_kind::none;
+  profile_kind kind;
   bool correlated = false, relative_pointers = false;
   record_format format;
   std::uint64_t binary_ids_size = 0, records = 0, counters = 0, bitmap_bytes = 0, uniform_counters = 0;
@@ -47,7 +47,7 @@ struct raw_header {
   std::uint64_t names_size = 0, vtables = 0, vtable_names_size = 0;
   std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0;
 
-  std::size_t counter_width() const noexcept { return has(kind, profile_kind::single_byte) ? 1 : 8; }
+  std::size_t counter_width() const noexcept { return kind.single_byte ? 1 : 8; }
   std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
 };
 

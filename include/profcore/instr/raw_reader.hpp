@@ -35,6 +35,23 @@ struct fixed_widths {
   }
 };
 
+/// Calls `visit.operator()<IntPtrT, Counter>(module, binary, rest)` for each module of a raw file. `binary` is null
+/// unless the module is correlated. `rest` is at its value data, which `visit` reads.
+template <class Widths, class Visit>
+result<void> for_each_module(byte_span file, const read_options& options, Visit visit) {
+  cursor in(file, raw_byte_order(file));
+  do {
+    const result<raw_module> module = read_raw_module(in);
+    if (!module) return module.error();
+    const result<const executable*> binary = find_executable(*module, options);
+    if (!binary) return binary.error();
+    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
+      return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);
+    }));
+  } while (skip_to_next_module(in));
+  return {};
+}
+
 /// Hands each record of a module to `take`.
 template <counter_policy Counter, class Take>
 result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout, const run_values& run,
@@ -65,23 +82,18 @@ template <class Widths, class Take>
 result<metadata> scan_raw_file(byte_span file, Take& take, const read_options& options) {
   raw_metadata_builder<> facts;
   std::vector<std::string> vtable_names;
-  cursor in(file, raw_byte_order(file));
-  do {
-    const result<raw_module> module = read_raw_module(in);
-    if (!module) return module.error();
-    const result<const executable*> binary = find_executable(*module, options);
-    if (!binary) return binary.error();
-    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() -> result<void> {
-      result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(*module, *binary, options.limits);
-      if (!layout) return layout.error();
-      address_map<> addresses;
-      run_values run;
-      PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(in, *module, *layout, addresses, run, options.on_warning));
-      PROFCORE_DETAIL_TRY(facts.add(*module, *layout, options.on_warning));
-      for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-      return deliver_raw_records<Counter>(*module, *layout, run, take);
-    }));
-  } while (skip_to_next_module(in));
+  const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
+                                                             cursor& rest) -> result<void> {
+    result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, options.limits);
+    if (!layout) return layout.error();
+    address_map<> addresses;
+    run_values run;
+    PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
+    PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
+    for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
+    return deliver_raw_records<Counter>(module, *layout, run, take);
+  };
+  PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, scan_module));
   metadata all = facts.finish();
   all.vtable_names = std::move(vtable_names);
   return all;

@@ -149,13 +149,13 @@ class raw_metadata_builder {
       facts_.format = file_format::instr_raw;
       facts_.version = module.version;
       facts_.kind = module.kind;
-    } else if (without(module.kind, profile_kind::temporal) != without(facts_.kind, profile_kind::temporal)) {
+    } else if (without(module.kind, &profile_kind::temporal) != without(facts_.kind, &profile_kind::temporal)) {
       warn(on_warning, fail(errc::assumption, module.start,
                             {"the profile here is of kind '", to_string(module.kind),
                              "', but the file is taken as '", to_string(facts_.kind), "' like its first"}));
     }
-    if (has(module.kind, profile_kind::temporal)) {
-      facts_.kind = facts_.kind | profile_kind::temporal;
+    if (module.kind.temporal) {
+      facts_.kind.temporal = true;
       for (const raw_function& function : layout.functions) {
         const auto time = load<std::uint64_t>(&module.counter_section[function.counter_offset - 8], module.order);
         if (time != 0 && time != max_u64) first_calls_.push_back({time, function.name_hash});

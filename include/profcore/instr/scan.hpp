@@ -23,10 +23,10 @@ result<file_format> sniff_instr(Input& in) {
 }
 
 template <class Input>
-result<byte_span> whole_raw_file(Input& in, byte_buffer& scratch) {
+result<void> expect_raw(Input& in) {
   const result<file_format> format = sniff_instr(in);
   if (!format) return format.error();
-  if (*format == file_format::instr_raw) return in.whole(scratch);
+  if (*format == file_format::instr_raw) return {};
   return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", to_string(*format)});
 }
 
@@ -37,14 +37,15 @@ result<metadata> scan_cooked(Input& in, file_format format, Take& take, const li
   if (format == file_format::empty) return metadata{.format = format};
   const result<byte_span> file = in.whole();
   if (!file) return file.error();
-  result<basic_indexed_reader<>> reader = basic_indexed_reader<>::open(*file, {}, bounds);
+  result<basic_indexed_reader<>> reader = basic_indexed_reader<>::open(*file, {}, {bounds});
   if (!reader) return reader.error();
   PROFCORE_DETAIL_TRY(reader->scan(take));
   return reader->metadata();
 }
 
 /// Options whose warnings name `file`.
-inline read_options naming_file(const read_options& options, const std::string& file) {
+template <class Options>
+read_options naming_file(const Options& options, const std::string& file) {
   return {options.limits, [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); },
           options.executables};
 }
@@ -78,8 +79,8 @@ result<metadata> scan(Stream&& in, Take&& take, const read_options& options = {}
 template <address_width IntPtrT, counter_policy Counter, stream Stream, record_sink<record> Take>
 result<metadata> scan_raw(Stream&& from, Take&& take, const read_options& options = {}) {
   detail::input in(from, options.limits);
-  detail::byte_buffer scratch;
-  const result<byte_span> file = detail::whole_raw_file(in, scratch);
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::expect_raw(in), in.name()));
+  const result<byte_span> file = in.whole();
   if (!file) return file.error().in_file(in.name());
   return detail::in_file(detail::scan_raw_file<detail::fixed_widths<IntPtrT, Counter>>(
                              *file, take, detail::naming_file(options, in.name())),

@@ -82,30 +82,30 @@ class text_reader {
   }
 
   void read_headers(text_extras& extras) {
-    using enum profile_kind;
     facts_.format = file_format::instr_text;
     profile_kind& kind = facts_.kind;
     while (line_.starts_with(':')) {
       const auto is = [&](std::string_view word) { return equal_ignoring_case(line_.substr(1), word); };
-      const profile_kind added = is("fe")                        ? front_end
-                                 : is("ir")                      ? ir
-                                 : is("csir")                    ? ir | context_sensitive
-                                 : is("entry_first")             ? entry_first
-                                 : is("instrument_loop_entries") ? loop_entries
-                                 : is("single_byte_coverage")    ? single_byte
-                                 : is("temporal_prof_traces")    ? temporal
-                                                                 : none;
-      if (added == none && !is("not_entry_first")) {
+      const profile_kind added{.front_end = is("fe"),
+                               .ir = is("ir") || is("csir"),
+                               .context_sensitive = is("csir"),
+                               .entry_first = is("entry_first"),
+                               .loop_entries = is("instrument_loop_entries"),
+                               .single_byte = is("single_byte_coverage"),
+                               .temporal = is("temporal_prof_traces")};
+      if (is("not_entry_first")) {
+        kind.entry_first = false;
+      } else if (added == profile_kind{}) {
         return expected(
             {"one of the headers :fe, :ir, :csir, :entry_first, :not_entry_first, "
              ":instrument_loop_entries, :single_byte_coverage and :temporal_prof_traces"});
       }
-      kind = added == none ? without(kind, entry_first) : kind | added;
+      kind = either_of(kind, added);
       advance();
-      if (added == temporal) read_traces();
+      if (added.temporal) read_traces();
     }
-    extras.states_level = has(kind, front_end | ir);
-    kind = has(kind, ir) ? without(kind, front_end) : kind | front_end;
+    extras.states_level = kind.front_end || kind.ir;
+    kind = with_one_level(kind);
   }
 
   void read_traces() {

@@ -18,17 +18,15 @@ inline void put_labelled(byte_buffer& out, std::string_view comment, std::uint64
 }
 
 inline void put_text_header(byte_buffer& out, const metadata& facts, const name_table& names) {
-  using enum profile_kind;
-  if (has(facts.kind, context_sensitive)) {
+  if (facts.kind.context_sensitive) {
     out.put("# CSIR level Instrumentation Flag\n:csir\n");
-  } else if (has(facts.kind, ir)) {
+  } else if (facts.kind.ir) {
     out.put("# IR level Instrumentation Flag\n:ir\n");
   }
-  if (has(facts.kind, entry_first)) out.put("# Always instrument the function entry block\n:entry_first\n");
-  if (has(facts.kind, loop_entries))
-    out.put("# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
-  if (has(facts.kind, single_byte)) out.put("# Instrument block coverage\n:single_byte_coverage\n");
-  if (!has(facts.kind, temporal)) return;
+  if (facts.kind.entry_first) out.put("# Always instrument the function entry block\n:entry_first\n");
+  if (facts.kind.loop_entries) out.put("# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
+  if (facts.kind.single_byte) out.put("# Instrument block coverage\n:single_byte_coverage\n");
+  if (!facts.kind.temporal) return;
   put_labelled(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", facts.traces.size());
   put_labelled(out, "# Temporal Profile Trace Stream Size:\n", facts.traces_seen);
   for (const temporal_trace& trace : facts.traces) {

@@ -24,10 +24,7 @@ inline provenance provenance_of(const metadata& input) noexcept {
   if (!is_raw && input.format != file_format::instr_indexed) return {.hashing_unknown = true};
   std::uint32_t version = input.version;
   if (is_raw)
-    version = input.version == 11                       ? 14
-              : input.version >= 9                      ? input.version + 2
-              : has(input.kind, profile_kind::temporal) ? 10
-                                                        : 7;
+    version = input.version == 11 ? 14 : input.version >= 9 ? input.version + 2 : input.kind.temporal ? 10 : 7;
   if (version < oldest_written_version) version = oldest_written_version;
   return {version, version, is_raw && input.version == 10, input.version < (is_raw ? 5 : oldest_written_version),
           is_raw && input.version == 5};
@@ -39,7 +36,7 @@ struct hash_evidence {
   std::size_t packed = 0, full_packed = 0, short_digests = 0, long_digests = 0;
 
   explicit hash_evidence(const profile& data) noexcept {
-    if (!has(data.kind(), profile_kind::front_end)) return;
+    if (!data.kind().front_end) return;
     for (const record& each : data.records()) {
       std::uint64_t rest = each.hash;
       while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
@@ -56,7 +53,7 @@ struct hash_evidence {
 
 /// The oldest version that holds all of the profile, apart from its binary ids.
 inline std::uint32_t version_needed(const profile& data) noexcept {
-  std::uint32_t version = has(data.kind(), profile_kind::temporal) ? indexed_since::traces : oldest_written_version;
+  std::uint32_t version = data.kind().temporal ? indexed_since::traces : oldest_written_version;
   const auto need = [&](bool used, std::uint32_t since) { version = used && since > version ? since : version; };
   for (const record& each : data.records()) {
     need(!each.bitmap.empty(), indexed_since::bitmaps);
@@ -81,7 +78,7 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
   const std::uint32_t needed = version_needed(data);
   std::uint32_t version = origin.oldest > needed ? origin.oldest : needed;
   const hash_evidence hashes(data);
-  const bool may_be_22 = has(data.kind(), profile_kind::front_end) && version < indexed_since::short_hashes &&
+  const bool may_be_22 = data.kind().front_end && version < indexed_since::short_hashes &&
                          hashes.long_digests == 0 &&
                          (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
   if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
@@ -98,8 +95,7 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
   } else if (origin.maybe_before_12) {
     assume({"an input is from LLVM 10, 11 or 12, of which only 12 reads indexed version 7, the oldest written"},
            release_of(version));
-  } else if (origin.oldest != origin.newest &&
-             (has(data.kind(), profile_kind::front_end) || version != origin.oldest)) {
+  } else if (origin.oldest != origin.newest && (data.kind().front_end || version != origin.oldest)) {
     assume({"the inputs are from different compiler releases"}, release_of(version));
   }
   return version;

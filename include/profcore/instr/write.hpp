@@ -60,8 +60,10 @@ class profile_writer {
   template <sink Sink>
   result<void> write(Sink& to) {
     output<Sink> out(to);
-    if (has(facts_.kind, profile_kind::memprof))
-      drop("the MemProf section, which profcore does not carry", profile_kind::memprof);
+    if (std::exchange(facts_.kind.memprof, false)) drop("the MemProf section, which profcore does not carry");
+    if (options_.filter && groups_.empty() && !data_.records().empty())
+      warn(options_.on_warning,
+           fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
     if (options_.format == file_format::instr_text) return write_text(out);
     if (options_.format != file_format::instr_indexed) {
       return fail(errc::invalid_argument,
@@ -73,9 +75,8 @@ class profile_writer {
   }
 
  private:
-  void drop(std::string_view what, profile_kind flag = profile_kind::none) {
+  void drop(std::string_view what) const {
     warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
-    facts_.kind = without(facts_.kind, flag);
   }
 
   bool any_record(function_ref<bool(const record&)> test) const {
@@ -97,16 +98,14 @@ class profile_writer {
     } else {
       check_hashes_fit(data_, version, options_.on_warning);
     }
-    const auto lacks = [&](std::uint32_t since, bool used, const char* what,
-                           profile_kind flag = profile_kind::none) {
+    const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
       drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}),
-           flag);
+                   " or later, say so with --for-llvm=N"}));
     };
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
-    lacks(indexed_since::traces, has(facts_.kind, profile_kind::temporal), "temporal traces",
-          profile_kind::temporal);
+    lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
+    if (version < indexed_since::traces) facts_.kind.temporal = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
     if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
     lacks(indexed_since::bitmaps, any_record([](const record& each) { return !each.bitmap.empty(); }),
@@ -152,7 +151,7 @@ class profile_writer {
       if (used) drop(concat({what, ", which text cannot hold"}));
     };
     lacks(!facts_.binary_ids.empty(), "binary ids");
-    lacks(has(facts_.kind, profile_kind::function_entry_only), "the function-entry-only flag");
+    lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
     lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");

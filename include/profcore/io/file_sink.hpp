@@ -33,11 +33,9 @@ class file_sink {
     file_sink out;
     out.name_ = path == "-" ? "<stdout>" : path;
     const detail::file_status old = detail::os::status(path);
-    if (path == "-" || path == "/dev/stdout") {
-      out.file_ = detail::descriptor::borrow(1);
-    } else if (path == "/dev/stderr") {
-      out.file_ = detail::descriptor::borrow(2);
-    } else if ((old.exists && !old.is_regular) || path.starts_with("/dev/fd/")) {
+    if (const int fd = descriptor_named(path); fd >= 0) {
+      out.file_ = detail::descriptor::borrow(fd);
+    } else if (old.exists && !old.is_regular) {
       out.file_ = detail::descriptor(detail::os::open(path, O_WRONLY | O_TRUNC));
     } else {
       out.open_replacement(path, old);
@@ -79,6 +77,16 @@ class file_sink {
 
  private:
   file_sink() = default;
+
+  /// The open descriptor that `path` stands for, or -1. Opening it anew would undo a shell's `>>`.
+  static int descriptor_named(std::string_view path) noexcept {
+    if (path == "-" || path == "/dev/stdout") return 1;
+    if (path == "/dev/stderr") return 2;
+    std::uint64_t number = 0;
+    const bool is_numbered = (path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")) &&
+                             detail::parse_number(path.substr(path.rfind('/') + 1), number) && number <= INT32_MAX;
+    return is_numbered ? static_cast<int>(number) : -1;
+  }
 
   std::string directory() const {
 #if defined(_WIN32)

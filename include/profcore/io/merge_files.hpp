@@ -39,24 +39,39 @@ struct basic_merge_options {
 
 namespace detail {
 
+/// Chains the inputs that one thread should read: for each, the index of the next, which is larger, or 0 for none.
+/// It may be empty if there are no chains.
+using input_batches = std::vector<std::size_t>;
+
 /// The part of a merge of files that is the same for every family: who reads what, and the account.
 class merge_ledger {
  public:
-  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options) : options_(&options) {
+  static constexpr std::size_t no_input = SIZE_MAX;
+
+  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options, input_batches batches)
+      : options_(&options), followers_(std::move(batches)) {
     report_.inputs.resize(inputs.size());
+    followers_.resize(inputs.size());
+    std::vector<char> follows(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       report_.inputs[i].path = inputs[i].path;
       report_.inputs[i].weight = inputs[i].weight;
+      if (follows[i] == 0) leaders_.push_back(i);
+      follows[followers_[i]] = 1;
     }
   }
 
   merge_report& report() noexcept { return report_; }
 
-  /// Inputs are handed out in order, so all those before a failure are read whatever the thread count.
+  std::size_t batches() const noexcept { return leaders_.size(); }
+
+  /// Moves `index` to a thread's next input; it starts as `no_input`. All inputs before a failure are read,
+  /// whatever the thread count.
   bool take(std::size_t& index) {
     const scoped_lock held(mutex_);
-    index = next_++;
-    return index < report_.inputs.size() && !stopped_;
+    index = index != no_input ? followers_[index] : 0;
+    if (index == 0 || index > stop_) index = next_ < leaders_.size() ? leaders_[next_++] : no_input;
+    return index < stop_;
   }
 
   void settle(std::size_t index, result<input_info> outcome) {
@@ -72,7 +87,7 @@ class merge_ledger {
     if (input.fate == input_fate::merged) any_merged_ = true;
     // The error for a mix of families should name a file of each, so the search for one goes on.
     if (input.error && is_fatal(*input.error) && (any_merged_ || input.error->code() != errc::wrong_family))
-      stopped_ = true;
+      stop_ = index < stop_ ? index : stop_;
     if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
   }
 
@@ -140,8 +155,9 @@ class merge_ledger {
   const basic_merge_options* options_;
   merge_report report_;
   mutex mutex_;
-  std::size_t next_ = 0, done_ = 0;
-  bool stopped_ = false, any_merged_ = false;
+  std::vector<std::size_t> followers_, leaders_;
+  std::size_t next_ = 0, done_ = 0, stop_ = no_input;
+  bool any_merged_ = false;
 };
 
 /// The warning of every merger for an input with nothing in it.
@@ -168,11 +184,11 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 /// Merges files with one `Merger` a thread. A merger is made from `Options` and has `add(stream, weight)`,
 /// `add(Merger&&)`, `finish()` and, after that, `conflicts()`.
 template <class Merger, class Options, executor Executor>
-auto merge_files(std::span<const merge_input> inputs, const Options& options, Executor& threads)
-    -> decltype(std::declval<Merger&>().finish()) {
-  merge_ledger ledger(inputs, options);
+auto merge_files(std::span<const merge_input> inputs, const Options& options, Executor& threads,
+                 input_batches batches = {}) -> decltype(std::declval<Merger&>().finish()) {
+  merge_ledger ledger(inputs, options, std::move(batches));
   std::size_t workers = threads.concurrency();
-  if (workers > inputs.size()) workers = inputs.size();
+  if (workers > ledger.batches()) workers = ledger.batches();
   if (workers == 0) workers = 1;
 
   std::vector<input_report*> reading(workers);
@@ -195,7 +211,7 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, Ex
       if (!file) return file.error();
       return mergers[worker].add(*file, input.weight);
     };
-    for (std::size_t i = 0; ledger.take(i);) {
+    for (std::size_t i = merge_ledger::no_input; ledger.take(i);) {
       reading[worker] = &ledger.report().inputs[i];
       ledger.settle(i, add(inputs[i]));
     }
