@@ -7,7 +7,6 @@
 namespace {
 
 using namespace profcore;
-using namespace profcore::binary;
 using namespace profcore::binary::detail;
 using support::made_binary;
 

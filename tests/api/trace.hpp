@@ -48,10 +48,15 @@ inline bool symbolizing(trace::elf_symbolizer& code) {
                                           .functions_from_symbols = true,
                                           .layout_only = true,
                                           .limits = {}};
+  using kind = trace::instruction_kind;
+  const trace::instruction call = {.address = 1, .target = 2, .size = 5, .kind = kind::call};
+  for (const kind other : {kind::other, kind::ret, kind::jump, kind::indirect_jump, kind::conditional_jump}) {
+    if (call == trace::instruction{1, 2, 5, other}) return false;
+  }
   return trace::elf_symbolizer::open("a", options) && code.layout().base_address() == layout.base_address() &&
          code.uses_probes() && code.instruction_from(probe.address) == code.instruction_before(1) &&
          code.parts_of(*code.function_at(0), parts) && code.all_functions(parts) && code.frames_at(0, frames) &&
-         code.walk(0, 1, [](const trace::instruction& each) { return each.kind == trace::instruction_kind::call; });
+         code.walk(0, 1, [](const trace::instruction& each) { return each.kind == kind::call; });
 }
 
 inline bool aggregating(trace::elf_symbolizer& code, profcore::memory_stream in) {
@@ -122,7 +127,9 @@ inline bool generating(trace::elf_symbolizer& code, profcore::memory_stream in) 
                                         .limits = {},
                                         .on_warning = {}};
   profcore::sample::profile samples = *trace::generate(counts, code, options, profcore::thread_executor());
-  return trace::refine(samples, refine).empty() && trace::density(samples, 1) > 0 &&
+  return block.frames[0] == trace::context_frame{} && block.ranges[0] == trace::range_count{} &&
+         block.branches[0] == trace::branch_count{} && counts.ips[0] == trace::address_count{} &&
+         trace::refine(samples, refine).empty() && trace::density(samples, 1) > 0 &&
          counts.contexts != trace::context_form::none && counts.contexts != trace::context_form::call_sites &&
          trace::write(
              counts, profcore::memory_sink(),

@@ -6,7 +6,6 @@
 namespace binary_test {
 
 using namespace profcore;
-using namespace profcore::binary;
 using namespace profcore::binary::detail;
 using namespace support;
 

@@ -117,6 +117,32 @@ TEST_CASE("overlaps that would take quadratic time are refused") {
         errc::limit_exceeded);
 }
 
+TEST_CASE("numbers of each length read the same, whether or not more bytes follow") {
+  for (const std::size_t spare : {0U, 8U}) {
+    for (unsigned bits = 0; bits < 63; ++bits) {
+      byte_buffer bytes;
+      bytes.put_uleb(std::uint64_t{0xd3a5'96c7'e1b4'f28d} >> (63 - bits));
+      bytes.put_repeated('\xff', spare);
+      dwarf_cursor quick{cursor(bytes.bytes())}, signs = quick, plain = quick;
+      CHECK(signs.signed_number("n") == static_cast<std::uint64_t>(cursor(plain).sleb("n")));
+      CHECK(quick.number("n") == plain.uleb("n"));
+      CHECK((quick.remaining() == spare && signs.remaining() == spare));
+    }
+    const std::string three = "\1\2\3" + std::string(spare, '\xff');
+    CHECK(dwarf_cursor{cursor(as_bytes(three))}.sized(3, "n") == 0x030201);
+    CHECK(dwarf_cursor{cursor(as_bytes(three), std::endian::big)}.sized(3, "n") == 0x010203);
+  }
+}
+
+TEST_CASE("addresses are sorted stably by all their bytes") {
+  std::vector<address_range> ranges(100);
+  for (std::uint32_t i = 0; i < ranges.size(); ++i) ranges[i] = {std::uint64_t{i % 7 * 36} << (i % 5 * 14), 0, i};
+  std::vector<address_range> expected = ranges;
+  sort(expected, [](const address_range& a, const address_range& b) { return a.begin < b.begin; });
+  sort_by(ranges, &address_range::begin);
+  for (std::size_t i = 0; i < ranges.size(); ++i) CHECK(ranges[i].owner == expected[i].owner);
+}
+
 TEST_CASE("the suffixes that compilers add") {
   CHECK(canonical_name("f.part.0.llvm.123") == "f");
   CHECK(canonical_name("f.llvm.1.cold") == "f.llvm.1.cold");

@@ -114,15 +114,14 @@ TEST_CASE("the code map finds instructions, their neighbours and the targets of 
     CHECK(code.for_each(main.address, main.address + main.size, [&](const instruction& each) {
       CHECK(each.address == std::exchange(next, next + each.size));
       CHECK(code.before(next) == &each);
-      CHECK(code.at_or_after(each.address + 1) == code.at(next));
-      if (each.size > 1) CHECK(code.at(each.address + 1) == nullptr);
+      CHECK(code.at_or_after(each.address + 1) == code.at_or_after(next));
       if (each.kind == kind::call) callees.push_back(each.target);
       return true;
     }));
     CHECK(callees == std::vector{symbol_named(program, "weigh").address, symbol_named(program, "adjust").address});
     CHECK(code.before(next)->kind == kind::ret);
     CHECK(code.before(program.elf().find_section(".text")->address) == nullptr);
-    CHECK(code.at(symbol_named(program, "values").address) == nullptr);
+    CHECK(code.at_or_after(symbol_named(program, "values").address) == nullptr);
     CHECK_FALSE(code.for_each(0, max_u64, [](const instruction& each) { return each.kind != kind::ret; }));
   }
 }

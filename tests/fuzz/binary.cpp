@@ -8,7 +8,6 @@
 
 namespace binary_fuzz {
 
-using namespace profcore::binary;
 using namespace profcore::binary::detail;
 using support::require;
 
@@ -50,11 +49,12 @@ void explore(image& program) {
   }
   const auto probes = program.probes(all);
   if (!succeeded(probes)) return;
-  for (const pseudo_probe* probe : probes->within(0, max_u64)) {
-    const probe_frame& frame = probes->frame(probe->frame);
-    require(static_cast<std::size_t>(probe - probes->probes_of(frame).data()) < frame.probe_count,
-            "a probe is among those of its frame");
-    require(frame.caller == no_index || frame.caller < probe->frame, "a caller comes first");
+  std::uint32_t index = 0, next_probe = 0;
+  for (const probe_frame& frame : probes->frames()) {
+    require(frame.first_probe == next_probe, "each probe belongs to one frame");
+    require(frame.caller == no_index || frame.caller < index, "a caller comes first");
+    next_probe += frame.probe_count;
+    ++index;
   }
 }
 
@@ -88,7 +88,8 @@ FUZZ_TARGET(elf, "binary", ".elf") {
   if (!succeeded(code)) return;
   const instruction* previous = nullptr;
   code->for_each(0, max_u64, [&](const instruction& each) {
-    require(code->at(each.address) == &each && code->before(each.address) == previous, "the lookups agree");
+    require(code->at_or_after(each.address) == &each && code->before(each.address) == previous,
+            "the lookups agree");
     previous = &each;
     return true;
   });

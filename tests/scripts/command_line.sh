@@ -69,7 +69,7 @@ holds out "profcore $(sed -n 's/.*VERSION_STRING "\(.*\)"/\1/p' "$root/include/p
 for verb in merge show overlap gen stale retarget describe; do
   quietly profcore $verb --help
   holds out "Example: profcore $verb"
-  [ "$(wc -l <out)" -le 30 ] && [ "$(wc -L <out)" -le 100 ] || fail "$verb --help does not fit a screen"
+  [ "$(wc -l <out)" -le 24 ] && [ "$(wc -L <out)" -le 100 ] || fail "$verb --help does not fit a screen"
 done
 
 # Progress is drawn on a terminal, and only there.

@@ -48,8 +48,11 @@ ln -s "$PROFCORE" llvm-profdata
 sed -E 's|^PERF_RECORD_MMAP2 [0-9/]+: \[(0x[0-9a-f]+)(\([^)]*\)).*spin$|PERF_RECORD_MMAP -1/0: [\1\2 @ \1]: x [kernel.kallsyms]|' \
   spin-lbr.script >kernel.script
 holds kernel.script kernel.kallsyms
-exits 0 ./llvm-profgen-22 --kernel --binary=spin --perfscript=kernel.script -o kernel.prof
-exits 0 ./llvm-profdata merge -o both.prof kernel.prof kernel.prof
+sed -E 's|^PERF_RECORD_MMAP2 [0-9/]+: \[(0x[0-9a-f]+)(\([^)]*\)).*spin$|PERF_RECORD_MMAP2 4294967295/0: [\1\2 @ \1 00:00 0 0]: r-xp [kernel.kallsyms]|' \
+  spin-lbr.script | "$root/tests/support/script-to-perf-data" >kernel.data
+exits 0 ./llvm-profgen-22 --kernel --binary=spin --perfdata=kernel.data -o kernel.prof
+exits 0 ./llvm-profgen-22 --kernel --binary=spin --perfscript=kernel.script -o again.prof
+exits 0 ./llvm-profdata merge -o both.prof kernel.prof again.prof
 exits 0 profcore merge --text both.prof
 same twice out
 

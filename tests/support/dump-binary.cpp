@@ -9,7 +9,6 @@
 namespace {
 
 using namespace profcore;
-using namespace profcore::binary;
 using namespace profcore::binary::detail;
 
 template <class T>
@@ -63,13 +62,17 @@ void print_probes(image& program) {
   for (const function_range* range : must(must(program.functions())->all())) functions.push_back(range->function);
   const probe_map probes = must(program.probes(functions));
   static constexpr const char* kinds[] = {"Block", "IndirectCall", "DirectCall"};
-  for (const pseudo_probe* probe : probes.within(0, max_u64)) {
+  std::vector<std::pair<const pseudo_probe*, const probe_frame*>> all;
+  for (const probe_frame& frame : probes.frames()) {
+    for (const pseudo_probe& probe : probes.probes_of(frame)) all.emplace_back(&probe, &frame);
+  }
+  sort(all, [](const auto& a, const auto& b) { return a.first->address < b.first->address; });
+  for (const auto& [probe, leaf] : all) {
     std::string context;
-    const probe_frame& leaf = probes.frame(probe->frame);
-    for (const probe_frame* frame = &leaf; frame->caller != no_index; frame = &probes.frame(frame->caller)) {
-      context = concat({" @ ", probes.frame(frame->caller).function.name, ":", frame->call_site, context});
+    for (const probe_frame* frame = leaf; frame->caller != no_index; frame = &probes.frames()[frame->caller]) {
+      context = concat({" @ ", probes.frames()[frame->caller].function.name, ":", frame->call_site, context});
     }
-    print({hex{probe->address}, " FUNC: ", leaf.function.name, " Index: ", probe->index,
+    print({hex{probe->address}, " FUNC: ", leaf->function.name, " Index: ", probe->index,
            probe->discriminator != 0 ? concat({" Discriminator: ", probe->discriminator}) : "",
            " Type: ", kinds[static_cast<int>(probe->kind) % 3], context.empty() ? "" : " Inlined:", context});
   }

@@ -17,6 +17,7 @@ class made_binary {
   struct function {
     std::string name;
     std::uint64_t address, size = function_size;
+    std::string inlinee = "inlinee";
   };
 
   void add_unit(const std::vector<function>& functions) {
@@ -26,7 +27,7 @@ class made_binary {
       begin = each.address < begin ? each.address : begin;
       end = each.address + each.size > end ? each.address + each.size : end;
       put_entry(entries, subprogram, each.address, each.size, each.name);
-      put_entry(entries, inlined, each.address + line_size, line_size, "inlinee");
+      put_entry(entries, inlined, each.address + line_size, line_size, each.inlinee);
       entries.put('\0');
       put_sequence(program, each);
       if (each.address >= text_address) put_symbol(each);
@@ -55,6 +56,10 @@ class made_binary {
     std::string names(1, '\0');
     buffer file, table;
     file.put_repeated('\0', 64);
+    for (const std::uint64_t word : {std::uint64_t{0x500000001}, std::uint64_t{120}, text_address, text_address,
+                                     std::uint64_t{text.size()}, std::uint64_t{text.size()}, std::uint64_t{1}}) {
+      file.put_u64(word);  // One segment, of code.
+    }
     table.put_repeated('\0', 64);
     const auto add = [&](std::string_view name, std::uint32_t type, std::string_view content,
                          bool is_code = false) {
@@ -77,7 +82,8 @@ class made_binary {
     add("", 3, names + '\0');
     std::memcpy(file.data(), "\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\2\0\x3e", 19);
     profcore::detail::store<std::uint64_t>(file.data() + 40, file.size());
-    std::memcpy(file.data() + 58, "\x40\0\10\0\7", 5);
+    std::memcpy(file.data() + 32, "\x40", 1);
+    std::memcpy(file.data() + 54, "\x38\0\1\0\x40\0\10\0\7", 9);
     file.put(table.bytes());
     return std::string(file.text());
   }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "profcore/codec/read_text.hpp"
+#include "support/made_binary.hpp"
 #include "trace/helpers.hpp"
 
 namespace trace_test {
@@ -11,7 +12,9 @@ namespace {
 std::string profile_text(const trace::counters& counts, table_symbolizer& code,
                          const trace::generate_options& options = {}) {
   memory_sink out;
-  must(sample::write(must(trace::generate(counts, code, options)), out, {.format = file_format::sample_text}));
+  const sample::profile samples = must(trace::generate(counts, code, options));
+  CHECK(sample::detail::is_normal(samples));
+  must(sample::write(samples, out, {.format = file_format::sample_text}));
   return out.text();
 }
 
@@ -94,6 +97,57 @@ TEST_CASE("code without lines is an error, and so is a symbolizer's") {
     }
   } code{toy_program()};
   check_mentions(must_fail(trace::generate(counts, code)), "no lines today");
+}
+
+TEST_CASE("a user's counters are checked before they are used") {
+  table_symbolizer code = toy_program();
+  trace::counters counts{.contexts = trace::context_form::frames, .blocks = {{.frames = {{0}}}}};
+  CHECK(must_fail(trace::write(counts, memory_sink())).code() == errc::invalid_argument);
+  CHECK(must_fail(trace::generate(counts, code)).code() == errc::invalid_argument);
+  counts.names = {"f"};
+  counts.blocks[0].frames.resize(100'000);
+  CHECK(must_fail(trace::generate(counts, code)).code() == errc::limit_exceeded);
+}
+
+/// It is asked only through the public calls, as any user's symbolizer is.
+struct wrapped_symbolizer : trace::elf_symbolizer {
+  std::size_t parts_listed = 0;
+
+  result<void> parts_of(const trace::function_range& part, std::vector<trace::function_range>& out) {
+    const std::size_t before = out.size();
+    result<void> outcome = trace::elf_symbolizer::parts_of(part, out);
+    parts_listed += out.size() - before;
+    return outcome;
+  }
+};
+
+TEST_CASE("threads, and the stock symbolizer's short cut, give the profile of any other symbolizer") {
+  // Enough code for two threads. Names repeat all through it, and some inlinees have none.
+  constexpr std::uint64_t functions = 66, size = 2048;
+  std::vector<made_binary::function> unit;
+  trace::counters counts{.blocks = {{}}};
+  for (std::uint64_t i = 0; i < functions; ++i) {
+    const std::uint64_t address = made_binary::text_address + i * (size + 16);
+    unit.push_back({"f" + std::to_string(i % 3), address, size, i % 2 == 0 ? "g.llvm.7" : ""});
+    counts.blocks[0].ranges.push_back({address + 4, address + 40, i + 1});
+    counts.blocks[0].branches.push_back({address + 20, made_binary::text_address, 1});
+  }
+  made_binary made;
+  made.add_unit(unit);
+  const scratch_directory folder;
+  write_file(folder / "made", made.bytes());
+  trace::elf_symbolizer code = must(trace::elf_symbolizer::open(folder / "made"));
+  const sample::profile samples = must(trace::generate(counts, code, {}, thread_executor(2)));
+  CHECK(sample::detail::is_normal(samples));
+  REQUIRE(samples.functions.size() == 3);
+  const sample::function& first = samples.functions[0];
+  CHECK((first.head == functions && first.body[0].count == 64 && first.body[1].targets.at(0).count == 11));
+  REQUIRE(first.inlinees.size() == 1);
+  CHECK((first.inlinees[0].name == "g" && first.inlinees[0].body.at(0).count == 61));
+
+  wrapped_symbolizer wrapped{std::move(code)};
+  CHECK((must(trace::generate(counts, wrapped, {}, thread_executor(2))) == samples));
+  CHECK(wrapped.parts_listed == functions);
 }
 
 #if !defined(_WIN32)

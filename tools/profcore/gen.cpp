@@ -21,10 +21,8 @@ constexpr flag gen_flags[] = {
      "the last three hold counts, not a profile"},
     {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
     {flag::text, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
-    {flag::text, "dwp", "FILE", "the package of split DWARF (default: BINARY.dwp)"},
     {flag::number, "pid", "N", "count this process only"},
     {flag::toggle, "kernel", "", "the binary is a Linux kernel image"},
-    {flag::text, "filter-build-id", "HEX", "the binary's prefix, where addresses have build ids"},
     {flag::toggle, "ignore-stack-samples", "", "count hybrid samples without their contexts"},
     {flag::toggle, "use-dwarf-correlation", "", "use lines although the binary has pseudo-probes"},
     {flag::text, "compress-recursion", "N", "collapse repeats of up to N frames (default: -1, any)"},
@@ -34,6 +32,8 @@ constexpr flag gen_flags[] = {
     {flag::toggle, "trim-cold-profile", "", "drop cold functions and contexts"},
     {flag::toggle, "use-md5", "", "write names as hashes"},
     {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
+    {flag::text, "dwp"},
+    {flag::text, "filter-build-id"},
     {flag::text, "llvm-sample-profile"},
     {flag::text, "csprof-max-unsymbolized-context-depth"},
     {flag::number, "csprof-max-cold-context-depth"},
@@ -159,6 +159,14 @@ void check_flags(const arguments& args) {
     fail("--format=perfscript keeps every process; pass --pid when you read its output");
 }
 
+/// Leaves `value` to the end of the process, which frees a large profile far sooner than its destructor would.
+template <class T>
+T& until_exit(T value) {
+  static T* volatile kept = nullptr;  // A leak checker finds it here.
+  kept = new T(std::move(value));
+  return *kept;
+}
+
 void show_bytes_read(std::uint64_t done, std::uint64_t total) {
   show_progress("MiB read", done >> 20, total >> 20);
 }
@@ -228,10 +236,10 @@ sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code)
       warn({profcore::errc::conflict, each.function + ": " + each.cause});
     return samples;
   }
-  const trace::counters counts =
-      args.given("unsymbolized-profile")
-          ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args)))
-          : count_traces(args, code);
+  const trace::counters& counts =
+      until_exit(args.given("unsymbolized-profile")
+                     ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args)))
+                     : count_traces(args, code));
   return check(trace::generate(counts, code, options, threads_from(args)));
 }
 
@@ -239,12 +247,12 @@ void run_gen(const arguments& args) {
   check_flags(args);
   const std::string format = args.text("format", "extbinary"), output = args.text("output");
   if (format == "perfscript") return compact_trace(args);
-  trace::elf_symbolizer code = check(trace::elf_symbolizer::open(
+  trace::elf_symbolizer& code = until_exit(check(trace::elf_symbolizer::open(
       args.text("binary"), {.debug_file = args.text("debug-binary"),
                             .dwp_file = args.text("dwp"),
                             .use_probes = !args.enabled("use-dwarf-correlation"),
                             .functions_from_symbols = args.enabled("load-function-from-symbol", true),
-                            .layout_only = counts_by_address(args)}));
+                            .layout_only = counts_by_address(args)})));
   if (counts_by_address(args) || args.enabled("skip-symbolization")) {
     using trace::counter_format;
     const counter_format kind = format == "bolt"      ? counter_format::bolt
@@ -252,7 +260,7 @@ void run_gen(const arguments& args) {
                                                       : counter_format::llvm;
     return check(trace::save(count_traces(args, code), output, {kind, origin_from(args)}));
   }
-  const sample::profile samples = make_profile(args, code);
+  const sample::profile& samples = until_exit(make_profile(args, code));
   if (samples.functions.empty()) fail({profcore::errc::empty, "no function is left in the profile; trim less"});
   report_density(args, samples);
   using profcore::file_format;

@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "profcore/binary/aarch64.hpp"
+#include "profcore/binary/address_range.hpp"
 #include "profcore/binary/elf.hpp"
 #include "profcore/binary/x86_64.hpp"
-#include "profcore/core/sort.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
 /// The instructions of a binary, as llvm-profgen finds them: a linear sweep from each symbol to the next, in
-/// every code section but `.plt`. A stretch is decoded when it is first asked about, so one thread at a time
-/// may use the map. The instructions that it hands out never move.
+/// every code section but `.plt`. A stretch is decoded when it is first asked about, so threads may share only
+/// what has been asked about before. The instructions that it hands out never move.
 template <class = void>
 class basic_code_map {
  public:
@@ -24,13 +24,13 @@ class basic_code_map {
                                       ", and profcore decodes only x86-64 and AArch64"})
           .in_file(file.name());
     }
-    std::vector<std::uint64_t> starts;
+    std::vector<indexed_address> starts;
     for (const elf_symbol& symbol : symbols) {
-      if (symbol.in_code) starts.push_back(symbol.address);
+      if (symbol.in_code) starts.push_back({symbol.address, 0});
     }
-    sort(starts);
+    sort_addresses(starts);
     std::vector<elf_section> sections(file.sections().begin(), file.sections().end());
-    sort(sections, [](const elf_section& a, const elf_section& b) { return a.address < b.address; });
+    sort_by(sections, &elf_section::address);
 
     basic_code_map map;
     map.is_x86_ = file.machine() == elf_machine::x86_64;
@@ -40,9 +40,10 @@ class basic_code_map {
       const result<byte_span> code = file.stored_bytes(section);
       if (!code) return code.error();
       const std::uint64_t end = saturating_add(section.address, code->size());
-      for (; next < starts.size() && starts[next] < end; ++next) {
-        const std::uint64_t start = starts[next];
-        const std::uint64_t stop = next + 1 < starts.size() && starts[next + 1] < end ? starts[next + 1] : end;
+      for (; next < starts.size() && starts[next].address < end; ++next) {
+        const std::uint64_t start = starts[next].address;
+        const std::uint64_t stop =
+            next + 1 < starts.size() && starts[next + 1].address < end ? starts[next + 1].address : end;
         if (start < section.address || start == stop) continue;
         map.starts_.push_back(start);
         map.stretches_.push_back({stop, code->subspan(to_size(start - section.address)), {}});
@@ -53,14 +54,6 @@ class basic_code_map {
 
   /// True if no symbol lies in code, as in a stripped binary.
   bool empty() const noexcept { return starts_.empty(); }
-
-  /// The instruction that starts at `address`, or null.
-  const instruction* at(std::uint64_t address) {
-    const std::size_t index = stretch_from(address);
-    if (index == starts_.size() || address < starts_[index]) return nullptr;
-    const std::span<const instruction> rest = from(index, address);
-    return !rest.empty() && rest[0].address == address ? rest.data() : nullptr;
-  }
 
   /// The first instruction that starts at `address` or later, or null.
   const instruction* at_or_after(std::uint64_t address) {

@@ -15,8 +15,19 @@ namespace profcore::inline v1::binary::detail {
 struct source_frame {
   std::string_view function;  ///< The linkage name, else the short name, else nothing.
   std::uint32_t line = 0, declaration_line = 0, discriminator = 0;
+};
 
-  friend bool operator==(const source_frame&, const source_frame&) = default;
+/// Where an instruction, or a call that was inlined, is in the source.
+struct source_place {
+  std::uint32_t scope = no_index;  ///< `no_index` where no function is described.
+  std::uint32_t line = 0, discriminator = 0;
+};
+
+/// A function's body, or one inlined copy of it.
+struct source_scope {
+  std::string_view function;
+  std::uint32_t declaration_line = 0;
+  source_place call;
 };
 
 /// A program's DWARF, decoded as it is asked about, so one thread at a time may use it. Its parts point to
@@ -31,6 +42,13 @@ class basic_debug_info {
         units_(elf, context_, std::move(packages)),
         map_(units_),
         details_(units_.size()) {}
+  /// A reader for another thread. It starts from what `origin` has found, which must not be used meanwhile.
+  explicit basic_debug_info(const basic_debug_info* origin)
+      : context_(origin->context_),
+        units_(origin->units_, context_),
+        map_(origin->map_),
+        details_(units_.size()),
+        origin_(origin) {}
   basic_debug_info(const basic_debug_info&) = delete;
   basic_debug_info& operator=(const basic_debug_info&) = delete;
   ~basic_debug_info() = default;
@@ -38,22 +56,39 @@ class basic_debug_info {
   const result<void>& status() const noexcept { return context_.status; }
   unit_list<Lazy>& units() noexcept { return units_; }
 
-  /// Replaces `frames` with the inline stack at `address`, outermost first. It is empty where no function is
-  /// described: llvm-profgen does not let the symbolizer fall back on symbols.
-  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
+  /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address) {
     const auto* piece = status() ? map_.find(address) : nullptr;
-    unit_details* const unit = piece != nullptr ? &details(piece->chosen) : nullptr;
-    std::uint32_t index = unit != nullptr ? unit->scopes.find(address) : no_index;
-    frames.resize(index != no_index ? unit->scopes.scope(index).depth + 1 : 0);
-    if (index == no_index) return status();
-    if (unit->lines == nullptr) unit->lines = &lines(piece->chosen);
-    for (line_row place = unit->lines->find(address); index != no_index;) {
-      code_scope& scope = unit->scopes.scope(index);
-      if (scope.function == no_index) scope.function = describe(*unit, scope.entry);
-      const source_frame& function = unit->functions[scope.function];
-      frames[scope.depth] = {function.function, place.line, function.declaration_line, place.discriminator};
-      place = {address, scope.call_line, scope.call_discriminator};
-      index = scope.caller;
+    if (piece == nullptr) return {};
+    unit_details& unit = details(piece->chosen);
+    const std::uint32_t innermost = unit.scopes.find(address);
+    if (innermost == no_index) return {};
+    if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
+    const line_row row = unit.lines->find(address);
+    return {innermost, row.line, row.discriminator};
+  }
+
+  /// The scope of a place. Scopes are numbered from 0, callers first. Test `status()` afterwards.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_scope scope(std::uint32_t index) {
+    code_scope& found = store_.scopes[index];
+    if (found.function == no_index) found.function = describe(*details_[found.unit], found.entry);
+    const declaration& function = functions_[found.function];
+    return {function.name, function.line, {found.caller, found.call_line, found.call_discriminator}};
+  }
+
+  /// The scopes so far will not be asked about by their numbers again.
+  void forget_scopes() noexcept { store_.forget(); }
+
+  /// Replaces `frames` with the inline stack at `address`, outermost first.
+  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
+    source_place place = place_of(address);
+    std::size_t depth = 0;
+    for (std::uint32_t index = place.scope; index != no_index; index = store_.scopes[index].caller) ++depth;
+    frames.resize(depth);
+    while (depth > 0) {
+      const source_scope owner = scope(place.scope);
+      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator};
+      place = owner.call;
     }
     return status();
   }
@@ -72,19 +107,23 @@ class basic_debug_info {
     unit_details& unit = details(index);
     for (const address_range& range : unit.scopes.function_ranges()) {
       const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
-      const std::string_view name = unit.functions[function].function;
+      const std::string_view name = functions_[function].name;
       if (!name.empty()) visit(name, range.begin, range.end);
     }
   }
 
  private:
   struct unit_details {
-    explicit unit_details(const dwarf_unit<Lazy>& unit) : scopes(unit) {}
+    explicit unit_details(scope_map<Lazy> map) : scopes(std::move(map)) {}
 
     scope_map<Lazy> scopes;
     line_table<Lazy>* lines = nullptr;
-    std::vector<source_frame> functions;
     table<std::uint64_t, std::uint32_t> function_of_entry;
+  };
+
+  struct declaration {
+    std::string_view name;
+    std::uint32_t line;
   };
 
   /// What has been found of a function, along the references from its entry.
@@ -102,12 +141,17 @@ class basic_debug_info {
     return first != max_u64 ? first : 0;
   }
 
-  unit_details& details(std::uint32_t index) {
-    return details_[index] ? *details_[index] : details_[index].emplace(units_.full_unit(index));
+  unit_details& details(std::uint32_t index) { return details_[index] ? *details_[index] : open_details(index); }
+
+  PROFCORE_DETAIL_NOINLINE unit_details& open_details(std::uint32_t index) {
+    const dwarf_unit<Lazy>& unit = units_.full_unit(index);
+    if (origin_ != nullptr && origin_->details_[index])
+      return details_[index].emplace(scope_map<Lazy>(unit, origin_->details_[index]->scopes, store_));
+    return details_[index].emplace(scope_map<Lazy>(unit, index, store_));
   }
 
   /// Units may share a table.
-  line_table<Lazy>& lines(std::uint32_t index) {
+  PROFCORE_DETAIL_NOINLINE line_table<Lazy>& lines(std::uint32_t index) {
     const dwarf_entry& root = units_.unit(index).root();
     const std::uint64_t offset = root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
     auto& found = line_tables_[offset];
@@ -115,15 +159,14 @@ class basic_debug_info {
     return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
   }
 
-  /// The index in `unit.functions` of the name and line that `entry` leads to.
+  /// The index in `functions_` of the name and line that `entry` leads to.
   std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
     const auto known = unit.function_of_entry.insert(entry);
     if (known.is_new) {
       findings found;
       search(unit.scopes.unit(), entry, found);
-      known.value = static_cast<std::uint32_t>(unit.functions.size());
-      unit.functions.push_back(
-          {found.linkage_name.empty() ? found.short_name : found.linkage_name, 0, found.line, 0});
+      known.value = static_cast<std::uint32_t>(functions_.size());
+      functions_.push_back({found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line});
     }
     return known.value;
   }
@@ -152,7 +195,10 @@ class basic_debug_info {
   unit_list<Lazy> units_;
   unit_map<Lazy> map_;
   std::vector<box<unit_details>> details_;
+  scope_store<Lazy> store_;
+  std::vector<declaration> functions_;
   table<std::uint64_t, box<line_table<Lazy>>> line_tables_;
+  const basic_debug_info* origin_ = nullptr;
 };
 
 using debug_info = basic_debug_info<>;

@@ -204,27 +204,32 @@ class abbreviation_table {
     return find_slowly(code);
   }
 
-  void skip(dwarf_cursor& in, const abbreviation& shape) const {
-    for (std::uint32_t i = 0; i < shape.hop_count; ++i) {
-      const hop& next = hops_[shape.first_hop + i];
-      in.skip(next.fixed_bytes, "attribute");
-      if (next.form.stored == dwarf_form::uleb) {
-        in.uleb("attribute");
-      } else {
-        dwarf_entry ignored;
-        read_value(in, {attribute::other, next.form, 0}, ignored);
+  /// Returns false if the walk must stop.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool skip(dwarf_cursor& in, const abbreviation& shape) const {
+    const byte_span rest = in.rest();
+    std::uint64_t size = 0;
+    for (const hop& next : std::span(hops_).subspan(shape.first_hop, shape.hop_count)) {
+      size += next.fixed_bytes;
+      const std::size_t varying = size < rest.size() ? common_size(next.form, rest.subspan(to_size(size))) : 0;
+      if (varying == 0) [[unlikely]] {
+        read(in, shape, in.offset());
+        return file_->ok();
       }
-      if (!in) return;
+      size += varying;
     }
-    in.skip(shape.tail, "attribute");
+    in.skip(size + shape.tail, "attribute");
+    return true;
   }
 
-  dwarf_entry read(dwarf_cursor& in, const abbreviation& shape, std::uint64_t offset) const {
+  PROFCORE_DETAIL_FLATTEN dwarf_entry read(dwarf_cursor& in, const abbreviation& shape,
+                                           std::uint64_t offset) const {
     dwarf_entry entry;
     entry.offset = offset;
     for (const attribute_spec& spec : std::span(specs_).subspan(shape.first_spec, shape.spec_count)) {
-      if (spec.form.stored == dwarf_form::fixed) [[likely]] {
-        entry.set(spec.name, spec.form.kind, read_sized(in, spec.form.size, "attribute"));
+      if (spec.form.stored == dwarf_form::fixed) {
+        entry.set(spec.name, spec.form.kind, in.sized(spec.form.size, "attribute"));
+      } else if (spec.form.stored == dwarf_form::uleb) {
+        entry.set(spec.name, spec.form.kind, in.number("attribute"));
       } else {
         read_value(in, spec, entry);
       }
@@ -239,6 +244,14 @@ class abbreviation_table {
     std::uint64_t fixed_bytes;
     dwarf_form form;
   };
+
+  /// The size of the value that starts `bytes`, or 0 if it is of a rare form or damaged.
+  PROFCORE_DETAIL_ALWAYS_INLINE static std::size_t common_size(dwarf_form form, byte_span bytes) noexcept {
+    if (form.stored == dwarf_form::uleb || form.stored == dwarf_form::sleb) return short_leb::of(bytes).size;
+    if (form.stored == dwarf_form::text) return as_text(bytes).find('\0') + 1;
+    const auto length = static_cast<std::size_t>(bytes[0]);
+    return form.stored == dwarf_form::counted && form.size <= 1 && length < 0x80 ? length + 1 : 0;
+  }
 
   PROFCORE_DETAIL_NOINLINE const abbreviation* find_slowly(std::uint64_t code) {
     if (const std::uint32_t* index = out_of_order_.find(code)) return &shapes_[*index];
@@ -283,13 +296,13 @@ class abbreviation_table {
     file_->check(rest_);
   }
 
-  void read_value(dwarf_cursor& in, const attribute_spec& spec, dwarf_entry& entry) const {
+  PROFCORE_DETAIL_NOINLINE void read_value(dwarf_cursor& in, const attribute_spec& spec, dwarf_entry& entry) const {
     const char* const field = "attribute";
     dwarf_form form = spec.form;
     if (form.stored == dwarf_form::indirect) form = dwarf_form::of(in.uleb(field), format_);
     std::uint64_t value = in.offset();
     if (form.stored == dwarf_form::fixed) {
-      value = read_sized(in, form.size, field);
+      value = in.sized(form.size, field);
     } else if (form.stored == dwarf_form::uleb) {
       value = in.uleb(field);
     } else if (form.stored == dwarf_form::implicit) {
@@ -299,7 +312,7 @@ class abbreviation_table {
     } else if (form.stored == dwarf_form::text) {
       in.c_string(field);
     } else if (form.stored == dwarf_form::counted) {
-      const byte_span block = in.bytes(form.size == 0 ? in.uleb(field) : read_sized(in, form.size, field), field);
+      const byte_span block = in.bytes(form.size == 0 ? in.uleb(field) : in.sized(form.size, field), field);
       if (spec.name == attribute::location) entry.location = block;
     } else if (file_->check(in)) {
       file_->damaged(in.section, value, {"unknown indirect form"});

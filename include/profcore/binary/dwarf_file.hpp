@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
-#include <string_view>
+#include <cstring>
+#include <string>
 
 #include "profcore/binary/elf.hpp"
 
@@ -40,9 +42,59 @@ struct dwarf_context {
   }
 };
 
+/// The LEB128 number that starts some bytes. Its length follows no pattern, so no branch depends on that.
+struct short_leb {
+  std::uint32_t value = 0;
+  std::uint32_t size = 0;  ///< 0 if it is longer than four bytes, or there are fewer.
+
+  PROFCORE_DETAIL_ALWAYS_INLINE static short_leb of(byte_span bytes) noexcept {
+    const std::uint32_t word = bytes.size() >= 4 ? load<std::uint32_t>(bytes.data()) : ~std::uint32_t{0};
+    const std::uint32_t stops = ~word & 0x80808080;
+    if (stops == 0) [[unlikely]]
+      return {};
+    const std::uint32_t bits = word & (stops ^ (stops - 1));
+    return {(bits & 0x7f) | (bits >> 1 & 0x3f80) | (bits >> 2 & 0x1fc000) | (bits >> 3 & 0xfe00000),
+            static_cast<std::uint32_t>(std::countr_zero(stops)) / 8 + 1};
+  }
+};
+
 /// A cursor that knows its section. Its offsets count from the section's start.
 struct dwarf_cursor : cursor {
   dwarf_section section = {};
+
+  /// As `uleb`, and quicker where numbers of several bytes are common.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t number(const char* field) noexcept {
+    const short_leb next = short_leb::of(rest());
+    if (next.size == 0) return uleb(field);
+    skip(next.size, field);
+    return next.value;
+  }
+
+  /// The same for `sleb`, in two's complement.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t signed_number(const char* field) noexcept {
+    const short_leb next = short_leb::of(rest());
+    if (next.size == 0) return static_cast<std::uint64_t>(sleb(field));
+    skip(next.size, field);
+    const std::uint64_t sign = std::uint64_t{1} << (7 * next.size - 1);
+    return (next.value ^ sign) - sign;
+  }
+
+  /// An unsigned number of up to 8 bytes. A longer one is passed over, and reads as 0.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t sized(unsigned size, const char* field) noexcept {
+    const bool has_word = remaining() >= 8;
+    const byte_span taken = bytes(size, field);
+    if (taken.empty() || taken.size() > 8) return 0;
+    const std::uint64_t word = has_word ? load<std::uint64_t>(taken.data(), order()) : padded(taken);
+    const unsigned spare_bits = 64 - 8 * size;
+    return (order() == std::endian::little ? word << spare_bits : word) >> spare_bits;
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE std::uint64_t padded(byte_span taken) const noexcept {
+    std::byte word[8] = {};
+    std::memcpy(word, taken.data(), taken.size());
+    return load<std::uint64_t>(word, order());
+  }
 };
 
 /// The debug sections of a program, a `.dwo` file or a `.dwp` package.
@@ -69,6 +121,9 @@ class dwarf_file {
       context.budget += std::uint64_t{32} * bytes->size();
     }
   }
+
+  /// The same bytes, for the readers of another context.
+  dwarf_file(const dwarf_file& other, dwarf_context& context) : dwarf_file(other) { context_ = &context; }
 
   static bool is_in(const basic_elf_file<Lazy>& elf) noexcept {
     for (const elf_section& section : elf.sections()) {
@@ -103,17 +158,15 @@ class dwarf_file {
 
   /// Whether all is well so far, with `in` and with everything else.
   bool check(const dwarf_cursor& in) const {
-    if (!in) [[unlikely]] {
-      const diagnostic cause = in.error();
-      damaged(in.section, cause.where().offset, {cause.message()}, cause.code());
-    }
+    if (!in) [[unlikely]]
+      report(in);
     return ok();
   }
 
   /// As `check`, after paying for `steps` of work.
   bool spend(const dwarf_cursor& in, std::uint64_t steps) const {
     if (steps > context_->budget) [[unlikely]] {
-      damaged(in.section, in.offset(), {"the same data is referred to too often"}, errc::limit_exceeded);
+      report_overspending(in);
     } else {
       context_->budget -= steps;
     }
@@ -156,6 +209,15 @@ class dwarf_file {
     return section_count;
   }
 
+  PROFCORE_DETAIL_COLD void report(const dwarf_cursor& in) const {
+    const diagnostic cause = in.error();
+    damaged(in.section, cause.where().offset, {cause.message()}, cause.code());
+  }
+
+  PROFCORE_DETAIL_COLD void report_overspending(const dwarf_cursor& in) const {
+    damaged(in.section, in.offset(), {"the same data is referred to too often"}, errc::limit_exceeded);
+  }
+
   const part& part_of(dwarf_section section) const noexcept { return sections_[static_cast<std::size_t>(section)]; }
 
   dwarf_context* context_;
@@ -164,26 +226,5 @@ class dwarf_file {
   bool is_split_;
   part sections_[section_count];
 };
-
-/// An unsigned number of 1, 2, 3, 4 or 8 bytes. Any other size is passed over, and reads as 0.
-PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t read_sized(cursor& in, unsigned size, const char* field) noexcept {
-  switch (size) {
-    case 1:
-      return in.u8(field);
-    case 2:
-      return in.u16(field);
-    case 3: {
-      const std::uint64_t first = in.u8(field), rest = in.u16(field);
-      return in.order() == std::endian::little ? rest << 8 | first : first << 16 | rest;
-    }
-    case 4:
-      return in.u32(field);
-    case 8:
-      return in.u64(field);
-    default:
-      in.skip(size, field);
-      return 0;
-  }
-}
 
 }  // namespace profcore::inline v1::binary::detail

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/binary/containers.hpp"
+#include "profcore/binary/address_range.hpp"
 #include "profcore/binary/dwarf_file.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -31,7 +31,7 @@ class line_table {
       });
       if (file.context().is_live(begin, end)) sequences_.push_back({begin, end, start, rows, {}});
     }
-    sort(sequences_, [](const sequence& a, const sequence& b) { return a.end < b.end; });
+    sort_by(sequences_, &sequence::end);
   }
 
   /// The row in force at `address`, or one with line 0.
@@ -40,11 +40,7 @@ class line_table {
         last_sequence_.partition(sequences_.size(), [&](std::size_t i) { return sequences_[i].end <= address; });
     if (index == sequences_.size() || address < sequences_[index].begin) return {address, 0, 0};
     auto& rows = sequences_[index].rows;
-    if (rows.empty()) {
-      rows.reserve(sequences_[index].row_count);
-      dwarf_cursor in = file_->at(dwarf_section::line, sequences_[index].offset, end_);
-      run_sequence(in, [&](const line_row& row) { rows.push_back(row); });
-    }
+    if (rows.empty()) read_rows(sequences_[index]);
     return rows[last_row_.partition(rows.size() - 1,
                                     [&](std::size_t i) { return rows[i + 1].address <= address; })];
   }
@@ -56,6 +52,12 @@ class line_table {
     std::vector<line_row> rows;
   };
 
+  PROFCORE_DETAIL_NOINLINE void read_rows(sequence& part) const {
+    part.rows.reserve(part.row_count);
+    dwarf_cursor in = file_->at(dwarf_section::line, part.offset, end_);
+    run_sequence(in, [&](const line_row& row) { part.rows.push_back(row); });
+  }
+
   /// Returns a cursor over the program. File names are of no use to a profile, and are passed over.
   dwarf_cursor read_header(std::uint64_t offset) {
     const char* const field = "line table header";
@@ -65,7 +67,7 @@ class line_table {
     end_ = section.offset();
     const std::uint16_t version = in.u16(field);
     if (version >= 5) in.skip(2, field);
-    dwarf_cursor header{in.sub(read_sized(in, offset_size, field), field), in.section};
+    dwarf_cursor header{in.sub(in.sized(offset_size, field), field), in.section};
     address_unit_ = header.u8(field);
     header.skip(version >= 4 ? 2 : 1, field);
     const auto line_base = static_cast<std::int8_t>(header.u8(field));
@@ -89,7 +91,7 @@ class line_table {
 
   /// Calls `emit` with each row but the last, whose address it returns. 0 if the program ends first.
   template <class Emit>
-  std::uint64_t run_sequence(dwarf_cursor& in, Emit emit) const {
+  PROFCORE_DETAIL_FLATTEN std::uint64_t run_sequence(dwarf_cursor& in, Emit emit) const {
     enum : std::uint8_t { extended, copy, advance_pc, advance_line, const_add_pc = 8, fixed_advance_pc };
     enum : std::uint8_t { end_sequence = 1, set_address, set_discriminator = 4 };
     const char* const field = "line program";
@@ -101,22 +103,22 @@ class line_table {
         emit(row);
         row.discriminator = 0;
       } else if (opcode == advance_line) {
-        row.line += static_cast<std::uint32_t>(in.sleb(field));
+        row.line += static_cast<std::uint32_t>(in.signed_number(field));
       } else if (opcode == advance_pc) {
-        row.address += in.uleb(field) * address_unit_;
+        row.address += in.number(field) * address_unit_;
       } else if (opcode == const_add_pc) {
         row.address += steps_[255].address;
       } else if (opcode == fixed_advance_pc) {
         row.address += in.u16(field);
       } else if (opcode != extended) {
         for (auto left = static_cast<unsigned>(operand_counts_[opcode - 1U]); left > 0 && in; --left)
-          in.uleb(field);
-      } else if (const std::uint64_t size = in.uleb(field); size != 0) {
+          in.number(field);
+      } else if (const std::uint64_t size = in.number(field); size != 0) {
         const std::uint8_t command = in.u8(field);
         if (command == set_address && (size == 5 || size == 9)) {
           row.address = size == 5 ? in.u32(field) : in.u64(field);
         } else if (command == set_discriminator) {
-          row.discriminator = static_cast<std::uint32_t>(in.uleb(field));
+          row.discriminator = static_cast<std::uint32_t>(in.number(field));
         } else {
           in.skip(size - 1, field);
           if (command == end_sequence) return row.address;

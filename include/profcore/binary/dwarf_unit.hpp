@@ -28,7 +28,7 @@ unit_header read_unit_header(const dwarf_file<Lazy>& file, dwarf_cursor& in) {
   format.version = body.u16(field);
   const std::uint8_t kind = format.version >= 5 ? body.u8(field) : std::uint8_t{compile};
   if (format.version >= 5) format.address_size = body.u8(field);
-  out.abbreviations = read_sized(body, format.offset_size, field);
+  out.abbreviations = body.sized(format.offset_size, field);
   if (format.version < 5) format.address_size = body.u8(field);
   if (kind == skeleton || kind == split_compile) out.dwo_id = body.u64(field);
   out.holds_types = kind == type || kind == split_type;
@@ -85,7 +85,7 @@ class dwarf_unit {
 
   dwarf_entry entry_at(std::uint64_t offset) const {
     dwarf_cursor in = file_->at(dwarf_section::info, offset, header_.end);
-    const abbreviation* shape = shape_of(in.uleb("entry"), in, offset);
+    const abbreviation* shape = shape_of(in.number("entry"), in, offset);
     return shape != nullptr ? shapes_->read(in, *shape, offset) : dwarf_entry{};
   }
 
@@ -97,7 +97,7 @@ class dwarf_unit {
     const std::uint32_t deepest = file_->context().limits.max_nesting;
     std::uint32_t depth = 0;
     do {
-      const std::uint64_t start = in.offset(), code = in.uleb("entry");
+      const std::uint64_t start = in.offset(), code = in.number("entry");
       if (code == 0 && depth > 0) {
         --depth;
         continue;
@@ -110,8 +110,8 @@ class dwarf_unit {
         const dwarf_tag tag = shape->tag;
         visit(shapes_->read(in, *shape, start), tag, level);
         if (!file_->ok()) return;
-      } else {
-        shapes_->skip(in, *shape);
+      } else if (!shapes_->skip(in, *shape)) {
+        return;
       }
       if (depth > deepest) {
         return file_->damaged(in.section, start, {"entries nest deeper than ", deepest, " (max_nesting)"},
@@ -149,16 +149,16 @@ class dwarf_unit {
   }
 
   std::uint64_t address(const dwarf_entry& entry, attribute name) const {
-    return entry.kind(name) == value_kind::address_index ? indexed_address(entry[name]) : entry[name];
+    return entry.kind(name) == value_kind::address_index ? address_at(entry[name]) : entry[name];
   }
 
   /// Where a variable lies if that is a fixed address, else 0.
   std::uint64_t static_address(const dwarf_entry& variable) const {
     enum : std::uint8_t { op_addr = 0x03, op_addrx = 0xa1, op_gnu_addr_index = 0xfb };
-    cursor in(variable.location, file_->order());
+    dwarf_cursor in{cursor(variable.location, file_->order())};
     const std::uint8_t operation = in.u8("location");
-    if (operation == op_addrx || operation == op_gnu_addr_index) return indexed_address(in.uleb("location"));
-    return operation == op_addr ? read_sized(in, header_.format.address_size, "location") : 0;
+    if (operation == op_addrx || operation == op_gnu_addr_index) return address_at(in.uleb("location"));
+    return operation == op_addr ? in.sized(header_.format.address_size, "location") : 0;
   }
 
   /// Calls `visit(begin, end)` for each range of the entry's code that the linker kept.
@@ -189,20 +189,24 @@ class dwarf_unit {
 
   const abbreviation* shape_of(std::uint64_t code, const dwarf_cursor& in, std::uint64_t offset) const {
     const abbreviation* shape = code != 0 ? shapes_->find(code) : nullptr;
-    if (shape == nullptr && file_->check(in))
-      file_->damaged(in.section, offset, {"no abbreviation has the code ", code});
+    if (shape == nullptr) [[unlikely]]
+      refuse_code(code, in, offset);
     return shape;
   }
 
-  static std::uint64_t item(const dwarf_file<Lazy>& file, dwarf_section section, std::uint64_t base,
-                            std::uint64_t index, std::uint8_t size) {
+  PROFCORE_DETAIL_COLD void refuse_code(std::uint64_t code, const dwarf_cursor& in, std::uint64_t offset) const {
+    if (file_->check(in)) file_->damaged(in.section, offset, {"no abbreviation has the code ", code});
+  }
+
+  PROFCORE_DETAIL_FLATTEN static std::uint64_t item(const dwarf_file<Lazy>& file, dwarf_section section,
+                                                    std::uint64_t base, std::uint64_t index, std::uint8_t size) {
     dwarf_cursor in = file.at(section, saturating_add(base, saturating_multiply(index, size)));
-    const std::uint64_t value = read_sized(in, size, "table entry");
+    const std::uint64_t value = in.sized(size, "table entry");
     file.check(in);
     return value;
   }
 
-  std::uint64_t indexed_address(std::uint64_t index) const {
+  std::uint64_t address_at(std::uint64_t index) const {
     return item(*program_, dwarf_section::addr, addresses_, index, header_.format.address_size);
   }
 
@@ -219,8 +223,8 @@ class dwarf_unit {
   void read_range_pairs(std::uint64_t offset, range_visitor visit) const {
     dwarf_cursor in = program_->at(dwarf_section::ranges, offset);
     for (std::uint64_t base = base_address_;;) {
-      const std::uint64_t begin = read_sized(in, header_.format.address_size, "range");
-      const std::uint64_t end = read_sized(in, header_.format.address_size, "range");
+      const std::uint64_t begin = in.sized(header_.format.address_size, "range");
+      const std::uint64_t end = in.sized(header_.format.address_size, "range");
       if (!program_->spend(in, 16) || (begin == 0 && end == 0)) return;
       if (begin == last_address()) {
         base = end;
@@ -248,16 +252,16 @@ class dwarf_unit {
       if (kind == done) break;
       if (kind > start_length) return file_->damaged(in.section, in.offset() - 1, {"unknown kind of range ", kind});
       const auto read_address = [&] {
-        return kind < offset_pair ? indexed_address(in.uleb("range"))
-                                  : read_sized(in, header_.format.address_size, "range");
+        return kind < offset_pair ? address_at(in.number("range")) : in.sized(header_.format.address_size, "range");
       };
-      const std::uint64_t begin = kind == offset_pair ? in.uleb("range") : read_address();
+      const std::uint64_t begin = kind == offset_pair ? in.number("range") : read_address();
       if (kind == base_x || kind == base_at) {
         base = begin;
       } else if (kind == offset_pair) {
-        visit(base, begin, in.uleb("range"));
+        visit(base, begin, in.number("range"));
       } else {
-        visit(0, begin, kind == start_x_length || kind == start_length ? begin + in.uleb("range") : read_address());
+        visit(0, begin,
+              kind == start_x_length || kind == start_length ? begin + in.number("range") : read_address());
       }
     }
     file_->check(in);

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "profcore/binary/containers.hpp"
+#include "profcore/binary/box.hpp"
 #include "profcore/binary/dwarf_unit.hpp"
+#include "profcore/core/sort.hpp"
 #include "profcore/core/string_pool.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -27,12 +28,18 @@ class unit_list {
  public:
   /// `packages` are the places to look for a `.dwp` file.
   unit_list(basic_elf_file<Lazy>& elf, dwarf_context& context, std::vector<std::string> packages)
-      : main_(elf, context, false), package_paths_(std::move(packages)) {
+      : main_{{elf, context, false}}, package_paths_(std::move(packages)) {
     dwarf_cursor in = main_.dwarf.at(dwarf_section::info, 0);
     while (main_.dwarf.ok() && !in.at_end()) {
       const unit_header header = read_unit_header(main_.dwarf, in);
       if (main_.dwarf.ok() && !header.holds_types) slots_.push_back({header, {}, {}});
     }
+  }
+
+  /// The same units, none of them open, for another context.
+  unit_list(const unit_list& other, dwarf_context& context)
+      : main_{{other.file(), context}}, package_paths_(other.package_paths_) {
+    for (const slot& each : other.slots_) slots_.push_back({each.header, {}, {}});
   }
 
   const dwarf_file<Lazy>& file() const noexcept { return main_.dwarf; }
@@ -62,8 +69,6 @@ class unit_list {
 
  private:
   struct source {
-    source(basic_elf_file<Lazy>& elf, dwarf_context& context, bool is_split) : dwarf(elf, context, is_split) {}
-
     dwarf_unit<Lazy>& open_unit(box<dwarf_unit<Lazy>>& unit, const unit_header& header, std::uint64_t shift) {
       const unit_format format = header.format;
       const std::uint64_t offset = saturating_add(shift, header.abbreviations);
@@ -74,12 +79,12 @@ class unit_list {
     }
 
     dwarf_file<Lazy> dwarf;
-    table<word_pair, box<abbreviation_table<Lazy>>> tables;
+    table<word_pair, box<abbreviation_table<Lazy>>> tables = {};
   };
 
   struct split_source {
     split_source(basic_elf_file<Lazy> file, dwarf_context& context)
-        : elf(std::move(file)), contents(elf, context, true) {}
+        : elf(std::move(file)), contents{{elf, context, true}} {}
 
     basic_elf_file<Lazy> elf;
     source contents;
@@ -127,7 +132,11 @@ class unit_list {
     }
     split_paths_.intern(path);
     split_source& opened = split_sources_.emplace_back().emplace(*std::move(elf), file().context());
-    opened.contents.dwarf.size(dwarf_section::cu_index) != 0 ? read_package_index(opened) : list_units(opened);
+    if (opened.contents.dwarf.size(dwarf_section::cu_index) != 0) {
+      read_package_index(opened);
+    } else {
+      list_units(opened);
+    }
     return &opened;
   }
 

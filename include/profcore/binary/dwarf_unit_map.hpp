@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "profcore/binary/address_range.hpp"
 #include "profcore/binary/dwarf_unit_list.hpp"
+#include "profcore/binary/index_set.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -42,7 +44,7 @@ class unit_map {
       std::uint8_t offset_size = 0;
       dwarf_cursor in = file.take_block(sets, offset_size, field);
       in.skip(2, field);
-      const std::uint32_t unit = units.index_of(read_sized(in, offset_size, field));
+      const std::uint32_t unit = units.index_of(in.sized(offset_size, field));
       const std::uint8_t size = in.u8(field);
       in.skip(1, field);
       if (!file.check(in)) return;
@@ -51,7 +53,7 @@ class unit_map {
       listed[unit] = 1;
       in.skip(padding(in.offset() - start, 2U * size), field);
       while (!in.at_end()) {
-        const std::uint64_t begin = read_sized(in, size, field), end = begin + read_sized(in, size, field);
+        const std::uint64_t begin = in.sized(size, field), end = begin + in.sized(size, field);
         if (file.context().is_live(begin, end)) ranges.push_back({begin, end, unit});
       }
       file.check(in);
@@ -59,20 +61,18 @@ class unit_map {
   }
 
   void divide(const std::vector<address_range>& ranges, std::uint32_t units) {
-    const auto bound = [&](std::uint32_t i) { return i % 2 == 0 ? ranges[i / 2].begin : ranges[i / 2].end; };
     const std::uint32_t last = units - 1;
     std::vector<std::uint32_t> open_ranges(units);
     index_set open_units(units);  // Counted from the last, so that the largest member is the earliest unit.
     std::uint64_t from = 0;
-    for (const std::uint32_t i :
-         sorted_order(2 * ranges.size(), [&](std::uint32_t a, std::uint32_t b) { return bound(a) < bound(b); })) {
-      const std::uint32_t earliest = from < bound(i) ? open_units.last_up_to(last) : no_index;
+    for (const auto& [address, i] : bounds_of(ranges)) {
+      const std::uint32_t earliest = from < address ? open_units.last_up_to(last) : no_index;
       if (earliest != no_index) {
         const bool goes_on =
             !pieces_.empty() && pieces_.back().end == from && open_ranges[pieces_.back().chosen] != 0;
-        pieces_.push_back({from, bound(i), last - earliest, goes_on ? pieces_.back().chosen : last - earliest});
+        pieces_.push_back({from, address, last - earliest, goes_on ? pieces_.back().chosen : last - earliest});
       }
-      from = bound(i);
+      from = address;
       const std::uint32_t unit = ranges[i / 2].owner;
       if (i % 2 == 0 && open_ranges[unit]++ == 0) open_units.insert(last - unit);
       if (i % 2 != 0 && --open_ranges[unit] == 0) open_units.erase(last - unit);

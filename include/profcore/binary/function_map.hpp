@@ -6,32 +6,9 @@
 #include <vector>
 
 #include "profcore/binary/debug_info.hpp"
+#include "profcore/binary/symbol_names.hpp"
 
 namespace profcore::inline v1::binary::detail {
-
-/// Removes in turn each of `suffixes` that is the last dotted part of `name`, or has just one more after it.
-inline std::string_view without_suffixes(std::string_view name,
-                                         std::initializer_list<std::string_view> suffixes) noexcept {
-  for (const std::string_view suffix : suffixes) {
-    const std::size_t dot = name.rfind('.');
-    if (dot == std::string_view::npos) break;
-    const std::size_t start = name.rfind(suffix);
-    if (start != std::string_view::npos && (dot == start || dot == start + suffix.size() - 1))
-      name = name.substr(0, start);
-  }
-  return name;
-}
-
-/// The name under which a sample profile lists a function.
-inline std::string_view canonical_name(std::string_view name) noexcept {
-  return without_suffixes(name, {".llvm.", ".part."});
-}
-
-/// The function that a symbol is a part or a clone of.
-inline std::string_view source_name(std::string_view symbol) noexcept {
-  return without_suffixes(symbol, {".cleanup", ".destroy", ".resume", ".cold", ".warm", ".llvm.", ".part.",
-                                   ".isra.", ".constprop.", ".lto_priv."});
-}
 
 struct binary_function;
 
@@ -57,7 +34,7 @@ class basic_code_symbols {
     for (const elf_symbol& symbol : symbols) {
       if (symbol.in_code) symbols_.push_back(symbol);
     }
-    sort(symbols_, [](const elf_symbol& a, const elf_symbol& b) { return a.address < b.address; });
+    sort_by(symbols_, &elf_symbol::address);
   }
 
   std::span<const elf_symbol> all() const noexcept { return symbols_; }
@@ -73,8 +50,6 @@ class basic_code_symbols {
  private:
   std::vector<elf_symbol> symbols_;
 };
-
-using code_symbols = basic_code_symbols<>;
 
 /// The functions of a binary. llvm-profgen reads every unit to group ranges by name; here the symbols say which
 /// units can hold a name, so that the others stay unread. What it hands out never moves.
@@ -133,17 +108,6 @@ class basic_function_map {
 
   static bool is_function(const elf_symbol& symbol) noexcept {
     return symbol.type == symbol_type::function && symbol.size != 0;
-  }
-
-  /// What a function's name has in common with those of its parts and clones.
-  static std::string_view stem(std::string_view name) noexcept {
-    for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
-      for (const std::string_view word : {"llvm", "cold", "part", "isra", "constprop", "lto_priv", "warm", "__part",
-                                          "eh", "cleanup", "destroy", "resume"}) {
-        if (name.substr(dot + 1).starts_with(word)) return name.substr(0, dot);
-      }
-    }
-    return name;
   }
 
   /// Symbols can share their text and ranges their symbols, so each look at a name is paid for.
@@ -208,11 +172,11 @@ class basic_function_map {
     const std::span<const elf_symbol> all = symbols_->all();
     if (earlier_namesake_.empty()) last_with_stem_.reserve(all.size());
     for (auto i = static_cast<std::uint32_t>(earlier_namesake_.size()); i < all.size(); ++i) {
-      const auto last = last_with_stem_.insert(stem(name_of(all[i])));
+      const auto last = last_with_stem_.insert(name_stem(name_of(all[i])));
       earlier_namesake_.push_back(last.is_new ? no_index : last.value);
       last.value = i;
     }
-    const std::uint32_t* last = last_with_stem_.find(stem(name));
+    const std::uint32_t* last = last_with_stem_.find(name_stem(name));
     for (std::uint32_t i = last != nullptr ? *last : no_index; i != no_index && pay(1); i = earlier_namesake_[i])
       visit(i);
   }
@@ -242,7 +206,7 @@ class basic_function_map {
   /// Drops the ranges that several units repeat, and finds the entries.
   void finish(binary_function& function, bool is_described) const {
     auto& ranges = function.ranges;
-    sort(ranges, by_begin);
+    sort_by(ranges, &function_range::begin);
     std::size_t kept = 0;
     for (const function_range& range : ranges) {
       if (kept == 0 || ranges[kept - 1].begin != range.begin) ranges[kept++] = range;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace profcore::inline v1::binary {
+namespace profcore::inline v1::binary::detail {
 
 /// What an instruction does to the flow of control.
 enum class instruction_kind : std::uint8_t {
@@ -23,8 +23,6 @@ struct instruction {
   friend bool operator==(const instruction&, const instruction&) = default;
 };
 
-namespace detail {
-
 /// A decoder's answer. For bytes that are no instruction, `size` says how many to pass over.
 struct decoded : instruction {
   bool is_valid = true;
@@ -37,5 +35,4 @@ constexpr std::uint64_t displaced(std::uint64_t address, std::uint64_t field, un
   return address + (((field & (2 * sign - 1)) ^ sign) - sign) * scale;
 }
 
-}  // namespace detail
-}  // namespace profcore::inline v1::binary
+}  // namespace profcore::inline v1::binary::detail

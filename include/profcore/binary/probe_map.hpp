@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/binary/containers.hpp"
 #include "profcore/binary/elf.hpp"
+#include "profcore/core/function_ref.hpp"
+#include "profcore/core/table.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -20,10 +21,8 @@ enum class probe_kind : std::uint8_t { block, indirect_call, direct_call };
 struct pseudo_probe {
   std::uint64_t address = 0;
   std::uint32_t index = 0, discriminator = 0;
-  std::uint32_t frame = 0;  ///< For `probe_map::frame`.
   probe_kind kind = probe_kind::block;
 
-  bool is_entry() const noexcept { return index == 1; }
   bool is_call() const noexcept { return kind == probe_kind::indirect_call || kind == probe_kind::direct_call; }
 };
 
@@ -63,38 +62,11 @@ class basic_probe_map {
       record_reader reader{map, wanted, bounds.max_nesting, is_survey};
       PROFCORE_DETAIL_TRY(read_each(elf, probe_section, [&](cursor& in) { return reader.read_function(in); }));
     }
-    for (const pseudo_probe& probe : map.probes_) map.by_address_.push_back(&probe);
-    sort(map.by_address_, [](const pseudo_probe* a, const pseudo_probe* b) { return a->address < b->address; });
     return map;
-  }
-
-  basic_probe_map() = default;
-  basic_probe_map(basic_probe_map&&) noexcept = default;
-  basic_probe_map& operator=(basic_probe_map&&) noexcept = default;
-  ~basic_probe_map() = default;
-
-  /// Of any function of the binary, selected or not. Null if there is none.
-  const probe_descriptor* descriptor(std::uint64_t guid) const { return descriptors_.find(guid); }
-
-  /// The probes at `[begin, end)`, by address and then in the section's order.
-  std::span<const pseudo_probe* const> within(std::uint64_t begin, std::uint64_t end) const noexcept {
-    const auto first_from = [&](std::uint64_t address) {
-      return partition_index(by_address_.size(), [&](std::size_t i) { return by_address_[i]->address < address; });
-    };
-    return std::span(by_address_).first(first_from(end)).subspan(first_from(begin < end ? begin : end));
-  }
-
-  /// The first call probe at `address`, or null.
-  const pseudo_probe* call_at(std::uint64_t address) const noexcept {
-    for (const pseudo_probe* probe : within(address, address + 1)) {
-      if (probe->is_call()) return probe;
-    }
-    return nullptr;
   }
 
   /// Each caller comes before the frames inlined into it.
   std::span<const probe_frame> frames() const noexcept { return frames_; }
-  const probe_frame& frame(std::uint32_t index) const noexcept { return frames_[index]; }
   std::span<const pseudo_probe> probes_of(const probe_frame& owner) const noexcept {
     return std::span(probes_).subspan(owner.first_probe, owner.probe_count);
   }
@@ -150,9 +122,9 @@ class basic_probe_map {
                           inlinees = in.uleb("inlinee count");
       const auto frame = static_cast<std::uint32_t>(map.frames_.size()),
                  first = static_cast<std::uint32_t>(map.probes_.size());
-      for (std::uint64_t i = 0; i < probes && in; ++i) read_probe(in, frame);
+      for (std::uint64_t i = 0; i < probes && in; ++i) read_probe(in);
       if (keeping && in) {
-        const probe_descriptor* function = map.descriptor(guid);
+        const probe_descriptor* function = map.descriptors_.find(guid);
         if (function == nullptr) return fail(errc::malformed, where, {"no descriptor has the GUID ", guid});
         map.frames_.push_back(
             {*function, caller, call_site, first, static_cast<std::uint32_t>(map.probes_.size()) - first});
@@ -164,7 +136,7 @@ class basic_probe_map {
       return in.status();
     }
 
-    void read_probe(cursor& in, std::uint32_t frame) {
+    void read_probe(cursor& in) {
       const auto index = static_cast<std::uint32_t>(in.uleb("probe"));
       const std::uint8_t flags = in.u8("probe");
       const std::uint64_t number =
@@ -184,7 +156,7 @@ class basic_probe_map {
       }
       address += number;
       if (keeping && is_placed)
-        map.probes_.push_back({address, index, discriminator, frame, static_cast<probe_kind>(flags & 15)});
+        map.probes_.push_back({address, index, discriminator, static_cast<probe_kind>(flags & 15)});
     }
 
     void anchor() {
@@ -203,7 +175,6 @@ class basic_probe_map {
   table<std::uint64_t, probe_descriptor> descriptors_;
   std::vector<probe_frame> frames_;
   std::vector<pseudo_probe> probes_;
-  std::vector<const pseudo_probe*> by_address_;
 };
 
 using probe_map = basic_probe_map<>;

@@ -39,6 +39,7 @@ class counter_writer {
       : counts_(&counts), out_(to), origin_(origin_address(counts.layout, options.origin)) {}
 
   result<void> write(counter_format format) {
+    PROFCORE_DETAIL_TRY(check_counters(*counts_));
     if (format != counter_format::llvm && counts_->contexts != context_form::none) {
       return fail(errc::invalid_argument, {"BOLT's and AutoFDO's formats cannot hold calling contexts"});
     }

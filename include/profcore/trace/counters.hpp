@@ -85,6 +85,18 @@ struct context_options {
 
 namespace detail {
 
+/// Counters are plain values, so a user's may break the rules.
+inline result<void> check_counters(const counters& counts) {
+  bool is_valid = counts.contexts != context_form::none || counts.blocks.size() == 1;
+  for (const counter_block& block : counts.blocks) {
+    for (const context_frame& frame : block.frames) is_valid = is_valid && frame.function < counts.names.size();
+    for (const range_count& range : block.ranges) is_valid = is_valid && range.first <= range.last;
+  }
+  if (is_valid) return {};
+  return profcore::detail::fail(
+      errc::invalid_argument, {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
+}
+
 /// Collapses recursion, shortest sequences first and from the outermost frame on, then applies `depth`.
 template <class Frame>
 void shorten_context(std::vector<Frame>& frames, std::uint32_t longest_repeat, std::uint32_t depth) {

@@ -9,6 +9,7 @@
 
 #include "profcore/binary/image.hpp"
 #include "profcore/trace/records.hpp"
+#include "profcore/trace/site_reader.hpp"
 #include "profcore/trace/symbolizer.hpp"
 
 namespace profcore::inline v1::trace {
@@ -29,6 +30,10 @@ struct symbolizer_options {
 };
 
 namespace detail {
+
+constexpr std::uint32_t line_offset(std::uint32_t line, std::uint32_t declaration_line) noexcept {
+  return (line - declaration_line) & 0xffff;
+}
 
 /// The stock symbolizer: an ELF file for x86-64 or AArch64. It decodes instructions, DWARF and probes only where it
 /// is asked about them. Aggregators point to it, so don't move it while one is in use.
@@ -89,15 +94,11 @@ class basic_elf_symbolizer {
   }
 
   result<void> frames_at(std::uint64_t address, std::vector<source_frame>& frames) {
-    if (dwarf_ == nullptr) {
-      const auto dwarf = image_.dwarf();
-      if (!dwarf) return dwarf.error();
-      dwarf_ = *dwarf;
-    }
+    if (dwarf_ == nullptr) PROFCORE_DETAIL_TRY(open_dwarf());
     PROFCORE_DETAIL_TRY(dwarf_->inline_stack(address, stack_));
     for (const auto& frame : stack_) {
       if (frame.function.empty()) break;
-      frames.push_back({frame.function, (frame.line - frame.declaration_line) & 0xffff, frame.discriminator});
+      frames.push_back({frame.function, line_offset(frame.line, frame.declaration_line), frame.discriminator});
     }
     return {};
   }
@@ -110,7 +111,8 @@ class basic_elf_symbolizer {
     for (const std::uint64_t address : addresses) {
       const result<const stored_range*> found = find(address);
       if (!found) return found.error();
-      if (*found != nullptr && seen.insert((*found)->begin).is_new) wanted.push_back((*found)->function);
+      if (*found != nullptr && seen.insert(reinterpret_cast<std::uintptr_t>((*found)->function)).is_new)
+        wanted.push_back((*found)->function);
     }
     const auto decoded = image_.probes(wanted);
     if (!decoded) return decoded.error();
@@ -119,12 +121,20 @@ class basic_elf_symbolizer {
   }
 
  private:
+  friend class site_reader<basic_elf_symbolizer>;
   using stored_range = binary::detail::function_range;
 
   explicit basic_elf_symbolizer(binary::detail::basic_image<Lazy> image) : image_(std::move(image)) {}
 
   static function_range to_public(const stored_range& range) noexcept {
     return {range.function->name, range.begin, range.end, range.is_entry};
+  }
+
+  result<void> open_dwarf() {
+    const auto dwarf = image_.dwarf();
+    if (!dwarf) return dwarf.error();
+    dwarf_ = *dwarf;
+    return {};
   }
 
   result<const stored_range*> find(std::uint64_t address) {
@@ -181,6 +191,78 @@ class basic_elf_symbolizer {
   std::vector<binary::detail::source_frame> stack_;
   std::vector<probe_scope> scopes_;
   std::vector<probe> probes_;
+};
+
+/// Finds what `frames_at` would, but follows DWARF's tree of scopes and does not spell out each stack.
+template <class Lazy>
+class site_reader<basic_elf_symbolizer<Lazy>> {
+ public:
+  explicit site_reader(basic_elf_symbolizer<Lazy>& code) noexcept : code_(&code) {}
+
+  /// Readers that are `detached` may work at the same time, while nothing else uses the symbolizer's DWARF.
+  static result<site_reader> detached(basic_elf_symbolizer<Lazy>& code) {
+    site_reader reader(code);
+    PROFCORE_DETAIL_TRY(reader.attach());
+    reader.dwarf_ = &reader.own_.emplace(reader.dwarf_);
+    return reader;
+  }
+
+  void forget() noexcept {
+    ++era_;
+    if (own_) own_->forget_scopes();
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE result<source_site> read(std::uint64_t address, scope_numberer number) {
+    if (dwarf_ == nullptr) PROFCORE_DETAIL_TRY(attach());
+    const source_site site = site_of(dwarf_->place_of(address), number);
+    if (!dwarf_->status()) return dwarf_->status().error();
+    return site;
+  }
+
+ private:
+  struct known_scope {
+    std::uint32_t number = no_index;  // It has none if it, or a caller, has no name.
+    std::uint32_t declaration_line = 0, era = 0;
+  };
+
+  result<void> attach() {
+    PROFCORE_DETAIL_TRY(code_->open_dwarf());
+    dwarf_ = code_->dwarf_;
+    return {};
+  }
+
+  /// A stack ends before the first function that has no name.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_site site_of(binary::detail::source_place place, scope_numberer number) {
+    for (; place.scope != no_index; place = dwarf_->scope(place.scope).call) {
+      const known_scope& scope = known(place.scope, number);
+      if (scope.number != no_index)
+        return {scope.number, line_offset(place.line, scope.declaration_line), place.discriminator};
+    }
+    return {};
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE const known_scope& known(std::uint32_t index, scope_numberer number) {
+    if (index >= scopes_.size() || scopes_[index].era != era_) learn(index, number);
+    return scopes_[index];
+  }
+
+  PROFCORE_DETAIL_NOINLINE void learn(std::uint32_t index, scope_numberer number) {
+    if (index >= scopes_.size()) scopes_.resize(std::size_t{index} + 256);
+    const binary::detail::source_scope scope = dwarf_->scope(index);
+    source_site call;
+    if (scope.call.scope != no_index) {
+      const known_scope& caller = known(scope.call.scope, number);
+      call = {caller.number, line_offset(scope.call.line, caller.declaration_line), scope.call.discriminator};
+    }
+    const bool is_cut = scope.function.empty() || (scope.call.scope != no_index && call.scope == no_index);
+    scopes_[index] = {is_cut ? no_index : number(call, scope.function), scope.declaration_line, era_};
+  }
+
+  basic_elf_symbolizer<Lazy>* code_;
+  binary::detail::basic_debug_info<Lazy>* dwarf_ = nullptr;
+  binary::detail::box<binary::detail::basic_debug_info<Lazy>> own_;
+  std::uint32_t era_ = 1;
+  std::vector<known_scope> scopes_;  // By DWARF's numbers.
 };
 
 }  // namespace detail

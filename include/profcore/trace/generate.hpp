@@ -8,7 +8,9 @@
 
 #include "profcore/io/merge_files.hpp"
 #include "profcore/sample/layout.hpp"
+#include "profcore/sample/normalize.hpp"
 #include "profcore/sample/summary.hpp"
+#include "profcore/trace/flat_line_generator.hpp"
 #include "profcore/trace/line_generator.hpp"
 #include "profcore/trace/probe_generator.hpp"
 
@@ -19,7 +21,9 @@ namespace detail {
 template <class Function>
 void drop_ambiguous(std::vector<Function>& functions) {
   std::erase_if(functions, [](const Function& each) {
-    return each.name.text().starts_with("__cxx_global_var_init") || each.name.text().starts_with("__tls_init");
+    const std::string_view name = each.name.text();
+    if (name.size() < 2 || name[1] != '_') return false;
+    return name.starts_with("__cxx_global_var_init") || name.starts_with("__tls_init");
   });
   for (Function& each : functions) drop_ambiguous(each.inlinees);
 }
@@ -42,53 +46,14 @@ sample::profile lines_by_function(const sample::profile& samples) {
   return sums;
 }
 
-inline result<void> check_counters(const counters& counts, bool uses_probes) {
-  if (counts.contexts != context_form::none && (counts.contexts == context_form::call_sites) != uses_probes) {
-    bool has_context = false;
-    for (const counter_block& block : counts.blocks)
-      has_context = has_context || !block.frames.empty() || !block.call_sites.empty();
-    if (has_context) {
-      return fail(errc::incompatible,
-                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
-                                 "those with --use-dwarf-correlation"
-                               : "the counters' contexts are call sites, which need pseudo-probes"});
-    }
-  }
-  bool is_valid = counts.contexts != context_form::none || counts.blocks.size() == 1;
-  for (const counter_block& block : counts.blocks) {
-    for (const context_frame& frame : block.frames) is_valid = is_valid && frame.function < counts.names.size();
-    for (const range_count& range : block.ranges) is_valid = is_valid && range.first <= range.last;
-  }
-  if (is_valid) return {};
-  return fail(errc::invalid_argument,
-              {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
-}
-
-template <symbolizer Code>
-result<std::vector<sample::function>> generate_functions(const counters& counts, Code& code,
-                                                         const generate_options& options, job_runner run) {
-  const bool is_flat = counts.contexts == context_form::none;
-  if constexpr (probe_symbolizer<Code>) {
-    if (code.uses_probes()) {
-      return is_flat ? probe_generator(code, options).without_contexts(counts.blocks[0])
-                     : probe_generator(code, options).with_contexts(counts);
-    }
-  }
-  return is_flat ? line_generator(code, options).without_contexts(counts.blocks[0], run)
-                 : line_generator(code, options).with_contexts(counts);
-}
-
-}  // namespace detail
-
-/// Applies `options` to a profile, as `generate` does. Returns the copies of functions that could not be summed.
-template <class Deferred = void>
-std::vector<conflict> refine(sample::profile& samples, const refine_options& options = {}) {
-  std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
+/// `refine`, for a profile that is in the model's order.
+template <class Deferred>
+void refine_ordered(sample::profile& samples, const refine_options& options, std::vector<conflict>& conflicts) {
   const auto keep = [&](std::vector<conflict> more) { sample::detail::move_to_end(conflicts, more); };
   const auto threshold = [&](const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
     if (count) return *count;
     if (!sample::detail::has_contexts(samples)) return sample::summarize<Deferred>(samples).threshold(cutoff);
-    return sample::summarize<Deferred>(detail::lines_by_function<Deferred>(samples)).threshold(cutoff);
+    return sample::summarize<Deferred>(lines_by_function<Deferred>(samples)).threshold(cutoff);
   };
   if (sample::detail::has_contexts(samples)) {
     if (options.merge_cold_contexts || options.trim_cold) {
@@ -101,7 +66,7 @@ std::vector<conflict> refine(sample::profile& samples, const refine_options& opt
     const std::uint64_t cold = threshold(options.cold_count, options.cold_cutoff);
     std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < cold; });
   }
-  detail::drop_ambiguous(samples.functions);
+  drop_ambiguous(samples.functions);
   if (options.mark_preinlined) {
     samples.kind.preinlined = true;
     for (sample::function& top : samples.functions) {
@@ -109,21 +74,62 @@ std::vector<conflict> refine(sample::profile& samples, const refine_options& opt
                            [](sample::function& each) { each.attributes |= sample::attribute::should_be_inlined; });
     }
   }
+}
+
+inline result<void> check_contexts(const counters& counts, bool uses_probes, const limits& bounds) {
+  const bool fits =
+      counts.contexts == context_form::none || (counts.contexts == context_form::call_sites) == uses_probes;
+  for (const counter_block& block : counts.blocks) {
+    if (!fits && !(block.frames.empty() && block.call_sites.empty())) {
+      return fail(errc::incompatible,
+                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
+                                 "those with --use-dwarf-correlation"
+                               : "the counters' contexts are call sites, which need pseudo-probes"});
+    }
+    if (block.frames.size() > std::uint64_t{bounds.max_nesting} + 1) {
+      return fail(errc::limit_exceeded,
+                  {"a context has more callers than the limit of ", bounds.max_nesting, " (max_nesting)"});
+    }
+  }
+  return {};
+}
+
+template <symbolizer Code, executor Executor>
+result<std::vector<sample::function>> generate_functions(const counters& counts, Code& code,
+                                                         const generate_options& options, Executor& threads) {
+  const bool is_flat = counts.contexts == context_form::none;
+  if constexpr (probe_symbolizer<Code>) {
+    if (code.uses_probes()) {
+      return is_flat ? probe_generator(code, options).without_contexts(counts.blocks[0])
+                     : probe_generator(code, options).with_contexts(counts);
+    }
+  }
+  return is_flat ? flat_line_generator(code, options).generate(counts.blocks[0], threads)
+                 : line_generator(code, options).generate(counts);
+}
+
+}  // namespace detail
+
+/// Applies `options` to a profile, as `generate` does. Returns the copies of functions that could not be summed.
+template <class Deferred = void>
+std::vector<conflict> refine(sample::profile& samples, const refine_options& options = {}) {
+  std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
+  detail::refine_ordered<Deferred>(samples, options, conflicts);
   return conflicts;
 }
 
 /// The sample profile of `counts`: by pseudo-probes if `code` uses them and by lines otherwise, with contexts if
-/// the counters have them. A second thread speeds up lines without contexts.
+/// the counters have them. Threads share the work on lines without contexts, if `code` is an `elf_symbolizer`.
 template <symbolizer Code, executor Executor = inline_executor>
 result<sample::profile> generate(const counters& counts, Code& code, const generate_options& options = {},
                                  Executor&& threads = {}) {
   const bool uses_probes = detail::uses_probes(code);
-  PROFCORE_DETAIL_TRY(detail::check_counters(counts, uses_probes));
+  PROFCORE_DETAIL_TRY(detail::check_counters(counts));
+  PROFCORE_DETAIL_TRY(detail::check_contexts(counts, uses_probes, options.limits));
   if (!listing_symbolizer<Code> && (options.list_symbols || options.fill_zero_for_all_functions)) {
     return detail::fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
   }
-  result<std::vector<sample::function>> functions =
-      detail::generate_functions(counts, code, options, detail::runner_of(threads));
+  result<std::vector<sample::function>> functions = detail::generate_functions(counts, code, options, threads);
   if (!functions) return functions.error();
   if (functions->empty()) {
     return detail::fail(errc::empty,
@@ -133,14 +139,16 @@ result<sample::profile> generate(const counters& counts, Code& code, const gener
   }
   sample::profile samples{.kind = {.context_sensitive = counts.contexts != context_form::none,
                                    .probe_based = uses_probes,
-                                   .flow_sensitive = code.layout().has_flow_sensitive_discriminators},
-                          .functions = *std::move(functions)};
+                                   .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};
   if constexpr (listing_symbolizer<Code>) {
     std::vector<function_range> all;
     if (options.list_symbols) PROFCORE_DETAIL_TRY(code.all_functions(all));
     for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   }
-  const std::vector<conflict> conflicts = refine<std::void_t<Code>>(samples, options.refine);
+  // Only the symbols need sorting, since the generators keep the model's order.
+  std::vector<conflict> conflicts = sample::normalize<std::void_t<Code>>(samples);
+  samples.functions = *std::move(functions);
+  detail::refine_ordered<std::void_t<Code>>(samples, options.refine, conflicts);
   if (!conflicts.empty()) detail::warn(options.on_warning, detail::conflict_warning(conflicts));
   return samples;
 }

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "profcore/trace/profile_tree.hpp"
+#include "profcore/trace/context_tree.hpp"
+#include "profcore/trace/generate_options.hpp"
+#include "profcore/trace/inline_tree.hpp"
+#include "profcore/trace/source_map.hpp"
+#include "profcore/trace/stretches.hpp"
 #include "profcore/trace/tail_calls.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -23,20 +29,24 @@ class probe_generator {
     PROFCORE_DETAIL_TRY(load_probes({&counts, 1}));
     const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
+    inline_tree<> flat;
     PROFCORE_DETAIL_TRY(for_each_probe(*ranges, [&](const probe& each, std::uint64_t count) {
-      const std::uint32_t node = inlinee_for(*each.scope);
-      count_probe(tree_[node], {each.index, each.discriminator}, count);
-      if (each.index == entry_index && tree_.caller(node) == tree_.root) increase(tree_[node].head, count);
+      const std::uint32_t node = inlinee_for(flat, *each.scope);
+      flat.count(node, {each.index, each.discriminator}, count);
+      increase(flat.nodes[node].total, count);
+      if (each.index == entry_index && !has_known_caller(*each.scope)) increase(flat.nodes[node].head, count);
       return result<void>{};
     }));
     for (const branch_count& taken : counts.branches) {
       const probe* const site = call_probe_at(taken.from);
       if (site == nullptr) continue;
-      const result<std::uint32_t> callee = callee_at(taken.to);
+      const result<std::string_view> callee = callee_at(taken.to);
       if (!callee) return callee.error();
-      if (*callee != no_index) count_call(inlinee_for(*site->scope), {site->index, 0}, *callee, taken.count);
+      if (!callee->empty()) flat.count(inlinee_for(flat, *site->scope), {site->index, 0}, taken.count, *callee);
     }
-    return std::move(tree_).into_inlinees(options_->totals_from_lines);
+    inline_builder<> builder(counted_by::probes);
+    builder.add(flat);
+    return std::move(builder).finish(options_->totals_from_lines);
   }
 
   result<std::vector<sample::function>> with_contexts(const counters& counts) && {
@@ -64,10 +74,6 @@ class probe_generator {
   static void count_probe(sample::function& samples, sample::line_location at, std::uint64_t count) {
     increase(samples.line_at(at).count, count);
     increase(samples.total, count);
-  }
-
-  void count_call(std::uint32_t caller, sample::line_location at, std::uint32_t callee, std::uint64_t count) {
-    increase(tree_[caller].line_at(at).calls_to(tree_.name(callee)), count);
   }
 
   result<void> load_probes(std::span<const counter_block> blocks) {
@@ -118,23 +124,27 @@ class probe_generator {
   }
 
   /// A function's probes know its name better than DWARF, which may have that of an alias, or none.
-  result<std::uint32_t> callee_at(std::uint64_t target) {
-    if (const std::uint32_t* const known = callees_.find(target)) return *known;
+  /// Empty if `target` is no entry.
+  result<std::string_view> callee_at(std::uint64_t target) {
+    if (const std::string_view* const known = callees_.find(target)) return *known;
     const result<function_range> callee = function_entered_at(*code_, target);
     if (!callee) return callee.error();
-    if (callee->name.empty()) return callees_[target] = no_index;
+    if (callee->name.empty()) return callees_[target] = {};
     const std::span<const probe* const> inside = probes_in(callee->begin, callee->end - 1);
     const probe_scope* scope = inside.empty() ? nullptr : inside[0]->scope;
     while (scope != nullptr && scope->caller != nullptr) scope = scope->caller;
-    return callees_[target] = tree_.names.of_canonical(scope != nullptr ? scope->function : callee->name);
+    return callees_[target] = binary::detail::canonical_name(scope != nullptr ? scope->function : callee->name);
   }
 
-  std::uint32_t inlinee_for(const probe_scope& scope) {
+  static bool has_known_caller(const probe_scope& scope) noexcept {
+    return scope.caller != nullptr && scope.call_index != 0;
+  }
+
+  std::uint32_t inlinee_for(inline_tree<>& flat, const probe_scope& scope) {
     if (const std::uint32_t* const known = nodes_.find(identity(scope))) return *known;
-    const std::uint32_t caller =
-        scope.caller != nullptr && scope.call_index != 0 ? inlinee_for(*scope.caller) : tree_.root;
-    const std::uint32_t node = tree_.callee(caller, {scope.call_index, 0}, tree_.names.of_exact(scope.function));
-    tree_[node].checksum = scope.checksum;
+    const std::uint32_t caller = has_known_caller(scope) ? inlinee_for(flat, *scope.caller) : no_index;
+    const std::uint32_t node = flat.add(caller, {scope.call_index, 0}, scope.function);
+    flat.nodes[node].checksum = scope.checksum;
     return nodes_[identity(scope)] = node;
   }
 
@@ -198,19 +208,23 @@ class probe_generator {
   result<void> count_branch(const counter_block& block, const branch_count& taken) {
     const probe* const site = call_probe_at(taken.from);
     if (site == nullptr) return {};
-    const result<std::uint32_t> node = context_for(block, *site), callee = callee_at(taken.to);
-    if (!node || !callee) return (node ? callee : node).error();
+    const result<std::uint32_t> node = context_for(block, *site);
+    if (!node) return node.error();
+    const result<std::string_view> callee = callee_at(taken.to);
+    if (!callee) return callee.error();
     count_probe(tree_[*node], {site->index, 0}, taken.count);
-    if (*callee != no_index) count_call(*node, {site->index, site->discriminator}, *callee, taken.count);
+    if (callee->empty()) return {};
+    sample::body_line& line = tree_[*node].line_at({site->index, site->discriminator});
+    increase(line.calls_to(tree_.name(tree_.names.of_exact(*callee))), taken.count);
     return {};
   }
 
   Code* code_;
   const generate_options* options_;
-  profile_tree<> tree_;
+  context_tree<> tree_;
   tail_call_graph<Code> tail_calls_;
   table<std::uint64_t, std::uint32_t> nodes_;  // Of each scope, in the block at hand.
-  table<std::uint64_t, std::uint32_t> callees_;
+  table<std::uint64_t, std::string_view> callees_;
   table<word_pair, bool> filled_;
   std::vector<const probe*> probes_;  // By address.
   std::vector<std::uint64_t> sites_;

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "profcore/binary/function_map.hpp"
+#include "profcore/binary/symbol_names.hpp"
 #include "profcore/core/string_pool.hpp"
+#include "profcore/sample/profile.hpp"
 #include "profcore/trace/counter_builder.hpp"
+#include "profcore/trace/site_reader.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
@@ -26,6 +28,14 @@ struct discriminator_codec {
   constexpr std::uint32_t duplication(std::uint32_t packed) const noexcept {
     const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
     return is_flow_sensitive || factor == 0 ? 1 : factor;
+  }
+
+  constexpr sample::line_location location(const source_site& site) const noexcept {
+    return {site.line_offset, base(site.discriminator)};
+  }
+
+  constexpr std::uint64_t iterations(const source_site& site, std::uint64_t runs) const noexcept {
+    return saturating_multiply(runs, duplication(site.discriminator));
   }
 
   static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
@@ -70,66 +80,32 @@ struct inline_scope {
   friend bool operator==(const inline_scope&, const inline_scope&) = default;
 };
 
-/// Where an instruction comes from. Discriminators are still packed.
-struct source_site {
-  std::uint32_t scope = no_index;  // `no_index` if it has no line.
-  std::uint32_t line_offset = 0, discriminator = 0;
-};
-
-/// Turns the symbolizer's inline stacks into numbers.
+/// The sites of instructions that are asked about many times. Equal scopes have one number.
 template <symbolizer Code>
 class source_map {
  public:
-  source_map(Code& code, name_numbers<>& names) noexcept : code_(&code), names_(&names) {}
+  source_map(Code& code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
 
   const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
   std::size_t scope_count() const noexcept { return scopes_.size(); }
 
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
-    frames_.clear();
-    PROFCORE_DETAIL_TRY(code_->frames_at(address, frames_));
-    return sites_[address] = site_of(frames_);
-  }
-
-  /// It does not use the symbolizer.
-  source_site site_of(std::span<const source_frame> frames) {
-    path_.resize(shared_depth(frames));
-    if (!path_.empty()) path_.back().frame = frames[path_.size() - 1];
-    for (std::size_t i = path_.size(); i < frames.size(); ++i) {
-      inline_scope key{.function = names_->of_canonical(frames[i].function)};
-      if (i > 0) key = {path_.back().scope, frames[i - 1].line_offset, frames[i - 1].discriminator, key.function};
-      const auto [id, is_new] = scopes_.insert(key);
+    result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
+      const auto [id, is_new] =
+          scopes_.insert({call.scope, call.line_offset, call.discriminator, names_->of_canonical(function)});
       if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
-      path_.push_back({frames[i], id});
-    }
-    if (frames.empty()) return {};
-    return {path_.back().scope, frames.back().line_offset, frames.back().discriminator};
+      return id;
+    });
+    if (site) sites_[address] = *site;
+    return site;
   }
 
  private:
-  struct level {
-    source_frame frame;
-    std::uint32_t scope;
-  };
-
-  /// Neighbouring instructions share most of their scopes.
-  std::size_t shared_depth(std::span<const source_frame> frames) const noexcept {
-    std::size_t depth = 0;
-    for (; depth < frames.size() && depth < path_.size(); ++depth) {
-      const source_frame &now = frames[depth], &last = path_[depth].frame;
-      if (now.function.data() != last.function.data() || now.function.size() != last.function.size()) break;
-      if (now.line_offset != last.line_offset || now.discriminator != last.discriminator) return depth + 1;
-    }
-    return depth;
-  }
-
-  Code* code_;
+  site_reader<Code> reader_;
   name_numbers<>* names_;
   table<inline_scope, std::uint32_t> scopes_;
   table<std::uint64_t, source_site> sites_;
-  std::vector<source_frame> frames_;
-  std::vector<level> path_;  // Of the last instruction.
 };
 
 template <class T>

@@ -14,8 +14,8 @@
 
 namespace profcore::inline v1::trace {
 
-using binary::instruction;
-using binary::instruction_kind;
+using binary::detail::instruction;
+using binary::detail::instruction_kind;
 
 /// `size` bytes of the file, from `offset`, are loaded as code at `address`.
 struct code_segment {

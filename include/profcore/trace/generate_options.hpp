@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "profcore/core/options.hpp"
+#include "profcore/sample/summary.hpp"
+#include "profcore/trace/counters.hpp"
+
+namespace profcore::inline v1::trace {
+
+/// What is done to a profile once it is counted. Hot and cold are judged by the profile's summary.
+struct refine_options {
+  /// Contexts that are not hot lose all but `cold_context_depth` frames, and those that become equal are summed.
+  bool merge_cold_contexts = true;
+  std::uint32_t cold_context_depth = 1;
+  /// Drops cold functions, or contexts that are not hot.
+  bool trim_cold = false;
+  /// Writes contexts as inlinees, which is smaller, and quicker for the compiler to load.
+  bool nest_contexts = true;
+  /// A nested context also counts in its function's own profile.
+  bool duplicate_into_base = false;
+  /// Tells the compiler to inline wherever the profile has a context.
+  bool mark_preinlined = false;
+  /// In millionths of the total.
+  std::uint32_t hot_cutoff = sample::hot_cutoff, cold_cutoff = sample::cold_cutoff;
+  /// Thresholds to use in place of those at the cutoffs.
+  std::optional<std::uint64_t> hot_count = {}, cold_count = {};
+};
+
+struct generate_options {
+  context_options contexts = {};
+  refine_options refine = {};
+  /// Without contexts: lists every function, and not only those that ran. It needs a `listing_symbolizer`.
+  bool fill_zero_for_all_functions = false;
+  /// Fills `sample::profile::symbols`. It needs a `listing_symbolizer`.
+  bool list_symbols = false;
+  /// A function's total is the sum of its lines, and not of its instructions' bytes.
+  bool totals_from_lines = false;
+  /// With probes and contexts: restores a chain of up to this many tail calls, where it is the only one possible.
+  std::uint32_t max_tail_calls = 1000;
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+};
+
+}  // namespace profcore::inline v1::trace
