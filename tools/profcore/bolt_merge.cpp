@@ -24,8 +24,7 @@ constexpr flag merge_fdata_flags[] = {
 
 void run_bolt_merge(const merge_request& request, const arguments& args) {
   const auto release = static_cast<unsigned>(std::min<std::uint64_t>(args.number("for-llvm", 22), 1000));
-  const bolt::profile merged =
-      check(bolt::merge(request.inputs, {request.options}, profcore::thread_executor(request.threads)));
+  const bolt::profile merged = check(bolt::merge(request.inputs, {request.options}, request.threads));
   check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = request.warnings()}));
 }
 
@@ -45,8 +44,7 @@ void run_merge_fdata(const arguments& args) {
   bolt::merge_options options;
   options.on_warning = warn;
   options.on_progress = [](std::size_t done, std::size_t total) { show_progress("files merged", done, total); };
-  const bolt::profile merged = check(bolt::merge(
-      inputs, options, profcore::thread_executor(static_cast<std::size_t>(args.number("num-threads")))));
+  const bolt::profile merged = check(bolt::merge(inputs, options, threads(args)));
   const std::string output = args.text("output", "-");
   if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output));
   if (args.text("print", "none") != "none") list_functions(merged, args.text("print") == "exec");

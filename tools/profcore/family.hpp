@@ -6,6 +6,7 @@
 #include "arguments.hpp"
 #include "console.hpp"
 #include "profcore/io/merge_files.hpp"
+#include "threads.hpp"
 
 // `merge`, `show` and `overlap` detect the family of their inputs, then hand over to its part.
 namespace cli {
@@ -13,7 +14,7 @@ namespace cli {
 struct merge_request {
   std::span<const profcore::merge_input> inputs;
   profcore::basic_merge_options options;
-  profcore::thread_executor threads;
+  cli::threads threads;
   std::string output;
 
   /// Prints a warning, and enters it in the report.

@@ -5,11 +5,6 @@
 #include <cstdlib>
 #include <new>
 
-#if defined(__GLIBC__)
-#include <malloc.h>
-#include <sys/mman.h>
-#endif
-
 #if defined(_WIN32)
 #include <windows.h>
 
@@ -18,6 +13,7 @@
 
 #include "console.hpp"
 #include "input_files.hpp"
+#include "threads.hpp"
 #include "verb.hpp"
 
 namespace cli {
@@ -100,22 +96,6 @@ std::vector<std::string> command_line([[maybe_unused]] int count, [[maybe_unused
   return line;
 #else
   return count > 0 ? std::vector<std::string>(given, given + count) : std::vector<std::string>(1);
-#endif
-}
-
-// A short job spends a third of its time on page faults and TLB misses, so the start of the heap gets huge
-// pages where the system offers them. Only address space is reserved.
-void prefer_huge_pages() {
-#if defined(__GLIBC__) && defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__)
-  constexpr int reserved = 64 << 20, largest_from_heap = 8 << 20;
-  mallopt(M_TRIM_THRESHOLD, reserved * 2);
-  mallopt(M_MMAP_THRESHOLD, largest_from_heap);
-  mallopt(M_TOP_PAD, reserved);
-  char* const start = static_cast<char*>(sbrk(0));
-  void* const volatile forces_growth = std::malloc(largest_from_heap / 2);
-  std::free(forces_growth);
-  mallopt(M_TOP_PAD, 1 << 20);
-  madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
 #endif
 }
 

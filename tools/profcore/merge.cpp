@@ -124,9 +124,7 @@ void run_merge(const arguments& args) {
   const merge_part part = part_for<merge_part>(family, {instr_merge(), sample_merge(), bolt_merge()});
   args.allow_only({merge_flags, part.flags}, family_subject(family));
 
-  merge_request request{inputs, merge_options_from(args),
-                        profcore::thread_executor(static_cast<std::size_t>(args.number("num-threads"))),
-                        args.text("output", "-")};
+  merge_request request{inputs, merge_options_from(args), threads(args), args.text("output", "-")};
   // A mistyped path or an unmatched pattern is the caller's mistake, not a bad profile to go on without.
   for (const profcore::merge_input& input : inputs) {
     if (request.options.fail_on != profcore::failure_mode::any && input.path != "-" && !exists(input.path)) {

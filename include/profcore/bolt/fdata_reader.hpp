@@ -66,12 +66,8 @@ class site_pattern {
     return matches ? tail + tail_size_ : nullptr;
   }
 
-  void prefetch() const noexcept {
-#if defined(__GNUC__)
-    __builtin_prefetch(name_);
-    __builtin_prefetch(name_ + name_size_ / 2);
-    __builtin_prefetch(name_ + name_size_);
-#endif
+  PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_name() const noexcept {
+    for (const std::uint32_t at : {0U, name_size_ / 2, name_size_}) prefetch(name_ + at);
   }
 
  private:
@@ -114,7 +110,7 @@ class fdata_parser {
         const char* line_end = take_if_expected(line);
         if (line_end == nullptr) {
           line_end = line + line_at(line).size();
-          PROFCORE_DETAIL_TRY(check_length(line, line_end));
+          if (static_cast<std::uint64_t>(line_end - line) > longest_) return line_too_long(here().line, longest_);
           PROFCORE_DETAIL_TRY(parse_line(line));
         }
         line = line_end + 1;
@@ -137,12 +133,6 @@ class fdata_parser {
   static bool is_ignored(std::string_view line) noexcept {
     const std::string_view content = trim(take_until(line, '\n'));
     return content.empty() || content.front() == '#';
-  }
-
-  result<void> check_length(const char* line, const char* line_end) const {
-    if (static_cast<std::uint64_t>(line_end - line) <= longest_) return {};
-    return fail(errc::limit_exceeded, here(),
-                {"the line is longer than the limit of ", longest_, " bytes (max_line_bytes)"});
   }
 
   record_type code_type() const noexcept { return header_.has_samples ? record_type::sample : record_type::branch; }

@@ -8,6 +8,7 @@
 
 #include "profcore/bolt/fdata_reader.hpp"
 #include "profcore/core/sort.hpp"
+#include "profcore/core/sort_names.hpp"
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -82,7 +83,7 @@ class record_table {
   PROFCORE_DETAIL_ALWAYS_INLINE void take_expected(std::uint64_t count, std::uint64_t mispredicted) {
     entry& found = entries_[expected_];
     previous_ = std::exchange(expected_, found.follower);
-    if (expected_ != no_index) entries_[expected_].pattern.to.prefetch();
+    if (expected_ != no_index) entries_[expected_].pattern.to.prefetch_name();
     if (found.last_input != input_) {
       undo_.push_back({found.count, found.mispredicted, previous_, std::exchange(found.last_input, input_)});
     }
@@ -106,6 +107,7 @@ class record_table {
   void take(const record_table& other) {
     std::vector<std::uint32_t> ids(other.spellings_.size());
     for (std::uint32_t i = 0; i < ids.size(); ++i) ids[i] = spellings_.intern(other.spellings_[i]);
+    index_.reserve(entries_.size() + other.entries_.size() / 2);
     other.for_each([&](const record& each) { (void)take(renumbered(each, ids)); });
     overflowed_ = overflowed_ || other.overflowed_;
   }
@@ -123,7 +125,8 @@ class record_table {
     out.records.resize(starts.back());
     for_each([&](const record& each) { out.records[starts[group_of(each)]++] = renumbered(each, ranks); });
     for (std::uint32_t first = 0, group = 0; first < out.records.size(); first = starts[group++]) {
-      detail::sort(std::span<record>(out.records).subspan(first, starts[group] - first), comes_before);
+      detail::sort(std::span<record>(out.records).subspan(first, starts[group] - first),
+                   [](const record& a, const record& b) { return comes_before(a, b); });
     }
   }
 
@@ -210,8 +213,7 @@ class record_table {
       ranks[each.from.symbol] = 0;
       if (each.type != record_type::sample) ranks[each.to.symbol] = 0;
     });
-    for (const std::uint32_t id : sorted_order(
-             ranks.size(), [&](std::uint32_t a, std::uint32_t b) { return spellings_[a] < spellings_[b]; })) {
+    for (const auto [id, shared] : sort_names(spellings_.all())) {
       if (ranks[id] == no_index) continue;
       ranks[id] = static_cast<std::uint32_t>(names.size());
       names.push_back(unescape_symbol(spellings_[id]));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -57,6 +58,7 @@ class string_pool {
   std::uint32_t find(std::string_view text) const { return lookup(hash_text(index_.seed(), text), text); }
 
   std::string_view operator[](std::uint32_t id) const noexcept { return strings_[id]; }
+  std::span<const std::string_view> all() const noexcept { return strings_; }
   std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(strings_.size()); }
 
  private:
