@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profcore/stale/fdata_fit.hpp"
 #include "profcore/stale/report.hpp"
 #include "profcore/stale/validity.hpp"
 
@@ -188,6 +189,22 @@ bolt_figures predict_figures(function_span olds, function_span news, const bolt_
     for (const bolt::block& block : after.blocks) has_exit |= block.successors.empty();
     return verdict{bolt::weight_of(before), validity_check<>(before, after).is_valid(flags.profile_ignore_hash),
                    flags.infer_stale_profile && has_exit && after.block_count <= most_inferred_blocks};
+  };
+  count_figures(pairs, judge, out);
+  return out;
+}
+
+/// llvm-bolt pairs the functions of fdata by name alone, whatever its flags.
+template <class = void>
+bolt_figures predict_fdata_figures(const fdata_functions<>& named, function_span news) {
+  constexpr stage by_name[] = {stage::same_name, stage::suffix};
+  pairing<> pairs(named.functions, news);
+  bolt_figures out;
+  out.stages = function_matcher<>(pairs, {by_name}).run();
+  const auto judge = [&](const function_match& match) {
+    std::uint64_t weight = 0;
+    for (const bolt::record* each : named.records[match.old_index]) accumulate(weight, each->count);
+    return verdict{weight, fit_records(named, pairs, match).has_value(), false};
   };
   count_figures(pairs, judge, out);
   return out;

@@ -133,4 +133,16 @@ class record_fitter {
   table<std::uint64_t, std::uint32_t> sites_;
 };
 
+/// The profile of a matched function in the new build, if every record fits.
+template <class = void>
+std::optional<bolt::function> fit_records(const fdata_functions<>& named, const pairing<>& pairs,
+                                          const function_match& match) {
+  const auto new_id = [&](std::uint32_t old_id) {
+    const std::uint32_t index = pairs.before.index_of(old_id);
+    return index == no_index || pairs.before.is_free(index) ? 0 : pairs.after[pairs.before.partner[index]].id;
+  };
+  return record_fitter<>(pairs.after.functions[match.new_index], new_id)
+      .fit(named.functions[match.old_index], named.records[match.old_index]);
+}
+
 }  // namespace profcore::inline v1::stale::detail

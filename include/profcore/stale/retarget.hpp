@@ -128,28 +128,12 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
              "; to follow the changes, convert it with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w "
              "OLD.yaml -o /dev/null"}));
   const fdata_functions<> named(old_profile);
-  const auto fit = [&](const pairing<>& pairs, const function_match& match) {
-    const auto new_id = [&](std::uint32_t old_id) {
-      const std::uint32_t index = pairs.before.index_of(old_id);
-      return index == no_index || pairs.before.is_free(index) ? 0 : described[pairs.before.partner[index]].id;
-    };
-    return record_fitter<>(described[match.new_index], new_id)
-        .fit(named.functions[match.old_index], named.records[match.old_index]);
-  };
-  pairing<> by_name(named.functions, described), pairs(named.functions, described);
-  constexpr stage bolt_stages[] = {stage::same_name, stage::suffix};
-  out.report.llvm_bolt.stages = function_matcher<>(by_name, {bolt_stages}).run();
-  const auto judge = [&](const function_match& match) {
-    std::uint64_t weight = 0;
-    for (const bolt::record* each : named.records[match.old_index]) accumulate(weight, each->count);
-    return verdict{weight, fit(by_name, match).has_value(), false};
-  };
-  count_figures(by_name, judge, out.report.llvm_bolt);
-
+  out.report.llvm_bolt = predict_fdata_figures(named, described);
+  pairing<> pairs(named.functions, described);
   out.report.stages = function_matcher<>(pairs, options.matching).run();
   list_functions(pairs, out.report);
   for (const function_match& match : pairs.matches) {
-    std::optional<bolt::function> fitted = fit(pairs, match);
+    std::optional<bolt::function> fitted = fit_records(named, pairs, match);
     function_report& entry = out.report.functions[match.old_index];
     entry.fate = !fitted ? fate::invalid : entry.is_renamed() ? fate::renamed : fate::exact;
     if (fitted) out.profile.functions.push_back(*std::move(fitted));
