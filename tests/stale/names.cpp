@@ -94,8 +94,8 @@ TEST_CASE("a symbol that would grow out of proportion is not demangled") {
   std::string by_substitution = "_Z1f1AIiE", by_parameter = "i", by_pack = "T_";
   for (int i = 0; i < 35; ++i) {
     by_substitution += "S_I" + part(i) + part(i) + "E";
-    by_parameter = "Z1gI" + by_parameter + "EvT_T_E1x";
-    by_pack = "Dp1AIT_" + by_pack + "E";
+    by_parameter.insert(0, "Z1gI").append("EvT_T_E1x");
+    by_pack.insert(0, "Dp1AIT_").append("E");
     if (i == 1) CHECK(stale::runtime_demangle(by_substitution).starts_with("f(A<int>, A<A<int>, A<int>"));
   }
   for (const std::string& symbol : {by_substitution, "_Z1f" + by_parameter, "_Z1fIJiiiEEv" + by_pack}) {
