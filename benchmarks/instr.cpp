@@ -98,22 +98,23 @@ std::string raw_file(std::int64_t functions, std::size_t counters, bool collidin
 
 // One more run of a known binary: through the policies, and by a loop written for this one file. Both
 // check the records and the names before they add the counters.
-constexpr std::size_t run_functions = 2000, run_counters = 8;
+constexpr std::size_t run_counters = 8;
 
 void add_run_through_policies(benchmark::State& state) {
-  const std::string file = raw_file(run_functions, run_counters);
+  const std::string file = raw_file(state.range(0), run_counters);
   instr::merger sum;
   while (state.KeepRunning())
     benchmark::DoNotOptimize(sum.add_raw<std::uint64_t, instr::counter64>(memory_stream(file)));
   holds(state, sum.finish()->records().back().counters.back() == static_cast<std::uint64_t>(state.iterations()));
   count_bytes(state, file.size());
 }
-BENCHMARK(add_run_through_policies);
+BENCHMARK(add_run_through_policies)->Arg(2000)->Arg(30000);
 
 void add_run_by_hand(benchmark::State& state) {
-  const std::string file = raw_file(run_functions, run_counters), first = raw_file(run_functions, run_counters);
-  constexpr std::size_t counters_at = 128 + 64 * run_functions,
-                        names_at = counters_at + 8 * run_functions * run_counters;
+  const std::string file = raw_file(state.range(0), run_counters), first = raw_file(state.range(0), run_counters);
+  const auto run_functions = static_cast<std::size_t>(state.range(0));
+  const std::size_t counters_at = 128 + 64 * run_functions,
+                    names_at = counters_at + 8 * run_functions * run_counters;
   const auto word = [](const std::string& bytes, std::size_t at) {
     return detail::load<std::uint64_t>(bytes.data() + at);
   };
@@ -131,7 +132,7 @@ void add_run_by_hand(benchmark::State& state) {
   holds(state, sums.back() == static_cast<std::uint64_t>(state.iterations()));
   count_bytes(state, file.size());
 }
-BENCHMARK(add_run_by_hand);
+BENCHMARK(add_run_by_hand)->Arg(2000)->Arg(30000);
 
 // Reading, merging and writing, at the usual size and at ten times that.
 void convert(benchmark::State& state, file_format format, bool colliding) {

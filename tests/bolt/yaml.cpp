@@ -97,13 +97,14 @@ TEST_CASE("what an older llvm-bolt would refuse is left out with a warning, or i
         errc::needs_binary);
 }
 
-TEST_CASE("an unknown key is skipped with one warning, however deep its value") {
+TEST_CASE("an unknown key is skipped with one warning, as deep as the limit allows") {
   support::warning_log warnings;
   const std::string deep = std::string(5000, '[') + "'x]'" + std::string(5000, ']');
-  const bolt::profile read = must(
-      parse(yaml_with("  - name: f\n    novel:\n      a:\n      - b\n    fid: 1\n    hash: 1\n    novel: " + deep +
-                      "\n    exec: 5\n    nblocks: 1\n"),
-            {.on_warning = warnings.handler()}));
+  const std::string text =
+      yaml_with("  - name: f\n    novel:\n      a:\n      - b\n    fid: 1\n    hash: 1\n    novel: " + deep +
+                "\n    exec: 5\n    nblocks: 1\n");
+  CHECK(must_fail(parse(text)).code() == errc::limit_exceeded);
+  const bolt::profile read = must(parse(text, {.limits = {.max_nesting = 5000}, .on_warning = warnings.handler()}));
   CHECK(read.functions.at(0).executions == 5);
   REQUIRE(warnings.all.size() == 1);
   support::check_mentions(warnings.all[0], "in:8: the unknown key 'novel'");

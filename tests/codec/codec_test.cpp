@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "profcore/codec/deflate.hpp"
 #include "profcore/codec/format.hpp"
 #include "profcore/codec/json.hpp"
 #include "profcore/codec/md5_lanes.hpp"
@@ -43,6 +44,17 @@ TEST_CASE("hashing in lanes agrees with hashing one name at a time") {
       for (std::size_t i = 0; i < count; ++i) CHECK(hashes[i] == name_hash(names[i]));
     }
   }
+}
+
+TEST_CASE("bytes that repeat at any short distance inflate") {
+  std::string text;
+  for (std::size_t period = 1; period <= 20; ++period) {
+    for (std::size_t i = 0; i < 300 + period; ++i) text += static_cast<char>(period * 12 + i % period);
+  }
+  detail::byte_buffer packed, unpacked;
+  detail::deflate_zlib(as_bytes(text), packed);
+  must(detail::inflate_zlib(packed.bytes(), text.size(), unpacked, {}, "text", {}));
+  CHECK((packed.size() < text.size() / 4 && unpacked.text() == text));
 }
 
 TEST_CASE("checksums agree with their definitions") {

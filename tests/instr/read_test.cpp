@@ -190,6 +190,8 @@ TEST_CASE("limits bound what a file may ask for") {
   CHECK(must_fail(instr::load(path, {.limits = {.max_inflated_bytes = 20}})).code() == errc::limit_exceeded);
   CHECK(must_fail(instr::read(chopped_stream(read_file(path)), {.limits = {.max_buffered_bytes = 100}})).code() ==
         errc::limit_exceeded);
+  const diagnostic claim = must_fail(instr::read(memory_stream("f\n1\n4000000000\n1\n")));
+  CHECK((claim.code() == errc::limit_exceeded && claim.where().line == 3));
 }
 
 }  // namespace instr_test

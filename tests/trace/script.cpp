@@ -189,6 +189,10 @@ TEST_CASE("limits, and the errors of a user's stream and sink, reach the caller"
   const trace::scan_options tight{.limits = {.max_line_bytes = 200}};
   check_mentions(must_fail(trace::scan(memory_stream(script, "t"), ignore, tight)), "t:2: the line is longer");
   CHECK(must_fail(trace::scan(chopped_stream(script), ignore, tight)).where().line == 2);
+  std::string frames;
+  for (int i = 0; i <= 200; ++i) frames += "\t401024\n";
+  check_mentions(must_fail(trace::scan(memory_stream(frames), ignore, tight)),
+                 "line 201: the call stack is deeper");
   check_mentions(must_fail(trace::scan(memory_stream("99999999999999999999\n 0x1/0x2/P\n"), ignore)),
                  "line 1: the count");
   check_mentions(must_fail(trace::scan(failing_stream{script}, ignore)), "the disk is on fire");

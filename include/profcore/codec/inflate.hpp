@@ -248,12 +248,13 @@ class inflater {
         break;
       }
       std::byte* const to = start + size;
-      const std::byte* const from = to - distance;
-      if (distance >= copy_step) {
-        for (std::size_t i = 0; i < length; i += copy_step) std::memcpy(to + i, from + i, copy_step);
-      } else {
-        for (std::size_t i = 0; i < length; ++i) to[i] = from[i];
+      std::size_t done = 0, back = distance;
+      if (distance < copy_step) [[unlikely]] {
+        // The bytes repeat, so once there are enough of them any multiple of the distance will do.
+        back = distance * (4 * copy_step / distance);
+        for (; done < length && done < back; ++done) to[done] = (to - distance)[done];
       }
+      for (; done < length; done += copy_step) std::memcpy(to + done, to + done - back, copy_step);
       size += length;
     }
     in_ = in;

@@ -316,6 +316,9 @@ class yaml_reader : public yaml_scanner<Stream> {
       if (ended_) return expected("a closing bracket");
       if (*next_ == '[' || *next_ == '{') {
         ++next_, ++flow_depth_;
+        if (const std::uint32_t most = options_->limits.max_nesting; flow_depth_ > most)
+          return refuse(errc::limit_exceeded, line(),
+                        {"brackets nest deeper than the limit of ", most, " (max_nesting)"});
       } else if ((*next_ == ']' || *next_ == '}') && flow_depth_ > depth) {
         ++next_, --flow_depth_;
       } else if (*next_ == ',' || *next_ == ':') {

@@ -13,8 +13,9 @@ struct limits {
   std::uint64_t max_file_bytes = std::uint64_t{16} << 30;
   /// The same from a pipe, a gzip file or a user's stream.
   std::uint64_t max_buffered_bytes = std::uint64_t{3} << 29;
-  /// One compressed section, once inflated.
+  /// One compressed section, once inflated, and what a record may claim to hold.
   std::uint64_t max_inflated_bytes = std::uint64_t{3} << 29;
+  /// A line of text, and the number of frames in a call stack.
   std::uint64_t max_line_bytes = std::uint64_t{32} << 20;
   /// Inlinees within inlinees, and any other structure that nests.
   std::uint32_t max_nesting = 1000;

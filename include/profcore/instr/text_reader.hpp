@@ -26,7 +26,8 @@ struct text_extras {
 template <stream Stream>
 class text_reader {
  public:
-  text_reader(Stream& in, const limits& bounds) : lines_(in, bounds) {}
+  text_reader(Stream& in, const limits& bounds)
+      : lines_(in, bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
 
   template <class Take>
   result<metadata> scan(Take& take, text_extras& extras) {
@@ -128,19 +129,33 @@ class text_reader {
     advance();
   }
 
+  /// The number of items that follow. A merge holds a record several times over, so one may claim only a part of
+  /// the limit.
+  std::uint64_t take_count(const char* what, std::size_t item_size, std::uint64_t least = 0,
+                           bool any_base = false) {
+    const location place = at_line(lines_.line_number());
+    const std::uint64_t count = take_number(what, least, no_index, any_base);
+    claimed_ += count * item_size;
+    if (claimed_ <= most_claimed_ || !status_) return count;
+    status_ =
+        fail(errc::limit_exceeded, place, {quoted{name_}, " claims more counts than max_inflated_bytes allows"});
+    line_ = {};
+    return 0;
+  }
+
   record read_record() {
     built_.clear();
+    claimed_ = 0;
     if (next_name_.empty()) take_name(next_name_);
     name_ = std::exchange(next_name_, {});
     const std::uint64_t hash = take_number("a function hash", 0, max_u64, true);
-    for (std::uint64_t left = take_number("the number of counters (at least 1)", 1, no_index); left > 0 && status_;
+    for (std::uint64_t left = take_count("the number of counters (at least 1)", 8, 1); left > 0 && status_;
          --left) {
       built_.counters.push_back(take_number("a decimal count below 2^64"));
     }
     if (line_.size() > 1 && line_.front() == '$' && is_digit(line_[1])) {
       line_.remove_prefix(1);
-      for (std::uint64_t left = take_number("the number of bitmap bytes", 0, no_index, true); left > 0 && status_;
-           --left) {
+      for (std::uint64_t left = take_count("the number of bitmap bytes", 1, 0, true); left > 0 && status_; --left) {
         built_.bitmap.push_back(static_cast<std::uint8_t>(take_number("a bitmap byte", 0, 255, true)));
       }
     }
@@ -173,9 +188,8 @@ class text_reader {
       }
       const auto kind = to_size(take_number("a value kind from 0 to 2", 0, value_kind_count - 1));
       seen |= 1U << kind;
-      for (std::uint64_t sites = take_number("the number of value sites", 0, no_index); sites > 0 && status_;
-           --sites) {
-        std::uint64_t length = take_number("the number of values at a site", 0, no_index);
+      for (std::uint64_t sites = take_count("the number of value sites", 32); sites > 0 && status_; --sites) {
+        std::uint64_t length = take_count("the number of values at a site", 32);
         built_.site_lengths[kind].push_back(static_cast<std::uint32_t>(length));
         for (; length > 0 && status_; --length) built_.values[kind].push_back(take_value(value_kinds[kind]));
       }
@@ -202,6 +216,7 @@ class text_reader {
   }
 
   line_reader<Stream> lines_;
+  std::uint64_t most_claimed_, claimed_ = 0;
   std::string_view line_;
   bool follows_hash_comment_ = false;
   result<void> status_;

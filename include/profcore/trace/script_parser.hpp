@@ -137,6 +137,10 @@ class script_parser {
       if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
       first_address_line_ = found_.lines;
     }
+    if (const std::uint64_t most = options_->limits.max_line_bytes; frames_.size() >= most) [[unlikely]] {
+      return fail(errc::limit_exceeded, at_line(found_.lines),
+                  {"the call stack is deeper than the limit of ", most, " frames (max_line_bytes)"});
+    }
     frames_.push_back(address);
     return {};
   }
