@@ -231,6 +231,20 @@ TEST_CASE("a pre-aggregated script gives the counters of its trace") {
   CHECK(out.text == "3\n\t              10\n 0x1/0x2/M\n");
 }
 
+// Users keep such scripts, so this text must read the same in every release. Add to it, never edit it.
+TEST_CASE("a pre-aggregated script keeps the process and the form of the frames") {
+  const std::string stored = "3\n\t              10\n 0x1/0x2/M 0x3/0x4/P/abs/pid=7\n";
+  memory_sink out;
+  trace::compactor writer(out);
+  must(trace::scan(memory_stream(stored), [&](const trace::branch_sample<>& each) {
+    CHECK((each.weight == 3 && each.pid == 7 && !each.frames_may_be_offsets && each.frames[0] == 0x10));
+    CHECK((each.branches.size() == 2 && each.branches[1] == trace::branch<>{3, 4, false}));
+    return writer(each);
+  }));
+  must(writer.finish());
+  CHECK(out.text() == stored);
+}
+
 TEST_CASE("BOLT's and AutoFDO's formats keep stubs, mispredictions and sampled addresses") {
   const std::string script =
       "           401024 0x7f00/0x401016/P 0x401030/0x7e00/P 0x401011/0x401030/M 0x401029/0x40100d/P\n";
