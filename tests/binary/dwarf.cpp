@@ -171,7 +171,7 @@ TEST_CASE("damaged DWARF is an error with its section and offset") {
                {".debug_info", 7, 3, ".debug_info+0x0: the unit has addresses of 3 bytes"},
                {".debug_info", 12, 99, ".debug_info+0xc: no abbreviation has the code 99"},
                {".debug_abbrev", 4, 0x70, ".debug_abbrev+0x3: unknown form 0x70"},
-               {".debug_line", 16, 0, ".debug_line+0x0: the line table has version 5, line range 0"}};
+               {".debug_line", 16, 0, ".debug_line+0x0: the line table has line range 0"}};
   for (const auto& each : cases) {
     altered_fixture file("dwarf5");
     file.at(each.section, each.offset) = each.value;

@@ -113,6 +113,7 @@ TEST_CASE("a user's counters are checked before they are used") {
 struct wrapped_symbolizer : trace::elf_symbolizer {
   std::size_t parts_listed = 0;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   result<void> parts_of(const trace::function_range& part, std::vector<trace::function_range>& out) {
     const std::size_t before = out.size();
     result<void> outcome = trace::elf_symbolizer::parts_of(part, out);
@@ -132,6 +133,7 @@ TEST_CASE("threads, and the stock symbolizer's short cut, give the profile of an
     counts.blocks[0].ranges.push_back({address + 4, address + 40, i + 1});
     counts.blocks[0].branches.push_back({address + 20, made_binary::text_address, 1});
   }
+  counts.blocks[0].branches.push_back(counts.blocks[0].branches[3]);  // It leads back to a part that is done.
   made_binary made;
   made.add_unit(unit);
   const scratch_directory folder;
@@ -141,13 +143,20 @@ TEST_CASE("threads, and the stock symbolizer's short cut, give the profile of an
   CHECK(sample::detail::is_normal(samples));
   REQUIRE(samples.functions.size() == 3);
   const sample::function& first = samples.functions[0];
-  CHECK((first.head == functions && first.body[0].count == 64 && first.body[1].targets.at(0).count == 11));
+  CHECK((first.head == functions + 1 && first.body[0].count == 64 && first.body[1].targets.at(0).count == 12));
   REQUIRE(first.inlinees.size() == 1);
   CHECK((first.inlinees[0].name == "g" && first.inlinees[0].body.at(0).count == 61));
 
   wrapped_symbolizer wrapped{std::move(code)};
   CHECK((must(trace::generate(counts, wrapped, {}, thread_executor(2))) == samples));
   CHECK(wrapped.parts_listed == functions);
+
+  std::string damaged = made.bytes();
+  damaged.at(damaged.rfind(std::string_view("\4\0\24\0\0\0\1\1\1", 9))) = 9;
+  write_file(folder / "damaged", damaged);
+  trace::elf_symbolizer broken = must(trace::elf_symbolizer::open(folder / "damaged"));
+  check_mentions(must_fail(trace::generate(counts, broken, {}, thread_executor(2))),
+                 "the line table has version 9");
 }
 
 #if !defined(_WIN32)

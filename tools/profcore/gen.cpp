@@ -3,6 +3,7 @@
 #include "console.hpp"
 #include "profcore/sample.hpp"
 #include "profcore/trace.hpp"
+#include "threads.hpp"
 #include "verb.hpp"
 
 namespace cli {
@@ -114,10 +115,6 @@ trace::scan_options scan_options_from(const arguments& args) {
   return {.on_warning = warn, .build_id_filter = args.text("filter-build-id")};
 }
 
-profcore::thread_executor threads_from(const arguments& args) {
-  return profcore::thread_executor(narrowed(args, "num-threads", 0, 4096));
-}
-
 trace::address_origin origin_from(const arguments& args) {
   if (!args.enabled("use-offset", true)) return trace::address_origin::zero;
   return args.enabled("use-first-loadable-segment-as-base") ? trace::address_origin::first_segment
@@ -203,7 +200,7 @@ trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code)
   options.is_kernel = args.enabled("kernel");
   options.on_progress = show_bytes_read;
   trace::aggregator sum(code, options);
-  for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads_from(args)));
+  for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads(args)));
   trace::counters counts = check(sum.finish());
   note("note: " + to_string(sum.account()));
   return counts;
@@ -240,7 +237,7 @@ sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code)
       until_exit(args.given("unsymbolized-profile")
                      ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args)))
                      : count_traces(args, code));
-  return check(trace::generate(counts, code, options, threads_from(args)));
+  return check(trace::generate(counts, code, options, threads(args)));
 }
 
 void run_gen(const arguments& args) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "profcore/binary/dwarf_lines.hpp"
 #include "profcore/binary/dwarf_scopes.hpp"
 #include "profcore/binary/dwarf_unit_map.hpp"
+#include "profcore/io/executor.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -55,6 +57,39 @@ class basic_debug_info {
 
   const result<void>& status() const noexcept { return context_.status; }
   unit_list<Lazy>& units() noexcept { return units_; }
+
+  /// Has `jobs` threads make the first passes through the units and line tables that `addresses` need. A pass that
+  /// fails is dropped, so that the error comes from the question that meets it.
+  template <executor Executor>
+  void survey(std::span<const std::uint64_t> addresses, Executor& threads, std::size_t jobs) {
+    table<std::uint32_t, bool> wanted;
+    for (const std::uint64_t address : addresses) {
+      const auto* piece = map_.find(address);
+      if (piece != nullptr && !details_[piece->chosen]) wanted[piece->chosen] = true;
+    }
+    if (wanted.empty()) return;
+    std::vector<box<basic_debug_info>> scouts(jobs);
+    mutex guard;
+    std::size_t taken = 0;
+    const auto take = [&] {
+      const scoped_lock lock(guard);
+      return taken++;
+    };
+    threads.run(jobs, [&](std::size_t job) {
+      basic_debug_info& scout = scouts[job].emplace(this);
+      for (std::size_t pass = take(); pass < 2 * wanted.size() && scout.status(); pass = take()) {
+        if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
+        if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
+      }
+    });
+    for (const box<basic_debug_info>& scout : scouts) {
+      for (const auto& unit : wanted) {
+        if (!scout->status() || !status()) break;
+        take_over_details(unit.key, *scout);
+        take_over_lines(line_table_offset(unit.key), *scout);
+      }
+    }
+  }
 
   /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
   PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address) {
@@ -144,19 +179,34 @@ class basic_debug_info {
   unit_details& details(std::uint32_t index) { return details_[index] ? *details_[index] : open_details(index); }
 
   PROFCORE_DETAIL_NOINLINE unit_details& open_details(std::uint32_t index) {
-    const dwarf_unit<Lazy>& unit = units_.full_unit(index);
-    if (origin_ != nullptr && origin_->details_[index])
-      return details_[index].emplace(scope_map<Lazy>(unit, origin_->details_[index]->scopes, store_));
-    return details_[index].emplace(scope_map<Lazy>(unit, index, store_));
+    if (origin_ != nullptr) take_over_details(index, *origin_);
+    if (!details_[index]) details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), index, store_));
+    return *details_[index];
   }
 
-  /// Units may share a table.
-  PROFCORE_DETAIL_NOINLINE line_table<Lazy>& lines(std::uint32_t index) {
+  void take_over_details(std::uint32_t index, const basic_debug_info& other) {
+    if (!details_[index] && other.details_[index])
+      details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), other.details_[index]->scopes, store_));
+  }
+
+  /// Units may share a table. `max_u64` stands for none.
+  std::uint64_t line_table_offset(std::uint32_t index) {
     const dwarf_entry& root = units_.unit(index).root();
-    const std::uint64_t offset = root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
+    return root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
+  }
+
+  PROFCORE_DETAIL_NOINLINE line_table<Lazy>& lines(std::uint32_t index) {
+    const std::uint64_t offset = line_table_offset(index);
+    if (origin_ != nullptr) take_over_lines(offset, *origin_);
     auto& found = line_tables_[offset];
     if (found) return *found;
     return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
+  }
+
+  void take_over_lines(std::uint64_t offset, const basic_debug_info& other) {
+    const auto* const theirs = other.line_tables_.find(offset);
+    if (theirs != nullptr && line_tables_.find(offset) == nullptr)
+      line_tables_[offset].emplace(units_.file(), **theirs);
   }
 
   /// The index in `functions_` of the name and line that `entry` leads to.

@@ -34,6 +34,9 @@ class line_table {
     sort_by(sequences_, &sequence::end);
   }
 
+  /// Takes over the pass that `other` made through the same table.
+  line_table(const dwarf_file<Lazy>& file, const line_table& other) : line_table(other) { file_ = &file; }
+
   /// The row in force at `address`, or one with line 0.
   line_row find(std::uint64_t address) {
     const std::size_t index =
@@ -66,6 +69,10 @@ class line_table {
     dwarf_cursor in = file_->take_block(section, offset_size, "line table");
     end_ = section.offset();
     const std::uint16_t version = in.u16(field);
+    if (file_->check(in) && (version < 2 || version > 5)) {
+      file_->damaged(in.section, offset, {"the line table has version ", version, ", and 2 to 5 are known"},
+                     errc::unsupported);
+    }
     if (version >= 5) in.skip(2, field);
     dwarf_cursor header{in.sub(in.sized(offset_size, field), field), in.section};
     address_unit_ = header.u8(field);
@@ -75,10 +82,9 @@ class line_table {
     first_special_ = header.u8(field);
     operand_counts_ = header.bytes(first_special_ != 0 ? first_special_ - 1U : 0, field);
     if (!file_->check(header) || !file_->spend(in, in.remaining())) return in;
-    if (version < 2 || version > 5 || line_range == 0 || first_special_ == 0) {
+    if (line_range == 0 || first_special_ == 0) {
       file_->damaged(in.section, offset,
-                     {"the line table has version ", version, ", line range ", line_range, " and opcode base ",
-                      first_special_});
+                     {"the line table has line range ", line_range, " and opcode base ", first_special_});
       return in;
     }
     for (unsigned special = 0; special + first_special_ < 256; ++special) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "profcore/binary/image.hpp"
+#include "profcore/trace/counters.hpp"
 #include "profcore/trace/records.hpp"
 #include "profcore/trace/site_reader.hpp"
 #include "profcore/trace/symbolizer.hpp"
@@ -198,6 +199,18 @@ template <class Lazy>
 class site_reader<basic_elf_symbolizer<Lazy>> {
  public:
   explicit site_reader(basic_elf_symbolizer<Lazy>& code) noexcept : code_(&code) {}
+
+  /// Has threads do the slowest part of the work that `ranges` will need.
+  template <executor Executor>
+  static result<void> survey(basic_elf_symbolizer<Lazy>& code, std::span<const range_count> ranges,
+                             Executor& threads, std::size_t jobs) {
+    PROFCORE_DETAIL_TRY(code.open_dwarf());
+    std::vector<std::uint64_t> addresses;
+    addresses.reserve(ranges.size());
+    for (const range_count& range : ranges) addresses.push_back(range.first);
+    code.dwarf_->survey(addresses, threads, jobs);
+    return {};
+  }
 
   /// Readers that are `detached` may work at the same time, while nothing else uses the symbolizer's DWARF.
   static result<site_reader> detached(basic_elf_symbolizer<Lazy>& code) {

@@ -23,12 +23,16 @@ class flat_line_generator {
 
   template <executor Executor>
   result<std::vector<sample::function>> generate(const counter_block& counts, Executor& threads) && {
+    const std::size_t jobs = threads.concurrency() < most_workers ? threads.concurrency() : most_workers;
+    if constexpr (serves_threads) {
+      if (jobs > 1) PROFCORE_DETAIL_TRY(site_reader<Code>::survey(*code_, counts.ranges, threads, jobs));
+    }
     const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
     const std::vector<range_count> stretches = disjoint_stretches(*ranges);
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
     divide(stretches);
-    PROFCORE_DETAIL_TRY(hire(threads.concurrency()));
+    PROFCORE_DETAIL_TRY(hire(jobs));
     threads.run(workers_.size(), [&](std::size_t job) { work(workers_[job]); });
     for (const part& each : parts_) {
       if (!each.outcome) return each.outcome.error();
@@ -44,6 +48,7 @@ class flat_line_generator {
   }
 
  private:
+  static constexpr bool serves_threads = requires(Code& code) { site_reader<Code>::detached(code); };
   static constexpr std::uint64_t part_bytes = 16 << 10;
   // Each has its own tables of DWARF, which take memory, and time to fill.
   static constexpr std::size_t most_workers = 8, parts_a_worker = 4;
@@ -100,10 +105,9 @@ class flat_line_generator {
   }
 
   /// Only the stock symbolizer can serve several threads, and only once it has decoded the instructions.
-  result<void> hire([[maybe_unused]] std::size_t threads) {
-    if constexpr (requires { site_reader<Code>::detached(*code_); }) {
-      std::size_t wanted = parts_.size() / parts_a_worker;
-      for (const std::size_t most : {threads, most_workers}) wanted = most < wanted ? most : wanted;
+  result<void> hire([[maybe_unused]] std::size_t jobs) {
+    if constexpr (serves_threads) {
+      const std::size_t wanted = parts_.size() / parts_a_worker < jobs ? parts_.size() / parts_a_worker : jobs;
       while (workers_.empty() || workers_.size() < wanted) {
         result<site_reader<Code>> sites = site_reader<Code>::detached(*code_);
         if (!sites) return sites.error();

@@ -25,7 +25,9 @@ void drop_ambiguous(std::vector<Function>& functions) {
     if (name.size() < 2 || name[1] != '_') return false;
     return name.starts_with("__cxx_global_var_init") || name.starts_with("__tls_init");
   });
-  for (Function& each : functions) drop_ambiguous(each.inlinees);
+  for (Function& each : functions) {
+    if (!each.inlinees.empty()) drop_ambiguous(each.inlinees);
+  }
 }
 
 /// All that a summary needs of a profile with contexts, without the cost of copying those.
