@@ -8,7 +8,8 @@ using namespace profcore;
 template <class... Used>
 void use(const Used&...) {}
 
-static_assert(stream<memory_stream> && stream<file_stream> && contiguous_stream<mapped_file>);
+static_assert(stream<memory_stream> && stream<file_stream> && contiguous_stream<mapped_file> &&
+              memory_stream::is_contiguous);
 static_assert(sink<memory_sink> && sink<pipe_sink> && sink<file_sink> && record_sink<void (*)(const int&), int>);
 static_assert(executor<inline_executor> && executor<thread_executor> && address_width<std::uint32_t>);
 static_assert(PROFCORE_VERSION_MAJOR == 1 && PROFCORE_VERSION_MINOR + PROFCORE_VERSION_PATCH >= 0 &&
