@@ -472,23 +472,20 @@ constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) noexcept { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr char to_lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 
-/// The value of a hex digit, or 16 for any other character.
-constexpr unsigned digit_value(char c) noexcept {
-  if (is_digit(c)) return static_cast<unsigned>(c - '0');
-  const char lower = to_lower(c);
-  return lower >= 'a' && lower <= 'f' ? static_cast<unsigned>(lower - 'a' + 10) : 16;
-}
-
-/// `digit_value` as a table, for loops over hex that mixes digits and letters in a way that no branch predicts.
+/// A table, since hex mixes digits and letters in a way that no branch predicts.
 struct digit_table {
   unsigned char values[256] = {};
 
   constexpr digit_table() noexcept {
-    for (unsigned c = 0; c < 256; ++c) values[c] = static_cast<unsigned char>(digit_value(static_cast<char>(c)));
+    for (unsigned char& value : values) value = 16;
+    for (unsigned char i = 0; i < 10; ++i) values['0' + i] = i;
+    for (unsigned char i = 10; i < 16; ++i) values['a' - 10 + i] = values['A' - 10 + i] = i;
   }
-  constexpr unsigned operator[](char c) const noexcept { return values[static_cast<unsigned char>(c)]; }
 };
-inline constexpr digit_table hex_digits;
+inline constexpr digit_table digit_values;
+
+/// The value of a hex digit, or 16 for any other character.
+constexpr unsigned digit_value(char c) noexcept { return digit_values.values[static_cast<unsigned char>(c)]; }
 
 constexpr std::string_view trim_left(std::string_view text) noexcept {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -862,6 +859,7 @@ std::size_t partition_index(std::size_t count, IsBefore is_before) {
 }  // namespace profcore::inline v1::detail
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -1069,9 +1067,14 @@ inline std::uint64_t new_hash_seed() noexcept {
   return fold_multiply(reinterpret_cast<std::uintptr_t>(&anchor) ^ 0x243f6a8885a308d3, 0x9e3779b97f4a7c15);
 }
 
+/// Hashes two words with one multiplication, for the hottest tables. The result is too regular to chain.
+constexpr std::uint64_t fold_words(std::uint64_t seed, std::uint64_t a, std::uint64_t b) noexcept {
+  return fold_multiply(a ^ seed, b ^ std::rotl(seed, 29) ^ 0x13198a2e03707344);
+}
+
 /// Hashes two words into `seed`. Chain it for longer keys.
 constexpr std::uint64_t hash_words(std::uint64_t seed, std::uint64_t a, std::uint64_t b = 0) noexcept {
-  return fold_multiply(fold_multiply(a ^ seed, b ^ std::rotl(seed, 29) ^ 0x13198a2e03707344), 0x9e3779b97f4a7c15);
+  return fold_multiply(fold_words(seed, a, b), 0x9e3779b97f4a7c15);
 }
 
 inline std::uint64_t hash_text(std::uint64_t seed, std::string_view text) noexcept {
@@ -1284,6 +1287,7 @@ class string_pool {
   std::uint32_t find(std::string_view text) const { return lookup(hash_text(index_.seed(), text), text); }
 
   std::string_view operator[](std::uint32_t id) const noexcept { return strings_[id]; }
+  std::span<const std::string_view> all() const noexcept { return strings_; }
   std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(strings_.size()); }
 
  private:
@@ -1524,8 +1528,9 @@ struct limits {
   std::uint64_t max_file_bytes = std::uint64_t{16} << 30;
   /// The same from a pipe, a gzip file or a user's stream.
   std::uint64_t max_buffered_bytes = std::uint64_t{3} << 29;
-  /// One compressed section, once inflated.
+  /// One compressed section, once inflated, and what a record may claim to hold.
   std::uint64_t max_inflated_bytes = std::uint64_t{3} << 29;
+  /// A line of text, and the number of frames in a call stack.
   std::uint64_t max_line_bytes = std::uint64_t{32} << 20;
   /// Inlinees within inlinees, and any other structure that nests.
   std::uint32_t max_nesting = 1000;
@@ -1584,6 +1589,14 @@ class memory_stream {
 
 namespace detail {
 
+/// A stream made of a function.
+struct erased_stream {
+  function_ref<result<byte_span>()> next;
+  std::string_view file = {};
+
+  std::string_view name() const noexcept { return file; }
+};
+
 template <class Stream>
 std::string name_of(const Stream& in) {
   if constexpr (requires { std::string(in.name()); }) {
@@ -1601,6 +1614,13 @@ namespace profcore::inline v1::detail {
 PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::uint64_t longest) {
   return fail(errc::limit_exceeded, at_line(number),
               {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
+}
+
+/// As `rfind`, which takes a byte at a time and is slow on long lines.
+inline std::size_t last_newline(std::string_view text) noexcept {
+  constexpr std::size_t stride = 64;
+  while (text.size() > stride && text.find('\n', text.size() - stride) == text.npos) text.remove_suffix(stride);
+  return text.rfind('\n');
 }
 
 /// The line reader under every text parser. Only a line that spans chunks is copied.
@@ -1634,7 +1654,7 @@ class line_reader {
         joined_.put('\n');
         return hand_out(joined_.text(), block);
       }
-      const std::size_t end = joined_.empty() ? chunk_.rfind('\n') : chunk_.find('\n');
+      const std::size_t end = joined_.empty() ? last_newline(chunk_) : chunk_.find('\n');
       const std::string_view taken = chunk_.substr(0, end == std::string_view::npos ? end : end + 1);
       chunk_.remove_prefix(taken.size());
       if (joined_.empty() && end != std::string_view::npos) return hand_out(taken, block);
@@ -1750,12 +1770,8 @@ class site_pattern {
     return matches ? tail + tail_size_ : nullptr;
   }
 
-  void prefetch() const noexcept {
-#if defined(__GNUC__)
-    __builtin_prefetch(name_);
-    __builtin_prefetch(name_ + name_size_ / 2);
-    __builtin_prefetch(name_ + name_size_);
-#endif
+  PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_name() const noexcept {
+    for (const std::uint32_t at : {0U, name_size_ / 2, name_size_}) prefetch(name_ + at);
   }
 
  private:
@@ -1798,7 +1814,7 @@ class fdata_parser {
         const char* line_end = take_if_expected(line);
         if (line_end == nullptr) {
           line_end = line + line_at(line).size();
-          PROFCORE_DETAIL_TRY(check_length(line, line_end));
+          if (static_cast<std::uint64_t>(line_end - line) > longest_) return line_too_long(here().line, longest_);
           PROFCORE_DETAIL_TRY(parse_line(line));
         }
         line = line_end + 1;
@@ -1821,12 +1837,6 @@ class fdata_parser {
   static bool is_ignored(std::string_view line) noexcept {
     const std::string_view content = trim(take_until(line, '\n'));
     return content.empty() || content.front() == '#';
-  }
-
-  result<void> check_length(const char* line, const char* line_end) const {
-    if (static_cast<std::uint64_t>(line_end - line) <= longest_) return {};
-    return fail(errc::limit_exceeded, here(),
-                {"the line is longer than the limit of ", longest_, " bytes (max_line_bytes)"});
   }
 
   record_type code_type() const noexcept { return header_.has_samples ? record_type::sample : record_type::branch; }
@@ -1944,7 +1954,7 @@ class fdata_parser {
     constexpr std::ptrdiff_t cannot_overflow = Base == 10 ? 19 : 16;
     const char* at = first;
     std::uint64_t number = 0;
-    for (unsigned digit = 0; (digit = hex_digits[*at]) < Base; ++at) number = number * Base + digit;
+    for (unsigned digit = 0; (digit = digit_value(*at)) < Base; ++at) number = number * Base + digit;
     const bool is_number =
         at != first && (at - first <= cannot_overflow ||
                         parse_number<Base>({first, static_cast<std::size_t>(at - first)}, number));
@@ -1963,6 +1973,60 @@ class fdata_parser {
 };
 
 }  // namespace profcore::inline v1::bolt::detail
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// The length of the prefix that `a` and `b` share, which is at least `known`.
+inline std::size_t common_prefix(std::string_view a, std::string_view b, std::size_t known = 0) noexcept {
+  const std::size_t shorter = a.size() < b.size() ? a.size() : b.size();
+  for (; known + 8 <= shorter; known += 8) {
+    const std::uint64_t difference = load<std::uint64_t>(a.data() + known) ^ load<std::uint64_t>(b.data() + known);
+    if (difference != 0) return known + static_cast<std::size_t>(std::countr_zero(difference)) / 8;
+  }
+  while (known < shorter && a[known] == b[known]) ++known;
+  return known;
+}
+
+struct sorted_name {
+  std::uint32_t index;
+  std::uint32_t shared;  ///< The length of the prefix shared with the name before it.
+};
+
+/// The stable byte order of `names`. Mangled names share long prefixes, so this merge sort remembers how
+/// much of each name matches its predecessor, and never compares those bytes again.
+template <class = void>
+std::vector<sorted_name> sort_names(std::span<const std::string_view> names) {
+  std::vector<sorted_name> order(names.size()), spare(names.size() / 2 + 1);
+  for (std::size_t i = 0; i < names.size(); ++i) order[i].index = static_cast<std::uint32_t>(i);
+  // The head of each run has what it shares with the name put out last, so the one that shares more is smaller.
+  const auto takes_left = [&](sorted_name& left, sorted_name& right) {
+    if (left.shared != right.shared) return left.shared > right.shared;
+    const std::string_view a = names[left.index], b = names[right.index];
+    const std::size_t shared = common_prefix(a, b, left.shared);
+    const bool is_left = shared == a.size() || (shared < b.size() && as_bytes(a)[shared] < as_bytes(b)[shared]);
+    (is_left ? right : left).shared = static_cast<std::uint32_t>(shared);
+    return is_left;
+  };
+  const auto sort_run = [&](const auto& self, sorted_name* first, std::size_t size) -> void {
+    if (size < 2) return;
+    self(self, first, size / 2);
+    self(self, first + size / 2, size - size / 2);
+    std::memcpy(spare.data(), first, size / 2 * sizeof(sorted_name));
+    sorted_name *left = spare.data(),
+                *right = first + size / 2, *const left_end = left + size / 2, *const end = first + size;
+    while (left != left_end) *first++ = right == end || takes_left(*left, *right) ? *left++ : *right++;
+  };
+  sort_run(sort_run, order.data(), order.size());
+  return order;
+}
+
+}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -2037,7 +2101,7 @@ class record_table {
   PROFCORE_DETAIL_ALWAYS_INLINE void take_expected(std::uint64_t count, std::uint64_t mispredicted) {
     entry& found = entries_[expected_];
     previous_ = std::exchange(expected_, found.follower);
-    if (expected_ != no_index) entries_[expected_].pattern.to.prefetch();
+    if (expected_ != no_index) entries_[expected_].pattern.to.prefetch_name();
     if (found.last_input != input_) {
       undo_.push_back({found.count, found.mispredicted, previous_, std::exchange(found.last_input, input_)});
     }
@@ -2061,6 +2125,7 @@ class record_table {
   void take(const record_table& other) {
     std::vector<std::uint32_t> ids(other.spellings_.size());
     for (std::uint32_t i = 0; i < ids.size(); ++i) ids[i] = spellings_.intern(other.spellings_[i]);
+    index_.reserve(entries_.size() + other.entries_.size() / 2);
     other.for_each([&](const record& each) { (void)take(renumbered(each, ids)); });
     overflowed_ = overflowed_ || other.overflowed_;
   }
@@ -2078,7 +2143,8 @@ class record_table {
     out.records.resize(starts.back());
     for_each([&](const record& each) { out.records[starts[group_of(each)]++] = renumbered(each, ranks); });
     for (std::uint32_t first = 0, group = 0; first < out.records.size(); first = starts[group++]) {
-      detail::sort(std::span<record>(out.records).subspan(first, starts[group] - first), comes_before);
+      detail::sort(std::span<record>(out.records).subspan(first, starts[group] - first),
+                   [](const record& a, const record& b) { return comes_before(a, b); });
     }
   }
 
@@ -2165,8 +2231,7 @@ class record_table {
       ranks[each.from.symbol] = 0;
       if (each.type != record_type::sample) ranks[each.to.symbol] = 0;
     });
-    for (const std::uint32_t id : sorted_order(
-             ranks.size(), [&](std::uint32_t a, std::uint32_t b) { return spellings_[a] < spellings_[b]; })) {
+    for (const auto [id, shared] : sort_names(spellings_.all())) {
       if (ranks[id] == no_index) continue;
       ranks[id] = static_cast<std::uint32_t>(names.size());
       names.push_back(unescape_symbol(spellings_[id]));
@@ -2753,7 +2818,7 @@ class yaml_reader : public yaml_scanner<Stream> {
     const bool is_hex = end[0] == '0' && end[1] == 'x';
     if (is_hex) {
       end += 2;
-      for (unsigned digit = 0; (digit = hex_digits[*end]) < 16; ++end) {
+      for (unsigned digit = 0; (digit = digit_value(*end)) < 16; ++end) {
         number = number << 4 | digit;
       }
     } else {
@@ -2809,6 +2874,9 @@ class yaml_reader : public yaml_scanner<Stream> {
       if (ended_) return expected("a closing bracket");
       if (*next_ == '[' || *next_ == '{') {
         ++next_, ++flow_depth_;
+        if (const std::uint32_t most = options_->limits.max_nesting; flow_depth_ > most)
+          return refuse(errc::limit_exceeded, line(),
+                        {"brackets nest deeper than the limit of ", most, " (max_nesting)"});
       } else if ((*next_ == ']' || *next_ == '}') && flow_depth_ > depth) {
         ++next_, --flow_depth_;
       } else if (*next_ == ',' || *next_ == ':') {
@@ -3066,27 +3134,69 @@ class yaml_parser {
 #include <cstdint>
 
 #include <cstdint>
+#include <cstring>
+
+#include <cstdint>
+
+// Kernels use the compiler's vector types, which need no <immintrin.h>. Each has its own name and
+// target attribute, so what runs never depends on the flags of whichever object was linked first.
+#if defined(__GNUC__) && defined(__x86_64__)
+#define PROFCORE_DETAIL_X86_SIMD 1
+#define PROFCORE_DETAIL_AVX2 [[gnu::target("avx2,bmi,bmi2,popcnt")]]
+#else
+#define PROFCORE_DETAIL_X86_SIMD 0
+#endif
+
+#if defined(__GNUC__) && defined(__aarch64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define PROFCORE_DETAIL_NEON 1
+#else
+#define PROFCORE_DETAIL_NEON 0
+#endif
+
+namespace profcore::inline v1::detail {
+
+/// `baseline` is SSE2 on x86-64 and NEON on AArch64. Each level includes those before it.
+enum class simd_level : std::uint8_t { scalar, baseline, avx2 };
+
+inline simd_level best_simd_level() noexcept {
+#if PROFCORE_DETAIL_X86_SIMD
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? simd_level::avx2 : simd_level::baseline;
+#else
+  return PROFCORE_DETAIL_NEON ? simd_level::baseline : simd_level::scalar;
+#endif
+}
+
+}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::detail {
 
 /// zlib's checksum.
 inline std::uint32_t adler32(byte_span bytes) noexcept {
-  constexpr std::uint64_t modulus = 65521, lanes = 0x00ff00ff00ff00ff;
+  constexpr std::size_t modulus = 65521, run_size = 65536;  // Short enough for sums of sums to fit in 32 bits.
   std::uint64_t low = 1, high = 0;
   while (!bytes.empty()) {
-    const byte_span run = bytes.first(bytes.size() < (1U << 20) ? bytes.size() : 1U << 20);
-    std::size_t i = 0;
-    // A multiplication sums four 16-bit lanes, each with its own weight, into the top one.
-    for (; i + 8 <= run.size(); i += 8) {
-      const auto word = load<std::uint64_t>(&run[i]);
-      const std::uint64_t even = word & lanes, odd = word >> 8 & lanes;
-      high += 8 * low + ((even * 0x0008000600040002 + odd * 0x0007000500030001) >> 48);
-      low += (even + odd) * 0x0001000100010001 >> 48;
+    byte_span run = bytes.first(bytes.size() < run_size ? bytes.size() : run_size);
+    bytes = bytes.subspan(run.size());
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+    // Rows of 16 bytes are summed by column. Column `4 * lane + k` is in vector `k`.
+    using lanes [[gnu::vector_size(16)]] = std::uint32_t;
+    lanes sums[4] = {}, sums_of_sums[4] = {}, row;
+    high += run.size() / 16 * 16 * low;
+    for (; run.size() >= 16; run = run.subspan(16)) {
+      std::memcpy(&row, run.data(), 16);
+#pragma GCC unroll 4
+      for (unsigned k = 0; k < 4; ++k) sums_of_sums[k] += sums[k] += row >> (8 * k) & 0xff;
     }
-    for (; i < run.size(); ++i) high += low += static_cast<std::uint64_t>(run[i]);
+    for (std::size_t column = 0; column < 16; ++column) {
+      const std::uint64_t sum = sums[column % 4][column / 4];
+      high += 16 * std::uint64_t{sums_of_sums[column % 4][column / 4]} - column * sum;
+      low += sum;
+    }
+#endif
+    for (const std::byte byte : run) high += low += static_cast<std::uint8_t>(byte);
     low %= modulus;
     high %= modulus;
-    bytes = bytes.subspan(run.size());
   }
   return static_cast<std::uint32_t>(high << 16 | low);
 }
@@ -3364,12 +3474,13 @@ class inflater {
         break;
       }
       std::byte* const to = start + size;
-      const std::byte* const from = to - distance;
-      if (distance >= copy_step) {
-        for (std::size_t i = 0; i < length; i += copy_step) std::memcpy(to + i, from + i, copy_step);
-      } else {
-        for (std::size_t i = 0; i < length; ++i) to[i] = from[i];
+      std::size_t done = 0, back = distance;
+      if (distance < copy_step) [[unlikely]] {
+        // The bytes repeat, so once there are enough of them any multiple of the distance will do.
+        back = distance * (4 * copy_step / distance);
+        for (; done < length && done < back; ++done) to[done] = (to - distance)[done];
       }
+      for (; done < length; done += copy_step) std::memcpy(to + done, to + done - back, copy_step);
       size += length;
     }
     in_ = in;
@@ -3617,7 +3728,6 @@ inline int close(int fd) { return _close(fd); }
 inline void use_binary_mode(int fd) { _setmode(fd, _O_BINARY); }
 inline std::int64_t read(int fd, void* to, unsigned size) { return _read(fd, to, size); }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return _write(fd, from, size); }
-inline std::int64_t seek(int fd, std::int64_t offset, int origin) { return _lseeki64(fd, offset, origin); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
 inline const void* map(int fd, std::size_t) {
@@ -3660,9 +3770,6 @@ inline int close(int fd) { return ::close(fd); }
 inline void use_binary_mode(int) {}
 inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to, size); }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
-inline std::int64_t seek(int fd, std::int64_t offset, int origin) {
-  return PROFCORE_DETAIL_LARGE(lseek)(fd, offset, origin);
-}
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
 inline const void* map(int fd, std::size_t size) {
@@ -4313,17 +4420,22 @@ class output : public byte_buffer {
  public:
   explicit output(Sink& out) noexcept : sink_(&out) {}
 
-  /// Call between records: passes the buffer on once it is worth a write.
-  result<void> spill() { return size() < (std::size_t{64} << 10) ? result<void>{} : flush(); }
+  /// Call between records: passes on the whole blocks that the buffer holds. A file system takes aligned blocks a
+  /// third faster, since it can cache them in large pages.
+  result<void> spill() {
+    constexpr std::size_t block_size = std::size_t{256} << 10;
+    return size() < block_size ? result<void>{} : pass_on(size() - size() % block_size);
+  }
 
-  result<void> flush() {
-    if (empty()) return {};
-    result<void> outcome = sink_->write(bytes());
-    clear();
+  result<void> flush() { return empty() ? result<void>{} : pass_on(size()); }
+
+ private:
+  result<void> pass_on(std::size_t count) {
+    result<void> outcome = sink_->write(bytes().first(count));
+    erase_front(count);
     return outcome;
   }
 
- private:
   Sink* sink_;
 };
 
@@ -4608,7 +4720,16 @@ class mutex {
   mutex& operator=(const mutex&) = delete;
   ~mutex() { ::pthread_mutex_destroy(&handle_); }
 
-  void lock() noexcept { ::pthread_mutex_lock(&handle_); }
+  /// Our locks are held for less time than it takes to sleep and be woken, so it first tries for a while.
+  void lock() noexcept {
+    for (int tries = 0; tries < 1000; ++tries) {
+      if (::pthread_mutex_trylock(&handle_) == 0) return;
+#if PROFCORE_DETAIL_X86_SIMD
+      __builtin_ia32_pause();
+#endif
+    }
+    ::pthread_mutex_lock(&handle_);
+  }
   void unlock() noexcept { ::pthread_mutex_unlock(&handle_); }
 
  private:
@@ -4658,24 +4779,39 @@ struct basic_merge_options {
 
 namespace detail {
 
+/// Chains the inputs that one thread should read: for each, the index of the next, which is larger, or 0 for none.
+/// It may be empty if there are no chains.
+using input_batches = std::vector<std::size_t>;
+
 /// The part of a merge of files that is the same for every family: who reads what, and the account.
 class merge_ledger {
  public:
-  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options) : options_(&options) {
+  static constexpr std::size_t no_input = SIZE_MAX;
+
+  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options, input_batches batches)
+      : options_(&options), followers_(std::move(batches)) {
     report_.inputs.resize(inputs.size());
+    followers_.resize(inputs.size());
+    std::vector<char> follows(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       report_.inputs[i].path = inputs[i].path;
       report_.inputs[i].weight = inputs[i].weight;
+      if (follows[i] == 0) leaders_.push_back(i);
+      follows[followers_[i]] = 1;
     }
   }
 
   merge_report& report() noexcept { return report_; }
 
-  /// Inputs are handed out in order, so all those before a failure are read whatever the thread count.
+  std::size_t batches() const noexcept { return leaders_.size(); }
+
+  /// Moves `index` to a thread's next input; it starts as `no_input`. All inputs before a failure are read,
+  /// whatever the thread count.
   bool take(std::size_t& index) {
     const scoped_lock held(mutex_);
-    index = next_++;
-    return index < report_.inputs.size() && !stopped_;
+    index = index != no_input ? followers_[index] : 0;
+    if (index == 0 || index > stop_) index = next_ < leaders_.size() ? leaders_[next_++] : no_input;
+    return index < stop_;
   }
 
   void settle(std::size_t index, result<input_info> outcome) {
@@ -4691,7 +4827,7 @@ class merge_ledger {
     if (input.fate == input_fate::merged) any_merged_ = true;
     // The error for a mix of families should name a file of each, so the search for one goes on.
     if (input.error && is_fatal(*input.error) && (any_merged_ || input.error->code() != errc::wrong_family))
-      stopped_ = true;
+      stop_ = index < stop_ ? index : stop_;
     if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
   }
 
@@ -4759,8 +4895,9 @@ class merge_ledger {
   const basic_merge_options* options_;
   merge_report report_;
   mutex mutex_;
-  std::size_t next_ = 0, done_ = 0;
-  bool stopped_ = false, any_merged_ = false;
+  std::vector<std::size_t> followers_, leaders_;
+  std::size_t next_ = 0, done_ = 0, stop_ = no_input;
+  bool any_merged_ = false;
 };
 
 /// The warning of every merger for an input with nothing in it.
@@ -4787,11 +4924,11 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 /// Merges files with one `Merger` a thread. A merger is made from `Options` and has `add(stream, weight)`,
 /// `add(Merger&&)`, `finish()` and, after that, `conflicts()`.
 template <class Merger, class Options, executor Executor>
-auto merge_files(std::span<const merge_input> inputs, const Options& options, Executor& threads)
-    -> decltype(std::declval<Merger&>().finish()) {
-  merge_ledger ledger(inputs, options);
+auto merge_files(std::span<const merge_input> inputs, const Options& options, Executor& threads,
+                 input_batches batches = {}) -> decltype(std::declval<Merger&>().finish()) {
+  merge_ledger ledger(inputs, options, std::move(batches));
   std::size_t workers = threads.concurrency();
-  if (workers > inputs.size()) workers = inputs.size();
+  if (workers > ledger.batches()) workers = ledger.batches();
   if (workers == 0) workers = 1;
 
   std::vector<input_report*> reading(workers);
@@ -4814,7 +4951,7 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, Ex
       if (!file) return file.error();
       return mergers[worker].add(*file, input.weight);
     };
-    for (std::size_t i = 0; ledger.take(i);) {
+    for (std::size_t i = merge_ledger::no_input; ledger.take(i);) {
       reading[worker] = &ledger.report().inputs[i];
       ledger.settle(i, add(inputs[i]));
     }
@@ -5619,11 +5756,9 @@ class file_sink {
     file_sink out;
     out.name_ = path == "-" ? "<stdout>" : path;
     const detail::file_status old = detail::os::status(path);
-    if (path == "-" || path == "/dev/stdout") {
-      out.file_ = detail::descriptor::borrow(1);
-    } else if (path == "/dev/stderr") {
-      out.file_ = detail::descriptor::borrow(2);
-    } else if ((old.exists && !old.is_regular) || path.starts_with("/dev/fd/")) {
+    if (const int fd = descriptor_named(path); fd >= 0) {
+      out.file_ = detail::descriptor::borrow(fd);
+    } else if (old.exists && !old.is_regular) {
       out.file_ = detail::descriptor(detail::os::open(path, O_WRONLY | O_TRUNC));
     } else {
       out.open_replacement(path, old);
@@ -5665,6 +5800,16 @@ class file_sink {
 
  private:
   file_sink() = default;
+
+  /// The open descriptor that `path` stands for, or -1. Opening it anew would undo a shell's `>>`.
+  static int descriptor_named(std::string_view path) noexcept {
+    if (path == "-" || path == "/dev/stdout") return 1;
+    if (path == "/dev/stderr") return 2;
+    std::uint64_t number = 0;
+    const bool is_numbered = (path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")) &&
+                             detail::parse_number(path.substr(path.rfind('/') + 1), number) && number <= INT32_MAX;
+    return is_numbered ? static_cast<int>(number) : -1;
+  }
 
   std::string directory() const {
 #if defined(_WIN32)
@@ -6053,14 +6198,9 @@ inline std::string to_json(const merge_report& report) {
 #include <string>
 #include <vector>
 
-#include <bit>
-#include <cstdint>
 #include <utility>
-#include <vector>
 
 namespace profcore::inline v1::binary::detail {
-
-using namespace profcore::detail;
 
 /// Owns one object, or none, at an address that never changes.
 template <class T>
@@ -6088,94 +6228,6 @@ class box {
   T* object_ = nullptr;
 };
 
-/// A set of the numbers below a bound, as a tree of 64-bit words.
-class index_set {
- public:
-  explicit index_set(std::size_t bound) {
-    std::size_t size = 0;
-    for (std::size_t& start : starts_) {
-      start = size;
-      bound = bound / 64 + 1;
-      size += bound;
-    }
-    words_.resize(size);
-  }
-
-  void insert(std::size_t index) noexcept {
-    for (const std::size_t start : starts_) {
-      words_[start + index / 64] |= std::uint64_t{1} << index % 64;
-      index /= 64;
-    }
-  }
-
-  void erase(std::size_t index) noexcept {
-    for (const std::size_t start : starts_) {
-      std::uint64_t& word = words_[start + index / 64];
-      word &= ~(std::uint64_t{1} << index % 64);
-      if (word != 0) return;
-      index /= 64;
-    }
-  }
-
-  /// The largest member that is at most `index`, or `no_index`.
-  std::uint32_t last_up_to(std::size_t index) const noexcept {
-    const auto highest = [](std::uint64_t word) { return static_cast<std::size_t>(63 - std::countl_zero(word)); };
-    for (std::size_t level = 0;; ++level) {
-      const std::uint64_t word = words_[starts_[level] + index / 64] & max_u64 >> (63 - index % 64);
-      if (word != 0) {
-        index = index / 64 * 64 + highest(word);
-        while (level-- > 0) index = index * 64 + highest(words_[starts_[level] + index]);
-        return static_cast<std::uint32_t>(index);
-      }
-      if (index < 64) return no_index;
-      index = index / 64 - 1;
-    }
-  }
-
- private:
-  std::size_t starts_[6] = {};  // Six levels span 32 bits.
-  std::vector<std::uint64_t> words_;
-};
-
-/// The addresses `[begin, end)`, and the index of what they belong to.
-struct address_range {
-  std::uint64_t begin = 0, end = 0;
-  std::uint32_t owner = 0;
-};
-
-inline constexpr auto by_begin = [](const auto& a, const auto& b) { return a.begin < b.begin; };
-
-/// `partition_index` for questions that mostly come in order: it first tries its last answer, and the next.
-class bookmark {
- public:
-  template <class IsBefore>
-  std::size_t partition(std::size_t count, IsBefore is_before) {
-    if (last_ <= count && (last_ == 0 || is_before(last_ - 1))) {
-      for (const std::size_t stop = last_ + 2; last_ < stop; ++last_) {
-        if (last_ == count || !is_before(last_)) return last_;
-      }
-    }
-    return last_ = partition_index(count, is_before);
-  }
-
- private:
-  std::size_t last_ = 0;
-};
-
-/// In `ranges`, sorted by `begin`, the last that begins at or before `address`, if it holds it. Else null.
-template <class Ranges>
-auto* find_range(Ranges& ranges, std::uint64_t address, bookmark& last) noexcept {
-  const std::size_t later =
-      last.partition(ranges.size(), [&](std::size_t i) { return ranges[i].begin <= address; });
-  return later > 0 && address < ranges[later - 1].end ? &ranges[later - 1] : nullptr;
-}
-
-template <class Ranges>
-auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
-  bookmark none;
-  return find_range(ranges, address, none);
-}
-
 }  // namespace profcore::inline v1::binary::detail
 
 #include <cstdint>
@@ -6184,8 +6236,10 @@ auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
 #include <cstdint>
 #include <vector>
 
+#include <bit>
 #include <cstdint>
-#include <string_view>
+#include <cstring>
+#include <string>
 
 #include <cstdint>
 #include <optional>
@@ -6821,9 +6875,59 @@ struct dwarf_context {
   }
 };
 
+/// The LEB128 number that starts some bytes. Its length follows no pattern, so no branch depends on that.
+struct short_leb {
+  std::uint32_t value = 0;
+  std::uint32_t size = 0;  ///< 0 if it is longer than four bytes, or there are fewer.
+
+  PROFCORE_DETAIL_ALWAYS_INLINE static short_leb of(byte_span bytes) noexcept {
+    const std::uint32_t word = bytes.size() >= 4 ? load<std::uint32_t>(bytes.data()) : ~std::uint32_t{0};
+    const std::uint32_t stops = ~word & 0x80808080;
+    if (stops == 0) [[unlikely]]
+      return {};
+    const std::uint32_t bits = word & (stops ^ (stops - 1));
+    return {(bits & 0x7f) | (bits >> 1 & 0x3f80) | (bits >> 2 & 0x1fc000) | (bits >> 3 & 0xfe00000),
+            static_cast<std::uint32_t>(std::countr_zero(stops)) / 8 + 1};
+  }
+};
+
 /// A cursor that knows its section. Its offsets count from the section's start.
 struct dwarf_cursor : cursor {
   dwarf_section section = {};
+
+  /// As `uleb`, and quicker where numbers of several bytes are common.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t number(const char* field) noexcept {
+    const short_leb next = short_leb::of(rest());
+    if (next.size == 0) return uleb(field);
+    skip(next.size, field);
+    return next.value;
+  }
+
+  /// The same for `sleb`, in two's complement.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t signed_number(const char* field) noexcept {
+    const short_leb next = short_leb::of(rest());
+    if (next.size == 0) return static_cast<std::uint64_t>(sleb(field));
+    skip(next.size, field);
+    const std::uint64_t sign = std::uint64_t{1} << (7 * next.size - 1);
+    return (next.value ^ sign) - sign;
+  }
+
+  /// An unsigned number of up to 8 bytes. A longer one is passed over, and reads as 0.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t sized(unsigned size, const char* field) noexcept {
+    const bool has_word = remaining() >= 8;
+    const byte_span taken = bytes(size, field);
+    if (taken.empty() || taken.size() > 8) return 0;
+    const std::uint64_t word = has_word ? load<std::uint64_t>(taken.data(), order()) : padded(taken);
+    const unsigned spare_bits = 64 - 8 * size;
+    return (order() == std::endian::little ? word << spare_bits : word) >> spare_bits;
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE std::uint64_t padded(byte_span taken) const noexcept {
+    std::byte word[8] = {};
+    std::memcpy(word, taken.data(), taken.size());
+    return load<std::uint64_t>(word, order());
+  }
 };
 
 /// The debug sections of a program, a `.dwo` file or a `.dwp` package.
@@ -6850,6 +6954,9 @@ class dwarf_file {
       context.budget += std::uint64_t{32} * bytes->size();
     }
   }
+
+  /// The same bytes, for the readers of another context.
+  dwarf_file(const dwarf_file& other, dwarf_context& context) : dwarf_file(other) { context_ = &context; }
 
   static bool is_in(const basic_elf_file<Lazy>& elf) noexcept {
     for (const elf_section& section : elf.sections()) {
@@ -6884,17 +6991,15 @@ class dwarf_file {
 
   /// Whether all is well so far, with `in` and with everything else.
   bool check(const dwarf_cursor& in) const {
-    if (!in) [[unlikely]] {
-      const diagnostic cause = in.error();
-      damaged(in.section, cause.where().offset, {cause.message()}, cause.code());
-    }
+    if (!in) [[unlikely]]
+      report(in);
     return ok();
   }
 
   /// As `check`, after paying for `steps` of work.
   bool spend(const dwarf_cursor& in, std::uint64_t steps) const {
     if (steps > context_->budget) [[unlikely]] {
-      damaged(in.section, in.offset(), {"the same data is referred to too often"}, errc::limit_exceeded);
+      report_overspending(in);
     } else {
       context_->budget -= steps;
     }
@@ -6937,6 +7042,15 @@ class dwarf_file {
     return section_count;
   }
 
+  PROFCORE_DETAIL_COLD void report(const dwarf_cursor& in) const {
+    const diagnostic cause = in.error();
+    damaged(in.section, cause.where().offset, {cause.message()}, cause.code());
+  }
+
+  PROFCORE_DETAIL_COLD void report_overspending(const dwarf_cursor& in) const {
+    damaged(in.section, in.offset(), {"the same data is referred to too often"}, errc::limit_exceeded);
+  }
+
   const part& part_of(dwarf_section section) const noexcept { return sections_[static_cast<std::size_t>(section)]; }
 
   dwarf_context* context_;
@@ -6945,27 +7059,6 @@ class dwarf_file {
   bool is_split_;
   part sections_[section_count];
 };
-
-/// An unsigned number of 1, 2, 3, 4 or 8 bytes. Any other size is passed over, and reads as 0.
-PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t read_sized(cursor& in, unsigned size, const char* field) noexcept {
-  switch (size) {
-    case 1:
-      return in.u8(field);
-    case 2:
-      return in.u16(field);
-    case 3: {
-      const std::uint64_t first = in.u8(field), rest = in.u16(field);
-      return in.order() == std::endian::little ? rest << 8 | first : first << 16 | rest;
-    }
-    case 4:
-      return in.u32(field);
-    case 8:
-      return in.u64(field);
-    default:
-      in.skip(size, field);
-      return 0;
-  }
-}
 
 }  // namespace profcore::inline v1::binary::detail
 
@@ -7167,27 +7260,32 @@ class abbreviation_table {
     return find_slowly(code);
   }
 
-  void skip(dwarf_cursor& in, const abbreviation& shape) const {
-    for (std::uint32_t i = 0; i < shape.hop_count; ++i) {
-      const hop& next = hops_[shape.first_hop + i];
-      in.skip(next.fixed_bytes, "attribute");
-      if (next.form.stored == dwarf_form::uleb) {
-        in.uleb("attribute");
-      } else {
-        dwarf_entry ignored;
-        read_value(in, {attribute::other, next.form, 0}, ignored);
+  /// Returns false if the walk must stop.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool skip(dwarf_cursor& in, const abbreviation& shape) const {
+    const byte_span rest = in.rest();
+    std::uint64_t size = 0;
+    for (const hop& next : std::span(hops_).subspan(shape.first_hop, shape.hop_count)) {
+      size += next.fixed_bytes;
+      const std::size_t varying = size < rest.size() ? common_size(next.form, rest.subspan(to_size(size))) : 0;
+      if (varying == 0) [[unlikely]] {
+        read(in, shape, in.offset());
+        return file_->ok();
       }
-      if (!in) return;
+      size += varying;
     }
-    in.skip(shape.tail, "attribute");
+    in.skip(size + shape.tail, "attribute");
+    return true;
   }
 
-  dwarf_entry read(dwarf_cursor& in, const abbreviation& shape, std::uint64_t offset) const {
+  PROFCORE_DETAIL_FLATTEN dwarf_entry read(dwarf_cursor& in, const abbreviation& shape,
+                                           std::uint64_t offset) const {
     dwarf_entry entry;
     entry.offset = offset;
     for (const attribute_spec& spec : std::span(specs_).subspan(shape.first_spec, shape.spec_count)) {
-      if (spec.form.stored == dwarf_form::fixed) [[likely]] {
-        entry.set(spec.name, spec.form.kind, read_sized(in, spec.form.size, "attribute"));
+      if (spec.form.stored == dwarf_form::fixed) {
+        entry.set(spec.name, spec.form.kind, in.sized(spec.form.size, "attribute"));
+      } else if (spec.form.stored == dwarf_form::uleb) {
+        entry.set(spec.name, spec.form.kind, in.number("attribute"));
       } else {
         read_value(in, spec, entry);
       }
@@ -7202,6 +7300,14 @@ class abbreviation_table {
     std::uint64_t fixed_bytes;
     dwarf_form form;
   };
+
+  /// The size of the value that starts `bytes`, or 0 if it is of a rare form or damaged.
+  PROFCORE_DETAIL_ALWAYS_INLINE static std::size_t common_size(dwarf_form form, byte_span bytes) noexcept {
+    if (form.stored == dwarf_form::uleb || form.stored == dwarf_form::sleb) return short_leb::of(bytes).size;
+    if (form.stored == dwarf_form::text) return as_text(bytes).find('\0') + 1;
+    const auto length = static_cast<std::size_t>(bytes[0]);
+    return form.stored == dwarf_form::counted && form.size <= 1 && length < 0x80 ? length + 1 : 0;
+  }
 
   PROFCORE_DETAIL_NOINLINE const abbreviation* find_slowly(std::uint64_t code) {
     if (const std::uint32_t* index = out_of_order_.find(code)) return &shapes_[*index];
@@ -7246,13 +7352,13 @@ class abbreviation_table {
     file_->check(rest_);
   }
 
-  void read_value(dwarf_cursor& in, const attribute_spec& spec, dwarf_entry& entry) const {
+  PROFCORE_DETAIL_NOINLINE void read_value(dwarf_cursor& in, const attribute_spec& spec, dwarf_entry& entry) const {
     const char* const field = "attribute";
     dwarf_form form = spec.form;
     if (form.stored == dwarf_form::indirect) form = dwarf_form::of(in.uleb(field), format_);
     std::uint64_t value = in.offset();
     if (form.stored == dwarf_form::fixed) {
-      value = read_sized(in, form.size, field);
+      value = in.sized(form.size, field);
     } else if (form.stored == dwarf_form::uleb) {
       value = in.uleb(field);
     } else if (form.stored == dwarf_form::implicit) {
@@ -7262,7 +7368,7 @@ class abbreviation_table {
     } else if (form.stored == dwarf_form::text) {
       in.c_string(field);
     } else if (form.stored == dwarf_form::counted) {
-      const byte_span block = in.bytes(form.size == 0 ? in.uleb(field) : read_sized(in, form.size, field), field);
+      const byte_span block = in.bytes(form.size == 0 ? in.uleb(field) : in.sized(form.size, field), field);
       if (spec.name == attribute::location) entry.location = block;
     } else if (file_->check(in)) {
       file_->damaged(in.section, value, {"unknown indirect form"});
@@ -7304,7 +7410,7 @@ unit_header read_unit_header(const dwarf_file<Lazy>& file, dwarf_cursor& in) {
   format.version = body.u16(field);
   const std::uint8_t kind = format.version >= 5 ? body.u8(field) : std::uint8_t{compile};
   if (format.version >= 5) format.address_size = body.u8(field);
-  out.abbreviations = read_sized(body, format.offset_size, field);
+  out.abbreviations = body.sized(format.offset_size, field);
   if (format.version < 5) format.address_size = body.u8(field);
   if (kind == skeleton || kind == split_compile) out.dwo_id = body.u64(field);
   out.holds_types = kind == type || kind == split_type;
@@ -7361,7 +7467,7 @@ class dwarf_unit {
 
   dwarf_entry entry_at(std::uint64_t offset) const {
     dwarf_cursor in = file_->at(dwarf_section::info, offset, header_.end);
-    const abbreviation* shape = shape_of(in.uleb("entry"), in, offset);
+    const abbreviation* shape = shape_of(in.number("entry"), in, offset);
     return shape != nullptr ? shapes_->read(in, *shape, offset) : dwarf_entry{};
   }
 
@@ -7373,7 +7479,7 @@ class dwarf_unit {
     const std::uint32_t deepest = file_->context().limits.max_nesting;
     std::uint32_t depth = 0;
     do {
-      const std::uint64_t start = in.offset(), code = in.uleb("entry");
+      const std::uint64_t start = in.offset(), code = in.number("entry");
       if (code == 0 && depth > 0) {
         --depth;
         continue;
@@ -7386,8 +7492,8 @@ class dwarf_unit {
         const dwarf_tag tag = shape->tag;
         visit(shapes_->read(in, *shape, start), tag, level);
         if (!file_->ok()) return;
-      } else {
-        shapes_->skip(in, *shape);
+      } else if (!shapes_->skip(in, *shape)) {
+        return;
       }
       if (depth > deepest) {
         return file_->damaged(in.section, start, {"entries nest deeper than ", deepest, " (max_nesting)"},
@@ -7425,16 +7531,16 @@ class dwarf_unit {
   }
 
   std::uint64_t address(const dwarf_entry& entry, attribute name) const {
-    return entry.kind(name) == value_kind::address_index ? indexed_address(entry[name]) : entry[name];
+    return entry.kind(name) == value_kind::address_index ? address_at(entry[name]) : entry[name];
   }
 
   /// Where a variable lies if that is a fixed address, else 0.
   std::uint64_t static_address(const dwarf_entry& variable) const {
     enum : std::uint8_t { op_addr = 0x03, op_addrx = 0xa1, op_gnu_addr_index = 0xfb };
-    cursor in(variable.location, file_->order());
+    dwarf_cursor in{cursor(variable.location, file_->order())};
     const std::uint8_t operation = in.u8("location");
-    if (operation == op_addrx || operation == op_gnu_addr_index) return indexed_address(in.uleb("location"));
-    return operation == op_addr ? read_sized(in, header_.format.address_size, "location") : 0;
+    if (operation == op_addrx || operation == op_gnu_addr_index) return address_at(in.uleb("location"));
+    return operation == op_addr ? in.sized(header_.format.address_size, "location") : 0;
   }
 
   /// Calls `visit(begin, end)` for each range of the entry's code that the linker kept.
@@ -7465,20 +7571,24 @@ class dwarf_unit {
 
   const abbreviation* shape_of(std::uint64_t code, const dwarf_cursor& in, std::uint64_t offset) const {
     const abbreviation* shape = code != 0 ? shapes_->find(code) : nullptr;
-    if (shape == nullptr && file_->check(in))
-      file_->damaged(in.section, offset, {"no abbreviation has the code ", code});
+    if (shape == nullptr) [[unlikely]]
+      refuse_code(code, in, offset);
     return shape;
   }
 
-  static std::uint64_t item(const dwarf_file<Lazy>& file, dwarf_section section, std::uint64_t base,
-                            std::uint64_t index, std::uint8_t size) {
+  PROFCORE_DETAIL_COLD void refuse_code(std::uint64_t code, const dwarf_cursor& in, std::uint64_t offset) const {
+    if (file_->check(in)) file_->damaged(in.section, offset, {"no abbreviation has the code ", code});
+  }
+
+  PROFCORE_DETAIL_FLATTEN static std::uint64_t item(const dwarf_file<Lazy>& file, dwarf_section section,
+                                                    std::uint64_t base, std::uint64_t index, std::uint8_t size) {
     dwarf_cursor in = file.at(section, saturating_add(base, saturating_multiply(index, size)));
-    const std::uint64_t value = read_sized(in, size, "table entry");
+    const std::uint64_t value = in.sized(size, "table entry");
     file.check(in);
     return value;
   }
 
-  std::uint64_t indexed_address(std::uint64_t index) const {
+  std::uint64_t address_at(std::uint64_t index) const {
     return item(*program_, dwarf_section::addr, addresses_, index, header_.format.address_size);
   }
 
@@ -7495,8 +7605,8 @@ class dwarf_unit {
   void read_range_pairs(std::uint64_t offset, range_visitor visit) const {
     dwarf_cursor in = program_->at(dwarf_section::ranges, offset);
     for (std::uint64_t base = base_address_;;) {
-      const std::uint64_t begin = read_sized(in, header_.format.address_size, "range");
-      const std::uint64_t end = read_sized(in, header_.format.address_size, "range");
+      const std::uint64_t begin = in.sized(header_.format.address_size, "range");
+      const std::uint64_t end = in.sized(header_.format.address_size, "range");
       if (!program_->spend(in, 16) || (begin == 0 && end == 0)) return;
       if (begin == last_address()) {
         base = end;
@@ -7524,16 +7634,16 @@ class dwarf_unit {
       if (kind == done) break;
       if (kind > start_length) return file_->damaged(in.section, in.offset() - 1, {"unknown kind of range ", kind});
       const auto read_address = [&] {
-        return kind < offset_pair ? indexed_address(in.uleb("range"))
-                                  : read_sized(in, header_.format.address_size, "range");
+        return kind < offset_pair ? address_at(in.number("range")) : in.sized(header_.format.address_size, "range");
       };
-      const std::uint64_t begin = kind == offset_pair ? in.uleb("range") : read_address();
+      const std::uint64_t begin = kind == offset_pair ? in.number("range") : read_address();
       if (kind == base_x || kind == base_at) {
         base = begin;
       } else if (kind == offset_pair) {
-        visit(base, begin, in.uleb("range"));
+        visit(base, begin, in.number("range"));
       } else {
-        visit(0, begin, kind == start_x_length || kind == start_length ? begin + in.uleb("range") : read_address());
+        visit(0, begin,
+              kind == start_x_length || kind == start_length ? begin + in.number("range") : read_address());
       }
     }
     file_->check(in);
@@ -7569,12 +7679,18 @@ class unit_list {
  public:
   /// `packages` are the places to look for a `.dwp` file.
   unit_list(basic_elf_file<Lazy>& elf, dwarf_context& context, std::vector<std::string> packages)
-      : main_(elf, context, false), package_paths_(std::move(packages)) {
+      : main_{{elf, context, false}}, package_paths_(std::move(packages)) {
     dwarf_cursor in = main_.dwarf.at(dwarf_section::info, 0);
     while (main_.dwarf.ok() && !in.at_end()) {
       const unit_header header = read_unit_header(main_.dwarf, in);
       if (main_.dwarf.ok() && !header.holds_types) slots_.push_back({header, {}, {}});
     }
+  }
+
+  /// The same units, none of them open, for another context.
+  unit_list(const unit_list& other, dwarf_context& context)
+      : main_{{other.file(), context}}, package_paths_(other.package_paths_) {
+    for (const slot& each : other.slots_) slots_.push_back({each.header, {}, {}});
   }
 
   const dwarf_file<Lazy>& file() const noexcept { return main_.dwarf; }
@@ -7604,8 +7720,6 @@ class unit_list {
 
  private:
   struct source {
-    source(basic_elf_file<Lazy>& elf, dwarf_context& context, bool is_split) : dwarf(elf, context, is_split) {}
-
     dwarf_unit<Lazy>& open_unit(box<dwarf_unit<Lazy>>& unit, const unit_header& header, std::uint64_t shift) {
       const unit_format format = header.format;
       const std::uint64_t offset = saturating_add(shift, header.abbreviations);
@@ -7616,12 +7730,12 @@ class unit_list {
     }
 
     dwarf_file<Lazy> dwarf;
-    table<word_pair, box<abbreviation_table<Lazy>>> tables;
+    table<word_pair, box<abbreviation_table<Lazy>>> tables = {};
   };
 
   struct split_source {
     split_source(basic_elf_file<Lazy> file, dwarf_context& context)
-        : elf(std::move(file)), contents(elf, context, true) {}
+        : elf(std::move(file)), contents{{elf, context, true}} {}
 
     basic_elf_file<Lazy> elf;
     source contents;
@@ -7669,7 +7783,11 @@ class unit_list {
     }
     split_paths_.intern(path);
     split_source& opened = split_sources_.emplace_back().emplace(*std::move(elf), file().context());
-    opened.contents.dwarf.size(dwarf_section::cu_index) != 0 ? read_package_index(opened) : list_units(opened);
+    if (opened.contents.dwarf.size(dwarf_section::cu_index) != 0) {
+      read_package_index(opened);
+    } else {
+      list_units(opened);
+    }
     return &opened;
   }
 
@@ -7976,31 +8094,20 @@ inline std::uint64_t total_of(std::span<const std::uint64_t> counters) noexcept 
 
 namespace profcore::inline v1::instr {
 
-/// How a program was instrumented: a set of flags.
-enum class profile_kind : std::uint16_t {
-  none = 0,
-  front_end = 1 << 0,
-  ir = 1 << 1,
-  context_sensitive = 1 << 2,
-  entry_first = 1 << 3,
-  loop_entries = 1 << 4,
-  single_byte = 1 << 5,
-  function_entry_only = 1 << 6,
-  temporal = 1 << 7,
-  memprof = 1 << 8,
-};
+/// How a program was instrumented.
+struct profile_kind {
+  bool front_end = false;  ///< Exactly one of this and `ir` holds, unless the profile is empty.
+  bool ir = false;
+  bool context_sensitive = false;
+  bool entry_first = false;
+  bool loop_entries = false;
+  bool single_byte = false;
+  bool function_entry_only = false;
+  bool temporal = false;
+  bool memprof = false;
 
-constexpr profile_kind operator|(profile_kind a, profile_kind b) noexcept {
-  return static_cast<profile_kind>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
-}
-constexpr profile_kind operator&(profile_kind a, profile_kind b) noexcept {
-  return static_cast<profile_kind>(static_cast<unsigned>(a) & static_cast<unsigned>(b));
-}
-constexpr profile_kind without(profile_kind kind, profile_kind flags) noexcept {
-  return static_cast<profile_kind>(static_cast<unsigned>(kind) & ~static_cast<unsigned>(flags));
-}
-/// Whether `kind` has any of `flags`.
-constexpr bool has(profile_kind kind, profile_kind flags) noexcept { return (kind & flags) != profile_kind::none; }
+  friend bool operator==(const profile_kind&, const profile_kind&) = default;
+};
 
 /// The functions of one run, by `name_hash`, in the order of their first calls.
 struct temporal_trace {
@@ -8014,7 +8121,7 @@ struct temporal_trace {
 struct metadata {
   file_format format = file_format::unknown;  ///< `unknown` after a merge of several inputs.
   std::uint32_t version = 0;                  ///< Of the raw or indexed format.
-  profile_kind kind = profile_kind::none;
+  profile_kind kind = {};
   std::vector<std::string> binary_ids = {};  ///< Bytes, not hex.
   std::vector<std::string> vtable_names = {};
   std::vector<temporal_trace> traces = {};
@@ -8024,32 +8131,48 @@ struct metadata {
 namespace detail {
 
 struct kind_flag {
-  profile_kind flag;
+  bool profile_kind::* flag;
   unsigned version_bit;  // In raw and indexed headers; 0 for none.
   const char* name;
 };
 
 inline constexpr kind_flag kind_flags[] = {
-    {profile_kind::front_end, 0, "front-end"},
-    {profile_kind::ir, 56, "ir"},
-    {profile_kind::context_sensitive, 57, "context-sensitive"},
-    {profile_kind::entry_first, 58, "entry-first"},
-    {profile_kind::loop_entries, 55, "loop-entries"},
-    {profile_kind::single_byte, 60, "single-byte"},
-    {profile_kind::function_entry_only, 61, "function-entry-only"},
-    {profile_kind::temporal, 63, "temporal"},
-    {profile_kind::memprof, 62, "memprof"},
+    {&profile_kind::front_end, 0, "front-end"},
+    {&profile_kind::ir, 56, "ir"},
+    {&profile_kind::context_sensitive, 57, "context-sensitive"},
+    {&profile_kind::entry_first, 58, "entry-first"},
+    {&profile_kind::loop_entries, 55, "loop-entries"},
+    {&profile_kind::single_byte, 60, "single-byte"},
+    {&profile_kind::function_entry_only, 61, "function-entry-only"},
+    {&profile_kind::temporal, 63, "temporal"},
+    {&profile_kind::memprof, 62, "memprof"},
 };
 
 inline constexpr std::uint64_t debug_correlation_bit = std::uint64_t{1} << 59;
 inline constexpr std::uint64_t unassigned_version_bits = 0x007fffff00000000;
 
 constexpr profile_kind kind_from_version(std::uint64_t word) noexcept {
-  profile_kind kind = profile_kind::none;
-  for (const kind_flag& each : kind_flags) {
-    if (each.version_bit != 0 && (word >> each.version_bit & 1) != 0) kind = kind | each.flag;
-  }
-  return has(kind, profile_kind::ir) ? kind : kind | profile_kind::front_end;
+  profile_kind kind;
+  for (const kind_flag& each : kind_flags)
+    kind.*each.flag = each.version_bit != 0 && (word >> each.version_bit & 1) != 0;
+  kind.front_end = !kind.ir;
+  return kind;
+}
+
+constexpr profile_kind either_of(profile_kind a, const profile_kind& b) noexcept {
+  for (const kind_flag& each : kind_flags) a.*each.flag = a.*each.flag || b.*each.flag;
+  return a;
+}
+
+constexpr profile_kind without(profile_kind kind, bool profile_kind::* flag) noexcept {
+  kind.*flag = false;
+  return kind;
+}
+
+/// What is not IR is from the front end, whatever else was said.
+constexpr profile_kind with_one_level(profile_kind kind) noexcept {
+  kind.front_end = !kind.ir;
+  return kind;
 }
 
 }  // namespace detail
@@ -8058,7 +8181,7 @@ constexpr profile_kind kind_from_version(std::uint64_t word) noexcept {
 constexpr std::uint64_t version_word(std::uint32_t version, profile_kind kind) noexcept {
   std::uint64_t word = version;
   for (const detail::kind_flag& each : detail::kind_flags) {
-    if (each.version_bit != 0 && has(kind, each.flag)) word |= std::uint64_t{1} << each.version_bit;
+    if (each.version_bit != 0 && kind.*each.flag) word |= std::uint64_t{1} << each.version_bit;
   }
   return word;
 }
@@ -8067,7 +8190,7 @@ constexpr std::uint64_t version_word(std::uint32_t version, profile_kind kind) n
 inline std::string to_string(profile_kind kind) {
   std::string text;
   for (const detail::kind_flag& each : detail::kind_flags) {
-    if (has(kind, each.flag)) text.append(text.empty() ? "" : ", ").append(each.name);
+    if (kind.*each.flag) text.append(text.empty() ? "" : ", ").append(each.name);
   }
   return text;
 }
@@ -8107,7 +8230,7 @@ struct raw_header {
   std::endian order = std::endian::little;
   std::size_t pointer_size = 8;
   std::uint32_t version = 0;
-  profile_kind kind = profile_kind::none;
+  profile_kind kind;
   bool correlated = false, relative_pointers = false;
   record_format format;
   std::uint64_t binary_ids_size = 0, records = 0, counters = 0, bitmap_bytes = 0, uniform_counters = 0;
@@ -8115,7 +8238,7 @@ struct raw_header {
   std::uint64_t names_size = 0, vtables = 0, vtable_names_size = 0;
   std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0;
 
-  std::size_t counter_width() const noexcept { return has(kind, profile_kind::single_byte) ? 1 : 8; }
+  std::size_t counter_width() const noexcept { return kind.single_byte ? 1 : 8; }
   std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
 };
 
@@ -8583,7 +8706,7 @@ class kind_check {
  public:
   /// `states_level` is false for text that says neither `:fe` nor `:ir`, which is then taken as either.
   result<void> add(profile_kind kind, bool states_level, std::string_view file) {
-    return add({states_level ? kind : without(kind, profile_kind::front_end),
+    return add({states_level ? kind : without(kind, &profile_kind::front_end),
                 file.empty() ? "an unnamed input" : std::string(file)});
   }
 
@@ -8595,21 +8718,21 @@ class kind_check {
   }
 
   profile_kind finish(const warning_handler& on_warning) const {
-    using enum profile_kind;
-    profile_kind all = none;
-    for (const witness& each : seen_) all = all | each.kind;
+    profile_kind all;
+    for (const witness& each : seen_) all = either_of(all, each.kind);
     for (const witness& each : seen_) {
-      if (has(all, ir) && !has(each.kind, ir)) {
+      const profile_kind missing{.entry_first = all.entry_first && !each.kind.entry_first,
+                                 .loop_entries = all.loop_entries && !each.kind.loop_entries};
+      if (all.ir && !each.kind.ir) {
         warn(on_warning,
              fail(errc::assumption, {each.file, " has no :ir header, but is merged as IR like the other inputs"}));
-      } else if (const profile_kind missing = without(all & (entry_first | loop_entries), each.kind);
-                 missing != none) {
+      } else if (missing != profile_kind{}) {
         warn(on_warning, fail(errc::assumption,
                               {each.file, " lacks the flag '", to_string(missing),
                                "' that other inputs have, so its counters may stand for other edges than theirs"}));
       }
     }
-    return has(all, ir) || seen_.empty() ? all : all | front_end;
+    return seen_.empty() ? all : with_one_level(all);
   }
 
  private:
@@ -8619,10 +8742,9 @@ class kind_check {
   };
 
   static const char* clash(profile_kind a, profile_kind b) noexcept {
-    using enum profile_kind;
-    if (has(a, ir) && has(b, front_end)) return "front-end and IR instrumentation count different things";
-    if (has(a, single_byte) && !has(b, single_byte)) return "single-byte coverage holds no counts";
-    if (has(a, function_entry_only) && has(b, entry_first | loop_entries))
+    if (a.ir && b.front_end) return "front-end and IR instrumentation count different things";
+    if (a.single_byte && !b.single_byte) return "single-byte coverage holds no counts";
+    if (a.function_entry_only && (b.entry_first || b.loop_entries))
       return "function-entry coverage has no edge counters";
     return nullptr;
   }
@@ -8635,9 +8757,7 @@ class kind_check {
       const char* why = clash(old.kind, input.kind);
       if (why == nullptr) why = clash(input.kind, old.kind);
       if (why == nullptr) continue;
-      const auto shown = [](profile_kind kind) {
-        return to_string(has(kind, profile_kind::ir) ? kind : kind | profile_kind::front_end);
-      };
+      const auto shown = [](profile_kind kind) { return to_string(with_one_level(kind)); };
       return fail(errc::incompatible, {"this profile (", shown(input.kind), ") cannot be merged with ", old.file,
                                        " (", shown(old.kind), "): ", why})
           .in_file(input.file);
@@ -8742,44 +8862,55 @@ inline std::string map_path_prefix(std::string_view name, std::string_view from,
 }  // namespace profcore::inline v1::instr
 
 #include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// A guess at which binary wrote a raw file, from the sizes in its header, or 0. Pipes are left unread.
+inline std::uint64_t guess_binary(const merge_input& input) {
+  if (input.opened != nullptr || input.path == "-" || !os::status(input.path).is_regular) return 0;
+  std::byte start[256];
+  const descriptor file(os::open(input.path, O_RDONLY));
+  const std::int64_t size = file ? file.read_some(start, sizeof start) : 0;
+  const byte_span bytes(start, size > 0 ? static_cast<std::size_t>(size) : 0);
+  cursor in(bytes, raw_byte_order(bytes));
+  const result<raw_header> head = read_raw_header(in);
+  return head ? hash_words(head->records, head->counters, head->names_size) : 0;
+}
+
+/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs. So the
+/// runs of one binary go to one thread, unless there are many.
+template <executor Executor>
+input_batches batch_by_binary(std::span<const merge_input> inputs, Executor& threads) {
+  constexpr std::size_t most_runs = 64;
+  if (threads.concurrency() < 2) return {};
+  const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
+  std::vector<std::uint64_t> binaries(inputs.size());
+  threads.run(jobs, [&](std::size_t job) {
+    for (std::size_t i = job; i < inputs.size(); i += jobs) binaries[i] = guess_binary(inputs[i]);
+  });
+  struct runs {
+    std::size_t count = 0, earliest = 0;
+  };
+  table<std::uint64_t, runs> seen;
+  input_batches batches(inputs.size());
+  for (const std::uint64_t binary : binaries) ++seen[binary].count;
+  for (std::size_t i = inputs.size(); i-- > 0;) {
+    runs& same = seen[binaries[i]];
+    if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
+  }
+  return batches;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
 #include <vector>
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-
-#include <cstdint>
-
-// Kernels use the compiler's vector types, which need no <immintrin.h>. Each has its own name and
-// target attribute, so what runs never depends on the flags of whichever object was linked first.
-#if defined(__GNUC__) && defined(__x86_64__)
-#define PROFCORE_DETAIL_X86_SIMD 1
-#define PROFCORE_DETAIL_AVX2 [[gnu::target("avx2,bmi,bmi2,popcnt")]]
-#else
-#define PROFCORE_DETAIL_X86_SIMD 0
-#endif
-
-#if defined(__GNUC__) && defined(__aarch64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-#define PROFCORE_DETAIL_NEON 1
-#else
-#define PROFCORE_DETAIL_NEON 0
-#endif
-
-namespace profcore::inline v1::detail {
-
-/// `baseline` is SSE2 on x86-64 and NEON on AArch64. Each level includes those before it.
-enum class simd_level : std::uint8_t { scalar, baseline, avx2 };
-
-inline simd_level best_simd_level() noexcept {
-#if PROFCORE_DETAIL_X86_SIMD
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? simd_level::avx2 : simd_level::baseline;
-#else
-  return PROFCORE_DETAIL_NEON ? simd_level::baseline : simd_level::scalar;
-#endif
-}
-
-}  // namespace profcore::inline v1::detail
 
 // The three passes that a merge makes over a raw profile. Each vector kernel does whole vectors, and
 // leaves the tail to its scalar twin.
@@ -8857,12 +8988,30 @@ template <class Words>
 PROFCORE_DETAIL_ALWAYS_INLINE bool equal_under_mask_in(byte_span a, const std::byte* b, byte_span mask) noexcept {
   const std::size_t whole = a.size() - a.size() % mask.size();
   Words difference = {}, left, right, wanted;
-  for (std::size_t start = 0; start < whole; start += mask.size()) {
-    for (std::size_t i = 0; i < mask.size(); i += sizeof(Words)) {
-      std::memcpy(&left, a.data() + start + i, sizeof left);
-      std::memcpy(&right, b + start + i, sizeof right);
+  if (mask.size() == 64) {
+    // The size of today's records. The mask is applied once, to the differences of each column.
+    Words columns[64 / sizeof(Words)] = {};
+    for (std::size_t start = 0; start < whole; start += 64) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < 64; i += sizeof(Words)) {
+        std::memcpy(&left, a.data() + start + i, sizeof left);
+        std::memcpy(&right, b + start + i, sizeof right);
+        columns[i / sizeof(Words)] |= left ^ right;
+      }
+    }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 64; i += sizeof(Words)) {
       std::memcpy(&wanted, mask.data() + i, sizeof wanted);
-      difference |= (left ^ right) & wanted;
+      difference |= columns[i / sizeof(Words)] & wanted;
+    }
+  } else {
+    for (std::size_t start = 0; start < whole; start += mask.size()) {
+      for (std::size_t i = 0; i < mask.size(); i += sizeof(Words)) {
+        std::memcpy(&left, a.data() + start + i, sizeof left);
+        std::memcpy(&right, b + start + i, sizeof right);
+        std::memcpy(&wanted, mask.data() + i, sizeof wanted);
+        difference |= (left ^ right) & wanted;
+      }
     }
   }
   for (std::size_t lane = 0; lane < sizeof(Words) / 8; ++lane) {
@@ -8897,7 +9046,7 @@ struct counter_kernels {
 #if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
     if (level == simd_level::scalar) return;
     add_words = add_words_in<words_x2>;
-    count_zeros = count_zeros_in<words_x2>;
+    if (PROFCORE_DETAIL_NEON) count_zeros = count_zeros_in<words_x2>;  // SSE2 cannot shift its lanes apart.
     equal_under_mask = equal_under_mask_in<words_x2>;
 #endif
 #if PROFCORE_DETAIL_X86_SIMD
@@ -9190,7 +9339,7 @@ class layout_decoder {
   }
 
   result<void> add(raw_function& function, std::string_view name) {
-    const std::uint32_t timestamp = has(module_.kind, profile_kind::temporal) ? 8 / Counter::width : 0;
+    const std::uint32_t timestamp = module_.kind.temporal ? 8 / Counter::width : 0;
     if (function.counters <= timestamp) {
       return fail(errc::malformed, {"number of counters of ", quoted{name}, ": expected at least ", timestamp + 1,
                                     ", found ", function.counters});
@@ -9427,13 +9576,13 @@ class raw_metadata_builder {
       facts_.format = file_format::instr_raw;
       facts_.version = module.version;
       facts_.kind = module.kind;
-    } else if (without(module.kind, profile_kind::temporal) != without(facts_.kind, profile_kind::temporal)) {
+    } else if (without(module.kind, &profile_kind::temporal) != without(facts_.kind, &profile_kind::temporal)) {
       warn(on_warning, fail(errc::assumption, module.start,
                             {"the profile here is of kind '", to_string(module.kind),
                              "', but the file is taken as '", to_string(facts_.kind), "' like its first"}));
     }
-    if (has(module.kind, profile_kind::temporal)) {
-      facts_.kind = facts_.kind | profile_kind::temporal;
+    if (module.kind.temporal) {
+      facts_.kind.temporal = true;
       for (const raw_function& function : layout.functions) {
         const auto time = load<std::uint64_t>(&module.counter_section[function.counter_offset - 8], module.order);
         if (time != 0 && time != max_u64) first_calls_.push_back({time, function.name_hash});
@@ -9507,6 +9656,23 @@ struct fixed_widths {
   }
 };
 
+/// Calls `visit.operator()<IntPtrT, Counter>(module, binary, rest)` for each module of a raw file. `binary` is null
+/// unless the module is correlated. `rest` is at its value data, which `visit` reads.
+template <class Widths, class Visit>
+result<void> for_each_module(byte_span file, const read_options& options, Visit visit) {
+  cursor in(file, raw_byte_order(file));
+  do {
+    const result<raw_module> module = read_raw_module(in);
+    if (!module) return module.error();
+    const result<const executable*> binary = find_executable(*module, options);
+    if (!binary) return binary.error();
+    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
+      return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);
+    }));
+  } while (skip_to_next_module(in));
+  return {};
+}
+
 /// Hands each record of a module to `take`.
 template <counter_policy Counter, class Take>
 result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout, const run_values& run,
@@ -9537,23 +9703,18 @@ template <class Widths, class Take>
 result<metadata> scan_raw_file(byte_span file, Take& take, const read_options& options) {
   raw_metadata_builder<> facts;
   std::vector<std::string> vtable_names;
-  cursor in(file, raw_byte_order(file));
-  do {
-    const result<raw_module> module = read_raw_module(in);
-    if (!module) return module.error();
-    const result<const executable*> binary = find_executable(*module, options);
-    if (!binary) return binary.error();
-    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() -> result<void> {
-      result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(*module, *binary, options.limits);
-      if (!layout) return layout.error();
-      address_map<> addresses;
-      run_values run;
-      PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(in, *module, *layout, addresses, run, options.on_warning));
-      PROFCORE_DETAIL_TRY(facts.add(*module, *layout, options.on_warning));
-      for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-      return deliver_raw_records<Counter>(*module, *layout, run, take);
-    }));
-  } while (skip_to_next_module(in));
+  const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
+                                                             cursor& rest) -> result<void> {
+    result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, options.limits);
+    if (!layout) return layout.error();
+    address_map<> addresses;
+    run_values run;
+    PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
+    PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
+    for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
+    return deliver_raw_records<Counter>(module, *layout, run, take);
+  };
+  PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, scan_module));
   metadata all = facts.finish();
   all.vtable_names = std::move(vtable_names);
   return all;
@@ -9784,9 +9945,9 @@ class layout_signature {
     records_.put(module.record_section.rest());
     names_.put(module.name_section.rest());
     vtable_names_.put(module.vtable_name_section.rest());
-    // Four records make a whole number of vectors. Run-time addresses are left out.
+    // The mask covers the fewest records that make whole vectors. Run-time addresses are left out.
     const record_format& format = module.format;
-    mask_.put_repeated('\xff', 4 * format.size);
+    mask_.put_repeated('\xff', format.size * (format.size % 32 == 0 ? 1 : format.size % 16 == 0 ? 2 : 4));
     for (std::size_t start = 0; start < mask_.size(); start += format.size) {
       const auto ignore = [&](std::size_t field) {
         if (field != 0) std::memset(mask_.data() + start + field, 0, module.pointer_size);
@@ -9957,22 +10118,17 @@ class raw_merger {
     run_.sites.clear();
     run_.values.clear();
     raw_metadata_builder<> facts;
-    cursor in(file, raw_byte_order(file));
-    do {
-      const result<raw_module> module = read_raw_module(in);
-      if (!module) return module.error();
-      const result<const executable*> binary = find_executable(*module, options);
-      if (!binary) return binary.error();
-      PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() -> result<void> {
-        const result<std::size_t> index = recognise<IntPtrT, Counter>(*module, *binary, options.limits);
-        if (!index) return index.error();
-        binary_runs<>& runs = binaries_[*index];
-        PROFCORE_DETAIL_TRY(
-            read_run_values<IntPtrT>(in, *module, runs.layout, runs.addresses, run_, options.on_warning));
-        pending_.push_back({*module, *index, run_.sites.size(), &binary_runs<>::template add<Counter>});
-        return facts.add(*module, runs.layout, options.on_warning);
-      }));
-    } while (skip_to_next_module(in));
+    const auto check_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
+                                                                cursor& rest) -> result<void> {
+      const result<std::size_t> index = recognise<IntPtrT, Counter>(module, binary, options.limits);
+      if (!index) return index.error();
+      binary_runs<>& runs = binaries_[*index];
+      PROFCORE_DETAIL_TRY(
+          read_run_values<IntPtrT>(rest, module, runs.layout, runs.addresses, run_, options.on_warning));
+      pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add<Counter>});
+      return facts.add(module, runs.layout, options.on_warning);
+    };
+    PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, check_module));
     return facts.finish();
   }
 
@@ -10062,11 +10218,12 @@ template <class = void>
 class basic_indexed_reader {
  public:
   /// Reads the header and the metadata. `file` must outlive the reader; `name` is for errors.
-  static result<basic_indexed_reader> open(byte_span file, std::string_view name = {}, const limits& bounds = {}) {
+  static result<basic_indexed_reader> open(byte_span file, std::string_view name = {},
+                                           const read_options& options = {}) {
     basic_indexed_reader reader;
     reader.file_ = file;
     reader.name_ = name;
-    PROFCORE_DETAIL_TRY(in_file(reader.read_header(bounds), name));
+    PROFCORE_DETAIL_TRY(in_file(reader.read_header(options.limits), name));
     return reader;
   }
 
@@ -10137,9 +10294,7 @@ class basic_indexed_reader {
     const std::uint64_t ids = since(indexed_since::binary_ids);
     const std::uint64_t traces = since(indexed_since::traces);
     const std::uint64_t vtables = since(indexed_since::vtables);
-    const int summaries = facts_.version < indexed_since::summary             ? 0
-                          : has(facts_.kind, profile_kind::context_sensitive) ? 2
-                                                                              : 1;
+    const int summaries = facts_.version < indexed_since::summary ? 0 : facts_.kind.context_sensitive ? 2 : 1;
     for (int i = 0; i < summaries; ++i) {
       const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
       in.array(fields, 8, "summary");
@@ -10428,7 +10583,8 @@ struct text_extras {
 template <stream Stream>
 class text_reader {
  public:
-  text_reader(Stream& in, const limits& bounds) : lines_(in, bounds) {}
+  text_reader(Stream& in, const limits& bounds)
+      : lines_(in, bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
 
   template <class Take>
   result<metadata> scan(Take& take, text_extras& extras) {
@@ -10484,30 +10640,30 @@ class text_reader {
   }
 
   void read_headers(text_extras& extras) {
-    using enum profile_kind;
     facts_.format = file_format::instr_text;
     profile_kind& kind = facts_.kind;
     while (line_.starts_with(':')) {
       const auto is = [&](std::string_view word) { return equal_ignoring_case(line_.substr(1), word); };
-      const profile_kind added = is("fe")                        ? front_end
-                                 : is("ir")                      ? ir
-                                 : is("csir")                    ? ir | context_sensitive
-                                 : is("entry_first")             ? entry_first
-                                 : is("instrument_loop_entries") ? loop_entries
-                                 : is("single_byte_coverage")    ? single_byte
-                                 : is("temporal_prof_traces")    ? temporal
-                                                                 : none;
-      if (added == none && !is("not_entry_first")) {
+      const profile_kind added{.front_end = is("fe"),
+                               .ir = is("ir") || is("csir"),
+                               .context_sensitive = is("csir"),
+                               .entry_first = is("entry_first"),
+                               .loop_entries = is("instrument_loop_entries"),
+                               .single_byte = is("single_byte_coverage"),
+                               .temporal = is("temporal_prof_traces")};
+      if (is("not_entry_first")) {
+        kind.entry_first = false;
+      } else if (added == profile_kind{}) {
         return expected(
             {"one of the headers :fe, :ir, :csir, :entry_first, :not_entry_first, "
              ":instrument_loop_entries, :single_byte_coverage and :temporal_prof_traces"});
       }
-      kind = added == none ? without(kind, entry_first) : kind | added;
+      kind = either_of(kind, added);
       advance();
-      if (added == temporal) read_traces();
+      if (added.temporal) read_traces();
     }
-    extras.states_level = has(kind, front_end | ir);
-    kind = has(kind, ir) ? without(kind, front_end) : kind | front_end;
+    extras.states_level = kind.front_end || kind.ir;
+    kind = with_one_level(kind);
   }
 
   void read_traces() {
@@ -10530,19 +10686,33 @@ class text_reader {
     advance();
   }
 
+  /// The number of items that follow. A merge holds a record several times over, so one may claim only a part of
+  /// the limit.
+  std::uint64_t take_count(const char* what, std::size_t item_size, std::uint64_t least = 0,
+                           bool any_base = false) {
+    const location place = at_line(lines_.line_number());
+    const std::uint64_t count = take_number(what, least, no_index, any_base);
+    claimed_ += count * item_size;
+    if (claimed_ <= most_claimed_ || !status_) return count;
+    status_ =
+        fail(errc::limit_exceeded, place, {quoted{name_}, " claims more counts than max_inflated_bytes allows"});
+    line_ = {};
+    return 0;
+  }
+
   record read_record() {
     built_.clear();
+    claimed_ = 0;
     if (next_name_.empty()) take_name(next_name_);
     name_ = std::exchange(next_name_, {});
     const std::uint64_t hash = take_number("a function hash", 0, max_u64, true);
-    for (std::uint64_t left = take_number("the number of counters (at least 1)", 1, no_index); left > 0 && status_;
+    for (std::uint64_t left = take_count("the number of counters (at least 1)", 8, 1); left > 0 && status_;
          --left) {
       built_.counters.push_back(take_number("a decimal count below 2^64"));
     }
     if (line_.size() > 1 && line_.front() == '$' && is_digit(line_[1])) {
       line_.remove_prefix(1);
-      for (std::uint64_t left = take_number("the number of bitmap bytes", 0, no_index, true); left > 0 && status_;
-           --left) {
+      for (std::uint64_t left = take_count("the number of bitmap bytes", 1, 0, true); left > 0 && status_; --left) {
         built_.bitmap.push_back(static_cast<std::uint8_t>(take_number("a bitmap byte", 0, 255, true)));
       }
     }
@@ -10575,9 +10745,8 @@ class text_reader {
       }
       const auto kind = to_size(take_number("a value kind from 0 to 2", 0, value_kind_count - 1));
       seen |= 1U << kind;
-      for (std::uint64_t sites = take_number("the number of value sites", 0, no_index); sites > 0 && status_;
-           --sites) {
-        std::uint64_t length = take_number("the number of values at a site", 0, no_index);
+      for (std::uint64_t sites = take_count("the number of value sites", 32); sites > 0 && status_; --sites) {
+        std::uint64_t length = take_count("the number of values at a site", 32);
         built_.site_lengths[kind].push_back(static_cast<std::uint32_t>(length));
         for (; length > 0 && status_; --length) built_.values[kind].push_back(take_value(value_kinds[kind]));
       }
@@ -10604,6 +10773,7 @@ class text_reader {
   }
 
   line_reader<Stream> lines_;
+  std::uint64_t most_claimed_, claimed_ = 0;
   std::string_view line_;
   bool follows_hash_comment_ = false;
   result<void> status_;
@@ -10629,10 +10799,10 @@ result<file_format> sniff_instr(Input& in) {
 }
 
 template <class Input>
-result<byte_span> whole_raw_file(Input& in, byte_buffer& scratch) {
+result<void> expect_raw(Input& in) {
   const result<file_format> format = sniff_instr(in);
   if (!format) return format.error();
-  if (*format == file_format::instr_raw) return in.whole(scratch);
+  if (*format == file_format::instr_raw) return {};
   return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", to_string(*format)});
 }
 
@@ -10643,14 +10813,15 @@ result<metadata> scan_cooked(Input& in, file_format format, Take& take, const li
   if (format == file_format::empty) return metadata{.format = format};
   const result<byte_span> file = in.whole();
   if (!file) return file.error();
-  result<basic_indexed_reader<>> reader = basic_indexed_reader<>::open(*file, {}, bounds);
+  result<basic_indexed_reader<>> reader = basic_indexed_reader<>::open(*file, {}, {bounds});
   if (!reader) return reader.error();
   PROFCORE_DETAIL_TRY(reader->scan(take));
   return reader->metadata();
 }
 
 /// Options whose warnings name `file`.
-inline read_options naming_file(const read_options& options, const std::string& file) {
+template <class Options>
+read_options naming_file(const Options& options, const std::string& file) {
   return {options.limits, [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); },
           options.executables};
 }
@@ -10684,8 +10855,8 @@ result<metadata> scan(Stream&& in, Take&& take, const read_options& options = {}
 template <address_width IntPtrT, counter_policy Counter, stream Stream, record_sink<record> Take>
 result<metadata> scan_raw(Stream&& from, Take&& take, const read_options& options = {}) {
   detail::input in(from, options.limits);
-  detail::byte_buffer scratch;
-  const result<byte_span> file = detail::whole_raw_file(in, scratch);
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::expect_raw(in), in.name()));
+  const result<byte_span> file = in.whole();
   if (!file) return file.error().in_file(in.name());
   return detail::in_file(detail::scan_raw_file<detail::fixed_widths<IntPtrT, Counter>>(
                              *file, take, detail::naming_file(options, in.name())),
@@ -10711,60 +10882,6 @@ result<record_list> read_as_stored(Stream&& in, const read_options& options = {}
 #include <cstdint>
 #include <span>
 #include <vector>
-
-#include <bit>
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// The length of the prefix that `a` and `b` share, which is at least `known`.
-inline std::size_t common_prefix(std::string_view a, std::string_view b, std::size_t known = 0) noexcept {
-  const std::size_t shorter = a.size() < b.size() ? a.size() : b.size();
-  for (; known + 8 <= shorter; known += 8) {
-    const std::uint64_t difference = load<std::uint64_t>(a.data() + known) ^ load<std::uint64_t>(b.data() + known);
-    if (difference != 0) return known + static_cast<std::size_t>(std::countr_zero(difference)) / 8;
-  }
-  while (known < shorter && a[known] == b[known]) ++known;
-  return known;
-}
-
-struct sorted_name {
-  std::uint32_t index;
-  std::uint32_t shared;  ///< The length of the prefix shared with the name before it.
-};
-
-/// The stable byte order of `names`. Mangled names share long prefixes, so this merge sort remembers how
-/// much of each name matches its predecessor, and never compares those bytes again.
-template <class = void>
-std::vector<sorted_name> sort_names(std::span<const std::string_view> names) {
-  std::vector<sorted_name> order(names.size()), spare(names.size() / 2 + 1);
-  for (std::size_t i = 0; i < names.size(); ++i) order[i].index = static_cast<std::uint32_t>(i);
-  // The head of each run has what it shares with the name put out last, so the one that shares more is smaller.
-  const auto takes_left = [&](sorted_name& left, sorted_name& right) {
-    if (left.shared != right.shared) return left.shared > right.shared;
-    const std::string_view a = names[left.index], b = names[right.index];
-    const std::size_t shared = common_prefix(a, b, left.shared);
-    const bool is_left = shared == a.size() || (shared < b.size() && as_bytes(a)[shared] < as_bytes(b)[shared]);
-    (is_left ? right : left).shared = static_cast<std::uint32_t>(shared);
-    return is_left;
-  };
-  const auto sort_run = [&](const auto& self, sorted_name* first, std::size_t size) -> void {
-    if (size < 2) return;
-    self(self, first, size / 2);
-    self(self, first + size / 2, size - size / 2);
-    std::memcpy(spare.data(), first, size / 2 * sizeof(sorted_name));
-    sorted_name *left = spare.data(),
-                *right = first + size / 2, *const left_end = left + size / 2, *const end = first + size;
-    while (left != left_end) *first++ = right == end || takes_left(*left, *right) ? *left++ : *right++;
-  };
-  sort_run(sort_run, order.data(), order.size());
-  return order;
-}
-
-}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::instr::detail {
 
@@ -11092,10 +11209,7 @@ inline provenance provenance_of(const metadata& input) noexcept {
   if (!is_raw && input.format != file_format::instr_indexed) return {.hashing_unknown = true};
   std::uint32_t version = input.version;
   if (is_raw)
-    version = input.version == 11                       ? 14
-              : input.version >= 9                      ? input.version + 2
-              : has(input.kind, profile_kind::temporal) ? 10
-                                                        : 7;
+    version = input.version == 11 ? 14 : input.version >= 9 ? input.version + 2 : input.kind.temporal ? 10 : 7;
   if (version < oldest_written_version) version = oldest_written_version;
   return {version, version, is_raw && input.version == 10, input.version < (is_raw ? 5 : oldest_written_version),
           is_raw && input.version == 5};
@@ -11107,7 +11221,7 @@ struct hash_evidence {
   std::size_t packed = 0, full_packed = 0, short_digests = 0, long_digests = 0;
 
   explicit hash_evidence(const profile& data) noexcept {
-    if (!has(data.kind(), profile_kind::front_end)) return;
+    if (!data.kind().front_end) return;
     for (const record& each : data.records()) {
       std::uint64_t rest = each.hash;
       while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
@@ -11124,7 +11238,7 @@ struct hash_evidence {
 
 /// The oldest version that holds all of the profile, apart from its binary ids.
 inline std::uint32_t version_needed(const profile& data) noexcept {
-  std::uint32_t version = has(data.kind(), profile_kind::temporal) ? indexed_since::traces : oldest_written_version;
+  std::uint32_t version = data.kind().temporal ? indexed_since::traces : oldest_written_version;
   const auto need = [&](bool used, std::uint32_t since) { version = used && since > version ? since : version; };
   for (const record& each : data.records()) {
     need(!each.bitmap.empty(), indexed_since::bitmaps);
@@ -11149,7 +11263,7 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
   const std::uint32_t needed = version_needed(data);
   std::uint32_t version = origin.oldest > needed ? origin.oldest : needed;
   const hash_evidence hashes(data);
-  const bool may_be_22 = has(data.kind(), profile_kind::front_end) && version < indexed_since::short_hashes &&
+  const bool may_be_22 = data.kind().front_end && version < indexed_since::short_hashes &&
                          hashes.long_digests == 0 &&
                          (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
   if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
@@ -11166,8 +11280,7 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
   } else if (origin.maybe_before_12) {
     assume({"an input is from LLVM 10, 11 or 12, of which only 12 reads indexed version 7, the oldest written"},
            release_of(version));
-  } else if (origin.oldest != origin.newest &&
-             (has(data.kind(), profile_kind::front_end) || version != origin.oldest)) {
+  } else if (origin.oldest != origin.newest && (data.kind().front_end || version != origin.oldest)) {
     assume({"the inputs are from different compiler releases"}, release_of(version));
   }
   return version;
@@ -11234,6 +11347,7 @@ class basic_merger {
   template <address_width IntPtrT, counter_policy Counter, stream Stream>
   result<input_info> add_raw(Stream&& from, std::uint64_t weight = 1) {
     input in(from, options_.limits);
+    PROFCORE_DETAIL_TRY(in_file(expect_raw(in), in.name()));
     return in_file(add_raw_content<fixed_widths<IntPtrT, Counter>>(in, weight), in.name());
   }
 
@@ -11253,8 +11367,7 @@ class basic_merger {
     if (view.name.empty() || view.counters.empty()) {
       return fail(errc::invalid_argument, {"a record needs a name and at least one counter"});
     }
-    const metadata facts{.kind = has(kind, profile_kind::ir) ? without(kind, profile_kind::front_end)
-                                                             : kind | profile_kind::front_end};
+    const metadata facts{.kind = with_one_level(kind)};
     PROFCORE_DETAIL_TRY(admit(facts, true, true, weight, {}));
     view.name_hash = name_hash(view.name);
     sums_.add(view, weight);
@@ -11326,11 +11439,9 @@ class basic_merger {
 
   template <class Widths, class Input>
   result<input_info> add_raw_content(Input& in, std::uint64_t weight) {
-    const result<byte_span> file = whole_raw_file(in, file_);
+    const result<byte_span> file = in.whole(file_);
     if (!file) return file.error();
-    const read_options reading{
-        options_.limits, [&](const diagnostic& warning) { warn(options_.on_warning, warning.in_file(in.name())); },
-        options_.executables};
+    const read_options reading = naming_file(options_, in.name());
     result<metadata> facts = raw_.template check<Widths>(*file, reading, sums_);
     if (!facts) return facts.error();
     const std::uint64_t records = raw_.pending_records();
@@ -11343,7 +11454,7 @@ class basic_merger {
   result<void> admit(const metadata& facts, bool has_records, bool states_level, std::uint64_t weight,
                      std::string_view file) {
     if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
-    if (!has_records && without(facts.kind, profile_kind::front_end) == profile_kind::none) return {};
+    if (!has_records && without(facts.kind, &profile_kind::front_end) == profile_kind{}) return {};
     return kinds_.add(facts.kind, states_level, file);
   }
 
@@ -11412,7 +11523,8 @@ using merger = detail::basic_merger<>;
 template <executor Executor = inline_executor>
 result<profile> merge(std::span<const merge_input> inputs, const merge_options& options = {},
                       Executor&& threads = {}) {
-  return detail::merge_files<detail::basic_merger<std::void_t<Executor>>>(inputs, options, threads);
+  return detail::merge_files<detail::basic_merger<std::void_t<Executor>>>(inputs, options, threads,
+                                                                          detail::batch_by_binary(inputs, threads));
 }
 
 /// Reads a raw, indexed or text profile. Records that it repeats are summed.
@@ -11461,8 +11573,8 @@ struct overlap_report {
   overlap_figures base_total = {}, test_total = {};
   overlap_figures overlap = {};  ///< From 0 to 1.
   /// The shares of the test profile in functions whose hash or shape differs in the base, or that it lacks.
-  overlap_figures mismatched = {}, only_in_test = {};
-  std::uint64_t matched_functions = 0, mismatched_functions = 0, functions_only_in_test = 0;
+  overlap_figures mismatched = {}, test_only = {};
+  std::uint64_t shared_functions = 0, mismatched_functions = 0, test_only_functions = 0;
   /// The matched functions that have counts in the test profile, in its order.
   std::vector<function_overlap> functions = {};
 };
@@ -11535,7 +11647,7 @@ inline bool comparable(const record& a, const record& b) noexcept {
 template <class = void>
 overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive = false) {
   const auto counts = [&](const record_list& list, const record& each) {
-    return !has(list.kind(), profile_kind::ir) || each.is_context_sensitive() == context_sensitive;
+    return !list.kind().ir || each.is_context_sensitive() == context_sensitive;
   };
   overlap_report report;
   for (const record& each : base.records()) {
@@ -11550,15 +11662,15 @@ overlap_report overlap(const profile& base, const record_list& test, bool contex
     detail::add_totals(function.test_total, each);
     const record* const partner = base.find(each.name, each.hash);
     if (partner == nullptr && base.find(each.name).empty()) {
-      ++report.functions_only_in_test;
-      detail::add_shares(report.only_in_test, function.test_total, report.test_total);
+      ++report.test_only_functions;
+      detail::add_shares(report.test_only, function.test_total, report.test_total);
     } else if (function.test_total.counters < 1) {
-      ++report.matched_functions;
+      ++report.shared_functions;
     } else if (partner == nullptr || !detail::comparable(*partner, each)) {
       ++report.mismatched_functions;
       detail::add_shares(report.mismatched, function.test_total, report.test_total);
     } else {
-      ++report.matched_functions;
+      ++report.shared_functions;
       detail::add_totals(function.base_total, *partner);
       detail::add_overlap(report.overlap, *partner, report.base_total, each, report.test_total);
       detail::add_overlap(function.overlap, *partner, function.base_total, each, function.test_total);
@@ -12064,8 +12176,7 @@ class indexed_writer {
 
     byte_buffer summary_bytes, table, trailer;
     put_summary(summary_bytes, summaries[0].finish(default_cutoffs));
-    if (has(facts_.kind, profile_kind::context_sensitive))
-      put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
+    if (facts_.kind.context_sensitive) put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
     std::uint64_t offset = header_size() + summary_bytes.size();
     const std::uint64_t table_offset = offset + items_size + padding(items_size);
     put_header(out, table_offset, table_offset + 16 + 8 * std::uint64_t{lengths.size()}, trailer);
@@ -12123,7 +12234,7 @@ class indexed_writer {
     };
     const std::uint64_t ids = section(version_ >= indexed_since::binary_ids, &indexed_writer::put_binary_ids);
     const std::uint64_t vtables = section(version_ >= indexed_since::vtables, &indexed_writer::put_vtable_names);
-    const std::uint64_t traces = section(has(facts_.kind, profile_kind::temporal), &indexed_writer::put_traces);
+    const std::uint64_t traces = section(facts_.kind.temporal, &indexed_writer::put_traces);
     const std::uint64_t fields[] = {
         indexed_magic, version_word(version_, facts_.kind), 0, 0, table_offset, 0, ids, traces, vtables};
     for (std::size_t i = 0; i < header_size() / 8; ++i) out.put_u64(fields[i]);
@@ -12262,17 +12373,15 @@ inline void put_labelled(byte_buffer& out, std::string_view comment, std::uint64
 }
 
 inline void put_text_header(byte_buffer& out, const metadata& facts, const name_table& names) {
-  using enum profile_kind;
-  if (has(facts.kind, context_sensitive)) {
+  if (facts.kind.context_sensitive) {
     out.put("# CSIR level Instrumentation Flag\n:csir\n");
-  } else if (has(facts.kind, ir)) {
+  } else if (facts.kind.ir) {
     out.put("# IR level Instrumentation Flag\n:ir\n");
   }
-  if (has(facts.kind, entry_first)) out.put("# Always instrument the function entry block\n:entry_first\n");
-  if (has(facts.kind, loop_entries))
-    out.put("# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
-  if (has(facts.kind, single_byte)) out.put("# Instrument block coverage\n:single_byte_coverage\n");
-  if (!has(facts.kind, temporal)) return;
+  if (facts.kind.entry_first) out.put("# Always instrument the function entry block\n:entry_first\n");
+  if (facts.kind.loop_entries) out.put("# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
+  if (facts.kind.single_byte) out.put("# Instrument block coverage\n:single_byte_coverage\n");
+  if (!facts.kind.temporal) return;
   put_labelled(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", facts.traces.size());
   put_labelled(out, "# Temporal Profile Trace Stream Size:\n", facts.traces_seen);
   for (const temporal_trace& trace : facts.traces) {
@@ -12407,8 +12516,10 @@ class profile_writer {
   template <sink Sink>
   result<void> write(Sink& to) {
     output<Sink> out(to);
-    if (has(facts_.kind, profile_kind::memprof))
-      drop("the MemProf section, which profcore does not carry", profile_kind::memprof);
+    if (std::exchange(facts_.kind.memprof, false)) drop("the MemProf section, which profcore does not carry");
+    if (options_.filter && groups_.empty() && !data_.records().empty())
+      warn(options_.on_warning,
+           fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
     if (options_.format == file_format::instr_text) return write_text(out);
     if (options_.format != file_format::instr_indexed) {
       return fail(errc::invalid_argument,
@@ -12420,9 +12531,8 @@ class profile_writer {
   }
 
  private:
-  void drop(std::string_view what, profile_kind flag = profile_kind::none) {
+  void drop(std::string_view what) const {
     warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
-    facts_.kind = without(facts_.kind, flag);
   }
 
   bool any_record(function_ref<bool(const record&)> test) const {
@@ -12444,16 +12554,14 @@ class profile_writer {
     } else {
       check_hashes_fit(data_, version, options_.on_warning);
     }
-    const auto lacks = [&](std::uint32_t since, bool used, const char* what,
-                           profile_kind flag = profile_kind::none) {
+    const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
       drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}),
-           flag);
+                   " or later, say so with --for-llvm=N"}));
     };
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
-    lacks(indexed_since::traces, has(facts_.kind, profile_kind::temporal), "temporal traces",
-          profile_kind::temporal);
+    lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
+    if (version < indexed_since::traces) facts_.kind.temporal = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
     if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
     lacks(indexed_since::bitmaps, any_record([](const record& each) { return !each.bitmap.empty(); }),
@@ -12499,7 +12607,7 @@ class profile_writer {
       if (used) drop(concat({what, ", which text cannot hold"}));
     };
     lacks(!facts_.binary_ids.empty(), "binary ids");
-    lacks(has(facts_.kind, profile_kind::function_entry_only), "the function-entry-only flag");
+    lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
     lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
@@ -12549,10 +12657,22 @@ result<void> save(const profile& data, const std::string& path, const write_opti
 #include <vector>
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include <concepts>
 #include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
 
 #include <compare>
 #include <cstdint>
@@ -12668,67 +12788,6 @@ constexpr std::uint64_t spelled_hash(std::string_view text) noexcept {
 
 }  // namespace detail
 }  // namespace profcore::inline v1::sample
-
-namespace profcore::inline v1::sample {
-
-/// The sections of the extensible format. A file may hold others.
-enum class section_type : std::uint32_t {
-  invalid = 0,
-  summary = 1,
-  names = 2,
-  symbols = 3,
-  offsets = 4,
-  metadata = 5,
-  contexts = 6,
-  functions = 32,
-};
-
-/// An entry of an extensible file's table of sections.
-struct section {
-  section_type type = {};
-  std::uint64_t flags = 0;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-
-  bool has(std::uint64_t flag) const noexcept { return (flags & flag) != 0; }
-};
-
-/// The bits of `section::flags`. The upper half means something else in each type of section.
-namespace section_flag {
-inline constexpr std::uint64_t compressed = 1, flat = 2;
-// The summary.
-inline constexpr std::uint64_t partial = 1ULL << 32, context_sensitive = 1ULL << 33, flow_sensitive = 1ULL << 34,
-                               preinlined = 1ULL << 36, vtables = 1ULL << 37;
-// The names.
-inline constexpr std::uint64_t md5 = 1ULL << 32, fixed_length_md5 = 1ULL << 33, unique_suffixes = 1ULL << 34;
-// The offsets.
-inline constexpr std::uint64_t ordered = 1ULL << 32;
-// The metadata.
-inline constexpr std::uint64_t checksums = 1ULL << 32, attributes = 1ULL << 33;
-}  // namespace section_flag
-
-namespace detail {
-
-inline constexpr std::uint64_t raw_magic = 0x5350524f463432ff, extensible_magic = 0x5350524f46343204;
-inline constexpr std::uint32_t binary_version = 103;
-inline constexpr std::size_t section_entry_size = 32;
-
-}  // namespace detail
-}  // namespace profcore::inline v1::sample
-
-#include <cstdint>
-#include <vector>
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include <compare>
-#include <cstdint>
-#include <span>
-#include <string>
-#include <vector>
 
 // The model is plain values. Each list is in the order that its comment gives, without repeats. Readers and
 // the `..._at` members keep it so; after appending in any other order, call `normalize`.
@@ -12903,6 +12962,13 @@ struct profile {
   }
 };
 
+/// Such as `context-sensitive, probe-based`, or `line-based`.
+inline std::string to_string(const profile_kind& kind) {
+  return detail::concat({kind.context_sensitive ? "context-sensitive, " : "",
+                         kind.probe_based ? "probe-based" : "line-based", kind.preinlined ? ", pre-inlined" : "",
+                         kind.flow_sensitive ? ", flow-sensitive" : "", kind.partial ? ", partial" : ""});
+}
+
 /// `4` or `4.2`.
 inline std::string to_string(line_location at) {
   return at.discriminator == 0 ? detail::concat({at.offset}) : detail::concat({at.offset, ".", at.discriminator});
@@ -12952,79 +13018,184 @@ std::vector<const call_target*> hottest_first(const body_line& line) {
 
 }  // namespace profcore::inline v1::sample
 
-#include <bit>
-#include <cstdint>
-#include <cstring>
-#include <string_view>
-#include <vector>
+namespace profcore::inline v1::sample {
+namespace detail {
 
-// The fast path of the text parser. A profile is mostly short lines whose shape a processor cannot predict, so
-// numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
-namespace profcore::inline v1::sample::detail {
+/// The order of each list of the model. Inlinees have no context, and other functions no call site.
+struct model_order {
+  auto operator()(const std::string& a, const std::string& b) const noexcept { return a.compare(b) <=> 0; }
+  auto operator()(const call_target& a, const call_target& b) const noexcept { return a.name <=> b.name; }
+  auto operator()(const body_line& a, const body_line& b) const noexcept { return a.at <=> b.at; }
+  auto operator()(const vtable_count& a, const vtable_count& b) const noexcept {
+    return compare_site(a, b.at, b.name);
+  }
+  auto operator()(const function& a, const function& b) const noexcept {
+    return a.at != b.at ? a.at <=> b.at : compare_context(a, b.context, b.name);
+  }
+};
 
-/// Reads ahead of its position, so it needs `margin` bytes there.
-class line_scanner {
+template <class T>
+bool is_ordered(const std::vector<T>& items) noexcept {
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    if (model_order{}(items[i - 1], items[i]) >= 0) return false;
+  }
+  return true;
+}
+
+template <class Items>
+void move_to_end(std::remove_reference_t<Items>& to, Items&& from) {
+  if (to.empty()) return to.swap(from);
+  for (auto& item : from) to.push_back(std::move(item));
+}
+
+/// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
+template <class T, class Compare, class Join>
+void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
+  if (items.empty()) return;
+  detail::sort(items, [&](const T& a, const T& b) { return compare(a, b) < 0; });
+  std::size_t kept = 0;
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    if (compare(items[kept], items[i]) == 0) {
+      join(items[kept], items[i]);
+    } else if (++kept != i) {
+      items[kept] = std::move(items[i]);
+    }
+  }
+  items.resize(kept + 1);
+}
+
+/// `full_name`, cut short if it is very long, since an input can have it repeated for each of many conflicts.
+inline std::string brief_name(const function& samples) {
+  constexpr std::size_t longest = 4096;
+  std::string text;
+  const auto append = [&](const function_name& name) {
+    text += name.is_hashed() ? to_string(name) : name.text().substr(0, longest + 1);
+  };
+  for (const frame& caller : samples.context) {
+    if (text.size() > longest) break;
+    append(caller.name);
+    text += concat({":", to_string(caller.at), " @ "});
+  }
+  append(samples.name);
+  if (text.size() > longest) text.replace(longest, std::string::npos, "...");
+  return text;
+}
+
+/// What becomes of the attributes of a function that is listed twice.
+enum class attribute_rule : std::uint8_t { keep_first, unite };
+
+template <class = void>
+class normalizer {
  public:
-  static constexpr std::ptrdiff_t margin = 48;
+  std::vector<conflict> conflicts;
+  bool has_saturated = false;
+  function_name saturated_in;  ///< The first top-level function in which a sum did.
 
-  line_scanner(const char* next, const char* end) noexcept : next_(next), end_(end) {}
+  explicit normalizer(attribute_rule rule) noexcept : rule_(rule) {}
 
-  const char* position() const noexcept { return next_; }
-  bool has_margin() const noexcept { return end_ - next_ >= margin; }
-  bool is_sound() const noexcept { return sound_; }
-
-  std::size_t take_indentation() noexcept {
-    const char* const start = next_;
-    for (std::uint64_t others = 0; others == 0 && has_margin(); next_ += std::countr_zero(others) / 8)
-      others = load<std::uint64_t>(next_) ^ 0x2020202020202020;
-    return static_cast<std::size_t>(next_ - start);
-  }
-
-  /// Takes `NUM[.NUM]: `.
-  line_location take_location() noexcept {
-    line_location at{take_number()};
-    if (take('.')) at.discriminator = take_number();
-    require(at.offset <= max_line_offset);
-    require(load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
-    return at;
-  }
-
-  /// Takes at most seven digits. What must follow a number is not a digit, so a longer one makes the line unsound.
-  std::uint32_t take_number() noexcept {
-    std::uint64_t word = load<std::uint64_t>(next_) ^ 0x3030303030303030;
-    const std::uint64_t others = ((word + 0x7676767676767676) | word | 1ULL << 63) & 0x8080808080808080;
-    const int length = std::countr_zero(others) / 8;
-    require(length != 0);
-    next_ += length;
-    word = word << 8 << (56 - 8 * length);
-    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
-    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-    return static_cast<std::uint32_t>((word * (10000ULL << 32 | 1)) >> 32);
-  }
-
-  void take_line_end() noexcept { require(take('\n') || (take('\r') && take('\n'))); }
-
-  /// Takes `name` and a colon if they come next, with the margin after them.
-  bool take_name(std::string_view name) noexcept {
-    if (end_ - next_ - margin < static_cast<std::ptrdiff_t>(name.size()) || next_[name.size()] != ':') return false;
-    if (name.empty() || std::memcmp(next_, name.data(), name.size()) != 0) return false;
-    next_ += name.size() + 1;
-    return true;
+  void order(profile& samples) {
+    order(samples.functions, nullptr);
+    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
   }
 
  private:
-  bool take(char expected) noexcept {
-    if (*next_ != expected) return false;
-    ++next_;
-    return true;
+  void order(std::vector<function>& functions, const function* outermost) {
+    if (!is_ordered(functions)) join_repeats(functions, outermost);
+    for (function& each : functions) {
+      const function& top = outermost != nullptr ? *outermost : each;
+      order_counts(each.body, top);
+      for (body_line& line : each.body) order_counts(line.targets, top);
+      order_counts(each.vtables, top);
+      order(each.inlinees, &top);
+    }
   }
 
-  void require(bool holds) noexcept { sound_ &= holds; }
+  void add(std::uint64_t& sum, std::uint64_t count, const function& top) {
+    if (add_weighted(sum, count, 1) && !std::exchange(has_saturated, true)) saturated_in = top.name;
+  }
 
-  const char* next_;
-  const char* end_;
-  bool sound_ = true;
+  template <class T>
+  void order_counts(std::vector<T>& items, const function& top) {
+    if (is_ordered(items)) return;
+    sort_and_join(items, model_order{}, [&](T& kept, T& item) {
+      add(kept.count, item.count, top);
+      if constexpr (std::same_as<T, body_line>) move_to_end(kept.targets, item.targets);
+    });
+  }
+
+  void absorb(function& kept, function& other, const function* outermost) {
+    const function& top = outermost != nullptr ? *outermost : kept;
+    add(kept.total, other.total, top);
+    add(kept.head, other.head, top);
+    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
+    move_to_end(kept.body, other.body);
+    move_to_end(kept.inlinees, other.inlinees);
+    move_to_end(kept.vtables, other.vtables);
+  }
+
+  void join_repeats(std::vector<function>& functions, const function* outermost) {
+    const auto then = [](auto tie_break) {
+      return [=](const function& a, const function& b) {
+        const auto order = model_order{}(a, b);
+        return order != 0 ? order : tie_break(a, b);
+      };
+    };
+    sort_and_join(functions, then([](const function& a, const function& b) { return a.checksum <=> b.checksum; }),
+                  [&](function& kept, function& other) { absorb(kept, other, outermost); });
+    if (is_ordered(functions)) return;
+    // What is left differs in checksum. The heaviest goes first, and one without a checksum last, to join it.
+    const auto rank = then([](const function& a, const function& b) {
+      return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
+    });
+    detail::sort(functions, [&](const function& a, const function& b) { return rank(a, b) < 0; });
+    sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
+      if (other.checksum == 0) return absorb(kept, other, outermost);
+      const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";
+      conflicts.push_back(
+          {brief_name(kept) + place,
+           concat({"Function hash mismatch: checksum ", kept.checksum, " against ", other.checksum}), kept.total,
+           other.total});
+    });
+  }
+
+  attribute_rule rule_;
 };
+
+template <class = void>
+bool is_normal(const profile& samples) {
+  bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols);
+  for (const function& top : samples.functions) {
+    walk(top, [&](const function& each) {
+      ordered = ordered && is_ordered(each.body) && is_ordered(each.inlinees) && is_ordered(each.vtables);
+      for (const body_line& line : each.body) ordered = ordered && is_ordered(line.targets);
+    });
+  }
+  return ordered;
+}
+
+}  // namespace detail
+
+/// Puts every list in order and sums what is listed twice, keeping the attributes of the first.
+/// Of copies whose checksums clash, the larger total is kept, then the smaller checksum; the rest are returned.
+template <class Deferred = void>
+std::vector<conflict> normalize(profile& samples) {
+  detail::normalizer<Deferred> lists(detail::attribute_rule::keep_first);
+  lists.order(samples);
+  return std::move(lists.conflicts);
+}
+
+}  // namespace profcore::inline v1::sample
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
 
 /// Remembers which function was last inlined at a place in another. It nearly always is the same again, and
 /// comparing a name is cheaper than finding its end, hashing it and looking it up.
@@ -13056,9 +13227,7 @@ class callee_guesses {
       found = look_up(caller, site);
       guesses_[from.guess].successors[from.is_after] = found;
     }
-#if defined(__GNUC__)
-    for (const std::uint32_t coming : guesses_[found].successors) __builtin_prefetch(guesses_[coming].text.data());
-#endif
+    for (const std::uint32_t coming : guesses_[found].successors) prefetch(guesses_[coming].text.data());
     return found;
   }
 
@@ -13229,11 +13398,213 @@ PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t li
               {"inlinees or contexts nest deeper than the limit of ", limit, " (max_nesting)"});
 }
 
+PROFCORE_DETAIL_COLD inline diagnostic counter_overflow(const function_name& function) {
+  return fail(errc::overflow, {to_string(function), ": Counter overflow; the count stops at 2^64-1"});
+}
+
 PROFCORE_DETAIL_COLD inline diagnostic too_many_records(location where) {
   return fail(errc::limit_exceeded, where, {"the profile holds more than 2^31 counts"});
 }
 
 }  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample::detail {
+
+/// Builds the model from records. Every list is reserved whole before it is filled, so that pointers into it last.
+template <class Deferred = void>
+class assembler {
+ public:
+  assembler(std::span<const record> records, const dictionary<Deferred>& names)
+      : records_(records), names_(names), nodes_(records.size()) {}
+
+  /// In the order of the records, and with any repeats.
+  std::vector<function> functions() && {
+    constexpr std::size_t ahead = 16;
+    count_children();
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      // Copying a name counts its owners, and that stalls until the count is in the cache.
+      if (i + ahead < records_.size()) prefetch(names_[records_[i + ahead].name].text().data());
+      add(records_[i], nodes_[i]);
+    }
+    return std::move(tops_);
+  }
+
+ private:
+  struct node {
+    std::uint32_t lines = 0, callees = 0;
+    void* made = nullptr;
+  };
+
+  bool is_top(const record& each) const noexcept {
+    return each.parent == no_index || records_[each.parent].kind == record_kind::frame;
+  }
+  template <class Owner = function>
+  Owner& owner_of(const record& each) const noexcept {
+    return *static_cast<Owner*>(nodes_[each.parent].made);
+  }
+
+  void count_children() {
+    std::size_t tops = 0;
+    for (const record& each : records_) {
+      if (each.kind == record_kind::function && is_top(each)) {
+        ++tops;
+      } else if (each.kind == record_kind::function || each.kind == record_kind::target) {
+        ++nodes_[each.parent].callees;
+      } else if (each.kind == record_kind::line) {
+        ++nodes_[each.parent].lines;
+      }
+    }
+    tops_.reserve(tops);
+  }
+
+  void add(const record& each, node& self) {
+    if (each.kind == record_kind::function) {
+      add_function(each, self);
+    } else if (each.kind == record_kind::line) {
+      body_line& line = owner_of(each).body.emplace_back(body_line{each.at, each.count});
+      line.targets.reserve(self.callees);
+      self.made = &line;
+    } else if (each.kind == record_kind::target) {
+      owner_of<body_line>(each).targets.push_back({names_[each.name], each.count});
+    } else if (each.kind == record_kind::vtable) {
+      owner_of(each).vtables.push_back({each.at, names_[each.name], each.count});
+    } else if (each.kind == record_kind::head) {
+      owner_of(each).head = each.count;
+    } else if (each.kind == record_kind::attributes) {
+      owner_of(each).attributes |= static_cast<std::uint32_t>(each.count);
+    }
+  }
+
+  void add_function(const record& each, node& self) {
+    function& made = (is_top(each) ? tops_ : owner_of(each).inlinees).emplace_back();
+    made.name = names_[each.name];
+    made.total = each.count;
+    made.checksum = names_.checksum(each.checksum);
+    made.at = each.at;
+    made.body.reserve(self.lines);
+    made.inlinees.reserve(self.callees);
+    self.made = &made;
+    if (!is_top(each)) return;
+    std::size_t depth = 0;
+    for (std::uint32_t up = each.parent; up != no_index; up = records_[up].parent) ++depth;
+    made.context.resize(depth);
+    for (std::uint32_t up = each.parent; up != no_index; up = records_[up].parent)
+      made.context[--depth] = {names_[records_[up].name], records_[up].at};
+  }
+
+  std::span<const record> records_;
+  const dictionary<Deferred>& names_;
+  std::vector<node> nodes_;
+  std::vector<function> tops_;
+};
+
+/// Takes the records of a list as functions, in their order and with any repeats.
+template <class Deferred>
+std::vector<function> assemble(record_list<Deferred>& list) {
+  std::vector<function> functions = assembler<Deferred>(list.records, list.names).functions();
+  list.records.clear();
+  return functions;
+}
+
+/// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
+template <class Deferred = void>
+std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file) {
+  normalizer<Deferred> lists(attribute_rule::unite);
+  lists.order(samples);
+  if (lists.has_saturated) warn(on_warning, counter_overflow(lists.saturated_in).in_file(file));
+  if (!lists.conflicts.empty()) warn(on_warning, conflict_warning(lists.conflicts).in_file(file));
+  return std::move(lists.conflicts);
+}
+
+/// Gives each name that the records use the id `new_id(id)`, which is asked once.
+template <class Deferred>
+void map_names(record_list<Deferred>& list, function_ref<std::uint32_t(std::uint32_t)> new_id) {
+  std::vector<std::uint32_t> ids(list.names.size(), no_index);
+  ids[0] = 0;
+  for (record& each : list.records) {
+    if (ids[each.name] == no_index) ids[each.name] = new_id(each.name);
+    each.name = ids[each.name];
+  }
+}
+
+/// Replaces each hash by the name that it is the hash of. Only names that the records use may spell one, since
+/// the dictionary also holds those of inputs that failed.
+template <class Deferred>
+void spell_hashes(record_list<Deferred>& list) {
+  const dictionary<Deferred>& names = list.names;
+  std::uint32_t hashes = 0;
+  for (std::uint32_t id = 0; id < names.size(); ++id) hashes += names[id].is_hashed() ? 1U : 0U;
+  if (hashes == 0 || hashes + 1 == names.size()) return;
+  table<std::uint64_t, std::uint32_t> spellings;
+  map_names(list, [&](std::uint32_t id) {
+    if (names[id].is_hashed()) return id;
+    const auto slot = spellings.insert(names[id].hash());
+    if (slot.is_new || names[id] < names[slot.value]) slot.value = id;
+    return id;
+  });
+  map_names(list, [&](std::uint32_t id) {
+    const std::uint32_t* spelled = names[id].is_hashed() ? spellings.find(names[id].hash()) : nullptr;
+    return spelled != nullptr ? *spelled : id;
+  });
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+
+namespace profcore::inline v1::sample {
+
+/// The sections of the extensible format. A file may hold others.
+enum class section_type : std::uint32_t {
+  invalid = 0,
+  summary = 1,
+  names = 2,
+  symbols = 3,
+  offsets = 4,
+  metadata = 5,
+  contexts = 6,
+  functions = 32,
+};
+
+/// An entry of an extensible file's table of sections.
+struct section {
+  section_type type = {};
+  std::uint64_t flags = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  bool has(std::uint64_t flag) const noexcept { return (flags & flag) != 0; }
+};
+
+/// The bits of `section::flags`. The upper half means something else in each type of section.
+namespace section_flag {
+inline constexpr std::uint64_t compressed = 1, flat = 2;
+// The summary.
+inline constexpr std::uint64_t partial = 1ULL << 32, context_sensitive = 1ULL << 33, flow_sensitive = 1ULL << 34,
+                               preinlined = 1ULL << 36, vtables = 1ULL << 37;
+// The names.
+inline constexpr std::uint64_t md5 = 1ULL << 32, fixed_length_md5 = 1ULL << 33, unique_suffixes = 1ULL << 34;
+// The offsets.
+inline constexpr std::uint64_t ordered = 1ULL << 32;
+// The metadata.
+inline constexpr std::uint64_t checksums = 1ULL << 32, attributes = 1ULL << 33;
+}  // namespace section_flag
+
+namespace detail {
+
+inline constexpr std::uint64_t raw_magic = 0x5350524f463432ff, extensible_magic = 0x5350524f46343204;
+inline constexpr std::uint32_t binary_version = 103;
+inline constexpr std::size_t section_entry_size = 32;
+
+}  // namespace detail
+}  // namespace profcore::inline v1::sample
+
+#include <cstdint>
+#include <vector>
 
 namespace profcore::inline v1::sample::detail {
 
@@ -13523,6 +13894,7 @@ class extensible_parser {
   /// Everything that is needed to read a function.
   result<void> read_tables(const warning_handler& on_warning) {
     PROFCORE_DETAIL_TRY(read_section_table(on_warning));
+    PROFCORE_DETAIL_TRY(check_inflated_size());
     PROFCORE_DETAIL_TRY(for_each(section_type::summary, [](cursor& in, const section&) {
       skip_summary(in);
       return in.status();
@@ -13565,7 +13937,7 @@ class extensible_parser {
 
   /// A compressed section is inflated into `inflated`, unless that holds it already.
   result<cursor> open(const section& entry, byte_buffer& inflated) {
-    cursor in(file_.subspan(to_size(entry.offset), to_size(entry.size)), std::endian::little, entry.offset);
+    cursor in = stored(entry);
     if (!entry.has(section_flag::compressed) || entry.size == 0) return in;
     if (!inflated.empty()) return cursor(inflated.bytes());
     const std::uint64_t plain_size = in.uleb("a section's size");
@@ -13573,7 +13945,6 @@ class extensible_parser {
     if (!in) return in.error();
     byte_buffer plain;
     PROFCORE_DETAIL_TRY(inflate_zlib(packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
-    bounds_.max_inflated_bytes -= plain_size;
     inflated = std::move(plain);
     return cursor(inflated.bytes());
   }
@@ -13587,10 +13958,28 @@ class extensible_parser {
   }
 
  private:
+  cursor stored(const section& entry) const noexcept {
+    return cursor(file_.subspan(to_size(entry.offset), to_size(entry.size)), std::endian::little, entry.offset);
+  }
+
+  /// The limit is for all sections together, and is applied before any of them is inflated.
+  result<void> check_inflated_size() const {
+    std::uint64_t total = 0;
+    for (const section& entry : sections) {
+      if (!entry.has(section_flag::compressed) || known_flags(entry.type) == 0) continue;
+      total = saturating_add(total, stored(entry).uleb("a section's size"));
+      if (total <= bounds_.max_inflated_bytes) continue;
+      return fail(errc::limit_exceeded, at_offset(entry.offset),
+                  {"the sections inflate to more than the limit of ", bounds_.max_inflated_bytes,
+                   " bytes (max_inflated_bytes)"});
+    }
+    return {};
+  }
+
   result<void> read_section_table(const warning_handler& on_warning) {
     cursor in(file_);
     PROFCORE_DETAIL_TRY(read_magic_and_version(in));
-    std::uint64_t room = file_.size(), tables_seen = 0;
+    std::uint64_t room = file_.size();
     for (std::size_t left = in.count(in.u64("the number of sections"), section_entry_size, "the table of sections");
          left > 0; --left) {
       const location where = in.where();
@@ -13605,23 +13994,27 @@ class extensible_parser {
       if (entry.size > room) return fail(errc::malformed, where, {"the sections overlap"});
       room -= entry.size;
       sections.push_back(entry);
-      if (known_flags(entry.type) == 0) {
-        if (entry.size != 0)
-          warn(on_warning, fail(errc::data_loss, where, {"a section of the unknown type ", type, " is left out"}));
-        continue;
+      if (known_flags(entry.type) != 0) {
+        PROFCORE_DETAIL_TRY(check_known(entry, where));
+        note_flags(entry);
+      } else if (entry.size != 0) {
+        warn(on_warning, fail(errc::data_loss, where, {"a section of the unknown type ", type, " is left out"}));
       }
-      if (entry.size != 0 && (entry.flags & ~known_flags(entry.type)) != 0)
-        return fail(errc::unsupported, where,
-                    {"the section of type ", type, " has unknown flags: ", hex{entry.flags}});
-      if (entry.type == section_type::summary || entry.type == section_type::names ||
-          entry.type == section_type::contexts) {
-        if ((tables_seen >> type & 1) != 0)
-          return fail(errc::malformed, where, {"a second section of type ", type});
-        tables_seen |= std::uint64_t{1} << type;
-      }
-      note_flags(entry);
     }
     return in.status();
+  }
+
+  result<void> check_known(const section& entry, location where) {
+    const auto type = static_cast<std::uint32_t>(entry.type);
+    if (entry.size != 0 && (entry.flags & ~known_flags(entry.type)) != 0)
+      return fail(errc::unsupported, where,
+                  {"the section of type ", type, " has unknown flags: ", hex{entry.flags}});
+    const bool is_single = entry.type == section_type::summary || entry.type == section_type::names ||
+                           entry.type == section_type::contexts;
+    if (is_single && (types_seen_ >> type & 1) != 0)
+      return fail(errc::malformed, where, {"a second section of type ", type});
+    types_seen_ |= std::uint64_t{1} << type;
+    return {};
   }
 
   void note_flags(const section& entry) noexcept {
@@ -13637,270 +14030,8 @@ class extensible_parser {
 
   byte_span file_;
   limits bounds_;
+  std::uint64_t types_seen_ = 0;
 };
-
-}  // namespace profcore::inline v1::sample::detail
-
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::sample {
-namespace detail {
-
-/// The order of each list of the model. Inlinees have no context, and other functions no call site.
-struct model_order {
-  auto operator()(const std::string& a, const std::string& b) const noexcept { return a.compare(b) <=> 0; }
-  auto operator()(const call_target& a, const call_target& b) const noexcept { return a.name <=> b.name; }
-  auto operator()(const body_line& a, const body_line& b) const noexcept { return a.at <=> b.at; }
-  auto operator()(const vtable_count& a, const vtable_count& b) const noexcept {
-    return compare_site(a, b.at, b.name);
-  }
-  auto operator()(const function& a, const function& b) const noexcept {
-    return a.at != b.at ? a.at <=> b.at : compare_context(a, b.context, b.name);
-  }
-};
-
-template <class T>
-bool is_ordered(const std::vector<T>& items) noexcept {
-  for (std::size_t i = 1; i < items.size(); ++i) {
-    if (model_order{}(items[i - 1], items[i]) >= 0) return false;
-  }
-  return true;
-}
-
-template <class T>
-void move_to_end(std::vector<T>& to, std::vector<T>& from) {
-  if (to.empty()) return to.swap(from);
-  for (T& item : from) to.push_back(std::move(item));
-}
-
-/// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
-template <class T, class Compare, class Join>
-void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
-  if (items.empty()) return;
-  detail::sort(items, [&](const T& a, const T& b) { return compare(a, b) < 0; });
-  std::size_t kept = 0;
-  for (std::size_t i = 1; i < items.size(); ++i) {
-    if (compare(items[kept], items[i]) == 0) {
-      join(items[kept], items[i]);
-    } else if (++kept != i) {
-      items[kept] = std::move(items[i]);
-    }
-  }
-  items.resize(kept + 1);
-}
-
-template <class = void>
-class normalizer {
- public:
-  std::vector<conflict> conflicts;
-
-  void order(std::vector<function>& functions, const function* outermost = nullptr) {
-    if (!is_ordered(functions)) join_repeats(functions, outermost);
-    for (function& each : functions) {
-      order_counts(each.body, [](body_line& kept, body_line& line) { move_to_end(kept.targets, line.targets); });
-      for (body_line& line : each.body) order_counts(line.targets, [](call_target&, call_target&) {});
-      order_counts(each.vtables, [](vtable_count&, vtable_count&) {});
-      order(each.inlinees, outermost != nullptr ? outermost : &each);
-    }
-  }
-
- private:
-  template <class T, class Join>
-  static void order_counts(std::vector<T>& items, Join join_rest) {
-    if (is_ordered(items)) return;
-    sort_and_join(items, model_order{}, [&](T& kept, T& item) {
-      kept.count = saturating_add(kept.count, item.count);
-      join_rest(kept, item);
-    });
-  }
-
-  static void absorb(function& kept, function& other) {
-    kept.total = saturating_add(kept.total, other.total);
-    kept.head = saturating_add(kept.head, other.head);
-    move_to_end(kept.body, other.body);
-    move_to_end(kept.inlinees, other.inlinees);
-    move_to_end(kept.vtables, other.vtables);
-  }
-
-  void join_repeats(std::vector<function>& functions, const function* outermost) {
-    const auto then = [](auto tie_break) {
-      return [=](const function& a, const function& b) {
-        const auto order = model_order{}(a, b);
-        return order != 0 ? order : tie_break(a, b);
-      };
-    };
-    sort_and_join(functions, then([](const function& a, const function& b) { return a.checksum <=> b.checksum; }),
-                  absorb);
-    if (is_ordered(functions)) return;
-    // What is left differs in checksum. The heaviest goes first, and one without a checksum last, to join it.
-    const auto rank = then([](const function& a, const function& b) {
-      return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
-    });
-    detail::sort(functions, [&](const function& a, const function& b) { return rank(a, b) < 0; });
-    sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
-      if (other.checksum == 0) return absorb(kept, other);
-      const std::string place = outermost != nullptr ? concat({" inlined in ", full_name(*outermost)}) : "";
-      conflicts.push_back(
-          {full_name(kept) + place,
-           concat({"Function hash mismatch: checksum ", kept.checksum, " against ", other.checksum}), kept.total,
-           other.total});
-    });
-  }
-};
-
-template <class = void>
-bool is_normal(const profile& samples) {
-  bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols);
-  for (const function& top : samples.functions) {
-    walk(top, [&](const function& each) {
-      ordered = ordered && is_ordered(each.body) && is_ordered(each.inlinees) && is_ordered(each.vtables);
-      for (const body_line& line : each.body) ordered = ordered && is_ordered(line.targets);
-    });
-  }
-  return ordered;
-}
-
-}  // namespace detail
-
-/// Puts every list in order and sums what is listed twice, keeping the attributes of the first.
-/// Of copies whose checksums clash, the larger total is kept, then the smaller checksum; the rest are returned.
-template <class Deferred = void>
-std::vector<conflict> normalize(profile& samples) {
-  detail::normalizer<Deferred> lists;
-  lists.order(samples.functions);
-  detail::sort_and_join(samples.symbols, detail::model_order{}, [](std::string&, std::string&) {});
-  return std::move(lists.conflicts);
-}
-
-}  // namespace profcore::inline v1::sample
-
-#include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::sample::detail {
-
-/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
-template <class Deferred = void>
-class tally {
- public:
-  /// Returns the first sum that saturated, or `no_index`.
-  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
-    std::uint32_t saturated = no_index, previous = no_index;
-    places_.resize(records.size());
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      const record& key = records[i];
-      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
-      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
-      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
-      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
-        place = find_or_add(key, parent);
-        if (previous != no_index) successors_[previous] = place;
-      }
-      previous = places_[i] = place;
-      if (key.kind == record_kind::attributes) [[unlikely]] {
-        sums_[place].count |= key.count;
-      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
-        saturated = place;
-      }
-    }
-    return saturated;
-  }
-
-  std::span<const record> sums() const noexcept { return sums_; }
-  /// Leaves the tally empty.
-  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
-
-  /// The top-level function that a sum belongs to.
-  const record& function_of(std::uint32_t place) const noexcept {
-    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
-      place = sums_[place].parent;
-    return sums_[place];
-  }
-
- private:
-  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
-    key.parent = parent;
-    const std::uint64_t hash = key.hash(index_.seed());
-    const std::uint32_t found =
-        index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
-    if (found != no_index) return found;
-    const auto place = static_cast<std::uint32_t>(sums_.size());
-    key.count = 0;
-    sums_.push_back(key);
-    successors_.push_back(no_index);
-    index_.insert(hash, place);
-    return place;
-  }
-
-  std::vector<record> sums_;
-  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
-  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
-  hash_index index_;
-};
-
-/// The functions that the records describe, in the order of the records and with any repeats.
-template <class Deferred = void>
-std::vector<function> assemble(std::span<const record> records, const dictionary<Deferred>& names) {
-  // Every list is reserved whole before it is filled, so that pointers into it last.
-  struct node {
-    std::uint32_t lines = 0, callees = 0;
-    void* made = nullptr;
-  };
-  std::vector<node> nodes(records.size());
-  const auto is_top = [&](const record& each) {
-    return each.parent == no_index || records[each.parent].kind == record_kind::frame;
-  };
-  std::size_t tops = 0;
-  for (const record& each : records) {
-    if (each.kind == record_kind::function && is_top(each)) {
-      ++tops;
-    } else if (each.kind == record_kind::function || each.kind == record_kind::target) {
-      ++nodes[each.parent].callees;
-    } else if (each.kind == record_kind::line) {
-      ++nodes[each.parent].lines;
-    }
-  }
-  std::vector<function> functions;
-  functions.reserve(tops);
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    const record& each = records[i];
-    const auto owner = [&]() -> function& { return *static_cast<function*>(nodes[each.parent].made); };
-    if (each.kind == record_kind::function) {
-      function& made = (is_top(each) ? functions : owner().inlinees).emplace_back();
-      made.name = names[each.name];
-      made.total = each.count;
-      made.checksum = names.checksum(each.checksum);
-      made.at = each.at;
-      made.body.reserve(nodes[i].lines);
-      made.inlinees.reserve(nodes[i].callees);
-      nodes[i].made = &made;
-      if (!is_top(each)) continue;
-      std::size_t depth = 0;
-      for (std::uint32_t up = each.parent; up != no_index; up = records[up].parent) ++depth;
-      made.context.resize(depth);
-      for (std::uint32_t up = each.parent; up != no_index; up = records[up].parent)
-        made.context[--depth] = {names[records[up].name], records[up].at};
-    } else if (each.kind == record_kind::line) {
-      owner().body.push_back({each.at, each.count});
-      owner().body.back().targets.reserve(nodes[i].callees);
-      nodes[i].made = &owner().body.back();
-    } else if (each.kind == record_kind::target) {
-      static_cast<body_line*>(nodes[each.parent].made)->targets.push_back({names[each.name], each.count});
-    } else if (each.kind == record_kind::vtable) {
-      owner().vtables.push_back({each.at, names[each.name], each.count});
-    } else if (each.kind == record_kind::head) {
-      owner().head = saturating_add(owner().head, each.count);
-    } else if (each.kind == record_kind::attributes) {
-      owner().attributes |= static_cast<std::uint32_t>(each.count);
-    }
-  }
-  return functions;
-}
 
 }  // namespace profcore::inline v1::sample::detail
 
@@ -13913,20 +14044,20 @@ template <class Deferred = void>
 class basic_extensible_reader {
  public:
   /// Reads the file's tables, but no function. `file` must outlive the reader; `name` is for messages.
-  static result<basic_extensible_reader> open(byte_span file, const read_options& options = {},
-                                              std::string name = {}) {
-    const file_format format = detail::sniff(file);
+  static result<basic_extensible_reader> open(byte_span file, std::string name = {},
+                                              const read_options& options = {}) {
+    const file_format format = sniff(file);
     if (format != file_format::sample_extensible) {
-      return detail::fail(errc::unsupported,
-                          {"only the extensible format has sections and offsets; this is ", to_string(format)})
+      return fail(errc::unsupported,
+                  {"only the extensible format has sections and offsets; this is ", to_string(format)})
           .in_file(name);
     }
-    basic_extensible_reader reader(file, options.limits, std::move(name));
+    basic_extensible_reader reader(file, options, std::move(name));
     const auto on_warning = [&](const diagnostic& warning) {
-      detail::warn(options.on_warning, warning.in_file(reader.name_));
+      warn(options.on_warning, warning.in_file(reader.name_));
     };
-    PROFCORE_DETAIL_TRY(detail::in_file(reader.parser_.read_tables(on_warning), reader.name_));
-    PROFCORE_DETAIL_TRY(detail::in_file(reader.read_offsets(), reader.name_));
+    PROFCORE_DETAIL_TRY(in_file(reader.parser_.read_tables(on_warning), reader.name_));
+    PROFCORE_DETAIL_TRY(in_file(reader.read_offsets(), reader.name_));
     return reader;
   }
 
@@ -13935,14 +14066,13 @@ class basic_extensible_reader {
 
   /// The function, or each of its contexts; `errc::not_found` if there is none. A name also finds its hash.
   result<std::vector<function>> find(const function_name& name) {
-    const std::vector<place>* found = places_.find(list_[0].names.find(detail::name_key::of(name)));
+    const std::vector<place>* found = places_.find(list_[0].names.find(name_key::of(name)));
     if (found == nullptr) found = places_.find(list_[0].names.find({{}, name.hash()}));
-    if (found == nullptr)
-      return detail::fail(errc::not_found, {"no samples of ", detail::quoted{to_string(name)}}).in_file(name_);
+    if (found == nullptr) return fail(errc::not_found, {"no samples of ", quoted{to_string(name)}}).in_file(name_);
     parser_.parts.clear_records();
-    for (const place& each : *found) PROFCORE_DETAIL_TRY(detail::in_file(read_at(each), name_));
-    profile loaded{.functions = detail::assemble(list_[0].records, list_[0].names)};
-    normalize(loaded);
+    for (const place& each : *found) PROFCORE_DETAIL_TRY(in_file(read_at(each), name_));
+    profile loaded{.functions = assemble(list_[0])};
+    sum_repeats<Deferred>(loaded, on_warning_, name_);
     return std::move(loaded.functions);
   }
 
@@ -13950,21 +14080,24 @@ class basic_extensible_reader {
   /// A function lies between its own offset and the next one in its section.
   struct place {
     std::size_t section = 0;
-    std::uint64_t offset = 0, end = detail::max_u64;
+    std::uint64_t offset = 0, end = max_u64;
     std::uint32_t key = 0;
   };
 
-  basic_extensible_reader(byte_span file, const limits& bounds, std::string name)
-      : list_(1), parser_(file, list_[0], bounds), name_(std::move(name)) {}
+  basic_extensible_reader(byte_span file, const read_options& options, std::string name)
+      : list_(1),
+        parser_(file, list_[0], options.limits),
+        name_(std::move(name)),
+        on_warning_(options.on_warning) {}
 
   result<void> read_offsets() {
     const std::vector<section>& table = parser_.sections;
     inflated_.resize(table.size());
     std::size_t functions = 0;  // The nth table of offsets is for the nth section of functions.
-    return parser_.for_each(section_type::offsets, [&](detail::cursor& in, const section&) -> result<void> {
+    return parser_.for_each(section_type::offsets, [&](cursor& in, const section&) -> result<void> {
       while (functions < table.size() && table[functions].type != section_type::functions) ++functions;
       if (functions == table.size())
-        return detail::fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
+        return fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
       std::vector<place> listed(in.count(in.uleb("the number of offsets"), 2, "the offset table"),
                                 place{functions++});
       for (place& each : listed) {
@@ -13982,24 +14115,24 @@ class basic_extensible_reader {
 
   result<void> read_at(const place& where) {
     const section& entry = parser_.sections[where.section];
-    result<detail::cursor> all = parser_.open(entry, inflated_[where.section]);
+    result<cursor> all = parser_.open(entry, inflated_[where.section]);
     if (!all) return all.error();
     all->seek(where.offset, "a function");
-    detail::cursor in =
-        all->sub(where.end == detail::max_u64 ? all->remaining() : where.end - where.offset, "a function");
-    detail::cursor ahead = in;
+    cursor in = all->sub(where.end == max_u64 ? all->remaining() : where.end - where.offset, "a function");
+    cursor ahead = in;
     ahead.uleb("a head count");
     if (std::uint32_t key = 0; parser_.parts.read_key(ahead, key) && key != where.key)
-      return parser_.placed(
-          detail::fail(errc::malformed, in.where(), {"the offset table leads to another function"}), entry);
+      return parser_.placed(fail(errc::malformed, in.where(), {"the offset table leads to another function"}),
+                            entry);
     return parser_.placed(parser_.parts.read_function(in), entry);
   }
 
-  std::vector<detail::record_list<Deferred>> list_;  // One, at an address that survives a move.
-  detail::extensible_parser<Deferred> parser_;
+  std::vector<record_list<Deferred>> list_;  // One, at an address that survives a move.
+  extensible_parser<Deferred> parser_;
   std::string name_;
-  detail::table<std::uint32_t, std::vector<place>> places_;
-  std::vector<detail::byte_buffer> inflated_;
+  warning_handler on_warning_;
+  table<std::uint32_t, std::vector<place>> places_;
+  std::vector<byte_buffer> inflated_;
 };
 
 }  // namespace detail
@@ -14175,7 +14308,7 @@ std::vector<conflict> nest(profile& samples, const nest_options& options = {}) {
   if (!detail::has_contexts(samples)) return conflicts;
   samples.kind.context_sensitive = false;
   samples.functions = detail::nester<Deferred>(std::move(samples.functions), options).run();
-  for (conflict& each : normalize(samples)) conflicts.push_back(std::move(each));
+  detail::move_to_end(conflicts, normalize(samples));
   return conflicts;
 }
 
@@ -14196,12 +14329,12 @@ std::vector<conflict> reduce_cold_contexts(profile& samples, const cold_context_
     }
   }
   std::vector<conflict> conflicts = normalize(samples);
-  for (conflict& each : normalize(cold)) conflicts.push_back(std::move(each));
+  detail::move_to_end(conflicts, normalize(cold));
   std::erase_if(cold.functions, [&](const function& each) {
     return options.trim && each.total < options.threshold && samples.find(each.name, each.context) == nullptr;
   });
   detail::move_to_end(samples.functions, cold.functions);
-  for (conflict& each : normalize(samples)) conflicts.push_back(std::move(each));
+  detail::move_to_end(conflicts, normalize(samples));
   return conflicts;
 }
 
@@ -14398,11 +14531,86 @@ class gcov_parser {
 
 }  // namespace profcore::inline v1::sample::detail
 
-#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+// The fast path of the text parser. A profile is mostly short lines whose shape a processor cannot predict, so
+// numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
+namespace profcore::inline v1::sample::detail {
+
+/// Reads ahead of its position, so it needs `margin` bytes there.
+class line_scanner {
+ public:
+  static constexpr std::ptrdiff_t margin = 48;
+
+  line_scanner(const char* next, const char* end) noexcept : next_(next), end_(end) {}
+
+  const char* position() const noexcept { return next_; }
+  bool has_margin() const noexcept { return end_ - next_ >= margin; }
+  bool is_sound() const noexcept { return sound_; }
+
+  std::size_t take_indentation() noexcept {
+    const char* const start = next_;
+    for (std::uint64_t others = 0; others == 0 && has_margin(); next_ += std::countr_zero(others) / 8)
+      others = load<std::uint64_t>(next_) ^ 0x2020202020202020;
+    return static_cast<std::size_t>(next_ - start);
+  }
+
+  /// Takes `NUM[.NUM]: `.
+  line_location take_location() noexcept {
+    line_location at{take_number()};
+    if (take('.')) at.discriminator = take_number();
+    require(at.offset <= max_line_offset);
+    require(load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
+    return at;
+  }
+
+  /// Takes at most seven digits. What must follow a number is not a digit, so a longer one makes the line unsound.
+  std::uint32_t take_number() noexcept {
+    std::uint64_t word = load<std::uint64_t>(next_) ^ 0x3030303030303030;
+    const std::uint64_t others = ((word + 0x7676767676767676) | word | 1ULL << 63) & 0x8080808080808080;
+    const int length = std::countr_zero(others) / 8;
+    require(length != 0);
+    next_ += length;
+    word = word << 8 << (56 - 8 * length);
+    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+    return static_cast<std::uint32_t>((word * (10000ULL << 32 | 1)) >> 32);
+  }
+
+  void take_line_end() noexcept { require(take('\n') || (take('\r') && take('\n'))); }
+
+  /// Takes `name` and a colon if they come next, with the margin after them.
+  bool take_name(std::string_view name) noexcept {
+    if (end_ - next_ - margin < static_cast<std::ptrdiff_t>(name.size()) || next_[name.size()] != ':') return false;
+    if (name.empty() || std::memcmp(next_, name.data(), name.size()) != 0) return false;
+    next_ += name.size() + 1;
+    return true;
+  }
+
+ private:
+  bool take(char expected) noexcept {
+    if (*next_ != expected) return false;
+    ++next_;
+    return true;
+  }
+
+  void require(bool holds) noexcept { sound_ &= holds; }
+
+  const char* next_;
+  const char* end_;
+  bool sound_ = true;
+};
+
+}  // namespace profcore::inline v1::sample::detail
 
 #include <cstdint>
 #include <string_view>
@@ -14815,16 +15023,7 @@ class text_parser {
 
 }  // namespace profcore::inline v1::sample::detail
 
-namespace profcore::inline v1::sample {
-
-/// Such as `context-sensitive, probe-based`, or `line-based`.
-inline std::string to_string(const profile_kind& kind) {
-  return detail::concat({kind.context_sensitive ? "context-sensitive, " : "",
-                         kind.probe_based ? "probe-based" : "line-based", kind.preinlined ? ", pre-inlined" : "",
-                         kind.flow_sensitive ? ", flow-sensitive" : "", kind.partial ? ", partial" : ""});
-}
-
-namespace detail {
+namespace profcore::inline v1::sample::detail {
 
 /// How a caller follows the reading of text. An error from either call ends it.
 struct text_observer {
@@ -14908,8 +15107,81 @@ result<input_info> parse(Stream& source, record_list<Deferred>& out, const read_
   return in_file(parse_input(in, out, named, observer), in.name());
 }
 
-}  // namespace detail
-}  // namespace profcore::inline v1::sample
+PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
+  return fail(errc::empty,
+              {"the file is empty; usually the tool that makes the profile failed, or matched no samples"})
+      .in_file(file);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
+template <class Deferred = void>
+class tally {
+ public:
+  /// Returns the first sum that saturated, or `no_index`.
+  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
+    std::uint32_t saturated = no_index, previous = no_index;
+    places_.resize(records.size());
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const record& key = records[i];
+      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
+      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
+      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
+      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
+        place = find_or_add(key, parent);
+        if (previous != no_index) successors_[previous] = place;
+      }
+      previous = places_[i] = place;
+      if (key.kind == record_kind::attributes) [[unlikely]] {
+        sums_[place].count |= key.count;
+      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
+        saturated = place;
+      }
+    }
+    return saturated;
+  }
+
+  std::span<const record> sums() const noexcept { return sums_; }
+  /// Leaves the tally empty.
+  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
+
+  /// The top-level function that a sum belongs to.
+  const record& function_of(std::uint32_t place) const noexcept {
+    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
+      place = sums_[place].parent;
+    return sums_[place];
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
+    key.parent = parent;
+    const std::uint64_t hash = key.hash(index_.seed());
+    const std::uint32_t found =
+        index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
+    if (found != no_index) return found;
+    const auto place = static_cast<std::uint32_t>(sums_.size());
+    key.count = 0;
+    sums_.push_back(key);
+    successors_.push_back(no_index);
+    index_.insert(hash, place);
+    return place;
+  }
+
+  std::vector<record> sums_;
+  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
+  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
+  hash_index index_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
 
 namespace profcore::inline v1::sample {
 
@@ -14936,12 +15208,7 @@ class basic_merger {
     const std::string name = detail::name_of(in);
     result<input_info> info = detail::parse(in, input_, {options_.limits, options_.on_warning});
     if (!info) return info;
-    if (info->format == file_format::empty) {
-      detail::warn(options_.on_warning,
-                   detail::fail(errc::empty, {"the file is empty; usually the tool that makes the profile "
-                                              "failed, or matched no samples"})
-                       .in_file(name));
-    }
+    if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
     PROFCORE_DETAIL_TRY(add_input(weight, name));
     return info;
   }
@@ -14962,9 +15229,8 @@ class basic_merger {
     for (std::uint32_t i = 0; i < other.symbols_.size(); ++i) symbols_.intern(other.symbols_[i]);
     const auto& theirs = other.input_.names;
     std::vector<std::uint32_t> ids(theirs.size());
-    for (std::uint32_t id = 0; id < ids.size(); ++id)
-      ids[id] = input_.names.intern(detail::name_key::of(theirs[id]));
-    for (detail::record& each : input_.records) {
+    for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    for (record& each : input_.records) {
       each.name = ids[each.name];
       if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
     }
@@ -14973,14 +15239,16 @@ class basic_merger {
 
   /// The sum so far. The merger is then empty.
   result<profile> finish() {
-    input_.records = std::vector<detail::record>();
-    std::vector<detail::record> sums = sums_.take_sums();
-    spell_hashes(sums);
-    if (options_.rename) apply_new_names(sums);
-    profile merged{std::exchange(kind_, {}), detail::assemble(sums, input_.names)};
+    input_.records = sums_.take_sums();
+    spell_hashes(input_);
+    if (options_.rename) {
+      map_names(input_, [&](std::uint32_t id) {
+        return input_.names.intern(options_.rename(to_string(input_.names[id])));
+      });
+    }
+    profile merged{std::exchange(kind_, {}), assemble(input_)};
     for (std::uint32_t i = 0; i < symbols_.size(); ++i) merged.symbols.emplace_back(symbols_[i]);
-    conflicts_ = normalize(merged);
-    if (!conflicts_.empty()) detail::warn(options_.on_warning, detail::conflict_warning(conflicts_));
+    conflicts_ = sum_repeats<Deferred>(merged, options_.on_warning, {});
     input_ = {};
     symbols_ = {};
     has_functions_ = false;
@@ -14995,17 +15263,15 @@ class basic_merger {
     const bool contexts_differ = kind.context_sensitive != kind_.context_sensitive;
     if (!has_functions_ || (!contexts_differ && kind.probe_based == kind_.probe_based)) return {};
     const std::string_view what = contexts_differ ? "CS" : "probe-based";
-    return detail::fail(
-               errc::incompatible,
-               {"cannot merge ", what, " profile with non-", what, " profile: this is ", to_string(kind), ", and ",
-                first_input_.empty() ? "an earlier input" : first_input_, " is ", to_string(kind_)})
+    return fail(errc::incompatible,
+                {"cannot merge ", what, " profile with non-", what, " profile: this is ", to_string(kind), ", and ",
+                 first_input_.empty() ? "an earlier input" : first_input_, " is ", to_string(kind_)})
         .in_file(file);
   }
 
   result<void> add_input(std::uint64_t weight, std::string_view file) {
-    if (weight == 0) return detail::fail(errc::invalid_argument, {"a weight must be at least 1"}).in_file(file);
-    if (sums_.sums().size() + input_.records.size() >= detail::no_index)
-      return detail::too_many_records({}).in_file(file);
+    if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"}).in_file(file);
+    if (sums_.sums().size() + input_.records.size() >= no_index) return too_many_records({}).in_file(file);
     const profile_kind& kind = input_.kind;
     if (input_.functions != 0) {
       PROFCORE_DETAIL_TRY(check_kind(kind, file));
@@ -15017,62 +15283,15 @@ class basic_merger {
     kind_.flow_sensitive |= kind.flow_sensitive;
     kind_.partial |= kind.partial;
     for (const std::string& symbol : input_.symbols) symbols_.intern(symbol);
-    sum(input_.records, weight, file);
+    if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
+      warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
   }
 
-  void sum(std::span<const detail::record> records, std::uint64_t weight, std::string_view file) {
-    const std::uint32_t saturated = sums_.add(records, weight);
-    if (saturated == detail::no_index) return;
-    const std::string name = to_string(input_.names[sums_.function_of(saturated).name]);
-    detail::warn(
-        options_.on_warning,
-        detail::fail(errc::overflow, {name, ": Counter overflow; the count stops at 2^64-1"}).in_file(file));
-  }
-
-  /// Gives each name that the sums use the id `new_id(id)`, and sums again if that changed any.
-  void map_names(std::vector<detail::record>& sums, detail::function_ref<std::uint32_t(std::uint32_t)> new_id) {
-    std::vector<std::uint32_t> ids(input_.names.size(), detail::no_index);
-    ids[0] = 0;
-    bool changed = false;
-    for (detail::record& each : sums) {
-      if (ids[each.name] == detail::no_index) ids[each.name] = new_id(each.name);
-      changed |= ids[each.name] != each.name;
-      each.name = ids[each.name];
-    }
-    if (!changed) return;
-    sum(sums, 1, {});
-    sums = sums_.take_sums();
-  }
-
-  // Only names that the sums use may spell a hash: the dictionary also holds those of inputs that failed.
-  void spell_hashes(std::vector<detail::record>& sums) {
-    const auto& names = input_.names;
-    bool has_hashes = false;
-    for (std::uint32_t id = 0; id < names.size(); ++id) has_hashes |= names[id].is_hashed();
-    if (!has_hashes) return;
-    detail::table<std::uint64_t, std::uint32_t> spellings;
-    map_names(sums, [&](std::uint32_t id) {
-      if (names[id].is_hashed()) return id;
-      const auto slot = spellings.insert(names[id].hash());
-      if (slot.is_new || names[id] < names[slot.value]) slot.value = id;
-      return id;
-    });
-    map_names(sums, [&](std::uint32_t id) {
-      const std::uint32_t* spelled = names[id].is_hashed() ? spellings.find(names[id].hash()) : nullptr;
-      return spelled != nullptr ? *spelled : id;
-    });
-  }
-
-  void apply_new_names(std::vector<detail::record>& sums) {
-    map_names(sums,
-              [&](std::uint32_t id) { return input_.names.intern(options_.rename(to_string(input_.names[id]))); });
-  }
-
   merge_options options_;
-  detail::record_list<Deferred> input_;
-  detail::tally<Deferred> sums_;
-  detail::string_pool symbols_;
+  record_list<Deferred> input_;
+  tally<Deferred> sums_;
+  string_pool symbols_;
   profile_kind kind_;
   std::string first_input_;
   bool has_functions_ = false;
@@ -15107,11 +15326,11 @@ inline constexpr std::uint32_t hot_cutoff = 990000, cold_cutoff = 999999;
 
 /// The figures by which a compiler tells hot from cold. The counts are those of body lines, in inlinees too.
 struct summary {
-  std::uint64_t total_count = 0;
-  std::uint64_t max_count = 0;
+  std::uint64_t functions = 0;
+  std::uint64_t counters = 0;            ///< The number of body lines.
   std::uint64_t max_function_count = 0;  ///< The largest head count.
-  std::uint64_t num_counts = 0;
-  std::uint64_t num_functions = 0;
+  std::uint64_t max_count = 0;
+  std::uint64_t total_count = 0;
   std::vector<cutoff_entry> cutoffs = {};
 
   /// The `min_count` of the first cutoff that is at least `cutoff`, or 0.
@@ -15160,22 +15379,26 @@ summary summarize(const profile& samples, std::span<const std::uint32_t> cutoffs
     detail::add_counts(counts, each);
     if (each.head > max_head) max_head = each.head;
   }
-  return {counts.total(), counts.largest(),         max_head,
-          counts.size(),  samples.functions.size(), counts.cutoffs(cutoffs)};
+  return {.functions = samples.functions.size(),
+          .counters = counts.size(),
+          .max_function_count = max_head,
+          .max_count = counts.largest(),
+          .total_count = counts.total(),
+          .cutoffs = counts.cutoffs(cutoffs)};
 }
 
 }  // namespace profcore::inline v1::sample
 
 namespace profcore::inline v1::sample {
 
-/// How many things are in the base profile, in the test profile, and in both.
-struct shared_count {
-  std::uint64_t base = 0, test = 0, both = 0;
+/// How many things are hot in both profiles, and in just one.
+struct hot_overlap {
+  std::uint64_t shared = 0, base_only = 0, test_only = 0;
 };
 
 /// Sums over body lines, inlinees' included.
 struct line_overlap {
-  std::uint64_t base = 0, test = 0;
+  std::uint64_t base_total = 0, test_total = 0;
   std::uint64_t common = 0;                    ///< Of the smaller count of each line.
   std::uint64_t either = 0;                    ///< Of the larger.
   std::uint64_t base_only = 0, test_only = 0;  ///< Of the lines that the other profile lacks.
@@ -15194,9 +15417,10 @@ struct function_overlap {
 struct overlap_report {
   double similarity = 0;  ///< From 0 to 1: the functions' similarities, weighted by their shares.
   line_overlap samples = {};
-  shared_count functions = {}, hot_functions = {}, hot_blocks = {};
-  /// Each function of the test profile, by falling `samples.base`. Empty if either profile has no samples.
-  std::vector<function_overlap> details = {};
+  std::uint64_t shared_functions = 0, base_only_functions = 0, test_only_functions = 0;
+  hot_overlap hot_functions = {}, hot_blocks = {};
+  /// Each function of the test profile, by falling `samples.base_total`. Empty if either profile has no samples.
+  std::vector<function_overlap> functions = {};
 };
 
 namespace detail {
@@ -15206,14 +15430,18 @@ class overlap_meter {
  public:
   overlap_meter(const profile& base, const profile& test)
       : base_hot_(summarize(base).threshold(hot_cutoff)), test_hot_(summarize(test).threshold(hot_cutoff)) {
-    for (const function& each : base.functions) add(report_.samples.base, weigh(each, 0).sum);
-    for (const function& each : test.functions) add(report_.samples.test, weigh(each, 0).sum);
-    report_.functions = {base.functions.size(), test.functions.size(), 0};
-    if (report_.samples.base == 0 || report_.samples.test == 0) return;
+    for (const function& each : base.functions) add(report_.samples.base_total, weigh(each, 0).sum);
+    for (const function& each : test.functions) add(report_.samples.test_total, weigh(each, 0).sum);
+    pair_up(base.functions, test.functions, [&](const function* a, const function* b) {
+      ++(a == nullptr   ? report_.test_only_functions
+         : b == nullptr ? report_.base_only_functions
+                        : report_.shared_functions);
+    });
+    if (report_.samples.base_total == 0 || report_.samples.test_total == 0) return;
     pair_up(base.functions, test.functions, [&](const function* a, const function* b) { compare_top(a, b); });
     if (distance(report_.similarity, 1) < rounding_error) report_.similarity = 1;
-    detail::sort(report_.details, [](const function_overlap& a, const function_overlap& b) {
-      return a.samples.base > b.samples.base;
+    detail::sort(report_.functions, [](const function_overlap& a, const function_overlap& b) {
+      return a.samples.base_total > b.samples.base_total;
     });
   }
 
@@ -15253,10 +15481,8 @@ class overlap_meter {
     }
   }
 
-  static void count(shared_count& counts, bool in_base, bool in_test, std::uint64_t things) noexcept {
-    if (in_base) counts.base += things;
-    if (in_test) counts.test += things;
-    if (in_base && in_test) counts.both += things;
+  static void count(hot_overlap& counts, bool in_base, bool in_test, std::uint64_t things) noexcept {
+    if (in_base || in_test) (!in_test ? counts.base_only : !in_base ? counts.test_only : counts.shared) += things;
   }
 
   void compare_top(const function* base, const function* test) {
@@ -15266,17 +15492,16 @@ class overlap_meter {
     line_overlap sums{base != nullptr ? weigh(*base, 0).sum : 0, test != nullptr ? weigh(*test, 0).sum : 0};
     double similarity = 1 - compare(base, test, sums) / 2;
     if (base == nullptr || test == nullptr || distance(similarity, 0) < rounding_error) similarity = 0;
-    const double base_share = share(sums.base, report_.samples.base),
-                 test_share = share(sums.test, report_.samples.test);
+    const double base_share = share(sums.base_total, report_.samples.base_total),
+                 test_share = share(sums.test_total, report_.samples.test_total);
     similarity *= 1 - distance(base_share, test_share);
     report_.similarity += similarity * (base_share / 2 + test_share / 2);
-    if (base != nullptr && test != nullptr) ++report_.functions.both;
     add(report_.samples.common, sums.common);
     add(report_.samples.either, sums.either);
     add(report_.samples.base_only, sums.base_only);
     add(report_.samples.test_only, sums.test_only);
     if (test != nullptr)
-      report_.details.push_back({full_name(*test), base != nullptr, max_test_count, similarity, sums});
+      report_.functions.push_back({full_name(*test), base != nullptr, max_test_count, similarity, sums});
   }
 
   /// The differences between each line's share of the two top-level functions, summed: from 0 to 2.
@@ -15303,7 +15528,7 @@ class overlap_meter {
     add(sums.common, base < test ? base : test);
     add(sums.either, base < test ? test : base);
     count(report_.hot_blocks, base >= base_hot_, test >= test_hot_, lines);
-    return distance(share(base, sums.base), share(test, sums.test));
+    return distance(share(base, sums.base_total), share(test, sums.test_total));
   }
 
   std::uint64_t base_hot_, test_hot_;
@@ -15337,14 +15562,15 @@ namespace profcore::inline v1::sample {
 /// An empty input gives an empty profile and a warning.
 template <stream Stream, class Deferred = void>
 result<profile> read(Stream&& in, const read_options& options = {}) {
-  merge_options settings;
-  settings.limits = options.limits;
-  settings.on_warning = [&](const diagnostic& warning) {
-    detail::warn(options.on_warning, warning.in_file(detail::name_of(in)));
-  };
-  detail::basic_merger<Deferred> sum(std::move(settings));
-  PROFCORE_DETAIL_TRY(sum.add(in));
-  return sum.finish();
+  const std::string name = detail::name_of(in);
+  detail::record_list<Deferred> list;
+  const result<input_info> info = detail::parse(in, list, options);
+  if (!info) return info.error();
+  if (info->format == file_format::empty) detail::warn(options.on_warning, detail::empty_profile(name));
+  detail::spell_hashes(list);
+  profile samples{list.kind, detail::assemble(list), std::move(list.symbols)};
+  detail::sum_repeats<Deferred>(samples, options.on_warning, name);
+  return samples;
 }
 
 /// `-` is standard input.
@@ -15359,29 +15585,26 @@ result<profile> load(const std::string& path, const read_options& options = {}) 
 /// Text is read a function at a time, so only its distinct names stay in memory.
 template <stream Stream, record_sink<function> Take, class Deferred = void>
 result<input_info> scan(Stream&& in, Take&& take, const read_options& options = {}) {
+  const std::string name = detail::name_of(in);
   detail::record_list<Deferred> list;
   const auto hand_over = [&]() -> result<void> {
-    std::vector<function> one(1);
-    for (function& each : detail::assemble(list.records, list.names)) {
-      one[0] = std::move(each);
-      detail::normalizer<Deferred> lists;
-      lists.order(one);
-      if (!lists.conflicts.empty())
-        detail::warn(options.on_warning, detail::conflict_warning(lists.conflicts).in_file(detail::name_of(in)));
-      PROFCORE_DETAIL_TRY(detail::deliver(take, one[0]));
+    profile one{.functions = std::vector<function>(1)};
+    for (function& each : detail::assemble(list)) {
+      one.functions[0] = std::move(each);
+      detail::sum_repeats<Deferred>(one, options.on_warning, name);
+      PROFCORE_DETAIL_TRY(detail::deliver(take, one.functions[0]));
     }
-    list.records.clear();
     return {};
   };
   const auto stop = [](diagnostic error) -> result<void> { return error; };
   const detail::text_observer observer{hand_over, stop};
   result<input_info> info = detail::parse(in, list, options, &observer);
-  if (info) PROFCORE_DETAIL_TRY(detail::in_file(hand_over(), detail::name_of(in)));
+  if (info) PROFCORE_DETAIL_TRY(detail::in_file(hand_over(), name));
   return info;
 }
 
-/// Every bad line of a text profile, up to `at_most`, where `read` stops at the first. Any other error ends the
-/// list.
+/// Every bad line of a text profile, up to `at_most`, where `read` stops at the first.
+/// Any other error ends the list.
 template <stream Stream, class Deferred = void>
 std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {}, std::size_t at_most = SIZE_MAX) {
   detail::record_list<Deferred> list;
@@ -15843,8 +16066,8 @@ class binary_writer {
 
   void put_summary() {
     const summary figures = summarize(profile_);
-    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.num_counts,
-                 figures.num_functions, figures.cutoffs.size()});
+    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
+                 figures.functions, figures.cutoffs.size()});
     for (const cutoff_entry& entry : figures.cutoffs)
       put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
   }
@@ -15963,31 +16186,43 @@ class binary_writer {
 }  // namespace profcore::inline v1::sample::detail
 
 namespace profcore::inline v1::sample {
+namespace detail {
+
+template <class Sink>
+result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
+                        output<Sink>& out) {
+  text_writer<> text(out, kind, options.split_layout);
+  const std::vector<const function*> order = hottest_first(samples);
+  std::size_t next = 0;
+  while (next < order.size() && out.size() < sniff_size) text.put_function(*order[next++]);
+  if (next != 0) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+  while (next < order.size()) {
+    PROFCORE_DETAIL_TRY(out.spill());
+    text.put_function(*order[next++]);
+  }
+  return {};
+}
+
+template <class = void>
+profile ordered_copy(profile samples, const warning_handler& on_warning) {
+  const std::vector<conflict> conflicts = normalize(samples);
+  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
+  return samples;
+}
+
+}  // namespace detail
 
 /// Writes nothing if the format cannot stand for the profile. A profile that is out of order is written as
 /// `normalize` would leave it, at the cost of a copy.
 template <sink Sink>
 result<void> write(const profile& samples, Sink&& to, const write_options& options = {}) {
-  if (!detail::is_normal(samples)) {
-    profile ordered = samples;
-    const std::vector<conflict> conflicts = normalize(ordered);
-    if (!conflicts.empty()) detail::warn(options.on_warning, detail::conflict_warning(conflicts));
-    return sample::write(ordered, to, options);
-  }
+  if (!detail::is_normal(samples))
+    return sample::write(detail::ordered_copy(samples, options.on_warning), to, options);
   const result<detail::survey> content = detail::survey_for_writing(samples, options);
   if (!content) return content.error();
   detail::output<std::remove_reference_t<Sink>> out(to);
   if (options.format == file_format::sample_text) {
-    detail::text_writer<> text(out, content->kind, options.split_layout);
-    bool is_start = true;
-    const std::vector<const function*> order = hottest_first(samples);
-    for (const function* each : order) {
-      text.put_function(*each);
-      if (is_start && out.size() < detail::sniff_size && each != order.back()) continue;
-      if (std::exchange(is_start, false))
-        PROFCORE_DETAIL_TRY(detail::check_text_start(out.bytes(), *order.front()));
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
+    PROFCORE_DETAIL_TRY(detail::write_text(samples, content->kind, options, out));
   } else {
     PROFCORE_DETAIL_TRY(detail::binary_writer<>(out, samples, *content, options).put_file());
   }
@@ -16011,9 +16246,7 @@ result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes, writ
       return {};
     }
   };
-  options.on_warning = {};
-  profile kept = samples;
-  normalize(kept);
+  profile kept = detail::ordered_copy(samples, std::exchange(options.on_warning, {}));
   for (const std::size_t all = kept.functions.size();; normalize(kept)) {
     measuring_sink measured;
     PROFCORE_DETAIL_TRY(sample::write(kept, measured, options));
@@ -16037,38 +16270,25 @@ result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes, writ
 }  // namespace profcore::inline v1::sample
 // Old BOLT profiles on new builds: describe a binary, report staleness, and carry a profile over.
 
-#include <concepts>
-#include <cstdint>
-#include <span>
+#include <cstdlib>
+#include <functional>
 #include <string>
-#include <utility>
-#include <vector>
+#include <string_view>
 
-#include <cstdint>
-#include <vector>
+#if __has_include(<cxxabi.h>)
+#include <cxxabi.h>
+#endif
 
-#include <cstdint>
-#include <span>
-#include <string>
+#include <cstddef>
 #include <string_view>
 #include <vector>
 
 #include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
+#include <string_view>
 
 namespace profcore::inline v1::stale::detail {
 
 using namespace profcore::detail;
-
-using index_list = std::vector<std::uint32_t>;
-using index_span = std::span<const std::uint32_t>;
-
-template <class Items>
-std::uint32_t size_of(const Items& items) noexcept {
-  return static_cast<std::uint32_t>(items.size());
-}
 
 template <class T>
 constexpr T smaller(T a, T b) noexcept {
@@ -16083,6 +16303,11 @@ constexpr T larger(T a, T b) noexcept {
 /// From 0 to 1: the smaller of two sizes over the larger.
 constexpr double likeness(double a, double b) noexcept { return a == b ? 1 : smaller(a, b) / larger(a, b); }
 
+/// Rounds to a count, and stops at the largest.
+constexpr std::uint64_t to_count(double value) noexcept {
+  return value < 0x1p64 ? static_cast<std::uint64_t>(value < 0x1p52 ? value + 0.5 : value) : max_u64;
+}
+
 /// A key made of several values. Unlike a table's hash, it is the same in every process.
 constexpr std::uint64_t mix(std::uint64_t a, std::uint64_t b) noexcept {
   return hash_words(0x452821e638d01377, a + 0x9e3779b97f4a7c15, b);
@@ -16093,33 +16318,430 @@ constexpr std::uint64_t mix(std::uint64_t key, std::string_view text) noexcept {
   return mix(key, text.size());
 }
 
-/// Sorts, and drops repeats.
-template <class T>
-void make_set(std::vector<T>& items) {
-  detail::sort(items);
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (kept == 0 || items[kept - 1] != items[i]) items[kept++] = items[i];
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Estimates from above how long an Itanium C++ symbol is once demangled. A symbol can refer to its own earlier
+/// parts, and so double in length every few bytes. This follows the grammar only to learn what those parts weigh.
+///
+/// Runtimes differ on which rare parts get a number for `S<n>_`. So only those are counted that have one in all,
+/// and a reference weighs as much as the largest part up to the one that it names.
+template <class = void>
+class expansion_meter {
+ public:
+  /// Each pack expansion is taken to repeat its pattern `pack_size` times.
+  expansion_meter(std::string_view symbol, double pack_size) : rest_(symbol), pack_size_(pack_size) {
+    expect("_Z");
+    encoding();
+    if (!rest_.empty() && rest_[0] != '.') give_up();
   }
-  items.resize(kept);
+
+  /// False also for a symbol that it cannot follow.
+  bool is_within(double bytes) const noexcept { return is_sound_ && total_.bytes <= bytes; }
+  double longest_pack() const noexcept { return longest_pack_; }
+
+ private:
+  /// A part's text, and how many template parameters in it still stand for an argument.
+  struct weight {
+    double bytes = 0, parameters = 0;
+
+    void raise_to(weight other) noexcept {
+      *this = {larger(bytes, other.bytes), larger(parameters, other.parameters)};
+    }
+  };
+
+  static constexpr double word = 16;  // A keyword or an operator, with its punctuation.
+
+  void give_up() noexcept {
+    is_sound_ = false;
+    rest_ = {};
+  }
+  bool next_in(std::string_view characters, std::size_t ahead = 0) const noexcept {
+    return ahead < rest_.size() && characters.find(rest_[ahead]) != std::string_view::npos;
+  }
+  bool at_digit() const noexcept { return !rest_.empty() && is_digit(rest_[0]); }
+  bool take_any(std::string_view characters) noexcept {
+    return next_in(characters) && (rest_.remove_prefix(1), true);
+  }
+  /// Takes the first of the codes, which are separated by spaces, that comes next.
+  bool take(std::string_view codes) noexcept {
+    while (!codes.empty()) {
+      const std::string_view code = take_until(codes, ' ');
+      if (rest_.starts_with(code)) return rest_.remove_prefix(code.size()), true;
+    }
+    return false;
+  }
+  void expect(std::string_view codes) noexcept { take(codes) ? void() : give_up(); }
+  bool goes_on() noexcept { return is_sound_ && !take_any("E"); }
+
+  std::size_t number(std::size_t base = 10) noexcept {
+    std::size_t value = 0;
+    for (; at_digit() || (base == 36 && !rest_.empty() && rest_[0] >= 'A' && rest_[0] <= 'Z');
+         rest_.remove_prefix(1)) {
+      const auto digit = static_cast<std::size_t>(at_digit() ? rest_[0] - '0' : rest_[0] - 'A' + 10);
+      value = smaller<std::size_t>(value * base + digit, 1 << 20);
+    }
+    return value;
+  }
+  void index() noexcept {
+    number();
+    expect("_");
+  }
+
+  void add(weight part) noexcept {
+    total_ = {total_.bytes + part.bytes, total_.parameters + part.parameters};
+    if (total_.bytes + total_.parameters > 1e12) give_up();  // Keeps the sums exact.
+  }
+  weight since(weight start) const noexcept {
+    return {total_.bytes - start.bytes, total_.parameters - start.parameters};
+  }
+  void end_part(weight start, bool is_numbered = true) {
+    largest_part_.raise_to(since(start));
+    if (is_numbered && open_expressions_ == 0) parts_.push_back(largest_part_);
+  }
+
+  void encoding() {
+    if (take("TV TT TI TS")) return type();
+    if (take("TH TW GV")) return void(name());
+    if (take("GTt GTn")) return encoding();
+    if (take("Th Tv Tc")) {
+      while (take_any("0123456789hnv_")) add({word});
+      return encoding();
+    }
+    const weight start = total_;
+    const bool is_template = name();
+    const weight argument = largest_argument_;
+    while (!rest_.empty() && !next_in("E.")) type();
+    // The parameters in a function stand for its own arguments, whose parameters are those of an outer function.
+    const double uses = since(start).parameters;
+    argument_bytes_ = larger(argument_bytes_, argument.bytes + argument.parameters * argument_bytes_);
+    add({uses * argument_bytes_, is_template ? uses * (argument.parameters - 1) : 0});
+  }
+
+  /// Returns whether it ends in template arguments.
+  bool name() {
+    if (take("N")) return nested_name();
+    if (take("Z")) return local_name();
+    const weight start = total_;
+    if (!take("St") && take("S")) {
+      substitution();
+    } else {
+      unqualified_name();
+      if (next_in("I")) end_part(start);
+    }
+    return arguments();
+  }
+
+  bool nested_name() {
+    const weight start = total_;
+    bool is_template = false;
+    while (take_any("rVKROH")) add({word});
+    while (goes_on()) {
+      is_template = arguments();
+      if (!is_template) {
+        if (take("St M")) continue;
+        if (next_in("ST") || (next_in("D") && next_in("tT", 1))) {
+          take("S") ? substitution() : take("T") ? parameter() : type();
+          end_part(start, false);
+          continue;
+        }
+        unqualified_name();
+      }
+      end_part(start, !next_in("E"));
+    }
+    return is_template;
+  }
+
+  bool local_name() {
+    encoding();
+    expect("E");
+    if (take("d")) index();
+    const bool is_template = !take("s") && name();
+    if (take("__")) {
+      index();
+    } else if (take("_")) {
+      number();
+    }
+    return is_template;
+  }
+
+  void unqualified_name() {
+    const weight start = total_;
+    add({word});
+    take("L");
+    if (at_digit() || take("li")) {
+      identifier();
+    } else if (take("CI1 CI2 cv")) {
+      add({longest_identifier_});
+      type();
+    } else if (take_any("CD")) {
+      add({longest_identifier_});
+      expect("0 1 2 3 4 5");
+    } else if (take("Ul")) {
+      while (goes_on()) type();
+      index();
+    } else if (take("Ut")) {
+      index();
+    } else if (!take(unary_operators) && !take(binary_operators)) {
+      expect("cl nw na pp mm pt");
+    }
+    while (take("B")) identifier();
+    end_part(start, false);
+  }
+
+  void identifier() noexcept {
+    const std::size_t size = number();
+    if (size == 0 || size > rest_.size()) return give_up();
+    rest_.remove_prefix(size);
+    longest_identifier_ = larger(longest_identifier_, static_cast<double>(size));
+    add({static_cast<double>(size)});
+  }
+
+  void substitution() noexcept {
+    if (take_any("absiod")) return add({5 * word});
+    const std::size_t part = next_in("_") ? 0 : number(36) + 1;
+    expect("_");
+    add(part < parts_.size() ? parts_[part] : largest_part_);
+  }
+
+  void parameter() noexcept {
+    index();
+    add({word, 1});
+  }
+
+  void type() {
+    add({word});
+    if (take_any("abcdefghijlmnostvwxyz") || take("Da Dc Dd De Df Dh Di Dn Ds Du DF16_ DF32_ DF64_ DF128_")) return;
+    const weight start = total_;
+    bool is_numbered = true;
+    if (next_in("rVK") || take("Do")) {
+      while (take_any("rVK")) add({word});
+      is_numbered = !next_in("F") && !rest_.starts_with("Do");
+      type();
+    } else if (take("T")) {
+      parameter();
+      if (next_in("I")) end_part(start);
+      arguments();
+    } else if (!rest_.starts_with("St") && take("S")) {
+      substitution();
+      is_numbered = arguments();
+    } else if (!compound_type()) {
+      next_in("NZS") || at_digit() ? void(name()) : give_up();
+    }
+    end_part(start, is_numbered);
+  }
+
+  bool compound_type() {
+    if (take_any("PROCG")) {
+      type();
+    } else if (take("M")) {
+      type();
+      type();
+    } else if (take("FY F")) {
+      while (!take("RE OE") && goes_on()) type();
+    } else if (take("A Dv")) {
+      at_digit() || next_in("_") ? void(number()) : expression();
+      expect("_");
+      type();
+    } else if (take("Dt DT")) {
+      expression();
+      expect("E");
+    } else if (take("Dp")) {
+      expand(&expansion_meter::type);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void expand(void (expansion_meter::*pattern)()) {
+    const weight start = total_;
+    (this->*pattern)();
+    const weight once = since(start);
+    add({once.bytes * (pack_size_ - 1), once.parameters * (pack_size_ - 1)});
+  }
+
+  /// Takes template arguments, if they come next.
+  bool arguments() {
+    if (!take("I")) return false;
+    while (goes_on()) argument();
+    return true;
+  }
+
+  void argument() {
+    const weight start = total_;
+    if (take("Tn")) type();
+    if (take_any("JI")) {
+      double size = 0;
+      for (; goes_on(); ++size) argument();
+      longest_pack_ = larger(longest_pack_, size);
+    } else if (take("X")) {
+      expression();
+      expect("E");
+    } else {
+      take("L") ? literal() : type();
+    }
+    largest_argument_.raise_to(since(start));
+  }
+
+  void literal() {
+    if (take("_Z Z")) {
+      encoding();
+    } else {
+      type();
+      while (take_any("0123456789abcdefn")) add({1});
+    }
+    expect("E");
+  }
+
+  void expression() {
+    const weight start = total_;
+    add({word});
+    ++open_expressions_;
+    if (!operation()) operand();
+    --open_expressions_;
+    end_part(start, false);
+  }
+
+  bool operation() {
+    int operands = 1;
+    if (take("sp")) return expand(&expansion_meter::expression), true;
+    if (take("st at")) return type(), true;
+    const bool is_conversion = take("cv"), is_braced = !is_conversion && take("tl");
+    if (is_conversion || is_braced || take("sc dc rc cc")) {
+      type();
+      if (is_braced || (is_conversion && take("_"))) operands = 0;
+    } else if (take("cl il")) {
+      operands = 0;
+    } else if (take("qu")) {
+      operands = 3;
+    } else if (take(binary_operators) || take("dt pt ds")) {
+      operands = 2;
+    } else if (!take(unary_operators) && !take("pp_ mm_ pp mm sz az sZ nx gs")) {
+      return false;
+    }
+    while (operands == 0 && goes_on()) expression();  // A list.
+    for (; operands > 0; --operands) expression();
+    return true;
+  }
+
+  void operand() {
+    if (take("L")) return literal();
+    if (take("T")) return parameter();
+    if (take("fpT")) return;
+    if (take("fp")) return index();
+    if (take("fL")) return number(), expect("p"), index();
+    if (take("sr")) {
+      const weight start = total_;
+      const bool is_list = at_digit();
+      if (!is_list) type();
+      while (is_list && goes_on()) {
+        identifier();
+        arguments();
+        add({word});
+      }
+      end_part(start, false);
+    }
+    take("on") || at_digit() ? unqualified_name() : give_up();
+    arguments();
+  }
+
+  static constexpr std::string_view unary_operators = "ad co de ng nt ps dl da aw";
+  static constexpr std::string_view binary_operators =
+      "aa an aN aS cm dv dV eo eO eq ge gt ix le ls lS lt mi mI ml mL ne oo or oR pl pL pm rm rM rs rS ss";
+
+  std::string_view rest_;
+  double pack_size_, longest_pack_ = 1, longest_identifier_ = 0, argument_bytes_ = 0;
+  weight total_, largest_part_, largest_argument_;
+  std::vector<weight> parts_;  // By number: the largest part up to that one.
+  std::size_t open_expressions_ = 0;
+  bool is_sound_ = true;
+};
+
+/// Whether a symbol is sure to stay in proportion when demangled. The bound is wide, since the estimate is rough.
+template <class Deferred = void>
+bool is_safe_to_demangle(std::string_view symbol) {
+  constexpr std::size_t longest_symbol = 2048;  // Bounds the recursion, ours and the runtime's.
+  if (symbol.size() > longest_symbol) return false;
+  const double most = 4096 * static_cast<double>(symbol.size());
+  const expansion_meter<Deferred> first(symbol, 1);
+  return first.is_within(most) &&
+         (first.longest_pack() == 1 || expansion_meter<Deferred>(symbol, first.longest_pack()).is_within(most));
 }
 
-template <class Set, class T>
-bool contains(const Set& sorted, T item) noexcept {
-  const std::size_t at = partition_index(sorted.size(), [&](std::size_t i) { return sorted[i] < item; });
-  return at < sorted.size() && sorted[at] == item;
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale {
+
+/// The demangling policy. It gives the readable form of a symbol, or nothing if it knows none.
+using demangler = std::function<std::string(std::string_view symbol)>;
+
+/// The C++ runtime's demangler, where there is one. That has no bound on its output, so this gives nothing for a
+/// symbol that could grow out of proportion, or that is longer than 2048 bytes.
+inline std::string runtime_demangle([[maybe_unused]] std::string_view symbol) {
+  std::string readable;
+#if __has_include(<cxxabi.h>)
+  constexpr std::size_t most_growth = 200;
+  if (!detail::is_safe_to_demangle(symbol)) return readable;
+  int status = 0;
+  char* const text = abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, &status);
+  if (text != nullptr && std::string_view(text).size() <= most_growth * symbol.size()) readable = text;
+  std::free(text);
+#endif
+  return readable;
 }
 
-/// Calls `visit(item)` for each item of both sets, in time that follows the smaller.
-template <class Set, class Visit>
-void for_each_shared(const Set& a, const Set& b, Visit visit) {
-  if (a.size() > b.size()) return for_each_shared(b, a, visit);
-  const bool is_lopsided = a.size() * 8 < b.size();
-  std::size_t next = 0;
-  for (const auto item : a) {
-    while (!is_lopsided && next < b.size() && b[next] < item) ++next;
-    if (is_lopsided ? contains(b, item) : next < b.size() && b[next] == item) visit(item);
-  }
+}  // namespace profcore::inline v1::stale
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <vector>
+
+#include <cstdint>
+
+namespace profcore::inline v1::stale::detail {
+
+/// The fields of BOLT's block hash.
+struct block_hash {
+  std::uint64_t bits = 0;
+
+  constexpr std::uint16_t offset() const noexcept { return static_cast<std::uint16_t>(bits); }
+  constexpr std::uint64_t loose() const noexcept { return bits >> 16 & 0xffff; }
+  /// With the loose hash, which a strict match implies.
+  constexpr std::uint64_t strict() const noexcept { return bits >> 16 & 0xffffffff; }
+  constexpr std::uint64_t predecessors() const noexcept { return bits >> 48 & 0xff; }
+  constexpr std::uint64_t successors() const noexcept { return bits >> 56; }
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+using namespace profcore::detail;
+
+using index_list = std::vector<std::uint32_t>;
+using index_span = std::span<const std::uint32_t>;
+
+template <class Items>
+std::uint32_t size_of(const Items& items) noexcept {
+  return static_cast<std::uint32_t>(items.size());
 }
 
 /// The items that have each key, in the order in which they were added.
@@ -16143,86 +16765,16 @@ class inverted_index {
   table<Key, index_list> lists_;
 };
 
-/// A binary heap that gives the least item first.
-template <class T>
-class min_heap {
- public:
-  bool empty() const noexcept { return items_.empty(); }
-  void clear() noexcept { items_.clear(); }
-
-  void push(const T& item) {
-    std::size_t hole = items_.size();
-    items_.push_back(item);
-    for (; hole > 0 && item < items_[(hole - 1) / 2]; hole = (hole - 1) / 2) items_[hole] = items_[(hole - 1) / 2];
-    items_[hole] = item;
-  }
-
-  T pop() noexcept {
-    const T least = items_.front(), last = items_.back();
-    std::size_t hole = 0;
-    for (std::size_t child = 1; child + 1 < items_.size(); child = 2 * hole + 1) {
-      if (child + 2 < items_.size() && items_[child + 1] < items_[child]) ++child;
-      if (!(items_[child] < last)) break;
-      items_[std::exchange(hole, child)] = items_[child];
-    }
-    items_[hole] = last;
-    items_.pop_back();
-    return least;
-  }
-
- private:
-  std::vector<T> items_;
-};
-
-/// A possible pairing. The best sorts first, and ties go to the earlier items.
-struct candidate {
-  double score;
-  std::uint32_t old_index, new_index;
-
-  bool operator<(const candidate& other) const noexcept {
-    if (score != other.score) return score > other.score;
-    return old_index != other.old_index ? old_index < other.old_index : new_index < other.new_index;
-  }
-};
-
 }  // namespace profcore::inline v1::stale::detail
 
-#include <cstdlib>
-#include <functional>
 #include <string>
 #include <string_view>
 
-#if __has_include(<cxxabi.h>)
-#include <cxxabi.h>
-#endif
-
-namespace profcore::inline v1::stale {
-
-/// The demangling policy. It gives the readable form of a symbol, or nothing if it knows none.
-using demangler = std::function<std::string(std::string_view symbol)>;
-
-namespace detail {
+namespace profcore::inline v1::stale::detail {
 
 constexpr bool is_identifier_part(char c) noexcept {
   return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
 }
-
-}  // namespace detail
-
-/// The C++ runtime's demangler, where there is one.
-inline std::string runtime_demangle([[maybe_unused]] std::string_view symbol) {
-  std::string readable;
-#if __has_include(<cxxabi.h>)
-  if (!symbol.starts_with("_Z")) return readable;
-  int status = 0;
-  char* const text = abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, &status);
-  if (text != nullptr) readable = text;
-  std::free(text);
-#endif
-  return readable;
-}
-
-namespace detail {
 
 /// Where the parts of a demangled function's name are.
 class name_parser {
@@ -16364,15 +16916,49 @@ inline std::string readable_name(std::string_view symbol, const demangler& deman
   return readable.empty() ? std::string(symbol) : concat({readable, symbol.substr(dot)});
 }
 
-}  // namespace detail
-
 /// The namespaces, classes and enclosing functions that a demangled function is declared in: `a::b<int>` for
 /// `void a::b<int>::operator< <c::d>(c::d) const`. It is empty at global scope.
-inline std::string_view namespace_of(std::string_view demangled) noexcept {
-  return detail::name_parser(demangled).scope();
+inline std::string_view namespace_of(std::string_view demangled) noexcept { return name_parser(demangled).scope(); }
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstddef>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+using namespace profcore::detail;
+
+/// Sorts, and drops repeats.
+template <class T>
+void make_set(std::vector<T>& items) {
+  detail::sort(items);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (kept == 0 || items[kept - 1] != items[i]) items[kept++] = items[i];
+  }
+  items.resize(kept);
 }
 
-}  // namespace profcore::inline v1::stale
+template <class Set, class T>
+bool contains(const Set& sorted, T item) noexcept {
+  const std::size_t at = partition_index(sorted.size(), [&](std::size_t i) { return sorted[i] < item; });
+  return at < sorted.size() && sorted[at] == item;
+}
+
+/// Calls `visit(item)` for each item of both sets, in time that follows the smaller.
+template <class Set, class Visit>
+void for_each_shared(const Set& a, const Set& b, Visit visit) {
+  if (a.size() > b.size()) return for_each_shared(b, a, visit);
+  const bool is_lopsided = a.size() * 8 < b.size();
+  std::size_t next = 0;
+  for (const auto item : a) {
+    while (!is_lopsided && next < b.size() && b[next] < item) ++next;
+    if (is_lopsided ? contains(b, item) : next < b.size() && b[next] == item) visit(item);
+  }
+}
+
+}  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale {
 
@@ -16504,16 +17090,15 @@ std::uint64_t guid_of(const bolt::function& in) noexcept {
   return in.inline_tree.empty() ? in.guid : in.inline_tree.front().guid;
 }
 
-/// The fields of BOLT's block hash.
-struct block_hash {
-  std::uint64_t bits = 0;
+/// A possible pairing. The best sorts first, and ties go to the earlier items.
+struct candidate {
+  double score;
+  std::uint32_t old_index, new_index;
 
-  constexpr std::uint16_t offset() const noexcept { return static_cast<std::uint16_t>(bits); }
-  constexpr std::uint64_t loose() const noexcept { return bits >> 16 & 0xffff; }
-  /// With the loose hash, which a strict match implies.
-  constexpr std::uint64_t strict() const noexcept { return bits >> 16 & 0xffffffff; }
-  constexpr std::uint64_t predecessors() const noexcept { return bits >> 48 & 0xff; }
-  constexpr std::uint64_t successors() const noexcept { return bits >> 56; }
+  bool operator<(const candidate& other) const noexcept {
+    if (score != other.score) return score > other.score;
+    return old_index != other.old_index ? old_index < other.old_index : new_index < other.new_index;
+  }
 };
 
 }  // namespace detail
@@ -16699,10 +17284,10 @@ class describer {
     for (const auto& symbol : *symbols) {
       if (!bolt::detail::can_spell_symbol(symbol.name)) continue;
       const std::uint32_t number = ++namesakes[symbol.name];
+      if (!symbol.in_code && number == 1) continue;
       for (const std::string& name : {std::string(symbol.name), concat({symbol.name, "/", number})}) {
-        if (symbol.in_code || number > 1)
-          calls.records.push_back({{0, 0, bolt::site_kind::no_symbol}, {0, size_of(calls.symbols)}, 1});
-        if (symbol.in_code || number > 1) calls.symbols.push_back(name);
+        calls.records.push_back({{0, 0, bolt::site_kind::no_symbol}, {0, size_of(calls.symbols)}, 1});
+        calls.symbols.push_back(name);
       }
     }
     if (calls.records.empty())
@@ -16740,8 +17325,7 @@ class describer {
     return {};
   }
 
-  /// Every function is made stale, and every block too dear to empty, so that inference sends flow through them
-  /// all.
+  /// Every function is made stale, and every block too dear to empty, so that inferred flow passes through all.
   result<void> list_edges_and_calls() {
     static constexpr const char* flags[] = {"--lite=0", "--infer-stale-profile",
                                             "--stale-matching-cost-block-dec=4000000000",
@@ -16997,6 +17581,12 @@ class name_index {
 #include <string>
 #include <vector>
 
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 namespace profcore::inline v1::stale::detail {
 
 using key_set = std::vector<std::uint64_t>;
@@ -17080,6 +17670,10 @@ struct traits {
     make_set(scope);
   }
 };
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
 
 /// Pairs free functions by the evidence of their names, bodies and neighbours in the call graph. An index gives
 /// each old function a bounded number of candidates, so the time is linear. The best pairs are settled first, and
@@ -17348,8 +17942,8 @@ struct matching {
 
 namespace detail {
 
-/// Gives each free old function, in order, the nearest free name of its group. `group_of(function, name)` is a
-/// number.
+/// Gives each free old function, in order, the nearest free name of its group.
+/// `group_of(function, name)` is a number.
 template <class GroupOf>
 void pair_nearest_names(pairing<>& pairs, std::size_t threshold, const demangler& demangle, GroupOf group_of) {
   const index_list olds = pairs.before.free_functions(), news = pairs.after.free_functions();
@@ -17480,11 +18074,6 @@ matching match_functions(const bolt::profile& old_profile, const bolt::profile& 
 
 namespace profcore::inline v1::stale {
 
-/// `part` as a percentage of `whole`, and 0 of nothing.
-constexpr double percent(std::uint64_t part, std::uint64_t whole) noexcept {
-  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
-}
-
 struct tally {
   std::uint64_t functions = 0;
   std::uint64_t weight = 0;
@@ -17578,6 +18167,150 @@ inline void count_in(tally& total, std::uint64_t weight) noexcept {
 #include <cstdint>
 #include <string_view>
 #include <vector>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+using bolt::detail::accumulate;
+
+/// The functions that fdata names. It knows neither their hashes nor their blocks, so each is one block that holds
+/// its calls, which is what the function matcher needs. A function's id is its symbol plus 1.
+template <class = void>
+class fdata_functions {
+ public:
+  explicit fdata_functions(const bolt::profile& in) : index_of_(in.symbols.size(), no_index) {
+    for (const bolt::record& each : in.records) {
+      if (each.type == bolt::record_type::memory) continue;
+      const bool is_call = each.type == bolt::record_type::branch && bolt::detail::is_call(each);
+      const std::uint32_t from = enter(in, each.from), to = is_call ? enter(in, each.to) : no_index;
+      if (to != no_index && each.to.offset == 0) {
+        accumulate(functions[to].executions, each.count);
+        if (each.from.kind == bolt::site_kind::no_symbol) accumulate(functions[to].external_entries, each.count);
+      }
+      if (from == no_index) continue;
+      records[from].push_back(&each);
+      bolt::block& whole = functions[from].blocks[0];
+      is_call ? whole.calls.push_back({0, each.to.symbol + 1, each.count}) : accumulate(whole.events, each.count);
+    }
+  }
+
+  std::vector<bolt::function> functions;
+  std::vector<std::vector<const bolt::record*>> records;  ///< Those that start in each function.
+
+ private:
+  std::uint32_t enter(const bolt::profile& in, const bolt::basic_site<std::uint32_t>& site) {
+    if (site.kind == bolt::site_kind::no_symbol || in.symbols[site.symbol].ends_with("@PLT")) return no_index;
+    if (index_of_[site.symbol] == no_index) {
+      index_of_[site.symbol] = size_of(functions);
+      functions.push_back({in.symbols[site.symbol], site.symbol + 1, 0, 0, 0, 1, std::vector<bolt::block>(1)});
+      records.emplace_back();
+    }
+    return index_of_[site.symbol];
+  }
+
+  index_list index_of_;
+};
+
+/// Lays fdata records on a described function by their offsets.
+template <class = void>
+class record_fitter {
+ public:
+  /// `new_id` gives the id in the new build for an id of `fdata_functions`, or 0.
+  record_fitter(const bolt::function& described, function_ref<std::uint32_t(std::uint32_t)> new_id)
+      : described_(described), new_id_(new_id), out_(described) {
+    // A block's hash holds its offset modulo 2^16.
+    std::uint64_t start = 0;
+    for (bolt::block& block : out_.blocks) {
+      starts_.push_back(start += static_cast<std::uint16_t>(block_hash{block.hash}.offset() - start));
+      for (std::uint32_t i = 0; i < block.successors.size(); ++i) {
+        block.successors[i].count = block.successors[i].mispredicted = 0;
+        edges_[{block.id, block.successors[i].block}] = i;
+      }
+      for (const bolt::call& site : block.calls) sites_[start + site.offset] = site.callee;
+      block.calls.clear();
+      block.executions = block.events = 0;
+    }
+  }
+
+  /// The function's profile, if every record fits.
+  std::optional<bolt::function> fit(const bolt::function& named, std::span<const bolt::record* const> records) && {
+    if (out_.blocks.empty()) return {};
+    for (const bolt::record* each : records) {
+      if (!add(*each)) return {};
+    }
+    out_.executions = out_.blocks[0].executions = named.executions;
+    out_.external_entries = named.external_entries;
+    const auto counts = bolt::detail::block_counts(out_);
+    std::vector<bolt::block> counted;
+    for (bolt::block& block : out_.blocks) {
+      if (*counts.find(block.id) != 0 || !block.calls.empty()) counted.push_back(std::move(block));
+    }
+    out_.blocks = std::move(counted);
+    return std::move(out_);
+  }
+
+ private:
+  std::uint32_t block_at(std::uint64_t offset) const noexcept {
+    const std::size_t after = partition_index(starts_.size(), [&](std::size_t i) { return starts_[i] <= offset; });
+    return static_cast<std::uint32_t>(after == 0 ? 0 : after - 1);
+  }
+
+  bool add(const bolt::record& each) {
+    const std::uint32_t from = block_at(each.from.offset);
+    bolt::block& block = out_.blocks[from];
+    if (each.type == bolt::record_type::sample) return accumulate(block.events, each.count), true;
+    const std::uint32_t* const described_callee = sites_.find(each.from.offset);
+    const bool stays_inside = each.to.symbol == each.from.symbol && each.to.kind != bolt::site_kind::no_symbol;
+    if (described_callee != nullptr && bolt::detail::is_call(each)) {
+      const std::uint32_t callee = *described_callee != 0 ? *described_callee : new_id_(each.to.symbol + 1);
+      block.calls.push_back(
+          {static_cast<std::uint32_t>(each.from.offset - starts_[from]), callee, each.count, each.mispredicted});
+      return true;
+    }
+    // A return belongs to no edge, but a call where the function has none shows that the code has moved.
+    if (!stays_inside) return each.to.offset != 0 || each.to.kind == bolt::site_kind::no_symbol;
+    const std::uint32_t to = block_at(each.to.offset);
+    if (starts_[to] == each.to.offset && add_to_edge(from, to, each)) return true;
+    // A block of padding may lie between a branch and the target of its fall-through.
+    const std::uint32_t next = from + 1;
+    if (starts_[to] == each.to.offset && next < starts_.size() && described_.blocks[next].successors.size() == 1) {
+      return add_to_edge(from, next, each) && add_to_edge(next, to, each);
+    }
+    return false;
+  }
+
+  bool add_to_edge(std::uint32_t from, std::uint32_t to, const bolt::record& each) {
+    const std::uint32_t* const slot = edges_.find({out_.blocks[from].id, out_.blocks[to].id});
+    if (slot == nullptr) return false;
+    accumulate(out_.blocks[from].successors[*slot].count, each.count);
+    accumulate(out_.blocks[from].successors[*slot].mispredicted, each.mispredicted);
+    return true;
+  }
+
+  const bolt::function& described_;
+  function_ref<std::uint32_t(std::uint32_t)> new_id_;
+  bolt::function out_;
+  std::vector<std::uint64_t> starts_;
+  table<word_pair, std::uint32_t> edges_;
+  table<std::uint64_t, std::uint32_t> sites_;
+};
+
+/// The profile of a matched function in the new build, if every record fits.
+template <class = void>
+std::optional<bolt::function> fit_records(const fdata_functions<>& named, const pairing<>& pairs,
+                                          const function_match& match) {
+  const auto new_id = [&](std::uint32_t old_id) {
+    const std::uint32_t index = pairs.before.index_of(old_id);
+    return index == no_index || pairs.before.is_free(index) ? 0 : pairs.after[pairs.before.partner[index]].id;
+  };
+  return record_fitter<>(pairs.after.functions[match.new_index], new_id)
+      .fit(named.functions[match.old_index], named.records[match.old_index]);
+}
+
+}  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
 
@@ -17799,8 +18532,7 @@ class bolt_matcher {
   std::vector<stage_count> counts_;
 };
 
-/// A description does not say which functions llvm-bolt cannot rewrite. These two, from the C runtime, never can
-/// be.
+/// A description does not say which functions llvm-bolt cannot rewrite. It never can these two of the C runtime.
 constexpr bool is_unoptimizable(std::string_view name) noexcept {
   return symbol_of(name) == "register_tm_clones" || symbol_of(name) == "deregister_tm_clones";
 }
@@ -17865,6 +18597,22 @@ bolt_figures predict_figures(function_span olds, function_span news, const bolt_
   return out;
 }
 
+/// llvm-bolt pairs the functions of fdata by name alone, whatever its flags.
+template <class = void>
+bolt_figures predict_fdata_figures(const fdata_functions<>& named, function_span news) {
+  constexpr stage by_name[] = {stage::same_name, stage::suffix};
+  pairing<> pairs(named.functions, news);
+  bolt_figures out;
+  out.stages = function_matcher<>(pairs, {by_name}).run();
+  const auto judge = [&](const function_match& match) {
+    std::uint64_t weight = 0;
+    for (const bolt::record* each : named.records[match.old_index]) accumulate(weight, each->count);
+    return verdict{weight, fit_records(named, pairs, match).has_value(), false};
+  };
+  count_figures(pairs, judge, out);
+  return out;
+}
+
 }  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
@@ -17873,6 +18621,288 @@ bolt_figures predict_figures(function_span olds, function_span news, const bolt_
 
 #include <cstdint>
 #include <vector>
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// Carries calls over, from the old build's function ids to the new one's.
+template <class = void>
+class call_translator {
+ public:
+  explicit call_translator(const pairing<>& pairs) : pairs_(pairs) {
+    for (const function_match& match : pairs.matches) {
+      const bolt::function &before = pairs.before.functions[match.old_index],
+                           &after = pairs.after.functions[match.new_index];
+      new_ids_[before.id] = after.id;
+      is_same_build_ = is_same_build_ && before.id == after.id && before.hash == after.hash;
+    }
+  }
+
+  /// A profile has no names for PLT stubs, but an unchanged function calls the same ones at the same places.
+  void learn_stubs(const bolt::function& before, const bolt::function& after) {
+    for_each_call(before, after, [&](const bolt::call& old_site, std::uint32_t callee) {
+      if (callee != 0 && old_site.callee != 0 && pairs_.before.index_of(old_site.callee) == no_index) {
+        new_ids_[old_site.callee] = callee;
+      }
+    });
+  }
+
+  /// 0 if it has none.
+  std::uint32_t new_id(std::uint32_t old_id) const noexcept {
+    const std::uint32_t* const found = old_id == 0 ? nullptr : new_ids_.find(old_id);
+    return found != nullptr ? *found : is_same_build_ && pairs_.before.index_of(old_id) == no_index ? old_id : 0;
+  }
+
+  /// Renumbers the calls of an unchanged function. The description knows the target of a direct call.
+  void renumber(bolt::function& kept, const bolt::function& after) const {
+    for_each_call(kept, after, [&](bolt::call& site, std::uint32_t callee) {
+      site.callee = callee != 0 && site.callee != 0 ? callee : new_id(site.callee);
+      if (site.callee == 0) site.entry = 0;
+    });
+  }
+
+  /// The calls of a new block that runs `count` times. `source` is the block that it was paired with, or null.
+  std::vector<bolt::call> infer(const bolt::block& after, std::uint64_t count, const graph<>::node* source) const {
+    std::vector<bolt::call> calls;
+    if (count == 0 || after.calls.empty()) return calls;
+    index_list direct;
+    for (const bolt::call& site : after.calls) direct.push_back(site.callee);
+    make_set(direct);
+    const std::vector<call_span> old_sites =
+        source == nullptr ? std::vector<call_span>() : sites_of(*source->block);
+    std::size_t next = 0;
+    for (const call_span site : sites_of(after)) {
+      bolt::call made = site[0];
+      made.count = count;
+      made.mispredicted = 0;
+      const bool is_indirect = made.callee == 0 || site.size() > 1;
+      while (is_indirect && next < old_sites.size() && is_direct(old_sites[next], direct)) ++next;
+      if (is_indirect && next < old_sites.size()) {
+        share_among(old_sites[next++], made, calls);
+        continue;
+      }
+      if (is_indirect) made.callee = 0;
+      // The last call may be a conditional tail call, which is not made every time.
+      if (!old_sites.empty() && &site.back() == &after.calls.back() && made.callee != 0) {
+        const bolt::call& last = old_sites.back()[0];
+        const double share =
+            likeness(smaller(static_cast<double>(last.count) * source->scale, source->count), source->count);
+        if (new_id(last.callee) == made.callee && share < 0.9)
+          made.count = to_count(static_cast<double>(count) * share);
+      }
+      if (made.count != 0) calls.push_back(made);
+    }
+    return calls;
+  }
+
+  using call_span = std::span<const bolt::call>;
+
+  /// A block's calls, in runs of one offset.
+  static std::vector<call_span> sites_of(const bolt::block& in) {
+    std::vector<call_span> sites;
+    for (std::size_t first = 0, end = 0; first < in.calls.size(); first = end) {
+      while (end < in.calls.size() && in.calls[end].offset == in.calls[first].offset) ++end;
+      sites.push_back(call_span(in.calls).subspan(first, end - first));
+    }
+    return sites;
+  }
+
+ private:
+  /// Calls `visit(old call, the described callee there or 0)`.
+  template <class Function, class Visit>
+  static void for_each_call(Function& before, const bolt::function& after, Visit visit) {
+    table<std::uint64_t, std::uint32_t> callees;
+    for (auto& block : before.blocks) {
+      const std::uint32_t index = block.calls.empty() ? no_index : find_block(after, block.id);
+      callees.clear();
+      for (std::size_t i = 0; index != no_index && i < after.blocks[index].calls.size(); ++i) {
+        const bolt::call& site = after.blocks[index].calls[i];
+        const auto known = callees.insert(site.offset);
+        known.value = known.is_new && !site.is_indirect ? site.callee : 0;
+      }
+      for (auto& site : block.calls) visit(site, callees[site.offset]);
+    }
+  }
+
+  bool is_direct(call_span old_site, const index_list& direct_callees) const noexcept {
+    if (old_site.size() > 1 || old_site[0].is_indirect || old_site[0].callee == 0) return false;
+    const std::uint32_t callee = new_id(old_site[0].callee);
+    return callee == 0 || contains(direct_callees, callee);
+  }
+
+  /// Divides an indirect call's count among its old targets in their old proportions, and loses none of it.
+  void share_among(call_span targets, const bolt::call& whole, std::vector<bolt::call>& calls) const {
+    double total = 0, reached = 0;
+    for (const bolt::call& target : targets) total += static_cast<double>(target.count);
+    std::uint64_t given = 0;
+    bolt::call unknown = whole;
+    unknown.callee = 0;
+    for (const bolt::call& target : targets) {
+      if (target.count == 0) continue;
+      reached += static_cast<double>(target.count);
+      const std::uint64_t so_far =
+          smaller(whole.count, to_count(static_cast<double>(whole.count) * (reached / total)));
+      bolt::call made = whole;
+      made.callee = new_id(target.callee);
+      made.count = so_far - std::exchange(given, so_far);
+      if (made.callee == 0 || made.count == 0) continue;
+      const double miss_rate =
+          smaller(1.0, static_cast<double>(target.mispredicted) / static_cast<double>(target.count));
+      made.mispredicted = to_count(static_cast<double>(made.count) * miss_rate);
+      unknown.count -= made.count;
+      calls.push_back(made);
+    }
+    if (unknown.count != 0) calls.push_back(unknown);
+  }
+
+  const pairing<>& pairs_;
+  table<std::uint64_t, std::uint32_t> new_ids_;
+  bool is_same_build_ = true;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// A binary heap that gives the least item first.
+template <class T>
+class min_heap {
+ public:
+  bool empty() const noexcept { return items_.empty(); }
+  void clear() noexcept { items_.clear(); }
+
+  void push(const T& item) {
+    std::size_t hole = items_.size();
+    items_.push_back(item);
+    for (; hole > 0 && item < items_[(hole - 1) / 2]; hole = (hole - 1) / 2) items_[hole] = items_[(hole - 1) / 2];
+    items_[hole] = item;
+  }
+
+  T pop() noexcept {
+    const T least = items_.front(), last = items_.back();
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child + 1 < items_.size(); child = 2 * hole + 1) {
+      if (child + 2 < items_.size() && items_[child + 1] < items_[child]) ++child;
+      if (!(items_[child] < last)) break;
+      items_[std::exchange(hole, child)] = items_[child];
+    }
+    items_[hole] = last;
+    items_.pop_back();
+    return least;
+  }
+
+ private:
+  std::vector<T> items_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Makes the two graphs whose blocks are paired, with what the call graphs of both builds tell of them.
+template <class = void>
+class graph_builder {
+  using node = graph<>::node;
+
+ public:
+  graph_builder(const pairing<>& pairs, const call_translator<>& calls) noexcept : pairs_(pairs), calls_(calls) {}
+
+  /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
+  /// code that was moved out of `olds`.
+  graph<> of_new(const bolt::function& after, const graph<>& olds) const {
+    std::vector<std::uint64_t> looks;
+    looks.reserve(olds.nodes.size());
+    for (const node& each : olds.nodes) looks.push_back(look_of(*each.block));
+    make_set(looks);
+    graph<> news;
+    news.append(after, 0);
+    for (node& each : news.nodes) {
+      for (const bolt::call& site : each.block->calls) {
+        each.callees.push_back(site.callee);
+        const std::uint32_t callee = pairs_.after.index_of(site.callee);
+        if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
+        const std::uint32_t past = pairs_.after.partner[callee];
+        if (past == no_index && resembles(pairs_.after[callee], looks)) continue;
+        const double most = past == no_index ? 0 : 1.5 * static_cast<double>(pairs_.before[past].executions);
+        each.ceiling = each.ceiling < 0 ? most : smaller(each.ceiling, most);
+      }
+      make_set(each.callees);
+    }
+    return news;
+  }
+
+  /// An old function, with a copy of each callee that its new self does not call, at the place of the call.
+  graph<> of_old(std::uint32_t old_index, std::uint32_t new_index, std::size_t new_blocks) const {
+    graph<> olds;
+    olds.append(pairs_.before[old_index], 1);
+    const std::size_t room = olds.nodes.size() + 3 * new_blocks;
+    min_heap<candidate> calls;  // The count, the calling node and the callee.
+    for (std::uint32_t next = 0;;) {
+      for (; next < olds.nodes.size(); ++next) list_calls(olds.nodes[next], next, new_index, calls);
+      if (calls.empty()) return olds;
+      const candidate heaviest = calls.pop();
+      const bolt::function& callee = pairs_.before[heaviest.new_index];
+      if (olds.nodes.size() + callee.blocks.size() > room) continue;
+      const std::uint32_t first =
+          olds.append(callee, smaller(1.0, heaviest.score / static_cast<double>(callee.executions)));
+      const index_span next_nodes = olds.nodes[heaviest.old_index].after;
+      index_list returns_to;
+      for (const std::uint32_t each : next_nodes.first(smaller<std::size_t>(next_nodes.size(), 2)))
+        returns_to.push_back(each);
+      olds.link(heaviest.old_index, first);
+      for (std::uint32_t i = first; i < olds.nodes.size(); ++i) {
+        for (std::size_t j = 0; olds.nodes[i].degree() == 0 && j < returns_to.size(); ++j)
+          olds.link(i, returns_to[j]);
+      }
+    }
+  }
+
+ private:
+  static std::uint64_t look_of(const bolt::block& in) noexcept {
+    return mix(block_hash{in.hash}.loose(), in.instructions);
+  }
+
+  /// Whether a third of a function's first blocks are among `looks`.
+  static bool resembles(const bolt::function& callee, const std::vector<std::uint64_t>& looks) noexcept {
+    double found = 0, total = 0;
+    for (std::size_t i = 0; i < smaller<std::size_t>(callee.blocks.size(), 64); ++i) {
+      const double weight = smaller(callee.blocks[i].instructions, 4U);
+      total += weight;
+      if (contains(looks, look_of(callee.blocks[i]))) found += weight;
+    }
+    return 3 * found > total;
+  }
+
+  /// Notes a node's callees by their new ids, and queues those that may have been inlined.
+  void list_calls(node& at, std::uint32_t index, std::uint32_t new_index, min_heap<candidate>& inlined) const {
+    for (const auto site : call_translator<>::sites_of(*at.block)) {
+      if (site.size() > 1 || site[0].callee == 0 || site[0].is_indirect) {
+        at.callees.push_back(0);
+        continue;
+      }
+      if (const std::uint32_t id = calls_.new_id(site[0].callee); id != 0) at.callees.push_back(id);
+      const std::uint32_t callee = pairs_.before.index_of(site[0].callee);
+      if (callee == no_index || contains(pairs_.after.callees[new_index], pairs_.before.partner[callee])) continue;
+      const bolt::function& body = pairs_.before[callee];
+      const std::uint32_t partner = pairs_.before.partner[callee];
+      if (partner != no_index && pairs_.after.callers[partner].empty()) at.callees.push_back(0);
+      if (&body == at.owner || body.executions == 0 || body.blocks.empty() || site[0].count == 0) continue;
+      inlined.push({static_cast<double>(site[0].count) * at.scale, index, callee});
+    }
+    make_set(at.callees);
+  }
+
+  const pairing<>& pairs_;
+  const call_translator<>& calls_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
 #include <vector>
@@ -18117,6 +19147,58 @@ class block_matcher {
 }  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
+
+namespace profcore::inline v1::stale::detail {
+
+/// How the two-way branches of the old profile went, by what their blocks look like. Code that is inlined in many
+/// places, such as a check for room in a buffer, mostly goes the same way in all of them.
+template <class = void>
+class branch_habits {
+ public:
+  void learn(const bolt::function& in) {
+    for (const bolt::block& block : in.blocks) {
+      if (block.successors.size() != 2 || block.hash == 0) continue;
+      const auto taken = static_cast<double>(block.successors[0].count);
+      const double total = taken + static_cast<double>(block.successors[1].count);
+      if (total == 0) continue;
+      for (int level = 0; level < levels; ++level) {
+        habit& seen = habits_[key_of({block.hash}, level)];
+        seen.taken += taken / total;
+        ++seen.branches;
+      }
+    }
+  }
+
+  /// The share of a block's count that takes its first edge, starting from `share`.
+  double taken_share(block_hash hash, double share) const noexcept {
+    for (int level = 0; level < levels && hash.bits != 0; ++level) {
+      const habit* const seen = habits_.find(key_of(hash, level));
+      if (seen == nullptr) continue;
+      const double belief = smaller(seen->branches / (seen->branches + 1), 0.8) * (level == 0 ? 0.5 : 1);
+      share += belief * (seen->taken / seen->branches - share);
+    }
+    return share;
+  }
+
+ private:
+  static constexpr int levels = 3;
+
+  struct habit {
+    double taken = 0, branches = 0;
+  };
+
+  /// Each level is more specific than the last.
+  static std::uint64_t key_of(block_hash hash, int level) noexcept {
+    if (level == 0) return mix(0, hash.strict());
+    return mix(level == 1 ? hash.loose() + 1 : hash.strict() << 32, hash.successors());
+  }
+
+  table<std::uint64_t, habit> habits_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstdint>
 #include <vector>
 
 namespace profcore::inline v1::stale::detail {
@@ -18234,57 +19316,6 @@ class min_cost_flow {
 }  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
-
-/// Rounds to a count, and stops at the largest.
-constexpr std::uint64_t to_count(double value) noexcept {
-  return value < 0x1p64 ? static_cast<std::uint64_t>(value < 0x1p52 ? value + 0.5 : value) : max_u64;
-}
-
-/// How the two-way branches of the old profile went, by what their blocks look like. Code that is inlined in many
-/// places, such as a check for room in a buffer, mostly goes the same way in all of them.
-template <class = void>
-class branch_habits {
- public:
-  void learn(const bolt::function& in) {
-    for (const bolt::block& block : in.blocks) {
-      if (block.successors.size() != 2 || block.hash == 0) continue;
-      const auto taken = static_cast<double>(block.successors[0].count);
-      const double total = taken + static_cast<double>(block.successors[1].count);
-      if (total == 0) continue;
-      for (int level = 0; level < levels; ++level) {
-        habit& seen = habits_[key_of({block.hash}, level)];
-        seen.taken += taken / total;
-        ++seen.branches;
-      }
-    }
-  }
-
-  /// The share of a block's count that takes its first edge, starting from `share`.
-  double taken_share(block_hash hash, double share) const noexcept {
-    for (int level = 0; level < levels && hash.bits != 0; ++level) {
-      const habit* const seen = habits_.find(key_of(hash, level));
-      if (seen == nullptr) continue;
-      const double belief = smaller(seen->branches / (seen->branches + 1), 0.8) * (level == 0 ? 0.5 : 1);
-      share += belief * (seen->taken / seen->branches - share);
-    }
-    return share;
-  }
-
- private:
-  static constexpr int levels = 3;
-
-  struct habit {
-    double taken = 0, branches = 0;
-  };
-
-  /// Each level is more specific than the last.
-  static std::uint64_t key_of(block_hash hash, int level) noexcept {
-    if (level == 0) return mix(0, hash.strict());
-    return mix(level == 1 ? hash.loose() + 1 : hash.strict() << 32, hash.successors());
-  }
-
-  table<std::uint64_t, habit> habits_;
-};
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
@@ -18562,145 +19593,6 @@ class flow_inference {
 
 namespace profcore::inline v1::stale::detail {
 
-/// Carries calls over, from the old build's function ids to the new one's.
-template <class = void>
-class call_translator {
- public:
-  explicit call_translator(const pairing<>& pairs) : pairs_(pairs) {
-    for (const function_match& match : pairs.matches) {
-      const bolt::function &before = pairs.before.functions[match.old_index],
-                           &after = pairs.after.functions[match.new_index];
-      new_ids_[before.id] = after.id;
-      is_same_build_ = is_same_build_ && before.id == after.id && before.hash == after.hash;
-    }
-  }
-
-  /// A profile has no names for PLT stubs, but an unchanged function calls the same ones at the same places.
-  void learn_stubs(const bolt::function& before, const bolt::function& after) {
-    for_each_call(before, after, [&](const bolt::call& old_site, std::uint32_t callee) {
-      if (callee != 0 && old_site.callee != 0 && pairs_.before.index_of(old_site.callee) == no_index) {
-        new_ids_[old_site.callee] = callee;
-      }
-    });
-  }
-
-  /// 0 if it has none.
-  std::uint32_t new_id(std::uint32_t old_id) const noexcept {
-    const std::uint32_t* const found = old_id == 0 ? nullptr : new_ids_.find(old_id);
-    return found != nullptr ? *found : is_same_build_ && pairs_.before.index_of(old_id) == no_index ? old_id : 0;
-  }
-
-  /// Renumbers the calls of an unchanged function. The description knows the target of a direct call.
-  void renumber(bolt::function& kept, const bolt::function& after) const {
-    for_each_call(kept, after, [&](bolt::call& site, std::uint32_t callee) {
-      site.callee = callee != 0 && site.callee != 0 ? callee : new_id(site.callee);
-      if (site.callee == 0) site.entry = 0;
-    });
-  }
-
-  /// The calls of a new block that runs `count` times. `source` is the block that it was paired with, or null.
-  std::vector<bolt::call> infer(const bolt::block& after, std::uint64_t count, const graph<>::node* source) const {
-    std::vector<bolt::call> calls;
-    if (count == 0 || after.calls.empty()) return calls;
-    index_list direct;
-    for (const bolt::call& site : after.calls) direct.push_back(site.callee);
-    make_set(direct);
-    const std::vector<call_span> old_sites =
-        source == nullptr ? std::vector<call_span>() : sites_of(*source->block);
-    std::size_t next = 0;
-    for (const call_span site : sites_of(after)) {
-      bolt::call made = site[0];
-      made.count = count;
-      made.mispredicted = 0;
-      const bool is_indirect = made.callee == 0 || site.size() > 1;
-      while (is_indirect && next < old_sites.size() && is_direct(old_sites[next], direct)) ++next;
-      if (is_indirect && next < old_sites.size()) {
-        share_among(old_sites[next++], made, calls);
-        continue;
-      }
-      if (is_indirect) made.callee = 0;
-      // The last call may be a conditional tail call, which is not made every time.
-      if (!old_sites.empty() && &site.back() == &after.calls.back() && made.callee != 0) {
-        const bolt::call& last = old_sites.back()[0];
-        const double share =
-            likeness(smaller(static_cast<double>(last.count) * source->scale, source->count), source->count);
-        if (new_id(last.callee) == made.callee && share < 0.9)
-          made.count = to_count(static_cast<double>(count) * share);
-      }
-      if (made.count != 0) calls.push_back(made);
-    }
-    return calls;
-  }
-
-  using call_span = std::span<const bolt::call>;
-
-  /// A block's calls, in runs of one offset.
-  static std::vector<call_span> sites_of(const bolt::block& in) {
-    std::vector<call_span> sites;
-    for (std::size_t first = 0, end = 0; first < in.calls.size(); first = end) {
-      while (end < in.calls.size() && in.calls[end].offset == in.calls[first].offset) ++end;
-      sites.push_back(call_span(in.calls).subspan(first, end - first));
-    }
-    return sites;
-  }
-
- private:
-  /// Calls `visit(old call, the described callee there or 0)`.
-  template <class Function, class Visit>
-  static void for_each_call(Function& before, const bolt::function& after, Visit visit) {
-    table<std::uint64_t, std::uint32_t> callees;
-    for (auto& block : before.blocks) {
-      const std::uint32_t index = block.calls.empty() ? no_index : find_block(after, block.id);
-      callees.clear();
-      for (std::size_t i = 0; index != no_index && i < after.blocks[index].calls.size(); ++i) {
-        const bolt::call& site = after.blocks[index].calls[i];
-        const auto known = callees.insert(site.offset);
-        known.value = known.is_new && !site.is_indirect ? site.callee : 0;
-      }
-      for (auto& site : block.calls) visit(site, callees[site.offset]);
-    }
-  }
-
-  bool is_direct(call_span old_site, const index_list& direct_callees) const noexcept {
-    if (old_site.size() > 1 || old_site[0].is_indirect || old_site[0].callee == 0) return false;
-    const std::uint32_t callee = new_id(old_site[0].callee);
-    return callee == 0 || contains(direct_callees, callee);
-  }
-
-  /// Divides an indirect call's count among its old targets in their old proportions, and loses none of it.
-  void share_among(call_span targets, const bolt::call& whole, std::vector<bolt::call>& calls) const {
-    double total = 0, reached = 0;
-    for (const bolt::call& target : targets) total += static_cast<double>(target.count);
-    std::uint64_t given = 0;
-    bolt::call unknown = whole;
-    unknown.callee = 0;
-    for (const bolt::call& target : targets) {
-      if (target.count == 0) continue;
-      reached += static_cast<double>(target.count);
-      const std::uint64_t so_far =
-          smaller(whole.count, to_count(static_cast<double>(whole.count) * (reached / total)));
-      bolt::call made = whole;
-      made.callee = new_id(target.callee);
-      made.count = so_far - std::exchange(given, so_far);
-      if (made.callee == 0 || made.count == 0) continue;
-      const double miss_rate =
-          smaller(1.0, static_cast<double>(target.mispredicted) / static_cast<double>(target.count));
-      made.mispredicted = to_count(static_cast<double>(made.count) * miss_rate);
-      unknown.count -= made.count;
-      calls.push_back(made);
-    }
-    if (unknown.count != 0) calls.push_back(unknown);
-  }
-
-  const pairing<>& pairs_;
-  table<std::uint64_t, std::uint32_t> new_ids_;
-  bool is_same_build_ = true;
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
-namespace profcore::inline v1::stale::detail {
-
 /// Builds the new build's profile from paired functions.
 ///
 /// Inlining moves code between functions. So a changed function's blocks are sought in its old self and in the old
@@ -18719,6 +19611,7 @@ class carrier {
         has_samples_(has_samples),
         most_blocks_(most_blocks),
         calls_(pairs),
+        graphs_(pairs, calls_),
         outcomes_(pairs.before.functions.size()),
         loans_(pairs.before.functions.size()),
         targets_(pairs.after.functions.size()) {}
@@ -18806,87 +19699,6 @@ class carrier {
     return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_;
   }
 
-  /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
-  /// code that was moved out of `olds`.
-  graph<> graph_of_new(const bolt::function& after, const graph<>& olds) const {
-    std::vector<std::uint64_t> looks;
-    looks.reserve(olds.nodes.size());
-    for (const node& each : olds.nodes) looks.push_back(look_of(*each.block));
-    make_set(looks);
-    graph<> news;
-    news.append(after, 0);
-    for (node& each : news.nodes) {
-      for (const bolt::call& site : each.block->calls) {
-        each.callees.push_back(site.callee);
-        const std::uint32_t callee = pairs_.after.index_of(site.callee);
-        if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
-        const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index && resembles(pairs_.after[callee], looks)) continue;
-        const double most = past == no_index ? 0 : 1.5 * static_cast<double>(pairs_.before[past].executions);
-        each.ceiling = each.ceiling < 0 ? most : smaller(each.ceiling, most);
-      }
-      make_set(each.callees);
-    }
-    return news;
-  }
-
-  static std::uint64_t look_of(const bolt::block& in) noexcept {
-    return mix(block_hash{in.hash}.loose(), in.instructions);
-  }
-
-  /// Whether a third of a function's first blocks are among `looks`.
-  static bool resembles(const bolt::function& callee, const std::vector<std::uint64_t>& looks) noexcept {
-    double found = 0, total = 0;
-    for (std::size_t i = 0; i < smaller<std::size_t>(callee.blocks.size(), 64); ++i) {
-      const double weight = smaller(callee.blocks[i].instructions, 4U);
-      total += weight;
-      if (contains(looks, look_of(callee.blocks[i]))) found += weight;
-    }
-    return 3 * found > total;
-  }
-
-  /// An old function, with a copy of each callee that its new self does not call, at the place of the call.
-  graph<> graph_of_old(std::uint32_t old_index, std::uint32_t new_index, std::size_t new_blocks) const {
-    graph<> olds;
-    olds.append(pairs_.before[old_index], 1);
-    const std::size_t room = olds.nodes.size() + 3 * new_blocks;
-    min_heap<candidate> calls;  // The count, the calling node and the callee.
-    for (std::uint32_t next = 0;;) {
-      for (; next < olds.nodes.size(); ++next) list_calls(olds.nodes[next], next, new_index, calls);
-      if (calls.empty()) return olds;
-      const candidate heaviest = calls.pop();
-      const bolt::function& callee = pairs_.before[heaviest.new_index];
-      if (olds.nodes.size() + callee.blocks.size() > room) continue;
-      const std::uint32_t first =
-          olds.append(callee, smaller(1.0, heaviest.score / static_cast<double>(callee.executions)));
-      const index_list returns_to = olds.nodes[heaviest.old_index].after;
-      olds.link(heaviest.old_index, first);
-      for (std::uint32_t i = first; i < olds.nodes.size(); ++i) {
-        for (std::size_t j = 0; olds.nodes[i].degree() == 0 && j < smaller<std::size_t>(returns_to.size(), 2); ++j)
-          olds.link(i, returns_to[j]);
-      }
-    }
-  }
-
-  /// Notes a node's callees by their new ids, and queues those that may have been inlined.
-  void list_calls(node& at, std::uint32_t index, std::uint32_t new_index, min_heap<candidate>& inlined) const {
-    for (const auto site : call_translator<>::sites_of(*at.block)) {
-      if (site.size() > 1 || site[0].callee == 0 || site[0].is_indirect) {
-        at.callees.push_back(0);
-        continue;
-      }
-      if (const std::uint32_t id = calls_.new_id(site[0].callee); id != 0) at.callees.push_back(id);
-      const std::uint32_t callee = pairs_.before.index_of(site[0].callee);
-      if (callee == no_index || contains(pairs_.after.callees[new_index], pairs_.before.partner[callee])) continue;
-      const bolt::function& body = pairs_.before[callee];
-      const std::uint32_t partner = pairs_.before.partner[callee];
-      if (partner != no_index && pairs_.after.callers[partner].empty()) at.callees.push_back(0);
-      if (&body == at.owner || body.executions == 0 || body.blocks.empty() || site[0].count == 0) continue;
-      inlined.push({static_cast<double>(site[0].count) * at.scale, index, callee});
-    }
-    make_set(at.callees);
-  }
-
   static bool keeps_its_blocks(const bolt::function& before, const bolt::function& after) {
     bool is_same = validity_check<>(before, after).has_same_shape();
     for (std::size_t i = 0; is_same && before.hash != after.hash && i < before.blocks.size(); ++i) {
@@ -18902,7 +19714,8 @@ class carrier {
   bool infer(std::uint32_t old_index, std::uint32_t new_index) {
     const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
     if (!can_infer(after)) return false;
-    const graph<> olds = graph_of_old(old_index, new_index, after.blocks.size()), news = graph_of_new(after, olds);
+    const graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
+                  news = graphs_.of_new(after, olds);
     const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
     const block_pairs blocks = keeps_its_blocks(before, after)
                                    ? block_matcher<>(olds, news).pair_by_id()
@@ -18924,9 +19737,9 @@ class carrier {
     if (!can_infer(after)) return;
     const graph<> olds = ++loans_[known.host_source] > most_loans
                              ? graph<>()
-                             : graph_of_old(known.host_source, known.host,
-                                            after.blocks.size() + pairs_.after[known.host].blocks.size());
-    const graph<> news = graph_of_new(after, olds);
+                             : graphs_.of_old(known.host_source, known.host,
+                                              after.blocks.size() + pairs_.after[known.host].blocks.size());
+    const graph<> news = graphs_.of_new(after, olds);
     const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
     bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(known.arrivals));
     if (made.executions == 0) made.executions = known.arrivals;
@@ -19004,6 +19817,7 @@ class carrier {
   bool has_samples_;
   std::uint32_t most_blocks_;
   call_translator<> calls_;
+  graph_builder<> graphs_;
   branch_habits<> habits_;
   std::vector<outcome> outcomes_;
   index_list loans_;  // By old function: how many newcomers were sought in it.
@@ -19013,141 +19827,9 @@ class carrier {
 
 }  // namespace profcore::inline v1::stale::detail
 
-#include <cstdint>
-#include <optional>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-using bolt::detail::accumulate;
-
-/// The functions that fdata names. It knows neither their hashes nor their blocks, so each is one block that holds
-/// its calls, which is what the function matcher needs. A function's id is its symbol plus 1.
-template <class = void>
-class fdata_functions {
- public:
-  explicit fdata_functions(const bolt::profile& in) : index_of_(in.symbols.size(), no_index) {
-    for (const bolt::record& each : in.records) {
-      if (each.type == bolt::record_type::memory) continue;
-      const bool is_call = each.type == bolt::record_type::branch && bolt::detail::is_call(each);
-      const std::uint32_t from = enter(in, each.from), to = is_call ? enter(in, each.to) : no_index;
-      if (to != no_index && each.to.offset == 0) {
-        accumulate(functions[to].executions, each.count);
-        if (each.from.kind == bolt::site_kind::no_symbol) accumulate(functions[to].external_entries, each.count);
-      }
-      if (from == no_index) continue;
-      records[from].push_back(&each);
-      bolt::block& whole = functions[from].blocks[0];
-      is_call ? whole.calls.push_back({0, each.to.symbol + 1, each.count}) : accumulate(whole.events, each.count);
-    }
-  }
-
-  std::vector<bolt::function> functions;
-  std::vector<std::vector<const bolt::record*>> records;  ///< Those that start in each function.
-
- private:
-  std::uint32_t enter(const bolt::profile& in, const bolt::basic_site<std::uint32_t>& site) {
-    if (site.kind == bolt::site_kind::no_symbol || in.symbols[site.symbol].ends_with("@PLT")) return no_index;
-    if (index_of_[site.symbol] == no_index) {
-      index_of_[site.symbol] = size_of(functions);
-      functions.push_back({in.symbols[site.symbol], site.symbol + 1, 0, 0, 0, 1, std::vector<bolt::block>(1)});
-      records.emplace_back();
-    }
-    return index_of_[site.symbol];
-  }
-
-  index_list index_of_;
-};
-
-/// Lays fdata records on a described function by their offsets.
-template <class = void>
-class record_fitter {
- public:
-  /// `new_id` gives the id in the new build for an id of `fdata_functions`, or 0.
-  record_fitter(const bolt::function& described, function_ref<std::uint32_t(std::uint32_t)> new_id)
-      : described_(described), new_id_(new_id), out_(described) {
-    // A block's hash holds its offset modulo 2^16.
-    std::uint64_t start = 0;
-    for (bolt::block& block : out_.blocks) {
-      starts_.push_back(start += static_cast<std::uint16_t>(block_hash{block.hash}.offset() - start));
-      for (std::uint32_t i = 0; i < block.successors.size(); ++i) {
-        block.successors[i].count = block.successors[i].mispredicted = 0;
-        edges_[{block.id, block.successors[i].block}] = i;
-      }
-      for (const bolt::call& site : block.calls) sites_[start + site.offset] = site.callee;
-      block.calls.clear();
-      block.executions = block.events = 0;
-    }
-  }
-
-  /// The function's profile, if every record fits.
-  std::optional<bolt::function> fit(const bolt::function& named, std::span<const bolt::record* const> records) && {
-    if (out_.blocks.empty()) return {};
-    for (const bolt::record* each : records) {
-      if (!add(*each)) return {};
-    }
-    out_.executions = out_.blocks[0].executions = named.executions;
-    out_.external_entries = named.external_entries;
-    const auto counts = bolt::detail::block_counts(out_);
-    std::vector<bolt::block> counted;
-    for (bolt::block& block : out_.blocks) {
-      if (*counts.find(block.id) != 0 || !block.calls.empty()) counted.push_back(std::move(block));
-    }
-    out_.blocks = std::move(counted);
-    return std::move(out_);
-  }
-
- private:
-  std::uint32_t block_at(std::uint64_t offset) const noexcept {
-    const std::size_t after = partition_index(starts_.size(), [&](std::size_t i) { return starts_[i] <= offset; });
-    return static_cast<std::uint32_t>(after == 0 ? 0 : after - 1);
-  }
-
-  bool add(const bolt::record& each) {
-    const std::uint32_t from = block_at(each.from.offset);
-    bolt::block& block = out_.blocks[from];
-    if (each.type == bolt::record_type::sample) return accumulate(block.events, each.count), true;
-    const std::uint32_t* const described_callee = sites_.find(each.from.offset);
-    const bool stays_inside = each.to.symbol == each.from.symbol && each.to.kind != bolt::site_kind::no_symbol;
-    if (described_callee != nullptr && bolt::detail::is_call(each)) {
-      const std::uint32_t callee = *described_callee != 0 ? *described_callee : new_id_(each.to.symbol + 1);
-      block.calls.push_back(
-          {static_cast<std::uint32_t>(each.from.offset - starts_[from]), callee, each.count, each.mispredicted});
-      return true;
-    }
-    // A return belongs to no edge, but a call where the function has none shows that the code has moved.
-    if (!stays_inside) return each.to.offset != 0 || each.to.kind == bolt::site_kind::no_symbol;
-    const std::uint32_t to = block_at(each.to.offset);
-    if (starts_[to] == each.to.offset && add_to_edge(from, to, each)) return true;
-    // A block of padding may lie between a branch and the target of its fall-through.
-    const std::uint32_t next = from + 1;
-    if (starts_[to] == each.to.offset && next < starts_.size() && described_.blocks[next].successors.size() == 1) {
-      return add_to_edge(from, next, each) && add_to_edge(next, to, each);
-    }
-    return false;
-  }
-
-  bool add_to_edge(std::uint32_t from, std::uint32_t to, const bolt::record& each) {
-    const std::uint32_t* const slot = edges_.find({out_.blocks[from].id, out_.blocks[to].id});
-    if (slot == nullptr) return false;
-    accumulate(out_.blocks[from].successors[*slot].count, each.count);
-    accumulate(out_.blocks[from].successors[*slot].mispredicted, each.mispredicted);
-    return true;
-  }
-
-  const bolt::function& described_;
-  function_ref<std::uint32_t(std::uint32_t)> new_id_;
-  bolt::function out_;
-  std::vector<std::uint64_t> starts_;
-  table<word_pair, std::uint32_t> edges_;
-  table<std::uint64_t, std::uint32_t> sites_;
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
 namespace profcore::inline v1::stale {
 
-struct options {
+struct retarget_options {
   match_options matching = {};
   /// These change only `report::llvm_bolt`.
   bolt_flags llvm_bolt = {};
@@ -19163,9 +19845,26 @@ struct retargeted {
 
 namespace detail {
 
+/// Hashes that were made in different ways differ even where the code does not.
+inline void compare_conventions(const bolt::header& profiled, const bolt::header& described,
+                                const warning_handler& on_warning) {
+  if (profiled.hashes != described.hashes) {
+    warn(on_warning,
+         fail(errc::assumption, {"the profile and the description use different hash functions, so every function "
+                                 "looks changed; make both with one release of llvm-bolt"}));
+  }
+  if (profiled.dfs_order != described.dfs_order) {
+    warn(on_warning,
+         fail(errc::assumption,
+              {"only the ", profiled.dfs_order ? "profile" : "description",
+               " has its blocks in dfs-order, so unchanged functions can look changed; describe the binary ",
+               profiled.dfs_order ? "with" : "without", " --profile-use-dfs"}));
+  }
+}
+
 template <class = void>
 result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile& description,
-                          const options& chosen) {
+                          const retarget_options& options) {
   if (description.format != file_format::bolt_yaml) {
     return fail(errc::invalid_argument,
                 {"the new build must be described in YAML, as 'profcore describe BINARY' does"});
@@ -19184,8 +19883,10 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
       partial += side == &description && each.blocks.size() < each.block_count ? 1U : 0U;
     }
   }
+  if (old_profile.format == file_format::bolt_yaml && !old_profile.functions.empty())
+    compare_conventions(old_profile.header, description.header, options.on_warning);
   if (partial != 0) {
-    warn(chosen.on_warning,
+    warn(options.on_warning,
          fail(errc::assumption, {"the new build's description lacks blocks of ", counted(partial, "function"),
                                  ", as a profile does; 'profcore describe BINARY' writes a whole one"}));
   }
@@ -19217,13 +19918,13 @@ void sum_up(report& out) {
 }
 
 template <class = void>
-void retarget_yaml(const bolt::profile& old_profile, function_span described, const options& chosen,
+void retarget_yaml(const bolt::profile& old_profile, function_span described, const retarget_options& options,
                    retargeted& out) {
   out.report.llvm_bolt =
-      predict_figures(old_profile.functions, described, chosen.llvm_bolt, chosen.matching.demangle);
+      predict_figures(old_profile.functions, described, options.llvm_bolt, options.matching.demangle);
   pairing<> pairs(old_profile.functions, described);
-  out.report.stages = function_matcher<>(pairs, chosen.matching).run();
-  carrier<> counts(pairs, old_profile.header.has_samples, chosen.max_inferred_blocks);
+  out.report.stages = function_matcher<>(pairs, options.matching).run();
+  carrier<> counts(pairs, old_profile.header.has_samples, options.max_inferred_blocks);
   out.profile.functions = counts.run();
   list_functions(pairs, out.report);
   for (std::size_t i = 0; i < out.report.functions.size(); ++i) {
@@ -19235,35 +19936,21 @@ void retarget_yaml(const bolt::profile& old_profile, function_span described, co
 }
 
 template <class = void>
-void retarget_fdata(const bolt::profile& old_profile, function_span described, const options& chosen,
+void retarget_fdata(const bolt::profile& old_profile, function_span described, const retarget_options& options,
                     retargeted& out) {
-  warn(chosen.on_warning,
+  warn(options.on_warning,
        fail(errc::assumption,
-            {"fdata has no hashes, so the counts of every changed function are lost; to keep them, convert it "
-             "with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w OLD.yaml -o /dev/null"}));
+            {"fdata has no hashes, so the counts of every changed function ",
+             old_profile.header.has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+             "; to follow the changes, convert it with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w "
+             "OLD.yaml -o /dev/null"}));
   const fdata_functions<> named(old_profile);
-  const auto fit = [&](const pairing<>& pairs, const function_match& match) {
-    const auto new_id = [&](std::uint32_t old_id) {
-      const std::uint32_t index = pairs.before.index_of(old_id);
-      return index == no_index || pairs.before.is_free(index) ? 0 : described[pairs.before.partner[index]].id;
-    };
-    return record_fitter<>(described[match.new_index], new_id)
-        .fit(named.functions[match.old_index], named.records[match.old_index]);
-  };
-  pairing<> by_name(named.functions, described), pairs(named.functions, described);
-  constexpr stage bolt_stages[] = {stage::same_name, stage::suffix};
-  out.report.llvm_bolt.stages = function_matcher<>(by_name, {bolt_stages}).run();
-  const auto judge = [&](const function_match& match) {
-    std::uint64_t weight = 0;
-    for (const bolt::record* each : named.records[match.old_index]) accumulate(weight, each->count);
-    return verdict{weight, fit(by_name, match).has_value(), false};
-  };
-  count_figures(by_name, judge, out.report.llvm_bolt);
-
-  out.report.stages = function_matcher<>(pairs, chosen.matching).run();
+  out.report.llvm_bolt = predict_fdata_figures(named, described);
+  pairing<> pairs(named.functions, described);
+  out.report.stages = function_matcher<>(pairs, options.matching).run();
   list_functions(pairs, out.report);
   for (const function_match& match : pairs.matches) {
-    std::optional<bolt::function> fitted = fit(pairs, match);
+    std::optional<bolt::function> fitted = fit_records(named, pairs, match);
     function_report& entry = out.report.functions[match.old_index];
     entry.fate = !fitted ? fate::invalid : entry.is_renamed() ? fate::renamed : fate::exact;
     if (fitted) out.profile.functions.push_back(*std::move(fitted));
@@ -19271,7 +19958,7 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
   detail::sort(out.profile.functions, [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
   for (const bolt::record& each : old_profile.records) {
     if (each.type != bolt::record_type::memory) continue;
-    return warn(chosen.on_warning,
+    return warn(options.on_warning,
                 fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
   }
 }
@@ -19282,8 +19969,8 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
 /// fdata gets the matching that names and offsets allow. A profile of that very build comes back unchanged.
 template <class = void>
 result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profile& description,
-                            const options& chosen = {}) {
-  PROFCORE_DETAIL_TRY(detail::check_inputs(old_profile, description, chosen));
+                            const retarget_options& options = {}) {
+  PROFCORE_DETAIL_TRY(detail::check_inputs(old_profile, description, options));
   retargeted out;
   bolt::header& header = out.profile.header = old_profile.header;
   header.binary_name = description.header.binary_name;
@@ -19293,9 +19980,9 @@ result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profil
   if (old_profile.format == file_format::bolt_fdata) {
     header.is_bolted = false;
     header.events.resize(detail::smaller(header.events.size(), header.events.find(' ')));
-    detail::retarget_fdata(old_profile, description.functions, chosen, out);
+    detail::retarget_fdata(old_profile, description.functions, options, out);
   } else {
-    detail::retarget_yaml(old_profile, description.functions, chosen, out);
+    detail::retarget_yaml(old_profile, description.functions, options, out);
   }
   detail::sum_up(out.report);
   return out;
@@ -19310,6 +19997,7 @@ result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profil
 #include <utility>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19499,12 +20187,6 @@ struct hex_run {
   std::size_t digits = 0;
 };
 
-/// Two numbers of 1 to 16 digits each.
-struct hex_pair {
-  const char *first, *second;
-  std::uint32_t first_digits, second_digits;
-};
-
 /// One bit for each of 64 bytes. Control characters, the newline among them, are blank.
 struct separator_masks {
   std::uint64_t blanks = 0, newlines = 0;
@@ -19517,19 +20199,6 @@ struct scalar_hex_kernel {
       run.value = run.value << 4 | digit_value(text[run.digits]);
     }
     return run;
-  }
-
-  /// False unless both consist of hex digits.
-  static bool convert(const hex_pair& text, std::uint64_t& first, std::uint64_t& second) noexcept {
-    return parse_number<16>({text.first, text.first_digits}, first) &&
-           parse_number<16>({text.second, text.second_digits}, second);
-  }
-
-  /// A bit for each of 48 bytes that is below `0` or not ASCII. The bits above are set.
-  static std::uint64_t punctuation(const char* text) noexcept {
-    std::uint64_t mask = max_u64 << 48;
-    for (unsigned i = 0; i < 48; ++i) mask |= std::uint64_t{static_cast<signed char>(text[i]) < '0'} << i;
-    return mask;
   }
 
   static separator_masks separators(const char* text) noexcept {
@@ -19548,27 +20217,13 @@ struct scalar_hex_kernel {
 class baseline_hex_kernel {
  public:
   /// All 16 bytes are converted as if they were digits. A shift then drops those that are not.
-  static hex_run number(const char* text) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE static hex_run number(const char* text) noexcept {
     const bytes chars = load_bytes(text);
     const auto letters = reinterpret_cast<bytes>((chars | 0x20) - 'a' <= 5);
     const auto digits =
         static_cast<unsigned>(__builtin_ctz(~bit_mask(letters | reinterpret_cast<bytes>(chars - '0' <= 9))));
     const auto nibbles = reinterpret_cast<halves>((chars + (letters & 9)) & 15);
     return {leading_digits(narrow((nibbles << 4 | nibbles >> 8) & 0xff), digits), digits};
-  }
-
-  static bool convert(const hex_pair& text, std::uint64_t& first, std::uint64_t& second) noexcept {
-    const hex_run a = number(text.first), b = number(text.second);
-    first = a.value;
-    second = b.value;
-    return a.digits == text.first_digits && b.digits == text.second_digits;
-  }
-
-  static std::uint64_t punctuation(const char* text) noexcept {
-    const auto at = [&](unsigned i) {
-      return std::uint64_t{bit_mask(reinterpret_cast<bytes>(load_bytes(text + i) - '0' >= 0x80 - '0'))} << i;
-    };
-    return at(0) | at(16) | at(32) | max_u64 << 48;
   }
 
   static separator_masks separators(const char* text) noexcept {
@@ -19582,7 +20237,7 @@ class baseline_hex_kernel {
     return masks;
   }
 
- protected:
+ private:
   using bytes [[gnu::vector_size(16)]] = std::uint8_t;
   using halves [[gnu::vector_size(16)]] = std::uint16_t;
   using words [[gnu::vector_size(16)]] = std::uint64_t;
@@ -19626,70 +20281,113 @@ using baseline_hex_kernel = scalar_hex_kernel;
 
 #if PROFCORE_DETAIL_X86_SIMD
 
-class avx2_hex_kernel : baseline_hex_kernel {
+/// Reads two numbers at a time, one in each half of a register. It takes lower case only, and checks nothing as it
+/// goes: the caller asks `read_only_digits` after a batch.
+class avx2_hex_kernel {
+  using bytes [[gnu::vector_size(32)]] = std::uint8_t;
+  using chars [[gnu::vector_size(32)]] = char;
+  using shorts [[gnu::vector_size(32)]] = short;
+  using words [[gnu::vector_size(32)]] = std::uint64_t;
+  using half [[gnu::vector_size(16)]] = std::uint64_t;
+
  public:
-  /// Both numbers at once, one in each half of a register.
-  PROFCORE_DETAIL_AVX2 static bool convert(const hex_pair& text, std::uint64_t& first,
-                                           std::uint64_t& second) noexcept {
-    const auto both = reinterpret_cast<wide_bytes>(
-        __builtin_shufflevector(reinterpret_cast<words>(load_bytes(text.first)),
-                                reinterpret_cast<words>(load_bytes(text.second)), 0, 1, 2, 3));
-    const wide_bytes letters = in_range<'a', 'f'>(both | repeated<0x20>());
-    const std::uint32_t digits = mask(letters | in_range<'0', '9'>(both));
-    const auto nibbles = reinterpret_cast<chars>((both + (letters & repeated<9>())) & repeated<15>());
-    const shorts joined = __builtin_ia32_pmaddubsw256(nibbles, reinterpret_cast<chars>(shorts{} + 0x110));
-    const auto packed = reinterpret_cast<wide_words>(__builtin_ia32_packuswb256(joined, joined));
-    first = leading_digits(packed[0], text.first_digits);
-    second = leading_digits(packed[2], text.second_digits);
-    return (__builtin_ia32_bzhi_si(~digits, text.first_digits) |
-            __builtin_ia32_bzhi_si(~digits >> 16, text.second_digits)) == 0;
+  struct two_numbers {
+    shorts byte_values;
+    const char *first_end, *second_end;
+  };
+
+  /// Each ends at a character below `0`, or after 16.
+  PROFCORE_DETAIL_AVX2 two_numbers read(const char* first, const char* second) noexcept {
+    const bytes text = load_halves(first, second) - zero_digit_;
+    const std::uint32_t ends = mask(text);
+    const std::uint64_t first_size = __builtin_ia32_tzcnt_u32(ends | 0x10000),
+                        second_size = __builtin_ia32_tzcnt_u32(ends >> 16 | 0x10000);
+    const bytes digits = shuffle(text, load_halves(reversals.of[first_size], reversals.of[second_size]));
+    const bytes as_letters = digits - letter_gap_, values = as_letters < digits ? as_letters : digits;
+    misfits_ |= shuffle(spellings_, values) ^ digits;
+    return {__builtin_ia32_pmaddubsw256(reinterpret_cast<chars>(values), reinterpret_cast<chars>(place_values_)),
+            first + first_size, second + second_size};
   }
 
-  PROFCORE_DETAIL_AVX2 static std::uint64_t punctuation(const char* text) noexcept {
-    return mask(greater(repeated<'0'>(), load_wide(text))) |
-           std::uint64_t{mask(greater(repeated<'0'>(), load_wide(text + 16)))} << 16 | max_u64 << 48;
+  /// Writes the first number of `a` and of `b` to `firsts`, as 16 bytes, and their second numbers to `seconds`.
+  PROFCORE_DETAIL_AVX2 static void store(const two_numbers& a, const two_numbers& b, void* firsts,
+                                         void* seconds) noexcept {
+    const auto all = reinterpret_cast<words>(__builtin_ia32_packuswb256(a.byte_values, b.byte_values));
+    std::memcpy(firsts, &all, 16);
+    std::memcpy(seconds, reinterpret_cast<const char*>(&all) + 16, 16);
+  }
+
+  PROFCORE_DETAIL_AVX2 bool read_only_digits() const noexcept {
+    return ~mask(reinterpret_cast<bytes>(misfits_ == 0)) == 0;
   }
 
   PROFCORE_DETAIL_AVX2 static separator_masks separators(const char* text) noexcept {
-    const wide_bytes low = load_wide(text), high = load_wide(text + 32);
-    return {mask(reinterpret_cast<wide_bytes>(low <= ' ')) |
-                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high <= ' '))} << 32,
-            mask(reinterpret_cast<wide_bytes>(low == '\n')) |
-                std::uint64_t{mask(reinterpret_cast<wide_bytes>(high == '\n'))} << 32};
+    const bytes low = load_wide(text), high = load_wide(text + 32);
+    const auto low_newlines = reinterpret_cast<bytes>(low == '\n'),
+               high_newlines = reinterpret_cast<bytes>(high == '\n');
+    separator_masks masks{mask(reinterpret_cast<bytes>(low <= ' ')) |
+                          std::uint64_t{mask(reinterpret_cast<bytes>(high <= ' '))} << 32};
+    if (mask(low_newlines | high_newlines) != 0) [[unlikely]]
+      masks.newlines = mask(low_newlines) | std::uint64_t{mask(high_newlines)} << 32;
+    return masks;
   }
+
+  PROFCORE_DETAIL_AVX2 avx2_hex_kernel() noexcept = default;
 
  private:
-  using wide_bytes [[gnu::vector_size(32)]] = std::uint8_t;
-  using chars [[gnu::vector_size(32)]] = char;
-  using shorts [[gnu::vector_size(32)]] = short;
-  using wide_words [[gnu::vector_size(32)]] = std::uint64_t;
+  /// For each count of digits, the shuffle that puts the last first and zeros after them. A number without digits
+  /// keeps its end mark, and so is a misfit.
+  struct reversal_table {
+    alignas(16) signed char of[17][16] = {};
+
+    constexpr reversal_table() noexcept {
+      for (int size = 1; size <= 16; ++size) {
+        for (int i = 0; i < 16; ++i) of[size][i] = static_cast<signed char>(size - 1 - i);
+      }
+    }
+  };
+  static const reversal_table reversals;
 
   /// GCC builds a constant that it knows anew in each iteration of a loop. The empty statement hides it.
-  template <std::uint8_t Byte>
-  PROFCORE_DETAIL_AVX2 static wide_bytes repeated() noexcept {
-    static constexpr wide_bytes constant = wide_bytes{} + Byte;
-    const wide_bytes* hidden = &constant;
-    __asm__("" : "+r"(hidden));
-    return *hidden;
+  PROFCORE_DETAIL_AVX2 static bytes in_register(bytes constant) noexcept {
+    __asm__("" : "+x"(constant));
+    return constant;
   }
-  PROFCORE_DETAIL_AVX2 static wide_bytes load_wide(const char* text) noexcept {
-    wide_bytes loaded;
+  PROFCORE_DETAIL_AVX2 static bytes load_wide(const char* text) noexcept {
+    bytes loaded;
     std::memcpy(&loaded, text, sizeof loaded);
     return loaded;
   }
-  PROFCORE_DETAIL_AVX2 static wide_bytes greater(wide_bytes a, wide_bytes b) noexcept {
-    using signed_bytes [[gnu::vector_size(32)]] = std::int8_t;
-    return reinterpret_cast<wide_bytes>(reinterpret_cast<signed_bytes>(a) > reinterpret_cast<signed_bytes>(b));
+  PROFCORE_DETAIL_AVX2 static bytes load_halves(const void* first, const void* second) noexcept {
+    half low, high;
+    std::memcpy(&low, first, sizeof low);
+    std::memcpy(&high, second, sizeof high);
+#if defined(__clang__)
+    return reinterpret_cast<bytes>(__builtin_shufflevector(low, high, 0, 1, 2, 3));
+#else
+    // For the line above, GCC picks a permutation that is three times slower.
+    using longs [[gnu::vector_size(32)]] = long long;
+    using two_longs [[gnu::vector_size(16)]] = long long;
+    using four_ints [[gnu::vector_size(16)]] = int;
+    const auto widened = reinterpret_cast<longs>(__builtin_ia32_si256_si(reinterpret_cast<four_ints>(low)));
+    return reinterpret_cast<bytes>(__builtin_ia32_insert128i256(widened, reinterpret_cast<two_longs>(high), 1));
+#endif
   }
-  /// The range is moved to the top of the signed bytes, where one comparison finds it.
-  template <std::uint8_t First, std::uint8_t Last>
-  PROFCORE_DETAIL_AVX2 static wide_bytes in_range(wide_bytes text) noexcept {
-    return greater(text + repeated<0x7f - Last>(), repeated<0x7f - Last + First - 1>());
+  PROFCORE_DETAIL_AVX2 static bytes shuffle(bytes from, bytes places) noexcept {
+    return reinterpret_cast<bytes>(
+        __builtin_ia32_pshufb256(reinterpret_cast<chars>(from), reinterpret_cast<chars>(places)));
   }
-  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(wide_bytes flags) noexcept {
+  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(bytes flags) noexcept {
     return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(reinterpret_cast<chars>(flags)));
   }
+
+  bytes zero_digit_ = in_register(bytes{} + '0'), letter_gap_ = in_register(bytes{} + ('a' - '0' - 10));
+  bytes spellings_ = in_register(load_halves("0123456789abcdef", "0123456789abcdef") - '0');
+  bytes place_values_ = in_register(reinterpret_cast<bytes>(shorts{} + 0x1001));
+  bytes misfits_ = {};
 };
+
+inline constexpr avx2_hex_kernel::reversal_table avx2_hex_kernel::reversals;
 
 #endif
 
@@ -19729,9 +20427,10 @@ class script_lexer {
   words line_words() const noexcept { return {starts_.data(), count_}; }
 
   /// Converts words of the form `0xFROM/0xTO[/FLAGS]` up to the first of another form, and returns how many.
+  /// `out` has room for one more than all.
   std::size_t convert(words entries, branch<>* out) const noexcept {
 #if PROFCORE_DETAIL_X86_SIMD
-    if (level_ == simd_level::avx2) return convert_avx2(entries, out);
+    if (level_ == simd_level::avx2 && convert_all_avx2(entries, out)) return entries.size();
 #endif
     return level_ == simd_level::scalar ? convert_with<scalar_hex_kernel>(entries, out)
                                         : convert_with<baseline_hex_kernel>(entries, out);
@@ -19740,23 +20439,23 @@ class script_lexer {
  private:
   template <class Kernel>
   PROFCORE_DETAIL_ALWAYS_INLINE const char* split_with(const char* text) {
-    constexpr std::uint64_t last_bit = std::uint64_t{1} << 63;
     const char** out = starts_.data();
     const char* const* full = out + starts_.size() - 32;
     for (std::uint64_t after_blank = 1;; text += 64) {
       const separator_masks masks = Kernel::separators(text);
-      const std::uint64_t in_line = masks.newlines ^ (masks.newlines - 1);
-      std::uint64_t starts = ~masks.blanks & (masks.blanks << 1 | after_blank) & in_line;
+      std::uint64_t starts = ~masks.blanks & (masks.blanks << 1 | after_blank);
+      if (masks.newlines != 0) [[unlikely]]
+        starts &= masks.newlines ^ (masks.newlines - 1);
       after_blank = masks.blanks >> 63;
       // Three are stored whether they exist or not, which spares a branch that cannot be predicted.
       const auto take = [&] {
-        return text + std::countr_zero(std::exchange(starts, starts & (starts - 1)) | last_bit);
+        return text + static_cast<unsigned>(std::countr_zero(std::exchange(starts, starts & (starts - 1))));
       };
-      const int count = std::popcount(starts);
+      const auto count = static_cast<unsigned>(std::popcount(starts));
       out[0] = take();
       out[1] = take();
       out[2] = take();
-      for (int i = 3; i < count; ++i) out[i] = take();
+      for (unsigned i = 3; i < count; ++i) out[i] = take();
       out += count;
       if (masks.newlines != 0 || out >= full) [[unlikely]] {
         count_ = static_cast<std::size_t>(out - starts_.data());
@@ -19768,38 +20467,54 @@ class script_lexer {
     }
   }
 
-  /// Measuring and converting are separate loops for the same reason. Meanwhile a branch holds its digit counts.
+  static bool starts_first(const char* at) noexcept { return load<std::uint16_t>(at) == ('0' | 'x' << 8); }
+  static bool starts_second(const char* at) noexcept {
+    return (load<std::uint32_t>(at) & 0xffffff) == ('/' | '0' << 8 | 'x' << 16);
+  }
+  static bool ends_second(const char* at) noexcept {
+    if (*at == '/') [[likely]]
+      return true;
+    return ends_word(*at);
+  }
+  static bool is_mispredicted(const char* flags) noexcept { return load<std::uint16_t>(flags) == ('/' | 'M' << 8); }
+
   template <class Kernel>
-  PROFCORE_DETAIL_ALWAYS_INLINE static std::size_t convert_with(words entries, branch<>* out) noexcept {
-    constexpr std::uint16_t zero_x = '0' | 'x' << 8, slash_m = '/' | 'M' << 8;
-    constexpr std::uint32_t slash_zero_x = '/' | zero_x << 8;
-    std::size_t measured = 0;
-    for (; measured < entries.size(); ++measured) {
-      const char* const word = entries[measured];
-      const std::uint64_t marks = Kernel::punctuation(word);
-      const auto middle = static_cast<std::uint32_t>(std::countr_zero(marks));
-      const auto end = static_cast<std::uint32_t>(std::countr_zero(marks & (marks - 1)));
-      const std::uint32_t from_digits = middle - 2, to_digits = end - middle - 3;
-      if (((from_digits - 1) | (to_digits - 1)) >= 16 || load<std::uint16_t>(word) != zero_x ||
-          (load<std::uint32_t>(word + middle) & 0xffffff) != slash_zero_x ||
-          (word[end] != '/' && !ends_word(word[end]))) [[unlikely]] {
-        break;
-      }
-      out[measured] = {from_digits, to_digits, load<std::uint16_t>(word + end) == slash_m};
-    }
-    for (std::size_t i = 0; i < measured; ++i) {
-      const hex_pair text{entries[i] + 2, entries[i] + to_size(out[i].from) + 5,
-                          static_cast<std::uint32_t>(out[i].from), static_cast<std::uint32_t>(out[i].to)};
-      if (!Kernel::convert(text, out[i].from, out[i].to)) [[unlikely]]
+  static std::size_t convert_with(words entries, branch<>* out) noexcept {
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const hex_run from = Kernel::number(entries[i] + 2);
+      const char* const middle = entries[i] + 2 + from.digits;
+      const hex_run to = Kernel::number(middle + 3);
+      const char* const end = middle + 3 + to.digits;
+      if (!starts_first(entries[i]) || !starts_second(middle) || !ends_second(end) || from.digits == 0 ||
+          to.digits == 0) [[unlikely]] {
         return i;
+      }
+      out[i] = {from.value, to.value, is_mispredicted(end)};
     }
-    return measured;
+    return entries.size();
   }
 
 #if PROFCORE_DETAIL_X86_SIMD
   PROFCORE_DETAIL_AVX2 const char* split_avx2(const char* line) { return split_with<avx2_hex_kernel>(line); }
-  PROFCORE_DETAIL_AVX2 static std::size_t convert_avx2(words entries, branch<>* out) noexcept {
-    return convert_with<avx2_hex_kernel>(entries, out);
+
+  /// Two entries at a time. False unless all are as perf prints them.
+  PROFCORE_DETAIL_AVX2 static bool convert_all_avx2(words entries, branch<>* out) noexcept {
+    static_assert(offsetof(branch<>, to) == 8);
+    avx2_hex_kernel kernel;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const char *const a = entries[i], *const b = entries[i + 1 < entries.size() ? i + 1 : i];
+      const auto from = kernel.read(a + 2, b + 2);
+      const auto to = kernel.read(from.first_end + 3, from.second_end + 3);
+      if (!starts_first(a) || !starts_first(b) || !starts_second(from.first_end) ||
+          !starts_second(from.second_end) || !ends_second(to.first_end) || !ends_second(to.second_end))
+          [[unlikely]] {
+        return false;
+      }
+      kernel.store(from, to, &out[i], &out[i + 1]);
+      out[i].mispredicted = is_mispredicted(to.first_end);
+      out[i + 1].mispredicted = is_mispredicted(to.second_end);
+    }
+    return kernel.read_only_digits();
   }
 #endif
 
@@ -19841,6 +20556,17 @@ constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
   return true;
 }
 
+/// Whether a word of a padded line is meant as a branch, well-formed or not.
+inline bool is_entry(const char* word) noexcept {
+  if (word[0] == '0' && word[1] == 'x' && word[2 + baseline_hex_kernel::number(word + 2).digits] == '/')
+    return true;
+  if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
+  const std::string_view text = word_at(word);
+  const std::size_t slash = text.find('/');
+  return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
+         (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
+}
+
 /// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
 inline constexpr std::string_view absolute_flag = "/abs", pid_flag = "/pid=";
 
@@ -19860,8 +20586,8 @@ struct prefixed_address {
 
 /// What may come before a sample's branches: `comm pid/tid [cpu] time: period event: ip symbol (file)`.
 struct leading_fields {
-  std::int32_t pid = no_pid;
   std::uint64_t ip = 0;
+  std::int32_t pid = no_pid;
   bool has_ip = false;
   bool frames_may_be_offsets = true;
 };
@@ -19915,14 +20641,15 @@ inline bool parse_exec(std::string_view text, process_start& out) noexcept {
   return parse_pid(take_until(text, '/'), out.pid);
 }
 
+inline constexpr std::string_view event_marker = "PERF_RECORD_";
+
 enum class event_kind : std::uint8_t { none, mapping, other, unreadable };
 
 /// Offers `take` the event that a trimmed line holds, if it does.
 template <class Sink>
 result<event_kind> parse_event(std::string_view line, Sink& take) {
-  constexpr std::string_view marker = "PERF_RECORD_";
-  if (line.starts_with('#') || line.find(marker) == line.npos) return event_kind::none;
-  line.remove_prefix(line.find(marker) + marker.size());
+  if (line.starts_with('#') || line.find(event_marker) == line.npos) return event_kind::none;
+  line.remove_prefix(line.find(event_marker) + event_marker.size());
   if (take_prefix(line, "MMAP2 ") || take_prefix(line, "MMAP ")) {
     mapping mapped;
     if (!parse_mapping(line, mapped)) return event_kind::unreadable;
@@ -19958,7 +20685,7 @@ inline bool is_perf_message(std::string_view line) noexcept {
 
 #include <cstdint>
 
-namespace profcore::inline v1::binary {
+namespace profcore::inline v1::binary::detail {
 
 /// What an instruction does to the flow of control.
 enum class instruction_kind : std::uint8_t {
@@ -19979,8 +20706,6 @@ struct instruction {
   friend bool operator==(const instruction&, const instruction&) = default;
 };
 
-namespace detail {
-
 /// A decoder's answer. For bytes that are no instruction, `size` says how many to pass over.
 struct decoded : instruction {
   bool is_valid = true;
@@ -19993,15 +20718,14 @@ constexpr std::uint64_t displaced(std::uint64_t address, std::uint64_t field, un
   return address + (((field & (2 * sign - 1)) ^ sign) - sign) * scale;
 }
 
-}  // namespace detail
-}  // namespace profcore::inline v1::binary
+}  // namespace profcore::inline v1::binary::detail
 
 // What the aggregator and the generator ask about the profiled code. All addresses are link-time addresses.
 
 namespace profcore::inline v1::trace {
 
-using binary::instruction;
-using binary::instruction_kind;
+using binary::detail::instruction;
+using binary::detail::instruction_kind;
 
 /// `size` bytes of the file, from `offset`, are loaded as code at `address`.
 struct code_segment {
@@ -20185,7 +20909,6 @@ class address_space {
     if (parent == nullptr && started.parent != no_pid) return;
     const process inherited = parent != nullptr && started.parent != no_pid ? *parent : process{};
     processes_[started.pid] = inherited;
-    ++changes_;
   }
 
   void operator()(const file_identity& identity) {
@@ -20213,10 +20936,6 @@ class address_space {
     }
     return {placement::mapped, has_several_ ? copy_holding(taken.ip).value_or(*newest_) : *newest_};
   }
-
-  /// Grows with every event that may change where a later sample is placed.
-  std::uint64_t changes() const noexcept { return changes_; }
-  bool has_one_copy() const noexcept { return newest_ && !has_several_; }
 
   /// Fails if the trace is of another build of the binary.
   result<void> check_build() const {
@@ -20277,10 +20996,7 @@ class address_space {
     const bool has_our_name = name == (is_kernel_ ? kernel_name : layout_->name);
     if (build_id.empty()) build_id = known.build_id;
     if (build_id.empty() || layout_->build_id.empty()) return known.was_taken_by_name = has_our_name;
-    if (has_our_name && !is_our_build(build_id)) {
-      other_build_ = build_id;
-      ++changes_;
-    }
+    if (has_our_name && !is_our_build(build_id)) other_build_ = build_id;
     return is_our_build(build_id);
   }
 
@@ -20312,19 +21028,16 @@ class address_space {
   /// A process that is seen to load only libraries may have got the binary through a fork that the trace omits.
   void map_in_process(const mapping& mapped, std::optional<std::uint64_t> start, bool is_program) {
     process* const known = start || is_program ? &processes_[mapped.pid] : processes_.find(mapped.pid);
-    const bool had_binary = known != nullptr && known->has_binary;
     if (start) {
       *known = {*start, true};
       if (!only_pid_ || *only_pid_ == mapped.pid) remember(*start);
-    } else if (had_binary) {
+    } else if (known != nullptr && known->has_binary) {
       const std::uint64_t code = known->start + (layout_->segments[0].address - span_.base);
       known->has_binary = code - mapped.address >= mapped.size;
     }
-    if (start || is_program || (had_binary && !known->has_binary)) ++changes_;
   }
 
   void remember(std::uint64_t start) {
-    ++changes_;
     has_several_ = has_several_ || (newest_ && *newest_ != start);
     newest_ = start;
     for (std::uint64_t i = 0; i < 3; ++i) {
@@ -20358,12 +21071,10 @@ class address_space {
   bool has_several_ = false;
   std::string other_build_;
   bool took_other_build_ = false;
-  std::uint64_t changes_ = 0;
 };
 
 }  // namespace profcore::inline v1::trace::detail
 
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -20457,6 +21168,18 @@ struct context_options {
 };
 
 namespace detail {
+
+/// Counters are plain values, so a user's may break the rules.
+inline result<void> check_counters(const counters& counts) {
+  bool is_valid = counts.contexts != context_form::none || counts.blocks.size() == 1;
+  for (const counter_block& block : counts.blocks) {
+    for (const context_frame& frame : block.frames) is_valid = is_valid && frame.function < counts.names.size();
+    for (const range_count& range : block.ranges) is_valid = is_valid && range.first <= range.last;
+  }
+  if (is_valid) return {};
+  return profcore::detail::fail(
+      errc::invalid_argument, {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
+}
 
 /// Collapses recursion, shortest sequences first and from the outermost frame on, then applies `depth`.
 template <class Frame>
@@ -20625,7 +21348,7 @@ class step {
   /// The callers during that run. Under `counting_rule::addresses`, whether it was mispredicted.
   std::uint32_t stack() const noexcept { return static_cast<std::uint32_t>(words_.second >> 32); }
 
-  std::uint64_t hash(std::uint64_t seed) const noexcept { return words_.hash(seed); }
+  std::uint64_t hash(std::uint64_t seed) const noexcept { return fold_words(seed, words_.first, words_.second); }
   friend bool operator==(const step&, const step&) = default;
 
  private:
@@ -20663,16 +21386,17 @@ class unwinder {
   template <walk_mode Mode, class IntPtrT>
   PROFCORE_DETAIL_NOINLINE bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start,
                                       std::uint64_t weight, std::uint32_t stack) {
-    const std::uint64_t size = span_.size;
     code_offset end = no_offset;
-    for (const branch<IntPtrT>& each : branches) {
-      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
-      if ((from & to) == outside) {
-        if (Mode == walk_mode::by_address && end != no_offset) end = outside;
+    const std::span<const placed_branch> placed = place<Mode>(branches, start);
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      const auto [from, to] = placed[i];
+      if (Mode == walk_mode::by_address && (from & to) == outside) {
+        if (end != no_offset) end = outside;
         continue;
       }
-      const step key(from, to, end,
-                     Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && each.mispredicted);
+      const step key(
+          from, to, end,
+          Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && branches[i].mispredicted);
       step_effect* effect = steps_.find(key);
       if (effect == nullptr) [[unlikely]]
         effect = &learn(key, Mode);
@@ -20727,9 +21451,27 @@ class unwinder {
   }
 
  private:
-  /// Without a branch, since calls into libraries come at random.
+  struct placed_branch {
+    code_offset from, to;
+  };
+
   static code_offset clamp(std::uint64_t offset, std::uint64_t size) noexcept {
-    return static_cast<code_offset>(offset) | (0 - static_cast<code_offset>(offset >= size));
+    return static_cast<code_offset>(offset < size ? offset : outside);
+  }
+
+  /// Drops the branches that lie wholly outside the code, unless they count by address. They come at random, so a
+  /// jump over each would often be mispredicted.
+  template <walk_mode Mode, class IntPtrT>
+  std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
+    if (placed_.size() < branches.size()) placed_.resize(branches.size());
+    const std::uint64_t size = span_.size;
+    placed_branch* kept = placed_.data();
+    for (const branch<IntPtrT>& each : branches) {
+      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
+      *kept = {from, to};
+      kept += Mode == walk_mode::by_address || (from & to) != outside;
+    }
+    return {placed_.data(), kept};
   }
 
   template <class Ask>
@@ -20784,8 +21526,6 @@ class unwinder {
   }
 
   PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
-    // In a sparse index nearly every step is at its first place, so the processor can run ahead of the look-ups.
-    if (std::has_single_bit(steps_.size())) steps_.reserve(4 * steps_.size());
     if (mode != walk_mode::by_address)
       return steps_[key] = guarded([&] { return examine(key, mode == walk_mode::with_stacks); });
     constexpr code_offset longest_range = 1 << 20;
@@ -20830,6 +21570,7 @@ class unwinder {
   table<code_offset, bool> leaves_;
   table<code_offset, code_offset> returns_;
   std::vector<code_offset> calls_;
+  std::vector<placed_branch> placed_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -21011,6 +21752,76 @@ struct sample_counter {
 #include <cstdint>
 #include <string>
 #include <string_view>
+
+namespace profcore::inline v1::trace::detail {
+
+/// Reads a script in chunks that end with a sample wherever one does.
+template <class = void>
+class script_cutter {
+ public:
+  /// Small enough to stay in the second-level cache between the kernel's copy and the parser.
+  static constexpr std::size_t chunk_size = std::size_t{192} << 10;
+
+  struct chunk {
+    std::string_view text;
+    bool ends_sample;  // The last chunk does.
+  };
+
+  script_cutter(file_stream& in, const limits& bounds) noexcept : in_(&in), longest_(bounds.max_line_bytes) {}
+
+  bool has_ended() const noexcept { return has_ended_; }
+
+  /// Whole lines in `buffer`, unless one is too long or the last has no newline.
+  result<chunk> next(byte_buffer& buffer) {
+    // What was left over goes before a cache line, where the kernel copies fastest.
+    const std::size_t start = padding(rest_.size(), 64);
+    buffer.resize(start);
+    buffer.put(rest_);
+    rest_.clear();
+    std::size_t lines = 0;
+    while (lines == 0 && !has_ended_ && buffer.size() - start <= longest_) {
+      const std::size_t held = buffer.size();
+      const result<std::size_t> got = in_->read({buffer.extend(chunk_size), chunk_size});
+      if (!got) return got.error();
+      has_ended_ = *got < chunk_size;
+      buffer.resize(held + *got);
+      if (const std::size_t end = last_newline(buffer.text().substr(held)) + 1; end != 0)
+        lines = held + end - start;
+    }
+    buffer.put_repeated('\n', line_padding);
+    const std::string_view text = buffer.text().substr(start, buffer.size() - start - line_padding);
+    if (has_ended_ || lines == 0) return chunk{text, has_ended_};
+    const std::size_t samples = end_of_samples(text.substr(0, lines)), size = samples != 0 ? samples : lines;
+    rest_ = text.substr(size);
+    return chunk{text.substr(0, size), samples != 0};
+  }
+
+ private:
+  /// The end of the last line of branches, or 0.
+  static std::size_t end_of_samples(std::string_view lines) noexcept {
+    while (!lines.empty()) {
+      const std::size_t start = last_newline(lines.substr(0, lines.size() - 1)) + 1;
+      const std::string_view line = trim(lines.substr(start, lines.size() - 1 - start));
+      if (!line.empty() && line[0] != '#' && is_entry(line.data() + (line.rfind(' ') + 1)) &&
+          line.find(event_marker) == line.npos) {
+        break;
+      }
+      lines = lines.substr(0, start);
+    }
+    return lines.size();
+  }
+
+  file_stream* in_;
+  std::uint64_t longest_;
+  std::string rest_;
+  bool has_ended_ = false;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21105,7 +21916,7 @@ class script_parser {
 
   result<void> take_block(std::string_view block) {
     const std::size_t padded =
-        block.size() > line_padding ? block.rfind('\n', block.size() - line_padding - 1) + 1 : 0;
+        block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
     PROFCORE_DETAIL_TRY(take_padded(block.substr(0, padded)));
     tail_.clear();
     tail_.put(block.substr(padded));
@@ -21135,7 +21946,7 @@ class script_parser {
       if (!is_entry(all[i])) continue;
       // A mapped file's name can look like anything.
       if (i > 1 &&
-          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find("PERF_RECORD_") != line_.npos)
+          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find(event_marker) != line_.npos)
         break;
       return take_branches(all.first(i), all.subspan(i));
     }
@@ -21147,16 +21958,6 @@ class script_parser {
       return take_address(all[0], address);
     }
     return take_other(all);
-  }
-
-  static bool is_entry(const char* word) noexcept {
-    if (word[0] == '0' && word[1] == 'x' && word[2 + baseline_hex_kernel::number(word + 2).digits] == '/')
-      return true;
-    if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
-    const std::string_view text = word_at(word);
-    const std::size_t slash = text.find('/');
-    return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
-           (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
   }
 
   std::uint64_t filtered(const prefixed_address& address) const noexcept {
@@ -21202,6 +22003,10 @@ class script_parser {
       if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
       first_address_line_ = found_.lines;
     }
+    if (const std::uint64_t most = options_->limits.max_line_bytes; frames_.size() >= most) [[unlikely]] {
+      return fail(errc::limit_exceeded, at_line(found_.lines),
+                  {"the call stack is deeper than the limit of ", most, " frames (max_line_bytes)"});
+    }
     frames_.push_back(address);
     return {};
   }
@@ -21240,7 +22045,7 @@ class script_parser {
         parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
     }
     if (may_be_cut_) entries = without_cut_entry(entries);
-    if (branches_.size() < entries.size()) branches_.resize(entries.size());
+    if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
     std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
     while (done < entries.size() && parse_entry(word_at(entries[done]), branches_[done])) ++done;
     if (done < entries.size()) {
@@ -21253,7 +22058,7 @@ class script_parser {
   leading_fields parse_leading(words leading) const noexcept {
     const hex_run ip = baseline_hex_kernel::number(leading[0]);
     const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
-    return is_usual ? leading_fields{no_pid, ip.value, true} : parse_leading_fields(line_, leading);
+    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_leading_fields(line_, leading);
   }
 
   /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
@@ -21300,7 +22105,7 @@ class script_parser {
                        {"the indented number ", small_number_, " is ignored: a count begins in column 0"});
     }
     for (std::size_t i = small_number_ != 0 ? 1 : 0; i < ips.size(); ++i) {
-      PROFCORE_DETAIL_TRY(emit({}, {}, {no_pid, ips[i], true}));
+      PROFCORE_DETAIL_TRY(emit({}, {}, {ips[i], no_pid, true}));
     }
     return {};
   }
@@ -21373,197 +22178,123 @@ class script_parser {
 
 namespace profcore::inline v1::trace::detail {
 
-/// A stretch of a regular file, as a stream with a descriptor of its own.
-class file_part {
- public:
-  file_part(const std::string& path, std::uint64_t begin, std::uint64_t end)
-      : path_(&path), position_(begin), end_(end) {}
-
-  result<byte_span> next() {
-    constexpr std::size_t chunk_size = std::size_t{120} << 10;
-    if (position_ == end_) return byte_span{};
-    if (!file_) {
-      file_ = descriptor(os::open(*path_, O_RDONLY));
-      if (!file_ || os::seek(file_.get(), static_cast<std::int64_t>(position_), SEEK_SET) < 0)
-        return system_failure("open", *path_);
-    }
-    buffer_.resize(end_ - position_ < chunk_size ? to_size(end_ - position_) : chunk_size);
-    const std::int64_t got = file_.read_some(buffer_.data(), buffer_.size());
-    if (got < 0) return system_failure("read", *path_);
-    if (got == 0) return fail(errc::truncated, at_offset(position_), {"the file shrank while it was being read"});
-    position_ += static_cast<std::uint64_t>(got);
-    return buffer_.bytes().first(static_cast<std::size_t>(got));
-  }
-
- private:
-  const std::string* path_;
-  std::uint64_t position_, end_;
-  descriptor file_;
-  byte_buffer buffer_;
-};
-
-/// Tells `on_chunk` the size of each chunk that passes, and ends early if that returns false.
-template <class Stream>
-struct metered_stream {
-  Stream* in;
-  function_ref<bool(std::size_t)> on_chunk;
-
-  result<byte_span> next() {
-    result<byte_span> chunk = in->next();
-    if (chunk && !on_chunk(chunk->size())) return byte_span{};
-    return chunk;
-  }
-  std::string name() const { return name_of(*in); }
-};
-
-/// Counts a script file on several threads, a part each. A part's samples depend on the mappings before it.
-///
-/// Where one process has the binary, the threads bet that its mapping stays, and a part is given up if one before
-/// it proves them wrong. Otherwise they first search the text for events, which is several times as fast as
-/// parsing it, in rounds small enough for the text to stay in the page cache between the two passes.
+/// Counts a script on several threads. They take turns at reading a small part, so a slow thread takes fewer. A
+/// part's samples depend on the mappings before it, so whoever reads a part tells the others of its events.
 template <symbolizer Code>
 class parallel_script {
  public:
-  static constexpr std::uint64_t smallest_part = std::uint64_t{1} << 20, largest_part = std::uint64_t{256} << 20;
+  /// Reading is a fifth of the work, and one thread does it at a time.
+  static constexpr std::size_t most_threads = 6;
 
-  parallel_script(Code& code, const std::string& path, std::uint64_t size, bool has_prefixes,
-                  const aggregate_options& options)
-      : code_(&code), path_(&path), size_(size), has_prefixes_(has_prefixes), options_(&options) {}
+  parallel_script(Code& code, file_stream& in, bool has_prefixes, const aggregate_options& options)
+      : code_(&code),
+        options_(&options),
+        has_prefixes_(has_prefixes),
+        size_(in.size().value_or(0)),
+        cutter_(in, options.scan.limits) {}
 
-  result<script_findings<>> count(sample_counter<Code>& sum, std::size_t threads, job_runner run) {
-    while (workers_.size() < threads) workers_.push_back(new_worker());
-    // One thread reads on until it knows whether the trace is hybrid, and a little beyond, where mappings settle.
-    for (std::uint64_t size = smallest_part / 2; done_ < size_ && !workers_[0].is_hybrid; size *= 2) {
-      PROFCORE_DETAIL_TRY(count_parts({done_, end_after(size)}, {}, run));
-    }
-    if (done_ < size_ && workers_[0].space.has_one_copy()) {
-      is_betting_ = true;
-      PROFCORE_DETAIL_TRY(count_parts(divide(done_, size_, threads), {}, run));
-      is_betting_ = false;
-    }
-    while (done_ < size_) {
-      const std::vector<std::uint64_t> cuts = divide(done_, end_after(largest_part * threads), threads);
-      const std::vector<std::uint64_t> slices = divide(done_, cuts[cuts.size() - 2], threads);
-      event_lists events(slices.size() - 1);
-      run(events.size(), [&](std::size_t i) { events[i] = find_events(slices[i], slices[i + 1]); });
-      PROFCORE_DETAIL_TRY(count_parts(cuts, events, run));
-    }
-    sum.space = workers_[0].space;
-    for (sample_counter<Code>& worker : workers_) PROFCORE_DETAIL_TRY(sum.absorb(std::move(worker)));
+  result<script_findings<>> count(sample_counter<Code>& sum, std::size_t threads, job_runner run) && {
+    sum_ = &sum;
+    inboxes_.resize(threads < most_threads ? threads : most_threads);
+    run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
+    PROFCORE_DETAIL_TRY(std::move(status_));
     return std::move(found_);
   }
 
  private:
-  struct event_line {
-    std::uint64_t offset;
-    std::string text;
-  };
+  using turn = std::optional<scoped_lock>;
+  using outcome = result<script_findings<>>;
 
-  using event_lists = std::vector<std::vector<event_line>>;
-
-  sample_counter<Code> new_worker() { return {*code_, *options_, &code_guard_}; }
-
-  std::uint64_t end_after(std::uint64_t size) const {
-    return size_ - done_ > size + smallest_part ? boundary(done_ + size, size_) : size_;
+  /// Holds the turn except while it parses.
+  void work(std::size_t thread) {
+    sample_counter<Code> counter(*code_, *options_, &code_guard_);
+    byte_buffer buffer;
+    turn held(std::in_place, turn_guard_);
+    counter.space = sum_->space;
+    std::string& inbox = inboxes_[thread].emplace();
+    while (!cutter_.has_ended() && !has_failed_) {
+      for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
+      inbox.clear();
+      counter.is_hybrid = sum_->is_hybrid;
+      const std::size_t index = settled_ + waiting_.size();
+      waiting_.emplace_back();
+      outcome found = count_part(counter, buffer, inbox, held);
+      if (!held) held.emplace(turn_guard_);
+      sum_->is_hybrid = counter.is_hybrid;
+      settle(index, std::move(found));
+    }
+    inboxes_[thread].reset();
+    if (status_) status_ = sum_->absorb(std::move(counter));
   }
 
-  /// The end of the first branch line that starts after `offset`, or `limit` if none is near.
-  std::uint64_t boundary(std::uint64_t offset, std::uint64_t limit) const {
-    file_part ahead(*path_, offset, limit);
-    const result<byte_span> chunk = ahead.next();
-    const std::string_view text = chunk ? as_text(*chunk) : "";
-    for (std::size_t at = text.find('\n'); (at = text.find("0x", at)) != text.npos; at += 2) {
-      const std::size_t after = text.find_first_not_of("0123456789abcdef", at + 2), end = text.find('\n', at);
-      if (end == text.npos) break;
-      if (text[after] == '/' && after > at + 2 && (text[at - 1] == ' ' || text[at - 1] == ':'))
-        return offset + end + 1;
-    }
-    return limit;
-  }
-
-  std::vector<std::uint64_t> divide(std::uint64_t begin, std::uint64_t end, std::size_t parts) const {
-    std::vector<std::uint64_t> cuts{begin};
-    for (std::size_t i = 1; i < parts; ++i) {
-      const std::uint64_t wanted = begin + (end - begin) / parts * i;
-      const std::uint64_t cut = wanted > cuts.back() ? boundary(wanted, end) : end;
-      if (cut < end) cuts.push_back(cut);
-    }
-    cuts.push_back(end);
-    return cuts;
-  }
-
-  /// Faults are left for the parser, which reads the same text and knows its line numbers.
-  std::vector<event_line> find_events(std::uint64_t begin, std::uint64_t end) const {
-    std::vector<event_line> events;
-    file_part part(*path_, begin, end);
-    line_reader lines(part, options_->scan.limits);
-    constexpr std::string_view marker = "_RECORD_";  // Samples seldom hold its first character.
-    for (std::string_view block; lines.next_block(block); begin += block.size()) {
-      for (std::size_t at = 0; (at = block.find(marker, at)) != block.npos;) {
-        const std::size_t start = block.rfind('\n', at) + 1;
-        at = block.find('\n', at);
-        events.push_back({begin + start, std::string(block.substr(start, at - start))});
-      }
-    }
-    return events;
-  }
-
-  result<void> count_parts(const std::vector<std::uint64_t>& cuts, const event_lists& events, job_runner run) {
-    const std::size_t parts = cuts.size() - 1;
-    for (std::size_t i = 1; i < parts; ++i) {
-      workers_[i].space = workers_[0].space;
-      workers_[i].is_hybrid = workers_[0].is_hybrid;
-    }
-    last_sound_ = parts - 1;
-    std::vector<result<script_findings<>>> outcomes(parts, script_findings<>{});
-    run(parts, [&](std::size_t i) { outcomes[i] = count_part(i, events, cuts[i], cuts[i + 1]); });
-    for (std::size_t i = 0; i <= last_sound_; ++i) {
-      if (!outcomes[i]) return found_.following(outcomes[i].error());
-      found_.append(*outcomes[i]);
-      if (i < last_sound_) workers_[last_sound_].space.add_files_of(workers_[i].space);
-    }
-    for (std::size_t i = last_sound_ + 1; i < parts; ++i) workers_[i] = new_worker();
-    if (last_sound_ > 0) workers_[0].space = workers_[last_sound_].space;
-    bytes_read_ = done_ = cuts[last_sound_ + 1];
-    return {};
-  }
-
-  static void replay(const event_lists& events, std::uint64_t end, address_space<>& space) {
-    for (const std::vector<event_line>& slice : events) {
-      for (const event_line& line : slice) {
-        if (line.offset < end) static_cast<void>(parse_event(trim(line.text), space));
-      }
-    }
-  }
-
-  result<script_findings<>> count_part(std::size_t index, const event_lists& events, std::uint64_t begin,
-                                       std::uint64_t end) {
-    sample_counter<Code> worker = std::move(workers_[index]);  // Neighbours in one array would share cache lines.
-    replay(events, begin, worker.space);
-    const std::uint64_t changes = worker.space.changes();
-    const auto goes_on = [&](std::size_t bytes) {
-      const scoped_lock held(progress_guard_);
-      if (is_betting_ && worker.space.changes() != changes && index < last_sound_) last_sound_ = index;
-      if (options_->on_progress && bytes != 0) options_->on_progress(bytes_read_ += bytes, size_);
-      return index <= last_sound_;
+  /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
+  /// hybrid, so until then the other threads wait.
+  outcome count_part(sample_counter<Code>& counter, byte_buffer& buffer, const std::string& inbox, turn& held) {
+    const bool has_branches_before = counter.is_hybrid.has_value();
+    bool is_whole = false;
+    const auto next = [&]() -> result<byte_span> {
+      if (is_whole) return byte_span{};
+      const auto chunk = cutter_.next(buffer);
+      if (!chunk) return chunk.error();
+      announce_events(chunk->text, inbox);
+      if (options_->on_progress) options_->on_progress(bytes_read_ += chunk->text.size(), size_);
+      is_whole = chunk->ends_sample;
+      if (is_whole && has_branches_before) held.reset();
+      return as_bytes(chunk->text);
     };
-    file_part part(*path_, begin, end);
-    metered_stream<file_part> metered{&part, goes_on};
-    result<script_findings<>> found =
-        script_parser(worker, options_->scan, has_prefixes_).parse(metered, worker.is_hybrid.has_value());
-    workers_[index] = std::move(worker);
-    return found;
+    erased_stream part{next};
+    return script_parser(counter, options_->scan, has_prefixes_).parse(part, has_branches_before);
+  }
+
+  void announce_events(std::string_view text, const std::string& own_inbox) {
+    const std::string_view marker = event_marker.substr(event_marker.find('_'));  // Samples seldom hold a '_'.
+    for (std::size_t at = 0; (at = text.find(marker, at)) != text.npos;) {
+      const std::size_t start = last_newline(text.substr(0, at)) + 1;
+      at = text.find('\n', at);
+      const std::string_view line = text.substr(start, at - start);
+      follow(line, sum_->space);
+      for (std::optional<std::string>& inbox : inboxes_) {
+        if (inbox && &*inbox != &own_inbox) inbox->append(line).push_back('\n');
+      }
+    }
+  }
+
+  /// Faults are left for the parser, which reads the same line and knows its number.
+  static void follow(std::string_view line, address_space<>& space) {
+    static_cast<void>(parse_event(trim(line), space));
+  }
+
+  /// Parts end in any order, but their lines are numbered in the file's.
+  void settle(std::size_t index, outcome found) {
+    has_failed_ = has_failed_ || !found;
+    waiting_[index - settled_] = std::move(found);
+    for (; status_ && !waiting_.empty() && waiting_[0]; ++settled_) {
+      if (const outcome& first = *waiting_[0]) {
+        found_.append(*first);
+      } else {
+        status_ = found_.following(first.error());
+      }
+      waiting_.erase(waiting_.begin());
+    }
   }
 
   Code* code_;
-  const std::string* path_;
-  std::uint64_t size_, done_ = 0, bytes_read_ = 0;
-  bool has_prefixes_, is_betting_ = false;
   const aggregate_options* options_;
-  mutex code_guard_, progress_guard_;
-  std::vector<sample_counter<Code>> workers_;
-  std::size_t last_sound_ = 0;  // The parts after this one began with the wrong mappings.
+  bool has_prefixes_;
+  std::uint64_t size_;
+  mutex code_guard_, turn_guard_;
+
+  // These belong to the thread that has the turn.
+  script_cutter<> cutter_;
+  sample_counter<Code>* sum_ = nullptr;
+  std::vector<std::optional<std::string>>
+      inboxes_;                                  // For each running thread, the events that it has yet to follow.
+  std::vector<std::optional<outcome>> waiting_;  // The parts after those that are settled.
+  std::size_t settled_ = 0;
+  std::uint64_t bytes_read_ = 0;
   script_findings<> found_;
+  result<void> status_;
+  bool has_failed_ = false;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -22308,547 +23039,21 @@ result<trace_info> scan(Stream&& in, Sink&& take, const scan_options& options = 
 #include <vector>
 
 #include <cstdint>
-#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <cstdint>
-#include <span>
+#include <initializer_list>
 #include <string_view>
-#include <vector>
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-struct line_row {
-  std::uint64_t address = 0;
-  std::uint32_t line = 1, discriminator = 0;
-};
-
-/// A unit's line table. One pass finds its sequences, and only those that are asked about keep their rows.
-template <class Lazy = void>
-class line_table {
- public:
-  line_table() = default;
-
-  line_table(const dwarf_file<Lazy>& file, std::uint64_t offset) : file_(&file) {
-    dwarf_cursor in = read_header(offset);
-    while (file.check(in) && !in.at_end()) {
-      const std::uint64_t start = in.offset();
-      std::uint64_t begin = max_u64;
-      std::size_t rows = 0;
-      const std::uint64_t end = run_sequence(in, [&](const line_row& row) {
-        begin = row.address < begin ? row.address : begin;
-        ++rows;
-      });
-      if (file.context().is_live(begin, end)) sequences_.push_back({begin, end, start, rows, {}});
-    }
-    sort(sequences_, [](const sequence& a, const sequence& b) { return a.end < b.end; });
-  }
-
-  /// The row in force at `address`, or one with line 0.
-  line_row find(std::uint64_t address) {
-    const std::size_t index =
-        last_sequence_.partition(sequences_.size(), [&](std::size_t i) { return sequences_[i].end <= address; });
-    if (index == sequences_.size() || address < sequences_[index].begin) return {address, 0, 0};
-    auto& rows = sequences_[index].rows;
-    if (rows.empty()) {
-      rows.reserve(sequences_[index].row_count);
-      dwarf_cursor in = file_->at(dwarf_section::line, sequences_[index].offset, end_);
-      run_sequence(in, [&](const line_row& row) { rows.push_back(row); });
-    }
-    return rows[last_row_.partition(rows.size() - 1,
-                                    [&](std::size_t i) { return rows[i + 1].address <= address; })];
-  }
-
- private:
-  struct sequence {
-    std::uint64_t begin, end, offset;
-    std::size_t row_count;
-    std::vector<line_row> rows;
-  };
-
-  /// Returns a cursor over the program. File names are of no use to a profile, and are passed over.
-  dwarf_cursor read_header(std::uint64_t offset) {
-    const char* const field = "line table header";
-    dwarf_cursor section = file_->at(dwarf_section::line, offset);
-    std::uint8_t offset_size = 0;
-    dwarf_cursor in = file_->take_block(section, offset_size, "line table");
-    end_ = section.offset();
-    const std::uint16_t version = in.u16(field);
-    if (version >= 5) in.skip(2, field);
-    dwarf_cursor header{in.sub(read_sized(in, offset_size, field), field), in.section};
-    address_unit_ = header.u8(field);
-    header.skip(version >= 4 ? 2 : 1, field);
-    const auto line_base = static_cast<std::int8_t>(header.u8(field));
-    const std::uint8_t line_range = header.u8(field);
-    first_special_ = header.u8(field);
-    operand_counts_ = header.bytes(first_special_ != 0 ? first_special_ - 1U : 0, field);
-    if (!file_->check(header) || !file_->spend(in, in.remaining())) return in;
-    if (version < 2 || version > 5 || line_range == 0 || first_special_ == 0) {
-      file_->damaged(in.section, offset,
-                     {"the line table has version ", version, ", line range ", line_range, " and opcode base ",
-                      first_special_});
-      return in;
-    }
-    for (unsigned special = 0; special + first_special_ < 256; ++special) {
-      steps_[special + first_special_] = {
-          static_cast<std::uint16_t>(special / line_range * address_unit_),
-          static_cast<std::int16_t>(line_base + static_cast<int>(special % line_range))};
-    }
-    return in;
-  }
-
-  /// Calls `emit` with each row but the last, whose address it returns. 0 if the program ends first.
-  template <class Emit>
-  std::uint64_t run_sequence(dwarf_cursor& in, Emit emit) const {
-    enum : std::uint8_t { extended, copy, advance_pc, advance_line, const_add_pc = 8, fixed_advance_pc };
-    enum : std::uint8_t { end_sequence = 1, set_address, set_discriminator = 4 };
-    const char* const field = "line program";
-    for (line_row row; !in.at_end();) {
-      const std::uint8_t opcode = in.u8(field);
-      if (opcode >= first_special_ || opcode == copy) {
-        row.address += steps_[opcode].address;
-        row.line += static_cast<std::uint32_t>(steps_[opcode].line);
-        emit(row);
-        row.discriminator = 0;
-      } else if (opcode == advance_line) {
-        row.line += static_cast<std::uint32_t>(in.sleb(field));
-      } else if (opcode == advance_pc) {
-        row.address += in.uleb(field) * address_unit_;
-      } else if (opcode == const_add_pc) {
-        row.address += steps_[255].address;
-      } else if (opcode == fixed_advance_pc) {
-        row.address += in.u16(field);
-      } else if (opcode != extended) {
-        for (auto left = static_cast<unsigned>(operand_counts_[opcode - 1U]); left > 0 && in; --left)
-          in.uleb(field);
-      } else if (const std::uint64_t size = in.uleb(field); size != 0) {
-        const std::uint8_t command = in.u8(field);
-        if (command == set_address && (size == 5 || size == 9)) {
-          row.address = size == 5 ? in.u32(field) : in.u64(field);
-        } else if (command == set_discriminator) {
-          row.discriminator = static_cast<std::uint32_t>(in.uleb(field));
-        } else {
-          in.skip(size - 1, field);
-          if (command == end_sequence) return row.address;
-        }
-      }
-    }
-    return 0;
-  }
-
-  const dwarf_file<Lazy>* file_ = nullptr;
-  std::uint64_t end_ = 0;
-  std::uint8_t address_unit_ = 1, first_special_ = 1;
-  byte_span operand_counts_;
-  struct {
-    std::uint16_t address;
-    std::int16_t line;
-  } steps_[256] = {};  // What each special opcode adds.
-  std::vector<sequence> sequences_;
-  bookmark last_sequence_, last_row_;
-};
-
-}  // namespace profcore::inline v1::binary::detail
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-/// A function's body, or a copy of one that was inlined into `caller`.
-struct code_scope {
-  std::uint64_t entry = 0;  ///< The entry that leads to its name. Inlined copies of a function share it.
-  std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0;
-  std::uint32_t depth = 0;            ///< How many callers it has.
-  std::uint32_t function = no_index;  ///< For the user of the map, to remember what `entry` led to.
-};
-
-/// Which function, and which of the calls inlined into it, each address of a unit belongs to. One pass finds
-/// the functions; the inside of each is read when it is first asked about.
-template <class Lazy = void>
-class scope_map {
- public:
-  explicit scope_map(const dwarf_unit<Lazy>& unit) : unit_(&unit) {
-    unit.walk(
-        unit.header().first_entry,
-        [](const auto& shape, std::uint32_t) { return shape.has_code && shape.tag == dwarf_tag::subprogram; },
-        [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
-          const auto index = static_cast<std::uint32_t>(functions_.size());
-          functions_.push_back({entry.offset, index, no_index, {}});
-          unit.for_each_range(
-              entry, [&](std::uint64_t begin, std::uint64_t end) { ranges_.push_back({begin, end, index}); });
-        });
-    sort(ranges_, by_begin);
-    group_overlaps();
-  }
-
-  const dwarf_unit<Lazy>& unit() const noexcept { return *unit_; }
-  /// The functions' ranges by address, and in the unit's order where they begin together.
-  std::span<const address_range> function_ranges() const noexcept { return ranges_; }
-  std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
-  code_scope& scope(std::uint32_t index) noexcept { return scopes_[index]; }
-
-  /// The innermost scope at `address`, or `no_index`.
-  std::uint32_t find(std::uint64_t address) {
-    const address_range* region = find_range(regions_, address, last_region_);
-    if (region == nullptr) return no_index;
-    const std::uint32_t leader = leader_of(region->owner);
-    if (functions_[leader].pieces.empty()) read_group(leader);
-    const address_range* piece = find_range(functions_[leader].pieces, address, last_piece_);
-    return piece != nullptr ? piece->owner : no_index;
-  }
-
- private:
-  /// Functions whose code overlaps, as when a linker folds identical ones, form a group. Its first is its leader.
-  struct function {
-    std::uint64_t entry;
-    std::uint32_t leader, next;
-    std::vector<address_range> pieces;  // Of the whole group, in the leader.
-  };
-
-  std::uint32_t leader_of(std::uint32_t index) noexcept {
-    while (functions_[index].leader != index)
-      index = functions_[index].leader = functions_[functions_[index].leader].leader;
-    return index;
-  }
-
-  void group_overlaps() {
-    for (const address_range& range : ranges_) {
-      if (regions_.empty() || regions_.back().end <= range.begin) {
-        regions_.push_back(range);
-        continue;
-      }
-      if (range.end > regions_.back().end) regions_.back().end = range.end;
-      const std::uint32_t a = leader_of(range.owner), b = leader_of(regions_.back().owner);
-      functions_[a < b ? b : a].leader = a < b ? a : b;
-    }
-    for (auto index = static_cast<std::uint32_t>(functions_.size()); index-- > 0;) {
-      const std::uint32_t leader = leader_of(index);
-      if (leader != index) functions_[index].next = std::exchange(functions_[leader].next, index);
-    }
-  }
-
-  PROFCORE_DETAIL_NOINLINE void read_group(std::uint32_t leader) {
-    std::vector<address_range> ranges;
-    for (std::uint32_t index = leader; index != no_index; index = functions_[index].next)
-      read_function(functions_[index].entry, ranges);
-    functions_[leader].pieces = overlay(ranges);
-  }
-
-  void read_function(std::uint64_t offset, std::vector<address_range>& ranges) {
-    std::vector<std::uint32_t> enclosing;  // By depth, the innermost scope. There is none in a nested function.
-    const auto wants = [&](const auto& shape, std::uint32_t depth) {
-      const bool is_nested = depth == 0 || shape.tag == dwarf_tag::subprogram;
-      if (enclosing.size() <= depth) enclosing.push_back(no_index);
-      enclosing[depth] = is_nested ? no_index : enclosing[depth - 1];
-      return depth == 0 || (shape.tag == dwarf_tag::inlined_subroutine && enclosing[depth] != no_index);
-    };
-    unit_->walk(offset, wants, [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t depth) {
-      const auto index = static_cast<std::uint32_t>(scopes_.size());
-      const std::uint32_t caller = std::exchange(enclosing[depth], index);
-      scopes_.push_back({naming_entry(entry), caller, entry.constant32(attribute::call_line),
-                         entry.constant32(attribute::discriminator),
-                         caller != no_index ? scopes_[caller].depth + 1 : 0});
-      unit_->for_each_range(entry,
-                            [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
-    });
-  }
-
-  std::uint64_t naming_entry(const dwarf_entry& entry) const {
-    const bool adds_something = entry.has(attribute::linkage_name) || entry.has(attribute::name) ||
-                                entry.has(attribute::decl_line) || entry.has(attribute::specification);
-    const std::uint64_t origin = adds_something ? 0 : unit_->reference(entry, attribute::abstract_origin);
-    return unit_->holds(origin) ? origin : entry.offset;
-  }
-
-  /// Lays `ranges` over one another in order. As in LLVM's symbolizer, each cuts only the piece in which it
-  /// begins, which decides what is seen where ranges do not nest.
-  static std::vector<address_range> overlay(const std::vector<address_range>& ranges) {
-    const auto bound = [&](std::uint32_t i) { return i % 2 == 0 ? ranges[i / 2].begin : ranges[i / 2].end; };
-    std::vector<address_range> pieces;  // One for each distinct bound. Those that are not in use are empty.
-    std::vector<std::uint32_t> piece_at(2 * ranges.size());
-    for (const std::uint32_t i :
-         sorted_order(piece_at.size(), [&](std::uint32_t a, std::uint32_t b) { return bound(a) < bound(b); })) {
-      if (pieces.empty() || pieces.back().begin != bound(i)) pieces.push_back({bound(i), 0, no_index});
-      piece_at[i] = static_cast<std::uint32_t>(pieces.size() - 1);
-    }
-    index_set in_use(pieces.size());
-    const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
-      pieces[at] = {pieces[at].begin, end, owner};
-      in_use.insert(at);
-    };
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-      const std::uint32_t below = in_use.last_up_to(piece_at[2 * i]);
-      if (below != no_index && ranges[i].begin < pieces[below].end) {
-        if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
-        pieces[below].end = ranges[i].begin;
-      }
-      place(piece_at[2 * i], ranges[i].end, ranges[i].owner);
-    }
-    std::erase_if(pieces, [](const auto& piece) { return piece.owner == no_index; });
-    return pieces;
-  }
-
-  const dwarf_unit<Lazy>* unit_;
-  std::vector<function> functions_;
-  std::vector<address_range> ranges_, regions_;  // Regions are the ranges, joined where they overlap.
-  std::vector<code_scope> scopes_;
-  bookmark last_region_, last_piece_;
-};
-
-}  // namespace profcore::inline v1::binary::detail
-
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-/// Which unit describes each address. Several do where a linker kept one of their copies of a function.
-template <class Lazy = void>
-class unit_map {
- public:
-  struct piece {
-    std::uint64_t begin, end;
-    std::uint32_t first;   ///< The earliest unit, from which llvm-profgen takes the function's name.
-    std::uint32_t chosen;  ///< The one that LLVM's symbolizer asks: that of the code just before, if it will do.
-  };
-
-  explicit unit_map(unit_list<Lazy>& units) {
-    std::vector<address_range> ranges;
-    std::vector<std::uint32_t> listed(units.size());
-    read_aranges(units, ranges, listed);
-    for (std::uint32_t index = 0; index < units.size() && units.file().ok(); ++index) {
-      if (listed[index] != 0) continue;
-      const auto& unit = units.unit(index);
-      unit.for_each_range(unit.root(),
-                          [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
-    }
-    if (!ranges.empty()) divide(ranges, units.size());
-  }
-
-  const piece* find(std::uint64_t address) noexcept { return find_range(pieces_, address, last_); }
-
- private:
-  static void read_aranges(const unit_list<Lazy>& units, std::vector<address_range>& ranges,
-                           std::vector<std::uint32_t>& listed) {
-    const char* const field = "address range table";
-    const dwarf_file<Lazy>& file = units.file();
-    for (dwarf_cursor sets = file.at(dwarf_section::aranges, 0); file.ok() && !sets.at_end();) {
-      const std::uint64_t start = sets.offset();
-      std::uint8_t offset_size = 0;
-      dwarf_cursor in = file.take_block(sets, offset_size, field);
-      in.skip(2, field);
-      const std::uint32_t unit = units.index_of(read_sized(in, offset_size, field));
-      const std::uint8_t size = in.u8(field);
-      in.skip(1, field);
-      if (!file.check(in)) return;
-      if (unit == no_index || (size != 4 && size != 8))
-        return file.damaged(in.section, start, {"the table fits no unit"});
-      listed[unit] = 1;
-      in.skip(padding(in.offset() - start, 2U * size), field);
-      while (!in.at_end()) {
-        const std::uint64_t begin = read_sized(in, size, field), end = begin + read_sized(in, size, field);
-        if (file.context().is_live(begin, end)) ranges.push_back({begin, end, unit});
-      }
-      file.check(in);
-    }
-  }
-
-  void divide(const std::vector<address_range>& ranges, std::uint32_t units) {
-    const auto bound = [&](std::uint32_t i) { return i % 2 == 0 ? ranges[i / 2].begin : ranges[i / 2].end; };
-    const std::uint32_t last = units - 1;
-    std::vector<std::uint32_t> open_ranges(units);
-    index_set open_units(units);  // Counted from the last, so that the largest member is the earliest unit.
-    std::uint64_t from = 0;
-    for (const std::uint32_t i :
-         sorted_order(2 * ranges.size(), [&](std::uint32_t a, std::uint32_t b) { return bound(a) < bound(b); })) {
-      const std::uint32_t earliest = from < bound(i) ? open_units.last_up_to(last) : no_index;
-      if (earliest != no_index) {
-        const bool goes_on =
-            !pieces_.empty() && pieces_.back().end == from && open_ranges[pieces_.back().chosen] != 0;
-        pieces_.push_back({from, bound(i), last - earliest, goes_on ? pieces_.back().chosen : last - earliest});
-      }
-      from = bound(i);
-      const std::uint32_t unit = ranges[i / 2].owner;
-      if (i % 2 == 0 && open_ranges[unit]++ == 0) open_units.insert(last - unit);
-      if (i % 2 != 0 && --open_ranges[unit] == 0) open_units.erase(last - unit);
-    }
-  }
-
-  std::vector<piece> pieces_;
-  bookmark last_;
-};
-
-}  // namespace profcore::inline v1::binary::detail
-
-namespace profcore::inline v1::binary::detail {
-
-/// One level of an inline stack, with the figures as DWARF has them.
-struct source_frame {
-  std::string_view function;  ///< The linkage name, else the short name, else nothing.
-  std::uint32_t line = 0, declaration_line = 0, discriminator = 0;
-
-  friend bool operator==(const source_frame&, const source_frame&) = default;
-};
-
-/// A program's DWARF, decoded as it is asked about, so one thread at a time may use it. Its parts point to
-/// one another, so it stays where it is made. After an error every question gets that error.
-template <class Lazy = void>
-class basic_debug_info {
- public:
-  /// Borrows the bytes of `elf`. `packages` are the places to look for a `.dwp` file. Test `status()` next.
-  explicit basic_debug_info(basic_elf_file<Lazy>& elf, std::vector<std::string> packages = {},
-                            const limits& bounds = {})
-      : context_{.limits = bounds, .first_code_address = first_code_address(elf), .status = {}},
-        units_(elf, context_, std::move(packages)),
-        map_(units_),
-        details_(units_.size()) {}
-  basic_debug_info(const basic_debug_info&) = delete;
-  basic_debug_info& operator=(const basic_debug_info&) = delete;
-  ~basic_debug_info() = default;
-
-  const result<void>& status() const noexcept { return context_.status; }
-  unit_list<Lazy>& units() noexcept { return units_; }
-
-  /// Replaces `frames` with the inline stack at `address`, outermost first. It is empty where no function is
-  /// described: llvm-profgen does not let the symbolizer fall back on symbols.
-  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
-    const auto* piece = status() ? map_.find(address) : nullptr;
-    unit_details* const unit = piece != nullptr ? &details(piece->chosen) : nullptr;
-    std::uint32_t index = unit != nullptr ? unit->scopes.find(address) : no_index;
-    frames.resize(index != no_index ? unit->scopes.scope(index).depth + 1 : 0);
-    if (index == no_index) return status();
-    if (unit->lines == nullptr) unit->lines = &lines(piece->chosen);
-    for (line_row place = unit->lines->find(address); index != no_index;) {
-      code_scope& scope = unit->scopes.scope(index);
-      if (scope.function == no_index) scope.function = describe(*unit, scope.entry);
-      const source_frame& function = unit->functions[scope.function];
-      frames[scope.depth] = {function.function, place.line, function.declaration_line, place.discriminator};
-      place = {address, scope.call_line, scope.call_discriminator};
-      index = scope.caller;
-    }
-    return status();
-  }
-
-  /// The earliest unit that describes `address`, or `no_index`.
-  std::uint32_t unit_at(std::uint64_t address) noexcept {
-    const auto* piece = map_.find(address);
-    return piece != nullptr ? piece->first : no_index;
-  }
-
-  /// Calls `visit(name, begin, end)` for each range of each named function of a unit, by address.
-  /// Test `status()` afterwards.
-  void for_each_function(std::uint32_t index,
-                         function_ref<void(std::string_view, std::uint64_t, std::uint64_t)> visit) {
-    if (!status()) return;
-    unit_details& unit = details(index);
-    for (const address_range& range : unit.scopes.function_ranges()) {
-      const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
-      const std::string_view name = unit.functions[function].function;
-      if (!name.empty()) visit(name, range.begin, range.end);
-    }
-  }
-
- private:
-  struct unit_details {
-    explicit unit_details(const dwarf_unit<Lazy>& unit) : scopes(unit) {}
-
-    scope_map<Lazy> scopes;
-    line_table<Lazy>* lines = nullptr;
-    std::vector<source_frame> functions;
-    table<std::uint64_t, std::uint32_t> function_of_entry;
-  };
-
-  /// What has been found of a function, along the references from its entry.
-  struct findings {
-    std::string_view linkage_name, short_name;
-    std::uint32_t line = 0, entries_left = 32;  // Compilers chain three. A loop must end.
-    bool has_line = false;
-  };
-
-  static std::uint64_t first_code_address(const basic_elf_file<Lazy>& elf) noexcept {
-    std::uint64_t first = max_u64;
-    for (const elf_section& section : elf.sections()) {
-      if (section.is_code() && section.address < first) first = section.address;
-    }
-    return first != max_u64 ? first : 0;
-  }
-
-  unit_details& details(std::uint32_t index) {
-    return details_[index] ? *details_[index] : details_[index].emplace(units_.full_unit(index));
-  }
-
-  /// Units may share a table.
-  line_table<Lazy>& lines(std::uint32_t index) {
-    const dwarf_entry& root = units_.unit(index).root();
-    const std::uint64_t offset = root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
-    auto& found = line_tables_[offset];
-    if (found) return *found;
-    return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
-  }
-
-  /// The index in `unit.functions` of the name and line that `entry` leads to.
-  std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
-    const auto known = unit.function_of_entry.insert(entry);
-    if (known.is_new) {
-      findings found;
-      search(unit.scopes.unit(), entry, found);
-      known.value = static_cast<std::uint32_t>(unit.functions.size());
-      unit.functions.push_back(
-          {found.linkage_name.empty() ? found.short_name : found.linkage_name, 0, found.line, 0});
-    }
-    return known.value;
-  }
-
-  void search(const dwarf_unit<Lazy>& unit, std::uint64_t offset, findings& found) {
-    const dwarf_entry entry = unit.entry_at(offset);
-    if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
-    if (found.linkage_name.empty() && found.short_name.empty())
-      found.short_name = unit.string(entry, attribute::name);
-    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
-    found.has_line |= entry.has(attribute::decl_line);
-    for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
-      if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
-      --found.entries_left;
-      const std::uint64_t target = unit.reference(entry, link);
-      const std::uint32_t other = unit.is_split() ? no_index : units_.index_of(target);
-      const dwarf_unit<Lazy>& owner = other != no_index ? units_.unit(other) : unit;
-      if (!owner.holds(target))
-        return unit.file().damaged(dwarf_section::info, offset,
-                                   {"the entry refers to ", hex{target}, ", where there is none"});
-      search(owner, target, found);
-    }
-  }
-
-  dwarf_context context_;
-  unit_list<Lazy> units_;
-  unit_map<Lazy> map_;
-  std::vector<box<unit_details>> details_;
-  table<std::uint64_t, box<line_table<Lazy>>> line_tables_;
-};
-
-using debug_info = basic_debug_info<>;
-
-}  // namespace profcore::inline v1::binary::detail
 
 namespace profcore::inline v1::binary::detail {
 
 /// Removes in turn each of `suffixes` that is the last dotted part of `name`, or has just one more after it.
 inline std::string_view without_suffixes(std::string_view name,
                                          std::initializer_list<std::string_view> suffixes) noexcept {
+  if (name.find('.') == std::string_view::npos) return name;  // A search from the end is many times slower.
   for (const std::string_view suffix : suffixes) {
     const std::size_t dot = name.rfind('.');
-    if (dot == std::string_view::npos) break;
     const std::size_t start = name.rfind(suffix);
     if (start != std::string_view::npos && (dot == start || dot == start + suffix.size() - 1))
       name = name.substr(0, start);
@@ -22867,248 +23072,85 @@ inline std::string_view source_name(std::string_view symbol) noexcept {
                                    ".isra.", ".constprop.", ".lto_priv."});
 }
 
-struct binary_function;
-
-struct function_range {
-  std::uint64_t begin = 0, end = 0;
-  bool is_entry = false;  ///< A branch to `begin` enters the function, as one to a cold part does not.
-  const binary_function* function = nullptr;
-};
-
-/// All the code that goes by one name, as llvm-profgen groups it.
-struct binary_function {
-  std::string_view name;
-  std::vector<function_range> ranges;  ///< By address.
-  /// With `use_symbols`: a function symbol in its code has another name.
-  bool has_other_name = false;
-};
-
-/// The symbols that lie in code, by address.
-template <class = void>
-class basic_code_symbols {
- public:
-  explicit basic_code_symbols(std::span<const elf_symbol> symbols) {
-    for (const elf_symbol& symbol : symbols) {
-      if (symbol.in_code) symbols_.push_back(symbol);
-    }
-    sort(symbols_, [](const elf_symbol& a, const elf_symbol& b) { return a.address < b.address; });
-  }
-
-  std::span<const elf_symbol> all() const noexcept { return symbols_; }
-
-  /// Those at `[begin, end)`.
-  std::span<const elf_symbol> within(std::uint64_t begin, std::uint64_t end) const noexcept {
-    const auto first_from = [&](std::uint64_t address) {
-      return partition_index(symbols_.size(), [&](std::size_t i) { return symbols_[i].address < address; });
-    };
-    return all().first(first_from(end)).subspan(first_from(begin < end ? begin : end));
-  }
-
- private:
-  std::vector<elf_symbol> symbols_;
-};
-
-using code_symbols = basic_code_symbols<>;
-
-/// The functions of a binary. llvm-profgen reads every unit to group ranges by name; here the symbols say which
-/// units can hold a name, so that the others stay unread. What it hands out never moves.
-template <class Lazy = void>
-class basic_function_map {
- public:
-  /// With `use_symbols`, function symbols stand in where DWARF has nothing. llvm-profgen does so for probes.
-  basic_function_map(basic_debug_info<Lazy>& dwarf, const basic_code_symbols<Lazy>& symbols, bool use_symbols)
-      : dwarf_(&dwarf), symbols_(&symbols), units_(dwarf.units().size()), use_symbols_(use_symbols) {
-    dwarf.units().file().context().budget += std::uint64_t{1024} * symbols.all().size();
-    for (std::uint32_t i = 0; use_symbols && i < symbols.all().size(); ++i) {
-      const elf_symbol& symbol = symbols.all()[i];
-      if (!is_function(symbol) || (!stand_ins_.empty() && symbol.address < stand_ins_.back().end)) continue;
-      stand_ins_.push_back({symbol.address, saturating_add(symbol.address, symbol.size), i});
+/// What a function's name has in common with those of its parts and clones.
+inline std::string_view name_stem(std::string_view name) noexcept {
+  for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
+    for (const std::string_view word : {"llvm", "cold", "part", "isra", "constprop", "lto_priv", "warm", "__part",
+                                        "eh", "cleanup", "destroy", "resume"}) {
+      if (name.substr(dot + 1).starts_with(word)) return name.substr(0, dot);
     }
   }
-
-  /// The range that holds `address`, or null.
-  result<const function_range*> find(std::uint64_t address) {
-    const function_range* range = locate(address);
-    if (!dwarf_->status()) return dwarf_->status().error();
-    return range;
-  }
-
-  /// One range for each start address, by address. This reads every unit.
-  result<std::vector<const function_range*>> all() {
-    load_all();
-    std::vector<std::uint64_t> starts;
-    for (const auto& unit : units_) {
-      for (const address_range& range : unit.ranges) starts.push_back(range.begin);
-    }
-    for (const address_range& range : stand_ins_) starts.push_back(range.begin);
-    sort(starts);
-    std::vector<const function_range*> out;
-    for (const std::uint64_t start : starts) {
-      const function_range* range = locate(start);
-      if (range != nullptr && (out.empty() || out.back() != range)) out.push_back(range);
-    }
-    if (!dwarf_->status()) return dwarf_->status().error();
-    return out;
-  }
-
- private:
-  struct unit_functions {
-    bool is_loaded = false;
-    std::uint32_t mark = 0;
-    std::vector<address_range> ranges;  // Owned by names.
-  };
-
-  struct name_record {
-    std::vector<address_range> parts;  // Owned by units, of those loaded so far.
-    // The function as the units of its symbols describe it, and as all do. The second serves where no symbol
-    // has the name, as with GCC's static C++ functions. Neither depends on what was asked before.
-    box<binary_function> nearby, whole;
-  };
-
-  static bool is_function(const elf_symbol& symbol) noexcept {
-    return symbol.type == symbol_type::function && symbol.size != 0;
-  }
-
-  /// What a function's name has in common with those of its parts and clones.
-  static std::string_view stem(std::string_view name) noexcept {
-    for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
-      for (const std::string_view word : {"llvm", "cold", "part", "isra", "constprop", "lto_priv", "warm", "__part",
-                                          "eh", "cleanup", "destroy", "resume"}) {
-        if (name.substr(dot + 1).starts_with(word)) return name.substr(0, dot);
-      }
-    }
-    return name;
-  }
-
-  /// Symbols can share their text and ranges their symbols, so each look at a name is paid for.
-  std::string_view name_of(const elf_symbol& symbol) const {
-    if (!dwarf_->status()) return {};
-    const std::string_view name = symbol.name;
-    pay(name.size() / 16);
-    return name;
-  }
-
-  bool pay(std::uint64_t steps) const {
-    const dwarf_file<Lazy>& file = dwarf_->units().file();
-    return file.spend(file.at(dwarf_section::info, 0), steps);
-  }
-
-  const function_range* locate(std::uint64_t address) {
-    const address_range* range = described(address);
-    const bool is_described = range != nullptr;
-    if (!is_described) range = find_range(stand_ins_, address);
-    if (range == nullptr || (!is_described && described(range->begin) != nullptr)) return nullptr;
-    const std::uint32_t name =
-        is_described ? range->owner : id_of(source_name(name_of(symbols_->all()[range->owner])));
-    for (const bool whole : {false, true}) {
-      const function_range* found = find_range(function(name, whole).ranges, range->begin);
-      if (found != nullptr && found->begin == range->begin) return found;
-    }
-    return nullptr;
-  }
-
-  const address_range* described(std::uint64_t address) {
-    const std::uint32_t unit = dwarf_->unit_at(address);
-    return unit != no_index ? find_range(load(unit).ranges, address) : nullptr;
-  }
-
-  std::uint32_t id_of(std::string_view name) {
-    const auto id = ids_.insert(name);
-    if (id.is_new) {
-      id.value = static_cast<std::uint32_t>(names_.size());
-      names_.emplace_back();
-    }
-    return id.value;
-  }
-
-  unit_functions& load(std::uint32_t index) {
-    unit_functions& unit = units_[index];
-    if (std::exchange(unit.is_loaded, true)) return unit;
-    dwarf_->for_each_function(index, [&](std::string_view name, std::uint64_t begin, std::uint64_t end) {
-      const std::uint32_t id = id_of(name);
-      names_[id].parts.push_back({begin, end, index});
-      if (unit.ranges.empty() || unit.ranges.back().begin != begin) unit.ranges.push_back({begin, end, id});
-    });
-    return unit;
-  }
-
-  void load_all() {
-    for (; loaded_in_order_ < units_.size(); ++loaded_in_order_) load(loaded_in_order_);
-  }
-
-  /// Calls `visit` with the index of each symbol whose name has the stem of `name`.
-  template <class Visit>
-  void for_each_namesake(std::string_view name, Visit visit) {
-    const std::span<const elf_symbol> all = symbols_->all();
-    if (earlier_namesake_.empty()) last_with_stem_.reserve(all.size());
-    for (auto i = static_cast<std::uint32_t>(earlier_namesake_.size()); i < all.size(); ++i) {
-      const auto last = last_with_stem_.insert(stem(name_of(all[i])));
-      earlier_namesake_.push_back(last.is_new ? no_index : last.value);
-      last.value = i;
-    }
-    const std::uint32_t* last = last_with_stem_.find(stem(name));
-    for (std::uint32_t i = last != nullptr ? *last : no_index; i != no_index && pay(1); i = earlier_namesake_[i])
-      visit(i);
-  }
-
-  const binary_function& function(std::uint32_t id, bool whole) {
-    if (const auto& known = whole ? names_[id].whole : names_[id].nearby) return *known;
-    if (whole) load_all();
-    binary_function made;
-    made.name = ids_.begin()[id].key;
-    ++mark_;
-    for_each_namesake(made.name, [&](std::uint32_t index) {
-      const elf_symbol& symbol = symbols_->all()[index];
-      if (const std::uint32_t unit = dwarf_->unit_at(symbol.address); unit != no_index) load(unit).mark = mark_;
-      const address_range* stand_in = find_range(stand_ins_, symbol.address);
-      if (stand_in == nullptr || stand_in->owner != index || described(symbol.address) != nullptr) return;
-      if (source_name(name_of(symbol)) == made.name) made.ranges.push_back({stand_in->begin, stand_in->end});
-    });
-    const bool is_described = made.ranges.empty();
-    for (const address_range& part : names_[id].parts) {
-      if (whole || units_[part.owner].mark == mark_) made.ranges.push_back({part.begin, part.end});
-    }
-    binary_function& kept = (whole ? names_[id].whole : names_[id].nearby).emplace(std::move(made));
-    finish(kept, is_described);
-    return kept;
-  }
-
-  /// Drops the ranges that several units repeat, and finds the entries.
-  void finish(binary_function& function, bool is_described) const {
-    auto& ranges = function.ranges;
-    sort(ranges, by_begin);
-    std::size_t kept = 0;
-    for (const function_range& range : ranges) {
-      if (kept == 0 || ranges[kept - 1].begin != range.begin) ranges[kept++] = range;
-    }
-    ranges.resize(kept);
-    for (function_range& range : ranges) {
-      range.function = &function;
-      for (const elf_symbol& symbol : symbols_->within(range.begin, range.end)) {
-        if (!pay(1)) return;
-        const std::string_view name = name_of(symbol);
-        range.is_entry |= kept == 1 || canonical_name(name) == function.name;
-        function.has_other_name |= use_symbols_ && is_function(symbol) && source_name(name) != function.name;
-      }
-    }
-    if (is_described && !function.has_other_name) return;
-    for (function_range& range : ranges) range.is_entry = !symbols_->within(range.begin, range.end).empty();
-  }
-
-  basic_debug_info<Lazy>* dwarf_;
-  const basic_code_symbols<Lazy>* symbols_;
-  std::vector<unit_functions> units_;
-  bool use_symbols_;
-  std::vector<address_range> stand_ins_;  // Owned by symbols.
-  table<std::string_view, std::uint32_t> ids_, last_with_stem_;
-  std::vector<name_record> names_;
-  std::vector<std::uint32_t> earlier_namesake_;
-  std::uint32_t mark_ = 0, loaded_in_order_ = 0;
-};
-
-using function_map = basic_function_map<>;
+  return name;
+}
 
 }  // namespace profcore::inline v1::binary::detail
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// Where an instruction comes from. Discriminators are still packed.
+struct source_site {
+  std::uint32_t scope = no_index;  // `no_index` if it has no line.
+  std::uint32_t line_offset = 0, discriminator = 0;
+};
+
+/// Numbers the copy of `function` that is inlined at `call`, or its body if `call` has no scope. It may be asked
+/// about equal scopes more than once.
+using scope_numberer = function_ref<std::uint32_t(const source_site& call, std::string_view function)>;
+
+/// Turns a symbolizer's inline stacks into numbers. `elf_symbolizer` has a quicker one of its own.
+template <class Code>
+class site_reader {
+ public:
+  explicit site_reader(Code& code) noexcept : code_(&code) {}
+
+  /// The numbers given so far will not be used again.
+  void forget() noexcept { path_.clear(); }
+
+  result<source_site> read(std::uint64_t address, scope_numberer number) {
+    frames_.clear();
+    PROFCORE_DETAIL_TRY(code_->frames_at(address, frames_));
+    if (frames_.empty()) return source_site{};
+    path_.resize(shared_depth());
+    if (!path_.empty()) path_.back().frame = frames_[path_.size() - 1];
+    for (std::size_t i = path_.size(); i < frames_.size(); ++i)
+      path_.push_back({frames_[i], number(innermost(), frames_[i].function)});
+    return innermost();
+  }
+
+ private:
+  struct level {
+    source_frame frame;
+    std::uint32_t scope;
+  };
+
+  source_site innermost() const noexcept {
+    if (path_.empty()) return {};
+    return {path_.back().scope, path_.back().frame.line_offset, path_.back().frame.discriminator};
+  }
+
+  /// Neighbouring instructions share most of their scopes.
+  std::size_t shared_depth() const noexcept {
+    std::size_t depth = 0;
+    for (; depth < frames_.size() && depth < path_.size(); ++depth) {
+      const source_frame &now = frames_[depth], &last = path_[depth].frame;
+      if (now.function.data() != last.function.data() || now.function.size() != last.function.size()) break;
+      if (now.line_offset != last.line_offset || now.discriminator != last.discriminator) return depth + 1;
+    }
+    return depth;
+  }
+
+  Code* code_;
+  std::vector<source_frame> frames_;
+  std::vector<level> path_;  // Of the last instruction.
+};
+
+}  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
 
@@ -23127,6 +23169,14 @@ struct discriminator_codec {
   constexpr std::uint32_t duplication(std::uint32_t packed) const noexcept {
     const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
     return is_flow_sensitive || factor == 0 ? 1 : factor;
+  }
+
+  constexpr sample::line_location location(const source_site& site) const noexcept {
+    return {site.line_offset, base(site.discriminator)};
+  }
+
+  constexpr std::uint64_t iterations(const source_site& site, std::uint64_t runs) const noexcept {
+    return saturating_multiply(runs, duplication(site.discriminator));
   }
 
   static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
@@ -23171,66 +23221,32 @@ struct inline_scope {
   friend bool operator==(const inline_scope&, const inline_scope&) = default;
 };
 
-/// Where an instruction comes from. Discriminators are still packed.
-struct source_site {
-  std::uint32_t scope = no_index;  // `no_index` if it has no line.
-  std::uint32_t line_offset = 0, discriminator = 0;
-};
-
-/// Turns the symbolizer's inline stacks into numbers.
+/// The sites of instructions that are asked about many times. Equal scopes have one number.
 template <symbolizer Code>
 class source_map {
  public:
-  source_map(Code& code, name_numbers<>& names) noexcept : code_(&code), names_(&names) {}
+  source_map(Code& code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
 
   const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
   std::size_t scope_count() const noexcept { return scopes_.size(); }
 
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
-    frames_.clear();
-    PROFCORE_DETAIL_TRY(code_->frames_at(address, frames_));
-    return sites_[address] = site_of(frames_);
-  }
-
-  /// It does not use the symbolizer.
-  source_site site_of(std::span<const source_frame> frames) {
-    path_.resize(shared_depth(frames));
-    if (!path_.empty()) path_.back().frame = frames[path_.size() - 1];
-    for (std::size_t i = path_.size(); i < frames.size(); ++i) {
-      inline_scope key{.function = names_->of_canonical(frames[i].function)};
-      if (i > 0) key = {path_.back().scope, frames[i - 1].line_offset, frames[i - 1].discriminator, key.function};
-      const auto [id, is_new] = scopes_.insert(key);
+    result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
+      const auto [id, is_new] =
+          scopes_.insert({call.scope, call.line_offset, call.discriminator, names_->of_canonical(function)});
       if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
-      path_.push_back({frames[i], id});
-    }
-    if (frames.empty()) return {};
-    return {path_.back().scope, frames.back().line_offset, frames.back().discriminator};
+      return id;
+    });
+    if (site) sites_[address] = *site;
+    return site;
   }
 
  private:
-  struct level {
-    source_frame frame;
-    std::uint32_t scope;
-  };
-
-  /// Neighbouring instructions share most of their scopes.
-  std::size_t shared_depth(std::span<const source_frame> frames) const noexcept {
-    std::size_t depth = 0;
-    for (; depth < frames.size() && depth < path_.size(); ++depth) {
-      const source_frame &now = frames[depth], &last = path_[depth].frame;
-      if (now.function.data() != last.function.data() || now.function.size() != last.function.size()) break;
-      if (now.line_offset != last.line_offset || now.discriminator != last.discriminator) return depth + 1;
-    }
-    return depth;
-  }
-
-  Code* code_;
+  site_reader<Code> reader_;
   name_numbers<>* names_;
   table<inline_scope, std::uint32_t> scopes_;
   table<std::uint64_t, source_site> sites_;
-  std::vector<source_frame> frames_;
-  std::vector<level> path_;  // Of the last instruction.
 };
 
 template <class T>
@@ -23438,23 +23454,22 @@ class aggregator {
     const result<byte_span> head = in->peek(detail::script_head_size);
     if (!head) return head.error();
     counter part(*code_, options_);
-    const std::uint64_t size = path != "-" ? in->size().value_or(0) : 0;
     const file_format format = detail::sniff(*head);
-    if (format == file_format::perf_data && size != 0) {
+    if (format == file_format::perf_data && path != "-" && in->size()) {
       // The limit stops a file that cannot be mapped from being read into memory.
       const result<mapped_file> whole = mapped_file::open(path, {.max_file_bytes = 0});
       if (whole) detail::offer_identities_early(whole->bytes(), part);
     }
-    const std::uint64_t parts = size / detail::parallel_script<Code>::smallest_part;
-    const std::size_t jobs = parts < threads.concurrency() ? detail::to_size(parts) : threads.concurrency();
-    if (format != file_format::perf_script || jobs < 2 || as_text(*head).starts_with("\xef\xbb\xbf")) {
+    const bool is_short = in->size() && *in->size() < std::uint64_t{1} << 20;
+    if (format != file_format::perf_script || threads.concurrency() < 2 || is_short ||
+        as_text(*head).starts_with("\xef\xbb\xbf")) {
       return accept(scan_with_progress(*in, part), std::move(part), in->name());
     }
-    detail::parallel_script<Code> script(*code_, path, size, detail::has_build_id_prefixes(*head), options_);
-    const auto found = script.count(part, jobs, detail::runner_of(threads));
-    if (!found) return found.error().in_file(path);
-    found->report(options_.scan.on_warning, path);
-    return accept(trace_info(found->info), std::move(part), path);
+    const auto found = detail::parallel_script<Code>(*code_, *in, detail::has_build_id_prefixes(*head), options_)
+                           .count(part, threads.concurrency(), detail::runner_of(threads));
+    if (!found) return found.error().in_file(in->name());
+    found->report(options_.scan.on_warning, in->name());
+    return accept(trace_info(found->info), std::move(part), in->name());
   }
 
   /// Takes over what `other` counted, for the same binary and with the same options.
@@ -23495,11 +23510,12 @@ class aggregator {
 
   result<trace_info> scan_with_progress(file_stream& in, counter& part) const {
     std::uint64_t done = 0;
-    const auto report = [&](std::size_t bytes) {
-      if (options_.on_progress) options_.on_progress(done += bytes, in.size().value_or(0));
-      return true;
+    const auto next = [&] {
+      result<byte_span> chunk = in.next();
+      if (chunk && options_.on_progress) options_.on_progress(done += chunk->size(), in.size().value_or(0));
+      return chunk;
     };
-    return scan<IntPtrT>(detail::metered_stream<file_stream>{&in, report}, part, options_.scan);
+    return scan<IntPtrT>(detail::erased_stream{next, in.name()}, part, options_.scan);
   }
 
   result<trace_info> accept(result<trace_info> info, counter&& part, std::string_view name) {
@@ -23712,6 +23728,7 @@ class counter_writer {
       : counts_(&counts), out_(to), origin_(origin_address(counts.layout, options.origin)) {}
 
   result<void> write(counter_format format) {
+    PROFCORE_DETAIL_TRY(check_counters(*counts_));
     if (format != counter_format::llvm && counts_->contexts != context_form::none) {
       return fail(errc::invalid_argument, {"BOLT's and AutoFDO's formats cannot hold calling contexts"});
     }
@@ -24061,6 +24078,100 @@ inline decoded decode_aarch64(byte_span code, std::uint64_t address) noexcept {
 }  // namespace profcore::inline v1::binary::detail
 
 #include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+using namespace profcore::detail;
+
+/// The addresses `[begin, end)`, and the index of what they belong to.
+struct address_range {
+  std::uint64_t begin = 0, end = 0;
+  std::uint32_t owner = 0;
+};
+
+/// An address, and the index of what has it.
+struct indexed_address {
+  std::uint64_t address;
+  std::uint32_t index;
+};
+
+/// A stable radix sort, with a pass for each byte in which the addresses differ.
+template <class = void>
+void sort_addresses(std::vector<indexed_address>& items) {
+  if (items.size() <= 16) return sort(items, [](const auto& a, const auto& b) { return a.address < b.address; });
+  std::uint64_t differing = 0;
+  for (const indexed_address& item : items) differing |= item.address ^ items[0].address;
+  std::vector<indexed_address> sorted(items.size());
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    if ((differing >> shift & 0xff) == 0) continue;
+    std::uint32_t places[256] = {}, next = 0;
+    for (const indexed_address& item : items) ++places[item.address >> shift & 0xff];
+    for (std::uint32_t& place : places) next += std::exchange(place, next);
+    for (const indexed_address& item : items) sorted[places[item.address >> shift & 0xff]++] = item;
+    items.swap(sorted);
+  }
+}
+
+/// A stable sort by the member `address`.
+template <class T>
+void sort_by(std::vector<T>& items, std::uint64_t T::* address) {
+  if (items.size() < 2) return;
+  std::vector<indexed_address> order(items.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = {items[i].*address, i};
+  sort_addresses(order);
+  std::vector<T> sorted;
+  sorted.reserve(items.size());
+  for (const indexed_address& each : order) sorted.push_back(std::move(items[each.index]));
+  items.swap(sorted);
+}
+
+/// Both ends of each range, by address. Range `i` begins at the index `2 * i` and ends at `2 * i + 1`.
+template <class = void>
+std::vector<indexed_address> bounds_of(std::span<const address_range> ranges) {
+  std::vector<indexed_address> bounds(2 * ranges.size());
+  for (std::uint32_t i = 0; i < bounds.size(); ++i)
+    bounds[i] = {i % 2 == 0 ? ranges[i / 2].begin : ranges[i / 2].end, i};
+  sort_addresses(bounds);
+  return bounds;
+}
+
+/// `partition_index` for questions that mostly come in order: it first tries its last answer, and the next few.
+class bookmark {
+ public:
+  template <class IsBefore>
+  std::size_t partition(std::size_t count, IsBefore is_before) {
+    if (last_ <= count && (last_ == 0 || is_before(last_ - 1))) {
+      for (const std::size_t stop = last_ + 6; last_ < stop; ++last_) {
+        if (last_ == count || !is_before(last_)) return last_;
+      }
+    }
+    return last_ = partition_index(count, is_before);
+  }
+
+ private:
+  std::size_t last_ = 0;
+};
+
+/// In `ranges`, sorted by `begin`, the last that begins at or before `address`, if it holds it. Else null.
+template <class Ranges>
+auto* find_range(Ranges& ranges, std::uint64_t address, bookmark& last) noexcept {
+  const std::size_t later =
+      last.partition(ranges.size(), [&](std::size_t i) { return ranges[i].begin <= address; });
+  return later > 0 && address < ranges[later - 1].end ? &ranges[later - 1] : nullptr;
+}
+
+template <class Ranges>
+auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
+  bookmark none;
+  return find_range(ranges, address, none);
+}
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <cstdint>
 #include <cstring>
 
 namespace profcore::inline v1::binary::detail {
@@ -24306,8 +24417,8 @@ class x86_64_decoder {
 namespace profcore::inline v1::binary::detail {
 
 /// The instructions of a binary, as llvm-profgen finds them: a linear sweep from each symbol to the next, in
-/// every code section but `.plt`. A stretch is decoded when it is first asked about, so one thread at a time
-/// may use the map. The instructions that it hands out never move.
+/// every code section but `.plt`. A stretch is decoded when it is first asked about, so threads may share only
+/// what has been asked about before. The instructions that it hands out never move.
 template <class = void>
 class basic_code_map {
  public:
@@ -24318,13 +24429,13 @@ class basic_code_map {
                                       ", and profcore decodes only x86-64 and AArch64"})
           .in_file(file.name());
     }
-    std::vector<std::uint64_t> starts;
+    std::vector<indexed_address> starts;
     for (const elf_symbol& symbol : symbols) {
-      if (symbol.in_code) starts.push_back(symbol.address);
+      if (symbol.in_code) starts.push_back({symbol.address, 0});
     }
-    sort(starts);
+    sort_addresses(starts);
     std::vector<elf_section> sections(file.sections().begin(), file.sections().end());
-    sort(sections, [](const elf_section& a, const elf_section& b) { return a.address < b.address; });
+    sort_by(sections, &elf_section::address);
 
     basic_code_map map;
     map.is_x86_ = file.machine() == elf_machine::x86_64;
@@ -24334,9 +24445,10 @@ class basic_code_map {
       const result<byte_span> code = file.stored_bytes(section);
       if (!code) return code.error();
       const std::uint64_t end = saturating_add(section.address, code->size());
-      for (; next < starts.size() && starts[next] < end; ++next) {
-        const std::uint64_t start = starts[next];
-        const std::uint64_t stop = next + 1 < starts.size() && starts[next + 1] < end ? starts[next + 1] : end;
+      for (; next < starts.size() && starts[next].address < end; ++next) {
+        const std::uint64_t start = starts[next].address;
+        const std::uint64_t stop =
+            next + 1 < starts.size() && starts[next + 1].address < end ? starts[next + 1].address : end;
         if (start < section.address || start == stop) continue;
         map.starts_.push_back(start);
         map.stretches_.push_back({stop, code->subspan(to_size(start - section.address)), {}});
@@ -24347,14 +24459,6 @@ class basic_code_map {
 
   /// True if no symbol lies in code, as in a stripped binary.
   bool empty() const noexcept { return starts_.empty(); }
-
-  /// The instruction that starts at `address`, or null.
-  const instruction* at(std::uint64_t address) {
-    const std::size_t index = stretch_from(address);
-    if (index == starts_.size() || address < starts_[index]) return nullptr;
-    const std::span<const instruction> rest = from(index, address);
-    return !rest.empty() && rest[0].address == address ? rest.data() : nullptr;
-  }
 
   /// The first instruction that starts at `address` or later, or null.
   const instruction* at_or_after(std::uint64_t address) {
@@ -24437,6 +24541,966 @@ using code_map = basic_code_map<>;
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+struct line_row {
+  std::uint64_t address = 0;
+  std::uint32_t line = 1, discriminator = 0;
+};
+
+/// A unit's line table. One pass finds its sequences, and only those that are asked about keep their rows.
+template <class Lazy = void>
+class line_table {
+ public:
+  line_table() = default;
+
+  line_table(const dwarf_file<Lazy>& file, std::uint64_t offset) : file_(&file) {
+    dwarf_cursor in = read_header(offset);
+    while (file.check(in) && !in.at_end()) {
+      const std::uint64_t start = in.offset();
+      std::uint64_t begin = max_u64;
+      std::size_t rows = 0;
+      const std::uint64_t end = run_sequence(in, [&](const line_row& row) {
+        begin = row.address < begin ? row.address : begin;
+        ++rows;
+      });
+      if (file.context().is_live(begin, end)) sequences_.push_back({begin, end, start, rows, {}});
+    }
+    sort_by(sequences_, &sequence::end);
+  }
+
+  /// Takes over the pass that `other` made through the same table.
+  line_table(const dwarf_file<Lazy>& file, const line_table& other) : line_table(other) { file_ = &file; }
+
+  /// The row in force at `address`, or one with line 0.
+  line_row find(std::uint64_t address) {
+    const std::size_t index =
+        last_sequence_.partition(sequences_.size(), [&](std::size_t i) { return sequences_[i].end <= address; });
+    if (index == sequences_.size() || address < sequences_[index].begin) return {address, 0, 0};
+    auto& rows = sequences_[index].rows;
+    if (rows.empty()) read_rows(sequences_[index]);
+    return rows[last_row_.partition(rows.size() - 1,
+                                    [&](std::size_t i) { return rows[i + 1].address <= address; })];
+  }
+
+ private:
+  struct sequence {
+    std::uint64_t begin, end, offset;
+    std::size_t row_count;
+    std::vector<line_row> rows;
+  };
+
+  PROFCORE_DETAIL_NOINLINE void read_rows(sequence& part) const {
+    part.rows.reserve(part.row_count);
+    dwarf_cursor in = file_->at(dwarf_section::line, part.offset, end_);
+    run_sequence(in, [&](const line_row& row) { part.rows.push_back(row); });
+  }
+
+  /// Returns a cursor over the program. File names are of no use to a profile, and are passed over.
+  dwarf_cursor read_header(std::uint64_t offset) {
+    const char* const field = "line table header";
+    dwarf_cursor section = file_->at(dwarf_section::line, offset);
+    std::uint8_t offset_size = 0;
+    dwarf_cursor in = file_->take_block(section, offset_size, "line table");
+    end_ = section.offset();
+    const std::uint16_t version = in.u16(field);
+    if (file_->check(in) && (version < 2 || version > 5)) {
+      file_->damaged(in.section, offset, {"the line table has version ", version, ", and 2 to 5 are known"},
+                     errc::unsupported);
+    }
+    if (version >= 5) in.skip(2, field);
+    dwarf_cursor header{in.sub(in.sized(offset_size, field), field), in.section};
+    address_unit_ = header.u8(field);
+    header.skip(version >= 4 ? 2 : 1, field);
+    const auto line_base = static_cast<std::int8_t>(header.u8(field));
+    const std::uint8_t line_range = header.u8(field);
+    first_special_ = header.u8(field);
+    operand_counts_ = header.bytes(first_special_ != 0 ? first_special_ - 1U : 0, field);
+    if (!file_->check(header) || !file_->spend(in, in.remaining())) return in;
+    if (line_range == 0 || first_special_ == 0) {
+      file_->damaged(in.section, offset,
+                     {"the line table has line range ", line_range, " and opcode base ", first_special_});
+      return in;
+    }
+    for (unsigned special = 0; special + first_special_ < 256; ++special) {
+      steps_[special + first_special_] = {
+          static_cast<std::uint16_t>(special / line_range * address_unit_),
+          static_cast<std::int16_t>(line_base + static_cast<int>(special % line_range))};
+    }
+    return in;
+  }
+
+  /// Calls `emit` with each row but the last, whose address it returns. 0 if the program ends first.
+  template <class Emit>
+  PROFCORE_DETAIL_FLATTEN std::uint64_t run_sequence(dwarf_cursor& in, Emit emit) const {
+    enum : std::uint8_t { extended, copy, advance_pc, advance_line, const_add_pc = 8, fixed_advance_pc };
+    enum : std::uint8_t { end_sequence = 1, set_address, set_discriminator = 4 };
+    const char* const field = "line program";
+    for (line_row row; !in.at_end();) {
+      const std::uint8_t opcode = in.u8(field);
+      if (opcode >= first_special_ || opcode == copy) {
+        row.address += steps_[opcode].address;
+        row.line += static_cast<std::uint32_t>(steps_[opcode].line);
+        emit(row);
+        row.discriminator = 0;
+      } else if (opcode == advance_line) {
+        row.line += static_cast<std::uint32_t>(in.signed_number(field));
+      } else if (opcode == advance_pc) {
+        row.address += in.number(field) * address_unit_;
+      } else if (opcode == const_add_pc) {
+        row.address += steps_[255].address;
+      } else if (opcode == fixed_advance_pc) {
+        row.address += in.u16(field);
+      } else if (opcode != extended) {
+        for (auto left = static_cast<unsigned>(operand_counts_[opcode - 1U]); left > 0 && in; --left)
+          in.number(field);
+      } else if (const std::uint64_t size = in.number(field); size != 0) {
+        const std::uint8_t command = in.u8(field);
+        if (command == set_address && (size == 5 || size == 9)) {
+          row.address = size == 5 ? in.u32(field) : in.u64(field);
+        } else if (command == set_discriminator) {
+          row.discriminator = static_cast<std::uint32_t>(in.number(field));
+        } else {
+          in.skip(size - 1, field);
+          if (command == end_sequence) return row.address;
+        }
+      }
+    }
+    return 0;
+  }
+
+  const dwarf_file<Lazy>* file_ = nullptr;
+  std::uint64_t end_ = 0;
+  std::uint8_t address_unit_ = 1, first_special_ = 1;
+  byte_span operand_counts_;
+  struct {
+    std::uint16_t address;
+    std::int16_t line;
+  } steps_[256] = {};  // What each special opcode adds.
+  std::vector<sequence> sequences_;
+  bookmark last_sequence_, last_row_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <bit>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+using namespace profcore::detail;
+
+/// A set of the numbers below a bound, as a tree of 64-bit words.
+class index_set {
+ public:
+  explicit index_set(std::size_t bound) {
+    std::size_t size = 0;
+    for (std::size_t& start : starts_) {
+      start = size;
+      bound = bound / 64 + 1;
+      size += bound;
+    }
+    words_.resize(size);
+  }
+
+  void insert(std::size_t index) noexcept {
+    for (const std::size_t start : starts_) {
+      std::uint64_t& word = words_[start + index / 64];
+      if (std::exchange(word, word | std::uint64_t{1} << index % 64) != 0) return;
+      index /= 64;
+    }
+  }
+
+  void erase(std::size_t index) noexcept {
+    for (const std::size_t start : starts_) {
+      std::uint64_t& word = words_[start + index / 64];
+      word &= ~(std::uint64_t{1} << index % 64);
+      if (word != 0) return;
+      index /= 64;
+    }
+  }
+
+  /// The largest member that is at most `index`, or `no_index`.
+  std::uint32_t last_up_to(std::size_t index) const noexcept {
+    const auto highest = [](std::uint64_t word) { return static_cast<std::size_t>(63 - std::countl_zero(word)); };
+    for (std::size_t level = 0;; ++level) {
+      const std::uint64_t word = words_[starts_[level] + index / 64] & max_u64 >> (63 - index % 64);
+      if (word != 0) {
+        index = index / 64 * 64 + highest(word);
+        while (level-- > 0) index = index * 64 + highest(words_[starts_[level] + index]);
+        return static_cast<std::uint32_t>(index);
+      }
+      if (index < 64) return no_index;
+      index = index / 64 - 1;
+    }
+  }
+
+ private:
+  std::size_t starts_[6] = {};  // Six levels span 32 bits.
+  std::vector<std::uint64_t> words_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::binary::detail {
+
+/// A function's body, or a copy of one that was inlined into `caller`.
+struct code_scope {
+  std::uint64_t entry = 0;  ///< The entry that leads to its name. Inlined copies of a function share it.
+  std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0;
+  std::uint32_t unit = 0;
+  std::uint32_t function = no_index;  ///< For the user of the map, to remember what `entry` led to.
+};
+
+/// What the scope maps of all units have read of the insides of functions.
+template <class = void>
+struct scope_store {
+  std::vector<code_scope> scopes;
+  std::vector<address_range> pieces;  ///< Owned by scopes.
+  std::uint32_t era = 1;
+  bool has_read_twice = false;
+
+  /// Lets a sweep through the code reuse this memory, unless it has come back to a function before.
+  void forget() noexcept {
+    if (has_read_twice) return;
+    scopes.clear();
+    pieces.clear();
+    ++era;
+  }
+};
+
+/// Which function, and which of the calls inlined into it, each address of a unit belongs to. One pass finds
+/// the functions; the inside of each is read when it is first asked about.
+template <class Lazy = void>
+class scope_map {
+ public:
+  scope_map(const dwarf_unit<Lazy>& unit, std::uint32_t unit_index, scope_store<Lazy>& store)
+      : unit_(&unit), unit_index_(unit_index), store_(&store) {
+    unit.walk(
+        unit.header().first_entry,
+        [](const auto& shape, std::uint32_t) { return shape.has_code && shape.tag == dwarf_tag::subprogram; },
+        [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
+          const auto index = static_cast<std::uint32_t>(functions_.size());
+          functions_.push_back({entry.offset, index, no_index});
+          unit.for_each_range(
+              entry, [&](std::uint64_t begin, std::uint64_t end) { ranges_.push_back({begin, end, index}); });
+        });
+    sort_by(ranges_, &address_range::begin);
+    group_overlaps();
+  }
+
+  /// Takes over the pass that `other` made through the same unit.
+  scope_map(const dwarf_unit<Lazy>& unit, const scope_map& other, scope_store<Lazy>& store)
+      : unit_(&unit),
+        unit_index_(other.unit_index_),
+        store_(&store),
+        ranges_(other.ranges_),
+        regions_(other.regions_) {
+    for (const function& each : other.functions_) functions_.push_back({each.entry, each.leader, each.next});
+  }
+
+  const dwarf_unit<Lazy>& unit() const noexcept { return *unit_; }
+  /// The functions' ranges by address, and in the unit's order where they begin together.
+  std::span<const address_range> function_ranges() const noexcept { return ranges_; }
+  std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
+
+  /// The innermost scope at `address`, or `no_index`.
+  std::uint32_t find(std::uint64_t address) {
+    const address_range* region = find_range(regions_, address, last_region_);
+    if (region == nullptr) return no_index;
+    function& leader = functions_[leader_of(region->owner)];
+    if (leader.era != store_->era) read_group(leader);
+    const auto pieces = std::span(store_->pieces).subspan(leader.first_piece, leader.piece_count);
+    const address_range* piece = find_range(pieces, address, last_piece_);
+    return piece != nullptr ? piece->owner : no_index;
+  }
+
+ private:
+  /// Functions whose code overlaps, as when a linker folds identical ones, form a group. Its first is its leader.
+  struct function {
+    std::uint64_t entry;
+    std::uint32_t leader, next;
+    std::uint32_t era = 0;  // When the group was read, in its leader.
+    std::size_t first_piece = 0, piece_count = 0;
+  };
+
+  std::uint32_t leader_of(std::uint32_t index) noexcept {
+    while (functions_[index].leader != index)
+      index = functions_[index].leader = functions_[functions_[index].leader].leader;
+    return index;
+  }
+
+  void group_overlaps() {
+    for (const address_range& range : ranges_) {
+      if (regions_.empty() || regions_.back().end <= range.begin) {
+        regions_.push_back(range);
+        continue;
+      }
+      if (range.end > regions_.back().end) regions_.back().end = range.end;
+      const std::uint32_t a = leader_of(range.owner), b = leader_of(regions_.back().owner);
+      functions_[a < b ? b : a].leader = a < b ? a : b;
+    }
+    for (auto index = static_cast<std::uint32_t>(functions_.size()); index-- > 0;) {
+      const std::uint32_t leader = leader_of(index);
+      if (leader != index) functions_[index].next = std::exchange(functions_[leader].next, index);
+    }
+  }
+
+  PROFCORE_DETAIL_NOINLINE void read_group(function& leader) {
+    std::vector<address_range> ranges;
+    for (std::uint32_t index = leader.leader; index != no_index; index = functions_[index].next)
+      read_function(functions_[index].entry, ranges);
+    store_->has_read_twice |= std::exchange(leader.era, store_->era) != 0;
+    leader.first_piece = store_->pieces.size();
+    for (const address_range& piece : overlay(ranges)) {
+      if (piece.owner != no_index) store_->pieces.push_back(piece);
+    }
+    leader.piece_count = store_->pieces.size() - leader.first_piece;
+  }
+
+  void read_function(std::uint64_t offset, std::vector<address_range>& ranges) {
+    std::vector<std::uint32_t> enclosing;  // By depth, the innermost scope. There is none in a nested function.
+    const auto wants = [&](const auto& shape, std::uint32_t depth) {
+      const bool is_nested = depth == 0 || shape.tag == dwarf_tag::subprogram;
+      if (enclosing.size() <= depth) enclosing.push_back(no_index);
+      enclosing[depth] = is_nested ? no_index : enclosing[depth - 1];
+      return depth == 0 || (shape.tag == dwarf_tag::inlined_subroutine && enclosing[depth] != no_index);
+    };
+    unit_->walk(offset, wants, [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t depth) {
+      const auto index = static_cast<std::uint32_t>(store_->scopes.size());
+      const std::uint32_t caller = std::exchange(enclosing[depth], index);
+      store_->scopes.push_back({naming_entry(entry), caller, entry.constant32(attribute::call_line),
+                                entry.constant32(attribute::discriminator), unit_index_});
+      unit_->for_each_range(entry,
+                            [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
+    });
+  }
+
+  std::uint64_t naming_entry(const dwarf_entry& entry) const {
+    const bool adds_something = entry.has(attribute::linkage_name) || entry.has(attribute::name) ||
+                                entry.has(attribute::decl_line) || entry.has(attribute::specification);
+    const std::uint64_t origin = adds_something ? 0 : unit_->reference(entry, attribute::abstract_origin);
+    return unit_->holds(origin) ? origin : entry.offset;
+  }
+
+  /// Lays `ranges` over one another in order. As in LLVM's symbolizer, each cuts only the piece in which it
+  /// begins, which decides what is seen where ranges do not nest. There is a piece for each distinct bound,
+  /// and those that are not in use have no owner.
+  static std::vector<address_range> overlay(const std::vector<address_range>& ranges) {
+    std::vector<std::uint32_t> piece_at(2 * ranges.size());
+    std::vector<address_range> pieces(piece_at.size(), {0, 0, no_index});
+    std::uint32_t last = 0;
+    const std::vector<indexed_address> bounds = bounds_of(ranges);
+    for (std::size_t i = 0; i < bounds.size(); ++i) {
+      last += i > 0 && bounds[i].address != bounds[i - 1].address ? 1U : 0U;
+      pieces[last].begin = bounds[i].address;
+      piece_at[bounds[i].index] = last;
+    }
+    pieces.resize(bounds.empty() ? 0 : last + 1);
+    index_set in_use(pieces.size());
+    const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
+      pieces[at].end = end;
+      pieces[at].owner = owner;
+      in_use.insert(at);
+    };
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      const std::uint32_t below = in_use.last_up_to(piece_at[2 * i]);
+      if (below != no_index && ranges[i].begin < pieces[below].end) {
+        if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
+        pieces[below].end = ranges[i].begin;
+      }
+      place(piece_at[2 * i], ranges[i].end, ranges[i].owner);
+    }
+    return pieces;
+  }
+
+  const dwarf_unit<Lazy>* unit_;
+  std::uint32_t unit_index_;
+  scope_store<Lazy>* store_;
+  std::vector<function> functions_;
+  std::vector<address_range> ranges_, regions_;  // Regions are the ranges, joined where they overlap.
+  bookmark last_region_, last_piece_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+/// Which unit describes each address. Several do where a linker kept one of their copies of a function.
+template <class Lazy = void>
+class unit_map {
+ public:
+  struct piece {
+    std::uint64_t begin, end;
+    std::uint32_t first;   ///< The earliest unit, from which llvm-profgen takes the function's name.
+    std::uint32_t chosen;  ///< The one that LLVM's symbolizer asks: that of the code just before, if it will do.
+  };
+
+  explicit unit_map(unit_list<Lazy>& units) {
+    std::vector<address_range> ranges;
+    std::vector<std::uint32_t> listed(units.size());
+    read_aranges(units, ranges, listed);
+    for (std::uint32_t index = 0; index < units.size() && units.file().ok(); ++index) {
+      if (listed[index] != 0) continue;
+      const auto& unit = units.unit(index);
+      unit.for_each_range(unit.root(),
+                          [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
+    }
+    if (!ranges.empty()) divide(ranges, units.size());
+  }
+
+  const piece* find(std::uint64_t address) noexcept { return find_range(pieces_, address, last_); }
+
+ private:
+  static void read_aranges(const unit_list<Lazy>& units, std::vector<address_range>& ranges,
+                           std::vector<std::uint32_t>& listed) {
+    const char* const field = "address range table";
+    const dwarf_file<Lazy>& file = units.file();
+    for (dwarf_cursor sets = file.at(dwarf_section::aranges, 0); file.ok() && !sets.at_end();) {
+      const std::uint64_t start = sets.offset();
+      std::uint8_t offset_size = 0;
+      dwarf_cursor in = file.take_block(sets, offset_size, field);
+      in.skip(2, field);
+      const std::uint32_t unit = units.index_of(in.sized(offset_size, field));
+      const std::uint8_t size = in.u8(field);
+      in.skip(1, field);
+      if (!file.check(in)) return;
+      if (unit == no_index || (size != 4 && size != 8))
+        return file.damaged(in.section, start, {"the table fits no unit"});
+      listed[unit] = 1;
+      in.skip(padding(in.offset() - start, 2U * size), field);
+      while (!in.at_end()) {
+        const std::uint64_t begin = in.sized(size, field), end = begin + in.sized(size, field);
+        if (file.context().is_live(begin, end)) ranges.push_back({begin, end, unit});
+      }
+      file.check(in);
+    }
+  }
+
+  void divide(const std::vector<address_range>& ranges, std::uint32_t units) {
+    const std::uint32_t last = units - 1;
+    std::vector<std::uint32_t> open_ranges(units);
+    index_set open_units(units);  // Counted from the last, so that the largest member is the earliest unit.
+    std::uint64_t from = 0;
+    for (const auto& [address, i] : bounds_of(ranges)) {
+      const std::uint32_t earliest = from < address ? open_units.last_up_to(last) : no_index;
+      if (earliest != no_index) {
+        const bool goes_on =
+            !pieces_.empty() && pieces_.back().end == from && open_ranges[pieces_.back().chosen] != 0;
+        pieces_.push_back({from, address, last - earliest, goes_on ? pieces_.back().chosen : last - earliest});
+      }
+      from = address;
+      const std::uint32_t unit = ranges[i / 2].owner;
+      if (i % 2 == 0 && open_ranges[unit]++ == 0) open_units.insert(last - unit);
+      if (i % 2 != 0 && --open_ranges[unit] == 0) open_units.erase(last - unit);
+    }
+  }
+
+  std::vector<piece> pieces_;
+  bookmark last_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::binary::detail {
+
+/// One level of an inline stack, with the figures as DWARF has them.
+struct source_frame {
+  std::string_view function;  ///< The linkage name, else the short name, else nothing.
+  std::uint32_t line = 0, declaration_line = 0, discriminator = 0;
+};
+
+/// Where an instruction, or a call that was inlined, is in the source.
+struct source_place {
+  std::uint32_t scope = no_index;  ///< `no_index` where no function is described.
+  std::uint32_t line = 0, discriminator = 0;
+};
+
+/// A function's body, or one inlined copy of it.
+struct source_scope {
+  std::string_view function;
+  std::uint32_t declaration_line = 0;
+  source_place call;
+};
+
+/// A program's DWARF, decoded as it is asked about, so one thread at a time may use it. Its parts point to
+/// one another, so it stays where it is made. After an error every question gets that error.
+template <class Lazy = void>
+class basic_debug_info {
+ public:
+  /// Borrows the bytes of `elf`. `packages` are the places to look for a `.dwp` file. Test `status()` next.
+  explicit basic_debug_info(basic_elf_file<Lazy>& elf, std::vector<std::string> packages = {},
+                            const limits& bounds = {})
+      : context_{.limits = bounds, .first_code_address = first_code_address(elf), .status = {}},
+        units_(elf, context_, std::move(packages)),
+        map_(units_),
+        details_(units_.size()) {}
+  /// A reader for another thread. It starts from what `origin` has found, which must not be used meanwhile.
+  explicit basic_debug_info(const basic_debug_info* origin)
+      : context_(origin->context_),
+        units_(origin->units_, context_),
+        map_(origin->map_),
+        details_(units_.size()),
+        origin_(origin) {}
+  basic_debug_info(const basic_debug_info&) = delete;
+  basic_debug_info& operator=(const basic_debug_info&) = delete;
+  ~basic_debug_info() = default;
+
+  const result<void>& status() const noexcept { return context_.status; }
+  unit_list<Lazy>& units() noexcept { return units_; }
+
+  /// Has `jobs` threads make the first passes through the units and line tables that `addresses` need. A pass that
+  /// fails is dropped, so that the error comes from the question that meets it.
+  template <executor Executor>
+  void survey(std::span<const std::uint64_t> addresses, Executor& threads, std::size_t jobs) {
+    table<std::uint32_t, bool> wanted;
+    for (const std::uint64_t address : addresses) {
+      const auto* piece = map_.find(address);
+      if (piece != nullptr && !details_[piece->chosen]) wanted[piece->chosen] = true;
+    }
+    if (wanted.empty()) return;
+    std::vector<box<basic_debug_info>> scouts(jobs);
+    mutex guard;
+    std::size_t taken = 0;
+    const auto take = [&] {
+      const scoped_lock lock(guard);
+      return taken++;
+    };
+    threads.run(jobs, [&](std::size_t job) {
+      basic_debug_info& scout = scouts[job].emplace(this);
+      for (std::size_t pass = take(); pass < 2 * wanted.size() && scout.status(); pass = take()) {
+        if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
+        if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
+      }
+    });
+    for (const box<basic_debug_info>& scout : scouts) {
+      for (const auto& unit : wanted) {
+        if (!scout->status() || !status()) break;
+        take_over_details(unit.key, *scout);
+        take_over_lines(line_table_offset(unit.key), *scout);
+      }
+    }
+  }
+
+  /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address) {
+    const auto* piece = status() ? map_.find(address) : nullptr;
+    if (piece == nullptr) return {};
+    unit_details& unit = details(piece->chosen);
+    const std::uint32_t innermost = unit.scopes.find(address);
+    if (innermost == no_index) return {};
+    if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
+    const line_row row = unit.lines->find(address);
+    return {innermost, row.line, row.discriminator};
+  }
+
+  /// The scope of a place. Scopes are numbered from 0, callers first. Test `status()` afterwards.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_scope scope(std::uint32_t index) {
+    code_scope& found = store_.scopes[index];
+    if (found.function == no_index) found.function = describe(*details_[found.unit], found.entry);
+    const declaration& function = functions_[found.function];
+    return {function.name, function.line, {found.caller, found.call_line, found.call_discriminator}};
+  }
+
+  /// The scopes so far will not be asked about by their numbers again.
+  void forget_scopes() noexcept { store_.forget(); }
+
+  /// Replaces `frames` with the inline stack at `address`, outermost first.
+  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
+    source_place place = place_of(address);
+    std::size_t depth = 0;
+    for (std::uint32_t index = place.scope; index != no_index; index = store_.scopes[index].caller) ++depth;
+    frames.resize(depth);
+    while (depth > 0) {
+      const source_scope owner = scope(place.scope);
+      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator};
+      place = owner.call;
+    }
+    return status();
+  }
+
+  /// The earliest unit that describes `address`, or `no_index`.
+  std::uint32_t unit_at(std::uint64_t address) noexcept {
+    const auto* piece = map_.find(address);
+    return piece != nullptr ? piece->first : no_index;
+  }
+
+  /// Calls `visit(name, begin, end)` for each range of each named function of a unit, by address.
+  /// Test `status()` afterwards.
+  void for_each_function(std::uint32_t index,
+                         function_ref<void(std::string_view, std::uint64_t, std::uint64_t)> visit) {
+    if (!status()) return;
+    unit_details& unit = details(index);
+    for (const address_range& range : unit.scopes.function_ranges()) {
+      const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
+      const std::string_view name = functions_[function].name;
+      if (!name.empty()) visit(name, range.begin, range.end);
+    }
+  }
+
+ private:
+  struct unit_details {
+    explicit unit_details(scope_map<Lazy> map) : scopes(std::move(map)) {}
+
+    scope_map<Lazy> scopes;
+    line_table<Lazy>* lines = nullptr;
+    table<std::uint64_t, std::uint32_t> function_of_entry;
+  };
+
+  struct declaration {
+    std::string_view name;
+    std::uint32_t line;
+  };
+
+  /// What has been found of a function, along the references from its entry.
+  struct findings {
+    std::string_view linkage_name, short_name;
+    std::uint32_t line = 0, entries_left = 32;  // Compilers chain three. A loop must end.
+    bool has_line = false;
+  };
+
+  static std::uint64_t first_code_address(const basic_elf_file<Lazy>& elf) noexcept {
+    std::uint64_t first = max_u64;
+    for (const elf_section& section : elf.sections()) {
+      if (section.is_code() && section.address < first) first = section.address;
+    }
+    return first != max_u64 ? first : 0;
+  }
+
+  unit_details& details(std::uint32_t index) { return details_[index] ? *details_[index] : open_details(index); }
+
+  PROFCORE_DETAIL_NOINLINE unit_details& open_details(std::uint32_t index) {
+    if (origin_ != nullptr) take_over_details(index, *origin_);
+    if (!details_[index]) details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), index, store_));
+    return *details_[index];
+  }
+
+  void take_over_details(std::uint32_t index, const basic_debug_info& other) {
+    if (!details_[index] && other.details_[index])
+      details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), other.details_[index]->scopes, store_));
+  }
+
+  /// Units may share a table. `max_u64` stands for none.
+  std::uint64_t line_table_offset(std::uint32_t index) {
+    const dwarf_entry& root = units_.unit(index).root();
+    return root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
+  }
+
+  PROFCORE_DETAIL_NOINLINE line_table<Lazy>& lines(std::uint32_t index) {
+    const std::uint64_t offset = line_table_offset(index);
+    if (origin_ != nullptr) take_over_lines(offset, *origin_);
+    auto& found = line_tables_[offset];
+    if (found) return *found;
+    return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
+  }
+
+  void take_over_lines(std::uint64_t offset, const basic_debug_info& other) {
+    const auto* const theirs = other.line_tables_.find(offset);
+    if (theirs != nullptr && line_tables_.find(offset) == nullptr)
+      line_tables_[offset].emplace(units_.file(), **theirs);
+  }
+
+  /// The index in `functions_` of the name and line that `entry` leads to.
+  std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
+    const auto known = unit.function_of_entry.insert(entry);
+    if (known.is_new) {
+      findings found;
+      search(unit.scopes.unit(), entry, found);
+      known.value = static_cast<std::uint32_t>(functions_.size());
+      functions_.push_back({found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line});
+    }
+    return known.value;
+  }
+
+  void search(const dwarf_unit<Lazy>& unit, std::uint64_t offset, findings& found) {
+    const dwarf_entry entry = unit.entry_at(offset);
+    if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
+    if (found.linkage_name.empty() && found.short_name.empty())
+      found.short_name = unit.string(entry, attribute::name);
+    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
+    found.has_line |= entry.has(attribute::decl_line);
+    for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
+      if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
+      --found.entries_left;
+      const std::uint64_t target = unit.reference(entry, link);
+      const std::uint32_t other = unit.is_split() ? no_index : units_.index_of(target);
+      const dwarf_unit<Lazy>& owner = other != no_index ? units_.unit(other) : unit;
+      if (!owner.holds(target))
+        return unit.file().damaged(dwarf_section::info, offset,
+                                   {"the entry refers to ", hex{target}, ", where there is none"});
+      search(owner, target, found);
+    }
+  }
+
+  dwarf_context context_;
+  unit_list<Lazy> units_;
+  unit_map<Lazy> map_;
+  std::vector<box<unit_details>> details_;
+  scope_store<Lazy> store_;
+  std::vector<declaration> functions_;
+  table<std::uint64_t, box<line_table<Lazy>>> line_tables_;
+  const basic_debug_info* origin_ = nullptr;
+};
+
+using debug_info = basic_debug_info<>;
+
+}  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::binary::detail {
+
+struct binary_function;
+
+struct function_range {
+  std::uint64_t begin = 0, end = 0;
+  bool is_entry = false;  ///< A branch to `begin` enters the function, as one to a cold part does not.
+  const binary_function* function = nullptr;
+};
+
+/// All the code that goes by one name, as llvm-profgen groups it.
+struct binary_function {
+  std::string_view name;
+  std::vector<function_range> ranges;  ///< By address.
+  /// With `use_symbols`: a function symbol in its code has another name.
+  bool has_other_name = false;
+};
+
+/// The symbols that lie in code, by address.
+template <class = void>
+class basic_code_symbols {
+ public:
+  explicit basic_code_symbols(std::span<const elf_symbol> symbols) {
+    for (const elf_symbol& symbol : symbols) {
+      if (symbol.in_code) symbols_.push_back(symbol);
+    }
+    sort_by(symbols_, &elf_symbol::address);
+  }
+
+  std::span<const elf_symbol> all() const noexcept { return symbols_; }
+
+  /// Those at `[begin, end)`.
+  std::span<const elf_symbol> within(std::uint64_t begin, std::uint64_t end) const noexcept {
+    const auto first_from = [&](std::uint64_t address) {
+      return partition_index(symbols_.size(), [&](std::size_t i) { return symbols_[i].address < address; });
+    };
+    return all().first(first_from(end)).subspan(first_from(begin < end ? begin : end));
+  }
+
+ private:
+  std::vector<elf_symbol> symbols_;
+};
+
+/// The functions of a binary. llvm-profgen reads every unit to group ranges by name; here the symbols say which
+/// units can hold a name, so that the others stay unread. What it hands out never moves.
+template <class Lazy = void>
+class basic_function_map {
+ public:
+  /// With `use_symbols`, function symbols stand in where DWARF has nothing. llvm-profgen does so for probes.
+  basic_function_map(basic_debug_info<Lazy>& dwarf, const basic_code_symbols<Lazy>& symbols, bool use_symbols)
+      : dwarf_(&dwarf), symbols_(&symbols), units_(dwarf.units().size()), use_symbols_(use_symbols) {
+    dwarf.units().file().context().budget += std::uint64_t{1024} * symbols.all().size();
+    for (std::uint32_t i = 0; use_symbols && i < symbols.all().size(); ++i) {
+      const elf_symbol& symbol = symbols.all()[i];
+      if (!is_function(symbol) || (!stand_ins_.empty() && symbol.address < stand_ins_.back().end)) continue;
+      stand_ins_.push_back({symbol.address, saturating_add(symbol.address, symbol.size), i});
+    }
+  }
+
+  /// The range that holds `address`, or null.
+  result<const function_range*> find(std::uint64_t address) {
+    const function_range* range = locate(address);
+    if (!dwarf_->status()) return dwarf_->status().error();
+    return range;
+  }
+
+  /// One range for each start address, by address. This reads every unit.
+  result<std::vector<const function_range*>> all() {
+    load_all();
+    std::vector<std::uint64_t> starts;
+    for (const auto& unit : units_) {
+      for (const address_range& range : unit.ranges) starts.push_back(range.begin);
+    }
+    for (const address_range& range : stand_ins_) starts.push_back(range.begin);
+    sort(starts);
+    std::vector<const function_range*> out;
+    for (const std::uint64_t start : starts) {
+      const function_range* range = locate(start);
+      if (range != nullptr && (out.empty() || out.back() != range)) out.push_back(range);
+    }
+    if (!dwarf_->status()) return dwarf_->status().error();
+    return out;
+  }
+
+ private:
+  struct unit_functions {
+    bool is_loaded = false;
+    std::uint32_t mark = 0;
+    std::vector<address_range> ranges;  // Owned by names.
+  };
+
+  struct name_record {
+    std::vector<address_range> parts;  // Owned by units, of those loaded so far.
+    // The function as the units of its symbols describe it, and as all do. The second serves where no symbol
+    // has the name, as with GCC's static C++ functions. Neither depends on what was asked before.
+    box<binary_function> nearby, whole;
+  };
+
+  static bool is_function(const elf_symbol& symbol) noexcept {
+    return symbol.type == symbol_type::function && symbol.size != 0;
+  }
+
+  /// Symbols can share their text and ranges their symbols, so each look at a name is paid for.
+  std::string_view name_of(const elf_symbol& symbol) const {
+    if (!dwarf_->status()) return {};
+    const std::string_view name = symbol.name;
+    pay(name.size() / 16);
+    return name;
+  }
+
+  bool pay(std::uint64_t steps) const {
+    const dwarf_file<Lazy>& file = dwarf_->units().file();
+    return file.spend(file.at(dwarf_section::info, 0), steps);
+  }
+
+  const function_range* locate(std::uint64_t address) {
+    const address_range* range = described(address);
+    const bool is_described = range != nullptr;
+    if (!is_described) range = find_range(stand_ins_, address);
+    if (range == nullptr || (!is_described && described(range->begin) != nullptr)) return nullptr;
+    const std::uint32_t name =
+        is_described ? range->owner : id_of(source_name(name_of(symbols_->all()[range->owner])));
+    for (const bool whole : {false, true}) {
+      const function_range* found = find_range(function(name, whole).ranges, range->begin);
+      if (found != nullptr && found->begin == range->begin) return found;
+    }
+    return nullptr;
+  }
+
+  const address_range* described(std::uint64_t address) {
+    const std::uint32_t unit = dwarf_->unit_at(address);
+    return unit != no_index ? find_range(load(unit).ranges, address) : nullptr;
+  }
+
+  std::uint32_t id_of(std::string_view name) {
+    const auto id = ids_.insert(name);
+    if (id.is_new) {
+      id.value = static_cast<std::uint32_t>(names_.size());
+      names_.emplace_back();
+    }
+    return id.value;
+  }
+
+  unit_functions& load(std::uint32_t index) {
+    unit_functions& unit = units_[index];
+    if (std::exchange(unit.is_loaded, true)) return unit;
+    dwarf_->for_each_function(index, [&](std::string_view name, std::uint64_t begin, std::uint64_t end) {
+      const std::uint32_t id = id_of(name);
+      names_[id].parts.push_back({begin, end, index});
+      if (unit.ranges.empty() || unit.ranges.back().begin != begin) unit.ranges.push_back({begin, end, id});
+    });
+    return unit;
+  }
+
+  void load_all() {
+    for (; loaded_in_order_ < units_.size(); ++loaded_in_order_) load(loaded_in_order_);
+  }
+
+  /// Calls `visit` with the index of each symbol whose name has the stem of `name`.
+  template <class Visit>
+  void for_each_namesake(std::string_view name, Visit visit) {
+    const std::span<const elf_symbol> all = symbols_->all();
+    if (earlier_namesake_.empty()) last_with_stem_.reserve(all.size());
+    for (auto i = static_cast<std::uint32_t>(earlier_namesake_.size()); i < all.size(); ++i) {
+      const auto last = last_with_stem_.insert(name_stem(name_of(all[i])));
+      earlier_namesake_.push_back(last.is_new ? no_index : last.value);
+      last.value = i;
+    }
+    const std::uint32_t* last = last_with_stem_.find(name_stem(name));
+    for (std::uint32_t i = last != nullptr ? *last : no_index; i != no_index && pay(1); i = earlier_namesake_[i])
+      visit(i);
+  }
+
+  const binary_function& function(std::uint32_t id, bool whole) {
+    if (const auto& known = whole ? names_[id].whole : names_[id].nearby) return *known;
+    if (whole) load_all();
+    binary_function made;
+    made.name = ids_.begin()[id].key;
+    ++mark_;
+    for_each_namesake(made.name, [&](std::uint32_t index) {
+      const elf_symbol& symbol = symbols_->all()[index];
+      if (const std::uint32_t unit = dwarf_->unit_at(symbol.address); unit != no_index) load(unit).mark = mark_;
+      const address_range* stand_in = find_range(stand_ins_, symbol.address);
+      if (stand_in == nullptr || stand_in->owner != index || described(symbol.address) != nullptr) return;
+      if (source_name(name_of(symbol)) == made.name) made.ranges.push_back({stand_in->begin, stand_in->end});
+    });
+    const bool is_described = made.ranges.empty();
+    for (const address_range& part : names_[id].parts) {
+      if (whole || units_[part.owner].mark == mark_) made.ranges.push_back({part.begin, part.end});
+    }
+    binary_function& kept = (whole ? names_[id].whole : names_[id].nearby).emplace(std::move(made));
+    finish(kept, is_described);
+    return kept;
+  }
+
+  /// Drops the ranges that several units repeat, and finds the entries.
+  void finish(binary_function& function, bool is_described) const {
+    auto& ranges = function.ranges;
+    sort_by(ranges, &function_range::begin);
+    std::size_t kept = 0;
+    for (const function_range& range : ranges) {
+      if (kept == 0 || ranges[kept - 1].begin != range.begin) ranges[kept++] = range;
+    }
+    ranges.resize(kept);
+    for (function_range& range : ranges) {
+      range.function = &function;
+      for (const elf_symbol& symbol : symbols_->within(range.begin, range.end)) {
+        if (!pay(1)) return;
+        const std::string_view name = name_of(symbol);
+        range.is_entry |= kept == 1 || canonical_name(name) == function.name;
+        function.has_other_name |= use_symbols_ && is_function(symbol) && source_name(name) != function.name;
+      }
+    }
+    if (is_described && !function.has_other_name) return;
+    for (function_range& range : ranges) range.is_entry = !symbols_->within(range.begin, range.end).empty();
+  }
+
+  basic_debug_info<Lazy>* dwarf_;
+  const basic_code_symbols<Lazy>* symbols_;
+  std::vector<unit_functions> units_;
+  bool use_symbols_;
+  std::vector<address_range> stand_ins_;  // Owned by symbols.
+  table<std::string_view, std::uint32_t> ids_, last_with_stem_;
+  std::vector<name_record> names_;
+  std::vector<std::uint32_t> earlier_namesake_;
+  std::uint32_t mark_ = 0, loaded_in_order_ = 0;
+};
+
+using function_map = basic_function_map<>;
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
 namespace profcore::inline v1::binary::detail {
 
 struct probe_descriptor {
@@ -24449,10 +25513,8 @@ enum class probe_kind : std::uint8_t { block, indirect_call, direct_call };
 struct pseudo_probe {
   std::uint64_t address = 0;
   std::uint32_t index = 0, discriminator = 0;
-  std::uint32_t frame = 0;  ///< For `probe_map::frame`.
   probe_kind kind = probe_kind::block;
 
-  bool is_entry() const noexcept { return index == 1; }
   bool is_call() const noexcept { return kind == probe_kind::indirect_call || kind == probe_kind::direct_call; }
 };
 
@@ -24492,38 +25554,11 @@ class basic_probe_map {
       record_reader reader{map, wanted, bounds.max_nesting, is_survey};
       PROFCORE_DETAIL_TRY(read_each(elf, probe_section, [&](cursor& in) { return reader.read_function(in); }));
     }
-    for (const pseudo_probe& probe : map.probes_) map.by_address_.push_back(&probe);
-    sort(map.by_address_, [](const pseudo_probe* a, const pseudo_probe* b) { return a->address < b->address; });
     return map;
-  }
-
-  basic_probe_map() = default;
-  basic_probe_map(basic_probe_map&&) noexcept = default;
-  basic_probe_map& operator=(basic_probe_map&&) noexcept = default;
-  ~basic_probe_map() = default;
-
-  /// Of any function of the binary, selected or not. Null if there is none.
-  const probe_descriptor* descriptor(std::uint64_t guid) const { return descriptors_.find(guid); }
-
-  /// The probes at `[begin, end)`, by address and then in the section's order.
-  std::span<const pseudo_probe* const> within(std::uint64_t begin, std::uint64_t end) const noexcept {
-    const auto first_from = [&](std::uint64_t address) {
-      return partition_index(by_address_.size(), [&](std::size_t i) { return by_address_[i]->address < address; });
-    };
-    return std::span(by_address_).first(first_from(end)).subspan(first_from(begin < end ? begin : end));
-  }
-
-  /// The first call probe at `address`, or null.
-  const pseudo_probe* call_at(std::uint64_t address) const noexcept {
-    for (const pseudo_probe* probe : within(address, address + 1)) {
-      if (probe->is_call()) return probe;
-    }
-    return nullptr;
   }
 
   /// Each caller comes before the frames inlined into it.
   std::span<const probe_frame> frames() const noexcept { return frames_; }
-  const probe_frame& frame(std::uint32_t index) const noexcept { return frames_[index]; }
   std::span<const pseudo_probe> probes_of(const probe_frame& owner) const noexcept {
     return std::span(probes_).subspan(owner.first_probe, owner.probe_count);
   }
@@ -24579,9 +25614,9 @@ class basic_probe_map {
                           inlinees = in.uleb("inlinee count");
       const auto frame = static_cast<std::uint32_t>(map.frames_.size()),
                  first = static_cast<std::uint32_t>(map.probes_.size());
-      for (std::uint64_t i = 0; i < probes && in; ++i) read_probe(in, frame);
+      for (std::uint64_t i = 0; i < probes && in; ++i) read_probe(in);
       if (keeping && in) {
-        const probe_descriptor* function = map.descriptor(guid);
+        const probe_descriptor* function = map.descriptors_.find(guid);
         if (function == nullptr) return fail(errc::malformed, where, {"no descriptor has the GUID ", guid});
         map.frames_.push_back(
             {*function, caller, call_site, first, static_cast<std::uint32_t>(map.probes_.size()) - first});
@@ -24593,7 +25628,7 @@ class basic_probe_map {
       return in.status();
     }
 
-    void read_probe(cursor& in, std::uint32_t frame) {
+    void read_probe(cursor& in) {
       const auto index = static_cast<std::uint32_t>(in.uleb("probe"));
       const std::uint8_t flags = in.u8("probe");
       const std::uint64_t number =
@@ -24613,7 +25648,7 @@ class basic_probe_map {
       }
       address += number;
       if (keeping && is_placed)
-        map.probes_.push_back({address, index, discriminator, frame, static_cast<probe_kind>(flags & 15)});
+        map.probes_.push_back({address, index, discriminator, static_cast<probe_kind>(flags & 15)});
     }
 
     void anchor() {
@@ -24632,7 +25667,6 @@ class basic_probe_map {
   table<std::uint64_t, probe_descriptor> descriptors_;
   std::vector<probe_frame> frames_;
   std::vector<pseudo_probe> probes_;
-  std::vector<const pseudo_probe*> by_address_;
 };
 
 using probe_map = basic_probe_map<>;
@@ -24821,6 +25855,10 @@ struct symbolizer_options {
 
 namespace detail {
 
+constexpr std::uint32_t line_offset(std::uint32_t line, std::uint32_t declaration_line) noexcept {
+  return (line - declaration_line) & 0xffff;
+}
+
 /// The stock symbolizer: an ELF file for x86-64 or AArch64. It decodes instructions, DWARF and probes only where it
 /// is asked about them. Aggregators point to it, so don't move it while one is in use.
 template <class Lazy = void>
@@ -24880,15 +25918,11 @@ class basic_elf_symbolizer {
   }
 
   result<void> frames_at(std::uint64_t address, std::vector<source_frame>& frames) {
-    if (dwarf_ == nullptr) {
-      const auto dwarf = image_.dwarf();
-      if (!dwarf) return dwarf.error();
-      dwarf_ = *dwarf;
-    }
+    if (dwarf_ == nullptr) PROFCORE_DETAIL_TRY(open_dwarf());
     PROFCORE_DETAIL_TRY(dwarf_->inline_stack(address, stack_));
     for (const auto& frame : stack_) {
       if (frame.function.empty()) break;
-      frames.push_back({frame.function, (frame.line - frame.declaration_line) & 0xffff, frame.discriminator});
+      frames.push_back({frame.function, line_offset(frame.line, frame.declaration_line), frame.discriminator});
     }
     return {};
   }
@@ -24901,7 +25935,8 @@ class basic_elf_symbolizer {
     for (const std::uint64_t address : addresses) {
       const result<const stored_range*> found = find(address);
       if (!found) return found.error();
-      if (*found != nullptr && seen.insert((*found)->begin).is_new) wanted.push_back((*found)->function);
+      if (*found != nullptr && seen.insert(reinterpret_cast<std::uintptr_t>((*found)->function)).is_new)
+        wanted.push_back((*found)->function);
     }
     const auto decoded = image_.probes(wanted);
     if (!decoded) return decoded.error();
@@ -24910,12 +25945,20 @@ class basic_elf_symbolizer {
   }
 
  private:
+  friend class site_reader<basic_elf_symbolizer>;
   using stored_range = binary::detail::function_range;
 
   explicit basic_elf_symbolizer(binary::detail::basic_image<Lazy> image) : image_(std::move(image)) {}
 
   static function_range to_public(const stored_range& range) noexcept {
     return {range.function->name, range.begin, range.end, range.is_entry};
+  }
+
+  result<void> open_dwarf() {
+    const auto dwarf = image_.dwarf();
+    if (!dwarf) return dwarf.error();
+    dwarf_ = *dwarf;
+    return {};
   }
 
   result<const stored_range*> find(std::uint64_t address) {
@@ -24974,6 +26017,90 @@ class basic_elf_symbolizer {
   std::vector<probe> probes_;
 };
 
+/// Finds what `frames_at` would, but follows DWARF's tree of scopes and does not spell out each stack.
+template <class Lazy>
+class site_reader<basic_elf_symbolizer<Lazy>> {
+ public:
+  explicit site_reader(basic_elf_symbolizer<Lazy>& code) noexcept : code_(&code) {}
+
+  /// Has threads do the slowest part of the work that `ranges` will need.
+  template <executor Executor>
+  static result<void> survey(basic_elf_symbolizer<Lazy>& code, std::span<const range_count> ranges,
+                             Executor& threads, std::size_t jobs) {
+    PROFCORE_DETAIL_TRY(code.open_dwarf());
+    std::vector<std::uint64_t> addresses;
+    addresses.reserve(ranges.size());
+    for (const range_count& range : ranges) addresses.push_back(range.first);
+    code.dwarf_->survey(addresses, threads, jobs);
+    return {};
+  }
+
+  /// Readers that are `detached` may work at the same time, while nothing else uses the symbolizer's DWARF.
+  static result<site_reader> detached(basic_elf_symbolizer<Lazy>& code) {
+    site_reader reader(code);
+    PROFCORE_DETAIL_TRY(reader.attach());
+    reader.dwarf_ = &reader.own_.emplace(reader.dwarf_);
+    return reader;
+  }
+
+  void forget() noexcept {
+    ++era_;
+    if (own_) own_->forget_scopes();
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE result<source_site> read(std::uint64_t address, scope_numberer number) {
+    if (dwarf_ == nullptr) PROFCORE_DETAIL_TRY(attach());
+    const source_site site = site_of(dwarf_->place_of(address), number);
+    if (!dwarf_->status()) return dwarf_->status().error();
+    return site;
+  }
+
+ private:
+  struct known_scope {
+    std::uint32_t number = no_index;  // It has none if it, or a caller, has no name.
+    std::uint32_t declaration_line = 0, era = 0;
+  };
+
+  result<void> attach() {
+    PROFCORE_DETAIL_TRY(code_->open_dwarf());
+    dwarf_ = code_->dwarf_;
+    return {};
+  }
+
+  /// A stack ends before the first function that has no name.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_site site_of(binary::detail::source_place place, scope_numberer number) {
+    for (; place.scope != no_index; place = dwarf_->scope(place.scope).call) {
+      const known_scope& scope = known(place.scope, number);
+      if (scope.number != no_index)
+        return {scope.number, line_offset(place.line, scope.declaration_line), place.discriminator};
+    }
+    return {};
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE const known_scope& known(std::uint32_t index, scope_numberer number) {
+    if (index >= scopes_.size() || scopes_[index].era != era_) learn(index, number);
+    return scopes_[index];
+  }
+
+  PROFCORE_DETAIL_NOINLINE void learn(std::uint32_t index, scope_numberer number) {
+    if (index >= scopes_.size()) scopes_.resize(std::size_t{index} + 256);
+    const binary::detail::source_scope scope = dwarf_->scope(index);
+    source_site call;
+    if (scope.call.scope != no_index) {
+      const known_scope& caller = known(scope.call.scope, number);
+      call = {caller.number, line_offset(scope.call.line, caller.declaration_line), scope.call.discriminator};
+    }
+    const bool is_cut = scope.function.empty() || (scope.call.scope != no_index && call.scope == no_index);
+    scopes_[index] = {is_cut ? no_index : number(call, scope.function), scope.declaration_line, era_};
+  }
+
+  basic_elf_symbolizer<Lazy>* code_;
+  binary::detail::basic_debug_info<Lazy>* dwarf_ = nullptr;
+  binary::detail::box<binary::detail::basic_debug_info<Lazy>> own_;
+  std::uint32_t era_ = 1;
+  std::vector<known_scope> scopes_;  // By DWARF's numbers.
+};
+
 }  // namespace detail
 
 using elf_symbolizer = detail::basic_elf_symbolizer<>;
@@ -24987,16 +26114,13 @@ using elf_symbolizer = detail::basic_elf_symbolizer<>;
 #include <vector>
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <utility>
-#include <vector>
-
-// What the line-based and the probe-based generator share.
 
 namespace profcore::inline v1::trace {
 
@@ -25014,7 +26138,7 @@ struct refine_options {
   /// Tells the compiler to inline wherever the profile has a context.
   bool mark_preinlined = false;
   /// In millionths of the total.
-  std::uint32_t hot_cutoff = 990000, cold_cutoff = 999999;
+  std::uint32_t hot_cutoff = sample::hot_cutoff, cold_cutoff = sample::cold_cutoff;
   /// Thresholds to use in place of those at the cutoffs.
   std::optional<std::uint64_t> hot_count = {}, cold_count = {};
 };
@@ -25034,16 +26158,252 @@ struct generate_options {
   warning_handler on_warning = {};
 };
 
-namespace detail {
+}  // namespace profcore::inline v1::trace
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+
+// What the trees of inlinees and of contexts share.
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
 
 inline void increase(std::uint64_t& total, std::uint64_t count) noexcept { total = saturating_add(total, count); }
+
+/// A line ran at least as often as it made calls.
+inline void raise_to_calls(sample::function& samples) noexcept {
+  for (sample::body_line& line : samples.body) {
+    std::uint64_t calls = 0;
+    for (const sample::call_target& target : line.targets) increase(calls, target.count);
+    if (calls > line.count) line.count = calls;
+  }
+}
+
+inline void total_from_lines(sample::function& samples) noexcept {
+  samples.total = 0;
+  for (const sample::body_line& line : samples.body) increase(samples.total, line.count);
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+// A profile without contexts is counted into an `inline_tree`, a part at a time, and made by an `inline_builder`.
+
+namespace profcore::inline v1::trace::detail {
+
+/// Scopes and counts are only appended, so nothing is looked up, and equal ones may repeat. Names are borrowed.
+template <class = void>
+struct inline_tree {
+  /// A function, or one inlined copy of it. Its total leaves out its inlinees.
+  struct node {
+    std::string_view function;
+    sample::line_location at;
+    std::uint32_t earlier_sibling, last_inlinee = no_index, last_count = no_index;
+    std::uint64_t total = 0, head = 0, checksum = 0;
+  };
+  struct line_count {
+    sample::line_location at;
+    std::uint64_t count;
+    std::string_view callee;  // Without one it counts the line itself.
+    std::uint32_t earlier;
+  };
+
+  std::vector<node> nodes;
+  std::vector<line_count> counts;
+  std::uint32_t last_outermost = no_index;
+
+  /// `caller` is `no_index` for a function that is not inlined.
+  std::uint32_t add(std::uint32_t caller, sample::line_location at, std::string_view function) {
+    const auto id = static_cast<std::uint32_t>(nodes.size());
+    const bool is_inlined = caller != no_index;
+    const std::uint32_t sibling = std::exchange(is_inlined ? nodes[caller].last_inlinee : last_outermost, id);
+    nodes.push_back({function, is_inlined ? at : sample::line_location{}, sibling});
+    return id;
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE void count(std::uint32_t id, sample::line_location at, std::uint64_t times,
+                                           std::string_view callee = {}) {
+    const auto index = static_cast<std::uint32_t>(counts.size());
+    counts.push_back({at, times, callee, std::exchange(nodes[id].last_count, index)});
+  }
+
+  void clear() noexcept {
+    nodes.clear();
+    counts.clear();
+    last_outermost = no_index;
+  }
+};
+
+/// By lines, a line has the count of its hottest copy, and names lose the suffixes that compilers add.
+/// By probes, copies are summed, and names stay as they are.
+enum class counted_by : bool { lines, probes };
+
+/// Joins what is equal. It allocates the model in the order in which its readers will walk it.
+template <class = void>
+class inline_builder {
+ public:
+  explicit inline_builder(counted_by basis) noexcept : basis_(basis) {}
+
+  void add(const inline_tree<>& tree) {
+    tree_ = &tree;
+    push_siblings(tree.last_outermost);
+    build_list(functions_, 0);
+  }
+
+  void add(inline_builder&& other) { sample::detail::move_to_end(functions_, other.functions_); }
+
+  /// In the model's order.
+  std::vector<sample::function> finish(bool totals_from_lines) && {
+    sample::detail::sort_and_join(functions_, sample::detail::model_order{},
+                                  [&](sample::function& kept, sample::function& other) { absorb(kept, other); });
+    for (sample::function& top : functions_) {
+      raise_to_calls(top);
+      if (totals_from_lines) recount(top);
+    }
+    return std::move(functions_);
+  }
+
+ private:
+  using node = typename inline_tree<>::node;
+  using line_count = typename inline_tree<>::line_count;
+  struct line_total {
+    sample::line_location at;
+    std::uint64_t count;
+  };
+
+  /// C++ names are long, so they are known by their addresses. Valid until the next call.
+  const sample::function_name& spelling(std::string_view name) {
+    const auto [known, is_new] = spellings_.insert({reinterpret_cast<std::uintptr_t>(name.data()), name.size()});
+    if (is_new) known = listed(name);
+    return known;
+  }
+
+  std::string_view listed(std::string_view name) const noexcept {
+    return basis_ == counted_by::lines ? binary::detail::canonical_name(name) : name;
+  }
+
+  std::strong_ordering compare(const node& a, const node& b) const noexcept {
+    if (a.at != b.at) return a.at <=> b.at;
+    if (a.function.data() == b.function.data() && a.function.size() == b.function.size())
+      return std::strong_ordering::equal;
+    return listed(a.function).compare(listed(b.function)) <=> 0;
+  }
+
+  void combine(std::uint64_t& total, std::uint64_t count) const noexcept {
+    total = basis_ == counted_by::probes ? saturating_add(total, count) : count > total ? count : total;
+  }
+
+  void push_siblings(std::uint32_t last) {
+    for (std::uint32_t id = last; id != no_index; id = tree_->nodes[id].earlier_sibling)
+      pending_.push_back(&tree_->nodes[id]);
+  }
+
+  /// Appends the nodes from `pending_[first]` on to `list`, and takes them off.
+  void build_list(std::vector<sample::function>& list, std::size_t first) {
+    const std::size_t end = pending_.size();
+    sort(std::span(pending_).subspan(first), [&](const node* a, const node* b) { return compare(*a, *b) < 0; });
+    if (list.empty()) list.reserve(end - first);
+    for (std::size_t begin = first, i = first + 1; i <= end; ++i) {
+      if (i == end || compare(*pending_[begin], *pending_[i]) != 0)
+        build(list.emplace_back(), std::exchange(begin, i), i);
+    }
+    pending_.resize(first);
+  }
+
+  /// Sums the equal nodes from `pending_[begin]` to before `pending_[end]`.
+  void build(sample::function& samples, std::size_t begin, std::size_t end) {
+    const std::size_t first_inlinee = pending_.size();
+    samples.name = spelling(pending_[begin]->function);
+    samples.at = pending_[begin]->at;
+    samples.checksum = pending_[begin]->checksum;
+    lines_.clear();
+    calls_.clear();
+    for (std::size_t i = begin; i < end; ++i) {
+      const node& copy = *pending_[i];
+      increase(samples.total, copy.total);
+      increase(samples.head, copy.head);
+      for (std::uint32_t k = copy.last_count; k != no_index; k = tree_->counts[k].earlier)
+        add_line(tree_->counts[k]);
+      push_siblings(copy.last_inlinee);
+    }
+    if (!lines_.empty()) build_body(samples);
+    for (const line_count* call : calls_)
+      increase(samples.line_at(call->at).calls_to(spelling(call->callee)), call->count);
+    if (pending_.size() > first_inlinee) build_list(samples.inlinees, first_inlinee);
+    for (const sample::function& inlinee : samples.inlinees) increase(samples.total, inlinee.total);
+  }
+
+  void add_line(const line_count& each) {
+    if (!each.callee.empty()) return calls_.push_back(&each);
+    if (lines_.empty() || lines_.back().at != each.at) return lines_.push_back({each.at, each.count});
+    combine(lines_.back().count, each.count);
+  }
+
+  void build_body(sample::function& samples) {
+    sort(lines_, [](const line_total& a, const line_total& b) { return a.at < b.at; });
+    std::size_t distinct = 1;
+    for (std::size_t i = 1; i < lines_.size(); ++i) distinct += lines_[i].at != lines_[i - 1].at ? 1U : 0U;
+    samples.body.reserve(distinct);
+    for (const auto& [at, count] : lines_) {
+      if (samples.body.empty() || samples.body.back().at != at) samples.body.push_back({at});
+      combine(samples.body.back().count, count);
+    }
+  }
+
+  /// For a function that several trees have a part of.
+  void absorb(sample::function& kept, const sample::function& other) const {
+    increase(kept.total, other.total);
+    increase(kept.head, other.head);
+    for (const sample::body_line& line : other.body) {
+      sample::body_line& sum = kept.line_at(line.at);
+      combine(sum.count, line.count);
+      for (const sample::call_target& target : line.targets) increase(sum.calls_to(target.name), target.count);
+    }
+    for (const sample::function& inlinee : other.inlinees)
+      absorb(kept.inlinee_at(inlinee.at, inlinee.name), inlinee);
+  }
+
+  static void recount(sample::function& samples) noexcept {
+    total_from_lines(samples);
+    for (sample::function& inlinee : samples.inlinees) {
+      recount(inlinee);
+      increase(samples.total, inlinee.total);
+    }
+  }
+
+  counted_by basis_;
+  const inline_tree<>* tree_ = nullptr;
+  std::vector<sample::function> functions_;
+  table<word_pair, sample::function_name> spellings_;
+  std::vector<const node*> pending_;  // A stack of the siblings at each depth.
+  std::vector<line_total> lines_;
+  std::vector<const line_count*> calls_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// How the line-based and the probe-based generator read ranges and branches.
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
 
 /// Cuts ranges that may overlap into stretches that don't, in order of address, each with the sum of the counts.
 template <class = void>
 std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges) {
   std::vector<range_count> starts(ranges.begin(), ranges.end()), ends = starts, stretches;
-  sort(starts, [](const range_count& a, const range_count& b) { return a.first < b.first; });
-  sort(ends, [](const range_count& a, const range_count& b) { return a.last < b.last; });
+  binary::detail::sort_by(starts, &range_count::first);
+  binary::detail::sort_by(ends, &range_count::last);
   std::uint64_t position = 0, sum = 0, carry = 0;
   const auto add_up_to = [&](std::uint64_t last) {
     stretches.push_back({position, last, carry != 0 ? max_u64 : sum});
@@ -25067,9 +26427,218 @@ std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges)
   return stretches;
 }
 
-/// Functions under the call sites of others. They end up as inlinees, or as contexts.
+/// The function whose entry is `target`, if any. Any branch there is a call, a tail call too.
+template <symbolizer Code>
+result<function_range> function_entered_at(Code& code, std::uint64_t target) {
+  if (target == external_address) return function_range{};
+  result<function_range> function = code.function_at(target);
+  if (function && (function->begin != target || !function->is_entry)) return function_range{};
+  return function;
+}
+
+/// `ranges`, and a range of count 0 over each function in which one starts: a compiler takes a line that is
+/// missing for unknown, and a line of 0 for cold.
+template <symbolizer Code>
+result<std::vector<range_count>> with_zero_fill(Code& code, std::vector<range_count> ranges, bool all_functions) {
+  std::vector<function_range> parts;
+  if constexpr (listing_symbolizer<Code>) {
+    if (all_functions) PROFCORE_DETAIL_TRY(code.all_functions(parts));
+  }
+  table<std::uint64_t, bool> listed;  // Each part lists all the others, so only one of them is asked.
+  for (const range_count& range : all_functions ? std::span<range_count>{} : ranges) {
+    const result<function_range> function = code.function_at(range.first);
+    if (!function) return function.error();
+    if (function->name.empty() || listed.find(function->begin) != nullptr) continue;
+    const std::size_t first = parts.size();
+    parts.push_back(*function);
+    if constexpr (listing_symbolizer<Code>) PROFCORE_DETAIL_TRY(code.parts_of(*function, parts));
+    for (const function_range& part : std::span(parts).subspan(first)) listed[part.begin] = true;
+  }
+  for (const function_range& part : parts) {
+    if (part.begin < part.end) ranges.push_back({part.begin, part.end - 1, 0});
+  }
+  return ranges;
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// Attributes counters without contexts to source lines. A line's count is that of its hottest instruction.
+/// The code is cut into parts that stay in the cache, and threads share nothing while they count one each.
+template <symbolizer Code>
+class flat_line_generator {
+ public:
+  flat_line_generator(Code& code, const generate_options& options) : code_(&code), options_(&options) {}
+
+  template <executor Executor>
+  result<std::vector<sample::function>> generate(const counter_block& counts, Executor& threads) && {
+    const std::size_t jobs = threads.concurrency() < most_workers ? threads.concurrency() : most_workers;
+    if constexpr (serves_threads) {
+      if (jobs > 1) PROFCORE_DETAIL_TRY(site_reader<Code>::survey(*code_, counts.ranges, threads, jobs));
+    }
+    const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
+    if (!ranges) return ranges.error();
+    const std::vector<range_count> stretches = disjoint_stretches(*ranges);
+    for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
+    divide(stretches);
+    PROFCORE_DETAIL_TRY(hire(jobs));
+    threads.run(workers_.size(), [&](std::size_t job) { work(workers_[job]); });
+    for (const part& each : parts_) {
+      if (!each.outcome) return each.outcome.error();
+    }
+    inline_tree<> heads;
+    for (const auto& [address, entry] : entries_) {
+      if (!entry.function.empty()) heads.nodes[heads.add(no_index, {}, entry.function)].head = entry.calls;
+    }
+    inline_builder<> all(counted_by::lines);
+    for (worker& each : workers_) all.add(std::move(each.builder));
+    all.add(heads);
+    return std::move(all).finish(options_->totals_from_lines);
+  }
+
+ private:
+  static constexpr bool serves_threads = requires(Code& code) { site_reader<Code>::detached(code); };
+  static constexpr std::uint64_t part_bytes = 16 << 10;
+  // Each has its own tables of DWARF, which take memory, and time to fill.
+  static constexpr std::size_t most_workers = 8, parts_a_worker = 4;
+
+  struct entry_point {
+    std::string_view function;  // Empty if the address is none.
+    std::uint64_t calls = 0;
+  };
+  struct call {
+    std::uint64_t from, count;
+    std::string_view callee;
+  };
+  struct part {
+    std::span<const range_count> stretches;
+    std::span<const call> calls;
+    result<void> outcome = {};
+  };
+  struct alignas(64) worker {
+    site_reader<Code> sites;
+    inline_tree<> tree = {};
+    inline_builder<> builder{counted_by::lines};
+  };
+
+  result<void> add_call(const branch_count& taken) {
+    const auto [entry, is_new] = entries_.insert(taken.to);
+    if (is_new) {
+      const result<function_range> found = function_entered_at(*code_, taken.to);
+      if (!found) return found.error();
+      entry.function = found->name;
+    }
+    increase(entry.calls, taken.count);
+    if (!entry.function.empty() && taken.from != external_address)
+      calls_.push_back({taken.from, taken.count, entry.function});
+    return {};
+  }
+
+  /// A part ends at a gap, so that few functions are cut.
+  void divide(std::span<const range_count> stretches) {
+    std::span<const call> calls = calls_;
+    std::size_t first = 0;
+    std::uint64_t bytes = 0;
+    for (std::size_t next = 1; next < stretches.size(); ++next) {
+      const range_count& last = stretches[next - 1];
+      bytes += last.last - last.first + 1;
+      if (bytes < part_bytes || stretches[next].first == last.last + 1) continue;
+      std::size_t made = 0;
+      while (made < calls.size() && calls[made].from <= last.last) ++made;
+      parts_.push_back({stretches.subspan(first, next - first), calls.first(made)});
+      calls = calls.subspan(made);
+      first = next;
+      bytes = 0;
+    }
+    parts_.push_back({stretches.subspan(first), calls});
+  }
+
+  /// Only the stock symbolizer can serve several threads, and only once it has decoded the instructions.
+  result<void> hire([[maybe_unused]] std::size_t jobs) {
+    if constexpr (serves_threads) {
+      const std::size_t wanted = parts_.size() / parts_a_worker < jobs ? parts_.size() / parts_a_worker : jobs;
+      while (workers_.empty() || workers_.size() < wanted) {
+        result<site_reader<Code>> sites = site_reader<Code>::detached(*code_);
+        if (!sites) return sites.error();
+        workers_.push_back({*std::move(sites)});
+      }
+      for (const part& each : wanted > 1 ? parts_ : std::span<part>{}) {
+        for (const range_count& stretch : each.stretches)
+          code_->walk(stretch.first, stretch.last, [](const instruction&) { return true; });
+      }
+    } else {
+      workers_.push_back({site_reader<Code>(*code_)});
+    }
+    return {};
+  }
+
+  part* next_part() {
+    const scoped_lock lock(guard_);
+    return parts_taken_ < parts_.size() ? &parts_[parts_taken_++] : nullptr;
+  }
+
+  void work(worker& self) {
+    for (part* next = next_part(); next != nullptr; next = next_part()) {
+      next->outcome = count(*next, self.sites, self.tree);
+      if (!next->outcome) return;
+      self.builder.add(self.tree);
+      self.tree.clear();
+      self.sites.forget();
+    }
+  }
+
+  result<void> count(const part& piece, site_reader<Code>& sites, inline_tree<>& tree) const {
+    const auto add_scope = [&](const source_site& site, std::string_view function) {
+      return tree.add(site.scope, codec_.location(site), function);
+    };
+    for (const range_count& stretch : piece.stretches) {
+      PROFCORE_DETAIL_TRY(
+          for_each_instruction(*code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+            const result<source_site> site = sites.read(each.address, add_scope);
+            if (!site) return site.error();
+            if (site->scope == no_index) return {};
+            tree.count(site->scope, codec_.location(*site), codec_.iterations(*site, stretch.count));
+            add_weighted(tree.nodes[site->scope].total, stretch.count, each.size);
+            return {};
+          }));
+    }
+    for (const call& made : piece.calls) {
+      const result<source_site> site = sites.read(made.from, add_scope);
+      if (!site) return site.error();
+      if (site->scope != no_index) tree.count(site->scope, codec_.location(*site), made.count, made.callee);
+    }
+    return {};
+  }
+
+  Code* code_;
+  const generate_options* options_;
+  discriminator_codec codec_{code_->layout().has_flow_sensitive_discriminators};
+  table<std::uint64_t, entry_point> entries_;
+  std::vector<call> calls_;
+  std::vector<part> parts_;
+  std::vector<worker> workers_;
+  mutex guard_;
+  std::size_t parts_taken_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+/// A profile with contexts, while it is counted: functions under the call sites of others.
 template <class = void>
-class profile_tree {
+class context_tree {
  public:
   static constexpr std::uint32_t root = no_index;
 
@@ -25115,42 +26684,6 @@ class profile_tree {
     while (spellings_.size() <= function)
       spellings_.emplace_back(names.pool()[static_cast<std::uint32_t>(spellings_.size())]);
     return spellings_[function];
-  }
-
-  /// A line ran at least as often as it made calls.
-  static void raise_to_calls(sample::function& samples) noexcept {
-    for (sample::body_line& line : samples.body) {
-      std::uint64_t calls = 0;
-      for (const sample::call_target& target : line.targets) increase(calls, target.count);
-      if (calls > line.count) line.count = calls;
-    }
-  }
-
-  static void total_from_lines(sample::function& samples) noexcept {
-    samples.total = 0;
-    for (const sample::body_line& line : samples.body) increase(samples.total, line.count);
-  }
-
-  /// Each node's total is its own until now.
-  std::vector<sample::function> into_inlinees(bool totals_from_lines) && {
-    std::vector<std::uint64_t> inlined(size());
-    for (std::uint32_t id = size(); id-- > 0;) {
-      sample::function& samples = node(id);
-      if (caller(id) == root) raise_to_calls(samples);
-      if (totals_from_lines) total_from_lines(samples);
-      increase(samples.total, inlined[id]);
-      if (caller(id) != root) increase(inlined[caller(id)], samples.total);
-    }
-    std::vector<sample::function> outermost;
-    const std::vector<std::uint32_t> order = sibling_order();
-    for (std::size_t end = order.size(), begin = end; end > 0; end = begin) {
-      const std::uint32_t parent = caller(order[end - 1]);
-      while (begin > 0 && caller(order[begin - 1]) == parent) --begin;
-      std::vector<sample::function>& list = parent == root ? outermost : node(parent).inlinees;
-      list.reserve(end - begin);
-      for (std::size_t i = begin; i < end; ++i) list.push_back(std::move(node(order[i])));
-    }
-    return outermost;
   }
 
   /// In the model's order, which is that of a walk through the tree.
@@ -25205,43 +26738,11 @@ class profile_tree {
   std::vector<std::uint32_t> path_;
 };
 
-/// The function whose entry is `target`, if any.
-template <symbolizer Code>
-result<function_range> function_entered_at(Code& code, std::uint64_t target) {
-  if (target == external_address) return function_range{};
-  result<function_range> function = code.function_at(target);
-  if (function && (function->begin != target || !function->is_entry)) return function_range{};
-  return function;
-}
-
-/// `ranges`, and a range of count 0 over each function in which one starts: a compiler takes a line that is
-/// missing for unknown, and a line of 0 for cold.
-template <symbolizer Code>
-result<std::vector<range_count>> with_zero_fill(Code& code, std::vector<range_count> ranges, bool all_functions) {
-  std::vector<function_range> parts;
-  if constexpr (listing_symbolizer<Code>) {
-    if (all_functions) PROFCORE_DETAIL_TRY(code.all_functions(parts));
-  }
-  function_range current;
-  for (const range_count& range : all_functions ? std::span<range_count>{} : ranges) {
-    const result<function_range> function = code.function_at(range.first);
-    if (!function) return function.error();
-    if (function->name.empty() || (!current.name.empty() && function->begin == current.begin)) continue;
-    parts.push_back(current = *function);
-    if constexpr (listing_symbolizer<Code>) PROFCORE_DETAIL_TRY(code.parts_of(current, parts));
-  }
-  for (const function_range& part : parts) {
-    if (part.begin < part.end) ranges.push_back({part.begin, part.end - 1, 0});
-  }
-  return ranges;
-}
-
-}  // namespace detail
-}  // namespace profcore::inline v1::trace
+}  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
 
-/// Attributes counters to source lines. A line's count is that of its hottest instruction.
+/// Attributes counters with contexts to source lines. A line's count is that of its hottest instruction.
 template <symbolizer Code>
 class line_generator {
  public:
@@ -25251,21 +26752,7 @@ class line_generator {
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, tree_.names) {}
 
-  result<std::vector<sample::function>> without_contexts(const counter_block& counts, job_runner run) && {
-    const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
-    if (!ranges) return ranges.error();
-    PROFCORE_DETAIL_TRY(count_stretches(disjoint_stretches(*ranges), run));
-    for (const branch_count& taken : counts.branches) {
-      const result<call> made = call_of(taken);
-      if (!made) return made.error();
-      if (made->callee == no_index) continue;
-      if (made->site.scope != no_index) count_call(inlinee_for(made->site.scope), *made, taken.count);
-      increase(tree_[tree_.callee(tree_.root, {}, made->callee)].head, taken.count);
-    }
-    return std::move(tree_).into_inlinees(options_->totals_from_lines);
-  }
-
-  result<std::vector<sample::function>> with_contexts(const counters& counts) && {
+  result<std::vector<sample::function>> generate(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
     numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
@@ -25289,81 +26776,12 @@ class line_generator {
     source_site site = {};
   };
 
-  /// Instructions with their inline stacks. Two threads work on one each, so each has cache lines of its own.
-  struct alignas(64) batch {
-    struct item {
-      std::uint64_t count;
-      std::uint32_t size, depth;
-    };
-    std::vector<item> items;
-    std::vector<source_frame> frames;
-  };
-
-  /// One job asks the symbolizer about the next batch while another counts the last.
-  result<void> count_stretches(std::span<const range_count> stretches, job_runner run) {
-    batch ready, next;
-    result<void> status;
-    do {
-      run(2, [&](std::size_t job) {
-        if (job == 0) return count_batch(ready);
-        status = symbolize(stretches, next);
-      });
-      std::swap(ready, next);
-    } while (status && !ready.items.empty());
-    return status;
+  void count_instruction(sample::function& samples, const source_site& site, std::uint64_t count) {
+    std::uint64_t& line = samples.line_at(codec_.location(site)).count;
+    if (const std::uint64_t ran = codec_.iterations(site, count); ran > line) line = ran;
+    increase(samples.total, count);
   }
 
-  result<void> symbolize(std::span<const range_count>& stretches, batch& out) const {
-    constexpr std::size_t batch_frames = std::size_t{1} << 15;
-    Code& code = *code_;
-    out.items.clear();
-    out.frames.clear();
-    for (; !stretches.empty() && out.frames.size() < batch_frames; stretches = stretches.subspan(1)) {
-      const range_count stretch = stretches[0];
-      PROFCORE_DETAIL_TRY(for_each_instruction(code, stretch.first, stretch.last, [&](const instruction& each) {
-        const std::size_t before = out.frames.size();
-        result<void> outcome = code.frames_at(each.address, out.frames);
-        if (out.frames.size() > before)
-          out.items.push_back({stretch.count, each.size, static_cast<std::uint32_t>(out.frames.size() - before)});
-        return outcome;
-      }));
-    }
-    return {};
-  }
-
-  void count_batch(const batch& ready) {
-    std::span<const source_frame> frames = ready.frames;
-    for (const auto& [count, size, depth] : ready.items) {
-      const source_site site = sources_.site_of(frames.first(depth));
-      count_instruction(tree_[inlinee_for(site.scope)], site, count, size);
-      frames = frames.subspan(depth);
-    }
-  }
-
-  sample::line_location location_of(const source_site& site) const noexcept {
-    return {site.line_offset, codec_.base(site.discriminator)};
-  }
-
-  std::uint32_t inlinee_for(std::uint32_t scope_id) {
-    for (auto id = static_cast<std::uint32_t>(nodes_.size()); id <= scope_id; ++id) nodes_.push_back(no_index);
-    if (nodes_[scope_id] == no_index) {
-      const inline_scope scope = sources_.scope(scope_id);
-      const std::uint32_t caller = scope.caller != no_index ? inlinee_for(scope.caller) : tree_.root;
-      nodes_[scope_id] =
-          tree_.callee(caller, {scope.line_offset, codec_.base(scope.discriminator)}, scope.function);
-    }
-    return nodes_[scope_id];
-  }
-
-  void count_instruction(sample::function& samples, const source_site& site, std::uint64_t count,
-                         std::uint64_t share_of_total) {
-    std::uint64_t& line = samples.line_at(location_of(site)).count;
-    const std::uint64_t iterations = saturating_multiply(count, codec_.duplication(site.discriminator));
-    if (iterations > line) line = iterations;
-    add_weighted(samples.total, count, share_of_total);
-  }
-
-  /// Any branch to a function's entry is a call, a tail call too.
   result<call> call_of(const branch_count& taken) {
     const auto [callee, is_new] = callees_.insert(taken.to);
     if (is_new) {
@@ -25377,10 +26795,6 @@ class line_generator {
     return call{callee, *site};
   }
 
-  void count_call(std::uint32_t caller, const call& made, std::uint64_t count) {
-    increase(tree_[caller].line_at(location_of(made.site)).calls_to(tree_.name(made.callee)), count);
-  }
-
   result<void> count_ranges(std::uint32_t node, const counter_block& block) {
     sample::function& samples = tree_[node];
     if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
@@ -25390,7 +26804,7 @@ class line_generator {
           for_each_instruction(*code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
             const result<source_site> site = sources_.site_at(each.address);
             if (!site) return site.error();
-            if (site->scope != no_index) count_instruction(samples, *site, stretch.count, 1);
+            if (site->scope != no_index) count_instruction(samples, *site, stretch.count);
             return {};
           }));
     }
@@ -25401,7 +26815,8 @@ class line_generator {
     const result<call> made = call_of(taken);
     if (!made) return made.error();
     if (made->callee == no_index) return {};
-    if (node != tree_.root && made->site.scope != no_index) count_call(node, *made, taken.count);
+    if (node != tree_.root && made->site.scope != no_index)
+      increase(tree_[node].line_at(codec_.location(made->site)).calls_to(tree_.name(made->callee)), taken.count);
     // The packed discriminator, as in llvm-profgen.
     increase(tree_[tree_.callee(node, {made->site.line_offset, made->site.discriminator}, made->callee)].head,
              taken.count);
@@ -25419,22 +26834,23 @@ class line_generator {
       for (std::uint64_t* total : {&line.calls_to(samples.name), &line.count, &caller.total})
         increase(*total, calls);
     }
-    if (options_->totals_from_lines) tree_.total_from_lines(samples);
-    tree_.raise_to_calls(samples);
+    if (options_->totals_from_lines) total_from_lines(samples);
+    raise_to_calls(samples);
   }
 
   Code* code_;
   const generate_options* options_;
   discriminator_codec codec_;
-  profile_tree<> tree_;
+  context_tree<> tree_;
   source_map<Code> sources_;
-  std::vector<std::uint32_t> nodes_;  // Of each inline scope.
   table<std::uint64_t, std::uint32_t> callees_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -25550,20 +26966,24 @@ class probe_generator {
     PROFCORE_DETAIL_TRY(load_probes({&counts, 1}));
     const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
+    inline_tree<> flat;
     PROFCORE_DETAIL_TRY(for_each_probe(*ranges, [&](const probe& each, std::uint64_t count) {
-      const std::uint32_t node = inlinee_for(*each.scope);
-      count_probe(tree_[node], {each.index, each.discriminator}, count);
-      if (each.index == entry_index && tree_.caller(node) == tree_.root) increase(tree_[node].head, count);
+      const std::uint32_t node = inlinee_for(flat, *each.scope);
+      flat.count(node, {each.index, each.discriminator}, count);
+      increase(flat.nodes[node].total, count);
+      if (each.index == entry_index && !has_known_caller(*each.scope)) increase(flat.nodes[node].head, count);
       return result<void>{};
     }));
     for (const branch_count& taken : counts.branches) {
       const probe* const site = call_probe_at(taken.from);
       if (site == nullptr) continue;
-      const result<std::uint32_t> callee = callee_at(taken.to);
+      const result<std::string_view> callee = callee_at(taken.to);
       if (!callee) return callee.error();
-      if (*callee != no_index) count_call(inlinee_for(*site->scope), {site->index, 0}, *callee, taken.count);
+      if (!callee->empty()) flat.count(inlinee_for(flat, *site->scope), {site->index, 0}, taken.count, *callee);
     }
-    return std::move(tree_).into_inlinees(options_->totals_from_lines);
+    inline_builder<> builder(counted_by::probes);
+    builder.add(flat);
+    return std::move(builder).finish(options_->totals_from_lines);
   }
 
   result<std::vector<sample::function>> with_contexts(const counters& counts) && {
@@ -25591,10 +27011,6 @@ class probe_generator {
   static void count_probe(sample::function& samples, sample::line_location at, std::uint64_t count) {
     increase(samples.line_at(at).count, count);
     increase(samples.total, count);
-  }
-
-  void count_call(std::uint32_t caller, sample::line_location at, std::uint32_t callee, std::uint64_t count) {
-    increase(tree_[caller].line_at(at).calls_to(tree_.name(callee)), count);
   }
 
   result<void> load_probes(std::span<const counter_block> blocks) {
@@ -25645,23 +27061,27 @@ class probe_generator {
   }
 
   /// A function's probes know its name better than DWARF, which may have that of an alias, or none.
-  result<std::uint32_t> callee_at(std::uint64_t target) {
-    if (const std::uint32_t* const known = callees_.find(target)) return *known;
+  /// Empty if `target` is no entry.
+  result<std::string_view> callee_at(std::uint64_t target) {
+    if (const std::string_view* const known = callees_.find(target)) return *known;
     const result<function_range> callee = function_entered_at(*code_, target);
     if (!callee) return callee.error();
-    if (callee->name.empty()) return callees_[target] = no_index;
+    if (callee->name.empty()) return callees_[target] = {};
     const std::span<const probe* const> inside = probes_in(callee->begin, callee->end - 1);
     const probe_scope* scope = inside.empty() ? nullptr : inside[0]->scope;
     while (scope != nullptr && scope->caller != nullptr) scope = scope->caller;
-    return callees_[target] = tree_.names.of_canonical(scope != nullptr ? scope->function : callee->name);
+    return callees_[target] = binary::detail::canonical_name(scope != nullptr ? scope->function : callee->name);
   }
 
-  std::uint32_t inlinee_for(const probe_scope& scope) {
+  static bool has_known_caller(const probe_scope& scope) noexcept {
+    return scope.caller != nullptr && scope.call_index != 0;
+  }
+
+  std::uint32_t inlinee_for(inline_tree<>& flat, const probe_scope& scope) {
     if (const std::uint32_t* const known = nodes_.find(identity(scope))) return *known;
-    const std::uint32_t caller =
-        scope.caller != nullptr && scope.call_index != 0 ? inlinee_for(*scope.caller) : tree_.root;
-    const std::uint32_t node = tree_.callee(caller, {scope.call_index, 0}, tree_.names.of_exact(scope.function));
-    tree_[node].checksum = scope.checksum;
+    const std::uint32_t caller = has_known_caller(scope) ? inlinee_for(flat, *scope.caller) : no_index;
+    const std::uint32_t node = flat.add(caller, {scope.call_index, 0}, scope.function);
+    flat.nodes[node].checksum = scope.checksum;
     return nodes_[identity(scope)] = node;
   }
 
@@ -25725,19 +27145,23 @@ class probe_generator {
   result<void> count_branch(const counter_block& block, const branch_count& taken) {
     const probe* const site = call_probe_at(taken.from);
     if (site == nullptr) return {};
-    const result<std::uint32_t> node = context_for(block, *site), callee = callee_at(taken.to);
-    if (!node || !callee) return (node ? callee : node).error();
+    const result<std::uint32_t> node = context_for(block, *site);
+    if (!node) return node.error();
+    const result<std::string_view> callee = callee_at(taken.to);
+    if (!callee) return callee.error();
     count_probe(tree_[*node], {site->index, 0}, taken.count);
-    if (*callee != no_index) count_call(*node, {site->index, site->discriminator}, *callee, taken.count);
+    if (callee->empty()) return {};
+    sample::body_line& line = tree_[*node].line_at({site->index, site->discriminator});
+    increase(line.calls_to(tree_.name(tree_.names.of_exact(*callee))), taken.count);
     return {};
   }
 
   Code* code_;
   const generate_options* options_;
-  profile_tree<> tree_;
+  context_tree<> tree_;
   tail_call_graph<Code> tail_calls_;
   table<std::uint64_t, std::uint32_t> nodes_;  // Of each scope, in the block at hand.
-  table<std::uint64_t, std::uint32_t> callees_;
+  table<std::uint64_t, std::string_view> callees_;
   table<word_pair, bool> filled_;
   std::vector<const probe*> probes_;  // By address.
   std::vector<std::uint64_t> sites_;
@@ -25753,9 +27177,13 @@ namespace detail {
 template <class Function>
 void drop_ambiguous(std::vector<Function>& functions) {
   std::erase_if(functions, [](const Function& each) {
-    return each.name.text().starts_with("__cxx_global_var_init") || each.name.text().starts_with("__tls_init");
+    const std::string_view name = each.name.text();
+    if (name.size() < 2 || name[1] != '_') return false;
+    return name.starts_with("__cxx_global_var_init") || name.starts_with("__tls_init");
   });
-  for (Function& each : functions) drop_ambiguous(each.inlinees);
+  for (Function& each : functions) {
+    if (!each.inlinees.empty()) drop_ambiguous(each.inlinees);
+  }
 }
 
 /// All that a summary needs of a profile with contexts, without the cost of copying those.
@@ -25776,53 +27204,14 @@ sample::profile lines_by_function(const sample::profile& samples) {
   return sums;
 }
 
-inline result<void> check_counters(const counters& counts, bool uses_probes) {
-  if (counts.contexts != context_form::none && (counts.contexts == context_form::call_sites) != uses_probes) {
-    bool has_context = false;
-    for (const counter_block& block : counts.blocks)
-      has_context = has_context || !block.frames.empty() || !block.call_sites.empty();
-    if (has_context) {
-      return fail(errc::incompatible,
-                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
-                                 "those with --use-dwarf-correlation"
-                               : "the counters' contexts are call sites, which need pseudo-probes"});
-    }
-  }
-  bool is_valid = counts.contexts != context_form::none || counts.blocks.size() == 1;
-  for (const counter_block& block : counts.blocks) {
-    for (const context_frame& frame : block.frames) is_valid = is_valid && frame.function < counts.names.size();
-    for (const range_count& range : block.ranges) is_valid = is_valid && range.first <= range.last;
-  }
-  if (is_valid) return {};
-  return fail(errc::invalid_argument,
-              {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
-}
-
-template <symbolizer Code>
-result<std::vector<sample::function>> generate_functions(const counters& counts, Code& code,
-                                                         const generate_options& options, job_runner run) {
-  const bool is_flat = counts.contexts == context_form::none;
-  if constexpr (probe_symbolizer<Code>) {
-    if (code.uses_probes()) {
-      return is_flat ? probe_generator(code, options).without_contexts(counts.blocks[0])
-                     : probe_generator(code, options).with_contexts(counts);
-    }
-  }
-  return is_flat ? line_generator(code, options).without_contexts(counts.blocks[0], run)
-                 : line_generator(code, options).with_contexts(counts);
-}
-
-}  // namespace detail
-
-/// Applies `options` to a profile, as `generate` does. Returns the copies of functions that could not be summed.
-template <class Deferred = void>
-std::vector<conflict> refine(sample::profile& samples, const refine_options& options = {}) {
-  std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
+/// `refine`, for a profile that is in the model's order.
+template <class Deferred>
+void refine_ordered(sample::profile& samples, const refine_options& options, std::vector<conflict>& conflicts) {
   const auto keep = [&](std::vector<conflict> more) { sample::detail::move_to_end(conflicts, more); };
   const auto threshold = [&](const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
     if (count) return *count;
     if (!sample::detail::has_contexts(samples)) return sample::summarize<Deferred>(samples).threshold(cutoff);
-    return sample::summarize<Deferred>(detail::lines_by_function<Deferred>(samples)).threshold(cutoff);
+    return sample::summarize<Deferred>(lines_by_function<Deferred>(samples)).threshold(cutoff);
   };
   if (sample::detail::has_contexts(samples)) {
     if (options.merge_cold_contexts || options.trim_cold) {
@@ -25835,7 +27224,7 @@ std::vector<conflict> refine(sample::profile& samples, const refine_options& opt
     const std::uint64_t cold = threshold(options.cold_count, options.cold_cutoff);
     std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < cold; });
   }
-  detail::drop_ambiguous(samples.functions);
+  drop_ambiguous(samples.functions);
   if (options.mark_preinlined) {
     samples.kind.preinlined = true;
     for (sample::function& top : samples.functions) {
@@ -25843,21 +27232,62 @@ std::vector<conflict> refine(sample::profile& samples, const refine_options& opt
                            [](sample::function& each) { each.attributes |= sample::attribute::should_be_inlined; });
     }
   }
+}
+
+inline result<void> check_contexts(const counters& counts, bool uses_probes, const limits& bounds) {
+  const bool fits =
+      counts.contexts == context_form::none || (counts.contexts == context_form::call_sites) == uses_probes;
+  for (const counter_block& block : counts.blocks) {
+    if (!fits && !(block.frames.empty() && block.call_sites.empty())) {
+      return fail(errc::incompatible,
+                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
+                                 "those with --use-dwarf-correlation"
+                               : "the counters' contexts are call sites, which need pseudo-probes"});
+    }
+    if (block.frames.size() > std::uint64_t{bounds.max_nesting} + 1) {
+      return fail(errc::limit_exceeded,
+                  {"a context has more callers than the limit of ", bounds.max_nesting, " (max_nesting)"});
+    }
+  }
+  return {};
+}
+
+template <symbolizer Code, executor Executor>
+result<std::vector<sample::function>> generate_functions(const counters& counts, Code& code,
+                                                         const generate_options& options, Executor& threads) {
+  const bool is_flat = counts.contexts == context_form::none;
+  if constexpr (probe_symbolizer<Code>) {
+    if (code.uses_probes()) {
+      return is_flat ? probe_generator(code, options).without_contexts(counts.blocks[0])
+                     : probe_generator(code, options).with_contexts(counts);
+    }
+  }
+  return is_flat ? flat_line_generator(code, options).generate(counts.blocks[0], threads)
+                 : line_generator(code, options).generate(counts);
+}
+
+}  // namespace detail
+
+/// Applies `options` to a profile, as `generate` does. Returns the copies of functions that could not be summed.
+template <class Deferred = void>
+std::vector<conflict> refine(sample::profile& samples, const refine_options& options = {}) {
+  std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
+  detail::refine_ordered<Deferred>(samples, options, conflicts);
   return conflicts;
 }
 
 /// The sample profile of `counts`: by pseudo-probes if `code` uses them and by lines otherwise, with contexts if
-/// the counters have them. A second thread speeds up lines without contexts.
+/// the counters have them. Threads share the work on lines without contexts, if `code` is an `elf_symbolizer`.
 template <symbolizer Code, executor Executor = inline_executor>
 result<sample::profile> generate(const counters& counts, Code& code, const generate_options& options = {},
                                  Executor&& threads = {}) {
   const bool uses_probes = detail::uses_probes(code);
-  PROFCORE_DETAIL_TRY(detail::check_counters(counts, uses_probes));
+  PROFCORE_DETAIL_TRY(detail::check_counters(counts));
+  PROFCORE_DETAIL_TRY(detail::check_contexts(counts, uses_probes, options.limits));
   if (!listing_symbolizer<Code> && (options.list_symbols || options.fill_zero_for_all_functions)) {
     return detail::fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
   }
-  result<std::vector<sample::function>> functions =
-      detail::generate_functions(counts, code, options, detail::runner_of(threads));
+  result<std::vector<sample::function>> functions = detail::generate_functions(counts, code, options, threads);
   if (!functions) return functions.error();
   if (functions->empty()) {
     return detail::fail(errc::empty,
@@ -25867,14 +27297,16 @@ result<sample::profile> generate(const counters& counts, Code& code, const gener
   }
   sample::profile samples{.kind = {.context_sensitive = counts.contexts != context_form::none,
                                    .probe_based = uses_probes,
-                                   .flow_sensitive = code.layout().has_flow_sensitive_discriminators},
-                          .functions = *std::move(functions)};
+                                   .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};
   if constexpr (listing_symbolizer<Code>) {
     std::vector<function_range> all;
     if (options.list_symbols) PROFCORE_DETAIL_TRY(code.all_functions(all));
     for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   }
-  const std::vector<conflict> conflicts = refine<std::void_t<Code>>(samples, options.refine);
+  // Only the symbols need sorting, since the generators keep the model's order.
+  std::vector<conflict> conflicts = sample::normalize<std::void_t<Code>>(samples);
+  samples.functions = *std::move(functions);
+  detail::refine_ordered<std::void_t<Code>>(samples, options.refine, conflicts);
   if (!conflicts.empty()) detail::warn(options.on_warning, detail::conflict_warning(conflicts));
   return samples;
 }
