@@ -20128,17 +20128,6 @@ result<void> offer(Sink& take, const Record& record) {
   }
 }
 
-/// An executor's `run`, for code that is too large to compile once for each.
-using job_runner = function_ref<void(std::size_t jobs, const std::function<void(std::size_t)>& job)>;
-
-template <executor Executor>
-auto runner_of(Executor& threads) noexcept {
-  return [&threads](std::size_t jobs, const std::function<void(std::size_t)>& job) {
-    if (jobs > threads.concurrency()) return inline_executor::run(jobs, job);
-    threads.run(jobs, job);
-  };
-}
-
 inline void note_sample(trace_info& info, const branch_sample<>& taken, bool has_count) noexcept {
   ++info.samples;
   if (!taken.frames.empty()) ++info.samples_with_frames;
@@ -22193,10 +22182,11 @@ class parallel_script {
         size_(in.size().value_or(0)),
         cutter_(in, options.scan.limits) {}
 
-  result<script_findings<>> count(sample_counter<Code>& sum, std::size_t threads, job_runner run) && {
+  template <executor Executor>
+  result<script_findings<>> count(sample_counter<Code>& sum, Executor& threads) && {
     sum_ = &sum;
-    inboxes_.resize(threads < most_threads ? threads : most_threads);
-    run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
+    inboxes_.resize(threads.concurrency() < most_threads ? threads.concurrency() : most_threads);
+    threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     PROFCORE_DETAIL_TRY(std::move(status_));
     return std::move(found_);
   }
@@ -23466,7 +23456,7 @@ class aggregator {
       return accept(scan_with_progress(*in, part), std::move(part), in->name());
     }
     const auto found = detail::parallel_script<Code>(*code_, *in, detail::has_build_id_prefixes(*head), options_)
-                           .count(part, threads.concurrency(), detail::runner_of(threads));
+                           .count(part, threads);
     if (!found) return found.error().in_file(in->name());
     found->report(options_.scan.on_warning, in->name());
     return accept(trace_info(found->info), std::move(part), in->name());

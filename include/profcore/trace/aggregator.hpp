@@ -71,7 +71,7 @@ class aggregator {
       return accept(scan_with_progress(*in, part), std::move(part), in->name());
     }
     const auto found = detail::parallel_script<Code>(*code_, *in, detail::has_build_id_prefixes(*head), options_)
-                           .count(part, threads.concurrency(), detail::runner_of(threads));
+                           .count(part, threads);
     if (!found) return found.error().in_file(in->name());
     found->report(options_.scan.on_warning, in->name());
     return accept(trace_info(found->info), std::move(part), in->name());

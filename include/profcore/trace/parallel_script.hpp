@@ -29,10 +29,11 @@ class parallel_script {
         size_(in.size().value_or(0)),
         cutter_(in, options.scan.limits) {}
 
-  result<script_findings<>> count(sample_counter<Code>& sum, std::size_t threads, job_runner run) && {
+  template <executor Executor>
+  result<script_findings<>> count(sample_counter<Code>& sum, Executor& threads) && {
     sum_ = &sum;
-    inboxes_.resize(threads < most_threads ? threads : most_threads);
-    run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
+    inboxes_.resize(threads.concurrency() < most_threads ? threads.concurrency() : most_threads);
+    threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     PROFCORE_DETAIL_TRY(std::move(status_));
     return std::move(found_);
   }

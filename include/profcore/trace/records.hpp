@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include "profcore/core/bytes.hpp"
-#include "profcore/core/function_ref.hpp"
 #include "profcore/core/options.hpp"
 #include "profcore/io/executor.hpp"
 #include "profcore/io/file_format.hpp"
@@ -113,17 +112,6 @@ result<void> offer(Sink& take, const Record& record) {
   } else {
     return {};
   }
-}
-
-/// An executor's `run`, for code that is too large to compile once for each.
-using job_runner = function_ref<void(std::size_t jobs, const std::function<void(std::size_t)>& job)>;
-
-template <executor Executor>
-auto runner_of(Executor& threads) noexcept {
-  return [&threads](std::size_t jobs, const std::function<void(std::size_t)>& job) {
-    if (jobs > threads.concurrency()) return inline_executor::run(jobs, job);
-    threads.run(jobs, job);
-  };
 }
 
 inline void note_sample(trace_info& info, const branch_sample<>& taken, bool has_count) noexcept {
