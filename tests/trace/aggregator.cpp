@@ -203,8 +203,9 @@ TEST_CASE("threads name the first bad line, and cross stretches without a branch
   };
   const std::string bad_count = std::string(30, '9') + "\n", long_line = std::string(600000, '#') + "\n";
   CHECK(run(script, 3) == run(script, 1));
+  const std::string later_fault = script + bad_count;
   for (const std::string& fault : {bad_count, long_line}) {
-    const std::string message = run(script + fault + script + bad_count, 3);
+    const std::string message = run(detail::concat({script, fault, later_fault}), 3);
     CHECK(message == run(script + fault, 1));
     CHECK(message.find(fault == bad_count ? "64 bits" : "max_line_bytes") != std::string::npos);
   }
