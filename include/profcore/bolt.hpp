@@ -6,3 +6,6 @@
 #include "profcore/bolt/read.hpp"
 #include "profcore/bolt/summary.hpp"
 #include "profcore/bolt/write.hpp"
+#include "profcore/codec/read_text.hpp"
+#include "profcore/codec/report_json.hpp"
+#include "profcore/io/mapped_file.hpp"
