@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -43,7 +44,7 @@ class printer {
   explicit printer(const std::string& path = "-");
 
   printer& operator<<(std::string_view text);
-  printer& operator<<(std::uint64_t number) { return *this << std::to_string(number); }
+  printer& operator<<(std::unsigned_integral auto number) { return *this << std::to_string(number); }
   printer& operator<<(char) = delete;
   [[gnu::format(printf, 2, 3)]] void format(const char* pattern, ...);
   void commit();
