@@ -106,7 +106,7 @@ TEST_CASE("a symbol that would grow out of proportion is not demangled") {
        {"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_",
         "_ZZN1a1fEiENKUlT_E_clIiEEDaS0_", "_ZThn8_N1a1bD1Ev", "_ZN1acvPKcEv", "_Z1fB5cxx11v.cold",
         "_Z1fIiENSt9enable_ifIXsrSt7is_sameIT_iE5valueEvE4typeES2_"}) {
-    CHECK_MESSAGE(!stale::runtime_demangle(usual).empty(), std::string(usual));
+    CHECK_MESSAGE(stale::detail::is_safe_to_demangle(usual), std::string(usual));
   }
 }
 
