@@ -20354,7 +20354,7 @@ class avx2_hex_kernel {
 #if defined(__clang__)
     return reinterpret_cast<bytes>(__builtin_shufflevector(low, high, 0, 1, 2, 3));
 #else
-    // For the line above, GCC picks a permutation that is three times slower.
+    // For the line above, GCC picks a permutation, where an insertion can load its half by itself.
     using longs [[gnu::vector_size(32)]] = long long;
     using two_longs [[gnu::vector_size(16)]] = long long;
     using four_ints [[gnu::vector_size(16)]] = int;
