@@ -23,7 +23,7 @@ set(profcore_headers ${PROJECT_SOURCE_DIR}/include)
 if(PROFCORE_USE_SINGLE_HEADER)
   # Every header's name leads to the single header, so the sources need no second spelling.
   set(profcore_headers ${PROJECT_BINARY_DIR}/single_header)
-  file(GLOB_RECURSE names RELATIVE ${PROJECT_SOURCE_DIR}/include include/*.hpp)
+  file(GLOB_RECURSE names RELATIVE ${PROJECT_SOURCE_DIR}/include include/*.hpp include/*.ipp)
   foreach(name IN LISTS names)
     file(CONFIGURE OUTPUT ${profcore_headers}/${name}
          CONTENT "#include \"${PROJECT_SOURCE_DIR}/single_include/profcore/profcore.hpp\"\n")
@@ -37,15 +37,22 @@ target_include_directories(profcore INTERFACE $<BUILD_INTERFACE:${profcore_heade
 target_compile_features(profcore INTERFACE cxx_std_20)
 target_link_libraries(profcore INTERFACE Threads::Threads)
 
+include(tools/cmake/compiled.cmake)
+profcore_add_compiled(${profcore_headers})
+
 # The settings of our own programs, which users of the library don't inherit.
 add_library(profcore-strict INTERFACE)
-target_link_libraries(profcore-strict INTERFACE profcore)
+target_link_libraries(profcore-strict INTERFACE profcore::compiled)
 target_compile_definitions(profcore-strict INTERFACE _FILE_OFFSET_BITS=64)
 if(NOT MSVC)
   target_compile_options(profcore-strict INTERFACE -Wall -Wextra -Wshadow -Wconversion
                                                    $<$<BOOL:${PROFCORE_WERROR}>:-Werror>)
   # Recent clangs report a deprecated call inside libstdc++ 12's own std::stable_sort.
   target_compile_options(profcore-strict INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  target_compile_options(profcore-compiled PRIVATE $<TARGET_PROPERTY:profcore-strict,INTERFACE_COMPILE_OPTIONS>)
 endif()
 
 if(PROFCORE_BUILD_CLI)

@@ -1,7 +1,7 @@
 // Each case runs at a usual size and at ten times that. Linear work keeps its items a second.
 #include <benchmark/benchmark.h>
 
-#include "profcore/binary/image.hpp"
+#include "profcore/detail/symbol/image.hpp"
 #include "support/made_binary.hpp"
 
 namespace {

@@ -1,5 +1,6 @@
 // Merging BOLT profiles from memory, at the usual size and at ten times it.
 #include "profcore/bolt.hpp"
+#include "profcore/detail/io/erased.hpp"
 
 #include <benchmark/benchmark.h>
 

@@ -1,9 +1,8 @@
 #pragma once
 
 // Sample profiles: AutoFDO and CSSPGO.
-#include "profcore/codec/read_text.hpp"
-#include "profcore/codec/report_json.hpp"
-#include "profcore/io/mapped_file.hpp"
+#include "profcore/common.hpp"
+
 #include "profcore/sample/extensible_reader.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/merge.hpp"

@@ -2,9 +2,8 @@
 
 // Branch recordings of Linux perf: to counters, and with the binary, to a sample profile.
 
-#include "profcore/codec/read_text.hpp"
-#include "profcore/codec/report_json.hpp"
-#include "profcore/io/mapped_file.hpp"
+#include "profcore/common.hpp"
+
 #include "profcore/sample/write.hpp"
 #include "profcore/trace/aggregator.hpp"
 #include "profcore/trace/compactor.hpp"

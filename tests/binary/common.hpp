@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profcore/binary/image.hpp"
+#include "profcore/detail/symbol/image.hpp"
 #include "support/test.hpp"
 
 namespace binary_test {

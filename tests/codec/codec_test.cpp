@@ -1,10 +1,11 @@
 #include <cmath>
 
-#include "profcore/codec/deflate.hpp"
-#include "profcore/codec/format.hpp"
-#include "profcore/codec/json.hpp"
-#include "profcore/codec/md5_lanes.hpp"
-#include "profcore/codec/read_text.hpp"
+#include "profcore/detail/base/md5_lanes.hpp"
+#include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/io/sniff.hpp"
+#include "profcore/io/detect_format.hpp"
+#include "profcore/io/json.hpp"
+#include "profcore/io/read_text.hpp"
 #include "support/test.hpp"
 
 namespace codec_test {

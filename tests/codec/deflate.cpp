@@ -1,4 +1,4 @@
-#include "profcore/codec/deflate.hpp"
+#include "profcore/detail/compress/deflate.hpp"
 
 #include <random>
 

@@ -1,12 +1,12 @@
 #include <map>
 #include <numeric>
 
-#include "profcore/core/counter_kernels.hpp"
-#include "profcore/core/cursor.hpp"
-#include "profcore/core/sort.hpp"
-#include "profcore/core/sort_names.hpp"
-#include "profcore/core/string_pool.hpp"
 #include "profcore/core/summary.hpp"
+#include "profcore/detail/base/counter_kernels.hpp"
+#include "profcore/detail/base/cursor.hpp"
+#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/sort_names.hpp"
+#include "profcore/detail/base/string_pool.hpp"
 #include "support/test.hpp"
 
 namespace core_test {

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <random>
 
-#include "profcore/binary/image.hpp"
+#include "profcore/detail/symbol/image.hpp"
 #include "profcore/instr/correlation.hpp"
 #include "support/fuzz.hpp"
 

@@ -1,5 +1,5 @@
-#include "profcore/codec/deflate.hpp"
-#include "profcore/codec/read_text.hpp"
+#include "profcore/detail/compress/deflate.hpp"
+#include "profcore/io/read_text.hpp"
 #include "support/fuzz.hpp"
 #include "support/policies.hpp"
 

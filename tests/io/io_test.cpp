@@ -1,8 +1,8 @@
 #include <atomic>
 
+#include "profcore/detail/io/line_reader.hpp"
 #include "profcore/io/executor.hpp"
 #include "profcore/io/file_sink.hpp"
-#include "profcore/io/line_reader.hpp"
 #include "profcore/io/mapped_file.hpp"
 #include "support/test.hpp"
 

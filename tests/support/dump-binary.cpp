@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "profcore/binary/image.hpp"
+#include "profcore/detail/symbol/image.hpp"
 
 namespace {
 

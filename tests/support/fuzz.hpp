@@ -7,7 +7,7 @@
 
 #include "profcore/core/result.hpp"
 
-// A fuzz target is used twice: by libFuzzer through tools/fuzz, and by the unit tests, which replay its
+// A fuzz target is used twice: by libFuzzer through tools/scripts/fuzz, and by the unit tests, which replay its
 // seeds whole, cut and altered, and every input kept under tests/fuzz/inputs/NAME.
 namespace support {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/core/byte_buffer.hpp"
+#include "profcore/detail/base/byte_buffer.hpp"
 
 namespace support {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/codec/md5.hpp"
+#include "profcore/core/name_hash.hpp"
 #include "profcore/instr/counter_policy.hpp"
 
 namespace support {

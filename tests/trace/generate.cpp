@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "profcore/codec/read_text.hpp"
+#include "profcore/io/read_text.hpp"
 #include "support/made_binary.hpp"
 #include "trace/helpers.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "family.hpp"
 #include "profcore/bolt.hpp"
-#include "profcore/codec/json.hpp"
+#include "profcore/common.hpp"
 
 namespace cli {
 namespace {

@@ -6,9 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "profcore/core/options.hpp"
-#include "profcore/core/result.hpp"
-#include "profcore/io/file_sink.hpp"
+#include "profcore/common.hpp"
 
 namespace cli {
 

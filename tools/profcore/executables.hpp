@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "arguments.hpp"
-#include "profcore/instr/executable.hpp"
+#include "profcore/instr.hpp"
 
 // The executables of correlated raw profiles, for `merge` and `show`.
 namespace cli {

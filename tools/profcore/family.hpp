@@ -5,7 +5,7 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
-#include "profcore/io/merge_files.hpp"
+#include "profcore/common.hpp"
 #include "threads.hpp"
 
 // `merge`, `show` and `overlap` detect the family of their inputs, then hand over to its part.

@@ -7,7 +7,7 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
-#include "profcore/codec/read_text.hpp"
+#include "profcore/common.hpp"
 
 namespace cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/io/merge_files.hpp"
+#include "profcore/common.hpp"
 
 namespace cli {
 

@@ -1,7 +1,7 @@
 // The verbs `show` and `overlap`.
 #include "family.hpp"
 #include "input_files.hpp"
-#include "profcore/codec/format.hpp"
+#include "profcore/common.hpp"
 #include "verb.hpp"
 
 namespace cli {

@@ -2,7 +2,7 @@
 
 #include "console.hpp"
 #include "executables.hpp"
-#include "profcore/instr/correlation.hpp"
+#include "profcore/instr.hpp"
 
 namespace cli {
 

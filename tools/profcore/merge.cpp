@@ -4,8 +4,7 @@
 
 #include "family.hpp"
 #include "input_files.hpp"
-#include "profcore/codec/format.hpp"
-#include "profcore/codec/report_json.hpp"
+#include "profcore/common.hpp"
 #include "verb.hpp"
 
 namespace cli {

@@ -1,4 +1,4 @@
-#include "profcore/codec/json.hpp"
+#include "profcore/common.hpp"
 #include "sample_common.hpp"
 
 namespace cli {

@@ -1,5 +1,4 @@
-#include "profcore/codec/json.hpp"
-#include "profcore/codec/read_text.hpp"
+#include "profcore/common.hpp"
 #include "sample_common.hpp"
 
 namespace cli {

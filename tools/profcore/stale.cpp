@@ -5,7 +5,7 @@
 
 #include "console.hpp"
 #include "percent.hpp"
-#include "profcore/codec/json.hpp"
+#include "profcore/common.hpp"
 #include "verb.hpp"
 
 namespace cli {

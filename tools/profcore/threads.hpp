@@ -10,7 +10,7 @@
 #endif
 
 #include "arguments.hpp"
-#include "profcore/io/executor.hpp"
+#include "profcore/common.hpp"
 
 namespace cli {
 

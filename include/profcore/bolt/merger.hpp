@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/bolt/function_table.hpp"
 #include "profcore/bolt/read.hpp"
-#include "profcore/io/merge_files.hpp"
+#include "profcore/detail/bolt/function_table.hpp"
+#include "profcore/detail/io/merge_files.hpp"
 
 namespace profcore::inline v1::bolt {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/core/arithmetic.hpp"
+#include "profcore/detail/base/arithmetic.hpp"
 #include "profcore/io/file_format.hpp"
 
 namespace profcore::inline v1::bolt {

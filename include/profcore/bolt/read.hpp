@@ -3,9 +3,10 @@
 #include <string>
 #include <utility>
 
-#include "profcore/bolt/record_table.hpp"
-#include "profcore/bolt/yaml_reader.hpp"
-#include "profcore/codec/format.hpp"
+#include "profcore/detail/bolt/record_table.hpp"
+#include "profcore/detail/bolt/yaml_reader.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/sniff.hpp"
 #include "profcore/io/merge_report.hpp"
 #include "profcore/io/sink.hpp"
 
@@ -23,7 +24,7 @@ struct content {
 template <class Stream, class Parse>
 auto with_content(Stream& in, const read_options& options, Parse parse)
     -> decltype(parse(std::declval<content&>(), options)) {
-  input<Stream> decoded(in, options.limits);
+  input decoded(in, options.limits);
   const result<byte_span> head = decoded.peek(sniff_size);
   if (!head) return head.error().in_file(decoded.name());
   file_format format = sniff(*head, profile_family::bolt);

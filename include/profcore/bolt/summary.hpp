@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/bolt/record_table.hpp"
-#include "profcore/core/table.hpp"
+#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/bolt/record_table.hpp"
 
 namespace profcore::inline v1::bolt {
 

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "profcore/bolt/record_table.hpp"
-#include "profcore/bolt/yaml_writer.hpp"
 #include "profcore/core/options.hpp"
+#include "profcore/detail/bolt/record_table.hpp"
+#include "profcore/detail/bolt/yaml_writer.hpp"
+#include "profcore/detail/io/output.hpp"
 #include "profcore/io/file_sink.hpp"
 
 namespace profcore::inline v1::bolt {
@@ -42,8 +43,8 @@ void put_record(byte_buffer& out, const record& in, const std::vector<std::strin
   put_count(in.count, '\n');
 }
 
-template <class Sink>
-result<void> write_fdata(const profile& in, output<Sink>& out) {
+template <class = void>
+result<void> write_fdata(const profile& in, output& out) {
   PROFCORE_DETAIL_TRY(check_records(in));
   const std::string& events = in.header.events;
   if (!events.empty() && !can_spell_symbol(events)) {
@@ -64,8 +65,8 @@ result<void> write_fdata(const profile& in, output<Sink>& out) {
   return out.flush();
 }
 
-template <class Sink>
-result<void> write_yaml(const profile& in, output<Sink>& out, const write_options& options) {
+template <class = void>
+result<void> write_yaml(const profile& in, output& out, const write_options& options) {
   const unsigned release = options.for_llvm;
   if (release < 16)
     return fail(errc::invalid_argument, {"BOLT's YAML is written for releases from 16, not ", release});
@@ -100,7 +101,7 @@ result<void> write(const profile& written, Sink&& out, const write_options& opti
     return detail::fail(errc::needs_binary, {"only llvm-bolt converts between fdata and YAML, given the profiled "
                                              "binary: llvm-bolt BINARY -data IN.fdata -w OUT.yaml -o /dev/null"});
   }
-  detail::output<std::remove_reference_t<Sink>> buffer(out);
+  detail::output buffer(out);
   return format == file_format::bolt_fdata ? detail::write_fdata(written, buffer)
                                            : detail::write_yaml(written, buffer, options);
 }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "profcore/core/config.hpp"
-#include "profcore/core/text.hpp"
+#include "profcore/detail/base/text.hpp"
 
 namespace profcore::inline v1 {
 

@@ -19,6 +19,8 @@ struct limits {
   std::uint64_t max_line_bytes = std::uint64_t{32} << 20;
   /// Inlinees within inlinees, and any other structure that nests.
   std::uint32_t max_nesting = 1000;
+  /// The memory of what one input is read into, whatever its format and size.
+  std::uint64_t max_result_bytes = std::uint64_t{4} << 30;
 };
 
 using warning_handler = std::function<void(const diagnostic&)>;

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "profcore/core/arithmetic.hpp"
-#include "profcore/core/sort.hpp"
-#include "profcore/core/table.hpp"
+#include "profcore/detail/base/arithmetic.hpp"
+#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/table.hpp"
 
 namespace profcore::inline v1 {
 

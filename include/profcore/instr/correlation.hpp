@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "profcore/binary/debug_file.hpp"
-#include "profcore/codec/md5.hpp"
+#include "profcore/core/name_hash.hpp"
+#include "profcore/detail/dwarf/debug_file.hpp"
+#include "profcore/detail/instr/raw_module.hpp"
+#include "profcore/detail/instr/sections.hpp"
 #include "profcore/instr/executable.hpp"
-#include "profcore/instr/raw_module.hpp"
-#include "profcore/instr/sections.hpp"
 
 namespace profcore::inline v1::instr {
 namespace detail {

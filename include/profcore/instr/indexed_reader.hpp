@@ -5,10 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/codec/md5_lanes.hpp"
+#include "profcore/detail/base/md5_lanes.hpp"
+#include "profcore/detail/instr/sections.hpp"
+#include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/executable.hpp"
 #include "profcore/instr/metadata.hpp"
-#include "profcore/instr/sections.hpp"
 #include "profcore/io/sink.hpp"
 
 namespace profcore::inline v1::instr {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "profcore/core/options.hpp"
-#include "profcore/core/sort.hpp"
-#include "profcore/core/table.hpp"
+#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/table.hpp"
 #include "profcore/instr/record.hpp"
 
 // A file-local function is named `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.

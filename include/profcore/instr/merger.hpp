@@ -6,15 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "profcore/instr/kind_check.hpp"
+#include "profcore/detail/instr/kind_check.hpp"
+#include "profcore/detail/instr/raw_batches.hpp"
+#include "profcore/detail/instr/raw_merger.hpp"
+#include "profcore/detail/instr/settle.hpp"
+#include "profcore/detail/instr/trace_sample.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/merge_files.hpp"
 #include "profcore/instr/local_names.hpp"
-#include "profcore/instr/raw_batches.hpp"
-#include "profcore/instr/raw_merger.hpp"
 #include "profcore/instr/scan.hpp"
-#include "profcore/instr/settle.hpp"
-#include "profcore/instr/trace_sample.hpp"
 #include "profcore/instr/version_choice.hpp"
-#include "profcore/io/merge_files.hpp"
 
 namespace profcore::inline v1::instr {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/codec/md5.hpp"
-#include "profcore/core/sort.hpp"
-#include "profcore/core/string_pool.hpp"
+#include "profcore/core/name_hash.hpp"
+#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/string_pool.hpp"
 #include "profcore/instr/metadata.hpp"
 
 namespace profcore::inline v1::instr {

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "profcore/core/arithmetic.hpp"
 #include "profcore/core/bytes.hpp"
+#include "profcore/detail/base/arithmetic.hpp"
 
 namespace profcore::inline v1::instr {
 namespace detail {

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "profcore/codec/format.hpp"
+#include "profcore/detail/instr/raw_reader.hpp"
+#include "profcore/detail/instr/text_reader.hpp"
+#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/io/sniff.hpp"
 #include "profcore/instr/indexed_reader.hpp"
 #include "profcore/instr/profile.hpp"
-#include "profcore/instr/raw_reader.hpp"
-#include "profcore/instr/text_reader.hpp"
-#include "profcore/io/merge_files.hpp"
 
 namespace profcore::inline v1::instr {
 namespace detail {

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "profcore/codec/format.hpp"
+#include "profcore/detail/instr/text_reader.hpp"
+#include "profcore/detail/io/sniff.hpp"
 #include "profcore/instr/profile.hpp"
-#include "profcore/instr/text_reader.hpp"
 
 namespace profcore::inline v1::instr {
 namespace detail {

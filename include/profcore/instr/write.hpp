@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "profcore/instr/indexed_writer.hpp"
+#include "profcore/detail/instr/indexed_writer.hpp"
+#include "profcore/detail/io/output.hpp"
 #include "profcore/instr/text_writer.hpp"
 #include "profcore/instr/version_choice.hpp"
 #include "profcore/io/file_sink.hpp"
@@ -59,7 +60,7 @@ class profile_writer {
 
   template <sink Sink>
   result<void> write(Sink& to) {
-    output<Sink> out(to);
+    output out(to);
     if (std::exchange(facts_.kind.memprof, false)) drop("the MemProf section, which profcore does not carry");
     if (options_.filter && groups_.empty() && !data_.records().empty())
       warn(options_.on_warning,
@@ -158,8 +159,7 @@ class profile_writer {
     return names;
   }
 
-  template <sink Sink>
-  result<void> write_text(output<Sink>& out) {
+  result<void> write_text(output& out) {
     const result<name_table> names = prepare_text();
     if (!names) return names.error();
     put_text_header(out, facts_, *names);

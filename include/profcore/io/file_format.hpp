@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "profcore/core/config.hpp"
+
 namespace profcore::inline v1 {
 
 enum class profile_family : std::uint8_t { none, instr, sample, bolt, trace };
@@ -26,32 +28,12 @@ enum class file_format : std::uint8_t {
   elf,
 };
 
-constexpr profile_family family_of(file_format format) noexcept {
-  const auto within = [&](file_format first, file_format last) { return format >= first && format <= last; };
-  using enum file_format;
-  if (within(instr_raw, instr_text)) return profile_family::instr;
-  if (within(sample_text, sample_gcov)) return profile_family::sample;
-  if (within(bolt_fdata, bolt_yaml)) return profile_family::bolt;
-  return within(perf_script, perf_data) ? profile_family::trace : profile_family::none;
-}
+/// The family that reads `format`, or `none`.
+constexpr profile_family family_of(file_format format) noexcept;
 
 /// The enumerator's name with hyphens, such as `instr-raw`.
-constexpr std::string_view to_string(file_format format) noexcept {
-  constexpr const char* names[] = {
-      "unknown",     "empty",         "instr-raw",         "instr-indexed",  "instr-text",
-      "sample-text", "sample-binary", "sample-extensible", "sample-compact", "sample-gcov",
-      "bolt-fdata",  "bolt-yaml",     "perf-script",       "perf-data",      "elf"};
-  return names[static_cast<std::uint8_t>(format)];
-}
+constexpr std::string_view to_string(file_format format) noexcept;
 
-namespace detail {
-
-constexpr std::string_view describe(profile_family family) noexcept {
-  constexpr const char* phrases[] = {"a file that is not a profile", "an instrumentation profile",
-                                     "a sample profile", "a BOLT profile",
-                                     "a perf trace, which 'profcore gen' turns into a profile"};
-  return phrases[static_cast<std::uint8_t>(family)];
-}
-
-}  // namespace detail
 }  // namespace profcore::inline v1
+
+#include "profcore/detail/io/format_table.hpp"

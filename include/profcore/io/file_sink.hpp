@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
+#include "profcore/detail/io/system.hpp"
 #include "profcore/io/sink.hpp"
-#include "profcore/io/system.hpp"
 
 namespace profcore::inline v1 {
 

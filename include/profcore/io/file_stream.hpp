@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "profcore/core/byte_buffer.hpp"
 #include "profcore/core/result.hpp"
-#include "profcore/io/system.hpp"
+#include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/io/system.hpp"
 
 namespace profcore::inline v1 {
 

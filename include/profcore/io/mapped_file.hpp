@@ -4,8 +4,8 @@
 #include <string_view>
 #include <utility>
 
-#include "profcore/core/byte_buffer.hpp"
 #include "profcore/core/options.hpp"
+#include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/io/file_stream.hpp"
 
 namespace profcore::inline v1 {

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "profcore/core/byte_buffer.hpp"
+#include "profcore/core/bytes.hpp"
 #include "profcore/core/result.hpp"
 
 namespace profcore::inline v1 {
@@ -37,42 +37,4 @@ class memory_sink {
   std::string text_;
 };
 
-namespace detail {
-
-template <class Record, record_sink<Record> F>
-result<void> deliver(F& take, const Record& record) {
-  if constexpr (std::is_void_v<std::invoke_result_t<F&, const Record&>>) {
-    take(record);
-    return {};
-  } else {
-    return take(record);
-  }
-}
-
-/// A writer's buffer. Formatting code takes the `byte_buffer&`, and so is not compiled once a sink.
-template <sink Sink>
-class output : public byte_buffer {
- public:
-  explicit output(Sink& out) noexcept : sink_(&out) {}
-
-  /// Call between records: passes on the whole blocks that the buffer holds. A file system takes aligned blocks a
-  /// third faster, since it can cache them in large pages.
-  result<void> spill() {
-    constexpr std::size_t block_size = std::size_t{256} << 10;
-    return size() < block_size ? result<void>{} : pass_on(size() - size() % block_size);
-  }
-
-  result<void> flush() { return empty() ? result<void>{} : pass_on(size()); }
-
- private:
-  result<void> pass_on(std::size_t count) {
-    result<void> outcome = sink_->write(bytes().first(count));
-    erase_front(count);
-    return outcome;
-  }
-
-  Sink* sink_;
-};
-
-}  // namespace detail
 }  // namespace profcore::inline v1

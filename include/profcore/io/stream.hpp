@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "profcore/core/bytes.hpp"
-#include "profcore/core/function_ref.hpp"
 #include "profcore/core/result.hpp"
 
 namespace profcore::inline v1 {
@@ -39,24 +38,4 @@ class memory_stream {
   std::string name_;
 };
 
-namespace detail {
-
-/// A stream made of a function.
-struct erased_stream {
-  function_ref<result<byte_span>()> next;
-  std::string_view file = {};
-
-  std::string_view name() const noexcept { return file; }
-};
-
-template <class Stream>
-std::string name_of(const Stream& in) {
-  if constexpr (requires { std::string(in.name()); }) {
-    return std::string(in.name());
-  } else {
-    return {};
-  }
-}
-
-}  // namespace detail
 }  // namespace profcore::inline v1

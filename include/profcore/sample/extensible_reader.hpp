@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/codec/format.hpp"
-#include "profcore/sample/assemble.hpp"
-#include "profcore/sample/extensible_parser.hpp"
+#include "profcore/detail/io/sniff.hpp"
+#include "profcore/detail/sample/assemble.hpp"
+#include "profcore/detail/sample/extensible_parser.hpp"
 
 namespace profcore::inline v1::sample {
 

@@ -8,11 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/core/string_pool.hpp"
-#include "profcore/io/merge_files.hpp"
-#include "profcore/sample/assemble.hpp"
-#include "profcore/sample/parse.hpp"
-#include "profcore/sample/tally.hpp"
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/sample/assemble.hpp"
+#include "profcore/detail/sample/parse.hpp"
+#include "profcore/detail/sample/tally.hpp"
 
 namespace profcore::inline v1::sample {
 

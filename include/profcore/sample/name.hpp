@@ -12,9 +12,9 @@
 #include <atomic>
 #endif
 
-#include "profcore/codec/md5.hpp"
-#include "profcore/core/hash.hpp"
-#include "profcore/core/text.hpp"
+#include "profcore/core/name_hash.hpp"
+#include "profcore/detail/base/hash.hpp"
+#include "profcore/detail/base/text.hpp"
 
 namespace profcore::inline v1::sample {
 namespace detail {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "profcore/core/arithmetic.hpp"
-#include "profcore/core/sort.hpp"
+#include "profcore/detail/base/arithmetic.hpp"
+#include "profcore/detail/base/sort.hpp"
 #include "profcore/sample/name.hpp"
 
 // The model is plain values. Each list is in the order that its comment gives, without repeats. Readers and

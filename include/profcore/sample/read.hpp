@@ -5,10 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/sample/assemble.hpp"
+#include "profcore/detail/sample/parse.hpp"
 #include "profcore/io/file_stream.hpp"
 #include "profcore/io/sink.hpp"
-#include "profcore/sample/assemble.hpp"
-#include "profcore/sample/parse.hpp"
 
 namespace profcore::inline v1::sample {
 

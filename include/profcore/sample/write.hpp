@@ -4,21 +4,22 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/io/output.hpp"
+#include "profcore/detail/sample/binary_writer.hpp"
+#include "profcore/detail/sample/survey.hpp"
+#include "profcore/detail/sample/text_writer.hpp"
 #include "profcore/io/file_sink.hpp"
-#include "profcore/io/merge_files.hpp"
 #include "profcore/io/sink.hpp"
-#include "profcore/sample/binary_writer.hpp"
 #include "profcore/sample/normalize.hpp"
-#include "profcore/sample/survey.hpp"
-#include "profcore/sample/text_writer.hpp"
 #include "profcore/sample/write_options.hpp"
 
 namespace profcore::inline v1::sample {
 namespace detail {
 
-template <class Sink>
+template <class = void>
 result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
-                        output<Sink>& out) {
+                        output& out) {
   text_writer<> text(out, kind, options.split_layout);
   const std::vector<const function*> order = hottest_first(samples);
   std::size_t next = 0;
@@ -48,7 +49,7 @@ result<void> write(const profile& samples, Sink&& to, const write_options& optio
     return sample::write(detail::ordered_copy(samples, options.on_warning), to, options);
   const result<detail::survey> content = detail::survey_for_writing(samples, options);
   if (!content) return content.error();
-  detail::output<std::remove_reference_t<Sink>> out(to);
+  detail::output out(to);
   if (options.format == file_format::sample_text) {
     PROFCORE_DETAIL_TRY(detail::write_text(samples, content->kind, options, out));
   } else {

@@ -9,7 +9,7 @@
 #include <cxxabi.h>
 #endif
 
-#include "profcore/stale/expansion.hpp"
+#include "profcore/detail/stale/expansion.hpp"
 
 namespace profcore::inline v1::stale {
 

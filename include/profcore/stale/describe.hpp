@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/binary/elf.hpp"
-#include "profcore/bolt/record_table.hpp"
-#include "profcore/stale/graph.hpp"
+#include "profcore/detail/bolt/record_table.hpp"
+#include "profcore/detail/object/elf.hpp"
+#include "profcore/detail/stale/graph.hpp"
 
 namespace profcore::inline v1::stale {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "profcore/core/string_pool.hpp"
-#include "profcore/stale/name_index.hpp"
-#include "profcore/stale/similarity.hpp"
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/stale/name_index.hpp"
+#include "profcore/detail/stale/similarity.hpp"
 
 namespace profcore::inline v1::stale {
 

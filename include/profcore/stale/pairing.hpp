@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "profcore/bolt/profile.hpp"
-#include "profcore/stale/arithmetic.hpp"
-#include "profcore/stale/index_list.hpp"
-#include "profcore/stale/name.hpp"
-#include "profcore/stale/sorted_set.hpp"
+#include "profcore/detail/stale/arithmetic.hpp"
+#include "profcore/detail/stale/index_list.hpp"
+#include "profcore/detail/stale/name.hpp"
+#include "profcore/detail/stale/sorted_set.hpp"
 
 namespace profcore::inline v1::stale {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "profcore/core/options.hpp"
-#include "profcore/stale/bolt_figures.hpp"
-#include "profcore/stale/carrier.hpp"
-#include "profcore/stale/fdata_fit.hpp"
+#include "profcore/detail/stale/bolt_figures.hpp"
+#include "profcore/detail/stale/carrier.hpp"
+#include "profcore/detail/stale/fdata_fit.hpp"
 
 namespace profcore::inline v1::stale {
 

@@ -4,10 +4,11 @@
 #include <string>
 #include <utility>
 
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/trace/parallel_script.hpp"
+#include "profcore/detail/trace/step_counter.hpp"
 #include "profcore/io/mapped_file.hpp"
-#include "profcore/trace/parallel_script.hpp"
 #include "profcore/trace/reader.hpp"
-#include "profcore/trace/step_counter.hpp"
 
 namespace profcore::inline v1::trace {
 

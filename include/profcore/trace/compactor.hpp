@@ -5,9 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/core/cursor.hpp"
-#include "profcore/core/string_pool.hpp"
-#include "profcore/trace/script_fields.hpp"
+#include "profcore/detail/base/cursor.hpp"
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/io/output.hpp"
+#include "profcore/detail/trace/script_fields.hpp"
 
 namespace profcore::inline v1::trace {
 
@@ -121,7 +122,7 @@ class compactor {
     out_.put('\n');
   }
 
-  detail::output<Sink> out_;
+  detail::output out_;
   detail::byte_buffer key_;
   detail::string_pool samples_;
   std::vector<std::uint64_t> weights_;

@@ -6,11 +6,11 @@
 #include <type_traits>
 #include <vector>
 
-#include "profcore/codec/input.hpp"
+#include "profcore/detail/io/input.hpp"
+#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/trace/script_fields.hpp"
 #include "profcore/io/file_stream.hpp"
-#include "profcore/io/line_reader.hpp"
 #include "profcore/trace/counter_writer.hpp"
-#include "profcore/trace/script_fields.hpp"
 
 namespace profcore::inline v1::trace {
 namespace detail {

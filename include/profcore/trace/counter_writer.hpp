@@ -6,8 +6,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "profcore/detail/io/output.hpp"
+#include "profcore/detail/trace/counter_builder.hpp"
 #include "profcore/io/file_sink.hpp"
-#include "profcore/trace/counter_builder.hpp"
 
 namespace profcore::inline v1::trace {
 
@@ -165,7 +166,7 @@ class counter_writer {
   }
 
   const counters* counts_;
-  output<Sink> out_;
+  output out_;
   std::uint64_t origin_;
   byte_buffer left_, right_;
 };

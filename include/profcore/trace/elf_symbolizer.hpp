@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/binary/image.hpp"
+#include "profcore/detail/symbol/image.hpp"
+#include "profcore/detail/trace/site_reader.hpp"
 #include "profcore/trace/counters.hpp"
 #include "profcore/trace/records.hpp"
-#include "profcore/trace/site_reader.hpp"
 #include "profcore/trace/symbolizer.hpp"
 
 namespace profcore::inline v1::trace {

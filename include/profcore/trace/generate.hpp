@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/io/merge_files.hpp"
+#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/trace/flat_line_generator.hpp"
+#include "profcore/detail/trace/line_generator.hpp"
+#include "profcore/detail/trace/probe_generator.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/normalize.hpp"
 #include "profcore/sample/summary.hpp"
-#include "profcore/trace/flat_line_generator.hpp"
-#include "profcore/trace/line_generator.hpp"
-#include "profcore/trace/probe_generator.hpp"
 
 namespace profcore::inline v1::trace {
 namespace detail {

@@ -5,9 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/codec/format.hpp"
-#include "profcore/trace/data_parser.hpp"
-#include "profcore/trace/script_parser.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/sniff.hpp"
+#include "profcore/detail/trace/data_parser.hpp"
+#include "profcore/detail/trace/script_parser.hpp"
 
 namespace profcore::inline v1::trace {
 namespace detail {
@@ -55,15 +56,15 @@ class narrowing_sink {
   std::vector<std::uint32_t> frames_;
 };
 
-template <class Stream, class Sink>
-result<trace_info> scan_input(input<Stream>& in, Sink& take, const scan_options& options) {
+template <class Sink>
+result<trace_info> scan_input(input& in, Sink& take, const scan_options& options) {
   const result<byte_span> head = in.peek(script_head_size);
   if (!head) return head.error();
   const result<file_format> format = trace_format(*head);
   if (!format) return format.error();
   if (*format == file_format::perf_data) {
-    if constexpr (contiguous_stream<Stream>) offer_identities_early(*head, take);
-    return data_parser<Stream, Sink>(in, take, options).parse();
+    if (in.is_whole()) offer_identities_early(*head, take);
+    return data_parser<Sink>(in, take, options).parse();
   }
   const auto found = script_parser<Sink>(take, options, has_build_id_prefixes(*head)).parse(in);
   if (!found) return found.error();
@@ -124,7 +125,7 @@ class reader {
 
  private:
   scan_options options_;
-  detail::input<Stream> in_;
+  detail::input in_;
   bool is_pre_aggregated_ = false;
 };
 

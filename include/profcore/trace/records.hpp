@@ -9,6 +9,7 @@
 
 #include "profcore/core/bytes.hpp"
 #include "profcore/core/options.hpp"
+#include "profcore/detail/io/erased.hpp"
 #include "profcore/io/executor.hpp"
 #include "profcore/io/file_format.hpp"
 #include "profcore/io/sink.hpp"

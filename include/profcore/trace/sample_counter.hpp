@@ -7,8 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/trace/address_space.hpp"
-#include "profcore/trace/unwinder.hpp"
+#include "profcore/detail/io/mutex.hpp"
+#include "profcore/detail/trace/address_space.hpp"
+#include "profcore/detail/trace/unwinder.hpp"
 
 namespace profcore::inline v1::trace {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/binary/instruction.hpp"
 #include "profcore/core/result.hpp"
+#include "profcore/detail/isa/instruction.hpp"
 
 // What the aggregator and the generator ask about the profiled code. All addresses are link-time addresses.
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "profcore/core/options.hpp"
+#include "profcore/core/result.hpp"
+#include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/base/owned.hpp"
+
+namespace profcore::inline v1::detail {
+
+enum class compression : std::uint8_t { zlib, gzip, zstd };
+
+/// Appends to `out` the `plain_size` bytes that `packed` holds, as a section of a file does. `field` and `where`
+/// name it in errors.
+PROFCORE_API result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
+                                     byte_buffer& out, const limits& bounds, const char* field, location where);
+
+/// Unpacks gzip or zstd data of any length, in memory that doesn't grow with it.
+class decompressor {
+ public:
+  /// Gives the next packed bytes, which stay valid until it is called again, or none at the end.
+  using source = function_ref<byte_span()>;
+
+  PROFCORE_API decompressor(compression method, const limits& bounds);
+
+  /// The next chunk, valid until the next call; empty at the end.
+  PROFCORE_API result<byte_span> next(source more);
+
+  struct state;
+
+ private:
+  owned<state> state_;
+};
+
+}  // namespace profcore::inline v1::detail

@@ -1,0 +1,257 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profcore/detail/dwarf/lines.hpp"
+#include "profcore/detail/dwarf/scopes.hpp"
+#include "profcore/detail/dwarf/unit_map.hpp"
+#include "profcore/detail/io/mutex.hpp"
+#include "profcore/io/executor.hpp"
+
+namespace profcore::inline v1::binary::detail {
+
+/// One level of an inline stack, with the figures as DWARF has them.
+struct source_frame {
+  std::string_view function;  ///< The linkage name, else the short name, else nothing.
+  std::uint32_t line = 0, declaration_line = 0, discriminator = 0;
+};
+
+/// Where an instruction, or a call that was inlined, is in the source.
+struct source_place {
+  std::uint32_t scope = no_index;  ///< `no_index` where no function is described.
+  std::uint32_t line = 0, discriminator = 0;
+};
+
+/// A function's body, or one inlined copy of it.
+struct source_scope {
+  std::string_view function;
+  std::uint32_t declaration_line = 0;
+  source_place call;
+};
+
+/// A program's DWARF, decoded as it is asked about, so one thread at a time may use it. Its parts point to
+/// one another, so it stays where it is made. After an error every question gets that error.
+template <class Lazy = void>
+class basic_debug_info {
+ public:
+  /// Borrows the bytes of `elf`. `packages` are the places to look for a `.dwp` file. Test `status()` next.
+  explicit basic_debug_info(basic_elf_file<Lazy>& elf, std::vector<std::string> packages = {},
+                            const limits& bounds = {})
+      : context_{.limits = bounds, .first_code_address = first_code_address(elf), .status = {}},
+        units_(elf, context_, std::move(packages)),
+        map_(units_),
+        details_(units_.size()) {}
+  /// A reader for another thread. It starts from what `origin` has found, which must not be used meanwhile.
+  explicit basic_debug_info(const basic_debug_info* origin)
+      : context_(origin->context_),
+        units_(origin->units_, context_),
+        map_(origin->map_),
+        details_(units_.size()),
+        origin_(origin) {}
+  basic_debug_info(const basic_debug_info&) = delete;
+  basic_debug_info& operator=(const basic_debug_info&) = delete;
+  ~basic_debug_info() = default;
+
+  const result<void>& status() const noexcept { return context_.status; }
+  unit_list<Lazy>& units() noexcept { return units_; }
+
+  /// Has `jobs` threads make the first passes through the units and line tables that `addresses` need. A pass that
+  /// fails is dropped, so that the error comes from the question that meets it.
+  template <executor Executor>
+  void survey(std::span<const std::uint64_t> addresses, Executor& threads, std::size_t jobs) {
+    table<std::uint32_t, bool> wanted;
+    for (const std::uint64_t address : addresses) {
+      const auto* piece = map_.find(address);
+      if (piece != nullptr && !details_[piece->chosen]) wanted[piece->chosen] = true;
+    }
+    if (wanted.empty()) return;
+    std::vector<box<basic_debug_info>> scouts(jobs);
+    mutex guard;
+    std::size_t taken = 0;
+    const auto take = [&] {
+      const scoped_lock lock(guard);
+      return taken++;
+    };
+    threads.run(jobs, [&](std::size_t job) {
+      basic_debug_info& scout = scouts[job].emplace(this);
+      for (std::size_t pass = take(); pass < 2 * wanted.size() && scout.status(); pass = take()) {
+        if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
+        if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
+      }
+    });
+    for (const box<basic_debug_info>& scout : scouts) {
+      for (const auto& unit : wanted) {
+        if (!scout->status() || !status()) break;
+        take_over_details(unit.key, *scout);
+        take_over_lines(line_table_offset(unit.key), *scout);
+      }
+    }
+  }
+
+  /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address) {
+    const auto* piece = status() ? map_.find(address) : nullptr;
+    if (piece == nullptr) return {};
+    unit_details& unit = details(piece->chosen);
+    const std::uint32_t innermost = unit.scopes.find(address);
+    if (innermost == no_index) return {};
+    if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
+    const line_row row = unit.lines->find(address);
+    return {innermost, row.line, row.discriminator};
+  }
+
+  /// The scope of a place. Scopes are numbered from 0, callers first. Test `status()` afterwards.
+  PROFCORE_DETAIL_ALWAYS_INLINE source_scope scope(std::uint32_t index) {
+    code_scope& found = store_.scopes[index];
+    if (found.function == no_index) found.function = describe(*details_[found.unit], found.entry);
+    const declaration& function = functions_[found.function];
+    return {function.name, function.line, {found.caller, found.call_line, found.call_discriminator}};
+  }
+
+  /// The scopes so far will not be asked about by their numbers again.
+  void forget_scopes() noexcept { store_.forget(); }
+
+  /// Replaces `frames` with the inline stack at `address`, outermost first.
+  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
+    source_place place = place_of(address);
+    std::size_t depth = 0;
+    for (std::uint32_t index = place.scope; index != no_index; index = store_.scopes[index].caller) ++depth;
+    frames.resize(depth);
+    while (depth > 0) {
+      const source_scope owner = scope(place.scope);
+      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator};
+      place = owner.call;
+    }
+    return status();
+  }
+
+  /// The earliest unit that describes `address`, or `no_index`.
+  std::uint32_t unit_at(std::uint64_t address) noexcept {
+    const auto* piece = map_.find(address);
+    return piece != nullptr ? piece->first : no_index;
+  }
+
+  /// Calls `visit(name, begin, end)` for each range of each named function of a unit, by address.
+  /// Test `status()` afterwards.
+  void for_each_function(std::uint32_t index,
+                         function_ref<void(std::string_view, std::uint64_t, std::uint64_t)> visit) {
+    if (!status()) return;
+    unit_details& unit = details(index);
+    for (const address_range& range : unit.scopes.function_ranges()) {
+      const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
+      const std::string_view name = functions_[function].name;
+      if (!name.empty()) visit(name, range.begin, range.end);
+    }
+  }
+
+ private:
+  struct unit_details {
+    explicit unit_details(scope_map<Lazy> map) : scopes(std::move(map)) {}
+
+    scope_map<Lazy> scopes;
+    line_table<Lazy>* lines = nullptr;
+    table<std::uint64_t, std::uint32_t> function_of_entry;
+  };
+
+  struct declaration {
+    std::string_view name;
+    std::uint32_t line;
+  };
+
+  /// What has been found of a function, along the references from its entry.
+  struct findings {
+    std::string_view linkage_name, short_name;
+    std::uint32_t line = 0, entries_left = 32;  // Compilers chain three. A loop must end.
+    bool has_line = false;
+  };
+
+  static std::uint64_t first_code_address(const basic_elf_file<Lazy>& elf) noexcept {
+    std::uint64_t first = max_u64;
+    for (const elf_section& section : elf.sections()) {
+      if (section.is_code() && section.address < first) first = section.address;
+    }
+    return first != max_u64 ? first : 0;
+  }
+
+  unit_details& details(std::uint32_t index) { return details_[index] ? *details_[index] : open_details(index); }
+
+  PROFCORE_DETAIL_NOINLINE unit_details& open_details(std::uint32_t index) {
+    if (origin_ != nullptr) take_over_details(index, *origin_);
+    if (!details_[index]) details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), index, store_));
+    return *details_[index];
+  }
+
+  void take_over_details(std::uint32_t index, const basic_debug_info& other) {
+    if (!details_[index] && other.details_[index])
+      details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), other.details_[index]->scopes, store_));
+  }
+
+  /// Units may share a table. `max_u64` stands for none.
+  std::uint64_t line_table_offset(std::uint32_t index) {
+    const dwarf_entry& root = units_.unit(index).root();
+    return root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
+  }
+
+  PROFCORE_DETAIL_NOINLINE line_table<Lazy>& lines(std::uint32_t index) {
+    const std::uint64_t offset = line_table_offset(index);
+    if (origin_ != nullptr) take_over_lines(offset, *origin_);
+    auto& found = line_tables_[offset];
+    if (found) return *found;
+    return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
+  }
+
+  void take_over_lines(std::uint64_t offset, const basic_debug_info& other) {
+    const auto* const theirs = other.line_tables_.find(offset);
+    if (theirs != nullptr && line_tables_.find(offset) == nullptr)
+      line_tables_[offset].emplace(units_.file(), **theirs);
+  }
+
+  /// The index in `functions_` of the name and line that `entry` leads to.
+  std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
+    const auto known = unit.function_of_entry.insert(entry);
+    if (known.is_new) {
+      findings found;
+      search(unit.scopes.unit(), entry, found);
+      known.value = static_cast<std::uint32_t>(functions_.size());
+      functions_.push_back({found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line});
+    }
+    return known.value;
+  }
+
+  void search(const dwarf_unit<Lazy>& unit, std::uint64_t offset, findings& found) {
+    const dwarf_entry entry = unit.entry_at(offset);
+    if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
+    if (found.linkage_name.empty() && found.short_name.empty())
+      found.short_name = unit.string(entry, attribute::name);
+    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
+    found.has_line |= entry.has(attribute::decl_line);
+    for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
+      if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
+      --found.entries_left;
+      const std::uint64_t target = unit.reference(entry, link);
+      const std::uint32_t other = unit.is_split() ? no_index : units_.index_of(target);
+      const dwarf_unit<Lazy>& owner = other != no_index ? units_.unit(other) : unit;
+      if (!owner.holds(target))
+        return unit.file().damaged(dwarf_section::info, offset,
+                                   {"the entry refers to ", hex{target}, ", where there is none"});
+      search(owner, target, found);
+    }
+  }
+
+  dwarf_context context_;
+  unit_list<Lazy> units_;
+  unit_map<Lazy> map_;
+  std::vector<box<unit_details>> details_;
+  scope_store<Lazy> store_;
+  std::vector<declaration> functions_;
+  table<std::uint64_t, box<line_table<Lazy>>> line_tables_;
+  const basic_debug_info* origin_ = nullptr;
+};
+
+using debug_info = basic_debug_info<>;
+
+}  // namespace profcore::inline v1::binary::detail

@@ -1,0 +1,267 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profcore/detail/base/counter_kernels.hpp"
+#include "profcore/detail/instr/raw_reader.hpp"
+#include "profcore/detail/instr/record_table.hpp"
+
+namespace profcore::inline v1::instr::detail {
+
+/// Recognises another run of the same binary, from all the bytes that its layout was decoded from. A build
+/// id would be no proof: it may be absent, fixed by hand, or the file may be damaged.
+template <class = void>
+class layout_signature {
+ public:
+  layout_signature(const raw_module& module, const executable* binary) : head_(module), binary_(binary) {
+    records_.put(module.record_section.rest());
+    names_.put(module.name_section.rest());
+    vtable_names_.put(module.vtable_name_section.rest());
+    // The mask covers the fewest records that make whole vectors. Run-time addresses are left out.
+    const record_format& format = module.format;
+    mask_.put_repeated('\xff', format.size * (format.size % 32 == 0 ? 1 : format.size % 16 == 0 ? 2 : 4));
+    for (std::size_t start = 0; start < mask_.size(); start += format.size) {
+      const auto ignore = [&](std::size_t field) {
+        if (field != 0) std::memset(mask_.data() + start + field, 0, module.pointer_size);
+      };
+      ignore(format.function_pointer);
+      ignore(format.values_pointer);
+      if (!module.relative_pointers) ignore(record_format::counter_pointer);
+      if (module.bitmap_bytes == 0) ignore(format.bitmap_pointer);
+      if (module.uniform_counters == 0) ignore(format.uniform_pointer);
+    }
+  }
+
+  template <address_width IntPtrT>
+  bool matches(const raw_module& module, const executable* binary, const counter_kernels& kernels) const {
+    const byte_span records = module.record_section.rest();
+    return binary == binary_ && same_header(module) && same_bytes(module.name_section.rest(), names_.bytes()) &&
+           same_bytes(module.vtable_name_section.rest(), vtable_names_.bytes()) &&
+           kernels.equal_under_mask(records, records_.bytes().data(), mask_.bytes()) &&
+           (module.relative_pointers || same_counter_offsets<IntPtrT>(module));
+  }
+
+  std::size_t size() const noexcept { return records_.size() + names_.size(); }
+
+ private:
+  bool same_header(const raw_header& other) const noexcept {
+    return other.records == head_.records && other.counters == head_.counters && other.version == head_.version &&
+           other.kind == head_.kind && other.order == head_.order && other.pointer_size == head_.pointer_size &&
+           other.bitmap_bytes == head_.bitmap_bytes && other.uniform_counters == head_.uniform_counters &&
+           other.relative_pointers == head_.relative_pointers &&
+           (!other.relative_pointers || other.counters_delta == head_.counters_delta) &&
+           (other.bitmap_bytes == 0 || other.bitmap_delta == head_.bitmap_delta) &&
+           (other.uniform_counters == 0 || other.uniform_delta == head_.uniform_delta);
+  }
+
+  template <address_width IntPtrT>
+  bool same_counter_offsets(const raw_module& module) const noexcept {
+    const auto shift = static_cast<IntPtrT>(module.counters_delta - head_.counters_delta);
+    for (std::size_t at = record_format::counter_pointer; at < records_.size(); at += head_.format.size) {
+      const auto ours = load<IntPtrT>(&records_.bytes()[at], head_.order);
+      if (load<IntPtrT>(&module.record_section.rest()[at], head_.order) - ours != shift) return false;
+    }
+    return true;
+  }
+
+  raw_header head_;
+  const executable* binary_;
+  byte_buffer records_, names_, vtable_names_, mask_;
+};
+
+/// The runs of one binary. Their counter sections are summed as plain vectors, and are handed out to the
+/// functions only at `flush`.
+template <class = void>
+class binary_runs {
+ public:
+  binary_runs(const raw_module& module, const executable* binary, raw_layout decoded)
+      : signature(module, binary), layout(std::move(decoded)), width_(module.counter_width()) {
+    // Windows can put all counters at the same odd offset.
+    if (!layout.functions.empty()) phase_ = layout.functions.front().counter_offset % width_;
+    is_vector_ = module.uniform_counters == 0;
+    for (const raw_function& function : layout.functions)
+      is_vector_ = is_vector_ && function.counter_offset % width_ == phase_;
+  }
+
+  layout_signature<> signature;
+  raw_layout layout;
+  address_map<> addresses;
+
+  template <counter_policy Counter>
+  void add(const raw_module& module, std::uint64_t weight, record_table<>& sums, const counter_kernels& kernels) {
+    if (entries_.size() != layout.functions.size()) bind(module, sums);
+    runs_.add(history::of_one(weight));
+    for (std::size_t i = 0; i < bitmaps_.size(); ++i)
+      bitmaps_[i] |= static_cast<std::uint8_t>(module.bitmap_section[i]);
+    if (is_vector_ && add_as_vector<Counter>(module, weight, kernels)) return;
+    record_builder<> built;
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      load_counters<Counter>(module, layout.functions[i], built);
+      sums.add_counters(sums.entries[entries_[i]], built.counters.data(), weight);
+      sums.add_uniformity(sums.entries[entries_[i]], built.uniformity.data());
+    }
+  }
+
+  /// The table's number for a site of this binary. It has one after the first `add`.
+  std::uint32_t site_in_table(std::uint32_t site) const noexcept { return sites_[site]; }
+
+  /// Ends the use of this object.
+  void flush(record_table<>& sums) const {
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      const raw_function& function = layout.functions[i];
+      auto& entry = sums.entries[entries_[i]];
+      entry.added.add(runs_);
+      sums.add_bitmap(entry, bitmaps_.data() + function.bitmap_offset);
+      if (is_vector_)
+        sums.add_counters(entry, counters_.data() + (function.counter_offset >> std::countr_zero(width_)), 1);
+    }
+  }
+
+ private:
+  void bind(const raw_module& module, record_table<>& sums) {
+    sums.reserve(layout.functions.size(), to_size(module.counters));
+    entries_.reserve(layout.functions.size());
+    for (const raw_function& function : layout.functions) {
+      const std::uint32_t uniformity =
+          function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
+      const record_shape shape{function.counters,
+                               function.bitmap_bytes,
+                               uniformity,
+                               {function.sites[0], function.sites[1], function.sites[2]}};
+      entries_.push_back(sums.find_or_add(function.name, function.name_hash, function.hash, shape));
+      for (std::uint32_t i = 0; i < shape.all_sites(); ++i)
+        sites_.push_back(sums.entries[entries_.back()].first_site + i);
+    }
+    sums.own_names(std::move(layout.name_text));
+    if (is_vector_) counters_.resize((module.counter_section.size() - phase_) / width_);
+    bitmaps_.resize(module.bitmap_section.size());
+  }
+
+  /// Adds without testing for overflow, and learns a bound on the way. If that leaves room for an
+  /// overflow, it takes the addition back and returns false.
+  template <counter_policy Counter>
+  bool add_as_vector(const raw_module& module, std::uint64_t weight, const counter_kernels& kernels) noexcept {
+    const std::byte* const counters = module.counter_section.data() + phase_;
+    const auto add_each = [&](std::uint64_t factor) {
+      std::uint64_t bits = 0;
+      for (std::size_t i = 0; i < counters_.size(); ++i) {
+        const std::uint64_t count = Counter::load(counters + i * Counter::width, module.order);
+        counters_[i] += count * factor;
+        bits |= count;
+      }
+      return bits;
+    };
+    std::uint64_t largest = 1;
+    if (std::same_as<Counter, counter64> && weight == 1 && module.order == std::endian::native) {
+      largest = kernels.add_words(counters_.data(), counters, counters_.size());
+    } else if (std::same_as<Counter, byte_coverage> && weight == 1) {
+      kernels.count_zeros(counters_.data(), counters, counters_.size());
+    } else {
+      largest = add_each(weight);
+    }
+    std::uint64_t bound = bound_;
+    if (add_weighted(bound, largest, weight)) {
+      add_each(0 - weight);
+      return false;
+    }
+    bound_ = bound;
+    return true;
+  }
+
+  std::size_t width_, phase_ = 0;
+  bool is_vector_ = true;
+  std::vector<std::uint32_t> entries_, sites_;
+  std::vector<std::uint64_t> counters_;
+  std::vector<std::uint8_t> bitmaps_;
+  std::uint64_t bound_ = 0;
+  history runs_;
+};
+
+/// Adds raw files to a table in two steps, so that a bad one adds nothing: `check`, then `commit`.
+template <class = void>
+class raw_merger {
+ public:
+  template <class Widths>
+  result<metadata> check(byte_span file, const read_options& options, record_table<>& sums) {
+    if (binaries_.size() >= most_binaries ||
+        remembered_bytes_ > (std::size_t{32} << 20) + 1024 * sums.entries.size())
+      flush(sums);
+    pending_.clear();
+    run_.sites.clear();
+    run_.values.clear();
+    raw_metadata_builder<> facts;
+    const auto check_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
+                                                                cursor& rest) -> result<void> {
+      const result<std::size_t> index = recognise<IntPtrT, Counter>(module, binary, options.limits);
+      if (!index) return index.error();
+      binary_runs<>& runs = binaries_[*index];
+      PROFCORE_DETAIL_TRY(
+          read_run_values<IntPtrT>(rest, module, runs.layout, runs.addresses, run_, options.on_warning));
+      pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add<Counter>});
+      return facts.add(module, runs.layout, options.on_warning);
+    };
+    PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, check_module));
+    return facts.finish();
+  }
+
+  std::uint64_t pending_records() const noexcept {
+    std::uint64_t records = 0;
+    for (const pending_module& each : pending_) records += binaries_[each.binary].layout.functions.size();
+    return records;
+  }
+
+  /// Adds the file that was checked last, and moves vtable names that are new to `facts`.
+  void commit(std::uint64_t weight, record_table<>& sums, metadata& facts) {
+    const value_count* values = run_.values.data();
+    std::size_t next_site = 0;
+    for (const pending_module& each : pending_) {
+      binary_runs<>& runs = binaries_[each.binary];
+      (runs.*each.add)(each.module, weight, sums, kernels_);
+      for (; next_site < each.end_of_sites; ++next_site) {
+        const auto [number, length] = run_.sites[next_site];
+        sums.add_site(runs.site_in_table(number), {std::exchange(values, values + length), length}, weight);
+      }
+      for (std::string& name : std::exchange(runs.layout.vtable_names, {}))
+        facts.vtable_names.push_back(std::move(name));
+    }
+  }
+
+  /// Hands all sums to the table, and forgets the binaries.
+  void flush(record_table<>& sums) {
+    for (const binary_runs<>& runs : binaries_) runs.flush(sums);
+    binaries_.clear();
+    remembered_bytes_ = 0;
+  }
+
+ private:
+  static constexpr std::size_t most_binaries = 1024;
+
+  struct pending_module {
+    raw_module module;
+    std::size_t binary, end_of_sites;
+    void (binary_runs<>::*add)(const raw_module&, std::uint64_t, record_table<>&, const counter_kernels&);
+  };
+
+  template <address_width IntPtrT, counter_policy Counter>
+  result<std::size_t> recognise(const raw_module& module, const executable* binary, const limits& bounds) {
+    for (std::size_t age = 0; age < binaries_.size() && age < most_binaries; ++age) {
+      const std::size_t i = binaries_.size() - 1 - age;
+      if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
+    }
+    result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, bounds);
+    if (!layout) return layout.error();
+    remembered_bytes_ += layout->name_text.size();
+    binaries_.emplace_back(module, binary, std::move(*layout));
+    remembered_bytes_ += 3 * binaries_.back().signature.size() + to_size(module.counters) * 8;
+    return binaries_.size() - 1;
+  }
+
+  counter_kernels kernels_;
+  std::vector<binary_runs<>> binaries_;
+  std::vector<pending_module> pending_;
+  run_values run_;
+  std::size_t remembered_bytes_ = 0;
+};
+
+}  // namespace profcore::inline v1::instr::detail

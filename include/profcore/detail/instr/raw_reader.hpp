@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+
+#include "profcore/detail/instr/raw_run.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/io/sink.hpp"
+
+namespace profcore::inline v1::instr::detail {
+
+/// The one run-time switch: calls `visit.operator()<IntPtrT, Counter>()` with the module's widths.
+struct any_widths {
+  template <class Visit>
+  static result<void> choose(const raw_header& head, Visit visit) {
+    const bool single_byte = head.counter_width() == 1;
+    if (head.pointer_size == 8) {
+      return single_byte ? visit.template operator()<std::uint64_t, byte_coverage>()
+                         : visit.template operator()<std::uint64_t, counter64>();
+    }
+    return single_byte ? visit.template operator()<std::uint32_t, byte_coverage>()
+                       : visit.template operator()<std::uint32_t, counter64>();
+  }
+};
+
+/// In place of the switch, for a caller who has named the widths.
+template <address_width IntPtrT, counter_policy Counter>
+struct fixed_widths {
+  template <class Visit>
+  static result<void> choose(const raw_header& head, Visit visit) {
+    if (head.pointer_size == sizeof(IntPtrT) && head.counter_width() == Counter::width) {
+      return visit.template operator()<IntPtrT, Counter>();
+    }
+    return fail(errc::unsupported, head.start,
+                {"expected ", 8 * sizeof(IntPtrT), "-bit pointers and ", Counter::width, "-byte counters, found ",
+                 8 * head.pointer_size, "-bit pointers and ", head.counter_width(), "-byte counters"});
+  }
+};
+
+/// Calls `visit.operator()<IntPtrT, Counter>(module, binary, rest)` for each module of a raw file. `binary` is null
+/// unless the module is correlated. `rest` is at its value data, which `visit` reads.
+template <class Widths, class Visit>
+result<void> for_each_module(byte_span file, const read_options& options, Visit visit) {
+  cursor in(file, raw_byte_order(file));
+  do {
+    const result<raw_module> module = read_raw_module(in);
+    if (!module) return module.error();
+    const result<const executable*> binary = find_executable(*module, options);
+    if (!binary) return binary.error();
+    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
+      return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);
+    }));
+  } while (skip_to_next_module(in));
+  return {};
+}
+
+/// Hands each record of a module to `take`.
+template <counter_policy Counter, class Take>
+result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout, const run_values& run,
+                                 Take& take) {
+  record_builder<> built;
+  const run_values::site* filled = run.sites.data();
+  const value_count* values = run.values.data();
+  std::uint32_t site = 0;
+  for (const raw_function& function : layout.functions) {
+    built.clear();
+    load_counters<Counter>(module, function, built);
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      for (std::size_t i = 0; i < function.sites[kind]; ++i, ++site) {
+        const bool is_filled = filled != run.sites.data() + run.sites.size() && filled->number == site;
+        built.site_lengths[kind].push_back(is_filled ? filled++->length : 0);
+        for (std::uint32_t j = 0; j < built.site_lengths[kind].back(); ++j) built.values[kind].push_back(*values++);
+      }
+    }
+    record view = built.view(function.name, function.name_hash, function.hash);
+    view.bitmap = {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()) + function.bitmap_offset,
+                   function.bitmap_bytes};
+    PROFCORE_DETAIL_TRY(deliver(take, view));
+  }
+  return {};
+}
+
+template <class Widths, class Take>
+result<metadata> scan_raw_file(byte_span file, Take& take, const read_options& options) {
+  raw_metadata_builder<> facts;
+  std::vector<std::string> vtable_names;
+  const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
+                                                             cursor& rest) -> result<void> {
+    result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, options.limits);
+    if (!layout) return layout.error();
+    address_map<> addresses;
+    run_values run;
+    PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
+    PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
+    for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
+    return deliver_raw_records<Counter>(module, *layout, run, take);
+  };
+  PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, scan_module));
+  metadata all = facts.finish();
+  all.vtable_names = std::move(vtable_names);
+  return all;
+}
+
+}  // namespace profcore::inline v1::instr::detail

@@ -1,0 +1,282 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/sample/survey.hpp"
+#include "profcore/detail/sample/text_writer.hpp"
+#include "profcore/sample/binary_format.hpp"
+#include "profcore/sample/summary.hpp"
+#include "profcore/sample/write_options.hpp"
+
+namespace profcore::inline v1::sample::detail {
+
+/// Writes the raw and the extensible format, which share the summary, the names and the functions.
+template <class = void>
+class binary_writer {
+ public:
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options)
+      : out_(out),
+        profile_(samples),
+        kind_(content.kind),
+        options_(options),
+        md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
+        vtables_(holds_vtables(options)) {
+    number_names();
+  }
+
+  result<void> put_file() {
+    for (const function_name* name : names_) {
+      if (!md5_ && name->text().find('\0') != npos)
+        return fail(errc::unsupported, {"the name ", quoted{name->text()}, " holds a NUL byte"});
+    }
+    out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
+    out_.put_uleb(binary_version);
+    if (is_extensible()) {
+      options_.split_layout ? put_split_sections() : put_sections();
+    } else {
+      put_summary();
+      put_names();
+      put_functions(hottest_first(profile_));
+    }
+    return {};
+  }
+
+ private:
+  using functions = std::vector<const function*>;
+
+  bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
+  static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
+
+  /// Copies of a name share their text, so its address finds it without reading it.
+  static word_pair identity_of(const function_name& name) noexcept {
+    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
+  }
+
+  void number_names() {
+    table<name_key, std::uint32_t> distinct;
+    for (const function& each : profile_.functions) {
+      for_each_name(each, kind_, options_, [&](const function_name& name, name_role) {
+        const auto copy = indices_.insert(identity_of(name));
+        if (!copy.is_new) return;
+        const auto original = distinct.insert(name_key::of(name));
+        if (original.is_new) {
+          original.value = static_cast<std::uint32_t>(names_.size());
+          names_.push_back(&name);
+        }
+        copy.value = original.value;
+      });
+    }
+    std::vector<std::uint32_t> order =
+        sorted_order(names_.size(), [&](std::uint32_t a, std::uint32_t b) { return *names_[a] < *names_[b]; });
+    std::vector<std::uint32_t> ranks(order.size());
+    for (std::uint32_t i = 0; i < order.size(); ++i) ranks[order[i]] = i;
+    for (auto& copy : indices_) copy.value = ranks[copy.value];
+    permute(names_.data(), std::move(order));
+  }
+
+  // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
+  void put_sections() {
+    begin_table(7);
+    put_leading_sections();
+    put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
+    functions order = hottest_first(profile_);
+    put_section(4, section_type::functions, 0, [&] { put_functions(order); });
+    put_section(5, section_type::symbols, 0, [&] { put_symbols(); });
+    if (kind_.context_sensitive) {
+      for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
+    }
+    put_section(3, section_type::offsets, flag_if(kind_.context_sensitive, section_flag::ordered),
+                [&] { put_offsets(order); });
+    put_metadata_section(6);
+  }
+
+  void put_split_sections() {
+    begin_table(8);
+    put_leading_sections();
+    for (const bool flat : {false, true}) {
+      functions order = hottest_first(profile_);
+      std::erase_if(order, [&](const function* each) { return each->inlinees.empty() != flat; });
+      const std::uint64_t flags = flag_if(flat, section_flag::flat);
+      put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
+      put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
+    }
+    put_section(6, section_type::symbols, 0, [&] { put_symbols(); });
+    put_metadata_section(7);
+  }
+
+  void begin_table(std::size_t sections) {
+    out_.put_u64(sections);
+    table_start_ = out_.size();
+    out_.extend(sections * section_entry_size);
+  }
+
+  void put_section(std::size_t slot, section_type type, std::uint64_t flags, function_ref<void()> put_content) {
+    const std::size_t start = out_.size();
+    put_content();
+    if (options_.compress && out_.size() > start) {
+      const std::size_t plain_size = out_.size() - start;
+      byte_buffer packed;
+      deflate_zlib(out_.bytes().subspan(start), packed);
+      out_.resize(start);
+      out_.put_uleb(plain_size);
+      out_.put_uleb(packed.size());
+      out_.put(packed.bytes());
+    }
+    const std::uint64_t entry[] = {static_cast<std::uint64_t>(type),
+                                   flags | flag_if(options_.compress, section_flag::compressed), start,
+                                   out_.size() - start};
+    for (std::size_t i = 0; i < 4; ++i)
+      store(out_.data() + table_start_ + slot * section_entry_size + 8 * i, entry[i]);
+  }
+
+  void put_leading_sections() {
+    using namespace section_flag;
+    put_section(0, section_type::summary,
+                flag_if(kind_.partial, partial) | flag_if(kind_.context_sensitive, context_sensitive) |
+                    flag_if(kind_.flow_sensitive, flow_sensitive) | flag_if(kind_.preinlined, preinlined) |
+                    flag_if(vtables_, vtables),
+                [&] { put_summary(); });
+    bool has_suffix = false;
+    for (const function_name* name : names_) has_suffix = has_suffix || name->text().find(".__uniq.") != npos;
+    put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
+                [&] { put_names(); });
+  }
+
+  void put_metadata_section(std::size_t slot) {
+    const std::uint64_t flags = flag_if(kind_.probe_based, section_flag::checksums) |
+                                flag_if(holds_attributes(kind_), section_flag::attributes);
+    put_section(slot, section_type::metadata, flags, [&] {
+      if (flags == 0) return;
+      for (const function& each : profile_.functions) {
+        put_key(each);
+        put_metadata(each);
+      }
+    });
+  }
+
+  void put_summary() {
+    const summary figures = summarize(profile_);
+    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
+                 figures.functions, figures.cutoffs.size()});
+    for (const cutoff_entry& entry : figures.cutoffs)
+      put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
+  }
+
+  void put_names() {
+    out_.put_uleb(names_.size());
+    for (const function_name* name : names_) {
+      if (md5_) {
+        out_.put_u64(name->hash());
+      } else {
+        put_name(out_, *name);
+        out_.put('\0');
+      }
+    }
+  }
+
+  void put_contexts() {
+    if (!kind_.context_sensitive) return out_.put_uleb(0);
+    out_.put_uleb(profile_.functions.size());
+    for (const function& each : profile_.functions) {
+      out_.put_uleb(each.context.size() + 1);
+      for (const frame& caller : each.context)
+        put_numbers({index_of(caller.name), caller.at.offset, caller.at.discriminator});
+      put_numbers({index_of(each.name), 0, 0});
+    }
+  }
+
+  void put_symbols() {
+    for (const std::string& symbol : profile_.symbols) out_.put({symbol.c_str(), symbol.size() + 1});
+  }
+
+  void put_functions(const functions& order) {
+    const std::size_t start = out_.size();
+    offsets_.resize(profile_.functions.size());
+    for (const function* each : order) {
+      offsets_[position_of(*each)] = out_.size() - start;
+      out_.put_uleb(each->head);
+      put_key(*each);
+      put_body(*each);
+    }
+  }
+
+  void put_body(const function& samples) {
+    put_numbers({samples.total, samples.body.size()});
+    for (const body_line& line : samples.body) {
+      put_numbers({line.at.offset, line.at.discriminator, line.count, line.targets.size()});
+      for (const call_target* target : hottest_first(line)) put_numbers({index_of(target->name), target->count});
+    }
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_site(inlinee);
+      put_body(inlinee);
+    }
+    if (vtables_) put_vtables(samples.vtables);
+  }
+
+  void put_vtables(std::span<const vtable_count> counts) {
+    std::size_t sites = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
+    out_.put_uleb(sites);
+    while (!counts.empty()) {
+      const line_location at = counts[0].at;
+      const std::size_t here = partition_index(counts.size(), [&](std::size_t i) { return counts[i].at == at; });
+      put_numbers({at.offset, at.discriminator, here});
+      for (const vtable_count& each : counts.first(here)) put_numbers({index_of(each.name), each.count});
+      counts = counts.subspan(here);
+    }
+  }
+
+  void put_offsets(const functions& order) {
+    out_.put_uleb(order.size());
+    for (const function* each : order) {
+      put_key(*each);
+      out_.put_uleb(offsets_[position_of(*each)]);
+    }
+  }
+
+  void put_metadata(const function& samples) {
+    if (kind_.probe_based) out_.put_uleb(samples.checksum);
+    if (holds_attributes(kind_)) out_.put_uleb(samples.attributes);
+    if (kind_.context_sensitive) return;
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_site(inlinee);
+      put_metadata(inlinee);
+    }
+  }
+
+  /// The profile's functions are in the order of the table of contexts.
+  void put_key(const function& top) {
+    out_.put_uleb(kind_.context_sensitive ? position_of(top) : index_of(top.name));
+  }
+  void put_site(const function& inlinee) {
+    put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
+  }
+  void put_numbers(std::initializer_list<std::uint64_t> numbers) {
+    for (const std::uint64_t number : numbers) out_.put_uleb(number);
+  }
+
+  std::uint32_t index_of(const function_name& name) { return indices_[identity_of(name)]; }
+  std::size_t position_of(const function& top) const noexcept {
+    return static_cast<std::size_t>(&top - profile_.functions.data());
+  }
+
+  byte_buffer& out_;
+  const profile& profile_;
+  profile_kind kind_;
+  const write_options& options_;
+  bool md5_, vtables_;
+  std::vector<const function_name*> names_;
+  table<word_pair, std::uint32_t> indices_;
+  std::vector<std::uint64_t> offsets_;
+  std::size_t table_start_ = 0;
+};
+
+}  // namespace profcore::inline v1::sample::detail

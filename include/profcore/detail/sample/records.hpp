@@ -1,0 +1,168 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profcore/core/result.hpp"
+#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/sample/callee_guesses.hpp"
+#include "profcore/sample/profile.hpp"
+
+// Every reader turns its input into one flat list of records. That allocates nothing for a line, and lets a
+// merger see that an input is sound before it adds any of it.
+namespace profcore::inline v1::sample::detail {
+
+/// Gives each distinct name, and each distinct checksum, a small id. The empty name and checksum 0 have id 0.
+template <class = void>
+class dictionary {
+ public:
+  dictionary() {
+    intern(name_key{});
+    intern_checksum(0);
+  }
+
+  std::uint32_t intern(name_key key) {
+    const std::uint64_t hash = key.hash(index_.seed());
+    const std::uint32_t found = lookup(hash, key);
+    if (found != no_index) [[likely]]
+      return found;
+    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : function_name(key.text));
+    index_.insert(hash, size() - 1);
+    return size() - 1;
+  }
+  std::uint32_t intern(std::string_view spelling) {
+    const std::uint64_t md5 = spelled_hash(spelling);
+    return intern(md5 != 0 ? name_key{{}, md5} : name_key{spelling});
+  }
+
+  /// The id, or `no_index`.
+  std::uint32_t find(name_key key) const { return lookup(key.hash(index_.seed()), key); }
+  const function_name& operator[](std::uint32_t id) const noexcept { return names_[id]; }
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(names_.size()); }
+
+  std::uint32_t intern_checksum(std::uint64_t checksum) {
+    const auto slot = checksums_.insert(checksum);
+    if (slot.is_new) slot.value = static_cast<std::uint32_t>(checksums_.size() - 1);
+    return slot.value;
+  }
+  std::uint64_t checksum(std::uint32_t id) const noexcept { return checksums_.begin()[id].key; }
+
+ private:
+  std::uint32_t lookup(std::uint64_t hash, name_key key) const {
+    return index_.find(hash, [&](std::uint32_t id) { return name_key::of(names_[id]) == key; });
+  }
+
+  std::vector<function_name> names_;
+  hash_index index_;
+  table<std::uint64_t, std::uint32_t> checksums_;
+};
+
+/// A context is a chain of frames above a function. A target belongs to a line, and all else to a function.
+enum class record_kind : std::uint32_t { frame, function, head, attributes, line, target, vtable };
+
+/// One count of a profile. All its other members together say what is counted.
+struct record {
+  std::uint32_t parent = no_index;  ///< An earlier record of the same list.
+  record_kind kind = record_kind::frame;
+  std::uint32_t name = 0;
+  std::uint32_t checksum = 0;
+  line_location at = {};
+  std::uint64_t count = 0;
+
+  /// Whether this counts what `other` would if its parent were `new_parent`.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool counts_same(const record& other, std::uint32_t new_parent) const noexcept {
+    return parent == new_parent && kind == other.kind && name == other.name && checksum == other.checksum &&
+           at.offset == other.at.offset && at.discriminator == other.at.discriminator;
+  }
+  std::uint64_t hash(std::uint64_t seed) const noexcept {
+    const std::uint64_t owner =
+        hash_words(seed, std::uint64_t{parent} << 32 | static_cast<std::uint32_t>(kind), checksum);
+    return hash_words(owner, name, std::uint64_t{at.offset} << 32 | at.discriminator);
+  }
+};
+
+/// What a reader makes of one input.
+template <class Deferred = void>
+struct record_list {
+  dictionary<Deferred> names;
+  callee_guesses<Deferred> guesses;
+  std::vector<record> records;
+  std::vector<std::string> symbols;
+  profile_kind kind;
+  std::uint64_t functions = 0;
+
+  /// Forgets the input, but not the names.
+  void clear() noexcept {
+    records.clear();
+    symbols.clear();
+    kind = {};
+    functions = 0;
+  }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(records.size()); }
+  /// Readers ask between lines, which leaves indices room for the longest line.
+  bool is_full() const noexcept { return records.size() >> 31 != 0; }
+
+  std::uint32_t add(record_kind what, std::uint32_t parent, std::uint64_t count, line_location at = {},
+                    std::uint32_t name = 0) {
+    records.emplace_back() = {parent, what, name, 0, at, count};
+    return size() - 1;
+  }
+
+  void add(const profile& samples) {
+    kind = samples.kind;
+    symbols = samples.symbols;
+    functions = samples.functions.size();
+    for (const function& each : samples.functions) {
+      std::uint32_t caller = no_index;
+      for (const frame& step : each.context) caller = add(record_kind::frame, caller, 0, step.at, id_of(step.name));
+      kind.context_sensitive |= caller != no_index;
+      add(record_kind::head, add_function(each, caller, {}), each.head);
+    }
+  }
+
+  void set_checksum(std::uint32_t owner, std::uint64_t checksum) {
+    records[owner].checksum = names.intern_checksum(checksum);
+    kind.probe_based |= checksum != 0;
+  }
+
+  void set_attributes(std::uint32_t owner, std::uint32_t attributes) {
+    if (attributes != 0) add(record_kind::attributes, owner, attributes);
+    kind.preinlined |= (attributes & attribute::should_be_inlined) != 0;
+  }
+
+ private:
+  std::uint32_t id_of(const function_name& name) { return names.intern(name_key::of(name)); }
+
+  std::uint32_t add_function(const function& samples, std::uint32_t parent, line_location at) {
+    const std::uint32_t self = add(record_kind::function, parent, samples.total, at, id_of(samples.name));
+    set_checksum(self, samples.checksum);
+    set_attributes(self, samples.attributes);
+    for (const body_line& line : samples.body) {
+      const std::uint32_t owner = add(record_kind::line, self, line.count, line.at);
+      for (const call_target& target : line.targets)
+        add(record_kind::target, owner, target.count, {}, id_of(target.name));
+    }
+    for (const vtable_count& each : samples.vtables)
+      add(record_kind::vtable, self, each.count, each.at, id_of(each.name));
+    for (const function& inlinee : samples.inlinees) add_function(inlinee, self, inlinee.at);
+    return self;
+  }
+};
+
+PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t limit) {
+  return fail(errc::limit_exceeded, where,
+              {"inlinees or contexts nest deeper than the limit of ", limit, " (max_nesting)"});
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic counter_overflow(const function_name& function) {
+  return fail(errc::overflow, {to_string(function), ": Counter overflow; the count stops at 2^64-1"});
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic too_many_records(location where) {
+  return fail(errc::limit_exceeded, where, {"the profile holds more than 2^31 counts"});
+}
+
+}  // namespace profcore::inline v1::sample::detail

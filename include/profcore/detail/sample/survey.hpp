@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "profcore/core/result.hpp"
+#include "profcore/detail/io/input.hpp"
+#include "profcore/detail/io/sniff.hpp"
+#include "profcore/detail/sample/text_syntax.hpp"
+#include "profcore/sample/layout.hpp"
+#include "profcore/sample/profile.hpp"
+#include "profcore/sample/write_options.hpp"
+
+// What a profile holds is checked against the format before the first byte is written.
+namespace profcore::inline v1::sample::detail {
+
+struct survey {
+  profile_kind kind;
+  bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
+  bool has_inlinee_metadata = false;
+};
+
+/// Whether the extensible format stores attributes for this kind of profile.
+constexpr bool holds_attributes(const profile_kind& kind) noexcept {
+  return kind.context_sensitive || kind.preinlined;
+}
+
+constexpr bool holds_vtables(const write_options& options) noexcept {
+  return options.format == file_format::sample_text ||
+         (options.format == file_format::sample_extensible && options.vtables);
+}
+
+/// Visits each name that will be written.
+template <class Visit>
+void for_each_name(const function& top, const profile_kind& kind, const write_options& options, Visit visit) {
+  for (const frame& caller : top.context) visit(caller.name, name_role::caller);
+  visit(top.name, kind.context_sensitive ? name_role::context_leaf : name_role::function);
+  walk(top, [&](const function& each) {
+    if (&each != &top) visit(each.name, name_role::inlinee);
+    for (const body_line& line : each.body) {
+      for (const call_target& target : line.targets) visit(target.name, name_role::target);
+    }
+    if (!holds_vtables(options)) return;
+    for (const vtable_count& vtable : each.vtables) visit(vtable.name, name_role::target);
+  });
+}
+
+template <class = void>
+result<void> survey_function(const function& top, const write_options& options, survey& content) {
+  bool offsets_fit = true;
+  walk(top, [&](const function& each) {
+    content.kind.probe_based |= each.checksum != 0;
+    content.kind.preinlined |= (each.attributes & attribute::should_be_inlined) != 0;
+    content.has_attributes |= each.attributes != 0;
+    content.has_vtables |= !each.vtables.empty();
+    content.has_inlinee_metadata |= &each != &top && (each.checksum != 0 || each.attributes != 0);
+    const auto fits = [](const auto& list) { return list.empty() || list.back().at.offset <= max_line_offset; };
+    offsets_fit = offsets_fit && fits(each.body) && fits(each.inlinees) && fits(each.vtables);
+  });
+  if (!offsets_fit) {
+    return fail(errc::invalid_argument,
+                {quoted{full_name(top)}, " has a line offset above 65535, which no format holds"});
+  }
+  const bool is_text = options.format == file_format::sample_text;
+
+  const function_name* misfit = nullptr;
+  for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
+    (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
+    if (is_text && !fits_text(name, role)) misfit = &name;
+  });
+  if (misfit == nullptr) return {};
+  return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
+                                  " would be read back from text as something else; the binary formats keep it"});
+}
+
+template <class = void>
+result<void> check_format(const profile_kind& kind, const write_options& options) {
+  const auto refuse = [](pieces why) {
+    return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
+  };
+  if (options.format == file_format::sample_binary) {
+    if (!kind.context_sensitive && !kind.probe_based) return {};
+    return refuse({"the raw binary format would drop the ", kind.context_sensitive ? "contexts" : "probe checksums",
+                   "; write the extensible format or text"});
+  }
+  if (options.format == file_format::sample_extensible) {
+    if (!kind.context_sensitive || !options.split_layout) return {};
+    return refuse({"the split layout would drop the contexts; convert them to nested inlinees first"});
+  }
+  if (options.format == file_format::sample_text) return {};
+  return refuse(
+      {to_string(options.format), "; sample profiles are written as text, raw binary or extensible binary"});
+}
+
+template <class = void>
+void warn_of_losses(const profile& samples, const survey& content, const write_options& options) {
+  const auto drops = [&](bool holds, std::string_view what,
+                         std::string_view advice = "the extensible format keeps it") {
+    if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
+  };
+  const profile_kind& kind = content.kind;
+  if (options.format == file_format::sample_extensible) {
+    drops(content.has_vtables && !options.vtables, "the vtable counts",
+          "--extbinary-write-vtable-type-prof (write_options::vtables) keeps them, for LLVM 22 and later");
+    drops(content.has_attributes && !holds_attributes(kind), "the attributes",
+          "only text and context-sensitive or pre-inlined profiles keep them");
+    drops(content.has_inlinee_metadata && kind.context_sensitive,
+          "the checksums and attributes of inlinees within contexts", "text keeps them");
+    drops(content.has_hashed_names && content.has_text_names && !options.use_md5, "the spelling of names",
+          "some are known only by their MD5, so all are written that way");
+    return;
+  }
+  drops(!samples.symbols.empty(), "the profile symbol list");
+  drops(kind.partial, "the mark of a partial profile");
+  drops(kind.flow_sensitive, "the mark of flow-sensitive discriminators");
+  if (options.format == file_format::sample_text) return;
+  drops(content.has_vtables, "the vtable counts", "text and the extensible format can keep them");
+  drops(content.has_attributes, "the attributes", "text keeps them");
+  drops(content.has_hashed_names, "the mark of MD5 names, so that a compiler will match none of them");
+}
+
+/// Text has no magic number, so its first name could pass for another format's.
+template <class = void>
+result<void> check_text_start(byte_span text, const function& first) {
+  memory_stream bytes(text);
+  input in(bytes, {});
+  const result<byte_span> decoded = in.peek(1);
+  const file_format format = sniff(text);
+  if (decoded && decoded->data() == text.data() &&
+      (format == file_format::sample_text || format == file_format::unknown))
+    return {};
+  return fail(errc::unsupported,
+              {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
+}
+
+/// Fails if the format cannot stand for the profile, and warns of what it leaves out.
+template <class = void>
+result<survey> survey_for_writing(const profile& samples, const write_options& options) {
+  survey content{samples.kind};
+  content.kind.context_sensitive = has_contexts(samples);
+  for (const function& each : samples.functions) PROFCORE_DETAIL_TRY(survey_function(each, options, content));
+  PROFCORE_DETAIL_TRY(check_format(content.kind, options));
+  for (const std::string& symbol : samples.symbols) {
+    if (symbol.find('\0') != npos)
+      return fail(errc::unsupported, {"the symbol ", quoted{symbol}, " holds a NUL byte"});
+  }
+  warn_of_losses(samples, content, options);
+  return content;
+}
+
+}  // namespace profcore::inline v1::sample::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/sample/records.hpp"
+#include "profcore/sample/profile.hpp"
+
+namespace profcore::inline v1::sample::detail {
+
+/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
+template <class Deferred = void>
+class tally {
+ public:
+  /// Returns the first sum that saturated, or `no_index`.
+  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
+    std::uint32_t saturated = no_index, previous = no_index;
+    places_.resize(records.size());
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const record& key = records[i];
+      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
+      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
+      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
+      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
+        place = find_or_add(key, parent);
+        if (previous != no_index) successors_[previous] = place;
+      }
+      previous = places_[i] = place;
+      if (key.kind == record_kind::attributes) [[unlikely]] {
+        sums_[place].count |= key.count;
+      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
+        saturated = place;
+      }
+    }
+    return saturated;
+  }
+
+  std::span<const record> sums() const noexcept { return sums_; }
+  /// Leaves the tally empty.
+  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
+
+  /// The top-level function that a sum belongs to.
+  const record& function_of(std::uint32_t place) const noexcept {
+    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
+      place = sums_[place].parent;
+    return sums_[place];
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
+    key.parent = parent;
+    const std::uint64_t hash = key.hash(index_.seed());
+    const std::uint32_t found =
+        index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
+    if (found != no_index) return found;
+    const auto place = static_cast<std::uint32_t>(sums_.size());
+    key.count = 0;
+    sums_.push_back(key);
+    successors_.push_back(no_index);
+    index_.insert(hash, place);
+    return place;
+  }
+
+  std::vector<record> sums_;
+  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
+  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
+  hash_index index_;
+};
+
+}  // namespace profcore::inline v1::sample::detail

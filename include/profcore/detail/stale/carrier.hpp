@@ -1,0 +1,246 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/stale/graph_builder.hpp"
+#include "profcore/detail/stale/inference.hpp"
+#include "profcore/detail/stale/validity.hpp"
+#include "profcore/stale/report.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// Builds the new build's profile from paired functions.
+///
+/// Inlining moves code between functions. So a changed function's blocks are sought in its old self and in the old
+/// callees that it no longer calls, and those of a function without a past are sought in its caller's old self.
+template <class = void>
+class carrier {
+ public:
+  struct outcome {
+    stale::fate fate = fate::unmatched;
+    std::uint32_t inlined_into = no_index;
+  };
+
+  /// Functions of more than `most_blocks` are not inferred.
+  carrier(const pairing<>& pairs, bool has_samples, std::uint32_t most_blocks)
+      : pairs_(pairs),
+        has_samples_(has_samples),
+        most_blocks_(most_blocks),
+        calls_(pairs),
+        graphs_(pairs, calls_),
+        outcomes_(pairs.before.functions.size()),
+        loans_(pairs.before.functions.size()),
+        targets_(pairs.after.functions.size()) {}
+
+  /// In the description's order.
+  std::vector<bolt::function> run() {
+    for (const bolt::function& each : pairs_.before.functions) habits_.learn(each);
+    for (const function_match& match : pairs_.matches) judge(match);
+    for (const function_match& match : pairs_.matches) carry(match);
+    for (std::size_t next = 0; next < newcomers_.size(); ++next) infer_newcomer(newcomers_[next]);
+    std::vector<bolt::function> functions;
+    for (target& each : targets_) {
+      if (each.is_carried) functions.push_back(std::move(each.profile));
+    }
+    return functions;
+  }
+
+  const outcome& outcome_of(std::size_t old_index) const noexcept { return outcomes_[old_index]; }
+
+ private:
+  using node = graph<>::node;
+
+  struct target {
+    bolt::function profile;
+    bool is_carried = false;
+    // For a function without a past.
+    std::uint64_t arrivals = 0, most_arrivals = 0;
+    std::uint32_t host = no_index, host_source = no_index;  // Its main caller, and the old function behind that.
+  };
+
+  void judge(const function_match& match) {
+    const bolt::function &before = pairs_.before.functions[match.old_index],
+                         &after = pairs_.after.functions[match.new_index];
+    fate& found = outcomes_[match.old_index].fate;
+    found = fate::invalid;
+    if (!validity_check<>(before, after).is_valid()) return;
+    found = match.stage == stage::exact || match.stage == stage::same_name ? fate::exact : fate::renamed;
+    calls_.learn_stubs(before, after);
+  }
+
+  void carry(const function_match& match) {
+    const auto old_index = static_cast<std::uint32_t>(match.old_index),
+               new_index = static_cast<std::uint32_t>(match.new_index);
+    fate& found = outcomes_[old_index].fate;
+    if (found != fate::invalid) {
+      keep(old_index, new_index);
+    } else if (infer(old_index, new_index)) {
+      found = fate::inferred;
+    }
+  }
+
+  /// The counts stay. All that names or describes code becomes the new build's.
+  void keep(std::uint32_t old_index, std::uint32_t new_index) {
+    const bolt::function& after = pairs_.after[new_index];
+    bolt::function kept = pairs_.before[old_index];
+    kept.name = after.name;
+    kept.id = after.id;
+    calls_.renumber(kept, after);
+    const bool takes_probes = guid_of(after) != 0 || kept.name != pairs_.before[old_index].name;
+    if (takes_probes) copy_probes(after, kept);
+    for (bolt::block& block : kept.blocks) {
+      const std::uint32_t index = find_block(after, block.id);
+      if (index == no_index) continue;
+      if (block.hash != 0 && after.blocks[index].hash != 0) block.hash = after.blocks[index].hash;
+      if (takes_probes) copy_probes(after.blocks[index], block);
+    }
+    publish(std::move(kept), new_index, old_index);
+  }
+
+  static void copy_probes(const bolt::function& from, bolt::function& to) {
+    to.inline_tree = from.inline_tree;
+    to.guid = from.guid;
+    to.checksum = from.checksum;
+  }
+
+  static void copy_probes(const bolt::block& from, bolt::block& to) {
+    to.probes = from.probes;
+    to.flat_probes = from.flat_probes;
+    for (bolt::call& site : to.calls) {
+      if (from.probes.empty()) site.probe = site.probe_node = 0;
+    }
+  }
+
+  bool can_infer(const bolt::function& after) const noexcept {
+    return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_;
+  }
+
+  static bool keeps_its_blocks(const bolt::function& before, const bolt::function& after) {
+    bool is_same = validity_check<>(before, after).has_same_shape();
+    for (std::size_t i = 0; is_same && before.hash != after.hash && i < before.blocks.size(); ++i) {
+      const bolt::block& old_block = before.blocks[i];
+      const std::uint32_t index = find_block(after, old_block.id);
+      is_same = index != no_index && old_block.instructions == after.blocks[index].instructions &&
+                (old_block.hash == 0 ||
+                 block_hash{old_block.hash}.loose() == block_hash{after.blocks[index].hash}.loose());
+    }
+    return is_same;
+  }
+
+  bool infer(std::uint32_t old_index, std::uint32_t new_index) {
+    const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
+    if (!can_infer(after)) return false;
+    const graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
+                  news = graphs_.of_new(after, olds);
+    const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
+    const block_pairs blocks = keeps_its_blocks(before, after)
+                                   ? block_matcher<>(olds, news).pair_by_id()
+                                   : block_matcher<>(olds, news).pair_by_evidence(has_entry);
+    bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(before.executions));
+    // A function that never returns has no flow from its entry, and was entered all the same.
+    if (made.executions == 0) made.executions = before.executions;
+    made.external_entries = smaller(before.external_entries, made.executions);
+    if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return false;
+    credit_inlined(olds, blocks, new_index);
+    publish(std::move(made), new_index, old_index);
+    return true;
+  }
+
+  void infer_newcomer(std::uint32_t new_index) {
+    constexpr std::uint32_t most_loans = 8;  // Keeps the work linear.
+    const bolt::function& after = pairs_.after[new_index];
+    const target& known = targets_[new_index];
+    if (!can_infer(after)) return;
+    const graph<> olds = ++loans_[known.host_source] > most_loans
+                             ? graph<>()
+                             : graphs_.of_old(known.host_source, known.host,
+                                              after.blocks.size() + pairs_.after[known.host].blocks.size());
+    const graph<> news = graphs_.of_new(after, olds);
+    const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
+    bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(known.arrivals));
+    if (made.executions == 0) made.executions = known.arrivals;
+    credit_inlined(olds, blocks, new_index);
+    publish(std::move(made), new_index, known.host_source);
+  }
+
+  /// An unpaired function is not lost if most of what it ran turns up in another.
+  void credit_inlined(const graph<>& olds, const block_pairs& blocks, std::uint32_t new_index) {
+    table<std::uint64_t, double> found_share;
+    for (std::uint32_t i = 0; i < olds.nodes.size(); ++i) {
+      const node& each = olds.nodes[i];
+      if (each.part == 0 || blocks.new_of[i] == no_index) continue;
+      const auto index = static_cast<std::uint64_t>(each.owner - pairs_.before.functions.data());
+      for (const auto& edge : olds.outgoing(each)) found_share[index] += edge.count;
+    }
+    for (const auto& found : found_share) {
+      outcome& known = outcomes_[to_size(found.key)];
+      if (known.fate != fate::unmatched) continue;
+      if (2 * found.value > static_cast<double>(bolt::weight_of(pairs_.before.functions[to_size(found.key)])))
+        known = {fate::inferred, new_index};
+    }
+  }
+
+  bolt::function profile_of(const bolt::function& after, const graph<>& olds, const graph<>& news,
+                            const block_pairs& blocks, double entries) const {
+    const inferred_flow flow =
+        has_samples_ ? inferred_flow() : flow_inference<>(olds, news, blocks, habits_).run(entries);
+    bolt::function made{after.name, after.id, after.hash, flow.entries, 0, after.block_count};
+    copy_probes(after, made);
+    for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
+      const node* const source = blocks.old_of[i] == no_index ? nullptr : &olds.nodes[blocks.old_of[i]];
+      const std::uint64_t events = source == nullptr ? 0 : source->block->events;
+      if (has_samples_ ? events == 0 : flow.blocks[i] == 0 && i != 0) continue;
+      const bolt::block& described = *news.nodes[i].block;
+      made.blocks.push_back({described.id, described.instructions, described.hash, 0, events});
+      copy_probes(described, made.blocks.back());
+      if (!has_samples_) count_block(made.blocks.back(), news.nodes[i], flow, i, source);
+    }
+    return made;
+  }
+
+  void count_block(bolt::block& out, const node& at, const inferred_flow& flow, std::uint32_t index,
+                   const node* source) const {
+    // As llvm-bolt writes it: the entry's count is the function's, without what loops back to it.
+    out.executions = index == 0 ? flow.entries : flow.blocks[index];
+    out.calls = calls_.infer(*at.block, flow.blocks[index], source);
+    for (std::uint32_t i = 0; i < at.degree(); ++i) {
+      const std::uint64_t count = flow.edges[at.first_edge + i];
+      const double misses = static_cast<double>(count) * smaller(1.0, flow.miss_rates[at.first_edge + i]);
+      out.successors.push_back({at.block->successors[i].block, count, smaller(count, to_count(misses))});
+    }
+  }
+
+  /// Keeps a function's profile, and passes its calls on to callees that have no past.
+  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source) {
+    for (const bolt::block& block : made.blocks) {
+      for (const bolt::call& site : block.calls) {
+        const std::uint32_t callee = pairs_.after.index_of(site.callee);
+        if (callee == no_index || !pairs_.after.is_free(callee) || site.count == 0) continue;
+        target& called = targets_[callee];
+        if (called.arrivals == 0) newcomers_.push_back(callee);
+        called.arrivals = saturating_add(called.arrivals, site.count);
+        if (site.count <= called.most_arrivals) continue;
+        called.most_arrivals = site.count;
+        called.host = new_index;
+        called.host_source = source;
+      }
+    }
+    targets_[new_index].profile = std::move(made);
+    targets_[new_index].is_carried = true;
+  }
+
+  const pairing<>& pairs_;
+  bool has_samples_;
+  std::uint32_t most_blocks_;
+  call_translator<> calls_;
+  graph_builder<> graphs_;
+  branch_habits<> habits_;
+  std::vector<outcome> outcomes_;
+  index_list loans_;  // By old function: how many newcomers were sought in it.
+  std::vector<target> targets_;
+  index_list newcomers_;
+};
+
+}  // namespace profcore::inline v1::stale::detail

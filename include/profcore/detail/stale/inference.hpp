@@ -1,0 +1,284 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profcore/detail/stale/block_matcher.hpp"
+#include "profcore/detail/stale/branch_habits.hpp"
+#include "profcore/detail/stale/min_cost_flow.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// The cost of moving a count by one. Lowering an estimate costs 1.
+namespace cost {
+inline constexpr std::int64_t above_estimate = 2, above_ceiling = 40, trusted = 100, forbidden = 1 << 24;
+}  // namespace cost
+
+/// Counts that conserve flow.
+struct inferred_flow {
+  std::uint64_t entries = 0;
+  std::vector<std::uint64_t> blocks, edges;
+  std::vector<double> miss_rates;  ///< By edge.
+};
+
+/// Infers the counts of a new graph. Paired blocks and edges, cold ones included, give the counts that are known.
+/// The rest are estimated by spreading those over likely branches. A minimum-cost flow then finds the conserved
+/// counts nearest to all of them, where a count costs more to change the more it is trusted.
+template <class = void>
+class flow_inference {
+  using node = graph<>::node;
+
+ public:
+  flow_inference(const graph<>& olds, const graph<>& news, const block_pairs& pairs, const branch_habits<>& habits)
+      : olds_(olds),
+        news_(news),
+        pairs_(pairs),
+        habits_(habits),
+        blocks_(news.nodes.size()),
+        edges_(news.edges.size()),
+        order_(reverse_postorder()) {
+    out_.miss_rates.resize(news.edges.size());
+  }
+
+  inferred_flow run(double entries) && {
+    entries_ = entries;
+    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
+      if (pairs_.old_of[i] != no_index) carry_over(i);
+    }
+    estimate();
+    solve();
+    for (int round = 0; round < 3 && connect_islands(); ++round) solve();
+    return std::move(out_);
+  }
+
+ private:
+  struct belief {
+    double count = 0;
+    double trust = -1;  // Negative for an estimate.
+    bool must_flow = false, is_capped = false;
+
+    bool is_known() const noexcept { return trust >= 0; }
+  };
+
+  void carry_over(std::uint32_t index) {
+    const node &from = olds_.nodes[pairs_.old_of[index]], &to = news_.nodes[index];
+    const bool is_too_hot = to.ceiling >= 0 && from.count > to.ceiling;
+    const double trust = pairs_.trust[index] * (is_too_hot ? 0.5 : 1);
+    blocks_[index] = {from.count, trust};
+    table<std::uint64_t, std::uint32_t> edge_to;
+    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree(); ++i) edge_to[news_.edges[i].to] = i;
+    index_list old_left, new_left;
+    double left_count = 0;
+    for (std::uint32_t i = from.first_edge; i < from.first_edge + from.degree(); ++i) {
+      const std::uint32_t target = olds_.edges[i].to == no_index ? no_index : pairs_.new_of[olds_.edges[i].to];
+      const std::uint32_t* const same = target == no_index ? nullptr : edge_to.find(target);
+      if (same != nullptr) {
+        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2);
+      } else {
+        old_left.push_back(i);
+        left_count += olds_.edges[i].count;
+      }
+    }
+    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree(); ++i) {
+      if (!edges_[i].is_known()) new_left.push_back(i);
+    }
+    // Edges to blocks without a partner are told by elimination, or failing that by their order.
+    const bool is_certain = old_left.size() == 1 || left_count == 0;
+    for (std::size_t i = 0; i < new_left.size() && !old_left.empty(); ++i) {
+      if (left_count != 0 && old_left.size() != new_left.size()) break;
+      carry_edge(old_left[smaller(i, old_left.size() - 1)], new_left[i], trust * (is_certain ? 0.7 : 0.2));
+    }
+  }
+
+  void carry_edge(std::uint32_t old_edge, std::uint32_t new_edge, double trust) {
+    edges_[new_edge] = {olds_.edges[old_edge].count, trust};
+    out_.miss_rates[new_edge] = olds_.edges[old_edge].miss_rate;
+  }
+
+  /// From the entry first, then from each block that it does not reach.
+  index_list reverse_postorder() const {
+    const std::uint32_t size = size_of(news_.nodes);
+    index_list order, visits(size), stack;
+    for (std::uint32_t root = 0; root < size; ++root) {
+      if (visits[root] == 0) stack.push_back(root);
+      while (!stack.empty()) {
+        const index_list& next = news_.nodes[stack.back()].after;
+        const std::uint32_t visit = visits[stack.back()]++;
+        if (visit < next.size()) {
+          if (visits[next[visit]] == 0) stack.push_back(next[visit]);
+        } else {
+          order.push_back(stack.back());
+          stack.pop_back();
+        }
+      }
+    }
+    for (std::uint32_t i = 0; i < size / 2; ++i) std::swap(order[i], order[size - 1 - i]);
+    return order;
+  }
+
+  /// Numbers the nodes so that those of one loop nest share a number (Kosaraju's method).
+  index_list loop_nests() const {
+    index_list nest(order_.size(), no_index), work;
+    for (const std::uint32_t root : order_) {
+      if (nest[root] == no_index) work.assign(1, nest[root] = root);
+      while (!work.empty()) {
+        const node& at = news_.nodes[work.back()];
+        work.pop_back();
+        for (const std::uint32_t other : at.before) {
+          if (nest[other] != no_index) continue;
+          nest[other] = root;
+          work.push_back(other);
+        }
+      }
+    }
+    return nest;
+  }
+
+  /// How likely each edge is beside the others of its block, before any count is seen.
+  std::vector<double> edge_odds() const {
+    constexpr double stays_in_loop = 3, dead_end = 0.1, cold = 0.01, hot = 4;
+    const index_list nest = loop_nests();
+    std::vector<double> odds;
+    for (const auto& edge : news_.edges) {
+      const node* const target = edge.to == no_index ? nullptr : &news_.nodes[edge.to];
+      double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? stays_in_loop : 1;
+      // A block that calls and never comes back mostly reports an error.
+      if (target != nullptr && target->after.empty() && !target->block->calls.empty()) weight *= dead_end;
+      if (target != nullptr && blocks_[edge.to].is_known()) weight *= blocks_[edge.to].count == 0 ? cold : hot;
+      if (target != nullptr && target->ceiling == 0) weight *= cold;
+      odds.push_back(weight);
+    }
+    for (const node& from : news_.nodes) {
+      double* const both = odds.data() + from.first_edge;
+      if (from.degree() != 2 || smaller(both[0], both[1]) < 0.1) continue;
+      both[0] = habits_.taken_share(from.hash(), both[0] / (both[0] + both[1]));
+      both[1] = 1 - both[0];
+    }
+    return odds;
+  }
+
+  /// Each sweep goes round the loops once more, so a loop about which nothing is known runs a few times.
+  void estimate() {
+    constexpr int sweeps = 4;
+    const std::vector<double> odds = edge_odds();
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      for (const std::uint32_t index : order_) estimate(index, odds);
+    }
+  }
+
+  void estimate(std::uint32_t index, const std::vector<double>& odds) {
+    const node& at = news_.nodes[index];
+    belief& block = blocks_[index];
+    if (!block.is_known()) {
+      block.count = index == 0 ? entries_ : 0;
+      for (const std::uint32_t i : at.incoming) block.count += edges_[i].count;
+      block.is_capped = at.ceiling >= 0 && block.count >= at.ceiling;
+      if (block.is_capped) block.count = at.ceiling;
+    }
+    double left = block.count, total_odds = 0;
+    const std::uint32_t end = at.first_edge + at.degree();
+    for (std::uint32_t i = at.first_edge; i < end; ++i)
+      edges_[i].is_known() ? left -= edges_[i].count : total_odds += odds[i];
+    for (std::uint32_t i = at.first_edge; i < end && total_odds > 0; ++i) {
+      if (edges_[i].is_known()) continue;
+      edges_[i].count = larger(left, 0.0) * odds[i] / total_odds;
+      const std::uint32_t to = news_.edges[i].to;
+      if (to != no_index && blocks_[to].is_known()) edges_[i].count = smaller(edges_[i].count, blocks_[to].count);
+    }
+  }
+
+  /// A power of two that brings the sum of all counts within what the solver can add.
+  double unit() const noexcept {
+    double total = entries_, divisor = 1;
+    for (const belief& each : blocks_) total += each.count;
+    for (const belief& each : edges_) total += each.count;
+    while (total / divisor > 0x1p58) divisor *= 2;
+    return divisor;
+  }
+
+  /// A block is an arc from node `2 * index` to the next, and the world outside is the last node.
+  void solve() {
+    const double divisor = unit();
+    const std::uint32_t outside = 2 * size_of(blocks_);
+    min_cost_flow<> network(outside + 1);
+    const auto add = [&](std::uint32_t from, std::uint32_t to, const belief& arc) {
+      const auto wanted = static_cast<std::int64_t>(to_count(arc.count / divisor));
+      if (!arc.is_known())
+        return network.add_arc(from, to, wanted, arc.is_capped ? cost::above_ceiling : cost::above_estimate, 1);
+      const std::int64_t change =
+          cost::above_estimate + static_cast<std::int64_t>(cost::trusted * arc.trust * arc.trust);
+      return network.add_arc(from, to, wanted, change, change);
+    };
+    const std::uint32_t entry = add(outside, 0, {entries_, 1});
+    index_list block_arcs, edge_arcs, forced(edges_.size(), no_index);
+    for (std::uint32_t i = 0; i < blocks_.size(); ++i) {
+      const node& at = news_.nodes[i];
+      block_arcs.push_back(add(2 * i, 2 * i + 1, blocks_[i]));
+      const auto count = static_cast<std::int64_t>(to_count(blocks_[i].count / divisor));
+      if (at.after.empty()) network.add_arc(2 * i + 1, outside, count, 0, 0);
+      // Landing pads and secondary entries are entered by no edge.
+      if (i != 0 && at.before.empty() && count > 0) network.add_arc(outside, 2 * i, count, cost::forbidden, 0);
+    }
+    for (std::uint32_t i = 0; i < edges_.size(); ++i) {
+      const auto& edge = news_.edges[i];
+      edge_arcs.push_back(edge.to == no_index ? no_index : add(2 * edge.from + 1, 2 * edge.to, edges_[i]));
+      if (edges_[i].must_flow)
+        forced[i] = network.add_arc(2 * edge.from + 1, 2 * edge.to, 1, cost::forbidden, cost::forbidden);
+    }
+    network.solve();
+    const auto flow = [&](std::uint32_t arc) -> std::uint64_t {
+      return arc == no_index
+                 ? 0
+                 : saturating_multiply(static_cast<std::uint64_t>(network.flow(arc)), to_count(divisor));
+    };
+    out_.entries = flow(entry);
+    out_.blocks.clear();
+    out_.edges.clear();
+    for (const std::uint32_t arc : block_arcs) out_.blocks.push_back(flow(arc));
+    for (std::size_t i = 0; i < edges_.size(); ++i)
+      out_.edges.push_back(saturating_add(flow(edge_arcs[i]), flow(forced[i])));
+  }
+
+  /// A loop can conserve flow without ever being entered. This demands a path to each such loop.
+  bool connect_islands() {
+    // Breadth first from the entries, along edges with flow for as long as there are any.
+    index_list reached_by(blocks_.size(), no_index), seen(blocks_.size()), warm, cold;
+    for (std::uint32_t i = 0; i < blocks_.size(); ++i) {
+      if (i != 0 && (!news_.nodes[i].before.empty() || out_.blocks[i] == 0)) continue;
+      seen[i] = 1;
+      warm.push_back(i);
+    }
+    bool found = false;
+    for (std::size_t next_warm = 0, next_cold = 0; next_warm < warm.size() || next_cold < cold.size();) {
+      const auto enter = [&](std::uint32_t edge) {
+        const std::uint32_t to = news_.edges[edge].to;
+        if (to == no_index || std::exchange(seen[to], 1U) != 0) return false;
+        reached_by[to] = edge;
+        warm.push_back(to);
+        return true;
+      };
+      if (next_warm < warm.size()) {
+        const node& at = news_.nodes[warm[next_warm++]];
+        for (std::uint32_t i = at.first_edge; i < at.first_edge + at.degree(); ++i) {
+          out_.edges[i] != 0 ? void(enter(i)) : cold.push_back(i);
+        }
+      } else if (const std::uint32_t edge = cold[next_cold++]; enter(edge) && out_.blocks[warm.back()] != 0) {
+        for (std::uint32_t i = edge; i != no_index && out_.edges[i] == 0 && !edges_[i].must_flow;
+             i = reached_by[news_.edges[i].from]) {
+          found = edges_[i].must_flow = true;
+        }
+      }
+    }
+    return found;
+  }
+
+  const graph<>&olds_, &news_;
+  const block_pairs& pairs_;
+  const branch_habits<>& habits_;
+  std::vector<belief> blocks_, edges_;
+  index_list order_;
+  double entries_ = 0;
+  inferred_flow out_;
+};
+
+}  // namespace profcore::inline v1::stale::detail

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "profcore/detail/stale/arithmetic.hpp"
+#include "profcore/detail/stale/index_list.hpp"
+#include "profcore/detail/stale/min_heap.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// Finds the circulation that is cheapest to reach from a wanted flow on every arc.
+///
+/// It starts from the wanted flows, which cost nothing but leave some nodes with a surplus, and moves each surplus
+/// along a shortest path to the nearest deficit. Most are near, so a search seldom sees much of the graph.
+template <class = void>
+class min_cost_flow {
+ public:
+  explicit min_cost_flow(std::uint32_t nodes) : nodes_(nodes) {}
+
+  /// Each unit above or below `wanted` has that cost. Returns the arc's number.
+  std::uint32_t add_arc(std::uint32_t from, std::uint32_t to, std::int64_t wanted, std::int64_t cost_above,
+                        std::int64_t cost_below) {
+    const std::uint32_t number = size_of(arcs_);
+    arcs_.push_back({{from, to}, wanted, wanted, cost_above, cost_below});
+    nodes_[from].surplus -= wanted;
+    nodes_[to].surplus += wanted;
+    if (from == to) return number;
+    nodes_[from].moves.push_back(2 * number);
+    nodes_[to].moves.push_back(2 * number + 1);
+    return number;
+  }
+
+  /// Lowering every flow to 0 is a circulation, so there is always a solution.
+  void solve() {
+    for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
+      while (nodes_[start].surplus > 0) augment(start, nearest_deficit(start));
+    }
+  }
+
+  std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
+
+ private:
+  static constexpr std::int64_t unlimited = INT64_MAX;
+
+  struct arc {
+    std::uint32_t ends[2];
+    std::int64_t wanted, flow, cost_above, cost_below;
+  };
+  struct node {
+    index_list moves = {};  // Twice an arc's number to raise its flow, and one more to lower it.
+    std::int64_t surplus = 0, potential = 0, distance = 0;
+    std::uint64_t search = 0;
+    std::uint32_t reached_by = 0;
+  };
+  struct offer {
+    std::int64_t cost, room;
+  };
+
+  offer offer_of(std::uint32_t move) const noexcept {
+    const arc& along = arcs_[move / 2];
+    const std::int64_t excess = along.flow - along.wanted;
+    if (move % 2 == 0) return excess < 0 ? offer{-along.cost_below, -excess} : offer{along.cost_above, unlimited};
+    return excess > 0 ? offer{-along.cost_above, excess} : offer{along.cost_below, along.flow};
+  }
+  std::uint32_t origin_of(std::uint32_t move) const noexcept { return arcs_[move / 2].ends[move % 2]; }
+
+  /// Dijkstra's search. The potentials keep every cost that it sees from being negative.
+  std::uint32_t nearest_deficit(std::uint32_t start) {
+    ++search_;
+    queue_.clear();
+    settled_.clear();
+    reach(start, 0, 0);
+    for (;;) {
+      const word_pair next = queue_.pop();
+      const auto at = static_cast<std::uint32_t>(next.second);
+      const node& here = nodes_[at];
+      if (static_cast<std::int64_t>(next.first) != here.distance) continue;
+      if (here.surplus < 0) {
+        for (const std::uint32_t i : settled_) nodes_[i].potential += nodes_[i].distance - here.distance;
+        return at;
+      }
+      settled_.push_back(at);
+      for (const std::uint32_t move : here.moves) {
+        const offer step = offer_of(move);
+        const std::uint32_t to = origin_of(move ^ 1);
+        if (step.room > 0) reach(to, move, here.distance + step.cost + here.potential - nodes_[to].potential);
+      }
+    }
+  }
+
+  /// Among equally near nodes a deficit comes first, and then the one reached earliest, which keeps paths short.
+  void reach(std::uint32_t index, std::uint32_t move, std::int64_t distance) {
+    node& target = nodes_[index];
+    if (target.search == search_ && target.distance <= distance) return;
+    target.search = search_;
+    target.distance = distance;
+    target.reached_by = move;
+    const std::uint64_t turn = target.surplus < 0 ? 0 : settled_.size();
+    queue_.push({static_cast<std::uint64_t>(distance), turn << 32 | index});
+  }
+
+  void augment(std::uint32_t start, std::uint32_t end) noexcept {
+    std::int64_t amount = smaller(nodes_[start].surplus, -nodes_[end].surplus);
+    for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
+      amount = smaller(amount, offer_of(nodes_[at].reached_by).room);
+    }
+    for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
+      arcs_[nodes_[at].reached_by / 2].flow += nodes_[at].reached_by % 2 == 0 ? amount : -amount;
+    }
+    nodes_[start].surplus -= amount;
+    nodes_[end].surplus += amount;
+  }
+
+  std::vector<node> nodes_;
+  std::vector<arc> arcs_;
+  min_heap<word_pair> queue_;
+  index_list settled_;
+  std::uint64_t search_ = 0;
+};
+
+}  // namespace profcore::inline v1::stale::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "profcore/bolt/profile.hpp"
+#include "profcore/detail/stale/block_hash.hpp"
+#include "profcore/detail/stale/name.hpp"
+#include "profcore/detail/stale/sorted_set.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+using key_set = std::vector<std::uint64_t>;
+
+/// The identifiers and numbers of a name. Digits are dropped before `::`, where they are mostly a version.
+template <class Visit>
+void for_each_word(std::string_view text, Visit visit) {
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+    for (end = at; end < text.size() && is_identifier_part(text[end]);) ++end;
+    const bool is_scope = text.substr(end).starts_with("::");
+    std::string word;
+    for (const char c : text.substr(at, end - at)) {
+      if (!is_scope || (!is_digit(c) && c != '_')) word += c;
+    }
+    if (end < text.size() && (text[end] == '*' || text[end] == '&')) word += text[end];
+    if (!word.empty()) visit(word, at);
+  }
+}
+
+/// The identifiers of a mangled name that the demangler refused, as a qualified name with parameters.
+inline std::string spell_out(std::string_view symbol) {
+  std::string out;
+  bool is_in_name = true;
+  for (std::size_t at = 2; at < symbol.size();) {
+    std::size_t size = 0;
+    for (; at < symbol.size() && is_digit(symbol[at]) && size < symbol.size(); ++at)
+      size = size * 10 + digit_value(symbol[at]);
+    if (size != 0) out.append(out.empty() ? "" : is_in_name ? "::" : " ").append(symbol.substr(at, size));
+    if (size == 0 && at < symbol.size() && !out.empty())
+      out.append(std::exchange(is_in_name, false) ? "(" : " ") += symbol[at];
+    at += larger<std::size_t>(size, 1);
+  }
+  return out;
+}
+
+/// What a function is compared by.
+template <class = void>
+struct traits {
+  traits() = default;
+
+  traits(const bolt::function& in, const demangler& demangle) {
+    std::string text = readable_name(stem_of(in.name), demangle);
+    if (text.starts_with("_Z")) text = spell_out(text);
+    read_name(text);
+    for (const bolt::block& block : in.blocks) {
+      if (block.hash == 0) continue;
+      blocks.push_back(mix(1, block_hash{block.hash}.loose()));
+      blocks.push_back(mix(2, block_hash{block.hash}.strict()));
+      blocks.push_back(mix(block.instructions + std::uint64_t{3}, block_hash{block.hash}.loose()));
+    }
+    make_set(blocks);
+  }
+
+  std::string base;
+  std::uint64_t whole_name = 0;  ///< Equal for names that differ only in the versions of their namespaces.
+  key_set scope, words, blocks;
+  double word_weight = 0, block_weight = 0;
+
+ private:
+  void read_name(std::string_view text) {
+    const name_parser parts(text);
+    base = parts.base();
+    std::uint64_t previous = 0;
+    for_each_word(text, [&](std::string_view word, std::size_t) {
+      const std::uint64_t key = mix(0, word);
+      words.push_back(key);
+      words.push_back(mix(std::exchange(previous, key), key));
+      whole_name = mix(whole_name, key);
+    });
+    whole_name = mix(whole_name, base);
+    std::size_t depth = 0, scanned = 0;
+    for_each_word(parts.scope(), [&](std::string_view word, std::size_t at) {
+      for (; scanned < at; ++scanned) {
+        const char c = parts.scope()[scanned];
+        if (c == '<' || c == '(') ++depth;
+        if ((c == '>' || c == ')') && depth > 0) --depth;
+      }
+      if (depth == 0) scope.push_back(mix(0, word));
+    });
+    make_set(words);
+    make_set(scope);
+  }
+};
+
+}  // namespace profcore::inline v1::stale::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/trace/context_tree.hpp"
+#include "profcore/detail/trace/source_map.hpp"
+#include "profcore/detail/trace/stretches.hpp"
+#include "profcore/trace/generate_options.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// Attributes counters with contexts to source lines. A line's count is that of its hottest instruction.
+template <symbolizer Code>
+class line_generator {
+ public:
+  line_generator(Code& code, const generate_options& options)
+      : code_(&code),
+        options_(&options),
+        codec_{code.layout().has_flow_sensitive_discriminators},
+        sources_(code, tree_.names) {}
+
+  result<std::vector<sample::function>> generate(const counters& counts) && {
+    std::vector<std::uint32_t> numbers;
+    numbers.reserve(counts.names.size());
+    for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
+    std::vector<context_frame> frames;
+    for (const counter_block& block : counts.blocks) {
+      frames = block.frames;
+      for (context_frame& frame : frames) frame.function = numbers[frame.function];
+      const std::uint32_t node = tree_.context(frames);
+      if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
+      for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
+    }
+    for (std::uint32_t node = tree_.size(); node-- > 0;) {
+      if (tree_.has_samples(node)) finish_context(node);
+    }
+    return std::move(tree_).into_contexts();
+  }
+
+ private:
+  struct call {
+    std::uint32_t callee = no_index;
+    source_site site = {};
+  };
+
+  void count_instruction(sample::function& samples, const source_site& site, std::uint64_t count) {
+    std::uint64_t& line = samples.line_at(codec_.location(site)).count;
+    if (const std::uint64_t ran = codec_.iterations(site, count); ran > line) line = ran;
+    increase(samples.total, count);
+  }
+
+  result<call> call_of(const branch_count& taken) {
+    const auto [callee, is_new] = callees_.insert(taken.to);
+    if (is_new) {
+      const result<function_range> found = function_entered_at(*code_, taken.to);
+      if (!found) return found.error();
+      callee = found->name.empty() ? no_index : tree_.names.of_canonical(found->name);
+    }
+    if (callee == no_index || taken.from == external_address) return call{callee};
+    const result<source_site> site = sources_.site_at(taken.from);
+    if (!site) return site.error();
+    return call{callee, *site};
+  }
+
+  result<void> count_ranges(std::uint32_t node, const counter_block& block) {
+    sample::function& samples = tree_[node];
+    if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
+    for (const range_count& stretch : disjoint_stretches(block.ranges)) {
+      if (stretch.count == 0) continue;
+      PROFCORE_DETAIL_TRY(
+          for_each_instruction(*code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+            const result<source_site> site = sources_.site_at(each.address);
+            if (!site) return site.error();
+            if (site->scope != no_index) count_instruction(samples, *site, stretch.count);
+            return {};
+          }));
+    }
+    return {};
+  }
+
+  result<void> count_branch(std::uint32_t node, const branch_count& taken) {
+    const result<call> made = call_of(taken);
+    if (!made) return made.error();
+    if (made->callee == no_index) return {};
+    if (node != tree_.root && made->site.scope != no_index)
+      increase(tree_[node].line_at(codec_.location(made->site)).calls_to(tree_.name(made->callee)), taken.count);
+    // The packed discriminator, as in llvm-profgen.
+    increase(tree_[tree_.callee(node, {made->site.line_offset, made->site.discriminator}, made->callee)].head,
+             taken.count);
+    return {};
+  }
+
+  /// Where no call into a context was seen, as for an inlinee, its first line stands in. Callees come first.
+  void finish_context(std::uint32_t node) {
+    sample::function& samples = tree_[node];
+    if (samples.head == 0 && tree_.caller(node) != tree_.root) {
+      const std::uint64_t estimate = sample::estimate_entry_count(samples);
+      const std::uint64_t calls = estimate == 0 && samples.body.empty() ? 1 : estimate;
+      sample::function& caller = tree_[tree_.caller(node)];
+      sample::body_line& line = caller.line_at(samples.at);
+      for (std::uint64_t* total : {&line.calls_to(samples.name), &line.count, &caller.total})
+        increase(*total, calls);
+    }
+    if (options_->totals_from_lines) total_from_lines(samples);
+    raise_to_calls(samples);
+  }
+
+  Code* code_;
+  const generate_options* options_;
+  discriminator_codec codec_;
+  context_tree<> tree_;
+  source_map<Code> sources_;
+  table<std::uint64_t, std::uint32_t> callees_;
+};
+
+}  // namespace profcore::inline v1::trace::detail

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/trace/source_map.hpp"
+#include "profcore/detail/trace/unwinder.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// Turns an unwinder's steps into ranges and branches, each under its context.
+template <symbolizer Code>
+class step_counter {
+ public:
+  step_counter(Code& code, const unwinder<Code>& walked, context_form form, const context_options& options,
+               std::uint32_t deepest)
+      : code_(&code),
+        walked_(&walked),
+        form_(form),
+        options_(options),
+        deepest_(deepest),
+        codec_{code.layout().has_flow_sensitive_discriminators},
+        sources_(code, names_) {}
+
+  result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips) && {
+    if (form_ == context_form::none) builder_.block_of(call_sites_);
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
+      if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
+      const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
+                               effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
+                               form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
+      const result<std::uint32_t> block =
+          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
+      if (!block) return block.error();
+      builder_.add(*block, taken);
+    }
+    for (const auto& [ip, count] : ips) builder_.add({walked_->address_of(ip), count});
+    return std::move(builder_).finish(code_->layout(), form_, names_.pool());
+  }
+
+ private:
+  /// Part of a range whose instructions are inlined through the same calls.
+  struct piece_of_range {
+    std::uint64_t first, last;
+    std::uint32_t scope;
+  };
+
+  result<void> add_range(const step& key, std::uint64_t count) {
+    const std::uint64_t first = walked_->address_of(key.to()), last = walked_->address_of(key.end());
+    const auto [known, is_new] = splits_.insert(join_halves(key.to(), key.end()));
+    if (is_new) {
+      known.first = pieces_.size();
+      PROFCORE_DETAIL_TRY(split(first, last));
+      known.second = pieces_.size();
+    }
+    for (std::size_t i = to_size(known.first); i < known.second; ++i) {
+      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
+      if (!block) return block.error();
+      builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
+    }
+    return {};
+  }
+
+  result<void> split(std::uint64_t first, std::uint64_t last) {
+    if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
+    std::uint32_t previous = no_index;
+    return for_each_instruction(*code_, first, last, [&](const instruction& each) -> result<void> {
+      const result<source_site> site = sources_.site_at(each.address);
+      if (!site) return site.error();
+      if (previous == no_index || site->scope == no_index ||
+          !sources_.scope(previous).has_callers_of(sources_.scope(site->scope))) {
+        pieces_.push_back({each.address, 0, site->scope});
+      }
+      pieces_.back().last = each.address;
+      previous = site->scope;
+      return {};
+    });
+  }
+
+  result<std::uint32_t> block_at(std::uint32_t stack, std::uint64_t address) {
+    if (form_ != context_form::frames) return block_of(stack, no_index);
+    const result<source_site> site = sources_.site_at(address);
+    if (!site) return site.error();
+    return block_of(stack, site->scope);
+  }
+
+  result<std::uint32_t> block_of(std::uint32_t stack, std::uint32_t scope) {
+    if (form_ == context_form::none) return 0;
+    if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
+    find_call_sites(stack);
+    if (form_ == context_form::call_sites) {
+      reverse(call_sites_);
+      shorten_context(call_sites_, options_.max_recursion_length,
+                      options_.max_depth < options_.max_call_sites ? options_.max_depth : options_.max_call_sites);
+      return blocks_[join_halves(stack, scope)] = builder_.block_of(call_sites_);
+    }
+    PROFCORE_DETAIL_TRY(find_frames(scope));
+    const bool was_inlined = !frames_.empty() && sources_.scope(scope).caller != no_index;
+    return blocks_[join_halves(stack, scope)] = builder_.block_of(frames_, was_inlined);
+  }
+
+  /// Innermost first. What called into the binary from outside is unknown to the compiler, so the context ends
+  /// there.
+  void find_call_sites(std::uint32_t stack) {
+    call_sites_.clear();
+    for (auto node = walked_->stacks()[stack]; node.call < no_offset && call_sites_.size() < deepest_;
+         node = walked_->stacks()[node.caller]) {
+      call_sites_.push_back(walked_->address_of(node.call));
+    }
+  }
+
+  /// A context with a frame that has no line is empty.
+  result<void> find_frames(std::uint32_t leaf) {
+    frames_.clear();
+    if (leaf == no_index) return {};
+    const inline_scope innermost = sources_.scope(leaf);
+    add_frames({innermost.caller, innermost.line_offset, innermost.discriminator});
+    for (const std::uint64_t call : call_sites_) {
+      const result<source_site> site = sources_.site_at(call);
+      if (!site) return site.error();
+      if (site->scope == no_index) return frames_.clear(), result<void>{};
+      add_frames(*site);
+    }
+    reverse(frames_);
+    shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
+    frames_.push_back({innermost.function});
+    return {};
+  }
+
+  void add_frames(source_site site) {
+    while (site.scope != no_index && frames_.size() < deepest_) {
+      const inline_scope& scope = sources_.scope(site.scope);
+      frames_.push_back({scope.function, site.line_offset, codec_.base(site.discriminator)});
+      site = {scope.caller, scope.line_offset, scope.discriminator};
+    }
+  }
+
+  Code* code_;
+  const unwinder<Code>* walked_;
+  context_form form_;
+  context_options options_;
+  std::uint32_t deepest_;
+  discriminator_codec codec_;
+  name_numbers<> names_;
+  source_map<Code> sources_;
+  counter_builder<> builder_;
+  table<std::uint64_t, word_pair> splits_;  // The span of `pieces_` that each range falls into.
+  std::vector<piece_of_range> pieces_;
+  table<std::uint64_t, std::uint32_t> blocks_;
+  std::vector<std::uint64_t> call_sites_;
+  std::vector<context_frame> frames_;
+};
+
+}  // namespace profcore::inline v1::trace::detail

@@ -1,0 +1,287 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/io/mutex.hpp"
+#include "profcore/detail/trace/address_space.hpp"
+#include "profcore/detail/trace/counter_builder.hpp"
+#include "profcore/io/executor.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// An address as its distance from the base of the code, or one of two markers.
+using code_offset = std::uint32_t;
+inline constexpr code_offset outside = ~code_offset{0}, no_offset = outside - 1;
+
+/// Call stacks without their leaves, as paths from a root. A caller always precedes its callees.
+template <class = void>
+class call_tree {
+ public:
+  /// `lost` is the root of a sample whose branches proved inconsistent, and has no callees.
+  static constexpr std::uint32_t root = 0, lost = 1;
+
+  struct node {
+    std::uint32_t caller = root;
+    code_offset call = no_offset;
+  };
+
+  std::uint32_t callee(std::uint32_t caller, code_offset call) {
+    const auto [id, is_new] = index_.insert(join_halves(caller, call));
+    if (is_new) {
+      id = size();
+      nodes_.push_back({caller, call});
+    }
+    return id;
+  }
+
+  const node& operator[](std::uint32_t id) const noexcept { return nodes_[id]; }
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(nodes_.size()); }
+
+ private:
+  std::vector<node> nodes_ = std::vector<node>(2);
+  table<std::uint64_t, std::uint32_t> index_;
+};
+
+/// One branch of a sample, with all else that decides what it means.
+class step {
+ public:
+  step(code_offset from, code_offset to, code_offset end, std::uint32_t stack) noexcept
+      : words_{join_halves(to, from), join_halves(stack, end)} {}
+
+  code_offset from() const noexcept { return static_cast<code_offset>(words_.first); }
+  code_offset to() const noexcept { return static_cast<code_offset>(words_.first >> 32); }
+  /// Where the straight run after it stopped: the source of the next newer branch.
+  code_offset end() const noexcept { return static_cast<code_offset>(words_.second); }
+  /// The callers during that run. Under `counting_rule::addresses`, whether it was mispredicted.
+  std::uint32_t stack() const noexcept { return static_cast<std::uint32_t>(words_.second >> 32); }
+
+  std::uint64_t hash(std::uint64_t seed) const noexcept { return fold_words(seed, words_.first, words_.second); }
+  friend bool operator==(const step&, const step&) = default;
+
+ private:
+  word_pair words_;
+};
+
+enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
+
+struct step_effect {
+  std::uint64_t count = 0;
+  std::uint32_t stack_before = 0;  // The callers before the branch was taken.
+  bool from_is_code = false, to_is_code = false;
+  bool has_range = false;   // From `to` to `end`.
+  bool is_skipped = false;  // Neither end is code, so the run goes on through it.
+};
+
+enum class stack_fate : std::uint8_t { whole, cut_short, in_prologue };
+
+/// Walks samples back in time and counts their steps. Few are distinct, so the code is asked about each only
+/// once, and unwinding a call or a return is the same single look-up as counting a branch.
+template <symbolizer Code>
+class unwinder {
+ public:
+  /// `guard` is held around every use of `code`, if there is one.
+  unwinder(Code& code, mutex* guard) : code_(&code), guard_(guard), span_(code_span::of(code.layout())) {}
+
+  code_offset offset_of(std::uint64_t address, std::uint64_t start) const noexcept {
+    return clamp(address - start, span_.size);
+  }
+  std::uint64_t address_of(code_offset offset) const noexcept { return span_.base + offset; }
+  const table<step, step_effect>& steps() const noexcept { return steps_; }
+  const call_tree<>& stacks() const noexcept { return stacks_; }
+
+  /// Returns whether any branch touched the code, which is loaded at `start`.
+  template <walk_mode Mode, class IntPtrT>
+  PROFCORE_DETAIL_NOINLINE bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start,
+                                      std::uint64_t weight, std::uint32_t stack) {
+    code_offset end = no_offset;
+    const std::span<const placed_branch> placed = place<Mode>(branches, start);
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      const auto [from, to] = placed[i];
+      if (Mode == walk_mode::by_address && (from & to) == outside) {
+        if (end != no_offset) end = outside;
+        continue;
+      }
+      const step key(
+          from, to, end,
+          Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && branches[i].mispredicted);
+      step_effect* effect = steps_.find(key);
+      if (effect == nullptr) [[unlikely]]
+        effect = &learn(key, Mode);
+      if (effect->is_skipped) continue;
+      effect->count = saturating_add(effect->count, weight);
+      end = from;
+      stack = effect->stack_before;
+    }
+    return end != no_offset;
+  }
+
+  /// Finds the callers of a call stack, whose leaf comes first. It stops at a frame that follows no call.
+  result<stack_fate> enter(std::span<const code_offset> frames, std::uint32_t& stack) {
+    if (frames[0] != outside) {
+      const bool* known = leaves_.find(frames[0]);
+      if (known == nullptr) {
+        const result<bool> found = guarded([&] { return is_in_prologue(address_of(frames[0])); });
+        if (!found) return found.error();
+        known = &(leaves_[frames[0]] = *found);
+      }
+      if (*known) return stack_fate::in_prologue;
+    }
+    calls_.clear();
+    code_offset call = is_code(frames[0]) ? 0 : outside;
+    for (const code_offset frame : frames.subspan(1)) {
+      const code_offset inner = std::exchange(call, frame != outside ? call_before(frame) : outside);
+      if (call == no_offset) break;
+      if (call != outside || inner != outside) calls_.push_back(call);
+    }
+    stack = call_tree<>::root;
+    for (std::size_t i = calls_.size(); i-- > 0;) stack = stacks_.callee(stack, calls_[i]);
+    return call == no_offset ? stack_fate::cut_short : stack_fate::whole;
+  }
+
+  /// `has_stacks` says how both were counted.
+  void absorb(unwinder&& other, bool has_stacks) {
+    if (steps_.empty() && stacks_.size() == 2) {
+      steps_ = std::move(other.steps_);
+      stacks_ = std::move(other.stacks_);
+      return;
+    }
+    std::vector<std::uint32_t> ids{call_tree<>::root, call_tree<>::lost};
+    for (std::uint32_t id = 2; id < other.stacks_.size(); ++id) {
+      ids.push_back(stacks_.callee(ids[other.stacks_[id].caller], other.stacks_[id].call));
+    }
+    for (auto [key, effect] : other.steps_) {
+      step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
+      effect.stack_before = ids[effect.stack_before];
+      effect.count = saturating_add(effect.count, sum.count);
+      sum = effect;
+    }
+  }
+
+ private:
+  struct placed_branch {
+    code_offset from, to;
+  };
+
+  static code_offset clamp(std::uint64_t offset, std::uint64_t size) noexcept {
+    return static_cast<code_offset>(offset < size ? offset : outside);
+  }
+
+  /// Drops the branches that lie wholly outside the code, unless they count by address. They come at random, so a
+  /// jump over each would often be mispredicted.
+  template <walk_mode Mode, class IntPtrT>
+  std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
+    if (placed_.size() < branches.size()) placed_.resize(branches.size());
+    const std::uint64_t size = span_.size;
+    placed_branch* kept = placed_.data();
+    for (const branch<IntPtrT>& each : branches) {
+      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
+      *kept = {from, to};
+      kept += Mode == walk_mode::by_address || (from & to) != outside;
+    }
+    return {placed_.data(), kept};
+  }
+
+  template <class Ask>
+  auto guarded(Ask ask) {
+    if (guard_ == nullptr) return ask();
+    const scoped_lock held(*guard_);
+    return ask();
+  }
+
+  const instruction* decode(code_offset offset) {
+    return offset < no_offset ? instruction_at(*code_, address_of(offset)) : nullptr;
+  }
+
+  bool is_code(code_offset offset) { return offset != outside && call_before(offset) != outside; }
+
+  /// The call that returns to `frame`, `outside` if that is no instruction, or else `no_offset`.
+  code_offset call_before(code_offset frame) {
+    const auto [call, is_new] = returns_.insert(frame);
+    if (is_new) call = guarded([&] { return find_call_before(frame); });
+    return call;
+  }
+
+  code_offset find_call_before(code_offset frame) {
+    if (decode(frame) == nullptr) return outside;
+    const instruction* const before = code_->instruction_before(address_of(frame));
+    return before != nullptr && before->kind == instruction_kind::call ? offset_of(before->address, span_.base)
+                                                                       : no_offset;
+  }
+
+  /// The frame pointer is not in place in a function's first two instructions, nor in the last two.
+  result<bool> is_in_prologue(std::uint64_t address) {
+    const instruction* const here = instruction_at(*code_, address);
+    if (here == nullptr) return false;
+    const instruction* const after = code_->instruction_from(address + 1);
+    if (here->kind == instruction_kind::ret || (after != nullptr && after->kind == instruction_kind::ret))
+      return true;
+    for (const instruction* const each : {here, code_->instruction_before(address)}) {
+      if (each == nullptr) continue;
+      const result<function_range> function = code_->function_at(each->address);
+      if (!function) return function.error();
+      if (!function->name.empty() && function->begin == each->address) return true;
+    }
+    return false;
+  }
+
+  bool falls_through(const instruction* first, const instruction* last) {
+    if (first == nullptr || last == nullptr || first->address > last->address) return false;
+    return walk_instructions(*code_, first->address, last->address, [&](const instruction& each) {
+      using enum instruction_kind;
+      return each.address == last->address || (each.kind != call && each.kind != ret && each.kind != jump);
+    });
+  }
+
+  PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
+    if (mode != walk_mode::by_address)
+      return steps_[key] = guarded([&] { return examine(key, mode == walk_mode::with_stacks); });
+    constexpr code_offset longest_range = 1 << 20;
+    const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
+    return steps_[key] = {
+               .from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+  }
+
+  step_effect examine(const step& key, bool has_stack) {
+    const instruction *const from = decode(key.from()), *const to = decode(key.to()),
+                             *const end = decode(key.end());
+    const step_effect effect{0,
+                             call_tree<>::root,
+                             from != nullptr,
+                             to != nullptr,
+                             falls_through(to, end),
+                             from == nullptr && to == nullptr};
+    if (!has_stack || effect.is_skipped) return effect;
+    const bool is_consistent = key.end() == no_offset || effect.has_range || (to == nullptr && end == nullptr);
+    step_effect unwound = effect;
+    unwound.stack_before =
+        is_consistent && key.stack() != call_tree<>::lost ? unwind(key, from) : call_tree<>::lost;
+    return unwound;
+  }
+
+  /// Undoes a branch. One from outside is a return if it lands after a call, and a call otherwise.
+  std::uint32_t unwind(const step& key, const instruction* from) {
+    const bool may_return = from == nullptr || from->kind == instruction_kind::ret;
+    const code_offset call = may_return ? find_call_before(key.to()) : no_offset;
+    if (from != nullptr ? from->kind == instruction_kind::call : call == no_offset) {
+      const auto& innermost = stacks_[key.stack()];
+      return innermost.call == (from != nullptr ? key.from() : outside) ? innermost.caller : key.stack();
+    }
+    return may_return ? stacks_.callee(key.stack(), call != no_offset ? call : outside) : key.stack();
+  }
+
+  Code* code_;
+  mutex* guard_;
+  code_span span_;
+  table<step, step_effect> steps_;
+  call_tree<> stacks_;
+  table<code_offset, bool> leaves_;
+  table<code_offset, code_offset> returns_;
+  std::vector<code_offset> calls_;
+  std::vector<placed_branch> placed_;
+};
+
+}  // namespace profcore::inline v1::trace::detail

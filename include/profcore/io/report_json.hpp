@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profcore/io/json.hpp"
+#include "profcore/io/merge_report.hpp"
+
+namespace profcore::inline v1 {
+
+/// The account of a merge as `profcore merge --report` writes it.
+inline std::string to_json(const merge_report& report) {
+  json_writer json;
+  const auto put_warnings = [&](const std::vector<diagnostic>& warnings) {
+    json.key("warnings").begin_array();
+    for (const diagnostic& warning : warnings) json.value(warning.text());
+    json.end_array();
+  };
+  json.begin_object().field("used", report.count(input_fate::merged)).field("lost", report.lost()).key("error");
+  report.error ? json.value(report.error->text()) : json.null();
+  json.key("inputs").begin_array();
+  for (const input_report& input : report.inputs) {
+    constexpr const char* fates[] = {"not-read", "merged", "empty", "failed"};
+    json.begin_object().field("path", input.path).field("format", to_string(input.info.format));
+    json.field("version", input.info.version).field("kind", input.info.kind).field("records", input.info.records);
+    json.field("weight", input.weight).field("fate", fates[static_cast<std::uint8_t>(input.fate)]).key("error");
+    input.error ? json.value(input.error->text()) : json.null();
+    put_warnings(input.warnings);
+    json.end_object();
+  }
+  json.end_array().key("conflicts").begin_array();
+  for (const conflict& each : report.conflicts) {
+    json.begin_object().field("function", each.function).field("cause", each.cause);
+    json.field("kept_total", each.kept_total).field("set_aside_total", each.set_aside_total).end_object();
+  }
+  json.end_array();
+  put_warnings(report.warnings);
+  return json.end_object().text();
+}
+
+}  // namespace profcore::inline v1
