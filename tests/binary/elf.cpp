@@ -62,16 +62,16 @@ TEST_CASE("a cut ELF file is an error with a place") {
   }
 }
 
-TEST_CASE("zlib sections are inflated within the limit, and zstd is refused with the way out") {
+TEST_CASE("zlib sections are inflated within the limit, and an unknown method is refused") {
   altered_fixture file("dwarf4-zlib");
   REQUIRE(file.section(".debug_info").is_compressed());
   CHECK(must(must(file.parse()).contents(".debug_info")).size() > file.section(".debug_info").size);
   elf_file limited = must(elf_file::parse(as_bytes(file.bytes), "", {.max_inflated_bytes = 100}));
   CHECK(must_fail(limited.contents(".debug_info")).code() == errc::limit_exceeded);
-  file.at(".debug_info", 0) = 2;
+  file.at(".debug_info", 0) = 7;
   const diagnostic error = must_fail(file.open().dwarf());
   CHECK(error.code() == errc::unsupported);
-  check_mentions(error, "zstd; convert the file with `objcopy --compress-debug-sections=zlib");
+  check_mentions(error, "unknown method 7");
 }
 
 TEST_CASE("an index set agrees with a plain one") {

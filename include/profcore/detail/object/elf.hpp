@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/compress/inflate.hpp"
+#include "profcore/detail/compress/decompress.hpp"
 #include "profcore/io/mapped_file.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -37,6 +37,8 @@ struct elf_section {
 
   bool is_code() const noexcept { return (flags & 4) != 0; }
   bool is_compressed() const noexcept { return (flags & 0x800) != 0; }
+  /// Compressed by its flag, or in GNU's older way, which its name tells.
+  bool is_packed() const noexcept { return is_compressed() || std::strncmp(name, ".zdebug", 7) == 0; }
 };
 
 /// A symbol that the file defines. Its name is not measured until it is needed.
@@ -118,6 +120,27 @@ struct elf_layout {
   }
 };
 
+/// Appends to `plain` what a compressed section holds.
+template <class = void>
+result<void> unpack_elf_section(cursor in, const char* name, bool is_64bit, byte_buffer& plain,
+                                const limits& bounds) {
+  constexpr std::uint32_t zlib = 1, zstd = 2;
+  const char* const field = "compression header";
+  const location start = in.where();
+  const bool gnu_style = std::strncmp(name, ".zdebug", 7) == 0;
+  if (gnu_style) in = cursor(in.rest(), std::endian::big, in.offset());
+  const std::uint32_t method = in.u32(field);
+  if (is_64bit && !gnu_style) in.skip(4, field);
+  const std::uint64_t size = is_64bit || gnu_style ? in.u64(field) : in.u32(field);
+  if (!gnu_style) in.skip(is_64bit ? 8 : 4, field);
+  if (!in) return in.error();
+  if (!gnu_style && method != zlib && method != zstd)
+    return fail(errc::unsupported, start,
+                {"section ", quoted{name}, " is compressed with unknown method ", method});
+  return decompress(method == zstd && !gnu_style ? compression::zstd : compression::zlib, in.rest(), size, plain,
+                    bounds, name, in.where());
+}
+
 /// An ELF file of either class and byte order. The bytes and names that it hands out stay where they are
 /// when it is moved. Its errors name the file.
 template <class = void>
@@ -179,9 +202,11 @@ class basic_elf_file {
   /// The section's bytes, inflated if need be. Each call inflates anew, so keep the answer.
   result<byte_span> contents(const elf_section& section) {
     result<byte_span> stored = stored_bytes(section);
-    const bool gnu_style = std::strncmp(section.name, ".zdebug", 7) == 0;
-    if (!stored || stored->empty() || !(section.is_compressed() || gnu_style)) return stored;
-    return in_file(inflate(section, *stored, gnu_style), name_);
+    if (!stored || stored->empty() || !section.is_packed()) return stored;
+    byte_buffer plain;
+    const cursor packed(*stored, order_, section.offset);
+    PROFCORE_DETAIL_TRY(in_file(unpack_elf_section(packed, section.name, is_64bit_, plain, limits_), name_));
+    return inflated_.emplace_back(std::move(plain)).bytes();
   }
 
   /// Nothing if there is no such section.
@@ -349,26 +374,6 @@ class basic_elf_file {
     for (const elf_segment& segment : segments_) {
       if (segment.type == segment_type::note) search(segment.offset, segment.file_size, segment.alignment);
     }
-  }
-
-  result<byte_span> inflate(const elf_section& section, byte_span stored, bool gnu_style) {
-    constexpr std::uint32_t zlib = 1, zstd = 2;
-    const char* const field = "compression header";
-    cursor in(stored, gnu_style ? std::endian::big : order_, section.offset);
-    const std::uint32_t method = in.u32(field);
-    if (is_64bit_ && !gnu_style) in.skip(4, field);
-    const std::uint64_t size = is_64bit_ || gnu_style ? in.u64(field) : in.u32(field);
-    if (!gnu_style) in.skip(is_64bit_ ? 8 : 4, field);
-    if (!in) return in.error();
-    if (!gnu_style && method != zlib) {
-      return fail(
-          errc::unsupported, at_offset(section.offset),
-          {"section ", quoted{section.name}, " is compressed with ", method == zstd ? "zstd" : "an unknown method",
-           "; convert the file with `objcopy --compress-debug-sections=zlib FILE`"});
-    }
-    byte_buffer plain;
-    PROFCORE_DETAIL_TRY(inflate_zlib(in.rest(), size, plain, limits_, section.name, in.where()));
-    return inflated_.emplace_back(std::move(plain)).bytes();
   }
 
   std::optional<mapped_file> file_;
