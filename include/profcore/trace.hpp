@@ -12,3 +12,7 @@
 #include "profcore/trace/elf_symbolizer.hpp"
 #include "profcore/trace/generate.hpp"
 #include "profcore/trace/reader.hpp"
+
+#if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/symbol/debug_lookup.ipp"
+#endif

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "common.hpp"
+#include "profcore/detail/symbol/debug_lookup.hpp"
 #include "support/made_binary.hpp"
 
 namespace binary_test {
@@ -138,7 +139,8 @@ TEST_CASE("addresses are sorted stably by all their bytes") {
   std::vector<address_range> ranges(100);
   for (std::uint32_t i = 0; i < ranges.size(); ++i) ranges[i] = {std::uint64_t{i % 7 * 36} << (i % 5 * 14), 0, i};
   std::vector<address_range> expected = ranges;
-  sort(expected, [](const address_range& a, const address_range& b) { return a.begin < b.begin; });
+  std::stable_sort(expected.begin(), expected.end(),
+                   [](const address_range& a, const address_range& b) { return a.begin < b.begin; });
   sort_by(ranges, &address_range::begin);
   for (std::size_t i = 0; i < ranges.size(); ++i) CHECK(ranges[i].owner == expected[i].owner);
 }
@@ -148,6 +150,28 @@ TEST_CASE("the suffixes that compilers add") {
   CHECK(canonical_name("f.llvm.1.cold") == "f.llvm.1.cold");
   CHECK(canonical_name("f.__uniq.42") == "f.__uniq.42");
   CHECK(source_name("f.isra.0.cold") == "f");
+}
+
+TEST_CASE("the other families get columns, and annotated variables with their functions") {
+  elf_file program = must(elf_file::open(binary_fixture("dwarf-correlated")));
+  debug_lookup lookup = must(debug_lookup::open(program, {}));
+  std::set<std::string> seen;
+  must(lookup.for_each_annotated_variable("__profc_", true, [&](const annotated_variable& each) {
+    REQUIRE(each.annotations.size() == 3);
+    seen.insert(concat({each.name, " ", each.annotations[0].text, " ", each.function, " ",
+                        each.file.substr(directory_of(each.file).size()), ":", each.line}));
+    return result<void>{};
+  }));
+  CHECK(seen.contains("__profc_main main main first.c:8"));
+
+  image plain = must(image::open(binary_fixture("dwarf5")));
+  const elf_symbol main = symbol_named(plain, "main");
+  lookup = must(debug_lookup::open(plain.elf(), {}));
+  std::vector<source_frame> frames;
+  for (std::uint64_t at = main.address; frames.size() < 3 && at < main.address + main.size; ++at)
+    must(lookup.inline_stack(at, frames));
+  REQUIRE(frames.size() == 3);
+  CHECK(concat({frames[0].column, " ", frames[1].column, " ", frames[2].column}) == "15 44 75");
 }
 
 TEST_CASE("a unit that is not asked about is not read") {

@@ -5,7 +5,7 @@
 given=()
 for path in "$@"; do given+=("$(realpath "$path")"); done
 source "$(dirname "$0")/../support/harness.sh"
-needs python3 gcc g++ clang-22 clang++-22 ld.lld-22 llvm-{objdump,symbolizer,objcopy,dwp,profgen,readelf}-22
+needs python3 dwz gcc g++ clang-22 clang++-22 ld.lld-22 llvm-{objdump,symbolizer,objcopy,dwp,profgen,readelf}-22
 
 "${CXX:-c++}" -std=c++20 "-O$((${#given[@]} != 0))" -I"$root/include" "$root/tests/support/dump-binary.cpp" -o dump
 agrees() { python3 "$root/tests/support/compare-binary.py" ./dump "$@" || fail "$2 differs"; checks=$((checks + 1)); }
@@ -44,6 +44,22 @@ same expected got
 for unit in first second; do cp gcc-split-4-$unit.dwo clang-split-4-$unit.dwo; done
 refuses "is from another build" ./dump stacks clang-split-4
 
+# Addresses as an index plus an offset, in a form of their own or as an expression.
+compiles clang-indexed clang-22 -mllvm -minimize-addr-in-v5=Form
+./dump stacks clang-indexed >expected
+clang-22 -O2 -g -mllvm -minimize-addr-in-v5=Expressions first.c second.c -o clang-computed
+./dump stacks clang-computed >got && same expected got
+
+# dwz moves what programs have in common to a file of its own, which GNU and DWARF 5 link to differently.
+./dump stacks gcc-cxx >expected
+for style in "" --dwarf-5; do
+  cp gcc-cxx one && cp gcc-cxx two
+  dwz $style -m common.debug one two
+  ./dump stacks one >got && same expected got
+  rm common.debug
+  refuses "common.debug', which \`dwz -m\` shares" ./dump stacks one
+done
+
 # GCC moves the call of a cold function to a part of its own, which is no entry.
 ./dump functions gcc-4 >functions
 holds functions " entry weigh" " part weigh"
@@ -55,6 +71,8 @@ for id in sha1 none; do
   llvm-objcopy-22 --only-keep-debug whole whole.debug
   llvm-objcopy-22 --strip-all --add-gnu-debuglink=whole.debug whole stripped
   ./dump stacks stripped >got && same expected got
+  mkdir -p links && ln -sf ../stripped links/alias
+  ./dump stacks links/alias >got && same expected got
   mv whole.debug elsewhere
   ./dump stacks stripped elsewhere >got && same expected got
   cp gcc-4 whole.debug

@@ -66,7 +66,8 @@ void print_probes(image& program) {
   for (const probe_frame& frame : probes.frames()) {
     for (const pseudo_probe& probe : probes.probes_of(frame)) all.emplace_back(&probe, &frame);
   }
-  sort(all, [](const auto& a, const auto& b) { return a.first->address < b.first->address; });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const auto& a, const auto& b) { return a.first->address < b.first->address; });
   for (const auto& [probe, leaf] : all) {
     std::string context;
     for (const probe_frame* frame = leaf; frame->caller != no_index; frame = &probes.frames()[frame->caller]) {

@@ -38,7 +38,7 @@ class executable_reader {
 
  private:
   using elf_section = binary::detail::elf_section;
-  using dwarf_unit = binary::detail::dwarf_unit<Lazy>;
+  using dwarf_unit = binary::detail::dwarf_unit<>;
   using dwarf_entry = binary::detail::dwarf_entry;
   using attribute = binary::detail::attribute;
   using dwarf_tag = binary::detail::dwarf_tag;
@@ -116,10 +116,10 @@ class executable_reader {
 
   result<void> read_dwarf() {
     using namespace binary::detail;
-    auto separate = dwarf_file<Lazy>::is_in(elf_) ? std::nullopt : find_debug_file(elf_, options_.limits);
+    auto separate = dwarf_file<>::is_in(elf_) ? std::nullopt : find_debug_file(elf_, options_.limits);
     elf_file& source = separate ? *separate : elf_;
     dwarf_context context{.limits = options_.limits, .status = {}};
-    unit_list<Lazy> units(source, context, {elf_.name() + ".dwp", source.name() + ".dwp"});
+    unit_list<> units(source, context, {elf_.name() + ".dwp", source.name() + ".dwp"});
     for (std::uint32_t index = 0; index < units.size() && context.status; ++index)
       read_unit(units.full_unit(index));
     return std::move(context.status);

@@ -42,7 +42,7 @@ template <class Lazy = void>
 class basic_elf_symbolizer {
  public:
   static result<basic_elf_symbolizer> open(const std::string& path, const symbolizer_options& options = {}) {
-    auto image = binary::detail::basic_image<Lazy>::open(
+    auto image = binary::detail::basic_image<>::open(
         path,
         {options.debug_file, options.dwp_file, options.use_probes, options.functions_from_symbols, options.limits});
     if (!image) return std::move(image).error();
@@ -125,7 +125,7 @@ class basic_elf_symbolizer {
   friend class site_reader<basic_elf_symbolizer>;
   using stored_range = binary::detail::function_range;
 
-  explicit basic_elf_symbolizer(binary::detail::basic_image<Lazy> image) : image_(std::move(image)) {}
+  explicit basic_elf_symbolizer(binary::detail::basic_image<> image) : image_(std::move(image)) {}
 
   static function_range to_public(const stored_range& range) noexcept {
     return {range.function->name, range.begin, range.end, range.is_entry};
@@ -169,7 +169,7 @@ class basic_elf_symbolizer {
     return {};
   }
 
-  void keep_probes(const binary::detail::basic_probe_map<Lazy>& decoded) {
+  void keep_probes(const binary::detail::basic_probe_map<>& decoded) {
     std::size_t count = 0;
     for (const auto& frame : decoded.frames()) count += frame.probe_count;
     scopes_.assign(decoded.frames().size(), {});
@@ -185,10 +185,10 @@ class basic_elf_symbolizer {
     }
   }
 
-  binary::detail::basic_image<Lazy> image_;
+  binary::detail::basic_image<> image_;
   code_layout layout_;
-  binary::detail::basic_code_map<Lazy>* instructions_ = nullptr;
-  binary::detail::basic_debug_info<Lazy>* dwarf_ = nullptr;
+  binary::detail::basic_code_map<>* instructions_ = nullptr;
+  binary::detail::basic_debug_info<>* dwarf_ = nullptr;
   std::vector<binary::detail::source_frame> stack_;
   std::vector<probe_scope> scopes_;
   std::vector<probe> probes_;
@@ -216,7 +216,8 @@ class site_reader<basic_elf_symbolizer<Lazy>> {
   static result<site_reader> detached(basic_elf_symbolizer<Lazy>& code) {
     site_reader reader(code);
     PROFCORE_DETAIL_TRY(reader.attach());
-    reader.dwarf_ = &reader.own_.emplace(reader.dwarf_);
+    reader.own_ = std::make_unique<binary::detail::debug_info>(reader.dwarf_);
+    reader.dwarf_ = reader.own_.get();
     return reader;
   }
 
@@ -272,8 +273,8 @@ class site_reader<basic_elf_symbolizer<Lazy>> {
   }
 
   basic_elf_symbolizer<Lazy>* code_;
-  binary::detail::basic_debug_info<Lazy>* dwarf_ = nullptr;
-  binary::detail::box<binary::detail::basic_debug_info<Lazy>> own_;
+  binary::detail::basic_debug_info<>* dwarf_ = nullptr;
+  std::unique_ptr<binary::detail::basic_debug_info<>> own_;
   std::uint32_t era_ = 1;
   std::vector<known_scope> scopes_;  // By DWARF's numbers.
 };

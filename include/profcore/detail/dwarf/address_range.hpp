@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/table.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -23,10 +24,14 @@ struct indexed_address {
   std::uint32_t index;
 };
 
-/// A stable radix sort, with a pass for each byte in which the addresses differ.
+/// Sorts by address `items` whose indices rise. It is a radix sort, with a pass for each byte that differs.
 template <class = void>
 void sort_addresses(std::vector<indexed_address>& items) {
-  if (items.size() <= 16) return sort(items, [](const auto& a, const auto& b) { return a.address < b.address; });
+  if (items.size() <= 32) {
+    return std::sort(items.begin(), items.end(), [](const indexed_address& a, const indexed_address& b) {
+      return a.address != b.address ? a.address < b.address : a.index < b.index;
+    });
+  }
   std::uint64_t differing = 0;
   for (const indexed_address& item : items) differing |= item.address ^ items[0].address;
   std::vector<indexed_address> sorted(items.size());
@@ -63,17 +68,19 @@ std::vector<indexed_address> bounds_of(std::span<const address_range> ranges) {
   return bounds;
 }
 
-/// `partition_index` for questions that mostly come in order: it first tries its last answer, and the next few.
+/// `std::partition_point` for questions that mostly come in order: it first tries its last answer, and the next
+/// few.
 class bookmark {
  public:
-  template <class IsBefore>
-  std::size_t partition(std::size_t count, IsBefore is_before) {
-    if (last_ <= count && (last_ == 0 || is_before(last_ - 1))) {
+  template <class Items, class IsBefore>
+  std::size_t partition(const Items& items, IsBefore is_before) {
+    if (last_ <= items.size() && (last_ == 0 || is_before(items[last_ - 1]))) {
       for (const std::size_t stop = last_ + 6; last_ < stop; ++last_) {
-        if (last_ == count || !is_before(last_)) return last_;
+        if (last_ == items.size() || !is_before(items[last_])) return last_;
       }
     }
-    return last_ = partition_index(count, is_before);
+    return last_ = static_cast<std::size_t>(std::partition_point(items.begin(), items.end(), is_before) -
+                                            items.begin());
   }
 
  private:
@@ -83,8 +90,7 @@ class bookmark {
 /// In `ranges`, sorted by `begin`, the last that begins at or before `address`, if it holds it. Else null.
 template <class Ranges>
 auto* find_range(Ranges& ranges, std::uint64_t address, bookmark& last) noexcept {
-  const std::size_t later =
-      last.partition(ranges.size(), [&](std::size_t i) { return ranges[i].begin <= address; });
+  const std::size_t later = last.partition(ranges, [&](const auto& range) { return range.begin <= address; });
   return later > 0 && address < ranges[later - 1].end ? &ranges[later - 1] : nullptr;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,22 +11,16 @@
 
 #include "profcore/detail/dwarf/lines.hpp"
 #include "profcore/detail/dwarf/scopes.hpp"
+#include "profcore/detail/dwarf/source_frame.hpp"
 #include "profcore/detail/dwarf/unit_map.hpp"
-#include "profcore/detail/io/mutex.hpp"
-#include "profcore/io/executor.hpp"
+#include "profcore/detail/io/erased.hpp"
 
 namespace profcore::inline v1::binary::detail {
-
-/// One level of an inline stack, with the figures as DWARF has them.
-struct source_frame {
-  std::string_view function;  ///< The linkage name, else the short name, else nothing.
-  std::uint32_t line = 0, declaration_line = 0, discriminator = 0;
-};
 
 /// Where an instruction, or a call that was inlined, is in the source.
 struct source_place {
   std::uint32_t scope = no_index;  ///< `no_index` where no function is described.
-  std::uint32_t line = 0, discriminator = 0;
+  std::uint32_t line = 0, discriminator = 0, column = 0;
 };
 
 /// A function's body, or one inlined copy of it.
@@ -35,12 +32,11 @@ struct source_scope {
 
 /// A program's DWARF, decoded as it is asked about, so one thread at a time may use it. Its parts point to
 /// one another, so it stays where it is made. After an error every question gets that error.
-template <class Lazy = void>
+template <class = void>
 class basic_debug_info {
  public:
   /// Borrows the bytes of `elf`. `packages` are the places to look for a `.dwp` file. Test `status()` next.
-  explicit basic_debug_info(basic_elf_file<Lazy>& elf, std::vector<std::string> packages = {},
-                            const limits& bounds = {})
+  explicit basic_debug_info(elf_file& elf, std::vector<std::string> packages = {}, const limits& bounds = {})
       : context_{.limits = bounds, .first_code_address = first_code_address(elf), .status = {}},
         units_(elf, context_, std::move(packages)),
         map_(units_),
@@ -57,33 +53,27 @@ class basic_debug_info {
   ~basic_debug_info() = default;
 
   const result<void>& status() const noexcept { return context_.status; }
-  unit_list<Lazy>& units() noexcept { return units_; }
+  unit_list<>& units() noexcept { return units_; }
 
   /// Has `jobs` threads make the first passes through the units and line tables that `addresses` need. A pass that
   /// fails is dropped, so that the error comes from the question that meets it.
-  template <executor Executor>
-  void survey(std::span<const std::uint64_t> addresses, Executor& threads, std::size_t jobs) {
+  void survey(std::span<const std::uint64_t> addresses, executor_ref threads, std::size_t jobs) {
     table<std::uint32_t, bool> wanted;
     for (const std::uint64_t address : addresses) {
       const auto* piece = map_.find(address);
       if (piece != nullptr && !details_[piece->chosen]) wanted[piece->chosen] = true;
     }
     if (wanted.empty()) return;
-    std::vector<box<basic_debug_info>> scouts(jobs);
-    mutex guard;
-    std::size_t taken = 0;
-    const auto take = [&] {
-      const scoped_lock lock(guard);
-      return taken++;
-    };
+    std::vector<std::unique_ptr<basic_debug_info>> scouts(jobs);
+    std::atomic<std::size_t> taken = 0;
     threads.run(jobs, [&](std::size_t job) {
-      basic_debug_info& scout = scouts[job].emplace(this);
-      for (std::size_t pass = take(); pass < 2 * wanted.size() && scout.status(); pass = take()) {
+      basic_debug_info& scout = *(scouts[job] = std::make_unique<basic_debug_info>(this));
+      for (std::size_t pass = taken++; pass < 2 * wanted.size() && scout.status(); pass = taken++) {
         if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
         if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
       }
     });
-    for (const box<basic_debug_info>& scout : scouts) {
+    for (const std::unique_ptr<basic_debug_info>& scout : scouts) {
       for (const auto& unit : wanted) {
         if (!scout->status() || !status()) break;
         take_over_details(unit.key, *scout);
@@ -101,7 +91,7 @@ class basic_debug_info {
     if (innermost == no_index) return {};
     if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
     const line_row row = unit.lines->find(address);
-    return {innermost, row.line, row.discriminator};
+    return {innermost, row.line, row.discriminator, row.column};
   }
 
   /// The scope of a place. Scopes are numbered from 0, callers first. Test `status()` afterwards.
@@ -109,7 +99,8 @@ class basic_debug_info {
     code_scope& found = store_.scopes[index];
     if (found.function == no_index) found.function = describe(*details_[found.unit], found.entry);
     const declaration& function = functions_[found.function];
-    return {function.name, function.line, {found.caller, found.call_line, found.call_discriminator}};
+    return {
+        function.name, function.line, {found.caller, found.call_line, found.call_discriminator, found.call_column}};
   }
 
   /// The scopes so far will not be asked about by their numbers again.
@@ -123,10 +114,17 @@ class basic_debug_info {
     frames.resize(depth);
     while (depth > 0) {
       const source_scope owner = scope(place.scope);
-      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator};
+      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator, place.column};
       place = owner.call;
     }
     return status();
+  }
+
+  /// The linkage name, else the short name, and the first line of the function whose entry is at `offset`.
+  source_scope function_at_entry(const dwarf_unit<>& unit, std::uint64_t offset) {
+    findings found;
+    search(units_, unit, offset, found);
+    return {found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line, {}};
   }
 
   /// The earliest unit that describes `address`, or `no_index`.
@@ -150,10 +148,10 @@ class basic_debug_info {
 
  private:
   struct unit_details {
-    explicit unit_details(scope_map<Lazy> map) : scopes(std::move(map)) {}
+    explicit unit_details(scope_map<> map) : scopes(std::move(map)) {}
 
-    scope_map<Lazy> scopes;
-    line_table<Lazy>* lines = nullptr;
+    scope_map<> scopes;
+    line_table<>* lines = nullptr;
     table<std::uint64_t, std::uint32_t> function_of_entry;
   };
 
@@ -169,10 +167,10 @@ class basic_debug_info {
     bool has_line = false;
   };
 
-  static std::uint64_t first_code_address(const basic_elf_file<Lazy>& elf) noexcept {
+  static std::uint64_t first_code_address(const elf_file& elf) noexcept {
     std::uint64_t first = max_u64;
     for (const elf_section& section : elf.sections()) {
-      if (section.is_code() && section.address < first) first = section.address;
+      if (section.is_code()) first = std::min(first, section.address);
     }
     return first != max_u64 ? first : 0;
   }
@@ -181,13 +179,15 @@ class basic_debug_info {
 
   PROFCORE_DETAIL_NOINLINE unit_details& open_details(std::uint32_t index) {
     if (origin_ != nullptr) take_over_details(index, *origin_);
-    if (!details_[index]) details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), index, store_));
+    if (!details_[index])
+      details_[index] = std::make_unique<unit_details>(scope_map<>(units_.full_unit(index), index, store_));
     return *details_[index];
   }
 
   void take_over_details(std::uint32_t index, const basic_debug_info& other) {
     if (!details_[index] && other.details_[index])
-      details_[index].emplace(scope_map<Lazy>(units_.full_unit(index), other.details_[index]->scopes, store_));
+      details_[index] = std::make_unique<unit_details>(
+          scope_map<>(units_.full_unit(index), other.details_[index]->scopes, store_));
   }
 
   /// Units may share a table. `max_u64` stands for none.
@@ -196,33 +196,34 @@ class basic_debug_info {
     return root.has(attribute::stmt_list) ? root[attribute::stmt_list] : max_u64;
   }
 
-  PROFCORE_DETAIL_NOINLINE line_table<Lazy>& lines(std::uint32_t index) {
+  PROFCORE_DETAIL_NOINLINE line_table<>& lines(std::uint32_t index) {
     const std::uint64_t offset = line_table_offset(index);
     if (origin_ != nullptr) take_over_lines(offset, *origin_);
     auto& found = line_tables_[offset];
-    if (found) return *found;
-    return offset != max_u64 ? found.emplace(units_.file(), offset) : found.emplace();
+    if (!found)
+      found = offset != max_u64 ? std::make_unique<line_table<>>(units_.file(), offset)
+                                : std::make_unique<line_table<>>();
+    return *found;
   }
 
   void take_over_lines(std::uint64_t offset, const basic_debug_info& other) {
     const auto* const theirs = other.line_tables_.find(offset);
     if (theirs != nullptr && line_tables_.find(offset) == nullptr)
-      line_tables_[offset].emplace(units_.file(), **theirs);
+      line_tables_[offset] = std::make_unique<line_table<>>(units_.file(), **theirs);
   }
 
   /// The index in `functions_` of the name and line that `entry` leads to.
   std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
     const auto known = unit.function_of_entry.insert(entry);
     if (known.is_new) {
-      findings found;
-      search(unit.scopes.unit(), entry, found);
+      const source_scope found = function_at_entry(unit.scopes.unit(), entry);
       known.value = static_cast<std::uint32_t>(functions_.size());
-      functions_.push_back({found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line});
+      functions_.push_back({found.function, found.declaration_line});
     }
     return known.value;
   }
 
-  void search(const dwarf_unit<Lazy>& unit, std::uint64_t offset, findings& found) {
+  static void search(unit_list<>& units, const dwarf_unit<>& unit, std::uint64_t offset, findings& found) {
     const dwarf_entry entry = unit.entry_at(offset);
     if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
     if (found.linkage_name.empty() && found.short_name.empty())
@@ -232,23 +233,26 @@ class basic_debug_info {
     for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
       if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
       --found.entries_left;
-      const std::uint64_t target = unit.reference(entry, link);
-      const std::uint32_t other = unit.is_split() ? no_index : units_.index_of(target);
-      const dwarf_unit<Lazy>& owner = other != no_index ? units_.unit(other) : unit;
-      if (!owner.holds(target))
+      const bool is_shared = entry.kind(link) == value_kind::supplementary;
+      if (is_shared && !unit.has_supplement()) return;
+      unit_list<>& list = is_shared ? *units.supplement() : units;
+      const std::uint64_t target = is_shared ? entry[link] : unit.reference(entry, link);
+      const std::uint32_t other = unit.is_split() ? no_index : list.index_of(target);
+      const dwarf_unit<>& owner = other != no_index ? list.unit(other) : unit;
+      if (!owner.holds(target) || (is_shared && other == no_index))
         return unit.file().damaged(dwarf_section::info, offset,
                                    {"the entry refers to ", hex{target}, ", where there is none"});
-      search(owner, target, found);
+      search(list, owner, target, found);
     }
   }
 
   dwarf_context context_;
-  unit_list<Lazy> units_;
-  unit_map<Lazy> map_;
-  std::vector<box<unit_details>> details_;
-  scope_store<Lazy> store_;
+  unit_list<> units_;
+  unit_map<> map_;
+  std::vector<std::unique_ptr<unit_details>> details_;
+  scope_store<> store_;
   std::vector<declaration> functions_;
-  table<std::uint64_t, box<line_table<Lazy>>> line_tables_;
+  table<std::uint64_t, std::unique_ptr<line_table<>>> line_tables_;
   const basic_debug_info* origin_ = nullptr;
 };
 

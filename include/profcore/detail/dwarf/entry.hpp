@@ -38,13 +38,15 @@ enum class attribute : std::uint8_t {
   dwo_id,
   ranges_base,
   discriminator,
+  call_column,
+  decl_file,
   other,
 };
 
 inline attribute attribute_of(std::uint64_t code) noexcept {
   // In the order of the enumeration.
-  static constexpr std::uint16_t codes[] = {0x02, 0x03, 0x10, 0x11, 0x12, 0x1b, 0x1c, 0x31,   0x3b,   0x47,
-                                            0x55, 0x59, 0x6e, 0x72, 0x73, 0x74, 0x76, 0x2131, 0x2132, 0x2136};
+  static constexpr std::uint16_t codes[] = {0x02, 0x03, 0x10, 0x11, 0x12, 0x1b, 0x1c,   0x31,   0x3b,   0x47, 0x55,
+                                            0x59, 0x6e, 0x72, 0x73, 0x74, 0x76, 0x2131, 0x2132, 0x2136, 0x57, 0x3a};
   // Vendors' forerunners of standard attributes.
   if (code == 0x2007) return attribute::linkage_name;
   if (code == 0x2130) return attribute::dwo_name;
@@ -60,6 +62,7 @@ enum class value_kind : std::uint8_t {
   constant,
   address,
   address_index,
+  address_index_offset,  ///< The index in the upper half, and what to add to that address in the lower.
   info_string,
   str_string,
   line_string,
@@ -79,7 +82,7 @@ struct unit_format {
 
 /// How an attribute is stored.
 struct dwarf_form {
-  enum layout : std::uint8_t { fixed, implicit, uleb, sleb, text, counted, indirect, unknown };
+  enum layout : std::uint8_t { fixed, implicit, uleb, sleb, text, counted, indirect, index_and_offset, unknown };
 
   value_kind kind = value_kind::other;
   layout stored = unknown;
@@ -140,6 +143,7 @@ struct dwarf_form {
                  {address_index, fixed, 4}};
     if (code == 0x1f01) return {address_index, uleb, 0};
     if (code == 0x1f02) return {string_index, uleb, 0};
+    if (code == 0x2001) return {address_index_offset, index_and_offset, 0};
     if (code == 0x1f20 || code == 0x1f21) return {supplementary, fixed, format.offset_size};
     if (code >= std::size(forms)) return {};
     const auto& form = forms[code];
@@ -184,7 +188,7 @@ class dwarf_entry {
 
 /// The shapes of a unit's entries. It is read only as far as it is asked about, since of most units only
 /// the first entry matters.
-template <class Lazy = void>
+template <class = void>
 class abbreviation_table {
  public:
   struct abbreviation {
@@ -194,7 +198,7 @@ class abbreviation_table {
     std::uint64_t tail = 0;  // The fixed bytes after the last hop.
   };
 
-  abbreviation_table(const dwarf_file<Lazy>& file, std::uint64_t offset, unit_format format)
+  abbreviation_table(const dwarf_file<>& file, std::uint64_t offset, unit_format format)
       : file_(&file), rest_(file.at(dwarf_section::abbrev, offset)), format_(format) {}
 
   /// Valid until the next call. Null if the table lacks `code`.
@@ -314,13 +318,34 @@ class abbreviation_table {
     } else if (form.stored == dwarf_form::counted) {
       const byte_span block = in.bytes(form.size == 0 ? in.uleb(field) : in.sized(form.size, field), field);
       if (spec.name == attribute::location) entry.location = block;
+      if (spec.name == attribute::low_pc) return read_computed_address(cursor(block, in.order()), value, entry);
+    } else if (form.stored == dwarf_form::index_and_offset) {
+      value = in.uleb(field) << 32;
+      value |= in.u32(field);
     } else if (file_->check(in)) {
       file_->damaged(in.section, value, {"unknown indirect form"});
     }
     entry.set(spec.name, form.kind, value);
   }
 
-  const dwarf_file<Lazy>* file_;
+  /// LLVM can give a start as the expression `addrx INDEX [const4u OFFSET plus]`.
+  void read_computed_address(cursor in, std::uint64_t offset, dwarf_entry& entry) const {
+    enum : std::uint8_t { op_const4u = 0x0c, op_plus = 0x22, op_addrx = 0xa1, op_gnu_addr_index = 0xfb };
+    const char* const field = "address expression";
+    const std::uint8_t operation = in.u8(field);
+    std::uint64_t value = in.uleb(field) << 32;
+    bool is_known = operation == op_addrx || operation == op_gnu_addr_index;
+    if (is_known && !in.at_end()) {
+      is_known = in.u8(field) == op_const4u;
+      value |= in.u32(field);
+      is_known = is_known && in.u8(field) == op_plus && in.at_end();
+    }
+    if (is_known && in) return entry.set(attribute::low_pc, value_kind::address_index_offset, value);
+    file_->damaged(dwarf_section::info, offset, {"the address is an expression of an unknown form"},
+                   errc::unsupported);
+  }
+
+  const dwarf_file<>* file_;
   dwarf_cursor rest_;
   unit_format format_;
   std::vector<abbreviation> shapes_;

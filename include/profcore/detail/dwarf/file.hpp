@@ -98,11 +98,11 @@ struct dwarf_cursor : cursor {
 };
 
 /// The debug sections of a program, a `.dwo` file or a `.dwp` package.
-template <class Lazy = void>
+template <class = void>
 class dwarf_file {
  public:
   /// Borrows the bytes of `elf`, which keeps those that are inflated.
-  dwarf_file(basic_elf_file<Lazy>& elf, dwarf_context& context, bool is_split)
+  dwarf_file(elf_file& elf, dwarf_context& context, bool is_split)
       : context_(&context), name_(elf.name()), order_(elf.order()), is_split_(is_split) {
     const elf_section* found[section_count] = {};
     for (const elf_section& section : elf.sections()) {
@@ -125,7 +125,7 @@ class dwarf_file {
   /// The same bytes, for the readers of another context.
   dwarf_file(const dwarf_file& other, dwarf_context& context) : dwarf_file(other) { context_ = &context; }
 
-  static bool is_in(const basic_elf_file<Lazy>& elf) noexcept {
+  static bool is_in(const elf_file& elf) noexcept {
     for (const elf_section& section : elf.sections()) {
       if (kind_of(section.name, false) == 0 && section.type != section_type::no_bits) return true;
     }
@@ -183,6 +183,10 @@ class dwarf_file {
               is_split_ && section != dwarf_section::cu_index ? ".dwo+" : "+", hex{offset}, ": ", concat(why)})
             .in_file(name_));
   }
+
+  /// The file that `dwz -m` shares between programs, or null, and where it should be.
+  const dwarf_file* supplement = nullptr;
+  std::string supplement_path;
 
  private:
   static constexpr std::size_t section_count = 11;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -10,23 +11,23 @@ namespace profcore::inline v1::binary::detail {
 
 struct line_row {
   std::uint64_t address = 0;
-  std::uint32_t line = 1, discriminator = 0;
+  std::uint32_t line = 1, discriminator = 0, column = 0;
 };
 
 /// A unit's line table. One pass finds its sequences, and only those that are asked about keep their rows.
-template <class Lazy = void>
+template <class = void>
 class line_table {
  public:
   line_table() = default;
 
-  line_table(const dwarf_file<Lazy>& file, std::uint64_t offset) : file_(&file) {
+  line_table(const dwarf_file<>& file, std::uint64_t offset) : file_(&file) {
     dwarf_cursor in = read_header(offset);
     while (file.check(in) && !in.at_end()) {
       const std::uint64_t start = in.offset();
       std::uint64_t begin = max_u64;
       std::size_t rows = 0;
       const std::uint64_t end = run_sequence(in, [&](const line_row& row) {
-        begin = row.address < begin ? row.address : begin;
+        begin = std::min(begin, row.address);
         ++rows;
       });
       if (file.context().is_live(begin, end)) sequences_.push_back({begin, end, start, rows, {}});
@@ -35,17 +36,17 @@ class line_table {
   }
 
   /// Takes over the pass that `other` made through the same table.
-  line_table(const dwarf_file<Lazy>& file, const line_table& other) : line_table(other) { file_ = &file; }
+  line_table(const dwarf_file<>& file, const line_table& other) : line_table(other) { file_ = &file; }
 
   /// The row in force at `address`, or one with line 0.
   line_row find(std::uint64_t address) {
     const std::size_t index =
-        last_sequence_.partition(sequences_.size(), [&](std::size_t i) { return sequences_[i].end <= address; });
+        last_sequence_.partition(sequences_, [&](const sequence& each) { return each.end <= address; });
     if (index == sequences_.size() || address < sequences_[index].begin) return {address, 0, 0};
     auto& rows = sequences_[index].rows;
     if (rows.empty()) read_rows(sequences_[index]);
-    return rows[last_row_.partition(rows.size() - 1,
-                                    [&](std::size_t i) { return rows[i + 1].address <= address; })];
+    return rows[last_row_.partition(std::span(rows).subspan(1),
+                                    [&](const line_row& row) { return row.address <= address; })];
   }
 
  private:
@@ -98,7 +99,15 @@ class line_table {
   /// Calls `emit` with each row but the last, whose address it returns. 0 if the program ends first.
   template <class Emit>
   PROFCORE_DETAIL_FLATTEN std::uint64_t run_sequence(dwarf_cursor& in, Emit emit) const {
-    enum : std::uint8_t { extended, copy, advance_pc, advance_line, const_add_pc = 8, fixed_advance_pc };
+    enum : std::uint8_t {
+      extended,
+      copy,
+      advance_pc,
+      advance_line,
+      set_column = 5,
+      const_add_pc = 8,
+      fixed_advance_pc
+    };
     enum : std::uint8_t { end_sequence = 1, set_address, set_discriminator = 4 };
     const char* const field = "line program";
     for (line_row row; !in.at_end();) {
@@ -110,6 +119,8 @@ class line_table {
         row.discriminator = 0;
       } else if (opcode == advance_line) {
         row.line += static_cast<std::uint32_t>(in.signed_number(field));
+      } else if (opcode == set_column) {
+        row.column = static_cast<std::uint32_t>(in.number(field));
       } else if (opcode == advance_pc) {
         row.address += in.number(field) * address_unit_;
       } else if (opcode == const_add_pc) {
@@ -134,7 +145,7 @@ class line_table {
     return 0;
   }
 
-  const dwarf_file<Lazy>* file_ = nullptr;
+  const dwarf_file<>* file_ = nullptr;
   std::uint64_t end_ = 0;
   std::uint8_t address_unit_ = 1, first_special_ = 1;
   byte_span operand_counts_;

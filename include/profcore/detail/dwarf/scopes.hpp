@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -13,7 +14,7 @@ namespace profcore::inline v1::binary::detail {
 /// A function's body, or a copy of one that was inlined into `caller`.
 struct code_scope {
   std::uint64_t entry = 0;  ///< The entry that leads to its name. Inlined copies of a function share it.
-  std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0;
+  std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0, call_column = 0;
   std::uint32_t unit = 0;
   std::uint32_t function = no_index;  ///< For the user of the map, to remember what `entry` led to.
 };
@@ -37,10 +38,10 @@ struct scope_store {
 
 /// Which function, and which of the calls inlined into it, each address of a unit belongs to. One pass finds
 /// the functions; the inside of each is read when it is first asked about.
-template <class Lazy = void>
+template <class = void>
 class scope_map {
  public:
-  scope_map(const dwarf_unit<Lazy>& unit, std::uint32_t unit_index, scope_store<Lazy>& store)
+  scope_map(const dwarf_unit<>& unit, std::uint32_t unit_index, scope_store<>& store)
       : unit_(&unit), unit_index_(unit_index), store_(&store) {
     unit.walk(
         unit.header().first_entry,
@@ -56,7 +57,7 @@ class scope_map {
   }
 
   /// Takes over the pass that `other` made through the same unit.
-  scope_map(const dwarf_unit<Lazy>& unit, const scope_map& other, scope_store<Lazy>& store)
+  scope_map(const dwarf_unit<>& unit, const scope_map& other, scope_store<>& store)
       : unit_(&unit),
         unit_index_(other.unit_index_),
         store_(&store),
@@ -65,7 +66,7 @@ class scope_map {
     for (const function& each : other.functions_) functions_.push_back({each.entry, each.leader, each.next});
   }
 
-  const dwarf_unit<Lazy>& unit() const noexcept { return *unit_; }
+  const dwarf_unit<>& unit() const noexcept { return *unit_; }
   /// The functions' ranges by address, and in the unit's order where they begin together.
   std::span<const address_range> function_ranges() const noexcept { return ranges_; }
   std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
@@ -102,9 +103,9 @@ class scope_map {
         regions_.push_back(range);
         continue;
       }
-      if (range.end > regions_.back().end) regions_.back().end = range.end;
+      regions_.back().end = std::max(regions_.back().end, range.end);
       const std::uint32_t a = leader_of(range.owner), b = leader_of(regions_.back().owner);
-      functions_[a < b ? b : a].leader = a < b ? a : b;
+      functions_[std::max(a, b)].leader = std::min(a, b);
     }
     for (auto index = static_cast<std::uint32_t>(functions_.size()); index-- > 0;) {
       const std::uint32_t leader = leader_of(index);
@@ -136,7 +137,8 @@ class scope_map {
       const auto index = static_cast<std::uint32_t>(store_->scopes.size());
       const std::uint32_t caller = std::exchange(enclosing[depth], index);
       store_->scopes.push_back({naming_entry(entry), caller, entry.constant32(attribute::call_line),
-                                entry.constant32(attribute::discriminator), unit_index_});
+                                entry.constant32(attribute::discriminator),
+                                entry.constant32(attribute::call_column), unit_index_});
       unit_->for_each_range(entry,
                             [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
     });
@@ -180,9 +182,9 @@ class scope_map {
     return pieces;
   }
 
-  const dwarf_unit<Lazy>* unit_;
+  const dwarf_unit<>* unit_;
   std::uint32_t unit_index_;
-  scope_store<Lazy>* store_;
+  scope_store<>* store_;
   std::vector<function> functions_;
   std::vector<address_range> ranges_, regions_;  // Regions are the ranges, joined where they overlap.
   bookmark last_region_, last_piece_;

@@ -16,8 +16,8 @@ struct unit_header {
 };
 
 /// Reads the header at `in`, and leaves `in` at the next unit.
-template <class Lazy>
-unit_header read_unit_header(const dwarf_file<Lazy>& file, dwarf_cursor& in) {
+template <class = void>
+unit_header read_unit_header(const dwarf_file<>& file, dwarf_cursor& in) {
   enum : std::uint8_t { compile = 1, type = 2, skeleton = 4, split_compile = 5, split_type = 6 };
   const char* const field = "unit header";
   unit_header out;
@@ -49,12 +49,12 @@ struct package_offsets {
 };
 
 /// A tree of entries, and the tables through which their attributes are resolved.
-template <class Lazy = void>
+template <class = void>
 class dwarf_unit {
  public:
-  using abbreviation = typename abbreviation_table<Lazy>::abbreviation;
+  using abbreviation = abbreviation_table<>::abbreviation;
 
-  dwarf_unit(const dwarf_file<Lazy>& file, const unit_header& header, abbreviation_table<Lazy>& shapes)
+  dwarf_unit(const dwarf_file<>& file, const unit_header& header, abbreviation_table<>& shapes)
       : file_(&file), program_(&file), header_(header), shapes_(&shapes), root_(entry_at(header.first_entry)) {
     strings_ = root_[attribute::str_offsets_base];
     addresses_ = root_[attribute::addr_base];
@@ -74,7 +74,7 @@ class dwarf_unit {
     info_shift_ = shares.info;
   }
 
-  const dwarf_file<Lazy>& file() const noexcept { return *file_; }
+  const dwarf_file<>& file() const noexcept { return *file_; }
   const unit_header& header() const noexcept { return header_; }
   const dwarf_entry& root() const noexcept { return root_; }
   bool is_split() const noexcept { return file_ != program_; }
@@ -130,25 +130,37 @@ class dwarf_unit {
       offset = item(*file_, dwarf_section::str_offsets, strings_, offset, header_.format.offset_size);
     } else if (kind == value_kind::info_string || kind == value_kind::line_string) {
       section = kind == value_kind::info_string ? dwarf_section::info : dwarf_section::line_str;
-    } else if (kind != value_kind::str_string) {
-      refuse_if_supplementary(entry, name);
+    } else if (kind == value_kind::supplementary ? !has_supplement() : kind != value_kind::str_string) {
       return {};
     }
-    dwarf_cursor in = file_->at(section, offset);
+    const dwarf_file<>& holder = kind == value_kind::supplementary ? *file_->supplement : *file_;
+    dwarf_cursor in = holder.at(section, offset);
     const std::string_view text = in.c_string("string");
-    file_->spend(in, text.size() / 16);
+    holder.spend(in, text.size() / 16);
     return text;
   }
 
-  /// The offset of the entry that the attribute refers to, or 0.
+  /// The offset of the entry of this file that the attribute refers to, or 0.
   std::uint64_t reference(const dwarf_entry& entry, attribute name) const {
     if (entry.kind(name) == value_kind::unit_reference) return saturating_add(header_.offset, entry[name]);
     if (entry.kind(name) == value_kind::info_reference) return saturating_add(info_shift_, entry[name]);
-    refuse_if_supplementary(entry, name);
     return 0;
   }
 
+  /// For an entry that refers to the file that `dwz -m` shares. It is an error if that was not found.
+  bool has_supplement() const {
+    if (file_->supplement != nullptr) return true;
+    file_->context().stop(
+        fail(errc::needs_binary,
+             {"part of its debug information is in ", quoted{file_->supplement_path},
+              ", which `dwz -m` shares between programs, and which is missing or from another build"})
+            .in_file(file_->name()));
+    return false;
+  }
+
   std::uint64_t address(const dwarf_entry& entry, attribute name) const {
+    if (entry.kind(name) == value_kind::address_index_offset)
+      return address_at(entry[name] >> 32) + (entry[name] & 0xffffffff);
     return entry.kind(name) == value_kind::address_index ? address_at(entry[name]) : entry[name];
   }
 
@@ -198,7 +210,7 @@ class dwarf_unit {
     if (file_->check(in)) file_->damaged(in.section, offset, {"no abbreviation has the code ", code});
   }
 
-  PROFCORE_DETAIL_FLATTEN static std::uint64_t item(const dwarf_file<Lazy>& file, dwarf_section section,
+  PROFCORE_DETAIL_FLATTEN static std::uint64_t item(const dwarf_file<>& file, dwarf_section section,
                                                     std::uint64_t base, std::uint64_t index, std::uint8_t size) {
     dwarf_cursor in = file.at(section, saturating_add(base, saturating_multiply(index, size)));
     const std::uint64_t value = in.sized(size, "table entry");
@@ -208,13 +220,6 @@ class dwarf_unit {
 
   std::uint64_t address_at(std::uint64_t index) const {
     return item(*program_, dwarf_section::addr, addresses_, index, header_.format.address_size);
-  }
-
-  void refuse_if_supplementary(const dwarf_entry& entry, attribute name) const {
-    if (entry.kind(name) != value_kind::supplementary) return;
-    file_->damaged(dwarf_section::info, entry.offset,
-                   {"the entry refers to a file shared by `dwz -m`; use the binary as it was before that step"},
-                   errc::unsupported);
   }
 
   std::uint64_t last_address() const noexcept { return max_u64 >> (64 - 8 * header_.format.address_size); }
@@ -267,10 +272,10 @@ class dwarf_unit {
     file_->check(in);
   }
 
-  const dwarf_file<Lazy>* file_;
-  const dwarf_file<Lazy>* program_;  // Where the addresses are.
+  const dwarf_file<>* file_;
+  const dwarf_file<>* program_;  // Where the addresses are.
   unit_header header_;
-  abbreviation_table<Lazy>* shapes_;
+  abbreviation_table<>* shapes_;
   dwarf_entry root_;
   std::uint64_t strings_ = 0, addresses_ = 0, range_table_ = 0, range_shift_ = 0, info_shift_ = 0,
                 base_address_ = 0;

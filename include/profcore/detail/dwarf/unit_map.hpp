@@ -10,7 +10,7 @@
 namespace profcore::inline v1::binary::detail {
 
 /// Which unit describes each address. Several do where a linker kept one of their copies of a function.
-template <class Lazy = void>
+template <class = void>
 class unit_map {
  public:
   struct piece {
@@ -19,7 +19,7 @@ class unit_map {
     std::uint32_t chosen;  ///< The one that LLVM's symbolizer asks: that of the code just before, if it will do.
   };
 
-  explicit unit_map(unit_list<Lazy>& units) {
+  explicit unit_map(unit_list<>& units) {
     std::vector<address_range> ranges;
     std::vector<std::uint32_t> listed(units.size());
     read_aranges(units, ranges, listed);
@@ -35,10 +35,10 @@ class unit_map {
   const piece* find(std::uint64_t address) noexcept { return find_range(pieces_, address, last_); }
 
  private:
-  static void read_aranges(const unit_list<Lazy>& units, std::vector<address_range>& ranges,
+  static void read_aranges(const unit_list<>& units, std::vector<address_range>& ranges,
                            std::vector<std::uint32_t>& listed) {
     const char* const field = "address range table";
-    const dwarf_file<Lazy>& file = units.file();
+    const dwarf_file<>& file = units.file();
     for (dwarf_cursor sets = file.at(dwarf_section::aranges, 0); file.ok() && !sets.at_end();) {
       const std::uint64_t start = sets.offset();
       std::uint8_t offset_size = 0;

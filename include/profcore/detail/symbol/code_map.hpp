@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -42,8 +43,7 @@ class basic_code_map {
       const std::uint64_t end = saturating_add(section.address, code->size());
       for (; next < starts.size() && starts[next].address < end; ++next) {
         const std::uint64_t start = starts[next].address;
-        const std::uint64_t stop =
-            next + 1 < starts.size() && starts[next + 1].address < end ? starts[next + 1].address : end;
+        const std::uint64_t stop = next + 1 < starts.size() ? std::min(starts[next + 1].address, end) : end;
         if (start < section.address || start == stop) continue;
         map.starts_.push_back(start);
         map.stretches_.push_back({stop, code->subspan(to_size(start - section.address)), {}});
@@ -65,7 +65,8 @@ class basic_code_map {
 
   /// The last instruction that starts before `address`, or null.
   const instruction* before(std::uint64_t address) {
-    std::size_t index = partition_index(starts_.size(), [&](std::size_t i) { return starts_[i] < address; });
+    auto index =
+        static_cast<std::size_t>(std::lower_bound(starts_.begin(), starts_.end(), address) - starts_.begin());
     while (index-- > 0) {
       const std::span<const instruction> all = instructions(index);
       if (const std::size_t earlier = all.size() - from(index, address).size()) return &all[earlier - 1];
@@ -95,13 +96,16 @@ class basic_code_map {
 
   /// The first stretch that ends after `address`.
   std::size_t stretch_from(std::uint64_t address) const noexcept {
-    const std::size_t later = partition_index(starts_.size(), [&](std::size_t i) { return starts_[i] <= address; });
+    const auto later =
+        static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), address) - starts_.begin());
     return later > 0 && address < stretches_[later - 1].end ? later - 1 : later;
   }
 
   std::span<const instruction> from(std::size_t index, std::uint64_t address) {
     const std::span<const instruction> all = instructions(index);
-    return all.subspan(partition_index(all.size(), [&](std::size_t i) { return all[i].address < address; }));
+    return {std::partition_point(all.begin(), all.end(),
+                                 [&](const instruction& each) { return each.address < address; }),
+            all.end()};
   }
 
   std::span<const instruction> instructions(std::size_t index) {

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/dwarf/debug_info.hpp"
-#include "profcore/detail/io/erased.hpp"
-#include "profcore/detail/symbol/symbol_names.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -43,9 +44,10 @@ class basic_code_symbols {
   /// Those at `[begin, end)`.
   std::span<const elf_symbol> within(std::uint64_t begin, std::uint64_t end) const noexcept {
     const auto first_from = [&](std::uint64_t address) {
-      return partition_index(symbols_.size(), [&](std::size_t i) { return symbols_[i].address < address; });
+      return std::partition_point(symbols_.begin(), symbols_.end(),
+                                  [&](const elf_symbol& each) { return each.address < address; });
     };
-    return all().first(first_from(end)).subspan(first_from(begin < end ? begin : end));
+    return {first_from(std::min(begin, end)), first_from(end)};
   }
 
  private:
@@ -54,11 +56,11 @@ class basic_code_symbols {
 
 /// The functions of a binary. llvm-profgen reads every unit to group ranges by name; here the symbols say which
 /// units can hold a name, so that the others stay unread. What it hands out never moves.
-template <class Lazy = void>
+template <class = void>
 class basic_function_map {
  public:
   /// With `use_symbols`, function symbols stand in where DWARF has nothing. llvm-profgen does so for probes.
-  basic_function_map(basic_debug_info<Lazy>& dwarf, const basic_code_symbols<Lazy>& symbols, bool use_symbols)
+  basic_function_map(basic_debug_info<>& dwarf, const basic_code_symbols<>& symbols, bool use_symbols)
       : dwarf_(&dwarf), symbols_(&symbols), units_(dwarf.units().size()), use_symbols_(use_symbols) {
     dwarf.units().file().context().budget += std::uint64_t{1024} * symbols.all().size();
     for (std::uint32_t i = 0; use_symbols && i < symbols.all().size(); ++i) {
@@ -83,7 +85,7 @@ class basic_function_map {
       for (const address_range& range : unit.ranges) starts.push_back(range.begin);
     }
     for (const address_range& range : stand_ins_) starts.push_back(range.begin);
-    sort(starts);
+    std::sort(starts.begin(), starts.end());
     std::vector<const function_range*> out;
     for (const std::uint64_t start : starts) {
       const function_range* range = locate(start);
@@ -104,7 +106,7 @@ class basic_function_map {
     std::vector<address_range> parts;  // Owned by units, of those loaded so far.
     // The function as the units of its symbols describe it, and as all do. The second serves where no symbol
     // has the name, as with GCC's static C++ functions. Neither depends on what was asked before.
-    box<binary_function> nearby, whole;
+    std::unique_ptr<binary_function> nearby, whole;
   };
 
   static bool is_function(const elf_symbol& symbol) noexcept {
@@ -120,7 +122,7 @@ class basic_function_map {
   }
 
   bool pay(std::uint64_t steps) const {
-    const dwarf_file<Lazy>& file = dwarf_->units().file();
+    const dwarf_file<>& file = dwarf_->units().file();
     return file.spend(file.at(dwarf_section::info, 0), steps);
   }
 
@@ -199,7 +201,8 @@ class basic_function_map {
     for (const address_range& part : names_[id].parts) {
       if (whole || units_[part.owner].mark == mark_) made.ranges.push_back({part.begin, part.end});
     }
-    binary_function& kept = (whole ? names_[id].whole : names_[id].nearby).emplace(std::move(made));
+    binary_function& kept =
+        *((whole ? names_[id].whole : names_[id].nearby) = std::make_unique<binary_function>(std::move(made)));
     finish(kept, is_described);
     return kept;
   }
@@ -226,8 +229,8 @@ class basic_function_map {
     for (function_range& range : ranges) range.is_entry = !symbols_->within(range.begin, range.end).empty();
   }
 
-  basic_debug_info<Lazy>* dwarf_;
-  const basic_code_symbols<Lazy>* symbols_;
+  basic_debug_info<>* dwarf_;
+  const basic_code_symbols<>* symbols_;
   std::vector<unit_functions> units_;
   bool use_symbols_;
   std::vector<address_range> stand_ins_;  // Owned by symbols.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -28,35 +29,36 @@ struct image_options {
 
 /// A linked program or library, with its debug file. Everything is decoded when it is first asked about, so one
 /// thread at a time may use it. What it hands out lives as long as it does, even if it is moved.
-template <class Lazy = void>
+template <class = void>
 class basic_image {
  public:
   static result<basic_image> open(const std::string& path, image_options options = {}) {
-    auto elf = basic_elf_file<Lazy>::open(path, options.limits);
+    auto elf = elf_file::open(path, options.limits);
     if (!elf) return std::move(elf).error();
     return open(*std::move(elf), std::move(options));
   }
 
-  static result<basic_image> open(basic_elf_file<Lazy> elf, image_options options = {}) {
+  static result<basic_image> open(elf_file elf, image_options options = {}) {
     if (elf.type() != elf_type::executable && elf.type() != elf_type::shared) {
       return fail(errc::wrong_binary, {"not a linked program or shared library"}).in_file(elf.name());
     }
     basic_image image;
-    parts& all = image.parts_.emplace(std::move(elf), std::move(options));
+    image.parts_ = std::make_unique<parts>(std::move(elf), std::move(options));
+    parts& all = *image.parts_;
     if (!all.options.debug_file.empty()) {
       auto debug = open_debug_file(all.elf, all.options.debug_file, all.options.limits);
       if (!debug) return std::move(debug).error();
       all.debug.emplace(*std::move(debug));
-    } else if (!dwarf_file<Lazy>::is_in(all.elf)) {
-      if (auto found = find_debug_file(all.elf, all.options.limits)) all.debug.emplace(*std::move(found));
+    } else if (!dwarf_file<>::is_in(all.elf)) {
+      all.debug = find_debug_file(all.elf, all.options.limits);
     }
     return image;
   }
 
-  basic_elf_file<Lazy>& elf() noexcept { return parts_->elf; }
+  elf_file& elf() noexcept { return parts_->elf; }
   /// The separate debug file, or else the binary itself.
-  basic_elf_file<Lazy>& debug_elf() noexcept { return parts_->debug ? *parts_->debug : elf(); }
-  bool has_dwarf() noexcept { return dwarf_file<Lazy>::is_in(debug_elf()); }
+  elf_file& debug_elf() noexcept { return parts_->debug ? *parts_->debug : elf(); }
+  bool has_dwarf() noexcept { return dwarf_file<>::is_in(debug_elf()); }
   bool uses_probes() noexcept { return probe_elf() != nullptr; }
 
   /// The binary's, or those of its debug file if it is stripped, in the table's order.
@@ -80,10 +82,10 @@ class basic_image {
   }
 
   /// An error for a stripped binary, or for an architecture without a decoder.
-  result<basic_code_map<Lazy>*> code() {
+  result<basic_code_map<>*> code() {
     if (parts_->code) return &*parts_->code;
     PROFCORE_DETAIL_TRY(symbols());
-    auto map = basic_code_map<Lazy>::open(elf(), parts_->symbols);
+    auto map = basic_code_map<>::open(elf(), parts_->symbols);
     if (!map) return std::move(map).error();
     if (!map->empty()) return &parts_->code.emplace(*std::move(map));
     return lacking(
@@ -92,7 +94,7 @@ class basic_image {
   }
 
   /// An error if there is none.
-  result<basic_debug_info<Lazy>*> dwarf() {
+  result<basic_debug_info<>*> dwarf() {
     if (has_dwarf()) return open_dwarf();
     return lacking(
         "it has no debug information; build it with -g or -gline-tables-only, or name its debug file "
@@ -100,7 +102,7 @@ class basic_image {
   }
 
   /// With probes, this does without DWARF.
-  result<basic_function_map<Lazy>*> functions() {
+  result<basic_function_map<>*> functions() {
     if (parts_->functions) return &*parts_->functions;
     const bool use_symbols = uses_probes() && parts_->options.functions_from_symbols;
     const auto info = use_symbols ? open_dwarf() : dwarf();
@@ -110,9 +112,9 @@ class basic_image {
   }
 
   /// The probes of `wanted`, which `functions()` gave. There are none unless `uses_probes()`.
-  result<basic_probe_map<Lazy>> probes(std::span<const binary_function* const> wanted) {
-    if (!uses_probes()) return basic_probe_map<Lazy>();
-    basic_probe_selection<Lazy> selection;
+  result<basic_probe_map<>> probes(std::span<const binary_function* const> wanted) {
+    if (!uses_probes()) return basic_probe_map<>();
+    basic_probe_selection<> selection;
     table<std::uint64_t, bool> starts;
     for (const binary_function* function : wanted) {
       selection.functions[name_hash(function->name)] = true;
@@ -128,47 +130,47 @@ class basic_image {
       if (symbol.in_code && starts.find(symbol.address))
         selection.symbols[name_hash(symbol.name)].addresses.push_back(symbol.address);
     }
-    return basic_probe_map<Lazy>::read(*probe_elf(), std::move(selection), parts_->options.limits);
+    return basic_probe_map<>::read(*probe_elf(), std::move(selection), parts_->options.limits);
   }
 
  private:
   struct parts {
-    parts(basic_elf_file<Lazy> file, image_options chosen) : elf(std::move(file)), options(std::move(chosen)) {}
+    parts(elf_file file, image_options chosen) : elf(std::move(file)), options(std::move(chosen)) {}
 
-    basic_elf_file<Lazy> elf;
+    elf_file elf;
     image_options options;
-    box<basic_elf_file<Lazy>> debug;
+    std::optional<elf_file> debug;
     std::vector<elf_symbol> symbols;
-    box<basic_code_symbols<Lazy>> in_code;
-    box<basic_code_map<Lazy>> code;
-    box<basic_debug_info<Lazy>> dwarf;
-    box<basic_function_map<Lazy>> functions;
+    std::optional<basic_code_symbols<>> in_code;
+    std::optional<basic_code_map<>> code;
+    std::optional<basic_debug_info<>> dwarf;
+    std::optional<basic_function_map<>> functions;
   };
 
   basic_image() = default;
 
   diagnostic lacking(const char* what) { return fail(errc::needs_binary, {what}).in_file(debug_elf().name()); }
 
-  basic_elf_file<Lazy>* probe_elf() noexcept {
+  elf_file* probe_elf() noexcept {
     for (auto* file : {&elf(), &debug_elf()}) {
-      if (parts_->options.use_probes && basic_probe_map<Lazy>::is_in(*file)) return file;
+      if (parts_->options.use_probes && basic_probe_map<>::is_in(*file)) return file;
     }
     return nullptr;
   }
 
-  result<basic_debug_info<Lazy>*> open_dwarf() {
+  result<basic_debug_info<>*> open_dwarf() {
     if (!parts_->dwarf) {
       const std::string& named = parts_->options.dwp_file;
       if (!named.empty() && !os::status(named).exists) return system_failure("open", named);
       std::vector<std::string> packages = {named};
-      if (named.empty()) packages = {elf().name() + ".dwp", debug_elf().name() + ".dwp"};
+      if (named.empty()) packages = package_paths(elf().name(), debug_elf().name());
       parts_->dwarf.emplace(debug_elf(), std::move(packages), parts_->options.limits);
     }
     if (!parts_->dwarf->status()) return parts_->dwarf->status().error();
     return &*parts_->dwarf;
   }
 
-  box<parts> parts_;
+  std::unique_ptr<parts> parts_;
 };
 
 using image = basic_image<>;

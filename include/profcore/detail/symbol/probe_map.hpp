@@ -34,7 +34,7 @@ struct probe_frame {
 };
 
 /// Which functions' probes to decode, and where their code is.
-template <class Lazy = void>
+template <class = void>
 struct basic_probe_selection {
   struct placement {
     std::vector<std::uint64_t> addresses;  ///< Several where static functions share a name, in link order.
@@ -46,16 +46,15 @@ struct basic_probe_selection {
 };
 
 /// The pseudo-probes of some functions of a binary, with their inline trees.
-template <class Lazy = void>
+template <class = void>
 class basic_probe_map {
  public:
-  static bool is_in(const basic_elf_file<Lazy>& elf) noexcept {
+  static bool is_in(const elf_file& elf) noexcept {
     return elf.find_section(probe_section) != nullptr && elf.find_section(descriptor_section) != nullptr;
   }
 
   /// Borrows the bytes of `elf`.
-  static result<basic_probe_map> read(basic_elf_file<Lazy>& elf, basic_probe_selection<Lazy> wanted,
-                                      const limits& bounds = {}) {
+  static result<basic_probe_map> read(elf_file& elf, basic_probe_selection<> wanted, const limits& bounds = {}) {
     basic_probe_map map;
     PROFCORE_DETAIL_TRY(read_each(elf, descriptor_section, [&](cursor& in) { return map.read_descriptor(in); }));
     for (const bool is_survey : {true, false}) {
@@ -75,8 +74,7 @@ class basic_probe_map {
   static constexpr const char* probe_section = ".pseudo_probe";
   static constexpr const char* descriptor_section = ".pseudo_probe_desc";
 
-  static result<void> read_each(basic_elf_file<Lazy>& elf, const char* name,
-                                function_ref<result<void>(cursor&)> read_one) {
+  static result<void> read_each(elf_file& elf, const char* name, function_ref<result<void>(cursor&)> read_one) {
     const elf_section* section = elf.find_section(name);
     if (section == nullptr) return {};
     const result<byte_span> bytes = elf.contents(*section);
@@ -101,7 +99,7 @@ class basic_probe_map {
     static constexpr std::uint8_t is_sentinel = 0x20, has_discriminator = 0x40, is_delta = 0x80;
 
     basic_probe_map& map;
-    basic_probe_selection<Lazy>& wanted;
+    basic_probe_selection<>& wanted;
     std::uint32_t deepest;
     bool is_survey;
     std::uint64_t address = 0, symbol = 0;

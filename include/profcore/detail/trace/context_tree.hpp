@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/trace/profile_tree.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 

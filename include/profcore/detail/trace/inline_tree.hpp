@@ -7,8 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/clone_suffix.hpp"
+#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/table.hpp"
-#include "profcore/detail/symbol/symbol_names.hpp"
 #include "profcore/detail/trace/profile_tree.hpp"
 #include "profcore/sample/normalize.hpp"
 
@@ -104,7 +105,7 @@ class inline_builder {
   }
 
   std::string_view listed(std::string_view name) const noexcept {
-    return basis_ == counted_by::lines ? binary::detail::canonical_name(name) : name;
+    return basis_ == counted_by::lines ? canonical_name(name) : name;
   }
 
   std::strong_ordering compare(const node& a, const node& b) const noexcept {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/trace/context_tree.hpp"
 #include "profcore/detail/trace/inline_tree.hpp"
 #include "profcore/detail/trace/source_map.hpp"
@@ -133,7 +134,7 @@ class probe_generator {
     const std::span<const probe* const> inside = probes_in(callee->begin, callee->end - 1);
     const probe_scope* scope = inside.empty() ? nullptr : inside[0]->scope;
     while (scope != nullptr && scope->caller != nullptr) scope = scope->caller;
-    return callees_[target] = binary::detail::canonical_name(scope != nullptr ? scope->function : callee->name);
+    return callees_[target] = canonical_name(scope != nullptr ? scope->function : callee->name);
   }
 
   static bool has_known_caller(const probe_scope& scope) noexcept {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/string_pool.hpp"
-#include "profcore/detail/symbol/symbol_names.hpp"
 #include "profcore/detail/trace/counter_builder.hpp"
 #include "profcore/detail/trace/site_reader.hpp"
 #include "profcore/sample/profile.hpp"
@@ -57,7 +57,7 @@ class name_numbers {
   std::uint32_t of_lasting(std::string_view name, bool canonical) {
     const std::uint64_t size_and_form = std::uint64_t{name.size()} << 1 | (canonical ? 1U : 0U);
     const auto [id, is_new] = by_address_.insert({reinterpret_cast<std::uintptr_t>(name.data()), size_and_form});
-    if (is_new) id = pool_.intern(canonical ? binary::detail::canonical_name(name) : name);
+    if (is_new) id = pool_.intern(canonical ? canonical_name(name) : name);
     return id;
   }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::binary::detail {
+
+/// One level of an inline stack, with the figures as DWARF has them.
+struct source_frame {
+  std::string_view function;  ///< The linkage name, else the short name, else nothing.
+  std::uint32_t line = 0, declaration_line = 0, discriminator = 0, column = 0;
+};
+
+}  // namespace profcore::inline v1::binary::detail

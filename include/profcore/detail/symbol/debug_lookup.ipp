@@ -1,0 +1,113 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/dwarf/debug_file.hpp"
+#include "profcore/detail/dwarf/debug_info.hpp"
+#include "profcore/detail/dwarf/file_names.hpp"
+#include "profcore/detail/symbol/debug_lookup.hpp"
+
+namespace profcore::inline v1::binary::detail {
+
+struct debug_lookup::state {
+  std::optional<elf_file> separate;
+  std::unique_ptr<debug_info> dwarf;
+};
+
+/// Gathers each variable's annotations, which are its children, and passes it on when they end.
+template <class = void>
+class annotation_reader {
+ public:
+  annotation_reader(debug_info& dwarf, std::uint32_t index, bool with_functions,
+                    debug_lookup::variable_visitor visit)
+      : dwarf_(&dwarf), unit_(&dwarf.units().full_unit(index)), with_functions_(with_functions), visit_(visit) {
+    if (with_functions) files_ = file_names<>(dwarf.units().unit(index));
+  }
+
+  void read(std::string_view prefix) {
+    const auto wants = [&](const auto& shape, std::uint32_t depth) {
+      if (depth < annotation_depth_) end_variable();
+      if (shape.tag == dwarf_tag::variable) return shape.has_children;
+      if (shape.tag == dwarf_tag::subprogram) return with_functions_ && shape.has_children;
+      return shape.tag == dwarf_tag::llvm_annotation && depth == annotation_depth_;
+    };
+    unit_->walk(unit_->header().first_entry, wants,
+                [&](const dwarf_entry& entry, dwarf_tag tag, std::uint32_t depth) {
+                  if (tag == dwarf_tag::subprogram) {
+                    function_ = entry;
+                    function_depth_ = depth + 1;
+                    return;
+                  }
+                  const std::string_view name = unit_->string(entry, attribute::name);
+                  if (tag == dwarf_tag::llvm_annotation)
+                    return annotations_.push_back(
+                        {name, unit_->string(entry, attribute::const_value), entry[attribute::const_value]});
+                  if (name.starts_with(prefix)) begin_variable(entry, name, depth);
+                });
+    end_variable();
+  }
+
+ private:
+  void begin_variable(const dwarf_entry& entry, std::string_view name, std::uint32_t depth) {
+    annotation_depth_ = depth + 1;
+    variable_ = {name, unit_->static_address(entry), {}, {}, {}};
+    if (!with_functions_ || depth != function_depth_) return;
+    const source_scope function = dwarf_->function_at_entry(*unit_, function_.offset);
+    variable_.function = function.function;
+    variable_.line = function.declaration_line;
+    // A member function's file is given with its declaration, if both are in one.
+    const std::uint64_t declaration = unit_->reference(function_, attribute::specification);
+    const dwarf_entry placed = function_.has(attribute::decl_file) || !unit_->holds(declaration)
+                                   ? function_
+                                   : unit_->entry_at(declaration);
+    if (placed.has(attribute::decl_file)) variable_.file = files_[placed[attribute::decl_file]];
+  }
+
+  void end_variable() {
+    if (std::exchange(annotation_depth_, 0) == 0 || !unit_->file().ok()) return;
+    variable_.annotations = annotations_;
+    if (const result<void> outcome = visit_(variable_); !outcome) unit_->file().context().stop(outcome.error());
+    annotations_.clear();
+  }
+
+  debug_info* dwarf_;
+  const dwarf_unit<>* unit_;
+  bool with_functions_;
+  debug_lookup::variable_visitor visit_;
+  file_names<> files_;
+  dwarf_entry function_ = {};
+  std::uint32_t function_depth_ = 0, annotation_depth_ = 0;  // Those of their children.
+  annotated_variable variable_;
+  std::vector<annotation> annotations_;
+};
+
+PROFCORE_DEFINITION result<debug_lookup> debug_lookup::open(elf_file& program, const limits& bounds) {
+  debug_lookup lookup;
+  lookup.state_ = make_owned<state>();
+  auto& [separate, dwarf] = *lookup.state_;
+  if (!dwarf_file<>::is_in(program)) separate = find_debug_file(program, bounds);
+  elf_file& source = separate ? *separate : program;
+  lookup.has_dwarf_ = dwarf_file<>::is_in(source);
+  dwarf = std::make_unique<debug_info>(source, package_paths(program.name(), source.name()), bounds);
+  if (!dwarf->status()) return dwarf->status().error();
+  return lookup;
+}
+
+PROFCORE_DEFINITION result<void> debug_lookup::inline_stack(std::uint64_t address,
+                                                            std::vector<source_frame>& frames) {
+  return state_->dwarf->inline_stack(address, frames);
+}
+
+PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::string_view prefix,
+                                                                           bool with_functions,
+                                                                           variable_visitor visit) {
+  debug_info& dwarf = *state_->dwarf;
+  for (std::uint32_t index = 0; index < dwarf.units().size() && dwarf.status(); ++index)
+    annotation_reader<>(dwarf, index, with_functions, visit).read(prefix);
+  return dwarf.status();
+}
+
+}  // namespace profcore::inline v1::binary::detail
