@@ -4,7 +4,7 @@
 
 #include "profcore/common.hpp"
 
-#include "profcore/sample/write.hpp"
+#include "profcore/sample.hpp"
 #include "profcore/trace/aggregator.hpp"
 #include "profcore/trace/compactor.hpp"
 #include "profcore/trace/counter_reader.hpp"

@@ -3,13 +3,6 @@
 namespace cli {
 namespace {
 
-void mask_discriminators(sample::function& samples, std::uint32_t mask) {
-  samples.at.discriminator &= mask;
-  for (sample::body_line& line : samples.body) line.at.discriminator &= mask;
-  for (sample::vtable_count& vtable : samples.vtables) vtable.at.discriminator &= mask;
-  for (sample::function& inlinee : samples.inlinees) mask_discriminators(inlinee, mask);
-}
-
 /// LLVM lists ties as its std::unordered_map has them, which is keyed by MD5 and filled in the order of the file.
 /// Contexts have a private hash there, so those are left in the order of their names.
 tie_order order_ties(std::string_view content) {
@@ -32,9 +25,8 @@ void select_discriminator_pass(sample::profile& samples, const arguments& args) 
     return warn({profcore::errc::invalid_argument,
                  "--fs-discriminator-pass needs a flow-sensitive profile; --profile-isfs marks one"});
   }
-  const int bits = 8 + (pass == "Base" ? 0 : 6 * (pass.back() - '0'));
-  for (sample::function& each : samples.functions) mask_discriminators(each, (1U << bits) - 1);
-  for (const profcore::conflict& each : sample::normalize(samples))
+  const auto kept = static_cast<sample::discriminator_pass>(pass == "Base" ? 0 : pass.back() - '0');
+  for (const profcore::conflict& each : sample::mask_discriminators(samples, kept, warn))
     warn({profcore::errc::conflict, each.function + ": " + each.cause});
 }
 

@@ -118,14 +118,15 @@ class sample_job {
                                      sample::summarize(samples_).threshold(static_cast<std::uint32_t>(cutoff)));
     options.kept_frames = static_cast<std::uint32_t>(
         std::min<std::uint64_t>(args_.number("sample-frame-depth-for-cold-context", 1), UINT32_MAX));
-    tell(sample::reduce_cold_contexts(samples_, options));
+    tell(sample::reduce_cold_contexts(samples_, options, request_.warnings()));
   }
 
   void convert_layout() {
     const std::string layout = args_.text("convert-sample-profile-layout");
-    if (layout == "flat") tell(sample::flatten(samples_));
+    if (layout == "flat") tell(sample::flatten(samples_, request_.warnings()));
     if (layout == "nest")
-      tell(sample::nest(samples_, {.duplicate_into_base = args_.enabled("generate-merged-base-profiles")}));
+      tell(sample::nest(samples_, {.duplicate_into_base = args_.enabled("generate-merged-base-profiles")},
+                        request_.warnings()));
   }
 
   /// A pattern that is a whole name also matches its hash.

@@ -35,7 +35,7 @@ void print_shared(printer& out, std::string_view title, std::string_view things,
 
 void print_details(printer& out, const sample::overlap_report& report) {
   constexpr std::size_t columns[] = {0, 15, 30, 43, 53, 67, 81, 96, 111};
-  const auto cell = [](std::uint64_t part, std::uint64_t whole) { return percent(part, whole, 2); };
+  const auto cell = [](double share) { return percent(share * 100, 2); };
   out << "Function-level details:\n";
   print_row(out, columns,
             {"Base weight", "Test weight", "Similarity", "Overlap", "Base unique", "Test unique", "Base samples",
@@ -43,10 +43,9 @@ void print_details(printer& out, const sample::overlap_report& report) {
   for (const sample::function_overlap& each : report.functions) {
     const sample::line_overlap& sums = each.samples;
     print_row(out, columns,
-              {cell(sums.base_total, report.samples.base_total), cell(sums.test_total, report.samples.test_total),
-               percent(each.similarity * 100, 2), cell(sums.common, sums.either),
-               cell(sums.base_only, sums.base_total), cell(sums.test_only, sums.test_total),
-               std::to_string(sums.base_total), std::to_string(sums.test_total), each.name});
+              {cell(sums.base_share), cell(sums.test_share), cell(each.similarity), cell(sums.common_share),
+               cell(sums.base_only_share), cell(sums.test_only_share), std::to_string(sums.base_total),
+               std::to_string(sums.test_total), each.name});
   }
 }
 
@@ -58,9 +57,9 @@ void print_report(printer& out, const sample::overlap_report& report, std::strin
   if (sums.base_total == 0 || sums.test_total == 0) return;
   out << "Profile overlap information for base_profile: " << base << " and test_profile: " << test
       << "\nProgram level:\n  Whole program profile similarity: " << percent(report.similarity * 100, 3)
-      << "\n  Whole program sample overlap: " << percent(sums.common, sums.either, 3)
-      << "\n    percentage of samples unique in base profile: " << percent(sums.base_only, sums.base_total, 3)
-      << "\n    percentage of samples unique in test profile: " << percent(sums.test_only, sums.test_total, 3)
+      << "\n  Whole program sample overlap: " << percent(sums.common_share * 100, 3)
+      << "\n    percentage of samples unique in base profile: " << percent(sums.base_only_share * 100, 3)
+      << "\n    percentage of samples unique in test profile: " << percent(sums.test_only_share * 100, 3)
       << "\n    total samples in base profile: " << sums.base_total
       << "\n    total samples in test profile: " << sums.test_total << "\n";
   print_shared(out, "Function", "functions",
@@ -68,45 +67,6 @@ void print_report(printer& out, const sample::overlap_report& report, std::strin
   print_shared(out, "Hot-function", "hot functions", report.hot_functions);
   print_shared(out, "Hot-block", "hot blocks", report.hot_blocks);
   if (!report.functions.empty()) print_details(out, report);
-}
-
-std::string to_json(const sample::overlap_report& report) {
-  profcore::json_writer json;
-  const auto put_samples = [&](const sample::line_overlap& sums) {
-    json.key("samples")
-        .begin_object()
-        .field("base_total", sums.base_total)
-        .field("test_total", sums.test_total)
-        .field("common", sums.common);
-    json.field("either", sums.either)
-        .field("base_only", sums.base_only)
-        .field("test_only", sums.test_only)
-        .end_object();
-  };
-  const auto put_hot = [&](std::string_view key, const sample::hot_overlap& counts) {
-    json.key(key)
-        .begin_object()
-        .field("shared", counts.shared)
-        .field("base_only", counts.base_only)
-        .field("test_only", counts.test_only)
-        .end_object();
-  };
-  json.begin_object().field("similarity", report.similarity);
-  put_samples(report.samples);
-  json.field("shared_functions", report.shared_functions).field("base_only_functions", report.base_only_functions);
-  json.field("test_only_functions", report.test_only_functions);
-  put_hot("hot_functions", report.hot_functions);
-  put_hot("hot_blocks", report.hot_blocks);
-  json.key("functions").begin_array();
-  for (const sample::function_overlap& each : report.functions) {
-    json.begin_object()
-        .field("name", each.name)
-        .field("in_base", each.in_base)
-        .field("similarity", each.similarity);
-    put_samples(each.samples);
-    json.end_object();
-  }
-  return json.end_array().end_object().text();
 }
 
 void run(profcore::file_stream& base, profcore::file_stream& test, const arguments& args, printer& out) {

@@ -4,7 +4,6 @@
 namespace cli {
 namespace {
 
-using profcore::json_writer;
 using function_list = std::vector<const sample::function*>;
 
 constexpr flag flags[] = {
@@ -69,37 +68,6 @@ void print_function(printer& out, const sample::function& samples, const std::st
   out << indent << "}\n";
 }
 
-json_writer& begin_located(json_writer& json, sample::line_location at) {
-  json.begin_object().field("line", at.offset);
-  return at.discriminator != 0 ? json.field("discriminator", at.discriminator) : json;
-}
-
-/// An array under `key`, unless it would be empty.
-template <class Items, class Put>
-void put_any(json_writer& json, std::string_view key, const Items& items, Put put) {
-  if (items.empty()) return;
-  json.key(key).begin_array();
-  for (const auto& item : items) put(item);
-  json.end_array();
-}
-
-void put_function(json_writer& json, const sample::function& samples, bool is_top) {
-  json.begin_object().field("name", to_string(samples.name)).field("total", samples.total);
-  if (is_top) json.field("head", samples.head);
-  put_any(json, "body", samples.body, [&](const sample::body_line& line) {
-    begin_located(json, line.at).field("samples", line.count);
-    put_any(json, "calls", hottest_first(line), [&](const sample::call_target* target) {
-      json.begin_object().field("function", to_string(target->name)).field("samples", target->count).end_object();
-    });
-    json.end_object();
-  });
-  put_any(json, "callsites", samples.inlinees, [&](const sample::function& inlinee) {
-    put_function(begin_located(json, inlinee.at).key("samples").begin_array(), inlinee, false);
-    json.end_array().end_object();
-  });
-  json.end_object();
-}
-
 /// `--function` takes a whole name, which finds every context of the function, or one context.
 function_list chosen_functions(const sample::profile& samples, const arguments& args) {
   function_list chosen = hottest_first(samples);
@@ -133,7 +101,7 @@ void print_summary(printer& out, const sample::summary& figures) {
   }
 }
 
-void put_summary(json_writer& json, const sample::profile& samples, const arguments& args) {
+sample::summary chosen_summary(const sample::profile& samples, const arguments& args) {
   std::vector<std::uint32_t> cutoffs;
   for (const std::string& list : args.all("detailed-summary-cutoffs")) {
     for (const std::string_view word : split(list, ',')) {
@@ -142,60 +110,35 @@ void put_summary(json_writer& json, const sample::profile& samples, const argume
       cutoffs.push_back(static_cast<std::uint32_t>(cutoff));
     }
   }
-  const sample::summary figures = cutoffs.empty() ? summarize(samples) : summarize(samples, cutoffs);
-  json.key("summary").begin_object().field("kind", to_string(samples.kind)).field("functions", figures.functions);
-  json.field("max_function_count", figures.max_function_count).field("max_count", figures.max_count);
-  json.field("counters", figures.counters).field("total_count", figures.total_count);
-  put_any(json, "cutoffs", figures.cutoffs, [&](const profcore::cutoff_entry& entry) {
-    json.begin_object()
-        .field("cutoff", entry.cutoff)
-        .field("min_count", entry.min_count)
-        .field("num_counts", entry.num_counts)
-        .end_object();
-  });
-  json.end_object();
+  return cutoffs.empty() ? summarize(samples) : summarize(samples, cutoffs);
 }
 
-struct hot_list {
-  hot_list(const sample::profile& samples, const tie_order& ties, const arguments& args)
-      : threshold(summarize(samples).threshold(sample::hot_cutoff)) {
-    function_list order = hottest_first(samples);
-    std::stable_sort(order.begin(), order.end(), [&](const sample::function* a, const sample::function* b) {
-      return a->total != b->total ? a->total > b->total
-                                  : !ties.empty() && comes_first(ties, full_name(*a), full_name(*b));
-    });
-    for (const sample::function* each : order) {
-      add(total, each->total);
-      if (max_count(*each) < threshold) continue;
-      add(hot_total, each->total);
-      if (++hot_count <= args.number("topn") || args.number("topn") == 0) shown.push_back(each);
-    }
-  }
-
-  static void add(std::uint64_t& sum, std::uint64_t count) { sum += std::min(count, UINT64_MAX - sum); }
-
-  std::uint64_t threshold, total = 0, hot_total = 0, hot_count = 0;
-  function_list shown;
-};
-
-std::uint64_t entry_count(const sample::profile& samples, const sample::function& each) {
-  return samples.kind.context_sensitive && each.head != 0 ? each.head : estimate_entry_count(each);
+/// Puts ties in LLVM's order, and applies `--topn`.
+sample::hot_list shown_part(sample::hot_list hot, const tie_order& ties, const arguments& args) {
+  std::stable_sort(hot.functions.begin(), hot.functions.end(),
+                   [&](const sample::hot_function& a, const sample::hot_function& b) {
+                     return a.samples->total != b.samples->total
+                                ? a.samples->total > b.samples->total
+                                : !ties.empty() && comes_first(ties, full_name(*a.samples), full_name(*b.samples));
+                   });
+  if (const std::uint64_t most = args.number("topn"); most != 0 && most < hot.functions.size())
+    hot.functions.resize(static_cast<std::size_t>(most));
+  return hot;
 }
 
-void print_hot_list(printer& out, const sample::profile& samples, const hot_list& hot) {
+void print_hot_list(printer& out, const sample::profile& samples, const tie_order& ties, const arguments& args) {
   constexpr std::size_t columns[] = {1, 24, 42, 58};
-  out << hot.hot_count << " out of " << samples.functions.size() << " functions with profile ("
-      << percent(hot.hot_count, samples.functions.size(), 2)
+  const sample::hot_list hot = hot_functions(samples);
+  out << hot.functions.size() << " out of " << samples.functions.size() << " functions with profile ("
+      << percent(hot.functions.size(), samples.functions.size(), 2)
       << ") are considered hot functions (max sample >= " << hot.threshold << ").\n"
-      << hot.hot_total << " out of " << hot.total << " profile counts (" << percent(hot.hot_total, hot.total, 2)
+      << hot.hot_total << " out of " << hot.total << " profile counts (" << percent(hot.hot_share * 100, 2)
       << ") are from hot functions.\n";
   print_row(out, columns, {"Total sample (%)", "Max sample", "Entry sample", "Function name"});
-  for (const sample::function* each : hot.shown) {
-    const double part =
-        hot.total == 0 ? 0 : static_cast<double>(each->total) * 100 / static_cast<double>(hot.total);
+  for (const sample::hot_function& each : shown_part(hot, ties, args).functions) {
     print_row(out, columns,
-              {std::to_string(each->total) + " (" + percent(part, 2) + ")", std::to_string(max_count(*each)),
-               std::to_string(entry_count(samples, *each)), full_name(*each)});
+              {std::to_string(each.samples->total) + " (" + percent(each.percent, 2) + ")",
+               std::to_string(each.max_count), std::to_string(each.entry_count), full_name(*each.samples)});
   }
 }
 
@@ -215,76 +158,27 @@ void print_profile(printer& out, const sample::profile& samples, const tie_order
           "as in LLVM, the text of a sample profile's summary has fixed cutoffs; --json takes others"});
   }
   if (args.enabled("detailed-summary")) print_summary(out, summarize(samples));
-  if (wants_hot_list(args)) print_hot_list(out, samples, {samples, ties, args});
+  if (wants_hot_list(args)) print_hot_list(out, samples, ties, args);
 }
 
-/// LLVM's array of functions. If more is asked for, the array becomes a member of an object.
 void print_profile_json(printer& out, const sample::profile& samples, const tie_order& ties,
                         const arguments& args) {
-  const bool has_summary = args.enabled("detailed-summary") || args.given("detailed-summary-cutoffs");
-  const bool has_more = has_summary || args.enabled("show-prof-sym-list") || wants_hot_list(args);
-  json_writer json;
-  if (has_more) json.begin_object().key("functions");
-  json.begin_array();
-  for (const sample::function* each : chosen_functions(samples, args)) put_function(json, *each, true);
-  json.end_array();
-  if (args.enabled("show-prof-sym-list")) {
-    json.key("symbols").begin_array();
-    for (const std::string& symbol : samples.symbols) json.value(symbol);
-    json.end_array();
-  }
-  if (has_summary) put_summary(json, samples, args);
-  if (wants_hot_list(args)) {
-    const hot_list hot(samples, ties, args);
-    json.field("hot_threshold", hot.threshold).key("hot_functions").begin_array();
-    for (const sample::function* each : hot.shown) {
-      json.begin_object()
-          .field("name", full_name(*each))
-          .field("total", each->total)
-          .field("max_count", max_count(*each));
-      json.field("entry_count", entry_count(samples, *each)).end_object();
-    }
-    json.end_array();
-  }
-  out << (has_more ? json.end_object() : json).text();
+  sample::listing shown{.functions = chosen_functions(samples, args), .kind = samples.kind};
+  sample::summary figures;
+  sample::hot_list hot;
+  if (args.enabled("show-prof-sym-list")) shown.symbols = &samples.symbols;
+  if (args.enabled("detailed-summary") || args.given("detailed-summary-cutoffs"))
+    shown.summary = &(figures = chosen_summary(samples, args));
+  if (wants_hot_list(args)) shown.hot = &(hot = shown_part(hot_functions(samples), ties, args));
+  out << to_json(shown);
 }
 
 // Sections.
 
-std::string_view section_name(sample::section_type type) {
-  constexpr const char* names[] = {"InvalidSection",           "ProfileSummarySection",  "NameTableSection",
-                                   "ProfileSymbolListSection", "FuncOffsetTableSection", "FunctionMetadata",
-                                   "CSNameTableSection"};
-  if (type == sample::section_type::functions) return "LBRProfileSection";
-  return type <= sample::section_type::contexts ? names[static_cast<std::size_t>(type)] : "UnknownSection";
-}
-
-std::vector<std::string_view> flag_names(const sample::section& entry) {
-  using namespace sample::section_flag;
-  using type = sample::section_type;
-  std::vector<std::string_view> names;
-  const auto name = [&](type owner, std::uint64_t bit, std::string_view text) {
-    if (entry.type == owner && entry.has(bit)) names.push_back(text);
-  };
-  name(entry.type, compressed, "compressed");
-  name(entry.type, flat, "flat");
-  name(type::names, fixed_length_md5, "fixlenmd5");
-  if (!entry.has(fixed_length_md5)) name(type::names, md5, "md5");
-  name(type::names, unique_suffixes, "uniq");
-  name(type::summary, partial, "partial");
-  name(type::summary, context_sensitive, "context");
-  name(type::summary, preinlined, "preInlined");
-  name(type::summary, flow_sensitive, "fs-discriminator");
-  name(type::offsets, ordered, "ordered");
-  name(type::metadata, checksums, "probe");
-  name(type::metadata, attributes, "attr");
-  return names;
-}
-
 void print_sections(printer& out, std::span<const sample::section> sections, std::uint64_t file_size) {
   std::uint64_t total = 0;
   for (const sample::section& entry : sections) {
-    out << section_name(entry.type) << " - Offset: " << entry.offset << ", Size: " << entry.size << ", Flags: {";
+    out << to_string(entry.type) << " - Offset: " << entry.offset << ", Size: " << entry.size << ", Flags: {";
     const char* separator = "";
     for (const std::string_view name : flag_names(entry)) out << std::exchange(separator, ",") << name;
     out << "}\n";
@@ -304,18 +198,7 @@ void show_sections(profcore::file_stream& in, const arguments& args, printer& ou
   const std::string file = check(profcore::read_text(in));
   const auto reader = check(sample::extensible_reader::open(profcore::as_bytes(file), std::string(in.name())));
   if (!wants_json(args)) return print_sections(out, reader.sections(), file.size());
-  json_writer json;
-  json.begin_array();
-  for (const sample::section& entry : reader.sections()) {
-    json.begin_object()
-        .field("name", section_name(entry.type))
-        .field("offset", entry.offset)
-        .field("size", entry.size);
-    json.key("flags").begin_array();
-    for (const std::string_view name : flag_names(entry)) json.value(name);
-    json.end_array().end_object();
-  }
-  out << json.end_array().text();
+  out << to_json(reader.sections());
 }
 
 void report_all_errors(profcore::file_stream& in) {

@@ -1,8 +1,11 @@
+// The sections of the extensible format.
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+#include <vector>
 
-#include "profcore/sample/name.hpp"
+#include "profcore/core/config.hpp"
 
 namespace profcore::inline v1::sample {
 
@@ -25,6 +28,7 @@ struct section {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 
+  /// Whether one of `section_flag` is set.
   bool has(std::uint64_t flag) const noexcept { return (flags & flag) != 0; }
 };
 
@@ -42,11 +46,9 @@ inline constexpr std::uint64_t ordered = 1ULL << 32;
 inline constexpr std::uint64_t checksums = 1ULL << 32, attributes = 1ULL << 33;
 }  // namespace section_flag
 
-namespace detail {
+/// LLVM's name of the type, such as `NameTableSection`.
+PROFCORE_API std::string_view to_string(section_type type) noexcept;
 
-inline constexpr std::uint64_t raw_magic = 0x5350524f463432ff, extensible_magic = 0x5350524f46343204;
-inline constexpr std::uint32_t binary_version = 103;
-inline constexpr std::size_t section_entry_size = 32;
-
-}  // namespace detail
+/// LLVM's names of the section's flags, such as `compressed`.
+PROFCORE_API std::vector<std::string_view> flag_names(const section& entry);
 }  // namespace profcore::inline v1::sample

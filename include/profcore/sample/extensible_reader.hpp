@@ -1,117 +1,43 @@
+// Loading single functions from a sample profile.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/sniff.hpp"
-#include "profcore/detail/sample/assemble.hpp"
-#include "profcore/detail/sample/extensible_parser.hpp"
+#include "profcore/core/bytes.hpp"
+#include "profcore/core/options.hpp"
+#include "profcore/core/result.hpp"
+#include "profcore/detail/base/owned.hpp"
+#include "profcore/sample/binary_format.hpp"
+#include "profcore/sample/profile.hpp"
 
 namespace profcore::inline v1::sample {
 
-namespace detail {
-
-/// Loads single functions from an extensible file through its offset table. Use it as `extensible_reader`.
-template <class Deferred = void>
-class basic_extensible_reader {
+/// Loads single functions from an extensible file through its offset table.
+class extensible_reader {
  public:
   /// Reads the file's tables, but no function. `file` must outlive the reader; `name` is for messages.
-  static result<basic_extensible_reader> open(byte_span file, std::string name = {},
-                                              const read_options& options = {}) {
-    const file_format format = sniff(file);
-    if (format != file_format::sample_extensible) {
-      return fail(errc::unsupported,
-                  {"only the extensible format has sections and offsets; this is ", to_string(format)})
-          .in_file(name);
-    }
-    basic_extensible_reader reader(file, options, std::move(name));
-    const auto on_warning = [&](const diagnostic& warning) {
-      warn(options.on_warning, warning.in_file(reader.name_));
-    };
-    PROFCORE_DETAIL_TRY(in_file(reader.parser_.read_tables(on_warning), reader.name_));
-    PROFCORE_DETAIL_TRY(in_file(reader.read_offsets(), reader.name_));
-    return reader;
-  }
+  /// Another format is `errc::unsupported`, and a damaged file fails as in `read`.
+  PROFCORE_API static result<extensible_reader> open(byte_span file, std::string name = {},
+                                                     const read_options& options = {});
 
-  std::span<const section> sections() const noexcept { return parser_.sections; }
-  const profile_kind& kind() const noexcept { return list_[0].kind; }
+  /// In the order of the file's table.
+  PROFCORE_API std::span<const section> sections() const noexcept;
+
+  /// What the file's flags say of the profile.
+  PROFCORE_API const profile_kind& kind() const noexcept;
 
   /// The function, or each of its contexts; `errc::not_found` if there is none. A name also finds its hash.
-  result<std::vector<function>> find(const function_name& name) {
-    const std::vector<place>* found = places_.find(list_[0].names.find(name_key::of(name)));
-    if (found == nullptr) found = places_.find(list_[0].names.find({{}, name.hash()}));
-    if (found == nullptr) return fail(errc::not_found, {"no samples of ", quoted{to_string(name)}}).in_file(name_);
-    parser_.parts.clear_records();
-    for (const place& each : *found) PROFCORE_DETAIL_TRY(in_file(read_at(each), name_));
-    profile loaded{.functions = assemble(list_[0])};
-    sum_repeats<Deferred>(loaded, on_warning_, name_);
-    return std::move(loaded.functions);
-  }
+  PROFCORE_API result<std::vector<function>> find(const function_name& name);
+
+  struct state;
 
  private:
-  /// A function lies between its own offset and the next one in its section.
-  struct place {
-    std::size_t section = 0;
-    std::uint64_t offset = 0, end = max_u64;
-    std::uint32_t key = 0;
-  };
+  explicit extensible_reader(profcore::detail::owned<state> opened) noexcept : state_(std::move(opened)) {}
 
-  basic_extensible_reader(byte_span file, const read_options& options, std::string name)
-      : list_(1),
-        parser_(file, list_[0], options.limits),
-        name_(std::move(name)),
-        on_warning_(options.on_warning) {}
-
-  result<void> read_offsets() {
-    const std::vector<section>& table = parser_.sections;
-    inflated_.resize(table.size());
-    std::size_t functions = 0;  // The nth table of offsets is for the nth section of functions.
-    return parser_.for_each(section_type::offsets, [&](cursor& in, const section&) -> result<void> {
-      while (functions < table.size() && table[functions].type != section_type::functions) ++functions;
-      if (functions == table.size())
-        return fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
-      std::vector<place> listed(in.count(in.uleb("the number of offsets"), 2, "the offset table"),
-                                place{functions++});
-      for (place& each : listed) {
-        PROFCORE_DETAIL_TRY(parser_.parts.read_key(in, each.key));
-        each.offset = in.uleb("an offset");
-      }
-      detail::sort(listed, [](const place& a, const place& b) { return a.offset < b.offset; });
-      for (std::size_t i = 0; i < listed.size(); ++i) {
-        if (i + 1 < listed.size()) listed[i].end = listed[i + 1].offset;
-        places_[parser_.parts.name_of_key(listed[i].key)].push_back(listed[i]);
-      }
-      return in.status();
-    });
-  }
-
-  result<void> read_at(const place& where) {
-    const section& entry = parser_.sections[where.section];
-    result<cursor> all = parser_.open(entry, inflated_[where.section]);
-    if (!all) return all.error();
-    all->seek(where.offset, "a function");
-    cursor in = all->sub(where.end == max_u64 ? all->remaining() : where.end - where.offset, "a function");
-    cursor ahead = in;
-    ahead.uleb("a head count");
-    if (std::uint32_t key = 0; parser_.parts.read_key(ahead, key) && key != where.key)
-      return parser_.placed(fail(errc::malformed, in.where(), {"the offset table leads to another function"}),
-                            entry);
-    return parser_.placed(parser_.parts.read_function(in), entry);
-  }
-
-  std::vector<record_list<Deferred>> list_;  // One, at an address that survives a move.
-  extensible_parser<Deferred> parser_;
-  std::string name_;
-  warning_handler on_warning_;
-  table<std::uint32_t, std::vector<place>> places_;
-  std::vector<byte_buffer> inflated_;
+  profcore::detail::owned<state> state_;
 };
-
-}  // namespace detail
-
-using extensible_reader = detail::basic_extensible_reader<>;
 
 }  // namespace profcore::inline v1::sample

@@ -1,3 +1,4 @@
+// What is hot in a sample profile.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,6 @@
 #include <vector>
 
 #include "profcore/core/summary.hpp"
-#include "profcore/sample/layout.hpp"
 #include "profcore/sample/profile.hpp"
 
 namespace profcore::inline v1::sample {
@@ -33,47 +33,30 @@ struct summary {
   friend bool operator==(const summary&, const summary&) = default;
 };
 
+/// A function with a hot line.
+struct hot_function {
+  const function* samples = nullptr;  ///< In the profile that was asked about.
+  std::uint64_t max_count = 0;
+  std::uint64_t entry_count = 0;  ///< A context's head count, or else `estimate_entry_count`.
+  double percent = 0;             ///< Its total, of that of all functions.
+};
+
+/// The list of `llvm-profdata show --hot-func-list`.
+struct hot_list {
+  std::uint64_t threshold = 0;               ///< The least hot count.
+  std::uint64_t total = 0;                   ///< Of all functions. It stops at 2^64-1.
+  std::uint64_t hot_total = 0;               ///< Of the hot ones. It stops there too.
+  double hot_share = 0;                      ///< From 0 to 1: the second of the first, had neither stopped.
+  std::vector<hot_function> functions = {};  ///< By falling total.
+};
+
 /// The largest count of a body line in the function or its inlinees.
-inline std::uint64_t max_count(const function& samples) noexcept {
-  std::uint64_t largest = 0;
-  detail::walk(samples, [&](const function& each) {
-    for (const body_line& line : each.body) largest = line.count > largest ? line.count : largest;
-  });
-  return largest;
-}
-
-namespace detail {
-
-template <class = void>
-void add_counts(count_histogram& counts, const function& samples) {
-  for (const body_line& line : samples.body) counts.add(line.count);
-  for (const function& inlinee : samples.inlinees) {
-    if ((inlinee.attributes & attribute::duplicated_into_base) == 0) add_counts(counts, inlinee);
-  }
-}
-
-}  // namespace detail
+PROFCORE_API std::uint64_t max_count(const function& samples) noexcept;
 
 /// The contexts of a function are summed first, and inlinees that are duplicated into their base count once.
-template <class = void>
-summary summarize(const profile& samples, std::span<const std::uint32_t> cutoffs = default_cutoffs) {
-  if (detail::has_contexts(samples)) {
-    profile flat{.kind = samples.kind, .functions = samples.functions};
-    flatten(flat);
-    return summarize(flat, cutoffs);
-  }
-  detail::count_histogram counts;
-  std::uint64_t max_head = 0;
-  for (const function& each : samples.functions) {
-    detail::add_counts(counts, each);
-    if (each.head > max_head) max_head = each.head;
-  }
-  return {.functions = samples.functions.size(),
-          .counters = counts.size(),
-          .max_function_count = max_head,
-          .max_count = counts.largest(),
-          .total_count = counts.total(),
-          .cutoffs = counts.cutoffs(cutoffs)};
-}
+PROFCORE_API summary summarize(const profile& samples, std::span<const std::uint32_t> cutoffs = default_cutoffs);
+
+/// The functions that have a line whose count is at least the threshold of `hot_cutoff`.
+PROFCORE_API hot_list hot_functions(const profile& samples);
 
 }  // namespace profcore::inline v1::sample

@@ -1,3 +1,4 @@
+// The choices in writing a sample profile.
 #pragma once
 
 #include "profcore/core/options.hpp"
@@ -5,6 +6,7 @@
 
 namespace profcore::inline v1::sample {
 
+/// Which format is written, and how.
 struct write_options {
   /// `sample_extensible`, `sample_text` or `sample_binary`.
   file_format format = file_format::sample_extensible;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/flat_line_generator.hpp"
 #include "profcore/detail/trace/line_generator.hpp"
 #include "profcore/detail/trace/probe_generator.hpp"
@@ -42,7 +43,7 @@ sample::profile lines_by_function(const sample::profile& samples) {
       sums.functions.emplace_back();
     }
     sample::function& sum = sums.functions[place];
-    for (const sample::body_line& line : each.body) increase(sum.line_at<Deferred>(line.at).count, line.count);
+    for (const sample::body_line& line : each.body) increase(sum.line_at(line.at).count, line.count);
     for (const sample::function& inlinee : each.inlinees) sum.inlinees.push_back(inlinee);
   }
   return sums;
@@ -54,16 +55,16 @@ void refine_ordered(sample::profile& samples, const refine_options& options, std
   const auto keep = [&](std::vector<conflict> more) { sample::detail::move_to_end(conflicts, more); };
   const auto threshold = [&](const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
     if (count) return *count;
-    if (!sample::detail::has_contexts(samples)) return sample::summarize<Deferred>(samples).threshold(cutoff);
-    return sample::summarize<Deferred>(lines_by_function<Deferred>(samples)).threshold(cutoff);
+    if (!sample::detail::has_contexts(samples)) return sample::summarize(samples).threshold(cutoff);
+    return sample::summarize(lines_by_function<Deferred>(samples)).threshold(cutoff);
   };
   if (sample::detail::has_contexts(samples)) {
     if (options.merge_cold_contexts || options.trim_cold) {
-      keep(sample::reduce_cold_contexts<Deferred>(
+      keep(sample::reduce_cold_contexts(
           samples, {threshold(options.hot_count, options.hot_cutoff), options.merge_cold_contexts,
                     options.trim_cold, options.cold_context_depth}));
     }
-    if (options.nest_contexts) keep(sample::nest<Deferred>(samples, {options.duplicate_into_base}));
+    if (options.nest_contexts) keep(sample::nest(samples, {options.duplicate_into_base}));
   } else if (options.trim_cold) {
     const std::uint64_t cold = threshold(options.cold_count, options.cold_cutoff);
     std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < cold; });
@@ -115,7 +116,7 @@ result<std::vector<sample::function>> generate_functions(const counters& counts,
 /// Applies `options` to a profile, as `generate` does. Returns the copies of functions that could not be summed.
 template <class Deferred = void>
 std::vector<conflict> refine(sample::profile& samples, const refine_options& options = {}) {
-  std::vector<conflict> conflicts = sample::normalize<Deferred>(samples);
+  std::vector<conflict> conflicts = sample::normalize(samples);
   detail::refine_ordered<Deferred>(samples, options, conflicts);
   return conflicts;
 }
@@ -148,7 +149,7 @@ result<sample::profile> generate(const counters& counts, Code& code, const gener
     for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   }
   // Only the symbols need sorting, since the generators keep the model's order.
-  std::vector<conflict> conflicts = sample::normalize<std::void_t<Code>>(samples);
+  std::vector<conflict> conflicts = sample::normalize(samples);
   samples.functions = *std::move(functions);
   detail::refine_ordered<std::void_t<Code>>(samples, options.refine, conflicts);
   if (!conflicts.empty()) detail::warn(options.on_warning, detail::conflict_warning(conflicts));

@@ -8,16 +8,16 @@
 
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/sample/normalizer.hpp"
 #include "profcore/detail/sample/records.hpp"
-#include "profcore/sample/normalize.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
 /// Builds the model from records. Every list is reserved whole before it is filled, so that pointers into it last.
-template <class Deferred = void>
+template <class = void>
 class assembler {
  public:
-  assembler(std::span<const record> records, const dictionary<Deferred>& names)
+  assembler(std::span<const record> records, const dictionary<>& names)
       : records_(records), names_(names), nodes_(records.size()) {}
 
   /// In the order of the records, and with any repeats.
@@ -96,32 +96,32 @@ class assembler {
   }
 
   std::span<const record> records_;
-  const dictionary<Deferred>& names_;
+  const dictionary<>& names_;
   std::vector<node> nodes_;
   std::vector<function> tops_;
 };
 
 /// Takes the records of a list as functions, in their order and with any repeats.
-template <class Deferred>
-std::vector<function> assemble(record_list<Deferred>& list) {
-  std::vector<function> functions = assembler<Deferred>(list.records, list.names).functions();
-  list.records.clear();
+template <class = void>
+std::vector<function> assemble(record_list<>& list) {
+  std::vector<function> functions = assembler<>(list.records, list.names).functions();
+  list.forget_records();
   return functions;
 }
 
 /// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
-template <class Deferred = void>
+template <class = void>
 std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file) {
-  normalizer<Deferred> lists(attribute_rule::unite);
+  normalizer<> lists(attribute_rule::unite);
   lists.order(samples);
-  if (lists.has_saturated) warn(on_warning, counter_overflow(lists.saturated_in).in_file(file));
+  lists.sums.report(on_warning, file);
   if (!lists.conflicts.empty()) warn(on_warning, conflict_warning(lists.conflicts).in_file(file));
   return std::move(lists.conflicts);
 }
 
 /// Gives each name that the records use the id `new_id(id)`, which is asked once.
-template <class Deferred>
-void map_names(record_list<Deferred>& list, function_ref<std::uint32_t(std::uint32_t)> new_id) {
+template <class = void>
+void map_names(record_list<>& list, function_ref<std::uint32_t(std::uint32_t)> new_id) {
   std::vector<std::uint32_t> ids(list.names.size(), no_index);
   ids[0] = 0;
   for (record& each : list.records) {
@@ -132,9 +132,9 @@ void map_names(record_list<Deferred>& list, function_ref<std::uint32_t(std::uint
 
 /// Replaces each hash by the name that it is the hash of. Only names that the records use may spell one, since
 /// the dictionary also holds those of inputs that failed.
-template <class Deferred>
-void spell_hashes(record_list<Deferred>& list) {
-  const dictionary<Deferred>& names = list.names;
+template <class = void>
+void spell_hashes(record_list<>& list) {
+  const dictionary<>& names = list.names;
   std::uint32_t hashes = 0;
   for (std::uint32_t id = 0; id < names.size(); ++id) hashes += names[id].is_hashed() ? 1U : 0U;
   if (hashes == 0 || hashes + 1 == names.size()) return;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/base/cursor.hpp"
+#include "profcore/detail/sample/binary_layout.hpp"
 #include "profcore/detail/sample/records.hpp"
-#include "profcore/sample/binary_format.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
@@ -31,26 +32,26 @@ inline std::uint64_t skip_summary(cursor& in) noexcept {
 }
 
 /// Reads the parts that the raw, compact and extensible formats are made of. Tables come before functions.
-template <class Deferred = void>
+template <class = void>
 class binary_parser {
  public:
-  record_list<Deferred>* out;
+  record_list<>* out;
   std::uint32_t max_nesting;
   bool has_vtables = false;
 
-  binary_parser(record_list<Deferred>& list, const limits& bounds) noexcept
-      : out(&list), max_nesting(bounds.max_nesting) {}
+  binary_parser(record_list<>& list, const limits& bounds) noexcept : out(&list), max_nesting(bounds.max_nesting) {}
 
   result<void> read_names(cursor& in, name_encoding encoding) {
     const std::size_t count = in.count(in.uleb("the number of names"),
                                        encoding == name_encoding::fixed_length_md5 ? 8 : 1, "the name table");
-    names_.reserve(count);
+    out->spend(count * std::uint64_t{sizeof names_[0]});
     while (names_.size() < count && in) {
+      if (out->is_full()) return out->full_error(in.where());
       if (encoding == name_encoding::text) {
-        names_.push_back(out->names.intern(in.c_string("a name")));
+        names_.push_back(out->intern(in.c_string("a name")));
       } else {
         names_.push_back(
-            out->names.intern(name_key{{}, encoding == name_encoding::md5 ? in.uleb("a name") : in.u64("a name")}));
+            out->intern(name_key{{}, encoding == name_encoding::md5 ? in.uleb("a name") : in.u64("a name")}));
       }
     }
     return in.status();
@@ -63,12 +64,22 @@ class binary_parser {
       const std::size_t depth = in.count(in.uleb("a context's length"), 3, "a context");
       if (depth == 0) return in ? fail(errc::malformed, where, {"a context has no frames"}) : in.error();
       if (depth - 1 > max_nesting) return too_deep(where, max_nesting);
+      PROFCORE_DETAIL_TRY(spend(in, depth * sizeof(step) + sizeof(std::size_t)));
       for (std::size_t i = 0; i < depth; ++i) {
         step& next = frames_.emplace_back();
         PROFCORE_DETAIL_TRY(read_name(in, next.name));
         PROFCORE_DETAIL_TRY(read_location(in, next.at, 0xffffffff));
       }
       context_ends_.push_back(frames_.size());
+    }
+    return in.status();
+  }
+
+  result<void> read_symbols(cursor& in) {
+    while (!in.at_end()) {
+      const std::string_view symbol = in.c_string("a symbol");
+      PROFCORE_DETAIL_TRY(spend(in, sizeof(std::string) + symbol.size()));
+      out->symbols.emplace_back(symbol);
     }
     return in.status();
   }
@@ -112,7 +123,7 @@ class binary_parser {
   }
 
   void clear_records() noexcept {
-    out->records.clear();
+    out->forget_records();
     contexts_used_.clear();
   }
 
@@ -125,6 +136,11 @@ class binary_parser {
     std::uint64_t checksum = 0;
     std::uint32_t attributes = 0, id = 0;
   };
+
+  result<void> spend(const cursor& in, std::uint64_t bytes) const {
+    out->spend(bytes);
+    return out->is_full() ? out->full_error(in.where()) : result<void>{};
+  }
 
   /// Metadata is found by the path to its function: the id of the caller's, the call site and the name.
   static word_pair site_key(std::uint32_t caller, std::uint32_t name, line_location at) noexcept {
@@ -163,6 +179,7 @@ class binary_parser {
   }
 
   result<void> read_notes(cursor& in, const section& entry, word_pair key, std::uint32_t depth) {
+    PROFCORE_DETAIL_TRY(spend(in, 2 * sizeof key + sizeof(notes)));
     const auto slot = notes_.insert(key);
     if (slot.is_new) slot.value.id = static_cast<std::uint32_t>(notes_.size());
     const std::uint32_t id = slot.value.id;
@@ -218,7 +235,7 @@ class binary_parser {
       PROFCORE_DETAIL_TRY(read_location(in, at));
       PROFCORE_DETAIL_TRY(read_counts(in, record_kind::vtable, self, at));
     }
-    return out->is_full() ? too_many_records(in.where()) : in.status();
+    return out->is_full() ? out->full_error(in.where()) : in.status();
   }
 
   result<void> read_counts(cursor& in, record_kind kind, std::uint32_t owner, line_location at) {
@@ -228,7 +245,7 @@ class binary_parser {
       PROFCORE_DETAIL_TRY(read_name(in, name));
       out->add(kind, owner, in.uleb("a target's count"), at, name);
     }
-    return out->is_full() ? too_many_records(in.where()) : in.status();
+    return out->is_full() ? out->full_error(in.where()) : in.status();
   }
 
   std::vector<std::uint32_t> names_;  // The dictionary's id for each entry of the name table.
@@ -239,12 +256,12 @@ class binary_parser {
 };
 
 /// The raw format, and the compact one, which has MD5 names and a table of offsets after the functions.
-template <class Deferred>
-result<void> read_raw(byte_span file, bool is_compact, record_list<Deferred>& out, const limits& bounds) {
+template <class = void>
+result<void> read_raw(byte_span file, bool is_compact, record_list<>& out, const limits& bounds) {
   cursor in(file);
   PROFCORE_DETAIL_TRY(read_magic_and_version(in));
   const std::uint64_t expected = skip_summary(in);
-  binary_parser<Deferred> parser(out, bounds);
+  binary_parser<> parser(out, bounds);
   PROFCORE_DETAIL_TRY(parser.read_names(in, is_compact ? name_encoding::md5 : name_encoding::text));
   const std::uint64_t end = is_compact ? in.u64("the place of the offset table") : file.size();
   if (in && end < in.offset())

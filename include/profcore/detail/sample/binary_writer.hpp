@@ -1,16 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/base/clone_suffix.hpp"
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/sample/binary_layout.hpp"
 #include "profcore/detail/sample/survey.hpp"
 #include "profcore/detail/sample/text_writer.hpp"
-#include "profcore/sample/binary_format.hpp"
 #include "profcore/sample/summary.hpp"
 #include "profcore/sample/write_options.hpp"
 
@@ -72,12 +75,15 @@ class binary_writer {
         copy.value = original.value;
       });
     }
-    std::vector<std::uint32_t> order =
-        sorted_order(names_.size(), [&](std::uint32_t a, std::uint32_t b) { return *names_[a] < *names_[b]; });
+    std::vector<std::pair<const function_name*, std::uint32_t>> order(names_.size());
+    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = {names_[i], i};
+    std::sort(order.begin(), order.end(), [](const auto& a, const auto& b) { return *a.first < *b.first; });
     std::vector<std::uint32_t> ranks(order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) ranks[order[i]] = i;
+    for (std::uint32_t i = 0; i < order.size(); ++i) {
+      names_[i] = order[i].first;
+      ranks[order[i].second] = i;
+    }
     for (auto& copy : indices_) copy.value = ranks[copy.value];
-    permute(names_.data(), std::move(order));
   }
 
   // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
@@ -143,7 +149,8 @@ class binary_writer {
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
     bool has_suffix = false;
-    for (const function_name* name : names_) has_suffix = has_suffix || name->text().find(".__uniq.") != npos;
+    for (const function_name* name : names_)
+      has_suffix = has_suffix || name->text().find(unique_name_suffix) != npos;
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -226,7 +233,9 @@ class binary_writer {
     out_.put_uleb(sites);
     while (!counts.empty()) {
       const line_location at = counts[0].at;
-      const std::size_t here = partition_index(counts.size(), [&](std::size_t i) { return counts[i].at == at; });
+      const auto here = static_cast<std::size_t>(
+          std::find_if(counts.begin(), counts.end(), [&](const vtable_count& each) { return each.at != at; }) -
+          counts.begin());
       put_numbers({at.offset, at.discriminator, here});
       for (const vtable_count& each : counts.first(here)) put_numbers({index_of(each.name), each.count});
       counts = counts.subspan(here);

@@ -6,7 +6,7 @@
 
 #include "profcore/core/bytes.hpp"
 #include "profcore/detail/base/table.hpp"
-#include "profcore/sample/profile.hpp"
+#include "profcore/detail/sample/model.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

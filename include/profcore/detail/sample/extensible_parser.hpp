@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/compress/inflate.hpp"
+#include "profcore/detail/compress/decompress.hpp"
 #include "profcore/detail/sample/binary_parser.hpp"
 #include "profcore/sample/binary_format.hpp"
 
@@ -34,13 +34,13 @@ constexpr std::uint64_t known_flags(section_type type) noexcept {
 }
 
 /// Reads an extensible file's sections, whatever order its table lists them in.
-template <class Deferred = void>
+template <class = void>
 class extensible_parser {
  public:
-  binary_parser<Deferred> parts;
+  binary_parser<> parts;
   std::vector<section> sections;
 
-  extensible_parser(byte_span file, record_list<Deferred>& out, const limits& bounds) noexcept
+  extensible_parser(byte_span file, record_list<>& out, const limits& bounds) noexcept
       : parts(out, bounds), file_(file), bounds_(bounds) {}
 
   /// Everything that is needed to read a function.
@@ -65,10 +65,7 @@ class extensible_parser {
   result<void> read_functions_and_symbols() {
     PROFCORE_DETAIL_TRY(
         for_each(section_type::functions, [&](cursor& in, const section&) { return parts.read_functions(in); }));
-    return for_each(section_type::symbols, [&](cursor& in, const section&) {
-      while (!in.at_end()) parts.out->symbols.emplace_back(in.c_string("a symbol"));
-      return in.status();
-    });
+    return for_each(section_type::symbols, [&](cursor& in, const section&) { return parts.read_symbols(in); });
   }
 
   /// Has `parse` read all of each section of a type that is not empty.
@@ -96,7 +93,8 @@ class extensible_parser {
     const byte_span packed = in.bytes(in.uleb("a section's compressed size"), "a compressed section");
     if (!in) return in.error();
     byte_buffer plain;
-    PROFCORE_DETAIL_TRY(inflate_zlib(packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
+    PROFCORE_DETAIL_TRY(
+        decompress(compression::zlib, packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
     inflated = std::move(plain);
     return cursor(inflated.bytes());
   }

@@ -11,10 +11,10 @@
 namespace profcore::inline v1::sample::detail {
 
 /// Reads the AutoFDO profiles of GCC, as `create_gcov` writes them.
-template <class Deferred = void>
+template <class = void>
 class gcov_parser {
  public:
-  gcov_parser(byte_span file, record_list<Deferred>& out, const read_options& options) noexcept
+  gcov_parser(byte_span file, record_list<>& out, const read_options& options) noexcept
       : in_(file), out_(out), options_(options) {}
 
   /// 1 to 3, or 407 for the version word of GCC 4.7, the only one that LLVM reads.
@@ -33,7 +33,8 @@ class gcov_parser {
     if (outcome && ends_well()) return {};
     if (outcome) outcome = expect_tag(modules_tag, "modules");
     in_ = start;
-    out_.clear();
+    out_.forget_records();
+    out_.functions = 0;
     if (read_functions(false) && ends_well()) return {};
     return outcome;
   }
@@ -100,8 +101,10 @@ class gcov_parser {
       return trial.u32("a section's tag") == functions_tag;
     };
     const std::size_t usual = version_ == 2 || version_ == 3 ? 1 : 4, other = 5 - usual;
-    read_strings(in_, fits(usual) || !fits(other) ? usual : other,
-                 [&](std::string_view name) { names_.push_back(out_.names.intern(name)); });
+    read_strings(in_, fits(usual) || !fits(other) ? usual : other, [&](std::string_view name) {
+      if (!out_.is_full()) names_.push_back(out_.intern(name));
+    });
+    if (out_.is_full()) return out_.full_error(in_.where());
     if (version_ == 3 && in_) {
       warn(options_.on_warning,
            fail(errc::data_loss,
@@ -157,7 +160,7 @@ class gcov_parser {
       total = saturating_add(total, out_.records[inlinee].count);
     }
     out_.records[self].count = total;
-    return out_.is_full() ? too_many_records(in_.where()) : in_.status();
+    return out_.is_full() ? out_.full_error(in_.where()) : in_.status();
   }
 
   result<void> read_line(std::uint32_t owner) {
@@ -176,7 +179,7 @@ class gcov_parser {
   }
 
   cursor in_;
-  record_list<Deferred>& out_;
+  record_list<>& out_;
   const read_options& options_;
   std::uint32_t version_ = 0;
   std::vector<std::uint32_t> names_;

@@ -5,6 +5,7 @@
 
 #include "profcore/detail/io/input.hpp"
 #include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read_input.hpp"
 #include "profcore/detail/io/sniff.hpp"
 #include "profcore/detail/sample/binary_parser.hpp"
 #include "profcore/detail/sample/extensible_parser.hpp"
@@ -20,11 +21,10 @@ struct text_observer {
   function_ref<result<void>(diagnostic)> on_bad_line;
 };
 
-template <class Stream, class Deferred>
-result<void> parse_text(Stream& in, record_list<Deferred>& out, const read_options& options,
-                        const text_observer* observer) {
-  line_reader<Stream> lines(in, options.limits);
-  text_parser<Deferred> parser(out, options);
+template <class = void>
+result<void> parse_text(input& in, record_list<>& out, const read_options& options, const text_observer* observer) {
+  line_reader<input> lines(in, options.limits);
+  text_parser<> parser(out, options);
   for (std::string_view block; !block.empty() || lines.next_block(block);) {
     lines.count_lines(parser.take_usual_lines(block));
     std::string_view line;
@@ -35,14 +35,13 @@ result<void> parse_text(Stream& in, record_list<Deferred>& out, const read_optio
       PROFCORE_DETAIL_TRY(observer->on_bad_line(std::move(parsed).error()));
     }
   }
-  return lines.status();
+  return out.is_full() ? out.full_error(at_line(lines.line_number())) : lines.status();
 }
 
-template <class Deferred>
-result<void> parse_binary(byte_span file, record_list<Deferred>& out, const read_options& options,
-                          input_info& info) {
+template <class = void>
+result<void> parse_binary(byte_span file, record_list<>& out, const read_options& options, input_info& info) {
   if (info.format == file_format::sample_gcov) {
-    gcov_parser<Deferred> parser(file, out, options);
+    gcov_parser<> parser(file, out, options);
     PROFCORE_DETAIL_TRY(parser.read());
     info.version = parser.version();
     return {};
@@ -50,29 +49,24 @@ result<void> parse_binary(byte_span file, record_list<Deferred>& out, const read
   info.version = binary_version;
   if (info.format != file_format::sample_extensible)
     return read_raw(file, info.format == file_format::sample_compact, out, options.limits);
-  extensible_parser<Deferred> parser(file, out, options.limits);
+  extensible_parser<> parser(file, out, options.limits);
   PROFCORE_DETAIL_TRY(parser.read_tables(options.on_warning));
   return parser.read_functions_and_symbols();
 }
 
-/// Whether the start of a text ends before its first line of content does, so that it tells nothing.
-inline bool is_inconclusive(std::string_view head) {
-  if (head.size() < sniff_size || head.find('\0') != npos) return false;
+/// A start that ends before its first line of content does tells nothing, and may be text with a very long name.
+inline file_format guess_format(std::string_view head, file_format found) {
+  if (found != file_format::unknown || head.size() < sniff_size || head.find('\0') != npos) return found;
   head = head.substr(0, sniff_size);
   take_content_line(head);
-  return head.empty();
+  return head.empty() ? file_format::sample_text : found;
 }
 
-template <class Deferred>
-result<input_info> parse_input(input& in, record_list<Deferred>& out, const read_options& options,
+template <class = void>
+result<input_info> parse_input(input& in, file_format format, record_list<>& out, const read_options& options,
                                const text_observer* observer) {
-  const result<byte_span> head = in.peek(sniff_size);
-  if (!head) return head.error();
-  input_info info{sniff(*head, profile_family::sample)};
-  if (info.format == file_format::unknown && is_inconclusive(as_text(*head)))
-    info.format = file_format::sample_text;
-  if (info.format == file_format::empty) return info;
-  if (family_of(info.format) != profile_family::sample) return refuse_format(info.format, profile_family::sample);
+  input_info info{format};
+  if (format == file_format::empty) return info;
   if (info.format == file_format::sample_text) {
     PROFCORE_DETAIL_TRY(parse_text(in, out, options, observer));
   } else {
@@ -86,14 +80,14 @@ result<input_info> parse_input(input& in, record_list<Deferred>& out, const read
 }
 
 /// Replaces the content of `out` by an input of any format, which errors and warnings name.
-template <class Stream, class Deferred>
-result<input_info> parse(Stream& source, record_list<Deferred>& out, const read_options& options,
+template <class = void>
+result<input_info> parse(const stream_ref& source, record_list<>& out, const read_options& options,
                          const text_observer* observer = nullptr) {
-  input in(source, options.limits);
-  const read_options named{
-      options.limits, [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(in.name())); }};
-  out.clear();
-  return in_file(parse_input(in, out, named, observer), in.name());
+  out.begin_input(options.limits);
+  const auto parse_found = [&](input& in, file_format format, const read_options& named) {
+    return parse_input(in, format, out, named, observer);
+  };
+  return read_input(source, profile_family::sample, options, parse_found, guess_format);
 }
 
 PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {

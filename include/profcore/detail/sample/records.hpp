@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "profcore/core/result.hpp"
+#include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/sample/callee_guesses.hpp"
-#include "profcore/sample/profile.hpp"
+#include "profcore/detail/sample/model.hpp"
 
 // Every reader turns its input into one flat list of records. That allocates nothing for a line, and lets a
 // merger see that an input is sound before it adds any of it.
@@ -31,10 +32,6 @@ class dictionary {
     names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : function_name(key.text));
     index_.insert(hash, size() - 1);
     return size() - 1;
-  }
-  std::uint32_t intern(std::string_view spelling) {
-    const std::uint64_t md5 = spelled_hash(spelling);
-    return intern(md5 != 0 ? name_key{{}, md5} : name_key{spelling});
   }
 
   /// The id, or `no_index`.
@@ -83,30 +80,70 @@ struct record {
   }
 };
 
+PROFCORE_DETAIL_COLD inline diagnostic too_many_records(location where) {
+  return fail(errc::limit_exceeded, where, {"the profile holds more than 2^31 counts"});
+}
+
+/// The memory of a record, and of what it becomes in the model.
+constexpr std::size_t cost_of(record_kind kind) noexcept {
+  constexpr std::size_t while_reading = sizeof(record) + 16;
+  if (kind == record_kind::function) return while_reading + sizeof(function);
+  return while_reading + (kind == record_kind::head || kind == record_kind::attributes ? 0 : sizeof(body_line));
+}
+
 /// What a reader makes of one input.
-template <class Deferred = void>
+template <class = void>
 struct record_list {
-  dictionary<Deferred> names;
-  callee_guesses<Deferred> guesses;
+  dictionary<> names;
+  callee_guesses<> guesses;
   std::vector<record> records;
   std::vector<std::string> symbols;
   profile_kind kind;
   std::uint64_t functions = 0;
 
-  /// Forgets the input, but not the names.
-  void clear() noexcept {
-    records.clear();
+  /// Forgets the last input, but not the names.
+  void begin_input(const limits& bounds) noexcept {
     symbols.clear();
     kind = {};
     functions = 0;
+    lasting_ = memory_budget(bounds);
+    forget_records();
+  }
+
+  void forget_records() noexcept {
+    records.clear();
+    budget_ = lasting_;
+  }
+
+  /// Counts memory that outlasts the records.
+  void spend(std::uint64_t bytes) noexcept {
+    lasting_.spend(bytes);
+    budget_.spend(bytes);
+  }
+
+  std::uint32_t intern(name_key key) {
+    constexpr std::size_t overhead = sizeof(function_name) + 64;
+    const std::uint32_t known = names.size(), id = names.intern(key);
+    if (id == known) spend(overhead + key.text.size());
+    return id;
+  }
+
+  std::uint32_t intern(std::string_view spelling) {
+    const std::uint64_t md5 = spelled_hash(spelling);
+    return intern(md5 != 0 ? name_key{{}, md5} : name_key{spelling});
   }
 
   std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(records.size()); }
   /// Readers ask between lines, which leaves indices room for the longest line.
-  bool is_full() const noexcept { return records.size() >> 31 != 0; }
+  bool is_full() noexcept { return records.size() >> 31 != 0 || !budget_.spend(0); }
+
+  PROFCORE_DETAIL_COLD diagnostic full_error(location where) const {
+    return records.size() >> 31 != 0 ? too_many_records(where) : budget_.error(where);
+  }
 
   std::uint32_t add(record_kind what, std::uint32_t parent, std::uint64_t count, line_location at = {},
                     std::uint32_t name = 0) {
+    budget_.spend(cost_of(what));
     records.emplace_back() = {parent, what, name, 0, at, count};
     return size() - 1;
   }
@@ -150,19 +187,13 @@ struct record_list {
     for (const function& inlinee : samples.inlinees) add_function(inlinee, self, inlinee.at);
     return self;
   }
+
+  memory_budget lasting_{limits{}}, budget_{limits{}};
 };
 
 PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t limit) {
   return fail(errc::limit_exceeded, where,
               {"inlinees or contexts nest deeper than the limit of ", limit, " (max_nesting)"});
-}
-
-PROFCORE_DETAIL_COLD inline diagnostic counter_overflow(const function_name& function) {
-  return fail(errc::overflow, {to_string(function), ": Counter overflow; the count stops at 2^64-1"});
-}
-
-PROFCORE_DETAIL_COLD inline diagnostic too_many_records(location where) {
-  return fail(errc::limit_exceeded, where, {"the profile holds more than 2^31 counts"});
 }
 
 }  // namespace profcore::inline v1::sample::detail

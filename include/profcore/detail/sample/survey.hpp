@@ -7,9 +7,8 @@
 #include "profcore/core/result.hpp"
 #include "profcore/detail/io/input.hpp"
 #include "profcore/detail/io/sniff.hpp"
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/text_syntax.hpp"
-#include "profcore/sample/layout.hpp"
-#include "profcore/sample/profile.hpp"
 #include "profcore/sample/write_options.hpp"
 
 // What a profile holds is checked against the format before the first byte is written.

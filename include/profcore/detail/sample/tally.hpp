@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "profcore/detail/base/table.hpp"
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/records.hpp"
-#include "profcore/sample/profile.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
 /// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
-template <class Deferred = void>
+template <class = void>
 class tally {
  public:
   /// Returns the first sum that saturated, or `no_index`.

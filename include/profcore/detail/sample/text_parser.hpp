@@ -31,10 +31,10 @@ PROFCORE_DETAIL_COLD inline diagnostic bad_line(errc code, location where, std::
 }
 
 /// Turns lines of text into records. After an error it is ready for the next line.
-template <class Deferred = void>
+template <class = void>
 class text_parser {
  public:
-  text_parser(record_list<Deferred>& out, const read_options& options) noexcept : out_(out), options_(options) {}
+  text_parser(record_list<>& out, const read_options& options) noexcept : out_(out), options_(options) {}
 
   static bool begins_function(std::string_view line) noexcept {
     return !line.empty() && !is_blank(line[0]) && line[0] != '#';
@@ -80,10 +80,11 @@ class text_parser {
     if (rest.empty()) return {};
     const std::size_t depth = rest.find_first_not_of(' ');
     rest.remove_prefix(depth);
-    if (out_.is_full()) return too_many_records(at_line(number_));
+    if (out_.is_full()) return out_.full_error(at_line(number_));
 
     if (trim_left(rest)[0] == '#') return {};
     if (is_blank(rest[0])) return refuse_tab(rest, depth);
+    if (rest.find('\0') != npos) return refuse_nul(rest, depth);
     if (depth == 0) return parse_header(rest);
     if (open_.empty()) {
       open_function(no_index, 0, 0, {});
@@ -95,7 +96,7 @@ class text_parser {
  private:
   struct open_scope {
     std::uint32_t function = 0, name = 0;
-    typename callee_guesses<Deferred>::position position = {};
+    callee_guesses<>::position position = {};
   };
 
   /// Takes the digits that `text` begins with. False, taking nothing, if there are none or they exceed `largest`.
@@ -170,7 +171,7 @@ class text_parser {
     PROFCORE_DETAIL_TRY(take_last_count(text, total, code, "total"));
     std::uint32_t caller = no_index;
     if (code == errc::bad_context_header) PROFCORE_DETAIL_TRY(take_callers(text, caller));
-    open_function(caller, out_.names.intern(text), total, {});
+    open_function(caller, out_.intern(text), total, {});
     out_.add(record_kind::head, open_[0].function, head);
     ++out_.functions;
     vtable_lines_.clear();
@@ -193,7 +194,7 @@ class text_parser {
       const char* expected = take_location(place, at, 0xffffffff);
       if (expected != nullptr || !place.empty())
         return bad(code, place, {"expected ", expected != nullptr ? expected : "' @ '"});
-      caller = out_.add(record_kind::frame, caller, 0, at, out_.names.intern(text.substr(0, colon)));
+      caller = out_.add(record_kind::frame, caller, 0, at, out_.intern(text.substr(0, colon)));
       text.remove_prefix(end + frame_separator.size());
     }
     if (text.empty()) return bad(code, text, {"expected the function's name"});
@@ -255,7 +256,7 @@ class text_parser {
       return recover(code, bad(code, name, {"an inlinee's name begins with a digit only if it is an MD5 hash"}));
     if (depth > open_.size()) warn_of_indentation(depth);
     const std::uint32_t guess = out_.guesses.find(open_.back().position, open_.back().name, at);
-    const std::uint32_t callee = out_.guesses[guess].name = out_.names.intern(name);
+    const std::uint32_t callee = out_.guesses[guess].name = out_.intern(name);
     out_.guesses[guess].text = out_.names[callee].text();
     open_inlinee(guess, total);
     return {};
@@ -285,7 +286,7 @@ class text_parser {
       list.remove_prefix(colon + 1);
       std::uint64_t count = 0;
       if (!take_number(list, count)) return bad_count(code, list, "count");
-      const std::uint32_t name = out_.names.intern(spelling);
+      const std::uint32_t name = out_.intern(spelling);
       if (name >= last_use_.size()) last_use_.resize(out_.names.size());
       std::uint32_t& use = last_use_[name];
       if (use < first || use >= out_.size() || out_.records[use].name != name) {
@@ -346,6 +347,21 @@ class text_parser {
     return bad(depth == 0 && kind != errc::bad_metadata ? errc::bad_function_header : kind, text, why);
   }
 
+  /// No format can write such a name.
+  PROFCORE_DETAIL_COLD diagnostic refuse_nul(std::string_view text, std::size_t depth) {
+    const bool is_header = depth == 0 || open_.empty();
+    const errc kind = !is_header       ? kind_of_line(text)
+                      : text[0] == '[' ? errc::bad_context_header
+                                       : errc::bad_function_header;
+    if (is_header) {
+      open_.clear();
+      open_function(no_index, 0, 0, {});
+    } else {
+      scope_at(depth);
+    }
+    return recover(kind, bad(kind, text.substr(text.find('\0')), {"a name cannot hold a NUL byte"}));
+  }
+
   /// Opens a stand-in for a bad call site, so that the lines under it cause no further errors.
   PROFCORE_DETAIL_COLD diagnostic recover(errc kind, diagnostic error) {
     if (kind == errc::bad_call_site) open_function(open_.back().function, 0, 0, {});
@@ -360,7 +376,7 @@ class text_parser {
                " were expected; as in LLVM, the lines that follow at its depth count as its inlinee's"}));
   }
 
-  record_list<Deferred>& out_;
+  record_list<>& out_;
   const read_options& options_;
   std::string_view line_;
   std::uint64_t number_ = 0;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "profcore/core/bytes.hpp"
-#include "profcore/sample/profile.hpp"
+#include "profcore/detail/sample/model.hpp"
 
 // The fast path of the text parser. A profile is mostly short lines whose shape a processor cannot predict, so
 // numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "profcore/detail/base/text.hpp"
-#include "profcore/sample/name.hpp"
+#include "profcore/detail/sample/model.hpp"
 
 // The text format does not quote names. These rules say where one ends, and so which names can be written.
 namespace profcore::inline v1::sample::detail {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/text_syntax.hpp"
-#include "profcore/sample/profile.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
@@ -65,9 +65,9 @@ class text_writer {
 
   template <class T>
   static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
-    const std::size_t first = partition_index(items.size(), [&](std::size_t i) { return items[i].at < at; });
-    const std::size_t end = partition_index(items.size(), [&](std::size_t i) { return items[i].at <= at; });
-    return {items.data() + first, end - first};
+    const auto first =
+        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
+    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
   }
 
   void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {

@@ -10,6 +10,7 @@
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/table.hpp"
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/profile_tree.hpp"
 #include "profcore/sample/normalize.hpp"
 

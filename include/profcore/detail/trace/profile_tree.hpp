@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/sample/profile.hpp"
 
 // What the trees of inlinees and of contexts share.

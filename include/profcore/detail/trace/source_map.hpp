@@ -7,6 +7,7 @@
 
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/counter_builder.hpp"
 #include "profcore/detail/trace/site_reader.hpp"
 #include "profcore/sample/profile.hpp"

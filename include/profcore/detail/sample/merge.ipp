@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/sample/assemble.hpp"
+#include "profcore/detail/sample/parse.hpp"
+#include "profcore/detail/sample/tally.hpp"
+#include "profcore/sample/merge.hpp"
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+
+template <class = void>
+class running_sum {
+ public:
+  explicit running_sum(merge_options options) : options_(std::move(options)) {}
+
+  result<input_info> add(const stream_ref& in, std::uint64_t weight) {
+    const std::string& name = in.name();
+    result<input_info> info = parse(in, input_, {options_.limits, options_.on_warning});
+    if (!info) return info;
+    if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
+    PROFCORE_DETAIL_TRY(add_input(weight, name));
+    return info;
+  }
+
+  result<void> add(const profile& samples, std::uint64_t weight) {
+    input_.begin_input(options_.limits);
+    input_.add(samples);
+    return add_input(weight, {});
+  }
+
+  /// Takes over all that `other` has summed.
+  result<void> add(running_sum&& other) {
+    if (other.has_functions_) PROFCORE_DETAIL_TRY(check_kind(other.kind_, other.first_input_));
+    input_.begin_input(options_.limits);
+    input_.kind = other.kind_;
+    input_.functions = other.has_functions_ ? 1 : 0;
+    input_.records = other.sums_.take_sums();
+    for (std::uint32_t i = 0; i < other.symbols_.size(); ++i) symbols_.intern(other.symbols_[i]);
+    const auto& theirs = other.input_.names;
+    std::vector<std::uint32_t> ids(theirs.size());
+    for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    for (record& each : input_.records) {
+      each.name = ids[each.name];
+      if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
+    }
+    return add_input(1, other.first_input_);
+  }
+
+  result<profile> finish(std::vector<conflict>& conflicts) {
+    profile merged = build(sums_.take_sums(), conflicts);
+    *this = running_sum(std::move(options_));
+    return merged;
+  }
+
+  result<profile> snapshot(std::vector<conflict>& conflicts) {
+    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts);
+  }
+
+ private:
+  profile build(std::vector<record> sums, std::vector<conflict>& conflicts) {
+    input_.records = std::move(sums);
+    spell_hashes(input_);
+    if (options_.rename) {
+      map_names(input_,
+                [&](std::uint32_t id) { return input_.intern(options_.rename(to_string(input_.names[id]))); });
+    }
+    profile merged{kind_, assemble(input_), {symbols_.all().begin(), symbols_.all().end()}};
+    conflicts = sum_repeats(merged, options_.on_warning, {});
+    return merged;
+  }
+
+  result<void> check_kind(const profile_kind& kind, std::string_view file) const {
+    const bool contexts_differ = kind.context_sensitive != kind_.context_sensitive;
+    if (!has_functions_ || (!contexts_differ && kind.probe_based == kind_.probe_based)) return {};
+    const std::string_view what = contexts_differ ? "CS" : "probe-based";
+    return fail(errc::incompatible,
+                {"cannot merge ", what, " profile with non-", what, " profile: this is ", to_string(kind), ", and ",
+                 first_input_.empty() ? "an earlier input" : first_input_, " is ", to_string(kind_)})
+        .in_file(file);
+  }
+
+  result<void> add_input(std::uint64_t weight, std::string_view file) {
+    PROFCORE_DETAIL_TRY(in_file(check_weight(weight), file));
+    if (sums_.sums().size() + input_.records.size() >= no_index) return too_many_records({}).in_file(file);
+    const profile_kind& kind = input_.kind;
+    if (input_.functions != 0) {
+      PROFCORE_DETAIL_TRY(check_kind(kind, file));
+      if (!std::exchange(has_functions_, true)) first_input_ = file;
+      kind_.context_sensitive = kind.context_sensitive;
+      kind_.probe_based = kind.probe_based;
+    }
+    kind_.preinlined |= kind.preinlined;
+    kind_.flow_sensitive |= kind.flow_sensitive;
+    kind_.partial |= kind.partial;
+    for (const std::string& symbol : input_.symbols) symbols_.intern(symbol);
+    if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
+      warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
+    return {};
+  }
+
+  merge_options options_;
+  record_list<> input_;
+  tally<> sums_;
+  string_pool symbols_;
+  profile_kind kind_;
+  std::string first_input_;
+  bool has_functions_ = false;
+};
+
+}  // namespace detail
+
+struct merger::state : detail::running_sum<> {
+  using running_sum::running_sum;
+};
+
+PROFCORE_DEFINITION merger::merger(merge_options options) : state_(detail::make_owned<state>(std::move(options))) {}
+
+PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref in, std::uint64_t weight) {
+  return state_->add(in, weight);
+}
+
+PROFCORE_DEFINITION result<void> merger::add(const profile& samples, std::uint64_t weight) {
+  return state_->add(samples, weight);
+}
+
+PROFCORE_DEFINITION result<void> merger::add(merger&& other) { return state_->add(std::move(*other.state_)); }
+
+PROFCORE_DEFINITION result<profile> merger::finish() { return state_->finish(conflicts_); }
+
+PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->snapshot(conflicts_); }
+
+PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
+                                                         const merge_options& options, executor_ref threads) {
+  return merge_files<merger>(inputs, options, threads);
+}
+
+}  // namespace profcore::inline v1::sample
