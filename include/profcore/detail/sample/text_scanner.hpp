@@ -27,7 +27,7 @@ class line_scanner {
   std::size_t take_indentation() noexcept {
     const char* const start = next_;
     for (std::uint64_t others = 0; others == 0 && has_margin(); next_ += std::countr_zero(others) / 8)
-      others = load<std::uint64_t>(next_) ^ 0x2020202020202020;
+      others = profcore::detail::load<std::uint64_t>(next_) ^ 0x2020202020202020;
     return static_cast<std::size_t>(next_ - start);
   }
 
@@ -36,13 +36,13 @@ class line_scanner {
     line_location at{take_number()};
     if (take('.')) at.discriminator = take_number();
     require(at.offset <= max_line_offset);
-    require(load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
+    require(profcore::detail::load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
     return at;
   }
 
   /// Takes at most seven digits. What must follow a number is not a digit, so a longer one makes the line unsound.
   std::uint32_t take_number() noexcept {
-    std::uint64_t word = load<std::uint64_t>(next_) ^ 0x3030303030303030;
+    std::uint64_t word = profcore::detail::load<std::uint64_t>(next_) ^ 0x3030303030303030;
     const std::uint64_t others = ((word + 0x7676767676767676) | word | 1ULL << 63) & 0x8080808080808080;
     const int length = std::countr_zero(others) / 8;
     require(length != 0);
