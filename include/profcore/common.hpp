@@ -15,7 +15,8 @@
 #include "profcore/io/mapped_file.hpp"
 #include "profcore/io/merge.hpp"
 #include "profcore/io/read_text.hpp"
-#include "profcore/io/report_json.hpp"
+#include "profcore/io/inputs.hpp"
+#include "profcore/core/printable.hpp"
 #include "profcore/io/sink.hpp"
 #include "profcore/io/stream.hpp"
 
@@ -23,4 +24,10 @@
 #include "profcore/detail/compress/decompress.ipp"
 #include "profcore/detail/io/detect_format.ipp"
 #include "profcore/detail/io/read_text.ipp"
+#include "profcore/detail/io/executor.ipp"
+#include "profcore/detail/io/file_sink.ipp"
+#include "profcore/detail/io/file_stream.ipp"
+#include "profcore/detail/io/inputs.ipp"
+#include "profcore/detail/io/json.ipp"
+#include "profcore/detail/io/mapped_file.ipp"
 #endif

@@ -1,6 +1,7 @@
 #include <map>
 #include <numeric>
 
+#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/core/summary.hpp"
 #include "profcore/detail/base/counter_kernels.hpp"
 #include "profcore/detail/base/cursor.hpp"

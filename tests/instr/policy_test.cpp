@@ -1,3 +1,4 @@
+#include "profcore/detail/io/system.hpp"
 #include "instr/helpers.hpp"
 
 namespace instr_test {

@@ -25,6 +25,9 @@ const flag* find_flag(std::string_view name, std::span<const flag_list> known) {
       if (is_one_of(name, each.names)) return &each;
     }
   }
+  for (const flag& each : common_flags) {
+    if (name == each.names) return &each;
+  }
   return nullptr;
 }
 
@@ -35,6 +38,7 @@ const flag* find_flag(std::string_view name, std::span<const flag_list> known) {
       for (const std::string_view alias : split(each.names, '|')) names.push_back(alias);
     }
   }
+  for (const flag& each : common_flags) names.push_back(each.names);
   const std::string_view meant = closest(name, names);
   fail("unknown flag " + dashed(name) +
        (meant.empty() ? "; --help lists the flags" : "; did you mean " + dashed(meant) + "?"));
@@ -139,7 +143,7 @@ std::vector<std::string> arguments::all(std::string_view name) const {
   return values;
 }
 
-std::string_view arguments::last_of(std::initializer_list<std::string_view> names) const {
+std::string_view arguments::last_of(std::span<const std::string_view> names) const {
   std::string_view found;
   for (const setting& each : settings_) {
     if (std::find(names.begin(), names.end(), each.name) != names.end() && enabled(each.name)) found = each.name;
@@ -155,23 +159,38 @@ void arguments::allow_only(std::initializer_list<flag_list> applicable, std::str
   }
 }
 
-std::string describe_flags(std::span<const flag_list> known) {
-  constexpr std::size_t help_column = 34;
-  std::string text;
+std::vector<const flag*> working_flags(std::span<const flag_list> known) {
+  std::vector<const flag*> described, others;
   for (const flag_list list : known) {
     for (const flag& each : list) {
-      if (each.help.empty() || each.type == flag::refused || find_flag(first_name(each), known) != &each) continue;
-      std::string line = "  ";
-      for (const std::string_view alias : split(each.names, '|')) {
-        if (alias.size() == 1 && alias != first_name(each)) line += dashed(alias) + ", ";
-      }
-      line += dashed(first_name(each));
-      if (!each.value.empty()) line.append("=").append(each.value);
-      line.resize(std::max(line.size() + 2, help_column), ' ');
-      text.append(line).append(each.help).append("\n");
+      if (each.type == flag::refused || find_flag(first_name(each), known) != &each) continue;
+      (each.help.empty() ? others : described).push_back(&each);
     }
   }
-  return text;
+  for (const flag& each : common_flags) described.push_back(&each);
+  described.insert(described.end(), others.begin(), others.end());
+  return described;
+}
+
+std::string describe_flags(std::span<const flag_list> known, bool with_hidden) {
+  constexpr std::size_t help_column = 34;
+  std::string text;
+  std::size_t hidden = 0;
+  for (const flag* each : working_flags(known)) {
+    if (!with_hidden && (each->help.empty() || find_flag(first_name(*each), {}) == each)) {
+      ++hidden;
+      continue;
+    }
+    std::string line = "  ";
+    for (const std::string_view alias : split(each->names, '|')) {
+      if (alias.size() == 1 && alias != first_name(*each)) line += dashed(alias) + ", ";
+    }
+    line += dashed(first_name(*each));
+    if (each->type != flag::toggle) line.append("=").append(each->value.empty() ? "VALUE" : each->value);
+    if (!each->help.empty()) line.resize(std::max(line.size() + 2, help_column), ' ');
+    text.append(line).append(each->help).append("\n");
+  }
+  return with_hidden ? text : text + "--help-hidden lists " + std::to_string(hidden) + " more flags.\n";
 }
 
 std::string_view closest(std::string_view word, std::span<const std::string_view> candidates) {

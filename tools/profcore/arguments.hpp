@@ -26,6 +26,12 @@ struct flag {
 
 using flag_list = std::span<const flag>;
 
+/// Every verb takes these.
+inline constexpr flag common_flags[] = {
+    {flag::toggle, "progress", "", "print lines of progress, for a log"},
+    {flag::toggle, "warnings-as-errors", "", "fail at the first warning, and replace no output"},
+};
+
 /// A command line in LLVM's spellings: one dash or two, `=value` or a separate value, in any order.
 class arguments {
  public:
@@ -40,7 +46,10 @@ class arguments {
   /// Every value of a repeated flag. The other accessors give the last.
   std::vector<std::string> all(std::string_view name) const;
   /// Which of several toggles was turned on last, or nothing.
-  std::string_view last_of(std::initializer_list<std::string_view> names) const;
+  std::string_view last_of(std::span<const std::string_view> names) const;
+  std::string_view last_of(std::initializer_list<std::string_view> names) const {
+    return last_of(std::span(names.begin(), names.size()));
+  }
   const std::vector<std::string>& operands() const { return operands_; }
 
   /// Fails if a flag was given that none of `applicable` lists.
@@ -58,7 +67,9 @@ class arguments {
 };
 
 /// The lines of `--help` for these flags.
-std::string describe_flags(std::span<const flag_list> known);
+std::string describe_flags(std::span<const flag_list> known, bool with_hidden);
+/// Each flag that works, once, with those that have no help last.
+std::vector<const flag*> working_flags(std::span<const flag_list> known);
 /// The candidate that `word` is probably a misspelling of, or nothing.
 std::string_view closest(std::string_view word, std::span<const std::string_view> candidates);
 std::vector<std::string_view> split(std::string_view text, char separator);

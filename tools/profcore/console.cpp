@@ -2,16 +2,24 @@
 
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdarg>
 #include <cstdio>
 
 namespace cli {
 namespace {
 
-using steady = std::chrono::steady_clock;
-steady::time_point next_progress_time = steady::now() + std::chrono::milliseconds(500);
-bool progress_is_drawn = false;
+bool has_borrowed_name = false, warnings_are_errors = false;
+
+/// Some messages go on in indented lines. Any other line break comes from a name.
+void print_diagnostic(std::string_view level, const profcore::diagnostic& what) {
+  const std::string located = profcore::diagnostic(what.code(), "", what.where(), what.file()).text();
+  std::string text = std::string(level) + profcore::printable(located);
+  std::string_view message = what.message();
+  for (std::size_t end = 0; (end = message.find("\n  ")) != std::string_view::npos; message.remove_prefix(end + 1)) {
+    text.append(profcore::printable(message.substr(0, end))).append("\n");
+  }
+  write_error_stream(text.append(profcore::printable(message)).append("\n"));
+}
 
 }  // namespace
 
@@ -19,14 +27,18 @@ bool progress_is_drawn = false;
 void fail(const profcore::diagnostic& error) { throw error; }
 void fail(std::string message) { fail({profcore::errc::invalid_argument, std::move(message)}); }
 
-void note(std::string_view line) {
-  clear_progress();
-  const std::string whole = std::string(line) + "\n";
-  std::fwrite(whole.data(), 1, whole.size(), stderr);
-}
+void borrow_llvm_name() { has_borrowed_name = true; }
+bool is_own_name() { return !has_borrowed_name; }
+void treat_warnings_as_errors() { warnings_are_errors = true; }
 
-void print_error(const profcore::diagnostic& error) { note("error: " + error.text()); }
-void warn(const profcore::diagnostic& warning) { note("warning: " + warning.text()); }
+void note(std::string_view line) { write_error_stream(profcore::printable(line) + "\n"); }
+void print_error(const profcore::diagnostic& error) { print_diagnostic("error: ", error); }
+
+void warn(const profcore::diagnostic& warning) {
+  if (warnings_are_errors)
+    fail({warning.code(), warning.message() + " [--warnings-as-errors]", warning.where(), warning.file()});
+  print_diagnostic("warning: ", warning);
+}
 
 void keep_binary_off_terminal(const std::string& output) {
   if (output == "-" && isatty(1) != 0)
@@ -35,22 +47,7 @@ void keep_binary_off_terminal(const std::string& output) {
 
 profcore::read_options read_options() { return {.on_warning = warn}; }
 
-void show_progress(std::string_view unit, std::uint64_t done, std::uint64_t total) {
-  static const bool is_terminal = isatty(2) != 0;
-  if (!is_terminal || steady::now() < next_progress_time) return;
-  next_progress_time = steady::now() + std::chrono::milliseconds(100);
-  std::string line = std::string(1, '\r').append(std::to_string(done));
-  if (total != 0) line.append(" of ").append(std::to_string(total));
-  line.append(" ").append(unit).append("\033[K");
-  std::fputs(line.c_str(), stderr);
-  progress_is_drawn = true;
-}
-
-void clear_progress() {
-  if (std::exchange(progress_is_drawn, false)) std::fputs("\r\033[K", stderr);
-}
-
-printer::printer(const std::string& path) : sink_(check(profcore::file_sink::create(path))) {}
+printer::printer(const std::string& path) : sink_(check(profcore::file_sink::create(path, warn))) {}
 
 printer& printer::operator<<(std::string_view text) {
   pending_ += text;

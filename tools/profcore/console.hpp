@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "profcore/common.hpp"
+#include "progress.hpp"
 
 namespace cli {
 
@@ -14,13 +15,26 @@ namespace cli {
 [[noreturn]] void fail(const profcore::diagnostic& error);
 [[noreturn]] void fail(std::string message);
 
+/// An error, and lines that follow it to say what to do.
+struct advised_error {
+  profcore::diagnostic error;
+  std::string advice;
+};
+
 template <class T>
 T check(profcore::result<T> outcome) {
   if (!outcome) fail(std::move(outcome).error());
   if constexpr (!std::is_void_v<T>) return *std::move(outcome);
 }
 
-/// These print to standard error, which keeps standard output for data.
+/// Called by the name of one of LLVM's tools, the command prints what that tool prints, and no more.
+void borrow_llvm_name();
+bool is_own_name();
+
+/// From now on, the first warning ends the command as an error.
+void treat_warnings_as_errors();
+
+/// All of standard error goes through these, which make it `printable`. `note` prints exactly one line.
 void print_error(const profcore::diagnostic& error);
 void warn(const profcore::diagnostic& warning);
 void note(std::string_view line);
@@ -31,12 +45,8 @@ void keep_binary_off_terminal(const std::string& output);
 /// Options whose warnings are printed.
 profcore::read_options read_options();
 
-/// Draws progress on standard error if that is a terminal and the work has run for half a second.
-/// A `total` of 0 means unknown. Any other message erases it.
-void show_progress(std::string_view unit, std::uint64_t done, std::uint64_t total);
-void clear_progress();
-
-/// Text for a file, or for `-`, standard output. A file is replaced at `commit()`.
+/// Text for a file, or for `-`, standard output. A file is replaced at `commit()`. On a terminal it is made
+/// `printable`.
 class printer {
  public:
   explicit printer(const std::string& path = "-");

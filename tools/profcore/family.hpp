@@ -53,22 +53,35 @@ overlap_part instr_overlap();
 overlap_part sample_overlap();
 overlap_part bolt_overlap();
 
-/// The part for a family. An input of no family goes to the instrumentation part, whose reader names the cause.
+/// What the command can do with a family's profiles.
+struct family {
+  profcore::profile_family id;
+  std::string_view flag;     ///< Insists on this family, if it has one.
+  std::string_view subject;  ///< For messages.
+  merge_part merge;
+  show_part show;
+  overlap_part overlap;
+};
+
+/// The one table of them.
+std::span<const family> families();
+
+/// The family that a flag such as `--sample` asks for, or null.
+const family* requested_family(const arguments& args);
+/// The row of `id`. A file of no family, such as an empty one, is taken as LLVM takes it. Any other without a row
+/// is an error that names `file`.
+const family& family_for(profcore::profile_family id, std::string_view file);
+
+/// A verb's own flags, and those of each family's `part` for it.
 template <class Part>
-const Part& part_for(profcore::profile_family family, const Part (&instr_sample_bolt)[3]) {
-  using profcore::profile_family;
-  return instr_sample_bolt[family == profile_family::sample ? 1 : family == profile_family::bolt ? 2 : 0];
+std::vector<flag_list> flags_with_families(flag_list own, Part family::* part) {
+  std::vector<flag_list> all = {own};
+  for (const family& each : families()) all.push_back((each.*part).flags);
+  return all;
 }
 
-/// The family that `--instr` or `--sample` asks for, or none.
-inline profcore::profile_family requested_family(const arguments& args) {
-  const std::string_view name = args.last_of({"instr", "sample"});
-  if (name.empty()) return profcore::profile_family::none;
-  return name == "instr" ? profcore::profile_family::instr : profcore::profile_family::sample;
-}
-
-inline std::string_view family_subject(profcore::profile_family family) {
-  return part_for<std::string_view>(family, {"instrumentation profiles", "sample profiles", "BOLT profiles"});
-}
+/// Options that print warnings and show progress, with `--failure-mode` and `--max-lost`. Unless any bad input fails
+/// the merge, a path that doesn't exist fails here: it is the caller's mistake, not a profile to go on without.
+profcore::basic_merge_options merge_options_from(const arguments& args, std::span<const profcore::merge_input> inputs);
 
 }  // namespace cli

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,16 +14,14 @@ std::vector<std::string> read_lines(const std::string& path);
 std::vector<std::string> expand_response_files(const std::vector<std::string>& words);
 
 /// Adds a file, or every file under a directory in order of name.
-void add_input(std::vector<profcore::merge_input>& inputs, const std::string& path, std::uint64_t weight = 1);
-/// Adds `WEIGHT,PATH`.
-void add_weighted_input(std::vector<profcore::merge_input>& inputs, const std::string& entry);
-/// Adds the entries of a list file: `PATH` or `WEIGHT,PATH`, ended by newlines or by NUL bytes.
-void add_listed_inputs(std::vector<profcore::merge_input>& inputs, const std::string& list);
+void add_input(std::vector<profcore::merge_input>& inputs, const std::string& path);
 
 /// Reads `--remapping-file`, whose lines are `OLD NEW`, as a function from a name to its new name.
-std::function<std::string(std::string_view)> read_remapping(const std::string& path);
+profcore::renamer read_remapping(const std::string& path);
 
 bool exists(const std::string& path);
+/// Whether there is nothing of that name, not even a link that leads nowhere.
+bool is_absent(const std::string& path);
 bool is_newer(const std::string& a, const std::string& b);
 bool is_same_file(const std::string& a, const std::string& b);
 

@@ -15,9 +15,9 @@ constexpr flag inspect_flags[] = {
     {flag::refused, "memory", "", "profcore does not read MemProf profiles"},
 };
 
-profcore::profile_family family_to_inspect(profcore::file_stream& in, const arguments& args) {
-  const profcore::profile_family requested = requested_family(args);
-  return requested != profcore::profile_family::none ? requested : family_of(check(profcore::detect_format(in)));
+const family& family_to_inspect(profcore::file_stream& in, const arguments& args) {
+  const family* const requested = requested_family(args);
+  return requested != nullptr ? *requested : family_for(family_of(check(profcore::detect_format(in))), in.name());
 }
 
 printer output_for(const arguments& args) {
@@ -31,10 +31,10 @@ void run_show(const arguments& args) {
   if (args.operands().empty() && args.given("debug-info"))
     fail("--debug-info without a profile is not supported: pass the raw profile that the executable wrote");
   if (args.operands().size() != 1) fail("show takes one profile; see 'profcore show --help'");
-  profcore::file_stream in = check(profcore::file_stream::open(args.operands()[0]));
-  const profcore::profile_family family = family_to_inspect(in, args);
-  const show_part part = part_for<show_part>(family, {instr_show(), sample_show(), bolt_show()});
-  args.allow_only({inspect_flags, part.flags}, family_subject(family));
+  profcore::file_stream in = open_input(args.operands()[0]);
+  const family& found = family_to_inspect(in, args);
+  const show_part& part = found.show;
+  args.allow_only({inspect_flags, part.flags}, found.subject);
   printer out = output_for(args);
   part.run(in, args, out);
   out.commit();
@@ -42,11 +42,11 @@ void run_show(const arguments& args) {
 
 void run_overlap(const arguments& args) {
   if (args.operands().size() != 2) fail("overlap takes two profiles; see 'profcore overlap --help'");
-  profcore::file_stream base = check(profcore::file_stream::open(args.operands()[0]));
-  profcore::file_stream test = check(profcore::file_stream::open(args.operands()[1]));
-  const profcore::profile_family family = family_to_inspect(base, args);
-  const overlap_part part = part_for<overlap_part>(family, {instr_overlap(), sample_overlap(), bolt_overlap()});
-  args.allow_only({inspect_flags, part.flags}, family_subject(family));
+  profcore::file_stream base = open_input(args.operands()[0]);
+  profcore::file_stream test = open_input(args.operands()[1]);
+  const family& found = family_to_inspect(base, args);
+  const overlap_part& part = found.overlap;
+  args.allow_only({inspect_flags, part.flags}, found.subject);
   printer out = output_for(args);
   part.run(base, test, args, out);
   out.commit();
@@ -59,7 +59,7 @@ verb show_verb() {
           "PROFILE",
           "Prints a profile's summary or its functions.",
           "profcore show --all-functions --counts merged.profdata",
-          {inspect_flags, instr_show().flags, sample_show().flags, bolt_show().flags},
+          flags_with_families(inspect_flags, &family::show),
           run_show};
 }
 
@@ -68,7 +68,7 @@ verb overlap_verb() {
           "BASE TEST",
           "Measures how alike two profiles are.",
           "profcore overlap training.profdata production.profdata",
-          {inspect_flags, instr_overlap().flags, sample_overlap().flags, bolt_overlap().flags},
+          flags_with_families(inspect_flags, &family::overlap),
           run_overlap};
 }
 

@@ -6,9 +6,9 @@
 #include <new>
 
 #if defined(_WIN32)
-#include <windows.h>
-
 #include <filesystem>
+
+extern "C" int __wgetmainargs(int* count, wchar_t*** words, wchar_t*** environment, int expand, void* startup_mode);
 #endif
 
 #include "console.hpp"
@@ -30,7 +30,7 @@ bool asks_for(words line, std::initializer_list<std::string_view> spellings) {
   return std::find_first_of(line.begin(), end, spellings.begin(), spellings.end()) != end;
 }
 
-bool asks_for_help(words line) { return asks_for(line, {"-h", "-help", "--help"}); }
+bool asks_for_help(words line) { return asks_for(line, {"-h", "-help", "--help", "-help-list", "--help-list"}); }
 
 void print(const std::string& text) {
   printer out;
@@ -48,19 +48,31 @@ std::string overview() {
   for (const verb& each : all_verbs()) {
     text.append("  ").append(each.name).append(10 - each.name.size(), ' ').append(each.summary).append("\n");
   }
-  return text + "\n'profcore VERB --help' lists a verb's flags.\n\nExample: " + std::string(merge_verb().example) +
+  return text + "\n'profcore VERB --help' lists a verb's flags. Each takes --progress and --warnings-as-errors.\n\nExample: " + std::string(merge_verb().example) +
          "\n";
 }
 
 void run_verb(const verb& chosen, const std::string& invocation, words line) {
   if (asks_for(line, {"-version", "--version"})) return print_version();
-  if (!asks_for_help(line)) return chosen.run(arguments(line, chosen.flags));
-  print("Usage: " + invocation + " [FLAG...] " + std::string(chosen.operands) + "\n" + std::string(chosen.summary) +
-        "\n\n" + describe_flags(chosen.flags) + "\nExample: " + std::string(chosen.example) + "\n");
+  const bool with_hidden = asks_for(line, {"-help-hidden", "--help-hidden", "-help-list-hidden", "--help-list-hidden"});
+  if (with_hidden || asks_for_help(line)) {
+    return print("Usage: " + invocation + " [FLAG...] " + std::string(chosen.operands) + "\n" +
+                 std::string(chosen.summary) + "\n\n" + describe_flags(chosen.flags, with_hidden) +
+                 "Example: " + std::string(chosen.example) + "\n");
+  }
+  const arguments args(line, chosen.flags);
+  if (args.enabled("warnings-as-errors")) treat_warnings_as_errors();
+  const progress_display progress(args.enabled("progress"));
+  chosen.run(args);
 }
 
 void run_named_verb(words line) {
-  if (line.empty()) fail("no verb given\n" + overview());
+  if (line.empty()) throw advised_error{{profcore::errc::invalid_argument, "no verb given"}, overview()};
+  if (line[0] == "help" && line.size() > 1) {
+    std::vector<std::string> asked(line.begin() + 1, line.end());
+    asked.emplace_back("--help");
+    return run_named_verb(asked);
+  }
   if (asks_for_help(line.first(1)) || line[0] == "help") return print(overview());
   if (asks_for(line.first(1), {"-version", "--version"})) return print_version();
   std::vector<std::string_view> names;
@@ -77,22 +89,25 @@ void run_named_verb(words line) {
 void run(std::string_view program, const std::vector<std::string>& line) {
   const std::string name(program.substr(program.find_last_of("/\\") + 1));
   const std::vector<std::string> expanded = expand_response_files(line);
+  if (name.find("llvm-") != std::string::npos || name.find("merge-fdata") != std::string::npos) borrow_llvm_name();
   if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
   if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
   run_named_verb(expanded);
 }
 
-/// The program's name, then its arguments. On Windows they are fetched again, as UTF-8.
+/// The program's name, then its arguments. On Windows they are fetched again: as UTF-8, and with wildcards expanded,
+/// which the shell there leaves to the program.
 std::vector<std::string> command_line([[maybe_unused]] int count, [[maybe_unused]] char** given) {
 #if defined(_WIN32)
-  wchar_t** const wide = CommandLineToArgvW(GetCommandLineW(), &count);
+  wchar_t **wide = nullptr, **environment = nullptr;
+  int startup_mode = 0;
+  __wgetmainargs(&count, &wide, &environment, 1, &startup_mode);
   if (wide == nullptr) throw std::bad_alloc();
   std::vector<std::string> line;
   for (const wchar_t* word : std::span(wide, static_cast<std::size_t>(count))) {
     const std::u8string text = std::filesystem::path(word).u8string();
     line.emplace_back(text.begin(), text.end());
   }
-  LocalFree(wide);
   return line;
 #else
   return count > 0 ? std::vector<std::string>(given, given + count) : std::vector<std::string>(1);
@@ -118,10 +133,12 @@ int main(int argc, char** argv) {
   try {
     const std::vector<std::string> line = cli::command_line(argc, argv);
     cli::run(line[0], {line.begin() + 1, line.end()});
-    cli::clear_progress();
     return 0;
   } catch (const profcore::diagnostic& error) {
     cli::print_error(error);
+  } catch (const cli::advised_error& failure) {
+    cli::print_error(failure.error);
+    cli::write_error_stream(failure.advice.ends_with('\n') ? failure.advice : failure.advice + "\n");
   } catch (const std::bad_alloc&) {
     cli::note("error: out of memory");
   }

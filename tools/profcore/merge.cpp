@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <deque>
+#include <new>
 #include <optional>
 
 #include "family.hpp"
@@ -9,8 +9,6 @@
 
 namespace cli {
 namespace {
-
-using profcore::profile_family;
 
 constexpr flag merge_flags[] = {
     {flag::text, "output|o", "FILE", "where to write; - is standard output"},
@@ -25,39 +23,14 @@ constexpr flag merge_flags[] = {
     {flag::toggle, "dump-input-file-list"},
 };
 
-std::vector<profcore::merge_input> collect_inputs(const arguments& args) {
-  std::vector<profcore::merge_input> inputs;
-  for (const std::string& path : args.operands()) add_input(inputs, path);
-  for (const std::string& entry : args.all("weighted-input")) add_weighted_input(inputs, entry);
-  for (const std::string& list : args.all("input-files")) add_listed_inputs(inputs, list);
-  if (inputs.empty()) fail("no input files specified; see 'profcore merge --help'");
-  return inputs;
-}
-
-/// A binary profile's magic decides at once. Text is only guessed at, and a stray note can look like a profile,
-/// so the first few inputs vote. A pipe that was looked into stays open in `pipes`.
-profile_family detect_family(std::vector<profcore::merge_input>& inputs, std::deque<profcore::file_stream>& pipes) {
-  using enum profcore::file_format;
-  constexpr std::size_t enough_votes = 5;
-  std::vector<profile_family> votes;
-  for (profcore::merge_input& input : inputs) {
-    auto file = profcore::file_stream::open(input.path);
-    if (!file) continue;
-    const auto format = profcore::detect_format(*file);
-    if (!file->size() || input.path == "-") input.opened = &pipes.emplace_back(*std::move(file));
-    const profile_family family = format ? family_of(*format) : profile_family::none;
-    if (family == profile_family::none || family == profile_family::trace) continue;
-    if (*format != instr_text && *format != sample_text && *format != bolt_fdata) return family;
-    votes.push_back(family);
-    // One program may feed several pipes in turn, so the next is not opened before this one is read.
-    if (votes.size() == enough_votes || input.opened != nullptr) break;
-  }
-  const auto rank = [&](profile_family family) {
-    return std::pair(-std::count(votes.begin(), votes.end(), family), family);
+void collect_inputs(const arguments& args, std::vector<profcore::merge_input>& inputs) {
+  const auto add = [&](profcore::result<std::vector<profcore::merge_input>> found) {
+    for (profcore::merge_input& each : check(std::move(found))) inputs.push_back(std::move(each));
   };
-  return votes.empty()
-             ? profile_family::none
-             : *std::min_element(votes.begin(), votes.end(), [&](auto a, auto b) { return rank(a) < rank(b); });
+  for (const std::string& path : args.operands()) add_input(inputs, path);
+  for (const std::string& entry : args.all("weighted-input")) add(profcore::expand_weighted_input(entry, warn));
+  for (const std::string& list : args.all("input-files")) add(profcore::read_input_list(list, read_options()));
+  if (inputs.empty()) fail("no input files specified; see 'profcore merge --help'");
 }
 
 /// Naming the output beside newer inputs is how a profile is added to. Anything else counts runs twice.
@@ -82,23 +55,12 @@ std::optional<profcore::diagnostic> find_earlier_output(const arguments& args, c
       {}, earlier->path);
 }
 
-profcore::basic_merge_options merge_options_from(const arguments& args) {
-  profcore::basic_merge_options options;
-  options.on_warning = warn;
-  options.on_progress = [](std::size_t done, std::size_t total) { show_progress("files merged", done, total); };
-  const std::string mode = args.text("failure-mode", "any");
-  if (mode != "any") options.fail_on = mode == "all" ? profcore::failure_mode::all : profcore::failure_mode::warn;
-  options.max_lost_percent = args.real("max-lost", 100);
-  return options;
-}
-
 /// Opened before the merge, so that a bad path fails while the output is still as it was.
-std::optional<printer> open_report(const arguments& args, const merge_request& request) {
+std::optional<printer> open_report(const arguments& args, std::span<const profcore::merge_input> inputs) {
   if (!args.given("report")) return std::nullopt;
-  const std::string path = args.text("report");
-  if (path == request.output || is_same_file(path, request.output))
-    fail("the profile and the report cannot both go to " + path);
-  for (const profcore::merge_input& input : exists(path) ? request.inputs : request.inputs.first(0)) {
+  const std::string path = args.text("report"), output = args.text("output", "-");
+  if (path == output || is_same_file(path, output)) fail("the profile and the report cannot both go to " + path);
+  for (const profcore::merge_input& input : exists(path) ? inputs : inputs.first(0)) {
     if (is_same_file(path, input.path)) fail("the report would replace the input " + input.path);
   }
   return printer(path);
@@ -107,60 +69,84 @@ std::optional<printer> open_report(const arguments& args, const merge_request& r
 bool could_go_on_without(const profcore::diagnostic& error, const profcore::merge_report& report) {
   using profcore::errc;
   return report.inputs.size() > 1 && report.count(profcore::input_fate::failed) > 0 && !error.file().empty() &&
-         exists(error.file()) && error.code() != errc::incompatible && error.code() != errc::wrong_family;
+         !is_absent(error.file()) && error.code() != errc::incompatible && error.code() != errc::wrong_family;
+}
+
+/// The error that ends `step`, if one does.
+std::optional<profcore::diagnostic> error_of(const std::function<void()>& step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const profcore::diagnostic& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return profcore::diagnostic(profcore::errc::limit_exceeded, "out of memory");
+  }
+}
+
+void merge_inputs(const arguments& args, std::span<profcore::merge_input> inputs, profcore::merge_report& report,
+                  std::optional<profcore::diagnostic>& counted_again) {
+  const family* const requested = requested_family(args);
+  const profcore::family_choice choice = requested != nullptr ? profcore::family_choice{} : choose_family(inputs);
+  const family& found = requested != nullptr ? *requested : family_for(choice.family, inputs.front().path);
+  args.allow_only({merge_flags, found.merge.flags}, found.subject);
+  merge_request request{inputs, merge_options_from(args, inputs), threads(args), args.text("output", "-")};
+  request.options.report = &report;
+  counted_again = find_earlier_output(args, request);
+  if (counted_again) warn(*counted_again);
+  found.merge.run(request, args);
 }
 
 void run_merge(const arguments& args) {
-  std::vector<profcore::merge_input> inputs = collect_inputs(args);
-  if (args.enabled("dump-input-file-list")) {
+  std::vector<profcore::merge_input> inputs;
+  std::optional<profcore::diagnostic> error = error_of([&] { collect_inputs(args, inputs); }), counted_again;
+  if (!error && args.enabled("dump-input-file-list")) {
     printer out;
     for (const profcore::merge_input& input : inputs) out << input.weight << "," << input.path << "\n";
     return out.commit();
   }
-  std::deque<profcore::file_stream> pipes;
-  profile_family family = requested_family(args);
-  if (family == profile_family::none) family = detect_family(inputs, pipes);
-  const merge_part part = part_for<merge_part>(family, {instr_merge(), sample_merge(), bolt_merge()});
-  args.allow_only({merge_flags, part.flags}, family_subject(family));
-
-  merge_request request{inputs, merge_options_from(args), threads(args), args.text("output", "-")};
-  // A mistyped path or an unmatched pattern is the caller's mistake, not a bad profile to go on without.
-  for (const profcore::merge_input& input : inputs) {
-    if (request.options.fail_on != profcore::failure_mode::any && input.path != "-" && !exists(input.path)) {
-      fail({profcore::errc::io, "cannot open: No such file or directory", {}, input.path});
-    }
-  }
-  std::optional<printer> report_file = open_report(args, request);
+  std::optional<printer> report_file = open_report(args, inputs);
   profcore::merge_report report;
-  request.options.report = &report;
-  const std::optional<profcore::diagnostic> counted_again = find_earlier_output(args, request);
-  if (counted_again) warn(*counted_again);
-  const auto account = [&] {
-    if (!report_file) return;
+  if (!error) error = error_of([&] { merge_inputs(args, inputs, report, counted_again); });
+  if (report_file) {
+    if (report.inputs.empty()) {
+      for (const profcore::merge_input& input : inputs) report.inputs.push_back({input.path, input.weight});
+    }
     if (counted_again) report.warnings.push_back(*counted_again);
-    (*report_file << to_json(report)).commit();
-  };
-  try {
-    part.run(request, args);
-  } catch (const profcore::diagnostic& error) {
     report.error = error;
-    account();
-    if (request.options.fail_on != profcore::failure_mode::any || !could_go_on_without(error, report)) throw;
-    fail({error.code(),
-          error.message() + "\nnote: nothing was written; to go on without bad inputs, pass --failure-mode=all",
-          error.where(), error.file()});
+    (*report_file << to_json(report)).commit();
   }
-  account();
+  if (!error) return;
+  if (args.text("failure-mode", "any") != "any" || !could_go_on_without(*error, report)) fail(*error);
+  throw advised_error{*error, "note: nothing was written; to go on without bad inputs, pass --failure-mode=all"};
 }
 
 }  // namespace
+
+profcore::basic_merge_options merge_options_from(const arguments& args, std::span<const profcore::merge_input> inputs) {
+  profcore::basic_merge_options options;
+  options.on_warning = warn;
+  if (is_progress_shown()) {
+    options.on_progress = [](std::size_t done, std::size_t total) { show_progress("files merged", done, total); };
+    options.on_read = count_bytes_read;
+  }
+  const std::string mode = args.text("failure-mode", "any");
+  if (mode != "any") options.fail_on = mode == "all" ? profcore::failure_mode::all : profcore::failure_mode::warn;
+  options.max_lost_percent = args.real("max-lost", 100);
+  for (const profcore::merge_input& input : inputs) {
+    expect_input(input.path);
+    if (mode != "any" && input.path != "-" && is_absent(input.path))
+      fail({profcore::errc::io, "cannot open: No such file or directory", {}, input.path});
+  }
+  return options;
+}
 
 verb merge_verb() {
   return {"merge",
           "INPUT... -o OUT",
           "Merges or converts profiles of any family, detected by content.",
           "profcore merge --sparse profiles/ -o merged.profdata",
-          {merge_flags, instr_merge().flags, sample_merge().flags, bolt_merge().flags},
+          flags_with_families(merge_flags, &family::merge),
           run_merge};
 }
 

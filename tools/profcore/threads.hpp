@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
@@ -37,7 +38,7 @@ class threads {
   explicit threads(const arguments& args) {
     constexpr std::uint64_t most = 4096;
     const std::uint64_t wanted = args.number("num-threads");
-    count_ = profcore::thread_executor(static_cast<std::size_t>(wanted < most ? wanted : most)).concurrency();
+    count_ = profcore::thread_executor(static_cast<std::size_t>(std::min(wanted, most))).concurrency();
   }
 
   std::size_t concurrency() const noexcept { return count_; }

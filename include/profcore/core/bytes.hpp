@@ -1,5 +1,7 @@
 #pragma once
 
+// Bytes, and the address-width policy.
+
 #include <bit>
 #include <concepts>
 #include <cstddef>

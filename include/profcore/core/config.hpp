@@ -1,5 +1,7 @@
 #pragma once
 
+// The version of the library.
+
 #if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
 #error "profcore needs C++20: compile with -std=c++20 or /std:c++20"
 #endif

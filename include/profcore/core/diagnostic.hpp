@@ -1,5 +1,7 @@
 #pragma once
 
+// Errors and warnings.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

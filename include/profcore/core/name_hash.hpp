@@ -1,5 +1,7 @@
 #pragma once
 
+// LLVM's hash of names.
+
 #include <cstdint>
 #include <string_view>
 

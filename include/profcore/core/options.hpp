@@ -1,5 +1,7 @@
 #pragma once
 
+// What every reader can be told.
+
 #include <cstdint>
 #include <functional>
 

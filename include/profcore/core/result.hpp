@@ -1,5 +1,7 @@
 #pragma once
 
+// A value or an error.
+
 #include <cassert>
 #include <new>
 #include <utility>

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/core/summary.hpp"
 #include "profcore/instr/record.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finding a file's format by its content.
+
 #include "profcore/core/bytes.hpp"
 #include "profcore/core/result.hpp"
 #include "profcore/io/file_format.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// The families and their formats.
+
 #include <cstdint>
 #include <string_view>
 

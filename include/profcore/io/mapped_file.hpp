@@ -1,12 +1,15 @@
 #pragma once
 
+// A file that is mapped into memory.
+
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "profcore/core/bytes.hpp"
 #include "profcore/core/options.hpp"
-#include "profcore/detail/base/byte_buffer.hpp"
-#include "profcore/io/file_stream.hpp"
+#include "profcore/core/result.hpp"
+#include "profcore/detail/base/owned.hpp"
 
 namespace profcore::inline v1 {
 
@@ -16,57 +19,22 @@ class mapped_file {
  public:
   static constexpr bool is_contiguous = true;
 
-  static result<mapped_file> open(const std::string& path, const limits& bounds = {}) {
-    mapped_file file;
-    file.name_ = path;
-    const detail::descriptor handle(detail::os::open(path, O_RDONLY));
-    if (!handle) return detail::system_failure("open", path);
-    if (file.map(handle)) return file;
-    file_stream in = file_stream::from_descriptor(handle.get(), path);
-    for (;;) {
-      const result<byte_span> chunk = in.next();
-      if (!chunk) return chunk.error();
-      if (chunk->empty()) break;
-      file.copy_.put(*chunk);
-      const std::uint64_t most = in.size() ? bounds.max_file_bytes : bounds.max_buffered_bytes;
-      if (file.copy_.size() > most) {
-        return detail::fail(errc::limit_exceeded, {"larger than the limit of ", most, " bytes"}).in_file(path);
-      }
-    }
-    return file;
-  }
-
-  mapped_file(mapped_file&& other) noexcept { *this = std::move(other); }
-  mapped_file& operator=(mapped_file&& other) noexcept {
-    std::swap(mapping_, other.mapping_);
-    std::swap(copy_, other.copy_);
-    std::swap(name_, other.name_);
-    std::swap(handed_out_, other.handed_out_);
-    return *this;
-  }
-  ~mapped_file() {
-    if (!mapping_.empty()) detail::os::unmap(mapping_);
-  }
+  /// Fails with `errc::io`, or with `errc::limit_exceeded` if what must be read into memory is too large.
+  PROFCORE_API static result<mapped_file> open(const std::string& path, const limits& bounds = {});
 
   /// Valid until the file is destroyed; moving it does not move them.
-  byte_span bytes() const noexcept { return mapping_.empty() ? copy_.bytes() : mapping_; }
+  byte_span bytes() const noexcept { return bytes_; }
+  /// All of the bytes the first time, and none after that.
   result<byte_span> next() noexcept { return std::exchange(handed_out_, true) ? byte_span{} : bytes(); }
   std::string_view name() const noexcept { return name_; }
 
  private:
+  struct state;
+
   mapped_file() = default;
 
-  bool map(const detail::descriptor& handle) {
-    const detail::file_status status = detail::os::status(handle.get());
-    const std::size_t size = detail::to_size(status.size);
-    if (!status.is_regular || size == 0 || size != status.size) return false;
-    const void* const start = detail::os::map(handle.get(), size);
-    if (start != nullptr) mapping_ = {static_cast<const std::byte*>(start), size};
-    return start != nullptr;
-  }
-
-  byte_span mapping_;
-  detail::byte_buffer copy_;
+  detail::owned<state> state_;
+  byte_span bytes_;
   std::string name_;
   bool handed_out_ = false;
 };

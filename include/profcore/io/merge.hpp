@@ -1,5 +1,7 @@
 #pragma once
 
+// What the merges of all families share.
+
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -14,15 +16,21 @@
 
 namespace profcore::inline v1 {
 
+/// A file to merge.
 struct merge_input {
-  std::string path = {};
+  std::string path = {};  ///< `-` is standard input.
+  /// Multiplies its counts. 0 is `errc::invalid_argument`.
   std::uint64_t weight = 1;
   /// Read in place of opening `path`, for a pipe that `detect_format` has looked into.
   file_stream* opened = nullptr;
 };
 
 /// Which bad inputs fail a merge. Otherwise they are left out, with a warning.
-enum class failure_mode : std::uint8_t { any, all, warn };
+enum class failure_mode : std::uint8_t {
+  any,   ///< One bad input does.
+  all,   ///< Only if no input is good.
+  warn,  ///< None does.
+};
 
 /// What every family's `merge_options` has.
 struct basic_merge_options {
@@ -36,6 +44,8 @@ struct basic_merge_options {
   double max_lost_percent = 100;
   /// Receives the account, also when the merge fails.
   merge_report* report = nullptr;
+  /// Called with the size of each piece that is read from an input, from any thread but never from two at once.
+  std::function<void(std::uint64_t bytes)> on_read = {};
 };
 
 /// What every family's `merger` can do. It sums inputs, each whole or not at all, and their order never matters.

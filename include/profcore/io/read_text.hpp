@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading a side file.
+
 #include <string>
 
 #include "profcore/core/options.hpp"

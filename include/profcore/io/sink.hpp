@@ -1,5 +1,7 @@
 #pragma once
 
+// The sink policies, and a sink in memory.
+
 #include <concepts>
 #include <string>
 #include <type_traits>

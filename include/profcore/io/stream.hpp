@@ -1,5 +1,7 @@
 #pragma once
 
+// The stream policy, and a stream in memory.
+
 #include <concepts>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -72,25 +74,25 @@ class byte_buffer {
     for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
     put(static_cast<char>(value));
   }
-  void put_decimal(std::uint64_t value) {
-    char digits[max_digits];
-    put_range(format_decimal(digits + max_digits, value), digits + max_digits);
-  }
+  void put_decimal(std::uint64_t value) { put_number(value, 10); }
   /// Without `0x`.
   void put_hex(std::uint64_t value, bool upper_case = false) {
-    char digits[max_digits];
-    put_range(format_hex(digits + max_digits, value, upper_case), digits + max_digits);
+    const std::size_t start = size_;
+    put_number(value, 16);
+    for (std::size_t i = start; upper_case && i < size_; ++i) {
+      if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
+    }
   }
 
  private:
-  void put_range(const char* first, const char* last) {
-    put(std::string_view(first, static_cast<std::size_t>(last - first)));
+  void put_number(std::uint64_t value, int base) {
+    char* const first = reinterpret_cast<char*>(extend(max_digits));
+    size_ -= max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, base).ptr - first);
   }
 
   // realloc moves a large block by remapping it, so growth needs no second copy in memory.
   PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
-    const std::size_t roomy = capacity_ + capacity_ / 2 + 64;
-    const std::size_t capacity = needed > roomy ? needed : roomy;
+    const std::size_t capacity = std::max(needed, capacity_ + capacity_ / 2 + 64);
     constexpr std::size_t line = 64;
     const auto old_skip = static_cast<std::size_t>(data_ - block_);
     void* grown = std::realloc(block_, capacity + line);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -15,8 +16,8 @@ class text_arena {
  public:
   std::string_view copy(std::string_view text) {
     if (text.size() > room_) {
-      block_size_ = block_size_ < (std::size_t{1} << 20) ? block_size_ * 2 : block_size_;
-      room_ = text.size() > block_size_ ? text.size() : block_size_;
+      block_size_ = std::min(block_size_ * 2, std::size_t{1} << 20);
+      room_ = std::max(text.size(), block_size_);
       blocks_.emplace_back().reserve(room_);
     }
     if (text.empty()) return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -37,7 +38,7 @@ class hash_index {
 
   PROFCORE_DETAIL_NOINLINE void reserve(std::size_t items) {
     if (items * 2 <= slots_.size()) return;
-    std::vector<std::uint64_t> old(std::bit_ceil(items < 8 ? 16 : items * 2), free_slot);
+    std::vector<std::uint64_t> old(std::bit_ceil(std::max<std::size_t>(items * 2, 16)), free_slot);
     old.swap(slots_);
     mask_ = slots_.size() - 1;
     for (const std::uint64_t slot : old) {
@@ -66,7 +67,7 @@ class hash_index {
   std::uint64_t seed_ = new_hash_seed();
 };
 
-/// A hash map that iterates in order of insertion. Adding a key may move the entries.
+/// A hash map that iterates in order of insertion, as the standard library's doesn't. Adding a key may move the entries.
 template <class Key, class Value>
 class table {
  public:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,22 +14,25 @@
 
 namespace profcore::inline v1::detail {
 
+/// The characters of any 64-bit number.
 inline constexpr std::size_t max_digits = 20;
 
-/// Writes `value` so that it ends at `end`, and returns where it starts.
-inline char* format_decimal(char* end, std::uint64_t value) noexcept {
-  do {
-    *--end = static_cast<char>('0' + value % 10);
-  } while ((value /= 10) != 0);
-  return end;
-}
-
-inline char* format_hex(char* end, std::uint64_t value, bool upper_case = false) noexcept {
-  const char* digits = upper_case ? "0123456789ABCDEF" : "0123456789abcdef";
-  do {
-    *--end = digits[value & 15];
-  } while ((value >>= 4) != 0);
-  return end;
+/// The length of the valid UTF-8 sequence that `text` begins with, or 0.
+constexpr std::size_t utf8_length(std::string_view text) noexcept {
+  const auto byte = [&](std::size_t i) -> unsigned {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+  };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+  const unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+  if (byte(1) < lowest || byte(1) > highest) return 0;
+  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  for (std::size_t i = 2; i < length; ++i) {
+    if (byte(i) >> 6 != 2) return 0;
+  }
+  return length;
 }
 
 /// A number that a message shows as `0x1a8`.
@@ -40,18 +45,32 @@ struct quoted {
   std::string_view text;
 };
 
-inline void append_printable(std::string& out, std::string_view text, std::size_t longest = 200) {
-  for (const char c : text.substr(0, longest)) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte >= 0x20 && byte != 0x7f) || c == '\t') {
-      out += c;
+/// Lower-case hex of each byte, as build ids are shown.
+inline std::string hex_string(std::string_view bytes) {
+  std::string out;
+  for (const char c : bytes) {
+    out += "0123456789abcdef"[static_cast<unsigned char>(c) >> 4];
+    out += "0123456789abcdef"[c & 15];
+  }
+  return out;
+}
+
+/// Appends up to `longest` bytes of `text`. A byte that a terminal could obey becomes `\x1b`: control characters
+/// but the tab, those from U+0080 to U+009F, and whatever is not UTF-8.
+PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_view text, std::size_t longest = 200) {
+  std::size_t at = 0;
+  while (at < text.size() && at < longest) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    const std::size_t length = utf8_length(text.substr(at));
+    const bool is_control = (byte < 0x20 && byte != '\t') || byte == 0x7f ||
+                            (byte == 0xc2 && length == 2 && static_cast<unsigned char>(text[at + 1]) < 0xa0);
+    if (length == 0 || is_control) {
+      out.append("\\x").append(hex_string(text.substr(at++, 1)));
     } else {
-      out += "\\x";
-      out += "0123456789abcdef"[byte >> 4];
-      out += "0123456789abcdef"[byte & 15];
+      out += text.substr(std::exchange(at, at + length), length);
     }
   }
-  if (text.size() > longest) out += "...";
+  if (at < text.size()) out += "...";
 }
 
 /// One part of a message. Erasing the type keeps error paths small and quick to compile.
@@ -70,21 +89,20 @@ class piece {
 
   void append_to(std::string& out) const {
     char digits[max_digits];
-    char* const end = digits + max_digits;
-    const auto append_from = [&](const char* start) { out.append(start, static_cast<std::size_t>(end - start)); };
+    const auto append_number = [&](auto number, int base) {
+      out.append(digits, static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
+    };
     if (style_ == style::plain) {
       out += text_;
     } else if (style_ == style::quoted) {
       out += '\'';
       append_printable(out, text_);
       out += '\'';
-    } else if (style_ == style::hex) {
-      out += "0x";
-      append_from(format_hex(end, number_));
+    } else if (style_ == style::signed_decimal) {
+      append_number(static_cast<std::int64_t>(number_), 10);
     } else {
-      const bool negative = style_ == style::signed_decimal && number_ >> 63 != 0;
-      if (negative) out += '-';
-      append_from(format_decimal(end, negative ? 0 - number_ : number_));
+      if (style_ == style::hex) out += "0x";
+      append_number(number_, style_ == style::hex ? 16 : 10);
     }
   }
 
@@ -167,16 +185,6 @@ constexpr bool parse_number(std::string_view text, std::uint64_t& value) noexcep
   }
   value = number;
   return !text.empty();
-}
-
-/// Lower-case hex of each byte, as build ids are shown.
-inline std::string hex_string(std::string_view bytes) {
-  std::string out;
-  for (const char c : bytes) {
-    out += "0123456789abcdef"[static_cast<unsigned char>(c) >> 4];
-    out += "0123456789abcdef"[c & 15];
-  }
-  return out;
 }
 
 }  // namespace profcore::inline v1::detail

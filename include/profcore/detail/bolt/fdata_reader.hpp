@@ -47,12 +47,11 @@ class site_pattern {
   site_pattern(char kind, std::string_view name, std::uint64_t offset) noexcept
       : name_(name.data()), name_size_(static_cast<std::uint32_t>(name.size())) {
     if (offset >> 24 != 0 || name_size_ != name.size()) return;  // It then matches nothing.
-    char text[16] = {};
-    text[7] = ' ';
-    char* const first = format_hex(text + 7, offset) - 1;
-    *first = ' ';
-    tail_ = profcore::detail::load<std::uint64_t>(first);
-    tail_size_ = static_cast<std::uint8_t>(text + 8 - first);
+    char text[8] = {' '};
+    char* const last = std::to_chars(text + 1, text + 7, offset, 16).ptr;
+    *last = ' ';
+    tail_ = profcore::detail::load<std::uint64_t>(text);
+    tail_size_ = static_cast<std::uint8_t>(last + 1 - text);
     kind_ = kind;
   }
 

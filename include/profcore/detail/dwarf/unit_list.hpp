@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/io/system.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/dwarf/unit.hpp"
 #include "profcore/detail/io/real_path.hpp"

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "profcore/detail/io/system.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/raw_module.hpp"
 #include "profcore/detail/io/merge_files.hpp"

@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
+#include <optional>
 
 #include "profcore/core/options.hpp"
-#include "profcore/detail/compress/gzip.hpp"
+#include "profcore/detail/compress/decompress.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/utf16.hpp"
 #include "profcore/io/file_stream.hpp"
@@ -61,10 +61,12 @@ class lookahead {
   bool is_copy_ = false, ended_ = false;
 };
 
-/// Undoes what may have been done to a file on its way here: gzip, UTF-16 and a byte-order mark.
+/// Undoes what may have been done to a file on its way here: compression, UTF-16 and a byte-order mark.
 class input_decoder {
  public:
   using source = lookahead::source;
+
+  explicit input_decoder(const limits& bounds) : bounds_(bounds) {}
 
   result<byte_span> next(source pull, bool contiguous) {
     const auto unpack = [&] { return next_unpacked(pull); };
@@ -74,7 +76,7 @@ class input_decoder {
         stored_.close();
       }
       PROFCORE_DETAIL_TRY(detect_compression(as_text(stored_.peek(6, pull))));
-      if (contiguous && gzip_.empty()) {
+      if (contiguous && !unpacker_) {
         unpacked_.peek(1, unpack);
         unpacked_.close();
       }
@@ -93,15 +95,12 @@ class input_decoder {
     return utf8_.bytes();
   }
 
-  bool is_plain() const noexcept { return gzip_.empty() && !is_utf16_; }
+  bool is_plain() const noexcept { return !unpacker_ && !is_utf16_; }
 
  private:
   result<void> detect_compression(std::string_view head) {
-    if (head.starts_with("\x1f\x8b")) gzip_.resize(1);
-    const char* tool = head.starts_with("\x28\xb5\x2f\xfd") ? "zstd"
-                       : head.starts_with("\xfd\x37zXZ")    ? "xz"
-                       : head.starts_with("BZh91A")         ? "bzip2"
-                                                            : nullptr;
+    if (const std::optional<compression> method = compression_of(head)) unpacker_.emplace(*method, bounds_);
+    const char* tool = head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
     if (tool == nullptr) return {};
     return fail(errc::unsupported, at_offset(0),
                 {"the file is compressed with ", tool, "; unpack it with '", tool, " -d', or pipe it through '",
@@ -122,8 +121,8 @@ class input_decoder {
   }
 
   result<byte_span> next_unpacked(source pull) {
-    if (gzip_.empty()) return stored_.next(pull);
-    result<byte_span> chunk = gzip_.front().next([&] {
+    if (!unpacker_) return stored_.next(pull);
+    result<byte_span> chunk = unpacker_->next([&] {
       const result<byte_span> packed = stored_.next(pull);
       return packed ? *packed : byte_span{};
     });
@@ -132,7 +131,8 @@ class input_decoder {
   }
 
   lookahead stored_, unpacked_;
-  std::vector<gzip_decoder> gzip_;  // At most one; it is large and seldom needed.
+  limits bounds_;
+  std::optional<decompressor> unpacker_;
   utf16_decoder utf16_;
   byte_buffer utf8_;
   std::uint64_t converted_ = 0;
@@ -142,7 +142,7 @@ class input_decoder {
 /// What every reader wraps its stream in: the decoded content, as a stream, with look-ahead.
 class input {
  public:
-  input(stream_ref in, const limits& bounds) : in_(std::move(in)), bounds_(bounds) {}
+  input(stream_ref in, const limits& bounds) : in_(std::move(in)), bounds_(bounds), decoder_(bounds) {}
 
   const std::string& name() const noexcept { return in_.name(); }
   bool is_whole() const noexcept { return in_.is_whole(); }

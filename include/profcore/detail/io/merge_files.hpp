@@ -22,6 +22,7 @@ namespace profcore::inline v1::detail {
 using input_batches = std::vector<std::size_t>;
 
 /// The part of a merge of files that is the same for every family: who reads what, and the account.
+template <class = void>
 class merge_ledger {
  public:
   static constexpr std::size_t no_input = SIZE_MAX;
@@ -37,6 +38,13 @@ class merge_ledger {
       if (follows[i] == 0) leaders_.push_back(i);
       follows[followers_[i]] = 1;
     }
+  }
+
+  merge_ledger(const merge_ledger&) = delete;
+  merge_ledger& operator=(const merge_ledger&) = delete;
+  /// The caller gets the account even if an exception ends the merge.
+  ~merge_ledger() {
+    if (options_->report != nullptr) *options_->report = std::move(report_);
   }
 
   merge_report& report() noexcept { return report_; }
@@ -103,8 +111,9 @@ class merge_ledger {
     }
   }
 
-  void publish() {
-    if (options_->report != nullptr) *options_->report = std::move(report_);
+  void count_bytes(std::uint64_t bytes) {
+    const std::scoped_lock held(mutex_);
+    options_->on_read(bytes);
   }
 
  private:
@@ -169,7 +178,7 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 template <class Merger, class Options>
 auto merge_files(std::span<const merge_input> inputs, const Options& options, executor_ref threads,
                  input_batches batches = {}) -> decltype(std::declval<Merger&>().finish()) {
-  merge_ledger ledger(inputs, options, std::move(batches));
+  merge_ledger<> ledger(inputs, options, std::move(batches));
   const std::size_t workers = std::max<std::size_t>(std::min(threads.concurrency(), ledger.batches()), 1);
 
   std::vector<input_report*> reading(workers);
@@ -187,10 +196,15 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, ex
   threads.run(workers, [&](std::size_t worker) {
     const auto add = [&](const merge_input& input) -> result<input_info> {
       PROFCORE_DETAIL_TRY(check_weight(input.weight));
-      const auto add_file = [&](file_stream& file) { return mergers[worker].add(file, input.weight); };
+      const auto add_file = [&](file_stream& file) {
+        if (options.on_read) file.on_read([&ledger](std::uint64_t bytes) { ledger.count_bytes(bytes); });
+        result<input_info> added = mergers[worker].add(file, input.weight);
+        if (options.on_read) file.on_read({});
+        return added;
+      };
       return input.opened != nullptr ? add_file(*input.opened) : load_with(input.path, add_file);
     };
-    for (std::size_t i = merge_ledger::no_input; ledger.take(i);) {
+    for (std::size_t i = merge_ledger<>::no_input; ledger.take(i);) {
       reading[worker] = &ledger.report().inputs[i];
       ledger.settle(i, add(inputs[i]));
     }
@@ -206,7 +220,6 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, ex
   }();
   ledger.report().conflicts = mergers.front().conflicts();
   if (!merged) ledger.record_failure(merged.error());
-  ledger.publish();
   return merged;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <mutex>
 
 #include "profcore/detail/base/simd.hpp"

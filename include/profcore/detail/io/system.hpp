@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -14,6 +15,7 @@
 #include <io.h>
 #include <process.h>
 #else
+#include <poll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #endif
@@ -51,6 +53,7 @@ struct file_status {
   bool exists = false, is_regular = false, is_directory = false;
   std::uint64_t size = 0;
   unsigned permissions = 0;
+  std::uint64_t owner = 0, group = 0, links = 0, device = 0, inode = 0;
 };
 
 template <class Stat>
@@ -58,7 +61,7 @@ file_status to_status(int outcome, const Stat& raw) {
   if (outcome != 0) return {};
   const unsigned mode = raw.st_mode;
   return {true, (mode & S_IFMT) == S_IFREG, (mode & S_IFMT) == S_IFDIR, static_cast<std::uint64_t>(raw.st_size),
-          mode & 0777};
+          mode & 01777, static_cast<std::uint64_t>(raw.st_uid), static_cast<std::uint64_t>(raw.st_gid), static_cast<std::uint64_t>(raw.st_nlink), static_cast<std::uint64_t>(raw.st_dev), static_cast<std::uint64_t>(raw.st_ino)};
 }
 
 /// The calls that differ between Windows and POSIX. Paths are UTF-8 on Windows.
@@ -81,6 +84,10 @@ inline std::int64_t read(int fd, void* to, unsigned size) { return _read(fd, to,
 inline std::int64_t write(int fd, const void* from, unsigned size) { return _write(fd, from, size); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
+inline bool is_terminal(int fd) { return _isatty(fd) != 0; }
+inline bool truncate(int fd, std::size_t size) { return _chsize_s(fd, static_cast<long long>(size)) == 0; }
+inline bool seek(int fd, std::size_t to) { return _lseeki64(fd, static_cast<long long>(to), SEEK_SET) >= 0; }
+inline bool may_try_again(int, bool) { return errno == EINTR; }
 inline const void* map(int fd, std::size_t) {
   constexpr unsigned long read_only_pages = 2, read_access = 4;
   void* const mapping =
@@ -123,6 +130,14 @@ inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to
 inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
+inline bool is_terminal(int fd) { return ::isatty(fd) != 0; }
+inline bool truncate(int fd, std::size_t size) { return ::ftruncate(fd, static_cast<off_t>(size)) == 0; }
+inline bool seek(int fd, std::size_t to) { return ::lseek(fd, static_cast<off_t>(to), SEEK_SET) >= 0; }
+/// After a failed read or write. A parent may have left the descriptor in non-blocking mode, so this waits for it.
+inline bool may_try_again(int fd, bool writing) {
+  pollfd wanted = {fd, static_cast<short>(writing ? POLLOUT : POLLIN), 0};
+  return (errno == EAGAIN && ::poll(&wanted, 1, -1) >= 0) || errno == EINTR;
+}
 inline const void* map(int fd, std::size_t size) {
   const void* const start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
   return start != MAP_FAILED ? start : nullptr;
@@ -176,21 +191,21 @@ class descriptor {
   std::int64_t read_some(std::byte* to, std::size_t size) const {
     for (;;) {
       const std::int64_t got = os::read(fd_, to, one_call(size));
-      if (got >= 0 || errno != EINTR) return got;
+      if (got >= 0 || !os::may_try_again(fd_, false)) return got;
     }
   }
 
   bool write_all(byte_span block) const {
     while (!block.empty()) {
       const std::int64_t written = os::write(fd_, block.data(), one_call(block.size()));
-      if (written < 0 && errno != EINTR) return false;
+      if (written < 0 && !os::may_try_again(fd_, true)) return false;
       if (written > 0) block = block.subspan(static_cast<std::size_t>(written));
     }
     return true;
   }
 
  private:
-  static unsigned one_call(std::size_t size) { return size < (1U << 30) ? static_cast<unsigned>(size) : 1U << 30; }
+  static unsigned one_call(std::size_t size) { return static_cast<unsigned>(std::min<std::size_t>(size, 1U << 30)); }
 
   int fd_ = -1;
   bool owned_ = false;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/io/system.hpp"
 #include "profcore/core/name_hash.hpp"
 #include "profcore/detail/dwarf/debug_file.hpp"
 #include "profcore/detail/symbol/code_map.hpp"

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "profcore/core/options.hpp"
+#include "profcore/detail/io/system.hpp"
+
+namespace profcore::inline v1::detail {
+
+/// The folder of `path` with its last slash, or nothing.
+inline std::string directory_of(const std::string& path) {
+#if defined(_WIN32)
+  return path.substr(0, path.find_last_of("/\\:") + 1);
+#else
+  return path.substr(0, path.rfind('/') + 1);
+#endif
+}
+
+/// A new file beside `target`, which takes its place at `commit()` and vanishes otherwise.
+class replacement {
+ public:
+  /// If it can't be made, `file()` is false and `errno` says why.
+  explicit replacement(std::string target) : target_(std::move(target)) {
+#if defined(O_TMPFILE)
+    // A file without a name leaves nothing behind when the process is killed.
+    if (::access("/proc/self/fd", F_OK) == 0) file_ = descriptor(os::open(directory_of(target_) + ".", O_WRONLY | O_TMPFILE));
+    if (file_) return;
+#endif
+    claim_name([&](const std::string& name) {
+      file_ = descriptor(os::open(name, O_WRONLY | O_CREAT | O_EXCL));
+      return static_cast<bool>(file_);
+    });
+  }
+  replacement(const replacement&) = delete;
+  replacement& operator=(const replacement&) = delete;
+  ~replacement() {
+    file_.close();
+    if (!name_.empty()) os::remove(name_);
+  }
+
+  const descriptor& file() const noexcept { return file_; }
+
+  /// Whether the system would refuse to rename a file over `target`, which exists: in a sticky directory, such as
+  /// /tmp, only an owner may, and a file that is mounted by itself, as in a container, can't be moved at all.
+  static bool is_forbidden([[maybe_unused]] const std::string& target, [[maybe_unused]] const file_status& old) {
+#if defined(STATX_ATTR_MOUNT_ROOT)
+    struct statx mounted = {};
+    if (::statx(AT_FDCWD, target.c_str(), 0, 0, &mounted) == 0 && (mounted.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0)
+      return true;
+#endif
+#if defined(_WIN32)
+    return false;
+#else
+    const file_status folder = os::status(directory_of(target) + ".");
+    const std::uint64_t user = ::geteuid();
+    return (folder.permissions & S_ISVTX) != 0 && user != 0 && user != old.owner && user != folder.owner;
+#endif
+  }
+
+  /// Takes the old file's permissions, owner and group, and returns what is lost all the same, if anything.
+  std::string inherit(const file_status& old) const {
+    std::string lost;
+    const auto note = [&](pieces what) { lost.append(lost.empty() ? "" : ", and ").append(concat(what)); };
+#if !defined(_WIN32)
+    const file_status made = os::status(file_.get());
+    if (made.group != old.group && ::fchown(file_.get(), static_cast<uid_t>(-1), static_cast<gid_t>(old.group)) != 0)
+      note({"its group changes from ", old.group, " to ", made.group});
+    ::fchmod(file_.get(), static_cast<mode_t>(old.permissions));
+    if (made.owner != old.owner && ::fchown(file_.get(), static_cast<uid_t>(old.owner), static_cast<gid_t>(-1)) != 0)
+      note({"its owner changes from ", old.owner, " to ", made.owner});
+#endif
+    if (old.links > 1) note({"the earlier content stays under ", counted(old.links - 1, "other hard link")});
+    return lost;
+  }
+
+  bool commit() {
+#if defined(O_TMPFILE)
+    const std::string self = concat({"/proc/self/fd/", file_.get()});
+    const auto link = [&](const std::string& name) {
+      return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (name_.empty() && !claim_name(link)) return false;
+#endif
+    if (!file_.close() || !os::replace(name_, target_)) return false;
+    name_.clear();
+    return true;
+  }
+
+ private:
+  /// Tries fresh names beside the target until `claim` takes one.
+  template <class Claim>
+  bool claim_name(Claim claim) {
+    for (unsigned attempt = 0; attempt < 10000; ++attempt) {
+      std::string name = concat({directory_of(target_), ".profcore-", os::process_id(), "-", attempt, ".tmp"});
+      if (claim(name)) {
+        name_ = std::move(name);
+        return true;
+      }
+      if (errno != EEXIST) break;
+    }
+    return false;
+  }
+
+  descriptor file_;
+  std::string target_, name_;
+};
+
+}  // namespace profcore::inline v1::detail
