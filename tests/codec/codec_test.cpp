@@ -91,7 +91,7 @@ TEST_CASE("damaged or oversized gzip is an error") {
   CHECK(must_fail(read_text(memory_stream(packed), {.max_buffered_bytes = 100})).code() == errc::limit_exceeded);
   packed[packed.size() - 6] ^= 1;
   check_mentions(must_fail(read_text(memory_stream(packed))), "checksum");
-  check_mentions(must_fail(read_text(memory_stream("\x28\xb5\x2f\xfd..."sv))), "zstd -d");
+  check_mentions(must_fail(read_text(memory_stream("\xfd\x37zXZ..."sv))), "xz -d");
 }
 
 TEST_CASE("UTF-16 and byte-order marks become plain UTF-8") {

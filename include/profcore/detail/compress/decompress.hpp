@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "profcore/core/options.hpp"
 #include "profcore/core/result.hpp"
@@ -10,9 +12,24 @@
 
 namespace profcore::inline v1::detail {
 
-enum class compression : std::uint8_t { zlib, gzip, zstd };
+enum class compression : std::uint8_t {
+  zlib,
+  gzip,
+  zstd,
+  /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing, and
+  /// a later call goes on where it stopped.
+  open_zstd,
+};
 
-/// Appends to `out` the `plain_size` bytes that `packed` holds, as a section of a file does. `field` and `where`
+/// The compression of a file that begins with `head`, if it has one.
+inline std::optional<compression> compression_of(std::string_view head) noexcept {
+  if (head.starts_with("\x1f\x8b")) return compression::gzip;
+  // pzstd begins with a frame to skip.
+  if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("P*M\x18")) return compression::zstd;
+  return std::nullopt;
+}
+
+/// Appends to `out` the `plain_size` bytes that `packed` holds in zlib or zstd, as a section of a file does. `field` and `where`
 /// name it in errors.
 PROFCORE_API result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
                                      byte_buffer& out, const limits& bounds, const char* field, location where);

@@ -269,6 +269,14 @@ class inflater {
   bool last_block_ = false;
 };
 
+inline result<void> check_inflated_size(std::uint64_t plain_size, const byte_buffer& out, const limits& bounds, const char* field, location where) {
+  if (plain_size > bounds.max_inflated_bytes || out.size() > bounds.max_inflated_bytes - plain_size) {
+    return fail(errc::limit_exceeded, where,
+                {field, " inflates past the limit of ", bounds.max_inflated_bytes, " bytes (max_inflated_bytes)"});
+  }
+  return {};
+}
+
 /// Appends to `out` the `plain_size` bytes that the zlib stream `packed` holds. `field` and `where` name it in
 /// errors.
 inline result<void> inflate_zlib(byte_span packed, std::uint64_t plain_size, byte_buffer& out, const limits& bounds,
@@ -278,10 +286,7 @@ inline result<void> inflate_zlib(byte_span packed, std::uint64_t plain_size, byt
     return fail(errc::malformed, where,
                 {field, " claims ", plain_size, " bytes, more than ", packed.size(), " compressed bytes can hold"});
   }
-  if (plain_size > bounds.max_inflated_bytes || out.size() > bounds.max_inflated_bytes - plain_size) {
-    return fail(errc::limit_exceeded, where,
-                {field, " inflates past the limit of ", bounds.max_inflated_bytes, " bytes (max_inflated_bytes)"});
-  }
+  PROFCORE_DETAIL_TRY(check_inflated_size(plain_size, out, bounds, field, where));
   const auto damaged = [&](pieces why) {
     return fail(errc::malformed, where, {"cannot inflate ", field, ": ", concat(why)});
   };
