@@ -1,8 +1,8 @@
 #include <map>
 #include <numeric>
 
-#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/core/summary.hpp"
+#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/detail/base/counter_kernels.hpp"
 #include "profcore/detail/base/cursor.hpp"
 #include "profcore/detail/base/sort.hpp"

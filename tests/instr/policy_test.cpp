@@ -1,5 +1,5 @@
-#include "profcore/detail/io/system.hpp"
 #include "instr/helpers.hpp"
+#include "profcore/detail/io/system.hpp"
 
 namespace instr_test {
 

@@ -77,4 +77,4 @@ needs script
 slow_merge="'$PROFCORE' merge -j 1 runs/a.profraw <(sleep 0.7; cat runs/b.profraw) -o got"
 quietly bash -c "$slow_merge"
 SHELL=$BASH script -qec "$slow_merge" terminal >/dev/null </dev/null
-holds terminal "2 of 2 files merged"
+holds terminal "1 of 2 files merged" "MiB read"

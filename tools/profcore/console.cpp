@@ -15,7 +15,8 @@ void print_diagnostic(std::string_view level, const profcore::diagnostic& what) 
   const std::string located = profcore::diagnostic(what.code(), "", what.where(), what.file()).text();
   std::string text = std::string(level) + profcore::printable(located);
   std::string_view message = what.message();
-  for (std::size_t end = 0; (end = message.find("\n  ")) != std::string_view::npos; message.remove_prefix(end + 1)) {
+  for (std::size_t end = 0; (end = message.find("\n  ")) != std::string_view::npos;
+       message.remove_prefix(end + 1)) {
     text.append(profcore::printable(message.substr(0, end))).append("\n");
   }
   write_error_stream(text.append(profcore::printable(message)).append("\n"));

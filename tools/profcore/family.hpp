@@ -80,8 +80,10 @@ std::vector<flag_list> flags_with_families(flag_list own, Part family::* part) {
   return all;
 }
 
-/// Options that print warnings and show progress, with `--failure-mode` and `--max-lost`. Unless any bad input fails
-/// the merge, a path that doesn't exist fails here: it is the caller's mistake, not a profile to go on without.
-profcore::basic_merge_options merge_options_from(const arguments& args, std::span<const profcore::merge_input> inputs);
+/// Options that print warnings and show progress, with `--failure-mode` and `--max-lost`. Unless any bad input
+/// fails the merge, a path that doesn't exist fails here: it is the caller's mistake, not a profile to go on
+/// without.
+profcore::basic_merge_options merge_options_from(const arguments& args,
+                                                 std::span<const profcore::merge_input> inputs);
 
 }  // namespace cli

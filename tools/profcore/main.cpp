@@ -48,13 +48,16 @@ std::string overview() {
   for (const verb& each : all_verbs()) {
     text.append("  ").append(each.name).append(10 - each.name.size(), ' ').append(each.summary).append("\n");
   }
-  return text + "\n'profcore VERB --help' lists a verb's flags. Each takes --progress and --warnings-as-errors.\n\nExample: " + std::string(merge_verb().example) +
-         "\n";
+  return text +
+         "\n'profcore VERB --help' lists a verb's flags. Each takes --progress and "
+         "--warnings-as-errors.\n\nExample: " +
+         std::string(merge_verb().example) + "\n";
 }
 
 void run_verb(const verb& chosen, const std::string& invocation, words line) {
   if (asks_for(line, {"-version", "--version"})) return print_version();
-  const bool with_hidden = asks_for(line, {"-help-hidden", "--help-hidden", "-help-list-hidden", "--help-list-hidden"});
+  const bool with_hidden =
+      asks_for(line, {"-help-hidden", "--help-hidden", "-help-list-hidden", "--help-list-hidden"});
   if (with_hidden || asks_for_help(line)) {
     return print("Usage: " + invocation + " [FLAG...] " + std::string(chosen.operands) + "\n" +
                  std::string(chosen.summary) + "\n\n" + describe_flags(chosen.flags, with_hidden) +
@@ -95,8 +98,8 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   run_named_verb(expanded);
 }
 
-/// The program's name, then its arguments. On Windows they are fetched again: as UTF-8, and with wildcards expanded,
-/// which the shell there leaves to the program.
+/// The program's name, then its arguments. On Windows they are fetched again: as UTF-8, and with wildcards
+/// expanded, which the shell there leaves to the program.
 std::vector<std::string> command_line([[maybe_unused]] int count, [[maybe_unused]] char** given) {
 #if defined(_WIN32)
   wchar_t **wide = nullptr, **environment = nullptr;

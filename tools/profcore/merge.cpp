@@ -123,7 +123,8 @@ void run_merge(const arguments& args) {
 
 }  // namespace
 
-profcore::basic_merge_options merge_options_from(const arguments& args, std::span<const profcore::merge_input> inputs) {
+profcore::basic_merge_options merge_options_from(const arguments& args,
+                                                 std::span<const profcore::merge_input> inputs) {
   profcore::basic_merge_options options;
   options.on_warning = warn;
   if (is_progress_shown()) {

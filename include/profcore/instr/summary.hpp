@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/core/summary.hpp"
+#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/instr/record.hpp"
 
 namespace profcore::inline v1::instr {

@@ -26,7 +26,6 @@ struct inline_executor {
   }
 };
 
-
 /// Starts threads for each `run`. The calling thread takes the first job, and any whose thread can't be started.
 /// Where exceptions are on, one that leaves a job is thrown again on the calling thread.
 class thread_executor {

@@ -25,12 +25,12 @@ class pipe_sink {
 };
 
 /// Replaces a file whole at `commit()`, and leaves it as it was otherwise. A symbolic link stays one, and the file
-/// keeps its permissions, owner and group. `-` (standard output), a device or a named pipe is written directly. What
-/// goes to a terminal is made `printable`, line by line. A failure is `errc::io`.
+/// keeps its permissions, owner and group. `-` (standard output), a device or a named pipe is written directly.
+/// What goes to a terminal is made `printable`, line by line. A failure is `errc::io`.
 class file_sink {
  public:
-  /// `on_warning` learns of what can't be kept: the owner, the group, other hard links, or an atomic replacement where
-  /// the directory allows none.
+  /// `on_warning` learns of what can't be kept: the owner, the group, other hard links, or an atomic replacement
+  /// where the directory allows none.
   PROFCORE_API static result<file_sink> create(const std::string& path, const warning_handler& on_warning = {});
 
   PROFCORE_API result<void> write(byte_span block);

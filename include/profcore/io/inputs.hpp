@@ -29,7 +29,8 @@ PROFCORE_API result<std::vector<merge_input>> expand_weighted_input(const std::s
 /// The inputs that the file `list` names, as `PATH` or `WEIGHT,PATH`, each ended by a newline or by a NUL. An entry
 /// that names a file as it stands is that file. Otherwise blanks around it are dropped, and `#` begins a comment.
 /// Errors are those of `read_text` and `expand_weighted_input`.
-PROFCORE_API result<std::vector<merge_input>> read_input_list(const std::string& list, const read_options& options = {});
+PROFCORE_API result<std::vector<merge_input>> read_input_list(const std::string& list,
+                                                              const read_options& options = {});
 
 /// The lines of a side file, without their endings. Errors are those of `file_stream` and `read_text`.
 PROFCORE_API result<std::vector<std::string>> read_lines(const std::string& path, const limits& bounds = {});
@@ -37,7 +38,8 @@ PROFCORE_API result<std::vector<std::string>> read_lines(const std::string& path
 /// Gives a function's new name.
 using renamer = std::function<std::string(std::string_view name)>;
 
-/// Reads a remapping file, whose lines are `OLD NEW`. Any other line but a blank one or a comment is `errc::malformed`.
+/// Reads a remapping file, whose lines are `OLD NEW`. Any other line but a blank one or a comment is
+/// `errc::malformed`.
 PROFCORE_API result<renamer> read_remapping(const std::string& path, const limits& bounds = {});
 
 /// What `choose_family` found.
@@ -49,7 +51,8 @@ struct family_choice {
 };
 
 /// The family whose `merge` should get `inputs`. A binary profile decides at once. Text is only guessed at, and a
-/// stray note can look like a profile, so the first few vote. Inputs that can't be read are left for the merge to report.
+/// stray note can look like a profile, so the first few vote. Inputs that can't be read are left for the merge to
+/// report.
 PROFCORE_API family_choice choose_family(std::span<merge_input> inputs);
 
 }  // namespace profcore::inline v1

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/core/summary.hpp"
+#include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/sample/profile.hpp"
 
 namespace profcore::inline v1::sample {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <charconv>
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -87,7 +87,8 @@ class byte_buffer {
  private:
   void put_number(std::uint64_t value, int base) {
     char* const first = reinterpret_cast<char*>(extend(max_digits));
-    size_ -= max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, base).ptr - first);
+    size_ -=
+        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, base).ptr - first);
   }
 
   // realloc moves a large block by remapping it, so growth needs no second copy in memory.

@@ -67,7 +67,8 @@ class hash_index {
   std::uint64_t seed_ = new_hash_seed();
 };
 
-/// A hash map that iterates in order of insertion, as the standard library's doesn't. Adding a key may move the entries.
+/// A hash map that iterates in order of insertion, as the standard library's doesn't. Adding a key may move the
+/// entries.
 template <class Key, class Value>
 class table {
  public:

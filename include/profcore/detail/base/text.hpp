@@ -1,6 +1,5 @@
 #pragma once
 
-#include <utility>
 #include <charconv>
 #include <concepts>
 #include <cstddef>
@@ -8,6 +7,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "profcore/core/config.hpp"
 #include "profcore/detail/base/arithmetic.hpp"
@@ -57,7 +57,8 @@ inline std::string hex_string(std::string_view bytes) {
 
 /// Appends up to `longest` bytes of `text`. A byte that a terminal could obey becomes `\x1b`: control characters
 /// but the tab, those from U+0080 to U+009F, and whatever is not UTF-8.
-PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_view text, std::size_t longest = 200) {
+PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_view text,
+                                                  std::size_t longest = 200) {
   std::size_t at = 0;
   while (at < text.size() && at < longest) {
     const auto byte = static_cast<unsigned char>(text[at]);
@@ -90,7 +91,8 @@ class piece {
   void append_to(std::string& out) const {
     char digits[max_digits];
     const auto append_number = [&](auto number, int base) {
-      out.append(digits, static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
+      out.append(digits,
+                 static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
     };
     if (style_ == style::plain) {
       out += text_;

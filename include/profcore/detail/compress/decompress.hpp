@@ -16,8 +16,8 @@ enum class compression : std::uint8_t {
   zlib,
   gzip,
   zstd,
-  /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing, and
-  /// a later call goes on where it stopped.
+  /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing,
+  /// and a later call goes on where it stopped.
   open_zstd,
 };
 
@@ -29,8 +29,8 @@ inline std::optional<compression> compression_of(std::string_view head) noexcept
   return std::nullopt;
 }
 
-/// Appends to `out` the `plain_size` bytes that `packed` holds in zlib or zstd, as a section of a file does. `field` and `where`
-/// name it in errors.
+/// Appends to `out` the `plain_size` bytes that `packed` holds in zlib or zstd, as a section of a file does.
+/// `field` and `where` name it in errors.
 PROFCORE_API result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
                                      byte_buffer& out, const limits& bounds, const char* field, location where);
 

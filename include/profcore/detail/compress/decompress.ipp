@@ -12,7 +12,8 @@
 namespace profcore::inline v1::detail {
 
 PROFCORE_DEFINITION result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
-                                            byte_buffer& out, const limits& bounds, const char* field, location where) {
+                                            byte_buffer& out, const limits& bounds, const char* field,
+                                            location where) {
   if (method == compression::zlib) return inflate_zlib(packed, plain_size, out, bounds, field, where);
   PROFCORE_DETAIL_TRY(check_inflated_size(plain_size, out, bounds, field, where));
   const std::size_t start = out.size();
@@ -20,10 +21,16 @@ PROFCORE_DEFINITION result<void> decompress(compression method, byte_span packed
   result<bool> goes_on = true;
   while (goes_on && *goes_on && out.size() - start <= plain_size)
     goes_on = decoder->next_block(out, [&] { return std::exchange(packed, {}); });
-  if (!goes_on) return fail(goes_on.error().code(), where, {field, ", at byte ", goes_on.error().where().offset, " of its content: ", goes_on.error().message()});
+  if (!goes_on)
+    return fail(
+        goes_on.error().code(), where,
+        {field, ", at byte ", goes_on.error().where().offset, " of its content: ", goes_on.error().message()});
   if (out.size() - start != plain_size)
-    return fail(errc::malformed, where, {"cannot inflate ", field, ": expected ", plain_size, " bytes, found ", *goes_on ? "at least " : "", out.size() - start});
-  if (!decoder->is_between_frames()) return fail(errc::truncated, where, {"cannot inflate ", field, ": it is cut short"});
+    return fail(errc::malformed, where,
+                {"cannot inflate ", field, ": expected ", plain_size, " bytes, found ", *goes_on ? "at least " : "",
+                 out.size() - start});
+  if (!decoder->is_between_frames())
+    return fail(errc::truncated, where, {"cannot inflate ", field, ": it is cut short"});
   return {};
 }
 
@@ -35,7 +42,8 @@ struct decompressor::state {
   byte_buffer history;
 };
 
-PROFCORE_DEFINITION decompressor::decompressor(compression method, const limits& bounds) : state_(make_owned<state>()) {
+PROFCORE_DEFINITION decompressor::decompressor(compression method, const limits& bounds)
+    : state_(make_owned<state>()) {
   state_->method = method;
   state_->largest_window = bounds.max_inflated_bytes;
 }

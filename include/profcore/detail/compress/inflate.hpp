@@ -269,7 +269,8 @@ class inflater {
   bool last_block_ = false;
 };
 
-inline result<void> check_inflated_size(std::uint64_t plain_size, const byte_buffer& out, const limits& bounds, const char* field, location where) {
+inline result<void> check_inflated_size(std::uint64_t plain_size, const byte_buffer& out, const limits& bounds,
+                                        const char* field, location where) {
   if (plain_size > bounds.max_inflated_bytes || out.size() > bounds.max_inflated_bytes - plain_size) {
     return fail(errc::limit_exceeded, where,
                 {field, " inflates past the limit of ", bounds.max_inflated_bytes, " bytes (max_inflated_bytes)"});

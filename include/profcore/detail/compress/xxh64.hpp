@@ -29,7 +29,8 @@ class xxh64 {
   std::uint64_t digest() const noexcept {
     std::uint64_t hash = p5;
     if (size_ >= stripe) {
-      hash = std::rotl(lanes_[0], 1) + std::rotl(lanes_[1], 7) + std::rotl(lanes_[2], 12) + std::rotl(lanes_[3], 18);
+      hash =
+          std::rotl(lanes_[0], 1) + std::rotl(lanes_[1], 7) + std::rotl(lanes_[2], 12) + std::rotl(lanes_[3], 18);
       for (const std::uint64_t lane : lanes_) hash = (hash ^ mix(0, lane)) * p1 + p4;
     }
     hash += size_;
@@ -47,7 +48,9 @@ class xxh64 {
   static constexpr std::uint64_t p1 = 0x9e3779b185ebca87, p2 = 0xc2b2ae3d27d4eb4f, p3 = 0x165667b19e3779f9,
                                  p4 = 0x85ebca77c2b2ae63, p5 = 0x27d4eb2f165667c5;
 
-  static std::uint64_t mix(std::uint64_t lane, std::uint64_t word) noexcept { return std::rotl(lane + word * p2, 31) * p1; }
+  static std::uint64_t mix(std::uint64_t lane, std::uint64_t word) noexcept {
+    return std::rotl(lane + word * p2, 31) * p1;
+  }
 
   void add_stripes(byte_span bytes) noexcept {
     auto [a, b, c, d] = lanes_;

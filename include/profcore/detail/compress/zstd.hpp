@@ -14,8 +14,8 @@ namespace profcore::inline v1::detail {
 template <class = void>
 class zstd_decoder {
  public:
-  /// Appends a block to `out`, which must still end in the last `window()` bytes that were appended. False if `more`
-  /// gave nothing first.
+  /// Appends a block to `out`, which must still end in the last `window()` bytes that were appended. False if
+  /// `more` gave nothing first.
   result<bool> next_block(byte_buffer& out, function_ref<byte_span()> more) {
     while (gather(more)) {
       const byte_span part = held_.bytes().subspan(zstd_margin, wanted_);
@@ -36,7 +36,16 @@ class zstd_decoder {
   }
 
  private:
-  enum class step : std::uint8_t { magic, skipped_size, skipped, descriptor, frame_header, block_header, block, checksum };
+  enum class step : std::uint8_t {
+    magic,
+    skipped_size,
+    skipped,
+    descriptor,
+    frame_header,
+    block_header,
+    block,
+    checksum
+  };
   enum block_type : std::uint8_t { raw, repeated, compressed };
   static constexpr std::size_t largest_block = zstd_block_decoder<>::largest_block;
 
@@ -111,7 +120,8 @@ class zstd_decoder {
       out.put(block);
     } else if (type() == repeated) {
       out.put_repeated(static_cast<char>(block[0]), block_size());
-    } else if (const char* fault = blocks_.decode(block, out, to_size(std::min<std::uint64_t>(frame_size_, start)))) {
+    } else if (const char* fault =
+                   blocks_.decode(block, out, to_size(std::min<std::uint64_t>(frame_size_, start)))) {
       return damaged(fault);
     }
     const byte_span made = out.bytes().subspan(start);
@@ -119,14 +129,17 @@ class zstd_decoder {
     unpacked_ += made.size();
     if (has_checksum()) checksum_.add(made);
     if (block_header_ % 2 == 0) return expect(step::block_header, 3);
-    if (size_bytes() != 0 && frame_size_ != declared_size_) return damaged("a frame's size is not the one in its header");
+    if (size_bytes() != 0 && frame_size_ != declared_size_)
+      return damaged("a frame's size is not the one in its header");
     return expect(has_checksum() ? step::checksum : step::magic, 4);
   }
 
   bool is_one_segment() const noexcept { return (descriptor_ & 32) != 0; }
   bool has_checksum() const noexcept { return (descriptor_ & 4) != 0; }
   std::size_t dictionary_bytes() const noexcept { return 1U << (descriptor_ % 4) >> 1; }
-  std::size_t size_bytes() const noexcept { return descriptor_ >= 64 || is_one_segment() ? 1U << (descriptor_ / 64) : 0; }
+  std::size_t size_bytes() const noexcept {
+    return descriptor_ >= 64 || is_one_segment() ? 1U << (descriptor_ / 64) : 0;
+  }
   unsigned type() const noexcept { return block_header_ >> 1 & 3; }
   std::size_t block_size() const noexcept { return block_header_ >> 3; }
 

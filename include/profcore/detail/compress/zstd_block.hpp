@@ -36,7 +36,8 @@ class zstd_block_decoder {
     const auto modes = static_cast<unsigned>(block[header]);
     block = block.subspan(header + 1);
     for (unsigned field = 0; field < 3; ++field) {
-      if (modes % 4 != 0 || !read_table(block, field, modes >> (6 - 2 * field) & 3)) return "a code of sequences is invalid";
+      if (modes % 4 != 0 || !read_table(block, field, modes >> (6 - 2 * field) & 3))
+        return "a code of sequences is invalid";
     }
     std::byte* const start = out.extend(largest_block + zstd_margin);
     std::byte* end = start;
@@ -74,10 +75,16 @@ class zstd_block_decoder {
     enum : unsigned { raw, repeated, new_code, same_code };
     const auto head = load<std::uint64_t>(block.data());
     const auto type = static_cast<unsigned>(head & 3), format = static_cast<unsigned>(head >> 2 & 3);
-    const auto bits = [&](unsigned from, unsigned count) { return to_size(head >> from) & ((std::size_t{1} << count) - 1); };
+    const auto bits = [&](unsigned from, unsigned count) {
+      return to_size(head >> from) & ((std::size_t{1} << count) - 1);
+    };
     const unsigned coded_width = format < 2 ? 10 : 6 + 4 * format, plain_width = format == 1 ? 12 : 20;
-    const std::size_t size = type >= new_code ? bits(4, coded_width) : format % 2 == 0 ? bits(3, 5) : bits(4, plain_width);
-    const std::size_t header = type >= new_code ? (4 + 2 * coded_width) / 8 : format % 2 == 0 ? 1 : (4 + plain_width) / 8;
+    const std::size_t size = type >= new_code  ? bits(4, coded_width)
+                             : format % 2 == 0 ? bits(3, 5)
+                                               : bits(4, plain_width);
+    const std::size_t header = type >= new_code  ? (4 + 2 * coded_width) / 8
+                               : format % 2 == 0 ? 1
+                                                 : (4 + plain_width) / 8;
     const std::size_t stored = type == raw ? size : type == repeated ? 1 : bits(4 + coded_width, coded_width);
     if (size > largest_block || header + stored > block.size()) return "the literals are larger than their block";
     byte_span in = block.subspan(header, stored);
@@ -111,7 +118,8 @@ class zstd_block_decoder {
   }
 
   /// Copies in steps of 16 bytes, and so up to 15 too many.
-  PROFCORE_DETAIL_ALWAYS_INLINE static void copy_roughly(std::byte* to, const std::byte* from, std::size_t size) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE static void copy_roughly(std::byte* to, const std::byte* from,
+                                                         std::size_t size) noexcept {
     std::memcpy(to, from, 16);
     for (std::size_t done = 16; done < size; done += 16) std::memcpy(to + done, from + done, 16);
   }

@@ -76,7 +76,8 @@ struct fse_distribution {
       if (symbols >= most_symbols) return false;
       shares[symbols++] = static_cast<std::int16_t>(static_cast<int>(value) - 1);
       left -= value == 0 ? 1 : value - 1;
-      for (std::uint32_t zeros = 3; value == 1 && zeros == 3 && symbols < most_symbols; symbols += zeros) zeros = take(2);
+      for (std::uint32_t zeros = 3; value == 1 && zeros == 3 && symbols < most_symbols; symbols += zeros)
+        zeros = take(2);
     }
     if (position > in.size() * 8) return false;
     in = in.subspan((position + 7) / 8);
@@ -157,7 +158,9 @@ class literal_code {
     std::size_t starts[5] = {6, 0, 0, 0, in.size()};
     for (std::size_t i = 0; i < 3; ++i) starts[i + 1] = starts[i] + load<std::uint16_t>(in.data() + 2 * i);
     if (starts[3] > in.size()) return false;
-    const auto stream = [&](std::size_t i) { return reverse_bits(in.subspan(starts[i], starts[i + 1] - starts[i])); };
+    const auto stream = [&](std::size_t i) {
+      return reverse_bits(in.subspan(starts[i], starts[i + 1] - starts[i]));
+    };
     reverse_bits a = stream(0), b = stream(1), c = stream(2), d = stream(3);
     std::byte* const first = out.data();
     std::size_t done = 0;
@@ -220,7 +223,8 @@ class literal_code {
       const unsigned bits = depth + 1 - weight;
       for (std::size_t i = 0; i < listed.size; ++i) {
         if (listed.of[i] == weight)
-          next = std::fill_n(next, 1U << (longest - bits), entry{static_cast<std::byte>(i), static_cast<std::uint8_t>(bits)});
+          next = std::fill_n(next, 1U << (longest - bits),
+                             entry{static_cast<std::byte>(i), static_cast<std::uint8_t>(bits)});
       }
     }
     return true;

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "profcore/detail/io/system.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/dwarf/unit.hpp"
 #include "profcore/detail/io/real_path.hpp"
+#include "profcore/detail/io/system.hpp"
 
 namespace profcore::inline v1::binary::detail {
 

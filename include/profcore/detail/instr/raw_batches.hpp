@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "profcore/detail/io/system.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/raw_module.hpp"
 #include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/io/system.hpp"
 
 namespace profcore::inline v1::instr::detail {
 

@@ -19,54 +19,51 @@ namespace profcore::inline v1 {
 namespace detail {
 
 #if defined(_WIN32)
-  inline std::size_t processors() noexcept {
-return std::max(std::thread::hardware_concurrency(), 1U);
-  }
+inline std::size_t processors() noexcept { return std::max(std::thread::hardware_concurrency(), 1U); }
 
-  struct worker_thread {
-    bool start(const std::function<void(std::size_t)>& job, std::size_t index) {
-      thread = std::jthread(std::cref(job), index);
-      return true;
-    }
-    std::jthread thread;
-  };
+struct worker_thread {
+  bool start(const std::function<void(std::size_t)>& job, std::size_t index) {
+    thread = std::jthread(std::cref(job), index);
+    return true;
+  }
+  std::jthread thread;
+};
 #else
-  inline std::size_t processors() noexcept {
+inline std::size_t processors() noexcept {
 #if defined(CPU_COUNT)
-    cpu_set_t allowed;
-    if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<std::size_t>(CPU_COUNT(&allowed));
+  cpu_set_t allowed;
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<std::size_t>(CPU_COUNT(&allowed));
 #endif
-return static_cast<std::size_t>(std::max(::sysconf(_SC_NPROCESSORS_ONLN), 1L));
+  return static_cast<std::size_t>(std::max(::sysconf(_SC_NPROCESSORS_ONLN), 1L));
+}
+
+class worker_thread {
+ public:
+  worker_thread() = default;
+  worker_thread(const worker_thread&) = delete;
+  worker_thread& operator=(const worker_thread&) = delete;
+  ~worker_thread() {
+    if (running_) ::pthread_join(thread_, nullptr);
   }
 
-  class worker_thread {
-   public:
-    worker_thread() = default;
-    worker_thread(const worker_thread&) = delete;
-    worker_thread& operator=(const worker_thread&) = delete;
-    ~worker_thread() {
-      if (running_) ::pthread_join(thread_, nullptr);
-    }
+  bool start(const std::function<void(std::size_t)>& job, std::size_t index) {
+    job_ = &job;
+    index_ = index;
+    return running_ = ::pthread_create(&thread_, nullptr, enter, this) == 0;
+  }
 
-    bool start(const std::function<void(std::size_t)>& job, std::size_t index) {
-      job_ = &job;
-      index_ = index;
-      return running_ = ::pthread_create(&thread_, nullptr, enter, this) == 0;
-    }
+ private:
+  static void* enter(void* self) noexcept {
+    (*static_cast<worker_thread*>(self)->job_)(static_cast<worker_thread*>(self)->index_);
+    return nullptr;
+  }
 
-   private:
-    static void* enter(void* self) noexcept {
-      (*static_cast<worker_thread*>(self)->job_)(static_cast<worker_thread*>(self)->index_);
-      return nullptr;
-    }
-
-    const std::function<void(std::size_t)>* job_ = nullptr;
-    std::size_t index_ = 0;
-    pthread_t thread_ = {};
-    bool running_ = false;
-  };
+  const std::function<void(std::size_t)>* job_ = nullptr;
+  std::size_t index_ = 0;
+  pthread_t thread_ = {};
+  bool running_ = false;
+};
 #endif
-
 
 }  // namespace detail
 

@@ -64,7 +64,9 @@ struct file_sink::state {
 #if !defined(_WIN32)
     if (::access(target.c_str(), W_OK) != 0) return false;
 #endif
-    const auto tell = [&](errc code, detail::pieces what) { detail::warn(on_warning, detail::fail(code, what).in_file(name)); };
+    const auto tell = [&](errc code, detail::pieces what) {
+      detail::warn(on_warning, detail::fail(code, what).in_file(name));
+    };
     if (!detail::replacement::is_forbidden(target, old)) {
       if (fresh.emplace(target).file()) {
         const std::string lost = fresh->inherit(old);
@@ -76,7 +78,8 @@ struct file_sink::state {
     how = way::in_place;
     file = detail::descriptor(detail::os::open(target, O_WRONLY));
     if (!file) return false;
-    tell(errc::assumption, {"its directory doesn't allow a replacement, so the file is written in place, which is not atomic"});
+    tell(errc::assumption,
+         {"its directory doesn't allow a replacement, so the file is written in place, which is not atomic"});
     return true;
   }
 
@@ -132,7 +135,8 @@ struct file_sink::state {
   bool is_committed = false;
 };
 
-PROFCORE_DEFINITION result<file_sink> file_sink::create(const std::string& path, const warning_handler& on_warning) {
+PROFCORE_DEFINITION result<file_sink> file_sink::create(const std::string& path,
+                                                        const warning_handler& on_warning) {
   const result<std::string> target = path == "-" ? path : detail::follow_links(path);
   if (!target) return target.error();
   file_sink out;

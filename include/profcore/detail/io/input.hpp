@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <optional>
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/compress/decompress.hpp"

@@ -21,7 +21,9 @@ void list_directory(const std::string& directory, std::set<std::string>& visited
   std::error_code error, ignored;
   fs::directory_iterator entry(to_path(directory), error);
   if (!error && !visited.insert(from_path(fs::weakly_canonical(to_path(directory), ignored))).second) {
-    return warn(on_warning, fail(errc::duplicate, {"a link leads to this directory twice; its files are counted once"}).in_file(directory));
+    return warn(on_warning,
+                fail(errc::duplicate, {"a link leads to this directory twice; its files are counted once"})
+                    .in_file(directory));
   }
   std::set<std::string> directories;
   for (; !error && entry != fs::directory_iterator(); entry.increment(error)) {
@@ -48,7 +50,8 @@ result<std::vector<merge_input>> expand_entry(const std::string& line, const war
   if (has_weight(line) && exists(line.substr(line.find(',') + 1))) return expand_weighted_input(line, on_warning);
   const std::string entry(trim(line));
   if (entry.empty() || entry.front() == '#') return std::vector<merge_input>();
-  return has_weight(entry) && !exists(entry) ? expand_weighted_input(entry, on_warning) : expand_input(entry, 1, on_warning);
+  return has_weight(entry) && !exists(entry) ? expand_weighted_input(entry, on_warning)
+                                             : expand_input(entry, 1, on_warning);
 }
 
 template <class = void>
@@ -84,12 +87,15 @@ PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const
   std::string_view path = entry;
   std::uint64_t weight = 0;
   if (!detail::has_weight(entry) || !detail::parse_number(detail::take_until(path, ','), weight) || weight == 0) {
-    return detail::fail(errc::invalid_argument, {"input weight must be a positive integer: expected WEIGHT,FILE, found ", detail::quoted{entry}});
+    return detail::fail(
+        errc::invalid_argument,
+        {"input weight must be a positive integer: expected WEIGHT,FILE, found ", detail::quoted{entry}});
   }
   return expand_input(std::string(path), weight, on_warning);
 }
 
-PROFCORE_DEFINITION result<std::vector<merge_input>> read_input_list(const std::string& list, const read_options& options) {
+PROFCORE_DEFINITION result<std::vector<merge_input>> read_input_list(const std::string& list,
+                                                                     const read_options& options) {
   const result<std::string> text = detail::load_text(list, options.limits);
   if (!text) return text.error();
   const bool ends_in_nul = text->find('\0') != std::string::npos;
@@ -125,7 +131,8 @@ PROFCORE_DEFINITION result<renamer> read_remapping(const std::string& path, cons
     const std::string_view old_name = line.substr(0, line.find_first_of(" \t"));
     const std::string_view new_name = detail::trim_left(line.substr(old_name.size()));
     if (new_name.empty() || new_name.find_first_of(" \t") != std::string_view::npos) {
-      return diagnostic(errc::malformed, "unexpected line in remapping file, expected 'old_symbol new_symbol'", detail::at_line(number), path);
+      return diagnostic(errc::malformed, "unexpected line in remapping file, expected 'old_symbol new_symbol'",
+                        detail::at_line(number), path);
     }
     new_names.emplace(old_name, new_name);
   }
@@ -155,7 +162,9 @@ PROFCORE_DEFINITION family_choice choose_family(std::span<merge_input> inputs) {
     // One program may feed several pipes in turn, so the next is not opened before this one is read.
     if (row.is_beyond_doubt == nullptr || votes.size() == enough_votes || input.opened != nullptr) break;
   }
-  const auto rank = [&](profile_family family) { return std::pair(-std::count(votes.begin(), votes.end(), family), family); };
+  const auto rank = [&](profile_family family) {
+    return std::pair(-std::count(votes.begin(), votes.end(), family), family);
+  };
   for (const profile_family each : votes) choice.family = rank(each) < rank(choice.family) ? each : choice.family;
   return choice;
 }

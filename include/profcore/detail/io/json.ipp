@@ -1,7 +1,7 @@
 #pragma once
 
-#include <charconv>
 #include <cfloat>
+#include <charconv>
 #include <string>
 
 #include "profcore/detail/base/text.hpp"

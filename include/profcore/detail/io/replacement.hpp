@@ -25,7 +25,8 @@ class replacement {
   explicit replacement(std::string target) : target_(std::move(target)) {
 #if defined(O_TMPFILE)
     // A file without a name leaves nothing behind when the process is killed.
-    if (::access("/proc/self/fd", F_OK) == 0) file_ = descriptor(os::open(directory_of(target_) + ".", O_WRONLY | O_TMPFILE));
+    if (::access("/proc/self/fd", F_OK) == 0)
+      file_ = descriptor(os::open(directory_of(target_) + ".", O_WRONLY | O_TMPFILE));
     if (file_) return;
 #endif
     claim_name([&](const std::string& name) {
@@ -47,7 +48,8 @@ class replacement {
   static bool is_forbidden([[maybe_unused]] const std::string& target, [[maybe_unused]] const file_status& old) {
 #if defined(STATX_ATTR_MOUNT_ROOT)
     struct statx mounted = {};
-    if (::statx(AT_FDCWD, target.c_str(), 0, 0, &mounted) == 0 && (mounted.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0)
+    if (::statx(AT_FDCWD, target.c_str(), 0, 0, &mounted) == 0 &&
+        (mounted.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0)
       return true;
 #endif
 #if defined(_WIN32)
@@ -65,10 +67,12 @@ class replacement {
     const auto note = [&](pieces what) { lost.append(lost.empty() ? "" : ", and ").append(concat(what)); };
 #if !defined(_WIN32)
     const file_status made = os::status(file_.get());
-    if (made.group != old.group && ::fchown(file_.get(), static_cast<uid_t>(-1), static_cast<gid_t>(old.group)) != 0)
+    if (made.group != old.group &&
+        ::fchown(file_.get(), static_cast<uid_t>(-1), static_cast<gid_t>(old.group)) != 0)
       note({"its group changes from ", old.group, " to ", made.group});
     ::fchmod(file_.get(), static_cast<mode_t>(old.permissions));
-    if (made.owner != old.owner && ::fchown(file_.get(), static_cast<uid_t>(old.owner), static_cast<gid_t>(-1)) != 0)
+    if (made.owner != old.owner &&
+        ::fchown(file_.get(), static_cast<uid_t>(old.owner), static_cast<gid_t>(-1)) != 0)
       note({"its owner changes from ", old.owner, " to ", made.owner});
 #endif
     if (old.links > 1) note({"the earlier content stays under ", counted(old.links - 1, "other hard link")});

@@ -60,8 +60,16 @@ template <class Stat>
 file_status to_status(int outcome, const Stat& raw) {
   if (outcome != 0) return {};
   const unsigned mode = raw.st_mode;
-  return {true, (mode & S_IFMT) == S_IFREG, (mode & S_IFMT) == S_IFDIR, static_cast<std::uint64_t>(raw.st_size),
-          mode & 01777, static_cast<std::uint64_t>(raw.st_uid), static_cast<std::uint64_t>(raw.st_gid), static_cast<std::uint64_t>(raw.st_nlink), static_cast<std::uint64_t>(raw.st_dev), static_cast<std::uint64_t>(raw.st_ino)};
+  return {true,
+          (mode & S_IFMT) == S_IFREG,
+          (mode & S_IFMT) == S_IFDIR,
+          static_cast<std::uint64_t>(raw.st_size),
+          mode & 01777,
+          static_cast<std::uint64_t>(raw.st_uid),
+          static_cast<std::uint64_t>(raw.st_gid),
+          static_cast<std::uint64_t>(raw.st_nlink),
+          static_cast<std::uint64_t>(raw.st_dev),
+          static_cast<std::uint64_t>(raw.st_ino)};
 }
 
 /// The calls that differ between Windows and POSIX. Paths are UTF-8 on Windows.
@@ -205,7 +213,9 @@ class descriptor {
   }
 
  private:
-  static unsigned one_call(std::size_t size) { return static_cast<unsigned>(std::min<std::size_t>(size, 1U << 30)); }
+  static unsigned one_call(std::size_t size) {
+    return static_cast<unsigned>(std::min<std::size_t>(size, 1U << 30));
+  }
 
   int fd_ = -1;
   bool owned_ = false;
