@@ -5,6 +5,7 @@
 #include "api/bolt.hpp"
 #include "api/common.hpp"
 #include "api/instr.hpp"
+#include "api/instr_additions.hpp"
 #include "api/sample.hpp"
 #include "api/stale.hpp"
 #include "api/trace.hpp"

@@ -2,8 +2,8 @@
 #include <fstream>
 #include <random>
 
+#include "profcore/detail/instr/executable_reader.hpp"
 #include "profcore/detail/symbol/image.hpp"
-#include "profcore/instr/correlation.hpp"
 #include "support/fuzz.hpp"
 
 namespace binary_fuzz {
@@ -118,9 +118,9 @@ FUZZ_TARGET(dwarf_package, "binary", ".dwp") {
 }
 
 FUZZ_TARGET(executable, "binary", "-correlated.elf") {
-  auto elf = parse(input);
-  if (!elf) return;
-  const auto found = profcore::instr::detail::executable_reader<>::read(*elf, {.limits = small});
+  const auto object = parse_object(profcore::as_bytes(input), "in");
+  if (!object) return;
+  const auto found = profcore::instr::detail::executable_reader<>::read(*object, {.limits = small});
   if (!succeeded(found)) return;
   require(!found->functions.empty(), "an executable has functions");
   for (const auto& function : found->functions)

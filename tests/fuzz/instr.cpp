@@ -1,43 +1,110 @@
+#include <algorithm>
+#include <map>
+
 #include "profcore/instr.hpp"
 #include "support/fuzz.hpp"
 
 namespace instr_fuzz {
 using namespace profcore;
+using support::require;
+using support::require_ok;
 
-inline std::string written(const instr::profile& data, file_format format) {
-  memory_sink out;
-  const result<void> outcome =
-      instr::write(data, out, {.format = format, .indexed_version = 14, .keep_vtable_names = true});
-  support::require(outcome || format == file_format::instr_text, "only text may refuse a name");
-  return outcome ? out.text() : std::string();
+inline bool same_counts(const instr::record& a, const instr::record& b) {
+  const auto same = [](auto left, auto right) {
+    return std::equal(left.begin(), left.end(), right.begin(), right.end());
+  };
+  for (const instr::value_kind kind : instr::value_kinds) {
+    if (a.sites(kind).size() != b.sites(kind).size()) return false;
+    for (std::size_t i = 0; i < a.sites(kind).size(); ++i) {
+      const instr::value_site left = a.sites(kind)[i], right = b.sites(kind)[i];
+      if (!std::equal(left.begin(), left.end(), right.begin(), right.end(),
+                      [](const auto& x, const auto& y) { return x.count == y.count; }))
+        return false;
+    }
+  }
+  return a.name == b.name && a.hash == b.hash && same(a.counters, b.counters) && same(a.bitmap, b.bitmap);
+}
+
+inline void check_indexed(const instr::profile& data) {
+  const instr::write_options options{.indexed_version = 14, .keep_vtable_names = true};
+  memory_sink indexed, again;
+  require_ok(instr::write(data, indexed, options));
+  const result<instr::profile> read_back = instr::read(memory_stream(indexed.text()));
+  require_ok(read_back);
+  require_ok(instr::write(*read_back, again, options));
+  require(again.text() == indexed.text(), "an indexed profile survives a round trip");
+
+  result<instr::indexed_reader> reader = instr::indexed_reader::open(as_bytes(indexed.text()));
+  require_ok(reader);
+  for (const instr::record& each : data.records()) {
+    const result<instr::record> found = reader->find(each.name, each.hash);
+    require(found && same_counts(*found, each), "a lookup finds each record");
+    require(bool(reader->find(each.name, each.hash + 1)) == (data.find(each.name, each.hash + 1) != nullptr),
+            "a lookup finds no other");
+  }
+}
+
+inline void check_text(const instr::profile& data) {
+  memory_sink text;
+  const result<void> written =
+      instr::write(data, text, {.format = file_format::instr_text, .keep_vtable_names = true});
+  if (!written) {
+    return require(written.error().code() == errc::data_loss && data.metadata().format != file_format::instr_text,
+                   "text refuses only names, and none that came from text");
+  }
+  const result<instr::profile> read_back = instr::read(memory_stream(text.text()));
+  require_ok(read_back);
+  require(std::equal(data.records().begin(), data.records().end(), read_back->records().begin(),
+                     read_back->records().end(), same_counts),
+          "text keeps every record and count");
+}
+
+/// Against the plainest sum of the stored records. The second addition takes the path for a known binary.
+inline void check_sum(std::string_view input, const instr::record_list& stored) {
+  instr::merger twice;
+  for (const std::uint64_t weight : {1U, 3U}) require_ok(twice.add(memory_stream(input), weight));
+  const result<instr::profile> sum = twice.finish();
+  require_ok(sum);
+  // Of rivals in size, the merger keeps one whole.
+  std::map<std::tuple<std::string_view, std::uint64_t, std::size_t>, std::vector<std::uint64_t>> expected;
+  for (const instr::record& each : stored.records()) {
+    if (each.has_pseudo_counts()) return;
+    require(sum->find(each.name, each.hash) != nullptr, "the sum has every function");
+    std::vector<std::uint64_t>& counters = expected[{each.name, each.hash, each.counters.size()}];
+    counters.resize(each.counters.size());
+    for (std::size_t i = 0; i < counters.size(); ++i) {
+      detail::add_weighted(counters[i], each.counters[i], 4);
+      counters[i] = std::min(counters[i], instr::detail::largest_count);
+    }
+  }
+  for (const instr::record& each : sum->records()) {
+    const std::vector<std::uint64_t>& counters = expected[{each.name, each.hash, each.counters.size()}];
+    require(std::equal(counters.begin(), counters.end(), each.counters.begin(), each.counters.end()),
+            "weights of 1 and 3 give four times each count");
+  }
 }
 
 inline void exercise(std::string_view input) {
-  const instr::read_options options{.limits = {.max_buffered_bytes = 1 << 22, .max_inflated_bytes = 1 << 24}};
-  const result<instr::profile> data = instr::read(memory_stream(input), options);
+  bool was_warned = false;
+  const instr::read_options options{.limits = {.max_buffered_bytes = 1 << 22, .max_inflated_bytes = 1 << 24},
+                                    .on_warning = [&](const diagnostic& warning) {
+                                      was_warned |= warning.message().find("2^56") != std::string::npos;
+                                    }};
   const result<instr::record_list> stored = instr::read_as_stored(memory_stream(input), options);
-  support::require(bool(data) == bool(stored), "the merger and the scanner accept the same inputs");
+  const result<instr::profile> data = instr::read(memory_stream(input), options);
+  require(bool(data) == bool(stored) || (stored && was_warned),
+          "the merger and the scanner accept the same inputs, apart from impossible counters");
   if (!data) return support::require_place(data.error());
+  check_indexed(*data);
+  check_text(*data);
+  check_sum(input, *stored);
 
-  const std::string indexed = written(*data, file_format::instr_indexed);
-  const result<instr::profile> again = instr::read(memory_stream(indexed));
-  support::require_ok(again);
-  support::require(written(*again, file_format::instr_indexed) == indexed,
-                   "an indexed profile survives a round trip");
-
-  const result<instr::profile> from_text = instr::read(memory_stream(written(*data, file_format::instr_text)));
-  support::require_ok(from_text);
-  support::require(from_text->records().empty() || from_text->records().size() == data->records().size(),
-                   "text keeps every record");
-
-  // The second addition takes the path for a known binary, and a lookup the path through the hash table.
-  instr::merger twice;
-  for (const std::uint64_t weight : {1U, 3U}) support::require_ok(twice.add(memory_stream(input), weight));
-  support::require_ok(twice.finish());
+  // The input's own hash table may be damaged where a scan never looks.
   result<instr::indexed_reader> reader = instr::indexed_reader::open(as_bytes(input));
   for (const instr::record& each : reader ? data->records() : std::span<const instr::record>()) {
-    if (const auto found = reader->find(each.name, each.hash))
-      support::require(found->hash == each.hash, "a lookup finds its hash");
+    const result<instr::record> found = reader->find(each.name, each.hash);
+    found ? require(found->name == each.name && found->hash == each.hash, "a lookup finds what it was asked for")
+          : support::require_place(found.error());
   }
 }
 

@@ -43,6 +43,11 @@ inline values first_site(const instr::profile& data, std::string_view name, inst
   return {site.begin(), site.end()};
 }
 
+inline bool mentions(const warning_log& warnings, std::string_view part) {
+  return std::any_of(warnings.all.begin(), warnings.all.end(),
+                     [&](const diagnostic& each) { return each.message().find(part) != std::string::npos; });
+}
+
 /// A merger whose warnings and conflicts can be looked at.
 struct watched_merge {
   warning_log warnings;

@@ -1,4 +1,5 @@
 #include "instr/helpers.hpp"
+#include "profcore/detail/instr/raw_batches.hpp"
 
 namespace instr_test {
 
@@ -17,7 +18,7 @@ std::string random_input(std::mt19937_64& random, bool clashing) {
     function.name = "f" + std::to_string((i + binary) % 7 / 2);
     function.hash = (i + binary) % 2;
     for (std::uint64_t n = 2 + (clashing && i == binary ? 1 : 0); n > 0; --n) {
-      function.counts.push_back(clashing && random() % 40 == 0 ? all_ones - 9 : random() % 100);
+      function.counts.push_back(clashing && random() % 40 == 0 ? std::uint64_t{1} << 56 : random() % 100);
     }
     for (std::uint64_t n = clashing && i == 5 - binary ? 0 : 1 + random() % 3; n > 0; --n)
       function.sizes.push_back({random() % 4, random() % 5});
@@ -30,7 +31,7 @@ TEST_CASE("the result does not depend on the order of inputs or on how mergers s
   std::mt19937_64 random(1);
   for (int round = 0; round < 30; ++round) {
     std::vector<std::pair<std::string, std::uint64_t>> inputs;
-    for (int i = 0; i < 7; ++i) inputs.emplace_back(random_input(random, true), 1 + random() % 3);
+    for (int i = 0; i < 7; ++i) inputs.emplace_back(random_input(random, true), 1 + random() % 3 * 150);
     const auto merge_shuffled = [&](std::size_t mergers) {
       std::shuffle(inputs.begin(), inputs.end(), random);
       std::vector<instr::merger> parts(mergers);
@@ -102,11 +103,11 @@ TEST_CASE("sums outlive the forgetting of binaries") {
 }
 
 TEST_CASE("counts stop below the pseudo counts, with a warning") {
-  const std::string large = raw_builder<>{{{"f", 1, {1, all_ones / 2 + 1}}}}.build();
+  const std::string large = raw_builder<>{{{"f", 1, {1, std::uint64_t{1} << 56}}}}.build();
   watched_merge merge;
-  CHECK(counts_of(merge({large, large, large}), "f") == counts{3, all_ones - 2});
+  CHECK(counts_of(merge({large, large, large}, {100, 100, 100}), "f") == counts{300, all_ones - 2});
   CHECK(merge.warnings.has(errc::overflow));
-  CHECK(counts_of(merged({large}, {4}), "f") == counts{4, all_ones - 2});
+  CHECK(counts_of(merged({large}, {400}), "f") == counts{400, all_ones - 2});
   CHECK(counts_of(parse(ir("f 1 2 1 18446744073709551615")), "f") == counts{1, all_ones});
 }
 

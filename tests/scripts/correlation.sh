@@ -58,7 +58,7 @@ refuses "none of the executables wrote this profile" profcore merge -o lost --de
 refuses "none of the executables wrote this profile" profcore merge -o lost --binary-file=sections dwarf.profraw
 refuses "built without -profile-correlate" profcore merge -o lost --binary-file=plain sections.profraw
 refuses "name the instrumented executable" profcore merge -o lost --binary-file="$fixtures/binary/dwarf5.elf" sections.profraw
-refuses "first.c: not an ELF file" profcore merge -o lost --binary-file=first.c sections.profraw
+refuses "first.c: not an ELF, Mach-O" profcore merge -o lost --binary-file=first.c sections.profraw
 refuses "absent: cannot open" profcore merge -o lost --debug-info=absent dwarf.profraw
 [ ! -e lost ] || fail "a failed merge left its output"
 

@@ -3,9 +3,10 @@
 needs llvm-profdata-22 python3
 cases=$fixtures/instr/cases
 
+ln -s "$PROFCORE" llvm-profdata
 agree() {
   llvm-profdata-22 "$@" >expected 2>/dev/null
-  exits 0 profcore "$@"
+  exits 0 ./llvm-profdata "$@"
   cmp -s expected out || { echo "$*"; same expected out; }
 }
 
@@ -47,3 +48,25 @@ equal 0.92284 "$(json 'round(j["overlap"]["counters"], 5)')"
 printf 'a"\\\t\xff\xc3\xa9\n1\n1\n7\n' >odd.proftext
 quietly profcore show --json --all-functions odd.proftext
 equal 61225c09ffc3a9 "$(json 'j["functions"][0]["name"].encode("utf-8", "surrogateescape").hex()')"
+
+# Under our own name, overlap names what it could not compare.
+printf '%s\n' same 1 1 10 changed 1 1 30 gone 1 1 60 >base.proftext
+printf '%s\n' same 1 1 10 changed 2 1 20 light 1 1 30 heavy 1 1 40 >test.proftext
+quietly profcore overlap --json base.proftext test.proftext
+equal "1 0.6 ['heavy', 'light']" "$(json 'j["base_only_functions"]') $(json 'j["base_only"]["counters"]') $(json '[f["name"] for f in j["test_only_list"]]')"
+
+# Shares of totals beyond 2^64.
+half=9223372036854775808
+printf '%s\n' :ir f 1 3 $half $half $half 1 1 1 3 1:$half 2:$half 3:$half >huge.proftext
+warns "above 2^56" profcore overlap huge.proftext huge.proftext
+holds out "Edge profile overlap: 100.000%" "MemOP profile overlap: 100.000%"
+exits 0 profcore show --all-functions --memop-sizes huge.proftext
+equal 3 "$(grep -c 33.33% out)"
+
+printf 'a"b\n1\n1\n7\n' | profcore merge - -o quote.profdata
+python3 -c 'import hashlib; h = lambda name: hashlib.md5(name).digest()[:8]
+data = open("quote.profdata", "rb").read()
+open("newline.profdata", "wb").write(data.replace(b"a\"b", b"a\nb").replace(h(b"a\"b"), h(b"a\nb")))'
+refuses "the text format cannot hold the name" profcore show --text --all-functions newline.profdata
+warns "LLVM 99 is not known" profcore merge --for-llvm=99 base.proftext -o new.profdata
+warns "LLVM 99 is not known" profcore merge --for-llvm=99 "$fixtures/bolt/machine-old.yaml" -o new.yaml

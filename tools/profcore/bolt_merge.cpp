@@ -3,6 +3,7 @@
 
 #include "family.hpp"
 #include "input_files.hpp"
+#include "llvm_release.hpp"
 #include "profcore/bolt.hpp"
 #include "verb.hpp"
 
@@ -23,7 +24,7 @@ constexpr flag merge_fdata_flags[] = {
 };
 
 void run_bolt_merge(const merge_request& request, const arguments& args) {
-  const auto release = static_cast<unsigned>(std::min<std::uint64_t>(args.number("for-llvm", 22), 1000));
+  const unsigned release = llvm_release_from(args, 22, request.warnings());
   const bolt::profile merged = check(bolt::merge(request.inputs, {request.options}, request.threads));
   check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = request.warnings()}));
 }

@@ -1,6 +1,7 @@
 #include "executables.hpp"
 #include "family.hpp"
 #include "input_files.hpp"
+#include "llvm_release.hpp"
 #include "name_filter.hpp"
 #include "profcore/instr.hpp"
 
@@ -71,7 +72,8 @@ instr::write_options write_options_from(const arguments& args, const merge_reque
   }
   if (args.enabled("write-prev-version")) options.indexed_version = 11;
   if (args.given("for-llvm"))
-    options.indexed_version = check(instr::indexed_version_for_llvm(args.number("for-llvm")));
+    options.indexed_version =
+        check(instr::indexed_version_for_llvm(llvm_release_from(args, 0, request.warnings())));
   options.sparse = args.enabled("sparse");
   options.keep_vtable_names = args.enabled("keep-vtable-symbols");
   options.filter = name_filter_from(args);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "executables.hpp"
 #include "family.hpp"
@@ -19,18 +20,18 @@ constexpr flag flags[] = {
 };
 
 struct measure {
-  const char *wording, *json;
+  const char* wording;
   double (*of)(const overlap_figures&);
 };
 constexpr measure measures[] = {
-    {"Edge", "counters", [](const overlap_figures& all) { return all.counters; }},
-    {"IndirectCall", "call_targets", [](const overlap_figures& all) { return all.values[0]; }},
-    {"MemOP", "memop_sizes", [](const overlap_figures& all) { return all.values[1]; }},
-    {"VTable", "vtables", [](const overlap_figures& all) { return all.values[2]; }},
+    {"Edge", [](const overlap_figures& all) { return all.counters; }},
+    {"IndirectCall", [](const overlap_figures& all) { return all.values[0]; }},
+    {"MemOP", [](const overlap_figures& all) { return all.values[1]; }},
+    {"VTable", [](const overlap_figures& all) { return all.values[2]; }},
 };
 
 void print_measures(printer& out, const instr::overlap_report& report) {
-  for (const auto& [name, json, of] : measures) {
+  for (const auto& [name, of] : measures) {
     if (name != measures[0].wording && of(report.base_total) < 1 && of(report.test_total) < 1) continue;
     out.format("  %s profile overlap: %.3f%%\n", name, of(report.overlap) * 100);
     if (report.mismatched_functions != 0)
@@ -61,47 +62,21 @@ void print_text(printer& out, const instr::overlap_report& report, std::string_v
   print_measures(out, report);
 }
 
-void print_json(printer& out, const instr::overlap_report& report) {
-  profcore::json_writer json;
-  const auto put = [&](std::string_view key, const overlap_figures& figures) {
-    json.key(key).begin_object();
-    for (const measure& each : measures) json.field(each.json, each.of(figures));
-    json.end_object();
-  };
-  const auto put_overlap = [&](const auto& part) {
-    put("overlap", part.overlap);
-    put("base_total", part.base_total);
-    put("test_total", part.test_total);
-  };
-  json.begin_object()
-      .field("shared_functions", report.shared_functions)
-      .field("mismatched_functions", report.mismatched_functions);
-  json.field("test_only_functions", report.test_only_functions);
-  put_overlap(report);
-  put("mismatched", report.mismatched);
-  put("test_only", report.test_only);
-  json.key("functions").begin_array();
-  for (const instr::function_overlap& each : report.functions) {
-    json.begin_object().field("name", each.test->name).field("hash", std::to_string(each.test->hash));
-    put_overlap(each);
-    json.end_object();
-  }
-  out << json.end_array().end_object().text();
-}
-
 void run(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args, printer& out) {
   const std::vector<instr::executable> executables = executables_from(args);
   const instr::read_options reading{.on_warning = warn, .executables = executables};
   const instr::profile base = check(instr::read(base_file, reading));
   const instr::record_list test = check(instr::read_as_stored(test_file, reading));
-  instr::overlap_report report = instr::overlap(base, test, args.enabled("cs"));
-  const std::string name_part = args.text("function");
-  const std::uint64_t cutoff = args.number("value-cutoff", UINT64_MAX);
-  std::erase_if(report.functions, [&](const instr::function_overlap& each) {
-    const bool is_named = !name_part.empty() && each.test->name.find(name_part) != std::string_view::npos;
-    return !is_named && *std::max_element(each.test->counters.begin(), each.test->counters.end()) < cutoff;
-  });
-  args.enabled("json") ? print_json(out, report) : print_text(out, report, base_file.name(), test_file.name());
+  const auto is_listed = [part = args.text("function"),
+                          cutoff = args.number("value-cutoff", UINT64_MAX)](const instr::record& each) {
+    return (!part.empty() && each.name.find(part) != std::string_view::npos) || each.max_count() >= cutoff;
+  };
+  const instr::overlap_report report = instr::overlap(base, test, {args.enabled("cs"), is_listed});
+  if (args.enabled("json")) {
+    out << to_json(report);
+  } else {
+    print_text(out, report, base_file.name(), test_file.name());
+  }
 }
 
 }  // namespace

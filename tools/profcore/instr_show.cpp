@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cinttypes>
 #include <map>
-#include <numeric>
 
 #include "executables.hpp"
 #include "family.hpp"
@@ -43,19 +42,15 @@ constexpr flag flags[] = {
 /// How LLVM names each kind of value, in the order in which it prints them.
 struct value_wording {
   value_kind kind;
-  std::string_view flag, site_count, results, statistics, json;
+  std::string_view flag, site_count, results, statistics;
 };
 constexpr value_wording value_wordings[] = {
     {value_kind::call_target, "ic-targets", "Indirect Call Site Count", "Indirect Target Results",
-     "indirect call sites", "call_targets"},
-    {value_kind::vtable, "show-vtables", "Number of instrumented vtables", "VTable Results", "vtable", "vtables"},
+     "indirect call sites"},
+    {value_kind::vtable, "show-vtables", "Number of instrumented vtables", "VTable Results", "vtable"},
     {value_kind::memop_size, "memop-sizes", "Number of Memory Intrinsics Calls", "Memory Intrinsic Size Results",
-     "memory intrinsic calls sizes", "memop_sizes"},
+     "memory intrinsic calls sizes"},
 };
-
-std::uint64_t largest_count(const record& each) {
-  return *std::max_element(each.counters.begin(), each.counters.end());
-}
 
 std::string to_hex(std::string_view bytes) {
   std::string text;
@@ -93,10 +88,11 @@ class show_command {
     if (as_text && is_ir_) out_ << ":ir\n";
     for (const record& each : records_) {
       if (as_text && is_wanted(each)) {
+        check(check_text_names(each, names_));
         out_ << to_text(each, names_);
       } else if (!covered) {
         consider(each);
-      } else if (largest_count(each) != 0) {
+      } else if (each.max_count() != 0) {
         out_ << each.name << "\n";
       }
     }
@@ -108,67 +104,22 @@ class show_command {
     print_metadata();
   }
 
-  void print_json() {
-    profcore::json_writer json;
-    json.begin_object()
-        .field("format", to_string(facts_.format))
-        .field("version", facts_.version)
-        .field("kind", to_string(facts_.kind));
-    json.key("summary").begin_object().field("functions", summary_.functions).field("counters", summary_.counters);
-    json.field("max_function_count", summary_.max_function_count)
-        .field("max_internal_count", summary_.max_internal_count);
-    json.field("total_count", summary_.total_count).key("cutoffs").begin_array();
-    for (const profcore::cutoff_entry& entry : summary_.cutoffs) {
-      json.begin_object()
-          .field("cutoff", entry.cutoff)
-          .field("min_count", entry.min_count)
-          .field("num_counts", entry.num_counts)
-          .end_object();
-    }
-    json.end_array().end_object().key("binary_ids").begin_array();
-    for (const std::string& id : facts_.binary_ids) json.value(to_hex(id));
-    json.end_array().field("traces_seen", facts_.traces_seen).key("traces").begin_array();
-    for (const instr::temporal_trace& trace : facts_.traces) {
-      json.begin_object().field("weight", trace.weight).key("functions").begin_array();
-      for (const std::uint64_t function : trace.functions) json.value(names_[function]);
-      json.end_array().end_object();
-    }
-    json.end_array().key("functions").begin_array();
-    for (const record* each : json_selection()) put_function(json, *each);
-    out_ << json.end_array().end_object().text();
-  }
+  void print_json() { out_ << to_json(facts_, summary_, json_selection(), names_); }
 
  private:
   bool is_wanted(const record& each) const {
     return shows_all_ || (!name_part_.empty() && each.name.find(name_part_) != std::string_view::npos);
   }
 
-  static void sort_hottest_first(std::vector<const record*>& records) {
-    std::vector<std::pair<std::uint64_t, const record*>> keyed;
-    keyed.reserve(records.size());
-    for (const record* each : records) keyed.emplace_back(~largest_count(*each), each);
-    std::sort(keyed.begin(), keyed.end());
-    for (std::size_t i = 0; i < keyed.size(); ++i) records[i] = keyed[i].second;
-  }
-
-  std::uint64_t hot_threshold() const {
-    constexpr std::uint32_t hot_share = 990000;
-    for (const profcore::cutoff_entry& entry : summary_.cutoffs) {
-      if (entry.cutoff >= hot_share) return entry.min_count;
-    }
-    fail("--hot-func-list needs a cutoff of at least 990000");
-  }
-
   void consider(const record& each) {
     if (!each.has_pseudo_counts()) {
-      const bool is_below = largest_count(each) < cutoff_;
+      const bool is_below = each.max_count() < cutoff_;
       below_cutoff_ += is_below ? 1 : 0;
       if (is_below && lists_below_) {
-        out_ << "  " << each.name << ": (Max = " << largest_count(each)
-             << " Sum = " << std::accumulate(each.counters.begin(), each.counters.end(), std::uint64_t{0}) << ")\n";
+        out_ << "  " << each.name << ": (Max = " << each.max_count() << " Sum = " << each.total_count() << ")\n";
       }
       if (is_below || lists_below_) return;
-      ranked_.push_back(&each);
+      ranked_.push_back(each);
     }
     if (!is_wanted(each)) return;
     if (shown_.empty()) out_ << "Counters:\n";
@@ -207,8 +158,8 @@ class show_command {
   }
 
   void print_site(value_kind kind, unsigned number, instr::value_site site) {
-    std::uint64_t total = 0;
-    for (const instr::value_count& entry : site) total += entry.count;
+    double total = 0;
+    for (const instr::value_count& entry : site) total += static_cast<double>(entry.count);
     for (const instr::value_count& entry : site) {
       out_.format("\t[ %2u, ", number);
       if (kind == value_kind::memop_size) {
@@ -216,9 +167,8 @@ class show_command {
       } else {
         out_ << names_[entry.value];
       }
-      out_.format(
-          ", %10" PRIu64 " ] (%.2f%%)\n", entry.count,
-          static_cast<double>(entry.count) * 100.0 / static_cast<double>(std::max<std::uint64_t>(total, 1)));
+      out_.format(", %10" PRIu64 " ] (%.2f%%)\n", entry.count,
+                  static_cast<double>(entry.count) * 100.0 / std::max(total, 1.0));
     }
   }
 
@@ -240,18 +190,15 @@ class show_command {
   }
 
   void print_hottest() {
-    const std::uint64_t top = args_.number("topn");
-    if (top != 0 || args_.enabled("hot-func-list")) sort_hottest_first(ranked_);
-    if (top != 0) out_ << "Top " << top << " functions with the largest internal block counts: \n";
-    for (std::size_t i = 0; i < ranked_.size() && i < top; ++i) {
-      out_ << "  " << ranked_[i]->name << ", max count = " << largest_count(*ranked_[i]) << "\n";
+    if (top_ != 0) {
+      out_ << "Top " << args_.number("topn") << " functions with the largest internal block counts: \n";
+      for (const record& each : instr::hottest(ranked_, {top_}))
+        out_ << "  " << each.name << ", max count = " << each.max_count() << "\n";
     }
     if (!args_.enabled("hot-func-list")) return;
-    const std::uint64_t threshold = hot_threshold();
+    const std::uint64_t threshold = check(hot_threshold(summary_));
     out_ << "# Hot count threshold: " << threshold << "\n";
-    for (const record* each : ranked_) {
-      if (largest_count(*each) >= threshold) out_ << each->name << "\n";
-    }
+    for (const record& each : instr::hottest(ranked_, {.min_count = threshold})) out_ << each.name << "\n";
   }
 
   void print_statistics(const value_wording& wording) {
@@ -310,46 +257,18 @@ class show_command {
   }
 
   /// In JSON, every flag that picks functions narrows one list.
-  std::vector<const record*> json_selection() const {
+  std::vector<record> json_selection() const {
     const bool covered = args_.enabled("covered"), hot = args_.enabled("hot-func-list");
-    const std::uint64_t top = args_.number("topn"), least = hot ? hot_threshold() : covered ? 1 : 0;
-    const bool picks = covered || hot || top != 0 || lists_below_;
-    std::vector<const record*> chosen;
+    const std::uint64_t least = hot ? check(hot_threshold(summary_)) : covered ? 1 : 0;
+    const bool picks = covered || hot || top_ != 0 || lists_below_;
+    std::vector<record> chosen;
     for (const record& each : records_) {
-      const std::uint64_t largest = largest_count(each);
+      const std::uint64_t largest = each.max_count();
       if ((is_wanted(each) || (picks && name_part_.empty())) && largest >= least &&
           (largest < cutoff_) == lists_below_)
-        chosen.push_back(&each);
+        chosen.push_back(each);
     }
-    if (top != 0 || hot) sort_hottest_first(chosen);
-    if (top != 0 && top < chosen.size()) chosen.resize(static_cast<std::size_t>(top));
-    return chosen;
-  }
-
-  void put_function(profcore::json_writer& json, const record& each) const {
-    // Hashes are strings, since many JSON readers round numbers above 2^53.
-    json.begin_object()
-        .field("name", each.name)
-        .field("hash", std::to_string(each.hash))
-        .key("counters")
-        .begin_array();
-    for (const std::uint64_t count : each.counters) json.value(count);
-    json.end_array().field("bitmap", to_hex(profcore::as_text(std::as_bytes(each.bitmap))));
-    for (const value_wording& wording : value_wordings) {
-      json.key(wording.json).begin_array();
-      for (const instr::value_site site : each.sites(wording.kind)) {
-        json.begin_array();
-        for (const instr::value_count& entry : site) {
-          json.begin_object();
-          wording.kind == value_kind::memop_size ? json.field("size", entry.value)
-                                                 : json.field("name", names_[entry.value]);
-          json.field("count", entry.count).end_object();
-        }
-        json.end_array();
-      }
-      json.end_array();
-    }
-    json.end_object();
+    return top_ != 0 || hot ? instr::hottest(chosen, {top_ != 0 ? top_ : SIZE_MAX}) : chosen;
   }
 
   const instr::metadata& facts_;
@@ -359,8 +278,9 @@ class show_command {
   bool is_ir_, shows_all_ = args_.enabled("all-functions"), lists_below_ = args_.enabled("list-below-cutoff");
   std::string name_part_ = args_.text("function");
   std::uint64_t cutoff_ = args_.number("value-cutoff"), below_cutoff_ = 0;
-  std::vector<record> records_;
-  std::vector<const record*> shown_, ranked_;
+  std::size_t top_ = static_cast<std::size_t>(std::min<std::uint64_t>(args_.number("topn"), SIZE_MAX));
+  std::vector<record> records_, ranked_;
+  std::vector<const record*> shown_;
   instr::summary summary_;
 };
 

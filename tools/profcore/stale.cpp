@@ -1,5 +1,6 @@
 // The verbs `stale` and `retarget`.
 #include "profcore/stale.hpp"
+#include "llvm_release.hpp"
 
 #include <algorithm>
 
@@ -262,7 +263,7 @@ void run_retarget(const arguments& args) {
           {},
           args.operands()[0]});
   }
-  const auto release = static_cast<unsigned>(std::min<std::uint64_t>(args.number("for-llvm", 22), 1000));
+  const unsigned release = llvm_release_from(args, 22, warn);
   check(bolt::save(carried.profile, output, {.for_llvm = release, .on_warning = warn}));
   if (args.enabled("json")) {
     printer out;

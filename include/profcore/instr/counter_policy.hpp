@@ -1,5 +1,7 @@
 #pragma once
 
+// The widths of counters in raw profiles.
+
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -16,6 +18,7 @@ concept counter_policy = (C::width == 1 || C::width == 8) && requires(const std:
   { C::load(counter, order) } -> std::same_as<std::uint64_t>;
 };
 
+/// Ordinary counters.
 struct counter64 {
   static constexpr std::size_t width = 8;
   static std::uint64_t load(const std::byte* counter, std::endian order) noexcept {
@@ -23,6 +26,7 @@ struct counter64 {
   }
 };
 
+/// One-byte counters, which say only whether a block ran.
 struct byte_coverage {
   static constexpr std::size_t width = 1;
   /// Instrumented code clears the byte, so zero means covered.

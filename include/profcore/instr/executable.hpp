@@ -1,5 +1,7 @@
 #pragma once
 
+// The options of every reader, and the executables that some raw profiles need.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -11,6 +13,7 @@ namespace profcore::inline v1::instr {
 
 /// What a correlated raw profile leaves out: which function each of its counters belongs to.
 struct executable {
+  /// Where one function keeps its counts.
   struct function {
     std::string name = {};
     std::uint64_t hash = 0;
@@ -24,8 +27,11 @@ struct executable {
   std::string build_id = {};               ///< Bytes, not hex; empty if it has none.
   std::uint64_t counter_section_size = 0;  ///< In bytes.
   std::vector<function> functions = {};
+  /// Only on ELF systems does every run record the build id. Elsewhere a profile without one may be this program's.
+  bool runs_may_lack_build_id = false;
 };
 
+/// How to read an instrumentation profile.
 struct read_options {
   profcore::limits limits = {};
   warning_handler on_warning = {};

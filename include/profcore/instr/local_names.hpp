@@ -1,96 +1,15 @@
 #pragma once
 
-#include <span>
+// The names of static functions: `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.
+
 #include <string>
 #include <string_view>
 
-#include "profcore/core/options.hpp"
-#include "profcore/detail/base/sort.hpp"
-#include "profcore/detail/base/table.hpp"
-#include "profcore/instr/record.hpp"
+#include "profcore/core/config.hpp"
 
-// A file-local function is named `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.
 namespace profcore::inline v1::instr {
-namespace detail {
-
-constexpr bool is_slash(char c) noexcept { return c == '/' || c == '\\'; }
-
-/// Empty for a global name.
-constexpr std::string_view source_file_of(std::string_view name) noexcept {
-  if (name.starts_with("_Z") || name.starts_with("_R") || name.starts_with("-[") || name.starts_with("+["))
-    return {};
-  std::size_t end = name.find(';');
-  if (end == std::string_view::npos) end = name.find(':', name.size() > 2 && is_slash(name[2]) ? 2 : 0);
-  return name.substr(0, end == std::string_view::npos ? 0 : end);
-}
-
-constexpr bool is_absolute(std::string_view path) noexcept {
-  return is_slash(path[0]) || (path.size() > 2 && path[1] == ':' && is_slash(path[2]));
-}
-
-/// Whether sorted records name files by both kinds of path. It looks at few of them: names that share a
-/// file are adjacent, and so are mangled global names.
-inline bool has_both_kinds_of_path(std::span<const record> records) noexcept {
-  bool seen[2] = {};
-  while (!records.empty()) {
-    const std::string_view name = records[0].name, file = source_file_of(name);
-    if (!file.empty()) seen[is_absolute(file) ? 1 : 0] = true;
-    const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
-    const std::string_view prefix = name.substr(0, is_mangled ? 2 : file.size() + 1);
-    const auto shares_prefix = [&](std::size_t i) { return records[i].name.starts_with(prefix); };
-    records = records.subspan(file.empty() && !is_mangled ? 1 : partition_index(records.size(), shares_prefix));
-  }
-  return seen[0] && seen[1];
-}
-
-/// Warns if a function is there under both an absolute and a relative path of its file.
-template <class = void>
-void warn_of_split_paths(std::span<const record> records, const warning_handler& on_warning) {
-  if (!has_both_kinds_of_path(records)) return;
-  // A relative name is looked up under each tail of an absolute one.
-  table<std::string_view, const record*> relative;
-  for (const record& each : records) {
-    const std::string_view file = source_file_of(each.name);
-    if (file.empty() || is_absolute(file)) continue;
-    std::string_view tail = each.name;
-    while (tail.starts_with("./") || tail.starts_with("../")) take_until(tail, '/');
-    relative[tail] = &each;
-  }
-  std::size_t twice = 0;
-  std::string example;
-  for (const record& each : records) {
-    const std::string_view file = source_file_of(each.name);
-    for (std::size_t i = 0; i < file.size() && i < 4096 && is_absolute(file); ++i) {
-      const record* const* other = is_slash(file[i]) ? relative.find(each.name.substr(i + 1)) : nullptr;
-      if (other == nullptr || (*other)->hash != each.hash) continue;
-      const std::string_view other_name = (*other)->name;
-      const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each.name.size() - i - 1));
-      if (twice++ == 0)
-        example = concat({quoted{each.name}, " and ", quoted{other_name},
-                          "; --path-prefix-map=", file.substr(0, i + 1), "=", other_prefix});
-      break;
-    }
-  }
-  if (twice == 0) return;
-  warn(on_warning, fail(errc::duplicate, {"a source file was compiled by an absolute and by a relative path, so ",
-                                          counted(twice, "static function"), twice == 1 ? " appears" : " appear",
-                                          " twice, such as ", example, " joins them"}));
-}
-
-}  // namespace detail
 
 /// `name`, with the leading directories `from` of its source file replaced by `to`. Other names are unchanged.
-inline std::string map_path_prefix(std::string_view name, std::string_view from, std::string_view to) {
-  const std::string_view file = detail::source_file_of(name);
-  if (file.empty() || !file.starts_with(from)) return std::string(name);
-  std::string_view rest = name.substr(from.size());
-  if (from.size() == file.size()) return detail::concat({to, rest});
-  if (!from.empty() && !detail::is_slash(from.back())) {
-    if (!detail::is_slash(rest.front())) return std::string(name);
-    if (!to.empty() && !detail::is_slash(to.back())) return detail::concat({to, rest});
-    rest.remove_prefix(1);
-  }
-  return detail::concat({to, to.empty() || detail::is_slash(to.back()) ? "" : "/", rest});
-}
+PROFCORE_API std::string map_path_prefix(std::string_view name, std::string_view from, std::string_view to);
 
 }  // namespace profcore::inline v1::instr

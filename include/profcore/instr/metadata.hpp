@@ -1,5 +1,7 @@
 #pragma once
 
+// What a profile says about itself.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -11,15 +13,15 @@ namespace profcore::inline v1::instr {
 
 /// How a program was instrumented.
 struct profile_kind {
-  bool front_end = false;  ///< Exactly one of this and `ir` holds, unless the profile is empty.
-  bool ir = false;
-  bool context_sensitive = false;
-  bool entry_first = false;
-  bool loop_entries = false;
-  bool single_byte = false;
-  bool function_entry_only = false;
-  bool temporal = false;
-  bool memprof = false;
+  bool front_end = false;            ///< Exactly one of this and `ir` holds, unless the profile is empty.
+  bool ir = false;                   ///< `-fprofile-generate`, where `front_end` is `-fprofile-instr-generate`.
+  bool context_sensitive = false;    ///< It has records from after inlining: `-fcs-profile-generate`.
+  bool entry_first = false;          ///< The first counter is that of the function's entry.
+  bool loop_entries = false;         ///< The entries of loops have counters of their own.
+  bool single_byte = false;          ///< A counter says only whether its block ran.
+  bool function_entry_only = false;  ///< Each function has one such counter.
+  bool temporal = false;             ///< Runs recorded the order of first calls.
+  bool memprof = false;              ///< It has a heap profile.
 
   friend bool operator==(const profile_kind&, const profile_kind&) = default;
 };
@@ -43,71 +45,12 @@ struct metadata {
   std::uint64_t traces_seen = 0;  ///< How many runs `traces` is a sample of.
 };
 
-namespace detail {
-
-struct kind_flag {
-  bool profile_kind::* flag;
-  unsigned version_bit;  // In raw and indexed headers; 0 for none.
-  const char* name;
-};
-
-inline constexpr kind_flag kind_flags[] = {
-    {&profile_kind::front_end, 0, "front-end"},
-    {&profile_kind::ir, 56, "ir"},
-    {&profile_kind::context_sensitive, 57, "context-sensitive"},
-    {&profile_kind::entry_first, 58, "entry-first"},
-    {&profile_kind::loop_entries, 55, "loop-entries"},
-    {&profile_kind::single_byte, 60, "single-byte"},
-    {&profile_kind::function_entry_only, 61, "function-entry-only"},
-    {&profile_kind::temporal, 63, "temporal"},
-    {&profile_kind::memprof, 62, "memprof"},
-};
-
-inline constexpr std::uint64_t debug_correlation_bit = std::uint64_t{1} << 59;
-inline constexpr std::uint64_t unassigned_version_bits = 0x007fffff00000000;
-
-constexpr profile_kind kind_from_version(std::uint64_t word) noexcept {
-  profile_kind kind;
-  for (const kind_flag& each : kind_flags)
-    kind.*each.flag = each.version_bit != 0 && (word >> each.version_bit & 1) != 0;
-  kind.front_end = !kind.ir;
-  return kind;
-}
-
-constexpr profile_kind either_of(profile_kind a, const profile_kind& b) noexcept {
-  for (const kind_flag& each : kind_flags) a.*each.flag = a.*each.flag || b.*each.flag;
-  return a;
-}
-
-constexpr profile_kind without(profile_kind kind, bool profile_kind::* flag) noexcept {
-  kind.*flag = false;
-  return kind;
-}
-
-/// What is not IR is from the front end, whatever else was said.
-constexpr profile_kind with_one_level(profile_kind kind) noexcept {
-  kind.front_end = !kind.ir;
-  return kind;
-}
-
-}  // namespace detail
-
 /// A version with the flags of a kind in its high bits, as raw and indexed headers store it.
-constexpr std::uint64_t version_word(std::uint32_t version, profile_kind kind) noexcept {
-  std::uint64_t word = version;
-  for (const detail::kind_flag& each : detail::kind_flags) {
-    if (each.version_bit != 0 && kind.*each.flag) word |= std::uint64_t{1} << each.version_bit;
-  }
-  return word;
-}
+constexpr std::uint64_t version_word(std::uint32_t version, profile_kind kind) noexcept;
 
 /// Such as `ir, entry-first`.
-inline std::string to_string(profile_kind kind) {
-  std::string text;
-  for (const detail::kind_flag& each : detail::kind_flags) {
-    if (kind.*each.flag) text.append(text.empty() ? "" : ", ").append(each.name);
-  }
-  return text;
-}
+inline std::string to_string(profile_kind kind);
 
 }  // namespace profcore::inline v1::instr
+
+#include "profcore/detail/instr/kind_flags.hpp"

@@ -1,18 +1,18 @@
 #pragma once
 
+// Writing indexed and text profiles.
+
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <vector>
 
-#include "profcore/detail/instr/indexed_writer.hpp"
-#include "profcore/detail/io/output.hpp"
-#include "profcore/instr/text_writer.hpp"
-#include "profcore/instr/version_choice.hpp"
-#include "profcore/io/file_sink.hpp"
+#include "profcore/core/options.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/instr/profile.hpp"
 
 namespace profcore::inline v1::instr {
 
+/// What to write, and in which format.
 struct write_options {
   /// `instr_indexed` or `instr_text`.
   file_format format = file_format::instr_indexed;
@@ -29,165 +29,27 @@ struct write_options {
 };
 
 namespace detail {
-
-inline bool is_all_zero(name_group group) noexcept {
-  std::uint64_t bits = 0;
-  for (const record& each : group) {
-    for (const std::uint64_t count : each.counters) bits |= count;
-    for (const std::uint8_t byte : each.bitmap) bits |= byte;
-  }
-  return bits == 0;
+PROFCORE_API result<void> write_profile(const profile& data, sink_ref out, const write_options& options);
 }
 
-/// Chooses what to write, and says what the format cannot hold.
-template <class = void>
-class profile_writer {
- public:
-  profile_writer(const profile& data, const write_options& options)
-      : data_(data), options_(options), facts_(data.metadata()) {
-    const std::span<const record> all = data.records();
-    groups_.reserve(all.size());
-    for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
-      for (++end;
-           end < all.size() && all[end].name_hash == all[first].name_hash && all[end].name == all[first].name;)
-        ++end;
-      const name_group group = all.subspan(first, end - first);
-      if (!(options.sparse && is_all_zero(group)) && (!options.filter || options.filter(group[0].name)))
-        groups_.push_back(group);
-    }
-    if (!options.keep_vtable_names) facts_.vtable_names.clear();
-  }
-
-  template <sink Sink>
-  result<void> write(Sink& to) {
-    output out(to);
-    if (std::exchange(facts_.kind.memprof, false)) drop("the MemProf section, which profcore does not carry");
-    if (options_.filter && groups_.empty() && !data_.records().empty())
-      warn(options_.on_warning,
-           fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
-    if (options_.format == file_format::instr_text) return write_text(out);
-    if (options_.format != file_format::instr_indexed) {
-      return fail(errc::invalid_argument,
-                  {"an instrumentation profile cannot be written as ", to_string(options_.format)});
-    }
-    const result<std::uint32_t> version = prepare_indexed();
-    if (!version) return version.error();
-    return indexed_writer<>(groups_, facts_, *version).write(out);
-  }
-
- private:
-  void drop(std::string_view what) const {
-    warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
-  }
-
-  bool any_record(function_ref<bool(const record&)> test) const {
-    for (const name_group group : groups_) {
-      for (const record& each : group) {
-        if (test(each)) return true;
-      }
-    }
-    return false;
-  }
-
-  result<std::uint32_t> prepare_indexed() {
-    std::uint32_t version = options_.indexed_version;
-    if (version == 0) {
-      version = choose_version(data_, options_.on_warning);
-    } else if (version < oldest_written_version || version > newest_indexed_version) {
-      return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
-                                           newest_indexed_version, ", found ", version});
-    } else {
-      check_hashes_fit(data_, version, options_.on_warning);
-    }
-    const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
-      if (version >= since || !used) return;
-      drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}));
-    };
-    lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
-    lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
-    if (version < indexed_since::traces) facts_.kind.temporal = false;
-    lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
-    if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
-    lacks(indexed_since::bitmaps, any_record([](const record& each) { return !each.bitmap.empty(); }),
-          "MC/DC bitmaps");
-    lacks(indexed_since::vtables,
-          any_record([](const record& each) { return !each.sites(value_kind::vtable).empty(); }),
-          "vtable value sites");
-    lacks(indexed_since::uniformity, any_record([](const record& each) { return !each.uniformity.empty(); }),
-          "uniformity bits");
-    return version;
-  }
-
-  result<name_table> prepare_text() {
-    name_table names;
-    const auto add_name = [&](std::uint64_t hash, std::string_view name) -> result<void> {
-      if (!fits_text(name))
-        return fail(errc::data_loss,
-                    {"the text format cannot hold the name ", quoted{name}, "; write an indexed profile"});
-      names.add(hash, name);
-      return {};
-    };
-    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(group[0].name_hash, group[0].name));
-    for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
-
-    const auto has_unnamed_target = [&](const record& each) {
-      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
-        for (const value_site site : each.sites(kind)) {
-          for (const value_count& entry : site) {
-            if (entry.value != 0 && names[entry.value].empty()) return true;
-          }
-        }
-      }
-      return false;
-    };
-    bool spoils_trace = false;
-    for (const temporal_trace& trace : facts_.traces) {
-      for (const std::uint64_t function : trace.functions) {
-        spoils_trace =
-            spoils_trace || names[function].empty() || names[function].find(',') != std::string_view::npos;
-      }
-    }
-    const auto lacks = [&](bool used, const char* what) {
-      if (used) drop(concat({what, ", which text cannot hold"}));
-    };
-    lacks(!facts_.binary_ids.empty(), "binary ids");
-    lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
-    lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
-    lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
-    lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
-    return names;
-  }
-
-  result<void> write_text(output& out) {
-    const result<name_table> names = prepare_text();
-    if (!names) return names.error();
-    put_text_header(out, facts_, *names);
-    if (out.empty() && !groups_.empty() && could_be_a_magic(groups_[0][0].name)) out.put(":fe\n");
-    for (const name_group group : groups_) {
-      for (const record& each : group) put_text_record(out, each, *names);
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
-    return out.flush();
-  }
-
-  const profile& data_;
-  const write_options& options_;
-  metadata facts_;
-  std::vector<name_group> groups_;
-};
-
-}  // namespace detail
-
+/// Writes `data` from front to back, so any sink will do. Errors: `invalid_argument` for another format or version,
+/// `data_loss` for a name that text cannot hold, and the sink's own.
 template <sink Sink>
 result<void> write(const profile& data, Sink&& out, const write_options& options = {}) {
-  return detail::profile_writer<std::void_t<Sink>>(data, options).write(out);
+  return detail::write_profile(data, out, options);
 }
 
-/// Replaces the file whole, or leaves it as it was.
-template <class = void>
-result<void> save(const profile& data, const std::string& path, const write_options& options = {}) {
-  return detail::save_with(path, [&](auto& out) { return instr::write(data, out, options); });
-}
+/// `write` to the file at `path`, which is replaced whole or left as it was.
+PROFCORE_API result<void> save(const profile& data, const std::string& path, const write_options& options = {});
+
+/// The indexed version that an LLVM release writes; the newest for a later release than profcore knows.
+/// Before release 12 it is `errc::invalid_argument`.
+PROFCORE_API result<std::uint32_t> indexed_version_for_llvm(std::uint64_t release);
+
+/// One record in the text format, which has no escapes: see `check_text_names`.
+PROFCORE_API std::string to_text(const record& each, const name_table& names = {});
+
+/// `errc::data_loss` if a name in `to_text(each, names)` would not read back, such as one with a newline.
+PROFCORE_API result<void> check_text_names(const record& each, const name_table& names = {});
 
 }  // namespace profcore::inline v1::instr

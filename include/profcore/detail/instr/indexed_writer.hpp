@@ -1,14 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/instr/indexed_format.hpp"
+#include "profcore/detail/instr/sections.hpp"
+#include "profcore/detail/instr/summary_builder.hpp"
 #include "profcore/detail/io/output.hpp"
-#include "profcore/instr/indexed_reader.hpp"
-#include "profcore/instr/summary.hpp"
-#include "profcore/io/sink.hpp"
+#include "profcore/instr/metadata.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -107,7 +109,7 @@ class indexed_writer {
     prefetch(rest[12].data(), sizeof(record));
     const record& soon = rest[6][0];
     prefetch(soon.counters.data());
-    prefetch(soon.name.data(), soon.name.size() < 512 ? soon.name.size() : 512);
+    prefetch(soon.name.data(), std::min<std::size_t>(soon.name.size(), 512));
   }
 
   std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }

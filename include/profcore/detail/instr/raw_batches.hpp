@@ -12,7 +12,8 @@
 namespace profcore::inline v1::instr::detail {
 
 /// A guess at which binary wrote a raw file, from the sizes in its header, or 0. Pipes are left unread.
-inline std::uint64_t guess_binary(const merge_input& input) {
+template <class = void>
+std::uint64_t guess_binary(const merge_input& input) {
   if (input.opened != nullptr || input.path == "-" || !os::status(input.path).is_regular) return 0;
   std::byte start[256];
   const descriptor file(os::open(input.path, O_RDONLY));
@@ -25,8 +26,8 @@ inline std::uint64_t guess_binary(const merge_input& input) {
 
 /// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs. So the
 /// runs of one binary go to one thread, unless there are many.
-template <executor Executor>
-input_batches batch_by_binary(std::span<const merge_input> inputs, Executor& threads) {
+template <class = void>
+input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
   constexpr std::size_t most_runs = 64;
   if (threads.concurrency() < 2) return {};
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,8 +9,8 @@
 #include "profcore/detail/base/md5_lanes.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/raw_module.hpp"
+#include "profcore/detail/instr/record_store.hpp"
 #include "profcore/detail/instr/sections.hpp"
-#include "profcore/instr/counter_policy.hpp"
 #include "profcore/instr/executable.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -28,6 +29,7 @@ struct raw_function {
 /// A function that has value sites. A module's sites are numbered by function, then by kind.
 struct valued_function {
   std::uint32_t first_site[value_kind_count + 1];
+  std::uint32_t function = 0;
   std::uint32_t kinds = 0, empty_size = 8;  // Of its value data when no site saw anything.
 };
 
@@ -38,15 +40,55 @@ struct raw_layout {
   std::vector<valued_function> valued;
   std::vector<std::string> vtable_names;
   std::uint32_t site_count = 0;
+  std::uint64_t result_bytes = 0;  // What the functions take in a profile.
 };
 
-/// Decodes and checks the layout of a module, from its own records or from its executable.
-template <address_width IntPtrT, counter_policy Counter>
+/// An offset too large for memory becomes one that lies in no section.
+constexpr std::size_t to_offset(std::uint64_t distance) noexcept {
+  return to_size(std::min<std::uint64_t>(distance, SIZE_MAX / 2));
+}
+
+/// Decodes the function record at byte `at` of its section.
+template <address_width IntPtrT>
+raw_function read_raw_function(const raw_module& module, std::size_t at) noexcept {
+  const record_format& format = module.format;
+  const std::byte* const fields = module.record_section.rest().data() + at;
+  const auto offset = [&](std::size_t field, std::uint64_t delta) {
+    auto distance = static_cast<IntPtrT>(load<IntPtrT>(fields + field, module.order) - delta +
+                                         (module.relative_pointers ? at : 0));
+    // On Windows, a 64-bit program's relative pointers are cut to 32 bits.
+    if (module.relative_pointers && delta >> 32 == 0) distance &= 0xffffffff;
+    return to_offset(distance);
+  };
+  raw_function function;
+  function.name_hash = load<std::uint64_t>(fields, module.order);
+  function.hash = load<std::uint64_t>(fields + 8, module.order);
+  function.counter_offset = offset(record_format::counter_pointer, module.counters_delta);
+  function.counters = load<std::uint32_t>(fields + format.counters, module.order);
+  if (format.bitmap_bytes != 0)
+    function.bitmap_bytes = load<std::uint32_t>(fields + format.bitmap_bytes, module.order);
+  if (function.bitmap_bytes != 0) function.bitmap_offset = offset(format.bitmap_pointer, module.bitmap_delta);
+  if (module.uniform_counters != 0 && load<IntPtrT>(fields + format.uniform_pointer) != 0) {
+    function.uniform_offset = offset(format.uniform_pointer, module.uniform_delta);
+  }
+  for (std::size_t kind = 0; kind < format.value_kinds; ++kind) {
+    function.sites[kind] = load<std::uint16_t>(fields + format.sites + 2 * kind, module.order);
+  }
+  return function;
+}
+
+/// Decodes and checks the layout of a module, from its own records or from its executable. That happens once a
+/// binary, so it is compiled once for all widths.
+template <class = void>
 class layout_decoder {
  public:
-  static result<raw_layout> decode(const raw_module& module, const executable* binary, const limits& bounds) {
+  using function_reader = raw_function (*)(const raw_module&, std::size_t);
+
+  static result<raw_layout> decode(const raw_module& module, const executable* binary,
+                                   function_reader read_function, const limits& bounds) {
     layout_decoder decoder(module, bounds);
-    PROFCORE_DETAIL_TRY(binary != nullptr ? decoder.take_functions(*binary) : decoder.read_functions());
+    PROFCORE_DETAIL_TRY(binary != nullptr ? decoder.take_functions(*binary)
+                                          : decoder.read_functions(read_function));
     byte_buffer text;
     const auto names = read_names(module.vtable_name_section, text, bounds, "the vtable names section");
     if (!names) return names.error();
@@ -57,7 +99,7 @@ class layout_decoder {
  private:
   layout_decoder(const raw_module& module, const limits& bounds) noexcept : module_(module), bounds_(bounds) {}
 
-  result<void> read_functions() {
+  result<void> read_functions(function_reader read_function) {
     const auto names = read_names(module_.name_section, layout_.name_text, bounds_, "the names section");
     if (!names) return names.error();
     std::vector<std::uint64_t> hashes(names->size());
@@ -80,7 +122,7 @@ class layout_decoder {
 
     layout_.functions.reserve(to_size(module_.records));
     for (std::size_t at = 0, guess = 0; at < module_.record_section.remaining(); at += module_.format.size) {
-      raw_function function = read_record(at);
+      raw_function function = read_function(module_, at);
       const std::size_t name = find_name(function.name_hash, guess);
       result<void> outcome =
           name != no_index
@@ -92,33 +134,6 @@ class layout_decoder {
     return {};
   }
 
-  raw_function read_record(std::size_t at) const noexcept {
-    const record_format& format = module_.format;
-    const std::byte* const fields = module_.record_section.rest().data() + at;
-    const auto offset = [&](std::size_t field, std::uint64_t delta) {
-      auto distance = static_cast<IntPtrT>(load<IntPtrT>(fields + field, module_.order) - delta +
-                                           (module_.relative_pointers ? at : 0));
-      // On Windows, a 64-bit program's relative pointers are cut to 32 bits.
-      if (module_.relative_pointers && delta >> 32 == 0) distance &= 0xffffffff;
-      return distance > SIZE_MAX / 2 ? SIZE_MAX / 2 : to_size(distance);
-    };
-    raw_function function;
-    function.name_hash = load<std::uint64_t>(fields, module_.order);
-    function.hash = load<std::uint64_t>(fields + 8, module_.order);
-    function.counter_offset = offset(record_format::counter_pointer, module_.counters_delta);
-    function.counters = load<std::uint32_t>(fields + format.counters, module_.order);
-    if (format.bitmap_bytes != 0)
-      function.bitmap_bytes = load<std::uint32_t>(fields + format.bitmap_bytes, module_.order);
-    if (function.bitmap_bytes != 0) function.bitmap_offset = offset(format.bitmap_pointer, module_.bitmap_delta);
-    if (module_.uniform_counters != 0 && load<IntPtrT>(fields + format.uniform_pointer) != 0) {
-      function.uniform_offset = offset(format.uniform_pointer, module_.uniform_delta);
-    }
-    for (std::size_t kind = 0; kind < format.value_kinds; ++kind) {
-      function.sites[kind] = load<std::uint16_t>(fields + format.sites + 2 * kind, module_.order);
-    }
-    return function;
-  }
-
   PROFCORE_DETAIL_COLD diagnostic blame_record(const diagnostic& fault, std::size_t at) const {
     return fail(fault.code(), at_offset(module_.record_section.offset() + at),
                 {"function record ", at / module_.format.size, ": ", fault.message(),
@@ -127,15 +142,12 @@ class layout_decoder {
 
   result<void> take_functions(const executable& binary) {
     for (const executable::function& listed : binary.functions) {
-      const auto clamped = [](std::uint64_t offset) {
-        return offset > SIZE_MAX / 2 ? SIZE_MAX / 2 : to_size(offset);
-      };
       raw_function function;
       function.name_hash = name_hash(listed.name);
       function.hash = listed.hash;
-      function.counter_offset = clamped(listed.counter_offset);
+      function.counter_offset = to_offset(listed.counter_offset);
       function.counters = listed.counters;
-      function.bitmap_offset = listed.bitmap_bytes != 0 ? clamped(listed.bitmap_offset) : 0;
+      function.bitmap_offset = listed.bitmap_bytes != 0 ? to_offset(listed.bitmap_offset) : 0;
       function.bitmap_bytes = listed.bitmap_bytes;
       if (const result<void> added = add(function, listed.name); !added) {
         return fail(errc::wrong_binary, module_.start,
@@ -146,7 +158,8 @@ class layout_decoder {
   }
 
   result<void> add(raw_function& function, std::string_view name) {
-    const std::uint32_t timestamp = module_.kind.temporal ? 8 / Counter::width : 0;
+    const std::size_t width = module_.counter_width();
+    const auto timestamp = static_cast<std::uint32_t>(module_.kind.temporal ? 8 / width : 0);
     if (function.counters <= timestamp) {
       return fail(errc::malformed, {"number of counters of ", quoted{name}, ": expected at least ", timestamp + 1,
                                     ", found ", function.counters});
@@ -157,16 +170,16 @@ class layout_decoder {
       return fail(errc::malformed, {what, " of ", quoted{name}, ": expected within a section of ", section.size(),
                                     " bytes, found ", size, " bytes at ", hex{offset}});
     };
-    PROFCORE_DETAIL_TRY(within("counters", function.counter_offset,
-                               std::uint64_t{function.counters} * Counter::width, module_.counter_section));
+    PROFCORE_DETAIL_TRY(within("counters", function.counter_offset, std::uint64_t{function.counters} * width,
+                               module_.counter_section));
     PROFCORE_DETAIL_TRY(within("bitmap", function.bitmap_offset, function.bitmap_bytes, module_.bitmap_section));
-    function.counter_offset += timestamp * Counter::width;
+    function.counter_offset += timestamp * width;
     function.counters -= timestamp;
     if (function.uniform_offset != raw_function::no_uniform) {
       PROFCORE_DETAIL_TRY(within("uniform counters", function.uniform_offset, std::uint64_t{function.counters} * 8,
                                  module_.uniform_section));
     }
-    valued_function sites{{layout_.site_count}};
+    valued_function sites{{layout_.site_count}, static_cast<std::uint32_t>(layout_.functions.size())};
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       sites.first_site[kind + 1] = layout_.site_count += function.sites[kind];
       if (function.sites[kind] == 0) continue;
@@ -183,6 +196,8 @@ class layout_decoder {
                   {"the records claim more counters and sites than max_inflated_bytes allows"});
     }
     function.name = name;
+    layout_.result_bytes += record_overhead + name.size() + std::uint64_t{function.counters} * 8 +
+                            function.bitmap_bytes + (layout_.site_count - sites.first_site[0]) * sizeof(value_site);
     layout_.functions.push_back(function);
     return {};
   }
@@ -216,7 +231,9 @@ result<const executable*> find_executable(const raw_module& module, const read_o
   std::string offered;
   for (const executable& each : options.executables) {
     offered += concat({"; ", each.path, " has ", shown(each.build_id), " and ", each.counter_section_size});
-    if (each.build_id != id || each.counter_section_size != module.counter_section.size()) continue;
+    // A run writes whole counters, so it rounds the size up.
+    const bool same_size = module.counter_section.size() - each.counter_section_size < module.counter_width();
+    if (!same_size || (each.build_id != id && !(id.empty() && each.runs_may_lack_build_id))) continue;
     if (found != nullptr && id.empty()) {
       return fail(errc::wrong_binary, module.start,
                   {"both ", found->path, " and ", each.path,

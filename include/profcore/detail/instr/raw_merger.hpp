@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -82,19 +83,54 @@ class binary_runs {
     is_vector_ = module.uniform_counters == 0;
     for (const raw_function& function : layout.functions)
       is_vector_ = is_vector_ && function.counter_offset % width_ == phase_;
+    if (is_vector_) counters_.resize((module.counter_section.size() - phase_) / width_);
   }
 
   layout_signature<> signature;
   raw_layout layout;
   address_map<> addresses;
 
+  /// Adds the counter section, times `factor`, and lets the sums wrap, so that the negative factor takes it back.
+  /// Returns a bound on the counts.
   template <counter_policy Counter>
-  void add(const raw_module& module, std::uint64_t weight, record_table<>& sums, const counter_kernels& kernels) {
+  std::uint64_t add_vector(const raw_module& module, std::uint64_t factor,
+                           const counter_kernels& kernels) noexcept {
+    if (!is_vector_) return max_u64;
+    const std::byte* const counters = module.counter_section.data() + phase_;
+    if (std::same_as<Counter, counter64> && factor == 1 && module.order == std::endian::native)
+      return kernels.add_words(counters_.data(), counters, counters_.size());
+    if (std::same_as<Counter, byte_coverage> && factor == 1) {
+      kernels.count_zeros(counters_.data(), counters, counters_.size());
+      return 1;
+    }
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < counters_.size(); ++i) {
+      const std::uint64_t count = Counter::load(counters + i * Counter::width, module.order);
+      counters_[i] += count * factor;
+      bits |= count;
+    }
+    return bits;
+  }
+
+  /// Whether the vector cannot have wrapped by a run with counts up to `largest`, which is then counted in.
+  bool has_room_for(std::uint64_t largest, std::uint64_t weight) noexcept {
+    std::uint64_t bound = bound_;
+    if (!is_vector_ || add_weighted(bound, largest, weight)) return false;
+    bound_ = bound;
+    return true;
+  }
+
+  /// Adds what a run has besides counters and values.
+  void add_run(const raw_module& module, std::uint64_t weight, record_table<>& sums) {
     if (entries_.size() != layout.functions.size()) bind(module, sums);
     runs_.add(history::of_one(weight));
     for (std::size_t i = 0; i < bitmaps_.size(); ++i)
       bitmaps_[i] |= static_cast<std::uint8_t>(module.bitmap_section[i]);
-    if (is_vector_ && add_as_vector<Counter>(module, weight, kernels)) return;
+  }
+
+  /// In place of `add_vector`, and after `add_run`.
+  template <counter_policy Counter>
+  void add_by_function(const raw_module& module, std::uint64_t weight, record_table<>& sums) const {
     record_builder<> built;
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       load_counters<Counter>(module, layout.functions[i], built);
@@ -103,7 +139,7 @@ class binary_runs {
     }
   }
 
-  /// The table's number for a site of this binary. It has one after the first `add`.
+  /// The table's number for a site of this binary. It has one after the first `add_run`.
   std::uint32_t site_in_table(std::uint32_t site) const noexcept { return sites_[site]; }
 
   /// Ends the use of this object.
@@ -134,39 +170,7 @@ class binary_runs {
         sites_.push_back(sums.entries[entries_.back()].first_site + i);
     }
     sums.own_names(std::move(layout.name_text));
-    if (is_vector_) counters_.resize((module.counter_section.size() - phase_) / width_);
     bitmaps_.resize(module.bitmap_section.size());
-  }
-
-  /// Adds without testing for overflow, and learns a bound on the way. If that leaves room for an
-  /// overflow, it takes the addition back and returns false.
-  template <counter_policy Counter>
-  bool add_as_vector(const raw_module& module, std::uint64_t weight, const counter_kernels& kernels) noexcept {
-    const std::byte* const counters = module.counter_section.data() + phase_;
-    const auto add_each = [&](std::uint64_t factor) {
-      std::uint64_t bits = 0;
-      for (std::size_t i = 0; i < counters_.size(); ++i) {
-        const std::uint64_t count = Counter::load(counters + i * Counter::width, module.order);
-        counters_[i] += count * factor;
-        bits |= count;
-      }
-      return bits;
-    };
-    std::uint64_t largest = 1;
-    if (std::same_as<Counter, counter64> && weight == 1 && module.order == std::endian::native) {
-      largest = kernels.add_words(counters_.data(), counters, counters_.size());
-    } else if (std::same_as<Counter, byte_coverage> && weight == 1) {
-      kernels.count_zeros(counters_.data(), counters, counters_.size());
-    } else {
-      largest = add_each(weight);
-    }
-    std::uint64_t bound = bound_;
-    if (add_weighted(bound, largest, weight)) {
-      add_each(0 - weight);
-      return false;
-    }
-    bound_ = bound;
-    return true;
   }
 
   std::size_t width_, phase_ = 0;
@@ -191,14 +195,17 @@ class raw_merger {
     run_.sites.clear();
     run_.values.clear();
     raw_metadata_builder<> facts;
+    memory_budget budget(options.limits);
     const auto check_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
                                                                 cursor& rest) -> result<void> {
-      const result<std::size_t> index = recognise<IntPtrT, Counter>(module, binary, options.limits);
+      const result<std::size_t> index = recognise<IntPtrT>(module, binary, options.limits);
       if (!index) return index.error();
       binary_runs<>& runs = binaries_[*index];
+      if (!budget.spend(runs.layout.result_bytes)) return budget.error(module.start);
       PROFCORE_DETAIL_TRY(
           read_run_values<IntPtrT>(rest, module, runs.layout, runs.addresses, run_, options.on_warning));
-      pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add<Counter>});
+      pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add_vector<Counter>,
+                          &binary_runs<>::template add_by_function<Counter>});
       return facts.add(module, runs.layout, options.on_warning);
     };
     PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, check_module));
@@ -211,13 +218,22 @@ class raw_merger {
     return records;
   }
 
-  /// Adds the file that was checked last, and moves vtable names that are new to `facts`.
-  void commit(std::uint64_t weight, record_table<>& sums, metadata& facts) {
+  bool has_pending_bitmaps() const noexcept {
+    return std::any_of(pending_.begin(), pending_.end(),
+                       [](const pending_module& each) { return each.module.bitmap_bytes != 0; });
+  }
+
+  /// Adds the file that was checked last, unless it has an impossible count or `admit` fails. It moves vtable names
+  /// that are new to `facts`.
+  result<void> commit(std::uint64_t weight, record_table<>& sums, metadata& facts,
+                      function_ref<result<void>()> admit) {
+    PROFCORE_DETAIL_TRY(add_vectors(weight, admit));
     const value_count* values = run_.values.data();
     std::size_t next_site = 0;
     for (const pending_module& each : pending_) {
       binary_runs<>& runs = binaries_[each.binary];
-      (runs.*each.add)(each.module, weight, sums, kernels_);
+      runs.add_run(each.module, weight, sums);
+      if (!each.is_in_vector) (runs.*each.add_by_function)(each.module, weight, sums);
       for (; next_site < each.end_of_sites; ++next_site) {
         const auto [number, length] = run_.sites[next_site];
         sums.add_site(runs.site_in_table(number), {std::exchange(values, values + length), length}, weight);
@@ -225,6 +241,7 @@ class raw_merger {
       for (std::string& name : std::exchange(runs.layout.vtable_names, {}))
         facts.vtable_names.push_back(std::move(name));
     }
+    return {};
   }
 
   /// Hands all sums to the table, and forgets the binaries.
@@ -240,16 +257,39 @@ class raw_merger {
   struct pending_module {
     raw_module module;
     std::size_t binary, end_of_sites;
-    void (binary_runs<>::*add)(const raw_module&, std::uint64_t, record_table<>&, const counter_kernels&);
+    std::uint64_t (binary_runs<>::*add_vector)(const raw_module&, std::uint64_t, const counter_kernels&);
+    void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t, record_table<>&) const;
+    std::uint64_t largest = 0;
+    bool is_in_vector = false;
   };
 
-  template <address_width IntPtrT, counter_policy Counter>
+  /// Adding is the one pass over the counters, and finds a bound on them. What should not have been added is taken
+  /// back.
+  result<void> add_vectors(std::uint64_t weight, function_ref<result<void>()> admit) {
+    result<void> verdict;
+    for (pending_module& each : pending_) {
+      binary_runs<>& runs = binaries_[each.binary];
+      each.largest = (runs.*each.add_vector)(each.module, weight, kernels_);
+      if (each.largest <= largest_count_of_a_run || each.module.counter_width() != 8) continue;
+      for (std::size_t i = 0; verdict && i < runs.layout.functions.size(); ++i)
+        verdict = check_counters(each.module, runs.layout.functions[i]);
+    }
+    if (verdict) verdict = admit();
+    for (pending_module& each : pending_) {
+      binary_runs<>& runs = binaries_[each.binary];
+      each.is_in_vector = verdict && runs.has_room_for(each.largest, weight);
+      if (!each.is_in_vector) (runs.*each.add_vector)(each.module, 0 - weight, kernels_);
+    }
+    return verdict;
+  }
+
+  template <address_width IntPtrT>
   result<std::size_t> recognise(const raw_module& module, const executable* binary, const limits& bounds) {
     for (std::size_t age = 0; age < binaries_.size() && age < most_binaries; ++age) {
       const std::size_t i = binaries_.size() - 1 - age;
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
-    result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, bounds);
+    result<raw_layout> layout = layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, bounds);
     if (!layout) return layout.error();
     remembered_bytes_ += layout->name_text.size();
     binaries_.emplace_back(module, binary, std::move(*layout));

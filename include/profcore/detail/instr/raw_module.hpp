@@ -53,6 +53,7 @@ struct raw_header {
 
 struct raw_module : raw_header {
   cursor binary_id_section, record_section, name_section, vtable_section, vtable_name_section;
+  std::uint64_t counters_start = 0;  // In the file.
   byte_span counter_section, bitmap_section, uniform_section;
 };
 
@@ -61,7 +62,8 @@ inline std::endian raw_byte_order(byte_span bytes) noexcept {
   return as_text(bytes).starts_with('\xff') ? std::endian::big : std::endian::little;
 }
 
-inline result<raw_header> read_raw_header(cursor& in) {
+template <class = void>
+result<raw_header> read_raw_header(cursor& in) {
   raw_header head;
   head.start = in.where();
   head.order = in.order();
@@ -114,7 +116,8 @@ inline result<raw_header> read_raw_header(cursor& in) {
 }
 
 /// Reads a header and cuts out its sections. That leaves `in` at the value data.
-inline result<raw_module> read_raw_module(cursor& in) {
+template <class = void>
+result<raw_module> read_raw_module(cursor& in) {
   const result<raw_header> head = read_raw_header(in);
   if (!head) return head.error();
   raw_module module;
@@ -122,6 +125,7 @@ inline result<raw_module> read_raw_module(cursor& in) {
   module.binary_id_section = in.sub(head->binary_ids_size, "binary id section");
   module.record_section = in.sub(saturating_multiply(head->records, head->format.size), "function record section");
   in.skip(head->before_counters, "padding before the counter section");
+  module.counters_start = in.offset();
   module.counter_section = in.array(head->counters, head->counter_width(), "counter section");
   in.skip(head->after_counters, "padding after the counter section");
   module.bitmap_section = in.bytes(head->bitmap_bytes, "bitmap section");

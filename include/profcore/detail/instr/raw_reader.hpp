@@ -4,7 +4,7 @@
 
 #include "profcore/detail/instr/raw_run.hpp"
 #include "profcore/detail/io/erased.hpp"
-#include "profcore/io/sink.hpp"
+#include "profcore/detail/io/input.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -54,9 +54,9 @@ result<void> for_each_module(byte_span file, const read_options& options, Visit 
 }
 
 /// Hands each record of a module to `take`.
-template <counter_policy Counter, class Take>
+template <counter_policy Counter>
 result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout, const run_values& run,
-                                 Take& take) {
+                                 record_sink_ref<record> take) {
   record_builder<> built;
   const run_values::site* filled = run.sites.data();
   const value_count* values = run.values.data();
@@ -74,27 +74,36 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
     record view = built.view(function.name, function.name_hash, function.hash);
     view.bitmap = {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()) + function.bitmap_offset,
                    function.bitmap_bytes};
-    PROFCORE_DETAIL_TRY(deliver(take, view));
+    PROFCORE_DETAIL_TRY(take(view));
   }
   return {};
 }
 
-template <class Widths, class Take>
-result<metadata> scan_raw_file(byte_span file, Take& take, const read_options& options) {
+template <class Widths>
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options) {
+  const result<byte_span> file = in.whole();
+  if (!file) return file.error();
+  impossible_counts suspects;
+  const auto look_and_take = [&](const record& each) {
+    suspects.look_at(each);
+    return take(each);
+  };
   raw_metadata_builder<> facts;
   std::vector<std::string> vtable_names;
   const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
                                                              cursor& rest) -> result<void> {
-    result<raw_layout> layout = layout_decoder<IntPtrT, Counter>::decode(module, binary, options.limits);
+    result<raw_layout> layout =
+        layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
     if (!layout) return layout.error();
     address_map<> addresses;
     run_values run;
     PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
     PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
     for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-    return deliver_raw_records<Counter>(module, *layout, run, take);
+    return deliver_raw_records<Counter>(module, *layout, run, look_and_take);
   };
-  PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, scan_module));
+  PROFCORE_DETAIL_TRY(for_each_module<Widths>(*file, options, scan_module));
+  suspects.warn(options.on_warning);
   metadata all = facts.finish();
   all.vtable_names = std::move(vtable_names);
   return all;

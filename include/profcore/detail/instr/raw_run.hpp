@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/instr/impossible_counts.hpp"
 #include "profcore/detail/instr/raw_layout.hpp"
+#include "profcore/instr/counter_policy.hpp"
 
 // The parts of a module that differ from run to run, apart from its counters.
 namespace profcore::inline v1::instr::detail {
@@ -36,13 +38,14 @@ class address_map {
       }
     }
     vtables_.clear();
+    starts_.clear();
     for (cursor in = module.vtable_section; !in.at_end(); in.align(8, "vtable record")) {
       vtable& added = vtables_.emplace_back();
       added.name_hash = in.u64("vtable record");
-      added.start = in.read<IntPtrT>("vtable record");
+      starts_.push_back({in.read<IntPtrT>("vtable record"), starts_.size()});
       added.size = in.u32("vtable record");
     }
-    detail::sort(vtables_, [](const vtable& a, const vtable& b) { return a.start < b.start; });
+    std::sort(starts_.begin(), starts_.end());
   }
 
   /// An unknown address becomes 0.
@@ -52,21 +55,22 @@ class address_map {
       const std::uint64_t* const hash = functions_.find(value - shift_);
       return hash != nullptr && value != 0 ? *hash : 0;
     }
-    const std::size_t after =
-        partition_index(vtables_.size(), [&](std::size_t i) { return vtables_[i].start <= value; });
-    if (after == 0) return 0;
-    const vtable& nearest = vtables_[after - 1];
-    return nearest.start != 0 && value - nearest.start < nearest.size ? nearest.name_hash : 0;
+    const auto after = std::upper_bound(starts_.begin(), starts_.end(), word_pair{value, max_u64});
+    if (after == starts_.begin()) return 0;
+    const auto [start, index] = after[-1];
+    const vtable& nearest = vtables_[to_size(index)];
+    return start != 0 && value - start < nearest.size ? nearest.name_hash : 0;
   }
 
  private:
   struct vtable {
-    std::uint64_t name_hash = 0, start = 0, size = 0;
+    std::uint64_t name_hash = 0, size = 0;
   };
 
   std::vector<std::uint64_t> addresses_;
   table<std::uint64_t, std::uint64_t> functions_;
   std::vector<vtable> vtables_;
+  std::vector<word_pair> starts_;  // The address of each vtable, then its index.
   std::uint64_t shift_ = 0;
   std::size_t anchor_ = 0;
 };
@@ -100,11 +104,10 @@ PROFCORE_DETAIL_ALWAYS_INLINE bool skip_empty_sites(cursor& in, const valued_fun
   return true;
 }
 
-/// Appends the module's values to `out`, and leaves `in` after its value data.
-template <address_width IntPtrT>
-result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
-                             address_map<>& addresses, run_values& out, const warning_handler& on_warning) {
-  if (layout.valued.empty()) return {};
+/// Whether `in` is at value data of the module.
+template <class = void>
+bool has_value_data(const cursor& in, const raw_layout& layout, const warning_handler& on_warning) {
+  if (layout.valued.empty()) return false;
   cursor ahead = in;
   const bool more = skip_to_next_module(ahead);
   if (const std::uint64_t word = ahead.u64("magic"); !more || word == raw_magic_64 || word == raw_magic_32) {
@@ -112,9 +115,14 @@ result<void> read_run_values(cursor& in, const raw_module& module, const raw_lay
          fail(errc::data_loss, in.where(),
               {"the value data is absent, as in continuous mode or a file cut here; the counters are read, and ",
                counted(layout.site_count, "value site"), " left empty"}));
-    return {};
+    return false;
   }
-  addresses.follow<IntPtrT>(module, layout);
+  return true;
+}
+
+template <class = void>
+result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layout& layout,
+                            const address_map<>& addresses, run_values& out) {
   for (const valued_function& function : layout.valued) {
     if (skip_empty_sites(in, function)) continue;
     PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) -> result<void> {
@@ -130,14 +138,26 @@ result<void> read_run_values(cursor& in, const raw_module& module, const raw_lay
         ++number;
       }
       for (std::size_t at = 0; at < stored.pairs.size(); at += 16) {
-        out.values.push_back(
-            {addresses.translate(stored.kind, load<std::uint64_t>(&stored.pairs[at], module.order)),
-             load<std::uint64_t>(&stored.pairs[at + 8], module.order)});
+        const auto value = load<std::uint64_t>(&stored.pairs[at], module.order);
+        const auto count = load<std::uint64_t>(&stored.pairs[at + 8], module.order);
+        if (count > largest_count_of_a_run)
+          return impossible_count(stored.where, "count at a value site", layout.functions[function.function].name,
+                                  count);
+        out.values.push_back({addresses.translate(stored.kind, value), count});
       }
       return {};
     }));
   }
   return {};
+}
+
+/// Appends the module's values to `out`, and leaves `in` after its value data.
+template <address_width IntPtrT>
+result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
+                             address_map<>& addresses, run_values& out, const warning_handler& on_warning) {
+  if (!has_value_data(in, layout, on_warning)) return {};
+  addresses.follow<IntPtrT>(module, layout);
+  return read_run_sites(in, module, layout, addresses, out);
 }
 
 /// Gathers a raw file's metadata from its modules.
@@ -166,7 +186,7 @@ class raw_metadata_builder {
 
   metadata finish() {
     if (!first_calls_.empty()) {
-      detail::sort(first_calls_);
+      std::sort(first_calls_.begin(), first_calls_.end());
       temporal_trace& trace = facts_.traces.emplace_back();
       for (const word_pair& call : first_calls_) trace.functions.push_back(call.second);
       facts_.traces_seen = 1;
@@ -178,6 +198,17 @@ class raw_metadata_builder {
   metadata facts_;
   std::vector<word_pair> first_calls_;  // Time, then name hash.
 };
+
+/// Fails if one of a function's 8-byte counters is beyond the reach of any run.
+template <class = void>
+result<void> check_counters(const raw_module& module, const raw_function& function) {
+  for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
+    const auto count = load<std::uint64_t>(&module.counter_section[at], module.order);
+    if (count > largest_count_of_a_run)
+      return impossible_count(at_offset(module.counters_start + at), "counter", function.name, count);
+  }
+  return {};
+}
 
 /// Loads a function's counters and, for GPU code, derives its uniformity bits.
 template <counter_policy Counter>

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/instr/record.hpp"
 
@@ -161,14 +161,14 @@ struct record_table {
       }
       return;
     }
-    const std::vector<std::uint32_t> order = sorted_order(seen.size(), [&](std::uint32_t a, std::uint32_t b) {
-      return seen[a].value != seen[b].value ? seen[a].value < seen[b].value : precedes(a, b);
-    });
-    std::vector<std::uint32_t> ranks(seen.size());
-    for (std::size_t i = 1; i < order.size(); ++i) {
-      if (seen[order[i]].value == seen[order[i - 1]].value) ranks[order[i]] = ranks[order[i - 1]] + 1;
+    std::vector<word_pair> falling(seen.size());
+    for (std::size_t i = 0; i < seen.size(); ++i) falling[i] = {~seen[i].count, i};
+    std::sort(falling.begin(), falling.end());
+    table<std::uint64_t, std::uint64_t> repeats;
+    for (const word_pair& next : falling) {
+      const value_count& each = seen[to_size(next.second)];
+      add_value({site, static_cast<std::uint32_t>(repeats[each.value]++), each.value}, each.count, weight);
     }
-    for (std::size_t i = 0; i < seen.size(); ++i) add_value({site, ranks[i], seen[i].value}, seen[i].count, weight);
   }
 
   void add(const record& view, std::uint64_t weight) {
@@ -182,6 +182,19 @@ struct record_table {
     for (const std::span<const value_site> sites : view.sites_by_kind) {
       for (const value_site seen : sites) add_site(site++, seen, weight);
     }
+  }
+
+  record_table copy() const {
+    record_table twin;
+    twin.entries = entries;
+    twin.counters = counters;
+    twin.bits = bits;
+    twin.values = values;
+    twin.site_count = site_count;
+    twin.values_overflowed = values_overflowed;
+    twin.index_ = index_;
+    twin.own_names();
+    return twin;
   }
 
   /// Adds another table. `renamed` gives the new hash of each name that has changed in it.

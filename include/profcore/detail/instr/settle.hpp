@@ -1,13 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "profcore/detail/base/sort_names.hpp"
+#include "profcore/detail/instr/record_store.hpp"
 #include "profcore/detail/instr/record_table.hpp"
 #include "profcore/detail/io/merge_files.hpp"
-#include "profcore/instr/profile.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -32,8 +33,8 @@ class settlement {
       if (i + 8 < winners.size()) prefetch(&sums_.entries[winners[i + 8]], sizeof(entry));
       out_.records.push_back(to_record(sums_.entries[winners[i]]));
     }
-    out_.counters = std::move(sums_.counters);
-    out_.bytes.absorb(std::move(sums_.names));
+    out_.memory.counters = std::move(sums_.counters);
+    out_.memory.bytes.absorb(std::move(sums_.names));
 
     if (!conflicts_.empty()) warn(on_warning, conflict_warning(conflicts_));
     if (overflowed_ != 0) {
@@ -76,12 +77,13 @@ class settlement {
   }
 
   /// Sorts by `key`, and visits each run of equal keys.
-  template <class Key, class Visit>
-  void for_each_run(group all, Key key, Visit visit) {
-    const auto key_at = [&](std::uint32_t index) { return key(sums_.entries[index]); };
-    detail::sort(all, [&](std::uint32_t a, std::uint32_t b) { return key_at(a) < key_at(b); });
+  void for_each_run(group all, function_ref<std::uint64_t(const entry&)> key, function_ref<void(group)> visit) {
+    std::vector<word_pair> keyed(all.size());
+    for (std::size_t i = 0; i < all.size(); ++i) keyed[i] = {key(sums_.entries[all[i]]), all[i]};
+    std::sort(keyed.begin(), keyed.end());
     for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
-      while (end < all.size() && key_at(all[end]) == key_at(all[first])) ++end;
+      for (; end < all.size() && keyed[end].first == keyed[first].first; ++end)
+        all[end] = static_cast<std::uint32_t>(keyed[end].second);
       visit(all.subspan(first, end - first));
     }
   }
@@ -191,16 +193,22 @@ class settlement {
     for (const auto& each : sums_.values) values_[site_starts_[each.key.site + 1]++] = {each.key.value, each.value};
   }
 
+  /// The commonest values come first. Ties keep the order of a lone record, and otherwise rise by value.
   value_site to_site(std::uint32_t site, bool is_lone) {
-    const std::span<value_count> seen =
-        std::span(values_).subspan(site_starts_[site], site_starts_[site + 1] - site_starts_[site]);
-    detail::sort(seen, [&](const value_count& a, const value_count& b) {
-      return a.count != b.count ? a.count > b.count : !is_lone && a.value < b.value;
-    });
-    if (seen.size() <= most_values_a_site) return out_.keep(value_site(seen));
-    ++cut_sites_;
-    for (const value_count& dropped : seen.subspan(most_values_a_site)) add_weighted(cut_total_, dropped.count, 1);
-    return out_.keep(value_site(seen.first(most_values_a_site)));
+    const value_site seen =
+        value_site(values_).subspan(site_starts_[site], site_starts_[site + 1] - site_starts_[site]);
+    if (seen.empty()) return {};
+    falling_.resize(seen.size());
+    for (std::size_t i = 0; i < seen.size(); ++i) falling_[i] = {~seen[i].count, is_lone ? i : seen[i].value};
+    std::sort(falling_.begin(), falling_.end());
+    const std::span<value_count> kept = out_.memory.keep(seen.first(std::min(seen.size(), most_values_a_site)));
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      const auto [inverse, tie] = falling_[i];
+      kept[i] = {is_lone ? seen[to_size(tie)].value : tie, ~inverse};
+    }
+    cut_sites_ += kept.size() < seen.size() ? 1U : 0U;
+    for (std::size_t i = kept.size(); i < seen.size(); ++i) add_weighted(cut_total_, ~falling_[i].first, 1);
+    return kept;
   }
 
   record to_record(const entry& from) {
@@ -215,13 +223,14 @@ class settlement {
       if (overflowed && overflowed_++ == 0) first_overflowed_ = from.name;
     }
     record view{from.name, from.hash, counters, {}, {}, {}, from.name_hash};
-    if (from.shape.bitmap_bytes != 0) view.bitmap = out_.keep<std::uint8_t>(sums_.bitmap_of(from));
-    if (from.shape.uniformity_bytes != 0) view.uniformity = out_.keep<std::uint8_t>(sums_.uniformity_of(from));
+    if (from.shape.bitmap_bytes != 0) view.bitmap = out_.memory.keep<std::uint8_t>(sums_.bitmap_of(from));
+    if (from.shape.uniformity_bytes != 0)
+      view.uniformity = out_.memory.keep<std::uint8_t>(sums_.uniformity_of(from));
     for (std::uint32_t kind = 0, site = from.first_site; kind < value_kind_count; ++kind) {
       if (from.shape.sites[kind] == 0) continue;
       sites_.resize(from.shape.sites[kind]);
       for (value_site& each : sites_) each = to_site(site++, from.added.records == 1);
-      view.sites_by_kind[kind] = out_.keep<value_site>(sites_);
+      view.sites_by_kind[kind] = out_.memory.keep<value_site>(sites_);
     }
     return view;
   }
@@ -234,6 +243,7 @@ class settlement {
   std::vector<std::uint32_t> site_starts_;
   std::vector<value_count> values_;
   std::vector<value_site> sites_;
+  std::vector<word_pair> falling_;
   std::uint64_t overflowed_ = 0, cut_sites_ = 0, cut_total_ = 0;
   std::string_view first_overflowed_;
 };

@@ -6,37 +6,45 @@
 #include <vector>
 
 #include "profcore/core/name_hash.hpp"
+#include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/input.hpp"
 #include "profcore/detail/io/line_reader.hpp"
 #include "profcore/instr/metadata.hpp"
-#include "profcore/io/sink.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
 inline constexpr std::string_view unnamed_target = "** External Symbol **";
 
-/// What only a text profile can say, or leave unsaid.
-struct text_extras {
-  bool states_level = false;  // Whether a header says front end or IR.
+/// Whether a name would read back as itself. The format has no escapes.
+constexpr bool fits_text(std::string_view name) noexcept {
+  return !name.empty() && name == trim(name) && name[0] != '#' && name[0] != ':' &&
+         !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
+         name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
+}
+
+/// What a scan learns besides the metadata.
+struct scan_extras {
+  std::size_t expected_records = 0;  // Set before the first record, where the format tells.
+  bool states_level = false;         // Whether a text header says front end or IR.
   std::vector<std::string> target_names;
 };
 
 /// Parses the text format. The first fault is kept, and from then on the input looks ended.
-template <stream Stream>
+template <class = void>
 class text_reader {
  public:
-  text_reader(Stream& in, const limits& bounds)
-      : lines_(in, bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
+  text_reader(input& in, const limits& bounds)
+      : lines_(in, bounds), budget_(bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
 
-  template <class Take>
-  result<metadata> scan(Take& take, text_extras& extras) {
+  result<metadata> scan(record_sink_ref<record> take, scan_extras& extras) {
     advance();
     read_headers(extras);
     while (!line_.empty()) {
       const record next = read_record();
-      if (status_) PROFCORE_DETAIL_TRY(deliver(take, next));
+      if (status_) PROFCORE_DETAIL_TRY(take(next));
     }
     if (!status_) return status_.error();
     for (std::uint32_t i = 0; i < targets_.size(); ++i) extras.target_names.emplace_back(targets_[i]);
@@ -65,6 +73,12 @@ class text_reader {
     line_ = {};
   }
 
+  void spend(std::uint64_t bytes) {
+    if (budget_.spend(bytes) || !status_) return;
+    status_ = budget_.error(at_line(lines_.line_number()));
+    line_ = {};
+  }
+
   /// As in C: `0x` is hex, and a leading 0 octal.
   static bool parse_any_base(std::string_view text, std::uint64_t& value) noexcept {
     if (text.size() > 2 && text[0] == '0' && to_lower(text[1]) == 'x')
@@ -83,7 +97,7 @@ class text_reader {
     return value;
   }
 
-  void read_headers(text_extras& extras) {
+  void read_headers(scan_extras& extras) {
     facts_.format = file_format::instr_text;
     profile_kind& kind = facts_.kind;
     while (line_.starts_with(':')) {
@@ -117,6 +131,7 @@ class text_reader {
       temporal_trace& trace = facts_.traces.emplace_back();
       trace.weight = take_number("a temporal trace's weight");
       if (line_.empty()) expected({"a temporal trace's function names"});
+      spend(2 * sizeof trace + 4 * line_.size());
       for (std::string_view rest = line_; !rest.empty();) {
         const std::string_view name = trim(take_until(rest, ','));
         if (!name.empty()) trace.functions.push_back(name_hash(name));
@@ -125,7 +140,12 @@ class text_reader {
     }
   }
 
+  void expected_name(const char* what) {
+    expected({what, " (with no NUL or CR in it, and no ':', or '$' and a digit, at its start)"});
+  }
+
   void take_name(std::string& name) {
+    if (!fits_text(line_)) expected_name("the next function's name");
     name = line_;
     advance();
   }
@@ -208,15 +228,19 @@ class text_reader {
       expected({kind == value_kind::memop_size ? "SIZE:COUNT" : "NAME:COUNT"});
     } else if (kind == value_kind::vtable && text.find(name_separator) != std::string_view::npos) {
       expected({"a vtable name without the byte 0x01"});
+    } else if (kind != value_kind::memop_size && !fits_text(text)) {
+      expected_name("a target's name");
     } else if (kind != value_kind::memop_size && text != unnamed_target) {
       entry.value = name_hash(text);
-      (kind == value_kind::vtable ? vtables_ : targets_).intern(text);
+      string_pool& names = kind == value_kind::vtable ? vtables_ : targets_;
+      if (const std::uint32_t known = names.size(); names.intern(text) == known) spend(2 * text.size() + 64);
     }
     advance();
     return entry;
   }
 
-  line_reader<Stream> lines_;
+  line_reader<input> lines_;
+  memory_budget budget_;  // Of the traces and names, which even a scan keeps.
   std::uint64_t most_claimed_, claimed_ = 0;
   std::string_view line_;
   bool follows_hash_comment_ = false;

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/instr/metadata.hpp"
 
@@ -18,7 +18,7 @@ class trace_sample {
       : most_traces_(most_traces), longest_(longest) {}
 
   void add(std::vector<temporal_trace> traces, std::uint64_t seen, std::uint64_t weight) {
-    seen_ = saturating_add(seen_, seen > traces.size() ? seen : traces.size());
+    seen_ = saturating_add(seen_, std::max<std::uint64_t>(seen, traces.size()));
     if (!traces.empty()) ++sources_;
     for (temporal_trace& trace : traces) {
       if (trace.functions.size() > longest_) trace.functions.resize(to_size(longest_));
@@ -47,7 +47,7 @@ class trace_sample {
     for (std::size_t i = 0; i < kept_.size(); ++i) {
       for (std::uint64_t run = 0; run < kept_[i].runs; ++run) draws.push_back({hash_words(kept_[i].luck, run), i});
     }
-    detail::sort(draws);
+    std::sort(draws.begin(), draws.end());
     for (std::size_t i = 0; i < draws.size() && i < most_traces_; ++i)
       facts.traces.push_back(kept_[to_size(draws[i].second)].trace);
   }
@@ -60,9 +60,12 @@ class trace_sample {
 
   /// Joins equal traces and keeps the luckiest. What it drops could never have been in the final sample.
   void thin_out() {
-    detail::sort(kept_, [](const distinct_trace& a, const distinct_trace& b) { return a.luck < b.luck; });
+    std::vector<word_pair> by_luck(kept_.size());
+    for (std::size_t i = 0; i < kept_.size(); ++i) by_luck[i] = {kept_[i].luck, i};
+    std::sort(by_luck.begin(), by_luck.end());
     std::vector<distinct_trace> distinct;
-    for (distinct_trace& each : kept_) {
+    for (const word_pair& next : by_luck) {
+      distinct_trace& each = kept_[to_size(next.second)];
       if (!distinct.empty() && distinct.back().luck == each.luck && distinct.back().trace == each.trace) {
         distinct.back().runs += each.runs;
       } else if (distinct.size() < most_traces_) {

@@ -8,8 +8,7 @@
 #include "profcore/detail/io/sniff.hpp"
 #include "profcore/instr/profile.hpp"
 
-namespace profcore::inline v1::instr {
-namespace detail {
+namespace profcore::inline v1::instr::detail {
 
 inline void put_labelled(byte_buffer& out, std::string_view comment, std::uint64_t number) {
   out.put(comment);
@@ -17,7 +16,8 @@ inline void put_labelled(byte_buffer& out, std::string_view comment, std::uint64
   out.put('\n');
 }
 
-inline void put_text_header(byte_buffer& out, const metadata& facts, const name_table& names) {
+template <class = void>
+void put_text_header(byte_buffer& out, const metadata& facts, const name_table& names) {
   if (facts.kind.context_sensitive) {
     out.put("# CSIR level Instrumentation Flag\n:csir\n");
   } else if (facts.kind.ir) {
@@ -40,8 +40,8 @@ inline void put_text_header(byte_buffer& out, const metadata& facts, const name_
   out.put('\n');
 }
 
-inline void put_text_sites(byte_buffer& out, value_kind kind, std::span<const value_site> sites,
-                           const name_table& names) {
+template <class = void>
+void put_text_sites(byte_buffer& out, value_kind kind, std::span<const value_site> sites, const name_table& names) {
   constexpr const char* comments[] = {"# ValueKind = IPVK_IndirectCallTarget:\n", "# ValueKind = IPVK_MemOPSize:\n",
                                       "# ValueKind = IPVK_VTableTarget:\n"};
   put_labelled(out, comments[static_cast<std::uint8_t>(kind)], static_cast<std::uint8_t>(kind));
@@ -60,7 +60,8 @@ inline void put_text_sites(byte_buffer& out, value_kind kind, std::span<const va
   }
 }
 
-inline void put_text_record(byte_buffer& out, const record& each, const name_table& names) {
+template <class = void>
+void put_text_record(byte_buffer& out, const record& each, const name_table& names) {
   out.put(each.name);
   put_labelled(out, "\n# Func Hash:\n", each.hash);
   put_labelled(out, "# Num Counters:\n", each.counters.size());
@@ -85,28 +86,19 @@ inline void put_text_record(byte_buffer& out, const record& each, const name_tab
   out.put('\n');
 }
 
-/// Whether a name would read back as itself. The format has no escapes.
-constexpr bool fits_text(std::string_view name) noexcept {
-  return name == trim(name) && name[0] != '#' && name[0] != ':' &&
-         !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
-         name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
+inline result<void> check_text_name(std::string_view name) {
+  if (fits_text(name)) return {};
+  return fail(errc::data_loss,
+              {"the text format cannot hold the name ", quoted{name}, "; write an indexed profile"});
 }
 
 /// Whether a file that begins with this name might be taken for another format or encoding.
-inline bool could_be_a_magic(std::string_view name) {
+template <class = void>
+bool could_be_a_magic(std::string_view name) {
   for (const char c : name.substr(0, 4)) {
     if (static_cast<unsigned char>(c) > '~') return true;
   }
   return name[0] < ' ' || name.starts_with("BZh") || sniff_magic(name) != file_format::unknown;
 }
 
-}  // namespace detail
-
-/// One record in the text format.
-inline std::string to_text(const record& each, const name_table& names = {}) {
-  detail::byte_buffer out;
-  detail::put_text_record(out, each, names);
-  return std::string(out.text());
-}
-
-}  // namespace profcore::inline v1::instr
+}  // namespace profcore::inline v1::instr::detail

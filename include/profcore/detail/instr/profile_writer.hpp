@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/instr/indexed_writer.hpp"
+#include "profcore/detail/instr/text_writer.hpp"
+#include "profcore/detail/instr/version_choice.hpp"
+#include "profcore/detail/io/output.hpp"
+#include "profcore/instr/write.hpp"
+
+namespace profcore::inline v1::instr::detail {
+
+inline bool is_all_zero(name_group group) noexcept {
+  std::uint64_t bits = 0;
+  for (const record& each : group) {
+    for (const std::uint64_t count : each.counters) bits |= count;
+    for (const std::uint8_t byte : each.bitmap) bits |= byte;
+  }
+  return bits == 0;
+}
+
+/// Chooses what to write, and says what the format cannot hold.
+template <class = void>
+class profile_writer {
+ public:
+  profile_writer(const profile& data, const write_options& options)
+      : data_(data), options_(options), facts_(data.metadata()) {
+    const std::span<const record> all = data.records();
+    groups_.reserve(all.size());
+    for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
+      for (++end;
+           end < all.size() && all[end].name_hash == all[first].name_hash && all[end].name == all[first].name;)
+        ++end;
+      const name_group group = all.subspan(first, end - first);
+      if (!(options.sparse && is_all_zero(group)) && (!options.filter || options.filter(group[0].name)))
+        groups_.push_back(group);
+    }
+    if (!options.keep_vtable_names) facts_.vtable_names.clear();
+  }
+
+  result<void> write(sink_ref to) {
+    output out(to);
+    if (std::exchange(facts_.kind.memprof, false)) drop("the MemProf section, which profcore does not carry");
+    if (options_.filter && groups_.empty() && !data_.records().empty())
+      warn(options_.on_warning,
+           fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
+    if (options_.format == file_format::instr_text) return write_text(out);
+    if (options_.format != file_format::instr_indexed) {
+      return fail(errc::invalid_argument,
+                  {"an instrumentation profile cannot be written as ", to_string(options_.format)});
+    }
+    const result<std::uint32_t> version = prepare_indexed();
+    if (!version) return version.error();
+    return indexed_writer<>(groups_, facts_, *version).write(out);
+  }
+
+ private:
+  void drop(std::string_view what) const {
+    warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
+  }
+
+  bool any_record(function_ref<bool(const record&)> test) const {
+    for (const name_group group : groups_) {
+      for (const record& each : group) {
+        if (test(each)) return true;
+      }
+    }
+    return false;
+  }
+
+  result<std::uint32_t> prepare_indexed() {
+    std::uint32_t version = options_.indexed_version;
+    if (version == 0) {
+      version = choose_version(data_, options_.on_warning);
+    } else if (version < oldest_written_version || version > newest_indexed_version) {
+      return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
+                                           newest_indexed_version, ", found ", version});
+    } else {
+      check_hashes_fit(data_, version, options_.on_warning);
+    }
+    const bool has_bitmaps = any_record([](const record& each) { return !each.bitmap.empty(); });
+    if (has_bitmaps) check_bitmaps_fit(data_, version, options_.indexed_version != 0, options_.on_warning);
+    const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
+      if (version >= since || !used) return;
+      drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
+                   " or later, say so with --for-llvm=N"}));
+    };
+    lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
+    lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
+    if (version < indexed_since::traces) facts_.kind.temporal = false;
+    lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
+    if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
+    lacks(indexed_since::bitmaps, has_bitmaps, "MC/DC bitmaps");
+    lacks(indexed_since::vtables,
+          any_record([](const record& each) { return !each.sites(value_kind::vtable).empty(); }),
+          "vtable value sites");
+    lacks(indexed_since::uniformity, any_record([](const record& each) { return !each.uniformity.empty(); }),
+          "uniformity bits");
+    return version;
+  }
+
+  result<name_table> prepare_text() {
+    name_table names;
+    const auto add_name = [&](std::uint64_t hash, std::string_view name) -> result<void> {
+      PROFCORE_DETAIL_TRY(check_text_name(name));
+      names.add(hash, name);
+      return {};
+    };
+    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(group[0].name_hash, group[0].name));
+    for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
+
+    const auto has_unnamed_target = [&](const record& each) {
+      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
+        for (const value_site site : each.sites(kind)) {
+          for (const value_count& entry : site) {
+            if (entry.value != 0 && names[entry.value].empty()) return true;
+          }
+        }
+      }
+      return false;
+    };
+    bool spoils_trace = false;
+    for (const temporal_trace& trace : facts_.traces) {
+      for (const std::uint64_t function : trace.functions) {
+        spoils_trace =
+            spoils_trace || names[function].empty() || names[function].find(',') != std::string_view::npos;
+      }
+    }
+    const auto lacks = [&](bool used, const char* what) {
+      if (used) drop(concat({what, ", which text cannot hold"}));
+    };
+    lacks(!facts_.binary_ids.empty(), "binary ids");
+    lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
+    lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
+    lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
+    lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
+    return names;
+  }
+
+  result<void> write_text(output& out) {
+    const result<name_table> names = prepare_text();
+    if (!names) return names.error();
+    put_text_header(out, facts_, *names);
+    if (out.empty() && !groups_.empty() && could_be_a_magic(groups_[0][0].name)) out.put(":fe\n");
+    for (const name_group group : groups_) {
+      for (const record& each : group) put_text_record(out, each, *names);
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+    return out.flush();
+  }
+
+  const profile& data_;
+  const write_options& options_;
+  metadata facts_;
+  std::vector<name_group> groups_;
+};
+
+}  // namespace profcore::inline v1::instr::detail

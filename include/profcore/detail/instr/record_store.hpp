@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profcore/detail/base/memory_budget.hpp"
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/instr/profile.hpp"
+
+namespace profcore::inline v1::instr::detail {
+
+/// What the inputs' versions say about the compilers that made them, in indexed versions.
+struct provenance {
+  std::uint32_t oldest = 0, newest = 0;  // Of the inputs that tell; 0 if none does.
+  bool hashing_unknown = false;          // Some input fits both clang 21 and 22.
+  bool before_12 = false, maybe_before_12 = false;
+  // Clang 19 renumbered the bits of MC/DC bitmaps, and only a file's version says which numbering it has.
+  bool bitmaps_of_18 = false, bitmaps_since_19 = false;
+};
+
+/// The memory that records are views of, and what a list knows but does not show.
+struct record_memory {
+  provenance origin;
+  std::vector<std::string> target_names;  // Text can name call targets that have no record.
+  std::vector<std::uint64_t> counters;
+  text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
+
+  template <class T>
+  std::span<T> keep(std::span<const T> items) {
+    const std::string_view copy = (sizeof(T) == 1 ? bytes : words).copy(as_text(std::as_bytes(items)));
+    return {reinterpret_cast<T*>(const_cast<char*>(copy.data())), items.size()};
+  }
+
+  template <class = void>
+  record keep(record view) {
+    view.name = bytes.copy(view.name);
+    view.counters = keep(view.counters);
+    view.bitmap = keep(view.bitmap);
+    view.uniformity = keep(view.uniformity);
+    for (std::span<const value_site>& sites : view.sites_by_kind) {
+      const std::span<value_site> kept = keep(sites);
+      for (value_site& site : kept) site = keep(site);
+      sites = kept;
+    }
+    return view;
+  }
+};
+
+/// A list while it is built.
+struct record_store {
+  std::vector<record> records;
+  metadata facts;
+  record_memory memory;
+};
+
+struct list_access {
+  template <class List>
+  static List make(record_store store) {
+    List list;
+    list.records_ = std::move(store.records);
+    list.metadata_ = std::move(store.facts);
+    list.memory_ = make_owned<record_memory>(std::move(store.memory));
+    return list;
+  }
+
+  static provenance origin_of(const record_list& list) noexcept {
+    return list.memory_ ? list.memory_->origin : provenance{};
+  }
+  static std::span<const std::string> target_names_of(const record_list& list) noexcept {
+    return list.memory_ ? list.memory_->target_names : std::span<const std::string>();
+  }
+};
+
+/// What a merge holds for a record and for a value, apart from names and counters.
+inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overhead = 4 * sizeof(value_count);
+
+/// Counts one more record of a result against the limit on its memory.
+inline result<void> charge(memory_budget& budget, const record& each) {
+  std::uint64_t bytes =
+      record_overhead + each.name.size() + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
+  for (const std::span<const value_site> sites : each.sites_by_kind) {
+    for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+  }
+  if (budget.spend(bytes)) return {};
+  return with_note(budget.error({}), {", reached at the function ", quoted{each.name}});
+}
+
+}  // namespace profcore::inline v1::instr::detail
