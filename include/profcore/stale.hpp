@@ -1,4 +1,4 @@
-// Old BOLT profiles on new builds: describe a binary, report staleness, and carry a profile over.
+// Old profiles on new builds: report how much still fits, and carry a profile over.
 #pragma once
 
 #include "profcore/bolt.hpp"
@@ -7,3 +7,10 @@
 #include "profcore/stale/function_matcher.hpp"
 #include "profcore/stale/report.hpp"
 #include "profcore/stale/retarget.hpp"
+
+#if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/match/demangle.ipp"
+#include "profcore/detail/stale/describe.ipp"
+#include "profcore/detail/stale/report.ipp"
+#include "profcore/detail/stale/retarget.ipp"
+#endif

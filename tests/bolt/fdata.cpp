@@ -21,7 +21,7 @@ TEST_CASE("the two fdata headers are read in either order, and written in llvm-b
 
 TEST_CASE("a cut or malformed fdata record is an error with its line") {
   const std::string good = "1 f 0 1 g 0 0 1\n";
-  check_refused(good + "1 f 4 1 g 0 0 12", errc::truncated, 2, "no newline");
+  check_refused(good + "1 f 4 1 g 0 0", errc::truncated, 2, "expected a count");
   check_refused(good + "1 f 4 1 g 0 0\n", errc::truncated, 2, "expected a count");
   check_refused(good + "1 f\n" + good, errc::truncated, 2, "a name and an offset");
   check_refused(good + "1 f 4z 1 g 0 0 1\n", errc::malformed, 2, "hexadecimal offset");
@@ -36,11 +36,9 @@ TEST_CASE("fdata reads the same as editors save it, and a missing final newline 
   const std::string text = fixture_text("small/branches.fdata");
   const bolt::profile wanted = must(parse(text));
   for (const std::string& variant : support::saved_variants(text)) {
-    if (variant == text.substr(0, text.size() - 1)) {
-      support::check_mentions(must_fail(parse(variant)), "add one");
-    } else {
-      CHECK(must(parse(variant)) == wanted);
-    }
+    support::warning_log warnings;
+    CHECK(must(parse(variant, {.on_warning = warnings.handler()})) == wanted);
+    CHECK(warnings.has(errc::truncated) == (variant == text.substr(0, text.size() - 1)));
   }
 }
 

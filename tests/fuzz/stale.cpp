@@ -1,4 +1,5 @@
 #include "profcore/stale.hpp"
+#include "profcore/detail/match/name.hpp"
 
 #include "support/fuzz.hpp"
 
@@ -35,7 +36,7 @@ FUZZ_TARGET(stale_retarget, "bolt/small", ".yaml") {
 }
 
 FUZZ_TARGET(stale_names, "bolt/small", "samples.fdata") {
-  const std::string_view scope = profcore::stale::detail::namespace_of(input);
+  const std::string_view scope = profcore::detail::match::namespace_of(input);
   support::require(scope.empty() || input.find(scope) != std::string_view::npos, "a namespace is part of the name");
   support::require(profcore::stale::runtime_demangle("_Z" + std::string(input)).size() <= 200 * (input.size() + 2),
                    "a name stays in proportion");

@@ -25,7 +25,7 @@ std::string edited(std::string text, std::size_t edits, std::minstd_rand& random
 
 TEST_CASE("the bounded edit distance agrees with the plain table") {
   std::minstd_rand random(1);
-  stale::detail::edit_measure<> measure;
+  profcore::detail::match::edit_measure<> measure;
   for (int round = 0; round < 300; ++round) {
     std::string a(random() % 200, ' ');
     for (char& c : a) c = "abcd"[random() % 4];
@@ -39,7 +39,7 @@ TEST_CASE("the bounded edit distance agrees with the plain table") {
 TEST_CASE("the name index finds what a search of every name finds") {
   std::minstd_rand random(2);
   for (const std::size_t bound : {std::size_t{1}, std::size_t{4}, SIZE_MAX}) {
-    stale::detail::name_index<> index;
+    profcore::detail::match::name_index<> index;
     std::vector<std::string> names;
     for (int i = 0; i < 40; ++i) index.add(0, names.emplace_back(edited("abcdabddcbaacbdbcca", 9, random)));
     std::vector<bool> is_claimed(names.size());
@@ -83,7 +83,7 @@ TEST_CASE("namespaces are derived for templates, operators, lambdas and anonymou
            {"void (*a::f<int>(int))(char)", "a"},
            {"a::f[abi:cxx11](int)", "a"},
            {"non-virtual thunk to a::b::~b()", "a::b"}}) {
-    CHECK_MESSAGE(stale::detail::namespace_of(name) == scope, std::string(name));
+    CHECK_MESSAGE(profcore::detail::match::namespace_of(name) == scope, std::string(name));
   }
 }
 
@@ -99,14 +99,14 @@ TEST_CASE("a symbol that would grow out of proportion is not demangled") {
     if (i == 1) CHECK(stale::runtime_demangle(by_substitution).starts_with("f(A<int>, A<A<int>, A<int>"));
   }
   for (const std::string& symbol : {by_substitution, "_Z1f" + by_parameter, "_Z1fIJiiiEEv" + by_pack}) {
-    REQUIRE_FALSE(stale::detail::is_safe_to_demangle(symbol));
+    REQUIRE_FALSE(profcore::detail::match::is_safe_to_demangle(symbol));
     CHECK(stale::runtime_demangle(symbol).empty());
   }
   for (const char* usual :
        {"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_",
         "_ZZN1a1fEiENKUlT_E_clIiEEDaS0_", "_ZThn8_N1a1bD1Ev", "_ZN1acvPKcEv", "_Z1fB5cxx11v.cold",
         "_Z1fIiENSt9enable_ifIXsrSt7is_sameIT_iE5valueEvE4typeES2_"}) {
-    CHECK_MESSAGE(stale::detail::is_safe_to_demangle(usual), std::string(usual));
+    CHECK_MESSAGE(profcore::detail::match::is_safe_to_demangle(usual), std::string(usual));
   }
 }
 

@@ -28,7 +28,7 @@ TEST_CASE("the flow has no cheaper circulation: no cycle of changes has a negati
       std::uint32_t from, to;
       std::int64_t wanted, above, below;
     };
-    stale::detail::min_cost_flow<> network(nodes);
+    profcore::detail::match::min_cost_flow<> network(nodes);
     std::vector<arc> arcs;
     const auto below = [&](std::uint32_t limit) { return static_cast<std::uint32_t>(random() % limit); };
     for (int i = 0; i < 18; ++i) {

@@ -20,6 +20,8 @@ constexpr flag merge_fdata_flags[] = {
     {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::choice, "print", "none|exec|branches", "list the functions on standard error, by that count"},
     {flag::toggle, "q", "", "do not print the merged profile to standard output"},
+    {flag::choice, "failure-mode", "any|all|warn", "fail if any input is bad (default), if all are, or never"},
+    {flag::real, "max-lost", "PERCENT", "fail if a larger share of the inputs is bad or empty"},
     {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
 };
 
@@ -29,7 +31,7 @@ void run_bolt_merge(const merge_request& request, const arguments& args) {
   check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = request.warnings()}));
 }
 
-void list_functions(const bolt::profile& merged, bool by_executions) {
+void print_functions(const bolt::profile& merged, bool by_executions) {
   const auto count = by_executions ? &bolt::function_summary::executions : &bolt::function_summary::weight;
   std::vector<bolt::function_summary> functions = bolt::summarize(merged).functions;
   std::stable_sort(functions.begin(), functions.end(),
@@ -45,10 +47,13 @@ void run_merge_fdata(const arguments& args) {
   bolt::merge_options options;
   options.on_warning = warn;
   options.on_progress = [](std::size_t done, std::size_t total) { show_progress("files merged", done, total); };
+  const std::string mode = args.text("failure-mode", "any");
+  if (mode != "any") options.fail_on = mode == "all" ? profcore::failure_mode::all : profcore::failure_mode::warn;
+  options.max_lost_percent = args.real("max-lost", 100);
   const bolt::profile merged = check(bolt::merge(inputs, options, threads(args)));
   const std::string output = args.text("output", "-");
   if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output));
-  if (args.text("print", "none") != "none") list_functions(merged, args.text("print") == "exec");
+  if (args.text("print", "none") != "none") print_functions(merged, args.text("print") == "exec");
 }
 
 }  // namespace

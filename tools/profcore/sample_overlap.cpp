@@ -1,5 +1,6 @@
 #include "profcore/common.hpp"
 #include "sample_common.hpp"
+#include "unshared.hpp"
 
 namespace cli {
 namespace {
@@ -67,6 +68,7 @@ void print_report(printer& out, const sample::overlap_report& report, std::strin
   print_shared(out, "Hot-function", "hot functions", report.hot_functions);
   print_shared(out, "Hot-block", "hot blocks", report.hot_blocks);
   if (!report.functions.empty()) print_details(out, report);
+  print_unshared(out, report.unshared);
 }
 
 void run(profcore::file_stream& base, profcore::file_stream& test, const arguments& args, printer& out) {

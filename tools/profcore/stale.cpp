@@ -19,6 +19,7 @@ constexpr std::string_view similarity_flag = "name-similarity-function-matching-
 
 constexpr flag matching_flags[] = {
     {flag::real, "stale-threshold", "PERCENT", "fail if a larger share of the functions is stale"},
+    {flag::real, "max-lost", "PERCENT", "fail if a larger share of the weight is invalid or unmatched"},
     {flag::number, similarity_flag, "N", "edit distance in a namespace; 0 ignores names"},
     {flag::text, "stages", "LIST", "our stages of function matching, in order, separated by commas"},
     {flag::number, "stale-matching-max-func-size", "N", "infer no function of more blocks (default: 20000)"},
@@ -92,18 +93,17 @@ stale::retargeted retarget_operands(const arguments& args, const std::string& ve
   return check(stale::retarget(old_profile, description, options));
 }
 
-/// It multiplies first, so that 7 of 100 is exactly the threshold 7.
-double percentage(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+std::string of_functions(const stale::tally& part, const stale::tally& whole, int decimals = 1) {
+  return percent(part.percent_of_functions(whole), decimals);
 }
 
-std::string share(std::uint64_t part, std::uint64_t whole, int decimals = 1) {
-  return percent(percentage(part, whole), decimals);
+std::string of_weight(const stale::tally& part, const stale::tally& whole, int decimals = 1) {
+  return percent(part.percent_of_weight(whole), decimals);
 }
 
 std::string stale_functions_line(const stale::bolt_figures& figures) {
   const std::uint64_t count = figures.stale().functions;
-  return std::to_string(count) + " (" + share(count, figures.profiled.functions) + " of all profiled) " +
+  return std::to_string(count) + " (" + of_functions(figures.stale(), figures.profiled) + " of all profiled) " +
          (count == 1 ? "function has" : "functions have") + " invalid (possibly stale) profile";
 }
 
@@ -119,17 +119,16 @@ void print_figures(const stale::bolt_figures& figures, bool lists_stale, printer
   out << "As llvm-bolt counts it, leaving out what it cannot match:\n";
   print_stages(figures.stages, out);
   out << "  " << all.functions << " out of " << figures.binary_functions << " functions in the binary ("
-      << share(all.functions, figures.binary_functions) << ") have non-empty execution profile\n";
+      << of_functions(all, {figures.binary_functions}) << ") have non-empty execution profile\n";
   if (figures.unoptimizable_functions != 0)
     out << "  " << figures.unoptimizable_functions << " functions with profile could not be optimized\n";
   out << "  " << stale_functions_line(figures) << "\n";
-  out << "  " << old.weight << " out of " << all.weight << " samples in the binary ("
-      << share(old.weight, all.weight) << ") belong to functions with invalid (possibly stale) profile\n";
+  out << "  " << old.weight << " out of " << all.weight << " samples in the binary (" << of_weight(old, all)
+      << ") belong to functions with invalid (possibly stale) profile\n";
   if (inferred.functions != 0) {
-    out << "  inferred profile for " << inferred.functions << " (" << share(inferred.functions, all.functions, 2)
-        << " of profiled, " << share(inferred.functions, old.functions, 2)
-        << " of stale) functions responsible for " << share(inferred.weight, all.weight, 2) << " samples ("
-        << inferred.weight << " out of " << all.weight << ")\n";
+    out << "  inferred profile for " << inferred.functions << " (" << of_functions(inferred, all, 2)
+        << " of profiled, " << of_functions(inferred, old, 2) << " of stale) functions responsible for "
+        << of_weight(inferred, all, 2) << " samples (" << inferred.weight << " out of " << all.weight << ")\n";
   }
   if (figures.ignored_functions != 0)
     out << "  profile for " << figures.ignored_functions << " objects was ignored\n";
@@ -154,7 +153,7 @@ void print_account(const stale::report& report, printer& out) {
   out << "\nBy profcore's matching, all " << report.total.weight << " of the old weight:\n";
   print_stages(report.stages, out);
   for_each_fate(report, [&](const char* name, const stale::tally& part) {
-    out.format("  %-9s %7s %14s in ", name, share(part.weight, report.total.weight, 2).c_str(),
+    out.format("  %-9s %7s %14s in ", name, of_weight(part, report.total, 2).c_str(),
                std::to_string(part.weight).c_str());
     out << part.functions << (part.functions == 1 ? " function\n" : " functions\n");
   });
@@ -167,62 +166,20 @@ void print_account(const stale::report& report, printer& out) {
   }
 }
 
-void put_tally(profcore::json_writer& json, std::string_view name, const stale::tally& part,
-               const stale::tally& whole) {
-  json.key(name).begin_object().field("functions", part.functions).field("weight", part.weight);
-  json.field("percent_of_functions", percentage(part.functions, whole.functions));
-  json.field("percent_of_weight", percentage(part.weight, whole.weight)).end_object();
-}
-
-void put_stages(profcore::json_writer& json, const std::vector<stale::stage_count>& stages) {
-  json.key("stages").begin_array();
-  for (const stale::stage_count& each : stages)
-    json.begin_object().field("stage", to_string(each.stage)).field("matched", each.matched).end_object();
-  json.end_array();
-}
-
-void put_figures(profcore::json_writer& json, const stale::bolt_figures& figures) {
-  json.key("llvm_bolt").begin_object().field("binary_functions", figures.binary_functions);
-  put_tally(json, "profiled", figures.profiled, figures.profiled);
-  put_tally(json, "stale", figures.stale(), figures.profiled);
-  put_tally(json, "invalid", figures.invalid, figures.profiled);
-  put_tally(json, "inferred", figures.inferred, figures.profiled);
-  json.field("unoptimizable_functions", figures.unoptimizable_functions)
-      .field("ignored_functions", figures.ignored_functions);
-  put_stages(json, figures.stages);
-  json.key("stale_functions").begin_array();
-  for (const stale::stale_function& each : figures.stale_functions) {
-    json.begin_object()
-        .field("name", each.name)
-        .field("weight", each.weight)
-        .field("inferred", each.is_inferred)
-        .end_object();
-  }
-  json.end_array().end_object();
-}
-
-std::string to_json(const stale::report& report) {
-  profcore::json_writer json;
-  put_figures(json.begin_object(), report.llvm_bolt);
-  put_tally(json, "total", report.total, report.total);
-  for_each_fate(report,
-                [&](const char* name, const stale::tally& part) { put_tally(json, name, part, report.total); });
-  put_stages(json, report.stages);
-  json.key("functions").begin_array();
-  for (const stale::function_report& each : report.functions) {
-    json.begin_object()
-        .field("old_name", each.old_name)
-        .field("weight", each.weight)
-        .field("fate", to_string(each.fate));
-    if (!each.new_name.empty()) json.field("new_name", each.new_name).field("stage", to_string(each.stage));
-    json.field("renamed", each.is_renamed()).field("evidence", each.evidence).end_object();
-  }
-  return json.end_array().end_object().text();
+/// Says why the result is useless, or that most of it is missing.
+void enforce_losses(const stale::report& report, const arguments& args) {
+  const std::string& file = args.operands()[0];
+  if (const auto outcome = check_losses(report, args.real("max-lost", 100)); !outcome)
+    fail(outcome.error().in_file(file));
+  if (args.given("max-lost") || report.lost().percent_of_weight(report.total) <= 50) return;
+  warn({profcore::errc::data_loss,
+        of_weight(report.lost(), report.total) + " of the weight is lost; --max-lost=PERCENT makes that an error",
+        {},
+        file});
 }
 
 void enforce_threshold(const stale::bolt_figures& figures, const arguments& args) {
-  if (percentage(figures.stale().functions, figures.profiled.functions) <= args.real("stale-threshold", 100))
-    return;
+  if (figures.stale().percent_of_functions(figures.profiled) <= args.real("stale-threshold", 100)) return;
   std::string threshold = args.text("stale-threshold");
   if (!threshold.ends_with('%')) threshold += '%';
   fail({profcore::errc::stale,
@@ -242,6 +199,7 @@ void run_stale(const arguments& args) {
   }
   out.commit();
   enforce_threshold(report.llvm_bolt, args);
+  enforce_losses(report, args);
   if (report.llvm_bolt.stale().functions == 0) return;
   warn(
       {profcore::errc::stale,
@@ -257,12 +215,7 @@ void run_retarget(const arguments& args) {
   const stale::retargeted carried = retarget_operands(args, "retarget");
   const stale::report& report = carried.report;
   enforce_threshold(report.llvm_bolt, args);
-  if (carried.profile.functions.empty() && report.total.functions != 0) {
-    fail({profcore::errc::empty,
-          "no function could be carried over; " + args.operands()[1] + " probably describes another program",
-          {},
-          args.operands()[0]});
-  }
+enforce_losses(report, args);
   const unsigned release = llvm_release_from(args, 22, warn);
   check(bolt::save(carried.profile, output, {.for_llvm = release, .on_warning = warn}));
   if (args.enabled("json")) {
@@ -273,8 +226,7 @@ void run_retarget(const arguments& args) {
   if (report.exact == report.total) return;
   std::string account;
   for_each_fate(report, [&](const char* name, const stale::tally& part) {
-    account += (account.empty() ? "note: of the old weight, " : ", ") + share(part.weight, report.total.weight) +
-               " " + name;
+    account += (account.empty() ? "note: of the old weight, " : ", ") + of_weight(part, report.total) + " " + name;
   });
   note(account);
 }

@@ -157,6 +157,10 @@ class bolt_process {
     return bolt::load(out);
   }
 
+  std::string printed() const {
+    return check(profcore::read_text(check(profcore::file_stream::open(scratch_ / "log"))));
+  }
+
  private:
   void run(std::vector<std::string>& words) {
     ending end;

@@ -1,3 +1,4 @@
+// The model of a BOLT profile.
 #pragma once
 
 #include <concepts>
@@ -6,17 +7,16 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/base/arithmetic.hpp"
+#include "profcore/core/config.hpp"
 #include "profcore/io/file_format.hpp"
 
 namespace profcore::inline v1::bolt {
-namespace detail {
-using namespace profcore::detail;
-}  // namespace detail
 
+/// How llvm-bolt hashed functions and blocks. `xxh3` is the default from release 18 on.
 enum class hash_function : std::uint8_t { std_hash, xxh3 };
 
-/// What a profile says of itself. fdata has only `has_branches`, `has_samples`, `is_bolted` and `events`.
+/// What a profile says of itself. fdata has only `has_branches`, `has_samples`, `is_bolted`, `events` and
+/// `lists_symbols`.
 struct header {
   std::string binary_name = {};
   std::string build_id = {};
@@ -28,6 +28,8 @@ struct header {
   bool is_bolted = false;  ///< Collected on a binary that BOLT had already rewritten.
   bool dfs_order = false;  ///< Blocks are numbered depth first, not by address.
   hash_function hashes = hash_function::xxh3;
+  /// fdata that only names functions, after the line `symbols`. Each is a record of one call from outside.
+  bool lists_symbols = false;
 
   friend bool operator==(const header&, const header&) = default;
 };
@@ -46,6 +48,7 @@ struct call {
   friend bool operator==(const call&, const call&) = default;
 };
 
+/// An edge that leaves a block.
 struct successor {
   std::uint32_t block = 0;  ///< A `block::id`.
   std::uint64_t count = 0;
@@ -81,6 +84,7 @@ struct inline_node {
   friend bool operator==(const inline_node&, const inline_node&) = default;
 };
 
+/// A basic block: instructions that run from the first to the last.
 struct block {
   std::uint32_t id = 0;
   std::uint32_t instructions = 0;
@@ -93,6 +97,7 @@ struct block {
   std::vector<flat_probe> flat_probes = {};
 };
 
+/// A function of the binary, in YAML.
 struct function {
   std::string name = {};
   std::uint32_t id = 0;  ///< Its ordinal in one binary.
@@ -104,8 +109,11 @@ struct function {
   std::vector<inline_node> inline_tree = {};
   std::uint64_t guid = 0;  ///< This and `checksum` go with flat probes.
   std::uint64_t checksum = 0;
+  /// False if `stale::describe` found that llvm-bolt cannot rewrite it. YAML then has `rewritable: false`.
+  bool is_rewritable = true;
 };
 
+/// What the name in a place of fdata is: none (then a library, or `[unknown]`), or a global or local symbol.
 enum class site_kind : std::uint8_t { no_symbol, symbol, local_symbol };
 
 /// A place in fdata. `Symbol` is an index into `profile::symbols`, or the name itself.
@@ -118,6 +126,7 @@ struct basic_site {
   friend bool operator==(const basic_site&, const basic_site&) = default;
 };
 
+/// What a line of fdata counts.
 enum class record_type : std::uint8_t {
   branch,  ///< A jump or a call.
   sample,  ///< It has no `to`.
@@ -135,7 +144,9 @@ struct basic_record {
   friend bool operator==(const basic_record&, const basic_record&) = default;
 };
 
+/// A line of fdata in a `profile`.
 using record = basic_record<std::uint32_t>;
+/// A line of fdata as `scan` hands it over.
 using record_view = basic_record<std::string_view>;
 
 /// YAML fills `functions`, and fdata fills `symbols` and `records`. Only llvm-bolt, with the profiled binary,
@@ -148,7 +159,7 @@ struct profile {
   std::vector<record> records = {};
 };
 
-// Templates, so that only the code that compares profiles compiles the comparison of their vectors.
+/// Member by member. These are templates so that only code that compares profiles compiles that.
 template <std::same_as<probe_group> T>
 bool operator==(const T& a, const T& b) {
   return a.nodes == b.nodes && a.blocks == b.blocks && a.calls == b.calls && a.indirect_calls == b.indirect_calls;
@@ -165,7 +176,8 @@ template <std::same_as<function> T>
 bool operator==(const T& a, const T& b) {
   return a.name == b.name && a.id == b.id && a.hash == b.hash && a.executions == b.executions &&
          a.external_entries == b.external_entries && a.block_count == b.block_count && a.blocks == b.blocks &&
-         a.inline_tree == b.inline_tree && a.guid == b.guid && a.checksum == b.checksum;
+         a.inline_tree == b.inline_tree && a.guid == b.guid && a.checksum == b.checksum &&
+         a.is_rewritable == b.is_rewritable;
 }
 
 template <std::same_as<profile> T>
@@ -175,14 +187,7 @@ bool operator==(const T& a, const T& b) {
 }
 
 /// The sum of a function's edge counts, which llvm-bolt calls its samples, and of its sampled events.
-template <class = void>
-std::uint64_t weight_of(const function& counted) noexcept {
-  std::uint64_t total = 0;
-  for (const block& each : counted.blocks) {
-    total = detail::saturating_add(total, each.events);
-    for (const successor& edge : each.successors) total = detail::saturating_add(total, edge.count);
-  }
-  return total;
-}
+/// It stops at 2^64-1.
+PROFCORE_API std::uint64_t weight_of(const function& counted) noexcept;
 
 }  // namespace profcore::inline v1::bolt

@@ -1,18 +1,16 @@
+// Writing BOLT profiles.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "profcore/bolt/profile.hpp"
 #include "profcore/core/options.hpp"
-#include "profcore/detail/bolt/record_table.hpp"
-#include "profcore/detail/bolt/yaml_writer.hpp"
-#include "profcore/detail/io/output.hpp"
-#include "profcore/io/file_sink.hpp"
+#include "profcore/detail/io/erased.hpp"
 
 namespace profcore::inline v1::bolt {
 
+/// Which format is written, and for whom.
 struct write_options {
   /// By default the profile's own. Asking for the other is `errc::needs_binary`.
   std::optional<file_format> format = {};
@@ -23,93 +21,21 @@ struct write_options {
 
 namespace detail {
 
-template <class = void>
-void put_record(byte_buffer& out, const record& in, const std::vector<std::string>& spellings) {
-  const auto put_site = [&](const basic_site<std::uint32_t>& site) {
-    out.put(kind_digit(in.type, site.kind));
-    out.put(' ');
-    out.put(spellings[site.symbol]);
-    out.put(' ');
-    out.put_hex(site.offset);
-    out.put(' ');
-  };
-  const auto put_count = [&](std::uint64_t count, char after) {
-    out.put_decimal(count < max_fdata_count ? count : max_fdata_count);
-    out.put(after);
-  };
-  put_site(in.from);
-  if (in.type != record_type::sample) put_site(in.to);
-  if (in.type == record_type::branch) put_count(in.mispredicted, ' ');
-  put_count(in.count, '\n');
-}
+using namespace profcore::detail;
 
-template <class = void>
-result<void> write_fdata(const profile& in, output& out) {
-  PROFCORE_DETAIL_TRY(check_records(in));
-  const std::string& events = in.header.events;
-  if (!events.empty() && !can_spell_symbol(events)) {
-    return fail(errc::invalid_argument, {"fdata cannot hold the event name ", quoted{events}});
-  }
-  if (in.header.has_samples) out.put(concat({"no_lbr", events.empty() ? "" : " ", events, "\n"}));
-  if (in.header.is_bolted) out.put("boltedcollection\n");
-  std::vector<std::string> spellings;
-  spellings.reserve(in.symbols.size());
-  for (const std::string& name : in.symbols) spellings.push_back(escape_symbol(name));
-  for (const bool memory : {false, true}) {
-    for (const record& each : in.records) {
-      if ((each.type == record_type::memory) != memory) continue;
-      put_record(out, each, spellings);
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
-  }
-  return out.flush();
-}
-
-template <class = void>
-result<void> write_yaml(const profile& in, output& out, const write_options& options) {
-  const unsigned release = options.for_llvm;
-  if (release < 16)
-    return fail(errc::invalid_argument, {"BOLT's YAML is written for releases from 16, not ", release});
-  if ((release < since::hash_choice && in.header.hashes != hash_function::std_hash) ||
-      (release < since::block_hashes && !in.header.dfs_order)) {
-    return fail(errc::unsupported, {"llvm-bolt ", release,
-                                    " computes other hashes or block numbers than this "
-                                    "profile has; convert the fdata with that release"});
-  }
-  yaml_formatter<> formatter(out, release);
-  formatter.begin(in.header, !in.functions.empty());
-  for (const function& each : in.functions) {
-    formatter.put(each);
-    PROFCORE_DETAIL_TRY(out.spill());
-  }
-  formatter.end();
-  for (const auto& omitted : formatter.omitted()) {
-    warn(options.on_warning, fail(errc::data_loss, {omitted.key, " are left out for llvm-bolt ", release}));
-  }
-  return out.flush();
-}
+PROFCORE_API result<void> write_sink(const profile& written, sink_ref out, const write_options& options);
 
 }  // namespace detail
 
+/// Writes fdata in the order that llvm-bolt needs, or YAML in its layout. fdata cannot hold a name that is empty or
+/// has a line break or a NUL, which is `errc::invalid_argument`. A release that hashes differently is
+/// `errc::unsupported`.
 template <sink Sink>
 result<void> write(const profile& written, Sink&& out, const write_options& options = {}) {
-  const file_format format = options.format.value_or(written.format);
-  if (family_of(format) != profile_family::bolt) {
-    return detail::fail(errc::invalid_argument, {to_string(format), " is not a format of BOLT"});
-  }
-  if (format != written.format) {
-    return detail::fail(errc::needs_binary, {"only llvm-bolt converts between fdata and YAML, given the profiled "
-                                             "binary: llvm-bolt BINARY -data IN.fdata -w OUT.yaml -o /dev/null"});
-  }
-  detail::output buffer(out);
-  return format == file_format::bolt_fdata ? detail::write_fdata(written, buffer)
-                                           : detail::write_yaml(written, buffer, options);
+  return detail::write_sink(written, out, options);
 }
 
-/// Replaces the file whole, or leaves it as it was.
-template <class = void>
-result<void> save(const profile& written, const std::string& path, const write_options& options = {}) {
-  return detail::save_with(path, [&](auto& out) { return bolt::write(written, out, options); });
-}
+/// `write` to a file, which is replaced whole or left as it was. `-` is standard output.
+PROFCORE_API result<void> save(const profile& written, const std::string& path, const write_options& options = {});
 
 }  // namespace profcore::inline v1::bolt

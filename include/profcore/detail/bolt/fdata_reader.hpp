@@ -5,8 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "profcore/bolt/profile.hpp"
+#include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/bolt/model.hpp"
+#include "profcore/detail/io/input.hpp"
 #include "profcore/detail/io/line_reader.hpp"
 
 namespace profcore::inline v1::bolt::detail {
@@ -31,11 +33,6 @@ inline std::string unescape_symbol(std::string_view spelling) {
     name += spelling[i];
   }
   return name;
-}
-
-inline bool can_spell_symbol(std::string_view name) noexcept {
-  constexpr std::size_t absent = std::string_view::npos;
-  return !name.empty() && name.find('\n') == absent && name.find('\r') == absent && name.find('\0') == absent;
 }
 
 /// How `KIND NAME OFFSET ` is spelled, in a form that a line can be compared with instead of parsed.
@@ -88,23 +85,26 @@ constexpr char kind_digit(record_type type, site_kind kind) noexcept {
 }
 
 /// Parses fdata into records whose symbols are ids in a pool of spellings, and calls `Consumer::take(record)`.
+/// `Consumer::size()` is the number of records that it holds.
 ///
 /// Runs of one binary list their records in much the same order. So a consumer may also have `expected()`, the
 /// pattern of the record that is likely next or null, and `take_expected(count, mispredicted)`. A line that fits
 /// the pattern needs no hashing, and only its counts are parsed.
-template <stream Stream, class Consumer>
+template <class Consumer>
 class fdata_parser {
  public:
-  fdata_parser(Stream& in, const limits& bounds, string_pool& spellings, Consumer& consumer)
-      : lines_(in, bounds), longest_(bounds.max_line_bytes), spellings_(&spellings), consumer_(&consumer) {}
+  fdata_parser(input& in, const read_options& options, string_pool& spellings, Consumer& consumer)
+      : lines_(in, options.limits),
+        options_(&options),
+        budget_(options.limits),
+        longest_(options.limits.max_line_bytes),
+        spellings_(&spellings),
+        consumer_(&consumer) {}
 
   result<header> run() {
     for (std::string_view block; lines_.next_block(block);) {
       end_ = block.data() + block.size();
-      if (lines_.lacks_final_newline() && !is_ignored(block)) {
-        return fail(errc::truncated, here(),
-                    {"the last line has no newline, so the record was probably cut; if it is whole, add one"});
-      }
+      const bool may_be_cut = lines_.lacks_final_newline() && !is_ignored(block);
       for (const char* line = block.data(); line != end_; lines_.count_lines(1)) {
         const char* line_end = take_if_expected(line);
         if (line_end == nullptr) {
@@ -113,6 +113,10 @@ class fdata_parser {
           PROFCORE_DETAIL_TRY(parse_line(line));
         }
         line = line_end + 1;
+      }
+      if (may_be_cut) {
+        warn(options_->on_warning, fail(errc::truncated, at_line(lines_.line_number()),
+                                        {"the last line has no newline, so it may have been cut"}));
       }
     }
     PROFCORE_DETAIL_TRY(result<void>(lines_.status()));
@@ -140,7 +144,8 @@ class fdata_parser {
   PROFCORE_DETAIL_ALWAYS_INLINE const char* take_if_expected([[maybe_unused]] const char* line) {
     if constexpr (requires { consumer_->expected(); }) {
       const record_pattern* const expected = consumer_->expected();
-      if (expected == nullptr || (expected->type != code_type() && expected->type != record_type::memory))
+      if (expected == nullptr || header_.lists_symbols ||
+          (expected->type != code_type() && expected->type != record_type::memory))
         return nullptr;
       const char* at = expected->from.match(line, end_);
       if (at != nullptr && expected->type != record_type::sample) at = expected->to.match(at, end_);
@@ -156,6 +161,7 @@ class fdata_parser {
   }
 
   PROFCORE_DETAIL_NOINLINE result<void> parse_line(const char* line) {
+    if (header_.lists_symbols) return parse_listed_symbol(line_at(line));
     record parsed;
     const char* at = after_blanks(line);
     parsed.type = *at >= '3' && *at <= '5' ? record_type::memory : code_type();
@@ -164,8 +170,30 @@ class fdata_parser {
     if (at != nullptr && parsed.type != record_type::sample) at = parse_site(at, parsed.type, parsed.to);
     if (at != nullptr) at = parse_counts(at, parsed.type, parsed.count, parsed.mispredicted);
     if (at == nullptr) return parse_other_line(line);
+    return take(parsed);
+  }
+
+  result<void> parse_listed_symbol(std::string_view line) {
+    if (is_ignored(line)) return {};
+    if (!can_spell_symbol(trim(line)))
+      return fail(errc::malformed, here(), {"expected a name, found ", quoted{line}});
+    return take({{0, intern(unknown_symbol), site_kind::no_symbol}, {0, intern(escape_symbol(trim(line)))}, 1});
+  }
+
+  std::uint32_t intern(std::string_view spelling) {
+    constexpr std::size_t overhead = 96;  // Its places in the pool, and its string in the profile.
+    const std::uint32_t known = spellings_->size(), id = spellings_->intern(spelling);
+    if (id == known) budget_.spend(overhead + 2 * spelling.size());
+    return id;
+  }
+
+  result<void> take(const record& parsed) {
+    constexpr std::size_t record_cost = 160 + sizeof(record);  // While it is summed, and in the profile.
+    const std::size_t known = consumer_->size();
     ++records_;
-    return consumer_->take(parsed);
+    PROFCORE_DETAIL_TRY(consumer_->take(parsed));
+    if (!budget_.spend((consumer_->size() - known) * record_cost)) return budget_.error(here());
+    return {};
   }
 
   /// A header, a blank line, a comment, or else the fault that was just found.
@@ -173,7 +201,7 @@ class fdata_parser {
     if (is_ignored(line_at(line))) return {};
     std::string_view rest = trim(line_at(line));
     const std::string_view word = take_until(rest, ' ');
-    if (word != "no_lbr" && !(word == "boltedcollection" && rest.empty())) {
+    if (word != "no_lbr" && !((word == "boltedcollection" || word == "symbols") && rest.empty())) {
       const std::string_view found = trim_right(line_at(fault_at_));
       if (found.empty()) return fail(errc::truncated, here(), {"the record is cut short: expected ", fault_});
       return fail(errc::malformed, here(), {"expected ", fault_, ", found ", quoted{found.substr(0, 60)}});
@@ -184,6 +212,9 @@ class fdata_parser {
       header_.has_samples = true;
       header_.has_branches = false;
       header_.events = trim(rest);
+    } else if (word == "symbols") {
+      if (header_.has_samples) return fail(errc::malformed, here(), {"'symbols' does not go with 'no_lbr'"});
+      header_.lists_symbols = true;
     } else {
       header_.is_bolted = true;
     }
@@ -239,8 +270,8 @@ class fdata_parser {
     if (size >= line.size()) return fault(at + line.size(), "a name and an offset, separated by a space");
     if (!can_spell_symbol(line.substr(0, size))) return fault(at, "a name");
     const std::string_view name = line.substr(0, size);
-    symbol = name.find('\\') == std::string_view::npos ? spellings_->intern(name)
-                                                       : spellings_->intern(escape_symbol(unescape_symbol(name)));
+    symbol =
+        name.find('\\') == std::string_view::npos ? intern(name) : intern(escape_symbol(unescape_symbol(name)));
     return at + size;
   }
 
@@ -258,7 +289,9 @@ class fdata_parser {
     return at != nullptr ? at : fault(first, what);
   }
 
-  line_reader<Stream> lines_;
+  line_reader<input> lines_;
+  const read_options* options_;
+  memory_budget budget_;
   std::uint64_t longest_, records_ = 0;
   string_pool* spellings_;
   Consumer* consumer_;

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "profcore/bolt/profile.hpp"
 #include "profcore/core/result.hpp"
-#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/bolt/model.hpp"
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -36,14 +37,18 @@ class function_table {
     return add(functions, 1, [&](std::size_t i) { return sources[i]; });
   }
 
-  /// In order of id.
-  std::vector<function> finish() {
-    std::vector<function> functions;
+  /// In order of id. Unless the table `keeps` them, it moves from its own.
+  std::vector<function> sums(bool keeps) {
+    std::vector<function*> order;
     for (entry& each : entries_) {
-      if (each.source != no_index) functions.push_back(std::move(each.sum));
+      if (each.source != no_index) order.push_back(&each.sum);
     }
-    detail::sort(functions,
-                 [](const function& a, const function& b) { return a.id != b.id ? a.id < b.id : a.name < b.name; });
+    std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
+      return a->id != b->id ? a->id < b->id : a->name < b->name;
+    });
+    std::vector<function> functions;
+    functions.reserve(order.size());
+    for (function* each : order) keeps ? functions.push_back(*each) : functions.push_back(std::move(*each));
     return functions;
   }
 
@@ -133,30 +138,25 @@ class function_table {
 
   void add(std::uint64_t& total, std::uint64_t count) noexcept { overflowed_ |= add_weighted(total, count, 1); }
 
-  template <class T>
-  static void keep_larger(T& kept, T other) noexcept {
-    if (kept < other) kept = other;
-  }
-
   void add(function& sum, function& added) {
     add(sum.executions, added.executions);
     add(sum.external_entries, added.external_entries);
-    keep_larger(sum.guid, added.guid);
-    keep_larger(sum.checksum, added.checksum);
+    sum.guid = std::max(sum.guid, added.guid);
+    sum.checksum = std::max(sum.checksum, added.checksum);
+    sum.is_rewritable = sum.is_rewritable && added.is_rewritable;
     if (sum.inline_tree.empty()) sum.inline_tree.swap(added.inline_tree);
     const std::size_t known = sum.blocks.size();
     std::size_t next = 0;
     for (block& each : added.blocks) {
       seek(sum.blocks, known, each.id, next) ? add(sum.blocks[next], each) : sum.blocks.push_back(std::move(each));
     }
-    if (sum.blocks.size() > known)
-      detail::sort(sum.blocks, [](const block& a, const block& b) { return a.id < b.id; });
+    if (sum.blocks.size() > known) sort_blocks(sum.blocks);
   }
 
   void add(block& sum, block& added) {
     add(sum.executions, added.executions);
     add(sum.events, added.events);
-    keep_larger(sum.hash, added.hash);
+    sum.hash = std::max(sum.hash, added.hash);
     add(sum.calls, added.calls);
     add(sum.successors, added.successors);
     if (sum.probes.empty()) sum.probes.swap(added.probes);
@@ -171,9 +171,9 @@ class function_table {
   void add(call& sum, const call& added) noexcept {
     add(sum.count, added.count);
     add(sum.mispredicted, added.mispredicted);
-    keep_larger(sum.probe, added.probe);
-    keep_larger(sum.probe_node, added.probe_node);
-    keep_larger(sum.is_indirect, added.is_indirect);
+    sum.probe = std::max(sum.probe, added.probe);
+    sum.probe_node = std::max(sum.probe_node, added.probe_node);
+    sum.is_indirect = std::max(sum.is_indirect, added.is_indirect);
   }
 
   static word_pair key_of(const successor& edge) noexcept { return {edge.block, 0}; }
@@ -192,7 +192,7 @@ class function_table {
       return;
     }
     for (const T& each : added) sum.push_back(each);
-    detail::sort(sum, [](const T& a, const T& b) { return key_of(a) < key_of(b); });
+    std::sort(sum.begin(), sum.end(), [](const T& a, const T& b) { return key_of(a) < key_of(b); });
     std::size_t last = 0;
     for (std::size_t i = 1; i < sum.size(); ++i) {
       key_of(sum[i]) == key_of(sum[last]) ? add(sum[last], sum[i]) : void(sum[++last] = sum[i]);

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/sort_names.hpp"
 #include "profcore/detail/bolt/fdata_reader.hpp"
 
@@ -14,25 +14,6 @@ namespace profcore::inline v1::bolt::detail {
 
 /// llvm-bolt reads the counts of fdata as signed.
 inline constexpr std::uint64_t max_fdata_count = max_u64 >> 1;
-
-/// Whether each record's symbols are in the profile, and its type suits the header.
-template <class = void>
-result<void> check_records(const profile& input) {
-  for (const record& each : input.records) {
-    const bool is_sample = each.type == record_type::sample;
-    if (each.from.symbol >= input.symbols.size() || (!is_sample && each.to.symbol >= input.symbols.size())) {
-      return fail(errc::invalid_argument, {"a record refers to a symbol that the profile lacks"});
-    }
-    if (each.type != record_type::memory && is_sample != input.header.has_samples) {
-      return fail(errc::invalid_argument,
-                  {"fdata holds samples if the header has_samples, and branches otherwise"});
-    }
-  }
-  for (const std::string& name : input.symbols) {
-    if (!can_spell_symbol(name)) return fail(errc::invalid_argument, {"fdata cannot hold the name ", quoted{name}});
-  }
-  return {};
-}
 
 /// Plain values in a `byte_buffer`, which grows by remapping. A vector would fault in fresh pages at each doubling.
 template <class T>
@@ -53,6 +34,7 @@ template <class = void>
 class record_table {
  public:
   string_pool& spellings() noexcept { return spellings_; }
+  std::size_t size() const noexcept { return entries_.size(); }
   bool overflowed() const noexcept { return overflowed_; }
 
   void begin_input(std::uint64_t weight) noexcept {
@@ -125,9 +107,11 @@ class record_table {
     out.records.resize(starts.back());
     for_each([&](const record& each) { out.records[starts[group_of(each)]++] = renumbered(each, ranks); });
     for (std::uint32_t first = 0, group = 0; first < out.records.size(); first = starts[group++]) {
-      detail::sort(std::span<record>(out.records).subspan(first, starts[group] - first),
-                   [](const record& a, const record& b) { return comes_before(a, b); });
+      std::sort(out.records.data() + first, out.records.data() + starts[group],
+                [](const record& a, const record& b) { return comes_before(a, b); });
     }
+    if (!out.header.lists_symbols) return;
+    for (record& each : out.records) each.count = 1;
   }
 
  private:

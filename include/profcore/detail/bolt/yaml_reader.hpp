@@ -5,33 +5,23 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/bolt/profile.hpp"
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/base/memory_budget.hpp"
+#include "profcore/detail/bolt/model.hpp"
+#include "profcore/detail/io/input.hpp"
 #include "profcore/detail/text/yaml_reader.hpp"
 
 namespace profcore::inline v1::bolt::detail {
 
-/// Puts blocks in order of id, and returns one whose id is there twice, or null.
-template <class = void>
-const block* sort_blocks(std::vector<block>& blocks) {
-  for (bool is_sorted = false;; is_sorted = true) {
-    std::size_t i = 1;
-    while (i < blocks.size() && blocks[i - 1].id < blocks[i].id) ++i;
-    if (i >= blocks.size()) return nullptr;
-    if (is_sorted) return &blocks[i];
-    detail::sort(blocks, [](const block& a, const block& b) { return a.id < b.id; });
-  }
-}
-
 /// The schema of BOLT's YAML, from release 16 to 22.
-template <stream Stream>
+template <class = void>
 class yaml_parser {
  public:
   using function_taker = function_ref<result<void>(function&)>;
 
-  yaml_parser(Stream& in, const read_options& options, function_taker take)
-      : in_(in, options), options_(&options), take_(take) {}
+  /// Functions count against the limit on memory only if `take` keeps them.
+  yaml_parser(input& in, const read_options& options, function_taker take, bool is_kept)
+      : in_(in, options), options_(&options), take_(take), budget_(options.limits), is_kept_(is_kept) {}
 
   result<header> run() {
     in_.begin_document();
@@ -110,7 +100,8 @@ class yaml_parser {
                 required("nblocks", out.block_count),
                 optional("blocks", [&] { read_list(out.blocks, blocks_, [&](block& each) { read_block(each); }); }),
                 optional("inline_tree", [&] { read_inline_tree(out.inline_tree); }), optional("guid", out.guid),
-                optional("pseudo_probe_desc_hash", out.checksum));
+                optional("pseudo_probe_desc_hash", out.checksum), optional("rewritable", out.is_rewritable));
+    spend(sizeof(function) + out.name.size());
     if (const block* twice = sort_blocks(out.blocks)) {
       in_.refuse(errc::malformed, line, {quoted{out.name}, " lists block ", twice->id, " twice"});
     }
@@ -122,14 +113,30 @@ class yaml_parser {
   void hand_over(function& done) {
     if (!in_.status()) return;
     taken_ = take_(done);
+    if (!is_kept_) budget_ = memory_budget(options_->limits);
     if (!taken_) in_.refuse(errc::io, in_.line(), {});
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE void spend(std::size_t bytes) {
+    if (!budget_.spend(bytes)) [[unlikely]]
+      refuse_size();
+  }
+
+  PROFCORE_DETAIL_COLD void refuse_size() {
+    in_.refuse(errc::limit_exceeded, in_.line(), {budget_.error({}).message()});
+  }
+
+  template <class T>
+  T& append(std::vector<T>& list) {
+    spend(sizeof(T));
+    return list.emplace_back();
   }
 
   /// Gathers a list in `scratch`, so that `out` is allocated once and at its size.
   template <class T, class ReadItem>
   void read_list(std::vector<T>& out, std::vector<T>& scratch, ReadItem read_item) {
     scratch.clear();
-    in_.sequence([&] { read_item(scratch.emplace_back()); });
+    in_.sequence([&] { read_item(append(scratch)); });
     out.reserve(scratch.size());
     for (T& item : scratch) out.push_back(std::move(item));
   }
@@ -140,8 +147,8 @@ class yaml_parser {
         optional("exec", out.executions), optional("events", out.events),
         optional("calls", [&] { read_list(out.calls, calls_, [&](call& each) { read_call(each); }); }),
         optional("succ", [&] { read_list(out.successors, edges_, [&](successor& each) { read_edge(each); }); }),
-        optional("probes", [&] { in_.sequence([&] { read_probe_group(out.probes.emplace_back()); }); }),
-        optional("pseudo_probes", [&] { in_.sequence([&] { read_flat_probe(out.flat_probes.emplace_back()); }); }));
+        optional("probes", [&] { in_.sequence([&] { read_probe_group(append(out.probes)); }); }),
+        optional("pseudo_probes", [&] { in_.sequence([&] { read_flat_probe(append(out.flat_probes)); }); }));
   }
 
   void read_call(call& out) {
@@ -156,7 +163,7 @@ class yaml_parser {
   }
 
   void read_numbers(std::vector<std::uint64_t>& out, std::string_view key) {
-    in_.sequence([&] { in_.value(out.emplace_back(), key); });
+    in_.sequence([&] { in_.value(append(out), key); });
   }
 
   void read_probe_group(probe_group& out) {
@@ -172,14 +179,14 @@ class yaml_parser {
       has_ids = true;
       std::uint64_t mask = 0;
       for (in_.value(mask, "blx"); mask != 0; mask &= mask - 1) {
-        out.blocks.push_back(static_cast<std::uint64_t>(std::countr_zero(mask)) + 1);
+        append(out.blocks) = static_cast<std::uint64_t>(std::countr_zero(mask)) + 1;
       }
     };
     in_.mapping("probe", optional("blx", read_mask), optional("blk", ids(out.blocks, "blk")),
                 optional("call", ids(out.calls, "call")), optional("icall", ids(out.indirect_calls, "icall")),
                 optional("id", node), optional("ids", [&] { read_numbers(out.nodes, "ids"); }));
-    if (!has_ids) out.blocks.push_back(1);
-    if (out.nodes.empty()) out.nodes.push_back(node);
+    if (!has_ids) append(out.blocks) = 1;
+    if (out.nodes.empty()) append(out.nodes) = node;
   }
 
   void read_flat_probe(flat_probe& out) {
@@ -192,7 +199,7 @@ class yaml_parser {
     in_.sequence([&] {
       std::uint32_t step = 0, call_site = 0;
       in_.mapping("inline node", optional("g", descriptor), optional("p", step), optional("cs", call_site));
-      out.push_back({descriptor, 0, parent += step, call_site});
+      append(out) = {descriptor, 0, parent += step, call_site};
     });
   }
 
@@ -217,9 +224,11 @@ class yaml_parser {
     return true;
   }
 
-  yaml_reader<Stream> in_;
+  yaml_reader<input> in_;
   const read_options* options_;
   function_taker take_;
+  memory_budget budget_;
+  bool is_kept_;
   result<void> taken_;
   header header_;
   std::vector<held_function> held_;

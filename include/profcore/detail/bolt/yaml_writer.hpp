@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/bolt/profile.hpp"
 #include "profcore/detail/base/table.hpp"
+#include "profcore/detail/bolt/model.hpp"
 #include "profcore/detail/text/yaml_writer.hpp"
 
 namespace profcore::inline v1::bolt::detail {
@@ -13,7 +13,7 @@ namespace profcore::inline v1::bolt::detail {
 /// The first release of llvm-bolt that takes each part of the format.
 namespace since {
 inline constexpr unsigned block_hashes = 17, hash_choice = 18, flat_probes = 19, inline_trees = 20,
-                          external_entries = 21, call_probes = 22;
+                          external_entries = 21, call_probes = 22, unknown_keys = 22;
 }  // namespace since
 
 /// Formats a profile as llvm-bolt does, without what `release` would refuse.
@@ -53,6 +53,8 @@ class yaml_formatter {
       out_.key(4, "extern").decimal(in.external_entries);
     }
     out_.key(4, "nblocks").decimal(in.block_count);
+    if (!in.is_rewritable && takes(since::unknown_keys, "marks of functions that cannot be rewritten"))
+      out_.key(4, "rewritable").word("false");
     if (!in.blocks.empty()) out_.section(4, "blocks");
     for (const block& each : in.blocks) put(each);
     if (!in.inline_tree.empty() && takes(since::inline_trees, "pseudo-probes")) put(in.inline_tree);
@@ -71,8 +73,7 @@ class yaml_formatter {
     return release_ >= first_release;
   }
 
-  /// From release 22 on, an unknown key is only a warning.
-  bool takes_flat_probes() { return release_ == since::flat_probes || takes(since::call_probes, "pseudo-probes"); }
+  bool takes_flat_probes() { return release_ == since::flat_probes || takes(since::unknown_keys, "pseudo-probes"); }
 
   template <class T>
   void put_list(std::string_view key, const std::vector<T>& items) {

@@ -116,7 +116,8 @@ inline claim claims_sample_text(const text_start& text) {
 }
 
 inline claim claims_fdata(const text_start& text) {
-  if (looks_like_fdata(text.first) && !text.second_is_hash()) return claim::first_record;
+  if ((looks_like_fdata(text.first) || text.first == "symbols") && !text.second_is_hash())
+    return claim::first_record;
   return looks_like_fdata(text.second) ? claim::second_record : claim::none;
 }
 

@@ -4,9 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "profcore/detail/match/account.hpp"
+#include "profcore/detail/match/function_matcher.hpp"
 #include "profcore/detail/stale/fdata_fit.hpp"
 #include "profcore/detail/stale/validity.hpp"
-#include "profcore/stale/report.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -14,7 +15,7 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class bolt_matcher {
  public:
-  bolt_matcher(pairing<>& pairs, const bolt_flags& flags) : pairs_(pairs), flags_(flags) {}
+  bolt_matcher(bolt_pairing<>& pairs, const bolt_flags& flags) : pairs_(pairs), flags_(flags) {}
 
   std::vector<stage_count> run(const demangler& demangle) {
     step(stage::exact, true, [&] { pair_namesakes(stage::exact); });
@@ -25,11 +26,11 @@ class bolt_matcher {
     const std::size_t threshold = flags_.name_similarity_function_matching_threshold;
     step(stage::edit_distance, threshold != 0, [&] {
       pair_nearest_names(pairs_, threshold, demangle,
-                         [](const bolt::function& in, std::string_view) { return in.block_count; });
+                         [](const function_view& in, std::string_view) { return in.size; });
     });
     step(stage::probes, flags_.stale_matching_with_pseudo_probes, [&] {
       pairs_.for_each_group(
-          [](const bolt::function& in) { return guid_of(in); },
+          [](const function_view& in) { return in.guid; },
           [&](index_span olds, index_span news) { pairs_.pair(olds[0], news[0], stage::probes); });
     });
     step(stage::same_name, true, [&] { pair_namesakes(stage::same_name); });
@@ -66,16 +67,10 @@ class bolt_matcher {
     }
   }
 
-  static inverted_index<std::string_view> by_lto_name(const build<>& side) {
+  static inverted_index<std::string_view> by_lto_name(const bolt_build<>& side) {
     inverted_index<std::string_view> groups;
     for (std::uint32_t i = 0; i < side.functions.size(); ++i) {
-      const std::string_view name = side[i].name;
-      for (std::string_view marks = ".__uniq. .lto_priv. .constprop. .llvm."; !marks.empty();) {
-        const std::string_view mark = take_until(marks, ' ');
-        if (name.find(mark) == std::string_view::npos) continue;
-        groups.add(name.substr(0, name.find(mark) + mark.size()), i);
-        break;
-      }
+      if (const std::string_view common = lto_common_name(side[i].name); !common.empty()) groups.add(common, i);
     }
     return groups;
   }
@@ -103,7 +98,7 @@ class bolt_matcher {
   }
 
   /// The names of all callers and callees as one key, or 0 if there are none.
-  static std::uint64_t neighbourhood(const build<>& side, std::uint32_t index) {
+  static std::uint64_t neighbourhood(const bolt_build<>& side, std::uint32_t index) {
     index_list neighbours = side.callers[index];
     for (const std::uint32_t callee : side.callees[index]) neighbours.push_back(callee);
     make_set(neighbours);
@@ -124,19 +119,14 @@ class bolt_matcher {
     }
   }
 
-  pairing<>& pairs_;
+  bolt_pairing<>& pairs_;
   const bolt_flags& flags_;
   std::vector<stage_count> counts_;
 };
 
-/// A description does not say which functions llvm-bolt cannot rewrite. It never can these two of the C runtime.
-constexpr bool is_unoptimizable(std::string_view name) noexcept {
-  return symbol_of(name) == "register_tm_clones" || symbol_of(name) == "deregister_tm_clones";
-}
-
 /// llvm-bolt counts every function but the PLT's stubs, and one more for the PLT's header.
 template <class = void>
-std::uint64_t count_binary_functions(const build<>& described) {
+std::uint64_t count_binary_functions(const bolt_build<>& described) {
   std::uint64_t count = 0;
   bool has_plt = false;
   for (const bolt::function& each : described.functions) {
@@ -151,18 +141,19 @@ std::uint64_t count_binary_functions(const build<>& described) {
 
 /// A function's weight as llvm-bolt counts it, and whether its profile fits.
 struct verdict {
-  std::uint64_t weight;
+  wide_sum weight;
   bool is_valid, can_be_inferred;
 };
 
 template <class = void>
-void count_figures(const pairing<>& pairs, function_ref<verdict(const function_match&)> judge, bolt_figures& out) {
+void count_figures(const bolt_pairing<>& pairs, function_ref<verdict(const function_match&)> judge,
+                   bolt_figures& out) {
   out.binary_functions = count_binary_functions(pairs.after);
   out.ignored_functions = pairs.before.functions.size() - pairs.matches.size();
   for (const function_match& match : pairs.matches) {
     const std::string& name = pairs.after.functions[match.new_index].name;
     if (name.ends_with("@PLT")) continue;
-    if (is_unoptimizable(name)) {
+    if (is_never_rewritable(name) || !pairs.after.functions[match.new_index].is_rewritable) {
       ++out.unoptimizable_functions;
       continue;
     }
@@ -170,24 +161,25 @@ void count_figures(const pairing<>& pairs, function_ref<verdict(const function_m
     count_in(out.profiled, found.weight);
     if (found.is_valid) continue;
     count_in(found.can_be_inferred ? out.inferred : out.invalid, found.weight);
-    out.stale_functions.push_back({name, found.weight, found.can_be_inferred});
+    out.stale_functions.push_back({name, found.weight.saturated(), found.can_be_inferred});
   }
-  detail::sort(out.stale_functions,
-               [](const stale_function& a, const stale_function& b) { return a.weight > b.weight; });
+  std::stable_sort(out.stale_functions.begin(), out.stale_functions.end(),
+                   [](const stale_function& a, const stale_function& b) { return a.weight > b.weight; });
 }
 
 template <class = void>
 bolt_figures predict_figures(function_span olds, function_span news, const bolt_flags& flags,
                              const demangler& demangle) {
   constexpr std::uint32_t most_inferred_blocks = 10000;
-  pairing<> pairs(olds, news);
+  bolt_pairing<> pairs(olds, news);
   bolt_figures out;
   out.stages = bolt_matcher<>(pairs, flags).run(demangle);
   const auto judge = [&](const function_match& match) {
     const bolt::function &before = olds[match.old_index], &after = news[match.new_index];
     bool has_exit = false;
     for (const bolt::block& block : after.blocks) has_exit |= block.successors.empty();
-    return verdict{bolt::weight_of(before), validity_check<>(before, after).is_valid(flags.profile_ignore_hash),
+    return verdict{bolt::detail::whole_weight_of(before),
+                   validity_check<>(before, after).is_valid(flags.profile_ignore_hash),
                    flags.infer_stale_profile && has_exit && after.block_count <= most_inferred_blocks};
   };
   count_figures(pairs, judge, out);
@@ -198,12 +190,12 @@ bolt_figures predict_figures(function_span olds, function_span news, const bolt_
 template <class = void>
 bolt_figures predict_fdata_figures(const fdata_functions<>& named, function_span news) {
   constexpr stage by_name[] = {stage::same_name, stage::suffix};
-  pairing<> pairs(named.functions, news);
+  bolt_pairing<> pairs(named.functions, news);
   bolt_figures out;
   out.stages = function_matcher<>(pairs, {by_name}).run();
   const auto judge = [&](const function_match& match) {
-    std::uint64_t weight = 0;
-    for (const bolt::record* each : named.records[match.old_index]) accumulate(weight, each->count);
+    wide_sum weight;
+    for (const bolt::record* each : named.records[match.old_index]) weight += each->count;
     return verdict{weight, fit_records(named, pairs, match).has_value(), false};
   };
   count_figures(pairs, judge, out);

@@ -11,7 +11,7 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class call_translator {
  public:
-  explicit call_translator(const pairing<>& pairs) : pairs_(pairs) {
+  explicit call_translator(const bolt_pairing<>& pairs) : pairs_(pairs) {
     for (const function_match& match : pairs.matches) {
       const bolt::function &before = pairs.before.functions[match.old_index],
                            &after = pairs.after.functions[match.new_index];
@@ -43,15 +43,17 @@ class call_translator {
     });
   }
 
-  /// The calls of a new block that runs `count` times. `source` is the block that it was paired with, or null.
-  std::vector<bolt::call> infer(const bolt::block& after, std::uint64_t count, const graph<>::node* source) const {
+  /// The calls of a new block that runs `count` times. `source` is the node of `olds` that it was paired with,
+  /// or null.
+  std::vector<bolt::call> infer(const bolt::block& after, std::uint64_t count, const bolt_graph<>& olds,
+                                const graph<>::node* source) const {
     std::vector<bolt::call> calls;
     if (count == 0 || after.calls.empty()) return calls;
     index_list direct;
     for (const bolt::call& site : after.calls) direct.push_back(site.callee);
     make_set(direct);
     const std::vector<call_span> old_sites =
-        source == nullptr ? std::vector<call_span>() : sites_of(*source->block);
+        source == nullptr ? std::vector<call_span>() : sites_of(olds.block_of(*source));
     std::size_t next = 0;
     for (const call_span site : sites_of(after)) {
       bolt::call made = site[0];
@@ -68,7 +70,7 @@ class call_translator {
       if (!old_sites.empty() && &site.back() == &after.calls.back() && made.callee != 0) {
         const bolt::call& last = old_sites.back()[0];
         const double share =
-            likeness(smaller(static_cast<double>(last.count) * source->scale, source->count), source->count);
+            likeness(std::min(static_cast<double>(last.count) * source->scale, source->count), source->count);
         if (new_id(last.callee) == made.callee && share < 0.9)
           made.count = to_count(static_cast<double>(count) * share);
       }
@@ -123,13 +125,13 @@ class call_translator {
       if (target.count == 0) continue;
       reached += static_cast<double>(target.count);
       const std::uint64_t so_far =
-          smaller(whole.count, to_count(static_cast<double>(whole.count) * (reached / total)));
+          std::min(whole.count, to_count(static_cast<double>(whole.count) * (reached / total)));
       bolt::call made = whole;
       made.callee = new_id(target.callee);
       made.count = so_far - std::exchange(given, so_far);
       if (made.callee == 0 || made.count == 0) continue;
       const double miss_rate =
-          smaller(1.0, static_cast<double>(target.mispredicted) / static_cast<double>(target.count));
+          std::min(1.0, static_cast<double>(target.mispredicted) / static_cast<double>(target.count));
       made.mispredicted = to_count(static_cast<double>(made.count) * miss_rate);
       unknown.count -= made.count;
       calls.push_back(made);
@@ -137,7 +139,7 @@ class call_translator {
     if (unknown.count != 0) calls.push_back(unknown);
   }
 
-  const pairing<>& pairs_;
+  const bolt_pairing<>& pairs_;
   table<std::uint64_t, std::uint32_t> new_ids_;
   bool is_same_build_ = true;
 };

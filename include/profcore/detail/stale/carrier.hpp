@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/match/inference.hpp"
 #include "profcore/detail/stale/graph_builder.hpp"
-#include "profcore/detail/stale/inference.hpp"
 #include "profcore/detail/stale/validity.hpp"
 #include "profcore/stale/report.hpp"
 
@@ -24,7 +24,7 @@ class carrier {
   };
 
   /// Functions of more than `most_blocks` are not inferred.
-  carrier(const pairing<>& pairs, bool has_samples, std::uint32_t most_blocks)
+  carrier(const bolt_pairing<>& pairs, bool has_samples, std::uint32_t most_blocks)
       : pairs_(pairs),
         has_samples_(has_samples),
         most_blocks_(most_blocks),
@@ -36,7 +36,7 @@ class carrier {
 
   /// In the description's order.
   std::vector<bolt::function> run() {
-    for (const bolt::function& each : pairs_.before.functions) habits_.learn(each);
+    for (const bolt::function& each : pairs_.before.functions) learn_habits(each);
     for (const function_match& match : pairs_.matches) judge(match);
     for (const function_match& match : pairs_.matches) carry(match);
     for (std::size_t next = 0; next < newcomers_.size(); ++next) infer_newcomer(newcomers_[next]);
@@ -59,6 +59,28 @@ class carrier {
     std::uint64_t arrivals = 0, most_arrivals = 0;
     std::uint32_t host = no_index, host_source = no_index;  // Its main caller, and the old function behind that.
   };
+
+  void learn_habits(const bolt::function& in) {
+    for (const bolt::block& block : in.blocks) {
+      if (block.successors.size() != 2) continue;
+      habits_.learn({block.hash}, static_cast<double>(block.successors[0].count),
+                    static_cast<double>(block.successors[1].count));
+    }
+  }
+
+  /// For a function whose blocks kept their numbers.
+  static block_pairs pair_by_id(const bolt_graph<>& olds, const bolt::function& after) {
+    block_pairs pairs{index_list(olds.nodes.size(), no_index), index_list(after.blocks.size(), no_index),
+                      std::vector<double>(after.blocks.size())};
+    for (std::uint32_t i = 0; i < olds.nodes.size() && olds.nodes[i].part == 0; ++i) {
+      const std::uint32_t found = find_block(after, olds.block_of(olds.nodes[i]).id);
+      if (found == no_index) continue;
+      pairs.new_of[i] = found;
+      pairs.old_of[found] = i;
+      pairs.trust[found] = 1;
+    }
+    return pairs;
+  }
 
   void judge(const function_match& match) {
     const bolt::function &before = pairs_.before.functions[match.old_index],
@@ -87,6 +109,7 @@ class carrier {
     bolt::function kept = pairs_.before[old_index];
     kept.name = after.name;
     kept.id = after.id;
+    kept.is_rewritable = true;
     calls_.renumber(kept, after);
     const bool takes_probes = guid_of(after) != 0 || kept.name != pairs_.before[old_index].name;
     if (takes_probes) copy_probes(after, kept);
@@ -132,16 +155,16 @@ class carrier {
   bool infer(std::uint32_t old_index, std::uint32_t new_index) {
     const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
     if (!can_infer(after)) return false;
-    const graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
-                  news = graphs_.of_new(after, olds);
+    const bolt_graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
+                       news = graphs_.of_new(after, olds);
     const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
     const block_pairs blocks = keeps_its_blocks(before, after)
-                                   ? block_matcher<>(olds, news).pair_by_id()
+                                   ? pair_by_id(olds, after)
                                    : block_matcher<>(olds, news).pair_by_evidence(has_entry);
     bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(before.executions));
     // A function that never returns has no flow from its entry, and was entered all the same.
     if (made.executions == 0) made.executions = before.executions;
-    made.external_entries = smaller(before.external_entries, made.executions);
+    made.external_entries = std::min(before.external_entries, made.executions);
     if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return false;
     credit_inlined(olds, blocks, new_index);
     publish(std::move(made), new_index, old_index);
@@ -153,11 +176,11 @@ class carrier {
     const bolt::function& after = pairs_.after[new_index];
     const target& known = targets_[new_index];
     if (!can_infer(after)) return;
-    const graph<> olds = ++loans_[known.host_source] > most_loans
-                             ? graph<>()
-                             : graphs_.of_old(known.host_source, known.host,
-                                              after.blocks.size() + pairs_.after[known.host].blocks.size());
-    const graph<> news = graphs_.of_new(after, olds);
+    const bolt_graph<> olds = ++loans_[known.host_source] > most_loans
+                                  ? bolt_graph<>()
+                                  : graphs_.of_old(known.host_source, known.host,
+                                                   after.blocks.size() + pairs_.after[known.host].blocks.size());
+    const bolt_graph<> news = graphs_.of_new(after, olds);
     const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
     bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(known.arrivals));
     if (made.executions == 0) made.executions = known.arrivals;
@@ -166,12 +189,12 @@ class carrier {
   }
 
   /// An unpaired function is not lost if most of what it ran turns up in another.
-  void credit_inlined(const graph<>& olds, const block_pairs& blocks, std::uint32_t new_index) {
+  void credit_inlined(const bolt_graph<>& olds, const block_pairs& blocks, std::uint32_t new_index) {
     table<std::uint64_t, double> found_share;
     for (std::uint32_t i = 0; i < olds.nodes.size(); ++i) {
       const node& each = olds.nodes[i];
       if (each.part == 0 || blocks.new_of[i] == no_index) continue;
-      const auto index = static_cast<std::uint64_t>(each.owner - pairs_.before.functions.data());
+      const auto index = static_cast<std::uint64_t>(&olds.owner_of(each) - pairs_.before.functions.data());
       for (const auto& edge : olds.outgoing(each)) found_share[index] += edge.count;
     }
     for (const auto& found : found_share) {
@@ -182,7 +205,7 @@ class carrier {
     }
   }
 
-  bolt::function profile_of(const bolt::function& after, const graph<>& olds, const graph<>& news,
+  bolt::function profile_of(const bolt::function& after, const bolt_graph<>& olds, const bolt_graph<>& news,
                             const block_pairs& blocks, double entries) const {
     const inferred_flow flow =
         has_samples_ ? inferred_flow() : flow_inference<>(olds, news, blocks, habits_).run(entries);
@@ -190,25 +213,28 @@ class carrier {
     copy_probes(after, made);
     for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
       const node* const source = blocks.old_of[i] == no_index ? nullptr : &olds.nodes[blocks.old_of[i]];
-      const std::uint64_t events = source == nullptr ? 0 : source->block->events;
+      const std::uint64_t events = source == nullptr ? 0 : olds.block_of(*source).events;
       if (has_samples_ ? events == 0 : flow.blocks[i] == 0 && i != 0) continue;
-      const bolt::block& described = *news.nodes[i].block;
+      const bolt::block& described = after.blocks[i];
       made.blocks.push_back({described.id, described.instructions, described.hash, 0, events});
       copy_probes(described, made.blocks.back());
-      if (!has_samples_) count_block(made.blocks.back(), news.nodes[i], flow, i, source);
+      if (!has_samples_) {
+        count_block(made.blocks.back(), described, news.nodes[i], flow, i);
+        made.blocks.back().calls = calls_.infer(described, flow.blocks[i], olds, source);
+      }
     }
     return made;
   }
 
-  void count_block(bolt::block& out, const node& at, const inferred_flow& flow, std::uint32_t index,
-                   const node* source) const {
+  static void count_block(bolt::block& out, const bolt::block& described, const node& at, const inferred_flow& flow,
+                          std::uint32_t index) {
     // As llvm-bolt writes it: the entry's count is the function's, without what loops back to it.
     out.executions = index == 0 ? flow.entries : flow.blocks[index];
-    out.calls = calls_.infer(*at.block, flow.blocks[index], source);
-    for (std::uint32_t i = 0; i < at.degree(); ++i) {
+
+    for (std::uint32_t i = 0; i < at.degree; ++i) {
       const std::uint64_t count = flow.edges[at.first_edge + i];
-      const double misses = static_cast<double>(count) * smaller(1.0, flow.miss_rates[at.first_edge + i]);
-      out.successors.push_back({at.block->successors[i].block, count, smaller(count, to_count(misses))});
+      const double misses = static_cast<double>(count) * std::min(1.0, flow.miss_rates[at.first_edge + i]);
+      out.successors.push_back({described.successors[i].block, count, std::min(count, to_count(misses))});
     }
   }
 
@@ -231,7 +257,7 @@ class carrier {
     targets_[new_index].is_carried = true;
   }
 
-  const pairing<>& pairs_;
+  const bolt_pairing<>& pairs_;
   bool has_samples_;
   std::uint32_t most_blocks_;
   call_translator<> calls_;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "profcore/bolt/summary.hpp"
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/stale/graph.hpp"
 
 namespace profcore::inline v1::stale::detail {
@@ -89,7 +89,7 @@ class record_fitter {
 
  private:
   std::uint32_t block_at(std::uint64_t offset) const noexcept {
-    const std::size_t after = partition_index(starts_.size(), [&](std::size_t i) { return starts_[i] <= offset; });
+    const auto after = std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
     return static_cast<std::uint32_t>(after == 0 ? 0 : after - 1);
   }
 
@@ -135,7 +135,7 @@ class record_fitter {
 
 /// The profile of a matched function in the new build, if every record fits.
 template <class = void>
-std::optional<bolt::function> fit_records(const fdata_functions<>& named, const pairing<>& pairs,
+std::optional<bolt::function> fit_records(const fdata_functions<>& named, const bolt_pairing<>& pairs,
                                           const function_match& match) {
   const auto new_id = [&](std::uint32_t old_id) {
     const std::uint32_t index = pairs.before.index_of(old_id);

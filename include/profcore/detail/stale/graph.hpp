@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/block_hash.hpp"
-#include "profcore/stale/pairing.hpp"
+#include "profcore/detail/match/graph.hpp"
+#include "profcore/detail/stale/bolt_build.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -12,44 +13,34 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 std::uint32_t find_block(const bolt::function& in, std::uint32_t id) noexcept {
   if (id < in.blocks.size() && in.blocks[id].id == id) return id;
-  const std::size_t at = partition_index(in.blocks.size(), [&](std::size_t i) { return in.blocks[i].id < id; });
-  return at < in.blocks.size() && in.blocks[at].id == id ? static_cast<std::uint32_t>(at) : no_index;
+  const auto at = std::partition_point(in.blocks.begin(), in.blocks.end(),
+                                       [&](const bolt::block& each) { return each.id < id; });
+  return at != in.blocks.end() && at->id == id ? static_cast<std::uint32_t>(at - in.blocks.begin()) : no_index;
 }
 
-/// The control flow of one function, or of several that were inlined into one.
+/// A graph that is made of BOLT's functions, and knows where each node comes from.
 template <class = void>
-struct graph {
-  struct edge {
-    std::uint32_t from, to;  ///< `to` is `no_index` for a block that the profile leaves out, which never ran.
-    double count;
-    double miss_rate;
-  };
-
-  struct node {
-    const bolt::block* block;
-    const bolt::function* owner;
-    double count = 0;
-    double scale = 1;        ///< By which the block's own counts were multiplied.
-    double position = 0;     ///< From 0 to 1 within its function.
-    double ceiling = -1;     ///< What its callees suggest as its highest count, or negative.
-    std::uint32_t part = 0;  ///< Which `append` added it.
-    std::uint32_t first_edge = 0;
-    std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.
-    index_list incoming = {};                ///< Edges.
-    index_list before = {}, after = {};      ///< Neighbouring nodes, also across an inlined call.
-    index_list callees = {};                 ///< A set of ids in the new build, with 0 for an indirect call.
-    std::vector<std::uint64_t> probes = {};  ///< A set.
-
-    block_hash hash() const noexcept { return {block->hash}; }
-    std::uint32_t degree() const noexcept { return size_of(block->successors); }
-  };
+class bolt_graph : public graph<> {
+ public:
+  const bolt::block& block_of(const node& at) const noexcept { return *origin_of(at).block; }
+  const bolt::function& owner_of(const node& at) const noexcept { return *origin_of(at).owner; }
 
   /// Adds a function's blocks, with their counts multiplied by `scale`. Returns the first.
   std::uint32_t append(const bolt::function& in, double scale) {
     const std::uint32_t first = size_of(nodes);
     for (const bolt::block& block : in.blocks) {
-      const double position = block.id / larger<double>(in.block_count, block.id + 1.0);
-      nodes.push_back({&block, &in, 0, scale, position, -1, parts});
+      const double position = block.id / std::max<double>(in.block_count, block.id + 1.0);
+      nodes.push_back({block.instructions,
+                       {block.hash},
+                       size_of(block.successors),
+                       !block.calls.empty(),
+                       block.events != 0,
+                       0,
+                       scale,
+                       position,
+                       -1,
+                       parts});
+      origins_.push_back({&block, &in});
       list_probes(nodes.back());
     }
     for (std::uint32_t i = first; i < nodes.size(); ++i) add_edges(i, first);
@@ -58,47 +49,30 @@ struct graph {
     return first;
   }
 
-  void link(std::uint32_t from, std::uint32_t to) {
-    nodes[from].after.push_back(to);
-    nodes[to].before.push_back(from);
-  }
-
-  std::span<const edge> outgoing(const node& from) const noexcept {
-    return {edges.data() + from.first_edge, from.degree()};
-  }
-
-  /// Marks what can be reached from the marked nodes, along `&node::after` or `&node::before`.
-  void spread(index_list& marks, index_list node::* direction) const {
-    index_list work;
-    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-      if (marks[i] != 0) work.push_back(i);
-    }
-    for (std::size_t next = 0; next < work.size(); ++next) {
-      for (const std::uint32_t other : nodes[work[next]].*direction) {
-        if (std::exchange(marks[other], 1U) == 0) work.push_back(other);
-      }
-    }
-  }
-
-  std::vector<node> nodes;
-  std::vector<edge> edges;
-  std::uint32_t parts = 0;
-
  private:
+  struct origin {
+    const bolt::block* block;
+    const bolt::function* owner;
+  };
+
+  const origin& origin_of(const node& at) const noexcept {
+    return origins_[static_cast<std::size_t>(&at - nodes.data())];
+  }
+
   void add_edges(std::uint32_t index, std::uint32_t first) {
     node& from = nodes[index];
     from.first_edge = size_of(edges);
     // Samples come without edges, so the next block is the only neighbour that can be guessed.
-    if (from.block->events != 0 && from.degree() == 0 && index + 1 < nodes.size() &&
-        nodes[index + 1].block->id == from.block->id + 1) {
+    if (block_of(from).events != 0 && from.degree == 0 && index + 1 < nodes.size() &&
+        block_of(nodes[index + 1]).id == block_of(from).id + 1) {
       link(index, index + 1);
     }
-    for (const bolt::successor& each : from.block->successors) {
-      const std::uint32_t found = find_block(*from.owner, each.block),
+    for (const bolt::successor& each : block_of(from).successors) {
+      const std::uint32_t found = find_block(owner_of(from), each.block),
                           to = found == no_index ? found : first + found;
       if (to != no_index) {
         nodes[to].incoming.push_back(size_of(edges));
-        if (from.degree() > 2) nodes[to].case_edge = size_of(edges);
+        if (from.degree > 2) nodes[to].case_edge = size_of(edges);
         link(index, to);
       }
       const auto count = static_cast<double>(each.count);
@@ -108,18 +82,19 @@ struct graph {
   }
 
   void count_block(node& at) const noexcept {
-    double arriving = at.block->id == 0 ? static_cast<double>(at.owner->executions) * at.scale : 0, leaving = 0;
+    double arriving = block_of(at).id == 0 ? static_cast<double>(owner_of(at).executions) * at.scale : 0,
+           leaving = 0;
     for (const std::uint32_t i : at.incoming) arriving += edges[i].count;
     for (const edge& each : outgoing(at)) leaving += each.count;
-    at.count = larger(larger(arriving, leaving), static_cast<double>(at.block->executions) * at.scale);
+    at.count = std::max(std::max(arriving, leaving), static_cast<double>(block_of(at).executions) * at.scale);
   }
 
   /// A probe is known by its source function and its id, and so survives a change in what was inlined.
-  static void list_probes(node& at) {
+  void list_probes(node& at) const {
     constexpr std::size_t enough = 64;
-    for (const bolt::flat_probe& probe : at.block->flat_probes) at.probes.push_back(mix(probe.guid, probe.id));
-    const std::vector<bolt::inline_node>& tree = at.owner->inline_tree;
-    for (const bolt::probe_group& group : at.block->probes) {
+    for (const bolt::flat_probe& probe : block_of(at).flat_probes) at.probes.push_back(mix(probe.guid, probe.id));
+    const std::vector<bolt::inline_node>& tree = owner_of(at).inline_tree;
+    for (const bolt::probe_group& group : block_of(at).probes) {
       for (const std::uint64_t index : group.nodes) {
         for (std::size_t i = 0; index < tree.size() && i < group.blocks.size() && at.probes.size() < enough; ++i) {
           const bolt::inline_node& source = tree[to_size(index)];
@@ -132,6 +107,8 @@ struct graph {
     }
     make_set(at.probes);
   }
+
+  std::vector<origin> origins_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

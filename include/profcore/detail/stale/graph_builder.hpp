@@ -5,7 +5,6 @@
 
 #include "profcore/detail/stale/call_sites.hpp"
 #include "profcore/detail/stale/graph.hpp"
-#include "profcore/detail/stale/min_heap.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -15,26 +14,27 @@ class graph_builder {
   using node = graph<>::node;
 
  public:
-  graph_builder(const pairing<>& pairs, const call_translator<>& calls) noexcept : pairs_(pairs), calls_(calls) {}
+  graph_builder(const bolt_pairing<>& pairs, const call_translator<>& calls) noexcept
+      : pairs_(pairs), calls_(calls) {}
 
   /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
   /// code that was moved out of `olds`.
-  graph<> of_new(const bolt::function& after, const graph<>& olds) const {
+  bolt_graph<> of_new(const bolt::function& after, const bolt_graph<>& olds) const {
     std::vector<std::uint64_t> looks;
     looks.reserve(olds.nodes.size());
-    for (const node& each : olds.nodes) looks.push_back(look_of(*each.block));
+    for (const node& each : olds.nodes) looks.push_back(look_of(olds.block_of(each)));
     make_set(looks);
-    graph<> news;
+    bolt_graph<> news;
     news.append(after, 0);
     for (node& each : news.nodes) {
-      for (const bolt::call& site : each.block->calls) {
+      for (const bolt::call& site : news.block_of(each).calls) {
         each.callees.push_back(site.callee);
         const std::uint32_t callee = pairs_.after.index_of(site.callee);
         if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
         const std::uint32_t past = pairs_.after.partner[callee];
         if (past == no_index && resembles(pairs_.after[callee], looks)) continue;
         const double most = past == no_index ? 0 : 1.5 * static_cast<double>(pairs_.before[past].executions);
-        each.ceiling = each.ceiling < 0 ? most : smaller(each.ceiling, most);
+        each.ceiling = each.ceiling < 0 ? most : std::min(each.ceiling, most);
       }
       make_set(each.callees);
     }
@@ -42,26 +42,27 @@ class graph_builder {
   }
 
   /// An old function, with a copy of each callee that its new self does not call, at the place of the call.
-  graph<> of_old(std::uint32_t old_index, std::uint32_t new_index, std::size_t new_blocks) const {
-    graph<> olds;
+  bolt_graph<> of_old(std::uint32_t old_index, std::uint32_t new_index, std::size_t new_blocks) const {
+    bolt_graph<> olds;
     olds.append(pairs_.before[old_index], 1);
     const std::size_t room = olds.nodes.size() + 3 * new_blocks;
-    min_heap<candidate> calls;  // The count, the calling node and the callee.
+    candidate_queue calls;  // The count, the calling node and the callee.
     for (std::uint32_t next = 0;;) {
-      for (; next < olds.nodes.size(); ++next) list_calls(olds.nodes[next], next, new_index, calls);
+      for (; next < olds.nodes.size(); ++next) list_calls(olds, next, new_index, calls);
       if (calls.empty()) return olds;
-      const candidate heaviest = calls.pop();
+      const candidate heaviest = calls.top();
+      calls.pop();
       const bolt::function& callee = pairs_.before[heaviest.new_index];
       if (olds.nodes.size() + callee.blocks.size() > room) continue;
       const std::uint32_t first =
-          olds.append(callee, smaller(1.0, heaviest.score / static_cast<double>(callee.executions)));
+          olds.append(callee, std::min(1.0, heaviest.score / static_cast<double>(callee.executions)));
       const index_span next_nodes = olds.nodes[heaviest.old_index].after;
       index_list returns_to;
-      for (const std::uint32_t each : next_nodes.first(smaller<std::size_t>(next_nodes.size(), 2)))
+      for (const std::uint32_t each : next_nodes.first(std::min<std::size_t>(next_nodes.size(), 2)))
         returns_to.push_back(each);
       olds.link(heaviest.old_index, first);
       for (std::uint32_t i = first; i < olds.nodes.size(); ++i) {
-        for (std::size_t j = 0; olds.nodes[i].degree() == 0 && j < returns_to.size(); ++j)
+        for (std::size_t j = 0; olds.nodes[i].degree == 0 && j < returns_to.size(); ++j)
           olds.link(i, returns_to[j]);
       }
     }
@@ -75,8 +76,8 @@ class graph_builder {
   /// Whether a third of a function's first blocks are among `looks`.
   static bool resembles(const bolt::function& callee, const std::vector<std::uint64_t>& looks) noexcept {
     double found = 0, total = 0;
-    for (std::size_t i = 0; i < smaller<std::size_t>(callee.blocks.size(), 64); ++i) {
-      const double weight = smaller(callee.blocks[i].instructions, 4U);
+    for (std::size_t i = 0; i < std::min<std::size_t>(callee.blocks.size(), 64); ++i) {
+      const double weight = std::min(callee.blocks[i].instructions, 4U);
       total += weight;
       if (contains(looks, look_of(callee.blocks[i]))) found += weight;
     }
@@ -84,8 +85,10 @@ class graph_builder {
   }
 
   /// Notes a node's callees by their new ids, and queues those that may have been inlined.
-  void list_calls(node& at, std::uint32_t index, std::uint32_t new_index, min_heap<candidate>& inlined) const {
-    for (const auto site : call_translator<>::sites_of(*at.block)) {
+  void list_calls(bolt_graph<>& olds, std::uint32_t index, std::uint32_t new_index,
+                  candidate_queue& inlined) const {
+    node& at = olds.nodes[index];
+    for (const auto site : call_translator<>::sites_of(olds.block_of(at))) {
       if (site.size() > 1 || site[0].callee == 0 || site[0].is_indirect) {
         at.callees.push_back(0);
         continue;
@@ -96,13 +99,14 @@ class graph_builder {
       const bolt::function& body = pairs_.before[callee];
       const std::uint32_t partner = pairs_.before.partner[callee];
       if (partner != no_index && pairs_.after.callers[partner].empty()) at.callees.push_back(0);
-      if (&body == at.owner || body.executions == 0 || body.blocks.empty() || site[0].count == 0) continue;
+      if (&body == &olds.owner_of(at) || body.executions == 0 || body.blocks.empty() || site[0].count == 0)
+        continue;
       inlined.push({static_cast<double>(site[0].count) * at.scale, index, callee});
     }
     make_set(at.callees);
   }
 
-  const pairing<>& pairs_;
+  const bolt_pairing<>& pairs_;
   const call_translator<>& calls_;
 };
 

@@ -85,10 +85,10 @@ class validity_check {
   }
 
   void chart() {
-    graph<> body;
+    bolt_graph<> body;
     body.append(described_, 0);
     for (const auto& node : body.nodes) {
-      from_entry_.push_back(node.block->id == 0 ? 1 : 0);
+      from_entry_.push_back(body.block_of(node).id == 0 ? 1 : 0);
       to_exit_.push_back(node.after.empty() ? 1 : 0);
     }
     body.spread(from_entry_, &graph<>::node::after);

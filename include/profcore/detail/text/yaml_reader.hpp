@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/text/yaml_binary.hpp"
 #include "profcore/detail/text/yaml_scanner.hpp"
 
 namespace profcore::inline v1::detail {
@@ -116,9 +117,13 @@ class yaml_reader : public yaml_scanner<Stream> {
 
   void value(std::string& out, std::string_view name) {
     out.clear();
+    is_binary_ = false;
     if (!has_node(false)) return;
     if (*next_ == '[' || *next_ == '{' || at_indicator('-')) return expected("text", name);
+    const std::uint64_t first_line = line();
     this->scalar(out, indent_);
+    if (is_binary_ && !from_base64(out))
+      refuse(errc::malformed, first_line, {"expected base 64 after !!binary for ", quoted{name}});
   }
 
  private:
@@ -138,7 +143,7 @@ class yaml_reader : public yaml_scanner<Stream> {
     return !begins_line() || column() > indent_ || (may_be_sequence && column() == indent_ && at_indicator('-'));
   }
 
-  /// Tags and anchors say nothing that the schema does not.
+  /// But for `!!binary`, tags and anchors say nothing that the schema does not.
   PROFCORE_DETAIL_COLD void skip_properties() {
     const std::uint64_t first_line = line();
     const std::ptrdiff_t first_column = column();
@@ -146,10 +151,9 @@ class yaml_reader : public yaml_scanner<Stream> {
       const char* const first = next_;
       while (!base::is_space(*next_)) ++next_;
       const std::string_view word(first, static_cast<std::size_t>(next_ - first));
-      if (word.starts_with('*') || word == "!!binary") {
-        refuse(errc::unsupported, line(),
-               {"YAML aliases and binary values are not read; write out ", quoted{word}});
-      }
+      is_binary_ = is_binary_ || word == "!!binary";
+      if (word.starts_with('*'))
+        refuse(errc::unsupported, line(), {"YAML aliases are not read; write out ", quoted{word}});
     }
     tagged_ = {line(), column(), line() == first_line ? first_column : column()};
   }
@@ -338,6 +342,7 @@ class yaml_reader : public yaml_scanner<Stream> {
   } tagged_;
   std::string scratch_;
   string_pool unknown_;
+  bool is_binary_ = false;
 };
 
 }  // namespace profcore::inline v1::detail

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <utility>
 
 #include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/base/text.hpp"
+#include "profcore/detail/text/yaml_binary.hpp"
 
 namespace profcore::inline v1::detail {
+
+inline bool is_utf8(std::string_view text) noexcept {
+  for (std::size_t length = 0; !text.empty() && (length = utf8_length(text)) != 0;) text.remove_prefix(length);
+  return text.empty();
+}
 
 /// Whether every YAML reader takes `text` without quotes for that same string.
 inline bool is_plain_yaml(std::string_view text) noexcept {
@@ -79,25 +87,36 @@ class yaml_writer {
     out_->put_hex(number, true);
   }
 
-  /// Any bytes. Those that are not UTF-8 are written as they are, since YAML's escapes stand for characters.
+  /// Any bytes. YAML's escapes stand for characters, so what is not UTF-8 is written as `!!binary`.
   void text(std::string_view content) {
     if (is_plain_yaml(content)) return word(content);
-    char quote = '\'';
-    for (const char c : content) quote = c < ' ' || c > '~' ? '"' : quote;
+    if (!is_utf8(content)) return word(concat({"!!binary \"", to_base64(content), "\""}));
+    const bool is_printable =
+        std::all_of(content.begin(), content.end(), [](char c) { return c >= ' ' && c <= '~'; });
+    const char quote = is_printable ? '\'' : '"';
     out_->put(quote);
-    for (const char c : content) {
-      if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
-        out_->put(static_cast<unsigned char>(c) < 16 ? "\\x0" : "\\x");
-        out_->put_hex(static_cast<unsigned char>(c), true);
-        continue;
-      }
-      if (c == quote || (c == '\\' && quote == '"')) out_->put(quote == '"' ? '\\' : '\'');
-      out_->put(c);
+    for (std::size_t length = 0; !content.empty(); content.remove_prefix(length)) {
+      length = utf8_length(content);
+      if (put_escape(content.substr(0, length))) continue;
+      if (content[0] == quote || (content[0] == '\\' && quote == '"')) out_->put(quote == '"' ? '\\' : '\'');
+      out_->put(content.substr(0, length));
     }
     out_->put(quote);
   }
 
  private:
+  /// Control characters, and the few others that YAML forbids or takes for line breaks.
+  bool put_escape(std::string_view character) {
+    if (character.size() > 3) return false;
+    std::uint32_t code = static_cast<unsigned char>(character[0]) & (character.size() == 1 ? 0x7fU : 0x1fU);
+    for (const char c : character.substr(1)) code = code << 6 | (static_cast<unsigned char>(c) & 0x3fU);
+    if (code >= ' ' && (code < 0x7f || code > 0x9f) && code >> 1 != 0x2028 >> 1 && code != 0xfeff && code < 0xfffe)
+      return false;
+    out_->put(code < 16 ? "\\x0" : code < 256 ? "\\x" : "\\u");
+    out_->put_hex(code, true);
+    return true;
+  }
+
   byte_buffer* out_;
   bool is_first_ = false;
 };

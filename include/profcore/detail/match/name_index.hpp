@@ -2,16 +2,16 @@
 
 #include <bit>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
-#include "profcore/detail/stale/arithmetic.hpp"
-#include "profcore/detail/stale/edit_distance.hpp"
-#include "profcore/detail/stale/index_list.hpp"
+#include "profcore/detail/match/arithmetic.hpp"
+#include "profcore/detail/match/edit_distance.hpp"
+#include "profcore/detail/match/index_list.hpp"
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
 
 /// Finds the nearest unclaimed name of a group by edit distance, exactly.
 ///
@@ -36,7 +36,7 @@ class name_index {
 
   /// Takes the nearest name within `bound` out of the index. Of equally near ones, that is the first.
   nearest claim(std::uint64_t group, std::string_view name, std::size_t bound) {
-    query wanted{name, sketch_of(name), ++queries_, {no_index, smaller<std::size_t>(bound, no_index)}};
+    query wanted{name, sketch_of(name), ++queries_, {no_index, std::min<std::size_t>(bound, no_index)}};
     const index_span everyone = members_[group];
     std::size_t pieces_tried = 0;
     for (const index_span holders : rarest_pieces(group, name)) {
@@ -83,9 +83,11 @@ class name_index {
     std::vector<index_span> all, chosen;
     for (std::size_t at = 0; at + piece_size <= name.size(); ++at)
       all.push_back(holders_[piece_at(group, name, at)]);
-    index_list is_covered(name.size());
-    for (const std::uint32_t at : sorted_order(
-             all.size(), [&](std::uint32_t a, std::uint32_t b) { return all[a].size() < all[b].size(); })) {
+    index_list is_covered(name.size()), order(all.size());
+    std::iota(order.begin(), order.end(), 0U);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::uint32_t a, std::uint32_t b) { return all[a].size() < all[b].size(); });
+    for (const std::uint32_t at : order) {
       if (is_covered[at] != 0 || is_covered[at + piece_size - 1] != 0) continue;
       for (std::size_t i = 0; i < piece_size; ++i) is_covered[at + i] = 1;
       chosen.push_back(all[at]);
@@ -100,7 +102,7 @@ class name_index {
     const bool wins_ties = item < wanted.best.item;
     if (!wins_ties && wanted.best.distance == 0) return;
     const std::size_t bound = wanted.best.distance - (wins_ties ? 0 : 1), size = known.size;
-    const std::size_t gap = larger(size, wanted.name.size()) - smaller(size, wanted.name.size());
+    const std::size_t gap = std::max(size, wanted.name.size()) - std::min(size, wanted.name.size());
     const auto changed = static_cast<std::size_t>(std::popcount(known.characters ^ wanted.characters));
     if (gap > bound || (changed + gap + 1) / 2 > bound) return;
     const std::size_t distance = measure_(wanted.name, names_[item], bound);
@@ -115,4 +117,4 @@ class name_index {
   std::uint32_t queries_ = 0;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

@@ -3,16 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/block_matcher.hpp"
-#include "profcore/detail/stale/branch_habits.hpp"
-#include "profcore/detail/stale/min_cost_flow.hpp"
+#include "profcore/detail/match/block_matcher.hpp"
+#include "profcore/detail/match/branch_habits.hpp"
+#include "profcore/detail/match/min_cost_flow.hpp"
 
-namespace profcore::inline v1::stale::detail {
-
-/// The cost of moving a count by one. Lowering an estimate costs 1.
-namespace cost {
-inline constexpr std::int64_t above_estimate = 2, above_ceiling = 40, trusted = 100, forbidden = 1 << 24;
-}  // namespace cost
+namespace profcore::inline v1::detail::match {
 
 /// Counts that conserve flow.
 struct inferred_flow {
@@ -63,13 +58,13 @@ class flow_inference {
   void carry_over(std::uint32_t index) {
     const node &from = olds_.nodes[pairs_.old_of[index]], &to = news_.nodes[index];
     const bool is_too_hot = to.ceiling >= 0 && from.count > to.ceiling;
-    const double trust = pairs_.trust[index] * (is_too_hot ? 0.5 : 1);
+    const double trust = pairs_.trust[index] * (is_too_hot ? trust_in::count_above_ceiling : 1);
     blocks_[index] = {from.count, trust};
     table<std::uint64_t, std::uint32_t> edge_to;
-    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree(); ++i) edge_to[news_.edges[i].to] = i;
+    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) edge_to[news_.edges[i].to] = i;
     index_list old_left, new_left;
     double left_count = 0;
-    for (std::uint32_t i = from.first_edge; i < from.first_edge + from.degree(); ++i) {
+    for (std::uint32_t i = from.first_edge; i < from.first_edge + from.degree; ++i) {
       const std::uint32_t target = olds_.edges[i].to == no_index ? no_index : pairs_.new_of[olds_.edges[i].to];
       const std::uint32_t* const same = target == no_index ? nullptr : edge_to.find(target);
       if (same != nullptr) {
@@ -79,14 +74,15 @@ class flow_inference {
         left_count += olds_.edges[i].count;
       }
     }
-    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree(); ++i) {
+    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) {
       if (!edges_[i].is_known()) new_left.push_back(i);
     }
     // Edges to blocks without a partner are told by elimination, or failing that by their order.
     const bool is_certain = old_left.size() == 1 || left_count == 0;
     for (std::size_t i = 0; i < new_left.size() && !old_left.empty(); ++i) {
       if (left_count != 0 && old_left.size() != new_left.size()) break;
-      carry_edge(old_left[smaller(i, old_left.size() - 1)], new_left[i], trust * (is_certain ? 0.7 : 0.2));
+      carry_edge(old_left[std::min(i, old_left.size() - 1)], new_left[i],
+                 trust * (is_certain ? trust_in::edge_by_elimination : trust_in::edge_by_order));
     }
   }
 
@@ -112,7 +108,7 @@ class flow_inference {
         }
       }
     }
-    for (std::uint32_t i = 0; i < size / 2; ++i) std::swap(order[i], order[size - 1 - i]);
+    std::reverse(order.begin(), order.end());
     return order;
   }
 
@@ -136,22 +132,22 @@ class flow_inference {
 
   /// How likely each edge is beside the others of its block, before any count is seen.
   std::vector<double> edge_odds() const {
-    constexpr double stays_in_loop = 3, dead_end = 0.1, cold = 0.01, hot = 4;
     const index_list nest = loop_nests();
     std::vector<double> odds;
     for (const auto& edge : news_.edges) {
       const node* const target = edge.to == no_index ? nullptr : &news_.nodes[edge.to];
-      double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? stays_in_loop : 1;
+      double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? odds_of::staying_in_loop : 1;
       // A block that calls and never comes back mostly reports an error.
-      if (target != nullptr && target->after.empty() && !target->block->calls.empty()) weight *= dead_end;
-      if (target != nullptr && blocks_[edge.to].is_known()) weight *= blocks_[edge.to].count == 0 ? cold : hot;
-      if (target != nullptr && target->ceiling == 0) weight *= cold;
+      if (target != nullptr && target->after.empty() && target->has_calls) weight *= odds_of::dead_end;
+      if (target != nullptr && blocks_[edge.to].is_known())
+        weight *= blocks_[edge.to].count == 0 ? odds_of::cold_target : odds_of::hot_target;
+      if (target != nullptr && target->ceiling == 0) weight *= odds_of::cold_target;
       odds.push_back(weight);
     }
     for (const node& from : news_.nodes) {
       double* const both = odds.data() + from.first_edge;
-      if (from.degree() != 2 || smaller(both[0], both[1]) < 0.1) continue;
-      both[0] = habits_.taken_share(from.hash(), both[0] / (both[0] + both[1]));
+      if (from.degree != 2 || std::min(both[0], both[1]) < odds_of::least_for_habits) continue;
+      both[0] = habits_.taken_share(from.hash, both[0] / (both[0] + both[1]));
       both[1] = 1 - both[0];
     }
     return odds;
@@ -176,14 +172,14 @@ class flow_inference {
       if (block.is_capped) block.count = at.ceiling;
     }
     double left = block.count, total_odds = 0;
-    const std::uint32_t end = at.first_edge + at.degree();
+    const std::uint32_t end = at.first_edge + at.degree;
     for (std::uint32_t i = at.first_edge; i < end; ++i)
       edges_[i].is_known() ? left -= edges_[i].count : total_odds += odds[i];
     for (std::uint32_t i = at.first_edge; i < end && total_odds > 0; ++i) {
       if (edges_[i].is_known()) continue;
-      edges_[i].count = larger(left, 0.0) * odds[i] / total_odds;
+      edges_[i].count = std::max(left, 0.0) * odds[i] / total_odds;
       const std::uint32_t to = news_.edges[i].to;
-      if (to != no_index && blocks_[to].is_known()) edges_[i].count = smaller(edges_[i].count, blocks_[to].count);
+      if (to != no_index && blocks_[to].is_known()) edges_[i].count = std::min(edges_[i].count, blocks_[to].count);
     }
   }
 
@@ -259,7 +255,7 @@ class flow_inference {
       };
       if (next_warm < warm.size()) {
         const node& at = news_.nodes[warm[next_warm++]];
-        for (std::uint32_t i = at.first_edge; i < at.first_edge + at.degree(); ++i) {
+        for (std::uint32_t i = at.first_edge; i < at.first_edge + at.degree; ++i) {
           out_.edges[i] != 0 ? void(enter(i)) : cold.push_back(i);
         }
       } else if (const std::uint32_t edge = cold[next_cold++]; enter(edge) && out_.blocks[warm.back()] != 0) {
@@ -281,4 +277,4 @@ class flow_inference {
   inferred_flow out_;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

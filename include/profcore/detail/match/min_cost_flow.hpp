@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
-#include "profcore/detail/stale/arithmetic.hpp"
-#include "profcore/detail/stale/index_list.hpp"
-#include "profcore/detail/stale/min_heap.hpp"
+#include "profcore/detail/match/arithmetic.hpp"
+#include "profcore/detail/match/index_list.hpp"
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
 
 /// Finds the circulation that is cheapest to reach from a wanted flow on every arc.
 ///
@@ -72,7 +72,9 @@ class min_cost_flow {
     settled_.clear();
     reach(start, 0, 0);
     for (;;) {
-      const word_pair next = queue_.pop();
+      std::pop_heap(queue_.begin(), queue_.end(), std::greater());
+      const word_pair next = queue_.back();
+      queue_.pop_back();
       const auto at = static_cast<std::uint32_t>(next.second);
       const node& here = nodes_[at];
       if (static_cast<std::int64_t>(next.first) != here.distance) continue;
@@ -97,13 +99,14 @@ class min_cost_flow {
     target.distance = distance;
     target.reached_by = move;
     const std::uint64_t turn = target.surplus < 0 ? 0 : settled_.size();
-    queue_.push({static_cast<std::uint64_t>(distance), turn << 32 | index});
+    queue_.push_back({static_cast<std::uint64_t>(distance), turn << 32 | index});
+    std::push_heap(queue_.begin(), queue_.end(), std::greater());
   }
 
   void augment(std::uint32_t start, std::uint32_t end) noexcept {
-    std::int64_t amount = smaller(nodes_[start].surplus, -nodes_[end].surplus);
+    std::int64_t amount = std::min(nodes_[start].surplus, -nodes_[end].surplus);
     for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
-      amount = smaller(amount, offer_of(nodes_[at].reached_by).room);
+      amount = std::min(amount, offer_of(nodes_[at].reached_by).room);
     }
     for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
       arcs_[nodes_[at].reached_by / 2].flow += nodes_[at].reached_by % 2 == 0 ? amount : -amount;
@@ -114,9 +117,9 @@ class min_cost_flow {
 
   std::vector<node> nodes_;
   std::vector<arc> arcs_;
-  min_heap<word_pair> queue_;
+  std::vector<word_pair> queue_;  // A heap.
   index_list settled_;
   std::uint64_t search_ = 0;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

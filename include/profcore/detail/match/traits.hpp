@@ -6,14 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/bolt/profile.hpp"
-#include "profcore/detail/stale/block_hash.hpp"
-#include "profcore/detail/stale/name.hpp"
-#include "profcore/detail/stale/sorted_set.hpp"
+#include "profcore/detail/match/name.hpp"
+#include "profcore/detail/match/pairing.hpp"
 
-namespace profcore::inline v1::stale::detail {
-
-using key_set = std::vector<std::uint64_t>;
+namespace profcore::inline v1::detail::match {
 
 /// The identifiers and numbers of a name. Digits are dropped before `::`, where they are mostly a version.
 template <class Visit>
@@ -41,7 +37,7 @@ inline std::string spell_out(std::string_view symbol) {
     if (size != 0) out.append(out.empty() ? "" : is_in_name ? "::" : " ").append(symbol.substr(at, size));
     if (size == 0 && at < symbol.size() && !out.empty())
       out.append(std::exchange(is_in_name, false) ? "(" : " ") += symbol[at];
-    at += larger<std::size_t>(size, 1);
+    at += std::max<std::size_t>(size, 1);
   }
   return out;
 }
@@ -51,16 +47,11 @@ template <class = void>
 struct traits {
   traits() = default;
 
-  traits(const bolt::function& in, const demangler& demangle) {
-    std::string text = readable_name(stem_of(in.name), demangle);
+  traits(const build<>& side, std::uint32_t index, const demangler& demangle) {
+    std::string text = readable_name(stem_of(side[index].bare_name()), demangle);
     if (text.starts_with("_Z")) text = spell_out(text);
     read_name(text);
-    for (const bolt::block& block : in.blocks) {
-      if (block.hash == 0) continue;
-      blocks.push_back(mix(1, block_hash{block.hash}.loose()));
-      blocks.push_back(mix(2, block_hash{block.hash}.strict()));
-      blocks.push_back(mix(block.instructions + std::uint64_t{3}, block_hash{block.hash}.loose()));
-    }
+    if (side.parts_of) blocks = side.parts_of(index);
     make_set(blocks);
   }
 
@@ -95,4 +86,4 @@ struct traits {
   }
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

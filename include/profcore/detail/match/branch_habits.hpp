@@ -2,29 +2,24 @@
 
 #include <cstdint>
 
-#include "profcore/bolt/profile.hpp"
 #include "profcore/detail/base/table.hpp"
-#include "profcore/detail/stale/arithmetic.hpp"
-#include "profcore/detail/stale/block_hash.hpp"
+#include "profcore/detail/match/arithmetic.hpp"
+#include "profcore/detail/match/block_hash.hpp"
+#include "profcore/detail/match/weights.hpp"
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
 
 /// How the two-way branches of the old profile went, by what their blocks look like. Code that is inlined in many
 /// places, such as a check for room in a buffer, mostly goes the same way in all of them.
 template <class = void>
 class branch_habits {
  public:
-  void learn(const bolt::function& in) {
-    for (const bolt::block& block : in.blocks) {
-      if (block.successors.size() != 2 || block.hash == 0) continue;
-      const auto taken = static_cast<double>(block.successors[0].count);
-      const double total = taken + static_cast<double>(block.successors[1].count);
-      if (total == 0) continue;
-      for (int level = 0; level < levels; ++level) {
-        habit& seen = habits_[key_of({block.hash}, level)];
-        seen.taken += taken / total;
-        ++seen.branches;
-      }
+  /// A two-way branch whose first edge was taken and passed so often.
+  void learn(block_hash hash, double taken, double passed) {
+    for (int level = 0; level < levels && hash.bits != 0 && taken + passed != 0; ++level) {
+      habit& seen = habits_[key_of(hash, level)];
+      seen.taken += taken / (taken + passed);
+      ++seen.branches;
     }
   }
 
@@ -33,7 +28,8 @@ class branch_habits {
     for (int level = 0; level < levels && hash.bits != 0; ++level) {
       const habit* const seen = habits_.find(key_of(hash, level));
       if (seen == nullptr) continue;
-      const double belief = smaller(seen->branches / (seen->branches + 1), 0.8) * (level == 0 ? 0.5 : 1);
+      const double belief = std::min(seen->branches / (seen->branches + 1), trust_in::habit) *
+                            (level == 0 ? trust_in::plainest_habit : 1);
       share += belief * (seen->taken / seen->branches - share);
     }
     return share;
@@ -55,4 +51,4 @@ class branch_habits {
   table<std::uint64_t, habit> habits_;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

@@ -1,26 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
 #include "profcore/detail/base/hash.hpp"
 
-namespace profcore::inline v1::stale::detail {
-
-using namespace profcore::detail;
-
-template <class T>
-constexpr T smaller(T a, T b) noexcept {
-  return b < a ? b : a;
-}
-
-template <class T>
-constexpr T larger(T a, T b) noexcept {
-  return a < b ? b : a;
-}
+namespace profcore::inline v1::detail::match {
 
 /// From 0 to 1: the smaller of two sizes over the larger.
-constexpr double likeness(double a, double b) noexcept { return a == b ? 1 : smaller(a, b) / larger(a, b); }
+constexpr double likeness(double a, double b) noexcept { return a == b ? 1 : std::min(a, b) / std::max(a, b); }
 
 /// Rounds to a count, and stops at the largest.
 constexpr std::uint64_t to_count(double value) noexcept {
@@ -37,4 +26,4 @@ constexpr std::uint64_t mix(std::uint64_t key, std::string_view text) noexcept {
   return mix(key, text.size());
 }
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "profcore/detail/base/text.hpp"
-#include "profcore/detail/stale/arithmetic.hpp"
+#include "profcore/detail/match/arithmetic.hpp"
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
 
 /// Estimates from above how long an Itanium C++ symbol is once demangled. A symbol can refer to its own earlier
 /// parts, and so double in length every few bytes. This follows the grammar only to learn what those parts weigh.
@@ -34,7 +34,7 @@ class expansion_meter {
     double bytes = 0, parameters = 0;
 
     void raise_to(weight other) noexcept {
-      *this = {larger(bytes, other.bytes), larger(parameters, other.parameters)};
+      *this = {std::max(bytes, other.bytes), std::max(parameters, other.parameters)};
     }
   };
 
@@ -67,7 +67,7 @@ class expansion_meter {
     for (; at_digit() || (base == 36 && !rest_.empty() && rest_[0] >= 'A' && rest_[0] <= 'Z');
          rest_.remove_prefix(1)) {
       const auto digit = static_cast<std::size_t>(at_digit() ? rest_[0] - '0' : rest_[0] - 'A' + 10);
-      value = smaller<std::size_t>(value * base + digit, 1 << 20);
+      value = std::min<std::size_t>(value * base + digit, 1 << 20);
     }
     return value;
   }
@@ -102,7 +102,7 @@ class expansion_meter {
     while (!rest_.empty() && !next_in("E.")) type();
     // The parameters in a function stand for its own arguments, whose parameters are those of an outer function.
     const double uses = since(start).parameters;
-    argument_bytes_ = larger(argument_bytes_, argument.bytes + argument.parameters * argument_bytes_);
+    argument_bytes_ = std::max(argument_bytes_, argument.bytes + argument.parameters * argument_bytes_);
     add({uses * argument_bytes_, is_template ? uses * (argument.parameters - 1) : 0});
   }
 
@@ -181,7 +181,7 @@ class expansion_meter {
     const std::size_t size = number();
     if (size == 0 || size > rest_.size()) return give_up();
     rest_.remove_prefix(size);
-    longest_identifier_ = larger(longest_identifier_, static_cast<double>(size));
+    longest_identifier_ = std::max(longest_identifier_, static_cast<double>(size));
     add({static_cast<double>(size)});
   }
 
@@ -262,7 +262,7 @@ class expansion_meter {
     if (take_any("JI")) {
       double size = 0;
       for (; goes_on(); ++size) argument();
-      longest_pack_ = larger(longest_pack_, size);
+      longest_pack_ = std::max(longest_pack_, size);
     } else if (take("X")) {
       expression();
       expect("E");
@@ -347,14 +347,14 @@ class expansion_meter {
 };
 
 /// Whether a symbol is sure to stay in proportion when demangled. The bound is wide, since the estimate is rough.
-template <class Deferred = void>
+template <class = void>
 bool is_safe_to_demangle(std::string_view symbol) {
   constexpr std::size_t longest_symbol = 2048;  // Bounds the recursion, ours and the runtime's.
   if (symbol.size() > longest_symbol) return false;
   const double most = 4096 * static_cast<double>(symbol.size());
-  const expansion_meter<Deferred> first(symbol, 1);
+  const expansion_meter<> first(symbol, 1);
   return first.is_within(most) &&
-         (first.longest_pack() == 1 || expansion_meter<Deferred>(symbol, first.longest_pack()).is_within(most));
+         (first.longest_pack() == 1 || expansion_meter<>(symbol, first.longest_pack()).is_within(most));
 }
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

@@ -3,21 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/graph.hpp"
-#include "profcore/detail/stale/min_heap.hpp"
+#include "profcore/detail/match/graph.hpp"
+#include "profcore/detail/match/pairing.hpp"
+#include "profcore/detail/match/weights.hpp"
 
-namespace profcore::inline v1::stale::detail {
-
-/// What each kind of evidence adds to the score of a pair of blocks, or takes from it. Plain evidence, such as an
-/// equal hash of the predecessors, counts 1.
-namespace points {
-inline constexpr double rare_loose_hash = 2.5, rare_strict_hash = 2, rare_callee = 3, probes = 6;
-inline constexpr double both_switches = 5, same_case = 2, other_degree = 2.5;
-inline constexpr double both_entries = 5, one_entry = 2, opposite_ends = 5, other_function = 1.5;
-inline constexpr double paired_neighbour = 3, neighbour_once_removed = 1.5, share_of_unpaired_neighbour = 0.3;
-/// Below the first, blocks stay unpaired. At the second, a pair is fully trusted.
-inline constexpr double least = 3.5, certain = 16;
-}  // namespace points
+namespace profcore::inline v1::detail::match {
 
 struct block_pairs {
   index_list new_of, old_of;  ///< Each node's partner, or `no_index`.
@@ -42,25 +32,14 @@ class block_matcher {
     }
   }
 
-  /// For a function whose blocks kept their numbers.
-  block_pairs pair_by_id() && {
-    for (std::uint32_t i = 0; i < olds_.nodes.size() && olds_.nodes[i].part == 0; ++i) {
-      const std::uint32_t found = find_block(*news_.nodes[0].owner, olds_.nodes[i].block->id);
-      if (found == no_index) continue;
-      pairs_.new_of[i] = found;
-      pairs_.old_of[found] = i;
-      pairs_.trust[found] = 1;
-    }
-    return std::move(pairs_);
-  }
-
   /// With `share_entry`, the first nodes are the entries of one function.
   block_pairs pair_by_evidence(bool share_entry) && {
     share_entry_ = share_entry;
     if (share_entry_) offer(0, 0);
     for (std::uint32_t i = 0; i < olds_.nodes.size(); ++i) offer_lookalikes(i);
     while (!queue_.empty()) {
-      const candidate best = queue_.pop();
+      const candidate best = queue_.top();
+      queue_.pop();
       if (!are_free(best.old_index, best.new_index)) continue;
       // Neighbours that were paired elsewhere meanwhile count against it.
       const double score = score_of(best.old_index, best.new_index);
@@ -68,7 +47,7 @@ class block_matcher {
     }
     for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
       const double score = pairs_.old_of[i] == no_index ? 0 : score_of(pairs_.old_of[i], i);
-      pairs_.trust[i] = smaller(1.0, larger(0.0, score) / points::certain);
+      pairs_.trust[i] = std::min(1.0, std::max(0.0, score) / points::certain);
     }
     return std::move(pairs_);
   }
@@ -77,7 +56,7 @@ class block_matcher {
   /// These keep the work linear, however many blocks look alike or meet at a switch.
   static constexpr std::size_t most_lookalikes = 12, most_neighbours = 6;
 
-  static constexpr double gap(double a, double b) noexcept { return larger(a, b) - smaller(a, b); }
+  static constexpr double gap(double a, double b) noexcept { return std::max(a, b) - std::min(a, b); }
 
   /// A case of a switch keeps its place among the others, but for the cases that came or went.
   double case_score(const node& a, const node& b) const noexcept {
@@ -86,7 +65,7 @@ class block_matcher {
     if (pairs_.new_of[old_switch] != new_switch) return 0;
     const node &x = olds_.nodes[old_switch], &y = news_.nodes[new_switch];
     const double shift = static_cast<double>(b.case_edge - y.first_edge) - (a.case_edge - x.first_edge);
-    const double growth = static_cast<double>(y.degree()) - x.degree();
+    const double growth = static_cast<double>(y.degree) - x.degree;
     const double excess = gap(shift, 0) + gap(shift, growth) - gap(growth, 0);
     return points::same_case * (2 / (1 + excess / 2) - 1);
   }
@@ -95,10 +74,10 @@ class block_matcher {
   static void for_each_key(const node& at, Visit visit) {
     for (const std::uint32_t callee : at.callees) visit(mix(1, callee));
     for (const std::uint64_t probe : at.probes) visit(probe);
-    if (at.block->hash == 0) return;
-    visit(mix(2, at.hash().strict()));
-    visit(mix(3, at.hash().loose()));
-    visit(mix(4, at.hash().loose() << 16 | at.hash().predecessors() << 8 | at.hash().successors()));
+    if (at.hash.bits == 0) return;
+    visit(mix(2, at.hash.strict()));
+    visit(mix(3, at.hash.loose()));
+    visit(mix(4, at.hash.loose() << 16 | at.hash.predecessors() << 8 | at.hash.successors()));
   }
 
   bool are_free(std::uint32_t a, std::uint32_t b) const noexcept {
@@ -108,11 +87,13 @@ class block_matcher {
   /// Calls `visit` for up to `most` items of a list in address order, around the same relative position.
   template <class Visit>
   void for_each_near(index_span items, double position, std::size_t most, Visit visit) const {
-    const std::size_t middle =
-        partition_index(items.size(), [&](std::size_t i) { return news_.nodes[items[i]].position < position; });
-    const std::size_t size = smaller(most, items.size());
+    const auto middle = static_cast<std::size_t>(
+        std::partition_point(items.begin(), items.end(),
+                             [&](std::uint32_t i) { return news_.nodes[i].position < position; }) -
+        items.begin());
+    const std::size_t size = std::min(most, items.size());
     for (const std::uint32_t item :
-         items.subspan(smaller(middle - smaller(middle, size / 2), items.size() - size), size))
+         items.subspan(std::min(middle - std::min(middle, size / 2), items.size() - size), size))
       visit(item);
   }
 
@@ -143,8 +124,8 @@ class block_matcher {
   void offer_neighbours(index_span olds, index_span news, index_list node::* direction) {
     for (std::size_t i = 0; i < olds.size(); ++i) {
       const std::size_t middle = i * news.size() / olds.size();
-      for (std::size_t j = middle - smaller(middle, 2 * most_neighbours);
-           j < smaller(news.size(), middle + 2 * most_neighbours); ++j) {
+      for (std::size_t j = middle - std::min(middle, 2 * most_neighbours);
+           j < std::min(news.size(), middle + 2 * most_neighbours); ++j) {
         offer(olds[i], news[j]);
         if (olds.size() + news.size() > most_neighbours) continue;
         for (const std::uint32_t a : few(olds_.nodes[olds[i]].*direction)) offer(a, news[j]);
@@ -153,32 +134,32 @@ class block_matcher {
     }
   }
 
-  static index_span few(index_span items) noexcept { return items.first(smaller(items.size(), most_neighbours)); }
+  static index_span few(index_span items) noexcept { return items.first(std::min(items.size(), most_neighbours)); }
 
   /// From 0 to 1: less the more new blocks have the key.
   double rarity(std::uint64_t key) const noexcept {
-    return 2 / (1.0 + static_cast<double>(std::bit_width(larger<std::size_t>(holders_[key].size(), 1))));
+    return 2 / (1.0 + static_cast<double>(std::bit_width(std::max<std::size_t>(holders_[key].size(), 1))));
   }
 
   /// The evidence of the two blocks alone. Above 0 speaks for the pair.
   double likeness_of(const node& a, const node& b) const {
-    double score = 2 * likeness(a.block->instructions + 1.0, b.block->instructions + 1.0) - 1;
-    if (a.block->hash != 0 && b.block->hash != 0) {
-      const block_hash x = a.hash(), y = b.hash();
+    double score = 2 * likeness(a.instructions + 1.0, b.instructions + 1.0) - 1;
+    if (a.hash.bits != 0 && b.hash.bits != 0) {
+      const block_hash x = a.hash, y = b.hash;
       if (x.loose() == y.loose()) score += 1 + points::rare_loose_hash * rarity(mix(3, y.loose()));
       if (x.strict() == y.strict()) score += 1 + points::rare_strict_hash * rarity(mix(2, y.strict()));
       score += (x.predecessors() == y.predecessors() ? 1 : 0) + (x.successors() == y.successors() ? 1 : 0);
     }
-    const std::uint32_t old_kind = smaller(a.degree(), 3U), new_kind = smaller(b.degree(), 3U);
-    if (old_kind == 3 && new_kind == 3) score += points::both_switches * likeness(a.degree(), b.degree());
+    const std::uint32_t old_kind = std::min(a.degree, 3U), new_kind = std::min(b.degree, 3U);
+    if (old_kind == 3 && new_kind == 3) score += points::both_switches * likeness(a.degree, b.degree);
     // Samples come without edges, and an inlined function's returns become jumps.
-    const bool knows_edges = a.degree() != 0 || (a.part == 0 && a.block->events == 0);
+    const bool knows_edges = a.degree != 0 || (a.part == 0 && !a.is_sampled);
     if (old_kind != new_kind && knows_edges) score -= points::other_degree;
     double calls = 0, probes = 0;
     for_each_shared(a.callees, b.callees, [&](std::uint32_t callee) {
-      calls = larger(calls, 2 + points::rare_callee * rarity(mix(1, callee)));
+      calls = std::max(calls, 2 + points::rare_callee * rarity(mix(1, callee)));
     });
-    if (calls == 0 && a.block->calls.empty() != b.block->calls.empty()) calls = -1;
+    if (calls == 0 && a.has_calls != b.has_calls) calls = -1;
     if (calls == 0 && !a.callees.empty() && !b.callees.empty()) calls = -1;
     for_each_shared(a.probes, b.probes, [&](std::uint64_t) { ++probes; });
     if (probes != 0)
@@ -199,9 +180,9 @@ class block_matcher {
       }
       double best = 0;
       for (const std::uint32_t y : few(news)) {
-        if (pairs_.old_of[y] == no_index) best = larger(best, likeness_of(olds_.nodes[x], news_.nodes[y]));
+        if (pairs_.old_of[y] == no_index) best = std::max(best, likeness_of(olds_.nodes[x], news_.nodes[y]));
       }
-      total += smaller(points::share_of_unpaired_neighbour * best, points::paired_neighbour);
+      total += std::min(points::share_of_unpaired_neighbour * best, points::paired_neighbour);
     }
     return olds.size() > 2 ? total * 3 / (1.0 + static_cast<double>(few(olds).size())) : total;
   }
@@ -236,8 +217,8 @@ class block_matcher {
   const graph<>&olds_, &news_;
   block_pairs pairs_;
   inverted_index<std::uint64_t> holders_;
-  min_heap<candidate> queue_;
+  candidate_queue queue_;
   bool share_entry_ = false;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

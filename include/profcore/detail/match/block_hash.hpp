@@ -2,9 +2,10 @@
 
 #include <cstdint>
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
 
-/// The fields of BOLT's block hash.
+/// What a block looks like, in five short fields, laid out as in BOLT. The loose hash is of its set of operations,
+/// the strict one of its whole instructions, and the last two are of its neighbours' loose hashes. 0 is unknown.
 struct block_hash {
   std::uint64_t bits = 0;
 
@@ -16,4 +17,4 @@ struct block_hash {
   constexpr std::uint64_t successors() const noexcept { return bits >> 56; }
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

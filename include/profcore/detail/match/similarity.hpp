@@ -5,11 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "profcore/detail/stale/edit_distance.hpp"
-#include "profcore/detail/stale/traits.hpp"
-#include "profcore/stale/pairing.hpp"
+#include "profcore/detail/match/edit_distance.hpp"
+#include "profcore/detail/match/pairing.hpp"
+#include "profcore/detail/match/traits.hpp"
+#include "profcore/detail/match/weights.hpp"
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
+
+namespace weights = function_weights;
 
 /// Pairs free functions by the evidence of their names, bodies and neighbours in the call graph. An index gives
 /// each old function a bounded number of candidates, so the time is linear. The best pairs are settled first, and
@@ -22,13 +25,13 @@ class similarity_matcher {
       : pairs_(&pairs), way_(way), olds_(pairs.before.free_functions()) {
     if (olds_.empty()) return;
     news_ = pairs.after.free_functions();
-    old_traits_.resize(pairs.before.functions.size());
-    new_traits_.resize(pairs.after.functions.size());
+    old_traits_.resize(pairs.before.views.size());
+    new_traits_.resize(pairs.after.views.size());
     const demangler used = way == stage::similarity ? demangle : demangler();
     for (const std::uint32_t i : olds_)
-      count_keys(old_traits_[i] = traits<>(pairs.before[i], used), &key_count::olds);
+      count_keys(old_traits_[i] = traits<>(pairs.before, i, used), &key_count::olds);
     for (const std::uint32_t i : news_)
-      count_keys(new_traits_[i] = traits<>(pairs.after[i], used), &key_count::news);
+      count_keys(new_traits_[i] = traits<>(pairs.after, i, used), &key_count::news);
     for (const std::uint32_t i : olds_) weigh(old_traits_[i]);
     for (const std::uint32_t i : news_) {
       weigh(new_traits_[i]);
@@ -46,8 +49,6 @@ class similarity_matcher {
  private:
   static constexpr int most_rounds = 8;
   static constexpr std::size_t most_candidates = 48;
-  /// A pair needs this score, and this lead over every rival for either function.
-  static constexpr double least_score = 0.45, least_lead = 0.015;
 
   struct key_count {
     std::uint32_t olds = 0, news = 0;
@@ -66,8 +67,8 @@ class similarity_matcher {
   /// Rare keys say more. A word that one build lacks altogether was renamed, and tells nothing apart.
   double weight_of(std::uint64_t key, bool is_word) const noexcept {
     const key_count& count = *counts_.find(key);
-    if (is_word && (count.olds == 0 || count.news == 0)) return 0.5;
-    return 1 + static_cast<double>(std::bit_width(news_.size() / larger<std::size_t>(count.news, 2)));
+    if (is_word && (count.olds == 0 || count.news == 0)) return weights::one_sided_word;
+    return 1 + static_cast<double>(std::bit_width(news_.size() / std::max<std::size_t>(count.news, 2)));
   }
 
   void weigh(traits<>& of) const noexcept {
@@ -76,7 +77,7 @@ class similarity_matcher {
   }
 
   template <class Visit>
-  void for_each_key(const traits<>& of, const bolt::function& function, Visit visit) const {
+  void for_each_key(const traits<>& of, const function_view& function, Visit visit) const {
     if (function.hash != 0) visit(function.hash);
     for (const std::uint64_t key : of.blocks) visit(key);
     if (way_ != stage::similarity) return;
@@ -84,7 +85,7 @@ class similarity_matcher {
     constexpr std::size_t affix = 8;
     visit(mix(1, of.base));
     visit(mix(2, std::string_view(of.base).substr(0, affix)));
-    visit(mix(3, std::string_view(of.base).substr(of.base.size() - smaller(affix, of.base.size()))));
+    visit(mix(3, std::string_view(of.base).substr(of.base.size() - std::min(affix, of.base.size()))));
   }
 
   void pair_equal_names() {
@@ -111,15 +112,16 @@ class similarity_matcher {
     for (const std::uint32_t callee : before.callees[old_index]) {
       if (!before.is_free(callee)) offer(after.callers[before.partner[callee]]);
     }
-    detail::sort(std::span<index_span>(lists).subspan(has_namesakes ? 1 : 0),
-                 [](index_span a, index_span b) { return a.size() < b.size(); });
+    std::stable_sort(lists.begin() + (has_namesakes ? 1 : 0), lists.end(),
+                     [](index_span a, index_span b) { return a.size() < b.size(); });
     index_list found;
     for (const index_span list : lists) {
       if (list.size() > 8 * most_candidates || found.size() >= most_candidates) break;
       for (const std::uint32_t i : list) {
-        bool is_new = after.is_free(i) && after[i].block_count != 0 && found.size() < 2 * most_candidates;
-        for (std::size_t j = 0; is_new && j < found.size(); ++j) is_new = found[j] != i;
-        if (is_new) found.push_back(i);
+        const bool has_room = found.size() < 2 * most_candidates;
+        if (has_room && after.is_free(i) && after[i].size != 0 &&
+            std::find(found.begin(), found.end(), i) == found.end())
+          found.push_back(i);
       }
     }
     return found;
@@ -129,10 +131,11 @@ class similarity_matcher {
     if (a == b) return 1;
     constexpr std::size_t longest_compared = 256;
     a = a.substr(0, longest_compared), b = b.substr(0, longest_compared);
-    const std::size_t longer = larger(a.size(), b.size());
+    const std::size_t longer = std::max(a.size(), b.size());
     const std::size_t distance = measure_(a, b, longer / 2);
-    if (distance <= longer / 2) return 0.8 * (1 - static_cast<double>(distance) / static_cast<double>(longer));
-    return a.find(b) != std::string_view::npos || b.find(a) != std::string_view::npos ? 0.4 : 0;
+    if (distance <= longer / 2)
+      return weights::edited_base * (1 - static_cast<double>(distance) / static_cast<double>(longer));
+    return a.find(b) != std::string_view::npos || b.find(a) != std::string_view::npos ? weights::contained_base : 0;
   }
 
   double compare_names(const traits<>& a, const traits<>& b) {
@@ -142,21 +145,26 @@ class similarity_matcher {
     words = likeness(2 * words, a.word_weight + b.word_weight);
     scope = likeness(2 * scope, static_cast<double>(a.scope.size() + b.scope.size()));
     const double base = compare_bases(a.base, b.base);
-    return base * (0.45 + 0.25 * scope + 0.3 * words) + (1 - base) * (0.1 * scope + 0.2 * words);
+    return base * (weights::same_base + weights::same_base_scope * scope + weights::same_base_words * words) +
+           (1 - base) * (weights::other_base_scope * scope + weights::other_base_words * words);
   }
 
   /// A profile lists only the blocks that ran, so this asks how many of those the new body has.
   double compare_bodies(std::uint32_t old_index, std::uint32_t new_index) const {
-    const bolt::function &old_body = pairs_->before[old_index], &new_body = pairs_->after[new_index];
+    const function_view &old_body = pairs_->before[old_index], &new_body = pairs_->after[new_index];
     const traits<>& known = old_traits_[old_index];
-    if (old_body.hash == 0) return 0.3;  // fdata says nothing of bodies.
-    if (old_body.hash == new_body.hash) return 1;
+    if (old_body.hash == 0 && known.blocks.empty()) {
+      const bool has_shares = old_body.share > 0 && new_body.share > 0;
+      return weights::unknown_body +
+             (has_shares ? weights::share * (2 * likeness(old_body.share, new_body.share) - 1) : 0);
+    }
+    if (old_body.hash != 0 && old_body.hash == new_body.hash) return 1;
     double shared = 0;
     for_each_shared(known.blocks, new_traits_[new_index].blocks,
                     [&](std::uint64_t key) { shared += weight_of(key, false); });
-    const double size = likeness(old_body.block_count, new_body.block_count);
+    const double size = likeness(old_body.size, new_body.size);
     const double found = known.block_weight == 0 ? 0 : shared / known.block_weight;
-    return 0.2 * size + 0.75 * found * (2 - found) * (0.5 + 0.5 * size);
+    return weights::size * size + weights::parts * found * (2 - found) * (0.5 + 0.5 * size);
   }
 
   evidence gather(std::uint32_t old_index, std::uint32_t new_index) {
@@ -164,7 +172,7 @@ class similarity_matcher {
     if (way_ == stage::similarity) out.name = compare_names(old_traits_[old_index], new_traits_[new_index]);
     out.body = compare_bodies(old_index, new_index);
     const auto count = [&](index_span olds, const index_list& news) {
-      for (const std::uint32_t neighbour : olds.first(smaller(olds.size(), 4 * most_candidates))) {
+      for (const std::uint32_t neighbour : olds.first(std::min(olds.size(), 4 * most_candidates))) {
         if (pairs_->before.is_free(neighbour)) continue;
         ++out.neighbours;
         out.shared_neighbours += contains(news, pairs_->before.partner[neighbour]) ? 1U : 0U;
@@ -184,18 +192,21 @@ class similarity_matcher {
     if (side.callees[caller].size() > most_candidates) return no_index;
     std::uint32_t found = no_index;
     for (const std::uint32_t callee : side.callees[caller]) {
-      if (side.is_free(callee) && side[callee].block_count != 0 && std::exchange(found, callee) != no_index)
+      if (side.is_free(callee) && side[callee].size != 0 && std::exchange(found, callee) != no_index)
         return no_index;
     }
     return found;
   }
 
   double score_of(const evidence& found) const noexcept {
-    // Few neighbours prove little either way, so the share starts from a small prior.
-    const double graph = (found.shared_neighbours + 0.25) / (found.neighbours + 1);
-    if (way_ == stage::similarity) return 0.5 * found.name + 0.3 * found.body + 0.2 * graph;
-    const bool is_left_over = found.is_only_callee && found.body > 0.2;
-    return found.shared_neighbours == 0 ? 0 : 0.5 * graph + 0.35 * found.body + (is_left_over ? 0.07 : 0);
+    const double graph = (found.shared_neighbours + weights::neighbour_prior) / (found.neighbours + 1);
+    if (way_ == stage::similarity)
+      return weights::name * found.name + weights::body * found.body + weights::neighbours * graph;
+    const bool is_left_over = found.is_only_callee && found.body > weights::least_only_callee_body;
+    return found.shared_neighbours == 0
+               ? 0
+               : weights::nameless_neighbours * graph + weights::nameless_body * found.body +
+                     (is_left_over ? weights::only_callee : 0);
   }
 
   std::vector<candidate> rank_candidates() {
@@ -204,10 +215,10 @@ class similarity_matcher {
       if (!pairs_->before.is_free(old_index)) continue;
       for (const std::uint32_t new_index : candidates_for(old_index)) {
         const double score = score_of(gather(old_index, new_index));
-        if (score >= least_score - least_lead) ranked.push_back({score, old_index, new_index});
+        if (score >= weights::least_score - weights::least_lead) ranked.push_back({score, old_index, new_index});
       }
     }
-    detail::sort(ranked);
+    std::sort(ranked.begin(), ranked.end());
     return ranked;
   }
 
@@ -221,14 +232,14 @@ class similarity_matcher {
     const auto has_rival = [&](const candidate& best, index_span rivals) {
       for (const std::uint32_t i : rivals) {
         const candidate& rival = ranked[i];
-        if (rival.score < best.score - least_lead) break;
+        if (rival.score < best.score - weights::least_lead) break;
         if (&rival != &best && pairs_->are_free(rival.old_index, rival.new_index)) return true;
       }
       return false;
     };
     const std::size_t known = pairs_->matches.size();
     for (const candidate& best : ranked) {
-      if (best.score < least_score || !pairs_->are_free(best.old_index, best.new_index)) continue;
+      if (best.score < weights::least_score || !pairs_->are_free(best.old_index, best.new_index)) continue;
       if (has_rival(best, of_old[best.old_index]) || has_rival(best, of_new[best.new_index])) continue;
       pairs_->pair(best.old_index, best.new_index, way_, explain(gather(best.old_index, best.new_index)));
     }
@@ -251,4 +262,4 @@ class similarity_matcher {
   edit_measure<> measure_;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -8,9 +9,7 @@
 
 #include "profcore/detail/base/table.hpp"
 
-namespace profcore::inline v1::stale::detail {
-
-using namespace profcore::detail;
+namespace profcore::inline v1::detail::match {
 
 /// Levenshtein distance by Myers's bit-parallel method: 64 rows of the table at a time, and only the columns
 /// within `bound` of the diagonal.
@@ -23,18 +22,18 @@ class edit_measure {
     while (!a.empty() && !b.empty() && a.back() == b.back()) a.remove_suffix(1), b.remove_suffix(1);
     if (a.size() > b.size()) std::swap(a, b);
     if (a.empty() || b.size() - a.size() > bound) return b.size() - a.size();
-    if (bound > b.size()) bound = b.size();
+    bound = std::min(bound, b.size());
     steps_.assign(b.size(), 1);
     std::size_t first = 0;
     std::ptrdiff_t corner = 0;  // The table's value at the top of the stripe, in column `first`.
     for (std::size_t top = 0; top < a.size(); top += 64) {
       const std::string_view rows = a.substr(top, 64);
       for (; first + bound < top; ++first) corner += steps_[first];
-      const std::size_t last = b.size() < top + rows.size() + bound ? b.size() : top + rows.size() + bound;
+      const std::size_t last = std::min(b.size(), top + rows.size() + bound);
       advance(rows, b, first, last);
       corner += static_cast<std::ptrdiff_t>(rows.size());
       std::ptrdiff_t value = corner, least = corner;
-      for (std::size_t i = first; i < last; ++i) least = (value += steps_[i]) < least ? value : least;
+      for (std::size_t i = first; i < last; ++i) least = std::min(least, value += steps_[i]);
       if (static_cast<std::size_t>(least) > bound) return static_cast<std::size_t>(least);
       if (top + 64 >= a.size()) return static_cast<std::size_t>(value);
     }
@@ -66,4 +65,4 @@ class edit_measure {
   std::vector<std::int8_t> steps_;
 };
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

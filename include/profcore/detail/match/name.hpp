@@ -3,11 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "profcore/core/demangle.hpp"
+#include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/text.hpp"
-#include "profcore/detail/stale/arithmetic.hpp"
-#include "profcore/stale/demangle.hpp"
+#include "profcore/detail/match/arithmetic.hpp"
 
-namespace profcore::inline v1::stale::detail {
+namespace profcore::inline v1::detail::match {
 
 constexpr bool is_identifier_part(char c) noexcept {
   return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
@@ -23,7 +24,7 @@ class name_parser {
 
   std::string_view scope() const noexcept { return text_.substr(start_, base_ > start_ ? base_ - 2 - start_ : 0); }
   /// Without template arguments.
-  std::string_view base() const noexcept { return text_.substr(base_, smaller(base_end_, at_) - base_); }
+  std::string_view base() const noexcept { return text_.substr(base_, std::min(base_end_, at_) - base_); }
 
  private:
   std::string_view rest() const noexcept { return text_.substr(at_); }
@@ -54,7 +55,7 @@ class name_parser {
     } else if (text_[at_] == '(') {
       return skip_enclosing_parameters();
     } else if (text_[at_] == '<' || text_[at_] == '[' || text_[at_] == '{') {
-      if (at_ > base_) base_end_ = smaller(base_end_, at_);
+      if (at_ > base_) base_end_ = std::min(base_end_, at_);
       skip_group();
     } else {
       ++at_;
@@ -86,7 +87,7 @@ class name_parser {
     if (!is_outermost) return true;
     // The rest of the symbol, or the type of a conversion, whose spaces and colons divide nothing.
     while (at_ < text_.size() && text_[at_] != '(') {
-      if (text_[at_] == '<') base_end_ = smaller(base_end_, text_[at_ - 1] == ' ' ? at_ - 1 : at_);
+      if (text_[at_] == '<') base_end_ = std::min(base_end_, text_[at_ - 1] == ' ' ? at_ - 1 : at_);
       text_[at_] == '<' ? skip_group() : void(++at_);
       skip("(anonymous namespace)");
     }
@@ -117,30 +118,14 @@ class name_parser {
   std::size_t at_ = 0, start_ = 0, base_ = 0, base_end_ = std::string_view::npos;
 };
 
-/// Without the `(*2)` with which old releases mark a function that has aliases.
-constexpr std::string_view without_alias_mark(std::string_view name) noexcept {
-  return name.substr(0, name.find("(*"));
-}
-
-/// Without the `/1` or `/file.c/1` that BOLT adds to a local symbol.
-constexpr std::string_view symbol_of(std::string_view name) noexcept {
-  name = without_alias_mark(name);
-  const std::size_t last = name.find_last_not_of("0123456789");
-  if (last == std::string_view::npos || last + 1 == name.size() || name[last] != '/') return name;
-  return name.substr(0, name.find('/'));
-}
-
 /// Without what LTO and cloning add. Suffixes such as `.cold` and `.resume` stay, since they name other code.
-inline std::string stem_of(std::string_view name) {
-  std::string_view rest = symbol_of(name);
+inline std::string stem_of(std::string_view symbol) {
+  std::string_view rest = symbol;
   std::string stem(take_until(rest, '.'));
   while (!rest.empty()) {
     const std::string_view part = take_until(rest, '.');
-    bool is_noise = part.find_first_not_of("0123456789") == std::string_view::npos;
-    for (std::string_view words = "llvm __uniq lto_priv constprop isra specialized argprom argelim localalias";
-         !words.empty() && !is_noise;) {
-      is_noise = part == take_until(words, ' ');
-    }
+    const bool is_noise =
+        part.find_first_not_of("0123456789") == std::string_view::npos || is_clone_word(part, ignored_by::matching);
     if (!is_noise) stem.append(".").append(part);
   }
   return stem;
@@ -148,7 +133,7 @@ inline std::string stem_of(std::string_view name) {
 
 /// The demangled symbol, or the symbol as it is. A suffix such as `.cold` is kept.
 inline std::string readable_name(std::string_view symbol, const demangler& demangle) {
-  const std::size_t dot = smaller(symbol.find('.'), symbol.size());
+  const std::size_t dot = std::min(symbol.find('.'), symbol.size());
   const std::string readable = demangle ? demangle(symbol.substr(0, dot)) : std::string();
   return readable.empty() ? std::string(symbol) : concat({readable, symbol.substr(dot)});
 }
@@ -157,4 +142,4 @@ inline std::string readable_name(std::string_view symbol, const demangler& deman
 /// `void a::b<int>::operator< <c::d>(c::d) const`. It is empty at global scope.
 inline std::string_view namespace_of(std::string_view demangled) noexcept { return name_parser(demangled).scope(); }
 
-}  // namespace profcore::inline v1::stale::detail
+}  // namespace profcore::inline v1::detail::match

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "profcore/bolt/merger.hpp"
+#include "profcore/detail/bolt/function_table.hpp"
+#include "profcore/detail/bolt/header_sum.hpp"
+#include "profcore/detail/bolt/parse.hpp"
+#include "profcore/detail/io/merge_files.hpp"
+
+namespace profcore::inline v1::bolt {
+
+namespace detail {
+
+template <class = void>
+class running_sum {
+ public:
+  explicit running_sum(merge_options options) : options_(std::move(options)) {}
+
+  result<input_info> add(const stream_ref& from, std::uint64_t weight) {
+    const auto parse = [&](input& in, file_format format, const read_options& named) {
+      return add_input(in, format, weight, named);
+    };
+    return read_input(from, profile_family::bolt, {options_.limits, options_.on_warning}, parse, guess_format);
+  }
+
+  result<void> add(running_sum&& other) {
+    PROFCORE_DETAIL_TRY(header_.check(other.header_));
+    PROFCORE_DETAIL_TRY(functions_.add(std::move(other.functions_)));
+    records_.begin_input(1);
+    records_.take(other.records_);
+    header_.add(other.header_);
+    return {};
+  }
+
+  result<profile> sum(bool keeps) {
+    if (header_.format() == file_format::empty) return fail(errc::empty, {"no input holds a profile"});
+    profile out{header_.format(), header_.finish(options_.on_warning), functions_.sums(keeps)};
+    records_.finish(out);
+    if (records_.overflowed() || functions_.overflowed()) {
+      warn(options_.on_warning, overflow_warning(out.format));
+    }
+    warn_of_shared_ids(out.functions);
+    if (!keeps) *this = running_sum(std::move(options_));
+    return out;
+  }
+
+  result<void> add_profile(profile& added, std::uint64_t weight, std::string_view file) {
+    PROFCORE_DETAIL_TRY(check_weight(weight));
+    if (family_of(added.format) != profile_family::bolt) return refuse_format(added.format, profile_family::bolt);
+    PROFCORE_DETAIL_TRY(header_.check(added.format, added.header));
+    if (added.format == file_format::bolt_fdata) {
+      PROFCORE_DETAIL_TRY(check_records(added));
+      records_.begin_input(weight);
+      records_.take(added);
+    } else {
+      for (function& each : added.functions) {
+        if (sort_blocks(each.blocks) == nullptr) continue;
+        return fail(errc::invalid_argument, {quoted{each.name}, " lists a block twice"});
+      }
+      PROFCORE_DETAIL_TRY(functions_.add(added.functions, weight, file));
+    }
+    header_.add(added.format, added.header, file);
+    return {};
+  }
+
+ private:
+  result<input_info> add_input(input& in, file_format format, std::uint64_t weight, const read_options& options) {
+    PROFCORE_DETAIL_TRY(check_weight(weight));
+    if (format == file_format::empty) {
+      warn(options.on_warning, empty_input(in.name()));
+      return input_info{format};
+    }
+    if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
+    result<profile> added = parse_profile(in, format, options);
+    if (!added) return std::move(added).error();
+    PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));
+    return info_of(format, added->header, added->functions.size());
+  }
+
+  result<input_info> add_fdata(input& in, std::uint64_t weight, const read_options& options) {
+    constexpr file_format format = file_format::bolt_fdata;
+    records_.begin_input(weight);
+    fdata_parser<record_table<>> parser(in, options, records_.spellings(), records_);
+    const result<header> described = parser.run();
+    const result<void> outcome = described ? header_.check(format, *described) : described.error();
+    if (!outcome) {
+      records_.undo_input();
+      return outcome.error();
+    }
+    header_.add(format, *described, in.name());
+    return info_of(format, *described, parser.records());
+  }
+
+  void warn_of_shared_ids(const std::vector<function>& by_id) const {
+    for (std::size_t i = 1; i < by_id.size(); ++i) {
+      if (by_id[i].id != by_id[i - 1].id) continue;
+      return warn(
+          options_.on_warning,
+          fail(errc::conflict, {quoted{by_id[i - 1].name}, " and ", quoted{by_id[i].name}, " both have the id ",
+                                by_id[i].id, "; the inputs probably come from different builds"}));
+    }
+  }
+
+  merge_options options_;
+  header_sum<> header_;
+  function_table<> functions_;
+  record_table<> records_;
+};
+
+}  // namespace detail
+
+struct merger::state : detail::running_sum<> {
+  using running_sum::running_sum;
+};
+
+PROFCORE_DEFINITION merger::merger(merge_options options) : state_(detail::make_owned<state>(std::move(options))) {}
+
+PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref in, std::uint64_t weight) {
+  return state_->add(in, weight);
+}
+
+PROFCORE_DEFINITION result<void> merger::add(profile input, std::uint64_t weight) {
+  return state_->add_profile(input, weight, {});
+}
+
+PROFCORE_DEFINITION result<void> merger::add(merger&& other) { return state_->add(std::move(*other.state_)); }
+
+PROFCORE_DEFINITION result<profile> merger::finish() { return state_->sum(false); }
+
+PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->sum(true); }
+
+PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
+                                                         const merge_options& options, executor_ref threads) {
+  return merge_files<merger>(inputs, options, threads);
+}
+
+}  // namespace profcore::inline v1::bolt
