@@ -23,7 +23,8 @@ reads_as "$corpus/perf/hardware/gzip-lbr.gcov.proftext" "$corpus/perf/hardware/g
 warns "unknown type" profcore merge --text "$upstream/llvm-14/unknown.section.extbin.profdata"
 
 needs llvm-profdata-22
-agree() { llvm-profdata-22 "$1" --sample "${@:2}" >theirs 2>/dev/null; exits 0 profcore "$@"; same theirs out; }
+ln -s "$PROFCORE" llvm-profdata  # Under this name it prints no more than LLVM.
+agree() { llvm-profdata-22 "$1" --sample "${@:2}" >theirs 2>/dev/null; exits 0 ./llvm-profdata "$@"; same theirs out; }
 agree merge --text "$upstream/llvm-11/sample-remap.proftext" -r "$upstream/llvm-12/sample-remap.remap"
 agree merge --text "$upstream/llvm-13/sample-fs.proftext" --profile-isfs --fs-discriminator-pass=Pass1
 agree show "$upstream/llvm-11/sample-hot-func-list.proftext" --hot-func-list --detailed-summary

@@ -4,8 +4,9 @@ source "$(dirname "$0")/../support/harness.sh"
 needs llvm-profdata-22 clang-22
 cp -r "$fixtures"/sample/* .
 
+ln -s "$PROFCORE" llvm-profdata  # Under this name it prints no more than LLVM.
 # agree VERB ARGUMENT...: both programs print the same bytes.
-agree() { llvm-profdata-22 "$1" --sample "${@:2}" -o theirs 2>/dev/null; exits 0 profcore "$@"; same theirs out; }
+agree() { llvm-profdata-22 "$1" --sample "${@:2}" -o theirs 2>/dev/null; exits 0 ./llvm-profdata "$@"; same theirs out; }
 # means_same ARGUMENT...: LLVM finds the same in our output as in its own, where their bytes may differ.
 means_same() {
   set -- "$@" --prof-sym-list=symbols.txt

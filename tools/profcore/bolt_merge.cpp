@@ -44,12 +44,7 @@ void run_merge_fdata(const arguments& args) {
   std::vector<profcore::merge_input> inputs;
   for (const std::string& path : args.operands()) add_input(inputs, path);
   if (inputs.empty()) fail("no input files specified; see 'merge-fdata --help'");
-  bolt::merge_options options;
-  options.on_warning = warn;
-  options.on_progress = [](std::size_t done, std::size_t total) { show_progress("files merged", done, total); };
-  const std::string mode = args.text("failure-mode", "any");
-  if (mode != "any") options.fail_on = mode == "all" ? profcore::failure_mode::all : profcore::failure_mode::warn;
-  options.max_lost_percent = args.real("max-lost", 100);
+  const bolt::merge_options options{merge_options_from(args, inputs)};
   const bolt::profile merged = check(bolt::merge(inputs, options, threads(args)));
   const std::string output = args.text("output", "-");
   if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output));

@@ -215,7 +215,7 @@ void run_retarget(const arguments& args) {
   const stale::retargeted carried = retarget_operands(args, "retarget");
   const stale::report& report = carried.report;
   enforce_threshold(report.llvm_bolt, args);
-enforce_losses(report, args);
+  enforce_losses(report, args);
   const unsigned release = llvm_release_from(args, 22, warn);
   check(bolt::save(carried.profile, output, {.for_llvm = release, .on_warning = warn}));
   if (args.enabled("json")) {

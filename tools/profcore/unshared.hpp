@@ -18,8 +18,11 @@ void print_unshared(printer& out, const std::vector<Function>& functions) {
   out.format("  %8s %8s  %-12s  %s\n", "base", "test", "cause", "name");
   for (std::size_t i = 0; i < std::min(functions.size(), most); ++i) {
     const Function& each = functions[i];
-    out.format("  %8s %8s  %-12s  ", percent(each.base_share * 100, 2).c_str(), percent(each.test_share * 100, 2).c_str(),
-               !each.in_test ? "only in base" : !each.in_base ? "only in test" : "mismatch");
+    out.format("  %8s %8s  %-12s  ", percent(each.base_share * 100, 2).c_str(),
+               percent(each.test_share * 100, 2).c_str(),
+               !each.in_test   ? "only in base"
+               : !each.in_base ? "only in test"
+                               : "mismatch");
     out << each.name << "\n";
   }
   if (functions.size() > most) out << "  and " << functions.size() - most << " more, which --json lists\n";
