@@ -38,7 +38,7 @@ target_compile_features(profcore INTERFACE cxx_std_20)
 target_link_libraries(profcore INTERFACE Threads::Threads)
 
 include(tools/cmake/compiled.cmake)
-profcore_add_compiled(${profcore_headers})
+profcore_add_compiled("${profcore_headers}")
 
 # The settings of our own programs, which users of the library don't inherit.
 add_library(profcore-strict INTERFACE)

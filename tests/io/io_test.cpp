@@ -1,9 +1,7 @@
 #include <atomic>
 
+#include "profcore/common.hpp"
 #include "profcore/detail/io/line_reader.hpp"
-#include "profcore/io/executor.hpp"
-#include "profcore/io/file_sink.hpp"
-#include "profcore/io/mapped_file.hpp"
 #include "support/test.hpp"
 
 namespace io_test {

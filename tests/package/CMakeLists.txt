@@ -1,4 +1,5 @@
-# A user's project, which tests/scripts/packages.sh copies out of the checkout and builds by each ROUTE.
+# A user's project, which tests/scripts/packages.sh copies out of the checkout and builds by each ROUTE,
+# in the MODE `profcore` or `compiled`.
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES CXX)
 
@@ -18,4 +19,4 @@ if(TARGET profcore-cli OR CMAKE_BUILD_TYPE)
 endif()
 
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE profcore::profcore)
+target_link_libraries(consumer PRIVATE profcore::${MODE})

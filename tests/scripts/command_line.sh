@@ -72,9 +72,34 @@ for verb in merge show overlap gen stale retarget describe; do
   [ "$(wc -l <out)" -le 24 ] && [ "$(wc -L <out)" -le 100 ] || fail "$verb --help does not fit a screen"
 done
 
+quietly profcore help merge
+holds out "Usage: profcore merge" "--help-hidden lists"
+lacks out --dump-input-file-list
+quietly profcore merge --help-hidden
+holds out --dump-input-file-list --warnings-as-errors
+
+for verb in "merge runs -o got" "overlap full sparse" "show full"; do
+  # shellcheck disable=SC2086
+  exits 0 profcore $verb --progress
+  holds err "progress: " "MiB read"
+done
+: >empty
+refuses "the file is empty" profcore merge runs empty -o unwritten --warnings-as-errors
+[ ! -e unwritten ] || fail "a warning was an error, and yet the output was written"
+
 # Progress is drawn on a terminal, and only there.
 needs script
 slow_merge="'$PROFCORE' merge -j 1 runs/a.profraw <(sleep 0.7; cat runs/b.profraw) -o got"
 quietly bash -c "$slow_merge"
 SHELL=$BASH script -qec "$slow_merge" terminal >/dev/null </dev/null
 holds terminal "1 of 2 files merged" "MiB read"
+
+# A name can't command a terminal, and reaches a file as it is.
+printf 'a\033[2Jb\n1\n1\n5\n' >escape.proftext
+for verb in "show --all-functions" "merge --text"; do
+  SHELL=$BASH script -qec "'$PROFCORE' $verb escape.proftext" terminal >/dev/null </dev/null
+  holds terminal 'a\x1b[2Jb'
+  # shellcheck disable=SC2086
+  quietly profcore $verb escape.proftext
+  holds out $'a\033[2Jb'
+done

@@ -99,3 +99,24 @@ refuses "would replace the profile" profcore overlap "$good" later.profraw -o la
 cp "$good" $'odd "name"\\\n.profraw'
 exits 0 profcore merge $'odd "name"\\\n.profraw' -o merged --report=report.json
 equal True "$(report 'r["inputs"][0]["path"] == "odd \"name\"\\\n.profraw"')"
+
+# Every run writes its report.
+mkdir nothing
+for arguments in "$good absent --failure-mode=all" nothing "-f absent" "$good --use-md5"; do
+  echo '{"error": null}' >report.json
+  # shellcheck disable=SC2086
+  exits 1 profcore merge $arguments -o merged --report=report.json
+  holds err "error: $(report 'r["error"]')"
+done
+in_little_memory() { (ulimit -v 400000 && "$@"); }
+cp "$good" vast.profraw && truncate -s 1G vast.profraw
+refuses "out of memory" in_little_memory profcore merge "$good" vast.profraw -j 1 -o merged --report=report.json
+equal "out of memory 2" "$(report 'r["error"]') $(report 'len(r["inputs"])')"
+
+# Names in messages stay text.
+forged=$'a\e[2J\xc2\x9b\xff\nerror: forged'
+cp "$good" "$forged"
+refuses 'a\x1b[2J\xc2\x9b\xff\x0aerror: forged' profcore merge "$forged" sampled.prof -o merged
+equal 1 "$(wc -l <err)"
+refuses 'a\x1b[2J\xc2\x9b\xff\x0aerror: forged-too: cannot open' profcore show "$forged-too"
+equal 1 "$(wc -l <err)"

@@ -45,3 +45,66 @@ quietly profcore merge "$good" -o link
 equal "640 symbolic link" "$(stat -c %a result/merged) $(stat -c %F link)"
 quietly profcore merge "$good" -o -
 same out result/merged
+
+# A link to a descriptor is written through, and a loop of links is an error.
+ln -s /dev/stdout to-stdout && echo earlier >appended
+profcore merge "$good" -o to-stdout >>appended
+same <(echo earlier; cat result/merged) appended
+profcore merge "$good" -o /dev/fd/7 7>>appended
+same <(echo earlier; cat result/merged result/merged) appended
+ln -s loop-b loop-a && ln -s loop-a loop-b
+refuses "loop-a: cannot create: Too many levels of symbolic links" profcore merge "$good" -o loop-a
+equal loop-b "$(readlink loop-a)"
+
+echo earlier >first && ln first second
+refuses "[--warnings-as-errors]" profcore merge "$good" -o first --warnings-as-errors
+equal earlier "$(cat first)"
+warns "first: the file is replaced by a new one, so the earlier content stays under 1 other hard link" profcore merge "$good" -o first
+
+# Standard input and output in non-blocking mode.
+needs python3
+quietly profcore merge large.proftext --text -o expected
+python3 - "$PROFCORE" >got <<'PY'
+import os, subprocess, sys, time
+(feed_out, feed_in), (drain_out, drain_in) = os.pipe(), os.pipe()
+os.set_blocking(feed_out, False), os.set_blocking(drain_in, False)
+child = subprocess.Popen([sys.argv[1], "merge", "-", "--text"], stdin=feed_out, stdout=drain_in)
+os.close(feed_out), os.close(drain_in), time.sleep(0.1)
+with open(feed_in, "wb") as feed:
+    feed.write(open("large.proftext", "rb").read())
+with open(drain_out, "rb") as drain:
+    while part := drain.read1(30000):
+        sys.stdout.buffer.write(part), time.sleep(0.001)
+sys.exit(child.wait())
+PY
+same expected got
+
+# The rest needs files of several users, which only root can make.
+[ "$(id -u)" = 0 ] || skip "$checks checks held, and those on owners and closed directories need root"
+needs setpriv
+chmod 755 . && cp "$PROFCORE" command && cp "$good" good.profraw && chmod 644 good.profraw
+as_user() { setpriv --reuid=1001 --regid=1001 --groups=1003 ./command "$@"; }
+# place DIRECTORY MODE OWNER: it holds a long file that anyone may write
+place() { mkdir -m "$2" "$1" && cp large.proftext "$1/merged" && chmod 666 "$1/merged" && chown "$3" "$1/merged"; }
+
+place kept 777 1002:1003
+quietly profcore merge good.profraw -o kept/merged
+equal 1002:1003 "$(stat -c %u:%g kept/merged)"
+warns "its owner changes from 1002 to 1001" as_user merge good.profraw -o kept/merged
+equal 1001:1003 "$(stat -c %u:%g kept/merged)"
+
+for mode in 755 1777; do
+  place closed-$mode $mode 1002:1002
+  refuses "cannot open" as_user merge absent -o closed-$mode/merged
+  same large.proftext closed-$mode/merged
+  warns "written in place, which is not atomic" as_user merge good.profraw -o closed-$mode/merged
+  same result/merged closed-$mode/merged
+  equal "merged 1002" "$(ls -A closed-$mode) $(stat -c %u closed-$mode/merged)"
+  with_little_room refuses "cannot write" as_user merge large.proftext -o closed-$mode/merged
+  same result/merged closed-$mode/merged
+done
+
+mkdir -p runs/closed && chmod 700 runs/closed && cp good.profraw runs && ln -s nowhere runs/dangling
+refuses "runs/closed: cannot open: Permission denied" as_user merge runs -o kept/merged
+warns "1 of 3 inputs used, 2 lost" as_user merge runs -o kept/merged --failure-mode=all
+same result/merged kept/merged

@@ -30,7 +30,7 @@ command_works() {
 }
 # build_consumer ROUTE CMAKE_ARGUMENT...
 build_consumer() {
-  exits 0 cmake -S consumer -B "$1" -DROUTE="$1" "${@:2}"
+  exits 0 cmake -S consumer -B "$1" -DROUTE="$1" -DMODE=profcore "${@:2}"
   cp out "$1.log"
   exits 0 cmake --build "$1"
   consumer_works "$1/consumer"
@@ -39,11 +39,12 @@ build_consumer() {
 exits 0 cmake --install "$build" --prefix "$PWD/first"
 mv first "moved prefix"
 command_works "moved prefix"
-build_consumer find_package -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+build_consumer find_package -DMODE=compiled -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
 holds find_package.log "found profcore $version"
 
 mkdir repository
 cp -r "$root"/{CMakeLists.txt,include} repository
+mkdir repository/tools && cp -r "$root/tools/cmake" repository/tools
 build_consumer add_subdirectory -DSOURCE="$PWD/repository"
 git -C repository init -q
 git -C repository add .

@@ -17,7 +17,7 @@ profcore() { "$PROFCORE" "$@"; }
 fail() { echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2; exit 1; }
 skip() { echo "skipped: $*"; exit 77; }
 
-# CI installs every peer, so there a missing one is a failure.
+# With PROFCORE_REQUIRE_PEERS, a missing peer or corpus is a failure.
 needs() {
   for program in "$@"; do
     command -v "$program" >/dev/null && continue
@@ -25,7 +25,12 @@ needs() {
     skip "$program is not installed"
   done
 }
-needs_corpus() { [ -d "$corpus/$1" ] || skip "this suite needs the external corpus $corpus/$1 (set PROFCORE_CORPUS)"; }
+needs_corpus() {
+  [ ! -d "$corpus/$1" ] || return 0
+  [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] || [ "$corpus" = none ] ||
+    fail "the corpus $corpus/$1 is missing; set PROFCORE_CORPUS to its place, or to 'none' to go without"
+  skip "this suite needs the external corpus $corpus/$1 (set PROFCORE_CORPUS)"
+}
 
 # same EXPECTED_FILE ACTUAL_FILE
 same() { cmp -s "$1" "$2" || { diff "$1" "$2" | head -n 20 >&2 || true; fail "$1 and $2 differ"; }; checks=$((checks + 1)); }

@@ -10,7 +10,8 @@ install(DIRECTORY docs/ TYPE DOC)
 install(TARGETS profcore EXPORT profcore-targets)
 install(EXPORT profcore-targets NAMESPACE profcore:: DESTINATION ${package_directory})
 write_basic_package_version_file(profcore-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(FILES ${CMAKE_CURRENT_LIST_DIR}/profcore-config.cmake ${PROJECT_BINARY_DIR}/profcore-config-version.cmake
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/profcore-config.cmake ${CMAKE_CURRENT_LIST_DIR}/compiled.cmake
+              ${PROJECT_BINARY_DIR}/profcore-config-version.cmake
         DESTINATION ${package_directory})
 
 file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

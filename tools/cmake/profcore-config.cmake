@@ -1,3 +1,6 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/profcore-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/compiled.cmake")
+get_target_property(profcore_headers profcore::profcore INTERFACE_INCLUDE_DIRECTORIES)
+profcore_add_compiled("${profcore_headers}")

@@ -14,16 +14,19 @@
 
 namespace profcore::inline v1 {
 
+/// Bytes that someone else owns.
 using byte_span = std::span<const std::byte>;
 
 /// The address-width policy, `IntPtrT`.
 template <class T>
 concept address_width = std::same_as<T, std::uint32_t> || std::same_as<T, std::uint64_t>;
 
+/// The same memory as bytes.
 inline byte_span as_bytes(std::string_view text) noexcept {
   return {reinterpret_cast<const std::byte*>(text.data()), text.size()};
 }
 
+/// The same memory as text.
 inline std::string_view as_text(byte_span bytes) noexcept {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -4,6 +4,8 @@
 
 #if __cplusplus < 202002L && (!defined(_MSVC_LANG) || _MSVC_LANG < 202002L)
 #error "profcore needs C++20: compile with -std=c++20 or /std:c++20"
+// A missing file ends the compilation, and spares the reader thousands of errors that would follow.
+#include <profcore needs C++20>
 #endif
 
 #include <string_view>
@@ -17,6 +19,7 @@
 
 namespace profcore::inline v1 {
 
+/// Such as `1.0.0`. The macros `PROFCORE_VERSION_STRING`, `_MAJOR`, `_MINOR` and `_PATCH` have the same.
 inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 
 }  // namespace profcore::inline v1

@@ -13,9 +13,9 @@ namespace profcore::inline v1 {
 struct limits {
   /// A binary profile, which is held whole, read from a file whose size is known.
   std::uint64_t max_file_bytes = std::uint64_t{16} << 30;
-  /// The same from a pipe, a gzip file or a user's stream.
+  /// The same from a pipe, a compressed file or a user's stream.
   std::uint64_t max_buffered_bytes = std::uint64_t{3} << 29;
-  /// One compressed section, once inflated, and what a record may claim to hold.
+  /// One compressed section, once inflated; a zstd window; and what a record may claim to hold.
   std::uint64_t max_inflated_bytes = std::uint64_t{3} << 29;
   /// A line of text, and the number of frames in a call stack.
   std::uint64_t max_line_bytes = std::uint64_t{32} << 20;
@@ -25,8 +25,10 @@ struct limits {
   std::uint64_t max_result_bytes = std::uint64_t{4} << 30;
 };
 
+/// Takes each warning. An empty one drops them.
 using warning_handler = std::function<void(const diagnostic&)>;
 
+/// What every family's `read`, `load` and `scan` take.
 struct read_options {
   profcore::limits limits = {};
   warning_handler on_warning = {};

@@ -51,6 +51,7 @@ class [[nodiscard]] result {
     }
   }
 
+  /// True if there is a value.
   explicit operator bool() const noexcept { return !failed_; }
 
   T* operator->() noexcept { return assert(!failed_), &value_; }
@@ -70,6 +71,7 @@ class [[nodiscard]] result {
   bool failed_ = false;
 };
 
+/// Success, or the reason for a failure.
 template <>
 class [[nodiscard]] result<void> {
  public:

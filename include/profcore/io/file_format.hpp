@@ -9,9 +9,10 @@
 
 namespace profcore::inline v1 {
 
+/// The namespace whose functions read a file. Later releases may add families at the end.
 enum class profile_family : std::uint8_t { none, instr, sample, bolt, trace };
 
-/// Later releases may add formats at the end.
+/// What `detect_format` tells apart. Later releases may add formats at the end.
 enum class file_format : std::uint8_t {
   unknown,
   empty,  ///< No bytes, or only blank lines and comments.

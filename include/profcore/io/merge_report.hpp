@@ -20,6 +20,7 @@ struct input_info {
   std::uint64_t records = 0;
 };
 
+/// What became of an input of a merge.
 enum class input_fate : std::uint8_t {
   not_read,  ///< The merge had already failed.
   merged,
@@ -27,6 +28,7 @@ enum class input_fate : std::uint8_t {
   failed,  ///< It added nothing.
 };
 
+/// One input's part in a merge.
 struct input_report {
   std::string path = {};
   std::uint64_t weight = 1;
@@ -53,11 +55,13 @@ struct merge_report {
   std::vector<diagnostic> warnings = {};  ///< Those that concern no single input.
   std::optional<diagnostic> error = {};   ///< Why the merge failed, if it did.
 
+  /// How many inputs had that fate.
   std::size_t count(input_fate fate) const noexcept {
     std::size_t found = 0;
     for (const input_report& input : inputs) found += input.fate == fate ? 1 : 0;
     return found;
   }
+  /// How many were empty or failed.
   std::size_t lost() const noexcept { return count(input_fate::empty) + count(input_fate::failed); }
 };
 

@@ -25,6 +25,7 @@ concept record_sink =
     std::invocable<F&, const Record&> && (std::is_void_v<std::invoke_result_t<F&, const Record&>> ||
                                           std::same_as<std::invoke_result_t<F&, const Record&>, result<void>>);
 
+/// Keeps what is written in a string. It never fails.
 class memory_sink {
  public:
   result<void> write(byte_span block) {

@@ -14,7 +14,8 @@ PROFCORE_DEFINITION result<void> write_profile(const profile& data, sink_ref out
 }  // namespace detail
 
 PROFCORE_DEFINITION result<void> save(const profile& data, const std::string& path, const write_options& options) {
-  return detail::save_with(path, [&](file_sink& out) { return instr::write(data, out, options); });
+  return detail::save_with(
+      path, [&](file_sink& out) { return instr::write(data, out, options); }, options.on_warning);
 }
 
 PROFCORE_DEFINITION result<std::uint32_t> indexed_version_for_llvm(std::uint64_t release) {

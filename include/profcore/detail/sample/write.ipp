@@ -58,7 +58,8 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to,
 
 PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(path, [&](file_sink& out) { return sample::write(samples, out, options); });
+  return detail::save_with(
+      path, [&](file_sink& out) { return sample::write(samples, out, options); }, options.on_warning);
 }
 
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,

@@ -1,0 +1,41 @@
+#include "profcore/detail/base/md5_lanes.hpp"
+#include "support/test.hpp"
+
+namespace md5_test {
+using namespace profcore;
+
+TEST_CASE("MD5 gives the digests of RFC 1321") {
+  const auto digest = [](std::string_view text) {
+    char bytes[16];
+    detail::store(bytes, detail::md5(text).low());
+    detail::store(bytes + 8, detail::md5(text).high());
+    return detail::hex_string({bytes, 16});
+  };
+  CHECK(digest("") == "d41d8cd98f00b204e9800998ecf8427e");
+  CHECK(digest("abc") == "900150983cd24fb0d6963f7d28e17f72");
+  CHECK(digest("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789") ==
+        "d174ab98d277d9f5a5611c2c9f419d9f");
+  CHECK(digest("12345678901234567890123456789012345678901234567890123456789012345678901234567890") ==
+        "57edf4a22be3c955ac49da2e2107b67a");
+}
+
+TEST_CASE("hashing in lanes agrees with hashing one name at a time") {
+  std::mt19937 random(1);
+  std::vector<std::string> names;
+  for (std::size_t size = 0; size < 300; ++size) {
+    for (char& c : names.emplace_back(size, '\0')) c = static_cast<char>(random());
+  }
+  std::shuffle(names.begin(), names.end(), random);
+  const std::vector<std::string_view> views(names.begin(), names.end());
+  for (const detail::simd_level level :
+       {detail::simd_level::scalar, detail::simd_level::baseline, detail::simd_level::avx2}) {
+    if (level > detail::best_simd_level()) continue;
+    for (const std::size_t count : {0U, 9U, 17U, 300U}) {
+      std::vector<std::uint64_t> hashes(count);
+      detail::hash_names(std::span(views).first(count), hashes.data(), level);
+      for (std::size_t i = 0; i < count; ++i) CHECK(hashes[i] == name_hash(names[i]));
+    }
+  }
+}
+
+}  // namespace md5_test
