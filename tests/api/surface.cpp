@@ -8,6 +8,7 @@
 #include "api/instr.hpp"
 #include "api/instr_additions.hpp"
 #include "api/sample.hpp"
+#include "api/sample_additions.hpp"
 #include "api/stale.hpp"
 #include "api/trace.hpp"
 

@@ -16,14 +16,20 @@ void survives_write_and_read(std::string_view input) {
   const auto second = bolt::read(profcore::memory_stream(written.text()));
   support::require_ok(second);
   support::require(*first == *second, "a profile survives a write and a read");
-  support::require_ok(bolt::overlap(*first, *second));
+  const auto alike = bolt::overlap(*first, *second);
+  support::require(alike && alike->base_only_functions == 0 && alike->test_only_functions == 0,
+                   "a profile is like itself");
 
   bolt::merger twice;
-  if (!twice.add(profcore::memory_stream(input))) return;  // It lists a function twice.
+  if (const auto added = twice.add(profcore::memory_stream(input)); !added) {
+    return support::require(added.error().code() == profcore::errc::duplicate,
+                            "only a repeated function stops a merge");
+  }
   support::require_ok(twice.add(profcore::memory_stream(written.text())));
   const auto sum = twice.finish();
   support::require_ok(sum);
-  support::require(bolt::summarize(*sum).weight >= bolt::summarize(*first).weight, "merging loses no weight");
+  const std::uint64_t once = bolt::summarize(*first).weight, doubled = bolt::summarize(*sum).weight;
+  support::require(once >> 62 == 0 ? doubled == 2 * once : doubled >= once, "a merge doubles the weight");
 }
 
 }  // namespace

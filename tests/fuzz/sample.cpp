@@ -18,11 +18,31 @@ void survive(const sample::profile& samples, sample::write_options options) {
   options.on_warning = [&](const diagnostic&) { is_whole = false; };
   memory_sink out;
   const result<void> wrote = sample::write(samples, out, options);
-  if (!wrote) return require(wrote.error().code() == errc::unsupported, "only a format's limits stop a write");
+  const bool holds_anything = options.format == file_format::sample_extensible && !options.split_layout;
+  if (!wrote)
+    return require(wrote.error().code() == errc::unsupported && !holds_anything,
+                   "only a format's limits stop a write");
   const result<sample::profile> again = sample::read(memory_stream(out.bytes()));
   support::require_ok(again);
   require(!is_whole || (again->functions == samples.functions && again->symbols == samples.symbols),
           "a round trip changes nothing");
+  require(again->functions.size() == samples.functions.size(), "what a format drops is never a function");
+}
+
+/// Adding a profile twice is adding it with a weight of 2, and doubles each total.
+void add_twice(const sample::profile& samples, std::string_view input) {
+  sample::merger twice, weighted;
+  support::require_ok(twice.add(samples));
+  support::require_ok(twice.add(memory_stream(input)));
+  support::require_ok(weighted.add(samples, 2));
+  const result<sample::profile> sum = twice.finish(), product = weighted.finish();
+  require(sum && product && sum->functions.size() == samples.functions.size(), "a merge keeps every function");
+  if (!twice.conflicts().empty()) return;
+  require(sum->functions == product->functions, "a weight is repeated addition");
+  for (std::size_t i = 0; i < samples.functions.size(); ++i) {
+    const std::uint64_t total = samples.functions[i].total;
+    require(sum->functions[i].total == (total >> 63 == 0 ? 2 * total : UINT64_MAX), "totals add");
+  }
 }
 
 result<sample::profile> read_and_exercise(std::string_view input) {
@@ -33,6 +53,8 @@ result<sample::profile> read_and_exercise(std::string_view input) {
   }
   // The size picks one of the exercises, which keeps each run short.
   const std::size_t pick = input.size() % 8;
+  if (pick == 0) add_twice(*samples, input);
+  if (pick == 1) survive(*samples, {.format = file_format::sample_gcov});
   if (pick < 3) survive(*samples, {.format = file_format::sample_text});
   if (pick == 3) survive(*samples, {.format = file_format::sample_binary});
   if (pick > 3 && pick < 7) survive(*samples, {.compress = pick == 4, .vtables = true, .split_layout = pick == 5});
@@ -41,7 +63,9 @@ result<sample::profile> read_and_exercise(std::string_view input) {
     sample::nest(converted, {.duplicate_into_base = true});
     sample::flatten(converted);
     survive(converted, {.vtables = true});
-    support::require_ok(sample::overlap(converted, converted));
+    const result<sample::overlap_report> alike = sample::overlap(converted, converted);
+    require(alike && alike->unshared.empty() && (alike->samples.base_total == 0 || alike->similarity == 1),
+            "a profile is like itself");
   }
   return samples;
 }
@@ -60,13 +84,14 @@ FUZZ_TARGET(sample_compact, "sample/binary", ".compact.prof") { static_cast<void
 FUZZ_TARGET(sample_gcov, "sample/gcov", ".gcov") { static_cast<void>(read_and_exercise(input)); }
 
 FUZZ_TARGET(sample_extensible, "sample/binary", ".prof") {
-  static_cast<void>(read_and_exercise(input));
+  const result<sample::profile> whole = read_and_exercise(input);
   result<sample::extensible_reader> reader = sample::extensible_reader::open(as_bytes(input), {}, bounded);
   if (!reader) return support::require_place(reader.error());
   for (const char* name : {"main", "leaf", "foo"}) {
     const auto found = reader->find(name);
     if (!found) support::require_place(found.error());
     require(!found || found->at(0).name.hash() == name_hash(name), "the function found is the one asked for");
+    require(!found || !whole || whole->find(name, found->at(0).context) != nullptr, "the whole profile has it too");
   }
 }
 

@@ -30,6 +30,13 @@ FUZZ_TARGET(stale_retarget, "bolt/small", ".yaml") {
                            report.invalid.functions + report.unmatched.functions ==
                        old_profile->functions.size(),
                    "every function has one fate");
+  double percent = 0;
+  for (const stale::tally& part : {report.exact, report.renamed, report.inferred, report.invalid, report.unmatched})
+    percent += part.percent_of_weight(report.total);
+  support::require(report.total.weight == 0 || (percent > 99.999 && percent < 100.001),
+                   "the fates share all the weight");
+  support::require(carried->profile.functions.size() >= report.exact.functions + report.renamed.functions,
+                   "what is kept is written");
   profcore::memory_sink written;
   support::require_ok(profcore::bolt::write(carried->profile, written));
   support::require_ok(profcore::bolt::read(profcore::memory_stream(written.text())));

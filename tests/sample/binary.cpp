@@ -173,7 +173,7 @@ TEST_CASE("an encoding says what it cannot hold") {
   };
   check_mentions(refusal(parsed("[f]:1:1\n"), sample_binary), "would drop the contexts");
   check_mentions(refusal(parsed("f:1:1\n !CFGChecksum: 1\n"), sample_binary), "would drop the probe checksums");
-  check_mentions(refusal({}, sample_gcov), "unsupported for writing");
+  check_mentions(refusal({}, sample_compact), "unsupported for writing");
   check_mentions(refusal({.functions = {{.name = "f", .body = {{.at = {65536}}}}}}, sample_extensible), "65535");
   for (const char* name : {"a\nb", "#f", "[f", " f"})
     check_mentions(refusal({.functions = {{.name = name}}}, sample_text), "read back");

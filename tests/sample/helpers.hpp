@@ -3,6 +3,7 @@
 #include <random>
 #include <string>
 
+#include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/sample.hpp"
 #include "support/test.hpp"
 

@@ -65,3 +65,14 @@ for file in saved-*.yaml; do
   quietly profcore merge "$file"
   same "$in/small/probes.yaml" out
 done
+
+# Under its own name, overlap says which functions the profiles don't share.
+quietly profcore overlap "$in"/machine-{old,new}.yaml
+holds out "mismatch      execute/1" "only in base  find_slot/1"
+
+mkdir linked && ln -s "$PROFCORE" linked/merge-fdata
+printf '1 f 0 1 g 0 0 7' >unended.fdata
+printf '1 f 0 1 g 0 0 1\n1 f 0 1 g\n' >broken.fdata
+refuses broken.fdata:2 linked/merge-fdata unended.fdata broken.fdata
+warns "unended.fdata:1: the last line has no newline" linked/merge-fdata --failure-mode=all unended.fdata broken.fdata
+equal "1 f 0 1 g 0 0 7" "$(cat out)"

@@ -47,7 +47,7 @@ warns "-use-md5 is ignored" profcore merge --text --use-md5 text/plain.proftext
 warns "leaves out the coldest" profcore merge --output-size-limit=640 text/plain.proftext -o merged
 refuses "Too much profile data" profcore merge --output-size-limit=10 text/plain.proftext -o merged
 refuses "would drop the contexts" profcore merge --binary text/cs.proftext -o merged
-refuses "--gcc is not supported" profcore merge --gcc text/plain.proftext -o merged
+refuses "GCC's format would drop the contexts" profcore merge --gcc text/cs.proftext -o merged
 quietly profcore merge binary/plain.ext-md5.prof -o merged
 quietly profcore show --show-sec-info-only --json merged
 equal "['fixlenmd5']" "$(json out 'it[1]["flags"]')"
@@ -58,3 +58,16 @@ quietly profcore show --json --topn=1 --detailed-summary-cutoffs=500000 text/vta
 equal "2 2150 main" "$(json out 'len(it["functions"]), it["summary"]["cutoffs"][0]["min_count"], it["hot_functions"][0]["name"]')"
 quietly profcore overlap --json --function=main text/plain.proftext binary/plain.ext.prof
 equal "1 main" "$(json out 'it["similarity"], it["functions"][0]["name"]')"
+
+# Under its own name, overlap says which functions the profiles don't share.
+printf 'f:9:0\n 1: 9\n !CFGChecksum: 1\ngone:1:0\n 1: 1\n !CFGChecksum: 1\n' >base
+printf 'f:9:0\n 1: 9\n !CFGChecksum: 2\n' >test
+quietly profcore overlap base test
+holds out "90.00%  100.00%  mismatch      f" "only in base  gone"
+quietly profcore overlap --json base test
+equal "f gone" "$(json out '*(each["name"] for each in it["unshared_functions"])')"
+printf '[%s:1 @ f]:9223372036854775808:0\n 1: 1\n' a b >heavy
+for flag in --convert-sample-profile-layout={flat,nest} "--sample-merge-cold-context --profile-summary-cold-count=18446744073709551615"; do
+  # shellcheck disable=SC2086
+  warns "f: Counter overflow" profcore merge --text heavy $flag
+done

@@ -50,3 +50,14 @@ refuses "profcore describe old" profcore stale old.yaml old
 refuses "install it" env PATH=/nonexistent "$PROFCORE" describe old
 refuses "failed with status 1" profcore describe old --llvm-bolt=false
 refuses "ELF" profcore describe old.yaml
+
+# A function that llvm-bolt cannot rewrite is in none of its figures.
+clang-22 -O2 -fpie -pie -Wl,--emit-relocs "$fixtures/bolt/threaded.c" -o old
+clang-22 -O2 -fpie -pie -Wl,--emit-relocs "$fixtures/bolt/threaded.c" -o new -DNEW
+exits 0 bolt old -instrument -o instrumented --instrumentation-file="$PWD/run.fdata"
+./instrumented
+exits 0 bolt old -data run.fdata -w old.yaml -o /dev/null
+quietly profcore describe new -o new.yaml
+equal 1 "$(grep -c 'rewritable: *false' new.yaml)"
+exits 0 profcore stale --stale-threshold=5 old.yaml new.yaml
+same <(bolt new -data old.yaml -o /dev/null --lite=0 2>&1 | figures) <(figures <out | grep -vE '^0 ')

@@ -11,6 +11,8 @@ constexpr flag flags[] = {
     {flag::toggle, "text"},
     {flag::toggle, "binary"},
     {flag::toggle, "extbinary"},
+    {flag::toggle, "gcc", "", "samples: write the format of gcc -fauto-profile"},
+    {flag::choice, "gcov-version", "1|2|407"},
     {flag::toggle, "use-md5", "", "samples: store names as MD5 hashes"},
     {flag::toggle, "compress-all-sections", "", "samples: compress the output"},
     {flag::text, "prof-sym-list", "FILE", "samples: add the binary's symbols, one a line"},
@@ -31,8 +33,7 @@ constexpr flag flags[] = {
     {flag::text, "no-function"},
     is_flow_sensitive_flag,
     discriminator_pass_flag,
-    {flag::refused, "gcc", "",
-     "like llvm-profdata, profcore reads GCC's format but does not write it; create_gcov does"},
+
     {flag::refused, "compbinary", "",
      "LLVM 17 and later cannot read the compact format; use --extbinary --use-md5"},
     {flag::refused, "profile-summary-contextless", "", "the summary always sums the contexts of a function first"},
@@ -80,7 +81,8 @@ class sample_job {
   }
 
   file_format format() const {
-    const std::string_view name = args_.last_of({"text", "binary", "extbinary"});
+    const std::string_view name = args_.last_of({"text", "binary", "extbinary", "gcc"});
+    if (name == "gcc") return file_format::sample_gcov;
     return name == "text"     ? file_format::sample_text
            : name == "binary" ? file_format::sample_binary
                               : file_format::sample_extensible;
@@ -98,12 +100,14 @@ class sample_job {
   sample::write_options write_options() const {
     const bool is_text = format() == file_format::sample_text;
     if (!is_text) keep_binary_off_terminal(request_.output);
-    return {.format = format(),
-            .use_md5 = extensible_flag("use-md5"),
-            .compress = extensible_flag("compress-all-sections"),
-            .vtables = extensible_flag("extbinary-write-vtable-type-prof", is_text),
-            .split_layout = extensible_flag("split-layout", is_text),
-            .on_warning = request_.warnings()};
+    return {
+        .format = format(),
+        .use_md5 = extensible_flag("use-md5"),
+        .compress = extensible_flag("compress-all-sections"),
+        .vtables = extensible_flag("extbinary-write-vtable-type-prof", is_text),
+        .split_layout = extensible_flag("split-layout", is_text),
+        .on_warning = request_.warnings(),
+        .gcov_version = static_cast<std::uint32_t>(to_number(args_.text("gcov-version", "2"), "--gcov-version"))};
   }
 
   void reduce_cold_contexts() {
@@ -143,9 +147,19 @@ class sample_job {
   }
 
   void choose_symbols() {
-    if (args_.enabled("drop-profile-symbol-list")) samples_.symbols.clear();
+    if (args_.enabled("drop-profile-symbol-list")) {
+      samples_.symbols.clear();
+      samples_.hashed_symbols.clear();
+    }
     if (args_.text("prof-sym-list").empty()) return;
+    std::uint64_t number = 0;
     for (const std::string& line : read_lines(args_.text("prof-sym-list"))) {
+      ++number;
+      if (line.find('\0') != std::string::npos)
+        fail({profcore::errc::malformed,
+              "a symbol cannot hold a NUL byte",
+              {.line = number},
+              args_.text("prof-sym-list")});
       const std::size_t first = line.find_first_not_of(" \t");
       if (first != std::string::npos)
         samples_.symbols.push_back(line.substr(first, line.find_last_not_of(" \t") + 1 - first));

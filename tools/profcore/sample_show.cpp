@@ -72,7 +72,11 @@ void print_function(printer& out, const sample::function& samples, const std::st
 function_list chosen_functions(const sample::profile& samples, const arguments& args) {
   function_list chosen = hottest_first(samples);
   const std::string wanted = args.text("function");
-  if (wanted.empty() || args.enabled("all-functions")) return chosen;
+  if (wanted.empty()) return chosen;
+  if (args.enabled("all-functions")) {
+    warn({profcore::errc::invalid_argument, "-function argument ignored: showing all functions"});
+    return chosen;
+  }
   const auto hashed = sample::function_name::from_hash(profcore::name_hash(wanted));
   std::erase_if(chosen, [&](const sample::function* each) {
     return each->name != hashed && each->name.text() != wanted && full_name(*each) != wanted &&
@@ -152,6 +156,7 @@ void print_profile(printer& out, const sample::profile& samples, const tie_order
   if (args.enabled("show-prof-sym-list")) {
     out << "======== Dump profile symbol list ========\n";
     for (const std::string& symbol : samples.symbols) out << symbol << "\n";
+    for (const std::uint64_t hash : samples.hashed_symbols) out << hash << "\n";
   }
   if (args.given("detailed-summary-cutoffs")) {
     warn({profcore::errc::invalid_argument,
@@ -166,7 +171,11 @@ void print_profile_json(printer& out, const sample::profile& samples, const tie_
   sample::listing shown{.functions = chosen_functions(samples, args), .kind = samples.kind};
   sample::summary figures;
   sample::hot_list hot;
-  if (args.enabled("show-prof-sym-list")) shown.symbols = &samples.symbols;
+  std::vector<std::string> symbols;
+  if (args.enabled("show-prof-sym-list")) {
+    shown.symbols = &(symbols = samples.symbols);
+    for (const std::uint64_t hash : samples.hashed_symbols) symbols.push_back(std::to_string(hash));
+  }
   if (args.enabled("detailed-summary") || args.given("detailed-summary-cutoffs"))
     shown.summary = &(figures = chosen_summary(samples, args));
   if (wants_hot_list(args)) shown.hot = &(hot = shown_part(hot_functions(samples), ties, args));

@@ -40,6 +40,8 @@ inline constexpr std::uint64_t partial = 1ULL << 32, context_sensitive = 1ULL <<
                                preinlined = 1ULL << 36, vtables = 1ULL << 37;
 // The names.
 inline constexpr std::uint64_t md5 = 1ULL << 32, fixed_length_md5 = 1ULL << 33, unique_suffixes = 1ULL << 34;
+// The symbols.
+inline constexpr std::uint64_t hashed_symbols = 1ULL << 32;
 // The offsets.
 inline constexpr std::uint64_t ordered = 1ULL << 32;
 // The metadata.

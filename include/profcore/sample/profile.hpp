@@ -103,6 +103,8 @@ struct profile {
   profile_kind kind = {};
   std::vector<function> functions = {};   ///< By context and name.
   std::vector<std::string> symbols = {};  ///< Every function of the profiled binary, sampled or not. Sorted.
+  /// More of those, of which only the `name_hash` is known, as releases after LLVM 22 can write them. Sorted.
+  std::vector<std::uint64_t> hashed_symbols = {};
 
   /// The function of that name and context, or null. A name also finds its hash.
   PROFCORE_API const function* find(const function_name& name, std::span<const frame> context = {}) const;

@@ -1,6 +1,8 @@
 // The choices in writing a sample profile.
 #pragma once
 
+#include <cstdint>
+
 #include "profcore/core/options.hpp"
 #include "profcore/io/file_format.hpp"
 
@@ -8,7 +10,7 @@ namespace profcore::inline v1::sample {
 
 /// Which format is written, and how.
 struct write_options {
-  /// `sample_extensible`, `sample_text` or `sample_binary`.
+  /// `sample_extensible`, `sample_text`, `sample_binary` or `sample_gcov`.
   file_format format = file_format::sample_extensible;
   /// Extensible only: names become MD5 hashes. They do anyway if the profile knows some name only by its hash.
   bool use_md5 = false;
@@ -20,6 +22,8 @@ struct write_options {
   bool split_layout = false;
   /// Is told of whatever the format cannot hold.
   warning_handler on_warning = {};
+  /// `sample_gcov` only: 2 for GCC 12 to 15, 1 for earlier releases, or 407 for the one version that LLVM reads.
+  std::uint32_t gcov_version = 2;
 };
 
 }  // namespace profcore::inline v1::sample

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -17,9 +18,10 @@ inline result<void> read_magic_and_version(cursor& in) {
   in.uleb("the magic number");
   const location where = in.where();
   const std::uint64_t version = in.uleb("the version");
-  if (!in || version == binary_version) return in.status();
+  if (!in || version == binary_version || version == latest_binary_version) return in.status();
   return fail(errc::unsupported, where,
-              {"Unsupported sample profile format version ", version, "; profcore reads ", binary_version});
+              {"Unsupported sample profile format version ", version, "; profcore reads ", binary_version, " and ",
+               latest_binary_version});
 }
 
 /// The summary is recomputed from the functions, so only their number is kept.
@@ -82,6 +84,19 @@ class binary_parser {
       out->symbols.emplace_back(symbol);
     }
     return in.status();
+  }
+
+  result<void> read_hashed_symbols(cursor& in) {
+    const location where = in.where();
+    const byte_span tree = in.bytes(in.remaining(), "the symbols");
+    PROFCORE_DETAIL_TRY(spend(in, tree.size()));
+    std::vector<std::uint64_t>& hashes = out->hashed_symbols;
+    const auto known = static_cast<std::ptrdiff_t>(hashes.size());
+    for_each_in_tree_order(tree.size() / 8, [&](std::size_t i) {
+      hashes.push_back(profcore::detail::load<std::uint64_t>(tree.data() + 8 * i));
+    });
+    if (tree.size() % 8 == 0 && std::is_sorted(hashes.begin() + known, hashes.end())) return {};
+    return fail(errc::malformed, where, {"the symbol list of MD5 hashes is not an array in Eytzinger order"});
   }
 
   result<void> read_metadata(cursor& in, const section& entry) {

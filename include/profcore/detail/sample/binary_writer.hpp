@@ -93,7 +93,7 @@ class binary_writer {
     put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
     functions order = hottest_first(profile_);
     put_section(4, section_type::functions, 0, [&] { put_functions(order); });
-    put_section(5, section_type::symbols, 0, [&] { put_symbols(); });
+    put_symbol_section(5);
     if (kind_.context_sensitive) {
       for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
     }
@@ -112,7 +112,7 @@ class binary_writer {
       put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
       put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
     }
-    put_section(6, section_type::symbols, 0, [&] { put_symbols(); });
+    put_symbol_section(6);
     put_metadata_section(7);
   }
 
@@ -198,8 +198,22 @@ class binary_writer {
     }
   }
 
-  void put_symbols() {
-    for (const std::string& symbol : profile_.symbols) out_.put({symbol.c_str(), symbol.size() + 1});
+  void put_symbol_section(std::size_t slot) {
+    const bool is_hashed = !profile_.hashed_symbols.empty();
+    put_section(slot, section_type::symbols, flag_if(is_hashed, section_flag::hashed_symbols), [&] {
+      if (is_hashed) return put_hashed_symbols();
+      for (const std::string& symbol : profile_.symbols) out_.put({symbol.c_str(), symbol.size() + 1});
+    });
+  }
+
+  void put_hashed_symbols() {
+    std::vector<std::uint64_t> hashes = profile_.hashed_symbols;
+    for (const std::string& symbol : profile_.symbols) hashes.push_back(name_hash(symbol));
+    std::sort(hashes.begin(), hashes.end());
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    std::byte* const tree = out_.extend(8 * hashes.size());
+    std::size_t next = 0;
+    for_each_in_tree_order(hashes.size(), [&](std::size_t i) { store(tree + 8 * i, hashes[next++]); });
   }
 
   void put_functions(const functions& order) {

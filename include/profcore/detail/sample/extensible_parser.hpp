@@ -25,6 +25,7 @@ constexpr std::uint64_t known_flags(section_type type) noexcept {
     case section_type::metadata:
       return common | checksums | attributes;
     case section_type::symbols:
+      return common | hashed_symbols;
     case section_type::contexts:
     case section_type::functions:
       return common;
@@ -65,7 +66,9 @@ class extensible_parser {
   result<void> read_functions_and_symbols() {
     PROFCORE_DETAIL_TRY(
         for_each(section_type::functions, [&](cursor& in, const section&) { return parts.read_functions(in); }));
-    return for_each(section_type::symbols, [&](cursor& in, const section&) { return parts.read_symbols(in); });
+    return for_each(section_type::symbols, [&](cursor& in, const section& entry) {
+      return entry.has(section_flag::hashed_symbols) ? parts.read_hashed_symbols(in) : parts.read_symbols(in);
+    });
   }
 
   /// Has `parse` read all of each section of a type that is not empty.
@@ -156,6 +159,13 @@ class extensible_parser {
 
   result<void> check_known(const section& entry, location where) {
     const auto type = static_cast<std::uint32_t>(entry.type);
+    constexpr std::uint64_t indexed_names = 1ULL << 35, indexed_offsets = 1ULL << 33;
+    if ((entry.type == section_type::names && entry.has(indexed_names)) ||
+        (entry.type == section_type::offsets && entry.has(indexed_offsets))) {
+      return fail(errc::unsupported, where,
+                  {"the file has the Eytzinger tables of --md5-indexed-tables, which profcore does not read; write "
+                   "it without that flag"});
+    }
     if (entry.size != 0 && (entry.flags & ~known_flags(entry.type)) != 0)
       return fail(errc::unsupported, where,
                   {"the section of type ", type, " has unknown flags: ", hex{entry.flags}});

@@ -153,6 +153,7 @@ PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entr
   name(type::summary, context_sensitive, "context");
   name(type::summary, preinlined, "preInlined");
   name(type::summary, flow_sensitive, "fs-discriminator");
+  name(type::symbols, hashed_symbols, "md5");
   name(type::offsets, ordered, "ordered");
   name(type::metadata, checksums, "probe");
   name(type::metadata, attributes, "attr");

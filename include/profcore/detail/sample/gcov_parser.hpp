@@ -6,6 +6,8 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/base/cursor.hpp"
+#include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/sample/binary_layout.hpp"
 #include "profcore/detail/sample/records.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -23,15 +25,15 @@ class gcov_parser {
   result<void> read() {
     PROFCORE_DETAIL_TRY(read_header());
     PROFCORE_DETAIL_TRY(read_names());
-    PROFCORE_DETAIL_TRY(expect_tag(functions_tag, "functions"));
+    PROFCORE_DETAIL_TRY(expect_tag(gcov::functions_tag, "functions"));
     in_.u32("a section's length");
     if (version_ != 3) return read_functions(false);
     // Version 3 gained timestamps without a new number, so the layout is the one that ends at the next section.
     const cursor start = in_;
-    const auto ends_well = [&] { return in_.at_end() || cursor(in_).u32("a section's tag") == modules_tag; };
+    const auto ends_well = [&] { return in_.at_end() || cursor(in_).u32("a section's tag") == gcov::modules_tag; };
     result<void> outcome = read_functions(true);
     if (outcome && ends_well()) return {};
-    if (outcome) outcome = expect_tag(modules_tag, "modules");
+    if (outcome) outcome = expect_tag(gcov::modules_tag, "modules");
     in_ = start;
     out_.forget_records();
     out_.functions = 0;
@@ -40,10 +42,6 @@ class gcov_parser {
   }
 
  private:
-  static constexpr std::uint32_t summary_tag = 0xa8000000, names_tag = 0xaa000000, functions_tag = 0xac000000,
-                                 modules_tag = 0xae000000;
-  static constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7;
-
   result<void> read_functions(bool has_timestamps) {
     std::vector<std::uint8_t> has_samples(names_.size());
     for (std::size_t left = in_.count(in_.u32("the number of functions"), 20, "the functions"); left > 0; --left) {
@@ -67,8 +65,8 @@ class gcov_parser {
   result<void> read_header() {
     in_.skip(4, "the magic number");
     const std::uint32_t word = in_.u32("the version");
-    version_ = word == gcc_407 ? 407 : word;
-    if (in_ && word != gcc_407 && (word < 1 || word > 3)) {
+    version_ = word == gcov::gcc_407 ? 407 : word;
+    if (in_ && word != gcov::gcc_407 && (word < 1 || word > 3)) {
       return fail(errc::unsupported, at_offset(4),
                   {"gcov version ", hex{word},
                    " is not one that create_gcov writes; this may "
@@ -76,7 +74,7 @@ class gcov_parser {
     }
     in_.skip(4, "the header");
     if (version_ != 3) return in_.status();
-    PROFCORE_DETAIL_TRY(expect_tag(summary_tag, "summary"));
+    PROFCORE_DETAIL_TRY(expect_tag(gcov::summary_tag, "summary"));
     in_.array(5, 8, "the summary");
     in_.array(in_.u64("the summary"), 20, "the summary's cutoffs");
     return in_.status();
@@ -93,12 +91,12 @@ class gcov_parser {
   /// A string's length is in words or in bytes. That depends on the release of `create_gcov` as well as on the
   /// version, so the unit is the one under which the table ends where the functions begin.
   result<void> read_names() {
-    PROFCORE_DETAIL_TRY(expect_tag(names_tag, "names"));
+    PROFCORE_DETAIL_TRY(expect_tag(gcov::names_tag, "names"));
     in_.u32("a section's length");
     const auto fits = [&](std::size_t unit) {
       cursor trial = in_;
       read_strings(trial, unit, [](std::string_view) {});
-      return trial.u32("a section's tag") == functions_tag;
+      return trial.u32("a section's tag") == gcov::functions_tag;
     };
     const std::size_t usual = version_ == 2 || version_ == 3 ? 1 : 4, other = 5 - usual;
     read_strings(in_, fits(usual) || !fits(other) ? usual : other, [&](std::string_view name) {
@@ -170,7 +168,7 @@ class gcov_parser {
     for (std::size_t left = in_.count(targets, 20, "a line's targets"), index = 0; left > 0; --left) {
       const location where = in_.where();
       const std::uint32_t histogram = in_.u32("a histogram's type");
-      if (histogram != call_target_histogram)
+      if (histogram != gcov::call_target_histogram)
         return fail(errc::unsupported, where, {"histogram type ", histogram, " is not that of call targets"});
       PROFCORE_DETAIL_TRY(read_index<std::uint64_t>(index));
       out_.add(record_kind::target, line, in_.u64("a target's count"), {}, names_[index]);

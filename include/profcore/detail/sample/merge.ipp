@@ -44,6 +44,7 @@ class running_sum {
     input_.functions = other.has_functions_ ? 1 : 0;
     input_.records = other.sums_.take_sums();
     for (std::uint32_t i = 0; i < other.symbols_.size(); ++i) symbols_.intern(other.symbols_[i]);
+    for (const auto& each : other.hashed_symbols_) hashed_symbols_.insert(each.key);
     const auto& theirs = other.input_.names;
     std::vector<std::uint32_t> ids(theirs.size());
     for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
@@ -73,6 +74,7 @@ class running_sum {
                 [&](std::uint32_t id) { return input_.intern(options_.rename(to_string(input_.names[id]))); });
     }
     profile merged{kind_, assemble(input_), {symbols_.all().begin(), symbols_.all().end()}};
+    for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
     conflicts = sum_repeats(merged, options_.on_warning, {});
     return merged;
   }
@@ -101,6 +103,7 @@ class running_sum {
     kind_.flow_sensitive |= kind.flow_sensitive;
     kind_.partial |= kind.partial;
     for (const std::string& symbol : input_.symbols) symbols_.intern(symbol);
+    for (const std::uint64_t hash : input_.hashed_symbols) hashed_symbols_.insert(hash);
     if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
       warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
@@ -110,6 +113,7 @@ class running_sum {
   record_list<> input_;
   tally<> sums_;
   string_pool symbols_;
+  table<std::uint64_t, bool> hashed_symbols_;
   profile_kind kind_;
   std::string first_input_;
   bool has_functions_ = false;

@@ -76,6 +76,7 @@ inline bool has_contexts(const profile& samples) noexcept {
 /// The order of each list of the model. Inlinees have no context, and other functions no call site.
 struct model_order {
   auto operator()(const std::string& a, const std::string& b) const noexcept { return a.compare(b) <=> 0; }
+  auto operator()(std::uint64_t a, std::uint64_t b) const noexcept { return a <=> b; }
   auto operator()(const call_target& a, const call_target& b) const noexcept { return a.name <=> b.name; }
   auto operator()(const body_line& a, const body_line& b) const noexcept { return a.at <=> b.at; }
   auto operator()(const vtable_count& a, const vtable_count& b) const noexcept {
@@ -118,7 +119,7 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
 
 template <class = void>
 bool is_normal(const profile& samples) {
-  bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols);
+  bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
   for (const function& top : samples.functions) {
     walk(top, [&](const function& each) {
       ordered = ordered && is_ordered(each.body) && is_ordered(each.inlinees) && is_ordered(each.vtables);

@@ -71,6 +71,9 @@ class normalizer {
   void order(profile& samples) {
     order(samples.functions, nullptr);
     sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
+    std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
+    std::sort(hashes.begin(), hashes.end());
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
   }
 
  private:

@@ -46,7 +46,9 @@ result<void> parse_binary(byte_span file, record_list<>& out, const read_options
     info.version = parser.version();
     return {};
   }
-  info.version = binary_version;
+  cursor header(file);
+  header.uleb("the magic number");
+  info.version = static_cast<std::uint32_t>(header.uleb("the version"));
   if (info.format != file_format::sample_extensible)
     return read_raw(file, info.format == file_format::sample_compact, out, options.limits);
   extensible_parser<> parser(file, out, options.limits);

@@ -20,7 +20,7 @@ PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_option
   if (!info) return info.error();
   if (info->format == file_format::empty) warn(options.on_warning, empty_profile(name));
   spell_hashes(list);
-  profile samples{list.kind, assemble(list), std::move(list.symbols)};
+  profile samples{list.kind, assemble(list), std::move(list.symbols), std::move(list.hashed_symbols)};
   sum_repeats<>(samples, options.on_warning, name);
   return samples;
 }

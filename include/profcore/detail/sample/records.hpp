@@ -98,12 +98,14 @@ struct record_list {
   callee_guesses<> guesses;
   std::vector<record> records;
   std::vector<std::string> symbols;
+  std::vector<std::uint64_t> hashed_symbols;
   profile_kind kind;
   std::uint64_t functions = 0;
 
   /// Forgets the last input, but not the names.
   void begin_input(const limits& bounds) noexcept {
     symbols.clear();
+    hashed_symbols.clear();
     kind = {};
     functions = 0;
     lasting_ = memory_budget(bounds);
@@ -151,6 +153,7 @@ struct record_list {
   void add(const profile& samples) {
     kind = samples.kind;
     symbols = samples.symbols;
+    hashed_symbols = samples.hashed_symbols;
     functions = samples.functions.size();
     for (const function& each : samples.functions) {
       std::uint32_t caller = no_index;

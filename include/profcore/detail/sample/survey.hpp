@@ -17,7 +17,7 @@ namespace profcore::inline v1::sample::detail {
 struct survey {
   profile_kind kind;
   bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
-  bool has_inlinee_metadata = false;
+  bool has_inlinee_metadata = false, has_own_totals = false;
 };
 
 /// Whether the extensible format stores attributes for this kind of profile.
@@ -45,6 +45,34 @@ void for_each_name(const function& top, const profile_kind& kind, const write_op
   });
 }
 
+/// GCC's format has 16 bits for a discriminator, no hashes, and no totals.
+template <class = void>
+result<void> survey_for_gcov(const function& top, const write_options& options, survey& content) {
+  bool fits = true;
+  walk(top, [&](const function& each) {
+    std::uint64_t total = 0;
+    for (const body_line& line : each.body) {
+      fits = fits && line.at.discriminator <= 0xffff;
+      total = saturating_add(total, line.count);
+    }
+    for (const function& inlinee : each.inlinees) {
+      fits = fits && inlinee.at.discriminator <= 0xffff;
+      total = saturating_add(total, inlinee.total);
+    }
+    content.has_own_totals |= total != each.total;
+  });
+  if (!fits)
+    return fail(errc::unsupported,
+                {quoted{full_name(top)}, " has a discriminator above 65535, which GCC's format cannot hold"});
+  const function_name* misfit = nullptr;
+  for_each_name(top, content.kind, options, [&](const function_name& name, name_role) {
+    if (name.is_hashed() || name.text().find('\0') != npos) misfit = &name;
+  });
+  if (misfit == nullptr) return {};
+  return fail(errc::unsupported, {"GCC's format cannot hold the name ", quoted{to_string(*misfit)},
+                                  misfit->is_hashed() ? ", which is an MD5 hash" : ""});
+}
+
 template <class = void>
 result<void> survey_function(const function& top, const write_options& options, survey& content) {
   bool offsets_fit = true;
@@ -61,6 +89,7 @@ result<void> survey_function(const function& top, const write_options& options, 
     return fail(errc::invalid_argument,
                 {quoted{full_name(top)}, " has a line offset above 65535, which no format holds"});
   }
+  if (options.format == file_format::sample_gcov) return survey_for_gcov(top, options, content);
   const bool is_text = options.format == file_format::sample_text;
 
   const function_name* misfit = nullptr;
@@ -78,9 +107,14 @@ result<void> check_format(const profile_kind& kind, const write_options& options
   const auto refuse = [](pieces why) {
     return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
   };
-  if (options.format == file_format::sample_binary) {
+  const bool is_gcov = options.format == file_format::sample_gcov;
+  if (is_gcov && options.gcov_version != 1 && options.gcov_version != 2 && options.gcov_version != 407) {
+    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2 and 407"});
+  }
+  if (options.format == file_format::sample_binary || is_gcov) {
     if (!kind.context_sensitive && !kind.probe_based) return {};
-    return refuse({"the raw binary format would drop the ", kind.context_sensitive ? "contexts" : "probe checksums",
+    return refuse({is_gcov ? "GCC's" : "the raw binary", " format would drop the ",
+                   kind.context_sensitive ? "contexts" : "probe checksums",
                    "; write the extensible format or text"});
   }
   if (options.format == file_format::sample_extensible) {
@@ -89,7 +123,7 @@ result<void> check_format(const profile_kind& kind, const write_options& options
   }
   if (options.format == file_format::sample_text) return {};
   return refuse(
-      {to_string(options.format), "; sample profiles are written as text, raw binary or extensible binary"});
+      {to_string(options.format), "; sample profiles are written as text, raw binary, extensible binary or gcov"});
 }
 
 template <class = void>
@@ -108,9 +142,15 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
           "the checksums and attributes of inlinees within contexts", "text keeps them");
     drops(content.has_hashed_names && content.has_text_names && !options.use_md5, "the spelling of names",
           "some are known only by their MD5, so all are written that way");
+    drops(!samples.hashed_symbols.empty() && !samples.symbols.empty(), "the spelling of the symbol list",
+          "some symbols are known only by their MD5, so all are written that way");
+    if (samples.hashed_symbols.empty()) return;
+    warn(options.on_warning, fail(errc::assumption, {"the symbol list is of MD5 hashes, which LLVM 22 and earlier "
+                                                     "cannot read; --drop-profile-symbol-list leaves it out"}));
     return;
   }
-  drops(!samples.symbols.empty(), "the profile symbol list");
+  drops(content.has_own_totals, "the functions' totals", "GCC sums the lines instead");
+  drops(!samples.symbols.empty() || !samples.hashed_symbols.empty(), "the profile symbol list");
   drops(kind.partial, "the mark of a partial profile");
   drops(kind.flow_sensitive, "the mark of flow-sensitive discriminators");
   if (options.format == file_format::sample_text) return;

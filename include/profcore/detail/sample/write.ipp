@@ -9,6 +9,7 @@
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/io/output.hpp"
 #include "profcore/detail/sample/binary_writer.hpp"
+#include "profcore/detail/sample/gcov_writer.hpp"
 #include "profcore/detail/sample/survey.hpp"
 #include "profcore/detail/sample/text_writer.hpp"
 #include "profcore/io/file_sink.hpp"
@@ -48,6 +49,8 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to,
   output out(to);
   if (options.format == file_format::sample_text) {
     PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out));
+  } else if (options.format == file_format::sample_gcov) {
+    gcov_writer<>(out, samples, options).put_file();
   } else {
     PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options).put_file());
   }
