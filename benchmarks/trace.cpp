@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/trace/script_lexer.hpp"
+
 namespace {
 
 using namespace profcore;

@@ -36,9 +36,15 @@ void explore(image& program) {
   const auto ranges = (*functions)->all();
   if (!succeeded(ranges)) return;
   std::vector<const binary_function*> all;
-  std::vector<source_frame> frames;
+  std::vector<source_frame> frames, again;
+  std::uint64_t previous = 0;
   for (const function_range* range : *ranges) {
     require(range->begin < range->end, "a range holds code");
+    require(all.empty() || previous < range->begin, "ranges rise");
+    previous = range->begin;
+    const auto& parts = range->function->ranges;
+    require(!range->function->name.empty() || program.uses_probes(), "a described function has a name");
+    require(range >= parts.data() && range < parts.data() + parts.size(), "a range is one of its function's");
     all.push_back(range->function);
     for (std::uint64_t step = 0; step < 16 && program.has_dwarf(); ++step) {
       const auto dwarf = program.dwarf();
@@ -46,6 +52,13 @@ void explore(image& program) {
           !succeeded((*dwarf)->inline_stack(range->begin + (range->end - range->begin) * step / 16, frames)))
         return;
     }
+  }
+  // Answers are remembered, which must not change them.
+  if (const auto dwarf = program.dwarf(); dwarf && !ranges->empty()) {
+    debug_info fresh(*dwarf);
+    const std::uint64_t address = ranges->front()->begin;
+    if (succeeded((*dwarf)->inline_stack(address, frames)) && succeeded(fresh.inline_stack(address, again)))
+      require(frames == again, "another reader finds the same stack");
   }
   const auto probes = program.probes(all);
   if (!succeeded(probes)) return;

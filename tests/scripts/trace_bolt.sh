@@ -3,8 +3,8 @@
 source "$(dirname "$0")/../support/harness.sh"
 needs llvm-config-22
 PATH=$(llvm-config-22 --bindir):$PATH
-needs perf2bolt
-cp "$fixtures"/trace/spin* .
+needs perf2bolt llvm-bolt
+cp -r "$fixtures"/trace/spin* .
 
 exits 0 profcore gen --binary=spin --perfscript=spin-lbr.script --format=bolt -o ours
 exits 0 perf2bolt spin --pa -p ours -o ours.fdata
@@ -24,3 +24,14 @@ done >each
 exits 0 perf2bolt spin --pa -p each -o each.fdata
 holds ours.fdata ' leaf '
 equal "$(sort each.fdata)" "$(sort ours.fdata)"
+
+# Without branches, we write what perf2bolt makes of the same addresses, and llvm-bolt takes it.
+clock=(--binary=spin --perfdata=spin-threads --perf-event=cpu-clock)
+exits 0 profcore gen "${clock[@]}" --format=bolt -o addresses
+exits 0 perf2bolt spin -ba --pa -p addresses -o theirs.fdata
+exits 0 profcore gen "${clock[@]}" --format=fdata -o ours.fdata
+holds ours.fdata 'no_lbr cpu-clock' '1 leaf '
+equal "$(sort theirs.fdata)" "$(sort ours.fdata)"
+exits 0 llvm-bolt spin --data=ours.fdata -o spin.bolt
+holds out "have non-empty execution profile"
+lacks out " 0 out of"

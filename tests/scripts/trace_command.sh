@@ -2,8 +2,8 @@
 # `gen` as users run it. The expected profiles are llvm-profgen 22's.
 source "$(dirname "$0")/../support/harness.sh"
 needs python3 gzip llvm-objcopy-22
-cp "$fixtures"/trace/{spin*,zstd.data} .
-gen() { profcore gen --binary=spin --format=text -o - "$@"; }
+cp -r "$fixtures"/trace/spin* .
+gen() { profcore gen --binary=spin --csspgo-preinliner=0 --format=text -o - "$@"; }
 
 for kind in lbr hybrid; do
   "$root/tests/support/script-to-perf-data" <spin-$kind.script >$kind.data
@@ -40,6 +40,10 @@ holds err "Functions with density >="
 ln -s "$PROFCORE" llvm-profgen-22
 exits 0 ./llvm-profgen-22 -binary spin -perfscript spin-lbr.script -format text -output linked
 same spin-lbr.proftext linked
+exits 0 ./llvm-profgen-22 -binary spin -perfscript spin-hybrid.script -format text -output linked
+# llvm-profgen's pre-inliner loses the one call of `rec` that was seen two levels below itself.
+sed 's/^rec:821:2$/rec:821:3/' spin-preinlined.proftext >expected
+same expected linked
 exits 0 ./llvm-profgen-22 --help
 holds out "Usage: llvm-profgen-22" --perfdata
 
@@ -58,12 +62,9 @@ same twice out
 
 # A failure leaves the earlier output.
 echo earlier >kept
-refuses "tunes the pre-inliner" gen --perfscript=spin-lbr.script --use-context-cost-for-preinliner
-refuses "--csspgo-preinliner=1 is not supported" gen --perfscript=spin-lbr.script --csspgo-preinliner=1
 refuses "llvm-objdump" gen --show-disassembly-only
 refuses "--binary is needed" profcore gen --perfscript=spin-lbr.script -o kept
 refuses "give traces" gen -o kept
-refuses "perf script --show-mmap-events" gen --perfdata=zstd.data -o kept
 refuses "found elf" gen --perfscript=spin -o kept
 refuses "cannot be summed" gen --perfscript=spin-lbr.script --perfscript=spin-hybrid.script -o kept
 sed 's|/opt/spin|/opt/other|' spin-lbr.script >other.script
@@ -72,6 +73,37 @@ sed 's|00:00 0 0|<0123abcd>|' spin-lbr.script >rebuilt.script
 refuses "build id 0123abcd" gen --perfscript=rebuilt.script -o kept
 head -c 3000 spin-hybrid.script >cut.script
 warns "ends in the middle of a sample" gen --perfscript=cut.script
+
+# The trace has no build id, so only its branches show that the program was rebuilt.
+mkdir rebuilt
+cp spin-O1 rebuilt/spin
+refuses "the recording is of another build" gen --binary=rebuilt/spin --perfscript=spin-lbr.script -o kept
+holds err "spin-lbr.script: " "in the middle of an instruction"
+warns "most often 0x" gen --binary=rebuilt/spin --perfscript=spin-lbr.script --max-impossible=100 --show-detailed-warning
+exits 0 gen --perfscript=spin-lbr.script --skip-symbolization -o counters
+lacks err warning
+refuses "the recording is of another build" gen --binary=rebuilt/spin --unsymbolized-profile=counters -o kept
+
+ln -s spin current
+exits 0 gen --binary=current --perfscript=spin-lbr.script
+same spin-lbr.proftext out
+sed -E 's#(0x[0-9a-f]+)/(0x[0-9a-f]+)#\1(/my files/spin)/\2(/my files/spin)#g' spin-lbr.script >dso.script
+exits 0 gen --perfscript=dso.script
+same spin-lbr.proftext out
+
+# What `perf record -e cpu-clock,task-clock -g -z --threads` wrote, and `perf script` then printed.
+refuses "'cpu-clock:u' (" gen --perfdata=spin-threads -o kept
+refuses "name the whole directory" gen --perfdata=spin-threads/data -o kept
+exits 0 gen --perfdata=spin-threads --perf-event=task-clock -o clock
+holds err "less exact"
+holds clock "leaf:" " mix:"
+exits 0 gen --perfscript=spin-threads.script --perf-event=task-clock
+same clock out
+exits 0 profcore gen --perfscript=spin-threads.script --perf-event=task-clock --format=perfscript -o shrunk
+exits 0 gen --perfscript=shrunk
+same clock out
+refuses "with and without branch stacks" gen --perfscript=shrunk --perfscript=spin-lbr.script -o kept
+refuses "write --format=bolt" gen --perfscript=spin-lbr.script --format=fdata -o kept
 
 mkdir stripped bare
 llvm-objcopy-22 --strip-all spin stripped/spin

@@ -13,6 +13,7 @@ probes=("${flags[@]}" -fpseudo-probe-for-profiling)
 record() {
   ./soft-lbr --stacks 240 hybrid "./$1" 2>/dev/null || skip "this system does not allow ptrace"
   sed -e '/^\t/d; /^$/d; s/^ 0x/                0 0x/' hybrid >lbr
+  awk '/PERF/; /^\t/ && !leaf++ { printf " %16s\n", $1 } /^$/ { leaf = 0 }' hybrid >ips
 }
 # agree BINARY FLAG...: both programs write the same bytes.
 agree() {
@@ -21,11 +22,20 @@ agree() {
   cmp -s theirs ours || echo "with ${*}:" >&2
   same theirs ours
 }
+# agree_preinlined BINARY FLAG...: the same but for head counts, of which llvm-profgen loses some in recursion.
+agree_preinlined() {
+  llvm-profgen-22 --binary="$1" --perfscript=hybrid --format=text "${@:2}" -o theirs.whole 2>/dev/null
+  exits 0 profcore gen --binary="$1" --perfscript=hybrid --format=text "${@:2}" -o ours.whole
+  for side in theirs ours; do sed -E 's/^([^ ].*):[0-9]+$/\1/' $side.whole >$side; done
+  cmp -s theirs ours || echo "with the pre-inliner and ${*}:" >&2
+  same theirs ours
+}
 apart=(--gen-cs-nested-profile=0 --csprof-merge-cold-context=0)
 agree_in_each_mode() {
   agree "$@" --perfscript=lbr
   agree "$@" --perfscript=hybrid "${apart[@]}"
   agree "$@" --perfscript=hybrid
+  agree_preinlined "$@"
 }
 
 clang++-22 "${lines[@]}" -fno-pie -no-pie shapes.cpp scramble.cpp -o fixed
@@ -39,6 +49,14 @@ agree fixed --perfscript=hybrid --ignore-stack-samples --fill-zero-for-all-funcs
 agree fixed --perfscript=hybrid --trim-cold-profile --csprof-max-cold-context-depth=2 --profile-summary-hot-count=300 --gen-cs-nested-profile=0
 agree fixed --perfscript=hybrid --update-total-samples --generate-merged-base-profiles --mark-all-context-preinlined
 agree fixed --perfscript=lbr --format=extbinary --populate-profile-symbol-list --trim-cold-profile --profile-summary-cold-count=9000
+agree_preinlined fixed --gen-cs-nested-profile=0 --use-context-cost-for-preinliner=0 --sample-profile-inline-growth-limit=1 --sample-profile-inline-limit-min=9
+agree_preinlined fixed --gen-cs-nested-profile=0 --sample-profile-hot-inline-threshold=1 --csspgo-preinliner-multiplier-for-previous-inlining=2 --trim-cold-profile
+agree_preinlined fixed --gen-cs-nested-profile=0 --sample-profile-cold-inline-threshold=30 --sample-profile-inline-limit-max=300 --profile-summary-cold-count=50
+agree_preinlined fixed --gen-cs-nested-profile=0 --csspgo-replay-preinline --csprof-merge-cold-context
+exits 0 profcore gen --binary=fixed --perfscript=hybrid --csspgo-preinliner=0 "${apart[@]}" -o contexts
+exits 0 profcore gen --binary=fixed --llvm-sample-profile=contexts -o later.prof
+exits 0 profcore gen --binary=fixed --perfscript=hybrid -o sooner.prof
+same sooner.prof later.prof
 awk '!/PERF/ { print NR % 7 + 1 } 1' lbr >counted
 agree fixed --perfscript=counted --skip-symbolization --use-offset=0
 for kind in lbr hybrid; do
@@ -59,6 +77,9 @@ applies() {
 exits 0 profcore gen --binary=fixed --perfscript=lbr -o lines.prof
 applies lines.prof "${lines[@]}"
 
+exits 0 profcore gen --binary=fixed --perfscript=ips -o addresses.prof
+applies addresses.prof "${lines[@]}"
+
 clang++-22 "${probes[@]}" -flto=thin -fuse-ld=lld shapes.cpp scramble.cpp -o probed
 record probed
 agree_in_each_mode probed
@@ -68,6 +89,8 @@ agree probed --perfscript=hybrid "${apart[@]}" --max-search-depth=1 --csprof-max
 agree_in_each_mode probed --use-dwarf-correlation
 exits 0 profcore gen --binary=probed --perfscript=hybrid -o probes.prof
 applies probes.prof "${probes[@]}"
+exits 0 profcore gen --binary=probed --perfscript=ips -o addresses.prof
+applies addresses.prof "${probes[@]}"
 # llvm-profgen crashes on counters with call sites, so these are compared with the direct route.
 exits 0 profcore gen --binary=probed --perfscript=hybrid --skip-symbolization -o counters
 exits 0 profcore gen --binary=probed --unsymbolized-profile=counters -o again.prof

@@ -44,7 +44,7 @@ TEST_CASE("counters equal those of the rule applied sample by sample") {
     const std::string script = random_script(seed, 200, false);
     reference_counter reference;
     must(trace::scan(memory_stream(script), reference));
-    CHECK(text_of(must(count_toy(script))) == text_of(reference.counters()));
+    CHECK(text_of(must(count_toy(script, lenient()))) == text_of(reference.counters()));
   }
 }
 
@@ -85,6 +85,95 @@ TEST_CASE("mappings match by build id, else by name, and data mappings play no p
   check_mentions(error, "build id 1234, but the binary has abcd");
 }
 
+TEST_CASE("code that moves to huge pages still counts, and code that a file displaces does not") {
+  const auto huge = [](const std::string& path) {
+    return "PERF_RECORD_MMAP2 1/1: [0x400000(0x200000) @ 0 00:00 0 0]: r-xp " + path + "\n";
+  };
+  const std::string sample = " 1/1" + loop_line();
+  for (const char* path :
+       {"//anon", "/anon_hugepage (deleted)", "/memfd:text (deleted)", "/mnt/huge/libhugetlbfs.tmp.a (deleted)"})
+    CHECK(text_of(must(count_toy(map_line(1, 0x401000) + sample + huge(path) + sample))) == loop_counters(2));
+  CHECK(text_of(must(count_toy(map_line(1, 0x401000) + sample + huge("/bin/other") + sample))) == loop_counters(1));
+}
+
+TEST_CASE("both copies in one process count, even within one sample") {
+  const std::string maps = map_line(1, 0x10000) + map_line(1, 0x50000);
+  const std::string across = " 0x10026/0x10024/P 0x50008/0x10020/P 0x5000f/0x50004/P 0x10029/0x5000d/P\n";
+  for (const char* pid : {" 1/1", ""})
+    CHECK(text_of(must(count_toy(maps + pid + loop_line(0x10000) + pid + loop_line(0x50000) + pid + across))) ==
+          loop_counters(3));
+}
+
+TEST_CASE("impossible branches are counted by cause: a few are a warning, and many an error") {
+  const std::string map = map_line(1, 0x401000), inside = " 0x401009/0x401020/P\n",
+                    broken = " 0x401026/0x401024/P 0x40100f/0x401004/P\n";
+  warning_log warnings;
+  must(count_toy(map + "100\n" + loop_line() + "3\n" + inside + "2\n" + broken,
+                 {.scan = {.on_warning = warnings.handler()}, .fit = {.list_places = true}}));
+  check_mentions(
+      warnings.all.at(0),
+      "5 of 407 branches (1%) are impossible in 'toy': 3 in the middle of an instruction, 2 followed by a range");
+  check_mentions(warnings.all.at(0), "most often 0x401009->0x401020 (3), 0x401004-0x401026 (2)");
+
+  const diagnostic wrong = must_fail(count_toy(map + "10\n" + loop_line() + "20\n" + inside));
+  CHECK((wrong.code() == errc::wrong_binary && wrong.file() == "t"));
+  check_mentions(must_fail(count_toy(map + "10\n" + broken)), "only some branches, as with '-j cond'");
+  const std::string calls = " 0x401008/0x401020/P 0x401029/0x40100d/P 0x401008/0x401020/P\n";
+  check_mentions(must_fail(count_toy(map + "10\n" + calls + "100\n 0x401008/0x401020/P\n")), "-j any_call,any_ret");
+
+  table_symbolizer code = toy_program();
+  must(trace::check_fit(must(trace::read(memory_stream(loop_counters(9)), code.layout())), code));
+  CHECK(
+      must_fail(trace::check_fit(must(trace::read(memory_stream("1\n5-9:10\n0\n"), code.layout())), code)).code() ==
+      errc::wrong_binary);
+}
+
+TEST_CASE("call stacks that end in the kernel give branches without contexts") {
+  const std::string in_kernel = "\tffffffff81000010\n\tffffffff81000020\n",
+                    kernel_thread = in_kernel + " 0xffffffff81000000/0xffffffff81000008/P\n";
+  warning_log warnings;
+  CHECK(text_of(must(count_toy(map_line(1, 0x401000) + kernel_thread + in_kernel + loop_line() + loop_line(),
+                               {.scan = {.on_warning = warnings.handler()}}))) == loop_counters(2));
+  REQUIRE(warnings.all.size() == 1);
+  check_mentions(warnings.all[0], "'--call-graph dwarf' do, so the branches are used without contexts");
+  CHECK(must(count_toy(kernel_thread + "\t401024\n\t40100d\n" + loop_line())).contexts ==
+        trace::context_form::frames);
+}
+
+TEST_CASE("without branches, sampled addresses are counted if that was asked for") {
+  const std::string ips = map_line(1, 0x9000) + "3\n             9024\n             9004\n           777777\n";
+  CHECK(must_fail(count_toy(ips)).code() == errc::empty);
+  table_symbolizer code = toy_program();
+  trace::aggregator sum(code, {.accept_branchless = true});
+  must(sum.add(memory_stream(ips)));
+  must(sum.add(memory_stream(
+      "toy 1 1.5: cycles:\n\t1024 leaf+0x4 (/bin/toy)\n\ntoy 1 1.5: cycles:\n\t1024 puts (/lib/libc.so)\n\n")));
+  check_mentions(must_fail(sum.add(memory_stream("\t1024\n\n"))), "offsets in files that are not named");
+  CHECK(must_fail(sum.add(memory_stream(loop_line()))).code() == errc::incompatible);
+  CHECK(to_string(sum.account()) == "7 samples read: 5 used, 2 outside the binary");
+  const trace::counters counts = must(sum.finish());
+  CHECK(text_of(counts, {trace::counter_format::bolt}) == "E cycles\nS 401004 1\nS 401024 4\n");
+  CHECK(must_fail(trace::write(counts, memory_sink())).code() == errc::invalid_argument);
+
+  trace::aggregator mixed(code, {.accept_branchless = true});
+  must(mixed.add(memory_stream(ips + "                0" + loop_line(0x9000))));
+  CHECK(to_string(mixed.account()) == "6 samples read: 1 used, 5 without branches");
+  CHECK(must(mixed.finish()).ips.empty());
+}
+
+TEST_CASE("the memory of counts has a limit") {
+  const std::string script = random_script(1, 300, true);
+  check_mentions(must_fail(count_toy(script, lenient({.scan = {.limits = {.max_result_bytes = 9000}}}))),
+                 "max_result_bytes");
+  const trace::counters counts = must(count_toy(script, lenient()));
+  const diagnostic error = must_fail(
+      trace::read(memory_stream(text_of(counts)), counts.layout, {}, {.limits = {.max_result_bytes = 2000}}));
+  CHECK((error.code() == errc::limit_exceeded && error.where().line != 0));
+  table_symbolizer code = toy_program();
+  CHECK(must_fail(trace::generate(counts, code, {.limits = {.max_result_bytes = 300}})).code() ==
+        errc::limit_exceeded);
+}
+
 TEST_CASE("a shared library takes the addresses that have its build id") {
   const std::string script = " abcd:0x401026/abcd:0x401024/P\n 0x40100f/0x401004/P\n";
   CHECK(text_of(must(count_toy(script, {}, toy_program("abcd", true)))) == "0\n1\n26->24:1\n");
@@ -115,6 +204,16 @@ TEST_CASE("counts stop at their largest value, with a warning") {
   CHECK(text_of(must(count_toy(heavy + heavy, {.scan = {.on_warning = warnings.handler()}}))) ==
         "0\n1\n26->24:18446744073709551615\n");
   CHECK(warnings.has(errc::overflow));
+
+  // Each step fits, but not their sum, nor a function's total.
+  const std::string half = "9223372036854775808\n";
+  warning_log of_sum, of_total;
+  must(count_toy(half + " 0x401026/0x401024/P 0x401026/0x401024/P\n", {.scan = {.on_warning = of_sum.handler()}}));
+  table_symbolizer code = toy_program();
+  const sample::profile samples =
+      must(trace::generate(must(count_toy(half + loop_line())), code, {.on_warning = of_total.handler()}));
+  CHECK((of_sum.has(errc::overflow) && of_total.has(errc::overflow)));
+  CHECK(trace::density(samples) == doctest::Approx(0x1p63 * 3 / 7));
 }
 
 TEST_CASE("the unwinder puts each range and branch under its context, from addresses or file offsets") {
@@ -145,11 +244,13 @@ TEST_CASE("aggregators merge in any order") {
   for (const bool has_stacks : {false, true}) {
     const std::string a = random_script(1, 100, has_stacks), b = random_script(2, 100, has_stacks);
     table_symbolizer code = toy_program();
-    trace::aggregator first(code), second(code);
+    trace::aggregator first(code, lenient()), second(code, lenient());
     must(first.add(memory_stream(a)));
     must(second.add(memory_stream(b)));
+    trace::aggregator copy = second;
     must(second.add(std::move(first)));
-    CHECK(text_of(must(second.finish())) == text_of(must(count_toy(a + b))));
+    CHECK(text_of(must(copy.finish())) == text_of(must(count_toy(b, lenient()))));
+    CHECK(text_of(must(second.finish())) == text_of(must(count_toy(a + b, lenient()))));
   }
 }
 
@@ -175,7 +276,8 @@ TEST_CASE("threads give the counters, the account and the warnings of one thread
       std::uint64_t bytes = 0;
       table_symbolizer code = toy_program();
       trace::aggregator sum(code, {.scan = {.on_warning = warnings.handler()},
-                                   .on_progress = [&](auto done, auto) { bytes = done; }});
+                                   .on_progress = [&](auto done, auto) { bytes = done; },
+                                   .fit = {100}});
       const trace::trace_info info = must(sum.add_file(directory / "t", threads));
       CHECK(bytes == script.size() + 2);
       CHECK(warnings.all.size() == 3);
@@ -218,7 +320,7 @@ TEST_CASE("a pre-aggregated script gives the counters of its trace") {
     trace::compactor writer(out, seed < 5 ? 1000 : 1000000);
     must(trace::scan(memory_stream(script), writer));
     must(writer.finish());
-    CHECK(text_of(must(count_toy(out.text()))) == text_of(must(count_toy(script))));
+    CHECK(text_of(must(count_toy(out.text(), lenient()))) == text_of(must(count_toy(script, lenient()))));
     for (const auto format : {trace::counter_format::bolt, trace::counter_format::autofdo}) {
       const trace::aggregate_options by_address{.rule = trace::counting_rule::addresses};
       CHECK(text_of(must(count_toy(out.text(), by_address)), {format}) ==

@@ -2,6 +2,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/trace/counter_rules.hpp"
 #include "profcore/io/read_text.hpp"
 #include "support/made_binary.hpp"
 #include "trace/helpers.hpp"
@@ -21,7 +23,7 @@ std::string profile_text(const trace::counters& counts, table_symbolizer& code,
 TEST_CASE("counters are read back, however they were saved") {
   const trace::code_layout layout = toy_program().layout();
   for (const bool has_stacks : {false, true}) {
-    const trace::counters counts = must(count_toy(random_script(5, 100, has_stacks)));
+    const trace::counters counts = must(count_toy(random_script(5, 100, has_stacks), lenient()));
     for (const auto origin :
          {trace::address_origin::code_segment, trace::address_origin::first_segment, trace::address_origin::zero}) {
       CHECK(text_of(must(trace::read(chopped_stream(text_of(counts, {.origin = origin})), layout, origin))) ==
@@ -85,6 +87,34 @@ TEST_CASE("contexts are kept, merged when cold, or nested") {
   CHECK(profile_text(counts, code, {.refine = {.nest_contexts = false, .hot_count = 20}})
             .ends_with("[mix]:10:0\n 1: 10\n"));
   CHECK(profile_text(counts, code).starts_with("main:70:0\n 4.1: 10\n 2: mix:10\n"));
+}
+
+TEST_CASE("the pre-inliner keeps the contexts that it would inline, and adds the others to their functions") {
+  table_symbolizer code = toy_program();
+  const trace::counters counts = must(count_toy("10\n\t401024\n\t40100d\n" + loop_line()));
+  const auto decided = [&](const trace::preinline_options& options, std::uint64_t cold) {
+    const sample::profile samples = must(trace::generate(
+        counts, code, {.refine = {.nest_contexts = false, .cold_count = cold}, .preinline = options}));
+    CHECK((samples.kind.preinlined && sample::detail::is_normal(samples)));
+    std::string text;
+    for (const sample::function& each : samples.functions)
+      text += detail::concat({"[", full_name(each), "]", each.total, "/", each.attributes});
+    return text;
+  };
+  CHECK(decided({}, 1) == "[main]40/0[main:2 @ mix]10/3[main:3 @ leaf]40/2");
+  CHECK(decided({}, 10) == "[leaf]40/0[main]40/0[mix]10/1");
+  CHECK(decided({.replay = true}, 1) == "[leaf]40/0[main]40/0[main:2 @ mix]10/3");
+  // `mix` has 4 bytes, `leaf` 10, and `main` 20 of its own.
+  // Cold calls have no say in the order, so `mix` has had its turn before `main`.
+  CHECK(decided({.cold_threshold = 10}, 10) == decided({}, 10));
+  CHECK(decided({.cold_threshold = 11}, 10) == "[main]40/0[main:3 @ leaf]40/2[mix]10/1");
+  CHECK(decided({.min_limit = 0, .max_limit = 24}, 1) == "[leaf]40/0[main]40/0[main:2 @ mix]10/3");
+}
+
+TEST_CASE("sampled addresses count for their lines, and the first block for the calls") {
+  table_symbolizer code = toy_program();
+  const trace::counters counts{.blocks = {{}}, .ips = {{0x401004, 2}, {0x401020, 3}, {0x401021, 5}, {0x401026, 7}}};
+  CHECK(profile_text(counts, code) == "leaf:15:7\n 0: 5\n 1: 7\nmain:2:2\n 2: mix:2\n  1: 2\n");
 }
 
 TEST_CASE("code without lines is an error, and so is a symbolizer's") {

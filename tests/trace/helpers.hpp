@@ -61,6 +61,12 @@ inline std::string text_of(const trace::counters& counts, const trace::write_opt
   return out.text();
 }
 
+/// For scripts that need not make sense.
+inline trace::aggregate_options lenient(trace::aggregate_options options = {}) {
+  options.fit.max_impossible_percent = 100;
+  return options;
+}
+
 inline result<trace::counters> count_toy(std::string_view trace_bytes, const trace::aggregate_options& options = {},
                                          table_symbolizer code = toy_program()) {
   trace::aggregator sum(code, options);

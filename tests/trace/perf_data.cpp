@@ -37,6 +37,23 @@ class recording {
     return add(9, 0, body);
   }
 
+  /// A sample of the second event in the kernel, whose user's frames will come with `cookie`.
+  recording& deferring_sample(std::uint64_t time, std::uint64_t cookie) {
+    return add(9, 0,
+               u64(2) + u64(0x99) + u32(7) + u32(7) + u64(time) + u64(0) + u64(0) + u64(4) +
+                   u64(0 - std::uint64_t{128}) + u64(0x99) + u64(0 - std::uint64_t{640}) + u64(cookie) + u32(4) +
+                   "data" + u64(1) + u64(0) + u64(1) + u64(2) + u64(0));
+  }
+  recording& deferred_frames(std::uint64_t time, std::uint64_t cookie, std::uint64_t frame) {
+    return add(22, 0, u64(cookie) + u64(1) + u64(frame) + trailer(7, time));
+  }
+  recording& name_events(const std::string& first, const std::string& second) {
+    std::string body = u64(12) + u32(2) + u32(80);
+    for (const std::string& name : {padded(first), padded(second)})
+      body += event(false) + u32(1) + u32(static_cast<std::uint32_t>(name.size())) + name + u64(1);
+    return add(80, 0, body);
+  }
+
   recording& add(std::uint32_t type, std::uint16_t misc, const std::string& body) {
     data += record(type, misc, body);
     return *this;
@@ -57,6 +74,8 @@ class recording {
   }
 
   std::string data;
+  std::uint64_t second_config = 0, branch_type = 8;
+  bool copies_stacks = false;
 
  private:
   template <class T>
@@ -77,8 +96,10 @@ class recording {
     return u32(type) + number(misc) + number(static_cast<std::uint16_t>(body.size() + 8)) + body;
   }
   std::string event(bool is_rich) const {
-    return u32(0) + u32(80) + u64(0) + u64(0) + u64(is_rich ? 0x10c37 : 0x10807) + u64(is_rich ? 13 : 0) +
-           u64(flag(18)) + std::string(24, '\0') + u64(is_rich ? 8 | 1 << 17 : 8);
+    return u32(0) + u32(80) + u64(is_rich ? second_config : 0) + u64(0) +
+           u64((is_rich ? 0x10c37 : 0x10807) | (copies_stacks ? 0x2000 : 0)) + u64(is_rich ? 13 : 0) +
+           u64(flag(18) | (copies_stacks ? flag(22) : 0)) + std::string(24, '\0') +
+           u64(branch_type | (is_rich ? 1U << 17 : 0));
   }
 
   std::endian order_;
@@ -160,9 +181,74 @@ TEST_CASE("perf.data cut at any byte is an error with a place, or a shorter reco
   }
 }
 
-TEST_CASE("compressed records are refused with the remedy, unless a decoder is plugged in") {
-  check_mentions(must_fail(trace::scan(must(file_stream::open(fixture("trace/zstd.data"))), transcript{})),
-                 "perf script --show-mmap-events");
+TEST_CASE("samples of two events are not summed, unless they are one event on two kinds of core") {
+  const auto two_samples = [](recording made, std::uint64_t config) {
+    made.second_config = config;
+    return made.sample(1, 7, 0x5000).sample(2, 8, 0x5000, true).as_pipe();
+  };
+  const std::string unnamed = two_samples(recording(), 4),
+                    named = two_samples(recording().name_events("cycles:u", "br_inst_retired.near_taken:upp"), 4);
+  check_mentions(must_fail(trace::scan(memory_stream(unnamed), transcript{})),
+                 "'cycles' (1 sample), 'branches' (1 sample)");
+  for (const char* event : {"br_inst_retired.near_taken", "br_inst_retired.near_taken:upp", "branches"})
+    CHECK(records_in(named, {.event = event}).starts_with("1x pid 8"));
+  for (const std::string& bytes : {two_samples(recording(), std::uint64_t{10} << 32),
+                                   two_samples(recording().name_events("cpu_core/taken/u", "cpu_atom/taken/u"), 4)})
+    CHECK(must(trace::scan(memory_stream(bytes), transcript{})).samples == 2);
+}
+
+TEST_CASE("filtered branches are refused by the filter's name, unless branches are ignored") {
+  for (const auto& [bits, name] :
+       {std::pair{0x31U, "(-j any_call,any_ret)"}, {0x400, "(-j cond)"}, {0x800, "'--call-graph lbr'"}}) {
+    recording made;
+    made.branch_type = bits;
+    const std::string bytes = made.sample(1, 7, 0x5000).as_file();
+    check_mentions(must_fail(trace::scan(memory_stream(bytes), transcript{})), name);
+    CHECK(records_in(bytes, {.ignore_branches = true}) == "1x pid 7 ip 5024\n");
+  }
+}
+
+TEST_CASE("a deferred call chain is joined to its samples") {
+  recording made;
+  made.deferring_sample(1, 0x100000001)
+      .deferring_sample(2, 0x100000002)
+      .deferring_sample(3, 0x100000001)
+      .deferred_frames(4, 0x100000001, 0x500d);
+  warning_log warnings;
+  CHECK(records_in(made.as_file(), {.on_warning = warnings.handler()}) ==
+        "1x pid 7 ip 99 @99 @500d 1>2\n1x pid 7 ip 99 @99 @500d 1>2\n1x pid 7 ip 99 1>2\n");
+  check_mentions(warnings.all.at(0), "the deferred call stack of 1 sample never came");
+}
+
+TEST_CASE("a recording with copied stacks says that it has no contexts") {
+  recording made;
+  made.copies_stacks = true;
+  warning_log warnings;
+  CHECK(text_of(must(count_toy(made.map(1, 7, 0x5000, "/bin/toy").sample(2, 7, 0x5000).as_file(),
+                               {.scan = {.on_warning = warnings.handler()}}))) == loop_counters(1));
+  check_mentions(warnings.all.at(0), "--call-graph dwarf");
+}
+
+TEST_CASE("the files of a directory are merged by time") {
+  const scratch_directory folder;
+  write_file(folder / "data", recording().end_round().as_file());
+  write_file(folder / "data.0", recording().sample(20, 7, 0x5000).sample(40, 7, 0x6000).data);
+  write_file(folder / "data.1", "");
+  write_file(folder / "data.2",
+             recording().map(10, 7, 0x5000, "/bin/toy").exec(30, 7).map(31, 7, 0x6000, "/bin/toy").data);
+  table_symbolizer code = toy_program();
+  trace::aggregator sum(code, {.scan = {.reorder_bytes = 1}});
+  must(sum.add_file(folder.path()));
+  CHECK(text_of(must(sum.finish())) == loop_counters(2));
+  std::remove((folder / "data.1").c_str());
+  check_mentions(must_fail(sum.add_file(folder.path())), "data.1: cannot open");
+}
+
+TEST_CASE("compressed records are unpacked, by a user's decoder if there is one") {
+  warning_log warnings;
+  CHECK(must(trace::scan_file(fixture("trace/zstd.data"), transcript{}, {.on_warning = warnings.handler()}))
+            .samples == 302);
+  CHECK(warnings.all.empty());
   recording plain, packed;
   plain.map(1, 7, 0x5000, "/bin/toy").sample(2, 7, 0x5000);
   packed.add(81, 0, plain.data.substr(0, 130)).add(81, 0, plain.data.substr(130));

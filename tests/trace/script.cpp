@@ -1,3 +1,4 @@
+#include "profcore/detail/trace/script_lexer.hpp"
 #include "trace/helpers.hpp"
 
 namespace trace_test {
@@ -41,6 +42,12 @@ TEST_CASE("every kernel splits and converts a line as the scalar one does") {
       std::vector<trace::branch<>> branches(lexer.line_words().size() + 1);
       branches.resize(lexer.convert(lexer.line_words(), branches.data()));
       converted += branches.size();
+      std::vector<trace::branch<std::uint32_t>> narrow(lexer.line_words().size() + 1);
+      REQUIRE(lexer.convert(lexer.line_words(), narrow.data()) == branches.size());
+      for (std::size_t i = 0; i < branches.size(); ++i) {
+        REQUIRE(narrow[i].from == std::min<std::uint64_t>(branches[i].from, UINT32_MAX));
+        REQUIRE(narrow[i].to == std::min<std::uint64_t>(branches[i].to, UINT32_MAX));
+      }
       return std::tuple(end, std::vector(lexer.line_words().begin(), lexer.line_words().end()), branches);
     };
     REQUIRE((lex(simd_level::baseline) == lex(simd_level::scalar)));
@@ -108,6 +115,43 @@ TEST_CASE("entries and leading fields of every perf release are read") {
         "1x pid 4711 ip 40120a @40120a @401300 1>2\n");
   CHECK(records_in("0\n 0x1/0x2/P\n12\n           401206\n 0x1/0x2/P\n")
             .starts_with("0x ip 0 1>2\n12x ip 401206 @401206"));
+}
+
+TEST_CASE("entries may name their files") {
+  CHECK(records_in("toy 7 1.5: cycles:           401206 f+0x6 (/bin/toy) 0x1(/bin/toy)/0x2([unknown])/M/-/-/0 "
+                   "0x3(/my (old)/Programs/toy (deleted))/0x4(/a (b)/Public/c d)/P/-/-/3/COND \n") ==
+        "1x pid 7 ip 401206 1!2 3>4\n");
+  warning_log warnings;
+  CHECK(records_in(" 0x1(/a)/0x2(/a)/P/-/-/0 0x3(/a)/0x4(/\n", {.on_warning = warnings.handler()}) ==
+        "1x ip 0 1>2\n");
+  check_mentions(warnings.all.at(0), "t:1: expected a branch as 0xFROM(FILE)/0xTO(FILE)/FLAGS");
+}
+
+TEST_CASE("a script with several events needs one to be picked") {
+  const auto sample = [](const std::string& event, const char* to) {
+    return "tmux: server 7 1.5: 100 " + event + ":           401206 0x1/" + to + "/P\n";
+  };
+  const std::string two = sample("cycles:u", "0x2") + sample("branches", "0x3") + sample("cycles:u", "0x2");
+  check_mentions(must_fail(trace::scan(memory_stream(two), transcript{})),
+                 "'cycles:u' (2 samples), 'branches' (1 sample); pick one");
+  CHECK(records_in(two, {.event = "branches"}) == "1x pid 7 ip 401206 1>3\n");
+  CHECK(must(trace::scan(memory_stream(two), transcript{}, {.event = "cycles"})).event == "cycles:u");
+  CHECK(must_fail(trace::scan(memory_stream(two), transcript{}, {.event = "cycle"})).code() == errc::not_found);
+  CHECK(must(trace::scan(memory_stream(sample("cpu_core/cycles/u", "0x2") + sample("cpu_atom/cycles/u", "0x3")),
+                         transcript{}))
+            .samples == 2);
+  check_mentions(must_fail(trace::scan(memory_stream(loop_line()), transcript{}, {.event = "cycles"})),
+                 "-F +event");
+}
+
+TEST_CASE("a script that shows a branch filter, or a deferred call stack, is refused with the remedy") {
+  const std::string event = "# event : name = cycles, , size = 128, branch_sample_type = USER|";
+  check_mentions(must_fail(kind_of(event + "ANY_CALL|ANY_RETURN, mmap = 1\n" + loop_line())),
+                 "(-j any_call,any_ret)");
+  CHECK(must(kind_of(event + "ANY|ANY_CALL\n" + loop_line())) == trace_kind::lbr);
+  check_mentions(must_fail(kind_of("\tffffffff81000010 f ([kernel.kallsyms])\n\t b00000006 (cookie) ([unknown])\n" +
+                                   loop_line())),
+                 "--merge-callchains");
 }
 
 TEST_CASE("mappings and tasks are read") {

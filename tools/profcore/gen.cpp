@@ -15,20 +15,24 @@ namespace trace = profcore::trace;
 constexpr flag gen_flags[] = {
     {flag::text, "binary", "FILE", "the program, shared library or kernel that was recorded"},
     {flag::text, "perfscript|ps", "FILE", "the text of 'perf script'; can be repeated; - is standard input"},
-    {flag::text, "perfdata|pd", "FILE", "perf.data, read without perf; can be repeated"},
+    {flag::text, "perfdata|pd", "FILE", "perf.data, as a file or a directory; can be repeated"},
     {flag::text, "unsymbolized-profile|up", "FILE", "counters that --skip-symbolization wrote"},
     {flag::text, "output|o", "FILE", "where to write; - is standard output"},
-    {flag::choice, "format", "extbinary|binary|text|bolt|autofdo|perfscript",
-     "the last three hold counts, not a profile"},
+    {flag::choice, "format", "extbinary|binary|text|fdata|bolt|autofdo|perfscript",
+     "fdata is for llvm-bolt; the last three hold counts"},
     {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
     {flag::text, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
     {flag::number, "pid", "N", "count this process only"},
+    {flag::text, "perf-event", "NAME", "count this event only, such as cycles"},
+    {flag::toggle, "ignore-branches", "", "use the sampled addresses alone, as where there are no branches"},
+    {flag::real, "max-impossible", "PERCENT", "fail if more branches do not fit the binary (default: 25)"},
     {flag::toggle, "kernel", "", "the binary is a Linux kernel image"},
     {flag::toggle, "ignore-stack-samples", "", "count hybrid samples without their contexts"},
     {flag::toggle, "use-dwarf-correlation", "", "use lines although the binary has pseudo-probes"},
     {flag::text, "compress-recursion", "N", "collapse repeats of up to N frames (default: -1, any)"},
     {flag::text, "csprof-max-context-depth", "N", "keep the N innermost callers (default: -1, all)"},
-    {flag::toggle, "csprof-merge-cold-context", "", "=0 keeps cold contexts apart"},
+    {flag::toggle, "csspgo-preinliner", "", "=0 leaves inlining decisions to the compiler"},
+    {flag::toggle, "csprof-merge-cold-context", "", "merge cold contexts (default: without the pre-inliner)"},
     {flag::toggle, "gen-cs-nested-profile", "", "=0 writes contexts, not inlinees"},
     {flag::toggle, "trim-cold-profile", "", "drop cold functions and contexts"},
     {flag::toggle, "use-md5", "", "write names as hashes"},
@@ -38,7 +42,7 @@ constexpr flag gen_flags[] = {
     {flag::text, "llvm-sample-profile"},
     {flag::text, "csprof-max-unsymbolized-context-depth"},
     {flag::number, "csprof-max-cold-context-depth"},
-    {flag::toggle, "csspgo-preinliner"},
+
     {flag::toggle, "infer-missing-frames"},
     {flag::number, "max-search-depth"},
     {flag::toggle, "fill-zero-for-all-funcs"},
@@ -56,17 +60,19 @@ constexpr flag gen_flags[] = {
     {flag::toggle, "show-density"},
     {flag::real, "profile-density-threshold"},
     {flag::number, "profile-density-cutoff-hot"},
-    {flag::refused,
-     "use-context-cost-for-preinliner|csspgo-replay-preinline|csspgo-preinliner-multiplier-for-previous-inlining|"
-     "sample-profile-inline-growth-limit|sample-profile-inline-limit-min|sample-profile-inline-limit-max|"
-     "sample-profile-hot-inline-threshold|sample-profile-cold-inline-threshold",
-     "", "it tunes the pre-inliner, which profcore leaves out"},
+    {flag::toggle, "use-context-cost-for-preinliner"},
+    {flag::toggle, "csspgo-replay-preinline"},
+    {flag::number, "csspgo-preinliner-multiplier-for-previous-inlining"},
+    {flag::number, "sample-profile-inline-growth-limit"},
+    {flag::number, "sample-profile-inline-limit-min"},
+    {flag::number, "sample-profile-inline-limit-max"},
+    {flag::number, "sample-profile-hot-inline-threshold"},
+    {flag::number, "sample-profile-cold-inline-threshold"},
+    {flag::toggle, "show-detailed-warning"},
     {flag::refused,
      "show-disassembly-only|disassemble-functions|show-source-locations|show-canonical-fname|show-pseudo-probe", "",
      "profcore prints no disassembly; use llvm-objdump -dl"},
     {flag::refused, "show-mmap-events", "", "'perf script --show-mmap-events' lists the mappings"},
-    {flag::refused, "show-detailed-warning", "",
-     "profcore always gives the place of a fault, and accounts for every sample"},
     {flag::refused, "data-access-perftrace", "",
      "profcore reads no memory-access traces, and so makes no vtable counts"},
     {flag::refused, "color|help-hidden|help-list|help-list-hidden", "",
@@ -89,9 +95,25 @@ trace::context_options context_options_from(const arguments& args) {
           limit_from(args, "csprof-max-unsymbolized-context-depth")};
 }
 
+trace::preinline_options preinline_options_from(const arguments& args) {
+  trace::preinline_options options{.use_code_size = args.enabled("use-context-cost-for-preinliner", true),
+                                   .replay = args.enabled("csspgo-replay-preinline"),
+                                   .merge_cold_contexts = args.enabled("csprof-merge-cold-context")};
+  const auto take = [&](std::string_view name, std::uint32_t& value) { value = narrowed(args, name, value); };
+  take("sample-profile-cold-inline-threshold", options.cold_threshold);
+  take("sample-profile-hot-inline-threshold", options.hot_threshold);
+  take("csspgo-preinliner-multiplier-for-previous-inlining", options.inlined_multiplier);
+  take("sample-profile-inline-growth-limit", options.growth_limit);
+  take("sample-profile-inline-limit-min", options.min_limit);
+  take("sample-profile-inline-limit-max", options.max_limit);
+  return options;
+}
+
 trace::generate_options generate_options_from(const arguments& args) {
   constexpr std::uint32_t last_cutoff = sample::cold_cutoff;
-  trace::generate_options options{.contexts = context_options_from(args), .on_warning = warn};
+  trace::generate_options options{
+      .contexts = context_options_from(args), .limits = read_options().limits, .on_warning = warn};
+  if (args.enabled("csspgo-preinliner", true)) options.preinline = preinline_options_from(args);
   trace::refine_options& refine = options.refine;
   refine.merge_cold_contexts = args.enabled("csprof-merge-cold-context", true);
   refine.cold_context_depth = narrowed(args, "csprof-max-cold-context-depth", 1);
@@ -112,7 +134,16 @@ trace::generate_options generate_options_from(const arguments& args) {
 }
 
 trace::scan_options scan_options_from(const arguments& args) {
-  return {.on_warning = warn, .build_id_filter = args.text("filter-build-id")};
+  return {.limits = read_options().limits,
+          .on_warning = warn,
+          .build_id_filter = args.text("filter-build-id"),
+          .event = args.text("perf-event"),
+          .ignore_branches = args.enabled("ignore-branches")};
+}
+
+trace::fit_options fit_options_from(const arguments& args) {
+  return {args.real("max-impossible", trace::fit_options().max_impossible_percent),
+          args.enabled("show-detailed-warning")};
 }
 
 trace::address_origin origin_from(const arguments& args) {
@@ -134,16 +165,12 @@ bool counts_by_address(const arguments& args) {
 
 void check_flags(const arguments& args) {
   const bool has_trace = !traces_from(args).empty(), compacts = args.text("format") == "perfscript";
-  const bool writes_counts = args.enabled("skip-symbolization") || counts_by_address(args) || compacts;
+  const bool writes_counts =
+      args.enabled("skip-symbolization") || counts_by_address(args) || compacts || args.text("format") == "fdata";
   const int kinds_of_input = (has_trace ? 1 : 0) + (args.given("unsymbolized-profile") ? 1 : 0) +
                              (args.given("llvm-sample-profile") ? 1 : 0);
   if (!args.operands().empty())
     fail("unexpected '" + args.operands()[0] + "'; name a trace with --perfscript or --perfdata");
-  if (args.enabled("csspgo-preinliner")) {
-    fail(
-        "--csspgo-preinliner=1 is not supported: profcore leaves inlining decisions to the compiler; leave the "
-        "flag out");
-  }
   if (kinds_of_input != 1)
     fail("give traces (--perfscript, --perfdata), or --unsymbolized-profile, or --llvm-sample-profile");
   if (writes_counts && !has_trace) fail("counts are made from a trace: give --perfscript or --perfdata");
@@ -168,25 +195,16 @@ void show_bytes_read(std::uint64_t done, std::uint64_t total) {
   show_progress("MiB read", done >> 20, total >> 20);
 }
 
-struct stream_with_progress {
-  profcore::file_stream file;
-  std::uint64_t done = 0;
-
-  profcore::result<profcore::byte_span> next() {
-    profcore::result<profcore::byte_span> chunk = file.next();
-    if (chunk) show_bytes_read(done += chunk->size(), file.size().value_or(0));
-    return chunk;
-  }
-  std::string_view name() const { return file.name(); }
-};
-
 void compact_trace(const arguments& args) {
-  stream_with_progress in{check(profcore::file_stream::open(traces_from(args)[0]))};
+  const std::string path = traces_from(args)[0];
   profcore::file_sink out = check(profcore::file_sink::create(args.text("output")));
   trace::compactor writer(out);
-  trace::reader reader(in, scan_options_from(args));
-  check(reader.detect());
-  const trace::trace_info info = check(reader.read(writer));
+  const trace::trace_info info = check(trace::scan_file(path, writer, scan_options_from(args), show_bytes_read));
+  if (info.samples == 0)
+    fail({profcore::errc::empty,
+          "there is no sample in it; give perf.data, or the text of 'perf script --show-mmap-events -F ip,brstack'",
+          {},
+          path});
   check(writer.finish());
   check(out.commit());
   note("note: " + std::to_string(info.samples) + " samples read, and all kept");
@@ -199,10 +217,16 @@ trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code)
   options.ignore_stacks = args.enabled("ignore-stack-samples");
   options.is_kernel = args.enabled("kernel");
   options.on_progress = show_bytes_read;
+  options.accept_branchless = true;
+  options.fit = fit_options_from(args);
   trace::aggregator sum(code, options);
   for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads(args)));
   trace::counters counts = check(sum.finish());
   note("note: " + to_string(sum.account()));
+  if (counts.is_branchless())
+    note(
+        "note: without branch stacks, counts measure time and not runs, so they are less exact; use 'perf record "
+        "-b' where the processor can");
   return counts;
 }
 
@@ -229,14 +253,15 @@ sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code)
   const trace::generate_options options = generate_options_from(args);
   if (args.given("llvm-sample-profile")) {
     sample::profile samples = check(sample::load(args.text("llvm-sample-profile"), read_options()));
-    for (const profcore::conflict& each : trace::refine(samples, options.refine))
-      warn({profcore::errc::conflict, each.function + ": " + each.cause});
+    check(trace::refine(samples, code, options));
     return samples;
   }
-  const trace::counters& counts =
-      until_exit(args.given("unsymbolized-profile")
-                     ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args)))
-                     : count_traces(args, code));
+  const bool is_counted = args.given("unsymbolized-profile");
+  const trace::counters& counts = until_exit(
+      is_counted
+          ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args), read_options()))
+          : count_traces(args, code));
+  if (is_counted) check(trace::check_fit(counts, code, fit_options_from(args), warn));
   return check(trace::generate(counts, code, options, threads(args)));
 }
 
@@ -250,6 +275,7 @@ void run_gen(const arguments& args) {
                             .use_probes = !args.enabled("use-dwarf-correlation"),
                             .functions_from_symbols = args.enabled("load-function-from-symbol", true),
                             .layout_only = counts_by_address(args)})));
+  if (format == "fdata") return check(trace::save_fdata(count_traces(args, code), code, output));
   if (counts_by_address(args) || args.enabled("skip-symbolization")) {
     using trace::counter_format;
     const counter_format kind = format == "bolt"      ? counter_format::bolt
@@ -272,7 +298,7 @@ void run_gen(const arguments& args) {
 verb gen_verb() {
   return {"gen",
           "--binary=FILE --perfscript=FILE -o OUT",
-          "Turns branch recordings of perf into a sample profile, or into counters.",
+          "Turns recordings of perf into a sample profile, or into counters.",
           "profcore gen --binary=server --perfdata=perf.data -o server.prof",
           {gen_flags},
           run_gen};

@@ -1,16 +1,34 @@
+// Shrinking a trace without a binary.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/base/string_pool.hpp"
-#include "profcore/detail/io/output.hpp"
-#include "profcore/detail/trace/script_fields.hpp"
+#include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/trace/records.hpp"
 
 namespace profcore::inline v1::trace {
+
+namespace detail {
+
+/// All of `compactor` that does not depend on its sink.
+class compaction {
+ public:
+  PROFCORE_API compaction(sink_ref to, std::size_t memory_bytes);
+
+  PROFCORE_API result<void> take(const branch_sample<std::uint32_t>& taken);
+  PROFCORE_API result<void> take(const branch_sample<std::uint64_t>& taken);
+  PROFCORE_API event_sink_ref events();
+  PROFCORE_API result<void> finish();
+
+  struct state;
+
+ private:
+  owned<state> state_;
+};
+
+}  // namespace detail
 
 /// A `sample_sink` that writes a pre-aggregated perf script: each distinct sample once, after its count.
 /// Reading that gives the same counters for any binary. Samples are summed up to the next mapping, or until
@@ -19,115 +37,22 @@ template <sink Sink>
 class compactor {
  public:
   /// `to` must outlive the compactor.
-  explicit compactor(Sink& to, std::size_t memory_bytes = std::size_t{32} << 20) : out_(to), room_(memory_bytes) {}
+  explicit compactor(Sink& to, std::size_t memory_bytes = std::size_t{32} << 20) : erased_(to, memory_bytes) {}
 
+  /// Each of these takes a record, and fails only with the error of the sink.
   template <address_width IntPtrT>
   result<void> operator()(const branch_sample<IntPtrT>& taken) {
-    key_.clear();
-    key_.put_u32(static_cast<std::uint32_t>(taken.pid));
-    key_.put_uleb(taken.frames.size());
-    key_.put(static_cast<char>(!taken.frames.empty() && !taken.frames_may_be_offsets));
-    for (const IntPtrT frame : taken.frames) key_.put_u64(frame);
-    if (taken.frames.empty()) key_.put_u64(taken.ip);
-    for (const branch<IntPtrT>& each : taken.branches) {
-      key_.put_u64(each.from);
-      key_.put_u64(each.to);
-      key_.put(each.mispredicted ? 'M' : 'P');
-    }
-    const std::uint32_t id = samples_.intern(key_.text());
-    if (id == weights_.size()) {
-      weights_.push_back(0);
-      held_ += key_.size() + 64;
-    }
-    weights_[id] = detail::saturating_add(weights_[id], taken.weight);
-    return held_ > room_ ? put_samples() : result<void>{};
+    return erased_.take(taken);
   }
-
-  result<void> operator()(const mapping& mapped) {
-    if (!mapped.is_executable) return {};
-    PROFCORE_DETAIL_TRY(put_samples());
-    const std::string* const listed = build_ids_.find(std::string(mapped.path));
-    const std::string_view id = mapped.build_id.empty() && listed != nullptr ? *listed : mapped.build_id;
-    out_.put(detail::concat({"PERF_RECORD_MMAP2 ", mapped.pid, "/", mapped.pid != no_pid ? mapped.pid : 0, ": [",
-                             detail::hex{mapped.address}, "(", detail::hex{mapped.size}, ") @ ",
-                             detail::hex{mapped.offset}, " "}));
-    const bool has_id = !id.empty() && id.find_first_not_of("0123456789abcdef") == id.npos;
-    out_.put(has_id ? detail::concat({"<", id, ">"}) : "00:00 0 0");
-    out_.put("]: r-xp ");
-    for (const char c : mapped.path) out_.put(static_cast<unsigned char>(c) < ' ' ? '?' : c);
-    out_.put(mapped.path.ends_with(' ') ? "?\n" : "\n");
-    return out_.spill();
-  }
-
-  result<void> operator()(const process_start& started) {
-    PROFCORE_DETAIL_TRY(put_samples());
-    const auto [pid, parent] = started;
-    out_.put(parent == no_pid
-                 ? detail::concat({"PERF_RECORD_COMM exec: :", pid, "/", pid, "\n"})
-                 : detail::concat({"PERF_RECORD_FORK(", pid, ":", pid, "):(", parent, ":", parent, ")\n"}));
-    return out_.spill();
-  }
-
-  void operator()(const file_identity& identity) { build_ids_[std::string(identity.path)] = identity.build_id; }
+  result<void> operator()(const mapping& mapped) { return erased_.events()(mapped); }
+  result<void> operator()(const process_start& started) { return erased_.events()(started); }
+  void operator()(const file_identity& identity) { static_cast<void>(erased_.events()(identity)); }
 
   /// Writes what is still held.
-  result<void> finish() {
-    PROFCORE_DETAIL_TRY(put_samples());
-    return out_.flush();
-  }
+  result<void> finish() { return erased_.finish(); }
 
  private:
-  result<void> put_samples() {
-    if (weights_.empty()) return {};
-    for (std::uint32_t id = 0; id < samples_.size(); ++id) {
-      out_.put_decimal(weights_[id]);
-      out_.put('\n');
-      put_sample(detail::cursor(as_bytes(samples_[id])));
-      PROFCORE_DETAIL_TRY(out_.spill());
-    }
-    samples_ = {};
-    weights_.clear();
-    held_ = 0;
-    return {};
-  }
-
-  void put_padded(char indent, std::uint64_t address) {
-    out_.put(indent);
-    out_.put_repeated(' ', static_cast<std::size_t>(std::countl_zero(address | 1) / 4));
-    out_.put_hex(address);
-  }
-
-  /// llvm-profgen cannot read a process id before the branches, but passes over any flags after them.
-  void put_sample(detail::cursor key) {
-    const auto pid = static_cast<std::int32_t>(key.u32("process"));
-    const std::uint64_t frames = key.uleb("frame count");
-    const bool are_absolute = key.u8("form of the frames") != 0;
-    const bool has_branches = key.remaining() > 8 * (frames != 0 ? frames : 1);
-    if (pid >= 0 && !has_branches) out_.put(detail::concat({" ", pid, "/", pid, frames != 0 ? "\n" : ""}));
-    if (frames == 0) put_padded(' ', key.u64("ip"));
-    for (std::uint64_t i = 0; i < frames; ++i) {
-      put_padded('\t', key.u64("frame"));
-      out_.put('\n');
-    }
-    while (!key.at_end()) {
-      out_.put(" 0x");
-      out_.put_hex(key.u64("source"));
-      out_.put("/0x");
-      out_.put_hex(key.u64("target"));
-      out_.put('/');
-      out_.put(key.text(1, "prediction"));
-    }
-    if (are_absolute && has_branches) out_.put(detail::absolute_flag);
-    if (pid >= 0 && has_branches) out_.put(detail::concat({detail::pid_flag, pid}));
-    out_.put('\n');
-  }
-
-  detail::output out_;
-  detail::byte_buffer key_;
-  detail::string_pool samples_;
-  std::vector<std::uint64_t> weights_;
-  detail::table<std::string, std::string> build_ids_;
-  std::size_t room_, held_ = 0;
+  detail::compaction erased_;
 };
 
 }  // namespace profcore::inline v1::trace

@@ -1,187 +1,57 @@
+// Writing counters for llvm-profgen, BOLT and AutoFDO.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <type_traits>
-#include <vector>
 
-#include "profcore/detail/io/output.hpp"
-#include "profcore/detail/trace/counter_builder.hpp"
-#include "profcore/io/file_sink.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/trace/counters.hpp"
+#include "profcore/trace/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::trace {
 
+/// The text formats of counters.
 enum class counter_format : std::uint8_t {
   llvm,     ///< What `llvm-profgen --skip-symbolization` writes.
-  bolt,     ///< What `perf2bolt --pa` reads. Count with `counting_rule::addresses`.
+  bolt,     ///< What `perf2bolt --pa` reads, with `-ba` if there are no branches. Count with
+            ///< `counting_rule::addresses`.
   autofdo,  ///< What `create_gcov --profiler=text` reads. Count with `counting_rule::addresses`.
 };
 
 /// What the addresses of `counter_format::llvm` are relative to.
 enum class address_origin : std::uint8_t { code_segment, first_segment, zero };
 
+/// How counters are written.
 struct write_options {
   counter_format format = counter_format::llvm;
   address_origin origin = address_origin::code_segment;
 };
 
 namespace detail {
-
-inline std::uint64_t origin_address(const code_layout& layout, address_origin origin) noexcept {
-  if (origin == address_origin::zero) return 0;
-  return origin == address_origin::code_segment ? layout.base_address() : layout.first_load_address;
-}
-
-template <class Sink>
-class counter_writer {
- public:
-  counter_writer(const counters& counts, Sink& to, const write_options& options)
-      : counts_(&counts), out_(to), origin_(origin_address(counts.layout, options.origin)) {}
-
-  result<void> write(counter_format format) {
-    PROFCORE_DETAIL_TRY(check_counters(*counts_));
-    if (format != counter_format::llvm && counts_->contexts != context_form::none) {
-      return fail(errc::invalid_argument, {"BOLT's and AutoFDO's formats cannot hold calling contexts"});
-    }
-    for (const std::uint32_t i :
-         sorted_order(counts_->blocks.size(), [&](auto a, auto b) { return is_earlier(a, b); })) {
-      const counter_block& block = counts_->blocks[i];
-      if (format == counter_format::llvm) put_llvm(block);
-      if (format == counter_format::bolt) put_bolt(block);
-      if (format == counter_format::autofdo) put_autofdo(block);
-      PROFCORE_DETAIL_TRY(out_.spill());
-    }
-    return out_.flush();
-  }
-
- private:
-  /// Puts frame `i` of the context, with the separator that follows it.
-  void put_frame(byte_buffer& out, const counter_block& block, std::size_t i) const {
-    const bool is_last = i + 1 == block.frames.size() + block.call_sites.size();
-    if (i >= block.frames.size()) {
-      out.put("0x");
-      out.put_hex(block.call_sites[i - block.frames.size()] - origin_);
-    } else {
-      const context_frame& frame = block.frames[i];
-      out.put(counts_->names[frame.function]);
-      if (is_last) return;
-      out.put(':');
-      out.put_decimal(frame.line_offset);
-      if (frame.discriminator != 0) out.put('.');
-      if (frame.discriminator != 0) out.put_decimal(frame.discriminator);
-    }
-    if (!is_last) out.put(" @ ");
-  }
-
-  /// The format sorts contexts as text. Spelling them whole would take more memory than all else together.
-  bool is_earlier(std::uint32_t first, std::uint32_t second) {
-    const counter_block &a = counts_->blocks[first], &b = counts_->blocks[second];
-    std::size_t i = 0;
-    while (i + 1 < a.frames.size() && i + 1 < b.frames.size() && a.frames[i] == b.frames[i]) ++i;
-    while (i + 1 < a.call_sites.size() && i + 1 < b.call_sites.size() && a.call_sites[i] == b.call_sites[i]) ++i;
-    left_.clear();
-    right_.clear();
-    if (i < a.frames.size() + a.call_sites.size()) put_frame(left_, a, i);
-    if (i < b.frames.size() + b.call_sites.size()) put_frame(right_, b, i);
-    return left_.text() < right_.text();
-  }
-
-  void end_line(std::string_view before, std::uint64_t number) {
-    out_.put(before);
-    out_.put_decimal(number);
-    out_.put('\n');
-  }
-
-  void put_pair(std::string_view indent, std::uint64_t a, std::string_view between, std::uint64_t b,
-                std::uint64_t count) {
-    out_.put(indent);
-    out_.put_hex(a);
-    out_.put(between);
-    out_.put_hex(b);
-    end_line(":", count);
-  }
-
-  void put_llvm(const counter_block& block) {
-    const std::string_view indent = counts_->contexts != context_form::none ? "  " : "";
-    if (!indent.empty()) {
-      out_.put('[');
-      for (std::size_t i = 0; i < block.frames.size() + block.call_sites.size(); ++i) put_frame(out_, block, i);
-      out_.put("]\n");
-    }
-    end_line(indent, block.ranges.size());
-    for (const range_count& each : block.ranges)
-      put_pair(indent, each.first - origin_, "-", each.last - origin_, each.count);
-    end_line(indent, block.branches.size());
-    for (const branch_count& each : block.branches)
-      put_pair(indent, each.from - origin_, "->", each.to - origin_, each.count);
-  }
-
-  void put_bolt(const counter_block& block) {
-    const auto put_record = [&](char kind, std::uint64_t a, std::uint64_t b) {
-      out_.put(kind);
-      for (const std::uint64_t address : {a, b}) {
-        out_.put(address == external_address ? " X:" : " ");
-        out_.put_hex(address == external_address ? 0 : address);
-      }
-    };
-    for (const branch_count& each : block.branches) {
-      put_record('B', each.from, each.to);
-      out_.put(' ');
-      out_.put_decimal(each.count);
-      end_line(" ", each.mispredicted);
-    }
-    for (const range_count& each : block.ranges) {
-      put_record('F', each.first, each.last);
-      end_line(" ", each.count);
-    }
-  }
-
-  std::uint64_t in_file(std::uint64_t address) const noexcept {
-    code_segment holder;
-    for (const code_segment& segment : counts_->layout.segments) {
-      if (segment.address <= address) holder = segment;
-    }
-    return address - holder.address + holder.offset;
-  }
-
-  void put_autofdo(const counter_block& block) {
-    const auto is_internal = [](const branch_count& each) {
-      return each.from != external_address && each.to != external_address;
-    };
-    end_line("", block.ranges.size());
-    for (const range_count& each : block.ranges)
-      put_pair("", in_file(each.first), "-", in_file(each.last), each.count);
-    end_line("", counts_->ips.size());
-    for (const address_count& each : counts_->ips) {
-      out_.put_hex(in_file(each.address));
-      end_line(":", each.count);
-    }
-    std::size_t internal = 0;
-    for (const branch_count& each : block.branches) internal += is_internal(each) ? 1U : 0U;
-    end_line("", internal);
-    for (const branch_count& each : block.branches) {
-      if (is_internal(each)) put_pair("", in_file(each.from), "->", in_file(each.to), each.count);
-    }
-  }
-
-  const counters* counts_;
-  output out_;
-  std::uint64_t origin_;
-  byte_buffer left_, right_;
-};
-
+PROFCORE_API result<void> write_counters(const counters& counts, sink_ref to, const write_options& options);
+PROFCORE_API result<void> write_sampled_symbols(const counters& counts, elf_symbolizer& code, sink_ref to);
 }  // namespace detail
 
+/// Fails with the sink's error, or with `errc::invalid_argument` if the counters break their rules or hold what the
+/// format cannot: contexts in BOLT's or AutoFDO's, sampled addresses alone in LLVM's.
 template <sink Sink>
 result<void> write(const counters& counts, Sink&& to, const write_options& options = {}) {
-  return detail::counter_writer<std::remove_reference_t<Sink>>(counts, to, options).write(options.format);
+  return detail::write_counters(counts, to, options);
 }
 
-/// Replaces the file whole, or leaves it as it was. `-` is standard output.
-template <class = void>
-result<void> save(const counters& counts, const std::string& path, const write_options& options = {}) {
-  return detail::save_with(path, [&](auto& out) { return trace::write(counts, out, options); });
+/// Replaces the file whole, or leaves it as it was. `-` is standard output. It fails as `write` does.
+PROFCORE_API result<void> save(const counters& counts, const std::string& path, const write_options& options = {});
+
+/// Writes the sampled addresses of branchless counters as the `no_lbr` profile that `llvm-bolt --data` reads, by
+/// the symbols of `code`, which needs no debug information. It fails with `errc::invalid_argument` for other
+/// counters, with `errc::empty` if no address lies in a function, and with `errc::unsupported` if BOLT has
+/// rewritten `code`.
+template <sink Sink>
+result<void> write_fdata(const counters& counts, elf_symbolizer& code, Sink&& to) {
+  return detail::write_sampled_symbols(counts, code, to);
 }
+
+/// The same for a file, which is replaced as by `save`.
+PROFCORE_API result<void> save_fdata(const counters& counts, elf_symbolizer& code, const std::string& path);
 
 }  // namespace profcore::inline v1::trace

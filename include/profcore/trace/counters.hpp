@@ -1,3 +1,4 @@
+// How often each part of a binary ran: what a trace comes down to.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 
 namespace profcore::inline v1::trace {
 
+/// Which addresses of a trace count.
 enum class counting_rule : std::uint8_t {
   /// llvm-profgen's. Only instructions outside `.plt` count, and a range may not pass a call, return or jump.
   instructions,
@@ -26,6 +28,7 @@ struct range_count {
   friend bool operator==(const range_count&, const range_count&) = default;
 };
 
+/// A branch was taken `count` times.
 struct branch_count {
   std::uint64_t from = 0, to = 0, count = 0;
   std::uint64_t mispredicted = 0;  ///< Counted only under `counting_rule::addresses`.
@@ -33,12 +36,14 @@ struct branch_count {
   friend bool operator==(const branch_count&, const branch_count&) = default;
 };
 
+/// `count` samples found the program at `address`.
 struct address_count {
   std::uint64_t address = 0, count = 0;
 
   friend bool operator==(const address_count&, const address_count&) = default;
 };
 
+/// A caller in a context, and where in it the call is.
 struct context_frame {
   std::uint32_t function = 0;  ///< An index into `counters::names`.
   std::uint32_t line_offset = 0, discriminator = 0;
@@ -67,8 +72,15 @@ struct counters {
   code_layout layout = {};
   context_form contexts = context_form::none;
   std::vector<counter_block> blocks = {};  ///< By context.
-  std::vector<std::string> names = {};
-  std::vector<address_count> ips = {};  ///< Sampled addresses, counted only under `counting_rule::addresses`.
+  std::vector<std::string> names = {};     ///< Of the functions in `frames`.
+  std::vector<address_count> ips =
+      {};                  ///< Sampled addresses, under `counting_rule::addresses` or if no sample has branches.
+  std::string event = {};  ///< What triggered the samples, if the traces say.
+
+  /// Whether there are sampled addresses and nothing else, as from a recording without branch stacks.
+  bool is_branchless() const noexcept {
+    return !ips.empty() && blocks.size() == 1 && blocks[0].ranges.empty() && blocks[0].branches.empty();
+  }
 };
 
 /// How contexts are shortened. A limit that is `unlimited` does not apply.
@@ -83,37 +95,4 @@ struct context_options {
   std::uint32_t max_call_sites = unlimited;
 };
 
-namespace detail {
-
-/// Counters are plain values, so a user's may break the rules.
-inline result<void> check_counters(const counters& counts) {
-  bool is_valid = counts.contexts != context_form::none || counts.blocks.size() == 1;
-  for (const counter_block& block : counts.blocks) {
-    for (const context_frame& frame : block.frames) is_valid = is_valid && frame.function < counts.names.size();
-    for (const range_count& range : block.ranges) is_valid = is_valid && range.first <= range.last;
-  }
-  if (is_valid) return {};
-  return profcore::detail::fail(
-      errc::invalid_argument, {"the counters have a backward range, an unlisted name or a wrong number of blocks"});
-}
-
-/// Collapses recursion, shortest sequences first and from the outermost frame on, then applies `depth`.
-template <class Frame>
-void shorten_context(std::vector<Frame>& frames, std::uint32_t longest_repeat, std::uint32_t depth) {
-  for (std::size_t length = 1; length <= longest_repeat && 2 * length <= frames.size(); ++length) {
-    std::size_t kept = length, matched = 0;
-    for (std::size_t i = length; i < frames.size(); ++i) {
-      matched = frames[i] == frames[kept - length] ? matched + 1 : 0;
-      frames[kept++] = frames[i];
-      if (matched == length) {
-        kept -= length;
-        matched = 0;
-      }
-    }
-    frames.resize(kept);
-  }
-  if (frames.size() > depth) frames.erase(frames.begin(), frames.end() - static_cast<std::ptrdiff_t>(depth));
-}
-
-}  // namespace detail
 }  // namespace profcore::inline v1::trace

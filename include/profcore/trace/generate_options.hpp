@@ -1,3 +1,4 @@
+// How counters become a sample profile.
 #pragma once
 
 #include <cstdint>
@@ -28,6 +29,27 @@ struct refine_options {
   std::optional<std::uint64_t> hot_count = {}, cold_count = {};
 };
 
+/// The pre-inliner decides, from the top of the call graph down, which calls the compiler should inline. Their
+/// contexts stay, marked `should_be_inlined`, and every other context is added to its function's own profile.
+/// The defaults are llvm-profgen's.
+struct preinline_options {
+  /// A function's size is its machine code's bytes in that context, and not its number of sampled lines.
+  bool use_code_size = true;
+  /// Inlines what the profiled build inlined, and nothing else.
+  bool replay = false;
+  /// A cold call is inlined if its callee is smaller than this.
+  std::uint32_t cold_threshold = 0;
+  /// Other calls may be larger in proportion to their count: the hottest by a hundred times this.
+  std::uint32_t hot_threshold = 1500;
+  /// And that many times as large again if the profiled build inlined them.
+  std::uint32_t inlined_multiplier = 100;
+  /// Inlining into a function stops once it has grown to `growth_limit` times its size, kept within these bounds.
+  std::uint32_t growth_limit = 12, min_limit = 100, max_limit = 50000;
+  /// Takes the place of `refine_options::merge_cold_contexts`, since merging undoes decisions.
+  bool merge_cold_contexts = false;
+};
+
+/// How `generate` works.
 struct generate_options {
   context_options contexts = {};
   refine_options refine = {};
@@ -41,6 +63,8 @@ struct generate_options {
   std::uint32_t max_tail_calls = 1000;
   profcore::limits limits = {};
   warning_handler on_warning = {};
+  /// Runs the pre-inliner on a profile with contexts.
+  std::optional<preinline_options> preinline = {};
 };
 
 }  // namespace profcore::inline v1::trace

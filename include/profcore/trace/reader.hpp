@@ -1,138 +1,92 @@
+// Reading the records of perf.data or of the text of `perf script`.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
-#include "profcore/detail/io/erased.hpp"
-#include "profcore/detail/io/sniff.hpp"
-#include "profcore/detail/trace/data_parser.hpp"
-#include "profcore/detail/trace/script_parser.hpp"
+#include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/trace/records.hpp"
 
 namespace profcore::inline v1::trace {
+
 namespace detail {
 
-/// Text of no known format is tried as a script, whose parser can say what it saw.
-inline result<file_format> trace_format(byte_span head) {
-  const file_format found = sniff(head);
-  if (found == file_format::perf_data) return found;
-  const std::string_view text = as_text(head).substr(0, sniff_size);
-  const bool is_text = sniff_magic(text) == file_format::unknown && text.substr(0, 256).find('\0') == text.npos;
-  const bool is_profile = found == file_format::sample_text || found == file_format::bolt_yaml;
-  if (is_text && (!is_profile || looks_like_perf_script(text))) return file_format::perf_script;
-  return fail(errc::not_a_profile,
-              {"expected perf.data or the text of 'perf script', found ",
-               found == file_format::unknown ? "binary data of no known format" : to_string(found)});
-}
-
-/// Passes records on with 32-bit addresses.
-template <class Sink>
-class narrowing_sink {
+/// All of `reader` that does not depend on its stream and sink.
+class trace_reader {
  public:
-  explicit narrowing_sink(Sink& take) noexcept : sink_(&take) {}
+  PROFCORE_API trace_reader(stream_ref in, scan_options options);
 
-  result<void> operator()(const branch_sample<>& wide) {
-    branches_.clear();
-    frames_.clear();
-    for (const branch<>& each : wide.branches)
-      branches_.push_back({narrow(each.from), narrow(each.to), each.mispredicted});
-    for (const std::uint64_t frame : wide.frames) frames_.push_back(narrow(frame));
-    return deliver(*sink_, branch_sample<std::uint32_t>{branches_, frames_, narrow(wide.ip), wide.weight, wide.pid,
-                                                        wide.frames_may_be_offsets});
-  }
-  template <class Record>
-  result<void> operator()(const Record& record) {
-    return offer(*sink_, record);
-  }
+  PROFCORE_API result<trace_info> look_ahead();
+  PROFCORE_API result<trace_info> read(sample_sink_ref<std::uint32_t> take);
+  PROFCORE_API result<trace_info> read(sample_sink_ref<std::uint64_t> take);
+
+  struct state;
 
  private:
-  static std::uint32_t narrow(std::uint64_t address) noexcept {
-    return address >> 32 == 0 ? static_cast<std::uint32_t>(address) : foreign_address<std::uint32_t>;
-  }
-
-  Sink* sink_;
-  std::vector<branch<std::uint32_t>> branches_;
-  std::vector<std::uint32_t> frames_;
+  owned<state> state_;
 };
 
-template <class Sink>
-result<trace_info> scan_input(input& in, Sink& take, const scan_options& options) {
-  const result<byte_span> head = in.peek(script_head_size);
-  if (!head) return head.error();
-  const result<file_format> format = trace_format(*head);
-  if (!format) return format.error();
-  if (*format == file_format::perf_data) {
-    if (in.is_whole()) offer_identities_early(*head, take);
-    return data_parser<Sink>(in, take, options).parse();
-  }
-  const auto found = script_parser<Sink>(take, options, has_build_id_prefixes(*head)).parse(in);
-  if (!found) return found.error();
-  found->report(options.on_warning, in.name());
-  return found->info;
-}
+PROFCORE_API result<trace_info> scan_path(const std::string& path, sample_sink_ref<std::uint32_t> take,
+                                          const scan_options& options, const progress_handler& on_progress);
+PROFCORE_API result<trace_info> scan_path(const std::string& path, sample_sink_ref<std::uint64_t> take,
+                                          const scan_options& options, const progress_handler& on_progress);
 
 }  // namespace detail
 
-/// Reads perf.data or the text of `perf script`, plain or gzip-compressed, from front to back.
+/// Reads perf.data or the text of `perf script`, plain or compressed, from front to back.
 /// With an `IntPtrT` of 32 bits, wider addresses become `foreign_address`.
 template <stream Stream, address_width IntPtrT = std::uint64_t>
 class reader {
  public:
   /// `in` must outlive the reader.
-  explicit reader(Stream& in, scan_options options = {}) : options_(std::move(options)), in_(in, options_.limits) {}
+  explicit reader(Stream& in, scan_options options = {}) : erased_(in, std::move(options)) {}
 
   /// Looks ahead as far as the first sample with branches, and consumes nothing. If there is none within
-  /// `max_line_bytes`, the error says what there was, and how to record and print a trace.
+  /// `max_line_bytes`, the error, `errc::empty`, says what there was, and how to record and print a trace.
   result<trace_kind> detect() {
-    scan_options quiet = options_;
-    quiet.on_warning = {};
-    const auto ignore = [](const branch_sample<>&) {};
-    for (std::size_t wanted = detail::script_head_size;; wanted *= 2) {
-      const result<byte_span> ahead = in_.peek(wanted);
-      if (!ahead) return ahead.error().in_file(in_.name());
-      const bool is_last =
-          ahead->size() < wanted || wanted >= options_.limits.max_line_bytes || wanted > SIZE_MAX / 4;
-      memory_stream head(as_text(*ahead).substr(0, wanted));
-      detail::input content(head, quiet.limits);
-      const result<trace_info> seen = detail::scan_input(content, ignore, quiet);
-      if (seen && seen->kind) {
-        is_pre_aggregated_ = seen->is_pre_aggregated;
-        return *seen->kind;
-      }
-      if (!seen && (is_last || seen.error().code() != errc::truncated)) return seen.error().in_file(in_.name());
-      if (is_last) return detail::refuse_branchless(*seen).in_file(in_.name());
-    }
+    const result<trace_info> seen = remember(erased_.look_ahead());
+    if (!seen) return seen.error();
+    return seen->kind.value_or(trace_kind::lbr);
   }
 
-  /// Known after `detect` or `read`.
+  /// Whether a count line came before the first sample with branches. Known after `detect` or `read`.
   bool is_pre_aggregated() const noexcept { return is_pre_aggregated_; }
 
   /// Hands every record to `take`, samples without branches included. Call it once.
+  ///
+  /// It fails with the error of `take` or of the stream, with `errc::not_a_profile` for other content, with
+  /// `errc::malformed` or `errc::truncated` for a damaged record, with `errc::unsupported` if perf recorded only
+  /// some kinds of branch, and as `scan_options::event` says. Bad lines and a trace that is cut off are warnings.
   template <sample_sink<IntPtrT> Sink>
   result<trace_info> read(Sink&& take) {
-    result<trace_info> info = [&] {
-      if constexpr (sizeof(IntPtrT) == 8) {
-        return detail::scan_input(in_, take, options_);
-      } else {
-        detail::narrowing_sink narrowed(take);
-        return detail::scan_input(in_, narrowed, options_);
-      }
-    }();
-    if (info) is_pre_aggregated_ = info->is_pre_aggregated;
-    return detail::in_file(std::move(info), in_.name());
+    return remember(erased_.read(detail::sample_sink_ref<IntPtrT>(&take)));
   }
 
  private:
-  scan_options options_;
-  detail::input in_;
+  result<trace_info> remember(result<trace_info> info) noexcept {
+    if (info) is_pre_aggregated_ = info->is_pre_aggregated;
+    return info;
+  }
+
+  detail::trace_reader erased_;
   bool is_pre_aggregated_ = false;
 };
 
-/// Hands every record of a trace to `take`.
+/// Hands every record of a trace to `take`, as `reader::read` does.
 template <address_width IntPtrT = std::uint64_t, stream Stream, sample_sink<IntPtrT> Sink>
 result<trace_info> scan(Stream&& in, Sink&& take, const scan_options& options = {}) {
   return reader<std::remove_reference_t<Stream>, IntPtrT>(in, options).read(take);
+}
+
+/// The same for a file, for `-`, or for the directory that `perf record --threads` writes. Build ids and the names
+/// of events, which perf.data keeps at its end, are then known from the start.
+template <address_width IntPtrT = std::uint64_t, sample_sink<IntPtrT> Sink>
+result<trace_info> scan_file(const std::string& path, Sink&& take, const scan_options& options = {},
+                             const progress_handler& on_progress = {}) {
+  return detail::scan_path(path, detail::sample_sink_ref<IntPtrT>(&take), options, on_progress);
 }
 
 }  // namespace profcore::inline v1::trace

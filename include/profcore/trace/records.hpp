@@ -1,3 +1,4 @@
+// The records of a perf trace, and the options for reading one.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,6 @@
 
 #include "profcore/core/bytes.hpp"
 #include "profcore/core/options.hpp"
-#include "profcore/detail/io/erased.hpp"
-#include "profcore/io/executor.hpp"
 #include "profcore/io/file_format.hpp"
 #include "profcore/io/sink.hpp"
 
@@ -32,14 +31,16 @@ struct branch {
   friend bool operator==(const branch&, const branch&) = default;
 };
 
+/// What perf saw at one moment. Its spans and text are valid only during the call that delivers it.
 template <address_width IntPtrT = std::uint64_t>
 struct branch_sample {
   std::span<const branch<IntPtrT>> branches = {};  ///< Newest first.
   std::span<const IntPtrT> frames = {};            ///< The call stack, leaf first, or nothing.
   IntPtrT ip = 0;                                  ///< 0 if the trace does not give it.
-  std::uint64_t weight = 1;
+  std::uint64_t weight = 1;                        ///< How many equal samples it stands for.
   std::int32_t pid = no_pid;
   bool frames_may_be_offsets = false;  ///< Some releases of `perf script` print frames as file offsets.
+  std::string_view leaf_file = {};     ///< Without branches: the file of the first frame, if a script names it.
 };
 
 /// `size` bytes of a file, from `offset`, appear at `address` in a process.
@@ -74,6 +75,7 @@ enum class trace_kind : std::uint8_t {
   pre_aggregated_hybrid,  ///< The same after a count line.
 };
 
+/// `lbr`, `hybrid` or `pre-aggregated-hybrid`.
 constexpr std::string_view to_string(trace_kind kind) noexcept {
   return kind == trace_kind::lbr ? "lbr" : kind == trace_kind::hybrid ? "hybrid" : "pre-aggregated-hybrid";
 }
@@ -86,10 +88,16 @@ struct trace_info {
   std::uint64_t samples = 0;            ///< As records: weights play no part.
   std::uint64_t samples_with_frames = 0;
   std::uint64_t mappings = 0;
-  std::uint64_t bad_lines = 0;
-  std::uint64_t lost_events = 0;  ///< Those that perf.data says the kernel could not deliver.
+  std::uint64_t bad_lines = 0;     ///< Lines of a script that were not understood.
+  std::uint64_t lost_events = 0;   ///< Those that perf.data says the kernel could not deliver.
+  std::string event = {};          ///< What triggered the samples, such as `cycles:u`, if the trace says.
+  bool has_copied_stacks = false;  ///< It was recorded with `--call-graph dwarf`, so its frames end in the kernel.
 };
 
+/// Is told the bytes of a trace that are done, and their total or 0, by one thread at a time.
+using progress_handler = std::function<void(std::uint64_t done, std::uint64_t total)>;
+
+/// How a trace is read.
 struct scan_options {
   profcore::limits limits = {};
   warning_handler on_warning = {};
@@ -97,45 +105,15 @@ struct scan_options {
   std::string build_id_filter = {};
   /// How much of perf.data may wait to be put in order of time.
   std::uint64_t reorder_bytes = std::uint64_t{24} << 20;
-  /// Takes the next piece of the zstd stream of `perf record -z`, and appends what it unpacks to.
-  /// Each pass over a file starts with a fresh copy of it, so it should make its decoder on the first call.
+  /// Replaces our own decoder: takes the next piece of the zstd stream of `perf record -z`, and appends its
+  /// content. Each pass over a file starts with a fresh copy of it, so it should make its decoder on the first
+  /// call.
   std::function<result<void>(byte_span packed, std::string& unpacked)> unpack_zstd = {};
+  /// Reads only the samples of this event, such as `cycles` or `cycles:u`. A trace with samples of several events
+  /// needs it, and is `errc::incompatible` otherwise. If no sample has the event, that is `errc::not_found`.
+  std::string event = {};
+  /// Reads samples without their branches, which may then have been filtered.
+  bool ignore_branches = false;
 };
 
-namespace detail {
-using namespace profcore::detail;
-
-/// Delivers a record that the sink is free to ignore.
-template <class Record, class Sink>
-result<void> offer(Sink& take, const Record& record) {
-  if constexpr (record_sink<Sink, Record>) {
-    return deliver(take, record);
-  } else {
-    return {};
-  }
-}
-
-inline void note_sample(trace_info& info, const branch_sample<>& taken, bool has_count) noexcept {
-  ++info.samples;
-  if (!taken.frames.empty()) ++info.samples_with_frames;
-  if (info.kind || taken.branches.empty()) return;
-  const trace_kind with_frames = has_count ? trace_kind::pre_aggregated_hybrid : trace_kind::hybrid;
-  info.kind = taken.frames.empty() ? trace_kind::lbr : with_frames;
-  info.is_pre_aggregated = has_count;
-}
-
-/// The error for a trace in which no sample has branches.
-PROFCORE_DETAIL_COLD inline diagnostic refuse_branchless(const trace_info& info) {
-  const bool is_text = info.format == file_format::perf_script;
-  return fail(
-      info.samples == 0 && info.bad_lines != 0 && info.mappings == 0 ? errc::not_a_profile : errc::empty,
-      {"no sample has a branch stack: found ", counted(info.samples, "sample"), " (", info.samples_with_frames,
-       " with a call stack), ", counted(info.mappings, "mapping"),
-       is_text ? " and " + counted(info.bad_lines, "unrecognized line") : "",
-       "; record with 'perf record -b' (add -g for contexts)",
-       is_text ? ", and print with 'perf script --show-mmap-events -F ip,brstack'"
-               : ", or turn an instruction trace into samples with 'perf inject --itrace=i1000il --strip'"});
-}
-
-}  // namespace detail
 }  // namespace profcore::inline v1::trace

@@ -1,3 +1,4 @@
+// What the aggregator and the generator ask about the profiled code. All addresses are link-time addresses.
 #pragma once
 
 #include <concepts>
@@ -8,20 +9,16 @@
 #include <vector>
 
 #include "profcore/core/result.hpp"
-#include "profcore/detail/isa/instruction.hpp"
-
-// What the aggregator and the generator ask about the profiled code. All addresses are link-time addresses.
+#include "profcore/trace/instruction.hpp"
 
 namespace profcore::inline v1::trace {
-
-using binary::detail::instruction;
-using binary::detail::instruction_kind;
 
 /// `size` bytes of the file, from `offset`, are loaded as code at `address`.
 struct code_segment {
   std::uint64_t offset = 0, address = 0, size = 0;
 };
 
+/// Where a binary's code lies, and how to recognize the binary in a trace.
 struct code_layout {
   std::string name = {};                    ///< The file's name without its directory, by which mappings match.
   std::string build_id = {};                ///< In lower-case hex. It takes precedence over the name.
@@ -29,8 +26,9 @@ struct code_layout {
   std::uint64_t first_load_address = 0;     ///< Of any segment, code or not, rounded down to a page.
   std::uint64_t kernel_text = 0;            ///< The symbol `_text` of a kernel image, or 0.
   std::uint64_t kernel_stext = 0;           ///< Its symbol `_stext`, or 0.
-  bool is_shared_library = false;
-  bool has_flow_sensitive_discriminators = false;
+  bool is_shared_library = false;           ///< It is position-independent and names no interpreter.
+  bool has_flow_sensitive_discriminators = false;  ///< It was compiled with `-enable-fs-discriminator`.
+  std::string target_name = {};  ///< If `name` is a symbolic link, that of its target, which mappings match too.
 
   /// The first code segment's address, rounded down to 4096 as llvm-profgen does.
   std::uint64_t base_address() const noexcept { return segments.empty() ? 0 : segments[0].address >> 12 << 12; }
@@ -99,47 +97,4 @@ concept probe_symbolizer = symbolizer<S> && requires(S& code, std::span<const st
   { code.probes_around(addresses) } -> std::same_as<result<std::span<const probe>>>;
 };
 
-namespace detail {
-
-template <symbolizer Code>
-bool uses_probes([[maybe_unused]] Code& code) {
-  if constexpr (probe_symbolizer<Code>) {
-    return code.uses_probes();
-  } else {
-    return false;
-  }
-}
-
-/// The instruction that starts at `address`, or null.
-template <symbolizer Code>
-const instruction* instruction_at(Code& code, std::uint64_t address) {
-  const instruction* const found = code.instruction_from(address);
-  return found != nullptr && found->address == address ? found : nullptr;
-}
-
-/// Calls `visit` for each instruction that starts from `first` to `last` inclusive, until it returns false.
-/// Returns whether it never did.
-template <symbolizer Code, class Visit>
-bool walk_instructions(Code& code, std::uint64_t first, std::uint64_t last, Visit visit) {
-  if constexpr (requires { code.walk(first, last, visit); }) {
-    return code.walk(first, last, visit);
-  } else {
-    for (const instruction* each = code.instruction_from(first); each != nullptr && each->address <= last;) {
-      if (!visit(*each)) return false;
-      each = each->address < last ? code.instruction_from(each->address + 1) : nullptr;
-    }
-    return true;
-  }
-}
-
-/// The same for a `visit` that can fail.
-template <symbolizer Code, class Visit>
-result<void> for_each_instruction(Code& code, std::uint64_t first, std::uint64_t last, Visit visit) {
-  result<void> outcome;
-  walk_instructions(code, first, last,
-                    [&](const instruction& each) { return static_cast<bool>(outcome = visit(each)); });
-  return outcome;
-}
-
-}  // namespace detail
 }  // namespace profcore::inline v1::trace

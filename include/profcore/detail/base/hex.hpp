@@ -141,12 +141,19 @@ class avx2_hex_kernel {
             first + first_size, second + second_size};
   }
 
-  /// Writes the first number of `a` and of `b` to `firsts`, as 16 bytes, and their second numbers to `seconds`.
+  /// Writes the first number of `a` and of `b` to `firsts`, as two `Word`s, and their second numbers to `seconds`.
+  /// One that is too large becomes all ones.
+  template <address_width Word>
   PROFCORE_DETAIL_AVX2 static void store(const two_numbers& a, const two_numbers& b, void* firsts,
                                          void* seconds) noexcept {
-    const auto all = reinterpret_cast<words>(__builtin_ia32_packuswb256(a.byte_values, b.byte_values));
-    std::memcpy(firsts, &all, 16);
-    std::memcpy(seconds, reinterpret_cast<const char*>(&all) + 16, 16);
+    auto all = reinterpret_cast<words>(__builtin_ia32_packuswb256(a.byte_values, b.byte_values));
+    if constexpr (sizeof(Word) == 4) {
+      all |= reinterpret_cast<words>(all >> 32 != 0);
+      constexpr words low_halves = {0x0b0a090803020100, 0, 0x0b0a090803020100, 0};
+      all = reinterpret_cast<words>(shuffle(reinterpret_cast<bytes>(all), reinterpret_cast<bytes>(low_halves)));
+    }
+    std::memcpy(firsts, &all, 2 * sizeof(Word));
+    std::memcpy(seconds, reinterpret_cast<const char*>(&all) + 16, 2 * sizeof(Word));
   }
 
   PROFCORE_DETAIL_AVX2 bool read_only_digits() const noexcept {

@@ -9,6 +9,8 @@ namespace profcore::inline v1::binary::detail {
 struct source_frame {
   std::string_view function;  ///< The linkage name, else the short name, else nothing.
   std::uint32_t line = 0, declaration_line = 0, discriminator = 0, column = 0;
+
+  friend bool operator==(const source_frame&, const source_frame&) = default;
 };
 
 }  // namespace profcore::inline v1::binary::detail

@@ -2,26 +2,12 @@
 
 #include <cstdint>
 
+#include "profcore/trace/instruction.hpp"
+
 namespace profcore::inline v1::binary::detail {
 
-/// What an instruction does to the flow of control.
-enum class instruction_kind : std::uint8_t {
-  other,
-  call,  ///< Direct or indirect.
-  ret,
-  jump,  ///< Direct and unconditional.
-  indirect_jump,
-  conditional_jump,
-};
-
-struct instruction {
-  std::uint64_t address = 0;
-  std::uint64_t target = 0;  ///< Where a direct call or jump goes, and 0 for any other instruction.
-  std::uint8_t size = 0;
-  instruction_kind kind = instruction_kind::other;
-
-  friend bool operator==(const instruction&, const instruction&) = default;
-};
+using trace::instruction;
+using trace::instruction_kind;
 
 /// A decoder's answer. For bytes that are no instruction, `size` says how many to pass over.
 struct decoded : instruction {

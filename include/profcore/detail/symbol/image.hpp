@@ -53,13 +53,14 @@ class basic_image {
     } else if (!dwarf_file<>::is_in(all.elf)) {
       all.debug = find_debug_file(all.elf, all.options.limits);
     }
+    all.has_dwarf = dwarf_file<>::is_in(image.debug_elf());
     return image;
   }
 
   elf_file& elf() noexcept { return parts_->elf; }
   /// The separate debug file, or else the binary itself.
   elf_file& debug_elf() noexcept { return parts_->debug ? *parts_->debug : elf(); }
-  bool has_dwarf() noexcept { return dwarf_file<>::is_in(debug_elf()); }
+  bool has_dwarf() const noexcept { return parts_->has_dwarf; }
   bool uses_probes() noexcept { return probe_elf() != nullptr; }
 
   /// The binary's, or those of its debug file if it is stripped, in the table's order.
@@ -140,6 +141,7 @@ class basic_image {
 
     elf_file elf;
     image_options options;
+    bool has_dwarf = false;
     std::optional<elf_file> debug;
     std::vector<elf_symbol> symbols;
     std::optional<basic_code_symbols<>> in_code;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/trace/profile_tree.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 
@@ -62,7 +62,8 @@ class context_tree {
   }
 
   /// In the model's order, which is that of a walk through the tree.
-  std::vector<sample::function> into_contexts() && {
+  result<std::vector<sample::function>> into_contexts(const limits& bounds) && {
+    PROFCORE_DETAIL_TRY(check_size(bounds));
     const std::vector<std::uint32_t> order = sibling_order();
     std::vector<std::uint32_t> first_callee(size(), size());
     for (std::uint32_t i = size(); i > 0 && caller(order[i - 1]) != root; --i)
@@ -90,6 +91,18 @@ class context_tree {
 
   sample::function& node(std::uint32_t id) noexcept { return blocks_[id / block_size][id % block_size]; }
 
+  /// Each context spells out its callers, so deep ones take far more memory than the tree does.
+  result<void> check_size(const limits& bounds) const {
+    memory_budget budget(bounds);
+    std::vector<std::uint64_t> depths(size());
+    for (std::uint32_t id = 0; id < size(); ++id) {
+      depths[id] = caller(id) != root ? depths[caller(id)] + 1 : 0;
+      if (has_samples(id) && !budget.spend(sizeof(sample::function) + depths[id] * sizeof(sample::frame)))
+        return budget.error({});
+    }
+    return {};
+  }
+
   /// By caller, the root first, and then in the model's order.
   std::vector<std::uint32_t> sibling_order() {
     std::vector<std::uint32_t> ends(std::size_t{size()} + 2), order(size());
@@ -98,9 +111,10 @@ class context_tree {
     for (std::uint32_t id = 0; id < size(); ++id) order[ends[caller(id) + 1]++] = id;
     std::uint32_t begin = 0;
     for (const std::uint32_t end : ends) {
-      sort(std::span(order).first(end).subspan(std::exchange(begin, end)), [&](std::uint32_t a, std::uint32_t b) {
-        return sample::detail::compare_site(node(a), node(b).at, node(b).name) < 0;
-      });
+      std::sort(order.begin() + std::exchange(begin, end), order.begin() + end,
+                [&](std::uint32_t a, std::uint32_t b) {
+                  return sample::detail::compare_site(node(a), node(b).at, node(b).name) < 0;
+                });
     }
     return order;
   }

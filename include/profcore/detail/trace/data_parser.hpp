@@ -1,204 +1,92 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
-#include <string>
+#include <functional>
+#include <memory>
+#include <queue>
+#include <span>
+#include <utility>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
-#include "profcore/detail/io/input.hpp"
-#include "profcore/detail/trace/data_records.hpp"
+#include "profcore/detail/trace/record_decoder.hpp"
+#include "profcore/detail/trace/record_source.hpp"
+#include "profcore/detail/trace/reorder_queue.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
-struct data_header {
-  static constexpr std::size_t pipe_size = 16, file_size = 104;
-
-  std::endian order = std::endian::little;
-  bool is_pipe = false;
-  std::uint64_t attribute_size = 0, attributes_offset = 0, attributes_size = 0;
-  std::uint64_t data_offset = pipe_size, data_size = 0, features = 0;
-
-  static result<data_header> parse(byte_span head) {
-    data_header header;
-    if (as_text(head).starts_with('2')) header.order = std::endian::big;
-    cursor in(head, header.order);
-    in.skip(8, "magic");
-    header.is_pipe = in.u64("header size") == pipe_size;
-    if (header.is_pipe) return header;
-    for (std::uint64_t* field : {&header.attribute_size, &header.attributes_offset, &header.attributes_size,
-                                 &header.data_offset, &header.data_size}) {
-      *field = in.u64("header");
-    }
-    in.skip(16, "header");
-    header.features = in.u64("feature bits");
-    if (!in) return in.error();
-    if (header.attribute_size < 64 + 16) {
-      return fail(errc::malformed, at_offset(16),
-                  {"an event description cannot be ", header.attribute_size, " bytes long"});
-    }
-    return header;
-  }
-
-  /// Where the offset and size of the list of build ids are, or 0.
-  std::uint64_t build_id_entry() const noexcept {
-    if (data_size == 0 || (features & 4) == 0) return 0;
-    return saturating_add(data_end(), 16 * static_cast<std::uint64_t>(std::popcount(features & 3)));
-  }
-  /// A pipe gives no size, and neither does a file whose `perf record` was killed.
-  std::uint64_t data_end() const noexcept {
-    return data_size == 0 ? max_u64 : saturating_add(data_offset, data_size);
-  }
-};
-
-template <class Sink>
-result<void> decode_identities(record_decoder<Sink>& decoder, cursor list) {
-  while (list && !list.at_end()) {
-    const std::uint64_t offset = list.offset();
-    const std::size_t size = list.remaining() >= 8 ? load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
-    const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
-    if (list) PROFCORE_DETAIL_TRY(decoder.decode_identity({entry, list.order(), offset}));
-  }
-  return list.status();
-}
-
-/// The build ids follow the samples. Where the whole file is at hand, this hands them over first.
-template <class Sink>
-void offer_identities_early(byte_span file, Sink& take) {
-  const result<data_header> header = data_header::parse(file);
-  if (!header || header->build_id_entry() == 0) return;
-  cursor in(file, header->order);
-  in.seek(header->build_id_entry(), "feature table");
-  const std::uint64_t offset = in.u64("feature offset"), size = in.u64("feature size");
-  in.seek(offset, "build id list");
-  record_decoder<Sink> decoder(take);
-  static_cast<void>(decode_identities(decoder, in.sub(size, "build id list")));  // The parser reports any damage.
-}
-
-/// Holds records back until they can be released in order of time. Each processor has a buffer of its own, and
-/// perf empties them in rounds, so a record can be older than those of the last round but not of the one before.
-template <class = void>
-class reorder_queue {
- public:
-  using consumer = function_ref<result<void>(byte_span record, std::uint64_t offset)>;
-
-  std::uint64_t bytes_held() const noexcept { return bytes_.size() + held_.size() * sizeof(entry); }
-
-  void push(std::uint64_t time, byte_span record, std::uint64_t offset) {
-    held_.push_back({time, offset, bytes_.size(), record.size()});
-    bytes_.put(record);
-    if (time > newest_) newest_ = time;
-  }
-
-  result<void> end_round(consumer take) { return release(std::exchange(safe_time_, newest_), held_.size(), take); }
-  result<void> release_older_half(consumer take) { return release(max_u64, held_.size() / 2 + 1, take); }
-  result<void> release_all(consumer take) { return release(max_u64, held_.size(), take); }
-
- private:
-  struct entry {
-    std::uint64_t time, offset;
-    std::size_t start, size;
-  };
-
-  result<void> release(std::uint64_t latest, std::size_t most, consumer take) {
-    for (const std::uint32_t i : sorted_order(
-             held_.size(), [&](std::uint32_t a, std::uint32_t b) { return held_[a].time < held_[b].time; })) {
-      if (held_[i].time > latest || most-- == 0) break;
-      PROFCORE_DETAIL_TRY(
-          take(bytes_.bytes().subspan(held_[i].start, std::exchange(held_[i].size, 0)), held_[i].offset));
-    }
-    std::size_t kept = 0, end = 0;
-    for (entry each : held_) {
-      if (each.size == 0) continue;
-      std::memmove(bytes_.data() + end, bytes_.data() + each.start, each.size);
-      each.start = std::exchange(end, end + each.size);
-      held_[kept++] = each;
-    }
-    held_.resize(kept);
-    bytes_.resize(end);
-    return {};
-  }
-
-  std::vector<entry> held_;
-  byte_buffer bytes_;
-  std::uint64_t newest_ = 0, safe_time_ = 0;
-};
-
 /// Reads perf.data from front to back, so that a pipe will do.
-template <class Sink>
+template <class = void>
 class data_parser {
  public:
-  data_parser(input& in, Sink& take, const scan_options& options)
-      : in_(&in), options_(&options), decoder_(take), unpack_(options.unpack_zstd) {}
+  data_parser(stored_sample_sink samples, event_sink_ref others, const scan_options& options)
+      : options_(&options), decoder_(samples, others, options) {}
 
-  result<trace_info> parse() {
-    PROFCORE_DETAIL_TRY(read_header());
+  /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
+  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) && {
+    sources_.reserve(threads.size() + 1);
+    record_source<>& main = sources_.emplace_back(in, *options_);
+    PROFCORE_DETAIL_TRY(read_header(main));
+    read_features_early(whole);
+    main.start(header_.order, header_.data_end());
+    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
     PROFCORE_DETAIL_TRY(read_records());
     PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
-    if (!is_cut_ && header_.build_id_entry() != 0) PROFCORE_DETAIL_TRY(read_identities());
-    if (is_cut_ || !unpacked_.empty()) {
-      warn_of(
-          fail(errc::truncated, at_offset(offset_), {"the recording is cut off here; what came before is kept"}));
-    } else if (!header_.is_pipe && header_.data_size == 0) {
-      warn_of(fail(errc::truncated, at_offset(offset_),
-                   {"'perf record' did not finish this file; what it wrote is kept"}));
+    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_identities(main));
+    result<trace_info> info = decoder_.finish();
+    if (!info) return info;
+    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
+      return fail(errc::empty,
+                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"});
     }
-    if (const std::uint64_t lost = decoder_.info().lost_events; lost != 0) {
-      warn_of(fail(errc::data_loss,
-                   {"perf lost ", counted(lost, "event"), " while recording; raise its --mmap-pages"}));
-    }
-    return decoder_.info();
+    warn_of_losses(*info);
+    return info;
   }
 
  private:
   auto decode() {
-    return
-        [this](byte_span record, std::uint64_t offset) { return decoder_.decode({record, header_.order, offset}); };
+    return [this](byte_span record, record_place place) {
+      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
+    };
   }
-  void warn_of(const diagnostic& warning) const { warn(options_->on_warning, warning.in_file(in_->name())); }
 
-  /// The next `size` bytes, or as many as there are.
-  result<byte_span> look(std::uint64_t size) {
-    const std::uint64_t most = options_->limits.max_buffered_bytes;
-    if (size > most || size > SIZE_MAX / 2) {
-      return fail(errc::limit_exceeded, at_offset(offset_),
-                  {"a section of ", size, " bytes is larger than the limit of ", most, " (max_buffered_bytes)"});
+  void warn_of_losses(const trace_info& info) const {
+    const record_source<>& main = sources_[0];
+    const auto warn_of = [&](const record_source<>& source, const diagnostic& warning) {
+      warn(options_->on_warning, warning.in_file(source.name()));
+    };
+    for (const record_source<>& each : sources_) {
+      if (each.is_cut())
+        warn_of(each, fail(errc::truncated, at_offset(each.offset()),
+                           {"the recording is cut off here; what came before is kept"}));
     }
-    result<byte_span> ahead = in_->peek(to_size(size));
-    if (ahead && ahead->size() > size) return ahead->first(to_size(size));
-    return ahead;
+    if (!main.is_cut() && !header_.is_pipe && header_.data_size == 0)
+      warn_of(main, fail(errc::truncated, at_offset(main.offset()),
+                         {"'perf record' did not finish this file; what it wrote is kept"}));
+    if (info.lost_events != 0)
+      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(info.lost_events, "event"),
+                                           " while recording; raise its --mmap-pages"}));
+    if (decoder_.unjoined() != 0)
+      warn_of(main, fail(errc::data_loss,
+                         {"the deferred call stack of ", counted(decoder_.unjoined(), "sample"), " never came"}));
   }
 
-  result<void> skip(std::uint64_t size) {
-    while (size > 0 && !is_cut_) {
-      const result<byte_span> ahead = in_->peek(1);
-      if (!ahead) return ahead.error();
-      const std::size_t step = ahead->size() < size ? ahead->size() : to_size(size);
-      is_cut_ = step == 0;
-      in_->consume(step);
-      offset_ += step;
-      size -= step;
-    }
-    return {};
-  }
-
-  result<void> read_header() {
-    result<byte_span> head = look(data_header::file_size);
+  result<void> read_header(record_source<>& main) {
+    result<byte_span> head = main.look(data_header::file_size);
     if (!head) return head.error();
     const result<data_header> header = data_header::parse(*head);
     if (!header) return header.error();
     header_ = *header;
-    if (header_.is_pipe) return skip(data_header::pipe_size);
+    if (header_.is_pipe) return main.skip(data_header::pipe_size);
     if (header_.attributes_offset > header_.data_offset) {
       return fail(
           errc::unsupported, at_offset(24),
           {"the events are described after their samples; print the file with 'perf script --show-mmap-events "
            "-F ip,brstack'"});
     }
-    head = look(header_.data_offset);
+    head = main.look(header_.data_offset);
     if (!head) return head.error();
     PROFCORE_DETAIL_TRY(read_events(*head));
-    return skip(header_.data_offset);
+    return main.skip(header_.data_offset);
   }
 
   result<void> read_events(byte_span head) {
@@ -219,103 +107,96 @@ class data_parser {
     return entries.status();
   }
 
-  result<std::size_t> size_of_record(byte_span head) const {
-    const std::size_t size = load<std::uint16_t>(&head[6], header_.order);
-    if (size >= data_record::header_size) return size;
-    return fail(errc::malformed, at_offset(offset_),
-                {"a record of ", size, " bytes is shorter than its own header"});
-  }
-
+  /// Each file is nearly in order of time, so the one whose next record is the oldest goes on.
   result<void> read_records() {
-    while (offset_ < header_.data_end() && !is_cut_) {
-      result<byte_span> bytes = look(data_record::header_size);
-      if (!bytes) return bytes.error();
-      if (bytes->empty() && header_.data_size == 0) break;
-      if (is_cut_ = bytes->size() < data_record::header_size; is_cut_) break;
-      const result<std::size_t> size = size_of_record(*bytes);
-      if (!size) return size.error();
-      bytes = look(*size);
-      if (!bytes) return bytes.error();
-      if (is_cut_ = bytes->size() < *size; is_cut_) break;
-      data_record record(*bytes, header_.order, offset_);
-      const bool is_packed = record.type == record_type::compressed || record.type == record_type::compressed2;
-      PROFCORE_DETAIL_TRY(is_packed ? take_packed(record) : take(*bytes));
-      const std::uint64_t payload = record.type == record_type::aux_trace      ? record.body.u64("payload size")
-                                    : record.type == record_type::tracing_data ? record.body.u32("payload size")
-                                                                               : 0;
-      PROFCORE_DETAIL_TRY(skip(saturating_add(*size, payload)));
+    using turn = std::pair<std::uint64_t, std::size_t>;  // A time, and a file.
+    std::priority_queue<turn, std::vector<turn>, std::greater<>> turns;
+    std::vector<byte_span> heads(sources_.size());
+    for (std::size_t file = 0; file < sources_.size(); ++file) turns.emplace(0, file);
+    while (!turns.empty()) {
+      auto [time, file] = turns.top();
+      turns.pop();
+      for (;;) {
+        if (!heads[file].empty()) PROFCORE_DETAIL_TRY(take(heads[file], time, {file, sources_[file].offset()}));
+        const result<byte_span> next = sources_[file].next();
+        if (!next) return next.error().in_file(sources_[file].name());
+        if (next->empty()) break;
+        heads[file] = *next;
+        time = time_of({*next, header_.order, 0});
+        if (turns.empty() || turn{time, file} < turns.top()) continue;
+        turns.emplace(time, file);
+        break;
+      }
     }
     return {};
   }
 
-  result<void> take(byte_span bytes) {
-    data_record record(bytes, header_.order, offset_);
-    if (record.type == record_type::finished_round) return queue_.end_round(decode());
+  /// 0 for a record that need not wait.
+  std::uint64_t time_of(const data_record& record) noexcept {
+    const std::uint64_t time = record.type < record_type::attribute ? decoder_.time_of(record) : 0;
+    return time != max_u64 ? time : 0;
+  }
+
+  result<void> take(byte_span bytes, std::uint64_t time, record_place place) {
+    if (time != 0) {
+      queue_.push(time, bytes, place);
+      return queue_.bytes_held() > options_->reorder_bytes ? queue_.release_older_half(decode()) : result<void>{};
+    }
+    data_record record(bytes, header_.order, place.offset);
+    if (record.type == record_type::finished_round)
+      return sources_.size() == 1 && !sources_[0].reads_ahead() ? queue_.end_round(decode()) : result<void>{};
     if (record.type == record_type::attribute) {
       cursor sized = record.body;
       sized.skip(4, "event type");
       const cursor attribute = record.body.sub(sized.u32("size of the event description"), "event description");
       return decoder_.add_event(attribute, record.body);
     }
-    const std::uint64_t time = record.type < record_type::attribute ? decoder_.time_of(record) : 0;
-    if (time == 0 || time == max_u64) return decoder_.decode(record);
-    queue_.push(time, bytes, offset_);
-    return queue_.bytes_held() > options_->reorder_bytes ? queue_.release_older_half(decode()) : result<void>{};
+    if (record.type == record_type::feature &&
+        record.body.u64("feature") == static_cast<unsigned>(data_feature::event_names))
+      decoder_.name_events(record.body);
+    return decode()(bytes, place);
   }
 
-  result<void> take_packed(data_record record) {
-    if (!unpack_) {
-      return fail(errc::unsupported, at_offset(offset_),
-                  {"the records are compressed with zstd ('perf record -z'); convert them with 'perf script "
-                   "--show-mmap-events -F ip,brstack -i FILE'"});
-    }
-    cursor& in = record.body;
-    const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();
-    const byte_span packed = in.bytes(size, "compressed records");
-    PROFCORE_DETAIL_TRY(in.status());
-    PROFCORE_DETAIL_TRY(unpack_(packed, unpacked_));
-    byte_span rest = as_bytes(unpacked_);
-    while (rest.size() >= data_record::header_size) {
-      const result<std::size_t> inner = size_of_record(rest);
-      if (!inner) return inner.error();
-      if (*inner > rest.size()) break;
-      PROFCORE_DETAIL_TRY(take(rest.first(*inner)));
-      rest = rest.subspan(*inner);
-    }
-    unpacked_.erase(0, unpacked_.size() - rest.size());
-    return {};
+  /// Build ids and names follow the samples. Damage to the ids is reported when the parser gets there.
+  void read_features_early(byte_span whole) {
+    const auto section = [&](data_feature wanted) {
+      cursor in(header_.entry_of(wanted) != 0 ? whole : byte_span{}, header_.order);
+      in.seek(header_.entry_of(wanted), "feature table");
+      const std::uint64_t offset = in.u64("feature offset"), size = in.u64("feature size");
+      in.seek(offset, "feature");
+      return in.sub(size, "feature");
+    };
+    static_cast<void>(decode_identities(section(data_feature::build_ids)));
+    decoder_.name_events(section(data_feature::event_names));
   }
 
-  /// Moves forward to a section, and marks the file as cut if it is not all there.
-  result<cursor> section(std::uint64_t offset, std::uint64_t size) {
-    if (offset < offset_)
-      return fail(errc::malformed, at_offset(offset_), {"a section overlaps the data before it"});
-    PROFCORE_DETAIL_TRY(skip(offset - offset_));
-    const result<byte_span> bytes = look(size);
-    if (!bytes) return bytes.error();
-    is_cut_ = is_cut_ || bytes->size() < size;
-    return cursor(*bytes, header_.order, offset_);
-  }
-
-  result<void> read_identities() {
-    result<cursor> entry = section(header_.build_id_entry(), 16);
+  result<void> read_identities(record_source<>& main) {
+    if (header_.entry_of(data_feature::build_ids) == 0) return {};
+    result<cursor> entry = main.section(header_.entry_of(data_feature::build_ids), 16);
     if (!entry) return entry.error();
     const std::uint64_t offset = entry->u64("feature offset"), size = entry->u64("feature size");
-    if (is_cut_ || size == 0) return {};
-    const result<cursor> list = section(offset, size);
+    if (main.is_cut() || size == 0) return {};
+    const result<cursor> list = main.section(offset, size);
     if (!list) return list.error();
-    return is_cut_ ? result<void>{} : decode_identities(decoder_, *list);
+    return main.is_cut() ? result<void>{} : decode_identities(*list);
   }
 
-  input* in_;
+  result<void> decode_identities(cursor list) {
+    while (list && !list.at_end()) {
+      const std::uint64_t offset = list.offset();
+      const std::size_t size =
+          list.remaining() >= 8 ? profcore::detail::load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
+      const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
+      if (list) PROFCORE_DETAIL_TRY(decoder_.decode_identity({entry, list.order(), offset}));
+    }
+    return list.status();
+  }
+
   const scan_options* options_;
-  record_decoder<Sink> decoder_;
-  decltype(scan_options::unpack_zstd) unpack_;
+  record_decoder<> decoder_;
   reorder_queue<> queue_;
   data_header header_;
-  std::string unpacked_;
-  std::uint64_t offset_ = 0;
-  bool is_cut_ = false;
+  std::vector<record_source<>> sources_;  // The file with the header comes first.
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -2,18 +2,62 @@
 
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/base/table.hpp"
-#include "profcore/detail/io/erased.hpp"
-#include "profcore/trace/records.hpp"
 
 // The records of perf.data, as perf_event_open(2) and perf's own file format lay them out.
 
 namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+enum class data_feature : std::uint8_t { build_ids = 2, event_names = 12, directory = 24 };
+
+struct data_header {
+  static constexpr std::size_t pipe_size = 16, file_size = 104;
+
+  std::endian order = std::endian::little;
+  bool is_pipe = false;
+  std::uint64_t attribute_size = 0, attributes_offset = 0, attributes_size = 0;
+  std::uint64_t data_offset = pipe_size, data_size = 0, features = 0;
+
+  static result<data_header> parse(byte_span head) {
+    data_header header;
+    if (as_text(head).starts_with('2')) header.order = std::endian::big;
+    cursor in(head, header.order);
+    in.skip(8, "magic");
+    header.is_pipe = in.u64("header size") == pipe_size;
+    if (header.is_pipe) return header;
+    for (std::uint64_t* field : {&header.attribute_size, &header.attributes_offset, &header.attributes_size,
+                                 &header.data_offset, &header.data_size}) {
+      *field = in.u64("header");
+    }
+    in.skip(16, "header");
+    header.features = in.u64("feature bits");
+    if (!in) return in.error();
+    if (header.attribute_size < 64 + 16) {
+      return fail(errc::malformed, at_offset(16),
+                  {"an event description cannot be ", header.attribute_size, " bytes long"});
+    }
+    return header;
+  }
+
+  bool has(data_feature wanted) const noexcept { return (features >> static_cast<unsigned>(wanted) & 1) != 0; }
+
+  /// Where the offset and size of a feature's section are, or 0.
+  std::uint64_t entry_of(data_feature wanted) const noexcept {
+    if (data_size == 0 || !has(wanted)) return 0;
+    const std::uint64_t earlier = features & ((std::uint64_t{1} << static_cast<unsigned>(wanted)) - 1);
+    return saturating_add(data_end(), 16 * static_cast<std::uint64_t>(std::popcount(earlier)));
+  }
+  /// A pipe gives no size, and neither does a file whose `perf record` was killed.
+  std::uint64_t data_end() const noexcept {
+    return data_size == 0 ? max_u64 : saturating_add(data_offset, data_size);
+  }
+};
 
 enum class record_type : std::uint32_t {
   map = 1,
@@ -23,11 +67,13 @@ enum class record_type : std::uint32_t {
   sample = 9,
   map2 = 10,
   lost_samples = 13,
+  deferred_call_chain = 22,
   attribute = 64,  // From here on, records are perf's and not the kernel's.
   tracing_data = 66,
   build_id = 67,
   finished_round = 68,
   aux_trace = 71,
+  feature = 80,
   compressed = 81,
   compressed2 = 83,
 };
@@ -65,19 +111,29 @@ struct event_layout {
     stream_id = 1 << 9,
     raw = 1 << 10,
     branch_stack = 1 << 11,
+    user_stack = 1 << 13,
     identifier = 1 << 16,
   };
 
-  std::uint64_t fields = 0, read_format = 0, branch_type = 0;
+  std::uint32_t type = 0;
+  std::uint64_t config = 0, fields = 0, read_format = 0, branch_type = 0;
   bool has_trailer = false;  // Records other than samples end in the sample's identifying fields.
+  bool lacks_user_frames = false;
 
   static event_layout parse(cursor attribute) noexcept {
     event_layout layout;
-    attribute.skip(24, "event type");
+    layout.type = attribute.u32("event type");
+    attribute.skip(4, "size of the event description");
+    layout.config = attribute.u64("event configuration");
+    attribute.skip(8, "sample period");
     layout.fields = attribute.u64("sample type");
     layout.read_format = attribute.u64("read format");
-    const unsigned sample_id_all = attribute.order() == std::endian::little ? 18 : 63 - 18;
-    layout.has_trailer = (attribute.u64("event flags") >> sample_id_all & 1) != 0;
+    const std::uint64_t flags = attribute.u64("event flags");
+    const auto has_flag = [&](unsigned bit) {
+      return (flags >> (attribute.order() == std::endian::little ? bit : 63 - bit) & 1) != 0;
+    };
+    layout.has_trailer = has_flag(18);
+    layout.lacks_user_frames = has_flag(22);
     attribute.skip(24, "event configuration");
     layout.branch_type = attribute.u64("branch sample type");  // 0 in the oldest files, which end before it.
     return layout;
@@ -91,6 +147,37 @@ struct event_layout {
   bool has_branch_index() const noexcept { return (branch_type >> 17 & 1) != 0; }
   bool records_calls_only() const noexcept { return has(branch_stack) && (branch_type >> 11 & 1) != 0; }
 
+  /// The kinds of branch, as `perf record -j` spells them, if it did not record all.
+  std::string branch_filter() const {
+    constexpr std::uint64_t any = 1 << 3;
+    static constexpr struct {
+      unsigned bit;
+      const char* name;
+    } filters[] = {{4, "any_call"}, {5, "any_ret"}, {6, "ind_call"}, {7, "abort_tx"},
+                   {8, "in_tx"},    {10, "cond"},   {12, "ind_jmp"}, {13, "call"}};
+    std::string names;
+    for (const auto& [bit, name] : filters) {
+      if ((branch_type >> bit & 1) != 0) names += concat({names.empty() ? "" : ",", name});
+    }
+    return has(branch_stack) && (branch_type & any) == 0 ? names : std::string();
+  }
+
+  /// What perf calls the event by default. On a machine with two kinds of core, the upper half says which.
+  std::string default_name() const {
+    enum : std::uint32_t { hardware, software, first_raw = 4 };
+    static constexpr const char* of_hardware[] = {
+        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
+    static constexpr const char* of_software[] = {"cpu-clock",        "task-clock",     "page-faults",
+                                                  "context-switches", "cpu-migrations", "minor-faults",
+                                                  "major-faults"};
+    const auto low = static_cast<std::uint32_t>(config);
+    if (type == hardware && low < std::size(of_hardware)) return of_hardware[low];
+    if (type == software && config < std::size(of_software)) return of_software[low];
+    const std::string digits = concat({hex{config}}).substr(2);
+    return type >= first_raw ? "r" + digits : concat({"type", type, "-", digits});
+  }
+
   void skip_read_values(cursor& in) const noexcept {
     const auto count = [&](std::uint64_t bits) {
       return static_cast<std::size_t>(std::popcount(read_format & bits));
@@ -100,194 +187,6 @@ struct event_layout {
     in.skip(8 * count(times), "counter times");
     in.array(values, 8 + 8 * count(per_value), "counter values");
   }
-};
-
-/// Turns the kernel's records into ours.
-template <class Sink>
-class record_decoder {
- public:
-  explicit record_decoder(Sink& take) noexcept : sink_(&take) { info_.format = file_format::perf_data; }
-
-  const trace_info& info() const noexcept { return info_; }
-
-  result<void> add_event(const cursor& attribute, cursor ids) {
-    PROFCORE_DETAIL_TRY(ids.status());
-    events_.push_back(event_layout::parse(attribute));
-    if (events_.back().records_calls_only()) {
-      return fail(
-          errc::unsupported, attribute.where(),
-          {"'--call-graph lbr' recorded calls in place of branches; record with 'perf record -b --call-graph fp'"});
-    }
-    while (ids.remaining() >= 8) event_by_id_[ids.u64("event id")] = events_.size() - 1;
-    return {};
-  }
-
-  /// 0 if the record has no time.
-  std::uint64_t time_of(const data_record& record) const noexcept {
-    using enum event_layout::field;
-    const event_layout* const event = event_of(record);
-    if (event == nullptr || !event->has(time)) return 0;
-    if (record.type == record_type::sample) return word_at(record, event->size_of(identifier | ip | tid));
-    return event->has_trailer ? word_from_end(record, event->size_of(time | id | stream_id | cpu | identifier)) : 0;
-  }
-
-  result<void> decode(data_record record) {
-    cursor& in = record.body;
-    switch (record.type) {
-      case record_type::sample:
-        return decode_sample(record);
-      case record_type::map:
-      case record_type::map2:
-        return decode_mapping(record);
-      case record_type::fork:
-      case record_type::command:
-        return decode_start(record);
-      case record_type::build_id:
-        return decode_identity(record);
-      case record_type::lost:
-        in.skip(8, "event id");
-        [[fallthrough]];
-      case record_type::lost_samples:
-        info_.lost_events = saturating_add(info_.lost_events, in.u64("lost count"));
-        return in.status();
-      default:
-        return {};
-    }
-  }
-
-  result<void> decode_identity(data_record record) {
-    cursor& in = record.body;
-    in.skip(4, "process id");
-    const std::string_view field = in.text(24, "build id");
-    const std::string_view path = path_in(in);
-    PROFCORE_DETAIL_TRY(in.status());
-    const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
-    return offer(*sink_, file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
-  }
-
- private:
-  static std::uint64_t word_at(const data_record& record, std::size_t offset) noexcept {
-    const byte_span body = record.body.rest();
-    return body.size() >= 8 && offset <= body.size() - 8 ? load<std::uint64_t>(&body[offset], record.body.order())
-                                                         : 0;
-  }
-  static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
-    return word_at(record, record.body.remaining() - distance);
-  }
-  static std::int32_t pid_in(cursor& in) noexcept {
-    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
-    return pid < 0 ? no_pid : pid;
-  }
-  static std::string_view path_in(cursor& in) noexcept {
-    std::string_view rest = as_text(in.rest());
-    return take_until(rest, '\0');
-  }
-
-  /// perf keeps the id in the same place for all of a file's events. Records that it made up have none.
-  const event_layout* event_of(const data_record& record) const noexcept {
-    using enum event_layout::field;
-    if (events_.size() <= 1) return events_.empty() ? nullptr : events_.data();
-    const event_layout& first = events_[0];
-    if (!first.has(identifier | id)) return &first;
-    const std::uint64_t key =
-        record.type == record_type::sample
-            ? word_at(record, first.has(identifier) ? 0 : first.size_of(ip | tid | time | address))
-            : word_from_end(record, first.has(identifier) ? 8 : first.size_of(id | stream_id | cpu));
-    const std::size_t* const index = event_by_id_.find(key);
-    return index != nullptr ? &events_[*index] : &first;
-  }
-
-  result<void> decode_sample(data_record& record) {
-    using enum event_layout::field;
-    const event_layout* const event = event_of(record);
-    cursor& in = record.body;
-    if (event == nullptr)
-      return fail(errc::malformed, in.where(), {"a sample comes before any description of its event"});
-    branch_sample<> taken;
-    in.skip(event->size_of(identifier), "event id");
-    if (event->has(ip)) taken.ip = in.u64("instruction pointer");
-    if (event->has(tid)) {
-      taken.pid = pid_in(in);
-      in.skip(4, "thread id");
-    }
-    in.skip(event->size_of(time | address | id | stream_id | cpu | period), "sample fields");
-    if (event->has(read)) event->skip_read_values(in);
-    if (event->has(call_chain)) taken.frames = read_frames(in);
-    if (event->has(raw)) in.skip(in.u32("raw data size"), "raw data");
-    if (event->has(branch_stack)) taken.branches = read_branches(in, *event);
-    PROFCORE_DETAIL_TRY(in.status());
-    note_sample(info_, taken, false);
-    return deliver(*sink_, taken);
-  }
-
-  std::span<const std::uint64_t> read_frames(cursor& in) {
-    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095};
-    frames_.clear();
-    for (std::size_t left = in.count(in.u64("call chain length"), 8, "call chain"); left > 0; --left) {
-      const std::uint64_t frame = in.u64("frame");
-      if (frame < first_marker) frames_.push_back(frame);
-    }
-    return frames_;
-  }
-
-  std::span<const branch<>> read_branches(cursor& in, const event_layout& event) {
-    constexpr std::size_t entry_size = 24;
-    const std::uint64_t count = in.u64("branch count");
-    if (event.has_branch_index()) in.skip(8, "branch index");
-    const byte_span entries = in.array(count, entry_size, "branch stack");
-    const std::endian order = in.order();
-    const unsigned mispredicted = order == std::endian::little ? 0 : 63;
-    branches_.resize(entries.size() / entry_size);
-    const std::byte* entry = entries.data();
-    for (branch<>& out : branches_) {
-      out = {load<std::uint64_t>(entry, order), load<std::uint64_t>(entry + 8, order),
-             (load<std::uint64_t>(entry + 16, order) >> mispredicted & 1) != 0};
-      entry += entry_size;
-    }
-    return branches_;
-  }
-
-  result<void> decode_mapping(data_record& record) {
-    constexpr unsigned data_flag = 13, build_id_flag = 14, executable = 4;
-    cursor& in = record.body;
-    mapping mapped{pid_in(in)};
-    in.skip(4, "thread id");
-    mapped.address = in.u64("mapping address");
-    mapped.size = in.u64("mapping size");
-    mapped.offset = in.u64("mapping offset");
-    mapped.is_executable = !record.has_flag(data_flag);
-    std::string build_id;
-    if (record.type == record_type::map2) {
-      const std::string_view source = in.text(24, "mapped device or build id");
-      if (in && record.has_flag(build_id_flag))
-        build_id = hex_string(source.substr(4, static_cast<unsigned char>(source[0])));
-      const std::uint32_t protection = in.u32("mapping protection");
-      if (protection != 0) mapped.is_executable = (protection & executable) != 0;
-      in.skip(4, "mapping flags");
-    }
-    PROFCORE_DETAIL_TRY(in.status());
-    mapped.path = path_in(in);
-    mapped.build_id = build_id;
-    ++info_.mappings;
-    return offer(*sink_, mapped);
-  }
-
-  result<void> decode_start(data_record& record) {
-    // On a change of name this flag marks `exec`. On a fork it marks one that perf made up for a running process.
-    const bool is_exec = record.has_flag(13), is_fork = record.type == record_type::fork;
-    process_start started{pid_in(record.body)};
-    if (is_fork) started.parent = pid_in(record.body);
-    PROFCORE_DETAIL_TRY(record.body.status());
-    if (is_fork == is_exec || started.pid == started.parent) return {};
-    return offer(*sink_, started);
-  }
-
-  Sink* sink_;
-  trace_info info_;
-  std::vector<event_layout> events_;
-  table<std::uint64_t, std::size_t> event_by_id_;
-  std::vector<std::uint64_t> frames_;
-  std::vector<branch<>> branches_;
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -1,34 +1,32 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/mutex.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/inline_tree.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 #include "profcore/detail/trace/stretches.hpp"
-#include "profcore/io/executor.hpp"
 #include "profcore/trace/generate_options.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
 /// Attributes counters without contexts to source lines. A line's count is that of its hottest instruction.
 /// The code is cut into parts that stay in the cache, and threads share nothing while they count one each.
-template <symbolizer Code>
+template <class = void>
 class flat_line_generator {
  public:
-  flat_line_generator(Code& code, const generate_options& options) : code_(&code), options_(&options) {}
+  flat_line_generator(code_ref code, const generate_options& options) : code_(code), options_(&options) {}
 
-  template <executor Executor>
-  result<std::vector<sample::function>> generate(const counter_block& counts, Executor& threads) && {
-    const std::size_t jobs = threads.concurrency() < most_workers ? threads.concurrency() : most_workers;
-    if constexpr (serves_threads) {
-      if (jobs > 1) PROFCORE_DETAIL_TRY(site_reader<Code>::survey(*code_, counts.ranges, threads, jobs));
-    }
-    const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
+  result<std::vector<sample::function>> generate(const counter_block& counts, executor_ref threads) && {
+    const std::size_t jobs = code_.stock() != nullptr ? std::min(threads.concurrency(), most_workers) : 1;
+    if (jobs > 1) PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), counts.ranges, threads, jobs));
+    const auto ranges = with_zero_fill(code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
     const std::vector<range_count> stretches = disjoint_stretches(*ranges);
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
@@ -49,7 +47,6 @@ class flat_line_generator {
   }
 
  private:
-  static constexpr bool serves_threads = requires(Code& code) { site_reader<Code>::detached(code); };
   static constexpr std::uint64_t part_bytes = 16 << 10;
   // Each has its own tables of DWARF, which take memory, and time to fill.
   static constexpr std::size_t most_workers = 8, parts_a_worker = 4;
@@ -68,7 +65,7 @@ class flat_line_generator {
     result<void> outcome = {};
   };
   struct alignas(64) worker {
-    site_reader<Code> sites;
+    site_reader<> sites;
     inline_tree<> tree = {};
     inline_builder<> builder{counted_by::lines};
   };
@@ -76,7 +73,7 @@ class flat_line_generator {
   result<void> add_call(const branch_count& taken) {
     const auto [entry, is_new] = entries_.insert(taken.to);
     if (is_new) {
-      const result<function_range> found = function_entered_at(*code_, taken.to);
+      const result<function_range> found = function_entered_at(code_, taken.to);
       if (!found) return found.error();
       entry.function = found->name;
     }
@@ -106,27 +103,24 @@ class flat_line_generator {
   }
 
   /// Only the stock symbolizer can serve several threads, and only once it has decoded the instructions.
-  result<void> hire([[maybe_unused]] std::size_t jobs) {
-    if constexpr (serves_threads) {
-      const std::size_t wanted = parts_.size() / parts_a_worker < jobs ? parts_.size() / parts_a_worker : jobs;
-      while (workers_.empty() || workers_.size() < wanted) {
-        result<site_reader<Code>> sites = site_reader<Code>::detached(*code_);
-        if (!sites) return sites.error();
-        workers_.push_back({*std::move(sites)});
-      }
-      for (const part& each : wanted > 1 ? parts_ : std::span<part>{}) {
-        for (const range_count& stretch : each.stretches)
-          code_->walk(stretch.first, stretch.last, [](const instruction&) { return true; });
-      }
-    } else {
-      workers_.push_back({site_reader<Code>(*code_)});
+  result<void> hire(std::size_t jobs) {
+    if (code_.stock() == nullptr) return workers_.push_back({site_reader<>(code_)}), result<void>{};
+    const std::size_t wanted = std::min(parts_.size() / parts_a_worker, jobs);
+    while (workers_.empty() || workers_.size() < wanted) {
+      result<dwarf_sites> sites = dwarf_sites::detached(*code_.stock());
+      if (!sites) return sites.error();
+      workers_.push_back({site_reader<>(code_, *std::move(sites))});
+    }
+    for (const part& each : wanted > 1 ? parts_ : std::span<part>{}) {
+      for (const range_count& stretch : each.stretches)
+        code_.walk(stretch.first, stretch.last, [](const instruction&) { return true; });
     }
     return {};
   }
 
-  part* next_part() {
-    const scoped_lock lock(guard_);
-    return parts_taken_ < parts_.size() ? &parts_[parts_taken_++] : nullptr;
+  part* next_part() noexcept {
+    const std::size_t index = parts_taken_++;
+    return index < parts_.size() ? &parts_[index] : nullptr;
   }
 
   void work(worker& self) {
@@ -139,13 +133,13 @@ class flat_line_generator {
     }
   }
 
-  result<void> count(const part& piece, site_reader<Code>& sites, inline_tree<>& tree) const {
+  result<void> count(const part& piece, site_reader<>& sites, inline_tree<>& tree) const {
     const auto add_scope = [&](const source_site& site, std::string_view function) {
       return tree.add(site.scope, codec_.location(site), function);
     };
     for (const range_count& stretch : piece.stretches) {
       PROFCORE_DETAIL_TRY(
-          for_each_instruction(*code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+          for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
             const result<source_site> site = sites.read(each.address, add_scope);
             if (!site) return site.error();
             if (site->scope == no_index) return {};
@@ -162,15 +156,14 @@ class flat_line_generator {
     return {};
   }
 
-  Code* code_;
+  code_ref code_;
   const generate_options* options_;
-  discriminator_codec codec_{code_->layout().has_flow_sensitive_discriminators};
+  discriminator_codec codec_{code_.layout().has_flow_sensitive_discriminators};
   table<std::uint64_t, entry_point> entries_;
   std::vector<call> calls_;
   std::vector<part> parts_;
   std::vector<worker> workers_;
-  mutex guard_;
-  std::size_t parts_taken_ = 0;
+  std::atomic<std::size_t> parts_taken_ = 0;
 };
 
 }  // namespace profcore::inline v1::trace::detail

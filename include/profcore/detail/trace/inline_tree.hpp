@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <span>
@@ -8,7 +9,6 @@
 #include <vector>
 
 #include "profcore/detail/base/clone_suffix.hpp"
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/profile_tree.hpp"
@@ -81,8 +81,10 @@ class inline_builder {
 
   /// In the model's order.
   std::vector<sample::function> finish(bool totals_from_lines) && {
-    sample::detail::sort_and_join(functions_, sample::detail::model_order{},
-                                  [&](sample::function& kept, sample::function& other) { absorb(kept, other); });
+    sample::detail::sort_and_join(
+        functions_, sample::detail::model_order{}, [&](sample::function& kept, sample::function& other) {
+          add_samples(kept, other, basis_ == counted_by::probes ? saturating_add : larger);
+        });
     for (sample::function& top : functions_) {
       raise_to_calls(top);
       if (totals_from_lines) recount(top);
@@ -116,8 +118,10 @@ class inline_builder {
     return listed(a.function).compare(listed(b.function)) <=> 0;
   }
 
+  static std::uint64_t larger(std::uint64_t a, std::uint64_t b) noexcept { return std::max(a, b); }
+
   void combine(std::uint64_t& total, std::uint64_t count) const noexcept {
-    total = basis_ == counted_by::probes ? saturating_add(total, count) : count > total ? count : total;
+    total = basis_ == counted_by::probes ? saturating_add(total, count) : std::max(total, count);
   }
 
   void push_siblings(std::uint32_t last) {
@@ -128,7 +132,11 @@ class inline_builder {
   /// Appends the nodes from `pending_[first]` on to `list`, and takes them off.
   void build_list(std::vector<sample::function>& list, std::size_t first) {
     const std::size_t end = pending_.size();
-    sort(std::span(pending_).subspan(first), [&](const node* a, const node* b) { return compare(*a, *b) < 0; });
+    std::sort(pending_.begin() + static_cast<std::ptrdiff_t>(first), pending_.end(),
+              [&](const node* a, const node* b) {
+                const std::strong_ordering order = compare(*a, *b);
+                return order != 0 ? order < 0 : a > b;
+              });
     if (list.empty()) list.reserve(end - first);
     for (std::size_t begin = first, i = first + 1; i <= end; ++i) {
       if (i == end || compare(*pending_[begin], *pending_[i]) != 0)
@@ -167,7 +175,7 @@ class inline_builder {
   }
 
   void build_body(sample::function& samples) {
-    sort(lines_, [](const line_total& a, const line_total& b) { return a.at < b.at; });
+    std::sort(lines_.begin(), lines_.end(), [](const line_total& a, const line_total& b) { return a.at < b.at; });
     std::size_t distinct = 1;
     for (std::size_t i = 1; i < lines_.size(); ++i) distinct += lines_[i].at != lines_[i - 1].at ? 1U : 0U;
     samples.body.reserve(distinct);
@@ -175,19 +183,6 @@ class inline_builder {
       if (samples.body.empty() || samples.body.back().at != at) samples.body.push_back({at});
       combine(samples.body.back().count, count);
     }
-  }
-
-  /// For a function that several trees have a part of.
-  void absorb(sample::function& kept, const sample::function& other) const {
-    increase(kept.total, other.total);
-    increase(kept.head, other.head);
-    for (const sample::body_line& line : other.body) {
-      sample::body_line& sum = kept.line_at(line.at);
-      combine(sum.count, line.count);
-      for (const sample::call_target& target : line.targets) increase(sum.calls_to(target.name), target.count);
-    }
-    for (const sample::function& inlinee : other.inlinees)
-      absorb(kept.inlinee_at(inlinee.at, inlinee.name), inlinee);
   }
 
   static void recount(sample::function& samples) noexcept {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/context_tree.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 #include "profcore/detail/trace/stretches.hpp"
@@ -13,11 +15,11 @@
 namespace profcore::inline v1::trace::detail {
 
 /// Attributes counters with contexts to source lines. A line's count is that of its hottest instruction.
-template <symbolizer Code>
+template <class = void>
 class line_generator {
  public:
-  line_generator(Code& code, const generate_options& options)
-      : code_(&code),
+  line_generator(code_ref code, const generate_options& options)
+      : code_(code),
         options_(&options),
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, tree_.names) {}
@@ -37,7 +39,7 @@ class line_generator {
     for (std::uint32_t node = tree_.size(); node-- > 0;) {
       if (tree_.has_samples(node)) finish_context(node);
     }
-    return std::move(tree_).into_contexts();
+    return std::move(tree_).into_contexts(options_->limits);
   }
 
  private:
@@ -48,14 +50,14 @@ class line_generator {
 
   void count_instruction(sample::function& samples, const source_site& site, std::uint64_t count) {
     std::uint64_t& line = samples.line_at(codec_.location(site)).count;
-    if (const std::uint64_t ran = codec_.iterations(site, count); ran > line) line = ran;
+    line = std::max(line, codec_.iterations(site, count));
     increase(samples.total, count);
   }
 
   result<call> call_of(const branch_count& taken) {
     const auto [callee, is_new] = callees_.insert(taken.to);
     if (is_new) {
-      const result<function_range> found = function_entered_at(*code_, taken.to);
+      const result<function_range> found = function_entered_at(code_, taken.to);
       if (!found) return found.error();
       callee = found->name.empty() ? no_index : tree_.names.of_canonical(found->name);
     }
@@ -71,7 +73,7 @@ class line_generator {
     for (const range_count& stretch : disjoint_stretches(block.ranges)) {
       if (stretch.count == 0) continue;
       PROFCORE_DETAIL_TRY(
-          for_each_instruction(*code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+          for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
             const result<source_site> site = sources_.site_at(each.address);
             if (!site) return site.error();
             if (site->scope != no_index) count_instruction(samples, *site, stretch.count);
@@ -108,11 +110,11 @@ class line_generator {
     raise_to_calls(samples);
   }
 
-  Code* code_;
+  code_ref code_;
   const generate_options* options_;
   discriminator_codec codec_;
   context_tree<> tree_;
-  source_map<Code> sources_;
+  source_map<> sources_;
   table<std::uint64_t, std::uint32_t> callees_;
 };
 

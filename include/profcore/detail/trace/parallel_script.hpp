@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,58 +10,56 @@
 #include <vector>
 
 #include "profcore/detail/io/erased.hpp"
-#include "profcore/detail/io/mutex.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
+#include "profcore/detail/trace/sample_counter.hpp"
 #include "profcore/detail/trace/script_cutter.hpp"
 #include "profcore/detail/trace/script_parser.hpp"
-#include "profcore/io/executor.hpp"
-#include "profcore/trace/sample_counter.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
 /// Counts a script on several threads. They take turns at reading a small part, so a slow thread takes fewer. A
 /// part's samples depend on the mappings before it, so whoever reads a part tells the others of its events.
-template <symbolizer Code>
+template <address_width IntPtrT>
 class parallel_script {
  public:
   /// Reading is a fifth of the work, and one thread does it at a time.
   static constexpr std::size_t most_threads = 6;
 
-  parallel_script(Code& code, file_stream& in, bool has_prefixes, const aggregate_options& options)
-      : code_(&code),
+  parallel_script(code_ref code, file_stream& in, bool has_prefixes, const aggregate_options& options)
+      : code_(code),
         options_(&options),
         has_prefixes_(has_prefixes),
         size_(in.size().value_or(0)),
         cutter_(in, options.scan.limits) {}
 
-  template <executor Executor>
-  result<script_findings<>> count(sample_counter<Code>& sum, Executor& threads) && {
+  result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
     sum_ = &sum;
-    inboxes_.resize(threads.concurrency() < most_threads ? threads.concurrency() : most_threads);
+    inboxes_.resize(std::min(threads.concurrency(), most_threads));
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     PROFCORE_DETAIL_TRY(std::move(status_));
     return std::move(found_);
   }
 
  private:
-  using turn = std::optional<scoped_lock>;
+  using turn = std::unique_lock<std::mutex>;
   using outcome = result<script_findings<>>;
 
   /// Holds the turn except while it parses.
   void work(std::size_t thread) {
-    sample_counter<Code> counter(*code_, *options_, &code_guard_);
+    sample_counter<> counter(code_, *options_, &code_guard_);
     byte_buffer buffer;
-    turn held(std::in_place, turn_guard_);
+    turn held(turn_guard_);
     counter.space = sum_->space;
     std::string& inbox = inboxes_[thread].emplace();
     while (!cutter_.has_ended() && !has_failed_) {
       for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
       inbox.clear();
-      counter.is_hybrid = sum_->is_hybrid;
+      if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
       const std::size_t index = settled_ + waiting_.size();
       waiting_.emplace_back();
       outcome found = count_part(counter, buffer, inbox, held);
-      if (!held) held.emplace(turn_guard_);
-      sum_->is_hybrid = counter.is_hybrid;
+      if (!held) held.lock();
+      if (counter.is_hybrid) sum_->adopt_kind(*counter.is_hybrid);
       settle(index, std::move(found));
     }
     inboxes_[thread].reset();
@@ -68,7 +68,7 @@ class parallel_script {
 
   /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
   /// hybrid, so until then the other threads wait.
-  outcome count_part(sample_counter<Code>& counter, byte_buffer& buffer, const std::string& inbox, turn& held) {
+  outcome count_part(sample_counter<>& counter, byte_buffer& buffer, const std::string& inbox, turn& held) {
     const bool has_branches_before = counter.is_hybrid.has_value();
     bool is_whole = false;
     const auto next = [&]() -> result<byte_span> {
@@ -78,11 +78,12 @@ class parallel_script {
       announce_events(chunk->text, inbox);
       if (options_->on_progress) options_->on_progress(bytes_read_ += chunk->text.size(), size_);
       is_whole = chunk->ends_sample;
-      if (is_whole && has_branches_before) held.reset();
+      if (is_whole && has_branches_before) held.unlock();
       return as_bytes(chunk->text);
     };
     erased_stream part{next};
-    return script_parser(counter, options_->scan, has_prefixes_).parse(part, has_branches_before);
+    return script_parser<IntPtrT>(sample_sink_ref<IntPtrT>(&counter), options_->scan, has_prefixes_)
+        .parse(part, has_branches_before);
   }
 
   void announce_events(std::string_view text, const std::string& own_inbox) {
@@ -100,7 +101,7 @@ class parallel_script {
 
   /// Faults are left for the parser, which reads the same line and knows its number.
   static void follow(std::string_view line, address_space<>& space) {
-    static_cast<void>(parse_event(trim(line), space));
+    static_cast<void>(parse_event(trim(line), event_sink_ref(&space)));
   }
 
   /// Parts end in any order, but their lines are numbered in the file's.
@@ -117,15 +118,15 @@ class parallel_script {
     }
   }
 
-  Code* code_;
+  code_ref code_;
   const aggregate_options* options_;
   bool has_prefixes_;
   std::uint64_t size_;
-  mutex code_guard_, turn_guard_;
+  std::mutex code_guard_, turn_guard_;
 
   // These belong to the thread that has the turn.
   script_cutter<> cutter_;
-  sample_counter<Code>* sum_ = nullptr;
+  sample_counter<>* sum_ = nullptr;
   std::vector<std::optional<std::string>>
       inboxes_;                                  // For each running thread, the events that it has yet to follow.
   std::vector<std::optional<outcome>> waiting_;  // The parts after those that are settled.

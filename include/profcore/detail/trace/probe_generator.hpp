@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/sort.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/context_tree.hpp"
 #include "profcore/detail/trace/inline_tree.hpp"
 #include "profcore/detail/trace/source_map.hpp"
@@ -17,18 +18,23 @@
 namespace profcore::inline v1::trace::detail {
 
 /// Attributes counters to pseudo-probes. A probe's count is the sum over its copies.
-template <probe_symbolizer Code>
+template <class = void>
 class probe_generator {
  public:
-  probe_generator(Code& code, const generate_options& options)
-      : code_(&code),
+  /// `probes` are those of the sampled functions.
+  probe_generator(code_ref code, std::span<const probe> probes, const generate_options& options)
+      : code_(code),
         options_(&options),
-        tail_calls_(code, options.max_tail_calls < options.limits.max_nesting ? options.max_tail_calls
-                                                                              : options.limits.max_nesting) {}
+        tail_calls_(code, std::min(options.max_tail_calls, options.limits.max_nesting)) {
+    for (const probe& each : probes) {
+      if (code_.instruction_at(each.address) != nullptr) probes_.push_back(&each);
+    }
+    std::stable_sort(probes_.begin(), probes_.end(),
+                     [](const probe* a, const probe* b) { return a->address < b->address; });
+  }
 
   result<std::vector<sample::function>> without_contexts(const counter_block& counts) && {
-    PROFCORE_DETAIL_TRY(load_probes({&counts, 1}));
-    const auto ranges = with_zero_fill(*code_, counts.ranges, options_->fill_zero_for_all_functions);
+    const auto ranges = with_zero_fill(code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
     inline_tree<> flat;
     PROFCORE_DETAIL_TRY(for_each_probe(*ranges, [&](const probe& each, std::uint64_t count) {
@@ -51,7 +57,6 @@ class probe_generator {
   }
 
   result<std::vector<sample::function>> with_contexts(const counters& counts) && {
-    PROFCORE_DETAIL_TRY(load_probes(counts.blocks));
     for (const counter_block& block : counts.blocks) {
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(tail_calls_.add(taken));
     }
@@ -62,7 +67,7 @@ class probe_generator {
       }));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(block, taken));
     }
-    return std::move(tree_).into_contexts();
+    return std::move(tree_).into_contexts(options_->limits);
   }
 
  private:
@@ -77,35 +82,11 @@ class probe_generator {
     increase(samples.total, count);
   }
 
-  result<void> load_probes(std::span<const counter_block> blocks) {
-    table<std::uint64_t, bool> seen;
-    std::vector<std::uint64_t> addresses;
-    const auto want = [&](std::uint64_t address) {
-      if (address != external_address && seen.insert(address).is_new) addresses.push_back(address);
-    };
-    for (const counter_block& block : blocks) {
-      for (const std::uint64_t call : block.call_sites) want(call);
-      for (const range_count& range : block.ranges) want(range.first);
-      for (const branch_count& taken : block.branches) {
-        want(taken.from);
-        want(taken.to);
-      }
-    }
-    const result<std::span<const probe>> loaded = code_->probes_around(addresses);
-    if (!loaded) return loaded.error();
-    for (const probe& each : *loaded) {
-      if (instruction_at(*code_, each.address) != nullptr) probes_.push_back(&each);
-    }
-    sort(probes_, [](const probe* a, const probe* b) { return a->address < b->address; });
-    return {};
-  }
-
   std::span<const probe* const> probes_in(std::uint64_t first, std::uint64_t last) const noexcept {
-    const std::size_t begin =
-        partition_index(probes_.size(), [&](std::size_t i) { return probes_[i]->address < first; });
-    const std::size_t end =
-        partition_index(probes_.size(), [&](std::size_t i) { return probes_[i]->address <= last; });
-    return std::span(probes_).first(end).subspan(begin < end ? begin : end);
+    const auto begin = std::partition_point(probes_.begin(), probes_.end(),
+                                            [&](const probe* each) { return each->address < first; });
+    return {begin,
+            std::partition_point(begin, probes_.end(), [&](const probe* each) { return each->address <= last; })};
   }
 
   template <class Visit>
@@ -128,7 +109,7 @@ class probe_generator {
   /// Empty if `target` is no entry.
   result<std::string_view> callee_at(std::uint64_t target) {
     if (const std::string_view* const known = callees_.find(target)) return *known;
-    const result<function_range> callee = function_entered_at(*code_, target);
+    const result<function_range> callee = function_entered_at(code_, target);
     if (!callee) return callee.error();
     if (callee->name.empty()) return callees_[target] = {};
     const std::span<const probe* const> inside = probes_in(callee->begin, callee->end - 1);
@@ -172,7 +153,7 @@ class probe_generator {
       const probe* const site = call_probe_at(sites_.back());
       is_known = site != nullptr && add_frames(site->scope, site->index);
     }
-    reverse(frames_);
+    std::reverse(frames_.begin(), frames_.end());
     shorten_context(frames_, options_->contexts.max_recursion_length, options_->contexts.max_depth);
     return {};
   }
@@ -220,10 +201,10 @@ class probe_generator {
     return {};
   }
 
-  Code* code_;
+  code_ref code_;
   const generate_options* options_;
   context_tree<> tree_;
-  tail_call_graph<Code> tail_calls_;
+  tail_call_graph<> tail_calls_;
   table<std::uint64_t, std::uint32_t> nodes_;  // Of each scope, in the block at hand.
   table<std::uint64_t, std::string_view> callees_;
   table<word_pair, bool> filled_;

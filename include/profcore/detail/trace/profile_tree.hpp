@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "profcore/detail/sample/model.hpp"
@@ -18,8 +19,24 @@ inline void raise_to_calls(sample::function& samples) noexcept {
   for (sample::body_line& line : samples.body) {
     std::uint64_t calls = 0;
     for (const sample::call_target& target : line.targets) increase(calls, target.count);
-    if (calls > line.count) line.count = calls;
+    line.count = std::max(line.count, calls);
   }
+}
+
+/// Adds the counts of `other` to `sum`. `combine` gives the count of a line that both have.
+template <class = void>
+void add_samples(sample::function& sum, const sample::function& other,
+                 std::uint64_t (*combine)(std::uint64_t, std::uint64_t)) {
+  increase(sum.total, other.total);
+  increase(sum.head, other.head);
+  for (const sample::body_line& line : other.body) {
+    sample::body_line& kept = sum.line_at(line.at);
+    kept.count = combine(kept.count, line.count);
+    for (const sample::call_target& target : line.targets) increase(kept.calls_to(target.name), target.count);
+  }
+  for (const sample::vtable_count& each : other.vtables) increase(sum.vtable_at(each.at, each.name), each.count);
+  for (const sample::function& inlinee : other.inlinees)
+    add_samples(sum.inlinee_at(inlinee.at, inlinee.name), inlinee, combine);
 }
 
 inline void total_from_lines(sample::function& samples) noexcept {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "profcore/detail/base/text.hpp"
+#include "profcore/detail/trace/record_sinks.hpp"
 #include "profcore/detail/trace/script_lexer.hpp"
-#include "profcore/trace/records.hpp"
 
 // The parts of a perf script's lines that are too rare, or too varied, for the lexer.
 
@@ -39,13 +41,62 @@ constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
 
 /// Whether a word of a padded line is meant as a branch, well-formed or not.
 inline bool is_entry(const char* word) noexcept {
-  if (word[0] == '0' && word[1] == 'x' && word[2 + baseline_hex_kernel::number(word + 2).digits] == '/')
-    return true;
+  if (word[0] == '0' && word[1] == 'x') {
+    const char after = word[2 + baseline_hex_kernel::number(word + 2).digits];
+    if (after == '/' || after == '(') return true;
+  }
   if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
   const std::string_view text = word_at(word);
   const std::size_t slash = text.find('/');
   return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
          (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
+}
+
+/// With the field `dso`, an entry is `0xFROM(FILE)/0xTO(FILE)/FLAGS`, and a file's name may hold anything. This
+/// takes the first such entry off `text`, and spells it without the names. It is empty if there is none.
+inline void take_entry_with_files(std::string_view& text, std::string& plain) {
+  plain.clear();
+  const std::size_t middle = text.find(")/0x");
+  std::size_t end = middle;
+  const auto ends_name = [&](std::string_view rest) {
+    const auto is_one_of = [&](std::size_t i, std::string_view allowed) {
+      return i >= rest.size() || allowed.find(rest[i]) != rest.npos;
+    };
+    return is_one_of(0, "/") && is_one_of(1, "PM-") && is_one_of(2, "/N ");
+  };
+  while (end != text.npos && (end = text.find(')', end + 1)) != text.npos && !ends_name(text.substr(end + 1)))
+    continue;
+  if (end == text.npos) return;
+  const std::string_view second = text.substr(middle + 1);
+  plain.append(text.substr(0, text.find('('))).append(second.substr(0, second.find('(')));
+  text.remove_prefix(end + 1);
+  plain.append(take_until(text, ' '));
+  text = trim_left(text);
+}
+
+/// The file in parentheses that ends the line of a frame, or nothing.
+constexpr std::string_view file_of_frame(std::string_view line) noexcept {
+  line = trim_right(line);
+  const std::size_t start = std::min(line.find(" (/"), line.find(" (["));
+  return start != line.npos && line.ends_with(')') ? line.substr(start + 2, line.size() - start - 3)
+                                                   : std::string_view{};
+}
+
+/// The kinds of branch in a line of `perf script --header`, as `perf record -j` spells them, if it did not record
+/// all.
+inline std::string filter_in_header(std::string_view line) {
+  constexpr std::string_view key = " branch_sample_type = ";
+  if (!line.starts_with("# event") || line.find(key) == line.npos) return {};
+  line = trim_right(line.substr(line.find(key) + key.size()));
+  std::string names;
+  for (std::string_view bits = take_until(line, ','); !bits.empty();) {
+    const std::string_view bit = take_until(bits, '|');
+    if (bit == "ANY") return {};
+    if (bit.find("CALL") == bit.npos && bit != "ANY_RETURN" && bit != "COND" && bit != "IND_JUMP") continue;
+    if (!names.empty()) names += ',';
+    for (const char c : bit == "ANY_RETURN" ? "any_ret" : bit == "IND_JUMP" ? "ind_jmp" : bit) names += to_lower(c);
+  }
+  return names;
 }
 
 /// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
@@ -71,16 +122,19 @@ struct leading_fields {
   std::int32_t pid = no_pid;
   bool has_ip = false;
   bool frames_may_be_offsets = true;
+  std::uint32_t event = no_index;  // Its number in the census.
 };
 
 /// perf pads an instruction pointer to 16 columns, and nothing else.
 constexpr bool is_padded_as_ip(std::string_view line, std::string_view word) noexcept {
-  const std::size_t pad = word.size() < 16 ? 16 - word.size() : 0;
+  const std::size_t pad = 16 - std::min<std::size_t>(word.size(), 16);
   if (static_cast<std::size_t>(word.data() - line.data()) < pad) return false;
   return std::string_view(word.data() - pad, pad).find_first_not_of(' ') == std::string_view::npos;
 }
 
-inline leading_fields parse_leading_fields(std::string_view line, std::span<const char* const> words) noexcept {
+/// `event` becomes the word before the instruction pointer, or else the last, if it looks like an event.
+inline leading_fields parse_leading_fields(std::string_view line, std::span<const char* const> words,
+                                           std::string_view& event) noexcept {
   leading_fields fields;
   for (const char* const start : words) {
     std::string_view word = word_at(start);
@@ -88,8 +142,9 @@ inline leading_fields parse_leading_fields(std::string_view line, std::span<cons
     const bool follows_pid = start == words.back() && fields.pid != no_pid && !is_decimal(word);
     if ((is_alone || follows_pid || is_padded_as_ip(line, word)) && parse_hex(word, fields.ip)) {
       fields.has_ip = true;
-    } else if (fields.pid == no_pid && !fields.has_ip) {
-      parse_pid(take_until(word, '/'), fields.pid);
+    } else if (!fields.has_ip) {
+      event = word.ends_with(':') && !is_digit(word[0]) ? word.substr(0, word.size() - 1) : std::string_view{};
+      if (fields.pid == no_pid) parse_pid(take_until(word, '/'), fields.pid);
     }
   }
   return fields;
@@ -127,21 +182,21 @@ inline constexpr std::string_view event_marker = "PERF_RECORD_";
 enum class event_kind : std::uint8_t { none, mapping, other, unreadable };
 
 /// Offers `take` the event that a trimmed line holds, if it does.
-template <class Sink>
-result<event_kind> parse_event(std::string_view line, Sink& take) {
+template <class = void>
+result<event_kind> parse_event(std::string_view line, const event_sink_ref& take) {
   if (line.starts_with('#') || line.find(event_marker) == line.npos) return event_kind::none;
   line.remove_prefix(line.find(event_marker) + event_marker.size());
   if (take_prefix(line, "MMAP2 ") || take_prefix(line, "MMAP ")) {
     mapping mapped;
     if (!parse_mapping(line, mapped)) return event_kind::unreadable;
-    PROFCORE_DETAIL_TRY(offer(take, mapped));
+    PROFCORE_DETAIL_TRY(take(mapped));
     return event_kind::mapping;
   }
   const bool is_fork = take_prefix(line, "FORK(");
   if (!is_fork && !take_prefix(line, "COMM exec:")) return event_kind::other;
   process_start started;
   if (!(is_fork ? parse_fork(line, started) : parse_exec(line, started))) return event_kind::unreadable;
-  if (started.pid != started.parent) PROFCORE_DETAIL_TRY(offer(take, started));
+  if (started.pid != started.parent) PROFCORE_DETAIL_TRY(take(started));
   return event_kind::other;
 }
 

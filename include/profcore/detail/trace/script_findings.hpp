@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "profcore/trace/records.hpp"
+#include "profcore/detail/trace/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
@@ -14,6 +16,7 @@ struct script_findings {
   static constexpr std::size_t most_warnings = 5;
 
   trace_info info;
+  event_census<> events;
   std::uint64_t lines = 0, warning_count = 0;
   std::vector<diagnostic> warnings;  // The first few.
   result<void> ending;               // The warning that the text was cut off.
@@ -37,11 +40,14 @@ struct script_findings {
     info.samples_with_frames += next.info.samples_with_frames;
     info.mappings += next.info.mappings;
     info.bad_lines += next.info.bad_lines;
+    events.append(next.events);
     warning_count += next.warning_count;
     lines += next.lines;
   }
 
-  void report(const warning_handler& handler, std::string_view file) const {
+  /// Gives the warnings, once the whole script is read.
+  result<trace_info> conclude(const scan_options& options, std::string_view file) const {
+    const warning_handler& handler = options.on_warning;
     for (const diagnostic& warning : warnings) warn(handler, warning.in_file(file));
     if (warning_count > warnings.size()) {
       warn(handler,
@@ -49,6 +55,11 @@ struct script_findings {
                .in_file(file));
     }
     if (!ending) warn(handler, ending.error().in_file(file));
+    result<std::string> event = events.conclude(options.event);
+    if (!event) return event.error().in_file(file);
+    trace_info whole = info;
+    whole.event = *std::move(event);
+    return whole;
   }
 };
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "profcore/detail/base/hex.hpp"
-#include "profcore/trace/records.hpp"
+#include "profcore/detail/trace/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
@@ -46,7 +46,8 @@ class script_lexer {
 
   /// Converts words of the form `0xFROM/0xTO[/FLAGS]` up to the first of another form, and returns how many.
   /// `out` has room for one more than all.
-  std::size_t convert(words entries, branch<>* out) const noexcept {
+  template <address_width IntPtrT>
+  std::size_t convert(words entries, branch<IntPtrT>* out) const noexcept {
 #if PROFCORE_DETAIL_X86_SIMD
     if (level_ == simd_level::avx2 && convert_all_avx2(entries, out)) return entries.size();
 #endif
@@ -85,19 +86,23 @@ class script_lexer {
     }
   }
 
-  static bool starts_first(const char* at) noexcept { return load<std::uint16_t>(at) == ('0' | 'x' << 8); }
+  static bool starts_first(const char* at) noexcept {
+    return profcore::detail::load<std::uint16_t>(at) == ('0' | 'x' << 8);
+  }
   static bool starts_second(const char* at) noexcept {
-    return (load<std::uint32_t>(at) & 0xffffff) == ('/' | '0' << 8 | 'x' << 16);
+    return (profcore::detail::load<std::uint32_t>(at) & 0xffffff) == ('/' | '0' << 8 | 'x' << 16);
   }
   static bool ends_second(const char* at) noexcept {
     if (*at == '/') [[likely]]
       return true;
     return ends_word(*at);
   }
-  static bool is_mispredicted(const char* flags) noexcept { return load<std::uint16_t>(flags) == ('/' | 'M' << 8); }
+  static bool is_mispredicted(const char* flags) noexcept {
+    return profcore::detail::load<std::uint16_t>(flags) == ('/' | 'M' << 8);
+  }
 
-  template <class Kernel>
-  static std::size_t convert_with(words entries, branch<>* out) noexcept {
+  template <class Kernel, class IntPtrT>
+  static std::size_t convert_with(words entries, branch<IntPtrT>* out) noexcept {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const hex_run from = Kernel::number(entries[i] + 2);
       const char* const middle = entries[i] + 2 + from.digits;
@@ -107,7 +112,7 @@ class script_lexer {
           to.digits == 0) [[unlikely]] {
         return i;
       }
-      out[i] = {from.value, to.value, is_mispredicted(end)};
+      out[i] = {narrow<IntPtrT>(from.value), narrow<IntPtrT>(to.value), is_mispredicted(end)};
     }
     return entries.size();
   }
@@ -116,8 +121,9 @@ class script_lexer {
   PROFCORE_DETAIL_AVX2 const char* split_avx2(const char* line) { return split_with<avx2_hex_kernel>(line); }
 
   /// Two entries at a time. False unless all are as perf prints them.
-  PROFCORE_DETAIL_AVX2 static bool convert_all_avx2(words entries, branch<>* out) noexcept {
-    static_assert(offsetof(branch<>, to) == 8);
+  template <class IntPtrT>
+  PROFCORE_DETAIL_AVX2 static bool convert_all_avx2(words entries, branch<IntPtrT>* out) noexcept {
+    static_assert(offsetof(branch<IntPtrT>, to) == sizeof(IntPtrT));
     avx2_hex_kernel kernel;
     for (std::size_t i = 0; i < entries.size(); i += 2) {
       const char *const a = entries[i], *const b = entries[i + 1 < entries.size() ? i + 1 : i];
@@ -128,7 +134,7 @@ class script_lexer {
           [[unlikely]] {
         return false;
       }
-      kernel.store(from, to, &out[i], &out[i + 1]);
+      kernel.store<IntPtrT>(from, to, &out[i], &out[i + 1]);
       out[i].mispredicted = is_mispredicted(to.first_end);
       out[i + 1].mispredicted = is_mispredicted(to.second_end);
     }

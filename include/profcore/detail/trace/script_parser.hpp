@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,17 +24,17 @@ inline bool has_build_id_prefixes(byte_span head) noexcept {
 
 /// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
 /// branches, so a script can be cut after any branch line and its parts parsed apart.
-template <class Sink>
+template <address_width IntPtrT>
 class script_parser {
  public:
-  script_parser(Sink& take, const scan_options& options, bool has_prefixes, simd_level level = best_simd_level())
-      : sink_(&take),
+  script_parser(sample_sink_ref<IntPtrT> take, const scan_options& options, bool has_prefixes,
+                simd_level level = best_simd_level())
+      : sink_(take),
         options_(&options),
         lexer_(level),
         needs_prefix_(has_prefixes && !options.build_id_filter.empty()) {}
 
-  template <stream Stream>
-  result<script_findings<>> parse(Stream& in, bool has_branches_before = false) {
+  result<script_findings<>> parse(stream_ref in, bool has_branches_before = false) {
     line_reader lines(in, options_->limits);
     for (std::string_view block; lines.next_block(block);) {
       may_be_cut_ = lines.lacks_final_newline();
@@ -72,10 +73,10 @@ class script_parser {
 
   result<void> take_line(words all) {
     if (all.empty()) return end_without_branches();
-    if (*all[0] == '#') return {};
+    if (*all[0] == '#') return take_comment();
     if (line_[0] == '\t' && all.size() == 1 && !needs_prefix_) {
       const hex_run frame = baseline_hex_kernel::number(all[0]);
-      if (ends_word(all[0][frame.digits])) return take_address(all[0], frame.value);
+      if (ends_word(all[0][frame.digits])) return take_address(all[0], narrow<IntPtrT>(frame.value));
     }
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (!is_entry(all[i])) continue;
@@ -87,22 +88,37 @@ class script_parser {
     }
     if (all.size() == 1 && all[0] == line_.data() && is_decimal(word_at(all[0])))
       return take_count(word_at(all[0]));
-    std::uint64_t address = 0;
+    IntPtrT address = 0;
     const bool names_file = trim_right(line_).ends_with(')') && all.size() > 1 && !is_digit(*all[1]);
     if ((all.size() == 1 || line_[0] == '\t' || names_file) && parse_frame(all[0], address)) {
-      return take_address(all[0], address);
+      if (all.size() > 1 && word_at(all[1]) == "(cookie)") return refuse_cookie();
+      PROFCORE_DETAIL_TRY(take_address(all[0], address));
+      if (frames_.size() == 1) leaf_file_ = file_of_frame(line_);
+      return {};
     }
     return take_other(all);
   }
 
-  std::uint64_t filtered(const prefixed_address& address) const noexcept {
+  result<void> take_comment() const {
+    const std::string filter = options_->ignore_branches || !options_->event.empty() ? "" : filter_in_header(line_);
+    if (filter.empty()) return {};
+    return refuse_filter(filter, at_line(found_.lines));
+  }
+
+  PROFCORE_DETAIL_COLD diagnostic refuse_cookie() const {
+    return fail(errc::unsupported, at_line(found_.lines),
+                {"the call stack is deferred to a later record; print with 'perf script --merge-callchains', or "
+                 "read the perf.data itself"});
+  }
+
+  IntPtrT filtered(const prefixed_address& address) const noexcept {
     const bool is_ours = address.build_id.empty()
                              ? !needs_prefix_
                              : equal_ignoring_case(address.build_id, options_->build_id_filter);
-    return is_ours ? address.value : foreign_address<>;
+    return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
   }
 
-  bool parse_frame(const char* word, std::uint64_t& address) const noexcept {
+  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
     const hex_run plain = baseline_hex_kernel::number(word);
     prefixed_address parsed{{}, plain.value};
     if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
@@ -110,7 +126,7 @@ class script_parser {
     return true;
   }
 
-  bool parse_entry(std::string_view word, branch<>& entry) const noexcept {
+  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
     prefixed_address from, to;
     if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
     entry = {filtered(from), filtered(to), word.starts_with('M')};
@@ -118,7 +134,7 @@ class script_parser {
   }
 
   /// A lone address is a frame or a sample without branches. Unless a tab says which, the next lines do.
-  result<void> take_address(const char* word, std::uint64_t address) {
+  result<void> take_address(const char* word, IntPtrT address) {
     const bool is_frame = line_[0] == '\t';
     if (!has_stack_ && !frames_.empty() && (is_frame || frames_.size() > options_->limits.max_nesting)) {
       if (is_frame && frames_.size() == 1 && small_number_ != 0) {
@@ -179,6 +195,9 @@ class script_parser {
       if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
         parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
     }
+    if (options_->ignore_branches) return emit({}, frames_, fields);
+    if (entries[0][2 + baseline_hex_kernel::number(entries[0] + 2).digits] == '(')
+      return take_branches_with_files(entries[0], fields);
     if (may_be_cut_) entries = without_cut_entry(entries);
     if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
     std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
@@ -190,20 +209,46 @@ class script_parser {
     return emit({branches_.data(), done}, frames_, fields);
   }
 
-  leading_fields parse_leading(words leading) const noexcept {
+  PROFCORE_DETAIL_NOINLINE result<void> take_branches_with_files(const char* first, leading_fields fields) {
+    std::string_view rest = trim_right(line_.substr(static_cast<std::size_t>(first - line_.data())));
+    std::string plain;
+    std::size_t done = 0;
+    for (; !rest.empty(); ++done) {
+      const std::string_view before = rest;
+      take_entry_with_files(rest, plain);
+      branches_.resize(std::max(branches_.size(), done + 1));
+      if (parse_entry(plain, branches_[done])) continue;
+      if (may_be_cut_) {
+        note_cut();
+      } else {
+        complain_of_line(found_.lines, {"expected a branch as 0xFROM(FILE)/0xTO(FILE)/FLAGS, found ",
+                                        quoted{before}, "; the rest of the line is ignored"});
+      }
+      break;
+    }
+    return emit({branches_.data(), done}, frames_, fields);
+  }
+
+  PROFCORE_DETAIL_NOINLINE leading_fields parse_any_leading(words leading) {
+    std::string_view event;
+    leading_fields fields = parse_leading_fields(line_, leading, event);
+    if (!event.empty()) fields.event = found_.events.number(event, options_->event);
+    return fields;
+  }
+
+  leading_fields parse_leading(words leading) {
     const hex_run ip = baseline_hex_kernel::number(leading[0]);
     const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
-    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_leading_fields(line_, leading);
+    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_any_leading(leading);
   }
 
   /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
   words without_cut_entry(words entries) {
     const auto slashes = [](const char* word) {
-      std::size_t count = 0;
-      for (const char c : word_at(word)) count += c == '/' ? 1 : 0;
-      return count;
+      const std::string_view text = word_at(word);
+      return std::count(text.begin(), text.end(), '/');
     };
-    const std::size_t last = slashes(entries.back());
+    const auto last = slashes(entries.back());
     const bool is_open = ends_word(line_.back()) ? false : last < (entries.size() > 1 ? slashes(entries[0]) : 2);
     if (is_open) note_cut();
     return is_open && last < 2 ? entries.first(entries.size() - 1) : entries;
@@ -212,7 +257,7 @@ class script_parser {
   result<void> take_other(words all) {
     PROFCORE_DETAIL_TRY(end_without_branches());
     const std::string_view text = trim(line_);
-    const result<event_kind> event = parse_event(text, *sink_);
+    const result<event_kind> event = parse_event(text, sink_);
     if (!event) return event.error();
     if (*event == event_kind::mapping) ++found_.info.mappings;
     if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
@@ -222,7 +267,7 @@ class script_parser {
         complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
       return {};
     }
-    header_ = parse_leading_fields(line_, all);
+    header_ = parse_any_leading(all);
     header_line_ = found_.lines;
     header_text_ = text.substr(0, 80);
     return {};
@@ -233,7 +278,7 @@ class script_parser {
     if (has_stack_) return emit({}, frames_, header_);
     if (header_line_ != 0) PROFCORE_DETAIL_TRY(end_header());
     if (frames_.empty()) return {};
-    std::vector<std::uint64_t> ips = std::move(frames_);
+    std::vector<IntPtrT> ips = std::move(frames_);
     frames_.clear();
     if (small_number_ != 0) {
       complain_of_line(first_address_line_,
@@ -250,7 +295,7 @@ class script_parser {
     const std::uint64_t line = std::exchange(header_line_, 0);
     const leading_fields fields = std::exchange(header_, {});
     if (fields.has_ip) {
-      std::vector<std::uint64_t> waiting = std::move(frames_);
+      std::vector<IntPtrT> waiting = std::move(frames_);
       result<void> outcome = emit({}, {}, fields);
       frames_ = std::move(waiting);
       return outcome;
@@ -260,12 +305,16 @@ class script_parser {
     return {};
   }
 
-  result<void> emit(std::span<const branch<>> branches, std::span<const std::uint64_t> frames,
+  result<void> emit(std::span<const branch<IntPtrT>> branches, std::span<const IntPtrT> frames,
                     leading_fields fields) {
-    const branch_sample<> taken{branches, frames,     frames.empty() ? fields.ip : frames[0],
-                                weight_,  fields.pid, fields.frames_may_be_offsets};
-    note_sample(found_.info, taken, has_count_);
-    result<void> outcome = deliver(*sink_, taken);
+    result<void> outcome;
+    if (fields.event == no_index || found_.events.admits(fields.event)) {
+      note_sample(found_.info, !branches.empty(), !frames.empty(), has_count_);
+      outcome = sink_.take({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
+                            fields.pid, fields.frames_may_be_offsets,
+                            branches.empty() && !frames.empty() ? leaf_file_ : std::string_view{}});
+    }
+    leaf_file_.clear();
     frames_.clear();
     header_ = {};
     header_line_ = 0;
@@ -287,7 +336,7 @@ class script_parser {
                          {"the trace ends in the middle of a sample; what came before is kept"});
   }
 
-  Sink* sink_;
+  sample_sink_ref<IntPtrT> sink_;
   const scan_options* options_;
   script_lexer<> lexer_;
   script_findings<> found_;
@@ -296,8 +345,9 @@ class script_parser {
   bool needs_prefix_, may_be_cut_ = false;
 
   // The sample so far.
-  std::vector<branch<>> branches_;
-  std::vector<std::uint64_t> frames_;
+  std::vector<branch<IntPtrT>> branches_;
+  std::vector<IntPtrT> frames_;
+  std::string leaf_file_;
   std::uint64_t weight_ = 1;
   bool has_count_ = false, has_stack_ = false;
   // A line of leading fields, which perf prints above a call stack.

@@ -1,39 +1,39 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/table.hpp"
-#include "profcore/trace/symbolizer.hpp"
+#include "profcore/detail/symbol/dwarf_sites.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
-/// Where an instruction comes from. Discriminators are still packed.
-struct source_site {
-  std::uint32_t scope = no_index;  // `no_index` if it has no line.
-  std::uint32_t line_offset = 0, discriminator = 0;
-};
-
-/// Numbers the copy of `function` that is inlined at `call`, or its body if `call` has no scope. It may be asked
-/// about equal scopes more than once.
-using scope_numberer = function_ref<std::uint32_t(const source_site& call, std::string_view function)>;
-
-/// Turns a symbolizer's inline stacks into numbers. `elf_symbolizer` has a quicker one of its own.
-template <class Code>
+/// Turns a symbolizer's inline stacks into numbers. It takes a short cut with the stock symbolizer.
+template <class = void>
 class site_reader {
  public:
-  explicit site_reader(Code& code) noexcept : code_(&code) {}
+  explicit site_reader(code_ref code) : code_(code) {
+    if (code.stock() != nullptr) stock_.emplace(*code.stock());
+  }
+  site_reader(code_ref code, dwarf_sites detached) : code_(code), stock_(std::move(detached)) {}
 
   /// The numbers given so far will not be used again.
-  void forget() noexcept { path_.clear(); }
+  void forget() noexcept {
+    path_.clear();
+    if (stock_) stock_->forget();
+  }
 
   result<source_site> read(std::uint64_t address, scope_numberer number) {
+    if (stock_) return stock_->read(address, number);
     frames_.clear();
-    PROFCORE_DETAIL_TRY(code_->frames_at(address, frames_));
+    PROFCORE_DETAIL_TRY(code_.frames_at(address, frames_));
     if (frames_.empty()) return source_site{};
     path_.resize(shared_depth());
     if (!path_.empty()) path_.back().frame = frames_[path_.size() - 1];
@@ -64,7 +64,8 @@ class site_reader {
     return depth;
   }
 
-  Code* code_;
+  code_ref code_;
+  std::optional<dwarf_sites> stock_;
   std::vector<source_frame> frames_;
   std::vector<level> path_;  // Of the last instruction.
 };

@@ -8,6 +8,7 @@
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/counter_builder.hpp"
 #include "profcore/detail/trace/site_reader.hpp"
 #include "profcore/sample/profile.hpp"
@@ -23,6 +24,11 @@ struct discriminator_codec {
     const bool is_probe = (packed & 7) == 7 && packed > 7;
     if (is_probe) return (packed >> 28 & 1) != 0 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
     return field(packed);
+  }
+
+  /// In a build with pseudo-probes, the discriminator of a call holds its probe.
+  static constexpr std::uint32_t probe_index(std::uint32_t packed) noexcept {
+    return packed >> 3 & ((packed >> 28 & 1) != 0 ? 0x1fffU : 0xffffU);
   }
 
   /// How many iterations of the source one run of an unrolled or vectorized instruction stands for.
@@ -82,10 +88,10 @@ struct inline_scope {
 };
 
 /// The sites of instructions that are asked about many times. Equal scopes have one number.
-template <symbolizer Code>
+template <class = void>
 class source_map {
  public:
-  source_map(Code& code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
+  source_map(code_ref code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
 
   const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
   std::size_t scope_count() const noexcept { return scopes_.size(); }
@@ -103,15 +109,10 @@ class source_map {
   }
 
  private:
-  site_reader<Code> reader_;
+  site_reader<> reader_;
   name_numbers<>* names_;
   table<inline_scope, std::uint32_t> scopes_;
   table<std::uint64_t, source_site> sites_;
 };
-
-template <class T>
-void reverse(std::vector<T>& items) noexcept {
-  for (std::size_t i = 0; i < items.size() / 2; ++i) std::swap(items[i], items[items.size() - 1 - i]);
-}
 
 }  // namespace profcore::inline v1::trace::detail

@@ -1,29 +1,33 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 #include "profcore/detail/trace/unwinder.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
 /// Turns an unwinder's steps into ranges and branches, each under its context.
-template <symbolizer Code>
+template <class = void>
 class step_counter {
  public:
-  step_counter(Code& code, const unwinder<Code>& walked, context_form form, const context_options& options,
-               std::uint32_t deepest)
-      : code_(&code),
+  step_counter(code_ref code, const unwinder<>& walked, context_form form, const context_options& options,
+               const limits& bounds)
+      : code_(code),
         walked_(&walked),
         form_(form),
         options_(options),
-        deepest_(deepest),
+        deepest_(bounds.max_nesting),
         codec_{code.layout().has_flow_sensitive_discriminators},
-        sources_(code, names_) {}
+        sources_(code, names_),
+        builder_(bounds) {}
 
-  result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips) && {
+  result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
+                       const warning_handler& on_warning) && {
     if (form_ == context_form::none) builder_.block_of(call_sites_);
     for (const auto& [key, effect] : walked_->steps()) {
       if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
@@ -35,9 +39,13 @@ class step_counter {
           effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
       if (!block) return block.error();
       builder_.add(*block, taken);
+      PROFCORE_DETAIL_TRY(builder_.check_size());
     }
-    for (const auto& [ip, count] : ips) builder_.add({walked_->address_of(ip), count});
-    return std::move(builder_).finish(code_->layout(), form_, names_.pool());
+    for (const auto& [offset, count] : ips) {
+      const std::uint64_t ip = walked_->address_of(offset);
+      if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
+    }
+    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning);
   }
 
  private:
@@ -66,7 +74,7 @@ class step_counter {
   result<void> split(std::uint64_t first, std::uint64_t last) {
     if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
     std::uint32_t previous = no_index;
-    return for_each_instruction(*code_, first, last, [&](const instruction& each) -> result<void> {
+    return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
       const result<source_site> site = sources_.site_at(each.address);
       if (!site) return site.error();
       if (previous == no_index || site->scope == no_index ||
@@ -91,9 +99,9 @@ class step_counter {
     if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
     find_call_sites(stack);
     if (form_ == context_form::call_sites) {
-      reverse(call_sites_);
+      std::reverse(call_sites_.begin(), call_sites_.end());
       shorten_context(call_sites_, options_.max_recursion_length,
-                      options_.max_depth < options_.max_call_sites ? options_.max_depth : options_.max_call_sites);
+                      std::min(options_.max_depth, options_.max_call_sites));
       return blocks_[join_halves(stack, scope)] = builder_.block_of(call_sites_);
     }
     PROFCORE_DETAIL_TRY(find_frames(scope));
@@ -123,7 +131,7 @@ class step_counter {
       if (site->scope == no_index) return frames_.clear(), result<void>{};
       add_frames(*site);
     }
-    reverse(frames_);
+    std::reverse(frames_.begin(), frames_.end());
     shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
     frames_.push_back({innermost.function});
     return {};
@@ -137,14 +145,14 @@ class step_counter {
     }
   }
 
-  Code* code_;
-  const unwinder<Code>* walked_;
+  code_ref code_;
+  const unwinder<>* walked_;
   context_form form_;
   context_options options_;
   std::uint32_t deepest_;
   discriminator_codec codec_;
   name_numbers<> names_;
-  source_map<Code> sources_;
+  source_map<> sources_;
   counter_builder<> builder_;
   table<std::uint64_t, word_pair> splits_;  // The span of `pieces_` that each range falls into.
   std::vector<piece_of_range> pieces_;

@@ -7,6 +7,7 @@
 #include "profcore/detail/base/arithmetic.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/dwarf/address_range.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/trace/counters.hpp"
 #include "profcore/trace/symbolizer.hpp"
 
@@ -46,8 +47,8 @@ std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges)
 }
 
 /// The function whose entry is `target`, if any. Any branch there is a call, a tail call too.
-template <symbolizer Code>
-result<function_range> function_entered_at(Code& code, std::uint64_t target) {
+template <class = void>
+result<function_range> function_entered_at(code_ref code, std::uint64_t target) {
   if (target == external_address) return function_range{};
   result<function_range> function = code.function_at(target);
   if (function && (function->begin != target || !function->is_entry)) return function_range{};
@@ -56,12 +57,11 @@ result<function_range> function_entered_at(Code& code, std::uint64_t target) {
 
 /// `ranges`, and a range of count 0 over each function in which one starts: a compiler takes a line that is
 /// missing for unknown, and a line of 0 for cold.
-template <symbolizer Code>
-result<std::vector<range_count>> with_zero_fill(Code& code, std::vector<range_count> ranges, bool all_functions) {
+template <class = void>
+result<std::vector<range_count>> with_zero_fill(code_ref code, std::vector<range_count> ranges,
+                                                bool all_functions) {
   std::vector<function_range> parts;
-  if constexpr (listing_symbolizer<Code>) {
-    if (all_functions) PROFCORE_DETAIL_TRY(code.all_functions(parts));
-  }
+  if (all_functions) PROFCORE_DETAIL_TRY(code.all_functions(parts));
   table<std::uint64_t, bool> listed;  // Each part lists all the others, so only one of them is asked.
   for (const range_count& range : all_functions ? std::span<range_count>{} : ranges) {
     const result<function_range> function = code.function_at(range.first);
@@ -69,7 +69,7 @@ result<std::vector<range_count>> with_zero_fill(Code& code, std::vector<range_co
     if (function->name.empty() || listed.find(function->begin) != nullptr) continue;
     const std::size_t first = parts.size();
     parts.push_back(*function);
-    if constexpr (listing_symbolizer<Code>) PROFCORE_DETAIL_TRY(code.parts_of(*function, parts));
+    PROFCORE_DETAIL_TRY(code.parts_of(*function, parts));
     for (const function_range& part : std::span(parts).subspan(first)) listed[part.begin] = true;
   }
   for (const function_range& part : parts) {

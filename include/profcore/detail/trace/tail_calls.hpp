@@ -4,19 +4,20 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/counter_builder.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
 /// A tail call leaves no frame. Where a call site cannot have reached the next frame's function directly, and the
 /// sampled tail calls offer exactly one way there, that way is put back.
-template <symbolizer Code>
+template <class = void>
 class tail_call_graph {
  public:
-  tail_call_graph(Code& code, std::uint32_t longest_chain) noexcept : code_(&code), longest_(longest_chain) {}
+  tail_call_graph(code_ref code, std::uint32_t longest_chain) noexcept : code_(code), longest_(longest_chain) {}
 
   result<void> add(const branch_count& taken) {
-    const instruction* const from = instruction_at(*code_, taken.from);
+    const instruction* const from = code_.instruction_at(taken.from);
     if (from == nullptr || !seen_.insert({taken.from, taken.to}).is_new) return {};
     const bool is_call = from->kind == instruction_kind::call, is_direct = from->kind == instruction_kind::jump;
     if (!is_call && !is_direct && from->kind != instruction_kind::indirect_jump) return {};
@@ -60,7 +61,7 @@ class tail_call_graph {
 
   result<place> place_of(std::uint64_t address) {
     if (const place* const known = places_.find(address)) return *known;
-    const result<function_range> range = code_->function_at(address);
+    const result<function_range> range = code_.function_at(address);
     if (!range) return range.error();
     return places_[address] = range->name.empty() ? place{} : place{functions_.intern(range->name), range->begin};
   }
@@ -86,7 +87,7 @@ class tail_call_graph {
     return (routes_[key] = found).ways;
   }
 
-  Code* code_;
+  code_ref code_;
   std::uint32_t longest_;
   string_pool functions_;
   table<std::uint64_t, place> places_;

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "profcore/detail/base/table.hpp"
-#include "profcore/detail/io/mutex.hpp"
 #include "profcore/detail/trace/address_space.hpp"
+#include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/counter_builder.hpp"
-#include "profcore/io/executor.hpp"
+#include "profcore/detail/trace/misfits.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
@@ -71,20 +72,22 @@ enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
 struct step_effect {
   std::uint64_t count = 0;
   std::uint32_t stack_before = 0;  // The callers before the branch was taken.
-  bool from_is_code = false, to_is_code = false;
-  bool has_range = false;   // From `to` to `end`.
-  bool is_skipped = false;  // Neither end is code, so the run goes on through it.
+  bool is_skipped = false;         // Neither end is code, so the run goes on through it.
+  misfit fault = misfit::none;
+  bool from_is_code : 1 = false, to_is_code : 1 = false;
+  bool has_range : 1 = false;  // From `to` to `end`.
+  bool is_jump : 1 = false;
 };
 
 enum class stack_fate : std::uint8_t { whole, cut_short, in_prologue };
 
 /// Walks samples back in time and counts their steps. Few are distinct, so the code is asked about each only
 /// once, and unwinding a call or a return is the same single look-up as counting a branch.
-template <symbolizer Code>
+template <class = void>
 class unwinder {
  public:
   /// `guard` is held around every use of `code`, if there is one.
-  unwinder(Code& code, mutex* guard) : code_(&code), guard_(guard), span_(code_span::of(code.layout())) {}
+  unwinder(code_ref code, std::mutex* guard) : code_(code), guard_(guard), span_(code_span::of(code.layout())) {}
 
   code_offset offset_of(std::uint64_t address, std::uint64_t start) const noexcept {
     return clamp(address - start, span_.size);
@@ -92,6 +95,22 @@ class unwinder {
   std::uint64_t address_of(code_offset offset) const noexcept { return span_.base + offset; }
   const table<step, step_effect>& steps() const noexcept { return steps_; }
   const call_tree<>& stacks() const noexcept { return stacks_; }
+
+  /// About how much memory it takes.
+  std::uint64_t bytes() const noexcept { return 64 * (std::uint64_t{steps_.size()} + stacks_.size()); }
+
+  void tally_misfits(misfit_tally<>& tally) const {
+    for (const auto& [key, effect] : steps_) {
+      if (effect.is_skipped && effect.fault == misfit::none) continue;
+      if (effect.is_jump) tally.add_jump();
+      const bool is_range = effect.fault == misfit::broken_range;
+      const auto shown = [&](code_offset offset) {
+        return offset != outside ? address_of(offset) : external_address;
+      };
+      tally.add(effect.fault, shown(is_range ? key.to() : key.from()), shown(is_range ? key.end() : key.to()),
+                effect.count);
+    }
+  }
 
   /// Returns whether any branch touched the code, which is loaded at `start`.
   template <walk_mode Mode, class IntPtrT>
@@ -111,8 +130,8 @@ class unwinder {
       step_effect* effect = steps_.find(key);
       if (effect == nullptr) [[unlikely]]
         effect = &learn(key, Mode);
-      if (effect->is_skipped) continue;
       effect->count = saturating_add(effect->count, weight);
+      if (effect->is_skipped) continue;
       end = from;
       stack = effect->stack_before;
     }
@@ -188,12 +207,12 @@ class unwinder {
   template <class Ask>
   auto guarded(Ask ask) {
     if (guard_ == nullptr) return ask();
-    const scoped_lock held(*guard_);
+    const std::scoped_lock held(*guard_);
     return ask();
   }
 
   const instruction* decode(code_offset offset) {
-    return offset < no_offset ? instruction_at(*code_, address_of(offset)) : nullptr;
+    return offset < no_offset ? code_.instruction_at(address_of(offset)) : nullptr;
   }
 
   bool is_code(code_offset offset) { return offset != outside && call_before(offset) != outside; }
@@ -207,33 +226,34 @@ class unwinder {
 
   code_offset find_call_before(code_offset frame) {
     if (decode(frame) == nullptr) return outside;
-    const instruction* const before = code_->instruction_before(address_of(frame));
+    const instruction* const before = code_.instruction_before(address_of(frame));
     return before != nullptr && before->kind == instruction_kind::call ? offset_of(before->address, span_.base)
                                                                        : no_offset;
   }
 
   /// The frame pointer is not in place in a function's first two instructions, nor in the last two.
   result<bool> is_in_prologue(std::uint64_t address) {
-    const instruction* const here = instruction_at(*code_, address);
+    const instruction* const here = code_.instruction_at(address);
     if (here == nullptr) return false;
-    const instruction* const after = code_->instruction_from(address + 1);
+    const instruction* const after = code_.instruction_from(address + 1);
     if (here->kind == instruction_kind::ret || (after != nullptr && after->kind == instruction_kind::ret))
       return true;
-    for (const instruction* const each : {here, code_->instruction_before(address)}) {
+    for (const instruction* const each : {here, code_.instruction_before(address)}) {
       if (each == nullptr) continue;
-      const result<function_range> function = code_->function_at(each->address);
+      const result<function_range> function = code_.function_at(each->address);
       if (!function) return function.error();
       if (!function->name.empty() && function->begin == each->address) return true;
     }
     return false;
   }
 
-  bool falls_through(const instruction* first, const instruction* last) {
-    if (first == nullptr || last == nullptr || first->address > last->address) return false;
-    return walk_instructions(*code_, first->address, last->address, [&](const instruction& each) {
-      using enum instruction_kind;
-      return each.address == last->address || (each.kind != call && each.kind != ret && each.kind != jump);
-    });
+  misfit judge(const step& key, const instruction* from, const instruction* to, bool is_broken) const {
+    const auto is_inside = [&](code_offset offset, const instruction* found) {
+      return offset != outside && found == nullptr && is_inside_instruction(code_, address_of(offset));
+    };
+    if (is_inside(key.from(), from) || is_inside(key.to(), to)) return misfit::inside_instruction;
+    const misfit fault = from != nullptr && to != nullptr ? judge_branch(code_, *from, *to) : misfit::none;
+    return fault == misfit::none && is_broken ? misfit::broken_range : fault;
   }
 
   PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
@@ -248,12 +268,14 @@ class unwinder {
   step_effect examine(const step& key, bool has_stack) {
     const instruction *const from = decode(key.from()), *const to = decode(key.to()),
                              *const end = decode(key.end());
-    const step_effect effect{0,
-                             call_tree<>::root,
-                             from != nullptr,
-                             to != nullptr,
-                             falls_through(to, end),
-                             from == nullptr && to == nullptr};
+    const bool has_ends = to != nullptr && end != nullptr, has_range = has_ends && falls_through(code_, *to, *end);
+    const step_effect effect{
+        .is_skipped = from == nullptr && to == nullptr,
+        .fault = judge(key, from, to, has_ends && !has_range),
+        .from_is_code = from != nullptr,
+        .to_is_code = to != nullptr,
+        .has_range = has_range,
+        .is_jump = from != nullptr && from->kind != instruction_kind::call && from->kind != instruction_kind::ret};
     if (!has_stack || effect.is_skipped) return effect;
     const bool is_consistent = key.end() == no_offset || effect.has_range || (to == nullptr && end == nullptr);
     step_effect unwound = effect;
@@ -273,8 +295,8 @@ class unwinder {
     return may_return ? stacks_.callee(key.stack(), call != no_offset ? call : outside) : key.stack();
   }
 
-  Code* code_;
-  mutex* guard_;
+  code_ref code_;
+  std::mutex* guard_;
   code_span span_;
   table<step, step_effect> steps_;
   call_tree<> stacks_;

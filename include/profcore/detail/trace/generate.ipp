@@ -1,0 +1,174 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/trace/address_generator.hpp"
+#include "profcore/detail/trace/flat_line_generator.hpp"
+#include "profcore/detail/trace/line_generator.hpp"
+#include "profcore/detail/trace/probe_generator.hpp"
+#include "profcore/detail/trace/refiner.hpp"
+#include "profcore/detail/trace/sampled_code.hpp"
+#include "profcore/trace/generate.hpp"
+
+namespace profcore::inline v1::trace {
+
+namespace detail {
+
+inline result<void> check_contexts(const counters& counts, bool uses_probes, const limits& bounds) {
+  const bool fits =
+      counts.contexts == context_form::none || (counts.contexts == context_form::call_sites) == uses_probes;
+  for (const counter_block& block : counts.blocks) {
+    if (!fits && !(block.frames.empty() && block.call_sites.empty())) {
+      return fail(errc::incompatible,
+                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
+                                 "those with --use-dwarf-correlation"
+                               : "the counters' contexts are call sites, which need pseudo-probes"});
+    }
+    if (block.frames.size() > std::uint64_t{bounds.max_nesting} + 1) {
+      return fail(errc::limit_exceeded,
+                  {"a context has more callers than the limit of ", bounds.max_nesting, " (max_nesting)"});
+    }
+  }
+  return {};
+}
+
+template <class = void>
+result<std::vector<sample::function>> generate_functions(const counters& counts, code_ref code,
+                                                         std::span<const probe> probes,
+                                                         const generate_options& options, executor_ref threads) {
+  const bool is_flat = counts.contexts == context_form::none;
+  if (counts.is_branchless()) {
+    result<std::vector<range_count>> blocks = sampled_blocks(code, counts.ips);
+    if (!blocks) return blocks.error();
+    if (!code.uses_probes()) return lines_of_addresses(code, counts.ips, *blocks, options);
+    return probe_generator<>(code, probes, options).without_contexts({.ranges = *std::move(blocks)});
+  }
+  if (code.uses_probes()) {
+    return is_flat ? probe_generator<>(code, probes, options).without_contexts(counts.blocks[0])
+                   : probe_generator<>(code, probes, options).with_contexts(counts);
+  }
+  return is_flat ? flat_line_generator<>(code, options).generate(counts.blocks[0], threads)
+                 : line_generator<>(code, options).generate(counts);
+}
+
+/// `addresses` lie in the functions of the profile, whose probes are `probes`.
+template <class = void>
+result<void> preinline_and_refine(refiner<>&& steps, code_ref code, std::span<const std::uint64_t> addresses,
+                                  std::span<const probe> probes, const preinline_options* preinline) {
+  if (preinline != nullptr && preinline->use_code_size) {
+    const result<code_sizes<>> sizes = measure_functions(code, addresses, probes);
+    if (!sizes) return sizes.error();
+    steps.preinline(*preinline, &*sizes);
+  } else if (preinline != nullptr) {
+    steps.preinline(*preinline, nullptr);
+  }
+  std::move(steps).finish_and_warn();
+  return {};
+}
+
+PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& counts, code_ref code,
+                                                             const generate_options& options,
+                                                             executor_ref threads) {
+  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none;
+  const preinline_options* const preinline = options.preinline && has_contexts ? &*options.preinline : nullptr;
+  PROFCORE_DETAIL_TRY(check_counters(counts));
+  PROFCORE_DETAIL_TRY(check_contexts(counts, uses_probes, options.limits));
+  if (!code.can_list() && (options.list_symbols || options.fill_zero_for_all_functions))
+    return fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
+  const auto addresses =
+      uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
+  const result<std::span<const probe>> probes =
+      uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
+  if (!probes) return probes.error();
+  result<std::vector<sample::function>> functions = generate_functions(counts, code, *probes, options, threads);
+  if (!functions) return functions.error();
+  if (functions->empty()) {
+    return fail(errc::empty, {"none of the sampled code of ", quoted{code.layout().name}, " has ",
+                              uses_probes ? "pseudo-probes; compile it with -fpseudo-probe-for-profiling"
+                                          : "line information; compile it with -g -fdebug-info-for-profiling"});
+  }
+  if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
+  sample::profile samples{.kind = {.context_sensitive = has_contexts,
+                                   .probe_based = uses_probes,
+                                   .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};
+  std::vector<function_range> all;
+  if (options.list_symbols) PROFCORE_DETAIL_TRY(code.all_functions(all));
+  for (const function_range& each : all) samples.symbols.emplace_back(each.name);
+  sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
+  samples.functions = *std::move(functions);
+  PROFCORE_DETAIL_TRY(
+      preinline_and_refine({samples, options.refine, options.on_warning}, code, addresses, *probes, preinline));
+  return samples;
+}
+
+PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_ref code,
+                                                const generate_options& options) {
+  refiner<> steps(samples, options.refine, options.on_warning);
+  steps.keep(sample::normalize(samples, options.on_warning));
+  const preinline_options* const preinline =
+      options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
+  if (preinline == nullptr || !preinline->use_code_size)
+    return preinline_and_refine(std::move(steps), code, {}, {}, preinline);
+  table<sample::detail::name_key, bool> names;
+  for (const sample::function& each : samples.functions) {
+    names[sample::detail::name_key::of(each.name)] = true;
+    for (const sample::frame& caller : each.context) names[sample::detail::name_key::of(caller.name)] = true;
+  }
+  std::vector<function_range> all;
+  PROFCORE_DETAIL_TRY(code.all_functions(all));
+  std::vector<std::uint64_t> addresses;
+  for (const function_range& each : all) {
+    const std::string_view name = canonical_name(each.name);
+    if (names.find({name}) != nullptr ||
+        names.find(sample::detail::name_key::of(sample::function_name::from_hash(name_hash(name)))) != nullptr)
+      addresses.push_back(each.begin);
+  }
+  if (addresses.empty())
+    return fail(errc::wrong_binary, {quoted{code.layout().name}, " has none of the profile's functions"});
+  const result<std::span<const probe>> probes =
+      code.uses_probes() ? code.probes_around(addresses) : std::span<const probe>{};
+  if (!probes) return probes.error();
+  return preinline_and_refine(std::move(steps), code, addresses, *probes, preinline);
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
+  detail::refiner<> steps(samples, options, {});
+  steps.keep(sample::normalize(samples));
+  return std::move(steps).finish();
+}
+
+PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
+  struct measure {
+    double density, count;  // A sum of counts may pass 2^64.
+  };
+  std::vector<measure> measures;
+  double total = 0;
+  for (const sample::function& top : samples.functions) {
+    std::uint64_t lines = 0;
+    double count = 0;
+    sample::detail::walk(top, [&](const sample::function& each) {
+      lines += each.body.size();
+      for (const sample::body_line& line : each.body) count += static_cast<double>(line.count);
+    });
+    if (lines != 0) measures.push_back({count / static_cast<double>(lines), count});
+    total += count;
+  }
+  std::sort(measures.begin(), measures.end(),
+            [](const measure& a, const measure& b) { return a.density > b.density; });
+  double lowest = 0, covered = 0;
+  for (const measure& each : measures) {
+    if (covered >= total * cutoff / 1e6) break;
+    covered += each.count;
+    lowest = each.density;
+  }
+  return lowest;
+}
+
+}  // namespace profcore::inline v1::trace
