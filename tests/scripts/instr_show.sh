@@ -52,6 +52,9 @@ equal 61225c09ffc3a9 "$(json 'j["functions"][0]["name"].encode("utf-8", "surroga
 # Under our own name, overlap names what it could not compare.
 printf '%s\n' same 1 1 10 changed 1 1 30 gone 1 1 60 >base.proftext
 printf '%s\n' same 1 1 10 changed 2 1 20 light 1 1 30 heavy 1 1 40 >test.proftext
+quietly profcore overlap base.proftext test.proftext
+equal "Functions that mismatch: 1| 20.000% changed|Functions only in test_profile: 2| 40.000% heavy| 30.000% light|\
+Functions only in base_profile: 1| 60.000% gone" "$(tail -n 7 out | tr -s ' ' | paste -sd'|')"
 quietly profcore overlap --json base.proftext test.proftext
 equal "1 0.6 ['heavy', 'light']" "$(json 'j["base_only_functions"]') $(json 'j["base_only"]["counters"]') $(json '[f["name"] for f in j["test_only_list"]]')"
 

@@ -44,6 +44,17 @@ void print_measures(printer& out, const instr::overlap_report& report) {
   }
 }
 
+void print_unmatched(printer& out, std::string_view heading, std::span<const instr::unmatched_function> list) {
+  constexpr std::size_t most = 10;
+  if (list.empty()) return;
+  out << heading << ": " << list.size()
+      << (list.size() > most ? ", of which the heaviest (--json lists all)\n" : "\n");
+  for (const auto& [function, share] : list.first(std::min(list.size(), most))) {
+    out.format("  %7.3f%%  ", share * 100);
+    out << function->name << "\n";
+  }
+}
+
 void print_text(printer& out, const instr::overlap_report& report, std::string_view base, std::string_view test) {
   if (report.base_total.counters < 1 || report.test_total.counters < 1) {
     out << "Sum of edge counts for profile " << (report.base_total.counters < 1 ? base : test) << " is 0.\n";
@@ -60,6 +71,10 @@ void print_text(printer& out, const instr::overlap_report& report, std::string_v
   if (report.test_only_functions != 0)
     out << "  # of functions only in test_profile: " << report.test_only_functions << "\n";
   print_measures(out, report);
+  if (!is_own_name()) return;
+  print_unmatched(out, "Functions that mismatch", report.mismatched_list);
+  print_unmatched(out, "Functions only in test_profile", report.test_only_list);
+  print_unmatched(out, "Functions only in base_profile", report.base_only_list);
 }
 
 void run(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args, printer& out) {
