@@ -1,4 +1,4 @@
-// The examples of docs/instr.md and docs/policies.md.
+// The examples of docs/instr.md, docs/heap.md and docs/policies.md.
 #include <fstream>
 #include <iostream>
 #include <profcore/instr.hpp>
@@ -42,6 +42,21 @@ int look_up() {
   const auto found = reader->find("twice", 742261418966908927);
   if (!found) return report(found.error());
   std::cout << "twice ran " << found->counters[0] << " times\n";
+  return 0;
+}
+
+int cold_allocations() {
+  const auto heap = instr::load_heap("tests/fixtures/instr/heap/v4.profdata");
+  if (!heap) return report(heap.error());
+  for (const instr::heap_function& function : heap->functions) {
+    for (const instr::heap_allocation& each : function.allocations) {
+      if (!is_cold(each.figures)) continue;
+      std::cout << each.figures.total_size << " cold bytes from";
+      for (auto frame = each.stack; frame != instr::no_frame; frame = heap->frames[frame].caller)
+        std::cout << " line +" << heap->frames[frame].line_offset;
+      std::cout << '\n';
+    }
+  }
   return 0;
 }
 
@@ -105,4 +120,4 @@ int visit_records() {
 
 }  // namespace
 
-int main() { return load_one() | merge_many() | look_up() | own_policies() | visit_records(); }
+int main() { return load_one() | merge_many() | look_up() | cold_allocations() | own_policies() | visit_records(); }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "profcore/instr.hpp"
 #include "support/fuzz.hpp"
@@ -97,7 +98,7 @@ inline void exercise(std::string_view input) {
   if (!data) return support::require_place(data.error());
   check_indexed(*data);
   check_text(*data);
-  check_sum(input, *stored);
+  if (instr::heap_of(*stored)) check_sum(input, *stored);
 
   // The input's own hash table may be damaged where a scan never looks.
   result<instr::indexed_reader> reader = instr::indexed_reader::open(as_bytes(input));
@@ -108,8 +109,66 @@ inline void exercise(std::string_view input) {
   }
 }
 
+/// Every allocation and call with its frames, whatever their order and numbers.
+inline std::multiset<std::vector<std::uint64_t>> heap_contents(const instr::heap_profile& heap) {
+  std::multiset<std::vector<std::uint64_t>> all;
+  const auto with_frames = [&](std::vector<std::uint64_t> words, std::uint32_t stack) {
+    for (; stack != instr::no_frame; stack = heap.frames[stack].caller) {
+      const instr::heap_frame& frame = heap.frames[stack];
+      words.insert(words.end(), {frame.function, frame.line_offset, frame.column, frame.is_inlined});
+    }
+    return words;
+  };
+  for (const instr::heap_function& function : heap.functions) {
+    for (const auto& [stack, figures, histogram] : function.allocations)
+      all.insert(
+          with_frames({0, function.name_hash, figures.blocks, figures.total_size, figures.total_lifetime}, stack));
+    for (const instr::heap_call& call : function.calls) {
+      if (auto words = with_frames({1, function.name_hash}, call.stack); !all.contains(words))
+        all.insert(std::move(words));
+    }
+  }
+  return all;
+}
+
+inline void exercise_heap(std::string_view input) {
+  static constexpr instr::source_place places[] = {{"a", 1, 1, 1}, {"b", 2, 2, 2}, {"a", 1, 3, 3}, {"c", 3, 4, 4}};
+  const instr::profiled_binary program{
+      "program", std::string(input.substr(std::min<std::size_t>(input.size(), 88), 20)),
+      [](std::uint64_t address) { return std::span(places).subspan(detail::to_size(address % 5)); }};
+  const result<instr::heap_profile> heap = instr::read_heap(
+      memory_stream(input),
+      {.limits = {.max_buffered_bytes = 1 << 22, .max_inflated_bytes = 1 << 24, .max_result_bytes = 1 << 24},
+       .profiled_binaries = {&program, 1}});
+  if (!heap) return support::require_place(heap.error());
+  const auto expected = heap_contents(*heap);
+  for (const std::uint32_t version : {2U, 3U, 4U}) {
+    instr::merge_options options;
+    options.heap_version = version;
+    instr::merger sum(options);
+    require_ok(sum.add(*heap));
+    const result<instr::profile> merged = sum.finish();
+    require_ok(merged);
+    memory_sink indexed, yaml;
+    require_ok(instr::write(*merged, indexed));
+    const result<instr::heap_profile> stored = instr::read_heap(memory_stream(indexed.text()));
+    require_ok(stored);
+    require(heap_contents(*stored) == expected, "each version of the section keeps every allocation and call");
+    if (version < 4) continue;
+    require_ok(instr::write_yaml(*stored, yaml));
+    const result<instr::heap_profile> printed = instr::read_heap(memory_stream(yaml.text()));
+    require(printed ? heap_contents(*printed) == expected &&
+                          printed->data_accesses.size() == stored->data_accesses.size()
+                    : stored->functions.empty() && stored->data_accesses.empty(),
+            "YAML keeps them too");
+  }
+}
+
 }  // namespace instr_fuzz
 
 FUZZ_TARGET(instr_raw, "instr/cases", ".profraw") { instr_fuzz::exercise(input); }
 FUZZ_TARGET(instr_indexed, "instr/cases", ".profdata") { instr_fuzz::exercise(input); }
 FUZZ_TARGET(instr_text, "instr/cases", ".proftext") { instr_fuzz::exercise(input); }
+FUZZ_TARGET(heap_raw, "instr/heap", ".memprofraw") { instr_fuzz::exercise_heap(input); }
+FUZZ_TARGET(heap_section, "instr/heap", ".profdata") { instr_fuzz::exercise_heap(input); }
+FUZZ_TARGET(heap_yaml, "instr/heap", ".yaml") { instr_fuzz::exercise_heap(input); }

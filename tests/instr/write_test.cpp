@@ -76,11 +76,9 @@ TEST_CASE("what a format cannot hold is named") {
                  "function-entry-only");
   std::string with_memprof = case_file("clang22-ir.profdata");
   with_memprof[15] |= 0x40;
-  CHECK(parse(with_memprof).kind().memprof);
-  check_mentions(loss(with_memprof, {}), "MemProf");
-  const instr::profile odd = parse(raw_builder<>{{{"two\nlines", 1, {1}}}}.build());
-  check_mentions(must_fail(instr::write(odd, memory_sink(), {.format = file_format::instr_text})),
-                 "cannot hold the name");
+  warning_log reading;
+  CHECK_FALSE(must(instr::read(memory_stream(with_memprof), {.on_warning = reading.handler()})).kind().memprof);
+  CHECK(mentions(reading, "(MemProf) section: expected 2 to 4, found 0; it is left out"));
 }
 
 TEST_CASE("sparse output drops a name only if all its records are zero") {

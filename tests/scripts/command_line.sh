@@ -55,7 +55,7 @@ lacks out twice
 lacks out copy
 
 refuses "unknown flag --spars; did you mean --sparse?" profcore merge -spars runs -o got
-refuses "--supplement-instr-with-sample is not supported" profcore merge --supplement-instr-with-sample=x runs -o got
+refuses "--memprof-random-hotness is not supported" profcore merge --memprof-random-hotness runs -o got
 refuses "--use-md5 does not apply to instrumentation profiles" profcore merge --use-md5 runs -o got
 refuses "takes one of any|all|warn" profcore merge --failure-mode=some runs -o got
 refuses "takes a whole number" profcore merge -j many runs -o got
@@ -66,7 +66,7 @@ refuses "did you mean 'merge'?" profcore mrege
 
 quietly profcore --version
 holds out "profcore $(sed -n 's/.*VERSION_STRING "\(.*\)"/\1/p' "$root/include/profcore/core/config.hpp")"
-for verb in merge show overlap gen stale retarget describe; do
+for verb in merge show overlap order gen stale retarget describe; do
   quietly profcore $verb --help
   holds out "Example: profcore $verb"
   [ "$(wc -l <out)" -le 24 ] && [ "$(wc -L <out)" -le 100 ] || fail "$verb --help does not fit a screen"

@@ -1,6 +1,6 @@
 # Correlated raw profiles of freshly built programs, against llvm-profdata and against an uncorrelated build.
 source "$(dirname "$0")/../support/harness.sh"
-needs clang-22 llvm-profdata-22 llvm-objcopy-22 llvm-dwp-22 ld.lld-22
+needs clang-22 llvm-profdata-22 llvm-objcopy-22 llvm-dwp-22 ld.lld-22 lld-link-22 llvm-readelf-22 python3
 
 cp "$fixtures"/binary/src/* .
 front_end=(-fprofile-instr-generate -fcoverage-mapping)
@@ -72,3 +72,42 @@ clang-22 -fuse-ld=lld -Wl,--build-id "${front_end[@]}" first.o second.o -o parti
 warns "counters, which are left out" profcore merge --text -o got --debug-info=partial partial.profraw
 holds got main
 lacks got weigh
+
+# Executables found by build id: where debuggers look, in debuginfod's caches, and under any name.
+id_of() { llvm-readelf-22 -n "$1" | sed -n 's/.*Build ID: //p'; }
+id=$(id_of dwarf)
+mkdir -p "debug/.build-id/${id:0:2}" "cache/debuginfod_client/$id" cache/llvm-debuginfod/client empty
+cp dwarf.debug "debug/.build-id/${id:0:2}/${id:2}.debug"
+llvm-profdata-22 merge --text -o theirs --correlate=debug-info --debug-file-directory=debug dwarf.profraw 2>/dev/null
+gives theirs --correlate=debug-info --debug-file-directory=empty --debug-file-directory=debug dwarf.profraw
+cp stripped "cache/debuginfod_client/$id/executable"
+unset DEBUGINFOD_CACHE_PATH
+XDG_CACHE_HOME=$PWD/cache refuses "before \`strip\`" profcore merge -o lost --debuginfod dwarf.profraw
+cp dwarf.debug "cache/debuginfod_client/$id/debuginfo"
+cp sections cache/llvm-debuginfod/client/llvmcache-123
+XDG_CACHE_HOME=$PWD/cache gives twice -j2 --debuginfod --correlate=binary dwarf.profraw sections.profraw
+refuses "sections.profraw: no executable with its build id $(id_of sections) is in debug" \
+  profcore merge -o lost --debug-file-directory=debug dwarf.profraw sections.profraw
+
+# An executable alone.
+for flag in --show-format=text --detailed-summary --show-format=yaml; do
+  quietly profcore show --debug-info=dwarf $flag
+  same <(llvm-profdata-22 show --debug-info=dwarf $flag 2>/dev/null) out
+done
+quietly profcore show --binary-file=sections --json
+holds out '"name": "weigh"'
+
+# Other containers. The runtime's markers, which Windows needs, are written out here.
+printf '%s\n' 'int twice(int n) { return n > 0 ? 2 * n : 0; }' 'int start(void) { return twice(1); }' 'int __llvm_profile_runtime;' >bare.c
+printf '%s\n' '__attribute__((section(".lprfc$A"))) char first = 1;' '__attribute__((section(".lprfc$Z"))) char last = 1;' >markers.c
+bare=(-fprofile-instr-generate "${in_sections[@]}" -c)
+clang-22 --target=x86_64-pc-windows-msvc "${bare[@]}" bare.c -o bare.obj
+clang-22 --target=x86_64-pc-windows-msvc -c markers.c -o markers.obj
+lld-link-22 /entry:start /subsystem:console /nodefaultlib /opt:noref bare.obj markers.obj /out:bare.exe
+python3 -c 'import struct, sys
+header = [0xff6c70726f667281, 10, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]
+sys.stdout.buffer.write(struct.pack("<16Q7x3Qx", *header, 5, 3, 1))' >windows.profraw
+llvm-profdata-22 merge --text -o theirs --binary-file=bare.exe windows.profraw
+warns "only the size of the counters" profcore merge --text -o got --binary-file=bare.exe windows.profraw
+same theirs got
+holds got twice start 5

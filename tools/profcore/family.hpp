@@ -47,6 +47,8 @@ merge_part instr_merge();
 merge_part sample_merge();
 merge_part bolt_merge();
 show_part instr_show();
+/// What `show` does with an executable and no profile.
+void show_executable(const arguments& args, printer& out);
 show_part sample_show();
 show_part bolt_show();
 overlap_part instr_overlap();

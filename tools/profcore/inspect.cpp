@@ -12,7 +12,6 @@ constexpr flag inspect_flags[] = {
     {flag::toggle, "json", "", "print JSON"},
     {flag::toggle, "instr"},
     {flag::toggle, "sample"},
-    {flag::refused, "memory", "", "profcore does not read MemProf profiles"},
 };
 
 const family& family_to_inspect(profcore::file_stream& in, const arguments& args) {
@@ -28,8 +27,11 @@ printer output_for(const arguments& args) {
 }
 
 void run_show(const arguments& args) {
-  if (args.operands().empty() && args.given("debug-info"))
-    fail("--debug-info without a profile is not supported: pass the raw profile that the executable wrote");
+  if (args.operands().empty() && (args.given("debug-info") || args.given("binary-file"))) {
+    printer out = output_for(args);
+    show_executable(args, out);
+    return out.commit();
+  }
   if (args.operands().size() != 1) fail("show takes one profile; see 'profcore show --help'");
   profcore::file_stream in = open_input(args.operands()[0]);
   const family& found = family_to_inspect(in, args);

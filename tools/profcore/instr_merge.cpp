@@ -1,19 +1,17 @@
+#include <optional>
+
 #include "executables.hpp"
 #include "family.hpp"
 #include "input_files.hpp"
 #include "llvm_release.hpp"
 #include "name_filter.hpp"
 #include "profcore/instr.hpp"
+#include "profcore/sample.hpp"
 
 namespace cli {
 namespace {
 
 namespace instr = profcore::instr;
-
-constexpr std::string_view no_memprof = "profcore does not read MemProf profiles";
-constexpr std::string_view no_supplement = "profcore does not adjust instrumentation profiles by samples";
-constexpr std::string_view no_lookup =
-    "pass each executable as --binary-file or --debug-info; they are matched by build id";
 
 constexpr flag flags[] = {
     {flag::toggle, "text", "", "write text"},
@@ -32,13 +30,18 @@ constexpr flag flags[] = {
     {flag::toggle, "keep-vtable-symbols"},
     {flag::number, "temporal-profile-max-trace-length"},
     {flag::number, "temporal-profile-trace-reservoir-size"},
-    {flag::refused, "profiled-binary", "", no_memprof},
-    {flag::refused, "memprof-version|memprof-full-schema|memprof-random-hotness|memprof-random-hotness-seed", "",
-     no_memprof},
-    {flag::refused,
-     "supplement-instr-with-sample|zero-counter-threshold|suppl-min-size-threshold|instr-prof-cold-threshold", "",
-     no_supplement},
-    {flag::refused, "debuginfod|debug-file-directory|correlate", "", no_lookup},
+    debug_directory_flag,
+    debuginfod_flag,
+    correlate_flag,
+    profiled_binary_flag,
+    {flag::choice, "memprof-version", "2|3|4"},
+    {flag::toggle, "memprof-full-schema"},
+    {flag::refused, "memprof-random-hotness|memprof-random-hotness-seed", "",
+     "it makes figures up, to test the compiler; edit the YAML of 'show --memory' instead"},
+    {flag::text, "supplement-instr-with-sample", "FILE"},
+    {flag::real, "zero-counter-threshold", "SHARE"},
+    {flag::number, "suppl-min-size-threshold", "N"},
+    {flag::number, "instr-prof-cold-threshold", "N"},
 };
 
 using renamer = std::function<std::string(std::string_view)>;
@@ -81,15 +84,39 @@ instr::write_options write_options_from(const arguments& args, const merge_reque
   return options;
 }
 
+void supplement(instr::profile& data, const instr::sample_outline& samples, const merge_request& request,
+                const arguments& args) {
+  instr::supplement_options options{.on_warning = request.warnings()};
+  options.max_zero_share = args.real("zero-counter-threshold", options.max_zero_share);
+  options.min_counters = args.number("suppl-min-size-threshold", options.min_counters);
+  options.cold_threshold = args.number("instr-prof-cold-threshold");
+  const instr::supplement_report done = instr::supplement(data, samples, options);
+  if (!is_own_name()) return;
+  note("cold functions that have samples: " + std::to_string(done.scaled) + " scaled up, " +
+       std::to_string(done.marked_hot) + " marked hot, " + std::to_string(done.marked_warm) + " marked warm");
+}
+
 void run(const merge_request& request, const arguments& args) {
   const instr::write_options writing = write_options_from(args, request);
   instr::merge_options options{request.options};
-  const std::vector<instr::executable> executables = executables_from(args);
-  options.executables = executables;
+  const executables programs(args);
+  const instr::read_options reading = programs.reading();
+  options.executables = reading.executables;
+  options.find_executable = reading.find_executable;
+  options.profiled_binaries = reading.profiled_binaries;
+  if (args.given("for-llvm")) options.heap_version = args.number("for-llvm") < 21 ? 3 : 4;
+  if (args.given("memprof-version"))
+    options.heap_version = static_cast<std::uint32_t>(std::stoul(args.text("memprof-version")));
+  options.all_heap_figures = args.enabled("memprof-full-schema");
   options.rename = renamer_from(args);
   options.max_traces = args.number("temporal-profile-trace-reservoir-size", options.max_traces);
   options.max_trace_length = args.number("temporal-profile-max-trace-length", options.max_trace_length);
-  check(instr::save(check(instr::merge(request.inputs, options, request.threads)), request.output, writing));
+  std::optional<instr::sample_outline> samples;
+  if (const std::string path = args.text("supplement-instr-with-sample"); !path.empty())
+    samples = instr::outline_of(check(profcore::sample::load(path, {.on_warning = request.warnings()})));
+  instr::profile merged = check(instr::merge(request.inputs, options, request.threads));
+  if (samples) supplement(merged, *samples, request, args);
+  check(instr::save(merged, request.output, writing));
 }
 
 }  // namespace

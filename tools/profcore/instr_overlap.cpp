@@ -17,6 +17,7 @@ constexpr flag flags[] = {
     {flag::toggle, "cs", "", "compare the context-sensitive records"},
     debug_info_flag,
     binary_file_flag,
+    debug_directory_flag,
 };
 
 struct measure {
@@ -78,8 +79,8 @@ void print_text(printer& out, const instr::overlap_report& report, std::string_v
 }
 
 void run(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args, printer& out) {
-  const std::vector<instr::executable> executables = executables_from(args);
-  const instr::read_options reading{.on_warning = warn, .executables = executables};
+  const executables programs(args);
+  const instr::read_options reading = programs.reading();
   const instr::profile base = check(instr::read(base_file, reading));
   const instr::record_list test = check(instr::read_as_stored(test_file, reading));
   const auto is_listed = [part = args.text("function"),

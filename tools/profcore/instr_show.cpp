@@ -35,8 +35,10 @@ constexpr flag flags[] = {
     debug_info_flag,
     binary_file_flag,
     correlation_warnings_flag,
-    {flag::choice, "show-format", "text|json"},
-    {flag::refused, "profiled-binary", "", "profcore does not read MemProf profiles"},
+    debug_directory_flag,
+    {flag::toggle, "memory", "", "print the heap profile; a raw one needs --profiled-binary=EXE"},
+    profiled_binary_flag,
+    {flag::choice, "show-format", "text|json|yaml"},
 };
 
 /// How LLVM names each kind of value, in the order in which it prints them.
@@ -284,15 +286,39 @@ class show_command {
   instr::summary summary_;
 };
 
+bool wants_json(const arguments& args) { return args.enabled("json") || args.text("show-format") == "json"; }
+
+void show_heap(const instr::heap_profile& heap, const arguments& args, printer& out) {
+  struct printing_sink {
+    printer& out;
+    profcore::result<void> write(profcore::byte_span block) const {
+      return out << profcore::as_text(block), profcore::result<void>();
+    }
+  };
+  if (wants_json(args)) {
+    out << check(to_json(heap));
+  } else if (heap.format == profcore::file_format::heap_raw) {
+    out << check(describe_raw(heap));
+  } else {
+    check(write_yaml(heap, printing_sink{out}));
+  }
+}
+
 void run(profcore::file_stream& in, const arguments& args, printer& out) {
-  const std::vector<instr::executable> executables = executables_from(args);
-  const instr::record_list list =
-      check(instr::read_as_stored(in, {.on_warning = warn, .executables = executables}));
+  const executables programs(args);
+  const profcore::file_format format = check(profcore::detect_format(in));
+  if (args.enabled("memory") || format == profcore::file_format::heap_raw ||
+      format == profcore::file_format::heap_yaml)
+    return show_heap(check(instr::read_heap(in, programs.reading())), args, out);
+  if (args.text("show-format") == "yaml")
+    fail("counters are shown as text or JSON; YAML is for --memory, and for an executable alone");
+  const instr::record_list list = check(instr::read_as_stored(in, programs.reading()));
   if (list.metadata().format == profcore::file_format::empty && in.size() == 0) {
     fail({profcore::errc::empty, "empty raw profile file", {}, std::string(in.name())});
   }
   show_command command(list, args, out);
-  args.enabled("json") || args.text("show-format") == "json" ? command.print_json() : command.print();
+  if (list.kind().memprof && is_own_name()) note("note: --memory shows the heap profile that this file also holds");
+  wants_json(args) ? command.print_json() : command.print();
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ namespace {
 using words = std::span<const std::string>;
 
 std::vector<verb> all_verbs() {
-  return {merge_verb(), show_verb(), overlap_verb(), gen_verb(), stale_verb(), retarget_verb(), describe_verb()};
+  return {merge_verb(), show_verb(),  overlap_verb(),  order_verb(),
+          gen_verb(),   stale_verb(), retarget_verb(), describe_verb()};
 }
 
 bool asks_for(words line, std::initializer_list<std::string_view> spellings) {
@@ -83,7 +84,6 @@ void run_named_verb(words line) {
     if (each.name == line[0]) return run_verb(each, "profcore " + line[0], line.subspan(1));
     names.push_back(each.name);
   }
-  if (line[0] == "order") fail("the verb 'order' is not supported: profcore does not compute function orders");
   const std::string meant(closest(line[0], names));
   fail("unknown verb '" + line[0] + "'; " +
        (meant.empty() ? "'profcore --help' lists the verbs" : "did you mean '" + meant + "'?"));

@@ -21,6 +21,7 @@ struct verb {
 verb merge_verb();
 verb show_verb();
 verb overlap_verb();
+verb order_verb();
 verb gen_verb();
 verb stale_verb();
 verb retarget_verb();

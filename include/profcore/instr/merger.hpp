@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/heap/heap_sum.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/counter_policy.hpp"
 #include "profcore/instr/executable.hpp"
@@ -27,6 +28,14 @@ struct merge_options : basic_merge_options {
   std::uint64_t max_traces = 100;
   /// How many functions of each trace are kept.
   std::uint64_t max_trace_length = 10000;
+  /// As in `read_options`.
+  executable_finder find_executable = {};
+  /// For raw heap profiles, as in `read_options`.
+  std::span<const profiled_binary> profiled_binaries = {};
+  /// Of the result's heap section: 2 to 4. With 0, it is the one that the compiler which made the inputs accepts.
+  std::uint32_t heap_version = 0;
+  /// Keeps all of `heap_figures` there, and not only the four that the compiler uses.
+  bool all_heap_figures = false;
 };
 
 namespace detail {
@@ -45,7 +54,8 @@ class merger {
 
   PROFCORE_API explicit merger(merge_options options = {});
 
-  /// Adds a raw, indexed or text profile, with its counts multiplied by `weight`. It has the errors of `read`.
+  /// Adds a raw, indexed, text or heap profile, with its counts multiplied by `weight`. It has the errors of `read`
+  /// and `read_heap`.
   template <stream Stream>
   result<input_info> add(Stream&& from, std::uint64_t weight = 1) {
     return add_stream(from, weight);
@@ -64,11 +74,15 @@ class merger {
   /// Adds a copy of a record of the caller's own making. Without a name or a counter it is `invalid_argument`.
   PROFCORE_API result<void> add(record view, profile_kind kind, std::uint64_t weight = 1);
 
+  /// Adds a heap profile. It is `invalid_argument` if it has an index out of place, or a figure or a name that a
+  /// file cannot hold.
+  PROFCORE_API result<void> add(heap_profile heap, std::uint64_t weight = 1);
+
   /// Adds all that `other` was given, and leaves it empty.
   PROFCORE_API result<void> add(merger&& other);
 
-  /// Settles conflicts, warns of them, and gives the sum. The merger is empty afterwards. It fails only if
-  /// `merge_options::rename` gives an empty name.
+  /// Settles conflicts, warns of them, and gives the sum. The merger is empty afterwards. It is
+  /// `invalid_argument` if `merge_options::rename` gives an empty name, or `heap_version` is none.
   PROFCORE_API result<profile> finish();
 
   /// What `finish` would give now. The merger keeps its sum.
@@ -78,11 +92,13 @@ class merger {
   const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
 
  private:
+  PROFCORE_API result<profile> settle(detail::merge_state<>& spent);
   PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight);
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_raw_stream(detail::stream_ref from, std::uint64_t weight);
 
   detail::owned<detail::merge_state<>> state_;
+  detail::heap_sum heap_;
   std::vector<conflict> conflicts_;
 };
 

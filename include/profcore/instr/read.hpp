@@ -14,7 +14,8 @@ PROFCORE_API result<profile> read_profile(stream_ref in, const read_options& opt
 PROFCORE_API result<record_list> read_list(stream_ref in, const read_options& options);
 }  // namespace detail
 
-/// Reads a raw, indexed or text profile, detected by content. Records that it repeats are summed.
+/// Reads a raw, indexed or text profile, detected by content. Records that it repeats are summed. A heap
+/// section is carried along for `write` and `heap_of`; a file that is only a heap profile is for `read_heap`.
 ///
 /// Errors: `not_a_profile` or `wrong_family` for other content; `truncated`, `malformed` or `unsupported`, with the
 /// place; `malformed` for a raw count above 2^56, which no run can reach; `needs_binary` or `wrong_binary` for a

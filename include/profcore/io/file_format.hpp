@@ -29,6 +29,8 @@ enum class file_format : std::uint8_t {
   perf_script,
   perf_data,
   elf,
+  heap_raw,   ///< What a program built with `-fmemory-profile` writes.
+  heap_yaml,  ///< The text form of a heap profile.
 };
 
 /// The family that reads `format`, or `none`.

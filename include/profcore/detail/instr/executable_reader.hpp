@@ -18,7 +18,8 @@ namespace profcore::inline v1::instr::detail {
 template <class = void>
 class executable_reader {
  public:
-  static result<executable> read(const object_file& object, const profcore::read_options& options) {
+  static result<executable> read(const object_file& object, const profcore::read_options& options,
+                                 bool with_sources = false) {
     if (object.find(profile_section::counters) == nullptr || !object.is_linked) {
       return fail(errc::wrong_binary,
                   {"not a linked program with profile counters; name the instrumented executable"})
@@ -27,7 +28,7 @@ class executable_reader {
     executable_reader reader(object, options);
     const object_section* records = object.find(profile_section::correlation_records);
     PROFCORE_DETAIL_TRY(
-        in_file(records != nullptr ? reader.read_records(*records) : reader.read_dwarf(), object.name));
+        in_file(records != nullptr ? reader.read_records(*records) : reader.read_dwarf(with_sources), object.name));
     if (reader.found_.functions.empty()) return reader.nothing_found();
     reader.warn_of_gaps();
     return std::move(reader.found_);
@@ -55,7 +56,7 @@ class executable_reader {
   result<void> add(std::string_view name, std::uint64_t address, executable::function function) {
     function.counter_offset = address - counters_.address;
     if (function.counter_offset >= counters_.size || !offsets_.insert(function.counter_offset).is_new) return {};
-    name_bytes_ += name.size();
+    name_bytes_ += name.size() + function.symbol.size() + function.file.size();
     if (name_bytes_ > options_.limits.max_inflated_bytes) {
       return fail(errc::limit_exceeded, {"the function names take more than max_inflated_bytes"});
     }
@@ -113,14 +114,14 @@ class executable_reader {
     return {};
   }
 
-  result<void> read_dwarf() {
+  result<void> read_dwarf(bool with_sources) {
     if (object_.format != container::elf) return {};
     auto elf = binary::detail::elf_file::parse(object_.bytes, object_.name, options_.limits);
     if (!elf) return std::move(elf).error();
     auto dwarf = binary::detail::debug_lookup::open(*elf, options_.limits);
     if (!dwarf) return std::move(dwarf).error();
     return dwarf->for_each_annotated_variable(
-        "__profc_", false,
+        "__profc_", with_sources,
         [&](const binary::detail::annotated_variable& variable) { return take_variable(variable); });
   }
 
@@ -134,7 +135,11 @@ class executable_reader {
     }
     if (name == nullptr || hash == nullptr || counters == nullptr || counters->number > no_index) return {};
     return add(name->text, variable.address,
-               {.hash = hash->number, .counters = static_cast<std::uint32_t>(counters->number)});
+               {.hash = hash->number,
+                .counters = static_cast<std::uint32_t>(counters->number),
+                .symbol = std::string(variable.function),
+                .file = variable.file,
+                .line = variable.line});
   }
 
   diagnostic nothing_found() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/base/md5_lanes.hpp"
+#include "profcore/detail/heap/stored_heap.hpp"
 #include "profcore/detail/instr/indexed_format.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/io/erased.hpp"
@@ -49,10 +50,13 @@ class indexed_parser {
       return fail(errc::unsupported, at_offset(24), {"hash type: expected 0 (MD5), found ", type});
     }
     table_offset_ = since(1);
-    since(indexed_since::memprof);
+    heap_offset_ = since(indexed_since::memprof);
     const std::uint64_t ids = since(indexed_since::binary_ids);
     const std::uint64_t traces = since(indexed_since::traces);
     const std::uint64_t vtables = since(indexed_since::vtables);
+    heap_end_ = file_.size();
+    for (const std::uint64_t next : {ids, traces, vtables})
+      heap_end_ = next > heap_offset_ ? std::min(heap_end_, next) : heap_end_;
     const int summaries = facts.version < indexed_since::summary ? 0 : facts.kind.context_sensitive ? 2 : 1;
     for (int i = 0; i < summaries; ++i) {
       const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
@@ -69,6 +73,23 @@ class indexed_parser {
     }
     if (vtables != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables, "the vtable names section"), bounds));
     return traces != 0 ? read_traces(at(traces, "the temporal trace section")) : result<void>{};
+  }
+
+  /// Copies the heap section, if there is one. `errc::unsupported` if only its version is at fault.
+  result<void> read_heap(stored_heap& section) const {
+    if (!facts.kind.memprof) return {};
+    const cursor in = at(heap_offset_, "the heap section").sub(heap_end_ - heap_offset_, "heap section");
+    if (!in) return in.error();
+    // The first version begins with an offset, and has no number.
+    const std::uint64_t word = heap_offset_ != 0 ? cursor(in).u64("heap section") : 0,
+                        version = word > heap_offset_ ? 0 : word;
+    if (version < oldest_heap_version || version > newest_heap_version) {
+      return fail(errc::unsupported, in.where(),
+                  {"version of the heap (MemProf) section: expected ", oldest_heap_version, " to ",
+                   newest_heap_version, ", found ", version});
+    }
+    section = {std::string(as_text(in.rest())), heap_offset_};
+    return section.for_each_offset([](std::size_t) {});
   }
 
   /// As many as the file has room for, at most.
@@ -226,7 +247,7 @@ class indexed_parser {
   }
 
   byte_span file_, buckets_;
-  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0;
+  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0, heap_end_ = 0;
   record_builder<> built_;
 };
 

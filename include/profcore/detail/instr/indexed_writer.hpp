@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/heap/stored_heap.hpp"
 #include "profcore/detail/instr/indexed_format.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/instr/summary_builder.hpp"
@@ -45,8 +46,9 @@ struct bucket_chains {
 template <class = void>
 class indexed_writer {
  public:
-  indexed_writer(std::span<const name_group> groups, const metadata& facts, std::uint32_t version) noexcept
-      : groups_(groups), facts_(facts), version_(version) {}
+  indexed_writer(std::span<const name_group> groups, const metadata& facts, const stored_heap* heap,
+                 std::uint32_t version) noexcept
+      : groups_(groups), facts_(facts), heap_(heap), version_(version) {}
 
   result<void> write(output& out) {
     std::vector<std::uint64_t> hashes(groups_.size());
@@ -78,7 +80,9 @@ class indexed_writer {
     if (facts_.kind.context_sensitive) put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
     std::uint64_t offset = header_size() + summary_bytes.size();
     const std::uint64_t table_offset = offset + items_size + padding(items_size);
-    put_header(out, table_offset, table_offset + 16 + 8 * std::uint64_t{lengths.size()}, trailer);
+    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{lengths.size()};
+    if (heap_ != nullptr) PROFCORE_DETAIL_TRY(heap_->put(trailer, trailer_offset));
+    put_header(out, table_offset, trailer_offset, trailer);
     out.put(summary_bytes.bytes());
 
     table.put_u64(lengths.size());
@@ -134,8 +138,9 @@ class indexed_writer {
     const std::uint64_t ids = section(version_ >= indexed_since::binary_ids, &indexed_writer::put_binary_ids);
     const std::uint64_t vtables = section(version_ >= indexed_since::vtables, &indexed_writer::put_vtable_names);
     const std::uint64_t traces = section(facts_.kind.temporal, &indexed_writer::put_traces);
-    const std::uint64_t fields[] = {
-        indexed_magic, version_word(version_, facts_.kind), 0, 0, table_offset, 0, ids, traces, vtables};
+    const std::uint64_t fields[] = {indexed_magic, version_word(version_, facts_.kind),   0,   0,
+                                    table_offset,  heap_ != nullptr ? trailer_offset : 0, ids, traces,
+                                    vtables};
     for (std::size_t i = 0; i < header_size() / 8; ++i) out.put_u64(fields[i]);
   }
 
@@ -253,6 +258,7 @@ class indexed_writer {
 
   std::span<const name_group> groups_;
   const metadata& facts_;
+  const stored_heap* heap_;
   std::uint32_t version_;
 };
 

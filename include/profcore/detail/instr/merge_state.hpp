@@ -72,13 +72,16 @@ class merge_state {
 
   const merge_options& options() const noexcept { return options_; }
 
-  result<input_info> add(stream_ref from, std::uint64_t weight) {
+  /// Takes a raw or YAML heap profile, or an indexed profile's section, before anything of that input is added.
+  using heap_taker = function_ref<result<void>(input&, file_format, stored_heap&, const read_options&)>;
+
+  result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
-    return read_instr_input(std::move(from), reading(),
-                            [&](input& in, file_format format, const read_options& named) {
-                              return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
-                                                                      : add_cooked(in, format, weight, named);
-                            });
+    return read_instr_input(
+        std::move(from), reading(), [&](input& in, file_format format, const read_options& named) {
+          return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
+                                                  : add_cooked(in, format, weight, named, take_heap);
+        });
   }
 
   template <address_width IntPtrT, counter_policy Counter>
@@ -165,8 +168,10 @@ class merge_state {
   }
 
   /// Ends the use of this object.
-  profile settle(metadata facts, std::vector<conflict>& conflicts) {
+  profile settle(metadata facts, stored_heap heap, std::vector<conflict>& conflicts) {
+    facts.kind.memprof = !heap.bytes.empty();
     record_store store{{}, std::move(facts), {}};
+    store.memory.heap = std::move(heap);
     store.memory.origin = inputs_.origin;
     settlement<>(sums_, store, conflicts).run(options_.on_warning);
     warn_of_split_paths(store.records, options_.on_warning);
@@ -174,9 +179,13 @@ class merge_state {
   }
 
  private:
-  read_options reading() const { return {options_.limits, options_.on_warning, options_.executables}; }
+  read_options reading() const {
+    return {options_.limits, options_.on_warning, options_.executables, options_.find_executable,
+            options_.profiled_binaries};
+  }
 
-  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options) {
+  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
+                                heap_taker take_heap) {
     // Records wait until the input has proved whole, unless there is no earlier sum that they could spoil.
     const bool is_first = sums_.entries.empty();
     record_store staged;
@@ -193,7 +202,11 @@ class merge_state {
       is_first ? sums_.add(each, weight) : staged.records.push_back(staged.memory.keep(each));
       return {};
     };
-    result<metadata> facts = scan_cooked(in, format, take, options, extras);
+    result<metadata> facts =
+        is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
+    if (facts && (is_heap_format(format) || facts->kind.memprof)) {
+      if (const result<void> taken = take_heap(in, format, extras.heap, options); !taken) facts = taken.error();
+    }
     const bool states_level = format != file_format::instr_text || extras.states_level;
     const result<void> admitted = facts ? admit(facts->kind, records != 0, states_level, in.name()) : facts.error();
     if (!admitted) {
@@ -223,6 +236,7 @@ class merge_state {
 
   /// The last check before an input is added. A profile with no records and no flags has no kind yet.
   result<void> admit(profile_kind kind, bool has_records, bool states_level, std::string_view file) {
+    kind.memprof = false;  // A heap profile goes with any counters.
     if (!has_records && without(kind, &profile_kind::front_end) == profile_kind{}) return {};
     return inputs_.kinds.add(kind, states_level, file);
   }

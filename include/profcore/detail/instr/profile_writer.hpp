@@ -42,7 +42,6 @@ class profile_writer {
 
   result<void> write(sink_ref to) {
     output out(to);
-    if (std::exchange(facts_.kind.memprof, false)) drop("the MemProf section, which profcore does not carry");
     if (options_.filter && groups_.empty() && !data_.records().empty())
       warn(options_.on_warning,
            fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
@@ -53,7 +52,8 @@ class profile_writer {
     }
     const result<std::uint32_t> version = prepare_indexed();
     if (!version) return version.error();
-    return indexed_writer<>(groups_, facts_, *version).write(out);
+    return indexed_writer<>(groups_, facts_, facts_.kind.memprof ? list_access::heap_of(data_) : nullptr, *version)
+        .write(out);
   }
 
  private:
@@ -90,6 +90,8 @@ class profile_writer {
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
     lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
     if (version < indexed_since::traces) facts_.kind.temporal = false;
+    lacks(indexed_since::heap_section, facts_.kind.memprof, "the heap profile");
+    if (version < indexed_since::heap_section) facts_.kind.memprof = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
     if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
     lacks(indexed_since::bitmaps, has_bitmaps, "MC/DC bitmaps");
@@ -132,6 +134,7 @@ class profile_writer {
       if (used) drop(concat({what, ", which text cannot hold"}));
     };
     lacks(!facts_.binary_ids.empty(), "binary ids");
+    lacks(facts_.kind.memprof, "the heap profile");
     lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
     lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");

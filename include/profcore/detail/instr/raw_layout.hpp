@@ -222,14 +222,22 @@ result<const executable*> find_executable(const raw_module& module, const read_o
   const auto shown = [](const std::string& bytes) {
     return bytes.empty() ? "no build id" : "build id " + hex_string(bytes);
   };
-  if (options.executables.empty()) {
+  std::span<const executable> candidates = options.executables;
+  const auto has_id = [&](const executable& each) { return each.build_id == id; };
+  if (options.find_executable && !id.empty() && std::none_of(candidates.begin(), candidates.end(), has_id)) {
+    const result<const executable*> looked_up = options.find_executable(id, {options.limits, options.on_warning});
+    if (!looked_up) return looked_up;
+    candidates = {*looked_up, 1};
+  }
+  if (candidates.empty()) {
     return fail(errc::needs_binary, module.start,
                 {"this correlated profile holds only counters, and needs its executable (", shown(id),
-                 "): pass it as --debug-info=EXE or --binary-file=EXE"});
+                 "): pass it as --debug-info=EXE or --binary-file=EXE",
+                 id.empty() ? "" : ", or look for it with --debug-file-directory=DIR"});
   }
   const executable* found = nullptr;
   std::string offered;
-  for (const executable& each : options.executables) {
+  for (const executable& each : candidates) {
     offered += concat({"; ", each.path, " has ", shown(each.build_id), " and ", each.counter_section_size});
     // A run writes whole counters, so it rounds the size up.
     const bool same_size = module.counter_section.size() - each.counter_section_size < module.counter_width();

@@ -15,11 +15,19 @@ PROFCORE_DEFINITION result<profile> read_profile(stream_ref in, const read_optio
   merging.limits = options.limits;
   merging.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); };
   merging.executables = options.executables;
+  merging.find_executable = options.find_executable;
   merging.max_traces = merging.max_trace_length = max_u64;
   merge_state<> sum(std::move(merging));
-  PROFCORE_DETAIL_TRY(sum.add(std::move(in), 1));
+  stored_heap heap;
+  const auto keep_heap = [&](input&, file_format format, stored_heap& section,
+                             const read_options&) -> result<void> {
+    if (is_heap_format(format)) return refuse_heap_profile();
+    heap = std::move(section);
+    return {};
+  };
+  PROFCORE_DETAIL_TRY(sum.add(std::move(in), 1, keep_heap));
   std::vector<conflict> conflicts;
-  return sum.settle(sum.gather(), conflicts);
+  return sum.settle(sum.gather(), std::move(heap), conflicts);
 }
 
 PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_options& options) {
@@ -35,6 +43,7 @@ PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_opti
   result<metadata> facts = scan_any(std::move(in), keep, options, extras);
   if (!facts) return std::move(facts).error();
   store.facts = std::move(*facts);
+  store.memory.heap = std::move(extras.heap);
   store.memory.target_names = std::move(extras.target_names);
   return list_access::make<record_list>(std::move(store));
 }

@@ -8,6 +8,7 @@
 
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/heap/stored_heap.hpp"
 #include "profcore/instr/profile.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -26,6 +27,7 @@ struct record_memory {
   provenance origin;
   std::vector<std::string> target_names;  // Text can name call targets that have no record.
   std::vector<std::uint64_t> counters;
+  stored_heap heap;
   text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
 
   template <class T>
@@ -68,6 +70,10 @@ struct list_access {
 
   static provenance origin_of(const record_list& list) noexcept {
     return list.memory_ ? list.memory_->origin : provenance{};
+  }
+  /// Null if it has none.
+  static const stored_heap* heap_of(const record_list& list) noexcept {
+    return list.memory_ && !list.memory_->heap.bytes.empty() ? &list.memory_->heap : nullptr;
   }
   static std::span<const std::string> target_names_of(const record_list& list) noexcept {
     return list.memory_ ? list.memory_->target_names : std::span<const std::string>();

@@ -4,23 +4,12 @@
 #include <string>
 
 #include "profcore/detail/instr/indexed_parser.hpp"
+#include "profcore/detail/instr/instr_input.hpp"
 #include "profcore/detail/instr/raw_reader.hpp"
 #include "profcore/detail/instr/text_reader.hpp"
 #include "profcore/detail/io/merge_files.hpp"
-#include "profcore/detail/io/read_input.hpp"
 
 namespace profcore::inline v1::instr::detail {
-
-/// `read_input` for this family: `parse(input&, file_format, const read_options&)` also gets the executables.
-template <class Parse>
-auto read_instr_input(stream_ref from, const read_options& options, Parse parse) {
-  return read_input(std::move(from), profile_family::instr, {options.limits, options.on_warning},
-                    [&](input& in, file_format format, const profcore::read_options& named) {
-                      read_options all = options;
-                      all.on_warning = named.on_warning;
-                      return parse(in, format, all);
-                    });
-}
 
 /// For a caller who has named the widths of a raw profile.
 inline result<void> expect_raw(file_format format) {
@@ -28,10 +17,17 @@ inline result<void> expect_raw(file_format format) {
   return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", to_string(format)});
 }
 
+PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
+  return fail(errc::wrong_family,
+              {"this is a heap profile, which has no counters; see it with 'profcore show --memory', or "
+               "make an indexed profile of it with 'profcore merge'"});
+}
+
 /// Scans an indexed, text or empty profile.
 template <class = void>
 result<metadata> scan_cooked(input& in, file_format format, record_sink_ref<record> take,
                              const read_options& options, scan_extras& extras) {
+  if (is_heap_format(format)) return refuse_heap_profile();
   if (format == file_format::instr_text) return text_reader<>(in, options.limits).scan(take, extras);
   if (format == file_format::empty) {
     warn(options.on_warning, empty_input(in.name()));
@@ -41,6 +37,12 @@ result<metadata> scan_cooked(input& in, file_format format, record_sink_ref<reco
   if (!file) return file.error();
   indexed_parser<> parser(*file, in.name());
   PROFCORE_DETAIL_TRY(parser.read_header(options.limits));
+  if (const result<void> copied = parser.read_heap(extras.heap); !copied) {
+    if (copied.error().code() != errc::unsupported) return copied.error();
+    warn(options.on_warning,
+         fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
+    parser.facts.kind.memprof = false;
+  }
   extras.expected_records = parser.name_count();
   PROFCORE_DETAIL_TRY(parser.scan(take));
   return std::move(parser.facts);

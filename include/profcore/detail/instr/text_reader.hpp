@@ -8,6 +8,7 @@
 #include "profcore/core/name_hash.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/heap/stored_heap.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/input.hpp"
@@ -30,6 +31,7 @@ struct scan_extras {
   std::size_t expected_records = 0;  // Set before the first record, where the format tells.
   bool states_level = false;         // Whether a text header says front end or IR.
   std::vector<std::string> target_names;
+  stored_heap heap;
 };
 
 /// Parses the text format. The first fault is kept, and from then on the input looks ended.

@@ -33,6 +33,7 @@ struct hash_evidence {
 inline std::uint32_t version_needed(const profile& data) noexcept {
   std::uint32_t version = data.kind().temporal ? indexed_since::traces : oldest_written_version;
   const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
+  need(data.kind().memprof, indexed_since::heap_section);
   const provenance origin = list_access::origin_of(data);
   const bool keeps_old_numbering = origin.bitmaps_of_18 && !origin.bitmaps_since_19;
   for (const record& each : data.records()) {

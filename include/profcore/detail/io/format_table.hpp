@@ -31,6 +31,7 @@ inline bool is_raw_instr(std::string_view head) {
          begins_or_is_cut(head, "\xfflprofr\x81") || begins_or_is_cut(head, "\xfflprofR\x81");
 }
 inline bool is_indexed_instr(std::string_view head) { return begins_or_is_cut(head, "\xfflprofi\x81"); }
+inline bool is_raw_heap(std::string_view head) { return begins_or_is_cut(head, "\x81rforpm\xff"); }
 inline bool is_binary_sample(std::string_view head) {
   return begins_or_is_cut(head, "\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53");
 }
@@ -55,6 +56,8 @@ inline constexpr format_row format_table[] = {
     {file_format::instr_raw, "instr-raw", profile_family::instr, is_raw_instr},
     {file_format::instr_indexed, "instr-indexed", profile_family::instr, is_indexed_instr},
     {file_format::instr_text, "instr-text", profile_family::instr, {}, claims_instr_text, is_surely_instr_text},
+    {file_format::heap_raw, "heap-raw", profile_family::instr, is_raw_heap},
+    {file_format::heap_yaml, "heap-yaml", profile_family::instr, {}, claims_heap_yaml},
     {file_format::sample_text,
      "sample-text",
      profile_family::sample,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -104,6 +105,15 @@ inline claim claims_instr_text(const text_start& text) {
                  !is_blank(text.second.front())
              ? claim::hash_and_count_lines
              : claim::hash_line;
+}
+
+inline claim claims_heap_yaml(const text_start& text) {
+  for (const std::string_view line : {text.first, text.second, text.third}) {
+    const std::string_view key = line.substr(std::min(line.find_first_not_of("-{\"' "), line.size()));
+    if (key.starts_with("HeapProfileRecords") || key.starts_with("DataAccessProfiles")) return claim::known_keys;
+    if (!key.empty()) break;
+  }
+  return claim::none;
 }
 
 inline claim claims_sample_text(const text_start& text) {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "profcore/core/options.hpp"
+#include "profcore/core/result.hpp"
+#include "profcore/detail/base/owned.hpp"
+#include "profcore/instr/executable.hpp"
+#include "profcore/instr/heap_profile.hpp"
+
+namespace profcore::inline v1::detail {
+class input;
+}
+
+// What a merger needs of heap profiles.
+namespace profcore::inline v1::instr::detail {
+
+struct stored_heap;
+template <class = void>
+struct heap_tables;
+
+/// Reads a raw or YAML heap profile, or else decodes `section`.
+PROFCORE_API result<heap_profile> parse_heap(profcore::detail::input& in, file_format format,
+                                             const stored_heap& section, const read_options& options);
+
+/// `errc::invalid_argument` unless every index and name of a caller's profile can be stored.
+PROFCORE_API result<void> check_heap(const heap_profile& heap);
+
+class heap_sum {
+ public:
+  PROFCORE_API void add(heap_profile heap, std::uint64_t weight);
+  /// Leaves `other` empty.
+  PROFCORE_API void absorb(heap_sum& other);
+  /// The same bytes for the same set of inputs; none if there was no input. A `version` of 0 is that of the inputs.
+  PROFCORE_API result<void> encode(std::uint32_t version, bool all_figures, const warning_handler& on_warning,
+                                   stored_heap& out) const;
+
+ private:
+  profcore::detail::owned<heap_tables<>> tables_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
