@@ -17,6 +17,7 @@
 #include "profcore/io/mapped_file.hpp"
 #include "profcore/io/merge.hpp"
 #include "profcore/io/read_text.hpp"
+#include "profcore/io/rolling_merge.hpp"
 #include "profcore/io/sink.hpp"
 #include "profcore/io/stream.hpp"
 
@@ -30,4 +31,5 @@
 #include "profcore/detail/io/json.ipp"
 #include "profcore/detail/io/mapped_file.ipp"
 #include "profcore/detail/io/read_text.ipp"
+#include "profcore/detail/io/rolling_merge.ipp"
 #endif

@@ -20,4 +20,9 @@ inline void observe(file_stream& in) {
   in.on_read(options.on_read);
 }
 
+inline bool roll(std::span<const merge_input> inputs, const merge_step& step) {
+  rolling_merge total("path", step, basic_merge_options{});
+  return total.consume(inputs)->lost() == 0 && total.add(inputs);
+}
+
 }  // namespace api::inputs

@@ -87,6 +87,7 @@ arguments::arguments(std::span<const std::string> words, std::span<const flag_li
     std::string_view word = words[i];
     if (flags_ended || word.size() < 2 || word[0] != '-') {
       operands_.push_back(words[i]);
+      trailing_operands_ += flags_ended ? 1 : 0;
       continue;
     }
     if (word == "--") {
@@ -117,6 +118,13 @@ const arguments::setting* arguments::last(std::string_view name) const {
   const auto found =
       std::find_if(settings_.rbegin(), settings_.rend(), [&](const auto& s) { return s.name == name; });
   return found == settings_.rend() ? nullptr : &*found;
+}
+
+std::vector<std::string> arguments::take_trailing_operands() {
+  const auto first = operands_.end() - static_cast<std::ptrdiff_t>(std::exchange(trailing_operands_, 0));
+  std::vector<std::string> taken(first, operands_.end());
+  operands_.erase(first, operands_.end());
+  return taken;
 }
 
 bool arguments::enabled(std::string_view name, bool otherwise) const {
@@ -177,7 +185,7 @@ std::string describe_flags(std::span<const flag_list> known, bool with_hidden) {
   std::string text;
   std::size_t hidden = 0;
   for (const flag* each : working_flags(known)) {
-    if (!with_hidden && (each->help.empty() || find_flag(first_name(*each), {}) == each)) {
+    if (!with_hidden && (each->help.empty() || each->is_rare)) {
       ++hidden;
       continue;
     }

@@ -22,14 +22,15 @@ struct flag {
   std::string_view names;  ///< `output|o`. Code asks for a flag by its first name.
   std::string_view value = {};
   std::string_view help = {};  ///< Without it, the flag is left out of `--help`.
+  bool is_rare = false;        ///< It is described by `--help-hidden` alone, so that `--help` fits a screen.
 };
 
 using flag_list = std::span<const flag>;
 
 /// Every verb takes these.
 inline constexpr flag common_flags[] = {
-    {flag::toggle, "progress", "", "print lines of progress, for a log"},
-    {flag::toggle, "warnings-as-errors", "", "fail at the first warning, and replace no output"},
+    {flag::toggle, "progress", "", "print lines of progress, for a log", true},
+    {flag::toggle, "warnings-as-errors", "", "fail at the first warning, and replace no output", true},
 };
 
 /// A command line in LLVM's spellings: one dash or two, `=value` or a separate value, in any order.
@@ -51,6 +52,8 @@ class arguments {
     return last_of(std::span(names.begin(), names.size()));
   }
   const std::vector<std::string>& operands() const { return operands_; }
+  /// Removes and returns the operands that came after `--`.
+  std::vector<std::string> take_trailing_operands();
 
   /// Fails if a flag was given that none of `applicable` lists.
   void allow_only(std::initializer_list<flag_list> applicable, std::string_view subject) const;
@@ -64,6 +67,7 @@ class arguments {
 
   std::vector<setting> settings_;
   std::vector<std::string> operands_;
+  std::size_t trailing_operands_ = 0;
 };
 
 /// The lines of `--help` for these flags.

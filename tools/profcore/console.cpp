@@ -28,6 +28,17 @@ void print_diagnostic(std::string_view level, const profcore::diagnostic& what) 
 void fail(const profcore::diagnostic& error) { throw error; }
 void fail(std::string message) { fail({profcore::errc::invalid_argument, std::move(message)}); }
 
+std::optional<profcore::diagnostic> error_of(const std::function<void()>& step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const profcore::diagnostic& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return profcore::diagnostic(profcore::errc::limit_exceeded, "out of memory");
+  }
+}
+
 void borrow_llvm_name() { has_borrowed_name = true; }
 bool is_own_name() { return !has_borrowed_name; }
 void treat_warnings_as_errors() { warnings_are_errors = true; }

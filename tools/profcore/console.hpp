@@ -2,6 +2,8 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -20,6 +22,14 @@ struct advised_error {
   profcore::diagnostic error;
   std::string advice;
 };
+
+/// Ends the command with the status of a program that it ran.
+struct passed_on_status {
+  int status;
+};
+
+/// The error that ends `step`, if one does.
+std::optional<profcore::diagnostic> error_of(const std::function<void()>& step);
 
 template <class T>
 T check(profcore::result<T> outcome) {

@@ -20,7 +20,7 @@ struct merge_request {
   /// Prints a warning, and enters it in the report.
   void warn(const profcore::diagnostic& warning) const {
     options.report->warnings.push_back(warning);
-    cli::warn(warning);
+    options.on_warning(warning);
   }
   profcore::warning_handler warnings() const {
     return [this](const profcore::diagnostic& warning) { warn(warning); };

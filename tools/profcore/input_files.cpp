@@ -1,5 +1,6 @@
 #include "input_files.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "console.hpp"
@@ -46,9 +47,17 @@ std::vector<std::string> shell_words(std::string_view text, const std::string& f
   return words;
 }
 
+/// After `merge --consume ... --` the words are another program's.
+bool is_in_command(const std::vector<std::string>& before) {
+  const auto end = std::find(before.begin(), before.end(), "--");
+  return end != before.end() && std::any_of(before.begin(), end, [](const std::string& word) {
+           return word == "--consume" || word == "-consume";
+         });
+}
+
 void expand(const std::vector<std::string>& words, int depth, std::vector<std::string>& expanded) {
   for (const std::string& word : words) {
-    if (!word.starts_with('@') || !exists(word.substr(1))) {
+    if (!word.starts_with('@') || !exists(word.substr(1)) || is_in_command(expanded)) {
       expanded.push_back(word);
     } else if (depth == 16) {
       fail("the response file " + word.substr(1) + " includes itself");

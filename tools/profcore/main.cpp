@@ -142,6 +142,8 @@ int main(int argc, char** argv) {
   } catch (const cli::advised_error& failure) {
     cli::print_error(failure.error);
     cli::write_error_stream(failure.advice.ends_with('\n') ? failure.advice : failure.advice + "\n");
+  } catch (const cli::passed_on_status& ended) {
+    return ended.status;
   } catch (const std::bad_alloc&) {
     cli::note("error: out of memory");
   }

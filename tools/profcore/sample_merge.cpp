@@ -16,7 +16,7 @@ constexpr flag flags[] = {
     {flag::toggle, "use-md5", "", "samples: store names as MD5 hashes"},
     {flag::toggle, "compress-all-sections", "", "samples: compress the output"},
     {flag::text, "prof-sym-list", "FILE", "samples: add the binary's symbols, one a line"},
-    {flag::toggle, "gen-partial-profile", "", "samples: a function that is missing is not thereby cold"},
+    {flag::toggle, "gen-partial-profile", "", "samples: a function that is missing is not thereby cold", true},
     {flag::choice, "convert-sample-profile-layout", "nest|flat", "contexts to inlinees, or either to functions"},
     {flag::toggle, "generate-merged-base-profiles"},
     {flag::toggle, "drop-profile-symbol-list"},

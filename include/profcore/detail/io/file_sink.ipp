@@ -9,39 +9,6 @@
 
 namespace profcore::inline v1 {
 
-namespace detail {
-
-/// The open descriptor that `path` stands for, or -1. Opening it anew would undo a shell's `>>`.
-inline int descriptor_named(const std::string& path) {
-  if (path == "/dev/stdout") return 1;
-  if (path == "/dev/stderr") return 2;
-  const std::string folder = directory_of(path);
-  std::uint64_t number = 0;
-  if (!parse_number(std::string_view(path).substr(folder.size()), number) || number > INT32_MAX) return -1;
-  const file_status given = os::status(folder + "."), descriptors = os::status("/dev/fd/.");
-  return descriptors.exists && given.device == descriptors.device && given.inode == descriptors.inode
-             ? static_cast<int>(number)
-             : -1;
-}
-
-/// Follows symbolic links to a file, which may not exist yet, or to the name of a descriptor.
-inline result<std::string> follow_links(const std::string& path) {
-#if defined(_WIN32)
-  return path;
-#else
-  std::string target = path;
-  for (int hops = 0; hops < 40; ++hops) {
-    char link[4096];
-    const auto length = descriptor_named(target) >= 0 ? 0 : ::readlink(target.c_str(), link, sizeof link);
-    if (length <= 0) return target;
-    target = (link[0] == '/' ? std::string() : directory_of(target)).append(link, static_cast<std::size_t>(length));
-  }
-  return system_failure("create", path, ELOOP);
-#endif
-}
-
-}  // namespace detail
-
 PROFCORE_DEFINITION result<void> pipe_sink::write(byte_span block) {
   if (!detail::descriptor::borrow(fd_).write_all(block)) return detail::system_failure("write", name_);
   return {};
@@ -69,7 +36,7 @@ struct file_sink::state {
     };
     if (!detail::replacement::is_forbidden(target, old)) {
       if (fresh.emplace(target).file()) {
-        const std::string lost = fresh->inherit(old);
+        const std::string lost = detail::inherit_attributes(fresh->file(), old);
         if (!lost.empty()) tell(errc::data_loss, {"the file is replaced by a new one, so ", lost});
         return true;
       }

@@ -18,6 +18,51 @@ inline std::string directory_of(const std::string& path) {
 #endif
 }
 
+/// The open descriptor that `path` stands for, or -1. Opening it anew would undo a shell's `>>`.
+inline int descriptor_named(const std::string& path) {
+  if (path == "/dev/stdout") return 1;
+  if (path == "/dev/stderr") return 2;
+  const std::string folder = directory_of(path);
+  std::uint64_t number = 0;
+  if (!parse_number(std::string_view(path).substr(folder.size()), number) || number > INT32_MAX) return -1;
+  const file_status given = os::status(folder + "."), descriptors = os::status("/dev/fd/.");
+  return descriptors.exists && given.device == descriptors.device && given.inode == descriptors.inode
+             ? static_cast<int>(number)
+             : -1;
+}
+
+/// Follows symbolic links to a file, which may not exist yet, or to the name of a descriptor.
+inline result<std::string> follow_links(const std::string& path) {
+#if defined(_WIN32)
+  return path;
+#else
+  std::string target = path;
+  for (int hops = 0; hops < 40; ++hops) {
+    char link[4096];
+    const auto length = descriptor_named(target) >= 0 ? 0 : ::readlink(target.c_str(), link, sizeof link);
+    if (length <= 0) return target;
+    target = (link[0] == '/' ? std::string() : directory_of(target)).append(link, static_cast<std::size_t>(length));
+  }
+  return system_failure("create", path, ELOOP);
+#endif
+}
+
+/// Gives `file` the old file's permissions, owner and group, and returns what is lost all the same, if anything.
+inline std::string inherit_attributes([[maybe_unused]] const descriptor& file, const file_status& old) {
+  std::string lost;
+  const auto note = [&](pieces what) { lost.append(lost.empty() ? "" : ", and ").append(concat(what)); };
+#if !defined(_WIN32)
+  const file_status made = os::status(file.get());
+  if (made.group != old.group && ::fchown(file.get(), static_cast<uid_t>(-1), static_cast<gid_t>(old.group)) != 0)
+    note({"its group changes from ", old.group, " to ", made.group});
+  ::fchmod(file.get(), static_cast<mode_t>(old.permissions));
+  if (made.owner != old.owner && ::fchown(file.get(), static_cast<uid_t>(old.owner), static_cast<gid_t>(-1)) != 0)
+    note({"its owner changes from ", old.owner, " to ", made.owner});
+#endif
+  if (old.links > 1) note({"the earlier content stays under ", counted(old.links - 1, "other hard link")});
+  return lost;
+}
+
 /// A new file beside `target`, which takes its place at `commit()` and vanishes otherwise.
 class replacement {
  public:
@@ -59,24 +104,6 @@ class replacement {
     const std::uint64_t user = ::geteuid();
     return (folder.permissions & S_ISVTX) != 0 && user != 0 && user != old.owner && user != folder.owner;
 #endif
-  }
-
-  /// Takes the old file's permissions, owner and group, and returns what is lost all the same, if anything.
-  std::string inherit(const file_status& old) const {
-    std::string lost;
-    const auto note = [&](pieces what) { lost.append(lost.empty() ? "" : ", and ").append(concat(what)); };
-#if !defined(_WIN32)
-    const file_status made = os::status(file_.get());
-    if (made.group != old.group &&
-        ::fchown(file_.get(), static_cast<uid_t>(-1), static_cast<gid_t>(old.group)) != 0)
-      note({"its group changes from ", old.group, " to ", made.group});
-    ::fchmod(file_.get(), static_cast<mode_t>(old.permissions));
-    if (made.owner != old.owner &&
-        ::fchown(file_.get(), static_cast<uid_t>(old.owner), static_cast<gid_t>(-1)) != 0)
-      note({"its owner changes from ", old.owner, " to ", made.owner});
-#endif
-    if (old.links > 1) note({"the earlier content stays under ", counted(old.links - 1, "other hard link")});
-    return lost;
   }
 
   bool commit() {
