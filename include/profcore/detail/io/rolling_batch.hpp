@@ -54,7 +54,8 @@ class rolling_batch {
     const file_status file = os::status(path);
     const std::string name = path.substr(directory_of(path).size());
     const bool is_beside_a_total = directory_of(relative).ends_with(concat({rolling_store<>::folder_suffix, "/"}));
-    return name.starts_with(rolling_store<>::own_prefix) || (is_beside_a_total && (name == "next" || name == "journal")) ||
+    return name.starts_with(rolling_store<>::own_prefix) ||
+           (is_beside_a_total && (name == "next" || name == "journal")) ||
            (file.exists && total_.exists && file.inode == total_.inode && file.device == total_.device);
   }
 
@@ -92,8 +93,9 @@ class rolling_batch {
   }
 
   result<void> claim() {
-    const std::string prefix = concat({rolling_store<>::own_prefix, "claimed-", os::process_id(), "-",
-                                       hex{hash_text(new_hash_seed(), store_->total())}, "-", std::time(nullptr), "-"});
+    const std::string prefix =
+        concat({rolling_store<>::own_prefix, "claimed-", os::process_id(), "-",
+                hex{hash_text(new_hash_seed(), store_->total())}, "-", std::time(nullptr), "-"});
     for (claimed& each : claims_) {
       each.new_path = concat({directory_of(each.path), prefix, each.entry});
       store_->journal.claimed.push_back({each.path, each.new_path});
