@@ -10,6 +10,7 @@
 #include "api/sample.hpp"
 #include "api/sample_additions.hpp"
 #include "api/stale.hpp"
+#include "api/stale_additions.hpp"
 #include "api/trace.hpp"
 
 std::string_view version_seen_by_surface() { return profcore::version; }

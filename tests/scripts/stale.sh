@@ -46,7 +46,24 @@ assert abs(sum(report[fate]["percent_of_weight"] for fate in "exact renamed infe
 quietly profcore stale new.yaml new.yaml
 lacks out nan
 
-refuses "profcore describe old" profcore stale old.yaml old
+
+# One command does it all from fdata and the two binaries.
+exits 0 profcore retarget old.fdata --old-binary=old --binary="$new" -o direct.yaml
+exits 0 profcore retarget once.yaml new.yaml
+same out direct.yaml
+refuses "must be the one that was profiled" profcore retarget old.fdata --old-binary="$new" new.yaml
+
+# Either format can be turned into the other, and llvm-bolt then finds the same counts.
+quietly profcore merge --yaml --profiled-binary=old old.fdata
+same once.yaml out
+quietly profcore merge --fdata --profiled-binary=old once.yaml -o back.fdata
+exits 0 bolt old -data back.fdata -w again.yaml -o /dev/null --stale-threshold=0
+same <(grep -E 'name:|exec:|succ:' once.yaml) <(grep -E 'name:|exec:|succ:' again.yaml)
+quietly profcore overlap --json back.fdata old.fdata
+python3 -c 'import json; edges = json.load(open("out"))["edges"]; assert edges > 0.95, edges'
+refuses "needs --profiled-binary" profcore merge --yaml old.fdata
+refuses "does not fit this binary" profcore merge --fdata --profiled-binary="$new" once.yaml
+
 refuses "install it" env PATH=/nonexistent "$PROFCORE" describe old
 refuses "failed with status 1" profcore describe old --llvm-bolt=false
 refuses "ELF" profcore describe old.yaml

@@ -1,6 +1,7 @@
 // `merge` for BOLT profiles, and the command under the name `merge-fdata`.
 #include <algorithm>
 
+#include "bolt_process.hpp"
 #include "family.hpp"
 #include "input_files.hpp"
 #include "llvm_release.hpp"
@@ -14,6 +15,10 @@ namespace bolt = profcore::bolt;
 
 constexpr flag bolt_merge_flags[] = {
     {flag::number, "for-llvm", "N"},
+    {flag::toggle, "yaml", "", "BOLT: write YAML; from fdata, that needs --profiled-binary"},
+    {flag::toggle, "fdata"},
+    {flag::text, "profiled-binary", "FILE"},
+    {flag::text, "llvm-bolt", "PROGRAM"},
 };
 
 constexpr flag merge_fdata_flags[] = {
@@ -27,7 +32,12 @@ constexpr flag merge_fdata_flags[] = {
 
 void run_bolt_merge(const merge_request& request, const arguments& args) {
   const unsigned release = llvm_release_from(args, 22, request.warnings());
-  const bolt::profile merged = check(bolt::merge(request.inputs, {request.options}, request.threads));
+  bolt::profile merged = check(bolt::merge(request.inputs, {request.options}, request.threads));
+  const std::string_view wanted = args.last_of({"yaml", "fdata"});
+  if (!wanted.empty() && (wanted == "yaml") != (merged.format == profcore::file_format::bolt_yaml)) {
+    if (!args.given("profiled-binary")) fail("converting between fdata and YAML needs --profiled-binary=FILE");
+    merged = convert_profile(merged, args.text("profiled-binary"), args, request.warnings());
+  }
   check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = request.warnings()}));
 }
 

@@ -1,45 +1,61 @@
 // The verbs `stale` and `retarget`.
-#include "profcore/stale.hpp"
-#include "llvm_release.hpp"
-
 #include <algorithm>
+#include <functional>
+#include <memory>
 
-#include "console.hpp"
+#include "bolt_process.hpp"
+#include "input_files.hpp"
+#include "llvm_release.hpp"
 #include "percent.hpp"
-#include "profcore/common.hpp"
+#include "stale_report.hpp"
 #include "verb.hpp"
 
 namespace cli {
 namespace {
 
 namespace bolt = profcore::bolt;
+namespace instr = profcore::instr;
+namespace sample = profcore::sample;
 namespace stale = profcore::stale;
+using profcore::errc;
+using profcore::file_format;
 
 constexpr std::string_view similarity_flag = "name-similarity-function-matching-threshold";
 
-constexpr flag matching_flags[] = {
+constexpr flag shared_flags[] = {
+    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::text, "binary", "FILE", "the new binary, in place of NEW"},
     {flag::real, "stale-threshold", "PERCENT", "fail if a larger share of the functions is stale"},
     {flag::real, "max-lost", "PERCENT", "fail if a larger share of the weight is invalid or unmatched"},
     {flag::number, similarity_flag, "N", "edit distance in a namespace; 0 ignores names"},
     {flag::text, "stages", "LIST", "our stages of function matching, in order, separated by commas"},
-    {flag::number, "stale-matching-max-func-size", "N", "infer no function of more blocks (default: 20000)"},
     {flag::toggle, "json", "", "print the report as JSON"},
+};
+
+constexpr flag inference_flags[] = {
+    {flag::text, "old-binary", "FILE", "samples and fdata: the binary that was profiled"},
+    {flag::number, "stale-matching-max-func-size", "N", "infer no function of more blocks (default: 20000)"},
 };
 
 constexpr flag stale_flags[] = {
     {flag::toggle, "report-stale", "", "list the stale functions, heaviest first"},
+};
+
+constexpr flag bolt_figure_flags[] = {
     {flag::toggle, "infer-stale-profile", "", "this and the next four: llvm-bolt's figures under that flag"},
     {flag::toggle, "match-profile-with-function-hash", "", "pair functions by hash"},
     {flag::toggle, "match-with-call-graph", "", "pair functions by their callers and callees"},
     {flag::toggle, "stale-matching-with-pseudo-probes", "", "pair functions by GUID"},
     {flag::toggle, "profile-ignore-hash", "", "compare numbers of blocks instead of hashes"},
-    {flag::text, "output|o", "FILE", "where to write the report (default: standard output)"},
     {flag::refused, "lite", "", "a description holds every function, as with --lite=0"},
 };
 
-constexpr flag retarget_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write the profile; - is standard output"},
-    {flag::number, "for-llvm", "N", "the release of llvm-bolt that will read it (default: 22)"},
+constexpr flag release_flags[] = {
+    {flag::number, "for-llvm", "N", "the release of LLVM that will read it"},
+};
+
+constexpr flag format_flags[] = {
+    {flag::toggle, "text", "", "write text; the default is the old profile's format"},
 };
 
 stale::stage stage_named(std::string_view name) {
@@ -65,170 +81,183 @@ std::vector<stale::stage> stages_from(const arguments& args) {
   return stages;
 }
 
-stale::retargeted retarget_operands(const arguments& args, const std::string& verb_name) {
-  if (args.operands().size() != 2) {
-    fail(verb_name + " takes a profile and a description; see 'profcore " + verb_name + " --help'");
+/// A profile that was carried over, of whichever family.
+struct carried_profile {
+  stale::report report;
+  std::function<void(const std::string& path)> save;
+};
+
+/// The operands and flags of either verb.
+class carrying {
+ public:
+  carrying(const arguments& args, const std::string& verb_name) : args_(args), stages_(stages_from(args)) {
+    if (args.operands().size() != (args.given("binary") ? 1 : 2)) {
+      fail(verb_name + " takes a profile and a new build; see 'profcore " + verb_name + " --help'");
+    }
+    new_path_ = args.given("binary") ? args.text("binary") : args.operands()[1];
+    for (const std::string& binary : {args.text("old-binary"), args.text("binary")}) refuse_as_output(binary);
+    options_.matching.stages = stages_;
+    options_.matching.name_similarity_threshold = bounded(similarity_flag, 0);
+    options_.max_inferred_blocks = bounded("stale-matching-max-func-size", options_.max_inferred_blocks);
   }
-  const bolt::profile old_profile = check(bolt::load(args.operands()[0], read_options()));
-  profcore::file_stream described = check(profcore::file_stream::open(args.operands()[1]));
-  if (check(profcore::detect_format(described)) == profcore::file_format::elf) {
-    fail(args.operands()[1] + " is a binary; pass what 'profcore describe " + args.operands()[1] +
-         " -o NEW.yaml' writes");
+
+  carried_profile run() {
+    profcore::file_stream old_file = check(profcore::file_stream::open(args_.operands()[0]));
+    profcore::file_stream new_file = check(profcore::file_stream::open(new_path_));
+    const file_format old_format = check(profcore::detect_format(old_file)),
+                      new_format = check(profcore::detect_format(new_file));
+    if (old_format == file_format::elf)
+      fail({errc::not_a_profile,
+            "this is a binary; the old profile comes first, and the new build second",
+            {},
+            args_.operands()[0]});
+    is_new_binary_ =
+        args_.given("binary") || new_format == file_format::elf ||
+        (new_format == file_format::unknown && family_of(old_format) == profcore::profile_family::instr);
+    if (is_new_binary_) refuse_as_output(new_path_);
+    switch (family_of(old_format)) {
+      case profcore::profile_family::instr:
+        return carry_counters(old_file, old_format, new_file);
+      case profcore::profile_family::sample:
+        return carry_samples(old_file, old_format);
+      default:  // BOLT's reader names what anything else is.
+        return carry_bolt(old_file, new_file);
+    }
   }
-  const bolt::profile description = check(bolt::read(described, read_options()));
-  const std::vector<stale::stage> stages = stages_from(args);
-  const auto bounded = [&](std::string_view name, std::uint32_t otherwise) {
-    return static_cast<std::uint32_t>(std::min<std::uint64_t>(args.number(name, otherwise), UINT32_MAX));
-  };
-  stale::retarget_options options{.on_warning = warn};
-  options.matching.stages = stages;
-  options.matching.name_similarity_threshold = bounded(similarity_flag, 0);
-  options.max_inferred_blocks = bounded("stale-matching-max-func-size", options.max_inferred_blocks);
-  options.llvm_bolt = {args.enabled("infer-stale-profile"),
-                       args.enabled("profile-ignore-hash"),
-                       args.enabled("match-profile-with-function-hash"),
-                       args.enabled("match-with-call-graph"),
-                       args.enabled("stale-matching-with-pseudo-probes"),
-                       options.matching.name_similarity_threshold};
-  return check(stale::retarget(old_profile, description, options));
-}
 
-std::string of_functions(const stale::tally& part, const stale::tally& whole, int decimals = 1) {
-  return percent(part.percent_of_functions(whole), decimals);
-}
-
-std::string of_weight(const stale::tally& part, const stale::tally& whole, int decimals = 1) {
-  return percent(part.percent_of_weight(whole), decimals);
-}
-
-std::string stale_functions_line(const stale::bolt_figures& figures) {
-  const std::uint64_t count = figures.stale().functions;
-  return std::to_string(count) + " (" + of_functions(figures.stale(), figures.profiled) + " of all profiled) " +
-         (count == 1 ? "function has" : "functions have") + " invalid (possibly stale) profile";
-}
-
-void print_stages(const std::vector<stale::stage_count>& stages, printer& out) {
-  out << "  matched:";
-  for (const stale::stage_count& each : stages)
-    out << (&each == stages.data() ? " " : ", ") << std::uint64_t{each.matched} << " " << to_string(each.stage);
-  out << "\n";
-}
-
-void print_figures(const stale::bolt_figures& figures, bool lists_stale, printer& out) {
-  const stale::tally all = figures.profiled, old = figures.stale(), inferred = figures.inferred;
-  out << "As llvm-bolt counts it, leaving out what it cannot match:\n";
-  print_stages(figures.stages, out);
-  out << "  " << all.functions << " out of " << figures.binary_functions << " functions in the binary ("
-      << of_functions(all, {figures.binary_functions}) << ") have non-empty execution profile\n";
-  if (figures.unoptimizable_functions != 0)
-    out << "  " << figures.unoptimizable_functions << " functions with profile could not be optimized\n";
-  out << "  " << stale_functions_line(figures) << "\n";
-  out << "  " << old.weight << " out of " << all.weight << " samples in the binary (" << of_weight(old, all)
-      << ") belong to functions with invalid (possibly stale) profile\n";
-  if (inferred.functions != 0) {
-    out << "  inferred profile for " << inferred.functions << " (" << of_functions(inferred, all, 2)
-        << " of profiled, " << of_functions(inferred, old, 2) << " of stale) functions responsible for "
-        << of_weight(inferred, all, 2) << " samples (" << inferred.weight << " out of " << all.weight << ")\n";
+ private:
+  std::uint32_t bounded(std::string_view name, std::uint32_t otherwise) const {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(args_.number(name, otherwise), UINT32_MAX));
   }
-  if (figures.ignored_functions != 0)
-    out << "  profile for " << figures.ignored_functions << " objects was ignored\n";
-  if (!lists_stale) return;
-  out << "\nStale functions, heaviest first:\n";
-  for (const stale::stale_function& each : figures.stale_functions) {
-    out.format("  %14s  ", std::to_string(each.weight).c_str());
-    out << each.name << (each.is_inferred ? " (inferred)\n" : "\n");
+
+  void refuse_as_output(const std::string& binary) const {
+    if (!binary.empty() && is_same_file(binary, args_.text("output", "-")))
+      fail("the output would replace the binary " + binary);
   }
-}
 
-template <class Visit>
-void for_each_fate(const stale::report& report, Visit visit) {
-  visit("exact", report.exact);
-  visit("renamed", report.renamed);
-  visit("inferred", report.inferred);
-  visit("invalid", report.invalid);
-  visit("unmatched", report.unmatched);
-}
-
-void print_account(const stale::report& report, printer& out) {
-  out << "\nBy profcore's matching, all " << report.total.weight << " of the old weight:\n";
-  print_stages(report.stages, out);
-  for_each_fate(report, [&](const char* name, const stale::tally& part) {
-    out.format("  %-9s %7s %14s in ", name, of_weight(part, report.total, 2).c_str(),
-               std::to_string(part.weight).c_str());
-    out << part.functions << (part.functions == 1 ? " function\n" : " functions\n");
-  });
-  const char* heading = "\nRenames, heaviest first:\n";
-  for (const stale::function_report& each : report.functions) {
-    if (!each.is_renamed()) continue;
-    out << std::exchange(heading, "") << "  " << each.old_name << " -> " << each.new_name << "\n    "
-        << to_string(each.fate) << ", weight " << each.weight << "; " << to_string(each.stage) << ": "
-        << each.evidence << "\n";
+  carried_profile carry_bolt(profcore::file_stream& old_file, profcore::file_stream& new_file) {
+    bolt::profile old_profile = check(bolt::read(old_file, read_options()));
+    args_.allow_only(
+        {shared_flags, inference_flags, stale_flags, bolt_figure_flags, release_flags, llvm_bolt_flags},
+        "BOLT profiles");
+    if (args_.given("old-binary") && old_profile.format == file_format::bolt_fdata)
+      old_profile = convert_profile(old_profile, args_.text("old-binary"), args_, warn);
+    const bolt::profile description = is_new_binary_ ? describe_binary(new_path_, args_, old_profile.header)
+                                                     : check(bolt::read(new_file, read_options()));
+    options_.llvm_bolt = {args_.enabled("infer-stale-profile"),
+                          args_.enabled("profile-ignore-hash"),
+                          args_.enabled("match-profile-with-function-hash"),
+                          args_.enabled("match-with-call-graph"),
+                          args_.enabled("stale-matching-with-pseudo-probes"),
+                          options_.matching.name_similarity_threshold};
+    stale::retargeted carried = check(stale::retarget(old_profile, description, options_));
+    return {std::move(carried.report), [&args = args_, made = std::move(carried.profile)](const std::string& path) {
+              const auto has_counts = [](const bolt::function& each) {
+                return each.executions != 0 || weight_of(each) != 0;
+              };
+              if (std::none_of(made.functions.begin(), made.functions.end(), has_counts))
+                fail({errc::empty, "it has no counts to carry over", {}, args.operands()[0]});
+              check(bolt::save(made, path, {.for_llvm = llvm_release_from(args, 22, warn), .on_warning = warn}));
+            }};
   }
-}
 
-/// Says why the result is useless, or that most of it is missing.
-void enforce_losses(const stale::report& report, const arguments& args) {
+  carried_profile carry_samples(profcore::file_stream& old_file, file_format format) const {
+    args_.allow_only({shared_flags, inference_flags, stale_flags, format_flags}, "sample profiles");
+    if (!is_new_binary_)
+      fail(
+          {errc::needs_binary, "a sample profile is carried over to a binary, and this is not one", {}, new_path_});
+    const sample::profile old_profile = check(sample::read(old_file, read_options()));
+    stale::retargeted_samples carried =
+        check(stale::retarget(old_profile, {new_path_, args_.text("old-binary")}, options_));
+    if (format == file_format::sample_compact) format = file_format::sample_extensible;
+    const sample::write_options writing{
+        .format = args_.enabled("text") ? file_format::sample_text : format,
+        .use_md5 = !old_profile.functions.empty() && old_profile.functions[0].name.is_hashed(),
+        .on_warning = warn};
+    return {std::move(carried.report), [writing, made = std::move(carried.profile)](const std::string& path) {
+              if (writing.format != file_format::sample_text) keep_binary_off_terminal(path);
+              check(sample::save(made, path, writing));
+            }};
+  }
+
+  carried_profile carry_counters(profcore::file_stream& old_file, file_format format,
+                                 profcore::file_stream& new_file) const {
+    args_.allow_only({shared_flags, stale_flags, release_flags, format_flags}, "instrumentation profiles");
+    const instr::read_options reading{.on_warning = warn};
+    const instr::profile old_profile = check(instr::read(old_file, reading));
+    const std::vector<stale::instrumented_function> new_build =
+        is_new_binary_ ? check(stale::instrumented_functions(new_path_, read_options()))
+                       : stale::instrumented_functions(check(instr::read(new_file, reading)));
+    const auto carried =
+        std::make_shared<stale::retargeted_counters>(check(stale::retarget(old_profile, new_build, options_)));
+    instr::write_options writing{.keep_vtable_names = true, .on_warning = warn};
+    if (args_.enabled("text") || format == file_format::instr_text) writing.format = file_format::instr_text;
+
+    if (args_.given("for-llvm"))
+      writing.indexed_version = check(instr::indexed_version_for_llvm(llvm_release_from(args_, 22, warn)));
+    return {carried->report, [writing, carried](const std::string& path) {
+              if (writing.format != file_format::instr_text) keep_binary_off_terminal(path);
+              check(instr::save(carried->profile, path, writing));
+            }};
+  }
+
+  const arguments& args_;
+  std::vector<stale::stage> stages_;
+  stale::retarget_options options_{.on_warning = warn};
+  std::string new_path_;
+  bool is_new_binary_ = false;
+};
+
+/// Fails if the profile is too stale or the result useless, and says if most of it is missing.
+void enforce_limits(const stale::report& report, const arguments& args) {
   const std::string& file = args.operands()[0];
   if (const auto outcome = check_losses(report, args.real("max-lost", 100)); !outcome)
     fail(outcome.error().in_file(file));
-  if (args.given("max-lost") || report.lost().percent_of_weight(report.total) <= 50) return;
-  warn({profcore::errc::data_loss,
-        of_weight(report.lost(), report.total) + " of the weight is lost; --max-lost=PERCENT makes that an error",
+  if (const staleness found(report);
+      found.stale.percent_of_functions(found.all) > args.real("stale-threshold", 100)) {
+    std::string threshold = args.text("stale-threshold");
+    if (!threshold.ends_with('%')) threshold += '%';
+    fail({errc::stale, found.line() + "; stale functions exceed specified threshold of " + threshold, {}, file});
+  }
+  const double lost = report.lost().percent_of_weight(report.total);
+  if (args.given("max-lost") || lost <= 50) return;
+  warn({errc::data_loss,
+        percent(lost, 1) + " of the weight is lost; --max-lost=PERCENT makes that an error",
         {},
         file});
 }
 
-void enforce_threshold(const stale::bolt_figures& figures, const arguments& args) {
-  if (figures.stale().percent_of_functions(figures.profiled) <= args.real("stale-threshold", 100)) return;
-  std::string threshold = args.text("stale-threshold");
-  if (!threshold.ends_with('%')) threshold += '%';
-  fail({profcore::errc::stale,
-        stale_functions_line(figures) + "; stale functions exceed specified threshold of " + threshold,
-        {},
-        args.operands()[0]});
-}
-
 void run_stale(const arguments& args) {
-  const stale::report report = retarget_operands(args, "stale").report;
-  printer out(args.text("output", "-"));
-  if (args.enabled("json")) {
-    out << to_json(report);
-  } else {
-    print_figures(report.llvm_bolt, args.enabled("report-stale"), out);
-    print_account(report, out);
+  const std::string output = args.text("output", "-");
+  for (const std::string& input : args.operands()) {
+    if (is_same_file(input, output)) fail("the report would replace the input " + input);
   }
+  const stale::report report = carrying(args, "stale").run().report;
+  printer out(output);
+  args.enabled("json") ? void(out << to_json(report)) : print_report(report, args.enabled("report-stale"), out);
   out.commit();
-  enforce_threshold(report.llvm_bolt, args);
-  enforce_losses(report, args);
-  if (report.llvm_bolt.stale().functions == 0) return;
-  warn(
-      {profcore::errc::stale,
-       stale_functions_line(report.llvm_bolt) + (args.enabled("report-stale") ? "" : "; --report-stale lists them"),
-       {},
-       args.operands()[0]});
+  enforce_limits(report, args);
+  if (const staleness found(report); found.stale.functions != 0) {
+    warn({errc::stale,
+          found.line() + (args.enabled("report-stale") ? "" : "; --report-stale lists them"),
+          {},
+          args.operands()[0]});
+  }
 }
 
 void run_retarget(const arguments& args) {
   const std::string output = args.text("output", "-");
   if (output == "-" && args.enabled("json"))
     fail("the profile and the report cannot both go to standard output; pass -o FILE");
-  const stale::retargeted carried = retarget_operands(args, "retarget");
-  const stale::report& report = carried.report;
-  enforce_threshold(report.llvm_bolt, args);
-  enforce_losses(report, args);
-  const unsigned release = llvm_release_from(args, 22, warn);
-  check(bolt::save(carried.profile, output, {.for_llvm = release, .on_warning = warn}));
+  const carried_profile carried = carrying(args, "retarget").run();
+  enforce_limits(carried.report, args);
+  carried.save(output);
   if (args.enabled("json")) {
     printer out;
-    out << to_json(report);
+    out << to_json(carried.report);
     return out.commit();
   }
-  if (report.exact == report.total) return;
-  std::string account;
-  for_each_fate(report, [&](const char* name, const stale::tally& part) {
-    account += (account.empty() ? "note: of the old weight, " : ", ") + of_weight(part, report.total) + " " + name;
-  });
-  note(account);
+  if (carried.report.exact != carried.report.total) note("note: " + brief_account(carried.report));
 }
 
 }  // namespace
@@ -236,18 +265,18 @@ void run_retarget(const arguments& args) {
 verb stale_verb() {
   return {"stale",
           "OLD NEW",
-          "Reports how much of a BOLT profile still fits the build that NEW describes.",
-          "profcore stale --stale-threshold=20 old.yaml new-build.yaml",
-          {stale_flags, matching_flags},
+          "Reports how much of a profile still fits a new binary, or the build that NEW describes.",
+          "profcore stale --stale-threshold=20 old.profdata build/server",
+          {shared_flags, stale_flags, inference_flags, bolt_figure_flags, llvm_bolt_flags},
           run_stale};
 }
 
 verb retarget_verb() {
   return {"retarget",
           "OLD NEW -o OUT",
-          "Carries a BOLT profile over to the build that NEW describes.",
-          "profcore retarget old.yaml new-build.yaml -o new.yaml",
-          {retarget_flags, matching_flags},
+          "Carries a profile over to a new binary, or to the build that NEW describes.",
+          "profcore retarget old.prof --old-binary=old/server --binary=new/server -o new.prof",
+          {shared_flags, inference_flags, format_flags, release_flags, llvm_bolt_flags},
           run_retarget};
 }
 

@@ -1,4 +1,4 @@
-// The verb `describe`, which runs llvm-bolt.
+// The verb `describe`, and all else that runs llvm-bolt.
 #include <fcntl.h>
 
 #include <cerrno>
@@ -15,6 +15,7 @@
 #include <unistd.h>
 #endif
 
+#include "bolt_process.hpp"
 #include "console.hpp"
 #include "input_files.hpp"
 #include "profcore/stale.hpp"
@@ -28,7 +29,7 @@ namespace fs = std::filesystem;
 
 constexpr flag description_flags[] = {
     {flag::text, "output|o", "FILE", "where to write; - is standard output"},
-    {flag::text, "llvm-bolt", "PROGRAM", "the llvm-bolt to run (default: llvm-bolt, then llvm-bolt-22)"},
+
     {flag::toggle, "profile-write-pseudo-probes", "", "include pseudo-probes"},
     {flag::toggle, "profile-use-dfs", "", "number the blocks depth first"},
 };
@@ -137,9 +138,11 @@ ending run_program(std::vector<std::string> words, const std::string& log) {
 
 class bolt_process {
  public:
-  bolt_process(const std::string& binary, const arguments& args)
+  bolt_process(const std::string& binary, const arguments& args, bool is_dfs_order = false)
       // llvm-bolt would take a leading `-` for a flag, and a leading `@` for a file of flags.
-      : binary_(binary.starts_with('-') || binary.starts_with('@') ? "./" + binary : binary), args_(&args) {
+      : binary_(binary.starts_with('-') || binary.starts_with('@') ? "./" + binary : binary),
+        args_(&args),
+        is_dfs_order_(is_dfs_order) {
     if (args.given("llvm-bolt")) programs_ = {args.text("llvm-bolt")};
   }
 
@@ -149,9 +152,8 @@ class bolt_process {
     check(bolt::save(input, in, {.for_llvm = input.header.hashes == bolt::hash_function::xxh3 ? 18U : 16U}));
     std::vector<std::string> words = {"", binary_, "-data", in, "-w", out, "-o", null_device};
     words.insert(words.end(), flags.begin(), flags.end());
-    for (const std::string name : {"profile-write-pseudo-probes", "profile-use-dfs"}) {
-      if (args_->enabled(name)) words.push_back("--" + name);
-    }
+    if (args_->enabled("profile-write-pseudo-probes")) words.emplace_back("--profile-write-pseudo-probes");
+    if (is_dfs_order_ || args_->enabled("profile-use-dfs")) words.emplace_back("--profile-use-dfs");
     run(words);
     show_progress("runs of llvm-bolt", ++runs_, 0);
     return bolt::load(out);
@@ -169,10 +171,9 @@ class bolt_process {
       end = run_program(words, scratch_ / "log");
     }
     if (end.start_error != 0) {
-      fail(
-          {profcore::errc::io,
-           "cannot run " + programs_[0] + ": " + std::strerror(end.start_error) +
-               "; describe needs llvm-bolt, so install it (Debian's bolt-22) or name it with --llvm-bolt=PROGRAM"});
+      fail({profcore::errc::io,
+            "cannot run " + programs_[0] + ": " + std::strerror(end.start_error) +
+                "; this needs llvm-bolt, so install it (Debian's bolt-22) or name it with --llvm-bolt=PROGRAM"});
     }
     if (end.status == 0 && end.signal == 0) return;
     const std::string how = end.signal != 0 ? " was ended by signal " + std::to_string(end.signal)
@@ -194,6 +195,7 @@ class bolt_process {
 
   std::string binary_;
   const arguments* args_;
+  bool is_dfs_order_;
   std::vector<std::string> programs_ = {"llvm-bolt", "llvm-bolt-22"};
   scratch_directory scratch_;
   std::uint64_t runs_ = 0;
@@ -203,17 +205,30 @@ void run_describe(const arguments& args) {
   if (args.operands().size() != 1) fail("describe takes one binary; see 'profcore describe --help'");
   const std::string &binary = args.operands()[0], output = args.text("output", "-");
   if (is_same_file(binary, output)) fail("the output would replace the binary");
-  check(bolt::save(check(profcore::stale::describe(binary, bolt_process(binary, args))), output));
+  check(bolt::save(describe_binary(binary, args), output));
 }
 
 }  // namespace
+
+bolt::profile describe_binary(const std::string& binary, const arguments& args, const bolt::header& like) {
+  return check(profcore::stale::describe(binary, bolt_process(binary, args, like.dfs_order)));
+}
+
+bolt::profile convert_profile(const bolt::profile& counted, const std::string& binary, const arguments& args,
+                              const profcore::warning_handler& on_warning) {
+  if (counted.format == profcore::file_format::bolt_yaml)
+    return check(profcore::stale::to_fdata(counted, describe_binary(binary, args), binary, on_warning));
+  profcore::result<bolt::profile> yaml = profcore::stale::to_yaml(counted, bolt_process(binary, args), on_warning);
+  if (!yaml) fail(yaml.error().in_file(binary));
+  return *std::move(yaml);
+}
 
 verb describe_verb() {
   return {"describe",
           "BINARY -o NEW",
           "Writes a binary's description for 'stale' and 'retarget', by running llvm-bolt.",
           "profcore describe build/server -o new-build.yaml",
-          {description_flags},
+          {description_flags, llvm_bolt_flags},
           run_describe};
 }
 

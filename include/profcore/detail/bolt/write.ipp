@@ -99,8 +99,8 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& written, sink_ref out
     return fail(errc::invalid_argument, {to_string(format), " is not a format of BOLT"});
   }
   if (format != written.format) {
-    return fail(errc::needs_binary, {"only llvm-bolt converts between fdata and YAML, given the profiled "
-                                     "binary: llvm-bolt BINARY -data IN.fdata -w OUT.yaml -o /dev/null"});
+    return fail(errc::needs_binary, {"converting between fdata and YAML needs the profiled binary; stale::to_yaml "
+                                     "and stale::to_fdata take it"});
   }
   output buffer(out);
   return format == file_format::bolt_fdata ? write_fdata(written, buffer) : write_yaml(written, buffer, options);

@@ -15,6 +15,7 @@ namespace profcore::inline v1::stale::detail {
 using namespace profcore::detail;
 using namespace profcore::detail::match;
 
+using bolt::detail::accumulate;
 using function_span = std::span<const bolt::function>;
 
 /// Without the `(*2)` with which old releases mark a function that has aliases.

@@ -9,8 +9,6 @@
 
 namespace profcore::inline v1::stale::detail {
 
-using bolt::detail::accumulate;
-
 /// The functions that fdata names. It knows neither their hashes nor their blocks, so each is one block that holds
 /// its calls, which is what the function matcher needs. A function's id is its symbol plus 1.
 template <class = void>
@@ -55,11 +53,10 @@ class record_fitter {
  public:
   /// `new_id` gives the id in the new build for an id of `fdata_functions`, or 0.
   record_fitter(const bolt::function& described, function_ref<std::uint32_t(std::uint32_t)> new_id)
-      : described_(described), new_id_(new_id), out_(described) {
-    // A block's hash holds its offset modulo 2^16.
-    std::uint64_t start = 0;
+      : described_(described), new_id_(new_id), out_(described), starts_(block_starts(described)) {
+    std::size_t next = 0;
     for (bolt::block& block : out_.blocks) {
-      starts_.push_back(start += static_cast<std::uint16_t>(block_hash{block.hash}.offset() - start));
+      const std::uint64_t start = starts_[next++];
       for (std::uint32_t i = 0; i < block.successors.size(); ++i) {
         block.successors[i].count = block.successors[i].mispredicted = 0;
         edges_[{block.id, block.successors[i].block}] = i;

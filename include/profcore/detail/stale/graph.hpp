@@ -18,6 +18,17 @@ std::uint32_t find_block(const bolt::function& in, std::uint32_t id) noexcept {
   return at != in.blocks.end() && at->id == id ? static_cast<std::uint32_t>(at - in.blocks.begin()) : no_index;
 }
 
+/// The offset of each block of a description. A block's hash holds its offset modulo 2^16.
+template <class = void>
+std::vector<std::uint64_t> block_starts(const bolt::function& described) {
+  std::vector<std::uint64_t> starts;
+  starts.reserve(described.blocks.size());
+  std::uint64_t start = 0;
+  for (const bolt::block& block : described.blocks)
+    starts.push_back(start += static_cast<std::uint16_t>(block_hash{block.hash}.offset() - start));
+  return starts;
+}
+
 /// A graph that is made of BOLT's functions, and knows where each node comes from.
 template <class = void>
 class bolt_graph : public graph<> {

@@ -106,7 +106,8 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
        fail(errc::assumption,
             {"fdata has no hashes, so the counts of every changed function ",
              old_profile.header.has_samples ? "go to whichever blocks now have their offsets" : "are lost",
-             "; to follow the changes, convert it with the old binary: llvm-bolt OLD_BINARY -data OLD.fdata -w "
+             "; to follow the changes, pass --old-binary, or convert it with the old binary: llvm-bolt OLD_BINARY "
+             "-data OLD.fdata -w "
              "OLD.yaml -o /dev/null"}));
   const fdata_functions<> named(old_profile);
   out.report.llvm_bolt = predict_fdata_figures(named, described);

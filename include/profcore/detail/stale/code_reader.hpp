@@ -1,0 +1,240 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/base/clone_suffix.hpp"
+#include "profcore/detail/object/object_file.hpp"
+#include "profcore/detail/stale/machine_code.hpp"
+#include "profcore/detail/stale/operation.hpp"
+#include "profcore/detail/trace/source_map.hpp"
+#include "profcore/trace/elf_symbolizer.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// Reads all the functions of an ELF binary into a source index, and into `machine_code`, which has blocks only by
+/// lines.
+template <class = void>
+class code_reader {
+ public:
+  /// With `by_probes`, places are pseudo-probes.
+  static result<void> read(const std::string& path, bool by_probes, source_index<>& source, machine_code<>& out) {
+    result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(path, {.use_probes = by_probes});
+    if (!code) return std::move(code).error();
+    if (by_probes && !code->uses_probes()) {
+      return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
+                                       "with -fpseudo-probe-for-profiling"})
+          .in_file(path);
+    }
+    const result<object_file> object = open_object(path, {});
+    if (!object) return object.error();
+    return in_file(code_reader(*code, *object, source, out).run(by_probes), path);
+  }
+
+ private:
+  using instruction = trace::instruction;
+  using kind = trace::instruction_kind;
+
+  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
+      : code_(code),
+        object_(object),
+        source_(source),
+        out_(out),
+        codec_{code.layout().has_flow_sensitive_discriminators} {
+    constexpr std::size_t machine_field = 18;
+    constexpr std::uint16_t x86_64 = 62;
+    is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
+  }
+
+  result<void> run(bool by_probes) {
+    std::vector<trace::function_range> parts;
+    PROFCORE_DETAIL_TRY(code_.all_functions(parts));
+    std::stable_partition(parts.begin(), parts.end(),
+                          [](const trace::function_range& part) { return part.is_entry; });
+    table<std::uint32_t, std::vector<trace::function_range>> functions;
+    std::vector<std::uint64_t> starts;
+    for (const trace::function_range& part : parts) {
+      if (part.begin >= part.end) continue;
+      const std::uint32_t function = number_of(part.name);
+      functions[function].push_back(part);
+      if (part.is_entry) entries_[part.begin] = function;
+      starts.push_back(part.begin);
+    }
+    if (by_probes) return read_probes(starts);
+    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    return {};
+  }
+
+  /// C++ names are long, so one that the symbolizer hands out again is known by its address.
+  std::uint32_t number_of(std::string_view name) {
+    const auto [id, is_new] = numbers_.insert({reinterpret_cast<std::uintptr_t>(name.data()), name.size()});
+    if (is_new) id = source_.add(canonical_name(name));
+    return id;
+  }
+
+  operation operation_of(const instruction& each) const noexcept {
+    for (const trace::code_segment& segment : code_.layout().segments) {
+      const std::uint64_t inside = each.address - segment.address, offset = segment.offset + inside;
+      if (inside >= segment.size || offset > object_.bytes.size() || each.size > object_.bytes.size() - offset)
+        continue;
+      return (is_x86_ ? x86_operation : aarch64_operation)(object_.bytes.subspan(to_size(offset), each.size),
+                                                           each.kind != kind::other);
+    }
+    return {};
+  }
+
+  std::uint32_t callee_of(const instruction& each) const {
+    const std::uint32_t* const found = each.target == 0 ? nullptr : entries_.find(each.target);
+    return found == nullptr ? no_index : *found;
+  }
+
+  source_place& place_in_binary(std::uint32_t function, line_location at) {
+    source_place& place = source_.place(function, at);
+    place.is_in_binary = true;
+    return place;
+  }
+
+  static void note(source_place& place, const instruction& each, const operation& does, std::uint32_t callee) {
+    place.has_code = true;
+    if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
+    if (callee != no_index) place.callees.push_back(callee);
+    place.calls_indirectly |= each.kind == kind::call && each.target == 0;
+  }
+
+  std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
+    const auto [scope, is_new] = scopes_.insert({std::uint64_t{caller} << 32 | function, key_of(at)});
+    if (!is_new) return scope;
+    scope = size_of(out_.scopes);
+    out_.scopes.push_back({function, caller, at});
+    if (caller == no_index) return out_.own_scopes[function] = scope;
+    out_.scopes[caller].inlinees.push_back(scope);
+    place_in_binary(out_.scopes[caller].function, at).callees.push_back(function);
+    return scope;
+  }
+
+  std::uint32_t number_of(const code_site& site) {
+    const auto [number, is_new] = out_.site_numbers.insert({site.scope, key_of(site.at)});
+    if (is_new) {
+      number = size_of(out_.sites);
+      out_.sites.push_back(site);
+    }
+    return number;
+  }
+
+  result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
+    frames_.clear();
+    PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
+    const operation does = operation_of(each);
+    block.is_padding = block.is_padding && does.is_padding;
+    code_step& step = out_.steps.emplace_back(
+        code_step{no_index, callee, 1, each.size, callee != no_index || each.kind == kind::call});
+    block.end_step = size_of(out_.steps);
+    if (frames_.empty()) return {};
+    code_site site{no_index};
+    for (const trace::source_frame& frame : frames_) {
+      site = {scope_for(site.scope, site.at, number_of(frame.function)),
+              {frame.line_offset, codec_.base(frame.discriminator)}};
+    }
+    step.site = number_of(site);
+    step.iterations = codec_.duplication(frames_.back().discriminator);
+    const std::uint32_t function = out_.scopes[site.scope].function;
+    note(place_in_binary(function, site.at), each, does, callee);
+    if (callee != no_index) out_.direct_calls.insert({site.scope, callee});
+    if (line_of(site.at) < 0) return {};
+    if (last_site_.scope == site.scope && last_site_.at != site.at)
+      source_.add_companions(function, last_site_.at, site.at);
+    last_site_ = site;
+    return {};
+  }
+
+  result<void> read_routine(std::uint32_t function, std::span<const trace::function_range> parts) {
+    std::vector<instruction> all;
+    for (const trace::function_range& part : parts) {
+      code_.walk(part.begin, part.end - 1, [&](const instruction& each) { return all.push_back(each), true; });
+    }
+    const auto is_jump = [](const instruction& each) {
+      return each.kind == kind::jump || each.kind == kind::conditional_jump;
+    };
+    const auto ends_block = [](const instruction& each) {
+      return each.kind != kind::other && each.kind != kind::call;
+    };
+    const auto is_next = [&](std::size_t i) {
+      return i > 0 && i < all.size() && all[i - 1].address + all[i - 1].size == all[i].address;
+    };
+    table<std::uint64_t, bool> targets;
+    for (const instruction& each : all) {
+      if (is_jump(each)) targets.insert(each.target);
+    }
+    table<std::uint64_t, std::uint32_t> blocks_at;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
+      if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
+    }
+    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
+    code_block* block = nullptr;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const instruction& each = all[i];
+      if (const std::uint32_t* const number = blocks_at.find(each.address)) {
+        *(block = &made.blocks[*number]) = {size_of(out_.steps)};
+        last_site_ = {no_index};
+      }
+      const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
+      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
+      if (target != nullptr) block->successors.push_back(*target);
+      block->jumps_indirectly = each.kind == kind::indirect_jump;
+      const bool falls_through = is_next(i + 1) && (!ends_block(each) || each.kind == kind::conditional_jump);
+      if (const std::uint32_t* const next = falls_through ? blocks_at.find(all[i + 1].address) : nullptr)
+        block->successors.push_back(*next);
+    }
+    if (!made.blocks.empty()) out_.routines.push_back(std::move(made));
+    return {};
+  }
+
+  /// A copy whose call is unknown counts as its function's own code, as it does in a profile.
+  std::uint32_t scope_for(const trace::probe_scope& scope) {
+    const std::uint32_t caller =
+        scope.caller != nullptr && scope.call_index != 0 ? scope_for(*scope.caller) : no_index;
+    const std::uint32_t function = number_of(scope.function);
+    source_.functions[function].checksum = scope.checksum;
+    return scope_for(caller, {caller == no_index ? 0 : scope.call_index}, function);
+  }
+
+  /// A block's probe looks like the first instructions from its address on, and a call's like the call.
+  result<void> read_probes(std::span<const std::uint64_t> starts) {
+    constexpr std::size_t most_instructions = 8;
+    const result<std::span<const trace::probe>> probes = code_.probes_around(starts);
+    if (!probes) return probes.error();
+
+    for (const trace::probe& each : *probes) {
+      const std::uint32_t scope = scope_for(*each.scope);
+      number_of(code_site{scope, {each.index}});
+      source_place& place = place_in_binary(out_.scopes[scope].function, {each.index});
+      const instruction* next = code_.instruction_from(each.address);
+      if (each.is_call && next != nullptr && callee_of(*next) != no_index)
+        out_.direct_calls.insert({scope, callee_of(*next)});
+      for (std::size_t taken = 0; next != nullptr && taken < (each.is_call ? 1 : most_instructions); ++taken) {
+        if (each.is_call || next->kind != kind::call)
+          note(place, *next, operation_of(*next), each.is_call ? callee_of(*next) : no_index);
+        next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
+                                                                     : nullptr;
+      }
+    }
+    return {};
+  }
+
+  trace::elf_symbolizer& code_;
+  const object_file& object_;
+  source_index<>& source_;
+  machine_code<>& out_;
+  trace::detail::discriminator_codec codec_;
+  bool is_x86_ = true;
+  table<word_pair, std::uint32_t> numbers_, scopes_;
+  table<std::uint64_t, std::uint32_t> entries_;
+  std::vector<trace::source_frame> frames_;
+  code_site last_site_{no_index};  // The last in the block at hand that has a line.
+};
+
+}  // namespace profcore::inline v1::stale::detail

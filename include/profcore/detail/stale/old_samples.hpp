@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profcore/core/name_hash.hpp"
+#include "profcore/detail/stale/source_index.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// An old sample profile, entered into the source index of its build.
+template <class = void>
+class old_samples {
+ public:
+  /// The new build helps to spell MD5 names. Without `has_code`, the profile's calls are all that is known of
+  /// callees.
+  old_samples(const sample::profile& all, source_index<>& olds, const source_index<>& news, bool has_code)
+      : profile(all), olds_(olds), news_(news), has_code_(has_code) {
+    for (const sample::function& top : all.functions) {
+      for (std::size_t i = 0; i < top.context.size(); ++i) {
+        add_call(add(top.context[i].name), top.context[i].at,
+                 i + 1 < top.context.size() ? top.context[i + 1].name : top.name);
+      }
+      sample::detail::walk(top, [&](const sample::function& each) { add_lines(each); });
+      if (top.context.empty()) own_profiles_[id_of(top.name)] = &top;
+    }
+  }
+
+  /// Of any name that the profile holds, but for those of vtables.
+  std::uint32_t id_of(const sample::function_name& name) const {
+    return *ids_.find(sample::detail::name_key::of(name));
+  }
+
+  /// What a function ran where it was not inlined, or null.
+  const sample::function* own_profile_of(std::uint32_t function) const {
+    const sample::function* const* const found = own_profiles_.find(function);
+    return found == nullptr ? nullptr : *found;
+  }
+
+  /// The copies of a probe are one place.
+  line_location place_of(line_location at) const noexcept {
+    return profile.kind.probe_based ? line_location{at.offset} : at;
+  }
+
+  const sample::profile& profile;
+
+ private:
+  std::uint32_t add(const sample::function_name& name) {
+    const auto [id, is_new] = ids_.insert(sample::detail::name_key::of(name));
+    if (is_new) id = olds_.add(name.is_hashed() ? spell(name) : std::string(name.text()));
+    return id;
+  }
+
+  std::string spell(const sample::function_name& hashed) {
+    if (spellings_.empty()) {
+      for (const source_index<>* side : {&news_, static_cast<const source_index<>*>(&olds_)}) {
+        for (std::uint32_t i = 0; i < side->functions.size(); ++i)
+          spellings_[name_hash(side->name_of(i))] = side->name_of(i);
+      }
+    }
+    const std::string_view* const found = spellings_.find(hashed.hash());
+    return found != nullptr ? std::string(*found) : to_string(hashed);
+  }
+
+  void add_call(std::uint32_t caller, line_location at, const sample::function_name& callee) {
+    const std::uint32_t called = add(callee);
+    source_place& place = olds_.place(caller, place_of(at));
+    if (!place.is_in_binary) place.callees.push_back(called);
+  }
+
+  void add_lines(const sample::function& each) {
+    const std::uint32_t id = add(each.name);
+    olds_.functions[id].is_in_profile = true;
+    if (each.checksum != 0 && (!has_code_ || olds_.functions[id].checksum == 0))
+      olds_.functions[id].checksum = each.checksum;
+    for (const sample::body_line& line : each.body) {
+      for (const sample::call_target& target : line.targets) add_call(id, line.at, target.name);
+      source_place& place = olds_.place(id, place_of(line.at));
+      place.weight += line.count;
+      place.calls_indirectly |= line.targets.size() > 1;
+      olds_.functions[id].weight += line.count;
+      if (each.checksum != 0 && each.checksum != olds_.functions[id].checksum) place.is_in_binary = false;
+    }
+    for (const sample::function& inlinee : each.inlinees) add_call(id, inlinee.at, inlinee.name);
+  }
+
+  source_index<>& olds_;
+  const source_index<>& news_;
+  bool has_code_;
+  table<sample::detail::name_key, std::uint32_t> ids_;
+  table<std::uint32_t, const sample::function*> own_profiles_;
+  table<std::uint64_t, std::string_view> spellings_;
+};
+
+}  // namespace profcore::inline v1::stale::detail

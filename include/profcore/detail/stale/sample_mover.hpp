@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/stale/old_samples.hpp"
+#include "profcore/detail/stale/source_pairs.hpp"
+#include "profcore/sample/normalize.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// Gives a profile the new build's names, places and checksums, and leaves its contexts and inlinees as they are.
+/// That suits contexts, with which the compiler inlines as the profile says, not as the last build did.
+template <class = void>
+class sample_mover {
+ public:
+  sample_mover(const old_samples<>& samples, const source_index<>& news, const source_pairs<>& pairs)
+      : samples_(samples), news_(news), pairs_(pairs), names_(news.functions.size()) {}
+
+  /// In any order, and with repeats.
+  std::vector<sample::function> run() && {
+    for (const sample::function& top : samples_.profile.functions) {
+      sample::function moved;
+      if (!move(top, moved)) continue;
+      moved.context = context_of(top);
+      tops_.push_back(std::move(moved));
+    }
+    return std::move(tops_);
+  }
+
+ private:
+  const sample::function_name& name_of(std::uint32_t new_function) {
+    sample::function_name& name = names_[new_function];
+    return name.text().empty() ? name = news_.name_of(new_function) : name;
+  }
+
+  /// False if the place is no longer in its function.
+  bool move(std::uint32_t function, line_location& at) const noexcept {
+    const place_target target = pairs_.target_of(function, samples_.place_of(at));
+    if (!target.exists() || target.function != pairs_.partner(function)) return false;
+    at = {target.at.offset, samples_.profile.kind.probe_based ? at.discriminator : target.at.discriminator};
+    return true;
+  }
+
+  /// A context is cut at a call that is gone, since the compiler could not match what lies beyond.
+  std::vector<sample::frame> context_of(const sample::function& top) {
+    std::vector<sample::frame> frames;
+    for (sample::frame each : top.context) {
+      const std::uint32_t caller = samples_.id_of(each.name);
+      move(caller, each.at) ? frames.push_back({name_of(pairs_.partner(caller)), each.at}) : frames.clear();
+    }
+    return frames;
+  }
+
+  static wide_sum lines_of(const sample::function& samples) noexcept {
+    wide_sum sum;
+    for (const sample::body_line& line : samples.body) sum += line.count;
+    return sum;
+  }
+
+  /// False if the function is gone. An inlinee that loses its caller or its call becomes a function of its own.
+  bool move(const sample::function& from, sample::function& to) {
+    const std::uint32_t function = samples_.id_of(from.name), partner = pairs_.partner(function);
+    std::uint64_t own_total = from.total;
+    for (const sample::function& inlinee : from.inlinees) {
+      own_total -= std::min(own_total, inlinee.total);
+      sample::function moved;
+      if (!move(inlinee, moved)) continue;
+      if (line_location at = inlinee.at; move(function, at)) {
+        moved.at = at;
+        to.total = saturating_add(to.total, moved.total);
+        to.inlinees.push_back(std::move(moved));
+      } else if ((inlinee.attributes & sample::attribute::duplicated_into_base) == 0) {
+        moved.head = estimate_entry_count(inlinee);
+        moved.attributes = 0;
+        tops_.push_back(std::move(moved));
+      }
+    }
+    if (partner == no_index) return false;
+    to.name = name_of(partner);
+    to.head = from.head;
+    to.attributes = from.attributes;
+    to.checksum = news_.functions[partner].checksum;
+    for (const sample::body_line& line : from.body) move_line(function, line, to);
+    for (sample::vtable_count each : from.vtables) {
+      if (move(function, each.at)) to.vtables.push_back(std::move(each));
+    }
+    fill(news_.functions[partner], partner, to);
+    const wide_sum before = lines_of(from), after = lines_of(to);
+    to.total = saturating_add(
+        to.total, before == after ? own_total : to_count(static_cast<double>(own_total) * after.share_of(before)));
+    return true;
+  }
+
+  void move_line(std::uint32_t function, const sample::body_line& line, sample::function& to) {
+    line_location at = line.at;
+    if (!move(function, at)) return;
+    sample::body_line& moved = to.line_at(at);
+    moved.count = saturating_add(moved.count, line.count);
+    for (const sample::call_target& target : line.targets) {
+      const std::uint32_t callee = pairs_.partner(samples_.id_of(target.name));
+      if (callee != no_index) moved.targets.push_back({name_of(callee), target.count});
+    }
+  }
+
+  /// A new line runs as often as one that shares its block.
+  void fill(const source_function& source, std::uint32_t function, sample::function& to) const {
+    for (std::uint32_t i = 0; i < source.places.size(); ++i) {
+      const source_place& place = source.places[i];
+      if (pairs_.has_past(function, i) || place.companion == no_index) continue;
+      const line_location beside = source.places[place.companion].at;
+      const auto known = std::partition_point(to.body.begin(), to.body.end(),
+                                              [&](const sample::body_line& each) { return each.at < beside; });
+      if (known == to.body.end() || known->at != beside) continue;
+      const std::uint64_t count = known->count;
+      to.line_at(place.at).count = count;
+    }
+  }
+
+  const old_samples<>& samples_;
+  const source_index<>& news_;
+  const source_pairs<>& pairs_;
+  std::vector<sample::function_name> names_;
+  std::vector<sample::function> tops_;
+};
+
+}  // namespace profcore::inline v1::stale::detail

@@ -1,0 +1,119 @@
+// The source functions of a build, as a binary or a sample profile shows them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/base/wide_sum.hpp"
+#include "profcore/detail/match/index_list.hpp"
+#include "profcore/detail/sample/model.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+using namespace profcore::detail;
+using namespace profcore::detail::match;
+using sample::line_location;
+
+/// An offset is a distance modulo 2^16, so lines before the function's first come out large. Those are mostly line
+/// 0, which the compiler gives to code that belongs to no one line.
+constexpr std::int64_t line_of(line_location at) noexcept { return static_cast<std::int16_t>(at.offset); }
+
+constexpr bool comes_before(line_location a, line_location b) noexcept {
+  return a.offset != b.offset ? line_of(a) < line_of(b) : a.discriminator < b.discriminator;
+}
+
+constexpr std::uint64_t key_of(line_location at) noexcept {
+  return std::uint64_t{at.offset} << 32 | at.discriminator;
+}
+
+/// A line and discriminator, or a probe, in all the copies of its function.
+struct source_place {
+  line_location at = {};
+  key_set looks = {};       ///< A set of keys for its instructions.
+  index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
+  bool calls_indirectly = false;
+  bool has_code = false;  ///< It has more than inlined code.
+  bool is_in_binary = false;
+  wide_sum weight = {};                ///< In the profile.
+  std::uint32_t companion = no_index;  ///< Another place of the function that shares a block with it.
+};
+
+struct source_function {
+  std::vector<source_place> places = {};  ///< By `comes_before`, once the index is finished.
+  std::uint64_t checksum = 0;
+  wide_sum weight = {};
+  bool is_in_profile = false;
+
+  /// The index of a place, or `no_index`.
+  std::uint32_t find(line_location at) const noexcept {
+    const auto found = std::partition_point(places.begin(), places.end(),
+                                            [&](const source_place& each) { return comes_before(each.at, at); });
+    return found != places.end() && found->at == at ? static_cast<std::uint32_t>(found - places.begin()) : no_index;
+  }
+};
+
+/// Functions are numbered by name, so static ones that share a name are one, as in a profile.
+template <class = void>
+class source_index {
+ public:
+  std::uint32_t add(std::string_view name) {
+    const std::uint32_t id = names_.intern(name);
+    if (id == functions.size()) functions.emplace_back();
+    return id;
+  }
+
+  std::uint32_t find(std::string_view name) const { return names_.find(name); }
+  std::string_view name_of(std::uint32_t id) const noexcept { return names_[id]; }
+
+  source_place& place(std::uint32_t function, line_location at) {
+    std::vector<source_place>& places = functions[function].places;
+    const auto [index, is_new] = places_.insert({function, key_of(at)});
+    if (is_new) {
+      index = size_of(places);
+      places.push_back({at});
+    }
+    return places[index];
+  }
+
+  void add_companions(std::uint32_t function, line_location a, line_location b) {
+    companions_.push_back({function, a, b});
+  }
+
+  /// Puts everything in order. Nothing may be added afterwards.
+  void finish() {
+    for (source_function& each : functions) {
+      std::sort(each.places.begin(), each.places.end(),
+                [](const source_place& a, const source_place& b) { return comes_before(a.at, b.at); });
+      for (source_place& at : each.places) {
+        make_set(at.looks);
+        make_set(at.callees);
+      }
+    }
+    for (const auto& [id, a, b] : companions_) {
+      source_function& owner = functions[id];
+      const std::uint32_t first = owner.find(a), second = owner.find(b);
+      if (owner.places[second].companion == no_index) owner.places[second].companion = first;
+      if (owner.places[first].companion == no_index) owner.places[first].companion = second;
+    }
+    places_ = {};
+    companions_ = {};
+  }
+
+  std::vector<source_function> functions;
+
+ private:
+  struct companions {
+    std::uint32_t function;
+    line_location a, b;
+  };
+
+  string_pool names_;
+  table<word_pair, std::uint32_t> places_;
+  std::vector<companions> companions_;
+};
+
+}  // namespace profcore::inline v1::stale::detail

@@ -1,0 +1,54 @@
+# Sample profiles of each kind, carried over an edit that moves lines, renames functions and changes inlining.
+source "$(dirname "$0")/../support/harness.sh"
+needs clang-22 python3
+[ "$(uname -m)" = x86_64 ] || skip "the profiles were recorded on x86-64"
+in=$fixtures/stale
+source "$in/builds.sh"
+build_machines "$fixtures"
+
+similarity() { profcore overlap --json "$1" "$2" | python3 -c 'import json, sys; print(int(100 * json.load(sys.stdin)["similarity"]))'; }
+at_least() { [ "$2" -ge "$1" ] || fail "$2 is below $1"; checks=$((checks + 1)); }
+
+# carry PROFILE BUILD LEAST_WITH_OLD_BINARY LEAST_WITHOUT
+carry() {
+  local old=$in/old$1.prof fresh=$in/new$1.prof
+  at_least 70 $((100 - $(similarity "$old" "$fresh")))
+  exits 0 profcore retarget "$old" --binary="new$2" -o anchored
+  at_least "$4" "$(similarity anchored "$fresh")"
+  exits 0 profcore retarget "$old" --old-binary="old$2" --binary="new$2" -o "carried$1"
+  at_least "$3" "$(similarity "carried$1" "$fresh")"
+  holds "carried$1" find_variable_slot parse_additive
+  quietly profcore stale --stale-threshold=0 "carried$1" "new$2"
+  # A profile of the same build comes back as it is.
+  quietly profcore retarget "$old" --old-binary="old$2" "old$2"
+  same "$old" out
+}
+carry "" "" 90 69
+carry -contexts "" 78 55
+carry -probes -probes 86 75
+carry -probes-contexts -probes 86 75
+
+# `read_word` was inlined and is now called, and `common_divisor` the other way round.
+grep -q '^read_word:' carried && grep -q '^ [0-9.]*: common_divisor:' carried || fail "the inlining is the old one"
+equal "$(grep -o 'Checksum.*' "$in/new-probes.prof" | sort -u)" "$(grep -o 'Checksum.*' carried-probes | sort -u)"
+
+# clang puts counts on about as many lines as with a fresh profile, and with the old one on far fewer.
+applied() {
+  clang-22 -O2 -g -w -fdebug-info-for-profiling -Dmain=once -DNEW -c new.c -Rpass-analysis=sample-profile -fprofile-sample-use="$1" 2>&1 |
+    grep -c 'Applied [1-9]'
+}
+fresh=$(applied "$in/new.prof")
+at_least $((fresh * 9 / 10)) "$(applied carried)"
+at_least "$(applied "$in/old.prof")" $((fresh * 7 / 10))
+
+quietly profcore merge --use-md5 "$in/old.prof" -o hashed
+exits 0 profcore retarget hashed --old-binary=old new -o carried-hashed
+quietly profcore merge --use-md5 carried -o wanted
+same wanted carried-hashed
+
+warns "possibly stale" profcore stale "$in/old.prof" --old-binary=old new
+holds out "put on the wrong lines" "find_slot -> find_variable_slot"
+refuses "must be the one that was profiled" profcore retarget "$in/old.prof" --old-binary=new old
+refuses "no pseudo-probes" profcore retarget "$in/old-probes.prof" new
+refuses "this is not one" profcore retarget "$in/old.prof" "$in/new.prof"
+refuses "another program" profcore retarget "$fixtures/sample/text/cs.proftext" new
