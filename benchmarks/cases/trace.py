@@ -1,4 +1,14 @@
+import re
+import subprocess
+
 from . import Case, llvm, same_bytes
+
+
+def overlap_of(ours, theirs, least):
+    def agree():
+        report = subprocess.check_output([llvm("llvm-profdata"), "overlap", "--sample", ours, theirs], text=True)
+        return float(re.search(r"Whole program similarity: ([0-9.]+)%", report)[1]) >= least
+    return agree
 
 
 def cases(profcore, workloads, scratch):
@@ -17,3 +27,8 @@ def cases(profcore, workloads, scratch):
         for suffix, threads in (("", 2), ("-j1", 1)):
             yield Case(name + suffix, [profcore, "gen", "-j", threads, *common, ours],
                        [llvm("llvm-profgen"), *common, theirs], [trace], same_bytes(ours, theirs))
+    # The bytes differ, since LLVM's pre-inliner loses a few counts in recursion.
+    trace = workloads / "hybrid.script"
+    common = [f"--binary={workloads / 'sampled'}", f"--perfscript={trace}", "-o"]
+    yield Case("preinliner", [profcore, "gen", "-j", 2, *common, ours], [llvm("llvm-profgen"), *common, theirs], [trace],
+               overlap_of(ours, theirs, 99))

@@ -15,6 +15,7 @@
 #include "profcore/trace/fit.hpp"
 #include "profcore/trace/generate.hpp"
 #include "profcore/trace/reader.hpp"
+#include "profcore/trace/vtable_loads.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/sample/layout.ipp"
@@ -22,8 +23,7 @@
 #include "profcore/detail/sample/profile.ipp"
 #include "profcore/detail/sample/summary.ipp"
 #include "profcore/detail/sample/write.ipp"
-#include "profcore/detail/symbol/bolt_symbols.ipp"
-#include "profcore/detail/symbol/debug_lookup.ipp"
+#include "profcore/detail/symbol/symbol_lists.ipp"
 #include "profcore/detail/symbol/dwarf_sites.ipp"
 #include "profcore/detail/symbol/elf_symbolizer.ipp"
 #include "profcore/detail/trace/aggregator.ipp"
@@ -33,4 +33,5 @@
 #include "profcore/detail/trace/fit.ipp"
 #include "profcore/detail/trace/generate.ipp"
 #include "profcore/detail/trace/reader.ipp"
+#include "profcore/detail/trace/vtable_loads.ipp"
 #endif

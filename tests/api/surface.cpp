@@ -12,5 +12,6 @@
 #include "api/stale.hpp"
 #include "api/stale_additions.hpp"
 #include "api/trace.hpp"
+#include "api/trace_additions.hpp"
 
 std::string_view version_seen_by_surface() { return profcore::version; }

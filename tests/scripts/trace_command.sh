@@ -84,6 +84,18 @@ exits 0 gen --perfscript=spin-lbr.script --skip-symbolization -o counters
 lacks err warning
 refuses "the recording is of another build" gen --binary=rebuilt/spin --unsymbolized-profile=counters -o kept
 
+exits 0 gen --perfscript=spin-lbr.script --show-mmap-events --format=gcc -o spin.afdo
+holds out "Mmap: Binary /opt/spin loaded at 0x"
+exits 0 profcore merge --text spin.afdo
+holds out "leaf:" " mix:"
+
+# A real dump of `perf report -D`, in which the one virtual call faults on its vtable.
+entry=$(sed -n 's/.*SAMPLE.*: 0x\([0-9a-f]*\) period.*/\1/;T;p;q' "$fixtures/trace/virtual.loads")
+printf '1\n%s-%s:1\n0\n' "$entry" "$entry" >entry
+exits 0 gen --binary="$fixtures/trace/virtual" --unsymbolized-profile=entry --use-offset=0 --data-access-perftrace="$fixtures/trace/virtual.loads"
+holds out "vtables _ZTV5shape:1"
+refuses "none of 0 samples reads a vtable" gen --perfscript=spin-lbr.script --data-access-perftrace=spin-lbr.script -o kept
+
 ln -s spin current
 exits 0 gen --binary=current --perfscript=spin-lbr.script
 same spin-lbr.proftext out

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records programs, and compares what `gen` makes of each trace with llvm-profgen 22.
 source "$(dirname "$0")/../support/harness.sh"
-needs llvm-profgen-22 llvm-profdata-22 clang-22 clang++-22 ld.lld-22 cc python3
+needs llvm-profgen-22 llvm-profdata-22 llvm-nm-22 llvm-objdump-22 clang-22 clang++-22 ld.lld-22 cc python3
 [ "$(uname -m)" = x86_64 ] || skip "the recorder needs x86-64"
 cp "$fixtures"/trace/src/* .
 clang++-22 -std=c++20 "$root/tests/support/soft-lbr.cpp" -o soft-lbr
@@ -67,6 +67,20 @@ for kind in lbr hybrid; do
   agree fixed --perfscript=shrunk --skip-symbolization
   same whole ours
 done
+
+# Loads as `perf report -D` prints them: each indirect call reads both vtables, one of them twice.
+{
+  grep 'PERF_RECORD_MMAP2.*fixed$' lbr
+  pid=$(sed -n 's/^PERF_RECORD_MMAP2 \([0-9]*\).*fixed$/\1/p' lbr | head -n 1)
+  for ip in $(llvm-objdump-22 -d fixed | awk '/call.*\*/ { sub(":", "", $1); print $1 }'); do
+    for vtable in $(llvm-nm-22 fixed | awk '/_ZTV.*square/ { print $1 } /_ZTV.*(square|spiral)/ { print $1 }'); do
+      printf '1 0x10 [0x28]: PERF_RECORD_SAMPLE(IP, 0x4002): %d/%d: 0x%s period: 1 addr: 0x%x\n' "$pid" "$pid" "$ip" $((0x$vtable + 16))
+    done
+  done
+} >loads
+agree fixed --perfscript=lbr --data-access-perftrace=loads
+holds ours 'vtables _ZTV' 'squareE:2'
+refuses "without contexts" profcore gen --binary=fixed --perfscript=hybrid --data-access-perftrace=loads -o ours
 
 # clang finds its functions in the profile, with and without contexts.
 applies() {

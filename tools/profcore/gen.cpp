@@ -1,3 +1,5 @@
+#include <optional>
+#include <cinttypes>
 #include <cstdio>
 
 #include "console.hpp"
@@ -18,7 +20,7 @@ constexpr flag gen_flags[] = {
     {flag::text, "perfdata|pd", "FILE", "perf.data, as a file or a directory; can be repeated"},
     {flag::text, "unsymbolized-profile|up", "FILE", "counters that --skip-symbolization wrote"},
     {flag::text, "output|o", "FILE", "where to write; - is standard output"},
-    {flag::choice, "format", "extbinary|binary|text|fdata|bolt|autofdo|perfscript",
+    {flag::choice, "format", "extbinary|binary|text|gcc|fdata|bolt|autofdo|perfscript",
      "fdata is for llvm-bolt; the last three hold counts"},
     {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
     {flag::text, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
@@ -69,14 +71,14 @@ constexpr flag gen_flags[] = {
     {flag::number, "sample-profile-hot-inline-threshold"},
     {flag::number, "sample-profile-cold-inline-threshold"},
     {flag::toggle, "show-detailed-warning"},
+{flag::toggle, "show-mmap-events"},
+{flag::text, "data-access-perftrace"},
+{flag::toggle, "extbinary-write-vtable-type-prof"},
+{flag::choice, "gcov-version", "1|2|407"},
     {flag::refused,
      "show-disassembly-only|disassemble-functions|show-source-locations|show-canonical-fname|show-pseudo-probe", "",
      "profcore prints no disassembly; use llvm-objdump -dl"},
-    {flag::refused, "show-mmap-events", "", "'perf script --show-mmap-events' lists the mappings"},
-    {flag::refused, "data-access-perftrace", "",
-     "profcore reads no memory-access traces, and so makes no vtable counts"},
-    {flag::refused, "color|help-hidden|help-list|help-list-hidden", "",
-     "messages are plain text, and docs/trace.md lists every flag"},
+    {flag::refused, "color", "", "messages are plain text"},
 };
 
 std::uint32_t narrowed(const arguments& args, std::string_view name, std::uint32_t otherwise,
@@ -174,7 +176,9 @@ void check_flags(const arguments& args) {
   if (kinds_of_input != 1)
     fail("give traces (--perfscript, --perfdata), or --unsymbolized-profile, or --llvm-sample-profile");
   if (writes_counts && !has_trace) fail("counts are made from a trace: give --perfscript or --perfdata");
-  if (!args.given("binary") && !compacts)
+  if (args.given("data-access-perftrace") && (writes_counts || args.given("llvm-sample-profile")))
+ fail("--data-access-perftrace adds to a sample profile that is made from a trace or from counters");
+ if (!args.given("binary") && !compacts)
     fail("--binary is needed: the program, library or kernel that was recorded");
   if (!args.given("output")) fail("--output is needed; - is standard output");
   if (compacts && traces_from(args).size() > 1)
@@ -210,10 +214,30 @@ void compact_trace(const arguments& args) {
   note("note: " + std::to_string(info.samples) + " samples read, and all kept");
 }
 
+std::optional<std::int32_t> pid_from(const arguments& args) {
+  if (!args.given("pid")) return std::nullopt;
+  return static_cast<std::int32_t>(narrowed(args, "pid", 0, INT32_MAX));
+}
+
+/// What was asked to be shown goes to standard output, unless the result does.
+void show(const arguments& args, const std::string& line) {
+  if (args.text("output") == "-") return note(line);
+  printer out;
+  out << line << "\n";
+  out.commit();
+}
+
 trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code) {
   trace::aggregate_options options{.scan = scan_options_from(args), .contexts = context_options_from(args)};
   if (counts_by_address(args)) options.rule = trace::counting_rule::addresses;
-  if (args.given("pid")) options.pid = static_cast<std::int32_t>(narrowed(args, "pid", 0, INT32_MAX));
+  options.pid = pid_from(args);
+  if (args.enabled("show-mmap-events")) {
+    options.on_mapping = [&](const trace::mapping& mapped) {
+      char address[32];
+      std::snprintf(address, sizeof address, "0x%" PRIx64, mapped.address);
+      show(args, "Mmap: Binary " + std::string(mapped.path) + " loaded at " + address);
+    };
+  }
   options.ignore_stacks = args.enabled("ignore-stack-samples");
   options.is_kernel = args.enabled("kernel");
   options.on_progress = show_bytes_read;
@@ -243,10 +267,7 @@ void report_density(const arguments& args, const sample::profile& samples) {
   if (!args.enabled("show-density")) return;
   std::snprintf(text, sizeof text, "Functions with density >= %.1f account for %.2f%% total sample counts.", found,
                 cutoff / 1e4);
-  if (args.text("output") == "-") return note(text);
-  printer out;
-  out << text << "\n";
-  out.commit();
+  show(args, text);
 }
 
 sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code) {
@@ -257,11 +278,14 @@ sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code)
     return samples;
   }
   const bool is_counted = args.given("unsymbolized-profile");
-  const trace::counters& counts = until_exit(
+  trace::counters& counts = until_exit(
       is_counted
           ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args), read_options()))
           : count_traces(args, code));
   if (is_counted) check(trace::check_fit(counts, code, fit_options_from(args), warn));
+  if (args.given("data-access-perftrace")) {
+    counts.vtable_loads = check(trace::read_vtable_loads(check(profcore::file_stream::open(args.text("data-access-perftrace"))), code, pid_from(args), read_options()));
+  }
   return check(trace::generate(counts, code, options, threads(args)));
 }
 
@@ -288,8 +312,10 @@ void run_gen(const arguments& args) {
   report_density(args, samples);
   using profcore::file_format;
   sample::write_options options{.use_md5 = args.enabled("use-md5"), .on_warning = warn};
+  options.vtables = format == "extbinary" && args.enabled("extbinary-write-vtable-type-prof", args.given("data-access-perftrace"));
+  options.gcov_version = static_cast<std::uint32_t>(to_number(args.text("gcov-version", "2"), "--gcov-version"));
   if (format != "extbinary")
-    options.format = format == "text" ? file_format::sample_text : file_format::sample_binary;
+    options.format = format == "text" ? file_format::sample_text : format == "gcc" ? file_format::sample_gcov : file_format::sample_binary;
   check(sample::save(samples, output, options));
 }
 

@@ -1,6 +1,7 @@
 // Counting the samples of traces.
 #pragma once
 
+#include <functional>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,8 @@ struct aggregate_options {
   bool accept_branchless = false;
   /// How traces are judged under `counting_rule::instructions`.
   fit_options fit = {};
+ /// Is told the mappings of the binary, once their trace has been added.
+ std::function<void(const mapping&)> on_mapping = {};
 };
 
 /// What became of the samples, each counted as often as its weight says. `read` is `used` plus the five causes.

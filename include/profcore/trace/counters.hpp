@@ -43,6 +43,15 @@ struct address_count {
   friend bool operator==(const address_count&, const address_count&) = default;
 };
 
+/// The instruction at `address` read the vtable of a class `count` times, as a virtual call does.
+struct vtable_load {
+  std::uint64_t address = 0;
+  std::string vtable = {};  ///< Its symbol.
+  std::uint64_t count = 0;
+
+  friend bool operator==(const vtable_load&, const vtable_load&) = default;
+};
+
 /// A caller in a context, and where in it the call is.
 struct context_frame {
   std::uint32_t function = 0;  ///< An index into `counters::names`.
@@ -76,6 +85,7 @@ struct counters {
   std::vector<address_count> ips =
       {};                  ///< Sampled addresses, under `counting_rule::addresses` or if no sample has branches.
   std::string event = {};  ///< What triggered the samples, if the traces say.
+  std::vector<vtable_load> vtable_loads = {};  ///< From `read_vtable_loads`. No format of counters holds them.
 
   /// Whether there are sampled addresses and nothing else, as from a recording without branch stacks.
   bool is_branchless() const noexcept {

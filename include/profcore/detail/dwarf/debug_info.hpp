@@ -133,6 +133,11 @@ class basic_debug_info {
     return piece != nullptr ? piece->first : no_index;
   }
 
+  std::uint32_t count_units_at(std::uint64_t address) noexcept {
+    const auto* piece = map_.find(address);
+    return piece != nullptr ? piece->units : 0;
+  }
+
   /// Calls `visit(name, begin, end)` for each range of each named function of a unit, by address.
   /// Test `status()` afterwards.
   void for_each_function(std::uint32_t index,

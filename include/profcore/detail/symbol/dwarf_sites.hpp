@@ -40,6 +40,9 @@ class dwarf_sites {
   PROFCORE_API static result<void> survey(elf_symbolizer& code, std::span<const range_count> ranges,
                                           executor_ref threads, std::size_t jobs);
 
+  /// How many units describe `address`. GNU ld points all that had a copy of a function to the one that it kept.
+  PROFCORE_API static std::uint32_t count_units_at(elf_symbolizer& code, std::uint64_t address);
+
   PROFCORE_API result<source_site> read(std::uint64_t address, scope_numberer number);
 
   /// The numbers given so far will not be used again.

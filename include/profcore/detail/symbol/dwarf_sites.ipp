@@ -104,6 +104,11 @@ PROFCORE_DEFINITION result<void> dwarf_sites::survey(elf_symbolizer& code, std::
   return {};
 }
 
+PROFCORE_DEFINITION std::uint32_t dwarf_sites::count_units_at(elf_symbolizer& code, std::uint64_t address) {
+  const auto dwarf = elf_symbolizer::state::of(code).image.dwarf();
+  return dwarf ? (*dwarf)->count_units_at(address) : 0;
+}
+
 PROFCORE_DEFINITION result<source_site> dwarf_sites::read(std::uint64_t address, scope_numberer number) {
   return state_->read(address, number);
 }

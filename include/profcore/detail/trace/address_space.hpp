@@ -47,6 +47,10 @@ class address_space {
         is_kernel_(is_kernel),
         granule_bits_(64 - std::countl_zero(span_.size >> 1 | 0xfff)) {}
 
+  /// Those of the binary, with their paths, if `keeps_mappings`.
+  std::vector<std::pair<mapping, std::string>> mappings;
+  bool keeps_mappings = false;
+
   void operator()(const mapping& mapped) {
     if (!mapped.is_executable) return;
     if (holds_no_file(mapped)) return;
@@ -58,8 +62,8 @@ class address_space {
     known.is_mapped = true;
     known.is_program = path.starts_with('/') && name.find(".so") == name.npos && !name.ends_with(".ko");
     const bool is_ours = known.is_ours = recognize(known, name, mapped.build_id);
-    if (is_kernel_) {
-      if (is_ours && is_kernel_image) remember(kernel_start(mapped, path.substr(kernel_name.size())), no_pid);
+    if (is_ours && keeps_mappings) mappings.push_back({{mapped.pid, mapped.address, mapped.size, mapped.offset}, std::string(path)});
+ if (is_kernel_) { if (is_ours && is_kernel_image) remember(kernel_start(mapped, path.substr(kernel_name.size())), no_pid);
     } else if (mapped.pid != no_pid || is_ours) {
       map_in_process(mapped, is_ours ? user_start(mapped) : std::nullopt, known.is_program);
     }
@@ -106,7 +110,7 @@ class address_space {
 
   /// About how much memory it takes.
   std::uint64_t bytes() const noexcept {
-    return 256 * std::uint64_t{files_.size()} +
+    return 256 * (std::uint64_t{files_.size()} + mappings.size()) +
            96 * (std::uint64_t{processes_.size()} + granules_.size() + owners_.size());
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -40,11 +42,13 @@ class code_sizes {
     };
     site_reader<> sites(code);
     for (const function_range& part : parts) {
+      // llvm-profgen measures a function once for each unit that describes it. The same decisions need the same sizes.
+      const std::uint64_t times = code.stock() != nullptr ? std::max(dwarf_sites::count_units_at(*code.stock(), part.begin), 1U) : 1;
       PROFCORE_DETAIL_TRY(
           for_each_instruction(code, part.begin, part.end - 1, [&](const instruction& each) -> result<void> {
             const result<source_site> site = sites.read(each.address, number);
             if (!site) return site.error();
-            if (site->scope != no_index) bytes[site->scope] += each.size;
+            if (site->scope != no_index) bytes[site->scope] += times * each.size;
             return {};
           }));
     }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "profcore/detail/io/output.hpp"
-#include "profcore/detail/symbol/bolt_symbols.hpp"
+#include "profcore/detail/symbol/symbol_lists.hpp"
 #include "profcore/detail/trace/counter_rules.hpp"
 #include "profcore/io/file_sink.hpp"
 #include "profcore/trace/counter_writer.hpp"
@@ -184,19 +184,18 @@ PROFCORE_DEFINITION result<void> write_sampled_symbols(const counters& counts, e
     return fail(errc::invalid_argument, {"the trace has branches, of which perf2bolt makes a better profile: write "
                                          "--format=bolt for 'perf2bolt --pa', or pass --ignore-branches"});
   }
-  const result<std::vector<bolt_symbol>> symbols = bolt_symbols(code);
+  const result<std::vector<named_span>> symbols = bolt_symbols(code);
   if (!symbols) return symbols.error();
   std::string lines;
   for (const auto& [address, count] : counts.ips) {
-    const auto after = std::partition_point(symbols->begin(), symbols->end(),
-                                            [at = address](const bolt_symbol& each) { return each.begin <= at; });
-    if (after == symbols->begin() || address >= (after - 1)->end) continue;
-    lines += "1 ";
-    for (const char c : (after - 1)->name) {
+    const named_span* const function = span_holding(*symbols, address);
+ if (function == nullptr) continue;
+lines += "1 ";
+    for (const char c : function->name) {
       if (c == ' ' || c == '\\') lines += '\\';
       lines += c == '\n' ? '?' : c;
     }
-    lines += concat({" ", concat({hex{address - (after - 1)->begin}}).substr(2), " ", count, "\n"});
+    lines += concat({" ", concat({hex{address - function->begin}}).substr(2), " ", count, "\n"});
   }
   if (lines.empty()) return fail(errc::empty, {"no sample falls in a function of ", quoted{code.layout().name}});
   PROFCORE_DETAIL_TRY(to.write(as_bytes(concat({"no_lbr ", event_word(counts), "\n"}))));

@@ -56,6 +56,25 @@ result<std::vector<sample::function>> generate_functions(const counters& counts,
                  : line_generator<>(code, options).generate(counts);
 }
 
+/// `functions` are in the model's order, and stay so.
+template <class = void>
+result<void> add_vtable_loads(std::vector<sample::function>& functions, std::span<const vtable_load> loads, code_ref code) {
+  const discriminator_codec codec{code.layout().has_flow_sensitive_discriminators};
+  sample::function all{.inlinees = std::move(functions)};
+  std::vector<source_frame> frames;
+  for (const vtable_load& each : loads) {
+    frames.clear();
+    PROFCORE_DETAIL_TRY(code.frames_at(each.address, frames));
+    sample::function* place = &all;
+    sample::line_location at;
+    for (const source_frame& frame : frames)
+      place = &place->inlinee_at(std::exchange(at, {frame.line_offset, codec.base(frame.discriminator)}), canonical_name(frame.function));
+    if (!frames.empty()) increase(place->vtable_at(at, each.vtable), each.count);
+  }
+  functions = std::move(all.inlinees);
+  return {};
+}
+
 /// `addresses` lie in the functions of the profile, whose probes are `probes`.
 template <class = void>
 result<void> preinline_and_refine(refiner<>&& steps, code_ref code, std::span<const std::uint64_t> addresses,
@@ -80,8 +99,10 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   PROFCORE_DETAIL_TRY(check_contexts(counts, uses_probes, options.limits));
   if (!code.can_list() && (options.list_symbols || options.fill_zero_for_all_functions))
     return fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
-  const auto addresses =
-      uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
+  if (!counts.vtable_loads.empty() && (uses_probes || has_contexts)) {
+    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; pass --use-dwarf-correlation and --ignore-stack-samples"});
+  }
+  const auto addresses = uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
   const result<std::span<const probe>> probes =
       uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
@@ -92,7 +113,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
                               uses_probes ? "pseudo-probes; compile it with -fpseudo-probe-for-profiling"
                                           : "line information; compile it with -g -fdebug-info-for-profiling"});
   }
-  if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
+  PROFCORE_DETAIL_TRY(add_vtable_loads(*functions, counts.vtable_loads, code));
+ if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
   sample::profile samples{.kind = {.context_sensitive = has_contexts,
                                    .probe_based = uses_probes,
                                    .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};

@@ -54,10 +54,9 @@ class preinliner {
     std::uint64_t calls, size, name_hash;
     std::uint32_t node;
 
-    /// What costs nothing goes first, then the hottest, then the smallest.
+    /// What costs nothing goes first, then the hottest, then the smallest. Ties are left to the heap, as in LLVM.
     bool operator<(const candidate& other) const noexcept {
-      return std::tuple(size == 0, calls, other.size, name_hash, other.node) <
-             std::tuple(other.size == 0, other.calls, size, other.name_hash, node);
+      return std::tuple(size == 0, calls, other.size, name_hash) < std::tuple(other.size == 0, other.calls, size, other.name_hash);
     }
   };
 

@@ -125,7 +125,12 @@ class trace_sum {
     const bool is_unused = part.account.used == 0;
     part.has_kernel_stacks |= info->has_copied_stacks && info->kind && !options_.is_kernel &&
                               !options_.ignore_stacks && options_.rule == counting_rule::instructions;
+    auto mappings = std::move(part.space.mappings);
     PROFCORE_DETAIL_TRY(in_file(sum.absorb(std::move(part)), name));
+    for (auto& [mapped, path] : mappings) {
+      mapped.path = path;
+      options_.on_mapping(mapped);
+    }
     has_branchless_trace_ |= !info->kind;
     if (!info->event.empty()) events_.insert(info->event);
     if (is_unused) unused_traces_.emplace(name);

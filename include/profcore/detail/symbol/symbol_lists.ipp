@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -7,10 +8,21 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/symbol/bolt_symbols.hpp"
+#include "profcore/detail/symbol/symbol_lists.hpp"
 #include "profcore/detail/symbol/symbolizer_state.hpp"
 
 namespace profcore::inline v1::trace::detail {
+
+PROFCORE_DEFINITION result<std::vector<named_span>> vtable_symbols(elf_symbolizer& code) {
+  const auto symbols = elf_symbolizer::state::of(code).image.symbols();
+  if (!symbols) return symbols.error();
+  std::vector<named_span> vtables;
+  for (const binary::detail::elf_symbol& each : *symbols) {
+    if (std::strncmp(each.name, "_ZTV", 4) == 0) vtables.push_back({each.name, each.address, saturating_add(each.address, each.size)});
+  }
+  binary::detail::sort_by(vtables, &named_span::begin);
+  return vtables;
+}
 
 struct filed_symbol {
   std::string_view name, file;
@@ -47,7 +59,7 @@ std::uint64_t end_of_section(const binary::detail::elf_file& elf, std::uint64_t 
 }
 
 /// A local symbol is `NAME/FILE/N`, or `NAME/N` without a file, where N counts its namesakes by address.
-PROFCORE_DEFINITION result<std::vector<bolt_symbol>> bolt_symbols(elf_symbolizer& code) {
+PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer& code) {
   binary::detail::image& image = elf_symbolizer::state::of(code).image;
   if (image.elf().find_section(".note.bolt_info") != nullptr) {
     return fail(errc::unsupported,
@@ -65,7 +77,7 @@ PROFCORE_DEFINITION result<std::vector<bolt_symbol>> bolt_symbols(elf_symbolizer
                            : filed_symbols<std::uint32_t>)(*records, as_text(*strings), elf->order());
   }
   binary::detail::sort_by(all, &filed_symbol::address);
-  std::vector<bolt_symbol> functions;
+  std::vector<named_span> functions;
   table<std::string, std::uint32_t> namesakes;
   bool is_sized = true;  // The last function. One without a size reaches to the next.
   for (const filed_symbol& each : all) {
