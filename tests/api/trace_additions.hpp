@@ -10,17 +10,32 @@ namespace trace = profcore::trace;
 inline bool counting(trace::elf_symbolizer& code, profcore::memory_stream in) {
   const trace::progress_handler progress = [](std::uint64_t, std::uint64_t) {};
   const trace::fit_options fit{.max_impossible_percent = 50, .list_places = true};
-  trace::aggregator sum(code, {.scan = {.event = "cycles", .ignore_branches = true}, .accept_branchless = true, .fit = fit, .on_mapping = [](const trace::mapping&) {}});
-  const trace::trace_info info = *trace::scan_file<std::uint32_t>("t", [](const trace::branch_sample<std::uint32_t>& each) { static_cast<void>(each.leaf_file); }, {}, progress);
+  trace::aggregator sum(code, {.scan = {.event = "cycles", .ignore_branches = true},
+                               .accept_branchless = true,
+                               .fit = fit,
+                               .on_mapping = [](const trace::mapping&) {}});
+  const trace::trace_info info = *trace::scan_file<std::uint32_t>(
+      "t", [](const trace::branch_sample<std::uint32_t>& each) { static_cast<void>(each.leaf_file); }, {},
+      progress);
   trace::counters counts = *sum.finish();
   counts.vtable_loads = *trace::read_vtable_loads(in, code, 1, {});
-  return info.event == counts.event && info.has_copied_stacks && counts.is_branchless() && code.layout().target_name.empty() &&
-         counts.vtable_loads[0] == trace::vtable_load{.address = 1, .vtable = "_ZTV1a", .count = 1} && trace::check_fit(counts, code, fit, {}) &&
-         trace::write_fdata(counts, code, profcore::memory_sink()) && trace::save_fdata(counts, code, "o");
+  return info.event == counts.event && info.has_copied_stacks && counts.is_branchless() &&
+         code.layout().target_name.empty() &&
+         counts.vtable_loads[0] == trace::vtable_load{.address = 1, .vtable = "_ZTV1a", .count = 1} &&
+         trace::check_fit(counts, code, fit, {}) && trace::write_fdata(counts, code, profcore::memory_sink()) &&
+         trace::save_fdata(counts, code, "o", {}) && trace::save(counts, "o", {.on_warning = {}});
 }
 
 inline bool preinlining(profcore::sample::profile& samples, trace::elf_symbolizer& code) {
-  const trace::preinline_options options{.use_code_size = true, .replay = false, .cold_threshold = 0, .hot_threshold = 1, .inlined_multiplier = 1, .growth_limit = 1, .min_limit = 1, .max_limit = 1, .merge_cold_contexts = false};
+  const trace::preinline_options options{.use_code_size = true,
+                                         .replay = false,
+                                         .cold_threshold = 0,
+                                         .hot_threshold = 1,
+                                         .inlined_multiplier = 1,
+                                         .growth_limit = 1,
+                                         .min_limit = 1,
+                                         .max_limit = 1,
+                                         .merge_cold_contexts = false};
   return static_cast<bool>(trace::refine(samples, code, {.preinline = options}));
 }
 

@@ -112,15 +112,18 @@ FUZZ_TARGET(perf_zstd, "trace", "zstd.data") {
 }
 
 FUZZ_TARGET(vtable_loads, "trace", ".loads") {
-  static result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(std::filesystem::path(__FILE__).parent_path().string() + "/../fixtures/trace/virtual");
+  static result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(
+      std::filesystem::path(__FILE__).parent_path().string() + "/../fixtures/trace/virtual");
   support::require_ok(code);
-  const auto loads = trace::read_vtable_loads(memory_stream(input), *code), chopped = trace::read_vtable_loads(support::chopped_stream(input, 50), *code);
+  const auto loads = trace::read_vtable_loads(memory_stream(input), *code),
+             chopped = trace::read_vtable_loads(support::chopped_stream(input, 50), *code);
   support::require(static_cast<bool>(loads) == static_cast<bool>(chopped), "chunks make no difference");
   if (!loads) return support::require_place(loads.error());
   support::require(*loads == *chopped, "chunks make no difference");
   const trace::code_segment& text = code->layout().segments[0];
   for (const trace::vtable_load& each : *loads)
-    support::require(each.vtable == "_ZTV5shape" && each.address < text.address + text.size, "the binary reads its one vtable");
+    support::require(each.vtable == "_ZTV5shape" && each.address < text.address + text.size,
+                     "the binary reads its one vtable");
 }
 
 FUZZ_TARGET(trace_counters, "trace/toy", ".counters") {

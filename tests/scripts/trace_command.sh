@@ -74,6 +74,17 @@ refuses "build id 0123abcd" gen --perfscript=rebuilt.script -o kept
 head -c 3000 spin-hybrid.script >cut.script
 warns "ends in the middle of a sample" gen --perfscript=cut.script
 
+# Every kind of output tells of a hard link that it leaves behind.
+for flags in --format=text --format=perfscript --format=bolt --skip-symbolization "--format=fdata --ignore-branches"; do
+  ln -f linked twin
+  # shellcheck disable=SC2086
+  warns "hard link" profcore gen --binary=spin --perfscript=spin-lbr.script $flags -o twin
+done
+for _ in {1..50}; do cat spin-lbr.script; done >long.script
+exits 0 gen --perfscript=long.script --perfscript=long.script --progress
+tenths=$((20 * $(wc -c <long.script) >> 20))
+holds err "progress: $((tenths / 10)).$((tenths % 10)) of $((tenths / 10)).$((tenths % 10)) MiB read"
+
 # The trace has no build id, so only its branches show that the program was rebuilt.
 mkdir rebuilt
 cp spin-O1 rebuilt/spin

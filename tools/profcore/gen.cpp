@@ -1,10 +1,13 @@
-#include <optional>
 #include <cinttypes>
 #include <cstdio>
+#include <functional>
+#include <optional>
+#include <utility>
 
 #include "console.hpp"
 #include "profcore/sample.hpp"
 #include "profcore/trace.hpp"
+#include "progress.hpp"
 #include "threads.hpp"
 #include "verb.hpp"
 
@@ -18,63 +21,67 @@ constexpr flag gen_flags[] = {
     {flag::text, "binary", "FILE", "the program, shared library or kernel that was recorded"},
     {flag::text, "perfscript|ps", "FILE", "the text of 'perf script'; can be repeated; - is standard input"},
     {flag::text, "perfdata|pd", "FILE", "perf.data, as a file or a directory; can be repeated"},
-    {flag::text, "unsymbolized-profile|up", "FILE", "counters that --skip-symbolization wrote"},
     {flag::text, "output|o", "FILE", "where to write; - is standard output"},
-    {flag::choice, "format", "extbinary|binary|text|gcc|fdata|bolt|autofdo|perfscript",
-     "fdata is for llvm-bolt; the last three hold counts"},
+    {flag::choice, "format", "extbinary|binary|text|gcc|fdata|bolt|autofdo|perfscript", "fdata is for llvm-bolt"},
     {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
     {flag::text, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
     {flag::number, "pid", "N", "count this process only"},
     {flag::text, "perf-event", "NAME", "count this event only, such as cycles"},
-    {flag::toggle, "ignore-branches", "", "use the sampled addresses alone, as where there are no branches"},
-    {flag::real, "max-impossible", "PERCENT", "fail if more branches do not fit the binary (default: 25)"},
     {flag::toggle, "kernel", "", "the binary is a Linux kernel image"},
-    {flag::toggle, "ignore-stack-samples", "", "count hybrid samples without their contexts"},
-    {flag::toggle, "use-dwarf-correlation", "", "use lines although the binary has pseudo-probes"},
-    {flag::text, "compress-recursion", "N", "collapse repeats of up to N frames (default: -1, any)"},
-    {flag::text, "csprof-max-context-depth", "N", "keep the N innermost callers (default: -1, all)"},
-    {flag::toggle, "csspgo-preinliner", "", "=0 leaves inlining decisions to the compiler"},
-    {flag::toggle, "csprof-merge-cold-context", "", "merge cold contexts (default: without the pre-inliner)"},
-    {flag::toggle, "gen-cs-nested-profile", "", "=0 writes contexts, not inlinees"},
+    {flag::toggle, "ignore-branches", "", "use the sampled addresses alone"},
+    {flag::toggle, "ignore-stack-samples", "", "count samples without their calling contexts"},
     {flag::toggle, "trim-cold-profile", "", "drop cold functions and contexts"},
     {flag::toggle, "use-md5", "", "write names as hashes"},
     {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
-    {flag::text, "dwp"},
-    {flag::text, "filter-build-id"},
-    {flag::text, "llvm-sample-profile"},
-    {flag::text, "csprof-max-unsymbolized-context-depth"},
-    {flag::number, "csprof-max-cold-context-depth"},
 
-    {flag::toggle, "infer-missing-frames"},
-    {flag::number, "max-search-depth"},
-    {flag::toggle, "fill-zero-for-all-funcs"},
-    {flag::toggle, "populate-profile-symbol-list"},
-    {flag::toggle, "update-total-samples"},
-    {flag::toggle, "mark-all-context-preinlined"},
-    {flag::toggle, "generate-merged-base-profiles"},
-    {flag::toggle, "load-function-from-symbol"},
-    {flag::number, "profile-summary-cutoff-hot"},
-    {flag::number, "profile-summary-cutoff-cold"},
-    {flag::number, "profile-summary-hot-count"},
-    {flag::number, "profile-summary-cold-count"},
-    {flag::toggle, "use-offset"},
-    {flag::toggle, "use-first-loadable-segment-as-base"},
-    {flag::toggle, "show-density"},
-    {flag::real, "profile-density-threshold"},
-    {flag::number, "profile-density-cutoff-hot"},
-    {flag::toggle, "use-context-cost-for-preinliner"},
-    {flag::toggle, "csspgo-replay-preinline"},
-    {flag::number, "csspgo-preinliner-multiplier-for-previous-inlining"},
-    {flag::number, "sample-profile-inline-growth-limit"},
-    {flag::number, "sample-profile-inline-limit-min"},
-    {flag::number, "sample-profile-inline-limit-max"},
-    {flag::number, "sample-profile-hot-inline-threshold"},
-    {flag::number, "sample-profile-cold-inline-threshold"},
-    {flag::toggle, "show-detailed-warning"},
-{flag::toggle, "show-mmap-events"},
-{flag::text, "data-access-perftrace"},
-{flag::toggle, "extbinary-write-vtable-type-prof"},
-{flag::choice, "gcov-version", "1|2|407"},
+    {flag::text, "unsymbolized-profile|up", "FILE", "read counters that --skip-symbolization wrote", true},
+    {flag::text, "llvm-sample-profile", "FILE", "pre-inline, merge, trim and nest this profile", true},
+    {flag::text, "data-access-perftrace", "FILE", "add vtable counts from this text of 'perf report -D'", true},
+    {flag::text, "dwp", "FILE", "the package of split DWARF (default: BINARY.dwp)", true},
+    {flag::text, "filter-build-id", "ID", "count the addresses that have this prefix", true},
+    {flag::real, "max-impossible", "PERCENT", "fail if more branches do not fit the binary (default: 25)", true},
+    {flag::toggle, "show-detailed-warning", "", "list the places of impossible branches", true},
+    {flag::toggle, "show-mmap-events", "", "list where the binary was loaded", true},
+    {flag::toggle, "use-dwarf-correlation", "", "use lines although the binary has pseudo-probes", true},
+    {flag::toggle, "load-function-from-symbol", "", "=0 ignores functions that have probes but no DWARF", true},
+    {flag::toggle, "use-offset", "", "=0 gives counters link-time addresses", true},
+    {flag::toggle, "use-first-loadable-segment-as-base", "", "count offsets from the first segment", true},
+    {flag::text, "compress-recursion", "N", "collapse repeats of up to N frames (default: -1, any)", true},
+    {flag::text, "csprof-max-context-depth", "N", "keep the N innermost callers (default: -1, all)", true},
+    {flag::text, "csprof-max-unsymbolized-context-depth", "N", "the same, before inlined callers are added", true},
+    {flag::toggle, "infer-missing-frames", "", "=0 does not restore frames lost to tail calls", true},
+    {flag::number, "max-search-depth", "N", "restore chains of up to N tail calls (default: 1000)", true},
+    {flag::toggle, "csprof-merge-cold-context", "", "merge cold contexts (default: without the pre-inliner)", true},
+    {flag::number, "csprof-max-cold-context-depth", "N", "frames that a merged context keeps (default: 1)", true},
+    {flag::toggle, "gen-cs-nested-profile", "", "=0 writes contexts, not inlinees", true},
+    {flag::toggle, "generate-merged-base-profiles", "", "an inlinee also counts in its own function", true},
+    {flag::toggle, "mark-all-context-preinlined", "", "tell the compiler to inline every context", true},
+    {flag::toggle, "csspgo-preinliner", "", "=0 leaves inlining decisions to the compiler", true},
+    {flag::toggle, "csspgo-replay-preinline", "", "inline what the recorded build inlined", true},
+    {flag::toggle, "use-context-cost-for-preinliner", "", "=0 measures sizes in sampled lines, not bytes", true},
+    {flag::number, "csspgo-preinliner-multiplier-for-previous-inlining", "N",
+     "favor what was inlined before (default: 100)", true},
+    {flag::number, "sample-profile-hot-inline-threshold", "N",
+     "the hottest callees may have 100 N bytes (default: 1500)", true},
+    {flag::number, "sample-profile-cold-inline-threshold", "N", "inline cold callees below this size (default: 0)",
+     true},
+    {flag::number, "sample-profile-inline-growth-limit", "N", "a function grows to N times its size (default: 12)",
+     true},
+    {flag::number, "sample-profile-inline-limit-min", "N", "but may always reach this size (default: 100)", true},
+    {flag::number, "sample-profile-inline-limit-max", "N", "and stops at this size (default: 50000)", true},
+    {flag::number, "profile-summary-cutoff-hot", "N", "hot counts make up N millionths (default: 990000)", true},
+    {flag::number, "profile-summary-cutoff-cold", "N", "cold counts lie beyond N millionths (default: 999999)",
+     true},
+    {flag::number, "profile-summary-hot-count", "N", "counts from N on are hot", true},
+    {flag::number, "profile-summary-cold-count", "N", "counts up to N are cold", true},
+    {flag::toggle, "fill-zero-for-all-funcs", "", "also list the functions that did not run", true},
+    {flag::toggle, "populate-profile-symbol-list", "", "add the names of all functions", true},
+    {flag::toggle, "update-total-samples", "", "a total is the sum of its lines", true},
+    {flag::toggle, "show-density", "", "print how many samples the hot lines have", true},
+    {flag::real, "profile-density-threshold", "N", "advise more samples below this density (default: 50)", true},
+    {flag::number, "profile-density-cutoff-hot", "N", "judge density by N millionths (default: 990000)", true},
+    {flag::toggle, "extbinary-write-vtable-type-prof", "", "=0 leaves vtable counts out of the file", true},
+    {flag::choice, "gcov-version", "1|2|407", "the version of --format=gcc (default: 2)", true},
     {flag::refused,
      "show-disassembly-only|disassemble-functions|show-source-locations|show-canonical-fname|show-pseudo-probe", "",
      "profcore prints no disassembly; use llvm-objdump -dl"},
@@ -177,8 +184,8 @@ void check_flags(const arguments& args) {
     fail("give traces (--perfscript, --perfdata), or --unsymbolized-profile, or --llvm-sample-profile");
   if (writes_counts && !has_trace) fail("counts are made from a trace: give --perfscript or --perfdata");
   if (args.given("data-access-perftrace") && (writes_counts || args.given("llvm-sample-profile")))
- fail("--data-access-perftrace adds to a sample profile that is made from a trace or from counters");
- if (!args.given("binary") && !compacts)
+    fail("--data-access-perftrace adds to a sample profile that is made from a trace or from counters");
+  if (!args.given("binary") && !compacts)
     fail("--binary is needed: the program, library or kernel that was recorded");
   if (!args.given("output")) fail("--output is needed; - is standard output");
   if (compacts && traces_from(args).size() > 1)
@@ -195,15 +202,26 @@ T& until_exit(T value) {
   return *kept;
 }
 
-void show_bytes_read(std::uint64_t done, std::uint64_t total) {
-  show_progress("MiB read", done >> 20, total >> 20);
-}
+/// Counts the bytes of each trace in turn as progress.
+class trace_progress {
+ public:
+  explicit trace_progress(const arguments& args) {
+    for (const std::string& path : traces_from(args)) expect_input(path);
+  }
+
+  void operator()(std::uint64_t done, std::uint64_t) { count_bytes_read(done - std::exchange(counted_, done)); }
+  void end_trace() noexcept { counted_ = 0; }
+
+ private:
+  std::uint64_t counted_ = 0;
+};
 
 void compact_trace(const arguments& args) {
   const std::string path = traces_from(args)[0];
-  profcore::file_sink out = check(profcore::file_sink::create(args.text("output")));
+  profcore::file_sink out = check(profcore::file_sink::create(args.text("output"), warn));
   trace::compactor writer(out);
-  const trace::trace_info info = check(trace::scan_file(path, writer, scan_options_from(args), show_bytes_read));
+  const trace::trace_info info =
+      check(trace::scan_file(path, writer, scan_options_from(args), trace_progress(args)));
   if (info.samples == 0)
     fail({profcore::errc::empty,
           "there is no sample in it; give perf.data, or the text of 'perf script --show-mmap-events -F ip,brstack'",
@@ -240,11 +258,15 @@ trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code)
   }
   options.ignore_stacks = args.enabled("ignore-stack-samples");
   options.is_kernel = args.enabled("kernel");
-  options.on_progress = show_bytes_read;
+  trace_progress progress_so_far(args);
+  options.on_progress = std::ref(progress_so_far);
   options.accept_branchless = true;
   options.fit = fit_options_from(args);
   trace::aggregator sum(code, options);
-  for (const std::string& path : traces_from(args)) check(sum.add_file(path, threads(args)));
+  for (const std::string& path : traces_from(args)) {
+    check(sum.add_file(path, threads(args)));
+    progress_so_far.end_trace();
+  }
   trace::counters counts = check(sum.finish());
   note("note: " + to_string(sum.account()));
   if (counts.is_branchless())
@@ -273,18 +295,19 @@ void report_density(const arguments& args, const sample::profile& samples) {
 sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code) {
   const trace::generate_options options = generate_options_from(args);
   if (args.given("llvm-sample-profile")) {
-    sample::profile samples = check(sample::load(args.text("llvm-sample-profile"), read_options()));
+    sample::profile samples = check(sample::read(open_input(args.text("llvm-sample-profile")), read_options()));
     check(trace::refine(samples, code, options));
     return samples;
   }
   const bool is_counted = args.given("unsymbolized-profile");
-  trace::counters& counts = until_exit(
-      is_counted
-          ? check(trace::load(args.text("unsymbolized-profile"), code.layout(), origin_from(args), read_options()))
-          : count_traces(args, code));
+  trace::counters& counts =
+      until_exit(is_counted ? check(trace::read(open_input(args.text("unsymbolized-profile")), code.layout(),
+                                                origin_from(args), read_options()))
+                            : count_traces(args, code));
   if (is_counted) check(trace::check_fit(counts, code, fit_options_from(args), warn));
   if (args.given("data-access-perftrace")) {
-    counts.vtable_loads = check(trace::read_vtable_loads(check(profcore::file_stream::open(args.text("data-access-perftrace"))), code, pid_from(args), read_options()));
+    counts.vtable_loads = check(trace::read_vtable_loads(open_input(args.text("data-access-perftrace")), code,
+                                                         pid_from(args), read_options()));
   }
   return check(trace::generate(counts, code, options, threads(args)));
 }
@@ -299,23 +322,26 @@ void run_gen(const arguments& args) {
                             .use_probes = !args.enabled("use-dwarf-correlation"),
                             .functions_from_symbols = args.enabled("load-function-from-symbol", true),
                             .layout_only = counts_by_address(args)})));
-  if (format == "fdata") return check(trace::save_fdata(count_traces(args, code), code, output));
+  if (format == "fdata") return check(trace::save_fdata(count_traces(args, code), code, output, warn));
   if (counts_by_address(args) || args.enabled("skip-symbolization")) {
     using trace::counter_format;
     const counter_format kind = format == "bolt"      ? counter_format::bolt
                                 : format == "autofdo" ? counter_format::autofdo
                                                       : counter_format::llvm;
-    return check(trace::save(count_traces(args, code), output, {kind, origin_from(args)}));
+    return check(trace::save(count_traces(args, code), output, {kind, origin_from(args), warn}));
   }
   const sample::profile& samples = until_exit(make_profile(args, code));
   if (samples.functions.empty()) fail({profcore::errc::empty, "no function is left in the profile; trim less"});
   report_density(args, samples);
   using profcore::file_format;
   sample::write_options options{.use_md5 = args.enabled("use-md5"), .on_warning = warn};
-  options.vtables = format == "extbinary" && args.enabled("extbinary-write-vtable-type-prof", args.given("data-access-perftrace"));
+  options.vtables = format == "extbinary" &&
+                    args.enabled("extbinary-write-vtable-type-prof", args.given("data-access-perftrace"));
   options.gcov_version = static_cast<std::uint32_t>(to_number(args.text("gcov-version", "2"), "--gcov-version"));
   if (format != "extbinary")
-    options.format = format == "text" ? file_format::sample_text : format == "gcc" ? file_format::sample_gcov : file_format::sample_binary;
+    options.format = format == "text"  ? file_format::sample_text
+                     : format == "gcc" ? file_format::sample_gcov
+                                       : file_format::sample_binary;
   check(sample::save(samples, output, options));
 }
 

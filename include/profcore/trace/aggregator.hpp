@@ -1,8 +1,8 @@
 // Counting the samples of traces.
 #pragma once
 
-#include <functional>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -34,8 +34,8 @@ struct aggregate_options {
   bool accept_branchless = false;
   /// How traces are judged under `counting_rule::instructions`.
   fit_options fit = {};
- /// Is told the mappings of the binary, once their trace has been added.
- std::function<void(const mapping&)> on_mapping = {};
+  /// Is told the mappings of the binary, once their trace has been added.
+  std::function<void(const mapping&)> on_mapping = {};
 };
 
 /// What became of the samples, each counted as often as its weight says. `read` is `used` plus the five causes.

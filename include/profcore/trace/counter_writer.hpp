@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "profcore/core/options.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/trace/counters.hpp"
 #include "profcore/trace/elf_symbolizer.hpp"
@@ -25,9 +26,13 @@ enum class address_origin : std::uint8_t { code_segment, first_segment, zero };
 struct write_options {
   counter_format format = counter_format::llvm;
   address_origin origin = address_origin::code_segment;
+  /// Is told what `save` cannot keep of the file that it replaces, as by `file_sink::create`.
+  warning_handler on_warning = {};
 };
 
 namespace detail {
+using namespace profcore::detail;
+
 PROFCORE_API result<void> write_counters(const counters& counts, sink_ref to, const write_options& options);
 PROFCORE_API result<void> write_sampled_symbols(const counters& counts, elf_symbolizer& code, sink_ref to);
 }  // namespace detail
@@ -52,6 +57,7 @@ result<void> write_fdata(const counters& counts, elf_symbolizer& code, Sink&& to
 }
 
 /// The same for a file, which is replaced as by `save`.
-PROFCORE_API result<void> save_fdata(const counters& counts, elf_symbolizer& code, const std::string& path);
+PROFCORE_API result<void> save_fdata(const counters& counts, elf_symbolizer& code, const std::string& path,
+                                     const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::trace

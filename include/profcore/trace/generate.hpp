@@ -23,8 +23,8 @@ PROFCORE_API result<void> refine_profile(sample::profile& samples, code_ref code
 /// Branchless counters give a less exact profile, which has no call targets.
 ///
 /// It fails with the symbolizer's error, with `errc::empty` if none of the sampled code has lines or probes, with
-/// `errc::incompatible` if contexts or vtable loads do not suit the binary's kind, with `errc::limit_exceeded`, and with
-/// `errc::invalid_argument` for counters that break their rules or an option that the symbolizer cannot serve.
+/// `errc::incompatible` if contexts or vtable loads do not suit the binary's kind, with `errc::limit_exceeded`, and
+/// with `errc::invalid_argument` for counters that break their rules or an option that the symbolizer cannot serve.
 template <symbolizer Code, executor Executor = inline_executor>
 result<sample::profile> generate(const counters& counts, Code& code, const generate_options& options = {},
                                  Executor&& threads = {}) {

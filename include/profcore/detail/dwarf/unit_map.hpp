@@ -17,7 +17,7 @@ class unit_map {
     std::uint64_t begin, end;
     std::uint32_t first;   ///< The earliest unit, from which llvm-profgen takes the function's name.
     std::uint32_t chosen;  ///< The one that LLVM's symbolizer asks: that of the code just before, if it will do.
- std::uint32_t units;  ///< How many describe it.
+    std::uint32_t units;   ///< How many describe it.
   };
 
   explicit unit_map(unit_list<>& units) {
@@ -66,13 +66,14 @@ class unit_map {
     std::vector<std::uint32_t> open_ranges(units);
     index_set open_units(units);  // Counted from the last, so that the largest member is the earliest unit.
     std::uint64_t from = 0;
- std::uint32_t open_count = 0;
+    std::uint32_t open_count = 0;
     for (const auto& [address, i] : bounds_of(ranges)) {
       const std::uint32_t earliest = from < address ? open_units.last_up_to(last) : no_index;
       if (earliest != no_index) {
         const bool goes_on =
             !pieces_.empty() && pieces_.back().end == from && open_ranges[pieces_.back().chosen] != 0;
-        pieces_.push_back({from, address, last - earliest, goes_on ? pieces_.back().chosen : last - earliest, open_count});
+        pieces_.push_back(
+            {from, address, last - earliest, goes_on ? pieces_.back().chosen : last - earliest, open_count});
       }
       from = address;
       const std::uint32_t unit = ranges[i / 2].owner;

@@ -16,7 +16,8 @@ struct named_span {
 
 /// The one of `spans`, which are by address, that holds `address`, or null.
 inline const named_span* span_holding(const std::vector<named_span>& spans, std::uint64_t address) noexcept {
-  const auto after = std::partition_point(spans.begin(), spans.end(), [&](const named_span& each) { return each.begin <= address; });
+  const auto after = std::partition_point(spans.begin(), spans.end(),
+                                          [&](const named_span& each) { return each.begin <= address; });
   return after != spans.begin() && address < (after - 1)->end ? &*(after - 1) : nullptr;
 }
 

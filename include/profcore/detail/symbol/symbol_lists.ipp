@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstring>
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,7 +18,8 @@ PROFCORE_DEFINITION result<std::vector<named_span>> vtable_symbols(elf_symbolize
   if (!symbols) return symbols.error();
   std::vector<named_span> vtables;
   for (const binary::detail::elf_symbol& each : *symbols) {
-    if (std::strncmp(each.name, "_ZTV", 4) == 0) vtables.push_back({each.name, each.address, saturating_add(each.address, each.size)});
+    if (std::strncmp(each.name, "_ZTV", 4) == 0)
+      vtables.push_back({each.name, each.address, saturating_add(each.address, each.size)});
   }
   binary::detail::sort_by(vtables, &named_span::begin);
   return vtables;

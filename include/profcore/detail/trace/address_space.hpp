@@ -62,8 +62,10 @@ class address_space {
     known.is_mapped = true;
     known.is_program = path.starts_with('/') && name.find(".so") == name.npos && !name.ends_with(".ko");
     const bool is_ours = known.is_ours = recognize(known, name, mapped.build_id);
-    if (is_ours && keeps_mappings) mappings.push_back({{mapped.pid, mapped.address, mapped.size, mapped.offset}, std::string(path)});
- if (is_kernel_) { if (is_ours && is_kernel_image) remember(kernel_start(mapped, path.substr(kernel_name.size())), no_pid);
+    if (is_ours && keeps_mappings)
+      mappings.push_back({{mapped.pid, mapped.address, mapped.size, mapped.offset}, std::string(path)});
+    if (is_kernel_) {
+      if (is_ours && is_kernel_image) remember(kernel_start(mapped, path.substr(kernel_name.size())), no_pid);
     } else if (mapped.pid != no_pid || is_ours) {
       map_in_process(mapped, is_ours ? user_start(mapped) : std::nullopt, known.is_program);
     }

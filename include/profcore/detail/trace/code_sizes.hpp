@@ -1,10 +1,10 @@
 #pragma once
 
-#include <utility>
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "profcore/core/name_hash.hpp"
@@ -42,8 +42,10 @@ class code_sizes {
     };
     site_reader<> sites(code);
     for (const function_range& part : parts) {
-      // llvm-profgen measures a function once for each unit that describes it. The same decisions need the same sizes.
-      const std::uint64_t times = code.stock() != nullptr ? std::max(dwarf_sites::count_units_at(*code.stock(), part.begin), 1U) : 1;
+      // llvm-profgen measures a function once for each unit that describes it. The same decisions need the same
+      // sizes.
+      const std::uint64_t times =
+          code.stock() != nullptr ? std::max(dwarf_sites::count_units_at(*code.stock(), part.begin), 1U) : 1;
       PROFCORE_DETAIL_TRY(
           for_each_instruction(code, part.begin, part.end - 1, [&](const instruction& each) -> result<void> {
             const result<source_site> site = sites.read(each.address, number);

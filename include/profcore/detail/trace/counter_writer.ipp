@@ -189,8 +189,8 @@ PROFCORE_DEFINITION result<void> write_sampled_symbols(const counters& counts, e
   std::string lines;
   for (const auto& [address, count] : counts.ips) {
     const named_span* const function = span_holding(*symbols, address);
- if (function == nullptr) continue;
-lines += "1 ";
+    if (function == nullptr) continue;
+    lines += "1 ";
     for (const char c : function->name) {
       if (c == ' ' || c == '\\') lines += '\\';
       lines += c == '\n' ? '?' : c;
@@ -206,11 +206,14 @@ lines += "1 ";
 
 PROFCORE_DEFINITION result<void> save(const counters& counts, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(path, [&](auto& out) { return detail::write_counters(counts, out, options); });
+  return detail::save_with(
+      path, [&](auto& out) { return detail::write_counters(counts, out, options); }, options.on_warning);
 }
 
-PROFCORE_DEFINITION result<void> save_fdata(const counters& counts, elf_symbolizer& code, const std::string& path) {
-  return detail::save_with(path, [&](auto& out) { return detail::write_sampled_symbols(counts, code, out); });
+PROFCORE_DEFINITION result<void> save_fdata(const counters& counts, elf_symbolizer& code, const std::string& path,
+                                            const warning_handler& on_warning) {
+  return detail::save_with(
+      path, [&](auto& out) { return detail::write_sampled_symbols(counts, code, out); }, on_warning);
 }
 
 }  // namespace profcore::inline v1::trace

@@ -58,7 +58,8 @@ result<std::vector<sample::function>> generate_functions(const counters& counts,
 
 /// `functions` are in the model's order, and stay so.
 template <class = void>
-result<void> add_vtable_loads(std::vector<sample::function>& functions, std::span<const vtable_load> loads, code_ref code) {
+result<void> add_vtable_loads(std::vector<sample::function>& functions, std::span<const vtable_load> loads,
+                              code_ref code) {
   const discriminator_codec codec{code.layout().has_flow_sensitive_discriminators};
   sample::function all{.inlinees = std::move(functions)};
   std::vector<source_frame> frames;
@@ -68,7 +69,8 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
     sample::function* place = &all;
     sample::line_location at;
     for (const source_frame& frame : frames)
-      place = &place->inlinee_at(std::exchange(at, {frame.line_offset, codec.base(frame.discriminator)}), canonical_name(frame.function));
+      place = &place->inlinee_at(std::exchange(at, {frame.line_offset, codec.base(frame.discriminator)}),
+                                 canonical_name(frame.function));
     if (!frames.empty()) increase(place->vtable_at(at, each.vtable), each.count);
   }
   functions = std::move(all.inlinees);
@@ -100,9 +102,11 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   if (!code.can_list() && (options.list_symbols || options.fill_zero_for_all_functions))
     return fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
   if (!counts.vtable_loads.empty() && (uses_probes || has_contexts)) {
-    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; pass --use-dwarf-correlation and --ignore-stack-samples"});
+    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; pass "
+                                     "--use-dwarf-correlation and --ignore-stack-samples"});
   }
-  const auto addresses = uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
+  const auto addresses =
+      uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
   const result<std::span<const probe>> probes =
       uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
@@ -114,7 +118,7 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
                                           : "line information; compile it with -g -fdebug-info-for-profiling"});
   }
   PROFCORE_DETAIL_TRY(add_vtable_loads(*functions, counts.vtable_loads, code));
- if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
+  if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
   sample::profile samples{.kind = {.context_sensitive = has_contexts,
                                    .probe_based = uses_probes,
                                    .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};

@@ -56,7 +56,8 @@ class preinliner {
 
     /// What costs nothing goes first, then the hottest, then the smallest. Ties are left to the heap, as in LLVM.
     bool operator<(const candidate& other) const noexcept {
-      return std::tuple(size == 0, calls, other.size, name_hash) < std::tuple(other.size == 0, other.calls, size, other.name_hash);
+      return std::tuple(size == 0, calls, other.size, name_hash) <
+             std::tuple(other.size == 0, other.calls, size, other.name_hash);
     }
   };
 

@@ -25,8 +25,8 @@ struct sample_counter {
         rule_(options.rule),
         keeps_stacks_(!options.ignore_stacks),
         is_kernel_(options.is_kernel) {
- space.keeps_mappings = static_cast<bool>(options.on_mapping);
- }
+    space.keeps_mappings = static_cast<bool>(options.on_mapping);
+  }
 
   void operator()(const mapping& mapped) { space(mapped); }
   void operator()(const process_start& started) { space(started); }

@@ -24,7 +24,9 @@ inline bool parse_load(std::string_view text, branch_sample<>& taken, std::uint6
   return take_prefix(text, "addr: ") && parse_hex(take_until(text, ' '), address);
 }
 
-PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_ref in, elf_symbolizer& code, std::optional<std::int32_t> pid, const read_options& options) {
+PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_ref in, elf_symbolizer& code,
+                                                                        std::optional<std::int32_t> pid,
+                                                                        const read_options& options) {
   const result<std::vector<named_span>> vtables = vtable_symbols(code);
   if (!vtables) return vtables.error();
   const code_span span = code_span::of(code.layout());
@@ -44,20 +46,28 @@ PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_r
     branch_sample<> taken;
     std::uint64_t address = 0;
     if (!parse_load(trim(fields), taken, address)) {
-      return fail(errc::malformed, at_line(lines.line_number()), {"expected PID/TID: 0xIP period: N addr: 0xADDRESS, found ", quoted{trim(fields)}}).in_file(content.name());
+      return fail(errc::malformed, at_line(lines.line_number()),
+                  {"expected PID/TID: 0xIP period: N addr: 0xADDRESS, found ", quoted{trim(fields)}})
+          .in_file(content.name());
     }
     ++samples;
     const placement place = space.locate(taken);
-    if (place.source == placement::absent || place.source == placement::other_process || taken.ip - place.start >= span.size) continue;
+    if (place.source == placement::absent || place.source == placement::other_process ||
+        taken.ip - place.start >= span.size)
+      continue;
     // A binary's data moves with its code.
-    if (const named_span* const vtable = span_holding(*vtables, address - place.start + span.base)) ++counts[{taken.ip - place.start + span.base, vtable}];
+    if (const named_span* const vtable = span_holding(*vtables, address - place.start + span.base))
+      ++counts[{taken.ip - place.start + span.base, vtable}];
   }
   PROFCORE_DETAIL_TRY(in_file(lines.status(), content.name()));
   PROFCORE_DETAIL_TRY(in_file(space.check_build(), content.name()));
   std::vector<vtable_load> loads;
   for (const auto& [key, count] : counts) loads.push_back({key.first, key.second->name, count});
   if (!loads.empty()) return loads;
-  return fail(errc::empty, {"none of ", counted(samples, "sample"), " reads a vtable of ", quoted{code.layout().name}, "; record loads with 'perf record -d', and print them with 'perf report -D'"}).in_file(content.name());
+  return fail(errc::empty,
+              {"none of ", counted(samples, "sample"), " reads a vtable of ", quoted{code.layout().name},
+               "; record loads with 'perf record -d', and print them with 'perf report -D'"})
+      .in_file(content.name());
 }
 
 }  // namespace profcore::inline v1::trace::detail
