@@ -3,6 +3,7 @@
 // All of profcore. Each of these headers can also be included alone.
 
 #include "profcore/bolt.hpp"
+#include "profcore/coverage.hpp"
 #include "profcore/instr.hpp"
 #include "profcore/sample.hpp"
 #include "profcore/stale.hpp"

@@ -2310,6 +2310,8 @@ PROFCORE_API result<void> save(const profile& written, const std::string& path, 
 
 }  // namespace profcore::inline v1::bolt
 
+// Source coverage: which lines, branches and conditions ran.
+
 // Instrumentation profiles: raw, indexed and text, and the heap profiles that indexed ones can hold.
 
 // The executables of raw profiles that hold only counters.
@@ -3678,6 +3680,590 @@ PROFCORE_API result<void> check_text_names(const record& each, const name_table&
 
 }  // namespace profcore::inline v1::instr
 
+// The demangling policy.
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1 {
+
+/// The demangling policy. It gives the readable form of a symbol, or nothing if it knows none.
+using demangler = std::function<std::string(std::string_view symbol)>;
+
+namespace detail {
+
+PROFCORE_API std::string demangle_guarded(std::string_view symbol);
+
+}  // namespace detail
+
+/// The C++ runtime's demangler, where there is one. That has no bound on its output, so this gives nothing for a
+/// symbol that could grow out of proportion, or that is longer than 2048 bytes.
+inline std::string runtime_demangle(std::string_view symbol) { return detail::demangle_guarded(symbol); }
+
+}  // namespace profcore::inline v1
+
+// Holding coverage against thresholds, and against an earlier measurement.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Computing source coverage from binaries and profiles.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// What coverage is computed from: binaries, profiles, and perhaps a patch.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage {
+
+/// An executable, shared library, object file or archive that was compiled with `-fcoverage-mapping`.
+struct binary_input {
+  std::string path = {};
+  std::string architecture = {};  ///< Which part of a universal Mach-O file to read, such as `arm64`.
+  bool is_optional = false;       ///< It is no cause for a warning if it was not compiled so.
+};
+
+/// The files of one measurement.
+struct inputs {
+  std::vector<binary_input> binaries = {};
+  /// Raw, text or indexed instrumentation profiles, in any mix. With none, every count is 0.
+  std::vector<std::string> profiles = {};
+  /// Source files and directories. If there are any, only they are reported.
+  std::vector<std::string> sources = {};
+};
+
+/// Tells operands apart by their content. A directory gives the profiles and binaries anywhere under it; one that
+/// has neither is a directory of sources. A pipe is a profile. A file that is named twice counts once.
+///
+/// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
+/// and `not_a_profile` for a file that is neither a binary, a profile nor text.
+PROFCORE_API result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options = {});
+
+/// What a patch does to one file.
+struct changed_file {
+  std::string path = {};                    ///< Afterwards, without git's `b/`.
+  std::string old_path = {};                ///< Empty for a new file.
+  std::vector<std::uint32_t> added = {};    ///< Lines of the new file, ascending.
+  std::vector<std::uint32_t> removed = {};  ///< Lines of the old file, ascending.
+  /// One added line, which tells this file from others of the same name; 0 if there is none.
+  std::uint32_t sample_line = 0;
+  std::string sample_text = {};
+};
+
+/// The files that a change leaves behind. Deleted ones are not listed.
+struct patch {
+  std::vector<changed_file> files = {};
+};
+
+/// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
+/// in a series of commits, are applied in turn. `name` is for errors. Empty text is an empty patch.
+///
+/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context and combined diffs.
+PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
+
+/// The same for a file, or `-`. It also has the errors of `read_text`.
+PROFCORE_API result<patch> load_patch(const std::string& path, const limits& bounds = {});
+
+}  // namespace profcore::inline v1::coverage
+
+// The coverage of a source file, as plain data.
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage {
+
+/// A place in a source file. Both count from 1, and columns count bytes.
+struct position {
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  friend auto operator<=>(const position&, const position&) = default;
+};
+
+/// From `begin` up to, but not including, `end`.
+struct source_range {
+  position begin = {};
+  position end = {};
+
+  friend auto operator<=>(const source_range&, const source_range&) = default;
+};
+
+/// The lines from `first` to `last`, both included.
+struct line_range {
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+
+  friend bool operator==(const line_range&, const line_range&) = default;
+};
+
+/// How many things there are of one kind, and how many of them ran.
+struct figure {
+  std::uint64_t total = 0;
+  std::uint64_t covered = 0;
+
+  std::uint64_t missed() const noexcept { return total - covered; }
+  /// 0 if there is nothing to cover.
+  double percent() const noexcept {
+    return total == 0 ? 0 : static_cast<double>(covered) / static_cast<double>(total) * 100;
+  }
+  /// Counts one more thing.
+  void count(bool is_covered) noexcept {
+    ++total;
+    covered += is_covered ? 1 : 0;
+  }
+  figure& operator+=(const figure& other) noexcept {
+    total += other.total;
+    covered += other.covered;
+    return *this;
+  }
+  friend bool operator==(const figure&, const figure&) = default;
+};
+
+/// The figures of a function, a file or a whole project.
+struct summary {
+  figure lines = {};
+  figure functions = {};       ///< As the source has them: a template counts once.
+  figure instantiations = {};  ///< As the compiler made them.
+  figure regions = {};
+  figure branches = {};  ///< Arms: a condition has two, unless it is constant.
+  figure mcdc = {};      ///< Conditions, covered once shown to change their decision's result alone.
+
+  summary& operator+=(const summary& other) noexcept {
+    lines += other.lines;
+    functions += other.functions;
+    instantiations += other.instantiations;
+    regions += other.regions;
+    branches += other.branches;
+    mcdc += other.mcdc;
+    return *this;
+  }
+  friend bool operator==(const summary&, const summary&) = default;
+};
+
+/// A line that holds code, and how often it ran.
+struct line {
+  std::uint32_t number = 0;
+  std::uint64_t count = 0;
+
+  friend bool operator==(const line&, const line&) = default;
+};
+
+/// The count of the text from `start` to the next segment.
+struct segment {
+  position start = {};
+  std::uint64_t count = 0;
+  bool has_count = false;  ///< Not outside functions, or in comments and code that the preprocessor skipped.
+  bool is_entry = false;   ///< A region starts here.
+  bool is_gap = false;     ///< The space between two statements.
+
+  friend bool operator==(const segment&, const segment&) = default;
+};
+
+// Code that comes from a macro belongs to the function that uses the macro. In the records below, `line` is then
+// the line of that use, and `range` lies in the macro's definition, in the file `path`.
+
+/// A stretch of code that always runs as a whole.
+struct region {
+  std::uint32_t line = 0;
+  std::string_view path = {};
+  source_range range = {};
+  std::uint64_t count = 0;
+};
+
+/// A condition, and how often it was true and false.
+struct branch {
+  std::uint32_t line = 0;
+  std::string_view path = {};
+  source_range range = {};
+  std::uint64_t true_count = 0;
+  std::uint64_t false_count = 0;
+  bool is_true_folded = false;  ///< The compiler knew that it is never true, so that arm is not counted.
+  bool is_false_folded = false;
+  bool is_in_decision = false;  ///< It is also a condition of a `decision`.
+};
+
+/// One operand of the `&&` and `||` in a decision.
+struct condition {
+  std::string_view path = {};
+  source_range range = {};
+  bool is_folded = false;  ///< It is constant, and so not counted.
+  /// Two test vectors with different results that differ in this condition only, as indices from 1; else 0.
+  std::uint32_t false_vector = 0;
+  std::uint32_t true_vector = 0;
+
+  bool is_covered() const noexcept { return true_vector != 0; }
+};
+
+/// One way through a decision that was taken.
+struct test_vector {
+  std::string values = {};  ///< For each condition `T`, `F`, or `-` if it was not evaluated.
+  bool result = false;
+
+  friend bool operator==(const test_vector&, const test_vector&) = default;
+};
+
+/// A boolean expression that `-fcoverage-mcdc` measured.
+struct decision {
+  std::uint32_t line = 0;
+  std::string_view path = {};
+  source_range range = {};
+  std::vector<condition> conditions = {};
+  std::vector<test_vector> vectors = {};  ///< Those with a false result come first.
+};
+
+/// One function as the compiler made it.
+struct instantiation {
+  std::string_view name = {};
+  std::uint64_t count = 0;
+};
+
+/// One function as the source has it.
+struct function {
+  std::string_view name = {};  ///< The first of its instantiations' names, in order of bytes.
+  source_range range = {};
+  std::uint64_t count = 0;  ///< The sum over its instantiations.
+  std::vector<instantiation> instantiations = {};
+};
+
+/// All that is known of one source file. Each list is in order of line, and sums up all instantiations. Names and
+/// paths are views into the `results` that it came from.
+struct file {
+  std::string_view path = {};
+  coverage::summary summary = {};
+  std::vector<line> lines = {};
+  std::vector<segment> segments = {};
+  std::vector<function> functions = {};
+  std::vector<region> regions = {};
+  std::vector<branch> branches = {};
+  std::vector<decision> decisions = {};
+};
+
+/// The stretches of lines that never ran. Lines without code, such as comments, don't end one.
+PROFCORE_API std::vector<line_range> missed_lines(const file& source);
+
+}  // namespace profcore::inline v1::coverage
+
+namespace profcore::inline v1::coverage {
+
+/// How the instantiations of a function, and its copies in several binaries, become one figure.
+enum class combine_mode : std::uint8_t {
+  /// Covered if any of them covered it. Totals count the records, and the order of inputs never matters.
+  united,
+  /// As `llvm-cov` 22: totals are those of the best instantiation, and the first binary's body of a function wins.
+  llvm,
+};
+
+/// Replaces the leading directories `from` of a path by `to`.
+struct path_prefix {
+  std::string from = {};
+  std::string to = {};
+};
+
+struct load_options {
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+  /// Called after each profile, from any thread but never from two at once.
+  std::function<void(std::size_t done, std::size_t total)> on_progress = {};
+  combine_mode combine = combine_mode::united;
+  /// Where relative paths start, in place of the directory that the compiler recorded.
+  std::string compilation_directory = {};
+  /// Changes paths in every result. The longest match applies, and files that get the same path become one.
+  std::vector<path_prefix> prefix_map = {};
+  /// Says where sources are to be read, and changes no result. The first match applies.
+  std::vector<path_prefix> source_locations = {};
+  /// Chooses the files to report, by path.
+  std::function<bool(std::string_view path)> keep_file = {};
+  /// Whether to read the sources, and to leave out the lines that `LCOV_EXCL_` and `GCOVR_EXCL_` comments mark.
+  bool obey_markers = true;
+  /// Limits the results to the files that it changes, and to the lines that it adds. It is used during the call
+  /// only.
+  const coverage::patch* patch = nullptr;
+};
+
+namespace detail {
+using namespace profcore::detail;
+template <class = void>
+struct model;
+struct results_access;
+}  // namespace detail
+
+/// The coverage of a project. It holds every function once, and makes a `file` when asked, on any thread.
+class results {
+ public:
+  /// The paths of the files. They are sorted, except that `combine_mode::llvm` keeps the order of
+  /// `inputs::sources`.
+  PROFCORE_API std::vector<std::string_view> paths() const;
+  /// The file with that index in `paths()`.
+  PROFCORE_API coverage::file file(std::size_t index) const;
+  /// The sum of all files' summaries.
+  PROFCORE_API summary totals() const;
+  /// The name of every instantiation, as the linker knows it.
+  PROFCORE_API std::vector<std::string_view> function_names() const;
+
+ private:
+  friend detail::results_access;
+  results() = default;
+
+  profcore::detail::owned<detail::model<>> model_;
+};
+
+namespace detail {
+PROFCORE_API result<results> load_results(const inputs& from, const load_options& options, executor_ref threads);
+PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> take);
+}  // namespace detail
+
+/// Joins the binaries' mappings with the profiles' counts. The executor merges raw profiles. A function whose
+/// counts don't fit its mapping is left out with a warning that names it.
+///
+/// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
+/// a source that does not exist, `empty` if no file is left to report (unless a patch is the reason),
+/// `limit_exceeded`, and, with the file, section and offset, `truncated`, `malformed` or `unsupported`. A profile
+/// has those of `instr::merge`.
+template <executor Executor = inline_executor>
+result<results> load(const inputs& from, const load_options& options = {}, Executor&& threads = {}) {
+  return detail::load_results(from, options, threads);
+}
+
+/// Hands each file to `take`, one at a time. The only errors are those of `take`.
+template <record_sink<file> Take>
+result<void> scan(const results& all, Take&& take) {
+  return detail::scan_files(all, [&](const file& each) { return detail::deliver(take, each); });
+}
+
+/// A line of a source file. The path may leave out leading directories.
+struct source_line {
+  std::string path = {};
+  std::uint32_t line = 0;
+};
+
+namespace detail {
+PROFCORE_API result<std::vector<std::string>> find_reaching(const inputs& from, std::span<const source_line> lines,
+                                                            const load_options& options, executor_ref threads);
+}
+
+/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of
+/// `from.profiles`. Given one raw profile for each test, these are the tests to run after a change.
+///
+/// Errors: those of `load`, and `not_found` for one of `lines` that holds no code.
+template <executor Executor = inline_executor>
+result<std::vector<std::string>> profiles_reaching(const inputs& from, std::span<const source_line> lines,
+                                                   const load_options& options = {}, Executor&& threads = {}) {
+  return detail::find_reaching(from, lines, options, threads);
+}
+
+}  // namespace profcore::inline v1::coverage
+
+namespace profcore::inline v1::coverage {
+
+/// A figure of a `summary` that a threshold can apply to.
+enum class metric : std::uint8_t { lines, functions, regions, branches, mcdc };
+
+/// The enumerator's name.
+constexpr std::string_view to_string(metric which) noexcept {
+  constexpr std::string_view names[] = {"lines", "functions", "regions", "branches", "mcdc"};
+  return names[static_cast<std::uint8_t>(which)];
+}
+
+/// The least coverage that passes.
+struct threshold {
+  coverage::metric metric = coverage::metric::lines;
+  double percent = 0;
+  bool is_for_each_file = false;  ///< Otherwise it is for the totals.
+};
+
+/// Parses `METRIC=PERCENT`, or a bare `PERCENT` of lines. Anything else is `errc::invalid_argument`.
+PROFCORE_API result<threshold> parse_threshold(std::string_view text, bool is_for_each_file = false);
+
+/// A threshold that was not met.
+struct shortfall {
+  coverage::threshold threshold = {};
+  std::string path = {};  ///< Empty for the totals.
+  figure found = {};
+  std::uint64_t needed = 0;  ///< How many more must be covered.
+};
+
+/// Such as `lines: 79.99% (7999 of 10000) is 0.01 points under 80%; cover 1 more`.
+PROFCORE_API std::string to_string(const shortfall& failure);
+
+/// The thresholds that fail. A figure is never rounded up to a pass. Where there is nothing to cover, a threshold
+/// holds; if that is so of the whole project, `on_warning` is told.
+PROFCORE_API std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
+                                          const warning_handler& on_warning = {});
+
+/// The lines of one file in an earlier measurement.
+struct baseline_file {
+  std::string path = {};
+  std::vector<line> lines = {};  ///< Ascending.
+};
+
+/// An earlier measurement.
+struct baseline {
+  std::vector<baseline_file> files = {};  ///< Sorted by path.
+};
+
+/// Parses an lcov file. Records of one path are summed. `name` is for errors, which are `malformed` or `truncated`,
+/// with the line.
+PROFCORE_API result<baseline> parse_baseline(std::string_view text, std::string_view name = {});
+
+/// The same for a file, or `-`. It also has the errors of `read_text`.
+PROFCORE_API result<baseline> load_baseline(const std::string& path, const limits& bounds = {});
+
+/// How one file's lines differ from the baseline.
+struct file_change {
+  std::string path = {};
+  figure before = {};
+  figure after = {};
+  std::vector<line_range> gained = {};  ///< They run now, and were missed before.
+  std::vector<line_range> lost = {};    ///< They ran before, and are missed now.
+  std::uint64_t gained_lines = 0;       ///< Those in `gained` that hold code.
+  std::uint64_t lost_lines = 0;
+};
+
+/// How the lines of a project differ from the baseline.
+struct comparison {
+  figure before = {};
+  figure after = {};
+  std::uint64_t gained = 0;  ///< Lines.
+  std::uint64_t lost = 0;
+  std::vector<file_change> files = {};  ///< Those that differ, new and vanished ones too, sorted by path.
+};
+
+/// Compares every line, also outside a patch, since a change can cost coverage anywhere. The baseline is taken to
+/// be from before the patch, which tells where lines and files moved. It is `errc::incompatible` if they have no
+/// path in common.
+PROFCORE_API result<comparison> compare(const results& now, const baseline& before);
+
+}  // namespace profcore::inline v1::coverage
+
+// Writing coverage for programs and for people.
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage {
+
+enum class output_format : std::uint8_t {
+  lcov,            ///< The tracefile that genhtml, Codecov and editors read.
+  llvm_json,       ///< That of `llvm-cov export`.
+  cobertura,       ///< The XML that GitLab and Jenkins read.
+  table,           ///< A row for each file, as `llvm-cov report`.
+  function_table,  ///< A row for each instantiation, as `llvm-cov report -show-functions`.
+  missed,          ///< `FILE:LINE` or `FILE:FIRST-LAST` for each stretch of lines that never ran.
+  markdown,        ///< A table for a pull request.
+  report_json,     ///< Every figure, missed line, shortfall and change.
+  source,          ///< The sources with counts, as `llvm-cov show`.
+  html,            ///< The same as one page that needs no other file. `save_html` suits large projects.
+};
+
+/// What the formats for programs leave out.
+struct export_options {
+  bool summary_only = false;
+  bool skip_functions = false;
+  bool skip_expansions =
+      false;                   ///< In JSON each use of a macro repeats its whole function, so they are most of it.
+  bool skip_branches = false;  ///< In lcov.
+  /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
+  bool unify_instantiations = true;
+};
+
+/// The columns of tables.
+struct table_options {
+  bool regions = true;
+  bool instantiations = false;
+  bool branches = true;
+  bool mcdc = false;
+  bool missed_lines = false;  ///< In Markdown.
+};
+
+/// How `output_format::source` shows a branch.
+enum class branch_style : std::uint8_t { none, count, percent };
+
+/// What `output_format::source` shows.
+struct source_options {
+  bool line_counts = true;
+  bool region_counts = false;
+  bool expansions = false;
+  bool instantiations = true;
+  branch_style branches = branch_style::none;
+  bool mcdc = false;
+  bool binary_counts = false;  ///< 1 in place of any larger count, as for a profile of one-byte counters.
+  /// If set, the instantiations that it accepts are shown, in place of whole files.
+  std::function<bool(std::string_view name, const summary& figures)> keep_function = {};
+};
+
+struct write_options {
+  output_format format = output_format::lcov;
+  export_options exports = {};
+  table_options columns = {};
+  source_options source = {};
+  /// For a terminal, in tables and sources. Control bytes in the text are then escaped.
+  bool colors = false;
+  /// Gives the readable form of a name, or nothing. Exports keep the linker's names.
+  std::function<std::string(std::string_view name)> demangle = {};
+  std::string title = {};  ///< Of pages.
+  unsigned tab_size = 4;   ///< In pages.
+  /// Cobertura's paths are relative to this directory, if they lie in it. The default is the current one.
+  std::string source_root = {};
+  /// Shown by `table`, `markdown`, `report_json` and pages.
+  const comparison* changes = nullptr;
+  /// Shown by `markdown` and `report_json`.
+  std::span<const shortfall> shortfalls = {};
+  warning_handler on_warning = {};
+};
+
+namespace detail {
+PROFCORE_API result<void> write_results(const results& all, sink_ref out, const write_options& options);
+PROFCORE_API result<void> save_pages(const results& all, const std::string& directory, const write_options& options,
+                                     executor_ref threads);
+}  // namespace detail
+
+/// Writes one file's worth at a time. Errors are those of the sink. The formats that show sources warn once of
+/// those that can't be read, and fail with `errc::not_found` if none can.
+template <sink Sink>
+result<void> write(const results& all, Sink&& out, const write_options& options = {}) {
+  return detail::write_results(all, out, options);
+}
+
+/// Replaces the file at `path` whole, or fails as `write` and `file_sink` do and leaves it.
+PROFCORE_API result<void> save(const results& all, const std::string& path, const write_options& options = {});
+
+/// Writes `index.html` and a page for each file into `directory`, which is made if need be. They open from disk,
+/// with no network. `options.format` is not used. Errors are those of `save`.
+template <executor Executor = inline_executor>
+result<void> save_html(const results& all, const std::string& directory, const write_options& options = {},
+                       Executor&& threads = {}) {
+  return detail::save_pages(all, directory, options, threads);
+}
+
+/// The same in text, as `llvm-cov show -output-dir`: the table as `index.txt`, and each source under `coverage/`.
+PROFCORE_API result<void> save_sources(const results& all, const std::string& directory,
+                                       const write_options& options = {});
+
+}  // namespace profcore::inline v1::coverage
+
 // Sample profiles, for AutoFDO and CSSPGO: read, merge, convert, compare and write.
 
 // Loading single functions from a sample profile.
@@ -4445,29 +5031,6 @@ PROFCORE_API result<bolt::profile> to_fdata(const bolt::profile& counted, const 
 
 }  // namespace profcore::inline v1::stale
 // The demangling policy, under the names that it has in this part.
-
-// The demangling policy.
-
-#include <functional>
-#include <string>
-#include <string_view>
-
-namespace profcore::inline v1 {
-
-/// The demangling policy. It gives the readable form of a symbol, or nothing if it knows none.
-using demangler = std::function<std::string(std::string_view symbol)>;
-
-namespace detail {
-
-PROFCORE_API std::string demangle_guarded(std::string_view symbol);
-
-}  // namespace detail
-
-/// The C++ runtime's demangler, where there is one. That has no bound on its output, so this gives nothing for a
-/// symbol that could grow out of proportion, or that is longer than 2048 bytes.
-inline std::string runtime_demangle(std::string_view symbol) { return detail::demangle_guarded(symbol); }
-
-}  // namespace profcore::inline v1
 
 namespace profcore::inline v1::stale {
 
@@ -23314,6 +23877,6224 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::
 }
 
 }  // namespace profcore::inline v1::binary::detail
+
+#include <cmath>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+// From ranges that nest to a flat list of segments, and from that to lines.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// What `results` holds.
+//
+// Most functions of a C++ program are instantiations, and most of those have the same mapping, so the model has
+// three levels, and work is done at the highest that will do:
+//
+//   instance  a name, and a count for each region
+//   shape     a decoded mapping, with the sum of its instances' counts. It has a view for its own text, and one for
+//             each use of a macro or `#include`
+//   layout    the distinct ranges of a view in one file, with the sum of the counts of all views that have them
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+using count_span = std::span<const std::uint64_t>;
+
+/// The column of a range that runs to the end of its line.
+inline constexpr std::uint32_t end_of_line = 0xffffffff;
+inline constexpr std::uint32_t largest_line = 1U << 24;
+
+/// Numbered as in `llvm-cov export`. Among equal ranges, the smallest kind wins.
+enum class region_kind : std::uint8_t { code, expansion, skipped, gap, branch, decision, condition };
+
+/// A count in a mapping: a tag in the low two bits, and above it the index of a counter or an expression.
+struct counter_ref {
+  enum tag_type : std::uint8_t { zero, counter, difference, sum };
+
+  std::uint32_t bits = 0;
+
+  tag_type tag() const noexcept { return static_cast<tag_type>(bits & 3); }
+  std::uint32_t index() const noexcept { return bits >> 2; }
+  bool is_expression() const noexcept { return tag() >= difference; }
+};
+
+struct expression {
+  counter_ref left, right;
+  bool subtracts = false;
+};
+
+struct mapped_region {
+  source_range range;
+  counter_ref counter, false_counter;
+  std::uint32_t view = 0;
+  std::uint32_t expanded_view = 0;
+  std::uint32_t count_at = 0;     // In an instance's counts. A branch has its false count in the next.
+  std::uint32_t slot = no_index;  // In the view's layout. None for a branch, or where another kind has its range.
+  region_kind kind = region_kind::code;
+  bool is_excluded = false;
+
+  bool is_branch() const noexcept { return kind == region_kind::branch || kind == region_kind::condition; }
+  bool has_text() const noexcept { return kind <= region_kind::gap; }
+  bool is_true_folded() const noexcept { return counter.tag() == counter_ref::zero; }
+  bool is_false_folded() const noexcept { return false_counter.tag() == counter_ref::zero; }
+};
+
+/// What LLVM calls a file id.
+struct mapped_view {
+  std::uint32_t file = 0;
+  std::uint32_t layout = 0;
+  std::uint32_t first_region = 0, end_region = 0;
+  std::uint32_t site = no_index;  // The region that expands to it.
+  position anchor;                // The start of the outermost such region.
+  bool is_under_main = false;     // It is the main view, or expanded from there.
+  bool is_excluded = false;
+  bool has_excluded_branches = false;
+};
+
+/// The conditions of a decision form a graph, and each path through it has a number: the sum of its edges' offsets.
+struct decision_graph {
+  struct edge {
+    std::uint32_t from = 0;  // A column.
+    std::uint32_t offset = 0;
+    bool value = false;
+  };
+  struct node {
+    std::uint32_t region = 0;
+    std::uint32_t id = 0;
+    std::vector<edge> incoming = {};  // By offset.
+  };
+
+  std::uint32_t region = 0;
+  std::uint32_t paths = 0;
+  std::uint64_t bitmap_index = 0;
+  std::vector<node> columns;
+  std::vector<edge> endings;  // By offset.
+};
+
+struct shape {
+  std::vector<mapped_view> views;
+  std::vector<mapped_region> regions;
+  std::vector<expression> expressions;
+  std::vector<std::uint32_t> steps;  // The expressions in use, each after its operands.
+  std::vector<decision_graph> decisions;
+  std::vector<std::uint32_t> view_order;  // Each view after the one that expands to it.
+  std::uint32_t main_view = 0;
+  std::uint32_t entry_region = no_index;  // Its count is the function's.
+  source_range range;                     // From the main view's first region.
+  std::uint32_t counters = 0;             // How many a profile must have.
+  std::uint32_t count_size = 0;
+  std::uint32_t broken_decisions = 0;
+  std::uint64_t line_extent = 0;  // Of all views together.
+  bool subtracts = false;
+  bool is_all_zero = true;
+  bool has_clang_18_bitmap = false;
+
+  // Sums over the instances. Both are empty if it has none.
+  std::vector<std::uint64_t> totals;
+  std::vector<std::uint8_t> bitmap;
+  /// It is a placeholder for a function that others have real code of.
+  bool is_shadowed = false;
+
+  std::uint32_t main_file() const noexcept { return views[main_view].file; }
+  std::span<const mapped_region> regions_of(const mapped_view& view) const noexcept {
+    return std::span(regions).subspan(view.first_region, view.end_region - view.first_region);
+  }
+  /// Where a region counts in its function's own text.
+  position anchor_of(const mapped_region& region) const noexcept {
+    return region.view == main_view ? region.range.begin : views[region.view].anchor;
+  }
+};
+
+/// A range of text and its count.
+struct slot {
+  source_range range;
+  std::uint64_t count = 0;
+  region_kind kind = region_kind::code;
+};
+
+/// By start, then the longest first, then by kind.
+struct slot_order {
+  bool operator()(const slot& a, const slot& b) const noexcept {
+    if (a.range.begin != b.range.begin) return a.range.begin < b.range.begin;
+    return a.range.end != b.range.end ? b.range.end < a.range.end : a.kind < b.kind;
+  }
+};
+
+struct layout {
+  std::vector<slot> slots;  // In `slot_order`.
+  source_range range;       // Around all that are not skipped.
+  bool is_used = false;
+};
+
+struct instance {
+  std::string_view name;
+  std::uint64_t count = 0;
+  std::size_t first_count = 0;
+  std::uint32_t shape = 0;
+  std::uint32_t bitmap = 0;
+};
+
+/// A shape with counts: those of one instance, or its totals.
+struct counted_shape {
+  const detail::shape* shape = nullptr;
+  count_span counts;
+  std::span<const std::uint8_t> bitmap;
+};
+
+/// The instances that start at one place: one function of the source.
+struct group {
+  source_range range;
+  std::vector<std::uint32_t> instances;
+  std::vector<std::uint32_t> shapes;
+};
+
+/// Ranges that ascend and do not touch.
+struct line_set {
+  std::vector<line_range> ranges;
+
+  bool empty() const noexcept { return ranges.empty(); }
+  bool meets(line_range lines) const noexcept {
+    const auto found = std::partition_point(ranges.begin(), ranges.end(),
+                                            [&](const line_range& each) { return each.last < lines.first; });
+    return found != ranges.end() && found->first <= lines.last;
+  }
+  bool contains(std::uint32_t line) const noexcept { return !empty() && meets({line, line}); }
+  /// No earlier range may start later.
+  void append(line_range lines) {
+    if (empty() || lines.first > ranges.back().last + 1) ranges.push_back(lines);
+    ranges.back().last = std::max(ranges.back().last, lines.last);
+  }
+};
+
+struct source_file {
+  std::string_view path;
+  std::string recorded_path;             // Before the prefix map.
+  std::string local_path;                // Where to read it.
+  std::vector<std::uint32_t> instances;  // Those with a view in it.
+  std::vector<std::uint32_t> shapes;
+  std::vector<std::uint32_t> layouts;  // By start.
+  std::vector<group> groups;           // By start.
+  line_set excluded, excluded_branches, added;
+  std::optional<changed_file> change;
+  bool has_source = false;
+  bool is_selected = false;
+};
+
+template <class>
+struct model {
+  combine_mode combine = combine_mode::united;
+  limits bounds;
+  bool has_patch = false;
+  bool is_single_byte = false;
+  bool is_filtered = false;       // The caller chose among the files.
+  bool has_read_sources = false;  // And has said which are missing.
+
+  string_pool paths;
+  text_arena names;
+  std::vector<source_file> files;
+  std::vector<shape> shapes;
+  std::vector<layout> layouts;
+  std::vector<instance> instances;
+  std::vector<std::uint64_t> counts;
+  std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
+  std::vector<std::uint32_t> selected;  // Files.
+  std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
+
+  bool is_united() const noexcept { return combine == combine_mode::united; }
+
+  counted_shape counted(const instance& one) const noexcept {
+    const shape& form = shapes[one.shape];
+    return {&form, count_span(counts).subspan(one.first_count, form.count_size), bitmaps[one.bitmap]};
+  }
+  counted_shape totals_of(std::uint32_t index) const noexcept {
+    return {&shapes[index], shapes[index].totals, shapes[index].bitmap};
+  }
+
+  /// All code with a view in `file`: each instance, or each shape once.
+  std::vector<counted_shape> code_in(const source_file& file, bool by_instance) const {
+    std::vector<counted_shape> code;
+    for (const std::uint32_t index : by_instance ? file.instances : file.shapes)
+      code.push_back(by_instance ? counted(instances[index]) : totals_of(index));
+    return code;
+  }
+
+  /// Whether markers and the patch leave the function that has `range` in `file`.
+  bool shows_function(const source_file& file, const source_range& range) const noexcept {
+    return !file.excluded.contains(range.begin.line) &&
+           (!has_patch || file.added.meets({range.begin.line, range.end.line}));
+  }
+  bool shows_function(const shape& form) const noexcept {
+    return shows_function(files[form.main_file()], form.range);
+  }
+  bool shows_line(const source_file& file, std::uint32_t line) const noexcept {
+    return !has_patch || file.added.contains(line);
+  }
+};
+
+struct results_access {
+  static const model<>& of(const results& all) noexcept { return *all.model_; }
+  static results make(owned<model<>> content) noexcept {
+    results all;
+    all.model_ = std::move(content);
+    return all;
+  }
+};
+
+inline void add_bitmap(std::vector<std::uint8_t>& sum, byte_span bits) {
+  if (sum.size() < bits.size()) sum.resize(bits.size());
+  for (std::size_t i = 0; i < bits.size(); ++i) sum[i] |= static_cast<std::uint8_t>(bits[i]);
+}
+
+/// Calls `visit(region)` for each branch in a view, after those in the macros that it uses.
+template <class Visit>
+void for_each_branch_under(const shape& form, std::uint32_t view, Visit&& visit) {
+  const std::span<const mapped_region> regions = form.regions_of(form.views[view]);
+  for (const mapped_region& region : regions) {
+    if (region.kind == region_kind::expansion) for_each_branch_under(form, region.expanded_view, visit);
+  }
+  for (const mapped_region& region : regions) {
+    if (region.is_branch() && !region.is_excluded) visit(region);
+  }
+}
+
+/// The indices below `size`, stably sorted. It is compiled once, for the many sorts that are not hot.
+template <class = void>
+std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
+  std::vector<std::uint32_t> order(size);
+  for (std::uint32_t i = 0; i < size; ++i) order[i] = i;
+  if (!std::is_sorted(order.begin(), order.end(), less)) std::stable_sort(order.begin(), order.end(), less);
+  return order;
+}
+
+template <class T, class Less>
+void stable_sort_by(std::vector<T>& items, Less less) {
+  std::vector<T> sorted;
+  sorted.reserve(items.size());
+  for (const std::uint32_t index :
+       sorted_indices(items.size(), [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); }))
+    sorted.push_back(std::move(items[index]));
+  items = std::move(sorted);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The slots of one view with the counts of `code`. Where a macro has one range twice, LLVM adds the counts.
+template <class = void>
+void count_slots(const model<>& all, const counted_shape& code, const mapped_view& view, std::vector<slot>& slots) {
+  slots = all.layouts[view.layout].slots;
+  for (slot& each : slots) each.count = 0;
+  for (const mapped_region& region : code.shape->regions_of(view)) {
+    if (region.slot == no_index) continue;
+    std::uint64_t& count = slots[region.slot].count;
+    count = all.is_united() ? std::max(count, code.counts[region.count_at])
+                            : saturating_add(count, code.counts[region.count_at]);
+  }
+}
+
+/// Sorts slots, and makes one of those with the same range. Only counts of the winning kind add up.
+template <class = void>
+void combine_slots(std::vector<slot>& slots) {
+  std::sort(slots.begin(), slots.end(), slot_order());
+  std::size_t size = 0;
+  for (const slot each : slots) {
+    if (size == 0 || slots[size - 1].range != each.range) {
+      slots[size++] = each;
+    } else if (slots[size - 1].kind == each.kind) {
+      slots[size - 1].count = saturating_add(slots[size - 1].count, each.count);
+    }
+  }
+  slots.resize(size);
+}
+
+/// Sweeps over slots that are in `slot_order` and distinct. Its segments are those of `llvm-cov`.
+template <class = void>
+class segment_sweep {
+ public:
+  void run(std::span<const slot> slots, std::vector<segment>& segments) {
+    out_ = &segments;
+    segments.clear();
+    for (const slot& each : slots) {
+      const position start = each.range.begin;
+      close_until(start);
+      const bool is_last = &each == &slots.back(), is_entry = each.kind != region_kind::gap;
+      if (start == each.range.end) {
+        const slot& shown = opened_.empty() ? each : *opened_.back();
+        if (!is_last && each.kind != region_kind::skipped) {
+          emit(shown, start, is_entry);
+          continue;
+        }
+        segments.push_back({start, 0, false, is_entry, false});
+        if (!opened_.empty()) emit(shown, start, false);
+        continue;
+      }
+      if (is_last || (&each + 1)->range.begin != start) emit(each, start, is_entry);
+      opened_.push_back(&each);
+      by_end_.push_back(&each);
+      std::push_heap(by_end_.begin(), by_end_.end(), ends_later());
+    }
+    close_until({end_of_line, end_of_line});
+  }
+
+ private:
+  struct ends_later {
+    bool operator()(const slot* a, const slot* b) const noexcept {
+      return a->range.end != b->range.end ? b->range.end < a->range.end : a < b;
+    }
+  };
+
+  void emit(const slot& from, position start, bool is_entry) {
+    const bool has_count = from.kind != region_kind::skipped;
+    const segment next{start, has_count ? from.count : 0, has_count, is_entry, from.kind == region_kind::gap};
+    const segment* const last = out_->empty() ? nullptr : &out_->back();
+    if (is_entry || last == nullptr || last->is_entry || last->has_count != has_count || last->count != next.count)
+      out_->push_back(next);
+  }
+
+  void close_until(position limit) {
+    const auto closes_next = [&] { return !by_end_.empty() && by_end_.front()->range.end <= limit; };
+    while (closes_next()) {
+      const position end = by_end_.front()->range.end;
+      while (!by_end_.empty() && by_end_.front()->range.end == end) {
+        std::pop_heap(by_end_.begin(), by_end_.end(), ends_later());
+        by_end_.pop_back();
+      }
+      while (!opened_.empty() && opened_.back()->range.end <= end) opened_.pop_back();
+      if (end == limit) return;
+      if (opened_.empty()) {
+        out_->push_back({end, 0, false, false, false});
+      } else {
+        // The two differ only where ranges cross.
+        emit(closes_next() ? *by_end_.front() : *opened_.back(), end, false);
+      }
+    }
+  }
+
+  std::vector<segment>* out_ = nullptr;
+  std::vector<const slot*> opened_;  // The last is open. Some before it may have ended.
+  std::vector<const slot*> by_end_;  // A heap of the open ones.
+};
+
+/// The segments that bear on one line.
+struct line_segments {
+  std::uint32_t number = 0;
+  const segment* inherited = nullptr;
+  std::span<const segment> own;
+
+  static bool counts(const segment& each) noexcept { return each.has_count && each.is_entry && !each.is_gap; }
+
+  bool is_mapped() const noexcept {
+    for (const segment& each : own) {
+      if (each.has_count && each.is_entry) return true;
+    }
+    return inherited != nullptr && inherited->has_count && (own.empty() || !own.front().is_entry);
+  }
+
+  std::uint64_t count() const noexcept {
+    std::uint64_t largest = inherited != nullptr ? inherited->count : 0;
+    for (const segment& each : own) largest = std::max(largest, counts(each) ? each.count : 0);
+    return largest;
+  }
+};
+
+/// Steps through segments by line.
+class line_walker {
+ public:
+  explicit line_walker(std::span<const segment> segments) noexcept : all_(segments) {}
+
+  bool is_done() const noexcept { return next_ == all_.size(); }
+
+  /// `number` must grow from call to call.
+  line_segments at(std::uint32_t number) noexcept {
+    while (!is_done() && all_[next_].start.line < number) ++next_;
+    if (is_done()) return {number, nullptr, {}};
+    const std::size_t first = next_;
+    while (!is_done() && all_[next_].start.line == number) ++next_;
+    return {number, first == 0 ? nullptr : &all_[first - 1], all_.subspan(first, next_ - first)};
+  }
+
+  /// Calls `visit(line_segments)` for each line that has a count.
+  template <class Visit>
+  void for_each_mapped(Visit visit) {
+    for (std::uint32_t number = 0; !is_done(); ++number) {
+      if (next_ == 0 || !all_[next_ - 1].has_count) number = all_[next_].start.line;
+      const line_segments here = at(number);
+      if (here.is_mapped()) visit(here);
+    }
+  }
+
+ private:
+  std::span<const segment> all_;
+  std::size_t next_ = 0;
+};
+
+/// Takes the counts from `hidden` lines, as if the preprocessor had skipped them.
+template <class = void>
+void hide_lines(std::vector<segment>& segments, const line_set& hidden) {
+  if (segments.empty() || !hidden.meets({segments.front().start.line, segments.back().start.line})) return;
+  std::vector<segment> kept;
+  std::size_t next = 0;
+  for (const line_range& lines : hidden.ranges) {
+    while (next < segments.size() && segments[next].start.line < lines.first) kept.push_back(segments[next++]);
+    if (!kept.empty() && kept.back().has_count) kept.push_back({{lines.first, 1}, 0, false, true, false});
+    while (next < segments.size() && segments[next].start.line <= lines.last) ++next;
+    if (next == 0 || next == segments.size() || !segments[next - 1].has_count) continue;
+    kept.push_back({{lines.last, end_of_line}, segments[next - 1].count, true, false, segments[next - 1].is_gap});
+  }
+  kept.insert(kept.end(), segments.begin() + static_cast<std::ptrdiff_t>(next), segments.end());
+  segments = std::move(kept);
+}
+
+template <class = void>
+line_set all_lines_but(const line_set& lines) {
+  line_set others;
+  std::uint32_t next = 0;
+  for (const line_range& each : lines.ranges) {
+    if (each.first > next) others.ranges.push_back({next, each.first - 1});
+    next = each.last + 1;
+  }
+  others.ranges.push_back({next, end_of_line - 1});
+  return others;
+}
+
+/// Makes the segments of single views, with memory that it reuses.
+template <class = void>
+class view_sweep {
+ public:
+  explicit view_sweep(const model<>& all) noexcept : all_(all) {}
+
+  /// Valid until the next call.
+  const std::vector<segment>& segments_of(const counted_shape& code, std::uint32_t view) {
+    const mapped_view& chosen = code.shape->views[view];
+    count_slots(all_, code, chosen, slots_);
+    sweep_.run(slots_, segments_);
+    hide_lines(segments_, all_.files[chosen.file].excluded);
+    return segments_;
+  }
+
+ private:
+  const model<>& all_;
+  segment_sweep<> sweep_;
+  std::vector<slot> slots_;
+  std::vector<segment> segments_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+// MC/DC: from the conditions of a mapping to graphs, and from a profile's bitmap to test vectors.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+struct stored_decision {
+  std::uint32_t region = 0;
+  std::uint64_t bitmap_index = 0, size = 0;
+};
+
+struct stored_condition {
+  std::uint32_t region = 0;
+  std::uint64_t id = 0;
+  std::array<std::uint64_t, 2> next = {};  // If false, and if true: an id plus 1, or 0 at the end.
+};
+
+/// Numbers the paths as clang does. False unless the conditions form one graph from id 0, without a cycle.
+template <class = void>
+bool number_paths(const std::vector<const stored_condition*>& conditions, decision_graph& graph) {
+  constexpr std::uint64_t most_paths = std::uint64_t{1} << 31;
+  const std::size_t size = conditions.size();
+  std::vector<std::uint32_t> column_of(size), waiting(size), queue = {0};
+  std::vector<std::uint64_t> widths(size);
+  for (std::uint32_t column = 0; column < size; ++column) {
+    const stored_condition& each = *conditions[column];
+    column_of[to_size(each.id)] = column;
+    graph.columns.push_back({each.region, static_cast<std::uint32_t>(each.id)});
+    if (std::max(each.next[0], each.next[1]) > size || each.next[0] == 1 || each.next[1] == 1) return false;
+  }
+  for (const stored_condition* each : conditions) {
+    for (const std::uint64_t next : each->next) {
+      if (next != 0) ++waiting[column_of[to_size(next - 1)]];
+    }
+  }
+  widths[0] = 1;
+  for (std::size_t done = 0; done < queue.size(); ++done) {
+    const std::uint32_t from = queue[done];
+    for (const bool value : {false, true}) {
+      const std::uint64_t next = conditions[from]->next[value ? 1 : 0];
+      if (next == 0) {
+        graph.endings.push_back({from, 0, value});
+        continue;
+      }
+      const std::uint32_t to = column_of[to_size(next - 1)];
+      graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
+      if ((widths[to] += widths[from]) > most_paths) return false;
+      if (--waiting[to] == 0) queue.push_back(to);
+    }
+  }
+  stable_sort_by(graph.endings, [&](const auto& a, const auto& b) { return widths[a.from] > widths[b.from]; });
+  std::uint64_t paths = 0;
+  for (decision_graph::edge& ending : graph.endings) {
+    ending.offset = static_cast<std::uint32_t>(paths);
+    if ((paths += widths[ending.from]) > most_paths) return false;
+  }
+  graph.paths = static_cast<std::uint32_t>(paths);
+  return queue.size() == size;
+}
+
+/// Gives each condition to the innermost decision around it, or around the macro that it is in.
+template <class = void>
+class decision_builder {
+ public:
+  decision_builder(shape& form, const std::vector<stored_decision>& decisions) : form_(form) {
+    for (const stored_decision& each : decisions) open_.push_back({each});
+    stable_sort_by(open_, [&](const open_decision& a, const open_decision& b) {
+      const mapped_region &first = region_of(a), &second = region_of(b);
+      return first.view != second.view ? first.view < second.view : slot_order()({first.range}, {second.range});
+    });
+  }
+
+  void build(const std::vector<stored_condition>& conditions) {
+    for (const stored_decision& each : open_) form_.has_clang_18_bitmap |= each.bitmap_index == 0;
+    for (const stored_condition& each : conditions) {
+      open_decision* owner = nullptr;
+      for (std::uint32_t at = each.region; owner == nullptr && at != no_index;
+           at = form_.views[form_.regions[at].view].site)
+        owner = find_owner(form_.regions[at], each.id);
+      if (owner == nullptr) continue;
+      owner->conditions.insert(each.id == 0 ? owner->conditions.begin() : owner->conditions.end(), &each);
+      if (owner->conditions.size() == owner->size) finish(*owner);
+    }
+    form_.broken_decisions = static_cast<std::uint32_t>(open_.size() - form_.decisions.size());
+  }
+
+ private:
+  struct open_decision : stored_decision {
+    std::vector<const stored_condition*> conditions = {};
+
+    bool lacks(std::uint64_t id) const noexcept {
+      return id < size && std::none_of(
+                              conditions.begin(), conditions.end(),
+                              [&](const stored_condition* each) { return each->id == id; });
+    }
+  };
+
+  const mapped_region& region_of(const open_decision& each) const noexcept { return form_.regions[each.region]; }
+
+  /// A macro's argument has the range of its parameter, so decisions can share one. They are filled in turn.
+  open_decision* find_owner(const mapped_region& inner, std::uint64_t id) {
+    constexpr int longest_search = 1000;
+    auto at = std::partition_point(open_.begin(), open_.end(), [&](const open_decision& each) {
+      const mapped_region& outer = region_of(each);
+      return outer.view != inner.view ? outer.view < inner.view : outer.range.begin <= inner.range.begin;
+    });
+    open_decision* owner = nullptr;
+    for (int step = 0; step < longest_search && at != open_.begin(); ++step) {
+      const mapped_region& outer = region_of(*--at);
+      if (outer.view != inner.view || (owner != nullptr && outer.range != region_of(*owner).range)) break;
+      if (inner.range.end <= outer.range.end && at->lacks(id)) owner = &*at;
+    }
+    return owner;
+  }
+
+  void finish(const open_decision& whole) {
+    constexpr std::size_t most_in_clang_18 = 6;
+    decision_graph graph;
+    graph.region = whole.region;
+    graph.bitmap_index = whole.bitmap_index;
+    if (!number_paths(whole.conditions, graph)) return;
+    if (form_.has_clang_18_bitmap ? whole.size <= most_in_clang_18 : graph.paths <= graph.bitmap_index)
+      form_.decisions.push_back(std::move(graph));
+  }
+
+  shape& form_;
+  std::vector<open_decision> open_;
+};
+
+/// Follows the path with that number back from its end.
+template <class = void>
+test_vector path_of(const decision_graph& graph, std::uint32_t number) {
+  test_vector path{std::string(graph.columns.size(), '-')};
+  for (const std::vector<decision_graph::edge>* edges = &graph.endings; !edges->empty();) {
+    const decision_graph::edge& taken = *std::prev(std::partition_point(
+        edges->begin(), edges->end(), [&](const decision_graph::edge& each) { return each.offset <= number; }));
+    if (edges == &graph.endings) path.result = taken.value;
+    path.values[taken.from] = taken.value ? 'T' : 'F';
+    number -= taken.offset;
+    edges = &graph.columns[taken.from].incoming;
+  }
+  return path;
+}
+
+/// Puts the false results first, and finds each condition's pair of vectors.
+template <class = void>
+void find_pairs(decision& whole) {
+  std::vector<test_vector>& vectors = whole.vectors;
+  stable_sort_by(vectors, [](const test_vector& a, const test_vector& b) { return a.result < b.result; });
+  for (condition& each : whole.conditions) each.false_vector = each.true_vector = 0;
+  for (std::uint32_t yes = 0; yes < vectors.size(); ++yes) {
+    for (std::uint32_t no = 0; vectors[yes].result && !vectors[no].result; ++no) {
+      std::size_t differences = 0, column = 0;
+      for (std::size_t i = 0; i < whole.conditions.size() && differences < 2; ++i) {
+        const char a = vectors[yes].values[i], b = vectors[no].values[i];
+        if (a == b || a == '-' || b == '-') continue;
+        ++differences;
+        column = i;
+      }
+      if (differences != 1 || whole.conditions[column].is_covered()) continue;
+      whole.conditions[column].false_vector = no + 1;
+      whole.conditions[column].true_vector = yes + 1;
+    }
+  }
+}
+
+/// The decision with the test vectors that ran. Its `line` is its last.
+template <class = void>
+decision evaluate_decision(const model<>& all, const counted_shape& code, const decision_graph& graph) {
+  const shape& form = *code.shape;
+  const auto path_name = [&](const mapped_region& region) { return all.files[form.views[region.view].file].path; };
+  const mapped_region& own = form.regions[graph.region];
+  decision whole{own.range.end.line, path_name(own), own.range};
+  for (const decision_graph::node& column : graph.columns) {
+    const mapped_region& region = form.regions[column.region];
+    whole.conditions.push_back(
+        {path_name(region), region.range, region.is_true_folded() || region.is_false_folded()});
+  }
+  const std::uint64_t bits = std::uint64_t{8} * code.bitmap.size();
+  const auto is_set = [&](std::uint64_t bit) {
+    return bit < bits && (code.bitmap[to_size(bit / 8)] >> bit % 8 & 1) != 0;
+  };
+  for (std::uint32_t number = 0; number < graph.paths; ++number) {
+    std::uint64_t bit = graph.bitmap_index - graph.paths + number;
+    if (form.has_clang_18_bitmap) {
+      const test_vector path = path_of(graph, number);
+      bit = 8 * graph.bitmap_index;
+      for (std::size_t i = 0; i < path.values.size(); ++i)
+        bit += path.values[i] == 'T' ? 1U << graph.columns[i].id : 0;
+    } else if (bit >= bits) {
+      break;
+    }
+    if (is_set(bit)) whole.vectors.push_back(path_of(graph, number));
+  }
+  find_pairs(whole);
+  return whole;
+}
+
+inline figure figure_of(const decision& whole) noexcept {
+  figure conditions;
+  for (const condition& each : whole.conditions) {
+    if (!each.is_folded) conditions.count(each.is_covered());
+  }
+  return conditions;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+inline branch branch_of(std::string_view path, const counted_shape& code, const mapped_region& region) noexcept {
+  return {region.range.begin.line,
+          path,
+          region.range,
+          code.counts[region.count_at],
+          code.counts[region.count_at + 1],
+          region.is_true_folded(),
+          region.is_false_folded(),
+          region.kind == region_kind::condition};
+}
+
+inline figure figure_of(const branch& each) noexcept {
+  figure arms;
+  if (!each.is_true_folded) arms.count(each.true_count != 0);
+  if (!each.is_false_folded) arms.count(each.false_count != 0);
+  return arms;
+}
+
+/// Lists the functions, regions, branches and decisions of a file, each once for all instantiations. Two are the
+/// same if they have the same range, and are reached through the same uses of macros.
+template <class = void>
+class record_uniter {
+ public:
+  record_uniter(const model<>& all, file& out) noexcept : all_(all), out_(out) {}
+
+  void add(const source_file& source, const group& one) {
+    if (!source.excluded.contains(one.range.begin.line)) add_function(one);
+    known_.clear();
+    sites_ = 0;
+    is_alone_ = one.shapes.size() == 1;
+    for (const std::uint32_t index : one.shapes) {
+      if (!all_.shapes[index].is_shadowed) add_shape(index);
+    }
+  }
+
+  /// Puts the records in order of their place in the file's own text.
+  void finish() {
+    arrange(out_.regions, region_anchors_);
+    arrange(out_.branches, branch_anchors_);
+    arrange(out_.decisions, decision_anchors_);
+  }
+
+ private:
+  struct place {
+    source_range range;
+    std::uint32_t site = 0;
+    std::uint32_t detail = 0;  // The kind, and what else must be equal.
+
+    std::uint64_t hash(std::uint64_t seed) const noexcept {
+      const auto word = [](std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32 | low; };
+      return hash_words(
+          hash_words(seed, word(range.begin.line, range.begin.column), word(range.end.line, range.end.column)),
+          word(site, detail));
+    }
+    friend bool operator==(const place&, const place&) = default;
+  };
+
+  /// One shape can have a place several times, as with a macro's argument. They pair up in turn.
+  struct occurrences {
+    std::uint32_t first = 0;
+    std::vector<std::uint32_t> more;
+    std::uint32_t shape = no_index, used = 0;
+  };
+
+  template <class Record>
+  static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
+    std::vector<Record> sorted;
+    sorted.reserve(records.size());
+    for (const std::uint32_t index :
+         sorted_indices(records.size(), [&](std::uint32_t a, std::uint32_t b) { return anchors[a] < anchors[b]; }))
+      sorted.push_back(std::move(records[index]));
+    records = std::move(sorted);
+  }
+
+  /// The number that an earlier shape gave the place, or else `fresh`.
+  std::uint32_t number_of(const mapped_region& region, std::size_t detail, std::size_t fresh) {
+    const auto number = static_cast<std::uint32_t>(fresh);
+    if (is_alone_) return number;
+    const region_kind kind = region.is_branch() ? region_kind::branch : region.kind;
+    const auto found = known_.insert({region.range, site_of_[region.view],
+                                      static_cast<std::uint32_t>(detail << 3 | static_cast<unsigned>(kind))});
+    occurrences& seen = found.value;
+    if (found.is_new) seen.first = number;
+    if (std::exchange(seen.shape, shape_) != shape_) seen.used = 0;
+    if (seen.used++ == 0) return seen.first;
+    if (seen.more.size() < seen.used - 1) seen.more.push_back(number);
+    return seen.more[seen.used - 2];
+  }
+
+  void add_function(const group& one) {
+    function& whole = out_.functions.emplace_back();
+    whole.range = one.range;
+    whole.instantiations.reserve(one.instances.size());
+    for (const std::uint32_t index : one.instances) {
+      const instance& each = all_.instances[index];
+      if (whole.name.empty() || each.name < whole.name) whole.name = each.name;
+      whole.count = saturating_add(whole.count, each.count);
+      whole.instantiations.push_back({each.name, each.count});
+    }
+  }
+
+  void add_shape(std::uint32_t index) {
+    const counted_shape code = all_.totals_of(shape_ = index);
+    const shape& form = *code.shape;
+    site_of_.assign(form.views.size(), 0);
+    for (const std::uint32_t view : form.view_order) {
+      const std::string_view path = all_.files[form.views[view].file].path;
+      for (const mapped_region& each : form.regions_of(form.views[view])) {
+        if (each.is_excluded) continue;
+        if (each.kind == region_kind::expansion) site_of_[each.expanded_view] = number_of(each, 0, ++sites_);
+        if (each.kind == region_kind::code) add_region(path, code, each);
+        if (each.is_branch()) add_branch(path, code, each);
+      }
+    }
+    for (const decision_graph& graph : form.decisions) {
+      if (!form.regions[graph.region].is_excluded) add_decision(code, graph);
+    }
+  }
+
+  void add_region(std::string_view path, const counted_shape& code, const mapped_region& each) {
+    const std::uint32_t number = number_of(each, 0, out_.regions.size());
+    if (number == out_.regions.size()) {
+      region_anchors_.push_back(code.shape->anchor_of(each));
+      out_.regions.push_back({region_anchors_.back().line, path, each.range});
+    }
+    out_.regions[number].count = saturating_add(out_.regions[number].count, code.counts[each.count_at]);
+  }
+
+  void add_branch(std::string_view path, const counted_shape& code, const mapped_region& each) {
+    const branch next = branch_of(path, code, each);
+    const std::uint32_t number = number_of(each, 0, out_.branches.size());
+    if (number == out_.branches.size()) {
+      branch_anchors_.push_back(code.shape->anchor_of(each));
+      out_.branches.push_back(next);
+      out_.branches.back().line = branch_anchors_.back().line;
+      return;
+    }
+    branch& sum = out_.branches[number];
+    sum.true_count = saturating_add(sum.true_count, next.true_count);
+    sum.false_count = saturating_add(sum.false_count, next.false_count);
+    sum.is_true_folded = sum.is_true_folded && next.is_true_folded;
+    sum.is_false_folded = sum.is_false_folded && next.is_false_folded;
+    sum.is_in_decision = sum.is_in_decision || next.is_in_decision;
+  }
+
+  void add_decision(const counted_shape& code, const decision_graph& graph) {
+    const mapped_region& own = code.shape->regions[graph.region];
+    decision next = evaluate_decision(all_, code, graph);
+    const std::uint32_t number = number_of(own, graph.columns.size(), out_.decisions.size());
+    if (number == out_.decisions.size()) {
+      decision_anchors_.push_back(code.shape->anchor_of(own));
+      next.line = decision_anchors_.back().line;
+      out_.decisions.push_back(std::move(next));
+      return;
+    }
+    decision& sum = out_.decisions[number];
+    for (std::size_t i = 0; i < sum.conditions.size(); ++i)
+      sum.conditions[i].is_folded &= next.conditions[i].is_folded;
+    for (test_vector& each : next.vectors) {
+      if (std::find(sum.vectors.begin(), sum.vectors.end(), each) == sum.vectors.end())
+        sum.vectors.push_back(std::move(each));
+    }
+    find_pairs(sum);
+  }
+
+  const model<>& all_;
+  file& out_;
+  table<place, occurrences> known_;
+  std::vector<std::uint32_t> site_of_;  // For each view, the number of the chain of macro uses that leads to it.
+  std::vector<position> region_anchors_, branch_anchors_, decision_anchors_;
+  std::uint32_t sites_ = 0, shape_ = 0;
+  bool is_alone_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The lines and segments of a file when every instantiation counts.
+//
+// Layouts that start at one place are versions of the same text, and add up. One that starts inside another, such
+// as a lambda, hides the outer one's count for as long as it lasts.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The layouts of one file that start at one place.
+struct versions {
+  std::span<const std::uint32_t> layouts;
+  source_range range;
+};
+
+template <class = void>
+std::vector<versions> versions_in(const model<>& all, const source_file& file) {
+  std::vector<versions> found;
+  for (const std::uint32_t& index : file.layouts) {
+    const source_range& range = all.layouts[index].range;
+    if (found.empty() || found.back().range.begin != range.begin) found.push_back({{&index, 0}, range});
+    found.back().layouts = {found.back().layouts.data(), found.back().layouts.size() + 1};
+    found.back().range.end = std::max(found.back().range.end, range.end);
+  }
+  return found;
+}
+
+template <class = void>
+std::vector<line> united_lines(const model<>& all, const source_file& file) {
+  // What a line inherits comes from the innermost text around its start. Regions that start on it count from any.
+  struct line_counts {
+    std::uint64_t whole = 0, entries = 0;
+    bool is_mapped = false, has_entry = false;
+  };
+  const std::vector<versions> texts = versions_in(all, file);
+  std::uint32_t last_line = 0;
+  for (const versions& text : texts) last_line = std::max(last_line, text.range.end.line);
+  std::vector<line_counts> counts(last_line + 1), sums;
+  std::vector<segment> segments;
+  segment_sweep<> sweep;
+  for (const versions& text : texts) {
+    const std::uint32_t first = text.range.begin.line;
+    sums.assign(text.range.end.line - first + 1, {});
+    for (const std::uint32_t index : text.layouts) {
+      sweep.run(all.layouts[index].slots, segments);
+      line_walker(segments).for_each_mapped([&](const line_segments& here) {
+        if (here.number - first >= sums.size()) return;
+        line_counts& sum = sums[here.number - first];
+        const line_segments alone{here.number, nullptr, here.own};
+        sum = {saturating_add(sum.whole, here.count()), saturating_add(sum.entries, alone.count()), true,
+               sum.has_entry || alone.is_mapped()};
+      });
+    }
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      line_counts& total = counts[first + i];
+      total.entries = std::max(total.entries, sums[i].entries);
+      total.has_entry = total.has_entry || sums[i].has_entry;
+      if (i == 0) continue;
+      total.whole = sums[i].whole;
+      total.is_mapped = sums[i].is_mapped;
+    }
+  }
+  std::vector<line> lines;
+  for (std::uint32_t number = 1; number <= last_line; ++number) {
+    const line_counts& total = counts[number];
+    if ((total.is_mapped || total.has_entry) && !file.excluded.contains(number))
+      lines.push_back({number, std::max(total.whole, total.entries)});
+  }
+  return lines;
+}
+
+/// Every range of any version. Its count is the sum of what each version has there: that of its own slot with the
+/// range, or else of its innermost slot around it. It is skipped only if no version has a count there.
+template <class = void>
+std::vector<slot> united_slots(const model<>& all, const versions& text) {
+  std::vector<slot> slots;
+  for (const std::uint32_t index : text.layouts)
+    slots.insert(slots.end(), all.layouts[index].slots.begin(), all.layouts[index].slots.end());
+  if (text.layouts.size() == 1) return slots;
+  combine_slots(slots);
+  for (slot& each : slots) each.count = 0;
+  std::vector<const slot*> open;
+  for (const std::uint32_t index : text.layouts) {
+    const std::vector<slot>& own = all.layouts[index].slots;
+    auto next = own.begin();
+    open.clear();
+    for (slot& each : slots) {
+      while (!open.empty() && open.back()->range.end < each.range.end) open.pop_back();
+      if (next != own.end() && next->range == each.range) open.push_back(&*next++);
+      if (open.empty() || open.back()->kind == region_kind::skipped) continue;
+      each.count = saturating_add(each.count, open.back()->count);
+      if (each.kind == region_kind::skipped)
+        each.kind = open.back()->kind == region_kind::gap ? region_kind::gap : region_kind::code;
+    }
+  }
+  return slots;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The figures of one instantiation, as LLVM counts them.
+template <class = void>
+summary summarize(const model<>& all, const instance& one, view_sweep<>& sweep) {
+  const counted_shape code = all.counted(one);
+  const shape& form = *code.shape;
+  summary figures;
+  figures.functions.count(one.count != 0);
+  figures.instantiations = figures.functions;
+  for (const mapped_region& region : form.regions) {
+    if (region.is_excluded) continue;
+    if (region.kind == region_kind::code) figures.regions.count(code.counts[region.count_at] != 0);
+    if (region.is_branch() && form.views[region.view].is_under_main)
+      figures.branches += figure_of(branch_of({}, code, region));
+  }
+  for (const decision_graph& graph : form.decisions) {
+    const mapped_region& own = form.regions[graph.region];
+    if (!own.is_excluded && (own.view == form.main_view || all.is_united()))
+      figures.mcdc += figure_of(evaluate_decision(all, code, graph));
+  }
+  line_walker(sweep.segments_of(code, form.main_view)).for_each_mapped([&](const line_segments& here) {
+    figures.lines.count(here.count() != 0);
+  });
+  return figures;
+}
+
+/// Each figure of a function is the largest of its instantiations'.
+template <class = void>
+summary llvm_summary(const model<>& all, const source_file& source) {
+  view_sweep<> sweep(all);
+  summary total;
+  for (const group& one : source.groups) {
+    summary best;
+    const instance* previous = nullptr;
+    for (const std::uint32_t index : one.instances) {
+      const instance& each = all.instances[index];
+      best.instantiations.count(each.count != 0);
+      // The figures depend only on which counts are zero, and for most neighbours those are the same.
+      const count_span counts = all.counted(each).counts;
+      if (previous != nullptr && previous->shape == each.shape && each.bitmap == previous->bitmap &&
+          std::equal(counts.begin(), counts.end(), all.counted(*previous).counts.begin(),
+                     [](std::uint64_t now, std::uint64_t before) { return now == 0 || before != 0; }))
+        continue;
+      previous = &each;
+      const summary next = summarize(all, each, sweep);
+      for (figure summary::* const which :
+           {&summary::lines, &summary::functions, &summary::regions, &summary::branches, &summary::mcdc})
+        best.*which = {std::max((best.*which).total, (next.*which).total),
+                       std::max((best.*which).covered, (next.*which).covered)};
+    }
+    if (source.excluded.contains(one.range.begin.line)) best.functions = best.instantiations = {};
+    total += best;
+  }
+  return total;
+}
+
+template <class = void>
+summary count_records(const file& whole) {
+  summary total;
+  for (const line& each : whole.lines) total.lines.count(each.count != 0);
+  for (const region& each : whole.regions) total.regions.count(each.count != 0);
+  for (const branch& each : whole.branches) total.branches += figure_of(each);
+  for (const decision& each : whole.decisions) total.mcdc += figure_of(each);
+  for (const function& each : whole.functions) {
+    total.functions.count(each.count != 0);
+    for (const instantiation& made : each.instantiations) total.instantiations.count(made.count != 0);
+  }
+  return total;
+}
+
+template <class = void>
+std::vector<segment> file_segments(const model<>& all, const source_file& source) {
+  std::vector<slot> slots;
+  const auto append = [&](const std::vector<slot>& more) { slots.insert(slots.end(), more.begin(), more.end()); };
+  if (all.is_united()) {
+    for (const versions& text : versions_in(all, source)) append(united_slots(all, text));
+  } else {
+    for (const std::uint32_t index : source.layouts) append(all.layouts[index].slots);
+  }
+  combine_slots(slots);
+  std::vector<segment> segments;
+  segment_sweep<>().run(slots, segments);
+  hide_lines(segments, source.excluded);
+  return segments;
+}
+
+/// What a writer needs of a file. It may get more.
+struct file_parts {
+  bool summary = false, lines = false, segments = false, records = false;
+  bool ignores_patch = false;
+};
+
+template <class = void>
+void limit_to_patch(const model<>& all, const source_file& source, file& out) {
+  const auto is_old = [&](const auto& record) { return !source.added.contains(record.line); };
+  std::erase_if(out.lines, [&](const line& each) { return !source.added.contains(each.number); });
+  std::erase_if(out.functions, [&](const function& each) { return !all.shows_function(source, each.range); });
+  std::erase_if(out.regions, is_old);
+  std::erase_if(out.branches, is_old);
+  std::erase_if(out.decisions, is_old);
+  hide_lines(out.segments, all_lines_but(source.added));
+}
+
+template <class = void>
+file build_file(const model<>& all, std::uint32_t index, file_parts wanted) {
+  const source_file& source = all.files[index];
+  const bool is_patched = all.has_patch && !wanted.ignores_patch;
+  // LLVM has no figures for a patch.
+  const bool counts_records = wanted.summary && (all.is_united() || is_patched);
+  wanted.lines = wanted.lines || counts_records;
+  file out{source.path};
+  if (wanted.segments || (wanted.lines && !all.is_united())) out.segments = file_segments(all, source);
+  if (wanted.lines && all.is_united()) {
+    out.lines = united_lines(all, source);
+  } else if (wanted.lines) {
+    line_walker(out.segments).for_each_mapped([&](const line_segments& here) {
+      if (here.number != 0) out.lines.push_back({here.number, here.count()});
+    });
+  }
+  if (wanted.records || counts_records) {
+    record_uniter<> uniter(all, out);
+    for (const group& one : source.groups) uniter.add(source, one);
+    uniter.finish();
+  }
+  if (is_patched) limit_to_patch(all, source, out);
+  if (wanted.summary) out.summary = counts_records ? count_records(out) : llvm_summary(all, source);
+  return out;
+}
+
+/// Joins neighbours in `lines` that `is_wanted(index)` accepts.
+template <class = void>
+std::vector<line_range> stretches_of(const std::vector<line>& lines, function_ref<bool(std::size_t)> is_wanted) {
+  std::vector<line_range> stretches;
+  bool is_open = false;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool was_open = std::exchange(is_open, is_wanted(i));
+    if (is_open && !was_open) stretches.push_back({lines[i].number, 0});
+    if (is_open) stretches.back().last = lines[i].number;
+  }
+  return stretches;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The number of `line` after the lines `gone` were taken out, and others put in that became the lines `come`.
+/// It is 0 for one of `gone`. With the lists swapped, it leads back.
+template <class = void>
+std::uint32_t follow_line(std::uint32_t line, const std::vector<std::uint32_t>& gone,
+                          const std::vector<std::uint32_t>& come) {
+  const auto before = std::lower_bound(gone.begin(), gone.end(), line);
+  if (before != gone.end() && *before == line) return 0;
+  const auto rank = static_cast<std::uint32_t>(line - (before - gone.begin()));
+  const auto after = std::partition_point(
+      come.begin(), come.end(), [&](const std::uint32_t& each) { return each - (&each - come.data()) <= rank; });
+  return rank + static_cast<std::uint32_t>(after - come.begin());
+}
+
+/// Makes `first` the change that has the effect of both.
+template <class = void>
+void append_change(changed_file& first, changed_file second) {
+  const auto join = [](std::vector<std::uint32_t> kept, const std::vector<std::uint32_t>& moved,
+                       const std::vector<std::uint32_t>& gone, const std::vector<std::uint32_t>& come) {
+    for (const std::uint32_t line : moved) {
+      if (const std::uint32_t now = follow_line(line, gone, come)) kept.push_back(now);
+    }
+    stable_sort_by(kept, std::less<>());
+    return kept;
+  };
+  if (second.sample_line == 0 && first.sample_line != 0) {
+    second.sample_line = follow_line(first.sample_line, second.removed, second.added);
+    second.sample_text = first.sample_text;
+  }
+  first = {std::move(second.path),
+           first.old_path,
+           join(second.added, first.added, second.removed, second.added),
+           join(first.removed, second.removed, first.added, first.removed),
+           second.sample_line,
+           std::move(second.sample_text)};
+}
+
+/// Hunks are read by the counts in their headers, so neither their content nor a commit message is taken for
+/// syntax.
+template <class = void>
+class patch_parser {
+ public:
+  explicit patch_parser(std::string_view text) noexcept : rest_(text) {}
+
+  result<patch> parse() {
+    const bool is_blank_text = rest_.find_first_not_of(" \t\r\n") == std::string_view::npos;
+    bool is_diff = false;
+    while (!rest_.empty()) {
+      const std::string_view text = trim_right(next_line());
+      if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") || text == "***************")
+        return fail(errc::unsupported, here(),
+                    {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+      if (text.starts_with("\033["))
+        return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
+      if (text.starts_with("diff --git ")) {
+        end_file();
+        is_diff = is_git_ = true;
+      } else if (is_git_ && (text.starts_with("rename from ") || text.starts_with("copy from "))) {
+        file_.old_path = unquote(text.substr(text.find("from ") + 5));
+        is_copy_ = text.starts_with("copy");
+      } else if (is_git_ && (text.starts_with("rename to ") || text.starts_with("copy to "))) {
+        file_.path = unquote(text.substr(text.find("to ") + 3));
+      } else if (text.starts_with("--- ") && rest_.starts_with("+++ ")) {
+        is_diff = true;
+        take_names(text.substr(4), trim_right(next_line().substr(4)));
+        if (!rest_.starts_with("@@ "))
+          return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
+        while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
+        end_file();
+      } else if (text.starts_with("@@ -") && is_diff && !is_in_message_) {
+        return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
+      }
+      is_diff = is_diff || text.starts_with("Binary files ") || text.starts_with("Only in ");
+      if (text.starts_with("diff ") || text.starts_with("From ") || text.starts_with("commit "))
+        is_in_message_ = !text.starts_with("diff ");
+    }
+    end_file();
+    if (!is_diff && !is_blank_text)
+      return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
+    std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
+    return std::move(found_);
+  }
+
+ private:
+  std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
+  location here() const noexcept { return at_line(line_); }
+
+  /// A name as C quotes it, or up to the tab before a time stamp.
+  static std::string unquote(std::string_view text) {
+    if (!text.starts_with('"')) return std::string(text.substr(0, text.find('\t')));
+    std::string name;
+    for (text.remove_prefix(1); !text.empty() && text.front() != '"';) {
+      std::uint64_t code = static_cast<unsigned char>(text.front());
+      std::size_t length = 1;
+      if (code == '\\' && text.size() >= 4 && parse_number<8>(text.substr(1, 3), code)) {
+        length = 4;
+      } else if (code == '\\' && text.size() >= 2) {
+        const std::size_t known = std::string_view("abtnvfr").find(text[1]);
+        code = known == std::string_view::npos ? static_cast<unsigned char>(text[1]) : 7 + known;
+        length = 2;
+      }
+      name += static_cast<char>(code);
+      text.remove_prefix(length);
+    }
+    return name;
+  }
+
+  void take_names(std::string_view old_text, std::string_view new_text) {
+    if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
+    std::string before = unquote(old_text), after = unquote(new_text);
+    if (before == "/dev/null") before.clear();
+    if (after == "/dev/null") after.clear();
+    // Git's prefixes are one letter each, and differ. With --no-prefix the names are equal.
+    const auto has_prefix = [&](const std::string& name) {
+      return name.empty() || (name.size() > 2 && name[1] == '/' &&
+                              std::string_view("abciwo12").find(name[0]) != std::string_view::npos);
+    };
+    const std::size_t prefix = before != after && has_prefix(before) && has_prefix(after) ? 2 : 0;
+    file_.old_path = before.erase(0, prefix);
+    file_.path = after.erase(0, prefix);
+  }
+
+  /// `-START,COUNT` or `+START`.
+  static bool parse_side(std::string_view text, char sign, std::uint64_t& start, std::uint64_t& count) noexcept {
+    if (!text.starts_with(sign)) return false;
+    text.remove_prefix(1);
+    count = 1;
+    return parse_number(take_until(text, ','), start) && (text.empty() || parse_number(text, count)) &&
+           std::max(start, count) < std::uint64_t{1} << 30 && (start != 0 || count == 0);
+  }
+
+  result<void> read_hunk() {
+    std::string_view header = next_line().substr(3);
+    std::uint64_t old_line = 0, old_left = 0, new_line = 0, new_left = 0;
+    if (!parse_side(take_until(header, ' '), '-', old_line, old_left) ||
+        !parse_side(take_until(header, ' '), '+', new_line, new_left))
+      return fail(errc::malformed, here(), {"expected '@@ -START,COUNT +START,COUNT @@'"});
+    if ((new_left != 0 && !file_.added.empty() && new_line <= file_.added.back()) ||
+        (old_left != 0 && !file_.removed.empty() && old_line <= file_.removed.back()))
+      return fail(errc::malformed, here(), {"this hunk overlaps the one before"});
+    while (old_left != 0 || new_left != 0 || rest_.starts_with('\\')) {
+      if (rest_.empty()) return fail(errc::truncated, here(), {"the patch ends within a hunk"});
+      const std::string_view text = next_line();
+      // Editors and mail take the space from an empty line of context.
+      const char sign = trim_right(text).empty() ? ' ' : text.front();
+      if (sign == '\\') continue;
+      const bool is_old = sign == ' ' || sign == '-', is_new = sign == ' ' || sign == '+';
+      if ((!is_old && !is_new) || (is_old && old_left-- == 0) || (is_new && new_left-- == 0))
+        return fail(errc::malformed, here(), {"the hunk does not have the lines that its header counts"});
+      if (sign == '-') file_.removed.push_back(static_cast<std::uint32_t>(old_line));
+      if (sign == '+') file_.added.push_back(static_cast<std::uint32_t>(new_line));
+      if (sign == '+' && trim(text.substr(1)).size() > file_.sample_text.size()) {
+        file_.sample_line = file_.added.back();
+        file_.sample_text = trim(text.substr(1));
+      }
+      old_line += is_old ? 1 : 0;
+      new_line += is_new ? 1 : 0;
+    }
+    return {};
+  }
+
+  void end_file() {
+    changed_file change = std::exchange(file_, {});
+    const bool is_copy = std::exchange(is_copy_, false);
+    is_git_ = false;
+    if (change.path.empty() && change.old_path.empty()) return;
+    const std::string path = change.path;
+    std::size_t* const earlier = is_copy || change.old_path.empty() ? nullptr : by_path_.find(change.old_path);
+    std::size_t index = found_.files.size();
+    if (earlier != nullptr && found_.files[*earlier].path == change.old_path) {
+      append_change(found_.files[index = *earlier], std::move(change));
+    } else {
+      found_.files.push_back(std::move(change));
+    }
+    by_path_[path] = index;
+  }
+
+  std::string_view rest_;
+  std::uint64_t line_ = 0;
+  patch found_;
+  table<std::string, std::size_t> by_path_;
+  changed_file file_;
+  bool is_git_ = false, is_copy_ = false, is_in_message_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The paths in a mapping come from the machine that compiled, which may be of another kind than this one. So they
+// are handled as text.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+constexpr bool is_separator(char c) noexcept { return c == '/' || c == '\\'; }
+
+constexpr bool is_absolute(std::string_view path) noexcept {
+  return path.starts_with('/') || path.starts_with("\\\\") ||
+         (path.size() > 2 && path[1] == ':' && is_separator(path[2]));
+}
+
+/// Without `.`, `..` and repeated slashes.
+template <class = void>
+std::string without_dots(std::string_view path) {
+  std::string plain = path.starts_with('/') ? "/" : "";
+  std::vector<std::size_t> removable;
+  const bool has_root = !plain.empty();
+  while (!path.empty()) {
+    const std::string_view part = take_until(path, '/');
+    if (part.empty() || part == "." || (part == ".." && removable.empty() && has_root)) continue;
+    if (part == ".." && !removable.empty()) {
+      plain.resize(removable.back());
+      removable.pop_back();
+      continue;
+    }
+    if (part != "..") removable.push_back(plain.size());
+    plain.append(plain.empty() || plain == "/" ? "" : "/").append(part);
+  }
+  return plain;
+}
+
+template <class = void>
+std::string joined(std::string_view directory, std::string_view path) {
+  return without_dots(is_absolute(path) || directory.empty() ? std::string(path) : concat({directory, "/", path}));
+}
+
+template <class = void>
+std::string current_directory() {
+  std::error_code ignored;
+  return from_path(std::filesystem::current_path(ignored));
+}
+
+/// What follows `directory` in `path`, if `path` is that or lies in it.
+constexpr std::optional<std::string_view> path_within(std::string_view directory, std::string_view path) noexcept {
+  if (directory.empty() || !path.starts_with(directory)) return std::nullopt;
+  path.remove_prefix(directory.size());
+  if (path.empty() || is_separator(directory.back())) return path;
+  return is_separator(path.front()) ? std::optional(path.substr(1)) : std::nullopt;
+}
+
+/// Whether `tail` is `path`, or its last components. The two kinds of slash count as one.
+constexpr bool ends_in_path(std::string_view path, std::string_view tail) noexcept {
+  if (tail.empty() || tail.size() > path.size()) return false;
+  const std::size_t start = path.size() - tail.size();
+  for (std::size_t i = 0; i < tail.size(); ++i) {
+    if (path[start + i] != tail[i] && !(is_separator(path[start + i]) && is_separator(tail[i]))) return false;
+  }
+  return start == 0 || is_separator(path[start - 1]);
+}
+
+constexpr std::string_view base_name(std::string_view path) noexcept {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+/// The length of the directories that all `paths` start with.
+template <class = void>
+std::size_t common_directory_size(const std::vector<std::string_view>& paths) {
+  if (paths.empty()) return 0;
+  std::string_view common = paths.front();
+  for (const std::string_view path : paths) {
+    while (!path.starts_with(common)) common.remove_suffix(1);
+  }
+  return common.find_last_of("/\\") + 1;
+}
+
+template <class = void>
+std::string with_prefix(const path_prefix& rule, std::string_view rest) {
+  const bool needs_slash = !rule.to.empty() && !is_separator(rule.to.back()) && !rest.empty();
+  return concat({rule.to, needs_slash ? "/" : "", rest});
+}
+
+/// Applies the longest of `rules` that matches.
+template <class = void>
+std::string map_prefix(const std::vector<path_prefix>& rules, std::string_view path) {
+  const path_prefix* best = nullptr;
+  for (const path_prefix& rule : rules) {
+    if (path_within(rule.from, path) && (best == nullptr || rule.from.size() >= best->from.size())) best = &rule;
+  }
+  return best == nullptr ? std::string(path) : without_dots(with_prefix(*best, *path_within(best->from, path)));
+}
+
+/// Applies the first of `rules` that matches. An empty `from` matches every relative path.
+template <class = void>
+std::string locate(const std::vector<path_prefix>& rules, std::string_view path) {
+  const std::string plain = without_dots(path);
+  for (const path_prefix& rule : rules) {
+    const std::string from = without_dots(rule.from);
+    if (from.empty() && !is_absolute(plain)) return with_prefix(rule, plain);
+    if (const auto rest = path_within(from, plain)) return with_prefix(rule, *rest);
+  }
+  return std::string(path);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+result<baseline> parse_lcov(std::string_view rest) {
+  table<std::string_view, std::vector<line>> files;
+  std::vector<line>* open = nullptr;
+  std::uint64_t number = 0;
+  while (!rest.empty()) {
+    const std::string_view whole = trim(take_until(rest, '\n'));
+    std::string_view text = whole;
+    const std::string_view key = take_until(text, ':');
+    ++number;
+    const bool is_record =
+        key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
+    if (whole == "end_of_record") {
+      open = nullptr;
+    } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
+      return fail(errc::malformed, at_line(number), {"not a line of an lcov file: ", quoted{whole}});
+    } else if (key == "SF") {
+      open = &files[text];
+    } else if (key == "DA") {
+      std::uint64_t line_number = 0, count = 0;
+      if (open == nullptr || !parse_number(take_until(text, ','), line_number) || line_number - 1 >= largest_line ||
+          !parse_number(take_until(text, ','), count))
+        return fail(errc::malformed, at_line(number),
+                    {"expected DA:LINE,COUNT after an SF line, found ", quoted{whole}});
+      open->push_back({static_cast<std::uint32_t>(line_number), count});
+    }
+  }
+  if (open != nullptr) return fail(errc::truncated, at_line(number), {"the last file has no end_of_record"});
+  if (files.empty()) return fail(errc::malformed, at_line(1), {"not an lcov file: it has no SF line"});
+  baseline earlier;
+  for (auto& [path, lines] : files) {
+    stable_sort_by(lines, [](const line& a, const line& b) { return a.number < b.number; });
+    std::vector<line> sums;
+    for (const line& each : lines) {
+      if (sums.empty() || sums.back().number != each.number) sums.push_back({each.number, 0});
+      sums.back().count = saturating_add(sums.back().count, each.count);
+    }
+    earlier.files.push_back({std::string(path), std::move(sums)});
+  }
+  stable_sort_by(earlier.files, [](const baseline_file& a, const baseline_file& b) { return a.path < b.path; });
+  return earlier;
+}
+
+inline figure figure_of(const std::vector<line>& lines) noexcept {
+  figure all;
+  for (const line& each : lines) all.count(each.count != 0);
+  return all;
+}
+
+/// The path that a file had before the patch renamed it.
+template <class = void>
+std::string earlier_path(const source_file& file) {
+  const bool is_renamed =
+      file.change && !file.change->old_path.empty() && ends_in_path(file.path, file.change->path);
+  if (!is_renamed) return std::string(file.path);
+  return concat({file.path.substr(0, file.path.size() - file.change->path.size()), file.change->old_path});
+}
+
+template <class = void>
+file_change compare_file(const source_file& source, const std::vector<line>& now, const std::vector<line>& before) {
+  const auto find_changes = [&](bool runs_now, std::uint64_t& total) {
+    return stretches_of(now, [&](std::size_t i) {
+      const std::uint32_t number =
+          source.change ? follow_line(now[i].number, source.change->added, source.change->removed) : now[i].number;
+      const auto old = std::partition_point(before.begin(), before.end(),
+                                            [&](const line& each) { return each.number < number; });
+      const bool differs = old != before.end() && old->number == number && (now[i].count != 0) == runs_now &&
+                           (old->count != 0) != runs_now;
+      total += differs ? 1 : 0;
+      return differs;
+    });
+  };
+  file_change change{std::string(source.path), figure_of(before), figure_of(now)};
+  change.gained = find_changes(true, change.gained_lines);
+  change.lost = find_changes(false, change.lost_lines);
+  return change;
+}
+
+template <class = void>
+result<comparison> compare_lines(const model<>& all, const baseline& before) {
+  comparison totals;
+  std::vector<bool> is_met(before.files.size());
+  const auto find = [&](std::string_view path) {
+    const auto found = std::partition_point(before.files.begin(), before.files.end(),
+                                            [&](const baseline_file& each) { return each.path < path; });
+    return found != before.files.end() && found->path == path ? &*found : nullptr;
+  };
+  const auto add = [&](file_change change) {
+    totals.before += change.before;
+    totals.after += change.after;
+    totals.gained += change.gained_lines;
+    totals.lost += change.lost_lines;
+    if (change.before != change.after || !change.gained.empty() || !change.lost.empty())
+      totals.files.push_back(std::move(change));
+  };
+  const std::vector<line> none;
+  for (const std::uint32_t index : all.selected) {
+    const baseline_file* old = find(earlier_path(all.files[index]));
+    if (old == nullptr) old = find(all.files[index].path);
+    if (old != nullptr) is_met[static_cast<std::size_t>(old - before.files.data())] = true;
+    const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
+    add(compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none));
+  }
+  if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
+    return fail(errc::incompatible,
+                {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
+                 all.files[all.selected.front()].path, "; --path-prefix-map=OLD=NEW changes the latter"});
+  }
+  // Under a filter, a file that is missing may just not have been asked for.
+  for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
+    if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
+  }
+  stable_sort_by(totals.files, [](const file_change& a, const file_change& b) { return a.path < b.path; });
+  return totals;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <cstdint>
+#include <string>
+
+// Writing any bytes as the text of XML, HTML and compact JSON.
+
+#include <charconv>
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// How many bytes at the start of `text` are ASCII that none of these formats escapes.
+inline std::size_t plain_run(std::string_view text) noexcept {
+  constexpr std::uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
+  std::size_t at = 0;
+  // Mangled names are long and plain, so they are tested eight bytes at a time.
+  for (; text.size() - at >= 8; at += 8) {
+    const auto word = load<std::uint64_t>(text.data() + at);
+    const auto has = [&](std::uint64_t bytes, char c) {
+      return (bytes ^ ones * static_cast<unsigned char>(c)) - ones;
+    };
+    const std::uint64_t found = word | (word - 0x20 * ones) | (word + ones) | has(word, '"') | has(word, '\\') |
+                                has(word | ones, '\'') | has(word | 2 * ones, '>');
+    if ((found & tops) != 0) break;
+  }
+  const auto is_plain = [](char c) {
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '&' && c != '\'' && c != '<' && c != '>';
+  };
+  while (at < text.size() && is_plain(text[at])) ++at;
+  return at;
+}
+
+/// For the content or a quoted attribute of XML or HTML. A byte that is not UTF-8 is taken for Latin-1, so that it
+/// stays one character. A control character, which XML can't hold, becomes its picture; tabs stay.
+template <class = void>
+void put_markup_text(byte_buffer& out, std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t plain = plain_run(text);
+    out.put(text.substr(0, plain));
+    text.remove_prefix(plain);
+    if (text.empty()) return;
+    const auto byte = static_cast<unsigned char>(text.front());
+    const std::size_t length = utf8_length(text);
+    const std::string_view character = text.substr(0, length == 0 ? 1 : length);
+    text.remove_prefix(character.size());
+    if (byte == '<' || byte == '>' || byte == '&') {
+      out.put(byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : "&amp;");
+    } else if ((length == 0 && byte < 0xa0) || character == "\xef\xbf\xbe" || character == "\xef\xbf\xbf") {
+      out.put("\xef\xbf\xbd");
+    } else if (length == 0 || byte == '"' || byte == '\'' || byte == 0x7f || (byte < ' ' && byte != '\t')) {
+      out.put("&#");
+      out.put_decimal(byte < ' ' ? 0x2400U + byte : byte == 0x7f ? 0x2421U : byte);
+      out.put(';');
+    } else {
+      out.put(character);
+    }
+  }
+}
+
+/// With its quotes, and escaped as LLVM does: a byte that is not UTF-8 becomes U+FFFD. Within a page, `<` is
+/// escaped too, so that nothing can end the script element.
+template <class = void>
+void put_json_string(byte_buffer& out, std::string_view text, bool is_in_page = false) {
+  out.put('"');
+  while (!text.empty()) {
+    const std::size_t plain = plain_run(text);
+    out.put(text.substr(0, plain));
+    text.remove_prefix(plain);
+    if (text.empty()) break;
+    const char c = text.front();
+    const std::size_t length = utf8_length(text);
+    if (const std::size_t known = std::string_view("\"\\\t\n\r").find(c); known != std::string_view::npos) {
+      out.put('\\');
+      out.put("\"\\tnr"[known]);
+    } else if (length == 1 && (c < ' ' || (c == '<' && is_in_page))) {
+      out.put("\\u00");
+      out.put(hex_string(text.substr(0, 1)));
+    } else {
+      out.put(length == 0 ? "\xef\xbf\xbd" : text.substr(0, length));
+    }
+    text.remove_prefix(length == 0 ? 1 : length);
+  }
+  out.put('"');
+}
+
+/// As `printf` would, in any locale.
+template <class = void>
+std::string format_real(double value, std::chars_format style, int precision) {
+  char digits[64];
+  return {digits, std::to_chars(digits, digits + sizeof digits, value, style, precision).ptr};
+}
+
+/// Text or a number. Erasing the type keeps the many calls of `put_all` small.
+struct text_or_number {
+  const char* text = nullptr;
+  std::uint64_t size_or_number = 0;
+
+  text_or_number(std::string_view part) noexcept
+      : text(part.empty() ? "" : part.data()), size_or_number(part.size()) {}
+  text_or_number(const char* part) noexcept : text_or_number(std::string_view(part)) {}
+  text_or_number(const std::string& part) noexcept : text_or_number(std::string_view(part)) {}
+  template <std::unsigned_integral T>
+  text_or_number(T number) noexcept : size_or_number(number) {}
+};
+
+template <class = void>
+PROFCORE_DETAIL_NOINLINE void put_all(byte_buffer& out, std::initializer_list<text_or_number> parts) {
+  for (const text_or_number& part : parts) {
+    if (part.text == nullptr) {
+      out.put_decimal(part.size_or_number);
+    } else {
+      out.put(std::string_view(part.text, to_size(part.size_or_number)));
+    }
+  }
+}
+
+/// A JSON array of numbers, without its closing bracket.
+template <class = void>
+void put_open_array(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
+  const std::size_t start = out.size();
+  char* const first = reinterpret_cast<char*>(out.extend(21 * numbers.size()));
+  char* next = first;
+  for (const std::uint64_t number : numbers) {
+    *next++ = ',';
+    if (number < 10) {
+      *next++ = static_cast<char>('0' + number);
+    } else {
+      next = std::to_chars(next, next + 20, number).ptr;
+    }
+  }
+  *first = '[';
+  out.resize(start + static_cast<std::size_t>(next - first));
+}
+
+/// Puts a comma, unless an array or object has just been opened.
+inline void put_separator(byte_buffer& out) {
+  if (!out.text().ends_with('[') && !out.text().ends_with('{')) out.put(',');
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+inline constexpr figure summary::* metric_figures[] = {&summary::lines, &summary::functions, &summary::regions,
+                                                       &summary::branches, &summary::mcdc};
+
+inline std::string hundredths(std::uint64_t value) {
+  return concat({value / 100, ".", value / 10 % 10, value % 10});
+}
+
+/// Rounded down, so that only all is 100.
+inline std::uint64_t hundredths_of(const figure& part) noexcept {
+  return part.total == 0 ? 0 : saturating_multiply(part.covered, 10000) / part.total;
+}
+
+inline std::string percent_text(const figure& part) {
+  return part.total == 0 ? "-" : hundredths(hundredths_of(part)) + "%";
+}
+
+inline std::string range_text(const line_range& lines) {
+  return lines.first == lines.last ? concat({lines.first}) : concat({lines.first, "-", lines.last});
+}
+
+/// Such as `lines went from 80.00% to 82.50%: 7 gained, 2 lost`.
+template <class = void>
+std::string change_text(const comparison& changes) {
+  return concat({"lines went from ", percent_text(changes.before), " to ", percent_text(changes.after), ": ",
+                 changes.gained, " gained, ", changes.lost, " lost"});
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
+namespace detail {
+
+/// How many of `total` must be covered. A percentage is taken to nine decimals, and the rest is exact.
+template <class = void>
+std::uint64_t least_covered(std::uint64_t total, double percent) {
+  constexpr std::uint64_t whole = 100'000'000'000;
+  const auto share = static_cast<std::uint64_t>(std::llround(std::clamp(percent, 0.0, 100.0) * 1e9));
+  const wide_product wanted = multiply_wide(total, share);
+  const auto is_enough = [&](std::uint64_t covered) {
+    const wide_product have = multiply_wide(covered, whole);
+    return std::pair(have.high, have.low) >= std::pair(wanted.high, wanted.low);
+  };
+  auto least = static_cast<std::uint64_t>(static_cast<double>(total) * static_cast<double>(share) / whole);
+  while (least != 0 && is_enough(least - 1)) --least;
+  while (!is_enough(least)) ++least;
+  return least;
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<threshold> parse_threshold(std::string_view text, bool is_for_each_file) {
+  using namespace detail;
+  std::string_view number = text;
+  const std::string_view name = text.find('=') == std::string_view::npos ? "lines" : take_until(number, '=');
+  if (number.ends_with('%')) number.remove_suffix(1);
+  std::uint64_t whole = 0, part = 0;
+  const bool is_number =
+      parse_number(take_until(number, '.'), whole) && (number.empty() || parse_number(number, part));
+  const double percent =
+      static_cast<double>(whole) + static_cast<double>(part) / std::pow(10.0, static_cast<double>(number.size()));
+  for (std::uint8_t i = 0; is_number && percent <= 100 && i < std::size(metric_figures); ++i) {
+    if (name == to_string(metric{i})) return threshold{metric{i}, percent, is_for_each_file};
+  }
+  return fail(errc::invalid_argument,
+              {"expected lines, functions, regions, branches or mcdc, then = and a percentage "
+               "up to 100, found ",
+               quoted{text}});
+}
+
+PROFCORE_DEFINITION std::string to_string(const shortfall& failure) {
+  using namespace detail;
+  const double points = std::ceil((failure.threshold.percent - failure.found.percent()) * 100 - 1e-6);
+  return concat({failure.path, failure.path.empty() ? "" : ": ", to_string(failure.threshold.metric), ": ",
+                 percent_text(failure.found), " (", failure.found.covered, " of ", failure.found.total, ") is ",
+                 hundredths(static_cast<std::uint64_t>(std::max(points, 1.0))), " points under ",
+                 format_real(failure.threshold.percent, std::chars_format::general, 12), "%; cover ",
+                 failure.needed, " more"});
+}
+
+PROFCORE_DEFINITION std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
+                                                 const warning_handler& on_warning) {
+  using namespace detail;
+  std::vector<shortfall> failures;
+  if (thresholds.empty()) return failures;
+  const auto figure_for = [](const summary& figures, const threshold& each) {
+    return figures.*metric_figures[static_cast<std::uint8_t>(each.metric)];
+  };
+  const auto hold = [&](std::string_view path, const summary& figures, bool is_file) {
+    for (const threshold& each : thresholds) {
+      const figure found = figure_for(figures, each);
+      const std::uint64_t least = least_covered(found.total, each.percent);
+      if (each.is_for_each_file == is_file && found.covered < least)
+        failures.push_back({each, std::string(path), found, least - found.covered});
+    }
+  };
+  const model<>& content = results_access::of(all);
+  summary total;
+  for (const std::uint32_t index : content.reported) {
+    const file one = build_file(content, index, {.summary = true});
+    hold(one.path, one.summary, true);
+    total += one.summary;
+  }
+  hold({}, total, false);
+  for (const threshold& each : thresholds) {
+    if (content.has_patch || figure_for(total, each).total != 0) continue;
+    warn(on_warning, fail(errc::empty, {"the threshold on ", to_string(each.metric),
+                                        " holds only because there is nothing to measure",
+                                        each.metric == metric::mcdc ? "; compile with -fcoverage-mcdc" : ""}));
+  }
+  return failures;
+}
+
+PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
+  return detail::in_file(detail::parse_lcov(text), name);
+}
+
+PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, const limits& bounds) {
+  result<file_stream> in = file_stream::open(path);
+  const result<std::string> text = in ? read_text(*in, bounds) : in.error();
+  if (!text) return text.error();
+  return parse_baseline(*text, in->name());
+}
+
+PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before) {
+  return detail::compare_lines(detail::results_access::of(now), before);
+}
+
+}  // namespace profcore::inline v1::coverage
+
+namespace profcore::inline v1::coverage {
+namespace detail {
+
+template <class = void>
+class operand_sorter {
+ public:
+  explicit operand_sorter(const read_options& options) : options_(options), directory_(current_directory()) {}
+
+  inputs found;
+
+  result<void> add(const std::string& operand) {
+    const file_status status = os::status(operand);
+    if (operand == "-" || (status.exists && !status.is_regular && !status.is_directory)) {
+      found.profiles.push_back(operand);
+      return {};
+    }
+    if (!status.is_directory) return add_file(operand, true);
+    is_useful_ = has_raw_ = false;
+    merged_.clear();
+    for (const merge_input& each : expand_input(operand)) {
+      if (os::status(each.path).exists) PROFCORE_DETAIL_TRY(add_file(each.path, false));
+    }
+    if (!is_useful_) found.sources.push_back(operand);
+    if (has_raw_ && !merged_.empty()) {
+      warn(options_.on_warning,
+           fail(errc::duplicate,
+                {"raw profiles lie beside this merged one; if it was made of them, they count twice"})
+               .in_file(merged_));
+    }
+    return {};
+  }
+
+ private:
+  result<void> add_file(const std::string& path, bool is_named) {
+    // A little is enough for a binary or a raw profile, of which there can be thousands.
+    std::byte start[512];
+    const descriptor file(os::open(path, O_RDONLY));
+    const std::int64_t size = file ? file.read_some(start, sizeof start) : -1;
+    if (size < 0) return system_failure(file ? "read" : "open", path);
+    const byte_span head(start, static_cast<std::size_t>(size));
+    if (container_of(head) != container::none) {
+      is_useful_ = true;
+      if (is_new(path)) found.binaries.push_back({path, {}, !is_named});
+      return {};
+    }
+    result<file_format> format = detect_format(head);
+    if (!format || (*format != file_format::instr_raw && *format != file_format::instr_indexed)) {
+      result<file_stream> whole = file_stream::open(path);
+      format = whole ? detect_format(*whole) : whole.error();
+    }
+    const profile_family family = format ? family_of(*format) : profile_family::none;
+    // A run that was killed leaves an empty or damaged file, which must not pass in silence.
+    if (family == profile_family::instr || path.ends_with(".profraw") || path.ends_with(".profdata")) {
+      is_useful_ = true;
+      has_raw_ = has_raw_ || (format && *format == file_format::instr_raw);
+      if (format && *format == file_format::instr_indexed) merged_ = path;
+      if (is_new(path)) found.profiles.push_back(path);
+      return {};
+    }
+    if (!is_named) return {};
+    if (!format) return format.error().in_file(path);
+    const bool is_text = as_text(head).find('\0') == std::string_view::npos;
+    if (family != profile_family::none && (!is_text || *format == file_format::sample_text))
+      return fail(errc::wrong_family, {"coverage needs instrumentation profiles, and this is ", to_string(*format)})
+          .in_file(path);
+    if (!is_text) return fail(errc::not_a_profile, {"not a binary, a profile or a source file"}).in_file(path);
+    found.sources.push_back(path);
+    return {};
+  }
+
+  bool is_new(const std::string& path) { return seen_.insert(joined(directory_, path)).is_new; }
+
+  const read_options& options_;
+  std::string directory_, merged_;
+  table<std::string, bool> seen_;
+  bool is_useful_ = false, has_raw_ = false;
+};
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options) {
+  detail::operand_sorter<> sorter(options);
+  for (const std::string& operand : operands) PROFCORE_DETAIL_TRY(sorter.add(operand));
+  return std::move(sorter.found);
+}
+
+PROFCORE_DEFINITION result<patch> parse_patch(std::string_view text, std::string_view name) {
+  return detail::in_file(detail::patch_parser<>(text).parse(), name);
+}
+
+PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limits& bounds) {
+  result<file_stream> in = file_stream::open(path);
+  const result<std::string> text = in ? read_text(*in, bounds) : in.error();
+  if (!text) return text.error();
+  return parse_patch(*text, in->name());
+}
+
+}  // namespace profcore::inline v1::coverage
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// One distinct record of a function, however many binaries hold it. Those that fit the profiles become instances.
+struct candidate {
+  std::uint64_t hash = 0;
+  std::uint64_t order = 0;  // Among all records that were read.
+  std::size_t first_counter = 0;
+  std::uint32_t name = 0;
+  std::uint32_t shape = 0;
+  std::uint32_t next = no_index;  // Of the same name.
+  std::uint32_t binary = 0;       // The first that holds it.
+  std::uint32_t bitmap = 0;
+  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
+  bool is_placeholder = false;
+  bool has_counters = false;
+  bool is_matched = false;
+};
+
+struct function_name {
+  std::uint64_t hash = 0;
+  std::string_view text;
+  std::uint32_t first = no_index;  // Candidate.
+  // What the object that is being read has shown of it.
+  std::uint32_t object = no_index;
+  std::uint64_t order_in_object = 0;
+  bool is_real_in_object = false;
+
+  bool is_in_profile = false;
+  bool has_unmapped_hash = false;  // A profile has a record of it that fits no candidate.
+  bool has_too_few_counters = false;
+};
+
+/// An object that has a mapping.
+struct mapped_binary {
+  std::string name;
+  std::string build_id;
+  const binary_input* input = nullptr;
+  bool is_linked = false;
+  std::vector<std::uint32_t> candidates;
+};
+
+/// The functions of all binaries, and the counters that the profiles have given them.
+template <class = void>
+struct catalog {
+  std::vector<mapped_binary> binaries;
+  std::vector<function_name> names;
+  std::vector<candidate> candidates;
+  std::vector<std::uint64_t> counters;
+  std::size_t unnamed = 0;
+  /// Some name and hash have more than one mapping, so a profile's record could be for either.
+  bool is_contested = false;
+
+  std::uint32_t find(std::uint64_t hash) const {
+    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
+  }
+
+  std::uint32_t find_or_add(std::uint64_t hash) {
+    if (const std::uint32_t found = find(hash); found != no_index) return found;
+    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
+    names.emplace_back().hash = hash;
+    ++unnamed;
+    return static_cast<std::uint32_t>(names.size() - 1);
+  }
+
+  void give_name(function_name& name, std::string_view text, text_arena& arena) {
+    if (!name.text.empty() || text.empty()) return;
+    name.text = arena.copy(text);
+    --unnamed;
+  }
+
+  void reserve(std::size_t functions) {
+    index_.reserve(functions);
+    names.reserve(functions);
+    candidates.reserve(functions);
+  }
+
+ private:
+  hash_index index_;
+};
+
+/// Gathers the functions that one warning is about, so that it can name the first few.
+template <class = void>
+class warning_list {
+ public:
+  void add(std::string item) { items_.push_back(std::move(item)); }
+
+  /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
+  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
+              std::string_view advice) {
+    constexpr std::size_t most_named = 5;
+    if (items_.empty()) return;
+    stable_sort_by(items_, std::less<>());
+    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
+    std::string list;
+    for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
+    if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
+    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
+  }
+
+ private:
+  std::vector<std::string> items_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Which binary wrote a raw profile. Build ids say so; without them, the names and records that it copied do.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
+template <class = void>
+std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
+  while (names.starts_with('\0')) names.remove_prefix(1);
+  while (names.ends_with('\0')) names.remove_suffix(1);
+  constexpr std::uint64_t seed = 0x243f6a8885a308d3;
+  std::uint64_t print = hash_text(seed, names);
+  for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
+    const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
+    if (name != 0) print += hash_words(seed, name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
+  }
+  return print;
+}
+
+struct run_identity {
+  bool is_raw = false;
+  bool is_single_byte = false;
+  std::vector<std::string> build_ids;
+  std::vector<std::uint64_t> fingerprints;  // Of the modules that have no id.
+
+  std::string key() const {
+    std::string text = is_single_byte ? "1" : "8";
+    for (const std::string& id : build_ids) text += concat({" ", hex_string(id)});
+    for (const std::uint64_t print : fingerprints) text += concat({" ", hex{print}});
+    return text;
+  }
+};
+
+/// As much as can be told. Faults in the file are left for its reader to report.
+template <class = void>
+run_identity identify_run(byte_span bytes, bool wants_fingerprints) {
+  run_identity run;
+  cursor in(bytes, instr::detail::raw_byte_order(bytes));
+  do {
+    const auto module = instr::detail::read_raw_module(in);
+    const std::size_t ids_before = run.build_ids.size();
+    if (!module || !instr::detail::read_binary_ids(module->binary_id_section, run.build_ids)) break;
+    run.is_raw = true;
+    run.is_single_byte = module->kind.single_byte;
+    if (wants_fingerprints && run.build_ids.size() == ids_before) {
+      run.fingerprints.push_back(layout_fingerprint(as_text(module->name_section.rest()),
+                                                    module->record_section.rest(), module->format.size));
+    }
+  } while (instr::detail::skip_to_next_module(in));
+  return run;
+}
+
+/// Tells which binaries a run is of.
+template <class = void>
+class run_owners {
+ public:
+  run_owners(const catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
+
+  std::vector<std::uint32_t> of(const run_identity& run) {
+    if (!run.fingerprints.empty() && fingerprints_.empty()) take_fingerprints();
+    const auto holds = [](const auto& list, const auto& item) {
+      return std::find(list.begin(), list.end(), item) != list.end();
+    };
+    std::vector<std::uint32_t> owners;
+    for (std::uint32_t i = 0; i < found_.binaries.size(); ++i) {
+      bool is_owner = holds(run.build_ids, found_.binaries[i].build_id);
+      for (const std::uint64_t print : run.fingerprints) is_owner = is_owner || holds(fingerprints_[i], print);
+      if (is_owner) owners.push_back(i);
+    }
+    return owners;
+  }
+
+ private:
+  /// A binary does not say how large its records are, so it has a fingerprint for each size in use.
+  void take_fingerprints() {
+    fingerprints_.resize(found_.binaries.size());
+    for (std::size_t i = 0; i < fingerprints_.size(); ++i) {
+      const mapped_binary& binary = found_.binaries[i];
+      if (!binary.is_linked || !os::status(binary.input->path).is_regular) continue;
+      const result<mapped_file> file = mapped_file::open(binary.input->path, bounds_);
+      if (!file) continue;
+      // It has been read once without a fault.
+      static_cast<void>(visit_objects(file->bytes(), binary.input->path,
+                                      {.limits = bounds_, .architecture = binary.input->architecture},
+                                      [&](const object_file& object) { return add(object, fingerprints_[i]); }));
+    }
+  }
+
+  result<void> add(const object_file& object, std::vector<std::uint64_t>& prints) const {
+    const object_section* const names = object.find(profile_section::names);
+    const object_section* const records = object.find(profile_section::records);
+    if (names == nullptr || records == nullptr) return {};
+    byte_buffer first, second;
+    const result<byte_span> name_bytes = section_contents(object, *names, first, bounds_);
+    const result<byte_span> record_bytes = section_contents(object, *records, second, bounds_);
+    for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
+      if (record_bytes->size() % size == 0)
+        prints.push_back(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
+    }
+    return {};
+  }
+
+  const catalog<>& found_;
+  const limits& bounds_;
+  std::vector<std::vector<std::uint64_t>> fingerprints_;
+};
+
+/// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
+template <class = void>
+std::vector<instr::executable> executables_of(const catalog<>& found, const load_options& options) {
+  std::vector<instr::executable> executables;
+  for (const mapped_binary& binary : found.binaries) {
+    if (!binary.is_linked) continue;
+    result<instr::executable> each =
+        instr::load_executable(binary.input->path, {options.limits, options.on_warning});
+    if (each) executables.push_back(*std::move(each));
+  }
+  return executables;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Chooses the candidates that a profile's record is for.
+template <class = void>
+class record_matcher {
+ public:
+  record_matcher(const model<>& all, const catalog<>& found)
+      : all_(all), found_(found), is_owned_(found.candidates.size()) {}
+
+  /// The records that follow were written by these binaries.
+  void start(const std::vector<std::uint32_t>& owners, bool is_single_byte) {
+    is_single_byte_ = is_single_byte;
+    if (!found_.is_contested || !all_.is_united() || owners == owners_) return;
+    mark(false);
+    owners_ = owners;
+    mark(true);
+  }
+
+  /// The mappings of one-byte counters never subtract, so one that does is of another build.
+  const std::vector<std::uint32_t>& match(const function_name& name, std::uint64_t hash, std::size_t counters) {
+    chosen_.clear();
+    bool any_is_owned = false;
+    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
+      const candidate& each = found_.candidates[at];
+      const shape& form = all_.shapes[each.shape];
+      if (each.hash != hash || each.is_placeholder || form.counters > counters ||
+          (is_single_byte_ && form.subtracts))
+        continue;
+      if (is_owned_[at] && !std::exchange(any_is_owned, true)) chosen_.clear();
+      if (is_owned_[at] || !any_is_owned) chosen_.push_back(at);
+    }
+    return chosen_;
+  }
+
+ private:
+  void mark(bool is_owned) {
+    for (const std::uint32_t owner : owners_) {
+      for (const std::uint32_t each : found_.binaries[owner].candidates) is_owned_[each] = is_owned;
+    }
+  }
+
+  const model<>& all_;
+  const catalog<>& found_;
+  std::vector<bool> is_owned_;
+  std::vector<std::uint32_t> owners_, chosen_;
+  bool is_single_byte_ = false;
+};
+
+template <class = void>
+diagnostic fits_no_binary(const std::vector<std::string>& profiles, bool is_ir) {
+  const bool is_one = profiles.size() == 1;
+  return fail(errc::wrong_binary,
+              {is_one ? "the profile fits" : concat({"the ", profiles.size(), " profiles fit"}),
+               " no function of any binary; ",
+               is_ir
+                   ? "it is from -fprofile-generate, and coverage needs -fprofile-instr-generate -fcoverage-mapping"
+                   : "name the binaries that ran, as they were built then"})
+      .in_file(is_one ? profiles.front() : "");
+}
+
+template <class = void>
+void report_strays(warning_list<>& profiles, const warning_handler& on_warning) {
+  profiles.report(on_warning, errc::wrong_binary, "profile", "left out for fitting no binary",
+                  "name the binaries that wrote them, as they were built then");
+}
+
+/// Adds the counters of profiles to the candidates. The raw files of one binary are merged first, as plain vectors.
+template <class = void>
+class count_reader {
+ public:
+  count_reader(model<>& all, catalog<>& found, const load_options& options, executor_ref threads)
+      : all_(all),
+        found_(found),
+        options_(options),
+        threads_(threads),
+        matcher_(all, found),
+        owners_(found, options.limits) {}
+
+  result<void> read(const std::vector<std::string>& profiles) {
+    if (profiles.empty()) return {};
+    total_ = profiles.size();
+    all_.is_single_byte = true;
+    std::vector<batch> batches = make_batches(profiles);
+    for (const batch& each : batches) has_owned_run_ = has_owned_run_ || !each.owners.empty();
+    for (batch& each : batches) {
+      result<void> outcome = read_batch(each);
+      if (!outcome && outcome.error().code() == errc::needs_binary && executables_.empty()) {
+        executables_ = executables_of(found_, options_);
+        outcome = read_batch(each);
+      }
+      if (!outcome) return outcome;
+      done_ += each.files.size();
+      if (options_.on_progress) options_.on_progress(done_, total_);
+    }
+    if (!any_fits_) return fits_no_binary(profiles, is_ir_);
+    report_strays(strays_, options_.on_warning);
+    ambiguous_.report(options_.on_warning, errc::assumption, "function",
+                      "with one name and hash but several bodies, each of which gets the counts of all",
+                      "raw profiles in place of a merged one tell programs apart");
+    return {};
+  }
+
+ private:
+  struct batch {
+    run_identity run;
+    std::vector<merge_input> files;
+    std::vector<std::uint32_t> owners;
+  };
+
+  /// A record that names a mapped function. Its kind and writer are known only once the profile has been read.
+  struct staged_record {
+    std::uint64_t hash;
+    std::size_t first_counter, counters, first_byte, bytes;
+    std::uint32_t name;
+  };
+
+  std::vector<batch> make_batches(const std::vector<std::string>& profiles) {
+    std::vector<batch> batches;
+    table<std::string, std::size_t> raw_batches;
+    for (const std::string& path : profiles) {
+      run_identity run;
+      if (os::status(path).is_regular) {
+        const result<mapped_file> file = mapped_file::open(path, options_.limits);
+        if (file) run = identify_run(file->bytes(), all_.is_united() && found_.is_contested);
+      }
+      std::size_t index = batches.size();
+      if (run.is_raw) {
+        const auto known = raw_batches.insert(run.key());
+        index = known.is_new ? known.value = index : known.value;
+      }
+      if (index == batches.size()) batches.push_back({run, {}, owners_.of(run)});
+      batches[index].files.push_back({path});
+    }
+    return batches;
+  }
+
+  result<void> read_batch(batch& from) {
+    staged_.clear();
+    counters_.clear();
+    bytes_.clear();
+    records_ = 0;
+    const result<instr::metadata> facts = from.files.size() == 1 ? stage_file(from.files[0].path) : stage_sum(from);
+    if (!facts) return facts.error();
+    if (records_ == 0) return {};
+    is_ir_ = is_ir_ || facts->kind.ir;
+    all_.is_single_byte = all_.is_single_byte && facts->kind.single_byte;
+    if (!from.run.is_raw) from.owners = owners_.of({false, false, facts->binary_ids, {}});
+    matcher_.start(from.owners, facts->kind.single_byte);
+    // Functions from headers and libraries count wherever they ran, but no program shares its `main`.
+    const bool is_other_program =
+        all_.is_united() && has_owned_run_ && from.owners.empty() && !from.run.build_ids.empty();
+    bool fits = false;
+    for (const staged_record& each : staged_) {
+      if (facts->kind.ir || (is_other_program && found_.names[each.name].text == "main")) continue;
+      fits = add(each) || fits;
+    }
+    any_fits_ = any_fits_ || fits;
+    for (std::size_t i = 0; !fits && i < from.files.size(); ++i) strays_.add(from.files[i].path);
+    return {};
+  }
+
+  result<instr::metadata> stage_file(const std::string& path) {
+    const auto take = [&](const instr::record& each) { stage(each); };
+    const instr::read_options reading{options_.limits, options_.on_warning, executables_};
+    if (path == "-") {
+      result<file_stream> in = file_stream::open(path);
+      return in ? instr::scan(*in, take, reading) : in.error();
+    }
+    result<mapped_file> in = mapped_file::open(path, options_.limits);
+    return in ? instr::scan(*in, take, reading) : in.error();
+  }
+
+  result<instr::metadata> stage_sum(const batch& from) {
+    instr::merge_options merging;
+    merging.limits = options_.limits;
+    merging.on_warning = options_.on_warning;
+    merging.executables = executables_;
+    if (options_.on_progress)
+      merging.on_progress = [&](std::size_t done, std::size_t) { options_.on_progress(done_ + done, total_); };
+    const result<instr::profile> sum = instr::merge(from.files, merging, threads_);
+    if (!sum) return sum.error();
+    for (const instr::record& each : sum->records()) stage(each);
+    return sum->metadata();
+  }
+
+  void stage(const instr::record& each) {
+    ++records_;
+    const std::uint32_t name = found_.find(each.name_hash);
+    if (name == no_index) return;
+    // With correlation through debug information, only the profile has the names.
+    found_.give_name(found_.names[name], each.name, all_.names);
+    if (staged_.empty()) staged_.reserve(found_.names.size());
+    staged_.push_back({each.hash, counters_.size(), each.counters.size(), bytes_.size(), each.bitmap.size(), name});
+    counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
+    bytes_.put(std::as_bytes(each.bitmap));
+  }
+
+  /// Whether the record fits a function.
+  bool add(const staged_record& record) {
+    function_name& name = found_.names[record.name];
+    name.is_in_profile = true;
+    const std::vector<std::uint32_t>& chosen = matcher_.match(name, record.hash, record.counters);
+    if (chosen.size() > 1 && all_.is_united()) ambiguous_.add(concat({quoted{name.text}}));
+    for (const std::uint32_t index : chosen) add_counters(found_.candidates[index], record);
+    if (!chosen.empty()) return true;
+    // Some compilers give a placeholder a record too.
+    const bool is_idle = record.hash == 0 && record.counters != 0 && counters_[record.first_counter] == 0;
+    name.has_unmapped_hash = name.has_unmapped_hash || !is_idle;
+    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
+      candidate& each = found_.candidates[at];
+      each.is_matched = each.is_matched || (each.is_placeholder && is_idle);
+      name.has_too_few_counters |= each.hash == record.hash && !each.is_placeholder;
+    }
+    return false;
+  }
+
+  void add_counters(candidate& to, const staged_record& record) {
+    const shape& form = all_.shapes[to.shape];
+    if (!std::exchange(to.is_matched, true)) {
+      to.first_counter = found_.counters.size();
+      found_.counters.resize(to.first_counter + form.counters);
+    }
+    for (std::size_t i = 0; i < form.counters; ++i) {
+      std::uint64_t& sum = found_.counters[to.first_counter + i];
+      sum = saturating_add(sum, counters_[record.first_counter + i]);
+      to.has_counters = to.has_counters || sum != 0;
+    }
+    if (record.bytes == 0 || form.decisions.empty()) return;
+    if (to.bitmap == 0) {
+      to.bitmap = static_cast<std::uint32_t>(all_.bitmaps.size());
+      all_.bitmaps.emplace_back();
+    }
+    add_bitmap(all_.bitmaps[to.bitmap], bytes_.bytes().subspan(record.first_byte, record.bytes));
+  }
+
+  model<>& all_;
+  catalog<>& found_;
+  const load_options& options_;
+  executor_ref threads_;
+  record_matcher<> matcher_;
+  run_owners<> owners_;
+  std::vector<instr::executable> executables_;
+  std::vector<staged_record> staged_;
+  std::vector<std::uint64_t> counters_;
+  byte_buffer bytes_;
+  warning_list<> strays_, ambiguous_;
+  std::size_t records_ = 0, done_ = 0, total_ = 0;
+  bool has_owned_run_ = false, any_fits_ = false, is_ir_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Which files are reported, and which of their lines.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Reading source files, and the comments in them that exclude lines.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The bytes are left as they are, since the compiler's columns count them. A path comes from a binary, so it may
+/// name a device or a pipe, which is not opened.
+template <class = void>
+std::optional<mapped_file> open_source(const source_file& file, const limits& bounds) {
+  if (!os::status(file.local_path).is_regular) return std::nullopt;
+  result<mapped_file> opened = mapped_file::open(file.local_path, bounds);
+  return opened ? std::optional(*std::move(opened)) : std::nullopt;
+}
+
+constexpr char line_ending_of(std::string_view text) noexcept {
+  return text.find('\n') == std::string_view::npos ? '\r' : '\n';
+}
+
+template <class = void>
+struct source_text {
+  std::optional<mapped_file> content;
+  std::vector<std::string_view> lines;
+
+  source_text(const source_file& file, const limits& bounds) : content(open_source(file, bounds)) {
+    std::string_view rest = content ? as_text(content->bytes()) : "";
+    for (const char ending = line_ending_of(rest); !rest.empty();) {
+      const std::string_view text = take_until(rest, ending);
+      lines.push_back(text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)));
+    }
+  }
+
+  /// Empty if there is no such line.
+  std::string_view line(std::uint32_t number) const noexcept {
+    return number - 1 < lines.size() ? lines[number - 1] : "";
+  }
+};
+
+/// Opens each source once.
+template <class = void>
+class source_cache {
+ public:
+  explicit source_cache(const model<>& all) : all_(all), texts_(all.files.size()) {}
+
+  const source_text<>& operator[](std::uint32_t file) {
+    if (!texts_[file]) texts_[file].emplace(all_.files[file], all_.bounds);
+    return *texts_[file];
+  }
+  void forget(std::uint32_t file) { texts_[file].reset(); }
+
+ private:
+  const model<>& all_;
+  std::vector<std::optional<source_text<>>> texts_;
+};
+
+/// Says once which of the reported sources can't be read. It is an error if none can, and `are_needed`.
+template <class = void>
+result<void> check_sources(const model<>& all, const warning_handler& on_warning, bool are_needed) {
+  std::vector<const source_file*> missing;
+  for (const std::uint32_t index : all.reported) {
+    if (!all.files[index].has_source) missing.push_back(&all.files[index]);
+  }
+  if (missing.empty()) return {};
+  const diagnostic problem =
+      fail(errc::not_found,
+           {"cannot read this source", missing.size() > 1 ? concat({" and ", missing.size() - 1, " more"}) : "",
+            are_needed ? "" : ", so no exclusion markers apply there",
+            "; --path-equivalence=FROM,TO says where sources are now"})
+          .in_file(missing.front()->local_path);
+  if (are_needed && missing.size() == all.reported.size()) return problem;
+  warn(on_warning, problem);
+  return {};
+}
+
+/// Finds lcov's and gcovr's markers. A `START` and its `STOP` are both excluded.
+template <class = void>
+class marker_scanner {
+ public:
+  marker_scanner(source_file& file, const warning_handler& on_warning)
+      : file_(file), on_warning_(on_warning), kinds_{{&file.excluded, ""}, {&file.excluded_branches, "BR_"}} {}
+
+  void scan(std::string_view text) {
+    constexpr std::string_view middle = "_EXCL_";
+    const char ending = line_ending_of(text);
+    std::size_t counted_to = 0;
+    // The rarest letter is the quickest to search for.
+    for (std::size_t at = text.find("XCL_"); at != std::string_view::npos; at = text.find("XCL_", at + 1)) {
+      if (at < 2 || text.substr(at - 2, middle.size()) != middle) continue;
+      const std::string_view before = text.substr(0, at - 2);
+      if (!before.ends_with("LCOV") && !before.ends_with("GCOVR") && !before.ends_with("GCOV")) continue;
+      for (; counted_to < at; ++counted_to) line_ += text[counted_to] == ending ? 1U : 0U;
+      std::string_view word = text.substr(before.size() + middle.size(), 16);
+      word = word.substr(0, word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
+      kind& which = kinds_[word.starts_with("BR_") ? 1 : 0];
+      take(which, word.substr(which.infix.size()));
+    }
+    // To obey it would hide the rest of the file from a gate.
+    for (const kind& each : kinds_) {
+      if (each.open_since != 0)
+        complain(each.open_since, {"EXCL_", each.infix, "START has no STOP, and excludes nothing"});
+      for (const std::uint32_t line : each.singles) each.lines->append({line, line});
+    }
+  }
+
+ private:
+  struct kind {
+    line_set* lines;
+    std::string_view infix;
+    std::uint32_t open_since = 0;
+    std::vector<std::uint32_t> singles = {};  // Since then.
+  };
+
+  void take(kind& which, std::string_view word) {
+    if (word == "LINE" && which.open_since == 0) which.lines->append({line_, line_});
+    if (word == "LINE" && which.open_since != 0) which.singles.push_back(line_);
+    if (word == "START" && which.open_since == 0) which.open_since = line_;
+    if (word != "STOP") return;
+    if (which.open_since == 0) return complain(line_, {"EXCL_", which.infix, "STOP has no START"});
+    which.lines->append({std::exchange(which.open_since, 0), line_});
+    which.singles.clear();
+  }
+
+  void complain(std::uint32_t line, pieces what) const {
+    warn(on_warning_,
+         fail(errc::malformed, at_line(line), {"the marker ", concat(what)}).in_file(file_.local_path));
+  }
+
+  source_file& file_;
+  const warning_handler& on_warning_;
+  kind kinds_[2];
+  std::uint32_t line_ = 1;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Finds the files that a user's path means.
+template <class = void>
+class file_finder {
+ public:
+  file_finder(const model<>& all, const std::vector<std::uint32_t>& files)
+      : all_(all), files_(files), directory_(current_directory()), places_(all.files.size()) {
+    for (const std::uint32_t index : files) {
+      places_[index] = joined(directory_, all.files[index].local_path);
+      by_base_name_[base_name(all.files[index].path)].push_back(index);
+    }
+  }
+
+  /// Those at or under `path`, by what is reported or by where they lie.
+  std::vector<std::uint32_t> under(const std::string& path) const {
+    const std::string plain = without_dots(path), place = joined(directory_, path);
+    const std::vector<std::uint32_t>* const same_name = by_base_name_.find(base_name(place));
+    const bool is_file = same_name != nullptr && !os::status(path).is_directory;
+    std::vector<std::uint32_t> found;
+    for (const std::uint32_t index : is_file ? *same_name : files_) {
+      if (path_within(place, places_[index]) || path_within(plain, all_.files[index].path)) found.push_back(index);
+    }
+    // A symbolic link may be on the way.
+    for (std::size_t i = 0; found.empty() && is_file && i < same_name->size(); ++i) {
+      std::error_code ignored;
+      if (std::filesystem::equivalent(to_path(path), to_path(places_[(*same_name)[i]]), ignored))
+        found.push_back((*same_name)[i]);
+    }
+    return found;
+  }
+
+  /// The file at `path`, or else all whose paths end in it, the shortest first.
+  std::vector<std::uint32_t> ending_in(const std::string& path) const {
+    const std::string plain = without_dots(path), place = joined(directory_, path);
+    const std::vector<std::uint32_t>* const same_name = by_base_name_.find(base_name(plain));
+    std::vector<std::uint32_t> found;
+    for (std::size_t i = 0; same_name != nullptr && i < same_name->size(); ++i) {
+      const std::uint32_t index = (*same_name)[i];
+      if (places_[index] == place) return {index};
+      if (ends_in_path(all_.files[index].path, plain) || ends_in_path(places_[index], plain))
+        found.push_back(index);
+    }
+    stable_sort_by(found, [&](std::uint32_t a, std::uint32_t b) { return places_[a].size() < places_[b].size(); });
+    return found;
+  }
+
+ private:
+  const model<>& all_;
+  const std::vector<std::uint32_t>& files_;
+  std::string directory_;
+  std::vector<std::string> places_;
+  table<std::string_view, std::vector<std::uint32_t>> by_base_name_;
+};
+
+template <class = void>
+class file_chooser {
+ public:
+  file_chooser(model<>& all, const load_options& options) : all_(all), options_(options) {}
+
+  /// Sets `selected` and `reported`, from the files that have code.
+  result<void> choose(const std::vector<std::string>& sources) {
+    for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
+      if (!all_.files[index].shapes.empty()) mapped_.push_back(index);
+    }
+    sort_by_path(mapped_);
+    for (const std::uint32_t index : mapped_) find_source(all_.files[index]);
+    const file_finder<> finder(all_, mapped_);
+    all_.is_filtered = !sources.empty() || options_.keep_file;
+    if (sources.empty()) select(mapped_);
+    warning_list<> unmapped;
+    for (const std::string& path : sources) {
+      const std::vector<std::uint32_t> found = finder.under(path);
+      if (found.empty() && !os::status(path).exists)
+        return fail(errc::not_found, {"no such file, here or among the binaries' sources"}).in_file(path);
+      if (found.empty()) unmapped.add(path);
+      select(found);
+    }
+    unmapped.report(options_.on_warning, errc::not_found, "operand", "that no binary has code from",
+                    "--path-equivalence=FROM,TO says where sources are now");
+    if (all_.selected.empty()) {
+      return fail(errc::empty,
+                  {"no file is left to report", mapped_.empty() ? ""
+                                                                : concat({", of ", mapped_.size(), " such as ",
+                                                                          all_.files[mapped_.front()].path})});
+    }
+    if (all_.is_united()) sort_by_path(all_.selected);
+    if (options_.patch != nullptr) apply_patch(finder);
+    for (const std::uint32_t index : all_.selected) {
+      if (!all_.has_patch || !all_.files[index].added.empty()) all_.reported.push_back(index);
+    }
+    return options_.obey_markers ? read_markers() : result<void>{};
+  }
+
+ private:
+  void sort_by_path(std::vector<std::uint32_t>& files) const {
+    stable_sort_by(files,
+                   [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
+  }
+
+  void find_source(source_file& file) const {
+    file.local_path = locate(options_.source_locations, file.path);
+    file.has_source = os::status(file.local_path).is_regular;
+    if (file.has_source || file.recorded_path == file.path) return;
+    std::string built_at = locate(options_.source_locations, file.recorded_path);
+    file.has_source = os::status(built_at).is_regular;
+    if (file.has_source) file.local_path = std::move(built_at);
+  }
+
+  void select(const std::vector<std::uint32_t>& files) {
+    for (const std::uint32_t index : files) {
+      source_file& file = all_.files[index];
+      if (file.is_selected || (options_.keep_file && !options_.keep_file(file.path))) continue;
+      file.is_selected = true;
+      all_.selected.push_back(index);
+    }
+  }
+
+  void apply_patch(const file_finder<>& finder) {
+    all_.has_patch = true;
+    bool fits = false;
+    for (const changed_file& change : options_.patch->files) {
+      std::vector<std::uint32_t> found = finder.ending_in(change.path);
+      // `diff -ur old new` starts each path with a directory of its own.
+      const std::string_view tail = std::string_view(change.path).substr(change.path.find('/') + 1);
+      const bool is_guess = found.empty() && tail.size() != change.path.size();
+      if (is_guess) found = finder.ending_in(std::string(tail));
+      if (found.empty()) continue;
+      const auto has_sample = [&](std::uint32_t index) {
+        const source_text<> text(all_.files[index], all_.bounds);
+        return change.sample_line != 0 && trim(text.line(change.sample_line)) == trim(change.sample_text);
+      };
+      auto best = std::find_if(found.begin(), found.end(), has_sample);
+      const bool is_confirmed = best != found.end();
+      if (!is_confirmed) best = found.begin();
+      source_file& file = all_.files[*best];
+      const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
+      if ((is_guess && !is_confirmed && !has_own_directory) || (file.change && !is_confirmed)) continue;
+      if (!is_confirmed && change.sample_line != 0 && (file.has_source || found.size() > 1)) {
+        warn(options_.on_warning, fail(errc::assumption, at_line(change.sample_line),
+                                       {"taken for the patch's ", quoted{change.path}, ", though ",
+                                        file.has_source ? "this line differs" : "other paths end the same"})
+                                      .in_file(file.path));
+      }
+      fits = true;
+      file.change = change;
+      file.added = {};
+      for (const std::uint32_t line : change.added) file.added.append({line, line});
+    }
+    if (!fits && !options_.patch->files.empty()) {
+      warn(options_.on_warning,
+           fail(errc::empty, {"the patch changes no file that the binaries have code from; its first is ",
+                              quoted{options_.patch->files.front().path}}));
+    }
+  }
+
+  result<void> read_markers() {
+    for (const std::uint32_t index : all_.selected) {
+      source_file& file = all_.files[index];
+      if (const std::optional<mapped_file> text = open_source(file, all_.bounds))
+        marker_scanner<>(file, options_.on_warning).scan(as_text(text->bytes()));
+    }
+    all_.has_read_sources = true;
+    return check_sources(all_, options_.on_warning, false);
+  }
+
+  model<>& all_;
+  const load_options& options_;
+  std::vector<std::uint32_t> mapped_;
+};
+
+/// Marks the regions on excluded lines, and all that a macro on such a line expands to.
+template <class = void>
+void mark_exclusions(const model<>& all, shape& form) {
+  for (const std::uint32_t index : form.view_order) {
+    mapped_view& view = form.views[index];
+    const source_file& file = all.files[view.file];
+    const mapped_region* const site = view.site == no_index ? nullptr : &form.regions[view.site];
+    if (site != nullptr) {
+      const mapped_view& outer = form.views[site->view];
+      view.is_excluded = site->is_excluded;
+      view.has_excluded_branches =
+          outer.has_excluded_branches || all.files[outer.file].excluded_branches.contains(site->range.begin.line);
+    }
+    if (!view.is_excluded && !view.has_excluded_branches && file.excluded.empty() && file.excluded_branches.empty())
+      continue;
+    for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
+      mapped_region& region = form.regions[i];
+      const std::uint32_t line = region.range.begin.line;
+      region.is_excluded =
+          view.is_excluded || file.excluded.contains(line) ||
+          (!region.has_text() && (view.has_excluded_branches || file.excluded_branches.contains(line)));
+    }
+  }
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Decodes and checks what follows the list of files in a function's mapping, and finds the layouts of its views.
+template <class = void>
+class shape_decoder {
+ public:
+  explicit shape_decoder(model<>& all) noexcept : all_(all) {}
+
+  result<shape> decode(cursor in, std::span<const std::uint32_t> files) {
+    in_ = in;
+    start_ = in.where();
+    form_ = {};
+    fault_ = nullptr;
+    decisions_.clear();
+    conditions_.clear();
+    form_.views.resize(files.size());
+    form_.expressions.resize(in_.count(in_.uleb("number of expressions"), 2, "expressions"));
+    for (expression& each : form_.expressions) {
+      each.left = to_counter(in_.uleb("expression"));
+      each.right = to_counter(in_.uleb("expression"));
+    }
+    regions_.clear();
+    for (std::uint32_t view = 0; view < files.size(); ++view) read_view(view, files[view]);
+    if (!in_) return in_.error();
+    if (fault_ != nullptr) return fail(errc::malformed, fault_place_, {fault_});
+    form_.regions = regions_;
+    PROFCORE_DETAIL_TRY(link_views());
+    PROFCORE_DETAIL_TRY(order_expressions());
+    for (mapped_view& view : form_.views) find_layout(view);
+    if (!decisions_.empty()) decision_builder<>(form_, decisions_).build(conditions_);
+    return std::move(form_);
+  }
+
+ private:
+  /// Like the cursor, it remembers the first fault, so that the loops need no tests.
+  PROFCORE_DETAIL_COLD void refuse(const char* fault) noexcept {
+    if (fault_ != nullptr) return;
+    fault_ = fault;
+    fault_place_ = in_.where();
+  }
+
+  counter_ref to_counter(std::uint64_t number) noexcept {
+    const counter_ref ref{static_cast<std::uint32_t>(number)};
+    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= form_.expressions.size())) {
+      refuse("a count refers to a counter or expression that does not exist");
+      return {};
+    }
+    // An expression has no operator of its own.
+    if (ref.is_expression()) form_.expressions[ref.index()].subtracts = ref.tag() == counter_ref::difference;
+    return ref;
+  }
+
+  void read_view(std::uint32_t view, std::uint32_t file) {
+    form_.views[view].file = file;
+    form_.views[view].first_region = static_cast<std::uint32_t>(regions_.size());
+    std::uint64_t line = 0;
+    for (std::size_t left = in_.count(in_.uleb("number of regions"), 5, "regions"); left != 0 && in_; --left) {
+      mapped_region region;
+      region.view = view;
+      read_kind(region);
+      read_range(region, line);
+      region.count_at = form_.count_size;
+      form_.count_size += region.is_branch() ? 2U : 1U;
+      regions_.push_back(region);
+    }
+    form_.views[view].end_region = static_cast<std::uint32_t>(regions_.size());
+  }
+
+  void read_kind(mapped_region& region) {
+    enum : std::uint64_t { is_expansion = 4, skipped = 16, branch = 32, decision = 40, condition = 48 };
+    constexpr std::uint64_t most_conditions = 32767;
+    const char* const field = "region";
+    const auto index = static_cast<std::uint32_t>(regions_.size());
+    const std::uint64_t head = in_.uleb(field);
+    if (head == 0 || (head & 3) != 0) {
+      region.counter = to_counter(head);
+    } else if ((head & is_expansion) != 0) {
+      region.kind = region_kind::expansion;
+      region.expanded_view = static_cast<std::uint32_t>(head >> 3);
+      if (head >> 3 >= form_.views.size()) refuse("a macro expands to a file that the function does not list");
+    } else if (head == skipped) {
+      region.kind = region_kind::skipped;
+    } else if (head == decision) {
+      region.kind = region_kind::decision;
+      decisions_.push_back({index, in_.uleb(field), in_.uleb(field)});
+      if (decisions_.back().size > most_conditions) refuse("a decision has too many conditions");
+    } else if (head == branch || head == condition) {
+      region.kind = head == branch ? region_kind::branch : region_kind::condition;
+      region.counter = to_counter(in_.uleb(field));
+      region.false_counter = to_counter(in_.uleb(field));
+      if (head == branch) return;
+      const std::uint64_t id = in_.uleb(field) - 1, if_true = in_.uleb(field), if_false = in_.uleb(field);
+      conditions_.push_back({index, id, {if_false, if_true}});
+    } else {
+      refuse("unknown kind of region");
+    }
+  }
+
+  void read_range(mapped_region& region, std::uint64_t& line) noexcept {
+    constexpr std::uint64_t is_gap = std::uint64_t{1} << 31;
+    const char* const field = "region";
+    const std::uint64_t step = in_.uleb(field);
+    std::uint64_t first_column = in_.uleb(field);
+    const std::uint64_t more_lines = in_.uleb(field);
+    std::uint64_t end_column = in_.uleb(field);
+    line += step;
+    if (std::max({step, more_lines, line + more_lines}) > largest_line || (first_column | end_column) > end_of_line)
+      return refuse("a region's line or column is too large");
+    if ((end_column & is_gap) != 0) {
+      end_column -= is_gap;
+      if (region.kind == region_kind::code) region.kind = region_kind::gap;
+    }
+    if (first_column == 0 && end_column == 0) {
+      first_column = 1;
+      end_column = end_of_line;
+    }
+    region.range = {{static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(first_column)},
+                    {static_cast<std::uint32_t>(line + more_lines), static_cast<std::uint32_t>(end_column)}};
+    if (region.range.end < region.range.begin) refuse("a region ends before it starts");
+  }
+
+  /// Checks that the views form trees, and gives each use of a macro the count of the macro's first region.
+  result<void> link_views() {
+    std::vector<mapped_view>& views = form_.views;
+    for (std::uint32_t i = 0; i < form_.regions.size(); ++i) {
+      const mapped_region& region = form_.regions[i];
+      if (region.has_text() && form_.entry_region == no_index) form_.entry_region = i;
+      if (region.kind == region_kind::expansion && std::exchange(views[region.expanded_view].site, i) != no_index)
+        return fail(errc::malformed, start_, {"two macros expand to the same regions"});
+    }
+    std::vector<std::uint32_t>& order = form_.view_order;
+    order.reserve(views.size());
+    for (std::uint32_t view = 0; view < views.size(); ++view) {
+      if (views[view].site == no_index) order.push_back(view);
+    }
+    if (!order.empty()) choose_main_view(order.front());
+    for (std::size_t done = 0, level_end = order.size(), depth = 0; done < order.size(); ++done) {
+      if (done == level_end) {
+        level_end = order.size();
+        if (++depth > all_.bounds.max_nesting) {
+          return fail(errc::limit_exceeded, start_,
+                      {"macros nest more than ", all_.bounds.max_nesting, " deep (max_nesting)"});
+        }
+      }
+      for (const mapped_region& region : form_.regions_of(views[order[done]])) {
+        if (region.kind != region_kind::expansion) continue;
+        views[region.expanded_view].anchor = form_.anchor_of(region);
+        views[region.expanded_view].is_under_main = views[region.view].is_under_main;
+        order.push_back(region.expanded_view);
+      }
+    }
+    if (order.size() != views.size()) return fail(errc::malformed, start_, {"a macro expands to itself"});
+    for (std::size_t i = order.size(); i-- > 0;) {
+      const mapped_view& view = views[order[i]];
+      if (view.site != no_index && view.first_region != view.end_region)
+        form_.regions[view.site].counter = form_.regions[view.first_region].counter;
+    }
+    return {};
+  }
+
+  void choose_main_view(std::uint32_t view) {
+    form_.main_view = view;
+    form_.views[view].is_under_main = true;
+    bool has_text = false;
+    for (const mapped_region& region : form_.regions_of(form_.views[view])) {
+      if (!region.has_text()) continue;
+      if (!std::exchange(has_text, true)) form_.range = region.range;
+      form_.range.end = std::max(form_.range.end, region.range.end);
+    }
+    if (!has_text) form_.entry_region = no_index;
+    for (mapped_view& each : form_.views) each.anchor = form_.range.begin;
+  }
+
+  /// Operands may point forward, and chains can be long, so this is a search with a stack of its own.
+  result<void> order_expressions() {
+    enum : std::uint8_t { unseen, open, done };
+    states_.assign(form_.expressions.size(), unseen);
+    bool has_cycle = false;
+    const auto use = [&](counter_ref ref) {
+      if (ref.tag() == counter_ref::counter) form_.counters = std::max(form_.counters, ref.index() + 1);
+      if (!ref.is_expression()) return;
+      has_cycle = has_cycle || states_[ref.index()] == open;
+      if (states_[ref.index()] == unseen) stack_.push_back(ref.index());
+    };
+    for (const mapped_region& region : form_.regions) {
+      form_.is_all_zero = form_.is_all_zero && region.is_true_folded() && region.is_false_folded();
+      use(region.counter);
+      use(region.false_counter);
+      while (!stack_.empty()) {
+        const std::uint32_t top = stack_.back();
+        if (states_[top] == unseen) {
+          states_[top] = open;
+          use(form_.expressions[top].left);
+          use(form_.expressions[top].right);
+          continue;
+        }
+        stack_.pop_back();
+        if (std::exchange(states_[top], done) == done) continue;
+        form_.steps.push_back(top);
+        form_.subtracts = form_.subtracts || form_.expressions[top].subtracts;
+      }
+    }
+    if (has_cycle) return fail(errc::malformed, start_, {"an expression depends on itself"});
+    return {};
+  }
+
+  void find_layout(mapped_view& view) {
+    // A slot's count holds the index of its region meanwhile.
+    slots_.clear();
+    for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
+      if (form_.regions[i].has_text()) slots_.push_back({form_.regions[i].range, i, form_.regions[i].kind});
+    }
+    std::sort(slots_.begin(), slots_.end(), slot_order());
+    key_.clear();
+    key_.put_u32(view.file);
+    std::uint32_t size = 0, last_line = 0;
+    for (const slot each : slots_) {
+      if (size == 0 || slots_[size - 1].range != each.range) {
+        slots_[size++] = {each.range, 0, each.kind};
+        key_.put(std::as_bytes(std::span(&each.range, 1)));
+        key_.put(static_cast<char>(each.kind));
+        last_line = std::max(last_line, each.range.end.line);
+      }
+      if (slots_[size - 1].kind == each.kind) form_.regions[to_size(each.count)].slot = size - 1;
+    }
+    slots_.resize(size);
+    if (size != 0) form_.line_extent += last_line - slots_.front().range.begin.line + 1;
+    view.layout = layout_keys_.intern(key_.text());
+    if (view.layout < all_.layouts.size()) return;
+    layout& added = all_.layouts.emplace_back();
+    added.slots = slots_;
+    bool has_code = false;
+    for (const slot& each : slots_) {
+      if (each.kind == region_kind::skipped) continue;
+      if (!std::exchange(has_code, true)) added.range = each.range;
+      added.range.end = std::max(added.range.end, each.range.end);
+    }
+  }
+
+  model<>& all_;
+  string_pool layout_keys_;
+  cursor in_;
+  location start_, fault_place_;
+  const char* fault_ = nullptr;
+  shape form_;
+  std::vector<mapped_region> regions_;
+  std::vector<stored_decision> decisions_;
+  std::vector<stored_condition> conditions_;
+  std::vector<std::uint8_t> states_;
+  std::vector<std::uint32_t> stack_;
+  std::vector<slot> slots_;
+  byte_buffer key_;
+};
+
+/// Turns a profile's counters into the counts of a shape's regions.
+template <class = void>
+class evaluator {
+ public:
+  /// Returns whether a count was negative. That becomes 0.
+  bool evaluate(const shape& form, const std::uint64_t* counters, std::uint64_t* counts) {
+    if (values_.size() < form.expressions.size()) values_.resize(form.expressions.size());
+    const auto value_of = [&](counter_ref ref) {
+      return ref.is_expression()              ? values_[ref.index()]
+             : ref.tag() == counter_ref::zero ? 0
+                                              : counters[ref.index()];
+    };
+    // A step may be negative where the whole is not, so these wrap.
+    for (const std::uint32_t step : form.steps) {
+      const expression& each = form.expressions[step];
+      values_[step] =
+          each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
+    }
+    bool was_negative = false;
+    const auto count_of = [&](counter_ref ref) -> std::uint64_t {
+      const std::uint64_t value = value_of(ref);
+      if (value >> 63 == 0 || !ref.is_expression() || !form.subtracts) return value;
+      was_negative = true;
+      return 0;
+    };
+    for (const mapped_region& region : form.regions) {
+      counts[region.count_at] = count_of(region.counter);
+      if (region.is_branch()) counts[region.count_at + 1] = count_of(region.false_counter);
+    }
+    return was_negative;
+  }
+
+ private:
+  std::vector<std::uint64_t> values_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files, a
+/// mapping or a block of names, is decoded once.
+template <class = void>
+class mapping_reader {
+ public:
+  mapping_reader(model<>& all, catalog<>& found, const load_options& options, memory_budget& budget)
+      : all_(all), found_(found), options_(options), budget_(budget), decoder_(all) {}
+
+  /// An object without a mapping adds nothing.
+  result<void> read(const object_file& object, const binary_input& input) {
+    if (object.find(profile_section::coverage_units) == nullptr) return {};
+    object_ = &object;
+    found_.binaries.push_back({object.name, std::string(object.build_id), &input, object.is_linked, {}});
+    const std::size_t unnamed_before = found_.unnamed;
+    PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_units, &mapping_reader::read_units));
+    PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_functions, &mapping_reader::read_functions));
+    // A block that another binary had is needed again only if that one did not map all of its names.
+    for (const bool again : {false, true}) {
+      rereads_names_ = again;
+      for (const profile_section which : {profile_section::names, profile_section::correlation_names}) {
+        if (found_.unnamed > unnamed_before) PROFCORE_DETAIL_TRY(read_sections(which, &mapping_reader::read_names));
+      }
+    }
+    return {};
+  }
+
+ private:
+  static constexpr std::uint32_t oldest_version = 3, newest_version = 7;
+  static constexpr std::uint32_t has_function_section = 4, has_directory = 6;
+
+  result<void> read_sections(profile_section which, result<void> (mapping_reader::*read_one)(cursor)) {
+    const std::string_view name = object_->name_of(which);
+    for (const object_section& section : object_->sections) {
+      if (section.name != name) continue;
+      const result<byte_span> bytes = section_contents(*object_, section, unpacked_, options_.limits);
+      if (!bytes) return bytes.error();
+      const result<void> outcome = (this->*read_one)(cursor(*bytes, object_->order, section.offset));
+      if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object_->name);
+    }
+    return {};
+  }
+
+  /// Linkers pad between the parts of a section, and the last part may lack its padding.
+  static bool skip_padding(cursor& in, std::size_t header_size) noexcept {
+    in.skip(std::min(padding(in.position()), in.remaining()), "padding");
+    while (!in.at_end() &&
+           as_text(in.rest()).substr(0, header_size).find_first_not_of('\0') == std::string_view::npos)
+      in.skip(std::min<std::size_t>(8, in.remaining()), "padding");
+    return !in.at_end();
+  }
+
+  result<void> read_units(cursor in) {
+    const char* const field = "header of a translation unit";
+    while (skip_padding(in, 8)) {
+      const std::uint32_t records = in.u32(field), names_size = in.u32(field), mappings_size = in.u32(field);
+      const location version_place = in.where();
+      const std::uint64_t version = std::uint64_t{in.u32(field)} + 1;
+      if (!in) break;
+      if (version < oldest_version || version > newest_version) {
+        return fail(
+            errc::unsupported, version_place,
+            {"coverage mapping version: expected ", oldest_version, " to ", newest_version, ", found ", version});
+      }
+      cursor headers = in.sub(std::uint64_t{records} * 20, "function records");
+      const cursor names = in.sub(names_size, "file names");
+      cursor mappings = in.sub(mappings_size, "mappings");
+      if (!in) break;
+      const auto unit = units_.insert(name_hash(as_text(names.rest())));
+      if (unit.is_new) PROFCORE_DETAIL_TRY(read_file_names(names, version, unit.value));
+      while (version < has_function_section && !headers.at_end()) {
+        const std::uint64_t name = headers.u64(field);
+        const cursor mapping = mappings.sub(headers.u32(field), "mapping");
+        PROFCORE_DETAIL_TRY(add_function(name, headers.u64(field), unit.value, mapping));
+      }
+    }
+    return in.status();
+  }
+
+  result<void> read_file_names(cursor in, std::uint64_t version, std::vector<std::uint32_t>& files) {
+    const char* const field = "file names";
+    const location start = in.where();
+    const std::uint64_t count = in.uleb(field);
+    if (version >= has_function_section) {
+      const std::uint64_t plain_size = in.uleb(field);
+      const byte_span packed = in.bytes(in.uleb(field), field);
+      if (!packed.empty()) {
+        text_.clear();
+        PROFCORE_DETAIL_TRY(
+            decompress(compression::zlib, packed, plain_size, text_, options_.limits, field, start));
+        in = cursor(text_.bytes(), in.order(), start.offset);
+      }
+    }
+    std::string_view directory;
+    for (std::size_t left = in.count(count, 1, field); left != 0 && in; --left) {
+      const std::string_view name = in.text(in.uleb(field), field);
+      if (!budget_.spend(sizeof(source_file) + 4 * (directory.size() + name.size()))) return budget_.error(start);
+      const bool is_joined = version >= has_directory && !files.empty() && !is_absolute(name);
+      if (files.empty()) directory = options_.compilation_directory.empty() ? name : options_.compilation_directory;
+      files.push_back(add_file(is_joined ? joined(directory, name) : std::string(name)));
+    }
+    return in.status();
+  }
+
+  std::uint32_t add_file(std::string recorded) {
+    // Paths that differ only in dots are one file.
+    const std::string plain = all_.is_united() && !recorded.starts_with("//") ? without_dots(recorded) : recorded;
+    const std::uint32_t index = all_.paths.intern(map_prefix(options_.prefix_map, plain));
+    if (index == all_.files.size()) all_.files.emplace_back().path = all_.paths[index];
+    std::string& kept = all_.files[index].recorded_path;
+    if (kept.empty() || recorded < kept) kept = std::move(recorded);
+    return index;
+  }
+
+  result<void> read_functions(cursor in) {
+    const char* const field = "function record";
+    constexpr std::size_t usual_record_size = 64;
+    if (found_.names.empty()) found_.reserve(in.remaining() / usual_record_size);
+    while (skip_padding(in, 8)) {
+      const location start = in.where();
+      const std::uint64_t name = in.u64(field);
+      const std::uint32_t size = in.u32(field);
+      const std::uint64_t hash = in.u64(field), unit_hash = in.u64(field);
+      const cursor mapping = in.sub(size, "mapping");
+      if (!in) break;
+      const std::vector<std::uint32_t>* const unit = units_.find(unit_hash);
+      if (unit == nullptr) return fail(errc::malformed, start, {"a function's list of files is missing"});
+      PROFCORE_DETAIL_TRY(add_function(name, hash, *unit, mapping));
+    }
+    return in.status();
+  }
+
+  /// The key of a shape is its files, which each unit numbers in its own way, and the rest of its bytes.
+  result<std::uint32_t> find_shape(const std::vector<std::uint32_t>& unit, cursor in) {
+    files_.resize(in.count(in.uleb("number of files"), 1, "list of files"));
+    for (std::uint32_t& file : files_) {
+      const std::uint64_t index = in.uleb("list of files");
+      if (index >= unit.size()) return fail(errc::malformed, in.where(), {"file ", index, " does not exist"});
+      file = unit[to_size(index)];
+    }
+    if (!in) return in.error();
+    key_.clear();
+    key_.put_uleb(files_.size());
+    key_.put(std::as_bytes(std::span(files_)));
+    key_.put(in.rest());
+    if (const std::uint32_t known = shape_keys_.find(key_.text()); known != no_index) return known;
+    constexpr std::uint64_t growth = 32;  // At most, from a byte of a mapping to its decoded form.
+    if (!budget_.spend(sizeof(shape) + growth * key_.size())) return budget_.error(in.where());
+    result<shape> form = decoder_.decode(in, files_);
+    if (!form) return std::move(form).error();
+    all_.shapes.push_back(*std::move(form));
+    return shape_keys_.intern(key_.text());
+  }
+
+  result<void> add_function(std::uint64_t name_key, std::uint64_t hash, const std::vector<std::uint32_t>& unit,
+                            const cursor& mapping) {
+    constexpr std::size_t most_bodies = 20000;
+    const result<std::uint32_t> form = find_shape(unit, mapping);
+    if (!form) return form.error();
+    if (all_.shapes[*form].entry_region == no_index) return {};
+    const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
+    candidate added{
+        .hash = hash, .order = ++records_, .name = found_.find_or_add(name_key), .shape = *form, .binary = binary};
+    added.is_placeholder = hash == 0 && all_.shapes[*form].is_all_zero;
+    function_name& name = found_.names[added.name];
+
+    // LLVM keeps an object's first record of a name. A real one replaces a placeholder, and takes its place.
+    if (std::exchange(name.object, binary) != binary) {
+      name.order_in_object = added.order;
+    } else if (!all_.is_united() && (name.is_real_in_object || added.is_placeholder)) {
+      return {};
+    }
+    added.order = name.order_in_object;
+    name.is_real_in_object = !added.is_placeholder;
+
+    std::uint32_t at = name.first;
+    for (std::size_t bodies = 0; at != no_index; at = found_.candidates[at].next) {
+      const candidate& other = found_.candidates[at];
+      if (other.hash == hash && other.shape == added.shape) break;
+      found_.is_contested |= other.hash == hash && !other.is_placeholder && !added.is_placeholder;
+      if (++bodies == most_bodies)
+        return fail(errc::limit_exceeded, mapping.where(), {"one name has more than ", most_bodies, " bodies"});
+    }
+    if (at == no_index) {
+      at = static_cast<std::uint32_t>(found_.candidates.size());
+      added.next = std::exchange(name.first, at);
+      found_.candidates.push_back(added);
+    }
+    found_.binaries.back().candidates.push_back(at);
+    return {};
+  }
+
+  result<void> read_names(cursor in) {
+    const char* const field = "function names";
+    while (!in.at_end() && found_.unnamed != 0) {
+      cursor block = in;
+      const std::uint64_t plain_size = in.uleb(field);
+      if (plain_size == 0) continue;  // Padding.
+      const std::uint64_t packed_size = in.uleb(field);
+      const std::string_view stored = in.text(packed_size != 0 ? packed_size : plain_size, field);
+      if (!in) break;
+      const std::uint64_t key = hash_text(0, stored);
+      if (rereads_names_ == read_blocks_.insert(key).is_new) continue;
+      text_.clear();
+      const auto names = instr::detail::read_names(block.sub(in.position() - block.position(), field), text_,
+                                                   options_.limits, field);
+      if (!names) return names.error();
+      hashes_.resize(names->size());
+      hash_names(*names, hashes_.data());
+      for (std::size_t i = 0; i < hashes_.size(); ++i) {
+        const std::uint32_t known = found_.find(hashes_[i]);
+        if (known != no_index) found_.give_name(found_.names[known], (*names)[i], all_.names);
+      }
+    }
+    return in.status();
+  }
+
+  model<>& all_;
+  catalog<>& found_;
+  const load_options& options_;
+  memory_budget& budget_;
+  shape_decoder<> decoder_;
+  const object_file* object_ = nullptr;
+  table<std::uint64_t, std::vector<std::uint32_t>> units_;  // Their files, by the hash of the stored names.
+  string_pool shape_keys_;
+  table<std::uint64_t, bool> read_blocks_;
+  bool rereads_names_ = false;
+  std::uint64_t records_ = 0;
+  byte_buffer unpacked_, text_, key_;
+  std::vector<std::uint32_t> files_;
+  std::vector<std::uint64_t> hashes_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Builds a model: reads the mappings, then the counts, and then chooses the records that become instances.
+template <class = void>
+class loader {
+ public:
+  loader(model<>& all, const load_options& options) : all_(all), options_(options), budget_(options.limits) {
+    all.combine = options.combine;
+    all.bounds = options.limits;
+  }
+
+  catalog<> found;
+  std::vector<std::uint32_t> kept;  // The candidate of each instance.
+
+  result<void> read_binaries(const std::vector<binary_input>& binaries) {
+    if (binaries.empty()) return fail(errc::needs_binary, {"no binary was given; name the programs that ran"});
+    mapping_reader<> reader(all_, found, options_, budget_);
+    warning_list<> unmapped;
+    for (const binary_input& input : binaries) {
+      const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
+      if (!file) return file.error();
+      const std::size_t before = found.binaries.size();
+      const object_options reading{options_.limits, options_.on_warning, input.architecture};
+      result<void> outcome = visit_objects(file->bytes(), input.path, reading,
+                                           [&](const object_file& object) { return reader.read(object, input); });
+      const bool has_mapping = found.binaries.size() != before;
+      if (!outcome && (has_mapping || !input.is_optional || outcome.error().code() != errc::unsupported))
+        return outcome;
+      if (!has_mapping && !input.is_optional) unmapped.add(input.path);
+    }
+    constexpr std::string_view advice =
+        "compile with -fprofile-instr-generate -fcoverage-mapping, or rustc's -C instrument-coverage, and don't "
+        "strip";
+    if (found.candidates.empty()) {
+      const bool is_one = binaries.size() == 1;
+      return fail(errc::needs_binary, {is_one ? "it has no" : "no binary has a", " coverage mapping; ", advice})
+          .in_file(is_one ? binaries.front().path : "");
+    }
+    unmapped.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", advice);
+    return {};
+  }
+
+  result<void> read_counts(const std::vector<std::string>& profiles, executor_ref threads) {
+    return count_reader<>(all_, found, options_, threads).read(profiles);
+  }
+
+  result<void> finish(const std::vector<std::string>& sources, bool needs_names = true) {
+    if (needs_names && found.unnamed != 0) return missing_name();
+    choose_candidates();
+    order_candidates();
+    PROFCORE_DETAIL_TRY(make_instances());
+    PROFCORE_DETAIL_TRY(file_chooser<>(all_, options_).choose(sources));
+    make_groups();
+    return sum_layouts();
+  }
+
+ private:
+  diagnostic missing_name() const {
+    const auto name = std::find_if(found.names.begin(), found.names.end(),
+                                   [](const function_name& each) { return each.text.empty(); });
+    return fail(errc::wrong_binary, {"the name with the hash ", hex{name->hash},
+                                     " is neither in its section of names nor in a profile; it may be damaged"})
+        .in_file(found.binaries[found.candidates[name->first].binary].name);
+  }
+
+  std::string describe(const candidate& each) const {
+    return concat({quoted{found.names[each.name].text}, " in ", found.binaries[each.binary].name});
+  }
+
+  static bool is_mismatched(const candidate& each, const function_name& name) noexcept {
+    // If other bodies account for all that the profile has of the name, this one never ran.
+    return !each.is_placeholder && !each.is_matched && name.has_unmapped_hash;
+  }
+
+  /// Whether `other`, of the same name, is reported in place of `each`.
+  bool gives_way(const candidate& each, const candidate& other) const {
+    const std::vector<mapped_view>&ours = all_.shapes[each.shape].views, &theirs = all_.shapes[other.shape].views;
+    if (each.is_placeholder != other.is_placeholder) {
+      return each.is_placeholder && std::any_of(theirs.begin(), theirs.end(),
+                                                [&](const mapped_view& view) { return view.file == ours[0].file; });
+    }
+    if (all_.is_united() || is_mismatched(other, found.names[other.name])) return false;
+    return std::pair(!other.is_matched, other.order) < std::pair(!each.is_matched, each.order) &&
+           std::equal(
+               ours.begin(), ours.end(), theirs.begin(), theirs.end(),
+               [](const mapped_view& a, const mapped_view& b) { return a.file == b.file; });
+  }
+
+  void choose_candidates() {
+    warning_list<> changed, too_few, unmapped;
+    kept.reserve(found.candidates.size());
+    for (std::uint32_t index = 0; index < found.candidates.size(); ++index) {
+      const candidate& each = found.candidates[index];
+      const function_name& name = found.names[each.name];
+      if (is_mismatched(each, name)) {
+        (name.has_too_few_counters ? too_few : changed).add(describe(each));
+        continue;
+      }
+      // Another program has the code of this placeholder, and only that one can say what ran.
+      bool is_kept = !each.is_placeholder || each.is_matched || !name.is_in_profile;
+      for (std::uint32_t at = name.first; is_kept && at != no_index; at = found.candidates[at].next)
+        is_kept = at == index || !gives_way(each, found.candidates[at]);
+      if (!is_kept) continue;
+      kept.push_back(index);
+      if (name.has_unmapped_hash && !each.is_placeholder && name.text != "main") unmapped.add(describe(each));
+    }
+    changed.report(options_.on_warning, errc::stale, "function", "left out for mismatched data",
+                   "the profile has the name with another hash, so it is from another build or another program");
+    too_few.report(options_.on_warning, errc::stale, "function", "left out for mismatched data",
+                   "the profile has too few counters or another kind, so it is from a build with other flags");
+    unmapped.report(options_.on_warning, errc::data_loss, "function",
+                    "that also ran with a body that no binary maps",
+                    "a binary is missing, or the linker kept one of two static functions from files of one name, "
+                    "which their object files would show");
+  }
+
+  /// LLVM's order is that of the records. Ours depends on nothing but their content.
+  void order_candidates() {
+    const auto shape_less = [&](const shape& a, const shape& b) {
+      const auto view_less = [&](const mapped_view& x, const mapped_view& y) {
+        return all_.files[x.file].path < all_.files[y.file].path;
+      };
+      const auto region_less = [](const mapped_region& x, const mapped_region& y) {
+        return std::tie(x.range, x.kind, x.view, x.counter.bits, x.false_counter.bits) <
+               std::tie(y.range, y.kind, y.view, y.counter.bits, y.false_counter.bits);
+      };
+      if (std::lexicographical_compare(a.views.begin(), a.views.end(), b.views.begin(), b.views.end(), view_less))
+        return true;
+      if (std::lexicographical_compare(b.views.begin(), b.views.end(), a.views.begin(), a.views.end(), view_less))
+        return false;
+      return std::lexicographical_compare(a.regions.begin(), a.regions.end(), b.regions.begin(), b.regions.end(),
+                                          region_less);
+    };
+    struct keyed {
+      std::uint64_t key;
+      std::uint32_t candidate;
+    };
+    std::vector<keyed> order;
+    order.reserve(kept.size());
+    for (const std::uint32_t index : kept) {
+      const candidate& each = found.candidates[index];
+      order.push_back({all_.is_united() ? found.names[each.name].hash : each.order, index});
+    }
+    const auto less = [&](const keyed& a, const keyed& b) {
+      if (a.key != b.key) return a.key < b.key;
+      const candidate &x = found.candidates[a.candidate], &y = found.candidates[b.candidate];
+      return x.hash != y.hash ? x.hash < y.hash : shape_less(all_.shapes[x.shape], all_.shapes[y.shape]);
+    };
+    if (!std::is_sorted(order.begin(), order.end(), less)) std::sort(order.begin(), order.end(), less);
+    for (std::size_t i = 0; i < order.size(); ++i) kept[i] = order[i].candidate;
+  }
+
+  /// A static function's name starts with the path of its translation unit, which reports leave out in that file.
+  std::string_view shown_name(std::string_view name, const source_file& file) {
+    for (const path_prefix& rule : options_.prefix_map) {
+      if (!path_within(rule.from, name)) continue;
+      name = all_.names.copy(map_prefix(options_.prefix_map, name));
+      break;
+    }
+    const std::size_t size = file.path.size();
+    const bool has_path =
+        name.size() > size + 1 && (name[size] == ':' || name[size] == ';') && name.starts_with(file.path);
+    return has_path ? name.substr(size + 1) : name;
+  }
+
+  result<void> make_instances() {
+    std::uint64_t count_size = 0, work = 0;
+    for (const std::uint32_t index : kept) {
+      const shape& form = all_.shapes[found.candidates[index].shape];
+      count_size += form.count_size;
+      work += form.line_extent;
+    }
+    // Lines are charged too, since a few bytes of mapping can claim millions of them.
+    if (!budget_.spend(8 * (count_size + work))) return budget_.error({});
+    all_.counts.resize(to_size(count_size));
+    all_.instances.reserve(kept.size());
+    evaluator<> counter;
+    warning_list<> negative, broken;
+    std::size_t first_count = 0;
+    for (const std::uint32_t index : kept) {
+      const candidate& each = found.candidates[index];
+      shape& form = all_.shapes[each.shape];
+      std::uint64_t* const counts = all_.counts.data() + first_count;
+      const bool is_first = form.totals.empty();
+      if (is_first) form.totals.resize(form.count_size);
+      if (each.has_counters) {
+        if (counter.evaluate(form, &found.counters[each.first_counter], counts)) negative.add(describe(each));
+        for (std::size_t i = 0; i < form.count_size; ++i)
+          form.totals[i] = saturating_add(form.totals[i], counts[i]);
+      }
+      if (each.bitmap != 0) add_bitmap(form.bitmap, std::as_bytes(std::span(all_.bitmaps[each.bitmap])));
+      if (form.broken_decisions != 0) broken.add(describe(each));
+      const auto number = static_cast<std::uint32_t>(all_.instances.size());
+      for (const mapped_view& view : form.views) {
+        source_file& file = all_.files[view.file];
+        if (!file.instances.empty() && file.instances.back() == number) continue;
+        file.instances.push_back(number);
+        if (is_first) file.shapes.push_back(each.shape);
+      }
+      all_.instances.push_back({shown_name(found.names[each.name].text, all_.files[form.views[0].file]),
+                                counts[form.regions[form.entry_region].count_at], first_count, each.shape,
+                                each.bitmap});
+      first_count += form.count_size;
+    }
+    negative.report(options_.on_warning, errc::overflow, "function", "with negative counts, which are taken as 0",
+                    "threads raced (-fprofile-update=atomic prevents that), or a call did not return");
+    broken.report(options_.on_warning, errc::data_loss, "function", "with MC/DC decisions that are left out",
+                  "their conditions don't fit together");
+    return {};
+  }
+
+  void make_groups() {
+    std::vector<group*> group_of(all_.shapes.size());
+    for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
+      source_file& file = all_.files[index];
+      std::vector<std::uint32_t> own;
+      for (const std::uint32_t form : file.shapes) {
+        if (all_.shapes[form].main_file() == index) own.push_back(form);
+      }
+      stable_sort_by(own, [&](std::uint32_t a, std::uint32_t b) {
+        return all_.shapes[a].range.begin < all_.shapes[b].range.begin;
+      });
+      for (const std::uint32_t form : own) {
+        const source_range& range = all_.shapes[form].range;
+        if (file.groups.empty() || file.groups.back().range.begin != range.begin)
+          file.groups.emplace_back().range = range;
+        file.groups.back().range.end = std::max(file.groups.back().range.end, range.end);
+        file.groups.back().shapes.push_back(form);
+      }
+      for (group& each : file.groups) {
+        // A placeholder spans comments and skipped code too, so it would add lines that can never run.
+        const bool has_code = std::any_of(each.shapes.begin(), each.shapes.end(),
+                                          [&](std::uint32_t form) { return !all_.shapes[form].is_all_zero; });
+        for (const std::uint32_t form : each.shapes) {
+          all_.shapes[form].is_shadowed = has_code && all_.shapes[form].is_all_zero;
+          group_of[form] = &each;
+        }
+      }
+    }
+    for (std::uint32_t i = 0; i < all_.instances.size(); ++i)
+      group_of[all_.instances[i].shape]->instances.push_back(i);
+  }
+
+  result<void> sum_layouts() {
+    std::vector<slot> slots;
+    for (std::uint32_t index = 0; index < all_.shapes.size(); ++index) {
+      shape& form = all_.shapes[index];
+      if (form.totals.empty()) continue;
+      mark_exclusions(all_, form);
+      if (form.is_shadowed && all_.is_united()) continue;
+      for (const mapped_view& view : form.views) {
+        layout& shared = all_.layouts[view.layout];
+        if (view.is_excluded || shared.slots.empty()) continue;
+        if (!std::exchange(shared.is_used, true)) all_.files[view.file].layouts.push_back(view.layout);
+        count_slots(all_, all_.totals_of(index), view, slots);
+        for (std::size_t i = 0; i < slots.size(); ++i)
+          shared.slots[i].count = saturating_add(shared.slots[i].count, slots[i].count);
+      }
+    }
+    for (source_file& file : all_.files) {
+      stable_sort_by(file.layouts, [&](std::uint32_t a, std::uint32_t b) {
+        return all_.layouts[a].range.begin < all_.layouts[b].range.begin;
+      });
+      std::uint64_t last_line = 0;
+      for (const std::uint32_t each : file.layouts)
+        last_line = std::max<std::uint64_t>(last_line, all_.layouts[each].range.end.line);
+      if (!budget_.spend(64 * last_line)) return budget_.error({});
+    }
+    return {};
+  }
+
+  model<>& all_;
+  const load_options& options_;
+  memory_budget budget_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Which profiles reached some lines. A line ran if one of a few regions did, so those are found once, and each
+// profile is then asked only about the functions that have them.
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// For each layout, the slots that give `lines` of `file` their counts. Returns whether there are any.
+template <class = void>
+bool find_deciding_slots(const model<>& all, const source_file& file, const line_set& lines,
+                         std::vector<std::vector<bool>>& deciding) {
+  const std::vector<versions> texts = versions_in(all, file);
+  std::vector<const versions*> innermost;
+  for (const versions& text : texts) {
+    if (innermost.size() <= text.range.end.line) innermost.resize(text.range.end.line + 1);
+    for (std::uint32_t line = text.range.begin.line; line++ < text.range.end.line;) innermost[line] = &text;
+  }
+  bool found = false;
+  std::vector<segment> segments;
+  segment_sweep<> sweep;
+  for (const versions& text : texts) {
+    if (!lines.meets({text.range.begin.line, text.range.end.line})) continue;
+    for (const std::uint32_t index : text.layouts) {
+      // With its own index for a count, each slot can be recognised in the segments.
+      std::vector<slot> slots = all.layouts[index].slots;
+      for (std::size_t i = 0; i < slots.size(); ++i) slots[i].count = i;
+      sweep.run(slots, segments);
+      deciding[index].resize(slots.size());
+      line_walker(segments).for_each_mapped([&](const line_segments& here) {
+        if (!lines.contains(here.number) || file.excluded.contains(here.number)) return;
+        const auto mark = [&](const segment& each) { found = deciding[index][to_size(each.count)] = true; };
+        const bool is_innermost = here.number < innermost.size() && innermost[here.number] == &text;
+        if (is_innermost && here.inherited != nullptr && here.inherited->has_count) mark(*here.inherited);
+        for (const segment& each : here.own) {
+          if (line_segments::counts(each)) mark(each);
+        }
+      });
+    }
+  }
+  return found;
+}
+
+/// For each shape, the counts of which any one shows that a line was reached.
+using deciding_counts = std::vector<std::vector<std::uint32_t>>;
+
+template <class = void>
+result<deciding_counts> find_deciding_counts(const model<>& all, std::span<const source_line> lines) {
+  std::vector<std::vector<bool>> slots(all.layouts.size());
+  const file_finder<> finder(all, all.selected);
+  for (const source_line& wanted : lines) {
+    const std::vector<std::uint32_t> files = finder.ending_in(wanted.path);
+    if (files.empty()) return fail(errc::not_found, {"no binary has code from this file"}).in_file(wanted.path);
+    if (files.size() > 1) {
+      return fail(errc::invalid_argument,
+                  {"this could be ", all.files[files[0]].path, " or ", all.files[files[1]].path})
+          .in_file(wanted.path);
+    }
+    if (!find_deciding_slots(all, all.files[files[0]], {{{wanted.line, wanted.line}}}, slots))
+      return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
+  }
+  for (const std::uint32_t index : all.reported) {
+    if (all.has_patch) find_deciding_slots(all, all.files[index], all.files[index].added, slots);
+  }
+  deciding_counts counts(all.shapes.size());
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    for (const mapped_region& region : all.shapes[i].regions) {
+      const mapped_view& view = all.shapes[i].views[region.view];
+      if (!view.is_excluded && region.slot < slots[view.layout].size() && slots[view.layout][region.slot])
+        counts[i].push_back(region.count_at);
+    }
+  }
+  return counts;
+}
+
+/// Asks one profile after another. Each thread has its own.
+template <class = void>
+class reach_tester {
+ public:
+  struct answer {
+    bool fits = false, reaches = false, is_ir = false;
+  };
+
+  reach_tester(const model<>& all, const catalog<>& found, const deciding_counts& deciding,
+               const load_options& options)
+      : all_(all),
+        found_(found),
+        deciding_(deciding),
+        options_(options),
+        matcher_(all, found),
+        owners_(found, options.limits) {}
+
+  result<answer> test(const std::string& path) {
+    result<mapped_file> file = mapped_file::open(path, options_.limits);
+    if (!file) return std::move(file).error();
+    result<void> outcome = test_file(*file);
+    if (!outcome && outcome.error().code() == errc::needs_binary && executables_.empty()) {
+      executables_ = executables_of(found_, {options_.limits});
+      outcome = test_file(*file);
+    }
+    if (!outcome) return outcome.error().in_file(path);
+    return answer_;
+  }
+
+ private:
+  /// What the runs of one binary have in common.
+  struct known_layout {
+    instr::detail::layout_signature<> signature;
+    std::vector<instr::detail::raw_function> functions;  // Those that may decide.
+    bool fits = false;
+  };
+
+  result<void> test_file(const mapped_file& file) {
+    answer_ = {};
+    const run_identity run = identify_run(file.bytes(), found_.is_contested);
+    matcher_.start(owners_.of(run), run.is_single_byte);
+    const instr::read_options reading{options_.limits, {}, executables_};
+    has_values_ = false;
+    if (run.is_raw) {
+      result<void> outcome = instr::detail::for_each_module<instr::detail::any_widths>(
+          file.bytes(), reading,
+          [&]<class IntPtrT, class Counter>(const instr::detail::raw_module& module,
+                                            const instr::executable* binary,
+                                            cursor&) { return test_module<IntPtrT, Counter>(module, binary); });
+      if (!has_values_) return outcome;
+    }
+    const auto take = [&](const instr::record& each) {
+      answer_.fits = look_up(each.name_hash, each.hash, each.counters.size()).first || answer_.fits;
+      test_counters(each.name_hash, each.hash, each.counters);
+    };
+    const result<instr::metadata> facts = instr::scan(memory_stream(file.bytes()), take, reading);
+    if (!facts) return facts.error();
+    if (facts->kind.ir) answer_ = {false, false, true};
+    return {};
+  }
+
+  template <class IntPtrT, class Counter>
+  result<void> test_module(const instr::detail::raw_module& module, const instr::executable* binary) {
+    auto known = std::find_if(layouts_.begin(), layouts_.end(), [&](const known_layout& each) {
+      return each.signature.template matches<IntPtrT>(module, binary, kernels_);
+    });
+    if (known == layouts_.end()) {
+      const auto decoded = instr::detail::layout_decoder<>::decode(
+          module, binary, instr::detail::read_raw_function<IntPtrT>, options_.limits);
+      if (!decoded) return decoded.error();
+      PROFCORE_DETAIL_TRY(learn(module, binary, *decoded));
+      known = layouts_.end() - 1;
+    }
+    answer_.fits = answer_.fits || known->fits;
+    for (const instr::detail::raw_function& each : known->functions) {
+      if (answer_.reaches) break;
+      counters_.resize(each.counters);
+      for (std::size_t i = 0; i < counters_.size(); ++i)
+        counters_[i] =
+            Counter::load(&module.counter_section[each.counter_offset + i * Counter::width], module.order);
+      test_counters(each.name_hash, each.hash, counters_);
+    }
+    return {};
+  }
+
+  result<void> learn(const instr::detail::raw_module& module, const instr::executable* binary,
+                     const instr::detail::raw_layout& decoded) {
+    constexpr std::size_t most_layouts = 16;
+    // Value data lies between the modules, and is for the general reader.
+    has_values_ = decoded.site_count != 0 || module.kind.ir;
+    if (has_values_) return fail(errc::unsupported, {"value data"});
+    if (layouts_.size() == most_layouts) layouts_.erase(layouts_.begin());
+    layouts_.push_back({{module, binary}, {}});
+    for (const instr::detail::raw_function& each : decoded.functions) {
+      const auto [fits, may_decide] = look_up(each.name_hash, each.hash, each.counters);
+      layouts_.back().fits = layouts_.back().fits || fits;
+      if (may_decide) layouts_.back().functions.push_back(each);
+    }
+    return {};
+  }
+
+  /// Whether the record fits a function, and whether any function of its name has deciding counts.
+  std::pair<bool, bool> look_up(std::uint64_t name_hash, std::uint64_t hash, std::size_t counters) {
+    const std::uint32_t name = found_.find(name_hash);
+    if (name == no_index) return {false, false};
+    bool may_decide = false;
+    for (std::uint32_t at = found_.names[name].first; at != no_index; at = found_.candidates[at].next)
+      may_decide = may_decide || !deciding_[found_.candidates[at].shape].empty();
+    return {!matcher_.match(found_.names[name], hash, counters).empty(), may_decide};
+  }
+
+  void test_counters(std::uint64_t name_hash, std::uint64_t hash, count_span counters) {
+    if (std::all_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count == 0; })) return;
+    const std::uint32_t name = found_.find(name_hash);
+    if (name == no_index) return;
+    for (const std::uint32_t index : matcher_.match(found_.names[name], hash, counters.size())) {
+      const std::uint32_t form = found_.candidates[index].shape;
+      if (deciding_[form].empty()) continue;
+      counts_.resize(all_.shapes[form].count_size);
+      evaluator_.evaluate(all_.shapes[form], counters.data(), counts_.data());
+      for (const std::uint32_t at : deciding_[form]) answer_.reaches = answer_.reaches || counts_[at] != 0;
+    }
+  }
+
+  const model<>& all_;
+  const catalog<>& found_;
+  const deciding_counts& deciding_;
+  const load_options& options_;
+  record_matcher<> matcher_;
+  run_owners<> owners_;
+  evaluator<> evaluator_;
+  counter_kernels kernels_;
+  std::vector<instr::executable> executables_;
+  std::vector<known_layout> layouts_;
+  std::vector<std::uint64_t> counters_, counts_;
+  answer answer_;
+  bool has_values_ = false;
+};
+
+template <class = void>
+result<std::vector<std::string>> test_profiles(const model<>& all, const catalog<>& found,
+                                               const deciding_counts& deciding,
+                                               const std::vector<std::string>& profiles,
+                                               const load_options& options, executor_ref threads) {
+  using answer = reach_tester<>::answer;
+  std::vector<result<answer>> answers(profiles.size(), answer{});
+  std::atomic<std::size_t> next = 0;
+  std::mutex progress;
+  std::size_t done = 0;
+  threads.run(std::min(threads.concurrency(), profiles.size()), [&](std::size_t) {
+    reach_tester<> tester(all, found, deciding, options);
+    for (std::size_t i = next++; i < profiles.size(); i = next++) {
+      answers[i] = tester.test(profiles[i]);
+      const std::scoped_lock lock(progress);
+      if (options.on_progress) options.on_progress(++done, profiles.size());
+    }
+  });
+  std::vector<std::string> reaching;
+  warning_list<> strays;
+  answer any;
+  for (std::size_t i = 0; i < profiles.size(); ++i) {
+    if (!answers[i]) return answers[i].error();
+    if (answers[i]->reaches) reaching.push_back(profiles[i]);
+    if (!answers[i]->fits) strays.add(profiles[i]);
+    any = {any.fits || answers[i]->fits, false, any.is_ir || answers[i]->is_ir};
+  }
+  if (!any.fits) return fits_no_binary(profiles, any.is_ir);
+  report_strays(strays, options.on_warning);
+  return reaching;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
+
+PROFCORE_DEFINITION std::vector<line_range> missed_lines(const file& source) {
+  return detail::stretches_of(source.lines, [&](std::size_t i) { return source.lines[i].count == 0; });
+}
+
+PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {
+  std::vector<std::string_view> listed;
+  for (const std::uint32_t index : model_->reported) listed.push_back(model_->files[index].path);
+  return listed;
+}
+
+PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
+  return detail::build_file(*model_, model_->reported[index], {true, true, true, true});
+}
+
+PROFCORE_DEFINITION summary results::totals() const {
+  summary total;
+  for (const std::uint32_t index : model_->reported)
+    total += detail::build_file(*model_, index, {.summary = true}).summary;
+  return total;
+}
+
+PROFCORE_DEFINITION std::vector<std::string_view> results::function_names() const {
+  std::vector<std::string_view> names;
+  for (const detail::instance& each : model_->instances) names.push_back(each.name);
+  return names;
+}
+
+namespace detail {
+
+PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_options& options,
+                                                 executor_ref threads) {
+  owned<model<>> all = make_owned<model<>>();
+  loader<> building(*all, options);
+  PROFCORE_DETAIL_TRY(building.read_binaries(from.binaries));
+  PROFCORE_DETAIL_TRY(building.read_counts(from.profiles, threads));
+  PROFCORE_DETAIL_TRY(building.finish(from.sources));
+  return results_access::make(std::move(all));
+}
+
+PROFCORE_DEFINITION result<void> scan_files(const results& all, record_sink_ref<file> take) {
+  for (std::size_t i = 0; i < results_access::of(all).reported.size(); ++i) PROFCORE_DETAIL_TRY(take(all.file(i)));
+  return {};
+}
+
+PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs& from,
+                                                                   std::span<const source_line> lines,
+                                                                   const load_options& options,
+                                                                   executor_ref threads) {
+  if (from.profiles.empty()) return fail(errc::invalid_argument, {"no profile was given"});
+  load_options united = options;
+  united.combine = combine_mode::united;
+  model<> all;
+  loader<> building(all, united);
+  PROFCORE_DETAIL_TRY(building.read_binaries(from.binaries));
+  PROFCORE_DETAIL_TRY(building.finish(from.sources, false));
+  const result<deciding_counts> deciding = find_deciding_counts(all, lines);
+  if (!deciding) return deciding.error();
+  return test_profiles(all, building.found, *deciding, from.profiles, united, threads);
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1::coverage
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Cobertura's `coverage-04.dtd`: a package for each directory, and a class for each file. The totals come first,
+/// so each file is built twice. They count the `line` elements, as readers do.
+template <class = void>
+class cobertura_writer {
+ public:
+  cobertura_writer(const model<>& all, output& out, const write_options& options)
+      : all_(all), out_(out), options_(options), root_(joined(current_directory(), options.source_root)) {}
+
+  result<void> write() {
+    std::vector<entry> entries;
+    summary total;
+    for (const std::uint32_t index : all_.reported) {
+      const std::string_view path = path_within(root_, all_.files[index].path).value_or(all_.files[index].path);
+      const std::size_t slash = path.find_last_of("/\\");
+      entries.push_back({index, path, slash == std::string_view::npos ? "." : path.substr(0, slash), {}});
+      for (const counted_line& each : lines_of(build(index))) {
+        entries.back().figures.lines.count(each.count != 0);
+        entries.back().figures.branches += each.arms;
+      }
+      total += entries.back().figures;
+    }
+    stable_sort_by(entries, [](const entry& a, const entry& b) { return a.directory < b.directory; });
+    out_.put(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<!DOCTYPE coverage SYSTEM \"http://cobertura.sourceforge.net/xml/coverage-04.dtd\">\n<coverage");
+    put_rates(total);
+    // No time is given, so that equal inputs give equal bytes.
+    put_all(out_, {" lines-covered=\"", total.lines.covered, "\" lines-valid=\"", total.lines.total,
+                   "\" branches-covered=\"", total.branches.covered, "\" branches-valid=\"", total.branches.total,
+                   "\" version=\"profcore ", version, "\" timestamp=\"0\">\n<sources><source>"});
+    put_markup_text(out_, root_);
+    out_.put("</source></sources>\n<packages>\n");
+    for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
+      summary figures;
+      for (; end < entries.size() && entries[end].directory == entries[first].directory; ++end)
+        figures += entries[end].figures;
+      out_.put("<package");
+      put_attribute("name", entries[first].directory);
+      put_rates(figures);
+      out_.put("><classes>\n");
+      for (std::size_t i = first; i < end; ++i) PROFCORE_DETAIL_TRY(put_class(entries[i]));
+      out_.put("</classes></package>\n");
+    }
+    out_.put("</packages>\n</coverage>\n");
+    return {};
+  }
+
+ private:
+  struct entry {
+    std::uint32_t file;
+    std::string_view path, directory;
+    summary figures;
+  };
+  struct counted_line : line {
+    figure arms = {};
+  };
+
+  file build(std::uint32_t index) const { return build_file(all_, index, {.lines = true, .records = true}); }
+
+  static std::vector<counted_line> lines_of(const file& whole) {
+    std::vector<counted_line> lines;
+    auto next = whole.branches.begin();
+    for (const line& each : whole.lines) {
+      lines.push_back({each});
+      for (; next != whole.branches.end() && next->line <= each.number; ++next)
+        lines.back().arms += figure_of(*next);
+    }
+    return lines;
+  }
+
+  void put_attribute(std::string_view name, std::string_view value) {
+    put_all(out_, {" ", name, "=\""});
+    put_markup_text(out_, value);
+    out_.put('"');
+  }
+
+  void put_rates(const summary& figures) {
+    const auto rate = [](const figure& part) {
+      return part.total == 0 ? "1" : format_real(part.percent() / 100, std::chars_format::general, 12);
+    };
+    put_all(out_, {" line-rate=\"", rate(figures.lines), "\" branch-rate=\"", rate(figures.branches),
+                   "\" complexity=\"0\""});
+  }
+
+  void put_lines(std::span<const counted_line> lines) {
+    out_.put("<lines>\n");
+    for (const counted_line& each : lines) {
+      put_all(out_, {"<line number=\"", each.number, "\" hits=\"", each.count, "\" branch=\""});
+      if (each.arms.total == 0) {
+        out_.put("false\"/>\n");
+      } else {
+        put_all(out_, {"true\" condition-coverage=\"", each.arms.covered * 100 / each.arms.total, "% (",
+                       each.arms.covered, "/", each.arms.total, ")\"/>\n"});
+      }
+    }
+    out_.put("</lines>");
+  }
+
+  result<void> put_class(const entry& one) {
+    const file whole = build(one.file);
+    const std::vector<counted_line> lines = lines_of(whole);
+    out_.put("<class");
+    put_attribute("name", base_name(one.path));
+    put_attribute("filename", one.path);
+    put_rates(one.figures);
+    out_.put("><methods>\n");
+    for (std::size_t i = 0; !options_.exports.skip_functions && i < whole.functions.size(); ++i) {
+      // A method has only its first line, since some readers go by every `line` that they find.
+      const function& each = whole.functions[i];
+      const counted_line entry_line{{each.range.begin.line, each.count}};
+      summary figures;
+      figures.lines.count(each.count != 0);
+      out_.put("<method");
+      put_attribute("name", each.name);
+      put_attribute("signature", concat({":", entry_line.number}));
+      put_rates(figures);
+      out_.put('>');
+      const auto same = std::partition_point(lines.begin(), lines.end(),
+                                             [&](const line& other) { return other.number < entry_line.number; });
+      const bool is_listed =
+          same != lines.end() && same->number == entry_line.number && (same->count != 0) == (each.count != 0);
+      put_lines(std::span(&entry_line, is_listed ? 1 : 0));
+      out_.put("</method>\n");
+    }
+    out_.put("</methods>");
+    put_lines(lines);
+    out_.put("</class>\n");
+    return out_.spill();
+  }
+
+  const model<>& all_;
+  output& out_;
+  const write_options& options_;
+  std::string root_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// One source file in HTML. Its lines are markup, so that they can be read, searched and linked without a script.
+// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once;
+// tools/pages/coverage.js describes it.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// The tables of `llvm-cov report`.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Text in a colour, which is a code of ANSI's such as `31`, or empty for none.
+template <class = void>
+void put_colored(byte_buffer& out, std::string_view text, std::string_view color) {
+  if (color.empty()) return out.put(text);
+  put_all(out, {"\033[0;", color, "m", text, "\033[0m"});
+}
+
+template <class = void>
+std::string readable_name(const write_options& options, std::string_view name) {
+  std::string readable = options.demangle ? options.demangle(name) : "";
+  return readable.empty() ? std::string(name) : readable;
+}
+
+template <class = void>
+class table_writer {
+ public:
+  table_writer(const model<>& all, output& out, const write_options& options) noexcept
+      : all_(all), out_(out), options_(options) {}
+
+  result<void> write_files() {
+    const table_options& wanted = options_.columns;
+    if (wanted.regions)
+      columns_.push_back(
+          {&summary::regions, {"Regions", "Missed Regions", "Cover"}, {12, 18, 10}, &summary::regions});
+    columns_.push_back({&summary::functions, {"Functions", "Missed Functions", "Executed"}, {12, 18, 10}, nullptr});
+    if (wanted.instantiations)
+      columns_.push_back(
+          {&summary::instantiations, {"Instantiations", "Missed Insts.", "Executed"}, {16, 16, 10}, nullptr});
+    columns_.push_back({&summary::lines, {"Lines", "Missed Lines", "Cover"}, {12, 18, 10}, &summary::lines});
+    if (wanted.branches)
+      columns_.push_back(
+          {&summary::branches, {"Branches", "Missed Branches", "Cover"}, {12, 18, 10}, &summary::lines});
+    if (wanted.mcdc)
+      columns_.push_back(
+          {&summary::mcdc, {"MC/DC Conditions", "Missed Conditions", "Cover"}, {20, 21, 10}, &summary::lines});
+
+    std::vector<std::string_view> paths;
+    for (const std::uint32_t index : all_.reported) paths.push_back(all_.files[index].path);
+    const std::size_t common = paths.size() > 1 ? common_directory_size(paths) : 0;
+    std::vector<row> rows;
+    summary total;
+    for (const std::uint32_t index : all_.reported) {
+      const std::string_view name = all_.files[index].path.substr(common);
+      name_width_ = std::max(name_width_, name.size());
+      rows.push_back({without_dots(name), build_file(all_, index, {.summary = true}).summary});
+      total += rows.back().figures;
+    }
+    put_header("Filename");
+    // LLVM counts the lines of a macro for the function that uses it.
+    const auto is_empty = [](const row& each) {
+      return each.figures.functions.total == 0 && each.figures.lines.total == 0;
+    };
+    for (const row& each : rows) {
+      if (!is_empty(each)) put_row(each);
+    }
+    if (!all_.has_patch && std::any_of(rows.begin(), rows.end(), is_empty))
+      out_.put("\nFiles which contain no functions:\n");
+    for (const row& each : rows) {
+      if (!all_.has_patch && is_empty(each)) put_row(each);
+    }
+    put_rule();
+    put_row({"TOTAL", total});
+    if (options_.changes != nullptr) put_changes(*options_.changes);
+    return {};
+  }
+
+  result<void> write_functions() {
+    is_for_functions_ = true;
+    columns_.push_back({&summary::regions, {"Regions", "Miss", "Cover"}, {10, 8, 8}, &summary::regions});
+    columns_.push_back({&summary::lines, {"Lines", "Miss", "Cover"}, {10, 8, 8}, &summary::lines});
+    if (options_.columns.branches)
+      columns_.push_back({&summary::branches, {"Branches", "Miss", "Cover"}, {10, 8, 8}, &summary::lines});
+    if (options_.columns.mcdc)
+      columns_.push_back({&summary::mcdc, {"MC/DC Conditions", "Miss", "Cover"}, {20, 8, 8}, &summary::lines});
+    view_sweep<> sweep(all_);
+    for (const std::uint32_t& file : all_.reported) {
+      std::vector<row> rows;
+      summary total;
+      for (const std::uint32_t index : all_.files[file].instances) {
+        const instance& each = all_.instances[index];
+        if (all_.shapes[each.shape].views[0].file != file || !all_.shows_function(all_.shapes[each.shape]))
+          continue;
+        rows.push_back({readable_name(options_, each.name), summarize(all_, each, sweep),
+                        all_.shapes[each.shape].range.begin});
+        name_width_ = std::max(name_width_, rows.back().name.size());
+        total += rows.back().figures;
+      }
+      if (all_.is_united())
+        stable_sort_by(
+            rows, [](const row& a, const row& b) { return std::tie(a.start, a.name) < std::tie(b.start, b.name); });
+      put_all(out_, {&file == all_.reported.data() ? "" : "\n", "File '", shown(all_.files[file].path), "':\n"});
+      put_header("Name");
+      for (const row& each : rows) {
+        put_row(each);
+        PROFCORE_DETAIL_TRY(out_.spill());
+      }
+      if (rows.empty()) continue;
+      put_rule();
+      put_row({"TOTAL", total});
+    }
+    return {};
+  }
+
+ private:
+  /// The total, the missed and the percentage of one figure.
+  struct column {
+    figure summary::* shown;
+    std::string_view titles[3];
+    std::size_t widths[3];
+    figure summary::* color_of_missed;
+  };
+  struct row {
+    std::string name;
+    summary figures;
+    position start = {};
+  };
+
+  static std::string right(std::string_view text, std::size_t width) {
+    return std::string(width - std::min(width, text.size()), ' ').append(text);
+  }
+  std::string shown(std::string_view text) const {
+    return options_.colors || text.find('\n') != std::string_view::npos ? printable(text) : std::string(text);
+  }
+  std::string_view color_of(const figure& part) const noexcept {
+    return !options_.colors ? "" : part.missed() == 0 ? "32" : part.percent() >= 80 ? "33" : "31";
+  }
+
+  void put_name(std::string_view name) {
+    out_.put(shown(name));
+    out_.put_repeated(' ', name_width_ - std::min(name_width_, name.size()));
+  }
+
+  void put_header(std::string_view first) {
+    put_name(first);
+    for (const column& each : columns_) {
+      for (std::size_t i = 0; i < 3; ++i) out_.put(right(each.titles[i], each.widths[i]));
+    }
+    out_.put('\n');
+    put_rule();
+  }
+
+  void put_rule() {
+    out_.put_repeated('-', name_width_);
+    for (const column& each : columns_) out_.put_repeated('-', each.widths[0] + each.widths[1] + each.widths[2]);
+    out_.put('\n');
+  }
+
+  void put_row(const row& one) {
+    put_name(one.name);
+    for (const column& each : columns_) {
+      const figure& part = one.figures.*each.shown;
+      out_.put(right(concat({part.total}), each.widths[0]));
+      put_colored(out_, right(concat({part.missed()}), each.widths[1]),
+                  each.color_of_missed != nullptr ? color_of(one.figures.*each.color_of_missed) : "");
+      if (part.total == 0 && !is_for_functions_) {
+        out_.put(right("-", each.widths[2]));
+        continue;
+      }
+      const double percent =
+          all_.is_united() && part.missed() != 0 ? std::min(part.percent(), 99.99) : part.percent();
+      const bool has_color_of_lines = each.shown == &summary::mcdc && !is_for_functions_;
+      put_colored(out_, right(format_real(percent, std::chars_format::fixed, 2) + "%", each.widths[2]),
+                  color_of(has_color_of_lines ? one.figures.lines : part));
+    }
+    out_.put('\n');
+  }
+
+  void put_changes(const comparison& changes) {
+    put_all(out_, {"\nAgainst the baseline, ", change_text(changes), "\n"});
+    for (const file_change& each : changes.files) {
+      const std::string path = shown(each.path);
+      put_all(out_, {path, ": from ", percent_text(each.before), " to ", percent_text(each.after), "\n"});
+      for (const line_range& lines : each.lost) put_all(out_, {path, ":", range_text(lines), ": lost\n"});
+      for (const line_range& lines : each.gained) put_all(out_, {path, ":", range_text(lines), ": gained\n"});
+    }
+  }
+
+  const model<>& all_;
+  output& out_;
+  const write_options& options_;
+  std::vector<column> columns_;
+  std::size_t name_width_ = 25;
+  bool is_for_functions_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// From 1000, the first three digits and a unit.
+template <class = void>
+std::string short_count(std::uint64_t count) {
+  std::string digits = concat({count});
+  const std::size_t size = digits.size();
+  if (size <= 3) return digits;
+  digits.resize(3);
+  if (size % 3 != 0) digits.insert(size % 3, ".");
+  return digits + " kMGTPE"[(size - 1) / 3];
+}
+
+/// The annotated sources of `llvm-cov show`.
+template <class = void>
+class source_writer {
+ public:
+  source_writer(const model<>& all, output& out, const write_options& options)
+      : all_(all), out_(out), options_(options), wanted_(options.source), sources_(all), sweep_(all) {}
+
+  result<void> write_file(std::uint32_t index, bool is_named) {
+    if (!all_.files[index].has_source || all_.files[index].layouts.empty()) return {};
+    if (wanted_.keep_function) return write_functions(index);
+    if (is_named) put_title(without_dots(all_.files[index].path));
+    put_view(file_view(index), 0);
+    out_.put('\n');
+    sources_.forget(index);
+    return status_;
+  }
+
+ private:
+  struct macro_use {
+    counted_shape code;
+    const mapped_region* site;
+  };
+  struct listed_instance {
+    std::uint32_t last_line;
+    const instance* one;
+  };
+  /// A file, a function or a macro, and what is shown under its lines.
+  struct view {
+    std::uint32_t file = 0;
+    bool is_whole_file = false;
+    std::vector<segment> segments = {};
+    std::vector<line> lines = {};  // Where they don't follow from the segments.
+    std::vector<macro_use> uses = {};
+    std::vector<listed_instance> instances = {};
+    std::vector<branch> branches = {};
+    std::vector<decision> decisions = {};
+  };
+
+  result<void> write_functions(std::uint32_t file) {
+    bool found = false;
+    for (const std::uint32_t index : all_.files[file].instances) {
+      const instance& each = all_.instances[index];
+      const shape& form = all_.shapes[each.shape];
+      if (form.views[0].file != file || !all_.shows_function(form) ||
+          !wanted_.keep_function(each.name, summarize(all_, each, sweep_)))
+        continue;
+      found = true;
+      put_title(readable_name(options_, each.name));
+      put_view(part_view(all_.counted(each), form.main_view), 0);
+    }
+    if (found) out_.put('\n');
+    return status_;
+  }
+
+  void add_uses(view& to, const counted_shape& code, std::uint32_t index) {
+    for (const mapped_region& site : code.shape->regions_of(code.shape->views[index])) {
+      if (!wanted_.expansions || site.kind != region_kind::expansion || site.is_excluded) continue;
+      const mapped_view& macro = code.shape->views[site.expanded_view];
+      if (all_.files[macro.file].has_source && !all_.layouts[macro.layout].slots.empty())
+        to.uses.push_back({code, &site});
+    }
+  }
+
+  /// Those of one view, or of all in the file.
+  void add_conditions(view& to, const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const auto is_shown = [&](const mapped_region& each) {
+      return !each.is_excluded && (index == no_index ? form.views[each.view].file == to.file : each.view == index);
+    };
+    for (const mapped_region& each :
+         index == no_index ? std::span(form.regions) : form.regions_of(form.views[index])) {
+      if (each.is_branch() && is_shown(each)) to.branches.push_back(branch_of({}, code, each));
+    }
+    if (!wanted_.mcdc || (index != no_index && index != form.main_view)) return;
+    for (const decision_graph& graph : form.decisions) {
+      if (is_shown(form.regions[graph.region])) to.decisions.push_back(evaluate_decision(all_, code, graph));
+    }
+  }
+
+  view part_view(const counted_shape& code, std::uint32_t index) {
+    view part{code.shape->views[index].file, false, sweep_.segments_of(code, index)};
+    add_uses(part, code, index);
+    add_conditions(part, code, index);
+    return part;
+  }
+
+  view file_view(std::uint32_t index) {
+    const source_file& source = all_.files[index];
+    const bool is_united = all_.is_united() || all_.has_patch;
+    file whole = build_file(all_, index, {.lines = is_united, .segments = true, .records = is_united});
+    view shown{index, true, std::move(whole.segments), std::move(whole.lines),
+               {},    {},   std::move(whole.branches), std::move(whole.decisions)};
+    for (const counted_shape& code : all_.code_in(source, !all_.is_united())) {
+      if (code.shape->main_file() == index) add_uses(shown, code, code.shape->main_view);
+      if (!is_united) add_conditions(shown, code, no_index);
+    }
+    std::erase_if(shown.uses,
+                  [&](const macro_use& each) { return !all_.shows_line(source, each.site->range.begin.line); });
+    for (const group& one : source.groups) {
+      if (!wanted_.instantiations || one.instances.size() < 2 || !all_.shows_function(source, one.range)) continue;
+      std::vector<std::uint32_t> members = one.instances;
+      if (all_.is_united())
+        stable_sort_by(members, [&](std::uint32_t a, std::uint32_t b) {
+          return all_.instances[a].name < all_.instances[b].name;
+        });
+      for (const std::uint32_t member : members) {
+        const shape& form = all_.shapes[all_.instances[member].shape];
+        std::uint32_t last_line = 0;
+        for (const mapped_region& each : form.regions_of(form.views[form.regions[form.entry_region].view]))
+          last_line = std::max(last_line, each.has_text() ? each.range.end.line : 0);
+        shown.instances.push_back({last_line, &all_.instances[member]});
+      }
+    }
+    return shown;
+  }
+
+  /// Neighbours on one line share a box. The boxes are in order of line.
+  template <class Record>
+  static std::vector<std::span<const Record>> boxes_of(const std::vector<Record>& records, bool is_wanted) {
+    std::vector<std::span<const Record>> boxes;
+    for (std::size_t first = 0, end = 0; is_wanted && first < records.size(); first = end) {
+      while (end < records.size() && records[end].line == records[first].line) ++end;
+      boxes.push_back(std::span(records).subspan(first, end - first));
+    }
+    stable_sort_by(boxes, [](const auto& a, const auto& b) { return a.front().line < b.front().line; });
+    return boxes;
+  }
+
+  void put_view(view shown, std::size_t depth) {
+    if (shown.segments.empty() && !shown.is_whole_file) return;
+    stable_sort_by(shown.uses, [](const macro_use& a, const macro_use& b) {
+      return a.site->range.begin < b.site->range.begin;
+    });
+    stable_sort_by(shown.instances,
+                   [](const listed_instance& a, const listed_instance& b) { return a.last_line < b.last_line; });
+    const auto branch_boxes = boxes_of(shown.branches, wanted_.branches != branch_style::none);
+    const auto decision_boxes = boxes_of(shown.decisions, wanted_.mcdc);
+    auto use = shown.uses.begin();
+    auto listed = shown.instances.begin();
+    auto branches = branch_boxes.begin();
+    auto decisions = decision_boxes.begin();
+    auto counted_line = shown.lines.begin();
+    const source_text<>& source = sources_[shown.file];
+    line_walker walker(shown.segments);
+    for (std::uint32_t number = shown.is_whole_file ? 1 : std::max(shown.segments.front().start.line, 1U);
+         status_ && number <= source.lines.size() && (shown.is_whole_file || !walker.is_done()); ++number) {
+      const line_segments here = walker.at(number);
+      std::optional<std::uint64_t> count =
+          here.is_mapped() && shown.lines.empty() ? std::optional(here.count()) : std::nullopt;
+      if (counted_line != shown.lines.end() && counted_line->number == number) count = counted_line++->count;
+      const auto has_use = [&] { return use != shown.uses.end() && use->site->range.begin.line == number; };
+      put_margin(here, count, depth);
+      put_text(source.line(number), here, has_use() ? use->site->range.begin.column : 0);
+      if (wanted_.region_counts) put_region_counts(here, count.value_or(0), depth);
+      bool has_box = false;
+      const auto begin_box = [&] {
+        has_box = true;
+        put_divider(depth);
+      };
+      for (; has_use(); ++use) {
+        if (has_box) {
+          put_divider(depth);
+          put_prefix(depth, margin_width() + (depth == 0 ? 0 : 1));
+          put_text(source.line(number), here, use->site->range.begin.column);
+        }
+        begin_box();
+        put_view(part_view(use->code, use->site->expanded_view), depth + 2);
+      }
+      for (; listed != shown.instances.end() && listed->last_line == number; ++listed)
+        begin_box(), put_instance(*listed->one, depth + 1);
+      for (; branches != branch_boxes.end() && branches->front().line == number; ++branches) {
+        begin_box();
+        for (const branch& each : *branches) put_branch(each, depth + 1);
+      }
+      for (; decisions != decision_boxes.end() && decisions->front().line == number; ++decisions) {
+        begin_box();
+        for (const decision& each : *decisions) put_decision(each, depth + 1);
+      }
+      if (has_box) put_divider(depth);
+      if (status_) status_ = out_.spill();
+    }
+  }
+
+  std::size_t margin_width() const noexcept { return wanted_.line_counts ? 14 : 6; }
+  std::string_view color(std::string_view code) const noexcept { return options_.colors ? code : ""; }
+  std::string count_text(std::uint64_t count) const {
+    return short_count(wanted_.binary_counts || all_.is_single_byte ? std::min<std::uint64_t>(count, 1) : count);
+  }
+  /// The terminal gets our own escape sequences, and none of the text's.
+  void put_shown(std::string_view text, std::string_view code, std::string_view ending = {}) {
+    if (!options_.colors) return put_all(out_, {text, ending});
+    put_colored(out_, printable(text).append(ending), code);
+  }
+  void put_title(std::string_view name) { put_shown(name, "36", ":\n"); }
+
+  void put_prefix(std::size_t depth, std::size_t spaces = 0) {
+    for (std::size_t i = 0; i < depth; ++i) out_.put("  |");
+    out_.put_repeated(' ', spaces);
+  }
+
+  void put_divider(std::size_t depth) {
+    put_prefix(depth, 2);
+    out_.put_repeated('-', margin_width() + 4);
+    out_.put('\n');
+  }
+
+  void put_margin(const line_segments& here, std::optional<std::uint64_t> count, std::size_t depth) {
+    const std::string number = concat({here.number}).substr(0, all_.is_united() ? 10 : 5),
+                      text = count ? count_text(*count) : "";
+    put_prefix(depth, 5 - std::min<std::size_t>(5, number.size()));
+    put_all(out_, {number, "|"});
+    if (!wanted_.line_counts) return;
+    out_.put_repeated(' ', 7 - text.size());
+    put_colored(
+        out_, text,
+        count && std::count_if(here.own.begin(), here.own.end(), line_segments::counts) > 1 ? color("35") : "");
+    out_.put('|');
+  }
+
+  void put_text(std::string_view text, const line_segments& here, std::uint32_t macro_column) {
+    constexpr std::string_view missed = "41", macro = "46";
+    const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
+    std::string_view code =
+        here.inherited != nullptr && !here.inherited->is_gap && is_missed(*here.inherited) ? missed : "";
+    std::size_t done = 0;
+    for (std::size_t i = 0; options_.colors && i < here.own.size(); ++i) {
+      const segment& each = here.own[i];
+      const std::size_t end = std::clamp<std::size_t>(each.start.column - 1, done, text.size());
+      put_shown(text.substr(done, end - done), code);
+      done = end;
+      code = is_missed(each) && (!each.is_gap || code == missed) ? missed : end + 1 == macro_column ? macro : "";
+    }
+    put_shown(text.substr(done), code);
+    out_.put('\n');
+  }
+
+  void put_region_counts(const line_segments& here, std::uint64_t line_count, std::size_t depth) {
+    if (here.own.empty()) return;
+    const std::span<const segment> inner = here.own.first(here.own.size() - 1);
+    const auto differs = [&](const segment& each) { return each.is_entry && each.count != line_count; };
+    if (std::none_of(inner.begin(), inner.end(),
+                     [&](const segment& each) { return each.has_count && differs(each); }))
+      return;
+    constexpr std::size_t widest = 1 << 20;
+    put_prefix(depth, margin_width());
+    std::size_t column = 1;
+    for (const segment& each : inner) {
+      if (!differs(each) || each.start.column > widest) continue;
+      out_.put_repeated(' ', each.start.column - std::min<std::size_t>(column, each.start.column));
+      const std::string text = all_.is_united() ? count_text(each.count) : short_count(each.count);
+      put_all(out_, {"^", text});
+      column = each.start.column + 1 + text.size();
+    }
+    out_.put('\n');
+  }
+
+  void put_instance(const instance& one, std::size_t depth) {
+    put_prefix(depth, 1);
+    if (one.count == 0)
+      return put_shown("Unexecuted instantiation: " + readable_name(options_, one.name), "31", "\n");
+    put_title(readable_name(options_, one.name));
+    put_view(part_view(all_.counted(one), all_.shapes[one.shape].main_view), depth);
+  }
+
+  void put_branch(const branch& each, std::size_t depth) {
+    const auto total = static_cast<double>(saturating_add(each.true_count, each.false_count));
+    const auto arm = [&](const char* label, std::uint64_t count, bool is_folded) -> std::string {
+      if (is_folded) return "Folded";
+      if (wanted_.branches == branch_style::count) return label + count_text(count);
+      return label +
+             format_real(count == 0 ? 0 : 100.0 * static_cast<double>(count) / total, std::chars_format::fixed, 2) +
+             "%";
+    };
+    put_prefix(depth);
+    put_all(out_, {"  Branch (", each.range.begin.line, ":", each.range.begin.column, "): ["});
+    if (each.is_true_folded && each.is_false_folded) return out_.put("Folded - Ignored]\n");
+    put_all(out_, {arm("True: ", each.true_count, each.is_true_folded), ", ",
+                   arm("False: ", each.false_count, each.is_false_folded), "]\n"});
+  }
+
+  void put_decision(const decision& whole, std::size_t depth) {
+    const auto put_line = [&](std::initializer_list<text_or_number> parts) {
+      put_prefix(depth);
+      put_all(out_, parts);
+      out_.put('\n');
+    };
+    const auto place = [](position at) { return concat({"(", at.line, ":", at.column, ")"}); };
+    const std::size_t size = whole.conditions.size();
+    put_line({"---> MC/DC Decision Region ", place(whole.range.begin), " to ", place(whole.range.end)});
+    put_line({});
+    put_line({"  Number of Conditions: ", size});
+    std::string row;
+    for (std::size_t i = 0; i < size; ++i) {
+      put_line({"     Condition C", i + 1, " --> ", place(whole.conditions[i].range.begin)});
+      row += concat({i == 0 ? "C" : ", C", i + 1});
+    }
+    put_line({});
+    put_line({"  Executed MC/DC Test Vectors:"});
+    put_line({});
+    put_line({"     ", whole.vectors.empty() ? "None." : row + "    Result"});
+    for (std::size_t i = 0; i < whole.vectors.size(); ++i) {
+      row.clear();
+      for (std::size_t j = 0; j < size; ++j)
+        (row += j == 0 ? "" : ",  ") += whole.conditions[j].is_folded ? 'C' : whole.vectors[i].values[j];
+      put_line({"  ", i + 1, " { ", row, "  = ", whole.vectors[i].result ? "T" : "F", "      }"});
+    }
+    put_line({});
+    for (std::size_t i = 0; i < size; ++i) {
+      const condition& each = whole.conditions[i];
+      put_line({"  C", i + 1, "-Pair: ",
+                each.is_folded       ? "constant folded"
+                : !each.is_covered() ? "not covered"
+                                     : concat({"covered: (", each.false_vector, ",", each.true_vector, ")"})});
+    }
+    const figure conditions = figure_of(whole);
+    put_prefix(depth);
+    out_.put("  MC/DC Coverage for Decision: ");
+    put_colored(out_, format_real(conditions.percent(), std::chars_format::fixed, 2) + "%",
+                conditions.percent() < 100 ? color("41") : "");
+    out_.put('\n');
+    put_line({});
+  }
+
+  const model<>& all_;
+  output& out_;
+  const write_options& options_;
+  const source_options& wanted_;
+  source_cache<> sources_;
+  view_sweep<> sweep_;
+  result<void> status_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A line's text, with what never ran in `mark` elements. Returns whether there is one.
+template <class = void>
+bool put_marked_line(byte_buffer& out, std::string_view text, const line_segments& here) {
+  const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
+  bool is_open = here.inherited != nullptr && is_missed(*here.inherited) && !here.inherited->is_gap,
+       has_mark = false;
+  std::size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  const auto put_until = [&](std::size_t end) {
+    std::string_view part = text.substr(done, end - done);
+    done = end;
+    const std::size_t blanks = is_open ? part.size() - trim_left(part).size() : part.size();
+    put_markup_text(out, part.substr(0, blanks));
+    if (blanks == part.size()) return;
+    has_mark = true;
+    out.put("<mark>");
+    put_markup_text(out, part.substr(blanks));
+    out.put("</mark>");
+  };
+  for (const segment& each : here.own) {
+    const bool opens = is_missed(each) && (is_open || !each.is_gap);
+    if (opens == is_open) continue;
+    put_until(std::clamp<std::size_t>(each.start.column - 1, done, text.size()));
+    is_open = opens;
+  }
+  put_until(text.size());
+  return has_mark;
+}
+
+/// Gives equal pieces of JSON one index in an array.
+template <class = void>
+struct json_pool {
+  string_pool pieces;
+
+  void put(byte_buffer& out, std::string_view key) const {
+    put_all(out, {"\"", key, "\":["});
+    for (const std::string_view each : pieces.all())
+      put_all(out, {each.data() == pieces[0].data() ? "" : ",", each});
+    out.put("],");
+  }
+};
+
+template <class = void>
+class file_page {
+ public:
+  /// `anchor` precedes the number in the id of a line.
+  file_page(const model<>& all, std::uint32_t index, const write_options& options, source_cache<>& sources,
+            std::string anchor)
+      : all_(all),
+        index_(index),
+        source_(all.files[index]),
+        options_(options),
+        sources_(sources),
+        anchor_(std::move(anchor)),
+        whole_(build_file(all, index, {!all.has_patch, true, true, true, true})),
+        sweep_(all) {
+    if (options.changes == nullptr) return;
+    const std::vector<file_change>& changes = options.changes->files;
+    const auto found = std::partition_point(changes.begin(), changes.end(),
+                                            [&](const file_change& each) { return each.path < source_.path; });
+    if (found == changes.end() || found->path != source_.path) return;
+    gained_.ranges = found->gained;
+    lost_.ranges = found->lost;
+  }
+
+  summary figures() const {
+    return all_.has_patch ? build_file(all_, index_, {.summary = true}).summary : whole_.summary;
+  }
+
+  void write(byte_buffer& out) {
+    gather_details();
+    put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
+    put_lines(out);
+    out.put("</div><script type=application/json>{");
+    texts_.put(out, "texts");
+    views_.put(out, "views");
+    out.put("\"details\":{");
+    for (const auto& [number, each] : details_) {
+      put_separator(out);
+      put_all(out, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
+                    each.uses.text(), "],[", each.instances.text(), "]]"});
+    }
+    out.put("}}</script>\n");
+  }
+
+ private:
+  struct line_details {
+    byte_buffer branches, decisions, uses, instances;
+    figure arms, conditions, runs;
+    bool has_missed_macro = false;
+  };
+
+  static byte_buffer& next_item(byte_buffer& list) {
+    if (!list.empty()) list.put(',');
+    return list;
+  }
+
+  /// The index of a piece of markup.
+  std::uint32_t text_index() {
+    quoted_.clear();
+    put_json_string(quoted_, markup_.text(), true);
+    markup_.clear();
+    return texts_.pieces.intern(quoted_.text());
+  }
+
+  /// The first line of a range, as markup.
+  std::uint32_t excerpt(std::uint32_t file, const source_range& range) {
+    constexpr std::size_t longest = 100;
+    std::string_view text = sources_[file].line(range.begin.line);
+    if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
+    text.remove_prefix(std::min<std::size_t>(range.begin.column - 1, text.size()));
+    put_markup_text(markup_, text.substr(0, longest));
+    if (text.size() > longest || range.end.line != range.begin.line) markup_.put(" &hellip;");
+    if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
+    return text_index();
+  }
+  std::uint32_t excerpt(std::string_view path, const source_range& range) {
+    return excerpt(all_.paths.find(path), range);
+  }
+
+  void put_branch(byte_buffer& to, const branch& each) {
+    const auto arm = [](std::uint64_t count, bool is_folded) { return is_folded ? text_or_number("null") : count; };
+    put_all(next_item(to), {"[", excerpt(each.path, each.range), ",", arm(each.true_count, each.is_true_folded),
+                            ",", arm(each.false_count, each.is_false_folded), ",", each.line, "]"});
+  }
+
+  void put_decision(byte_buffer& to, const decision& whole) {
+    next_item(to).put("[[");
+    for (const condition& each : whole.conditions) {
+      put_separator(to);
+      put_open_array(to, {excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector});
+      to.put(']');
+    }
+    to.put("],[");
+    for (const test_vector& each : whole.vectors) {
+      put_separator(to);
+      put_all(to, {"\"", each.values, each.result ? "T\"" : "F\""});
+    }
+    to.put("]]");
+  }
+
+  /// The index of a function's or a macro's lines with these counts. Many instantiations have the same counts.
+  std::uint32_t view_index(const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const mapped_view& view = form.views[index];
+    byte_buffer json, nested;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
+    }
+    const std::vector<segment>& segments = sweep_.segments_of(code, index);
+    put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
+    const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
+    put_all(json, {"[", text_index(), ",", first, ",["});
+    line_walker walker(segments);
+    for (std::uint32_t number = first; !walker.is_done() && number <= sources_[view.file].lines.size(); ++number) {
+      const line_segments here = walker.at(number);
+      put_marked_line(markup_, sources_[view.file].line(number), here);
+      put_separator(json);
+      put_all(json, {here.is_mapped() ? text_or_number(here.count()) : "-1", ",", text_index()});
+    }
+    byte_buffer branches;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.is_branch() && !each.is_excluded)
+        put_branch(branches, branch_of(all_.files[view.file].path, code, each));
+    }
+    put_all(json, {"],[", branches.text(), "],[", nested.text(), "]]"});
+    return views_.pieces.intern(json.text());
+  }
+
+  struct macro_use {
+    counted_shape code;
+    const mapped_region* site;
+  };
+
+  void put_use(byte_buffer& to, const macro_use& use) {
+    const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);
+    const std::uint32_t view = view_index(use.code, use.site->expanded_view);
+    put_all(next_item(to), {"[", name, ",", view, ",", use.code.counts[use.site->count_at], "]"});
+  }
+
+  void add_instances(const group& one) {
+    std::vector<std::pair<std::string, const instance*>> named;
+    for (const std::uint32_t index : one.instances)
+      named.emplace_back(readable_name(options_, all_.instances[index].name), &all_.instances[index]);
+    // Those that never ran come first.
+    stable_sort_by(named, [](const auto& a, const auto& b) {
+      return (a.second->count == 0) != (b.second->count == 0) ? a.second->count == 0 : a.first < b.first;
+    });
+    line_details& to = details_[one.range.begin.line];
+    string_pool seen;
+    std::vector<std::uint32_t> views;
+    std::string_view previous;
+    for (const auto& [name, each] : named) {
+      const counted_shape code = all_.counted(*each);
+      markup_.put_u32(each->shape);
+      markup_.put(std::as_bytes(code.counts));
+      const std::uint32_t same = seen.intern(markup_.text());
+      markup_.clear();
+      if (same == views.size()) views.push_back(view_index(code, code.shape->main_view));
+      // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
+      std::size_t shared = 0;
+      while (shared < std::min(name.size(), previous.size()) && name[shared] == previous[shared] &&
+             static_cast<unsigned char>(name[shared]) < 0x80)
+        ++shared;
+      put_all(next_item(to.instances), {"[", shared, ","});
+      put_json_string(to.instances, std::string_view(name).substr(shared), true);
+      put_all(to.instances, {",", views[same], ",", each->count, "]"});
+      to.runs.count(each->count != 0);
+      previous = name;
+    }
+  }
+
+  void gather_details() {
+    for (const branch& each : whole_.branches) {
+      if (each.is_true_folded && each.is_false_folded) continue;
+      put_branch(details_[each.line].branches, each);
+      details_[each.line].arms += figure_of(each);
+    }
+    for (const decision& each : whole_.decisions) {
+      put_decision(details_[each.line].decisions, each);
+      details_[each.line].conditions += figure_of(each);
+    }
+    for (const region& each : whole_.regions) {
+      if (each.count == 0 && (each.path != whole_.path || each.range.begin.line != each.line))
+        details_[each.line].has_missed_macro = true;
+    }
+    for (const group& one : source_.groups) {
+      if (options_.source.instantiations && one.instances.size() > 1 &&
+          !source_.excluded.contains(one.range.begin.line))
+        add_instances(one);
+      for (const std::uint32_t index : one.shapes) {
+        const shape& form = all_.shapes[index];
+        for (const mapped_region& each : form.regions_of(form.views[form.main_view])) {
+          if (each.kind == region_kind::expansion && !each.is_excluded && has_logic(form, each.expanded_view))
+            put_use(details_[each.range.begin.line].uses, {all_.totals_of(index), &each});
+        }
+      }
+    }
+  }
+
+  /// A macro that is one plain region, such as a constant, has nothing to show.
+  static bool has_logic(const shape& form, std::uint32_t view) noexcept {
+    const std::span<const mapped_region> regions = form.regions_of(form.views[view]);
+    return regions.size() > 1 || (regions.size() == 1 && regions[0].kind == region_kind::expansion &&
+                                  has_logic(form, regions[0].expanded_view));
+  }
+
+  static void put_button(byte_buffer& out, const line_details& each) {
+    out.put("<button aria-expanded=false>");
+    const auto put = [&](const figure& part, const char* label) {
+      if (part.total != 0)
+        put_all(out, {part.missed() != 0 ? "<b>" : "<span>", part.covered, "/", part.total, label,
+                      part.missed() != 0 ? "</b>" : "</span>"});
+    };
+    put(each.arms, " branches");
+    put(each.conditions, " MC/DC");
+    put(each.runs, " instantiations");
+    if (!each.uses.empty()) out.put(each.has_missed_macro ? "<b>macro</b>" : "<span>macro</span>");
+    out.put("</button>");
+  }
+
+  void put_lines(byte_buffer& out) {
+    // The browser lays out only the blocks in view.
+    constexpr std::uint32_t block_size = 200;
+    const source_text<>& text = sources_[index_];
+    if (!source_.has_source)
+      out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
+    const auto last = static_cast<std::uint32_t>(
+        std::max<std::size_t>(text.lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
+    line_walker walker(whole_.segments);
+    auto next = whole_.lines.begin();
+    for (std::uint32_t number = 1; number <= last; ++number) {
+      if (number % block_size == 1)
+        put_all(out, {number == 1 ? "" : "</div>",
+                      "<div class=block style=\"--lines:", std::min(block_size, last - number + 1), "\">"});
+      const line* const counted = next != whole_.lines.end() && next->number == number ? &*next++ : nullptr;
+      const line_details* const more = details_.find(number);
+      const bool has_mark = put_marked_line(markup_, text.line(number), walker.at(number));
+      const bool is_partial =
+          has_mark || (more != nullptr &&
+                       (more->arms.missed() != 0 || more->conditions.missed() != 0 || more->has_missed_macro));
+      const char* const state = counted == nullptr    ? (source_.excluded.contains(number) ? "excluded" : "")
+                                : counted->count == 0 ? "miss"
+                                : is_partial          ? "part"
+                                                      : "hit";
+      const std::string classes = concat({state, source_.added.contains(number) ? " new" : "",
+                                          counted == nullptr         ? ""
+                                          : gained_.contains(number) ? " gained"
+                                          : lost_.contains(number)   ? " lost"
+                                                                     : ""});
+      put_all(out, {"<p id=", anchor_, number});
+      if (!classes.empty()) put_all(out, {" class=\"", classes, "\""});
+      put_all(out,
+              {"><a href=#", anchor_, number, ">", number, "</a><i>",
+               counted == nullptr
+                   ? ""
+                   : short_count(all_.is_single_byte ? std::min<std::uint64_t>(counted->count, 1) : counted->count),
+               "</i><code>", markup_.text(), "</code>"});
+      markup_.clear();
+      if (more != nullptr &&
+          (more->arms.total + more->conditions.total + more->runs.total != 0 || !more->uses.empty()))
+        put_button(out, *more);
+      out.put("</p>\n");
+    }
+    if (last != 0) out.put("</div>");
+  }
+
+  const model<>& all_;
+  std::uint32_t index_;
+  const source_file& source_;
+  const write_options& options_;
+  source_cache<>& sources_;
+  std::string anchor_;
+  file whole_;
+  view_sweep<> sweep_;
+  line_set gained_, lost_;
+  json_pool<> texts_, views_;
+  table<std::uint32_t, line_details> details_;
+  byte_buffer markup_, quoted_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The frame of every page that profcore writes. The files in tools/pages give the look and the sortable table.
+
+#include <span>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// A style sheet or a script: its text, or else the address of a file beside the page.
+struct page_part {
+  std::string_view text = {};
+  std::string_view address = {};
+};
+
+/// Up to the start of the body. The policy lets the page load nothing from a network.
+template <class = void>
+void begin_page(byte_buffer& out, std::string_view title, std::span<const page_part> styles) {
+  out.put(
+      "<!doctype html>\n<html lang=en><meta charset=utf-8>"
+      "<meta name=viewport content=\"width=device-width,initial-scale=1\">"
+      "<meta http-equiv=Content-Security-Policy content=\"default-src 'self' file: data: 'unsafe-inline'\">"
+      "<link rel=icon href=\"data:,\"><title>");
+  put_markup_text(out, title);
+  out.put("</title>\n");
+  for (const page_part& style : styles) {
+    if (style.address.empty()) put_all(out, {"<style>", style.text, "</style>\n"});
+    if (!style.address.empty()) put_all(out, {"<link rel=stylesheet href=\"", style.address, "\">\n"});
+  }
+  out.put("<body>");
+}
+
+template <class = void>
+void end_page(byte_buffer& out, std::span<const page_part> scripts) {
+  for (const page_part& script : scripts) {
+    if (script.address.empty()) put_all(out, {"<script>", script.text, "</script>\n"});
+    if (!script.address.empty()) put_all(out, {"<script src=\"", script.address, "\"></script>\n"});
+  }
+  out.put("</body></html>\n");
+}
+
+}  // namespace profcore::inline v1::detail
+
+// Generated by tools/scripts/amalgamate: edit tools/pages, not this file.
+
+#include <string_view>
+
+namespace profcore::inline v1::detail::page_files {
+
+// clang-format off
+inline constexpr std::string_view common_css = R"page(/* The look of every page. Blue is good and orange is bad, which people who confuse red and green can tell apart. */
+:root {
+  color-scheme: light dark;
+  --text: #1b1f24; --faint: #59636e; --paper: #fff; --panel: #f4f6f8; --rule: #d5dbe1; --link: #0a58ca;
+  --good: #1765c1; --good-paper: #e9f2fd; --bad: #a83f00; --bad-paper: #ffeadb; --bad-mark: #ffc59b;
+  --mono: ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --text: #e2e7ed; --faint: #9aa5b1; --paper: #12161b; --panel: #1b2129; --rule: #343d48; --link: #7db4ff;
+    --good: #6cacff; --good-paper: #15253a; --bad: #ffab6b; --bad-paper: #3a2413; --bad-mark: #7a3f10;
+  }
+}
+* { box-sizing: border-box; }
+[hidden] { display: none !important; }
+body { margin: 0; background: var(--paper); color: var(--text); font: 15px/1.45 system-ui, sans-serif; }
+header { padding: 1rem; border-bottom: 1px solid var(--rule); background: var(--panel); }
+h1 { margin: 0 0 .5rem; font-size: 1.25rem; overflow-wrap: anywhere; }
+small { color: var(--faint); font-weight: normal; }
+a { color: var(--link); text-decoration: none; }
+a:hover { text-decoration: underline; }
+:focus-visible { outline: 2px solid var(--link); outline-offset: -2px; }
+button, input { color: inherit; font: inherit; }
+button { padding: 0; border: 0; background: none; cursor: pointer; }
+code, kbd { font-family: var(--mono); }
+kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
+.figures { display: flex; flex-wrap: wrap; gap: .5rem 2rem; margin: 0; }
+.figures dt { color: var(--faint); font-size: .85em; }
+.figures dd { margin: 0; }
+.bar { display: block; height: 4px; background: linear-gradient(to right, var(--good) var(--share), var(--bad-mark) 0); }
+.notice { margin: 1rem; color: var(--faint); }
+
+/* table.js */
+.table { padding: 1rem; }
+.table > input { width: min(100%, 28rem); padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
+.table > div { margin-top: .75rem; overflow-x: auto; }
+.table > button { margin-top: .75rem; color: var(--link); }
+.table table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+.table th, .table td { padding: .3rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; white-space: nowrap; }
+.table .text { min-width: 12rem; text-align: left; white-space: normal; overflow-wrap: anywhere; }
+.table td:first-child { padding-left: calc(.6rem + 1.25rem * var(--depth, 0)); }
+.table tbody tr:hover { background: var(--panel); }
+.table [aria-sort=ascending] button::after { content: " \2191"; }
+.table [aria-sort=descending] button::after { content: " \2193"; }
+[aria-expanded]::before { content: "\25b8"; display: inline-block; width: 1.1em; color: var(--faint); }
+[aria-expanded=true]::before { content: "\25be"; }
+)page";
+
+inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
+.table td small { display: block; font-size: .8em; }
+.keys { margin: .5rem 0 0; color: var(--faint); font-size: .85em; }
+.source { overflow-x: auto; font: 13px/20px var(--mono); }
+.block { width: max-content; min-width: 100%; content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
+.source p { margin: 0; white-space: pre; scroll-margin: 30vh 0; }
+.source p > a, .source p > i { display: inline-block; color: var(--faint); font-style: normal; text-align: right; user-select: none; }
+.source p > a { width: 7ch; padding-right: 1ch; border-left: 4px solid transparent; }
+.source p > i { width: 9ch; margin-right: 1ch; padding-right: 1ch; border-right: 1px solid var(--rule); }
+.source p > i::before { float: left; }
+.source .hit > i { background: var(--good-paper); color: var(--good); }
+.source .miss, .source .part > i { background: var(--bad-paper); }
+.source .miss > i, .source .part > i { color: var(--bad); font-weight: bold; }
+.source .miss > i::before { content: "\2717"; }
+.source .part > i::before { content: "\25d0"; }
+.source .excluded > i::before { content: "excluded"; }
+.source .excluded > code, .patched .block > p:not(.new) > code { color: var(--faint); }
+.source .new > a { border-color: var(--text); color: var(--text); font-weight: bold; }
+.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; }
+.source .gained::after { content: "\25b2 gained"; color: var(--good); }
+.source .lost::after { content: "\25bc lost"; color: var(--bad); }
+.source p:target, .source p:focus { outline: 2px solid var(--link); outline-offset: -2px; }
+mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
+.source p > button { margin-left: 2ch; color: var(--faint); font-family: system-ui, sans-serif; user-select: none; }
+.source p > button > * { margin-right: 1ch; }
+.source b { color: var(--bad); }
+.folded { width: max-content; margin: .3rem 0 .5rem min(17ch, 8vw); padding: .3rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
+.folded summary { max-width: 80vw; cursor: pointer; overflow-wrap: anywhere; }
+.folded table { margin: .3rem 0; border-collapse: collapse; }
+.folded th, .folded td { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; }
+.folded details > :not(summary) { margin-left: 2ch; }
+)page";
+
+inline constexpr std::string_view coverage_js = R"page(
+// The index and the source of a coverage report. Each section ends in its data, as JSON.
+//
+// The index has `files`: [path, address, covered and total of each metric..., gained, lost].
+//
+// A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
+//   details   by line: [branches, decisions, uses, instantiations]
+//   branch    [text, true count, false count, line]; the count of a constant arm is null
+//   decision  [[[text, is constant, false vector, true vector]...], [values and result, such as "T-F"...]]
+//   use       of a macro: [text, view, count]
+//   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
+//   instantiation  [length shared with the name before, rest of the name, view, count]
+
+const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
+
+function directoryTree(files) {
+  const root = { name: "", children: [], directories: new Map(), figures: [] };
+  for (const [path, address, ...figures] of files) {
+    const parts = path.split(/(?<=.[/\\])/);
+    const name = parts.pop();
+    let directory = root;
+    for (const part of parts) {
+      if (!directory.directories.has(part)) {
+        directory.children.push({ name: part, children: [], directories: new Map(), figures: figures.map(() => 0) });
+        directory.directories.set(part, directory.children.at(-1));
+      }
+      directory = directory.directories.get(part);
+      figures.forEach((figure, index) => (directory.figures[index] += figure));
+    }
+    directory.children.push({ name, path, address, figures });
+  }
+  // A directory that holds only another is shown as one with it.
+  const shorten = (row) => {
+    if (!row.children) return row;
+    const [only] = row.children;
+    if (row.children.length === 1 && only.children) return shorten({ ...only, name: row.name + only.name });
+    return { ...row, children: row.children.map(shorten), isOpen: files.length <= 200 };
+  };
+  return root.children.map(shorten);
+}
+
+function showIndex(section) {
+  const { baseline, files } = dataOf(section);
+  const metric = (title, at) => ({
+    title,
+    value: ({ figures }) => (figures[at + 1] === 0 ? null : figures[at] / figures[at + 1]),
+    cell({ figures }) {
+      const [covered, total] = figures.slice(at);
+      if (total === 0) return "-";
+      const percent = (Math.floor((10000 * covered) / total) / 100).toFixed(2) + "%";
+      const bar = make("span", { className: "bar" });
+      bar.style.setProperty("--share", percent);
+      return make("div", {}, percent, bar, make("small", {}, `${covered} of ${total}`));
+    },
+  });
+  const columns = [
+    {
+      title: "File",
+      isText: true,
+      value: (row) => row.path ?? row.name,
+      cell: (row, isFiltered) => (row.children ? row.name : make("a", { href: row.address }, isFiltered ? row.path : row.name)),
+    },
+    metric("Lines", 0),
+    { title: "Missed lines", value: ({ figures }) => figures[1] - figures[0] },
+  ];
+  ["Functions", "Regions", "Branches", "MC/DC"].forEach((title, index) => {
+    if (files.some((file) => file[5 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
+  });
+  if (baseline) columns.push({ title: "Gained", value: (row) => row.figures[10] }, { title: "Lost", value: (row) => row.figures[11] });
+  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label: "Filter files (/)" }));
+}
+
+// What is folded under a line.
+function detailsOf({ texts, views, details }, line) {
+  const code = (text) => make("code", { innerHTML: texts[text] });
+  const countOf = (count) => (count === null ? "constant" : count === 0 ? make("b", {}, "never") : String(count));
+  const table = (titles, rows) =>
+    make("table", {}, ...[titles, ...rows].map((cells, index) =>
+      make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
+
+  const branchTable = (branches) =>
+    table(["Condition", "True", "False"], branches.map(([text, yes, no]) => [code(text), countOf(yes), countOf(no)]));
+
+  function decisionTables([conditions, vectors]) {
+    const names = conditions.map((_, index) => `C${index + 1}`);
+    const proof = (isConstant, no, yes) => (isConstant ? "constant" : yes === 0 ? make("b", {}, "not shown") : `tests ${no} and ${yes}`);
+    return [
+      table(["MC/DC", "Condition", "Decides alone"], conditions.map(([text, ...rest], index) => [names[index], code(text), proof(...rest)])),
+      vectors.length === 0 ? "" : table(["Test", ...names, "Result"], vectors.map((values, index) => [index + 1, ...values])),
+    ];
+  }
+
+  function viewElements([file, first, lines, branches, uses]) {
+    const elements = texts[file] === "" ? [] : [make("div", {}, "in ", code(file))];
+    for (let at = 0; at < lines.length; at += 2) {
+      const [count, text] = [lines[at], lines[at + 1]];
+      const className = count < 0 ? "" : count === 0 ? "miss" : texts[text].includes("<mark>") ? "part" : "hit";
+      elements.push(make("p", { className }, make("a", {}, first + at / 2), make("i", {}, count < 0 ? "" : count), code(text)));
+    }
+    return [...elements, branches.length === 0 ? "" : branchTable(branches), ...uses.map(useElement)];
+  }
+
+  function foldedView(title, view, count) {
+    const element = make("details", {}, make("summary", {}, "ran ", countOf(count), ": ", title));
+    element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
+    return element;
+  }
+  const useElement = ([text, view, count]) => foldedView(code(text), view, count);
+
+  const [branches, decisions, uses, instantiations] = details[line];
+  let name = "";
+  return make("div", { className: "folded" },
+    branches.length === 0 ? "" : branchTable(branches),
+    ...decisions.flatMap(decisionTables),
+    ...uses.map(useElement),
+    ...instantiations.map(([shared, rest, view, count]) => foldedView((name = name.slice(0, shared) + rest), view, count)));
+}
+
+function showFile(section) {
+  const source = section.querySelector(".source");
+  let data;
+  source.addEventListener("click", (event) => {
+    const button = event.target.closest("button");
+    if (!button) return;
+    const line = button.parentElement;
+    const wasOpen = button.ariaExpanded === "true";
+    button.ariaExpanded = !wasOpen;
+    if (wasOpen) line.nextElementSibling.remove();
+    else line.after(detailsOf((data ??= dataOf(section)), line.id.slice(source.dataset.anchor.length)));
+  });
+  const key = (name) => make("kbd", {}, name);
+  section.querySelector("header").append(make("p", { className: "keys" }, key("n"), " next miss, ", key("p"), " previous miss"));
+}
+
+// A stretch of missed lines is one stop. Under a patch, only changed and lost lines are.
+function goToMiss(direction) {
+  const lines = [...document.querySelectorAll(".block > p:is(.hit, .part, .miss)")];
+  const isWanted = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const continues = (line, before) => before?.matches(".miss") && isWanted(before) && line.matches(".miss");
+  const stops = lines.filter((line, index) => isWanted(line) && !continues(line, lines[index - 1]));
+  if (direction < 0) stops.reverse();
+  const here = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
+  const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const next = stops.find((line) => !here || here.compareDocumentPosition(line) & side) ?? stops[0];
+  if (!next) return;
+  next.tabIndex = -1;
+  location.replace("#" + next.id);
+  next.focus();
+}
+
+document.querySelectorAll("section.index").forEach(showIndex);
+document.querySelectorAll("section.file").forEach(showFile);
+onKeys({ n: () => goToMiss(1), p: () => goToMiss(-1) });
+)page";
+
+inline constexpr std::string_view table_js = R"page("use strict";
+
+// An element with these properties and children. A string among the children is always text, never markup.
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+// Calls actions[key] when that key is pressed outside a field.
+function onKeys(actions) {
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+    if (!Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  });
+}
+
+// A table that sorts by any column and filters as you type. It returns the element to put on the page.
+//
+//   columns  {title, value(row), cell(row), isText}. Rows are sorted by `value`, and those for which it is null come
+//            last. `cell` gives text or an element, and is `value` by default.
+//   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
+//   name     Gives the text of a row that the filter searches.
+//   sortBy   The index of the column to start with.
+//
+// Only the first rows are made into elements, so that a table of any length opens at once.
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
+  const step = 400;
+  let limit = step;
+  let direction = columns[sortBy].isText ? 1 : -1;
+  const filter = make("input", { type: "search", placeholder: label, ariaLabel: label });
+  const body = make("tbody");
+  const more = make("button", { onclick: () => { limit *= 2; draw(); } });
+  const nothing = make("p", { className: "notice" }, "Nothing matches.");
+  const heads = columns.map((column, index) => {
+    const onclick = () => {
+      direction = index === sortBy ? -direction : column.isText ? 1 : -1;
+      sortBy = index;
+      draw();
+    };
+    return make("th", { scope: "col", className: column.isText ? "text" : "" }, make("button", { onclick }, column.title));
+  });
+
+  function sorted(list) {
+    const keyed = list.map((row) => [columns[sortBy].value(row), row]);
+    keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)));
+    return keyed.map(([, row]) => row);
+  }
+
+  function unfolded(list, depth) {
+    return sorted(list).flatMap((row) => [{ row, depth }, ...(row.isOpen ? unfolded(row.children, depth + 1) : [])]);
+  }
+
+  // A filter lists the rows of all groups together, so that they can be compared.
+  function matching(words) {
+    const leaves = (list) => list.flatMap((row) => (row.children ? leaves(row.children) : [row]));
+    const matches = (row) => words.every((word) => name(row).toLowerCase().includes(word));
+    return sorted(leaves(rows).filter(matches)).map((row) => ({ row, depth: 0 }));
+  }
+
+  function rowElement({ row, depth }, index, isFiltered) {
+    const cells = columns.map((column) =>
+      make("td", { className: column.isText ? "text" : "" }, (column.cell ?? column.value)(row, isFiltered) ?? ""));
+    cells[0].style.setProperty("--depth", depth);
+    if (row.children) {
+      const onclick = () => {
+        row.isOpen = !row.isOpen;
+        draw();
+        body.rows[index].querySelector("button").focus();
+      };
+      cells[0].append(make("button", { onclick, ariaExpanded: Boolean(row.isOpen) }, ...cells[0].childNodes));
+    }
+    return make("tr", {}, ...cells);
+  }
+
+  function draw() {
+    const words = filter.value.toLowerCase().split(" ").filter(Boolean);
+    const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
+    body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
+    heads.forEach((head, index) => (head.ariaSort = index !== sortBy ? null : direction > 0 ? "ascending" : "descending"));
+    more.hidden = listed.length <= limit;
+    more.textContent = `Show more of the other ${listed.length - limit} rows`;
+    nothing.hidden = listed.length > 0 || words.length === 0;
+  }
+
+  filter.oninput = () => { limit = step; draw(); };
+  onKeys({ "/": () => filter.focus() });
+  draw();
+  const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
+  return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);
+}
+)page";
+
+// clang-format on
+
+}  // namespace profcore::inline v1::detail::page_files
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+result<void> make_directories(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(to_path(path), error);
+  if (error) return fail(errc::io, {"cannot create the directory: ", error.message()}).in_file(path);
+  return {};
+}
+
+template <class = void>
+result<void> save_output(const std::string& path, const warning_handler& on_warning,
+                         function_ref<result<void>(output&)> fill) {
+  const auto write_all = [&](file_sink& sink) -> result<void> {
+    output out(sink);
+    PROFCORE_DETAIL_TRY(fill(out));
+    return out.flush();
+  };
+  return save_with(path, write_all, on_warning);
+}
+
+/// The index, and a page or a section for each file.
+template <class = void>
+class html_writer {
+ public:
+  html_writer(const model<>& all, const write_options& options)
+      : all_(all),
+        options_(options),
+        title_(options.title.empty() ? "Coverage" : options.title),
+        files_(all.reported) {
+    // A patch can cost coverage in files that it leaves alone.
+    for (std::size_t i = 0; all.has_patch && options.changes != nullptr && i < options.changes->files.size(); ++i) {
+      const std::uint32_t index = all.paths.find(options.changes->files[i].path);
+      if (index != no_index && all.files[index].is_selected && all.files[index].added.empty())
+        files_.push_back(index);
+    }
+    std::vector<std::string_view> paths;
+    for (const std::uint32_t index : files_) paths.push_back(all.files[index].path);
+    common_ = common_directory_size(paths);
+    figures_.resize(files_.size());
+  }
+
+  result<void> write_one_page(output& out) {
+    const page_part styles[] = {{page_files::common_css}, {page_files::coverage_css}};
+    const page_part scripts[] = {{page_files::table_js}, {page_files::coverage_js}};
+    for (std::size_t i = 0; i < files_.size(); ++i)
+      figures_[i] = build_file(all_, files_[i], {.summary = true}).summary;
+    begin_page(out, title_, styles);
+    put_index(out, true);
+    source_cache<> sources(all_);
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      put_file(out, i, sources, true);
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+    end_page(out, scripts);
+    return {};
+  }
+
+  /// The index comes last, so that it never links to a page that is not there.
+  result<void> save(const std::string& directory, executor_ref threads) {
+    PROFCORE_DETAIL_TRY(make_directories(directory + "/files"));
+    std::vector<result<void>> outcomes(files_.size());
+    std::atomic<std::size_t> next = 0;
+    threads.run(std::min(threads.concurrency(), files_.size()), [&](std::size_t) {
+      source_cache<> sources(all_);
+      for (std::size_t i = next++; i < files_.size(); i = next++) {
+        outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
+                                "../", [&](byte_buffer& out) { put_file(out, i, sources, false); });
+      }
+    });
+    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+    const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
+      return save_output(directory + name, options_.on_warning,
+                         [&](output& out) { return put_all(out, {first, second}), result<void>{}; });
+    };
+    PROFCORE_DETAIL_TRY(save_text("/style.css", page_files::common_css, page_files::coverage_css));
+    PROFCORE_DETAIL_TRY(save_text("/script.js", page_files::table_js, page_files::coverage_js));
+    return save_page(directory + "/index.html", title_, "", [&](byte_buffer& out) { put_index(out, false); });
+  }
+
+ private:
+  std::string_view path_of(std::size_t i) const noexcept { return all_.files[files_[i]].path; }
+
+  /// Whatever a path holds, its page has a plain name of its own, the same from run to run.
+  std::string address_of(std::size_t i) const {
+    std::string name(base_name(path_of(i)).substr(0, 60));
+    for (char& c : name) {
+      if (!is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '-') c = '_';
+    }
+    return concat({"files/", name, "-", concat({hex{name_hash(path_of(i))}}).substr(2), ".html"});
+  }
+
+  static result<void> save_page(const std::string& path, std::string_view title, const std::string& up,
+                                function_ref<void(byte_buffer&)> put_body) {
+    const std::string style = up + "style.css", script = up + "script.js";
+    const page_part styles[] = {{{}, style}}, scripts[] = {{{}, script}};
+    return save_output(path, {}, [&](output& out) {
+      begin_page(out, title, styles);
+      put_body(out);
+      end_page(out, scripts);
+      return result<void>{};
+    });
+  }
+
+  void put_figures(byte_buffer& out, const summary& figures) const {
+    constexpr const char* labels[] = {"Lines", "Functions", "Regions", "Branches", "MC/DC"};
+    out.put("<dl class=figures>");
+    for (std::size_t i = 0; i < std::size(labels); ++i) {
+      const figure& part = figures.*metric_figures[i];
+      if (part.total == 0 && i != 0) continue;
+      put_all(out, {"<div><dt>", i == 0 && all_.has_patch ? "Changed lines" : labels[i], "<dd><b>",
+                    percent_text(part), "</b> ", part.covered, " of ", part.total,
+                    "<span class=bar style=\"--share:", hundredths(hundredths_of(part)), "%\"></span></div>"});
+    }
+    out.put("</dl>");
+  }
+
+  void put_file(byte_buffer& out, std::size_t i, source_cache<>& sources, bool is_section) {
+    file_page<> page(all_, files_[i], options_, sources, is_section ? concat({"F", i, "L"}) : "L");
+    figures_[i] = page.figures();
+    put_all(out, {"<section class=\"file", all_.has_patch ? " patched" : "", "\" id=F", i,
+                  "><header><h1><a href=\"", is_section ? "#" : "../index.html", "\">"});
+    put_markup_text(out, title_);
+    out.put("</a> / ");
+    put_markup_text(out, path_of(i).substr(common_));
+    out.put("</h1>");
+    put_figures(out, figures_[i]);
+    out.put("</header>\n");
+    page.write(out);
+    out.put("</section>");
+    sources.forget(files_[i]);
+  }
+
+  void put_index(byte_buffer& out, bool has_sections) const {
+    summary total;
+    for (const summary& each : figures_) total += each;
+    out.put("<section class=index><header><h1>");
+    put_markup_text(out, title_);
+    out.put(" <small>");
+    if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
+    out.put("</small></h1>");
+    put_figures(out, total);
+    if (options_.changes != nullptr)
+      put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
+    const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };
+    out.put("</header>\n<noscript><ul>");
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      put_all(out, {"<li><a href=\"", link(i), "\">"});
+      put_markup_text(out, path_of(i).substr(common_));
+      put_all(out, {"</a> ", percent_text(figures_[i].lines), "\n"});
+    }
+    put_all(out, {"</ul></noscript><script type=application/json>{\"baseline\":",
+                  options_.changes != nullptr ? "true" : "false", ",\"files\":["});
+    table<std::string_view, const file_change*> changes;
+    for (std::size_t i = 0; options_.changes != nullptr && i < options_.changes->files.size(); ++i)
+      changes[options_.changes->files[i].path] = &options_.changes->files[i];
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      out.put(i == 0 ? "[" : ",\n[");
+      put_json_string(out, path_of(i).substr(common_), true);
+      put_all(out, {",\"", link(i), "\""});
+      for (figure summary::* const which : metric_figures)
+        put_all(out, {",", (figures_[i].*which).covered, ",", (figures_[i].*which).total});
+      const file_change* const change = changes[path_of(i)];
+      put_all(out, {",", change != nullptr ? change->gained_lines : 0, ",",
+                    change != nullptr ? change->lost_lines : 0, "]"});
+    }
+    out.put("]}</script></section>\n");
+  }
+
+  const model<>& all_;
+  const write_options& options_;
+  std::string title_;
+  std::vector<std::uint32_t> files_;
+  std::vector<summary> figures_;
+  std::size_t common_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The branches of a file as `llvm-cov` lists them in lcov: those in its text by their own start, and those in the
+/// macros that it uses by the starts of the uses that lead to them.
+template <class = void>
+class llvm_branch_list {
+ public:
+  llvm_branch_list(const model<>& all, std::uint32_t file, bool unifies) : unifies_(unifies) {
+    for (const counted_shape& code : all.code_in(all.files[file], !unifies)) {
+      const shape& form = *code.shape;
+      for (const mapped_region& region : form.regions) {
+        if (region.is_branch() && !region.is_excluded && form.views[region.view].file == file &&
+            add(code, region, own_, false))
+          ++own_;
+      }
+      if (form.main_file() != file) continue;
+      for_each_branch_under(form, form.main_view, [&](const mapped_region& region) {
+        if (region.view != form.main_view) add(code, region, expanded_++, true);
+      });
+    }
+  }
+
+  std::vector<branch> sorted() const {
+    const auto compare = [&](const entry& a, const entry& b) {
+      const auto key = keys_.begin();
+      return std::lexicographical_compare_three_way(key + a.first_key, key + a.end_key, key + b.first_key,
+                                                    key + b.end_key);
+    };
+    std::vector<branch> branches;
+    const entry* previous = nullptr;
+    for (const std::uint32_t index : sorted_indices(entries_.size(), [&](std::uint32_t a, std::uint32_t b) {
+           const auto order = compare(entries_[a], entries_[b]);
+           return order != 0 ? order < 0 : entries_[a].rank < entries_[b].rank;
+         })) {
+      const entry& each = entries_[index];
+      if (!unifies_ || previous == nullptr || compare(*previous, each) != 0)
+        branches.push_back({keys_[static_cast<std::size_t>(each.first_key)].line});
+      branches.back().true_count = saturating_add(branches.back().true_count, each.true_count);
+      branches.back().false_count = saturating_add(branches.back().false_count, each.false_count);
+      previous = &each;
+    }
+    return branches;
+  }
+
+ private:
+  struct entry {
+    std::ptrdiff_t first_key, end_key;
+    std::uint64_t rank, true_count, false_count;
+  };
+
+  bool add(const counted_shape& code, const mapped_region& region, std::uint64_t rank, bool is_by_uses) {
+    if (region.is_true_folded() && region.is_false_folded()) return false;
+    const shape& form = *code.shape;
+    const std::ptrdiff_t first = std::ssize(keys_);
+    if (!is_by_uses) keys_.push_back(region.range.begin);
+    for (std::uint32_t at = form.views[region.view].site; is_by_uses && at != no_index;
+         at = form.views[form.regions[at].view].site)
+      keys_.push_back(form.regions[at].range.begin);
+    std::reverse(keys_.begin() + first, keys_.end());
+    entries_.push_back(
+        {first, std::ssize(keys_), rank, code.counts[region.count_at], code.counts[region.count_at + 1]});
+    return true;
+  }
+
+  std::vector<entry> entries_;
+  std::vector<position> keys_;
+  std::uint64_t own_ = 0, expanded_ = 0;
+  bool unifies_;
+};
+
+template <class = void>
+class lcov_writer {
+ public:
+  lcov_writer(const model<>& all, output& out, const export_options& options) noexcept
+      : all_(all), out_(out), options_(options), follows_llvm_(!all.is_united() && !all.has_patch) {}
+
+  result<void> write() {
+    const bool has_details = !options_.summary_only;
+    for (const std::uint32_t index : all_.reported) {
+      const file whole = build_file(all_, index, {.summary = true, .lines = has_details});
+      out_.put("SF:");
+      put_name(whole.path);
+      if (has_details && !options_.skip_functions)
+        PROFCORE_DETAIL_TRY(put_functions(follows_llvm_ ? instantiations_in(index) : functions_in(whole)));
+      put_all(out_, {"FNF:", whole.summary.functions.total, "\nFNH:", whole.summary.functions.covered, "\n"});
+      for (std::size_t i = 0; has_details && i < whole.lines.size(); ++i)
+        put_all(out_, {"DA:", whole.lines[i].number, ",", whole.lines[i].count, "\n"});
+      if (!options_.skip_branches) {
+        if (has_details && !follows_llvm_) put_branches(whole.branches);
+        if (has_details && follows_llvm_)
+          put_branches(llvm_branch_list<>(all_, index, options_.unify_instantiations).sorted());
+        put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
+      }
+      put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
+      PROFCORE_DETAIL_TRY(out_.spill());
+    }
+    return {};
+  }
+
+ private:
+  struct listed_function {
+    std::string_view name;
+    std::uint32_t line;
+    std::uint64_t count;
+  };
+
+  /// The format has no escapes, so a line break would start a record.
+  void put_name(std::string_view name) {
+    if (name.find('\n') == std::string_view::npos) {
+      out_.put(name);
+    } else {
+      for (const char c : name) out_.put(c == '\n' ? '?' : c);
+    }
+    out_.put('\n');
+  }
+
+  std::vector<listed_function> instantiations_in(std::uint32_t file) const {
+    std::vector<listed_function> functions;
+    for (const std::uint32_t index : all_.files[file].instances) {
+      const instance& each = all_.instances[index];
+      const shape& form = all_.shapes[each.shape];
+      if (form.views[0].file == file && all_.shows_function(form))
+        functions.push_back({each.name, form.regions[form.entry_region].range.begin.line, each.count});
+    }
+    return functions;
+  }
+
+  /// Readers know a function by its name, so a second body of one gets its line as a suffix.
+  std::vector<listed_function> functions_in(const file& whole) {
+    std::vector<listed_function> functions;
+    table<std::string_view, bool> seen;
+    for (const function& each : whole.functions) {
+      const std::uint32_t start = each.range.begin.line;
+      const bool is_new = seen.insert(each.name).is_new;
+      functions.push_back({is_new ? each.name : renamed_.copy(concat({each.name, ".", start})), start, each.count});
+    }
+    return functions;
+  }
+
+  result<void> put_functions(const std::vector<listed_function>& functions) {
+    for (const bool is_count : {false, true}) {
+      for (const listed_function& each : functions) {
+        put_all(out_, {is_count ? "FNDA:" : "FN:", is_count ? each.count : std::uint64_t{each.line}, ","});
+        put_name(each.name);
+        PROFCORE_DETAIL_TRY(out_.spill());
+      }
+    }
+    return {};
+  }
+
+  void put_branches(const std::vector<branch>& branches) {
+    std::uint64_t line_number = 0, pair = 0;
+    for (const branch& each : branches) {
+      if (each.is_true_folded && each.is_false_folded) continue;
+      if (std::exchange(line_number, each.line) != each.line) pair = 0;
+      for (const bool arm : {true, false}) {
+        if (arm ? each.is_true_folded : each.is_false_folded) continue;
+        const bool was_reached = each.true_count != 0 || each.false_count != 0;
+        put_all(out_, {"BRDA:", each.line, ",", pair, ",", 2 * pair + (arm ? 0 : 1), ",",
+                       was_reached ? text_or_number(arm ? each.true_count : each.false_count) : "-", "\n"});
+      }
+      ++pair;
+    }
+  }
+
+  const model<>& all_;
+  output& out_;
+  const export_options& options_;
+  bool follows_llvm_;
+  text_arena renamed_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Version 3.1.0 of the format of `llvm-cov export`: sorted keys and no spaces.
+template <class = void>
+class llvm_json_writer {
+ public:
+  llvm_json_writer(const model<>& all, output& out, const export_options& options)
+      : all_(all), out_(out), options_(options) {
+    for (const source_file& each : all.files) {
+      quoted_paths_.emplace_back();
+      if (!each.shapes.empty()) put_json_string(quoted_paths_.back(), each.path);
+    }
+  }
+
+  result<void> write() {
+    std::vector<std::uint32_t> files = all_.reported;
+    stable_sort_by(files,
+                   [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
+    out_.put("{\"data\":[{\"files\":[");
+    for (const std::uint32_t& index : files) {
+      out_.put(&index == files.data() ? "{" : ",{");
+      PROFCORE_DETAIL_TRY(put_file(index));
+    }
+    if (!options_.summary_only && !options_.skip_functions) {
+      out_.put("],\"functions\":[");
+      PROFCORE_DETAIL_TRY(put_functions());
+    }
+    out_.put("],\"totals\":");
+    put_summary(total_);
+    out_.put("}],\"type\":\"llvm.coverage.json.export\",\"version\":\"3.1.0\"}");
+    return {};
+  }
+
+ private:
+  static std::uint64_t clamped(std::uint64_t count) noexcept { return std::min(count, max_u64 >> 1); }
+  static const char* truth(bool value) noexcept { return value ? "true" : "false"; }
+
+  result<void> put_file(std::uint32_t index) {
+    const bool has_details = !options_.summary_only;
+    const file whole = build_file(all_, index, {.summary = true, .segments = has_details});
+    // Uses of a macro are listed for each instantiation, or united for those that share a mapping.
+    const std::vector<counted_shape> code =
+        has_details ? all_.code_in(all_.files[index], !all_.is_united()) : std::vector<counted_shape>();
+    const bool is_united = all_.is_united() || all_.has_patch;
+    if (has_details) {
+      out_.put("\"branches\":[");
+      for (std::size_t i = 0; is_united && i < whole.branches.size(); ++i) put_branch(whole.branches[i], 0);
+      for (std::size_t i = 0; !is_united && i < code.size(); ++i) put_branches(code[i], index);
+      out_.put("],");
+      if (!options_.skip_expansions) PROFCORE_DETAIL_TRY(put_expansions(code, index));
+    }
+    put_all(out_, {"\"filename\":", quoted_paths_[index].text()});
+    if (has_details) {
+      out_.put(",\"mcdc_records\":[");
+      for (std::size_t i = 0; is_united && i < whole.decisions.size(); ++i) put_decision(whole.decisions[i], 0);
+      for (std::size_t i = 0; !is_united && i < code.size(); ++i) put_decisions(code[i], index);
+      out_.put("],\"segments\":[");
+      for (const segment& each : whole.segments) {
+        put_separator(out_);
+        put_open_array(out_, {each.start.line, each.start.column, clamped(each.count)});
+        put_all(out_, {",", truth(each.has_count), ",", truth(each.is_entry), ",", truth(each.is_gap), "]"});
+      }
+      out_.put(']');
+    }
+    out_.put(",\"summary\":");
+    put_summary(whole.summary);
+    out_.put('}');
+    total_ += whole.summary;
+    return out_.spill();
+  }
+
+  result<void> put_expansions(const std::vector<counted_shape>& all_code, std::uint32_t file) {
+    out_.put("\"expansions\":[");
+    bool is_first = true;
+    for (const counted_shape& code : all_code) {
+      const shape& form = *code.shape;
+      if (form.main_file() != file || form.views.size() == 1) continue;
+      // Every use repeats these.
+      names_.clear();
+      regions_.clear();
+      put_file_names(names_, form);
+      put_regions(regions_, code);
+      for (const mapped_region& site : form.regions_of(form.views[form.main_view])) {
+        if (site.kind != region_kind::expansion || site.is_excluded ||
+            !all_.shows_line(all_.files[file], site.range.begin.line))
+          continue;
+        out_.put(std::exchange(is_first, false) ? "{\"branches\":[" : ",{\"branches\":[");
+        for_each_branch_under(form, site.expanded_view,
+                              [&](const mapped_region& each) { put_live_branch(code, each); });
+        put_all(out_, {"],\"filenames\":", names_.text(), ",\"source_region\":"});
+        put_region(out_, code, site);
+        put_all(out_, {",\"target_regions\":", regions_.text(), "}"});
+        PROFCORE_DETAIL_TRY(out_.spill());
+      }
+    }
+    out_.put("],");
+    return {};
+  }
+
+  result<void> put_functions() {
+    bool is_first = true;
+    for (const instance& each : all_.instances) {
+      const counted_shape code = all_.counted(each);
+      if (!all_.files[code.shape->main_file()].is_selected || !all_.shows_function(*code.shape)) continue;
+      out_.put(std::exchange(is_first, false) ? "{\"branches\":[" : ",{\"branches\":[");
+      for (const mapped_region& region : code.shape->regions) {
+        if (region.is_branch() && !region.is_excluded) put_live_branch(code, region);
+      }
+      put_all(out_, {"],\"count\":", clamped(each.count), ",\"filenames\":"});
+      put_file_names(out_, *code.shape);
+      out_.put(",\"mcdc_records\":[");
+      put_decisions(code, no_index);
+      out_.put("],\"name\":");
+      put_json_string(out_, each.name);
+      out_.put(",\"regions\":");
+      put_regions(out_, code);
+      out_.put('}');
+      PROFCORE_DETAIL_TRY(out_.spill());
+    }
+    return {};
+  }
+
+  void put_file_names(byte_buffer& to, const shape& form) const {
+    for (const mapped_view& view : form.views) {
+      to.put(&view == form.views.data() ? '[' : ',');
+      to.put(quoted_paths_[view.file].bytes());
+    }
+    to.put(']');
+  }
+
+  static void put_region(byte_buffer& to, const counted_shape& code, const mapped_region& each) {
+    const auto [begin, end] = each.range;
+    put_open_array(to, {begin.line, begin.column, end.line, end.column, clamped(code.counts[each.count_at]),
+                        each.view, each.expanded_view, static_cast<std::uint8_t>(each.kind)});
+    to.put(']');
+  }
+
+  static void put_regions(byte_buffer& to, const counted_shape& code) {
+    to.put('[');
+    for (const mapped_region& each : code.shape->regions) {
+      if (!each.has_text() || each.is_excluded) continue;
+      put_separator(to);
+      put_region(to, code, each);
+    }
+    to.put(']');
+  }
+
+  void put_branch(const branch& each, std::uint32_t view) {
+    const auto [begin, end] = each.range;
+    put_separator(out_);
+    put_open_array(
+        out_,
+        {begin.line, begin.column, end.line, end.column, clamped(each.true_count), clamped(each.false_count), view,
+         0, static_cast<std::uint8_t>(each.is_in_decision ? region_kind::condition : region_kind::branch)});
+    out_.put(']');
+  }
+
+  void put_live_branch(const counted_shape& code, const mapped_region& each) {
+    if (!each.is_true_folded() || !each.is_false_folded()) put_branch(branch_of({}, code, each), each.view);
+  }
+
+  void put_branches(const counted_shape& code, std::uint32_t file) {
+    for (const mapped_region& each : code.shape->regions) {
+      if (each.is_branch() && !each.is_excluded && code.shape->views[each.view].file == file)
+        put_branch(branch_of({}, code, each), each.view);
+    }
+  }
+
+  /// Those in `file`, or all.
+  void put_decisions(const counted_shape& code, std::uint32_t file) {
+    for (const decision_graph& graph : code.shape->decisions) {
+      const mapped_region& own = code.shape->regions[graph.region];
+      if (!own.is_excluded && (file == no_index || code.shape->views[own.view].file == file))
+        put_decision(evaluate_decision(all_, code, graph), own.view);
+    }
+  }
+
+  void put_decision(const decision& whole, std::uint32_t view) {
+    figure results;
+    for (const test_vector& each : whole.vectors) results.count(each.result);
+    const auto [begin, end] = whole.range;
+    put_separator(out_);
+    put_open_array(out_, {begin.line, begin.column, end.line, end.column, results.covered, results.missed(), view,
+                          0, static_cast<std::uint8_t>(region_kind::decision)});
+    out_.put(",[");
+    for (const condition& each : whole.conditions) {
+      put_separator(out_);
+      out_.put(truth(each.is_covered()));
+    }
+    out_.put("],[");
+    for (const test_vector& each : whole.vectors) {
+      put_separator(out_);
+      out_.put("{\"conditions\":[");
+      for (const char value : each.values) {
+        put_separator(out_);
+        out_.put(value == '-' ? "null" : truth(value == 'T'));
+      }
+      put_all(out_, {"],\"executed\":true,\"result\":", truth(each.result), "}"});
+    }
+    out_.put("]]");
+  }
+
+  void put_summary(const summary& figures) {
+    const auto put = [&](std::string_view start, const figure& part, bool has_missed) {
+      put_all(out_, {start, "\":{\"count\":", part.total, ",\"covered\":", part.covered});
+      if (has_missed) put_all(out_, {",\"notcovered\":", part.missed()});
+      put_all(out_, {",\"percent\":", format_real(part.percent(), std::chars_format::general, 17), "}"});
+    };
+    put("{\"branches", figures.branches, true);
+    put(",\"functions", figures.functions, false);
+    put(",\"instantiations", figures.instantiations, false);
+    put(",\"lines", figures.lines, false);
+    put(",\"mcdc", figures.mcdc, true);
+    put(",\"regions", figures.regions, true);
+    out_.put('}');
+  }
+
+  const model<>& all_;
+  output& out_;
+  const export_options& options_;
+  std::vector<byte_buffer> quoted_paths_;
+  byte_buffer names_, regions_;
+  summary total_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The reports for CI: missed lines, Markdown and JSON.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+result<void> write_missed(const model<>& all, output& out) {
+  for (const std::uint32_t index : all.reported) {
+    const file whole = build_file(all, index, {.lines = true});
+    for (const line_range& lines : missed_lines(whole))
+      put_all(out, {printable(whole.path), ":", range_text(lines), "\n"});
+    PROFCORE_DETAIL_TRY(out.spill());
+  }
+  return {};
+}
+
+template <class = void>
+class markdown_writer {
+ public:
+  markdown_writer(const model<>& all, output& out, const write_options& options) noexcept
+      : all_(all), out_(out), options_(options) {}
+
+  result<void> write() {
+    struct row {
+      std::string_view path;
+      summary figures;
+      std::vector<line_range> missed;
+    };
+    std::vector<row> rows;
+    std::vector<std::string_view> paths;
+    summary total;
+    for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
+    const std::size_t common = common_directory_size(paths);
+    for (const std::uint32_t index : all_.reported) {
+      const file whole = build_file(all_, index, {.summary = true, .lines = true});
+      if (whole.summary != summary{})
+        rows.push_back({whole.path.substr(common), whole.summary, missed_lines(whole)});
+      total += whole.summary;
+    }
+    put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
+                   total.lines.total == 0 ? "none holds code" : cell(total.lines), "\n\n"});
+    for (shortfall each : options_.shortfalls) {
+      if (!each.path.empty()) each.path = code(each.path.substr(common));
+      put_all(out_, {"- **Failed:** ", to_string(each), "\n"});
+    }
+    if (!options_.shortfalls.empty()) out_.put('\n');
+    const bool has_missed = options_.columns.missed_lines || all_.has_patch;
+    // MC/DC is shown where it was measured.
+    const std::size_t metrics = total.mcdc.total != 0 ? 5 : 4;
+    const auto put_row = [&](const std::string& name, const summary& figures,
+                             const std::vector<line_range>& missed) {
+      put_all(out_, {"| ", name, " |"});
+      for (std::size_t i = 0; i < metrics; ++i) put_all(out_, {" ", cell(figures.*metric_figures[i]), " |"});
+      put_all(out_, {has_missed ? " " + list(missed) + " |" : "", "\n"});
+    };
+    if (!rows.empty()) {
+      put_all(out_, {"| File | Lines | Functions | Regions | Branches |", metrics == 5 ? " MC/DC |" : "",
+                     has_missed ? " Missed lines |" : "", "\n| :-- | --: | --: | --: | --: |",
+                     metrics == 5 ? " --: |" : "", has_missed ? " :-- |" : "", "\n"});
+      for (const row& each : rows) put_row(code(each.path), each.figures, each.missed);
+      put_row("**Total**", total, {});
+    }
+    if (options_.changes != nullptr) put_changes(*options_.changes, paths.front().substr(0, common));
+    return {};
+  }
+
+ private:
+  static std::string cell(const figure& part) {
+    return part.total == 0 ? "-" : concat({percent_text(part), " (", part.covered, "/", part.total, ")"});
+  }
+
+  /// A comment has a limited size, so a long list is cut.
+  static std::string list(const std::vector<line_range>& ranges) {
+    constexpr std::size_t most = 20;
+    std::string text;
+    for (std::size_t i = 0; i < std::min(ranges.size(), most); ++i)
+      text += (i == 0 ? "" : ", ") + range_text(ranges[i]);
+    return ranges.size() > most ? concat({text, " and ", ranges.size() - most, " more"}) : text;
+  }
+
+  /// Within a code span nothing is markup or a mention. Only the characters that could end it, or the cell, are a
+  /// danger, so a name with those is written with character references.
+  static std::string code(std::string_view name) {
+    const std::string text = printable(name);
+    if (text.find_first_of("`|\\<") == std::string::npos) return "`" + text + "`";
+    std::string escaped = "<code>";
+    for (const char c : text) {
+      const bool is_punctuation =
+          c > ' ' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '/' && c != '.';
+      escaped += is_punctuation ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
+    }
+    return escaped + "</code>";
+  }
+
+  void put_changes(const comparison& changes, std::string_view directory) {
+    put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
+    if (!changes.files.empty())
+      out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
+    for (const file_change& each : changes.files) {
+      put_all(out_, {"| ", code(path_within(directory, each.path).value_or(each.path)), " | ", cell(each.before),
+                     " | ", cell(each.after), " | ", list(each.lost), " | ", list(each.gained), " |\n"});
+    }
+  }
+
+  const model<>& all_;
+  output& out_;
+  const write_options& options_;
+};
+
+template <class = void>
+class report_json_writer {
+ public:
+  std::string text(const model<>& all, const write_options& options) {
+    json_.begin_object()
+        .field("version", 1)
+        .field("combine", all.is_united() ? "union" : "llvm")
+        .field("patch", all.has_patch);
+    json_.key("files").begin_array();
+    summary total;
+    for (const std::uint32_t index : all.reported) {
+      const file whole = build_file(all, index, {.summary = true, .lines = true, .records = true});
+      put_file(whole);
+      total += whole.summary;
+    }
+    json_.end_array();
+    put_summary("totals", total);
+    json_.field("passed", options.shortfalls.empty()).key("shortfalls").begin_array();
+    for (const shortfall& each : options.shortfalls) {
+      json_.begin_object()
+          .field("metric", to_string(each.threshold.metric))
+          .field("threshold", each.threshold.percent);
+      if (!each.path.empty()) json_.field("path", each.path);
+      put_figure("found", each.found);
+      json_.field("needed", each.needed).end_object();
+    }
+    json_.end_array();
+    if (options.changes != nullptr) put_changes(*options.changes);
+    return json_.end_object().text();
+  }
+
+ private:
+  void put_figure(std::string_view name, const figure& part) {
+    json_.key(name).begin_object().field("total", part.total).field("covered", part.covered).key("percent");
+    (part.total == 0 ? json_.null() : json_.value(part.percent())).end_object();
+  }
+
+  void put_summary(std::string_view name, const summary& figures) {
+    json_.key(name).begin_object();
+    for (std::uint8_t i = 0; i < std::size(metric_figures); ++i)
+      put_figure(to_string(metric{i}), figures.*metric_figures[i]);
+    put_figure("instantiations", figures.instantiations);
+    json_.end_object();
+  }
+
+  void put_ranges(std::string_view name, const std::vector<line_range>& ranges) {
+    json_.key(name).begin_array();
+    for (const line_range& each : ranges)
+      json_.begin_object().field("first", each.first).field("last", each.last).end_object();
+    json_.end_array();
+  }
+
+  void put_file(const file& whole) {
+    json_.begin_object().field("path", whole.path);
+    put_summary("summary", whole.summary);
+    put_ranges("missed_lines", missed_lines(whole));
+    json_.key("missed_functions").begin_array();
+    for (const function& each : whole.functions) {
+      if (each.count == 0)
+        json_.begin_object().field("line", each.range.begin.line).field("name", each.name).end_object();
+    }
+    json_.end_array().key("missed_branches").begin_array();
+    for (const branch& each : whole.branches) {
+      if (figure_of(each).missed() == 0) continue;
+      json_.begin_object().field("line", each.line).key("true");
+      (each.is_true_folded ? json_.null() : json_.value(each.true_count)).key("false");
+      (each.is_false_folded ? json_.null() : json_.value(each.false_count)).end_object();
+    }
+    json_.end_array().end_object();
+  }
+
+  void put_changes(const comparison& changes) {
+    json_.key("baseline").begin_object();
+    put_figure("before", changes.before);
+    put_figure("after", changes.after);
+    json_.field("gained", changes.gained).field("lost", changes.lost).key("files").begin_array();
+    for (const file_change& each : changes.files) {
+      json_.begin_object().field("path", each.path);
+      put_figure("before", each.before);
+      put_figure("after", each.after);
+      put_ranges("gained", each.gained);
+      put_ranges("lost", each.lost);
+      json_.end_object();
+    }
+    json_.end_array().end_object();
+  }
+
+  json_writer json_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
+namespace detail {
+
+/// Loading has already warned of missing sources if it looked for markers.
+template <class = void>
+result<void> expect_sources(const model<>& all, const write_options& options) {
+  return check_sources(all, all.has_read_sources ? warning_handler() : options.on_warning, true);
+}
+
+template <class = void>
+result<void> write_format(const model<>& all, output& out, const write_options& options) {
+  switch (options.format) {
+    case output_format::lcov:
+      return lcov_writer<>(all, out, options.exports).write();
+    case output_format::llvm_json:
+      return llvm_json_writer<>(all, out, options.exports).write();
+    case output_format::cobertura:
+      return cobertura_writer<>(all, out, options).write();
+    case output_format::table:
+      return table_writer<>(all, out, options).write_files();
+    case output_format::function_table:
+      return table_writer<>(all, out, options).write_functions();
+    case output_format::missed:
+      return write_missed(all, out);
+    case output_format::markdown:
+      return markdown_writer<>(all, out, options).write();
+    case output_format::report_json:
+      out.put(report_json_writer<>().text(all, options));
+      return {};
+    case output_format::html:
+    case output_format::source:
+      break;
+  }
+  PROFCORE_DETAIL_TRY(expect_sources(all, options));
+  if (options.format == output_format::html) return html_writer<>(all, options).write_one_page(out);
+  source_writer<> writer(all, out, options);
+  for (const std::uint32_t index : all.reported)
+    PROFCORE_DETAIL_TRY(writer.write_file(index, all.selected.size() != 1));
+  return {};
+}
+
+PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options) {
+  output buffer(out);
+  PROFCORE_DETAIL_TRY(write_format(results_access::of(all), buffer, options));
+  return buffer.flush();
+}
+
+PROFCORE_DEFINITION result<void> save_pages(const results& all, const std::string& directory,
+                                            const write_options& options, executor_ref threads) {
+  PROFCORE_DETAIL_TRY(expect_sources(results_access::of(all), options));
+  return html_writer<>(results_access::of(all), options).save(directory, threads);
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<void> save(const results& all, const std::string& path, const write_options& options) {
+  return detail::save_output(path, options.on_warning, [&](detail::output& out) {
+    return detail::write_format(detail::results_access::of(all), out, options);
+  });
+}
+
+PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::string& directory,
+                                              const write_options& options) {
+  using namespace detail;
+  const model<>& content = results_access::of(all);
+  PROFCORE_DETAIL_TRY(expect_sources(content, options));
+  for (const std::uint32_t index : content.reported) {
+    if (!content.files[index].has_source) continue;
+    // From a root, no `..` can lead out of the directory.
+    std::string inner(content.files[index].path);
+    std::replace_if(inner.begin(), inner.end(), [](char c) { return c == '\\' || c == ':'; }, '/');
+    const std::string path = concat({directory, "/coverage", without_dots("/" + inner), ".txt"});
+    PROFCORE_DETAIL_TRY(make_directories(path.substr(0, path.rfind('/'))));
+    PROFCORE_DETAIL_TRY(save_output(path, options.on_warning, [&](output& out) {
+      put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
+      return source_writer<>(content, out, options).write_file(index, true);
+    }));
+  }
+  PROFCORE_DETAIL_TRY(make_directories(directory));
+  return save_output(directory + "/index.txt", options.on_warning,
+                     [&](output& out) { return table_writer<>(content, out, options).write_files(); });
+}
+
+}  // namespace profcore::inline v1::coverage
 
 #include <algorithm>
 #include <cstdint>

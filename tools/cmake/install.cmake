@@ -28,7 +28,7 @@ install(FILES tools/profcore/profcore.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
 if(UNIX)
   file(RELATIVE_PATH command_from_links ${CMAKE_INSTALL_FULL_LIBEXECDIR}/profcore ${CMAKE_INSTALL_FULL_BINDIR}/profcore)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
-  foreach(name llvm-profdata llvm-profgen merge-fdata)
+  foreach(name llvm-cov llvm-profdata llvm-profgen merge-fdata)
     file(CREATE_LINK ${command_from_links} ${PROJECT_BINARY_DIR}/links/${name} SYMBOLIC)
   endforeach()
   install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/profcore)

@@ -22,8 +22,15 @@ namespace {
 using words = std::span<const std::string>;
 
 std::vector<verb> all_verbs() {
-  return {merge_verb(), show_verb(),  overlap_verb(),  order_verb(),
-          gen_verb(),   stale_verb(), retarget_verb(), describe_verb()};
+  return {merge_verb(),
+          show_verb(),
+          overlap_verb(),
+          order_verb(),
+          gen_verb(),
+          stale_verb(),
+          retarget_verb(),
+          describe_verb(),
+          {"cov", "", "Report source coverage from binaries and their profiles.", "", {}, nullptr}};
 }
 
 bool asks_for(words line, std::initializer_list<std::string_view> spellings) {
@@ -44,15 +51,15 @@ void print_version() {
   print("profcore " + std::string(profcore::version) + "\n  in place of LLVM version 22.1.8\n");
 }
 
-std::string overview() {
-  std::string text = "Usage: profcore VERB [FLAG...] ...\n\n";
-  for (const verb& each : all_verbs()) {
+std::string overview(const std::string& command, const std::vector<verb>& verbs) {
+  std::string text = "Usage: " + command + " VERB [FLAG...] ...\n\n";
+  for (const verb& each : verbs) {
     text.append("  ").append(each.name).append(10 - each.name.size(), ' ').append(each.summary).append("\n");
   }
-  return text +
-         "\n'profcore VERB --help' lists a verb's flags. Each takes --progress and "
+  return text + "\n'" + command +
+         " VERB --help' lists a verb's flags. Each takes --progress and "
          "--warnings-as-errors.\n\nExample: " +
-         std::string(merge_verb().example) + "\n";
+         std::string(verbs.front().example) + "\n";
 }
 
 void run_verb(const verb& chosen, const std::string& invocation, words line) {
@@ -70,23 +77,26 @@ void run_verb(const verb& chosen, const std::string& invocation, words line) {
   chosen.run(args);
 }
 
-void run_named_verb(words line) {
-  if (line.empty()) throw advised_error{{profcore::errc::invalid_argument, "no verb given"}, overview()};
+void run_named_verb(const std::string& command, const std::vector<verb>& verbs, words line) {
+  if (line.empty())
+    throw advised_error{{profcore::errc::invalid_argument, "no verb given"}, overview(command, verbs)};
   if (line[0] == "help" && line.size() > 1) {
     std::vector<std::string> asked(line.begin() + 1, line.end());
     asked.emplace_back("--help");
-    return run_named_verb(asked);
+    return run_named_verb(command, verbs, asked);
   }
-  if (asks_for_help(line.first(1)) || line[0] == "help") return print(overview());
+  if (asks_for_help(line.first(1)) || line[0] == "help") return print(overview(command, verbs));
   if (asks_for(line.first(1), {"-version", "--version"})) return print_version();
   std::vector<std::string_view> names;
-  for (const verb& each : all_verbs()) {
-    if (each.name == line[0]) return run_verb(each, "profcore " + line[0], line.subspan(1));
+  for (const verb& each : verbs) {
+    if (each.name == line[0] && each.name == "cov")
+      return run_named_verb(command + " cov", coverage_verbs(), line.subspan(1));
+    if (each.name == line[0]) return run_verb(each, command + " " + line[0], line.subspan(1));
     names.push_back(each.name);
   }
   const std::string meant(closest(line[0], names));
   fail("unknown verb '" + line[0] + "'; " +
-       (meant.empty() ? "'profcore --help' lists the verbs" : "did you mean '" + meant + "'?"));
+       (meant.empty() ? "'" + command + " --help' lists the verbs" : "did you mean '" + meant + "'?"));
 }
 
 void run(std::string_view program, const std::vector<std::string>& line) {
@@ -95,7 +105,8 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   if (name.find("llvm-") != std::string::npos || name.find("merge-fdata") != std::string::npos) borrow_llvm_name();
   if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
   if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
-  run_named_verb(expanded);
+  if (name.find("llvm-cov") != std::string::npos) return run_named_verb(name, coverage_verbs(), expanded);
+  run_named_verb("profcore", all_verbs(), expanded);
 }
 
 /// The program's name, then its arguments. On Windows they are fetched again: as UTF-8, and with wildcards

@@ -26,6 +26,8 @@ verb gen_verb();
 verb stale_verb();
 verb retarget_verb();
 verb describe_verb();
+/// The verbs that follow `cov`, and those of the command when it is called `llvm-cov`.
+std::vector<verb> coverage_verbs();
 /// What the command does when it is called `merge-fdata`.
 verb merge_fdata_verb();
 

@@ -1,0 +1,19 @@
+#pragma once
+
+// Source coverage: which lines, branches and conditions ran.
+
+#include "profcore/instr.hpp"
+
+#include "profcore/core/demangle.hpp"
+#include "profcore/coverage/checks.hpp"
+#include "profcore/coverage/inputs.hpp"
+#include "profcore/coverage/records.hpp"
+#include "profcore/coverage/results.hpp"
+#include "profcore/coverage/write.hpp"
+
+#if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/coverage/checks.ipp"
+#include "profcore/detail/coverage/inputs.ipp"
+#include "profcore/detail/coverage/results.ipp"
+#include "profcore/detail/coverage/write.ipp"
+#endif

@@ -1,0 +1,127 @@
+#pragma once
+
+// Computing source coverage from binaries and profiles.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "profcore/coverage/inputs.hpp"
+#include "profcore/coverage/records.hpp"
+#include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/io/erased.hpp"
+
+namespace profcore::inline v1::coverage {
+
+/// How the instantiations of a function, and its copies in several binaries, become one figure.
+enum class combine_mode : std::uint8_t {
+  /// Covered if any of them covered it. Totals count the records, and the order of inputs never matters.
+  united,
+  /// As `llvm-cov` 22: totals are those of the best instantiation, and the first binary's body of a function wins.
+  llvm,
+};
+
+/// Replaces the leading directories `from` of a path by `to`.
+struct path_prefix {
+  std::string from = {};
+  std::string to = {};
+};
+
+struct load_options {
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+  /// Called after each profile, from any thread but never from two at once.
+  std::function<void(std::size_t done, std::size_t total)> on_progress = {};
+  combine_mode combine = combine_mode::united;
+  /// Where relative paths start, in place of the directory that the compiler recorded.
+  std::string compilation_directory = {};
+  /// Changes paths in every result. The longest match applies, and files that get the same path become one.
+  std::vector<path_prefix> prefix_map = {};
+  /// Says where sources are to be read, and changes no result. The first match applies.
+  std::vector<path_prefix> source_locations = {};
+  /// Chooses the files to report, by path.
+  std::function<bool(std::string_view path)> keep_file = {};
+  /// Whether to read the sources, and to leave out the lines that `LCOV_EXCL_` and `GCOVR_EXCL_` comments mark.
+  bool obey_markers = true;
+  /// Limits the results to the files that it changes, and to the lines that it adds. It is used during the call
+  /// only.
+  const coverage::patch* patch = nullptr;
+};
+
+namespace detail {
+using namespace profcore::detail;
+template <class = void>
+struct model;
+struct results_access;
+}  // namespace detail
+
+/// The coverage of a project. It holds every function once, and makes a `file` when asked, on any thread.
+class results {
+ public:
+  /// The paths of the files. They are sorted, except that `combine_mode::llvm` keeps the order of
+  /// `inputs::sources`.
+  PROFCORE_API std::vector<std::string_view> paths() const;
+  /// The file with that index in `paths()`.
+  PROFCORE_API coverage::file file(std::size_t index) const;
+  /// The sum of all files' summaries.
+  PROFCORE_API summary totals() const;
+  /// The name of every instantiation, as the linker knows it.
+  PROFCORE_API std::vector<std::string_view> function_names() const;
+
+ private:
+  friend detail::results_access;
+  results() = default;
+
+  profcore::detail::owned<detail::model<>> model_;
+};
+
+namespace detail {
+PROFCORE_API result<results> load_results(const inputs& from, const load_options& options, executor_ref threads);
+PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> take);
+}  // namespace detail
+
+/// Joins the binaries' mappings with the profiles' counts. The executor merges raw profiles. A function whose
+/// counts don't fit its mapping is left out with a warning that names it.
+///
+/// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
+/// a source that does not exist, `empty` if no file is left to report (unless a patch is the reason),
+/// `limit_exceeded`, and, with the file, section and offset, `truncated`, `malformed` or `unsupported`. A profile
+/// has those of `instr::merge`.
+template <executor Executor = inline_executor>
+result<results> load(const inputs& from, const load_options& options = {}, Executor&& threads = {}) {
+  return detail::load_results(from, options, threads);
+}
+
+/// Hands each file to `take`, one at a time. The only errors are those of `take`.
+template <record_sink<file> Take>
+result<void> scan(const results& all, Take&& take) {
+  return detail::scan_files(all, [&](const file& each) { return detail::deliver(take, each); });
+}
+
+/// A line of a source file. The path may leave out leading directories.
+struct source_line {
+  std::string path = {};
+  std::uint32_t line = 0;
+};
+
+namespace detail {
+PROFCORE_API result<std::vector<std::string>> find_reaching(const inputs& from, std::span<const source_line> lines,
+                                                            const load_options& options, executor_ref threads);
+}
+
+/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of
+/// `from.profiles`. Given one raw profile for each test, these are the tests to run after a change.
+///
+/// Errors: those of `load`, and `not_found` for one of `lines` that holds no code.
+template <executor Executor = inline_executor>
+result<std::vector<std::string>> profiles_reaching(const inputs& from, std::span<const source_line> lines,
+                                                   const load_options& options = {}, Executor&& threads = {}) {
+  return detail::find_reaching(from, lines, options, threads);
+}
+
+}  // namespace profcore::inline v1::coverage

@@ -1,0 +1,114 @@
+#pragma once
+
+// Writing coverage for programs and for people.
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "profcore/coverage/checks.hpp"
+#include "profcore/coverage/results.hpp"
+#include "profcore/io/sink.hpp"
+
+namespace profcore::inline v1::coverage {
+
+enum class output_format : std::uint8_t {
+  lcov,            ///< The tracefile that genhtml, Codecov and editors read.
+  llvm_json,       ///< That of `llvm-cov export`.
+  cobertura,       ///< The XML that GitLab and Jenkins read.
+  table,           ///< A row for each file, as `llvm-cov report`.
+  function_table,  ///< A row for each instantiation, as `llvm-cov report -show-functions`.
+  missed,          ///< `FILE:LINE` or `FILE:FIRST-LAST` for each stretch of lines that never ran.
+  markdown,        ///< A table for a pull request.
+  report_json,     ///< Every figure, missed line, shortfall and change.
+  source,          ///< The sources with counts, as `llvm-cov show`.
+  html,            ///< The same as one page that needs no other file. `save_html` suits large projects.
+};
+
+/// What the formats for programs leave out.
+struct export_options {
+  bool summary_only = false;
+  bool skip_functions = false;
+  bool skip_expansions =
+      false;                   ///< In JSON each use of a macro repeats its whole function, so they are most of it.
+  bool skip_branches = false;  ///< In lcov.
+  /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
+  bool unify_instantiations = true;
+};
+
+/// The columns of tables.
+struct table_options {
+  bool regions = true;
+  bool instantiations = false;
+  bool branches = true;
+  bool mcdc = false;
+  bool missed_lines = false;  ///< In Markdown.
+};
+
+/// How `output_format::source` shows a branch.
+enum class branch_style : std::uint8_t { none, count, percent };
+
+/// What `output_format::source` shows.
+struct source_options {
+  bool line_counts = true;
+  bool region_counts = false;
+  bool expansions = false;
+  bool instantiations = true;
+  branch_style branches = branch_style::none;
+  bool mcdc = false;
+  bool binary_counts = false;  ///< 1 in place of any larger count, as for a profile of one-byte counters.
+  /// If set, the instantiations that it accepts are shown, in place of whole files.
+  std::function<bool(std::string_view name, const summary& figures)> keep_function = {};
+};
+
+struct write_options {
+  output_format format = output_format::lcov;
+  export_options exports = {};
+  table_options columns = {};
+  source_options source = {};
+  /// For a terminal, in tables and sources. Control bytes in the text are then escaped.
+  bool colors = false;
+  /// Gives the readable form of a name, or nothing. Exports keep the linker's names.
+  std::function<std::string(std::string_view name)> demangle = {};
+  std::string title = {};  ///< Of pages.
+  unsigned tab_size = 4;   ///< In pages.
+  /// Cobertura's paths are relative to this directory, if they lie in it. The default is the current one.
+  std::string source_root = {};
+  /// Shown by `table`, `markdown`, `report_json` and pages.
+  const comparison* changes = nullptr;
+  /// Shown by `markdown` and `report_json`.
+  std::span<const shortfall> shortfalls = {};
+  warning_handler on_warning = {};
+};
+
+namespace detail {
+PROFCORE_API result<void> write_results(const results& all, sink_ref out, const write_options& options);
+PROFCORE_API result<void> save_pages(const results& all, const std::string& directory, const write_options& options,
+                                     executor_ref threads);
+}  // namespace detail
+
+/// Writes one file's worth at a time. Errors are those of the sink. The formats that show sources warn once of
+/// those that can't be read, and fail with `errc::not_found` if none can.
+template <sink Sink>
+result<void> write(const results& all, Sink&& out, const write_options& options = {}) {
+  return detail::write_results(all, out, options);
+}
+
+/// Replaces the file at `path` whole, or fails as `write` and `file_sink` do and leaves it.
+PROFCORE_API result<void> save(const results& all, const std::string& path, const write_options& options = {});
+
+/// Writes `index.html` and a page for each file into `directory`, which is made if need be. They open from disk,
+/// with no network. `options.format` is not used. Errors are those of `save`.
+template <executor Executor = inline_executor>
+result<void> save_html(const results& all, const std::string& directory, const write_options& options = {},
+                       Executor&& threads = {}) {
+  return detail::save_pages(all, directory, options, threads);
+}
+
+/// The same in text, as `llvm-cov show -output-dir`: the table as `index.txt`, and each source under `coverage/`.
+PROFCORE_API result<void> save_sources(const results& all, const std::string& directory,
+                                       const write_options& options = {});
+
+}  // namespace profcore::inline v1::coverage

@@ -1,0 +1,93 @@
+"use strict";
+
+// An element with these properties and children. A string among the children is always text, never markup.
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+// Calls actions[key] when that key is pressed outside a field.
+function onKeys(actions) {
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+    if (!Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  });
+}
+
+// A table that sorts by any column and filters as you type. It returns the element to put on the page.
+//
+//   columns  {title, value(row), cell(row), isText}. Rows are sorted by `value`, and those for which it is null come
+//            last. `cell` gives text or an element, and is `value` by default.
+//   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
+//   name     Gives the text of a row that the filter searches.
+//   sortBy   The index of the column to start with.
+//
+// Only the first rows are made into elements, so that a table of any length opens at once.
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
+  const step = 400;
+  let limit = step;
+  let direction = columns[sortBy].isText ? 1 : -1;
+  const filter = make("input", { type: "search", placeholder: label, ariaLabel: label });
+  const body = make("tbody");
+  const more = make("button", { onclick: () => { limit *= 2; draw(); } });
+  const nothing = make("p", { className: "notice" }, "Nothing matches.");
+  const heads = columns.map((column, index) => {
+    const onclick = () => {
+      direction = index === sortBy ? -direction : column.isText ? 1 : -1;
+      sortBy = index;
+      draw();
+    };
+    return make("th", { scope: "col", className: column.isText ? "text" : "" }, make("button", { onclick }, column.title));
+  });
+
+  function sorted(list) {
+    const keyed = list.map((row) => [columns[sortBy].value(row), row]);
+    keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)));
+    return keyed.map(([, row]) => row);
+  }
+
+  function unfolded(list, depth) {
+    return sorted(list).flatMap((row) => [{ row, depth }, ...(row.isOpen ? unfolded(row.children, depth + 1) : [])]);
+  }
+
+  // A filter lists the rows of all groups together, so that they can be compared.
+  function matching(words) {
+    const leaves = (list) => list.flatMap((row) => (row.children ? leaves(row.children) : [row]));
+    const matches = (row) => words.every((word) => name(row).toLowerCase().includes(word));
+    return sorted(leaves(rows).filter(matches)).map((row) => ({ row, depth: 0 }));
+  }
+
+  function rowElement({ row, depth }, index, isFiltered) {
+    const cells = columns.map((column) =>
+      make("td", { className: column.isText ? "text" : "" }, (column.cell ?? column.value)(row, isFiltered) ?? ""));
+    cells[0].style.setProperty("--depth", depth);
+    if (row.children) {
+      const onclick = () => {
+        row.isOpen = !row.isOpen;
+        draw();
+        body.rows[index].querySelector("button").focus();
+      };
+      cells[0].append(make("button", { onclick, ariaExpanded: Boolean(row.isOpen) }, ...cells[0].childNodes));
+    }
+    return make("tr", {}, ...cells);
+  }
+
+  function draw() {
+    const words = filter.value.toLowerCase().split(" ").filter(Boolean);
+    const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
+    body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
+    heads.forEach((head, index) => (head.ariaSort = index !== sortBy ? null : direction > 0 ? "ascending" : "descending"));
+    more.hidden = listed.length <= limit;
+    more.textContent = `Show more of the other ${listed.length - limit} rows`;
+    nothing.hidden = listed.length > 0 || words.length === 0;
+  }
+
+  filter.oninput = () => { limit = step; draw(); };
+  onKeys({ "/": () => filter.focus() });
+  draw();
+  const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
+  return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);
+}
