@@ -11426,8 +11426,11 @@ PROFCORE_DETAIL_ALWAYS_INLINE yaml_field<std::remove_reference_t<Target>, false>
 template <stream Stream>
 class yaml_reader : public yaml_scanner<Stream> {
   using base = yaml_scanner<Stream>;
-  using base::at_indicator, base::at_quote, base::begins_line, base::column, base::skip_space;
-  using base::ended_, base::flow_depth_, base::marker_, base::next_;
+  using base::at_indicator, base::at_quote, base::begins_line, base::column;
+  using base::ended_, base::flow_depth_, base::next_;
+
+ protected:
+  using base::marker_, base::skip_space;
 
  public:
   using base::expected, base::line, base::refuse, base::status;
@@ -14901,8 +14904,8 @@ class heap_yaml_reader : yaml_reader<Input> {
   result<heap_profile> read() {
     this->begin_document();
     // `show --memory` prints its summary as a document of comments.
-    yaml_scanner<Input>::skip_space();
-    if (yaml_scanner<Input>::marker_ == '-') this->pass_marker();
+    this->skip_space();
+    if (this->marker_ == '-') this->pass_marker();
     this->mapping("profile", optional("HeapProfileRecords", [&] { this->sequence([&] { read_function(); }); }),
                   optional("DataAccessProfiles", [&] { read_data(); }));
     this->end_document();

@@ -23,8 +23,8 @@ class heap_yaml_reader : yaml_reader<Input> {
   result<heap_profile> read() {
     this->begin_document();
     // `show --memory` prints its summary as a document of comments.
-    yaml_scanner<Input>::skip_space();
-    if (yaml_scanner<Input>::marker_ == '-') this->pass_marker();
+    this->skip_space();
+    if (this->marker_ == '-') this->pass_marker();
     this->mapping("profile", optional("HeapProfileRecords", [&] { this->sequence([&] { read_function(); }); }),
                   optional("DataAccessProfiles", [&] { read_data(); }));
     this->end_document();

@@ -48,8 +48,11 @@ PROFCORE_DETAIL_ALWAYS_INLINE yaml_field<std::remove_reference_t<Target>, false>
 template <stream Stream>
 class yaml_reader : public yaml_scanner<Stream> {
   using base = yaml_scanner<Stream>;
-  using base::at_indicator, base::at_quote, base::begins_line, base::column, base::skip_space;
-  using base::ended_, base::flow_depth_, base::marker_, base::next_;
+  using base::at_indicator, base::at_quote, base::begins_line, base::column;
+  using base::ended_, base::flow_depth_, base::next_;
+
+ protected:
+  using base::marker_, base::skip_space;
 
  public:
   using base::expected, base::line, base::refuse, base::status;
