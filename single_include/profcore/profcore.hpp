@@ -519,17 +519,14 @@ constexpr std::string_view take_until(std::string_view& text, char separator) no
 }
 
 /// Reads all of `text` as a number. False if it is empty, holds anything else or exceeds 64 bits.
-template <unsigned Base = 10>
-constexpr bool parse_number(std::string_view text, std::uint64_t& value) noexcept {
+template <int Base = 10>
+bool parse_number(std::string_view text, std::uint64_t& value) noexcept {
+  const char* const end = text.data() + text.size();
   std::uint64_t number = 0;
-  for (const char c : text) {
-    const unsigned digit = Base <= 10 ? static_cast<unsigned>(c - '0') : digit_value(c);
-    if (digit >= Base) return false;
-    if (number >= max_u64 / Base && (number > max_u64 / Base || digit > max_u64 % Base)) return false;
-    number = number * Base + digit;
-  }
-  value = number;
-  return !text.empty();
+  const auto [stop, error] = std::from_chars(text.data(), end, number, Base);
+  const bool is_whole = error == std::errc{} && stop == end;
+  if (is_whole) value = number;
+  return is_whole;
 }
 
 }  // namespace profcore::inline v1::detail
@@ -20059,88 +20056,12 @@ PROFCORE_DEFINITION supplement_report supplement(profile& data, const sample_out
 #include <span>
 #include <vector>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <vector>
-
-#include <cstddef>
-#include <cstdint>
+#include <numeric>
 #include <utility>
 #include <vector>
-
-// Every use of std::sort costs each includer about 30 ms, so the library sorts through one merge sort.
-
-namespace profcore::inline v1::detail {
-
-/// The indices `0..count` in stable order of `less(i, j)`. Sorted input takes linear time.
-inline std::vector<std::uint32_t> sorted_order(std::size_t count,
-                                               function_ref<bool(std::uint32_t, std::uint32_t)> less) {
-  std::vector<std::uint32_t> order(count), left(count);
-  for (std::size_t i = 0; i < count; ++i) order[i] = static_cast<std::uint32_t>(i);
-  for (std::size_t width = 1; width < count; width *= 2) {
-    for (std::size_t middle = width; middle < count; middle += 2 * width) {
-      if (!less(order[middle], order[middle - 1])) continue;
-      const std::size_t end = count - middle < width ? count : middle + width;
-      std::size_t out = middle - width;
-      for (std::size_t i = 0; i < width; ++i) left[i] = order[out + i];
-      for (std::size_t i = 0, j = middle; i < width;) {
-        order[out++] = j < end && less(order[j], left[i]) ? order[j++] : left[i++];
-      }
-    }
-  }
-  return order;
-}
-
-/// Rearranges `items` so that the new item `i` is the old item `order[i]`.
-template <class T>
-void permute(T* items, std::vector<std::uint32_t> order) {
-  for (std::uint32_t start = 0; start < order.size(); ++start) {
-    if (order[start] == start) continue;
-    T held = std::move(items[start]);
-    std::uint32_t hole = start;
-    for (; order[hole] != start; hole = std::exchange(order[hole], hole))
-      items[hole] = std::move(items[order[hole]]);
-    items[hole] = std::move(held);
-    order[hole] = hole;
-  }
-}
-
-/// A stable sort of a vector or span. A short one is sorted without allocating.
-template <class Items, class Less>
-void sort(Items&& range, Less less) {
-  auto* const items = range.data();
-  if (range.size() > 16) {
-    return permute(items, sorted_order(range.size(),
-                                       [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); }));
-  }
-  for (std::size_t i = 1; i < range.size(); ++i) {
-    if (!less(items[i], items[i - 1])) continue;
-    auto held = std::move(items[i]);
-    std::size_t hole = i;
-    for (; hole > 0 && less(held, items[hole - 1]); --hole) items[hole] = std::move(items[hole - 1]);
-    items[hole] = std::move(held);
-  }
-}
-
-template <class Items>
-void sort(Items&& range) {
-  detail::sort(range, [](const auto& a, const auto& b) { return a < b; });
-}
-
-/// The first index in `0..count` at which `is_before(i)` is false, by bisection.
-template <class IsBefore>
-std::size_t partition_index(std::size_t count, IsBefore is_before) {
-  std::size_t first = 0;
-  while (count > 0) {
-    const std::size_t half = count / 2;
-    const bool before = is_before(first + half);
-    first = before ? first + half + 1 : first;
-    count = before ? count - half - 1 : half;
-  }
-  return first;
-}
-
-}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::detail {
 
@@ -20208,8 +20129,10 @@ struct huffman_encoder {
  private:
   bool measure(unsigned shift) {
     std::uint32_t weight[2 * Symbols], parent[2 * Symbols], symbol_of[Symbols], leaves = 0;
-    const auto rising =
-        sorted_order(Symbols, [&](std::uint32_t a, std::uint32_t b) { return counts[a] < counts[b]; });
+    std::uint32_t rising[Symbols];
+    std::iota(rising, rising + Symbols, 0U);
+    std::sort(rising, rising + Symbols,
+              [&](std::uint32_t a, std::uint32_t b) { return std::pair(counts[a], a) < std::pair(counts[b], b); });
     for (unsigned i = 0; i < Symbols; ++i) {
       if (counts[rising[i]] == 0 && i + 2 < Symbols)
         continue;  // zlib takes only complete codes: two symbols or more.

@@ -5,7 +5,6 @@
 #include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/detail/base/counter_kernels.hpp"
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/base/sort_names.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "support/test.hpp"
@@ -116,7 +115,7 @@ TEST_CASE("pooled strings keep their ids and addresses") {
   CHECK(pool.find("absent") == no_index);
 }
 
-TEST_CASE("the sorts are stable and agree with std::sort") {
+TEST_CASE("the sort of names is stable and agrees with std::sort") {
   std::mt19937 random(3);
   for (const std::size_t size : {0U, 1U, 2U, 16U, 17U, 100U, 1001U}) {
     std::vector<std::string> names(size);
@@ -127,12 +126,8 @@ TEST_CASE("the sorts are stable and agree with std::sort") {
     const std::vector<std::string_view> views(names.begin(), names.end());
     std::vector<std::uint32_t> expected(size);
     std::iota(expected.begin(), expected.end(), 0U);
-    std::vector<std::uint32_t> ours = expected;
-    const auto by_name = [&](std::uint32_t a, std::uint32_t b) { return names[a] < names[b]; };
     std::sort(expected.begin(), expected.end(),
               [&](auto a, auto b) { return std::tie(names[a], a) < std::tie(names[b], b); });
-    detail::sort(ours, by_name);
-    CHECK(ours == expected);
     const std::vector<sorted_name> sorted = sort_names(views);
     for (std::size_t i = 0; i < size; ++i) {
       CHECK(sorted[i].index == expected[i]);

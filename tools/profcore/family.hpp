@@ -38,6 +38,8 @@ struct show_part {
   void (*run)(profcore::file_stream& in, const arguments&, printer& out);
 };
 
+inline bool wants_json(const arguments& args) { return args.enabled("json") || args.text("show-format") == "json"; }
+
 struct overlap_part {
   flag_list flags;
   void (*run)(profcore::file_stream& base, profcore::file_stream& test, const arguments&, printer& out);

@@ -13,7 +13,7 @@ namespace {
 
 namespace instr = profcore::instr;
 
-constexpr flag flags[] = {
+constexpr flag instr_merge_flags[] = {
     {flag::toggle, "text", "", "write text"},
     {flag::toggle, "binary"},
     {flag::toggle, "extbinary"},
@@ -96,7 +96,7 @@ void supplement(instr::profile& data, const instr::sample_outline& samples, cons
        std::to_string(done.marked_hot) + " marked hot, " + std::to_string(done.marked_warm) + " marked warm");
 }
 
-void run(const merge_request& request, const arguments& args) {
+void run_instr_merge(const merge_request& request, const arguments& args) {
   const instr::write_options writing = write_options_from(args, request);
   instr::merge_options options{request.options};
   const executables programs(args);
@@ -121,6 +121,6 @@ void run(const merge_request& request, const arguments& args) {
 
 }  // namespace
 
-merge_part instr_merge() { return {flags, run}; }
+merge_part instr_merge() { return {instr_merge_flags, run_instr_merge}; }
 
 }  // namespace cli

@@ -9,7 +9,7 @@ namespace {
 
 namespace instr = profcore::instr;
 
-constexpr flag flags[] = {
+constexpr flag instr_order_flags[] = {
     {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::number, "num-test-traces", "N", "keep the last N traces aside, and rate the order by them"},
     debug_info_flag,
@@ -17,7 +17,7 @@ constexpr flag flags[] = {
     debug_directory_flag,
 };
 
-void run(const arguments& args) {
+void run_instr_order(const arguments& args) {
   if (args.operands().size() != 1) fail("order takes one profile; see 'profcore order --help'");
   const std::string& path = args.operands()[0];
   const std::string output = args.text("output", "-");
@@ -54,8 +54,8 @@ verb order_verb() {
           "PROFILE",
           "Orders functions so that the program starts with few page faults.",
           "profcore order startup.profdata -o app.order",
-          {flags},
-          run};
+          {instr_order_flags},
+          run_instr_order};
 }
 
 }  // namespace cli

@@ -11,7 +11,7 @@ namespace {
 namespace instr = profcore::instr;
 using instr::overlap_figures;
 
-constexpr flag flags[] = {
+constexpr flag instr_overlap_flags[] = {
     {flag::text, "function", "TEXT", "also compare each function whose name holds TEXT"},
     {flag::number, "value-cutoff", "N", "also compare each function with a count of N or more"},
     {flag::toggle, "cs", "", "compare the context-sensitive records"},
@@ -78,7 +78,8 @@ void print_text(printer& out, const instr::overlap_report& report, std::string_v
   print_unmatched(out, "Functions only in base_profile", report.base_only_list);
 }
 
-void run(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args, printer& out) {
+void run_instr_overlap(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args,
+                       printer& out) {
   const executables programs(args);
   const instr::read_options reading = programs.reading();
   const instr::profile base = check(instr::read(base_file, reading));
@@ -97,6 +98,6 @@ void run(profcore::file_stream& base_file, profcore::file_stream& test_file, con
 
 }  // namespace
 
-overlap_part instr_overlap() { return {flags, run}; }
+overlap_part instr_overlap() { return {instr_overlap_flags, run_instr_overlap}; }
 
 }  // namespace cli

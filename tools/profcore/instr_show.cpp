@@ -13,7 +13,7 @@ namespace instr = profcore::instr;
 using instr::record;
 using instr::value_kind;
 
-constexpr flag flags[] = {
+constexpr flag instr_show_flags[] = {
     {flag::toggle, "all-functions", "", "print every function"},
     {flag::text, "function", "TEXT", "print the functions whose names hold TEXT"},
     {flag::toggle, "counts", "", "with their counters"},
@@ -286,8 +286,6 @@ class show_command {
   instr::summary summary_;
 };
 
-bool wants_json(const arguments& args) { return args.enabled("json") || args.text("show-format") == "json"; }
-
 void show_heap(const instr::heap_profile& heap, const arguments& args, printer& out) {
   struct printing_sink {
     printer& out;
@@ -304,7 +302,7 @@ void show_heap(const instr::heap_profile& heap, const arguments& args, printer& 
   }
 }
 
-void run(profcore::file_stream& in, const arguments& args, printer& out) {
+void run_instr_show(profcore::file_stream& in, const arguments& args, printer& out) {
   const executables programs(args);
   const profcore::file_format format = check(profcore::detect_format(in));
   if (args.enabled("memory") || format == profcore::file_format::heap_raw ||
@@ -323,6 +321,6 @@ void run(profcore::file_stream& in, const arguments& args, printer& out) {
 
 }  // namespace
 
-show_part instr_show() { return {flags, run}; }
+show_part instr_show() { return {instr_show_flags, run_instr_show}; }
 
 }  // namespace cli

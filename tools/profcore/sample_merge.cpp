@@ -7,7 +7,7 @@ namespace {
 
 using profcore::file_format;
 
-constexpr flag flags[] = {
+constexpr flag sample_merge_flags[] = {
     {flag::toggle, "text"},
     {flag::toggle, "binary"},
     {flag::toggle, "extbinary"},
@@ -183,7 +183,7 @@ class sample_job {
 }  // namespace
 
 merge_part sample_merge() {
-  return {flags, [](const merge_request& request, const arguments& args) {
+  return {sample_merge_flags, [](const merge_request& request, const arguments& args) {
             // Freeing a large profile piece by piece takes a twentieth of the run, so it is left to the exit.
             static auto* const job = new sample_job(request, args);
             job->run();

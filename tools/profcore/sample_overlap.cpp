@@ -5,7 +5,7 @@
 namespace cli {
 namespace {
 
-constexpr flag flags[] = {
+constexpr flag sample_overlap_flags[] = {
     {flag::text, "function"},
     {flag::number, "value-cutoff"},
     {flag::number, "similarity-cutoff", "N", "samples: also list functions less than N millionths alike"},
@@ -71,7 +71,8 @@ void print_report(printer& out, const sample::overlap_report& report, std::strin
   print_unshared(out, report.unshared);
 }
 
-void run(profcore::file_stream& base, profcore::file_stream& test, const arguments& args, printer& out) {
+void run_sample_overlap(profcore::file_stream& base, profcore::file_stream& test, const arguments& args,
+                        printer& out) {
   const bool lists_functions =
       args.given("function") || args.given("value-cutoff") || args.given("similarity-cutoff");
   tie_order ties;
@@ -89,6 +90,6 @@ void run(profcore::file_stream& base, profcore::file_stream& test, const argumen
 
 }  // namespace
 
-overlap_part sample_overlap() { return {flags, run}; }
+overlap_part sample_overlap() { return {sample_overlap_flags, run_sample_overlap}; }
 
 }  // namespace cli

@@ -6,7 +6,7 @@ namespace {
 
 using function_list = std::vector<const sample::function*>;
 
-constexpr flag flags[] = {
+constexpr flag sample_show_flags[] = {
     {flag::toggle, "all-functions"},
     {flag::text, "function"},
     {flag::toggle, "counts"},  // These two ask for what is always printed.
@@ -23,7 +23,6 @@ constexpr flag flags[] = {
     discriminator_pass_flag,
 };
 
-bool wants_json(const arguments& args) { return args.enabled("json") || args.text("show-format") == "json"; }
 bool wants_hot_list(const arguments& args) { return args.enabled("hot-func-list") || args.number("topn") != 0; }
 
 // Functions.
@@ -215,7 +214,7 @@ void report_all_errors(profcore::file_stream& in) {
   for (std::size_t i = 0; i < errors.size(); ++i) i + 1 < errors.size() ? print_error(errors[i]) : fail(errors[i]);
 }
 
-void run(profcore::file_stream& in, const arguments& args, printer& out) {
+void run_sample_show(profcore::file_stream& in, const arguments& args, printer& out) {
   if (args.enabled("all-errors")) return report_all_errors(in);
   if (args.enabled("show-sec-info-only")) return show_sections(in, args, out);
   tie_order ties;
@@ -225,6 +224,6 @@ void run(profcore::file_stream& in, const arguments& args, printer& out) {
 
 }  // namespace
 
-show_part sample_show() { return {flags, run}; }
+show_part sample_show() { return {sample_show_flags, run_sample_show}; }
 
 }  // namespace cli

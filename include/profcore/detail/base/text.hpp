@@ -176,17 +176,14 @@ constexpr std::string_view take_until(std::string_view& text, char separator) no
 }
 
 /// Reads all of `text` as a number. False if it is empty, holds anything else or exceeds 64 bits.
-template <unsigned Base = 10>
-constexpr bool parse_number(std::string_view text, std::uint64_t& value) noexcept {
+template <int Base = 10>
+bool parse_number(std::string_view text, std::uint64_t& value) noexcept {
+  const char* const end = text.data() + text.size();
   std::uint64_t number = 0;
-  for (const char c : text) {
-    const unsigned digit = Base <= 10 ? static_cast<unsigned>(c - '0') : digit_value(c);
-    if (digit >= Base) return false;
-    if (number >= max_u64 / Base && (number > max_u64 / Base || digit > max_u64 % Base)) return false;
-    number = number * Base + digit;
-  }
-  value = number;
-  return !text.empty();
+  const auto [stop, error] = std::from_chars(text.data(), end, number, Base);
+  const bool is_whole = error == std::errc{} && stop == end;
+  if (is_whole) value = number;
+  return is_whole;
 }
 
 }  // namespace profcore::inline v1::detail

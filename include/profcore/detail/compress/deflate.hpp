@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "profcore/detail/base/byte_buffer.hpp"
-#include "profcore/detail/base/sort.hpp"
 #include "profcore/detail/compress/checksum.hpp"
 #include "profcore/detail/compress/inflate.hpp"
 
@@ -75,8 +77,10 @@ struct huffman_encoder {
  private:
   bool measure(unsigned shift) {
     std::uint32_t weight[2 * Symbols], parent[2 * Symbols], symbol_of[Symbols], leaves = 0;
-    const auto rising =
-        sorted_order(Symbols, [&](std::uint32_t a, std::uint32_t b) { return counts[a] < counts[b]; });
+    std::uint32_t rising[Symbols];
+    std::iota(rising, rising + Symbols, 0U);
+    std::sort(rising, rising + Symbols,
+              [&](std::uint32_t a, std::uint32_t b) { return std::pair(counts[a], a) < std::pair(counts[b], b); });
     for (unsigned i = 0; i < Symbols; ++i) {
       if (counts[rising[i]] == 0 && i + 2 < Symbols)
         continue;  // zlib takes only complete codes: two symbols or more.
