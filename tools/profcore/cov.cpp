@@ -52,7 +52,7 @@ constexpr flag report_flags[] = {
     baseline_flag,
 };
 
-constexpr flag export_flags[] = {
+constexpr flag cov_export_flags[] = {
     {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::choice, "format", "json|lcov|cobertura|text", "text is llvm-cov's word for json, the default"},
     {flag::toggle, "summary-only", "", "only the totals of each file"},
@@ -63,7 +63,7 @@ constexpr flag export_flags[] = {
     {flag::toggle, "unify-instantiations"},
 };
 
-constexpr flag html_flags[] = {
+constexpr flag cov_html_flags[] = {
     {flag::text, "output-dir|o|output", "DIR", "the directory to write"},
     {flag::text, "project-title", "TEXT", "the title of the pages"},
     {flag::number, "tab-size", "N", "columns between tab stops in pages (default: 4)"},
@@ -156,8 +156,8 @@ bool wants_colors(const arguments& args, const std::string& output) {
 }
 
 /// Measures, writes to the file `output` or into `directory`, and then applies the thresholds.
-void measure(const arguments& args, coverage::write_options options, const std::string& output,
-             const std::string& directory = {}) {
+void write_coverage(const arguments& args, coverage::write_options options, const std::string& output,
+                    const std::string& directory = {}) {
   std::vector<coverage::threshold> thresholds;
   for (const flag& gate : gate_flags) {
     for (const std::string& value : args.all(gate.names)) {
@@ -214,12 +214,12 @@ void run_report(const arguments& args) {
                                                                    : output_format::table;
   if (args.given("baseline") && (format == output_format::missed || format == output_format::function_table))
     fail("--baseline is shown with the table of files, Markdown or JSON");
-  measure(args, {.format = format}, args.text("output", "-"));
+  write_coverage(args, {.format = format}, args.text("output", "-"));
 }
 
-void run_export(const arguments& args) {
+void run_cov_export(const arguments& args) {
   const std::string format = args.text("format");
-  measure(
+  write_coverage(
       args,
       {.format = format == "lcov"        ? output_format::lcov
                  : format == "cobertura" ? output_format::cobertura
@@ -230,29 +230,29 @@ void run_export(const arguments& args) {
       args.text("output", "-"));
 }
 
-void run_show(const arguments& args) {
+void run_cov_show(const arguments& args) {
   const bool has_both = args.enabled("show-line-counts-or-regions"), has_regions = args.enabled("show-regions");
   const std::string branches = args.text("show-branches");
   const bool is_page = args.text("format") == "html";
   if (args.given("baseline") && !is_page) fail("--baseline is shown by pages and by `report`");
-  measure(args,
-          {.format = is_page ? output_format::html : output_format::source,
-           .source = {.line_counts = has_both || !has_regions || args.given("show-line-counts"),
-                      .region_counts = has_both || has_regions,
-                      .expansions = args.enabled("show-expansions"),
-                      .branches = branches.empty()      ? coverage::branch_style::none
-                                  : branches == "count" ? coverage::branch_style::count
-                                                        : coverage::branch_style::percent,
-                      .mcdc = args.enabled("show-mcdc"),
-                      .binary_counts = args.enabled("binary-counters"),
-                      .keep_function = function_filter(args)}},
-          "-", args.text("output-dir"));
+  write_coverage(args,
+                 {.format = is_page ? output_format::html : output_format::source,
+                  .source = {.line_counts = has_both || !has_regions || args.given("show-line-counts"),
+                             .region_counts = has_both || has_regions,
+                             .expansions = args.enabled("show-expansions"),
+                             .branches = branches.empty()      ? coverage::branch_style::none
+                                         : branches == "count" ? coverage::branch_style::count
+                                                               : coverage::branch_style::percent,
+                             .mcdc = args.enabled("show-mcdc"),
+                             .binary_counts = args.enabled("binary-counters"),
+                             .keep_function = function_filter(args)}},
+                 "-", args.text("output-dir"));
 }
 
-void run_html(const arguments& args) {
+void run_cov_html(const arguments& args) {
   const std::string directory = args.text("output-dir");
   if (directory.empty()) fail("name the directory to write with -o, or pass -o - for one page");
-  measure(args, {.format = output_format::html}, "-", directory == "-" ? "" : directory);
+  write_coverage(args, {.format = output_format::html}, "-", directory == "-" ? "" : directory);
 }
 
 void run_tests(const arguments& args) {
@@ -287,20 +287,20 @@ std::vector<verb> coverage_verbs() {
            operands,
            "Print the sources with their counts.",
            "profcore cov show build/tests profiles/ src/parser.cpp",
-           {show_flags, html_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_show},
+           {show_flags, cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
+           run_cov_show},
           {"export",
            operands,
            "Write JSON, lcov or Cobertura for other programs.",
            "profcore cov export --format=lcov build/tests profiles/ -o lcov.info",
-           {export_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_export},
+           {cov_export_flags, gate_flags, coverage_input_flags, llvm_flags},
+           run_cov_export},
           {"html",
            operands,
            "Write a report to read in a browser.",
            "profcore cov html build/tests profiles/ -o coverage",
-           {html_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_html},
+           {cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
+           run_cov_html},
           {"tests",
            operands,
            "Name the profiles that reached a line, or any line of a patch.",
