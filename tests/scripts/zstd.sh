@@ -30,8 +30,8 @@ zstd -qc --zstd=wlog=10 <short | unpacks short
 zstd -qc --no-compress-literals short | unpacks short
 { head -c 100000 short | zstd -q; printf 'Q*M\x18\x03\0\0\0abc'; zstd -q </dev/null; tail -c +100001 short | zstd -q -19; } | unpacks short
 
-zstd -qc "$fixtures/instr/runs/fe.profraw" | quietly profcore merge - -o got
-quietly profcore merge "$fixtures/instr/runs/fe.profraw" -o expected
+zstd -qc "$fixtures/instr/runs/fe.profraw" | quietly profcore merge - --for-llvm=22 -o got
+quietly profcore merge "$fixtures/instr/runs/fe.profraw" --for-llvm=22 -o expected
 same expected got
 
 zstd -qc short | head -c 20000 >cut.zst || true
