@@ -8,3 +8,4 @@
 #include "profcore/sample.hpp"
 #include "profcore/stale.hpp"
 #include "profcore/trace.hpp"
+#include "profcore/view.hpp"

@@ -52,9 +52,9 @@ void warn(const profcore::diagnostic& warning) {
   print_diagnostic("warning: ", warning);
 }
 
-void keep_binary_off_terminal(const std::string& output) {
+void keep_binary_off_terminal(const std::string& output, const std::string& text_flag) {
   if (output == "-" && isatty(1) != 0)
-    fail("the profile is binary, and standard output is a terminal; pass -o FILE or --text");
+    fail("the profile is binary, and standard output is a terminal; pass -o FILE or " + text_flag);
 }
 
 profcore::read_options read_options() { return {.on_warning = warn}; }

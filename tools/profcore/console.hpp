@@ -50,7 +50,7 @@ void warn(const profcore::diagnostic& warning);
 void note(std::string_view line);
 
 /// Fails if `output` is standard output and that is a terminal.
-void keep_binary_off_terminal(const std::string& output);
+void keep_binary_off_terminal(const std::string& output, const std::string& text_flag = "--text");
 
 /// Options whose warnings are printed.
 profcore::read_options read_options();

@@ -28,6 +28,10 @@ verb retarget_verb();
 verb describe_verb();
 /// The verbs that follow `cov`, and those of the command when it is called `llvm-cov`.
 std::vector<verb> coverage_verbs();
+verb top_verb();
+verb diff_verb();
+verb export_verb();
+verb html_verb();
 /// What the command does when it is called `merge-fdata`.
 verb merge_fdata_verb();
 

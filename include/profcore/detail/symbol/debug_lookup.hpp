@@ -50,6 +50,10 @@ class debug_lookup {
   PROFCORE_API result<void> for_each_annotated_variable(std::string_view prefix, bool with_functions,
                                                         variable_visitor visit);
 
+  /// Visits each function that has a source file, inlined ones too. One can be visited several times.
+  PROFCORE_API result<void> for_each_source_file(
+      function_ref<void(std::string_view function, std::string_view file, bool has_code)> visit);
+
   struct state;
 
  private:

@@ -110,4 +110,22 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::
   return dwarf.status();
 }
 
+PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
+    function_ref<void(std::string_view, std::string_view, bool)> visit) {
+  debug_info& dwarf = *state_->dwarf;
+  for (std::uint32_t index = 0; index < dwarf.units().size() && dwarf.status(); ++index) {
+    const dwarf_unit<>& unit = dwarf.units().full_unit(index);
+    const file_names<> files(dwarf.units().unit(index));
+    unit.walk(
+        unit.header().first_entry,
+        [](const auto& shape, std::uint32_t) { return shape.tag == dwarf_tag::subprogram; },
+        [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
+          if (!entry.has(attribute::decl_file)) return;
+          visit(dwarf.function_at_entry(unit, entry.offset).function, files[entry[attribute::decl_file]],
+                entry.has(attribute::low_pc) || entry.has(attribute::ranges));
+        });
+  }
+  return dwarf.status();
+}
+
 }  // namespace profcore::inline v1::binary::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "profcore/detail/view/rust_names.hpp"
+#include "profcore/view/profile.hpp"
+
+namespace profcore::inline v1::view {
+
+PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
+  double total = 0;
+  for (const function& each : viewed.functions) total += static_cast<double>(each.weight);
+  return total;
+}
+
+PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
+  if (symbol.starts_with("_R")) return detail::rust_demangler<>::run(symbol);
+  std::string readable = detail::demangle_legacy_rust(symbol);
+  return readable.empty() ? runtime_demangle(symbol) : readable;
+}
+
+PROFCORE_DEFINITION std::string readable_name(const function& named, const demangler& demangle) {
+  const std::string_view symbol = named.symbol;
+  if (!demangle) return std::string(symbol);
+  // A suffix such as `.cold` or `@PLT` is kept. Rust's legacy names have dots of their own, up to their hash.
+  const std::size_t hash = symbol.rfind("17h");
+  const bool has_hash = hash != symbol.npos && symbol.size() > hash + 19 && symbol[hash + 19] == 'E';
+  const std::size_t end = std::min(symbol.find_first_of(".@", has_hash ? hash : 0), symbol.size());
+  const std::string readable = demangle(symbol.substr(0, end));
+  return readable.empty() ? std::string(symbol) : readable + std::string(symbol.substr(end));
+}
+
+}  // namespace profcore::inline v1::view

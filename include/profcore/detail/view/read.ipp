@@ -1,0 +1,119 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "profcore/bolt/read.hpp"
+#include "profcore/detail/io/read_input.hpp"
+#include "profcore/detail/view/families.hpp"
+#include "profcore/detail/view/source_files.hpp"
+#include "profcore/instr/correlation.hpp"
+#include "profcore/instr/scan.hpp"
+#include "profcore/io/detect_format.hpp"
+#include "profcore/sample/read.hpp"
+#include "profcore/trace/aggregator.hpp"
+#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/trace/generate.hpp"
+
+namespace profcore::inline v1::view {
+
+namespace detail {
+
+template <class = void>
+result<profile> finish_view(builder<>&& out, profile_family family, unit measure, place_kind kind,
+                            const options& chosen) {
+  if (chosen.with_files) PROFCORE_DETAIL_TRY(find_source_files(out, chosen));
+  return std::move(out).finish(family, measure, kind, chosen.on_warning);
+}
+
+template <class = void>
+result<profile> read_instr(file_stream& in, const options& chosen, bool is_raw) {
+  std::vector<instr::executable> executables;
+  // Only a correlated profile needs the binary, and says so if the binary had nothing for it.
+  if (is_raw && !chosen.binary.empty()) {
+    if (result<instr::executable> found = instr::load_executable(chosen.binary, {chosen.limits}))
+      executables.push_back(*std::move(found));
+  }
+  builder<> out(chosen);
+  instr_viewer<> viewer(out);
+  const result<instr::metadata> facts = instr::scan(in, viewer, {chosen.limits, chosen.on_warning, executables});
+  if (!facts) return facts.error();
+  viewer.finish(facts->kind);
+  return finish_view(std::move(out), profile_family::instr, unit::counters, place_kind::counter, chosen);
+}
+
+/// Every context is kept as it was sampled.
+template <class = void>
+result<sample::profile> read_recording(file_stream& in, const options& chosen, executor_ref threads) {
+  const std::string name(in.name());
+  if (chosen.binary.empty())
+    return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
+        .in_file(name);
+  result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(chosen.binary, {.limits = chosen.limits});
+  if (!code) return std::move(code).error();
+  trace::aggregate_options counting;
+  counting.scan.limits = chosen.limits;
+  counting.scan.on_warning = chosen.on_warning;
+  trace::aggregator sum(*code, counting);
+  PROFCORE_DETAIL_TRY(in.size() && os::status(name).is_regular ? sum.add_file(name, threads) : sum.add(in));
+  const result<trace::counters> counts = sum.finish();
+  if (!counts) return counts.error();
+  return trace::generate(*counts, *code,
+                         {.refine = {.merge_cold_contexts = false, .nest_contexts = false},
+                          .limits = chosen.limits,
+                          .on_warning = chosen.on_warning},
+                         threads);
+}
+
+PROFCORE_DEFINITION result<profile> read_file(file_stream& in, const options& chosen, executor_ref threads) {
+  const result<file_format> format = detect_format(in);
+  if (!format) return format.error();
+  const auto viewed = [&](const auto& read) { return read ? of(*read, chosen) : read.error(); };
+  switch (family_of(*format)) {
+    case profile_family::instr:
+      return read_instr(in, chosen, *format == file_format::instr_raw);
+    case profile_family::sample:
+      return viewed(sample::read(in, {chosen.limits, chosen.on_warning}));
+    case profile_family::bolt:
+      return viewed(bolt::read(in, {chosen.limits, chosen.on_warning}));
+    case profile_family::trace:
+      return viewed(read_recording(in, chosen, threads));
+    default:
+      if (*format == file_format::empty) return fail(errc::empty, {"the file is empty"}).in_file(in.name());
+      return fail(errc::not_a_profile, {"this is not a profile (its format: ", to_string(*format), ")"})
+          .in_file(in.name());
+  }
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<profile> load(const std::string& path, const options& chosen) {
+  return detail::load_with(path, [&](file_stream& in) { return view::read(in, chosen); });
+}
+
+PROFCORE_DEFINITION result<profile> of(const instr::record_list& records, const options& chosen) {
+  detail::builder<> out(chosen);
+  detail::instr_viewer<> viewer(out);
+  for (const instr::record& each : records.records()) viewer(each);
+  viewer.finish(records.kind());
+  return detail::finish_view(std::move(out), profile_family::instr, unit::counters, place_kind::counter, chosen);
+}
+
+PROFCORE_DEFINITION result<profile> of(const sample::profile& samples, const options& chosen) {
+  detail::builder<> out(chosen);
+  detail::add_samples(out, samples);
+  return detail::finish_view(std::move(out), profile_family::sample, unit::samples,
+                             samples.kind.probe_based ? place_kind::probe : place_kind::line, chosen);
+}
+
+PROFCORE_DEFINITION result<profile> of(const bolt::profile& counted, const options& chosen) {
+  detail::builder<> out(chosen);
+  detail::add_bolt_functions(out, counted);
+  detail::add_bolt_records(out, counted);
+  for (function& each : out.functions()) detail::split_bolt_name(each);
+  return detail::finish_view(
+      std::move(out), profile_family::bolt, counted.header.has_samples ? unit::samples : unit::branches,
+      counted.format == file_format::bolt_yaml ? place_kind::block : place_kind::offset, chosen);
+}
+
+}  // namespace profcore::inline v1::view

@@ -1,0 +1,51 @@
+#pragma once
+
+// Viewing a profile of unknown family.
+
+#include <span>
+#include <string>
+
+#include "profcore/bolt/profile.hpp"
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/instr/executable.hpp"
+#include "profcore/instr/profile.hpp"
+#include "profcore/sample/profile.hpp"
+#include "profcore/view/profile.hpp"
+
+namespace profcore::inline v1::view {
+
+/// How a profile becomes a view.
+struct options {
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+  /// Also lists the weight of each line, counter or block.
+  bool with_places = false;
+  /// The program that was profiled. A perf recording needs it, and so does a correlated raw profile.
+  std::string binary = {};
+  /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
+  bool with_files = false;
+};
+
+namespace detail {
+PROFCORE_API result<profile> read_file(file_stream& in, const options& chosen,
+                                       profcore::detail::executor_ref threads);
+}  // namespace detail
+
+/// The view of a profile of any family, which is detected by content, or of a perf recording. The errors are those
+/// of that family's `read`, and `errc::needs_binary` for a recording without `options::binary`.
+template <executor Executor = inline_executor>
+result<profile> read(file_stream& in, const options& chosen = {}, Executor&& threads = {}) {
+  return detail::read_file(in, chosen, threads);
+}
+
+/// `read` for the file at `path`, or `errc::io` if it cannot be opened.
+PROFCORE_API result<profile> load(const std::string& path, const options& chosen = {});
+
+/// The view of a profile in memory. Of an instrumentation profile that has both, it takes the records from before
+/// inlining and leaves the context-sensitive ones, which count the same runs again. Only reading `options::binary`
+/// can fail.
+PROFCORE_API result<profile> of(const instr::record_list& records, const options& chosen = {});
+PROFCORE_API result<profile> of(const sample::profile& samples, const options& chosen = {});
+PROFCORE_API result<profile> of(const bolt::profile& counted, const options& chosen = {});
+
+}  // namespace profcore::inline v1::view

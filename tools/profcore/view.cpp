@@ -1,0 +1,237 @@
+// The verbs `top`, `diff`, `export` and `html`.
+#include "profcore/view.hpp"
+
+#include "console.hpp"
+#include "input_files.hpp"
+#include "name_filter.hpp"
+#include "percent.hpp"
+#include "threads.hpp"
+#include "verb.hpp"
+
+namespace cli {
+namespace {
+
+namespace view = profcore::view;
+
+constexpr flag view_flags[] = {
+    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::toggle, "json", "", "write JSON"},
+    {flag::text, "binary", "FILE", "the program that was profiled; a perf recording needs it"},
+    {flag::toggle, "demangle", "", "demangle the names of C++ and Rust (default: true)"},
+    {flag::number, "num-threads|j", "N", "threads for a perf recording (default: one a processor)"},
+};
+
+constexpr flag top_flags[] = {
+    {flag::number, "topn|n", "N", "rows to list (default: 20; 0 is all)"},
+    {flag::choice, "by", "function|file|namespace|template", "what a row is"},
+    {flag::text, "function", "REGEX", "show the callers, callees and hot places of these functions"},
+};
+
+constexpr flag diff_flags[] = {
+    {flag::number, "topn|n", "N", "functions to list in each section (default: 20; 0 is all)"},
+    {flag::real, "max-change", "PERCENT", "fail if a larger share of the weight has moved"},
+};
+
+constexpr flag export_flags[] = {
+    {flag::choice, "format", "pprof|folded", "pprof (the default), or a line for each stack"}};
+constexpr flag html_flags[] = {{flag::text, "baseline", "OLD", "colour the page by the change since this profile"}};
+constexpr flag old_binary_flag[] = {
+    {flag::text, "old-binary", "FILE", "the program of OLD, if it is not --binary"}};
+
+profcore::demangler demangler_from(const arguments& args) {
+  return args.enabled("demangle", true) ? view::default_demangler() : profcore::demangler();
+}
+
+std::size_t row_limit(const arguments& args) {
+  return static_cast<std::size_t>(std::min<std::uint64_t>(args.number("topn", 20), SIZE_MAX));
+}
+
+view::profile load_view(const arguments& args, const std::string& path, std::string_view binary_flag = "binary") {
+  if (is_same_file(path, args.text("output", "-"))) fail("the output would replace the profile " + path);
+  view::options options{.on_warning = warn, .with_places = args.given("function")};
+  options.binary = args.text(binary_flag, args.text("binary"));
+  options.with_files = !options.binary.empty() && (args.text("by") == "file" || args.given("function"));
+  profcore::file_stream in = open_input(path);
+  return check(view::read(in, options, threads(args)));
+}
+
+view::profile load_only_operand(const arguments& args, const std::string& verb) {
+  if (args.operands().size() != 1) fail(verb + " takes one profile; see 'profcore " + verb + " --help'");
+  view::profile viewed = load_view(args, args.operands()[0]);
+  if (total_weight(viewed) == 0) warn({profcore::errc::empty, "the profile has no counts", {}, args.operands()[0]});
+  return viewed;
+}
+
+std::string_view meaning_of(view::unit unit) {
+  return unit == view::unit::counters  ? "the sum of a function's counters"
+         : unit == view::unit::samples ? "the samples of a function's own code, wherever it is inlined"
+                                       : "the branches within a function";
+}
+
+std::string padded(const std::string& text, std::size_t width) {
+  return std::string(width - std::min(width, text.size()), ' ') + text;
+}
+
+std::string share_column(double share) { return padded(percent(share * 100, 2), 8); }
+
+void print_ranking(const view::ranking& ranking, printer& out) {
+  const bool is_grouped = ranking.by != view::grouping::function;
+  out << "Weight is " << meaning_of(ranking.unit) << ".\n";
+  out.format("Total %.0f, in %zu of %zu functions.\n\n", ranking.total, ranking.functions_with_weight,
+             ranking.functions);
+  const std::size_t width =
+      std::max<std::size_t>(ranking.rows.empty() ? 0 : std::to_string(ranking.rows[0].weight).size(), 6);
+  out << padded("Weight", width) << "   Share Running" << (is_grouped ? " Functions" : "") << "  Name\n";
+  for (const view::ranked& row : ranking.rows) {
+    out << padded(std::to_string(row.weight), width) << share_column(row.share) << share_column(row.running_share);
+    out << (is_grouped ? padded(std::to_string(row.functions), 10) : "") << "  " << profcore::printable(row.name)
+        << "\n";
+  }
+  if (ranking.all_rows > ranking.rows.size())
+    out << "and " << ranking.all_rows - ranking.rows.size() << " more; -n 0 lists all\n";
+}
+
+void print_inspection(const view::inspection& found, printer& out) {
+  const auto print_calls = [&](std::string_view title, const std::vector<view::neighbour>& calls) {
+    out << "  " << title << (calls.empty() ? ": none in the profile\n" : ", with their calls:\n");
+    for (const view::neighbour& each : calls)
+      out << padded(std::to_string(each.calls), 14) << "  " << profcore::printable(each.name) << "\n";
+  };
+  out << "Weight is " << meaning_of(found.unit) << ".\n";
+  for (const view::function_details& each : found.functions) {
+    out << "\n" << profcore::printable(each.function.name) << "\n  Weight " << each.function.weight << ", ";
+    out << percent(each.function.share * 100, 2) << " of the total" << (each.file.empty() ? "" : ", in ")
+        << profcore::printable(each.file) << "\n";
+    print_calls("Callers", each.callers);
+    print_calls("Callees", each.callees);
+    if (!each.places.empty()) out << "  Hot places:\n";
+    for (const view::place& at : each.places)
+      out << padded(std::to_string(at.weight), 14) << "  " << to_string(at, found.place_kind) << "\n";
+  }
+  if (found.matches > found.functions.size())
+    out << "\nand " << found.matches - found.functions.size() << " more; -n 0 lists all\n";
+}
+
+void run_top(const arguments& args) {
+  if (args.given("function") && args.text("by", "function") != "function")
+    fail("--function shows single functions, and --by groups them; pass one");
+  const view::profile viewed = load_only_operand(args, "top");
+  const std::string by = args.text("by");
+  const view::top_options options{by == "file"        ? view::grouping::file
+                                  : by == "namespace" ? view::grouping::scope
+                                  : by == "template"  ? view::grouping::template_name
+                                                      : view::grouping::function,
+                                  row_limit(args), demangler_from(args)};
+  printer out(args.text("output", "-"));
+  if (args.given("function")) {
+    const view::inspection found = inspect(viewed, name_matches(args.text("function")), options);
+    if (found.matches == 0)
+      fail({profcore::errc::not_found,
+            "no function matches '" + args.text("function") + "'",
+            {},
+            args.operands()[0]});
+    args.enabled("json") ? void(out << to_json(found)) : print_inspection(found, out);
+  } else {
+    if (by == "file" && !args.given("binary"))
+      note("note: a profile names the files of static functions only; --binary gives the others");
+    const view::ranking ranking = top(viewed, options);
+    args.enabled("json") ? void(out << to_json(ranking)) : print_ranking(ranking, out);
+  }
+  out.commit();
+}
+
+void print_difference(const view::difference& found, printer& out) {
+  out << percent(found.moved * 100, 2) << " of the weight moved. Weight is " << meaning_of(found.unit) << ".\n";
+  const auto print_section = [&](std::string_view title, view::fate fate, std::size_t count) {
+    std::size_t listed = 0;
+    for (const view::change& each : found.changes) {
+      if (each.fate != fate) continue;
+      if (listed++ == 0) out << "\n" << title << " (" << count << "):\n     Old     New  Change  Name\n";
+      out << share_column(each.old_share) << share_column(each.new_share);
+      out.format("%+8.2f  ", (each.new_share - each.old_share) * 100);
+      out << profcore::printable(each.name) << "\n";
+      if (fate == view::fate::renamed) out << padded("was ", 30) << profcore::printable(each.old_name) << "\n";
+    }
+  };
+  print_section("In both", view::fate::kept, found.kept);
+  print_section("Renamed", view::fate::renamed, found.renamed);
+  print_section("Appeared", view::fate::appeared, found.appeared);
+  print_section("Went", view::fate::went, found.went);
+}
+
+void run_diff(const arguments& args) {
+  if (args.operands().size() != 2) fail("diff takes two profiles; see 'profcore diff --help'");
+  const view::profile before = load_view(args, args.operands()[0], "old-binary"),
+                      after = load_view(args, args.operands()[1]);
+  const view::difference found = check(diff(before, after, {row_limit(args), demangler_from(args)}));
+  printer out(args.text("output", "-"));
+  args.enabled("json") ? void(out << to_json(found)) : print_difference(found, out);
+  out.commit();
+  if (found.moved * 100 > args.real("max-change", 100)) {
+    fail({profcore::errc::stale, percent(found.moved * 100, 4) + " of the weight moved, and --max-change allows " +
+                                     percent(args.real("max-change"), 4)});
+  }
+}
+
+view::write_options view_write_options(const arguments& args, view::export_format format) {
+  return {args.enabled("json") ? view::export_format::json : format, demangler_from(args), args.operands()[0],
+          nullptr, warn};
+}
+
+void run_export(const arguments& args) {
+  if (args.enabled("json") && args.given("format")) fail("--json and --format both choose the format; pass one");
+  const bool is_folded = args.text("format") == "folded";
+  if (!is_folded && !args.enabled("json")) keep_binary_off_terminal(args.text("output", "-"), "--format=folded");
+  const view::profile viewed = load_only_operand(args, "export");
+  check(save(viewed, args.text("output", "-"),
+             view_write_options(args, is_folded ? view::export_format::folded : view::export_format::pprof)));
+}
+
+void run_html(const arguments& args) {
+  const view::profile viewed = load_only_operand(args, "html");
+  const view::profile baseline =
+      args.given("baseline") ? load_view(args, args.text("baseline"), "old-binary") : view::profile{};
+  view::write_options options = view_write_options(args, view::export_format::html);
+  if (args.given("baseline")) options.baseline = &baseline;
+  check(save(viewed, args.text("output", "-"), options));
+}
+
+}  // namespace
+
+verb top_verb() {
+  return {"top",
+          "PROFILE",
+          "Lists the hottest functions of any profile.",
+          "profcore top --by=template merged.profdata",
+          {view_flags, top_flags},
+          run_top};
+}
+
+verb diff_verb() {
+  return {"diff",
+          "OLD NEW",
+          "Lists the functions whose share of the weight changed.",
+          "profcore diff --max-change=10 last-week.profdata today.profdata",
+          {view_flags, diff_flags, old_binary_flag},
+          run_diff};
+}
+
+verb export_verb() {
+  return {"export",
+          "PROFILE -o OUT",
+          "Writes any profile for pprof, speedscope or flamegraph.pl.",
+          "profcore export --format=folded server.prof -o server.folded",
+          {view_flags, export_flags},
+          run_export};
+}
+
+verb html_verb() {
+  return {"html",
+          "PROFILE -o PAGE",
+          "Writes a page with a flame graph of any profile.",
+          "profcore html --binary=server perf.data -o server.html",
+          {view_flags, html_flags, old_binary_flag},
+          run_html};
+}
+
+}  // namespace cli
