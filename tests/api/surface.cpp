@@ -13,5 +13,6 @@
 #include "api/stale_additions.hpp"
 #include "api/trace.hpp"
 #include "api/trace_additions.hpp"
+#include "api/view.hpp"
 
 std::string_view version_seen_by_surface() { return profcore::version; }

@@ -74,10 +74,7 @@ cp "$root/single_include/profcore/profcore.hpp" consumer
 exits 0 "$CXX" -std=c++20 -DSINGLE_HEADER consumer/main.cpp -pthread -o by-single-header
 consumer_works ./by-single-header
 
-# The man page renders cleanly, and has every verb and every flag that --help lists.
 quietly env MANWIDTH=1000 man --warnings -M debian/usr/share/man profcore
-mv out manual
-for verb in $(profcore --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
-  # shellcheck disable=SC2046
-  holds manual "profcore $verb" $(profcore "$verb" --help | grep '^  -' | cut -c1-33 | grep -oE -- '--[a-z0-9-]+')
-done
+holds out "profcore cov report" --failure-mode
+same "$root/tools/profcore/generated/profcore.bash" debian/usr/share/bash-completion/completions/profcore
+same "$root/tools/profcore/generated/profcore.zsh" debian/usr/share/zsh/site-functions/_profcore

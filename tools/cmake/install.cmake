@@ -22,7 +22,9 @@ if(NOT TARGET profcore-cli)
   return()
 endif()
 install(TARGETS profcore-cli)
-install(FILES tools/profcore/profcore.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES tools/profcore/generated/profcore.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES tools/profcore/generated/profcore.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME profcore)
+install(FILES tools/profcore/generated/profcore.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _profcore)
 
 # LLVM's names get a directory of their own, so that they take effect only for those who put it on PATH.
 if(UNIX)

@@ -167,6 +167,17 @@ void arguments::allow_only(std::initializer_list<flag_list> applicable, std::str
   }
 }
 
+std::string spelling_of(const flag& known) { return dashed(first_name(known)); }
+
+std::string usage_of(const flag& known) {
+  std::string usage;
+  for (const std::string_view alias : split(known.names, '|')) {
+    if (alias.size() == 1 && alias != first_name(known)) usage += dashed(alias) + ", ";
+  }
+  usage += spelling_of(known);
+  return known.type == flag::toggle ? usage : usage.append("=").append(known.value.empty() ? "VALUE" : known.value);
+}
+
 std::vector<const flag*> working_flags(std::span<const flag_list> known) {
   std::vector<const flag*> described, others;
   for (const flag_list list : known) {
@@ -189,12 +200,7 @@ std::string describe_flags(std::span<const flag_list> known, bool with_hidden) {
       ++hidden;
       continue;
     }
-    std::string line = "  ";
-    for (const std::string_view alias : split(each->names, '|')) {
-      if (alias.size() == 1 && alias != first_name(*each)) line += dashed(alias) + ", ";
-    }
-    line += dashed(first_name(*each));
-    if (each->type != flag::toggle) line.append("=").append(each->value.empty() ? "VALUE" : each->value);
+    std::string line = "  " + usage_of(*each);
     if (!each->help.empty()) line.resize(std::max(line.size() + 2, help_column), ' ');
     text.append(line).append(each->help).append("\n");
   }

@@ -72,6 +72,9 @@ class arguments {
 
 /// The lines of `--help` for these flags.
 std::string describe_flags(std::span<const flag_list> known, bool with_hidden);
+/// `--output`, and `-o, --output=FILE`.
+std::string spelling_of(const flag& known);
+std::string usage_of(const flag& known);
 /// Each flag that works, once, with those that have no help last.
 std::vector<const flag*> working_flags(std::span<const flag_list> known);
 /// The candidate that `word` is probably a misspelling of, or nothing.

@@ -21,16 +21,10 @@ namespace {
 
 using words = std::span<const std::string>;
 
-std::vector<verb> all_verbs() {
-  return {merge_verb(),
-          show_verb(),
-          overlap_verb(),
-          order_verb(),
-          gen_verb(),
-          stale_verb(),
-          retarget_verb(),
-          describe_verb(),
-          {"cov", "", "Report source coverage from binaries and their profiles.", "", {}, nullptr}};
+std::vector<verb> first_words() {
+  const verb cov{"cov", "", "Reports source coverage from binaries and their profiles.", "", {}, nullptr};
+  return {merge_verb(), show_verb(), overlap_verb(), order_verb(), gen_verb(), cov, stale_verb(), retarget_verb(),
+          describe_verb(), top_verb(), diff_verb(), export_verb(), html_verb(), completion_verb(), manual_verb()};
 }
 
 bool asks_for(words line, std::initializer_list<std::string_view> spellings) {
@@ -54,7 +48,7 @@ void print_version() {
 std::string overview(const std::string& command, const std::vector<verb>& verbs) {
   std::string text = "Usage: " + command + " VERB [FLAG...] ...\n\n";
   for (const verb& each : verbs) {
-    text.append("  ").append(each.name).append(10 - each.name.size(), ' ').append(each.summary).append("\n");
+    text.append("  ").append(each.name).append(12 - each.name.size(), ' ').append(each.summary).append("\n");
   }
   return text + "\n'" + command +
          " VERB --help' lists a verb's flags. Each takes --progress and "
@@ -106,7 +100,7 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
   if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
   if (name.find("llvm-cov") != std::string::npos) return run_named_verb(name, coverage_verbs(), expanded);
-  run_named_verb("profcore", all_verbs(), expanded);
+  run_named_verb("profcore", first_words(), expanded);
 }
 
 /// The program's name, then its arguments. On Windows they are fetched again: as UTF-8, and with wildcards
@@ -129,6 +123,17 @@ std::vector<std::string> command_line([[maybe_unused]] int count, [[maybe_unused
 }
 
 }  // namespace
+
+std::vector<verb> all_verbs() {
+  std::vector<verb> verbs;
+  for (const verb& first : first_words()) {
+    if (first.run != nullptr) verbs.push_back(first);
+    if (first.run != nullptr) continue;
+    for (const verb& second : coverage_verbs()) verbs.emplace_back(second).name.insert(0, first.name + " ");
+  }
+  return verbs;
+}
+
 }  // namespace cli
 
 int main(int argc, char** argv) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,7 +10,7 @@ namespace cli {
 
 /// `profcore NAME ...`. Its help fits a screen: 24 lines of flags at most, each within 100 columns.
 struct verb {
-  std::string_view name;
+  std::string name;
   std::string_view operands;
   std::string_view summary;
   std::string_view example;
@@ -32,7 +33,12 @@ verb top_verb();
 verb diff_verb();
 verb export_verb();
 verb html_verb();
+verb completion_verb();
+verb manual_verb();
 /// What the command does when it is called `merge-fdata`.
 verb merge_fdata_verb();
+
+/// The one table behind `--help`, the manual page and the completions. A name may be two words: `cov report`.
+std::vector<verb> all_verbs();
 
 }  // namespace cli

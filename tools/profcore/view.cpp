@@ -32,9 +32,9 @@ constexpr flag diff_flags[] = {
     {flag::real, "max-change", "PERCENT", "fail if a larger share of the weight has moved"},
 };
 
-constexpr flag export_flags[] = {
+constexpr flag view_export_flags[] = {
     {flag::choice, "format", "pprof|folded", "pprof (the default), or a line for each stack"}};
-constexpr flag html_flags[] = {{flag::text, "baseline", "OLD", "colour the page by the change since this profile"}};
+constexpr flag view_html_flags[] = {{flag::text, "baseline", "OLD", "colour the page by the change since this profile"}};
 constexpr flag old_binary_flag[] = {
     {flag::text, "old-binary", "FILE", "the program of OLD, if it is not --binary"}};
 
@@ -178,7 +178,7 @@ view::write_options view_write_options(const arguments& args, view::export_forma
           nullptr, warn};
 }
 
-void run_export(const arguments& args) {
+void run_view_export(const arguments& args) {
   if (args.enabled("json") && args.given("format")) fail("--json and --format both choose the format; pass one");
   const bool is_folded = args.text("format") == "folded";
   if (!is_folded && !args.enabled("json")) keep_binary_off_terminal(args.text("output", "-"), "--format=folded");
@@ -187,7 +187,7 @@ void run_export(const arguments& args) {
              view_write_options(args, is_folded ? view::export_format::folded : view::export_format::pprof)));
 }
 
-void run_html(const arguments& args) {
+void run_view_html(const arguments& args) {
   const view::profile viewed = load_only_operand(args, "html");
   const view::profile baseline =
       args.given("baseline") ? load_view(args, args.text("baseline"), "old-binary") : view::profile{};
@@ -221,8 +221,8 @@ verb export_verb() {
           "PROFILE -o OUT",
           "Writes any profile for pprof, speedscope or flamegraph.pl.",
           "profcore export --format=folded server.prof -o server.folded",
-          {view_flags, export_flags},
-          run_export};
+          {view_flags, view_export_flags},
+          run_view_export};
 }
 
 verb html_verb() {
@@ -230,8 +230,8 @@ verb html_verb() {
           "PROFILE -o PAGE",
           "Writes a page with a flame graph of any profile.",
           "profcore html --binary=server perf.data -o server.html",
-          {view_flags, html_flags, old_binary_flag},
-          run_html};
+          {view_flags, view_html_flags, old_binary_flag},
+          run_view_html};
 }
 
 }  // namespace cli

@@ -17,6 +17,16 @@ struct debug_lookup::state {
   std::unique_ptr<debug_info> dwarf;
 };
 
+/// A function's file can be given with its abstract form instead, or with its declaration in a class.
+template <class = void>
+dwarf_entry entry_with_file(const dwarf_unit<>& unit, dwarf_entry function) {
+  for (const attribute link : {attribute::abstract_origin, attribute::specification}) {
+    const std::uint64_t target = unit.reference(function, link);
+    if (!function.has(attribute::decl_file) && unit.holds(target)) function = unit.entry_at(target);
+  }
+  return function;
+}
+
 /// Gathers each variable's annotations, which are its children, and passes it on when they end.
 template <class = void>
 class annotation_reader {
@@ -58,11 +68,7 @@ class annotation_reader {
     const source_scope function = dwarf_->function_at_entry(*unit_, function_.offset);
     variable_.function = function.function;
     variable_.line = function.declaration_line;
-    // A member function's file is given with its declaration, if both are in one.
-    const std::uint64_t declaration = unit_->reference(function_, attribute::specification);
-    const dwarf_entry placed = function_.has(attribute::decl_file) || !unit_->holds(declaration)
-                                   ? function_
-                                   : unit_->entry_at(declaration);
+    const dwarf_entry placed = entry_with_file(*unit_, function_);
     if (placed.has(attribute::decl_file)) variable_.file = files_[placed[attribute::decl_file]];
   }
 
@@ -120,8 +126,9 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
         unit.header().first_entry,
         [](const auto& shape, std::uint32_t) { return shape.tag == dwarf_tag::subprogram; },
         [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
-          if (!entry.has(attribute::decl_file)) return;
-          visit(dwarf.function_at_entry(unit, entry.offset).function, files[entry[attribute::decl_file]],
+          const dwarf_entry placed = entry_with_file(unit, entry);
+          if (!placed.has(attribute::decl_file)) return;
+          visit(dwarf.function_at_entry(unit, entry.offset).function, files[placed[attribute::decl_file]],
                 entry.has(attribute::low_pc) || entry.has(attribute::ranges));
         });
   }

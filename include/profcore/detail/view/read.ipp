@@ -5,6 +5,7 @@
 
 #include "profcore/bolt/read.hpp"
 #include "profcore/detail/io/read_input.hpp"
+#include "profcore/detail/io/system.hpp"
 #include "profcore/detail/view/families.hpp"
 #include "profcore/detail/view/source_files.hpp"
 #include "profcore/instr/correlation.hpp"

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "profcore/detail/view/json.hpp"
 #include "profcore/detail/view/page.hpp"
 #include "profcore/detail/view/stacks.hpp"
 #include "profcore/io/file_sink.hpp"
@@ -34,7 +35,7 @@ PROFCORE_DEFINITION result<void> write_view(const profile& viewed, sink_ref to, 
   const result<old_shares> old = find_old_shares(viewed, options);
   if (!old) return old.error();
   options.format == export_format::json ? put_json(viewed, *old, options, out)
-                                        : put_page(viewed, *old, options, out);
+                                        : page_writer<>(viewed, *old, options, out).write();
   return out.flush();
 }
 

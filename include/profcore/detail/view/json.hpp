@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profcore/detail/view/baseline.hpp"
+#include "profcore/detail/view/stacks.hpp"
+#include "profcore/io/json.hpp"
+
+namespace profcore::inline v1::view::detail {
+
+template <class = void>
+void put_json(const profile& viewed, const old_shares& old, const write_options& options, output& out) {
+  json_writer json;
+  json.begin_object().field("unit", to_string(viewed.unit)).key("functions").begin_array();
+  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
+    const function& each = viewed.functions[i];
+    json.begin_object().field("name", readable_name(each, options.demangle)).field("symbol", each.name);
+    json.field("file", each.file).field("weight", each.weight);
+    if (options.baseline != nullptr) json.field("old_share", old.of_function[i]);
+    json.end_object();
+  }
+  json.end_array().key("calls").begin_array();
+  for (const call& each : viewed.calls)
+    json.begin_object()
+        .field("caller", each.caller)
+        .field("callee", each.callee)
+        .field("count", each.count)
+        .end_object();
+  json.end_array().key("frames").begin_array();
+  for (const frame& each : viewed.frames) {
+    json.begin_object().key("parent");
+    each.parent == frame::no_parent ? json.null() : json.value(each.parent);
+    json.field("function", each.function)
+        .field("weight", each.weight)
+        .field("inlined", each.is_inlined)
+        .end_object();
+  }
+  out.put(json.end_array().end_object().text());
+}
+
+}  // namespace profcore::inline v1::view::detail

@@ -1,0 +1,60 @@
+// Every public name of <profcore/view.hpp>. It is compiled and never run.
+#pragma once
+
+#include <profcore/view.hpp>
+
+namespace api::view {
+using namespace profcore::view;
+
+template <class... Used>
+void use(const Used&...) {}
+
+inline profile make() {
+  use(unit::samples, unit::branches, to_string(unit::counters), place_kind::line, place_kind::probe,
+      place_kind::block, place_kind::offset);
+  return {.family = profcore::profile_family::instr,
+          .unit = unit::counters,
+          .place_kind = place_kind::counter,
+          .functions = {function{.name = "", .symbol = "", .file = "", .weight = 1, .hash = 1, .size = 1}},
+          .calls = {call{.caller = 0, .callee = 0, .count = 1}},
+          .frames = {frame{.parent = frame::no_parent, .function = 0, .weight = 1, .is_inlined = false}},
+          .places = {place{.function = 0, .discriminator = 0, .number = 0, .weight = 1}},
+          .text = {}};
+}
+
+inline void read_and_write(profcore::file_stream& in, profcore::memory_sink& out, const profile& viewed) {
+  const options chosen{.limits = {}, .on_warning = {}, .with_places = true, .binary = "", .with_files = true};
+  use(profcore::view::read(in, chosen, profcore::inline_executor()), load("", chosen),
+      of(profcore::instr::profile(), chosen), of(profcore::sample::profile(), chosen),
+      of(profcore::bolt::profile(), chosen));
+  const write_options writing{.format = export_format::pprof,
+                              .demangle = default_demangler(),
+                              .title = "",
+                              .baseline = &viewed,
+                              .on_warning = {}};
+  use(write(viewed, out, writing), save(viewed, "", writing), export_format::folded, export_format::json,
+      export_format::html);
+}
+
+inline void look(const profile& viewed) {
+  use(total_weight(viewed), readable_name(viewed.functions[0], default_demangler()),
+      to_string(viewed.places[0], viewed.place_kind));
+  const top_options chosen{.by = grouping::function, .limit = 1, .demangle = {}};
+  const ranking rows = top(viewed, chosen);
+  const ranked& row = rows.rows[0];
+  use(rows.unit, rows.by, rows.total, rows.functions, rows.functions_with_weight, rows.all_rows, to_json(rows),
+      row.name, row.symbol, row.weight, row.share, row.running_share, row.functions, grouping::file,
+      grouping::scope, grouping::template_name);
+  const inspection found = inspect(viewed, [](std::string_view) { return true; }, chosen);
+  const function_details& details = found.functions[0];
+  const neighbour& caller = details.callers[0];
+  use(found.unit, found.place_kind, found.matches, to_json(found), details.function, details.file, details.callees,
+      details.places, caller.name, caller.calls);
+  const difference changed = *diff(viewed, viewed, diff_options{.limit = 1, .demangle = {}});
+  const change& one = changed.changes[0];
+  use(changed.unit, changed.moved, changed.kept, changed.renamed, changed.appeared, changed.went, to_json(changed),
+      one.name, one.symbol, one.old_name, one.evidence, to_string(one.fate), one.old_share, one.new_share,
+      fate::kept, fate::renamed, fate::appeared, fate::went);
+}
+
+}  // namespace api::view

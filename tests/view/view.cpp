@@ -1,0 +1,105 @@
+#include "profcore/view.hpp"
+
+#include "support/test.hpp"
+
+namespace view_test {
+using namespace profcore;
+using namespace support;
+
+view::profile sampled(std::string_view text) {
+  return must(view::of(must(sample::read(memory_stream(text))), {.with_places = true}));
+}
+
+std::string written(const view::profile& viewed, view::export_format format) {
+  memory_sink out;
+  must(view::write(viewed, out, {.format = format}));
+  return out.text();
+}
+
+/// `NAME=WEIGHT` of each row.
+std::string rows_of(const view::profile& viewed, view::grouping by) {
+  std::string text;
+  for (const view::ranked& row : top(viewed, {.by = by}).rows)
+    text += row.name + "=" + std::to_string(row.weight) + " ";
+  return text;
+}
+
+TEST_CASE("an inlined copy weighs for its own function, under its caller's frame") {
+  const view::profile viewed =
+      sampled("main:99:1\n 1: 10 leaf:7\n 2: leaf:50\n  1: 30\n 3: idle:0\n  1: 0\nleaf:5:7\n 1: 4\n 2.1: 6\n");
+  CHECK(rows_of(viewed, view::grouping::function) == "leaf=40 main=10 ");
+  CHECK(written(viewed, view::export_format::folded) == "leaf 10\nmain 10\nmain;leaf 30\n");
+  const view::inspection found = inspect(viewed, [](std::string_view name) { return name == "leaf"; });
+  REQUIRE(found.functions.size() == 1);
+  const view::function_details& leaf = found.functions[0];
+  CHECK((leaf.function.share == 0.8 && leaf.callees.empty() && leaf.callers.at(0).name == "main" &&
+         leaf.callers[0].calls == 37));
+  CHECK((leaf.places.at(0).weight == 34 && to_string(leaf.places.at(1), found.place_kind) == "line +2.1"));
+}
+
+TEST_CASE("a family without stacks gets none, and context-sensitive records are not counted twice") {
+  const auto counted = [](std::string_view text) { return must(view::of(must(instr::read(memory_stream(text))))); };
+  const view::profile viewed = counted(
+      ":csir\nlib/a.c;f\n1\n2\n3\n4\nlib/a.c;f\n1152921504606846977\n1\n100\nb.c:g\n2\n1\n2\n-[A b:]\n3\n1\n1\n");
+  CHECK(written(viewed, view::export_format::folded) == "-[A b:] 1\ng 2\nf 7\n");
+  CHECK(rows_of(viewed, view::grouping::file) == "lib/a.c=7 b.c=2 (unknown file)=1 ");
+  CHECK(total_weight(counted(":csir\nf\n1152921504606846977\n1\n100\n")) == 100);
+}
+
+TEST_CASE("functions group by scope and by template, in C++ and Rust") {
+  const view::profile viewed = sampled(
+      "_ZN2ns3boxIiE3getEv:1:1\n 1: 64\n_ZN2ns3boxIS0_IlEE3getEv:1:1\n 1: 32\n_ZN2ns3maxIiEET_S1_:1:1\n 1: 16\n"
+      "_ZN2nslsEii:1:1\n 1: 8\n_RINvNtC3app4sort5quicklEB4_:1:1\n 1: 4\n_RINvNtC3app4sort5quickhEB4_:1:1\n 1: 2\n"
+      "_ZN55_$LT$app..Key$LT$T$GT$$u20$as$u20$core..hash..Hash$GT$_4hash17h0123456789abcdefE:1:1\n 1: 1\n");
+  CHECK(rows_of(viewed, view::grouping::template_name)
+            .starts_with(
+                "ns::box<>::get=96 ns::max<>=16 ns::operator<<(int, int)=8 app::sort::quick<>=6 app::Key<>"));
+  CHECK(rows_of(viewed, view::grouping::scope).starts_with("ns::box<>=96 ns=24 app::sort=6 app::Key<>"));
+}
+
+TEST_CASE("Rust's names are demangled, and bad ones are left as they are") {
+  const auto readable = [](std::string_view symbol) {
+    return readable_name({symbol, symbol}, view::default_demangler());
+  };
+  CHECK(readable("_RNCNvCs1234_3app4main0B3_.llvm.7") == "app::main::{closure#0}.llvm.7");
+  CHECK(readable("_RINvC3app1fRShTlEFG_RL0_eEuKj2a_E") == "app::f::<&[u8], (i32,), for<'a> fn(&'a str), 42>");
+  CHECK(readable("_RNvC3appu9bcher_kva") ==
+        "app::b\xc3\xbc"
+        "cher");
+  CHECK(readable("_ZN3app14a$LT$.$GT$b..c17h0123456789abcdefE.cold") == "app::a<.>b::c.cold");
+  for (const std::string_view bad : {"_R", "_RB_", "_RNvC3app9short", "_RINvC1a1fTB7_B7_EE", "Rust"})
+    CHECK(readable(bad) == bad);
+}
+
+TEST_CASE("a diff compares shares, and follows renames") {
+  const view::profile before =
+      sampled("main:1:1\n 1: 10 _ZN2v15parseEv:1\n_ZN2v15parseEv:1:1\n 1: 60\nold:1:1\n 1: 30\n");
+  const view::profile after =
+      sampled("main:1:1\n 1: 40 _ZN2v25parseEv:1\n_ZN2v25parseEv:1:1\n 1: 120\nfresh:1:1\n 1: 40\n");
+  const view::difference found = must(diff(before, after));
+  CHECK(found.moved == doctest::Approx(0.3));
+  std::string text;
+  for (const view::change& each : found.changes)
+    text += each.name + " " + std::string(to_string(each.fate)) + " " + each.old_name + ",";
+  CHECK(text == "old went ,fresh appeared ,main kept ,v2::parse() renamed v1::parse(),");
+  CHECK(must(diff(after, after)).moved == 0);
+  CHECK(must_fail(diff(after, must(view::load(fixture("bolt/machine-old.yaml"))))).code() == errc::incompatible);
+  CHECK(must_fail(diff(after, sampled("main:0:0\n 1: 0\n"))).code() == errc::empty);
+}
+
+TEST_CASE("shares hold when the total passes 2^64") {
+  const view::profile viewed =
+      sampled("a:1:1\n 1: 9223372036854775808\nb:1:1\n 1: 9223372036854775808\nc:1:1\n 1: 9223372036854775808\n");
+  const view::ranking rows = top(viewed);
+  CHECK((rows.rows.at(2).running_share == 1 && rows.rows[0].share == doctest::Approx(1.0 / 3)));
+  CHECK(must_fail(view::write(viewed, memory_sink())).code() == errc::overflow);
+}
+
+TEST_CASE("a name stays one frame of folded text, and a view that was edited is checked") {
+  view::profile viewed{.functions = {{"n", "a;b\nc 12", "", 5}}, .frames = {{.weight = 5}}};
+  CHECK(written(viewed, view::export_format::folded) == "a:b\\x0ac_12 5\n");
+  viewed.frames[0].parent = 0;
+  CHECK(must_fail(view::write(viewed, memory_sink())).code() == errc::invalid_argument);
+}
+
+}  // namespace view_test
