@@ -165,6 +165,7 @@ bool operator==(const T& a, const T& b) {
   return a.nodes == b.nodes && a.blocks == b.blocks && a.calls == b.calls && a.indirect_calls == b.indirect_calls;
 }
 
+/// The same for a block.
 template <std::same_as<block> T>
 bool operator==(const T& a, const T& b) {
   return a.id == b.id && a.instructions == b.instructions && a.hash == b.hash && a.executions == b.executions &&
@@ -172,6 +173,7 @@ bool operator==(const T& a, const T& b) {
          a.flat_probes == b.flat_probes;
 }
 
+/// The same for a function.
 template <std::same_as<function> T>
 bool operator==(const T& a, const T& b) {
   return a.name == b.name && a.id == b.id && a.hash == b.hash && a.executions == b.executions &&
@@ -180,6 +182,7 @@ bool operator==(const T& a, const T& b) {
          a.is_rewritable == b.is_rewritable;
 }
 
+/// The same for a profile.
 template <std::same_as<profile> T>
 bool operator==(const T& a, const T& b) {
   return a.format == b.format && a.header == b.header && a.functions == b.functions && a.symbols == b.symbols &&

@@ -5,6 +5,7 @@
 
 namespace profcore::inline v1::stale {
 
+/// The same as in the namespace `profcore`.
 using profcore::demangler;
 using profcore::runtime_demangle;
 
