@@ -1,37 +1,20 @@
 # Under the name llvm-cov, the programs of every compiler give the bytes of llvm-cov 22. The traps give right answers.
 . "$(dirname "$0")/../support/harness.sh"
 needs_corpus coverage
-needs llvm-cov-22
+. "$root/tests/support/coverage.sh"
 produced=$corpus/coverage/produced
-ln -s "$PROFCORE" llvm-cov
 moved=(-path-equivalence=/src,"$produced/src" -path-equivalence=/proc/self/cwd,"$produced/src")
-details=(-show-line-counts-or-regions -show-expansions -show-branches=count)
-
-# agree VERB ARGUMENT...
-agree() {
-  llvm-cov-22 "$@" >theirs 2>/dev/null
-  exits 0 ./llvm-cov "$@"
-  cmp -s theirs out || echo "llvm-cov $*" >&2
-  same theirs out
-}
-# agree_in_all PROFILE BINARY [ARGUMENT...]
-agree_in_all() {
-  agree export -instr-profile "$@"
-  agree export -instr-profile "$@" -format=lcov
-  agree report -instr-profile "$@" -show-instantiation-summary -show-mcdc-summary
-  agree show -instr-profile "$@" "${details[@]}" -show-mcdc "${moved[@]}"
-}
 
 for folder in "$produced"/clang-* "$produced"/rustc-*; do
   for name in macros byte mcdc generics branches; do
     [ -f "$folder/$name.elf" ] || continue
-    agree_in_all "$folder/$name.profdata" "$folder/$name.elf"
-    exits 0 ./llvm-cov show -instr-profile "$folder/$name".{profraw,elf} "${details[@]}" -show-mcdc "${moved[@]}"
+    agree_in_all "$folder/$name.profdata" "$folder/$name.elf" "${moved[@]}"
+    exits 0 ./llvm-cov show -instr-profile "$folder/$name".{profraw,elf} "${details[@]}" "${moved[@]}"
     same theirs out
   done
   [ -f "$folder/pair.profdata" ] || continue
-  agree_in_all "$folder"/{pair.profdata,first.elf} -object "$folder/second.elf"
-  agree_in_all "$folder"/{pair.profdata,second.elf} -object "$folder/first.elf"
+  agree_in_all "$folder"/{pair.profdata,first.elf} -object "$folder/second.elf" "${moved[@]}"
+  agree_in_all "$folder"/{pair.profdata,second.elf} -object "$folder/first.elf" "${moved[@]}"
   quietly profcore cov export "$folder"/{first,second}.{elf,profraw} --no-markers -o forward
   quietly profcore cov export "$folder"/{second,first}.{profraw,elf} --no-markers -j1 -o backward
   same forward backward

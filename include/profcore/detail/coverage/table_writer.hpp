@@ -176,7 +176,7 @@ class table_writer {
       }
       const double percent =
           all_.is_united() && part.missed() != 0 ? std::min(part.percent(), 99.99) : part.percent();
-      const bool has_color_of_lines = each.shown == &summary::mcdc && !is_for_functions_;
+      const bool has_color_of_lines = each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
       put_colored(out_, right(format_real(percent, std::chars_format::fixed, 2) + "%", each.widths[2]),
                   color_of(has_color_of_lines ? one.figures.lines : part));
     }
