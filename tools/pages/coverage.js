@@ -14,14 +14,15 @@
 const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
 
 function directoryTree(files) {
-  const root = { name: "", children: [], directories: new Map(), figures: [] };
+  const root = { path: "", children: [], directories: new Map() };
   for (const [path, address, ...figures] of files) {
     const parts = path.split(/(?<=.[/\\])/);
     const name = parts.pop();
     let directory = root;
     for (const part of parts) {
       if (!directory.directories.has(part)) {
-        directory.children.push({ name: part, children: [], directories: new Map(), figures: figures.map(() => 0) });
+        const zeros = figures.map(() => 0);
+        directory.children.push({ name: part, path: directory.path + part, children: [], directories: new Map(), figures: zeros });
         directory.directories.set(part, directory.children.at(-1));
       }
       directory = directory.directories.get(part);
@@ -50,14 +51,14 @@ function showIndex(section) {
       const percent = (Math.floor((10000 * covered) / total) / 100).toFixed(2) + "%";
       const bar = make("span", { className: "bar" });
       bar.style.setProperty("--share", percent);
-      return make("div", {}, percent, bar, make("small", {}, `${covered} of ${total}`));
+      return make("div", { className: "share" }, make("small", {}, `${covered}/${total} `), percent, bar);
     },
   });
   const columns = [
     {
       title: "File",
       isText: true,
-      value: (row) => row.path ?? row.name,
+      value: (row) => row.path,
       cell: (row, isFiltered) => (row.children ? row.name : make("a", { href: row.address }, isFiltered ? row.path : row.name)),
     },
     metric("Lines", 0),
@@ -67,7 +68,8 @@ function showIndex(section) {
     if (files.some((file) => file[5 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
   });
   if (baseline) columns.push({ title: "Gained", value: (row) => row.figures[10] }, { title: "Lost", value: (row) => row.figures[11] });
-  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label: "Filter files (/)" }));
+  const [label, keepAs] = ["Filter files (/)", location.pathname];
+  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs }));
 }
 
 // What is folded under a line.
@@ -101,7 +103,7 @@ function detailsOf({ texts, views, details }, line) {
   }
 
   function foldedView(title, view, count) {
-    const element = make("details", {}, make("summary", {}, "ran ", countOf(count), ": ", title));
+    const element = make("details", {}, make("summary", {}, count === 0 ? make("b", {}, "never ran") : `ran ${count}\u00d7`, ": ", title));
     element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
     return element;
   }
@@ -116,8 +118,45 @@ function detailsOf({ texts, views, details }, line) {
     ...instantiations.map(([shared, rest, view, count]) => foldedView((name = name.slice(0, shared) + rest), view, count)));
 }
 
+// Colours the syntax that C, C++, Rust and Swift share. Highlights leave the elements, and so the text, as they are.
+const keywords = `break case catch class const constexpr continue default do else enum fn for func goto if impl let loop match
+  mut namespace pub return static struct switch template throw trait try typedef typename union use using var while`;
+const tokens = new RegExp(
+  String.raw`(?<comment>//.*|/\*[^]*?(?:\*/|$))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])')` +
+  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "g");
+
+function highlight(block) {
+  const nodes = [];
+  let text = "";
+  for (const code of block.querySelectorAll(":scope > p > code")) {
+    for (const node of code.childNodes) {
+      nodes.push({ node: node.firstChild ?? node, start: text.length, end: (text += node.textContent).length });
+    }
+    text += "\n";
+  }
+  let first = 0;
+  for (const { 0: token, index, groups } of text.matchAll(tokens)) {
+    const kind = Object.keys(groups).find((name) => groups[name]);
+    if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
+    while (nodes[first].end <= index) ++first;
+    for (let at = first; nodes[at]?.start < index + token.length; ++at) {
+      const { node, start, end } = nodes[at];
+      const [startOffset, endOffset] = [Math.max(index, start) - start, Math.min(index + token.length, end) - start];
+      CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+    }
+  }
+}
+
+const highlighter = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    highlighter.unobserve(target);
+    highlight(target);
+  }
+});
+
 function showFile(section) {
   const source = section.querySelector(".source");
+  if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
   source.addEventListener("click", (event) => {
     const button = event.target.closest("button");
@@ -128,26 +167,63 @@ function showFile(section) {
     if (wasOpen) line.nextElementSibling.remove();
     else line.after(detailsOf((data ??= dataOf(section)), line.id.slice(source.dataset.anchor.length)));
   });
-  const key = (name) => make("kbd", {}, name);
-  section.querySelector("header").append(make("p", { className: "keys" }, key("n"), " next miss, ", key("p"), " previous miss"));
 }
 
-// A stretch of missed lines is one stop. Under a patch, only changed and lost lines are.
-function goToMiss(direction) {
-  const lines = [...document.querySelectorAll(".block > p:is(.hit, .part, .miss)")];
-  const isWanted = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
-  const continues = (line, before) => before?.matches(".miss") && isWanted(before) && line.matches(".miss");
-  const stops = lines.filter((line, index) => isWanted(line) && !continues(line, lines[index - 1]));
-  if (direction < 0) stops.reverse();
-  const here = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
-  const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const next = stops.find((line) => !here || here.compareDocumentPosition(line) & side) ?? stops[0];
-  if (!next) return;
-  next.tabIndex = -1;
-  location.replace("#" + next.id);
-  next.focus();
+// The first line of each stretch of lines that a key leads to. Under a patch, only changed and lost lines are misses.
+function stopsOf(kind) {
+  const isMiss = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const [selector, isWanted, continues] = kind === "miss"
+    ? [".block > :is(.hit, .part, .miss)", isMiss, (line, before) => line.matches(".miss") && before.matches(".miss") && isMiss(before)]
+    : [".block > .new", () => true, (line, before) => Number(line.firstChild.textContent) === Number(before.firstChild.textContent) + 1];
+  const lines = [...document.querySelectorAll(selector)];
+  const sameFile = (a, b) => a.closest("section") === b?.closest("section");
+  return lines.filter((line, index) => isWanted(line) && !(sameFile(line, lines[index - 1]) && continues(line, lines[index - 1])));
 }
 
-document.querySelectorAll("section.index").forEach(showIndex);
-document.querySelectorAll("section.file").forEach(showFile);
-onKeys({ n: () => goToMiss(1), p: () => goToMiss(-1) });
+// The chosen line, or else the one at the top of the window. It is null above the first line.
+function currentLine() {
+  const chosen = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
+  const box = chosen?.getBoundingClientRect();
+  return box?.bottom > 0 && box.top < innerHeight ? chosen : document.elementFromPoint(1, 1)?.closest(".block > *, section.file > header");
+}
+
+function showNavigation() {
+  const status = make("output");
+  const stops = { miss: stopsOf("miss"), change: stopsOf("change") };
+  function go(kind, direction) {
+    const here = currentLine();
+    const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+    const order = direction > 0 ? stops[kind] : [...stops[kind]].reverse();
+    const next = order.find((line) => !here || here.compareDocumentPosition(line) & side) ?? order[0];
+    if (!next) return;
+    next.tabIndex = -1;
+    location.replace("#" + next.id);
+    next.focus();
+    status.value = `${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
+  }
+  const commands = [
+    ["n", "next miss", () => go("miss", 1), stops.miss.length],
+    ["p", "previous", () => go("miss", -1), stops.miss.length],
+    ["c", "next change", () => go("change", 1), stops.change.length],
+    ["o", "unfold", () => currentLine()?.querySelector("p > button")?.click(), document.querySelector(".block button")],
+    ["u", "index", () => document.querySelector(".file h1 a").click(), true],
+  ].filter(([, , , applies]) => applies);
+  onKeys(Object.fromEntries(commands.map(([key, , action]) => [key, action])));
+  const buttons = commands.map(([key, label, onclick]) => make("button", { onclick }, make("kbd", {}, key), " ", label));
+  document.body.prepend(make("nav", {}, ...buttons, status));
+  return stops.miss;
+}
+
+// Shows beside the scroll bar where in a long file the misses are.
+function showMap(misses) {
+  const lines = document.querySelector(".block:last-child > p:last-of-type")?.id.slice(1);
+  if (!(lines > 100)) return;
+  const places = new Set(misses.map((line) => Math.floor((200 * line.id.slice(1)) / lines) / 2));
+  document.body.append(make("div", { className: "map" }, ...[...places].map((place) => make("div", { style: `top: ${place}%` }))));
+}
+
+const [index, files] = [document.querySelector("section.index"), document.querySelectorAll("section.file")];
+if (index) showIndex(index);
+files.forEach(showFile);
+const misses = files.length > 0 ? showNavigation() : [];
+if (files.length > 0 && !index) showMap(misses);

@@ -24,9 +24,11 @@ function onKeys(actions) {
 //   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
 //   name     Gives the text of a row that the filter searches.
 //   sortBy   The index of the column to start with.
+//   keepAs   If given, the order, the filter and the open groups outlast a visit to another page, under this key.
+//            Groups then need a `name` too.
 //
 // Only the first rows are made into elements, so that a table of any length opens at once.
-function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs }) {
   const step = 400;
   let limit = step;
   let direction = columns[sortBy].isText ? 1 : -1;
@@ -75,7 +77,32 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
     return make("tr", {}, ...cells);
   }
 
+  const groups = (list) => list.flatMap((row) => (row.children ? [row, ...groups(row.children)] : []));
+
+  function withStorage(use) {
+    try {
+      if (keepAs) use(sessionStorage);
+    } catch {
+      // A browser may deny a page its storage.
+    }
+  }
+
+  function save(storage) {
+    const open = groups(rows).filter((row) => row.isOpen).map(name);
+    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, open }));
+  }
+
+  function restore(storage) {
+    const saved = JSON.parse(storage.getItem(keepAs));
+    const column = columns.findIndex(({ title }) => title === saved?.title);
+    if (column < 0) return;
+    [sortBy, direction, filter.value] = [column, saved.direction, saved.words];
+    const open = new Set(saved.open);
+    for (const row of groups(rows)) row.isOpen = open.has(name(row));
+  }
+
   function draw() {
+    withStorage(save);
     const words = filter.value.toLowerCase().split(" ").filter(Boolean);
     const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
     body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
@@ -87,6 +114,7 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
 
   filter.oninput = () => { limit = step; draw(); };
   onKeys({ "/": () => filter.focus() });
+  withStorage(restore);
   draw();
   const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
   return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);

@@ -58,7 +58,7 @@ constexpr flag cov_export_flags[] = {
     {flag::toggle, "summary-only", "", "only the totals of each file"},
     {flag::toggle, "skip-functions", "", "leave out functions"},
     {flag::toggle, "skip-expansions", "", "leave out the uses of macros (json)"},
-    {flag::toggle, "skip-branches", "", "leave out branches (lcov)"},
+    {flag::toggle, "skip-branches", "", "leave out branches (lcov, Cobertura)"},
     {flag::text, "source-root", "DIR", "what Cobertura's paths are relative to (default: .)"},
     {flag::toggle, "unify-instantiations"},
 };
@@ -171,7 +171,7 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
   const coverage::results all = check(coverage::load(job.inputs, job.options, threads(args)));
   const std::vector<coverage::shortfall> shortfalls = coverage::check(all, thresholds, warn);
   coverage::comparison changes;
-  if (args.given("baseline")) options.changes = &(changes = check(coverage::compare(all, before)));
+  if (args.given("baseline")) options.changes = &(changes = check(coverage::compare(all, before, warn)));
   options.shortfalls = shortfalls;
   options.on_warning = warn;
   options.title = args.text("project-title");
@@ -235,6 +235,7 @@ void run_cov_show(const arguments& args) {
   const std::string branches = args.text("show-branches");
   const bool is_page = args.text("format") == "html";
   if (args.given("baseline") && !is_page) fail("--baseline is shown by pages and by `report`");
+  if (is_page && function_filter(args)) fail("pages show whole files; choose functions with --format=text");
   write_coverage(args,
                  {.format = is_page ? output_format::html : output_format::source,
                   .source = {.line_counts = has_both || !has_regions || args.given("show-line-counts"),
@@ -268,6 +269,7 @@ void run_tests(const arguments& args) {
   const coverage_job job(args);
   const std::vector<std::string> paths =
       check(coverage::profiles_reaching(job.inputs, lines, job.options, threads(args)));
+  clear_progress();
   printer out(args.text("output", "-"));
   for (const std::string& path : paths) out << profcore::printable(path) << "\n";
   out.commit();

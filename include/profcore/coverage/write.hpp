@@ -33,7 +33,7 @@ struct export_options {
   bool skip_functions = false;
   bool skip_expansions =
       false;                   ///< In JSON each use of a macro repeats its whole function, so they are most of it.
-  bool skip_branches = false;  ///< In lcov.
+  bool skip_branches = false;  ///< In lcov and Cobertura.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
 };
@@ -78,7 +78,7 @@ struct write_options {
   std::string source_root = {};
   /// Shown by `table`, `markdown`, `report_json` and pages.
   const comparison* changes = nullptr;
-  /// Shown by `markdown` and `report_json`.
+  /// Shown by `markdown`, `report_json` and pages.
   std::span<const shortfall> shortfalls = {};
   warning_handler on_warning = {};
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profcore/coverage/checks.hpp"
+#include "profcore/detail/coverage/catalog.hpp"
 #include "profcore/detail/coverage/file_builder.hpp"
 #include "profcore/detail/coverage/patch_parser.hpp"
 #include "profcore/detail/coverage/source_paths.hpp"
@@ -16,6 +17,7 @@ result<baseline> parse_lcov(std::string_view rest) {
   table<std::string_view, std::vector<line>> files;
   std::vector<line>* open = nullptr;
   std::uint64_t number = 0;
+  bool has_total = false;
   while (!rest.empty()) {
     const std::string_view whole = trim(take_until(rest, '\n'));
     std::string_view text = whole;
@@ -24,10 +26,16 @@ result<baseline> parse_lcov(std::string_view rest) {
     const bool is_record =
         key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
     if (whole == "end_of_record") {
+      if (has_total && open != nullptr && open->empty())
+        return fail(errc::malformed, at_line(number), {"it has totals but no DA lines; export it without --summary-only"});
       open = nullptr;
+      has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
       return fail(errc::malformed, at_line(number), {"not a line of an lcov file: ", quoted{whole}});
+    } else if (key == "LF") {
+      has_total = text != "0";
     } else if (key == "SF") {
+      if (open != nullptr) return fail(errc::malformed, at_line(number), {"the file before has no end_of_record"});
       open = &files[text];
     } else if (key == "DA") {
       std::uint64_t line_number = 0, count = 0;
@@ -89,9 +97,15 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
   return change;
 }
 
+inline bool have_same_numbers(const std::vector<line>& a, const std::vector<line>& b) noexcept {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const line& x, const line& y) { return x.number == y.number; });
+}
+
 template <class = void>
-result<comparison> compare_lines(const model<>& all, const baseline& before) {
+result<comparison> compare_lines(const model<>& all, const baseline& before, const warning_handler& on_warning) {
   comparison totals;
+  warning_list<> moved;
   std::vector<bool> is_met(before.files.size());
   const auto find = [&](std::string_view path) {
     const auto found = std::partition_point(before.files.begin(), before.files.end(),
@@ -112,13 +126,19 @@ result<comparison> compare_lines(const model<>& all, const baseline& before) {
     if (old == nullptr) old = find(all.files[index].path);
     if (old != nullptr) is_met[static_cast<std::size_t>(old - before.files.data())] = true;
     const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
-    add(compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none));
+    file_change change = compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none);
+    if (!all.files[index].change && change.gained_lines + change.lost_lines != 0 &&
+        !have_same_numbers(now.lines, old->lines))
+      moved.add(change.path);
+    add(std::move(change));
   }
   if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
                  all.files[all.selected.front()].path, "; --path-prefix-map=OLD=NEW changes the latter"});
   }
+  moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
+               "if lines moved, their gains and losses are wrong unless --patch has the change");
   // Under a filter, a file that is missing may just not have been asked for.
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
     if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});

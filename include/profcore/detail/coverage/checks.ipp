@@ -14,7 +14,7 @@ namespace detail {
 template <class = void>
 std::uint64_t least_covered(std::uint64_t total, double percent) {
   constexpr std::uint64_t whole = 100'000'000'000;
-  const auto share = static_cast<std::uint64_t>(std::llround(std::clamp(percent, 0.0, 100.0) * 1e9));
+  const auto share = static_cast<std::uint64_t>(std::llround((percent < 100 ? std::max(percent, 0.0) : 100) * 1e9));
   const wide_product wanted = multiply_wide(total, share);
   const auto is_enough = [&](std::uint64_t covered) {
     const wide_product have = multiply_wide(covered, whole);
@@ -101,8 +101,8 @@ PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, cons
   return parse_baseline(*text, in->name());
 }
 
-PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before) {
-  return detail::compare_lines(detail::results_access::of(now), before);
+PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning) {
+  return detail::compare_lines(detail::results_access::of(now), before, on_warning);
 }
 
 }  // namespace profcore::inline v1::coverage

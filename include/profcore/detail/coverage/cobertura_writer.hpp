@@ -24,7 +24,7 @@ class cobertura_writer {
     std::vector<entry> entries;
     summary total;
     for (const std::uint32_t index : all_.reported) {
-      const std::string_view path = path_within(root_, all_.files[index].path).value_or(all_.files[index].path);
+      const std::string_view path = relative_path(all_.files[index].path);
       const std::size_t slash = path.find_last_of("/\\");
       entries.push_back({index, path, slash == std::string_view::npos ? "." : path.substr(0, slash), {}});
       for (const counted_line& each : lines_of(build(index))) {
@@ -69,7 +69,22 @@ class cobertura_writer {
     figure arms = {};
   };
 
-  file build(std::uint32_t index) const { return build_file(all_, index, {.lines = true, .records = true}); }
+  /// A compiler records the directory as the shell spelled it, perhaps through a symbolic link.
+  std::string_view relative_path(std::string_view path) {
+    if (const auto rest = path_within(root_, path); rest || !is_absolute(path)) return rest.value_or(path);
+    std::error_code ignored;
+    const auto resolved = [&](std::string_view text) {
+      return from_path(std::filesystem::weakly_canonical(to_path(std::string(text)), ignored));
+    };
+    return path_within(resolved(root_), resolved_.copy(resolved(path))).value_or(path);
+  }
+
+  file build(std::uint32_t index) const {
+    file whole = build_file(all_, index, {.lines = true, .records = true});
+    if (options_.exports.skip_branches) whole.branches.clear();
+    if (options_.exports.skip_functions) whole.functions.clear();
+    return whole;
+  }
 
   static std::vector<counted_line> lines_of(const file& whole) {
     std::vector<counted_line> lines;
@@ -111,16 +126,15 @@ class cobertura_writer {
   }
 
   result<void> put_class(const entry& one) {
-    const file whole = build(one.file);
+    const file whole = options_.exports.summary_only ? file{} : build(one.file);
     const std::vector<counted_line> lines = lines_of(whole);
     out_.put("<class");
     put_attribute("name", base_name(one.path));
     put_attribute("filename", one.path);
     put_rates(one.figures);
     out_.put("><methods>\n");
-    for (std::size_t i = 0; !options_.exports.skip_functions && i < whole.functions.size(); ++i) {
+    for (const function& each : whole.functions) {
       // A method has only its first line, since some readers go by every `line` that they find.
-      const function& each = whole.functions[i];
       const counted_line entry_line{{each.range.begin.line, each.count}};
       summary figures;
       figures.lines.count(each.count != 0);
@@ -146,6 +160,7 @@ class cobertura_writer {
   output& out_;
   const write_options& options_;
   std::string root_;
+  text_arena resolved_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

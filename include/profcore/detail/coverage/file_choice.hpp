@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/coverage/catalog.hpp"
+#include "profcore/detail/coverage/markers.hpp"
 #include "profcore/detail/coverage/source_paths.hpp"
 #include "profcore/detail/coverage/source_text.hpp"
 
@@ -55,6 +56,14 @@ class file_finder {
     }
     stable_sort_by(found, [&](std::uint32_t a, std::uint32_t b) { return places_[a].size() < places_[b].size(); });
     return found;
+  }
+
+  /// Whether the file lies under the current directory, where `path` names another.
+  bool is_namesake(std::uint32_t index, const std::string& path) const {
+    std::error_code ignored;
+    return path_within(directory_, places_[index]) && os::status(path).is_regular &&
+           os::status(places_[index]).is_regular &&
+           !std::filesystem::equivalent(to_path(path), to_path(places_[index]), ignored);
   }
 
  private:
@@ -148,6 +157,7 @@ class file_chooser {
       source_file& file = all_.files[*best];
       const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
       if ((is_guess && !is_confirmed && !has_own_directory) || (file.change && !is_confirmed)) continue;
+      if (!is_confirmed && !is_guess && finder.is_namesake(*best, change.path)) continue;
       if (!is_confirmed && change.sample_line != 0 && (file.has_source || found.size() > 1)) {
         warn(options_.on_warning, fail(errc::assumption, at_line(change.sample_line),
                                        {"taken for the patch's ", quoted{change.path}, ", though ",

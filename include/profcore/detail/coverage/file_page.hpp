@@ -83,6 +83,7 @@ class file_page {
 
   void write(byte_buffer& out) {
     gather_details();
+    put_notices(out);
     put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
     put_lines(out);
     out.put("</div><script type=application/json>{");
@@ -123,8 +124,10 @@ class file_page {
     std::string_view text = sources_[file].line(range.begin.line);
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
     text.remove_prefix(std::min<std::size_t>(range.begin.column - 1, text.size()));
-    put_markup_text(markup_, text.substr(0, longest));
-    if (text.size() > longest || range.end.line != range.begin.line) markup_.put(" &hellip;");
+    std::size_t shown = 0;
+    while (shown < std::min(text.size(), longest)) shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
+    put_markup_text(markup_, text.substr(0, shown));
+    if (text.size() > shown || range.end.line != range.begin.line) markup_.put(" &hellip;");
     if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
     return text_index();
   }
@@ -273,12 +276,38 @@ class file_page {
     out.put("</button>");
   }
 
+  void put_notices(byte_buffer& out) {
+    if (!source_.has_source) {
+      out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
+    } else if (!whole_.lines.empty() && whole_.lines.back().number > sources_[index_].lines.size()) {
+      out.put("<p class=notice>The source has changed since it was compiled, so its counts may be misplaced.</p>");
+    }
+    std::size_t missed = 0;
+    for (const function& each : whole_.functions) {
+      if (each.count != 0 || !all_.shows_function(source_, each.range)) continue;
+      ++missed;
+      put_all(markup_, {"<li><a href=#", anchor_, each.range.begin.line, ">"});
+      put_markup_text(markup_, readable_name(options_, each.name));
+      markup_.put("</a>");
+    }
+    if (missed != 0) {
+      put_all(out, {"<details class=unused><summary>", counted(missed, "function"), " never ran</summary><ul>",
+                    markup_.text(), "</ul></details>"});
+    }
+    markup_.clear();
+  }
+
+  void put_count(byte_buffer& out, const line* counted) const {
+    if (counted == nullptr) return out.put("<i></i>");
+    const std::uint64_t count = all_.is_single_byte ? std::min<std::uint64_t>(counted->count, 1) : counted->count;
+    if (count < 1000) return put_all(out, {"<i>", count, "</i>"});
+    put_all(out, {"<i title=", count, ">", short_count(count), "</i>"});
+  }
+
   void put_lines(byte_buffer& out) {
     // The browser lays out only the blocks in view.
     constexpr std::uint32_t block_size = 200;
     const source_text<>& text = sources_[index_];
-    if (!source_.has_source)
-      out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
     const auto last = static_cast<std::uint32_t>(
         std::max<std::size_t>(text.lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
     line_walker walker(whole_.segments);
@@ -304,12 +333,9 @@ class file_page {
                                                                      : ""});
       put_all(out, {"<p id=", anchor_, number});
       if (!classes.empty()) put_all(out, {" class=\"", classes, "\""});
-      put_all(out,
-              {"><a href=#", anchor_, number, ">", number, "</a><i>",
-               counted == nullptr
-                   ? ""
-                   : short_count(all_.is_single_byte ? std::min<std::uint64_t>(counted->count, 1) : counted->count),
-               "</i><code>", markup_.text(), "</code>"});
+      put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
+      put_count(out, counted);
+      put_all(out, {"<code>", markup_.text(), "</code>"});
       markup_.clear();
       if (more != nullptr &&
           (more->arms.total + more->conditions.total + more->runs.total != 0 || !more->uses.empty()))

@@ -153,6 +153,11 @@ class html_writer {
     if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
     out.put("</small></h1>");
     put_figures(out, total);
+    for (const shortfall& each : options_.shortfalls) {
+      out.put("<p class=failed>Failed: ");
+      put_markup_text(out, to_string(each));
+      out.put("</p>");
+    }
     if (options_.changes != nullptr)
       put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
     const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };

@@ -58,44 +58,71 @@ class patch_parser {
 
   result<patch> parse() {
     const bool is_blank_text = rest_.find_first_not_of(" \t\r\n") == std::string_view::npos;
-    bool is_diff = false;
-    while (!rest_.empty()) {
-      const std::string_view text = trim_right(next_line());
-      if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") || text == "***************")
-        return fail(errc::unsupported, here(),
-                    {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
-      if (text.starts_with("\033["))
-        return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
-      if (text.starts_with("diff --git ")) {
-        end_file();
-        is_diff = is_git_ = true;
-      } else if (is_git_ && (text.starts_with("rename from ") || text.starts_with("copy from "))) {
-        file_.old_path = unquote(text.substr(text.find("from ") + 5));
-        is_copy_ = text.starts_with("copy");
-      } else if (is_git_ && (text.starts_with("rename to ") || text.starts_with("copy to "))) {
-        file_.path = unquote(text.substr(text.find("to ") + 3));
-      } else if (text.starts_with("--- ") && rest_.starts_with("+++ ")) {
-        is_diff = true;
-        take_names(text.substr(4), trim_right(next_line().substr(4)));
-        if (!rest_.starts_with("@@ "))
-          return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
-        while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
-        end_file();
-      } else if (text.starts_with("@@ -") && is_diff && !is_in_message_) {
-        return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
-      }
-      is_diff = is_diff || text.starts_with("Binary files ") || text.starts_with("Only in ");
-      if (text.starts_with("diff ") || text.starts_with("From ") || text.starts_with("commit "))
-        is_in_message_ = !text.starts_with("diff ");
-    }
-    end_file();
-    if (!is_diff && !is_blank_text)
+    while (!rest_.empty()) PROFCORE_DETAIL_TRY(read_header(trim_right(next_line())));
+    PROFCORE_DETAIL_TRY(end_file());
+    if (!is_diff_ && !is_blank_text)
       return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
     std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
     return std::move(found_);
   }
 
  private:
+  /// Git's ids of a file's content.
+  struct content_ids {
+    std::string_view before, after;
+  };
+  struct known_file {
+    std::size_t index = 0;
+    content_ids ids;
+  };
+
+  /// The first line of a commit in `git format-patch` or `git show`.
+  static bool starts_commit(std::string_view text) noexcept {
+    const std::string_view word = take_until(text, ' '), id = take_until(text, ' ');
+    return (word == "From" || word == "commit") && id.size() >= 40 &&
+           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  }
+
+  result<void> read_header(std::string_view text) {
+    if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
+        (text == "***************" && part_ != part::message))
+      return fail(errc::unsupported, here(), {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+    if (text.starts_with("diff --git ") || starts_commit(text)) {
+      PROFCORE_DETAIL_TRY(end_file());
+      is_diff_ = true;
+      part_ = text.starts_with("diff") ? part::git_header : part::message;
+    }
+    if (part_ == part::message) return {};
+    if (part_ == part::git_header) read_git_header(text);
+    if (text.starts_with("\033[")) return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
+    if (text.starts_with("@@ -") && is_diff_)
+      return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
+    is_diff_ = is_diff_ || text.starts_with("Binary files ") || text.starts_with("Only in ");
+    if (!text.starts_with("--- ")) return {};
+    if (rest_.starts_with("+++ ")) return read_changes(text.substr(4));
+    if (part_ == part::git_header) return fail(errc::truncated, here(), {"expected a line '+++ NAME' after this"});
+    return {};
+  }
+
+  void read_git_header(std::string_view text) {
+    const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
+    if (word == "index") ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
+    if (word != "rename" && word != "copy") return;
+    is_copy_ = word == "copy";
+    (next == "from" ? file_.old_path : file_.path) = unquote(text);
+  }
+
+  result<void> read_changes(std::string_view old_name) {
+    is_diff_ = true;
+    take_names(old_name, trim_right(next_line().substr(4)));
+    if (!rest_.starts_with("@@ ")) return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
+    while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
+    // To pass over added lines would hide them from a gate.
+    if (rest_.starts_with('+'))
+      return fail(errc::malformed, at_line(line_ + 1), {"the hunk has more lines than its header counts"});
+    return end_file();
+  }
+
   std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
   location here() const noexcept { return at_line(line_); }
 
@@ -173,28 +200,36 @@ class patch_parser {
     return {};
   }
 
-  void end_file() {
+  result<void> end_file() {
     changed_file change = std::exchange(file_, {});
+    const content_ids ids = std::exchange(ids_, {});
     const bool is_copy = std::exchange(is_copy_, false);
-    is_git_ = false;
-    if (change.path.empty() && change.old_path.empty()) return;
+    part_ = part::other;
+    if (change.path.empty() && change.old_path.empty()) return {};
     const std::string path = change.path;
-    std::size_t* const earlier = is_copy || change.old_path.empty() ? nullptr : by_path_.find(change.old_path);
+    const known_file* const earlier = is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
+    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before && ids.before != earlier->ids.after)
+      return fail(errc::unsupported, here(), {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
     std::size_t index = found_.files.size();
-    if (earlier != nullptr && found_.files[*earlier].path == change.old_path) {
-      append_change(found_.files[index = *earlier], std::move(change));
+    if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
+      append_change(found_.files[index = earlier->index], std::move(change));
     } else {
       found_.files.push_back(std::move(change));
     }
-    by_path_[path] = index;
+    if (!path.empty()) by_path_[path] = {index, ids};
+    return {};
   }
+
+  enum class part : std::uint8_t { other, message, git_header };
 
   std::string_view rest_;
   std::uint64_t line_ = 0;
   patch found_;
-  table<std::string, std::size_t> by_path_;
+  table<std::string, known_file> by_path_;
   changed_file file_;
-  bool is_git_ = false, is_copy_ = false, is_in_message_ = false;
+  content_ids ids_;
+  part part_ = part::other;
+  bool is_diff_ = false, is_copy_ = false;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -65,6 +65,10 @@ result<deciding_counts> find_deciding_counts(const model<>& all, std::span<const
                   {"this could be ", all.files[files[0]].path, " or ", all.files[files[1]].path})
           .in_file(wanted.path);
     }
+    if (all.files[files[0]].excluded.contains(wanted.line)) {
+      return fail(errc::not_found, at_line(wanted.line), {"a marker excludes this line; --no-markers ignores it"})
+          .in_file(wanted.path);
+    }
     if (!find_deciding_slots(all, all.files[files[0]], {{{wanted.line, wanted.line}}}, slots))
       return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
   }

@@ -43,17 +43,17 @@ class markdown_writer {
     std::vector<std::string_view> paths;
     summary total;
     for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
-    const std::size_t common = common_directory_size(paths);
+    directory_ = paths.front().substr(0, common_directory_size(paths));
     for (const std::uint32_t index : all_.reported) {
       const file whole = build_file(all_, index, {.summary = true, .lines = true});
       if (whole.summary != summary{})
-        rows.push_back({whole.path.substr(common), whole.summary, missed_lines(whole)});
+        rows.push_back({whole.path, whole.summary, missed_lines(whole)});
       total += whole.summary;
     }
     put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
                    total.lines.total == 0 ? "none holds code" : cell(total.lines), "\n\n"});
     for (shortfall each : options_.shortfalls) {
-      if (!each.path.empty()) each.path = code(each.path.substr(common));
+      if (!each.path.empty()) each.path = name_of(each.path);
       put_all(out_, {"- **Failed:** ", to_string(each), "\n"});
     }
     if (!options_.shortfalls.empty()) out_.put('\n');
@@ -70,10 +70,10 @@ class markdown_writer {
       put_all(out_, {"| File | Lines | Functions | Regions | Branches |", metrics == 5 ? " MC/DC |" : "",
                      has_missed ? " Missed lines |" : "", "\n| :-- | --: | --: | --: | --: |",
                      metrics == 5 ? " --: |" : "", has_missed ? " :-- |" : "", "\n"});
-      for (const row& each : rows) put_row(code(each.path), each.figures, each.missed);
+      for (const row& each : rows) put_row(name_of(each.path), each.figures, each.missed);
       put_row("**Total**", total, {});
     }
-    if (options_.changes != nullptr) put_changes(*options_.changes, paths.front().substr(0, common));
+    if (options_.changes != nullptr) put_changes(*options_.changes);
     return {};
   }
 
@@ -99,18 +99,20 @@ class markdown_writer {
     std::string escaped = "<code>";
     for (const char c : text) {
       const bool is_punctuation =
-          c > ' ' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '/' && c != '.';
+          c > ' ' && c <= '~' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '/' && c != '.';
       escaped += is_punctuation ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
     }
     return escaped + "</code>";
   }
 
-  void put_changes(const comparison& changes, std::string_view directory) {
+  std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
+
+  void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
     if (!changes.files.empty())
       out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
     for (const file_change& each : changes.files) {
-      put_all(out_, {"| ", code(path_within(directory, each.path).value_or(each.path)), " | ", cell(each.before),
+      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before),
                      " | ", cell(each.after), " | ", list(each.lost), " | ", list(each.gained), " |\n"});
     }
   }
@@ -118,6 +120,7 @@ class markdown_writer {
   const model<>& all_;
   output& out_;
   const write_options& options_;
+  std::string_view directory_;  // That all files lie in.
 };
 
 template <class = void>
@@ -172,6 +175,16 @@ class report_json_writer {
     json_.end_array();
   }
 
+  /// The text of a macro may be in another file than its use.
+  template <class Record>
+  json_writer& begin_place(const file& whole, std::uint32_t line, const Record& each) {
+    json_.begin_object().field("line", line);
+    if (each.path != whole.path) json_.field("path", each.path);
+    json_.key("range").begin_array();
+    for (const position& at : {each.range.begin, each.range.end}) json_.value(at.line).value(at.column);
+    return json_.end_array();
+  }
+
   void put_file(const file& whole) {
     json_.begin_object().field("path", whole.path);
     put_summary("summary", whole.summary);
@@ -181,10 +194,20 @@ class report_json_writer {
       if (each.count == 0)
         json_.begin_object().field("line", each.range.begin.line).field("name", each.name).end_object();
     }
+    json_.end_array().key("missed_regions").begin_array();
+    for (const region& each : whole.regions) {
+      if (each.count == 0) begin_place(whole, each.line, each).end_object();
+    }
+    json_.end_array().key("missed_conditions").begin_array();
+    for (const decision& outer : whole.decisions) {
+      for (const condition& each : outer.conditions) {
+        if (!each.is_folded && !each.is_covered()) begin_place(whole, outer.line, each).end_object();
+      }
+    }
     json_.end_array().key("missed_branches").begin_array();
     for (const branch& each : whole.branches) {
       if (figure_of(each).missed() == 0) continue;
-      json_.begin_object().field("line", each.line).key("true");
+      begin_place(whole, each.line, each).key("true");
       (each.is_true_folded ? json_.null() : json_.value(each.true_count)).key("false");
       (each.is_false_folded ? json_.null() : json_.value(each.false_count)).end_object();
     }

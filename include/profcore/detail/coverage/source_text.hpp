@@ -1,6 +1,6 @@
 #pragma once
 
-// Reading source files, and the comments in them that exclude lines.
+// Reading source files.
 
 #include <cstdint>
 #include <string>
@@ -80,64 +80,5 @@ result<void> check_sources(const model<>& all, const warning_handler& on_warning
   warn(on_warning, problem);
   return {};
 }
-
-/// Finds lcov's and gcovr's markers. A `START` and its `STOP` are both excluded.
-template <class = void>
-class marker_scanner {
- public:
-  marker_scanner(source_file& file, const warning_handler& on_warning)
-      : file_(file), on_warning_(on_warning), kinds_{{&file.excluded, ""}, {&file.excluded_branches, "BR_"}} {}
-
-  void scan(std::string_view text) {
-    constexpr std::string_view middle = "_EXCL_";
-    const char ending = line_ending_of(text);
-    std::size_t counted_to = 0;
-    // The rarest letter is the quickest to search for.
-    for (std::size_t at = text.find("XCL_"); at != std::string_view::npos; at = text.find("XCL_", at + 1)) {
-      if (at < 2 || text.substr(at - 2, middle.size()) != middle) continue;
-      const std::string_view before = text.substr(0, at - 2);
-      if (!before.ends_with("LCOV") && !before.ends_with("GCOVR") && !before.ends_with("GCOV")) continue;
-      for (; counted_to < at; ++counted_to) line_ += text[counted_to] == ending ? 1U : 0U;
-      std::string_view word = text.substr(before.size() + middle.size(), 16);
-      word = word.substr(0, word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
-      kind& which = kinds_[word.starts_with("BR_") ? 1 : 0];
-      take(which, word.substr(which.infix.size()));
-    }
-    // To obey it would hide the rest of the file from a gate.
-    for (const kind& each : kinds_) {
-      if (each.open_since != 0)
-        complain(each.open_since, {"EXCL_", each.infix, "START has no STOP, and excludes nothing"});
-      for (const std::uint32_t line : each.singles) each.lines->append({line, line});
-    }
-  }
-
- private:
-  struct kind {
-    line_set* lines;
-    std::string_view infix;
-    std::uint32_t open_since = 0;
-    std::vector<std::uint32_t> singles = {};  // Since then.
-  };
-
-  void take(kind& which, std::string_view word) {
-    if (word == "LINE" && which.open_since == 0) which.lines->append({line_, line_});
-    if (word == "LINE" && which.open_since != 0) which.singles.push_back(line_);
-    if (word == "START" && which.open_since == 0) which.open_since = line_;
-    if (word != "STOP") return;
-    if (which.open_since == 0) return complain(line_, {"EXCL_", which.infix, "STOP has no START"});
-    which.lines->append({std::exchange(which.open_since, 0), line_});
-    which.singles.clear();
-  }
-
-  void complain(std::uint32_t line, pieces what) const {
-    warn(on_warning_,
-         fail(errc::malformed, at_line(line), {"the marker ", concat(what)}).in_file(file_.local_path));
-  }
-
-  source_file& file_;
-  const warning_handler& on_warning_;
-  kind kinds_[2];
-  std::uint32_t line_ = 1;
-};
 
 }  // namespace profcore::inline v1::coverage::detail

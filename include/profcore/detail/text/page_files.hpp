@@ -58,36 +58,61 @@ kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
 )page";
 
 inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
-.table td small { display: block; font-size: .8em; }
-.keys { margin: .5rem 0 0; color: var(--faint); font-size: .85em; }
-.source { overflow-x: auto; font: 13px/20px var(--mono); }
-.block { width: max-content; min-width: 100%; content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
-.source p { margin: 0; white-space: pre; scroll-margin: 30vh 0; }
-.source p > a, .source p > i { display: inline-block; color: var(--faint); font-style: normal; text-align: right; user-select: none; }
-.source p > a { width: 7ch; padding-right: 1ch; border-left: 4px solid transparent; }
-.source p > i { width: 9ch; margin-right: 1ch; padding-right: 1ch; border-right: 1px solid var(--rule); }
-.source p > i::before { float: left; }
+.share { min-width: 8rem; }
+.share > small { float: left; margin-right: 1ch; line-height: 1.75; }
+.index header > p { margin: .5rem 0 0; }
+.failed, .unused > summary { color: var(--bad); font-weight: bold; }
+.unused { padding: .4rem 1rem; border-bottom: 1px solid var(--rule); overflow-wrap: anywhere; }
+summary { cursor: pointer; }
+nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; }
+nav > * { padding: .4rem 0; }
+nav > output { margin-left: auto; color: var(--faint); }
+body:has(> nav) { padding-bottom: 4.5rem; }
+.map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
+.map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
+
+/* The number and the count lie in a line's padding, so that tab stops start at the code. */
+.source { --number: 7ch; --count: 9ch; font: 13px/20px var(--mono); }
+.block { content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
+.source p { position: relative; min-height: 20px; margin: 0; padding: 0 1ch 0 calc(var(--number) + var(--count) + 1ch); white-space: pre-wrap; overflow-wrap: anywhere; scroll-margin: 30vh 0; }
+.source p > a, .source p > i { position: absolute; inset-block: 0; padding-right: 1ch; color: var(--faint); font-style: normal; text-align: right; white-space: pre; user-select: none; }
+.source p > a { left: 0; width: var(--number); }
+.source p > i { left: var(--number); width: var(--count); border-right: 1px solid var(--rule); }
+.source p > *::before { float: left; }
 .source .hit > i { background: var(--good-paper); color: var(--good); }
 .source .miss, .source .part > i { background: var(--bad-paper); }
 .source .miss > i, .source .part > i { color: var(--bad); font-weight: bold; }
-.source .miss > i::before { content: "\2717"; }
-.source .part > i::before { content: "\25d0"; }
+.source .miss > i::before { content: "\2717" / "missed"; padding-left: .5ch; }
+.source .part > i::before { content: "\25d0" / "partly missed"; padding-left: .5ch; }
 .source .excluded > i::before { content: "excluded"; }
-.source .excluded > code, .patched .block > p:not(.new) > code { color: var(--faint); }
-.source .new > a { border-color: var(--text); color: var(--text); font-weight: bold; }
-.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; }
-.source .gained::after { content: "\25b2 gained"; color: var(--good); }
-.source .lost::after { content: "\25bc lost"; color: var(--bad); }
-.source p:target, .source p:focus { outline: 2px solid var(--link); outline-offset: -2px; }
+.source .excluded > code, .patched .block > p:not(.new, .gained, .lost) > code { color: var(--faint); }
+.patched .block > .miss:not(.new, .lost) { background: none; }
+.patched .block > p:not(.new, .lost) mark { background: var(--bad-paper); }
+.source .new > a { background: var(--text); color: var(--paper); }
+.source .new > a::before { content: "+" / "changed"; padding-left: .5ch; }
+.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
+.source .gained::after { content: "\25b2  gained"; color: var(--good); }
+.source .lost::after { content: "\25bc  lost"; color: var(--bad); }
+.source p:target, .source p:focus { z-index: 1; outline: 2px solid var(--link); outline-offset: 0; }
+.source code { unicode-bidi: isolate; }
 mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
-.source p > button { margin-left: 2ch; color: var(--faint); font-family: system-ui, sans-serif; user-select: none; }
+.source p > button { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; user-select: none; }
 .source p > button > * { margin-right: 1ch; }
 .source b { color: var(--bad); }
-.folded { width: max-content; margin: .3rem 0 .5rem min(17ch, 8vw); padding: .3rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
-.folded summary { max-width: 80vw; cursor: pointer; overflow-wrap: anywhere; }
+.folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; overflow-x: auto; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
+.folded summary { overflow-wrap: anywhere; }
 .folded table { margin: .3rem 0; border-collapse: collapse; }
 .folded th, .folded td { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; }
 .folded details > :not(summary) { margin-left: 2ch; }
+@media (max-width: 600px) {
+  .source { --number: 5.5ch; --count: 7ch; font-size: 12px; }
+  .source .excluded > i::before { content: "excl."; }
+  .source p > a, .source p > i { padding-right: .5ch; }
+  .folded { max-width: calc(100vw - 1rem); margin-inline: .5rem; }
+  .share { min-width: 0; }
+  .share > small { display: none; }
+  .index .table .text { min-width: 8rem; }
+}
 )page";
 
 inline constexpr std::string_view coverage_js = R"page(
@@ -106,14 +131,15 @@ inline constexpr std::string_view coverage_js = R"page(
 const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
 
 function directoryTree(files) {
-  const root = { name: "", children: [], directories: new Map(), figures: [] };
+  const root = { path: "", children: [], directories: new Map() };
   for (const [path, address, ...figures] of files) {
     const parts = path.split(/(?<=.[/\\])/);
     const name = parts.pop();
     let directory = root;
     for (const part of parts) {
       if (!directory.directories.has(part)) {
-        directory.children.push({ name: part, children: [], directories: new Map(), figures: figures.map(() => 0) });
+        const zeros = figures.map(() => 0);
+        directory.children.push({ name: part, path: directory.path + part, children: [], directories: new Map(), figures: zeros });
         directory.directories.set(part, directory.children.at(-1));
       }
       directory = directory.directories.get(part);
@@ -142,14 +168,14 @@ function showIndex(section) {
       const percent = (Math.floor((10000 * covered) / total) / 100).toFixed(2) + "%";
       const bar = make("span", { className: "bar" });
       bar.style.setProperty("--share", percent);
-      return make("div", {}, percent, bar, make("small", {}, `${covered} of ${total}`));
+      return make("div", { className: "share" }, make("small", {}, `${covered}/${total} `), percent, bar);
     },
   });
   const columns = [
     {
       title: "File",
       isText: true,
-      value: (row) => row.path ?? row.name,
+      value: (row) => row.path,
       cell: (row, isFiltered) => (row.children ? row.name : make("a", { href: row.address }, isFiltered ? row.path : row.name)),
     },
     metric("Lines", 0),
@@ -159,7 +185,8 @@ function showIndex(section) {
     if (files.some((file) => file[5 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
   });
   if (baseline) columns.push({ title: "Gained", value: (row) => row.figures[10] }, { title: "Lost", value: (row) => row.figures[11] });
-  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label: "Filter files (/)" }));
+  const [label, keepAs] = ["Filter files (/)", location.pathname];
+  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs }));
 }
 
 // What is folded under a line.
@@ -220,29 +247,66 @@ function showFile(section) {
     if (wasOpen) line.nextElementSibling.remove();
     else line.after(detailsOf((data ??= dataOf(section)), line.id.slice(source.dataset.anchor.length)));
   });
-  const key = (name) => make("kbd", {}, name);
-  section.querySelector("header").append(make("p", { className: "keys" }, key("n"), " next miss, ", key("p"), " previous miss"));
 }
 
-// A stretch of missed lines is one stop. Under a patch, only changed and lost lines are.
-function goToMiss(direction) {
-  const lines = [...document.querySelectorAll(".block > p:is(.hit, .part, .miss)")];
-  const isWanted = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
-  const continues = (line, before) => before?.matches(".miss") && isWanted(before) && line.matches(".miss");
-  const stops = lines.filter((line, index) => isWanted(line) && !continues(line, lines[index - 1]));
-  if (direction < 0) stops.reverse();
-  const here = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
-  const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const next = stops.find((line) => !here || here.compareDocumentPosition(line) & side) ?? stops[0];
-  if (!next) return;
-  next.tabIndex = -1;
-  location.replace("#" + next.id);
-  next.focus();
+// The first line of each stretch of lines that a key leads to. Under a patch, only changed and lost lines are misses.
+function stopsOf(kind) {
+  const isMiss = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const [selector, isWanted, continues] = kind === "miss"
+    ? [".block > :is(.hit, .part, .miss)", isMiss, (line, before) => line.matches(".miss") && before.matches(".miss") && isMiss(before)]
+    : [".block > .new", () => true, (line, before) => Number(line.firstChild.textContent) === Number(before.firstChild.textContent) + 1];
+  const lines = [...document.querySelectorAll(selector)];
+  const sameFile = (a, b) => a.closest("section") === b?.closest("section");
+  return lines.filter((line, index) => isWanted(line) && !(sameFile(line, lines[index - 1]) && continues(line, lines[index - 1])));
 }
 
-document.querySelectorAll("section.index").forEach(showIndex);
-document.querySelectorAll("section.file").forEach(showFile);
-onKeys({ n: () => goToMiss(1), p: () => goToMiss(-1) });
+// The chosen line, or else the one at the top of the window. It is null above the first line.
+function currentLine() {
+  const chosen = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
+  const box = chosen?.getBoundingClientRect();
+  return box?.bottom > 0 && box.top < innerHeight ? chosen : document.elementFromPoint(1, 1)?.closest(".block > *, section.file > header");
+}
+
+function showNavigation() {
+  const status = make("output");
+  const stops = { miss: stopsOf("miss"), change: stopsOf("change") };
+  function go(kind, direction) {
+    const here = currentLine();
+    const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+    const order = direction > 0 ? stops[kind] : [...stops[kind]].reverse();
+    const next = order.find((line) => !here || here.compareDocumentPosition(line) & side) ?? order[0];
+    if (!next) return;
+    next.tabIndex = -1;
+    location.replace("#" + next.id);
+    next.focus();
+    status.value = `${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
+  }
+  const commands = [
+    ["n", "next miss", () => go("miss", 1), stops.miss.length],
+    ["p", "previous", () => go("miss", -1), stops.miss.length],
+    ["c", "next change", () => go("change", 1), stops.change.length],
+    ["o", "unfold", () => currentLine()?.querySelector("p > button")?.click(), document.querySelector(".block button")],
+    ["u", "index", () => document.querySelector(".file h1 a").click(), true],
+  ].filter(([, , , applies]) => applies);
+  onKeys(Object.fromEntries(commands.map(([key, , action]) => [key, action])));
+  const buttons = commands.map(([key, label, onclick]) => make("button", { onclick }, make("kbd", {}, key), " ", label));
+  document.body.prepend(make("nav", {}, ...buttons, status));
+  return stops.miss;
+}
+
+// Shows beside the scroll bar where in a long file the misses are.
+function showMap(misses) {
+  const lines = document.querySelector(".block:last-child > p:last-of-type")?.id.slice(1);
+  if (!(lines > 100)) return;
+  const places = new Set(misses.map((line) => Math.floor((200 * line.id.slice(1)) / lines) / 2));
+  document.body.append(make("div", { className: "map" }, ...[...places].map((place) => make("div", { style: `top: ${place}%` }))));
+}
+
+const [index, files] = [document.querySelector("section.index"), document.querySelectorAll("section.file")];
+if (index) showIndex(index);
+files.forEach(showFile);
+const misses = files.length > 0 ? showNavigation() : [];
+if (files.length > 0 && !index) showMap(misses);
 )page";
 
 inline constexpr std::string_view flame_tree_js = R"page("use strict";
@@ -575,9 +639,11 @@ function onKeys(actions) {
 //   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
 //   name     Gives the text of a row that the filter searches.
 //   sortBy   The index of the column to start with.
+//   keepAs   If given, the order, the filter and the open groups outlast a visit to another page, under this key.
+//            Groups then need a `name` too.
 //
 // Only the first rows are made into elements, so that a table of any length opens at once.
-function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs }) {
   const step = 400;
   let limit = step;
   let direction = columns[sortBy].isText ? 1 : -1;
@@ -626,7 +692,32 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
     return make("tr", {}, ...cells);
   }
 
+  const groups = (list) => list.flatMap((row) => (row.children ? [row, ...groups(row.children)] : []));
+
+  function withStorage(use) {
+    try {
+      if (keepAs) use(sessionStorage);
+    } catch {
+      // A browser may deny a page its storage.
+    }
+  }
+
+  function save(storage) {
+    const open = groups(rows).filter((row) => row.isOpen).map(name);
+    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, open }));
+  }
+
+  function restore(storage) {
+    const saved = JSON.parse(storage.getItem(keepAs));
+    const column = columns.findIndex(({ title }) => title === saved?.title);
+    if (column < 0) return;
+    [sortBy, direction, filter.value] = [column, saved.direction, saved.words];
+    const open = new Set(saved.open);
+    for (const row of groups(rows)) row.isOpen = open.has(name(row));
+  }
+
   function draw() {
+    withStorage(save);
     const words = filter.value.toLowerCase().split(" ").filter(Boolean);
     const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
     body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
@@ -638,6 +729,7 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
 
   filter.oninput = () => { limit = step; draw(); };
   onKeys({ "/": () => filter.focus() });
+  withStorage(restore);
   draw();
   const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
   return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);
