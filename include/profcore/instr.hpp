@@ -17,6 +17,7 @@
 #include "profcore/instr/scan.hpp"
 #include "profcore/instr/summary.hpp"
 #include "profcore/instr/supplement.hpp"
+#include "profcore/instr/survey.hpp"
 #include "profcore/instr/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS

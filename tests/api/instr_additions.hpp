@@ -17,6 +17,11 @@ inline void reporting(const profile& data, merger& sum) {
       report.base_only_list, unmatched_function{.function = &each, .share = 1}, to_json(report));
 }
 
+inline void surveying(memory_stream& in) {
+  const profile_survey found = *survey(in, survey_options{.reading = {}, .context_sensitive = true, .cutoffs = {}, .keep = {}, .keep_hottest = 1, .keep_names = true});
+  use(found.figures, found.kept);
+}
+
 inline void correlating(const read_options& options) {
   const executable_finder finder = search_directories(debuginfod_caches());
   const executable program = *load_executable_with_sources("path", {});

@@ -73,15 +73,15 @@ std::vector<std::uint32_t> cutoffs_from(const arguments& args) {
   return cutoffs;
 }
 
+bool wants_json(const arguments& args) { return args.enabled("json") || args.text("show-format") == "json"; }
+
 class show_command {
  public:
-  show_command(const instr::record_list& list, const arguments& args, printer& out)
-      : facts_(list.metadata()), args_(args), out_(out), names_(list), is_ir_(list.kind().ir) {
-    const bool context_sensitive = args.enabled("showcs");
-    std::copy_if(list.records().begin(), list.records().end(), std::back_inserter(records_),
-                 [&](const record& each) { return !is_ir_ || each.is_context_sensitive() == context_sensitive; });
-    summary_ = instr::summarize(records_, cutoffs_from(args));
-  }
+  show_command(profcore::file_stream& in, const instr::read_options& reading, const arguments& args, printer& out)
+      : args_(args), out_(out), found_(survey(in, reading)) {}
+
+  bool is_empty_file() const { return facts_.format == profcore::file_format::empty; }
+  bool has_heap_profile() const { return facts_.kind.memprof; }
 
   void print() {
     const bool as_text = args_.enabled("text"), covered = args_.enabled("covered");
@@ -109,6 +109,18 @@ class show_command {
   void print_json() { out_ << to_json(facts_, summary_, json_selection(), names_); }
 
  private:
+  /// Keeps the records that some flag may print.
+  instr::profile_survey survey(profcore::file_stream& in, const instr::read_options& reading) {
+    const bool covered = args_.enabled("covered"), hot = args_.enabled("hot-func-list");
+    const auto keep = [&](const record& each) {
+      const bool is_below = cutoff_ != 0 && !each.has_pseudo_counts() && each.max_count() < cutoff_;
+      below_cutoff_ += is_below ? 1 : 0;
+      return hot || is_wanted(each) || (is_below && lists_below_) || (covered && each.max_count() != 0);
+    };
+    const bool needs_names = wants_json(args_) || args_.enabled("text") || args_.enabled("ic-targets") || args_.enabled("temporal-profile-traces");
+    return check(instr::survey(in, {reading, args_.enabled("showcs"), cutoffs_from(args_), keep, top_, needs_names}));
+  }
+
   bool is_wanted(const record& each) const {
     return shows_all_ || (!name_part_.empty() && each.name.find(name_part_) != std::string_view::npos);
   }
@@ -116,7 +128,6 @@ class show_command {
   void consider(const record& each) {
     if (!each.has_pseudo_counts()) {
       const bool is_below = each.max_count() < cutoff_;
-      below_cutoff_ += is_below ? 1 : 0;
       if (is_below && lists_below_) {
         out_ << "  " << each.name << ": (Max = " << each.max_count() << " Sum = " << each.total_count() << ")\n";
       }
@@ -273,17 +284,20 @@ class show_command {
     return top_ != 0 || hot ? instr::hottest(chosen, {top_ != 0 ? top_ : SIZE_MAX}) : chosen;
   }
 
-  const instr::metadata& facts_;
   const arguments& args_;
   printer& out_;
-  instr::name_table names_;
-  bool is_ir_, shows_all_ = args_.enabled("all-functions"), lists_below_ = args_.enabled("list-below-cutoff");
+  bool shows_all_ = args_.enabled("all-functions"), lists_below_ = args_.enabled("list-below-cutoff");
   std::string name_part_ = args_.text("function");
   std::uint64_t cutoff_ = args_.number("value-cutoff"), below_cutoff_ = 0;
   std::size_t top_ = static_cast<std::size_t>(std::min<std::uint64_t>(args_.number("topn"), SIZE_MAX));
-  std::vector<record> records_, ranked_;
+  instr::profile_survey found_;
+  const instr::metadata& facts_ = found_.kept.metadata();
+  const instr::summary& summary_ = found_.figures;
+  std::span<const record> records_ = found_.kept.records();
+  bool is_ir_ = facts_.kind.ir;
+  instr::name_table names_{found_.kept};
+  std::vector<record> ranked_;
   std::vector<const record*> shown_;
-  instr::summary summary_;
 };
 
 void show_heap(const instr::heap_profile& heap, const arguments& args, printer& out) {
@@ -310,12 +324,11 @@ void run_instr_show(profcore::file_stream& in, const arguments& args, printer& o
     return show_heap(check(instr::read_heap(in, programs.reading())), args, out);
   if (args.text("show-format") == "yaml")
     fail("counters are shown as text or JSON; YAML is for --memory, and for an executable alone");
-  const instr::record_list list = check(instr::read_as_stored(in, programs.reading()));
-  if (list.metadata().format == profcore::file_format::empty && in.size() == 0) {
+  show_command command(in, programs.reading(), args, out);
+  if (command.is_empty_file() && in.size() == 0) {
     fail({profcore::errc::empty, "empty raw profile file", {}, std::string(in.name())});
   }
-  show_command command(list, args, out);
-  if (list.kind().memprof && is_own_name()) note("note: --memory shows the heap profile that this file also holds");
+  if (command.has_heap_profile() && is_own_name()) note("note: --memory shows the heap profile that this file also holds");
   wants_json(args) ? command.print_json() : command.print();
 }
 

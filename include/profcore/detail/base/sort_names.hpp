@@ -48,7 +48,16 @@ std::vector<sorted_name> sort_names(std::span<const std::string_view> names) {
     std::memcpy(spare.data(), first, size / 2 * sizeof(sorted_name));
     sorted_name *left = spare.data(),
                 *right = first + size / 2, *const left_end = left + size / 2, *const end = first + size;
-    while (left != left_end) *first++ = right == end || takes_left(*left, *right) ? *left++ : *right++;
+    const bool outgrows_cache = size > 4096;
+    while (left != left_end) {
+      const bool is_left = right == end || takes_left(*left, *right);
+      const sorted_name* const taken = is_left ? left++ : right++;
+      if (outgrows_cache && (is_left ? left_end : end) - taken > 16) {
+        prefetch(&names[taken[16].index]);
+        prefetch(names[taken[8].index].data() + taken[8].shared);
+      }
+      *first++ = *taken;
+    }
   };
   sort_run(sort_run, order.data(), order.size());
   return order;

@@ -40,8 +40,8 @@ PROFCORE_DEFINITION result<heap_profile> read_heap_profile(stream_ref from, cons
         if (format == file_format::instr_indexed) {
           const result<byte_span> file = in.whole();
           if (!file) return file.error();
-          indexed_parser<> parser(*file, in.name());
-          PROFCORE_DETAIL_TRY(parser.read_header(named.limits));
+          indexed_parser<> parser(in.name());
+          PROFCORE_DETAIL_TRY(parser.open(*file, named.limits));
           PROFCORE_DETAIL_TRY(parser.read_heap(section));
         }
         if (!is_heap_format(format) && section.bytes.empty())

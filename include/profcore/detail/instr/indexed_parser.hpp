@@ -16,17 +16,31 @@
 
 namespace profcore::inline v1::instr::detail {
 
+/// An indexed file is a head, the items that hold the records, and a tail: their hash table and the other sections.
 template <class>
 class indexed_parser {
  public:
-  indexed_parser(byte_span file, std::string_view path) : name(path), file_(file) {}
+  /// How far a scan has come.
+  struct progress {
+    std::uint64_t names = 0;
+    unsigned left_in_bucket = 0;
+  };
+
+  explicit indexed_parser(std::string_view path) : name(path) {}
 
   std::string name;
   metadata facts;
 
-  /// Reads all but the records. It comes before the other calls.
-  result<void> read_header(const limits& bounds) {
-    cursor in(file_);
+  /// Reads the head and the tail of a whole file, for `look_up` and `scan`.
+  result<void> open(byte_span file, const limits& bounds) {
+    cursor in(file);
+    PROFCORE_DETAIL_TRY(read_head(in));
+    return read_tail(file, 0, bounds);
+  }
+
+  std::uint64_t table_offset() const noexcept { return table_offset_; }
+
+  result<void> read_head(cursor& in) {
     const std::uint64_t magic = in.u64("header"), word = in.u64("header");
     if (!in) return in.error();
     if (magic != indexed_magic) {
@@ -51,12 +65,9 @@ class indexed_parser {
     }
     table_offset_ = since(1);
     heap_offset_ = since(indexed_since::memprof);
-    const std::uint64_t ids = since(indexed_since::binary_ids);
-    const std::uint64_t traces = since(indexed_since::traces);
-    const std::uint64_t vtables = since(indexed_since::vtables);
-    heap_end_ = file_.size();
-    for (const std::uint64_t next : {ids, traces, vtables})
-      heap_end_ = next > heap_offset_ ? std::min(heap_end_, next) : heap_end_;
+    ids_offset_ = since(indexed_since::binary_ids);
+    traces_offset_ = since(indexed_since::traces);
+    vtables_offset_ = since(indexed_since::vtables);
     const int summaries = facts.version < indexed_since::summary ? 0 : facts.kind.context_sensitive ? 2 : 1;
     for (int i = 0; i < summaries; ++i) {
       const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
@@ -65,24 +76,32 @@ class indexed_parser {
     }
     if (!in) return in.error();
     items_offset_ = in.offset();
+    if (table_offset_ >= items_offset_) return {};
+    return fail(errc::malformed, at_offset(32), {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
+  }
+
+  /// `bytes` are the file from the offset `base` to its end.
+  result<void> read_tail(byte_span bytes, std::uint64_t base, const limits& bounds) {
+    held_ = cursor(bytes, std::endian::little, base);
     PROFCORE_DETAIL_TRY(read_table());
-    if (ids != 0) {
-      cursor section = at(ids, "the binary id section");
+    if (ids_offset_ != 0) {
+      cursor section = at(ids_offset_, "the binary id section");
       PROFCORE_DETAIL_TRY(
           read_binary_ids(section.sub(section.u64("binary id section"), "binary id section"), facts.binary_ids));
     }
-    if (vtables != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables, "the vtable names section"), bounds));
-    return traces != 0 ? read_traces(at(traces, "the temporal trace section")) : result<void>{};
+    if (vtables_offset_ != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
+    return traces_offset_ != 0 ? read_traces(at(traces_offset_, "the temporal trace section")) : result<void>{};
   }
 
   /// Copies the heap section, if there is one. `errc::unsupported` if only its version is at fault.
   result<void> read_heap(stored_heap& section) const {
     if (!facts.kind.memprof) return {};
-    const cursor in = at(heap_offset_, "the heap section").sub(heap_end_ - heap_offset_, "heap section");
+    std::uint64_t end = held_.offset() + held_.remaining();
+    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_}) end = next > heap_offset_ ? std::min(end, next) : end;
+    const cursor in = heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
     if (!in) return in.error();
     // The first version begins with an offset, and has no number.
-    const std::uint64_t word = heap_offset_ != 0 ? cursor(in).u64("heap section") : 0,
-                        version = word > heap_offset_ ? 0 : word;
+    const std::uint64_t word = cursor(in).u64("heap section"), version = word > heap_offset_ ? 0 : word;
     if (version < oldest_heap_version || version > newest_heap_version) {
       return fail(errc::unsupported, in.where(),
                   {"version of the heap (MemProf) section: expected ", oldest_heap_version, " to ",
@@ -91,9 +110,6 @@ class indexed_parser {
     section = {std::string(as_text(in.rest())), heap_offset_};
     return section.for_each_offset([](std::size_t) {});
   }
-
-  /// As many as the file has room for, at most.
-  std::size_t name_count() const noexcept { return to_size(std::min<std::uint64_t>(names_, file_.size() / 40)); }
 
   result<record> look_up(std::string_view wanted, std::uint64_t hash) {
     const std::uint64_t key = name_hash(wanted);
@@ -114,32 +130,82 @@ class indexed_parser {
 
   /// An error of `take` is passed on as it is.
   result<void> scan(record_sink_ref<record> take) {
-    const result<std::vector<item>> items = in_file(read_items(), name);
-    if (!items) return items.error();
-    for (const item& each : *items) {
-      for (cursor in = data_of(each); !in.at_end();) {
-        const result<record> next = read_record(in, each);
-        if (!next) return next.error().in_file(name);
-        PROFCORE_DETAIL_TRY(take(*next));
+    cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
+    progress done;
+    PROFCORE_DETAIL_TRY(scan_items(items, true, done, take));
+    return in_file(check_count(done), name);
+  }
+
+  /// Takes the whole items that `in` begins with. Unless `is_last`, it leaves a part of one for the next call.
+  result<void> scan_items(cursor& in, bool is_last, progress& done, record_sink_ref<record> take) {
+    // Names are checked against their hashes several at once, while they are still in the cache.
+    constexpr std::size_t batch = 256;
+    item items[batch];
+    std::string_view names[batch];
+    std::uint64_t hashes[batch];
+    cursor ahead = in;
+    while (ahead && in.remaining() >= 8) {
+      std::size_t count = 0;
+      for (; count < batch && in.remaining() >= 8; ++count, in = ahead) {
+        unsigned left = done.left_in_bucket;
+        while (left == 0 && ahead) left = ahead.u16("bucket size");
+        items[count] = read_item(ahead);
+        if (!ahead) break;
+        names[count] = items[count].name;
+        done = {done.names + 1, left - 1};
       }
+      hash_names({names, count}, hashes);
+      for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
     }
-    return {};
+    if (!is_last) return {};
+    in.skip(in.remaining(), "padding");
+    return in_file(ahead.status(), name);
+  }
+
+  /// After the tail and all items.
+  result<void> check_count(const progress& done) const {
+    if (done.names == names_) return {};
+    return fail(errc::malformed, at_offset(table_offset_ + 8), {"number of names: the table says ", names_, ", but there are ", done.names});
+  }
+
+  /// How many items `room` bytes hold, if they are like those that `in` begins with. A little more is safer.
+  static std::size_t guess_names(cursor in, std::uint64_t room) noexcept {
+    std::uint64_t names = 0, size = 1;
+    for (unsigned left = 0; in && names < 4096; --left) {
+      while (left == 0 && in) left = in.u16("bucket size");
+      read_item(in);
+      if (in) size = in.position(), ++names;
+    }
+    return to_size(std::min<std::uint64_t>(saturating_multiply(room + room / 8, names) / size, SIZE_MAX / 256));
   }
 
  private:
   struct item {
-    std::uint64_t name_hash;
+    std::uint64_t name_hash = 0;
     std::string_view name;
     byte_span data;
+    std::uint64_t data_offset = 0;
   };
 
   cursor at(std::uint64_t offset, const char* field) const noexcept {
-    cursor in(file_);
-    in.seek(offset, field);
+    cursor in = held_;
+    in.seek(offset - held_.offset(), field);
     return in;
   }
-  cursor data_of(const item& each) const noexcept {
-    return cursor(each.data, std::endian::little, static_cast<std::uint64_t>(each.data.data() - file_.data()));
+  static cursor data_of(const item& each) noexcept { return cursor(each.data, std::endian::little, each.data_offset); }
+
+  result<void> deliver_item(const item& each, std::uint64_t true_hash, record_sink_ref<record> take) {
+    if (true_hash != each.name_hash || each.name.empty()) {
+      return fail(errc::malformed, at_offset(each.data_offset),
+                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ", hex{each.name_hash}})
+          .in_file(name);
+    }
+    for (cursor in = data_of(each); !in.at_end();) {
+      const result<record> next = read_record(in, each);
+      if (!next) return next.error().in_file(name);
+      PROFCORE_DETAIL_TRY(take(*next));
+    }
+    return {};
   }
 
   result<void> read_table() {
@@ -148,10 +214,6 @@ class indexed_parser {
     names_ = in.u64("hash table");
     buckets_ = in.array(buckets, 8, "hash table");
     if (!in) return in.error();
-    if (table_offset_ < items_offset_) {
-      return fail(errc::malformed, at_offset(32),
-                  {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
-    }
     if (std::has_single_bit(buckets)) return {};
     return fail(errc::malformed, at_offset(table_offset_),
                 {"number of buckets: expected a power of two, found ", buckets});
@@ -183,31 +245,8 @@ class indexed_parser {
     const std::uint64_t hash = in.u64("name hash"), name_size = in.u64("name length"),
                         data_size = in.u64("data length");
     const std::string_view function = in.text(name_size, "function name");
-    return {hash, function, in.bytes(data_size, "function data")};
-  }
-
-  result<std::vector<item>> read_items() const {
-    cursor in = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
-    std::vector<item> items(in.count(names_, 24, "buckets"));
-    std::vector<std::string_view> names(items.size());
-    for (std::size_t i = 0, in_bucket = 0; i < items.size() && in; ++i, --in_bucket) {
-      while (in_bucket == 0 && in) in_bucket = in.u16("bucket size");
-      items[i] = read_item(in);
-      names[i] = items[i].name;
-    }
-    if (!in) return in.error();
-    if (in.remaining() >= 8) {
-      return fail(errc::malformed, in.where(), {"number of names: the table says ", names_, ", but more follow"});
-    }
-    std::vector<std::uint64_t> hashes(items.size());
-    hash_names(names, hashes.data());
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (hashes[i] == items[i].name_hash && !names[i].empty()) continue;
-      return fail(errc::malformed, data_of(items[i]).where(),
-                  {"hash of the name ", quoted{names[i]}, ": expected ", hex{hashes[i]}, ", found ",
-                   hex{items[i].name_hash}});
-    }
-    return items;
+    const std::uint64_t offset = in.offset();
+    return {hash, function, in.bytes(data_size, "function data"), offset};
   }
 
   result<record> read_record(cursor& in, const item& owner) {
@@ -246,8 +285,10 @@ class indexed_parser {
     for (std::size_t i = 0; i < stored.size(); i += width) bits.push_back(static_cast<std::uint8_t>(stored[i]));
   }
 
-  byte_span file_, buckets_;
-  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0, heap_end_ = 0;
+  cursor held_;
+  byte_span buckets_;
+  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0;
+  std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
   record_builder<> built_;
 };
 

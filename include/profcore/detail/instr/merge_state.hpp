@@ -77,10 +77,11 @@ class merge_state {
 
   result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
+    scan_extras extras{size_of(from)};
     return read_instr_input(
         std::move(from), reading(), [&](input& in, file_format format, const read_options& named) {
           return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
-                                                  : add_cooked(in, format, weight, named, take_heap);
+                                                  : add_cooked(in, format, weight, named, extras, take_heap);
         });
   }
 
@@ -184,12 +185,10 @@ class merge_state {
             options_.profiled_binaries};
   }
 
-  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
-                                heap_taker take_heap) {
+  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options, scan_extras& extras, heap_taker take_heap) {
     // Records wait until the input has proved whole, unless there is no earlier sum that they could spoil.
     const bool is_first = sums_.entries.empty();
     record_store staged;
-    scan_extras extras;
     memory_budget budget(options.limits);
     impossible_counts suspects;
     std::uint64_t records = 0;

@@ -30,7 +30,9 @@ PROFCORE_DEFINITION name_table::name_table(const record_list& list) {
   names_.reserve(list.records().size());
   for (const record& each : list.records()) add(each.name_hash, each.name);
   for (const std::string& name : list.metadata().vtable_names) add(name_hash(name), name);
-  for (const std::string& name : detail::list_access::target_names_of(list)) add(name_hash(name), name);
+  if (const detail::record_memory* const memory = detail::list_access::memory_of(list)) {
+    for (const auto& [hash, name] : memory->other_names) add(hash, name);
+  }
 }
 
 PROFCORE_DEFINITION void name_table::add(std::uint64_t hash, std::string_view name) { names_[hash] = name; }

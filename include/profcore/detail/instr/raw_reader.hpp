@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "profcore/detail/instr/scan_extras.hpp"
 #include "profcore/detail/instr/raw_run.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/input.hpp"
@@ -80,7 +81,7 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
 }
 
 template <class Widths>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options) {
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options, scan_extras& extras) {
   const result<byte_span> file = in.whole();
   if (!file) return file.error();
   impossible_counts suspects;
@@ -92,6 +93,7 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
   std::vector<std::string> vtable_names;
   const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
                                                              cursor& rest) -> result<void> {
+    if (module.start.offset == 0) extras.is_ir = module.kind.ir;
     result<raw_layout> layout =
         layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
     if (!layout) return layout.error();

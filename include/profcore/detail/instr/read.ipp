@@ -1,5 +1,9 @@
 #pragma once
 
+#include <queue>
+
+#include "profcore/instr/survey.hpp"
+#include "profcore/detail/instr/summary_builder.hpp"
 #include "profcore/detail/instr/merge_state.hpp"
 #include "profcore/detail/instr/scan_input.hpp"
 #include "profcore/instr/indexed_reader.hpp"
@@ -30,22 +34,72 @@ PROFCORE_DEFINITION result<profile> read_profile(stream_ref in, const read_optio
   return sum.settle(sum.gather(), std::move(heap), conflicts);
 }
 
-PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_options& options) {
+/// Builds a list from the records of a scan that its caller chooses.
+template <class = void>
+struct list_builder {
+  explicit list_builder(const limits& bounds) : budget(bounds) {}
+
   record_store store;
   scan_extras extras;
-  memory_budget budget(options.limits);
-  const auto keep = [&](const record& each) -> result<void> {
+  memory_budget budget;
+
+  result<void> keep(const record& each) {
     PROFCORE_DETAIL_TRY(charge(budget, each));
-    if (store.records.empty()) store.records.reserve(extras.expected_records);
     store.records.push_back(store.memory.keep(each));
     return {};
+  }
+
+  void keep_name(std::uint64_t hash, std::string_view name) {
+    store.memory.other_names.emplace_back(hash, store.memory.bytes.copy(name));
+  }
+
+  result<record_list> scan(stream_ref in, record_sink_ref<record> choose, const read_options& options) {
+    result<metadata> facts = scan_any(std::move(in), choose, options, extras);
+    if (!facts) return std::move(facts).error();
+    store.facts = std::move(*facts);
+    store.memory.heap = std::move(extras.heap);
+    for (const std::string& name : extras.target_names) keep_name(name_hash(name), name);
+    return list_access::make<record_list>(std::move(store));
+  }
+};
+
+PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_options& options) {
+  list_builder<> list(options.limits);
+  const auto keep_all = [&](const record& each) {
+    if (list.store.records.empty()) list.store.records.reserve(list.extras.expected_records);
+    return list.keep(each);
   };
-  result<metadata> facts = scan_any(std::move(in), keep, options, extras);
-  if (!facts) return std::move(facts).error();
-  store.facts = std::move(*facts);
-  store.memory.heap = std::move(extras.heap);
-  store.memory.target_names = std::move(extras.target_names);
-  return list_access::make<record_list>(std::move(store));
+  return list.scan(std::move(in), keep_all, options);
+}
+
+PROFCORE_DEFINITION result<profile_survey> survey_profile(stream_ref in, const survey_options& options) {
+  list_builder<> list(options.reading.limits);
+  summary_builder<> figures;
+  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> largest;
+  const auto is_among_hottest = [&](const record& each) {
+    if (options.keep_hottest == 0 || each.has_pseudo_counts()) return options.keep_hottest != 0;
+    const std::uint64_t count = each.max_count();
+    if (largest.size() == options.keep_hottest) {
+      if (count <= largest.top()) return false;
+      largest.pop();
+    }
+    largest.push(count);
+    return true;
+  };
+  const auto choose = [&](const record& each) -> result<void> {
+    if (!list.extras.is_ir || each.is_context_sensitive() == options.context_sensitive) {
+      figures.add(each);
+      const bool is_picked = options.keep && options.keep(each);
+      if (is_among_hottest(each) || is_picked) return list.keep(each);
+    }
+    if (!options.keep_names) return {};
+    if (!list.budget.spend(2 * sizeof each.name + each.name.size())) return list.budget.error({});
+    list.keep_name(each.name_hash, each.name);
+    return {};
+  };
+  result<record_list> kept = list.scan(std::move(in), choose, options.reading);
+  if (!kept) return std::move(kept).error();
+  return profile_survey{figures.finish(options.cutoffs), std::move(*kept)};
 }
 
 PROFCORE_DEFINITION result<metadata> scan_records(stream_ref in, record_sink_ref<record> take,
@@ -59,7 +113,8 @@ result<metadata> scan_raw_records(stream_ref from, record_sink_ref<record> take,
   return read_instr_input(std::move(from), options,
                           [&](input& in, file_format format, const read_options& named) -> result<metadata> {
                             PROFCORE_DETAIL_TRY(expect_raw(format));
-                            return scan_raw_file<fixed_widths<IntPtrT, Counter>>(in, take, named);
+ scan_extras extras;
+                            return scan_raw_file<fixed_widths<IntPtrT, Counter>>(in, take, named, extras);
                           });
 }
 
@@ -82,8 +137,8 @@ PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_opt
 
 PROFCORE_DEFINITION result<indexed_reader> indexed_reader::open(byte_span file, std::string_view name,
                                                                 const read_options& options) {
-  detail::owned<parser> opened = detail::make_owned<parser>(file, name);
-  PROFCORE_DETAIL_TRY(detail::in_file(opened->read_header(options.limits), name));
+  detail::owned<parser> opened = detail::make_owned<parser>(name);
+  PROFCORE_DETAIL_TRY(detail::in_file(opened->open(file, options.limits), name));
   return indexed_reader(std::move(opened), [](const parser& other) { return detail::make_owned<parser>(other); });
 }
 

@@ -25,7 +25,8 @@ struct provenance {
 /// The memory that records are views of, and what a list knows but does not show.
 struct record_memory {
   provenance origin;
-  std::vector<std::string> target_names;  // Text can name call targets that have no record.
+  // The names without a record, by hash: the call targets of text, and the functions that a survey passed over.
+  std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
   std::vector<std::uint64_t> counters;
   stored_heap heap;
   text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
@@ -75,9 +76,7 @@ struct list_access {
   static const stored_heap* heap_of(const record_list& list) noexcept {
     return list.memory_ && !list.memory_->heap.bytes.empty() ? &list.memory_->heap : nullptr;
   }
-  static std::span<const std::string> target_names_of(const record_list& list) noexcept {
-    return list.memory_ ? list.memory_->target_names : std::span<const std::string>();
-  }
+  static const record_memory* memory_of(const record_list& list) noexcept { return list.memory_.get(); }
 };
 
 /// What a merge holds for a record and for a value, apart from names and counters.

@@ -184,6 +184,9 @@ struct record_table {
     }
   }
 
+  /// Frees what only adding needs.
+  void close() noexcept { index_ = {}; }
+
   record_table copy() const {
     record_table twin;
     twin.entries = entries;

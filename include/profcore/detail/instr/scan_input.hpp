@@ -3,13 +3,19 @@
 #include <cstdint>
 #include <string>
 
-#include "profcore/detail/instr/indexed_parser.hpp"
+#include "profcore/detail/instr/indexed_stream.hpp"
 #include "profcore/detail/instr/instr_input.hpp"
 #include "profcore/detail/instr/raw_reader.hpp"
 #include "profcore/detail/instr/text_reader.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 
 namespace profcore::inline v1::instr::detail {
+
+/// 0 unless it is a regular file.
+template <class = void>
+std::uint64_t size_of(const stream_ref& from) {
+  return from.file() != nullptr ? from.file()->size().value_or(0) : 0;
+}
 
 /// For a caller who has named the widths of a raw profile.
 inline result<void> expect_raw(file_format format) {
@@ -33,26 +39,15 @@ result<metadata> scan_cooked(input& in, file_format format, record_sink_ref<reco
     warn(options.on_warning, empty_input(in.name()));
     return metadata{.format = format};
   }
-  const result<byte_span> file = in.whole();
-  if (!file) return file.error();
-  indexed_parser<> parser(*file, in.name());
-  PROFCORE_DETAIL_TRY(parser.read_header(options.limits));
-  if (const result<void> copied = parser.read_heap(extras.heap); !copied) {
-    if (copied.error().code() != errc::unsupported) return copied.error();
-    warn(options.on_warning,
-         fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
-    parser.facts.kind.memprof = false;
-  }
-  extras.expected_records = parser.name_count();
-  PROFCORE_DETAIL_TRY(parser.scan(take));
-  return std::move(parser.facts);
+  return indexed_stream<>(in, options).scan(take, extras);
 }
 
 template <class = void>
 result<metadata> scan_any(stream_ref from, record_sink_ref<record> take, const read_options& options,
                           scan_extras& extras) {
+  extras.file_size = size_of(from);
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
-    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take, named)
+    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take, named, extras)
                                             : scan_cooked(in, format, take, named, extras);
   });
 }

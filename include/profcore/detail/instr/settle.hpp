@@ -26,6 +26,7 @@ class settlement {
       : sums_(sums), out_(out), conflicts_(conflicts) {}
 
   void run(const warning_handler& on_warning) {
+    sums_.close();
     const std::vector<std::uint32_t> winners = choose_entries();
     gather_values();
     out_.records.reserve(winners.size());

@@ -8,7 +8,7 @@
 #include "profcore/core/name_hash.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
-#include "profcore/detail/heap/stored_heap.hpp"
+#include "profcore/detail/instr/scan_extras.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/input.hpp"
@@ -25,14 +25,6 @@ constexpr bool fits_text(std::string_view name) noexcept {
          !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
          name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
 }
-
-/// What a scan learns besides the metadata.
-struct scan_extras {
-  std::size_t expected_records = 0;  // Set before the first record, where the format tells.
-  bool states_level = false;         // Whether a text header says front end or IR.
-  std::vector<std::string> target_names;
-  stored_heap heap;
-};
 
 /// Parses the text format. The first fault is kept, and from then on the input looks ended.
 template <class = void>
@@ -122,6 +114,7 @@ class text_reader {
       advance();
       if (added.temporal) read_traces();
     }
+    extras.is_ir = kind.ir;
     extras.states_level = kind.front_end || kind.ir;
     kind = with_one_level(kind);
   }
