@@ -33,6 +33,7 @@
 #include "profcore/detail/instr/report_json.ipp"
 #include "profcore/detail/instr/summary.ipp"
 #include "profcore/detail/instr/supplement.ipp"
+#include "profcore/detail/instr/survey.ipp"
 #include "profcore/detail/instr/write.ipp"
 #include "profcore/detail/object/object_file.ipp"
 #include "profcore/detail/symbol/debug_lookup.ipp"

@@ -111,11 +111,11 @@ void run_instr_merge(const merge_request& request, const arguments& args) {
   options.rename = renamer_from(args);
   options.max_traces = args.number("temporal-profile-trace-reservoir-size", options.max_traces);
   options.max_trace_length = args.number("temporal-profile-max-trace-length", options.max_trace_length);
-  std::optional<instr::sample_outline> samples;
-  if (const std::string path = args.text("supplement-instr-with-sample"); !path.empty())
-    samples = instr::outline_of(check(profcore::sample::load(path, {.on_warning = request.warnings()})));
+  const std::string sampled = args.text("supplement-instr-with-sample");
+  if (sampled.empty()) return check(instr::merge_and_save(request.inputs, request.output, options, writing, request.threads));
+  const instr::sample_outline samples = instr::outline_of(check(profcore::sample::load(sampled, {.on_warning = request.warnings()})));
   instr::profile merged = check(instr::merge(request.inputs, options, request.threads));
-  if (samples) supplement(merged, *samples, request, args);
+  supplement(merged, samples, request, args);
   check(instr::save(merged, request.output, writing));
 }
 

@@ -18,6 +18,7 @@ constexpr flag instr_overlap_flags[] = {
     debug_info_flag,
     binary_file_flag,
     debug_directory_flag,
+    {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)", true},
 };
 
 struct measure {
@@ -81,14 +82,12 @@ void print_text(printer& out, const instr::overlap_report& report, std::string_v
 void run_instr_overlap(profcore::file_stream& base_file, profcore::file_stream& test_file, const arguments& args,
                        printer& out) {
   const executables programs(args);
-  const instr::read_options reading = programs.reading();
-  const instr::profile base = check(instr::read(base_file, reading));
-  const instr::record_list test = check(instr::read_as_stored(test_file, reading));
   const auto is_listed = [part = args.text("function"),
                           cutoff = args.number("value-cutoff", UINT64_MAX)](const instr::record& each) {
     return (!part.empty() && each.name.find(part) != std::string_view::npos) || each.max_count() >= cutoff;
   };
-  const instr::overlap_report report = instr::overlap(base, test, {args.enabled("cs"), is_listed});
+  const instr::file_overlap found = check(instr::read_overlap(base_file, test_file, {args.enabled("cs"), is_listed}, programs.reading(), threads(args)));
+  const instr::overlap_report& report = found.report;
   if (args.enabled("json")) {
     out << to_json(report);
   } else {

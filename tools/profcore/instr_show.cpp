@@ -1,3 +1,4 @@
+#include <atomic>
 #include <algorithm>
 #include <cinttypes>
 #include <map>
@@ -16,6 +17,7 @@ using instr::value_kind;
 constexpr flag instr_show_flags[] = {
     {flag::toggle, "all-functions", "", "print every function"},
     {flag::text, "function", "TEXT", "print the functions whose names hold TEXT"},
+    {flag::toggle, "exact", "", "look up only the name TEXT, without reading an indexed profile", true},
     {flag::toggle, "counts", "", "with their counters"},
     {flag::toggle, "ic-targets", "", "with their indirect-call targets"},
     {flag::toggle, "memop-sizes", "", "with the sizes of their memory operations"},
@@ -39,6 +41,7 @@ constexpr flag instr_show_flags[] = {
     {flag::toggle, "memory", "", "print the heap profile; a raw one needs --profiled-binary=EXE"},
     profiled_binary_flag,
     {flag::choice, "show-format", "text|json|yaml"},
+    {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)", true},
 };
 
 /// How LLVM names each kind of value, in the order in which it prints them.
@@ -114,15 +117,20 @@ class show_command {
     const bool covered = args_.enabled("covered"), hot = args_.enabled("hot-func-list");
     const auto keep = [&](const record& each) {
       const bool is_below = cutoff_ != 0 && !each.has_pseudo_counts() && each.max_count() < cutoff_;
-      below_cutoff_ += is_below ? 1 : 0;
+      if (is_below) ++below_cutoff_;
       return hot || is_wanted(each) || (is_below && lists_below_) || (covered && each.max_count() != 0);
     };
     const bool needs_names = wants_json(args_) || args_.enabled("text") || args_.enabled("ic-targets") || args_.enabled("temporal-profile-traces");
-    return check(instr::survey(in, {reading, args_.enabled("showcs"), cutoffs_from(args_), keep, top_, needs_names}));
+    const bool needs_all = needs_names || covered || hot || top_ != 0 || cutoff_ != 0 || shows_all_ || args_.given("detailed-summary-cutoffs");
+    if (is_exact_ && name_part_.empty()) fail("--exact needs --function=NAME");
+    if (is_exact_ && !needs_all && in.size() && args_.operands()[0] != "-")
+      return check(instr::survey_function(args_.operands()[0], name_part_, args_.enabled("showcs"), reading));
+    return check(instr::survey(in, {reading, args_.enabled("showcs"), cutoffs_from(args_), keep, top_, needs_names}, threads(args_)));
   }
 
   bool is_wanted(const record& each) const {
-    return shows_all_ || (!name_part_.empty() && each.name.find(name_part_) != std::string_view::npos);
+    if (shows_all_ || name_part_.empty()) return shows_all_;
+    return is_exact_ ? each.name == name_part_ : each.name.find(name_part_) != std::string_view::npos;
   }
 
   void consider(const record& each) {
@@ -197,7 +205,7 @@ class show_command {
          << "\nMaximum internal block count: " << summary_.max_internal_count
          << "\nTotal number of blocks: " << summary_.counters << "\nTotal count: " << summary_.total_count << "\n";
     if (cutoff_ == 0) return;
-    out_ << "Number of functions with maximum count (< " << cutoff_ << "): " << below_cutoff_ << "\n";
+    out_ << "Number of functions with maximum count (< " << cutoff_ << "): " << below_cutoff_.load() << "\n";
     out_ << "Number of functions with maximum count (>= " << cutoff_ << "): " << summary_.functions - below_cutoff_
          << "\n";
   }
@@ -287,8 +295,10 @@ class show_command {
   const arguments& args_;
   printer& out_;
   bool shows_all_ = args_.enabled("all-functions"), lists_below_ = args_.enabled("list-below-cutoff");
+  bool is_exact_ = args_.enabled("exact");
   std::string name_part_ = args_.text("function");
-  std::uint64_t cutoff_ = args_.number("value-cutoff"), below_cutoff_ = 0;
+  std::uint64_t cutoff_ = args_.number("value-cutoff");
+  std::atomic<std::uint64_t> below_cutoff_ = 0;
   std::size_t top_ = static_cast<std::size_t>(std::min<std::uint64_t>(args_.number("topn"), SIZE_MAX));
   instr::profile_survey found_;
   const instr::metadata& facts_ = found_.kept.metadata();

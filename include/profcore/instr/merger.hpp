@@ -14,6 +14,7 @@
 #include "profcore/instr/counter_policy.hpp"
 #include "profcore/instr/executable.hpp"
 #include "profcore/instr/profile.hpp"
+#include "profcore/instr/write.hpp"
 #include "profcore/io/merge.hpp"
 
 namespace profcore::inline v1::instr {
@@ -41,8 +42,13 @@ struct merge_options : basic_merge_options {
 namespace detail {
 template <class = void>
 class merge_state;
+template <class = void>
+class merge_worker;
+struct settled_sums;
 PROFCORE_API result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                           executor_ref threads);
+PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
+                                          const write_options& writing, executor_ref threads);
 }  // namespace detail
 
 /// Sums profiles, and models `profile_merger`. The result depends on the set of inputs and not on their order, and
@@ -58,7 +64,8 @@ class merger {
   /// and `read_heap`.
   template <stream Stream>
   result<input_info> add(Stream&& from, std::uint64_t weight = 1) {
-    return add_stream(from, weight);
+    inline_executor reader;
+    return add_stream(from, weight, reader);
   }
 
   /// `add` for raw profiles with these widths, which compiles no other reader. Other input is `errc::unsupported`.
@@ -92,8 +99,10 @@ class merger {
   const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
 
  private:
-  PROFCORE_API result<profile> settle(detail::merge_state<>& spent);
-  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight);
+  friend detail::merge_worker<>;
+
+  PROFCORE_API result<detail::settled_sums> settle(detail::merge_state<>& spent, detail::executor_ref threads);
+  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers);
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_raw_stream(detail::stream_ref from, std::uint64_t weight);
 
@@ -108,6 +117,14 @@ template <executor Executor = inline_executor>
 result<profile> merge(std::span<const merge_input> inputs, const merge_options& options = {},
                       Executor&& threads = {}) {
   return detail::merge_inputs(inputs, options, threads);
+}
+
+/// `merge` and then `save`, with the same bytes and errors. It builds no `profile`, so it takes half the time and
+/// memory for a large program, and it writes on all threads too.
+template <executor Executor = inline_executor>
+result<void> merge_and_save(std::span<const merge_input> inputs, const std::string& path, const merge_options& options = {},
+                            const write_options& writing = {}, Executor&& threads = {}) {
+  return detail::merge_inputs_to(inputs, path, options, writing, threads);
 }
 
 }  // namespace profcore::inline v1::instr

@@ -7,7 +7,10 @@
 #include <functional>
 #include <vector>
 
+#include "profcore/detail/io/erased.hpp"
+#include "profcore/instr/executable.hpp"
 #include "profcore/instr/profile.hpp"
+#include "profcore/io/executor.hpp"
 
 namespace profcore::inline v1::instr {
 
@@ -60,5 +63,24 @@ PROFCORE_API overlap_report overlap(const profile& base, const record_list& test
 
 /// The same with the default options, apart from `context_sensitive`.
 PROFCORE_API overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive = false);
+
+/// A report that owns the records to which it points.
+struct file_overlap {
+  overlap_report report = {};
+  record_list memory = {};  ///< It lists no records.
+};
+
+namespace detail {
+PROFCORE_API result<file_overlap> overlap_streams(stream_ref base, stream_ref test, const overlap_options& options,
+                                                  const read_options& reading, executor_ref threads);
+}
+
+/// `overlap` of `read(base)` and `read_as_stored(test)`, with their errors. It builds neither, so it takes a
+/// fraction of the time and memory.
+template <stream Base, stream Test, executor Executor = inline_executor>
+result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_options& options = {}, const read_options& reading = {},
+                                  Executor&& threads = {}) {
+  return detail::overlap_streams(base, test, options, reading, threads);
+}
 
 }  // namespace profcore::inline v1::instr

@@ -11,6 +11,7 @@
 #include "profcore/instr/executable.hpp"
 #include "profcore/instr/profile.hpp"
 #include "profcore/instr/summary.hpp"
+#include "profcore/io/executor.hpp"
 
 namespace profcore::inline v1::instr {
 
@@ -21,7 +22,7 @@ struct survey_options {
   bool context_sensitive = false;
   /// For the summary.
   std::span<const std::uint32_t> cutoffs = default_cutoffs;
-  /// Asked about each record that is looked at, in the order of the file. If it is empty, it picks none.
+  /// Asked about each record that is looked at, on any of the threads. If it is empty, it picks none.
   std::function<bool(const record&)> keep = {};
   /// Also keeps enough records for `hottest` to list this many, with or without those that have pseudo counts.
   std::size_t keep_hottest = 0;
@@ -36,14 +37,19 @@ struct profile_survey {
 };
 
 namespace detail {
-PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options);
+PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads);
 }
 
 /// Summarizes a profile in one pass. Of an indexed or text file, it holds little more than what it keeps.
 /// The errors are those of `read_as_stored`.
-template <stream Stream>
-result<profile_survey> survey(Stream&& in, const survey_options& options = {}) {
-  return detail::survey_profile(in, options);
+template <stream Stream, executor Executor = inline_executor>
+result<profile_survey> survey(Stream&& in, const survey_options& options = {}, Executor&& threads = {}) {
+  return detail::survey_profile(in, options, threads);
 }
+
+/// A survey of the file at `path` that keeps the records of one name, if there are any. Of an indexed file it reads
+/// only those and the summary that its writer stored, so the size of the file doesn't matter.
+PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive = false,
+                                                    const read_options& options = {});
 
 }  // namespace profcore::inline v1::instr

@@ -14,12 +14,18 @@ namespace profcore::inline v1::detail {
 /// How often each count occurs: all that a profile's summary needs.
 class count_histogram {
  public:
-  void add(std::uint64_t count) {
-    ++size_;
-    if (count == 0) return;
-    total_ = saturating_add(total_, count);
+  void add(std::uint64_t count, std::uint64_t times = 1) {
+    size_ += times;
+    if (count == 0 || times == 0) return;
+    add_weighted(total_, count, times);
     largest_ = std::max(largest_, count);
-    ++occurrences_[count];
+    occurrences_[count] += times;
+  }
+
+  void absorb(const count_histogram& other) {
+    const std::uint64_t both = size_ + other.size_;
+    for (const auto& [count, times] : other.occurrences_) add(count, times);
+    size_ = both;
   }
 
   std::uint64_t size() const noexcept { return size_; }

@@ -30,6 +30,11 @@ class hash_index {
     }
   }
 
+  /// Asks for the memory that `find` will read first.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint64_t hash) const noexcept {
+    if (!slots_.empty()) prefetch(&slots_[static_cast<std::uint32_t>(hash >> 32) & mask_]);
+  }
+
   /// Adds an item that `find` did not find.
   void insert(std::uint64_t hash, std::uint32_t index) {
     if (++size_ * 2 > slots_.size()) reserve(size_);

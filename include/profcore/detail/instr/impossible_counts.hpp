@@ -21,21 +21,29 @@ PROFCORE_DETAIL_COLD inline diagnostic impossible_count(location where, const ch
 class impossible_counts {
  public:
   void look_at(const record& each) {
-    const std::uint64_t count = each.max_count();
-    if (count <= largest_count_of_a_run || functions_++ != 0) return;
-    example_ = concat({hex{count}, " in ", quoted{each.name}});
+    if (const std::uint64_t count = each.max_count(); count > largest_count_of_a_run) add(1, count, each.name);
   }
+
+  void absorb(const impossible_counts& other) { add(other.functions_, other.largest_, other.example_); }
 
   void warn(const warning_handler& on_warning) const {
     if (functions_ == 0) return;
     profcore::detail::warn(
         on_warning, fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
-                                            " a count above 2^56, which no run can reach, such as ", example_,
+                                            " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ", quoted{example_},
                                             "; unless weights made it, the profile is damaged"}));
   }
 
  private:
-  std::uint64_t functions_ = 0;
+  /// The example is the largest count, whatever the order in which they are found.
+  void add(std::uint64_t functions, std::uint64_t count, std::string_view name) {
+    functions_ += functions;
+    if (count < largest_ || (count == largest_ && name >= example_)) return;
+    largest_ = count;
+    example_ = name;
+  }
+
+  std::uint64_t functions_ = 0, largest_ = 0;
   std::string example_;
 };
 

@@ -13,6 +13,7 @@
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/indexed_reader.hpp"
 #include "profcore/instr/metadata.hpp"
+#include "profcore/instr/summary.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -70,6 +71,7 @@ class indexed_parser {
     vtables_offset_ = since(indexed_since::vtables);
     const int summaries = facts.version < indexed_since::summary ? 0 : facts.kind.context_sensitive ? 2 : 1;
     for (int i = 0; i < summaries; ++i) {
+      summary_offsets_[i] = in.offset();
       const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
       in.array(fields, 8, "summary");
       in.array(cutoffs, 24, "summary");
@@ -112,71 +114,88 @@ class indexed_parser {
   }
 
   result<record> look_up(std::string_view wanted, std::uint64_t hash) {
-    const std::uint64_t key = name_hash(wanted);
-    const auto bucket = load<std::uint64_t>(&buckets_[to_size(key & (buckets_.size() / 8 - 1)) * 8]);
-    cursor in = at(bucket, "a bucket");
-    for (unsigned left = bucket != 0 ? in.u16("bucket size") : 0; left > 0 && in; --left) {
-      const item each = read_item(in);
-      if (!in || each.name != wanted) continue;
-      for (cursor data = data_of(each); !data.at_end();) {
-        result<record> next = read_record(data, each);
-        if (!next || next->hash == hash) return next;
-      }
-      return fail(errc::not_found, {quoted{wanted}, " is in the profile, but not with the hash ", hex{hash}});
+    const result<item> found = find_item(wanted);
+    if (!found) return found.error();
+    if (found->name.empty()) return fail(errc::not_found, {quoted{wanted}, " is not in the profile"});
+    for (cursor data = data_of(*found); !data.at_end();) {
+      record next;
+      PROFCORE_DETAIL_TRY(read_record(data, *found, next));
+      if (next.hash == hash) return next;
     }
-    if (!in) return in.error();
-    return fail(errc::not_found, {quoted{wanted}, " is not in the profile"});
+    return fail(errc::not_found, {quoted{wanted}, " is in the profile, but not with the hash ", hex{hash}});
+  }
+
+  /// Hands over the records of one name, if there are any.
+  result<void> scan_name(std::string_view wanted, record_sink_ref<record> take) {
+    const result<item> found = in_file(find_item(wanted), name);
+    if (!found) return found.error();
+    return found->name.empty() ? result<void>{} : deliver_item(*found, name_hash(wanted), take);
+  }
+
+  /// The summary that the file's writer stored, with its own cutoffs. There is one from version 4 on.
+  summary stored_summary(bool context_sensitive) const {
+    if (context_sensitive && !facts.kind.context_sensitive) return {};
+    cursor in = at(summary_offsets_[context_sensitive ? 1 : 0], "the summary");
+    const std::uint64_t count = in.u64("summary"), cutoffs = in.u64("summary");
+    cursor fields = in.sub(8 * count, "summary");
+    summary figures;
+    for (std::uint64_t* const field : {&figures.functions, &figures.counters, &figures.max_function_count,
+                                       &figures.max_count, &figures.max_internal_count, &figures.total_count}) {
+      *field = fields.u64("summary");
+    }
+    for (std::uint64_t i = 0; i < cutoffs; ++i)
+      figures.cutoffs.push_back({static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
+    return figures;
   }
 
   /// An error of `take` is passed on as it is.
   result<void> scan(record_sink_ref<record> take) {
-    cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
+    const cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
     progress done;
-    PROFCORE_DETAIL_TRY(scan_items(items, true, done, take));
-    return in_file(check_count(done), name);
+    PROFCORE_DETAIL_TRY(scan_items(items, done, take));
+    return in_file(check_count(done.names), name);
   }
 
-  /// Takes the whole items that `in` begins with. Unless `is_last`, it leaves a part of one for the next call.
-  result<void> scan_items(cursor& in, bool is_last, progress& done, record_sink_ref<record> take) {
+  /// Takes the items of `in`, which ends with one or with padding.
+  result<void> scan_items(cursor in, progress& done, record_sink_ref<record> take) {
     // Names are checked against their hashes several at once, while they are still in the cache.
     constexpr std::size_t batch = 256;
     item items[batch];
     std::string_view names[batch];
     std::uint64_t hashes[batch];
-    cursor ahead = in;
-    while (ahead && in.remaining() >= 8) {
+    while (in.remaining() >= 8) {
       std::size_t count = 0;
-      for (; count < batch && in.remaining() >= 8; ++count, in = ahead) {
+      for (; count < batch && in.remaining() >= 8; ++count) {
         unsigned left = done.left_in_bucket;
-        while (left == 0 && ahead) left = ahead.u16("bucket size");
-        items[count] = read_item(ahead);
-        if (!ahead) break;
+        while (left == 0 && in) left = in.u16("bucket size");
+        items[count] = read_item(in);
+        if (!in) break;
         names[count] = items[count].name;
         done = {done.names + 1, left - 1};
       }
       hash_names({names, count}, hashes);
       for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
     }
-    if (!is_last) return {};
-    in.skip(in.remaining(), "padding");
-    return in_file(ahead.status(), name);
+    return in_file(in.status(), name);
+  }
+
+  /// The size of the whole items that `bytes` begin with.
+  static std::size_t skip_items(byte_span bytes, progress& done) noexcept {
+    cursor in(bytes);
+    for (;;) {
+      const std::size_t whole = in.position();
+      unsigned left = done.left_in_bucket;
+      while (left == 0 && in) left = in.u16("bucket size");
+      read_item(in);
+      if (!in) return whole;
+      done = {done.names + 1, left - 1};
+    }
   }
 
   /// After the tail and all items.
-  result<void> check_count(const progress& done) const {
-    if (done.names == names_) return {};
-    return fail(errc::malformed, at_offset(table_offset_ + 8), {"number of names: the table says ", names_, ", but there are ", done.names});
-  }
-
-  /// How many items `room` bytes hold, if they are like those that `in` begins with. A little more is safer.
-  static std::size_t guess_names(cursor in, std::uint64_t room) noexcept {
-    std::uint64_t names = 0, size = 1;
-    for (unsigned left = 0; in && names < 4096; --left) {
-      while (left == 0 && in) left = in.u16("bucket size");
-      read_item(in);
-      if (in) size = in.position(), ++names;
-    }
-    return to_size(std::min<std::uint64_t>(saturating_multiply(room + room / 8, names) / size, SIZE_MAX / 256));
+  result<void> check_count(std::uint64_t names) const {
+    if (names == names_) return {};
+    return fail(errc::malformed, at_offset(table_offset_ + 8), {"number of names: the table says ", names_, ", but there are ", names});
   }
 
  private:
@@ -186,6 +205,17 @@ class indexed_parser {
     byte_span data;
     std::uint64_t data_offset = 0;
   };
+
+  /// An item without a name if there is none.
+  result<item> find_item(std::string_view wanted) const {
+    const auto bucket = load<std::uint64_t>(&buckets_[to_size(name_hash(wanted) & (buckets_.size() / 8 - 1)) * 8]);
+    cursor in = at(bucket, "a bucket");
+    for (unsigned left = bucket != 0 ? in.u16("bucket size") : 0; left > 0 && in; --left) {
+      if (const item each = read_item(in); in && each.name == wanted) return each;
+    }
+    if (!in) return in.error();
+    return item{};
+  }
 
   cursor at(std::uint64_t offset, const char* field) const noexcept {
     cursor in = held_;
@@ -201,9 +231,8 @@ class indexed_parser {
           .in_file(name);
     }
     for (cursor in = data_of(each); !in.at_end();) {
-      const result<record> next = read_record(in, each);
-      if (!next) return next.error().in_file(name);
-      PROFCORE_DETAIL_TRY(take(*next));
+      if (const result<void> read = read_record(in, each, current_); !read) return read.error().in_file(name);
+      PROFCORE_DETAIL_TRY(take(current_));
     }
     return {};
   }
@@ -241,7 +270,7 @@ class indexed_parser {
     return in.status();
   }
 
-  static item read_item(cursor& in) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE static item read_item(cursor& in) noexcept {
     const std::uint64_t hash = in.u64("name hash"), name_size = in.u64("name length"),
                         data_size = in.u64("data length");
     const std::string_view function = in.text(name_size, "function name");
@@ -249,18 +278,39 @@ class indexed_parser {
     return {hash, function, in.bytes(data_size, "function data"), offset};
   }
 
-  result<record> read_record(cursor& in, const item& owner) {
-    built_.clear();
-    const std::uint64_t hash = in.u64("function hash");
-    const location count_place = in.where();
-    const std::uint64_t count =
-        facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
-    built_.counters.resize(in.count(count, 8, "counter list"));
+  result<void> read_record(cursor& in, const item& owner, record& out) {
+    const std::uint64_t hash = in.u64("function hash"), count_offset = in.offset();
+    const std::uint64_t count = facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
+    const byte_span stored = in.array(count, 8, "counter list");
     if (in && count == 0) {
-      return fail(errc::malformed, count_place,
+      return fail(errc::malformed, at_offset(count_offset),
                   {"number of counters of ", quoted{owner.name}, ": expected at least 1, found 0"});
     }
-    for (std::uint64_t& counter : built_.counters) counter = in.u64("counter list");
+    if (counters_.size() < stored.size() / 8) counters_.resize(stored.size() / 8);
+    const std::span<std::uint64_t> counters = std::span(counters_).first(stored.size() / 8);
+    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = load<std::uint64_t>(&stored[8 * i]);
+    if (skip_empty_extras(in)) {
+      out = {owner.name, hash, counters, {}, {}, {}, owner.name_hash};
+      return {};
+    }
+    PROFCORE_DETAIL_TRY(read_extras(in));
+    out = built_.view(owner.name, owner.name_hash, hash);
+    out.counters = counters;
+    return {};
+  }
+
+  /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
+  bool skip_empty_extras(cursor& in) const noexcept {
+    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) + (facts.version >= indexed_since::uniformity ? 1U : 0U);
+    if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
+    std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
+    for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
+    if (difference == 0) in.skip(8 * lists + 8, "value data");
+    return difference == 0;
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> read_extras(cursor& in) {
+    built_.clear();
     if (facts.version >= indexed_since::bitmaps) read_bits(in, built_.bitmap, "bitmap");
     if (facts.version >= indexed_since::uniformity) read_bits(in, built_.uniformity, "uniformity bit list");
     if (!in) return in.error();
@@ -275,7 +325,7 @@ class indexed_parser {
         return result<void>{};
       }));
     }
-    return built_.view(owner.name, owner.name_hash, hash);
+    return {};
   }
 
   void read_bits(cursor& in, std::vector<std::uint8_t>& bits, const char* field) const {
@@ -289,7 +339,10 @@ class indexed_parser {
   byte_span buckets_;
   std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0;
   std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
+  std::uint64_t summary_offsets_[2] = {};
   record_builder<> built_;
+  std::vector<std::uint64_t> counters_;
+  record current_;
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <mutex>
 
 #include "profcore/detail/instr/indexed_parser.hpp"
 #include "profcore/detail/instr/scan_extras.hpp"
@@ -10,19 +11,20 @@
 namespace profcore::inline v1::instr::detail {
 
 /// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
+/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
 template <class = void>
 class indexed_stream {
  public:
   indexed_stream(input& in, const read_options& options) : in_(in), options_(options), parser_(in.name()) {}
 
-  result<metadata> scan(record_sink_ref<record> take, scan_extras& extras) {
+  result<metadata> scan(lane_sink take, scan_extras& extras) {
     PROFCORE_DETAIL_TRY(read_head());
     extras.is_ir = parser_.facts.kind.ir;
-    PROFCORE_DETAIL_TRY(read_items(take, extras));
+    PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
     const result<byte_span> tail = in_.whole();
     if (!tail) return tail.error();
     PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
-    PROFCORE_DETAIL_TRY(parser_.check_count(progress_));
+    PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
     if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
       if (copied.error().code() != errc::unsupported) return copied.error();
       warn(options_.on_warning, fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
@@ -32,10 +34,13 @@ class indexed_stream {
   }
 
  private:
-  void consume(std::size_t size) noexcept {
-    in_.consume(size);
-    offset_ += size;
-  }
+  using progress = indexed_parser<>::progress;
+
+  struct block {
+    std::uint64_t number = 0;
+    cursor items;
+    progress start;
+  };
 
   result<void> read_head() {
     constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
@@ -43,37 +48,80 @@ class indexed_stream {
     if (!start) return start.error();
     cursor head(*start);
     PROFCORE_DETAIL_TRY(parser_.read_head(head));
-    consume(head.position());
+    in_.consume(head.position());
+    offset_ = head.position();
     return {};
   }
 
-  result<void> read_items(record_sink_ref<record> take, scan_extras& extras) {
-    const std::uint64_t start = offset_, end = parser_.table_offset();
-    for (std::uint64_t wanted = 1; offset_ < end;) {
-      if (wanted > std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2)) {
+  result<void> read_items(lane_sink take, const lanes& threads) {
+    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
+      indexed_parser<> own = parser_;
+      byte_buffer bytes;
+      for (block next; take_block(bytes, next);) {
+        const auto deliver_here = [&](const record& each) { return take(each, {lane, next.number}); };
+        if (const result<void> done = own.scan_items(next.items, next.start, deliver_here); !done) {
+          const std::scoped_lock held(mutex_);
+          stop_at(next.number, done);
+        }
+      }
+    });
+    return status_;
+  }
+
+  /// Of several errors, the one that comes first in the file is kept.
+  void stop_at(std::uint64_t number, const result<void>& error) {
+    is_over_ = true;
+    if (!status_ && failed_block_ < number) return;
+    failed_block_ = number;
+    status_ = error;
+  }
+
+  bool take_block(byte_buffer& bytes, block& next) {
+    const std::scoped_lock held(mutex_);
+    if (is_over_) return false;
+    next = {blocks_++, {}, progress_};
+    const result<void> read = read_block(bytes);
+    if (!read) stop_at(next.number, read);
+    next.items = cursor(bytes.bytes(), std::endian::little, offset_);
+    offset_ += bytes.size();
+    return static_cast<bool>(read);
+  }
+
+  result<void> read_block(byte_buffer& bytes) {
+    constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
+    const std::uint64_t left = parser_.table_offset() - offset_;
+    const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
+    bytes.clear();
+    bytes.put(unfinished_.bytes());
+    for (;;) {
+      const std::size_t wanted = to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
+      PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
+      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
+      is_over_ = bytes.size() < wanted || wanted == left;
+      if (is_over_) return {};
+      if (whole != 0) {
+        unfinished_.clear();
+        unfinished_.put(bytes.bytes().subspan(whole));
+        bytes.resize(whole);
+        return {};
+      }
+      if (bytes.size() >= most) {
         return fail(errc::limit_exceeded, at_offset(offset_),
                     {"one function takes more than the limit of ", options_.limits.max_buffered_bytes, " bytes (max_buffered_bytes)"});
       }
-      const result<byte_span> ready = in_.peek(to_size(wanted));
-      if (!ready) return ready.error();
-      const bool is_last = ready->size() < wanted || ready->size() >= end - offset_;
-      cursor window(ready->first(to_size(std::min<std::uint64_t>(ready->size(), end - offset_))), std::endian::little, offset_);
-      const std::uint64_t room = std::min<std::uint64_t>(end - start, std::max<std::uint64_t>(extras.file_size, ready->size()));
-      if (offset_ == start) extras.expected_records = indexed_parser<>::guess_names(window, room);
-      PROFCORE_DETAIL_TRY(parser_.scan_items(window, is_last, progress_, take));
-      consume(window.position());
-      if (is_last) break;
-      // What is left is part of an item, so more is needed, and twice as much if that was all there was.
-      wanted = window.remaining() + (window.position() == 0 ? std::uint64_t{window.remaining()} : 1);
     }
-    return {};
   }
 
   input& in_;
   const read_options& options_;
   indexed_parser<> parser_;
-  indexed_parser<>::progress progress_;
-  std::uint64_t offset_ = 0;
+
+  std::mutex mutex_;  // For the input, and all below.
+  byte_buffer unfinished_;
+  progress progress_;
+  std::uint64_t offset_ = 0, blocks_ = 0, failed_block_ = 0;
+  result<void> status_;
+  bool is_over_ = false;
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "profcore/detail/compress/deflate.hpp"
 #include "profcore/detail/heap/stored_heap.hpp"
+#include "profcore/detail/instr/bucket_order.hpp"
 #include "profcore/detail/instr/indexed_format.hpp"
+#include "profcore/detail/instr/indexed_items.hpp"
+#include "profcore/detail/instr/record_store.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/instr/summary_builder.hpp"
 #include "profcore/detail/io/output.hpp"
@@ -15,108 +20,154 @@
 
 namespace profcore::inline v1::instr::detail {
 
-/// The records of one name.
-using name_group = std::span<const record>;
-
-/// The chains of an indexed profile's hash table, in the order that LLVM gives them. That order comes from
-/// inserting sorted names at the front of chains in a table that doubles as it fills.
-template <class = void>
-struct bucket_chains {
-  std::vector<std::uint32_t> heads, next;
-
-  explicit bucket_chains(std::span<const std::uint64_t> hashes) : heads(64, no_index), next(hashes.size()) {
-    const auto push = [&](std::uint32_t item) {
-      next[item] = std::exchange(heads[to_size(hashes[item] & (heads.size() - 1))], item);
-    };
-    const auto resize = [&](std::size_t buckets) {
-      for (std::uint32_t item : std::exchange(heads, std::vector<std::uint32_t>(buckets, no_index))) {
-        while (item != no_index) push(std::exchange(item, next[item]));
-      }
-    };
-    for (std::uint32_t item = 0; item < hashes.size(); ++item) {
-      if (4 * (std::size_t{item} + 1) >= 3 * heads.size()) resize(2 * heads.size());
-      push(item);
-    }
-    const std::size_t buckets = hashes.size() <= 2 ? 1 : std::bit_ceil(hashes.size() * 4 / 3 + 1);
-    if (buckets != heads.size()) resize(buckets);
-  }
+/// What a file is to hold.
+struct written_content {
+  record_source records;  // Namesakes are adjacent, and in the order of their hashes.
+  bool is_sorted;         // By name too.
+  metadata facts;
+  provenance origin;
+  const stored_heap* heap;  // It counts only if the kind says so.
 };
 
-/// Writes an indexed profile from front to back. All offsets are worked out first, so it never seeks.
+/// Writes an indexed profile from front to back. Its size is worked out first, so it never seeks.
 template <class = void>
 class indexed_writer {
  public:
-  indexed_writer(std::span<const name_group> groups, const metadata& facts, const stored_heap* heap,
-                 std::uint32_t version) noexcept
-      : groups_(groups), facts_(facts), heap_(heap), version_(version) {}
+  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version, const lanes& threads) noexcept
+      : records_(content.records),
+        facts_(content.facts),
+        heap_(facts_.kind.memprof ? content.heap : nullptr),
+        is_sorted_(content.is_sorted),
+        groups_(groups),
+        version_(version),
+        threads_(threads) {}
 
   result<void> write(output& out) {
-    std::vector<std::uint64_t> hashes(groups_.size());
-    summary_builder<> summaries[2];
-    std::uint64_t items_size = 0;
-    for (std::size_t i = 0; i < groups_.size(); ++i) {
-      if (i + 8 < groups_.size()) prefetch(groups_[i + 8][0].counters.data());
-      hashes[i] = groups_[i][0].name_hash;
-      items_size += 24 + groups_[i][0].name.size();
-      for (const record& each : groups_[i]) {
-        items_size += size_of(each);
-        summaries[each.is_context_sensitive() ? 1 : 0].add(each);
-      }
-    }
-    const bucket_chains<> chains(hashes);
-    std::vector<name_group> items;
-    items.reserve(groups_.size());
-    std::vector<std::uint32_t> lengths(chains.heads.size());
-    for (std::size_t bucket = 0; bucket < lengths.size(); ++bucket) {
-      for (std::uint32_t i = chains.heads[bucket]; i != no_index; i = chains.next[i], ++lengths[bucket])
-        items.push_back(groups_[i]);
-      if (lengths[bucket] > 0xffff)
-        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
-      items_size += lengths[bucket] != 0 ? 2U : 0U;
+    const chain_order<> order(records_, groups_, is_sorted_, threads_);
+    key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
+    for (std::size_t i = 0; i < buckets.size(); ++i) {
+      if (buckets[i].size() > 0xffff) return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+      items_size_ += buckets[i].empty() ? 0U : 2U;
     }
 
-    byte_buffer summary_bytes, table, trailer;
-    put_summary(summary_bytes, summaries[0].finish(default_cutoffs));
-    if (facts_.kind.context_sensitive) put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
-    std::uint64_t offset = header_size() + summary_bytes.size();
-    const std::uint64_t table_offset = offset + items_size + padding(items_size);
-    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{lengths.size()};
+    const std::uint64_t items_offset = header_size() + summaries_.size();
+    const std::uint64_t table_offset = items_offset + items_size_ + padding(items_size_);
+    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{buckets.size()};
+    byte_buffer trailer;
     if (heap_ != nullptr) PROFCORE_DETAIL_TRY(heap_->put(trailer, trailer_offset));
     put_header(out, table_offset, trailer_offset, trailer);
-    out.put(summary_bytes.bytes());
-
-    table.put_u64(lengths.size());
-    table.put_u64(items.size());
-    std::span<const name_group> rest = items;
-    for (const std::uint32_t length : lengths) {
-      table.put_u64(length != 0 ? offset : 0);
-      if (length == 0) continue;
-      const std::size_t start = out.size();
-      out.put_u16(static_cast<std::uint16_t>(length));
-      for (std::uint32_t i = 0; i < length; ++i, rest = rest.subspan(1)) {
-        prefetch_items(rest);
-        put_item(out, rest[0]);
-      }
-      offset += out.size() - start;
+    out.put(summaries_.bytes());
+    PROFCORE_DETAIL_TRY(put_buckets(out, items_offset, buckets, order));
+    out.put_repeated(0, padding(items_size_));
+    out.put_u64(buckets.size());
+    out.put_u64(groups_.size());
+    for (std::size_t first = 0; first < offsets_.size(); first += buckets_a_block) {
+      const std::span<const std::uint64_t> block = offsets_from(first);
+      std::byte* const to = out.extend(8 * block.size());
+      for (std::size_t i = 0; i < block.size(); ++i) store(to + 8 * i, block[i]);
       PROFCORE_DETAIL_TRY(out.spill());
     }
-    out.put_repeated(0, padding(items_size));
-    out.put(table.bytes());
     out.put(trailer.bytes());
     return out.flush();
   }
 
  private:
-  // Buckets visit the records at random, so each would otherwise wait for memory twice over.
-  PROFCORE_DETAIL_ALWAYS_INLINE static void prefetch_items(std::span<const name_group> rest) noexcept {
-    if (rest.size() <= 12) return;
-    prefetch(rest[12].data(), sizeof(record));
-    const record& soon = rest[6][0];
-    prefetch(soon.counters.data());
-    prefetch(soon.name.data(), std::min<std::size_t>(soon.name.size(), 512));
+  static constexpr std::size_t buckets_a_block = 1024;
+
+  /// Finds the size of the items and the summaries. Returns the low bits of each group's hash.
+  large_vector<std::uint32_t> measure() {
+    struct totals {
+      summary_builder<> plain, context_sensitive;
+      std::uint64_t size = 0;
+    };
+    std::vector<per_lane<totals>> found(threads_.size());
+    large_vector<std::uint32_t> keys(groups_.size());
+    threads_.for_slices(groups_.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      totals& own = found[lane];
+      for (std::size_t i = first; i < end; ++i) {
+        const name_group group = groups_[i];
+        keys[i] = static_cast<std::uint32_t>(records_.name_hash(group.first));
+        own.size += item_encoder<>::head_size + records_.name(group.first).size();
+        for (std::size_t j = group.first; j < group.end; ++j) {
+          records_.look_ahead(j);
+          const record each = records_[j];
+          own.size += encoder_.size_of(each);
+          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each);
+        }
+      }
+    });
+    totals& all = found[0];
+    for (; found.size() > 1; found.pop_back()) {
+      all.plain.absorb(found.back().plain);
+      all.context_sensitive.absorb(found.back().context_sensitive);
+      all.size += found.back().size;
+    }
+    items_size_ = all.size;
+    put_summary(summaries_, all.plain.finish(default_cutoffs));
+    if (facts_.kind.context_sensitive) put_summary(summaries_, all.context_sensitive.finish(default_cutoffs));
+    return keys;
   }
 
-  std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
+  std::span<std::uint64_t> offsets_from(std::size_t first) noexcept {
+    return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
+  }
+
+  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are ready.
+  result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
+    offsets_.resize(buckets.size());
+    std::mutex mutex;
+    std::map<std::size_t, byte_buffer> ready;
+    std::vector<per_lane<byte_buffer>> buffers(threads_.size());
+    std::size_t turn = 0;
+    result<void> status;
+    std::atomic<bool> has_failed = false;
+    const auto pass_on = [&](std::size_t size) {
+      // A block's offsets are from its own start, plus one.
+      for (std::uint64_t& each : offsets_from(turn++ * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
+      offset += size;
+      if (status) status = out.spill();
+      has_failed = !status;
+    };
+    threads_.for_each((buckets.size() - 1) / buckets_a_block + 1, [&](std::size_t lane, std::size_t block) {
+      if (has_failed) return;
+      if (threads_.size() == 1) return pass_on(put_block(out, block * buckets_a_block, buckets, order));
+      byte_buffer& own = buffers[lane];
+      own.clear();
+      put_block(own, block * buckets_a_block, buckets, order);
+      const std::scoped_lock held(mutex);
+      ready.emplace(block, std::move(own));
+      for (; !ready.empty() && ready.begin()->first == turn; ready.erase(ready.begin())) {
+        own = std::move(ready.begin()->second);
+        out.put(own.bytes());
+        pass_on(own.size());
+      }
+    });
+    return status;
+  }
+
+  /// Returns the size of the block.
+  std::size_t put_block(byte_buffer& out, std::size_t first, key_buckets<>& buckets, const chain_order<>& order) {
+    const std::span<std::uint64_t> offsets = offsets_from(first);
+    // Buckets visit the records at random, and each visit would wait for memory four times over.
+    std::vector<std::uint32_t> coming;
+    std::vector<const void*> addresses;
+    for (const auto& item : buckets.between(first, first + offsets.size())) coming.push_back(groups_[item.index].first);
+    for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
+    const std::size_t start = out.size();
+    for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
+      const std::span<key_buckets<>::item> chain = buckets[first + i];
+      offsets[i] = chain.empty() ? 0 : out.size() - start + 1;
+      if (chain.empty()) continue;
+      order.sort(chain);
+      out.put_u16(static_cast<std::uint16_t>(chain.size()));
+      for (const auto& item : chain) {
+        if (++done + 16 < coming.size()) prefetch(addresses[done + 16], 128);
+        if (done + 8 < coming.size()) records_.fetch_parts(coming[done + 8]);
+        encoder_.put_item(out, records_, groups_[item.index]);
+      }
+    }
+    return out.size() - start;
+  }
 
   std::uint64_t header_size() const noexcept {
     std::uint64_t size = 40;
@@ -157,12 +208,6 @@ class indexed_writer {
     }
   }
 
-  static void put_padded(byte_buffer& out, byte_span bytes) {
-    out.put_u64(bytes.size());
-    out.put(bytes);
-    out.put_repeated(0, padding(bytes.size()));
-  }
-
   void put_binary_ids(byte_buffer& out) const {
     byte_buffer ids;
     for (const std::string& id : facts_.binary_ids) put_padded(ids, as_bytes(id));
@@ -194,72 +239,18 @@ class indexed_writer {
     }
   }
 
-  std::uint64_t size_of_values(const record& each) const noexcept {
-    std::uint64_t size = 8;
-    for (std::size_t kind = 0; kind < kinds_written(); ++kind) {
-      const std::span<const value_site> sites = each.sites_by_kind[kind];
-      if (!sites.empty()) size += 8 + sites.size() + padding(sites.size());
-      for (const value_site site : sites) size += 16 * site.size();
-    }
-    return size;
-  }
-
-  std::uint64_t size_of(const record& each) const noexcept {
-    std::uint64_t size = 16 + 8 * std::uint64_t{each.counters.size()} + size_of_values(each);
-    if (version_ < indexed_since::bitmaps) return size;
-    if (version_ < indexed_since::packed_bitmaps) return size + 8 + 8 * std::uint64_t{each.bitmap.size()};
-    return size + 16 + each.bitmap.size() + padding(each.bitmap.size()) + each.uniformity.size() +
-           padding(each.uniformity.size());
-  }
-
-  void put_item(byte_buffer& out, name_group group) const {
-    std::uint64_t data_size = 0;
-    for (const record& each : group) data_size += size_of(each);
-    out.put_u64(group[0].name_hash);
-    out.put_u64(group[0].name.size());
-    out.put_u64(data_size);
-    out.put(group[0].name);
-    for (const record& each : group) {
-      out.put_u64(each.hash);
-      out.put_u64(each.counters.size());
-      std::byte* const counters = out.extend(8 * each.counters.size());
-      for (std::size_t i = 0; i < each.counters.size(); ++i) store(counters + 8 * i, each.counters[i]);
-      if (version_ >= indexed_since::packed_bitmaps) {
-        put_padded(out, std::as_bytes(each.bitmap));
-        put_padded(out, std::as_bytes(each.uniformity));
-      } else if (version_ >= indexed_since::bitmaps) {
-        out.put_u64(each.bitmap.size());
-        for (const std::uint8_t byte : each.bitmap) out.put_u64(byte);
-      }
-      put_values(out, each);
-    }
-  }
-
-  void put_values(byte_buffer& out, const record& each) const {
-    std::uint32_t kinds = 0;
-    for (std::size_t kind = 0; kind < kinds_written(); ++kind) kinds += each.sites_by_kind[kind].empty() ? 0U : 1U;
-    out.put_u32(static_cast<std::uint32_t>(size_of_values(each)));
-    out.put_u32(kinds);
-    for (std::uint32_t kind = 0; kind < kinds_written(); ++kind) {
-      const std::span<const value_site> sites = each.sites_by_kind[kind];
-      if (sites.empty()) continue;
-      out.put_u32(kind);
-      out.put_u32(static_cast<std::uint32_t>(sites.size()));
-      for (const value_site site : sites) out.put(static_cast<char>(site.size()));
-      out.put_repeated(0, padding(sites.size()));
-      for (const value_site site : sites) {
-        for (const value_count& entry : site) {
-          out.put_u64(entry.value);
-          out.put_u64(entry.count);
-        }
-      }
-    }
-  }
-
-  std::span<const name_group> groups_;
+  const record_source& records_;
   const metadata& facts_;
   const stored_heap* heap_;
+  bool is_sorted_;
+  std::span<const name_group> groups_;
   std::uint32_t version_;
+  const lanes& threads_;
+  item_encoder<> encoder_{version_};
+
+  std::uint64_t items_size_ = 0;
+  byte_buffer summaries_;
+  large_vector<std::uint64_t> offsets_;  // Of each bucket, or 0.
 };
 
 }  // namespace profcore::inline v1::instr::detail

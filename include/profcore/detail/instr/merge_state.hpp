@@ -10,7 +10,7 @@
 #include "profcore/detail/instr/raw_merger.hpp"
 #include "profcore/detail/instr/scan_input.hpp"
 #include "profcore/detail/instr/settle.hpp"
-#include "profcore/detail/instr/split_paths.hpp"
+#include "profcore/detail/instr/settled_sums.hpp"
 #include "profcore/detail/instr/trace_sample.hpp"
 #include "profcore/instr/merger.hpp"
 
@@ -24,6 +24,7 @@ struct input_facts {
   kind_check<> kinds;
   trace_sample<> traces;
   std::set<std::string> binary_ids, vtable_names;
+  std::set<std::string> target_names;  // Those that may have no record, if functions are to be renamed.
   provenance origin;
   file_format first_format = file_format::unknown;
   std::uint32_t first_version = 0;
@@ -41,6 +42,7 @@ struct input_facts {
     count_more(other.count, other.first_format, other.first_version);
     binary_ids.merge(other.binary_ids);
     vtable_names.merge(other.vtable_names);
+    target_names.merge(other.target_names);
     traces.absorb(other.traces);
     join(origin, other.origin);
     return {};
@@ -75,9 +77,10 @@ class merge_state {
   /// Takes a raw or YAML heap profile, or an indexed profile's section, before anything of that input is added.
   using heap_taker = function_ref<result<void>(input&, file_format, stored_heap&, const read_options&)>;
 
-  result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap) {
+  /// With more than one of `readers`, the caller promises that there are few inputs: each takes memory of its own.
+  result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap, executor_ref readers) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
-    scan_extras extras{size_of(from)};
+    scan_extras extras(from, readers);
     return read_instr_input(
         std::move(from), reading(), [&](input& in, file_format format, const read_options& named) {
           return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
@@ -98,16 +101,20 @@ class merge_state {
   result<void> add(const record_list& list, std::uint64_t weight) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     PROFCORE_DETAIL_TRY(admit(list.kind(), !list.records().empty(), true, {}));
+    const bool is_first = sums_.sums.empty();
     bool has_bitmaps = false;
     for (const record& each : list.records()) {
-      sums_.add(each, weight);
+      is_first ? sums_.append(each, weight) : sums_.add_record(each, weight);
       has_bitmaps = has_bitmaps || !each.bitmap.empty();
+    }
+    if (const record_memory* const memory = list_access::memory_of(list); memory != nullptr && options_.rename) {
+      for (const auto& each : memory->other_names) inputs_.target_names.emplace(each.second);
     }
     // A list that was merged remembers more of its inputs than their format.
     const provenance known = list_access::origin_of(list);
     const bool was_merged = known.oldest != 0 || known.hashing_unknown;
     if (!list.records().empty())
-      join(inputs_.origin, was_merged ? known : provenance_of(list.metadata(), has_bitmaps));
+      detail::join(inputs_.origin, was_merged ? known : provenance_of(list.metadata(), has_bitmaps));
     inputs_.add(list.metadata(), weight);
     return {};
   }
@@ -119,7 +126,7 @@ class merge_state {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     PROFCORE_DETAIL_TRY(admit(with_one_level(kind), true, true, {}));
     view.name_hash = name_hash(view.name);
-    sums_.add(view, weight);
+    sums_.add_record(view, weight);
     inputs_.origin.hashing_unknown = true;
     return {};
   }
@@ -127,39 +134,51 @@ class merge_state {
   /// Ends the use of `other`, unless it fails.
   result<void> absorb(merge_state& other) {
     PROFCORE_DETAIL_TRY(inputs_.absorb(other.inputs_));
-    other.raw_.flush(other.sums_);
-    sums_.absorb(other.sums_);
+    other.raw_.flush();
+    take_table(other.sums_);
+    return {};
+  }
+
+  /// `absorb` for the few mergers of one job's threads. It leaves all the work to `settle`, which has those threads.
+  result<void> join(merge_state& other) {
+    PROFCORE_DETAIL_TRY(inputs_.absorb(other.inputs_));
+    unflushed_.push_back(std::move(other.raw_));
+    sums_.splice(std::move(other.sums_));
     return {};
   }
 
   merge_state copy() {
-    raw_.flush(sums_);
+    raw_.flush();
     merge_state twin(options_);
-    twin.sums_ = sums_.copy();
+    twin.sums_.add_table(sums_);
     twin.inputs_ = inputs_;
     return twin;
   }
 
   /// Completes the sums, and gives the result's metadata.
-  metadata gather() {
-    raw_.flush(sums_);
+  metadata gather(executor_ref threads) {
+    unflushed_.push_back(std::move(raw_));
+    lanes(threads, sums_.sums.size()).for_each(unflushed_.size(), [&](std::size_t, std::size_t i) { unflushed_[i].flush(); });
+    unflushed_.clear();
     file_ = {};
     return inputs_.finish(options_.on_warning);
   }
 
   result<void> rename_functions(metadata& facts) {
     table<std::uint64_t, std::uint64_t> new_hashes;
-    for (auto& entry : sums_.entries) {
-      const std::string name = options_.rename(entry.name);
-      if (name.empty()) return fail(errc::invalid_argument, {quoted{entry.name}, " was renamed to nothing"});
-      if (name == entry.name) continue;
-      entry.name = sums_.names.copy(name);
-      entry.name_hash = new_hashes[entry.name_hash] = name_hash(name);
+    sums_.close();
+    for (function_sum* const sum : sums_.sums) {
+      const std::string name = options_.rename(sum->name);
+      if (name.empty()) return fail(errc::invalid_argument, {quoted{sum->name}, " was renamed to nothing"});
+      if (name == sum->name) continue;
+      sum->name = sums_.memory.copy(name);
+      sum->name_hash = new_hashes[sum->name_hash] = name_hash(name);
+    }
+    for (const std::string& old : inputs_.target_names) {
+      if (const std::string name = options_.rename(old); name != old && !name.empty()) new_hashes[name_hash(old)] = name_hash(name);
     }
     if (new_hashes.empty()) return {};
-    record_table<> renamed;
-    renamed.absorb(sums_, new_hashes);
-    sums_ = std::move(renamed);
+    sums_.rename_values(new_hashes);
     for (temporal_trace& trace : facts.traces) {
       for (std::uint64_t& function : trace.functions) {
         if (const std::uint64_t* hash = new_hashes.find(function)) function = *hash;
@@ -169,14 +188,10 @@ class merge_state {
   }
 
   /// Ends the use of this object.
-  profile settle(metadata facts, stored_heap heap, std::vector<conflict>& conflicts) {
+  settled_sums settle(metadata facts, stored_heap heap, std::vector<conflict>& conflicts, executor_ref threads) {
     facts.kind.memprof = !heap.bytes.empty();
-    record_store store{{}, std::move(facts), {}};
-    store.memory.heap = std::move(heap);
-    store.memory.origin = inputs_.origin;
-    settlement<>(sums_, store, conflicts).run(options_.on_warning);
-    warn_of_split_paths(store.records, options_.on_warning);
-    return list_access::make<profile>(std::move(store));
+    conflicts = settlement<>(sums_, threads).run(options_.on_warning);
+    return {std::move(sums_.sums), std::move(sums_.memory), std::move(facts), inputs_.origin, std::move(heap)};
   }
 
  private:
@@ -185,36 +200,47 @@ class merge_state {
             options_.profiled_binaries};
   }
 
-  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options, scan_extras& extras, heap_taker take_heap) {
-    // Records wait until the input has proved whole, unless there is no earlier sum that they could spoil.
-    const bool is_first = sums_.entries.empty();
-    record_store staged;
-    memory_budget budget(options.limits);
+  void take_table(record_table<>& other) { sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other); }
+
+  /// Records wait here until their input has proved whole.
+  struct staged_records {
+    explicit staged_records(lane_budget allowed) noexcept : budget(allowed) {}
+
+    record_table<> table;
+    lane_budget budget;
     impossible_counts suspects;
-    std::uint64_t records = 0;
     bool has_bitmaps = false;
-    const auto take = [&](const record& each) -> result<void> {
-      PROFCORE_DETAIL_TRY(charge(budget, each));
-      if (records++ == 0) sums_.reserve(extras.expected_records, 0);
-      has_bitmaps = has_bitmaps || !each.bitmap.empty();
-      if (!each.has_pseudo_counts()) suspects.look_at(each);
-      is_first ? sums_.add(each, weight) : staged.records.push_back(staged.memory.keep(each));
+  };
+
+  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options, scan_extras& extras, heap_taker take_heap) {
+    std::atomic<std::uint64_t> spent = 0;
+    std::vector<per_lane<staged_records>> staged;
+    while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
+    const auto take = [&](const record& each, scan_place place) -> result<void> {
+      staged_records& own = staged[place.lane];
+      PROFCORE_DETAIL_TRY(own.budget.charge(each));
+      own.has_bitmaps |= !each.bitmap.empty();
+      if (!each.has_pseudo_counts()) own.suspects.look_at(each);
+      own.table.append(each, weight);
       return {};
     };
     result<metadata> facts =
         is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
-    if (facts && (is_heap_format(format) || facts->kind.memprof)) {
-      if (const result<void> taken = take_heap(in, format, extras.heap, options); !taken) facts = taken.error();
+    if (!facts) return facts.error();
+    for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
+    if (is_heap_format(format) || facts->kind.memprof) PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
+    staged_records& all = staged[0];
+    for (; staged.size() > 1; staged.pop_back()) {
+      all.table.splice(std::move(staged.back().table));
+      all.suspects.absorb(staged.back().suspects);
+      all.has_bitmaps |= staged.back().has_bitmaps;
     }
+    const std::uint64_t records = all.table.sums.size();
     const bool states_level = format != file_format::instr_text || extras.states_level;
-    const result<void> admitted = facts ? admit(facts->kind, records != 0, states_level, in.name()) : facts.error();
-    if (!admitted) {
-      if (is_first) sums_ = {};
-      return admitted.error();
-    }
-    suspects.warn(options.on_warning);
-    for (const record& each : staged.records) sums_.add(each, weight);
-    return account_for(std::move(*facts), records, has_bitmaps, weight);
+    PROFCORE_DETAIL_TRY(admit(facts->kind, records != 0, states_level, in.name()));
+    all.suspects.warn(options.on_warning);
+    extras.threads.size() > 1 ? sums_.splice(std::move(all.table)) : take_table(all.table);
+    return account_for(std::move(*facts), records, all.has_bitmaps, weight);
   }
 
   template <class Widths>
@@ -241,7 +267,7 @@ class merge_state {
   }
 
   input_info account_for(metadata facts, std::uint64_t records, bool has_bitmaps, std::uint64_t weight) {
-    if (records != 0) join(inputs_.origin, provenance_of(facts, has_bitmaps));
+    if (records != 0) detail::join(inputs_.origin, provenance_of(facts, has_bitmaps));
     input_info info{facts.format, facts.version, to_string(facts.kind), records};
     inputs_.add(std::move(facts), weight);
     return info;
@@ -251,6 +277,7 @@ class merge_state {
   input_facts<> inputs_;
   record_table<> sums_;
   raw_merger<> raw_;
+  std::vector<raw_merger<>> unflushed_;
   byte_buffer file_;
 };
 

@@ -3,16 +3,18 @@
 #include <optional>
 
 #include "profcore/detail/instr/merge_state.hpp"
+#include "profcore/detail/instr/profile_writer.hpp"
 #include "profcore/detail/instr/raw_batches.hpp"
 #include "profcore/instr/heap.hpp"
 #include "profcore/instr/merger.hpp"
+#include "profcore/io/file_sink.hpp"
 
 namespace profcore::inline v1::instr {
 
 PROFCORE_DEFINITION merger::merger(merge_options options)
     : state_(detail::make_owned<detail::merge_state<>>(std::move(options))) {}
 
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight) {
+PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers) {
   std::optional<heap_profile> heap;
   result<input_info> info =
       state_->add(std::move(from), weight,
@@ -22,7 +24,7 @@ PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref fro
                     if (!parsed) return std::move(parsed).error();
                     heap = std::move(*parsed);
                     return {};
-                  });
+                  }, readers);
   if (!info || !heap) return info;
   if (detail::is_heap_format(info->format))
     *info = {info->format, heap->version, "memprof", heap->functions.size()};
@@ -68,33 +70,82 @@ PROFCORE_DEFINITION result<void> merger::add(merger&& other) {
   return {};
 }
 
-PROFCORE_DEFINITION result<profile> merger::settle(detail::merge_state<>& spent) {
+PROFCORE_DEFINITION result<detail::settled_sums> merger::settle(detail::merge_state<>& spent, detail::executor_ref threads) {
   const merge_options& options = spent.options();
   conflicts_.clear();
-  metadata facts = spent.gather();
+  metadata facts = spent.gather(threads);
   if (options.rename) PROFCORE_DETAIL_TRY(spent.rename_functions(facts));
   detail::stored_heap heap;
   PROFCORE_DETAIL_TRY(heap_.encode(options.heap_version, options.all_heap_figures, options.on_warning, heap));
-  return spent.settle(std::move(facts), std::move(heap), conflicts_);
+  return spent.settle(std::move(facts), std::move(heap), conflicts_, threads);
 }
 
 PROFCORE_DEFINITION result<profile> merger::finish() {
-  result<profile> sum = settle(*state_);
+  result<detail::settled_sums> sums = settle(*state_, detail::one_thread);
   state_ = detail::make_owned<detail::merge_state<>>(state_->options());
   heap_ = {};
-  return sum;
+  if (!sums) return std::move(sums).error();
+  return detail::to_profile(std::move(*sums), detail::one_thread);
 }
 
 PROFCORE_DEFINITION result<profile> merger::snapshot() {
   detail::merge_state<> twin = state_->copy();
-  return settle(twin);
+  result<detail::settled_sums> sums = settle(twin, detail::one_thread);
+  if (!sums) return std::move(sums).error();
+  return detail::to_profile(std::move(*sums), detail::one_thread);
 }
 
 namespace detail {
 
+/// The merger of one thread of `merge_files`, which can use the others for one input and for the end.
+template <class>
+class merge_worker {
+ public:
+  struct options : merge_options {
+    executor_ref readers, finishers;
+  };
+
+  static result<settled_sums> merge(std::span<const merge_input> inputs, const merge_options& merging, executor_ref threads) {
+    const executor_ref alone(one_thread);
+    if (are_few_and_indexed(inputs, threads.concurrency()))
+      return merge_files<merge_worker>(inputs, options{merging, threads, threads}, alone);
+    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads, batch_by_binary(inputs, threads));
+  }
+
+  explicit merge_worker(const options& given) : sum_(given), readers_(given.readers), finishers_(given.finishers) {}
+
+  result<input_info> add(file_stream& from, std::uint64_t weight) { return sum_.add_stream(from, weight, readers_); }
+
+  result<void> add(merge_worker&& other) {
+    PROFCORE_DETAIL_TRY(sum_.state_->join(*other.sum_.state_));
+    sum_.heap_.absorb(other.sum_.heap_);
+    return {};
+  }
+
+  result<settled_sums> finish() { return sum_.settle(*sum_.state_, finishers_); }
+  const std::vector<conflict>& conflicts() const noexcept { return sum_.conflicts(); }
+
+ private:
+  merger sum_;
+  executor_ref readers_, finishers_;
+};
+
 PROFCORE_DEFINITION result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                                  executor_ref threads) {
-  return merge_files<merger>(inputs, options, threads, batch_by_binary(inputs, threads));
+  result<settled_sums> sums = merge_worker<>::merge(inputs, options, threads);
+  if (!sums) return std::move(sums).error();
+  return to_profile(std::move(*sums), threads);
+}
+
+PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
+                                                 const write_options& writing, executor_ref threads) {
+  result<settled_sums> merged = merge_worker<>::merge(inputs, options, threads);
+  if (!merged) return std::move(merged).error();
+  const bool is_sorted = writing.format == file_format::instr_text;
+  if (is_sorted) sort_by_name(merged->sums, lanes(threads, merged->sums.size()));
+  const written_content content{record_source(merged->sums), is_sorted, merged->facts, merged->origin, &merged->heap};
+  return save_with(
+      path, [&](file_sink& out) { return profile_writer<>(content, writing, threads).write(out); }, writing.on_warning);
 }
 
 }  // namespace detail

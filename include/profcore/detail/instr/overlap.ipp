@@ -2,36 +2,59 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
+#include <optional>
 #include <vector>
 
+#include "profcore/detail/instr/bucket_order.hpp"
+#include "profcore/detail/instr/list_builder.hpp"
+#include "profcore/detail/instr/read_sums.hpp"
 #include "profcore/instr/overlap.hpp"
 
 namespace profcore::inline v1::instr {
 namespace detail {
 
-/// A sum of counts that is rounded only once, and cannot overflow.
-class count_sum {
+/// The totals of records. They are rounded only once, so they cannot overflow or depend on the order.
+class count_totals {
  public:
-  void add(std::uint64_t count) noexcept { carries_ += (low_ += count) < count ? 1U : 0U; }
-  double value() const noexcept { return static_cast<double>(carries_) * 0x1p64 + static_cast<double>(low_); }
+  void add(const record& each) noexcept {
+    if (each.has_pseudo_counts()) return;
+    sum counters = sums_[0];
+    for (const std::uint64_t count : each.counters) counters.add(count);
+    sums_[0] = counters;
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      for (const value_site site : each.sites_by_kind[kind]) {
+        for (const value_count& entry : site) sums_[1 + kind].add(entry.count);
+      }
+    }
+  }
+
+  void absorb(const count_totals& other) noexcept {
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
+      sums_[i].add(other.sums_[i].low);
+      sums_[i].carries += other.sums_[i].carries;
+    }
+  }
+
+  bool is_zero() const noexcept { return sums_ == decltype(sums_){}; }
+  overlap_figures figures() const noexcept { return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}}; }
 
  private:
-  std::uint64_t low_ = 0, carries_ = 0;
+  struct sum {
+    std::uint64_t low, carries;
+
+    void add(std::uint64_t count) noexcept { carries += (low += count) < count ? 1U : 0U; }
+    double value() const noexcept { return static_cast<double>(carries) * 0x1p64 + static_cast<double>(low); }
+    friend bool operator==(const sum&, const sum&) = default;
+  };
+
+  std::array<sum, 1 + value_kind_count> sums_ = {};
 };
 
 inline overlap_figures totals_of(const record& each) noexcept {
-  if (each.has_pseudo_counts()) return {};
-  count_sum counters;
-  for (const std::uint64_t count : each.counters) counters.add(count);
-  overlap_figures totals{counters.value()};
-  for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-    count_sum values;
-    for (const value_site site : each.sites_by_kind[kind]) {
-      for (const value_count& entry : site) values.add(entry.count);
-    }
-    totals.values[kind] = values.value();
-  }
-  return totals;
+  count_totals totals;
+  totals.add(each);
+  return totals.figures();
 }
 
 inline double share_of(double part, double whole) noexcept { return whole >= 1 ? part / whole : 0; }
@@ -54,35 +77,105 @@ inline bool comparable(const record& a, const record& b) noexcept {
   return a.counters.size() == b.counters.size();
 }
 
+/// Finds the records of a name in a source whose namesakes are adjacent. It follows the order of indexed files, so
+/// that looking up all names of one takes no more than a pass.
+template <class = void>
+class name_index {
+ public:
+  name_index(const record_source& source, large_vector<name_group> all, const lanes& threads)
+      : groups(std::move(all)), source_(source), buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
+
+  const large_vector<name_group> groups;
+
+  /// The index of its group, or `no_index`.
+  std::uint32_t find(const record& wanted) noexcept {
+    const auto key = static_cast<std::uint32_t>(wanted.name_hash);
+    for (const auto& item : buckets_[key & (buckets_.size() - 1)]) {
+      if (item.key == key && source_.name(groups[item.index].first) == wanted.name) return item.index;
+    }
+    return no_index;
+  }
+
+ private:
+  large_vector<std::uint32_t> keys(const lanes& threads) const {
+    large_vector<std::uint32_t> all(groups.size());
+    threads.for_slices(all.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        source_.look_ahead(groups[i].first);
+        all[i] = static_cast<std::uint32_t>(source_.name_hash(groups[i].first));
+      }
+    });
+    return all;
+  }
+
+  const record_source& source_;
+  key_buckets<> buckets_;
+};
+
+/// Shares need the total of the test profile, so its records are met first and compared later. Most have no counts,
+/// and are done with when they are met.
 template <class = void>
 class comparison {
  public:
-  comparison(const profile& base, const record_list& test, const overlap_options& options)
-      : base_(base), test_(test), options_(options) {}
+  /// Views of sums that the report points to are put into `memory`.
+  comparison(record_source base, bool is_ir, const overlap_options& options, const lanes& threads, sum_arena& memory)
+      : base_(base), base_is_ir_(is_ir), options_(options), memory_(memory), names_(base_, sum_base(threads), threads), is_in_test_(names_.groups.size()) {}
 
-  overlap_report run() {
-    const std::span<const record> all = base_.records();
-    names_.reserve(all.size());
-    for (std::uint32_t i = 0; i < all.size(); ++i) {
-      if (is_counted(base_, all[i])) add_shares(report_.base_total, totals_of(all[i]));
-      if (i == 0 || all[i].name_hash != all[i - 1].name_hash || all[i].name != all[i - 1].name) {
-        names_.insert(hash_key(names_.seed(), all[i].name_hash), static_cast<std::uint32_t>(starts_.size()));
-        starts_.push_back(i);
-      }
-    }
-    is_in_test_.resize(starts_.size());
-    starts_.push_back(static_cast<std::uint32_t>(all.size()));
-    for (const record& each : test_.records()) {
-      if (is_counted(test_, each)) add_shares(report_.test_total, totals_of(each));
-    }
-    for (const record& each : test_.records()) {
-      if (is_counted(test_, each)) compare(each);
-    }
-    for (std::uint32_t name = 0; name < is_in_test_.size(); ++name) {
-      for (const record& each : is_in_test_[name] ? all.first(0) : records_of(name)) {
-        if (is_counted(base_, each)) set_aside(each, report_.base_total, report_.base_only, report_.base_only_list);
-      }
-    }
+  /// What a lane has met.
+  struct tally {
+    count_totals totals;
+    std::uint64_t without_counts = 0;
+  };
+
+  /// For a record that has to be compared, the index of its name in the base, or `no_index`. Lanes may call it at once.
+  std::optional<std::uint32_t> meet(const record& each, bool is_ir, tally& own) noexcept {
+    if (!is_counted(is_ir, each)) return std::nullopt;
+    const std::uint32_t name = names_.find(each);
+    if (name != no_index) is_in_test_[name].store(true, std::memory_order_relaxed);
+    count_totals totals;
+    totals.add(each);
+    own.totals.absorb(totals);
+    if (name == no_index || !totals.is_zero()) return name;
+    ++own.without_counts;
+    return std::nullopt;
+  }
+
+  /// The base's copy of a name that `meet` found.
+  std::string_view name_in_base(std::uint32_t name) const noexcept { return base_.name(names_.groups[name].first); }
+
+  /// Between the last `meet` and the first `compare`.
+  void close_test(const tally& all) noexcept {
+    report_.test_total = all.totals.figures();
+    report_.shared_functions = all.without_counts;
+  }
+
+  /// In the order of the test profile.
+  void compare(const record_source& test, std::size_t index, std::uint32_t name) {
+    const record each = test[index];
+    const overlap_figures totals = totals_of(each);
+    const auto set_aside = [&](overlap_figures& shares, std::vector<unmatched_function>& list) {
+      add_shares(shares, totals, report_.test_total);
+      list.push_back({lasting(test, index), share_of(totals.counters, report_.test_total.counters)});
+    };
+    if (name == no_index) return set_aside(report_.test_only, report_.test_only_list);
+    const record partner = base_[find_hash(names_.groups[name], each.hash)];
+    if (totals.counters >= 1 && (partner.hash != each.hash || !comparable(partner, each)))
+      return set_aside(report_.mismatched, report_.mismatched_list);
+    ++report_.shared_functions;
+    if (totals.counters < 1 || partner.has_pseudo_counts()) return;
+    add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
+    if (options_.is_listed && !options_.is_listed(each)) return;
+    function_overlap& function = report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
+    add_overlap(function.overlap, partner, function.base_total, each, totals);
+  }
+
+  /// Asks for the memory that `compare` will read of the base.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint32_t name) const noexcept {
+    if (name != no_index) prefetch(base_.address(names_.groups[name].first), 128);
+  }
+
+  overlap_report finish() {
+    list_base_only();
     report_.mismatched_functions = rank(report_.mismatched_list);
     report_.test_only_functions = rank(report_.test_only_list);
     report_.base_only_functions = rank(report_.base_only_list);
@@ -90,47 +183,58 @@ class comparison {
   }
 
  private:
-  bool is_counted(const record_list& list, const record& each) const noexcept {
-    return !list.kind().ir || each.is_context_sensitive() == options_.context_sensitive;
+  bool is_counted(bool is_ir, const record& each) const noexcept {
+    return !is_ir || each.is_context_sensitive() == options_.context_sensitive;
   }
 
-  std::span<const record> records_of(std::uint32_t name) const noexcept {
-    return base_.records().subspan(starts_[name], starts_[name + 1] - starts_[name]);
+  large_vector<name_group> sum_base(const lanes& threads) {
+    std::vector<per_lane<count_totals>> totals(threads.size());
+    large_vector<name_group> groups = group_by_name(base_, threads, [&](std::size_t lane, name_group group) {
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        if (const record each = base_[i]; is_counted(base_is_ir_, each)) totals[lane].add(each);
+      }
+      return true;
+    });
+    for (; totals.size() > 1; totals.pop_back()) totals[0].absorb(totals.back());
+    report_.base_total = totals[0].figures();
+    return groups;
   }
 
-  static void set_aside(const record& each, const overlap_figures& whole, overlap_figures& shares,
-                        std::vector<unmatched_function>& list) {
-    const overlap_figures totals = totals_of(each);
-    add_shares(shares, totals, whole);
-    list.push_back({&each, share_of(totals.counters, whole.counters)});
+  /// The record of that hash, or else another of the group.
+  std::size_t find_hash(name_group group, std::uint64_t hash) const noexcept {
+    while (group.end - group.first > 1) {
+      const std::uint32_t middle = std::midpoint(group.first, group.end);
+      (base_[middle].hash <= hash ? group.first : group.end) = middle;
+    }
+    return group.first;
+  }
+
+  const record* lasting(const record_source& source, std::size_t index) {
+    const record* const own = source.lasting(index);
+    return own != nullptr ? own : ::new (memory_.take(sizeof(record))) record(source[index]);
+  }
+
+  void list_base_only() {
+    std::vector<std::string_view> names;
+    std::vector<name_group> groups;
+    for (std::uint32_t name = 0; name < is_in_test_.size(); ++name) {
+      if (is_in_test_[name].load(std::memory_order_relaxed)) continue;
+      names.push_back(name_in_base(name));
+      groups.push_back(names_.groups[name]);
+    }
+    for (const sorted_name& next : sort_names(names)) {
+      for (std::size_t i = groups[next.index].first; i < groups[next.index].end; ++i) {
+        if (!is_counted(base_is_ir_, base_[i])) continue;
+        const overlap_figures totals = totals_of(base_[i]);
+        add_shares(report_.base_only, totals, report_.base_total);
+        report_.base_only_list.push_back({lasting(base_, i), share_of(totals.counters, report_.base_total.counters)});
+      }
+    }
   }
 
   static std::size_t rank(std::vector<unmatched_function>& list) {
-    std::sort(list.begin(), list.end(), [](const unmatched_function& a, const unmatched_function& b) {
-      return a.share != b.share ? a.share > b.share : a.function < b.function;
-    });
+    std::stable_sort(list.begin(), list.end(), [](const unmatched_function& a, const unmatched_function& b) { return a.share > b.share; });
     return list.size();
-  }
-
-  void compare(const record& each) {
-    const std::uint32_t name = names_.find(hash_key(names_.seed(), each.name_hash),
-                                           [&](std::uint32_t i) { return records_of(i)[0].name == each.name; });
-    if (name == no_index) return set_aside(each, report_.test_total, report_.test_only, report_.test_only_list);
-    is_in_test_[name] = true;
-    const overlap_figures totals = totals_of(each);
-    const std::span<const record> namesakes = records_of(name);
-    const auto partner = std::partition_point(namesakes.begin(), namesakes.end(),
-                                              [&](const record& other) { return other.hash < each.hash; });
-    if (totals.counters >= 1 &&
-        (partner == namesakes.end() || partner->hash != each.hash || !comparable(*partner, each)))
-      return set_aside(each, report_.test_total, report_.mismatched, report_.mismatched_list);
-    ++report_.shared_functions;
-    if (totals.counters < 1 || partner->has_pseudo_counts()) return;
-    add_overlap(report_.overlap, *partner, report_.base_total, each, report_.test_total);
-    if (options_.is_listed && !options_.is_listed(each)) return;
-    function_overlap& function =
-        report_.functions.emplace_back(function_overlap{&each, totals_of(*partner), totals});
-    add_overlap(function.overlap, *partner, function.base_total, each, totals);
   }
 
   /// Adds the overlap of two records of one shape to `sum`, as shares of the given totals.
@@ -163,21 +267,81 @@ class comparison {
     std::sort(order.begin(), order.end());
   }
 
-  const profile& base_;
-  const record_list& test_;
+  record_source base_;
+  bool base_is_ir_;
   const overlap_options& options_;
+  sum_arena& memory_;
   overlap_report report_;
-  hash_index names_;
-  std::vector<std::uint32_t> starts_;  // Of each name's records in the base.
-  std::vector<bool> is_in_test_;
+  name_index<> names_;
+  std::vector<std::atomic<bool>> is_in_test_;
   std::vector<word_pair> left_order_, right_order_;
 };
 
+PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file, const overlap_options& options,
+                                                         const read_options& reading, executor_ref threads) {
+  result<settled_sums> base = read_sums(std::move(base_file), reading, threads);
+  if (!base) return std::move(base).error();
+  comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()), base->memory);
+
+  struct test_part : comparison<>::tally {
+    explicit test_part(lane_budget allowed) noexcept : budget(allowed) {}
+
+    lane_budget budget;
+    record_table<> kept;
+    large_vector<std::uint32_t> names;
+  };
+  scan_extras extras(test_file, threads);
+  file_order order(extras.threads.size());
+  std::atomic<std::uint64_t> spent = 0;
+  std::vector<per_lane<test_part>> parts;
+  while (parts.size() < extras.threads.size()) parts.emplace_back(lane_budget(reading.limits, spent));
+  const auto meet = [&](const record& each, scan_place place) -> result<void> {
+    test_part& own = parts[place.lane];
+    const std::optional<std::uint32_t> name = both.meet(each, extras.is_ir, own);
+    if (!name) return {};
+    PROFCORE_DETAIL_TRY(own.budget.charge(each));
+    own.kept.append(each, 1, true);
+    own.kept.sums.back()->name = *name != no_index ? both.name_in_base(*name) : own.kept.memory.copy(each.name);
+    own.names.push_back(*name);
+    order.add(place);
+    return {};
+  };
+  PROFCORE_DETAIL_TRY(scan_any(std::move(test_file), meet, reading, extras));
+
+  comparison<>::tally all;
+  for (test_part& each : parts) {
+    PROFCORE_DETAIL_TRY(each.budget.check());
+    all.totals.absorb(each.totals);
+    all.without_counts += each.without_counts;
+    base->memory.absorb(std::move(each.kept.memory));
+  }
+  both.close_test(all);
+  for (const auto& [block, lane, first, end] : order.runs()) {
+    const record_source kept(parts[lane].kept.sums);
+    for (std::size_t i = first; i < end; ++i) {
+      if (i + 12 < kept.size()) both.expect(parts[lane].names[i + 12]);
+      both.compare(kept, i, parts[lane].names[i]);
+    }
+  }
+  overlap_report report = both.finish();
+  record_store store;
+  store.memory.sums = std::move(base->memory);
+  return file_overlap{std::move(report), list_access::make<record_list>(std::move(store))};
+}
+
 }  // namespace detail
 
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test,
-                                           const overlap_options& options) {
-  return detail::comparison<>(base, test, options).run();
+PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, const overlap_options& options) {
+  detail::sum_arena unused;
+  detail::comparison<> both(detail::record_source(base.records()), base.kind().ir, options, detail::lanes(detail::one_thread, 0), unused);
+  detail::comparison<>::tally all;
+  std::vector<std::optional<std::uint32_t>> names;
+  for (const record& each : test.records()) names.push_back(both.meet(each, test.kind().ir, all));
+  both.close_test(all);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i]) both.compare(detail::record_source(test.records()), i, *names[i]);
+  }
+  return both.finish();
 }
 
 PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive) {

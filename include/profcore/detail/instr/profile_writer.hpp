@@ -12,12 +12,10 @@
 
 namespace profcore::inline v1::instr::detail {
 
-inline bool is_all_zero(name_group group) noexcept {
+inline bool is_all_zero(const record& each) noexcept {
   std::uint64_t bits = 0;
-  for (const record& each : group) {
-    for (const std::uint64_t count : each.counters) bits |= count;
-    for (const std::uint8_t byte : each.bitmap) bits |= byte;
-  }
+  for (const std::uint64_t count : each.counters) bits |= count;
+  for (const std::uint8_t byte : each.bitmap) bits |= byte;
   return bits == 0;
 }
 
@@ -25,24 +23,16 @@ inline bool is_all_zero(name_group group) noexcept {
 template <class = void>
 class profile_writer {
  public:
-  profile_writer(const profile& data, const write_options& options)
-      : data_(data), options_(options), facts_(data.metadata()) {
-    const std::span<const record> all = data.records();
-    groups_.reserve(all.size());
-    for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
-      for (++end;
-           end < all.size() && all[end].name_hash == all[first].name_hash && all[end].name == all[first].name;)
-        ++end;
-      const name_group group = all.subspan(first, end - first);
-      if (!(options.sparse && is_all_zero(group)) && (!options.filter || options.filter(group[0].name)))
-        groups_.push_back(group);
-    }
+  /// For text, the content is sorted.
+  profile_writer(const written_content& content, const write_options& options, executor_ref threads)
+      : content_(content), options_(options), threads_(threads, records_.size()) {
+    choose_groups();
     if (!options.keep_vtable_names) facts_.vtable_names.clear();
   }
 
   result<void> write(sink_ref to) {
     output out(to);
-    if (options_.filter && groups_.empty() && !data_.records().empty())
+    if (options_.filter && groups_.empty() && records_.size() != 0)
       warn(options_.on_warning,
            fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
     if (options_.format == file_format::instr_text) return write_text(out);
@@ -52,19 +42,47 @@ class profile_writer {
     }
     const result<std::uint32_t> version = prepare_indexed();
     if (!version) return version.error();
-    return indexed_writer<>(groups_, facts_, facts_.kind.memprof ? list_access::heap_of(data_) : nullptr, *version)
-        .write(out);
+    return indexed_writer<>(content_, groups_, *version, threads_).write(out);
   }
 
  private:
+  void choose_groups() {
+    struct findings {
+      hash_evidence hashes;
+      used_features of_all, of_chosen;
+    };
+    // The user's filter is called on the user's thread.
+    const lanes choosers = options_.filter ? lanes(one_thread, 0) : threads_;
+    std::vector<per_lane<findings>> found(choosers.size());
+    groups_ = group_by_name(records_, choosers, [&](std::size_t lane, name_group group) {
+      used_features used;
+      bool is_wanted = !options_.sparse;
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        const record each = records_[i];
+        if (facts_.kind.front_end) found[lane].hashes.look_at(each.hash);
+        used.look_at(each);
+        is_wanted = is_wanted || !is_all_zero(each);
+      }
+      found[lane].of_all.absorb(used);
+      if (!is_wanted || (options_.filter && !options_.filter(records_.name(group.first)))) return false;
+      found[lane].of_chosen.absorb(used);
+      return true;
+    });
+    for (const findings& each : found) {
+      evidence_.hashes.absorb(each.hashes);
+      evidence_.used.absorb(each.of_all);
+      written_.absorb(each.of_chosen);
+    }
+  }
+
   void drop(std::string_view what) const {
     warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
   }
 
   bool any_record(function_ref<bool(const record&)> test) const {
     for (const name_group group : groups_) {
-      for (const record& each : group) {
-        if (test(each)) return true;
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        if (test(records_[i])) return true;
       }
     }
     return false;
@@ -73,15 +91,14 @@ class profile_writer {
   result<std::uint32_t> prepare_indexed() {
     std::uint32_t version = options_.indexed_version;
     if (version == 0) {
-      version = choose_version(data_, options_.on_warning);
+      version = choose_version(evidence_, options_.on_warning);
     } else if (version < oldest_written_version || version > newest_indexed_version) {
       return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
                                            newest_indexed_version, ", found ", version});
     } else {
-      check_hashes_fit(data_, version, options_.on_warning);
+      check_hashes_fit(evidence_, version, options_.on_warning);
     }
-    const bool has_bitmaps = any_record([](const record& each) { return !each.bitmap.empty(); });
-    if (has_bitmaps) check_bitmaps_fit(data_, version, options_.indexed_version != 0, options_.on_warning);
+    if (written_.bitmaps) check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning);
     const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
       drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
@@ -93,12 +110,11 @@ class profile_writer {
     lacks(indexed_since::heap_section, facts_.kind.memprof, "the heap profile");
     if (version < indexed_since::heap_section) facts_.kind.memprof = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
-    if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
-    lacks(indexed_since::bitmaps, has_bitmaps, "MC/DC bitmaps");
+    lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
     lacks(indexed_since::vtables,
-          any_record([](const record& each) { return !each.sites(value_kind::vtable).empty(); }),
+          written_.vtables,
           "vtable value sites");
-    lacks(indexed_since::uniformity, any_record([](const record& each) { return !each.uniformity.empty(); }),
+    lacks(indexed_since::uniformity, written_.uniformity,
           "uniformity bits");
     return version;
   }
@@ -110,7 +126,7 @@ class profile_writer {
       names.add(hash, name);
       return {};
     };
-    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(group[0].name_hash, group[0].name));
+    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
     for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
 
     const auto has_unnamed_target = [&](const record& each) {
@@ -136,7 +152,7 @@ class profile_writer {
     lacks(!facts_.binary_ids.empty(), "binary ids");
     lacks(facts_.kind.memprof, "the heap profile");
     lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
-    lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
+    lacks(written_.uniformity, "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
     return names;
@@ -146,18 +162,25 @@ class profile_writer {
     const result<name_table> names = prepare_text();
     if (!names) return names.error();
     put_text_header(out, facts_, *names);
-    if (out.empty() && !groups_.empty() && could_be_a_magic(groups_[0][0].name)) out.put(":fe\n");
+    if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
     for (const name_group group : groups_) {
-      for (const record& each : group) put_text_record(out, each, *names);
+      for (std::size_t i = group.first; i < group.end; ++i) {
+records_.look_ahead(i);
+put_text_record(out, records_[i], *names);
+}
       PROFCORE_DETAIL_TRY(out.spill());
     }
     return out.flush();
   }
 
-  const profile& data_;
+  written_content content_;
+  const record_source& records_ = content_.records;
+  metadata& facts_ = content_.facts;
   const write_options& options_;
-  metadata facts_;
-  std::vector<name_group> groups_;
+  lanes threads_;
+  large_vector<name_group> groups_;
+  version_evidence evidence_{facts_.kind, content_.origin};
+  used_features written_;
 };
 
 }  // namespace profcore::inline v1::instr::detail

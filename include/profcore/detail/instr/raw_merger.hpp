@@ -43,7 +43,6 @@ class layout_signature {
            (module.relative_pointers || same_counter_offsets<IntPtrT>(module));
   }
 
-  std::size_t size() const noexcept { return records_.size() + names_.size(); }
 
  private:
   bool same_header(const raw_header& other) const noexcept {
@@ -121,8 +120,8 @@ class binary_runs {
   }
 
   /// Adds what a run has besides counters and values.
-  void add_run(const raw_module& module, std::uint64_t weight, record_table<>& sums) {
-    if (entries_.size() != layout.functions.size()) bind(module, sums);
+  void add_run(const raw_module& module, std::uint64_t weight, record_table<>& into) {
+    if (sums_.size() != layout.functions.size()) bind(module, into);
     runs_.add(history::of_one(weight));
     for (std::size_t i = 0; i < bitmaps_.size(); ++i)
       bitmaps_[i] |= static_cast<std::uint8_t>(module.bitmap_section[i]);
@@ -130,52 +129,60 @@ class binary_runs {
 
   /// In place of `add_vector`, and after `add_run`.
   template <counter_policy Counter>
-  void add_by_function(const raw_module& module, std::uint64_t weight, record_table<>& sums) const {
+  void add_by_function(const raw_module& module, std::uint64_t weight) const {
     record_builder<> built;
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
       load_counters<Counter>(module, layout.functions[i], built);
-      sums.add_counters(sums.entries[entries_[i]], built.counters.data(), weight);
-      sums.add_uniformity(sums.entries[entries_[i]], built.uniformity.data());
+      sums_[i]->add_counters(built.counters.data(), weight);
+      sums_[i]->add_uniformity(built.uniformity.data());
     }
   }
 
-  /// The table's number for a site of this binary. It has one after the first `add_run`.
-  std::uint32_t site_in_table(std::uint32_t site) const noexcept { return sites_[site]; }
+  /// Where the values of a site of this binary are summed. It has such a place after the first `add_run`.
+  value_site& site(std::uint32_t number) const noexcept { return *sites_[number]; }
 
   /// Ends the use of this object.
-  void flush(record_table<>& sums) const {
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
+  void flush() const noexcept {
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
       const raw_function& function = layout.functions[i];
-      auto& entry = sums.entries[entries_[i]];
-      entry.added.add(runs_);
-      sums.add_bitmap(entry, bitmaps_.data() + function.bitmap_offset);
-      if (is_vector_)
-        sums.add_counters(entry, counters_.data() + (function.counter_offset >> std::countr_zero(width_)), 1);
+      function_sum& sum = in_turn(sums_, i);
+      sum.added.add(runs_);
+      if (sum.has_extras) sum.add_bitmap(bitmaps_.data() + function.bitmap_offset);
+      if (is_vector_) sum.add_counters(counters_.data() + (function.counter_offset >> std::countr_zero(width_)), 1);
     }
   }
 
  private:
-  void bind(const raw_module& module, record_table<>& sums) {
-    sums.reserve(layout.functions.size(), to_size(module.counters));
-    entries_.reserve(layout.functions.size());
-    for (const raw_function& function : layout.functions) {
-      const std::uint32_t uniformity =
-          function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
-      const record_shape shape{function.counters,
-                               function.bitmap_bytes,
-                               uniformity,
-                               {function.sites[0], function.sites[1], function.sites[2]}};
-      entries_.push_back(sums.find_or_add(function.name, function.name_hash, function.hash, shape));
-      for (std::uint32_t i = 0; i < shape.all_sites(); ++i)
-        sites_.push_back(sums.entries[entries_.back()].first_site + i);
+  void bind(const raw_module& module, record_table<>& into) {
+    const auto identity_of = [&](std::size_t i) -> record_table<>::identity {
+      const raw_function& function = layout.functions[i];
+      const std::uint32_t uniformity = function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
+      return {function.name, function.name_hash, function.hash,
+              {function.counters, function.bitmap_bytes, uniformity, {function.sites[0], function.sites[1], function.sites[2]}}};
+    };
+    const std::size_t known = into.sums.size();
+    std::size_t borrowed = 0;
+    sums_.reserve(layout.functions.size());
+    into.find_all(layout.functions.size(), identity_of, [&](std::size_t, function_sum& sum, bool is_new) {
+      sums_.push_back(&sum);
+      for (value_site& each : sum.sites()) sites_.push_back(&each);
+      if (is_new) borrowed += sum.name.size();
+    });
+    // The table takes the text of the names if it needs most of it, and copies of the new ones otherwise.
+    if (!layout.name_text.empty() && borrowed > layout.name_text.size() / 4 * 3) {
+      into.memory.adopt(std::move(layout.name_text));
+    } else {
+      for (function_sum* const sum : std::span(into.sums).subspan(known)) sum->name = into.memory.copy(sum->name);
+      for (std::size_t i = 0; i < sums_.size(); ++i) layout.functions[i].name = sums_[i]->name;
+      layout.name_text = {};
     }
-    sums.own_names(std::move(layout.name_text));
     bitmaps_.resize(module.bitmap_section.size());
   }
 
   std::size_t width_, phase_ = 0;
   bool is_vector_ = true;
-  std::vector<std::uint32_t> entries_, sites_;
+  sum_list sums_;
+  std::vector<value_site*> sites_;
   std::vector<std::uint64_t> counters_;
   std::vector<std::uint8_t> bitmaps_;
   std::uint64_t bound_ = 0;
@@ -187,10 +194,9 @@ template <class = void>
 class raw_merger {
  public:
   template <class Widths>
-  result<metadata> check(byte_span file, const read_options& options, record_table<>& sums) {
-    if (binaries_.size() >= most_binaries ||
-        remembered_bytes_ > (std::size_t{32} << 20) + 1024 * sums.entries.size())
-      flush(sums);
+  result<metadata> check(byte_span file, const read_options& options, const record_table<>& sums) {
+    if (binaries_.size() >= most_binaries || remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
+      flush();
     pending_.clear();
     run_.sites.clear();
     run_.values.clear();
@@ -233,10 +239,10 @@ class raw_merger {
     for (const pending_module& each : pending_) {
       binary_runs<>& runs = binaries_[each.binary];
       runs.add_run(each.module, weight, sums);
-      if (!each.is_in_vector) (runs.*each.add_by_function)(each.module, weight, sums);
+      if (!each.is_in_vector) (runs.*each.add_by_function)(each.module, weight);
       for (; next_site < each.end_of_sites; ++next_site) {
         const auto [number, length] = run_.sites[next_site];
-        sums.add_site(runs.site_in_table(number), {std::exchange(values, values + length), length}, weight);
+        sums.add_site(runs.site(number), {std::exchange(values, values + length), length}, weight);
       }
       for (std::string& name : std::exchange(runs.layout.vtable_names, {}))
         facts.vtable_names.push_back(std::move(name));
@@ -245,20 +251,21 @@ class raw_merger {
   }
 
   /// Hands all sums to the table, and forgets the binaries.
-  void flush(record_table<>& sums) {
-    for (const binary_runs<>& runs : binaries_) runs.flush(sums);
+  void flush() noexcept {
+    for (const binary_runs<>& runs : binaries_) runs.flush();
     binaries_.clear();
     remembered_bytes_ = 0;
   }
 
  private:
   static constexpr std::size_t most_binaries = 1024;
+  static constexpr std::uint64_t least_allowance = std::uint64_t{16} << 20;
 
   struct pending_module {
     raw_module module;
     std::size_t binary, end_of_sites;
     std::uint64_t (binary_runs<>::*add_vector)(const raw_module&, std::uint64_t, const counter_kernels&);
-    void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t, record_table<>&) const;
+    void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t) const;
     std::uint64_t largest = 0;
     bool is_in_vector = false;
   };
@@ -289,11 +296,14 @@ class raw_merger {
       const std::size_t i = binaries_.size() - 1 - age;
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
+    // Binaries mostly come one after another, so earlier ones make room. Each that returns is allowed to stay.
+    const std::uint64_t size = 3 * (std::uint64_t{module.record_section.remaining()} + module.counter_section.size()) + module.names_size;
+    if (!decoded_.insert(hash_words(module.records, module.counters, module.names_size)).is_new) allowance_ += size;
+    if (pending_.empty() && remembered_bytes_ + size > allowance_) flush();
     result<raw_layout> layout = layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, bounds);
     if (!layout) return layout.error();
-    remembered_bytes_ += layout->name_text.size();
     binaries_.emplace_back(module, binary, std::move(*layout));
-    remembered_bytes_ += 3 * binaries_.back().signature.size() + to_size(module.counters) * 8;
+    remembered_bytes_ += size + (binary != nullptr ? binary->functions.size() * sizeof(raw_function) : 0);
     return binaries_.size() - 1;
   }
 
@@ -301,7 +311,8 @@ class raw_merger {
   std::vector<binary_runs<>> binaries_;
   std::vector<pending_module> pending_;
   run_values run_;
-  std::size_t remembered_bytes_ = 0;
+  table<std::uint64_t, bool> decoded_;
+  std::uint64_t remembered_bytes_ = 0, allowance_ = least_allowance;
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "profcore/detail/instr/function_sum.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/heap/stored_heap.hpp"
@@ -27,7 +29,7 @@ struct record_memory {
   provenance origin;
   // The names without a record, by hash: the call targets of text, and the functions that a survey passed over.
   std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
-  std::vector<std::uint64_t> counters;
+  sum_arena sums;
   stored_heap heap;
   text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
 
@@ -82,15 +84,39 @@ struct list_access {
 /// What a merge holds for a record and for a value, apart from names and counters.
 inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overhead = 4 * sizeof(value_count);
 
-/// Counts one more record of a result against the limit on its memory.
-inline result<void> charge(memory_budget& budget, const record& each) {
-  std::uint64_t bytes =
-      record_overhead + each.name.size() + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
-  for (const std::span<const value_site> sites : each.sites_by_kind) {
-    for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+/// Counts the records of one lane against the limit on the memory of the result that all lanes build.
+class lane_budget {
+ public:
+  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept : bounds_(&bounds), of_all_(&of_all) {}
+
+  result<void> charge(const record& each) {
+    std::uint64_t bytes = record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
+    for (const std::span<const value_site> sites : each.sites_by_kind) {
+      for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+    }
+    return charge(each.name, bytes);
   }
-  if (budget.spend(bytes)) return {};
-  return with_note(budget.error({}), {", reached at the function ", quoted{each.name}});
-}
+
+  result<void> charge(std::string_view name, std::uint64_t more_bytes) {
+    pending_ += name.size() + more_bytes;
+    if (pending_ + known_ <= bounds_->max_result_bytes && pending_ < (1 << 20)) [[likely]]
+      return {};
+    const result<void> fits = check();
+    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+  }
+
+  /// Lanes tell each other only now and then, so each calls this at the end.
+  result<void> check() {
+    known_ = *of_all_ += std::exchange(pending_, 0);
+    memory_budget whole(*bounds_);
+    if (whole.spend(known_)) return {};
+    return whole.error({});
+  }
+
+ private:
+  const limits* bounds_;
+  std::atomic<std::uint64_t>* of_all_;
+  std::uint64_t pending_ = 0, known_ = 0;
+};
 
 }  // namespace profcore::inline v1::instr::detail

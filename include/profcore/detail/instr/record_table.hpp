@@ -3,231 +3,175 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
-#include "profcore/detail/base/string_pool.hpp"
-#include "profcore/instr/record.hpp"
+#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/instr/function_sum.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
-/// The sizes in which two records must agree to be summed element by element.
-struct record_shape {
-  std::uint32_t counters = 0, bitmap_bytes = 0, uniformity_bytes = 0;
-  std::uint32_t sites[value_kind_count] = {};
-  std::uint32_t is_pseudo = 0;
+using sum_list = large_vector<function_sum*>;
 
-  std::uint32_t all_sites() const noexcept { return sites[0] + sites[1] + sites[2]; }
-  friend bool operator==(const record_shape&, const record_shape&) = default;
-};
-
-inline record_shape shape_of(const record& view) noexcept {
-  const auto size = [](auto items) { return static_cast<std::uint32_t>(items.size()); };
-  return {size(view.counters),
-          size(view.bitmap),
-          size(view.uniformity),
-          {size(view.sites_by_kind[0]), size(view.sites_by_kind[1]), size(view.sites_by_kind[2])},
-          view.has_pseudo_counts() ? 1U : 0U};
+/// A pass over sums in the order of their memory reads so little of each that the processor does not look ahead.
+PROFCORE_DETAIL_ALWAYS_INLINE function_sum& in_turn(std::span<function_sum* const> sums, std::size_t i) noexcept {
+  if (i + 16 < sums.size()) prefetch(sums[i + 16], 64);
+  return *sums[i];
 }
 
-/// How a sum came about. LLVM leaves a lone record as it is, so the rules of `settle` depend on this.
-struct history {
-  std::uint8_t records = 0;  // 0, 1, or 2 for more.
-  bool weighted = false;
-
-  static history of_one(std::uint64_t weight) noexcept { return {1, weight != 1}; }
-  void add(history other) noexcept {
-    records = records + other.records > 1 ? 2 : records | other.records;
-    weighted = weighted || other.weighted;
-  }
-};
-
-/// The sums of a merge, in flat arrays. Records that clash stay apart until `settle`, so that nothing
-/// depends on their order.
+/// The sums of a merge. Records that clash stay apart until `settle`, so that nothing depends on their order.
+///
+/// A function may have several sums of one shape too, which `settle` joins. So looking a function up only saves
+/// memory, and the first input and the sums of other threads are taken without it.
 template <class = void>
-struct record_table {
-  struct entry {
+class record_table : public sum_builder<> {
+ public:
+  /// What tells sums apart.
+  struct identity {
     std::string_view name;
     std::uint64_t name_hash = 0, hash = 0;
-    std::size_t first_counter = 0, first_bit_byte = 0;
     record_shape shape;
-    std::uint32_t first_site = 0;
-    history added;
   };
 
-  /// Unknown targets all have the value 0, and stay apart. The largest of one input joins the largest of
-  /// the next, and so on: unlike joining by position, that gives the same sums in any grouping.
-  struct value_key {
-    std::uint32_t site = 0, rank = 0;
-    std::uint64_t value = 0;
+  sum_list sums;
 
-    std::uint64_t hash(std::uint64_t seed) const noexcept {
-      return hash_words(seed, std::uint64_t{site} << 32 | rank, value);
+  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed.
+  void append(const record& view, std::uint64_t weight, bool lasting_name = false) {
+    function_sum& to = memory.make_unset(view.name, view.name_hash, view.hash, shape_of(view));
+    if (!lasting_name) to.name = memory.copy(view.name);
+    to.added = history::of_one(weight);
+    std::copy(view.counters.begin(), view.counters.end(), to.counters().begin());
+    if (weight != 1 && !to.is_pseudo) {
+      for (std::uint64_t& count : to.counters()) count = saturating_multiply(count, weight);
     }
-    friend bool operator==(const value_key&, const value_key&) = default;
-  };
-
-  std::vector<entry> entries;
-  std::vector<std::uint64_t> counters;
-  std::vector<std::uint8_t> bits;  // For each entry, its bitmap and then its uniformity bits.
-  table<value_key, std::uint64_t> values;
-  std::uint32_t site_count = 0;
-  text_arena names;
-  bool values_overflowed = false;
-
-  void reserve(std::size_t more_entries, std::size_t more_counters) {
-    if (!entries.empty()) return;
-    entries.reserve(more_entries);
-    index_.reserve(more_entries);
-    counters.reserve(more_counters);
+    if (to.has_extras) add_extras(to, view, weight);
+    sums.push_back(&to);
   }
 
-  /// The index of the entry for this function and shape. A new one borrows `name`: see `own_names`.
-  std::uint32_t find_or_add(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
-                            const record_shape& shape) {
-    std::uint64_t key = hash_words(index_.seed(), name_hash, hash);
-    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes,
-                     std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
-    if ((shape.sites[2] | shape.uniformity_bytes) != 0)
-      key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
-    const std::uint32_t found = index_.find(key, [&](std::uint32_t i) {
-      const entry& old = entries[i];
-      return old.name_hash == name_hash && old.hash == hash && old.shape == shape && old.name == name;
-    });
-    if (found != no_index) return found;
-    const auto index = static_cast<std::uint32_t>(entries.size());
-    entries.push_back({name, name_hash, hash, counters.size(), bits.size(), shape, site_count, {}});
-    index_.insert(key, index);
-    counters.resize(counters.size() + shape.counters);
-    bits.resize(bits.size() + shape.bitmap_bytes);
-    bits.resize(bits.size() + shape.uniformity_bytes, 0xff);
-    site_count += shape.all_sites();
-    return index;
+  void add_record(const record& view, std::uint64_t weight) {
+    find_all(
+        1, [&](std::size_t) { return identity{view.name, view.name_hash, view.hash, shape_of(view)}; },
+        [&](std::size_t, function_sum& to, bool is_new) {
+          if (is_new) to.name = memory.copy(to.name);
+          add(to, view, weight, history::of_one(weight));
+        });
   }
 
-  /// Copies the names that were borrowed since the last call, or keeps `lender` if they are most of it.
-  void own_names(byte_buffer lender = {}) {
-    std::size_t borrowed = 0;
-    for (std::size_t i = owned_names_; i < entries.size(); ++i) borrowed += entries[i].name.size();
-    if (!lender.empty() && borrowed > lender.size() / 2) {
-      names.adopt(std::move(lender));
-      owned_names_ = entries.size();
-    }
-    for (; owned_names_ < entries.size(); ++owned_names_)
-      entries[owned_names_].name = names.copy(entries[owned_names_].name);
-  }
-
-  std::span<std::uint64_t> counters_of(const entry& of) noexcept {
-    return {counters.data() + of.first_counter, of.shape.counters};
-  }
-  std::span<std::uint8_t> bitmap_of(const entry& of) noexcept {
-    return {bits.data() + of.first_bit_byte, of.shape.bitmap_bytes};
-  }
-  std::span<std::uint8_t> uniformity_of(const entry& of) noexcept {
-    return {bits.data() + of.first_bit_byte + of.shape.bitmap_bytes, of.shape.uniformity_bytes};
-  }
-
-  void add_counters(const entry& to, const std::uint64_t* added, std::uint64_t weight) noexcept {
-    for (std::uint64_t& sum : counters_of(to)) {
-      const std::uint64_t count = *added++;
-      if (to.shape.is_pseudo == 0) {
-        add_weighted(sum, count, weight);
-      } else if (count > sum) {
-        sum = count;
+  /// Calls `found(i, sum, is_new)` for `wanted(i)`, for each `i` below `count`. A new sum borrows its name.
+  void find_all(std::size_t count, function_ref<identity(std::size_t)> wanted,
+                function_ref<void(std::size_t, function_sum&, bool)> found) {
+    const bool looks_up = !sums.empty();
+    if (looks_up) index_the_rest(count);
+    for (std::size_t first = 0; first < count; first += batch) {
+      const std::size_t size = std::min(batch, count - first);
+      for (std::size_t i = 0; i < size; ++i) look_ahead(i, wanted(first + i));
+      for (std::size_t i = 0; i < size; ++i) {
+        const auto& [each, key] = ahead_[i];
+        const std::uint32_t old = looks_up ? find(each, key) : no_index;
+        if (old == no_index) {
+          sums.push_back(&memory.make(each.name, each.name_hash, each.hash, each.shape));
+          if (looks_up) index_.insert(key, static_cast<std::uint32_t>(indexed_++));
+        }
+        found(first + i, old == no_index ? *sums.back() : *sums[old], old == no_index);
       }
     }
   }
-  void add_bitmap(const entry& to, const std::uint8_t* added) noexcept {
-    for (std::uint8_t& byte : bitmap_of(to)) byte |= *added++;
-  }
-  void add_uniformity(const entry& to, const std::uint8_t* added) noexcept {
-    for (std::uint8_t& byte : uniformity_of(to)) byte &= *added++;
-  }
 
-  void add_value(const value_key& key, std::uint64_t count, std::uint64_t weight) {
-    if (add_weighted(values[key], count, weight)) values_overflowed = true;
-  }
-
-  void add_site(std::uint32_t site, value_site seen, std::uint64_t weight) {
-    const auto precedes = [&](std::size_t a, std::size_t b) {
-      return seen[a].count != seen[b].count ? seen[a].count > seen[b].count : a < b;
-    };
-    if (seen.size() <= 16) {
-      for (std::size_t i = 0; i < seen.size(); ++i) {
-        std::uint32_t rank = 0;
-        for (std::size_t j = 0; j < seen.size(); ++j)
-          rank += seen[j].value == seen[i].value && precedes(j, i) ? 1U : 0U;
-        add_value({site, rank, seen[i].value}, seen[i].count, weight);
-      }
-      return;
-    }
-    std::vector<word_pair> falling(seen.size());
-    for (std::size_t i = 0; i < seen.size(); ++i) falling[i] = {~seen[i].count, i};
-    std::sort(falling.begin(), falling.end());
-    table<std::uint64_t, std::uint64_t> repeats;
-    for (const word_pair& next : falling) {
-      const value_count& each = seen[to_size(next.second)];
-      add_value({site, static_cast<std::uint32_t>(repeats[each.value]++), each.value}, each.count, weight);
-    }
-  }
-
-  void add(const record& view, std::uint64_t weight) {
-    entry& to = entries[find_or_add(view.name, view.name_hash, view.hash, shape_of(view))];
-    own_names();
-    to.added.add(history::of_one(weight));
-    add_counters(to, view.counters.data(), weight);
-    add_bitmap(to, view.bitmap.data());
-    add_uniformity(to, view.uniformity.data());
-    std::uint32_t site = to.first_site;
-    for (const std::span<const value_site> sites : view.sites_by_kind) {
-      for (const value_site seen : sites) add_site(site++, seen, weight);
-    }
-  }
-
-  /// Frees what only adding needs.
-  void close() noexcept { index_ = {}; }
-
-  record_table copy() const {
-    record_table twin;
-    twin.entries = entries;
-    twin.counters = counters;
-    twin.bits = bits;
-    twin.values = values;
-    twin.site_count = site_count;
-    twin.values_overflowed = values_overflowed;
-    twin.index_ = index_;
-    twin.own_names();
-    return twin;
-  }
-
-  /// Adds another table. `renamed` gives the new hash of each name that has changed in it.
-  void absorb(record_table& other, const table<std::uint64_t, std::uint64_t>& renamed = {}) {
-    std::vector<std::uint32_t> new_site(other.site_count);
-    std::vector<std::uint8_t> holds_names(other.site_count);
-    for (const entry& from : other.entries) {
-      entry& to = entries[find_or_add(from.name, from.name_hash, from.hash, from.shape)];
-      to.added.add(from.added);
-      add_counters(to, other.counters_of(from).data(), 1);
-      add_bitmap(to, other.bitmap_of(from).data());
-      add_uniformity(to, other.uniformity_of(from).data());
-      for (std::uint32_t i = 0; i < from.shape.all_sites(); ++i) {
-        new_site[from.first_site + i] = to.first_site + i;
-        holds_names[from.first_site + i] = i - from.shape.sites[0] >= from.shape.sites[1];
-      }
-    }
-    // The other's blocks are taken whole, so that its names need no copying.
-    names.absorb(std::move(other.names));
-    owned_names_ = entries.size();
-    for (const auto& [key, count] : other.values) {
-      const std::uint64_t* const new_value = holds_names[key.site] != 0 ? renamed.find(key.value) : nullptr;
-      add_value({new_site[key.site], key.rank, new_value != nullptr ? *new_value : key.value}, count, 1);
-    }
+  /// Adds a copy of each of the other's sums to its like.
+  void add_table(const record_table& other) {
+    find_all(
+        other.sums.size(), [&](std::size_t i) { return identity_of(in_turn(other.sums, i)); },
+        [&](std::size_t i, function_sum& to, bool is_new) {
+          if (is_new) to.name = memory.copy(to.name);
+          add(to, other.sums[i]->view(), 1, other.sums[i]->added);
+        });
     values_overflowed = values_overflowed || other.values_overflowed;
   }
 
+  /// Takes the other's sums as they are.
+  void splice(record_table&& other) {
+    if (sums.empty()) {
+      sums = std::move(other.sums);
+    } else {
+      sums.insert(sums.end(), other.sums.begin(), other.sums.end());
+    }
+    memory.absorb(std::move(other.memory));
+    values_overflowed = values_overflowed || other.values_overflowed;
+    other = {};
+  }
+
+  /// Frees what only adding needs. It must precede a change to the names or the order of the sums.
+  void close() noexcept {
+    index_ = {};
+    indexed_ = 0;
+  }
+
+  /// Gives the call targets and vtables of all sites the hashes that `renamed` has for them.
+  void rename_values(const table<std::uint64_t, std::uint64_t>& renamed) {
+    for (function_sum* const sum : sums) {
+      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
+        for (value_site& site : sum->sites(static_cast<std::size_t>(kind))) rename_values(site, renamed);
+      }
+    }
+  }
+
  private:
+  // The index of millions of functions is far larger than the caches, so several slots are fetched at once.
+  static constexpr std::size_t batch = 16;
+
+  struct lookup {
+    identity wanted;
+    std::uint64_t key = 0;
+  };
+
+  static identity identity_of(function_sum& sum) noexcept { return {sum.name, sum.name_hash, sum.hash, sum.shape()}; }
+
+  void look_ahead(std::size_t i, const identity& each) noexcept {
+    const record_shape& shape = each.shape;
+    std::uint64_t key = hash_words(index_.seed(), each.name_hash, each.hash);
+    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes, std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
+    if ((shape.sites[2] | shape.uniformity_bytes) != 0) key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
+    index_.expect(key);
+    ahead_[i] = {each, key};
+  }
+
+  std::uint32_t find(const identity& wanted, std::uint64_t key) const {
+    return index_.find(key, [&](std::uint32_t i) {
+      function_sum& old = *sums[i];
+      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape && old.name == wanted.name;
+    });
+  }
+
+  void index_the_rest(std::size_t coming) {
+    index_.reserve(std::max(sums.size(), coming));
+    while (indexed_ < sums.size()) {
+      const std::size_t size = std::min(batch, sums.size() - indexed_);
+      for (std::size_t i = 0; i < size; ++i) look_ahead(i, identity_of(in_turn(sums, indexed_ + i)));
+      for (std::size_t i = 0; i < size; ++i, ++indexed_) {
+        if (find(ahead_[i].wanted, ahead_[i].key) == no_index) index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
+      }
+    }
+  }
+
+  void rename_values(value_site& site, const table<std::uint64_t, std::uint64_t>& renamed) {
+    const auto is_renamed = [&](const value_count& each) { return renamed.find(each.value) != nullptr; };
+    if (std::none_of(site.begin(), site.end(), is_renamed)) return;
+    table<std::uint64_t, std::vector<value_count>> by_old_value;
+    table<std::uint64_t, bool> new_values;
+    for (value_count& each : editable(site)) {
+      const std::uint64_t old = each.value;
+      if (is_renamed(each)) each.value = *renamed.find(old);
+      by_old_value[old].push_back(each);
+      new_values.insert(each.value);
+    }
+    forget_order(site);
+    if (new_values.size() == by_old_value.size()) return;
+    site = {};
+    for (const auto& each : by_old_value) add_site(site, each.value, 1);
+  }
+
   hash_index index_;
-  std::size_t owned_names_ = 0;
+  std::size_t indexed_ = 0;
+  lookup ahead_[batch];
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -5,19 +5,33 @@
 #include <vector>
 
 #include "profcore/detail/heap/stored_heap.hpp"
+#include "profcore/detail/instr/lanes.hpp"
+#include "profcore/instr/record.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
+/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
+struct scan_place {
+  std::size_t lane = 0;
+  std::uint64_t block = 0;
+};
+
+using lane_sink = function_ref<result<void>(const record&, scan_place)>;
+
 /// What a scan is told, and learns, besides the records and the metadata.
 struct scan_extras {
-  std::uint64_t file_size = 0;  // If the caller knows it.
+  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
+      : threads(executor, from.file() == nullptr ? SIZE_MAX : to_size(std::min<std::uint64_t>(from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+
+  lanes threads;
+
   // These are set before the first record.
-  std::size_t expected_records = 0;  // A guess that the file has room for, or 0.
   bool is_ir = false;
   bool states_level = false;  // Whether a text header says front end or IR.
+
   // These are set at the end.
-  std::vector<std::string> target_names = {};
-  stored_heap heap = {};
+  std::vector<std::string> target_names;
+  stored_heap heap;
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -11,12 +11,6 @@
 
 namespace profcore::inline v1::instr::detail {
 
-/// 0 unless it is a regular file.
-template <class = void>
-std::uint64_t size_of(const stream_ref& from) {
-  return from.file() != nullptr ? from.file()->size().value_or(0) : 0;
-}
-
 /// For a caller who has named the widths of a raw profile.
 inline result<void> expect_raw(file_format format) {
   if (format == file_format::instr_raw) return {};
@@ -31,10 +25,11 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
 
 /// Scans an indexed, text or empty profile.
 template <class = void>
-result<metadata> scan_cooked(input& in, file_format format, record_sink_ref<record> take,
+result<metadata> scan_cooked(input& in, file_format format, lane_sink take,
                              const read_options& options, scan_extras& extras) {
   if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text) return text_reader<>(in, options.limits).scan(take, extras);
+  if (format == file_format::instr_text) 
+ return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
   if (format == file_format::empty) {
     warn(options.on_warning, empty_input(in.name()));
     return metadata{.format = format};
@@ -43,11 +38,11 @@ result<metadata> scan_cooked(input& in, file_format format, record_sink_ref<reco
 }
 
 template <class = void>
-result<metadata> scan_any(stream_ref from, record_sink_ref<record> take, const read_options& options,
+result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options,
                           scan_extras& extras) {
-  extras.file_size = size_of(from);
+  const auto take_in_order = [&](const record& each) { return take(each, {}); };
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
-    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take, named, extras)
+    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take_in_order, named, extras)
                                             : scan_cooked(in, format, take, named, extras);
   });
 }

@@ -13,47 +13,68 @@ namespace profcore::inline v1::instr::detail {
 struct hash_evidence {
   std::size_t packed = 0, full_packed = 0, short_digests = 0, long_digests = 0;
 
-  explicit hash_evidence(const profile& data) noexcept {
-    if (!data.kind().front_end) return;
-    for (const record& each : data.records()) {
-      std::uint64_t rest = each.hash;
-      while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
-      if (each.hash >> 60 != 0) {
-        ++long_digests;
-      } else if (rest == 0) {
-        ++(each.hash >> 54 != 0 ? full_packed : packed);
-      } else if (each.hash >> 40 != 0) {
-        ++short_digests;
-      }
+  void look_at(std::uint64_t hash) noexcept {
+    std::uint64_t rest = hash;
+    while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
+    if (hash >> 60 != 0) {
+      ++long_digests;
+    } else if (rest == 0) {
+      ++(hash >> 54 != 0 ? full_packed : packed);
+    } else if (hash >> 40 != 0) {
+      ++short_digests;
     }
+  }
+
+  void absorb(const hash_evidence& other) noexcept {
+    packed += other.packed;
+    full_packed += other.full_packed;
+    short_digests += other.short_digests;
+    long_digests += other.long_digests;
   }
 };
 
-/// The oldest version that holds all of the profile with its meaning, apart from its binary ids.
-inline std::uint32_t version_needed(const profile& data) noexcept {
-  std::uint32_t version = data.kind().temporal ? indexed_since::traces : oldest_written_version;
-  const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
-  need(data.kind().memprof, indexed_since::heap_section);
-  const provenance origin = list_access::origin_of(data);
-  const bool keeps_old_numbering = origin.bitmaps_of_18 && !origin.bitmaps_since_19;
-  for (const record& each : data.records()) {
-    need(!each.bitmap.empty(), keeps_old_numbering ? indexed_since::bitmaps : indexed_since::renumbered_bitmaps);
-    need(!each.sites(value_kind::vtable).empty(), indexed_since::vtables);
-    need(!each.uniformity.empty(), indexed_since::uniformity);
+/// The parts of records that not every version can hold.
+struct used_features {
+  bool bitmaps = false, vtables = false, uniformity = false;
+
+  void look_at(const record& each) noexcept { absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()}); }
+  void absorb(used_features other) noexcept {
+    bitmaps |= other.bitmaps;
+    vtables |= other.vtables;
+    uniformity |= other.uniformity;
   }
+};
+
+/// All that the choice of a version depends on.
+struct version_evidence {
+  profile_kind kind = {};
+  provenance origin = {};
+  hash_evidence hashes = {};
+  used_features used = {};
+};
+
+/// The oldest version that holds all of the profile with its meaning, apart from its binary ids.
+inline std::uint32_t version_needed(const version_evidence& data) noexcept {
+  std::uint32_t version = data.kind.temporal ? indexed_since::traces : oldest_written_version;
+  const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
+  need(data.kind.memprof, indexed_since::heap_section);
+  const bool keeps_old_numbering = data.origin.bitmaps_of_18 && !data.origin.bitmaps_since_19;
+  need(data.used.bitmaps, keeps_old_numbering ? indexed_since::bitmaps : indexed_since::renumbered_bitmaps);
+  need(data.used.vtables, indexed_since::vtables);
+  need(data.used.uniformity, indexed_since::uniformity);
   return version;
 }
 
 /// The version that the compiler which made the inputs accepts.
-inline std::uint32_t choose_version(const profile& data, const warning_handler& on_warning) {
-  const provenance origin = list_access::origin_of(data);
+inline std::uint32_t choose_version(const version_evidence& data, const warning_handler& on_warning) {
+  const provenance& origin = data.origin;
   const auto assume = [&](pieces why, unsigned release) {
     warn(on_warning, fail(errc::assumption, {concat(why), "; writing for LLVM ", release,
                                              " (choose another release with --for-llvm=N)"}));
   };
   std::uint32_t version = std::max(origin.oldest, version_needed(data));
-  const hash_evidence hashes(data);
-  const bool may_be_22 = data.kind().front_end && version < indexed_since::short_hashes &&
+  const hash_evidence& hashes = data.hashes;
+  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes &&
                          hashes.long_digests == 0 &&
                          (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
   if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
@@ -70,8 +91,8 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
   } else if (origin.maybe_before_12) {
     assume({"an input is from LLVM 10, 11 or 12, of which only 12 reads indexed version 7, the oldest written"},
            release_of(version));
-  } else if (origin.oldest != origin.newest && (data.kind().front_end || version != origin.oldest)) {
-    const bool hashes_differ = data.kind().front_end && version < indexed_since::short_hashes &&
+  } else if (origin.oldest != origin.newest && (data.kind.front_end || version != origin.oldest)) {
+    const bool hashes_differ = data.kind.front_end && version < indexed_since::short_hashes &&
                                (origin.newest >= indexed_since::short_hashes ||
                                 (origin.newest == indexed_since::short_hashes - 1 && origin.hashing_unknown));
     assume({"the inputs are from different compiler releases",
@@ -85,9 +106,9 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
 }
 
 /// Clang hashes functions as the file's version tells it to, so the wrong one makes them look out of date.
-inline void check_hashes_fit(const profile& data, std::uint32_t version, const warning_handler& on_warning) {
-  const hash_evidence hashes(data);
-  const provenance origin = list_access::origin_of(data);
+inline void check_hashes_fit(const version_evidence& data, std::uint32_t version, const warning_handler& on_warning) {
+  const hash_evidence& hashes = data.hashes;
+  const provenance& origin = data.origin;
   if (hashes.packed == 0) return;  // Not from clang.
   const bool is_short =
       hashes.long_digests == 0 && hashes.short_digests >= (origin.oldest >= indexed_since::short_hashes ? 1 : 6);
@@ -100,10 +121,10 @@ inline void check_hashes_fit(const profile& data, std::uint32_t version, const w
 }
 
 /// llvm-cov numbers the bits of MC/DC bitmaps as the file's version tells it to.
-inline void check_bitmaps_fit(const profile& data, std::uint32_t version, bool was_asked_for,
+inline void check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
                               const warning_handler& on_warning) {
   if (version < indexed_since::bitmaps) return;
-  const provenance origin = list_access::origin_of(data);
+  const provenance& origin = data.origin;
   const bool is_old = version < indexed_since::renumbered_bitmaps;
   if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
     warn(on_warning, fail(errc::data_loss,

@@ -50,6 +50,9 @@ class lookahead {
   }
 
   void consume(std::size_t size) noexcept { ready_ = ready_.subspan(size); }
+  /// Whether all that was pulled has been passed on, and there may be more.
+  bool is_drained() const noexcept { return ready_.empty() && !ended_; }
+
   /// Says that what is ready is all there is.
   void close() noexcept { ended_ = true; }
   const result<void>& status() const noexcept { return status_; }
@@ -160,6 +163,25 @@ class input {
 
   /// Passes over bytes that `peek` has shown.
   void consume(std::size_t size) noexcept { content_.consume(size); }
+
+  /// Appends the next `size` bytes to `out`, or fewer at the end. Those of a plain file are not copied on the way.
+  result<void> append_to(byte_buffer& out, std::size_t size) {
+    const bool is_direct = decoder_.is_plain() && in_.file() != nullptr;
+    while (size != 0 && !(is_direct && content_.is_drained())) {
+      const result<byte_span> ready = peek(1);
+      if (!ready) return ready.error();
+      if (ready->empty()) return {};
+      const std::size_t taken = std::min(size, ready->size());
+      out.put(ready->first(taken));
+      consume(taken);
+      size -= taken;
+    }
+    if (size == 0) return {};
+    const result<std::size_t> got = in_.file()->read({out.extend(size), size});
+    if (!got) return got.error();
+    out.resize(out.size() - (size - *got));
+    return {};
+  }
 
   /// All that is left, valid as long as this object and its stream. It ends the input.
   result<byte_span> whole() { return whole(own_copy_); }

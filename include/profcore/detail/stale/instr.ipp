@@ -198,11 +198,9 @@ PROFCORE_DEFINITION result<retargeted_counters> retarget(const instr::profile& o
   instr::detail::record_store store{std::move(carrier.kept), old_profile.metadata(), {}};
   store.facts.binary_ids.clear();
   store.memory.origin = list_access::origin_of(old_profile);
-  for (const std::string& name : list_access::target_names_of(old_profile))
-    store.memory.target_names.push_back(name);
   // A call target follows its function's new name even if that function's own counters are lost.
   for (const auto& each : carrier.new_names) {
-    if (each.key != each.value) store.memory.target_names.emplace_back(each.key);
+    if (each.key != each.value) store.memory.other_names.emplace_back(name_hash(each.key), each.key);
   }
   if (list_access::heap_of(old_profile) != nullptr) {
     detail::warn(options.on_warning,
