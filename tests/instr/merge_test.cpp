@@ -245,7 +245,8 @@ TEST_CASE("a merge of files accounts for each, on any number of threads") {
 
 TEST_CASE("threads that keep a binary's runs together still name the first bad file") {
   const scratch_directory scratch;
-  const std::string one = case_file("clang22-fe.profraw"), other = case_file("clang22-mcdc.profraw");
+  const std::string padding(1 << 17, '\0');  // Small files are not worth keeping together.
+  const std::string one = case_file("clang22-fe.profraw") + padding, other = case_file("clang22-mcdc.profraw");
   std::vector<merge_input> inputs;
   for (const std::string& content : {one, other, one, other.substr(0, 200), one.substr(0, 200), other}) {
     write_file(inputs.emplace_back(merge_input{scratch / std::to_string(inputs.size())}).path, content);

@@ -34,6 +34,24 @@ for pair in "ir.profraw ir-run2.profraw" "fe.profdata fe-run2.profraw" "ir.profr
 done
 agree overlap --cs "$cases/clang22-csir-merged.profdata" "$cases/clang22-csir.profraw"
 
+# One name is looked up, in any format.
+llvm-profdata-22 show --function=twice --counts --detailed-summary "$cases/clang22-ir.profdata" >expected
+for profile in "$cases"/clang22-ir.{profdata,profraw}; do
+  quietly profcore show --function=twice --exact --counts --detailed-summary "$profile"
+  same expected out
+  quietly profcore show --function=twic --exact "$profile"
+  holds out "Functions shown: 0"
+done
+refuses "--exact needs --function" profcore show --exact "$cases/clang22-ir.profdata"
+
+# The order in a bucket changes wherever LLVM's table grows or shrinks.
+for count in 2 3 11 23 24 47 48 49 96 383 384 13000; do
+  "$root/benchmarks/make-functions" $count 1 >sized.proftext
+  llvm-profdata-22 merge sized.proftext -o theirs.profdata
+  quietly profcore merge --for-llvm=22 -j3 sized.proftext -o ours.profdata
+  same theirs.profdata ours.profdata
+done
+
 # LLVM counts both passes of the test profile against the totals of one, and gives 200%.
 quietly profcore overlap "$cases"/clang22-csir-merged.profdata{,}
 holds out "Edge profile overlap: 100.000%"

@@ -2,6 +2,7 @@
 
 // The counts of one function.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -55,7 +56,7 @@ struct record {
   /// The largest counter.
   std::uint64_t max_count() const noexcept {
     std::uint64_t largest = 0;
-    for (const std::uint64_t count : counters) largest = count > largest ? count : largest;
+    for (const std::uint64_t count : counters) largest = std::max(largest, count);
     return largest;
   }
   /// The sum of the counters, which stops at 2^64-1.

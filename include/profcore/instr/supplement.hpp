@@ -2,6 +2,7 @@
 
 // Correcting a training run that missed what production does, with samples from production.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -34,7 +35,7 @@ sample_outline outline_of(const SampleProfile& samples) {
   sample_outline outline{{}, figures.threshold(990000), figures.threshold(999999)};
   const auto add = [&](const auto& self, const auto& function, std::uint32_t depth) -> void {
     std::uint64_t largest = 0;
-    for (const auto& line : function.body) largest = line.count > largest ? line.count : largest;
+    for (const auto& line : function.body) largest = std::max(largest, line.count);
     const bool knows_entries = samples.kind.context_sensitive && function.head != 0;
     outline.functions.push_back(
         {function.name.hash(), depth, knows_entries ? function.head : estimate_entry_count(function), largest});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -12,7 +13,7 @@ namespace profcore::inline v1::detail {
 
 /// The length of the prefix that `a` and `b` share, which is at least `known`.
 inline std::size_t common_prefix(std::string_view a, std::string_view b, std::size_t known = 0) noexcept {
-  const std::size_t shorter = a.size() < b.size() ? a.size() : b.size();
+  const std::size_t shorter = std::min(a.size(), b.size());
   for (; known + 8 <= shorter; known += 8) {
     const std::uint64_t difference = load<std::uint64_t>(a.data() + known) ^ load<std::uint64_t>(b.data() + known);
     if (difference != 0) return known + static_cast<std::size_t>(std::countr_zero(difference)) / 8;

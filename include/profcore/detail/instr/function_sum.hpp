@@ -43,7 +43,7 @@ struct history {
 
   static history of_one(std::uint64_t weight) noexcept { return {1, weight != 1}; }
   void add(history other) noexcept {
-    records = records + other.records > 1 ? 2 : records | other.records;
+    records = static_cast<std::uint8_t>(std::min(records + other.records, 2));
     weighted = weighted || other.weighted;
   }
 };
