@@ -73,7 +73,9 @@ result<sample::profile> read_and_exercise(std::string_view input) {
 FUZZ_TARGET(sample_text, "sample/text", ".proftext") {
   const result<sample::profile> samples = read_and_exercise(input);
   // Chunks this short leave no room for the fast path, so this compares it with the careful one.
-  const result<sample::profile> careful = sample::read(support::chopped_stream(input, 40), bounded);
+  sample::merger sum({{.limits = bounded.limits}});
+  const auto added = sum.add(support::chopped_stream(input, 40));
+  const result<sample::profile> careful = added ? sum.finish() : added.error();
   require(samples ? careful && *careful == *samples : !careful, "the chunks do not matter");
   require(sample::find_errors(memory_stream(input), bounded).empty() == static_cast<bool>(samples),
           "errors are found");

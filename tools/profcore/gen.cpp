@@ -342,7 +342,7 @@ void run_gen(const arguments& args) {
     options.format = format == "text"  ? file_format::sample_text
                      : format == "gcc" ? file_format::sample_gcov
                                        : file_format::sample_binary;
-  check(sample::save(samples, output, options));
+  check(sample::save(samples, output, options, threads(args)));
 }
 
 }  // namespace

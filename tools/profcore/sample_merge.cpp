@@ -64,7 +64,7 @@ class sample_job {
         tell(profcore::errc::data_loss,
              "--output-size-limit leaves out the coldest " + std::to_string(dropped) + " of the functions");
     }
-    check(sample::save(samples_, request_.output, writing));
+    check(sample::save(samples_, request_.output, writing, request_.threads));
   }
 
  private:

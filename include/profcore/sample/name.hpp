@@ -14,6 +14,10 @@
 
 namespace profcore::inline v1::sample {
 
+namespace detail {
+class name_store;
+}
+
 /// A symbol's name, or only its MD5 hash. Copies share the text, so they are cheap, and safe across threads.
 class function_name {
  public:
@@ -67,6 +71,8 @@ class function_name {
   }
 
  private:
+  friend detail::name_store;
+
   std::shared_ptr<char[]> text_;
   std::uint64_t value_ = 0;  // The length of the text, or the hash.
 };

@@ -15,20 +15,27 @@ namespace detail {
 
 using namespace profcore::detail;
 
-PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options);
+PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads);
+PROFCORE_API result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads);
 
 }  // namespace detail
 
 /// Writes nothing, and is `errc::unsupported`, if the format cannot stand for the profile. A line offset above
 /// 65535 is `errc::invalid_argument`. A profile that is out of order is written as `normalize` would leave it, at
-/// the cost of a copy.
-template <sink Sink>
-result<void> write(const profile& samples, Sink&& to, const write_options& options = {}) {
-  return detail::write_sink(samples, to, options);
+/// the cost of a copy. The threads share the work, and take turns at the sink.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write(const profile& samples, Sink&& to, const write_options& options = {}, Executor&& threads = {}) {
+  return detail::write_sink(samples, to, options, threads);
 }
 
 /// `write` to a file, which is replaced whole or left as it was. `-` is standard output.
 PROFCORE_API result<void> save(const profile& samples, const std::string& path, const write_options& options = {});
+
+/// The same on several threads.
+template <executor Executor>
+result<void> save(const profile& samples, const std::string& path, const write_options& options, Executor&& threads) {
+  return detail::save_file(samples, path, options, threads);
+}
 
 /// Drops the coldest functions until `write` would give at most `max_bytes`, and returns how many went.
 /// It takes LLVM's large steps, so the result may be well below the limit. Rather than drop all, it is

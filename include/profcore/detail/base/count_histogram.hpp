@@ -28,6 +28,13 @@ class count_histogram {
     size_ = both;
   }
 
+  void add(const count_histogram& other) {
+    size_ += other.size_;
+    total_ = saturating_add(total_, other.total_);
+    largest_ = std::max(largest_, other.largest_);
+    for (const auto& [count, times] : other.occurrences_) occurrences_[count] += times;
+  }
+
   std::uint64_t size() const noexcept { return size_; }
   std::uint64_t total() const noexcept { return total_; }
   std::uint64_t largest() const noexcept { return largest_; }

@@ -14,6 +14,7 @@ class memory_budget {
 
   /// False once the limit is passed.
   bool spend(std::uint64_t bytes) noexcept { return (spent_ = saturating_add(spent_, bytes)) <= most_; }
+  std::uint64_t spent() const noexcept { return spent_; }
 
   PROFCORE_DETAIL_COLD diagnostic error(location where) const {
     return fail(errc::limit_exceeded, where,

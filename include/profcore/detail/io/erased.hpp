@@ -88,7 +88,8 @@ class executor_ref {
         concurrency_(threads.concurrency()) {}
 
   std::size_t concurrency() const noexcept { return concurrency_; }
-  void run(std::size_t jobs, const job& each) const { run_(executor_, jobs, each); }
+  /// A single job runs on the calling thread, and so may use the executor itself.
+  void run(std::size_t jobs, const job& each) const { jobs == 1 ? each(0) : run_(executor_, jobs, each); }
 
  private:
   void* executor_;

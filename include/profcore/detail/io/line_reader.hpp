@@ -14,6 +14,13 @@ PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::
               {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
 }
 
+/// What was found in a part of a text, given the number of lines before that part.
+PROFCORE_DETAIL_COLD inline diagnostic lines_later(const diagnostic& found, std::uint64_t lines) {
+  location where = found.where();
+  if (where.line != 0) where.line += lines;
+  return {found.code(), found.message(), where, found.file()};
+}
+
 /// As `rfind`, which takes a byte at a time and is slow on long lines.
 inline std::size_t last_newline(std::string_view text) noexcept {
   constexpr std::size_t stride = 64;

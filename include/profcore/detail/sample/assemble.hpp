@@ -22,13 +22,8 @@ class assembler {
 
   /// In the order of the records, and with any repeats.
   std::vector<function> functions() && {
-    constexpr std::size_t ahead = 16;
     count_children();
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      // Copying a name counts its owners, and that stalls until the count is in the cache.
-      if (i + ahead < records_.size()) prefetch(names_[records_[i + ahead].name].text().data());
-      add(records_[i], nodes_[i]);
-    }
+    for (std::size_t i = 0; i < records_.size(); ++i) add(records_[i], nodes_[i]);
     return std::move(tops_);
   }
 
@@ -111,9 +106,9 @@ std::vector<function> assemble(record_list<>& list) {
 
 /// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
 template <class = void>
-std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file) {
+std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file, executor_ref threads = calling_thread) {
   normalizer<> lists(attribute_rule::unite);
-  lists.order(samples);
+  lists.order(samples, threads);
   lists.sums.report(on_warning, file);
   if (!lists.conflicts.empty()) warn(on_warning, conflict_warning(lists.conflicts).in_file(file));
   return std::move(lists.conflicts);

@@ -133,7 +133,10 @@ class binary_parser {
   }
 
   result<void> read_functions(cursor& in) {
-    while (!in.at_end()) PROFCORE_DETAIL_TRY(read_function(in));
+    while (!in.at_end()) {
+      PROFCORE_DETAIL_TRY(read_function(in));
+      out->end_function();
+    }
     return {};
   }
 

@@ -9,34 +9,83 @@
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/detail/base/table.hpp"
 #include "profcore/detail/compress/deflate.hpp"
 #include "profcore/detail/sample/binary_layout.hpp"
+#include "profcore/detail/sample/name_table.hpp"
 #include "profcore/detail/sample/survey.hpp"
-#include "profcore/detail/sample/text_writer.hpp"
 #include "profcore/sample/summary.hpp"
 #include "profcore/sample/write_options.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
+PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
+  constexpr std::size_t longest = 10;
+  std::byte* next = out.extend(longest * numbers.size());
+  for (std::uint64_t number : numbers) {
+    for (; number >= 0x80; number >>= 7) *next++ = static_cast<std::byte>(number | 0x80);
+    *next++ = static_cast<std::byte>(number);
+  }
+  out.resize(static_cast<std::size_t>(next - out.data()));
+}
+
+/// Writes what follows a function's name.
+template <class = void>
+class body_writer {
+ public:
+  body_writer(byte_buffer& out, const name_table<>& names, bool vtables) noexcept : out_(out), names_(names), vtables_(vtables) {}
+
+  void put(const function& samples) const {
+    put_ulebs(out_, {samples.total, samples.body.size()});
+    for (const body_line& line : samples.body) {
+      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
+      for_each_target(line, [&](const call_target& target) { put_ulebs(out_, {names_.index_of(target.name), target.count}); });
+    }
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, names_.index_of(inlinee.name)});
+      put(inlinee);
+    }
+    if (vtables_) put_vtables(samples.vtables);
+  }
+
+ private:
+  void put_vtables(std::span<const vtable_count> counts) const {
+    std::size_t sites = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
+    out_.put_uleb(sites);
+    while (!counts.empty()) {
+      const line_location at = counts[0].at;
+      const auto here = static_cast<std::size_t>(
+          std::find_if(counts.begin(), counts.end(), [&](const vtable_count& each) { return each.at != at; }) -
+          counts.begin());
+      put_ulebs(out_, {at.offset, at.discriminator, here});
+      for (const vtable_count& each : counts.first(here)) put_ulebs(out_, {names_.index_of(each.name), each.count});
+      counts = counts.subspan(here);
+    }
+  }
+
+  byte_buffer& out_;
+  const name_table<>& names_;
+  bool vtables_;
+};
+
 /// Writes the raw and the extensible format, which share the summary, the names and the functions.
 template <class = void>
 class binary_writer {
  public:
-  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options)
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options, executor_ref threads)
       : out_(out),
         profile_(samples),
-        kind_(content.kind),
+        content_(content),
+ kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options)) {
-    number_names();
-  }
+        vtables_(holds_vtables(options)), threads_(threads), names_(content.names, threads) {}
 
   result<void> put_file() {
-    for (const function_name* name : names_) {
-      if (!md5_ && name->text().find('\0') != npos)
-        return fail(errc::unsupported, {"the name ", quoted{name->text()}, " holds a NUL byte"});
+    for (const name_key& name : names_.all()) {
+      if (!md5_ && name.text.find('\0') != npos)
+        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
     }
     out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
     out_.put_uleb(binary_version);
@@ -55,36 +104,6 @@ class binary_writer {
 
   bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
   static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
-
-  /// Copies of a name share their text, so its address finds it without reading it.
-  static word_pair identity_of(const function_name& name) noexcept {
-    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
-  }
-
-  void number_names() {
-    table<name_key, std::uint32_t> distinct;
-    for (const function& each : profile_.functions) {
-      for_each_name(each, kind_, options_, [&](const function_name& name, name_role) {
-        const auto copy = indices_.insert(identity_of(name));
-        if (!copy.is_new) return;
-        const auto original = distinct.insert(name_key::of(name));
-        if (original.is_new) {
-          original.value = static_cast<std::uint32_t>(names_.size());
-          names_.push_back(&name);
-        }
-        copy.value = original.value;
-      });
-    }
-    std::vector<std::pair<const function_name*, std::uint32_t>> order(names_.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = {names_[i], i};
-    std::sort(order.begin(), order.end(), [](const auto& a, const auto& b) { return *a.first < *b.first; });
-    std::vector<std::uint32_t> ranks(order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) {
-      names_[i] = order[i].first;
-      ranks[order[i].second] = i;
-    }
-    for (auto& copy : indices_) copy.value = ranks[copy.value];
-  }
 
   // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
   void put_sections() {
@@ -149,8 +168,8 @@ class binary_writer {
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
     bool has_suffix = false;
-    for (const function_name* name : names_)
-      has_suffix = has_suffix || name->text().find(unique_name_suffix) != npos;
+    for (const name_key& name : names_.all())
+      has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -161,14 +180,14 @@ class binary_writer {
     put_section(slot, section_type::metadata, flags, [&] {
       if (flags == 0) return;
       for (const function& each : profile_.functions) {
-        put_key(each);
+        out_.put_uleb(key_of(each));
         put_metadata(each);
       }
     });
   }
 
   void put_summary() {
-    const summary figures = summarize(profile_);
+    const summary figures = kind_.context_sensitive ? summarize(profile_) : content_.counts.finish();
     put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
                  figures.functions, figures.cutoffs.size()});
     for (const cutoff_entry& entry : figures.cutoffs)
@@ -176,12 +195,12 @@ class binary_writer {
   }
 
   void put_names() {
-    out_.put_uleb(names_.size());
-    for (const function_name* name : names_) {
+    out_.put_uleb(names_.all().size());
+    for (const name_key& name : names_.all()) {
       if (md5_) {
-        out_.put_u64(name->hash());
+        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
       } else {
-        put_name(out_, *name);
+        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
         out_.put('\0');
       }
     }
@@ -219,49 +238,27 @@ class binary_writer {
   void put_functions(const functions& order) {
     const std::size_t start = out_.size();
     offsets_.resize(profile_.functions.size());
-    for (const function* each : order) {
-      offsets_[position_of(*each)] = out_.size() - start;
-      out_.put_uleb(each->head);
-      put_key(*each);
-      put_body(*each);
-    }
-  }
-
-  void put_body(const function& samples) {
-    put_numbers({samples.total, samples.body.size()});
-    for (const body_line& line : samples.body) {
-      put_numbers({line.at.offset, line.at.discriminator, line.count, line.targets.size()});
-      for (const call_target* target : hottest_first(line)) put_numbers({index_of(target->name), target->count});
-    }
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_site(inlinee);
-      put_body(inlinee);
-    }
-    if (vtables_) put_vtables(samples.vtables);
-  }
-
-  void put_vtables(std::span<const vtable_count> counts) {
-    std::size_t sites = 0;
-    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
-    out_.put_uleb(sites);
-    while (!counts.empty()) {
-      const line_location at = counts[0].at;
-      const auto here = static_cast<std::size_t>(
-          std::find_if(counts.begin(), counts.end(), [&](const vtable_count& each) { return each.at != at; }) -
-          counts.begin());
-      put_numbers({at.offset, at.discriminator, here});
-      for (const vtable_count& each : counts.first(here)) put_numbers({index_of(each.name), each.count});
-      counts = counts.subspan(here);
-    }
+    keys_.resize(profile_.functions.size());
+    const auto encode = [&](const list_part& part, byte_buffer& bytes) {
+      const body_writer<> bodies(bytes, names_, vtables_);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        prefetch_coming(order, i);
+        offsets_[position_of(*order[i])] = bytes.size();
+        put_ulebs(bytes, {order[i]->head, keys_[position_of(*order[i])] = key_of(*order[i])});
+        bodies.put(*order[i]);
+      }
+    };
+    const auto emit = [&](const list_part& part, byte_span bytes) {
+      for (std::size_t i = part.begin; i < part.end; ++i) offsets_[position_of(*order[i])] += out_.size() - start;
+      out_.put(bytes);
+      return result<void>{};
+    };
+    static_cast<void>(list_parts(order.size(), threads_).write(encode, emit));
   }
 
   void put_offsets(const functions& order) {
     out_.put_uleb(order.size());
-    for (const function* each : order) {
-      put_key(*each);
-      out_.put_uleb(offsets_[position_of(*each)]);
-    }
+    for (const function* each : order) put_numbers({keys_[position_of(*each)], offsets_[position_of(*each)]});
   }
 
   void put_metadata(const function& samples) {
@@ -270,35 +267,29 @@ class binary_writer {
     if (kind_.context_sensitive) return;
     out_.put_uleb(samples.inlinees.size());
     for (const function& inlinee : samples.inlinees) {
-      put_site(inlinee);
+      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
       put_metadata(inlinee);
     }
   }
 
   /// The profile's functions are in the order of the table of contexts.
-  void put_key(const function& top) {
-    out_.put_uleb(kind_.context_sensitive ? position_of(top) : index_of(top.name));
-  }
-  void put_site(const function& inlinee) {
-    put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
-  }
-  void put_numbers(std::initializer_list<std::uint64_t> numbers) {
-    for (const std::uint64_t number : numbers) out_.put_uleb(number);
-  }
+  std::uint64_t key_of(const function& top) const { return kind_.context_sensitive ? position_of(top) : index_of(top.name); }
+  void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
 
-  std::uint32_t index_of(const function_name& name) { return indices_[identity_of(name)]; }
+  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
   std::size_t position_of(const function& top) const noexcept {
     return static_cast<std::size_t>(&top - profile_.functions.data());
   }
 
   byte_buffer& out_;
   const profile& profile_;
+  const survey& content_;
   profile_kind kind_;
   const write_options& options_;
   bool md5_, vtables_;
-  std::vector<const function_name*> names_;
-  table<word_pair, std::uint32_t> indices_;
-  std::vector<std::uint64_t> offsets_;
+  executor_ref threads_;
+  name_table<> names_;
+  std::vector<std::uint64_t> keys_, offsets_;  // Of each function that was written.
   std::size_t table_start_ = 0;
 };
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/io/merge_files.hpp"
-#include "profcore/detail/sample/assemble.hpp"
-#include "profcore/detail/sample/parse.hpp"
 #include "profcore/detail/sample/tally.hpp"
+#include "profcore/detail/sample/whole_reader.hpp"
 #include "profcore/sample/merge.hpp"
 
 namespace profcore::inline v1::sample {
@@ -55,18 +55,18 @@ class running_sum {
     return add_input(1, other.first_input_);
   }
 
-  result<profile> finish(std::vector<conflict>& conflicts) {
-    profile merged = build(sums_.take_sums(), conflicts);
+  result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = calling_thread) {
+    profile merged = build(sums_.take_sums(), conflicts, threads);
     *this = running_sum(std::move(options_));
     return merged;
   }
 
   result<profile> snapshot(std::vector<conflict>& conflicts) {
-    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts);
+    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts, calling_thread);
   }
 
  private:
-  profile build(std::vector<record> sums, std::vector<conflict>& conflicts) {
+  profile build(std::vector<record> sums, std::vector<conflict>& conflicts, executor_ref threads) {
     input_.records = std::move(sums);
     spell_hashes(input_);
     if (options_.rename) {
@@ -75,7 +75,7 @@ class running_sum {
     }
     profile merged{kind_, assemble(input_), {symbols_.all().begin(), symbols_.all().end()}};
     for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
-    conflicts = sum_repeats(merged, options_.on_warning, {});
+    conflicts = sum_repeats(merged, options_.on_warning, {}, threads);
     return merged;
   }
 
@@ -119,6 +119,38 @@ class running_sum {
   bool has_functions_ = false;
 };
 
+/// The merger of `merge_files`, which lends it the threads. A file that is alone needs no summing, only reading.
+template <class = void>
+class file_merger {
+ public:
+  struct options : merge_options {
+    executor_ref threads;
+    bool is_alone;
+  };
+
+  explicit file_merger(options chosen) : options_(std::move(chosen)), sum_(options_) {}
+
+  result<input_info> add(file_stream& in, std::uint64_t weight) {
+    if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
+    whole_reader<> reader(options_.threads);
+    result<input_info> info = reader.read(in, {options_.limits, options_.on_warning});
+    if (!info) return info;
+    if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(in.name()));
+    only_ = std::move(reader).finish(conflicts_, options_.on_warning, in.name());
+    return info;
+  }
+
+  result<void> add(file_merger&& other) { return sum_.add(std::move(other.sum_)); }
+  result<profile> finish() { return only_ ? *std::move(only_) : sum_.finish(conflicts_, options_.threads); }
+  const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
+
+ private:
+  options options_;
+  running_sum<> sum_;
+  std::optional<profile> only_;
+  std::vector<conflict> conflicts_;
+};
+
 }  // namespace detail
 
 struct merger::state : detail::running_sum<> {
@@ -143,7 +175,7 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->snapshot
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<merger>(inputs, options, threads);
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads, inputs.size() == 1}, threads);
 }
 
 }  // namespace profcore::inline v1::sample

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/hash.hpp"
 #include "profcore/detail/base/text.hpp"
 #include "profcore/sample/profile.hpp"
@@ -101,11 +103,33 @@ void move_to_end(std::remove_reference_t<Items>& to, Items&& from) {
   for (auto& item : from) to.push_back(std::move(item));
 }
 
+template <class = void>
+std::vector<std::size_t> stable_order(std::size_t size, function_ref<bool(std::size_t, std::size_t)> is_before) {
+  std::vector<std::size_t> order(size);
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::stable_sort(order.begin(), order.end(), is_before);
+  return order;
+}
+
+/// `std::stable_sort` on the items' places, so that each of these large items moves only once.
+template <class T>
+void sort_stably(std::vector<T>& items, function_ref<bool(std::size_t, std::size_t)> is_before) {
+  std::vector<std::size_t> sources = stable_order(items.size(), is_before);
+  for (std::size_t first = 0; first < items.size(); ++first) {
+    if (sources[first] == first) continue;
+    T held = std::move(items[first]);
+    std::size_t hole = first;
+    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole)) items[hole] = std::move(items[sources[hole]]);
+    items[hole] = std::move(held);
+    sources[hole] = hole;
+  }
+}
+
 /// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
 template <class T, class Compare, class Join>
 void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   if (items.empty()) return;
-  std::stable_sort(items.begin(), items.end(), [&](const T& a, const T& b) { return compare(a, b) < 0; });
+  sort_stably(items, [&](std::size_t a, std::size_t b) { return compare(items[a], items[b]) < 0; });
   std::size_t kept = 0;
   for (std::size_t i = 1; i < items.size(); ++i) {
     if (compare(items[kept], items[i]) == 0) {
@@ -117,16 +141,38 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   items.resize(kept + 1);
 }
 
+/// Whether the function's own lists are in order.
+inline bool is_ordered(const function& samples) noexcept {
+  return is_ordered(samples.body) && is_ordered(samples.inlinees) && is_ordered(samples.vtables) &&
+         std::all_of(samples.body.begin(), samples.body.end(), [](const body_line& line) { return is_ordered(line.targets); });
+}
+
 template <class = void>
 bool is_normal(const profile& samples) {
   bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  for (const function& top : samples.functions) {
-    walk(top, [&](const function& each) {
-      ordered = ordered && is_ordered(each.body) && is_ordered(each.inlinees) && is_ordered(each.vtables);
-      for (const body_line& line : each.body) ordered = ordered && is_ordered(line.targets);
-    });
-  }
+  for (const function& top : samples.functions) walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
   return ordered;
+}
+
+/// For loops over functions in another order than that in which they were made.
+inline void prefetch_lists(const function& samples) noexcept {
+  constexpr std::size_t most = 512;
+  if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
+  if (!samples.inlinees.empty()) prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
+}
+
+/// For a loop that has reached `order[i]`.
+inline void prefetch_coming(std::span<const function* const> order, std::size_t i) noexcept {
+  if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
+  if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
+}
+
+/// Visits a line's call targets as the formats list them, hottest first.
+template <class Visit>
+void for_each_target(const body_line& line, Visit visit) {
+  if (line.targets.size() == 1) visit(line.targets[0]);
+  if (line.targets.size() <= 1) return;
+  for (const call_target* target : hottest_first(line)) visit(*target);
 }
 
 }  // namespace profcore::inline v1::sample::detail

@@ -9,6 +9,7 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/sample/parts.hpp"
 #include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -22,6 +23,10 @@ class overflow_watch {
  public:
   void add(std::uint64_t& sum, std::uint64_t count, const function_name& owner) {
     if (add_weighted(sum, count, 1) && !std::exchange(has_saturated_, true)) first_ = owner;
+  }
+
+  void add(const overflow_watch& later) {
+    if (!has_saturated_) *this = later;
   }
 
   void report(const warning_handler& on_warning, std::string_view file = {}) const {
@@ -51,6 +56,14 @@ std::string brief_name(const function& samples) {
   return text;
 }
 
+template <class = void>
+void order_symbols(profile& samples) {
+  if (!is_ordered(samples.symbols)) sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
+  std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
+  std::sort(hashes.begin(), hashes.end());
+  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+}
+
 /// What becomes of the attributes of a function that is listed twice.
 enum class attribute_rule : std::uint8_t { keep_first, unite };
 
@@ -68,24 +81,31 @@ class normalizer {
     return std::move(conflicts);
   }
 
-  void order(profile& samples) {
-    order(samples.functions, nullptr);
-    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
-    std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
-    std::sort(hashes.begin(), hashes.end());
-    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+  void order(profile& samples, executor_ref threads = calling_thread) {
+    order(samples.functions, threads);
+    order_symbols(samples);
+  }
+
+  void order(std::vector<function>& tops, executor_ref threads = calling_thread) {
+    if (!is_ordered(tops)) join_repeats(tops, nullptr);
+    const list_parts parts(tops.size(), threads);
+    std::vector<normalizer> found(parts.size(), normalizer(rule_));
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) found[part.index].order_inside(tops[i], tops[i]);
+    });
+    for (normalizer& each : found) {
+      move_to_end(conflicts, each.conflicts);
+      sums.add(each.sums);
+    }
   }
 
  private:
-  void order(std::vector<function>& functions, const function* outermost) {
-    if (!is_ordered(functions)) join_repeats(functions, outermost);
-    for (function& each : functions) {
-      const function& top = outermost != nullptr ? *outermost : each;
-      order_counts(each.body, top);
-      for (body_line& line : each.body) order_counts(line.targets, top);
-      order_counts(each.vtables, top);
-      order(each.inlinees, &top);
-    }
+  void order_inside(function& samples, const function& top) {
+    order_counts(samples.body, top);
+    for (body_line& line : samples.body) order_counts(line.targets, top);
+    order_counts(samples.vtables, top);
+    if (!is_ordered(samples.inlinees)) join_repeats(samples.inlinees, &top);
+    for (function& inlinee : samples.inlinees) order_inside(inlinee, top);
   }
 
   void add(std::uint64_t& sum, std::uint64_t count, const function& top) { sums.add(sum, count, top.name); }
@@ -123,8 +143,7 @@ class normalizer {
     const auto rank = then([](const function& a, const function& b) {
       return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
     });
-    std::stable_sort(functions.begin(), functions.end(),
-                     [&](const function& a, const function& b) { return rank(a, b) < 0; });
+    sort_stably(functions, [&](std::size_t a, std::size_t b) { return rank(functions[a], functions[b]) < 0; });
     sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
       if (other.checksum == 0) return absorb(kept, other, outermost);
       const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";

@@ -92,12 +92,13 @@ PROFCORE_DEFINITION std::uint64_t estimate_entry_count(const function& samples) 
 }
 
 PROFCORE_DEFINITION std::vector<const function*> hottest_first(const profile& samples) {
+  std::vector<detail::word_pair> ranks;
+  ranks.reserve(samples.functions.size());
+  for (const function& each : samples.functions) ranks.push_back({~each.total, ranks.size()});
+  std::stable_sort(ranks.begin(), ranks.end(), [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
   std::vector<const function*> order;
-  order.reserve(samples.functions.size());
-  for (const function& each : samples.functions) order.push_back(&each);
-  std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
-    return a->total != b->total ? a->total > b->total : a < b;
-  });
+  order.reserve(ranks.size());
+  for (const detail::word_pair rank : ranks) order.push_back(&samples.functions[detail::to_size(rank.second)]);
   return order;
 }
 

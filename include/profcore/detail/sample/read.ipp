@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/io/read_input.hpp"
-#include "profcore/detail/sample/assemble.hpp"
-#include "profcore/detail/sample/parse.hpp"
+#include "profcore/detail/sample/whole_reader.hpp"
 #include "profcore/sample/read.hpp"
 
 namespace profcore::inline v1::sample {
@@ -14,15 +13,12 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_options& options) {
-  const std::string& name = in.name();
-  record_list<> list;
-  const result<input_info> info = parse(in, list, options);
+  whole_reader<> reader(calling_thread);
+  const result<input_info> info = reader.read(in, options);
   if (!info) return info.error();
-  if (info->format == file_format::empty) warn(options.on_warning, empty_profile(name));
-  spell_hashes(list);
-  profile samples{list.kind, assemble(list), std::move(list.symbols), std::move(list.hashed_symbols)};
-  sum_repeats<>(samples, options.on_warning, name);
-  return samples;
+  if (info->format == file_format::empty) warn(options.on_warning, empty_profile(in.name()));
+  std::vector<conflict> conflicts;
+  return std::move(reader).finish(conflicts, options.on_warning, in.name());
 }
 
 PROFCORE_DEFINITION result<input_info> scan_stream(stream_ref in, record_sink_ref<function> take,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/sample/callee_guesses.hpp"
 #include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/sample/name_store.hpp"
 
 // Every reader turns its input into one flat list of records. That allocates nothing for a line, and lets a
 // merger see that an input is sound before it adds any of it.
@@ -29,7 +31,7 @@ class dictionary {
     const std::uint32_t found = lookup(hash, key);
     if (found != no_index) [[likely]]
       return found;
-    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : function_name(key.text));
+    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : texts_.make(key.text));
     index_.insert(hash, size() - 1);
     return size() - 1;
   }
@@ -51,6 +53,7 @@ class dictionary {
     return index_.find(hash, [&](std::uint32_t id) { return name_key::of(names_[id]) == key; });
   }
 
+  name_store texts_;
   std::vector<function_name> names_;
   hash_index index_;
   table<std::uint64_t, std::uint32_t> checksums_;
@@ -101,6 +104,8 @@ struct record_list {
   std::vector<std::uint64_t> hashed_symbols;
   profile_kind kind;
   std::uint64_t functions = 0;
+  /// May take the records away between two functions, so that they never leave the cache.
+  std::function<void()> drain;
 
   /// Forgets the last input, but not the names.
   void begin_input(const limits& bounds) noexcept {
@@ -116,6 +121,13 @@ struct record_list {
     records.clear();
     budget_ = lasting_;
   }
+
+  void end_function() const {
+    if (records.size() >= 4096 && drain) drain();
+  }
+
+  /// The memory that the input has taken so far.
+  std::uint64_t spent() const noexcept { return budget_.spent(); }
 
   /// Counts memory that outlasts the records.
   void spend(std::uint64_t bytes) noexcept {

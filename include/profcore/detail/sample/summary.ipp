@@ -6,22 +6,11 @@
 
 #include "profcore/detail/base/wide_sum.hpp"
 #include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/sample/summarizer.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/summary.hpp"
 
 namespace profcore::inline v1::sample {
-
-namespace detail {
-
-template <class = void>
-void add_counts(count_histogram& counts, const function& samples) {
-  for (const body_line& line : samples.body) counts.add(line.count);
-  for (const function& inlinee : samples.inlinees) {
-    if ((inlinee.attributes & attribute::duplicated_into_base) == 0) add_counts(counts, inlinee);
-  }
-}
-
-}  // namespace detail
 
 PROFCORE_DEFINITION std::uint64_t max_count(const function& samples) noexcept {
   std::uint64_t largest = 0;
@@ -37,18 +26,9 @@ PROFCORE_DEFINITION summary summarize(const profile& samples, std::span<const st
     flatten(flat);
     return summarize(flat, cutoffs);
   }
-  detail::count_histogram counts;
-  std::uint64_t max_head = 0;
-  for (const function& each : samples.functions) {
-    detail::add_counts(counts, each);
-    max_head = std::max(max_head, each.head);
-  }
-  return {.functions = samples.functions.size(),
-          .counters = counts.size(),
-          .max_function_count = max_head,
-          .max_count = counts.largest(),
-          .total_count = counts.total(),
-          .cutoffs = counts.cutoffs(cutoffs)};
+  detail::summarizer counts;
+  for (const function& each : samples.functions) counts.add(each);
+  return counts.finish(cutoffs);
 }
 
 PROFCORE_DEFINITION hot_list hot_functions(const profile& samples) {

@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profcore/core/result.hpp"
 #include "profcore/detail/io/input.hpp"
 #include "profcore/detail/io/sniff.hpp"
 #include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/sample/parts.hpp"
+#include "profcore/detail/sample/summarizer.hpp"
 #include "profcore/detail/sample/text_syntax.hpp"
 #include "profcore/sample/write_options.hpp"
 
@@ -18,6 +21,20 @@ struct survey {
   profile_kind kind;
   bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
   bool has_inlinee_metadata = false, has_own_totals = false;
+  bool is_in_order = true;  // If not, nothing else is to be trusted.
+  // For the raw and the extensible format:
+  summarizer counts = {};
+  std::vector<std::vector<const function_name*>> names = {};  // Each use, in lists of any size.
+
+  void add(survey&& other) {
+    kind.probe_based |= other.kind.probe_based;
+    kind.preinlined |= other.kind.preinlined;
+    for (bool survey::* const mark : {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes, &survey::has_inlinee_metadata, &survey::has_own_totals})
+      this->*mark |= other.*mark;
+    is_in_order &= other.is_in_order;
+    counts.add(other.counts);
+    move_to_end(names, other.names);
+  }
 };
 
 /// Whether the extensible format stores attributes for this kind of profile.
@@ -77,6 +94,7 @@ template <class = void>
 result<void> survey_function(const function& top, const write_options& options, survey& content) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
+    content.is_in_order = content.is_in_order && is_ordered(each);
     content.kind.probe_based |= each.checksum != 0;
     content.kind.preinlined |= (each.attributes & attribute::should_be_inlined) != 0;
     content.has_attributes |= each.attributes != 0;
@@ -91,11 +109,12 @@ result<void> survey_function(const function& top, const write_options& options, 
   }
   if (options.format == file_format::sample_gcov) return survey_for_gcov(top, options, content);
   const bool is_text = options.format == file_format::sample_text;
-
+  if (!is_text && !content.kind.context_sensitive) content.counts.add(top);
   const function_name* misfit = nullptr;
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
     if (is_text && !fits_text(name, role)) misfit = &name;
+    if (!is_text) content.names.back().push_back(&name);
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
@@ -173,12 +192,32 @@ result<void> check_text_start(byte_span text, const function& first) {
               {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
 }
 
-/// Fails if the format cannot stand for the profile, and warns of what it leaves out.
+/// Fails if the format cannot stand for the profile, and warns of what it leaves out. All that a writer must know
+/// beforehand is found in this one pass, since a large profile comes from main memory for each.
 template <class = void>
-result<survey> survey_for_writing(const profile& samples, const write_options& options) {
+result<survey> survey_for_writing(const profile& samples, const write_options& options, executor_ref threads) {
+  struct alignas(64) share {
+    survey content;
+  };
   survey content{samples.kind};
   content.kind.context_sensitive = has_contexts(samples);
-  for (const function& each : samples.functions) PROFCORE_DETAIL_TRY(survey_function(each, options, content));
+  content.is_in_order = is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
+  const std::vector<function>& tops = samples.functions;
+  const list_parts parts(tops.size(), threads);
+  std::vector<share> shares(parts.jobs(), {content});
+  std::vector<result<void>> outcomes(parts.size());
+  parts.for_each([&](const list_part& part) {
+    survey& own = shares[part.job].content;
+    own.names.emplace_back();
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
+      own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
+      if (result<void> fits = survey_function(tops[i], options, own); !fits && outcomes[part.index]) outcomes[part.index] = std::move(fits);
+    }
+  });
+  for (share& each : shares) content.add(std::move(each.content));
+  if (!content.is_in_order) return content;
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(std::move(each));
   PROFCORE_DETAIL_TRY(check_format(content.kind, options));
   for (const std::string& symbol : samples.symbols) {
     if (symbol.find('\0') != npos)

@@ -43,12 +43,12 @@ class text_writer {
     for (const body_line& line : samples.body) {
       begin_line(depth, line.at);
       out_.put_decimal(line.count);
-      for (const call_target* target : hottest_first(line)) {
+      for_each_target(line, [&](const call_target& target) {
         out_.put(' ');
-        put_count(target->name, target->count);
-      }
+        put_count(target.name, target.count);
+      });
       out_.put('\n');
-      put_vtables(samples.vtables, line.at, depth);
+      if (!samples.vtables.empty()) put_vtables(samples.vtables, line.at, depth);
     }
     put_lone_vtables(samples, depth);
     for (const function& inlinee : samples.inlinees) {

@@ -22,17 +22,23 @@ namespace detail {
 
 template <class = void>
 result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
-                        output& out) {
-  text_writer<> text(out, kind, options.split_layout);
+                        output& out, executor_ref threads) {
   const std::vector<const function*> order = hottest_first(samples);
-  std::size_t next = 0;
-  while (next < order.size() && out.size() < sniff_size) text.put_function(*order[next++]);
-  if (next != 0) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
-  while (next < order.size()) {
-    PROFCORE_DETAIL_TRY(out.spill());
-    text.put_function(*order[next++]);
-  }
-  return {};
+  const auto encode = [&](const list_part& part, byte_buffer& bytes) {
+    text_writer<> text(bytes, kind, options.split_layout);
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      prefetch_coming(order, i);
+      text.put_function(*order[i]);
+    }
+  };
+  bool has_begun = false;
+  const auto emit = [&](const list_part& part, byte_span bytes) -> result<void> {
+    out.put(bytes);
+    if (!has_begun && out.size() < sniff_size && part.end < order.size()) return {};
+    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+    return out.spill();
+  };
+  return list_parts(order.size(), threads).write(encode, emit);
 }
 
 template <class = void>
@@ -42,27 +48,30 @@ profile ordered_copy(profile samples, const warning_handler& on_warning) {
   return samples;
 }
 
-PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options) {
-  if (!is_normal(samples)) return write_sink(ordered_copy(samples, options.on_warning), to, options);
-  const result<survey> content = survey_for_writing(samples, options);
+PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads) {
+  const result<survey> content = survey_for_writing(samples, options, threads);
   if (!content) return content.error();
+  if (!content->is_in_order) return write_sink(ordered_copy(samples, options.on_warning), to, options, threads);
   output out(to);
   if (options.format == file_format::sample_text) {
-    PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out));
+    PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out, threads));
   } else if (options.format == file_format::sample_gcov) {
     gcov_writer<>(out, samples, options).put_file();
   } else {
-    PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options).put_file());
+    PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options, threads).put_file());
   }
   return out.flush();
+}
+
+PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads) {
+  return save_with(path, [&](file_sink& out) { return write_sink(samples, out, options, threads); }, options.on_warning);
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(
-      path, [&](file_sink& out) { return sample::write(samples, out, options); }, options.on_warning);
+  return detail::save_file(samples, path, options, detail::calling_thread);
 }
 
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,
@@ -90,8 +99,7 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
       return detail::fail(errc::limit_exceeded,
                           {"Too much profile data: no function is left within ", max_bytes, " bytes"});
     }
-    std::stable_sort(kept.functions.begin(), kept.functions.end(),
-                     [](const function& a, const function& b) { return a.total > b.total; });
+    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) { return kept.functions[a].total > kept.functions[b].total; });
     kept.functions.resize(std::min(estimate, count - 1));
   }
 }

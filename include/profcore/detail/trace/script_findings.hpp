@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/io/line_reader.hpp"
 #include "profcore/detail/trace/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -22,10 +23,7 @@ struct script_findings {
   result<void> ending;               // The warning that the text was cut off.
 
   /// `error`, whose line was counted from the end of these findings.
-  diagnostic following(const diagnostic& error) const {
-    if (error.where().line == 0) return error;
-    return {error.code(), error.message(), at_line(error.where().line + lines), error.file()};
-  }
+  diagnostic following(const diagnostic& error) const { return lines_later(error, lines); }
 
   void append(const script_findings& next) {
     for (const diagnostic& warning : next.warnings) {

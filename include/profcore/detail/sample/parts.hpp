@@ -1,0 +1,86 @@
+// Sharing a list among threads.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/io/erased.hpp"
+
+namespace profcore::inline v1::sample::detail {
+
+using namespace profcore::detail;
+
+inline constexpr inline_executor calling_thread;
+
+/// The items from `begin` to before `end`, which are part number `index` and fall to `job`.
+struct list_part {
+  std::size_t job, index, begin, end;
+};
+
+/// Cuts a list into many small parts, since functions differ in size by orders of magnitude.
+class list_parts {
+ public:
+  list_parts(std::size_t items, executor_ref threads) noexcept
+      : threads_(threads), items_(items), grain_(std::clamp<std::size_t>(items / 256, 4, 512)) {}
+
+  std::size_t size() const noexcept { return (items_ + grain_ - 1) / grain_; }
+  /// A short list is not worth starting a thread.
+  std::size_t jobs() const noexcept { return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1); }
+
+  void for_each(function_ref<void(const list_part&)> visit) const {
+    std::atomic<std::size_t> taken = 0;
+    threads_.run(jobs(), [&](std::size_t job) {
+      for (std::size_t i = taken++; i < size(); i = taken++) visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
+    });
+  }
+
+  /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
+  template <class = void>
+  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode, function_ref<result<void>(const list_part&, byte_span)> emit) const {
+    std::mutex guard;
+    std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
+    std::vector<byte_buffer> buffers(jobs());
+    std::size_t next = 0;
+    result<void> status;
+    for_each([&](const list_part& part) {
+      byte_buffer& buffer = buffers[part.job];
+      buffer.clear();
+      encode(part, buffer);
+      const std::scoped_lock held(guard);
+      ready[part.index].emplace(part, std::move(buffer));
+      for (; next < size() && ready[next]; ready[next++].reset()) {
+        buffer = std::move(ready[next]->second);
+        if (status) status = emit(ready[next]->first, buffer.bytes());
+      }
+    });
+    return status;
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t items_, grain_;
+};
+
+/// `std::sort`, with a stretch for each thread.
+template <class T, class Less>
+void sort_in_parts(std::vector<T>& items, Less less, executor_ref threads) {
+  if (std::is_sorted(items.begin(), items.end(), less)) return;
+  const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
+  const auto start = [&](std::size_t job) { return items.data() + (job < jobs ? items.size() / jobs * job : items.size()); };
+  threads.run(jobs, [&](std::size_t job) { std::sort(start(job), start(job + 1), less); });
+  for (std::size_t width = 1; width < jobs; width *= 2) {
+    threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
+      const std::size_t first = 2 * width * pair;
+      std::inplace_merge(start(first), start(first + width), start(first + 2 * width), less);
+    });
+  }
+}
+
+}  // namespace profcore::inline v1::sample::detail
