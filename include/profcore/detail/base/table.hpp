@@ -96,8 +96,11 @@ class table {
   }
   Value& operator[](const Key& key) { return insert(key).value; }
 
+  /// The place of `key` among the entries, or `no_index`.
+  std::uint32_t index_of(const Key& key) const { return lookup(hash_key(index_.seed(), key), key); }
+
   const Value* find(const Key& key) const {
-    const std::uint32_t found = lookup(hash_key(index_.seed(), key), key);
+    const std::uint32_t found = index_of(key);
     return found == no_index ? nullptr : &entries_[found].value;
   }
   Value* find(const Key& key) { return const_cast<Value*>(std::as_const(*this).find(key)); }

@@ -89,6 +89,7 @@ inline int open(const std::string& path, int flags) {
 inline int close(int fd) { return _close(fd); }
 inline void use_binary_mode(int fd) { _setmode(fd, _O_BINARY); }
 inline std::int64_t read(int fd, void* to, unsigned size) { return _read(fd, to, size); }
+inline std::int64_t read_at(int, void*, unsigned, std::uint64_t) { return -1; }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return _write(fd, from, size); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
@@ -135,6 +136,9 @@ inline int open(const std::string& path, int flags) {
 inline int close(int fd) { return ::close(fd); }
 inline void use_binary_mode(int) {}
 inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to, size); }
+inline std::int64_t read_at(int fd, void* to, unsigned size, std::uint64_t offset) {
+  return PROFCORE_DETAIL_LARGE(pread)(fd, to, size, static_cast<std::int64_t>(offset));
+}
 inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }

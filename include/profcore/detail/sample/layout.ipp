@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/sample/cold_contexts.hpp"
 #include "profcore/detail/sample/nester.hpp"
 #include "profcore/sample/layout.hpp"
 
@@ -50,7 +51,7 @@ PROFCORE_DEFINITION std::vector<conflict> nest(profile& samples, const nest_opti
   lists.order(samples);
   if (detail::has_contexts(samples)) {
     samples.kind.context_sensitive = false;
-    samples.functions = detail::nester<>(std::move(samples.functions), options, lists.sums).run();
+    samples.functions = detail::nester<>(detail::context_forest<>(std::move(samples.functions)), options, lists.sums).run();
     lists.order(samples);
   }
   return std::move(lists).finish(on_warning);
@@ -60,26 +61,11 @@ PROFCORE_DEFINITION std::vector<conflict> reduce_cold_contexts(profile& samples,
                                                                const cold_context_options& options,
                                                                const warning_handler& on_warning) {
   if (!options.merge && !options.trim) return {};
-  profile cold;
-  for (function& each : std::exchange(samples.functions, {})) {
-    if (each.total >= options.threshold) {
-      samples.functions.push_back(std::move(each));
-    } else if (options.merge) {
-      const std::size_t callers = options.kept_frames > 0 ? options.kept_frames - 1 : 0;
-      if (each.context.size() > callers)
-        each.context.erase(each.context.begin(), each.context.end() - static_cast<std::ptrdiff_t>(callers));
-      each.attributes = 0;
-      cold.functions.push_back(std::move(each));
-    }
-  }
   detail::normalizer<> lists;
   lists.order(samples);
-  lists.order(cold);
-  std::erase_if(cold.functions, [&](const function& each) {
-    return options.trim && each.total < options.threshold && samples.find(each.name, each.context) == nullptr;
-  });
-  detail::move_to_end(samples.functions, cold.functions);
-  lists.order(samples);
+  detail::context_forest<> contexts(std::move(samples.functions));
+  detail::cold_context_reducer<>(contexts, options, lists).run();
+  samples.functions = std::move(contexts).into_contexts();
   return std::move(lists).finish(on_warning);
 }
 

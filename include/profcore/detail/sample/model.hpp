@@ -23,6 +23,8 @@ using namespace profcore::detail;
 
 inline constexpr std::uint32_t max_line_offset = 0xffff;
 
+constexpr std::uint64_t location_word(line_location at) noexcept { return std::uint64_t{at.discriminator} << 32 | at.offset; }
+
 /// A name as the key of a table. The name must outlive it.
 struct name_key {
   std::string_view text;

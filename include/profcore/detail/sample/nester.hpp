@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/sample/context_forest.hpp"
 #include "profcore/detail/sample/normalizer.hpp"
 #include "profcore/sample/layout.hpp"
 
@@ -15,61 +15,29 @@ namespace profcore::inline v1::sample::detail {
 template <class = void>
 class nester {
  public:
-  nester(std::vector<function> contexts, const nest_options& options, overflow_watch& sums)
-      : contexts_(std::move(contexts)), options_(options), sums_(sums) {}
+  nester(context_forest<>&& contexts, const nest_options& options, overflow_watch& sums)
+      : contexts_(contexts), options_(options), sums_(sums) {}
 
+  /// The first copy of a function gives it its attributes, so the result is in LLVM's order and not the model's.
   std::vector<function> run() && {
-    std::vector<path> paths;
-    paths.reserve(contexts_.size());
-    for (function& each : contexts_) paths.push_back({&each, std::exchange(each.context, {}), each.name});
-    nest_callees(nullptr, paths, 0);
+    for (const std::uint32_t root : contexts_.roots()) nest(root, nullptr);
     return std::move(functions_);
   }
 
  private:
-  struct path {
-    function* samples;
-    std::vector<frame> callers;
-    function_name leaf;
-    word_pair step = {};
-
-    line_location site(std::size_t depth) const noexcept {
-      return depth == 0 ? line_location{} : callers[depth - 1].at;
-    }
-    const function_name& name(std::size_t depth) const noexcept {
-      return depth < callers.size() ? callers[depth].name : leaf;
-    }
-  };
-
-  /// `paths` are the contexts below `caller`, which is null if it has no samples of its own.
-  void nest_callees(function* caller, std::span<path> paths, std::size_t depth) {
-    // The first copy of a function gives it its attributes, so callees are taken in LLVM's order: by a hash.
-    const path* previous = nullptr;
-    for (path& each : paths) {
-      const std::uint64_t site = std::uint64_t{each.site(depth).discriminator} << 32 | each.site(depth).offset;
-      const bool repeats =
-          previous != nullptr && previous->step.second == site && previous->name(depth) == each.name(depth);
-      each.step = repeats ? previous->step : word_pair{each.name(depth).hash() + 33 * site, site};
-      previous = &each;
-    }
-    // Contexts stay in their order otherwise, so that those with the same next frame remain neighbours.
-    std::stable_sort(paths.begin(), paths.end(), [&](const path& a, const path& b) {
-      return a.step != b.step ? a.step < b.step : a.callers.size() == depth && b.callers.size() != depth;
-    });
+  /// `caller` is null if it has no samples of its own.
+  void nest(std::uint32_t id, function* caller) {
+    const auto& here = contexts_.nodes[id];
+    function* const own = here.samples != no_index ? &contexts_.samples[here.samples] : nullptr;
     std::vector<frame> inlined;
-    while (!paths.empty()) {
-      std::size_t size = 1;
-      while (size < paths.size() && paths[size].step == paths[0].step) ++size;
-      std::size_t ends = 0;
-      while (ends < size && paths[ends].callers.size() == depth) ++ends;
-      nest_callees(ends != 0 ? paths[0].samples : nullptr, paths.subspan(ends, size - ends), depth + 1);
-      for (const path& each : paths.first(ends)) {
-        inlined.push_back({each.leaf, each.site(depth)});
-        place(caller, each.site(depth), std::move(*each.samples));
-      }
-      paths = paths.subspan(size);
+    for (const std::uint32_t callee : here.callees) {
+      const auto& below = contexts_.nodes[callee];
+      if (own != nullptr && below.samples != no_index) inlined.push_back({contexts_.functions[below.function].name, below.at});
     }
-    if (caller != nullptr) remove_calls(*caller, std::move(inlined));
+    if (!inlined.empty()) own->inlinees.reserve(own->inlinees.size() + inlined.size());
+    for (const std::uint32_t callee : here.callees) nest(callee, own);
+    if (!inlined.empty()) remove_calls(*own, std::move(inlined));
+    if (own != nullptr) place(caller, here.at, std::move(*own));
   }
 
   void place(function* caller, line_location at, function callee) {
@@ -107,7 +75,8 @@ class nester {
                   [&](const body_line& line) { return line.count == 0 && first_from(line.at, {}) != nullptr; });
   }
 
-  std::vector<function> contexts_, functions_;
+  context_forest<>& contexts_;
+  std::vector<function> functions_;
   nest_options options_;
   overflow_watch& sums_;
 };

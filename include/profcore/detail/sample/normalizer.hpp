@@ -99,6 +99,17 @@ class normalizer {
     }
   }
 
+  /// Adds the counts of `other`, and leaves the lists to be ordered.
+  void absorb(function& kept, function& other, const function* outermost) {
+    const function& top = outermost != nullptr ? *outermost : kept;
+    add(kept.total, other.total, top);
+    add(kept.head, other.head, top);
+    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
+    move_to_end(kept.body, other.body);
+    move_to_end(kept.inlinees, other.inlinees);
+    move_to_end(kept.vtables, other.vtables);
+  }
+
  private:
   void order_inside(function& samples, const function& top) {
     order_counts(samples.body, top);
@@ -117,16 +128,6 @@ class normalizer {
       add(kept.count, item.count, top);
       if constexpr (std::same_as<T, body_line>) move_to_end(kept.targets, item.targets);
     });
-  }
-
-  void absorb(function& kept, function& other, const function* outermost) {
-    const function& top = outermost != nullptr ? *outermost : kept;
-    add(kept.total, other.total, top);
-    add(kept.head, other.head, top);
-    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
-    move_to_end(kept.body, other.body);
-    move_to_end(kept.inlinees, other.inlinees);
-    move_to_end(kept.vtables, other.vtables);
   }
 
   void join_repeats(std::vector<function>& functions, const function* outermost) {

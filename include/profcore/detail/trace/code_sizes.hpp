@@ -8,14 +8,12 @@
 #include <vector>
 
 #include "profcore/core/name_hash.hpp"
+#include "profcore/detail/sample/context_forest.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
-/// LLVM orders the callees of a context by this. Where the order decides something, we follow it.
-constexpr std::uint64_t call_hash(std::uint64_t callee_hash, sample::line_location at) noexcept {
-  return callee_hash + 33 * join_halves(at.discriminator, at.offset);
-}
+using sample::detail::call_hash;
 
 /// The bytes of machine code that each function has, on its own and wherever it is inlined. It is a tree that leads
 /// from a function outward through its callers, since a context's innermost callers say most about its size.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <numeric>
 #include <span>
 #include <string_view>
@@ -10,24 +11,17 @@
 
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/trace/context_paths.hpp"
 #include "profcore/detail/trace/counter_rules.hpp"
 
 namespace profcore::inline v1::trace::detail {
-
-constexpr std::uint64_t join_halves(std::uint32_t high, std::uint32_t low) noexcept {
-  return std::uint64_t{high} << 32 | low;
-}
-
-/// The bytes of values that have no padding, as the key of a `string_pool`.
-template <class T>
-std::string_view key_of(const std::vector<T>& values) noexcept {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
 
 /// Sums counts that come in any order into `counters` whose order depends on their content alone.
 template <class = void>
 class counter_builder {
  public:
+  context_paths<> paths;
+
   explicit counter_builder(const limits& bounds) noexcept : budget_(bounds) {}
 
   /// Fails once what was added takes more memory than the limit allows.
@@ -36,53 +30,72 @@ class counter_builder {
     return budget_.error(where);
   }
 
-  std::uint32_t block_of(const std::vector<context_frame>& frames, bool was_inlined) {
-    const std::uint32_t id = contexts_.intern(key_of(frames));
-    if (id == blocks_.size()) add_block({.frames = frames});
-    blocks_[id].was_inlined = blocks_[id].was_inlined || was_inlined;
-    return id;
-  }
-  std::uint32_t block_of(const std::vector<std::uint64_t>& call_sites) {
-    const std::uint32_t id = contexts_.intern(key_of(call_sites));
-    if (id == blocks_.size()) add_block({.call_sites = call_sites});
+  /// The block of one of `paths`.
+  std::uint32_t block_at(std::uint32_t path, bool was_inlined = false) {
+    if (path >= blocks_of_paths_.size()) blocks_of_paths_.resize(paths.size(), no_index);
+    std::uint32_t& id = blocks_of_paths_[path];
+    if (id == no_index) {
+      id = static_cast<std::uint32_t>(blocks_.size());
+      blocks_.emplace_back();
+      unspent_ += 2 * (sizeof(counter_block) + std::uint64_t{paths.depth(path)} * sizeof(context_frame));
+    }
+    blocks_[id].was_inlined |= was_inlined;
     return id;
   }
 
-  void add(std::uint32_t block, const range_count& range) { append(blocks_[block].ranges, range); }
-  void add(std::uint32_t block, const branch_count& taken) { append(blocks_[block].branches, taken); }
-  void add(const address_count& ip) { append(ips_, ip); }
+  /// The block of frames, or of call sites.
+  template <class Frame>
+  std::uint32_t block_of(const std::vector<Frame>& context, bool was_inlined = false) {
+    std::size_t shared = 0;
+    while (shared < context.size() && shared + 1 < last_path_.size() && paths.last(last_path_[shared + 1]) == as_frame(context[shared])) ++shared;
+    last_path_.resize(shared + 1, paths.empty);
+    for (const Frame& frame : std::span(context).subspan(shared)) last_path_.push_back(paths.extend(last_path_.back(), as_frame(frame)));
+    return block_at(last_path_.back(), was_inlined);
+  }
+
+  void add(std::uint32_t block, const range_count& range) {
+    ++blocks_[block].ranges;
+    ranges_.emplace_back(block, noted(range));
+  }
+  void add(std::uint32_t block, const branch_count& taken) {
+    ++blocks_[block].branches;
+    branches_.emplace_back(block, noted(taken));
+  }
+  void add(const address_count& ip) { ips_.push_back(noted(ip)); }
 
   /// `names` are those that the frames refer to.
   counters finish(const code_layout& layout, context_form form, const string_pool& names,
                   const warning_handler& on_warning) && {
-    counters out{layout, form, std::move(blocks_), {}, std::move(ips_)};
+    counters out{layout, form, {}, {}, std::move(ips_)};
+    spell_blocks(out, names);
+    for (const auto& [block, range] : ranges_) out.blocks[blocks_[block].place].ranges.push_back(range);
+    for (const auto& [block, taken] : branches_) out.blocks[blocks_[block].place].branches.push_back(taken);
     for (counter_block& block : out.blocks) {
       sum_repeats(block.ranges, [](const range_count& each) { return word_pair{each.first, each.last}; });
       sum_repeats(block.branches, [](const branch_count& each) { return word_pair{each.from, each.to}; });
     }
     sum_repeats(out.ips, [](const address_count& each) { return word_pair{each.address}; });
-    number_names_in_order(out, names);
-    std::sort(out.blocks.begin(), out.blocks.end(), has_earlier_context);
     if (has_saturated_) warn(on_warning, fail(errc::overflow, {"a count stopped at its largest value"}));
     return out;
   }
 
  private:
-  void add_block(counter_block block) {
-    unspent_ += 2 * (sizeof block + key_of(block.frames).size() + key_of(block.call_sites).size());
-    blocks_.push_back(std::move(block));
-  }
+  struct block_size {
+    std::size_t ranges = 0, branches = 0;
+    std::uint32_t place = 0;  // In the result.
+    bool was_inlined = false;
+  };
 
   template <class Count>
-  void append(std::vector<Count>& counts, const Count& each) {
-    unspent_ += sizeof each;
+  const Count& noted(const Count& each) noexcept {
+    unspent_ += 2 * sizeof each;
     has_saturated_ |= each.count == max_u64;
-    counts.push_back(each);
+    return each;
   }
 
   template <class Count, class Key>
   void sum_repeats(std::vector<Count>& counts, Key key) {
-    if (counts.empty()) return;
+    if (counts.size() < 2) return;
     std::sort(counts.begin(), counts.end(), [&](const Count& a, const Count& b) { return key(a) < key(b); });
     Count* kept = counts.data();
     for (const Count& each : std::span(counts).subspan(1)) {
@@ -97,11 +110,8 @@ class counter_builder {
     counts.resize(static_cast<std::size_t>(kept - counts.data()) + 1);
   }
 
-  static void number_names_in_order(counters& out, const string_pool& names) {
-    std::vector<std::uint32_t> numbers(names.size(), no_index);
-    for (const counter_block& block : out.blocks) {
-      for (const context_frame& frame : block.frames) numbers[frame.function] = 0;
-    }
+  /// Lists those of `names` that are marked in `numbers` in `out`, in order, and sets their numbers there.
+  static void number_names(counters& out, const string_pool& names, std::vector<std::uint32_t>& numbers) {
     std::vector<std::uint32_t> order(names.size());
     std::iota(order.begin(), order.end(), 0U);
     std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) { return names[a] < names[b]; });
@@ -110,29 +120,56 @@ class counter_builder {
       numbers[id] = static_cast<std::uint32_t>(out.names.size());
       out.names.emplace_back(names[id]);
     }
-    for (counter_block& block : out.blocks) {
-      for (context_frame& frame : block.frames) frame.function = numbers[frame.function];
+  }
+
+  /// Walks the tree of the paths that lead to blocks, which gives those in order without comparing any two.
+  void spell_blocks(counters& out, const string_pool& names) {
+    const bool has_names = out.contexts == context_form::frames;
+    blocks_of_paths_.resize(paths.size(), no_index);
+    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()), numbers(names.size() + 1, no_index);
+    for (std::uint32_t path = paths.size(); --path != paths.empty;) {
+      if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
+      sibling[path] = std::exchange(first_inner[paths.outer(path)], path);
+      numbers[paths.last(path).function] = 0;
+    }
+    if (has_names) number_names(out, names, numbers);
+    const auto key = [&](std::uint32_t path) { return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))}; };
+    std::vector<context_frame> frames;
+    out.blocks.reserve(blocks_.size());
+    for (std::vector<std::uint32_t> waiting{paths.empty}; !waiting.empty();) {
+      const std::uint32_t path = waiting.back();
+      waiting.pop_back();
+      frames.resize(paths.depth(path));
+      if (path != paths.empty) (frames.back() = paths.last(path)).function = numbers[paths.last(path).function];
+      if (blocks_of_paths_[path] != no_index) spell_block(out, blocks_[blocks_of_paths_[path]], frames);
+      const auto others = static_cast<std::ptrdiff_t>(waiting.size());
+      for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner]) waiting.push_back(inner);
+      std::sort(waiting.begin() + others, waiting.end(), [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
     }
   }
 
-  static bool has_earlier_context(const counter_block& a, const counter_block& b) noexcept {
-    for (std::size_t i = 0; i < a.frames.size() && i < b.frames.size(); ++i) {
-      const auto key = [](const context_frame& frame) {
-        return word_pair{frame.function, join_halves(frame.line_offset, frame.discriminator)};
-      };
-      if (a.frames[i] != b.frames[i]) return key(a.frames[i]) < key(b.frames[i]);
+  static void spell_block(counters& out, block_size& size, const std::vector<context_frame>& frames) {
+    size.place = static_cast<std::uint32_t>(out.blocks.size());
+    counter_block& block = out.blocks.emplace_back();
+    if (out.contexts == context_form::frames) {
+      block.frames = frames;
+    } else {
+      block.call_sites.resize(frames.size());
+      std::transform(frames.begin(), frames.end(), block.call_sites.begin(), place_of);
     }
-    for (std::size_t i = 0; i < a.call_sites.size() && i < b.call_sites.size(); ++i) {
-      if (a.call_sites[i] != b.call_sites[i]) return a.call_sites[i] < b.call_sites[i];
-    }
-    return a.frames.size() + a.call_sites.size() < b.frames.size() + b.call_sites.size();
+    block.was_inlined = size.was_inlined;
+    block.ranges.reserve(size.ranges);
+    block.branches.reserve(size.branches);
   }
 
   memory_budget budget_;
   std::uint64_t unspent_ = 0;
   bool has_saturated_ = false;
-  string_pool contexts_;
-  std::vector<counter_block> blocks_;
+  std::vector<std::uint32_t> blocks_of_paths_;
+  std::vector<std::uint32_t> last_path_;  // Each step of the last context, which the next mostly shares.
+  std::vector<block_size> blocks_;
+  std::deque<std::pair<std::uint32_t, range_count>> ranges_;
+  std::deque<std::pair<std::uint32_t, branch_count>> branches_;
   std::vector<address_count> ips_;
 };
 

@@ -41,19 +41,14 @@ template <class = void>
 result<std::vector<sample::function>> generate_functions(const counters& counts, code_ref code,
                                                          std::span<const probe> probes,
                                                          const generate_options& options, executor_ref threads) {
-  const bool is_flat = counts.contexts == context_form::none;
   if (counts.is_branchless()) {
     result<std::vector<range_count>> blocks = sampled_blocks(code, counts.ips);
     if (!blocks) return blocks.error();
     if (!code.uses_probes()) return lines_of_addresses(code, counts.ips, *blocks, options);
     return probe_generator<>(code, probes, options).without_contexts({.ranges = *std::move(blocks)});
   }
-  if (code.uses_probes()) {
-    return is_flat ? probe_generator<>(code, probes, options).without_contexts(counts.blocks[0])
-                   : probe_generator<>(code, probes, options).with_contexts(counts);
-  }
-  return is_flat ? flat_line_generator<>(code, options).generate(counts.blocks[0], threads)
-                 : line_generator<>(code, options).generate(counts);
+  return code.uses_probes() ? probe_generator<>(code, probes, options).without_contexts(counts.blocks[0])
+                            : flat_line_generator<>(code, options).generate(counts.blocks[0], threads);
 }
 
 /// `functions` are in the model's order, and stay so.
@@ -77,25 +72,10 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
   return {};
 }
 
-/// `addresses` lie in the functions of the profile, whose probes are `probes`.
-template <class = void>
-result<void> preinline_and_refine(refiner<>&& steps, code_ref code, std::span<const std::uint64_t> addresses,
-                                  std::span<const probe> probes, const preinline_options* preinline) {
-  if (preinline != nullptr && preinline->use_code_size) {
-    const result<code_sizes<>> sizes = measure_functions(code, addresses, probes);
-    if (!sizes) return sizes.error();
-    steps.preinline(*preinline, &*sizes);
-  } else if (preinline != nullptr) {
-    steps.preinline(*preinline, nullptr);
-  }
-  std::move(steps).finish_and_warn();
-  return {};
-}
-
 PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& counts, code_ref code,
                                                              const generate_options& options,
                                                              executor_ref threads) {
-  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none;
+  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none && !counts.is_branchless();
   const preinline_options* const preinline = options.preinline && has_contexts ? &*options.preinline : nullptr;
   PROFCORE_DETAIL_TRY(check_counters(counts));
   PROFCORE_DETAIL_TRY(check_contexts(counts, uses_probes, options.limits));
@@ -110,9 +90,17 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   const result<std::span<const probe>> probes =
       uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
-  result<std::vector<sample::function>> functions = generate_functions(counts, code, *probes, options, threads);
-  if (!functions) return functions.error();
-  if (functions->empty()) {
+  result<std::vector<sample::function>> functions = std::vector<sample::function>();
+  std::optional<context_forest<>> contexts;
+  if (has_contexts) {
+    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts) : line_generator<>(code, options).generate(counts);
+    if (!counted) return counted.error();
+    contexts = *std::move(counted);
+  } else {
+    functions = generate_functions(counts, code, *probes, options, threads);
+    if (!functions) return functions.error();
+  }
+  if (contexts ? contexts->samples.empty() : functions->empty()) {
     return fail(errc::empty, {"none of the sampled code of ", quoted{code.layout().name}, " has ",
                               uses_probes ? "pseudo-probes; compile it with -fpseudo-probe-for-profiling"
                                           : "line information; compile it with -g -fdebug-info-for-profiling"});
@@ -127,19 +115,27 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
   samples.functions = *std::move(functions);
-  PROFCORE_DETAIL_TRY(
-      preinline_and_refine({samples, options.refine, options.on_warning}, code, addresses, *probes, preinline));
+  refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
+  if (preinline != nullptr) {
+    const result<code_sizes<>> sizes = preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
+    if (!sizes) return sizes.error();
+    steps.preinline(*preinline, *sizes);
+  }
+  std::move(steps).finish_and_warn(threads);
   return samples;
 }
 
 PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_ref code,
                                                 const generate_options& options) {
-  refiner<> steps(samples, options.refine, options.on_warning);
-  steps.keep(sample::normalize(samples, options.on_warning));
-  const preinline_options* const preinline =
-      options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
-  if (preinline == nullptr || !preinline->use_code_size)
-    return preinline_and_refine(std::move(steps), code, {}, {}, preinline);
+  const preinline_options* const preinline = options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
+  const auto refine = [&](const code_sizes<>& sizes) {
+    refiner<> steps(samples, options.refine, options.on_warning);
+    steps.normalize();
+    if (preinline != nullptr) steps.preinline(*preinline, sizes);
+    std::move(steps).finish_and_warn(sample::detail::calling_thread);
+    return result<void>{};
+  };
+  if (preinline == nullptr || !preinline->use_code_size) return refine({});
   table<sample::detail::name_key, bool> names;
   for (const sample::function& each : samples.functions) {
     names[sample::detail::name_key::of(each.name)] = true;
@@ -150,24 +146,24 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   std::vector<std::uint64_t> addresses;
   for (const function_range& each : all) {
     const std::string_view name = canonical_name(each.name);
-    if (names.find({name}) != nullptr ||
-        names.find(sample::detail::name_key::of(sample::function_name::from_hash(name_hash(name)))) != nullptr)
-      addresses.push_back(each.begin);
+    if (names.find({name}) != nullptr || names.find({{}, name_hash(name)}) != nullptr) addresses.push_back(each.begin);
   }
   if (addresses.empty())
     return fail(errc::wrong_binary, {quoted{code.layout().name}, " has none of the profile's functions"});
   const result<std::span<const probe>> probes =
       code.uses_probes() ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
-  return preinline_and_refine(std::move(steps), code, addresses, *probes, preinline);
+  result<code_sizes<>> sizes = measure_functions(code, addresses, *probes);
+  if (!sizes) return sizes.error();
+  return refine(*std::move(sizes));
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
   detail::refiner<> steps(samples, options, {});
-  steps.keep(sample::normalize(samples));
-  return std::move(steps).finish();
+  steps.normalize();
+  return std::move(steps).finish(sample::detail::calling_thread);
 }
 
 PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,22 +25,19 @@ class line_generator {
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, tree_.names) {}
 
-  result<std::vector<sample::function>> generate(const counters& counts) && {
+  result<context_forest<>> generate(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
     numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
-    std::vector<context_frame> frames;
     for (const counter_block& block : counts.blocks) {
-      frames = block.frames;
-      for (context_frame& frame : frames) frame.function = numbers[frame.function];
-      const std::uint32_t node = tree_.context(frames);
+      const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
       if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
     }
     for (std::uint32_t node = tree_.size(); node-- > 0;) {
       if (tree_.has_samples(node)) finish_context(node);
     }
-    return std::move(tree_).into_contexts(options_->limits);
+    return std::move(tree_).finish(*options_);
   }
 
  private:
@@ -48,10 +46,30 @@ class line_generator {
     source_site site = {};
   };
 
-  void count_instruction(sample::function& samples, const source_site& site, std::uint64_t count) {
-    std::uint64_t& line = samples.line_at(codec_.location(site)).count;
-    line = std::max(line, codec_.iterations(site, count));
-    increase(samples.total, count);
+  struct line_share {
+    sample::line_location at;
+    std::uint32_t iterations;  // For each run of the code.
+  };
+  /// Those of `lines_` from `first` to before `end`.
+  struct stretch_lines {
+    std::size_t first = 0, end = 0;
+    std::uint64_t instructions = 0;
+  };
+
+  /// The same code runs in many contexts, so its instructions are visited once.
+  result<stretch_lines> lines_of(const range_count& stretch) {
+    if (const stretch_lines* const known = stretches_.find({stretch.first, stretch.last})) return *known;
+    stretch_lines found{lines_.size()};
+    PROFCORE_DETAIL_TRY(for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+      const result<source_site> site = sources_.site_at(each.address);
+      if (!site) return site.error();
+      if (site->scope == no_index) return {};
+      if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site)) lines_.push_back({codec_.location(*site), 0});
+      lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
+      return {};
+    }));
+    found.end = lines_.size();
+    return stretches_[{stretch.first, stretch.last}] = found;
   }
 
   result<call> call_of(const branch_count& taken) {
@@ -72,13 +90,14 @@ class line_generator {
     if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
     for (const range_count& stretch : disjoint_stretches(block.ranges)) {
       if (stretch.count == 0) continue;
-      PROFCORE_DETAIL_TRY(
-          for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
-            const result<source_site> site = sources_.site_at(each.address);
-            if (!site) return site.error();
-            if (site->scope != no_index) count_instruction(samples, *site, stretch.count);
-            return {};
-          }));
+      const result<stretch_lines> lines = lines_of(stretch);
+      if (!lines) return lines.error();
+      if (samples.body.empty()) samples.body.reserve(lines->end - lines->first);
+      for (const line_share& each : std::span(lines_).subspan(lines->first, lines->end - lines->first)) {
+        std::uint64_t& count = samples.line_at(each.at).count;
+        count = std::max(count, saturating_multiply(stretch.count, each.iterations));
+      }
+      add_weighted(samples.total, stretch.count, lines->instructions);
     }
     return {};
   }
@@ -102,7 +121,7 @@ class line_generator {
       const std::uint64_t estimate = sample::estimate_entry_count(samples);
       const std::uint64_t calls = estimate == 0 && samples.body.empty() ? 1 : estimate;
       sample::function& caller = tree_[tree_.caller(node)];
-      sample::body_line& line = caller.line_at(samples.at);
+      sample::body_line& line = caller.line_at(tree_.site(node));
       for (std::uint64_t* total : {&line.calls_to(samples.name), &line.count, &caller.total})
         increase(*total, calls);
     }
@@ -116,6 +135,8 @@ class line_generator {
   context_tree<> tree_;
   source_map<> sources_;
   table<std::uint64_t, std::uint32_t> callees_;
+  table<word_pair, stretch_lines> stretches_;
+  std::vector<line_share> lines_;
 };
 
 }  // namespace profcore::inline v1::trace::detail

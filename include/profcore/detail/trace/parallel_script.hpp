@@ -22,19 +22,18 @@ namespace profcore::inline v1::trace::detail {
 template <address_width IntPtrT>
 class parallel_script {
  public:
-  /// Reading is a fifth of the work, and one thread does it at a time.
-  static constexpr std::size_t most_threads = 6;
-
-  parallel_script(code_ref code, file_stream& in, bool has_prefixes, const aggregate_options& options)
+  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes, const aggregate_options& options)
       : code_(code),
         options_(&options),
         has_prefixes_(has_prefixes),
         size_(in.size().value_or(0)),
-        cutter_(in, options.scan.limits) {}
+        source_(in, path),
+ cutter_(source_, options.scan.limits) {}
 
   result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
     sum_ = &sum;
-    inboxes_.resize(std::min(threads.concurrency(), most_threads));
+    // Only one thread at a time can read a pipe. Each has tables of its own, which are summed at the end.
+    inboxes_.resize(std::min<std::size_t>(threads.concurrency(), source_.can_read_ahead() ? 16 : 6));
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     PROFCORE_DETAIL_TRY(std::move(status_));
     return std::move(found_);
@@ -51,7 +50,10 @@ class parallel_script {
     turn held(turn_guard_);
     counter.space = sum_->space;
     std::string& inbox = inboxes_[thread].emplace();
-    while (!cutter_.has_ended() && !has_failed_) {
+    const auto goes_on = [&] { return !cutter_.has_ended() && !has_failed_; };
+    while (goes_on()) {
+      source_.read_ahead(buffer, held);
+      if (!goes_on()) break;
       for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
       inbox.clear();
       if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
@@ -75,7 +77,7 @@ class parallel_script {
       if (is_whole) return byte_span{};
       const auto chunk = cutter_.next(buffer);
       if (!chunk) return chunk.error();
-      announce_events(chunk->text, inbox);
+      if (chunk->may_hold_events) announce_events(chunk->text, inbox);
       if (options_->on_progress) options_->on_progress(bytes_read_ += chunk->text.size(), size_);
       is_whole = chunk->ends_sample;
       if (is_whole && has_branches_before) held.unlock();
@@ -125,6 +127,7 @@ class parallel_script {
   std::mutex code_guard_, turn_guard_;
 
   // These belong to the thread that has the turn.
+  script_source<> source_;
   script_cutter<> cutter_;
   sample_counter<>* sum_ = nullptr;
   std::vector<std::optional<std::string>>

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "profcore/detail/trace/call_order.hpp"
-#include "profcore/detail/trace/context_forest.hpp"
+#include "profcore/detail/trace/code_sizes.hpp"
+#include "profcore/detail/trace/profile_tree.hpp"
+#include "profcore/io/merge_report.hpp"
 #include "profcore/trace/generate_options.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -19,7 +21,7 @@ template <class = void>
 class preinliner {
  public:
   /// Calls up to `cold_count` are cold, and from `hottest_count` on as hot as can be. `sizes` may be null.
-  preinliner(context_forest<>& contexts, const code_sizes<>* sizes, const preinline_options& options,
+  preinliner(sample::detail::context_forest<>& contexts, const code_sizes<>* sizes, const preinline_options& options,
              std::uint64_t cold_count, std::uint64_t hottest_count)
       : forest_(&contexts),
         sizes_(sizes),
@@ -28,10 +30,12 @@ class preinliner {
         hottest_count_(hottest_count),
         is_inlined_(contexts.samples.size()) {}
 
-  void run() && {
+  /// Returns the copies of functions that could not be summed.
+  std::vector<conflict> run() && {
+    forest_->number_by_name();
     std::vector<std::vector<std::uint32_t>> samples_of(forest_->functions.size());
     table<std::uint64_t, std::uint64_t> weights;
-    for (const std::uint32_t id : forest_->breadth_first()) {
+    for (const std::uint32_t id : breadth_first()) {
       const auto& here = forest_->nodes[id];
       if (here.samples != no_index) samples_of[here.function].push_back(here.samples);
       if (here.caller != no_index)
@@ -42,11 +46,12 @@ class preinliner {
       for (const std::uint32_t index : samples_of[function]) {
         const std::uint32_t home = forest_->homes[index];
         if (home != no_index && !is_inlined_[index] && forest_->nodes[home].caller != no_index)
-          forest_->move_to_top(home);
+          move_to_top(home);
       }
       const std::uint32_t base = forest_->functions[function].base;
       if (base != no_index && forest_->nodes[base].samples != no_index) inline_into(base);
     }
+    return std::move(conflicts_);
   }
 
  private:
@@ -60,6 +65,50 @@ class preinliner {
              std::tuple(other.size == 0, other.calls, size, other.name_hash);
     }
   };
+
+  /// Every node, level by level, in LLVM's order.
+  std::vector<std::uint32_t> breadth_first() const {
+    std::vector<std::uint32_t> order = forest_->roots();
+    for (std::size_t next = 0; next < order.size(); ++next) {
+      const std::vector<std::uint32_t>& callees = forest_->nodes[order[next]].callees;
+      order.insert(order.end(), callees.begin(), callees.end());
+    }
+    return order;
+  }
+
+  /// Cuts a node from its callers, and adds it with all that it calls to its function's own tree.
+  void move_to_top(std::uint32_t id) {
+    forest_->detach(id);
+    graft(id, no_index, {});
+  }
+
+  void graft(std::uint32_t id, std::uint32_t caller, sample::line_location at) {
+    const std::uint32_t twin = forest_->find(caller, at, forest_->nodes[id].function);
+    if (twin == no_index) return forest_->attach(id, caller, at);
+    const std::uint32_t moved = forest_->nodes[id].samples;
+    if (moved != no_index && forest_->nodes[twin].samples == no_index) {
+      forest_->nodes[twin].samples = moved;
+      forest_->homes[moved] = twin;
+    } else if (moved != no_index) {
+      add(forest_->samples[forest_->nodes[twin].samples], forest_->samples[moved]);
+      forest_->homes[moved] = no_index;
+    }
+    for (const std::uint32_t callee : std::exchange(forest_->nodes[id].callees, {})) graft(callee, twin, forest_->nodes[callee].at);
+  }
+
+  void add(sample::function& sum, sample::function& other) {
+    if (sum.checksum != 0 && other.checksum != 0 && sum.checksum != other.checksum) {
+      // Static functions of one name. As everywhere, the larger total stays.
+      if (other.total > sum.total) std::swap(sum, other);
+      return conflicts_.push_back(
+          {to_string(sum.name),
+           concat({"Function hash mismatch: checksum ", sum.checksum, " against ", other.checksum}), sum.total,
+           other.total});
+    }
+    sum.checksum |= other.checksum;
+    sum.attributes |= other.attributes & sample::attribute::should_be_inlined;
+    add_samples(sum, other, saturating_add);
+  }
 
   /// Cold calls come and go between recordings, so they have no say in the order.
   std::vector<std::uint32_t> callers_first(const table<std::uint64_t, std::uint64_t>& weights) const {
@@ -143,11 +192,12 @@ class preinliner {
     }
   }
 
-  context_forest<>* forest_;
+  sample::detail::context_forest<>* forest_;
   const code_sizes<>* sizes_;
   preinline_options options_;
   std::uint64_t cold_count_, hottest_count_;
   std::vector<bool> is_inlined_;  // Of each of the forest's samples.
+  std::vector<conflict> conflicts_;
 };
 
 }  // namespace profcore::inline v1::trace::detail

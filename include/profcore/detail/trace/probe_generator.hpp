@@ -56,7 +56,7 @@ class probe_generator {
     return std::move(builder).finish(options_->totals_from_lines);
   }
 
-  result<std::vector<sample::function>> with_contexts(const counters& counts) && {
+  result<context_forest<>> with_contexts(const counters& counts) && {
     for (const counter_block& block : counts.blocks) {
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(tail_calls_.add(taken));
     }
@@ -67,7 +67,7 @@ class probe_generator {
       }));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(block, taken));
     }
-    return std::move(tree_).into_contexts(options_->limits);
+    return std::move(tree_).finish(*options_);
   }
 
  private:
@@ -182,8 +182,8 @@ class probe_generator {
     if (hit.scope->caller == nullptr || tree_.caller(*node) == tree_.root) return {};
     sample::function& caller = tree_[tree_.caller(*node)];
     caller.checksum = hit.scope->caller->checksum;
-    count_probe(caller, samples.at, count);
-    increase(caller.line_at(samples.at).calls_to(samples.name), count);
+    count_probe(caller, tree_.site(*node), count);
+    increase(caller.line_at(tree_.site(*node)).calls_to(samples.name), count);
     return {};
   }
 

@@ -7,6 +7,9 @@
 #include <vector>
 
 #include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/sample/cold_contexts.hpp"
+#include "profcore/detail/sample/nester.hpp"
+#include "profcore/detail/sample/summarizer.hpp"
 #include "profcore/detail/trace/preinliner.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/normalize.hpp"
@@ -27,65 +30,54 @@ void drop_ambiguous(std::vector<Function>& functions) {
   }
 }
 
-/// All that a summary needs of a profile with contexts, without the cost of copying those.
+/// The summary of a profile with contexts, in which those of one function are summed.
 template <class = void>
-sample::profile lines_by_function(const sample::profile& samples) {
-  sample::profile sums;
-  table<sample::detail::name_key, std::size_t> places;
-  for (const sample::function& each : samples.functions) {
-    const auto [place, is_new] = places.insert(sample::detail::name_key::of(each.name));
-    if (is_new) {
-      place = sums.functions.size();
-      sums.functions.emplace_back();
-    }
-    sample::function& sum = sums.functions[place];
-    for (const sample::body_line& line : each.body) increase(sum.line_at(line.at).count, line.count);
-    for (const sample::function& inlinee : each.inlinees) sum.inlinees.push_back(inlinee);
+sample::summary summarize_contexts(const sample::detail::context_forest<>& contexts) {
+  std::vector<sample::function> sums(contexts.functions.size());
+  for (std::size_t i = 0; i < contexts.homes.size(); ++i) {
+    sample::function& sum = sums[contexts.nodes[contexts.homes[i]].function];
+    for (const sample::body_line& line : contexts.samples[i].body) increase(sum.line_at(line.at).count, line.count);
+    for (const sample::function& inlinee : contexts.samples[i].inlinees) sum.inlinees.push_back(inlinee);
   }
-  return sums;
+  sample::detail::summarizer counts;
+  for (const sample::function& sum : sums) counts.add(sum);
+  return counts.finish();
 }
 
 /// What is done to a profile once it is counted and in the model's order.
 template <class = void>
 class refiner {
  public:
-  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning)
-      : samples_(&samples), options_(options), on_warning_(std::move(on_warning)) {}
+  /// `contexts`, if there are any, stand for the functions of `samples`.
+  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning, std::optional<sample::detail::context_forest<>> contexts = {})
+      : samples_(&samples), options_(options), on_warning_(std::move(on_warning)), contexts_(std::move(contexts)) {}
 
-  void keep(std::vector<conflict> more) { sample::detail::move_to_end(conflicts_, more); }
+  /// Comes first, for a profile that was not generated just now.
+  void normalize() {
+    keep(sample::normalize(*samples_, on_warning_));
+    if (sample::detail::has_contexts(*samples_)) contexts_.emplace(std::move(samples_->functions));
+  }
 
   /// Comes before `finish`, for a profile with contexts.
-  void preinline(const preinline_options& options, const code_sizes<>* sizes) {
+  void preinline(const preinline_options& options, const code_sizes<>& sizes) {
     constexpr std::uint32_t hottest_cutoff = 100000;
     const std::uint64_t cold = threshold(options_.cold_count, options_.cold_cutoff),
                         hottest = threshold({}, hottest_cutoff);
-    context_forest<> contexts(std::move(samples_->functions));
-    preinliner<>(contexts, sizes, options, cold, hottest).run();
-    keep(std::move(contexts.conflicts));
-    samples_->functions = std::move(contexts).into_contexts();
+    keep(preinliner<>(*contexts_, options.use_code_size ? &sizes : nullptr, options, cold, hottest).run());
     samples_->kind.preinlined = true;
     options_.merge_cold_contexts = options.merge_cold_contexts;
     keeps_decisions_ = !options.merge_cold_contexts;
   }
 
   /// Returns the copies of functions that could not be summed.
-  std::vector<conflict> finish() && {
+  std::vector<conflict> finish(executor_ref threads) && {
     sample::profile& samples = *samples_;
-    const bool has_contexts = sample::detail::has_contexts(samples);
-    if (has_contexts && !keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
-      keep(sample::reduce_cold_contexts(
-          samples,
-          {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold,
-           options_.cold_context_depth},
-          on_warning_));
+    if (contexts_) {
+      finish_contexts(threads);
     } else if (options_.trim_cold) {
-      const std::uint64_t least = has_contexts ? threshold(options_.hot_count, options_.hot_cutoff)
-                                               : threshold(options_.cold_count, options_.cold_cutoff);
-      std::erase_if(samples.functions,
-                    [&](const sample::function& each) { return each.total < least && each.context.empty(); });
+      const std::uint64_t least = threshold(options_.cold_count, options_.cold_cutoff);
+      std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < least; });
     }
-    if (has_contexts && options_.nest_contexts)
-      keep(sample::nest(samples, {options_.duplicate_into_base}, on_warning_));
     drop_ambiguous(samples.functions);
     if (options_.mark_preinlined) {
       samples.kind.preinlined = true;
@@ -97,14 +89,14 @@ class refiner {
   }
 
   /// The same, with warnings.
-  void finish_and_warn() && {
+  void finish_and_warn(executor_ref threads) && {
     const warning_handler handler = on_warning_;
     bool has_overflowed = false;
     on_warning_ = [&](const diagnostic& warning) {
       has_overflowed |= warning.code() == errc::overflow;
       warn(handler, warning);
     };
-    const std::vector<conflict> conflicts = std::move(*this).finish();
+    const std::vector<conflict> conflicts = std::move(*this).finish(threads);
     if (!conflicts.empty()) warn(handler, conflict_warning(conflicts));
     for (const sample::function& each : samples_->functions) {
       if (has_overflowed || (each.total != max_u64 && each.head != max_u64)) continue;
@@ -114,17 +106,39 @@ class refiner {
   }
 
  private:
+  void keep(std::vector<conflict> more) { sample::detail::move_to_end(conflicts_, more); }
+
+  void finish_contexts(executor_ref threads) {
+    sample::detail::context_forest<>& contexts = *contexts_;
+    sample::detail::normalizer<> lists;
+    if (!keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
+      sample::detail::cold_context_reducer<>(contexts, {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold, options_.cold_context_depth}, lists).run();
+    } else if (options_.trim_cold) {
+      const std::uint64_t least = threshold(options_.hot_count, options_.hot_cutoff);
+      for (const std::uint32_t root : contexts.roots()) {
+        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least) contexts.take_samples(root);
+      }
+    }
+    if (options_.nest_contexts) {
+      samples_->kind.context_sensitive = false;
+      samples_->functions = sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
+      lists.order(samples_->functions, threads);
+    } else {
+      samples_->functions = std::move(contexts).into_contexts();
+    }
+    keep(std::move(lists).finish(on_warning_));
+  }
+
   /// All thresholds come from the profile as it was counted.
   std::uint64_t threshold(const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
-    if (!summary_)
-      summary_ = sample::detail::has_contexts(*samples_) ? sample::summarize(lines_by_function(*samples_))
-                                                         : sample::summarize(*samples_);
+    if (!summary_) summary_ = contexts_ ? summarize_contexts(*contexts_) : sample::summarize(*samples_);
     return count ? *count : summary_->threshold(cutoff);
   }
 
   sample::profile* samples_;
   refine_options options_;
   warning_handler on_warning_;
+  std::optional<sample::detail::context_forest<>> contexts_;
   std::optional<sample::summary> summary_;
   std::vector<conflict> conflicts_;
   bool keeps_decisions_ = false;

@@ -24,7 +24,8 @@ class step_counter {
         deepest_(bounds.max_nesting),
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, names_),
-        builder_(bounds) {}
+        builder_(bounds),
+ paths_(walked.stacks().size(), no_index) {}
 
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
                        const warning_handler& on_warning) && {
@@ -49,6 +50,9 @@ class step_counter {
   }
 
  private:
+  /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
+  static constexpr std::uint32_t irregular = no_index - 1;
+
   /// Part of a range whose instructions are inlined through the same calls.
   struct piece_of_range {
     std::uint64_t first, last;
@@ -97,16 +101,73 @@ class step_counter {
   result<std::uint32_t> block_of(std::uint32_t stack, std::uint32_t scope) {
     if (form_ == context_form::none) return 0;
     if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
+    result<std::uint32_t> block = find_block(stack, scope);
+    if (block) blocks_[join_halves(stack, scope)] = *block;
+    return block;
+  }
+
+  /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
+  result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
+    const bool has_frames = form_ == context_form::frames;
+    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
+    const result<std::uint32_t> callers = path_of(stack);
+    if (!callers) return callers.error();
+    if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
+    const inline_scope leaf = sources_.scope(scope);
+    const std::uint32_t path = extend(*callers, {leaf.caller, leaf.line_offset, leaf.discriminator});
+    if (path != irregular) return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
     find_call_sites(stack);
-    if (form_ == context_form::call_sites) {
-      std::reverse(call_sites_.begin(), call_sites_.end());
-      shorten_context(call_sites_, options_.max_recursion_length,
-                      std::min(options_.max_depth, options_.max_call_sites));
-      return blocks_[join_halves(stack, scope)] = builder_.block_of(call_sites_);
-    }
     PROFCORE_DETAIL_TRY(find_frames(scope));
-    const bool was_inlined = !frames_.empty() && sources_.scope(scope).caller != no_index;
-    return blocks_[join_halves(stack, scope)] = builder_.block_of(frames_, was_inlined);
+    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
+  }
+
+  result<std::uint32_t> path_of(std::uint32_t stack) {
+    const call_tree<>& stacks = walked_->stacks();
+    unknown_stacks_.clear();
+    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller) unknown_stacks_.push_back(stack);
+    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
+    for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
+      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
+      if (form_ == context_form::call_sites) {
+        path = extend_by(path, as_frame(call));
+      } else if (path != irregular) {
+        const result<source_site> site = sources_.site_at(call);
+        if (!site) return site.error();
+        path = site->scope != no_index ? extend(path, *site) : irregular;
+      }
+      paths_[unknown_stacks_.back()] = path;
+    }
+    return path;
+  }
+
+  /// Adds a call, and those through which it is inlined.
+  std::uint32_t extend(std::uint32_t path, const source_site& call) {
+    frames_.clear();
+    add_frames(call);
+    if (frames_.size() >= deepest_) return irregular;
+    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
+    return path;
+  }
+
+  std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
+    context_paths<>& paths = builder_.paths;
+    if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
+    path = paths.extend(path, frame);
+    if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
+    if (is_regular_[path] == 0 && paths.ends_in_repeat(path, options_.max_recursion_length)) return irregular;
+    is_regular_[path] = 1;
+    return path;
+  }
+
+  std::uint32_t most_callers() const noexcept {
+    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites) : options_.max_depth;
+  }
+
+  std::uint32_t spell_call_sites(std::uint32_t stack) {
+    find_call_sites(stack);
+    std::reverse(call_sites_.begin(), call_sites_.end());
+    shorten_context(call_sites_, options_.max_recursion_length, most_callers());
+    return builder_.block_of(call_sites_);
   }
 
   /// Innermost first. What called into the binary from outside is unknown to the compiler, so the context ends
@@ -122,7 +183,6 @@ class step_counter {
   /// A context with a frame that has no line is empty.
   result<void> find_frames(std::uint32_t leaf) {
     frames_.clear();
-    if (leaf == no_index) return {};
     const inline_scope innermost = sources_.scope(leaf);
     add_frames({innermost.caller, innermost.line_offset, innermost.discriminator});
     for (const std::uint64_t call : call_sites_) {
@@ -154,6 +214,8 @@ class step_counter {
   name_numbers<> names_;
   source_map<> sources_;
   counter_builder<> builder_;
+  std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
+  std::vector<std::uint8_t> is_regular_;  // Of each path, if it is known to be.
   table<std::uint64_t, word_pair> splits_;  // The span of `pieces_` that each range falls into.
   std::vector<piece_of_range> pieces_;
   table<std::uint64_t, std::uint32_t> blocks_;

@@ -44,7 +44,7 @@ class trace_sum {
                     std::move(part), in.name());
     }
     const auto found =
-        parallel_script<IntPtrT>(code_, in, has_build_id_prefixes(*head), options_).count(part, threads);
+        parallel_script<IntPtrT>(code_, in, path, has_build_id_prefixes(*head), options_).count(part, threads);
     if (!found) return found.error().in_file(in.name());
     return accept(found->conclude(options_.scan, in.name()), std::move(part), in.name());
   }

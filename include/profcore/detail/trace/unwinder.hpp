@@ -72,6 +72,7 @@ enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
 struct step_effect {
   std::uint64_t count = 0;
   std::uint32_t stack_before = 0;  // The callers before the branch was taken.
+  std::uint32_t follower = no_index;  // The step that came next when it was last counted.
   bool is_skipped = false;         // Neither end is code, so the run goes on through it.
   misfit fault = misfit::none;
   bool from_is_code : 1 = false, to_is_code : 1 = false;
@@ -117,6 +118,7 @@ class unwinder {
   PROFCORE_DETAIL_NOINLINE bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start,
                                       std::uint64_t weight, std::uint32_t stack) {
     code_offset end = no_offset;
+    std::uint32_t previous = no_index, index = no_index;
     const std::span<const placed_branch> placed = place<Mode>(branches, start);
     for (std::size_t i = 0; i < placed.size(); ++i) {
       const auto [from, to] = placed[i];
@@ -127,13 +129,20 @@ class unwinder {
       const step key(
           from, to, end,
           Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && branches[i].mispredicted);
-      step_effect* effect = steps_.find(key);
-      if (effect == nullptr) [[unlikely]]
-        effect = &learn(key, Mode);
-      effect->count = saturating_add(effect->count, weight);
-      if (effect->is_skipped) continue;
+      // With stacks, the steps outgrow the cache and each waits for the last. But a program mostly takes the path
+      // that it took before, and the steps of a path lie side by side.
+      if (Mode != walk_mode::with_stacks || index == no_index || steps_.begin()[index].key != key) {
+        index = steps_.index_of(key);
+        if (index == no_index) [[unlikely]]
+          index = learn(key, Mode);
+        if (Mode == walk_mode::with_stacks && previous != no_index) steps_.begin()[previous].value.follower = index;
+      }
+      step_effect& effect = steps_.begin()[index].value;
+      previous = std::exchange(index, effect.follower);
+      effect.count = saturating_add(effect.count, weight);
+      if (effect.is_skipped) continue;
       end = from;
-      stack = effect->stack_before;
+      stack = effect.stack_before;
     }
     return end != no_offset;
   }
@@ -157,7 +166,13 @@ class unwinder {
       if (call != outside || inner != outside) calls_.push_back(call);
     }
     stack = call_tree<>::root;
-    for (std::size_t i = calls_.size(); i-- > 0;) stack = stacks_.callee(stack, calls_[i]);
+    last_stack_.resize(std::max(last_stack_.size(), calls_.size()));
+    for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
+      std::uint32_t& known = last_stack_[depth];
+      const code_offset next = calls_[calls_.size() - 1 - depth];
+      if (stacks_[known].caller != stack || stacks_[known].call != next) known = stacks_.callee(stack, next);
+      stack = known;
+    }
     return call == no_offset ? stack_fate::cut_short : stack_fate::whole;
   }
 
@@ -175,6 +190,7 @@ class unwinder {
     for (auto [key, effect] : other.steps_) {
       step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
       effect.stack_before = ids[effect.stack_before];
+      effect.follower = sum.follower;
       effect.count = saturating_add(effect.count, sum.count);
       sum = effect;
     }
@@ -183,6 +199,15 @@ class unwinder {
  private:
   struct placed_branch {
     code_offset from, to;
+  };
+
+  /// What the code says of a step, whatever the call stack.
+  struct code_facts {
+    enum change_t : std::uint8_t { keeps, calls, returns, loses };
+
+    step_effect effect;
+    change_t change = keeps;   // To the stack.
+    code_offset call = outside;  // That it makes, or returns from.
   };
 
   static code_offset clamp(std::uint64_t offset, std::uint64_t size) noexcept {
@@ -256,16 +281,25 @@ class unwinder {
     return fault == misfit::none && is_broken ? misfit::broken_range : fault;
   }
 
-  PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
-    if (mode != walk_mode::by_address)
-      return steps_[key] = guarded([&] { return examine(key, mode == walk_mode::with_stacks); });
+  /// Adds a step, and returns its index.
+  PROFCORE_DETAIL_NOINLINE std::uint32_t learn(step key, walk_mode mode) {
     constexpr code_offset longest_range = 1 << 20;
-    const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
-    return steps_[key] = {
-               .from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+    if (mode == walk_mode::by_address) {
+      const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
+      steps_[key] = {.from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+    } else if (mode == walk_mode::flat) {
+      steps_[key] = guarded([&] { return examine(key); }).effect;
+    } else {
+      const auto [facts, is_new] = facts_.insert({key.from(), key.to(), key.end(), 0});
+      if (is_new) facts = guarded([&] { return examine(key, true); });
+      step_effect effect = facts.effect;
+      effect.stack_before = effect.is_skipped ? 0 : unwind(key.stack(), facts);
+      steps_[key] = effect;
+    }
+    return static_cast<std::uint32_t>(steps_.size() - 1);
   }
 
-  step_effect examine(const step& key, bool has_stack) {
+  code_facts examine(const step& key, bool has_stack = false) {
     const instruction *const from = decode(key.from()), *const to = decode(key.to()),
                              *const end = decode(key.end());
     const bool has_ends = to != nullptr && end != nullptr, has_range = has_ends && falls_through(code_, *to, *end);
@@ -276,23 +310,21 @@ class unwinder {
         .to_is_code = to != nullptr,
         .has_range = has_range,
         .is_jump = from != nullptr && from->kind != instruction_kind::call && from->kind != instruction_kind::ret};
-    if (!has_stack || effect.is_skipped) return effect;
-    const bool is_consistent = key.end() == no_offset || effect.has_range || (to == nullptr && end == nullptr);
-    step_effect unwound = effect;
-    unwound.stack_before =
-        is_consistent && key.stack() != call_tree<>::lost ? unwind(key, from) : call_tree<>::lost;
-    return unwound;
-  }
-
-  /// Undoes a branch. One from outside is a return if it lands after a call, and a call otherwise.
-  std::uint32_t unwind(const step& key, const instruction* from) {
+    if (!has_stack || effect.is_skipped) return {effect};
+    if (key.end() != no_offset && !has_range && (to != nullptr || end != nullptr)) return {effect, code_facts::loses};
+    // A branch from outside is a return if it lands after a call, and a call otherwise.
     const bool may_return = from == nullptr || from->kind == instruction_kind::ret;
     const code_offset call = may_return ? find_call_before(key.to()) : no_offset;
-    if (from != nullptr ? from->kind == instruction_kind::call : call == no_offset) {
-      const auto& innermost = stacks_[key.stack()];
-      return innermost.call == (from != nullptr ? key.from() : outside) ? innermost.caller : key.stack();
-    }
-    return may_return ? stacks_.callee(key.stack(), call != no_offset ? call : outside) : key.stack();
+    if (from != nullptr ? from->kind == instruction_kind::call : call == no_offset)
+      return {effect, code_facts::calls, from != nullptr ? key.from() : outside};
+    return {effect, may_return ? code_facts::returns : code_facts::keeps, call != no_offset ? call : outside};
+  }
+
+  /// Undoes a branch.
+  std::uint32_t unwind(std::uint32_t stack, const code_facts& facts) {
+    if (facts.change == code_facts::loses || stack == call_tree<>::lost) return call_tree<>::lost;
+    if (facts.change == code_facts::returns) return stacks_.callee(stack, facts.call);
+    return facts.change == code_facts::calls && stacks_[stack].call == facts.call ? stacks_[stack].caller : stack;
   }
 
   code_ref code_;
@@ -302,7 +334,9 @@ class unwinder {
   call_tree<> stacks_;
   table<code_offset, bool> leaves_;
   table<code_offset, code_offset> returns_;
+  table<step, code_facts> facts_;
   std::vector<code_offset> calls_;
+  std::vector<std::uint32_t> last_stack_;  // The node that was last found at each depth.
   std::vector<placed_branch> placed_;
 };
 
