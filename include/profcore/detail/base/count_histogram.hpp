@@ -22,12 +22,6 @@ class count_histogram {
     occurrences_[count] += times;
   }
 
-  void absorb(const count_histogram& other) {
-    const std::uint64_t both = size_ + other.size_;
-    for (const auto& [count, times] : other.occurrences_) add(count, times);
-    size_ = both;
-  }
-
   void add(const count_histogram& other) {
     size_ += other.size_;
     total_ = saturating_add(total_, other.total_);

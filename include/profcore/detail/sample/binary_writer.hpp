@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -28,44 +29,52 @@ PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_
   out.resize(static_cast<std::size_t>(next - out.data()));
 }
 
-/// Writes what follows a function's name.
+/// Writes functions, given the indices of their names in the order of `for_each_name`.
 template <class = void>
-class body_writer {
+class function_writer {
  public:
-  body_writer(byte_buffer& out, const name_table<>& names, bool vtables) noexcept : out_(out), names_(names), vtables_(vtables) {}
+  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept : out_(out), names_(names), vtables_(vtables) {}
 
-  void put(const function& samples) const {
-    put_ulebs(out_, {samples.total, samples.body.size()});
-    for (const body_line& line : samples.body) {
-      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
-      for_each_target(line, [&](const call_target& target) { put_ulebs(out_, {names_.index_of(target.name), target.count}); });
-    }
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, names_.index_of(inlinee.name)});
-      put(inlinee);
-    }
-    if (vtables_) put_vtables(samples.vtables);
+  /// Returns its key, which is `context` if it has one.
+  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
+    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
+    put_ulebs(out_, {top.head, key});
+    put_body(top);
+    return key;
   }
 
  private:
-  void put_vtables(std::span<const vtable_count> counts) const {
+  std::span<const std::uint32_t> take_names(std::size_t count) noexcept { return std::exchange(names_, names_.subspan(count)).first(count); }
+
+  void put_body(const function& samples) {
+    put_ulebs(out_, {samples.total, samples.body.size()});
+    for (const body_line& line : samples.body) {
+      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
+      const std::span<const std::uint32_t> callees = take_names(line.targets.size());
+      for_each_target(line, [&](const call_target& target) { put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count}); });
+    }
+    const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
+      put_body(inlinee);
+    }
+    if (vtables_) put_vtables(samples.vtables, classes);
+  }
+
+  void put_vtables(std::span<const vtable_count> counts, std::span<const std::uint32_t> classes) {
     std::size_t sites = 0;
     for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
     out_.put_uleb(sites);
-    while (!counts.empty()) {
-      const line_location at = counts[0].at;
-      const auto here = static_cast<std::size_t>(
-          std::find_if(counts.begin(), counts.end(), [&](const vtable_count& each) { return each.at != at; }) -
-          counts.begin());
-      put_ulebs(out_, {at.offset, at.discriminator, here});
-      for (const vtable_count& each : counts.first(here)) put_ulebs(out_, {names_.index_of(each.name), each.count});
-      counts = counts.subspan(here);
+    for (std::size_t i = 0, end = 0; i < counts.size();) {
+      while (end < counts.size() && counts[end].at == counts[i].at) ++end;
+      put_ulebs(out_, {counts[i].at.offset, counts[i].at.discriminator, end - i});
+      for (; i < end; ++i) put_ulebs(out_, {classes[i], counts[i].count});
     }
   }
 
   byte_buffer& out_;
-  const name_table<>& names_;
+  std::span<const std::uint32_t> names_;
   bool vtables_;
 };
 
@@ -87,6 +96,7 @@ class binary_writer {
       if (!md5_ && name.text.find('\0') != npos)
         return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
     }
+    encode_functions();
     out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
     out_.put_uleb(binary_version);
     if (is_extensible()) {
@@ -101,6 +111,11 @@ class binary_writer {
 
  private:
   using functions = std::vector<const function*>;
+
+  struct encoded_function {
+    std::uint64_t key;
+    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
+  };
 
   bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
   static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
@@ -235,30 +250,37 @@ class binary_writer {
     for_each_in_tree_order(hashes.size(), [&](std::size_t i) { store(tree + 8 * i, hashes[next++]); });
   }
 
+  /// In the model's order, which is that of the names' uses.
+  void encode_functions() {
+    const list_parts parts(profile_.functions.size(), threads_);
+    encoded_.resize(profile_.functions.size());
+    parts_.resize(parts.size());
+    parts.for_each([&](const list_part& part) {
+      byte_buffer bytes;
+      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
+        const std::size_t start = bytes.size();
+        const std::uint64_t key = writer.put(profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
+        encoded_[i] = {key, part.index, start, bytes.size() - start};
+      }
+      parts_[part.index] = std::move(bytes);
+    });
+  }
+
   void put_functions(const functions& order) {
     const std::size_t start = out_.size();
-    offsets_.resize(profile_.functions.size());
-    keys_.resize(profile_.functions.size());
-    const auto encode = [&](const list_part& part, byte_buffer& bytes) {
-      const body_writer<> bodies(bytes, names_, vtables_);
-      for (std::size_t i = part.begin; i < part.end; ++i) {
-        prefetch_coming(order, i);
-        offsets_[position_of(*order[i])] = bytes.size();
-        put_ulebs(bytes, {order[i]->head, keys_[position_of(*order[i])] = key_of(*order[i])});
-        bodies.put(*order[i]);
-      }
-    };
-    const auto emit = [&](const list_part& part, byte_span bytes) {
-      for (std::size_t i = part.begin; i < part.end; ++i) offsets_[position_of(*order[i])] += out_.size() - start;
+    for (const function* each : order) {
+      encoded_function& piece = encoded_[position_of(*each)];
+      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
+      piece.offset = out_.size() - start;
       out_.put(bytes);
-      return result<void>{};
-    };
-    static_cast<void>(list_parts(order.size(), threads_).write(encode, emit));
+    }
   }
 
   void put_offsets(const functions& order) {
     out_.put_uleb(order.size());
-    for (const function* each : order) put_numbers({keys_[position_of(*each)], offsets_[position_of(*each)]});
+    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
   }
 
   void put_metadata(const function& samples) {
@@ -273,7 +295,7 @@ class binary_writer {
   }
 
   /// The profile's functions are in the order of the table of contexts.
-  std::uint64_t key_of(const function& top) const { return kind_.context_sensitive ? position_of(top) : index_of(top.name); }
+  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
   void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
 
   std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
@@ -289,7 +311,8 @@ class binary_writer {
   bool md5_, vtables_;
   executor_ref threads_;
   name_table<> names_;
-  std::vector<std::uint64_t> keys_, offsets_;  // Of each function that was written.
+  std::vector<byte_buffer> parts_;
+  std::vector<encoded_function> encoded_;
   std::size_t table_start_ = 0;
 };
 

@@ -159,14 +159,9 @@ bool is_normal(const profile& samples) {
 /// For loops over functions in another order than that in which they were made.
 inline void prefetch_lists(const function& samples) noexcept {
   constexpr std::size_t most = 512;
+  prefetch(samples.name.text().data());
   if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
   if (!samples.inlinees.empty()) prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
-}
-
-/// For a loop that has reached `order[i]`.
-inline void prefetch_coming(std::span<const function* const> order, std::size_t i) noexcept {
-  if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
-  if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
 }
 
 /// Visits a line's call targets as the formats list them, hottest first.

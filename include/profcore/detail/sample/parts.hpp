@@ -4,13 +4,17 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/base/sort_names.hpp"
 #include "profcore/detail/io/erased.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -68,19 +72,33 @@ class list_parts {
   std::size_t items_, grain_;
 };
 
-/// `std::sort`, with a stretch for each thread.
-template <class T, class Less>
-void sort_in_parts(std::vector<T>& items, Less less, executor_ref threads) {
-  if (std::is_sorted(items.begin(), items.end(), less)) return;
+/// Sorts items that have a `text` and an order that begins with it. Each thread takes a stretch.
+template <class T>
+void sort_by_text(std::vector<T>& items, executor_ref threads) {
+  if (std::is_sorted(items.begin(), items.end())) return;
   const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
-  const auto start = [&](std::size_t job) { return items.data() + (job < jobs ? items.size() / jobs * job : items.size()); };
-  threads.run(jobs, [&](std::size_t job) { std::sort(start(job), start(job + 1), less); });
+  std::vector<T> sorted(items.size());
+  const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
+  const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
+  threads.run(jobs, [&](std::size_t job) {
+    const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
+    std::vector<std::string_view> texts(stretch.size());
+    std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
+    T *next = start(job), *equals = next;
+    for (const sorted_name& each : sort_names(texts)) {
+      *next = stretch[each.index];
+      if (each.shared != next->text.size()) std::sort(std::exchange(equals, next), next);
+      ++next;
+    }
+    std::sort(equals, next);
+  });
   for (std::size_t width = 1; width < jobs; width *= 2) {
     threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
       const std::size_t first = 2 * width * pair;
-      std::inplace_merge(start(first), start(first + width), start(first + 2 * width), less);
+      std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
     });
   }
+  items = std::move(sorted);
 }
 
 }  // namespace profcore::inline v1::sample::detail

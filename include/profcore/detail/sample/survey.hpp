@@ -24,7 +24,7 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names = {};  // Each use, in lists of any size.
+  std::vector<std::vector<const function_name*>> names = {};  // For each of the `list_parts`, as `for_each_name` meets them.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;
@@ -33,7 +33,6 @@ struct survey {
       this->*mark |= other.*mark;
     is_in_order &= other.is_in_order;
     counts.add(other.counts);
-    move_to_end(names, other.names);
   }
 };
 
@@ -91,7 +90,7 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
 }
 
 template <class = void>
-result<void> survey_function(const function& top, const write_options& options, survey& content) {
+result<void> survey_function(const function& top, const write_options& options, survey& content, std::vector<const function_name*>& names) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
     content.is_in_order = content.is_in_order && is_ordered(each);
@@ -114,7 +113,7 @@ result<void> survey_function(const function& top, const write_options& options, 
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
     if (is_text && !fits_text(name, role)) misfit = &name;
-    if (!is_text) content.names.back().push_back(&name);
+    if (!is_text) names.push_back(&name);
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
@@ -205,15 +204,17 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
   const std::vector<function>& tops = samples.functions;
   const list_parts parts(tops.size(), threads);
   std::vector<share> shares(parts.jobs(), {content});
+  content.names.resize(parts.size());
   std::vector<result<void>> outcomes(parts.size());
   parts.for_each([&](const list_part& part) {
     survey& own = shares[part.job].content;
-    own.names.emplace_back();
+    std::vector<const function_name*> names;
     for (std::size_t i = part.begin; i < part.end; ++i) {
       if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
-      if (result<void> fits = survey_function(tops[i], options, own); !fits && outcomes[part.index]) outcomes[part.index] = std::move(fits);
+      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index]) outcomes[part.index] = std::move(fits);
     }
+    content.names[part.index] = std::move(names);
   });
   for (share& each : shares) content.add(std::move(each.content));
   if (!content.is_in_order) return content;

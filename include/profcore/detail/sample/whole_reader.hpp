@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <string_view>
@@ -167,10 +166,10 @@ class whole_reader {
     std::vector<sort_key> order;
     for (worker& each : workers_) {
       for (std::vector<function>& batch : each.batches) {
-        for (function& top : batch) order.emplace_back(top);
+        for (function& top : batch) order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
       }
     }
-    sort_in_parts(order, std::less(), threads_);
+    sort_by_text(order, threads_);
     std::vector<function> functions(order.size());
     std::atomic<bool> has_repeats = false;
     const list_parts parts(order.size(), threads_);
@@ -182,7 +181,8 @@ class whole_reader {
     });
     parts.for_each([&](const list_part& part) {
       for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
-        if (model_order{}(functions[i - 1], functions[i]) == 0) has_repeats = true;
+        if (i + 8 < part.end) prefetch(order[i + 8].text.data());
+        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0) has_repeats = true;
       }
     });
     is_in_order_ = !has_repeats;
@@ -191,15 +191,13 @@ class whole_reader {
 
   /// A function with the first name of its context, which mostly decides without a look at the rest.
   struct sort_key {
-    explicit sort_key(function& top) noexcept : first((top.context.empty() ? top.name : top.context[0].name).text()), samples(&top) {}
+    std::string_view text;
+    function* samples = nullptr;
 
     bool operator<(const sort_key& other) const noexcept {
-      const int order = first.compare(other.first);
+      const int order = text.compare(other.text);
       return order != 0 ? order < 0 : model_order{}(*samples, *other.samples) < 0;
     }
-
-    std::string_view first;
-    function* samples;
   };
 
   executor_ref threads_;

@@ -27,7 +27,8 @@ result<void> write_text(const profile& samples, const profile_kind& kind, const 
   const auto encode = [&](const list_part& part, byte_buffer& bytes) {
     text_writer<> text(bytes, kind, options.split_layout);
     for (std::size_t i = part.begin; i < part.end; ++i) {
-      prefetch_coming(order, i);
+      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
+      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
       text.put_function(*order[i]);
     }
   };

@@ -23,13 +23,14 @@ class line_generator {
       : code_(code),
         options_(&options),
         codec_{code.layout().has_flow_sensitive_discriminators},
-        sources_(code, tree_.names) {}
+        sites_(code) {}
 
   result<context_forest<>> generate(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
     numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
     for (const counter_block& block : counts.blocks) {
+      if (&block != &counts.blocks.back()) prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
       const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
       if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
@@ -56,12 +57,17 @@ class line_generator {
     std::uint64_t instructions = 0;
   };
 
+  /// Contexts come with the counters, so it only matters whether there is a scope.
+  result<source_site> site_at(std::uint64_t address) {
+    return sites_.read(address, [](const source_site&, std::string_view) { return 0U; });
+  }
+
   /// The same code runs in many contexts, so its instructions are visited once.
   result<stretch_lines> lines_of(const range_count& stretch) {
     if (const stretch_lines* const known = stretches_.find({stretch.first, stretch.last})) return *known;
     stretch_lines found{lines_.size()};
     PROFCORE_DETAIL_TRY(for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
-      const result<source_site> site = sources_.site_at(each.address);
+      const result<source_site> site = site_at(each.address);
       if (!site) return site.error();
       if (site->scope == no_index) return {};
       if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site)) lines_.push_back({codec_.location(*site), 0});
@@ -73,16 +79,12 @@ class line_generator {
   }
 
   result<call> call_of(const branch_count& taken) {
-    const auto [callee, is_new] = callees_.insert(taken.to);
-    if (is_new) {
-      const result<function_range> found = function_entered_at(code_, taken.to);
-      if (!found) return found.error();
-      callee = found->name.empty() ? no_index : tree_.names.of_canonical(found->name);
-    }
-    if (callee == no_index || taken.from == external_address) return call{callee};
-    const result<source_site> site = sources_.site_at(taken.from);
+    if (const call* const known = calls_.find({taken.from, taken.to})) return *known;
+    const result<function_range> callee = function_entered_at(code_, taken.to);
+    if (!callee) return callee.error();
+    const result<source_site> site = callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
     if (!site) return site.error();
-    return call{callee, *site};
+    return calls_[{taken.from, taken.to}] = {callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
   }
 
   result<void> count_ranges(std::uint32_t node, const counter_block& block) {
@@ -133,8 +135,8 @@ class line_generator {
   const generate_options* options_;
   discriminator_codec codec_;
   context_tree<> tree_;
-  source_map<> sources_;
-  table<std::uint64_t, std::uint32_t> callees_;
+  site_reader<> sites_;
+  table<word_pair, call> calls_;
   table<word_pair, stretch_lines> stretches_;
   std::vector<line_share> lines_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -50,6 +51,8 @@ class script_parser {
  private:
   using words = std::span<const char* const>;
 
+  static constexpr std::size_t frame_line_size = 18;
+
   result<void> take_block(std::string_view block) {
     const std::size_t padded =
         block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
@@ -62,6 +65,9 @@ class script_parser {
 
   result<void> take_padded(std::string_view text) {
     for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
+      while (has_stack_ && take_usual_frame(start)) {
+        if ((start += frame_line_size) == end) return {};
+      }
       line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
       ++found_.lines;
       if (line_.size() > options_->limits.max_line_bytes) [[unlikely]]
@@ -69,6 +75,20 @@ class script_parser {
       PROFCORE_DETAIL_TRY(take_line(lexer_.line_words()));
     }
     return {};
+  }
+
+  /// Takes a further frame, if it is as perf prints it: a tab, and an address that is padded to 16 columns.
+  bool take_usual_frame(const char* line) {
+    if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
+    const auto spaces_at = [](const char* text) {
+      return static_cast<std::size_t>(std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) / 8;
+    };
+    const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
+    const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
+    if (frame.digits == 0 || spaces + frame.digits != 16 || frames_.size() + frame_line_size >= options_->limits.max_line_bytes) return false;
+    frames_.push_back(narrow<IntPtrT>(frame.value));
+    ++found_.lines;
+    return true;
   }
 
   result<void> take_line(words all) {

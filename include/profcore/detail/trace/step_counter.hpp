@@ -30,6 +30,7 @@ class step_counter {
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
                        const warning_handler& on_warning) && {
     if (form_ == context_form::none) builder_.block_of(call_sites_);
+    PROFCORE_DETAIL_TRY(split_ranges());
     for (const auto& [key, effect] : walked_->steps()) {
       if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
       if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
@@ -59,14 +60,23 @@ class step_counter {
     std::uint32_t scope;
   };
 
-  result<void> add_range(const step& key, std::uint64_t count) {
-    const std::uint64_t first = walked_->address_of(key.to()), last = walked_->address_of(key.end());
-    const auto [known, is_new] = splits_.insert(join_halves(key.to(), key.end()));
-    if (is_new) {
-      known.first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(first, last));
-      known.second = pieces_.size();
+  /// In order of address, which is that of the debug information.
+  result<void> split_ranges() {
+    std::vector<std::uint64_t> ranges;
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new) ranges.push_back(join_halves(key.to(), key.end()));
     }
+    std::sort(ranges.begin(), ranges.end());
+    for (const std::uint64_t ends : ranges) {
+      const std::size_t first = pieces_.size();
+      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)), walked_->address_of(static_cast<code_offset>(ends))));
+      splits_[ends] = {first, pieces_.size()};
+    }
+    return {};
+  }
+
+  result<void> add_range(const step& key, std::uint64_t count) {
+    const word_pair known = splits_[join_halves(key.to(), key.end())];
     for (std::size_t i = to_size(known.first); i < known.second; ++i) {
       const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
       if (!block) return block.error();

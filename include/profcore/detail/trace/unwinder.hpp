@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -140,7 +142,10 @@ class unwinder {
       step_effect& effect = steps_.begin()[index].value;
       previous = std::exchange(index, effect.follower);
       effect.count = saturating_add(effect.count, weight);
-      if (effect.is_skipped) continue;
+      if (effect.is_skipped) [[unlikely]] {
+        skip(from, to);
+        continue;
+      }
       end = from;
       stack = effect.stack_before;
     }
@@ -149,17 +154,18 @@ class unwinder {
 
   /// Finds the callers of a call stack, whose leaf comes first. It stops at a frame that follows no call.
   result<stack_fate> enter(std::span<const code_offset> frames, std::uint32_t& stack) {
+    code_offset call = outside;
     if (frames[0] != outside) {
-      const bool* known = leaves_.find(frames[0]);
+      const leaf_place* known = leaves_.find(frames[0]);
       if (known == nullptr) {
-        const result<bool> found = guarded([&] { return is_in_prologue(address_of(frames[0])); });
+        const result<leaf_place> found = guarded([&] { return place_leaf(address_of(frames[0])); });
         if (!found) return found.error();
         known = &(leaves_[frames[0]] = *found);
       }
-      if (*known) return stack_fate::in_prologue;
+      if (*known == leaf_place::prologue) return stack_fate::in_prologue;
+      if (*known == leaf_place::body) call = 0;
     }
     calls_.clear();
-    code_offset call = is_code(frames[0]) ? 0 : outside;
     for (const code_offset frame : frames.subspan(1)) {
       const code_offset inner = std::exchange(call, frame != outside ? call_before(frame) : outside);
       if (call == no_offset) break;
@@ -197,8 +203,10 @@ class unwinder {
   }
 
  private:
+  enum class leaf_place : std::uint8_t { no_code, prologue, body };
+
   struct placed_branch {
-    code_offset from, to;
+    code_offset from = outside, to = outside;
   };
 
   /// What the code says of a step, whatever the call stack.
@@ -220,13 +228,32 @@ class unwinder {
   std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
     if (placed_.size() < branches.size()) placed_.resize(branches.size());
     const std::uint64_t size = span_.size;
+    const code_offset stubs = stubs_, stubs_size = stubs_size_;
+    const auto offset = [=](std::uint64_t address) {
+      const auto within = static_cast<code_offset>(address - start);
+      return within | (0U - static_cast<code_offset>((address - start >= size) | (within - stubs < stubs_size)));
+    };
     placed_branch* kept = placed_.data();
     for (const branch<IntPtrT>& each : branches) {
-      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
+      const code_offset from = offset(each.from), to = offset(each.to);
       *kept = {from, to};
       kept += Mode == walk_mode::by_address || (from & to) != outside;
     }
     return {placed_.data(), kept};
+  }
+
+  /// Nearly all steps that are skipped are jumps from `.plt`. It has no instructions, so from now on it is taken as
+  /// outside. The call also keeps the compiler from making each step wait for the last one's look-up.
+  PROFCORE_DETAIL_NOINLINE void skip(code_offset from, code_offset to) {
+    if (from == outside || to != outside || std::exchange(has_sought_stubs_, true)) return;
+    guarded([&] {
+      const instruction *const before = code_.instruction_before(address_of(from)), *const after = code_.instruction_from(address_of(from));
+      const std::uint64_t begin = std::max(before != nullptr ? before->address + before->size : 0, span_.base);
+      const std::uint64_t end = std::min(after != nullptr ? after->address : max_u64, span_.base + span_.size);
+      if (begin > address_of(from)) return;
+      stubs_ = static_cast<code_offset>(begin - span_.base);
+      stubs_size_ = static_cast<code_offset>(end - begin);
+    });
   }
 
   template <class Ask>
@@ -240,13 +267,16 @@ class unwinder {
     return offset < no_offset ? code_.instruction_at(address_of(offset)) : nullptr;
   }
 
-  bool is_code(code_offset offset) { return offset != outside && call_before(offset) != outside; }
-
   /// The call that returns to `frame`, `outside` if that is no instruction, or else `no_offset`.
   code_offset call_before(code_offset frame) {
-    const auto [call, is_new] = returns_.insert(frame);
-    if (is_new) call = guarded([&] { return find_call_before(frame); });
-    return call;
+    // The steps push `returns_` out of the cache.
+    placed_branch& recent = recent_returns_[frame % recent_returns_.size()];
+    if (recent.to != frame) {
+      const auto [call, is_new] = returns_.insert(frame);
+      if (is_new) call = guarded([&] { return find_call_before(frame); });
+      recent = {call, frame};
+    }
+    return recent.from;
   }
 
   code_offset find_call_before(code_offset frame) {
@@ -257,19 +287,19 @@ class unwinder {
   }
 
   /// The frame pointer is not in place in a function's first two instructions, nor in the last two.
-  result<bool> is_in_prologue(std::uint64_t address) {
+  result<leaf_place> place_leaf(std::uint64_t address) {
     const instruction* const here = code_.instruction_at(address);
-    if (here == nullptr) return false;
+    if (here == nullptr) return leaf_place::no_code;
     const instruction* const after = code_.instruction_from(address + 1);
     if (here->kind == instruction_kind::ret || (after != nullptr && after->kind == instruction_kind::ret))
-      return true;
+      return leaf_place::prologue;
     for (const instruction* const each : {here, code_.instruction_before(address)}) {
       if (each == nullptr) continue;
       const result<function_range> function = code_.function_at(each->address);
       if (!function) return function.error();
-      if (!function->name.empty() && function->begin == each->address) return true;
+      if (!function->name.empty() && function->begin == each->address) return leaf_place::prologue;
     }
-    return false;
+    return leaf_place::body;
   }
 
   misfit judge(const step& key, const instruction* from, const instruction* to, bool is_broken) const {
@@ -330,10 +360,13 @@ class unwinder {
   code_ref code_;
   std::mutex* guard_;
   code_span span_;
+  code_offset stubs_ = 0, stubs_size_ = 0;
+  bool has_sought_stubs_ = false;
   table<step, step_effect> steps_;
   call_tree<> stacks_;
-  table<code_offset, bool> leaves_;
+  table<code_offset, leaf_place> leaves_;
   table<code_offset, code_offset> returns_;
+  std::array<placed_branch, 1024> recent_returns_;  // From a call to where it returns.
   table<step, code_facts> facts_;
   std::vector<code_offset> calls_;
   std::vector<std::uint32_t> last_stack_;  // The node that was last found at each depth.

@@ -1,0 +1,81 @@
+// Profiles that are large enough to be cut into parts and shared among threads.
+#include "sample/helpers.hpp"
+
+namespace sample_test {
+namespace {
+
+/// About a megabyte of text. With `are_distinct`, no function is listed twice.
+std::string large_text(sample::profile_kind kind, bool are_distinct) {
+  profile_maker maker(7, kind);
+  std::string text;
+  for (int i = 0; text.size() < 1 << 20; ++i) {
+    profile part = maker.next();
+    for (function& each : part.functions) {
+      if (are_distinct) each.name = std::to_string(i * 7919 % 10007).insert(0, "f").append(each.name.text());
+    }
+    text += text_of(part) + "# a comment\n\n";
+  }
+  return text;
+}
+
+result<profile> merge_alone(const std::string& text, std::size_t threads, const sample::merge_options& options = {}) {
+  const scratch_directory scratch;
+  const merge_input only[] = {{scratch.path("large.prof")}};
+  write_file(only[0].path, text);
+  return sample::merge(only, options, thread_executor(threads));
+}
+
+profile summed(const std::string& bytes) {
+  sample::merger sum;
+  must(sum.add(memory_stream(bytes)));
+  return must(sum.finish());
+}
+
+TEST_CASE("a file that is read in parts is what a merger makes of it, and is written alike by any threads") {
+  for (const std::uint32_t seed : {0U, 3U, 6U}) {
+    const std::string text = large_text(kind_for(seed), seed != 6);
+    const profile expected = summed(text);
+    CHECK(must(merge_alone(text, 3)) == expected);
+    for (const sample::write_options& options : {sample::write_options{.vtables = true}, {.format = file_format::sample_text}}) {
+      memory_sink shared;
+      must(sample::write(expected, shared, options, thread_executor(3)));
+      CHECK(shared.text() == written(expected, options));
+      CHECK(parsed(shared.text()).functions == expected.functions);
+    }
+  }
+}
+
+TEST_CASE("many functions in any order are sorted by threads, and a hash in one part joins a name in another") {
+  std::string text = std::to_string(name_hash("f1")) + ":5:0\n";
+  for (int i = 0; i < 30000; ++i) text += "f" + std::to_string(i * 7919 % 30011) + ":1:0\n 1: 1 g:1 e:1\n";
+  const profile read = must(merge_alone(text, 3));
+  CHECK(read == summed(text));
+  CHECK(read.find("f1")->total == 6);
+  text.erase(0, text.find('\n') + 1);
+  CHECK(must(merge_alone(text, 5)) == summed(text));
+}
+
+TEST_CASE("the first fault of a file in parts is reported at its line") {
+  const std::string half = large_text({}, true), odd = "f:1:1\n   1: g:1\n";
+  const auto lines = static_cast<std::uint64_t>(std::count(half.begin(), half.end(), '\n'));
+  const std::string text = half + odd + half + odd + " 2: x\n" + half + "bad\n";
+  std::vector<diagnostic> warnings;
+  const diagnostic error = must_fail(merge_alone(text, 3, {{.on_warning = [&](const diagnostic& each) { warnings.push_back(each); }}}));
+  CHECK((error.code() == errc::bad_call_site && error.where().line == 2 * lines + 5));
+  REQUIRE(warnings.size() == 1);
+  CHECK((warnings[0].where().line == lines + 2 && warnings[0].where().column == 4));
+  check_mentions(must_fail(merge_alone(half, 3, {{.limits = {.max_result_bytes = 2 << 20}}})), "max_result_bytes");
+}
+
+TEST_CASE("a function that is longer than any part is read whole") {
+  std::string text = "e:1:1\nf:1:1\n";
+  for (int i = 0; i < 5000; ++i) text += " " + std::to_string(i % 100) + ": 1\n#" + std::string(1000, '-') + "\n";
+  const profile read = must(merge_alone(text + "g:1:1\n", 2));
+  REQUIRE(read.functions.size() == 3);
+  CHECK((read.functions[1].body.size() == 100 && read.functions[1].body[99].count == 50));
+  CHECK(read == summed(text + "g:1:1\n"));
+  CHECK(must_fail(sample::read(memory_stream(text + " x\n"))).where().line == 10003);
+}
+
+}  // namespace
+}  // namespace sample_test
