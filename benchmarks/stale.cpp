@@ -53,7 +53,22 @@ void match(benchmark::State& state, names kind, stale::stage way) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(stale::match_functions(both.before, both.after, options));
 }
 
-/// A chain of branches that each skip one block. The new build has changed a fifth of the blocks.
+/// Times the carrying of `before` over to a build that has changed a fifth of its blocks.
+void time_inference(benchmark::State& state, const bolt::function& before) {
+  std::mt19937_64 random(3);
+  builds both{{.functions = {before}}, {.functions = {before}}};
+  ++both.after.functions[0].hash;
+  for (bolt::block& each : both.after.functions[0].blocks) {
+    if (random() % 5 == 0) each.hash = random(), ++each.instructions;
+  }
+  const stale::retarget_options options{.max_inferred_blocks = before.block_count};
+  const auto carried = stale::retarget(both.before, both.after, options);
+  if (!carried || bolt::overlap(carried->profile, both.after)->edges < 0.9)
+    return state.SkipWithError("the counts are wrong");
+  while (state.KeepRunning()) benchmark::DoNotOptimize(stale::retarget(both.before, both.after, options));
+}
+
+/// A chain of branches that each skip one block.
 void infer(benchmark::State& state) {
   const auto blocks = static_cast<std::uint32_t>(state.range(0) + 1);
   std::mt19937_64 random(2);
@@ -64,16 +79,22 @@ void infer(benchmark::State& state) {
     before.blocks.push_back({b + 1, 6, random() << 16, 0, 0, {}, {{b + 2, 1000 - skips}}});
   }
   before.blocks.push_back({blocks - 1, 1, 1 << 16});
-  builds both{{.functions = {before}}, {.functions = {before}}};
-  ++both.after.functions[0].hash;
-  for (bolt::block& each : both.after.functions[0].blocks) {
-    if (random() % 5 == 0) each.hash = random(), ++each.instructions;
+  time_inference(state, before);
+}
+
+/// One switch whose cases meet again. As with samples, what enters a case is not quite what leaves it.
+void infer_switch(benchmark::State& state) {
+  const auto last = static_cast<std::uint32_t>(state.range(0));
+  std::mt19937_64 random(2);
+  bolt::function before{"f", 1, 1, 0, 0, last + 1, {{0, 3, 1 << 16}}};
+  for (std::uint32_t b = 1; b < last; ++b) {
+    const std::uint64_t count = random() % 1000;
+    before.executions += count;
+    before.blocks[0].successors.push_back({b, count});
+    before.blocks.push_back({b, 4 + b % 5, random() << 16, 0, 0, {}, {{last, count + random() % 20}}});
   }
-  const auto carried = stale::retarget(both.before, both.after, {.max_inferred_blocks = blocks});
-  if (!carried || bolt::overlap(carried->profile, both.after)->edges < 0.95)
-    return state.SkipWithError("the counts are wrong");
-  while (state.KeepRunning())
-    benchmark::DoNotOptimize(stale::retarget(both.before, both.after, {.max_inferred_blocks = blocks}));
+  before.blocks.push_back({last, 1, 2 << 16});
+  time_inference(state, before);
 }
 
 void sizes(benchmark::internal::Benchmark* each) { each->Arg(10000)->Arg(100000)->Unit(benchmark::kMillisecond); }
@@ -82,6 +103,7 @@ BENCHMARK_CAPTURE(match, default_stages, names::varied, stale::stage::similarity
 BENCHMARK_CAPTURE(match, default_stages_colliding, names::numbered, stale::stage::similarity)->Apply(sizes);
 BENCHMARK_CAPTURE(match, edit_distance, names::varied, stale::stage::edit_distance)->Apply(sizes);
 BENCHMARK_CAPTURE(match, edit_distance_colliding, names::numbered, stale::stage::edit_distance)->Apply(sizes);
+BENCHMARK(infer_switch)->Arg(1500)->Arg(15000)->Unit(benchmark::kMillisecond);
 BENCHMARK(infer)->Arg(2000)->Arg(20000)->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -15,6 +15,12 @@ build() {
         cd expat/lib && touch expat_config.h
         set -- "${@:4}" -I. -DXML_DTD -DXML_NS -DXML_DEV_URANDOM -DBYTEORDER=1234 xmlparse.c xmlrole.c xmltok.c "$here/expat.c"
         ;;
+      pcre2)
+        cd src && cp config.h.generic config.h && cp pcre2.h.generic pcre2.h && cp pcre2_chartables.c.dist pcre2_chartables.c
+        set -- "${@:4}" -I. -DHAVE_CONFIG_H -DPCRE2_CODE_UNIT_WIDTH=8 "$here/pcre2.c" \
+          $(ls pcre2_*.c | grep -vE 'convert|dfa_|dftables|fuzz|jit_[mt]|printint|serialize|subst|ucptables')
+        ;;
+      yaml-cpp) set -- "${@:4}" -Iinclude -include cstdint src/*.cpp "$here/yaml-cpp.cc" -lstdc++ ;;
     esac
     clang-22 "${flags[@]}" "$@" -lm -o "$output"
   )

@@ -13,6 +13,10 @@ for verb in stale "retarget -o carried"; do
 done
 [ ! -e carried ] || fail "a failed run wrote its output"
 exits 0 profcore retarget --max-lost=10 machine-old.yaml machine-description.yaml -o carried
+exits 0 profcore stale --progress machine-old.yaml machine-description.yaml
+holds err "progress: " "MiB read"
+ln carried second-name
+warns "hard link" profcore retarget machine-new.yaml machine-description.yaml -o carried
 
 sed -E 's/cnt: [1-9][0-9]*/cnt: 4611686018427387904/g' machine-old.yaml >heavy.yaml
 exits 0 profcore stale --json heavy.yaml machine-description.yaml

@@ -57,7 +57,7 @@ void run_merge_fdata(const arguments& args) {
   const bolt::merge_options options{merge_options_from(args, inputs)};
   const bolt::profile merged = check(bolt::merge(inputs, options, threads(args)));
   const std::string output = args.text("output", "-");
-  if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output));
+  if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output, {.on_warning = warn}));
   if (args.text("print", "none") != "none") print_functions(merged, args.text("print") == "exec");
 }
 

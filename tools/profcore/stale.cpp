@@ -7,6 +7,7 @@
 #include "input_files.hpp"
 #include "llvm_release.hpp"
 #include "percent.hpp"
+#include "progress.hpp"
 #include "stale_report.hpp"
 #include "verb.hpp"
 
@@ -102,7 +103,7 @@ class carrying {
   }
 
   carried_profile run() {
-    profcore::file_stream old_file = check(profcore::file_stream::open(args_.operands()[0]));
+    profcore::file_stream old_file = open_input(args_.operands()[0]);
     profcore::file_stream new_file = check(profcore::file_stream::open(new_path_));
     const file_format old_format = check(profcore::detect_format(old_file)),
                       new_format = check(profcore::detect_format(new_file));
@@ -114,7 +115,12 @@ class carrying {
     is_new_binary_ =
         args_.given("binary") || new_format == file_format::elf ||
         (new_format == file_format::unknown && family_of(old_format) == profcore::profile_family::instr);
-    if (is_new_binary_) refuse_as_output(new_path_);
+    if (is_new_binary_) {
+      refuse_as_output(new_path_);
+    } else {
+      expect_input(new_path_);
+      new_file.on_read(count_bytes_read);
+    }
     switch (family_of(old_format)) {
       case profcore::profile_family::instr:
         return carry_counters(old_file, old_format, new_file);

@@ -90,7 +90,7 @@ void run_describe(const arguments& args) {
   if (args.operands().size() != 1) fail("describe takes one binary; see 'profcore describe --help'");
   const std::string &binary = args.operands()[0], output = args.text("output", "-");
   if (is_same_file(binary, output)) fail("the output would replace the binary");
-  check(bolt::save(describe_binary(binary, args), output));
+  check(bolt::save(describe_binary(binary, args), output, {.on_warning = warn}));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "profcore/detail/match/graph.hpp"
+#include "profcore/detail/match/layout.hpp"
 #include "profcore/detail/match/pairing.hpp"
 #include "profcore/detail/match/weights.hpp"
 
@@ -16,17 +17,14 @@ struct block_pairs {
 
 /// Pairs the blocks of two graphs, best first. A pair's score is how alike the blocks are, how alike their
 /// neighbours are, and how many of those are already paired with each other. So sure pairs spread along the edges
-/// into code that changed, and a block that loses its first choice still gets its second.
+/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice, since
+/// the surest pairs of the first round tell where the other blocks should lie.
 template <class = void>
 class block_matcher {
   using node = graph<>::node;
 
  public:
-  block_matcher(const graph<>& olds, const graph<>& news)
-      : olds_(olds),
-        news_(news),
-        pairs_{index_list(olds.nodes.size(), no_index), index_list(news.nodes.size(), no_index),
-               std::vector<double>(news.nodes.size())} {
+  block_matcher(const graph<>& olds, const graph<>& news) : olds_(olds), news_(news) {
     for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
       for_each_key(news.nodes[i], [&](std::uint64_t key) { holders_.add(key, i); });
     }
@@ -35,6 +33,24 @@ class block_matcher {
   /// With `share_entry`, the first nodes are the entries of one function.
   block_pairs pair_by_evidence(bool share_entry) && {
     share_entry_ = share_entry;
+    pair_all();
+    index_list anchors(olds_.nodes.size(), no_index);
+    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
+      const bool has_twin = holders_[mix(2, news_.nodes[i].hash.strict())].size() > 1;
+      if (pairs_.trust[i] >= trust_in::sure_block && !has_twin) anchors[pairs_.old_of[i]] = i;
+    }
+    layout_ = layout_guess<>(olds_, anchors);
+    if (layout_.has_guesses()) pair_all();
+    return std::move(pairs_);
+  }
+
+ private:
+  /// These keep the work linear, however many blocks look alike or meet at a switch.
+  static constexpr std::size_t most_lookalikes = 12, most_neighbours = 6;
+
+  void pair_all() {
+    pairs_ = {index_list(olds_.nodes.size(), no_index), index_list(news_.nodes.size(), no_index),
+              std::vector<double>(news_.nodes.size())};
     if (share_entry_) offer(0, 0);
     for (std::uint32_t i = 0; i < olds_.nodes.size(); ++i) offer_lookalikes(i);
     while (!queue_.empty()) {
@@ -49,12 +65,7 @@ class block_matcher {
       const double score = pairs_.old_of[i] == no_index ? 0 : score_of(pairs_.old_of[i], i);
       pairs_.trust[i] = std::min(1.0, std::max(0.0, score) / points::certain);
     }
-    return std::move(pairs_);
   }
-
- private:
-  /// These keep the work linear, however many blocks look alike or meet at a switch.
-  static constexpr std::size_t most_lookalikes = 12, most_neighbours = 6;
 
   static constexpr double gap(double a, double b) noexcept { return std::max(a, b) - std::min(a, b); }
 
@@ -210,6 +221,8 @@ class block_matcher {
     if (share_entry_ && (old_index == 0 || new_index == 0))
       score += old_index == new_index ? points::both_entries : -points::one_entry;
     score += case_score(a, b);
+    if (const double closeness = layout_.closeness(old_index, new_index); closeness >= 0)
+      score += points::expected_place * closeness - points::other_place;
     return score - (share_entry_ && a.part == 0 ? points::opposite_ends * gap(a.position, b.position)
                                                 : points::other_function);
   }
@@ -217,6 +230,7 @@ class block_matcher {
   const graph<>&olds_, &news_;
   block_pairs pairs_;
   inverted_index<std::uint64_t> holders_;
+  layout_guess<> layout_;
   candidate_queue queue_;
   bool share_entry_ = false;
 };

@@ -42,6 +42,10 @@ class flow_inference {
     }
     estimate();
     solve();
+    if (forget_estimates()) {
+      estimate();
+      solve();
+    }
     for (int round = 0; round < 3 && connect_islands(); ++round) solve();
     return std::move(out_);
   }
@@ -51,14 +55,40 @@ class flow_inference {
     double count = 0;
     double trust = -1;  // Negative for an estimate.
     bool must_flow = false, is_capped = false;
+    bool is_settled = false;  // An estimate that is not made again.
 
     bool is_known() const noexcept { return trust >= 0; }
   };
 
+  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any edit.
+  bool is_dispatch(std::uint32_t index) const {
+    const node& at = news_.nodes[index];
+    if (at.after.size() < 3) return false;
+    const index_list& rivals = news_.nodes[at.after[at.after.size() / 2]].before;
+    return std::any_of(rivals.begin(), rivals.end(),
+                       [&](std::uint32_t other) { return other != index && news_.nodes[other].degree == at.degree; });
+  }
+
+  /// What goes round an unknown loop should follow what the flow lets into it, not what was first thought to enter.
+  /// Returns whether anything is unknown.
+  bool forget_estimates() {
+    bool has_unknown = false;
+    for (std::uint32_t i = 0; i < edges_.size(); ++i) {
+      if (edges_[i].is_known()) continue;
+      has_unknown = true;
+      edges_[i].is_settled = blocks_[news_.edges[i].from].is_known();
+      edges_[i].count = edges_[i].is_settled ? static_cast<double>(out_.edges[i]) : 0;
+    }
+    return has_unknown;
+  }
+
   void carry_over(std::uint32_t index) {
     const node &from = olds_.nodes[pairs_.old_of[index]], &to = news_.nodes[index];
     const bool is_too_hot = to.ceiling >= 0 && from.count > to.ceiling;
-    const double trust = pairs_.trust[index] * (is_too_hot ? trust_in::count_above_ceiling : 1);
+    const bool dispatches =
+        is_dispatch(index) || (to.after.size() == 2 && (is_dispatch(to.after[0]) || is_dispatch(to.after[1])));
+    const double doubt = dispatches ? trust_in::dispatch : 1;
+    const double trust = pairs_.trust[index] * doubt * (is_too_hot ? trust_in::count_above_ceiling : 1);
     blocks_[index] = {from.count, trust};
     table<std::uint64_t, std::uint32_t> edge_to;
     for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) edge_to[news_.edges[i].to] = i;
@@ -68,7 +98,7 @@ class flow_inference {
       const std::uint32_t target = olds_.edges[i].to == no_index ? no_index : pairs_.new_of[olds_.edges[i].to];
       const std::uint32_t* const same = target == no_index ? nullptr : edge_to.find(target);
       if (same != nullptr) {
-        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2);
+        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2 * doubt);
       } else {
         old_left.push_back(i);
         left_count += olds_.edges[i].count;
@@ -139,8 +169,11 @@ class flow_inference {
       double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? odds_of::staying_in_loop : 1;
       // A block that calls and never comes back mostly reports an error.
       if (target != nullptr && target->after.empty() && target->has_calls) weight *= odds_of::dead_end;
-      if (target != nullptr && blocks_[edge.to].is_known())
-        weight *= blocks_[edge.to].count == 0 ? odds_of::cold_target : odds_of::hot_target;
+      if (target != nullptr && blocks_[edge.to].is_known()) {
+        const double count = blocks_[edge.to].count;
+        weight *= count == 0 ? odds_of::cold_target : odds_of::hot_target;
+        if (count != 0 && news_.nodes[edge.from].degree > 2) weight = 1 + count;
+      }
       if (target != nullptr && target->ceiling == 0) weight *= odds_of::cold_target;
       odds.push_back(weight);
     }
@@ -167,7 +200,10 @@ class flow_inference {
     belief& block = blocks_[index];
     if (!block.is_known()) {
       block.count = index == 0 ? entries_ : 0;
-      for (const std::uint32_t i : at.incoming) block.count += edges_[i].count;
+      for (const std::uint32_t i : at.incoming) {
+        const bool is_solved = edges_[i].is_known() && !out_.edges.empty();
+        block.count += is_solved ? static_cast<double>(out_.edges[i]) : edges_[i].count;
+      }
       block.is_capped = at.ceiling >= 0 && block.count >= at.ceiling;
       if (block.is_capped) block.count = at.ceiling;
     }
@@ -176,7 +212,7 @@ class flow_inference {
     for (std::uint32_t i = at.first_edge; i < end; ++i)
       edges_[i].is_known() ? left -= edges_[i].count : total_odds += odds[i];
     for (std::uint32_t i = at.first_edge; i < end && total_odds > 0; ++i) {
-      if (edges_[i].is_known()) continue;
+      if (edges_[i].is_known() || edges_[i].is_settled) continue;
       edges_[i].count = std::max(left, 0.0) * odds[i] / total_odds;
       const std::uint32_t to = news_.edges[i].to;
       if (to != no_index && blocks_[to].is_known()) edges_[i].count = std::min(edges_[i].count, blocks_[to].count);

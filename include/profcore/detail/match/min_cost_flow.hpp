@@ -12,7 +12,8 @@ namespace profcore::inline v1::detail::match {
 /// Finds the circulation that is cheapest to reach from a wanted flow on every arc.
 ///
 /// It starts from the wanted flows, which cost nothing but leave some nodes with a surplus, and moves each surplus
-/// along a shortest path to the nearest deficit. Most are near, so a search seldom sees much of the graph.
+/// along a shortest path to the nearest deficit. Most are near, so a search seldom sees much of the graph. One that
+/// meets a large switch would see all of its cases, so those surpluses wait, and then share their searches.
 template <class = void>
 class min_cost_flow {
  public:
@@ -34,14 +35,17 @@ class min_cost_flow {
   /// Lowering every flow to 0 is a circulation, so there is always a solution.
   void solve() {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
-      while (nodes_[start].surplus > 0) augment(start, nearest_deficit(start));
+      while (nodes_[start].surplus > 0 && serve_nearest_deficit(start)) {
+      }
     }
+    while (price_all_paths()) serve_along_free_moves();
   }
 
   std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
 
  private:
   static constexpr std::int64_t unlimited = INT64_MAX;
+  static constexpr std::size_t most_moves_searched_alone = 128;
 
   struct arc {
     std::uint32_t ends[2];
@@ -51,7 +55,8 @@ class min_cost_flow {
     index_list moves = {};  // Twice an arc's number to raise its flow, and one more to lower it.
     std::int64_t surplus = 0, potential = 0, distance = 0;
     std::uint64_t search = 0;
-    std::uint32_t reached_by = 0;
+    std::uint32_t reached_by = 0, next_move = 0;
+    bool is_on_path = false;
   };
   struct offer {
     std::int64_t cost, room;
@@ -65,30 +70,98 @@ class min_cost_flow {
   }
   std::uint32_t origin_of(std::uint32_t move) const noexcept { return arcs_[move / 2].ends[move % 2]; }
 
-  /// Dijkstra's search. The potentials keep every cost that it sees from being negative.
-  std::uint32_t nearest_deficit(std::uint32_t start) {
+  std::uint32_t target_of(std::uint32_t move) const noexcept { return origin_of(move ^ 1); }
+
+  /// The potentials keep it from being negative wherever there is room.
+  std::int64_t reduced_cost(std::uint32_t move) const noexcept {
+    return offer_of(move).cost + nodes_[origin_of(move)].potential - nodes_[target_of(move)].potential;
+  }
+
+  void begin_search() noexcept {
     ++search_;
     queue_.clear();
     settled_.clear();
-    reach(start, 0, 0);
-    for (;;) {
+  }
+
+  /// A step of Dijkstra's search: the nearest node that is not settled, or `no_index`.
+  std::uint32_t take_nearest() {
+    while (!queue_.empty()) {
       std::pop_heap(queue_.begin(), queue_.end(), std::greater());
       const word_pair next = queue_.back();
       queue_.pop_back();
       const auto at = static_cast<std::uint32_t>(next.second);
-      const node& here = nodes_[at];
-      if (static_cast<std::int64_t>(next.first) != here.distance) continue;
-      if (here.surplus < 0) {
-        for (const std::uint32_t i : settled_) nodes_[i].potential += nodes_[i].distance - here.distance;
-        return at;
-      }
-      settled_.push_back(at);
-      for (const std::uint32_t move : here.moves) {
-        const offer step = offer_of(move);
-        const std::uint32_t to = origin_of(move ^ 1);
-        if (step.room > 0) reach(to, move, here.distance + step.cost + here.potential - nodes_[to].potential);
+      if (static_cast<std::int64_t>(next.first) == nodes_[at].distance) return at;
+    }
+    return no_index;
+  }
+
+  void settle(std::uint32_t at) {
+    settled_.push_back(at);
+    for (const std::uint32_t move : nodes_[at].moves) {
+      if (offer_of(move).room > 0) reach(target_of(move), move, nodes_[at].distance + reduced_cost(move));
+    }
+  }
+
+  /// Makes the shortest paths to the settled nodes free.
+  void reprice(std::int64_t farthest) noexcept {
+    for (const std::uint32_t i : settled_) nodes_[i].potential += nodes_[i].distance - farthest;
+  }
+
+  /// False if it gave up at a node with too many moves.
+  bool serve_nearest_deficit(std::uint32_t start) {
+    begin_search();
+    reach(start, 0, 0);
+    std::uint32_t at = take_nearest();
+    for (; nodes_[at].surplus >= 0; at = take_nearest()) {
+      if (nodes_[at].moves.size() > most_moves_searched_alone) return false;
+      settle(at);
+    }
+    reprice(nodes_[at].distance);
+    augment(start, at);
+    return true;
+  }
+
+  /// Searches from every surplus at once. False if there is none.
+  bool price_all_paths() {
+    begin_search();
+    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+      if (nodes_[i].surplus > 0) reach(i, 0, 0);
+    }
+    for (std::uint32_t at = take_nearest(); at != no_index; at = take_nearest()) settle(at);
+    if (!settled_.empty()) reprice(nodes_[settled_.back()].distance);
+    return !settled_.empty();
+  }
+
+  /// Depth first. No node goes back to a move that it has passed over, so a switch's cases are seen once in all.
+  void serve_along_free_moves() {
+    for (node& each : nodes_) each.next_move = 0;
+    for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
+      while (nodes_[start].surplus > 0 && nodes_[start].next_move < nodes_[start].moves.size()) {
+        const std::uint32_t end = follow_free_moves(start);
+        if (end != start) augment(start, end);
+        for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) nodes_[at].is_on_path = false;
+        nodes_[start].is_on_path = false;
       }
     }
+  }
+
+  /// A deficit, or `start` if none is left within reach.
+  std::uint32_t follow_free_moves(std::uint32_t start) noexcept {
+    std::uint32_t at = start;
+    while (nodes_[at].surplus >= 0) {
+      node& here = nodes_[at];
+      here.is_on_path = here.next_move < here.moves.size();
+      if (!here.is_on_path) {
+        if (at == start) break;
+        ++nodes_[at = origin_of(here.reached_by)].next_move;
+      } else if (const std::uint32_t move = here.moves[here.next_move];
+                 !nodes_[target_of(move)].is_on_path && offer_of(move).room > 0 && reduced_cost(move) == 0) {
+        nodes_[at = target_of(move)].reached_by = move;
+      } else {
+        ++here.next_move;
+      }
+    }
+    return at;
   }
 
   /// Among equally near nodes a deficit comes first, and then the one reached earliest, which keeps paths short.

@@ -34,12 +34,30 @@ inline constexpr double unknown_body = 0.3, share = 0.3;
 /// equal hash of the predecessors, counts 1.
 namespace points {
 inline constexpr double rare_loose_hash = 2.5, rare_strict_hash = 2, rare_callee = 3, probes = 6;
-inline constexpr double both_switches = 5, same_case = 2, other_degree = 2.5;
+inline constexpr double both_switches = 5, same_case = 1, other_degree = 2.5;
 inline constexpr double both_entries = 5, one_entry = 2, opposite_ends = 5, other_function = 1.5;
-inline constexpr double paired_neighbour = 3, neighbour_once_removed = 1.5, share_of_unpaired_neighbour = 0.3;
+inline constexpr double paired_neighbour = 3, neighbour_once_removed = 2, share_of_unpaired_neighbour = 0.3;
+inline constexpr double expected_place = 3, other_place = 0.9;
 /// Below the first, blocks stay unpaired. At the second, a pair is fully trusted.
-inline constexpr double least = 3.5, certain = 16;
+inline constexpr double least = 3.5, certain = 18;
 }  // namespace points
+
+/// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block between.
+namespace leeway {
+inline constexpr double near_anchor = 2, for_each_block = 0.5;
+}  // namespace leeway
+
+/// For the calls that a function has gained or lost, as shares of its old ones.
+namespace calls {
+/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs more.
+inline constexpr double least_loss = 0.02, least_gain = 0.4;
+/// The most that a function gains unless the second share of its new work is found in its caller's old self.
+inline constexpr double most_unexplained_gain = 1, least_found_share = 0.5;
+/// A caller that has inlined a callee has at least this share of its blocks.
+inline constexpr double least_room = 0.5;
+/// A block runs at most this much more often than its callee did.
+inline constexpr double ceiling = 1.25;
+}  // namespace calls
 
 /// For a pair of source lines, or of the discriminators of a line. A pair must score above 0.
 namespace line_points {
@@ -56,7 +74,7 @@ inline constexpr double other_function = 0.45, least_moved_run = 1.2;
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
-inline constexpr std::int64_t above_estimate = 2, above_ceiling = 40, trusted = 100, forbidden = 1 << 24;
+inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted = 70, forbidden = 1 << 24;
 }  // namespace cost
 
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
@@ -68,7 +86,9 @@ inline constexpr double least_for_habits = 0.1;
 
 /// By what the trust in an old count is multiplied.
 namespace trust_in {
-inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, edge_by_order = 0.2;
+inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, edge_by_order = 0.2, dispatch = 0.2;
+/// A pair of blocks with this much is taken for right.
+inline constexpr double sure_block = 0.5;
 /// The most that alike branches are believed, and the part of that for those that share only their strict hash.
 inline constexpr double habit = 0.8, plainest_habit = 0.5;
 /// A line whose instructions are this alike keeps its count, whatever the flow. Any paired line has the second as

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "profcore/detail/match/inference.hpp"
+#include "profcore/detail/stale/call_ledger.hpp"
+#include "profcore/detail/stale/function_counts.hpp"
 #include "profcore/detail/stale/graph_builder.hpp"
 #include "profcore/detail/stale/validity.hpp"
 #include "profcore/stale/report.hpp"
@@ -14,7 +16,7 @@ namespace profcore::inline v1::stale::detail {
 /// Builds the new build's profile from paired functions.
 ///
 /// Inlining moves code between functions. So a changed function's blocks are sought in its old self and in the old
-/// callees that it no longer calls, and those of a function without a past are sought in its caller's old self.
+/// callees that it no longer calls, and those of a function with new callers are sought in its caller's old self.
 template <class = void>
 class carrier {
  public:
@@ -30,6 +32,7 @@ class carrier {
         most_blocks_(most_blocks),
         calls_(pairs),
         graphs_(pairs, calls_),
+        ledger_(pairs),
         outcomes_(pairs.before.functions.size()),
         loans_(pairs.before.functions.size()),
         targets_(pairs.after.functions.size()) {}
@@ -39,7 +42,12 @@ class carrier {
     for (const bolt::function& each : pairs_.before.functions) learn_habits(each);
     for (const function_match& match : pairs_.matches) judge(match);
     for (const function_match& match : pairs_.matches) carry(match);
-    for (std::size_t next = 0; next < newcomers_.size(); ++next) infer_newcomer(newcomers_[next]);
+    // Recursion brings some callers after their callees, so functions without a past get a second turn.
+    const index_list order = ledger_.callers_first();
+    for (const std::uint32_t index : order) pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
+    for (const std::uint32_t index : order) {
+      if (pairs_.after.is_free(index)) count_newcomer(index);
+    }
     std::vector<bolt::function> functions;
     for (target& each : targets_) {
       if (each.is_carried) functions.push_back(std::move(each.profile));
@@ -55,9 +63,14 @@ class carrier {
   struct target {
     bolt::function profile;
     bool is_carried = false;
-    // For a function without a past.
-    std::uint64_t arrivals = 0, most_arrivals = 0;
-    std::uint32_t host = no_index, host_source = no_index;  // Its main caller, and the old function behind that.
+    /// The old function whose code it holds, and that one's partner.
+    std::uint32_t source = no_index, heir = no_index;
+    double arrivals = 0;  ///< For a function without a past: the calls that it was counted for.
+  };
+
+  struct loan {
+    bolt::function counts;
+    double found_share;  ///< Of the instructions that it runs, those that the caller's old self had.
   };
 
   void learn_habits(const bolt::function& in) {
@@ -119,7 +132,7 @@ class carrier {
       if (block.hash != 0 && after.blocks[index].hash != 0) block.hash = after.blocks[index].hash;
       if (takes_probes) copy_probes(after.blocks[index], block);
     }
-    publish(std::move(kept), new_index, old_index);
+    publish(std::move(kept), new_index, old_index, new_index);
   }
 
   static void copy_probes(const bolt::function& from, bolt::function& to) {
@@ -156,7 +169,7 @@ class carrier {
     const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
     if (!can_infer(after)) return false;
     const bolt_graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
-                       news = graphs_.of_new(after, olds);
+                       news = graphs_.of_new(new_index, olds);
     const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
     const block_pairs blocks = keeps_its_blocks(before, after)
                                    ? pair_by_id(olds, after)
@@ -167,25 +180,66 @@ class carrier {
     made.external_entries = std::min(before.external_entries, made.executions);
     if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return false;
     credit_inlined(olds, blocks, new_index);
-    publish(std::move(made), new_index, old_index);
+    publish(std::move(made), new_index, old_index, new_index);
     return true;
   }
 
-  void infer_newcomer(std::uint32_t new_index) {
+  void count_newcomer(std::uint32_t new_index) {
+    const call_ledger<>::change change = ledger_.change_of(new_index);
+    target& known = targets_[new_index];
+    if (known.is_carried) {
+      if (change.gained < known.arrivals) shrink(new_index, change.gained / known.arrivals);
+    } else if (change.gained > 0 && can_infer(pairs_.after[new_index])) {
+      const target& caller = targets_[change.main_caller];
+      publish(borrow(new_index, change).counts, new_index, caller.source, caller.heir);
+      known.arrivals = change.gained;
+    }
+  }
+
+  /// Brings the counts of a paired function in line with the callers that it has gained or lost.
+  void follow_callers(std::uint32_t new_index) {
+    target& known = targets_[new_index];
+    if (!known.is_carried || !can_infer(pairs_.after[new_index])) return;
+    const call_ledger<>::change change = ledger_.change_of(new_index);
+    const double entries = entries_from_others(known.profile);
+    if (entries > 0 && change.lost > calls::least_loss * entries)
+      shrink(new_index, std::max(0.0, 1 - change.lost / entries));
+    if (change.gained <= calls::least_gain * entries) return;
+    loan added = borrow(new_index, change);
+    if (added.found_share < calls::least_found_share && entries > 0) {
+      added.counts = known.profile;
+      scale(added.counts, std::min(change.gained / entries, calls::most_unexplained_gain));
+    }
+    ledger_.add(new_index, added.counts);
+    known.profile = sum_of(std::move(known.profile), std::move(added.counts));
+  }
+
+  void shrink(std::uint32_t new_index, double share) {
+    scale(targets_[new_index].profile, share);
+    ledger_.shrink(new_index, share);
+  }
+
+  /// The counts of a function for calls that are new, from the code that its main caller had in their place.
+  loan borrow(std::uint32_t new_index, const call_ledger<>::change& change) {
     constexpr std::uint32_t most_loans = 8;  // Keeps the work linear.
     const bolt::function& after = pairs_.after[new_index];
-    const target& known = targets_[new_index];
-    if (!can_infer(after)) return;
-    const bolt_graph<> olds = ++loans_[known.host_source] > most_loans
+    const target& caller = targets_[change.main_caller];
+    const bolt_graph<> olds = ++loans_[caller.source] > most_loans
                                   ? bolt_graph<>()
-                                  : graphs_.of_old(known.host_source, known.host,
-                                                   after.blocks.size() + pairs_.after[known.host].blocks.size());
-    const bolt_graph<> news = graphs_.of_new(after, olds);
+                                  : graphs_.of_old(caller.source, caller.heir,
+                                                   after.blocks.size() + pairs_.after[caller.heir].blocks.size());
+    const bolt_graph<> news = graphs_.of_new(new_index, olds);
     const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
-    bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(known.arrivals));
-    if (made.executions == 0) made.executions = known.arrivals;
+    bolt::function made = profile_of(after, olds, news, blocks, change.gained);
+    if (made.executions == 0) made.executions = to_count(change.gained);
     credit_inlined(olds, blocks, new_index);
-    publish(std::move(made), new_index, known.host_source);
+    double found = 0, all = 0;
+    for (const bolt::block& each : made.blocks) {
+      const double run = static_cast<double>(each.executions) * each.instructions;
+      all += run;
+      found += run * std::min(1.0, blocks.trust[find_block(after, each.id)] / trust_in::sure_block);
+    }
+    return {std::move(made), all == 0 ? 0 : found / all};
   }
 
   /// An unpaired function is not lost if most of what it ran turns up in another.
@@ -238,23 +292,9 @@ class carrier {
     }
   }
 
-  /// Keeps a function's profile, and passes its calls on to callees that have no past.
-  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source) {
-    for (const bolt::block& block : made.blocks) {
-      for (const bolt::call& site : block.calls) {
-        const std::uint32_t callee = pairs_.after.index_of(site.callee);
-        if (callee == no_index || !pairs_.after.is_free(callee) || site.count == 0) continue;
-        target& called = targets_[callee];
-        if (called.arrivals == 0) newcomers_.push_back(callee);
-        called.arrivals = saturating_add(called.arrivals, site.count);
-        if (site.count <= called.most_arrivals) continue;
-        called.most_arrivals = site.count;
-        called.host = new_index;
-        called.host_source = source;
-      }
-    }
-    targets_[new_index].profile = std::move(made);
-    targets_[new_index].is_carried = true;
+  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source, std::uint32_t heir) {
+    ledger_.carry(new_index, made);
+    targets_[new_index] = {std::move(made), true, source, heir};
   }
 
   const bolt_pairing<>& pairs_;
@@ -262,11 +302,11 @@ class carrier {
   std::uint32_t most_blocks_;
   call_translator<> calls_;
   graph_builder<> graphs_;
+  call_ledger<> ledger_;
   branch_habits<> habits_;
   std::vector<outcome> outcomes_;
-  index_list loans_;  // By old function: how many newcomers were sought in it.
+  index_list loans_;  // By old function: how many callees were sought in it.
   std::vector<target> targets_;
-  index_list newcomers_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

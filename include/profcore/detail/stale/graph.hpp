@@ -50,7 +50,8 @@ class bolt_graph : public graph<> {
                        scale,
                        position,
                        -1,
-                       parts});
+                       parts,
+ block.id});
       origins_.push_back({&block, &in});
       list_probes(nodes.back());
     }

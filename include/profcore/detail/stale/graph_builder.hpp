@@ -19,21 +19,25 @@ class graph_builder {
 
   /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
   /// code that was moved out of `olds`.
-  bolt_graph<> of_new(const bolt::function& after, const bolt_graph<>& olds) const {
-    std::vector<std::uint64_t> looks;
-    looks.reserve(olds.nodes.size());
-    for (const node& each : olds.nodes) looks.push_back(look_of(olds.block_of(each)));
+  bolt_graph<> of_new(std::uint32_t new_index, const bolt_graph<>& olds) const {
+    key_set looks;
+    index_list old_calls;
+    for (const node& each : olds.nodes) {
+      looks.push_back(look_of(olds.block_of(each)));
+      old_calls.insert(old_calls.end(), each.callees.begin(), each.callees.end());
+    }
     make_set(looks);
+    make_set(old_calls);
     bolt_graph<> news;
-    news.append(after, 0);
+    news.append(pairs_.after[new_index], 0);
     for (node& each : news.nodes) {
       for (const bolt::call& site : news.block_of(each).calls) {
         each.callees.push_back(site.callee);
         const std::uint32_t callee = pairs_.after.index_of(site.callee);
         if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
         const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index && resembles(pairs_.after[callee], looks)) continue;
-        const double most = past == no_index ? 0 : 1.5 * static_cast<double>(pairs_.before[past].executions);
+        if (past == no_index && (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks))) continue;
+        const double most = past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
         each.ceiling = each.ceiling < 0 ? most : std::min(each.ceiling, most);
       }
       make_set(each.callees);
@@ -71,6 +75,18 @@ class graph_builder {
  private:
   static std::uint64_t look_of(const bolt::block& in) noexcept {
     return mix(block_hash{in.hash}.loose(), in.instructions);
+  }
+
+  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are any.
+  bool list_moved_calls(std::uint32_t caller, std::uint32_t callee, const index_list& old_calls, node& at) const {
+    constexpr std::size_t most_calls = 64;  // Keeps the work linear.
+    const index_span candidates = pairs_.after.callees[callee];
+    const std::size_t known = at.callees.size();
+    for (const std::uint32_t next : candidates.first(std::min(candidates.size(), most_calls))) {
+      if (contains(old_calls, pairs_.after[next].id) && !contains(pairs_.after.callees[caller], next))
+        at.callees.push_back(pairs_.after[next].id);
+    }
+    return at.callees.size() > known;
   }
 
   /// Whether a third of a function's first blocks are among `looks`.
