@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 
 from . import Case, llvm, same_bytes
 
@@ -44,6 +45,9 @@ def other_verbs(profcore, workloads, ours, theirs):
                        lambda: allocations(ours) == allocations(theirs) != [])
     if (traces := workloads / "traces.profdata").exists():
         yield both("order", ["order", "--num-test-traces=10"], [traces], lambda: is_as_good(ours, theirs))
+    if (tiny := workloads / "tiny").exists():
+        case = both("tiny", ["merge", "-j", 1], [tiny], same_bytes(ours, theirs), ["--for-llvm=22"])
+        yield replace(case, inputs=list(tiny.iterdir()))
     if huge := sorted(workloads.glob("huge-*.profdata")):
         yield both("huge-merge", ["merge", "-j", 1], huge[:1], same_bytes(ours, theirs), ["--for-llvm=22"])
         yield both("huge-show", ["show", "--topn=20"], huge[:1], same_bytes(ours, theirs))

@@ -10,3 +10,6 @@ def cases(profcore, workloads, scratch):
                                     ("samples-extbinary", "--extbinary", ["-j", "1"])]:
         flags = ["merge", "--sample", encoding, *threads, *inputs, "-o"]
         yield Case(name, [profcore, *flags, ours], [llvm("llvm-profdata"), *flags, theirs], inputs, same_bytes(ours, theirs))
+    if (large := workloads / "large.prof").exists():
+        flags = ["merge", "--sample", "--extbinary", large, "-o"]
+        yield Case("large-sample", [profcore, *flags, ours], [llvm("llvm-profdata"), *flags, theirs], [large], same_bytes(ours, theirs))

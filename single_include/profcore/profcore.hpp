@@ -1771,7 +1771,8 @@ class executor_ref {
         concurrency_(threads.concurrency()) {}
 
   std::size_t concurrency() const noexcept { return concurrency_; }
-  void run(std::size_t jobs, const job& each) const { run_(executor_, jobs, each); }
+  /// A single job runs on the calling thread, and so may use the executor itself.
+  void run(std::size_t jobs, const job& each) const { jobs == 1 ? each(0) : run_(executor_, jobs, each); }
 
  private:
   void* executor_;
@@ -2030,6 +2031,7 @@ bool operator==(const T& a, const T& b) {
   return a.nodes == b.nodes && a.blocks == b.blocks && a.calls == b.calls && a.indirect_calls == b.indirect_calls;
 }
 
+/// The same for a block.
 template <std::same_as<block> T>
 bool operator==(const T& a, const T& b) {
   return a.id == b.id && a.instructions == b.instructions && a.hash == b.hash && a.executions == b.executions &&
@@ -2037,6 +2039,7 @@ bool operator==(const T& a, const T& b) {
          a.flat_probes == b.flat_probes;
 }
 
+/// The same for a function.
 template <std::same_as<function> T>
 bool operator==(const T& a, const T& b) {
   return a.name == b.name && a.id == b.id && a.hash == b.hash && a.executions == b.executions &&
@@ -2045,6 +2048,7 @@ bool operator==(const T& a, const T& b) {
          a.is_rewritable == b.is_rewritable;
 }
 
+/// The same for a profile.
 template <std::same_as<profile> T>
 bool operator==(const T& a, const T& b) {
   return a.format == b.format && a.header == b.header && a.functions == b.functions && a.symbols == b.symbols &&
@@ -2648,6 +2652,11 @@ class hash_index {
     }
   }
 
+  /// Asks for the memory that `find` will read first.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint64_t hash) const noexcept {
+    if (!slots_.empty()) prefetch(&slots_[static_cast<std::uint32_t>(hash >> 32) & mask_]);
+  }
+
   /// Adds an item that `find` did not find.
   void insert(std::uint64_t hash, std::uint32_t index) {
     if (++size_ * 2 > slots_.size()) reserve(size_);
@@ -2709,8 +2718,14 @@ class table {
   }
   Value& operator[](const Key& key) { return insert(key).value; }
 
+  /// Says that `key` will soon be looked up.
+  void expect(const Key& key) const noexcept { index_.expect(hash_key(index_.seed(), key)); }
+
+  /// The place of `key` among the entries, or `no_index`.
+  std::uint32_t index_of(const Key& key) const { return lookup(hash_key(index_.seed(), key), key); }
+
   const Value* find(const Key& key) const {
-    const std::uint32_t found = lookup(hash_key(index_.seed(), key), key);
+    const std::uint32_t found = index_of(key);
     return found == no_index ? nullptr : &entries_[found].value;
   }
   Value* find(const Key& key) { return const_cast<Value*>(std::as_const(*this).find(key)); }
@@ -2756,6 +2771,7 @@ class table {
 
 // The counts of one function.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -2831,7 +2847,7 @@ struct record {
   /// The largest counter.
   std::uint64_t max_count() const noexcept {
     std::uint64_t largest = 0;
-    for (const std::uint64_t count : counters) largest = count > largest ? count : largest;
+    for (const std::uint64_t count : counters) largest = std::max(largest, count);
     return largest;
   }
   /// The sum of the counters, which stops at 2^64-1.
@@ -3080,12 +3096,19 @@ namespace profcore::inline v1::detail {
 /// How often each count occurs: all that a profile's summary needs.
 class count_histogram {
  public:
-  void add(std::uint64_t count) {
-    ++size_;
-    if (count == 0) return;
-    total_ = saturating_add(total_, count);
+  void add(std::uint64_t count, std::uint64_t times = 1) {
+    size_ += times;
+    if (count == 0 || times == 0) return;
+    add_weighted(total_, count, times);
     largest_ = std::max(largest_, count);
-    ++occurrences_[count];
+    occurrences_[count] += times;
+  }
+
+  void add(const count_histogram& other) {
+    size_ += other.size_;
+    total_ = saturating_add(total_, other.total_);
+    largest_ = std::max(largest_, other.largest_);
+    for (const auto& [count, times] : other.occurrences_) occurrences_[count] += times;
   }
 
   std::uint64_t size() const noexcept { return size_; }
@@ -3298,6 +3321,56 @@ struct byte_coverage {
 
 }  // namespace profcore::inline v1::instr
 
+// Writing indexed and text profiles.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace profcore::inline v1::instr {
+
+/// What to write, and in which format.
+struct write_options {
+  /// `instr_indexed` or `instr_text`.
+  file_format format = file_format::instr_indexed;
+  /// 7 to 14. With 0, it is the one that the compiler which made the inputs accepts.
+  std::uint32_t indexed_version = 0;
+  /// Leaves out each name whose records hold only zeros.
+  bool sparse = false;
+  /// Without the names, which LLVM also leaves out by default, value sites keep only their hashes.
+  bool keep_vtable_names = false;
+  /// Which functions to write; all if it is empty.
+  std::function<bool(std::string_view name)> filter = {};
+  /// Told of each assumption, and of whatever the format cannot hold.
+  warning_handler on_warning = {};
+};
+
+namespace detail {
+PROFCORE_API result<void> write_profile(const profile& data, sink_ref out, const write_options& options);
+}
+
+/// Writes `data` from front to back, so any sink will do. Errors: `invalid_argument` for another format or version,
+/// `data_loss` for a name that text cannot hold, and the sink's own.
+template <sink Sink>
+result<void> write(const profile& data, Sink&& out, const write_options& options = {}) {
+  return detail::write_profile(data, out, options);
+}
+
+/// `write` to the file at `path`, which is replaced whole or left as it was.
+PROFCORE_API result<void> save(const profile& data, const std::string& path, const write_options& options = {});
+
+/// The indexed version that an LLVM release writes; the newest for a later release than profcore knows.
+/// Before release 12 it is `errc::invalid_argument`.
+PROFCORE_API result<std::uint32_t> indexed_version_for_llvm(std::uint64_t release);
+
+/// One record in the text format, which has no escapes: see `check_text_names`.
+PROFCORE_API std::string to_text(const record& each, const name_table& names = {});
+
+/// `errc::data_loss` if a name in `to_text(each, names)` would not read back, such as one with a newline.
+PROFCORE_API result<void> check_text_names(const record& each, const name_table& names = {});
+
+}  // namespace profcore::inline v1::instr
+
 namespace profcore::inline v1::instr {
 
 /// How to sum instrumentation profiles.
@@ -3323,8 +3396,13 @@ struct merge_options : basic_merge_options {
 namespace detail {
 template <class = void>
 class merge_state;
+template <class = void>
+class merge_worker;
+struct settled_sums;
 PROFCORE_API result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                           executor_ref threads);
+PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
+                                          const write_options& writing, executor_ref threads);
 }  // namespace detail
 
 /// Sums profiles, and models `profile_merger`. The result depends on the set of inputs and not on their order, and
@@ -3340,7 +3418,8 @@ class merger {
   /// and `read_heap`.
   template <stream Stream>
   result<input_info> add(Stream&& from, std::uint64_t weight = 1) {
-    return add_stream(from, weight);
+    inline_executor reader;
+    return add_stream(from, weight, reader);
   }
 
   /// `add` for raw profiles with these widths, which compiles no other reader. Other input is `errc::unsupported`.
@@ -3374,8 +3453,10 @@ class merger {
   const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
 
  private:
-  PROFCORE_API result<profile> settle(detail::merge_state<>& spent);
-  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight);
+  friend detail::merge_worker<>;
+
+  PROFCORE_API result<detail::settled_sums> settle(detail::merge_state<>& spent, detail::executor_ref threads);
+  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers);
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_raw_stream(detail::stream_ref from, std::uint64_t weight);
 
@@ -3390,6 +3471,14 @@ template <executor Executor = inline_executor>
 result<profile> merge(std::span<const merge_input> inputs, const merge_options& options = {},
                       Executor&& threads = {}) {
   return detail::merge_inputs(inputs, options, threads);
+}
+
+/// `merge` and then `save`, with the same bytes and errors. It builds no `profile`, so it takes half the time and
+/// memory for a large program, and it writes on all threads too.
+template <executor Executor = inline_executor>
+result<void> merge_and_save(std::span<const merge_input> inputs, const std::string& path, const merge_options& options = {},
+                            const write_options& writing = {}, Executor&& threads = {}) {
+  return detail::merge_inputs_to(inputs, path, options, writing, threads);
 }
 
 }  // namespace profcore::inline v1::instr
@@ -3481,6 +3570,25 @@ PROFCORE_API overlap_report overlap(const profile& base, const record_list& test
 /// The same with the default options, apart from `context_sensitive`.
 PROFCORE_API overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive = false);
 
+/// A report that owns the records to which it points.
+struct file_overlap {
+  overlap_report report = {};
+  record_list memory = {};  ///< It lists no records.
+};
+
+namespace detail {
+PROFCORE_API result<file_overlap> overlap_streams(stream_ref base, stream_ref test, const overlap_options& options,
+                                                  const read_options& reading, executor_ref threads);
+}
+
+/// `overlap` of `read(base)` and `read_as_stored(test)`, with their errors. It builds neither, so it takes a
+/// fraction of the time and memory.
+template <stream Base, stream Test, executor Executor = inline_executor>
+result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_options& options = {}, const read_options& reading = {},
+                                  Executor&& threads = {}) {
+  return detail::overlap_streams(base, test, options, reading, threads);
+}
+
 }  // namespace profcore::inline v1::instr
 
 // Reading one profile into memory.
@@ -3563,6 +3671,7 @@ result<metadata> scan_raw(Stream&& in, Take&& take, const read_options& options 
 
 // Correcting a training run that missed what production does, with samples from production.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -3592,7 +3701,7 @@ sample_outline outline_of(const SampleProfile& samples) {
   sample_outline outline{{}, figures.threshold(990000), figures.threshold(999999)};
   const auto add = [&](const auto& self, const auto& function, std::uint32_t depth) -> void {
     std::uint64_t largest = 0;
-    for (const auto& line : function.body) largest = line.count > largest ? line.count : largest;
+    for (const auto& line : function.body) largest = std::max(largest, line.count);
     const bool knows_entries = samples.kind.context_sensitive && function.head != 0;
     outline.functions.push_back(
         {function.name.hash(), depth, knows_entries ? function.head : estimate_entry_count(function), largest});
@@ -3627,53 +3736,51 @@ PROFCORE_API supplement_report supplement(profile& data, const sample_outline& s
 
 }  // namespace profcore::inline v1::instr
 
-// Writing indexed and text profiles.
+// The totals and a few functions of a profile that may be too large to hold.
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <string>
+#include <span>
 
 namespace profcore::inline v1::instr {
 
-/// What to write, and in which format.
-struct write_options {
-  /// `instr_indexed` or `instr_text`.
-  file_format format = file_format::instr_indexed;
-  /// 7 to 14. With 0, it is the one that the compiler which made the inputs accepts.
-  std::uint32_t indexed_version = 0;
-  /// Leaves out each name whose records hold only zeros.
-  bool sparse = false;
-  /// Without the names, which LLVM also leaves out by default, value sites keep only their hashes.
-  bool keep_vtable_names = false;
-  /// Which functions to write; all if it is empty.
-  std::function<bool(std::string_view name)> filter = {};
-  /// Told of each assumption, and of whatever the format cannot hold.
-  warning_handler on_warning = {};
+/// What `survey` looks at, and what it keeps.
+struct survey_options {
+  read_options reading = {};
+  /// Of an IR profile, only the records of one pass are looked at: the context-sensitive or the plain.
+  bool context_sensitive = false;
+  /// For the summary.
+  std::span<const std::uint32_t> cutoffs = default_cutoffs;
+  /// Asked about each record that is looked at, on any of the threads. If it is empty, it picks none.
+  std::function<bool(const record&)> keep = {};
+  /// Also keeps enough records for `hottest` to list this many, with or without those that have pseudo counts.
+  std::size_t keep_hottest = 0;
+  /// Keeps the names of all functions, so that a `name_table` of the result knows call targets and traces.
+  bool keep_names = false;
+};
+
+/// What `survey` found.
+struct profile_survey {
+  summary figures = {};   ///< Of all the records that were looked at.
+  record_list kept = {};  ///< In the order of the file, with its metadata.
 };
 
 namespace detail {
-PROFCORE_API result<void> write_profile(const profile& data, sink_ref out, const write_options& options);
+PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads);
 }
 
-/// Writes `data` from front to back, so any sink will do. Errors: `invalid_argument` for another format or version,
-/// `data_loss` for a name that text cannot hold, and the sink's own.
-template <sink Sink>
-result<void> write(const profile& data, Sink&& out, const write_options& options = {}) {
-  return detail::write_profile(data, out, options);
+/// Summarizes a profile in one pass. Of an indexed or text file, it holds little more than what it keeps.
+/// The errors are those of `read_as_stored`.
+template <stream Stream, executor Executor = inline_executor>
+result<profile_survey> survey(Stream&& in, const survey_options& options = {}, Executor&& threads = {}) {
+  return detail::survey_profile(in, options, threads);
 }
 
-/// `write` to the file at `path`, which is replaced whole or left as it was.
-PROFCORE_API result<void> save(const profile& data, const std::string& path, const write_options& options = {});
-
-/// The indexed version that an LLVM release writes; the newest for a later release than profcore knows.
-/// Before release 12 it is `errc::invalid_argument`.
-PROFCORE_API result<std::uint32_t> indexed_version_for_llvm(std::uint64_t release);
-
-/// One record in the text format, which has no escapes: see `check_text_names`.
-PROFCORE_API std::string to_text(const record& each, const name_table& names = {});
-
-/// `errc::data_loss` if a name in `to_text(each, names)` would not read back, such as one with a newline.
-PROFCORE_API result<void> check_text_names(const record& each, const name_table& names = {});
+/// A survey of the file at `path` that keeps the records of one name, if there are any. Of an indexed file it reads
+/// only those and the summary that its writer stored, so the size of the file doesn't matter.
+PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive = false,
+                                                    const read_options& options = {});
 
 }  // namespace profcore::inline v1::instr
 
@@ -3771,7 +3878,8 @@ struct patch {
 /// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
 /// in a series of commits, are applied in turn. `name` is for errors. Empty text is an empty patch.
 ///
-/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context and combined diffs.
+/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs, and
+/// for a series that starts with its newest commit.
 PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
 
 /// The same for a file, or `-`. It also has the errors of `read_text`.
@@ -3976,6 +4084,7 @@ struct path_prefix {
   std::string to = {};
 };
 
+/// How counts are joined with the sources, and which of those are reported.
 struct load_options {
   profcore::limits limits = {};
   warning_handler on_warning = {};
@@ -4146,9 +4255,9 @@ struct comparison {
 };
 
 /// Compares every line, also outside a patch, since a change can cost coverage anywhere. The baseline is taken to
-/// be from before the patch, which tells where lines and files moved. It is `errc::incompatible` if they have no
-/// path in common.
-PROFCORE_API result<comparison> compare(const results& now, const baseline& before);
+/// be from before the patch, which tells where lines and files moved. `on_warning` is told of files whose lines
+/// seem to have moved without that. It is `errc::incompatible` if the two have no path in common.
+PROFCORE_API result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::coverage
 
@@ -4162,6 +4271,7 @@ PROFCORE_API result<comparison> compare(const results& now, const baseline& befo
 
 namespace profcore::inline v1::coverage {
 
+/// What `write` and `save` can give.
 enum class output_format : std::uint8_t {
   lcov,            ///< The tracefile that genhtml, Codecov and editors read.
   llvm_json,       ///< That of `llvm-cov export`.
@@ -4179,9 +4289,9 @@ enum class output_format : std::uint8_t {
 struct export_options {
   bool summary_only = false;
   bool skip_functions = false;
-  bool skip_expansions =
-      false;                   ///< In JSON each use of a macro repeats its whole function, so they are most of it.
-  bool skip_branches = false;  ///< In lcov.
+  /// In JSON each use of a macro repeats its whole function, so they are most of it.
+  bool skip_expansions = false;
+  bool skip_branches = false;  ///< In lcov and Cobertura.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
 };
@@ -4211,6 +4321,7 @@ struct source_options {
   std::function<bool(std::string_view name, const summary& figures)> keep_function = {};
 };
 
+/// The format, and what it shows. A format passes over the members that don't concern it.
 struct write_options {
   output_format format = output_format::lcov;
   export_options exports = {};
@@ -4226,7 +4337,7 @@ struct write_options {
   std::string source_root = {};
   /// Shown by `table`, `markdown`, `report_json` and pages.
   const comparison* changes = nullptr;
-  /// Shown by `markdown` and `report_json`.
+  /// Shown by `markdown`, `report_json` and pages.
   std::span<const shortfall> shortfalls = {};
   warning_handler on_warning = {};
 };
@@ -4343,6 +4454,10 @@ PROFCORE_API std::vector<std::string_view> flag_names(const section& entry);
 
 namespace profcore::inline v1::sample {
 
+namespace detail {
+class name_store;
+}
+
 /// A symbol's name, or only its MD5 hash. Copies share the text, so they are cheap, and safe across threads.
 class function_name {
  public:
@@ -4396,6 +4511,8 @@ class function_name {
   }
 
  private:
+  friend detail::name_store;
+
   std::shared_ptr<char[]> text_;
   std::uint64_t value_ = 0;  // The length of the text, or the hash.
 };
@@ -4920,20 +5037,27 @@ namespace detail {
 
 using namespace profcore::detail;
 
-PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options);
+PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads);
+PROFCORE_API result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads);
 
 }  // namespace detail
 
 /// Writes nothing, and is `errc::unsupported`, if the format cannot stand for the profile. A line offset above
 /// 65535 is `errc::invalid_argument`. A profile that is out of order is written as `normalize` would leave it, at
-/// the cost of a copy.
-template <sink Sink>
-result<void> write(const profile& samples, Sink&& to, const write_options& options = {}) {
-  return detail::write_sink(samples, to, options);
+/// the cost of a copy. The threads share the work, and take turns at the sink.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write(const profile& samples, Sink&& to, const write_options& options = {}, Executor&& threads = {}) {
+  return detail::write_sink(samples, to, options, threads);
 }
 
 /// `write` to a file, which is replaced whole or left as it was. `-` is standard output.
 PROFCORE_API result<void> save(const profile& samples, const std::string& path, const write_options& options = {});
+
+/// The same on several threads.
+template <executor Executor>
+result<void> save(const profile& samples, const std::string& path, const write_options& options, Executor&& threads) {
+  return detail::save_file(samples, path, options, threads);
+}
 
 /// Drops the coldest functions until `write` would give at most `max_bytes`, and returns how many went.
 /// It takes LLVM's large steps, so the result may be well below the limit. Rather than drop all, it is
@@ -5031,6 +5155,7 @@ PROFCORE_API result<bolt::profile> to_fdata(const bolt::profile& counted, const 
 
 namespace profcore::inline v1::stale {
 
+/// The same as in the namespace `profcore`.
 using profcore::demangler;
 using profcore::runtime_demangle;
 
@@ -6489,6 +6614,322 @@ result<std::vector<vtable_load>> read_vtable_loads(Stream&& in, elf_symbolizer& 
 
 }  // namespace profcore::inline v1::trace
 
+// One view of any profile: the hottest code, what changed, and flame graphs.
+
+// What changed between two profiles.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// One model for the profiles of all families.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view {
+
+/// What a weight counts.
+enum class unit : std::uint8_t {
+  counters,  ///< The sum of a function's instrumentation counters.
+  samples,   ///< The sum of the samples of its lines, or of BOLT's samples without branches.
+  branches,  ///< The sum of the counts of the edges within it.
+};
+
+/// The enumerator's name.
+constexpr std::string_view to_string(unit measure) noexcept {
+  return measure == unit::counters ? "counters" : measure == unit::samples ? "samples" : "branches";
+}
+
+/// What numbers the places within a function.
+enum class place_kind : std::uint8_t {
+  counter,  ///< The index of an instrumentation counter.
+  line,     ///< Lines from the function's first.
+  probe,    ///< The id of a pseudo-probe.
+  block,    ///< BOLT's number of a basic block.
+  offset,   ///< Bytes from the function's start.
+};
+
+/// One function, with all its inlined copies and contexts together.
+struct function {
+  std::string_view name = {};    ///< As the profile has it. No two functions have the same.
+  std::string_view symbol = {};  ///< The name without the file or number that its family adds.
+  std::string_view file = {};    ///< Its source file, or empty if that is unknown.
+  std::uint64_t weight = 0;      ///< Its own, without that of its callees and inlinees.
+  std::uint64_t hash = 0;        ///< Of its body, or 0 if unknown.
+  std::uint32_t size = 0;        ///< In counters, lines or blocks.
+};
+
+/// How often one function called another. Both are indices into `profile::functions`.
+struct call {
+  std::uint32_t caller = 0, callee = 0;
+  std::uint64_t count = 0;
+};
+
+/// A function on one path of calls. A family without stacks has one frame for each function, with no parent.
+struct frame {
+  static constexpr std::uint32_t no_parent = ~std::uint32_t{0};
+
+  std::uint32_t parent = no_parent;  ///< The index of the caller's frame, which is lower than this one's.
+  std::uint32_t function = 0;
+  std::uint64_t weight = 0;  ///< Its own. The frames of a function add up to the function's weight.
+  bool is_inlined = false;
+};
+
+/// The weight of one place in a function.
+struct place {
+  std::uint32_t function = 0;
+  std::uint32_t discriminator = 0;  ///< Tells apart the blocks of one line.
+  std::uint64_t number = 0;
+  std::uint64_t weight = 0;
+};
+
+/// A profile of any family, as functions, calls and stacks. Calls, frames and places that weigh nothing are left
+/// out, but for frames that lead to others. Weights stop at 2^64-1, with a warning.
+struct profile {
+  profile_family family = profile_family::none;
+  view::unit unit = unit::counters;
+  view::place_kind place_kind = place_kind::counter;
+  std::vector<function> functions = {};
+  std::vector<call> calls = {};
+  std::vector<frame> frames = {};
+  std::vector<place> places = {};         ///< Only with `options::with_places`.
+  std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
+};
+
+/// The sum of all weights. It is a real number, so that it can't overflow.
+PROFCORE_API double total_weight(const profile& viewed) noexcept;
+
+/// The default `demangler` of this part: Rust's names in both of their forms, and otherwise `runtime_demangle`.
+struct default_demangler {
+  PROFCORE_API std::string operator()(std::string_view symbol) const;
+};
+
+/// The function's demangled name, or its symbol if `demangle` is empty or knows none.
+PROFCORE_API std::string readable_name(const function& named, const demangler& demangle);
+
+}  // namespace profcore::inline v1::view
+
+namespace profcore::inline v1::view {
+
+/// What became of a function.
+enum class fate : std::uint8_t {
+  kept,
+  renamed,
+  appeared,  ///< It has weight only in the new profile.
+  went,      ///< It has weight only in the old one.
+};
+
+/// The enumerator's name.
+constexpr std::string_view to_string(fate became) noexcept {
+  constexpr const char* names[] = {"kept", "renamed", "appeared", "went"};
+  return names[static_cast<std::uint8_t>(became)];
+}
+
+/// One function's share of each profile, from 0 to 1.
+struct change {
+  std::string name = {};      ///< Demangled, and as the new profile has it if it has the function.
+  std::string symbol = {};    ///< That function's `function::name`.
+  std::string old_name = {};  ///< For a renamed function, with `evidence` for people.
+  std::string evidence = {};
+  view::fate fate = fate::kept;
+  double old_share = 0, new_share = 0;
+};
+
+/// How to compare.
+struct diff_options {
+  std::size_t limit = 20;  ///< Changes of each fate. 0 means all.
+  demangler demangle = default_demangler();
+};
+
+/// How two profiles differ. Shares are compared, so the lengths of the runs don't matter.
+struct difference {
+  view::unit unit = unit::counters;
+  /// The share of the weight that is in other functions now: half the sum of all changes of share, from 0 to 1.
+  double moved = 0;
+  std::size_t kept = 0, renamed = 0, appeared = 0, went = 0;  ///< Before the limit.
+  std::vector<change> changes = {};  ///< The largest first. A kept function whose share is the same is not listed.
+};
+
+/// Pairs the functions as `stale::match_functions` does, and compares their shares. It is `errc::incompatible` if
+/// the units differ, and `errc::empty` if a profile weighs nothing.
+PROFCORE_API result<difference> diff(const profile& before, const profile& after, const diff_options& options = {});
+
+/// What `profcore diff --json` prints.
+PROFCORE_API std::string to_json(const difference& found);
+
+}  // namespace profcore::inline v1::view
+
+// Viewing a profile of unknown family.
+
+#include <span>
+#include <string>
+
+namespace profcore::inline v1::view {
+
+/// How a profile becomes a view.
+struct options {
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+  /// Also lists the weight of each line, counter or block.
+  bool with_places = false;
+  /// The program that was profiled. A perf recording needs it, and so does a correlated raw profile.
+  std::string binary = {};
+  /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
+  bool with_files = false;
+};
+
+namespace detail {
+PROFCORE_API result<profile> read_file(file_stream& in, const options& chosen,
+                                       profcore::detail::executor_ref threads);
+}  // namespace detail
+
+/// The view of a profile of any family, which is detected by content, or of a perf recording. The errors are those
+/// of that family's `read`, and `errc::needs_binary` for a recording without `options::binary`.
+template <executor Executor = inline_executor>
+result<profile> read(file_stream& in, const options& chosen = {}, Executor&& threads = {}) {
+  return detail::read_file(in, chosen, threads);
+}
+
+/// `read` for the file at `path`, or `errc::io` if it cannot be opened.
+PROFCORE_API result<profile> load(const std::string& path, const options& chosen = {});
+
+/// The view of a profile in memory. Of an instrumentation profile that has both, it takes the records from before
+/// inlining and leaves the context-sensitive ones, which count the same runs again. Only reading `options::binary`
+/// can fail.
+PROFCORE_API result<profile> of(const instr::record_list& records, const options& chosen = {});
+PROFCORE_API result<profile> of(const sample::profile& samples, const options& chosen = {});
+PROFCORE_API result<profile> of(const bolt::profile& counted, const options& chosen = {});
+
+}  // namespace profcore::inline v1::view
+
+// The hottest code.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::view {
+
+/// What the rows of a ranking are.
+enum class grouping : std::uint8_t {
+  function,
+  file,
+  scope,          ///< The namespace, class or module that a function is declared in.
+  template_name,  ///< All instantiations of a template are one row. Other functions have their own.
+};
+
+/// How to rank.
+struct top_options {
+  grouping by = grouping::function;
+  std::size_t limit = 20;  ///< Rows, and the entries of each list of a `function_details`. 0 means all.
+  demangler demangle = default_demangler();
+};
+
+/// A function, or a group of them. Shares go from 0 to 1.
+struct ranked {
+  std::string name = {};    ///< Demangled.
+  std::string symbol = {};  ///< A single function's `function::name`. Empty for a group.
+  std::uint64_t weight = 0;
+  double share = 0;
+  double running_share = 0;  ///< Of this row and those above it.
+  std::size_t functions = 1;
+};
+
+/// The heaviest rows first, and ties by name. Rows that weigh nothing are left out.
+struct ranking {
+  view::unit unit = unit::counters;
+  grouping by = grouping::function;
+  double total = 0;
+  std::size_t functions = 0;  ///< All that the profile has.
+  std::size_t functions_with_weight = 0;
+  std::size_t all_rows = 0;  ///< Before the limit.
+  std::vector<ranked> rows = {};
+};
+
+/// Ranks functions by their own weight.
+PROFCORE_API ranking top(const profile& viewed, const top_options& options = {});
+
+/// The other end of a call.
+struct neighbour {
+  std::string name = {};
+  std::uint64_t calls = 0;
+};
+
+/// One function's surroundings. Each list has its heaviest entry first.
+struct function_details {
+  ranked function = {};
+  std::string file = {};
+  std::vector<neighbour> callers = {}, callees = {};
+  std::vector<place> places = {};  ///< Empty unless the profile was read `with_places`.
+};
+
+/// The details of some functions, heaviest first.
+struct inspection {
+  view::unit unit = unit::counters;
+  view::place_kind place_kind = place_kind::counter;
+  std::size_t matches = 0;  ///< Before the limit.
+  std::vector<function_details> functions = {};
+};
+
+/// Looks at the functions for which `is_wanted` accepts the demangled name or the name in the profile.
+PROFCORE_API inspection inspect(const profile& viewed, const std::function<bool(std::string_view)>& is_wanted,
+                                const top_options& options = {});
+
+/// Such as `line +4.1`, `counter 3` or `offset 0x1c`.
+PROFCORE_API std::string to_string(const place& at, place_kind kind);
+
+/// What `profcore top --json` prints, without and with `--function`.
+PROFCORE_API std::string to_json(const ranking& rows);
+PROFCORE_API std::string to_json(const inspection& found);
+
+}  // namespace profcore::inline v1::view
+
+// Writing a view for other tools, or as a page.
+
+#include <cstdint>
+#include <string>
+
+namespace profcore::inline v1::view {
+
+/// What a view can be written as.
+enum class export_format : std::uint8_t {
+  pprof,   ///< The compressed protocol buffer of `go tool pprof`.
+  folded,  ///< A line of `caller;callee WEIGHT` for each stack, for flamegraph.pl and speedscope.
+  json,    ///< The functions, calls and frames as they are in `profile`.
+  html,    ///< One page with a flame graph, which needs no other file.
+};
+
+/// How to write a view.
+struct write_options {
+  export_format format = export_format::pprof;
+  demangler demangle = default_demangler();
+  std::string title = {};             ///< Of the page.
+  const profile* baseline = nullptr;  ///< The page, and its JSON, show the change since this profile.
+  warning_handler on_warning = {};
+};
+
+namespace detail {
+PROFCORE_API result<void> write_view(const profile& viewed, profcore::detail::sink_ref out,
+                                     const write_options& options);
+}  // namespace detail
+
+/// Writes the stacks. Errors: `overflow` for pprof if the total is 2^63 or more; with a baseline, those of `diff`;
+/// `invalid_argument` for an index that is out of range; and the sink's own.
+template <sink Sink>
+result<void> write(const profile& viewed, Sink&& out, const write_options& options = {}) {
+  return detail::write_view(viewed, out, options);
+}
+
+/// `write` to the file at `path`, which is replaced whole or left as it was.
+PROFCORE_API result<void> save(const profile& viewed, const std::string& path, const write_options& options = {});
+
+}  // namespace profcore::inline v1::view
+
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 
 #include <algorithm>
@@ -7930,6 +8371,9 @@ class lookahead {
   }
 
   void consume(std::size_t size) noexcept { ready_ = ready_.subspan(size); }
+  /// Whether all that was pulled has been passed on, and there may be more.
+  bool is_drained() const noexcept { return ready_.empty() && !ended_; }
+
   /// Says that what is ready is all there is.
   void close() noexcept { ended_ = true; }
   const result<void>& status() const noexcept { return status_; }
@@ -8040,6 +8484,25 @@ class input {
 
   /// Passes over bytes that `peek` has shown.
   void consume(std::size_t size) noexcept { content_.consume(size); }
+
+  /// Appends the next `size` bytes to `out`, or fewer at the end. Those of a plain file are not copied on the way.
+  result<void> append_to(byte_buffer& out, std::size_t size) {
+    const bool is_direct = decoder_.is_plain() && in_.file() != nullptr;
+    while (size != 0 && !(is_direct && content_.is_drained())) {
+      const result<byte_span> ready = peek(1);
+      if (!ready) return ready.error();
+      if (ready->empty()) return {};
+      const std::size_t taken = std::min(size, ready->size());
+      out.put(ready->first(taken));
+      consume(taken);
+      size -= taken;
+    }
+    if (size == 0) return {};
+    const result<std::size_t> got = in_.file()->read({out.extend(size), size});
+    if (!got) return got.error();
+    out.resize(out.size() - (size - *got));
+    return {};
+  }
 
   /// All that is left, valid as long as this object and its stream. It ends the input.
   result<byte_span> whole() { return whole(own_copy_); }
@@ -8363,6 +8826,7 @@ inline int open(const std::string& path, int flags) {
 inline int close(int fd) { return _close(fd); }
 inline void use_binary_mode(int fd) { _setmode(fd, _O_BINARY); }
 inline std::int64_t read(int fd, void* to, unsigned size) { return _read(fd, to, size); }
+inline std::int64_t read_at(int, void*, unsigned, std::uint64_t) { return -1; }
 inline std::int64_t write(int fd, const void* from, unsigned size) { return _write(fd, from, size); }
 inline void remove(const std::string& path) { _wunlink(widen(path).c_str()); }
 inline int process_id() { return _getpid(); }
@@ -8409,6 +8873,9 @@ inline int open(const std::string& path, int flags) {
 inline int close(int fd) { return ::close(fd); }
 inline void use_binary_mode(int) {}
 inline std::int64_t read(int fd, void* to, unsigned size) { return ::read(fd, to, size); }
+inline std::int64_t read_at(int fd, void* to, unsigned size, std::uint64_t offset) {
+  return PROFCORE_DETAIL_LARGE(pread)(fd, to, size, static_cast<std::int64_t>(offset));
+}
 inline std::int64_t write(int fd, const void* from, unsigned size) { return ::write(fd, from, size); }
 inline void remove(const std::string& path) { ::unlink(path.c_str()); }
 inline int process_id() { return ::getpid(); }
@@ -10341,6 +10808,7 @@ class function_table {
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -10351,7 +10819,7 @@ namespace profcore::inline v1::detail {
 
 /// The length of the prefix that `a` and `b` share, which is at least `known`.
 inline std::size_t common_prefix(std::string_view a, std::string_view b, std::size_t known = 0) noexcept {
-  const std::size_t shorter = a.size() < b.size() ? a.size() : b.size();
+  const std::size_t shorter = std::min(a.size(), b.size());
   for (; known + 8 <= shorter; known += 8) {
     const std::uint64_t difference = load<std::uint64_t>(a.data() + known) ^ load<std::uint64_t>(b.data() + known);
     if (difference != 0) return known + static_cast<std::size_t>(std::countr_zero(difference)) / 8;
@@ -10387,7 +10855,16 @@ std::vector<sorted_name> sort_names(std::span<const std::string_view> names) {
     std::memcpy(spare.data(), first, size / 2 * sizeof(sorted_name));
     sorted_name *left = spare.data(),
                 *right = first + size / 2, *const left_end = left + size / 2, *const end = first + size;
-    while (left != left_end) *first++ = right == end || takes_left(*left, *right) ? *left++ : *right++;
+    const bool outgrows_cache = size > 4096;
+    while (left != left_end) {
+      const bool is_left = right == end || takes_left(*left, *right);
+      const sorted_name* const taken = is_left ? left++ : right++;
+      if (outgrows_cache && (is_left ? left_end : end) - taken > 16) {
+        prefetch(&names[taken[16].index]);
+        prefetch(names[taken[8].index].data() + taken[8].shared);
+      }
+      *first++ = *taken;
+    }
   };
   sort_run(sort_run, order.data(), order.size());
   return order;
@@ -10411,6 +10888,7 @@ class memory_budget {
 
   /// False once the limit is passed.
   bool spend(std::uint64_t bytes) noexcept { return (spent_ = saturating_add(spent_, bytes)) <= most_; }
+  std::uint64_t spent() const noexcept { return spent_; }
 
   PROFCORE_DETAIL_COLD diagnostic error(location where) const {
     return fail(errc::limit_exceeded, where,
@@ -10431,6 +10909,13 @@ namespace profcore::inline v1::detail {
 PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::uint64_t longest) {
   return fail(errc::limit_exceeded, at_line(number),
               {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
+}
+
+/// What was found in a part of a text, given the number of lines before that part.
+PROFCORE_DETAIL_COLD inline diagnostic lines_later(const diagnostic& found, std::uint64_t lines) {
+  location where = found.where();
+  if (where.line != 0) where.line += lines;
+  return {found.code(), found.message(), where, found.file()};
 }
 
 /// As `rfind`, which takes a byte at a time and is slow on long lines.
@@ -13187,7 +13672,7 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& written, sink_ref out
 
 PROFCORE_DEFINITION result<void> save(const profile& written, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(path, [&](file_sink& out) { return bolt::write(written, out, options); });
+  return detail::save_with(path, [&](file_sink& out) { return bolt::write(written, out, options); }, options.on_warning);
 }
 
 }  // namespace profcore::inline v1::bolt
@@ -15188,17 +15673,31 @@ constexpr unsigned release_of(std::uint32_t version) noexcept {
 
 namespace profcore::inline v1::instr::detail {
 
+/// An indexed file is a head, the items that hold the records, and a tail: their hash table and the other sections.
 template <class>
 class indexed_parser {
  public:
-  indexed_parser(byte_span file, std::string_view path) : name(path), file_(file) {}
+  /// How far a scan has come.
+  struct progress {
+    std::uint64_t names = 0;
+    unsigned left_in_bucket = 0;
+  };
+
+  explicit indexed_parser(std::string_view path) : name(path) {}
 
   std::string name;
   metadata facts;
 
-  /// Reads all but the records. It comes before the other calls.
-  result<void> read_header(const limits& bounds) {
-    cursor in(file_);
+  /// Reads the head and the tail of a whole file, for `look_up` and `scan`.
+  result<void> open(byte_span file, const limits& bounds) {
+    cursor in(file);
+    PROFCORE_DETAIL_TRY(read_head(in));
+    return read_tail(file, 0, bounds);
+  }
+
+  std::uint64_t table_offset() const noexcept { return table_offset_; }
+
+  result<void> read_head(cursor& in) {
     const std::uint64_t magic = in.u64("header"), word = in.u64("header");
     if (!in) return in.error();
     if (magic != indexed_magic) {
@@ -15223,38 +15722,44 @@ class indexed_parser {
     }
     table_offset_ = since(1);
     heap_offset_ = since(indexed_since::memprof);
-    const std::uint64_t ids = since(indexed_since::binary_ids);
-    const std::uint64_t traces = since(indexed_since::traces);
-    const std::uint64_t vtables = since(indexed_since::vtables);
-    heap_end_ = file_.size();
-    for (const std::uint64_t next : {ids, traces, vtables})
-      heap_end_ = next > heap_offset_ ? std::min(heap_end_, next) : heap_end_;
+    ids_offset_ = since(indexed_since::binary_ids);
+    traces_offset_ = since(indexed_since::traces);
+    vtables_offset_ = since(indexed_since::vtables);
     const int summaries = facts.version < indexed_since::summary ? 0 : facts.kind.context_sensitive ? 2 : 1;
     for (int i = 0; i < summaries; ++i) {
+      summary_offsets_[i] = in.offset();
       const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
       in.array(fields, 8, "summary");
       in.array(cutoffs, 24, "summary");
     }
     if (!in) return in.error();
     items_offset_ = in.offset();
+    if (table_offset_ >= items_offset_) return {};
+    return fail(errc::malformed, at_offset(32), {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
+  }
+
+  /// `bytes` are the file from the offset `base` to its end.
+  result<void> read_tail(byte_span bytes, std::uint64_t base, const limits& bounds) {
+    held_ = cursor(bytes, std::endian::little, base);
     PROFCORE_DETAIL_TRY(read_table());
-    if (ids != 0) {
-      cursor section = at(ids, "the binary id section");
+    if (ids_offset_ != 0) {
+      cursor section = at(ids_offset_, "the binary id section");
       PROFCORE_DETAIL_TRY(
           read_binary_ids(section.sub(section.u64("binary id section"), "binary id section"), facts.binary_ids));
     }
-    if (vtables != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables, "the vtable names section"), bounds));
-    return traces != 0 ? read_traces(at(traces, "the temporal trace section")) : result<void>{};
+    if (vtables_offset_ != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
+    return traces_offset_ != 0 ? read_traces(at(traces_offset_, "the temporal trace section")) : result<void>{};
   }
 
   /// Copies the heap section, if there is one. `errc::unsupported` if only its version is at fault.
   result<void> read_heap(stored_heap& section) const {
     if (!facts.kind.memprof) return {};
-    const cursor in = at(heap_offset_, "the heap section").sub(heap_end_ - heap_offset_, "heap section");
+    std::uint64_t end = held_.offset() + held_.remaining();
+    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_}) end = next > heap_offset_ ? std::min(end, next) : end;
+    const cursor in = heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
     if (!in) return in.error();
     // The first version begins with an offset, and has no number.
-    const std::uint64_t word = heap_offset_ != 0 ? cursor(in).u64("heap section") : 0,
-                        version = word > heap_offset_ ? 0 : word;
+    const std::uint64_t word = cursor(in).u64("heap section"), version = word > heap_offset_ ? 0 : word;
     if (version < oldest_heap_version || version > newest_heap_version) {
       return fail(errc::unsupported, in.where(),
                   {"version of the heap (MemProf) section: expected ", oldest_heap_version, " to ",
@@ -15264,54 +15769,128 @@ class indexed_parser {
     return section.for_each_offset([](std::size_t) {});
   }
 
-  /// As many as the file has room for, at most.
-  std::size_t name_count() const noexcept { return to_size(std::min<std::uint64_t>(names_, file_.size() / 40)); }
-
   result<record> look_up(std::string_view wanted, std::uint64_t hash) {
-    const std::uint64_t key = name_hash(wanted);
-    const auto bucket = load<std::uint64_t>(&buckets_[to_size(key & (buckets_.size() / 8 - 1)) * 8]);
-    cursor in = at(bucket, "a bucket");
-    for (unsigned left = bucket != 0 ? in.u16("bucket size") : 0; left > 0 && in; --left) {
-      const item each = read_item(in);
-      if (!in || each.name != wanted) continue;
-      for (cursor data = data_of(each); !data.at_end();) {
-        result<record> next = read_record(data, each);
-        if (!next || next->hash == hash) return next;
-      }
-      return fail(errc::not_found, {quoted{wanted}, " is in the profile, but not with the hash ", hex{hash}});
+    const result<item> found = find_item(wanted);
+    if (!found) return found.error();
+    if (found->name.empty()) return fail(errc::not_found, {quoted{wanted}, " is not in the profile"});
+    for (cursor data = data_of(*found); !data.at_end();) {
+      record next;
+      PROFCORE_DETAIL_TRY(read_record(data, *found, next));
+      if (next.hash == hash) return next;
     }
-    if (!in) return in.error();
-    return fail(errc::not_found, {quoted{wanted}, " is not in the profile"});
+    return fail(errc::not_found, {quoted{wanted}, " is in the profile, but not with the hash ", hex{hash}});
+  }
+
+  /// Hands over the records of one name, if there are any.
+  result<void> scan_name(std::string_view wanted, record_sink_ref<record> take) {
+    const result<item> found = in_file(find_item(wanted), name);
+    if (!found) return found.error();
+    return found->name.empty() ? result<void>{} : deliver_item(*found, name_hash(wanted), take);
+  }
+
+  /// The summary that the file's writer stored, with its own cutoffs. There is one from version 4 on.
+  summary stored_summary(bool context_sensitive) const {
+    if (context_sensitive && !facts.kind.context_sensitive) return {};
+    cursor in = at(summary_offsets_[context_sensitive ? 1 : 0], "the summary");
+    const std::uint64_t count = in.u64("summary"), cutoffs = in.u64("summary");
+    cursor fields = in.sub(8 * count, "summary");
+    summary figures;
+    for (std::uint64_t* const field : {&figures.functions, &figures.counters, &figures.max_function_count,
+                                       &figures.max_count, &figures.max_internal_count, &figures.total_count}) {
+      *field = fields.u64("summary");
+    }
+    for (std::uint64_t i = 0; i < cutoffs; ++i)
+      figures.cutoffs.push_back({static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
+    return figures;
   }
 
   /// An error of `take` is passed on as it is.
   result<void> scan(record_sink_ref<record> take) {
-    const result<std::vector<item>> items = in_file(read_items(), name);
-    if (!items) return items.error();
-    for (const item& each : *items) {
-      for (cursor in = data_of(each); !in.at_end();) {
-        const result<record> next = read_record(in, each);
-        if (!next) return next.error().in_file(name);
-        PROFCORE_DETAIL_TRY(take(*next));
+    const cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
+    progress done;
+    PROFCORE_DETAIL_TRY(scan_items(items, done, take));
+    return in_file(check_count(done.names), name);
+  }
+
+  /// Takes the items of `in`, which ends with one or with padding.
+  result<void> scan_items(cursor in, progress& done, record_sink_ref<record> take) {
+    // Names are checked against their hashes several at once, while they are still in the cache.
+    constexpr std::size_t batch = 256;
+    item items[batch];
+    std::string_view names[batch];
+    std::uint64_t hashes[batch];
+    while (in.remaining() >= 8) {
+      std::size_t count = 0;
+      for (; count < batch && in.remaining() >= 8; ++count) {
+        unsigned left = done.left_in_bucket;
+        while (left == 0 && in) left = in.u16("bucket size");
+        items[count] = read_item(in);
+        if (!in) break;
+        names[count] = items[count].name;
+        done = {done.names + 1, left - 1};
       }
+      hash_names({names, count}, hashes);
+      for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
     }
-    return {};
+    return in_file(in.status(), name);
+  }
+
+  /// The size of the whole items that `bytes` begin with.
+  static std::size_t skip_items(byte_span bytes, progress& done) noexcept {
+    cursor in(bytes);
+    for (;;) {
+      const std::size_t whole = in.position();
+      unsigned left = done.left_in_bucket;
+      while (left == 0 && in) left = in.u16("bucket size");
+      read_item(in);
+      if (!in) return whole;
+      done = {done.names + 1, left - 1};
+    }
+  }
+
+  /// After the tail and all items.
+  result<void> check_count(std::uint64_t names) const {
+    if (names == names_) return {};
+    return fail(errc::malformed, at_offset(table_offset_ + 8), {"number of names: the table says ", names_, ", but there are ", names});
   }
 
  private:
   struct item {
-    std::uint64_t name_hash;
+    std::uint64_t name_hash = 0;
     std::string_view name;
     byte_span data;
+    std::uint64_t data_offset = 0;
   };
 
+  /// An item without a name if there is none.
+  result<item> find_item(std::string_view wanted) const {
+    const auto bucket = load<std::uint64_t>(&buckets_[to_size(name_hash(wanted) & (buckets_.size() / 8 - 1)) * 8]);
+    cursor in = at(bucket, "a bucket");
+    for (unsigned left = bucket != 0 ? in.u16("bucket size") : 0; left > 0 && in; --left) {
+      if (const item each = read_item(in); in && each.name == wanted) return each;
+    }
+    if (!in) return in.error();
+    return item{};
+  }
+
   cursor at(std::uint64_t offset, const char* field) const noexcept {
-    cursor in(file_);
-    in.seek(offset, field);
+    cursor in = held_;
+    in.seek(offset - held_.offset(), field);
     return in;
   }
-  cursor data_of(const item& each) const noexcept {
-    return cursor(each.data, std::endian::little, static_cast<std::uint64_t>(each.data.data() - file_.data()));
+  static cursor data_of(const item& each) noexcept { return cursor(each.data, std::endian::little, each.data_offset); }
+
+  result<void> deliver_item(const item& each, std::uint64_t true_hash, record_sink_ref<record> take) {
+    if (true_hash != each.name_hash || each.name.empty()) {
+      return fail(errc::malformed, at_offset(each.data_offset),
+                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ", hex{each.name_hash}})
+          .in_file(name);
+    }
+    for (cursor in = data_of(each); !in.at_end();) {
+      if (const result<void> read = read_record(in, each, current_); !read) return read.error().in_file(name);
+      PROFCORE_DETAIL_TRY(take(current_));
+    }
+    return {};
   }
 
   result<void> read_table() {
@@ -15320,10 +15899,6 @@ class indexed_parser {
     names_ = in.u64("hash table");
     buckets_ = in.array(buckets, 8, "hash table");
     if (!in) return in.error();
-    if (table_offset_ < items_offset_) {
-      return fail(errc::malformed, at_offset(32),
-                  {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
-    }
     if (std::has_single_bit(buckets)) return {};
     return fail(errc::malformed, at_offset(table_offset_),
                 {"number of buckets: expected a power of two, found ", buckets});
@@ -15351,49 +15926,47 @@ class indexed_parser {
     return in.status();
   }
 
-  static item read_item(cursor& in) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE static item read_item(cursor& in) noexcept {
     const std::uint64_t hash = in.u64("name hash"), name_size = in.u64("name length"),
                         data_size = in.u64("data length");
     const std::string_view function = in.text(name_size, "function name");
-    return {hash, function, in.bytes(data_size, "function data")};
+    const std::uint64_t offset = in.offset();
+    return {hash, function, in.bytes(data_size, "function data"), offset};
   }
 
-  result<std::vector<item>> read_items() const {
-    cursor in = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
-    std::vector<item> items(in.count(names_, 24, "buckets"));
-    std::vector<std::string_view> names(items.size());
-    for (std::size_t i = 0, in_bucket = 0; i < items.size() && in; ++i, --in_bucket) {
-      while (in_bucket == 0 && in) in_bucket = in.u16("bucket size");
-      items[i] = read_item(in);
-      names[i] = items[i].name;
-    }
-    if (!in) return in.error();
-    if (in.remaining() >= 8) {
-      return fail(errc::malformed, in.where(), {"number of names: the table says ", names_, ", but more follow"});
-    }
-    std::vector<std::uint64_t> hashes(items.size());
-    hash_names(names, hashes.data());
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (hashes[i] == items[i].name_hash && !names[i].empty()) continue;
-      return fail(errc::malformed, data_of(items[i]).where(),
-                  {"hash of the name ", quoted{names[i]}, ": expected ", hex{hashes[i]}, ", found ",
-                   hex{items[i].name_hash}});
-    }
-    return items;
-  }
-
-  result<record> read_record(cursor& in, const item& owner) {
-    built_.clear();
-    const std::uint64_t hash = in.u64("function hash");
-    const location count_place = in.where();
-    const std::uint64_t count =
-        facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
-    built_.counters.resize(in.count(count, 8, "counter list"));
+  result<void> read_record(cursor& in, const item& owner, record& out) {
+    const std::uint64_t hash = in.u64("function hash"), count_offset = in.offset();
+    const std::uint64_t count = facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
+    const byte_span stored = in.array(count, 8, "counter list");
     if (in && count == 0) {
-      return fail(errc::malformed, count_place,
+      return fail(errc::malformed, at_offset(count_offset),
                   {"number of counters of ", quoted{owner.name}, ": expected at least 1, found 0"});
     }
-    for (std::uint64_t& counter : built_.counters) counter = in.u64("counter list");
+    if (counters_.size() < stored.size() / 8) counters_.resize(stored.size() / 8);
+    const std::span<std::uint64_t> counters = std::span(counters_).first(stored.size() / 8);
+    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = load<std::uint64_t>(&stored[8 * i]);
+    if (skip_empty_extras(in)) {
+      out = {owner.name, hash, counters, {}, {}, {}, owner.name_hash};
+      return {};
+    }
+    PROFCORE_DETAIL_TRY(read_extras(in));
+    out = built_.view(owner.name, owner.name_hash, hash);
+    out.counters = counters;
+    return {};
+  }
+
+  /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
+  bool skip_empty_extras(cursor& in) const noexcept {
+    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) + (facts.version >= indexed_since::uniformity ? 1U : 0U);
+    if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
+    std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
+    for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
+    if (difference == 0) in.skip(8 * lists + 8, "value data");
+    return difference == 0;
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> read_extras(cursor& in) {
+    built_.clear();
     if (facts.version >= indexed_since::bitmaps) read_bits(in, built_.bitmap, "bitmap");
     if (facts.version >= indexed_since::uniformity) read_bits(in, built_.uniformity, "uniformity bit list");
     if (!in) return in.error();
@@ -15408,7 +15981,7 @@ class indexed_parser {
         return result<void>{};
       }));
     }
-    return built_.view(owner.name, owner.name_hash, hash);
+    return {};
   }
 
   void read_bits(cursor& in, std::vector<std::uint8_t>& bits, const char* field) const {
@@ -15418,9 +15991,14 @@ class indexed_parser {
     for (std::size_t i = 0; i < stored.size(); i += width) bits.push_back(static_cast<std::uint8_t>(stored[i]));
   }
 
-  byte_span file_, buckets_;
-  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0, heap_end_ = 0;
+  cursor held_;
+  byte_span buckets_;
+  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0;
+  std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
+  std::uint64_t summary_offsets_[2] = {};
   record_builder<> built_;
+  std::vector<std::uint64_t> counters_;
+  record current_;
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -15446,11 +16024,349 @@ auto read_instr_input(stream_ref from, const read_options& options, Parse parse)
 
 }  // namespace profcore::inline v1::instr::detail
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+// The sum of one function's counts, in one piece of memory that never moves. So threads can hand sums to each other
+// without copying them, and a `record` of one is only a view.
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <vector>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
+namespace profcore::inline v1::detail {
+
+inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
+
+/// Asks for huge pages for memory that is about to be filled. It is only advice.
+inline void prefer_huge_pages_for([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) noexcept {
+#if defined(__linux__) && defined(MADV_HUGEPAGE)
+  const std::size_t skipped = padding(reinterpret_cast<std::uintptr_t>(start), huge_page_size);
+  if (size >= skipped + huge_page_size)
+    ::madvise(static_cast<char*>(start) + skipped, (size - skipped) & ~(huge_page_size - 1), MADV_HUGEPAGE);
+#endif
+}
+
+/// Leaves new items unset, so that the threads which fill them also take the page faults, and asks for huge pages.
+template <class T>
+struct large_allocator {
+  using value_type = T;
+
+  large_allocator() = default;
+  template <class U>
+  large_allocator(const large_allocator<U>&) noexcept {}
+
+  T* allocate(std::size_t count) {
+    if (count < huge_page_size / sizeof(T)) return std::allocator<T>().allocate(count);
+    void* const block = ::operator new(count * sizeof(T), std::align_val_t{huge_page_size});
+    prefer_huge_pages_for(block, count * sizeof(T));
+    return static_cast<T*>(block);
+  }
+  void deallocate(T* block, std::size_t count) noexcept {
+    if (count < huge_page_size / sizeof(T)) return std::allocator<T>().deallocate(block, count);
+    ::operator delete(block, std::align_val_t{huge_page_size});
+  }
+  template <class U>
+  void construct(U* item) noexcept {
+    ::new (static_cast<void*>(item)) U;
+  }
+
+  friend bool operator==(const large_allocator&, const large_allocator&) = default;
+};
+
+/// For arrays with an item for each of millions of functions. `resize` leaves plain items unset.
+template <class T>
+using large_vector = std::vector<T, large_allocator<T>>;
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// The sizes in which two records must agree to be summed element by element.
+struct record_shape {
+  std::uint32_t counters = 0, bitmap_bytes = 0, uniformity_bytes = 0;
+  std::uint32_t sites[value_kind_count] = {};
+  std::uint32_t is_pseudo = 0;
+
+  std::size_t all_sites() const noexcept { return std::size_t{sites[0]} + sites[1] + sites[2]; }
+  bool has_extras() const noexcept { return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0; }
+  friend bool operator==(const record_shape&, const record_shape&) = default;
+};
+
+inline record_shape shape_of(const record& view) noexcept {
+  const auto size = [](auto items) { return static_cast<std::uint32_t>(items.size()); };
+  return {size(view.counters),
+          size(view.bitmap),
+          size(view.uniformity),
+          {size(view.sites_by_kind[0]), size(view.sites_by_kind[1]), size(view.sites_by_kind[2])},
+          view.has_pseudo_counts() ? 1U : 0U};
+}
+
+/// How a sum came about. LLVM leaves a lone record as it is, so the rules of `settle` depend on this.
+struct history {
+  std::uint8_t records = 0;  // 0, 1, or 2 for more.
+  bool weighted = false;
+
+  static history of_one(std::uint64_t weight) noexcept { return {1, weight != 1}; }
+  void add(history other) noexcept {
+    records = static_cast<std::uint8_t>(std::min(records + other.records, 2));
+    weighted = weighted || other.weighted;
+  }
+};
+
+/// The counters follow it. If it has extras, then so do its shape, its sites, its bitmap and its uniformity bits.
+struct alignas(8) function_sum {
+  static constexpr std::size_t shape_size = sizeof(record_shape) + padding(sizeof(record_shape));
+
+  std::string_view name;
+  std::uint64_t name_hash = 0, hash = 0;
+  std::uint32_t counter_count = 0;
+  history added = {};
+  bool is_pseudo = false, has_extras = false;
+
+  static std::size_t size_for(const record_shape& shape) noexcept {
+    const std::size_t plain = sizeof(function_sum) + 8 * std::size_t{shape.counters};
+    if (!shape.has_extras()) return plain;
+    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes + shape.uniformity_bytes;
+  }
+
+  std::span<std::uint64_t> counters() noexcept { return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count}; }
+  std::byte* extras() noexcept { return reinterpret_cast<std::byte*>(counters().data() + counter_count); }
+  record_shape shape() noexcept {
+    return has_extras ? *reinterpret_cast<const record_shape*>(extras())
+                      : record_shape{.counters = counter_count, .is_pseudo = is_pseudo};
+  }
+  /// Of all kinds, in their order.
+  std::span<value_site> sites() noexcept {
+    if (!has_extras) return {};
+    return {reinterpret_cast<value_site*>(extras() + shape_size), shape().all_sites()};
+  }
+  std::span<value_site> sites(std::size_t kind) noexcept {
+    const record_shape sizes = shape();
+    return sites().subspan((kind > 0 ? sizes.sites[0] : 0) + (kind > 1 ? sizes.sites[1] : 0), sizes.sites[kind]);
+  }
+  std::span<std::uint8_t> bitmap() noexcept {
+    return {reinterpret_cast<std::uint8_t*>(sites().data() + sites().size()), shape().bitmap_bytes};
+  }
+  std::span<std::uint8_t> uniformity() noexcept { return {bitmap().data() + bitmap().size(), shape().uniformity_bytes}; }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE record view() noexcept {
+    if (has_extras) return full_view();
+    return {name, hash, counters(), {}, {}, {}, name_hash};
+  }
+
+  void add_counters(const std::uint64_t* more, std::uint64_t weight) noexcept {
+    for (std::uint64_t& sum : counters()) {
+      const std::uint64_t count = *more++;
+      if (is_pseudo) {
+        sum = std::max(sum, count);
+      } else {
+        add_weighted(sum, count, weight);
+      }
+    }
+  }
+  void add_bitmap(const std::uint8_t* more) noexcept {
+    for (std::uint8_t& byte : bitmap()) byte |= *more++;
+  }
+  void add_uniformity(const std::uint8_t* more) noexcept {
+    for (std::uint8_t& byte : uniformity()) byte &= *more++;
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE record full_view() noexcept {
+    return {name, hash, counters(), bitmap(), uniformity(), {sites(0), sites(1), sites(2)}, name_hash};
+  }
+};
+
+/// The memory of sums. What it hands out stays where it is, also when the arena is moved or absorbed.
+class sum_arena {
+ public:
+  sum_arena() = default;
+  sum_arena(sum_arena&&) = default;
+  sum_arena& operator=(sum_arena&&) = default;
+  sum_arena(const sum_arena&) = delete;
+  sum_arena& operator=(const sum_arena&) = delete;
+  ~sum_arena() = default;
+
+  /// Unset bytes, aligned to 8.
+  void* take(std::size_t size) {
+    size += padding(size);
+    if (size > free_.size()) grow(size);
+    return std::exchange(free_, free_.subspan(size)).data();
+  }
+
+  std::string_view copy(std::string_view text) {
+    char* const kept = static_cast<char*>(take(text.size()));
+    return {kept, text.copy(kept, text.size())};
+  }
+
+  /// An empty sum, except that its counters are unset. It borrows `name`.
+  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash, const record_shape& shape) {
+    function_sum& made = *::new (take(function_sum::size_for(shape)))
+                             function_sum{name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
+    if (made.has_extras) clear_extras(made, shape);
+    return made;
+  }
+  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash, const record_shape& shape) {
+    function_sum& made = make_unset(name, name_hash, hash, shape);
+    std::fill_n(made.counters().data(), shape.counters, 0);
+    return made;
+  }
+
+  void adopt(byte_buffer text) { texts_.push_back(std::move(text)); }
+
+  void absorb(sum_arena&& other) {
+    for (large_vector<std::byte>& block : other.blocks_) blocks_.push_back(std::move(block));
+    for (byte_buffer& text : other.texts_) adopt(std::move(text));
+    other = {};
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE static void clear_extras(function_sum& made, const record_shape& shape) noexcept {
+    ::new (made.extras()) record_shape(shape);
+    std::uninitialized_default_construct_n(made.sites().data(), shape.all_sites());
+    std::fill_n(made.bitmap().data(), shape.bitmap_bytes, 0);
+    std::fill_n(made.uniformity().data(), shape.uniformity_bytes, 0xff);
+  }
+
+  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
+    block_size_ = std::min(2 * block_size_, 4 * huge_page_size);
+    large_vector<std::byte>& block = blocks_.emplace_back();
+    block.reserve(std::max(needed, block_size_));
+    free_ = {block.data(), block.capacity()};
+  }
+
+  std::vector<large_vector<std::byte>> blocks_;
+  std::vector<byte_buffer> texts_;
+  std::span<std::byte> free_;
+  std::size_t block_size_ = 1024;
+};
+
+/// The values of a site that a `sum_builder` has filled.
+inline std::span<value_count> editable(value_site site) noexcept {
+  return {const_cast<value_count*>(site.data()), site.size()};
+}
+
+/// Adds to sums, and owns the memory that this takes.
+template <class = void>
+class sum_builder {
+ public:
+  sum_arena memory;
+  bool values_overflowed = false;
+
+  /// `view` has the shape of `to`.
+  void add(function_sum& to, const record& view, std::uint64_t weight, history added) {
+    to.added.add(added);
+    to.add_counters(view.counters.data(), weight);
+    if (to.has_extras) add_extras(to, view, weight);
+  }
+
+  PROFCORE_DETAIL_NOINLINE void add_extras(function_sum& to, const record& view, std::uint64_t weight) {
+    to.add_bitmap(view.bitmap.data());
+    to.add_uniformity(view.uniformity.data());
+    value_site* site = to.sites().data();
+    for (const std::span<const value_site> sites : view.sites_by_kind) {
+      for (const value_site seen : sites) add_site(*site++, seen, weight);
+    }
+  }
+
+  /// Unknown targets all have the value 0, and stay apart. The largest of one input joins the largest of the next,
+  /// and so on: unlike joining by position, that gives the same sums in any grouping.
+  void add_site(value_site& site, value_site seen, std::uint64_t weight) {
+    if (seen.empty()) return;
+    fresh_.assign(seen.begin(), seen.end());
+    for (value_count& each : fresh_) each.count = sum_of(0, each.count, weight);
+    if (site.empty()) return append_fresh(site);
+
+    const std::span<value_count> held = editable(site);
+    std::uint64_t& sorted = head_of(site).sorted;
+    if (sorted == 0) {
+      std::sort(held.begin(), held.end(), precedes);
+      sorted = held.size();
+    }
+    std::sort(fresh_.begin(), fresh_.end(), precedes);
+    std::span<value_count> older = held.first(to_size(sorted)), newer = held.subspan(older.size());
+    std::size_t unmatched = 0;
+    for (const value_count& each : fresh_) {
+      if (!add_to_first(older, each) && !add_to_first(newer, each)) fresh_[unmatched++] = each;
+    }
+    fresh_.resize(unmatched);
+    if (fresh_.empty()) return;
+
+    // New values wait in a short second run, or adding one at a time would take quadratic time.
+    const std::size_t first_run = to_size(sorted);
+    append_fresh(site);
+    value_count* const all = editable(site).data();
+    std::inplace_merge(all + first_run, all + held.size(), all + site.size(), precedes);
+    if (const std::uint64_t waiting = site.size() - first_run; waiting * waiting <= first_run) return;
+    std::inplace_merge(all, all + first_run, all + site.size(), precedes);
+    head_of(site).sorted = site.size();
+  }
+
+  /// For a caller who has changed the values of a site.
+  static void forget_order(value_site site) noexcept { head_of(site).sorted = 0; }
+
+ private:
+  /// It stands before a site's values.
+  struct site_head {
+    std::uint64_t room;
+    std::uint64_t sorted;  // The length of the first of two sorted runs. With 0, the values are as they were given.
+  };
+
+  static site_head& head_of(value_site site) noexcept { return reinterpret_cast<site_head*>(editable(site).data())[-1]; }
+
+  static constexpr auto precedes = [](const value_count& a, const value_count& b) {
+    return a.value != b.value ? a.value < b.value : a.count > b.count;
+  };
+
+  std::uint64_t sum_of(std::uint64_t sum, std::uint64_t count, std::uint64_t weight) noexcept {
+    if (add_weighted(sum, count, weight)) values_overflowed = true;
+    return sum;
+  }
+
+  /// Adds to the first entry of that value, if there is one, and moves `run` past it.
+  bool add_to_first(std::span<value_count>& run, const value_count& more) noexcept {
+    run = {std::partition_point(run.begin(), run.end(), [&](const value_count& each) { return each.value < more.value; }), run.end()};
+    if (run.empty() || run[0].value != more.value) return false;
+    run[0].count = sum_of(run[0].count, more.count, 1);
+    run = run.subspan(1);
+    return true;
+  }
+
+  void append_fresh(value_site& site) {
+    const std::size_t size = site.size() + fresh_.size();
+    if (site.empty() || size > head_of(site).room) {
+      const std::size_t room = std::max(size, 2 * site.size());
+      auto* const head = ::new (memory.take(sizeof(site_head) + room * sizeof(value_count)))
+          site_head{room, site.empty() ? 0 : head_of(site).sorted};
+      auto* const values = reinterpret_cast<value_count*>(head + 1);
+      site = {values, std::uninitialized_copy(site.begin(), site.end(), values)};
+    }
+    std::uninitialized_copy(fresh_.begin(), fresh_.end(), editable(site).data() + site.size());
+    site = {site.data(), size};
+  }
+
+  std::vector<value_count> fresh_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
 
 namespace profcore::inline v1::instr::detail {
 
@@ -15466,8 +16382,9 @@ struct provenance {
 /// The memory that records are views of, and what a list knows but does not show.
 struct record_memory {
   provenance origin;
-  std::vector<std::string> target_names;  // Text can name call targets that have no record.
-  std::vector<std::uint64_t> counters;
+  // The names without a record, by hash: the call targets of text, and the functions that a survey passed over.
+  std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
+  sum_arena sums;
   stored_heap heap;
   text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
 
@@ -15516,24 +16433,46 @@ struct list_access {
   static const stored_heap* heap_of(const record_list& list) noexcept {
     return list.memory_ && !list.memory_->heap.bytes.empty() ? &list.memory_->heap : nullptr;
   }
-  static std::span<const std::string> target_names_of(const record_list& list) noexcept {
-    return list.memory_ ? list.memory_->target_names : std::span<const std::string>();
-  }
+  static const record_memory* memory_of(const record_list& list) noexcept { return list.memory_.get(); }
 };
 
 /// What a merge holds for a record and for a value, apart from names and counters.
 inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overhead = 4 * sizeof(value_count);
 
-/// Counts one more record of a result against the limit on its memory.
-inline result<void> charge(memory_budget& budget, const record& each) {
-  std::uint64_t bytes =
-      record_overhead + each.name.size() + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
-  for (const std::span<const value_site> sites : each.sites_by_kind) {
-    for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+/// Counts the records of one lane against the limit on the memory of the result that all lanes build.
+class lane_budget {
+ public:
+  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept : bounds_(&bounds), of_all_(&of_all) {}
+
+  result<void> charge(const record& each) {
+    std::uint64_t bytes = record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
+    for (const std::span<const value_site> sites : each.sites_by_kind) {
+      for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+    }
+    return charge(each.name, bytes);
   }
-  if (budget.spend(bytes)) return {};
-  return with_note(budget.error({}), {", reached at the function ", quoted{each.name}});
-}
+
+  result<void> charge(std::string_view name, std::uint64_t more_bytes) {
+    pending_ += name.size() + more_bytes;
+    if (pending_ + known_ <= bounds_->max_result_bytes && pending_ < (1 << 20)) [[likely]]
+      return {};
+    const result<void> fits = check();
+    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+  }
+
+  /// Lanes tell each other only now and then, so each calls this at the end.
+  result<void> check() {
+    known_ = *of_all_ += std::exchange(pending_, 0);
+    memory_budget whole(*bounds_);
+    if (whole.spend(known_)) return {};
+    return whole.error({});
+  }
+
+ private:
+  const limits* bounds_;
+  std::atomic<std::uint64_t>* of_all_;
+  std::uint64_t pending_ = 0, known_ = 0;
+};
 
 }  // namespace profcore::inline v1::instr::detail
 
@@ -15987,6 +16926,10 @@ class debug_lookup {
   PROFCORE_API result<void> for_each_annotated_variable(std::string_view prefix, bool with_functions,
                                                         variable_visitor visit);
 
+  /// Visits each function that has a source file, inlined ones too. One can be visited several times.
+  PROFCORE_API result<void> for_each_source_file(
+      function_ref<void(std::string_view function, std::string_view file, bool has_code)> visit);
+
   struct state;
 
  private:
@@ -16025,8 +16968,8 @@ PROFCORE_DEFINITION result<heap_profile> read_heap_profile(stream_ref from, cons
         if (format == file_format::instr_indexed) {
           const result<byte_span> file = in.whole();
           if (!file) return file.error();
-          indexed_parser<> parser(*file, in.name());
-          PROFCORE_DETAIL_TRY(parser.read_header(named.limits));
+          indexed_parser<> parser(in.name());
+          PROFCORE_DETAIL_TRY(parser.open(*file, named.limits));
           PROFCORE_DETAIL_TRY(parser.read_heap(section));
         }
         if (!is_heap_format(format) && section.bytes.empty())
@@ -16958,6 +17901,159 @@ struct counter_kernels {
 
 #include <cstdint>
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr inline_executor one_thread;
+
+/// As many of an executor's threads as a number of functions is worth.
+class lanes {
+ public:
+  lanes(executor_ref threads, std::size_t functions) noexcept
+      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
+
+  std::size_t size() const noexcept { return size_; }
+
+  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
+  template <class = void>
+  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](std::size_t lane) {
+      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
+    };
+    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
+  }
+
+  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
+  template <class = void>
+  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
+    constexpr std::size_t slice = 4096;
+    for_each((count + slice - 1) / slice,
+             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t size_;
+};
+
+/// A lane's state, on cache lines of its own.
+template <class State>
+struct alignas(128) per_lane : State {
+  using State::State;
+};
+
+/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
+/// cache, and so linear time also for millions of keys.
+template <class = void>
+class key_buckets {
+ public:
+  struct item {
+    std::uint32_t key, index;
+  };
+
+  /// `count` is a power of two.
+  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
+      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
+    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
+    const std::size_t width = count / parts;
+    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
+    threads.for_each(parts, [&](std::size_t, std::size_t part) {
+      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
+    });
+    starts_[count] = static_cast<std::uint32_t>(keys.size());
+  }
+
+  std::size_t size() const noexcept { return mask_ + 1; }
+  /// The position of a bucket's first item among all. `size()` gives their end.
+  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
+  std::span<item> between(std::size_t first, std::size_t end) noexcept {
+    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
+  }
+  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
+
+ private:
+  /// Returns where each part ends.
+  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
+                                   const lanes& threads) {
+    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
+    std::vector<std::vector<std::uint32_t>> next(shares);
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      std::vector<std::uint32_t> sizes(parts);
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
+      next[share] = std::move(sizes);
+    });
+    std::uint32_t position = 0;
+    for (std::size_t part = 0; part < parts; ++part) {
+      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
+    }
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i)
+        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
+    });
+    return std::move(next.back());
+  }
+
+  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
+    const std::vector<item> part(items_.data() + first, items_.data() + end);
+    const std::size_t mask = starts.size() - 1;
+    std::fill(starts.begin(), starts.end(), 0);
+    for (const item& each : part) ++starts[each.key & mask];
+    starts[0] += first;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
+  }
+
+  large_vector<item> items_;
+  large_vector<std::uint32_t> starts_;
+  std::size_t mask_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
+struct scan_place {
+  std::size_t lane = 0;
+  std::uint64_t block = 0;
+};
+
+using lane_sink = function_ref<result<void>(const record&, scan_place)>;
+
+/// What a scan is told, and learns, besides the records and the metadata.
+struct scan_extras {
+  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
+      : threads(executor, from.file() == nullptr ? SIZE_MAX : to_size(std::min<std::uint64_t>(from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+
+  lanes threads;
+
+  // These are set before the first record.
+  bool is_ir = false;
+  bool states_level = false;  // Whether a text header says front end or IR.
+
+  // These are set at the end.
+  std::vector<std::string> target_names;
+  stored_heap heap;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
 #include <algorithm>
 #include <cstdint>
 #include <vector>
@@ -16980,21 +18076,29 @@ PROFCORE_DETAIL_COLD inline diagnostic impossible_count(location where, const ch
 class impossible_counts {
  public:
   void look_at(const record& each) {
-    const std::uint64_t count = each.max_count();
-    if (count <= largest_count_of_a_run || functions_++ != 0) return;
-    example_ = concat({hex{count}, " in ", quoted{each.name}});
+    if (const std::uint64_t count = each.max_count(); count > largest_count_of_a_run) add(1, count, each.name);
   }
+
+  void absorb(const impossible_counts& other) { add(other.functions_, other.largest_, other.example_); }
 
   void warn(const warning_handler& on_warning) const {
     if (functions_ == 0) return;
     profcore::detail::warn(
         on_warning, fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
-                                            " a count above 2^56, which no run can reach, such as ", example_,
+                                            " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ", quoted{example_},
                                             "; unless weights made it, the profile is damaged"}));
   }
 
  private:
-  std::uint64_t functions_ = 0;
+  /// The example is the largest count, whatever the order in which they are found.
+  void add(std::uint64_t functions, std::uint64_t count, std::string_view name) {
+    functions_ += functions;
+    if (count < largest_ || (count == largest_ && name >= example_)) return;
+    largest_ = count;
+    example_ = name;
+  }
+
+  std::uint64_t functions_ = 0, largest_ = 0;
   std::string example_;
 };
 
@@ -17554,7 +18658,7 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
 }
 
 template <class Widths>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options) {
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options, scan_extras& extras) {
   const result<byte_span> file = in.whole();
   if (!file) return file.error();
   impossible_counts suspects;
@@ -17566,6 +18670,7 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
   std::vector<std::string> vtable_names;
   const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
                                                              cursor& rest) -> result<void> {
+    if (module.start.offset == 0) extras.is_ir = module.kind.ir;
     result<raw_layout> layout =
         layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
     if (!layout) return layout.error();
@@ -17588,225 +18693,172 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
 namespace profcore::inline v1::instr::detail {
 
-/// The sizes in which two records must agree to be summed element by element.
-struct record_shape {
-  std::uint32_t counters = 0, bitmap_bytes = 0, uniformity_bytes = 0;
-  std::uint32_t sites[value_kind_count] = {};
-  std::uint32_t is_pseudo = 0;
+using sum_list = large_vector<function_sum*>;
 
-  std::uint32_t all_sites() const noexcept { return sites[0] + sites[1] + sites[2]; }
-  friend bool operator==(const record_shape&, const record_shape&) = default;
-};
-
-inline record_shape shape_of(const record& view) noexcept {
-  const auto size = [](auto items) { return static_cast<std::uint32_t>(items.size()); };
-  return {size(view.counters),
-          size(view.bitmap),
-          size(view.uniformity),
-          {size(view.sites_by_kind[0]), size(view.sites_by_kind[1]), size(view.sites_by_kind[2])},
-          view.has_pseudo_counts() ? 1U : 0U};
+/// A pass over sums in the order of their memory reads so little of each that the processor does not look ahead.
+PROFCORE_DETAIL_ALWAYS_INLINE function_sum& in_turn(std::span<function_sum* const> sums, std::size_t i) noexcept {
+  if (i + 16 < sums.size()) prefetch(sums[i + 16], 64);
+  return *sums[i];
 }
 
-/// How a sum came about. LLVM leaves a lone record as it is, so the rules of `settle` depend on this.
-struct history {
-  std::uint8_t records = 0;  // 0, 1, or 2 for more.
-  bool weighted = false;
-
-  static history of_one(std::uint64_t weight) noexcept { return {1, weight != 1}; }
-  void add(history other) noexcept {
-    records = records + other.records > 1 ? 2 : records | other.records;
-    weighted = weighted || other.weighted;
-  }
-};
-
-/// The sums of a merge, in flat arrays. Records that clash stay apart until `settle`, so that nothing
-/// depends on their order.
+/// The sums of a merge. Records that clash stay apart until `settle`, so that nothing depends on their order.
+///
+/// A function may have several sums of one shape too, which `settle` joins. So looking a function up only saves
+/// memory, and the first input and the sums of other threads are taken without it.
 template <class = void>
-struct record_table {
-  struct entry {
+class record_table : public sum_builder<> {
+ public:
+  /// What tells sums apart.
+  struct identity {
     std::string_view name;
     std::uint64_t name_hash = 0, hash = 0;
-    std::size_t first_counter = 0, first_bit_byte = 0;
     record_shape shape;
-    std::uint32_t first_site = 0;
-    history added;
   };
 
-  /// Unknown targets all have the value 0, and stay apart. The largest of one input joins the largest of
-  /// the next, and so on: unlike joining by position, that gives the same sums in any grouping.
-  struct value_key {
-    std::uint32_t site = 0, rank = 0;
-    std::uint64_t value = 0;
+  sum_list sums;
 
-    std::uint64_t hash(std::uint64_t seed) const noexcept {
-      return hash_words(seed, std::uint64_t{site} << 32 | rank, value);
+  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed.
+  void append(const record& view, std::uint64_t weight, bool lasting_name = false) {
+    function_sum& to = memory.make_unset(view.name, view.name_hash, view.hash, shape_of(view));
+    if (!lasting_name) to.name = memory.copy(view.name);
+    to.added = history::of_one(weight);
+    std::copy(view.counters.begin(), view.counters.end(), to.counters().begin());
+    if (weight != 1 && !to.is_pseudo) {
+      for (std::uint64_t& count : to.counters()) count = saturating_multiply(count, weight);
     }
-    friend bool operator==(const value_key&, const value_key&) = default;
-  };
-
-  std::vector<entry> entries;
-  std::vector<std::uint64_t> counters;
-  std::vector<std::uint8_t> bits;  // For each entry, its bitmap and then its uniformity bits.
-  table<value_key, std::uint64_t> values;
-  std::uint32_t site_count = 0;
-  text_arena names;
-  bool values_overflowed = false;
-
-  void reserve(std::size_t more_entries, std::size_t more_counters) {
-    if (!entries.empty()) return;
-    entries.reserve(more_entries);
-    index_.reserve(more_entries);
-    counters.reserve(more_counters);
+    if (to.has_extras) add_extras(to, view, weight);
+    sums.push_back(&to);
   }
 
-  /// The index of the entry for this function and shape. A new one borrows `name`: see `own_names`.
-  std::uint32_t find_or_add(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
-                            const record_shape& shape) {
-    std::uint64_t key = hash_words(index_.seed(), name_hash, hash);
-    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes,
-                     std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
-    if ((shape.sites[2] | shape.uniformity_bytes) != 0)
-      key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
-    const std::uint32_t found = index_.find(key, [&](std::uint32_t i) {
-      const entry& old = entries[i];
-      return old.name_hash == name_hash && old.hash == hash && old.shape == shape && old.name == name;
-    });
-    if (found != no_index) return found;
-    const auto index = static_cast<std::uint32_t>(entries.size());
-    entries.push_back({name, name_hash, hash, counters.size(), bits.size(), shape, site_count, {}});
-    index_.insert(key, index);
-    counters.resize(counters.size() + shape.counters);
-    bits.resize(bits.size() + shape.bitmap_bytes);
-    bits.resize(bits.size() + shape.uniformity_bytes, 0xff);
-    site_count += shape.all_sites();
-    return index;
+  void add_record(const record& view, std::uint64_t weight) {
+    find_all(
+        1, [&](std::size_t) { return identity{view.name, view.name_hash, view.hash, shape_of(view)}; },
+        [&](std::size_t, function_sum& to, bool is_new) {
+          if (is_new) to.name = memory.copy(to.name);
+          add(to, view, weight, history::of_one(weight));
+        });
   }
 
-  /// Copies the names that were borrowed since the last call, or keeps `lender` if they are most of it.
-  void own_names(byte_buffer lender = {}) {
-    std::size_t borrowed = 0;
-    for (std::size_t i = owned_names_; i < entries.size(); ++i) borrowed += entries[i].name.size();
-    if (!lender.empty() && borrowed > lender.size() / 2) {
-      names.adopt(std::move(lender));
-      owned_names_ = entries.size();
-    }
-    for (; owned_names_ < entries.size(); ++owned_names_)
-      entries[owned_names_].name = names.copy(entries[owned_names_].name);
-  }
-
-  std::span<std::uint64_t> counters_of(const entry& of) noexcept {
-    return {counters.data() + of.first_counter, of.shape.counters};
-  }
-  std::span<std::uint8_t> bitmap_of(const entry& of) noexcept {
-    return {bits.data() + of.first_bit_byte, of.shape.bitmap_bytes};
-  }
-  std::span<std::uint8_t> uniformity_of(const entry& of) noexcept {
-    return {bits.data() + of.first_bit_byte + of.shape.bitmap_bytes, of.shape.uniformity_bytes};
-  }
-
-  void add_counters(const entry& to, const std::uint64_t* added, std::uint64_t weight) noexcept {
-    for (std::uint64_t& sum : counters_of(to)) {
-      const std::uint64_t count = *added++;
-      if (to.shape.is_pseudo == 0) {
-        add_weighted(sum, count, weight);
-      } else if (count > sum) {
-        sum = count;
+  /// Calls `found(i, sum, is_new)` for `wanted(i)`, for each `i` below `count`. A new sum borrows its name.
+  void find_all(std::size_t count, function_ref<identity(std::size_t)> wanted,
+                function_ref<void(std::size_t, function_sum&, bool)> found) {
+    const bool looks_up = !sums.empty();
+    if (looks_up) index_the_rest(count);
+    for (std::size_t first = 0; first < count; first += batch) {
+      const std::size_t size = std::min(batch, count - first);
+      for (std::size_t i = 0; i < size; ++i) look_ahead(i, wanted(first + i));
+      for (std::size_t i = 0; i < size; ++i) {
+        const auto& [each, key] = ahead_[i];
+        const std::uint32_t old = looks_up ? find(each, key) : no_index;
+        if (old == no_index) {
+          sums.push_back(&memory.make(each.name, each.name_hash, each.hash, each.shape));
+          if (looks_up) index_.insert(key, static_cast<std::uint32_t>(indexed_++));
+        }
+        found(first + i, old == no_index ? *sums.back() : *sums[old], old == no_index);
       }
     }
   }
-  void add_bitmap(const entry& to, const std::uint8_t* added) noexcept {
-    for (std::uint8_t& byte : bitmap_of(to)) byte |= *added++;
-  }
-  void add_uniformity(const entry& to, const std::uint8_t* added) noexcept {
-    for (std::uint8_t& byte : uniformity_of(to)) byte &= *added++;
-  }
 
-  void add_value(const value_key& key, std::uint64_t count, std::uint64_t weight) {
-    if (add_weighted(values[key], count, weight)) values_overflowed = true;
-  }
-
-  void add_site(std::uint32_t site, value_site seen, std::uint64_t weight) {
-    const auto precedes = [&](std::size_t a, std::size_t b) {
-      return seen[a].count != seen[b].count ? seen[a].count > seen[b].count : a < b;
-    };
-    if (seen.size() <= 16) {
-      for (std::size_t i = 0; i < seen.size(); ++i) {
-        std::uint32_t rank = 0;
-        for (std::size_t j = 0; j < seen.size(); ++j)
-          rank += seen[j].value == seen[i].value && precedes(j, i) ? 1U : 0U;
-        add_value({site, rank, seen[i].value}, seen[i].count, weight);
-      }
-      return;
-    }
-    std::vector<word_pair> falling(seen.size());
-    for (std::size_t i = 0; i < seen.size(); ++i) falling[i] = {~seen[i].count, i};
-    std::sort(falling.begin(), falling.end());
-    table<std::uint64_t, std::uint64_t> repeats;
-    for (const word_pair& next : falling) {
-      const value_count& each = seen[to_size(next.second)];
-      add_value({site, static_cast<std::uint32_t>(repeats[each.value]++), each.value}, each.count, weight);
-    }
-  }
-
-  void add(const record& view, std::uint64_t weight) {
-    entry& to = entries[find_or_add(view.name, view.name_hash, view.hash, shape_of(view))];
-    own_names();
-    to.added.add(history::of_one(weight));
-    add_counters(to, view.counters.data(), weight);
-    add_bitmap(to, view.bitmap.data());
-    add_uniformity(to, view.uniformity.data());
-    std::uint32_t site = to.first_site;
-    for (const std::span<const value_site> sites : view.sites_by_kind) {
-      for (const value_site seen : sites) add_site(site++, seen, weight);
-    }
-  }
-
-  record_table copy() const {
-    record_table twin;
-    twin.entries = entries;
-    twin.counters = counters;
-    twin.bits = bits;
-    twin.values = values;
-    twin.site_count = site_count;
-    twin.values_overflowed = values_overflowed;
-    twin.index_ = index_;
-    twin.own_names();
-    return twin;
-  }
-
-  /// Adds another table. `renamed` gives the new hash of each name that has changed in it.
-  void absorb(record_table& other, const table<std::uint64_t, std::uint64_t>& renamed = {}) {
-    std::vector<std::uint32_t> new_site(other.site_count);
-    std::vector<std::uint8_t> holds_names(other.site_count);
-    for (const entry& from : other.entries) {
-      entry& to = entries[find_or_add(from.name, from.name_hash, from.hash, from.shape)];
-      to.added.add(from.added);
-      add_counters(to, other.counters_of(from).data(), 1);
-      add_bitmap(to, other.bitmap_of(from).data());
-      add_uniformity(to, other.uniformity_of(from).data());
-      for (std::uint32_t i = 0; i < from.shape.all_sites(); ++i) {
-        new_site[from.first_site + i] = to.first_site + i;
-        holds_names[from.first_site + i] = i - from.shape.sites[0] >= from.shape.sites[1];
-      }
-    }
-    // The other's blocks are taken whole, so that its names need no copying.
-    names.absorb(std::move(other.names));
-    owned_names_ = entries.size();
-    for (const auto& [key, count] : other.values) {
-      const std::uint64_t* const new_value = holds_names[key.site] != 0 ? renamed.find(key.value) : nullptr;
-      add_value({new_site[key.site], key.rank, new_value != nullptr ? *new_value : key.value}, count, 1);
-    }
+  /// Adds a copy of each of the other's sums to its like.
+  void add_table(const record_table& other) {
+    find_all(
+        other.sums.size(), [&](std::size_t i) { return identity_of(in_turn(other.sums, i)); },
+        [&](std::size_t i, function_sum& to, bool is_new) {
+          if (is_new) to.name = memory.copy(to.name);
+          add(to, other.sums[i]->view(), 1, other.sums[i]->added);
+        });
     values_overflowed = values_overflowed || other.values_overflowed;
   }
 
+  /// Takes the other's sums as they are.
+  void splice(record_table&& other) {
+    if (sums.empty()) {
+      sums = std::move(other.sums);
+    } else {
+      sums.insert(sums.end(), other.sums.begin(), other.sums.end());
+    }
+    memory.absorb(std::move(other.memory));
+    values_overflowed = values_overflowed || other.values_overflowed;
+    other = {};
+  }
+
+  /// Frees what only adding needs. It must precede a change to the names or the order of the sums.
+  void close() noexcept {
+    index_ = {};
+    indexed_ = 0;
+  }
+
+  /// Gives the call targets and vtables of all sites the hashes that `renamed` has for them.
+  void rename_values(const table<std::uint64_t, std::uint64_t>& renamed) {
+    for (function_sum* const sum : sums) {
+      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
+        for (value_site& site : sum->sites(static_cast<std::size_t>(kind))) rename_values(site, renamed);
+      }
+    }
+  }
+
  private:
+  // The index of millions of functions is far larger than the caches, so several slots are fetched at once.
+  static constexpr std::size_t batch = 16;
+
+  struct lookup {
+    identity wanted;
+    std::uint64_t key = 0;
+  };
+
+  static identity identity_of(function_sum& sum) noexcept { return {sum.name, sum.name_hash, sum.hash, sum.shape()}; }
+
+  void look_ahead(std::size_t i, const identity& each) noexcept {
+    const record_shape& shape = each.shape;
+    std::uint64_t key = hash_words(index_.seed(), each.name_hash, each.hash);
+    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes, std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
+    if ((shape.sites[2] | shape.uniformity_bytes) != 0) key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
+    index_.expect(key);
+    ahead_[i] = {each, key};
+  }
+
+  std::uint32_t find(const identity& wanted, std::uint64_t key) const {
+    return index_.find(key, [&](std::uint32_t i) {
+      function_sum& old = *sums[i];
+      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape && old.name == wanted.name;
+    });
+  }
+
+  void index_the_rest(std::size_t coming) {
+    index_.reserve(std::max(sums.size(), coming));
+    while (indexed_ < sums.size()) {
+      const std::size_t size = std::min(batch, sums.size() - indexed_);
+      for (std::size_t i = 0; i < size; ++i) look_ahead(i, identity_of(in_turn(sums, indexed_ + i)));
+      for (std::size_t i = 0; i < size; ++i, ++indexed_) {
+        if (find(ahead_[i].wanted, ahead_[i].key) == no_index) index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
+      }
+    }
+  }
+
+  void rename_values(value_site& site, const table<std::uint64_t, std::uint64_t>& renamed) {
+    const auto is_renamed = [&](const value_count& each) { return renamed.find(each.value) != nullptr; };
+    if (std::none_of(site.begin(), site.end(), is_renamed)) return;
+    table<std::uint64_t, std::vector<value_count>> by_old_value;
+    table<std::uint64_t, bool> new_values;
+    for (value_count& each : editable(site)) {
+      const std::uint64_t old = each.value;
+      if (is_renamed(each)) each.value = *renamed.find(old);
+      by_old_value[old].push_back(each);
+      new_values.insert(each.value);
+    }
+    forget_order(site);
+    if (new_values.size() == by_old_value.size()) return;
+    site = {};
+    for (const auto& each : by_old_value) add_site(site, each.value, 1);
+  }
+
   hash_index index_;
-  std::size_t owned_names_ = 0;
+  std::size_t indexed_ = 0;
+  lookup ahead_[batch];
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -17845,8 +18897,6 @@ class layout_signature {
            kernels.equal_under_mask(records, records_.bytes().data(), mask_.bytes()) &&
            (module.relative_pointers || same_counter_offsets<IntPtrT>(module));
   }
-
-  std::size_t size() const noexcept { return records_.size() + names_.size(); }
 
  private:
   bool same_header(const raw_header& other) const noexcept {
@@ -17924,8 +18974,8 @@ class binary_runs {
   }
 
   /// Adds what a run has besides counters and values.
-  void add_run(const raw_module& module, std::uint64_t weight, record_table<>& sums) {
-    if (entries_.size() != layout.functions.size()) bind(module, sums);
+  void add_run(const raw_module& module, std::uint64_t weight, record_table<>& into) {
+    if (sums_.size() != layout.functions.size()) bind(module, into);
     runs_.add(history::of_one(weight));
     for (std::size_t i = 0; i < bitmaps_.size(); ++i)
       bitmaps_[i] |= static_cast<std::uint8_t>(module.bitmap_section[i]);
@@ -17933,52 +18983,60 @@ class binary_runs {
 
   /// In place of `add_vector`, and after `add_run`.
   template <counter_policy Counter>
-  void add_by_function(const raw_module& module, std::uint64_t weight, record_table<>& sums) const {
+  void add_by_function(const raw_module& module, std::uint64_t weight) const {
     record_builder<> built;
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
       load_counters<Counter>(module, layout.functions[i], built);
-      sums.add_counters(sums.entries[entries_[i]], built.counters.data(), weight);
-      sums.add_uniformity(sums.entries[entries_[i]], built.uniformity.data());
+      sums_[i]->add_counters(built.counters.data(), weight);
+      sums_[i]->add_uniformity(built.uniformity.data());
     }
   }
 
-  /// The table's number for a site of this binary. It has one after the first `add_run`.
-  std::uint32_t site_in_table(std::uint32_t site) const noexcept { return sites_[site]; }
+  /// Where the values of a site of this binary are summed. It has such a place after the first `add_run`.
+  value_site& site(std::uint32_t number) const noexcept { return *sites_[number]; }
 
   /// Ends the use of this object.
-  void flush(record_table<>& sums) const {
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
+  void flush() const noexcept {
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
       const raw_function& function = layout.functions[i];
-      auto& entry = sums.entries[entries_[i]];
-      entry.added.add(runs_);
-      sums.add_bitmap(entry, bitmaps_.data() + function.bitmap_offset);
-      if (is_vector_)
-        sums.add_counters(entry, counters_.data() + (function.counter_offset >> std::countr_zero(width_)), 1);
+      function_sum& sum = in_turn(sums_, i);
+      sum.added.add(runs_);
+      if (sum.has_extras) sum.add_bitmap(bitmaps_.data() + function.bitmap_offset);
+      if (is_vector_) sum.add_counters(counters_.data() + (function.counter_offset >> std::countr_zero(width_)), 1);
     }
   }
 
  private:
-  void bind(const raw_module& module, record_table<>& sums) {
-    sums.reserve(layout.functions.size(), to_size(module.counters));
-    entries_.reserve(layout.functions.size());
-    for (const raw_function& function : layout.functions) {
-      const std::uint32_t uniformity =
-          function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
-      const record_shape shape{function.counters,
-                               function.bitmap_bytes,
-                               uniformity,
-                               {function.sites[0], function.sites[1], function.sites[2]}};
-      entries_.push_back(sums.find_or_add(function.name, function.name_hash, function.hash, shape));
-      for (std::uint32_t i = 0; i < shape.all_sites(); ++i)
-        sites_.push_back(sums.entries[entries_.back()].first_site + i);
+  void bind(const raw_module& module, record_table<>& into) {
+    const auto identity_of = [&](std::size_t i) -> record_table<>::identity {
+      const raw_function& function = layout.functions[i];
+      const std::uint32_t uniformity = function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
+      return {function.name, function.name_hash, function.hash,
+              {function.counters, function.bitmap_bytes, uniformity, {function.sites[0], function.sites[1], function.sites[2]}}};
+    };
+    const std::size_t known = into.sums.size();
+    std::size_t borrowed = 0;
+    sums_.reserve(layout.functions.size());
+    into.find_all(layout.functions.size(), identity_of, [&](std::size_t, function_sum& sum, bool is_new) {
+      sums_.push_back(&sum);
+      for (value_site& each : sum.sites()) sites_.push_back(&each);
+      if (is_new) borrowed += sum.name.size();
+    });
+    // The table takes the text of the names if it needs most of it, and copies of the new ones otherwise.
+    if (!layout.name_text.empty() && borrowed > layout.name_text.size() / 4 * 3) {
+      into.memory.adopt(std::move(layout.name_text));
+    } else {
+      for (function_sum* const sum : std::span(into.sums).subspan(known)) sum->name = into.memory.copy(sum->name);
+      for (std::size_t i = 0; i < sums_.size(); ++i) layout.functions[i].name = sums_[i]->name;
+      layout.name_text = {};
     }
-    sums.own_names(std::move(layout.name_text));
     bitmaps_.resize(module.bitmap_section.size());
   }
 
   std::size_t width_, phase_ = 0;
   bool is_vector_ = true;
-  std::vector<std::uint32_t> entries_, sites_;
+  sum_list sums_;
+  std::vector<value_site*> sites_;
   std::vector<std::uint64_t> counters_;
   std::vector<std::uint8_t> bitmaps_;
   std::uint64_t bound_ = 0;
@@ -17990,10 +19048,9 @@ template <class = void>
 class raw_merger {
  public:
   template <class Widths>
-  result<metadata> check(byte_span file, const read_options& options, record_table<>& sums) {
-    if (binaries_.size() >= most_binaries ||
-        remembered_bytes_ > (std::size_t{32} << 20) + 1024 * sums.entries.size())
-      flush(sums);
+  result<metadata> check(byte_span file, const read_options& options, const record_table<>& sums) {
+    if (binaries_.size() >= most_binaries || remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
+      flush();
     pending_.clear();
     run_.sites.clear();
     run_.values.clear();
@@ -18036,10 +19093,10 @@ class raw_merger {
     for (const pending_module& each : pending_) {
       binary_runs<>& runs = binaries_[each.binary];
       runs.add_run(each.module, weight, sums);
-      if (!each.is_in_vector) (runs.*each.add_by_function)(each.module, weight, sums);
+      if (!each.is_in_vector) (runs.*each.add_by_function)(each.module, weight);
       for (; next_site < each.end_of_sites; ++next_site) {
         const auto [number, length] = run_.sites[next_site];
-        sums.add_site(runs.site_in_table(number), {std::exchange(values, values + length), length}, weight);
+        sums.add_site(runs.site(number), {std::exchange(values, values + length), length}, weight);
       }
       for (std::string& name : std::exchange(runs.layout.vtable_names, {}))
         facts.vtable_names.push_back(std::move(name));
@@ -18048,20 +19105,21 @@ class raw_merger {
   }
 
   /// Hands all sums to the table, and forgets the binaries.
-  void flush(record_table<>& sums) {
-    for (const binary_runs<>& runs : binaries_) runs.flush(sums);
+  void flush() noexcept {
+    for (const binary_runs<>& runs : binaries_) runs.flush();
     binaries_.clear();
     remembered_bytes_ = 0;
   }
 
  private:
   static constexpr std::size_t most_binaries = 1024;
+  static constexpr std::uint64_t least_allowance = std::uint64_t{16} << 20;
 
   struct pending_module {
     raw_module module;
     std::size_t binary, end_of_sites;
     std::uint64_t (binary_runs<>::*add_vector)(const raw_module&, std::uint64_t, const counter_kernels&);
-    void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t, record_table<>&) const;
+    void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t) const;
     std::uint64_t largest = 0;
     bool is_in_vector = false;
   };
@@ -18092,11 +19150,14 @@ class raw_merger {
       const std::size_t i = binaries_.size() - 1 - age;
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
+    // Binaries mostly come one after another, so earlier ones make room. Each that returns is allowed to stay.
+    const std::uint64_t size = 3 * (std::uint64_t{module.record_section.remaining()} + module.counter_section.size()) + module.names_size;
+    if (!decoded_.insert(hash_words(module.records, module.counters, module.names_size)).is_new) allowance_ += size;
+    if (pending_.empty() && remembered_bytes_ + size > allowance_) flush();
     result<raw_layout> layout = layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, bounds);
     if (!layout) return layout.error();
-    remembered_bytes_ += layout->name_text.size();
     binaries_.emplace_back(module, binary, std::move(*layout));
-    remembered_bytes_ += 3 * binaries_.back().signature.size() + to_size(module.counters) * 8;
+    remembered_bytes_ += size + (binary != nullptr ? binary->functions.size() * sizeof(raw_function) : 0);
     return binaries_.size() - 1;
   }
 
@@ -18104,13 +19165,136 @@ class raw_merger {
   std::vector<binary_runs<>> binaries_;
   std::vector<pending_module> pending_;
   run_values run_;
-  std::size_t remembered_bytes_ = 0;
+  table<std::uint64_t, bool> decoded_;
+  std::uint64_t remembered_bytes_ = 0, allowance_ = least_allowance;
 };
 
 }  // namespace profcore::inline v1::instr::detail
 
 #include <cstdint>
 #include <string>
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+namespace profcore::inline v1::instr::detail {
+
+/// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
+/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
+template <class = void>
+class indexed_stream {
+ public:
+  indexed_stream(input& in, const read_options& options) : in_(in), options_(options), parser_(in.name()) {}
+
+  result<metadata> scan(lane_sink take, scan_extras& extras) {
+    PROFCORE_DETAIL_TRY(read_head());
+    extras.is_ir = parser_.facts.kind.ir;
+    PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
+    const result<byte_span> tail = in_.whole();
+    if (!tail) return tail.error();
+    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
+    PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
+    if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
+      if (copied.error().code() != errc::unsupported) return copied.error();
+      warn(options_.on_warning, fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
+      parser_.facts.kind.memprof = false;
+    }
+    return std::move(parser_.facts);
+  }
+
+ private:
+  using progress = indexed_parser<>::progress;
+
+  struct block {
+    std::uint64_t number = 0;
+    cursor items;
+    progress start;
+  };
+
+  result<void> read_head() {
+    constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
+    const result<byte_span> start = in_.peek(ample);
+    if (!start) return start.error();
+    cursor head(*start);
+    PROFCORE_DETAIL_TRY(parser_.read_head(head));
+    in_.consume(head.position());
+    offset_ = head.position();
+    return {};
+  }
+
+  result<void> read_items(lane_sink take, const lanes& threads) {
+    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
+      indexed_parser<> own = parser_;
+      byte_buffer bytes;
+      for (block next; take_block(bytes, next);) {
+        const auto deliver_here = [&](const record& each) { return take(each, {lane, next.number}); };
+        if (const result<void> done = own.scan_items(next.items, next.start, deliver_here); !done) {
+          const std::scoped_lock held(mutex_);
+          stop_at(next.number, done);
+        }
+      }
+    });
+    return status_;
+  }
+
+  /// Of several errors, the one that comes first in the file is kept.
+  void stop_at(std::uint64_t number, const result<void>& error) {
+    is_over_ = true;
+    if (!status_ && failed_block_ < number) return;
+    failed_block_ = number;
+    status_ = error;
+  }
+
+  bool take_block(byte_buffer& bytes, block& next) {
+    const std::scoped_lock held(mutex_);
+    if (is_over_) return false;
+    next = {blocks_++, {}, progress_};
+    const result<void> read = read_block(bytes);
+    if (!read) stop_at(next.number, read);
+    next.items = cursor(bytes.bytes(), std::endian::little, offset_);
+    offset_ += bytes.size();
+    return static_cast<bool>(read);
+  }
+
+  result<void> read_block(byte_buffer& bytes) {
+    constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
+    const std::uint64_t left = parser_.table_offset() - offset_;
+    const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
+    bytes.clear();
+    bytes.put(unfinished_.bytes());
+    for (;;) {
+      const std::size_t wanted = to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
+      PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
+      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
+      is_over_ = bytes.size() < wanted || wanted == left;
+      if (is_over_) return {};
+      if (whole != 0) {
+        unfinished_.clear();
+        unfinished_.put(bytes.bytes().subspan(whole));
+        bytes.resize(whole);
+        return {};
+      }
+      if (bytes.size() >= most) {
+        return fail(errc::limit_exceeded, at_offset(offset_),
+                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes, " bytes (max_buffered_bytes)"});
+      }
+    }
+  }
+
+  input& in_;
+  const read_options& options_;
+  indexed_parser<> parser_;
+
+  std::mutex mutex_;  // For the input, and all below.
+  byte_buffer unfinished_;
+  progress progress_;
+  std::uint64_t offset_ = 0, blocks_ = 0, failed_block_ = 0;
+  result<void> status_;
+  bool is_over_ = false;
+};
+
+}  // namespace profcore::inline v1::instr::detail
 
 #include <cstdint>
 #include <string>
@@ -18127,14 +19311,6 @@ constexpr bool fits_text(std::string_view name) noexcept {
          !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
          name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
 }
-
-/// What a scan learns besides the metadata.
-struct scan_extras {
-  std::size_t expected_records = 0;  // Set before the first record, where the format tells.
-  bool states_level = false;         // Whether a text header says front end or IR.
-  std::vector<std::string> target_names;
-  stored_heap heap;
-};
 
 /// Parses the text format. The first fault is kept, and from then on the input looks ended.
 template <class = void>
@@ -18224,6 +19400,7 @@ class text_reader {
       advance();
       if (added.temporal) read_traces();
     }
+    extras.is_ir = kind.ir;
     extras.states_level = kind.front_end || kind.ir;
     kind = with_one_level(kind);
   }
@@ -18373,34 +19550,24 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
 
 /// Scans an indexed, text or empty profile.
 template <class = void>
-result<metadata> scan_cooked(input& in, file_format format, record_sink_ref<record> take,
+result<metadata> scan_cooked(input& in, file_format format, lane_sink take,
                              const read_options& options, scan_extras& extras) {
   if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text) return text_reader<>(in, options.limits).scan(take, extras);
+  if (format == file_format::instr_text) 
+ return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
   if (format == file_format::empty) {
     warn(options.on_warning, empty_input(in.name()));
     return metadata{.format = format};
   }
-  const result<byte_span> file = in.whole();
-  if (!file) return file.error();
-  indexed_parser<> parser(*file, in.name());
-  PROFCORE_DETAIL_TRY(parser.read_header(options.limits));
-  if (const result<void> copied = parser.read_heap(extras.heap); !copied) {
-    if (copied.error().code() != errc::unsupported) return copied.error();
-    warn(options.on_warning,
-         fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
-    parser.facts.kind.memprof = false;
-  }
-  extras.expected_records = parser.name_count();
-  PROFCORE_DETAIL_TRY(parser.scan(take));
-  return std::move(parser.facts);
+  return indexed_stream<>(in, options).scan(take, extras);
 }
 
 template <class = void>
-result<metadata> scan_any(stream_ref from, record_sink_ref<record> take, const read_options& options,
+result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options,
                           scan_extras& extras) {
+  const auto take_in_order = [&](const record& each) { return take(each, {}); };
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
-    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take, named)
+    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take_in_order, named, extras)
                                             : scan_cooked(in, format, take, named, extras);
   });
 }
@@ -18410,252 +19577,214 @@ result<metadata> scan_any(stream_ref from, record_sink_ref<record> take, const r
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// Turns the sums of a merge into sorted records, one for each name and hash.
-///
-/// Of entries with different numbers of counters, the larger total wins, then the fewer counters, and real
-/// counts beat pseudo counts. Entries that differ only in their bitmaps or sites have their counters
-/// summed, and the part in dispute goes to the larger total in the same way.
-template <class = void>
-class settlement {
- public:
-  using entry = record_table<>::entry;
-
-  settlement(record_table<>& sums, record_store& out, std::vector<conflict>& conflicts) noexcept
-      : sums_(sums), out_(out), conflicts_(conflicts) {}
-
-  void run(const warning_handler& on_warning) {
-    const std::vector<std::uint32_t> winners = choose_entries();
-    gather_values();
-    out_.records.reserve(winners.size());
-    for (std::size_t i = 0; i < winners.size(); ++i) {
-      if (i + 8 < winners.size()) prefetch(&sums_.entries[winners[i + 8]], sizeof(entry));
-      out_.records.push_back(to_record(sums_.entries[winners[i]]));
-    }
-    out_.memory.counters = std::move(sums_.counters);
-    out_.memory.bytes.absorb(std::move(sums_.names));
-
-    if (!conflicts_.empty()) warn(on_warning, conflict_warning(conflicts_));
-    if (overflowed_ != 0) {
-      warn(on_warning, fail(errc::overflow, {"counter overflow in ", counted(overflowed_, "function"), ", such as ",
-                                             quoted{first_overflowed_}, ": the counts stop at ", largest_count}));
-    }
-    if (sums_.values_overflowed)
-      warn(on_warning, fail(errc::overflow, {"counter overflow at a value site: the counts stop at ", max_u64}));
-    if (cut_sites_ != 0) {
-      warn(on_warning,
-           fail(errc::data_loss, {counted(cut_sites_, "value site"), " had more than ", most_values_a_site,
-                                  " values; the rarest were dropped, with a total count of ", cut_total_}));
-    }
-  }
-
- private:
-  using group = std::span<std::uint32_t>;
-
-  std::vector<std::uint32_t> choose_entries() {
-    std::vector<std::string_view> names;
-    names.reserve(sums_.entries.size());
-    for (const entry& each : sums_.entries) names.push_back(each.name);
-    const std::vector<sorted_name> order = sort_names(names);
-    std::vector<std::uint32_t> winners, namesakes;
-    winners.reserve(order.size());
-    for (std::size_t i = 0; i < order.size();) {
-      namesakes.clear();
-      do {
-        namesakes.push_back(order[i++].index);
-      } while (i < order.size() && order[i].shared == names[order[i].index].size());
-      if (namesakes.size() == 1) {
-        winners.push_back(namesakes[0]);
-        continue;
-      }
-      for_each_run(
-          namesakes, [](const entry& each) { return each.hash; },
-          [&](group rivals) { winners.push_back(rivals.size() == 1 ? rivals[0] : resolve(rivals)); });
-    }
-    return winners;
-  }
-
-  /// Sorts by `key`, and visits each run of equal keys.
-  void for_each_run(group all, function_ref<std::uint64_t(const entry&)> key, function_ref<void(group)> visit) {
-    std::vector<word_pair> keyed(all.size());
-    for (std::size_t i = 0; i < all.size(); ++i) keyed[i] = {key(sums_.entries[all[i]]), all[i]};
-    std::sort(keyed.begin(), keyed.end());
-    for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
-      for (; end < all.size() && keyed[end].first == keyed[first].first; ++end)
-        all[end] = static_cast<std::uint32_t>(keyed[end].second);
-      visit(all.subspan(first, end - first));
-    }
-  }
-
-  /// The run of equal `size` with the largest `weight`. A size of 0 means absent, which is no conflict.
-  group heaviest(group rivals, const char* unit, function_ref<std::uint64_t(const entry&)> size,
-                 function_ref<std::uint64_t(const entry&)> weight) {
-    std::vector<group> runs;
-    std::vector<std::uint64_t> totals;
-    std::size_t best = 0;
-    for_each_run(rivals, size, [&](group run) {
-      if (size(sums_.entries[run[0]]) == 0) return;
-      std::uint64_t total = 0;
-      for (const std::uint32_t index : run) total = saturating_add(total, weight(sums_.entries[index]));
-      if (!runs.empty() && total > totals[best]) best = runs.size();
-      runs.push_back(run);
-      totals.push_back(total);
-    });
-    const auto describe = [&](group run) {
-      const std::uint64_t found = size(sums_.entries[run[0]]);
-      return found >> 32 != 0 ? std::string("pseudo counts") : counted(found, unit);
-    };
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (i == best) continue;
-      conflicts_.push_back({std::string(sums_.entries[rivals[0]].name),
-                            concat({describe(runs[best]), " against ", describe(runs[i])}), totals[best],
-                            totals[i]});
-    }
-    return runs.empty() ? group() : runs[best];
-  }
-
-  /// Makes one new entry of entries that share a name and a hash.
-  std::uint32_t resolve(group rivals) {
-    if (site_totals_.empty()) {
-      site_totals_.resize(sums_.site_count + 1);
-      for (const auto& [key, count] : sums_.values) add_weighted(site_totals_[key.site], count, 1);
-    }
-    const auto count_total = [&](const entry& each) {
-      return each.shape.is_pseudo != 0 ? 0 : total_of(sums_.counters_of(each));
-    };
-    rivals = heaviest(
-        rivals, "counter",
-        [](const entry& each) { return std::uint64_t{each.shape.is_pseudo} << 32 | each.shape.counters; },
-        count_total);
-    if (rivals.size() == 1) return rivals[0];
-
-    entry joined = sums_.entries[rivals[0]];
-    joined.added = {};
-    joined.first_counter = sums_.counters.size();
-    sums_.counters.resize(sums_.counters.size() + joined.shape.counters);
-    for (const std::uint32_t index : rivals) {
-      joined.added.add(sums_.entries[index].added);
-      sums_.add_counters(joined, sums_.counters_of(sums_.entries[index]).data(), 1);
-    }
-    joined.first_bit_byte = sums_.bits.size();
-    join_bits(joined, rivals, &record_shape::bitmap_bytes, count_total);
-    join_bits(joined, rivals, &record_shape::uniformity_bytes, count_total);
-    joined.first_site = sums_.site_count;
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) join_sites(joined, rivals, kind);
-    sums_.entries.push_back(joined);
-    return static_cast<std::uint32_t>(sums_.entries.size() - 1);
-  }
-
-  void join_bits(entry& joined, group rivals, std::uint32_t record_shape::* size,
-                 function_ref<std::uint64_t(const entry&)> weight) {
-    const bool is_bitmap = size == &record_shape::bitmap_bytes;
-    const group kept = heaviest(
-        rivals, is_bitmap ? "bitmap byte" : "uniformity byte", [&](const entry& each) { return each.shape.*size; },
-        weight);
-    joined.shape.*size = kept.empty() ? 0 : sums_.entries[kept[0]].shape.*size;
-    sums_.bits.resize(sums_.bits.size() + joined.shape.*size, is_bitmap ? 0 : 0xff);
-    for (const std::uint32_t index : kept) {
-      const entry& from = sums_.entries[index];
-      is_bitmap ? sums_.add_bitmap(joined, sums_.bitmap_of(from).data())
-                : sums_.add_uniformity(joined, sums_.uniformity_of(from).data());
-    }
-  }
-
-  void join_sites(entry& joined, group rivals, std::size_t kind) {
-    const auto first_of = [&](const entry& each) {
-      return each.first_site + (kind > 0 ? each.shape.sites[0] : 0) + (kind > 1 ? each.shape.sites[1] : 0);
-    };
-    const auto value_total = [&](const entry& each) {
-      return total_of(std::span(site_totals_).subspan(first_of(each), each.shape.sites[kind]));
-    };
-    const group kept =
-        heaviest(rivals, "value site", [&](const entry& each) { return each.shape.sites[kind]; }, value_total);
-    joined.shape.sites[kind] = kept.empty() ? 0 : sums_.entries[kept[0]].shape.sites[kind];
-    for (const std::uint32_t index : kept) {
-      for (std::uint32_t i = 0; i < joined.shape.sites[kind]; ++i)
-        moved_sites_[first_of(sums_.entries[index]) + i] = sums_.site_count + i;
-    }
-    sums_.site_count += joined.shape.sites[kind];
-  }
-
-  /// Lays the values out site by site, each site's in the order in which they were first seen.
-  void gather_values() {
-    for (std::size_t i = 0, size = moved_sites_.empty() ? 0 : sums_.values.size(); i < size; ++i) {
-      const auto [key, count] = sums_.values.begin()[i];
-      if (const std::uint32_t* site = moved_sites_.find(key.site))
-        sums_.add_value({*site, key.rank, key.value}, count, 1);
-    }
-    site_starts_.resize(std::size_t{sums_.site_count} + 2);
-    for (const auto& each : sums_.values) ++site_starts_[each.key.site + 2];
-    for (std::size_t i = 2; i < site_starts_.size(); ++i) site_starts_[i] += site_starts_[i - 1];
-    values_.resize(sums_.values.size());
-    for (const auto& each : sums_.values) values_[site_starts_[each.key.site + 1]++] = {each.key.value, each.value};
-  }
-
-  /// The commonest values come first. Ties keep the order of a lone record, and otherwise rise by value.
-  value_site to_site(std::uint32_t site, bool is_lone) {
-    const value_site seen =
-        value_site(values_).subspan(site_starts_[site], site_starts_[site + 1] - site_starts_[site]);
-    if (seen.empty()) return {};
-    falling_.resize(seen.size());
-    for (std::size_t i = 0; i < seen.size(); ++i) falling_[i] = {~seen[i].count, is_lone ? i : seen[i].value};
-    std::sort(falling_.begin(), falling_.end());
-    const std::span<value_count> kept = out_.memory.keep(seen.first(std::min(seen.size(), most_values_a_site)));
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-      const auto [inverse, tie] = falling_[i];
-      kept[i] = {is_lone ? seen[to_size(tie)].value : tie, ~inverse};
-    }
-    cut_sites_ += kept.size() < seen.size() ? 1U : 0U;
-    for (std::size_t i = kept.size(); i < seen.size(); ++i) add_weighted(cut_total_, ~falling_[i].first, 1);
-    return kept;
-  }
-
-  record to_record(const entry& from) {
-    const std::span<std::uint64_t> counters = sums_.counters_of(from);
-    if (from.shape.is_pseudo == 0 && (from.added.records > 1 || from.added.weighted)) {
-      bool overflowed = false;
-      for (std::uint64_t& count : counters) {
-        if (count <= largest_count) continue;
-        count = largest_count;
-        overflowed = true;
-      }
-      if (overflowed && overflowed_++ == 0) first_overflowed_ = from.name;
-    }
-    record view{from.name, from.hash, counters, {}, {}, {}, from.name_hash};
-    if (from.shape.bitmap_bytes != 0) view.bitmap = out_.memory.keep<std::uint8_t>(sums_.bitmap_of(from));
-    if (from.shape.uniformity_bytes != 0)
-      view.uniformity = out_.memory.keep<std::uint8_t>(sums_.uniformity_of(from));
-    for (std::uint32_t kind = 0, site = from.first_site; kind < value_kind_count; ++kind) {
-      if (from.shape.sites[kind] == 0) continue;
-      sites_.resize(from.shape.sites[kind]);
-      for (value_site& each : sites_) each = to_site(site++, from.added.records == 1);
-      view.sites_by_kind[kind] = out_.memory.keep<value_site>(sites_);
-    }
-    return view;
-  }
-
-  record_table<>& sums_;
-  record_store& out_;
-  std::vector<conflict>& conflicts_;
-  table<std::uint32_t, std::uint32_t> moved_sites_;
-  std::vector<std::uint64_t> site_totals_;
-  std::vector<std::uint32_t> site_starts_;
-  std::vector<value_count> values_;
-  std::vector<value_site> sites_;
-  std::vector<word_pair> falling_;
-  std::uint64_t overflowed_ = 0, cut_sites_ = 0, cut_total_ = 0;
-  std::string_view first_overflowed_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
 
 #include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
+
+// Ordering millions of names. A sorted sample splits them into parts, each of which fits the cache and one thread.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::instr::detail {
+
+/// The records of one name, by their positions in a `record_source`.
+struct name_group {
+  std::uint32_t first, end;
+};
+
+/// Records, or the sums of a merge in their place. A record takes nearly as much memory as what it is a view of, so
+/// whatever can do without a `profile` takes one of these.
+class record_source {
+ public:
+  explicit record_source(std::span<const record> records) noexcept : records_(records) {}
+  explicit record_source(std::span<function_sum* const> sums) noexcept : sums_(sums) {}
+
+  std::size_t size() const noexcept { return records_.size() + sums_.size(); }
+  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept { return sums_.empty() ? records_[i] : sums_[i]->view(); }
+  std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
+  std::uint64_t name_hash(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash; }
+
+  /// The record, if it is one that lasts.
+  const record* lasting(std::size_t i) const noexcept { return sums_.empty() ? &records_[i] : nullptr; }
+
+  /// What `operator[]` reads first.
+  const void* address(std::size_t i) const noexcept { return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i]; }
+
+  /// For a pass in order: asks for the memory of a record some way after `i`.
+  PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i) const noexcept {
+    if (i + 24 < size()) prefetch(address(i + 24), 128);
+    if (i + 12 < records_.size()) prefetch(records_[i + 12].counters.data());
+  }
+
+  /// Asks for the name and the counters of a record whose `address` has arrived.
+  PROFCORE_DETAIL_ALWAYS_INLINE void fetch_parts(std::size_t i) const noexcept {
+    const std::span<const std::uint64_t> counters = sums_.empty() ? records_[i].counters : sums_[i]->counters();
+    prefetch(counters.data(), std::min<std::size_t>(counters.size_bytes(), 256));
+    prefetch(name(i).data(), std::min<std::size_t>(name(i).size(), 512));
+  }
+
+  bool shares_name_with_previous(std::size_t i) const noexcept {
+    return i != 0 && name_hash(i) == name_hash(i - 1) && name(i) == name(i - 1);
+  }
+
+ private:
+  std::span<const record> records_;
+  std::span<function_sum* const> sums_;
+};
+
+/// The groups of a source whose namesakes are adjacent, in its order. `wants(lane, group)` sees each, and picks.
+template <class Wants>
+large_vector<name_group> group_by_name(const record_source& source, const lanes& threads, Wants wants) {
+  large_vector<name_group> groups(source.size());
+  threads.for_slices(source.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      source.look_ahead(i);
+      groups[i] = {0, 0};
+      if (source.shares_name_with_previous(i)) continue;
+      name_group group{static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(i + 1)};
+      while (group.end < source.size() && source.shares_name_with_previous(group.end)) ++group.end;
+      if (wants(lane, group)) groups[i] = group;
+    }
+  });
+  std::erase_if(groups, [](name_group each) { return each.end == 0; });
+  return groups;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// `size` of the `count` names, evenly spread, in their order.
+template <class = void>
+std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size, function_ref<std::string_view(std::size_t)> name) {
+  std::vector<std::string_view> sample(size), sorted;
+  for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
+  for (const sorted_name& each : sort_names(sample)) sorted.push_back(sample[each.index]);
+  return sorted;
+}
+
+/// A stable sort.
+template <class = void>
+void sort_by_name(sum_list& sums, const lanes& threads) {
+  constexpr std::size_t samples_a_part = 8;
+  const bool is_small = sums.size() < 65536 && threads.size() == 1;
+  const std::size_t parts = is_small ? 1 : std::bit_ceil(sums.size() / 4096);
+  const std::vector<std::string_view> sample =
+      sorted_sample(sums.size(), (parts - 1) * samples_a_part, [&](std::size_t i) { return sums[i]->name; });
+  string_pool nearby;  // The bounds are read for every name, so they lie together.
+  std::vector<std::string_view> bounds;
+  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part) bounds.push_back(nearby[nearby.intern(sample[i])]);
+
+  large_vector<std::uint32_t> part_of(sums.size());
+  threads.for_slices(sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      if (i + 8 < end) prefetch(sums[i + 8]->name.data());
+      part_of[i] = static_cast<std::uint32_t>(std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
+    }
+  });
+  key_buckets<> split(part_of, parts, threads);
+  sum_list sorted(sums.size());
+  threads.for_each(parts, [&](std::size_t, std::size_t part) {
+    sum_list members;
+    std::vector<std::string_view> names;
+    for (const auto& item : split[part]) members.push_back(sums[item.index]);
+    for (std::size_t i = 0; i < members.size(); ++i) prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
+    std::size_t next = split.start_of(part);
+    for (const sorted_name& each : sort_names(names)) sorted[next++] = members[each.index];
+  });
+  sums = std::move(sorted);
+}
+
+/// For each of distinct names, how many of the rising `ranks` are above its own rank in their order. It compares
+/// about four times a name where the ranks double from one to the next, and so far less often than a sort.
+template <class = void>
+class rank_counter {
+ public:
+  rank_counter(const record_source& source, std::span<const name_group> groups, std::span<const std::size_t> ranks) noexcept
+      : source_(source), groups_(groups), ranks_(ranks) {}
+
+  large_vector<std::uint8_t> count(const lanes& threads) {
+    const std::vector<std::string_view> bounds = bounds_around_ranks();
+    large_vector<std::uint32_t> part_of(groups_.size());
+    threads.for_slices(groups_.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        source_.look_ahead(groups_[i].first);
+        if (i + 8 < end) prefetch(name(i + 8).data());
+        const std::string_view own = name(i);
+        std::size_t part = bounds.size();
+        while (part > 0 && own < bounds[part - 1]) --part;
+        part_of[i] = static_cast<std::uint32_t>(part);
+      }
+    });
+    key_buckets<> split(part_of, std::bit_ceil(bounds.size() + 1), threads);
+    above_.resize(groups_.size());
+    threads.for_each(split.size(), [&](std::size_t, std::size_t i) {
+      const std::size_t part = split.size() - 1 - i;  // The largest first.
+      count_in(split[part], split.start_of(part));
+    });
+    return std::move(above_);
+  }
+
+ private:
+  std::string_view name(std::size_t group) const noexcept { return source_.name(groups_[group].first); }
+
+  /// Names between which each rank most likely lies. Where it doesn't, the work is more and the result the same.
+  std::vector<std::string_view> bounds_around_ranks() const {
+    const auto all = static_cast<double>(groups_.size());
+    const std::vector<std::string_view> sample = sorted_sample(
+        groups_.size(), static_cast<std::size_t>(std::cbrt(all * all)), [&](std::size_t i) { return name(i); });
+    std::vector<std::string_view> bounds;
+    double reached = 0;
+    for (const std::size_t rank : ranks_) {
+      const double share = static_cast<double>(rank) / all, middle = share * static_cast<double>(sample.size());
+      const double margin = 3 * std::sqrt(middle * (1 - share)) + 1;
+      for (const double place : {middle - margin, middle + margin}) {
+        if (place > reached && place < static_cast<double>(sample.size())) bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
+      }
+    }
+    return bounds;
+  }
+
+  /// The part's names have the ranks from `start` on.
+  void count_in(std::span<const key_buckets<>::item> part, std::size_t start) {
+    auto next = std::lower_bound(ranks_.begin(), ranks_.end(), start + part.size());
+    const auto ranks_above = [&] { return static_cast<std::uint8_t>(ranks_.end() - next); };
+    const auto splits_part = [&] { return next != ranks_.begin() && next[-1] > start; };
+    for (const auto& item : part) above_[item.index] = ranks_above();
+    if (!splits_part()) return;
+    std::vector<std::pair<std::string_view, std::uint32_t>> names;
+    for (std::size_t i = 0; i < part.size(); ++i) {
+      if (i + 16 < part.size()) prefetch(source_.address(groups_[part[i + 16].index].first), 64);
+      prefetch(names.emplace_back(name(part[i].index), part[i].index).first.data());
+    }
+    while (splits_part()) {
+      const std::size_t below = *--next - start;
+      std::nth_element(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(below), names.end(),
+                       [](const auto& a, const auto& b) { return a.first < b.first; });
+      names.resize(below);
+      for (const auto& each : names) above_[each.second] = ranks_above();
+    }
+  }
+
+  const record_source& source_;
+  std::span<const name_group> groups_;
+  std::span<const std::size_t> ranks_;
+  large_vector<std::uint8_t> above_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
 
 // A file-local function is named `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.
 namespace profcore::inline v1::instr::detail {
@@ -18675,48 +19804,48 @@ constexpr bool is_absolute(std::string_view path) noexcept {
   return is_slash(path[0]) || (path.size() > 2 && path[1] == ':' && is_slash(path[2]));
 }
 
-/// Whether sorted records name files by both kinds of path. It looks at few of them: names that share a
-/// file are adjacent, and so are mangled global names.
-template <class = void>
-bool has_both_kinds_of_path(std::span<const record> records) noexcept {
-  bool seen[2] = {};
-  while (!records.empty()) {
-    const std::string_view name = records[0].name, file = source_file_of(name);
-    if (!file.empty()) seen[is_absolute(file) ? 1 : 0] = true;
-    const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
-    const std::string_view prefix = name.substr(0, is_mangled ? 2 : file.size() + 1);
-    const auto shares_prefix = [&](const record& each) { return each.name.starts_with(prefix); };
-    records = {file.empty() && !is_mangled ? records.begin() + 1
-                                           : std::partition_point(records.begin(), records.end(), shares_prefix),
-               records.end()};
+/// Notes by which kinds of path names give their files.
+class path_kinds {
+ public:
+  void look_at(std::string_view name) noexcept {
+    if (const std::string_view file = source_file_of(name); !file.empty()) seen_ |= is_absolute(file) ? 1U : 2U;
   }
-  return seen[0] && seen[1];
-}
+  void absorb(path_kinds other) noexcept { seen_ |= other.seen_; }
+  bool has_both() const noexcept { return seen_ == 3; }
 
-/// Warns if a function is there under both an absolute and a relative path of its file.
+ private:
+  unsigned seen_ = 0;
+};
+
+/// Warns if a function is there under both an absolute and a relative path of its file. The namesakes among `sums`
+/// are in the order of their hashes.
 template <class = void>
-void warn_of_split_paths(std::span<const record> records, const warning_handler& on_warning) {
-  if (!has_both_kinds_of_path(records)) return;
+void warn_of_split_paths(std::span<function_sum* const> sums, const warning_handler& on_warning) {
+  sum_list locals;
+  for (function_sum* const each : sums) {
+    if (!source_file_of(each->name).empty()) locals.push_back(each);
+  }
+  sort_by_name(locals, lanes(one_thread, 0));
   // A relative name is looked up under each tail of an absolute one.
-  table<std::string_view, const record*> relative;
-  for (const record& each : records) {
-    const std::string_view file = source_file_of(each.name);
-    if (file.empty() || is_absolute(file)) continue;
-    std::string_view tail = each.name;
+  table<std::string_view, const function_sum*> relative;
+  for (const function_sum* const each : locals) {
+    const std::string_view file = source_file_of(each->name);
+    if (is_absolute(file)) continue;
+    std::string_view tail = each->name;
     while (tail.starts_with("./") || tail.starts_with("../")) take_until(tail, '/');
-    relative[tail] = &each;
+    relative[tail] = each;
   }
   std::size_t twice = 0;
   std::string example;
-  for (const record& each : records) {
-    const std::string_view file = source_file_of(each.name);
+  for (const function_sum* const each : locals) {
+    const std::string_view file = source_file_of(each->name);
     for (std::size_t i = 0; i < file.size() && i < 4096 && is_absolute(file); ++i) {
-      const record* const* other = is_slash(file[i]) ? relative.find(each.name.substr(i + 1)) : nullptr;
-      if (other == nullptr || (*other)->hash != each.hash) continue;
+      const function_sum* const* other = is_slash(file[i]) ? relative.find(each->name.substr(i + 1)) : nullptr;
+      if (other == nullptr || (*other)->hash != each->hash) continue;
       const std::string_view other_name = (*other)->name;
-      const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each.name.size() - i - 1));
+      const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each->name.size() - i - 1));
       if (twice++ == 0)
-        example = concat({quoted{each.name}, " and ", quoted{other_name},
+        example = concat({quoted{each->name}, " and ", quoted{other_name},
                           "; --path-prefix-map=", file.substr(0, i + 1), "=", other_prefix});
       break;
     }
@@ -18725,6 +19854,300 @@ void warn_of_split_paths(std::span<const record> records, const warning_handler&
   warn(on_warning, fail(errc::duplicate, {"a source file was compiled by an absolute and by a relative path, so ",
                                           counted(twice, "static function"), twice == 1 ? " appears" : " appear",
                                           " twice, such as ", example, " joins them"}));
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Makes one sum of those that share a name and a hash.
+///
+/// Of sums with different numbers of counters, the larger total wins, then the fewer counters, and real
+/// counts beat pseudo counts. Sums that differ only in their bitmaps or sites have their counters
+/// added, and the part in dispute goes to the larger total in the same way.
+template <class = void>
+class arbiter {
+ public:
+  using group = std::span<function_sum*>;
+
+  record_table<> winners;
+  std::vector<conflict> conflicts;
+
+  /// Adds to `winners` one sum for each name and hash, in their order.
+  void settle(group sums) {
+    const auto key = [](const function_sum* each) { return std::tie(each->name, each->hash); };
+    std::sort(sums.begin(), sums.end(), [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
+    for (std::size_t first = 0, end = 0; first < sums.size(); first = end) {
+      for (++end; end < sums.size() && key(sums[end]) == key(sums[first]);) ++end;
+      winners.sums.push_back(&join(sums.subspan(first, end - first)));
+    }
+  }
+
+ private:
+  using measure = function_ref<std::uint64_t(function_sum&)>;
+
+  function_sum& join(group rivals) {
+    function_sum& first = *rivals[0];
+    const auto differs = [&](function_sum* each) { return each->shape() != first.shape(); };
+    if (std::any_of(rivals.begin() + 1, rivals.end(), differs)) return resolve(rivals);
+    for (function_sum* const each : rivals.subspan(1)) winners.add(first, each->view(), 1, each->added);
+    return first;
+  }
+
+  /// Those of equal `size` with the largest `weight`. A size of 0 means absent, which is no conflict.
+  sum_list heaviest(group rivals, const char* unit, measure size, measure weight) {
+    struct run {
+      std::uint64_t size = 0, total = 0;
+      sum_list members = {};
+    };
+    std::vector<word_pair> by_size;
+    for (std::size_t i = 0; i < rivals.size(); ++i) by_size.push_back({size(*rivals[i]), i});
+    std::sort(by_size.begin(), by_size.end());
+    std::vector<run> runs;
+    for (const auto& [found, i] : by_size) {
+      if (found == 0) continue;
+      if (runs.empty() || runs.back().size != found) runs.push_back({found});
+      runs.back().members.push_back(rivals[to_size(i)]);
+      runs.back().total = saturating_add(runs.back().total, weight(*runs.back().members.back()));
+    }
+    if (runs.empty()) return {};
+    run& best = *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
+    const auto describe = [&](const run& each) { return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit); };
+    for (const run& each : runs) {
+      if (&each != &best)
+        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}), best.total, each.total});
+    }
+    return std::move(best.members);
+  }
+
+  PROFCORE_DETAIL_COLD function_sum& resolve(group all) {
+    const auto count_total = [](function_sum& each) { return each.is_pseudo ? 0 : total_of(each.counters()); };
+    sum_list rivals = heaviest(
+        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; }, count_total);
+    if (rivals.size() == 1) return *rivals[0];
+    const sum_list bitmaps = heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
+    const sum_list uniform = heaviest(rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
+    record_shape shape = rivals[0]->shape();
+    shape.bitmap_bytes = bitmaps.empty() ? 0 : bitmaps[0]->shape().bitmap_bytes;
+    shape.uniformity_bytes = uniform.empty() ? 0 : uniform[0]->shape().uniformity_bytes;
+    sum_list valued[value_kind_count];
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      valued[kind] = heaviest(
+          rivals, "value site", [&](function_sum& each) { return each.sites(kind).size(); },
+          [&](function_sum& each) { return value_total(each.sites(kind)); });
+      shape.sites[kind] = valued[kind].empty() ? 0 : valued[kind][0]->shape().sites[kind];
+    }
+
+    function_sum& joined = winners.memory.make(rivals[0]->name, rivals[0]->name_hash, rivals[0]->hash, shape);
+    for (function_sum* const each : rivals) {
+      joined.added.add(each->added);
+      joined.add_counters(each->counters().data(), 1);
+    }
+    for (function_sum* const each : bitmaps) joined.add_bitmap(each->bitmap().data());
+    for (function_sum* const each : uniform) joined.add_uniformity(each->uniformity().data());
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      for (function_sum* const each : valued[kind]) {
+        for (std::size_t i = 0; i < shape.sites[kind]; ++i) winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
+      }
+    }
+    return joined;
+  }
+
+  static std::uint64_t value_total(std::span<const value_site> sites) noexcept {
+    std::uint64_t total = 0;
+    for (const value_site site : sites) {
+      for (const value_count& each : site) total = saturating_add(total, each.count);
+    }
+    return total;
+  }
+};
+
+/// Brings sums into the range of the formats, and keeps what there is to say of that.
+template <class = void>
+class trimmer {
+ public:
+  path_kinds paths;
+
+  void trim(function_sum& sum) {
+    paths.look_at(sum.name);
+    if (!sum.is_pseudo && (sum.added.records > 1 || sum.added.weighted)) trim_counters(sum);
+    for (value_site& site : sum.sites()) trim_site(site, sum.added.records == 1);
+  }
+
+  void absorb(const trimmer& other) noexcept {
+    paths.absorb(other.paths);
+    if (other.overflowed_ != 0) count_overflows(other.overflowed_, other.example_);
+    cut_sites_ += other.cut_sites_;
+    cut_total_ = saturating_add(cut_total_, other.cut_total_);
+  }
+
+  void tell(const warning_handler& on_warning, bool values_overflowed) const {
+    if (overflowed_ != 0) {
+      warn(on_warning, fail(errc::overflow, {"counter overflow in ", counted(overflowed_, "function"), ", such as ",
+                                             quoted{example_}, ": the counts stop at ", largest_count}));
+    }
+    if (values_overflowed)
+      warn(on_warning, fail(errc::overflow, {"counter overflow at a value site: the counts stop at ", max_u64}));
+    if (cut_sites_ != 0) {
+      warn(on_warning,
+           fail(errc::data_loss, {counted(cut_sites_, "value site"), " had more than ", most_values_a_site,
+                                  " values; the rarest were dropped, with a total count of ", cut_total_}));
+    }
+  }
+
+ private:
+  void count_overflows(std::uint64_t more, std::string_view name) noexcept {
+    example_ = overflowed_ == 0 ? name : std::min(example_, name);
+    overflowed_ += more;
+  }
+
+  void trim_counters(function_sum& sum) noexcept {
+    bool overflowed = false;
+    for (std::uint64_t& count : sum.counters()) {
+      if (count <= largest_count) continue;
+      count = largest_count;
+      overflowed = true;
+    }
+    if (overflowed) count_overflows(1, sum.name);
+  }
+
+  /// The commonest values come first. Ties keep the order of a lone record, and otherwise rise by value.
+  void trim_site(value_site& site, bool is_lone) {
+    if (site.size() < 2) return;
+    seen_.assign(site.begin(), site.end());
+    falling_.resize(site.size());
+    for (std::size_t i = 0; i < site.size(); ++i) falling_[i] = {~site[i].count, is_lone ? i : site[i].value};
+    std::sort(falling_.begin(), falling_.end());
+    for (std::size_t i = 0; i < site.size(); ++i) {
+      const auto [inverse, tie] = falling_[i];
+      editable(site)[i] = {is_lone ? seen_[to_size(tie)].value : tie, ~inverse};
+    }
+    if (site.size() <= most_values_a_site) return;
+    ++cut_sites_;
+    for (const value_count& each : site.subspan(most_values_a_site)) add_weighted(cut_total_, each.count, 1);
+    site = site.first(most_values_a_site);
+  }
+
+  std::vector<value_count> seen_;
+  std::vector<word_pair> falling_;
+  std::uint64_t overflowed_ = 0, cut_sites_ = 0, cut_total_ = 0;
+  std::string_view example_;
+};
+
+/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their hashes;
+/// names are in no order. Nothing can be added afterwards.
+template <class = void>
+class settlement {
+ public:
+  settlement(record_table<>& table, executor_ref threads) noexcept : table_(table), threads_(threads, table.sums.size()) {}
+
+  /// Returns the conflicts, in order of name.
+  std::vector<conflict> run(const warning_handler& on_warning) {
+    table_.close();
+    std::vector<conflict> conflicts = join_namesakes();
+    if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
+
+    std::vector<per_lane<trimmer<>>> trimmers(threads_.size());
+    threads_.for_slices(table_.sums.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
+        trimmers[lane].trim(in_turn(table_.sums, i));
+      }
+    });
+    for (; trimmers.size() > 1; trimmers.pop_back()) trimmers[0].absorb(trimmers.back());
+    trimmers[0].tell(on_warning, table_.values_overflowed);
+    if (trimmers[0].paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
+    return conflicts;
+  }
+
+ private:
+  using item = key_buckets<>::item;
+
+  key_buckets<> by_name_hash() const {
+    large_vector<std::uint32_t> keys(table_.sums.size());
+    threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
+    });
+    return {keys, std::bit_ceil(keys.size()), threads_};
+  }
+
+  std::vector<conflict> join_namesakes() {
+    key_buckets<> buckets = by_name_hash();
+    std::vector<per_lane<arbiter<>>> arbiters(threads_.size());
+    threads_.for_slices(buckets.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      join_in(buckets.between(first, end), buckets.size(), arbiters[lane]);
+    });
+    std::erase(table_.sums, nullptr);
+    std::vector<conflict> found, sorted;
+    for (arbiter<>& each : arbiters) {
+      table_.splice(std::move(each.winners));
+      for (conflict& one : each.conflicts) found.push_back(std::move(one));
+    }
+    std::vector<std::string_view> names;
+    for (const conflict& each : found) names.emplace_back(each.function);
+    for (const sorted_name& each : sort_names(names)) sorted.push_back(std::move(found[each.index]));
+    return sorted;
+  }
+
+  /// Takes the sums that share their key out of the table, and hands them to `judge`.
+  void join_in(std::span<item> items, std::size_t bucket_count, arbiter<>& judge) {
+    // Buckets are tiny, so one pass of insertion sorts them all. A crowded one is left to the standard sort.
+    const auto rank = [shift = std::countr_zero(bucket_count)](item each) { return std::rotr(each.key, shift); };
+    const auto precedes = [&](item a, item b) { return rank(a) < rank(b); };
+    for (std::size_t i = 1, moves = 0; i < items.size(); ++i) {
+      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves) std::swap(items[j], items[j - 1]);
+      if (moves <= 4 * items.size()) continue;
+      std::sort(items.begin(), items.end(), precedes);
+      break;
+    }
+    sum_list taken;
+    std::vector<std::size_t> ends;
+    for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
+      for (++end; end < items.size() && items[end].key == items[first].key;) ++end;
+      if (end - first == 1) continue;
+      for (const item each : items.subspan(first, end - first)) taken.push_back(std::exchange(table_.sums[each.index], nullptr));
+      ends.push_back(taken.size());
+    }
+    std::size_t first = 0;
+    for (const std::size_t end : ends) {
+      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i) prefetch(in_turn(taken, i + 8).name.data(), 128);
+      judge.settle(std::span(taken).subspan(first, end - first));
+      first = end;
+    }
+  }
+
+  record_table<>& table_;
+  lanes threads_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// The result of a merge, before it is sorted and made a `profile`. Writing and comparing need neither.
+struct settled_sums {
+  sum_list sums;  // As `settlement` leaves them.
+  sum_arena memory;
+  metadata facts;
+  provenance origin;
+  stored_heap heap;
+};
+
+template <class = void>
+profile to_profile(settled_sums from, executor_ref executor) {
+  const lanes threads(executor, from.sums.size());
+  sort_by_name(from.sums, threads);
+  record_store store{{}, std::move(from.facts), {}};
+  store.records.reserve(from.sums.size());
+  prefer_huge_pages_for(store.records.data(), from.sums.size() * sizeof(record));
+  store.records.resize(from.sums.size());
+  threads.for_slices(from.sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) store.records[i] = in_turn(from.sums, i).view();
+  });
+  store.memory.sums = std::move(from.memory);
+  store.memory.origin = from.origin;
+  store.memory.heap = std::move(from.heap);
+  return list_access::make<profile>(std::move(store));
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -18817,6 +20240,7 @@ struct input_facts {
   kind_check<> kinds;
   trace_sample<> traces;
   std::set<std::string> binary_ids, vtable_names;
+  std::set<std::string> target_names;  // Those that may have no record, if functions are to be renamed.
   provenance origin;
   file_format first_format = file_format::unknown;
   std::uint32_t first_version = 0;
@@ -18834,6 +20258,7 @@ struct input_facts {
     count_more(other.count, other.first_format, other.first_version);
     binary_ids.merge(other.binary_ids);
     vtable_names.merge(other.vtable_names);
+    target_names.merge(other.target_names);
     traces.absorb(other.traces);
     join(origin, other.origin);
     return {};
@@ -18868,12 +20293,14 @@ class merge_state {
   /// Takes a raw or YAML heap profile, or an indexed profile's section, before anything of that input is added.
   using heap_taker = function_ref<result<void>(input&, file_format, stored_heap&, const read_options&)>;
 
-  result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap) {
+  /// With more than one of `readers`, the caller promises that there are few inputs: each takes memory of its own.
+  result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap, executor_ref readers) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
+    scan_extras extras(from, readers);
     return read_instr_input(
         std::move(from), reading(), [&](input& in, file_format format, const read_options& named) {
           return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
-                                                  : add_cooked(in, format, weight, named, take_heap);
+                                                  : add_cooked(in, format, weight, named, extras, take_heap);
         });
   }
 
@@ -18890,16 +20317,20 @@ class merge_state {
   result<void> add(const record_list& list, std::uint64_t weight) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     PROFCORE_DETAIL_TRY(admit(list.kind(), !list.records().empty(), true, {}));
+    const bool is_first = sums_.sums.empty();
     bool has_bitmaps = false;
     for (const record& each : list.records()) {
-      sums_.add(each, weight);
+      is_first ? sums_.append(each, weight) : sums_.add_record(each, weight);
       has_bitmaps = has_bitmaps || !each.bitmap.empty();
+    }
+    if (const record_memory* const memory = list_access::memory_of(list); memory != nullptr && options_.rename) {
+      for (const auto& each : memory->other_names) inputs_.target_names.emplace(each.second);
     }
     // A list that was merged remembers more of its inputs than their format.
     const provenance known = list_access::origin_of(list);
     const bool was_merged = known.oldest != 0 || known.hashing_unknown;
     if (!list.records().empty())
-      join(inputs_.origin, was_merged ? known : provenance_of(list.metadata(), has_bitmaps));
+      detail::join(inputs_.origin, was_merged ? known : provenance_of(list.metadata(), has_bitmaps));
     inputs_.add(list.metadata(), weight);
     return {};
   }
@@ -18911,7 +20342,7 @@ class merge_state {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     PROFCORE_DETAIL_TRY(admit(with_one_level(kind), true, true, {}));
     view.name_hash = name_hash(view.name);
-    sums_.add(view, weight);
+    sums_.add_record(view, weight);
     inputs_.origin.hashing_unknown = true;
     return {};
   }
@@ -18919,39 +20350,51 @@ class merge_state {
   /// Ends the use of `other`, unless it fails.
   result<void> absorb(merge_state& other) {
     PROFCORE_DETAIL_TRY(inputs_.absorb(other.inputs_));
-    other.raw_.flush(other.sums_);
-    sums_.absorb(other.sums_);
+    other.raw_.flush();
+    take_table(other.sums_);
+    return {};
+  }
+
+  /// `absorb` for the few mergers of one job's threads. It leaves all the work to `settle`, which has those threads.
+  result<void> join(merge_state& other) {
+    PROFCORE_DETAIL_TRY(inputs_.absorb(other.inputs_));
+    unflushed_.push_back(std::move(other.raw_));
+    sums_.splice(std::move(other.sums_));
     return {};
   }
 
   merge_state copy() {
-    raw_.flush(sums_);
+    raw_.flush();
     merge_state twin(options_);
-    twin.sums_ = sums_.copy();
+    twin.sums_.add_table(sums_);
     twin.inputs_ = inputs_;
     return twin;
   }
 
   /// Completes the sums, and gives the result's metadata.
-  metadata gather() {
-    raw_.flush(sums_);
+  metadata gather(executor_ref threads) {
+    unflushed_.push_back(std::move(raw_));
+    lanes(threads, sums_.sums.size()).for_each(unflushed_.size(), [&](std::size_t, std::size_t i) { unflushed_[i].flush(); });
+    unflushed_.clear();
     file_ = {};
     return inputs_.finish(options_.on_warning);
   }
 
   result<void> rename_functions(metadata& facts) {
     table<std::uint64_t, std::uint64_t> new_hashes;
-    for (auto& entry : sums_.entries) {
-      const std::string name = options_.rename(entry.name);
-      if (name.empty()) return fail(errc::invalid_argument, {quoted{entry.name}, " was renamed to nothing"});
-      if (name == entry.name) continue;
-      entry.name = sums_.names.copy(name);
-      entry.name_hash = new_hashes[entry.name_hash] = name_hash(name);
+    sums_.close();
+    for (function_sum* const sum : sums_.sums) {
+      const std::string name = options_.rename(sum->name);
+      if (name.empty()) return fail(errc::invalid_argument, {quoted{sum->name}, " was renamed to nothing"});
+      if (name == sum->name) continue;
+      sum->name = sums_.memory.copy(name);
+      sum->name_hash = new_hashes[sum->name_hash] = name_hash(name);
+    }
+    for (const std::string& old : inputs_.target_names) {
+      if (const std::string name = options_.rename(old); name != old && !name.empty()) new_hashes[name_hash(old)] = name_hash(name);
     }
     if (new_hashes.empty()) return {};
-    record_table<> renamed;
-    renamed.absorb(sums_, new_hashes);
-    sums_ = std::move(renamed);
+    sums_.rename_values(new_hashes);
     for (temporal_trace& trace : facts.traces) {
       for (std::uint64_t& function : trace.functions) {
         if (const std::uint64_t* hash = new_hashes.find(function)) function = *hash;
@@ -18961,14 +20404,10 @@ class merge_state {
   }
 
   /// Ends the use of this object.
-  profile settle(metadata facts, stored_heap heap, std::vector<conflict>& conflicts) {
+  settled_sums settle(metadata facts, stored_heap heap, std::vector<conflict>& conflicts, executor_ref threads) {
     facts.kind.memprof = !heap.bytes.empty();
-    record_store store{{}, std::move(facts), {}};
-    store.memory.heap = std::move(heap);
-    store.memory.origin = inputs_.origin;
-    settlement<>(sums_, store, conflicts).run(options_.on_warning);
-    warn_of_split_paths(store.records, options_.on_warning);
-    return list_access::make<profile>(std::move(store));
+    conflicts = settlement<>(sums_, threads).run(options_.on_warning);
+    return {std::move(sums_.sums), std::move(sums_.memory), std::move(facts), inputs_.origin, std::move(heap)};
   }
 
  private:
@@ -18977,38 +20416,47 @@ class merge_state {
             options_.profiled_binaries};
   }
 
-  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
-                                heap_taker take_heap) {
-    // Records wait until the input has proved whole, unless there is no earlier sum that they could spoil.
-    const bool is_first = sums_.entries.empty();
-    record_store staged;
-    scan_extras extras;
-    memory_budget budget(options.limits);
+  void take_table(record_table<>& other) { sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other); }
+
+  /// Records wait here until their input has proved whole.
+  struct staged_records {
+    explicit staged_records(lane_budget allowed) noexcept : budget(allowed) {}
+
+    record_table<> table;
+    lane_budget budget;
     impossible_counts suspects;
-    std::uint64_t records = 0;
     bool has_bitmaps = false;
-    const auto take = [&](const record& each) -> result<void> {
-      PROFCORE_DETAIL_TRY(charge(budget, each));
-      if (records++ == 0) sums_.reserve(extras.expected_records, 0);
-      has_bitmaps = has_bitmaps || !each.bitmap.empty();
-      if (!each.has_pseudo_counts()) suspects.look_at(each);
-      is_first ? sums_.add(each, weight) : staged.records.push_back(staged.memory.keep(each));
+  };
+
+  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options, scan_extras& extras, heap_taker take_heap) {
+    std::atomic<std::uint64_t> spent = 0;
+    std::vector<per_lane<staged_records>> staged;
+    while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
+    const auto take = [&](const record& each, scan_place place) -> result<void> {
+      staged_records& own = staged[place.lane];
+      PROFCORE_DETAIL_TRY(own.budget.charge(each));
+      own.has_bitmaps |= !each.bitmap.empty();
+      if (!each.has_pseudo_counts()) own.suspects.look_at(each);
+      own.table.append(each, weight);
       return {};
     };
     result<metadata> facts =
         is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
-    if (facts && (is_heap_format(format) || facts->kind.memprof)) {
-      if (const result<void> taken = take_heap(in, format, extras.heap, options); !taken) facts = taken.error();
+    if (!facts) return facts.error();
+    for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
+    if (is_heap_format(format) || facts->kind.memprof) PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
+    staged_records& all = staged[0];
+    for (; staged.size() > 1; staged.pop_back()) {
+      all.table.splice(std::move(staged.back().table));
+      all.suspects.absorb(staged.back().suspects);
+      all.has_bitmaps |= staged.back().has_bitmaps;
     }
+    const std::uint64_t records = all.table.sums.size();
     const bool states_level = format != file_format::instr_text || extras.states_level;
-    const result<void> admitted = facts ? admit(facts->kind, records != 0, states_level, in.name()) : facts.error();
-    if (!admitted) {
-      if (is_first) sums_ = {};
-      return admitted.error();
-    }
-    suspects.warn(options.on_warning);
-    for (const record& each : staged.records) sums_.add(each, weight);
-    return account_for(std::move(*facts), records, has_bitmaps, weight);
+    PROFCORE_DETAIL_TRY(admit(facts->kind, records != 0, states_level, in.name()));
+    all.suspects.warn(options.on_warning);
+    extras.threads.size() > 1 ? sums_.splice(std::move(all.table)) : take_table(all.table);
+    return account_for(std::move(*facts), records, all.has_bitmaps, weight);
   }
 
   template <class Widths>
@@ -19035,7 +20483,7 @@ class merge_state {
   }
 
   input_info account_for(metadata facts, std::uint64_t records, bool has_bitmaps, std::uint64_t weight) {
-    if (records != 0) join(inputs_.origin, provenance_of(facts, has_bitmaps));
+    if (records != 0) detail::join(inputs_.origin, provenance_of(facts, has_bitmaps));
     input_info info{facts.format, facts.version, to_string(facts.kind), records};
     inputs_.add(std::move(facts), weight);
     return info;
@@ -19045,1007 +20493,11 @@ class merge_state {
   input_facts<> inputs_;
   record_table<> sums_;
   raw_merger<> raw_;
+  std::vector<raw_merger<>> unflushed_;
   byte_buffer file_;
 };
 
 }  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// A guess at which binary wrote a raw file, from the sizes in its header, or 0. Pipes are left unread.
-template <class = void>
-std::uint64_t guess_binary(const merge_input& input) {
-  if (input.opened != nullptr || input.path == "-" || !os::status(input.path).is_regular) return 0;
-  std::byte start[256];
-  const descriptor file(os::open(input.path, O_RDONLY));
-  const std::int64_t size = file ? file.read_some(start, sizeof start) : 0;
-  const byte_span bytes(start, size > 0 ? static_cast<std::size_t>(size) : 0);
-  cursor in(bytes, raw_byte_order(bytes));
-  const result<raw_header> head = read_raw_header(in);
-  return head ? hash_words(head->records, head->counters, head->names_size) : 0;
-}
-
-/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs. So the
-/// runs of one binary go to one thread, unless there are many.
-template <class = void>
-input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
-  constexpr std::size_t most_runs = 64;
-  if (threads.concurrency() < 2) return {};
-  const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
-  std::vector<std::uint64_t> binaries(inputs.size());
-  threads.run(jobs, [&](std::size_t job) {
-    for (std::size_t i = job; i < inputs.size(); i += jobs) binaries[i] = guess_binary(inputs[i]);
-  });
-  struct runs {
-    std::size_t count = 0, earliest = 0;
-  };
-  table<std::uint64_t, runs> seen;
-  input_batches batches(inputs.size());
-  for (const std::uint64_t binary : binaries) ++seen[binary].count;
-  for (std::size_t i = inputs.size(); i-- > 0;) {
-    runs& same = seen[binaries[i]];
-    if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
-  }
-  return batches;
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr {
-
-PROFCORE_DEFINITION merger::merger(merge_options options)
-    : state_(detail::make_owned<detail::merge_state<>>(std::move(options))) {}
-
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight) {
-  std::optional<heap_profile> heap;
-  result<input_info> info =
-      state_->add(std::move(from), weight,
-                  [&](detail::input& in, file_format format, const detail::stored_heap& section,
-                      const read_options& options) -> result<void> {
-                    result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
-                    if (!parsed) return std::move(parsed).error();
-                    heap = std::move(*parsed);
-                    return {};
-                  });
-  if (!info || !heap) return info;
-  if (detail::is_heap_format(info->format))
-    *info = {info->format, heap->version, "memprof", heap->functions.size()};
-  heap_.add(std::move(*heap), weight);
-  return info;
-}
-
-template <address_width IntPtrT, counter_policy Counter>
-result<input_info> merger::add_raw_stream(detail::stream_ref from, std::uint64_t weight) {
-  return state_->add_with_widths<IntPtrT, Counter>(std::move(from), weight);
-}
-
-#if defined(PROFCORE_COMPILED)
-template result<input_info> merger::add_raw_stream<std::uint32_t, counter64>(detail::stream_ref, std::uint64_t);
-template result<input_info> merger::add_raw_stream<std::uint64_t, counter64>(detail::stream_ref, std::uint64_t);
-template result<input_info> merger::add_raw_stream<std::uint32_t, byte_coverage>(detail::stream_ref, std::uint64_t);
-template result<input_info> merger::add_raw_stream<std::uint64_t, byte_coverage>(detail::stream_ref, std::uint64_t);
-#endif
-
-PROFCORE_DEFINITION result<void> merger::add(const record_list& list, std::uint64_t weight) {
-  result<heap_profile> heap = heap_of(list, state_->options().limits);
-  if (!heap) return std::move(heap).error();
-  PROFCORE_DETAIL_TRY(state_->add(list, weight));
-  if (list.kind().memprof) heap_.add(std::move(*heap), weight);
-  return {};
-}
-
-PROFCORE_DEFINITION result<void> merger::add(heap_profile heap, std::uint64_t weight) {
-  PROFCORE_DETAIL_TRY(detail::check_weight(weight));
-  PROFCORE_DETAIL_TRY(detail::check_heap(heap));
-  heap_.add(std::move(heap), weight);
-  return {};
-}
-
-PROFCORE_DEFINITION result<void> merger::add(record view, profile_kind kind, std::uint64_t weight) {
-  return state_->add(view, kind, weight);
-}
-
-PROFCORE_DEFINITION result<void> merger::add(merger&& other) {
-  PROFCORE_DETAIL_TRY(state_->absorb(*other.state_));
-  heap_.absorb(other.heap_);
-  other = merger(other.state_->options());
-  return {};
-}
-
-PROFCORE_DEFINITION result<profile> merger::settle(detail::merge_state<>& spent) {
-  const merge_options& options = spent.options();
-  conflicts_.clear();
-  metadata facts = spent.gather();
-  if (options.rename) PROFCORE_DETAIL_TRY(spent.rename_functions(facts));
-  detail::stored_heap heap;
-  PROFCORE_DETAIL_TRY(heap_.encode(options.heap_version, options.all_heap_figures, options.on_warning, heap));
-  return spent.settle(std::move(facts), std::move(heap), conflicts_);
-}
-
-PROFCORE_DEFINITION result<profile> merger::finish() {
-  result<profile> sum = settle(*state_);
-  state_ = detail::make_owned<detail::merge_state<>>(state_->options());
-  heap_ = {};
-  return sum;
-}
-
-PROFCORE_DEFINITION result<profile> merger::snapshot() {
-  detail::merge_state<> twin = state_->copy();
-  return settle(twin);
-}
-
-namespace detail {
-
-PROFCORE_DEFINITION result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
-                                                 executor_ref threads) {
-  return merge_files<merger>(inputs, options, threads, batch_by_binary(inputs, threads));
-}
-
-}  // namespace detail
-}  // namespace profcore::inline v1::instr
-
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::instr {
-namespace detail {
-
-/// Each run is cut into stages. A page costs a stage in full if the run has by then called any one of its
-/// functions, so that had best be true of all of them or of none. The functions are halved again and again, at the
-/// edge of a page. A half is taken to cost each stage the square root of its share of called functions, which also
-/// favours all or none, and a few rounds move each function to the half where it adds less. Neighbouring pages are
-/// then alike too, so the order stays good when functions are larger or smaller than was assumed.
-template <class = void>
-class function_clusters {
- public:
-  explicit function_clusters(std::span<const temporal_trace> traces) {
-    table<std::uint64_t, std::uint64_t> numbers;
-    std::vector<std::uint32_t> calls;
-    for (const temporal_trace& trace : traces) {
-      for (const std::uint64_t function : trace.functions) {
-        const auto [number, is_new] = numbers.insert(function);
-        if (is_new) {
-          number = functions_.size();
-          functions_.push_back({function});
-        }
-        calls.push_back(static_cast<std::uint32_t>(number));
-        ++functions_[calls.back()].end;
-      }
-    }
-    std::size_t start = 0;
-    for (member& each : functions_) {
-      each.begin = start;
-      start += std::exchange(each.end, each.begin);
-    }
-    first_calls_.resize(calls.size());
-    auto call = calls.begin();
-    for (const temporal_trace& trace : traces) {
-      const std::size_t length = trace.functions.size(), first_stage = stages_a_run * stage_costs_.size();
-      stage_costs_.push_back(static_cast<double>(trace.weight) * static_cast<double>(length));
-      for (std::size_t time = 0; time < length; ++time) {
-        member& each = functions_[*call++];
-        if (each.end != each.begin && first_calls_[each.end - 1] >= first_stage) continue;
-        first_calls_[each.end++] = static_cast<std::uint32_t>(first_stage + time * stages_a_run / length);
-        each.urgency += static_cast<double>(trace.weight) * static_cast<double>(length - time);
-      }
-    }
-    for (std::size_t count = 0; count <= functions_.size(); ++count)
-      root_steps_.push_back(std::sqrt(static_cast<double>(count + 1)) - std::sqrt(static_cast<double>(count)));
-  }
-
-  std::vector<std::uint64_t> order() {
-    arrange(functions_);
-    std::vector<std::uint64_t> hashes;
-    hashes.reserve(functions_.size());
-    for (const member& each : functions_) hashes.push_back(each.hash);
-    return hashes;
-  }
-
- private:
-  static constexpr std::size_t stages_a_run = 8, rounds = 6;
-
-  struct member {
-    std::uint64_t hash = 0;
-    std::size_t begin = 0, end = 0;  // In `first_calls_`.
-    double urgency = 0, score = 0;
-  };
-  using group = std::span<member>;
-  using tally = std::vector<std::uint32_t>;  // For each stage, how many of a group are first called in it.
-
-  std::span<const std::uint32_t> stages_of(const member& each) const noexcept {
-    return std::span(first_calls_).subspan(each.begin, each.end - each.begin);
-  }
-
-  static bool scores_higher(const member& a, const member& b) noexcept {
-    return a.score != b.score ? a.score > b.score : a.hash < b.hash;
-  }
-
-  void count(group some, tally& called) const {
-    called.assign(stages_a_run * stage_costs_.size(), 0);
-    for (const member& each : some) {
-      for (const std::uint32_t stage : stages_of(each)) ++called[stage];
-    }
-  }
-
-  void score(group some, const std::vector<double>& gains) const {
-    for (member& each : some) {
-      double sum = 0;
-      for (const std::uint32_t stage : stages_of(each)) sum += gains[stage];
-      each.score = sum;
-    }
-  }
-
-  /// The first split is by the run that divides the group most evenly. The next such runs break ties.
-  void score_by_widest_runs(group all) {
-    std::vector<double> spreads(stage_costs_.size());
-    for (std::size_t run = 0; run < spreads.size(); ++run) {
-      for (std::size_t i = 0, called = 0; i < stages_a_run; ++i) {
-        called += in_all_[run * stages_a_run + i];
-        spreads[run] += stage_costs_[run] * static_cast<double>(called) * static_cast<double>(all.size() - called);
-      }
-    }
-    front_gains_.assign(in_all_.size(), 0);
-    for (const std::size_t unit : {4096U, 256U, 16U, 1U}) {
-      const auto widest = std::max_element(spreads.begin(), spreads.end());
-      const auto first = static_cast<std::size_t>(widest - spreads.begin()) * stages_a_run;
-      for (std::size_t i = 0; i < stages_a_run; ++i)
-        front_gains_[first + i] += static_cast<double>(unit * (stages_a_run - i));
-      *widest = -1;
-    }
-    score(all, front_gains_);
-  }
-
-  /// A function scores by how much less it adds to the front than to the back, in its first stage of each run and
-  /// the later ones. It is taken out of its own half first, or it would always look at home there.
-  void score_by_halves(group front, group back) {
-    count(back, in_back_);
-    back_gains_.resize(in_all_.size());
-    const double to_front = 1 / root_steps_[front.size()], to_back = 1 / root_steps_[back.size()];
-    const auto less_one = [](std::size_t called) { return called != 0 ? called - 1 : 0; };
-    for (std::size_t run = 0; run < stage_costs_.size(); ++run) {
-      const std::size_t first = run * stages_a_run, last = first + stages_a_run - 1;
-      for (std::size_t i = first, ahead = 0, behind = 0; i <= last; ++i) {
-        ahead += in_all_[i] - in_back_[i];
-        behind += in_back_[i];
-        front_gains_[i] =
-            stage_costs_[run] * (to_back * root_steps_[behind] - to_front * root_steps_[less_one(ahead)]);
-        back_gains_[i] =
-            stage_costs_[run] * (to_back * root_steps_[less_one(behind)] - to_front * root_steps_[ahead]);
-      }
-      for (std::size_t i = last; i > first; --i) {
-        front_gains_[i - 1] += front_gains_[i];
-        back_gains_[i - 1] += back_gains_[i];
-      }
-    }
-    score(front, front_gains_);
-    score(back, back_gains_);
-  }
-
-  void arrange(group all) {
-    if (all.size() <= functions_a_page) {
-      for (member& each : all) each.score = each.urgency;
-      return std::sort(all.begin(), all.end(), scores_higher);
-    }
-    const std::size_t pages = (all.size() - 1) / functions_a_page + 1;
-    const group front = all.first((pages + 1) / 2 * functions_a_page), back = all.subspan(front.size());
-    count(all, in_all_);
-    for (std::size_t round = 0; round <= rounds; ++round) {
-      round == 0 ? score_by_widest_runs(all) : score_by_halves(front, back);
-      std::nth_element(all.begin(), all.begin() + std::ssize(front), all.end(),
-                       [](const member& a, const member& b) { return scores_higher(a, b); });
-    }
-    arrange(front);
-    arrange(back);
-  }
-
-  std::vector<member> functions_;
-  std::vector<std::uint32_t> first_calls_;  // The stage of each function's first call in each run that has one.
-  std::vector<double> stage_costs_, root_steps_, front_gains_, back_gains_;
-  tally in_all_, in_back_;
-};
-
-}  // namespace detail
-
-PROFCORE_DEFINITION std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces) {
-  return detail::function_clusters<>(traces).order();
-}
-
-PROFCORE_DEFINITION std::uint64_t page_fault_area(std::span<const std::uint64_t> order,
-                                                  std::span<const temporal_trace> traces) {
-  detail::table<std::uint64_t, std::uint64_t> page_of;
-  for (std::size_t i = 0; i < order.size(); ++i) page_of[order[i]] = i / functions_a_page;
-  std::vector<const temporal_trace*> last_user(order.size() / functions_a_page + 1);
-  std::uint64_t area = 0;
-  for (const temporal_trace& trace : traces) {
-    std::uint64_t touched = 0;
-    for (const std::uint64_t function : trace.functions) {
-      const std::uint64_t* const page = page_of.find(function);
-      if (page == nullptr) continue;
-      if (std::exchange(last_user[detail::to_size(*page)], &trace) != &trace) ++touched;
-      area += touched;
-    }
-  }
-  return area;
-}
-
-PROFCORE_DEFINITION result<std::string> to_order_file(std::span<const std::uint64_t> order,
-                                                      const name_table& names) {
-  std::string lines;
-  for (const std::uint64_t function : order) {
-    std::string_view name = names[function];
-    if (name.empty()) {
-      return detail::fail(errc::data_loss, {"a trace has a function without a record, ", detail::hex{function},
-                                            "; merge the profile again without leaving functions out"});
-    }
-    if (name.find_first_of("\r\n") != std::string_view::npos)
-      return detail::fail(errc::data_loss, {"an order file cannot hold the name ", detail::quoted{name}});
-    if (const std::string_view file = detail::source_file_of(name); !file.empty()) {
-      lines += detail::concat({"# ", file, "\n"});
-      name.remove_prefix(file.size() + 1);
-    }
-    lines.append(name).append("\n");
-  }
-  return lines;
-}
-
-}  // namespace profcore::inline v1::instr
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::instr {
-namespace detail {
-
-/// A sum of counts that is rounded only once, and cannot overflow.
-class count_sum {
- public:
-  void add(std::uint64_t count) noexcept { carries_ += (low_ += count) < count ? 1U : 0U; }
-  double value() const noexcept { return static_cast<double>(carries_) * 0x1p64 + static_cast<double>(low_); }
-
- private:
-  std::uint64_t low_ = 0, carries_ = 0;
-};
-
-inline overlap_figures totals_of(const record& each) noexcept {
-  if (each.has_pseudo_counts()) return {};
-  count_sum counters;
-  for (const std::uint64_t count : each.counters) counters.add(count);
-  overlap_figures totals{counters.value()};
-  for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-    count_sum values;
-    for (const value_site site : each.sites_by_kind[kind]) {
-      for (const value_count& entry : site) values.add(entry.count);
-    }
-    totals.values[kind] = values.value();
-  }
-  return totals;
-}
-
-inline double share_of(double part, double whole) noexcept { return whole >= 1 ? part / whole : 0; }
-
-inline void add_shares(overlap_figures& shares, const overlap_figures& part,
-                       const overlap_figures& whole = {1, {1, 1, 1}}) noexcept {
-  shares.counters += share_of(part.counters, whole.counters);
-  for (std::size_t kind = 0; kind < value_kind_count; ++kind)
-    shares.values[kind] += share_of(part.values[kind], whole.values[kind]);
-}
-
-inline double smaller_share(std::uint64_t a, double a_total, std::uint64_t b, double b_total) noexcept {
-  return std::min(share_of(static_cast<double>(a), a_total), share_of(static_cast<double>(b), b_total));
-}
-
-inline bool comparable(const record& a, const record& b) noexcept {
-  for (const value_kind kind : value_kinds) {
-    if (a.sites(kind).size() != b.sites(kind).size()) return false;
-  }
-  return a.counters.size() == b.counters.size();
-}
-
-template <class = void>
-class comparison {
- public:
-  comparison(const profile& base, const record_list& test, const overlap_options& options)
-      : base_(base), test_(test), options_(options) {}
-
-  overlap_report run() {
-    const std::span<const record> all = base_.records();
-    names_.reserve(all.size());
-    for (std::uint32_t i = 0; i < all.size(); ++i) {
-      if (is_counted(base_, all[i])) add_shares(report_.base_total, totals_of(all[i]));
-      if (i == 0 || all[i].name_hash != all[i - 1].name_hash || all[i].name != all[i - 1].name) {
-        names_.insert(hash_key(names_.seed(), all[i].name_hash), static_cast<std::uint32_t>(starts_.size()));
-        starts_.push_back(i);
-      }
-    }
-    is_in_test_.resize(starts_.size());
-    starts_.push_back(static_cast<std::uint32_t>(all.size()));
-    for (const record& each : test_.records()) {
-      if (is_counted(test_, each)) add_shares(report_.test_total, totals_of(each));
-    }
-    for (const record& each : test_.records()) {
-      if (is_counted(test_, each)) compare(each);
-    }
-    for (std::uint32_t name = 0; name < is_in_test_.size(); ++name) {
-      for (const record& each : is_in_test_[name] ? all.first(0) : records_of(name)) {
-        if (is_counted(base_, each)) set_aside(each, report_.base_total, report_.base_only, report_.base_only_list);
-      }
-    }
-    report_.mismatched_functions = rank(report_.mismatched_list);
-    report_.test_only_functions = rank(report_.test_only_list);
-    report_.base_only_functions = rank(report_.base_only_list);
-    return std::move(report_);
-  }
-
- private:
-  bool is_counted(const record_list& list, const record& each) const noexcept {
-    return !list.kind().ir || each.is_context_sensitive() == options_.context_sensitive;
-  }
-
-  std::span<const record> records_of(std::uint32_t name) const noexcept {
-    return base_.records().subspan(starts_[name], starts_[name + 1] - starts_[name]);
-  }
-
-  static void set_aside(const record& each, const overlap_figures& whole, overlap_figures& shares,
-                        std::vector<unmatched_function>& list) {
-    const overlap_figures totals = totals_of(each);
-    add_shares(shares, totals, whole);
-    list.push_back({&each, share_of(totals.counters, whole.counters)});
-  }
-
-  static std::size_t rank(std::vector<unmatched_function>& list) {
-    std::sort(list.begin(), list.end(), [](const unmatched_function& a, const unmatched_function& b) {
-      return a.share != b.share ? a.share > b.share : a.function < b.function;
-    });
-    return list.size();
-  }
-
-  void compare(const record& each) {
-    const std::uint32_t name = names_.find(hash_key(names_.seed(), each.name_hash),
-                                           [&](std::uint32_t i) { return records_of(i)[0].name == each.name; });
-    if (name == no_index) return set_aside(each, report_.test_total, report_.test_only, report_.test_only_list);
-    is_in_test_[name] = true;
-    const overlap_figures totals = totals_of(each);
-    const std::span<const record> namesakes = records_of(name);
-    const auto partner = std::partition_point(namesakes.begin(), namesakes.end(),
-                                              [&](const record& other) { return other.hash < each.hash; });
-    if (totals.counters >= 1 &&
-        (partner == namesakes.end() || partner->hash != each.hash || !comparable(*partner, each)))
-      return set_aside(each, report_.test_total, report_.mismatched, report_.mismatched_list);
-    ++report_.shared_functions;
-    if (totals.counters < 1 || partner->has_pseudo_counts()) return;
-    add_overlap(report_.overlap, *partner, report_.base_total, each, report_.test_total);
-    if (options_.is_listed && !options_.is_listed(each)) return;
-    function_overlap& function =
-        report_.functions.emplace_back(function_overlap{&each, totals_of(*partner), totals});
-    add_overlap(function.overlap, *partner, function.base_total, each, totals);
-  }
-
-  /// Adds the overlap of two records of one shape to `sum`, as shares of the given totals.
-  void add_overlap(overlap_figures& sum, const record& base, const overlap_figures& base_total, const record& test,
-                   const overlap_figures& test_total) {
-    double counters = 0;
-    for (std::size_t i = 0; i < base.counters.size(); ++i) {
-      counters += smaller_share(base.counters[i], base_total.counters, test.counters[i], test_total.counters);
-    }
-    sum.counters += counters;
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      for (std::size_t site = 0; site < base.sites_by_kind[kind].size(); ++site) {
-        const value_site left = base.sites_by_kind[kind][site], right = test.sites_by_kind[kind][site];
-        order_by_value(left, left_order_);
-        order_by_value(right, right_order_);
-        for (std::size_t i = 0, j = 0; i < left.size() && j < right.size();) {
-          const value_count &a = left[to_size(left_order_[i].second)], &b = right[to_size(right_order_[j].second)];
-          if (a.value == b.value)
-            sum.values[kind] += smaller_share(a.count, base_total.values[kind], b.count, test_total.values[kind]);
-          if (a.value <= b.value) ++i;
-          if (b.value <= a.value) ++j;
-        }
-      }
-    }
-  }
-
-  static void order_by_value(value_site site, std::vector<word_pair>& order) {
-    order.resize(site.size());
-    for (std::size_t i = 0; i < site.size(); ++i) order[i] = {site[i].value, i};
-    std::sort(order.begin(), order.end());
-  }
-
-  const profile& base_;
-  const record_list& test_;
-  const overlap_options& options_;
-  overlap_report report_;
-  hash_index names_;
-  std::vector<std::uint32_t> starts_;  // Of each name's records in the base.
-  std::vector<bool> is_in_test_;
-  std::vector<word_pair> left_order_, right_order_;
-};
-
-}  // namespace detail
-
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test,
-                                           const overlap_options& options) {
-  return detail::comparison<>(base, test, options).run();
-}
-
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive) {
-  return overlap(base, test, overlap_options{context_sensitive});
-}
-
-}  // namespace profcore::inline v1::instr
-
-#include <algorithm>
-
-namespace profcore::inline v1::instr {
-
-PROFCORE_DEFINITION std::span<const record> profile::find(std::string_view name) const noexcept {
-  const std::span<const record> all = records();
-  const auto first =
-      std::partition_point(all.begin(), all.end(), [&](const record& each) { return each.name < name; });
-  return {first, std::partition_point(first, all.end(), [&](const record& each) { return each.name == name; })};
-}
-
-PROFCORE_DEFINITION const record* profile::find(std::string_view name, std::uint64_t hash) const noexcept {
-  const std::span<const record> all = records();
-  const auto found = std::partition_point(all.begin(), all.end(), [&](const record& each) {
-    const int order = each.name.compare(name);
-    return order != 0 ? order < 0 : each.hash < hash;
-  });
-  return found != all.end() && found->hash == hash && found->name == name ? &*found : nullptr;
-}
-
-PROFCORE_DEFINITION name_table::name_table(const record_list& list) {
-  names_.reserve(list.records().size());
-  for (const record& each : list.records()) add(each.name_hash, each.name);
-  for (const std::string& name : list.metadata().vtable_names) add(name_hash(name), name);
-  for (const std::string& name : detail::list_access::target_names_of(list)) add(name_hash(name), name);
-}
-
-PROFCORE_DEFINITION void name_table::add(std::uint64_t hash, std::string_view name) { names_[hash] = name; }
-
-PROFCORE_DEFINITION std::string_view name_table::operator[](std::uint64_t hash) const noexcept {
-  const std::string_view* found = names_.find(hash);
-  return found != nullptr ? *found : std::string_view();
-}
-
-PROFCORE_DEFINITION std::string map_path_prefix(std::string_view name, std::string_view from, std::string_view to) {
-  const std::string_view file = detail::source_file_of(name);
-  if (file.empty() || !file.starts_with(from)) return std::string(name);
-  std::string_view rest = name.substr(from.size());
-  if (from.size() == file.size()) return detail::concat({to, rest});
-  if (!from.empty() && !detail::is_slash(from.back())) {
-    if (!detail::is_slash(rest.front())) return std::string(name);
-    if (!to.empty() && !detail::is_slash(to.back())) return detail::concat({to, rest});
-    rest.remove_prefix(1);
-  }
-  return detail::concat({to, to.empty() || detail::is_slash(to.back()) ? "" : "/", rest});
-}
-
-}  // namespace profcore::inline v1::instr
-
-namespace profcore::inline v1::instr {
-namespace detail {
-
-PROFCORE_DEFINITION result<profile> read_profile(stream_ref in, const read_options& options) {
-  const std::string file = in.name();
-  merge_options merging;
-  merging.limits = options.limits;
-  merging.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); };
-  merging.executables = options.executables;
-  merging.find_executable = options.find_executable;
-  merging.max_traces = merging.max_trace_length = max_u64;
-  merge_state<> sum(std::move(merging));
-  stored_heap heap;
-  const auto keep_heap = [&](input&, file_format format, stored_heap& section,
-                             const read_options&) -> result<void> {
-    if (is_heap_format(format)) return refuse_heap_profile();
-    heap = std::move(section);
-    return {};
-  };
-  PROFCORE_DETAIL_TRY(sum.add(std::move(in), 1, keep_heap));
-  std::vector<conflict> conflicts;
-  return sum.settle(sum.gather(), std::move(heap), conflicts);
-}
-
-PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_options& options) {
-  record_store store;
-  scan_extras extras;
-  memory_budget budget(options.limits);
-  const auto keep = [&](const record& each) -> result<void> {
-    PROFCORE_DETAIL_TRY(charge(budget, each));
-    if (store.records.empty()) store.records.reserve(extras.expected_records);
-    store.records.push_back(store.memory.keep(each));
-    return {};
-  };
-  result<metadata> facts = scan_any(std::move(in), keep, options, extras);
-  if (!facts) return std::move(facts).error();
-  store.facts = std::move(*facts);
-  store.memory.heap = std::move(extras.heap);
-  store.memory.target_names = std::move(extras.target_names);
-  return list_access::make<record_list>(std::move(store));
-}
-
-PROFCORE_DEFINITION result<metadata> scan_records(stream_ref in, record_sink_ref<record> take,
-                                                  const read_options& options) {
-  scan_extras extras;
-  return scan_any(std::move(in), take, options, extras);
-}
-
-template <address_width IntPtrT, counter_policy Counter>
-result<metadata> scan_raw_records(stream_ref from, record_sink_ref<record> take, const read_options& options) {
-  return read_instr_input(std::move(from), options,
-                          [&](input& in, file_format format, const read_options& named) -> result<metadata> {
-                            PROFCORE_DETAIL_TRY(expect_raw(format));
-                            return scan_raw_file<fixed_widths<IntPtrT, Counter>>(in, take, named);
-                          });
-}
-
-#if defined(PROFCORE_COMPILED)
-template result<metadata> scan_raw_records<std::uint32_t, counter64>(stream_ref, record_sink_ref<record>,
-                                                                     const read_options&);
-template result<metadata> scan_raw_records<std::uint64_t, counter64>(stream_ref, record_sink_ref<record>,
-                                                                     const read_options&);
-template result<metadata> scan_raw_records<std::uint32_t, byte_coverage>(stream_ref, record_sink_ref<record>,
-                                                                         const read_options&);
-template result<metadata> scan_raw_records<std::uint64_t, byte_coverage>(stream_ref, record_sink_ref<record>,
-                                                                         const read_options&);
-#endif
-
-}  // namespace detail
-
-PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_options& options) {
-  return detail::load_with(path, [&](file_stream& in) { return instr::read(in, options); });
-}
-
-PROFCORE_DEFINITION result<indexed_reader> indexed_reader::open(byte_span file, std::string_view name,
-                                                                const read_options& options) {
-  detail::owned<parser> opened = detail::make_owned<parser>(file, name);
-  PROFCORE_DETAIL_TRY(detail::in_file(opened->read_header(options.limits), name));
-  return indexed_reader(std::move(opened), [](const parser& other) { return detail::make_owned<parser>(other); });
-}
-
-PROFCORE_DEFINITION const metadata& indexed_reader::metadata() const noexcept { return parser_->facts; }
-
-PROFCORE_DEFINITION result<record> indexed_reader::find(std::string_view name, std::uint64_t hash) {
-  return detail::in_file(parser_->look_up(name, hash), parser_->name);
-}
-
-PROFCORE_DEFINITION result<void> indexed_reader::scan_all(detail::record_sink_ref<record> take) {
-  return parser_->scan(take);
-}
-
-}  // namespace profcore::inline v1::instr
-
-namespace profcore::inline v1::instr {
-namespace detail {
-
-/// Begins the object of a function.
-inline json_writer& begin_function(json_writer& json, const record& each) {
-  return json.begin_object().field("name", each.name).field("hash", concat({each.hash}));
-}
-
-template <class = void>
-void put_json_sites(json_writer& json, const record& each, value_kind kind, const name_table& names) {
-  json.begin_array();
-  for (const value_site site : each.sites(kind)) {
-    json.begin_array();
-    for (const value_count& entry : site) {
-      json.begin_object();
-      kind == value_kind::memop_size ? json.field("size", entry.value) : json.field("name", names[entry.value]);
-      json.field("count", entry.count).end_object();
-    }
-    json.end_array();
-  }
-  json.end_array();
-}
-
-template <class = void>
-void put_json_summary(json_writer& json, const summary& figures) {
-  json.begin_object().field("functions", figures.functions).field("counters", figures.counters);
-  json.field("max_function_count", figures.max_function_count)
-      .field("max_internal_count", figures.max_internal_count);
-  json.field("total_count", figures.total_count).key("cutoffs").begin_array();
-  for (const cutoff_entry& entry : figures.cutoffs) {
-    json.begin_object().field("cutoff", entry.cutoff).field("min_count", entry.min_count);
-    json.field("num_counts", entry.num_counts).end_object();
-  }
-  json.end_array().end_object();
-}
-
-template <class = void>
-void put_json_figures(json_writer& json, std::string_view key, const overlap_figures& figures) {
-  json.key(key).begin_object().field("counters", figures.counters).field("call_targets", figures.values[0]);
-  json.field("memop_sizes", figures.values[1]).field("vtables", figures.values[2]).end_object();
-}
-
-}  // namespace detail
-
-PROFCORE_DEFINITION std::string to_json(const metadata& facts, const summary& figures,
-                                        std::span<const record> functions, const name_table& names) {
-  json_writer json;
-  json.begin_object().field("format", to_string(facts.format)).field("version", facts.version);
-  detail::put_json_summary(json.field("kind", to_string(facts.kind)).key("summary"), figures);
-  json.key("binary_ids").begin_array();
-  for (const std::string& id : facts.binary_ids) json.value(detail::hex_string(id));
-  json.end_array().field("traces_seen", facts.traces_seen).key("traces").begin_array();
-  for (const temporal_trace& trace : facts.traces) {
-    json.begin_object().field("weight", trace.weight).key("functions").begin_array();
-    for (const std::uint64_t function : trace.functions) json.value(names[function]);
-    json.end_array().end_object();
-  }
-  json.end_array().key("functions").begin_array();
-  for (const record& each : functions) {
-    detail::begin_function(json, each).key("counters").begin_array();
-    for (const std::uint64_t count : each.counters) json.value(count);
-    json.end_array().field("bitmap", detail::hex_string(as_text(std::as_bytes(each.bitmap))));
-    detail::put_json_sites(json.key("call_targets"), each, value_kind::call_target, names);
-    detail::put_json_sites(json.key("vtables"), each, value_kind::vtable, names);
-    detail::put_json_sites(json.key("memop_sizes"), each, value_kind::memop_size, names);
-    json.end_object();
-  }
-  return json.end_array().end_object().text();
-}
-
-PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
-  json_writer json;
-  const auto put_overlap = [&](const auto& part) {
-    detail::put_json_figures(json, "overlap", part.overlap);
-    detail::put_json_figures(json, "base_total", part.base_total);
-    detail::put_json_figures(json, "test_total", part.test_total);
-  };
-  const auto put_list = [&](std::string_view key, std::span<const unmatched_function> list) {
-    json.key(key).begin_array();
-    for (const unmatched_function& each : list)
-      detail::begin_function(json, *each.function).field("share", each.share).end_object();
-    json.end_array();
-  };
-  json.begin_object().field("shared_functions", report.shared_functions);
-  json.field("mismatched_functions", report.mismatched_functions)
-      .field("test_only_functions", report.test_only_functions);
-  json.field("base_only_functions", report.base_only_functions);
-  put_overlap(report);
-  detail::put_json_figures(json, "mismatched", report.mismatched);
-  detail::put_json_figures(json, "test_only", report.test_only);
-  detail::put_json_figures(json, "base_only", report.base_only);
-  json.key("functions").begin_array();
-  for (const function_overlap& each : report.functions) {
-    detail::begin_function(json, *each.test);
-    put_overlap(each);
-    json.end_object();
-  }
-  json.end_array();
-  put_list("mismatched_list", report.mismatched_list);
-  put_list("test_only_list", report.test_only_list);
-  put_list("base_only_list", report.base_only_list);
-  return json.end_object().text();
-}
-
-}  // namespace profcore::inline v1::instr
-
-#include <algorithm>
-
-#include <cstdint>
-#include <span>
-
-namespace profcore::inline v1::instr::detail {
-
-template <class = void>
-class summary_builder {
- public:
-  void add(const record& each) {
-    if (each.counters.empty() || each.has_pseudo_counts()) return;
-    ++figures_.functions;
-    std::uint64_t* largest = &figures_.max_function_count;
-    for (const std::uint64_t count : each.counters) {
-      counts_.add(count);
-      if (count > *largest) *largest = count;
-      largest = &figures_.max_internal_count;
-    }
-  }
-
-  summary finish(std::span<const std::uint32_t> cutoffs) {
-    figures_.counters = counts_.size();
-    figures_.max_count = counts_.largest();
-    figures_.total_count = counts_.total();
-    figures_.cutoffs = counts_.cutoffs(cutoffs);
-    return std::move(figures_);
-  }
-
- private:
-  summary figures_;
-  count_histogram counts_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr {
-
-PROFCORE_DEFINITION summary summarize(std::span<const record> records, std::span<const std::uint32_t> cutoffs) {
-  detail::summary_builder<> builder;
-  for (const record& each : records) builder.add(each);
-  return builder.finish(cutoffs);
-}
-
-PROFCORE_DEFINITION result<std::uint64_t> hot_threshold(const summary& figures) {
-  constexpr std::uint32_t hot_share = 990000;
-  for (const cutoff_entry& entry : figures.cutoffs) {
-    if (entry.cutoff >= hot_share) return entry.min_count;
-  }
-  return detail::fail(errc::invalid_argument, {"the list of hot functions needs a cutoff of at least ", hot_share});
-}
-
-PROFCORE_DEFINITION std::vector<record> hottest(std::span<const record> records, const hot_options& options) {
-  std::vector<detail::word_pair> order;
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    if (const std::uint64_t count = records[i].max_count(); count >= options.min_count)
-      order.push_back({~count, i});
-  }
-  std::vector<record> listed(std::min(order.size(), options.max_functions));
-  std::partial_sort(order.begin(), order.begin() + std::ssize(listed), order.end());
-  for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = records[detail::to_size(order[i].second)];
-  return listed;
-}
-
-}  // namespace profcore::inline v1::instr
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::instr {
-namespace detail {
-
-/// What `-funique-internal-linkage-names` adds to the static functions of a file: its MD5, in decimal.
-inline std::string unique_suffix_of(std::string_view file) {
-  const md5 digest(file);
-  const std::uint64_t high = swap_bytes(digest.low()), low = swap_bytes(digest.high());
-  std::uint64_t limbs[] = {high >> 32, high & 0xffffffff, low >> 32, low & 0xffffffff};
-  std::string digits;
-  do {
-    std::uint64_t rest = 0;
-    for (std::uint64_t& limb : limbs) {
-      limb |= rest << 32;
-      rest = limb % 10;
-      limb /= 10;
-    }
-    digits.insert(0, 1, static_cast<char>('0' + rest));
-  } while ((limbs[0] | limbs[1] | limbs[2] | limbs[3]) != 0);
-  return concat({unique_name_suffix, digits});
-}
-
-template <class = void>
-class supplementer {
- public:
-  supplementer(profile& data, const sample_outline& samples, const supplement_options& options)
-      : records_(data.records()), samples_(samples), options_(options), seen_(records_.size()) {}
-
-  supplement_report run() {
-    index_names();
-    gather_samples();
-    constexpr std::uint32_t cutoffs[] = {990000, 999999};
-    const summary figures = summarize(records_, cutoffs);
-    const std::uint64_t hot = figures.cutoffs[0].min_count;
-    const std::uint64_t cold =
-        options_.cold_threshold != 0 ? options_.cold_threshold : figures.cutoffs[1].min_count;
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      const std::uint64_t sampled = std::max(seen_[i].entries, seen_[i].max_count);
-      if (!seen_[i].is_sampled || sampled < samples_.cold_threshold || records_[i].max_count() > cold ||
-          records_[i].counters.size() < options_.min_counters)
-        continue;
-      const bool is_hot = sampled >= samples_.hot_threshold;
-      raise(records_[i], is_hot, saturating_multiply(is_hot ? hot : cold, 3));
-    }
-    return report_;
-  }
-
- private:
-  struct owner {
-    std::size_t record = 0;
-    bool is_global = false, is_ambiguous = false;
-  };
-  struct sampled_counts {
-    std::uint64_t entries = 0, max_count = 0;
-    bool is_sampled = false;
-  };
-
-  /// A sample profile names a static function without its file, and with or without the suffix that stands for it.
-  void index_names() {
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      const std::string_view name = records_[i].name, file = source_file_of(name);
-      if ((i > 0 && records_[i - 1].name == name) || (i + 1 < records_.size() && records_[i + 1].name == name))
-        continue;
-      owners_[records_[i].name_hash] = {i, true};
-      if (file.empty()) continue;
-      const std::string_view symbol = name.substr(file.size() + 1),
-                             plain = symbol.substr(0, symbol.find(unique_name_suffix));
-      for (const std::string& alias :
-           {std::string(plain), plain != symbol ? std::string(symbol) : concat({plain, unique_suffix_of(file)})}) {
-        const auto [found, is_new] = owners_.insert(name_hash(alias));
-        if (is_new) found.record = i;
-        found.is_ambiguous = !is_new && !found.is_global;
-      }
-    }
-  }
-
-  /// A function without a record was inlined before it was instrumented, so its lines count for its caller.
-  void gather_samples() {
-    std::vector<sampled_counts*> callers;
-    table<std::uint64_t, std::uint64_t> ambiguous;
-    bool any_fits = false;
-    for (const sampled_function& each : samples_.functions) {
-      callers.resize(each.depth);
-      const owner* const found = owners_.find(each.name_hash);
-      const bool is_own = found != nullptr && !found->is_ambiguous;
-      sampled_counts* const counts = is_own ? &seen_[found->record] : callers.empty() ? nullptr : callers.back();
-      callers.push_back(counts);
-      any_fits = any_fits || found != nullptr;
-      if (found != nullptr && !is_own && std::max(each.entry_count, each.max_count) >= samples_.cold_threshold &&
-          ambiguous.insert(each.name_hash).is_new) {
-        warn(options_.on_warning,
-             fail(errc::assumption,
-                  {"several files have a static function like ", quoted{records_[found->record].name},
-                   ", so its samples adjust none of them; compile with -funique-internal-linkage-names"}));
-      }
-      if (counts == nullptr) continue;
-      *counts = {saturating_add(counts->entries, is_own ? each.entry_count : 0),
-                 std::max(counts->max_count, each.max_count), true};
-    }
-    if (!any_fits)
-      warn(options_.on_warning, fail(errc::empty, {"the two profiles share no function, so nothing is adjusted; "
-                                                   "they are probably of different programs"}));
-  }
-
-  /// The profile owns the counts that its records show.
-  void raise(const record& each, bool is_hot, std::uint64_t target) {
-    const std::span<std::uint64_t> counters(const_cast<std::uint64_t*>(each.counters.data()), each.counters.size());
-    const std::uint64_t largest = each.max_count();
-    const auto zeros = static_cast<float>(std::count(counters.begin(), counters.end(), 0));
-    if (largest == 0 || zeros / static_cast<float>(counters.size()) > static_cast<float>(options_.max_zero_share)) {
-      counters[0] = is_hot ? pseudo_hot : pseudo_warm;
-      ++(is_hot ? report_.marked_hot : report_.marked_warm);
-      return;
-    }
-    if (target <= largest) return;
-    const auto scale = [&](std::uint64_t& count) {
-      const wide_product product = multiply_wide(count, target);
-      const double estimate =
-          static_cast<double>(count) / static_cast<double>(largest) * static_cast<double>(target);
-      count = std::min(product.high == 0   ? product.low / largest
-                       : estimate < 0x1p64 ? static_cast<std::uint64_t>(estimate)
-                                           : max_u64,
-                       largest_count);
-    };
-    for (std::uint64_t& count : counters) scale(count);
-    for (const std::span<const value_site> sites : each.sites_by_kind) {
-      for (const value_site site : sites) {
-        for (const value_count& entry : site) scale(const_cast<value_count&>(entry).count);
-      }
-    }
-    ++report_.scaled;
-  }
-
-  std::span<const record> records_;
-  const sample_outline& samples_;
-  const supplement_options& options_;
-  table<std::uint64_t, owner> owners_;
-  std::vector<sampled_counts> seen_;
-  supplement_report report_;
-};
-
-}  // namespace detail
-
-PROFCORE_DEFINITION supplement_report supplement(profile& data, const sample_outline& samples,
-                                                 const supplement_options& options) {
-  return detail::supplementer<>(data, samples, options).run();
-}
-
-}  // namespace profcore::inline v1::instr
 
 #include <cstdint>
 #include <string>
@@ -20053,6 +20505,8 @@ PROFCORE_DEFINITION supplement_report supplement(profile& data, const sample_out
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -20360,110 +20814,376 @@ void deflate_zlib(byte_span plain, byte_buffer& out) {
 
 }  // namespace profcore::inline v1::detail
 
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
 namespace profcore::inline v1::instr::detail {
 
-/// The records of one name.
-using name_group = std::span<const record>;
+/// The number of buckets that LLVM gives the hash table of an indexed profile.
+constexpr std::size_t bucket_count_for(std::size_t names) noexcept {
+  return names <= 2 ? 1 : std::bit_ceil(names + names / 3 + 1);
+}
 
-/// The chains of an indexed profile's hash table, in the order that LLVM gives them. That order comes from
-/// inserting sorted names at the front of chains in a table that doubles as it fills.
+/// The order that LLVM gives the names in one bucket.
+///
+/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles when
+/// it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an even or
+/// an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is too large.
 template <class = void>
-struct bucket_chains {
-  std::vector<std::uint32_t> heads, next;
+class chain_order {
+ public:
+  using item = key_buckets<>::item;
 
-  explicit bucket_chains(std::span<const std::uint64_t> hashes) : heads(64, no_index), next(hashes.size()) {
-    const auto push = [&](std::uint32_t item) {
-      next[item] = std::exchange(heads[to_size(hashes[item] & (heads.size() - 1))], item);
-    };
-    const auto resize = [&](std::size_t buckets) {
-      for (std::uint32_t item : std::exchange(heads, std::vector<std::uint32_t>(buckets, no_index))) {
-        while (item != no_index) push(std::exchange(item, next[item]));
-      }
-    };
-    for (std::uint32_t item = 0; item < hashes.size(); ++item) {
-      if (4 * (std::size_t{item} + 1) >= 3 * heads.size()) resize(2 * heads.size());
-      push(item);
-    }
-    const std::size_t buckets = hashes.size() <= 2 ? 1 : std::bit_ceil(hashes.size() * 4 / 3 + 1);
-    if (buckets != heads.size()) resize(buckets);
+  chain_order(const record_source& source, std::span<const name_group> groups, bool is_sorted, const lanes& threads)
+      : source_(source), groups_(groups), is_sorted_(is_sorted) {
+    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2) doublings_.push_back(buckets / 4 * 3 - 1);
+    if (!is_sorted && !doublings_.empty()) later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
   }
+
+  /// The keys are the low bits of the names' hashes, and the indexes those of the groups.
+  void sort(std::span<item> chain) const {
+    if (chain.size() < 2) return;
+    const bool is_shrunk = bucket_count_for(groups_.size()) < first_buckets;
+    std::sort(chain.begin(), chain.end(), [&](item a, item b) {
+      if (is_shrunk && (a.key ^ b.key) % first_buckets != 0) return a.key % first_buckets > b.key % first_buckets;
+      const bool is_at_back = is_reversed(a);
+      if (is_at_back != is_reversed(b)) return !is_at_back;
+      return is_at_back || is_shrunk ? precedes(a, b) : precedes(b, a);
+    });
+  }
+
+ private:
+  static constexpr std::size_t first_buckets = 64;
+
+  bool is_reversed(item each) const noexcept {
+    if (!later_doublings_.empty()) return later_doublings_[each.index] % 2 != 0;
+    const auto is_earlier = [&](std::size_t rank) { return rank <= each.index; };
+    return (std::find_if(doublings_.rbegin(), doublings_.rend(), is_earlier) - doublings_.rbegin()) % 2 != 0;
+  }
+
+  bool precedes(item a, item b) const noexcept {
+    return is_sorted_ ? a.index < b.index : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
+  }
+
+  const record_source& source_;
+  std::span<const name_group> groups_;
+  bool is_sorted_;
+  std::vector<std::size_t> doublings_;  // The rank of the name that causes each.
+  large_vector<std::uint8_t> later_doublings_;
 };
 
-/// Writes an indexed profile from front to back. All offsets are worked out first, so it never seeks.
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <cstring>
+
+namespace profcore::inline v1::instr::detail {
+
+inline void put_padded(byte_buffer& out, byte_span bytes) {
+  out.put_u64(bytes.size());
+  out.put(bytes);
+  out.put_repeated(0, padding(bytes.size()));
+}
+
+/// Encodes an item of an indexed profile: a name with its records.
+template <class = void>
+class item_encoder {
+ public:
+  static constexpr std::size_t head_size = 24;
+
+  explicit item_encoder(std::uint32_t version) noexcept
+      : version_(version), bit_lists_(version >= indexed_since::packed_bitmaps ? 2 : version >= indexed_since::bitmaps ? 1 : 0) {}
+
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
+    const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
+    if (is_plain(each)) return size + 8;
+    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
+    const std::uint64_t bits = bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
+    return size + bits + size_of_values(each);
+  }
+
+  void put_item(byte_buffer& out, const record_source& records, name_group group) const {
+    const std::string_view name = records.name(group.first);
+    const std::size_t start = out.size();
+    std::byte* const head = out.extend(head_size + name.size());
+    store(head, records.name_hash(group.first));
+    store(head + 8, std::uint64_t{name.size()});
+    std::memcpy(head + head_size, name.data(), name.size());
+    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records[i]);
+    store(out.data() + start + 16, std::uint64_t{out.size() - start - head_size - name.size()});
+  }
+
+ private:
+  static bool is_plain(const record& each) noexcept {
+    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() | each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
+  }
+
+  std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record& each) const {
+    std::byte* const to = out.extend(16 + 8 * each.counters.size());
+    store(to, each.hash);
+    store(to + 8, std::uint64_t{each.counters.size()});
+    for (std::size_t i = 0; i < each.counters.size(); ++i) store(to + 16 + 8 * i, each.counters[i]);
+    if (!is_plain(each)) return put_extras(out, each);
+    for (std::size_t i = 0; i < bit_lists_; ++i) out.put_u64(0);
+    out.put_u64(8);  // The size of value data with no kinds.
+  }
+
+  PROFCORE_DETAIL_NOINLINE void put_extras(byte_buffer& out, const record& each) const {
+    if (version_ >= indexed_since::packed_bitmaps) {
+      put_padded(out, std::as_bytes(each.bitmap));
+      put_padded(out, std::as_bytes(each.uniformity));
+    } else if (version_ >= indexed_since::bitmaps) {
+      out.put_u64(each.bitmap.size());
+      for (const std::uint8_t byte : each.bitmap) out.put_u64(byte);
+    }
+    put_values(out, each);
+  }
+
+  std::uint64_t size_of_values(const record& each) const noexcept {
+    std::uint64_t size = 8;
+    for (std::size_t kind = 0; kind < kinds_written(); ++kind) {
+      const std::span<const value_site> sites = each.sites_by_kind[kind];
+      if (!sites.empty()) size += 8 + sites.size() + padding(sites.size());
+      for (const value_site site : sites) size += 16 * site.size();
+    }
+    return size;
+  }
+
+  void put_values(byte_buffer& out, const record& each) const {
+    std::uint32_t kinds = 0;
+    for (std::size_t kind = 0; kind < kinds_written(); ++kind) kinds += each.sites_by_kind[kind].empty() ? 0U : 1U;
+    out.put_u32(static_cast<std::uint32_t>(size_of_values(each)));
+    out.put_u32(kinds);
+    for (std::uint32_t kind = 0; kind < kinds_written(); ++kind) {
+      const std::span<const value_site> sites = each.sites_by_kind[kind];
+      if (sites.empty()) continue;
+      out.put_u32(kind);
+      out.put_u32(static_cast<std::uint32_t>(sites.size()));
+      for (const value_site site : sites) out.put(static_cast<char>(site.size()));
+      out.put_repeated(0, padding(sites.size()));
+      for (const value_site site : sites) {
+        for (const value_count& entry : site) {
+          out.put_u64(entry.value);
+          out.put_u64(entry.count);
+        }
+      }
+    }
+  }
+
+  std::uint32_t version_;
+  std::size_t bit_lists_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::instr::detail {
+
+template <class = void>
+class summary_builder {
+ public:
+  void add(const record& each) {
+    if (each.counters.empty() || each.has_pseudo_counts()) return;
+    ++figures_.functions;
+    figures_.max_function_count = std::max(figures_.max_function_count, each.counters[0]);
+    std::uint64_t internal = figures_.max_internal_count;
+    add_count(each.counters[0]);
+    for (const std::uint64_t count : each.counters.subspan(1)) {
+      add_count(count);
+      internal = std::max(internal, count);
+    }
+    figures_.max_internal_count = internal;
+  }
+
+  void absorb(const summary_builder& other) {
+    figures_.functions += other.figures_.functions;
+    figures_.max_function_count = std::max(figures_.max_function_count, other.figures_.max_function_count);
+    figures_.max_internal_count = std::max(figures_.max_internal_count, other.figures_.max_internal_count);
+    for (std::size_t count = 0; count < small_.size(); ++count) small_[count] += other.small_[count];
+    counts_.add(other.counts_);
+  }
+
+  /// Ends the use of this object.
+  summary finish(std::span<const std::uint32_t> cutoffs) {
+    for (std::size_t count = 0; count < small_.size(); ++count) counts_.add(count, small_[count]);
+    figures_.counters = counts_.size();
+    figures_.max_count = counts_.largest();
+    figures_.total_count = counts_.total();
+    figures_.cutoffs = counts_.cutoffs(cutoffs);
+    return std::move(figures_);
+  }
+
+ private:
+  void add_count(std::uint64_t count) {
+    if (count >= small_.size()) return counts_.add(count);
+    ++small_[to_size(count)];
+  }
+
+  summary figures_;
+  std::vector<std::uint64_t> small_ =
+      std::vector<std::uint64_t>(2048);  // Most counts are small, and need no hashing.
+  count_histogram counts_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// What a file is to hold.
+struct written_content {
+  record_source records;  // Namesakes are adjacent, and in the order of their hashes.
+  bool is_sorted;         // By name too.
+  metadata facts;
+  provenance origin;
+  const stored_heap* heap;  // It counts only if the kind says so.
+};
+
+/// Writes an indexed profile from front to back. Its size is worked out first, so it never seeks.
 template <class = void>
 class indexed_writer {
  public:
-  indexed_writer(std::span<const name_group> groups, const metadata& facts, const stored_heap* heap,
-                 std::uint32_t version) noexcept
-      : groups_(groups), facts_(facts), heap_(heap), version_(version) {}
+  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version, const lanes& threads) noexcept
+      : records_(content.records),
+        facts_(content.facts),
+        heap_(facts_.kind.memprof ? content.heap : nullptr),
+        is_sorted_(content.is_sorted),
+        groups_(groups),
+        version_(version),
+        threads_(threads) {}
 
   result<void> write(output& out) {
-    std::vector<std::uint64_t> hashes(groups_.size());
-    summary_builder<> summaries[2];
-    std::uint64_t items_size = 0;
-    for (std::size_t i = 0; i < groups_.size(); ++i) {
-      if (i + 8 < groups_.size()) prefetch(groups_[i + 8][0].counters.data());
-      hashes[i] = groups_[i][0].name_hash;
-      items_size += 24 + groups_[i][0].name.size();
-      for (const record& each : groups_[i]) {
-        items_size += size_of(each);
-        summaries[each.is_context_sensitive() ? 1 : 0].add(each);
-      }
-    }
-    const bucket_chains<> chains(hashes);
-    std::vector<name_group> items;
-    items.reserve(groups_.size());
-    std::vector<std::uint32_t> lengths(chains.heads.size());
-    for (std::size_t bucket = 0; bucket < lengths.size(); ++bucket) {
-      for (std::uint32_t i = chains.heads[bucket]; i != no_index; i = chains.next[i], ++lengths[bucket])
-        items.push_back(groups_[i]);
-      if (lengths[bucket] > 0xffff)
-        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
-      items_size += lengths[bucket] != 0 ? 2U : 0U;
+    const chain_order<> order(records_, groups_, is_sorted_, threads_);
+    key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
+    for (std::size_t i = 0; i < buckets.size(); ++i) {
+      if (buckets[i].size() > 0xffff) return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+      items_size_ += buckets[i].empty() ? 0U : 2U;
     }
 
-    byte_buffer summary_bytes, table, trailer;
-    put_summary(summary_bytes, summaries[0].finish(default_cutoffs));
-    if (facts_.kind.context_sensitive) put_summary(summary_bytes, summaries[1].finish(default_cutoffs));
-    std::uint64_t offset = header_size() + summary_bytes.size();
-    const std::uint64_t table_offset = offset + items_size + padding(items_size);
-    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{lengths.size()};
+    const std::uint64_t items_offset = header_size() + summaries_.size();
+    const std::uint64_t table_offset = items_offset + items_size_ + padding(items_size_);
+    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{buckets.size()};
+    byte_buffer trailer;
     if (heap_ != nullptr) PROFCORE_DETAIL_TRY(heap_->put(trailer, trailer_offset));
     put_header(out, table_offset, trailer_offset, trailer);
-    out.put(summary_bytes.bytes());
-
-    table.put_u64(lengths.size());
-    table.put_u64(items.size());
-    std::span<const name_group> rest = items;
-    for (const std::uint32_t length : lengths) {
-      table.put_u64(length != 0 ? offset : 0);
-      if (length == 0) continue;
-      const std::size_t start = out.size();
-      out.put_u16(static_cast<std::uint16_t>(length));
-      for (std::uint32_t i = 0; i < length; ++i, rest = rest.subspan(1)) {
-        prefetch_items(rest);
-        put_item(out, rest[0]);
-      }
-      offset += out.size() - start;
+    out.put(summaries_.bytes());
+    PROFCORE_DETAIL_TRY(put_buckets(out, items_offset, buckets, order));
+    out.put_repeated(0, padding(items_size_));
+    out.put_u64(buckets.size());
+    out.put_u64(groups_.size());
+    for (std::size_t first = 0; first < offsets_.size(); first += buckets_a_block) {
+      const std::span<const std::uint64_t> block = offsets_from(first);
+      std::byte* const to = out.extend(8 * block.size());
+      for (std::size_t i = 0; i < block.size(); ++i) store(to + 8 * i, block[i]);
       PROFCORE_DETAIL_TRY(out.spill());
     }
-    out.put_repeated(0, padding(items_size));
-    out.put(table.bytes());
     out.put(trailer.bytes());
     return out.flush();
   }
 
  private:
-  // Buckets visit the records at random, so each would otherwise wait for memory twice over.
-  PROFCORE_DETAIL_ALWAYS_INLINE static void prefetch_items(std::span<const name_group> rest) noexcept {
-    if (rest.size() <= 12) return;
-    prefetch(rest[12].data(), sizeof(record));
-    const record& soon = rest[6][0];
-    prefetch(soon.counters.data());
-    prefetch(soon.name.data(), std::min<std::size_t>(soon.name.size(), 512));
+  static constexpr std::size_t buckets_a_block = 1024;
+
+  /// Finds the size of the items and the summaries. Returns the low bits of each group's hash.
+  large_vector<std::uint32_t> measure() {
+    struct totals {
+      summary_builder<> plain, context_sensitive;
+      std::uint64_t size = 0;
+    };
+    std::vector<per_lane<totals>> found(threads_.size());
+    large_vector<std::uint32_t> keys(groups_.size());
+    threads_.for_slices(groups_.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      totals& own = found[lane];
+      for (std::size_t i = first; i < end; ++i) {
+        const name_group group = groups_[i];
+        keys[i] = static_cast<std::uint32_t>(records_.name_hash(group.first));
+        own.size += item_encoder<>::head_size + records_.name(group.first).size();
+        for (std::size_t j = group.first; j < group.end; ++j) {
+          records_.look_ahead(j);
+          const record each = records_[j];
+          own.size += encoder_.size_of(each);
+          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each);
+        }
+      }
+    });
+    totals& all = found[0];
+    for (; found.size() > 1; found.pop_back()) {
+      all.plain.absorb(found.back().plain);
+      all.context_sensitive.absorb(found.back().context_sensitive);
+      all.size += found.back().size;
+    }
+    items_size_ = all.size;
+    put_summary(summaries_, all.plain.finish(default_cutoffs));
+    if (facts_.kind.context_sensitive) put_summary(summaries_, all.context_sensitive.finish(default_cutoffs));
+    return keys;
   }
 
-  std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
+  std::span<std::uint64_t> offsets_from(std::size_t first) noexcept {
+    return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
+  }
+
+  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are ready.
+  result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
+    offsets_.resize(buckets.size());
+    std::mutex mutex;
+    std::map<std::size_t, byte_buffer> ready;
+    std::vector<per_lane<byte_buffer>> buffers(threads_.size());
+    std::size_t turn = 0;
+    result<void> status;
+    std::atomic<bool> has_failed = false;
+    const auto pass_on = [&](std::size_t size) {
+      // A block's offsets are from its own start, plus one.
+      for (std::uint64_t& each : offsets_from(turn++ * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
+      offset += size;
+      if (status) status = out.spill();
+      has_failed = !status;
+    };
+    threads_.for_each((buckets.size() - 1) / buckets_a_block + 1, [&](std::size_t lane, std::size_t block) {
+      if (has_failed) return;
+      if (threads_.size() == 1) return pass_on(put_block(out, block * buckets_a_block, buckets, order));
+      byte_buffer& own = buffers[lane];
+      own.clear();
+      put_block(own, block * buckets_a_block, buckets, order);
+      const std::scoped_lock held(mutex);
+      ready.emplace(block, std::move(own));
+      for (; !ready.empty() && ready.begin()->first == turn; ready.erase(ready.begin())) {
+        own = std::move(ready.begin()->second);
+        out.put(own.bytes());
+        pass_on(own.size());
+      }
+    });
+    return status;
+  }
+
+  /// Returns the size of the block.
+  std::size_t put_block(byte_buffer& out, std::size_t first, key_buckets<>& buckets, const chain_order<>& order) {
+    const std::span<std::uint64_t> offsets = offsets_from(first);
+    // Buckets visit the records at random, and each visit would wait for memory four times over.
+    std::vector<std::uint32_t> coming;
+    std::vector<const void*> addresses;
+    for (const auto& item : buckets.between(first, first + offsets.size())) coming.push_back(groups_[item.index].first);
+    for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
+    const std::size_t start = out.size();
+    for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
+      const std::span<key_buckets<>::item> chain = buckets[first + i];
+      offsets[i] = chain.empty() ? 0 : out.size() - start + 1;
+      if (chain.empty()) continue;
+      order.sort(chain);
+      out.put_u16(static_cast<std::uint16_t>(chain.size()));
+      for (const auto& item : chain) {
+        if (++done + 16 < coming.size()) prefetch(addresses[done + 16], 128);
+        if (done + 8 < coming.size()) records_.fetch_parts(coming[done + 8]);
+        encoder_.put_item(out, records_, groups_[item.index]);
+      }
+    }
+    return out.size() - start;
+  }
 
   std::uint64_t header_size() const noexcept {
     std::uint64_t size = 40;
@@ -20504,12 +21224,6 @@ class indexed_writer {
     }
   }
 
-  static void put_padded(byte_buffer& out, byte_span bytes) {
-    out.put_u64(bytes.size());
-    out.put(bytes);
-    out.put_repeated(0, padding(bytes.size()));
-  }
-
   void put_binary_ids(byte_buffer& out) const {
     byte_buffer ids;
     for (const std::string& id : facts_.binary_ids) put_padded(ids, as_bytes(id));
@@ -20541,72 +21255,18 @@ class indexed_writer {
     }
   }
 
-  std::uint64_t size_of_values(const record& each) const noexcept {
-    std::uint64_t size = 8;
-    for (std::size_t kind = 0; kind < kinds_written(); ++kind) {
-      const std::span<const value_site> sites = each.sites_by_kind[kind];
-      if (!sites.empty()) size += 8 + sites.size() + padding(sites.size());
-      for (const value_site site : sites) size += 16 * site.size();
-    }
-    return size;
-  }
-
-  std::uint64_t size_of(const record& each) const noexcept {
-    std::uint64_t size = 16 + 8 * std::uint64_t{each.counters.size()} + size_of_values(each);
-    if (version_ < indexed_since::bitmaps) return size;
-    if (version_ < indexed_since::packed_bitmaps) return size + 8 + 8 * std::uint64_t{each.bitmap.size()};
-    return size + 16 + each.bitmap.size() + padding(each.bitmap.size()) + each.uniformity.size() +
-           padding(each.uniformity.size());
-  }
-
-  void put_item(byte_buffer& out, name_group group) const {
-    std::uint64_t data_size = 0;
-    for (const record& each : group) data_size += size_of(each);
-    out.put_u64(group[0].name_hash);
-    out.put_u64(group[0].name.size());
-    out.put_u64(data_size);
-    out.put(group[0].name);
-    for (const record& each : group) {
-      out.put_u64(each.hash);
-      out.put_u64(each.counters.size());
-      std::byte* const counters = out.extend(8 * each.counters.size());
-      for (std::size_t i = 0; i < each.counters.size(); ++i) store(counters + 8 * i, each.counters[i]);
-      if (version_ >= indexed_since::packed_bitmaps) {
-        put_padded(out, std::as_bytes(each.bitmap));
-        put_padded(out, std::as_bytes(each.uniformity));
-      } else if (version_ >= indexed_since::bitmaps) {
-        out.put_u64(each.bitmap.size());
-        for (const std::uint8_t byte : each.bitmap) out.put_u64(byte);
-      }
-      put_values(out, each);
-    }
-  }
-
-  void put_values(byte_buffer& out, const record& each) const {
-    std::uint32_t kinds = 0;
-    for (std::size_t kind = 0; kind < kinds_written(); ++kind) kinds += each.sites_by_kind[kind].empty() ? 0U : 1U;
-    out.put_u32(static_cast<std::uint32_t>(size_of_values(each)));
-    out.put_u32(kinds);
-    for (std::uint32_t kind = 0; kind < kinds_written(); ++kind) {
-      const std::span<const value_site> sites = each.sites_by_kind[kind];
-      if (sites.empty()) continue;
-      out.put_u32(kind);
-      out.put_u32(static_cast<std::uint32_t>(sites.size()));
-      for (const value_site site : sites) out.put(static_cast<char>(site.size()));
-      out.put_repeated(0, padding(sites.size()));
-      for (const value_site site : sites) {
-        for (const value_count& entry : site) {
-          out.put_u64(entry.value);
-          out.put_u64(entry.count);
-        }
-      }
-    }
-  }
-
-  std::span<const name_group> groups_;
+  const record_source& records_;
   const metadata& facts_;
   const stored_heap* heap_;
+  bool is_sorted_;
+  std::span<const name_group> groups_;
   std::uint32_t version_;
+  const lanes& threads_;
+  item_encoder<> encoder_{version_};
+
+  std::uint64_t items_size_ = 0;
+  byte_buffer summaries_;
+  large_vector<std::uint64_t> offsets_;  // Of each bucket, or 0.
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -20720,47 +21380,68 @@ namespace profcore::inline v1::instr::detail {
 struct hash_evidence {
   std::size_t packed = 0, full_packed = 0, short_digests = 0, long_digests = 0;
 
-  explicit hash_evidence(const profile& data) noexcept {
-    if (!data.kind().front_end) return;
-    for (const record& each : data.records()) {
-      std::uint64_t rest = each.hash;
-      while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
-      if (each.hash >> 60 != 0) {
-        ++long_digests;
-      } else if (rest == 0) {
-        ++(each.hash >> 54 != 0 ? full_packed : packed);
-      } else if (each.hash >> 40 != 0) {
-        ++short_digests;
-      }
+  void look_at(std::uint64_t hash) noexcept {
+    std::uint64_t rest = hash;
+    while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
+    if (hash >> 60 != 0) {
+      ++long_digests;
+    } else if (rest == 0) {
+      ++(hash >> 54 != 0 ? full_packed : packed);
+    } else if (hash >> 40 != 0) {
+      ++short_digests;
     }
+  }
+
+  void absorb(const hash_evidence& other) noexcept {
+    packed += other.packed;
+    full_packed += other.full_packed;
+    short_digests += other.short_digests;
+    long_digests += other.long_digests;
   }
 };
 
-/// The oldest version that holds all of the profile with its meaning, apart from its binary ids.
-inline std::uint32_t version_needed(const profile& data) noexcept {
-  std::uint32_t version = data.kind().temporal ? indexed_since::traces : oldest_written_version;
-  const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
-  need(data.kind().memprof, indexed_since::heap_section);
-  const provenance origin = list_access::origin_of(data);
-  const bool keeps_old_numbering = origin.bitmaps_of_18 && !origin.bitmaps_since_19;
-  for (const record& each : data.records()) {
-    need(!each.bitmap.empty(), keeps_old_numbering ? indexed_since::bitmaps : indexed_since::renumbered_bitmaps);
-    need(!each.sites(value_kind::vtable).empty(), indexed_since::vtables);
-    need(!each.uniformity.empty(), indexed_since::uniformity);
+/// The parts of records that not every version can hold.
+struct used_features {
+  bool bitmaps = false, vtables = false, uniformity = false;
+
+  void look_at(const record& each) noexcept { absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()}); }
+  void absorb(used_features other) noexcept {
+    bitmaps |= other.bitmaps;
+    vtables |= other.vtables;
+    uniformity |= other.uniformity;
   }
+};
+
+/// All that the choice of a version depends on.
+struct version_evidence {
+  profile_kind kind = {};
+  provenance origin = {};
+  hash_evidence hashes = {};
+  used_features used = {};
+};
+
+/// The oldest version that holds all of the profile with its meaning, apart from its binary ids.
+inline std::uint32_t version_needed(const version_evidence& data) noexcept {
+  std::uint32_t version = data.kind.temporal ? indexed_since::traces : oldest_written_version;
+  const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
+  need(data.kind.memprof, indexed_since::heap_section);
+  const bool keeps_old_numbering = data.origin.bitmaps_of_18 && !data.origin.bitmaps_since_19;
+  need(data.used.bitmaps, keeps_old_numbering ? indexed_since::bitmaps : indexed_since::renumbered_bitmaps);
+  need(data.used.vtables, indexed_since::vtables);
+  need(data.used.uniformity, indexed_since::uniformity);
   return version;
 }
 
 /// The version that the compiler which made the inputs accepts.
-inline std::uint32_t choose_version(const profile& data, const warning_handler& on_warning) {
-  const provenance origin = list_access::origin_of(data);
+inline std::uint32_t choose_version(const version_evidence& data, const warning_handler& on_warning) {
+  const provenance& origin = data.origin;
   const auto assume = [&](pieces why, unsigned release) {
     warn(on_warning, fail(errc::assumption, {concat(why), "; writing for LLVM ", release,
                                              " (choose another release with --for-llvm=N)"}));
   };
   std::uint32_t version = std::max(origin.oldest, version_needed(data));
-  const hash_evidence hashes(data);
-  const bool may_be_22 = data.kind().front_end && version < indexed_since::short_hashes &&
+  const hash_evidence& hashes = data.hashes;
+  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes &&
                          hashes.long_digests == 0 &&
                          (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
   if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
@@ -20777,8 +21458,8 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
   } else if (origin.maybe_before_12) {
     assume({"an input is from LLVM 10, 11 or 12, of which only 12 reads indexed version 7, the oldest written"},
            release_of(version));
-  } else if (origin.oldest != origin.newest && (data.kind().front_end || version != origin.oldest)) {
-    const bool hashes_differ = data.kind().front_end && version < indexed_since::short_hashes &&
+  } else if (origin.oldest != origin.newest && (data.kind.front_end || version != origin.oldest)) {
+    const bool hashes_differ = data.kind.front_end && version < indexed_since::short_hashes &&
                                (origin.newest >= indexed_since::short_hashes ||
                                 (origin.newest == indexed_since::short_hashes - 1 && origin.hashing_unknown));
     assume({"the inputs are from different compiler releases",
@@ -20792,9 +21473,9 @@ inline std::uint32_t choose_version(const profile& data, const warning_handler& 
 }
 
 /// Clang hashes functions as the file's version tells it to, so the wrong one makes them look out of date.
-inline void check_hashes_fit(const profile& data, std::uint32_t version, const warning_handler& on_warning) {
-  const hash_evidence hashes(data);
-  const provenance origin = list_access::origin_of(data);
+inline void check_hashes_fit(const version_evidence& data, std::uint32_t version, const warning_handler& on_warning) {
+  const hash_evidence& hashes = data.hashes;
+  const provenance& origin = data.origin;
   if (hashes.packed == 0) return;  // Not from clang.
   const bool is_short =
       hashes.long_digests == 0 && hashes.short_digests >= (origin.oldest >= indexed_since::short_hashes ? 1 : 6);
@@ -20807,10 +21488,10 @@ inline void check_hashes_fit(const profile& data, std::uint32_t version, const w
 }
 
 /// llvm-cov numbers the bits of MC/DC bitmaps as the file's version tells it to.
-inline void check_bitmaps_fit(const profile& data, std::uint32_t version, bool was_asked_for,
+inline void check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
                               const warning_handler& on_warning) {
   if (version < indexed_since::bitmaps) return;
-  const provenance origin = list_access::origin_of(data);
+  const provenance& origin = data.origin;
   const bool is_old = version < indexed_since::renumbered_bitmaps;
   if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
     warn(on_warning, fail(errc::data_loss,
@@ -20827,12 +21508,10 @@ inline void check_bitmaps_fit(const profile& data, std::uint32_t version, bool w
 
 namespace profcore::inline v1::instr::detail {
 
-inline bool is_all_zero(name_group group) noexcept {
+inline bool is_all_zero(const record& each) noexcept {
   std::uint64_t bits = 0;
-  for (const record& each : group) {
-    for (const std::uint64_t count : each.counters) bits |= count;
-    for (const std::uint8_t byte : each.bitmap) bits |= byte;
-  }
+  for (const std::uint64_t count : each.counters) bits |= count;
+  for (const std::uint8_t byte : each.bitmap) bits |= byte;
   return bits == 0;
 }
 
@@ -20840,24 +21519,16 @@ inline bool is_all_zero(name_group group) noexcept {
 template <class = void>
 class profile_writer {
  public:
-  profile_writer(const profile& data, const write_options& options)
-      : data_(data), options_(options), facts_(data.metadata()) {
-    const std::span<const record> all = data.records();
-    groups_.reserve(all.size());
-    for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
-      for (++end;
-           end < all.size() && all[end].name_hash == all[first].name_hash && all[end].name == all[first].name;)
-        ++end;
-      const name_group group = all.subspan(first, end - first);
-      if (!(options.sparse && is_all_zero(group)) && (!options.filter || options.filter(group[0].name)))
-        groups_.push_back(group);
-    }
+  /// For text, the content is sorted.
+  profile_writer(const written_content& content, const write_options& options, executor_ref threads)
+      : content_(content), options_(options), threads_(threads, records_.size()) {
+    choose_groups();
     if (!options.keep_vtable_names) facts_.vtable_names.clear();
   }
 
   result<void> write(sink_ref to) {
     output out(to);
-    if (options_.filter && groups_.empty() && !data_.records().empty())
+    if (options_.filter && groups_.empty() && records_.size() != 0)
       warn(options_.on_warning,
            fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
     if (options_.format == file_format::instr_text) return write_text(out);
@@ -20867,19 +21538,47 @@ class profile_writer {
     }
     const result<std::uint32_t> version = prepare_indexed();
     if (!version) return version.error();
-    return indexed_writer<>(groups_, facts_, facts_.kind.memprof ? list_access::heap_of(data_) : nullptr, *version)
-        .write(out);
+    return indexed_writer<>(content_, groups_, *version, threads_).write(out);
   }
 
  private:
+  void choose_groups() {
+    struct findings {
+      hash_evidence hashes;
+      used_features of_all, of_chosen;
+    };
+    // The user's filter is called on the user's thread.
+    const lanes choosers = options_.filter ? lanes(one_thread, 0) : threads_;
+    std::vector<per_lane<findings>> found(choosers.size());
+    groups_ = group_by_name(records_, choosers, [&](std::size_t lane, name_group group) {
+      used_features used;
+      bool is_wanted = !options_.sparse;
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        const record each = records_[i];
+        if (facts_.kind.front_end) found[lane].hashes.look_at(each.hash);
+        used.look_at(each);
+        is_wanted = is_wanted || !is_all_zero(each);
+      }
+      found[lane].of_all.absorb(used);
+      if (!is_wanted || (options_.filter && !options_.filter(records_.name(group.first)))) return false;
+      found[lane].of_chosen.absorb(used);
+      return true;
+    });
+    for (const findings& each : found) {
+      evidence_.hashes.absorb(each.hashes);
+      evidence_.used.absorb(each.of_all);
+      written_.absorb(each.of_chosen);
+    }
+  }
+
   void drop(std::string_view what) const {
     warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
   }
 
   bool any_record(function_ref<bool(const record&)> test) const {
     for (const name_group group : groups_) {
-      for (const record& each : group) {
-        if (test(each)) return true;
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        if (test(records_[i])) return true;
       }
     }
     return false;
@@ -20888,15 +21587,14 @@ class profile_writer {
   result<std::uint32_t> prepare_indexed() {
     std::uint32_t version = options_.indexed_version;
     if (version == 0) {
-      version = choose_version(data_, options_.on_warning);
+      version = choose_version(evidence_, options_.on_warning);
     } else if (version < oldest_written_version || version > newest_indexed_version) {
       return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
                                            newest_indexed_version, ", found ", version});
     } else {
-      check_hashes_fit(data_, version, options_.on_warning);
+      check_hashes_fit(evidence_, version, options_.on_warning);
     }
-    const bool has_bitmaps = any_record([](const record& each) { return !each.bitmap.empty(); });
-    if (has_bitmaps) check_bitmaps_fit(data_, version, options_.indexed_version != 0, options_.on_warning);
+    if (written_.bitmaps) check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning);
     const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
       drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
@@ -20908,12 +21606,11 @@ class profile_writer {
     lacks(indexed_since::heap_section, facts_.kind.memprof, "the heap profile");
     if (version < indexed_since::heap_section) facts_.kind.memprof = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
-    if (options_.indexed_version == 0 || version_needed(data_) <= version) return version;
-    lacks(indexed_since::bitmaps, has_bitmaps, "MC/DC bitmaps");
+    lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
     lacks(indexed_since::vtables,
-          any_record([](const record& each) { return !each.sites(value_kind::vtable).empty(); }),
+          written_.vtables,
           "vtable value sites");
-    lacks(indexed_since::uniformity, any_record([](const record& each) { return !each.uniformity.empty(); }),
+    lacks(indexed_since::uniformity, written_.uniformity,
           "uniformity bits");
     return version;
   }
@@ -20925,7 +21622,7 @@ class profile_writer {
       names.add(hash, name);
       return {};
     };
-    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(group[0].name_hash, group[0].name));
+    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
     for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
 
     const auto has_unnamed_target = [&](const record& each) {
@@ -20951,7 +21648,7 @@ class profile_writer {
     lacks(!facts_.binary_ids.empty(), "binary ids");
     lacks(facts_.kind.memprof, "the heap profile");
     lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
-    lacks(any_record([](const record& each) { return !each.uniformity.empty(); }), "uniformity bits");
+    lacks(written_.uniformity, "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
     return names;
@@ -20961,27 +21658,1425 @@ class profile_writer {
     const result<name_table> names = prepare_text();
     if (!names) return names.error();
     put_text_header(out, facts_, *names);
-    if (out.empty() && !groups_.empty() && could_be_a_magic(groups_[0][0].name)) out.put(":fe\n");
+    if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
     for (const name_group group : groups_) {
-      for (const record& each : group) put_text_record(out, each, *names);
+      for (std::size_t i = group.first; i < group.end; ++i) {
+records_.look_ahead(i);
+put_text_record(out, records_[i], *names);
+}
       PROFCORE_DETAIL_TRY(out.spill());
     }
     return out.flush();
   }
 
-  const profile& data_;
+  written_content content_;
+  const record_source& records_ = content_.records;
+  metadata& facts_ = content_.facts;
   const write_options& options_;
-  metadata facts_;
-  std::vector<name_group> groups_;
+  lanes threads_;
+  large_vector<name_group> groups_;
+  version_evidence evidence_{facts_.kind, content_.origin};
+  used_features written_;
 };
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// 0 for a pipe, which must be left unread.
+inline std::uint64_t size_on_disk(const merge_input& input) {
+  if (input.opened != nullptr || input.path == "-") return 0;
+  const file_status status = os::status(input.path);
+  return status.is_regular ? status.size : 0;
+}
+
+/// Reads what it can of the start of an input.
+template <class = void>
+byte_span read_start(const merge_input& input, std::span<std::byte> into) {
+  if (size_on_disk(input) == 0) return {};
+  const descriptor file(os::open(input.path, O_RDONLY));
+  const std::int64_t size = file ? file.read_some(into.data(), into.size()) : 0;
+  return into.first(size > 0 ? static_cast<std::size_t>(size) : 0);
+}
+
+/// Whether all threads should share each input, since there are too few inputs to go round.
+template <class = void>
+bool are_few_and_indexed(std::span<const merge_input> inputs, std::size_t threads) {
+  const auto is_indexed = [](const merge_input& each) {
+    std::byte start[8];
+    return cursor(read_start(each, start)).u64("magic") == indexed_magic;
+  };
+  return inputs.size() < threads && (inputs.size() == 1 || std::all_of(inputs.begin(), inputs.end(), is_indexed));
+}
+
+/// A guess at which binary wrote a raw file, from the sizes in its header, or 0.
+template <class = void>
+std::uint64_t guess_binary(const merge_input& input) {
+  std::byte start[256];
+  const byte_span bytes = read_start(input, start);
+  cursor in(bytes, raw_byte_order(bytes));
+  const result<raw_header> head = read_raw_header(in);
+  return head ? hash_words(head->records, head->counters, head->names_size) : 0;
+}
+
+/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and keeps
+/// them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
+template <class = void>
+input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
+  // A small file is decoded in less time than it takes to open it once more.
+  bool has_large = false;
+  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1) has_large = size_on_disk(inputs[i]) > (64 << 10);
+  if (!has_large || inputs.size() < 3) return {};
+  const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
+  const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
+  std::vector<std::uint64_t> binaries(inputs.size());
+  threads.run(jobs, [&](std::size_t job) {
+    for (std::size_t i = job; i < inputs.size(); i += jobs) binaries[i] = guess_binary(inputs[i]);
+  });
+  struct runs {
+    std::size_t count = 0, earliest = 0;
+  };
+  table<std::uint64_t, runs> seen;
+  input_batches batches(inputs.size());
+  for (const std::uint64_t binary : binaries) ++seen[binary].count;
+  for (std::size_t i = inputs.size(); i-- > 0;) {
+    runs& same = seen[binaries[i]];
+    if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
+  }
+  return batches;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr {
+
+PROFCORE_DEFINITION merger::merger(merge_options options)
+    : state_(detail::make_owned<detail::merge_state<>>(std::move(options))) {}
+
+PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers) {
+  std::optional<heap_profile> heap;
+  result<input_info> info =
+      state_->add(std::move(from), weight,
+                  [&](detail::input& in, file_format format, const detail::stored_heap& section,
+                      const read_options& options) -> result<void> {
+                    result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
+                    if (!parsed) return std::move(parsed).error();
+                    heap = std::move(*parsed);
+                    return {};
+                  }, readers);
+  if (!info || !heap) return info;
+  if (detail::is_heap_format(info->format))
+    *info = {info->format, heap->version, "memprof", heap->functions.size()};
+  heap_.add(std::move(*heap), weight);
+  return info;
+}
+
+template <address_width IntPtrT, counter_policy Counter>
+result<input_info> merger::add_raw_stream(detail::stream_ref from, std::uint64_t weight) {
+  return state_->add_with_widths<IntPtrT, Counter>(std::move(from), weight);
+}
+
+#if defined(PROFCORE_COMPILED)
+template result<input_info> merger::add_raw_stream<std::uint32_t, counter64>(detail::stream_ref, std::uint64_t);
+template result<input_info> merger::add_raw_stream<std::uint64_t, counter64>(detail::stream_ref, std::uint64_t);
+template result<input_info> merger::add_raw_stream<std::uint32_t, byte_coverage>(detail::stream_ref, std::uint64_t);
+template result<input_info> merger::add_raw_stream<std::uint64_t, byte_coverage>(detail::stream_ref, std::uint64_t);
+#endif
+
+PROFCORE_DEFINITION result<void> merger::add(const record_list& list, std::uint64_t weight) {
+  result<heap_profile> heap = heap_of(list, state_->options().limits);
+  if (!heap) return std::move(heap).error();
+  PROFCORE_DETAIL_TRY(state_->add(list, weight));
+  if (list.kind().memprof) heap_.add(std::move(*heap), weight);
+  return {};
+}
+
+PROFCORE_DEFINITION result<void> merger::add(heap_profile heap, std::uint64_t weight) {
+  PROFCORE_DETAIL_TRY(detail::check_weight(weight));
+  PROFCORE_DETAIL_TRY(detail::check_heap(heap));
+  heap_.add(std::move(heap), weight);
+  return {};
+}
+
+PROFCORE_DEFINITION result<void> merger::add(record view, profile_kind kind, std::uint64_t weight) {
+  return state_->add(view, kind, weight);
+}
+
+PROFCORE_DEFINITION result<void> merger::add(merger&& other) {
+  PROFCORE_DETAIL_TRY(state_->absorb(*other.state_));
+  heap_.absorb(other.heap_);
+  other = merger(other.state_->options());
+  return {};
+}
+
+PROFCORE_DEFINITION result<detail::settled_sums> merger::settle(detail::merge_state<>& spent, detail::executor_ref threads) {
+  const merge_options& options = spent.options();
+  conflicts_.clear();
+  metadata facts = spent.gather(threads);
+  if (options.rename) PROFCORE_DETAIL_TRY(spent.rename_functions(facts));
+  detail::stored_heap heap;
+  PROFCORE_DETAIL_TRY(heap_.encode(options.heap_version, options.all_heap_figures, options.on_warning, heap));
+  return spent.settle(std::move(facts), std::move(heap), conflicts_, threads);
+}
+
+PROFCORE_DEFINITION result<profile> merger::finish() {
+  result<detail::settled_sums> sums = settle(*state_, detail::one_thread);
+  state_ = detail::make_owned<detail::merge_state<>>(state_->options());
+  heap_ = {};
+  if (!sums) return std::move(sums).error();
+  return detail::to_profile(std::move(*sums), detail::one_thread);
+}
+
+PROFCORE_DEFINITION result<profile> merger::snapshot() {
+  detail::merge_state<> twin = state_->copy();
+  result<detail::settled_sums> sums = settle(twin, detail::one_thread);
+  if (!sums) return std::move(sums).error();
+  return detail::to_profile(std::move(*sums), detail::one_thread);
+}
+
+namespace detail {
+
+/// The merger of one thread of `merge_files`, which can use the others for one input and for the end.
+template <class>
+class merge_worker {
+ public:
+  struct options : merge_options {
+    executor_ref readers, finishers;
+  };
+
+  static result<settled_sums> merge(std::span<const merge_input> inputs, const merge_options& merging, executor_ref threads) {
+    const executor_ref alone(one_thread);
+    if (are_few_and_indexed(inputs, threads.concurrency()))
+      return merge_files<merge_worker>(inputs, options{merging, threads, threads}, alone);
+    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads, batch_by_binary(inputs, threads));
+  }
+
+  explicit merge_worker(const options& given) : sum_(given), readers_(given.readers), finishers_(given.finishers) {}
+
+  result<input_info> add(file_stream& from, std::uint64_t weight) { return sum_.add_stream(from, weight, readers_); }
+
+  result<void> add(merge_worker&& other) {
+    PROFCORE_DETAIL_TRY(sum_.state_->join(*other.sum_.state_));
+    sum_.heap_.absorb(other.sum_.heap_);
+    return {};
+  }
+
+  result<settled_sums> finish() { return sum_.settle(*sum_.state_, finishers_); }
+  const std::vector<conflict>& conflicts() const noexcept { return sum_.conflicts(); }
+
+ private:
+  merger sum_;
+  executor_ref readers_, finishers_;
+};
+
+PROFCORE_DEFINITION result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
+                                                 executor_ref threads) {
+  result<settled_sums> sums = merge_worker<>::merge(inputs, options, threads);
+  if (!sums) return std::move(sums).error();
+  return to_profile(std::move(*sums), threads);
+}
+
+PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
+                                                 const write_options& writing, executor_ref threads) {
+  result<settled_sums> merged = merge_worker<>::merge(inputs, options, threads);
+  if (!merged) return std::move(merged).error();
+  const bool is_sorted = writing.format == file_format::instr_text;
+  if (is_sorted) sort_by_name(merged->sums, lanes(threads, merged->sums.size()));
+  const written_content content{record_source(merged->sums), is_sorted, merged->facts, merged->origin, &merged->heap};
+  return save_with(
+      path, [&](file_sink& out) { return profile_writer<>(content, writing, threads).write(out); }, writing.on_warning);
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1::instr
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+/// Each run is cut into stages. A page costs a stage in full if the run has by then called any one of its
+/// functions, so that had best be true of all of them or of none. The functions are halved again and again, at the
+/// edge of a page. A half is taken to cost each stage the square root of its share of called functions, which also
+/// favours all or none, and a few rounds move each function to the half where it adds less. Neighbouring pages are
+/// then alike too, so the order stays good when functions are larger or smaller than was assumed.
+template <class = void>
+class function_clusters {
+ public:
+  explicit function_clusters(std::span<const temporal_trace> traces) {
+    table<std::uint64_t, std::uint64_t> numbers;
+    std::vector<std::uint32_t> calls;
+    for (const temporal_trace& trace : traces) {
+      for (const std::uint64_t function : trace.functions) {
+        const auto [number, is_new] = numbers.insert(function);
+        if (is_new) {
+          number = functions_.size();
+          functions_.push_back({function});
+        }
+        calls.push_back(static_cast<std::uint32_t>(number));
+        ++functions_[calls.back()].end;
+      }
+    }
+    std::size_t start = 0;
+    for (member& each : functions_) {
+      each.begin = start;
+      start += std::exchange(each.end, each.begin);
+    }
+    first_calls_.resize(calls.size());
+    auto call = calls.begin();
+    for (const temporal_trace& trace : traces) {
+      const std::size_t length = trace.functions.size(), first_stage = stages_a_run * stage_costs_.size();
+      stage_costs_.push_back(static_cast<double>(trace.weight) * static_cast<double>(length));
+      for (std::size_t time = 0; time < length; ++time) {
+        member& each = functions_[*call++];
+        if (each.end != each.begin && first_calls_[each.end - 1] >= first_stage) continue;
+        first_calls_[each.end++] = static_cast<std::uint32_t>(first_stage + time * stages_a_run / length);
+        each.urgency += static_cast<double>(trace.weight) * static_cast<double>(length - time);
+      }
+    }
+    for (std::size_t count = 0; count <= functions_.size(); ++count)
+      root_steps_.push_back(std::sqrt(static_cast<double>(count + 1)) - std::sqrt(static_cast<double>(count)));
+  }
+
+  std::vector<std::uint64_t> order() {
+    arrange(functions_);
+    std::vector<std::uint64_t> hashes;
+    hashes.reserve(functions_.size());
+    for (const member& each : functions_) hashes.push_back(each.hash);
+    return hashes;
+  }
+
+ private:
+  static constexpr std::size_t stages_a_run = 8, rounds = 6;
+
+  struct member {
+    std::uint64_t hash = 0;
+    std::size_t begin = 0, end = 0;  // In `first_calls_`.
+    double urgency = 0, score = 0;
+  };
+  using group = std::span<member>;
+  using tally = std::vector<std::uint32_t>;  // For each stage, how many of a group are first called in it.
+
+  std::span<const std::uint32_t> stages_of(const member& each) const noexcept {
+    return std::span(first_calls_).subspan(each.begin, each.end - each.begin);
+  }
+
+  static bool scores_higher(const member& a, const member& b) noexcept {
+    return a.score != b.score ? a.score > b.score : a.hash < b.hash;
+  }
+
+  void count(group some, tally& called) const {
+    called.assign(stages_a_run * stage_costs_.size(), 0);
+    for (const member& each : some) {
+      for (const std::uint32_t stage : stages_of(each)) ++called[stage];
+    }
+  }
+
+  void score(group some, const std::vector<double>& gains) const {
+    for (member& each : some) {
+      double sum = 0;
+      for (const std::uint32_t stage : stages_of(each)) sum += gains[stage];
+      each.score = sum;
+    }
+  }
+
+  /// The first split is by the run that divides the group most evenly. The next such runs break ties.
+  void score_by_widest_runs(group all) {
+    std::vector<double> spreads(stage_costs_.size());
+    for (std::size_t run = 0; run < spreads.size(); ++run) {
+      for (std::size_t i = 0, called = 0; i < stages_a_run; ++i) {
+        called += in_all_[run * stages_a_run + i];
+        spreads[run] += stage_costs_[run] * static_cast<double>(called) * static_cast<double>(all.size() - called);
+      }
+    }
+    front_gains_.assign(in_all_.size(), 0);
+    for (const std::size_t unit : {4096U, 256U, 16U, 1U}) {
+      const auto widest = std::max_element(spreads.begin(), spreads.end());
+      const auto first = static_cast<std::size_t>(widest - spreads.begin()) * stages_a_run;
+      for (std::size_t i = 0; i < stages_a_run; ++i)
+        front_gains_[first + i] += static_cast<double>(unit * (stages_a_run - i));
+      *widest = -1;
+    }
+    score(all, front_gains_);
+  }
+
+  /// A function scores by how much less it adds to the front than to the back, in its first stage of each run and
+  /// the later ones. It is taken out of its own half first, or it would always look at home there.
+  void score_by_halves(group front, group back) {
+    count(back, in_back_);
+    back_gains_.resize(in_all_.size());
+    const double to_front = 1 / root_steps_[front.size()], to_back = 1 / root_steps_[back.size()];
+    const auto less_one = [](std::size_t called) { return called != 0 ? called - 1 : 0; };
+    for (std::size_t run = 0; run < stage_costs_.size(); ++run) {
+      const std::size_t first = run * stages_a_run, last = first + stages_a_run - 1;
+      for (std::size_t i = first, ahead = 0, behind = 0; i <= last; ++i) {
+        ahead += in_all_[i] - in_back_[i];
+        behind += in_back_[i];
+        front_gains_[i] =
+            stage_costs_[run] * (to_back * root_steps_[behind] - to_front * root_steps_[less_one(ahead)]);
+        back_gains_[i] =
+            stage_costs_[run] * (to_back * root_steps_[less_one(behind)] - to_front * root_steps_[ahead]);
+      }
+      for (std::size_t i = last; i > first; --i) {
+        front_gains_[i - 1] += front_gains_[i];
+        back_gains_[i - 1] += back_gains_[i];
+      }
+    }
+    score(front, front_gains_);
+    score(back, back_gains_);
+  }
+
+  void arrange(group all) {
+    if (all.size() <= functions_a_page) {
+      for (member& each : all) each.score = each.urgency;
+      return std::sort(all.begin(), all.end(), scores_higher);
+    }
+    const std::size_t pages = (all.size() - 1) / functions_a_page + 1;
+    const group front = all.first((pages + 1) / 2 * functions_a_page), back = all.subspan(front.size());
+    count(all, in_all_);
+    for (std::size_t round = 0; round <= rounds; ++round) {
+      round == 0 ? score_by_widest_runs(all) : score_by_halves(front, back);
+      std::nth_element(all.begin(), all.begin() + std::ssize(front), all.end(),
+                       [](const member& a, const member& b) { return scores_higher(a, b); });
+    }
+    arrange(front);
+    arrange(back);
+  }
+
+  std::vector<member> functions_;
+  std::vector<std::uint32_t> first_calls_;  // The stage of each function's first call in each run that has one.
+  std::vector<double> stage_costs_, root_steps_, front_gains_, back_gains_;
+  tally in_all_, in_back_;
+};
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces) {
+  return detail::function_clusters<>(traces).order();
+}
+
+PROFCORE_DEFINITION std::uint64_t page_fault_area(std::span<const std::uint64_t> order,
+                                                  std::span<const temporal_trace> traces) {
+  detail::table<std::uint64_t, std::uint64_t> page_of;
+  for (std::size_t i = 0; i < order.size(); ++i) page_of[order[i]] = i / functions_a_page;
+  std::vector<const temporal_trace*> last_user(order.size() / functions_a_page + 1);
+  std::uint64_t area = 0;
+  for (const temporal_trace& trace : traces) {
+    std::uint64_t touched = 0;
+    for (const std::uint64_t function : trace.functions) {
+      const std::uint64_t* const page = page_of.find(function);
+      if (page == nullptr) continue;
+      if (std::exchange(last_user[detail::to_size(*page)], &trace) != &trace) ++touched;
+      area += touched;
+    }
+  }
+  return area;
+}
+
+PROFCORE_DEFINITION result<std::string> to_order_file(std::span<const std::uint64_t> order,
+                                                      const name_table& names) {
+  std::string lines;
+  for (const std::uint64_t function : order) {
+    std::string_view name = names[function];
+    if (name.empty()) {
+      return detail::fail(errc::data_loss, {"a trace has a function without a record, ", detail::hex{function},
+                                            "; merge the profile again without leaving functions out"});
+    }
+    if (name.find_first_of("\r\n") != std::string_view::npos)
+      return detail::fail(errc::data_loss, {"an order file cannot hold the name ", detail::quoted{name}});
+    if (const std::string_view file = detail::source_file_of(name); !file.empty()) {
+      lines += detail::concat({"# ", file, "\n"});
+      name.remove_prefix(file.size() + 1);
+    }
+    lines.append(name).append("\n");
+  }
+  return lines;
+}
+
+}  // namespace profcore::inline v1::instr
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// Remembers in which blocks lanes found the items that they keep, to put them back in the order of the file.
+class file_order {
+ public:
+  /// The items from `first` to `end` of one lane.
+  struct run {
+    std::uint64_t block;
+    std::size_t lane, first, end;
+  };
+
+  explicit file_order(std::size_t lane_count) : runs_(lane_count) {}
+
+  /// Counts the lane's next item.
+  void add(scan_place place) {
+    std::vector<run>& own = runs_[place.lane];
+    const std::size_t count = own.empty() ? 0 : own.back().end;
+    if (own.empty() || own.back().block != place.block) own.push_back({place.block, place.lane, count, count});
+    ++own.back().end;
+  }
+
+  template <class = void>
+  std::vector<run> runs() const {
+    std::vector<run> all;
+    for (const std::vector<run>& each : runs_) all.insert(all.end(), each.begin(), each.end());
+    std::sort(all.begin(), all.end(), [](const run& a, const run& b) { return a.block < b.block; });
+    return all;
+  }
+
+ private:
+  std::vector<std::vector<run>> runs_;
+};
+
+/// Builds a list from the records of a scan that its caller chooses.
+template <class = void>
+class list_builder {
+ public:
+  list_builder(const stream_ref& in, const limits& bounds, executor_ref threads) : extras(in, threads), order_(extras.threads.size()) {
+    while (parts_.size() < extras.threads.size()) parts_.emplace_back(lane_budget(bounds, spent_));
+  }
+
+  scan_extras extras;
+
+  result<void> keep(const record& each, scan_place place) {
+    part& own = parts_[place.lane];
+    PROFCORE_DETAIL_TRY(own.budget.charge(each));
+    own.records.push_back(own.memory.keep(each));
+    order_.add(place);
+    return {};
+  }
+
+  result<void> keep_name(std::uint64_t hash, std::string_view name, scan_place place) {
+    part& own = parts_[place.lane];
+    PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof name));
+    own.memory.other_names.emplace_back(hash, own.memory.bytes.copy(name));
+    return {};
+  }
+
+  result<record_list> finish(result<metadata> facts) {
+    if (!facts) return std::move(facts).error();
+    for (const std::string& name : extras.target_names) PROFCORE_DETAIL_TRY(keep_name(name_hash(name), name, {}));
+    for (part& each : parts_) PROFCORE_DETAIL_TRY(each.budget.check());
+    record_store store{in_order(), std::move(*facts), std::move(parts_[0].memory)};
+    for (; parts_.size() > 1; parts_.pop_back()) {
+      record_memory& other = parts_.back().memory;
+      store.memory.bytes.absorb(std::move(other.bytes));
+      store.memory.words.absorb(std::move(other.words));
+      store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(), other.other_names.end());
+    }
+    store.memory.heap = std::move(extras.heap);
+    return list_access::make<record_list>(std::move(store));
+  }
+
+ private:
+  struct part {
+    explicit part(lane_budget allowed) noexcept : budget(allowed) {}
+
+    lane_budget budget;
+    std::vector<record> records;
+    record_memory memory;
+  };
+
+  std::vector<record> in_order() {
+    std::size_t count = 0;
+    for (const part& each : parts_) count += each.records.size();
+    if (count == parts_[0].records.size()) return std::move(parts_[0].records);
+    std::vector<record> all;
+    all.reserve(count);
+    for (const auto& [block, lane, first, end] : order_.runs())
+      all.insert(all.end(), parts_[lane].records.data() + first, parts_[lane].records.data() + end);
+    return all;
+  }
+
+  std::atomic<std::uint64_t> spent_ = 0;
+  std::vector<per_lane<part>> parts_;
+  file_order order_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// A merge of one input, which carries a heap section along undecoded.
+template <class = void>
+result<settled_sums> read_sums(stream_ref in, const read_options& options, executor_ref threads) {
+  const std::string file = in.name();
+  merge_options merging;
+  merging.limits = options.limits;
+  merging.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); };
+  merging.executables = options.executables;
+  merging.find_executable = options.find_executable;
+  merging.max_traces = merging.max_trace_length = max_u64;
+  merge_state<> sum(std::move(merging));
+  stored_heap heap;
+  const auto keep_heap = [&](input&, file_format format, stored_heap& section,
+                             const read_options&) -> result<void> {
+    if (is_heap_format(format)) return refuse_heap_profile();
+    heap = std::move(section);
+    return {};
+  };
+  PROFCORE_DETAIL_TRY(sum.add(std::move(in), 1, keep_heap, threads));
+  std::vector<conflict> conflicts;
+  return sum.settle(sum.gather(threads), std::move(heap), conflicts, threads);
+}
 
 }  // namespace profcore::inline v1::instr::detail
 
 namespace profcore::inline v1::instr {
 namespace detail {
 
+/// The totals of records. They are rounded only once, so they cannot overflow or depend on the order.
+class count_totals {
+ public:
+  void add(const record& each) noexcept {
+    if (each.has_pseudo_counts()) return;
+    sum counters = sums_[0];
+    for (const std::uint64_t count : each.counters) counters.add(count);
+    sums_[0] = counters;
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      for (const value_site site : each.sites_by_kind[kind]) {
+        for (const value_count& entry : site) sums_[1 + kind].add(entry.count);
+      }
+    }
+  }
+
+  void absorb(const count_totals& other) noexcept {
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
+      sums_[i].add(other.sums_[i].low);
+      sums_[i].carries += other.sums_[i].carries;
+    }
+  }
+
+  bool is_zero() const noexcept { return sums_ == decltype(sums_){}; }
+  overlap_figures figures() const noexcept { return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}}; }
+
+ private:
+  struct sum {
+    std::uint64_t low, carries;
+
+    void add(std::uint64_t count) noexcept { carries += (low += count) < count ? 1U : 0U; }
+    double value() const noexcept { return static_cast<double>(carries) * 0x1p64 + static_cast<double>(low); }
+    friend bool operator==(const sum&, const sum&) = default;
+  };
+
+  std::array<sum, 1 + value_kind_count> sums_ = {};
+};
+
+inline overlap_figures totals_of(const record& each) noexcept {
+  count_totals totals;
+  totals.add(each);
+  return totals.figures();
+}
+
+inline double share_of(double part, double whole) noexcept { return whole >= 1 ? part / whole : 0; }
+
+inline void add_shares(overlap_figures& shares, const overlap_figures& part,
+                       const overlap_figures& whole = {1, {1, 1, 1}}) noexcept {
+  shares.counters += share_of(part.counters, whole.counters);
+  for (std::size_t kind = 0; kind < value_kind_count; ++kind)
+    shares.values[kind] += share_of(part.values[kind], whole.values[kind]);
+}
+
+inline double smaller_share(std::uint64_t a, double a_total, std::uint64_t b, double b_total) noexcept {
+  return std::min(share_of(static_cast<double>(a), a_total), share_of(static_cast<double>(b), b_total));
+}
+
+inline bool comparable(const record& a, const record& b) noexcept {
+  for (const value_kind kind : value_kinds) {
+    if (a.sites(kind).size() != b.sites(kind).size()) return false;
+  }
+  return a.counters.size() == b.counters.size();
+}
+
+/// Finds the records of a name in a source whose namesakes are adjacent. It follows the order of indexed files, so
+/// that looking up all names of one takes no more than a pass.
+template <class = void>
+class name_index {
+ public:
+  name_index(const record_source& source, large_vector<name_group> all, const lanes& threads)
+      : groups(std::move(all)), source_(source), buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
+
+  const large_vector<name_group> groups;
+
+  /// The index of its group, or `no_index`.
+  std::uint32_t find(const record& wanted) noexcept {
+    const auto key = static_cast<std::uint32_t>(wanted.name_hash);
+    for (const auto& item : buckets_[key & (buckets_.size() - 1)]) {
+      if (item.key == key && source_.name(groups[item.index].first) == wanted.name) return item.index;
+    }
+    return no_index;
+  }
+
+ private:
+  large_vector<std::uint32_t> keys(const lanes& threads) const {
+    large_vector<std::uint32_t> all(groups.size());
+    threads.for_slices(all.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        source_.look_ahead(groups[i].first);
+        all[i] = static_cast<std::uint32_t>(source_.name_hash(groups[i].first));
+      }
+    });
+    return all;
+  }
+
+  const record_source& source_;
+  key_buckets<> buckets_;
+};
+
+/// Shares need the total of the test profile, so its records are met first and compared later. Most have no counts,
+/// and are done with when they are met.
+template <class = void>
+class comparison {
+ public:
+  /// Views of sums that the report points to are put into `memory`.
+  comparison(record_source base, bool is_ir, const overlap_options& options, const lanes& threads, sum_arena& memory)
+      : base_(base), base_is_ir_(is_ir), options_(options), memory_(memory), names_(base_, sum_base(threads), threads), is_in_test_(names_.groups.size()) {}
+
+  /// What a lane has met.
+  struct tally {
+    count_totals totals;
+    std::uint64_t without_counts = 0;
+  };
+
+  /// For a record that has to be compared, the index of its name in the base, or `no_index`. Lanes may call it at once.
+  std::optional<std::uint32_t> meet(const record& each, bool is_ir, tally& own) noexcept {
+    if (!is_counted(is_ir, each)) return std::nullopt;
+    const std::uint32_t name = names_.find(each);
+    if (name != no_index) is_in_test_[name].store(true, std::memory_order_relaxed);
+    count_totals totals;
+    totals.add(each);
+    own.totals.absorb(totals);
+    if (name == no_index || !totals.is_zero()) return name;
+    ++own.without_counts;
+    return std::nullopt;
+  }
+
+  /// The base's copy of a name that `meet` found.
+  std::string_view name_in_base(std::uint32_t name) const noexcept { return base_.name(names_.groups[name].first); }
+
+  /// Between the last `meet` and the first `compare`.
+  void close_test(const tally& all) noexcept {
+    report_.test_total = all.totals.figures();
+    report_.shared_functions = all.without_counts;
+  }
+
+  /// In the order of the test profile.
+  void compare(const record_source& test, std::size_t index, std::uint32_t name) {
+    const record each = test[index];
+    const overlap_figures totals = totals_of(each);
+    const auto set_aside = [&](overlap_figures& shares, std::vector<unmatched_function>& list) {
+      add_shares(shares, totals, report_.test_total);
+      list.push_back({lasting(test, index), share_of(totals.counters, report_.test_total.counters)});
+    };
+    if (name == no_index) return set_aside(report_.test_only, report_.test_only_list);
+    const record partner = base_[find_hash(names_.groups[name], each.hash)];
+    if (totals.counters >= 1 && (partner.hash != each.hash || !comparable(partner, each)))
+      return set_aside(report_.mismatched, report_.mismatched_list);
+    ++report_.shared_functions;
+    if (totals.counters < 1 || partner.has_pseudo_counts()) return;
+    add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
+    if (options_.is_listed && !options_.is_listed(each)) return;
+    function_overlap& function = report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
+    add_overlap(function.overlap, partner, function.base_total, each, totals);
+  }
+
+  /// Asks for the memory that `compare` will read of the base.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint32_t name) const noexcept {
+    if (name != no_index) prefetch(base_.address(names_.groups[name].first), 128);
+  }
+
+  overlap_report finish() {
+    list_base_only();
+    report_.mismatched_functions = rank(report_.mismatched_list);
+    report_.test_only_functions = rank(report_.test_only_list);
+    report_.base_only_functions = rank(report_.base_only_list);
+    return std::move(report_);
+  }
+
+ private:
+  bool is_counted(bool is_ir, const record& each) const noexcept {
+    return !is_ir || each.is_context_sensitive() == options_.context_sensitive;
+  }
+
+  large_vector<name_group> sum_base(const lanes& threads) {
+    std::vector<per_lane<count_totals>> totals(threads.size());
+    large_vector<name_group> groups = group_by_name(base_, threads, [&](std::size_t lane, name_group group) {
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        if (const record each = base_[i]; is_counted(base_is_ir_, each)) totals[lane].add(each);
+      }
+      return true;
+    });
+    for (; totals.size() > 1; totals.pop_back()) totals[0].absorb(totals.back());
+    report_.base_total = totals[0].figures();
+    return groups;
+  }
+
+  /// The record of that hash, or else another of the group.
+  std::size_t find_hash(name_group group, std::uint64_t hash) const noexcept {
+    while (group.end - group.first > 1) {
+      const std::uint32_t middle = std::midpoint(group.first, group.end);
+      (base_[middle].hash <= hash ? group.first : group.end) = middle;
+    }
+    return group.first;
+  }
+
+  const record* lasting(const record_source& source, std::size_t index) {
+    const record* const own = source.lasting(index);
+    return own != nullptr ? own : ::new (memory_.take(sizeof(record))) record(source[index]);
+  }
+
+  void list_base_only() {
+    std::vector<std::string_view> names;
+    std::vector<name_group> groups;
+    for (std::uint32_t name = 0; name < is_in_test_.size(); ++name) {
+      if (is_in_test_[name].load(std::memory_order_relaxed)) continue;
+      names.push_back(name_in_base(name));
+      groups.push_back(names_.groups[name]);
+    }
+    for (const sorted_name& next : sort_names(names)) {
+      for (std::size_t i = groups[next.index].first; i < groups[next.index].end; ++i) {
+        if (!is_counted(base_is_ir_, base_[i])) continue;
+        const overlap_figures totals = totals_of(base_[i]);
+        add_shares(report_.base_only, totals, report_.base_total);
+        report_.base_only_list.push_back({lasting(base_, i), share_of(totals.counters, report_.base_total.counters)});
+      }
+    }
+  }
+
+  static std::size_t rank(std::vector<unmatched_function>& list) {
+    std::stable_sort(list.begin(), list.end(), [](const unmatched_function& a, const unmatched_function& b) { return a.share > b.share; });
+    return list.size();
+  }
+
+  /// Adds the overlap of two records of one shape to `sum`, as shares of the given totals.
+  void add_overlap(overlap_figures& sum, const record& base, const overlap_figures& base_total, const record& test,
+                   const overlap_figures& test_total) {
+    double counters = 0;
+    for (std::size_t i = 0; i < base.counters.size(); ++i) {
+      counters += smaller_share(base.counters[i], base_total.counters, test.counters[i], test_total.counters);
+    }
+    sum.counters += counters;
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      for (std::size_t site = 0; site < base.sites_by_kind[kind].size(); ++site) {
+        const value_site left = base.sites_by_kind[kind][site], right = test.sites_by_kind[kind][site];
+        order_by_value(left, left_order_);
+        order_by_value(right, right_order_);
+        for (std::size_t i = 0, j = 0; i < left.size() && j < right.size();) {
+          const value_count &a = left[to_size(left_order_[i].second)], &b = right[to_size(right_order_[j].second)];
+          if (a.value == b.value)
+            sum.values[kind] += smaller_share(a.count, base_total.values[kind], b.count, test_total.values[kind]);
+          if (a.value <= b.value) ++i;
+          if (b.value <= a.value) ++j;
+        }
+      }
+    }
+  }
+
+  static void order_by_value(value_site site, std::vector<word_pair>& order) {
+    order.resize(site.size());
+    for (std::size_t i = 0; i < site.size(); ++i) order[i] = {site[i].value, i};
+    std::sort(order.begin(), order.end());
+  }
+
+  record_source base_;
+  bool base_is_ir_;
+  const overlap_options& options_;
+  sum_arena& memory_;
+  overlap_report report_;
+  name_index<> names_;
+  std::vector<std::atomic<bool>> is_in_test_;
+  std::vector<word_pair> left_order_, right_order_;
+};
+
+PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file, const overlap_options& options,
+                                                         const read_options& reading, executor_ref threads) {
+  result<settled_sums> base = read_sums(std::move(base_file), reading, threads);
+  if (!base) return std::move(base).error();
+  comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()), base->memory);
+
+  struct test_part : comparison<>::tally {
+    explicit test_part(lane_budget allowed) noexcept : budget(allowed) {}
+
+    lane_budget budget;
+    record_table<> kept;
+    large_vector<std::uint32_t> names;
+  };
+  scan_extras extras(test_file, threads);
+  file_order order(extras.threads.size());
+  std::atomic<std::uint64_t> spent = 0;
+  std::vector<per_lane<test_part>> parts;
+  while (parts.size() < extras.threads.size()) parts.emplace_back(lane_budget(reading.limits, spent));
+  const auto meet = [&](const record& each, scan_place place) -> result<void> {
+    test_part& own = parts[place.lane];
+    const std::optional<std::uint32_t> name = both.meet(each, extras.is_ir, own);
+    if (!name) return {};
+    PROFCORE_DETAIL_TRY(own.budget.charge(each));
+    own.kept.append(each, 1, true);
+    own.kept.sums.back()->name = *name != no_index ? both.name_in_base(*name) : own.kept.memory.copy(each.name);
+    own.names.push_back(*name);
+    order.add(place);
+    return {};
+  };
+  PROFCORE_DETAIL_TRY(scan_any(std::move(test_file), meet, reading, extras));
+
+  comparison<>::tally all;
+  for (test_part& each : parts) {
+    PROFCORE_DETAIL_TRY(each.budget.check());
+    all.totals.absorb(each.totals);
+    all.without_counts += each.without_counts;
+    base->memory.absorb(std::move(each.kept.memory));
+  }
+  both.close_test(all);
+  for (const auto& [block, lane, first, end] : order.runs()) {
+    const record_source kept(parts[lane].kept.sums);
+    for (std::size_t i = first; i < end; ++i) {
+      if (i + 12 < kept.size()) both.expect(parts[lane].names[i + 12]);
+      both.compare(kept, i, parts[lane].names[i]);
+    }
+  }
+  overlap_report report = both.finish();
+  record_store store;
+  store.memory.sums = std::move(base->memory);
+  return file_overlap{std::move(report), list_access::make<record_list>(std::move(store))};
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, const overlap_options& options) {
+  detail::sum_arena unused;
+  detail::comparison<> both(detail::record_source(base.records()), base.kind().ir, options, detail::lanes(detail::one_thread, 0), unused);
+  detail::comparison<>::tally all;
+  std::vector<std::optional<std::uint32_t>> names;
+  for (const record& each : test.records()) names.push_back(both.meet(each, test.kind().ir, all));
+  both.close_test(all);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i]) both.compare(detail::record_source(test.records()), i, *names[i]);
+  }
+  return both.finish();
+}
+
+PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive) {
+  return overlap(base, test, overlap_options{context_sensitive});
+}
+
+}  // namespace profcore::inline v1::instr
+
+#include <algorithm>
+
+namespace profcore::inline v1::instr {
+
+PROFCORE_DEFINITION std::span<const record> profile::find(std::string_view name) const noexcept {
+  const std::span<const record> all = records();
+  const auto first =
+      std::partition_point(all.begin(), all.end(), [&](const record& each) { return each.name < name; });
+  return {first, std::partition_point(first, all.end(), [&](const record& each) { return each.name == name; })};
+}
+
+PROFCORE_DEFINITION const record* profile::find(std::string_view name, std::uint64_t hash) const noexcept {
+  const std::span<const record> all = records();
+  const auto found = std::partition_point(all.begin(), all.end(), [&](const record& each) {
+    const int order = each.name.compare(name);
+    return order != 0 ? order < 0 : each.hash < hash;
+  });
+  return found != all.end() && found->hash == hash && found->name == name ? &*found : nullptr;
+}
+
+PROFCORE_DEFINITION name_table::name_table(const record_list& list) {
+  names_.reserve(list.records().size());
+  for (const record& each : list.records()) add(each.name_hash, each.name);
+  for (const std::string& name : list.metadata().vtable_names) add(name_hash(name), name);
+  if (const detail::record_memory* const memory = detail::list_access::memory_of(list)) {
+    for (const auto& [hash, name] : memory->other_names) add(hash, name);
+  }
+}
+
+PROFCORE_DEFINITION void name_table::add(std::uint64_t hash, std::string_view name) { names_[hash] = name; }
+
+PROFCORE_DEFINITION std::string_view name_table::operator[](std::uint64_t hash) const noexcept {
+  const std::string_view* found = names_.find(hash);
+  return found != nullptr ? *found : std::string_view();
+}
+
+PROFCORE_DEFINITION std::string map_path_prefix(std::string_view name, std::string_view from, std::string_view to) {
+  const std::string_view file = detail::source_file_of(name);
+  if (file.empty() || !file.starts_with(from)) return std::string(name);
+  std::string_view rest = name.substr(from.size());
+  if (from.size() == file.size()) return detail::concat({to, rest});
+  if (!from.empty() && !detail::is_slash(from.back())) {
+    if (!detail::is_slash(rest.front())) return std::string(name);
+    if (!to.empty() && !detail::is_slash(to.back())) return detail::concat({to, rest});
+    rest.remove_prefix(1);
+  }
+  return detail::concat({to, to.empty() || detail::is_slash(to.back()) ? "" : "/", rest});
+}
+
+}  // namespace profcore::inline v1::instr
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+PROFCORE_DEFINITION result<profile> read_profile(stream_ref in, const read_options& options) {
+  result<settled_sums> sums = read_sums(std::move(in), options, one_thread);
+  if (!sums) return std::move(sums).error();
+  return to_profile(std::move(*sums), one_thread);
+}
+
+PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_options& options) {
+  list_builder<> list(in, options.limits, one_thread);
+  const auto keep_all = [&](const record& each, scan_place place) { return list.keep(each, place); };
+  return list.finish(scan_any(std::move(in), keep_all, options, list.extras));
+}
+
+PROFCORE_DEFINITION result<metadata> scan_records(stream_ref in, record_sink_ref<record> take,
+                                                  const read_options& options) {
+  scan_extras extras(in);
+  return scan_any(std::move(in), [&](const record& each, scan_place) { return take(each); }, options, extras);
+}
+
+template <address_width IntPtrT, counter_policy Counter>
+result<metadata> scan_raw_records(stream_ref from, record_sink_ref<record> take, const read_options& options) {
+  scan_extras extras(from);
+  return read_instr_input(std::move(from), options,
+                          [&](input& in, file_format format, const read_options& named) -> result<metadata> {
+                            PROFCORE_DETAIL_TRY(expect_raw(format));
+                            return scan_raw_file<fixed_widths<IntPtrT, Counter>>(in, take, named, extras);
+                          });
+}
+
+#if defined(PROFCORE_COMPILED)
+template result<metadata> scan_raw_records<std::uint32_t, counter64>(stream_ref, record_sink_ref<record>,
+                                                                     const read_options&);
+template result<metadata> scan_raw_records<std::uint64_t, counter64>(stream_ref, record_sink_ref<record>,
+                                                                     const read_options&);
+template result<metadata> scan_raw_records<std::uint32_t, byte_coverage>(stream_ref, record_sink_ref<record>,
+                                                                         const read_options&);
+template result<metadata> scan_raw_records<std::uint64_t, byte_coverage>(stream_ref, record_sink_ref<record>,
+                                                                         const read_options&);
+#endif
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_options& options) {
+  return detail::load_with(path, [&](file_stream& in) { return instr::read(in, options); });
+}
+
+PROFCORE_DEFINITION result<indexed_reader> indexed_reader::open(byte_span file, std::string_view name,
+                                                                const read_options& options) {
+  detail::owned<parser> opened = detail::make_owned<parser>(name);
+  PROFCORE_DETAIL_TRY(detail::in_file(opened->open(file, options.limits), name));
+  return indexed_reader(std::move(opened), [](const parser& other) { return detail::make_owned<parser>(other); });
+}
+
+PROFCORE_DEFINITION const metadata& indexed_reader::metadata() const noexcept { return parser_->facts; }
+
+PROFCORE_DEFINITION result<record> indexed_reader::find(std::string_view name, std::uint64_t hash) {
+  return detail::in_file(parser_->look_up(name, hash), parser_->name);
+}
+
+PROFCORE_DEFINITION result<void> indexed_reader::scan_all(detail::record_sink_ref<record> take) {
+  return parser_->scan(take);
+}
+
+}  // namespace profcore::inline v1::instr
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+/// Begins the object of a function.
+inline json_writer& begin_function(json_writer& json, const record& each) {
+  return json.begin_object().field("name", each.name).field("hash", concat({each.hash}));
+}
+
+template <class = void>
+void put_json_sites(json_writer& json, const record& each, value_kind kind, const name_table& names) {
+  json.begin_array();
+  for (const value_site site : each.sites(kind)) {
+    json.begin_array();
+    for (const value_count& entry : site) {
+      json.begin_object();
+      kind == value_kind::memop_size ? json.field("size", entry.value) : json.field("name", names[entry.value]);
+      json.field("count", entry.count).end_object();
+    }
+    json.end_array();
+  }
+  json.end_array();
+}
+
+template <class = void>
+void put_json_summary(json_writer& json, const summary& figures) {
+  json.begin_object().field("functions", figures.functions).field("counters", figures.counters);
+  json.field("max_function_count", figures.max_function_count)
+      .field("max_internal_count", figures.max_internal_count);
+  json.field("total_count", figures.total_count).key("cutoffs").begin_array();
+  for (const cutoff_entry& entry : figures.cutoffs) {
+    json.begin_object().field("cutoff", entry.cutoff).field("min_count", entry.min_count);
+    json.field("num_counts", entry.num_counts).end_object();
+  }
+  json.end_array().end_object();
+}
+
+template <class = void>
+void put_json_figures(json_writer& json, std::string_view key, const overlap_figures& figures) {
+  json.key(key).begin_object().field("counters", figures.counters).field("call_targets", figures.values[0]);
+  json.field("memop_sizes", figures.values[1]).field("vtables", figures.values[2]).end_object();
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::string to_json(const metadata& facts, const summary& figures,
+                                        std::span<const record> functions, const name_table& names) {
+  json_writer json;
+  json.begin_object().field("format", to_string(facts.format)).field("version", facts.version);
+  detail::put_json_summary(json.field("kind", to_string(facts.kind)).key("summary"), figures);
+  json.key("binary_ids").begin_array();
+  for (const std::string& id : facts.binary_ids) json.value(detail::hex_string(id));
+  json.end_array().field("traces_seen", facts.traces_seen).key("traces").begin_array();
+  for (const temporal_trace& trace : facts.traces) {
+    json.begin_object().field("weight", trace.weight).key("functions").begin_array();
+    for (const std::uint64_t function : trace.functions) json.value(names[function]);
+    json.end_array().end_object();
+  }
+  json.end_array().key("functions").begin_array();
+  for (const record& each : functions) {
+    detail::begin_function(json, each).key("counters").begin_array();
+    for (const std::uint64_t count : each.counters) json.value(count);
+    json.end_array().field("bitmap", detail::hex_string(as_text(std::as_bytes(each.bitmap))));
+    detail::put_json_sites(json.key("call_targets"), each, value_kind::call_target, names);
+    detail::put_json_sites(json.key("vtables"), each, value_kind::vtable, names);
+    detail::put_json_sites(json.key("memop_sizes"), each, value_kind::memop_size, names);
+    json.end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
+  json_writer json;
+  const auto put_overlap = [&](const auto& part) {
+    detail::put_json_figures(json, "overlap", part.overlap);
+    detail::put_json_figures(json, "base_total", part.base_total);
+    detail::put_json_figures(json, "test_total", part.test_total);
+  };
+  const auto put_list = [&](std::string_view key, std::span<const unmatched_function> list) {
+    json.key(key).begin_array();
+    for (const unmatched_function& each : list)
+      detail::begin_function(json, *each.function).field("share", each.share).end_object();
+    json.end_array();
+  };
+  json.begin_object().field("shared_functions", report.shared_functions);
+  json.field("mismatched_functions", report.mismatched_functions)
+      .field("test_only_functions", report.test_only_functions);
+  json.field("base_only_functions", report.base_only_functions);
+  put_overlap(report);
+  detail::put_json_figures(json, "mismatched", report.mismatched);
+  detail::put_json_figures(json, "test_only", report.test_only);
+  detail::put_json_figures(json, "base_only", report.base_only);
+  json.key("functions").begin_array();
+  for (const function_overlap& each : report.functions) {
+    detail::begin_function(json, *each.test);
+    put_overlap(each);
+    json.end_object();
+  }
+  json.end_array();
+  put_list("mismatched_list", report.mismatched_list);
+  put_list("test_only_list", report.test_only_list);
+  put_list("base_only_list", report.base_only_list);
+  return json.end_object().text();
+}
+
+}  // namespace profcore::inline v1::instr
+
+#include <algorithm>
+
+namespace profcore::inline v1::instr {
+
+PROFCORE_DEFINITION summary summarize(std::span<const record> records, std::span<const std::uint32_t> cutoffs) {
+  detail::summary_builder<> builder;
+  for (const record& each : records) builder.add(each);
+  return builder.finish(cutoffs);
+}
+
+PROFCORE_DEFINITION result<std::uint64_t> hot_threshold(const summary& figures) {
+  constexpr std::uint32_t hot_share = 990000;
+  for (const cutoff_entry& entry : figures.cutoffs) {
+    if (entry.cutoff >= hot_share) return entry.min_count;
+  }
+  return detail::fail(errc::invalid_argument, {"the list of hot functions needs a cutoff of at least ", hot_share});
+}
+
+PROFCORE_DEFINITION std::vector<record> hottest(std::span<const record> records, const hot_options& options) {
+  std::vector<detail::word_pair> order;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (const std::uint64_t count = records[i].max_count(); count >= options.min_count)
+      order.push_back({~count, i});
+  }
+  std::vector<record> listed(std::min(order.size(), options.max_functions));
+  std::partial_sort(order.begin(), order.begin() + std::ssize(listed), order.end());
+  for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = records[detail::to_size(order[i].second)];
+  return listed;
+}
+
+}  // namespace profcore::inline v1::instr
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+/// What `-funique-internal-linkage-names` adds to the static functions of a file: its MD5, in decimal.
+inline std::string unique_suffix_of(std::string_view file) {
+  const md5 digest(file);
+  const std::uint64_t high = swap_bytes(digest.low()), low = swap_bytes(digest.high());
+  std::uint64_t limbs[] = {high >> 32, high & 0xffffffff, low >> 32, low & 0xffffffff};
+  std::string digits;
+  do {
+    std::uint64_t rest = 0;
+    for (std::uint64_t& limb : limbs) {
+      limb |= rest << 32;
+      rest = limb % 10;
+      limb /= 10;
+    }
+    digits.insert(0, 1, static_cast<char>('0' + rest));
+  } while ((limbs[0] | limbs[1] | limbs[2] | limbs[3]) != 0);
+  return concat({unique_name_suffix, digits});
+}
+
+template <class = void>
+class supplementer {
+ public:
+  supplementer(profile& data, const sample_outline& samples, const supplement_options& options)
+      : records_(data.records()), samples_(samples), options_(options), seen_(records_.size()) {}
+
+  supplement_report run() {
+    index_names();
+    gather_samples();
+    constexpr std::uint32_t cutoffs[] = {990000, 999999};
+    const summary figures = summarize(records_, cutoffs);
+    const std::uint64_t hot = figures.cutoffs[0].min_count;
+    const std::uint64_t cold =
+        options_.cold_threshold != 0 ? options_.cold_threshold : figures.cutoffs[1].min_count;
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      const std::uint64_t sampled = std::max(seen_[i].entries, seen_[i].max_count);
+      if (!seen_[i].is_sampled || sampled < samples_.cold_threshold || records_[i].max_count() > cold ||
+          records_[i].counters.size() < options_.min_counters)
+        continue;
+      const bool is_hot = sampled >= samples_.hot_threshold;
+      raise(records_[i], is_hot, saturating_multiply(is_hot ? hot : cold, 3));
+    }
+    return report_;
+  }
+
+ private:
+  struct owner {
+    std::size_t record = 0;
+    bool is_global = false, is_ambiguous = false;
+  };
+  struct sampled_counts {
+    std::uint64_t entries = 0, max_count = 0;
+    bool is_sampled = false;
+  };
+
+  /// A sample profile names a static function without its file, and with or without the suffix that stands for it.
+  void index_names() {
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      const std::string_view name = records_[i].name, file = source_file_of(name);
+      if ((i > 0 && records_[i - 1].name == name) || (i + 1 < records_.size() && records_[i + 1].name == name))
+        continue;
+      owners_[records_[i].name_hash] = {i, true};
+      if (file.empty()) continue;
+      const std::string_view symbol = name.substr(file.size() + 1),
+                             plain = symbol.substr(0, symbol.find(unique_name_suffix));
+      for (const std::string& alias :
+           {std::string(plain), plain != symbol ? std::string(symbol) : concat({plain, unique_suffix_of(file)})}) {
+        const auto [found, is_new] = owners_.insert(name_hash(alias));
+        if (is_new) found.record = i;
+        found.is_ambiguous = !is_new && !found.is_global;
+      }
+    }
+  }
+
+  /// A function without a record was inlined before it was instrumented, so its lines count for its caller.
+  void gather_samples() {
+    std::vector<sampled_counts*> callers;
+    table<std::uint64_t, std::uint64_t> ambiguous;
+    bool any_fits = false;
+    for (const sampled_function& each : samples_.functions) {
+      callers.resize(each.depth);
+      const owner* const found = owners_.find(each.name_hash);
+      const bool is_own = found != nullptr && !found->is_ambiguous;
+      sampled_counts* const counts = is_own ? &seen_[found->record] : callers.empty() ? nullptr : callers.back();
+      callers.push_back(counts);
+      any_fits = any_fits || found != nullptr;
+      if (found != nullptr && !is_own && std::max(each.entry_count, each.max_count) >= samples_.cold_threshold &&
+          ambiguous.insert(each.name_hash).is_new) {
+        warn(options_.on_warning,
+             fail(errc::assumption,
+                  {"several files have a static function like ", quoted{records_[found->record].name},
+                   ", so its samples adjust none of them; compile with -funique-internal-linkage-names"}));
+      }
+      if (counts == nullptr) continue;
+      *counts = {saturating_add(counts->entries, is_own ? each.entry_count : 0),
+                 std::max(counts->max_count, each.max_count), true};
+    }
+    if (!any_fits)
+      warn(options_.on_warning, fail(errc::empty, {"the two profiles share no function, so nothing is adjusted; "
+                                                   "they are probably of different programs"}));
+  }
+
+  /// The profile owns the counts that its records show.
+  void raise(const record& each, bool is_hot, std::uint64_t target) {
+    const std::span<std::uint64_t> counters(const_cast<std::uint64_t*>(each.counters.data()), each.counters.size());
+    const std::uint64_t largest = each.max_count();
+    const auto zeros = static_cast<float>(std::count(counters.begin(), counters.end(), 0));
+    if (largest == 0 || zeros / static_cast<float>(counters.size()) > static_cast<float>(options_.max_zero_share)) {
+      counters[0] = is_hot ? pseudo_hot : pseudo_warm;
+      ++(is_hot ? report_.marked_hot : report_.marked_warm);
+      return;
+    }
+    if (target <= largest) return;
+    const auto scale = [&](std::uint64_t& count) {
+      const wide_product product = multiply_wide(count, target);
+      const double estimate =
+          static_cast<double>(count) / static_cast<double>(largest) * static_cast<double>(target);
+      count = std::min(product.high == 0   ? product.low / largest
+                       : estimate < 0x1p64 ? static_cast<std::uint64_t>(estimate)
+                                           : max_u64,
+                       largest_count);
+    };
+    for (std::uint64_t& count : counters) scale(count);
+    for (const std::span<const value_site> sites : each.sites_by_kind) {
+      for (const value_site site : sites) {
+        for (const value_count& entry : site) scale(const_cast<value_count&>(entry).count);
+      }
+    }
+    ++report_.scaled;
+  }
+
+  std::span<const record> records_;
+  const sample_outline& samples_;
+  const supplement_options& options_;
+  table<std::uint64_t, owner> owners_;
+  std::vector<sampled_counts> seen_;
+  supplement_report report_;
+};
+
+}  // namespace detail
+
+PROFCORE_DEFINITION supplement_report supplement(profile& data, const sample_outline& samples,
+                                                 const supplement_options& options) {
+  return detail::supplementer<>(data, samples, options).run();
+}
+
+}  // namespace profcore::inline v1::instr
+
+#include <queue>
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+template <class = void>
+class surveyor {
+ public:
+  surveyor(const stream_ref& in, const survey_options& options, executor_ref threads)
+      : options_(options), list_(in, options.reading.limits, threads), tallies_(list_.extras.threads.size()) {}
+
+  result<profile_survey> scan(stream_ref in) {
+    const auto choose = [&](const record& each, scan_place place) -> result<void> {
+      if (is_looked_at(each)) {
+        tally& own = tallies_[place.lane];
+        own.figures.add(each);
+        const bool is_picked = options_.keep && options_.keep(each);
+        if (is_among_hottest(each, own) || is_picked) return list_.keep(each, place);
+      }
+      return options_.keep_names ? list_.keep_name(each.name_hash, each.name, place) : result<void>{};
+    };
+    result<record_list> kept = list_.finish(scan_any(std::move(in), choose, options_.reading, list_.extras));
+    if (!kept) return std::move(kept).error();
+    for (; tallies_.size() > 1; tallies_.pop_back()) tallies_[0].figures.absorb(tallies_.back().figures);
+    return profile_survey{tallies_[0].figures.finish(options_.cutoffs), std::move(*kept)};
+  }
+
+  result<profile_survey> look_up(indexed_parser<>& file, std::string_view name) {
+    list_.extras.is_ir = file.facts.kind.ir;
+    PROFCORE_DETAIL_TRY(file.scan_name(name, [&](const record& each) { return is_looked_at(each) ? list_.keep(each, {}) : result<void>{}; }));
+    result<record_list> kept = list_.finish(file.facts);
+    if (!kept) return std::move(kept).error();
+    return profile_survey{file.stored_summary(list_.extras.is_ir && options_.context_sensitive), std::move(*kept)};
+  }
+
+ private:
+  struct tally {
+    summary_builder<> figures;
+    std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> largest;
+  };
+
+  bool is_looked_at(const record& each) const noexcept {
+    return !list_.extras.is_ir || each.is_context_sensitive() == options_.context_sensitive;
+  }
+
+  bool is_among_hottest(const record& each, tally& own) const {
+    if (options_.keep_hottest == 0 || each.has_pseudo_counts()) return options_.keep_hottest != 0;
+    const std::uint64_t count = each.max_count();
+    if (own.largest.size() == options_.keep_hottest) {
+      if (count <= own.largest.top()) return false;
+      own.largest.pop();
+    }
+    own.largest.push(count);
+    return true;
+  }
+
+  const survey_options& options_;
+  list_builder<> list_;
+  std::vector<per_lane<tally>> tallies_;
+};
+
+PROFCORE_DEFINITION result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads) {
+  surveyor<> pass(in, options, threads);
+  return pass.scan(std::move(in));
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive,
+                                                           const read_options& options) {
+  const auto is_named = [&](const record& each) { return each.name == name; };
+  const survey_options wanted{.reading = options, .context_sensitive = context_sensitive, .keep = is_named};
+  result<mapped_file> file = mapped_file::open(path, options.limits);
+  if (!file) return std::move(file).error();
+  detail::surveyor<> pass(*file, wanted, detail::one_thread);
+  // Whatever else the file is, or is wrong with it, the scan finds out.
+  detail::indexed_parser<> parser(file->name());
+  const bool has_index = parser.open(file->bytes(), options.limits) && parser.facts.version >= detail::indexed_since::summary;
+  return has_index ? pass.look_up(parser, name) : pass.scan(*file);
+}
+
+}  // namespace profcore::inline v1::instr
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
 PROFCORE_DEFINITION result<void> write_profile(const profile& data, sink_ref out, const write_options& options) {
-  return profile_writer<>(data, options).write(out);
+  const written_content content{record_source(data.records()), true, data.metadata(), list_access::origin_of(data), list_access::heap_of(data)};
+  return profile_writer<>(content, options, one_thread).write(out);
 }
 
 }  // namespace detail
@@ -23709,6 +25804,16 @@ struct debug_lookup::state {
   std::unique_ptr<debug_info> dwarf;
 };
 
+/// A function's file can be given with its abstract form instead, or with its declaration in a class.
+template <class = void>
+dwarf_entry entry_with_file(const dwarf_unit<>& unit, dwarf_entry function) {
+  for (const attribute link : {attribute::abstract_origin, attribute::specification}) {
+    const std::uint64_t target = unit.reference(function, link);
+    if (!function.has(attribute::decl_file) && unit.holds(target)) function = unit.entry_at(target);
+  }
+  return function;
+}
+
 /// Gathers each variable's annotations, which are its children, and passes it on when they end.
 template <class = void>
 class annotation_reader {
@@ -23750,11 +25855,7 @@ class annotation_reader {
     const source_scope function = dwarf_->function_at_entry(*unit_, function_.offset);
     variable_.function = function.function;
     variable_.line = function.declaration_line;
-    // A member function's file is given with its declaration, if both are in one.
-    const std::uint64_t declaration = unit_->reference(function_, attribute::specification);
-    const dwarf_entry placed = function_.has(attribute::decl_file) || !unit_->holds(declaration)
-                                   ? function_
-                                   : unit_->entry_at(declaration);
+    const dwarf_entry placed = entry_with_file(*unit_, function_);
     if (placed.has(attribute::decl_file)) variable_.file = files_[placed[attribute::decl_file]];
   }
 
@@ -23802,6 +25903,25 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::
   return dwarf.status();
 }
 
+PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
+    function_ref<void(std::string_view, std::string_view, bool)> visit) {
+  debug_info& dwarf = *state_->dwarf;
+  for (std::uint32_t index = 0; index < dwarf.units().size() && dwarf.status(); ++index) {
+    const dwarf_unit<>& unit = dwarf.units().full_unit(index);
+    const file_names<> files(dwarf.units().unit(index));
+    unit.walk(
+        unit.header().first_entry,
+        [](const auto& shape, std::uint32_t) { return shape.tag == dwarf_tag::subprogram; },
+        [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
+          const dwarf_entry placed = entry_with_file(unit, entry);
+          if (!placed.has(attribute::decl_file)) return;
+          visit(dwarf.function_at_entry(unit, entry.offset).function, files[placed[attribute::decl_file]],
+                entry.has(attribute::low_pc) || entry.has(attribute::ranges));
+        });
+  }
+  return dwarf.status();
+}
+
 }  // namespace profcore::inline v1::binary::detail
 
 #include <cmath>
@@ -23810,15 +25930,9 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
 #include <cstdint>
-#include <vector>
-
-// From ranges that nest to a flat list of segments, and from that to lines.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 // What `results` holds.
@@ -24120,6 +26234,122 @@ void stable_sort_by(std::vector<T>& items, Less less) {
 }
 
 }  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// One distinct record of a function, however many binaries hold it. Those that fit the profiles become instances.
+struct candidate {
+  std::uint64_t hash = 0;
+  std::uint64_t order = 0;  // Among all records that were read.
+  std::size_t first_counter = 0;
+  std::uint32_t name = 0;
+  std::uint32_t shape = 0;
+  std::uint32_t next = no_index;  // Of the same name.
+  std::uint32_t binary = 0;       // The first that holds it.
+  std::uint32_t bitmap = 0;
+  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
+  bool is_placeholder = false;
+  bool has_counters = false;
+  bool is_matched = false;
+};
+
+struct function_name {
+  std::uint64_t hash = 0;
+  std::string_view text;
+  std::uint32_t first = no_index;  // Candidate.
+  // What the object that is being read has shown of it.
+  std::uint32_t object = no_index;
+  std::uint64_t order_in_object = 0;
+  bool is_real_in_object = false;
+
+  bool is_in_profile = false;
+  bool has_unmapped_hash = false;  // A profile has a record of it that fits no candidate.
+  bool has_too_few_counters = false;
+};
+
+/// An object that has a mapping.
+struct mapped_binary {
+  std::string name;
+  std::string build_id;
+  const binary_input* input = nullptr;
+  bool is_linked = false;
+  std::vector<std::uint32_t> candidates;
+};
+
+/// The functions of all binaries, and the counters that the profiles have given them.
+template <class = void>
+struct catalog {
+  std::vector<mapped_binary> binaries;
+  std::vector<function_name> names;
+  std::vector<candidate> candidates;
+  std::vector<std::uint64_t> counters;
+  std::size_t unnamed = 0;
+  /// Some name and hash have more than one mapping, so a profile's record could be for either.
+  bool is_contested = false;
+
+  std::uint32_t find(std::uint64_t hash) const {
+    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
+  }
+
+  std::uint32_t find_or_add(std::uint64_t hash) {
+    if (const std::uint32_t found = find(hash); found != no_index) return found;
+    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
+    names.emplace_back().hash = hash;
+    ++unnamed;
+    return static_cast<std::uint32_t>(names.size() - 1);
+  }
+
+  void give_name(function_name& name, std::string_view text, text_arena& arena) {
+    if (!name.text.empty() || text.empty()) return;
+    name.text = arena.copy(text);
+    --unnamed;
+  }
+
+  void reserve(std::size_t functions) {
+    index_.reserve(functions);
+    names.reserve(functions);
+    candidates.reserve(functions);
+  }
+
+ private:
+  hash_index index_;
+};
+
+/// Gathers the functions that one warning is about, so that it can name the first few.
+template <class = void>
+class warning_list {
+ public:
+  void add(std::string item) { items_.push_back(std::move(item)); }
+
+  /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
+  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
+              std::string_view advice) {
+    constexpr std::size_t most_named = 5;
+    if (items_.empty()) return;
+    stable_sort_by(items_, std::less<>());
+    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
+    std::string list;
+    for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
+    if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
+    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
+  }
+
+ private:
+  std::vector<std::string> items_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+// From ranges that nest to a flat list of segments, and from that to lines.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -25020,44 +27250,71 @@ class patch_parser {
 
   result<patch> parse() {
     const bool is_blank_text = rest_.find_first_not_of(" \t\r\n") == std::string_view::npos;
-    bool is_diff = false;
-    while (!rest_.empty()) {
-      const std::string_view text = trim_right(next_line());
-      if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") || text == "***************")
-        return fail(errc::unsupported, here(),
-                    {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
-      if (text.starts_with("\033["))
-        return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
-      if (text.starts_with("diff --git ")) {
-        end_file();
-        is_diff = is_git_ = true;
-      } else if (is_git_ && (text.starts_with("rename from ") || text.starts_with("copy from "))) {
-        file_.old_path = unquote(text.substr(text.find("from ") + 5));
-        is_copy_ = text.starts_with("copy");
-      } else if (is_git_ && (text.starts_with("rename to ") || text.starts_with("copy to "))) {
-        file_.path = unquote(text.substr(text.find("to ") + 3));
-      } else if (text.starts_with("--- ") && rest_.starts_with("+++ ")) {
-        is_diff = true;
-        take_names(text.substr(4), trim_right(next_line().substr(4)));
-        if (!rest_.starts_with("@@ "))
-          return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
-        while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
-        end_file();
-      } else if (text.starts_with("@@ -") && is_diff && !is_in_message_) {
-        return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
-      }
-      is_diff = is_diff || text.starts_with("Binary files ") || text.starts_with("Only in ");
-      if (text.starts_with("diff ") || text.starts_with("From ") || text.starts_with("commit "))
-        is_in_message_ = !text.starts_with("diff ");
-    }
-    end_file();
-    if (!is_diff && !is_blank_text)
+    while (!rest_.empty()) PROFCORE_DETAIL_TRY(read_header(trim_right(next_line())));
+    PROFCORE_DETAIL_TRY(end_file());
+    if (!is_diff_ && !is_blank_text)
       return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
     std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
     return std::move(found_);
   }
 
  private:
+  /// Git's ids of a file's content.
+  struct content_ids {
+    std::string_view before, after;
+  };
+  struct known_file {
+    std::size_t index = 0;
+    content_ids ids;
+  };
+
+  /// The first line of a commit in `git format-patch` or `git show`.
+  static bool starts_commit(std::string_view text) noexcept {
+    const std::string_view word = take_until(text, ' '), id = take_until(text, ' ');
+    return (word == "From" || word == "commit") && id.size() >= 40 &&
+           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  }
+
+  result<void> read_header(std::string_view text) {
+    if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
+        (text == "***************" && part_ != part::message))
+      return fail(errc::unsupported, here(), {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+    if (text.starts_with("diff --git ") || starts_commit(text)) {
+      PROFCORE_DETAIL_TRY(end_file());
+      is_diff_ = true;
+      part_ = text.starts_with("diff") ? part::git_header : part::message;
+    }
+    if (part_ == part::message) return {};
+    if (part_ == part::git_header) read_git_header(text);
+    if (text.starts_with("\033[")) return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
+    if (text.starts_with("@@ -") && is_diff_)
+      return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
+    is_diff_ = is_diff_ || text.starts_with("Binary files ") || text.starts_with("Only in ");
+    if (!text.starts_with("--- ")) return {};
+    if (rest_.starts_with("+++ ")) return read_changes(text.substr(4));
+    if (part_ == part::git_header) return fail(errc::truncated, here(), {"expected a line '+++ NAME' after this"});
+    return {};
+  }
+
+  void read_git_header(std::string_view text) {
+    const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
+    if (word == "index") ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
+    if (word != "rename" && word != "copy") return;
+    is_copy_ = word == "copy";
+    (next == "from" ? file_.old_path : file_.path) = unquote(text);
+  }
+
+  result<void> read_changes(std::string_view old_name) {
+    is_diff_ = true;
+    take_names(old_name, trim_right(next_line().substr(4)));
+    if (!rest_.starts_with("@@ ")) return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
+    while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
+    // To pass over added lines would hide them from a gate.
+    if (rest_.starts_with('+'))
+      return fail(errc::malformed, at_line(line_ + 1), {"the hunk has more lines than its header counts"});
+    return end_file();
+  }
+
   std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
   location here() const noexcept { return at_line(line_); }
 
@@ -25135,28 +27392,36 @@ class patch_parser {
     return {};
   }
 
-  void end_file() {
+  result<void> end_file() {
     changed_file change = std::exchange(file_, {});
+    const content_ids ids = std::exchange(ids_, {});
     const bool is_copy = std::exchange(is_copy_, false);
-    is_git_ = false;
-    if (change.path.empty() && change.old_path.empty()) return;
+    part_ = part::other;
+    if (change.path.empty() && change.old_path.empty()) return {};
     const std::string path = change.path;
-    std::size_t* const earlier = is_copy || change.old_path.empty() ? nullptr : by_path_.find(change.old_path);
+    const known_file* const earlier = is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
+    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before && ids.before != earlier->ids.after)
+      return fail(errc::unsupported, here(), {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
     std::size_t index = found_.files.size();
-    if (earlier != nullptr && found_.files[*earlier].path == change.old_path) {
-      append_change(found_.files[index = *earlier], std::move(change));
+    if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
+      append_change(found_.files[index = earlier->index], std::move(change));
     } else {
       found_.files.push_back(std::move(change));
     }
-    by_path_[path] = index;
+    if (!path.empty()) by_path_[path] = {index, ids};
+    return {};
   }
+
+  enum class part : std::uint8_t { other, message, git_header };
 
   std::string_view rest_;
   std::uint64_t line_ = 0;
   patch found_;
-  table<std::string, std::size_t> by_path_;
+  table<std::string, known_file> by_path_;
   changed_file file_;
-  bool is_git_ = false, is_copy_ = false, is_in_message_ = false;
+  content_ids ids_;
+  part part_ = part::other;
+  bool is_diff_ = false, is_copy_ = false;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -25279,6 +27544,7 @@ result<baseline> parse_lcov(std::string_view rest) {
   table<std::string_view, std::vector<line>> files;
   std::vector<line>* open = nullptr;
   std::uint64_t number = 0;
+  bool has_total = false;
   while (!rest.empty()) {
     const std::string_view whole = trim(take_until(rest, '\n'));
     std::string_view text = whole;
@@ -25287,10 +27553,16 @@ result<baseline> parse_lcov(std::string_view rest) {
     const bool is_record =
         key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
     if (whole == "end_of_record") {
+      if (has_total && open != nullptr && open->empty())
+        return fail(errc::malformed, at_line(number), {"it has totals but no DA lines; export it without --summary-only"});
       open = nullptr;
+      has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
       return fail(errc::malformed, at_line(number), {"not a line of an lcov file: ", quoted{whole}});
+    } else if (key == "LF") {
+      has_total = text != "0";
     } else if (key == "SF") {
+      if (open != nullptr) return fail(errc::malformed, at_line(number), {"the file before has no end_of_record"});
       open = &files[text];
     } else if (key == "DA") {
       std::uint64_t line_number = 0, count = 0;
@@ -25352,9 +27624,15 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
   return change;
 }
 
+inline bool have_same_numbers(const std::vector<line>& a, const std::vector<line>& b) noexcept {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const line& x, const line& y) { return x.number == y.number; });
+}
+
 template <class = void>
-result<comparison> compare_lines(const model<>& all, const baseline& before) {
+result<comparison> compare_lines(const model<>& all, const baseline& before, const warning_handler& on_warning) {
   comparison totals;
+  warning_list<> moved;
   std::vector<bool> is_met(before.files.size());
   const auto find = [&](std::string_view path) {
     const auto found = std::partition_point(before.files.begin(), before.files.end(),
@@ -25375,13 +27653,19 @@ result<comparison> compare_lines(const model<>& all, const baseline& before) {
     if (old == nullptr) old = find(all.files[index].path);
     if (old != nullptr) is_met[static_cast<std::size_t>(old - before.files.data())] = true;
     const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
-    add(compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none));
+    file_change change = compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none);
+    if (!all.files[index].change && change.gained_lines + change.lost_lines != 0 &&
+        !have_same_numbers(now.lines, old->lines))
+      moved.add(change.path);
+    add(std::move(change));
   }
   if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
                  all.files[all.selected.front()].path, "; --path-prefix-map=OLD=NEW changes the latter"});
   }
+  moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
+               "if lines moved, their gains and losses are wrong unless --patch has the change");
   // Under a filter, a file that is missing may just not have been asked for.
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
     if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
@@ -25571,7 +27855,7 @@ namespace detail {
 template <class = void>
 std::uint64_t least_covered(std::uint64_t total, double percent) {
   constexpr std::uint64_t whole = 100'000'000'000;
-  const auto share = static_cast<std::uint64_t>(std::llround(std::clamp(percent, 0.0, 100.0) * 1e9));
+  const auto share = static_cast<std::uint64_t>(std::llround((percent < 100 ? std::max(percent, 0.0) : 100) * 1e9));
   const wide_product wanted = multiply_wide(total, share);
   const auto is_enough = [&](std::uint64_t covered) {
     const wide_product have = multiply_wide(covered, whole);
@@ -25658,8 +27942,8 @@ PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, cons
   return parse_baseline(*text, in->name());
 }
 
-PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before) {
-  return detail::compare_lines(detail::results_access::of(now), before);
+PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning) {
+  return detail::compare_lines(detail::results_access::of(now), before, on_warning);
 }
 
 }  // namespace profcore::inline v1::coverage
@@ -25771,116 +28055,6 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 #include <cstdint>
 #include <string>
 #include <vector>
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// One distinct record of a function, however many binaries hold it. Those that fit the profiles become instances.
-struct candidate {
-  std::uint64_t hash = 0;
-  std::uint64_t order = 0;  // Among all records that were read.
-  std::size_t first_counter = 0;
-  std::uint32_t name = 0;
-  std::uint32_t shape = 0;
-  std::uint32_t next = no_index;  // Of the same name.
-  std::uint32_t binary = 0;       // The first that holds it.
-  std::uint32_t bitmap = 0;
-  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
-  bool is_placeholder = false;
-  bool has_counters = false;
-  bool is_matched = false;
-};
-
-struct function_name {
-  std::uint64_t hash = 0;
-  std::string_view text;
-  std::uint32_t first = no_index;  // Candidate.
-  // What the object that is being read has shown of it.
-  std::uint32_t object = no_index;
-  std::uint64_t order_in_object = 0;
-  bool is_real_in_object = false;
-
-  bool is_in_profile = false;
-  bool has_unmapped_hash = false;  // A profile has a record of it that fits no candidate.
-  bool has_too_few_counters = false;
-};
-
-/// An object that has a mapping.
-struct mapped_binary {
-  std::string name;
-  std::string build_id;
-  const binary_input* input = nullptr;
-  bool is_linked = false;
-  std::vector<std::uint32_t> candidates;
-};
-
-/// The functions of all binaries, and the counters that the profiles have given them.
-template <class = void>
-struct catalog {
-  std::vector<mapped_binary> binaries;
-  std::vector<function_name> names;
-  std::vector<candidate> candidates;
-  std::vector<std::uint64_t> counters;
-  std::size_t unnamed = 0;
-  /// Some name and hash have more than one mapping, so a profile's record could be for either.
-  bool is_contested = false;
-
-  std::uint32_t find(std::uint64_t hash) const {
-    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
-  }
-
-  std::uint32_t find_or_add(std::uint64_t hash) {
-    if (const std::uint32_t found = find(hash); found != no_index) return found;
-    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
-    names.emplace_back().hash = hash;
-    ++unnamed;
-    return static_cast<std::uint32_t>(names.size() - 1);
-  }
-
-  void give_name(function_name& name, std::string_view text, text_arena& arena) {
-    if (!name.text.empty() || text.empty()) return;
-    name.text = arena.copy(text);
-    --unnamed;
-  }
-
-  void reserve(std::size_t functions) {
-    index_.reserve(functions);
-    names.reserve(functions);
-    candidates.reserve(functions);
-  }
-
- private:
-  hash_index index_;
-};
-
-/// Gathers the functions that one warning is about, so that it can name the first few.
-template <class = void>
-class warning_list {
- public:
-  void add(std::string item) { items_.push_back(std::move(item)); }
-
-  /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
-  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
-              std::string_view advice) {
-    constexpr std::size_t most_named = 5;
-    if (items_.empty()) return;
-    stable_sort_by(items_, std::less<>());
-    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
-    std::string list;
-    for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
-    if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
-    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
-  }
-
- private:
-  std::vector<std::string> items_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
 
 // Which binary wrote a raw profile. Build ids say so; without them, the names and records that it copied do.
 
@@ -26265,7 +28439,14 @@ class count_reader {
 #include <string>
 #include <vector>
 
-// Reading source files, and the comments in them that exclude lines.
+// The comments with which lcov and gcovr exclude lines.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// Reading source files.
 
 #include <cstdint>
 #include <string>
@@ -26342,62 +28523,68 @@ result<void> check_sources(const model<>& all, const warning_handler& on_warning
   return {};
 }
 
-/// Finds lcov's and gcovr's markers. A `START` and its `STOP` are both excluded.
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Fills a file's `excluded` and `excluded_branches`. As in lcov, a section has the line of its `START` and not that
+/// of its `STOP`. Sections nest.
 template <class = void>
 class marker_scanner {
  public:
-  marker_scanner(source_file& file, const warning_handler& on_warning)
-      : file_(file), on_warning_(on_warning), kinds_{{&file.excluded, ""}, {&file.excluded_branches, "BR_"}} {}
+  marker_scanner(source_file& file, const warning_handler& on_warning) : file_(file), on_warning_(on_warning) {}
 
   void scan(std::string_view text) {
-    constexpr std::string_view middle = "_EXCL_";
     const char ending = line_ending_of(text);
-    std::size_t counted_to = 0;
-    // The rarest letter is the quickest to search for.
+    std::string_view uncounted = text;
+    // The search starts at the rarest letter.
     for (std::size_t at = text.find("XCL_"); at != std::string_view::npos; at = text.find("XCL_", at + 1)) {
-      if (at < 2 || text.substr(at - 2, middle.size()) != middle) continue;
-      const std::string_view before = text.substr(0, at - 2);
-      if (!before.ends_with("LCOV") && !before.ends_with("GCOVR") && !before.ends_with("GCOV")) continue;
-      for (; counted_to < at; ++counted_to) line_ += text[counted_to] == ending ? 1U : 0U;
-      std::string_view word = text.substr(before.size() + middle.size(), 16);
+      const std::string_view before = text.substr(0, at);
+      if (!before.ends_with("LCOV_E") && !before.ends_with("GCOVR_E") && !before.ends_with("GCOV_E")) continue;
+      line_ += static_cast<std::uint32_t>(std::count(uncounted.data(), text.data() + at, ending));
+      uncounted = text.substr(at);
+      std::string_view word = uncounted.substr(4, 16);
       word = word.substr(0, word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
-      kind& which = kinds_[word.starts_with("BR_") ? 1 : 0];
+      kind& which = word.starts_with(branches_.infix) ? branches_ : lines_;
       take(which, word.substr(which.infix.size()));
     }
-    // To obey it would hide the rest of the file from a gate.
-    for (const kind& each : kinds_) {
-      if (each.open_since != 0)
-        complain(each.open_since, {"EXCL_", each.infix, "START has no STOP, and excludes nothing"});
-      for (const std::uint32_t line : each.singles) each.lines->append({line, line});
-    }
+    file_.excluded = finish(lines_);
+    file_.excluded_branches = finish(branches_);
   }
 
  private:
   struct kind {
-    line_set* lines;
     std::string_view infix;
-    std::uint32_t open_since = 0;
-    std::vector<std::uint32_t> singles = {};  // Since then.
+    std::vector<std::uint32_t> open = {};
+    std::vector<line_range> found = {};
   };
 
   void take(kind& which, std::string_view word) {
-    if (word == "LINE" && which.open_since == 0) which.lines->append({line_, line_});
-    if (word == "LINE" && which.open_since != 0) which.singles.push_back(line_);
-    if (word == "START" && which.open_since == 0) which.open_since = line_;
+    if (word == "LINE") which.found.push_back({line_, line_});
+    if (word == "START") which.open.push_back(line_);
     if (word != "STOP") return;
-    if (which.open_since == 0) return complain(line_, {"EXCL_", which.infix, "STOP has no START"});
-    which.lines->append({std::exchange(which.open_since, 0), line_});
-    which.singles.clear();
+    if (which.open.empty()) return complain(line_, which, "STOP has no START");
+    which.found.push_back({which.open.back(), std::max(which.open.back(), line_ - 1)});
+    which.open.pop_back();
   }
 
-  void complain(std::uint32_t line, pieces what) const {
+  line_set finish(kind& which) const {
+    // To obey one would hide the rest of the file from a gate.
+    for (const std::uint32_t line : which.open) complain(line, which, "START has no STOP, and excludes nothing");
+    stable_sort_by(which.found, [](const line_range& a, const line_range& b) { return a.first < b.first; });
+    line_set joined;
+    for (const line_range& each : which.found) joined.append(each);
+    return joined;
+  }
+
+  void complain(std::uint32_t line, const kind& which, std::string_view what) const {
     warn(on_warning_,
-         fail(errc::malformed, at_line(line), {"the marker ", concat(what)}).in_file(file_.local_path));
+         fail(errc::malformed, at_line(line), {"the marker EXCL_", which.infix, what}).in_file(file_.local_path));
   }
 
   source_file& file_;
   const warning_handler& on_warning_;
-  kind kinds_[2];
+  kind lines_{""}, branches_{"BR_"};
   std::uint32_t line_ = 1;
 };
 
@@ -26448,6 +28635,14 @@ class file_finder {
     }
     stable_sort_by(found, [&](std::uint32_t a, std::uint32_t b) { return places_[a].size() < places_[b].size(); });
     return found;
+  }
+
+  /// Whether the file lies under the current directory, where `path` names another.
+  bool is_namesake(std::uint32_t index, const std::string& path) const {
+    std::error_code ignored;
+    return path_within(directory_, places_[index]) && os::status(path).is_regular &&
+           os::status(places_[index]).is_regular &&
+           !std::filesystem::equivalent(to_path(path), to_path(places_[index]), ignored);
   }
 
  private:
@@ -26541,6 +28736,7 @@ class file_chooser {
       source_file& file = all_.files[*best];
       const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
       if ((is_guess && !is_confirmed && !has_own_directory) || (file.change && !is_confirmed)) continue;
+      if (!is_confirmed && !is_guess && finder.is_namesake(*best, change.path)) continue;
       if (!is_confirmed && change.sample_line != 0 && (file.has_source || found.size() > 1)) {
         warn(options_.on_warning, fail(errc::assumption, at_line(change.sample_line),
                                        {"taken for the patch's ", quoted{change.path}, ", though ",
@@ -27477,6 +29673,10 @@ result<deciding_counts> find_deciding_counts(const model<>& all, std::span<const
                   {"this could be ", all.files[files[0]].path, " or ", all.files[files[1]].path})
           .in_file(wanted.path);
     }
+    if (all.files[files[0]].excluded.contains(wanted.line)) {
+      return fail(errc::not_found, at_line(wanted.line), {"a marker excludes this line; --no-markers ignores it"})
+          .in_file(wanted.path);
+    }
     if (!find_deciding_slots(all, all.files[files[0]], {{{wanted.line, wanted.line}}}, slots))
       return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
   }
@@ -27750,7 +29950,7 @@ class cobertura_writer {
     std::vector<entry> entries;
     summary total;
     for (const std::uint32_t index : all_.reported) {
-      const std::string_view path = path_within(root_, all_.files[index].path).value_or(all_.files[index].path);
+      const std::string_view path = relative_path(all_.files[index].path);
       const std::size_t slash = path.find_last_of("/\\");
       entries.push_back({index, path, slash == std::string_view::npos ? "." : path.substr(0, slash), {}});
       for (const counted_line& each : lines_of(build(index))) {
@@ -27795,7 +29995,22 @@ class cobertura_writer {
     figure arms = {};
   };
 
-  file build(std::uint32_t index) const { return build_file(all_, index, {.lines = true, .records = true}); }
+  /// A compiler records the directory as the shell spelled it, perhaps through a symbolic link.
+  std::string_view relative_path(std::string_view path) {
+    if (const auto rest = path_within(root_, path); rest || !is_absolute(path)) return rest.value_or(path);
+    std::error_code ignored;
+    const auto resolved = [&](std::string_view text) {
+      return from_path(std::filesystem::weakly_canonical(to_path(std::string(text)), ignored));
+    };
+    return path_within(resolved(root_), resolved_.copy(resolved(path))).value_or(path);
+  }
+
+  file build(std::uint32_t index) const {
+    file whole = build_file(all_, index, {.lines = true, .records = true});
+    if (options_.exports.skip_branches) whole.branches.clear();
+    if (options_.exports.skip_functions) whole.functions.clear();
+    return whole;
+  }
 
   static std::vector<counted_line> lines_of(const file& whole) {
     std::vector<counted_line> lines;
@@ -27837,16 +30052,15 @@ class cobertura_writer {
   }
 
   result<void> put_class(const entry& one) {
-    const file whole = build(one.file);
+    const file whole = options_.exports.summary_only ? file{} : build(one.file);
     const std::vector<counted_line> lines = lines_of(whole);
     out_.put("<class");
     put_attribute("name", base_name(one.path));
     put_attribute("filename", one.path);
     put_rates(one.figures);
     out_.put("><methods>\n");
-    for (std::size_t i = 0; !options_.exports.skip_functions && i < whole.functions.size(); ++i) {
+    for (const function& each : whole.functions) {
       // A method has only its first line, since some readers go by every `line` that they find.
-      const function& each = whole.functions[i];
       const counted_line entry_line{{each.range.begin.line, each.count}};
       summary figures;
       figures.lines.count(each.count != 0);
@@ -27872,6 +30086,7 @@ class cobertura_writer {
   output& out_;
   const write_options& options_;
   std::string root_;
+  text_arena resolved_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -28064,7 +30279,7 @@ class table_writer {
       }
       const double percent =
           all_.is_united() && part.missed() != 0 ? std::min(part.percent(), 99.99) : part.percent();
-      const bool has_color_of_lines = each.shown == &summary::mcdc && !is_for_functions_;
+      const bool has_color_of_lines = each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
       put_colored(out_, right(format_real(percent, std::chars_format::fixed, 2) + "%", each.widths[2]),
                   color_of(has_color_of_lines ? one.figures.lines : part));
     }
@@ -28510,6 +30725,7 @@ class file_page {
 
   void write(byte_buffer& out) {
     gather_details();
+    put_notices(out);
     put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
     put_lines(out);
     out.put("</div><script type=application/json>{");
@@ -28550,8 +30766,10 @@ class file_page {
     std::string_view text = sources_[file].line(range.begin.line);
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
     text.remove_prefix(std::min<std::size_t>(range.begin.column - 1, text.size()));
-    put_markup_text(markup_, text.substr(0, longest));
-    if (text.size() > longest || range.end.line != range.begin.line) markup_.put(" &hellip;");
+    std::size_t shown = 0;
+    while (shown < std::min(text.size(), longest)) shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
+    put_markup_text(markup_, text.substr(0, shown));
+    if (text.size() > shown || range.end.line != range.begin.line) markup_.put(" &hellip;");
     if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
     return text_index();
   }
@@ -28700,12 +30918,38 @@ class file_page {
     out.put("</button>");
   }
 
+  void put_notices(byte_buffer& out) {
+    if (!source_.has_source) {
+      out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
+    } else if (!whole_.lines.empty() && whole_.lines.back().number > sources_[index_].lines.size()) {
+      out.put("<p class=notice>The source has changed since it was compiled, so its counts may be misplaced.</p>");
+    }
+    std::size_t missed = 0;
+    for (const function& each : whole_.functions) {
+      if (each.count != 0 || !all_.shows_function(source_, each.range)) continue;
+      ++missed;
+      put_all(markup_, {"<li><a href=#", anchor_, each.range.begin.line, ">"});
+      put_markup_text(markup_, readable_name(options_, each.name));
+      markup_.put("</a>");
+    }
+    if (missed != 0) {
+      put_all(out, {"<details class=unused><summary>", counted(missed, "function"), " never ran</summary><ul>",
+                    markup_.text(), "</ul></details>"});
+    }
+    markup_.clear();
+  }
+
+  void put_count(byte_buffer& out, const line* counted) const {
+    if (counted == nullptr) return out.put("<i></i>");
+    const std::uint64_t count = all_.is_single_byte ? std::min<std::uint64_t>(counted->count, 1) : counted->count;
+    if (count < 1000) return put_all(out, {"<i>", count, "</i>"});
+    put_all(out, {"<i title=", count, ">", short_count(count), "</i>"});
+  }
+
   void put_lines(byte_buffer& out) {
     // The browser lays out only the blocks in view.
     constexpr std::uint32_t block_size = 200;
     const source_text<>& text = sources_[index_];
-    if (!source_.has_source)
-      out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
     const auto last = static_cast<std::uint32_t>(
         std::max<std::size_t>(text.lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
     line_walker walker(whole_.segments);
@@ -28731,12 +30975,9 @@ class file_page {
                                                                      : ""});
       put_all(out, {"<p id=", anchor_, number});
       if (!classes.empty()) put_all(out, {" class=\"", classes, "\""});
-      put_all(out,
-              {"><a href=#", anchor_, number, ">", number, "</a><i>",
-               counted == nullptr
-                   ? ""
-                   : short_count(all_.is_single_byte ? std::min<std::uint64_t>(counted->count, 1) : counted->count),
-               "</i><code>", markup_.text(), "</code>"});
+      put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
+      put_count(out, counted);
+      put_all(out, {"<code>", markup_.text(), "</code>"});
       markup_.clear();
       if (more != nullptr &&
           (more->arms.total + more->conditions.total + more->runs.total != 0 || !more->uses.empty()))
@@ -28859,36 +31100,65 @@ kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
 )page";
 
 inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
-.table td small { display: block; font-size: .8em; }
-.keys { margin: .5rem 0 0; color: var(--faint); font-size: .85em; }
-.source { overflow-x: auto; font: 13px/20px var(--mono); }
-.block { width: max-content; min-width: 100%; content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
-.source p { margin: 0; white-space: pre; scroll-margin: 30vh 0; }
-.source p > a, .source p > i { display: inline-block; color: var(--faint); font-style: normal; text-align: right; user-select: none; }
-.source p > a { width: 7ch; padding-right: 1ch; border-left: 4px solid transparent; }
-.source p > i { width: 9ch; margin-right: 1ch; padding-right: 1ch; border-right: 1px solid var(--rule); }
-.source p > i::before { float: left; }
+.share { min-width: 8rem; }
+.share > small { float: left; margin-right: 1ch; line-height: 1.75; }
+.index header > p { margin: .5rem 0 0; }
+.failed, .unused > summary { color: var(--bad); font-weight: bold; }
+.unused { padding: .4rem 1rem; border-bottom: 1px solid var(--rule); overflow-wrap: anywhere; }
+summary { cursor: pointer; }
+nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; }
+nav > * { padding: .4rem 0; }
+nav > output { margin-left: auto; color: var(--faint); }
+body:has(> nav) { padding-bottom: 4.5rem; }
+.map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
+.map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
+
+/* The number and the count lie in a line's padding, so that tab stops start at the code. */
+.source { --number: 7ch; --count: 9ch; font: 13px/20px var(--mono); }
+.block { content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
+.source p { position: relative; min-height: 20px; margin: 0; padding: 0 1ch 0 calc(var(--number) + var(--count) + 1ch); white-space: pre-wrap; overflow-wrap: anywhere; scroll-margin: 30vh 0; }
+.source p > a, .source p > i { position: absolute; inset-block: 0; padding-right: 1ch; color: var(--faint); font-style: normal; text-align: right; white-space: pre; user-select: none; }
+.source p > a { left: 0; width: var(--number); }
+.source p > i { left: var(--number); width: var(--count); border-right: 1px solid var(--rule); }
+.source p > *::before { float: left; }
 .source .hit > i { background: var(--good-paper); color: var(--good); }
 .source .miss, .source .part > i { background: var(--bad-paper); }
 .source .miss > i, .source .part > i { color: var(--bad); font-weight: bold; }
-.source .miss > i::before { content: "\2717"; }
-.source .part > i::before { content: "\25d0"; }
+.source .miss > i::before { content: "\2717"; content: "\2717" / "missed"; padding-left: .5ch; }
+.source .part > i::before { content: "\25d0"; content: "\25d0" / "partly missed"; padding-left: .5ch; }
 .source .excluded > i::before { content: "excluded"; }
-.source .excluded > code, .patched .block > p:not(.new) > code { color: var(--faint); }
-.source .new > a { border-color: var(--text); color: var(--text); font-weight: bold; }
-.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; }
-.source .gained::after { content: "\25b2 gained"; color: var(--good); }
-.source .lost::after { content: "\25bc lost"; color: var(--bad); }
-.source p:target, .source p:focus { outline: 2px solid var(--link); outline-offset: -2px; }
+.source .excluded > code, .patched .block > p:not(.new, .gained, .lost) > code { color: var(--faint); }
+.patched .block > .miss:not(.new, .lost) { background: none; }
+.patched .block > p:not(.new, .lost) mark { background: var(--bad-paper); }
+.source .new > a { background: var(--text); color: var(--paper); }
+.source .new > a::before { content: "+"; content: "+" / "changed"; padding-left: .5ch; }
+.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
+.source .gained::after { content: "\25b2  gained"; color: var(--good); }
+.source .lost::after { content: "\25bc  lost"; color: var(--bad); }
+.source p:target, .source p:focus { z-index: 1; outline: 2px solid var(--link); outline-offset: 0; }
+::highlight(comment) { color: var(--faint); }
+::highlight(keyword) { color: light-dark(#6b2fb3, #cfb0ff); }
+::highlight(string) { color: light-dark(#0a6660, #7fd6cc); }
+.source code { unicode-bidi: isolate; }
 mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
-.source p > button { margin-left: 2ch; color: var(--faint); font-family: system-ui, sans-serif; user-select: none; }
+.source p > button { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; user-select: none; }
 .source p > button > * { margin-right: 1ch; }
 .source b { color: var(--bad); }
-.folded { width: max-content; margin: .3rem 0 .5rem min(17ch, 8vw); padding: .3rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
-.folded summary { max-width: 80vw; cursor: pointer; overflow-wrap: anywhere; }
+.folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; overflow-x: auto; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
+.folded summary { overflow-wrap: anywhere; }
 .folded table { margin: .3rem 0; border-collapse: collapse; }
+.folded > table { display: inline-table; margin-right: 3ch; vertical-align: top; }
 .folded th, .folded td { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; }
 .folded details > :not(summary) { margin-left: 2ch; }
+@media (max-width: 600px) {
+  .source { --number: 5.5ch; --count: 7ch; font-size: 12px; }
+  .source .excluded > i::before { content: "excl."; }
+  .source p > a, .source p > i { padding-right: .5ch; }
+  .folded { max-width: calc(100vw - 1rem); margin-inline: .5rem; }
+  .share { min-width: 0; }
+  .share > small { display: none; }
+  .index .table .text { min-width: 8rem; }
+}
 )page";
 
 inline constexpr std::string_view coverage_js = R"page(
@@ -28907,14 +31177,15 @@ inline constexpr std::string_view coverage_js = R"page(
 const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
 
 function directoryTree(files) {
-  const root = { name: "", children: [], directories: new Map(), figures: [] };
+  const root = { path: "", children: [], directories: new Map() };
   for (const [path, address, ...figures] of files) {
     const parts = path.split(/(?<=.[/\\])/);
     const name = parts.pop();
     let directory = root;
     for (const part of parts) {
       if (!directory.directories.has(part)) {
-        directory.children.push({ name: part, children: [], directories: new Map(), figures: figures.map(() => 0) });
+        const zeros = figures.map(() => 0);
+        directory.children.push({ name: part, path: directory.path + part, children: [], directories: new Map(), figures: zeros });
         directory.directories.set(part, directory.children.at(-1));
       }
       directory = directory.directories.get(part);
@@ -28943,14 +31214,14 @@ function showIndex(section) {
       const percent = (Math.floor((10000 * covered) / total) / 100).toFixed(2) + "%";
       const bar = make("span", { className: "bar" });
       bar.style.setProperty("--share", percent);
-      return make("div", {}, percent, bar, make("small", {}, `${covered} of ${total}`));
+      return make("div", { className: "share" }, make("small", {}, `${covered}/${total} `), percent, bar);
     },
   });
   const columns = [
     {
       title: "File",
       isText: true,
-      value: (row) => row.path ?? row.name,
+      value: (row) => row.path,
       cell: (row, isFiltered) => (row.children ? row.name : make("a", { href: row.address }, isFiltered ? row.path : row.name)),
     },
     metric("Lines", 0),
@@ -28960,7 +31231,8 @@ function showIndex(section) {
     if (files.some((file) => file[5 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
   });
   if (baseline) columns.push({ title: "Gained", value: (row) => row.figures[10] }, { title: "Lost", value: (row) => row.figures[11] });
-  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label: "Filter files (/)" }));
+  const [label, keepAs] = ["Filter files (/)", location.pathname];
+  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs }));
 }
 
 // What is folded under a line.
@@ -28994,7 +31266,7 @@ function detailsOf({ texts, views, details }, line) {
   }
 
   function foldedView(title, view, count) {
-    const element = make("details", {}, make("summary", {}, "ran ", countOf(count), ": ", title));
+    const element = make("details", {}, make("summary", {}, count === 0 ? make("b", {}, "never ran") : `ran ${count}\u00d7`, ": ", title));
     element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
     return element;
   }
@@ -29009,8 +31281,45 @@ function detailsOf({ texts, views, details }, line) {
     ...instantiations.map(([shared, rest, view, count]) => foldedView((name = name.slice(0, shared) + rest), view, count)));
 }
 
+// Colours the syntax that C, C++, Rust and Swift share. Highlights leave the elements, and so the text, as they are.
+const keywords = `break case catch class const constexpr continue default do else enum fn for func goto if impl let loop match
+  mut namespace pub return static struct switch template throw trait try typedef typename union use using var while`;
+const tokens = new RegExp(
+  String.raw`(?<comment>//.*|/\*[^]*?(?:\*/|$))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])')` +
+  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "g");
+
+function highlight(block) {
+  const nodes = [];
+  let text = "";
+  for (const code of block.querySelectorAll(":scope > p > code")) {
+    for (const node of code.childNodes) {
+      nodes.push({ node: node.firstChild ?? node, start: text.length, end: (text += node.textContent).length });
+    }
+    text += "\n";
+  }
+  let first = 0;
+  for (const { 0: token, index, groups } of text.matchAll(tokens)) {
+    const kind = Object.keys(groups).find((name) => groups[name]);
+    if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
+    while (nodes[first].end <= index) ++first;
+    for (let at = first; nodes[at]?.start < index + token.length; ++at) {
+      const { node, start, end } = nodes[at];
+      const [startOffset, endOffset] = [Math.max(index, start) - start, Math.min(index + token.length, end) - start];
+      CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+    }
+  }
+}
+
+const highlighter = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    highlighter.unobserve(target);
+    highlight(target);
+  }
+});
+
 function showFile(section) {
   const source = section.querySelector(".source");
+  if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
   source.addEventListener("click", (event) => {
     const button = event.target.closest("button");
@@ -29021,29 +31330,370 @@ function showFile(section) {
     if (wasOpen) line.nextElementSibling.remove();
     else line.after(detailsOf((data ??= dataOf(section)), line.id.slice(source.dataset.anchor.length)));
   });
-  const key = (name) => make("kbd", {}, name);
-  section.querySelector("header").append(make("p", { className: "keys" }, key("n"), " next miss, ", key("p"), " previous miss"));
 }
 
-// A stretch of missed lines is one stop. Under a patch, only changed and lost lines are.
-function goToMiss(direction) {
-  const lines = [...document.querySelectorAll(".block > p:is(.hit, .part, .miss)")];
-  const isWanted = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
-  const continues = (line, before) => before?.matches(".miss") && isWanted(before) && line.matches(".miss");
-  const stops = lines.filter((line, index) => isWanted(line) && !continues(line, lines[index - 1]));
-  if (direction < 0) stops.reverse();
-  const here = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
-  const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const next = stops.find((line) => !here || here.compareDocumentPosition(line) & side) ?? stops[0];
-  if (!next) return;
-  next.tabIndex = -1;
-  location.replace("#" + next.id);
-  next.focus();
+// The first line of each stretch of lines that a key leads to. Under a patch, only changed and lost lines are misses.
+function stopsOf(kind) {
+  const isMiss = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const [selector, isWanted, continues] = kind === "miss"
+    ? [".block > :is(.hit, .part, .miss)", isMiss, (line, before) => line.matches(".miss") && before.matches(".miss") && isMiss(before)]
+    : [".block > .new", () => true, (line, before) => Number(line.firstChild.textContent) === Number(before.firstChild.textContent) + 1];
+  const lines = [...document.querySelectorAll(selector)];
+  const sameFile = (a, b) => a.closest("section") === b?.closest("section");
+  return lines.filter((line, index) => isWanted(line) && !(sameFile(line, lines[index - 1]) && continues(line, lines[index - 1])));
 }
 
-document.querySelectorAll("section.index").forEach(showIndex);
-document.querySelectorAll("section.file").forEach(showFile);
-onKeys({ n: () => goToMiss(1), p: () => goToMiss(-1) });
+// The chosen line, or else the one at the top of the window. It is null above the first line.
+function currentLine() {
+  const chosen = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
+  const box = chosen?.getBoundingClientRect();
+  return box?.bottom > 0 && box.top < innerHeight ? chosen : document.elementFromPoint(1, 1)?.closest(".block > *, section.file > header");
+}
+
+function showNavigation() {
+  const status = make("output");
+  const stops = { miss: stopsOf("miss"), change: stopsOf("change") };
+  function go(kind, direction) {
+    const here = currentLine();
+    const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+    const order = direction > 0 ? stops[kind] : [...stops[kind]].reverse();
+    const next = order.find((line) => !here || here.compareDocumentPosition(line) & side) ?? order[0];
+    if (!next) return;
+    next.tabIndex = -1;
+    location.replace("#" + next.id);
+    next.focus();
+    status.value = `${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
+  }
+  const commands = [
+    ["n", "next miss", () => go("miss", 1), stops.miss.length],
+    ["p", "previous", () => go("miss", -1), stops.miss.length],
+    ["c", "next change", () => go("change", 1), stops.change.length],
+    ["o", "unfold", () => currentLine()?.querySelector("p > button")?.click(), document.querySelector(".block button")],
+    ["u", "index", () => document.querySelector(".file h1 a").click(), true],
+  ].filter(([, , , applies]) => applies);
+  onKeys(Object.fromEntries(commands.map(([key, , action]) => [key, action])));
+  const buttons = commands.map(([key, label, onclick]) => make("button", { onclick }, make("kbd", {}, key), " ", label));
+  document.body.prepend(make("nav", {}, ...buttons, status));
+  return stops.miss;
+}
+
+// Shows beside the scroll bar where in a long file the misses are.
+function showMap(misses) {
+  const lines = document.querySelector(".block:last-child > p:last-of-type")?.id.slice(1);
+  if (!(lines > 100)) return;
+  const places = new Set(misses.map((line) => Math.floor((200 * line.id.slice(1)) / lines) / 2));
+  document.body.append(make("div", { className: "map" }, ...[...places].map((place) => make("div", { style: `top: ${place}%` }))));
+}
+
+const [index, files] = [document.querySelector("section.index"), document.querySelectorAll("section.file")];
+if (index) showIndex(index);
+files.forEach(showFile);
+const misses = files.length > 0 ? showNavigation() : [];
+if (files.length > 0 && !index) showMap(misses);
+)page";
+
+inline constexpr std::string_view flame_tree_js = R"page("use strict";
+
+// The stacks of a profile as trees. A node's children are made when they are first asked for, since most of a large
+// tree is too narrow to be drawn.
+//
+// A node is {id, parent, total, oldShare, isInlined, children()}. `id` is its function, and the root has none.
+function stackTrees(profile) {
+  const count = profile.parent.length;
+  const parentOf = (frame) => profile.parent[frame] - 1;
+  const total = Float64Array.from(profile.weight);
+  const firstChild = new Int32Array(count + 1).fill(-1);
+  const nextSibling = new Int32Array(count);
+  let sum = 0;
+  for (let frame = count - 1; frame >= 0; --frame) {
+    if (parentOf(frame) < 0) sum += total[frame];
+    else total[parentOf(frame)] += total[frame];
+    nextSibling[frame] = firstChild[profile.parent[frame]];
+    firstChild[profile.parent[frame]] = frame;
+  }
+
+  function node(properties, makeChildren) {
+    let children;
+    const self = { ...properties, children: () => (children ??= makeChildren(self).sort((a, b) => b.total - a.total)) };
+    return self;
+  }
+
+  function callees(frame, parent) {
+    const children = [];
+    for (let at = firstChild[frame + 1]; at >= 0; at = nextSibling[at]) {
+      const properties = { id: profile.function[at], parent, total: total[at], isInlined: profile.inlined[at] === 1 };
+      children.push(node({ ...properties, oldShare: profile.oldFrameShare?.[at] }, (self) => callees(at, self)));
+    }
+    return children;
+  }
+
+  // Each of `stacks` is [the frame that the walk towards the root has reached, the weight of the leaf].
+  function callers(stacks, parent) {
+    const groups = new Map();
+    for (const [frame, weight] of stacks) {
+      const id = profile.function[frame];
+      if (!groups.has(id)) groups.set(id, { total: 0, outer: [] });
+      groups.get(id).total += weight;
+      if (parentOf(frame) >= 0) groups.get(id).outer.push([parentOf(frame), weight]);
+    }
+    return [...groups].map(([id, { total, outer }]) =>
+      node({ id, parent, total, oldShare: parent.parent ? undefined : profile.oldShare?.[id] }, (self) => callers(outer, self)));
+  }
+
+  // Each function's own weight, and its weight with all that it calls, in which recursion counts once.
+  function functionWeights() {
+    const own = new Float64Array(profile.name.length), withCallees = new Float64Array(own.length);
+    const timesOnStack = new Int32Array(own.length);
+    for (let frame = firstChild[0]; frame >= 0;) {
+      const id = profile.function[frame];
+      own[id] += profile.weight[frame];
+      if (timesOnStack[id]++ === 0) withCallees[id] += total[frame];
+      let next = firstChild[frame + 1];
+      for (; next < 0 && frame >= 0; frame = parentOf(frame)) {
+        --timesOnStack[profile.function[frame]];
+        next = nextSibling[frame];
+      }
+      frame = next;
+    }
+    return { own, withCallees };
+  }
+
+  // The weight of the stacks that hold any function for which `isChosen[id]` is true.
+  function weightUnder(isChosen) {
+    const isUnder = new Uint8Array(count + 1);
+    let weight = 0;
+    for (let frame = 0; frame < count; ++frame) {
+      isUnder[frame + 1] = isUnder[profile.parent[frame]] || isChosen[profile.function[frame]];
+      if (isUnder[frame + 1]) weight += profile.weight[frame];
+    }
+    return weight;
+  }
+
+  const leaves = () => profile.weight.map((weight, frame) => [frame, weight]).filter(([, weight]) => weight > 0);
+  return {
+    total: sum, totalOfFrame: total, functionWeights, weightUnder,
+    topDown: node({ total: sum }, (self) => callees(-1, self)),
+    inverted: node({ total: sum }, (self) => callers(leaves(), self)),
+  };
+}
+)page";
+
+inline constexpr std::string_view flame_css = R"page(html { scrollbar-gutter: stable; }
+#controls { display: flex; flex-wrap: wrap; align-items: center; gap: .5rem 1.25rem; margin: 1rem 1rem 0; }
+#search { width: min(100%, 20rem); padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
+#reset, #function button, .table td button { color: var(--link); text-align: left; user-select: text; }
+#status { margin: .6rem 1rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+#graph { max-height: 62vh; margin: 0 1rem; overflow: hidden auto; scrollbar-gutter: stable; }
+canvas { display: block; width: 100%; font-family: var(--mono); cursor: pointer; }
+#function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 24rem), 1fr)); gap: 0 2rem; margin: 1rem;
+  padding: 1rem; border-radius: 5px; background: var(--panel); overflow-wrap: anywhere; }
+#function > h2, #function > p { grid-column: 1 / -1; margin: 0; font-size: 1rem; }
+#function h3 { margin: .75rem 0 .25rem; font-size: 1rem; }
+#function ol { max-height: 14rem; margin: 0; padding: 0; overflow-y: auto; list-style: none; }
+#function li { display: flex; gap: 1rem; }
+#function li span { flex: 0 0 7rem; text-align: right; font-variant-numeric: tabular-nums; }
+.grew { color: var(--bad); }
+.shrank { color: var(--good); }
+)page";
+
+inline constexpr std::string_view flame_js = R"page("use strict";
+
+const profile = JSON.parse(document.getElementById("profile").textContent);
+const trees = stackTrees(profile);
+const hasBaseline = "oldShare" in profile;
+const shareOf = (weight) => (trees.total > 0 ? weight / trees.total : 0);
+const percent = (share) => `${(share * 100).toFixed(2)}%`;
+const points = (change) => `${change < 0 ? "\u2212" : "+"}${Math.abs(change * 100).toFixed(2)}`;
+const grouped = new Intl.NumberFormat("en").format;
+
+// The graph is a canvas, so that its cost follows what can be seen and not the number of frames.
+function flameGraph(onSelect) {
+  const rowHeight = 20, mostRows = 150, shownAncestors = 4;
+  const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "Flame graph. Arrow keys move, and Enter zooms." });
+  const status = make("p", { id: "status", role: "status" });
+  let zoomed = trees.topDown, pointed = zoomed, matches = null, boxes = [];
+  const nameOf = (node) => (node.parent ? profile.name[node.id] : "all");
+
+  function layOut(width) {
+    const above = [];
+    for (let node = zoomed.parent; node; node = node.parent) above.unshift(node);
+    if (above.length > shownAncestors) above.splice(1, above.length - shownAncestors);
+    boxes = [...above, zoomed].map((node, row) => ({ node, row, x: 0, width }));
+    for (let i = above.length; i < boxes.length && boxes[i].row < mostRows; ++i) {
+      let { x } = boxes[i];
+      for (const node of boxes[i].node.children()) {
+        const box = { node, row: boxes[i].row + 1, x, width: (width * node.total) / zoomed.total };
+        if (!(box.width >= 1)) break;
+        boxes.push(box);
+        x += box.width;
+      }
+    }
+  }
+
+  function colourOf(node) {
+    if (matches?.[node.id]) return "hsl(275 85% 78%)";
+    if (!node.parent || (matches && !hasBaseline)) return "hsl(210 8% 82%)";
+    if (hasBaseline) {
+      const share = shareOf(node.total), old = node.oldShare ?? share;
+      const change = (share - old) / Math.max(share, old);
+      return `hsl(${change > 0 ? 25 : 212} ${Math.min(95, Math.abs(change) * 400)}% ${90 - Math.abs(change) * 26}%)`;
+    }
+    const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
+    return node.isInlined ? `hsl(${195 + spread * 22} 68% 80%)` : `hsl(${18 + spread * 26} 92% 72%)`;
+  }
+
+  function describe(node) {
+    const share = shareOf(node.total);
+    const change = node.oldShare === undefined ? "" : `, ${points(share - node.oldShare)} points`;
+    status.replaceChildren(make("b", {}, `${percent(share)}, ${grouped(node.total)} ${profile.unit}${change}`),
+      ` ${node.isInlined ? "inlined " : ""}`, make("code", {}, nameOf(node)));
+  }
+
+  function draw() {
+    const width = canvas.clientWidth, height = (layOut(width), boxes.at(-1).row + 1) * rowHeight;
+    canvas.style.height = `${height}px`;
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const pen = canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+    const letterWidth = pen.measureText("m").width;
+    for (const { node, row, x, width } of boxes) {
+      pen.fillStyle = colourOf(node);
+      pen.fillRect(x, row * rowHeight, width > 3 ? width - 1 : width, rowHeight - 1);
+      const letters = Math.floor((width - 8) / letterWidth), name = nameOf(node);
+      pen.fillStyle = "#15181c";
+      if (letters > 2) pen.fillText(name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name, x + 4, row * rowHeight + 14);
+    }
+    const box = boxes.find(({ node }) => node === pointed);
+    pen.lineWidth = 2;
+    pen.strokeStyle = getComputedStyle(canvas).color;
+    if (box && pointed !== zoomed) pen.strokeRect(box.x + 1, box.row * rowHeight + 1, Math.max(box.width - 3, 1), rowHeight - 3);
+    describe(pointed);
+  }
+
+  function zoom(node) {
+    zoomed = pointed = node;
+    draw();
+    onSelect(node.id);
+  }
+
+  const nodeAt = ({ offsetX, offsetY }) =>
+    boxes.find(({ row, x, width }) => row === Math.floor(offsetY / rowHeight) && offsetX >= x && offsetX < x + width)?.node;
+  canvas.onmousemove = (event) => describe(nodeAt(event) ?? pointed);
+  canvas.onmouseleave = () => describe(pointed);
+  canvas.onclick = (event) => nodeAt(event) && zoom(nodeAt(event));
+  canvas.onkeydown = (event) => {
+    const siblings = pointed.parent?.children() ?? [], index = siblings.indexOf(pointed);
+    const moves = { ArrowUp: pointed.parent, ArrowDown: pointed.children()[0], ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1] };
+    if (event.key === "Enter") zoom(pointed);
+    if (!Object.hasOwn(moves, event.key)) return;
+    event.preventDefault();
+    pointed = moves[event.key] ?? pointed;
+    // A node that is out of sight, or too narrow, is brought into view.
+    if (!boxes.some(({ node }) => node === pointed)) zoomed = pointed;
+    draw();
+  };
+  addEventListener("resize", draw);
+  return { canvas, status, draw, zoom, mark(chosen) { matches = chosen; draw(); } };
+}
+
+// The callers and callees of one function.
+function neighbourPanel(weights, select) {
+  const element = make("section", { id: "function", hidden: true });
+  const mostListed = 50;
+
+  function list(title, unit, pairs) {
+    const sums = new Map();
+    for (const [id, count] of pairs) sums.set(id, (sums.get(id) ?? 0) + count);
+    const rows = [...sums].sort((a, b) => b[1] - a[1]).slice(0, mostListed).map(([id, count]) =>
+      make("li", {}, make("span", {}, grouped(count)), make("button", { onclick: () => select(id) }, profile.name[id])));
+    const rest = sums.size > mostListed ? `and ${sums.size - mostListed} more` : sums.size === 0 ? "None in the profile." : "";
+    return make("div", {}, make("h3", {}, title, " ", make("small", {}, unit)), make("ol", {}, ...rows), make("small", {}, rest));
+  }
+
+  function show(id) {
+    element.hidden = id === undefined;
+    if (element.hidden) return;
+    const calls = (from, to) => profile.calls.flatMap((count, i) => (from[i] === id ? [[to[i], count]] : []));
+    const stacks = (isCallee) => profile.parent.flatMap((parent, frame) => {
+      const ends = [profile.function[parent - 1], profile.function[frame]];
+      return parent > 0 && ends[isCallee ? 0 : 1] === id ? [[ends[isCallee ? 1 : 0], trees.totalOfFrame[frame]]] : [];
+    });
+    // Stacks tell the weight that went each way. Without them, there are only counts of calls.
+    const side = (title, inStacks, counted) => [
+      ...(inStacks.length > 0 ? [list(title, `by ${profile.unit} in stacks`, inStacks)] : []),
+      ...(counted.length > 0 || inStacks.length === 0 ? [list(title, "by calls", counted)] : [])];
+    element.replaceChildren(make("h2", {}, make("code", {}, profile.name[id]), " ", make("small", {}, profile.file[id])),
+      make("p", {}, `${percent(shareOf(weights.own[id]))} of its own, ${percent(shareOf(weights.withCallees[id]))} with the frames below it`),
+      make("div", { id: "callers" }, ...side("Callers", stacks(false), calls(profile.callee, profile.caller))),
+      make("div", { id: "callees" }, ...side("Callees", stacks(true), calls(profile.caller, profile.callee))));
+  }
+  return { element, show };
+}
+
+function functionTable(weights, select) {
+  const rows = profile.name.map((name, id) => ({ name, id, own: weights.own[id], total: weights.withCallees[id], old: profile.oldShare?.[id] }));
+  profile.wentName?.forEach((name, i) => rows.push({ name, own: 0, total: 0, old: profile.wentShare[i] }));
+  const change = (row) => shareOf(row.own) - row.old;
+  const nameCell = (row) => (row.id === undefined ? `${row.name} (gone)` : make("button", { onclick: () => select(row.id) }, row.name));
+  const columns = [
+    { title: "Function", isText: true, value: (row) => row.name, cell: nameCell },
+    { title: `Own ${profile.unit}`, value: (row) => row.own, cell: (row) => grouped(row.own) },
+    { title: "Share", value: (row) => row.own, cell: (row) => percent(shareOf(row.own)) },
+  ];
+  if (profile.parent.some(Boolean)) columns.push({ title: "With callees", value: (row) => row.total, cell: (row) => percent(shareOf(row.total)) });
+  if (hasBaseline) {
+    columns.push({ title: "Old share", value: (row) => row.old, cell: (row) => percent(row.old) },
+      { title: "Change", value: change, cell: (row) => make("span", { className: change(row) > 0 ? "grew" : "shrank" }, points(change(row))) });
+  }
+  return sortableTable({ columns, rows, name: (row) => row.name, label: "Filter functions", sortBy: 1 });
+}
+
+function buildPage() {
+  const weights = trees.functionWeights();
+  const panel = neighbourPanel(weights, select);
+  const graph = flameGraph(panel.show);
+  const found = make("output", { id: "found" });
+  const search = make("input", { id: "search", type: "search", placeholder: "Search the graph", ariaLabel: "Search the graph" });
+  const inverted = make("input", { id: "inverted", type: "checkbox", onchange: reset });
+
+  function reset() {
+    graph.zoom(inverted.checked ? trees.inverted : trees.topDown);
+  }
+  function mark(chosen) {
+    found.textContent = chosen ? `${percent(shareOf(trees.weightUnder(chosen)))} matches` : "";
+    graph.mark(chosen);
+  }
+  function select(id) {
+    search.value = "";
+    mark(profile.name.map((_, other) => other === id));
+    panel.show(id);
+    panel.element.scrollIntoView({ block: "nearest" });
+  }
+  search.oninput = () => {
+    const text = search.value.toLowerCase();
+    mark(text ? profile.name.map((name) => name.toLowerCase().includes(text)) : null);
+  };
+  onKeys({ Escape: () => { search.value = ""; mark(null); reset(); }, i: () => inverted.click(), s: () => search.focus() });
+
+  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
+  const colours = hasBaseline ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
+  const shape = profile.parent.some(Boolean) ? "" : "This profile has no stacks, so there is one row.";
+  document.body.append(
+    make("header", {}, make("h1", {}, document.title), make("dl", { className: "figures" },
+      figure(`Total ${profile.unit}`, grouped(trees.total)), figure("Functions with weight", grouped(weights.own.filter(Boolean).length)),
+      figure("Frames", grouped(profile.parent.length)))),
+    make("main", {},
+      make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), make("button", { id: "reset", onclick: reset }, "Reset zoom"), found),
+      graph.status, make("div", { id: "graph" }, graph.canvas),
+      make("p", { className: "notice" }, `Click a frame to zoom. ${colours} ${shape} Keys: `, make("kbd", {}, "s"), " search, ",
+        make("kbd", {}, "i"), " invert, ", make("kbd", {}, "Esc"), " reset, ", make("kbd", {}, "/"), " filter the table."),
+      panel.element, functionTable(weights, select)));
+  graph.draw();
+}
+
+buildPage();
 )page";
 
 inline constexpr std::string_view table_js = R"page("use strict";
@@ -29072,9 +31722,11 @@ function onKeys(actions) {
 //   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
 //   name     Gives the text of a row that the filter searches.
 //   sortBy   The index of the column to start with.
+//   keepAs   If given, the order, the filter and the open groups outlast a visit to another page, under this key.
+//            Groups then need a `name` too.
 //
 // Only the first rows are made into elements, so that a table of any length opens at once.
-function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs }) {
   const step = 400;
   let limit = step;
   let direction = columns[sortBy].isText ? 1 : -1;
@@ -29123,7 +31775,32 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
     return make("tr", {}, ...cells);
   }
 
+  const groups = (list) => list.flatMap((row) => (row.children ? [row, ...groups(row.children)] : []));
+
+  function withStorage(use) {
+    try {
+      if (keepAs) use(sessionStorage);
+    } catch {
+      // A browser may deny a page its storage.
+    }
+  }
+
+  function save(storage) {
+    const open = groups(rows).filter((row) => row.isOpen).map(name);
+    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, open }));
+  }
+
+  function restore(storage) {
+    const saved = JSON.parse(storage.getItem(keepAs));
+    const column = columns.findIndex(({ title }) => title === saved?.title);
+    if (column < 0) return;
+    [sortBy, direction, filter.value] = [column, saved.direction, saved.words];
+    const open = new Set(saved.open);
+    for (const row of groups(rows)) row.isOpen = open.has(name(row));
+  }
+
   function draw() {
+    withStorage(save);
     const words = filter.value.toLowerCase().split(" ").filter(Boolean);
     const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
     body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
@@ -29135,6 +31812,7 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0 }) {
 
   filter.oninput = () => { limit = step; draw(); };
   onKeys({ "/": () => filter.focus() });
+  withStorage(restore);
   draw();
   const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
   return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);
@@ -29287,6 +31965,11 @@ class html_writer {
     if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
     out.put("</small></h1>");
     put_figures(out, total);
+    for (const shortfall& each : options_.shortfalls) {
+      out.put("<p class=failed>Failed: ");
+      put_markup_text(out, to_string(each));
+      out.put("</p>");
+    }
     if (options_.changes != nullptr)
       put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
     const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };
@@ -29768,17 +32451,17 @@ class markdown_writer {
     std::vector<std::string_view> paths;
     summary total;
     for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
-    const std::size_t common = common_directory_size(paths);
+    directory_ = paths.front().substr(0, common_directory_size(paths));
     for (const std::uint32_t index : all_.reported) {
       const file whole = build_file(all_, index, {.summary = true, .lines = true});
       if (whole.summary != summary{})
-        rows.push_back({whole.path.substr(common), whole.summary, missed_lines(whole)});
+        rows.push_back({whole.path, whole.summary, missed_lines(whole)});
       total += whole.summary;
     }
     put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
                    total.lines.total == 0 ? "none holds code" : cell(total.lines), "\n\n"});
     for (shortfall each : options_.shortfalls) {
-      if (!each.path.empty()) each.path = code(each.path.substr(common));
+      if (!each.path.empty()) each.path = name_of(each.path);
       put_all(out_, {"- **Failed:** ", to_string(each), "\n"});
     }
     if (!options_.shortfalls.empty()) out_.put('\n');
@@ -29795,10 +32478,10 @@ class markdown_writer {
       put_all(out_, {"| File | Lines | Functions | Regions | Branches |", metrics == 5 ? " MC/DC |" : "",
                      has_missed ? " Missed lines |" : "", "\n| :-- | --: | --: | --: | --: |",
                      metrics == 5 ? " --: |" : "", has_missed ? " :-- |" : "", "\n"});
-      for (const row& each : rows) put_row(code(each.path), each.figures, each.missed);
+      for (const row& each : rows) put_row(name_of(each.path), each.figures, each.missed);
       put_row("**Total**", total, {});
     }
-    if (options_.changes != nullptr) put_changes(*options_.changes, paths.front().substr(0, common));
+    if (options_.changes != nullptr) put_changes(*options_.changes);
     return {};
   }
 
@@ -29824,18 +32507,20 @@ class markdown_writer {
     std::string escaped = "<code>";
     for (const char c : text) {
       const bool is_punctuation =
-          c > ' ' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '/' && c != '.';
+          c > ' ' && c <= '~' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '/' && c != '.';
       escaped += is_punctuation ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
     }
     return escaped + "</code>";
   }
 
-  void put_changes(const comparison& changes, std::string_view directory) {
+  std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
+
+  void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
     if (!changes.files.empty())
       out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
     for (const file_change& each : changes.files) {
-      put_all(out_, {"| ", code(path_within(directory, each.path).value_or(each.path)), " | ", cell(each.before),
+      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before),
                      " | ", cell(each.after), " | ", list(each.lost), " | ", list(each.gained), " |\n"});
     }
   }
@@ -29843,6 +32528,7 @@ class markdown_writer {
   const model<>& all_;
   output& out_;
   const write_options& options_;
+  std::string_view directory_;  // That all files lie in.
 };
 
 template <class = void>
@@ -29897,6 +32583,16 @@ class report_json_writer {
     json_.end_array();
   }
 
+  /// The text of a macro may be in another file than its use.
+  template <class Record>
+  json_writer& begin_place(const file& whole, std::uint32_t line, const Record& each) {
+    json_.begin_object().field("line", line);
+    if (each.path != whole.path) json_.field("path", each.path);
+    json_.key("range").begin_array();
+    for (const position& at : {each.range.begin, each.range.end}) json_.value(at.line).value(at.column);
+    return json_.end_array();
+  }
+
   void put_file(const file& whole) {
     json_.begin_object().field("path", whole.path);
     put_summary("summary", whole.summary);
@@ -29906,10 +32602,20 @@ class report_json_writer {
       if (each.count == 0)
         json_.begin_object().field("line", each.range.begin.line).field("name", each.name).end_object();
     }
+    json_.end_array().key("missed_regions").begin_array();
+    for (const region& each : whole.regions) {
+      if (each.count == 0) begin_place(whole, each.line, each).end_object();
+    }
+    json_.end_array().key("missed_conditions").begin_array();
+    for (const decision& outer : whole.decisions) {
+      for (const condition& each : outer.conditions) {
+        if (!each.is_folded && !each.is_covered()) begin_place(whole, outer.line, each).end_object();
+      }
+    }
     json_.end_array().key("missed_branches").begin_array();
     for (const branch& each : whole.branches) {
       if (figure_of(each).missed() == 0) continue;
-      json_.begin_object().field("line", each.line).key("true");
+      begin_place(whole, each.line, each).key("true");
       (each.is_true_folded ? json_.null() : json_.value(each.true_count)).key("false");
       (each.is_false_folded ? json_.null() : json_.value(each.false_count)).end_object();
     }
@@ -30047,6 +32753,7 @@ PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::str
 #include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30059,6 +32766,8 @@ namespace profcore::inline v1::sample::detail {
 using namespace profcore::detail;
 
 inline constexpr std::uint32_t max_line_offset = 0xffff;
+
+constexpr std::uint64_t location_word(line_location at) noexcept { return std::uint64_t{at.discriminator} << 32 | at.offset; }
 
 /// A name as the key of a table. The name must outlive it.
 struct name_key {
@@ -30140,11 +32849,33 @@ void move_to_end(std::remove_reference_t<Items>& to, Items&& from) {
   for (auto& item : from) to.push_back(std::move(item));
 }
 
+template <class = void>
+std::vector<std::size_t> stable_order(std::size_t size, function_ref<bool(std::size_t, std::size_t)> is_before) {
+  std::vector<std::size_t> order(size);
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::stable_sort(order.begin(), order.end(), is_before);
+  return order;
+}
+
+/// `std::stable_sort` on the items' places, so that each of these large items moves only once.
+template <class T>
+void sort_stably(std::vector<T>& items, function_ref<bool(std::size_t, std::size_t)> is_before) {
+  std::vector<std::size_t> sources = stable_order(items.size(), is_before);
+  for (std::size_t first = 0; first < items.size(); ++first) {
+    if (sources[first] == first) continue;
+    T held = std::move(items[first]);
+    std::size_t hole = first;
+    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole)) items[hole] = std::move(items[sources[hole]]);
+    items[hole] = std::move(held);
+    sources[hole] = hole;
+  }
+}
+
 /// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
 template <class T, class Compare, class Join>
 void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   if (items.empty()) return;
-  std::stable_sort(items.begin(), items.end(), [&](const T& a, const T& b) { return compare(a, b) < 0; });
+  sort_stably(items, [&](std::size_t a, std::size_t b) { return compare(items[a], items[b]) < 0; });
   std::size_t kept = 0;
   for (std::size_t i = 1; i < items.size(); ++i) {
     if (compare(items[kept], items[i]) == 0) {
@@ -30156,16 +32887,131 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   items.resize(kept + 1);
 }
 
+/// Whether the function's own lists are in order.
+inline bool is_ordered(const function& samples) noexcept {
+  return is_ordered(samples.body) && is_ordered(samples.inlinees) && is_ordered(samples.vtables) &&
+         std::all_of(samples.body.begin(), samples.body.end(), [](const body_line& line) { return is_ordered(line.targets); });
+}
+
 template <class = void>
 bool is_normal(const profile& samples) {
   bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  for (const function& top : samples.functions) {
-    walk(top, [&](const function& each) {
-      ordered = ordered && is_ordered(each.body) && is_ordered(each.inlinees) && is_ordered(each.vtables);
-      for (const body_line& line : each.body) ordered = ordered && is_ordered(line.targets);
+  for (const function& top : samples.functions) walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
+  return ordered;
+}
+
+/// For loops over functions in another order than that in which they were made.
+inline void prefetch_lists(const function& samples) noexcept {
+  constexpr std::size_t most = 512;
+  prefetch(samples.name.text().data());
+  if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
+  if (!samples.inlinees.empty()) prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
+}
+
+/// Visits a line's call targets as the formats list them, hottest first.
+template <class Visit>
+void for_each_target(const body_line& line, Visit visit) {
+  if (line.targets.size() == 1) visit(line.targets[0]);
+  if (line.targets.size() <= 1) return;
+  for (const call_target* target : hottest_first(line)) visit(*target);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+// Sharing a list among threads.
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+using namespace profcore::detail;
+
+inline constexpr inline_executor calling_thread;
+
+/// The items from `begin` to before `end`, which are part number `index` and fall to `job`.
+struct list_part {
+  std::size_t job, index, begin, end;
+};
+
+/// Cuts a list into many small parts, since functions differ in size by orders of magnitude.
+class list_parts {
+ public:
+  list_parts(std::size_t items, executor_ref threads) noexcept
+      : threads_(threads), items_(items), grain_(std::clamp<std::size_t>(items / 256, 4, 512)) {}
+
+  std::size_t size() const noexcept { return (items_ + grain_ - 1) / grain_; }
+  /// A short list is not worth starting a thread.
+  std::size_t jobs() const noexcept { return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1); }
+
+  void for_each(function_ref<void(const list_part&)> visit) const {
+    std::atomic<std::size_t> taken = 0;
+    threads_.run(jobs(), [&](std::size_t job) {
+      for (std::size_t i = taken++; i < size(); i = taken++) visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
     });
   }
-  return ordered;
+
+  /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
+  template <class = void>
+  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode, function_ref<result<void>(const list_part&, byte_span)> emit) const {
+    std::mutex guard;
+    std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
+    std::vector<byte_buffer> buffers(jobs());
+    std::size_t next = 0;
+    result<void> status;
+    for_each([&](const list_part& part) {
+      byte_buffer& buffer = buffers[part.job];
+      buffer.clear();
+      encode(part, buffer);
+      const std::scoped_lock held(guard);
+      ready[part.index].emplace(part, std::move(buffer));
+      for (; next < size() && ready[next]; ready[next++].reset()) {
+        buffer = std::move(ready[next]->second);
+        if (status) status = emit(ready[next]->first, buffer.bytes());
+      }
+    });
+    return status;
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t items_, grain_;
+};
+
+/// Sorts items that have a `text` and an order that begins with it. Each thread takes a stretch.
+template <class T>
+void sort_by_text(std::vector<T>& items, executor_ref threads) {
+  if (std::is_sorted(items.begin(), items.end())) return;
+  const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
+  std::vector<T> sorted(items.size());
+  const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
+  const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
+  threads.run(jobs, [&](std::size_t job) {
+    const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
+    std::vector<std::string_view> texts(stretch.size());
+    std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
+    T *next = start(job), *equals = next;
+    for (const sorted_name& each : sort_names(texts)) {
+      *next = stretch[each.index];
+      if (each.shared != next->text.size()) std::sort(std::exchange(equals, next), next);
+      ++next;
+    }
+    std::sort(equals, next);
+  });
+  for (std::size_t width = 1; width < jobs; width *= 2) {
+    threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
+      const std::size_t first = 2 * width * pair;
+      std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
+    });
+  }
+  items = std::move(sorted);
 }
 
 }  // namespace profcore::inline v1::sample::detail
@@ -30181,6 +33027,10 @@ class overflow_watch {
  public:
   void add(std::uint64_t& sum, std::uint64_t count, const function_name& owner) {
     if (add_weighted(sum, count, 1) && !std::exchange(has_saturated_, true)) first_ = owner;
+  }
+
+  void add(const overflow_watch& later) {
+    if (!has_saturated_) *this = later;
   }
 
   void report(const warning_handler& on_warning, std::string_view file = {}) const {
@@ -30210,6 +33060,14 @@ std::string brief_name(const function& samples) {
   return text;
 }
 
+template <class = void>
+void order_symbols(profile& samples) {
+  if (!is_ordered(samples.symbols)) sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
+  std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
+  std::sort(hashes.begin(), hashes.end());
+  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+}
+
 /// What becomes of the attributes of a function that is listed twice.
 enum class attribute_rule : std::uint8_t { keep_first, unite };
 
@@ -30227,24 +33085,42 @@ class normalizer {
     return std::move(conflicts);
   }
 
-  void order(profile& samples) {
-    order(samples.functions, nullptr);
-    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
-    std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
-    std::sort(hashes.begin(), hashes.end());
-    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+  void order(profile& samples, executor_ref threads = calling_thread) {
+    order(samples.functions, threads);
+    order_symbols(samples);
+  }
+
+  void order(std::vector<function>& tops, executor_ref threads = calling_thread) {
+    if (!is_ordered(tops)) join_repeats(tops, nullptr);
+    const list_parts parts(tops.size(), threads);
+    std::vector<normalizer> found(parts.size(), normalizer(rule_));
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) found[part.index].order_inside(tops[i], tops[i]);
+    });
+    for (normalizer& each : found) {
+      move_to_end(conflicts, each.conflicts);
+      sums.add(each.sums);
+    }
+  }
+
+  /// Adds the counts of `other`, and leaves the lists to be ordered.
+  void absorb(function& kept, function& other, const function* outermost) {
+    const function& top = outermost != nullptr ? *outermost : kept;
+    add(kept.total, other.total, top);
+    add(kept.head, other.head, top);
+    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
+    move_to_end(kept.body, other.body);
+    move_to_end(kept.inlinees, other.inlinees);
+    move_to_end(kept.vtables, other.vtables);
   }
 
  private:
-  void order(std::vector<function>& functions, const function* outermost) {
-    if (!is_ordered(functions)) join_repeats(functions, outermost);
-    for (function& each : functions) {
-      const function& top = outermost != nullptr ? *outermost : each;
-      order_counts(each.body, top);
-      for (body_line& line : each.body) order_counts(line.targets, top);
-      order_counts(each.vtables, top);
-      order(each.inlinees, &top);
-    }
+  void order_inside(function& samples, const function& top) {
+    order_counts(samples.body, top);
+    for (body_line& line : samples.body) order_counts(line.targets, top);
+    order_counts(samples.vtables, top);
+    if (!is_ordered(samples.inlinees)) join_repeats(samples.inlinees, &top);
+    for (function& inlinee : samples.inlinees) order_inside(inlinee, top);
   }
 
   void add(std::uint64_t& sum, std::uint64_t count, const function& top) { sums.add(sum, count, top.name); }
@@ -30256,16 +33132,6 @@ class normalizer {
       add(kept.count, item.count, top);
       if constexpr (std::same_as<T, body_line>) move_to_end(kept.targets, item.targets);
     });
-  }
-
-  void absorb(function& kept, function& other, const function* outermost) {
-    const function& top = outermost != nullptr ? *outermost : kept;
-    add(kept.total, other.total, top);
-    add(kept.head, other.head, top);
-    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
-    move_to_end(kept.body, other.body);
-    move_to_end(kept.inlinees, other.inlinees);
-    move_to_end(kept.vtables, other.vtables);
   }
 
   void join_repeats(std::vector<function>& functions, const function* outermost) {
@@ -30282,8 +33148,7 @@ class normalizer {
     const auto rank = then([](const function& a, const function& b) {
       return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
     });
-    std::stable_sort(functions.begin(), functions.end(),
-                     [&](const function& a, const function& b) { return rank(a, b) < 0; });
+    sort_stably(functions, [&](std::size_t a, std::size_t b) { return rank(functions[a], functions[b]) < 0; });
     sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
       if (other.checksum == 0) return absorb(kept, other, outermost);
       const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";
@@ -30300,6 +33165,7 @@ class normalizer {
 }  // namespace profcore::inline v1::sample::detail
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30364,6 +33230,40 @@ class callee_guesses {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Makes names whose texts share blocks of memory. That spares an allocation for each, and the one count of a
+/// block's owners stays in the cache while its names are copied.
+class name_store {
+ public:
+  function_name make(std::string_view text) {
+    if (text.empty() || text.size() > largest_block / 8) return text;
+    if (text.size() > size_ - used_) {
+      size_ = std::clamp(2 * size_, text.size(), largest_block);
+      block_ = std::make_shared<char[]>(size_);
+      used_ = 0;
+    }
+    function_name name;
+    name.text_ = {block_, block_.get() + used_};
+    name.value_ = text.size();
+    used_ += text.copy(name.text_.get(), text.size());
+    return name;
+  }
+
+ private:
+  static constexpr std::size_t largest_block = std::size_t{16} << 10;
+
+  std::shared_ptr<char[]> block_;
+  std::size_t size_ = 0, used_ = 0;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
 // Every reader turns its input into one flat list of records. That allocates nothing for a line, and lets a
 // merger see that an input is sound before it adds any of it.
 namespace profcore::inline v1::sample::detail {
@@ -30382,7 +33282,7 @@ class dictionary {
     const std::uint32_t found = lookup(hash, key);
     if (found != no_index) [[likely]]
       return found;
-    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : function_name(key.text));
+    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : texts_.make(key.text));
     index_.insert(hash, size() - 1);
     return size() - 1;
   }
@@ -30404,6 +33304,7 @@ class dictionary {
     return index_.find(hash, [&](std::uint32_t id) { return name_key::of(names_[id]) == key; });
   }
 
+  name_store texts_;
   std::vector<function_name> names_;
   hash_index index_;
   table<std::uint64_t, std::uint32_t> checksums_;
@@ -30454,6 +33355,8 @@ struct record_list {
   std::vector<std::uint64_t> hashed_symbols;
   profile_kind kind;
   std::uint64_t functions = 0;
+  /// May take the records away between two functions, so that they never leave the cache.
+  std::function<void()> drain;
 
   /// Forgets the last input, but not the names.
   void begin_input(const limits& bounds) noexcept {
@@ -30469,6 +33372,13 @@ struct record_list {
     records.clear();
     budget_ = lasting_;
   }
+
+  void end_function() const {
+    if (records.size() >= 4096 && drain) drain();
+  }
+
+  /// The memory that the input has taken so far.
+  std::uint64_t spent() const noexcept { return budget_.spent(); }
 
   /// Counts memory that outlasts the records.
   void spend(std::uint64_t bytes) noexcept {
@@ -30565,13 +33475,8 @@ class assembler {
 
   /// In the order of the records, and with any repeats.
   std::vector<function> functions() && {
-    constexpr std::size_t ahead = 16;
     count_children();
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      // Copying a name counts its owners, and that stalls until the count is in the cache.
-      if (i + ahead < records_.size()) prefetch(names_[records_[i + ahead].name].text().data());
-      add(records_[i], nodes_[i]);
-    }
+    for (std::size_t i = 0; i < records_.size(); ++i) add(records_[i], nodes_[i]);
     return std::move(tops_);
   }
 
@@ -30654,9 +33559,9 @@ std::vector<function> assemble(record_list<>& list) {
 
 /// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
 template <class = void>
-std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file) {
+std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file, executor_ref threads = calling_thread) {
   normalizer<> lists(attribute_rule::unite);
-  lists.order(samples);
+  lists.order(samples, threads);
   lists.sums.report(on_warning, file);
   if (!lists.conflicts.empty()) warn(on_warning, conflict_warning(lists.conflicts).in_file(file));
   return std::move(lists.conflicts);
@@ -30857,7 +33762,10 @@ class binary_parser {
   }
 
   result<void> read_functions(cursor& in) {
-    while (!in.at_end()) PROFCORE_DETAIL_TRY(read_function(in));
+    while (!in.at_end()) {
+      PROFCORE_DETAIL_TRY(read_function(in));
+      out->end_function();
+    }
     return {};
   }
 
@@ -31497,9 +34405,269 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
 #include <utility>
 #include <vector>
 
+#include <cstdint>
+#include <utility>
+#include <vector>
+
 #include <algorithm>
 #include <cstdint>
-#include <span>
+#include <deque>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// LLVM orders the callees of a context by this. Where the order decides something, we follow it.
+constexpr std::uint64_t call_hash(std::uint64_t callee_hash, line_location at) noexcept {
+  return callee_hash + 33 * location_word(at);
+}
+
+/// A profile's contexts as a tree for each outermost function. The model spells out the callers of each context,
+/// which takes many times the memory, so whatever reshapes contexts does it here.
+template <class = void>
+class context_forest {
+ public:
+  struct named_function {
+    function_name name;
+    std::uint64_t hash = 0;
+    std::uint32_t base = no_index;  // Its node without callers.
+  };
+  struct node {
+    std::uint32_t function = 0, caller = no_index;
+    line_location at = {};
+    std::uint32_t samples = no_index;
+    std::vector<std::uint32_t> callees = {};  // By `call_hash`.
+  };
+
+  std::vector<named_function> functions;
+  std::vector<node> nodes;
+  std::deque<function> samples;      // Without their contexts.
+  std::vector<std::uint32_t> homes;  // The node that has each of `samples`, or `no_index` once it is given up.
+
+  context_forest() = default;
+
+  /// No context is there twice.
+  explicit context_forest(std::vector<function> contexts) {
+    for (function& each : contexts) {
+      const std::uint32_t id = node_of(each);
+      each.context = std::vector<frame>();
+      samples_at(id) = std::move(each);
+    }
+  }
+
+  std::uint32_t number_of(const function_name& name) {
+    const auto [number, is_new] = numbers_.insert(name_key::of(name));
+    if (is_new) {
+      number = static_cast<std::uint32_t>(functions.size());
+      functions.push_back({name, name.hash()});
+    }
+    return number;
+  }
+
+  /// A `caller` of `no_index` stands for none.
+  std::uint32_t find(std::uint32_t caller, line_location at, std::uint32_t callee) const {
+    if (caller == no_index) return functions[callee].base;
+    const auto found = position_in(nodes[caller].callees, at, callee);
+    const bool is_there = found != nodes[caller].callees.end() && nodes[*found].function == callee && nodes[*found].at == at;
+    return is_there ? *found : no_index;
+  }
+
+  std::uint32_t find_or_add(std::uint32_t caller, line_location at, std::uint32_t callee) {
+    if (const std::uint32_t known = find(caller, at, callee); known != no_index) return known;
+    const auto id = static_cast<std::uint32_t>(nodes.size());
+    nodes.push_back({callee});
+    attach(id, caller, at);
+    return id;
+  }
+
+  /// The node of a function and its context, which is added if need be.
+  std::uint32_t node_of(const function& spelled) {
+    const std::vector<frame>& callers = spelled.context;
+    std::uint32_t id = no_index;
+    for (std::size_t i = 0; i <= callers.size(); ++i) {
+      const function_name& name = i < callers.size() ? callers[i].name : spelled.name;
+      const line_location at = i > 0 ? callers[i - 1].at : line_location{};
+      if (i == path_.size()) path_.push_back(no_index);
+      const node* const last = path_[i] != no_index ? &nodes[path_[i]] : nullptr;
+      if (last == nullptr || last->caller != id || last->at != at || functions[last->function].name != name)
+        path_[i] = find_or_add(id, at, number_of(name));
+      id = path_[i];
+    }
+    return id;
+  }
+
+  /// They are added empty if need be, and never move.
+  function& samples_at(std::uint32_t id) {
+    if (nodes[id].samples != no_index) return samples[nodes[id].samples];
+    nodes[id].samples = static_cast<std::uint32_t>(homes.size());
+    homes.push_back(id);
+    function& made = samples.emplace_back();
+    made.name = functions[nodes[id].function].name;
+    return made;
+  }
+
+  function take_samples(std::uint32_t id) {
+    const std::uint32_t index = std::exchange(nodes[id].samples, no_index);
+    homes[index] = no_index;
+    return std::move(samples[index]);
+  }
+
+  void attach(std::uint32_t id, std::uint32_t caller, line_location at) {
+    nodes[id].caller = caller;
+    nodes[id].at = caller != no_index ? at : line_location{};
+    if (caller == no_index) {
+      functions[nodes[id].function].base = id;
+    } else {
+      nodes[caller].callees.insert(position_in(nodes[caller].callees, at, nodes[id].function), id);
+    }
+  }
+
+  /// Cuts a node from its caller.
+  void detach(std::uint32_t id) {
+    std::vector<std::uint32_t>& siblings = nodes[nodes[id].caller].callees;
+    siblings.erase(position_in(siblings, nodes[id].at, nodes[id].function));
+    path_.clear();
+  }
+
+  /// The nodes without callers, in LLVM's order.
+  std::vector<std::uint32_t> roots() const {
+    std::vector<std::uint32_t> ids;
+    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) { return functions[a].hash < functions[b].hash; })) {
+      if (functions[number].base != no_index) ids.push_back(functions[number].base);
+    }
+    return ids;
+  }
+
+  /// Gives the functions new numbers, in order of name.
+  void number_by_name() {
+    std::vector<std::uint32_t> ranks(functions.size());
+    std::vector<named_function> sorted;
+    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) { return functions[a].name < functions[b].name; })) {
+      ranks[number] = static_cast<std::uint32_t>(sorted.size());
+      sorted.push_back(std::move(functions[number]));
+    }
+    functions = std::move(sorted);
+    for (node& each : nodes) each.function = ranks[each.function];
+    for (auto& each : numbers_) each.value = ranks[each.value];
+  }
+
+  /// The contexts that have samples, in the model's order.
+  std::vector<function> into_contexts() && {
+    number_by_name();
+    std::vector<function> contexts;
+    contexts.reserve(homes.size() - static_cast<std::size_t>(std::count(homes.begin(), homes.end(), no_index)));
+    std::vector<frame> callers;
+    const auto visit = [&](const auto& self, node& here) -> void {
+      if (here.samples != no_index) contexts.emplace_back(std::move(samples[here.samples])).context = callers;
+      std::sort(here.callees.begin(), here.callees.end(), [&](std::uint32_t a, std::uint32_t b) {
+        return std::pair(nodes[a].at, nodes[a].function) < std::pair(nodes[b].at, nodes[b].function);
+      });
+      for (const std::uint32_t callee : here.callees) {
+        callers.push_back({functions[here.function].name, nodes[callee].at});
+        self(self, nodes[callee]);
+        callers.pop_back();
+      }
+    };
+    for (const named_function& each : functions) {
+      if (each.base != no_index) visit(visit, nodes[each.base]);
+    }
+    return contexts;
+  }
+
+ private:
+  std::vector<std::uint32_t>::const_iterator position_in(const std::vector<std::uint32_t>& callees, line_location at, std::uint32_t callee) const {
+    const std::uint64_t hash = call_hash(functions[callee].hash, at);
+    return std::partition_point(callees.begin(), callees.end(), [&](std::uint32_t id) {
+      const node& other = nodes[id];
+      const std::uint64_t other_hash = call_hash(functions[other.function].hash, other.at);
+      if (other_hash != hash) return other_hash < hash;
+      return other.at != at ? location_word(other.at) < location_word(at) : functions[other.function].name < functions[callee].name;
+    });
+  }
+
+  table<name_key, std::uint32_t> numbers_;
+  std::vector<std::uint32_t> path_;  // Of the last context that was looked up. The next mostly shares it.
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample::detail {
+
+/// Merges or drops cold contexts. There are many of them and few sums, so lines are joined by hash as they come, and
+/// only the sums are sorted.
+template <class = void>
+class cold_context_reducer {
+ public:
+  cold_context_reducer(context_forest<>& contexts, const cold_context_options& options, normalizer<>& lists)
+      : contexts_(contexts), options_(options), lists_(lists) {}
+
+  void run() && {
+    for (std::size_t i = 0; i < contexts_.homes.size(); ++i) {
+      const std::uint32_t home = contexts_.homes[i];
+      if (home == no_index || contexts_.samples[i].total >= options_.threshold) continue;
+      function cold = contexts_.take_samples(home);
+      if (options_.merge) add(home, cold);
+    }
+    lists_.order(sums_);
+    for (function& sum : sums_) put_back(sum);
+  }
+
+ private:
+  void add(std::uint32_t home, function& cold) {
+    path_.assign(1, home);
+    while (path_.size() < options_.kept_frames && contexts_.nodes[path_.back()].caller != no_index)
+      path_.push_back(contexts_.nodes[path_.back()].caller);
+    std::uint32_t shortened = no_index;
+    for (std::size_t i = path_.size(); i-- > 0;)
+      shortened = contexts_.find_or_add(shortened, contexts_.nodes[path_[i]].at, contexts_.nodes[path_[i]].function);
+    const auto [place, is_new] = places_.insert({shortened, cold.checksum});
+    if (is_new) {
+      place = sums_.size();
+      function& made = sums_.emplace_back(function{.name = cold.name, .checksum = cold.checksum});
+      for (std::size_t i = path_.size(); i-- > 1;)
+        made.context.push_back({contexts_.functions[contexts_.nodes[path_[i]].function].name, contexts_.nodes[path_[i - 1]].at});
+    }
+    function& sum = sums_[place];
+    for (body_line& line : std::exchange(cold.body, {})) {
+      const auto [index, is_first] = lines_.insert({place, location_word(line.at)});
+      if (is_first) {
+        index = sum.body.size();
+        sum.body.push_back({line.at});
+      }
+      lists_.sums.add(sum.body[index].count, line.count, sum.name);
+      move_to_end(sum.body[index].targets, line.targets);
+    }
+    lists_.absorb(sum, cold, nullptr);
+  }
+
+  void put_back(function& sum) {
+    const std::uint32_t id = contexts_.node_of(sum);
+    if (contexts_.nodes[id].samples != no_index) {
+      std::vector<function> both(2);
+      both[0] = contexts_.take_samples(id);
+      both[0].context = sum.context;
+      both[1] = std::move(sum);
+      lists_.order(both);
+      sum = std::move(both[0]);
+    } else if (options_.trim && sum.total < options_.threshold) {
+      return;
+    }
+    sum.context.clear();
+    contexts_.samples_at(id) = std::move(sum);
+  }
+
+  context_forest<>& contexts_;
+  cold_context_options options_;
+  normalizer<>& lists_;
+  std::vector<function> sums_;
+  table<word_pair, std::size_t> places_, lines_;  // In `sums_` by node and checksum, and in the body of one.
+  std::vector<std::uint32_t> path_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -31509,61 +34677,29 @@ namespace profcore::inline v1::sample::detail {
 template <class = void>
 class nester {
  public:
-  nester(std::vector<function> contexts, const nest_options& options, overflow_watch& sums)
-      : contexts_(std::move(contexts)), options_(options), sums_(sums) {}
+  nester(context_forest<>&& contexts, const nest_options& options, overflow_watch& sums)
+      : contexts_(contexts), options_(options), sums_(sums) {}
 
+  /// The first copy of a function gives it its attributes, so the result is in LLVM's order and not the model's.
   std::vector<function> run() && {
-    std::vector<path> paths;
-    paths.reserve(contexts_.size());
-    for (function& each : contexts_) paths.push_back({&each, std::exchange(each.context, {}), each.name});
-    nest_callees(nullptr, paths, 0);
+    for (const std::uint32_t root : contexts_.roots()) nest(root, nullptr);
     return std::move(functions_);
   }
 
  private:
-  struct path {
-    function* samples;
-    std::vector<frame> callers;
-    function_name leaf;
-    word_pair step = {};
-
-    line_location site(std::size_t depth) const noexcept {
-      return depth == 0 ? line_location{} : callers[depth - 1].at;
-    }
-    const function_name& name(std::size_t depth) const noexcept {
-      return depth < callers.size() ? callers[depth].name : leaf;
-    }
-  };
-
-  /// `paths` are the contexts below `caller`, which is null if it has no samples of its own.
-  void nest_callees(function* caller, std::span<path> paths, std::size_t depth) {
-    // The first copy of a function gives it its attributes, so callees are taken in LLVM's order: by a hash.
-    const path* previous = nullptr;
-    for (path& each : paths) {
-      const std::uint64_t site = std::uint64_t{each.site(depth).discriminator} << 32 | each.site(depth).offset;
-      const bool repeats =
-          previous != nullptr && previous->step.second == site && previous->name(depth) == each.name(depth);
-      each.step = repeats ? previous->step : word_pair{each.name(depth).hash() + 33 * site, site};
-      previous = &each;
-    }
-    // Contexts stay in their order otherwise, so that those with the same next frame remain neighbours.
-    std::stable_sort(paths.begin(), paths.end(), [&](const path& a, const path& b) {
-      return a.step != b.step ? a.step < b.step : a.callers.size() == depth && b.callers.size() != depth;
-    });
+  /// `caller` is null if it has no samples of its own.
+  void nest(std::uint32_t id, function* caller) {
+    const auto& here = contexts_.nodes[id];
+    function* const own = here.samples != no_index ? &contexts_.samples[here.samples] : nullptr;
     std::vector<frame> inlined;
-    while (!paths.empty()) {
-      std::size_t size = 1;
-      while (size < paths.size() && paths[size].step == paths[0].step) ++size;
-      std::size_t ends = 0;
-      while (ends < size && paths[ends].callers.size() == depth) ++ends;
-      nest_callees(ends != 0 ? paths[0].samples : nullptr, paths.subspan(ends, size - ends), depth + 1);
-      for (const path& each : paths.first(ends)) {
-        inlined.push_back({each.leaf, each.site(depth)});
-        place(caller, each.site(depth), std::move(*each.samples));
-      }
-      paths = paths.subspan(size);
+    for (const std::uint32_t callee : here.callees) {
+      const auto& below = contexts_.nodes[callee];
+      if (own != nullptr && below.samples != no_index) inlined.push_back({contexts_.functions[below.function].name, below.at});
     }
-    if (caller != nullptr) remove_calls(*caller, std::move(inlined));
+    if (!inlined.empty()) own->inlinees.reserve(own->inlinees.size() + inlined.size());
+    for (const std::uint32_t callee : here.callees) nest(callee, own);
+    if (!inlined.empty()) remove_calls(*own, std::move(inlined));
+    if (own != nullptr) place(caller, here.at, std::move(*own));
   }
 
   void place(function* caller, line_location at, function callee) {
@@ -31601,7 +34737,8 @@ class nester {
                   [&](const body_line& line) { return line.count == 0 && first_from(line.at, {}) != nullptr; });
   }
 
-  std::vector<function> contexts_, functions_;
+  context_forest<>& contexts_;
+  std::vector<function> functions_;
   nest_options options_;
   overflow_watch& sums_;
 };
@@ -31651,7 +34788,7 @@ PROFCORE_DEFINITION std::vector<conflict> nest(profile& samples, const nest_opti
   lists.order(samples);
   if (detail::has_contexts(samples)) {
     samples.kind.context_sensitive = false;
-    samples.functions = detail::nester<>(std::move(samples.functions), options, lists.sums).run();
+    samples.functions = detail::nester<>(detail::context_forest<>(std::move(samples.functions)), options, lists.sums).run();
     lists.order(samples);
   }
   return std::move(lists).finish(on_warning);
@@ -31661,26 +34798,11 @@ PROFCORE_DEFINITION std::vector<conflict> reduce_cold_contexts(profile& samples,
                                                                const cold_context_options& options,
                                                                const warning_handler& on_warning) {
   if (!options.merge && !options.trim) return {};
-  profile cold;
-  for (function& each : std::exchange(samples.functions, {})) {
-    if (each.total >= options.threshold) {
-      samples.functions.push_back(std::move(each));
-    } else if (options.merge) {
-      const std::size_t callers = options.kept_frames > 0 ? options.kept_frames - 1 : 0;
-      if (each.context.size() > callers)
-        each.context.erase(each.context.begin(), each.context.end() - static_cast<std::ptrdiff_t>(callers));
-      each.attributes = 0;
-      cold.functions.push_back(std::move(each));
-    }
-  }
   detail::normalizer<> lists;
   lists.order(samples);
-  lists.order(cold);
-  std::erase_if(cold.functions, [&](const function& each) {
-    return options.trim && each.total < options.threshold && samples.find(each.name, each.context) == nullptr;
-  });
-  detail::move_to_end(samples.functions, cold.functions);
-  lists.order(samples);
+  detail::context_forest<> contexts(std::move(samples.functions));
+  detail::cold_context_reducer<>(contexts, options, lists).run();
+  samples.functions = std::move(contexts).into_contexts();
   return std::move(lists).finish(on_warning);
 }
 
@@ -31702,7 +34824,105 @@ PROFCORE_DEFINITION std::vector<conflict> mask_discriminators(profile& samples, 
 }  // namespace profcore::inline v1::sample
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
+template <class = void>
+class tally {
+ public:
+  /// Returns the first sum that saturated, or `no_index`.
+  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
+    std::uint32_t saturated = no_index, previous = no_index;
+    places_.resize(records.size());
+    if (sums_.empty()) sums_.reserve(2 * records.size());  // Only the part that is used takes memory.
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const record& key = records[i];
+      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
+      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
+      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
+      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
+        place = find_or_add(key, parent);
+        if (previous != no_index) successors_[previous] = place;
+      }
+      previous = places_[i] = place;
+      if (key.kind == record_kind::attributes) [[unlikely]] {
+        sums_[place].count |= key.count;
+      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
+        saturated = place;
+      }
+    }
+    return saturated;
+  }
+
+  std::span<const record> sums() const noexcept { return sums_; }
+  /// Leaves the tally empty.
+  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
+
+  /// The top-level function that a sum belongs to.
+  const record& function_of(std::uint32_t place) const noexcept {
+    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
+      place = sums_[place].parent;
+    return sums_[place];
+  }
+
+ private:
+  static constexpr std::uint32_t most_listed = 12;
+
+  /// The first few sums under a parent form a list. They mostly lie near it, where a hash would lead anywhere.
+  struct family {
+    std::uint32_t last_child = no_index, earlier_sibling = no_index;
+  };
+
+  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
+    std::uint32_t listed = 0;
+    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index; i = families_[i].earlier_sibling, ++listed) {
+      if (sums_[i].counts_same(key, parent)) return i;
+    }
+    key.parent = parent;
+    const auto place = static_cast<std::uint32_t>(sums_.size());
+    std::uint32_t sibling = no_index;
+    if (parent != no_index && listed < most_listed) {
+      sibling = std::exchange(families_[parent].last_child, place);
+    } else {
+      const std::uint64_t hash = key.hash(index_.seed());
+      const std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
+      if (found != no_index) return found;
+      index_.insert(hash, place);
+    }
+    key.count = 0;
+    sums_.push_back(key);
+    successors_.push_back(no_index);
+    families_.push_back({no_index, sibling});
+    return place;
+  }
+
+  std::vector<record> sums_;
+  std::vector<family> families_;
+  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
+  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
+  hash_index index_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+// Reading one input into the model.
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -32404,21 +35624,31 @@ struct text_observer {
   function_ref<result<void>(diagnostic)> on_bad_line;
 };
 
+/// Parses whole lines, and adds their number to `lines`.
 template <class = void>
-result<void> parse_text(input& in, record_list<>& out, const read_options& options, const text_observer* observer) {
-  line_reader<input> lines(in, options.limits);
-  text_parser<> parser(out, options);
-  for (std::string_view block; !block.empty() || lines.next_block(block);) {
-    lines.count_lines(parser.take_usual_lines(block));
-    std::string_view line;
-    if (!lines.take_line(block, line)) break;
+result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uint64_t& lines, const limits& bounds, const text_observer* observer = nullptr) {
+  for (lines += parser.take_usual_lines(block); !block.empty(); lines += parser.take_usual_lines(block)) {
+    std::string_view line = take_until(block, '\n');
+    ++lines;
+    if (line.size() > bounds.max_line_bytes) return line_too_long(lines, bounds.max_line_bytes);
+    if (line.ends_with('\r')) line.remove_suffix(1);
     if (observer != nullptr && parser.begins_function(line)) PROFCORE_DETAIL_TRY(observer->before_function());
-    if (result<void> parsed = parser.parse(line, lines.line_number()); !parsed) [[unlikely]] {
+    if (result<void> parsed = parser.parse(line, lines); !parsed) [[unlikely]] {
       if (observer == nullptr || parsed.error().code() == errc::limit_exceeded) return parsed;
       PROFCORE_DETAIL_TRY(observer->on_bad_line(std::move(parsed).error()));
     }
   }
-  return out.is_full() ? out.full_error(at_line(lines.line_number())) : lines.status();
+  return {};
+}
+
+template <class = void>
+result<void> parse_text(input& in, record_list<>& out, const read_options& options, const text_observer* observer) {
+  line_reader<input> lines(in, options.limits);
+  text_parser<> parser(out, options);
+  std::uint64_t number = 0;
+  for (std::string_view block; lines.next_block(block); lines.count_lines(number - lines.line_number()))
+    PROFCORE_DETAIL_TRY(parse_lines(parser, block, number, options.limits, observer));
+  return out.is_full() ? out.full_error(at_line(number)) : lines.status();
 }
 
 template <class = void>
@@ -32483,70 +35713,202 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
 
 }  // namespace profcore::inline v1::sample::detail
 
-#include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
-
 namespace profcore::inline v1::sample::detail {
 
-/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
+/// Assembles records a few thousand at a time, while they are in the cache. Threads take turns at cutting text
+/// between two functions, and each parses its part with a dictionary of its own.
 template <class = void>
-class tally {
+class whole_reader {
  public:
-  /// Returns the first sum that saturated, or `no_index`.
-  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
-    std::uint32_t saturated = no_index, previous = no_index;
-    places_.resize(records.size());
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      const record& key = records[i];
-      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
-      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
-      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
-      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
-        place = find_or_add(key, parent);
-        if (previous != no_index) successors_[previous] = place;
-      }
-      previous = places_[i] = place;
-      if (key.kind == record_kind::attributes) [[unlikely]] {
-        sums_[place].count |= key.count;
-      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
-        saturated = place;
-      }
-    }
-    return saturated;
+  explicit whole_reader(executor_ref threads) noexcept : threads_(threads) {}
+
+  result<input_info> read(const stream_ref& source, const read_options& options) {
+    const auto read_found = [&](input& in, file_format format, const read_options& named) {
+      const std::uint64_t size = source.file() != nullptr ? source.file()->size().value_or(max_u64) : max_u64;
+      return format == file_format::sample_text ? read_text(in, size, named) : read_binary(in, format, named);
+    };
+    return read_input(source, profile_family::sample, options, read_found, guess_format);
   }
 
-  std::span<const record> sums() const noexcept { return sums_; }
-  /// Leaves the tally empty.
-  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
-
-  /// The top-level function that a sum belongs to.
-  const record& function_of(std::uint32_t place) const noexcept {
-    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
-      place = sums_[place].parent;
-    return sums_[place];
+  /// What was read, in order and with its repeats summed. Warnings name `file`.
+  profile finish(std::vector<conflict>& conflicts, const warning_handler& on_warning, std::string_view file) && {
+    record_list<>& first = workers_.front().list;
+    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols)};
+    bool has_hashes = false, has_texts = false;
+    for (const worker& each : workers_) {
+      is_in_order_ = is_in_order_ && each.is_in_order;
+      for (std::uint32_t id = 1; id < each.list.names.size(); ++id) (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+    }
+    if (has_hashes && has_texts) {
+      record_list<> all;
+      all.add(samples);
+      spell_hashes(all);
+      samples.functions = assemble(all);
+    } else if (is_in_order_) {
+      order_symbols(samples);
+      return samples;
+    }
+    conflicts = sum_repeats(samples, on_warning, file, threads_);
+    return samples;
   }
 
  private:
-  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
-    key.parent = parent;
-    const std::uint64_t hash = key.hash(index_.seed());
-    const std::uint32_t found =
-        index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
-    if (found != no_index) return found;
-    const auto place = static_cast<std::uint32_t>(sums_.size());
-    key.count = 0;
-    sums_.push_back(key);
-    successors_.push_back(no_index);
-    index_.insert(hash, place);
-    return place;
+  static constexpr std::size_t part_size = std::size_t{64} << 10, most_workers = 16;
+
+  struct alignas(64) worker {
+    record_list<> list;
+    std::vector<std::vector<function>> batches;
+    bool is_in_order = true;  // Inside each function.
+
+    void drain() {
+      for (function& top : batches.emplace_back(assembler<>(list.records, list.names).functions())) {
+        walk(top, [&](function& each) {
+          for (body_line& line : each.body) {
+            if (line.targets.size() > 1) sort_targets(line.targets);
+          }
+          is_in_order = is_in_order && is_ordered(each);
+        });
+      }
+      list.records.clear();
+    }
+  };
+
+  /// Lines count from the part's start.
+  struct part_outcome {
+    std::uint64_t lines = 0, bytes = 0;
+    result<void> status;
+    std::optional<diagnostic> warning;
+  };
+
+  /// Files list them hottest first.
+  static void sort_targets(std::vector<call_target>& targets) {
+    std::sort(targets.begin(), targets.end(), [](const call_target& a, const call_target& b) { return a.name < b.name; });
   }
 
-  std::vector<record> sums_;
-  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
-  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
-  hash_index index_;
+  result<input_info> read_binary(input& in, file_format format, const read_options& options) {
+    worker& only = workers_.emplace_back();
+    only.list.begin_input(options.limits);
+    only.list.drain = [&only] { only.drain(); };
+    result<input_info> info = parse_input(in, format, only.list, options, nullptr);
+    if (info) only.drain();
+    kind_ = only.list.kind;
+    return info;
+  }
+
+  result<input_info> read_text(input& in, std::uint64_t size, const read_options& options) {
+    line_reader<input> lines(in, options.limits);
+    workers_.resize(to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
+    threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits); });
+    parts_.emplace_back().status = lines.status();
+    memory_budget budget(options.limits);
+    std::uint64_t before = 0;
+    bool has_warned = false;
+    for (const part_outcome& part : parts_) {
+      if (part.warning && !std::exchange(has_warned, true)) warn(options.on_warning, lines_later(*part.warning, before));
+      if (!part.status) return lines_later(part.status.error(), before);
+      before += part.lines;
+      if (!budget.spend(part.bytes)) return budget.error(at_line(before));
+    }
+    input_info info{file_format::sample_text};
+    info.kind = to_string(kind_);
+    info.records = functions_;
+    return info;
+  }
+
+  /// Holds the turn except while it parses.
+  void work(worker& self, line_reader<input>& lines, const limits& bounds) {
+    part_outcome* part = nullptr;
+    const read_options options{bounds, [&](const diagnostic& warning) { part->warning = warning; }};
+    text_parser<> parser(self.list, options);
+    byte_buffer text;
+    const auto parse_block = [&](std::string_view block) {
+      if (part->status) part->status = parse_lines(parser, block, part->lines, bounds);
+    };
+    for (std::unique_lock turn(guard_); !has_ended_;) {
+      part = &parts_.emplace_back();
+      self.list.begin_input(bounds);
+      for (text.clear(); part->status && !gather(lines, text); text.clear()) {
+        parse_block(text.text());
+        parse_block(std::exchange(rest_, {}));
+      }
+      turn.unlock();
+      parse_block(text.text());
+      if (part->status && self.list.is_full()) part->status = self.list.full_error(at_line(part->lines));
+      if (part->status) self.drain();
+      turn.lock();
+      part->bytes = self.list.spent();
+      spent_ = saturating_add(spent_, part->bytes);
+      has_ended_ = has_ended_ || !part->status || spent_ > bounds.max_result_bytes;
+      functions_ += self.list.functions;
+      kind_.context_sensitive |= self.list.kind.context_sensitive;
+      kind_.probe_based |= self.list.kind.probe_based;
+      kind_.preinlined |= self.list.kind.preinlined;
+    }
+  }
+
+  /// Copies lines up to the start of a function. False if the function at hand is so long that it is better parsed
+  /// where it lies: `text` and then `rest_`.
+  bool gather(line_reader<input>& lines, byte_buffer& text) {
+    while (!rest_.empty() || lines.next_block(rest_)) {
+      std::size_t cut = text.size() < part_size ? std::min(rest_.find('\n', part_size - text.size()), rest_.size() - 1) + 1 : 0;
+      while (cut < rest_.size() && !text_parser<>::begins_function(rest_.substr(cut, rest_.find('\n', cut) - cut))) cut = rest_.find('\n', cut) + 1;
+      if (cut == rest_.size() && text.size() + cut > 64 * part_size) return false;
+      text.put(rest_.substr(0, cut));
+      rest_.remove_prefix(cut);
+      if (!rest_.empty()) return true;
+    }
+    return has_ended_ = true;
+  }
+
+  std::vector<function> sorted_functions() {
+    std::vector<sort_key> order;
+    for (worker& each : workers_) {
+      for (std::vector<function>& batch : each.batches) {
+        for (function& top : batch) order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
+      }
+    }
+    sort_by_text(order, threads_);
+    std::vector<function> functions(order.size());
+    std::atomic<bool> has_repeats = false;
+    const list_parts parts(order.size(), threads_);
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 8 < part.end) prefetch(order[i + 8].samples, sizeof(function));
+        functions[i] = std::move(*order[i].samples);
+      }
+    });
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
+        if (i + 8 < part.end) prefetch(order[i + 8].text.data());
+        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0) has_repeats = true;
+      }
+    });
+    is_in_order_ = !has_repeats;
+    return functions;
+  }
+
+  /// A function with the first name of its context, which mostly decides without a look at the rest.
+  struct sort_key {
+    std::string_view text;
+    function* samples = nullptr;
+
+    bool operator<(const sort_key& other) const noexcept {
+      const int order = text.compare(other.text);
+      return order != 0 ? order < 0 : model_order{}(*samples, *other.samples) < 0;
+    }
+  };
+
+  executor_ref threads_;
+  std::deque<worker> workers_;
+  bool is_in_order_ = true;
+  std::mutex guard_;
+
+  // These belong to the thread that has the turn.
+  std::string_view rest_;
+  std::deque<part_outcome> parts_;
+  profile_kind kind_;
+  std::uint64_t functions_ = 0, spent_ = 0;
+  bool has_ended_ = false;
 };
 
 }  // namespace profcore::inline v1::sample::detail
@@ -32594,18 +35956,18 @@ class running_sum {
     return add_input(1, other.first_input_);
   }
 
-  result<profile> finish(std::vector<conflict>& conflicts) {
-    profile merged = build(sums_.take_sums(), conflicts);
+  result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = calling_thread) {
+    profile merged = build(sums_.take_sums(), conflicts, threads);
     *this = running_sum(std::move(options_));
     return merged;
   }
 
   result<profile> snapshot(std::vector<conflict>& conflicts) {
-    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts);
+    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts, calling_thread);
   }
 
  private:
-  profile build(std::vector<record> sums, std::vector<conflict>& conflicts) {
+  profile build(std::vector<record> sums, std::vector<conflict>& conflicts, executor_ref threads) {
     input_.records = std::move(sums);
     spell_hashes(input_);
     if (options_.rename) {
@@ -32614,7 +35976,7 @@ class running_sum {
     }
     profile merged{kind_, assemble(input_), {symbols_.all().begin(), symbols_.all().end()}};
     for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
-    conflicts = sum_repeats(merged, options_.on_warning, {});
+    conflicts = sum_repeats(merged, options_.on_warning, {}, threads);
     return merged;
   }
 
@@ -32658,6 +36020,38 @@ class running_sum {
   bool has_functions_ = false;
 };
 
+/// The merger of `merge_files`, which lends it the threads. A file that is alone needs no summing, only reading.
+template <class = void>
+class file_merger {
+ public:
+  struct options : merge_options {
+    executor_ref threads;
+    bool is_alone;
+  };
+
+  explicit file_merger(options chosen) : options_(std::move(chosen)), sum_(options_) {}
+
+  result<input_info> add(file_stream& in, std::uint64_t weight) {
+    if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
+    whole_reader<> reader(options_.threads);
+    result<input_info> info = reader.read(in, {options_.limits, options_.on_warning});
+    if (!info) return info;
+    if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(in.name()));
+    only_ = std::move(reader).finish(conflicts_, options_.on_warning, in.name());
+    return info;
+  }
+
+  result<void> add(file_merger&& other) { return sum_.add(std::move(other.sum_)); }
+  result<profile> finish() { return only_ ? *std::move(only_) : sum_.finish(conflicts_, options_.threads); }
+  const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
+
+ private:
+  options options_;
+  running_sum<> sum_;
+  std::optional<profile> only_;
+  std::vector<conflict> conflicts_;
+};
+
 }  // namespace detail
 
 struct merger::state : detail::running_sum<> {
@@ -32682,7 +36076,7 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->snapshot
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<merger>(inputs, options, threads);
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads, inputs.size() == 1}, threads);
 }
 
 }  // namespace profcore::inline v1::sample
@@ -32960,12 +36354,13 @@ PROFCORE_DEFINITION std::uint64_t estimate_entry_count(const function& samples) 
 }
 
 PROFCORE_DEFINITION std::vector<const function*> hottest_first(const profile& samples) {
+  std::vector<detail::word_pair> ranks;
+  ranks.reserve(samples.functions.size());
+  for (const function& each : samples.functions) ranks.push_back({~each.total, ranks.size()});
+  std::stable_sort(ranks.begin(), ranks.end(), [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
   std::vector<const function*> order;
-  order.reserve(samples.functions.size());
-  for (const function& each : samples.functions) order.push_back(&each);
-  std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
-    return a->total != b->total ? a->total > b->total : a < b;
-  });
+  order.reserve(ranks.size());
+  for (const detail::word_pair rank : ranks) order.push_back(&samples.functions[detail::to_size(rank.second)]);
   return order;
 }
 
@@ -32990,15 +36385,12 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_options& options) {
-  const std::string& name = in.name();
-  record_list<> list;
-  const result<input_info> info = parse(in, list, options);
+  whole_reader<> reader(calling_thread);
+  const result<input_info> info = reader.read(in, options);
   if (!info) return info.error();
-  if (info->format == file_format::empty) warn(options.on_warning, empty_profile(name));
-  spell_hashes(list);
-  profile samples{list.kind, assemble(list), std::move(list.symbols), std::move(list.hashed_symbols)};
-  sum_repeats<>(samples, options.on_warning, name);
-  return samples;
+  if (info->format == file_format::empty) warn(options.on_warning, empty_profile(in.name()));
+  std::vector<conflict> conflicts;
+  return std::move(reader).finish(conflicts, options.on_warning, in.name());
 }
 
 PROFCORE_DEFINITION result<input_info> scan_stream(stream_ref in, record_sink_ref<function> take,
@@ -33052,19 +36444,54 @@ PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_opt
 #include <cstdint>
 #include <span>
 
-namespace profcore::inline v1::sample {
+#include <algorithm>
+#include <cstdint>
+#include <span>
 
-namespace detail {
+namespace profcore::inline v1::sample::detail {
 
-template <class = void>
-void add_counts(count_histogram& counts, const function& samples) {
-  for (const body_line& line : samples.body) counts.add(line.count);
-  for (const function& inlinee : samples.inlinees) {
-    if ((inlinee.attributes & attribute::duplicated_into_base) == 0) add_counts(counts, inlinee);
+using namespace profcore::detail;
+
+/// Makes the summary of functions that have no contexts.
+class summarizer {
+ public:
+  void add(const function& top) {
+    ++functions_;
+    max_head_ = std::max(max_head_, top.head);
+    add_counts(top);
   }
-}
 
-}  // namespace detail
+  void add(const summarizer& other) {
+    functions_ += other.functions_;
+    max_head_ = std::max(max_head_, other.max_head_);
+    counts_.add(other.counts_);
+  }
+
+  template <class = void>
+  summary finish(std::span<const std::uint32_t> cutoffs = default_cutoffs) const {
+    return {.functions = functions_,
+            .counters = counts_.size(),
+            .max_function_count = max_head_,
+            .max_count = counts_.largest(),
+            .total_count = counts_.total(),
+            .cutoffs = counts_.cutoffs(cutoffs)};
+  }
+
+ private:
+  void add_counts(const function& samples) {
+    for (const body_line& line : samples.body) counts_.add(line.count);
+    for (const function& inlinee : samples.inlinees) {
+      if ((inlinee.attributes & attribute::duplicated_into_base) == 0) add_counts(inlinee);
+    }
+  }
+
+  count_histogram counts_;
+  std::uint64_t functions_ = 0, max_head_ = 0;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample {
 
 PROFCORE_DEFINITION std::uint64_t max_count(const function& samples) noexcept {
   std::uint64_t largest = 0;
@@ -33080,18 +36507,9 @@ PROFCORE_DEFINITION summary summarize(const profile& samples, std::span<const st
     flatten(flat);
     return summarize(flat, cutoffs);
   }
-  detail::count_histogram counts;
-  std::uint64_t max_head = 0;
-  for (const function& each : samples.functions) {
-    detail::add_counts(counts, each);
-    max_head = std::max(max_head, each.head);
-  }
-  return {.functions = samples.functions.size(),
-          .counters = counts.size(),
-          .max_function_count = max_head,
-          .max_count = counts.largest(),
-          .total_count = counts.total(),
-          .cutoffs = counts.cutoffs(cutoffs)};
+  detail::summarizer counts;
+  for (const function& each : samples.functions) counts.add(each);
+  return counts.finish(cutoffs);
 }
 
 PROFCORE_DEFINITION hot_list hot_functions(const profile& samples) {
@@ -33122,13 +36540,93 @@ PROFCORE_DEFINITION hot_list hot_functions(const profile& samples) {
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// The distinct names of a profile in order, and the place of each.
+template <class = void>
+class name_table {
+ public:
+  /// The names must outlive it.
+  name_table(std::span<const std::vector<const function_name*>> uses, executor_ref threads) {
+    std::vector<name_key> copies;
+    for (const std::vector<const function_name*>& list : uses) {
+      std::vector<std::uint32_t>& numbers = uses_.emplace_back(list.size());
+      for (std::size_t i = 0; i < list.size(); ++i) {
+        if (i + 16 < list.size()) prefetch(list[i + 16]);
+        if (i + 8 < list.size()) indices_.expect(identity_of(*list[i + 8]));
+        const auto [copy, is_new] = indices_.insert(identity_of(*list[i]));
+        if (is_new) {
+          copy = static_cast<std::uint32_t>(copies.size());
+          copies.push_back(name_key::of(*list[i]));
+        }
+        numbers[i] = copy;
+      }
+    }
+    std::vector<std::uint32_t> originals(copies.size());
+    table<name_key, std::uint32_t> distinct;
+    distinct.reserve(copies.size());
+    std::vector<numbered_name> order;
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      if (i + 16 < copies.size()) prefetch(copies[i + 16].text.data());
+      if (i + 8 < copies.size()) distinct.expect(copies[i + 8]);
+      const auto [number, is_new] = distinct.insert(copies[i]);
+      if (is_new) {
+        number = static_cast<std::uint32_t>(order.size());
+        order.push_back({copies[i], number});
+      }
+      originals[i] = number;
+    }
+    sort_by_text(order, threads);
+    std::vector<std::uint32_t> places(order.size());
+    for (const numbered_name& each : order) {
+      places[each.number] = static_cast<std::uint32_t>(names_.size());
+      names_.push_back(each);
+    }
+    for (std::uint32_t& original : originals) original = places[original];
+    for (auto& copy : indices_) copy.value = originals[copy.value];
+    for (std::vector<std::uint32_t>& numbers : uses_) {
+      for (std::uint32_t& number : numbers) number = originals[number];
+    }
+  }
+
+  std::span<const name_key> all() const noexcept { return names_; }
+  std::uint32_t index_of(const function_name& name) const { return *indices_.find(identity_of(name)); }
+  /// The index of each name in one list of uses, which spares looking it up.
+  std::span<const std::uint32_t> indices_in(std::size_t list) const noexcept { return uses_[list]; }
+
+ private:
+  struct numbered_name : name_key {
+    std::uint32_t number = 0;
+
+    bool operator<(const numbered_name& other) const noexcept { return std::tie(text, md5) < std::tie(other.text, other.md5); }
+  };
+
+  /// Copies of a name share their text, so its address finds it without reading it.
+  static word_pair identity_of(const function_name& name) noexcept {
+    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
+  }
+
+  std::vector<name_key> names_;
+  table<word_pair, std::uint32_t> indices_;
+  std::vector<std::vector<std::uint32_t>> uses_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // What a profile holds is checked against the format before the first byte is written.
 namespace profcore::inline v1::sample::detail {
@@ -33137,6 +36635,19 @@ struct survey {
   profile_kind kind;
   bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
   bool has_inlinee_metadata = false, has_own_totals = false;
+  bool is_in_order = true;  // If not, nothing else is to be trusted.
+  // For the raw and the extensible format:
+  summarizer counts = {};
+  std::vector<std::vector<const function_name*>> names = {};  // For each of the `list_parts`, as `for_each_name` meets them.
+
+  void add(survey&& other) {
+    kind.probe_based |= other.kind.probe_based;
+    kind.preinlined |= other.kind.preinlined;
+    for (bool survey::* const mark : {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes, &survey::has_inlinee_metadata, &survey::has_own_totals})
+      this->*mark |= other.*mark;
+    is_in_order &= other.is_in_order;
+    counts.add(other.counts);
+  }
 };
 
 /// Whether the extensible format stores attributes for this kind of profile.
@@ -33193,9 +36704,10 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
 }
 
 template <class = void>
-result<void> survey_function(const function& top, const write_options& options, survey& content) {
+result<void> survey_function(const function& top, const write_options& options, survey& content, std::vector<const function_name*>& names) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
+    content.is_in_order = content.is_in_order && is_ordered(each);
     content.kind.probe_based |= each.checksum != 0;
     content.kind.preinlined |= (each.attributes & attribute::should_be_inlined) != 0;
     content.has_attributes |= each.attributes != 0;
@@ -33210,11 +36722,12 @@ result<void> survey_function(const function& top, const write_options& options, 
   }
   if (options.format == file_format::sample_gcov) return survey_for_gcov(top, options, content);
   const bool is_text = options.format == file_format::sample_text;
-
+  if (!is_text && !content.kind.context_sensitive) content.counts.add(top);
   const function_name* misfit = nullptr;
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
     if (is_text && !fits_text(name, role)) misfit = &name;
+    if (!is_text) names.push_back(&name);
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
@@ -33292,12 +36805,34 @@ result<void> check_text_start(byte_span text, const function& first) {
               {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
 }
 
-/// Fails if the format cannot stand for the profile, and warns of what it leaves out.
+/// Fails if the format cannot stand for the profile, and warns of what it leaves out. All that a writer must know
+/// beforehand is found in this one pass, since a large profile comes from main memory for each.
 template <class = void>
-result<survey> survey_for_writing(const profile& samples, const write_options& options) {
+result<survey> survey_for_writing(const profile& samples, const write_options& options, executor_ref threads) {
+  struct alignas(64) share {
+    survey content;
+  };
   survey content{samples.kind};
   content.kind.context_sensitive = has_contexts(samples);
-  for (const function& each : samples.functions) PROFCORE_DETAIL_TRY(survey_function(each, options, content));
+  content.is_in_order = is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
+  const std::vector<function>& tops = samples.functions;
+  const list_parts parts(tops.size(), threads);
+  std::vector<share> shares(parts.jobs(), {content});
+  content.names.resize(parts.size());
+  std::vector<result<void>> outcomes(parts.size());
+  parts.for_each([&](const list_part& part) {
+    survey& own = shares[part.job].content;
+    std::vector<const function_name*> names;
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
+      own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
+      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index]) outcomes[part.index] = std::move(fits);
+    }
+    content.names[part.index] = std::move(names);
+  });
+  for (share& each : shares) content.add(std::move(each.content));
+  if (!content.is_in_order) return content;
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(std::move(each));
   PROFCORE_DETAIL_TRY(check_format(content.kind, options));
   for (const std::string& symbol : samples.symbols) {
     if (symbol.find('\0') != npos)
@@ -33309,148 +36844,86 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
 
 }  // namespace profcore::inline v1::sample::detail
 
-#include <cstdint>
-#include <span>
-#include <string_view>
-
 namespace profcore::inline v1::sample::detail {
 
-inline void put_name(byte_buffer& out, const function_name& name) {
-  name.is_hashed() ? out.put_decimal(name.hash()) : out.put(name.text());
+PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
+  constexpr std::size_t longest = 10;
+  std::byte* next = out.extend(longest * numbers.size());
+  for (std::uint64_t number : numbers) {
+    for (; number >= 0x80; number >>= 7) *next++ = static_cast<std::byte>(number | 0x80);
+    *next++ = static_cast<std::byte>(number);
+  }
+  out.resize(static_cast<std::size_t>(next - out.data()));
 }
 
+/// Writes functions, given the indices of their names in the order of `for_each_name`.
 template <class = void>
-class text_writer {
+class function_writer {
  public:
-  text_writer(byte_buffer& out, const profile_kind& kind, bool mark_flat) noexcept
-      : out_(out), kind_(kind), mark_flat_(mark_flat) {}
+  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept : out_(out), names_(names), vtables_(vtables) {}
 
-  void put_function(const function& samples) {
-    if (kind_.context_sensitive) out_.put('[');
-    for (const frame& caller : samples.context) {
-      put_name(out_, caller.name);
-      out_.put(':');
-      put_location(caller.at);
-      out_.put(frame_separator);
-    }
-    put_name(out_, samples.name);
-    out_.put(kind_.context_sensitive ? "]:" : ":");
-    out_.put_decimal(samples.total);
-    out_.put(':');
-    out_.put_decimal(samples.head);
-    out_.put('\n');
-    put_content(samples, 1);
-    if (mark_flat_ && samples.inlinees.empty()) out_.put(" !Flat\n");
+  /// Returns its key, which is `context` if it has one.
+  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
+    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
+    put_ulebs(out_, {top.head, key});
+    put_body(top);
+    return key;
   }
 
  private:
-  void put_content(const function& samples, std::size_t depth) {
+  std::span<const std::uint32_t> take_names(std::size_t count) noexcept { return std::exchange(names_, names_.subspan(count)).first(count); }
+
+  void put_body(const function& samples) {
+    put_ulebs(out_, {samples.total, samples.body.size()});
     for (const body_line& line : samples.body) {
-      begin_line(depth, line.at);
-      out_.put_decimal(line.count);
-      for (const call_target* target : hottest_first(line)) {
-        out_.put(' ');
-        put_count(target->name, target->count);
-      }
-      out_.put('\n');
-      put_vtables(samples.vtables, line.at, depth);
+      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
+      const std::span<const std::uint32_t> callees = take_names(line.targets.size());
+      for_each_target(line, [&](const call_target& target) { put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count}); });
     }
-    put_lone_vtables(samples, depth);
+    const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
+    out_.put_uleb(samples.inlinees.size());
     for (const function& inlinee : samples.inlinees) {
-      begin_line(depth, inlinee.at);
-      put_count(inlinee.name, inlinee.total);
-      out_.put('\n');
-      put_content(inlinee, depth + 1);
-      if (&inlinee == &samples.inlinees.back() || (&inlinee + 1)->at != inlinee.at)
-        put_vtables(samples.vtables, inlinee.at, depth);
+      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
+      put_body(inlinee);
     }
-    if (kind_.probe_based) put_metadata(depth, "!CFGChecksum: ", samples.checksum);
-    if (samples.attributes != 0) put_metadata(depth, "!Attributes: ", samples.attributes);
+    if (vtables_) put_vtables(samples.vtables, classes);
   }
 
-  template <class T>
-  static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
-    const auto first =
-        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
-    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
-  }
-
-  void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {
-    const std::span<const vtable_count> here = items_at(vtables, at);
-    if (here.empty()) return;
-    begin_line(depth, at);
-    out_.put(vtables_keyword);
-    for (const vtable_count& each : here) {
-      put_count(each.name, each.count);
-      out_.put(' ');
+  void put_vtables(std::span<const vtable_count> counts, std::span<const std::uint32_t> classes) {
+    std::size_t sites = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
+    out_.put_uleb(sites);
+    for (std::size_t i = 0, end = 0; i < counts.size();) {
+      while (end < counts.size() && counts[end].at == counts[i].at) ++end;
+      put_ulebs(out_, {counts[i].at.offset, counts[i].at.discriminator, end - i});
+      for (; i < end; ++i) put_ulebs(out_, {classes[i], counts[i].count});
     }
-    out_.put('\n');
-  }
-
-  /// Those with no body line or call site to follow.
-  void put_lone_vtables(const function& samples, std::size_t depth) {
-    for (std::size_t i = 0; i < samples.vtables.size(); ++i) {
-      const line_location at = samples.vtables[i].at;
-      if (i > 0 && samples.vtables[i - 1].at == at) continue;
-      if (items_at(samples.body, at).empty() && items_at(samples.inlinees, at).empty())
-        put_vtables(samples.vtables, at, depth);
-    }
-  }
-
-  void put_metadata(std::size_t depth, std::string_view key, std::uint64_t value) {
-    out_.put_repeated(' ', depth);
-    out_.put(key);
-    out_.put_decimal(value);
-    out_.put('\n');
-  }
-
-  void begin_line(std::size_t depth, line_location at) {
-    out_.put_repeated(' ', depth);
-    put_location(at);
-    out_.put(": ");
-  }
-
-  void put_location(line_location at) {
-    out_.put_decimal(at.offset);
-    if (at.discriminator == 0) return;
-    out_.put('.');
-    out_.put_decimal(at.discriminator);
-  }
-
-  void put_count(const function_name& name, std::uint64_t count) {
-    put_name(out_, name);
-    out_.put(':');
-    out_.put_decimal(count);
   }
 
   byte_buffer& out_;
-  profile_kind kind_;
-  bool mark_flat_;
+  std::span<const std::uint32_t> names_;
+  bool vtables_;
 };
-
-}  // namespace profcore::inline v1::sample::detail
-
-namespace profcore::inline v1::sample::detail {
 
 /// Writes the raw and the extensible format, which share the summary, the names and the functions.
 template <class = void>
 class binary_writer {
  public:
-  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options)
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options, executor_ref threads)
       : out_(out),
         profile_(samples),
-        kind_(content.kind),
+        content_(content),
+ kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options)) {
-    number_names();
-  }
+        vtables_(holds_vtables(options)), threads_(threads), names_(content.names, threads) {}
 
   result<void> put_file() {
-    for (const function_name* name : names_) {
-      if (!md5_ && name->text().find('\0') != npos)
-        return fail(errc::unsupported, {"the name ", quoted{name->text()}, " holds a NUL byte"});
+    for (const name_key& name : names_.all()) {
+      if (!md5_ && name.text.find('\0') != npos)
+        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
     }
+    encode_functions();
     out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
     out_.put_uleb(binary_version);
     if (is_extensible()) {
@@ -33466,38 +36939,13 @@ class binary_writer {
  private:
   using functions = std::vector<const function*>;
 
+  struct encoded_function {
+    std::uint64_t key;
+    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
+  };
+
   bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
   static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
-
-  /// Copies of a name share their text, so its address finds it without reading it.
-  static word_pair identity_of(const function_name& name) noexcept {
-    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
-  }
-
-  void number_names() {
-    table<name_key, std::uint32_t> distinct;
-    for (const function& each : profile_.functions) {
-      for_each_name(each, kind_, options_, [&](const function_name& name, name_role) {
-        const auto copy = indices_.insert(identity_of(name));
-        if (!copy.is_new) return;
-        const auto original = distinct.insert(name_key::of(name));
-        if (original.is_new) {
-          original.value = static_cast<std::uint32_t>(names_.size());
-          names_.push_back(&name);
-        }
-        copy.value = original.value;
-      });
-    }
-    std::vector<std::pair<const function_name*, std::uint32_t>> order(names_.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = {names_[i], i};
-    std::sort(order.begin(), order.end(), [](const auto& a, const auto& b) { return *a.first < *b.first; });
-    std::vector<std::uint32_t> ranks(order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) {
-      names_[i] = order[i].first;
-      ranks[order[i].second] = i;
-    }
-    for (auto& copy : indices_) copy.value = ranks[copy.value];
-  }
 
   // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
   void put_sections() {
@@ -33562,8 +37010,8 @@ class binary_writer {
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
     bool has_suffix = false;
-    for (const function_name* name : names_)
-      has_suffix = has_suffix || name->text().find(unique_name_suffix) != npos;
+    for (const name_key& name : names_.all())
+      has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -33574,14 +37022,14 @@ class binary_writer {
     put_section(slot, section_type::metadata, flags, [&] {
       if (flags == 0) return;
       for (const function& each : profile_.functions) {
-        put_key(each);
+        out_.put_uleb(key_of(each));
         put_metadata(each);
       }
     });
   }
 
   void put_summary() {
-    const summary figures = summarize(profile_);
+    const summary figures = kind_.context_sensitive ? summarize(profile_) : content_.counts.finish();
     put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
                  figures.functions, figures.cutoffs.size()});
     for (const cutoff_entry& entry : figures.cutoffs)
@@ -33589,12 +37037,12 @@ class binary_writer {
   }
 
   void put_names() {
-    out_.put_uleb(names_.size());
-    for (const function_name* name : names_) {
+    out_.put_uleb(names_.all().size());
+    for (const name_key& name : names_.all()) {
       if (md5_) {
-        out_.put_u64(name->hash());
+        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
       } else {
-        put_name(out_, *name);
+        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
         out_.put('\0');
       }
     }
@@ -33629,52 +37077,37 @@ class binary_writer {
     for_each_in_tree_order(hashes.size(), [&](std::size_t i) { store(tree + 8 * i, hashes[next++]); });
   }
 
+  /// In the model's order, which is that of the names' uses.
+  void encode_functions() {
+    const list_parts parts(profile_.functions.size(), threads_);
+    encoded_.resize(profile_.functions.size());
+    parts_.resize(parts.size());
+    parts.for_each([&](const list_part& part) {
+      byte_buffer bytes;
+      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
+        const std::size_t start = bytes.size();
+        const std::uint64_t key = writer.put(profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
+        encoded_[i] = {key, part.index, start, bytes.size() - start};
+      }
+      parts_[part.index] = std::move(bytes);
+    });
+  }
+
   void put_functions(const functions& order) {
     const std::size_t start = out_.size();
-    offsets_.resize(profile_.functions.size());
     for (const function* each : order) {
-      offsets_[position_of(*each)] = out_.size() - start;
-      out_.put_uleb(each->head);
-      put_key(*each);
-      put_body(*each);
-    }
-  }
-
-  void put_body(const function& samples) {
-    put_numbers({samples.total, samples.body.size()});
-    for (const body_line& line : samples.body) {
-      put_numbers({line.at.offset, line.at.discriminator, line.count, line.targets.size()});
-      for (const call_target* target : hottest_first(line)) put_numbers({index_of(target->name), target->count});
-    }
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_site(inlinee);
-      put_body(inlinee);
-    }
-    if (vtables_) put_vtables(samples.vtables);
-  }
-
-  void put_vtables(std::span<const vtable_count> counts) {
-    std::size_t sites = 0;
-    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
-    out_.put_uleb(sites);
-    while (!counts.empty()) {
-      const line_location at = counts[0].at;
-      const auto here = static_cast<std::size_t>(
-          std::find_if(counts.begin(), counts.end(), [&](const vtable_count& each) { return each.at != at; }) -
-          counts.begin());
-      put_numbers({at.offset, at.discriminator, here});
-      for (const vtable_count& each : counts.first(here)) put_numbers({index_of(each.name), each.count});
-      counts = counts.subspan(here);
+      encoded_function& piece = encoded_[position_of(*each)];
+      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
+      piece.offset = out_.size() - start;
+      out_.put(bytes);
     }
   }
 
   void put_offsets(const functions& order) {
     out_.put_uleb(order.size());
-    for (const function* each : order) {
-      put_key(*each);
-      out_.put_uleb(offsets_[position_of(*each)]);
-    }
+    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
   }
 
   void put_metadata(const function& samples) {
@@ -33683,35 +37116,30 @@ class binary_writer {
     if (kind_.context_sensitive) return;
     out_.put_uleb(samples.inlinees.size());
     for (const function& inlinee : samples.inlinees) {
-      put_site(inlinee);
+      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
       put_metadata(inlinee);
     }
   }
 
   /// The profile's functions are in the order of the table of contexts.
-  void put_key(const function& top) {
-    out_.put_uleb(kind_.context_sensitive ? position_of(top) : index_of(top.name));
-  }
-  void put_site(const function& inlinee) {
-    put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
-  }
-  void put_numbers(std::initializer_list<std::uint64_t> numbers) {
-    for (const std::uint64_t number : numbers) out_.put_uleb(number);
-  }
+  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
+  void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
 
-  std::uint32_t index_of(const function_name& name) { return indices_[identity_of(name)]; }
+  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
   std::size_t position_of(const function& top) const noexcept {
     return static_cast<std::size_t>(&top - profile_.functions.data());
   }
 
   byte_buffer& out_;
   const profile& profile_;
+  const survey& content_;
   profile_kind kind_;
   const write_options& options_;
   bool md5_, vtables_;
-  std::vector<const function_name*> names_;
-  table<word_pair, std::uint32_t> indices_;
-  std::vector<std::uint64_t> offsets_;
+  executor_ref threads_;
+  name_table<> names_;
+  std::vector<byte_buffer> parts_;
+  std::vector<encoded_function> encoded_;
   std::size_t table_start_ = 0;
 };
 
@@ -33807,23 +37235,151 @@ class gcov_writer {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace profcore::inline v1::sample::detail {
+
+inline void put_name(byte_buffer& out, const function_name& name) {
+  name.is_hashed() ? out.put_decimal(name.hash()) : out.put(name.text());
+}
+
+template <class = void>
+class text_writer {
+ public:
+  text_writer(byte_buffer& out, const profile_kind& kind, bool mark_flat) noexcept
+      : out_(out), kind_(kind), mark_flat_(mark_flat) {}
+
+  void put_function(const function& samples) {
+    if (kind_.context_sensitive) out_.put('[');
+    for (const frame& caller : samples.context) {
+      put_name(out_, caller.name);
+      out_.put(':');
+      put_location(caller.at);
+      out_.put(frame_separator);
+    }
+    put_name(out_, samples.name);
+    out_.put(kind_.context_sensitive ? "]:" : ":");
+    out_.put_decimal(samples.total);
+    out_.put(':');
+    out_.put_decimal(samples.head);
+    out_.put('\n');
+    put_content(samples, 1);
+    if (mark_flat_ && samples.inlinees.empty()) out_.put(" !Flat\n");
+  }
+
+ private:
+  void put_content(const function& samples, std::size_t depth) {
+    for (const body_line& line : samples.body) {
+      begin_line(depth, line.at);
+      out_.put_decimal(line.count);
+      for_each_target(line, [&](const call_target& target) {
+        out_.put(' ');
+        put_count(target.name, target.count);
+      });
+      out_.put('\n');
+      if (!samples.vtables.empty()) put_vtables(samples.vtables, line.at, depth);
+    }
+    put_lone_vtables(samples, depth);
+    for (const function& inlinee : samples.inlinees) {
+      begin_line(depth, inlinee.at);
+      put_count(inlinee.name, inlinee.total);
+      out_.put('\n');
+      put_content(inlinee, depth + 1);
+      if (&inlinee == &samples.inlinees.back() || (&inlinee + 1)->at != inlinee.at)
+        put_vtables(samples.vtables, inlinee.at, depth);
+    }
+    if (kind_.probe_based) put_metadata(depth, "!CFGChecksum: ", samples.checksum);
+    if (samples.attributes != 0) put_metadata(depth, "!Attributes: ", samples.attributes);
+  }
+
+  template <class T>
+  static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
+    const auto first =
+        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
+    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
+  }
+
+  void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {
+    const std::span<const vtable_count> here = items_at(vtables, at);
+    if (here.empty()) return;
+    begin_line(depth, at);
+    out_.put(vtables_keyword);
+    for (const vtable_count& each : here) {
+      put_count(each.name, each.count);
+      out_.put(' ');
+    }
+    out_.put('\n');
+  }
+
+  /// Those with no body line or call site to follow.
+  void put_lone_vtables(const function& samples, std::size_t depth) {
+    for (std::size_t i = 0; i < samples.vtables.size(); ++i) {
+      const line_location at = samples.vtables[i].at;
+      if (i > 0 && samples.vtables[i - 1].at == at) continue;
+      if (items_at(samples.body, at).empty() && items_at(samples.inlinees, at).empty())
+        put_vtables(samples.vtables, at, depth);
+    }
+  }
+
+  void put_metadata(std::size_t depth, std::string_view key, std::uint64_t value) {
+    out_.put_repeated(' ', depth);
+    out_.put(key);
+    out_.put_decimal(value);
+    out_.put('\n');
+  }
+
+  void begin_line(std::size_t depth, line_location at) {
+    out_.put_repeated(' ', depth);
+    put_location(at);
+    out_.put(": ");
+  }
+
+  void put_location(line_location at) {
+    out_.put_decimal(at.offset);
+    if (at.discriminator == 0) return;
+    out_.put('.');
+    out_.put_decimal(at.discriminator);
+  }
+
+  void put_count(const function_name& name, std::uint64_t count) {
+    put_name(out_, name);
+    out_.put(':');
+    out_.put_decimal(count);
+  }
+
+  byte_buffer& out_;
+  profile_kind kind_;
+  bool mark_flat_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
 namespace profcore::inline v1::sample {
 
 namespace detail {
 
 template <class = void>
 result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
-                        output& out) {
-  text_writer<> text(out, kind, options.split_layout);
+                        output& out, executor_ref threads) {
   const std::vector<const function*> order = hottest_first(samples);
-  std::size_t next = 0;
-  while (next < order.size() && out.size() < sniff_size) text.put_function(*order[next++]);
-  if (next != 0) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
-  while (next < order.size()) {
-    PROFCORE_DETAIL_TRY(out.spill());
-    text.put_function(*order[next++]);
-  }
-  return {};
+  const auto encode = [&](const list_part& part, byte_buffer& bytes) {
+    text_writer<> text(bytes, kind, options.split_layout);
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
+      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
+      text.put_function(*order[i]);
+    }
+  };
+  bool has_begun = false;
+  const auto emit = [&](const list_part& part, byte_span bytes) -> result<void> {
+    out.put(bytes);
+    if (!has_begun && out.size() < sniff_size && part.end < order.size()) return {};
+    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+    return out.spill();
+  };
+  return list_parts(order.size(), threads).write(encode, emit);
 }
 
 template <class = void>
@@ -33833,27 +37389,30 @@ profile ordered_copy(profile samples, const warning_handler& on_warning) {
   return samples;
 }
 
-PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options) {
-  if (!is_normal(samples)) return write_sink(ordered_copy(samples, options.on_warning), to, options);
-  const result<survey> content = survey_for_writing(samples, options);
+PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads) {
+  const result<survey> content = survey_for_writing(samples, options, threads);
   if (!content) return content.error();
+  if (!content->is_in_order) return write_sink(ordered_copy(samples, options.on_warning), to, options, threads);
   output out(to);
   if (options.format == file_format::sample_text) {
-    PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out));
+    PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out, threads));
   } else if (options.format == file_format::sample_gcov) {
     gcov_writer<>(out, samples, options).put_file();
   } else {
-    PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options).put_file());
+    PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options, threads).put_file());
   }
   return out.flush();
+}
+
+PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads) {
+  return save_with(path, [&](file_sink& out) { return write_sink(samples, out, options, threads); }, options.on_warning);
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(
-      path, [&](file_sink& out) { return sample::write(samples, out, options); }, options.on_warning);
+  return detail::save_file(samples, path, options, detail::calling_thread);
 }
 
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,
@@ -33881,8 +37440,7 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
       return detail::fail(errc::limit_exceeded,
                           {"Too much profile data: no function is left within ", max_bytes, " bytes"});
     }
-    std::stable_sort(kept.functions.begin(), kept.functions.end(),
-                     [](const function& a, const function& b) { return a.total > b.total; });
+    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) { return kept.functions[a].total > kept.functions[b].total; });
     kept.functions.resize(std::min(estimate, count - 1));
   }
 }
@@ -35938,7 +39496,7 @@ constexpr bool is_decimal(std::string_view text) noexcept { return consists_of(t
 constexpr bool is_hex(std::string_view text) noexcept { return consists_of(text, "0123456789abcdefABCDEF"); }
 
 /// With or without `0x`.
-constexpr bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
+inline bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
   take_prefix(text, "0x");
   return parse_number<16>(text, value);
 }
@@ -36401,6 +39959,8 @@ class address_space {
 
 }  // namespace profcore::inline v1::trace::detail
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -36409,11 +39969,74 @@ class address_space {
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <numeric>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include <cstdint>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+constexpr std::uint64_t join_halves(std::uint32_t high, std::uint32_t low) noexcept {
+  return std::uint64_t{high} << 32 | low;
+}
+
+/// The address of a call as a frame, which then sorts as the address does.
+constexpr context_frame as_frame(std::uint64_t call_site) noexcept {
+  return {0, static_cast<std::uint32_t>(call_site >> 32), static_cast<std::uint32_t>(call_site)};
+}
+constexpr context_frame as_frame(const context_frame& frame) noexcept { return frame; }
+constexpr std::uint64_t place_of(const context_frame& frame) noexcept { return join_halves(frame.line_offset, frame.discriminator); }
+
+/// Numbers contexts. Each is a context with a smaller number and one more frame.
+template <class = void>
+class context_paths {
+ public:
+  static constexpr std::uint32_t empty = 0;
+
+  context_paths() { depths_.insert({no_index, {}}); }
+
+  std::uint32_t extend(std::uint32_t path, const context_frame& frame) {
+    if (const std::uint32_t known = depths_.index_of({path, frame}); known != no_index) return known;
+    const std::uint32_t deeper = depth(path) + 1;
+    depths_[{path, frame}] = deeper;
+    return size() - 1;
+  }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(depths_.size()); }
+  std::uint32_t outer(std::uint32_t path) const noexcept { return depths_.begin()[path].key.outer; }
+  const context_frame& last(std::uint32_t path) const noexcept { return depths_.begin()[path].key.last; }
+  std::uint32_t depth(std::uint32_t path) const noexcept { return depths_.begin()[path].value; }
+
+  /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
+  bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {
+    std::uint32_t earlier = outer(path);
+    for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2; ++length, earlier = outer(earlier)) {
+      std::uint32_t matched = 0;
+      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b)) ++matched;
+      if (matched == length) return true;
+    }
+    return false;
+  }
+
+ private:
+  struct link {
+    std::uint32_t outer;
+    context_frame last;
+
+    std::uint64_t hash(std::uint64_t seed) const noexcept { return hash_words(seed, join_halves(outer, last.function), place_of(last)); }
+    friend bool operator==(const link&, const link&) = default;
+  };
+
+  table<link, std::uint32_t> depths_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
 
 #include <cstddef>
 #include <cstdint>
@@ -36462,20 +40085,12 @@ void shorten_context(std::vector<Frame>& frames, std::uint32_t longest_repeat, s
 
 namespace profcore::inline v1::trace::detail {
 
-constexpr std::uint64_t join_halves(std::uint32_t high, std::uint32_t low) noexcept {
-  return std::uint64_t{high} << 32 | low;
-}
-
-/// The bytes of values that have no padding, as the key of a `string_pool`.
-template <class T>
-std::string_view key_of(const std::vector<T>& values) noexcept {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
-
 /// Sums counts that come in any order into `counters` whose order depends on their content alone.
 template <class = void>
 class counter_builder {
  public:
+  context_paths<> paths;
+
   explicit counter_builder(const limits& bounds) noexcept : budget_(bounds) {}
 
   /// Fails once what was added takes more memory than the limit allows.
@@ -36484,53 +40099,72 @@ class counter_builder {
     return budget_.error(where);
   }
 
-  std::uint32_t block_of(const std::vector<context_frame>& frames, bool was_inlined) {
-    const std::uint32_t id = contexts_.intern(key_of(frames));
-    if (id == blocks_.size()) add_block({.frames = frames});
-    blocks_[id].was_inlined = blocks_[id].was_inlined || was_inlined;
-    return id;
-  }
-  std::uint32_t block_of(const std::vector<std::uint64_t>& call_sites) {
-    const std::uint32_t id = contexts_.intern(key_of(call_sites));
-    if (id == blocks_.size()) add_block({.call_sites = call_sites});
+  /// The block of one of `paths`.
+  std::uint32_t block_at(std::uint32_t path, bool was_inlined = false) {
+    if (path >= blocks_of_paths_.size()) blocks_of_paths_.resize(paths.size(), no_index);
+    std::uint32_t& id = blocks_of_paths_[path];
+    if (id == no_index) {
+      id = static_cast<std::uint32_t>(blocks_.size());
+      blocks_.emplace_back();
+      unspent_ += 2 * (sizeof(counter_block) + std::uint64_t{paths.depth(path)} * sizeof(context_frame));
+    }
+    blocks_[id].was_inlined |= was_inlined;
     return id;
   }
 
-  void add(std::uint32_t block, const range_count& range) { append(blocks_[block].ranges, range); }
-  void add(std::uint32_t block, const branch_count& taken) { append(blocks_[block].branches, taken); }
-  void add(const address_count& ip) { append(ips_, ip); }
+  /// The block of frames, or of call sites.
+  template <class Frame>
+  std::uint32_t block_of(const std::vector<Frame>& context, bool was_inlined = false) {
+    std::size_t shared = 0;
+    while (shared < context.size() && shared + 1 < last_path_.size() && paths.last(last_path_[shared + 1]) == as_frame(context[shared])) ++shared;
+    last_path_.resize(shared + 1, paths.empty);
+    for (const Frame& frame : std::span(context).subspan(shared)) last_path_.push_back(paths.extend(last_path_.back(), as_frame(frame)));
+    return block_at(last_path_.back(), was_inlined);
+  }
+
+  void add(std::uint32_t block, const range_count& range) {
+    ++blocks_[block].ranges;
+    ranges_.emplace_back(block, noted(range));
+  }
+  void add(std::uint32_t block, const branch_count& taken) {
+    ++blocks_[block].branches;
+    branches_.emplace_back(block, noted(taken));
+  }
+  void add(const address_count& ip) { ips_.push_back(noted(ip)); }
 
   /// `names` are those that the frames refer to.
   counters finish(const code_layout& layout, context_form form, const string_pool& names,
                   const warning_handler& on_warning) && {
-    counters out{layout, form, std::move(blocks_), {}, std::move(ips_)};
+    counters out{layout, form, {}, {}, std::move(ips_)};
+    spell_blocks(out, names);
+    for (const auto& [block, range] : ranges_) out.blocks[blocks_[block].place].ranges.push_back(range);
+    for (const auto& [block, taken] : branches_) out.blocks[blocks_[block].place].branches.push_back(taken);
     for (counter_block& block : out.blocks) {
       sum_repeats(block.ranges, [](const range_count& each) { return word_pair{each.first, each.last}; });
       sum_repeats(block.branches, [](const branch_count& each) { return word_pair{each.from, each.to}; });
     }
     sum_repeats(out.ips, [](const address_count& each) { return word_pair{each.address}; });
-    number_names_in_order(out, names);
-    std::sort(out.blocks.begin(), out.blocks.end(), has_earlier_context);
     if (has_saturated_) warn(on_warning, fail(errc::overflow, {"a count stopped at its largest value"}));
     return out;
   }
 
  private:
-  void add_block(counter_block block) {
-    unspent_ += 2 * (sizeof block + key_of(block.frames).size() + key_of(block.call_sites).size());
-    blocks_.push_back(std::move(block));
-  }
+  struct block_size {
+    std::size_t ranges = 0, branches = 0;
+    std::uint32_t place = 0;  // In the result.
+    bool was_inlined = false;
+  };
 
   template <class Count>
-  void append(std::vector<Count>& counts, const Count& each) {
-    unspent_ += sizeof each;
+  const Count& noted(const Count& each) noexcept {
+    unspent_ += 2 * sizeof each;
     has_saturated_ |= each.count == max_u64;
-    counts.push_back(each);
+    return each;
   }
 
   template <class Count, class Key>
   void sum_repeats(std::vector<Count>& counts, Key key) {
-    if (counts.empty()) return;
+    if (counts.size() < 2) return;
     std::sort(counts.begin(), counts.end(), [&](const Count& a, const Count& b) { return key(a) < key(b); });
     Count* kept = counts.data();
     for (const Count& each : std::span(counts).subspan(1)) {
@@ -36545,11 +40179,8 @@ class counter_builder {
     counts.resize(static_cast<std::size_t>(kept - counts.data()) + 1);
   }
 
-  static void number_names_in_order(counters& out, const string_pool& names) {
-    std::vector<std::uint32_t> numbers(names.size(), no_index);
-    for (const counter_block& block : out.blocks) {
-      for (const context_frame& frame : block.frames) numbers[frame.function] = 0;
-    }
+  /// Lists those of `names` that are marked in `numbers` in `out`, in order, and sets their numbers there.
+  static void number_names(counters& out, const string_pool& names, std::vector<std::uint32_t>& numbers) {
     std::vector<std::uint32_t> order(names.size());
     std::iota(order.begin(), order.end(), 0U);
     std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) { return names[a] < names[b]; });
@@ -36558,29 +40189,56 @@ class counter_builder {
       numbers[id] = static_cast<std::uint32_t>(out.names.size());
       out.names.emplace_back(names[id]);
     }
-    for (counter_block& block : out.blocks) {
-      for (context_frame& frame : block.frames) frame.function = numbers[frame.function];
+  }
+
+  /// Walks the tree of the paths that lead to blocks, which gives those in order without comparing any two.
+  void spell_blocks(counters& out, const string_pool& names) {
+    const bool has_names = out.contexts == context_form::frames;
+    blocks_of_paths_.resize(paths.size(), no_index);
+    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()), numbers(names.size() + 1, no_index);
+    for (std::uint32_t path = paths.size(); --path != paths.empty;) {
+      if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
+      sibling[path] = std::exchange(first_inner[paths.outer(path)], path);
+      numbers[paths.last(path).function] = 0;
+    }
+    if (has_names) number_names(out, names, numbers);
+    const auto key = [&](std::uint32_t path) { return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))}; };
+    std::vector<context_frame> frames;
+    out.blocks.reserve(blocks_.size());
+    for (std::vector<std::uint32_t> waiting{paths.empty}; !waiting.empty();) {
+      const std::uint32_t path = waiting.back();
+      waiting.pop_back();
+      frames.resize(paths.depth(path));
+      if (path != paths.empty) (frames.back() = paths.last(path)).function = numbers[paths.last(path).function];
+      if (blocks_of_paths_[path] != no_index) spell_block(out, blocks_[blocks_of_paths_[path]], frames);
+      const auto others = static_cast<std::ptrdiff_t>(waiting.size());
+      for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner]) waiting.push_back(inner);
+      std::sort(waiting.begin() + others, waiting.end(), [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
     }
   }
 
-  static bool has_earlier_context(const counter_block& a, const counter_block& b) noexcept {
-    for (std::size_t i = 0; i < a.frames.size() && i < b.frames.size(); ++i) {
-      const auto key = [](const context_frame& frame) {
-        return word_pair{frame.function, join_halves(frame.line_offset, frame.discriminator)};
-      };
-      if (a.frames[i] != b.frames[i]) return key(a.frames[i]) < key(b.frames[i]);
+  static void spell_block(counters& out, block_size& size, const std::vector<context_frame>& frames) {
+    size.place = static_cast<std::uint32_t>(out.blocks.size());
+    counter_block& block = out.blocks.emplace_back();
+    if (out.contexts == context_form::frames) {
+      block.frames = frames;
+    } else {
+      block.call_sites.resize(frames.size());
+      std::transform(frames.begin(), frames.end(), block.call_sites.begin(), place_of);
     }
-    for (std::size_t i = 0; i < a.call_sites.size() && i < b.call_sites.size(); ++i) {
-      if (a.call_sites[i] != b.call_sites[i]) return a.call_sites[i] < b.call_sites[i];
-    }
-    return a.frames.size() + a.call_sites.size() < b.frames.size() + b.call_sites.size();
+    block.was_inlined = size.was_inlined;
+    block.ranges.reserve(size.ranges);
+    block.branches.reserve(size.branches);
   }
 
   memory_budget budget_;
   std::uint64_t unspent_ = 0;
   bool has_saturated_ = false;
-  string_pool contexts_;
-  std::vector<counter_block> blocks_;
+  std::vector<std::uint32_t> blocks_of_paths_;
+  std::vector<std::uint32_t> last_path_;  // Each step of the last context, which the next mostly shares.
+  std::vector<block_size> blocks_;
+  std::deque<std::pair<std::uint32_t, range_count>> ranges_;
+  std::deque<std::pair<std::uint32_t, branch_count>> branches_;
   std::vector<address_count> ips_;
 };
 
@@ -36776,6 +40434,7 @@ enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
 struct step_effect {
   std::uint64_t count = 0;
   std::uint32_t stack_before = 0;  // The callers before the branch was taken.
+  std::uint32_t follower = no_index;  // The step that came next when it was last counted.
   bool is_skipped = false;         // Neither end is code, so the run goes on through it.
   misfit fault = misfit::none;
   bool from_is_code : 1 = false, to_is_code : 1 = false;
@@ -36821,6 +40480,7 @@ class unwinder {
   PROFCORE_DETAIL_NOINLINE bool count(std::span<const branch<IntPtrT>> branches, std::uint64_t start,
                                       std::uint64_t weight, std::uint32_t stack) {
     code_offset end = no_offset;
+    std::uint32_t previous = no_index, index = no_index;
     const std::span<const placed_branch> placed = place<Mode>(branches, start);
     for (std::size_t i = 0; i < placed.size(); ++i) {
       const auto [from, to] = placed[i];
@@ -36831,37 +40491,54 @@ class unwinder {
       const step key(
           from, to, end,
           Mode == walk_mode::with_stacks ? stack : Mode == walk_mode::by_address && branches[i].mispredicted);
-      step_effect* effect = steps_.find(key);
-      if (effect == nullptr) [[unlikely]]
-        effect = &learn(key, Mode);
-      effect->count = saturating_add(effect->count, weight);
-      if (effect->is_skipped) continue;
+      // With stacks, the steps outgrow the cache and each waits for the last. But a program mostly takes the path
+      // that it took before, and the steps of a path lie side by side.
+      if (Mode != walk_mode::with_stacks || index == no_index || steps_.begin()[index].key != key) {
+        index = steps_.index_of(key);
+        if (index == no_index) [[unlikely]]
+          index = learn(key, Mode);
+        if (Mode == walk_mode::with_stacks && previous != no_index) steps_.begin()[previous].value.follower = index;
+      }
+      step_effect& effect = steps_.begin()[index].value;
+      previous = std::exchange(index, effect.follower);
+      effect.count = saturating_add(effect.count, weight);
+      if (effect.is_skipped) [[unlikely]] {
+        skip(from, to);
+        continue;
+      }
       end = from;
-      stack = effect->stack_before;
+      stack = effect.stack_before;
     }
     return end != no_offset;
   }
 
   /// Finds the callers of a call stack, whose leaf comes first. It stops at a frame that follows no call.
   result<stack_fate> enter(std::span<const code_offset> frames, std::uint32_t& stack) {
+    code_offset call = outside;
     if (frames[0] != outside) {
-      const bool* known = leaves_.find(frames[0]);
+      const leaf_place* known = leaves_.find(frames[0]);
       if (known == nullptr) {
-        const result<bool> found = guarded([&] { return is_in_prologue(address_of(frames[0])); });
+        const result<leaf_place> found = guarded([&] { return place_leaf(address_of(frames[0])); });
         if (!found) return found.error();
         known = &(leaves_[frames[0]] = *found);
       }
-      if (*known) return stack_fate::in_prologue;
+      if (*known == leaf_place::prologue) return stack_fate::in_prologue;
+      if (*known == leaf_place::body) call = 0;
     }
     calls_.clear();
-    code_offset call = is_code(frames[0]) ? 0 : outside;
     for (const code_offset frame : frames.subspan(1)) {
       const code_offset inner = std::exchange(call, frame != outside ? call_before(frame) : outside);
       if (call == no_offset) break;
       if (call != outside || inner != outside) calls_.push_back(call);
     }
     stack = call_tree<>::root;
-    for (std::size_t i = calls_.size(); i-- > 0;) stack = stacks_.callee(stack, calls_[i]);
+    last_stack_.resize(std::max(last_stack_.size(), calls_.size()));
+    for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
+      std::uint32_t& known = last_stack_[depth];
+      const code_offset next = calls_[calls_.size() - 1 - depth];
+      if (stacks_[known].caller != stack || stacks_[known].call != next) known = stacks_.callee(stack, next);
+      stack = known;
+    }
     return call == no_offset ? stack_fate::cut_short : stack_fate::whole;
   }
 
@@ -36879,14 +40556,26 @@ class unwinder {
     for (auto [key, effect] : other.steps_) {
       step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
       effect.stack_before = ids[effect.stack_before];
+      effect.follower = sum.follower;
       effect.count = saturating_add(effect.count, sum.count);
       sum = effect;
     }
   }
 
  private:
+  enum class leaf_place : std::uint8_t { no_code, prologue, body };
+
   struct placed_branch {
-    code_offset from, to;
+    code_offset from = outside, to = outside;
+  };
+
+  /// What the code says of a step, whatever the call stack.
+  struct code_facts {
+    enum change_t : std::uint8_t { keeps, calls, returns, loses };
+
+    step_effect effect;
+    change_t change = keeps;   // To the stack.
+    code_offset call = outside;  // That it makes, or returns from.
   };
 
   static code_offset clamp(std::uint64_t offset, std::uint64_t size) noexcept {
@@ -36899,13 +40588,32 @@ class unwinder {
   std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
     if (placed_.size() < branches.size()) placed_.resize(branches.size());
     const std::uint64_t size = span_.size;
+    const code_offset stubs = stubs_, stubs_size = stubs_size_;
+    const auto offset = [=](std::uint64_t address) {
+      const auto within = static_cast<code_offset>(address - start);
+      return within | (0U - static_cast<code_offset>((address - start >= size) | (within - stubs < stubs_size)));
+    };
     placed_branch* kept = placed_.data();
     for (const branch<IntPtrT>& each : branches) {
-      const code_offset from = clamp(each.from - start, size), to = clamp(each.to - start, size);
+      const code_offset from = offset(each.from), to = offset(each.to);
       *kept = {from, to};
       kept += Mode == walk_mode::by_address || (from & to) != outside;
     }
     return {placed_.data(), kept};
+  }
+
+  /// Nearly all steps that are skipped are jumps from `.plt`. It has no instructions, so from now on it is taken as
+  /// outside. The call also keeps the compiler from making each step wait for the last one's look-up.
+  PROFCORE_DETAIL_NOINLINE void skip(code_offset from, code_offset to) {
+    if (from == outside || to != outside || std::exchange(has_sought_stubs_, true)) return;
+    guarded([&] {
+      const instruction *const before = code_.instruction_before(address_of(from)), *const after = code_.instruction_from(address_of(from));
+      const std::uint64_t begin = std::max(before != nullptr ? before->address + before->size : 0, span_.base);
+      const std::uint64_t end = std::min(after != nullptr ? after->address : max_u64, span_.base + span_.size);
+      if (begin > address_of(from)) return;
+      stubs_ = static_cast<code_offset>(begin - span_.base);
+      stubs_size_ = static_cast<code_offset>(end - begin);
+    });
   }
 
   template <class Ask>
@@ -36919,13 +40627,16 @@ class unwinder {
     return offset < no_offset ? code_.instruction_at(address_of(offset)) : nullptr;
   }
 
-  bool is_code(code_offset offset) { return offset != outside && call_before(offset) != outside; }
-
   /// The call that returns to `frame`, `outside` if that is no instruction, or else `no_offset`.
   code_offset call_before(code_offset frame) {
-    const auto [call, is_new] = returns_.insert(frame);
-    if (is_new) call = guarded([&] { return find_call_before(frame); });
-    return call;
+    // The steps push `returns_` out of the cache.
+    placed_branch& recent = recent_returns_[frame % recent_returns_.size()];
+    if (recent.to != frame) {
+      const auto [call, is_new] = returns_.insert(frame);
+      if (is_new) call = guarded([&] { return find_call_before(frame); });
+      recent = {call, frame};
+    }
+    return recent.from;
   }
 
   code_offset find_call_before(code_offset frame) {
@@ -36936,19 +40647,19 @@ class unwinder {
   }
 
   /// The frame pointer is not in place in a function's first two instructions, nor in the last two.
-  result<bool> is_in_prologue(std::uint64_t address) {
+  result<leaf_place> place_leaf(std::uint64_t address) {
     const instruction* const here = code_.instruction_at(address);
-    if (here == nullptr) return false;
+    if (here == nullptr) return leaf_place::no_code;
     const instruction* const after = code_.instruction_from(address + 1);
     if (here->kind == instruction_kind::ret || (after != nullptr && after->kind == instruction_kind::ret))
-      return true;
+      return leaf_place::prologue;
     for (const instruction* const each : {here, code_.instruction_before(address)}) {
       if (each == nullptr) continue;
       const result<function_range> function = code_.function_at(each->address);
       if (!function) return function.error();
-      if (!function->name.empty() && function->begin == each->address) return true;
+      if (!function->name.empty() && function->begin == each->address) return leaf_place::prologue;
     }
-    return false;
+    return leaf_place::body;
   }
 
   misfit judge(const step& key, const instruction* from, const instruction* to, bool is_broken) const {
@@ -36960,16 +40671,25 @@ class unwinder {
     return fault == misfit::none && is_broken ? misfit::broken_range : fault;
   }
 
-  PROFCORE_DETAIL_NOINLINE step_effect& learn(step key, walk_mode mode) {
-    if (mode != walk_mode::by_address)
-      return steps_[key] = guarded([&] { return examine(key, mode == walk_mode::with_stacks); });
+  /// Adds a step, and returns its index.
+  PROFCORE_DETAIL_NOINLINE std::uint32_t learn(step key, walk_mode mode) {
     constexpr code_offset longest_range = 1 << 20;
-    const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
-    return steps_[key] = {
-               .from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+    if (mode == walk_mode::by_address) {
+      const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
+      steps_[key] = {.from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+    } else if (mode == walk_mode::flat) {
+      steps_[key] = guarded([&] { return examine(key); }).effect;
+    } else {
+      const auto [facts, is_new] = facts_.insert({key.from(), key.to(), key.end(), 0});
+      if (is_new) facts = guarded([&] { return examine(key, true); });
+      step_effect effect = facts.effect;
+      effect.stack_before = effect.is_skipped ? 0 : unwind(key.stack(), facts);
+      steps_[key] = effect;
+    }
+    return static_cast<std::uint32_t>(steps_.size() - 1);
   }
 
-  step_effect examine(const step& key, bool has_stack) {
+  code_facts examine(const step& key, bool has_stack = false) {
     const instruction *const from = decode(key.from()), *const to = decode(key.to()),
                              *const end = decode(key.end());
     const bool has_ends = to != nullptr && end != nullptr, has_range = has_ends && falls_through(code_, *to, *end);
@@ -36980,33 +40700,36 @@ class unwinder {
         .to_is_code = to != nullptr,
         .has_range = has_range,
         .is_jump = from != nullptr && from->kind != instruction_kind::call && from->kind != instruction_kind::ret};
-    if (!has_stack || effect.is_skipped) return effect;
-    const bool is_consistent = key.end() == no_offset || effect.has_range || (to == nullptr && end == nullptr);
-    step_effect unwound = effect;
-    unwound.stack_before =
-        is_consistent && key.stack() != call_tree<>::lost ? unwind(key, from) : call_tree<>::lost;
-    return unwound;
-  }
-
-  /// Undoes a branch. One from outside is a return if it lands after a call, and a call otherwise.
-  std::uint32_t unwind(const step& key, const instruction* from) {
+    if (!has_stack || effect.is_skipped) return {effect};
+    if (key.end() != no_offset && !has_range && (to != nullptr || end != nullptr)) return {effect, code_facts::loses};
+    // A branch from outside is a return if it lands after a call, and a call otherwise.
     const bool may_return = from == nullptr || from->kind == instruction_kind::ret;
     const code_offset call = may_return ? find_call_before(key.to()) : no_offset;
-    if (from != nullptr ? from->kind == instruction_kind::call : call == no_offset) {
-      const auto& innermost = stacks_[key.stack()];
-      return innermost.call == (from != nullptr ? key.from() : outside) ? innermost.caller : key.stack();
-    }
-    return may_return ? stacks_.callee(key.stack(), call != no_offset ? call : outside) : key.stack();
+    if (from != nullptr ? from->kind == instruction_kind::call : call == no_offset)
+      return {effect, code_facts::calls, from != nullptr ? key.from() : outside};
+    return {effect, may_return ? code_facts::returns : code_facts::keeps, call != no_offset ? call : outside};
+  }
+
+  /// Undoes a branch.
+  std::uint32_t unwind(std::uint32_t stack, const code_facts& facts) {
+    if (facts.change == code_facts::loses || stack == call_tree<>::lost) return call_tree<>::lost;
+    if (facts.change == code_facts::returns) return stacks_.callee(stack, facts.call);
+    return facts.change == code_facts::calls && stacks_[stack].call == facts.call ? stacks_[stack].caller : stack;
   }
 
   code_ref code_;
   std::mutex* guard_;
   code_span span_;
+  code_offset stubs_ = 0, stubs_size_ = 0;
+  bool has_sought_stubs_ = false;
   table<step, step_effect> steps_;
   call_tree<> stacks_;
-  table<code_offset, bool> leaves_;
+  table<code_offset, leaf_place> leaves_;
   table<code_offset, code_offset> returns_;
+  std::array<placed_branch, 1024> recent_returns_;  // From a call to where it returns.
+  table<step, code_facts> facts_;
   std::vector<code_offset> calls_;
+  std::vector<std::uint32_t> last_stack_;  // The node that was last found at each depth.
   std::vector<placed_branch> placed_;
 };
 
@@ -37267,47 +40990,144 @@ struct sample_counter {
 #include <string>
 #include <string_view>
 
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the work,
+/// so a thread reads its block before its turn.
+template <class = void>
+class script_source {
+ public:
+  /// Small enough to stay in the second-level cache between the kernel's copy and the parser.
+  static constexpr std::size_t block_size = std::size_t{192} << 10;
+  /// Before each block, for what the last one left over.
+  static constexpr std::size_t head_room = std::size_t{16} << 10;
+
+  /// `in` is the file at `path`, of which nothing has been consumed.
+  script_source(file_stream& in, const std::string& path) : in_(&in) {
+    if (path == "-" || !in.size()) return;
+    file_ = descriptor(os::open(path, O_RDONLY));
+    if (char first = 0; file_ && os::read_at(file_.get(), &first, 1, 0) != 1) file_.close();
+  }
+
+  bool can_read_ahead() const noexcept { return static_cast<bool>(file_); }
+
+  /// Gives up `turn` meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
+  void read_ahead(byte_buffer& buffer, std::unique_lock<std::mutex>& turn) {
+    if (!file_ || ready_.contains(position_)) return;
+    const std::uint64_t offset = std::max(claimed_, position_);
+    claimed_ = offset + block_size;
+    turn.unlock();
+    buffer.reserve(head_room + block_size + 256);
+    buffer.resize(head_room + block_size);
+    const bool is_whole = os::read_at(file_.get(), buffer.data() + head_room, block_size, offset) == block_size;
+    const bool has_underscore = is_whole && buffer.text().find('_', head_room) != std::string_view::npos;
+    turn.lock();
+    if (is_whole && offset >= position_) ready_[offset] = {std::move(buffer), has_underscore};
+  }
+
+  /// Puts the next block into `buffer`, after `head_room` bytes, if it has been read ahead.
+  bool take_ready(byte_buffer& buffer, bool& has_underscore) {
+    auto found = ready_.extract(position_);
+    if (!found) return false;
+    position_ += block_size;
+    buffer = std::move(found.mapped().bytes);
+    has_underscore = found.mapped().has_underscore;
+    return true;
+  }
+
+  /// Appends the next block, and returns its size. Only the last is short.
+  result<std::size_t> append_block(byte_buffer& buffer) {
+    const std::size_t held = buffer.size();
+    const std::span<std::byte> room(buffer.extend(block_size), block_size);
+    result<std::size_t> got = file_ ? read_here(room) : in_->read(room);
+    if (got) buffer.resize(held + *got);
+    return got;
+  }
+
+ private:
+  struct block {
+    byte_buffer bytes;
+    bool has_underscore = false;  // Every event has one, and samples seldom do.
+  };
+
+  result<std::size_t> read_here(std::span<std::byte> room) {
+    ready_.erase(position_);
+    std::size_t filled = 0;
+    for (std::int64_t got = 1; got != 0 && filled < room.size();) {
+      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled), position_ + filled);
+      if (got < 0 && errno != EINTR) return system_failure("read", in_->name());
+      if (got > 0) filled += static_cast<std::size_t>(got);
+    }
+    position_ += filled;
+    if (filled == room.size() || position_ >= *in_->size()) return filled;
+    return fail(errc::truncated, at_offset(position_), {"the file shrank from ", *in_->size(), " bytes while it was being read"});
+  }
+
+  file_stream* in_;
+  descriptor file_;
+  std::uint64_t position_ = 0, claimed_ = 0;
+  std::map<std::uint64_t, block> ready_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
 namespace profcore::inline v1::trace::detail {
 
 /// Reads a script in chunks that end with a sample wherever one does.
 template <class = void>
 class script_cutter {
  public:
-  /// Small enough to stay in the second-level cache between the kernel's copy and the parser.
-  static constexpr std::size_t chunk_size = std::size_t{192} << 10;
-
   struct chunk {
     std::string_view text;
     bool ends_sample;  // The last chunk does.
+    bool may_hold_events;
   };
 
-  script_cutter(file_stream& in, const limits& bounds) noexcept : in_(&in), longest_(bounds.max_line_bytes) {}
+  script_cutter(script_source<>& in, const limits& bounds) noexcept : in_(&in), longest_(bounds.max_line_bytes) {}
 
   bool has_ended() const noexcept { return has_ended_; }
 
   /// Whole lines in `buffer`, unless one is too long or the last has no newline.
   result<chunk> next(byte_buffer& buffer) {
-    // What was left over goes before a cache line, where the kernel copies fastest.
-    const std::size_t start = padding(rest_.size(), 64);
-    buffer.resize(start);
-    buffer.put(rest_);
+    std::size_t start = 0, lines = 0;
+    bool may_hold_events = true;
+    const auto find_lines = [&](std::size_t block) {
+      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0) lines = block + end - start;
+    };
+    if (rest_.size() <= in_->head_room && in_->take_ready(buffer, may_hold_events)) {
+      start = in_->head_room - rest_.size();
+      rest_.copy(reinterpret_cast<char*>(buffer.data() + start), rest_.size());
+      find_lines(in_->head_room);
+      may_hold_events = may_hold_events || lines == 0 || rest_.find('_') != rest_.npos;
+    } else {
+      // What was left over goes before a cache line, where the kernel copies fastest.
+      buffer.resize(start = padding(rest_.size(), 64));
+      buffer.put(rest_);
+    }
     rest_.clear();
-    std::size_t lines = 0;
     while (lines == 0 && !has_ended_ && buffer.size() - start <= longest_) {
-      const std::size_t held = buffer.size();
-      const result<std::size_t> got = in_->read({buffer.extend(chunk_size), chunk_size});
+      const result<std::size_t> got = in_->append_block(buffer);
       if (!got) return got.error();
-      has_ended_ = *got < chunk_size;
-      buffer.resize(held + *got);
-      if (const std::size_t end = last_newline(buffer.text().substr(held)) + 1; end != 0)
-        lines = held + end - start;
+      has_ended_ = *got < in_->block_size;
+      find_lines(buffer.size() - *got);
     }
     buffer.put_repeated('\n', line_padding);
     const std::string_view text = buffer.text().substr(start, buffer.size() - start - line_padding);
-    if (has_ended_ || lines == 0) return chunk{text, has_ended_};
+    if (has_ended_ || lines == 0) return chunk{text, has_ended_, true};
     const std::size_t samples = end_of_samples(text.substr(0, lines)), size = samples != 0 ? samples : lines;
     rest_ = text.substr(size);
-    return chunk{text.substr(0, size), samples != 0};
+    return chunk{text.substr(0, size), samples != 0, may_hold_events};
   }
 
  private:
@@ -37325,7 +41145,7 @@ class script_cutter {
     return lines.size();
   }
 
-  file_stream* in_;
+  script_source<>* in_;
   std::uint64_t longest_;
   std::string rest_;
   bool has_ended_ = false;
@@ -37334,6 +41154,7 @@ class script_cutter {
 }  // namespace profcore::inline v1::trace::detail
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -37360,10 +41181,7 @@ struct script_findings {
   result<void> ending;               // The warning that the text was cut off.
 
   /// `error`, whose line was counted from the end of these findings.
-  diagnostic following(const diagnostic& error) const {
-    if (error.where().line == 0) return error;
-    return {error.code(), error.message(), at_line(error.where().line + lines), error.file()};
-  }
+  diagnostic following(const diagnostic& error) const { return lines_later(error, lines); }
 
   void append(const script_findings& next) {
     for (const diagnostic& warning : next.warnings) {
@@ -37440,6 +41258,8 @@ class script_parser {
  private:
   using words = std::span<const char* const>;
 
+  static constexpr std::size_t frame_line_size = 18;
+
   result<void> take_block(std::string_view block) {
     const std::size_t padded =
         block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
@@ -37452,6 +41272,9 @@ class script_parser {
 
   result<void> take_padded(std::string_view text) {
     for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
+      while (has_stack_ && take_usual_frame(start)) {
+        if ((start += frame_line_size) == end) return {};
+      }
       line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
       ++found_.lines;
       if (line_.size() > options_->limits.max_line_bytes) [[unlikely]]
@@ -37459,6 +41282,20 @@ class script_parser {
       PROFCORE_DETAIL_TRY(take_line(lexer_.line_words()));
     }
     return {};
+  }
+
+  /// Takes a further frame, if it is as perf prints it: a tab, and an address that is padded to 16 columns.
+  bool take_usual_frame(const char* line) {
+    if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
+    const auto spaces_at = [](const char* text) {
+      return static_cast<std::size_t>(std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) / 8;
+    };
+    const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
+    const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
+    if (frame.digits == 0 || spaces + frame.digits != 16 || frames_.size() + frame_line_size >= options_->limits.max_line_bytes) return false;
+    frames_.push_back(narrow<IntPtrT>(frame.value));
+    ++found_.lines;
+    return true;
   }
 
   result<void> take_line(words all) {
@@ -37758,19 +41595,18 @@ namespace profcore::inline v1::trace::detail {
 template <address_width IntPtrT>
 class parallel_script {
  public:
-  /// Reading is a fifth of the work, and one thread does it at a time.
-  static constexpr std::size_t most_threads = 6;
-
-  parallel_script(code_ref code, file_stream& in, bool has_prefixes, const aggregate_options& options)
+  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes, const aggregate_options& options)
       : code_(code),
         options_(&options),
         has_prefixes_(has_prefixes),
         size_(in.size().value_or(0)),
-        cutter_(in, options.scan.limits) {}
+        source_(in, path),
+ cutter_(source_, options.scan.limits) {}
 
   result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
     sum_ = &sum;
-    inboxes_.resize(std::min(threads.concurrency(), most_threads));
+    // Only one thread at a time can read a pipe. Each has tables of its own, which are summed at the end.
+    inboxes_.resize(std::min<std::size_t>(threads.concurrency(), source_.can_read_ahead() ? 16 : 6));
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     PROFCORE_DETAIL_TRY(std::move(status_));
     return std::move(found_);
@@ -37787,7 +41623,10 @@ class parallel_script {
     turn held(turn_guard_);
     counter.space = sum_->space;
     std::string& inbox = inboxes_[thread].emplace();
-    while (!cutter_.has_ended() && !has_failed_) {
+    const auto goes_on = [&] { return !cutter_.has_ended() && !has_failed_; };
+    while (goes_on()) {
+      source_.read_ahead(buffer, held);
+      if (!goes_on()) break;
       for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
       inbox.clear();
       if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
@@ -37811,7 +41650,7 @@ class parallel_script {
       if (is_whole) return byte_span{};
       const auto chunk = cutter_.next(buffer);
       if (!chunk) return chunk.error();
-      announce_events(chunk->text, inbox);
+      if (chunk->may_hold_events) announce_events(chunk->text, inbox);
       if (options_->on_progress) options_->on_progress(bytes_read_ += chunk->text.size(), size_);
       is_whole = chunk->ends_sample;
       if (is_whole && has_branches_before) held.unlock();
@@ -37861,6 +41700,7 @@ class parallel_script {
   std::mutex code_guard_, turn_guard_;
 
   // These belong to the thread that has the turn.
+  script_source<> source_;
   script_cutter<> cutter_;
   sample_counter<>* sum_ = nullptr;
   std::vector<std::optional<std::string>>
@@ -39212,11 +43052,13 @@ class step_counter {
         deepest_(bounds.max_nesting),
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, names_),
-        builder_(bounds) {}
+        builder_(bounds),
+ paths_(walked.stacks().size(), no_index) {}
 
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
                        const warning_handler& on_warning) && {
     if (form_ == context_form::none) builder_.block_of(call_sites_);
+    PROFCORE_DETAIL_TRY(split_ranges());
     for (const auto& [key, effect] : walked_->steps()) {
       if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
       if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
@@ -39237,20 +43079,32 @@ class step_counter {
   }
 
  private:
+  /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
+  static constexpr std::uint32_t irregular = no_index - 1;
+
   /// Part of a range whose instructions are inlined through the same calls.
   struct piece_of_range {
     std::uint64_t first, last;
     std::uint32_t scope;
   };
 
-  result<void> add_range(const step& key, std::uint64_t count) {
-    const std::uint64_t first = walked_->address_of(key.to()), last = walked_->address_of(key.end());
-    const auto [known, is_new] = splits_.insert(join_halves(key.to(), key.end()));
-    if (is_new) {
-      known.first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(first, last));
-      known.second = pieces_.size();
+  /// In order of address, which is that of the debug information.
+  result<void> split_ranges() {
+    std::vector<std::uint64_t> ranges;
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new) ranges.push_back(join_halves(key.to(), key.end()));
     }
+    std::sort(ranges.begin(), ranges.end());
+    for (const std::uint64_t ends : ranges) {
+      const std::size_t first = pieces_.size();
+      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)), walked_->address_of(static_cast<code_offset>(ends))));
+      splits_[ends] = {first, pieces_.size()};
+    }
+    return {};
+  }
+
+  result<void> add_range(const step& key, std::uint64_t count) {
+    const word_pair known = splits_[join_halves(key.to(), key.end())];
     for (std::size_t i = to_size(known.first); i < known.second; ++i) {
       const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
       if (!block) return block.error();
@@ -39285,16 +43139,73 @@ class step_counter {
   result<std::uint32_t> block_of(std::uint32_t stack, std::uint32_t scope) {
     if (form_ == context_form::none) return 0;
     if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
+    result<std::uint32_t> block = find_block(stack, scope);
+    if (block) blocks_[join_halves(stack, scope)] = *block;
+    return block;
+  }
+
+  /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
+  result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
+    const bool has_frames = form_ == context_form::frames;
+    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
+    const result<std::uint32_t> callers = path_of(stack);
+    if (!callers) return callers.error();
+    if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
+    const inline_scope leaf = sources_.scope(scope);
+    const std::uint32_t path = extend(*callers, {leaf.caller, leaf.line_offset, leaf.discriminator});
+    if (path != irregular) return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
     find_call_sites(stack);
-    if (form_ == context_form::call_sites) {
-      std::reverse(call_sites_.begin(), call_sites_.end());
-      shorten_context(call_sites_, options_.max_recursion_length,
-                      std::min(options_.max_depth, options_.max_call_sites));
-      return blocks_[join_halves(stack, scope)] = builder_.block_of(call_sites_);
-    }
     PROFCORE_DETAIL_TRY(find_frames(scope));
-    const bool was_inlined = !frames_.empty() && sources_.scope(scope).caller != no_index;
-    return blocks_[join_halves(stack, scope)] = builder_.block_of(frames_, was_inlined);
+    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
+  }
+
+  result<std::uint32_t> path_of(std::uint32_t stack) {
+    const call_tree<>& stacks = walked_->stacks();
+    unknown_stacks_.clear();
+    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller) unknown_stacks_.push_back(stack);
+    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
+    for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
+      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
+      if (form_ == context_form::call_sites) {
+        path = extend_by(path, as_frame(call));
+      } else if (path != irregular) {
+        const result<source_site> site = sources_.site_at(call);
+        if (!site) return site.error();
+        path = site->scope != no_index ? extend(path, *site) : irregular;
+      }
+      paths_[unknown_stacks_.back()] = path;
+    }
+    return path;
+  }
+
+  /// Adds a call, and those through which it is inlined.
+  std::uint32_t extend(std::uint32_t path, const source_site& call) {
+    frames_.clear();
+    add_frames(call);
+    if (frames_.size() >= deepest_) return irregular;
+    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
+    return path;
+  }
+
+  std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
+    context_paths<>& paths = builder_.paths;
+    if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
+    path = paths.extend(path, frame);
+    if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
+    if (is_regular_[path] == 0 && paths.ends_in_repeat(path, options_.max_recursion_length)) return irregular;
+    is_regular_[path] = 1;
+    return path;
+  }
+
+  std::uint32_t most_callers() const noexcept {
+    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites) : options_.max_depth;
+  }
+
+  std::uint32_t spell_call_sites(std::uint32_t stack) {
+    find_call_sites(stack);
+    std::reverse(call_sites_.begin(), call_sites_.end());
+    shorten_context(call_sites_, options_.max_recursion_length, most_callers());
+    return builder_.block_of(call_sites_);
   }
 
   /// Innermost first. What called into the binary from outside is unknown to the compiler, so the context ends
@@ -39310,7 +43221,6 @@ class step_counter {
   /// A context with a frame that has no line is empty.
   result<void> find_frames(std::uint32_t leaf) {
     frames_.clear();
-    if (leaf == no_index) return {};
     const inline_scope innermost = sources_.scope(leaf);
     add_frames({innermost.caller, innermost.line_offset, innermost.discriminator});
     for (const std::uint64_t call : call_sites_) {
@@ -39342,6 +43252,8 @@ class step_counter {
   name_numbers<> names_;
   source_map<> sources_;
   counter_builder<> builder_;
+  std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
+  std::vector<std::uint8_t> is_regular_;  // Of each path, if it is known to be.
   table<std::uint64_t, word_pair> splits_;  // The span of `pieces_` that each range falls into.
   std::vector<piece_of_range> pieces_;
   table<std::uint64_t, std::uint32_t> blocks_;
@@ -39385,7 +43297,7 @@ class trace_sum {
                     std::move(part), in.name());
     }
     const auto found =
-        parallel_script<IntPtrT>(code_, in, has_build_id_prefixes(*head), options_).count(part, threads);
+        parallel_script<IntPtrT>(code_, in, path, has_build_id_prefixes(*head), options_).count(part, threads);
     if (!found) return found.error().in_file(in.name());
     return accept(found->conclude(options_.scan, in.name()), std::move(part), in.name());
   }
@@ -40384,6 +44296,7 @@ class inline_builder {
 
 }  // namespace profcore::inline v1::trace::detail
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -40397,6 +44310,8 @@ using namespace profcore::detail;
 /// Cuts ranges that may overlap into stretches that don't, in order of address, each with the sum of the counts.
 template <class = void>
 std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges) {
+  const auto overlaps = [](const range_count& a, const range_count& b) { return a.last >= b.first; };
+  if (std::adjacent_find(ranges.begin(), ranges.end(), overlaps) == ranges.end()) return {ranges.begin(), ranges.end()};
   std::vector<range_count> starts(ranges.begin(), ranges.end()), ends = starts, stretches;
   binary::detail::sort_by(starts, &range_count::first);
   binary::detail::sort_by(ends, &range_count::last);
@@ -40688,19 +44603,23 @@ class flat_line_generator {
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace profcore::inline v1::trace::detail {
 
-/// A profile with contexts, while it is counted: functions under the call sites of others.
+using sample::detail::context_forest;
+
+/// A profile with contexts while it is counted, when functions go by the numbers in `names`.
 template <class = void>
 class context_tree {
  public:
@@ -40708,110 +44627,60 @@ class context_tree {
 
   name_numbers<> names;
 
-  /// Finds or adds a node. One that is only passed through has no samples, and is left out of contexts.
+  /// Finds or adds a node, whose number is above its caller's. One that is only passed through has no samples.
   std::uint32_t callee(std::uint32_t caller, sample::line_location at, std::uint32_t function) {
-    if (caller == root) at = {};
-    const auto [id, is_new] = index_.insert({caller, at.offset, at.discriminator, function});
-    if (is_new) {
-      id = size();
-      if (id % block_size == 0) blocks_.emplace_back().reserve(block_size);
-      blocks_.back().push_back({.name = name(function), .at = at});
-      has_samples_.push_back(0);
-    }
-    return id;
+    spelling& known = spelled(function);
+    if (known.number == no_index) known.number = forest_.number_of(known.name);
+    return forest_.find_or_add(caller, at, known.number);
   }
 
-  /// The node of `frames`, whose last has no location.
-  std::uint32_t context(std::span<const context_frame> frames) {
-    std::size_t shared = 0;
-    while (shared < frames.size() && shared < last_frames_.size() && frames[shared] == last_frames_[shared])
-      ++shared;
+  /// The node of `frames`, whose last has no location. `number(frame.function)` is its number in `names`.
+  template <class Number = std::identity>
+  std::uint32_t context(std::span<const context_frame> frames, Number number = {}) {
+    const std::size_t shared = static_cast<std::size_t>(std::mismatch(frames.begin(), frames.end(), last_frames_.begin(), last_frames_.end()).first - frames.begin());
     path_.resize(shared);
     for (std::size_t i = shared; i < frames.size(); ++i) {
-      path_.push_back(i == 0 ? callee(root, {}, frames[0].function)
-                             : callee(path_.back(), {frames[i - 1].line_offset, frames[i - 1].discriminator},
-                                      frames[i].function));
+      path_.push_back(i == 0 ? callee(root, {}, number(frames[0].function))
+                             : callee(path_.back(), {frames[i - 1].line_offset, frames[i - 1].discriminator}, number(frames[i].function)));
     }
     last_frames_.assign(frames.begin(), frames.end());
     return path_.empty() ? root : path_.back();
   }
 
-  sample::function& operator[](std::uint32_t id) noexcept {
-    has_samples_[id] = 1;
-    return node(id);
-  }
-  bool has_samples(std::uint32_t id) const noexcept { return has_samples_[id] != 0; }
-  std::uint32_t caller(std::uint32_t id) const noexcept { return index_.begin()[id].key.caller; }
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(has_samples_.size()); }
+  sample::function& operator[](std::uint32_t id) { return forest_.samples_at(id); }
+  bool has_samples(std::uint32_t id) const noexcept { return forest_.nodes[id].samples != no_index; }
+  std::uint32_t caller(std::uint32_t id) const noexcept { return forest_.nodes[id].caller; }
+  sample::line_location site(std::uint32_t id) const noexcept { return forest_.nodes[id].at; }
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(forest_.nodes.size()); }
+  const sample::function_name& name(std::uint32_t function) { return spelled(function).name; }
 
-  const sample::function_name& name(std::uint32_t function) {
-    while (spellings_.size() <= function)
-      spellings_.emplace_back(names.pool()[static_cast<std::uint32_t>(spellings_.size())]);
-    return spellings_[function];
-  }
-
-  /// In the model's order, which is that of a walk through the tree.
-  result<std::vector<sample::function>> into_contexts(const limits& bounds) && {
-    PROFCORE_DETAIL_TRY(check_size(bounds));
-    const std::vector<std::uint32_t> order = sibling_order();
-    std::vector<std::uint32_t> first_callee(size(), size());
-    for (std::uint32_t i = size(); i > 0 && caller(order[i - 1]) != root; --i)
-      first_callee[caller(order[i - 1])] = i - 1;
-    std::vector<sample::function> contexts;
-    contexts.reserve(size());
-    std::vector<sample::frame> callers;
-    const auto walk = [&](const auto& self, std::uint32_t parent, std::uint32_t i) -> void {
-      for (; i < size() && caller(order[i]) == parent; ++i) {
-        sample::function& samples = node(order[i]);
-        if (!callers.empty()) callers.back().at = std::exchange(samples.at, {});
-        sample::frame own{samples.name};
-        if (has_samples(order[i])) contexts.emplace_back(std::move(samples)).context = callers;
-        callers.push_back(std::move(own));
-        self(self, order[i], first_callee[order[i]]);
-        callers.pop_back();
-      }
-    };
-    walk(walk, root, 0);
-    return contexts;
+  /// Unless contexts are nested, each will spell out its callers, and take far more memory than it does here.
+  result<context_forest<>> finish(const generate_options& options) && {
+    memory_budget budget(options.limits);
+    std::vector<std::uint32_t> depths(size());
+    for (std::uint32_t id = 0; id < size(); ++id) {
+      depths[id] = caller(id) != root && !options.refine.nest_contexts ? depths[caller(id)] + 1 : 0;
+      if (has_samples(id) && !budget.spend(sizeof(sample::function) + std::uint64_t{depths[id]} * sizeof(sample::frame)))
+        return budget.error({});
+    }
+    return std::move(forest_);
   }
 
  private:
-  static constexpr std::uint32_t block_size = 256;
+  struct spelling {
+    sample::function_name name;
+    std::uint32_t number = no_index;  // In the forest.
+  };
 
-  sample::function& node(std::uint32_t id) noexcept { return blocks_[id / block_size][id % block_size]; }
-
-  /// Each context spells out its callers, so deep ones take far more memory than the tree does.
-  result<void> check_size(const limits& bounds) const {
-    memory_budget budget(bounds);
-    std::vector<std::uint64_t> depths(size());
-    for (std::uint32_t id = 0; id < size(); ++id) {
-      depths[id] = caller(id) != root ? depths[caller(id)] + 1 : 0;
-      if (has_samples(id) && !budget.spend(sizeof(sample::function) + depths[id] * sizeof(sample::frame)))
-        return budget.error({});
-    }
-    return {};
+  spelling& spelled(std::uint32_t function) {
+    while (spellings_.size() <= function)
+      spellings_.push_back({texts_.make(names.pool()[static_cast<std::uint32_t>(spellings_.size())])});
+    return spellings_[function];
   }
 
-  /// By caller, the root first, and then in the model's order.
-  std::vector<std::uint32_t> sibling_order() {
-    std::vector<std::uint32_t> ends(std::size_t{size()} + 2), order(size());
-    for (std::uint32_t id = 0; id < size(); ++id) ++ends[caller(id) + 2];
-    for (std::size_t i = 1; i < ends.size(); ++i) ends[i] += ends[i - 1];
-    for (std::uint32_t id = 0; id < size(); ++id) order[ends[caller(id) + 1]++] = id;
-    std::uint32_t begin = 0;
-    for (const std::uint32_t end : ends) {
-      std::sort(order.begin() + std::exchange(begin, end), order.begin() + end,
-                [&](std::uint32_t a, std::uint32_t b) {
-                  return sample::detail::compare_site(node(a), node(b).at, node(b).name) < 0;
-                });
-    }
-    return order;
-  }
-
-  table<inline_scope, std::uint32_t> index_;
-  std::vector<std::vector<sample::function>> blocks_;  // One array would be copied, page by fresh page, as it grew.
-  std::vector<std::uint8_t> has_samples_;
-  std::vector<sample::function_name> spellings_;
+  context_forest<> forest_;
+  sample::detail::name_store texts_;
+  std::vector<spelling> spellings_;
   std::vector<context_frame> last_frames_;
   std::vector<std::uint32_t> path_;
 };
@@ -40828,24 +44697,22 @@ class line_generator {
       : code_(code),
         options_(&options),
         codec_{code.layout().has_flow_sensitive_discriminators},
-        sources_(code, tree_.names) {}
+        sites_(code) {}
 
-  result<std::vector<sample::function>> generate(const counters& counts) && {
+  result<context_forest<>> generate(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
     numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
-    std::vector<context_frame> frames;
     for (const counter_block& block : counts.blocks) {
-      frames = block.frames;
-      for (context_frame& frame : frames) frame.function = numbers[frame.function];
-      const std::uint32_t node = tree_.context(frames);
+      if (&block != &counts.blocks.back()) prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
+      const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
       if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
     }
     for (std::uint32_t node = tree_.size(); node-- > 0;) {
       if (tree_.has_samples(node)) finish_context(node);
     }
-    return std::move(tree_).into_contexts(options_->limits);
+    return std::move(tree_).finish(*options_);
   }
 
  private:
@@ -40854,23 +44721,44 @@ class line_generator {
     source_site site = {};
   };
 
-  void count_instruction(sample::function& samples, const source_site& site, std::uint64_t count) {
-    std::uint64_t& line = samples.line_at(codec_.location(site)).count;
-    line = std::max(line, codec_.iterations(site, count));
-    increase(samples.total, count);
+  struct line_share {
+    sample::line_location at;
+    std::uint32_t iterations;  // For each run of the code.
+  };
+  /// Those of `lines_` from `first` to before `end`.
+  struct stretch_lines {
+    std::size_t first = 0, end = 0;
+    std::uint64_t instructions = 0;
+  };
+
+  /// Contexts come with the counters, so it only matters whether there is a scope.
+  result<source_site> site_at(std::uint64_t address) {
+    return sites_.read(address, [](const source_site&, std::string_view) { return 0U; });
+  }
+
+  /// The same code runs in many contexts, so its instructions are visited once.
+  result<stretch_lines> lines_of(const range_count& stretch) {
+    if (const stretch_lines* const known = stretches_.find({stretch.first, stretch.last})) return *known;
+    stretch_lines found{lines_.size()};
+    PROFCORE_DETAIL_TRY(for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+      const result<source_site> site = site_at(each.address);
+      if (!site) return site.error();
+      if (site->scope == no_index) return {};
+      if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site)) lines_.push_back({codec_.location(*site), 0});
+      lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
+      return {};
+    }));
+    found.end = lines_.size();
+    return stretches_[{stretch.first, stretch.last}] = found;
   }
 
   result<call> call_of(const branch_count& taken) {
-    const auto [callee, is_new] = callees_.insert(taken.to);
-    if (is_new) {
-      const result<function_range> found = function_entered_at(code_, taken.to);
-      if (!found) return found.error();
-      callee = found->name.empty() ? no_index : tree_.names.of_canonical(found->name);
-    }
-    if (callee == no_index || taken.from == external_address) return call{callee};
-    const result<source_site> site = sources_.site_at(taken.from);
+    if (const call* const known = calls_.find({taken.from, taken.to})) return *known;
+    const result<function_range> callee = function_entered_at(code_, taken.to);
+    if (!callee) return callee.error();
+    const result<source_site> site = callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
     if (!site) return site.error();
-    return call{callee, *site};
+    return calls_[{taken.from, taken.to}] = {callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
   }
 
   result<void> count_ranges(std::uint32_t node, const counter_block& block) {
@@ -40878,13 +44766,14 @@ class line_generator {
     if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
     for (const range_count& stretch : disjoint_stretches(block.ranges)) {
       if (stretch.count == 0) continue;
-      PROFCORE_DETAIL_TRY(
-          for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
-            const result<source_site> site = sources_.site_at(each.address);
-            if (!site) return site.error();
-            if (site->scope != no_index) count_instruction(samples, *site, stretch.count);
-            return {};
-          }));
+      const result<stretch_lines> lines = lines_of(stretch);
+      if (!lines) return lines.error();
+      if (samples.body.empty()) samples.body.reserve(lines->end - lines->first);
+      for (const line_share& each : std::span(lines_).subspan(lines->first, lines->end - lines->first)) {
+        std::uint64_t& count = samples.line_at(each.at).count;
+        count = std::max(count, saturating_multiply(stretch.count, each.iterations));
+      }
+      add_weighted(samples.total, stretch.count, lines->instructions);
     }
     return {};
   }
@@ -40908,7 +44797,7 @@ class line_generator {
       const std::uint64_t estimate = sample::estimate_entry_count(samples);
       const std::uint64_t calls = estimate == 0 && samples.body.empty() ? 1 : estimate;
       sample::function& caller = tree_[tree_.caller(node)];
-      sample::body_line& line = caller.line_at(samples.at);
+      sample::body_line& line = caller.line_at(tree_.site(node));
       for (std::uint64_t* total : {&line.calls_to(samples.name), &line.count, &caller.total})
         increase(*total, calls);
     }
@@ -40920,8 +44809,10 @@ class line_generator {
   const generate_options* options_;
   discriminator_codec codec_;
   context_tree<> tree_;
-  source_map<> sources_;
-  table<std::uint64_t, std::uint32_t> callees_;
+  site_reader<> sites_;
+  table<word_pair, call> calls_;
+  table<word_pair, stretch_lines> stretches_;
+  std::vector<line_share> lines_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -41070,7 +44961,7 @@ class probe_generator {
     return std::move(builder).finish(options_->totals_from_lines);
   }
 
-  result<std::vector<sample::function>> with_contexts(const counters& counts) && {
+  result<context_forest<>> with_contexts(const counters& counts) && {
     for (const counter_block& block : counts.blocks) {
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(tail_calls_.add(taken));
     }
@@ -41081,7 +44972,7 @@ class probe_generator {
       }));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(block, taken));
     }
-    return std::move(tree_).into_contexts(options_->limits);
+    return std::move(tree_).finish(*options_);
   }
 
  private:
@@ -41196,8 +45087,8 @@ class probe_generator {
     if (hit.scope->caller == nullptr || tree_.caller(*node) == tree_.root) return {};
     sample::function& caller = tree_[tree_.caller(*node)];
     caller.checksum = hit.scope->caller->checksum;
-    count_probe(caller, samples.at, count);
-    increase(caller.line_at(samples.at).calls_to(samples.name), count);
+    count_probe(caller, tree_.site(*node), count);
+    increase(caller.line_at(tree_.site(*node)).calls_to(samples.name), count);
     return {};
   }
 
@@ -41374,13 +45265,6 @@ class call_order {
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
-#include <span>
-#include <utility>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -41388,10 +45272,7 @@ class call_order {
 
 namespace profcore::inline v1::trace::detail {
 
-/// LLVM orders the callees of a context by this. Where the order decides something, we follow it.
-constexpr std::uint64_t call_hash(std::uint64_t callee_hash, sample::line_location at) noexcept {
-  return callee_hash + 33 * join_halves(at.discriminator, at.offset);
-}
+using sample::detail::call_hash;
 
 /// The bytes of machine code that each function has, on its own and wherever it is inlined. It is a tree that leads
 /// from a function outward through its callers, since a context's innermost callers say most about its size.
@@ -41507,190 +45388,13 @@ class code_sizes {
 
 namespace profcore::inline v1::trace::detail {
 
-/// A profile's contexts as a tree for each outermost function, whose branches can be moved to the top.
-template <class = void>
-class context_forest {
- public:
-  struct named_function {
-    sample::function_name name;
-    std::uint64_t hash = 0;
-    std::uint32_t base = no_index;  // Its node without callers.
-  };
-  struct node {
-    std::uint32_t function = 0, caller = no_index;
-    sample::line_location at = {};
-    std::uint32_t samples = no_index;
-    std::vector<std::uint32_t> callees = {};  // By `call_hash`.
-  };
-
-  std::vector<named_function> functions;  // By name.
-  std::vector<node> nodes;
-  std::vector<sample::function> samples;
-  std::vector<std::uint32_t>
-      homes;  // The node that has each of `samples`, or `no_index` once they are added to others.
-  std::vector<conflict> conflicts;
-
-  /// `contexts` are in the model's order.
-  explicit context_forest(std::vector<sample::function> contexts) : samples(std::move(contexts)) {
-    table<sample::detail::name_key, std::uint32_t> numbers;
-    std::vector<std::uint32_t> path;
-    const auto extend = [&](const sample::function_name& name, sample::line_location at) {
-      const auto [number, is_new] = numbers.insert(sample::detail::name_key::of(name));
-      if (is_new) {
-        number = static_cast<std::uint32_t>(functions.size());
-        functions.push_back({name, name.hash()});
-      }
-      const std::uint32_t caller = path.empty() ? no_index : path.back();
-      std::uint32_t id = find(caller, at, number);
-      if (id == no_index) {
-        id = static_cast<std::uint32_t>(nodes.size());
-        nodes.push_back({number});
-        attach(id, caller, at);
-      }
-      path.push_back(id);
-    };
-    for (const sample::function& each : samples) {
-      const auto name = [&](std::size_t i) -> const sample::function_name& {
-        return i < each.context.size() ? each.context[i].name : each.name;
-      };
-      const auto site = [&](std::size_t i) { return i > 0 ? each.context[i - 1].at : sample::line_location{}; };
-      std::size_t shared = 0;
-      while (shared < path.size() && shared <= each.context.size() && nodes[path[shared]].at == site(shared) &&
-             functions[nodes[path[shared]].function].name == name(shared))
-        ++shared;
-      for (path.resize(shared); shared <= each.context.size(); ++shared) extend(name(shared), site(shared));
-      nodes[path.back()].samples = static_cast<std::uint32_t>(homes.size());
-      homes.push_back(path.back());
-    }
-    number_by_name();
-  }
-
-  /// Every node, level by level, in LLVM's order.
-  std::vector<std::uint32_t> breadth_first() const {
-    std::vector<std::uint32_t> order;
-    for (const named_function& each : functions) {
-      if (each.base != no_index) order.push_back(each.base);
-    }
-    std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) { return key_of(a) < key_of(b); });
-    for (std::size_t next = 0; next < order.size(); ++next) {
-      const std::vector<std::uint32_t>& callees = nodes[order[next]].callees;
-      order.insert(order.end(), callees.begin(), callees.end());
-    }
-    return order;
-  }
-
-  /// Cuts a node from its callers, and adds it with all that it calls to its function's own tree.
-  void move_to_top(std::uint32_t id) {
-    std::vector<std::uint32_t>& siblings = nodes[nodes[id].caller].callees;
-    siblings.erase(position_in(siblings, key_of(id)));
-    graft(id, no_index, {});
-  }
-
-  /// The contexts that are left, in the model's order.
-  std::vector<sample::function> into_contexts() && {
-    std::vector<sample::function> contexts;
-    std::vector<sample::frame> callers;
-    const auto visit = [&](const auto& self, node& here) -> void {
-      if (here.samples != no_index) contexts.emplace_back(std::move(samples[here.samples])).context = callers;
-      std::sort(here.callees.begin(), here.callees.end(), [&](std::uint32_t a, std::uint32_t b) {
-        return std::pair(nodes[a].at, nodes[a].function) < std::pair(nodes[b].at, nodes[b].function);
-      });
-      for (const std::uint32_t callee : here.callees) {
-        callers.push_back({functions[here.function].name, nodes[callee].at});
-        self(self, nodes[callee]);
-        callers.pop_back();
-      }
-    };
-    for (const named_function& each : functions) {
-      if (each.base != no_index) visit(visit, nodes[each.base]);
-    }
-    return contexts;
-  }
-
- private:
-  /// The hash, and then what tells calls apart should it collide.
-  using call_key = word_pair;
-
-  call_key key_of(sample::line_location at, std::uint32_t function) const noexcept {
-    return {call_hash(functions[function].hash, at), join_halves(at.discriminator, at.offset)};
-  }
-  call_key key_of(std::uint32_t id) const noexcept { return key_of(nodes[id].at, nodes[id].function); }
-
-  std::vector<std::uint32_t>::const_iterator position_in(const std::vector<std::uint32_t>& callees,
-                                                         call_key key) const {
-    return std::partition_point(callees.begin(), callees.end(), [&](std::uint32_t id) { return key_of(id) < key; });
-  }
-
-  std::uint32_t find(std::uint32_t caller, sample::line_location at, std::uint32_t function) const {
-    if (caller == no_index) return functions[function].base;
-    const auto found = position_in(nodes[caller].callees, key_of(at, function));
-    return found != nodes[caller].callees.end() && key_of(*found) == key_of(at, function) ? *found : no_index;
-  }
-
-  void attach(std::uint32_t id, std::uint32_t caller, sample::line_location at) {
-    nodes[id].caller = caller;
-    nodes[id].at = at;
-    if (caller == no_index) {
-      functions[nodes[id].function].base = id;
-    } else {
-      nodes[caller].callees.insert(position_in(nodes[caller].callees, key_of(id)), id);
-    }
-  }
-
-  void number_by_name() {
-    std::vector<std::uint32_t> order(functions.size()), ranks(functions.size());
-    std::iota(order.begin(), order.end(), 0U);
-    std::sort(order.begin(), order.end(),
-              [&](std::uint32_t a, std::uint32_t b) { return functions[a].name < functions[b].name; });
-    std::vector<named_function> sorted;
-    for (const std::uint32_t number : order) {
-      ranks[number] = static_cast<std::uint32_t>(sorted.size());
-      sorted.push_back(std::move(functions[number]));
-    }
-    functions = std::move(sorted);
-    for (node& each : nodes) each.function = ranks[each.function];
-  }
-
-  void graft(std::uint32_t id, std::uint32_t caller, sample::line_location at) {
-    const std::uint32_t twin = find(caller, at, nodes[id].function);
-    if (twin == no_index) return attach(id, caller, at);
-    const std::uint32_t moved = nodes[id].samples;
-    if (moved != no_index && nodes[twin].samples == no_index) {
-      nodes[twin].samples = moved;
-      homes[moved] = twin;
-    } else if (moved != no_index) {
-      add(samples[nodes[twin].samples], samples[moved]);
-      homes[moved] = no_index;
-    }
-    for (const std::uint32_t callee : std::exchange(nodes[id].callees, {})) graft(callee, twin, nodes[callee].at);
-  }
-
-  void add(sample::function& sum, sample::function& other) {
-    if (sum.checksum != 0 && other.checksum != 0 && sum.checksum != other.checksum) {
-      // Static functions of one name. As everywhere, the larger total stays.
-      if (other.total > sum.total) std::swap(sum, other);
-      return conflicts.push_back(
-          {to_string(sum.name),
-           concat({"Function hash mismatch: checksum ", sum.checksum, " against ", other.checksum}), sum.total,
-           other.total});
-    }
-    sum.checksum |= other.checksum;
-    sum.attributes |= other.attributes & sample::attribute::should_be_inlined;
-    add_samples(sum, other, saturating_add);
-  }
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
 /// Plays the compiler's inliner on a profile with contexts, callers first. The compiler sees one module at a time,
 /// so it could not add the contexts that it leaves alone to their functions' own profiles. This can.
 template <class = void>
 class preinliner {
  public:
   /// Calls up to `cold_count` are cold, and from `hottest_count` on as hot as can be. `sizes` may be null.
-  preinliner(context_forest<>& contexts, const code_sizes<>* sizes, const preinline_options& options,
+  preinliner(sample::detail::context_forest<>& contexts, const code_sizes<>* sizes, const preinline_options& options,
              std::uint64_t cold_count, std::uint64_t hottest_count)
       : forest_(&contexts),
         sizes_(sizes),
@@ -41699,10 +45403,12 @@ class preinliner {
         hottest_count_(hottest_count),
         is_inlined_(contexts.samples.size()) {}
 
-  void run() && {
+  /// Returns the copies of functions that could not be summed.
+  std::vector<conflict> run() && {
+    forest_->number_by_name();
     std::vector<std::vector<std::uint32_t>> samples_of(forest_->functions.size());
     table<std::uint64_t, std::uint64_t> weights;
-    for (const std::uint32_t id : forest_->breadth_first()) {
+    for (const std::uint32_t id : breadth_first()) {
       const auto& here = forest_->nodes[id];
       if (here.samples != no_index) samples_of[here.function].push_back(here.samples);
       if (here.caller != no_index)
@@ -41713,11 +45419,12 @@ class preinliner {
       for (const std::uint32_t index : samples_of[function]) {
         const std::uint32_t home = forest_->homes[index];
         if (home != no_index && !is_inlined_[index] && forest_->nodes[home].caller != no_index)
-          forest_->move_to_top(home);
+          move_to_top(home);
       }
       const std::uint32_t base = forest_->functions[function].base;
       if (base != no_index && forest_->nodes[base].samples != no_index) inline_into(base);
     }
+    return std::move(conflicts_);
   }
 
  private:
@@ -41731,6 +45438,50 @@ class preinliner {
              std::tuple(other.size == 0, other.calls, size, other.name_hash);
     }
   };
+
+  /// Every node, level by level, in LLVM's order.
+  std::vector<std::uint32_t> breadth_first() const {
+    std::vector<std::uint32_t> order = forest_->roots();
+    for (std::size_t next = 0; next < order.size(); ++next) {
+      const std::vector<std::uint32_t>& callees = forest_->nodes[order[next]].callees;
+      order.insert(order.end(), callees.begin(), callees.end());
+    }
+    return order;
+  }
+
+  /// Cuts a node from its callers, and adds it with all that it calls to its function's own tree.
+  void move_to_top(std::uint32_t id) {
+    forest_->detach(id);
+    graft(id, no_index, {});
+  }
+
+  void graft(std::uint32_t id, std::uint32_t caller, sample::line_location at) {
+    const std::uint32_t twin = forest_->find(caller, at, forest_->nodes[id].function);
+    if (twin == no_index) return forest_->attach(id, caller, at);
+    const std::uint32_t moved = forest_->nodes[id].samples;
+    if (moved != no_index && forest_->nodes[twin].samples == no_index) {
+      forest_->nodes[twin].samples = moved;
+      forest_->homes[moved] = twin;
+    } else if (moved != no_index) {
+      add(forest_->samples[forest_->nodes[twin].samples], forest_->samples[moved]);
+      forest_->homes[moved] = no_index;
+    }
+    for (const std::uint32_t callee : std::exchange(forest_->nodes[id].callees, {})) graft(callee, twin, forest_->nodes[callee].at);
+  }
+
+  void add(sample::function& sum, sample::function& other) {
+    if (sum.checksum != 0 && other.checksum != 0 && sum.checksum != other.checksum) {
+      // Static functions of one name. As everywhere, the larger total stays.
+      if (other.total > sum.total) std::swap(sum, other);
+      return conflicts_.push_back(
+          {to_string(sum.name),
+           concat({"Function hash mismatch: checksum ", sum.checksum, " against ", other.checksum}), sum.total,
+           other.total});
+    }
+    sum.checksum |= other.checksum;
+    sum.attributes |= other.attributes & sample::attribute::should_be_inlined;
+    add_samples(sum, other, saturating_add);
+  }
 
   /// Cold calls come and go between recordings, so they have no say in the order.
   std::vector<std::uint32_t> callers_first(const table<std::uint64_t, std::uint64_t>& weights) const {
@@ -41814,11 +45565,12 @@ class preinliner {
     }
   }
 
-  context_forest<>* forest_;
+  sample::detail::context_forest<>* forest_;
   const code_sizes<>* sizes_;
   preinline_options options_;
   std::uint64_t cold_count_, hottest_count_;
   std::vector<bool> is_inlined_;  // Of each of the forest's samples.
+  std::vector<conflict> conflicts_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -41838,65 +45590,54 @@ void drop_ambiguous(std::vector<Function>& functions) {
   }
 }
 
-/// All that a summary needs of a profile with contexts, without the cost of copying those.
+/// The summary of a profile with contexts, in which those of one function are summed.
 template <class = void>
-sample::profile lines_by_function(const sample::profile& samples) {
-  sample::profile sums;
-  table<sample::detail::name_key, std::size_t> places;
-  for (const sample::function& each : samples.functions) {
-    const auto [place, is_new] = places.insert(sample::detail::name_key::of(each.name));
-    if (is_new) {
-      place = sums.functions.size();
-      sums.functions.emplace_back();
-    }
-    sample::function& sum = sums.functions[place];
-    for (const sample::body_line& line : each.body) increase(sum.line_at(line.at).count, line.count);
-    for (const sample::function& inlinee : each.inlinees) sum.inlinees.push_back(inlinee);
+sample::summary summarize_contexts(const sample::detail::context_forest<>& contexts) {
+  std::vector<sample::function> sums(contexts.functions.size());
+  for (std::size_t i = 0; i < contexts.homes.size(); ++i) {
+    sample::function& sum = sums[contexts.nodes[contexts.homes[i]].function];
+    for (const sample::body_line& line : contexts.samples[i].body) increase(sum.line_at(line.at).count, line.count);
+    for (const sample::function& inlinee : contexts.samples[i].inlinees) sum.inlinees.push_back(inlinee);
   }
-  return sums;
+  sample::detail::summarizer counts;
+  for (const sample::function& sum : sums) counts.add(sum);
+  return counts.finish();
 }
 
 /// What is done to a profile once it is counted and in the model's order.
 template <class = void>
 class refiner {
  public:
-  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning)
-      : samples_(&samples), options_(options), on_warning_(std::move(on_warning)) {}
+  /// `contexts`, if there are any, stand for the functions of `samples`.
+  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning, std::optional<sample::detail::context_forest<>> contexts = {})
+      : samples_(&samples), options_(options), on_warning_(std::move(on_warning)), contexts_(std::move(contexts)) {}
 
-  void keep(std::vector<conflict> more) { sample::detail::move_to_end(conflicts_, more); }
+  /// Comes first, for a profile that was not generated just now.
+  void normalize() {
+    keep(sample::normalize(*samples_, on_warning_));
+    if (sample::detail::has_contexts(*samples_)) contexts_.emplace(std::move(samples_->functions));
+  }
 
   /// Comes before `finish`, for a profile with contexts.
-  void preinline(const preinline_options& options, const code_sizes<>* sizes) {
+  void preinline(const preinline_options& options, const code_sizes<>& sizes) {
     constexpr std::uint32_t hottest_cutoff = 100000;
     const std::uint64_t cold = threshold(options_.cold_count, options_.cold_cutoff),
                         hottest = threshold({}, hottest_cutoff);
-    context_forest<> contexts(std::move(samples_->functions));
-    preinliner<>(contexts, sizes, options, cold, hottest).run();
-    keep(std::move(contexts.conflicts));
-    samples_->functions = std::move(contexts).into_contexts();
+    keep(preinliner<>(*contexts_, options.use_code_size ? &sizes : nullptr, options, cold, hottest).run());
     samples_->kind.preinlined = true;
     options_.merge_cold_contexts = options.merge_cold_contexts;
     keeps_decisions_ = !options.merge_cold_contexts;
   }
 
   /// Returns the copies of functions that could not be summed.
-  std::vector<conflict> finish() && {
+  std::vector<conflict> finish(executor_ref threads) && {
     sample::profile& samples = *samples_;
-    const bool has_contexts = sample::detail::has_contexts(samples);
-    if (has_contexts && !keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
-      keep(sample::reduce_cold_contexts(
-          samples,
-          {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold,
-           options_.cold_context_depth},
-          on_warning_));
+    if (contexts_) {
+      finish_contexts(threads);
     } else if (options_.trim_cold) {
-      const std::uint64_t least = has_contexts ? threshold(options_.hot_count, options_.hot_cutoff)
-                                               : threshold(options_.cold_count, options_.cold_cutoff);
-      std::erase_if(samples.functions,
-                    [&](const sample::function& each) { return each.total < least && each.context.empty(); });
+      const std::uint64_t least = threshold(options_.cold_count, options_.cold_cutoff);
+      std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < least; });
     }
-    if (has_contexts && options_.nest_contexts)
-      keep(sample::nest(samples, {options_.duplicate_into_base}, on_warning_));
     drop_ambiguous(samples.functions);
     if (options_.mark_preinlined) {
       samples.kind.preinlined = true;
@@ -41908,14 +45649,14 @@ class refiner {
   }
 
   /// The same, with warnings.
-  void finish_and_warn() && {
+  void finish_and_warn(executor_ref threads) && {
     const warning_handler handler = on_warning_;
     bool has_overflowed = false;
     on_warning_ = [&](const diagnostic& warning) {
       has_overflowed |= warning.code() == errc::overflow;
       warn(handler, warning);
     };
-    const std::vector<conflict> conflicts = std::move(*this).finish();
+    const std::vector<conflict> conflicts = std::move(*this).finish(threads);
     if (!conflicts.empty()) warn(handler, conflict_warning(conflicts));
     for (const sample::function& each : samples_->functions) {
       if (has_overflowed || (each.total != max_u64 && each.head != max_u64)) continue;
@@ -41925,17 +45666,39 @@ class refiner {
   }
 
  private:
+  void keep(std::vector<conflict> more) { sample::detail::move_to_end(conflicts_, more); }
+
+  void finish_contexts(executor_ref threads) {
+    sample::detail::context_forest<>& contexts = *contexts_;
+    sample::detail::normalizer<> lists;
+    if (!keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
+      sample::detail::cold_context_reducer<>(contexts, {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold, options_.cold_context_depth}, lists).run();
+    } else if (options_.trim_cold) {
+      const std::uint64_t least = threshold(options_.hot_count, options_.hot_cutoff);
+      for (const std::uint32_t root : contexts.roots()) {
+        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least) contexts.take_samples(root);
+      }
+    }
+    if (options_.nest_contexts) {
+      samples_->kind.context_sensitive = false;
+      samples_->functions = sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
+      lists.order(samples_->functions, threads);
+    } else {
+      samples_->functions = std::move(contexts).into_contexts();
+    }
+    keep(std::move(lists).finish(on_warning_));
+  }
+
   /// All thresholds come from the profile as it was counted.
   std::uint64_t threshold(const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
-    if (!summary_)
-      summary_ = sample::detail::has_contexts(*samples_) ? sample::summarize(lines_by_function(*samples_))
-                                                         : sample::summarize(*samples_);
+    if (!summary_) summary_ = contexts_ ? summarize_contexts(*contexts_) : sample::summarize(*samples_);
     return count ? *count : summary_->threshold(cutoff);
   }
 
   sample::profile* samples_;
   refine_options options_;
   warning_handler on_warning_;
+  std::optional<sample::detail::context_forest<>> contexts_;
   std::optional<sample::summary> summary_;
   std::vector<conflict> conflicts_;
   bool keeps_decisions_ = false;
@@ -42051,19 +45814,14 @@ template <class = void>
 result<std::vector<sample::function>> generate_functions(const counters& counts, code_ref code,
                                                          std::span<const probe> probes,
                                                          const generate_options& options, executor_ref threads) {
-  const bool is_flat = counts.contexts == context_form::none;
   if (counts.is_branchless()) {
     result<std::vector<range_count>> blocks = sampled_blocks(code, counts.ips);
     if (!blocks) return blocks.error();
     if (!code.uses_probes()) return lines_of_addresses(code, counts.ips, *blocks, options);
     return probe_generator<>(code, probes, options).without_contexts({.ranges = *std::move(blocks)});
   }
-  if (code.uses_probes()) {
-    return is_flat ? probe_generator<>(code, probes, options).without_contexts(counts.blocks[0])
-                   : probe_generator<>(code, probes, options).with_contexts(counts);
-  }
-  return is_flat ? flat_line_generator<>(code, options).generate(counts.blocks[0], threads)
-                 : line_generator<>(code, options).generate(counts);
+  return code.uses_probes() ? probe_generator<>(code, probes, options).without_contexts(counts.blocks[0])
+                            : flat_line_generator<>(code, options).generate(counts.blocks[0], threads);
 }
 
 /// `functions` are in the model's order, and stay so.
@@ -42087,25 +45845,10 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
   return {};
 }
 
-/// `addresses` lie in the functions of the profile, whose probes are `probes`.
-template <class = void>
-result<void> preinline_and_refine(refiner<>&& steps, code_ref code, std::span<const std::uint64_t> addresses,
-                                  std::span<const probe> probes, const preinline_options* preinline) {
-  if (preinline != nullptr && preinline->use_code_size) {
-    const result<code_sizes<>> sizes = measure_functions(code, addresses, probes);
-    if (!sizes) return sizes.error();
-    steps.preinline(*preinline, &*sizes);
-  } else if (preinline != nullptr) {
-    steps.preinline(*preinline, nullptr);
-  }
-  std::move(steps).finish_and_warn();
-  return {};
-}
-
 PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& counts, code_ref code,
                                                              const generate_options& options,
                                                              executor_ref threads) {
-  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none;
+  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none && !counts.is_branchless();
   const preinline_options* const preinline = options.preinline && has_contexts ? &*options.preinline : nullptr;
   PROFCORE_DETAIL_TRY(check_counters(counts));
   PROFCORE_DETAIL_TRY(check_contexts(counts, uses_probes, options.limits));
@@ -42120,9 +45863,17 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   const result<std::span<const probe>> probes =
       uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
-  result<std::vector<sample::function>> functions = generate_functions(counts, code, *probes, options, threads);
-  if (!functions) return functions.error();
-  if (functions->empty()) {
+  result<std::vector<sample::function>> functions = std::vector<sample::function>();
+  std::optional<context_forest<>> contexts;
+  if (has_contexts) {
+    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts) : line_generator<>(code, options).generate(counts);
+    if (!counted) return counted.error();
+    contexts = *std::move(counted);
+  } else {
+    functions = generate_functions(counts, code, *probes, options, threads);
+    if (!functions) return functions.error();
+  }
+  if (contexts ? contexts->samples.empty() : functions->empty()) {
     return fail(errc::empty, {"none of the sampled code of ", quoted{code.layout().name}, " has ",
                               uses_probes ? "pseudo-probes; compile it with -fpseudo-probe-for-profiling"
                                           : "line information; compile it with -g -fdebug-info-for-profiling"});
@@ -42137,19 +45888,27 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
   samples.functions = *std::move(functions);
-  PROFCORE_DETAIL_TRY(
-      preinline_and_refine({samples, options.refine, options.on_warning}, code, addresses, *probes, preinline));
+  refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
+  if (preinline != nullptr) {
+    const result<code_sizes<>> sizes = preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
+    if (!sizes) return sizes.error();
+    steps.preinline(*preinline, *sizes);
+  }
+  std::move(steps).finish_and_warn(threads);
   return samples;
 }
 
 PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_ref code,
                                                 const generate_options& options) {
-  refiner<> steps(samples, options.refine, options.on_warning);
-  steps.keep(sample::normalize(samples, options.on_warning));
-  const preinline_options* const preinline =
-      options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
-  if (preinline == nullptr || !preinline->use_code_size)
-    return preinline_and_refine(std::move(steps), code, {}, {}, preinline);
+  const preinline_options* const preinline = options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
+  const auto refine = [&](const code_sizes<>& sizes) {
+    refiner<> steps(samples, options.refine, options.on_warning);
+    steps.normalize();
+    if (preinline != nullptr) steps.preinline(*preinline, sizes);
+    std::move(steps).finish_and_warn(sample::detail::calling_thread);
+    return result<void>{};
+  };
+  if (preinline == nullptr || !preinline->use_code_size) return refine({});
   table<sample::detail::name_key, bool> names;
   for (const sample::function& each : samples.functions) {
     names[sample::detail::name_key::of(each.name)] = true;
@@ -42160,24 +45919,24 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   std::vector<std::uint64_t> addresses;
   for (const function_range& each : all) {
     const std::string_view name = canonical_name(each.name);
-    if (names.find({name}) != nullptr ||
-        names.find(sample::detail::name_key::of(sample::function_name::from_hash(name_hash(name)))) != nullptr)
-      addresses.push_back(each.begin);
+    if (names.find({name}) != nullptr || names.find({{}, name_hash(name)}) != nullptr) addresses.push_back(each.begin);
   }
   if (addresses.empty())
     return fail(errc::wrong_binary, {quoted{code.layout().name}, " has none of the profile's functions"});
   const result<std::span<const probe>> probes =
       code.uses_probes() ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
-  return preinline_and_refine(std::move(steps), code, addresses, *probes, preinline);
+  result<code_sizes<>> sizes = measure_functions(code, addresses, *probes);
+  if (!sizes) return sizes.error();
+  return refine(*std::move(sizes));
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
   detail::refiner<> steps(samples, options, {});
-  steps.keep(sample::normalize(samples));
-  return std::move(steps).finish();
+  steps.normalize();
+  return std::move(steps).finish(sample::detail::calling_thread);
 }
 
 PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
@@ -42866,6 +46625,7 @@ struct graph {
     double position = 0;     ///< From 0 to 1 within its function.
     double ceiling = -1;     ///< What its callees suggest as its highest count, or negative.
     std::uint32_t part = 0;  ///< Which of the functions it is from.
+    std::uint32_t place = 0;  ///< Among all the blocks of that function, by address.
     std::uint32_t first_edge = 0;
     std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.
     index_list incoming = {};                ///< Edges.
@@ -43202,7 +46962,8 @@ class bolt_graph : public graph<> {
                        scale,
                        position,
                        -1,
-                       parts});
+                       parts,
+ block.id});
       origins_.push_back({&block, &in});
       list_probes(nodes.back());
     }
@@ -44211,12 +47972,30 @@ inline constexpr double unknown_body = 0.3, share = 0.3;
 /// equal hash of the predecessors, counts 1.
 namespace points {
 inline constexpr double rare_loose_hash = 2.5, rare_strict_hash = 2, rare_callee = 3, probes = 6;
-inline constexpr double both_switches = 5, same_case = 2, other_degree = 2.5;
+inline constexpr double both_switches = 5, same_case = 1, other_degree = 2.5;
 inline constexpr double both_entries = 5, one_entry = 2, opposite_ends = 5, other_function = 1.5;
-inline constexpr double paired_neighbour = 3, neighbour_once_removed = 1.5, share_of_unpaired_neighbour = 0.3;
+inline constexpr double paired_neighbour = 3, neighbour_once_removed = 2, share_of_unpaired_neighbour = 0.3;
+inline constexpr double expected_place = 3, other_place = 0.9;
 /// Below the first, blocks stay unpaired. At the second, a pair is fully trusted.
-inline constexpr double least = 3.5, certain = 16;
+inline constexpr double least = 3.5, certain = 18;
 }  // namespace points
+
+/// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block between.
+namespace leeway {
+inline constexpr double near_anchor = 2, for_each_block = 0.5;
+}  // namespace leeway
+
+/// For the calls that a function has gained or lost, as shares of its old ones.
+namespace calls {
+/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs more.
+inline constexpr double least_loss = 0.02, least_gain = 0.4;
+/// The most that a function gains unless the second share of its new work is found in its caller's old self.
+inline constexpr double most_unexplained_gain = 1, least_found_share = 0.5;
+/// A caller that has inlined a callee has at least this share of its blocks.
+inline constexpr double least_room = 0.5;
+/// A block runs at most this much more often than its callee did.
+inline constexpr double ceiling = 1.25;
+}  // namespace calls
 
 /// For a pair of source lines, or of the discriminators of a line. A pair must score above 0.
 namespace line_points {
@@ -44233,7 +48012,7 @@ inline constexpr double other_function = 0.45, least_moved_run = 1.2;
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
-inline constexpr std::int64_t above_estimate = 2, above_ceiling = 40, trusted = 100, forbidden = 1 << 24;
+inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted = 70, forbidden = 1 << 24;
 }  // namespace cost
 
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
@@ -44245,7 +48024,9 @@ inline constexpr double least_for_habits = 0.1;
 
 /// By what the trust in an old count is multiplied.
 namespace trust_in {
-inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, edge_by_order = 0.2;
+inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, edge_by_order = 0.2, dispatch = 0.2;
+/// A pair of blocks with this much is taken for right.
+inline constexpr double sure_block = 0.5;
 /// The most that alike branches are believed, and the part of that for those that share only their strict hash.
 inline constexpr double habit = 0.8, plainest_habit = 0.5;
 /// A line whose instructions are this alike keeps its count, whatever the flow. Any paired line has the second as
@@ -44881,11 +48662,9 @@ PROFCORE_DEFINITION result<retargeted_counters> retarget(const instr::profile& o
   instr::detail::record_store store{std::move(carrier.kept), old_profile.metadata(), {}};
   store.facts.binary_ids.clear();
   store.memory.origin = list_access::origin_of(old_profile);
-  for (const std::string& name : list_access::target_names_of(old_profile))
-    store.memory.target_names.push_back(name);
   // A call target follows its function's new name even if that function's own counters are lost.
   for (const auto& each : carrier.new_names) {
-    if (each.key != each.value) store.memory.target_names.emplace_back(each.key);
+    if (each.key != each.value) store.memory.other_names.emplace_back(name_hash(each.key), each.key);
   }
   if (list_access::heap_of(old_profile) != nullptr) {
     detail::warn(options.on_warning,
@@ -45369,6 +49148,81 @@ bolt_figures predict_fdata_figures(const fdata_functions<>& named, function_span
 #include <cstdint>
 #include <vector>
 
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+/// Where an old block is likely to lie among the new ones. A compiler lays out alike source in alike order, so a
+/// block keeps its distance from the sure pairs around it. That tells twins apart, such as the cases of a switch.
+template <class = void>
+class layout_guess {
+ public:
+  layout_guess() = default;
+
+  /// `anchors` has a new node, or `no_index`, for each old one.
+  layout_guess(const graph<>& olds, index_span anchors) : guesses_(olds.nodes.size()) {
+    for (std::uint32_t first = 0, end = 0; first < olds.nodes.size(); first = end) {
+      while (end < olds.nodes.size() && olds.nodes[end].part == olds.nodes[first].part) ++end;
+      const index_list chain = longest_chain(anchors, first, end);
+      std::size_t next = 0;
+      for (std::uint32_t i = first; i < end && chain.size() >= least_anchors; ++i) {
+        while (next < chain.size() && chain[next] < i) ++next;
+        const auto seen_from = [&](std::size_t link) {
+          const double step = static_cast<double>(olds.nodes[i].place) - olds.nodes[chain[link]].place;
+          return sighting{anchors[chain[link]] + step, leeway::near_anchor + leeway::for_each_block * std::abs(step)};
+        };
+        const std::size_t after = next < chain.size() && chain[next] == i ? next + 1 : next;
+        guesses_[i] = {seen_from(next > 0 ? next - 1 : after), seen_from(after < chain.size() ? after : next - 1)};
+      }
+    }
+  }
+
+  bool has_guesses() const noexcept {
+    return std::any_of(guesses_.begin(), guesses_.end(), [](const guess& each) { return each.before.leeway != 0; });
+  }
+
+  /// From 0 to 1, or negative if there is no guess.
+  double closeness(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
+    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return -1;
+    const auto from = [&](const sighting& each) { return 1 / (1 + std::abs(each.place - new_index) / each.leeway); };
+    return (from(guesses_[old_index].before) + from(guesses_[old_index].after)) / 2;
+  }
+
+ private:
+  static constexpr std::size_t least_anchors = 3;
+
+  struct sighting {
+    double place = 0, leeway = 0;
+  };
+  struct guess {
+    sighting before, after;
+  };
+
+  /// The most old nodes of a range whose anchors are in order.
+  static index_list longest_chain(index_span anchors, std::uint32_t first, std::uint32_t end) {
+    index_list ends, previous(end - first), chain;  // `ends[n]` ends the best chain of n + 1 links.
+    for (std::uint32_t i = first; i < end; ++i) {
+      if (anchors[i] == no_index) continue;
+      const auto at = std::partition_point(ends.begin(), ends.end(),
+                                           [&](std::uint32_t each) { return anchors[each] < anchors[i]; });
+      previous[i - first] = at == ends.begin() ? no_index : at[-1];
+      at == ends.end() ? ends.push_back(i) : void(*at = i);
+    }
+    for (std::uint32_t i = ends.empty() ? no_index : ends.back(); i != no_index; i = previous[i - first])
+      chain.push_back(i);
+    std::reverse(chain.begin(), chain.end());
+    return chain;
+  }
+
+  std::vector<guess> guesses_;
+};
+
+}  // namespace profcore::inline v1::detail::match
+
 namespace profcore::inline v1::detail::match {
 
 struct block_pairs {
@@ -45378,17 +49232,14 @@ struct block_pairs {
 
 /// Pairs the blocks of two graphs, best first. A pair's score is how alike the blocks are, how alike their
 /// neighbours are, and how many of those are already paired with each other. So sure pairs spread along the edges
-/// into code that changed, and a block that loses its first choice still gets its second.
+/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice, since
+/// the surest pairs of the first round tell where the other blocks should lie.
 template <class = void>
 class block_matcher {
   using node = graph<>::node;
 
  public:
-  block_matcher(const graph<>& olds, const graph<>& news)
-      : olds_(olds),
-        news_(news),
-        pairs_{index_list(olds.nodes.size(), no_index), index_list(news.nodes.size(), no_index),
-               std::vector<double>(news.nodes.size())} {
+  block_matcher(const graph<>& olds, const graph<>& news) : olds_(olds), news_(news) {
     for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
       for_each_key(news.nodes[i], [&](std::uint64_t key) { holders_.add(key, i); });
     }
@@ -45397,6 +49248,24 @@ class block_matcher {
   /// With `share_entry`, the first nodes are the entries of one function.
   block_pairs pair_by_evidence(bool share_entry) && {
     share_entry_ = share_entry;
+    pair_all();
+    index_list anchors(olds_.nodes.size(), no_index);
+    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
+      const bool has_twin = holders_[mix(2, news_.nodes[i].hash.strict())].size() > 1;
+      if (pairs_.trust[i] >= trust_in::sure_block && !has_twin) anchors[pairs_.old_of[i]] = i;
+    }
+    layout_ = layout_guess<>(olds_, anchors);
+    if (layout_.has_guesses()) pair_all();
+    return std::move(pairs_);
+  }
+
+ private:
+  /// These keep the work linear, however many blocks look alike or meet at a switch.
+  static constexpr std::size_t most_lookalikes = 12, most_neighbours = 6;
+
+  void pair_all() {
+    pairs_ = {index_list(olds_.nodes.size(), no_index), index_list(news_.nodes.size(), no_index),
+              std::vector<double>(news_.nodes.size())};
     if (share_entry_) offer(0, 0);
     for (std::uint32_t i = 0; i < olds_.nodes.size(); ++i) offer_lookalikes(i);
     while (!queue_.empty()) {
@@ -45411,12 +49280,7 @@ class block_matcher {
       const double score = pairs_.old_of[i] == no_index ? 0 : score_of(pairs_.old_of[i], i);
       pairs_.trust[i] = std::min(1.0, std::max(0.0, score) / points::certain);
     }
-    return std::move(pairs_);
   }
-
- private:
-  /// These keep the work linear, however many blocks look alike or meet at a switch.
-  static constexpr std::size_t most_lookalikes = 12, most_neighbours = 6;
 
   static constexpr double gap(double a, double b) noexcept { return std::max(a, b) - std::min(a, b); }
 
@@ -45572,6 +49436,8 @@ class block_matcher {
     if (share_entry_ && (old_index == 0 || new_index == 0))
       score += old_index == new_index ? points::both_entries : -points::one_entry;
     score += case_score(a, b);
+    if (const double closeness = layout_.closeness(old_index, new_index); closeness >= 0)
+      score += points::expected_place * closeness - points::other_place;
     return score - (share_entry_ && a.part == 0 ? points::opposite_ends * gap(a.position, b.position)
                                                 : points::other_function);
   }
@@ -45579,6 +49445,7 @@ class block_matcher {
   const graph<>&olds_, &news_;
   block_pairs pairs_;
   inverted_index<std::uint64_t> holders_;
+  layout_guess<> layout_;
   candidate_queue queue_;
   bool share_entry_ = false;
 };
@@ -45642,7 +49509,8 @@ namespace profcore::inline v1::detail::match {
 /// Finds the circulation that is cheapest to reach from a wanted flow on every arc.
 ///
 /// It starts from the wanted flows, which cost nothing but leave some nodes with a surplus, and moves each surplus
-/// along a shortest path to the nearest deficit. Most are near, so a search seldom sees much of the graph.
+/// along a shortest path to the nearest deficit. Most are near, so a search seldom sees much of the graph. One that
+/// meets a large switch would see all of its cases, so those surpluses wait, and then share their searches.
 template <class = void>
 class min_cost_flow {
  public:
@@ -45664,14 +49532,17 @@ class min_cost_flow {
   /// Lowering every flow to 0 is a circulation, so there is always a solution.
   void solve() {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
-      while (nodes_[start].surplus > 0) augment(start, nearest_deficit(start));
+      while (nodes_[start].surplus > 0 && serve_nearest_deficit(start)) {
+      }
     }
+    while (price_all_paths()) serve_along_free_moves();
   }
 
   std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
 
  private:
   static constexpr std::int64_t unlimited = INT64_MAX;
+  static constexpr std::size_t most_moves_searched_alone = 128;
 
   struct arc {
     std::uint32_t ends[2];
@@ -45681,7 +49552,8 @@ class min_cost_flow {
     index_list moves = {};  // Twice an arc's number to raise its flow, and one more to lower it.
     std::int64_t surplus = 0, potential = 0, distance = 0;
     std::uint64_t search = 0;
-    std::uint32_t reached_by = 0;
+    std::uint32_t reached_by = 0, next_move = 0;
+    bool is_on_path = false;
   };
   struct offer {
     std::int64_t cost, room;
@@ -45695,30 +49567,98 @@ class min_cost_flow {
   }
   std::uint32_t origin_of(std::uint32_t move) const noexcept { return arcs_[move / 2].ends[move % 2]; }
 
-  /// Dijkstra's search. The potentials keep every cost that it sees from being negative.
-  std::uint32_t nearest_deficit(std::uint32_t start) {
+  std::uint32_t target_of(std::uint32_t move) const noexcept { return origin_of(move ^ 1); }
+
+  /// The potentials keep it from being negative wherever there is room.
+  std::int64_t reduced_cost(std::uint32_t move) const noexcept {
+    return offer_of(move).cost + nodes_[origin_of(move)].potential - nodes_[target_of(move)].potential;
+  }
+
+  void begin_search() noexcept {
     ++search_;
     queue_.clear();
     settled_.clear();
-    reach(start, 0, 0);
-    for (;;) {
+  }
+
+  /// A step of Dijkstra's search: the nearest node that is not settled, or `no_index`.
+  std::uint32_t take_nearest() {
+    while (!queue_.empty()) {
       std::pop_heap(queue_.begin(), queue_.end(), std::greater());
       const word_pair next = queue_.back();
       queue_.pop_back();
       const auto at = static_cast<std::uint32_t>(next.second);
-      const node& here = nodes_[at];
-      if (static_cast<std::int64_t>(next.first) != here.distance) continue;
-      if (here.surplus < 0) {
-        for (const std::uint32_t i : settled_) nodes_[i].potential += nodes_[i].distance - here.distance;
-        return at;
-      }
-      settled_.push_back(at);
-      for (const std::uint32_t move : here.moves) {
-        const offer step = offer_of(move);
-        const std::uint32_t to = origin_of(move ^ 1);
-        if (step.room > 0) reach(to, move, here.distance + step.cost + here.potential - nodes_[to].potential);
+      if (static_cast<std::int64_t>(next.first) == nodes_[at].distance) return at;
+    }
+    return no_index;
+  }
+
+  void settle(std::uint32_t at) {
+    settled_.push_back(at);
+    for (const std::uint32_t move : nodes_[at].moves) {
+      if (offer_of(move).room > 0) reach(target_of(move), move, nodes_[at].distance + reduced_cost(move));
+    }
+  }
+
+  /// Makes the shortest paths to the settled nodes free.
+  void reprice(std::int64_t farthest) noexcept {
+    for (const std::uint32_t i : settled_) nodes_[i].potential += nodes_[i].distance - farthest;
+  }
+
+  /// False if it gave up at a node with too many moves.
+  bool serve_nearest_deficit(std::uint32_t start) {
+    begin_search();
+    reach(start, 0, 0);
+    std::uint32_t at = take_nearest();
+    for (; nodes_[at].surplus >= 0; at = take_nearest()) {
+      if (nodes_[at].moves.size() > most_moves_searched_alone) return false;
+      settle(at);
+    }
+    reprice(nodes_[at].distance);
+    augment(start, at);
+    return true;
+  }
+
+  /// Searches from every surplus at once. False if there is none.
+  bool price_all_paths() {
+    begin_search();
+    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+      if (nodes_[i].surplus > 0) reach(i, 0, 0);
+    }
+    for (std::uint32_t at = take_nearest(); at != no_index; at = take_nearest()) settle(at);
+    if (!settled_.empty()) reprice(nodes_[settled_.back()].distance);
+    return !settled_.empty();
+  }
+
+  /// Depth first. No node goes back to a move that it has passed over, so a switch's cases are seen once in all.
+  void serve_along_free_moves() {
+    for (node& each : nodes_) each.next_move = 0;
+    for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
+      while (nodes_[start].surplus > 0 && nodes_[start].next_move < nodes_[start].moves.size()) {
+        const std::uint32_t end = follow_free_moves(start);
+        if (end != start) augment(start, end);
+        for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) nodes_[at].is_on_path = false;
+        nodes_[start].is_on_path = false;
       }
     }
+  }
+
+  /// A deficit, or `start` if none is left within reach.
+  std::uint32_t follow_free_moves(std::uint32_t start) noexcept {
+    std::uint32_t at = start;
+    while (nodes_[at].surplus >= 0) {
+      node& here = nodes_[at];
+      here.is_on_path = here.next_move < here.moves.size();
+      if (!here.is_on_path) {
+        if (at == start) break;
+        ++nodes_[at = origin_of(here.reached_by)].next_move;
+      } else if (const std::uint32_t move = here.moves[here.next_move];
+                 !nodes_[target_of(move)].is_on_path && offer_of(move).room > 0 && reduced_cost(move) == 0) {
+        nodes_[at = target_of(move)].reached_by = move;
+      } else {
+        ++here.next_move;
+      }
+    }
+    return at;
   }
 
   /// Among equally near nodes a deficit comes first, and then the one reached earliest, which keeps paths short.
@@ -45789,6 +49729,10 @@ class flow_inference {
     }
     estimate();
     solve();
+    if (forget_estimates()) {
+      estimate();
+      solve();
+    }
     for (int round = 0; round < 3 && connect_islands(); ++round) solve();
     return std::move(out_);
   }
@@ -45798,14 +49742,40 @@ class flow_inference {
     double count = 0;
     double trust = -1;  // Negative for an estimate.
     bool must_flow = false, is_capped = false;
+    bool is_settled = false;  // An estimate that is not made again.
 
     bool is_known() const noexcept { return trust >= 0; }
   };
 
+  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any edit.
+  bool is_dispatch(std::uint32_t index) const {
+    const node& at = news_.nodes[index];
+    if (at.after.size() < 3) return false;
+    const index_list& rivals = news_.nodes[at.after[at.after.size() / 2]].before;
+    return std::any_of(rivals.begin(), rivals.end(),
+                       [&](std::uint32_t other) { return other != index && news_.nodes[other].degree == at.degree; });
+  }
+
+  /// What goes round an unknown loop should follow what the flow lets into it, not what was first thought to enter.
+  /// Returns whether anything is unknown.
+  bool forget_estimates() {
+    bool has_unknown = false;
+    for (std::uint32_t i = 0; i < edges_.size(); ++i) {
+      if (edges_[i].is_known()) continue;
+      has_unknown = true;
+      edges_[i].is_settled = blocks_[news_.edges[i].from].is_known();
+      edges_[i].count = edges_[i].is_settled ? static_cast<double>(out_.edges[i]) : 0;
+    }
+    return has_unknown;
+  }
+
   void carry_over(std::uint32_t index) {
     const node &from = olds_.nodes[pairs_.old_of[index]], &to = news_.nodes[index];
     const bool is_too_hot = to.ceiling >= 0 && from.count > to.ceiling;
-    const double trust = pairs_.trust[index] * (is_too_hot ? trust_in::count_above_ceiling : 1);
+    const bool dispatches =
+        is_dispatch(index) || (to.after.size() == 2 && (is_dispatch(to.after[0]) || is_dispatch(to.after[1])));
+    const double doubt = dispatches ? trust_in::dispatch : 1;
+    const double trust = pairs_.trust[index] * doubt * (is_too_hot ? trust_in::count_above_ceiling : 1);
     blocks_[index] = {from.count, trust};
     table<std::uint64_t, std::uint32_t> edge_to;
     for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) edge_to[news_.edges[i].to] = i;
@@ -45815,7 +49785,7 @@ class flow_inference {
       const std::uint32_t target = olds_.edges[i].to == no_index ? no_index : pairs_.new_of[olds_.edges[i].to];
       const std::uint32_t* const same = target == no_index ? nullptr : edge_to.find(target);
       if (same != nullptr) {
-        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2);
+        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2 * doubt);
       } else {
         old_left.push_back(i);
         left_count += olds_.edges[i].count;
@@ -45886,8 +49856,11 @@ class flow_inference {
       double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? odds_of::staying_in_loop : 1;
       // A block that calls and never comes back mostly reports an error.
       if (target != nullptr && target->after.empty() && target->has_calls) weight *= odds_of::dead_end;
-      if (target != nullptr && blocks_[edge.to].is_known())
-        weight *= blocks_[edge.to].count == 0 ? odds_of::cold_target : odds_of::hot_target;
+      if (target != nullptr && blocks_[edge.to].is_known()) {
+        const double count = blocks_[edge.to].count;
+        weight *= count == 0 ? odds_of::cold_target : odds_of::hot_target;
+        if (count != 0 && news_.nodes[edge.from].degree > 2) weight = 1 + count;
+      }
       if (target != nullptr && target->ceiling == 0) weight *= odds_of::cold_target;
       odds.push_back(weight);
     }
@@ -45914,7 +49887,10 @@ class flow_inference {
     belief& block = blocks_[index];
     if (!block.is_known()) {
       block.count = index == 0 ? entries_ : 0;
-      for (const std::uint32_t i : at.incoming) block.count += edges_[i].count;
+      for (const std::uint32_t i : at.incoming) {
+        const bool is_solved = edges_[i].is_known() && !out_.edges.empty();
+        block.count += is_solved ? static_cast<double>(out_.edges[i]) : edges_[i].count;
+      }
       block.is_capped = at.ceiling >= 0 && block.count >= at.ceiling;
       if (block.is_capped) block.count = at.ceiling;
     }
@@ -45923,7 +49899,7 @@ class flow_inference {
     for (std::uint32_t i = at.first_edge; i < end; ++i)
       edges_[i].is_known() ? left -= edges_[i].count : total_odds += odds[i];
     for (std::uint32_t i = at.first_edge; i < end && total_odds > 0; ++i) {
-      if (edges_[i].is_known()) continue;
+      if (edges_[i].is_known() || edges_[i].is_settled) continue;
       edges_[i].count = std::max(left, 0.0) * odds[i] / total_odds;
       const std::uint32_t to = news_.edges[i].to;
       if (to != no_index && blocks_[to].is_known()) edges_[i].count = std::min(edges_[i].count, blocks_[to].count);
@@ -46026,6 +50002,7 @@ class flow_inference {
 
 }  // namespace profcore::inline v1::detail::match
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -46175,6 +50152,185 @@ class call_translator {
 
 namespace profcore::inline v1::stale::detail {
 
+/// Who calls each function of the new build and how often, beside who called its old self.
+///
+/// A function that was inlined somewhere and is now called runs more often by itself, and one that is now inlined
+/// less often. Only such changes count. Where both builds make a call, the old count is better than an inferred one.
+template <class = void>
+class call_ledger {
+ public:
+  struct change {
+    double gained = 0, lost = 0;           ///< Calls. At most one is above 0.
+    std::uint32_t main_caller = no_index;  ///< The one that most gained calls come from.
+  };
+
+  explicit call_ledger(const bolt_pairing<>& pairs)
+      : pairs_(pairs), callers_(pairs.after.functions.size()), callees_(pairs.after.functions.size()) {
+    for (std::uint32_t i = 0; i < pairs.before.functions.size(); ++i) {
+      for (const bolt::block& block : pairs.before[i].blocks) {
+        for (const auto site : call_translator<>::sites_of(block)) enter_old(pairs.before.partner[i], site);
+      }
+    }
+  }
+
+  /// Enters the calls of a function as it is first carried over.
+  void carry(std::uint32_t caller, const bolt::function& counts) { enter_new(caller, counts, &call::carried); }
+
+  /// Enters the calls that a function makes for the callers that it has gained.
+  void add(std::uint32_t caller, const bolt::function& counts) { enter_new(caller, counts, &call::added); }
+
+  /// Notes that a function still makes only a share of the calls that it was carried over with.
+  void shrink(std::uint32_t caller, double share) {
+    for (const std::uint32_t each : callees_[caller]) calls_[each].share = share;
+  }
+
+  change change_of(std::uint32_t callee) const {
+    change out;
+    double gained = 0, most_gained = 0, missing = 0, lost = 0;
+    for (const std::uint32_t index : callers_[callee]) {
+      const call& each = calls_[index];
+      const double fresh = each.added + (each.before == 0 ? each.carried * each.share : 0);
+      gained += fresh;
+      missing += std::max(0.0, each.before - each.carried * each.share);
+      lost += inlined_calls(each) + std::min(each.before, each.carried) * (1 - each.share);
+      if (fresh > most_gained) out.main_caller = each.caller, most_gained = fresh;
+    }
+    // Calls that one caller gains and another misses have only moved, with the code that makes them.
+    out.gained = std::max(0.0, gained - missing);
+    out.lost = std::max(0.0, lost - gained);
+    return out;
+  }
+
+  /// All the new functions, each after those that call it or may, as far as recursion allows.
+  index_list callers_first() const {
+    index_list order, visits(callers_.size()), stack;
+    const auto caller_of = [&](std::uint32_t callee, std::size_t nth) {
+      const index_list& direct = pairs_.after.callers[callee];
+      return nth < direct.size() ? direct[nth] : calls_[callers_[callee][nth - direct.size()]].caller;
+    };
+    for (std::uint32_t root = 0; root < visits.size(); ++root) {
+      if (visits[root] == 0) stack.push_back(root);
+      while (!stack.empty()) {
+        const std::uint32_t at = stack.back(), visit = visits[at]++;
+        if (visit >= pairs_.after.callers[at].size() + callers_[at].size()) {
+          order.push_back(at);
+          stack.pop_back();
+        } else if (const std::uint32_t caller = caller_of(at, visit); caller != no_index && visits[caller] == 0) {
+          stack.push_back(caller);
+        }
+      }
+    }
+    return order;
+  }
+
+ private:
+  struct call {
+    std::uint32_t caller, callee;  // `no_index` stands for all the callers that are gone.
+    double before = 0, carried = 0, added = 0, share = 1;
+    bool was_indirect = false;
+  };
+
+  call& call_of(std::uint32_t caller, std::uint32_t callee) {
+    const auto [index, is_new] = numbers_.insert(std::uint64_t{caller} << 32 | callee);
+    if (!is_new) return calls_[index];
+    callers_[callee].push_back(index = size_of(calls_));
+    if (caller != no_index) callees_[caller].push_back(index);
+    return calls_.emplace_back(call{caller, callee});
+  }
+
+  void enter_new(std::uint32_t caller, const bolt::function& counts, double call::* total) {
+    for (const bolt::block& block : counts.blocks) {
+      for (const bolt::call& site : block.calls) {
+        const std::uint32_t callee = pairs_.after.index_of(site.callee);
+        if (callee == no_index || callee == caller || site.count == 0) continue;
+        call_of(caller, callee).*total += static_cast<double>(site.count);
+      }
+    }
+  }
+
+  void enter_old(std::uint32_t caller, call_translator<>::call_span site) {
+    for (const bolt::call& target : site) {
+      const std::uint32_t old_callee = pairs_.before.index_of(target.callee);
+      const std::uint32_t callee = old_callee == no_index ? no_index : pairs_.before.partner[old_callee];
+      if (callee == no_index || callee == caller || target.count == 0) continue;
+      call& each = call_of(caller, callee);
+      each.before += static_cast<double>(target.count);
+      each.was_indirect |= site.size() > 1 || target.is_indirect;
+    }
+  }
+
+  /// The old calls in whose place the caller now has the callee's code, or calls what the callee does.
+  double inlined_calls(const call& each) const {
+    if (each.caller == no_index || each.was_indirect || each.before <= each.carried) return 0;
+    const std::uint32_t size = std::min(size_of(pairs_.before[pairs_.after.partner[each.callee]].blocks),
+                                        pairs_.after[each.callee].block_count);
+    if (pairs_.after[each.caller].block_count < calls::least_room * size) return 0;
+    if (each.carried == 0 && !contains(pairs_.after.callees[each.caller], each.callee)) return each.before;
+    double bypassing = 0;
+    for_each_shared(pairs_.after.callees[each.caller], pairs_.after.callees[each.callee], [&](std::uint32_t shared) {
+      const std::uint32_t* const index = numbers_.find(std::uint64_t{each.caller} << 32 | shared);
+      if (index != nullptr && calls_[*index].before == 0) bypassing = std::max(bypassing, calls_[*index].carried);
+    });
+    return std::min(each.before - each.carried, bypassing);
+  }
+
+  const bolt_pairing<>& pairs_;
+  std::vector<call> calls_;
+  table<std::uint64_t, std::uint32_t> numbers_;  // By caller and callee.
+  std::vector<index_list> callers_, callees_;    // Calls, by new function.
+};
+
+}  // namespace profcore::inline v1::stale::detail
+// Arithmetic on all the counts of a BOLT function.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+void scale(bolt::function& counted, double factor) noexcept {
+  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
+    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
+  };
+  multiply(counted.executions, counted.external_entries);
+  for (bolt::block& each : counted.blocks) {
+    multiply(each.executions, each.events);
+    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
+    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
+  }
+}
+
+/// Just `first`, if the two disagree on what the function's code is.
+template <class = void>
+bolt::function sum_of(bolt::function first, bolt::function second) {
+  bolt::detail::function_table<> sum;
+  for (bolt::function* each : {&first, &second}) {
+    std::vector<bolt::function> input;
+    input.push_back(std::move(*each));
+    if (!sum.add(input, 1, {})) break;
+  }
+  return std::move(sum.sums(false).front());
+}
+
+/// How often it was entered, but for its calls to itself.
+template <class = void>
+double entries_from_others(const bolt::function& counted) noexcept {
+  std::uint64_t entries = counted.executions;
+  for (const bolt::block& each : counted.blocks) {
+    for (const bolt::call& site : each.calls) entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
+  }
+  return static_cast<double>(entries);
+}
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
 /// Makes the two graphs whose blocks are paired, with what the call graphs of both builds tell of them.
 template <class = void>
 class graph_builder {
@@ -46186,21 +50342,25 @@ class graph_builder {
 
   /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
   /// code that was moved out of `olds`.
-  bolt_graph<> of_new(const bolt::function& after, const bolt_graph<>& olds) const {
-    std::vector<std::uint64_t> looks;
-    looks.reserve(olds.nodes.size());
-    for (const node& each : olds.nodes) looks.push_back(look_of(olds.block_of(each)));
+  bolt_graph<> of_new(std::uint32_t new_index, const bolt_graph<>& olds) const {
+    key_set looks;
+    index_list old_calls;
+    for (const node& each : olds.nodes) {
+      looks.push_back(look_of(olds.block_of(each)));
+      old_calls.insert(old_calls.end(), each.callees.begin(), each.callees.end());
+    }
     make_set(looks);
+    make_set(old_calls);
     bolt_graph<> news;
-    news.append(after, 0);
+    news.append(pairs_.after[new_index], 0);
     for (node& each : news.nodes) {
       for (const bolt::call& site : news.block_of(each).calls) {
         each.callees.push_back(site.callee);
         const std::uint32_t callee = pairs_.after.index_of(site.callee);
         if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
         const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index && resembles(pairs_.after[callee], looks)) continue;
-        const double most = past == no_index ? 0 : 1.5 * static_cast<double>(pairs_.before[past].executions);
+        if (past == no_index && (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks))) continue;
+        const double most = past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
         each.ceiling = each.ceiling < 0 ? most : std::min(each.ceiling, most);
       }
       make_set(each.callees);
@@ -46238,6 +50398,18 @@ class graph_builder {
  private:
   static std::uint64_t look_of(const bolt::block& in) noexcept {
     return mix(block_hash{in.hash}.loose(), in.instructions);
+  }
+
+  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are any.
+  bool list_moved_calls(std::uint32_t caller, std::uint32_t callee, const index_list& old_calls, node& at) const {
+    constexpr std::size_t most_calls = 64;  // Keeps the work linear.
+    const index_span candidates = pairs_.after.callees[callee];
+    const std::size_t known = at.callees.size();
+    for (const std::uint32_t next : candidates.first(std::min(candidates.size(), most_calls))) {
+      if (contains(old_calls, pairs_.after[next].id) && !contains(pairs_.after.callees[caller], next))
+        at.callees.push_back(pairs_.after[next].id);
+    }
+    return at.callees.size() > known;
   }
 
   /// Whether a third of a function's first blocks are among `looks`.
@@ -46284,7 +50456,7 @@ namespace profcore::inline v1::stale::detail {
 /// Builds the new build's profile from paired functions.
 ///
 /// Inlining moves code between functions. So a changed function's blocks are sought in its old self and in the old
-/// callees that it no longer calls, and those of a function without a past are sought in its caller's old self.
+/// callees that it no longer calls, and those of a function with new callers are sought in its caller's old self.
 template <class = void>
 class carrier {
  public:
@@ -46300,6 +50472,7 @@ class carrier {
         most_blocks_(most_blocks),
         calls_(pairs),
         graphs_(pairs, calls_),
+        ledger_(pairs),
         outcomes_(pairs.before.functions.size()),
         loans_(pairs.before.functions.size()),
         targets_(pairs.after.functions.size()) {}
@@ -46309,7 +50482,12 @@ class carrier {
     for (const bolt::function& each : pairs_.before.functions) learn_habits(each);
     for (const function_match& match : pairs_.matches) judge(match);
     for (const function_match& match : pairs_.matches) carry(match);
-    for (std::size_t next = 0; next < newcomers_.size(); ++next) infer_newcomer(newcomers_[next]);
+    // Recursion brings some callers after their callees, so functions without a past get a second turn.
+    const index_list order = ledger_.callers_first();
+    for (const std::uint32_t index : order) pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
+    for (const std::uint32_t index : order) {
+      if (pairs_.after.is_free(index)) count_newcomer(index);
+    }
     std::vector<bolt::function> functions;
     for (target& each : targets_) {
       if (each.is_carried) functions.push_back(std::move(each.profile));
@@ -46325,9 +50503,14 @@ class carrier {
   struct target {
     bolt::function profile;
     bool is_carried = false;
-    // For a function without a past.
-    std::uint64_t arrivals = 0, most_arrivals = 0;
-    std::uint32_t host = no_index, host_source = no_index;  // Its main caller, and the old function behind that.
+    /// The old function whose code it holds, and that one's partner.
+    std::uint32_t source = no_index, heir = no_index;
+    double arrivals = 0;  ///< For a function without a past: the calls that it was counted for.
+  };
+
+  struct loan {
+    bolt::function counts;
+    double found_share;  ///< Of the instructions that it runs, those that the caller's old self had.
   };
 
   void learn_habits(const bolt::function& in) {
@@ -46389,7 +50572,7 @@ class carrier {
       if (block.hash != 0 && after.blocks[index].hash != 0) block.hash = after.blocks[index].hash;
       if (takes_probes) copy_probes(after.blocks[index], block);
     }
-    publish(std::move(kept), new_index, old_index);
+    publish(std::move(kept), new_index, old_index, new_index);
   }
 
   static void copy_probes(const bolt::function& from, bolt::function& to) {
@@ -46426,7 +50609,7 @@ class carrier {
     const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
     if (!can_infer(after)) return false;
     const bolt_graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
-                       news = graphs_.of_new(after, olds);
+                       news = graphs_.of_new(new_index, olds);
     const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
     const block_pairs blocks = keeps_its_blocks(before, after)
                                    ? pair_by_id(olds, after)
@@ -46437,25 +50620,66 @@ class carrier {
     made.external_entries = std::min(before.external_entries, made.executions);
     if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return false;
     credit_inlined(olds, blocks, new_index);
-    publish(std::move(made), new_index, old_index);
+    publish(std::move(made), new_index, old_index, new_index);
     return true;
   }
 
-  void infer_newcomer(std::uint32_t new_index) {
+  void count_newcomer(std::uint32_t new_index) {
+    const call_ledger<>::change change = ledger_.change_of(new_index);
+    target& known = targets_[new_index];
+    if (known.is_carried) {
+      if (change.gained < known.arrivals) shrink(new_index, change.gained / known.arrivals);
+    } else if (change.gained > 0 && can_infer(pairs_.after[new_index])) {
+      const target& caller = targets_[change.main_caller];
+      publish(borrow(new_index, change).counts, new_index, caller.source, caller.heir);
+      known.arrivals = change.gained;
+    }
+  }
+
+  /// Brings the counts of a paired function in line with the callers that it has gained or lost.
+  void follow_callers(std::uint32_t new_index) {
+    target& known = targets_[new_index];
+    if (!known.is_carried || !can_infer(pairs_.after[new_index])) return;
+    const call_ledger<>::change change = ledger_.change_of(new_index);
+    const double entries = entries_from_others(known.profile);
+    if (entries > 0 && change.lost > calls::least_loss * entries)
+      shrink(new_index, std::max(0.0, 1 - change.lost / entries));
+    if (change.gained <= calls::least_gain * entries) return;
+    loan added = borrow(new_index, change);
+    if (added.found_share < calls::least_found_share && entries > 0) {
+      added.counts = known.profile;
+      scale(added.counts, std::min(change.gained / entries, calls::most_unexplained_gain));
+    }
+    ledger_.add(new_index, added.counts);
+    known.profile = sum_of(std::move(known.profile), std::move(added.counts));
+  }
+
+  void shrink(std::uint32_t new_index, double share) {
+    scale(targets_[new_index].profile, share);
+    ledger_.shrink(new_index, share);
+  }
+
+  /// The counts of a function for calls that are new, from the code that its main caller had in their place.
+  loan borrow(std::uint32_t new_index, const call_ledger<>::change& change) {
     constexpr std::uint32_t most_loans = 8;  // Keeps the work linear.
     const bolt::function& after = pairs_.after[new_index];
-    const target& known = targets_[new_index];
-    if (!can_infer(after)) return;
-    const bolt_graph<> olds = ++loans_[known.host_source] > most_loans
+    const target& caller = targets_[change.main_caller];
+    const bolt_graph<> olds = ++loans_[caller.source] > most_loans
                                   ? bolt_graph<>()
-                                  : graphs_.of_old(known.host_source, known.host,
-                                                   after.blocks.size() + pairs_.after[known.host].blocks.size());
-    const bolt_graph<> news = graphs_.of_new(after, olds);
+                                  : graphs_.of_old(caller.source, caller.heir,
+                                                   after.blocks.size() + pairs_.after[caller.heir].blocks.size());
+    const bolt_graph<> news = graphs_.of_new(new_index, olds);
     const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
-    bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(known.arrivals));
-    if (made.executions == 0) made.executions = known.arrivals;
+    bolt::function made = profile_of(after, olds, news, blocks, change.gained);
+    if (made.executions == 0) made.executions = to_count(change.gained);
     credit_inlined(olds, blocks, new_index);
-    publish(std::move(made), new_index, known.host_source);
+    double found = 0, all = 0;
+    for (const bolt::block& each : made.blocks) {
+      const double run = static_cast<double>(each.executions) * each.instructions;
+      all += run;
+      found += run * std::min(1.0, blocks.trust[find_block(after, each.id)] / trust_in::sure_block);
+    }
+    return {std::move(made), all == 0 ? 0 : found / all};
   }
 
   /// An unpaired function is not lost if most of what it ran turns up in another.
@@ -46508,23 +50732,9 @@ class carrier {
     }
   }
 
-  /// Keeps a function's profile, and passes its calls on to callees that have no past.
-  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source) {
-    for (const bolt::block& block : made.blocks) {
-      for (const bolt::call& site : block.calls) {
-        const std::uint32_t callee = pairs_.after.index_of(site.callee);
-        if (callee == no_index || !pairs_.after.is_free(callee) || site.count == 0) continue;
-        target& called = targets_[callee];
-        if (called.arrivals == 0) newcomers_.push_back(callee);
-        called.arrivals = saturating_add(called.arrivals, site.count);
-        if (site.count <= called.most_arrivals) continue;
-        called.most_arrivals = site.count;
-        called.host = new_index;
-        called.host_source = source;
-      }
-    }
-    targets_[new_index].profile = std::move(made);
-    targets_[new_index].is_carried = true;
+  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source, std::uint32_t heir) {
+    ledger_.carry(new_index, made);
+    targets_[new_index] = {std::move(made), true, source, heir};
   }
 
   const bolt_pairing<>& pairs_;
@@ -46532,11 +50742,11 @@ class carrier {
   std::uint32_t most_blocks_;
   call_translator<> calls_;
   graph_builder<> graphs_;
+  call_ledger<> ledger_;
   branch_habits<> habits_;
   std::vector<outcome> outcomes_;
-  index_list loans_;  // By old function: how many newcomers were sought in it.
+  index_list loans_;  // By old function: how many callees were sought in it.
   std::vector<target> targets_;
-  index_list newcomers_;
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -48343,6 +52553,1500 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
 }
 
 }  // namespace profcore::inline v1::stale
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+/// An item of some list, for sorting. One type for all lists keeps the sort from being compiled for each.
+struct weighed {
+  double weight;
+  std::string_view name;
+  std::size_t index;
+
+  bool operator<(const weighed& other) const noexcept {
+    if (weight != other.weight) return weight > other.weight;
+    return name != other.name ? name < other.name : index < other.index;
+  }
+};
+
+/// Leaves the heaviest `limit` items, in order, or all of them for 0.
+template <class = void>
+void keep_heaviest(std::vector<weighed>& items, std::size_t limit) {
+  if (limit != 0 && limit < items.size()) {
+    std::nth_element(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(limit), items.end());
+    items.resize(limit);
+  }
+  std::sort(items.begin(), items.end());
+}
+
+constexpr double share_of(std::uint64_t weight, double total) noexcept {
+  return total == 0 ? 0 : static_cast<double>(weight) / total;
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// Pairs the functions of two views, if their shares can be compared.
+template <class = void>
+result<std::vector<stale::function_match>> pair_functions(const profile& before, const profile& after,
+                                                          const demangler& demangle) {
+  using namespace profcore::detail;
+  if (before.unit != after.unit) {
+    return fail(errc::incompatible, {"the old profile weighs ", to_string(before.unit), " and the new one ",
+                                     to_string(after.unit), ", so their shares can't be compared"});
+  }
+  if (total_weight(before) == 0 || total_weight(after) == 0)
+    return fail(errc::empty,
+                {"the ", total_weight(before) == 0 ? "old" : "new", " profile has no counts to compare"});
+  const auto views_of = [](const profile& viewed) {
+    const double total = total_weight(viewed);
+    std::vector<match::function_view> views;
+    for (const function& each : viewed.functions) {
+      views.push_back({.name = each.name,
+                       .symbol = each.symbol,
+                       .hash = each.hash,
+                       .size = each.size,
+                       .is_trivial = each.size <= 2,
+                       .share = share_of(each.weight, total)});
+    }
+    for (const call& each : viewed.calls) views[each.caller].callees.push_back(each.callee);
+    return views;
+  };
+  return match::pair_functions(views_of(before), views_of(after), {.demangle = demangle}).matches;
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view {
+
+PROFCORE_DEFINITION result<difference> diff(const profile& before, const profile& after,
+                                            const diff_options& options) {
+  const result<std::vector<stale::function_match>> matches =
+      detail::pair_functions(before, after, options.demangle);
+  if (!matches) return matches.error();
+  struct pair {
+    const function *was, *is;
+    std::string_view evidence = {};
+  };
+  std::vector<pair> pairs;
+  for (const function& each : after.functions) pairs.push_back({nullptr, &each});
+  std::vector<bool> is_paired(before.functions.size());
+  for (const stale::function_match& match : *matches) {
+    pairs[match.new_index].was = &before.functions[match.old_index];
+    pairs[match.new_index].evidence = match.evidence;
+    is_paired[match.old_index] = true;
+  }
+  for (std::size_t i = 0; i < before.functions.size(); ++i) {
+    if (!is_paired[i]) pairs.push_back({&before.functions[i], nullptr});
+  }
+
+  const double old_total = total_weight(before), new_total = total_weight(after);
+  const auto measure = [&](const pair& each) {
+    change found{.old_share = each.was != nullptr ? detail::share_of(each.was->weight, old_total) : 0,
+                 .new_share = each.is != nullptr ? detail::share_of(each.is->weight, new_total) : 0};
+    found.fate = found.old_share == 0              ? fate::appeared
+                 : found.new_share == 0            ? fate::went
+                 : each.was->name != each.is->name ? fate::renamed
+                                                   : fate::kept;
+    return found;
+  };
+  difference out{after.unit};
+  std::size_t* const counts[] = {&out.kept, &out.renamed, &out.appeared, &out.went};
+  std::vector<detail::weighed> by_fate[4], listed;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const change found = measure(pairs[i]);
+    const double distance = std::max(found.old_share, found.new_share) - std::min(found.old_share, found.new_share);
+    if (found.old_share == 0 && found.new_share == 0) continue;
+    out.moved += distance / 2;
+    ++*counts[static_cast<std::uint8_t>(found.fate)];
+    if (distance != 0 || found.fate == fate::renamed)
+      by_fate[static_cast<std::uint8_t>(found.fate)].push_back(
+          {distance, (pairs[i].is != nullptr ? pairs[i].is : pairs[i].was)->name, i});
+  }
+  out.moved = std::min(out.moved, 1.0);
+  for (std::vector<detail::weighed>& each : by_fate) {
+    detail::keep_heaviest(each, options.limit);
+    listed.insert(listed.end(), each.begin(), each.end());
+  }
+  detail::keep_heaviest(listed, 0);
+  for (const detail::weighed& each : listed) {
+    const auto [was, is, evidence] = pairs[each.index];
+    change& found = out.changes.emplace_back(measure(pairs[each.index]));
+    found.name = readable_name(is != nullptr ? *is : *was, options.demangle);
+    found.symbol = each.name;
+    if (found.fate != fate::renamed) continue;
+    found.old_name = readable_name(*was, options.demangle);
+    if (found.old_name == found.name) found.old_name = was->name;
+    found.evidence = evidence;
+  }
+  return out;
+}
+
+PROFCORE_DEFINITION std::string to_json(const difference& found) {
+  json_writer json;
+  json.begin_object().field("unit", to_string(found.unit)).field("moved", found.moved).field("kept", found.kept);
+  json.field("renamed", found.renamed).field("appeared", found.appeared).field("went", found.went);
+  json.key("changes").begin_array();
+  for (const change& each : found.changes) {
+    json.begin_object().field("name", each.name).field("symbol", each.symbol).field("fate", to_string(each.fate));
+    json.field("old_share", each.old_share).field("new_share", each.new_share);
+    if (each.fate == fate::renamed) json.field("old_name", each.old_name).field("evidence", each.evidence);
+    json.end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+}  // namespace profcore::inline v1::view
+
+#include <string>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+// Rust's two manglings. The legacy one is C++'s with escapes and a hash. The other is that of Rust's RFC 2603.
+
+inline void append_utf8(std::string& out, std::uint64_t point) {
+  const unsigned more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  out += static_cast<char>(more == 0 ? point : (0xff80U >> more & 0xff) | point >> (6 * more));
+  for (unsigned i = more; i-- > 0;) out += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
+}
+
+/// Takes a decimal length from the front of `rest`. Without digits it gives more than any text's.
+inline std::uint64_t take_length(std::string_view& rest) noexcept {
+  const std::size_t digits =
+      rest.starts_with('0') ? 1 : std::min(rest.find_first_not_of("0123456789"), rest.size());
+  std::uint64_t length = 0;
+  if (!profcore::detail::parse_number(rest.substr(0, digits), length)) return profcore::detail::max_u64;
+  rest.remove_prefix(digits);
+  return length;
+}
+
+/// The path without its hash, or nothing if `symbol` is not of the legacy form.
+template <class = void>
+std::string demangle_legacy_rust(std::string_view symbol) {
+  constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
+  if (!symbol.starts_with("_ZN")) return {};
+  std::string out;
+  for (std::string_view rest = symbol.substr(3);;) {
+    const std::uint64_t length = take_length(rest);
+    if (length >= rest.size()) return {};
+    std::string_view part = rest.substr(0, static_cast<std::size_t>(length));
+    rest.remove_prefix(part.size());
+    std::uint64_t number = 0;
+    if (rest == "E" || rest.starts_with("E."))
+      return part.size() == 17 && part[0] == 'h' && profcore::detail::parse_number<16>(part.substr(1), number) ? out
+                                                                                                               : "";
+    if (!out.empty()) out += "::";
+    if (part.starts_with("_$")) part.remove_prefix(1);
+    while (!part.empty()) {
+      const bool is_escape = part[0] == '$', is_path = part.starts_with("..");
+      if (!is_escape) out += is_path ? "::" : part.substr(0, 1);
+      part.remove_prefix(is_path ? 2 : 1);
+      if (!is_escape) continue;
+      const std::string_view code = profcore::detail::take_until(part, '$');
+      const auto* known = std::find_if(std::begin(escapes), std::end(escapes), [&](std::string_view each) {
+        return each.substr(0, each.size() - 1) == code;
+      });
+      if (known != std::end(escapes)) {
+        out += known->back();
+      } else if (code.starts_with('u') && profcore::detail::parse_number<16>(code.substr(1), number) &&
+                 number < 0x110000) {
+        append_utf8(out, number);
+      } else {
+        return {};
+      }
+    }
+  }
+}
+
+/// RFC 3492, with `_` in place of `-`. It gives nothing for invalid input.
+template <class = void>
+std::string decode_punycode(std::string_view coded) {
+  const std::size_t split = coded.rfind('_');
+  std::vector<std::uint64_t> points(coded.begin(), coded.begin() + (split == coded.npos ? 0 : split));
+  std::uint64_t point = 128, index = 0, bias = 72;
+  for (std::size_t at = split + 1, round = 0; at < coded.size(); ++round, ++index) {
+    std::uint64_t delta = 0;
+    for (std::uint64_t scale = 1, k = 36;; k += 36) {
+      if (at == coded.size() || scale >> 32 != 0) return {};
+      const auto digit = static_cast<std::uint64_t>(coded[at] >= 'a' ? coded[at] - 'a' : coded[at] - '0' + 26);
+      const std::uint64_t least = std::clamp<std::uint64_t>(k - std::min(k, bias), 1, 26);
+      ++at;
+      if (digit >= 36) return {};
+      delta += digit * scale;
+      if (digit < least) break;
+      scale *= 36 - least;
+    }
+    const std::uint64_t size = points.size() + 1;
+    point += (index + delta) / size;
+    index = (index + delta) % size;
+    if (point >= 0x110000 || size > 1000) return {};
+    points.insert(points.begin() + static_cast<std::ptrdiff_t>(index), point);
+    delta /= round == 0 ? 700 : 2;
+    delta += delta / size;
+    for (bias = 0; delta > 455; bias += 36) delta /= 35;
+    bias += 36 * delta / (delta + 38);
+  }
+  std::string out;
+  for (const std::uint64_t each : points) append_utf8(out, each);
+  return out;
+}
+
+/// References to earlier parts could make a name grow without bound, so each step of the work is counted.
+template <class = void>
+class rust_demangler {
+ public:
+  /// Nothing if `symbol` is not a valid `_R` name, or would grow out of proportion.
+  static std::string run(std::string_view symbol) {
+    if (!symbol.starts_with("_R")) return {};
+    rust_demangler in(symbol.substr(2, symbol.find_first_of(".$") - 2));
+    in.path(false);
+    const std::size_t shown = in.out_.size();
+    if (!in.rest_.empty()) in.path(false);  // The crate that instantiated it.
+    return in.failed_ || !in.rest_.empty() ? std::string() : in.out_.substr(0, shown);
+  }
+
+ private:
+  explicit rust_demangler(std::string_view text) : text_(text), rest_(text), budget_(200 * text.size()) {}
+
+  char next() noexcept {
+    failed_ |= rest_.empty();
+    return failed_ ? '\0' : std::exchange(rest_, rest_.substr(1))[0];
+  }
+  bool eat(char c) noexcept { return !failed_ && rest_.starts_with(c) && next() == c; }
+  void put(std::string_view text) {
+    failed_ |= text.size() >= budget_;
+    if (failed_) return;
+    budget_ -= text.size() + 1;
+    out_ += text;
+  }
+
+  std::uint64_t base62() noexcept {
+    if (eat('_')) return 0;
+    constexpr std::string_view digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    std::uint64_t value = 0;
+    while (!failed_ && !eat('_')) {
+      const std::size_t digit = digits.find(next());
+      failed_ |= digit == digits.npos;
+      value = value * 62 + digit;
+    }
+    return value + 1;
+  }
+  std::uint64_t tagged_number(char tag) noexcept { return eat(tag) ? base62() + 1 : 0; }
+
+  std::string identifier() {
+    const bool is_coded = eat('u');
+    const std::uint64_t length = take_length(rest_);
+    eat('_');
+    failed_ |= length > rest_.size();
+    if (failed_) return {};
+    const std::string_view text = rest_.substr(0, static_cast<std::size_t>(length));
+    rest_.remove_prefix(text.size());
+    std::string decoded = is_coded ? decode_punycode(text) : std::string(text);
+    failed_ |= decoded.empty() && !text.empty();
+    return decoded;
+  }
+
+  /// Runs `step` one level deeper, here or, after a `B`, at the earlier place that it names.
+  template <class Step>
+  void nested(Step step) {
+    put("");
+    failed_ |= ++depth_ > 200;
+    if (const std::size_t here = text_.size() - rest_.size(); eat('B')) {
+      const std::uint64_t target = base62();
+      failed_ |= target >= here;
+      const std::string_view after =
+          std::exchange(rest_, text_.substr(failed_ ? 0 : static_cast<std::size_t>(target)));
+      if (!failed_) nested(step);
+      rest_ = after;
+    } else if (!failed_) {
+      step();
+    }
+    --depth_;
+  }
+
+  /// Items up to an `E`. Returns how many.
+  std::size_t list(std::string_view separator, void (rust_demangler::*item)()) {
+    std::size_t count = 0;
+    for (; !failed_ && !eat('E'); ++count) {
+      if (count != 0) put(separator);
+      (this->*item)();
+    }
+    return count;
+  }
+
+  /// With `left_open`, a list of arguments is not closed, and it is set.
+  void path(bool is_type, bool* left_open = nullptr) {
+    nested([&] {
+      const char tag = next();
+      if (tag == 'C') {
+        tagged_number('s');
+        put(identifier());
+      } else if (tag == 'N') {
+        component(is_type);
+      } else if (tag == 'I') {
+        path(is_type);
+        put(is_type ? "<" : "::<");
+        list(", ", &rust_demangler::argument);
+        left_open != nullptr ? void(*left_open = true) : put(">");
+      } else {
+        failed_ |= tag != 'M' && tag != 'X' && tag != 'Y';
+        implementation(tag);
+      }
+    });
+  }
+
+  void component(bool is_type) {
+    const char space = next();
+    path(is_type);
+    const std::uint64_t number = tagged_number('s');
+    const std::string name = identifier();
+    if (space >= 'a') return name.empty() ? void() : put("::" + name);
+    const std::string_view kind = space == 'C' ? "closure" : space == 'S' ? "shim" : std::string_view(&space, 1);
+    put(profcore::detail::concat({"::{", kind, name.empty() ? "" : ":", name, "#", number, "}"}));
+  }
+
+  void implementation(char tag) {
+    if (tag != 'Y') {  // Where it is written is not shown.
+      const std::size_t shown = out_.size();
+      tagged_number('s');
+      path(false);
+      out_.resize(shown);
+    }
+    put("<");
+    type();
+    if (tag != 'M') put(" as "), path(true);
+    put(">");
+  }
+
+  void argument() { eat('L') ? lifetime(base62()) : eat('K') ? constant() : type(); }
+
+  void lifetime(std::uint64_t index) {
+    failed_ |= index > lifetimes_;
+    const std::uint64_t depth = lifetimes_ - index;
+    put(index == 0   ? "'_"
+        : depth < 26 ? std::string{'\'', static_cast<char>('a' + depth)}
+                     : "'z" + std::to_string(depth - 25));
+  }
+
+  void binder() {
+    const std::uint64_t count = tagged_number('G');
+    for (std::uint64_t i = 0; i < count && !failed_; ++i) put(i == 0 ? "for<" : ", "), ++lifetimes_, lifetime(1);
+    if (count != 0) put("> ");
+  }
+
+  void type() {
+    static constexpr std::string_view basic[] = {
+        "i8",   "bool", "char", "f64", "str", "f32", "",    "u8", "isize", "usize", "",    "i32", "u32",
+        "i128", "u128", "_",    "",    "",    "i16", "u16", "()", "...",   "",      "i64", "u64", "!"};
+    nested([&] {
+      if (rest_.find_first_of("CMXYNI") == 0) return path(true);
+      const char tag = next();
+      const std::uint64_t outer_lifetimes = lifetimes_;
+      if (tag >= 'a' && tag <= 'z' && !basic[tag - 'a'].empty()) {
+        put(basic[tag - 'a']);
+      } else if (tag == 'A' || tag == 'S') {
+        put("["), type();
+        if (tag == 'A') put("; "), constant();
+        put("]");
+      } else if (tag == 'T') {
+        put("(");
+        put(list(", ", &rust_demangler::type) == 1 ? ",)" : ")");
+      } else if (tag == 'R' || tag == 'Q') {
+        put("&");
+        if (const std::uint64_t index = eat('L') ? base62() : 0; index != 0) lifetime(index), put(" ");
+        put(tag == 'Q' ? "mut " : ""), type();
+      } else if (tag == 'P' || tag == 'O') {
+        put(tag == 'P' ? "*const " : "*mut "), type();
+      } else if (tag == 'F') {
+        function_type();
+      } else {
+        failed_ |= tag != 'D';
+        put("dyn "), binder(), list(" + ", &rust_demangler::trait);
+        lifetimes_ = outer_lifetimes;
+        failed_ |= !eat('L');
+        if (const std::uint64_t index = base62(); index != 0) put(" + "), lifetime(index);
+      }
+      lifetimes_ = outer_lifetimes;
+    });
+  }
+
+  void function_type() {
+    binder();
+    if (eat('U')) put("unsafe ");
+    if (eat('K')) {
+      std::string convention = eat('C') ? "C" : identifier();
+      std::replace(convention.begin(), convention.end(), '_', '-');
+      put("extern \"" + convention + "\" ");
+    }
+    put("fn("), list(", ", &rust_demangler::type), put(")");
+    if (!eat('u')) put(" -> "), type();
+  }
+
+  void trait() {
+    bool is_open = false;
+    path(true, &is_open);
+    while (eat('p')) {
+      put(std::exchange(is_open, true) ? ", " : "<");
+      put(identifier() + " = "), type();
+    }
+    if (is_open) put(">");
+  }
+
+  /// Numbers, truth values and characters: the constants of stable Rust.
+  void constant() {
+    nested([&] {
+      const char tag = next();
+      if (tag == 'p') return put("_");
+      if (eat('n')) put("-");
+      const std::string_view digits = profcore::detail::take_until(rest_, '_');
+      std::uint64_t value = 0;
+      failed_ |= std::string_view("abchijlmnostxy").find(tag) == std::string_view::npos;
+      if (!profcore::detail::parse_number<16>(digits, value)) return put("0x"), put(digits);
+      if (tag == 'b') return put(value != 0 ? "true" : "false");
+      if (tag != 'c') return put(std::to_string(value));
+      const bool is_plain = value >= ' ' && value <= '~', is_escaped = value == '\'' || value == '\\';
+      put(is_escaped ? "'\\" : "'");
+      put(is_plain ? std::string(1, static_cast<char>(value)) : profcore::detail::concat({"\\u{", digits, "}"}));
+      put("'");
+    });
+  }
+
+  std::string_view text_, rest_;
+  std::string out_;
+  std::size_t budget_;
+  std::uint64_t lifetimes_ = 0;
+  unsigned depth_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view {
+
+PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
+  double total = 0;
+  for (const function& each : viewed.functions) total += static_cast<double>(each.weight);
+  return total;
+}
+
+PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
+  if (symbol.starts_with("_R")) return detail::rust_demangler<>::run(symbol);
+  std::string readable = detail::demangle_legacy_rust(symbol);
+  return readable.empty() ? runtime_demangle(symbol) : readable;
+}
+
+PROFCORE_DEFINITION std::string readable_name(const function& named, const demangler& demangle) {
+  const std::string_view symbol = named.symbol;
+  if (!demangle) return std::string(symbol);
+  // A suffix such as `.cold` or `@PLT` is kept. Rust's legacy names have dots of their own, up to their hash.
+  const std::size_t hash = symbol.rfind("17h");
+  const bool has_hash = hash != symbol.npos && symbol.size() > hash + 19 && symbol[hash + 19] == 'E';
+  const std::size_t end = std::min(symbol.find_first_of(".@", has_hash ? hash : 0), symbol.size());
+  const std::string readable = demangle(symbol.substr(0, end));
+  return readable.empty() ? std::string(symbol) : readable + std::string(symbol.substr(end));
+}
+
+}  // namespace profcore::inline v1::view
+
+#include <string>
+#include <utility>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+/// Sums what a family's profile holds into a view.
+template <class = void>
+class builder {
+ public:
+  explicit builder(const options& chosen) : with_places_(chosen.with_places) {}
+
+  bool wants_places() const noexcept { return with_places_; }
+  std::vector<function>& functions() noexcept { return out_.functions; }
+  std::string_view keep(std::string_view text) { return text_->others.copy(text); }
+
+  /// The function of that name, which is added if need be.
+  std::uint32_t function_named(std::string_view name) {
+    const std::uint32_t id = text_->names.intern(name);
+    if (id == out_.functions.size()) out_.functions.push_back({text_->names[id], text_->names[id]});
+    return id;
+  }
+
+  std::uint32_t frame_in(std::uint32_t parent, std::uint32_t function, bool is_inlined) {
+    const auto [index, is_new] = frames_.insert(word_pair{pair_of(parent, function), is_inlined ? 1U : 0U});
+    if (!is_new) return index;
+    out_.frames.push_back({parent, function, 0, is_inlined});
+    return index = static_cast<std::uint32_t>(out_.frames.size() - 1);
+  }
+
+  void add_to_frame(std::uint32_t frame, std::uint64_t weight) {
+    add(out_.frames[frame].weight, weight);
+    add_to_function(out_.frames[frame].function, weight);
+  }
+  /// For a family without stacks.
+  void add_to_function(std::uint32_t function, std::uint64_t weight) {
+    add(out_.functions[function].weight, weight);
+  }
+  void add_call(std::uint32_t caller, std::uint32_t callee, std::uint64_t count) {
+    if (count != 0) add(calls_[pair_of(caller, callee)], count);
+  }
+  void add_place(const place& at) {
+    if (with_places_ && at.weight != 0)
+      add(places_[word_pair{pair_of(at.function, at.discriminator), at.number}], at.weight);
+  }
+  void add(std::uint64_t& total, std::uint64_t count) noexcept { overflowed_ |= add_weighted(total, count, 1); }
+
+  profile finish(profile_family family, unit measure, place_kind kind, const warning_handler& on_warning) && {
+    out_.family = family;
+    out_.unit = measure;
+    out_.place_kind = kind;
+    out_.text = text_;
+    for (const auto& [ends, count] : calls_) out_.calls.push_back({high_of(ends), low_of(ends), count});
+    for (const auto& [at, weight] : places_)
+      out_.places.push_back({high_of(at.first), low_of(at.first), at.second, weight});
+    for (std::uint32_t i = 0; frames_.empty() && i < out_.functions.size(); ++i) {
+      if (out_.functions[i].weight != 0) out_.frames.push_back({frame::no_parent, i, out_.functions[i].weight});
+    }
+    if (!frames_.empty()) drop_empty_frames();
+    if (overflowed_)
+      warn(on_warning, fail(errc::overflow, {"a weight stopped at 2^64-1, so its share is too small"}));
+    return std::move(out_);
+  }
+
+ private:
+  struct text {
+    string_pool names;
+    text_arena others;
+  };
+
+  static std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) noexcept {
+    return std::uint64_t{high} << 32 | low;
+  }
+  static std::uint32_t high_of(std::uint64_t pair) noexcept { return static_cast<std::uint32_t>(pair >> 32); }
+  static std::uint32_t low_of(std::uint64_t pair) noexcept { return static_cast<std::uint32_t>(pair); }
+
+  void drop_empty_frames() {
+    std::vector<frame>& frames = out_.frames;
+    std::vector<std::uint32_t> moved_to(frames.size(), no_index);
+    for (std::size_t i = frames.size(); i-- > 0;) {
+      if (frames[i].weight != 0) moved_to[i] = 0;
+      if (moved_to[i] == 0 && frames[i].parent != frame::no_parent) moved_to[frames[i].parent] = 0;
+    }
+    std::uint32_t kept = 0;
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      if (moved_to[i] == no_index) continue;
+      if (frames[i].parent != frame::no_parent) frames[i].parent = moved_to[frames[i].parent];
+      frames[kept] = frames[i];
+      moved_to[i] = kept++;
+    }
+    frames.resize(kept);
+  }
+
+  profile out_;
+  std::shared_ptr<text> text_ = std::make_shared<text>();
+  table<word_pair, std::uint32_t> frames_;
+  table<std::uint64_t, std::uint64_t> calls_;
+  table<word_pair, std::uint64_t> places_;
+  bool with_places_, overflowed_ = false;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+// What each family's profile adds to a view.
+
+/// Takes records one by one. Only a file's end tells whether some are context-sensitive, so each is noted first.
+template <class = void>
+class instr_viewer {
+ public:
+  explicit instr_viewer(builder<>& out) noexcept : out_(&out) {}
+
+  void operator()(const instr::record& each) {
+    const std::uint32_t id = out_->function_named(each.name);
+    const bool is_real = !each.has_pseudo_counts();
+    noted record{id, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
+    for (const std::uint64_t count : each.counters) out_->add(record.weight, is_real ? count : 0);
+    if (out_->wants_places() && is_real)
+      counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
+    for (const instr::value_site site : each.sites(instr::value_kind::call_target))
+      targets_.insert(targets_.end(), site.begin(), site.end());
+    record.counters_end = counters_.size();
+    record.targets_end = targets_.size();
+    record.is_context_sensitive = each.is_context_sensitive();
+    records_.push_back(record);
+  }
+
+  void finish(const instr::profile_kind& kind) {
+    const bool has_both =
+        kind.context_sensitive &&
+        std::any_of(records_.begin(), records_.end(), [](const noted& each) { return !each.is_context_sensitive; });
+    table<std::uint64_t, std::uint32_t> by_hash;
+    for (std::size_t i = 0; i < records_.size() && !targets_.empty(); ++i)
+      by_hash[records_[i].name_hash] = records_[i].function;
+    for (function& each : out_->functions()) split_local_name(each);
+    noted last;
+    for (const noted& each : records_) {
+      const noted before = std::exchange(last, each);
+      if (has_both && each.is_context_sensitive) continue;
+      function& summed = out_->functions()[each.function];
+      if (each.weight >= summed.weight) summed.hash = each.hash, summed.size = each.size;
+      out_->add_to_function(each.function, each.weight);
+      for (std::size_t i = before.counters_end; i < each.counters_end; ++i)
+        out_->add_place({each.function, 0, i - before.counters_end, counters_[i]});
+      for (std::size_t i = before.targets_end; i < each.targets_end; ++i) {
+        if (const std::uint32_t* callee = by_hash.find(targets_[i].value))
+          out_->add_call(each.function, *callee, targets_[i].count);
+      }
+    }
+  }
+
+ private:
+  struct noted {
+    std::uint32_t function = 0, size = 0;
+    std::uint64_t hash = 0, name_hash = 0, weight = 0;
+    std::size_t counters_end = 0, targets_end = 0;
+    bool is_context_sensitive = false;
+  };
+
+  /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
+  static void split_local_name(function& named) noexcept {
+    const std::string_view name = named.name;
+    if (name.starts_with("_Z") || name.starts_with('?')) return;
+    const std::string_view head = name.substr(0, name.ends_with(']') ? name.rfind('[') : name.size());
+    const std::size_t end = head.find(';') != head.npos ? head.rfind(';') : head.rfind(':');
+    if (end == head.npos || end == 0 || end + 1 == name.size() || name[end - 1] == ':') return;
+    named.file = name.substr(0, end);
+    named.symbol = name.substr(end + 1);
+  }
+
+  builder<>* out_;
+  std::vector<noted> records_;
+  std::vector<std::uint64_t> counters_;
+  std::vector<instr::value_count> targets_;
+};
+
+template <class = void>
+std::uint32_t function_of(builder<>& out, const sample::function_name& name) {
+  return name.is_hashed() ? out.function_named(to_string(name)) : out.function_named(name.text());
+}
+
+template <class = void>
+void add_samples(builder<>& out, const sample::function& samples, std::uint32_t frame, std::uint32_t id) {
+  function& summed = out.functions()[id];
+  summed.hash = std::max(summed.hash, samples.checksum);
+  summed.size = std::max(summed.size, static_cast<std::uint32_t>(samples.body.size()));
+  for (const sample::body_line& line : samples.body) {
+    out.add_to_frame(frame, line.count);
+    out.add_place({id, line.at.discriminator, line.at.offset, line.count});
+    for (const sample::call_target& target : line.targets)
+      out.add_call(id, function_of(out, target.name), target.count);
+  }
+  for (const sample::function& inlinee : samples.inlinees) {
+    // Such a copy also stands at the top level, and LLVM's summary too counts it only there.
+    if ((inlinee.attributes & sample::attribute::duplicated_into_base) != 0) continue;
+    const std::uint32_t callee = function_of(out, inlinee.name);
+    out.add_call(id, callee, estimate_entry_count(inlinee));
+    add_samples(out, inlinee, out.frame_in(frame, callee, true), callee);
+  }
+}
+
+template <class = void>
+void add_samples(builder<>& out, const sample::profile& samples) {
+  for (const sample::function& each : samples.functions) {
+    std::uint32_t caller = frame::no_parent;
+    for (const sample::frame& outer : each.context)
+      caller = out.frame_in(caller, function_of(out, outer.name), false);
+    const std::uint32_t id = function_of(out, each.name);
+    add_samples(out, each, out.frame_in(caller, id, false), id);
+  }
+}
+
+/// BOLT calls a static function `NAME/FILE/N` or `NAME/N`, and in YAML adds `(*N)` to one with several names.
+inline void split_bolt_name(function& named) noexcept {
+  std::string_view rest = named.name;
+  if (rest.ends_with(')')) rest = rest.substr(0, rest.rfind("(*"));
+  named.symbol = take_until(rest, '/');
+  if (named.symbol.empty()) named.symbol = named.name;
+  if (rest.find('/') != rest.npos) named.file = rest.substr(0, rest.rfind('/'));
+}
+
+template <class = void>
+void add_bolt_functions(builder<>& out, const bolt::profile& counted) {
+  table<std::uint64_t, std::uint32_t> by_id;
+  for (const bolt::function& each : counted.functions) by_id[each.id] = out.function_named(each.name);
+  for (const bolt::function& each : counted.functions) {
+    const std::uint32_t id = out.function_named(each.name);
+    out.functions()[id].hash = each.hash;
+    out.functions()[id].size = each.block_count;
+    for (const bolt::block& block : each.blocks) {
+      std::uint64_t weight = block.events;
+      for (const bolt::successor& edge : block.successors) out.add(weight, edge.count);
+      out.add_to_function(id, weight);
+      out.add_place({id, 0, block.id, weight});
+      for (const bolt::call& site : block.calls) {
+        if (const std::uint32_t* callee = by_id.find(site.callee); callee != nullptr && site.callee != 0)
+          out.add_call(id, *callee, site.count);
+      }
+    }
+  }
+}
+
+template <class = void>
+void add_bolt_records(builder<>& out, const bolt::profile& counted) {
+  std::vector<std::uint32_t> ids(counted.symbols.size(), no_index);
+  const auto function_at = [&](const bolt::basic_site<std::uint32_t>& site) {
+    if (site.kind == bolt::site_kind::no_symbol || site.symbol >= ids.size()) return no_index;
+    if (ids[site.symbol] == no_index) ids[site.symbol] = out.function_named(counted.symbols[site.symbol]);
+    return ids[site.symbol];
+  };
+  for (const bolt::record& each : counted.records) {
+    const std::uint32_t from = each.type == bolt::record_type::memory ? no_index : function_at(each.from);
+    if (from == no_index) continue;
+    ++out.functions()[from].size;
+    if (each.type == bolt::record_type::sample || !bolt::detail::is_call(each)) {
+      out.add_to_function(from, each.count);
+      out.add_place({from, 0, each.from.offset, each.count});
+    } else if (const std::uint32_t to = function_at(each.to); to != no_index && each.to.offset == 0) {
+      out.add_call(from, to, each.count);
+    }
+  }
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+/// Gives each function the file that the DWARF of `chosen.binary` has for its symbol. Static functions of several
+/// files can share a symbol, so a file that the profile names is kept unless the DWARF's is a longer path to it.
+template <class = void>
+result<void> find_source_files(builder<>& out, const options& chosen) {
+  result<binary::detail::elf_file> program = binary::detail::elf_file::open(chosen.binary, chosen.limits);
+  if (!program) return std::move(program).error();
+  result<binary::detail::debug_lookup> dwarf = binary::detail::debug_lookup::open(*program, chosen.limits);
+  if (!dwarf) return std::move(dwarf).error();
+  if (!dwarf->has_dwarf())
+    return fail(errc::needs_binary, {"it has no debug information to name source files; compile it with -g"})
+        .in_file(chosen.binary);
+  const auto stem = [](const function& each) { return each.symbol.substr(0, each.symbol.find('.')); };
+  table<std::string_view, std::string_view> file_of;
+  for (const function& each : out.functions()) file_of.insert(stem(each));
+  PROFCORE_DETAIL_TRY(dwarf->for_each_source_file([&](std::string_view name, std::string_view file, bool has_code) {
+    std::string_view* const known = file_of.find(name.substr(0, name.find('.')));
+    if (known != nullptr && *known != file && (has_code || known->empty())) *known = out.keep(file);
+  }));
+  for (function& each : out.functions()) {
+    const std::string_view found = *file_of.find(stem(each));
+    if (found.ends_with(each.file)) each.file = found;
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view {
+
+namespace detail {
+
+template <class = void>
+result<profile> finish_view(builder<>&& out, profile_family family, unit measure, place_kind kind,
+                            const options& chosen) {
+  if (chosen.with_files) PROFCORE_DETAIL_TRY(find_source_files(out, chosen));
+  return std::move(out).finish(family, measure, kind, chosen.on_warning);
+}
+
+template <class = void>
+result<profile> read_instr(file_stream& in, const options& chosen, bool is_raw) {
+  std::vector<instr::executable> executables;
+  // Only a correlated profile needs the binary, and says so if the binary had nothing for it.
+  if (is_raw && !chosen.binary.empty()) {
+    if (result<instr::executable> found = instr::load_executable(chosen.binary, {chosen.limits}))
+      executables.push_back(*std::move(found));
+  }
+  builder<> out(chosen);
+  instr_viewer<> viewer(out);
+  const result<instr::metadata> facts = instr::scan(in, viewer, {chosen.limits, chosen.on_warning, executables});
+  if (!facts) return facts.error();
+  viewer.finish(facts->kind);
+  return finish_view(std::move(out), profile_family::instr, unit::counters, place_kind::counter, chosen);
+}
+
+/// Every context is kept as it was sampled.
+template <class = void>
+result<sample::profile> read_recording(file_stream& in, const options& chosen, executor_ref threads) {
+  const std::string name(in.name());
+  if (chosen.binary.empty())
+    return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
+        .in_file(name);
+  result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(chosen.binary, {.limits = chosen.limits});
+  if (!code) return std::move(code).error();
+  trace::aggregate_options counting;
+  counting.scan.limits = chosen.limits;
+  counting.scan.on_warning = chosen.on_warning;
+  trace::aggregator sum(*code, counting);
+  PROFCORE_DETAIL_TRY(in.size() && os::status(name).is_regular ? sum.add_file(name, threads) : sum.add(in));
+  const result<trace::counters> counts = sum.finish();
+  if (!counts) return counts.error();
+  return trace::generate(*counts, *code,
+                         {.refine = {.merge_cold_contexts = false, .nest_contexts = false},
+                          .limits = chosen.limits,
+                          .on_warning = chosen.on_warning},
+                         threads);
+}
+
+PROFCORE_DEFINITION result<profile> read_file(file_stream& in, const options& chosen, executor_ref threads) {
+  const result<file_format> format = detect_format(in);
+  if (!format) return format.error();
+  const auto viewed = [&](const auto& read) { return read ? of(*read, chosen) : read.error(); };
+  switch (family_of(*format)) {
+    case profile_family::instr:
+      return read_instr(in, chosen, *format == file_format::instr_raw);
+    case profile_family::sample:
+      return viewed(sample::read(in, {chosen.limits, chosen.on_warning}));
+    case profile_family::bolt:
+      return viewed(bolt::read(in, {chosen.limits, chosen.on_warning}));
+    case profile_family::trace:
+      return viewed(read_recording(in, chosen, threads));
+    default:
+      if (*format == file_format::empty) return fail(errc::empty, {"the file is empty"}).in_file(in.name());
+      return fail(errc::not_a_profile, {"this is not a profile (its format: ", to_string(*format), ")"})
+          .in_file(in.name());
+  }
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<profile> load(const std::string& path, const options& chosen) {
+  return detail::load_with(path, [&](file_stream& in) { return view::read(in, chosen); });
+}
+
+PROFCORE_DEFINITION result<profile> of(const instr::record_list& records, const options& chosen) {
+  detail::builder<> out(chosen);
+  detail::instr_viewer<> viewer(out);
+  for (const instr::record& each : records.records()) viewer(each);
+  viewer.finish(records.kind());
+  return detail::finish_view(std::move(out), profile_family::instr, unit::counters, place_kind::counter, chosen);
+}
+
+PROFCORE_DEFINITION result<profile> of(const sample::profile& samples, const options& chosen) {
+  detail::builder<> out(chosen);
+  detail::add_samples(out, samples);
+  return detail::finish_view(std::move(out), profile_family::sample, unit::samples,
+                             samples.kind.probe_based ? place_kind::probe : place_kind::line, chosen);
+}
+
+PROFCORE_DEFINITION result<profile> of(const bolt::profile& counted, const options& chosen) {
+  detail::builder<> out(chosen);
+  detail::add_bolt_functions(out, counted);
+  detail::add_bolt_records(out, counted);
+  for (function& each : out.functions()) detail::split_bolt_name(each);
+  return detail::finish_view(
+      std::move(out), profile_family::bolt, counted.header.has_samples ? unit::samples : unit::branches,
+      counted.format == file_format::bolt_yaml ? place_kind::block : place_kind::offset, chosen);
+}
+
+}  // namespace profcore::inline v1::view
+
+#include <string>
+#include <vector>
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::view::detail {
+
+/// `a<>::b` for `a<int, c<d>>::b`. Rust's `<Type as Trait>::f` and `<Type>::f` become `Type::f`, and `f::<T>`
+/// becomes `f<>`.
+template <class = void>
+std::string without_arguments(std::string_view name) {
+  std::string out;
+  std::size_t angles = 0, parentheses = 0;
+  const bool is_implementation = name.starts_with('<');
+  bool is_in_type = is_implementation, is_in_trait = false;
+  for (std::size_t at = is_implementation ? 1 : 0; at < name.size(); ++at) {
+    const char c = name[at];
+    const bool is_shown = angles == 0 && !is_in_trait;
+    if (angles == 0 && is_in_type && name.substr(at).starts_with(" as ")) is_in_trait = true;
+    if (angles > 0 && c == '(') ++parentheses;
+    if (angles > 0 && c == ')' && parentheses > 0) --parentheses;
+    const bool is_bracket = parentheses == 0 && !out.ends_with("operator") && !out.ends_with("operator<") &&
+                            !out.ends_with("operator>") && (at == 0 || name[at - 1] != '-');
+    if (c == '<' && is_bracket) {
+      if (is_shown) out.erase(out.size() - (out.ends_with("::") ? 2 : 0)).append("<>");
+      ++angles;
+    } else if (c == '>' && is_bracket && angles > 0) {
+      --angles;
+    } else if (c == '>' && is_bracket && is_in_type) {
+      is_in_type = is_in_trait = false;
+    } else if (is_shown && !is_in_trait) {
+      out += c;
+    }
+  }
+  return out;
+}
+
+/// The name of the row that a function belongs to.
+template <class = void>
+std::string group_of(const function& member, const top_options& options) {
+  if (options.by == grouping::file) return member.file.empty() ? "(unknown file)" : std::string(member.file);
+  std::string name = readable_name(member, options.demangle);
+  const bool is_rust = member.symbol.starts_with("_R") ||
+                       (name.find('(') == name.npos && name.find("::") != name.npos) || name.starts_with('<');
+  std::string scope, whole;
+  if (is_rust) {
+    whole = without_arguments(name);
+    scope = whole.substr(0, whole.find("::{"));  // A closure belongs where its function does.
+    scope.resize(scope.rfind("::") == scope.npos ? 0 : scope.rfind("::"));
+  } else {
+    const profcore::detail::match::name_parser parts(name);
+    const std::string_view base = parts.base(),
+                           after = std::string_view(name).substr(
+                               static_cast<std::size_t>(base.data() - name.data()) + base.size());
+    scope = without_arguments(parts.scope());
+    const bool has_arguments = after.starts_with('<') || after.starts_with(" <") ||
+                               (after.starts_with('[') && after.find("]<") < after.find('('));
+    whole = profcore::detail::concat({scope, scope.empty() ? "" : "::", base, has_arguments ? "<>" : ""});
+  }
+  if (options.by == grouping::scope) return scope.empty() ? "(global)" : scope;
+  return whole.find("<>") != whole.npos ? whole : name;
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view {
+
+namespace detail {
+
+template <class = void>
+void put_row(json_writer& json, const ranked& row) {
+  json.field("name", row.name);
+  row.symbol.empty() ? json.field("functions", row.functions) : json.field("symbol", row.symbol);
+  json.field("weight", row.weight).field("share", row.share).field("running_share", row.running_share);
+}
+
+/// A whole number while that is exact.
+template <class = void>
+void put_total(json_writer& json, double total) {
+  total < 0x1p53 ? json.field("total", static_cast<std::uint64_t>(total)) : json.field("total", total);
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
+  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size()};
+  std::vector<detail::weighed> order;
+  detail::string_pool names;
+  std::vector<ranked> groups;
+  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
+    const function& each = viewed.functions[i];
+    if (each.weight == 0) continue;
+    ++out.functions_with_weight;
+    if (options.by == grouping::function) {
+      order.push_back({static_cast<double>(each.weight), each.name, i});
+      continue;
+    }
+    const std::uint32_t id = names.intern(detail::group_of(each, options));
+    if (id == groups.size()) {
+      groups.push_back({.functions = 0});
+      order.push_back({0, names[id], id});
+    }
+    order[id].weight += static_cast<double>(each.weight);
+    groups[id].weight = detail::saturating_add(groups[id].weight, each.weight);
+    ++groups[id].functions;
+  }
+  out.all_rows = order.size();
+  detail::keep_heaviest(order, options.limit);
+  double running = 0;
+  for (const detail::weighed& each : order) {
+    ranked& row = out.rows.emplace_back();
+    if (options.by == grouping::function) {
+      const function& single = viewed.functions[each.index];
+      row = {readable_name(single, options.demangle), std::string(single.name), single.weight};
+    } else {
+      row = groups[each.index];
+      row.name = each.name;
+    }
+    row.share = each.weight / out.total;
+    row.running_share = (running += each.weight) / out.total;
+  }
+  return out;
+}
+
+PROFCORE_DEFINITION inspection inspect(const profile& viewed,
+                                       const std::function<bool(std::string_view)>& is_wanted,
+                                       const top_options& options) {
+  using list = std::vector<detail::weighed>;
+  const std::vector<function>& functions = viewed.functions;
+  list chosen;
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    if (is_wanted(functions[i].name) || is_wanted(readable_name(functions[i], options.demangle)))
+      chosen.push_back({static_cast<double>(functions[i].weight), functions[i].name, i});
+  }
+  inspection out{viewed.unit, viewed.place_kind, chosen.size()};
+  detail::keep_heaviest(chosen, options.limit);
+
+  struct lists {
+    list callers, callees, places;
+  };
+  detail::table<std::uint64_t, lists> found;
+  for (const detail::weighed& each : chosen) found.insert(each.index);
+  for (std::size_t i = 0; i < viewed.calls.size(); ++i) {
+    const auto [caller, callee, count] = viewed.calls[i];
+    if (lists* of = found.find(callee))
+      of->callers.push_back({static_cast<double>(count), functions[caller].name, i});
+    if (lists* of = found.find(caller))
+      of->callees.push_back({static_cast<double>(count), functions[callee].name, i});
+  }
+  for (std::size_t i = 0; i < viewed.places.size(); ++i) {
+    if (lists* of = found.find(viewed.places[i].function))
+      of->places.push_back({static_cast<double>(viewed.places[i].weight), {}, i});
+  }
+
+  const double total = total_weight(viewed);
+  double running = 0;
+  for (auto& [index, around] : found) {
+    const function& each = functions[detail::to_size(index)];
+    const double share = detail::share_of(each.weight, total);
+    function_details& details = out.functions.emplace_back();
+    details.function = {readable_name(each, options.demangle), std::string(each.name), each.weight, share,
+                        running += share};
+    details.file = each.file;
+    const auto name_ends = [&](list& calls, std::uint32_t call::* end, std::vector<neighbour>& named) {
+      detail::keep_heaviest(calls, options.limit);
+      for (const detail::weighed& one : calls)
+        named.push_back({readable_name(functions[viewed.calls[one.index].*end], options.demangle),
+                         viewed.calls[one.index].count});
+    };
+    name_ends(around.callers, &call::caller, details.callers);
+    name_ends(around.callees, &call::callee, details.callees);
+    detail::keep_heaviest(around.places, options.limit);
+    for (const detail::weighed& one : around.places) details.places.push_back(viewed.places[one.index]);
+  }
+  return out;
+}
+
+PROFCORE_DEFINITION std::string to_string(const place& at, place_kind kind) {
+  constexpr const char* words[] = {"counter ", "line +", "probe ", "block ", "offset "};
+  const std::string number =
+      kind == place_kind::offset ? detail::concat({detail::hex{at.number}}) : std::to_string(at.number);
+  const std::string name = words[static_cast<std::uint8_t>(kind)] + number;
+  return at.discriminator == 0 ? name : detail::concat({name, ".", at.discriminator});
+}
+
+PROFCORE_DEFINITION std::string to_json(const ranking& rows) {
+  constexpr const char* groupings[] = {"function", "file", "namespace", "template"};
+  json_writer json;
+  json.begin_object()
+      .field("unit", to_string(rows.unit))
+      .field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
+  detail::put_total(json, rows.total);
+  json.field("functions", rows.functions).field("functions_with_weight", rows.functions_with_weight);
+  json.field("all_rows", rows.all_rows).key("rows").begin_array();
+  for (const ranked& row : rows.rows) {
+    detail::put_row(json.begin_object(), row);
+    json.end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+PROFCORE_DEFINITION std::string to_json(const inspection& found) {
+  json_writer json;
+  const auto put_calls = [&](std::string_view key, const std::vector<neighbour>& calls) {
+    json.key(key).begin_array();
+    for (const neighbour& each : calls)
+      json.begin_object().field("name", each.name).field("calls", each.calls).end_object();
+    json.end_array();
+  };
+  json.begin_object()
+      .field("unit", to_string(found.unit))
+      .field("matches", found.matches)
+      .key("functions")
+      .begin_array();
+  for (const function_details& each : found.functions) {
+    detail::put_row(json.begin_object(), each.function);
+    json.field("file", each.file);
+    put_calls("callers", each.callers);
+    put_calls("callees", each.callees);
+    json.key("places").begin_array();
+    for (const place& at : each.places)
+      json.begin_object().field("place", to_string(at, found.place_kind)).field("weight", at.weight).end_object();
+    json.end_array().end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+}  // namespace profcore::inline v1::view
+
+#include <string>
+
+#include <string>
+#include <vector>
+
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+/// A baseline's shares, in the terms of the newer view.
+struct old_shares {
+  std::vector<double> of_function;  ///< Empty without a baseline.
+  std::vector<double> of_frame;     ///< With those of the frames below it.
+  std::vector<std::uint32_t> went;  ///< The baseline's functions that have weight and no partner.
+};
+
+template <class = void>
+result<old_shares> find_old_shares(const profile& viewed, const write_options& options) {
+  using profcore::detail::no_index;
+  if (options.baseline == nullptr) return old_shares{};
+  const profile& before = *options.baseline;
+  const result<std::vector<stale::function_match>> matches = pair_functions(before, viewed, options.demangle);
+  if (!matches) return matches.error();
+  const double total = total_weight(before);
+  old_shares out{std::vector<double>(viewed.functions.size()), std::vector<double>(viewed.frames.size()), {}};
+  std::vector<std::uint32_t> partner(before.functions.size(), no_index);
+  for (const stale::function_match& each : *matches) {
+    partner[each.old_index] = static_cast<std::uint32_t>(each.new_index);
+    out.of_function[each.new_index] = share_of(before.functions[each.old_index].weight, total);
+  }
+  for (std::uint32_t i = 0; i < partner.size(); ++i) {
+    if (partner[i] == no_index && before.functions[i].weight != 0) out.went.push_back(i);
+  }
+
+  // A frame's partner is the one of the same function under its parent's partner.
+  profcore::detail::table<std::uint64_t, std::uint32_t> frame_at;
+  const auto key = [](std::uint32_t parent, std::uint32_t function) {
+    return std::uint64_t{parent} << 32 | function;
+  };
+  for (auto i = static_cast<std::uint32_t>(viewed.frames.size()); i-- > 0;)
+    frame_at[key(viewed.frames[i].parent, viewed.frames[i].function)] = i;
+  std::vector<std::uint32_t> frame_partner(before.frames.size(), no_index);
+  for (std::size_t i = 0; i < before.frames.size(); ++i) {
+    const frame& each = before.frames[i];
+    if (each.parent != frame::no_parent && frame_partner[each.parent] == no_index) continue;
+    const std::uint32_t* found = frame_at.find(key(
+        each.parent == frame::no_parent ? frame::no_parent : frame_partner[each.parent], partner[each.function]));
+    if (found != nullptr) frame_partner[i] = *found;
+  }
+  std::vector<double> below(before.frames.size());
+  for (std::size_t i = before.frames.size(); i-- > 0;) {
+    below[i] += share_of(before.frames[i].weight, total);
+    if (before.frames[i].parent != frame::no_parent) below[before.frames[i].parent] += below[i];
+    if (frame_partner[i] != no_index) out.of_frame[frame_partner[i]] += below[i];
+  }
+  return out;
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+// The stacks of a view, in the formats of other tools.
+
+using namespace profcore::detail;
+
+/// The demangled name of each function that a frame has. The others' are empty.
+template <class = void>
+std::vector<std::string> names_in_frames(const profile& viewed, const demangler& demangle) {
+  std::vector<std::string> names(viewed.functions.size());
+  for (const frame& each : viewed.frames) {
+    if (names[each.function].empty())
+      names[each.function] = readable_name(viewed.functions[each.function], demangle);
+  }
+  return names;
+}
+
+/// The format has no escapes. A semicolon would split a frame, and a number after a blank would be read as a count.
+inline std::string folded_name(std::string_view name) {
+  std::string text = printable(name);
+  std::replace(text.begin(), text.end(), ';', ':');
+  const std::size_t before_number = text.find_last_not_of("0123456789.");
+  if (before_number != text.npos && is_blank(text[before_number])) text[before_number] = '_';
+  return text.empty() ? "_" : text;
+}
+
+template <class = void>
+result<void> write_folded(const profile& viewed, output& out, const demangler& demangle) {
+  std::vector<std::string> names = names_in_frames(viewed, demangle);
+  for (std::string& name : names) name = folded_name(name);
+  std::vector<std::uint32_t> stack;
+  for (const frame& leaf : viewed.frames) {
+    if (leaf.weight == 0) continue;
+    for (std::uint32_t at = leaf.parent; at != frame::no_parent; at = viewed.frames[at].parent)
+      stack.push_back(viewed.frames[at].function);
+    for (; !stack.empty(); stack.pop_back()) out.put(names[stack.back()]), out.put(';');
+    out.put(names[leaf.function]), out.put(' '), out.put_decimal(leaf.weight), out.put('\n');
+    PROFCORE_DETAIL_TRY(out.spill());
+  }
+  return out.flush();
+}
+
+/// A message of protocol buffers. The standard library has none.
+struct proto_message : byte_buffer {
+  void number(std::uint64_t field, std::uint64_t value) { put_uleb(field << 3), put_uleb(value); }
+  void text(std::uint64_t field, std::string_view value) {
+    put_uleb(field << 3 | 2), put_uleb(value.size()), put(value);
+  }
+  /// Empties `part`.
+  void take(std::uint64_t field, byte_buffer& part) { text(field, part.text()), part.clear(); }
+};
+
+/// The `Profile` message of pprof's profile.proto. A location is a frame with the frames that it is inlined into.
+template <class = void>
+proto_message pprof_message(const profile& viewed, const demangler& demangle) {
+  enum field : std::uint8_t { sample_type = 1, sample = 2, location = 4, function_entry = 5, string_table = 6 };
+  proto_message out, entry, part;
+  std::uint64_t strings = 0;
+  // Its strings must be UTF-8.
+  const auto add_string = [&](std::string_view text) { return out.text(string_table, printable(text)), strings++; };
+  add_string("");
+  entry.number(1, add_string(to_string(viewed.unit))), entry.number(2, add_string("count"));
+  out.take(sample_type, entry);
+  const std::vector<std::string> names = names_in_frames(viewed, demangle);
+  std::vector<bool> is_listed(names.size());
+  const std::vector<frame>& frames = viewed.frames;
+  std::vector<std::uint32_t> called_from(frames.size());
+  for (std::uint32_t i = 0; i < frames.size(); ++i) {
+    const std::uint32_t id = frames[i].function;
+    if (!is_listed[id]) {
+      is_listed[id] = true;
+      entry.number(1, id + 1), entry.number(2, add_string(names[id]));
+      entry.number(3, add_string(viewed.functions[id].name));
+      if (!viewed.functions[id].file.empty()) entry.number(4, add_string(viewed.functions[id].file));
+      out.take(function_entry, entry);
+    }
+    entry.number(1, i + 1);
+    for (std::uint32_t at = i; at != frame::no_parent;
+         at = frames[at].is_inlined ? frames[at].parent : frame::no_parent) {
+      part.number(1, frames[at].function + 1);
+      entry.take(4, part);
+      called_from[i] = frames[at].parent;
+    }
+    out.take(location, entry);
+    if (frames[i].weight == 0) continue;
+    for (std::uint32_t at = i; at != frame::no_parent; at = called_from[at]) part.put_uleb(at + 1);
+    entry.take(1, part), entry.number(2, frames[i].weight);
+    out.take(sample, entry);
+  }
+  return out;
+}
+
+template <class = void>
+result<void> write_pprof(const profile& viewed, output& out, const demangler& demangle) {
+  if (total_weight(viewed) >= 0x1p63)
+    return fail(errc::overflow, {"the total weight is past 2^63-1, the most that pprof holds"});
+  const proto_message plain = pprof_message(viewed, demangle);
+  byte_buffer zlib;
+  deflate_zlib(plain.bytes(), zlib);
+  // gzip has the same blocks as zlib, between another header and another checksum.
+  out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
+  out.put(zlib.bytes().subspan(2, zlib.size() - 6));
+  out.put_u32(crc32()(plain.bytes()));
+  out.put_u32(static_cast<std::uint32_t>(plain.size()));
+  return out.flush();
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+template <class = void>
+void put_json(const profile& viewed, const old_shares& old, const write_options& options, output& out) {
+  json_writer json;
+  json.begin_object().field("unit", to_string(viewed.unit)).key("functions").begin_array();
+  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
+    const function& each = viewed.functions[i];
+    json.begin_object().field("name", readable_name(each, options.demangle)).field("symbol", each.name);
+    json.field("file", each.file).field("weight", each.weight);
+    if (options.baseline != nullptr) json.field("old_share", old.of_function[i]);
+    json.end_object();
+  }
+  json.end_array().key("calls").begin_array();
+  for (const call& each : viewed.calls)
+    json.begin_object()
+        .field("caller", each.caller)
+        .field("callee", each.callee)
+        .field("count", each.count)
+        .end_object();
+  json.end_array().key("frames").begin_array();
+  for (const frame& each : viewed.frames) {
+    json.begin_object().key("parent");
+    each.parent == frame::no_parent ? json.null() : json.value(each.parent);
+    json.field("function", each.function)
+        .field("weight", each.weight)
+        .field("inlined", each.is_inlined)
+        .end_object();
+  }
+  out.put(json.end_array().end_object().text());
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+// The page with a flame graph. tools/pages/flame.js draws it from the columns of numbers that are written here.
+
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+template <class = void>
+class page_writer {
+ public:
+  page_writer(const profile& viewed, const old_shares& old, const write_options& options, output& out)
+      : viewed_(viewed), old_(old), options_(options), out_(out), number_(viewed.functions.size(), no_index) {}
+
+  void write() {
+    // Most functions of a large program never ran, and the page leaves them out.
+    for (const frame& each : viewed_.frames) list(each.function);
+    for (const call& each : viewed_.calls) list(each.caller), list(each.callee);
+    for (std::uint32_t i = 0; i < old_.of_function.size(); ++i) {
+      if (old_.of_function[i] != 0) list(i);
+    }
+    const page_part styles[] = {{page_files::common_css}, {page_files::flame_css}};
+    const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
+    begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
+    put_all(out_, {"<noscript><p class=notice>This page needs JavaScript.</noscript>"
+                   "<script type=application/json id=profile>{\"unit\":\"", to_string(viewed_.unit), "\""});
+    put_functions();
+    put_frames_and_calls();
+    if (options_.baseline != nullptr) put_baseline(*options_.baseline);
+    out_.put("}</script>\n");
+    end_page(out_, scripts);
+  }
+
+ private:
+  void list(std::uint32_t function) {
+    if (number_[function] != no_index) return;
+    number_[function] = static_cast<std::uint32_t>(listed_.size());
+    listed_.push_back(function);
+  }
+
+  void put_value(std::uint64_t number) { out_.put_decimal(number); }
+  void put_value(double share) { out_.put(format_real(share, std::chars_format::general, 6)); }
+  void put_value(std::string_view text) { put_json_string(out_, text, true); }
+
+  template <class Item, class Value>
+  void put_column(std::string_view name, const std::vector<Item>& items, Value value_of) {
+    put_all(out_, {",\n\"", name, "\":["});
+    for (const Item& each : items) {
+      put_separator(out_);
+      put_value(value_of(each));
+    }
+    out_.put(']');
+  }
+
+  void put_functions() {
+    const std::vector<function>& all = viewed_.functions;
+    put_column("name", listed_, [&](std::uint32_t i) { return readable_name(all[i], options_.demangle); });
+    put_column("file", listed_, [&](std::uint32_t i) { return all[i].file; });
+  }
+
+  void put_frames_and_calls() {
+    using number = std::uint64_t;
+    // Frames count from 1, so that 0 is the root.
+    put_column("parent", viewed_.frames,
+               [](const frame& each) { return each.parent == frame::no_parent ? 0 : number{each.parent} + 1; });
+    put_column("function", viewed_.frames, [&](const frame& each) { return number{number_[each.function]}; });
+    put_column("weight", viewed_.frames, [](const frame& each) { return each.weight; });
+    put_column("inlined", viewed_.frames, [](const frame& each) { return number{each.is_inlined}; });
+    put_column("caller", viewed_.calls, [&](const call& each) { return number{number_[each.caller]}; });
+    put_column("callee", viewed_.calls, [&](const call& each) { return number{number_[each.callee]}; });
+    put_column("calls", viewed_.calls, [](const call& each) { return each.count; });
+  }
+
+  void put_baseline(const profile& before) {
+    const double total = total_weight(before);
+    put_column("oldShare", listed_, [&](std::uint32_t i) { return old_.of_function[i]; });
+    put_column("oldFrameShare", old_.of_frame, [](double share) { return share; });
+    put_column("wentName", old_.went,
+               [&](std::uint32_t i) { return readable_name(before.functions[i], options_.demangle); });
+    put_column("wentShare", old_.went, [&](std::uint32_t i) { return share_of(before.functions[i].weight, total); });
+  }
+
+  const profile& viewed_;
+  const old_shares& old_;
+  const write_options& options_;
+  output& out_;
+  std::vector<std::uint32_t> listed_;  ///< The functions that the page has.
+  std::vector<std::uint32_t> number_;  ///< Each function's place among them.
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view {
+
+namespace detail {
+
+/// A caller may have made or edited the view.
+template <class = void>
+result<void> check_indices(const profile& viewed) {
+  const std::size_t functions = viewed.functions.size();
+  bool fits = true;
+  for (const call& each : viewed.calls) fits = fits && each.caller < functions && each.callee < functions;
+  for (std::size_t i = 0; i < viewed.frames.size(); ++i) {
+    const frame& each = viewed.frames[i];
+    fits = fits && each.function < functions && (each.parent == frame::no_parent || each.parent < i);
+  }
+  if (!fits)
+    return fail(errc::invalid_argument, {"a call or a frame of the view has an index that is out of range"});
+  return {};
+}
+
+PROFCORE_DEFINITION result<void> write_view(const profile& viewed, sink_ref to, const write_options& options) {
+  PROFCORE_DETAIL_TRY(check_indices(viewed));
+  if (options.baseline != nullptr) PROFCORE_DETAIL_TRY(check_indices(*options.baseline));
+  output out(to);
+  if (options.format == export_format::pprof) return write_pprof(viewed, out, options.demangle);
+  if (options.format == export_format::folded) return write_folded(viewed, out, options.demangle);
+  const result<old_shares> old = find_old_shares(viewed, options);
+  if (!old) return old.error();
+  options.format == export_format::json ? put_json(viewed, *old, options, out)
+                                        : page_writer<>(viewed, *old, options, out).write();
+  return out.flush();
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& path,
+                                      const write_options& options) {
+  return detail::save_with(
+      path, [&](file_sink& out) { return view::write(viewed, out, options); }, options.on_warning);
+}
+
+}  // namespace profcore::inline v1::view
 
 #endif
 

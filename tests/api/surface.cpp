@@ -4,6 +4,7 @@
 #include "api/binary.hpp"
 #include "api/bolt.hpp"
 #include "api/common.hpp"
+#include "api/coverage.hpp"
 #include "api/inputs.hpp"
 #include "api/instr.hpp"
 #include "api/instr_additions.hpp"

@@ -18,9 +18,10 @@ std::string large_text(sample::profile_kind kind, bool are_distinct) {
   return text;
 }
 
-result<profile> merge_alone(const std::string& text, std::size_t threads, const sample::merge_options& options = {}) {
+result<profile> merge_alone(const std::string& text, std::size_t threads,
+                            const sample::merge_options& options = {}) {
   const scratch_directory scratch;
-  const merge_input only[] = {{scratch.path("large.prof")}};
+  const merge_input only[] = {{scratch / "large.prof"}};
   write_file(only[0].path, text);
   return sample::merge(only, options, thread_executor(threads));
 }
@@ -36,7 +37,8 @@ TEST_CASE("a file that is read in parts is what a merger makes of it, and is wri
     const std::string text = large_text(kind_for(seed), seed != 6);
     const profile expected = summed(text);
     CHECK(must(merge_alone(text, 3)) == expected);
-    for (const sample::write_options& options : {sample::write_options{.vtables = true}, {.format = file_format::sample_text}}) {
+    for (const sample::write_options& options :
+         {sample::write_options{.vtables = true}, {.format = file_format::sample_text}}) {
       memory_sink shared;
       must(sample::write(expected, shared, options, thread_executor(3)));
       CHECK(shared.text() == written(expected, options));
@@ -60,7 +62,8 @@ TEST_CASE("the first fault of a file in parts is reported at its line") {
   const auto lines = static_cast<std::uint64_t>(std::count(half.begin(), half.end(), '\n'));
   const std::string text = half + odd + half + odd + " 2: x\n" + half + "bad\n";
   std::vector<diagnostic> warnings;
-  const diagnostic error = must_fail(merge_alone(text, 3, {{.on_warning = [&](const diagnostic& each) { warnings.push_back(each); }}}));
+  const diagnostic error =
+      must_fail(merge_alone(text, 3, {{.on_warning = [&](const diagnostic& each) { warnings.push_back(each); }}}));
   CHECK((error.code() == errc::bad_call_site && error.where().line == 2 * lines + 5));
   REQUIRE(warnings.size() == 1);
   CHECK((warnings[0].where().line == lines + 2 && warnings[0].where().column == 4));

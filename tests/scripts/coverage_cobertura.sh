@@ -43,7 +43,8 @@ quietly xml --summary-only -o totals.xml
 lacks totals.xml '<line '
 quietly xml --patch=/dev/null -o empty.xml
 
-needs_corpus cobertura
-for file in {coverage,lean,totals,empty}.xml; do exits 0 xmllint --nonet --noout --dtdvalid "$corpus/cobertura/coverage-04.dtd" $file; done
+# The DTD is Cobertura's, and so is not kept here. gcovr's sources have a copy.
+[ -n "${COBERTURA_DTD:-}" ] || { echo "skipped: the check against the DTD; set COBERTURA_DTD to coverage-04.dtd"; exit; }
+for file in {coverage,lean,totals,empty}.xml; do exits 0 xmllint --nonet --noout --dtdvalid "$COBERTURA_DTD" $file; done
 sed 's/ hits="[0-9]*"//' coverage.xml >broken.xml
-exits 3 xmllint --nonet --noout --dtdvalid "$corpus/cobertura/coverage-04.dtd" broken.xml
+exits 3 xmllint --nonet --noout --dtdvalid "$COBERTURA_DTD" broken.xml

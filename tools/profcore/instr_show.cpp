@@ -1,5 +1,5 @@
-#include <atomic>
 #include <algorithm>
+#include <atomic>
 #include <cinttypes>
 #include <map>
 
@@ -76,8 +76,6 @@ std::vector<std::uint32_t> cutoffs_from(const arguments& args) {
   return cutoffs;
 }
 
-bool wants_json(const arguments& args) { return args.enabled("json") || args.text("show-format") == "json"; }
-
 class show_command {
  public:
   show_command(profcore::file_stream& in, const instr::read_options& reading, const arguments& args, printer& out)
@@ -120,12 +118,15 @@ class show_command {
       if (is_below) ++below_cutoff_;
       return hot || is_wanted(each) || (is_below && lists_below_) || (covered && each.max_count() != 0);
     };
-    const bool needs_names = wants_json(args_) || args_.enabled("text") || args_.enabled("ic-targets") || args_.enabled("temporal-profile-traces");
-    const bool needs_all = needs_names || covered || hot || top_ != 0 || cutoff_ != 0 || shows_all_ || args_.given("detailed-summary-cutoffs");
+    const bool needs_names = wants_json(args_) || args_.enabled("text") || args_.enabled("ic-targets") ||
+                             args_.enabled("temporal-profile-traces");
+    const bool needs_all = needs_names || covered || hot || top_ != 0 || cutoff_ != 0 || shows_all_ ||
+                           args_.given("detailed-summary-cutoffs");
     if (is_exact_ && name_part_.empty()) fail("--exact needs --function=NAME");
     if (is_exact_ && !needs_all && in.size() && args_.operands()[0] != "-")
       return check(instr::survey_function(args_.operands()[0], name_part_, args_.enabled("showcs"), reading));
-    return check(instr::survey(in, {reading, args_.enabled("showcs"), cutoffs_from(args_), keep, top_, needs_names}, threads(args_)));
+    return check(instr::survey(in, {reading, args_.enabled("showcs"), cutoffs_from(args_), keep, top_, needs_names},
+                               threads(args_)));
   }
 
   bool is_wanted(const record& each) const {
@@ -338,7 +339,8 @@ void run_instr_show(profcore::file_stream& in, const arguments& args, printer& o
   if (command.is_empty_file() && in.size() == 0) {
     fail({profcore::errc::empty, "empty raw profile file", {}, std::string(in.name())});
   }
-  if (command.has_heap_profile() && is_own_name()) note("note: --memory shows the heap profile that this file also holds");
+  if (command.has_heap_profile() && is_own_name())
+    note("note: --memory shows the heap profile that this file also holds");
   wants_json(args) ? command.print_json() : command.print();
 }
 

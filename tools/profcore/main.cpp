@@ -19,20 +19,23 @@ extern "C" int __wgetmainargs(int* count, wchar_t*** words, wchar_t*** environme
 namespace cli {
 namespace {
 
-using words = std::span<const std::string>;
+using command_words = std::span<const std::string>;
 
 std::vector<verb> first_words() {
   const verb cov{"cov", "", "Reports source coverage from binaries and their profiles.", "", {}, nullptr};
-  return {merge_verb(), show_verb(), overlap_verb(), order_verb(), gen_verb(), cov, stale_verb(), retarget_verb(),
-          describe_verb(), top_verb(), diff_verb(), export_verb(), html_verb(), completion_verb(), manual_verb()};
+  return {merge_verb(), show_verb(),   overlap_verb(),  order_verb(),      gen_verb(),
+          cov,          stale_verb(),  retarget_verb(), describe_verb(),   top_verb(),
+          diff_verb(),  export_verb(), html_verb(),     completion_verb(), manual_verb()};
 }
 
-bool asks_for(words line, std::initializer_list<std::string_view> spellings) {
+bool asks_for(command_words line, std::initializer_list<std::string_view> spellings) {
   const auto end = std::find(line.begin(), line.end(), "--");
   return std::find_first_of(line.begin(), end, spellings.begin(), spellings.end()) != end;
 }
 
-bool asks_for_help(words line) { return asks_for(line, {"-h", "-help", "--help", "-help-list", "--help-list"}); }
+bool asks_for_help(command_words line) {
+  return asks_for(line, {"-h", "-help", "--help", "-help-list", "--help-list"});
+}
 
 void print(const std::string& text) {
   printer out;
@@ -56,7 +59,7 @@ std::string overview(const std::string& command, const std::vector<verb>& verbs)
          std::string(verbs.front().example) + "\n";
 }
 
-void run_verb(const verb& chosen, const std::string& invocation, words line) {
+void run_verb(const verb& chosen, const std::string& invocation, command_words line) {
   if (asks_for(line, {"-version", "--version"})) return print_version();
   const bool with_hidden =
       asks_for(line, {"-help-hidden", "--help-hidden", "-help-list-hidden", "--help-list-hidden"});
@@ -71,7 +74,7 @@ void run_verb(const verb& chosen, const std::string& invocation, words line) {
   chosen.run(args);
 }
 
-void run_named_verb(const std::string& command, const std::vector<verb>& verbs, words line) {
+void run_named_verb(const std::string& command, const std::vector<verb>& verbs, command_words line) {
   if (line.empty())
     throw advised_error{{profcore::errc::invalid_argument, "no verb given"}, overview(command, verbs)};
   if (line[0] == "help" && line.size() > 1) {

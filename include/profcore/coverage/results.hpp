@@ -32,6 +32,7 @@ struct path_prefix {
   std::string to = {};
 };
 
+/// How counts are joined with the sources, and which of those are reported.
 struct load_options {
   profcore::limits limits = {};
   warning_handler on_warning = {};

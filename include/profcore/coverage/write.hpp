@@ -14,6 +14,7 @@
 
 namespace profcore::inline v1::coverage {
 
+/// What `write` and `save` can give.
 enum class output_format : std::uint8_t {
   lcov,            ///< The tracefile that genhtml, Codecov and editors read.
   llvm_json,       ///< That of `llvm-cov export`.
@@ -31,8 +32,8 @@ enum class output_format : std::uint8_t {
 struct export_options {
   bool summary_only = false;
   bool skip_functions = false;
-  bool skip_expansions =
-      false;                   ///< In JSON each use of a macro repeats its whole function, so they are most of it.
+  /// In JSON each use of a macro repeats its whole function, so they are most of it.
+  bool skip_expansions = false;
   bool skip_branches = false;  ///< In lcov and Cobertura.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
@@ -63,6 +64,7 @@ struct source_options {
   std::function<bool(std::string_view name, const summary& figures)> keep_function = {};
 };
 
+/// The format, and what it shows. A format passes over the members that don't concern it.
 struct write_options {
   output_format format = output_format::lcov;
   export_options exports = {};

@@ -2,10 +2,9 @@
 #include <profcore/coverage.hpp>
 
 int main() {
-  const std::string operands[] = {"tests/fixtures/instr/runs/fe.profraw"};
+  const std::string operands[] = {"tests/fixtures/coverage/containers/pe.exe",
+                                  "tests/fixtures/coverage/containers/macros.profdata"};
   const auto found = profcore::coverage::find_inputs(operands);
   const auto results = found ? profcore::coverage::load(*found) : found.error();
-  profcore::memory_sink out;
-  // Without a binary there is nothing to report.
-  return results && profcore::coverage::write(*results, out) ? 1 : 0;
+  return results && profcore::coverage::write(*results, profcore::memory_sink()) ? 0 : 1;
 }

@@ -79,6 +79,7 @@ _profcore() {
       '*--json[print JSON]' \
       '*--all-functions[print every function]' \
       '*--function=[print the functions whose names hold TEXT]:value:_files' \
+      '*--exact[look up only the name TEXT, without reading an indexed profile]' \
       '*--counts[with their counters]' \
       '*--ic-targets[with their indirect-call targets]' \
       '*--memop-sizes[with the sizes of their memory operations]' \
@@ -90,6 +91,7 @@ _profcore() {
       '*--binary-ids[print the build ids]' \
       '*--debug-info=[or --binary-file\: an executable of correlated raw profiles]:value:_files' \
       '*--memory[print the heap profile; a raw one needs --profiled-binary=EXE]' \
+      '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--show-prof-sym-list[samples\: print the symbol list]' \
       '*--show-sec-info-only[samples\: print only the table of sections]' \
       '*--all-errors[samples\: only check the file, and report every bad line]' \
@@ -119,6 +121,7 @@ _profcore() {
       '*--value-cutoff=[also compare each function with a count of N or more]:number: ' \
       '*--cs[compare the context-sensitive records]' \
       '*--debug-info=[or --binary-file\: an executable of correlated raw profiles]:value:_files' \
+      '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--similarity-cutoff=[samples\: also list functions less than N millionths alike]:number: ' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
@@ -298,7 +301,7 @@ _profcore() {
       '*--summary-only[only the totals of each file]' \
       '*--skip-functions[leave out functions]' \
       '*--skip-expansions[leave out the uses of macros (json)]' \
-      '*--skip-branches[leave out branches (lcov)]' \
+      '*--skip-branches[leave out branches (lcov, Cobertura)]' \
       '*--source-root=[what Cobertura'\''s paths are relative to (default\: .)]:value:_files' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
       '*--fail-under-file=[the same for each file]:value:_files' \

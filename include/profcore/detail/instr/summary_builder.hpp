@@ -28,7 +28,7 @@ class summary_builder {
     figures_.max_function_count = std::max(figures_.max_function_count, other.figures_.max_function_count);
     figures_.max_internal_count = std::max(figures_.max_internal_count, other.figures_.max_internal_count);
     for (std::size_t count = 0; count < small_.size(); ++count) small_[count] += other.small_[count];
-    counts_.absorb(other.counts_);
+    counts_.add(other.counts_);
   }
 
   /// Ends the use of this object.
@@ -48,7 +48,8 @@ class summary_builder {
   }
 
   summary figures_;
-  std::vector<std::uint64_t> small_ = std::vector<std::uint64_t>(2048);  // Most counts are small, and need no hashing.
+  std::vector<std::uint64_t> small_ =
+      std::vector<std::uint64_t>(2048);  // Most counts are small, and need no hashing.
   count_histogram counts_;
 };
 

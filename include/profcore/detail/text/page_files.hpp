@@ -82,18 +82,21 @@ body:has(> nav) { padding-bottom: 4.5rem; }
 .source .hit > i { background: var(--good-paper); color: var(--good); }
 .source .miss, .source .part > i { background: var(--bad-paper); }
 .source .miss > i, .source .part > i { color: var(--bad); font-weight: bold; }
-.source .miss > i::before { content: "\2717" / "missed"; padding-left: .5ch; }
-.source .part > i::before { content: "\25d0" / "partly missed"; padding-left: .5ch; }
+.source .miss > i::before { content: "\2717"; content: "\2717" / "missed"; padding-left: .5ch; }
+.source .part > i::before { content: "\25d0"; content: "\25d0" / "partly missed"; padding-left: .5ch; }
 .source .excluded > i::before { content: "excluded"; }
 .source .excluded > code, .patched .block > p:not(.new, .gained, .lost) > code { color: var(--faint); }
 .patched .block > .miss:not(.new, .lost) { background: none; }
 .patched .block > p:not(.new, .lost) mark { background: var(--bad-paper); }
 .source .new > a { background: var(--text); color: var(--paper); }
-.source .new > a::before { content: "+" / "changed"; padding-left: .5ch; }
+.source .new > a::before { content: "+"; content: "+" / "changed"; padding-left: .5ch; }
 .source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
 .source .gained::after { content: "\25b2  gained"; color: var(--good); }
 .source .lost::after { content: "\25bc  lost"; color: var(--bad); }
 .source p:target, .source p:focus { z-index: 1; outline: 2px solid var(--link); outline-offset: 0; }
+::highlight(comment) { color: var(--faint); }
+::highlight(keyword) { color: light-dark(#6b2fb3, #cfb0ff); }
+::highlight(string) { color: light-dark(#0a6660, #7fd6cc); }
 .source code { unicode-bidi: isolate; }
 mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
 .source p > button { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; user-select: none; }
@@ -102,6 +105,7 @@ mark { background: var(--bad-mark); color: inherit; text-decoration: underline d
 .folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; overflow-x: auto; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
 .folded summary { overflow-wrap: anywhere; }
 .folded table { margin: .3rem 0; border-collapse: collapse; }
+.folded > table { display: inline-table; margin-right: 3ch; vertical-align: top; }
 .folded th, .folded td { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; }
 .folded details > :not(summary) { margin-left: 2ch; }
 @media (max-width: 600px) {
@@ -220,7 +224,7 @@ function detailsOf({ texts, views, details }, line) {
   }
 
   function foldedView(title, view, count) {
-    const element = make("details", {}, make("summary", {}, "ran ", countOf(count), ": ", title));
+    const element = make("details", {}, make("summary", {}, count === 0 ? make("b", {}, "never ran") : `ran ${count}\u00d7`, ": ", title));
     element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
     return element;
   }
@@ -235,8 +239,45 @@ function detailsOf({ texts, views, details }, line) {
     ...instantiations.map(([shared, rest, view, count]) => foldedView((name = name.slice(0, shared) + rest), view, count)));
 }
 
+// Colours the syntax that C, C++, Rust and Swift share. Highlights leave the elements, and so the text, as they are.
+const keywords = `break case catch class const constexpr continue default do else enum fn for func goto if impl let loop match
+  mut namespace pub return static struct switch template throw trait try typedef typename union use using var while`;
+const tokens = new RegExp(
+  String.raw`(?<comment>//.*|/\*[^]*?(?:\*/|$))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])')` +
+  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "g");
+
+function highlight(block) {
+  const nodes = [];
+  let text = "";
+  for (const code of block.querySelectorAll(":scope > p > code")) {
+    for (const node of code.childNodes) {
+      nodes.push({ node: node.firstChild ?? node, start: text.length, end: (text += node.textContent).length });
+    }
+    text += "\n";
+  }
+  let first = 0;
+  for (const { 0: token, index, groups } of text.matchAll(tokens)) {
+    const kind = Object.keys(groups).find((name) => groups[name]);
+    if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
+    while (nodes[first].end <= index) ++first;
+    for (let at = first; nodes[at]?.start < index + token.length; ++at) {
+      const { node, start, end } = nodes[at];
+      const [startOffset, endOffset] = [Math.max(index, start) - start, Math.min(index + token.length, end) - start];
+      CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+    }
+  }
+}
+
+const highlighter = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    highlighter.unobserve(target);
+    highlight(target);
+  }
+});
+
 function showFile(section) {
   const source = section.querySelector(".source");
+  if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
   source.addEventListener("click", (event) => {
     const button = event.target.closest("button");

@@ -27,7 +27,7 @@ constexpr bool is_decimal(std::string_view text) noexcept { return consists_of(t
 constexpr bool is_hex(std::string_view text) noexcept { return consists_of(text, "0123456789abcdefABCDEF"); }
 
 /// With or without `0x`.
-constexpr bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
+inline bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
   take_prefix(text, "0x");
   return parse_number<16>(text, value);
 }

@@ -1,0 +1,145 @@
+#include "profcore/coverage.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "support/fuzz.hpp"
+#include "support/made_coverage.hpp"
+
+namespace coverage_fuzz {
+
+using namespace profcore;
+using coverage::output_format;
+using support::require;
+
+/// Coverage is computed from files, so the inputs go through a directory that lasts as long as the process.
+class workspace {
+ public:
+  workspace() { std::filesystem::create_directory(folder_); }
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+  ~workspace() { std::filesystem::remove_all(folder_); }
+
+  std::string put(const char* name, std::string_view content) const {
+    std::filesystem::remove(folder_ / name);  // Truncating would wait for the disk.
+    std::ofstream(folder_ / name, std::ios::binary) << content;
+    return (folder_ / name).generic_string();
+  }
+
+ private:
+  std::filesystem::path folder_ =
+      std::filesystem::temp_directory_path() / ("profcore-fuzz-" + std::to_string(std::random_device{}()));
+};
+
+struct project {
+  workspace files;
+  std::string source = files.put("main.c", std::string(50, '\n'));
+  std::string header = files.put("macros.h", "#define CHECK(x) if (x) abort()\n\t\xc3\xa9 \xff <b>\r\n");
+  std::string profile = files.put("f.proftext", counts());
+  std::string object = object_with("plain.o", support::mapping_with_macros(3));
+
+  std::string object_with(const char* name, std::string_view mapping) const {
+    return files.put(name, support::coverage_object({source, header}).function("f", 1, mapping).bytes());
+  }
+  static std::string counts() {
+    std::string text = "f\n1\n32\n";
+    for (std::uint64_t i = 0; i < 32; ++i) text += std::to_string(i % 3 == 2 ? 0 : 4000 >> i % 12) + "\n";
+    return text + "$2\n0xb5\n0x3c\n";
+  }
+};
+
+const project& shared_project() {
+  static const project one;
+  return one;
+}
+
+constexpr limits small = {.max_inflated_bytes = 1 << 20, .max_result_bytes = 1 << 20};
+
+std::string written(const coverage::results& all, output_format format) {
+  memory_sink out;
+  support::require_ok(coverage::write(
+      all, out,
+      {.format = format,
+       .source = {
+           .region_counts = true, .expansions = true, .branches = coverage::branch_style::percent, .mcdc = true}}));
+  return out.text();
+}
+
+/// An export of the union, read again, has the lines of the records and of the totals.
+void check_union(const coverage::results& all) {
+  const result<coverage::baseline> again = coverage::parse_baseline(written(all, output_format::lcov));
+  support::require_ok(again);
+  coverage::figure exported;
+  for (const coverage::baseline_file& file : again->files) {
+    for (const coverage::line& each : file.lines) exported.count(each.count != 0);
+  }
+  require(all.paths().size() != again->files.size() || exported == all.totals().lines, "totals count the records");
+}
+
+void exercise(const coverage::inputs& from, bool has_sources) {
+  for (const coverage::combine_mode mode : {coverage::combine_mode::united, coverage::combine_mode::llvm}) {
+    const result<coverage::results> all =
+        coverage::load(from, {.limits = small, .combine = mode, .obey_markers = has_sources});
+    if (!all) return support::require_place(all.error());
+    if (mode == coverage::combine_mode::united) check_union(*all);
+    for (const output_format format :
+         {output_format::lcov, output_format::llvm_json, output_format::cobertura, output_format::table,
+          output_format::function_table, output_format::markdown, output_format::report_json})
+      require(!written(*all, format).empty(), "every format has something to say");
+    if (!has_sources || !all->paths().front().starts_with(from.profiles[0].substr(0, 8))) continue;
+    written(*all, output_format::source);
+    const std::string page = written(*all, output_format::html);
+    require(page.find("\xff") == std::string::npos && page.find(" <b>\r") == std::string::npos, "text stays text");
+  }
+}
+
+FUZZ_TARGET(coverage_mapping, "coverage/seeds", ".mapping") {
+  const project& made = shared_project();
+  exercise({{{made.object_with("input.o", input)}}, {made.profile}}, true);
+}
+
+FUZZ_TARGET(coverage_sections, "coverage/containers", ".wasm") {
+  exercise({{{shared_project().files.put("input.o", input)}}}, false);
+}
+
+FUZZ_TARGET(coverage_markers, "coverage/seeds", ".c") {
+  const project& made = shared_project();
+  made.files.put("main.c", input);
+  exercise({{{made.object}}, {made.profile}}, true);
+  made.files.put("main.c", std::string(50, '\n'));
+}
+
+FUZZ_TARGET(coverage_patch, "coverage/seeds", ".diff") {
+  const result<coverage::patch> changes = coverage::parse_patch(input);
+  if (!changes) return support::require_place(changes.error());
+  for (const coverage::changed_file& each : changes->files) {
+    require(!each.path.empty(), "a file has a name");
+    require(std::is_sorted(each.added.begin(), each.added.end()), "added lines ascend");
+    require(std::is_sorted(each.removed.begin(), each.removed.end()), "removed lines ascend");
+  }
+  const project& made = shared_project();
+  const result<coverage::results> all = coverage::load({{{made.object}}, {made.profile}}, {.patch = &*changes});
+  support::require_ok(all);
+  require(all->totals().lines.total <= static_cast<std::uint64_t>(std::count(input.begin(), input.end(), '+')),
+          "only added lines count");
+}
+
+FUZZ_TARGET(coverage_baseline, "coverage/seeds", ".info") {
+  const result<coverage::baseline> before = coverage::parse_baseline(input);
+  if (!before) return support::require_place(before.error());
+  for (const coverage::baseline_file& file : before->files) {
+    for (std::size_t i = 1; i < file.lines.size(); ++i)
+      require(file.lines[i - 1].number < file.lines[i].number, "each line stands once, in order");
+  }
+  const project& made = shared_project();
+  static const result<coverage::results> now =
+      coverage::load({{{made.object}}, {made.profile}}, {.prefix_map = {{made.source, "main.c"}}});
+  support::require_ok(now);
+  const result<coverage::comparison> changes = coverage::compare(*now, *before);
+  require(changes ? changes->after == now->totals().lines : changes.error().code() == errc::incompatible,
+          "a comparison ends at today's figure");
+}
+
+}  // namespace coverage_fuzz
