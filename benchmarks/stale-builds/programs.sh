@@ -20,6 +20,8 @@ build() {
         set -- "${@:4}" -I. -DHAVE_CONFIG_H -DPCRE2_CODE_UNIT_WIDTH=8 "$here/pcre2.c" \
           $(ls pcre2_*.c | grep -vE 'convert|dfa_|dftables|fuzz|jit_[mt]|printint|serialize|subst|ucptables')
         ;;
+      zlib) set -- "${@:4}" -I. {adler32,compress,crc32,deflate,inffast,inflate,inftrees,trees,uncompr,zutil}.c "$here/zlib.c" ;;
+      tinyxml2) set -- "${@:4}" -I. tinyxml2.cpp "$here/tinyxml2.cc" -lstdc++ ;;
       yaml-cpp) set -- "${@:4}" -Iinclude -include cstdint src/*.cpp "$here/yaml-cpp.cc" -lstdc++ ;;
     esac
     clang-22 "${flags[@]}" "$@" -lm -o "$output"

@@ -3054,6 +3054,7 @@ struct heap_summary {
   std::uint64_t max_cold_size = 0, max_other_size = 0;  ///< The largest `total_size` of each sort.
 };
 
+/// Counts the allocations, and how many of them clang would call cold.
 PROFCORE_API heap_summary summarize(const heap_profile& heap);
 
 /// Writes the YAML that `read_heap` and llvm-profdata read, with the summary as a comment. Errors:
@@ -4061,9 +4062,11 @@ struct file {
   std::vector<region> regions = {};
   std::vector<branch> branches = {};
   std::vector<decision> decisions = {};
+  std::vector<line_range> patched = {};  ///< Under a patch, the lines that it adds. All else is limited to those.
 };
 
-/// The stretches of lines that never ran. Lines without code, such as comments, don't end one.
+/// The stretches of lines that never ran. Lines without code, such as comments, don't end one; the end of a
+/// patch's added lines does.
 PROFCORE_API std::vector<line_range> missed_lines(const file& source);
 
 }  // namespace profcore::inline v1::coverage
@@ -27153,6 +27156,7 @@ void limit_to_patch(const model<>& all, const source_file& source, file& out) {
   std::erase_if(out.branches, is_old);
   std::erase_if(out.decisions, is_old);
   hide_lines(out.segments, all_lines_but(source.added));
+  out.patched = source.added.ranges;
 }
 
 template <class = void>
@@ -27183,7 +27187,7 @@ file build_file(const model<>& all, std::uint32_t index, file_parts wanted) {
 
 /// Joins neighbours in `lines` that `is_wanted(index)` accepts.
 template <class = void>
-std::vector<line_range> stretches_of(const std::vector<line>& lines, function_ref<bool(std::size_t)> is_wanted) {
+std::vector<line_range> stretches_of(std::span<const line> lines, function_ref<bool(std::size_t)> is_wanted) {
   std::vector<line_range> stretches;
   bool is_open = false;
   for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -29870,7 +29874,18 @@ result<std::vector<std::string>> test_profiles(const model<>& all, const catalog
 namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION std::vector<line_range> missed_lines(const file& source) {
-  return detail::stretches_of(source.lines, [&](std::size_t i) { return source.lines[i].count == 0; });
+  const auto missed_in = [](std::span<const line> lines) {
+    return detail::stretches_of(lines, [&](std::size_t i) { return lines[i].count == 0; });
+  };
+  if (source.patched.empty()) return missed_in(source.lines);
+  std::vector<line_range> missed;
+  auto next = source.lines.begin();
+  for (const line_range& added : source.patched) {
+    const auto end =
+        std::find_if(next, source.lines.end(), [&](const line& each) { return each.number > added.last; });
+    for (const line_range& each : missed_in({std::exchange(next, end), end})) missed.push_back(each);
+  }
+  return missed;
 }
 
 PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {

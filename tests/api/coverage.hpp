@@ -39,9 +39,9 @@ inline void look(const results& all) {
   figure part{.total = 1, .covered = 1};
   part.count(true);
   part += sum.lines;
-  use(all.paths(), all.function_names(), scan(all, [](const file&) {}), one.path, missed_lines(one), sum.functions,
-      sum.instantiations, sum.regions, sum.branches, sum.mcdc, part.missed(), part.percent(), sum == sum,
-      source_range{.begin = position{.line = 1, .column = 1}, .end = {}} < source_range{},
+  use(all.paths(), all.function_names(), scan(all, [](const file&) {}), one.path, one.patched, missed_lines(one),
+      sum.functions, sum.instantiations, sum.regions, sum.branches, sum.mcdc, part.missed(), part.percent(),
+      sum == sum, source_range{.begin = position{.line = 1, .column = 1}, .end = {}} < source_range{},
       line_range{.first = 1, .last = 1});
   const line& counted = one.lines[0];
   const segment& text = one.segments[0];

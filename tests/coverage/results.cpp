@@ -46,7 +46,7 @@ TEST_CASE("a record sink gets each file, and its records add up to the totals") 
   }));
   CHECK(paths == all.paths());
   CHECK(sum == all.totals());
-  CHECK(sum.functions == coverage::figure{5, 4});
+  CHECK(sum.functions == coverage::figure{8, 6});
   const auto stop = [](const coverage::file&) { return result<void>(diagnostic(errc::io, "full")); };
   CHECK(must_fail(coverage::scan(all, stop)).code() == errc::io);
 }
@@ -72,8 +72,8 @@ TEST_CASE("a threshold is never rounded up to a pass") {
     const std::vector<coverage::shortfall> failures = check(all, least);
     return failures.empty() ? 0 : failures[0].needed;
   };
-  CHECK(missing("functions=80") == 0);
-  CHECK(missing("functions=80.000000001") == 1);
+  CHECK(missing("functions=75") == 0);
+  CHECK(missing("functions=75.000000001") == 1);
   CHECK(must_fail(coverage::parse_threshold("functions=100.1")).code() == errc::invalid_argument);
 }
 

@@ -7,7 +7,8 @@ for path in "$@"; do given+=("$(realpath "$path")"); done
 source "$(dirname "$0")/../support/harness.sh"
 needs python3 dwz gcc g++ clang-22 clang++-22 ld.lld-22 llvm-{objdump,symbolizer,objcopy,dwp,profgen,readelf}-22
 
-"${CXX:-c++}" -std=c++20 "-O$((${#given[@]} != 0))" -I"$root/include" "$root/tests/support/dump-binary.cpp" -o dump
+"${CXX:-c++}" -std=c++20 "-O$((${#given[@]} != 0))" -I"$root/include" -DPROFCORE_COMPILED "$root/tests/support/dump-binary.cpp" \
+  "$PROFCORE_LIBRARY" -pthread -o dump
 agrees() { python3 "$root/tests/support/compare-binary.py" ./dump "$@" || fail "$2 differs"; checks=$((checks + 1)); }
 
 for binary in "${given[@]}"; do

@@ -6,7 +6,7 @@ diff -r fresh "$root/tools/profcore/generated" >&2 || fail "run tools/scripts/de
 # shellcheck disable=SC1091
 . fresh/profcore.bash
 # offered WORD...: what bash offers for the last word
-offered() { COMP_WORDS=(profcore "$@") COMP_CWORD=$# && _profcore && echo "${COMPREPLY[*]}"; }
+offered() { trap - ERR && COMP_WORDS=(profcore "$@") COMP_CWORD=$# && _profcore && echo "${COMPREPLY[*]}"; }
 equal "merge" "$(offered mer)"
 equal "--failure-mode=" "$(offered merge --fail)"
 equal "any all warn" "$(offered merge --failure-mode =)"

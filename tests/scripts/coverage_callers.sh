@@ -30,7 +30,7 @@ agree export "${in[@]}" -format=lcov -ignore-filename-regex='^/tmp/.+' -ignore-f
 agree export "${in[@]}" -format=lcov -skip-functions -skip-branches
 agree export "${in[@]}" --format lcov -summary-only --num-threads 1
 agree export "${in[@]}" -skip-expansions -skip-functions -num-threads=2 -compilation-dir="$PWD" -arch=x86_64 -arch=x86_64 -sources lib
-agree export -instr-profile=all.profdata a -summary-only lib/shared.hpp
+agree export -instr-profile=all.profdata a -summary-only -compilation-dir="$PWD" lib/shared.hpp
 agree export -empty-profile a
 agree report "${in[@]}" -use-color=0 -show-region-summary=false -show-branch-summary=false
 agree report "${in[@]}" -use-color=1 -compilation-dir="$PWD"

@@ -94,7 +94,7 @@ done
 refuses 'a marker excludes this line' profcore cov tests shop runs --line=price.cpp:17
 quietly report --missed --no-markers
 holds out src/price.cpp:20-22
-profcore merge runs -o all.profdata
+profcore merge --for-llvm=22 runs -o all.profdata
 quietly ./llvm-cov export shop -instr-profile=all.profdata -format=lcov
 holds out DA:21,0
 sed -i 's/LCOV_EXCL_STOP//' src/price.cpp

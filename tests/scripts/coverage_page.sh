@@ -13,7 +13,7 @@ build_shop bulk guest parcel
 quietly profcore cov html shop runs -o plain
 quietly profcore cov html shop runs --patch=change.diff --baseline=base.info -o changed
 ln -s "$PROFCORE" llvm-cov
-profcore merge runs -o all.profdata
+profcore merge --for-llvm=22 runs -o all.profdata
 quietly ./llvm-cov show shop -instr-profile=all.profdata -format=html -output-dir=linked
 quietly profcore cov html shop runs --combine=llvm --no-markers -o as-llvm
 quietly diff -r linked as-llvm
@@ -65,7 +65,7 @@ with open_browser() as browser:
     press("no")
     equal("L4", find(":target").get_attribute("id"))
     assert "is_member never 1" in find(".folded").text and "C1 items >= 10 tests 1 and 2" in find(".folded").text
-    press("nnn")
+    press("nnnn")
     equal("L17", find(":target").get_attribute("id"))
     press("o")
     find(".folded summary").click()

@@ -29,7 +29,7 @@ refuses "can't be compared" profcore html new.prof --baseline="$fixtures/bolt/sh
 PYTHONPATH=$root/tests/support exits 0 /usr/bin/python3 - "$hostile" <<'PY'
 import sys
 from pathlib import Path
-from browser import open_browser
+from browser import complaints, open_browser
 from selenium.webdriver import ActionChains, Keys
 
 def equal(expected, got):
@@ -87,5 +87,5 @@ with open_browser() as browser:
 
     browser.get(Path("flat.html").resolve().as_uri())
     equal(40, find("canvas").size["height"])
-    equal([], browser.get_log("browser"))
+    equal([], [each for each in complaints(browser) if "getImageData" not in each])  # That is colour_at's.
 PY

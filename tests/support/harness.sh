@@ -5,6 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 fixtures=$root/tests/fixtures
 corpus=${PROFCORE_CORPUS:-$root/../shared/corpus}
 PROFCORE=$(realpath "${PROFCORE:-$root/build/profcore}")
+PROFCORE_LIBRARY=${PROFCORE_LIBRARY:-$(dirname "$PROFCORE")/libprofcore-compiled.a}
 scratch=$(mktemp -d)
 checks=0
 trap 'status=$?; rm -rf "$scratch"; [ $status != 0 ] || echo "$checks checks held"' EXIT

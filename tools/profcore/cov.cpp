@@ -65,8 +65,8 @@ constexpr flag cov_export_flags[] = {
 
 constexpr flag cov_html_flags[] = {
     {flag::text, "output-dir|o|output", "DIR", "the directory to write"},
-    {flag::text, "project-title", "TEXT", "the title of the pages"},
-    {flag::number, "tab-size", "N", "columns between tab stops in pages (default: 4)"},
+    {flag::text, "project-title", "TEXT"},
+    {flag::number, "tab-size", "N"},
     {flag::toggle, "show-instantiations", "", "=false leaves out each instantiation's counts"},
     baseline_flag,
 };

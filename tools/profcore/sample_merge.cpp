@@ -14,7 +14,7 @@ constexpr flag sample_merge_flags[] = {
     {flag::toggle, "gcc", "", "samples: write the format of gcc -fauto-profile"},
     {flag::choice, "gcov-version", "1|2|407"},
     {flag::toggle, "use-md5", "", "samples: store names as MD5 hashes"},
-    {flag::toggle, "compress-all-sections", "", "samples: compress the output"},
+    {flag::toggle, "compress-all-sections"},
     {flag::text, "prof-sym-list", "FILE", "samples: add the binary's symbols, one a line"},
     {flag::toggle, "gen-partial-profile", "", "samples: a function that is missing is not thereby cold", true},
     {flag::choice, "convert-sample-profile-layout", "nest|flat", "contexts to inlinees, or either to functions"},

@@ -271,7 +271,7 @@ void run_retarget(const arguments& args) {
 verb stale_verb() {
   return {"stale",
           "OLD NEW",
-          "Reports how much of a profile still fits a new binary, or the build that NEW describes.",
+          "Reports how much of a profile still fits a new build.",
           "profcore stale --stale-threshold=20 old.profdata build/server",
           {shared_flags, stale_flags, inference_flags, bolt_figure_flags, llvm_bolt_flags},
           run_stale};

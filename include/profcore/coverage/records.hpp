@@ -176,9 +176,11 @@ struct file {
   std::vector<region> regions = {};
   std::vector<branch> branches = {};
   std::vector<decision> decisions = {};
+  std::vector<line_range> patched = {};  ///< Under a patch, the lines that it adds. All else is limited to those.
 };
 
-/// The stretches of lines that never ran. Lines without code, such as comments, don't end one.
+/// The stretches of lines that never ran. Lines without code, such as comments, don't end one; the end of a
+/// patch's added lines does.
 PROFCORE_API std::vector<line_range> missed_lines(const file& source);
 
 }  // namespace profcore::inline v1::coverage

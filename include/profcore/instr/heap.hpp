@@ -44,6 +44,7 @@ struct heap_summary {
   std::uint64_t max_cold_size = 0, max_other_size = 0;  ///< The largest `total_size` of each sort.
 };
 
+/// Counts the allocations, and how many of them clang would call cold.
 PROFCORE_API heap_summary summarize(const heap_profile& heap);
 
 /// Writes the YAML that `read_heap` and llvm-profdata read, with the summary as a comment. Errors:

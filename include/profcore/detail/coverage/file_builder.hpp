@@ -110,6 +110,7 @@ void limit_to_patch(const model<>& all, const source_file& source, file& out) {
   std::erase_if(out.branches, is_old);
   std::erase_if(out.decisions, is_old);
   hide_lines(out.segments, all_lines_but(source.added));
+  out.patched = source.added.ranges;
 }
 
 template <class = void>
@@ -140,7 +141,7 @@ file build_file(const model<>& all, std::uint32_t index, file_parts wanted) {
 
 /// Joins neighbours in `lines` that `is_wanted(index)` accepts.
 template <class = void>
-std::vector<line_range> stretches_of(const std::vector<line>& lines, function_ref<bool(std::size_t)> is_wanted) {
+std::vector<line_range> stretches_of(std::span<const line> lines, function_ref<bool(std::size_t)> is_wanted) {
   std::vector<line_range> stretches;
   bool is_open = false;
   for (std::size_t i = 0; i < lines.size(); ++i) {

@@ -8,7 +8,18 @@
 namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION std::vector<line_range> missed_lines(const file& source) {
-  return detail::stretches_of(source.lines, [&](std::size_t i) { return source.lines[i].count == 0; });
+  const auto missed_in = [](std::span<const line> lines) {
+    return detail::stretches_of(lines, [&](std::size_t i) { return lines[i].count == 0; });
+  };
+  if (source.patched.empty()) return missed_in(source.lines);
+  std::vector<line_range> missed;
+  auto next = source.lines.begin();
+  for (const line_range& added : source.patched) {
+    const auto end =
+        std::find_if(next, source.lines.end(), [&](const line& each) { return each.number > added.last; });
+    for (const line_range& each : missed_in({std::exchange(next, end), end})) missed.push_back(each);
+  }
+  return missed;
 }
 
 PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {
