@@ -4346,20 +4346,28 @@ struct write_options {
 };
 
 namespace detail {
-PROFCORE_API result<void> write_results(const results& all, sink_ref out, const write_options& options);
+PROFCORE_API result<void> write_results(const results& all, sink_ref out, const write_options& options,
+                                        executor_ref threads);
+PROFCORE_API result<void> save_results(const results& all, const std::string& path, const write_options& options,
+                                       executor_ref threads);
 PROFCORE_API result<void> save_pages(const results& all, const std::string& directory, const write_options& options,
                                      executor_ref threads);
 }  // namespace detail
 
-/// Writes one file's worth at a time. Errors are those of the sink. The formats that show sources warn once of
-/// those that can't be read, and fail with `errc::not_found` if none can.
-template <sink Sink>
-result<void> write(const results& all, Sink&& out, const write_options& options = {}) {
-  return detail::write_results(all, out, options);
+/// Writes a few files' worth at a time. The executor shares out those of lcov and of the table. Errors are those of
+/// the sink. The formats that show sources warn once of those that can't be read, and fail with `errc::not_found`
+/// if none can.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write(const results& all, Sink&& out, const write_options& options = {}, Executor&& threads = {}) {
+  return detail::write_results(all, out, options, threads);
 }
 
 /// Replaces the file at `path` whole, or fails as `write` and `file_sink` do and leaves it.
-PROFCORE_API result<void> save(const results& all, const std::string& path, const write_options& options = {});
+template <executor Executor = inline_executor>
+result<void> save(const results& all, const std::string& path, const write_options& options = {},
+                  Executor&& threads = {}) {
+  return detail::save_results(all, path, options, threads);
+}
 
 /// Writes `index.html` and a page for each file into `directory`, which is made if need be. They open from disk,
 /// with no network. `options.format` is not used. Errors are those of `save`.
@@ -11528,7 +11536,7 @@ class record_table {
 #include <string_view>
 #include <utility>
 
-// YAML's `!!binary`, its one spelling of bytes that are not UTF-8.
+// How YAML and pages hold bytes that are not text.
 
 #include <cstdint>
 #include <string>
@@ -25956,6 +25964,44 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// Owns millions of small arrays, and frees them all at once. Unlike a `std::pmr` resource, it asks for huge pages.
+class array_arena {
+ public:
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  std::span<T> copy(const std::vector<T>& items) {
+    if (items.empty()) return {};
+    T* const first = static_cast<T*>(take(items.size() * sizeof(T)));
+    return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
+  }
+
+ private:
+  void* take(std::size_t size) {
+    size += padding(size);
+    if (blocks_.empty() || size > blocks_.back().size() - used_) {
+      block_size_ = std::min(2 * block_size_, 8 * huge_page_size);
+      blocks_.emplace_back(std::max(size, block_size_));
+      used_ = 0;
+    }
+    used_ += size;
+    return &blocks_.back()[used_ - size];
+  }
+
+  std::vector<large_vector<std::byte>> blocks_;
+  std::size_t used_ = 0, block_size_ = 1024;
+};
+
+}  // namespace profcore::inline v1::detail
+
 namespace profcore::inline v1::coverage::detail {
 
 using count_span = std::span<const std::uint64_t>;
@@ -26032,12 +26078,11 @@ struct decision_graph {
 };
 
 struct shape {
-  std::vector<mapped_view> views;
-  std::vector<mapped_region> regions;
-  std::vector<expression> expressions;
-  std::vector<std::uint32_t> steps;  // The expressions in use, each after its operands.
+  std::span<mapped_view> views;
+  std::span<mapped_region> regions;
+  std::span<expression> steps;          // The expressions in use, each after its operands. Counts refer to these.
+  std::span<std::uint32_t> view_order;  // Each view after the one that expands to it.
   std::vector<decision_graph> decisions;
-  std::vector<std::uint32_t> view_order;  // Each view after the one that expands to it.
   std::uint32_t main_view = 0;
   std::uint32_t entry_region = no_index;  // Its count is the function's.
   source_range range;                     // From the main view's first region.
@@ -26048,16 +26093,17 @@ struct shape {
   bool subtracts = false;
   bool is_all_zero = true;
   bool has_clang_18_bitmap = false;
-
-  // Sums over the instances. Both are empty if it has none.
-  std::vector<std::uint64_t> totals;
-  std::vector<std::uint8_t> bitmap;
   /// It is a placeholder for a function that others have real code of.
   bool is_shadowed = false;
+  bool has_instances = false, is_grouped = false;
+  // The sums over them. While only one has run, its own counts serve.
+  bool has_own_totals = false;
+  std::uint32_t bitmap = 0;
+  std::size_t first_total = 0;
 
   std::uint32_t main_file() const noexcept { return views[main_view].file; }
   std::span<const mapped_region> regions_of(const mapped_view& view) const noexcept {
-    return std::span(regions).subspan(view.first_region, view.end_region - view.first_region);
+    return regions.subspan(view.first_region, view.end_region - view.first_region);
   }
   /// Where a region counts in its function's own text.
   position anchor_of(const mapped_region& region) const noexcept {
@@ -26072,6 +26118,11 @@ struct slot {
   region_kind kind = region_kind::code;
 };
 
+inline std::uint64_t hash_range(std::uint64_t seed, const source_range& range) noexcept {
+  const auto word = [](position at) { return std::uint64_t{at.line} << 32 | at.column; };
+  return hash_words(seed, word(range.begin), word(range.end));
+}
+
 /// By start, then the longest first, then by kind.
 struct slot_order {
   bool operator()(const slot& a, const slot& b) const noexcept {
@@ -26081,8 +26132,9 @@ struct slot_order {
 };
 
 struct layout {
-  std::vector<slot> slots;  // In `slot_order`.
-  source_range range;       // Around all that are not skipped.
+  std::span<slot> slots;  // In `slot_order`.
+  source_range range;     // Around all that are not skipped.
+  std::uint32_t file = 0;
   bool is_used = false;
 };
 
@@ -26104,8 +26156,7 @@ struct counted_shape {
 /// The instances that start at one place: one function of the source.
 struct group {
   source_range range;
-  std::vector<std::uint32_t> instances;
-  std::vector<std::uint32_t> shapes;
+  std::span<std::uint32_t> instances, shapes;  // In the file's `grouped`.
 };
 
 /// Ranges that ascend and do not touch.
@@ -26134,6 +26185,7 @@ struct source_file {
   std::vector<std::uint32_t> shapes;
   std::vector<std::uint32_t> layouts;  // By start.
   std::vector<group> groups;           // By start.
+  std::vector<std::uint32_t> grouped;
   line_set excluded, excluded_branches, added;
   std::optional<changed_file> change;
   bool has_source = false;
@@ -26152,22 +26204,29 @@ struct model {
   string_pool paths;
   text_arena names;
   std::vector<source_file> files;
-  std::vector<shape> shapes;
-  std::vector<layout> layouts;
-  std::vector<instance> instances;
-  std::vector<std::uint64_t> counts;
+  array_arena arrays;  // Of shapes and layouts.
+  large_vector<shape> shapes;
+  large_vector<layout> layouts;
+  large_vector<instance> instances;
+  large_vector<std::uint64_t> counts;  // It starts with the zeros that all code which never ran shares.
   std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
 
   bool is_united() const noexcept { return combine == combine_mode::united; }
 
+  std::uint32_t new_bitmap() {
+    bitmaps.emplace_back();
+    return static_cast<std::uint32_t>(bitmaps.size() - 1);
+  }
+
   counted_shape counted(const instance& one) const noexcept {
     const shape& form = shapes[one.shape];
     return {&form, count_span(counts).subspan(one.first_count, form.count_size), bitmaps[one.bitmap]};
   }
   counted_shape totals_of(std::uint32_t index) const noexcept {
-    return {&shapes[index], shapes[index].totals, shapes[index].bitmap};
+    const shape& form = shapes[index];
+    return {&form, count_span(counts).subspan(form.first_total, form.count_size), bitmaps[form.bitmap]};
   }
 
   /// All code with a view in `file`: each instance, or each shape once.
@@ -26222,12 +26281,13 @@ template <class = void>
 std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
   std::vector<std::uint32_t> order(size);
   for (std::uint32_t i = 0; i < size; ++i) order[i] = i;
-  if (!std::is_sorted(order.begin(), order.end(), less)) std::stable_sort(order.begin(), order.end(), less);
+  std::stable_sort(order.begin(), order.end(), less);
   return order;
 }
 
 template <class T, class Less>
 void stable_sort_by(std::vector<T>& items, Less less) {
+  if (std::is_sorted(items.begin(), items.end(), less)) return;
   std::vector<T> sorted;
   sorted.reserve(items.size());
   for (const std::uint32_t index :
@@ -26250,6 +26310,9 @@ struct candidate {
   std::uint32_t next = no_index;  // Of the same name.
   std::uint32_t binary = 0;       // The first that holds it.
   std::uint32_t bitmap = 0;
+  // From its shape, which is far away in memory.
+  std::uint32_t counters = 0;
+  bool subtracts = false;
   /// Compilers describe a function that a unit does not use with hash 0 and no counters.
   bool is_placeholder = false;
   bool has_counters = false;
@@ -26283,8 +26346,8 @@ struct mapped_binary {
 template <class = void>
 struct catalog {
   std::vector<mapped_binary> binaries;
-  std::vector<function_name> names;
-  std::vector<candidate> candidates;
+  large_vector<function_name> names;
+  large_vector<candidate> candidates;
   std::vector<std::uint64_t> counters;
   std::size_t unnamed = 0;
   /// Some name and hash have more than one mapping, so a profile's record could be for either.
@@ -26292,6 +26355,13 @@ struct catalog {
 
   std::uint32_t find(std::uint64_t hash) const {
     return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
+  }
+
+  /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
+  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
+  void expect_name(std::uint64_t hash) const noexcept {
+    const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
+    if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
   }
 
   std::uint32_t find_or_add(std::uint64_t hash) {
@@ -26302,9 +26372,10 @@ struct catalog {
     return static_cast<std::uint32_t>(names.size() - 1);
   }
 
-  void give_name(function_name& name, std::string_view text, text_arena& arena) {
+  /// `text` must last.
+  void give_name(function_name& name, std::string_view text) noexcept {
     if (!name.text.empty() || text.empty()) return;
-    name.text = arena.copy(text);
+    name.text = text;
     --unnamed;
   }
 
@@ -26344,6 +26415,7 @@ class warning_list {
 }  // namespace profcore::inline v1::coverage::detail
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
@@ -26359,7 +26431,7 @@ namespace profcore::inline v1::coverage::detail {
 /// The slots of one view with the counts of `code`. Where a macro has one range twice, LLVM adds the counts.
 template <class = void>
 void count_slots(const model<>& all, const counted_shape& code, const mapped_view& view, std::vector<slot>& slots) {
-  slots = all.layouts[view.layout].slots;
+  slots.assign(all.layouts[view.layout].slots.begin(), all.layouts[view.layout].slots.end());
   for (slot& each : slots) each.count = 0;
   for (const mapped_region& region : code.shape->regions_of(view)) {
     if (region.slot == no_index) continue;
@@ -26798,7 +26870,8 @@ inline figure figure_of(const branch& each) noexcept {
 template <class = void>
 class record_uniter {
  public:
-  record_uniter(const model<>& all, file& out) noexcept : all_(all), out_(out) {}
+  record_uniter(const model<>& all, file& out, bool lists_regions) noexcept
+      : all_(all), out_(out), lists_regions_(lists_regions) {}
 
   void add(const source_file& source, const group& one) {
     if (!source.excluded.contains(one.range.begin.line)) add_function(one);
@@ -26824,10 +26897,7 @@ class record_uniter {
     std::uint32_t detail = 0;  // The kind, and what else must be equal.
 
     std::uint64_t hash(std::uint64_t seed) const noexcept {
-      const auto word = [](std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32 | low; };
-      return hash_words(
-          hash_words(seed, word(range.begin.line, range.begin.column), word(range.end.line, range.end.column)),
-          word(site, detail));
+      return hash_words(hash_range(seed, range), site, detail);
     }
     friend bool operator==(const place&, const place&) = default;
   };
@@ -26841,6 +26911,7 @@ class record_uniter {
 
   template <class Record>
   static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
+    if (std::is_sorted(anchors.begin(), anchors.end())) return;
     std::vector<Record> sorted;
     sorted.reserve(records.size());
     for (const std::uint32_t index :
@@ -26885,7 +26956,7 @@ class record_uniter {
       for (const mapped_region& each : form.regions_of(form.views[view])) {
         if (each.is_excluded) continue;
         if (each.kind == region_kind::expansion) site_of_[each.expanded_view] = number_of(each, 0, ++sites_);
-        if (each.kind == region_kind::code) add_region(path, code, each);
+        if (each.kind == region_kind::code && lists_regions_) add_region(path, code, each);
         if (each.is_branch()) add_branch(path, code, each);
       }
     }
@@ -26942,6 +27013,7 @@ class record_uniter {
 
   const model<>& all_;
   file& out_;
+  bool lists_regions_;
   table<place, occurrences> known_;
   std::vector<std::uint32_t> site_of_;  // For each view, the number of the chain of macro uses that leads to it.
   std::vector<position> region_anchors_, branch_anchors_, decision_anchors_;
@@ -27037,7 +27109,7 @@ std::vector<slot> united_slots(const model<>& all, const versions& text) {
   for (slot& each : slots) each.count = 0;
   std::vector<const slot*> open;
   for (const std::uint32_t index : text.layouts) {
-    const std::vector<slot>& own = all.layouts[index].slots;
+    const std::span<const slot> own = all.layouts[index].slots;
     auto next = own.begin();
     open.clear();
     for (slot& each : slots) {
@@ -27128,7 +27200,7 @@ summary count_records(const file& whole) {
 template <class = void>
 std::vector<segment> file_segments(const model<>& all, const source_file& source) {
   std::vector<slot> slots;
-  const auto append = [&](const std::vector<slot>& more) { slots.insert(slots.end(), more.begin(), more.end()); };
+  const auto append = [&](std::span<const slot> more) { slots.insert(slots.end(), more.begin(), more.end()); };
   if (all.is_united()) {
     for (const versions& text : versions_in(all, source)) append(united_slots(all, text));
   } else {
@@ -27144,7 +27216,7 @@ std::vector<segment> file_segments(const model<>& all, const source_file& source
 /// What a writer needs of a file. It may get more.
 struct file_parts {
   bool summary = false, lines = false, segments = false, records = false;
-  bool ignores_patch = false;
+  bool ignores_patch = false, ignores_regions = false;
 };
 
 template <class = void>
@@ -27176,13 +27248,31 @@ file build_file(const model<>& all, std::uint32_t index, file_parts wanted) {
     });
   }
   if (wanted.records || counts_records) {
-    record_uniter<> uniter(all, out);
+    record_uniter<> uniter(all, out, !wanted.ignores_regions);
     for (const group& one : source.groups) uniter.add(source, one);
     uniter.finish();
   }
   if (is_patched) limit_to_patch(all, source, out);
   if (wanted.summary) out.summary = counts_records ? count_records(out) : llvm_summary(all, source);
   return out;
+}
+
+/// Calls `work(i)` for each reported file, on any thread, and `then(first, end)` after each run of them, in order.
+/// A run is short, so that little has to wait in memory.
+template <class = void>
+result<void> for_reported_files(const model<>& all, executor_ref threads, function_ref<void(std::size_t)> work,
+                                function_ref<result<void>(std::size_t, std::size_t)> then) {
+  const std::size_t most_instances = 10000 * (threads.concurrency() - 1);
+  for (std::size_t first = 0, end = 0; first < all.reported.size(); first = end) {
+    for (std::size_t instances = 0; end < all.reported.size() && instances <= most_instances; ++end)
+      instances += all.files[all.reported[end]].instances.size();
+    std::atomic<std::size_t> next = first;
+    threads.run(std::min(threads.concurrency(), end - first), [&](std::size_t) {
+      for (std::size_t i = next++; i < end; i = next++) work(i);
+    });
+    PROFCORE_DETAIL_TRY(then(first, end));
+  }
+  return {};
 }
 
 /// Joins neighbours in `lines` that `is_wanted(index)` accepts.
@@ -28185,6 +28275,109 @@ std::vector<instr::executable> executables_of(const catalog<>& found, const load
 
 }  // namespace profcore::inline v1::coverage::detail
 
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A profile's record that names a mapped function.
+struct staged_record {
+  std::uint64_t name_hash, hash;
+  std::string_view text;  // Empty if the catalog has the name.
+  std::size_t first_counter, counters, first_byte, bytes;
+  std::uint32_t name;
+};
+
+/// One profile, or the sum of a binary's runs. Its kind and writer are known only once it has been read, so its
+/// records wait here. The catalog is left as it is, and several can be read at once.
+template <class = void>
+class staged_profile {
+ public:
+  result<instr::metadata> facts = instr::metadata();
+  std::vector<diagnostic> warnings;
+  std::vector<staged_record> records;
+  text_arena names;
+  bool is_empty = true;
+
+  void read(const std::vector<merge_input>& files, const catalog<>& found, instr::merge_options options,
+            executor_ref threads) {
+    found_ = &found;
+    options.on_warning = [&](const diagnostic& warning) { warnings.push_back(warning); };
+    facts = files.size() == 1 ? read_file(files[0].path, options) : read_sum(files, options, threads);
+    look_up();
+  }
+
+  count_span counters_of(const staged_record& record) const noexcept {
+    return count_span(counters_).subspan(record.first_counter, record.counters);
+  }
+  byte_span bitmap_of(const staged_record& record) const noexcept {
+    return bytes_.bytes().subspan(record.first_byte, record.bytes);
+  }
+
+ private:
+  result<instr::metadata> read_file(const std::string& path, const instr::merge_options& options) {
+    result<file_stream> in = file_stream::open(path);
+    if (!in) return std::move(in).error();
+    return instr::scan(*in, [&](const instr::record& each) { take(each); },
+                       {options.limits, options.on_warning, options.executables});
+  }
+
+  result<instr::metadata> read_sum(const std::vector<merge_input>& files, const instr::merge_options& options,
+                                   executor_ref threads) {
+    const result<instr::profile> sum = instr::merge(files, options, threads);
+    if (!sum) return sum.error();
+    records.reserve(sum->records().size());
+    for (const instr::record& each : sum->records()) take(each);
+    return sum->metadata();
+  }
+
+  /// A profile's order is not the binary's, so each lookup misses the cache. They are made in groups.
+  void take(const instr::record& each) {
+    constexpr std::size_t group_size = 32;
+    is_empty = false;
+    found_->expect(each.name_hash);
+    waiting_names_.put(each.name);
+    name_ends_.push_back(waiting_names_.size());
+    records.push_back({each.name_hash,
+                       each.hash,
+                       {},
+                       counters_.size(),
+                       each.counters.size(),
+                       bytes_.size(),
+                       each.bitmap.size(),
+                       no_index});
+    counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
+    bytes_.put(std::as_bytes(each.bitmap));
+    if (name_ends_.size() == group_size) look_up();
+  }
+
+  void look_up() {
+    const std::size_t first = records.size() - name_ends_.size();
+    for (std::size_t i = first; i < records.size(); ++i) found_->expect_name(records[i].name_hash);
+    std::size_t kept = first, start = 0;
+    for (std::size_t i = first; i < records.size(); ++i) {
+      const std::string_view text = waiting_names_.text().substr(0, name_ends_[i - first]).substr(start);
+      start += text.size();
+      staged_record& each = records[kept] = records[i];
+      each.name = found_->find(each.name_hash);
+      if (each.name == no_index) continue;
+      if (found_->names[each.name].text.empty()) each.text = names.copy(text);
+      ++kept;
+    }
+    records.resize(kept);
+    waiting_names_.clear();
+    name_ends_.clear();
+  }
+
+  const catalog<>* found_ = nullptr;
+  std::vector<std::uint64_t> counters_;
+  byte_buffer bytes_, waiting_names_;
+  std::vector<std::size_t> name_ends_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
 namespace profcore::inline v1::coverage::detail {
 
 /// Chooses the candidates that a profile's record is for.
@@ -28209,9 +28402,8 @@ class record_matcher {
     bool any_is_owned = false;
     for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
       const candidate& each = found_.candidates[at];
-      const shape& form = all_.shapes[each.shape];
-      if (each.hash != hash || each.is_placeholder || form.counters > counters ||
-          (is_single_byte_ && form.subtracts))
+      if (each.hash != hash || each.is_placeholder || each.counters > counters ||
+          (is_single_byte_ && each.subtracts))
         continue;
       if (is_owned_[at] && !std::exchange(any_is_owned, true)) chosen_.clear();
       if (is_owned_[at] || !any_is_owned) chosen_.push_back(at);
@@ -28269,15 +28461,12 @@ class count_reader {
     all_.is_single_byte = true;
     std::vector<batch> batches = make_batches(profiles);
     for (const batch& each : batches) has_owned_run_ = has_owned_run_ || !each.owners.empty();
-    for (batch& each : batches) {
-      result<void> outcome = read_batch(each);
-      if (!outcome && outcome.error().code() == errc::needs_binary && executables_.empty()) {
-        executables_ = executables_of(found_, options_);
-        outcome = read_batch(each);
-      }
-      if (!outcome) return outcome;
-      done_ += each.files.size();
-      if (options_.on_progress) options_.on_progress(done_, total_);
+    // A few programs get the threads for their runs. Many share them out.
+    const std::size_t at_once = batches.size() >= 2 * threads_.concurrency() ? threads_.concurrency() : 1;
+    for (std::size_t first = 0; first < batches.size(); first += at_once) {
+      std::vector<staged_profile<>> staged(std::min(at_once, batches.size() - first));
+      threads_.run(staged.size(), [&](std::size_t i) { stage(batches[first + i], staged[i], staged.size() == 1); });
+      for (std::size_t i = 0; i < staged.size(); ++i) PROFCORE_DETAIL_TRY(add_batch(batches[first + i], staged[i]));
     }
     if (!any_fits_) return fits_no_binary(profiles, is_ir_);
     report_strays(strays_, options_.on_warning);
@@ -28292,13 +28481,6 @@ class count_reader {
     run_identity run;
     std::vector<merge_input> files;
     std::vector<std::uint32_t> owners;
-  };
-
-  /// A record that names a mapped function. Its kind and writer are known only once the profile has been read.
-  struct staged_record {
-    std::uint64_t hash;
-    std::size_t first_counter, counters, first_byte, bytes;
-    std::uint32_t name;
   };
 
   std::vector<batch> make_batches(const std::vector<std::string>& profiles) {
@@ -28321,14 +28503,28 @@ class count_reader {
     return batches;
   }
 
-  result<void> read_batch(batch& from) {
-    staged_.clear();
-    counters_.clear();
-    bytes_.clear();
-    records_ = 0;
-    const result<instr::metadata> facts = from.files.size() == 1 ? stage_file(from.files[0].path) : stage_sum(from);
+  void stage(const batch& from, staged_profile<>& to, bool is_alone) const {
+    instr::merge_options merging;
+    merging.limits = options_.limits;
+    merging.executables = executables_;
+    if (is_alone && options_.on_progress)
+      merging.on_progress = [&](std::size_t done, std::size_t) { options_.on_progress(done_ + done, total_); };
+    inline_executor one_thread;
+    to.read(from.files, found_, std::move(merging), is_alone ? threads_ : executor_ref(one_thread));
+  }
+
+  result<void> add_batch(batch& from, staged_profile<>& staged) {
+    if (!staged.facts && staged.facts.error().code() == errc::needs_binary) {
+      if (executables_.empty()) executables_ = executables_of(found_, options_);
+      stage(from, staged = {}, true);
+    }
+    for (const diagnostic& each : staged.warnings) warn(options_.on_warning, each);
+    const result<instr::metadata>& facts = staged.facts;
     if (!facts) return facts.error();
-    if (records_ == 0) return {};
+    done_ += from.files.size();
+    if (options_.on_progress) options_.on_progress(done_, total_);
+    if (staged.is_empty) return {};
+    all_.names.absorb(std::move(staged.names));
     is_ir_ = is_ir_ || facts->kind.ir;
     all_.is_single_byte = all_.is_single_byte && facts->kind.single_byte;
     if (!from.run.is_raw) from.owners = owners_.of({false, false, facts->binary_ids, {}});
@@ -28337,61 +28533,33 @@ class count_reader {
     const bool is_other_program =
         all_.is_united() && has_owned_run_ && from.owners.empty() && !from.run.build_ids.empty();
     bool fits = false;
-    for (const staged_record& each : staged_) {
-      if (facts->kind.ir || (is_other_program && found_.names[each.name].text == "main")) continue;
-      fits = add(each) || fits;
+    const std::vector<staged_record>& records = staged.records;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (i + 16 < records.size()) prefetch(&found_.names[records[i + 16].name], sizeof(function_name));
+      if (i + 8 < records.size())
+        prefetch(&found_.candidates[found_.names[records[i + 8].name].first], sizeof(candidate));
+      function_name& name = found_.names[records[i].name];
+      found_.give_name(name, records[i].text);
+      if (facts->kind.ir || (is_other_program && name.text == "main")) continue;
+      fits = add(records[i], staged) || fits;
     }
     any_fits_ = any_fits_ || fits;
     for (std::size_t i = 0; !fits && i < from.files.size(); ++i) strays_.add(from.files[i].path);
     return {};
   }
 
-  result<instr::metadata> stage_file(const std::string& path) {
-    const auto take = [&](const instr::record& each) { stage(each); };
-    const instr::read_options reading{options_.limits, options_.on_warning, executables_};
-    if (path == "-") {
-      result<file_stream> in = file_stream::open(path);
-      return in ? instr::scan(*in, take, reading) : in.error();
-    }
-    result<mapped_file> in = mapped_file::open(path, options_.limits);
-    return in ? instr::scan(*in, take, reading) : in.error();
-  }
-
-  result<instr::metadata> stage_sum(const batch& from) {
-    instr::merge_options merging;
-    merging.limits = options_.limits;
-    merging.on_warning = options_.on_warning;
-    merging.executables = executables_;
-    if (options_.on_progress)
-      merging.on_progress = [&](std::size_t done, std::size_t) { options_.on_progress(done_ + done, total_); };
-    const result<instr::profile> sum = instr::merge(from.files, merging, threads_);
-    if (!sum) return sum.error();
-    for (const instr::record& each : sum->records()) stage(each);
-    return sum->metadata();
-  }
-
-  void stage(const instr::record& each) {
-    ++records_;
-    const std::uint32_t name = found_.find(each.name_hash);
-    if (name == no_index) return;
-    // With correlation through debug information, only the profile has the names.
-    found_.give_name(found_.names[name], each.name, all_.names);
-    if (staged_.empty()) staged_.reserve(found_.names.size());
-    staged_.push_back({each.hash, counters_.size(), each.counters.size(), bytes_.size(), each.bitmap.size(), name});
-    counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
-    bytes_.put(std::as_bytes(each.bitmap));
-  }
-
   /// Whether the record fits a function.
-  bool add(const staged_record& record) {
+  bool add(const staged_record& record, const staged_profile<>& from) {
+    const count_span counters = from.counters_of(record);
     function_name& name = found_.names[record.name];
     name.is_in_profile = true;
     const std::vector<std::uint32_t>& chosen = matcher_.match(name, record.hash, record.counters);
     if (chosen.size() > 1 && all_.is_united()) ambiguous_.add(concat({quoted{name.text}}));
-    for (const std::uint32_t index : chosen) add_counters(found_.candidates[index], record);
+    for (const std::uint32_t index : chosen)
+      add_counters(found_.candidates[index], counters, from.bitmap_of(record));
     if (!chosen.empty()) return true;
     // Some compilers give a placeholder a record too.
-    const bool is_idle = record.hash == 0 && record.counters != 0 && counters_[record.first_counter] == 0;
+    const bool is_idle = record.hash == 0 && record.counters != 0 && counters[0] == 0;
     name.has_unmapped_hash = name.has_unmapped_hash || !is_idle;
     for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
       candidate& each = found_.candidates[at];
@@ -28401,23 +28569,20 @@ class count_reader {
     return false;
   }
 
-  void add_counters(candidate& to, const staged_record& record) {
-    const shape& form = all_.shapes[to.shape];
-    if (!std::exchange(to.is_matched, true)) {
+  void add_counters(candidate& to, count_span counters, byte_span bitmap) {
+    to.is_matched = true;
+    counters = counters.first(to.counters);
+    if (to.has_counters) {
+      for (std::size_t i = 0; i < counters.size(); ++i)
+        found_.counters[to.first_counter + i] = saturating_add(found_.counters[to.first_counter + i], counters[i]);
+    } else if (std::any_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count != 0; })) {
+      to.has_counters = true;
       to.first_counter = found_.counters.size();
-      found_.counters.resize(to.first_counter + form.counters);
+      found_.counters.insert(found_.counters.end(), counters.begin(), counters.end());
     }
-    for (std::size_t i = 0; i < form.counters; ++i) {
-      std::uint64_t& sum = found_.counters[to.first_counter + i];
-      sum = saturating_add(sum, counters_[record.first_counter + i]);
-      to.has_counters = to.has_counters || sum != 0;
-    }
-    if (record.bytes == 0 || form.decisions.empty()) return;
-    if (to.bitmap == 0) {
-      to.bitmap = static_cast<std::uint32_t>(all_.bitmaps.size());
-      all_.bitmaps.emplace_back();
-    }
-    add_bitmap(all_.bitmaps[to.bitmap], bytes_.bytes().subspan(record.first_byte, record.bytes));
+    if (bitmap.empty() || all_.shapes[to.shape].decisions.empty()) return;
+    if (to.bitmap == 0) to.bitmap = all_.new_bitmap();
+    add_bitmap(all_.bitmaps[to.bitmap], bitmap);
   }
 
   model<>& all_;
@@ -28427,11 +28592,8 @@ class count_reader {
   record_matcher<> matcher_;
   run_owners<> owners_;
   std::vector<instr::executable> executables_;
-  std::vector<staged_record> staged_;
-  std::vector<std::uint64_t> counters_;
-  byte_buffer bytes_;
   warning_list<> strays_, ambiguous_;
-  std::size_t records_ = 0, done_ = 0, total_ = 0;
+  std::size_t done_ = 0, total_ = 0;
   bool has_owned_run_ = false, any_fits_ = false, is_ir_ = false;
 };
 
@@ -28801,6 +28963,11 @@ void mark_exclusions(const model<>& all, shape& form) {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -28825,9 +28992,10 @@ class shape_decoder {
     fault_ = nullptr;
     decisions_.clear();
     conditions_.clear();
-    form_.views.resize(files.size());
-    form_.expressions.resize(in_.count(in_.uleb("number of expressions"), 2, "expressions"));
-    for (expression& each : form_.expressions) {
+    views_.assign(files.size(), {});
+    form_.views = views_;
+    expressions_.assign(in_.count(in_.uleb("number of expressions"), 2, "expressions"), {});
+    for (expression& each : expressions_) {
       each.left = to_counter(in_.uleb("expression"));
       each.right = to_counter(in_.uleb("expression"));
     }
@@ -28840,6 +29008,10 @@ class shape_decoder {
     PROFCORE_DETAIL_TRY(order_expressions());
     for (mapped_view& view : form_.views) find_layout(view);
     if (!decisions_.empty()) decision_builder<>(form_, decisions_).build(conditions_);
+    form_.views = all_.arrays.copy(views_);
+    form_.view_order = all_.arrays.copy(view_order_);
+    form_.regions = all_.arrays.copy(regions_);
+    form_.steps = all_.arrays.copy(steps_);
     return std::move(form_);
   }
 
@@ -28853,12 +29025,12 @@ class shape_decoder {
 
   counter_ref to_counter(std::uint64_t number) noexcept {
     const counter_ref ref{static_cast<std::uint32_t>(number)};
-    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= form_.expressions.size())) {
+    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= expressions_.size())) {
       refuse("a count refers to a counter or expression that does not exist");
       return {};
     }
     // An expression has no operator of its own.
-    if (ref.is_expression()) form_.expressions[ref.index()].subtracts = ref.tag() == counter_ref::difference;
+    if (ref.is_expression()) expressions_[ref.index()].subtracts = ref.tag() == counter_ref::difference;
     return ref;
   }
 
@@ -28933,15 +29105,15 @@ class shape_decoder {
 
   /// Checks that the views form trees, and gives each use of a macro the count of the macro's first region.
   result<void> link_views() {
-    std::vector<mapped_view>& views = form_.views;
+    std::vector<mapped_view>& views = views_;
     for (std::uint32_t i = 0; i < form_.regions.size(); ++i) {
       const mapped_region& region = form_.regions[i];
       if (region.has_text() && form_.entry_region == no_index) form_.entry_region = i;
       if (region.kind == region_kind::expansion && std::exchange(views[region.expanded_view].site, i) != no_index)
         return fail(errc::malformed, start_, {"two macros expand to the same regions"});
     }
-    std::vector<std::uint32_t>& order = form_.view_order;
-    order.reserve(views.size());
+    std::vector<std::uint32_t>& order = view_order_;
+    order.clear();
     for (std::uint32_t view = 0; view < views.size(); ++view) {
       if (views[view].site == no_index) order.push_back(view);
     }
@@ -28985,8 +29157,12 @@ class shape_decoder {
 
   /// Operands may point forward, and chains can be long, so this is a search with a stack of its own.
   result<void> order_expressions() {
-    enum : std::uint8_t { unseen, open, done };
-    states_.assign(form_.expressions.size(), unseen);
+    constexpr std::uint32_t unseen = no_index, open = no_index - 1;  // Otherwise, the index of its step.
+    states_.assign(expressions_.size(), unseen);
+    steps_.clear();
+    const auto to_step = [&](counter_ref& ref) {
+      if (ref.is_expression()) ref.bits = states_[ref.index()] << 2 | ref.tag();
+    };
     bool has_cycle = false;
     const auto use = [&](counter_ref ref) {
       if (ref.tag() == counter_ref::counter) form_.counters = std::max(form_.counters, ref.index() + 1);
@@ -28994,7 +29170,7 @@ class shape_decoder {
       has_cycle = has_cycle || states_[ref.index()] == open;
       if (states_[ref.index()] == unseen) stack_.push_back(ref.index());
     };
-    for (const mapped_region& region : form_.regions) {
+    for (mapped_region& region : form_.regions) {
       form_.is_all_zero = form_.is_all_zero && region.is_true_folded() && region.is_false_folded();
       use(region.counter);
       use(region.false_counter);
@@ -29002,15 +29178,20 @@ class shape_decoder {
         const std::uint32_t top = stack_.back();
         if (states_[top] == unseen) {
           states_[top] = open;
-          use(form_.expressions[top].left);
-          use(form_.expressions[top].right);
+          use(expressions_[top].left);
+          use(expressions_[top].right);
           continue;
         }
         stack_.pop_back();
-        if (std::exchange(states_[top], done) == done) continue;
-        form_.steps.push_back(top);
-        form_.subtracts = form_.subtracts || form_.expressions[top].subtracts;
+        if (states_[top] != open) continue;
+        states_[top] = static_cast<std::uint32_t>(steps_.size());
+        expression& step = steps_.emplace_back(expressions_[top]);
+        to_step(step.left);
+        to_step(step.right);
+        form_.subtracts = form_.subtracts || step.subtracts;
       }
+      to_step(region.counter);
+      to_step(region.false_counter);
     }
     if (has_cycle) return fail(errc::malformed, start_, {"an expression depends on itself"});
     return {};
@@ -29022,25 +29203,31 @@ class shape_decoder {
     for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
       if (form_.regions[i].has_text()) slots_.push_back({form_.regions[i].range, i, form_.regions[i].kind});
     }
-    std::sort(slots_.begin(), slots_.end(), slot_order());
-    key_.clear();
-    key_.put_u32(view.file);
+    if (!std::is_sorted(slots_.begin(), slots_.end(), slot_order()))
+      std::sort(slots_.begin(), slots_.end(), slot_order());
+    std::uint64_t hash = hash_words(layout_index_.seed(), view.file);
     std::uint32_t size = 0, last_line = 0;
     for (const slot each : slots_) {
       if (size == 0 || slots_[size - 1].range != each.range) {
         slots_[size++] = {each.range, 0, each.kind};
-        key_.put(std::as_bytes(std::span(&each.range, 1)));
-        key_.put(static_cast<char>(each.kind));
+        hash = hash_range(hash + static_cast<std::uint8_t>(each.kind), each.range);
         last_line = std::max(last_line, each.range.end.line);
       }
       if (slots_[size - 1].kind == each.kind) form_.regions[to_size(each.count)].slot = size - 1;
     }
     slots_.resize(size);
     if (size != 0) form_.line_extent += last_line - slots_.front().range.begin.line + 1;
-    view.layout = layout_keys_.intern(key_.text());
-    if (view.layout < all_.layouts.size()) return;
+    view.layout = layout_index_.find(hash, [&](std::uint32_t index) {
+      const layout& known = all_.layouts[index];
+      return known.file == view.file &&
+             std::equal(slots_.begin(), slots_.end(), known.slots.begin(), known.slots.end(),
+                        [](const slot& a, const slot& b) { return a.range == b.range && a.kind == b.kind; });
+    });
+    if (view.layout != no_index) return;
+    layout_index_.insert(hash, view.layout = static_cast<std::uint32_t>(all_.layouts.size()));
     layout& added = all_.layouts.emplace_back();
-    added.slots = slots_;
+    added.file = view.file;
+    added.slots = all_.arrays.copy(slots_);
     bool has_code = false;
     for (const slot& each : slots_) {
       if (each.kind == region_kind::skipped) continue;
@@ -29050,18 +29237,18 @@ class shape_decoder {
   }
 
   model<>& all_;
-  string_pool layout_keys_;
+  hash_index layout_index_;
   cursor in_;
   location start_, fault_place_;
   const char* fault_ = nullptr;
-  shape form_;
+  shape form_;  // Its arrays are these until it is whole.
+  std::vector<mapped_view> views_;
   std::vector<mapped_region> regions_;
+  std::vector<expression> expressions_, steps_;
   std::vector<stored_decision> decisions_;
   std::vector<stored_condition> conditions_;
-  std::vector<std::uint8_t> states_;
-  std::vector<std::uint32_t> stack_;
+  std::vector<std::uint32_t> view_order_, states_, stack_;
   std::vector<slot> slots_;
-  byte_buffer key_;
 };
 
 /// Turns a profile's counters into the counts of a shape's regions.
@@ -29070,15 +29257,15 @@ class evaluator {
  public:
   /// Returns whether a count was negative. That becomes 0.
   bool evaluate(const shape& form, const std::uint64_t* counters, std::uint64_t* counts) {
-    if (values_.size() < form.expressions.size()) values_.resize(form.expressions.size());
+    if (values_.size() < form.steps.size()) values_.resize(form.steps.size());
     const auto value_of = [&](counter_ref ref) {
       return ref.is_expression()              ? values_[ref.index()]
              : ref.tag() == counter_ref::zero ? 0
                                               : counters[ref.index()];
     };
     // A step may be negative where the whole is not, so these wrap.
-    for (const std::uint32_t step : form.steps) {
-      const expression& each = form.expressions[step];
+    for (std::size_t step = 0; step < form.steps.size(); ++step) {
+      const expression& each = form.steps[step];
       values_[step] =
           each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
     }
@@ -29104,30 +29291,34 @@ class evaluator {
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files, a
-/// mapping or a block of names, is decoded once.
+template <class = void>
+result<void> for_each_section(const object_file& object, profile_section which, const limits& bounds,
+                              function_ref<result<void>(cursor)> read) {
+  const std::string_view name = object.name_of(which);
+  byte_buffer unpacked;
+  for (const object_section& section : object.sections) {
+    if (section.name != name) continue;
+    const result<byte_span> bytes = section_contents(object, section, unpacked, bounds);
+    if (!bytes) return bytes.error();
+    const result<void> outcome = read(cursor(*bytes, object.order, section.offset));
+    if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object.name);
+  }
+  return {};
+}
+
+/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files or a
+/// mapping, is decoded once.
 template <class = void>
 class mapping_reader {
  public:
   mapping_reader(model<>& all, catalog<>& found, const load_options& options, memory_budget& budget)
       : all_(all), found_(found), options_(options), budget_(budget), decoder_(all) {}
 
-  /// An object without a mapping adds nothing.
   result<void> read(const object_file& object, const binary_input& input) {
-    if (object.find(profile_section::coverage_units) == nullptr) return {};
     object_ = &object;
     found_.binaries.push_back({object.name, std::string(object.build_id), &input, object.is_linked, {}});
-    const std::size_t unnamed_before = found_.unnamed;
     PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_units, &mapping_reader::read_units));
-    PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_functions, &mapping_reader::read_functions));
-    // A block that another binary had is needed again only if that one did not map all of its names.
-    for (const bool again : {false, true}) {
-      rereads_names_ = again;
-      for (const profile_section which : {profile_section::names, profile_section::correlation_names}) {
-        if (found_.unnamed > unnamed_before) PROFCORE_DETAIL_TRY(read_sections(which, &mapping_reader::read_names));
-      }
-    }
-    return {};
+    return read_sections(profile_section::coverage_functions, &mapping_reader::read_functions);
   }
 
  private:
@@ -29135,15 +29326,7 @@ class mapping_reader {
   static constexpr std::uint32_t has_function_section = 4, has_directory = 6;
 
   result<void> read_sections(profile_section which, result<void> (mapping_reader::*read_one)(cursor)) {
-    const std::string_view name = object_->name_of(which);
-    for (const object_section& section : object_->sections) {
-      if (section.name != name) continue;
-      const result<byte_span> bytes = section_contents(*object_, section, unpacked_, options_.limits);
-      if (!bytes) return bytes.error();
-      const result<void> outcome = (this->*read_one)(cursor(*bytes, object_->order, section.offset));
-      if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object_->name);
-    }
-    return {};
+    return for_each_section(*object_, which, options_.limits, [&](cursor in) { return (this->*read_one)(in); });
   }
 
   /// Linkers pad between the parts of a section, and the last part may lack its padding.
@@ -29260,12 +29443,15 @@ class mapping_reader {
   result<void> add_function(std::uint64_t name_key, std::uint64_t hash, const std::vector<std::uint32_t>& unit,
                             const cursor& mapping) {
     constexpr std::size_t most_bodies = 20000;
+    found_.expect(name_key);
     const result<std::uint32_t> form = find_shape(unit, mapping);
     if (!form) return form.error();
     if (all_.shapes[*form].entry_region == no_index) return {};
     const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
     candidate added{
         .hash = hash, .order = ++records_, .name = found_.find_or_add(name_key), .shape = *form, .binary = binary};
+    added.counters = all_.shapes[*form].counters;
+    added.subtracts = all_.shapes[*form].subtracts;
     added.is_placeholder = hash == 0 && all_.shapes[*form].is_all_zero;
     function_name& name = found_.names[added.name];
 
@@ -29295,31 +29481,6 @@ class mapping_reader {
     return {};
   }
 
-  result<void> read_names(cursor in) {
-    const char* const field = "function names";
-    while (!in.at_end() && found_.unnamed != 0) {
-      cursor block = in;
-      const std::uint64_t plain_size = in.uleb(field);
-      if (plain_size == 0) continue;  // Padding.
-      const std::uint64_t packed_size = in.uleb(field);
-      const std::string_view stored = in.text(packed_size != 0 ? packed_size : plain_size, field);
-      if (!in) break;
-      const std::uint64_t key = hash_text(0, stored);
-      if (rereads_names_ == read_blocks_.insert(key).is_new) continue;
-      text_.clear();
-      const auto names = instr::detail::read_names(block.sub(in.position() - block.position(), field), text_,
-                                                   options_.limits, field);
-      if (!names) return names.error();
-      hashes_.resize(names->size());
-      hash_names(*names, hashes_.data());
-      for (std::size_t i = 0; i < hashes_.size(); ++i) {
-        const std::uint32_t known = found_.find(hashes_[i]);
-        if (known != no_index) found_.give_name(found_.names[known], (*names)[i], all_.names);
-      }
-    }
-    return in.status();
-  }
-
   model<>& all_;
   catalog<>& found_;
   const load_options& options_;
@@ -29328,11 +29489,91 @@ class mapping_reader {
   const object_file* object_ = nullptr;
   table<std::uint64_t, std::vector<std::uint32_t>> units_;  // Their files, by the hash of the stored names.
   string_pool shape_keys_;
-  table<std::uint64_t, bool> read_blocks_;
-  bool rereads_names_ = false;
   std::uint64_t records_ = 0;
-  byte_buffer unpacked_, text_, key_;
+  byte_buffer text_, key_;
   std::vector<std::uint32_t> files_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Finds in a binary the names that no profile has given. Mostly those are a few placeholders, whose names
+/// compilers put last in each block, so that the others need not be hashed.
+template <class = void>
+class name_reader {
+ public:
+  name_reader(model<>& all, catalog<>& found, const limits& bounds) : all_(all), found_(found), bounds_(bounds) {}
+
+  bool lacks_names(const mapped_binary& binary, bool of_real_code = false) const {
+    return found_.unnamed != 0 &&
+           std::any_of(binary.candidates.begin(), binary.candidates.end(), [&](std::uint32_t index) {
+             const candidate& each = found_.candidates[index];
+             return found_.names[each.name].text.empty() && !(of_real_code && each.is_placeholder);
+           });
+  }
+
+  result<void> read(const object_file& object, const mapped_binary& binary) {
+    for (const effort tried : {effort::ends_of_new_blocks, effort::new_blocks, effort::all_blocks}) {
+      if (tried == effort::ends_of_new_blocks && lacks_names(binary, true)) continue;
+      for (const profile_section which : {profile_section::names, profile_section::correlation_names}) {
+        if (object.find(which) == nullptr || !lacks_names(binary)) continue;
+        PROFCORE_DETAIL_TRY(
+            for_each_section(object, which, bounds_, [&](cursor in) { return read_blocks(in, tried); }));
+      }
+    }
+    return {};
+  }
+
+ private:
+  enum class effort : std::uint8_t { none, ends_of_new_blocks, new_blocks, all_blocks };
+
+  result<void> read_blocks(cursor in, effort tried) {
+    const char* const field = "function names";
+    while (!in.at_end() && found_.unnamed != 0) {
+      cursor block = in;
+      const std::uint64_t plain_size = in.uleb(field);
+      if (plain_size == 0) continue;  // Padding.
+      const std::uint64_t packed_size = in.uleb(field);
+      const std::string_view stored = in.text(packed_size != 0 ? packed_size : plain_size, field);
+      if (!in) break;
+      effort& before = efforts_[hash_text(0, stored)];
+      if (before >= tried && tried != effort::all_blocks) continue;
+      before = tried;
+      text_.clear();
+      const auto names =
+          instr::detail::read_names(block.sub(in.position() - block.position(), field), text_, bounds_, field);
+      if (!names) return names.error();
+      const std::size_t step = tried == effort::ends_of_new_blocks ? 64 : names->size();
+      for (std::span<const std::string_view> rest = *names; !rest.empty();) {
+        const std::span<const std::string_view> last = rest.last(std::min(step, rest.size()));
+        rest = give_names(last) ? rest.first(rest.size() - last.size()) : rest.first(0);
+      }
+    }
+    return in.status();
+  }
+
+  /// Whether any of them is a placeholder's or was missing.
+  bool give_names(std::span<const std::string_view> names) {
+    hashes_.resize(names.size());
+    hash_names(names, hashes_.data());
+    bool is_useful = false;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (i + 8 < names.size()) found_.expect(hashes_[i + 8]);
+      const std::uint32_t known = found_.find(hashes_[i]);
+      if (known == no_index) continue;
+      function_name& name = found_.names[known];
+      is_useful = is_useful || name.text.empty() || !name.is_in_profile;
+      if (name.text.empty()) found_.give_name(name, all_.names.copy(names[i]));
+    }
+    return is_useful;
+  }
+
+  model<>& all_;
+  catalog<>& found_;
+  const limits& bounds_;
+  table<std::uint64_t, effort> efforts_;  // What has been tried on each block, by its hash.
+  byte_buffer text_;
   std::vector<std::uint64_t> hashes_;
 };
 
@@ -29344,7 +29585,8 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class loader {
  public:
-  loader(model<>& all, const load_options& options) : all_(all), options_(options), budget_(options.limits) {
+  loader(model<>& all, const load_options& options)
+      : all_(all), options_(options), budget_(options.limits), names_(all, found, options.limits) {
     all.combine = options.combine;
     all.bounds = options.limits;
   }
@@ -29357,12 +29599,15 @@ class loader {
     mapping_reader<> reader(all_, found, options_, budget_);
     warning_list<> unmapped;
     for (const binary_input& input : binaries) {
-      const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
-      if (!file) return file.error();
-      const std::size_t before = found.binaries.size();
-      const object_options reading{options_.limits, options_.on_warning, input.architecture};
-      result<void> outcome = visit_objects(file->bytes(), input.path, reading,
-                                           [&](const object_file& object) { return reader.read(object, input); });
+      const std::size_t before = found.binaries.size(), shapes_before = all_.shapes.size();
+      result<void> outcome = visit(input, options_.on_warning, [&](const object_file& object) -> result<void> {
+        PROFCORE_DETAIL_TRY(reader.read(object, input));
+        // Names are left until the profiles have given theirs, unless the file can't be opened again.
+        return os::status(input.path).is_regular ? result<void>{} : names_.read(object, found.binaries.back());
+      });
+      // The first binary also brings what they all share.
+      if (before != 0)
+        make_room(all_.shapes.size() - shapes_before, static_cast<std::size_t>(&binaries.back() - &input));
       const bool has_mapping = found.binaries.size() != before;
       if (!outcome && (has_mapping || !input.is_optional || outcome.error().code() != errc::unsupported))
         return outcome;
@@ -29385,17 +29630,52 @@ class loader {
   }
 
   result<void> finish(const std::vector<std::string>& sources, bool needs_names = true) {
-    if (needs_names && found.unnamed != 0) return missing_name();
+    if (needs_names) PROFCORE_DETAIL_TRY(read_missing_names());
     choose_candidates();
     order_candidates();
     PROFCORE_DETAIL_TRY(make_instances());
     PROFCORE_DETAIL_TRY(file_chooser<>(all_, options_).choose(sources));
-    make_groups();
+    for (std::uint32_t index = 0; index < all_.files.size(); ++index) make_groups(index);
     return sum_layouts();
   }
 
  private:
-  diagnostic missing_name() const {
+  /// Visits the objects that have a mapping.
+  result<void> visit(const binary_input& input, const warning_handler& on_warning, object_visitor read) const {
+    const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
+    if (!file) return file.error();
+    return visit_objects(file->bytes(), input.path, {options_.limits, on_warning, input.architecture},
+                         [&](const object_file& object) {
+                           return object.find(profile_section::coverage_units) != nullptr ? read(object)
+                                                                                          : result<void>{};
+                         });
+  }
+
+  /// Growing by doubling would copy hundreds of megabytes for a large project.
+  void make_room(std::size_t last_added, std::size_t binaries_left) {
+    const auto extend = [&](auto& items) {
+      if (items.size() + last_added > items.capacity())
+        items.reserve(items.size() + std::min(last_added * binaries_left, 16 * items.size()));
+    };
+    extend(all_.shapes);
+    extend(all_.layouts);
+    extend(found.names);
+    extend(found.candidates);
+  }
+
+  result<void> read_missing_names() {
+    for (auto next = found.binaries.begin(); next != found.binaries.end();) {
+      const binary_input& input = *next->input;
+      const auto end =
+          std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != &input; });
+      if (std::any_of(next, end, [&](const mapped_binary& each) { return names_.lacks_names(each); })) {
+        PROFCORE_DETAIL_TRY(visit(input, {}, [&](const object_file& object) {
+          return next != end ? names_.read(object, *next++) : result<void>{};
+        }));
+      }
+      next = end;
+    }
+    if (found.unnamed == 0) return {};
     const auto name = std::find_if(found.names.begin(), found.names.end(),
                                    [](const function_name& each) { return each.text.empty(); });
     return fail(errc::wrong_binary, {"the name with the hash ", hex{name->hash},
@@ -29414,7 +29694,8 @@ class loader {
 
   /// Whether `other`, of the same name, is reported in place of `each`.
   bool gives_way(const candidate& each, const candidate& other) const {
-    const std::vector<mapped_view>&ours = all_.shapes[each.shape].views, &theirs = all_.shapes[other.shape].views;
+    const std::span<const mapped_view> ours = all_.shapes[each.shape].views,
+                                       theirs = all_.shapes[other.shape].views;
     if (each.is_placeholder != other.is_placeholder) {
       return each.is_placeholder && std::any_of(theirs.begin(), theirs.end(),
                                                 [&](const mapped_view& view) { return view.file == ours[0].file; });
@@ -29471,23 +29752,34 @@ class loader {
       return std::lexicographical_compare(a.regions.begin(), a.regions.end(), b.regions.begin(), b.regions.end(),
                                           region_less);
     };
-    struct keyed {
-      std::uint64_t key;
-      std::uint32_t candidate;
-    };
-    std::vector<keyed> order;
-    order.reserve(kept.size());
+    // Each is sorted with those of its own file, which keeps the work, and later the instances, close together.
+    const std::vector<std::uint32_t> by_path =
+        sorted_indices(all_.files.size(),
+                       [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
+    std::vector<std::vector<word_pair>> keys(all_.is_united() ? all_.files.size() : 1);
     for (const std::uint32_t index : kept) {
       const candidate& each = found.candidates[index];
-      order.push_back({all_.is_united() ? found.names[each.name].hash : each.order, index});
+      const shape& form = all_.shapes[each.shape];
+      if (all_.is_united()) {
+        const std::uint64_t start =
+            std::uint64_t{form.range.begin.line} << 40 | std::uint64_t{form.range.begin.column & 0xff} << 32;
+        keys[form.main_file()].push_back({start | found.names[each.name].hash >> 32, index});
+      } else {
+        keys[0].push_back({each.order, index});
+      }
     }
-    const auto less = [&](const keyed& a, const keyed& b) {
-      if (a.key != b.key) return a.key < b.key;
-      const candidate &x = found.candidates[a.candidate], &y = found.candidates[b.candidate];
-      return x.hash != y.hash ? x.hash < y.hash : shape_less(all_.shapes[x.shape], all_.shapes[y.shape]);
+    const auto less = [&](const word_pair& a, const word_pair& b) {
+      if (a.first != b.first) return a.first < b.first;
+      const candidate &x = found.candidates[to_size(a.second)], &y = found.candidates[to_size(b.second)];
+      const word_pair first{found.names[x.name].hash, x.hash}, second{found.names[y.name].hash, y.hash};
+      return first != second ? first < second : shape_less(all_.shapes[x.shape], all_.shapes[y.shape]);
     };
-    if (!std::is_sorted(order.begin(), order.end(), less)) std::sort(order.begin(), order.end(), less);
-    for (std::size_t i = 0; i < order.size(); ++i) kept[i] = order[i].candidate;
+    kept.clear();
+    for (const std::uint32_t file : by_path) {
+      if (file >= keys.size()) continue;
+      std::sort(keys[file].begin(), keys[file].end(), less);
+      for (const word_pair& each : keys[file]) kept.push_back(static_cast<std::uint32_t>(each.second));
+    }
   }
 
   /// A static function's name starts with the path of its translation unit, which reports leave out in that file.
@@ -29505,30 +29797,41 @@ class loader {
 
   result<void> make_instances() {
     std::uint64_t count_size = 0, work = 0;
-    for (const std::uint32_t index : kept) {
-      const shape& form = all_.shapes[found.candidates[index].shape];
-      count_size += form.count_size;
-      work += form.line_extent;
+    std::uint32_t zeros = 0;
+    for (const candidate& each : found.candidates) {
+      const shape& form = all_.shapes[each.shape];
+      count_size += each.has_counters ? form.count_size : 0;
+      zeros = std::max(zeros, form.count_size);
+      work += form.count_size + form.line_extent;
     }
     // Lines are charged too, since a few bytes of mapping can claim millions of them.
-    if (!budget_.spend(8 * (count_size + work))) return budget_.error({});
-    all_.counts.resize(to_size(count_size));
+    if (!budget_.spend(8 * work)) return budget_.error({});
+    all_.counts.reserve(zeros + to_size(count_size + count_size / 2));
+    all_.counts.assign(zeros, 0);
     all_.instances.reserve(kept.size());
     evaluator<> counter;
     warning_list<> negative, broken;
-    std::size_t first_count = 0;
-    for (const std::uint32_t index : kept) {
-      const candidate& each = found.candidates[index];
-      shape& form = all_.shapes[each.shape];
-      std::uint64_t* const counts = all_.counts.data() + first_count;
-      const bool is_first = form.totals.empty();
-      if (is_first) form.totals.resize(form.count_size);
-      if (each.has_counters) {
-        if (counter.evaluate(form, &found.counters[each.first_counter], counts)) negative.add(describe(each));
-        for (std::size_t i = 0; i < form.count_size; ++i)
-          form.totals[i] = saturating_add(form.totals[i], counts[i]);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      if (i + 16 < kept.size()) prefetch(&found.candidates[kept[i + 16]], sizeof(candidate));
+      if (i + 8 < kept.size()) {
+        const candidate& soon = found.candidates[kept[i + 8]];
+        prefetch(&found.names[soon.name]);
+        prefetch(found.counters.data() + soon.first_counter);
       }
-      if (each.bitmap != 0) add_bitmap(form.bitmap, std::as_bytes(std::span(all_.bitmaps[each.bitmap])));
+      const candidate& each = found.candidates[kept[i]];
+      shape& form = all_.shapes[each.shape];
+      const bool is_first = !std::exchange(form.has_instances, true);
+      const std::size_t first_count = each.has_counters ? all_.counts.size() : 0;
+      if (each.has_counters) {
+        all_.counts.resize(first_count + form.count_size);
+        if (counter.evaluate(form, &found.counters[each.first_counter], &all_.counts[first_count]))
+          negative.add(describe(each));
+        add_to_totals(form, first_count);
+      }
+      if (each.bitmap != 0) {
+        if (form.bitmap == 0) form.bitmap = all_.new_bitmap();
+        add_bitmap(all_.bitmaps[form.bitmap], std::as_bytes(std::span(all_.bitmaps[each.bitmap])));
+      }
       if (form.broken_decisions != 0) broken.add(describe(each));
       const auto number = static_cast<std::uint32_t>(all_.instances.size());
       for (const mapped_view& view : form.views) {
@@ -29538,9 +29841,8 @@ class loader {
         if (is_first) file.shapes.push_back(each.shape);
       }
       all_.instances.push_back({shown_name(found.names[each.name].text, all_.files[form.views[0].file]),
-                                counts[form.regions[form.entry_region].count_at], first_count, each.shape,
-                                each.bitmap});
-      first_count += form.count_size;
+                                all_.counts[first_count + form.regions[form.entry_region].count_at], first_count,
+                                each.shape, each.bitmap});
     }
     negative.report(options_.on_warning, errc::overflow, "function", "with negative counts, which are taken as 0",
                     "threads raced (-fprofile-update=atomic prevents that), or a call did not return");
@@ -29549,49 +29851,61 @@ class loader {
     return {};
   }
 
-  void make_groups() {
-    std::vector<group*> group_of(all_.shapes.size());
-    for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
-      source_file& file = all_.files[index];
-      std::vector<std::uint32_t> own;
-      for (const std::uint32_t form : file.shapes) {
-        if (all_.shapes[form].main_file() == index) own.push_back(form);
-      }
-      stable_sort_by(own, [&](std::uint32_t a, std::uint32_t b) {
-        return all_.shapes[a].range.begin < all_.shapes[b].range.begin;
-      });
-      for (const std::uint32_t form : own) {
-        const source_range& range = all_.shapes[form].range;
-        if (file.groups.empty() || file.groups.back().range.begin != range.begin)
-          file.groups.emplace_back().range = range;
-        file.groups.back().range.end = std::max(file.groups.back().range.end, range.end);
-        file.groups.back().shapes.push_back(form);
-      }
-      for (group& each : file.groups) {
-        // A placeholder spans comments and skipped code too, so it would add lines that can never run.
-        const bool has_code = std::any_of(each.shapes.begin(), each.shapes.end(),
-                                          [&](std::uint32_t form) { return !all_.shapes[form].is_all_zero; });
-        for (const std::uint32_t form : each.shapes) {
-          all_.shapes[form].is_shadowed = has_code && all_.shapes[form].is_all_zero;
-          group_of[form] = &each;
-        }
-      }
+  void add_to_totals(shape& form, std::size_t first_count) {
+    const std::size_t before = form.first_total;
+    if (before == 0) return void(form.first_total = first_count);
+    if (!std::exchange(form.has_own_totals, true)) {
+      form.first_total = all_.counts.size();
+      all_.counts.resize(form.first_total + form.count_size);
     }
-    for (std::uint32_t i = 0; i < all_.instances.size(); ++i)
-      group_of[all_.instances[i].shape]->instances.push_back(i);
+    for (std::size_t i = 0; i < form.count_size; ++i)
+      all_.counts[form.first_total + i] = saturating_add(all_.counts[before + i], all_.counts[first_count + i]);
+  }
+
+  void make_groups(std::uint32_t index) {
+    source_file& file = all_.files[index];
+    std::vector<word_pair> own;  // The start of each instance, and its index.
+    for (const std::uint32_t each : file.instances) {
+      const shape& form = all_.shapes[all_.instances[each].shape];
+      if (form.main_file() == index)
+        own.push_back({std::uint64_t{form.range.begin.line} << 32 | form.range.begin.column, each});
+    }
+    if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
+    file.grouped.reserve(own.size() + file.shapes.size());  // So that the groups' spans hold.
+    const auto since = [&](std::size_t first) { return std::span(file.grouped).subspan(first); };
+    for (std::size_t next = 0; next < own.size();) {
+      group& one = file.groups.emplace_back();
+      const std::size_t first = file.grouped.size();
+      for (const std::uint64_t start = own[next].first; next < own.size() && own[next].first == start; ++next)
+        file.grouped.push_back(static_cast<std::uint32_t>(own[next].second));
+      one.instances = since(first);
+      bool has_code = false;
+      for (const std::uint32_t each : one.instances) {
+        shape& form = all_.shapes[all_.instances[each].shape];
+        if (std::exchange(form.is_grouped, true)) continue;
+        file.grouped.push_back(all_.instances[each].shape);
+        one.range = {form.range.begin, std::max(one.range.end, form.range.end)};
+        has_code = has_code || !form.is_all_zero;
+      }
+      one.shapes = since(first + one.instances.size());
+      // A placeholder spans comments and skipped code too, so it would add lines that can never run.
+      for (const std::uint32_t form : one.shapes)
+        all_.shapes[form].is_shadowed = has_code && all_.shapes[form].is_all_zero;
+    }
   }
 
   result<void> sum_layouts() {
     std::vector<slot> slots;
     for (std::uint32_t index = 0; index < all_.shapes.size(); ++index) {
       shape& form = all_.shapes[index];
-      if (form.totals.empty()) continue;
+      if (!form.has_instances) continue;
       mark_exclusions(all_, form);
       if (form.is_shadowed && all_.is_united()) continue;
       for (const mapped_view& view : form.views) {
         layout& shared = all_.layouts[view.layout];
         if (view.is_excluded || shared.slots.empty()) continue;
         if (!std::exchange(shared.is_used, true)) all_.files[view.file].layouts.push_back(view.layout);
+        if (form.first_total == 0) continue;
         count_slots(all_, all_.totals_of(index), view, slots);
         for (std::size_t i = 0; i < slots.size(); ++i)
           shared.slots[i].count = saturating_add(shared.slots[i].count, slots[i].count);
@@ -29612,6 +29926,7 @@ class loader {
   model<>& all_;
   const load_options& options_;
   memory_budget budget_;
+  name_reader<> names_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -29644,7 +29959,7 @@ bool find_deciding_slots(const model<>& all, const source_file& file, const line
     if (!lines.meets({text.range.begin.line, text.range.end.line})) continue;
     for (const std::uint32_t index : text.layouts) {
       // With its own index for a count, each slot can be recognised in the segments.
-      std::vector<slot> slots = all.layouts[index].slots;
+      std::vector<slot> slots(all.layouts[index].slots.begin(), all.layouts[index].slots.end());
       for (std::size_t i = 0; i < slots.size(); ++i) slots[i].count = i;
       sweep.run(slots, segments);
       deciding[index].resize(slots.size());
@@ -30112,8 +30427,9 @@ class cobertura_writer {
 #include <vector>
 
 // One source file in HTML. Its lines are markup, so that they can be read, searched and linked without a script.
-// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once;
-// tools/pages/coverage.js describes it.
+// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once. It is
+// compressed, since the names of instantiations would be half of a C++ report. tools/pages/coverage.js describes
+// it.
 
 #include <algorithm>
 #include <cstdint>
@@ -30153,7 +30469,7 @@ class table_writer {
   table_writer(const model<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
-  result<void> write_files() {
+  result<void> write_files(executor_ref threads) {
     const table_options& wanted = options_.columns;
     if (wanted.regions)
       columns_.push_back(
@@ -30173,14 +30489,19 @@ class table_writer {
     std::vector<std::string_view> paths;
     for (const std::uint32_t index : all_.reported) paths.push_back(all_.files[index].path);
     const std::size_t common = paths.size() > 1 ? common_directory_size(paths) : 0;
-    std::vector<row> rows;
+    std::vector<row> rows(paths.size());
     summary total;
-    for (const std::uint32_t index : all_.reported) {
-      const std::string_view name = all_.files[index].path.substr(common);
-      name_width_ = std::max(name_width_, name.size());
-      rows.push_back({without_dots(name), build_file(all_, index, {.summary = true}).summary});
-      total += rows.back().figures;
-    }
+    const auto measure = [&](std::size_t i) {
+      rows[i] = {without_dots(paths[i].substr(common)),
+                 build_file(all_, all_.reported[i], {.summary = true}).summary};
+    };
+    PROFCORE_DETAIL_TRY(for_reported_files(all_, threads, measure, [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        name_width_ = std::max(name_width_, paths[i].size() - common);
+        total += rows[i].figures;
+      }
+      return result<void>{};
+    }));
     put_header("Filename");
     // LLVM counts the lines of a macro for the function that uses it.
     const auto is_empty = [](const row& each) {
@@ -30294,7 +30615,8 @@ class table_writer {
       }
       const double percent =
           all_.is_united() && part.missed() != 0 ? std::min(part.percent(), 99.99) : part.percent();
-      const bool has_color_of_lines = each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
+      const bool has_color_of_lines =
+          each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
       put_colored(out_, right(format_real(percent, std::chars_format::fixed, 2) + "%", each.widths[2]),
                   color_of(has_color_of_lines ? one.figures.lines : part));
     }
@@ -30404,7 +30726,7 @@ class source_writer {
       return !each.is_excluded && (index == no_index ? form.views[each.view].file == to.file : each.view == index);
     };
     for (const mapped_region& each :
-         index == no_index ? std::span(form.regions) : form.regions_of(form.views[index])) {
+         index == no_index ? std::span<const mapped_region>(form.regions) : form.regions_of(form.views[index])) {
       if (each.is_branch() && is_shown(each)) to.branches.push_back(branch_of({}, code, each));
     }
     if (!wanted_.mcdc || (index != no_index && index != form.main_view)) return;
@@ -30434,7 +30756,7 @@ class source_writer {
                   [&](const macro_use& each) { return !all_.shows_line(source, each.site->range.begin.line); });
     for (const group& one : source.groups) {
       if (!wanted_.instantiations || one.instances.size() < 2 || !all_.shows_function(source, one.range)) continue;
-      std::vector<std::uint32_t> members = one.instances;
+      std::vector<std::uint32_t> members(one.instances.begin(), one.instances.end());
       if (all_.is_united())
         stable_sort_by(members, [&](std::uint32_t a, std::uint32_t b) {
           return all_.instances[a].name < all_.instances[b].name;
@@ -30743,16 +31065,19 @@ class file_page {
     put_notices(out);
     put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
     put_lines(out);
-    out.put("</div><script type=application/json>{");
-    texts_.put(out, "texts");
-    views_.put(out, "views");
-    out.put("\"details\":{");
+    byte_buffer json, packed;
+    json.put('{');
+    texts_.put(json, "texts");
+    views_.put(json, "views");
+    json.put("\"details\":{");
     for (const auto& [number, each] : details_) {
-      put_separator(out);
-      put_all(out, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
-                    each.uses.text(), "],[", each.instances.text(), "]]"});
+      put_separator(json);
+      put_all(json, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
+                     each.uses.text(), "],[", each.instances.text(), "]]"});
     }
-    out.put("}}</script>\n");
+    json.put("}}");
+    deflate_zlib(json.bytes(), packed);
+    put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
   }
 
  private:
@@ -30770,7 +31095,7 @@ class file_page {
   /// The index of a piece of markup.
   std::uint32_t text_index() {
     quoted_.clear();
-    put_json_string(quoted_, markup_.text(), true);
+    put_json_string(quoted_, markup_.text());
     markup_.clear();
     return texts_.pieces.intern(quoted_.text());
   }
@@ -30782,7 +31107,8 @@ class file_page {
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
     text.remove_prefix(std::min<std::size_t>(range.begin.column - 1, text.size()));
     std::size_t shown = 0;
-    while (shown < std::min(text.size(), longest)) shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
+    while (shown < std::min(text.size(), longest))
+      shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
     put_markup_text(markup_, text.substr(0, shown));
     if (text.size() > shown || range.end.line != range.begin.line) markup_.put(" &hellip;");
     if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
@@ -30877,7 +31203,7 @@ class file_page {
              static_cast<unsigned char>(name[shared]) < 0x80)
         ++shared;
       put_all(next_item(to.instances), {"[", shared, ","});
-      put_json_string(to.instances, std::string_view(name).substr(shared), true);
+      put_json_string(to.instances, std::string_view(name).substr(shared));
       put_all(to.instances, {",", views[same], ",", each->count, "]"});
       to.runs.count(each->count != 0);
       previous = name;
@@ -31177,7 +31503,7 @@ mark { background: var(--bad-mark); color: inherit; text-decoration: underline d
 )page";
 
 inline constexpr std::string_view coverage_js = R"page(
-// The index and the source of a coverage report. Each section ends in its data, as JSON.
+// The index and the source of a coverage report. Each section ends in its data, as JSON. A file's is deflated, in base64.
 //
 // The index has `files`: [path, address, covered and total of each metric..., gained, lost].
 //
@@ -31189,7 +31515,12 @@ inline constexpr std::string_view coverage_js = R"page(
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
 //   instantiation  [length shared with the name before, rest of the name, view, count]
 
-const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
+const dataOf = (section) => section.querySelector("script").textContent;
+
+function unpack(text) {
+  const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
 
 function directoryTree(files) {
   const root = { path: "", children: [], directories: new Map() };
@@ -31219,7 +31550,7 @@ function directoryTree(files) {
 }
 
 function showIndex(section) {
-  const { baseline, files } = dataOf(section);
+  const { baseline, files } = JSON.parse(dataOf(section));
   const metric = (title, at) => ({
     title,
     value: ({ figures }) => (figures[at + 1] === 0 ? null : figures[at] / figures[at + 1]),
@@ -31336,14 +31667,15 @@ function showFile(section) {
   const source = section.querySelector(".source");
   if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
-  source.addEventListener("click", (event) => {
+  source.addEventListener("click", async (event) => {
     const button = event.target.closest("button");
     if (!button) return;
+    const details = await (data ??= unpack(dataOf(section)));
     const line = button.parentElement;
     const wasOpen = button.ariaExpanded === "true";
     button.ariaExpanded = !wasOpen;
     if (wasOpen) line.nextElementSibling.remove();
-    else line.after(detailsOf((data ??= dataOf(section)), line.id.slice(source.dataset.anchor.length)));
+    else line.after(detailsOf(details, line.id.slice(source.dataset.anchor.length)));
   });
 }
 
@@ -32096,36 +32428,51 @@ class llvm_branch_list {
   bool unifies_;
 };
 
+/// The record of one file.
 template <class = void>
 class lcov_writer {
  public:
-  lcov_writer(const model<>& all, output& out, const export_options& options) noexcept
+  lcov_writer(const model<>& all, byte_buffer& out, const export_options& options) noexcept
       : all_(all), out_(out), options_(options), follows_llvm_(!all.is_united() && !all.has_patch) {}
 
-  result<void> write() {
+  void write(std::uint32_t index) {
     const bool has_details = !options_.summary_only;
-    for (const std::uint32_t index : all_.reported) {
-      const file whole = build_file(all_, index, {.summary = true, .lines = has_details});
-      out_.put("SF:");
-      put_name(whole.path);
-      if (has_details && !options_.skip_functions)
-        PROFCORE_DETAIL_TRY(put_functions(follows_llvm_ ? instantiations_in(index) : functions_in(whole)));
-      put_all(out_, {"FNF:", whole.summary.functions.total, "\nFNH:", whole.summary.functions.covered, "\n"});
-      for (std::size_t i = 0; has_details && i < whole.lines.size(); ++i)
-        put_all(out_, {"DA:", whole.lines[i].number, ",", whole.lines[i].count, "\n"});
-      if (!options_.skip_branches) {
-        if (has_details && !follows_llvm_) put_branches(whole.branches);
-        if (has_details && follows_llvm_)
-          put_branches(llvm_branch_list<>(all_, index, options_.unify_instantiations).sorted());
-        put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
-      }
-      put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
-      PROFCORE_DETAIL_TRY(out_.spill());
+    const file whole = build_file(all_, index, {.summary = true, .lines = has_details, .ignores_regions = true});
+    out_.put("SF:");
+    put_name(whole.path);
+    if (has_details && !options_.skip_functions)
+      put_functions(follows_llvm_ ? instantiations_in(index) : functions_in(whole));
+    put_all(out_, {"FNF:", whole.summary.functions.total, "\nFNH:", whole.summary.functions.covered, "\n"});
+    for (std::size_t i = 0; has_details && i < whole.lines.size(); ++i)
+      put_numbers("DA:", {whole.lines[i].number, whole.lines[i].count}, '\n');
+    if (!options_.skip_branches) {
+      if (has_details && !follows_llvm_) put_branches(whole.branches);
+      if (has_details && follows_llvm_)
+        put_branches(llvm_branch_list<>(all_, index, options_.unify_instantiations).sorted());
+      put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
     }
-    return {};
+    put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
   }
 
  private:
+  /// Nearly all lines have this form, so room is made once for each.
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_numbers(std::string_view key, std::initializer_list<std::uint64_t> numbers,
+                                                 char last) {
+    const std::size_t start = out_.size();
+    char* const first = reinterpret_cast<char*>(out_.extend(key.size() + 21 * numbers.size()));
+    char* next = std::copy(key.begin(), key.end(), first);
+    for (const std::uint64_t number : numbers) {
+      if (number < 10) {
+        *next++ = static_cast<char>('0' + number);
+      } else {
+        next = std::to_chars(next, next + 20, number).ptr;
+      }
+      *next++ = ',';
+    }
+    next[-1] = last;
+    out_.resize(start + static_cast<std::size_t>(next - first));
+  }
+
   struct listed_function {
     std::string_view name;
     std::uint32_t line;
@@ -32165,15 +32512,13 @@ class lcov_writer {
     return functions;
   }
 
-  result<void> put_functions(const std::vector<listed_function>& functions) {
+  void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
-        put_all(out_, {is_count ? "FNDA:" : "FN:", is_count ? each.count : std::uint64_t{each.line}, ","});
+        put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
         put_name(each.name);
-        PROFCORE_DETAIL_TRY(out_.spill());
       }
     }
-    return {};
   }
 
   void put_branches(const std::vector<branch>& branches) {
@@ -32184,19 +32529,33 @@ class lcov_writer {
       for (const bool arm : {true, false}) {
         if (arm ? each.is_true_folded : each.is_false_folded) continue;
         const bool was_reached = each.true_count != 0 || each.false_count != 0;
-        put_all(out_, {"BRDA:", each.line, ",", pair, ",", 2 * pair + (arm ? 0 : 1), ",",
-                       was_reached ? text_or_number(arm ? each.true_count : each.false_count) : "-", "\n"});
+        const std::uint64_t number = 2 * pair + (arm ? 0 : 1);
+        put_numbers("BRDA:", {each.line, pair, number, arm ? each.true_count : each.false_count}, '\n');
+        if (!was_reached) out_.data()[out_.size() - 2] = std::byte{'-'};
       }
       ++pair;
     }
   }
 
   const model<>& all_;
-  output& out_;
+  byte_buffer& out_;
   const export_options& options_;
   bool follows_llvm_;
   text_arena renamed_;
 };
+
+template <class = void>
+result<void> write_lcov(const model<>& all, output& out, const export_options& options, executor_ref threads) {
+  const bool is_direct = threads.concurrency() == 1;
+  std::vector<byte_buffer> records(all.reported.size());
+  return for_reported_files(
+      all, threads,
+      [&](std::size_t i) { lcov_writer<>(all, is_direct ? out : records[i], options).write(all.reported[i]); },
+      [&](std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i) out.put(byte_buffer(std::move(records[i])).bytes());
+        return out.spill();
+      });
+}
 
 }  // namespace profcore::inline v1::coverage::detail
 
@@ -32668,16 +33027,16 @@ result<void> expect_sources(const model<>& all, const write_options& options) {
 }
 
 template <class = void>
-result<void> write_format(const model<>& all, output& out, const write_options& options) {
+result<void> write_format(const model<>& all, output& out, const write_options& options, executor_ref threads) {
   switch (options.format) {
     case output_format::lcov:
-      return lcov_writer<>(all, out, options.exports).write();
+      return write_lcov(all, out, options.exports, threads);
     case output_format::llvm_json:
       return llvm_json_writer<>(all, out, options.exports).write();
     case output_format::cobertura:
       return cobertura_writer<>(all, out, options).write();
     case output_format::table:
-      return table_writer<>(all, out, options).write_files();
+      return table_writer<>(all, out, options).write_files(threads);
     case output_format::function_table:
       return table_writer<>(all, out, options).write_functions();
     case output_format::missed:
@@ -32699,9 +33058,10 @@ result<void> write_format(const model<>& all, output& out, const write_options& 
   return {};
 }
 
-PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options) {
+PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options,
+                                               executor_ref threads) {
   output buffer(out);
-  PROFCORE_DETAIL_TRY(write_format(results_access::of(all), buffer, options));
+  PROFCORE_DETAIL_TRY(write_format(results_access::of(all), buffer, options, threads));
   return buffer.flush();
 }
 
@@ -32711,13 +33071,13 @@ PROFCORE_DEFINITION result<void> save_pages(const results& all, const std::strin
   return html_writer<>(results_access::of(all), options).save(directory, threads);
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION result<void> save(const results& all, const std::string& path, const write_options& options) {
-  return detail::save_output(path, options.on_warning, [&](detail::output& out) {
-    return detail::write_format(detail::results_access::of(all), out, options);
-  });
+PROFCORE_DEFINITION result<void> save_results(const results& all, const std::string& path,
+                                              const write_options& options, executor_ref threads) {
+  return save_output(path, options.on_warning,
+                     [&](output& out) { return write_format(results_access::of(all), out, options, threads); });
 }
+
+}  // namespace detail
 
 PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::string& directory,
                                               const write_options& options) {
@@ -32737,8 +33097,9 @@ PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::str
     }));
   }
   PROFCORE_DETAIL_TRY(make_directories(directory));
+  inline_executor one_thread;
   return save_output(directory + "/index.txt", options.on_warning,
-                     [&](output& out) { return table_writer<>(content, out, options).write_files(); });
+                     [&](output& out) { return table_writer<>(content, out, options).write_files(one_thread); });
 }
 
 }  // namespace profcore::inline v1::coverage
@@ -46118,6 +46479,7 @@ PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_r
 #include <cxxabi.h>
 #endif
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -46186,17 +46548,23 @@ class expansion_meter {
     rest_ = {};
   }
   bool next_in(std::string_view characters, std::size_t ahead = 0) const noexcept {
-    return ahead < rest_.size() && characters.find(rest_[ahead]) != std::string_view::npos;
+    return ahead < rest_.size() && std::count(characters.begin(), characters.end(), rest_[ahead]) != 0;
   }
   bool at_digit() const noexcept { return !rest_.empty() && is_digit(rest_[0]); }
   bool take_any(std::string_view characters) noexcept {
     return next_in(characters) && (rest_.remove_prefix(1), true);
   }
   /// Takes the first of the codes, which are separated by spaces, that comes next.
-  bool take(std::string_view codes) noexcept {
-    while (!codes.empty()) {
-      const std::string_view code = take_until(codes, ' ');
-      if (rest_.starts_with(code)) return rest_.remove_prefix(code.size()), true;
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(std::string_view codes) noexcept {
+    // Most calls fail at the first letter, and calls of memchr and memcmp would be a third of a coverage page's
+    // time.
+    for (std::size_t at = 0; at < codes.size() && !rest_.empty(); ++at) {
+      if (codes[at] != rest_[0] || (at != 0 && codes[at - 1] != ' ')) continue;
+      std::size_t size = 1;
+      while (at + size < codes.size() && size < rest_.size() && codes[at + size] != ' ' &&
+             codes[at + size] == rest_[size])
+        ++size;
+      if (at + size == codes.size() || codes[at + size] == ' ') return rest_.remove_prefix(size), true;
     }
     return false;
   }
@@ -53105,7 +53473,7 @@ class builder {
 
   bool wants_places() const noexcept { return with_places_; }
   std::vector<function>& functions() noexcept { return out_.functions; }
-  std::string_view keep(std::string_view text) { return text_->others.copy(text); }
+  std::string_view keep(std::string_view part) { return text_->others.copy(part); }
 
   /// The function of that name, which is added if need be.
   std::uint32_t function_named(std::string_view name) {

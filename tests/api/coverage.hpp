@@ -96,10 +96,11 @@ inline void gate_and_write(const results& all, profcore::memory_sink& out) {
       .changes = &changes,
       .shortfalls = failures,
       .on_warning = {}};
-  use(write(all, out, options), save(all, "", options), save_html(all, "", options, profcore::inline_executor()),
-      save_sources(all, "", options), branch_style::count, branch_style::percent, output_format::llvm_json,
-      output_format::cobertura, output_format::table, output_format::function_table, output_format::missed,
-      output_format::markdown, output_format::report_json, output_format::source, output_format::html);
+  use(write(all, out, options, profcore::inline_executor()), save(all, "", options, profcore::inline_executor()),
+      save_html(all, "", options, profcore::inline_executor()), save_sources(all, "", options), branch_style::count,
+      branch_style::percent, output_format::llvm_json, output_format::cobertura, output_format::table,
+      output_format::function_table, output_format::missed, output_format::markdown, output_format::report_json,
+      output_format::source, output_format::html);
 }
 
 }  // namespace api::coverage

@@ -62,6 +62,7 @@ with open_browser() as browser:
     visit("plain/files/price*")
     equal(["1.23k", "0"], [find(f"#L{line} i").text for line in (17, 13)])
     equal([], texts(".folded"))
+    browser.implicitly_wait(10)
     press("no")
     equal("L4", find(":target").get_attribute("id"))
     assert "is_member never 1" in find(".folded").text and "C1 items >= 10 tests 1 and 2" in find(".folded").text

@@ -196,9 +196,9 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
                   : coverage::save_sources(all, directory, options));
   } else if (options.colors && output == "-" &&
              (options.format == output_format::table || (shows_names && !is_page))) {
-    check(coverage::write(all, profcore::pipe_sink(), options));
+    check(coverage::write(all, profcore::pipe_sink(), options, threads(args)));
   } else {
-    check(coverage::save(all, output, options));
+    check(coverage::save(all, output, options, threads(args)));
   }
   if (shortfalls.empty()) return;
   for (std::size_t i = 0; i + 1 < shortfalls.size(); ++i)

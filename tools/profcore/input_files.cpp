@@ -103,4 +103,14 @@ bool is_same_file(const std::string& a, const std::string& b) {
   return fs::equivalent(to_path(a), to_path(b), ignored) && fs::is_regular_file(to_path(a), ignored);
 }
 
+std::function<bool(const std::string&)> same_file_as(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(to_path(path), error);
+  if (error) return [](const std::string&) { return false; };
+  return [path, size](const std::string& other) {
+    std::error_code ignored;
+    return fs::file_size(to_path(other), ignored) == size && is_same_file(other, path);
+  };
+}
+
 }  // namespace cli

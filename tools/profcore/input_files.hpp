@@ -24,5 +24,7 @@ bool exists(const std::string& path);
 bool is_absent(const std::string& path);
 bool is_newer(const std::string& a, const std::string& b);
 bool is_same_file(const std::string& a, const std::string& b);
+/// The same test for many files, with one system call for each.
+std::function<bool(const std::string&)> same_file_as(const std::string& path);
 
 }  // namespace cli

@@ -40,17 +40,13 @@ void add_listed_inputs(const arguments& args, std::vector<profcore::merge_input>
 std::optional<profcore::diagnostic> find_earlier_output(const arguments& args,
                                                         std::span<const profcore::merge_input> inputs) {
   const std::string output = args.text("output", "-");
-  if (!is_same_file(output, output)) return std::nullopt;
-  const profcore::merge_input* earlier = nullptr;
-  bool others_are_newer = true;
-  for (const profcore::merge_input& input : inputs) {
-    if (is_same_file(input.path, output)) {
-      earlier = &input;
-    } else {
-      others_are_newer = others_are_newer && is_newer(input.path, output);
-    }
-  }
-  if (earlier == nullptr) return std::nullopt;
+  const auto is_output = same_file_as(output);
+  const auto earlier =
+      std::find_if(inputs.begin(), inputs.end(), [&](const auto& input) { return is_output(input.path); });
+  if (earlier == inputs.end()) return std::nullopt;
+  const bool others_are_newer = std::all_of(inputs.begin(), inputs.end(), [&](const auto& input) {
+    return is_output(input.path) || is_newer(input.path, output);
+  });
   const std::vector<std::string>& named = args.operands();
   if (others_are_newer && std::find(named.begin(), named.end(), earlier->path) != named.end()) return std::nullopt;
   return profcore::diagnostic(
@@ -65,8 +61,9 @@ std::optional<printer> open_report(const arguments& args, std::span<const profco
   if (!args.given("report")) return std::nullopt;
   const std::string path = args.text("report"), output = args.text("into", args.text("output", "-"));
   if (path == output || is_same_file(path, output)) fail("the profile and the report cannot both go to " + path);
-  for (const profcore::merge_input& input : exists(path) ? inputs : inputs.first(0)) {
-    if (is_same_file(path, input.path)) fail("the report would replace the input " + input.path);
+  const auto is_report = same_file_as(path);
+  for (const profcore::merge_input& input : inputs) {
+    if (is_report(input.path)) fail("the report would replace the input " + input.path);
   }
   return printer(path);
 }

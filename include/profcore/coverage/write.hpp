@@ -86,20 +86,28 @@ struct write_options {
 };
 
 namespace detail {
-PROFCORE_API result<void> write_results(const results& all, sink_ref out, const write_options& options);
+PROFCORE_API result<void> write_results(const results& all, sink_ref out, const write_options& options,
+                                        executor_ref threads);
+PROFCORE_API result<void> save_results(const results& all, const std::string& path, const write_options& options,
+                                       executor_ref threads);
 PROFCORE_API result<void> save_pages(const results& all, const std::string& directory, const write_options& options,
                                      executor_ref threads);
 }  // namespace detail
 
-/// Writes one file's worth at a time. Errors are those of the sink. The formats that show sources warn once of
-/// those that can't be read, and fail with `errc::not_found` if none can.
-template <sink Sink>
-result<void> write(const results& all, Sink&& out, const write_options& options = {}) {
-  return detail::write_results(all, out, options);
+/// Writes a few files' worth at a time. The executor shares out those of lcov and of the table. Errors are those of
+/// the sink. The formats that show sources warn once of those that can't be read, and fail with `errc::not_found`
+/// if none can.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write(const results& all, Sink&& out, const write_options& options = {}, Executor&& threads = {}) {
+  return detail::write_results(all, out, options, threads);
 }
 
 /// Replaces the file at `path` whole, or fails as `write` and `file_sink` do and leaves it.
-PROFCORE_API result<void> save(const results& all, const std::string& path, const write_options& options = {});
+template <executor Executor = inline_executor>
+result<void> save(const results& all, const std::string& path, const write_options& options = {},
+                  Executor&& threads = {}) {
+  return detail::save_results(all, path, options, threads);
+}
 
 /// Writes `index.html` and a page for each file into `directory`, which is made if need be. They open from disk,
 /// with no network. `options.format` is not used. Errors are those of `save`.

@@ -20,6 +20,9 @@ struct candidate {
   std::uint32_t next = no_index;  // Of the same name.
   std::uint32_t binary = 0;       // The first that holds it.
   std::uint32_t bitmap = 0;
+  // From its shape, which is far away in memory.
+  std::uint32_t counters = 0;
+  bool subtracts = false;
   /// Compilers describe a function that a unit does not use with hash 0 and no counters.
   bool is_placeholder = false;
   bool has_counters = false;
@@ -53,8 +56,8 @@ struct mapped_binary {
 template <class = void>
 struct catalog {
   std::vector<mapped_binary> binaries;
-  std::vector<function_name> names;
-  std::vector<candidate> candidates;
+  large_vector<function_name> names;
+  large_vector<candidate> candidates;
   std::vector<std::uint64_t> counters;
   std::size_t unnamed = 0;
   /// Some name and hash have more than one mapping, so a profile's record could be for either.
@@ -62,6 +65,13 @@ struct catalog {
 
   std::uint32_t find(std::uint64_t hash) const {
     return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
+  }
+
+  /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
+  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
+  void expect_name(std::uint64_t hash) const noexcept {
+    const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
+    if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
   }
 
   std::uint32_t find_or_add(std::uint64_t hash) {
@@ -72,9 +82,10 @@ struct catalog {
     return static_cast<std::uint32_t>(names.size() - 1);
   }
 
-  void give_name(function_name& name, std::string_view text, text_arena& arena) {
+  /// `text` must last.
+  void give_name(function_name& name, std::string_view text) noexcept {
     if (!name.text.empty() || text.empty()) return;
-    name.text = arena.copy(text);
+    name.text = text;
     --unnamed;
   }
 

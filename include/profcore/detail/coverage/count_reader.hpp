@@ -6,8 +6,7 @@
 
 #include "profcore/detail/coverage/catalog.hpp"
 #include "profcore/detail/coverage/run_identity.hpp"
-#include "profcore/instr/merger.hpp"
-#include "profcore/instr/scan.hpp"
+#include "profcore/detail/coverage/staged_profile.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -33,9 +32,8 @@ class record_matcher {
     bool any_is_owned = false;
     for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
       const candidate& each = found_.candidates[at];
-      const shape& form = all_.shapes[each.shape];
-      if (each.hash != hash || each.is_placeholder || form.counters > counters ||
-          (is_single_byte_ && form.subtracts))
+      if (each.hash != hash || each.is_placeholder || each.counters > counters ||
+          (is_single_byte_ && each.subtracts))
         continue;
       if (is_owned_[at] && !std::exchange(any_is_owned, true)) chosen_.clear();
       if (is_owned_[at] || !any_is_owned) chosen_.push_back(at);
@@ -93,15 +91,12 @@ class count_reader {
     all_.is_single_byte = true;
     std::vector<batch> batches = make_batches(profiles);
     for (const batch& each : batches) has_owned_run_ = has_owned_run_ || !each.owners.empty();
-    for (batch& each : batches) {
-      result<void> outcome = read_batch(each);
-      if (!outcome && outcome.error().code() == errc::needs_binary && executables_.empty()) {
-        executables_ = executables_of(found_, options_);
-        outcome = read_batch(each);
-      }
-      if (!outcome) return outcome;
-      done_ += each.files.size();
-      if (options_.on_progress) options_.on_progress(done_, total_);
+    // A few programs get the threads for their runs. Many share them out.
+    const std::size_t at_once = batches.size() >= 2 * threads_.concurrency() ? threads_.concurrency() : 1;
+    for (std::size_t first = 0; first < batches.size(); first += at_once) {
+      std::vector<staged_profile<>> staged(std::min(at_once, batches.size() - first));
+      threads_.run(staged.size(), [&](std::size_t i) { stage(batches[first + i], staged[i], staged.size() == 1); });
+      for (std::size_t i = 0; i < staged.size(); ++i) PROFCORE_DETAIL_TRY(add_batch(batches[first + i], staged[i]));
     }
     if (!any_fits_) return fits_no_binary(profiles, is_ir_);
     report_strays(strays_, options_.on_warning);
@@ -116,13 +111,6 @@ class count_reader {
     run_identity run;
     std::vector<merge_input> files;
     std::vector<std::uint32_t> owners;
-  };
-
-  /// A record that names a mapped function. Its kind and writer are known only once the profile has been read.
-  struct staged_record {
-    std::uint64_t hash;
-    std::size_t first_counter, counters, first_byte, bytes;
-    std::uint32_t name;
   };
 
   std::vector<batch> make_batches(const std::vector<std::string>& profiles) {
@@ -145,14 +133,28 @@ class count_reader {
     return batches;
   }
 
-  result<void> read_batch(batch& from) {
-    staged_.clear();
-    counters_.clear();
-    bytes_.clear();
-    records_ = 0;
-    const result<instr::metadata> facts = from.files.size() == 1 ? stage_file(from.files[0].path) : stage_sum(from);
+  void stage(const batch& from, staged_profile<>& to, bool is_alone) const {
+    instr::merge_options merging;
+    merging.limits = options_.limits;
+    merging.executables = executables_;
+    if (is_alone && options_.on_progress)
+      merging.on_progress = [&](std::size_t done, std::size_t) { options_.on_progress(done_ + done, total_); };
+    inline_executor one_thread;
+    to.read(from.files, found_, std::move(merging), is_alone ? threads_ : executor_ref(one_thread));
+  }
+
+  result<void> add_batch(batch& from, staged_profile<>& staged) {
+    if (!staged.facts && staged.facts.error().code() == errc::needs_binary) {
+      if (executables_.empty()) executables_ = executables_of(found_, options_);
+      stage(from, staged = {}, true);
+    }
+    for (const diagnostic& each : staged.warnings) warn(options_.on_warning, each);
+    const result<instr::metadata>& facts = staged.facts;
     if (!facts) return facts.error();
-    if (records_ == 0) return {};
+    done_ += from.files.size();
+    if (options_.on_progress) options_.on_progress(done_, total_);
+    if (staged.is_empty) return {};
+    all_.names.absorb(std::move(staged.names));
     is_ir_ = is_ir_ || facts->kind.ir;
     all_.is_single_byte = all_.is_single_byte && facts->kind.single_byte;
     if (!from.run.is_raw) from.owners = owners_.of({false, false, facts->binary_ids, {}});
@@ -161,61 +163,33 @@ class count_reader {
     const bool is_other_program =
         all_.is_united() && has_owned_run_ && from.owners.empty() && !from.run.build_ids.empty();
     bool fits = false;
-    for (const staged_record& each : staged_) {
-      if (facts->kind.ir || (is_other_program && found_.names[each.name].text == "main")) continue;
-      fits = add(each) || fits;
+    const std::vector<staged_record>& records = staged.records;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (i + 16 < records.size()) prefetch(&found_.names[records[i + 16].name], sizeof(function_name));
+      if (i + 8 < records.size())
+        prefetch(&found_.candidates[found_.names[records[i + 8].name].first], sizeof(candidate));
+      function_name& name = found_.names[records[i].name];
+      found_.give_name(name, records[i].text);
+      if (facts->kind.ir || (is_other_program && name.text == "main")) continue;
+      fits = add(records[i], staged) || fits;
     }
     any_fits_ = any_fits_ || fits;
     for (std::size_t i = 0; !fits && i < from.files.size(); ++i) strays_.add(from.files[i].path);
     return {};
   }
 
-  result<instr::metadata> stage_file(const std::string& path) {
-    const auto take = [&](const instr::record& each) { stage(each); };
-    const instr::read_options reading{options_.limits, options_.on_warning, executables_};
-    if (path == "-") {
-      result<file_stream> in = file_stream::open(path);
-      return in ? instr::scan(*in, take, reading) : in.error();
-    }
-    result<mapped_file> in = mapped_file::open(path, options_.limits);
-    return in ? instr::scan(*in, take, reading) : in.error();
-  }
-
-  result<instr::metadata> stage_sum(const batch& from) {
-    instr::merge_options merging;
-    merging.limits = options_.limits;
-    merging.on_warning = options_.on_warning;
-    merging.executables = executables_;
-    if (options_.on_progress)
-      merging.on_progress = [&](std::size_t done, std::size_t) { options_.on_progress(done_ + done, total_); };
-    const result<instr::profile> sum = instr::merge(from.files, merging, threads_);
-    if (!sum) return sum.error();
-    for (const instr::record& each : sum->records()) stage(each);
-    return sum->metadata();
-  }
-
-  void stage(const instr::record& each) {
-    ++records_;
-    const std::uint32_t name = found_.find(each.name_hash);
-    if (name == no_index) return;
-    // With correlation through debug information, only the profile has the names.
-    found_.give_name(found_.names[name], each.name, all_.names);
-    if (staged_.empty()) staged_.reserve(found_.names.size());
-    staged_.push_back({each.hash, counters_.size(), each.counters.size(), bytes_.size(), each.bitmap.size(), name});
-    counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
-    bytes_.put(std::as_bytes(each.bitmap));
-  }
-
   /// Whether the record fits a function.
-  bool add(const staged_record& record) {
+  bool add(const staged_record& record, const staged_profile<>& from) {
+    const count_span counters = from.counters_of(record);
     function_name& name = found_.names[record.name];
     name.is_in_profile = true;
     const std::vector<std::uint32_t>& chosen = matcher_.match(name, record.hash, record.counters);
     if (chosen.size() > 1 && all_.is_united()) ambiguous_.add(concat({quoted{name.text}}));
-    for (const std::uint32_t index : chosen) add_counters(found_.candidates[index], record);
+    for (const std::uint32_t index : chosen)
+      add_counters(found_.candidates[index], counters, from.bitmap_of(record));
     if (!chosen.empty()) return true;
     // Some compilers give a placeholder a record too.
-    const bool is_idle = record.hash == 0 && record.counters != 0 && counters_[record.first_counter] == 0;
+    const bool is_idle = record.hash == 0 && record.counters != 0 && counters[0] == 0;
     name.has_unmapped_hash = name.has_unmapped_hash || !is_idle;
     for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
       candidate& each = found_.candidates[at];
@@ -225,23 +199,20 @@ class count_reader {
     return false;
   }
 
-  void add_counters(candidate& to, const staged_record& record) {
-    const shape& form = all_.shapes[to.shape];
-    if (!std::exchange(to.is_matched, true)) {
+  void add_counters(candidate& to, count_span counters, byte_span bitmap) {
+    to.is_matched = true;
+    counters = counters.first(to.counters);
+    if (to.has_counters) {
+      for (std::size_t i = 0; i < counters.size(); ++i)
+        found_.counters[to.first_counter + i] = saturating_add(found_.counters[to.first_counter + i], counters[i]);
+    } else if (std::any_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count != 0; })) {
+      to.has_counters = true;
       to.first_counter = found_.counters.size();
-      found_.counters.resize(to.first_counter + form.counters);
+      found_.counters.insert(found_.counters.end(), counters.begin(), counters.end());
     }
-    for (std::size_t i = 0; i < form.counters; ++i) {
-      std::uint64_t& sum = found_.counters[to.first_counter + i];
-      sum = saturating_add(sum, counters_[record.first_counter + i]);
-      to.has_counters = to.has_counters || sum != 0;
-    }
-    if (record.bytes == 0 || form.decisions.empty()) return;
-    if (to.bitmap == 0) {
-      to.bitmap = static_cast<std::uint32_t>(all_.bitmaps.size());
-      all_.bitmaps.emplace_back();
-    }
-    add_bitmap(all_.bitmaps[to.bitmap], bytes_.bytes().subspan(record.first_byte, record.bytes));
+    if (bitmap.empty() || all_.shapes[to.shape].decisions.empty()) return;
+    if (to.bitmap == 0) to.bitmap = all_.new_bitmap();
+    add_bitmap(all_.bitmaps[to.bitmap], bitmap);
   }
 
   model<>& all_;
@@ -251,11 +222,8 @@ class count_reader {
   record_matcher<> matcher_;
   run_owners<> owners_;
   std::vector<instr::executable> executables_;
-  std::vector<staged_record> staged_;
-  std::vector<std::uint64_t> counters_;
-  byte_buffer bytes_;
   warning_list<> strays_, ambiguous_;
-  std::size_t records_ = 0, done_ = 0, total_ = 0;
+  std::size_t done_ = 0, total_ = 0;
   bool has_owned_run_ = false, any_fits_ = false, is_ir_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
@@ -82,7 +83,7 @@ summary count_records(const file& whole) {
 template <class = void>
 std::vector<segment> file_segments(const model<>& all, const source_file& source) {
   std::vector<slot> slots;
-  const auto append = [&](const std::vector<slot>& more) { slots.insert(slots.end(), more.begin(), more.end()); };
+  const auto append = [&](std::span<const slot> more) { slots.insert(slots.end(), more.begin(), more.end()); };
   if (all.is_united()) {
     for (const versions& text : versions_in(all, source)) append(united_slots(all, text));
   } else {
@@ -98,7 +99,7 @@ std::vector<segment> file_segments(const model<>& all, const source_file& source
 /// What a writer needs of a file. It may get more.
 struct file_parts {
   bool summary = false, lines = false, segments = false, records = false;
-  bool ignores_patch = false;
+  bool ignores_patch = false, ignores_regions = false;
 };
 
 template <class = void>
@@ -130,13 +131,31 @@ file build_file(const model<>& all, std::uint32_t index, file_parts wanted) {
     });
   }
   if (wanted.records || counts_records) {
-    record_uniter<> uniter(all, out);
+    record_uniter<> uniter(all, out, !wanted.ignores_regions);
     for (const group& one : source.groups) uniter.add(source, one);
     uniter.finish();
   }
   if (is_patched) limit_to_patch(all, source, out);
   if (wanted.summary) out.summary = counts_records ? count_records(out) : llvm_summary(all, source);
   return out;
+}
+
+/// Calls `work(i)` for each reported file, on any thread, and `then(first, end)` after each run of them, in order.
+/// A run is short, so that little has to wait in memory.
+template <class = void>
+result<void> for_reported_files(const model<>& all, executor_ref threads, function_ref<void(std::size_t)> work,
+                                function_ref<result<void>(std::size_t, std::size_t)> then) {
+  const std::size_t most_instances = 10000 * (threads.concurrency() - 1);
+  for (std::size_t first = 0, end = 0; first < all.reported.size(); first = end) {
+    for (std::size_t instances = 0; end < all.reported.size() && instances <= most_instances; ++end)
+      instances += all.files[all.reported[end]].instances.size();
+    std::atomic<std::size_t> next = first;
+    threads.run(std::min(threads.concurrency(), end - first), [&](std::size_t) {
+      for (std::size_t i = next++; i < end; i = next++) work(i);
+    });
+    PROFCORE_DETAIL_TRY(then(first, end));
+  }
+  return {};
 }
 
 /// Joins neighbours in `lines` that `is_wanted(index)` accepts.

@@ -1,15 +1,18 @@
 #pragma once
 
 // One source file in HTML. Its lines are markup, so that they can be read, searched and linked without a script.
-// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once;
-// tools/pages/coverage.js describes it.
+// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once. It is
+// compressed, since the names of instantiations would be half of a C++ report. tools/pages/coverage.js describes
+// it.
 
 #include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "profcore/detail/compress/deflate.hpp"
 #include "profcore/detail/coverage/source_writer.hpp"
+#include "profcore/detail/text/base64.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -86,16 +89,19 @@ class file_page {
     put_notices(out);
     put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
     put_lines(out);
-    out.put("</div><script type=application/json>{");
-    texts_.put(out, "texts");
-    views_.put(out, "views");
-    out.put("\"details\":{");
+    byte_buffer json, packed;
+    json.put('{');
+    texts_.put(json, "texts");
+    views_.put(json, "views");
+    json.put("\"details\":{");
     for (const auto& [number, each] : details_) {
-      put_separator(out);
-      put_all(out, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
-                    each.uses.text(), "],[", each.instances.text(), "]]"});
+      put_separator(json);
+      put_all(json, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
+                     each.uses.text(), "],[", each.instances.text(), "]]"});
     }
-    out.put("}}</script>\n");
+    json.put("}}");
+    deflate_zlib(json.bytes(), packed);
+    put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
   }
 
  private:
@@ -113,7 +119,7 @@ class file_page {
   /// The index of a piece of markup.
   std::uint32_t text_index() {
     quoted_.clear();
-    put_json_string(quoted_, markup_.text(), true);
+    put_json_string(quoted_, markup_.text());
     markup_.clear();
     return texts_.pieces.intern(quoted_.text());
   }
@@ -125,7 +131,8 @@ class file_page {
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
     text.remove_prefix(std::min<std::size_t>(range.begin.column - 1, text.size()));
     std::size_t shown = 0;
-    while (shown < std::min(text.size(), longest)) shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
+    while (shown < std::min(text.size(), longest))
+      shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
     put_markup_text(markup_, text.substr(0, shown));
     if (text.size() > shown || range.end.line != range.begin.line) markup_.put(" &hellip;");
     if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
@@ -220,7 +227,7 @@ class file_page {
              static_cast<unsigned char>(name[shared]) < 0x80)
         ++shared;
       put_all(next_item(to.instances), {"[", shared, ","});
-      put_json_string(to.instances, std::string_view(name).substr(shared), true);
+      put_json_string(to.instances, std::string_view(name).substr(shared));
       put_all(to.instances, {",", views[same], ",", each->count, "]"});
       to.runs.count(each->count != 0);
       previous = name;

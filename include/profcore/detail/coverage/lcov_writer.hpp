@@ -79,36 +79,51 @@ class llvm_branch_list {
   bool unifies_;
 };
 
+/// The record of one file.
 template <class = void>
 class lcov_writer {
  public:
-  lcov_writer(const model<>& all, output& out, const export_options& options) noexcept
+  lcov_writer(const model<>& all, byte_buffer& out, const export_options& options) noexcept
       : all_(all), out_(out), options_(options), follows_llvm_(!all.is_united() && !all.has_patch) {}
 
-  result<void> write() {
+  void write(std::uint32_t index) {
     const bool has_details = !options_.summary_only;
-    for (const std::uint32_t index : all_.reported) {
-      const file whole = build_file(all_, index, {.summary = true, .lines = has_details});
-      out_.put("SF:");
-      put_name(whole.path);
-      if (has_details && !options_.skip_functions)
-        PROFCORE_DETAIL_TRY(put_functions(follows_llvm_ ? instantiations_in(index) : functions_in(whole)));
-      put_all(out_, {"FNF:", whole.summary.functions.total, "\nFNH:", whole.summary.functions.covered, "\n"});
-      for (std::size_t i = 0; has_details && i < whole.lines.size(); ++i)
-        put_all(out_, {"DA:", whole.lines[i].number, ",", whole.lines[i].count, "\n"});
-      if (!options_.skip_branches) {
-        if (has_details && !follows_llvm_) put_branches(whole.branches);
-        if (has_details && follows_llvm_)
-          put_branches(llvm_branch_list<>(all_, index, options_.unify_instantiations).sorted());
-        put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
-      }
-      put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
-      PROFCORE_DETAIL_TRY(out_.spill());
+    const file whole = build_file(all_, index, {.summary = true, .lines = has_details, .ignores_regions = true});
+    out_.put("SF:");
+    put_name(whole.path);
+    if (has_details && !options_.skip_functions)
+      put_functions(follows_llvm_ ? instantiations_in(index) : functions_in(whole));
+    put_all(out_, {"FNF:", whole.summary.functions.total, "\nFNH:", whole.summary.functions.covered, "\n"});
+    for (std::size_t i = 0; has_details && i < whole.lines.size(); ++i)
+      put_numbers("DA:", {whole.lines[i].number, whole.lines[i].count}, '\n');
+    if (!options_.skip_branches) {
+      if (has_details && !follows_llvm_) put_branches(whole.branches);
+      if (has_details && follows_llvm_)
+        put_branches(llvm_branch_list<>(all_, index, options_.unify_instantiations).sorted());
+      put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
     }
-    return {};
+    put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
   }
 
  private:
+  /// Nearly all lines have this form, so room is made once for each.
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_numbers(std::string_view key, std::initializer_list<std::uint64_t> numbers,
+                                                 char last) {
+    const std::size_t start = out_.size();
+    char* const first = reinterpret_cast<char*>(out_.extend(key.size() + 21 * numbers.size()));
+    char* next = std::copy(key.begin(), key.end(), first);
+    for (const std::uint64_t number : numbers) {
+      if (number < 10) {
+        *next++ = static_cast<char>('0' + number);
+      } else {
+        next = std::to_chars(next, next + 20, number).ptr;
+      }
+      *next++ = ',';
+    }
+    next[-1] = last;
+    out_.resize(start + static_cast<std::size_t>(next - first));
+  }
+
   struct listed_function {
     std::string_view name;
     std::uint32_t line;
@@ -148,15 +163,13 @@ class lcov_writer {
     return functions;
   }
 
-  result<void> put_functions(const std::vector<listed_function>& functions) {
+  void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
-        put_all(out_, {is_count ? "FNDA:" : "FN:", is_count ? each.count : std::uint64_t{each.line}, ","});
+        put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
         put_name(each.name);
-        PROFCORE_DETAIL_TRY(out_.spill());
       }
     }
-    return {};
   }
 
   void put_branches(const std::vector<branch>& branches) {
@@ -167,18 +180,32 @@ class lcov_writer {
       for (const bool arm : {true, false}) {
         if (arm ? each.is_true_folded : each.is_false_folded) continue;
         const bool was_reached = each.true_count != 0 || each.false_count != 0;
-        put_all(out_, {"BRDA:", each.line, ",", pair, ",", 2 * pair + (arm ? 0 : 1), ",",
-                       was_reached ? text_or_number(arm ? each.true_count : each.false_count) : "-", "\n"});
+        const std::uint64_t number = 2 * pair + (arm ? 0 : 1);
+        put_numbers("BRDA:", {each.line, pair, number, arm ? each.true_count : each.false_count}, '\n');
+        if (!was_reached) out_.data()[out_.size() - 2] = std::byte{'-'};
       }
       ++pair;
     }
   }
 
   const model<>& all_;
-  output& out_;
+  byte_buffer& out_;
   const export_options& options_;
   bool follows_llvm_;
   text_arena renamed_;
 };
+
+template <class = void>
+result<void> write_lcov(const model<>& all, output& out, const export_options& options, executor_ref threads) {
+  const bool is_direct = threads.concurrency() == 1;
+  std::vector<byte_buffer> records(all.reported.size());
+  return for_reported_files(
+      all, threads,
+      [&](std::size_t i) { lcov_writer<>(all, is_direct ? out : records[i], options).write(all.reported[i]); },
+      [&](std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i) out.put(byte_buffer(std::move(records[i])).bytes());
+        return out.spill();
+      });
+}
 
 }  // namespace profcore::inline v1::coverage::detail

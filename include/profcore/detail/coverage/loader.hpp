@@ -7,7 +7,7 @@
 
 #include "profcore/detail/coverage/count_reader.hpp"
 #include "profcore/detail/coverage/file_choice.hpp"
-#include "profcore/detail/coverage/mapping_reader.hpp"
+#include "profcore/detail/coverage/name_reader.hpp"
 #include "profcore/detail/coverage/segments.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -16,7 +16,8 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class loader {
  public:
-  loader(model<>& all, const load_options& options) : all_(all), options_(options), budget_(options.limits) {
+  loader(model<>& all, const load_options& options)
+      : all_(all), options_(options), budget_(options.limits), names_(all, found, options.limits) {
     all.combine = options.combine;
     all.bounds = options.limits;
   }
@@ -29,12 +30,15 @@ class loader {
     mapping_reader<> reader(all_, found, options_, budget_);
     warning_list<> unmapped;
     for (const binary_input& input : binaries) {
-      const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
-      if (!file) return file.error();
-      const std::size_t before = found.binaries.size();
-      const object_options reading{options_.limits, options_.on_warning, input.architecture};
-      result<void> outcome = visit_objects(file->bytes(), input.path, reading,
-                                           [&](const object_file& object) { return reader.read(object, input); });
+      const std::size_t before = found.binaries.size(), shapes_before = all_.shapes.size();
+      result<void> outcome = visit(input, options_.on_warning, [&](const object_file& object) -> result<void> {
+        PROFCORE_DETAIL_TRY(reader.read(object, input));
+        // Names are left until the profiles have given theirs, unless the file can't be opened again.
+        return os::status(input.path).is_regular ? result<void>{} : names_.read(object, found.binaries.back());
+      });
+      // The first binary also brings what they all share.
+      if (before != 0)
+        make_room(all_.shapes.size() - shapes_before, static_cast<std::size_t>(&binaries.back() - &input));
       const bool has_mapping = found.binaries.size() != before;
       if (!outcome && (has_mapping || !input.is_optional || outcome.error().code() != errc::unsupported))
         return outcome;
@@ -57,17 +61,52 @@ class loader {
   }
 
   result<void> finish(const std::vector<std::string>& sources, bool needs_names = true) {
-    if (needs_names && found.unnamed != 0) return missing_name();
+    if (needs_names) PROFCORE_DETAIL_TRY(read_missing_names());
     choose_candidates();
     order_candidates();
     PROFCORE_DETAIL_TRY(make_instances());
     PROFCORE_DETAIL_TRY(file_chooser<>(all_, options_).choose(sources));
-    make_groups();
+    for (std::uint32_t index = 0; index < all_.files.size(); ++index) make_groups(index);
     return sum_layouts();
   }
 
  private:
-  diagnostic missing_name() const {
+  /// Visits the objects that have a mapping.
+  result<void> visit(const binary_input& input, const warning_handler& on_warning, object_visitor read) const {
+    const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
+    if (!file) return file.error();
+    return visit_objects(file->bytes(), input.path, {options_.limits, on_warning, input.architecture},
+                         [&](const object_file& object) {
+                           return object.find(profile_section::coverage_units) != nullptr ? read(object)
+                                                                                          : result<void>{};
+                         });
+  }
+
+  /// Growing by doubling would copy hundreds of megabytes for a large project.
+  void make_room(std::size_t last_added, std::size_t binaries_left) {
+    const auto extend = [&](auto& items) {
+      if (items.size() + last_added > items.capacity())
+        items.reserve(items.size() + std::min(last_added * binaries_left, 16 * items.size()));
+    };
+    extend(all_.shapes);
+    extend(all_.layouts);
+    extend(found.names);
+    extend(found.candidates);
+  }
+
+  result<void> read_missing_names() {
+    for (auto next = found.binaries.begin(); next != found.binaries.end();) {
+      const binary_input& input = *next->input;
+      const auto end =
+          std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != &input; });
+      if (std::any_of(next, end, [&](const mapped_binary& each) { return names_.lacks_names(each); })) {
+        PROFCORE_DETAIL_TRY(visit(input, {}, [&](const object_file& object) {
+          return next != end ? names_.read(object, *next++) : result<void>{};
+        }));
+      }
+      next = end;
+    }
+    if (found.unnamed == 0) return {};
     const auto name = std::find_if(found.names.begin(), found.names.end(),
                                    [](const function_name& each) { return each.text.empty(); });
     return fail(errc::wrong_binary, {"the name with the hash ", hex{name->hash},
@@ -86,7 +125,8 @@ class loader {
 
   /// Whether `other`, of the same name, is reported in place of `each`.
   bool gives_way(const candidate& each, const candidate& other) const {
-    const std::vector<mapped_view>&ours = all_.shapes[each.shape].views, &theirs = all_.shapes[other.shape].views;
+    const std::span<const mapped_view> ours = all_.shapes[each.shape].views,
+                                       theirs = all_.shapes[other.shape].views;
     if (each.is_placeholder != other.is_placeholder) {
       return each.is_placeholder && std::any_of(theirs.begin(), theirs.end(),
                                                 [&](const mapped_view& view) { return view.file == ours[0].file; });
@@ -143,23 +183,34 @@ class loader {
       return std::lexicographical_compare(a.regions.begin(), a.regions.end(), b.regions.begin(), b.regions.end(),
                                           region_less);
     };
-    struct keyed {
-      std::uint64_t key;
-      std::uint32_t candidate;
-    };
-    std::vector<keyed> order;
-    order.reserve(kept.size());
+    // Each is sorted with those of its own file, which keeps the work, and later the instances, close together.
+    const std::vector<std::uint32_t> by_path =
+        sorted_indices(all_.files.size(),
+                       [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
+    std::vector<std::vector<word_pair>> keys(all_.is_united() ? all_.files.size() : 1);
     for (const std::uint32_t index : kept) {
       const candidate& each = found.candidates[index];
-      order.push_back({all_.is_united() ? found.names[each.name].hash : each.order, index});
+      const shape& form = all_.shapes[each.shape];
+      if (all_.is_united()) {
+        const std::uint64_t start =
+            std::uint64_t{form.range.begin.line} << 40 | std::uint64_t{form.range.begin.column & 0xff} << 32;
+        keys[form.main_file()].push_back({start | found.names[each.name].hash >> 32, index});
+      } else {
+        keys[0].push_back({each.order, index});
+      }
     }
-    const auto less = [&](const keyed& a, const keyed& b) {
-      if (a.key != b.key) return a.key < b.key;
-      const candidate &x = found.candidates[a.candidate], &y = found.candidates[b.candidate];
-      return x.hash != y.hash ? x.hash < y.hash : shape_less(all_.shapes[x.shape], all_.shapes[y.shape]);
+    const auto less = [&](const word_pair& a, const word_pair& b) {
+      if (a.first != b.first) return a.first < b.first;
+      const candidate &x = found.candidates[to_size(a.second)], &y = found.candidates[to_size(b.second)];
+      const word_pair first{found.names[x.name].hash, x.hash}, second{found.names[y.name].hash, y.hash};
+      return first != second ? first < second : shape_less(all_.shapes[x.shape], all_.shapes[y.shape]);
     };
-    if (!std::is_sorted(order.begin(), order.end(), less)) std::sort(order.begin(), order.end(), less);
-    for (std::size_t i = 0; i < order.size(); ++i) kept[i] = order[i].candidate;
+    kept.clear();
+    for (const std::uint32_t file : by_path) {
+      if (file >= keys.size()) continue;
+      std::sort(keys[file].begin(), keys[file].end(), less);
+      for (const word_pair& each : keys[file]) kept.push_back(static_cast<std::uint32_t>(each.second));
+    }
   }
 
   /// A static function's name starts with the path of its translation unit, which reports leave out in that file.
@@ -177,30 +228,41 @@ class loader {
 
   result<void> make_instances() {
     std::uint64_t count_size = 0, work = 0;
-    for (const std::uint32_t index : kept) {
-      const shape& form = all_.shapes[found.candidates[index].shape];
-      count_size += form.count_size;
-      work += form.line_extent;
+    std::uint32_t zeros = 0;
+    for (const candidate& each : found.candidates) {
+      const shape& form = all_.shapes[each.shape];
+      count_size += each.has_counters ? form.count_size : 0;
+      zeros = std::max(zeros, form.count_size);
+      work += form.count_size + form.line_extent;
     }
     // Lines are charged too, since a few bytes of mapping can claim millions of them.
-    if (!budget_.spend(8 * (count_size + work))) return budget_.error({});
-    all_.counts.resize(to_size(count_size));
+    if (!budget_.spend(8 * work)) return budget_.error({});
+    all_.counts.reserve(zeros + to_size(count_size + count_size / 2));
+    all_.counts.assign(zeros, 0);
     all_.instances.reserve(kept.size());
     evaluator<> counter;
     warning_list<> negative, broken;
-    std::size_t first_count = 0;
-    for (const std::uint32_t index : kept) {
-      const candidate& each = found.candidates[index];
-      shape& form = all_.shapes[each.shape];
-      std::uint64_t* const counts = all_.counts.data() + first_count;
-      const bool is_first = form.totals.empty();
-      if (is_first) form.totals.resize(form.count_size);
-      if (each.has_counters) {
-        if (counter.evaluate(form, &found.counters[each.first_counter], counts)) negative.add(describe(each));
-        for (std::size_t i = 0; i < form.count_size; ++i)
-          form.totals[i] = saturating_add(form.totals[i], counts[i]);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      if (i + 16 < kept.size()) prefetch(&found.candidates[kept[i + 16]], sizeof(candidate));
+      if (i + 8 < kept.size()) {
+        const candidate& soon = found.candidates[kept[i + 8]];
+        prefetch(&found.names[soon.name]);
+        prefetch(found.counters.data() + soon.first_counter);
       }
-      if (each.bitmap != 0) add_bitmap(form.bitmap, std::as_bytes(std::span(all_.bitmaps[each.bitmap])));
+      const candidate& each = found.candidates[kept[i]];
+      shape& form = all_.shapes[each.shape];
+      const bool is_first = !std::exchange(form.has_instances, true);
+      const std::size_t first_count = each.has_counters ? all_.counts.size() : 0;
+      if (each.has_counters) {
+        all_.counts.resize(first_count + form.count_size);
+        if (counter.evaluate(form, &found.counters[each.first_counter], &all_.counts[first_count]))
+          negative.add(describe(each));
+        add_to_totals(form, first_count);
+      }
+      if (each.bitmap != 0) {
+        if (form.bitmap == 0) form.bitmap = all_.new_bitmap();
+        add_bitmap(all_.bitmaps[form.bitmap], std::as_bytes(std::span(all_.bitmaps[each.bitmap])));
+      }
       if (form.broken_decisions != 0) broken.add(describe(each));
       const auto number = static_cast<std::uint32_t>(all_.instances.size());
       for (const mapped_view& view : form.views) {
@@ -210,9 +272,8 @@ class loader {
         if (is_first) file.shapes.push_back(each.shape);
       }
       all_.instances.push_back({shown_name(found.names[each.name].text, all_.files[form.views[0].file]),
-                                counts[form.regions[form.entry_region].count_at], first_count, each.shape,
-                                each.bitmap});
-      first_count += form.count_size;
+                                all_.counts[first_count + form.regions[form.entry_region].count_at], first_count,
+                                each.shape, each.bitmap});
     }
     negative.report(options_.on_warning, errc::overflow, "function", "with negative counts, which are taken as 0",
                     "threads raced (-fprofile-update=atomic prevents that), or a call did not return");
@@ -221,49 +282,61 @@ class loader {
     return {};
   }
 
-  void make_groups() {
-    std::vector<group*> group_of(all_.shapes.size());
-    for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
-      source_file& file = all_.files[index];
-      std::vector<std::uint32_t> own;
-      for (const std::uint32_t form : file.shapes) {
-        if (all_.shapes[form].main_file() == index) own.push_back(form);
-      }
-      stable_sort_by(own, [&](std::uint32_t a, std::uint32_t b) {
-        return all_.shapes[a].range.begin < all_.shapes[b].range.begin;
-      });
-      for (const std::uint32_t form : own) {
-        const source_range& range = all_.shapes[form].range;
-        if (file.groups.empty() || file.groups.back().range.begin != range.begin)
-          file.groups.emplace_back().range = range;
-        file.groups.back().range.end = std::max(file.groups.back().range.end, range.end);
-        file.groups.back().shapes.push_back(form);
-      }
-      for (group& each : file.groups) {
-        // A placeholder spans comments and skipped code too, so it would add lines that can never run.
-        const bool has_code = std::any_of(each.shapes.begin(), each.shapes.end(),
-                                          [&](std::uint32_t form) { return !all_.shapes[form].is_all_zero; });
-        for (const std::uint32_t form : each.shapes) {
-          all_.shapes[form].is_shadowed = has_code && all_.shapes[form].is_all_zero;
-          group_of[form] = &each;
-        }
-      }
+  void add_to_totals(shape& form, std::size_t first_count) {
+    const std::size_t before = form.first_total;
+    if (before == 0) return void(form.first_total = first_count);
+    if (!std::exchange(form.has_own_totals, true)) {
+      form.first_total = all_.counts.size();
+      all_.counts.resize(form.first_total + form.count_size);
     }
-    for (std::uint32_t i = 0; i < all_.instances.size(); ++i)
-      group_of[all_.instances[i].shape]->instances.push_back(i);
+    for (std::size_t i = 0; i < form.count_size; ++i)
+      all_.counts[form.first_total + i] = saturating_add(all_.counts[before + i], all_.counts[first_count + i]);
+  }
+
+  void make_groups(std::uint32_t index) {
+    source_file& file = all_.files[index];
+    std::vector<word_pair> own;  // The start of each instance, and its index.
+    for (const std::uint32_t each : file.instances) {
+      const shape& form = all_.shapes[all_.instances[each].shape];
+      if (form.main_file() == index)
+        own.push_back({std::uint64_t{form.range.begin.line} << 32 | form.range.begin.column, each});
+    }
+    if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
+    file.grouped.reserve(own.size() + file.shapes.size());  // So that the groups' spans hold.
+    const auto since = [&](std::size_t first) { return std::span(file.grouped).subspan(first); };
+    for (std::size_t next = 0; next < own.size();) {
+      group& one = file.groups.emplace_back();
+      const std::size_t first = file.grouped.size();
+      for (const std::uint64_t start = own[next].first; next < own.size() && own[next].first == start; ++next)
+        file.grouped.push_back(static_cast<std::uint32_t>(own[next].second));
+      one.instances = since(first);
+      bool has_code = false;
+      for (const std::uint32_t each : one.instances) {
+        shape& form = all_.shapes[all_.instances[each].shape];
+        if (std::exchange(form.is_grouped, true)) continue;
+        file.grouped.push_back(all_.instances[each].shape);
+        one.range = {form.range.begin, std::max(one.range.end, form.range.end)};
+        has_code = has_code || !form.is_all_zero;
+      }
+      one.shapes = since(first + one.instances.size());
+      // A placeholder spans comments and skipped code too, so it would add lines that can never run.
+      for (const std::uint32_t form : one.shapes)
+        all_.shapes[form].is_shadowed = has_code && all_.shapes[form].is_all_zero;
+    }
   }
 
   result<void> sum_layouts() {
     std::vector<slot> slots;
     for (std::uint32_t index = 0; index < all_.shapes.size(); ++index) {
       shape& form = all_.shapes[index];
-      if (form.totals.empty()) continue;
+      if (!form.has_instances) continue;
       mark_exclusions(all_, form);
       if (form.is_shadowed && all_.is_united()) continue;
       for (const mapped_view& view : form.views) {
         layout& shared = all_.layouts[view.layout];
         if (view.is_excluded || shared.slots.empty()) continue;
         if (!std::exchange(shared.is_used, true)) all_.files[view.file].layouts.push_back(view.layout);
+        if (form.first_total == 0) continue;
         count_slots(all_, all_.totals_of(index), view, slots);
         for (std::size_t i = 0; i < slots.size(); ++i)
           shared.slots[i].count = saturating_add(shared.slots[i].count, slots[i].count);
@@ -284,6 +357,7 @@ class loader {
   model<>& all_;
   const load_options& options_;
   memory_budget budget_;
+  name_reader<> names_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -17,30 +17,34 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files, a
-/// mapping or a block of names, is decoded once.
+template <class = void>
+result<void> for_each_section(const object_file& object, profile_section which, const limits& bounds,
+                              function_ref<result<void>(cursor)> read) {
+  const std::string_view name = object.name_of(which);
+  byte_buffer unpacked;
+  for (const object_section& section : object.sections) {
+    if (section.name != name) continue;
+    const result<byte_span> bytes = section_contents(object, section, unpacked, bounds);
+    if (!bytes) return bytes.error();
+    const result<void> outcome = read(cursor(*bytes, object.order, section.offset));
+    if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object.name);
+  }
+  return {};
+}
+
+/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files or a
+/// mapping, is decoded once.
 template <class = void>
 class mapping_reader {
  public:
   mapping_reader(model<>& all, catalog<>& found, const load_options& options, memory_budget& budget)
       : all_(all), found_(found), options_(options), budget_(budget), decoder_(all) {}
 
-  /// An object without a mapping adds nothing.
   result<void> read(const object_file& object, const binary_input& input) {
-    if (object.find(profile_section::coverage_units) == nullptr) return {};
     object_ = &object;
     found_.binaries.push_back({object.name, std::string(object.build_id), &input, object.is_linked, {}});
-    const std::size_t unnamed_before = found_.unnamed;
     PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_units, &mapping_reader::read_units));
-    PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_functions, &mapping_reader::read_functions));
-    // A block that another binary had is needed again only if that one did not map all of its names.
-    for (const bool again : {false, true}) {
-      rereads_names_ = again;
-      for (const profile_section which : {profile_section::names, profile_section::correlation_names}) {
-        if (found_.unnamed > unnamed_before) PROFCORE_DETAIL_TRY(read_sections(which, &mapping_reader::read_names));
-      }
-    }
-    return {};
+    return read_sections(profile_section::coverage_functions, &mapping_reader::read_functions);
   }
 
  private:
@@ -48,15 +52,7 @@ class mapping_reader {
   static constexpr std::uint32_t has_function_section = 4, has_directory = 6;
 
   result<void> read_sections(profile_section which, result<void> (mapping_reader::*read_one)(cursor)) {
-    const std::string_view name = object_->name_of(which);
-    for (const object_section& section : object_->sections) {
-      if (section.name != name) continue;
-      const result<byte_span> bytes = section_contents(*object_, section, unpacked_, options_.limits);
-      if (!bytes) return bytes.error();
-      const result<void> outcome = (this->*read_one)(cursor(*bytes, object_->order, section.offset));
-      if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object_->name);
-    }
-    return {};
+    return for_each_section(*object_, which, options_.limits, [&](cursor in) { return (this->*read_one)(in); });
   }
 
   /// Linkers pad between the parts of a section, and the last part may lack its padding.
@@ -173,12 +169,15 @@ class mapping_reader {
   result<void> add_function(std::uint64_t name_key, std::uint64_t hash, const std::vector<std::uint32_t>& unit,
                             const cursor& mapping) {
     constexpr std::size_t most_bodies = 20000;
+    found_.expect(name_key);
     const result<std::uint32_t> form = find_shape(unit, mapping);
     if (!form) return form.error();
     if (all_.shapes[*form].entry_region == no_index) return {};
     const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
     candidate added{
         .hash = hash, .order = ++records_, .name = found_.find_or_add(name_key), .shape = *form, .binary = binary};
+    added.counters = all_.shapes[*form].counters;
+    added.subtracts = all_.shapes[*form].subtracts;
     added.is_placeholder = hash == 0 && all_.shapes[*form].is_all_zero;
     function_name& name = found_.names[added.name];
 
@@ -208,31 +207,6 @@ class mapping_reader {
     return {};
   }
 
-  result<void> read_names(cursor in) {
-    const char* const field = "function names";
-    while (!in.at_end() && found_.unnamed != 0) {
-      cursor block = in;
-      const std::uint64_t plain_size = in.uleb(field);
-      if (plain_size == 0) continue;  // Padding.
-      const std::uint64_t packed_size = in.uleb(field);
-      const std::string_view stored = in.text(packed_size != 0 ? packed_size : plain_size, field);
-      if (!in) break;
-      const std::uint64_t key = hash_text(0, stored);
-      if (rereads_names_ == read_blocks_.insert(key).is_new) continue;
-      text_.clear();
-      const auto names = instr::detail::read_names(block.sub(in.position() - block.position(), field), text_,
-                                                   options_.limits, field);
-      if (!names) return names.error();
-      hashes_.resize(names->size());
-      hash_names(*names, hashes_.data());
-      for (std::size_t i = 0; i < hashes_.size(); ++i) {
-        const std::uint32_t known = found_.find(hashes_[i]);
-        if (known != no_index) found_.give_name(found_.names[known], (*names)[i], all_.names);
-      }
-    }
-    return in.status();
-  }
-
   model<>& all_;
   catalog<>& found_;
   const load_options& options_;
@@ -241,12 +215,9 @@ class mapping_reader {
   const object_file* object_ = nullptr;
   table<std::uint64_t, std::vector<std::uint32_t>> units_;  // Their files, by the hash of the stored names.
   string_pool shape_keys_;
-  table<std::uint64_t, bool> read_blocks_;
-  bool rereads_names_ = false;
   std::uint64_t records_ = 0;
-  byte_buffer unpacked_, text_, key_;
+  byte_buffer text_, key_;
   std::vector<std::uint32_t> files_;
-  std::vector<std::uint64_t> hashes_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "profcore/coverage/results.hpp"
+#include "profcore/detail/base/array_arena.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -97,12 +98,11 @@ struct decision_graph {
 };
 
 struct shape {
-  std::vector<mapped_view> views;
-  std::vector<mapped_region> regions;
-  std::vector<expression> expressions;
-  std::vector<std::uint32_t> steps;  // The expressions in use, each after its operands.
+  std::span<mapped_view> views;
+  std::span<mapped_region> regions;
+  std::span<expression> steps;          // The expressions in use, each after its operands. Counts refer to these.
+  std::span<std::uint32_t> view_order;  // Each view after the one that expands to it.
   std::vector<decision_graph> decisions;
-  std::vector<std::uint32_t> view_order;  // Each view after the one that expands to it.
   std::uint32_t main_view = 0;
   std::uint32_t entry_region = no_index;  // Its count is the function's.
   source_range range;                     // From the main view's first region.
@@ -113,16 +113,17 @@ struct shape {
   bool subtracts = false;
   bool is_all_zero = true;
   bool has_clang_18_bitmap = false;
-
-  // Sums over the instances. Both are empty if it has none.
-  std::vector<std::uint64_t> totals;
-  std::vector<std::uint8_t> bitmap;
   /// It is a placeholder for a function that others have real code of.
   bool is_shadowed = false;
+  bool has_instances = false, is_grouped = false;
+  // The sums over them. While only one has run, its own counts serve.
+  bool has_own_totals = false;
+  std::uint32_t bitmap = 0;
+  std::size_t first_total = 0;
 
   std::uint32_t main_file() const noexcept { return views[main_view].file; }
   std::span<const mapped_region> regions_of(const mapped_view& view) const noexcept {
-    return std::span(regions).subspan(view.first_region, view.end_region - view.first_region);
+    return regions.subspan(view.first_region, view.end_region - view.first_region);
   }
   /// Where a region counts in its function's own text.
   position anchor_of(const mapped_region& region) const noexcept {
@@ -137,6 +138,11 @@ struct slot {
   region_kind kind = region_kind::code;
 };
 
+inline std::uint64_t hash_range(std::uint64_t seed, const source_range& range) noexcept {
+  const auto word = [](position at) { return std::uint64_t{at.line} << 32 | at.column; };
+  return hash_words(seed, word(range.begin), word(range.end));
+}
+
 /// By start, then the longest first, then by kind.
 struct slot_order {
   bool operator()(const slot& a, const slot& b) const noexcept {
@@ -146,8 +152,9 @@ struct slot_order {
 };
 
 struct layout {
-  std::vector<slot> slots;  // In `slot_order`.
-  source_range range;       // Around all that are not skipped.
+  std::span<slot> slots;  // In `slot_order`.
+  source_range range;     // Around all that are not skipped.
+  std::uint32_t file = 0;
   bool is_used = false;
 };
 
@@ -169,8 +176,7 @@ struct counted_shape {
 /// The instances that start at one place: one function of the source.
 struct group {
   source_range range;
-  std::vector<std::uint32_t> instances;
-  std::vector<std::uint32_t> shapes;
+  std::span<std::uint32_t> instances, shapes;  // In the file's `grouped`.
 };
 
 /// Ranges that ascend and do not touch.
@@ -199,6 +205,7 @@ struct source_file {
   std::vector<std::uint32_t> shapes;
   std::vector<std::uint32_t> layouts;  // By start.
   std::vector<group> groups;           // By start.
+  std::vector<std::uint32_t> grouped;
   line_set excluded, excluded_branches, added;
   std::optional<changed_file> change;
   bool has_source = false;
@@ -217,22 +224,29 @@ struct model {
   string_pool paths;
   text_arena names;
   std::vector<source_file> files;
-  std::vector<shape> shapes;
-  std::vector<layout> layouts;
-  std::vector<instance> instances;
-  std::vector<std::uint64_t> counts;
+  array_arena arrays;  // Of shapes and layouts.
+  large_vector<shape> shapes;
+  large_vector<layout> layouts;
+  large_vector<instance> instances;
+  large_vector<std::uint64_t> counts;  // It starts with the zeros that all code which never ran shares.
   std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
 
   bool is_united() const noexcept { return combine == combine_mode::united; }
 
+  std::uint32_t new_bitmap() {
+    bitmaps.emplace_back();
+    return static_cast<std::uint32_t>(bitmaps.size() - 1);
+  }
+
   counted_shape counted(const instance& one) const noexcept {
     const shape& form = shapes[one.shape];
     return {&form, count_span(counts).subspan(one.first_count, form.count_size), bitmaps[one.bitmap]};
   }
   counted_shape totals_of(std::uint32_t index) const noexcept {
-    return {&shapes[index], shapes[index].totals, shapes[index].bitmap};
+    const shape& form = shapes[index];
+    return {&form, count_span(counts).subspan(form.first_total, form.count_size), bitmaps[form.bitmap]};
   }
 
   /// All code with a view in `file`: each instance, or each shape once.
@@ -287,12 +301,13 @@ template <class = void>
 std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
   std::vector<std::uint32_t> order(size);
   for (std::uint32_t i = 0; i < size; ++i) order[i] = i;
-  if (!std::is_sorted(order.begin(), order.end(), less)) std::stable_sort(order.begin(), order.end(), less);
+  std::stable_sort(order.begin(), order.end(), less);
   return order;
 }
 
 template <class T, class Less>
 void stable_sort_by(std::vector<T>& items, Less less) {
+  if (std::is_sorted(items.begin(), items.end(), less)) return;
   std::vector<T> sorted;
   sorted.reserve(items.size());
   for (const std::uint32_t index :

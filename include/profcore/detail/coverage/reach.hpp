@@ -32,7 +32,7 @@ bool find_deciding_slots(const model<>& all, const source_file& file, const line
     if (!lines.meets({text.range.begin.line, text.range.end.line})) continue;
     for (const std::uint32_t index : text.layouts) {
       // With its own index for a count, each slot can be recognised in the segments.
-      std::vector<slot> slots = all.layouts[index].slots;
+      std::vector<slot> slots(all.layouts[index].slots.begin(), all.layouts[index].slots.end());
       for (std::size_t i = 0; i < slots.size(); ++i) slots[i].count = i;
       sweep.run(slots, segments);
       deciding[index].resize(slots.size());

@@ -14,7 +14,7 @@ namespace profcore::inline v1::coverage::detail {
 /// The slots of one view with the counts of `code`. Where a macro has one range twice, LLVM adds the counts.
 template <class = void>
 void count_slots(const model<>& all, const counted_shape& code, const mapped_view& view, std::vector<slot>& slots) {
-  slots = all.layouts[view.layout].slots;
+  slots.assign(all.layouts[view.layout].slots.begin(), all.layouts[view.layout].slots.end());
   for (slot& each : slots) each.count = 0;
   for (const mapped_region& region : code.shape->regions_of(view)) {
     if (region.slot == no_index) continue;

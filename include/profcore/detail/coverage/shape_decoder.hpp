@@ -23,9 +23,10 @@ class shape_decoder {
     fault_ = nullptr;
     decisions_.clear();
     conditions_.clear();
-    form_.views.resize(files.size());
-    form_.expressions.resize(in_.count(in_.uleb("number of expressions"), 2, "expressions"));
-    for (expression& each : form_.expressions) {
+    views_.assign(files.size(), {});
+    form_.views = views_;
+    expressions_.assign(in_.count(in_.uleb("number of expressions"), 2, "expressions"), {});
+    for (expression& each : expressions_) {
       each.left = to_counter(in_.uleb("expression"));
       each.right = to_counter(in_.uleb("expression"));
     }
@@ -38,6 +39,10 @@ class shape_decoder {
     PROFCORE_DETAIL_TRY(order_expressions());
     for (mapped_view& view : form_.views) find_layout(view);
     if (!decisions_.empty()) decision_builder<>(form_, decisions_).build(conditions_);
+    form_.views = all_.arrays.copy(views_);
+    form_.view_order = all_.arrays.copy(view_order_);
+    form_.regions = all_.arrays.copy(regions_);
+    form_.steps = all_.arrays.copy(steps_);
     return std::move(form_);
   }
 
@@ -51,12 +56,12 @@ class shape_decoder {
 
   counter_ref to_counter(std::uint64_t number) noexcept {
     const counter_ref ref{static_cast<std::uint32_t>(number)};
-    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= form_.expressions.size())) {
+    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= expressions_.size())) {
       refuse("a count refers to a counter or expression that does not exist");
       return {};
     }
     // An expression has no operator of its own.
-    if (ref.is_expression()) form_.expressions[ref.index()].subtracts = ref.tag() == counter_ref::difference;
+    if (ref.is_expression()) expressions_[ref.index()].subtracts = ref.tag() == counter_ref::difference;
     return ref;
   }
 
@@ -131,15 +136,15 @@ class shape_decoder {
 
   /// Checks that the views form trees, and gives each use of a macro the count of the macro's first region.
   result<void> link_views() {
-    std::vector<mapped_view>& views = form_.views;
+    std::vector<mapped_view>& views = views_;
     for (std::uint32_t i = 0; i < form_.regions.size(); ++i) {
       const mapped_region& region = form_.regions[i];
       if (region.has_text() && form_.entry_region == no_index) form_.entry_region = i;
       if (region.kind == region_kind::expansion && std::exchange(views[region.expanded_view].site, i) != no_index)
         return fail(errc::malformed, start_, {"two macros expand to the same regions"});
     }
-    std::vector<std::uint32_t>& order = form_.view_order;
-    order.reserve(views.size());
+    std::vector<std::uint32_t>& order = view_order_;
+    order.clear();
     for (std::uint32_t view = 0; view < views.size(); ++view) {
       if (views[view].site == no_index) order.push_back(view);
     }
@@ -183,8 +188,12 @@ class shape_decoder {
 
   /// Operands may point forward, and chains can be long, so this is a search with a stack of its own.
   result<void> order_expressions() {
-    enum : std::uint8_t { unseen, open, done };
-    states_.assign(form_.expressions.size(), unseen);
+    constexpr std::uint32_t unseen = no_index, open = no_index - 1;  // Otherwise, the index of its step.
+    states_.assign(expressions_.size(), unseen);
+    steps_.clear();
+    const auto to_step = [&](counter_ref& ref) {
+      if (ref.is_expression()) ref.bits = states_[ref.index()] << 2 | ref.tag();
+    };
     bool has_cycle = false;
     const auto use = [&](counter_ref ref) {
       if (ref.tag() == counter_ref::counter) form_.counters = std::max(form_.counters, ref.index() + 1);
@@ -192,7 +201,7 @@ class shape_decoder {
       has_cycle = has_cycle || states_[ref.index()] == open;
       if (states_[ref.index()] == unseen) stack_.push_back(ref.index());
     };
-    for (const mapped_region& region : form_.regions) {
+    for (mapped_region& region : form_.regions) {
       form_.is_all_zero = form_.is_all_zero && region.is_true_folded() && region.is_false_folded();
       use(region.counter);
       use(region.false_counter);
@@ -200,15 +209,20 @@ class shape_decoder {
         const std::uint32_t top = stack_.back();
         if (states_[top] == unseen) {
           states_[top] = open;
-          use(form_.expressions[top].left);
-          use(form_.expressions[top].right);
+          use(expressions_[top].left);
+          use(expressions_[top].right);
           continue;
         }
         stack_.pop_back();
-        if (std::exchange(states_[top], done) == done) continue;
-        form_.steps.push_back(top);
-        form_.subtracts = form_.subtracts || form_.expressions[top].subtracts;
+        if (states_[top] != open) continue;
+        states_[top] = static_cast<std::uint32_t>(steps_.size());
+        expression& step = steps_.emplace_back(expressions_[top]);
+        to_step(step.left);
+        to_step(step.right);
+        form_.subtracts = form_.subtracts || step.subtracts;
       }
+      to_step(region.counter);
+      to_step(region.false_counter);
     }
     if (has_cycle) return fail(errc::malformed, start_, {"an expression depends on itself"});
     return {};
@@ -220,25 +234,31 @@ class shape_decoder {
     for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
       if (form_.regions[i].has_text()) slots_.push_back({form_.regions[i].range, i, form_.regions[i].kind});
     }
-    std::sort(slots_.begin(), slots_.end(), slot_order());
-    key_.clear();
-    key_.put_u32(view.file);
+    if (!std::is_sorted(slots_.begin(), slots_.end(), slot_order()))
+      std::sort(slots_.begin(), slots_.end(), slot_order());
+    std::uint64_t hash = hash_words(layout_index_.seed(), view.file);
     std::uint32_t size = 0, last_line = 0;
     for (const slot each : slots_) {
       if (size == 0 || slots_[size - 1].range != each.range) {
         slots_[size++] = {each.range, 0, each.kind};
-        key_.put(std::as_bytes(std::span(&each.range, 1)));
-        key_.put(static_cast<char>(each.kind));
+        hash = hash_range(hash + static_cast<std::uint8_t>(each.kind), each.range);
         last_line = std::max(last_line, each.range.end.line);
       }
       if (slots_[size - 1].kind == each.kind) form_.regions[to_size(each.count)].slot = size - 1;
     }
     slots_.resize(size);
     if (size != 0) form_.line_extent += last_line - slots_.front().range.begin.line + 1;
-    view.layout = layout_keys_.intern(key_.text());
-    if (view.layout < all_.layouts.size()) return;
+    view.layout = layout_index_.find(hash, [&](std::uint32_t index) {
+      const layout& known = all_.layouts[index];
+      return known.file == view.file &&
+             std::equal(slots_.begin(), slots_.end(), known.slots.begin(), known.slots.end(),
+                        [](const slot& a, const slot& b) { return a.range == b.range && a.kind == b.kind; });
+    });
+    if (view.layout != no_index) return;
+    layout_index_.insert(hash, view.layout = static_cast<std::uint32_t>(all_.layouts.size()));
     layout& added = all_.layouts.emplace_back();
-    added.slots = slots_;
+    added.file = view.file;
+    added.slots = all_.arrays.copy(slots_);
     bool has_code = false;
     for (const slot& each : slots_) {
       if (each.kind == region_kind::skipped) continue;
@@ -248,18 +268,18 @@ class shape_decoder {
   }
 
   model<>& all_;
-  string_pool layout_keys_;
+  hash_index layout_index_;
   cursor in_;
   location start_, fault_place_;
   const char* fault_ = nullptr;
-  shape form_;
+  shape form_;  // Its arrays are these until it is whole.
+  std::vector<mapped_view> views_;
   std::vector<mapped_region> regions_;
+  std::vector<expression> expressions_, steps_;
   std::vector<stored_decision> decisions_;
   std::vector<stored_condition> conditions_;
-  std::vector<std::uint8_t> states_;
-  std::vector<std::uint32_t> stack_;
+  std::vector<std::uint32_t> view_order_, states_, stack_;
   std::vector<slot> slots_;
-  byte_buffer key_;
 };
 
 /// Turns a profile's counters into the counts of a shape's regions.
@@ -268,15 +288,15 @@ class evaluator {
  public:
   /// Returns whether a count was negative. That becomes 0.
   bool evaluate(const shape& form, const std::uint64_t* counters, std::uint64_t* counts) {
-    if (values_.size() < form.expressions.size()) values_.resize(form.expressions.size());
+    if (values_.size() < form.steps.size()) values_.resize(form.steps.size());
     const auto value_of = [&](counter_ref ref) {
       return ref.is_expression()              ? values_[ref.index()]
              : ref.tag() == counter_ref::zero ? 0
                                               : counters[ref.index()];
     };
     // A step may be negative where the whole is not, so these wrap.
-    for (const std::uint32_t step : form.steps) {
-      const expression& each = form.expressions[step];
+    for (std::size_t step = 0; step < form.steps.size(); ++step) {
+      const expression& each = form.steps[step];
       values_[step] =
           each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
     }

@@ -91,7 +91,7 @@ class source_writer {
       return !each.is_excluded && (index == no_index ? form.views[each.view].file == to.file : each.view == index);
     };
     for (const mapped_region& each :
-         index == no_index ? std::span(form.regions) : form.regions_of(form.views[index])) {
+         index == no_index ? std::span<const mapped_region>(form.regions) : form.regions_of(form.views[index])) {
       if (each.is_branch() && is_shown(each)) to.branches.push_back(branch_of({}, code, each));
     }
     if (!wanted_.mcdc || (index != no_index && index != form.main_view)) return;
@@ -121,7 +121,7 @@ class source_writer {
                   [&](const macro_use& each) { return !all_.shows_line(source, each.site->range.begin.line); });
     for (const group& one : source.groups) {
       if (!wanted_.instantiations || one.instances.size() < 2 || !all_.shows_function(source, one.range)) continue;
-      std::vector<std::uint32_t> members = one.instances;
+      std::vector<std::uint32_t> members(one.instances.begin(), one.instances.end());
       if (all_.is_united())
         stable_sort_by(members, [&](std::uint32_t a, std::uint32_t b) {
           return all_.instances[a].name < all_.instances[b].name;

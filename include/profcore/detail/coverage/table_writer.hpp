@@ -35,7 +35,7 @@ class table_writer {
   table_writer(const model<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
-  result<void> write_files() {
+  result<void> write_files(executor_ref threads) {
     const table_options& wanted = options_.columns;
     if (wanted.regions)
       columns_.push_back(
@@ -55,14 +55,19 @@ class table_writer {
     std::vector<std::string_view> paths;
     for (const std::uint32_t index : all_.reported) paths.push_back(all_.files[index].path);
     const std::size_t common = paths.size() > 1 ? common_directory_size(paths) : 0;
-    std::vector<row> rows;
+    std::vector<row> rows(paths.size());
     summary total;
-    for (const std::uint32_t index : all_.reported) {
-      const std::string_view name = all_.files[index].path.substr(common);
-      name_width_ = std::max(name_width_, name.size());
-      rows.push_back({without_dots(name), build_file(all_, index, {.summary = true}).summary});
-      total += rows.back().figures;
-    }
+    const auto measure = [&](std::size_t i) {
+      rows[i] = {without_dots(paths[i].substr(common)),
+                 build_file(all_, all_.reported[i], {.summary = true}).summary};
+    };
+    PROFCORE_DETAIL_TRY(for_reported_files(all_, threads, measure, [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        name_width_ = std::max(name_width_, paths[i].size() - common);
+        total += rows[i].figures;
+      }
+      return result<void>{};
+    }));
     put_header("Filename");
     // LLVM counts the lines of a macro for the function that uses it.
     const auto is_empty = [](const row& each) {
@@ -176,7 +181,8 @@ class table_writer {
       }
       const double percent =
           all_.is_united() && part.missed() != 0 ? std::min(part.percent(), 99.99) : part.percent();
-      const bool has_color_of_lines = each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
+      const bool has_color_of_lines =
+          each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
       put_colored(out_, right(format_real(percent, std::chars_format::fixed, 2) + "%", each.widths[2]),
                   color_of(has_color_of_lines ? one.figures.lines : part));
     }

@@ -32,7 +32,8 @@ inline figure figure_of(const branch& each) noexcept {
 template <class = void>
 class record_uniter {
  public:
-  record_uniter(const model<>& all, file& out) noexcept : all_(all), out_(out) {}
+  record_uniter(const model<>& all, file& out, bool lists_regions) noexcept
+      : all_(all), out_(out), lists_regions_(lists_regions) {}
 
   void add(const source_file& source, const group& one) {
     if (!source.excluded.contains(one.range.begin.line)) add_function(one);
@@ -58,10 +59,7 @@ class record_uniter {
     std::uint32_t detail = 0;  // The kind, and what else must be equal.
 
     std::uint64_t hash(std::uint64_t seed) const noexcept {
-      const auto word = [](std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32 | low; };
-      return hash_words(
-          hash_words(seed, word(range.begin.line, range.begin.column), word(range.end.line, range.end.column)),
-          word(site, detail));
+      return hash_words(hash_range(seed, range), site, detail);
     }
     friend bool operator==(const place&, const place&) = default;
   };
@@ -75,6 +73,7 @@ class record_uniter {
 
   template <class Record>
   static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
+    if (std::is_sorted(anchors.begin(), anchors.end())) return;
     std::vector<Record> sorted;
     sorted.reserve(records.size());
     for (const std::uint32_t index :
@@ -119,7 +118,7 @@ class record_uniter {
       for (const mapped_region& each : form.regions_of(form.views[view])) {
         if (each.is_excluded) continue;
         if (each.kind == region_kind::expansion) site_of_[each.expanded_view] = number_of(each, 0, ++sites_);
-        if (each.kind == region_kind::code) add_region(path, code, each);
+        if (each.kind == region_kind::code && lists_regions_) add_region(path, code, each);
         if (each.is_branch()) add_branch(path, code, each);
       }
     }
@@ -176,6 +175,7 @@ class record_uniter {
 
   const model<>& all_;
   file& out_;
+  bool lists_regions_;
   table<place, occurrences> known_;
   std::vector<std::uint32_t> site_of_;  // For each view, the number of the chain of macro uses that leads to it.
   std::vector<position> region_anchors_, branch_anchors_, decision_anchors_;

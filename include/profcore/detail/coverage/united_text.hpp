@@ -88,7 +88,7 @@ std::vector<slot> united_slots(const model<>& all, const versions& text) {
   for (slot& each : slots) each.count = 0;
   std::vector<const slot*> open;
   for (const std::uint32_t index : text.layouts) {
-    const std::vector<slot>& own = all.layouts[index].slots;
+    const std::span<const slot> own = all.layouts[index].slots;
     auto next = own.begin();
     open.clear();
     for (slot& each : slots) {

@@ -19,16 +19,16 @@ result<void> expect_sources(const model<>& all, const write_options& options) {
 }
 
 template <class = void>
-result<void> write_format(const model<>& all, output& out, const write_options& options) {
+result<void> write_format(const model<>& all, output& out, const write_options& options, executor_ref threads) {
   switch (options.format) {
     case output_format::lcov:
-      return lcov_writer<>(all, out, options.exports).write();
+      return write_lcov(all, out, options.exports, threads);
     case output_format::llvm_json:
       return llvm_json_writer<>(all, out, options.exports).write();
     case output_format::cobertura:
       return cobertura_writer<>(all, out, options).write();
     case output_format::table:
-      return table_writer<>(all, out, options).write_files();
+      return table_writer<>(all, out, options).write_files(threads);
     case output_format::function_table:
       return table_writer<>(all, out, options).write_functions();
     case output_format::missed:
@@ -50,9 +50,10 @@ result<void> write_format(const model<>& all, output& out, const write_options& 
   return {};
 }
 
-PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options) {
+PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options,
+                                               executor_ref threads) {
   output buffer(out);
-  PROFCORE_DETAIL_TRY(write_format(results_access::of(all), buffer, options));
+  PROFCORE_DETAIL_TRY(write_format(results_access::of(all), buffer, options, threads));
   return buffer.flush();
 }
 
@@ -62,13 +63,13 @@ PROFCORE_DEFINITION result<void> save_pages(const results& all, const std::strin
   return html_writer<>(results_access::of(all), options).save(directory, threads);
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION result<void> save(const results& all, const std::string& path, const write_options& options) {
-  return detail::save_output(path, options.on_warning, [&](detail::output& out) {
-    return detail::write_format(detail::results_access::of(all), out, options);
-  });
+PROFCORE_DEFINITION result<void> save_results(const results& all, const std::string& path,
+                                              const write_options& options, executor_ref threads) {
+  return save_output(path, options.on_warning,
+                     [&](output& out) { return write_format(results_access::of(all), out, options, threads); });
 }
+
+}  // namespace detail
 
 PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::string& directory,
                                               const write_options& options) {
@@ -88,8 +89,9 @@ PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::str
     }));
   }
   PROFCORE_DETAIL_TRY(make_directories(directory));
+  inline_executor one_thread;
   return save_output(directory + "/index.txt", options.on_warning,
-                     [&](output& out) { return table_writer<>(content, out, options).write_files(); });
+                     [&](output& out) { return table_writer<>(content, out, options).write_files(one_thread); });
 }
 
 }  // namespace profcore::inline v1::coverage

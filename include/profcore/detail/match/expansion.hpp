@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -45,17 +46,23 @@ class expansion_meter {
     rest_ = {};
   }
   bool next_in(std::string_view characters, std::size_t ahead = 0) const noexcept {
-    return ahead < rest_.size() && characters.find(rest_[ahead]) != std::string_view::npos;
+    return ahead < rest_.size() && std::count(characters.begin(), characters.end(), rest_[ahead]) != 0;
   }
   bool at_digit() const noexcept { return !rest_.empty() && is_digit(rest_[0]); }
   bool take_any(std::string_view characters) noexcept {
     return next_in(characters) && (rest_.remove_prefix(1), true);
   }
   /// Takes the first of the codes, which are separated by spaces, that comes next.
-  bool take(std::string_view codes) noexcept {
-    while (!codes.empty()) {
-      const std::string_view code = take_until(codes, ' ');
-      if (rest_.starts_with(code)) return rest_.remove_prefix(code.size()), true;
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(std::string_view codes) noexcept {
+    // Most calls fail at the first letter, and calls of memchr and memcmp would be a third of a coverage page's
+    // time.
+    for (std::size_t at = 0; at < codes.size() && !rest_.empty(); ++at) {
+      if (codes[at] != rest_[0] || (at != 0 && codes[at - 1] != ' ')) continue;
+      std::size_t size = 1;
+      while (at + size < codes.size() && size < rest_.size() && codes[at + size] != ' ' &&
+             codes[at + size] == rest_[size])
+        ++size;
+      if (at + size == codes.size() || codes[at + size] == ' ') return rest_.remove_prefix(size), true;
     }
     return false;
   }

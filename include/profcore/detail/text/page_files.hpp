@@ -120,7 +120,7 @@ mark { background: var(--bad-mark); color: inherit; text-decoration: underline d
 )page";
 
 inline constexpr std::string_view coverage_js = R"page(
-// The index and the source of a coverage report. Each section ends in its data, as JSON.
+// The index and the source of a coverage report. Each section ends in its data, as JSON. A file's is deflated, in base64.
 //
 // The index has `files`: [path, address, covered and total of each metric..., gained, lost].
 //
@@ -132,7 +132,12 @@ inline constexpr std::string_view coverage_js = R"page(
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
 //   instantiation  [length shared with the name before, rest of the name, view, count]
 
-const dataOf = (section) => JSON.parse(section.querySelector("script").textContent);
+const dataOf = (section) => section.querySelector("script").textContent;
+
+function unpack(text) {
+  const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
 
 function directoryTree(files) {
   const root = { path: "", children: [], directories: new Map() };
@@ -162,7 +167,7 @@ function directoryTree(files) {
 }
 
 function showIndex(section) {
-  const { baseline, files } = dataOf(section);
+  const { baseline, files } = JSON.parse(dataOf(section));
   const metric = (title, at) => ({
     title,
     value: ({ figures }) => (figures[at + 1] === 0 ? null : figures[at] / figures[at + 1]),
@@ -279,14 +284,15 @@ function showFile(section) {
   const source = section.querySelector(".source");
   if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
-  source.addEventListener("click", (event) => {
+  source.addEventListener("click", async (event) => {
     const button = event.target.closest("button");
     if (!button) return;
+    const details = await (data ??= unpack(dataOf(section)));
     const line = button.parentElement;
     const wasOpen = button.ariaExpanded === "true";
     button.ariaExpanded = !wasOpen;
     if (wasOpen) line.nextElementSibling.remove();
-    else line.after(detailsOf((data ??= dataOf(section)), line.id.slice(source.dataset.anchor.length)));
+    else line.after(detailsOf(details, line.id.slice(source.dataset.anchor.length)));
   });
 }
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "profcore/detail/base/string_pool.hpp"
-#include "profcore/detail/text/yaml_binary.hpp"
+#include "profcore/detail/text/base64.hpp"
 #include "profcore/detail/text/yaml_scanner.hpp"
 
 namespace profcore::inline v1::detail {

@@ -8,7 +8,7 @@
 
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/text.hpp"
-#include "profcore/detail/text/yaml_binary.hpp"
+#include "profcore/detail/text/base64.hpp"
 
 namespace profcore::inline v1::detail {
 

@@ -21,7 +21,7 @@ class builder {
 
   bool wants_places() const noexcept { return with_places_; }
   std::vector<function>& functions() noexcept { return out_.functions; }
-  std::string_view keep(std::string_view text) { return text_->others.copy(text); }
+  std::string_view keep(std::string_view part) { return text_->others.copy(part); }
 
   /// The function of that name, which is added if need be.
   std::uint32_t function_named(std::string_view name) {

@@ -1,4 +1,4 @@
-// YAML's `!!binary`, its one spelling of bytes that are not UTF-8.
+// How YAML and pages hold bytes that are not text.
 #pragma once
 
 #include <cstdint>

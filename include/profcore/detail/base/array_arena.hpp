@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "profcore/detail/base/large_vector.hpp"
+
+namespace profcore::inline v1::detail {
+
+/// Owns millions of small arrays, and frees them all at once. Unlike a `std::pmr` resource, it asks for huge pages.
+class array_arena {
+ public:
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  std::span<T> copy(const std::vector<T>& items) {
+    if (items.empty()) return {};
+    T* const first = static_cast<T*>(take(items.size() * sizeof(T)));
+    return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
+  }
+
+ private:
+  void* take(std::size_t size) {
+    size += padding(size);
+    if (blocks_.empty() || size > blocks_.back().size() - used_) {
+      block_size_ = std::min(2 * block_size_, 8 * huge_page_size);
+      blocks_.emplace_back(std::max(size, block_size_));
+      used_ = 0;
+    }
+    used_ += size;
+    return &blocks_.back()[used_ - size];
+  }
+
+  std::vector<large_vector<std::byte>> blocks_;
+  std::size_t used_ = 0, block_size_ = 1024;
+};
+
+}  // namespace profcore::inline v1::detail
