@@ -34,7 +34,8 @@ void time_view(benchmark::State& state, Job job) {
 }
 
 void view_top(benchmark::State& state) {
-  time_view(state, [](const view::profile&, const view::profile& viewed) { return top(viewed).rows.at(0).weight == 97; });
+  time_view(state,
+            [](const view::profile&, const view::profile& viewed) { return top(viewed).rows.at(0).weight == 97; });
 }
 
 void view_diff(benchmark::State& state) {
@@ -53,8 +54,17 @@ void view_write(benchmark::State& state, view::export_format format) {
 
 BENCHMARK(view_top)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 BENCHMARK(view_diff)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(view_write, pprof, view::export_format::pprof)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(view_write, folded, view::export_format::folded)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(view_write, html, view::export_format::html)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(view_write, pprof, view::export_format::pprof)
+    ->Arg(10'000)
+    ->Arg(100'000)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(view_write, folded, view::export_format::folded)
+    ->Arg(10'000)
+    ->Arg(100'000)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(view_write, html, view::export_format::html)
+    ->Arg(10'000)
+    ->Arg(100'000)
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -3402,8 +3402,9 @@ class merge_worker;
 struct settled_sums;
 PROFCORE_API result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                           executor_ref threads);
-PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
-                                          const write_options& writing, executor_ref threads);
+PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path,
+                                          const merge_options& options, const write_options& writing,
+                                          executor_ref threads);
 }  // namespace detail
 
 /// Sums profiles, and models `profile_merger`. The result depends on the set of inputs and not on their order, and
@@ -3457,7 +3458,8 @@ class merger {
   friend detail::merge_worker<>;
 
   PROFCORE_API result<detail::settled_sums> settle(detail::merge_state<>& spent, detail::executor_ref threads);
-  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers);
+  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight,
+                                             detail::executor_ref readers);
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_raw_stream(detail::stream_ref from, std::uint64_t weight);
 
@@ -3477,8 +3479,9 @@ result<profile> merge(std::span<const merge_input> inputs, const merge_options& 
 /// `merge` and then `save`, with the same bytes and errors. It builds no `profile`, so it takes half the time and
 /// memory for a large program, and it writes on all threads too.
 template <executor Executor = inline_executor>
-result<void> merge_and_save(std::span<const merge_input> inputs, const std::string& path, const merge_options& options = {},
-                            const write_options& writing = {}, Executor&& threads = {}) {
+result<void> merge_and_save(std::span<const merge_input> inputs, const std::string& path,
+                            const merge_options& options = {}, const write_options& writing = {},
+                            Executor&& threads = {}) {
   return detail::merge_inputs_to(inputs, path, options, writing, threads);
 }
 
@@ -3585,8 +3588,8 @@ PROFCORE_API result<file_overlap> overlap_streams(stream_ref base, stream_ref te
 /// `overlap` of `read(base)` and `read_as_stored(test)`, with their errors. It builds neither, so it takes a
 /// fraction of the time and memory.
 template <stream Base, stream Test, executor Executor = inline_executor>
-result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_options& options = {}, const read_options& reading = {},
-                                  Executor&& threads = {}) {
+result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_options& options = {},
+                                  const read_options& reading = {}, Executor&& threads = {}) {
   return detail::overlap_streams(base, test, options, reading, threads);
 }
 
@@ -3768,7 +3771,8 @@ struct profile_survey {
 };
 
 namespace detail {
-PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads);
+PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options,
+                                                   executor_ref threads);
 }
 
 /// Summarizes a profile in one pass. Of an indexed or text file, it holds little more than what it keeps.
@@ -3780,7 +3784,8 @@ result<profile_survey> survey(Stream&& in, const survey_options& options = {}, E
 
 /// A survey of the file at `path` that keeps the records of one name, if there are any. Of an indexed file it reads
 /// only those and the summary that its writer stored, so the size of the file doesn't matter.
-PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive = false,
+PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name,
+                                                    bool context_sensitive = false,
                                                     const read_options& options = {});
 
 }  // namespace profcore::inline v1::instr
@@ -3879,8 +3884,8 @@ struct patch {
 /// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
 /// in a series of commits, are applied in turn. `name` is for errors. Empty text is an empty patch.
 ///
-/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs, and
-/// for a series that starts with its newest commit.
+/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs,
+/// and for a series that starts with its newest commit.
 PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
 
 /// The same for a file, or `-`. It also has the errors of `read_text`.
@@ -4260,7 +4265,8 @@ struct comparison {
 /// Compares every line, also outside a patch, since a change can cost coverage anywhere. The baseline is taken to
 /// be from before the patch, which tells where lines and files moved. `on_warning` is told of files whose lines
 /// seem to have moved without that. It is `errc::incompatible` if the two have no path in common.
-PROFCORE_API result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning = {});
+PROFCORE_API result<comparison> compare(const results& now, const baseline& before,
+                                        const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::coverage
 
@@ -5048,8 +5054,10 @@ namespace detail {
 
 using namespace profcore::detail;
 
-PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads);
-PROFCORE_API result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads);
+PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options,
+                                     executor_ref threads);
+PROFCORE_API result<void> save_file(const profile& samples, const std::string& path, const write_options& options,
+                                    executor_ref threads);
 
 }  // namespace detail
 
@@ -5066,7 +5074,8 @@ PROFCORE_API result<void> save(const profile& samples, const std::string& path, 
 
 /// The same on several threads.
 template <executor Executor>
-result<void> save(const profile& samples, const std::string& path, const write_options& options, Executor&& threads) {
+result<void> save(const profile& samples, const std::string& path, const write_options& options,
+                  Executor&& threads) {
   return detail::save_file(samples, path, options, threads);
 }
 
@@ -6708,6 +6717,7 @@ struct profile {
   std::vector<call> calls = {};
   std::vector<frame> frames = {};
   std::vector<place> places = {};         ///< Only with `options::with_places`.
+  std::size_t functions_left_out = 0;     ///< See `options::with_idle_functions`.
   std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
 };
 
@@ -6791,6 +6801,8 @@ struct options {
   std::string binary = {};
   /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
   bool with_files = false;
+  /// Turn it off to only count the functions of an instrumentation profile that never ran, which can be most.
+  bool with_idle_functions = true;
 };
 
 namespace detail {
@@ -13683,7 +13695,8 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& written, sink_ref out
 
 PROFCORE_DEFINITION result<void> save(const profile& written, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(path, [&](file_sink& out) { return bolt::write(written, out, options); }, options.on_warning);
+  return detail::save_with(
+      path, [&](file_sink& out) { return bolt::write(written, out, options); }, options.on_warning);
 }
 
 }  // namespace profcore::inline v1::bolt
@@ -15746,7 +15759,8 @@ class indexed_parser {
     if (!in) return in.error();
     items_offset_ = in.offset();
     if (table_offset_ >= items_offset_) return {};
-    return fail(errc::malformed, at_offset(32), {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
+    return fail(errc::malformed, at_offset(32),
+                {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
   }
 
   /// `bytes` are the file from the offset `base` to its end.
@@ -15758,7 +15772,8 @@ class indexed_parser {
       PROFCORE_DETAIL_TRY(
           read_binary_ids(section.sub(section.u64("binary id section"), "binary id section"), facts.binary_ids));
     }
-    if (vtables_offset_ != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
+    if (vtables_offset_ != 0)
+      PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
     return traces_offset_ != 0 ? read_traces(at(traces_offset_, "the temporal trace section")) : result<void>{};
   }
 
@@ -15766,8 +15781,10 @@ class indexed_parser {
   result<void> read_heap(stored_heap& section) const {
     if (!facts.kind.memprof) return {};
     std::uint64_t end = held_.offset() + held_.remaining();
-    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_}) end = next > heap_offset_ ? std::min(end, next) : end;
-    const cursor in = heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
+    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_})
+      end = next > heap_offset_ ? std::min(end, next) : end;
+    const cursor in =
+        heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
     if (!in) return in.error();
     // The first version begins with an offset, and has no number.
     const std::uint64_t word = cursor(in).u64("heap section"), version = word > heap_offset_ ? 0 : word;
@@ -15811,7 +15828,8 @@ class indexed_parser {
       *field = fields.u64("summary");
     }
     for (std::uint64_t i = 0; i < cutoffs; ++i)
-      figures.cutoffs.push_back({static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
+      figures.cutoffs.push_back(
+          {static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
     return figures;
   }
 
@@ -15862,7 +15880,8 @@ class indexed_parser {
   /// After the tail and all items.
   result<void> check_count(std::uint64_t names) const {
     if (names == names_) return {};
-    return fail(errc::malformed, at_offset(table_offset_ + 8), {"number of names: the table says ", names_, ", but there are ", names});
+    return fail(errc::malformed, at_offset(table_offset_ + 8),
+                {"number of names: the table says ", names_, ", but there are ", names});
   }
 
  private:
@@ -15889,12 +15908,15 @@ class indexed_parser {
     in.seek(offset - held_.offset(), field);
     return in;
   }
-  static cursor data_of(const item& each) noexcept { return cursor(each.data, std::endian::little, each.data_offset); }
+  static cursor data_of(const item& each) noexcept {
+    return cursor(each.data, std::endian::little, each.data_offset);
+  }
 
   result<void> deliver_item(const item& each, std::uint64_t true_hash, record_sink_ref<record> take) {
     if (true_hash != each.name_hash || each.name.empty()) {
       return fail(errc::malformed, at_offset(each.data_offset),
-                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ", hex{each.name_hash}})
+                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ",
+                   hex{each.name_hash}})
           .in_file(name);
     }
     for (cursor in = data_of(each); !in.at_end();) {
@@ -15947,7 +15969,8 @@ class indexed_parser {
 
   result<void> read_record(cursor& in, const item& owner, record& out) {
     const std::uint64_t hash = in.u64("function hash"), count_offset = in.offset();
-    const std::uint64_t count = facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
+    const std::uint64_t count =
+        facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
     const byte_span stored = in.array(count, 8, "counter list");
     if (in && count == 0) {
       return fail(errc::malformed, at_offset(count_offset),
@@ -15968,7 +15991,8 @@ class indexed_parser {
 
   /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
   bool skip_empty_extras(cursor& in) const noexcept {
-    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) + (facts.version >= indexed_since::uniformity ? 1U : 0U);
+    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
+                              (facts.version >= indexed_since::uniformity ? 1U : 0U);
     if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
     std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
     for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
@@ -16117,7 +16141,9 @@ struct record_shape {
   std::uint32_t is_pseudo = 0;
 
   std::size_t all_sites() const noexcept { return std::size_t{sites[0]} + sites[1] + sites[2]; }
-  bool has_extras() const noexcept { return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0; }
+  bool has_extras() const noexcept {
+    return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0;
+  }
   friend bool operator==(const record_shape&, const record_shape&) = default;
 };
 
@@ -16155,10 +16181,13 @@ struct alignas(8) function_sum {
   static std::size_t size_for(const record_shape& shape) noexcept {
     const std::size_t plain = sizeof(function_sum) + 8 * std::size_t{shape.counters};
     if (!shape.has_extras()) return plain;
-    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes + shape.uniformity_bytes;
+    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes +
+           shape.uniformity_bytes;
   }
 
-  std::span<std::uint64_t> counters() noexcept { return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count}; }
+  std::span<std::uint64_t> counters() noexcept {
+    return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count};
+  }
   std::byte* extras() noexcept { return reinterpret_cast<std::byte*>(counters().data() + counter_count); }
   record_shape shape() noexcept {
     return has_extras ? *reinterpret_cast<const record_shape*>(extras())
@@ -16176,7 +16205,9 @@ struct alignas(8) function_sum {
   std::span<std::uint8_t> bitmap() noexcept {
     return {reinterpret_cast<std::uint8_t*>(sites().data() + sites().size()), shape().bitmap_bytes};
   }
-  std::span<std::uint8_t> uniformity() noexcept { return {bitmap().data() + bitmap().size(), shape().uniformity_bytes}; }
+  std::span<std::uint8_t> uniformity() noexcept {
+    return {bitmap().data() + bitmap().size(), shape().uniformity_bytes};
+  }
 
   PROFCORE_DETAIL_ALWAYS_INLINE record view() noexcept {
     if (has_extras) return full_view();
@@ -16229,13 +16260,15 @@ class sum_arena {
   }
 
   /// An empty sum, except that its counters are unset. It borrows `name`.
-  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash, const record_shape& shape) {
-    function_sum& made = *::new (take(function_sum::size_for(shape)))
-                             function_sum{name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
+  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
+                           const record_shape& shape) {
+    function_sum& made = *::new (take(function_sum::size_for(shape))) function_sum{
+        name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
     if (made.has_extras) clear_extras(made, shape);
     return made;
   }
-  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash, const record_shape& shape) {
+  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
+                     const record_shape& shape) {
     function_sum& made = make_unset(name, name_hash, hash, shape);
     std::fill_n(made.counters().data(), shape.counters, 0);
     return made;
@@ -16341,7 +16374,9 @@ class sum_builder {
     std::uint64_t sorted;  // The length of the first of two sorted runs. With 0, the values are as they were given.
   };
 
-  static site_head& head_of(value_site site) noexcept { return reinterpret_cast<site_head*>(editable(site).data())[-1]; }
+  static site_head& head_of(value_site site) noexcept {
+    return reinterpret_cast<site_head*>(editable(site).data())[-1];
+  }
 
   static constexpr auto precedes = [](const value_count& a, const value_count& b) {
     return a.value != b.value ? a.value < b.value : a.count > b.count;
@@ -16354,7 +16389,9 @@ class sum_builder {
 
   /// Adds to the first entry of that value, if there is one, and moves `run` past it.
   bool add_to_first(std::span<value_count>& run, const value_count& more) noexcept {
-    run = {std::partition_point(run.begin(), run.end(), [&](const value_count& each) { return each.value < more.value; }), run.end()};
+    run = {std::partition_point(run.begin(), run.end(),
+                                [&](const value_count& each) { return each.value < more.value; }),
+           run.end()};
     if (run.empty() || run[0].value != more.value) return false;
     run[0].count = sum_of(run[0].count, more.count, 1);
     run = run.subspan(1);
@@ -16453,10 +16490,12 @@ inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overh
 /// Counts the records of one lane against the limit on the memory of the result that all lanes build.
 class lane_budget {
  public:
-  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept : bounds_(&bounds), of_all_(&of_all) {}
+  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept
+      : bounds_(&bounds), of_all_(&of_all) {}
 
   result<void> charge(const record& each) {
-    std::uint64_t bytes = record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
+    std::uint64_t bytes =
+        record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
     for (const std::span<const value_site> sites : each.sites_by_kind) {
       for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
     }
@@ -17912,159 +17951,6 @@ struct counter_kernels {
 
 #include <cstdint>
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
-// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
-
-#include <algorithm>
-#include <atomic>
-#include <bit>
-#include <cstdint>
-#include <numeric>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr inline_executor one_thread;
-
-/// As many of an executor's threads as a number of functions is worth.
-class lanes {
- public:
-  lanes(executor_ref threads, std::size_t functions) noexcept
-      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
-
-  std::size_t size() const noexcept { return size_; }
-
-  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
-  template <class = void>
-  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&](std::size_t lane) {
-      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
-    };
-    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
-  }
-
-  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
-  template <class = void>
-  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
-    constexpr std::size_t slice = 4096;
-    for_each((count + slice - 1) / slice,
-             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
-  }
-
- private:
-  executor_ref threads_;
-  std::size_t size_;
-};
-
-/// A lane's state, on cache lines of its own.
-template <class State>
-struct alignas(128) per_lane : State {
-  using State::State;
-};
-
-/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
-/// cache, and so linear time also for millions of keys.
-template <class = void>
-class key_buckets {
- public:
-  struct item {
-    std::uint32_t key, index;
-  };
-
-  /// `count` is a power of two.
-  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
-      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
-    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
-    const std::size_t width = count / parts;
-    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
-    threads.for_each(parts, [&](std::size_t, std::size_t part) {
-      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
-    });
-    starts_[count] = static_cast<std::uint32_t>(keys.size());
-  }
-
-  std::size_t size() const noexcept { return mask_ + 1; }
-  /// The position of a bucket's first item among all. `size()` gives their end.
-  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
-  std::span<item> between(std::size_t first, std::size_t end) noexcept {
-    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
-  }
-  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
-
- private:
-  /// Returns where each part ends.
-  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
-                                   const lanes& threads) {
-    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
-    std::vector<std::vector<std::uint32_t>> next(shares);
-    threads.for_each(shares, [&](std::size_t, std::size_t share) {
-      std::vector<std::uint32_t> sizes(parts);
-      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
-      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
-      next[share] = std::move(sizes);
-    });
-    std::uint32_t position = 0;
-    for (std::size_t part = 0; part < parts; ++part) {
-      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
-    }
-    threads.for_each(shares, [&](std::size_t, std::size_t share) {
-      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
-      for (std::size_t i = share * share_size; i < end; ++i)
-        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
-    });
-    return std::move(next.back());
-  }
-
-  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
-    const std::vector<item> part(items_.data() + first, items_.data() + end);
-    const std::size_t mask = starts.size() - 1;
-    std::fill(starts.begin(), starts.end(), 0);
-    for (const item& each : part) ++starts[each.key & mask];
-    starts[0] += first;
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
-  }
-
-  large_vector<item> items_;
-  large_vector<std::uint32_t> starts_;
-  std::size_t mask_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
-struct scan_place {
-  std::size_t lane = 0;
-  std::uint64_t block = 0;
-};
-
-using lane_sink = function_ref<result<void>(const record&, scan_place)>;
-
-/// What a scan is told, and learns, besides the records and the metadata.
-struct scan_extras {
-  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
-      : threads(executor, from.file() == nullptr ? SIZE_MAX : to_size(std::min<std::uint64_t>(from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
-
-  lanes threads;
-
-  // These are set before the first record.
-  bool is_ir = false;
-  bool states_level = false;  // Whether a text header says front end or IR.
-
-  // These are set at the end.
-  std::vector<std::string> target_names;
-  stored_heap heap;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
 #include <algorithm>
 #include <cstdint>
 #include <vector>
@@ -18095,9 +17981,10 @@ class impossible_counts {
   void warn(const warning_handler& on_warning) const {
     if (functions_ == 0) return;
     profcore::detail::warn(
-        on_warning, fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
-                                            " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ", quoted{example_},
-                                            "; unless weights made it, the profile is damaged"}));
+        on_warning,
+        fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
+                                " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ",
+                                quoted{example_}, "; unless weights made it, the profile is damaged"}));
   }
 
  private:
@@ -18595,6 +18482,161 @@ void load_counters(const raw_module& module, const raw_function& function, recor
 
 }  // namespace profcore::inline v1::instr::detail
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr inline_executor one_thread;
+
+/// As many of an executor's threads as a number of functions is worth.
+class lanes {
+ public:
+  lanes(executor_ref threads, std::size_t functions) noexcept
+      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
+
+  std::size_t size() const noexcept { return size_; }
+
+  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
+  template <class = void>
+  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](std::size_t lane) {
+      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
+    };
+    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
+  }
+
+  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
+  template <class = void>
+  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
+    constexpr std::size_t slice = 4096;
+    for_each((count + slice - 1) / slice,
+             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t size_;
+};
+
+/// A lane's state, on cache lines of its own.
+template <class State>
+struct alignas(128) per_lane : State {
+  using State::State;
+};
+
+/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
+/// cache, and so linear time also for millions of keys.
+template <class = void>
+class key_buckets {
+ public:
+  struct item {
+    std::uint32_t key, index;
+  };
+
+  /// `count` is a power of two.
+  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
+      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
+    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
+    const std::size_t width = count / parts;
+    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
+    threads.for_each(parts, [&](std::size_t, std::size_t part) {
+      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
+    });
+    starts_[count] = static_cast<std::uint32_t>(keys.size());
+  }
+
+  std::size_t size() const noexcept { return mask_ + 1; }
+  /// The position of a bucket's first item among all. `size()` gives their end.
+  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
+  std::span<item> between(std::size_t first, std::size_t end) noexcept {
+    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
+  }
+  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
+
+ private:
+  /// Returns where each part ends.
+  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
+                                   const lanes& threads) {
+    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
+    std::vector<std::vector<std::uint32_t>> next(shares);
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      std::vector<std::uint32_t> sizes(parts);
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
+      next[share] = std::move(sizes);
+    });
+    std::uint32_t position = 0;
+    for (std::size_t part = 0; part < parts; ++part) {
+      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
+    }
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i)
+        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
+    });
+    return std::move(next.back());
+  }
+
+  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
+    const std::vector<item> part(items_.data() + first, items_.data() + end);
+    const std::size_t mask = starts.size() - 1;
+    std::fill(starts.begin(), starts.end(), 0);
+    for (const item& each : part) ++starts[each.key & mask];
+    starts[0] += first;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
+  }
+
+  large_vector<item> items_;
+  large_vector<std::uint32_t> starts_;
+  std::size_t mask_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
+struct scan_place {
+  std::size_t lane = 0;
+  std::uint64_t block = 0;
+};
+
+using lane_sink = function_ref<result<void>(const record&, scan_place)>;
+
+/// What a scan is told, and learns, besides the records and the metadata.
+struct scan_extras {
+  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
+      : threads(executor, from.file() == nullptr ? SIZE_MAX
+                                                 : to_size(std::min<std::uint64_t>(
+                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+
+  lanes threads;
+
+  // These are set before the first record.
+  bool is_ir = false;
+  bool states_level = false;  // Whether a text header says front end or IR.
+
+  // These are set at the end.
+  std::vector<std::string> target_names;
+  stored_heap heap;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
 namespace profcore::inline v1::instr::detail {
 
 /// The one run-time switch: calls `visit.operator()<IntPtrT, Counter>()` with the module's widths.
@@ -18669,7 +18711,8 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
 }
 
 template <class Widths>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options, scan_extras& extras) {
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
+                               scan_extras& extras) {
   const result<byte_span> file = in.whole();
   if (!file) return file.error();
   impossible_counts suspects;
@@ -18821,13 +18864,17 @@ class record_table : public sum_builder<> {
     std::uint64_t key = 0;
   };
 
-  static identity identity_of(function_sum& sum) noexcept { return {sum.name, sum.name_hash, sum.hash, sum.shape()}; }
+  static identity identity_of(function_sum& sum) noexcept {
+    return {sum.name, sum.name_hash, sum.hash, sum.shape()};
+  }
 
   void look_ahead(std::size_t i, const identity& each) noexcept {
     const record_shape& shape = each.shape;
     std::uint64_t key = hash_words(index_.seed(), each.name_hash, each.hash);
-    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes, std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
-    if ((shape.sites[2] | shape.uniformity_bytes) != 0) key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
+    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes,
+                     std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
+    if ((shape.sites[2] | shape.uniformity_bytes) != 0)
+      key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
     index_.expect(key);
     ahead_[i] = {each, key};
   }
@@ -18835,7 +18882,8 @@ class record_table : public sum_builder<> {
   std::uint32_t find(const identity& wanted, std::uint64_t key) const {
     return index_.find(key, [&](std::uint32_t i) {
       function_sum& old = *sums[i];
-      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape && old.name == wanted.name;
+      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape &&
+             old.name == wanted.name;
     });
   }
 
@@ -18845,7 +18893,8 @@ class record_table : public sum_builder<> {
       const std::size_t size = std::min(batch, sums.size() - indexed_);
       for (std::size_t i = 0; i < size; ++i) look_ahead(i, identity_of(in_turn(sums, indexed_ + i)));
       for (std::size_t i = 0; i < size; ++i, ++indexed_) {
-        if (find(ahead_[i].wanted, ahead_[i].key) == no_index) index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
+        if (find(ahead_[i].wanted, ahead_[i].key) == no_index)
+          index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
       }
     }
   }
@@ -19021,9 +19070,15 @@ class binary_runs {
   void bind(const raw_module& module, record_table<>& into) {
     const auto identity_of = [&](std::size_t i) -> record_table<>::identity {
       const raw_function& function = layout.functions[i];
-      const std::uint32_t uniformity = function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
-      return {function.name, function.name_hash, function.hash,
-              {function.counters, function.bitmap_bytes, uniformity, {function.sites[0], function.sites[1], function.sites[2]}}};
+      const std::uint32_t uniformity =
+          function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
+      return {function.name,
+              function.name_hash,
+              function.hash,
+              {function.counters,
+               function.bitmap_bytes,
+               uniformity,
+               {function.sites[0], function.sites[1], function.sites[2]}}};
     };
     const std::size_t known = into.sums.size();
     std::size_t borrowed = 0;
@@ -19060,7 +19115,8 @@ class raw_merger {
  public:
   template <class Widths>
   result<metadata> check(byte_span file, const read_options& options, const record_table<>& sums) {
-    if (binaries_.size() >= most_binaries || remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
+    if (binaries_.size() >= most_binaries ||
+        remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
       flush();
     pending_.clear();
     run_.sites.clear();
@@ -19162,7 +19218,8 @@ class raw_merger {
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
     // Binaries mostly come one after another, so earlier ones make room. Each that returns is allowed to stay.
-    const std::uint64_t size = 3 * (std::uint64_t{module.record_section.remaining()} + module.counter_section.size()) + module.names_size;
+    const std::uint64_t size =
+        3 * (std::uint64_t{module.record_section.remaining()} + module.counter_section.size()) + module.names_size;
     if (!decoded_.insert(hash_words(module.records, module.counters, module.names_size)).is_new) allowance_ += size;
     if (pending_.empty() && remembered_bytes_ + size > allowance_) flush();
     result<raw_layout> layout = layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, bounds);
@@ -19208,7 +19265,8 @@ class indexed_stream {
     PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
     if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
       if (copied.error().code() != errc::unsupported) return copied.error();
-      warn(options_.on_warning, fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
+      warn(options_.on_warning,
+           fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
       parser_.facts.kind.memprof = false;
     }
     return std::move(parser_.facts);
@@ -19275,7 +19333,8 @@ class indexed_stream {
     bytes.clear();
     bytes.put(unfinished_.bytes());
     for (;;) {
-      const std::size_t wanted = to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
+      const std::size_t wanted =
+          to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
       PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
       const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
       is_over_ = bytes.size() < wanted || wanted == left;
@@ -19288,7 +19347,8 @@ class indexed_stream {
       }
       if (bytes.size() >= most) {
         return fail(errc::limit_exceeded, at_offset(offset_),
-                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes, " bytes (max_buffered_bytes)"});
+                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes,
+                     " bytes (max_buffered_bytes)"});
       }
     }
   }
@@ -19561,11 +19621,11 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
 
 /// Scans an indexed, text or empty profile.
 template <class = void>
-result<metadata> scan_cooked(input& in, file_format format, lane_sink take,
-                             const read_options& options, scan_extras& extras) {
+result<metadata> scan_cooked(input& in, file_format format, lane_sink take, const read_options& options,
+                             scan_extras& extras) {
   if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text) 
- return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
+  if (format == file_format::instr_text)
+    return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
   if (format == file_format::empty) {
     warn(options.on_warning, empty_input(in.name()));
     return metadata{.format = format};
@@ -19574,8 +19634,7 @@ result<metadata> scan_cooked(input& in, file_format format, lane_sink take,
 }
 
 template <class = void>
-result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options,
-                          scan_extras& extras) {
+result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
   const auto take_in_order = [&](const record& each) { return take(each, {}); };
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
     return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take_in_order, named, extras)
@@ -19623,15 +19682,21 @@ class record_source {
   explicit record_source(std::span<function_sum* const> sums) noexcept : sums_(sums) {}
 
   std::size_t size() const noexcept { return records_.size() + sums_.size(); }
-  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept { return sums_.empty() ? records_[i] : sums_[i]->view(); }
+  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept {
+    return sums_.empty() ? records_[i] : sums_[i]->view();
+  }
   std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
-  std::uint64_t name_hash(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash; }
+  std::uint64_t name_hash(std::size_t i) const noexcept {
+    return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash;
+  }
 
   /// The record, if it is one that lasts.
   const record* lasting(std::size_t i) const noexcept { return sums_.empty() ? &records_[i] : nullptr; }
 
   /// What `operator[]` reads first.
-  const void* address(std::size_t i) const noexcept { return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i]; }
+  const void* address(std::size_t i) const noexcept {
+    return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i];
+  }
 
   /// For a pass in order: asks for the memory of a record some way after `i`.
   PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i) const noexcept {
@@ -19679,7 +19744,8 @@ namespace profcore::inline v1::instr::detail {
 
 /// `size` of the `count` names, evenly spread, in their order.
 template <class = void>
-std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size, function_ref<std::string_view(std::size_t)> name) {
+std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
+                                            function_ref<std::string_view(std::size_t)> name) {
   std::vector<std::string_view> sample(size), sorted;
   for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
   for (const sorted_name& each : sort_names(sample)) sorted.push_back(sample[each.index]);
@@ -19696,13 +19762,15 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
       sorted_sample(sums.size(), (parts - 1) * samples_a_part, [&](std::size_t i) { return sums[i]->name; });
   string_pool nearby;  // The bounds are read for every name, so they lie together.
   std::vector<std::string_view> bounds;
-  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part) bounds.push_back(nearby[nearby.intern(sample[i])]);
+  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part)
+    bounds.push_back(nearby[nearby.intern(sample[i])]);
 
   large_vector<std::uint32_t> part_of(sums.size());
   threads.for_slices(sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
       if (i + 8 < end) prefetch(sums[i + 8]->name.data());
-      part_of[i] = static_cast<std::uint32_t>(std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
+      part_of[i] = static_cast<std::uint32_t>(
+          std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
     }
   });
   key_buckets<> split(part_of, parts, threads);
@@ -19711,7 +19779,8 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
     sum_list members;
     std::vector<std::string_view> names;
     for (const auto& item : split[part]) members.push_back(sums[item.index]);
-    for (std::size_t i = 0; i < members.size(); ++i) prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
+    for (std::size_t i = 0; i < members.size(); ++i)
+      prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
     std::size_t next = split.start_of(part);
     for (const sorted_name& each : sort_names(names)) sorted[next++] = members[each.index];
   });
@@ -19723,7 +19792,8 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
 template <class = void>
 class rank_counter {
  public:
-  rank_counter(const record_source& source, std::span<const name_group> groups, std::span<const std::size_t> ranks) noexcept
+  rank_counter(const record_source& source, std::span<const name_group> groups,
+               std::span<const std::size_t> ranks) noexcept
       : source_(source), groups_(groups), ranks_(ranks) {}
 
   large_vector<std::uint8_t> count(const lanes& threads) {
@@ -19762,7 +19832,8 @@ class rank_counter {
       const double share = static_cast<double>(rank) / all, middle = share * static_cast<double>(sample.size());
       const double margin = 3 * std::sqrt(middle * (1 - share)) + 1;
       for (const double place : {middle - margin, middle + margin}) {
-        if (place > reached && place < static_cast<double>(sample.size())) bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
+        if (place > reached && place < static_cast<double>(sample.size()))
+          bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
       }
     }
     return bounds;
@@ -19887,7 +19958,8 @@ class arbiter {
   /// Adds to `winners` one sum for each name and hash, in their order.
   void settle(group sums) {
     const auto key = [](const function_sum* each) { return std::tie(each->name, each->hash); };
-    std::sort(sums.begin(), sums.end(), [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
+    std::sort(sums.begin(), sums.end(),
+              [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
     for (std::size_t first = 0, end = 0; first < sums.size(); first = end) {
       for (++end; end < sums.size() && key(sums[end]) == key(sums[first]);) ++end;
       winners.sums.push_back(&join(sums.subspan(first, end - first)));
@@ -19922,11 +19994,15 @@ class arbiter {
       runs.back().total = saturating_add(runs.back().total, weight(*runs.back().members.back()));
     }
     if (runs.empty()) return {};
-    run& best = *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
-    const auto describe = [&](const run& each) { return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit); };
+    run& best =
+        *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
+    const auto describe = [&](const run& each) {
+      return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit);
+    };
     for (const run& each : runs) {
       if (&each != &best)
-        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}), best.total, each.total});
+        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}),
+                             best.total, each.total});
     }
     return std::move(best.members);
   }
@@ -19934,10 +20010,13 @@ class arbiter {
   PROFCORE_DETAIL_COLD function_sum& resolve(group all) {
     const auto count_total = [](function_sum& each) { return each.is_pseudo ? 0 : total_of(each.counters()); };
     sum_list rivals = heaviest(
-        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; }, count_total);
+        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; },
+        count_total);
     if (rivals.size() == 1) return *rivals[0];
-    const sum_list bitmaps = heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
-    const sum_list uniform = heaviest(rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
+    const sum_list bitmaps =
+        heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
+    const sum_list uniform = heaviest(
+        rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
     record_shape shape = rivals[0]->shape();
     shape.bitmap_bytes = bitmaps.empty() ? 0 : bitmaps[0]->shape().bitmap_bytes;
     shape.uniformity_bytes = uniform.empty() ? 0 : uniform[0]->shape().uniformity_bytes;
@@ -19958,7 +20037,8 @@ class arbiter {
     for (function_sum* const each : uniform) joined.add_uniformity(each->uniformity().data());
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (function_sum* const each : valued[kind]) {
-        for (std::size_t i = 0; i < shape.sites[kind]; ++i) winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
+        for (std::size_t i = 0; i < shape.sites[kind]; ++i)
+          winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
       }
     }
     return joined;
@@ -20045,12 +20125,13 @@ class trimmer {
   std::string_view example_;
 };
 
-/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their hashes;
-/// names are in no order. Nothing can be added afterwards.
+/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their
+/// hashes; names are in no order. Nothing can be added afterwards.
 template <class = void>
 class settlement {
  public:
-  settlement(record_table<>& table, executor_ref threads) noexcept : table_(table), threads_(threads, table.sums.size()) {}
+  settlement(record_table<>& table, executor_ref threads) noexcept
+      : table_(table), threads_(threads, table.sums.size()) {}
 
   /// Returns the conflicts, in order of name.
   std::vector<conflict> run(const warning_handler& on_warning) {
@@ -20077,7 +20158,8 @@ class settlement {
   key_buckets<> by_name_hash() const {
     large_vector<std::uint32_t> keys(table_.sums.size());
     threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
+      for (std::size_t i = first; i < end; ++i)
+        keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
     });
     return {keys, std::bit_ceil(keys.size()), threads_};
   }
@@ -20106,7 +20188,8 @@ class settlement {
     const auto rank = [shift = std::countr_zero(bucket_count)](item each) { return std::rotr(each.key, shift); };
     const auto precedes = [&](item a, item b) { return rank(a) < rank(b); };
     for (std::size_t i = 1, moves = 0; i < items.size(); ++i) {
-      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves) std::swap(items[j], items[j - 1]);
+      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves)
+        std::swap(items[j], items[j - 1]);
       if (moves <= 4 * items.size()) continue;
       std::sort(items.begin(), items.end(), precedes);
       break;
@@ -20116,12 +20199,14 @@ class settlement {
     for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
       for (++end; end < items.size() && items[end].key == items[first].key;) ++end;
       if (end - first == 1) continue;
-      for (const item each : items.subspan(first, end - first)) taken.push_back(std::exchange(table_.sums[each.index], nullptr));
+      for (const item each : items.subspan(first, end - first))
+        taken.push_back(std::exchange(table_.sums[each.index], nullptr));
       ends.push_back(taken.size());
     }
     std::size_t first = 0;
     for (const std::size_t end : ends) {
-      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i) prefetch(in_turn(taken, i + 8).name.data(), 128);
+      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i)
+        prefetch(in_turn(taken, i + 8).name.data(), 128);
       judge.settle(std::span(taken).subspan(first, end - first));
       first = end;
     }
@@ -20366,7 +20451,8 @@ class merge_state {
     return {};
   }
 
-  /// `absorb` for the few mergers of one job's threads. It leaves all the work to `settle`, which has those threads.
+  /// `absorb` for the few mergers of one job's threads. It leaves all the work to `settle`, which has those
+  /// threads.
   result<void> join(merge_state& other) {
     PROFCORE_DETAIL_TRY(inputs_.absorb(other.inputs_));
     unflushed_.push_back(std::move(other.raw_));
@@ -20385,7 +20471,9 @@ class merge_state {
   /// Completes the sums, and gives the result's metadata.
   metadata gather(executor_ref threads) {
     unflushed_.push_back(std::move(raw_));
-    lanes(threads, sums_.sums.size()).for_each(unflushed_.size(), [&](std::size_t, std::size_t i) { unflushed_[i].flush(); });
+    lanes(threads, sums_.sums.size()).for_each(unflushed_.size(), [&](std::size_t, std::size_t i) {
+      unflushed_[i].flush();
+    });
     unflushed_.clear();
     file_ = {};
     return inputs_.finish(options_.on_warning);
@@ -20402,7 +20490,8 @@ class merge_state {
       sum->name_hash = new_hashes[sum->name_hash] = name_hash(name);
     }
     for (const std::string& old : inputs_.target_names) {
-      if (const std::string name = options_.rename(old); name != old && !name.empty()) new_hashes[name_hash(old)] = name_hash(name);
+      if (const std::string name = options_.rename(old); name != old && !name.empty())
+        new_hashes[name_hash(old)] = name_hash(name);
     }
     if (new_hashes.empty()) return {};
     sums_.rename_values(new_hashes);
@@ -20427,7 +20516,9 @@ class merge_state {
             options_.profiled_binaries};
   }
 
-  void take_table(record_table<>& other) { sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other); }
+  void take_table(record_table<>& other) {
+    sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other);
+  }
 
   /// Records wait here until their input has proved whole.
   struct staged_records {
@@ -20439,7 +20530,8 @@ class merge_state {
     bool has_bitmaps = false;
   };
 
-  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options, scan_extras& extras, heap_taker take_heap) {
+  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
+                                scan_extras& extras, heap_taker take_heap) {
     std::atomic<std::uint64_t> spent = 0;
     std::vector<per_lane<staged_records>> staged;
     while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
@@ -20455,7 +20547,8 @@ class merge_state {
         is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
     if (!facts) return facts.error();
     for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
-    if (is_heap_format(format) || facts->kind.memprof) PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
+    if (is_heap_format(format) || facts->kind.memprof)
+      PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
     staged_records& all = staged[0];
     for (; staged.size() > 1; staged.pop_back()) {
       all.table.splice(std::move(staged.back().table));
@@ -20840,9 +20933,10 @@ constexpr std::size_t bucket_count_for(std::size_t names) noexcept {
 
 /// The order that LLVM gives the names in one bucket.
 ///
-/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles when
-/// it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an even or
-/// an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is too large.
+/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles
+/// when it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an
+/// even or an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is
+/// too large.
 template <class = void>
 class chain_order {
  public:
@@ -20850,8 +20944,10 @@ class chain_order {
 
   chain_order(const record_source& source, std::span<const name_group> groups, bool is_sorted, const lanes& threads)
       : source_(source), groups_(groups), is_sorted_(is_sorted) {
-    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2) doublings_.push_back(buckets / 4 * 3 - 1);
-    if (!is_sorted && !doublings_.empty()) later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
+    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2)
+      doublings_.push_back(buckets / 4 * 3 - 1);
+    if (!is_sorted && !doublings_.empty())
+      later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
   }
 
   /// The keys are the low bits of the names' hashes, and the indexes those of the groups.
@@ -20876,7 +20972,8 @@ class chain_order {
   }
 
   bool precedes(item a, item b) const noexcept {
-    return is_sorted_ ? a.index < b.index : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
+    return is_sorted_ ? a.index < b.index
+                      : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
   }
 
   const record_source& source_;
@@ -20906,13 +21003,17 @@ class item_encoder {
   static constexpr std::size_t head_size = 24;
 
   explicit item_encoder(std::uint32_t version) noexcept
-      : version_(version), bit_lists_(version >= indexed_since::packed_bitmaps ? 2 : version >= indexed_since::bitmaps ? 1 : 0) {}
+      : version_(version),
+        bit_lists_(version >= indexed_since::packed_bitmaps ? 2
+                   : version >= indexed_since::bitmaps      ? 1
+                                                            : 0) {}
 
   PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
     const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
     if (is_plain(each)) return size + 8;
     const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
-    const std::uint64_t bits = bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
+    const std::uint64_t bits =
+        bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
     return size + bits + size_of_values(each);
   }
 
@@ -20929,7 +21030,8 @@ class item_encoder {
 
  private:
   static bool is_plain(const record& each) noexcept {
-    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() | each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
+    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
+            each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
   }
 
   std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
@@ -21060,7 +21162,8 @@ struct written_content {
 template <class = void>
 class indexed_writer {
  public:
-  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version, const lanes& threads) noexcept
+  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version,
+                 const lanes& threads) noexcept
       : records_(content.records),
         facts_(content.facts),
         heap_(facts_.kind.memprof ? content.heap : nullptr),
@@ -21073,7 +21176,8 @@ class indexed_writer {
     const chain_order<> order(records_, groups_, is_sorted_, threads_);
     key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
     for (std::size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i].size() > 0xffff) return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+      if (buckets[i].size() > 0xffff)
+        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
       items_size_ += buckets[i].empty() ? 0U : 2U;
     }
 
@@ -21139,7 +21243,8 @@ class indexed_writer {
     return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
   }
 
-  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are ready.
+  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are
+  /// ready.
   result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
     offsets_.resize(buckets.size());
     std::mutex mutex;
@@ -21178,7 +21283,8 @@ class indexed_writer {
     // Buckets visit the records at random, and each visit would wait for memory four times over.
     std::vector<std::uint32_t> coming;
     std::vector<const void*> addresses;
-    for (const auto& item : buckets.between(first, first + offsets.size())) coming.push_back(groups_[item.index].first);
+    for (const auto& item : buckets.between(first, first + offsets.size()))
+      coming.push_back(groups_[item.index].first);
     for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
     const std::size_t start = out.size();
     for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
@@ -21415,7 +21521,9 @@ struct hash_evidence {
 struct used_features {
   bool bitmaps = false, vtables = false, uniformity = false;
 
-  void look_at(const record& each) noexcept { absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()}); }
+  void look_at(const record& each) noexcept {
+    absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()});
+  }
   void absorb(used_features other) noexcept {
     bitmaps |= other.bitmaps;
     vtables |= other.vtables;
@@ -21452,8 +21560,7 @@ inline std::uint32_t choose_version(const version_evidence& data, const warning_
   };
   std::uint32_t version = std::max(origin.oldest, version_needed(data));
   const hash_evidence& hashes = data.hashes;
-  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes &&
-                         hashes.long_digests == 0 &&
+  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes && hashes.long_digests == 0 &&
                          (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
   if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
   if (may_be_22 && origin.hashing_unknown && hashes.short_digests > 0) {
@@ -21484,7 +21591,8 @@ inline std::uint32_t choose_version(const version_evidence& data, const warning_
 }
 
 /// Clang hashes functions as the file's version tells it to, so the wrong one makes them look out of date.
-inline void check_hashes_fit(const version_evidence& data, std::uint32_t version, const warning_handler& on_warning) {
+inline void check_hashes_fit(const version_evidence& data, std::uint32_t version,
+                             const warning_handler& on_warning) {
   const hash_evidence& hashes = data.hashes;
   const provenance& origin = data.origin;
   if (hashes.packed == 0) return;  // Not from clang.
@@ -21618,11 +21726,8 @@ class profile_writer {
     if (version < indexed_since::heap_section) facts_.kind.memprof = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
     lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
-    lacks(indexed_since::vtables,
-          written_.vtables,
-          "vtable value sites");
-    lacks(indexed_since::uniformity, written_.uniformity,
-          "uniformity bits");
+    lacks(indexed_since::vtables, written_.vtables, "vtable value sites");
+    lacks(indexed_since::uniformity, written_.uniformity, "uniformity bits");
     return version;
   }
 
@@ -21633,7 +21738,8 @@ class profile_writer {
       names.add(hash, name);
       return {};
     };
-    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
+    for (const name_group group : groups_)
+      PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
     for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
 
     const auto has_unnamed_target = [&](const record& each) {
@@ -21672,9 +21778,9 @@ class profile_writer {
     if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
     for (const name_group group : groups_) {
       for (std::size_t i = group.first; i < group.end; ++i) {
-records_.look_ahead(i);
-put_text_record(out, records_[i], *names);
-}
+        records_.look_ahead(i);
+        put_text_record(out, records_[i], *names);
+      }
       PROFCORE_DETAIL_TRY(out.spill());
     }
     return out.flush();
@@ -21734,13 +21840,14 @@ std::uint64_t guess_binary(const merge_input& input) {
   return head ? hash_words(head->records, head->counters, head->names_size) : 0;
 }
 
-/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and keeps
-/// them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
+/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and
+/// keeps them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
 template <class = void>
 input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
   // A small file is decoded in less time than it takes to open it once more.
   bool has_large = false;
-  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1) has_large = size_on_disk(inputs[i]) > (64 << 10);
+  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1)
+    has_large = size_on_disk(inputs[i]) > (64 << 10);
   if (!has_large || inputs.size() < 3) return {};
   const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
@@ -21768,17 +21875,19 @@ namespace profcore::inline v1::instr {
 PROFCORE_DEFINITION merger::merger(merge_options options)
     : state_(detail::make_owned<detail::merge_state<>>(std::move(options))) {}
 
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers) {
+PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight,
+                                                          detail::executor_ref readers) {
   std::optional<heap_profile> heap;
-  result<input_info> info =
-      state_->add(std::move(from), weight,
-                  [&](detail::input& in, file_format format, const detail::stored_heap& section,
-                      const read_options& options) -> result<void> {
-                    result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
-                    if (!parsed) return std::move(parsed).error();
-                    heap = std::move(*parsed);
-                    return {};
-                  }, readers);
+  result<input_info> info = state_->add(
+      std::move(from), weight,
+      [&](detail::input& in, file_format format, const detail::stored_heap& section,
+          const read_options& options) -> result<void> {
+        result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
+        if (!parsed) return std::move(parsed).error();
+        heap = std::move(*parsed);
+        return {};
+      },
+      readers);
   if (!info || !heap) return info;
   if (detail::is_heap_format(info->format))
     *info = {info->format, heap->version, "memprof", heap->functions.size()};
@@ -21824,7 +21933,8 @@ PROFCORE_DEFINITION result<void> merger::add(merger&& other) {
   return {};
 }
 
-PROFCORE_DEFINITION result<detail::settled_sums> merger::settle(detail::merge_state<>& spent, detail::executor_ref threads) {
+PROFCORE_DEFINITION result<detail::settled_sums> merger::settle(detail::merge_state<>& spent,
+                                                                detail::executor_ref threads) {
   const merge_options& options = spent.options();
   conflicts_.clear();
   metadata facts = spent.gather(threads);
@@ -21859,16 +21969,20 @@ class merge_worker {
     executor_ref readers, finishers;
   };
 
-  static result<settled_sums> merge(std::span<const merge_input> inputs, const merge_options& merging, executor_ref threads) {
+  static result<settled_sums> merge(std::span<const merge_input> inputs, const merge_options& merging,
+                                    executor_ref threads) {
     const executor_ref alone(one_thread);
     if (are_few_and_indexed(inputs, threads.concurrency()))
       return merge_files<merge_worker>(inputs, options{merging, threads, threads}, alone);
-    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads, batch_by_binary(inputs, threads));
+    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads,
+                                     batch_by_binary(inputs, threads));
   }
 
   explicit merge_worker(const options& given) : sum_(given), readers_(given.readers), finishers_(given.finishers) {}
 
-  result<input_info> add(file_stream& from, std::uint64_t weight) { return sum_.add_stream(from, weight, readers_); }
+  result<input_info> add(file_stream& from, std::uint64_t weight) {
+    return sum_.add_stream(from, weight, readers_);
+  }
 
   result<void> add(merge_worker&& other) {
     PROFCORE_DETAIL_TRY(sum_.state_->join(*other.sum_.state_));
@@ -21891,15 +22005,18 @@ PROFCORE_DEFINITION result<profile> merge_inputs(std::span<const merge_input> in
   return to_profile(std::move(*sums), threads);
 }
 
-PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
-                                                 const write_options& writing, executor_ref threads) {
+PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path,
+                                                 const merge_options& options, const write_options& writing,
+                                                 executor_ref threads) {
   result<settled_sums> merged = merge_worker<>::merge(inputs, options, threads);
   if (!merged) return std::move(merged).error();
   const bool is_sorted = writing.format == file_format::instr_text;
   if (is_sorted) sort_by_name(merged->sums, lanes(threads, merged->sums.size()));
-  const written_content content{record_source(merged->sums), is_sorted, merged->facts, merged->origin, &merged->heap};
+  const written_content content{record_source(merged->sums), is_sorted, merged->facts, merged->origin,
+                                &merged->heap};
   return save_with(
-      path, [&](file_sink& out) { return profile_writer<>(content, writing, threads).write(out); }, writing.on_warning);
+      path, [&](file_sink& out) { return profile_writer<>(content, writing, threads).write(out); },
+      writing.on_warning);
 }
 
 }  // namespace detail
@@ -22161,7 +22278,8 @@ class file_order {
 template <class = void>
 class list_builder {
  public:
-  list_builder(const stream_ref& in, const limits& bounds, executor_ref threads) : extras(in, threads), order_(extras.threads.size()) {
+  list_builder(const stream_ref& in, const limits& bounds, executor_ref threads)
+      : extras(in, threads), order_(extras.threads.size()) {
     while (parts_.size() < extras.threads.size()) parts_.emplace_back(lane_budget(bounds, spent_));
   }
 
@@ -22191,7 +22309,8 @@ class list_builder {
       record_memory& other = parts_.back().memory;
       store.memory.bytes.absorb(std::move(other.bytes));
       store.memory.words.absorb(std::move(other.words));
-      store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(), other.other_names.end());
+      store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(),
+                                      other.other_names.end());
     }
     store.memory.heap = std::move(extras.heap);
     return list_access::make<record_list>(std::move(store));
@@ -22277,7 +22396,9 @@ class count_totals {
   }
 
   bool is_zero() const noexcept { return sums_ == decltype(sums_){}; }
-  overlap_figures figures() const noexcept { return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}}; }
+  overlap_figures figures() const noexcept {
+    return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}};
+  }
 
  private:
   struct sum {
@@ -22323,7 +22444,9 @@ template <class = void>
 class name_index {
  public:
   name_index(const record_source& source, large_vector<name_group> all, const lanes& threads)
-      : groups(std::move(all)), source_(source), buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
+      : groups(std::move(all)),
+        source_(source),
+        buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
 
   const large_vector<name_group> groups;
 
@@ -22358,8 +22481,14 @@ template <class = void>
 class comparison {
  public:
   /// Views of sums that the report points to are put into `memory`.
-  comparison(record_source base, bool is_ir, const overlap_options& options, const lanes& threads, sum_arena& memory)
-      : base_(base), base_is_ir_(is_ir), options_(options), memory_(memory), names_(base_, sum_base(threads), threads), is_in_test_(names_.groups.size()) {}
+  comparison(record_source base, bool is_ir, const overlap_options& options, const lanes& threads,
+             sum_arena& memory)
+      : base_(base),
+        base_is_ir_(is_ir),
+        options_(options),
+        memory_(memory),
+        names_(base_, sum_base(threads), threads),
+        is_in_test_(names_.groups.size()) {}
 
   /// What a lane has met.
   struct tally {
@@ -22367,7 +22496,8 @@ class comparison {
     std::uint64_t without_counts = 0;
   };
 
-  /// For a record that has to be compared, the index of its name in the base, or `no_index`. Lanes may call it at once.
+  /// For a record that has to be compared, the index of its name in the base, or `no_index`. Lanes may call it at
+  /// once.
   std::optional<std::uint32_t> meet(const record& each, bool is_ir, tally& own) noexcept {
     if (!is_counted(is_ir, each)) return std::nullopt;
     const std::uint32_t name = names_.find(each);
@@ -22405,7 +22535,8 @@ class comparison {
     if (totals.counters < 1 || partner.has_pseudo_counts()) return;
     add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
     if (options_.is_listed && !options_.is_listed(each)) return;
-    function_overlap& function = report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
+    function_overlap& function =
+        report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
     add_overlap(function.overlap, partner, function.base_total, each, totals);
   }
 
@@ -22467,13 +22598,15 @@ class comparison {
         if (!is_counted(base_is_ir_, base_[i])) continue;
         const overlap_figures totals = totals_of(base_[i]);
         add_shares(report_.base_only, totals, report_.base_total);
-        report_.base_only_list.push_back({lasting(base_, i), share_of(totals.counters, report_.base_total.counters)});
+        report_.base_only_list.push_back(
+            {lasting(base_, i), share_of(totals.counters, report_.base_total.counters)});
       }
     }
   }
 
   static std::size_t rank(std::vector<unmatched_function>& list) {
-    std::stable_sort(list.begin(), list.end(), [](const unmatched_function& a, const unmatched_function& b) { return a.share > b.share; });
+    std::stable_sort(list.begin(), list.end(),
+                     [](const unmatched_function& a, const unmatched_function& b) { return a.share > b.share; });
     return list.size();
   }
 
@@ -22517,11 +22650,13 @@ class comparison {
   std::vector<word_pair> left_order_, right_order_;
 };
 
-PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file, const overlap_options& options,
+PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file,
+                                                         const overlap_options& options,
                                                          const read_options& reading, executor_ref threads) {
   result<settled_sums> base = read_sums(std::move(base_file), reading, threads);
   if (!base) return std::move(base).error();
-  comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()), base->memory);
+  comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()),
+                    base->memory);
 
   struct test_part : comparison<>::tally {
     explicit test_part(lane_budget allowed) noexcept : budget(allowed) {}
@@ -22571,9 +22706,11 @@ PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, s
 
 }  // namespace detail
 
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, const overlap_options& options) {
+PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test,
+                                           const overlap_options& options) {
   detail::sum_arena unused;
-  detail::comparison<> both(detail::record_source(base.records()), base.kind().ir, options, detail::lanes(detail::one_thread, 0), unused);
+  detail::comparison<> both(detail::record_source(base.records()), base.kind().ir, options,
+                            detail::lanes(detail::one_thread, 0), unused);
   detail::comparison<>::tally all;
   std::vector<std::optional<std::uint32_t>> names;
   for (const record& each : test.records()) names.push_back(both.meet(each, test.kind().ir, all));
@@ -23028,7 +23165,8 @@ class surveyor {
 
   result<profile_survey> look_up(indexed_parser<>& file, std::string_view name) {
     list_.extras.is_ir = file.facts.kind.ir;
-    PROFCORE_DETAIL_TRY(file.scan_name(name, [&](const record& each) { return is_looked_at(each) ? list_.keep(each, {}) : result<void>{}; }));
+    PROFCORE_DETAIL_TRY(file.scan_name(
+        name, [&](const record& each) { return is_looked_at(each) ? list_.keep(each, {}) : result<void>{}; }));
     result<record_list> kept = list_.finish(file.facts);
     if (!kept) return std::move(kept).error();
     return profile_survey{file.stored_summary(list_.extras.is_ir && options_.context_sensitive), std::move(*kept)};
@@ -23060,15 +23198,16 @@ class surveyor {
   std::vector<per_lane<tally>> tallies_;
 };
 
-PROFCORE_DEFINITION result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads) {
+PROFCORE_DEFINITION result<profile_survey> survey_profile(stream_ref in, const survey_options& options,
+                                                          executor_ref threads) {
   surveyor<> pass(in, options, threads);
   return pass.scan(std::move(in));
 }
 
 }  // namespace detail
 
-PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive,
-                                                           const read_options& options) {
+PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& path, std::string_view name,
+                                                           bool context_sensitive, const read_options& options) {
   const auto is_named = [&](const record& each) { return each.name == name; };
   const survey_options wanted{.reading = options, .context_sensitive = context_sensitive, .keep = is_named};
   result<mapped_file> file = mapped_file::open(path, options.limits);
@@ -23076,7 +23215,8 @@ PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& pa
   detail::surveyor<> pass(*file, wanted, detail::one_thread);
   // Whatever else the file is, or is wrong with it, the scan finds out.
   detail::indexed_parser<> parser(file->name());
-  const bool has_index = parser.open(file->bytes(), options.limits) && parser.facts.version >= detail::indexed_since::summary;
+  const bool has_index =
+      parser.open(file->bytes(), options.limits) && parser.facts.version >= detail::indexed_since::summary;
   return has_index ? pass.look_up(parser, name) : pass.scan(*file);
 }
 
@@ -23086,7 +23226,8 @@ namespace profcore::inline v1::instr {
 namespace detail {
 
 PROFCORE_DEFINITION result<void> write_profile(const profile& data, sink_ref out, const write_options& options) {
-  const written_content content{record_source(data.records()), true, data.metadata(), list_access::origin_of(data), list_access::heap_of(data)};
+  const written_content content{record_source(data.records()), true, data.metadata(), list_access::origin_of(data),
+                                list_access::heap_of(data)};
   return profile_writer<>(content, options, one_thread).write(out);
 }
 
@@ -27372,7 +27513,8 @@ class patch_parser {
   result<void> read_header(std::string_view text) {
     if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
         (text == "***************" && part_ != part::message))
-      return fail(errc::unsupported, here(), {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+      return fail(errc::unsupported, here(),
+                  {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
     if (text.starts_with("diff --git ") || starts_commit(text)) {
       PROFCORE_DETAIL_TRY(end_file());
       is_diff_ = true;
@@ -27493,9 +27635,12 @@ class patch_parser {
     part_ = part::other;
     if (change.path.empty() && change.old_path.empty()) return {};
     const std::string path = change.path;
-    const known_file* const earlier = is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
-    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before && ids.before != earlier->ids.after)
-      return fail(errc::unsupported, here(), {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
+    const known_file* const earlier =
+        is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
+    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before &&
+        ids.before != earlier->ids.after)
+      return fail(errc::unsupported, here(),
+                  {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
     std::size_t index = found_.files.size();
     if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
       append_change(found_.files[index = earlier->index], std::move(change));
@@ -27648,7 +27793,8 @@ result<baseline> parse_lcov(std::string_view rest) {
         key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
     if (whole == "end_of_record") {
       if (has_total && open != nullptr && open->empty())
-        return fail(errc::malformed, at_line(number), {"it has totals but no DA lines; export it without --summary-only"});
+        return fail(errc::malformed, at_line(number),
+                    {"it has totals but no DA lines; export it without --summary-only"});
       open = nullptr;
       has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
@@ -28036,7 +28182,8 @@ PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, cons
   return parse_baseline(*text, in->name());
 }
 
-PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning) {
+PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before,
+                                               const warning_handler& on_warning) {
   return detail::compare_lines(detail::results_access::of(now), before, on_warning);
 }
 
@@ -28693,8 +28840,8 @@ result<void> check_sources(const model<>& all, const warning_handler& on_warning
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Fills a file's `excluded` and `excluded_branches`. As in lcov, a section has the line of its `START` and not that
-/// of its `STOP`. Sections nest.
+/// Fills a file's `excluded` and `excluded_branches`. As in lcov, a section has the line of its `START` and not
+/// that of its `STOP`. Sections nest.
 template <class = void>
 class marker_scanner {
  public:
@@ -31450,6 +31597,7 @@ summary { cursor: pointer; }
 nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; }
 nav > * { padding: .4rem 0; }
 nav > output { margin-left: auto; color: var(--faint); }
+html:has(nav) { scroll-padding-bottom: 4.5rem; }
 body:has(> nav) { padding-bottom: 4.5rem; }
 .map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
 .map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
@@ -32828,8 +32976,7 @@ class markdown_writer {
     directory_ = paths.front().substr(0, common_directory_size(paths));
     for (const std::uint32_t index : all_.reported) {
       const file whole = build_file(all_, index, {.summary = true, .lines = true});
-      if (whole.summary != summary{})
-        rows.push_back({whole.path, whole.summary, missed_lines(whole)});
+      if (whole.summary != summary{}) rows.push_back({whole.path, whole.summary, missed_lines(whole)});
       total += whole.summary;
     }
     put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
@@ -32894,8 +33041,8 @@ class markdown_writer {
     if (!changes.files.empty())
       out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
     for (const file_change& each : changes.files) {
-      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before),
-                     " | ", cell(each.after), " | ", list(each.lost), " | ", list(each.gained), " |\n"});
+      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before), " | ", cell(each.after), " | ",
+                     list(each.lost), " | ", list(each.gained), " |\n"});
     }
   }
 
@@ -33143,7 +33290,9 @@ using namespace profcore::detail;
 
 inline constexpr std::uint32_t max_line_offset = 0xffff;
 
-constexpr std::uint64_t location_word(line_location at) noexcept { return std::uint64_t{at.discriminator} << 32 | at.offset; }
+constexpr std::uint64_t location_word(line_location at) noexcept {
+  return std::uint64_t{at.discriminator} << 32 | at.offset;
+}
 
 /// A name as the key of a table. The name must outlive it.
 struct name_key {
@@ -33241,7 +33390,8 @@ void sort_stably(std::vector<T>& items, function_ref<bool(std::size_t, std::size
     if (sources[first] == first) continue;
     T held = std::move(items[first]);
     std::size_t hole = first;
-    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole)) items[hole] = std::move(items[sources[hole]]);
+    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole))
+      items[hole] = std::move(items[sources[hole]]);
     items[hole] = std::move(held);
     sources[hole] = hole;
   }
@@ -33266,13 +33416,15 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
 /// Whether the function's own lists are in order.
 inline bool is_ordered(const function& samples) noexcept {
   return is_ordered(samples.body) && is_ordered(samples.inlinees) && is_ordered(samples.vtables) &&
-         std::all_of(samples.body.begin(), samples.body.end(), [](const body_line& line) { return is_ordered(line.targets); });
+         std::all_of(samples.body.begin(), samples.body.end(),
+                     [](const body_line& line) { return is_ordered(line.targets); });
 }
 
 template <class = void>
 bool is_normal(const profile& samples) {
   bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  for (const function& top : samples.functions) walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
+  for (const function& top : samples.functions)
+    walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
   return ordered;
 }
 
@@ -33281,7 +33433,8 @@ inline void prefetch_lists(const function& samples) noexcept {
   constexpr std::size_t most = 512;
   prefetch(samples.name.text().data());
   if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
-  if (!samples.inlinees.empty()) prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
+  if (!samples.inlinees.empty())
+    prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
 }
 
 /// Visits a line's call targets as the formats list them, hottest first.
@@ -33325,18 +33478,22 @@ class list_parts {
 
   std::size_t size() const noexcept { return (items_ + grain_ - 1) / grain_; }
   /// A short list is not worth starting a thread.
-  std::size_t jobs() const noexcept { return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1); }
+  std::size_t jobs() const noexcept {
+    return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1);
+  }
 
   void for_each(function_ref<void(const list_part&)> visit) const {
     std::atomic<std::size_t> taken = 0;
     threads_.run(jobs(), [&](std::size_t job) {
-      for (std::size_t i = taken++; i < size(); i = taken++) visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
+      for (std::size_t i = taken++; i < size(); i = taken++)
+        visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
     });
   }
 
   /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
   template <class = void>
-  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode, function_ref<result<void>(const list_part&, byte_span)> emit) const {
+  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode,
+                     function_ref<result<void>(const list_part&, byte_span)> emit) const {
     std::mutex guard;
     std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
     std::vector<byte_buffer> buffers(jobs());
@@ -33438,7 +33595,8 @@ std::string brief_name(const function& samples) {
 
 template <class = void>
 void order_symbols(profile& samples) {
-  if (!is_ordered(samples.symbols)) sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
+  if (!is_ordered(samples.symbols))
+    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
   std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
   std::sort(hashes.begin(), hashes.end());
   hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
@@ -33935,7 +34093,8 @@ std::vector<function> assemble(record_list<>& list) {
 
 /// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
 template <class = void>
-std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file, executor_ref threads = calling_thread) {
+std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file,
+                                  executor_ref threads = calling_thread) {
   normalizer<> lists(attribute_rule::unite);
   lists.order(samples, threads);
   lists.sums.report(on_warning, file);
@@ -34844,7 +35003,8 @@ class context_forest {
   std::uint32_t find(std::uint32_t caller, line_location at, std::uint32_t callee) const {
     if (caller == no_index) return functions[callee].base;
     const auto found = position_in(nodes[caller].callees, at, callee);
-    const bool is_there = found != nodes[caller].callees.end() && nodes[*found].function == callee && nodes[*found].at == at;
+    const bool is_there =
+        found != nodes[caller].callees.end() && nodes[*found].function == callee && nodes[*found].at == at;
     return is_there ? *found : no_index;
   }
 
@@ -34908,7 +35068,9 @@ class context_forest {
   /// The nodes without callers, in LLVM's order.
   std::vector<std::uint32_t> roots() const {
     std::vector<std::uint32_t> ids;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) { return functions[a].hash < functions[b].hash; })) {
+    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+           return functions[a].hash < functions[b].hash;
+         })) {
       if (functions[number].base != no_index) ids.push_back(functions[number].base);
     }
     return ids;
@@ -34918,7 +35080,9 @@ class context_forest {
   void number_by_name() {
     std::vector<std::uint32_t> ranks(functions.size());
     std::vector<named_function> sorted;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) { return functions[a].name < functions[b].name; })) {
+    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+           return functions[a].name < functions[b].name;
+         })) {
       ranks[number] = static_cast<std::uint32_t>(sorted.size());
       sorted.push_back(std::move(functions[number]));
     }
@@ -34951,13 +35115,15 @@ class context_forest {
   }
 
  private:
-  std::vector<std::uint32_t>::const_iterator position_in(const std::vector<std::uint32_t>& callees, line_location at, std::uint32_t callee) const {
+  std::vector<std::uint32_t>::const_iterator position_in(const std::vector<std::uint32_t>& callees,
+                                                         line_location at, std::uint32_t callee) const {
     const std::uint64_t hash = call_hash(functions[callee].hash, at);
     return std::partition_point(callees.begin(), callees.end(), [&](std::uint32_t id) {
       const node& other = nodes[id];
       const std::uint64_t other_hash = call_hash(functions[other.function].hash, other.at);
       if (other_hash != hash) return other_hash < hash;
-      return other.at != at ? location_word(other.at) < location_word(at) : functions[other.function].name < functions[callee].name;
+      return other.at != at ? location_word(other.at) < location_word(at)
+                            : functions[other.function].name < functions[callee].name;
     });
   }
 
@@ -34969,8 +35135,8 @@ class context_forest {
 
 namespace profcore::inline v1::sample::detail {
 
-/// Merges or drops cold contexts. There are many of them and few sums, so lines are joined by hash as they come, and
-/// only the sums are sorted.
+/// Merges or drops cold contexts. There are many of them and few sums, so lines are joined by hash as they come,
+/// and only the sums are sorted.
 template <class = void>
 class cold_context_reducer {
  public:
@@ -34995,13 +35161,15 @@ class cold_context_reducer {
       path_.push_back(contexts_.nodes[path_.back()].caller);
     std::uint32_t shortened = no_index;
     for (std::size_t i = path_.size(); i-- > 0;)
-      shortened = contexts_.find_or_add(shortened, contexts_.nodes[path_[i]].at, contexts_.nodes[path_[i]].function);
+      shortened =
+          contexts_.find_or_add(shortened, contexts_.nodes[path_[i]].at, contexts_.nodes[path_[i]].function);
     const auto [place, is_new] = places_.insert({shortened, cold.checksum});
     if (is_new) {
       place = sums_.size();
       function& made = sums_.emplace_back(function{.name = cold.name, .checksum = cold.checksum});
       for (std::size_t i = path_.size(); i-- > 1;)
-        made.context.push_back({contexts_.functions[contexts_.nodes[path_[i]].function].name, contexts_.nodes[path_[i - 1]].at});
+        made.context.push_back(
+            {contexts_.functions[contexts_.nodes[path_[i]].function].name, contexts_.nodes[path_[i - 1]].at});
     }
     function& sum = sums_[place];
     for (body_line& line : std::exchange(cold.body, {})) {
@@ -35070,7 +35238,8 @@ class nester {
     std::vector<frame> inlined;
     for (const std::uint32_t callee : here.callees) {
       const auto& below = contexts_.nodes[callee];
-      if (own != nullptr && below.samples != no_index) inlined.push_back({contexts_.functions[below.function].name, below.at});
+      if (own != nullptr && below.samples != no_index)
+        inlined.push_back({contexts_.functions[below.function].name, below.at});
     }
     if (!inlined.empty()) own->inlinees.reserve(own->inlinees.size() + inlined.size());
     for (const std::uint32_t callee : here.callees) nest(callee, own);
@@ -35164,7 +35333,8 @@ PROFCORE_DEFINITION std::vector<conflict> nest(profile& samples, const nest_opti
   lists.order(samples);
   if (detail::has_contexts(samples)) {
     samples.kind.context_sensitive = false;
-    samples.functions = detail::nester<>(detail::context_forest<>(std::move(samples.functions)), options, lists.sums).run();
+    samples.functions =
+        detail::nester<>(detail::context_forest<>(std::move(samples.functions)), options, lists.sums).run();
     lists.order(samples);
   }
   return std::move(lists).finish(on_warning);
@@ -35261,7 +35431,8 @@ class tally {
 
   PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
     std::uint32_t listed = 0;
-    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index; i = families_[i].earlier_sibling, ++listed) {
+    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index;
+         i = families_[i].earlier_sibling, ++listed) {
       if (sums_[i].counts_same(key, parent)) return i;
     }
     key.parent = parent;
@@ -35271,7 +35442,8 @@ class tally {
       sibling = std::exchange(families_[parent].last_child, place);
     } else {
       const std::uint64_t hash = key.hash(index_.seed());
-      const std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
+      const std::uint32_t found =
+          index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
       if (found != no_index) return found;
       index_.insert(hash, place);
     }
@@ -36002,7 +36174,8 @@ struct text_observer {
 
 /// Parses whole lines, and adds their number to `lines`.
 template <class = void>
-result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uint64_t& lines, const limits& bounds, const text_observer* observer = nullptr) {
+result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uint64_t& lines, const limits& bounds,
+                         const text_observer* observer = nullptr) {
   for (lines += parser.take_usual_lines(block); !block.empty(); lines += parser.take_usual_lines(block)) {
     std::string_view line = take_until(block, '\n');
     ++lines;
@@ -36113,7 +36286,8 @@ class whole_reader {
     bool has_hashes = false, has_texts = false;
     for (const worker& each : workers_) {
       is_in_order_ = is_in_order_ && each.is_in_order;
-      for (std::uint32_t id = 1; id < each.list.names.size(); ++id) (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+      for (std::uint32_t id = 1; id < each.list.names.size(); ++id)
+        (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
     }
     if (has_hashes && has_texts) {
       record_list<> all;
@@ -36158,7 +36332,8 @@ class whole_reader {
 
   /// Files list them hottest first.
   static void sort_targets(std::vector<call_target>& targets) {
-    std::sort(targets.begin(), targets.end(), [](const call_target& a, const call_target& b) { return a.name < b.name; });
+    std::sort(targets.begin(), targets.end(),
+              [](const call_target& a, const call_target& b) { return a.name < b.name; });
   }
 
   result<input_info> read_binary(input& in, file_format format, const read_options& options) {
@@ -36173,14 +36348,16 @@ class whole_reader {
 
   result<input_info> read_text(input& in, std::uint64_t size, const read_options& options) {
     line_reader<input> lines(in, options.limits);
-    workers_.resize(to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
+    workers_.resize(
+        to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
     threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits); });
     parts_.emplace_back().status = lines.status();
     memory_budget budget(options.limits);
     std::uint64_t before = 0;
     bool has_warned = false;
     for (const part_outcome& part : parts_) {
-      if (part.warning && !std::exchange(has_warned, true)) warn(options.on_warning, lines_later(*part.warning, before));
+      if (part.warning && !std::exchange(has_warned, true))
+        warn(options.on_warning, lines_later(*part.warning, before));
       if (!part.status) return lines_later(part.status.error(), before);
       before += part.lines;
       if (!budget.spend(part.bytes)) return budget.error(at_line(before));
@@ -36226,8 +36403,10 @@ class whole_reader {
   /// where it lies: `text` and then `rest_`.
   bool gather(line_reader<input>& lines, byte_buffer& text) {
     while (!rest_.empty() || lines.next_block(rest_)) {
-      std::size_t cut = text.size() < part_size ? std::min(rest_.find('\n', part_size - text.size()), rest_.size() - 1) + 1 : 0;
-      while (cut < rest_.size() && !text_parser<>::begins_function(rest_.substr(cut, rest_.find('\n', cut) - cut))) cut = rest_.find('\n', cut) + 1;
+      std::size_t cut =
+          text.size() < part_size ? std::min(rest_.find('\n', part_size - text.size()), rest_.size() - 1) + 1 : 0;
+      while (cut < rest_.size() && !text_parser<>::begins_function(rest_.substr(cut, rest_.find('\n', cut) - cut)))
+        cut = rest_.find('\n', cut) + 1;
       if (cut == rest_.size() && text.size() + cut > 64 * part_size) return false;
       text.put(rest_.substr(0, cut));
       rest_.remove_prefix(cut);
@@ -36240,7 +36419,8 @@ class whole_reader {
     std::vector<sort_key> order;
     for (worker& each : workers_) {
       for (std::vector<function>& batch : each.batches) {
-        for (function& top : batch) order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
+        for (function& top : batch)
+          order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
       }
     }
     sort_by_text(order, threads_);
@@ -36256,7 +36436,8 @@ class whole_reader {
     parts.for_each([&](const list_part& part) {
       for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
         if (i + 8 < part.end) prefetch(order[i + 8].text.data());
-        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0) has_repeats = true;
+        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0)
+          has_repeats = true;
       }
     });
     is_in_order_ = !has_repeats;
@@ -36733,7 +36914,8 @@ PROFCORE_DEFINITION std::vector<const function*> hottest_first(const profile& sa
   std::vector<detail::word_pair> ranks;
   ranks.reserve(samples.functions.size());
   for (const function& each : samples.functions) ranks.push_back({~each.total, ranks.size()});
-  std::stable_sort(ranks.begin(), ranks.end(), [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
+  std::stable_sort(ranks.begin(), ranks.end(),
+                   [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
   std::vector<const function*> order;
   order.reserve(ranks.size());
   for (const detail::word_pair rank : ranks) order.push_back(&samples.functions[detail::to_size(rank.second)]);
@@ -36984,7 +37166,9 @@ class name_table {
   struct numbered_name : name_key {
     std::uint32_t number = 0;
 
-    bool operator<(const numbered_name& other) const noexcept { return std::tie(text, md5) < std::tie(other.text, other.md5); }
+    bool operator<(const numbered_name& other) const noexcept {
+      return std::tie(text, md5) < std::tie(other.text, other.md5);
+    }
   };
 
   /// Copies of a name share their text, so its address finds it without reading it.
@@ -37014,12 +37198,15 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names = {};  // For each of the `list_parts`, as `for_each_name` meets them.
+  std::vector<std::vector<const function_name*>> names =
+      {};  // For each of the `list_parts`, as `for_each_name` meets them.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;
     kind.preinlined |= other.kind.preinlined;
-    for (bool survey::* const mark : {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes, &survey::has_inlinee_metadata, &survey::has_own_totals})
+    for (bool survey::* const mark :
+         {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes,
+          &survey::has_inlinee_metadata, &survey::has_own_totals})
       this->*mark |= other.*mark;
     is_in_order &= other.is_in_order;
     counts.add(other.counts);
@@ -37080,7 +37267,8 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
 }
 
 template <class = void>
-result<void> survey_function(const function& top, const write_options& options, survey& content, std::vector<const function_name*>& names) {
+result<void> survey_function(const function& top, const write_options& options, survey& content,
+                             std::vector<const function_name*>& names) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
     content.is_in_order = content.is_in_order && is_ordered(each);
@@ -37202,7 +37390,8 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
     for (std::size_t i = part.begin; i < part.end; ++i) {
       if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
-      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index]) outcomes[part.index] = std::move(fits);
+      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index])
+        outcomes[part.index] = std::move(fits);
     }
     content.names[part.index] = std::move(names);
   });
@@ -37236,7 +37425,8 @@ PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_
 template <class = void>
 class function_writer {
  public:
-  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept : out_(out), names_(names), vtables_(vtables) {}
+  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
+      : out_(out), names_(names), vtables_(vtables) {}
 
   /// Returns its key, which is `context` if it has one.
   std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
@@ -37247,14 +37437,18 @@ class function_writer {
   }
 
  private:
-  std::span<const std::uint32_t> take_names(std::size_t count) noexcept { return std::exchange(names_, names_.subspan(count)).first(count); }
+  std::span<const std::uint32_t> take_names(std::size_t count) noexcept {
+    return std::exchange(names_, names_.subspan(count)).first(count);
+  }
 
   void put_body(const function& samples) {
     put_ulebs(out_, {samples.total, samples.body.size()});
     for (const body_line& line : samples.body) {
       put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
       const std::span<const std::uint32_t> callees = take_names(line.targets.size());
-      for_each_target(line, [&](const call_target& target) { put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count}); });
+      for_each_target(line, [&](const call_target& target) {
+        put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count});
+      });
     }
     const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
     out_.put_uleb(samples.inlinees.size());
@@ -37285,14 +37479,17 @@ class function_writer {
 template <class = void>
 class binary_writer {
  public:
-  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options, executor_ref threads)
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options,
+                executor_ref threads)
       : out_(out),
         profile_(samples),
         content_(content),
- kind_(content.kind),
+        kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options)), threads_(threads), names_(content.names, threads) {}
+        vtables_(holds_vtables(options)),
+        threads_(threads),
+        names_(content.names, threads) {}
 
   result<void> put_file() {
     for (const name_key& name : names_.all()) {
@@ -37386,8 +37583,7 @@ class binary_writer {
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
     bool has_suffix = false;
-    for (const name_key& name : names_.all())
-      has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
+    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -37464,7 +37660,8 @@ class binary_writer {
       for (std::size_t i = part.begin; i < part.end; ++i) {
         if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
         const std::size_t start = bytes.size();
-        const std::uint64_t key = writer.put(profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
+        const std::uint64_t key = writer.put(
+            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
         encoded_[i] = {key, part.index, start, bytes.size() - start};
       }
       parts_[part.index] = std::move(bytes);
@@ -37737,8 +37934,8 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 template <class = void>
-result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
-                        output& out, executor_ref threads) {
+result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options, output& out,
+                        executor_ref threads) {
   const std::vector<const function*> order = hottest_first(samples);
   const auto encode = [&](const list_part& part, byte_buffer& bytes) {
     text_writer<> text(bytes, kind, options.split_layout);
@@ -37765,7 +37962,8 @@ profile ordered_copy(profile samples, const warning_handler& on_warning) {
   return samples;
 }
 
-PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads) {
+PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options,
+                                            executor_ref threads) {
   const result<survey> content = survey_for_writing(samples, options, threads);
   if (!content) return content.error();
   if (!content->is_in_order) return write_sink(ordered_copy(samples, options.on_warning), to, options, threads);
@@ -37780,8 +37978,10 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to,
   return out.flush();
 }
 
-PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads) {
-  return save_with(path, [&](file_sink& out) { return write_sink(samples, out, options, threads); }, options.on_warning);
+PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path,
+                                           const write_options& options, executor_ref threads) {
+  return save_with(
+      path, [&](file_sink& out) { return write_sink(samples, out, options, threads); }, options.on_warning);
 }
 
 }  // namespace detail
@@ -37816,7 +38016,9 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
       return detail::fail(errc::limit_exceeded,
                           {"Too much profile data: no function is left within ", max_bytes, " bytes"});
     }
-    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) { return kept.functions[a].total > kept.functions[b].total; });
+    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) {
+      return kept.functions[a].total > kept.functions[b].total;
+    });
     kept.functions.resize(std::min(estimate, count - 1));
   }
 }
@@ -40367,7 +40569,9 @@ constexpr context_frame as_frame(std::uint64_t call_site) noexcept {
   return {0, static_cast<std::uint32_t>(call_site >> 32), static_cast<std::uint32_t>(call_site)};
 }
 constexpr context_frame as_frame(const context_frame& frame) noexcept { return frame; }
-constexpr std::uint64_t place_of(const context_frame& frame) noexcept { return join_halves(frame.line_offset, frame.discriminator); }
+constexpr std::uint64_t place_of(const context_frame& frame) noexcept {
+  return join_halves(frame.line_offset, frame.discriminator);
+}
 
 /// Numbers contexts. Each is a context with a smaller number and one more frame.
 template <class = void>
@@ -40392,9 +40596,11 @@ class context_paths {
   /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
   bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {
     std::uint32_t earlier = outer(path);
-    for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2; ++length, earlier = outer(earlier)) {
+    for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2;
+         ++length, earlier = outer(earlier)) {
       std::uint32_t matched = 0;
-      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b)) ++matched;
+      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b))
+        ++matched;
       if (matched == length) return true;
     }
     return false;
@@ -40405,7 +40611,9 @@ class context_paths {
     std::uint32_t outer;
     context_frame last;
 
-    std::uint64_t hash(std::uint64_t seed) const noexcept { return hash_words(seed, join_halves(outer, last.function), place_of(last)); }
+    std::uint64_t hash(std::uint64_t seed) const noexcept {
+      return hash_words(seed, join_halves(outer, last.function), place_of(last));
+    }
     friend bool operator==(const link&, const link&) = default;
   };
 
@@ -40492,9 +40700,12 @@ class counter_builder {
   template <class Frame>
   std::uint32_t block_of(const std::vector<Frame>& context, bool was_inlined = false) {
     std::size_t shared = 0;
-    while (shared < context.size() && shared + 1 < last_path_.size() && paths.last(last_path_[shared + 1]) == as_frame(context[shared])) ++shared;
+    while (shared < context.size() && shared + 1 < last_path_.size() &&
+           paths.last(last_path_[shared + 1]) == as_frame(context[shared]))
+      ++shared;
     last_path_.resize(shared + 1, paths.empty);
-    for (const Frame& frame : std::span(context).subspan(shared)) last_path_.push_back(paths.extend(last_path_.back(), as_frame(frame)));
+    for (const Frame& frame : std::span(context).subspan(shared))
+      last_path_.push_back(paths.extend(last_path_.back(), as_frame(frame)));
     return block_at(last_path_.back(), was_inlined);
   }
 
@@ -40571,14 +40782,17 @@ class counter_builder {
   void spell_blocks(counters& out, const string_pool& names) {
     const bool has_names = out.contexts == context_form::frames;
     blocks_of_paths_.resize(paths.size(), no_index);
-    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()), numbers(names.size() + 1, no_index);
+    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()),
+        numbers(names.size() + 1, no_index);
     for (std::uint32_t path = paths.size(); --path != paths.empty;) {
       if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
       sibling[path] = std::exchange(first_inner[paths.outer(path)], path);
       numbers[paths.last(path).function] = 0;
     }
     if (has_names) number_names(out, names, numbers);
-    const auto key = [&](std::uint32_t path) { return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))}; };
+    const auto key = [&](std::uint32_t path) {
+      return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))};
+    };
     std::vector<context_frame> frames;
     out.blocks.reserve(blocks_.size());
     for (std::vector<std::uint32_t> waiting{paths.empty}; !waiting.empty();) {
@@ -40588,8 +40802,10 @@ class counter_builder {
       if (path != paths.empty) (frames.back() = paths.last(path)).function = numbers[paths.last(path).function];
       if (blocks_of_paths_[path] != no_index) spell_block(out, blocks_[blocks_of_paths_[path]], frames);
       const auto others = static_cast<std::ptrdiff_t>(waiting.size());
-      for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner]) waiting.push_back(inner);
-      std::sort(waiting.begin() + others, waiting.end(), [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
+      for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner])
+        waiting.push_back(inner);
+      std::sort(waiting.begin() + others, waiting.end(),
+                [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
     }
   }
 
@@ -40809,9 +41025,9 @@ enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
 
 struct step_effect {
   std::uint64_t count = 0;
-  std::uint32_t stack_before = 0;  // The callers before the branch was taken.
+  std::uint32_t stack_before = 0;     // The callers before the branch was taken.
   std::uint32_t follower = no_index;  // The step that came next when it was last counted.
-  bool is_skipped = false;         // Neither end is code, so the run goes on through it.
+  bool is_skipped = false;            // Neither end is code, so the run goes on through it.
   misfit fault = misfit::none;
   bool from_is_code : 1 = false, to_is_code : 1 = false;
   bool has_range : 1 = false;  // From `to` to `end`.
@@ -40950,7 +41166,7 @@ class unwinder {
     enum change_t : std::uint8_t { keeps, calls, returns, loses };
 
     step_effect effect;
-    change_t change = keeps;   // To the stack.
+    change_t change = keeps;     // To the stack.
     code_offset call = outside;  // That it makes, or returns from.
   };
 
@@ -40983,7 +41199,9 @@ class unwinder {
   PROFCORE_DETAIL_NOINLINE void skip(code_offset from, code_offset to) {
     if (from == outside || to != outside || std::exchange(has_sought_stubs_, true)) return;
     guarded([&] {
-      const instruction *const before = code_.instruction_before(address_of(from)), *const after = code_.instruction_from(address_of(from));
+      const instruction *const before = code_.instruction_before(address_of(from)), *const after =
+                                                                                        code_.instruction_from(
+                                                                                            address_of(from));
       const std::uint64_t begin = std::max(before != nullptr ? before->address + before->size : 0, span_.base);
       const std::uint64_t end = std::min(after != nullptr ? after->address : max_u64, span_.base + span_.size);
       if (begin > address_of(from)) return;
@@ -41051,8 +41269,10 @@ class unwinder {
   PROFCORE_DETAIL_NOINLINE std::uint32_t learn(step key, walk_mode mode) {
     constexpr code_offset longest_range = 1 << 20;
     if (mode == walk_mode::by_address) {
-      const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
-      steps_[key] = {.from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+      const bool has_range =
+          key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
+      steps_[key] = {
+          .from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
     } else if (mode == walk_mode::flat) {
       steps_[key] = guarded([&] { return examine(key); }).effect;
     } else {
@@ -41077,7 +41297,8 @@ class unwinder {
         .has_range = has_range,
         .is_jump = from != nullptr && from->kind != instruction_kind::call && from->kind != instruction_kind::ret};
     if (!has_stack || effect.is_skipped) return {effect};
-    if (key.end() != no_offset && !has_range && (to != nullptr || end != nullptr)) return {effect, code_facts::loses};
+    if (key.end() != no_offset && !has_range && (to != nullptr || end != nullptr))
+      return {effect, code_facts::loses};
     // A branch from outside is a return if it lands after a call, and a call otherwise.
     const bool may_return = from == nullptr || from->kind == instruction_kind::ret;
     const code_offset call = may_return ? find_call_before(key.to()) : no_offset;
@@ -41379,8 +41600,8 @@ namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
-/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the work,
-/// so a thread reads its block before its turn.
+/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the
+/// work, so a thread reads its block before its turn.
 template <class = void>
 class script_source {
  public:
@@ -41441,13 +41662,15 @@ class script_source {
     ready_.erase(position_);
     std::size_t filled = 0;
     for (std::int64_t got = 1; got != 0 && filled < room.size();) {
-      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled), position_ + filled);
+      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled),
+                        position_ + filled);
       if (got < 0 && errno != EINTR) return system_failure("read", in_->name());
       if (got > 0) filled += static_cast<std::size_t>(got);
     }
     position_ += filled;
     if (filled == room.size() || position_ >= *in_->size()) return filled;
-    return fail(errc::truncated, at_offset(position_), {"the file shrank from ", *in_->size(), " bytes while it was being read"});
+    return fail(errc::truncated, at_offset(position_),
+                {"the file shrank from ", *in_->size(), " bytes while it was being read"});
   }
 
   file_stream* in_;
@@ -41479,7 +41702,8 @@ class script_cutter {
     std::size_t start = 0, lines = 0;
     bool may_hold_events = true;
     const auto find_lines = [&](std::size_t block) {
-      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0) lines = block + end - start;
+      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0)
+        lines = block + end - start;
     };
     if (rest_.size() <= in_->head_room && in_->take_ready(buffer, may_hold_events)) {
       start = in_->head_room - rest_.size();
@@ -41664,11 +41888,15 @@ class script_parser {
   bool take_usual_frame(const char* line) {
     if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
     const auto spaces_at = [](const char* text) {
-      return static_cast<std::size_t>(std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) / 8;
+      return static_cast<std::size_t>(
+                 std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) /
+             8;
     };
     const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
     const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
-    if (frame.digits == 0 || spaces + frame.digits != 16 || frames_.size() + frame_line_size >= options_->limits.max_line_bytes) return false;
+    if (frame.digits == 0 || spaces + frame.digits != 16 ||
+        frames_.size() + frame_line_size >= options_->limits.max_line_bytes)
+      return false;
     frames_.push_back(narrow<IntPtrT>(frame.value));
     ++found_.lines;
     return true;
@@ -41971,13 +42199,14 @@ namespace profcore::inline v1::trace::detail {
 template <address_width IntPtrT>
 class parallel_script {
  public:
-  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes, const aggregate_options& options)
+  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes,
+                  const aggregate_options& options)
       : code_(code),
         options_(&options),
         has_prefixes_(has_prefixes),
         size_(in.size().value_or(0)),
         source_(in, path),
- cutter_(source_, options.scan.limits) {}
+        cutter_(source_, options.scan.limits) {}
 
   result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
     sum_ = &sum;
@@ -43429,7 +43658,7 @@ class step_counter {
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, names_),
         builder_(bounds),
- paths_(walked.stacks().size(), no_index) {}
+        paths_(walked.stacks().size(), no_index) {}
 
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
                        const warning_handler& on_warning) && {
@@ -43468,12 +43697,14 @@ class step_counter {
   result<void> split_ranges() {
     std::vector<std::uint64_t> ranges;
     for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new) ranges.push_back(join_halves(key.to(), key.end()));
+      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
+        ranges.push_back(join_halves(key.to(), key.end()));
     }
     std::sort(ranges.begin(), ranges.end());
     for (const std::uint64_t ends : ranges) {
       const std::size_t first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)), walked_->address_of(static_cast<code_offset>(ends))));
+      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
+                                walked_->address_of(static_cast<code_offset>(ends))));
       splits_[ends] = {first, pieces_.size()};
     }
     return {};
@@ -43529,7 +43760,8 @@ class step_counter {
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
     const inline_scope leaf = sources_.scope(scope);
     const std::uint32_t path = extend(*callers, {leaf.caller, leaf.line_offset, leaf.discriminator});
-    if (path != irregular) return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
+    if (path != irregular)
+      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
     find_call_sites(stack);
     PROFCORE_DETAIL_TRY(find_frames(scope));
     return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
@@ -43538,7 +43770,8 @@ class step_counter {
   result<std::uint32_t> path_of(std::uint32_t stack) {
     const call_tree<>& stacks = walked_->stacks();
     unknown_stacks_.clear();
-    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller) unknown_stacks_.push_back(stack);
+    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
+      unknown_stacks_.push_back(stack);
     std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
     for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
       const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
@@ -43574,7 +43807,8 @@ class step_counter {
   }
 
   std::uint32_t most_callers() const noexcept {
-    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites) : options_.max_depth;
+    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites)
+                                             : options_.max_depth;
   }
 
   std::uint32_t spell_call_sites(std::uint32_t stack) {
@@ -43629,8 +43863,8 @@ class step_counter {
   source_map<> sources_;
   counter_builder<> builder_;
   std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
-  std::vector<std::uint8_t> is_regular_;  // Of each path, if it is known to be.
-  table<std::uint64_t, word_pair> splits_;  // The span of `pieces_` that each range falls into.
+  std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
+  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
   std::vector<piece_of_range> pieces_;
   table<std::uint64_t, std::uint32_t> blocks_;
   std::vector<std::uint64_t> call_sites_;
@@ -44687,7 +44921,8 @@ using namespace profcore::detail;
 template <class = void>
 std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges) {
   const auto overlaps = [](const range_count& a, const range_count& b) { return a.last >= b.first; };
-  if (std::adjacent_find(ranges.begin(), ranges.end(), overlaps) == ranges.end()) return {ranges.begin(), ranges.end()};
+  if (std::adjacent_find(ranges.begin(), ranges.end(), overlaps) == ranges.end())
+    return {ranges.begin(), ranges.end()};
   std::vector<range_count> starts(ranges.begin(), ranges.end()), ends = starts, stretches;
   binary::detail::sort_by(starts, &range_count::first);
   binary::detail::sort_by(ends, &range_count::last);
@@ -45013,11 +45248,14 @@ class context_tree {
   /// The node of `frames`, whose last has no location. `number(frame.function)` is its number in `names`.
   template <class Number = std::identity>
   std::uint32_t context(std::span<const context_frame> frames, Number number = {}) {
-    const std::size_t shared = static_cast<std::size_t>(std::mismatch(frames.begin(), frames.end(), last_frames_.begin(), last_frames_.end()).first - frames.begin());
+    const std::size_t shared = static_cast<std::size_t>(
+        std::mismatch(frames.begin(), frames.end(), last_frames_.begin(), last_frames_.end()).first -
+        frames.begin());
     path_.resize(shared);
     for (std::size_t i = shared; i < frames.size(); ++i) {
       path_.push_back(i == 0 ? callee(root, {}, number(frames[0].function))
-                             : callee(path_.back(), {frames[i - 1].line_offset, frames[i - 1].discriminator}, number(frames[i].function)));
+                             : callee(path_.back(), {frames[i - 1].line_offset, frames[i - 1].discriminator},
+                                      number(frames[i].function)));
     }
     last_frames_.assign(frames.begin(), frames.end());
     return path_.empty() ? root : path_.back();
@@ -45036,7 +45274,8 @@ class context_tree {
     std::vector<std::uint32_t> depths(size());
     for (std::uint32_t id = 0; id < size(); ++id) {
       depths[id] = caller(id) != root && !options.refine.nest_contexts ? depths[caller(id)] + 1 : 0;
-      if (has_samples(id) && !budget.spend(sizeof(sample::function) + std::uint64_t{depths[id]} * sizeof(sample::frame)))
+      if (has_samples(id) &&
+          !budget.spend(sizeof(sample::function) + std::uint64_t{depths[id]} * sizeof(sample::frame)))
         return budget.error({});
     }
     return std::move(forest_);
@@ -45070,17 +45309,15 @@ template <class = void>
 class line_generator {
  public:
   line_generator(code_ref code, const generate_options& options)
-      : code_(code),
-        options_(&options),
-        codec_{code.layout().has_flow_sensitive_discriminators},
-        sites_(code) {}
+      : code_(code), options_(&options), codec_{code.layout().has_flow_sensitive_discriminators}, sites_(code) {}
 
   result<context_forest<>> generate(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
     numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
     for (const counter_block& block : counts.blocks) {
-      if (&block != &counts.blocks.back()) prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
+      if (&block != &counts.blocks.back())
+        prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
       const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
       if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
@@ -45116,14 +45353,16 @@ class line_generator {
   result<stretch_lines> lines_of(const range_count& stretch) {
     if (const stretch_lines* const known = stretches_.find({stretch.first, stretch.last})) return *known;
     stretch_lines found{lines_.size()};
-    PROFCORE_DETAIL_TRY(for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
-      const result<source_site> site = site_at(each.address);
-      if (!site) return site.error();
-      if (site->scope == no_index) return {};
-      if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site)) lines_.push_back({codec_.location(*site), 0});
-      lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
-      return {};
-    }));
+    PROFCORE_DETAIL_TRY(
+        for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+          const result<source_site> site = site_at(each.address);
+          if (!site) return site.error();
+          if (site->scope == no_index) return {};
+          if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site))
+            lines_.push_back({codec_.location(*site), 0});
+          lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
+          return {};
+        }));
     found.end = lines_.size();
     return stretches_[{stretch.first, stretch.last}] = found;
   }
@@ -45132,9 +45371,11 @@ class line_generator {
     if (const call* const known = calls_.find({taken.from, taken.to})) return *known;
     const result<function_range> callee = function_entered_at(code_, taken.to);
     if (!callee) return callee.error();
-    const result<source_site> site = callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
+    const result<source_site> site =
+        callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
     if (!site) return site.error();
-    return calls_[{taken.from, taken.to}] = {callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
+    return calls_[{taken.from, taken.to}] = {
+               callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
   }
 
   result<void> count_ranges(std::uint32_t node, const counter_block& block) {
@@ -45770,8 +46011,8 @@ template <class = void>
 class preinliner {
  public:
   /// Calls up to `cold_count` are cold, and from `hottest_count` on as hot as can be. `sizes` may be null.
-  preinliner(sample::detail::context_forest<>& contexts, const code_sizes<>* sizes, const preinline_options& options,
-             std::uint64_t cold_count, std::uint64_t hottest_count)
+  preinliner(sample::detail::context_forest<>& contexts, const code_sizes<>* sizes,
+             const preinline_options& options, std::uint64_t cold_count, std::uint64_t hottest_count)
       : forest_(&contexts),
         sizes_(sizes),
         options_(options),
@@ -45794,8 +46035,7 @@ class preinliner {
       // Its callers have decided. What they left is its own now, with all that it calls there.
       for (const std::uint32_t index : samples_of[function]) {
         const std::uint32_t home = forest_->homes[index];
-        if (home != no_index && !is_inlined_[index] && forest_->nodes[home].caller != no_index)
-          move_to_top(home);
+        if (home != no_index && !is_inlined_[index] && forest_->nodes[home].caller != no_index) move_to_top(home);
       }
       const std::uint32_t base = forest_->functions[function].base;
       if (base != no_index && forest_->nodes[base].samples != no_index) inline_into(base);
@@ -45842,7 +46082,8 @@ class preinliner {
       add(forest_->samples[forest_->nodes[twin].samples], forest_->samples[moved]);
       forest_->homes[moved] = no_index;
     }
-    for (const std::uint32_t callee : std::exchange(forest_->nodes[id].callees, {})) graft(callee, twin, forest_->nodes[callee].at);
+    for (const std::uint32_t callee : std::exchange(forest_->nodes[id].callees, {}))
+      graft(callee, twin, forest_->nodes[callee].at);
   }
 
   void add(sample::function& sum, sample::function& other) {
@@ -45985,7 +46226,8 @@ template <class = void>
 class refiner {
  public:
   /// `contexts`, if there are any, stand for the functions of `samples`.
-  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning, std::optional<sample::detail::context_forest<>> contexts = {})
+  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning,
+          std::optional<sample::detail::context_forest<>> contexts = {})
       : samples_(&samples), options_(options), on_warning_(std::move(on_warning)), contexts_(std::move(contexts)) {}
 
   /// Comes first, for a profile that was not generated just now.
@@ -46048,16 +46290,23 @@ class refiner {
     sample::detail::context_forest<>& contexts = *contexts_;
     sample::detail::normalizer<> lists;
     if (!keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
-      sample::detail::cold_context_reducer<>(contexts, {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold, options_.cold_context_depth}, lists).run();
+      sample::detail::cold_context_reducer<>(
+          contexts,
+          {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold,
+           options_.cold_context_depth},
+          lists)
+          .run();
     } else if (options_.trim_cold) {
       const std::uint64_t least = threshold(options_.hot_count, options_.hot_cutoff);
       for (const std::uint32_t root : contexts.roots()) {
-        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least) contexts.take_samples(root);
+        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least)
+          contexts.take_samples(root);
       }
     }
     if (options_.nest_contexts) {
       samples_->kind.context_sensitive = false;
-      samples_->functions = sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
+      samples_->functions =
+          sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
       lists.order(samples_->functions, threads);
     } else {
       samples_->functions = std::move(contexts).into_contexts();
@@ -46224,7 +46473,8 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
 PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& counts, code_ref code,
                                                              const generate_options& options,
                                                              executor_ref threads) {
-  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none && !counts.is_branchless();
+  const bool uses_probes = code.uses_probes(),
+             has_contexts = counts.contexts != context_form::none && !counts.is_branchless();
   const preinline_options* const preinline = options.preinline && has_contexts ? &*options.preinline : nullptr;
   PROFCORE_DETAIL_TRY(check_counters(counts));
   PROFCORE_DETAIL_TRY(check_contexts(counts, uses_probes, options.limits));
@@ -46242,7 +46492,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   result<std::vector<sample::function>> functions = std::vector<sample::function>();
   std::optional<context_forest<>> contexts;
   if (has_contexts) {
-    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts) : line_generator<>(code, options).generate(counts);
+    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts)
+                                                   : line_generator<>(code, options).generate(counts);
     if (!counted) return counted.error();
     contexts = *std::move(counted);
   } else {
@@ -46266,7 +46517,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   samples.functions = *std::move(functions);
   refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
   if (preinline != nullptr) {
-    const result<code_sizes<>> sizes = preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
+    const result<code_sizes<>> sizes =
+        preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
     if (!sizes) return sizes.error();
     steps.preinline(*preinline, *sizes);
   }
@@ -46276,7 +46528,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
 
 PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_ref code,
                                                 const generate_options& options) {
-  const preinline_options* const preinline = options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
+  const preinline_options* const preinline =
+      options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
   const auto refine = [&](const code_sizes<>& sizes) {
     refiner<> steps(samples, options.refine, options.on_warning);
     steps.normalize();
@@ -46295,7 +46548,8 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   std::vector<std::uint64_t> addresses;
   for (const function_range& each : all) {
     const std::string_view name = canonical_name(each.name);
-    if (names.find({name}) != nullptr || names.find({{}, name_hash(name)}) != nullptr) addresses.push_back(each.begin);
+    if (names.find({name}) != nullptr || names.find({{}, name_hash(name)}) != nullptr)
+      addresses.push_back(each.begin);
   }
   if (addresses.empty())
     return fail(errc::wrong_binary, {quoted{code.layout().name}, " has none of the profile's functions"});
@@ -47004,10 +47258,10 @@ struct graph {
     bool has_calls = false;
     bool is_sampled = false;  ///< Its count comes from samples, which tell nothing of edges.
     double count = 0;
-    double scale = 1;        ///< By which the block's own counts were multiplied.
-    double position = 0;     ///< From 0 to 1 within its function.
-    double ceiling = -1;     ///< What its callees suggest as its highest count, or negative.
-    std::uint32_t part = 0;  ///< Which of the functions it is from.
+    double scale = 1;         ///< By which the block's own counts were multiplied.
+    double position = 0;      ///< From 0 to 1 within its function.
+    double ceiling = -1;      ///< What its callees suggest as its highest count, or negative.
+    std::uint32_t part = 0;   ///< Which of the functions it is from.
     std::uint32_t place = 0;  ///< Among all the blocks of that function, by address.
     std::uint32_t first_edge = 0;
     std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.
@@ -47346,7 +47600,7 @@ class bolt_graph : public graph<> {
                        position,
                        -1,
                        parts,
- block.id});
+                       block.id});
       origins_.push_back({&block, &in});
       list_probes(nodes.back());
     }
@@ -48363,14 +48617,16 @@ inline constexpr double expected_place = 3, other_place = 0.9;
 inline constexpr double least = 3.5, certain = 18;
 }  // namespace points
 
-/// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block between.
+/// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block
+/// between.
 namespace leeway {
 inline constexpr double near_anchor = 2, for_each_block = 0.5;
 }  // namespace leeway
 
 /// For the calls that a function has gained or lost, as shares of its old ones.
 namespace calls {
-/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs more.
+/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs
+/// more.
 inline constexpr double least_loss = 0.02, least_gain = 0.4;
 /// The most that a function gains unless the second share of its new work is found in its caller's old self.
 inline constexpr double most_unexplained_gain = 1, least_found_share = 0.5;
@@ -49556,7 +49812,8 @@ class layout_guess {
         while (next < chain.size() && chain[next] < i) ++next;
         const auto seen_from = [&](std::size_t link) {
           const double step = static_cast<double>(olds.nodes[i].place) - olds.nodes[chain[link]].place;
-          return sighting{anchors[chain[link]] + step, leeway::near_anchor + leeway::for_each_block * std::abs(step)};
+          return sighting{anchors[chain[link]] + step,
+                          leeway::near_anchor + leeway::for_each_block * std::abs(step)};
         };
         const std::size_t after = next < chain.size() && chain[next] == i ? next + 1 : next;
         guesses_[i] = {seen_from(next > 0 ? next - 1 : after), seen_from(after < chain.size() ? after : next - 1)};
@@ -49571,7 +49828,9 @@ class layout_guess {
   /// From 0 to 1, or negative if there is no guess.
   double closeness(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
     if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return -1;
-    const auto from = [&](const sighting& each) { return 1 / (1 + std::abs(each.place - new_index) / each.leeway); };
+    const auto from = [&](const sighting& each) {
+      return 1 / (1 + std::abs(each.place - new_index) / each.leeway);
+    };
     return (from(guesses_[old_index].before) + from(guesses_[old_index].after)) / 2;
   }
 
@@ -49615,8 +49874,8 @@ struct block_pairs {
 
 /// Pairs the blocks of two graphs, best first. A pair's score is how alike the blocks are, how alike their
 /// neighbours are, and how many of those are already paired with each other. So sure pairs spread along the edges
-/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice, since
-/// the surest pairs of the first round tell where the other blocks should lie.
+/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice,
+/// since the surest pairs of the first round tell where the other blocks should lie.
 template <class = void>
 class block_matcher {
   using node = graph<>::node;
@@ -50019,7 +50278,8 @@ class min_cost_flow {
       while (nodes_[start].surplus > 0 && nodes_[start].next_move < nodes_[start].moves.size()) {
         const std::uint32_t end = follow_free_moves(start);
         if (end != start) augment(start, end);
-        for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) nodes_[at].is_on_path = false;
+        for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by))
+          nodes_[at].is_on_path = false;
         nodes_[start].is_on_path = false;
       }
     }
@@ -50130,13 +50390,15 @@ class flow_inference {
     bool is_known() const noexcept { return trust >= 0; }
   };
 
-  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any edit.
+  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any
+  /// edit.
   bool is_dispatch(std::uint32_t index) const {
     const node& at = news_.nodes[index];
     if (at.after.size() < 3) return false;
     const index_list& rivals = news_.nodes[at.after[at.after.size() / 2]].before;
-    return std::any_of(rivals.begin(), rivals.end(),
-                       [&](std::uint32_t other) { return other != index && news_.nodes[other].degree == at.degree; });
+    return std::any_of(rivals.begin(), rivals.end(), [&](std::uint32_t other) {
+      return other != index && news_.nodes[other].degree == at.degree;
+    });
   }
 
   /// What goes round an unknown loop should follow what the flow lets into it, not what was first thought to enter.
@@ -50538,7 +50800,8 @@ namespace profcore::inline v1::stale::detail {
 /// Who calls each function of the new build and how often, beside who called its old self.
 ///
 /// A function that was inlined somewhere and is now called runs more often by itself, and one that is now inlined
-/// less often. Only such changes count. Where both builds make a call, the old count is better than an inferred one.
+/// less often. Only such changes count. Where both builds make a call, the old count is better than an inferred
+/// one.
 template <class = void>
 class call_ledger {
  public:
@@ -50650,10 +50913,12 @@ class call_ledger {
     if (pairs_.after[each.caller].block_count < calls::least_room * size) return 0;
     if (each.carried == 0 && !contains(pairs_.after.callees[each.caller], each.callee)) return each.before;
     double bypassing = 0;
-    for_each_shared(pairs_.after.callees[each.caller], pairs_.after.callees[each.callee], [&](std::uint32_t shared) {
-      const std::uint32_t* const index = numbers_.find(std::uint64_t{each.caller} << 32 | shared);
-      if (index != nullptr && calls_[*index].before == 0) bypassing = std::max(bypassing, calls_[*index].carried);
-    });
+    for_each_shared(pairs_.after.callees[each.caller], pairs_.after.callees[each.callee],
+                    [&](std::uint32_t shared) {
+                      const std::uint32_t* const index = numbers_.find(std::uint64_t{each.caller} << 32 | shared);
+                      if (index != nullptr && calls_[*index].before == 0)
+                        bypassing = std::max(bypassing, calls_[*index].carried);
+                    });
     return std::min(each.before - each.carried, bypassing);
   }
 
@@ -50702,7 +50967,8 @@ template <class = void>
 double entries_from_others(const bolt::function& counted) noexcept {
   std::uint64_t entries = counted.executions;
   for (const bolt::block& each : counted.blocks) {
-    for (const bolt::call& site : each.calls) entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
+    for (const bolt::call& site : each.calls)
+      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
   }
   return static_cast<double>(entries);
 }
@@ -50742,8 +51008,11 @@ class graph_builder {
         const std::uint32_t callee = pairs_.after.index_of(site.callee);
         if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
         const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index && (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks))) continue;
-        const double most = past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
+        if (past == no_index &&
+            (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks)))
+          continue;
+        const double most =
+            past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
         each.ceiling = each.ceiling < 0 ? most : std::min(each.ceiling, most);
       }
       make_set(each.callees);
@@ -50783,7 +51052,8 @@ class graph_builder {
     return mix(block_hash{in.hash}.loose(), in.instructions);
   }
 
-  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are any.
+  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are
+  /// any.
   bool list_moved_calls(std::uint32_t caller, std::uint32_t callee, const index_list& old_calls, node& at) const {
     constexpr std::size_t most_calls = 64;  // Keeps the work linear.
     const index_span candidates = pairs_.after.callees[callee];
@@ -50867,7 +51137,8 @@ class carrier {
     for (const function_match& match : pairs_.matches) carry(match);
     // Recursion brings some callers after their callees, so functions without a past get a second turn.
     const index_list order = ledger_.callers_first();
-    for (const std::uint32_t index : order) pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
+    for (const std::uint32_t index : order)
+      pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
     for (const std::uint32_t index : order) {
       if (pairs_.after.is_free(index)) count_newcomer(index);
     }
@@ -53469,9 +53740,12 @@ using namespace profcore::detail;
 template <class = void>
 class builder {
  public:
-  explicit builder(const options& chosen) : with_places_(chosen.with_places) {}
+  explicit builder(const options& chosen)
+      : with_places_(chosen.with_places), with_idle_(chosen.with_idle_functions) {}
 
   bool wants_places() const noexcept { return with_places_; }
+  bool wants_idle_functions() const noexcept { return with_idle_; }
+  void leave_out(std::size_t functions) noexcept { out_.functions_left_out = functions; }
   std::vector<function>& functions() noexcept { return out_.functions; }
   std::string_view keep(std::string_view part) { return text_->others.copy(part); }
 
@@ -53557,7 +53831,7 @@ class builder {
   table<word_pair, std::uint32_t> frames_;
   table<std::uint64_t, std::uint64_t> calls_;
   table<word_pair, std::uint64_t> places_;
-  bool with_places_, overflowed_ = false;
+  bool with_places_, with_idle_, overflowed_ = false;
 };
 
 }  // namespace profcore::inline v1::view::detail
@@ -53573,10 +53847,12 @@ class instr_viewer {
   explicit instr_viewer(builder<>& out) noexcept : out_(&out) {}
 
   void operator()(const instr::record& each) {
-    const std::uint32_t id = out_->function_named(each.name);
     const bool is_real = !each.has_pseudo_counts();
-    noted record{id, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
+    has_plain_record_ = has_plain_record_ || !each.is_context_sensitive();
+    noted record{0, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
     for (const std::uint64_t count : each.counters) out_->add(record.weight, is_real ? count : 0);
+    if (record.weight == 0 && !out_->wants_idle_functions()) return idle_names_.push_back(each.name_hash);
+    record.function = out_->function_named(each.name);
     if (out_->wants_places() && is_real)
       counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
     for (const instr::value_site site : each.sites(instr::value_kind::call_target))
@@ -53588,9 +53864,8 @@ class instr_viewer {
   }
 
   void finish(const instr::profile_kind& kind) {
-    const bool has_both =
-        kind.context_sensitive &&
-        std::any_of(records_.begin(), records_.end(), [](const noted& each) { return !each.is_context_sensitive; });
+    const bool has_both = kind.context_sensitive && has_plain_record_;
+    count_idle_names();
     table<std::uint64_t, std::uint32_t> by_hash;
     for (std::size_t i = 0; i < records_.size() && !targets_.empty(); ++i)
       by_hash[records_[i].name_hash] = records_[i].function;
@@ -53619,6 +53894,16 @@ class instr_viewer {
     bool is_context_sensitive = false;
   };
 
+  void count_idle_names() {
+    if (idle_names_.empty()) return;
+    table<std::uint64_t, bool> names;
+    names.reserve(idle_names_.size() + records_.size());
+    for (const noted& each : records_) names.insert(each.name_hash);
+    const std::size_t kept = names.size();
+    for (const std::uint64_t each : idle_names_) names.insert(each);
+    out_->leave_out(names.size() - kept);
+  }
+
   /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
   static void split_local_name(function& named) noexcept {
     const std::string_view name = named.name;
@@ -53632,8 +53917,9 @@ class instr_viewer {
 
   builder<>* out_;
   std::vector<noted> records_;
-  std::vector<std::uint64_t> counters_;
+  std::vector<std::uint64_t> counters_, idle_names_;
   std::vector<instr::value_count> targets_;
+  bool has_plain_record_ = false;
 };
 
 template <class = void>
@@ -53946,7 +54232,7 @@ void put_total(json_writer& json, double total) {
 }  // namespace detail
 
 PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
-  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size()};
+  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.functions_left_out};
   std::vector<detail::weighed> order;
   detail::string_pool names;
   std::vector<ranked> groups;
@@ -54322,7 +54608,8 @@ class page_writer {
     const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
     begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
     put_all(out_, {"<noscript><p class=notice>This page needs JavaScript.</noscript>"
-                   "<script type=application/json id=profile>{\"unit\":\"", to_string(viewed_.unit), "\""});
+                   "<script type=application/json id=profile>{\"unit\":\"",
+                   to_string(viewed_.unit), "\""});
     put_functions();
     put_frames_and_calls();
     if (options_.baseline != nullptr) put_baseline(*options_.baseline);
@@ -54376,7 +54663,8 @@ class page_writer {
     put_column("oldFrameShare", old_.of_frame, [](double share) { return share; });
     put_column("wentName", old_.went,
                [&](std::uint32_t i) { return readable_name(before.functions[i], options_.demangle); });
-    put_column("wentShare", old_.went, [&](std::uint32_t i) { return share_of(before.functions[i].weight, total); });
+    put_column("wentShare", old_.went,
+               [&](std::uint32_t i) { return share_of(before.functions[i].weight, total); });
   }
 
   const profile& viewed_;

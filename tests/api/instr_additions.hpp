@@ -18,8 +18,14 @@ inline void reporting(const profile& data, merger& sum) {
 }
 
 inline void surveying(memory_stream& in) {
-  const profile_survey found = *survey(in, survey_options{.reading = {}, .context_sensitive = true, .cutoffs = {}, .keep = {}, .keep_hottest = 1, .keep_names = true});
-  use(found.figures, found.kept, survey(in, {}, profcore::thread_executor()), survey_function("path", "f", true, {}));
+  const profile_survey found = *survey(in, survey_options{.reading = {},
+                                                          .context_sensitive = true,
+                                                          .cutoffs = {},
+                                                          .keep = {},
+                                                          .keep_hottest = 1,
+                                                          .keep_names = true});
+  use(found.figures, found.kept, survey(in, {}, profcore::thread_executor()),
+      survey_function("path", "f", true, {}));
   const file_overlap compared = *read_overlap(in, in, {}, {}, profcore::thread_executor());
   use(compared.report, compared.memory, merge_and_save({}, "path", {}, {}, profcore::thread_executor()));
 }

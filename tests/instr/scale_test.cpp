@@ -12,7 +12,8 @@ std::string many_functions(int count, unsigned seed) {
   std::string text = ":ir\n";
   for (int i = 0; i < count; ++i) {
     const int name = i % 50 == 1 ? i - 1 : i, counters = random() % 500 == 0 ? 2 : 1;
-    text += detail::concat({"_ZN", name % 7, "space", name * 7919, random() % 300 == 0 ? "own" : "", "\n", i, "\n", counters, "\n"});
+    text += detail::concat(
+        {"_ZN", name % 7, "space", name * 7919, random() % 300 == 0 ? "own" : "", "\n", i, "\n", counters, "\n"});
     for (int j = 0; j < counters; ++j) text += detail::concat({random() % 2 * (random() % 5000), "\n"});
     if (i % 90 == 0) text += detail::concat({"$1\n", random() % 256, "\n"});
     if (i % 40 == 0) text += detail::concat({"1\n1\n1\n2\n8:", random() % 3, "\n", 9 + random() % 3, ":1\n"});
@@ -22,7 +23,8 @@ std::string many_functions(int count, unsigned seed) {
 
 struct large_files {
   scratch_directory scratch;
-  std::vector<std::string> contents = {bytes_of(parse(many_functions(17000, 1))), bytes_of(parse(many_functions(17000, 2)))};
+  std::vector<std::string> contents = {bytes_of(parse(many_functions(17000, 1))),
+                                       bytes_of(parse(many_functions(17000, 2)))};
   std::vector<merge_input> inputs = {{scratch / "a", 1}, {scratch / "b", 3}};
 
   large_files() {
@@ -45,8 +47,9 @@ TEST_CASE_FIXTURE(large_files, "merging and saving in one step gives the bytes o
     options.report = &report;
     must(instr::merge_and_save(inputs, output, options, sparse, thread_executor(count)));
     CHECK(bool(read_file(output) == written(expected, sparse)));
-    CHECK(std::equal(report.conflicts.begin(), report.conflicts.end(), plain.conflicts.begin(), plain.conflicts.end(),
-                     [](const conflict& a, const conflict& b) { return a.function == b.function && a.cause == b.cause; }));
+    CHECK(std::equal(
+        report.conflicts.begin(), report.conflicts.end(), plain.conflicts.begin(), plain.conflicts.end(),
+        [](const conflict& a, const conflict& b) { return a.function == b.function && a.cause == b.cause; }));
   }
   must(instr::merge_and_save(inputs, output, {}, text, thread_executor(3)));
   CHECK(bool(read_file(output) == text_of(expected)));
@@ -59,15 +62,17 @@ TEST_CASE_FIXTURE(large_files, "threads survey and compare files as one does in 
   const instr::record_list test = must(instr::read_as_stored(memory_stream(contents[1])));
   const auto is_large = [](const instr::record& each) { return each.max_count() > 4900; };
   const instr::overlap_report expected = overlap(base, test, {.is_listed = is_large});
-  REQUIRE(std::min({expected.mismatched_functions, expected.test_only_functions, expected.base_only_functions}) > 10);
-  const instr::file_overlap found =
-      must(instr::read_overlap(memory_stream(contents[0]), chopped_stream(contents[1], 70000), {.is_listed = is_large}, {}, threads));
+  REQUIRE(std::min({expected.mismatched_functions, expected.test_only_functions, expected.base_only_functions}) >
+          10);
+  const instr::file_overlap found = must(instr::read_overlap(
+      memory_stream(contents[0]), chopped_stream(contents[1], 70000), {.is_listed = is_large}, {}, threads));
   CHECK(bool(to_json(found.report) == to_json(expected)));
 
   std::vector<instr::record> large;
   std::copy_if(test.records().begin(), test.records().end(), std::back_inserter(large), is_large);
   const instr::profile_survey seen = must(instr::survey(memory_stream(contents[1]), {.keep = is_large}, threads));
-  CHECK(to_json(seen.kept.metadata(), seen.figures, seen.kept.records(), {}) == to_json(test.metadata(), instr::summarize(test.records()), large, {}));
+  CHECK(to_json(seen.kept.metadata(), seen.figures, seen.kept.records(), {}) ==
+        to_json(test.metadata(), instr::summarize(test.records()), large, {}));
 }
 
 TEST_CASE_FIXTURE(large_files, "threads name the first fault of a file, and a lookup reads around it") {
@@ -76,8 +81,10 @@ TEST_CASE_FIXTURE(large_files, "threads name the first fault of a file, and a lo
   for (const std::size_t fifth : {1U, 2U, 3U}) damaged[damaged.find("space", damaged.size() / 5 * fifth)] = 'S';
   const diagnostic first = parse_error(damaged);
   CHECK(must_fail(instr::survey(memory_stream(damaged), {}, thread_executor(4))).message() == first.message());
-  const instr::survey_options little{.reading = {.limits = {.max_result_bytes = 1000000}}, .keep = [](const instr::record&) { return true; }};
-  CHECK(must_fail(instr::survey(memory_stream(contents[0]), little, thread_executor(4))).code() == errc::limit_exceeded);
+  const instr::survey_options little{.reading = {.limits = {.max_result_bytes = 1000000}},
+                                     .keep = [](const instr::record&) { return true; }};
+  CHECK(must_fail(instr::survey(memory_stream(contents[0]), little, thread_executor(4))).code() ==
+        errc::limit_exceeded);
 
   write_file(scratch / "damaged", damaged);
   write_file(scratch / "text", many_functions(17000, 1));
@@ -96,7 +103,8 @@ TEST_CASE("a site that gains values one at a time keeps their sums") {
     const std::uint64_t size = i * 7 % 1000, count = 1;
     const values seen = {{size, size}, {0, 1}, {0, 2000}};
     const instr::value_site sites[] = {seen};
-    must(sum.add(instr::record{.name = "f", .counters = {&count, 1}, .sites_by_kind = {{{}, sites, {}}}}, {.ir = true}));
+    must(sum.add(instr::record{.name = "f", .counters = {&count, 1}, .sites_by_kind = {{{}, sites, {}}}},
+                 {.ir = true}));
   }
   const values kept = first_site(must(sum.finish()), "f", instr::value_kind::memop_size);
   values expected = {{0, 6000000}, {0, 3000}};
@@ -106,15 +114,19 @@ TEST_CASE("a site that gains values one at a time keeps their sums") {
 
 TEST_CASE("a later run's fault names its function, also when another binary brought the name") {
   const std::string name(200, 'f');
-  const auto run = [&](std::uint64_t hash, std::uint64_t count) { return raw_builder<>{.functions = {{name, 1, {count}}, {"main", hash, {1}}}}.build(); };
+  const auto run = [&](std::uint64_t hash, std::uint64_t count) {
+    return raw_builder<>{.functions = {{name, 1, {count}}, {"main", hash, {1}}}}.build();
+  };
   instr::merger sum;
   for (const std::uint64_t hash : {1U, 2U, 3U}) must(sum.add(memory_stream(run(hash, 1))));
-  check_mentions(must_fail(sum.add(memory_stream(run(2, all_ones)))), "counter of 'ffffffffffffffffffffffffffffffff");
+  check_mentions(must_fail(sum.add(memory_stream(run(2, all_ones)))),
+                 "counter of 'ffffffffffffffffffffffffffffffff");
 }
 
 TEST_CASE("binaries that make room for others lose nothing, and can come back") {
   const auto run = [](std::uint64_t binary) {
-    return raw_builder<>{.functions = {{"shared", 1, {1}, {{8, 1}}}, {"big", binary, counts(400000 + binary, 1)}}}.build();
+    return raw_builder<>{.functions = {{"shared", 1, {1}, {{8, 1}}}, {"big", binary, counts(400000 + binary, 1)}}}
+        .build();
   };
   const std::string first = run(1), second = run(2);
   const instr::profile sum = merged({first, second, first, second, first});

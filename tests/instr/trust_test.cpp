@@ -116,16 +116,19 @@ TEST_CASE("a survey of a large file in small chunks keeps little, and misses not
   for (int i = 0; i < 3000; ++i) text += "f" + std::to_string(i) + "\n1\n1\n" + std::to_string(i * 7 % 3000) + "\n";
   const instr::profile data = parse(text);
   const std::string file = bytes_of(data);
-  const instr::profile_survey found = must(instr::survey(
-      chopped_stream(file), {.keep = [](const instr::record& each) { return each.name == "wide"; }, .keep_hottest = 2}));
+  const instr::profile_survey found = must(
+      instr::survey(chopped_stream(file),
+                    {.keep = [](const instr::record& each) { return each.name == "wide"; }, .keep_hottest = 2}));
   CHECK(found.figures.cutoffs == instr::summarize(data.records()).cutoffs);
   CHECK(found.kept.records().size() < 60);
   CHECK(instr::summarize(found.kept.records()).counters > 40000);
   const std::vector<instr::record> top = instr::hottest(found.kept.records(), {2});
   CHECK(counts{top.at(0).max_count(), top.at(1).max_count()} == counts{2999, 2998});
   CHECK(instr::name_table(found.kept)[name_hash("f0")].empty());
-  CHECK(instr::name_table(must(instr::survey(memory_stream(file), {.keep_names = true})).kept)[name_hash("f0")] == "f0");
-  CHECK(must_fail(instr::read(chopped_stream(file), {.limits = {.max_buffered_bytes = 100000}})).code() == errc::limit_exceeded);
+  CHECK(instr::name_table(must(instr::survey(memory_stream(file), {.keep_names = true})).kept)[name_hash("f0")] ==
+        "f0");
+  CHECK(must_fail(instr::read(chopped_stream(file), {.limits = {.max_buffered_bytes = 100000}})).code() ==
+        errc::limit_exceeded);
 }
 
 }  // namespace instr_test

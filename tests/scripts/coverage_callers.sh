@@ -39,7 +39,8 @@ agree show "${in[@]}" -show-instantiations=false "${details[@]}"
 agree show "${in[@]}" -Xdemangler=c++filt -Xdemangler=-n -show-line-counts-or-regions
 agree show "${in[@]}" -name=choose
 agree show "${in[@]}" -name-regex='^main$' -name=one
-agree show "${in[@]}" -line-coverage-lt=100 -region-coverage-gt=10
+agree show "${in[@]}" -line-coverage-lt=100 -region-coverage-gt=90
+agree show "${in[@]}" -line-coverage-lt=100 -name=choose
 agree show "${in[@]}" -compilation-dir="$PWD" -sources lib/shared.hpp
 llvm-cov-22 show "${in[@]}" -compilation-dir="$PWD" -show-created-time=false -output-dir=their-text
 quietly ./llvm-cov show "${in[@]}" -compilation-dir="$PWD" -show-created-time=false -output-dir=our-text

@@ -72,7 +72,7 @@ with open_browser() as browser:
     find(".folded summary").click()
     equal(["(low)"], browser.execute_async_script(
         "setTimeout(() => arguments[0]([...document.querySelectorAll('.folded mark')].map((each) => each.textContent)), 100)"))
-    find("#L24 > a").click()
+    find("#L24 > a").send_keys("\n")
     assert browser.current_url.endswith("#L24")
 
     sign = lambda line: browser.execute_script(f"return getComputedStyle(document.querySelector('#L{line} i'), '::before').content")

@@ -1,10 +1,11 @@
 # Heap profiles: what llvm-profdata reads from our files and we from its, and the hints that clang gives with each.
 . "$(dirname "$0")/../support/harness.sh"
-needs clang++-22 llvm-profdata-22 python3
+needs clang++-22 llvm-profdata-22 python3 taskset
 cp "$fixtures/instr/src/heap.cpp" .
 flags=(-O2 -gmlt -fdebug-info-for-profiling -fno-omit-frame-pointer -fno-optimize-sibling-calls)
 build() { clang++-22 "${flags[@]}" -fmemory-profile -Wl,--build-id heap.cpp -o "$@"; }
-run() { MEMPROF_OPTIONS=log_path=stdout "./$1" "${@:3}" >"$2.raw"; }
+# On one processor, since LLVM loses the migrations of later dumps.
+run() { MEMPROF_OPTIONS=log_path=stdout taskset -c "$(cut -d ' ' -f 39 /proc/self/stat)" "./$1" "${@:3}" >"$2.raw"; }
 # meaning PROFILE: LLVM's reading of it, with one line for each allocation and call, sorted
 meaning() {
   llvm-profdata-22 show --memory "$1" | python3 -c 'import re, sys

@@ -118,7 +118,8 @@ std::function<std::string(std::string_view)> outside_demangler(const std::vector
   return [readable = std::move(readable)](std::string_view name) { return readable.at(name); };
 }
 
-/// A function is shown if its name meets any of the conditions on names, or its figures all of those on figures.
+/// As in llvm-cov, a function must meet one of the conditions on names, if there are any, and one of those on
+/// figures.
 std::function<bool(std::string_view, const coverage::summary&)> function_filter(const arguments& args) {
   std::vector<name_test> names;
   for (const std::string& part : args.all("name"))
@@ -137,14 +138,16 @@ std::function<bool(std::string_view, const coverage::summary&)> function_filter(
     return args.given(kind + "-coverage-lt") || args.given(kind + "-coverage-gt");
   };
   const bool has_bounds = has_bound("region") || has_bound("line");
-  if (names.empty() && !has_bounds && !args.given("name-allowlist")) return {};
-  return [&args, names, has_bounds](std::string_view name, const coverage::summary& figures) {
-    const auto is_within = [&](const std::string& kind, const coverage::figure& part) {
-      return part.percent() < args.real(kind + "-coverage-lt", 101) &&
-             part.percent() > args.real(kind + "-coverage-gt", -1);
+  const bool has_names = !names.empty() || args.given("name-allowlist");
+  if (!has_names && !has_bounds) return {};
+  return [&args, names, has_names, has_bounds](std::string_view name, const coverage::summary& figures) {
+    const auto meets = [&](const std::string& kind, const coverage::figure& part) {
+      return part.percent() < args.real(kind + "-coverage-lt", 0) ||
+             part.percent() > args.real(kind + "-coverage-gt", 100);
     };
-    return std::any_of(names.begin(), names.end(), [&](const name_test& matches) { return matches(name); }) ||
-           (has_bounds && is_within("region", figures.regions) && is_within("line", figures.lines));
+    return (!has_names ||
+            std::any_of(names.begin(), names.end(), [&](const name_test& matches) { return matches(name); })) &&
+           (!has_bounds || meets("region", figures.regions) || meets("line", figures.lines));
   };
 }
 

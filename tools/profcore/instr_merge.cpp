@@ -112,8 +112,10 @@ void run_instr_merge(const merge_request& request, const arguments& args) {
   options.max_traces = args.number("temporal-profile-trace-reservoir-size", options.max_traces);
   options.max_trace_length = args.number("temporal-profile-max-trace-length", options.max_trace_length);
   const std::string sampled = args.text("supplement-instr-with-sample");
-  if (sampled.empty()) return check(instr::merge_and_save(request.inputs, request.output, options, writing, request.threads));
-  const instr::sample_outline samples = instr::outline_of(check(profcore::sample::load(sampled, {.on_warning = request.warnings()})));
+  if (sampled.empty())
+    return check(instr::merge_and_save(request.inputs, request.output, options, writing, request.threads));
+  const instr::sample_outline samples =
+      instr::outline_of(check(profcore::sample::load(sampled, {.on_warning = request.warnings()})));
   instr::profile merged = check(instr::merge(request.inputs, options, request.threads));
   supplement(merged, samples, request, args);
   check(instr::save(merged, request.output, writing));

@@ -86,7 +86,8 @@ void run_instr_overlap(profcore::file_stream& base_file, profcore::file_stream& 
                           cutoff = args.number("value-cutoff", UINT64_MAX)](const instr::record& each) {
     return (!part.empty() && each.name.find(part) != std::string_view::npos) || each.max_count() >= cutoff;
   };
-  const instr::file_overlap found = check(instr::read_overlap(base_file, test_file, {args.enabled("cs"), is_listed}, programs.reading(), threads(args)));
+  const instr::file_overlap found = check(instr::read_overlap(base_file, test_file, {args.enabled("cs"), is_listed},
+                                                              programs.reading(), threads(args)));
   const instr::overlap_report& report = found.report;
   if (args.enabled("json")) {
     out << to_json(report);

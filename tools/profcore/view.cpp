@@ -34,7 +34,8 @@ constexpr flag diff_flags[] = {
 
 constexpr flag view_export_flags[] = {
     {flag::choice, "format", "pprof|folded", "pprof (the default), or a line for each stack"}};
-constexpr flag view_html_flags[] = {{flag::text, "baseline", "OLD", "colour the page by the change since this profile"}};
+constexpr flag view_html_flags[] = {
+    {flag::text, "baseline", "OLD", "colour the page by the change since this profile"}};
 constexpr flag old_binary_flag[] = {
     {flag::text, "old-binary", "FILE", "the program of OLD, if it is not --binary"}};
 
@@ -46,9 +47,11 @@ std::size_t row_limit(const arguments& args) {
   return static_cast<std::size_t>(std::min<std::uint64_t>(args.number("topn", 20), SIZE_MAX));
 }
 
-view::profile load_view(const arguments& args, const std::string& path, std::string_view binary_flag = "binary") {
+view::profile load_view(const arguments& args, const std::string& path, std::string_view binary_flag = "binary",
+                        bool with_idle_functions = true) {
   if (is_same_file(path, args.text("output", "-"))) fail("the output would replace the profile " + path);
-  view::options options{.on_warning = warn, .with_places = args.given("function")};
+  view::options options{
+      .on_warning = warn, .with_places = args.given("function"), .with_idle_functions = with_idle_functions};
   options.binary = args.text(binary_flag, args.text("binary"));
   options.with_files = !options.binary.empty() && (args.text("by") == "file" || args.given("function"));
   profcore::file_stream in = open_input(path);
@@ -57,7 +60,7 @@ view::profile load_view(const arguments& args, const std::string& path, std::str
 
 view::profile load_only_operand(const arguments& args, const std::string& verb) {
   if (args.operands().size() != 1) fail(verb + " takes one profile; see 'profcore " + verb + " --help'");
-  view::profile viewed = load_view(args, args.operands()[0]);
+  view::profile viewed = load_view(args, args.operands()[0], "binary", verb != "top" || args.given("function"));
   if (total_weight(viewed) == 0) warn({profcore::errc::empty, "the profile has no counts", {}, args.operands()[0]});
   return viewed;
 }

@@ -88,6 +88,7 @@ struct comparison {
 /// Compares every line, also outside a patch, since a change can cost coverage anywhere. The baseline is taken to
 /// be from before the patch, which tells where lines and files moved. `on_warning` is told of files whose lines
 /// seem to have moved without that. It is `errc::incompatible` if the two have no path in common.
-PROFCORE_API result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning = {});
+PROFCORE_API result<comparison> compare(const results& now, const baseline& before,
+                                        const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::coverage

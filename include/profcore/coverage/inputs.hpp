@@ -55,8 +55,8 @@ struct patch {
 /// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
 /// in a series of commits, are applied in turn. `name` is for errors. Empty text is an empty patch.
 ///
-/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs, and
-/// for a series that starts with its newest commit.
+/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs,
+/// and for a series that starts with its newest commit.
 PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
 
 /// The same for a file, or `-`. It also has the errors of `read_text`.

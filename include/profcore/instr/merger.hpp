@@ -47,8 +47,9 @@ class merge_worker;
 struct settled_sums;
 PROFCORE_API result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                           executor_ref threads);
-PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
-                                          const write_options& writing, executor_ref threads);
+PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path,
+                                          const merge_options& options, const write_options& writing,
+                                          executor_ref threads);
 }  // namespace detail
 
 /// Sums profiles, and models `profile_merger`. The result depends on the set of inputs and not on their order, and
@@ -102,7 +103,8 @@ class merger {
   friend detail::merge_worker<>;
 
   PROFCORE_API result<detail::settled_sums> settle(detail::merge_state<>& spent, detail::executor_ref threads);
-  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers);
+  PROFCORE_API result<input_info> add_stream(detail::stream_ref from, std::uint64_t weight,
+                                             detail::executor_ref readers);
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_raw_stream(detail::stream_ref from, std::uint64_t weight);
 
@@ -122,8 +124,9 @@ result<profile> merge(std::span<const merge_input> inputs, const merge_options& 
 /// `merge` and then `save`, with the same bytes and errors. It builds no `profile`, so it takes half the time and
 /// memory for a large program, and it writes on all threads too.
 template <executor Executor = inline_executor>
-result<void> merge_and_save(std::span<const merge_input> inputs, const std::string& path, const merge_options& options = {},
-                            const write_options& writing = {}, Executor&& threads = {}) {
+result<void> merge_and_save(std::span<const merge_input> inputs, const std::string& path,
+                            const merge_options& options = {}, const write_options& writing = {},
+                            Executor&& threads = {}) {
   return detail::merge_inputs_to(inputs, path, options, writing, threads);
 }
 

@@ -78,8 +78,8 @@ PROFCORE_API result<file_overlap> overlap_streams(stream_ref base, stream_ref te
 /// `overlap` of `read(base)` and `read_as_stored(test)`, with their errors. It builds neither, so it takes a
 /// fraction of the time and memory.
 template <stream Base, stream Test, executor Executor = inline_executor>
-result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_options& options = {}, const read_options& reading = {},
-                                  Executor&& threads = {}) {
+result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_options& options = {},
+                                  const read_options& reading = {}, Executor&& threads = {}) {
   return detail::overlap_streams(base, test, options, reading, threads);
 }
 

@@ -37,7 +37,8 @@ struct profile_survey {
 };
 
 namespace detail {
-PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads);
+PROFCORE_API result<profile_survey> survey_profile(stream_ref in, const survey_options& options,
+                                                   executor_ref threads);
 }
 
 /// Summarizes a profile in one pass. Of an indexed or text file, it holds little more than what it keeps.
@@ -49,7 +50,8 @@ result<profile_survey> survey(Stream&& in, const survey_options& options = {}, E
 
 /// A survey of the file at `path` that keeps the records of one name, if there are any. Of an indexed file it reads
 /// only those and the summary that its writer stored, so the size of the file doesn't matter.
-PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive = false,
+PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name,
+                                                    bool context_sensitive = false,
                                                     const read_options& options = {});
 
 }  // namespace profcore::inline v1::instr

@@ -15,8 +15,10 @@ namespace detail {
 
 using namespace profcore::detail;
 
-PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads);
-PROFCORE_API result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads);
+PROFCORE_API result<void> write_sink(const profile& samples, sink_ref to, const write_options& options,
+                                     executor_ref threads);
+PROFCORE_API result<void> save_file(const profile& samples, const std::string& path, const write_options& options,
+                                    executor_ref threads);
 
 }  // namespace detail
 
@@ -33,7 +35,8 @@ PROFCORE_API result<void> save(const profile& samples, const std::string& path, 
 
 /// The same on several threads.
 template <executor Executor>
-result<void> save(const profile& samples, const std::string& path, const write_options& options, Executor&& threads) {
+result<void> save(const profile& samples, const std::string& path, const write_options& options,
+                  Executor&& threads) {
   return detail::save_file(samples, path, options, threads);
 }
 

@@ -78,6 +78,7 @@ struct profile {
   std::vector<call> calls = {};
   std::vector<frame> frames = {};
   std::vector<place> places = {};         ///< Only with `options::with_places`.
+  std::size_t functions_left_out = 0;     ///< See `options::with_idle_functions`.
   std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
 };
 

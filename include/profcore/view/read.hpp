@@ -24,6 +24,8 @@ struct options {
   std::string binary = {};
   /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
   bool with_files = false;
+  /// Turn it off to only count the functions of an instrumentation profile that never ran, which can be most.
+  bool with_idle_functions = true;
 };
 
 namespace detail {

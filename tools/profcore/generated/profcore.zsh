@@ -28,7 +28,6 @@ _profcore() {
       '*--debug-info=[or --binary-file\: an executable of correlated raw profiles]:value:_files' \
       '*--gcc[samples\: write the format of gcc -fauto-profile]' \
       '*--use-md5[samples\: store names as MD5 hashes]' \
-      '*--compress-all-sections[samples\: compress the output]' \
       '*--prof-sym-list=[samples\: add the binary'\''s symbols, one a line]:value:_files' \
       '*--gen-partial-profile[samples\: a function that is missing is not thereby cold]' \
       '*--convert-sample-profile-layout=[contexts to inlinees, or either to functions]:value:(nest flat)' \
@@ -59,6 +58,7 @@ _profcore() {
       '*--suppl-min-size-threshold=:number: ' \
       '*--instr-prof-cold-threshold=:number: ' \
       '*--gcov-version=:value:(1 2 407)' \
+      '*--compress-all-sections' \
       '*--generate-merged-base-profiles' \
       '*--drop-profile-symbol-list' \
       '*--split-layout' \
@@ -252,8 +252,6 @@ _profcore() {
       '*--show-expansions[add the macros that a line uses]' \
       '*--name=[only the functions whose names hold this]:value:_files' \
       '*--output-dir=[the directory to write]:value:_files' \
-      '*--project-title=[the title of the pages]:value:_files' \
-      '*--tab-size=[columns between tab stops in pages (default\: 4)]:number: ' \
       '*--show-instantiations[=false leaves out each instantiation'\''s counts]' \
       '*--baseline=[show gains and losses against an earlier lcov export]:value:_files' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
@@ -274,6 +272,8 @@ _profcore() {
       '*--show-directory-coverage' \
       '*--show-created-time' \
       '*--coverage-watermark=:value:_files' \
+      '*--project-title=:value:_files' \
+      '*--tab-size=:number: ' \
       '*--instr-profile=:value:_files' \
       '*--object=:value:_files' \
       '*--sources' \
@@ -339,8 +339,6 @@ _profcore() {
       '*:file:_files' ;;
     'cov html') _arguments -S '--help[list the flags]' \
       '*--output-dir=[the directory to write]:value:_files' \
-      '*--project-title=[the title of the pages]:value:_files' \
-      '*--tab-size=[columns between tab stops in pages (default\: 4)]:number: ' \
       '*--show-instantiations[=false leaves out each instantiation'\''s counts]' \
       '*--baseline=[show gains and losses against an earlier lcov export]:value:_files' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
@@ -355,6 +353,8 @@ _profcore() {
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
+      '*--project-title=:value:_files' \
+      '*--tab-size=:number: ' \
       '*--instr-profile=:value:_files' \
       '*--object=:value:_files' \
       '*--sources' \

@@ -110,7 +110,8 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& written, sink_ref out
 
 PROFCORE_DEFINITION result<void> save(const profile& written, const std::string& path,
                                       const write_options& options) {
-  return detail::save_with(path, [&](file_sink& out) { return bolt::write(written, out, options); }, options.on_warning);
+  return detail::save_with(
+      path, [&](file_sink& out) { return bolt::write(written, out, options); }, options.on_warning);
 }
 
 }  // namespace profcore::inline v1::bolt

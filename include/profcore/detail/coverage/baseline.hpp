@@ -27,7 +27,8 @@ result<baseline> parse_lcov(std::string_view rest) {
         key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
     if (whole == "end_of_record") {
       if (has_total && open != nullptr && open->empty())
-        return fail(errc::malformed, at_line(number), {"it has totals but no DA lines; export it without --summary-only"});
+        return fail(errc::malformed, at_line(number),
+                    {"it has totals but no DA lines; export it without --summary-only"});
       open = nullptr;
       has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {

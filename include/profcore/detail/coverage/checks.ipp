@@ -101,7 +101,8 @@ PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, cons
   return parse_baseline(*text, in->name());
 }
 
-PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before, const warning_handler& on_warning) {
+PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before,
+                                               const warning_handler& on_warning) {
   return detail::compare_lines(detail::results_access::of(now), before, on_warning);
 }
 

@@ -11,8 +11,8 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Fills a file's `excluded` and `excluded_branches`. As in lcov, a section has the line of its `START` and not that
-/// of its `STOP`. Sections nest.
+/// Fills a file's `excluded` and `excluded_branches`. As in lcov, a section has the line of its `START` and not
+/// that of its `STOP`. Sections nest.
 template <class = void>
 class marker_scanner {
  public:

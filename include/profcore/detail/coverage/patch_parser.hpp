@@ -86,7 +86,8 @@ class patch_parser {
   result<void> read_header(std::string_view text) {
     if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
         (text == "***************" && part_ != part::message))
-      return fail(errc::unsupported, here(), {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+      return fail(errc::unsupported, here(),
+                  {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
     if (text.starts_with("diff --git ") || starts_commit(text)) {
       PROFCORE_DETAIL_TRY(end_file());
       is_diff_ = true;
@@ -207,9 +208,12 @@ class patch_parser {
     part_ = part::other;
     if (change.path.empty() && change.old_path.empty()) return {};
     const std::string path = change.path;
-    const known_file* const earlier = is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
-    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before && ids.before != earlier->ids.after)
-      return fail(errc::unsupported, here(), {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
+    const known_file* const earlier =
+        is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
+    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before &&
+        ids.before != earlier->ids.after)
+      return fail(errc::unsupported, here(),
+                  {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
     std::size_t index = found_.files.size();
     if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
       append_change(found_.files[index = earlier->index], std::move(change));

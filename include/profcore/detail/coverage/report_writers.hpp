@@ -46,8 +46,7 @@ class markdown_writer {
     directory_ = paths.front().substr(0, common_directory_size(paths));
     for (const std::uint32_t index : all_.reported) {
       const file whole = build_file(all_, index, {.summary = true, .lines = true});
-      if (whole.summary != summary{})
-        rows.push_back({whole.path, whole.summary, missed_lines(whole)});
+      if (whole.summary != summary{}) rows.push_back({whole.path, whole.summary, missed_lines(whole)});
       total += whole.summary;
     }
     put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
@@ -112,8 +111,8 @@ class markdown_writer {
     if (!changes.files.empty())
       out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
     for (const file_change& each : changes.files) {
-      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before),
-                     " | ", cell(each.after), " | ", list(each.lost), " | ", list(each.gained), " |\n"});
+      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before), " | ", cell(each.after), " | ",
+                     list(each.lost), " | ", list(each.gained), " |\n"});
     }
   }
 

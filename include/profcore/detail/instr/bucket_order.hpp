@@ -17,9 +17,10 @@ constexpr std::size_t bucket_count_for(std::size_t names) noexcept {
 
 /// The order that LLVM gives the names in one bucket.
 ///
-/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles when
-/// it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an even or
-/// an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is too large.
+/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles
+/// when it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an
+/// even or an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is
+/// too large.
 template <class = void>
 class chain_order {
  public:
@@ -27,8 +28,10 @@ class chain_order {
 
   chain_order(const record_source& source, std::span<const name_group> groups, bool is_sorted, const lanes& threads)
       : source_(source), groups_(groups), is_sorted_(is_sorted) {
-    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2) doublings_.push_back(buckets / 4 * 3 - 1);
-    if (!is_sorted && !doublings_.empty()) later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
+    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2)
+      doublings_.push_back(buckets / 4 * 3 - 1);
+    if (!is_sorted && !doublings_.empty())
+      later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
   }
 
   /// The keys are the low bits of the names' hashes, and the indexes those of the groups.
@@ -53,7 +56,8 @@ class chain_order {
   }
 
   bool precedes(item a, item b) const noexcept {
-    return is_sorted_ ? a.index < b.index : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
+    return is_sorted_ ? a.index < b.index
+                      : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
   }
 
   const record_source& source_;

@@ -23,7 +23,9 @@ struct record_shape {
   std::uint32_t is_pseudo = 0;
 
   std::size_t all_sites() const noexcept { return std::size_t{sites[0]} + sites[1] + sites[2]; }
-  bool has_extras() const noexcept { return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0; }
+  bool has_extras() const noexcept {
+    return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0;
+  }
   friend bool operator==(const record_shape&, const record_shape&) = default;
 };
 
@@ -61,10 +63,13 @@ struct alignas(8) function_sum {
   static std::size_t size_for(const record_shape& shape) noexcept {
     const std::size_t plain = sizeof(function_sum) + 8 * std::size_t{shape.counters};
     if (!shape.has_extras()) return plain;
-    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes + shape.uniformity_bytes;
+    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes +
+           shape.uniformity_bytes;
   }
 
-  std::span<std::uint64_t> counters() noexcept { return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count}; }
+  std::span<std::uint64_t> counters() noexcept {
+    return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count};
+  }
   std::byte* extras() noexcept { return reinterpret_cast<std::byte*>(counters().data() + counter_count); }
   record_shape shape() noexcept {
     return has_extras ? *reinterpret_cast<const record_shape*>(extras())
@@ -82,7 +87,9 @@ struct alignas(8) function_sum {
   std::span<std::uint8_t> bitmap() noexcept {
     return {reinterpret_cast<std::uint8_t*>(sites().data() + sites().size()), shape().bitmap_bytes};
   }
-  std::span<std::uint8_t> uniformity() noexcept { return {bitmap().data() + bitmap().size(), shape().uniformity_bytes}; }
+  std::span<std::uint8_t> uniformity() noexcept {
+    return {bitmap().data() + bitmap().size(), shape().uniformity_bytes};
+  }
 
   PROFCORE_DETAIL_ALWAYS_INLINE record view() noexcept {
     if (has_extras) return full_view();
@@ -135,13 +142,15 @@ class sum_arena {
   }
 
   /// An empty sum, except that its counters are unset. It borrows `name`.
-  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash, const record_shape& shape) {
-    function_sum& made = *::new (take(function_sum::size_for(shape)))
-                             function_sum{name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
+  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
+                           const record_shape& shape) {
+    function_sum& made = *::new (take(function_sum::size_for(shape))) function_sum{
+        name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
     if (made.has_extras) clear_extras(made, shape);
     return made;
   }
-  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash, const record_shape& shape) {
+  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
+                     const record_shape& shape) {
     function_sum& made = make_unset(name, name_hash, hash, shape);
     std::fill_n(made.counters().data(), shape.counters, 0);
     return made;
@@ -247,7 +256,9 @@ class sum_builder {
     std::uint64_t sorted;  // The length of the first of two sorted runs. With 0, the values are as they were given.
   };
 
-  static site_head& head_of(value_site site) noexcept { return reinterpret_cast<site_head*>(editable(site).data())[-1]; }
+  static site_head& head_of(value_site site) noexcept {
+    return reinterpret_cast<site_head*>(editable(site).data())[-1];
+  }
 
   static constexpr auto precedes = [](const value_count& a, const value_count& b) {
     return a.value != b.value ? a.value < b.value : a.count > b.count;
@@ -260,7 +271,9 @@ class sum_builder {
 
   /// Adds to the first entry of that value, if there is one, and moves `run` past it.
   bool add_to_first(std::span<value_count>& run, const value_count& more) noexcept {
-    run = {std::partition_point(run.begin(), run.end(), [&](const value_count& each) { return each.value < more.value; }), run.end()};
+    run = {std::partition_point(run.begin(), run.end(),
+                                [&](const value_count& each) { return each.value < more.value; }),
+           run.end()};
     if (run.empty() || run[0].value != more.value) return false;
     run[0].count = sum_of(run[0].count, more.count, 1);
     run = run.subspan(1);

@@ -29,9 +29,10 @@ class impossible_counts {
   void warn(const warning_handler& on_warning) const {
     if (functions_ == 0) return;
     profcore::detail::warn(
-        on_warning, fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
-                                            " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ", quoted{example_},
-                                            "; unless weights made it, the profile is damaged"}));
+        on_warning,
+        fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
+                                " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ",
+                                quoted{example_}, "; unless weights made it, the profile is damaged"}));
   }
 
  private:

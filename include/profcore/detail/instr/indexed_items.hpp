@@ -21,13 +21,17 @@ class item_encoder {
   static constexpr std::size_t head_size = 24;
 
   explicit item_encoder(std::uint32_t version) noexcept
-      : version_(version), bit_lists_(version >= indexed_since::packed_bitmaps ? 2 : version >= indexed_since::bitmaps ? 1 : 0) {}
+      : version_(version),
+        bit_lists_(version >= indexed_since::packed_bitmaps ? 2
+                   : version >= indexed_since::bitmaps      ? 1
+                                                            : 0) {}
 
   PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
     const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
     if (is_plain(each)) return size + 8;
     const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
-    const std::uint64_t bits = bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
+    const std::uint64_t bits =
+        bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
     return size + bits + size_of_values(each);
   }
 
@@ -44,7 +48,8 @@ class item_encoder {
 
  private:
   static bool is_plain(const record& each) noexcept {
-    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() | each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
+    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
+            each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
   }
 
   std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }

@@ -79,7 +79,8 @@ class indexed_parser {
     if (!in) return in.error();
     items_offset_ = in.offset();
     if (table_offset_ >= items_offset_) return {};
-    return fail(errc::malformed, at_offset(32), {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
+    return fail(errc::malformed, at_offset(32),
+                {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
   }
 
   /// `bytes` are the file from the offset `base` to its end.
@@ -91,7 +92,8 @@ class indexed_parser {
       PROFCORE_DETAIL_TRY(
           read_binary_ids(section.sub(section.u64("binary id section"), "binary id section"), facts.binary_ids));
     }
-    if (vtables_offset_ != 0) PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
+    if (vtables_offset_ != 0)
+      PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
     return traces_offset_ != 0 ? read_traces(at(traces_offset_, "the temporal trace section")) : result<void>{};
   }
 
@@ -99,8 +101,10 @@ class indexed_parser {
   result<void> read_heap(stored_heap& section) const {
     if (!facts.kind.memprof) return {};
     std::uint64_t end = held_.offset() + held_.remaining();
-    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_}) end = next > heap_offset_ ? std::min(end, next) : end;
-    const cursor in = heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
+    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_})
+      end = next > heap_offset_ ? std::min(end, next) : end;
+    const cursor in =
+        heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
     if (!in) return in.error();
     // The first version begins with an offset, and has no number.
     const std::uint64_t word = cursor(in).u64("heap section"), version = word > heap_offset_ ? 0 : word;
@@ -144,7 +148,8 @@ class indexed_parser {
       *field = fields.u64("summary");
     }
     for (std::uint64_t i = 0; i < cutoffs; ++i)
-      figures.cutoffs.push_back({static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
+      figures.cutoffs.push_back(
+          {static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
     return figures;
   }
 
@@ -195,7 +200,8 @@ class indexed_parser {
   /// After the tail and all items.
   result<void> check_count(std::uint64_t names) const {
     if (names == names_) return {};
-    return fail(errc::malformed, at_offset(table_offset_ + 8), {"number of names: the table says ", names_, ", but there are ", names});
+    return fail(errc::malformed, at_offset(table_offset_ + 8),
+                {"number of names: the table says ", names_, ", but there are ", names});
   }
 
  private:
@@ -222,12 +228,15 @@ class indexed_parser {
     in.seek(offset - held_.offset(), field);
     return in;
   }
-  static cursor data_of(const item& each) noexcept { return cursor(each.data, std::endian::little, each.data_offset); }
+  static cursor data_of(const item& each) noexcept {
+    return cursor(each.data, std::endian::little, each.data_offset);
+  }
 
   result<void> deliver_item(const item& each, std::uint64_t true_hash, record_sink_ref<record> take) {
     if (true_hash != each.name_hash || each.name.empty()) {
       return fail(errc::malformed, at_offset(each.data_offset),
-                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ", hex{each.name_hash}})
+                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ",
+                   hex{each.name_hash}})
           .in_file(name);
     }
     for (cursor in = data_of(each); !in.at_end();) {
@@ -280,7 +289,8 @@ class indexed_parser {
 
   result<void> read_record(cursor& in, const item& owner, record& out) {
     const std::uint64_t hash = in.u64("function hash"), count_offset = in.offset();
-    const std::uint64_t count = facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
+    const std::uint64_t count =
+        facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
     const byte_span stored = in.array(count, 8, "counter list");
     if (in && count == 0) {
       return fail(errc::malformed, at_offset(count_offset),
@@ -301,7 +311,8 @@ class indexed_parser {
 
   /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
   bool skip_empty_extras(cursor& in) const noexcept {
-    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) + (facts.version >= indexed_since::uniformity ? 1U : 0U);
+    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
+                              (facts.version >= indexed_since::uniformity ? 1U : 0U);
     if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
     std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
     for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);

@@ -27,7 +27,8 @@ class indexed_stream {
     PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
     if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
       if (copied.error().code() != errc::unsupported) return copied.error();
-      warn(options_.on_warning, fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
+      warn(options_.on_warning,
+           fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
       parser_.facts.kind.memprof = false;
     }
     return std::move(parser_.facts);
@@ -94,7 +95,8 @@ class indexed_stream {
     bytes.clear();
     bytes.put(unfinished_.bytes());
     for (;;) {
-      const std::size_t wanted = to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
+      const std::size_t wanted =
+          to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
       PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
       const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
       is_over_ = bytes.size() < wanted || wanted == left;
@@ -107,7 +109,8 @@ class indexed_stream {
       }
       if (bytes.size() >= most) {
         return fail(errc::limit_exceeded, at_offset(offset_),
-                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes, " bytes (max_buffered_bytes)"});
+                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes,
+                     " bytes (max_buffered_bytes)"});
       }
     }
   }

@@ -33,7 +33,8 @@ struct written_content {
 template <class = void>
 class indexed_writer {
  public:
-  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version, const lanes& threads) noexcept
+  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version,
+                 const lanes& threads) noexcept
       : records_(content.records),
         facts_(content.facts),
         heap_(facts_.kind.memprof ? content.heap : nullptr),
@@ -46,7 +47,8 @@ class indexed_writer {
     const chain_order<> order(records_, groups_, is_sorted_, threads_);
     key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
     for (std::size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i].size() > 0xffff) return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+      if (buckets[i].size() > 0xffff)
+        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
       items_size_ += buckets[i].empty() ? 0U : 2U;
     }
 
@@ -112,7 +114,8 @@ class indexed_writer {
     return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
   }
 
-  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are ready.
+  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are
+  /// ready.
   result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
     offsets_.resize(buckets.size());
     std::mutex mutex;
@@ -151,7 +154,8 @@ class indexed_writer {
     // Buckets visit the records at random, and each visit would wait for memory four times over.
     std::vector<std::uint32_t> coming;
     std::vector<const void*> addresses;
-    for (const auto& item : buckets.between(first, first + offsets.size())) coming.push_back(groups_[item.index].first);
+    for (const auto& item : buckets.between(first, first + offsets.size()))
+      coming.push_back(groups_[item.index].first);
     for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
     const std::size_t start = out.size();
     for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {

@@ -45,7 +45,8 @@ class file_order {
 template <class = void>
 class list_builder {
  public:
-  list_builder(const stream_ref& in, const limits& bounds, executor_ref threads) : extras(in, threads), order_(extras.threads.size()) {
+  list_builder(const stream_ref& in, const limits& bounds, executor_ref threads)
+      : extras(in, threads), order_(extras.threads.size()) {
     while (parts_.size() < extras.threads.size()) parts_.emplace_back(lane_budget(bounds, spent_));
   }
 
@@ -75,7 +76,8 @@ class list_builder {
       record_memory& other = parts_.back().memory;
       store.memory.bytes.absorb(std::move(other.bytes));
       store.memory.words.absorb(std::move(other.words));
-      store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(), other.other_names.end());
+      store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(),
+                                      other.other_names.end());
     }
     store.memory.heap = std::move(extras.heap);
     return list_access::make<record_list>(std::move(store));

@@ -139,7 +139,8 @@ class merge_state {
     return {};
   }
 
-  /// `absorb` for the few mergers of one job's threads. It leaves all the work to `settle`, which has those threads.
+  /// `absorb` for the few mergers of one job's threads. It leaves all the work to `settle`, which has those
+  /// threads.
   result<void> join(merge_state& other) {
     PROFCORE_DETAIL_TRY(inputs_.absorb(other.inputs_));
     unflushed_.push_back(std::move(other.raw_));
@@ -158,7 +159,9 @@ class merge_state {
   /// Completes the sums, and gives the result's metadata.
   metadata gather(executor_ref threads) {
     unflushed_.push_back(std::move(raw_));
-    lanes(threads, sums_.sums.size()).for_each(unflushed_.size(), [&](std::size_t, std::size_t i) { unflushed_[i].flush(); });
+    lanes(threads, sums_.sums.size()).for_each(unflushed_.size(), [&](std::size_t, std::size_t i) {
+      unflushed_[i].flush();
+    });
     unflushed_.clear();
     file_ = {};
     return inputs_.finish(options_.on_warning);
@@ -175,7 +178,8 @@ class merge_state {
       sum->name_hash = new_hashes[sum->name_hash] = name_hash(name);
     }
     for (const std::string& old : inputs_.target_names) {
-      if (const std::string name = options_.rename(old); name != old && !name.empty()) new_hashes[name_hash(old)] = name_hash(name);
+      if (const std::string name = options_.rename(old); name != old && !name.empty())
+        new_hashes[name_hash(old)] = name_hash(name);
     }
     if (new_hashes.empty()) return {};
     sums_.rename_values(new_hashes);
@@ -200,7 +204,9 @@ class merge_state {
             options_.profiled_binaries};
   }
 
-  void take_table(record_table<>& other) { sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other); }
+  void take_table(record_table<>& other) {
+    sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other);
+  }
 
   /// Records wait here until their input has proved whole.
   struct staged_records {
@@ -212,7 +218,8 @@ class merge_state {
     bool has_bitmaps = false;
   };
 
-  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options, scan_extras& extras, heap_taker take_heap) {
+  result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
+                                scan_extras& extras, heap_taker take_heap) {
     std::atomic<std::uint64_t> spent = 0;
     std::vector<per_lane<staged_records>> staged;
     while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
@@ -228,7 +235,8 @@ class merge_state {
         is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
     if (!facts) return facts.error();
     for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
-    if (is_heap_format(format) || facts->kind.memprof) PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
+    if (is_heap_format(format) || facts->kind.memprof)
+      PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
     staged_records& all = staged[0];
     for (; staged.size() > 1; staged.pop_back()) {
       all.table.splice(std::move(staged.back().table));

@@ -14,17 +14,19 @@ namespace profcore::inline v1::instr {
 PROFCORE_DEFINITION merger::merger(merge_options options)
     : state_(detail::make_owned<detail::merge_state<>>(std::move(options))) {}
 
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight, detail::executor_ref readers) {
+PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight,
+                                                          detail::executor_ref readers) {
   std::optional<heap_profile> heap;
-  result<input_info> info =
-      state_->add(std::move(from), weight,
-                  [&](detail::input& in, file_format format, const detail::stored_heap& section,
-                      const read_options& options) -> result<void> {
-                    result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
-                    if (!parsed) return std::move(parsed).error();
-                    heap = std::move(*parsed);
-                    return {};
-                  }, readers);
+  result<input_info> info = state_->add(
+      std::move(from), weight,
+      [&](detail::input& in, file_format format, const detail::stored_heap& section,
+          const read_options& options) -> result<void> {
+        result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
+        if (!parsed) return std::move(parsed).error();
+        heap = std::move(*parsed);
+        return {};
+      },
+      readers);
   if (!info || !heap) return info;
   if (detail::is_heap_format(info->format))
     *info = {info->format, heap->version, "memprof", heap->functions.size()};
@@ -70,7 +72,8 @@ PROFCORE_DEFINITION result<void> merger::add(merger&& other) {
   return {};
 }
 
-PROFCORE_DEFINITION result<detail::settled_sums> merger::settle(detail::merge_state<>& spent, detail::executor_ref threads) {
+PROFCORE_DEFINITION result<detail::settled_sums> merger::settle(detail::merge_state<>& spent,
+                                                                detail::executor_ref threads) {
   const merge_options& options = spent.options();
   conflicts_.clear();
   metadata facts = spent.gather(threads);
@@ -105,16 +108,20 @@ class merge_worker {
     executor_ref readers, finishers;
   };
 
-  static result<settled_sums> merge(std::span<const merge_input> inputs, const merge_options& merging, executor_ref threads) {
+  static result<settled_sums> merge(std::span<const merge_input> inputs, const merge_options& merging,
+                                    executor_ref threads) {
     const executor_ref alone(one_thread);
     if (are_few_and_indexed(inputs, threads.concurrency()))
       return merge_files<merge_worker>(inputs, options{merging, threads, threads}, alone);
-    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads, batch_by_binary(inputs, threads));
+    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads,
+                                     batch_by_binary(inputs, threads));
   }
 
   explicit merge_worker(const options& given) : sum_(given), readers_(given.readers), finishers_(given.finishers) {}
 
-  result<input_info> add(file_stream& from, std::uint64_t weight) { return sum_.add_stream(from, weight, readers_); }
+  result<input_info> add(file_stream& from, std::uint64_t weight) {
+    return sum_.add_stream(from, weight, readers_);
+  }
 
   result<void> add(merge_worker&& other) {
     PROFCORE_DETAIL_TRY(sum_.state_->join(*other.sum_.state_));
@@ -137,15 +144,18 @@ PROFCORE_DEFINITION result<profile> merge_inputs(std::span<const merge_input> in
   return to_profile(std::move(*sums), threads);
 }
 
-PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path, const merge_options& options,
-                                                 const write_options& writing, executor_ref threads) {
+PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path,
+                                                 const merge_options& options, const write_options& writing,
+                                                 executor_ref threads) {
   result<settled_sums> merged = merge_worker<>::merge(inputs, options, threads);
   if (!merged) return std::move(merged).error();
   const bool is_sorted = writing.format == file_format::instr_text;
   if (is_sorted) sort_by_name(merged->sums, lanes(threads, merged->sums.size()));
-  const written_content content{record_source(merged->sums), is_sorted, merged->facts, merged->origin, &merged->heap};
+  const written_content content{record_source(merged->sums), is_sorted, merged->facts, merged->origin,
+                                &merged->heap};
   return save_with(
-      path, [&](file_sink& out) { return profile_writer<>(content, writing, threads).write(out); }, writing.on_warning);
+      path, [&](file_sink& out) { return profile_writer<>(content, writing, threads).write(out); },
+      writing.on_warning);
 }
 
 }  // namespace detail

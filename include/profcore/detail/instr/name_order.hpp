@@ -17,7 +17,8 @@ namespace profcore::inline v1::instr::detail {
 
 /// `size` of the `count` names, evenly spread, in their order.
 template <class = void>
-std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size, function_ref<std::string_view(std::size_t)> name) {
+std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
+                                            function_ref<std::string_view(std::size_t)> name) {
   std::vector<std::string_view> sample(size), sorted;
   for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
   for (const sorted_name& each : sort_names(sample)) sorted.push_back(sample[each.index]);
@@ -34,13 +35,15 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
       sorted_sample(sums.size(), (parts - 1) * samples_a_part, [&](std::size_t i) { return sums[i]->name; });
   string_pool nearby;  // The bounds are read for every name, so they lie together.
   std::vector<std::string_view> bounds;
-  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part) bounds.push_back(nearby[nearby.intern(sample[i])]);
+  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part)
+    bounds.push_back(nearby[nearby.intern(sample[i])]);
 
   large_vector<std::uint32_t> part_of(sums.size());
   threads.for_slices(sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
       if (i + 8 < end) prefetch(sums[i + 8]->name.data());
-      part_of[i] = static_cast<std::uint32_t>(std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
+      part_of[i] = static_cast<std::uint32_t>(
+          std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
     }
   });
   key_buckets<> split(part_of, parts, threads);
@@ -49,7 +52,8 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
     sum_list members;
     std::vector<std::string_view> names;
     for (const auto& item : split[part]) members.push_back(sums[item.index]);
-    for (std::size_t i = 0; i < members.size(); ++i) prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
+    for (std::size_t i = 0; i < members.size(); ++i)
+      prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
     std::size_t next = split.start_of(part);
     for (const sorted_name& each : sort_names(names)) sorted[next++] = members[each.index];
   });
@@ -61,7 +65,8 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
 template <class = void>
 class rank_counter {
  public:
-  rank_counter(const record_source& source, std::span<const name_group> groups, std::span<const std::size_t> ranks) noexcept
+  rank_counter(const record_source& source, std::span<const name_group> groups,
+               std::span<const std::size_t> ranks) noexcept
       : source_(source), groups_(groups), ranks_(ranks) {}
 
   large_vector<std::uint8_t> count(const lanes& threads) {
@@ -100,7 +105,8 @@ class rank_counter {
       const double share = static_cast<double>(rank) / all, middle = share * static_cast<double>(sample.size());
       const double margin = 3 * std::sqrt(middle * (1 - share)) + 1;
       for (const double place : {middle - margin, middle + margin}) {
-        if (place > reached && place < static_cast<double>(sample.size())) bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
+        if (place > reached && place < static_cast<double>(sample.size()))
+          bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
       }
     }
     return bounds;

@@ -37,7 +37,9 @@ class count_totals {
   }
 
   bool is_zero() const noexcept { return sums_ == decltype(sums_){}; }
-  overlap_figures figures() const noexcept { return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}}; }
+  overlap_figures figures() const noexcept {
+    return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}};
+  }
 
  private:
   struct sum {
@@ -83,7 +85,9 @@ template <class = void>
 class name_index {
  public:
   name_index(const record_source& source, large_vector<name_group> all, const lanes& threads)
-      : groups(std::move(all)), source_(source), buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
+      : groups(std::move(all)),
+        source_(source),
+        buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
 
   const large_vector<name_group> groups;
 
@@ -118,8 +122,14 @@ template <class = void>
 class comparison {
  public:
   /// Views of sums that the report points to are put into `memory`.
-  comparison(record_source base, bool is_ir, const overlap_options& options, const lanes& threads, sum_arena& memory)
-      : base_(base), base_is_ir_(is_ir), options_(options), memory_(memory), names_(base_, sum_base(threads), threads), is_in_test_(names_.groups.size()) {}
+  comparison(record_source base, bool is_ir, const overlap_options& options, const lanes& threads,
+             sum_arena& memory)
+      : base_(base),
+        base_is_ir_(is_ir),
+        options_(options),
+        memory_(memory),
+        names_(base_, sum_base(threads), threads),
+        is_in_test_(names_.groups.size()) {}
 
   /// What a lane has met.
   struct tally {
@@ -127,7 +137,8 @@ class comparison {
     std::uint64_t without_counts = 0;
   };
 
-  /// For a record that has to be compared, the index of its name in the base, or `no_index`. Lanes may call it at once.
+  /// For a record that has to be compared, the index of its name in the base, or `no_index`. Lanes may call it at
+  /// once.
   std::optional<std::uint32_t> meet(const record& each, bool is_ir, tally& own) noexcept {
     if (!is_counted(is_ir, each)) return std::nullopt;
     const std::uint32_t name = names_.find(each);
@@ -165,7 +176,8 @@ class comparison {
     if (totals.counters < 1 || partner.has_pseudo_counts()) return;
     add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
     if (options_.is_listed && !options_.is_listed(each)) return;
-    function_overlap& function = report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
+    function_overlap& function =
+        report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
     add_overlap(function.overlap, partner, function.base_total, each, totals);
   }
 
@@ -227,13 +239,15 @@ class comparison {
         if (!is_counted(base_is_ir_, base_[i])) continue;
         const overlap_figures totals = totals_of(base_[i]);
         add_shares(report_.base_only, totals, report_.base_total);
-        report_.base_only_list.push_back({lasting(base_, i), share_of(totals.counters, report_.base_total.counters)});
+        report_.base_only_list.push_back(
+            {lasting(base_, i), share_of(totals.counters, report_.base_total.counters)});
       }
     }
   }
 
   static std::size_t rank(std::vector<unmatched_function>& list) {
-    std::stable_sort(list.begin(), list.end(), [](const unmatched_function& a, const unmatched_function& b) { return a.share > b.share; });
+    std::stable_sort(list.begin(), list.end(),
+                     [](const unmatched_function& a, const unmatched_function& b) { return a.share > b.share; });
     return list.size();
   }
 
@@ -277,11 +291,13 @@ class comparison {
   std::vector<word_pair> left_order_, right_order_;
 };
 
-PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file, const overlap_options& options,
+PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file,
+                                                         const overlap_options& options,
                                                          const read_options& reading, executor_ref threads) {
   result<settled_sums> base = read_sums(std::move(base_file), reading, threads);
   if (!base) return std::move(base).error();
-  comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()), base->memory);
+  comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()),
+                    base->memory);
 
   struct test_part : comparison<>::tally {
     explicit test_part(lane_budget allowed) noexcept : budget(allowed) {}
@@ -331,9 +347,11 @@ PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, s
 
 }  // namespace detail
 
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, const overlap_options& options) {
+PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test,
+                                           const overlap_options& options) {
   detail::sum_arena unused;
-  detail::comparison<> both(detail::record_source(base.records()), base.kind().ir, options, detail::lanes(detail::one_thread, 0), unused);
+  detail::comparison<> both(detail::record_source(base.records()), base.kind().ir, options,
+                            detail::lanes(detail::one_thread, 0), unused);
   detail::comparison<>::tally all;
   std::vector<std::optional<std::uint32_t>> names;
   for (const record& each : test.records()) names.push_back(both.meet(each, test.kind().ir, all));

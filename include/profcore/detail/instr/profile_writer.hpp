@@ -111,11 +111,8 @@ class profile_writer {
     if (version < indexed_since::heap_section) facts_.kind.memprof = false;
     lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
     lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
-    lacks(indexed_since::vtables,
-          written_.vtables,
-          "vtable value sites");
-    lacks(indexed_since::uniformity, written_.uniformity,
-          "uniformity bits");
+    lacks(indexed_since::vtables, written_.vtables, "vtable value sites");
+    lacks(indexed_since::uniformity, written_.uniformity, "uniformity bits");
     return version;
   }
 
@@ -126,7 +123,8 @@ class profile_writer {
       names.add(hash, name);
       return {};
     };
-    for (const name_group group : groups_) PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
+    for (const name_group group : groups_)
+      PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
     for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
 
     const auto has_unnamed_target = [&](const record& each) {
@@ -165,9 +163,9 @@ class profile_writer {
     if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
     for (const name_group group : groups_) {
       for (std::size_t i = group.first; i < group.end; ++i) {
-records_.look_ahead(i);
-put_text_record(out, records_[i], *names);
-}
+        records_.look_ahead(i);
+        put_text_record(out, records_[i], *names);
+      }
       PROFCORE_DETAIL_TRY(out.spill());
     }
     return out.flush();

@@ -48,13 +48,14 @@ std::uint64_t guess_binary(const merge_input& input) {
   return head ? hash_words(head->records, head->counters, head->names_size) : 0;
 }
 
-/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and keeps
-/// them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
+/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and
+/// keeps them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
 template <class = void>
 input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
   // A small file is decoded in less time than it takes to open it once more.
   bool has_large = false;
-  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1) has_large = size_on_disk(inputs[i]) > (64 << 10);
+  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1)
+    has_large = size_on_disk(inputs[i]) > (64 << 10);
   if (!has_large || inputs.size() < 3) return {};
   const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();

@@ -43,7 +43,6 @@ class layout_signature {
            (module.relative_pointers || same_counter_offsets<IntPtrT>(module));
   }
 
-
  private:
   bool same_header(const raw_header& other) const noexcept {
     return other.records == head_.records && other.counters == head_.counters && other.version == head_.version &&
@@ -156,9 +155,15 @@ class binary_runs {
   void bind(const raw_module& module, record_table<>& into) {
     const auto identity_of = [&](std::size_t i) -> record_table<>::identity {
       const raw_function& function = layout.functions[i];
-      const std::uint32_t uniformity = function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
-      return {function.name, function.name_hash, function.hash,
-              {function.counters, function.bitmap_bytes, uniformity, {function.sites[0], function.sites[1], function.sites[2]}}};
+      const std::uint32_t uniformity =
+          function.uniform_offset == raw_function::no_uniform ? 0 : (function.counters - 1) / 8 + 1;
+      return {function.name,
+              function.name_hash,
+              function.hash,
+              {function.counters,
+               function.bitmap_bytes,
+               uniformity,
+               {function.sites[0], function.sites[1], function.sites[2]}}};
     };
     const std::size_t known = into.sums.size();
     std::size_t borrowed = 0;
@@ -195,7 +200,8 @@ class raw_merger {
  public:
   template <class Widths>
   result<metadata> check(byte_span file, const read_options& options, const record_table<>& sums) {
-    if (binaries_.size() >= most_binaries || remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
+    if (binaries_.size() >= most_binaries ||
+        remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
       flush();
     pending_.clear();
     run_.sites.clear();
@@ -297,7 +303,8 @@ class raw_merger {
       if (binaries_[i].signature.template matches<IntPtrT>(module, binary, kernels_)) return i;
     }
     // Binaries mostly come one after another, so earlier ones make room. Each that returns is allowed to stay.
-    const std::uint64_t size = 3 * (std::uint64_t{module.record_section.remaining()} + module.counter_section.size()) + module.names_size;
+    const std::uint64_t size =
+        3 * (std::uint64_t{module.record_section.remaining()} + module.counter_section.size()) + module.names_size;
     if (!decoded_.insert(hash_words(module.records, module.counters, module.names_size)).is_new) allowance_ += size;
     if (pending_.empty() && remembered_bytes_ + size > allowance_) flush();
     result<raw_layout> layout = layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, bounds);

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "profcore/detail/instr/scan_extras.hpp"
 #include "profcore/detail/instr/raw_run.hpp"
+#include "profcore/detail/instr/scan_extras.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/input.hpp"
 
@@ -81,7 +81,8 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
 }
 
 template <class Widths>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options, scan_extras& extras) {
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
+                               scan_extras& extras) {
   const result<byte_span> file = in.whole();
   if (!file) return file.error();
   impossible_counts suspects;

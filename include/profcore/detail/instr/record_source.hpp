@@ -21,15 +21,21 @@ class record_source {
   explicit record_source(std::span<function_sum* const> sums) noexcept : sums_(sums) {}
 
   std::size_t size() const noexcept { return records_.size() + sums_.size(); }
-  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept { return sums_.empty() ? records_[i] : sums_[i]->view(); }
+  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept {
+    return sums_.empty() ? records_[i] : sums_[i]->view();
+  }
   std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
-  std::uint64_t name_hash(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash; }
+  std::uint64_t name_hash(std::size_t i) const noexcept {
+    return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash;
+  }
 
   /// The record, if it is one that lasts.
   const record* lasting(std::size_t i) const noexcept { return sums_.empty() ? &records_[i] : nullptr; }
 
   /// What `operator[]` reads first.
-  const void* address(std::size_t i) const noexcept { return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i]; }
+  const void* address(std::size_t i) const noexcept {
+    return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i];
+  }
 
   /// For a pass in order: asks for the memory of a record some way after `i`.
   PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i) const noexcept {

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/instr/function_sum.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/heap/stored_heap.hpp"
+#include "profcore/detail/instr/function_sum.hpp"
 #include "profcore/instr/profile.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -87,10 +87,12 @@ inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overh
 /// Counts the records of one lane against the limit on the memory of the result that all lanes build.
 class lane_budget {
  public:
-  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept : bounds_(&bounds), of_all_(&of_all) {}
+  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept
+      : bounds_(&bounds), of_all_(&of_all) {}
 
   result<void> charge(const record& each) {
-    std::uint64_t bytes = record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
+    std::uint64_t bytes =
+        record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
     for (const std::span<const value_site> sites : each.sites_by_kind) {
       for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
     }

@@ -123,13 +123,17 @@ class record_table : public sum_builder<> {
     std::uint64_t key = 0;
   };
 
-  static identity identity_of(function_sum& sum) noexcept { return {sum.name, sum.name_hash, sum.hash, sum.shape()}; }
+  static identity identity_of(function_sum& sum) noexcept {
+    return {sum.name, sum.name_hash, sum.hash, sum.shape()};
+  }
 
   void look_ahead(std::size_t i, const identity& each) noexcept {
     const record_shape& shape = each.shape;
     std::uint64_t key = hash_words(index_.seed(), each.name_hash, each.hash);
-    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes, std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
-    if ((shape.sites[2] | shape.uniformity_bytes) != 0) key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
+    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes,
+                     std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
+    if ((shape.sites[2] | shape.uniformity_bytes) != 0)
+      key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
     index_.expect(key);
     ahead_[i] = {each, key};
   }
@@ -137,7 +141,8 @@ class record_table : public sum_builder<> {
   std::uint32_t find(const identity& wanted, std::uint64_t key) const {
     return index_.find(key, [&](std::uint32_t i) {
       function_sum& old = *sums[i];
-      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape && old.name == wanted.name;
+      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape &&
+             old.name == wanted.name;
     });
   }
 
@@ -147,7 +152,8 @@ class record_table : public sum_builder<> {
       const std::size_t size = std::min(batch, sums.size() - indexed_);
       for (std::size_t i = 0; i < size; ++i) look_ahead(i, identity_of(in_turn(sums, indexed_ + i)));
       for (std::size_t i = 0; i < size; ++i, ++indexed_) {
-        if (find(ahead_[i].wanted, ahead_[i].key) == no_index) index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
+        if (find(ahead_[i].wanted, ahead_[i].key) == no_index)
+          index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
       }
     }
   }

@@ -21,7 +21,9 @@ using lane_sink = function_ref<result<void>(const record&, scan_place)>;
 /// What a scan is told, and learns, besides the records and the metadata.
 struct scan_extras {
   explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
-      : threads(executor, from.file() == nullptr ? SIZE_MAX : to_size(std::min<std::uint64_t>(from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+      : threads(executor, from.file() == nullptr ? SIZE_MAX
+                                                 : to_size(std::min<std::uint64_t>(
+                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
 
   lanes threads;
 

@@ -25,11 +25,11 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
 
 /// Scans an indexed, text or empty profile.
 template <class = void>
-result<metadata> scan_cooked(input& in, file_format format, lane_sink take,
-                             const read_options& options, scan_extras& extras) {
+result<metadata> scan_cooked(input& in, file_format format, lane_sink take, const read_options& options,
+                             scan_extras& extras) {
   if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text) 
- return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
+  if (format == file_format::instr_text)
+    return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
   if (format == file_format::empty) {
     warn(options.on_warning, empty_input(in.name()));
     return metadata{.format = format};
@@ -38,8 +38,7 @@ result<metadata> scan_cooked(input& in, file_format format, lane_sink take,
 }
 
 template <class = void>
-result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options,
-                          scan_extras& extras) {
+result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
   const auto take_in_order = [&](const record& each) { return take(each, {}); };
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
     return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take_in_order, named, extras)

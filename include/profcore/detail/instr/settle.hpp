@@ -30,7 +30,8 @@ class arbiter {
   /// Adds to `winners` one sum for each name and hash, in their order.
   void settle(group sums) {
     const auto key = [](const function_sum* each) { return std::tie(each->name, each->hash); };
-    std::sort(sums.begin(), sums.end(), [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
+    std::sort(sums.begin(), sums.end(),
+              [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
     for (std::size_t first = 0, end = 0; first < sums.size(); first = end) {
       for (++end; end < sums.size() && key(sums[end]) == key(sums[first]);) ++end;
       winners.sums.push_back(&join(sums.subspan(first, end - first)));
@@ -65,11 +66,15 @@ class arbiter {
       runs.back().total = saturating_add(runs.back().total, weight(*runs.back().members.back()));
     }
     if (runs.empty()) return {};
-    run& best = *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
-    const auto describe = [&](const run& each) { return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit); };
+    run& best =
+        *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
+    const auto describe = [&](const run& each) {
+      return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit);
+    };
     for (const run& each : runs) {
       if (&each != &best)
-        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}), best.total, each.total});
+        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}),
+                             best.total, each.total});
     }
     return std::move(best.members);
   }
@@ -77,10 +82,13 @@ class arbiter {
   PROFCORE_DETAIL_COLD function_sum& resolve(group all) {
     const auto count_total = [](function_sum& each) { return each.is_pseudo ? 0 : total_of(each.counters()); };
     sum_list rivals = heaviest(
-        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; }, count_total);
+        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; },
+        count_total);
     if (rivals.size() == 1) return *rivals[0];
-    const sum_list bitmaps = heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
-    const sum_list uniform = heaviest(rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
+    const sum_list bitmaps =
+        heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
+    const sum_list uniform = heaviest(
+        rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
     record_shape shape = rivals[0]->shape();
     shape.bitmap_bytes = bitmaps.empty() ? 0 : bitmaps[0]->shape().bitmap_bytes;
     shape.uniformity_bytes = uniform.empty() ? 0 : uniform[0]->shape().uniformity_bytes;
@@ -101,7 +109,8 @@ class arbiter {
     for (function_sum* const each : uniform) joined.add_uniformity(each->uniformity().data());
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (function_sum* const each : valued[kind]) {
-        for (std::size_t i = 0; i < shape.sites[kind]; ++i) winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
+        for (std::size_t i = 0; i < shape.sites[kind]; ++i)
+          winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
       }
     }
     return joined;
@@ -188,12 +197,13 @@ class trimmer {
   std::string_view example_;
 };
 
-/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their hashes;
-/// names are in no order. Nothing can be added afterwards.
+/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their
+/// hashes; names are in no order. Nothing can be added afterwards.
 template <class = void>
 class settlement {
  public:
-  settlement(record_table<>& table, executor_ref threads) noexcept : table_(table), threads_(threads, table.sums.size()) {}
+  settlement(record_table<>& table, executor_ref threads) noexcept
+      : table_(table), threads_(threads, table.sums.size()) {}
 
   /// Returns the conflicts, in order of name.
   std::vector<conflict> run(const warning_handler& on_warning) {
@@ -220,7 +230,8 @@ class settlement {
   key_buckets<> by_name_hash() const {
     large_vector<std::uint32_t> keys(table_.sums.size());
     threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
+      for (std::size_t i = first; i < end; ++i)
+        keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
     });
     return {keys, std::bit_ceil(keys.size()), threads_};
   }
@@ -249,7 +260,8 @@ class settlement {
     const auto rank = [shift = std::countr_zero(bucket_count)](item each) { return std::rotr(each.key, shift); };
     const auto precedes = [&](item a, item b) { return rank(a) < rank(b); };
     for (std::size_t i = 1, moves = 0; i < items.size(); ++i) {
-      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves) std::swap(items[j], items[j - 1]);
+      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves)
+        std::swap(items[j], items[j - 1]);
       if (moves <= 4 * items.size()) continue;
       std::sort(items.begin(), items.end(), precedes);
       break;
@@ -259,12 +271,14 @@ class settlement {
     for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
       for (++end; end < items.size() && items[end].key == items[first].key;) ++end;
       if (end - first == 1) continue;
-      for (const item each : items.subspan(first, end - first)) taken.push_back(std::exchange(table_.sums[each.index], nullptr));
+      for (const item each : items.subspan(first, end - first))
+        taken.push_back(std::exchange(table_.sums[each.index], nullptr));
       ends.push_back(taken.size());
     }
     std::size_t first = 0;
     for (const std::size_t end : ends) {
-      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i) prefetch(in_turn(taken, i + 8).name.data(), 128);
+      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i)
+        prefetch(in_turn(taken, i + 8).name.data(), 128);
       judge.settle(std::span(taken).subspan(first, end - first));
       first = end;
     }

@@ -34,7 +34,8 @@ class surveyor {
 
   result<profile_survey> look_up(indexed_parser<>& file, std::string_view name) {
     list_.extras.is_ir = file.facts.kind.ir;
-    PROFCORE_DETAIL_TRY(file.scan_name(name, [&](const record& each) { return is_looked_at(each) ? list_.keep(each, {}) : result<void>{}; }));
+    PROFCORE_DETAIL_TRY(file.scan_name(
+        name, [&](const record& each) { return is_looked_at(each) ? list_.keep(each, {}) : result<void>{}; }));
     result<record_list> kept = list_.finish(file.facts);
     if (!kept) return std::move(kept).error();
     return profile_survey{file.stored_summary(list_.extras.is_ir && options_.context_sensitive), std::move(*kept)};
@@ -66,15 +67,16 @@ class surveyor {
   std::vector<per_lane<tally>> tallies_;
 };
 
-PROFCORE_DEFINITION result<profile_survey> survey_profile(stream_ref in, const survey_options& options, executor_ref threads) {
+PROFCORE_DEFINITION result<profile_survey> survey_profile(stream_ref in, const survey_options& options,
+                                                          executor_ref threads) {
   surveyor<> pass(in, options, threads);
   return pass.scan(std::move(in));
 }
 
 }  // namespace detail
 
-PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& path, std::string_view name, bool context_sensitive,
-                                                           const read_options& options) {
+PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& path, std::string_view name,
+                                                           bool context_sensitive, const read_options& options) {
   const auto is_named = [&](const record& each) { return each.name == name; };
   const survey_options wanted{.reading = options, .context_sensitive = context_sensitive, .keep = is_named};
   result<mapped_file> file = mapped_file::open(path, options.limits);
@@ -82,7 +84,8 @@ PROFCORE_DEFINITION result<profile_survey> survey_function(const std::string& pa
   detail::surveyor<> pass(*file, wanted, detail::one_thread);
   // Whatever else the file is, or is wrong with it, the scan finds out.
   detail::indexed_parser<> parser(file->name());
-  const bool has_index = parser.open(file->bytes(), options.limits) && parser.facts.version >= detail::indexed_since::summary;
+  const bool has_index =
+      parser.open(file->bytes(), options.limits) && parser.facts.version >= detail::indexed_since::summary;
   return has_index ? pass.look_up(parser, name) : pass.scan(*file);
 }
 

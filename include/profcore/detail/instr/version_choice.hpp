@@ -37,7 +37,9 @@ struct hash_evidence {
 struct used_features {
   bool bitmaps = false, vtables = false, uniformity = false;
 
-  void look_at(const record& each) noexcept { absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()}); }
+  void look_at(const record& each) noexcept {
+    absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()});
+  }
   void absorb(used_features other) noexcept {
     bitmaps |= other.bitmaps;
     vtables |= other.vtables;
@@ -74,8 +76,7 @@ inline std::uint32_t choose_version(const version_evidence& data, const warning_
   };
   std::uint32_t version = std::max(origin.oldest, version_needed(data));
   const hash_evidence& hashes = data.hashes;
-  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes &&
-                         hashes.long_digests == 0 &&
+  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes && hashes.long_digests == 0 &&
                          (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
   if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
   if (may_be_22 && origin.hashing_unknown && hashes.short_digests > 0) {
@@ -106,7 +107,8 @@ inline std::uint32_t choose_version(const version_evidence& data, const warning_
 }
 
 /// Clang hashes functions as the file's version tells it to, so the wrong one makes them look out of date.
-inline void check_hashes_fit(const version_evidence& data, std::uint32_t version, const warning_handler& on_warning) {
+inline void check_hashes_fit(const version_evidence& data, std::uint32_t version,
+                             const warning_handler& on_warning) {
   const hash_evidence& hashes = data.hashes;
   const provenance& origin = data.origin;
   if (hashes.packed == 0) return;  // Not from clang.

@@ -17,8 +17,8 @@ struct block_pairs {
 
 /// Pairs the blocks of two graphs, best first. A pair's score is how alike the blocks are, how alike their
 /// neighbours are, and how many of those are already paired with each other. So sure pairs spread along the edges
-/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice, since
-/// the surest pairs of the first round tell where the other blocks should lie.
+/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice,
+/// since the surest pairs of the first round tell where the other blocks should lie.
 template <class = void>
 class block_matcher {
   using node = graph<>::node;

@@ -26,10 +26,10 @@ struct graph {
     bool has_calls = false;
     bool is_sampled = false;  ///< Its count comes from samples, which tell nothing of edges.
     double count = 0;
-    double scale = 1;        ///< By which the block's own counts were multiplied.
-    double position = 0;     ///< From 0 to 1 within its function.
-    double ceiling = -1;     ///< What its callees suggest as its highest count, or negative.
-    std::uint32_t part = 0;  ///< Which of the functions it is from.
+    double scale = 1;         ///< By which the block's own counts were multiplied.
+    double position = 0;      ///< From 0 to 1 within its function.
+    double ceiling = -1;      ///< What its callees suggest as its highest count, or negative.
+    std::uint32_t part = 0;   ///< Which of the functions it is from.
     std::uint32_t place = 0;  ///< Among all the blocks of that function, by address.
     std::uint32_t first_edge = 0;
     std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.

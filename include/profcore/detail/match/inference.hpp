@@ -60,13 +60,15 @@ class flow_inference {
     bool is_known() const noexcept { return trust >= 0; }
   };
 
-  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any edit.
+  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any
+  /// edit.
   bool is_dispatch(std::uint32_t index) const {
     const node& at = news_.nodes[index];
     if (at.after.size() < 3) return false;
     const index_list& rivals = news_.nodes[at.after[at.after.size() / 2]].before;
-    return std::any_of(rivals.begin(), rivals.end(),
-                       [&](std::uint32_t other) { return other != index && news_.nodes[other].degree == at.degree; });
+    return std::any_of(rivals.begin(), rivals.end(), [&](std::uint32_t other) {
+      return other != index && news_.nodes[other].degree == at.degree;
+    });
   }
 
   /// What goes round an unknown loop should follow what the flow lets into it, not what was first thought to enter.

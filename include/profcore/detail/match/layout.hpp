@@ -28,7 +28,8 @@ class layout_guess {
         while (next < chain.size() && chain[next] < i) ++next;
         const auto seen_from = [&](std::size_t link) {
           const double step = static_cast<double>(olds.nodes[i].place) - olds.nodes[chain[link]].place;
-          return sighting{anchors[chain[link]] + step, leeway::near_anchor + leeway::for_each_block * std::abs(step)};
+          return sighting{anchors[chain[link]] + step,
+                          leeway::near_anchor + leeway::for_each_block * std::abs(step)};
         };
         const std::size_t after = next < chain.size() && chain[next] == i ? next + 1 : next;
         guesses_[i] = {seen_from(next > 0 ? next - 1 : after), seen_from(after < chain.size() ? after : next - 1)};
@@ -43,7 +44,9 @@ class layout_guess {
   /// From 0 to 1, or negative if there is no guess.
   double closeness(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
     if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return -1;
-    const auto from = [&](const sighting& each) { return 1 / (1 + std::abs(each.place - new_index) / each.leeway); };
+    const auto from = [&](const sighting& each) {
+      return 1 / (1 + std::abs(each.place - new_index) / each.leeway);
+    };
     return (from(guesses_[old_index].before) + from(guesses_[old_index].after)) / 2;
   }
 

@@ -139,7 +139,8 @@ class min_cost_flow {
       while (nodes_[start].surplus > 0 && nodes_[start].next_move < nodes_[start].moves.size()) {
         const std::uint32_t end = follow_free_moves(start);
         if (end != start) augment(start, end);
-        for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) nodes_[at].is_on_path = false;
+        for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by))
+          nodes_[at].is_on_path = false;
         nodes_[start].is_on_path = false;
       }
     }

@@ -42,14 +42,16 @@ inline constexpr double expected_place = 3, other_place = 0.9;
 inline constexpr double least = 3.5, certain = 18;
 }  // namespace points
 
-/// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block between.
+/// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block
+/// between.
 namespace leeway {
 inline constexpr double near_anchor = 2, for_each_block = 0.5;
 }  // namespace leeway
 
 /// For the calls that a function has gained or lost, as shares of its old ones.
 namespace calls {
-/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs more.
+/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs
+/// more.
 inline constexpr double least_loss = 0.02, least_gain = 0.4;
 /// The most that a function gains unless the second share of its new work is found in its caller's old self.
 inline constexpr double most_unexplained_gain = 1, least_found_share = 0.5;

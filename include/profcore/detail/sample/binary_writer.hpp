@@ -33,7 +33,8 @@ PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_
 template <class = void>
 class function_writer {
  public:
-  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept : out_(out), names_(names), vtables_(vtables) {}
+  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
+      : out_(out), names_(names), vtables_(vtables) {}
 
   /// Returns its key, which is `context` if it has one.
   std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
@@ -44,14 +45,18 @@ class function_writer {
   }
 
  private:
-  std::span<const std::uint32_t> take_names(std::size_t count) noexcept { return std::exchange(names_, names_.subspan(count)).first(count); }
+  std::span<const std::uint32_t> take_names(std::size_t count) noexcept {
+    return std::exchange(names_, names_.subspan(count)).first(count);
+  }
 
   void put_body(const function& samples) {
     put_ulebs(out_, {samples.total, samples.body.size()});
     for (const body_line& line : samples.body) {
       put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
       const std::span<const std::uint32_t> callees = take_names(line.targets.size());
-      for_each_target(line, [&](const call_target& target) { put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count}); });
+      for_each_target(line, [&](const call_target& target) {
+        put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count});
+      });
     }
     const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
     out_.put_uleb(samples.inlinees.size());
@@ -82,14 +87,17 @@ class function_writer {
 template <class = void>
 class binary_writer {
  public:
-  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options, executor_ref threads)
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options,
+                executor_ref threads)
       : out_(out),
         profile_(samples),
         content_(content),
- kind_(content.kind),
+        kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options)), threads_(threads), names_(content.names, threads) {}
+        vtables_(holds_vtables(options)),
+        threads_(threads),
+        names_(content.names, threads) {}
 
   result<void> put_file() {
     for (const name_key& name : names_.all()) {
@@ -183,8 +191,7 @@ class binary_writer {
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
     bool has_suffix = false;
-    for (const name_key& name : names_.all())
-      has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
+    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -261,7 +268,8 @@ class binary_writer {
       for (std::size_t i = part.begin; i < part.end; ++i) {
         if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
         const std::size_t start = bytes.size();
-        const std::uint64_t key = writer.put(profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
+        const std::uint64_t key = writer.put(
+            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
         encoded_[i] = {key, part.index, start, bytes.size() - start};
       }
       parts_[part.index] = std::move(bytes);

@@ -10,8 +10,8 @@
 
 namespace profcore::inline v1::sample::detail {
 
-/// Merges or drops cold contexts. There are many of them and few sums, so lines are joined by hash as they come, and
-/// only the sums are sorted.
+/// Merges or drops cold contexts. There are many of them and few sums, so lines are joined by hash as they come,
+/// and only the sums are sorted.
 template <class = void>
 class cold_context_reducer {
  public:
@@ -36,13 +36,15 @@ class cold_context_reducer {
       path_.push_back(contexts_.nodes[path_.back()].caller);
     std::uint32_t shortened = no_index;
     for (std::size_t i = path_.size(); i-- > 0;)
-      shortened = contexts_.find_or_add(shortened, contexts_.nodes[path_[i]].at, contexts_.nodes[path_[i]].function);
+      shortened =
+          contexts_.find_or_add(shortened, contexts_.nodes[path_[i]].at, contexts_.nodes[path_[i]].function);
     const auto [place, is_new] = places_.insert({shortened, cold.checksum});
     if (is_new) {
       place = sums_.size();
       function& made = sums_.emplace_back(function{.name = cold.name, .checksum = cold.checksum});
       for (std::size_t i = path_.size(); i-- > 1;)
-        made.context.push_back({contexts_.functions[contexts_.nodes[path_[i]].function].name, contexts_.nodes[path_[i - 1]].at});
+        made.context.push_back(
+            {contexts_.functions[contexts_.nodes[path_[i]].function].name, contexts_.nodes[path_[i - 1]].at});
     }
     function& sum = sums_[place];
     for (body_line& line : std::exchange(cold.body, {})) {

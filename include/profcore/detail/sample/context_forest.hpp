@@ -62,7 +62,8 @@ class context_forest {
   std::uint32_t find(std::uint32_t caller, line_location at, std::uint32_t callee) const {
     if (caller == no_index) return functions[callee].base;
     const auto found = position_in(nodes[caller].callees, at, callee);
-    const bool is_there = found != nodes[caller].callees.end() && nodes[*found].function == callee && nodes[*found].at == at;
+    const bool is_there =
+        found != nodes[caller].callees.end() && nodes[*found].function == callee && nodes[*found].at == at;
     return is_there ? *found : no_index;
   }
 
@@ -126,7 +127,9 @@ class context_forest {
   /// The nodes without callers, in LLVM's order.
   std::vector<std::uint32_t> roots() const {
     std::vector<std::uint32_t> ids;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) { return functions[a].hash < functions[b].hash; })) {
+    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+           return functions[a].hash < functions[b].hash;
+         })) {
       if (functions[number].base != no_index) ids.push_back(functions[number].base);
     }
     return ids;
@@ -136,7 +139,9 @@ class context_forest {
   void number_by_name() {
     std::vector<std::uint32_t> ranks(functions.size());
     std::vector<named_function> sorted;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) { return functions[a].name < functions[b].name; })) {
+    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+           return functions[a].name < functions[b].name;
+         })) {
       ranks[number] = static_cast<std::uint32_t>(sorted.size());
       sorted.push_back(std::move(functions[number]));
     }
@@ -169,13 +174,15 @@ class context_forest {
   }
 
  private:
-  std::vector<std::uint32_t>::const_iterator position_in(const std::vector<std::uint32_t>& callees, line_location at, std::uint32_t callee) const {
+  std::vector<std::uint32_t>::const_iterator position_in(const std::vector<std::uint32_t>& callees,
+                                                         line_location at, std::uint32_t callee) const {
     const std::uint64_t hash = call_hash(functions[callee].hash, at);
     return std::partition_point(callees.begin(), callees.end(), [&](std::uint32_t id) {
       const node& other = nodes[id];
       const std::uint64_t other_hash = call_hash(functions[other.function].hash, other.at);
       if (other_hash != hash) return other_hash < hash;
-      return other.at != at ? location_word(other.at) < location_word(at) : functions[other.function].name < functions[callee].name;
+      return other.at != at ? location_word(other.at) < location_word(at)
+                            : functions[other.function].name < functions[callee].name;
     });
   }
 

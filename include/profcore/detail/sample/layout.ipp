@@ -51,7 +51,8 @@ PROFCORE_DEFINITION std::vector<conflict> nest(profile& samples, const nest_opti
   lists.order(samples);
   if (detail::has_contexts(samples)) {
     samples.kind.context_sensitive = false;
-    samples.functions = detail::nester<>(detail::context_forest<>(std::move(samples.functions)), options, lists.sums).run();
+    samples.functions =
+        detail::nester<>(detail::context_forest<>(std::move(samples.functions)), options, lists.sums).run();
     lists.order(samples);
   }
   return std::move(lists).finish(on_warning);

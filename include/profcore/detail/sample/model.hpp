@@ -23,7 +23,9 @@ using namespace profcore::detail;
 
 inline constexpr std::uint32_t max_line_offset = 0xffff;
 
-constexpr std::uint64_t location_word(line_location at) noexcept { return std::uint64_t{at.discriminator} << 32 | at.offset; }
+constexpr std::uint64_t location_word(line_location at) noexcept {
+  return std::uint64_t{at.discriminator} << 32 | at.offset;
+}
 
 /// A name as the key of a table. The name must outlive it.
 struct name_key {
@@ -121,7 +123,8 @@ void sort_stably(std::vector<T>& items, function_ref<bool(std::size_t, std::size
     if (sources[first] == first) continue;
     T held = std::move(items[first]);
     std::size_t hole = first;
-    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole)) items[hole] = std::move(items[sources[hole]]);
+    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole))
+      items[hole] = std::move(items[sources[hole]]);
     items[hole] = std::move(held);
     sources[hole] = hole;
   }
@@ -146,13 +149,15 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
 /// Whether the function's own lists are in order.
 inline bool is_ordered(const function& samples) noexcept {
   return is_ordered(samples.body) && is_ordered(samples.inlinees) && is_ordered(samples.vtables) &&
-         std::all_of(samples.body.begin(), samples.body.end(), [](const body_line& line) { return is_ordered(line.targets); });
+         std::all_of(samples.body.begin(), samples.body.end(),
+                     [](const body_line& line) { return is_ordered(line.targets); });
 }
 
 template <class = void>
 bool is_normal(const profile& samples) {
   bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  for (const function& top : samples.functions) walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
+  for (const function& top : samples.functions)
+    walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
   return ordered;
 }
 
@@ -161,7 +166,8 @@ inline void prefetch_lists(const function& samples) noexcept {
   constexpr std::size_t most = 512;
   prefetch(samples.name.text().data());
   if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
-  if (!samples.inlinees.empty()) prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
+  if (!samples.inlinees.empty())
+    prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
 }
 
 /// Visits a line's call targets as the formats list them, hottest first.

@@ -67,7 +67,9 @@ class name_table {
   struct numbered_name : name_key {
     std::uint32_t number = 0;
 
-    bool operator<(const numbered_name& other) const noexcept { return std::tie(text, md5) < std::tie(other.text, other.md5); }
+    bool operator<(const numbered_name& other) const noexcept {
+      return std::tie(text, md5) < std::tie(other.text, other.md5);
+    }
   };
 
   /// Copies of a name share their text, so its address finds it without reading it.

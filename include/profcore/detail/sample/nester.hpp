@@ -32,7 +32,8 @@ class nester {
     std::vector<frame> inlined;
     for (const std::uint32_t callee : here.callees) {
       const auto& below = contexts_.nodes[callee];
-      if (own != nullptr && below.samples != no_index) inlined.push_back({contexts_.functions[below.function].name, below.at});
+      if (own != nullptr && below.samples != no_index)
+        inlined.push_back({contexts_.functions[below.function].name, below.at});
     }
     if (!inlined.empty()) own->inlinees.reserve(own->inlinees.size() + inlined.size());
     for (const std::uint32_t callee : here.callees) nest(callee, own);

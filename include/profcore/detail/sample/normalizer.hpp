@@ -58,7 +58,8 @@ std::string brief_name(const function& samples) {
 
 template <class = void>
 void order_symbols(profile& samples) {
-  if (!is_ordered(samples.symbols)) sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
+  if (!is_ordered(samples.symbols))
+    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
   std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
   std::sort(hashes.begin(), hashes.end());
   hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());

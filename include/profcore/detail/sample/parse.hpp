@@ -23,7 +23,8 @@ struct text_observer {
 
 /// Parses whole lines, and adds their number to `lines`.
 template <class = void>
-result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uint64_t& lines, const limits& bounds, const text_observer* observer = nullptr) {
+result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uint64_t& lines, const limits& bounds,
+                         const text_observer* observer = nullptr) {
   for (lines += parser.take_usual_lines(block); !block.empty(); lines += parser.take_usual_lines(block)) {
     std::string_view line = take_until(block, '\n');
     ++lines;

@@ -36,18 +36,22 @@ class list_parts {
 
   std::size_t size() const noexcept { return (items_ + grain_ - 1) / grain_; }
   /// A short list is not worth starting a thread.
-  std::size_t jobs() const noexcept { return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1); }
+  std::size_t jobs() const noexcept {
+    return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1);
+  }
 
   void for_each(function_ref<void(const list_part&)> visit) const {
     std::atomic<std::size_t> taken = 0;
     threads_.run(jobs(), [&](std::size_t job) {
-      for (std::size_t i = taken++; i < size(); i = taken++) visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
+      for (std::size_t i = taken++; i < size(); i = taken++)
+        visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
     });
   }
 
   /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
   template <class = void>
-  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode, function_ref<result<void>(const list_part&, byte_span)> emit) const {
+  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode,
+                     function_ref<result<void>(const list_part&, byte_span)> emit) const {
     std::mutex guard;
     std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
     std::vector<byte_buffer> buffers(jobs());

@@ -95,7 +95,8 @@ PROFCORE_DEFINITION std::vector<const function*> hottest_first(const profile& sa
   std::vector<detail::word_pair> ranks;
   ranks.reserve(samples.functions.size());
   for (const function& each : samples.functions) ranks.push_back({~each.total, ranks.size()});
-  std::stable_sort(ranks.begin(), ranks.end(), [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
+  std::stable_sort(ranks.begin(), ranks.end(),
+                   [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
   std::vector<const function*> order;
   order.reserve(ranks.size());
   for (const detail::word_pair rank : ranks) order.push_back(&samples.functions[detail::to_size(rank.second)]);

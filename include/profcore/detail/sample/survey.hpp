@@ -24,12 +24,15 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names = {};  // For each of the `list_parts`, as `for_each_name` meets them.
+  std::vector<std::vector<const function_name*>> names =
+      {};  // For each of the `list_parts`, as `for_each_name` meets them.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;
     kind.preinlined |= other.kind.preinlined;
-    for (bool survey::* const mark : {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes, &survey::has_inlinee_metadata, &survey::has_own_totals})
+    for (bool survey::* const mark :
+         {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes,
+          &survey::has_inlinee_metadata, &survey::has_own_totals})
       this->*mark |= other.*mark;
     is_in_order &= other.is_in_order;
     counts.add(other.counts);
@@ -90,7 +93,8 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
 }
 
 template <class = void>
-result<void> survey_function(const function& top, const write_options& options, survey& content, std::vector<const function_name*>& names) {
+result<void> survey_function(const function& top, const write_options& options, survey& content,
+                             std::vector<const function_name*>& names) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
     content.is_in_order = content.is_in_order && is_ordered(each);
@@ -212,7 +216,8 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
     for (std::size_t i = part.begin; i < part.end; ++i) {
       if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
-      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index]) outcomes[part.index] = std::move(fits);
+      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index])
+        outcomes[part.index] = std::move(fits);
     }
     content.names[part.index] = std::move(names);
   });

@@ -60,7 +60,8 @@ class tally {
 
   PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
     std::uint32_t listed = 0;
-    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index; i = families_[i].earlier_sibling, ++listed) {
+    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index;
+         i = families_[i].earlier_sibling, ++listed) {
       if (sums_[i].counts_same(key, parent)) return i;
     }
     key.parent = parent;
@@ -70,7 +71,8 @@ class tally {
       sibling = std::exchange(families_[parent].last_child, place);
     } else {
       const std::uint64_t hash = key.hash(index_.seed());
-      const std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
+      const std::uint32_t found =
+          index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
       if (found != no_index) return found;
       index_.insert(hash, place);
     }

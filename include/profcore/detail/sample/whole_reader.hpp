@@ -39,7 +39,8 @@ class whole_reader {
     bool has_hashes = false, has_texts = false;
     for (const worker& each : workers_) {
       is_in_order_ = is_in_order_ && each.is_in_order;
-      for (std::uint32_t id = 1; id < each.list.names.size(); ++id) (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+      for (std::uint32_t id = 1; id < each.list.names.size(); ++id)
+        (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
     }
     if (has_hashes && has_texts) {
       record_list<> all;
@@ -84,7 +85,8 @@ class whole_reader {
 
   /// Files list them hottest first.
   static void sort_targets(std::vector<call_target>& targets) {
-    std::sort(targets.begin(), targets.end(), [](const call_target& a, const call_target& b) { return a.name < b.name; });
+    std::sort(targets.begin(), targets.end(),
+              [](const call_target& a, const call_target& b) { return a.name < b.name; });
   }
 
   result<input_info> read_binary(input& in, file_format format, const read_options& options) {
@@ -99,14 +101,16 @@ class whole_reader {
 
   result<input_info> read_text(input& in, std::uint64_t size, const read_options& options) {
     line_reader<input> lines(in, options.limits);
-    workers_.resize(to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
+    workers_.resize(
+        to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
     threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits); });
     parts_.emplace_back().status = lines.status();
     memory_budget budget(options.limits);
     std::uint64_t before = 0;
     bool has_warned = false;
     for (const part_outcome& part : parts_) {
-      if (part.warning && !std::exchange(has_warned, true)) warn(options.on_warning, lines_later(*part.warning, before));
+      if (part.warning && !std::exchange(has_warned, true))
+        warn(options.on_warning, lines_later(*part.warning, before));
       if (!part.status) return lines_later(part.status.error(), before);
       before += part.lines;
       if (!budget.spend(part.bytes)) return budget.error(at_line(before));
@@ -152,8 +156,10 @@ class whole_reader {
   /// where it lies: `text` and then `rest_`.
   bool gather(line_reader<input>& lines, byte_buffer& text) {
     while (!rest_.empty() || lines.next_block(rest_)) {
-      std::size_t cut = text.size() < part_size ? std::min(rest_.find('\n', part_size - text.size()), rest_.size() - 1) + 1 : 0;
-      while (cut < rest_.size() && !text_parser<>::begins_function(rest_.substr(cut, rest_.find('\n', cut) - cut))) cut = rest_.find('\n', cut) + 1;
+      std::size_t cut =
+          text.size() < part_size ? std::min(rest_.find('\n', part_size - text.size()), rest_.size() - 1) + 1 : 0;
+      while (cut < rest_.size() && !text_parser<>::begins_function(rest_.substr(cut, rest_.find('\n', cut) - cut)))
+        cut = rest_.find('\n', cut) + 1;
       if (cut == rest_.size() && text.size() + cut > 64 * part_size) return false;
       text.put(rest_.substr(0, cut));
       rest_.remove_prefix(cut);
@@ -166,7 +172,8 @@ class whole_reader {
     std::vector<sort_key> order;
     for (worker& each : workers_) {
       for (std::vector<function>& batch : each.batches) {
-        for (function& top : batch) order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
+        for (function& top : batch)
+          order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
       }
     }
     sort_by_text(order, threads_);
@@ -182,7 +189,8 @@ class whole_reader {
     parts.for_each([&](const list_part& part) {
       for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
         if (i + 8 < part.end) prefetch(order[i + 8].text.data());
-        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0) has_repeats = true;
+        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0)
+          has_repeats = true;
       }
     });
     is_in_order_ = !has_repeats;

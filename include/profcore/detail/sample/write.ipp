@@ -21,8 +21,8 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 template <class = void>
-result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options,
-                        output& out, executor_ref threads) {
+result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options, output& out,
+                        executor_ref threads) {
   const std::vector<const function*> order = hottest_first(samples);
   const auto encode = [&](const list_part& part, byte_buffer& bytes) {
     text_writer<> text(bytes, kind, options.split_layout);
@@ -49,7 +49,8 @@ profile ordered_copy(profile samples, const warning_handler& on_warning) {
   return samples;
 }
 
-PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options, executor_ref threads) {
+PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options,
+                                            executor_ref threads) {
   const result<survey> content = survey_for_writing(samples, options, threads);
   if (!content) return content.error();
   if (!content->is_in_order) return write_sink(ordered_copy(samples, options.on_warning), to, options, threads);
@@ -64,8 +65,10 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to,
   return out.flush();
 }
 
-PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path, const write_options& options, executor_ref threads) {
-  return save_with(path, [&](file_sink& out) { return write_sink(samples, out, options, threads); }, options.on_warning);
+PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path,
+                                           const write_options& options, executor_ref threads) {
+  return save_with(
+      path, [&](file_sink& out) { return write_sink(samples, out, options, threads); }, options.on_warning);
 }
 
 }  // namespace detail
@@ -100,7 +103,9 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
       return detail::fail(errc::limit_exceeded,
                           {"Too much profile data: no function is left within ", max_bytes, " bytes"});
     }
-    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) { return kept.functions[a].total > kept.functions[b].total; });
+    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) {
+      return kept.functions[a].total > kept.functions[b].total;
+    });
     kept.functions.resize(std::min(estimate, count - 1));
   }
 }

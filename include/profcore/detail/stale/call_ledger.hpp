@@ -12,7 +12,8 @@ namespace profcore::inline v1::stale::detail {
 /// Who calls each function of the new build and how often, beside who called its old self.
 ///
 /// A function that was inlined somewhere and is now called runs more often by itself, and one that is now inlined
-/// less often. Only such changes count. Where both builds make a call, the old count is better than an inferred one.
+/// less often. Only such changes count. Where both builds make a call, the old count is better than an inferred
+/// one.
 template <class = void>
 class call_ledger {
  public:
@@ -124,10 +125,12 @@ class call_ledger {
     if (pairs_.after[each.caller].block_count < calls::least_room * size) return 0;
     if (each.carried == 0 && !contains(pairs_.after.callees[each.caller], each.callee)) return each.before;
     double bypassing = 0;
-    for_each_shared(pairs_.after.callees[each.caller], pairs_.after.callees[each.callee], [&](std::uint32_t shared) {
-      const std::uint32_t* const index = numbers_.find(std::uint64_t{each.caller} << 32 | shared);
-      if (index != nullptr && calls_[*index].before == 0) bypassing = std::max(bypassing, calls_[*index].carried);
-    });
+    for_each_shared(pairs_.after.callees[each.caller], pairs_.after.callees[each.callee],
+                    [&](std::uint32_t shared) {
+                      const std::uint32_t* const index = numbers_.find(std::uint64_t{each.caller} << 32 | shared);
+                      if (index != nullptr && calls_[*index].before == 0)
+                        bypassing = std::max(bypassing, calls_[*index].carried);
+                    });
     return std::min(each.before - each.carried, bypassing);
   }
 

@@ -44,7 +44,8 @@ class carrier {
     for (const function_match& match : pairs_.matches) carry(match);
     // Recursion brings some callers after their callees, so functions without a past get a second turn.
     const index_list order = ledger_.callers_first();
-    for (const std::uint32_t index : order) pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
+    for (const std::uint32_t index : order)
+      pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
     for (const std::uint32_t index : order) {
       if (pairs_.after.is_free(index)) count_newcomer(index);
     }

@@ -40,7 +40,8 @@ template <class = void>
 double entries_from_others(const bolt::function& counted) noexcept {
   std::uint64_t entries = counted.executions;
   for (const bolt::block& each : counted.blocks) {
-    for (const bolt::call& site : each.calls) entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
+    for (const bolt::call& site : each.calls)
+      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
   }
   return static_cast<double>(entries);
 }

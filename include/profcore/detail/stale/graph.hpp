@@ -51,7 +51,7 @@ class bolt_graph : public graph<> {
                        position,
                        -1,
                        parts,
- block.id});
+                       block.id});
       origins_.push_back({&block, &in});
       list_probes(nodes.back());
     }

@@ -36,8 +36,11 @@ class graph_builder {
         const std::uint32_t callee = pairs_.after.index_of(site.callee);
         if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
         const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index && (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks))) continue;
-        const double most = past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
+        if (past == no_index &&
+            (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks)))
+          continue;
+        const double most =
+            past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
         each.ceiling = each.ceiling < 0 ? most : std::min(each.ceiling, most);
       }
       make_set(each.callees);
@@ -77,7 +80,8 @@ class graph_builder {
     return mix(block_hash{in.hash}.loose(), in.instructions);
   }
 
-  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are any.
+  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are
+  /// any.
   bool list_moved_calls(std::uint32_t caller, std::uint32_t callee, const index_list& old_calls, node& at) const {
     constexpr std::size_t most_calls = 64;  // Keeps the work linear.
     const index_span candidates = pairs_.after.callees[callee];

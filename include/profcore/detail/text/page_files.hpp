@@ -67,6 +67,7 @@ summary { cursor: pointer; }
 nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; }
 nav > * { padding: .4rem 0; }
 nav > output { margin-left: auto; color: var(--faint); }
+html:has(nav) { scroll-padding-bottom: 4.5rem; }
 body:has(> nav) { padding-bottom: 4.5rem; }
 .map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
 .map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }

@@ -18,7 +18,9 @@ constexpr context_frame as_frame(std::uint64_t call_site) noexcept {
   return {0, static_cast<std::uint32_t>(call_site >> 32), static_cast<std::uint32_t>(call_site)};
 }
 constexpr context_frame as_frame(const context_frame& frame) noexcept { return frame; }
-constexpr std::uint64_t place_of(const context_frame& frame) noexcept { return join_halves(frame.line_offset, frame.discriminator); }
+constexpr std::uint64_t place_of(const context_frame& frame) noexcept {
+  return join_halves(frame.line_offset, frame.discriminator);
+}
 
 /// Numbers contexts. Each is a context with a smaller number and one more frame.
 template <class = void>
@@ -43,9 +45,11 @@ class context_paths {
   /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
   bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {
     std::uint32_t earlier = outer(path);
-    for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2; ++length, earlier = outer(earlier)) {
+    for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2;
+         ++length, earlier = outer(earlier)) {
       std::uint32_t matched = 0;
-      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b)) ++matched;
+      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b))
+        ++matched;
       if (matched == length) return true;
     }
     return false;
@@ -56,7 +60,9 @@ class context_paths {
     std::uint32_t outer;
     context_frame last;
 
-    std::uint64_t hash(std::uint64_t seed) const noexcept { return hash_words(seed, join_halves(outer, last.function), place_of(last)); }
+    std::uint64_t hash(std::uint64_t seed) const noexcept {
+      return hash_words(seed, join_halves(outer, last.function), place_of(last));
+    }
     friend bool operator==(const link&, const link&) = default;
   };
 

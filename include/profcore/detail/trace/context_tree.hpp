@@ -35,11 +35,14 @@ class context_tree {
   /// The node of `frames`, whose last has no location. `number(frame.function)` is its number in `names`.
   template <class Number = std::identity>
   std::uint32_t context(std::span<const context_frame> frames, Number number = {}) {
-    const std::size_t shared = static_cast<std::size_t>(std::mismatch(frames.begin(), frames.end(), last_frames_.begin(), last_frames_.end()).first - frames.begin());
+    const std::size_t shared = static_cast<std::size_t>(
+        std::mismatch(frames.begin(), frames.end(), last_frames_.begin(), last_frames_.end()).first -
+        frames.begin());
     path_.resize(shared);
     for (std::size_t i = shared; i < frames.size(); ++i) {
       path_.push_back(i == 0 ? callee(root, {}, number(frames[0].function))
-                             : callee(path_.back(), {frames[i - 1].line_offset, frames[i - 1].discriminator}, number(frames[i].function)));
+                             : callee(path_.back(), {frames[i - 1].line_offset, frames[i - 1].discriminator},
+                                      number(frames[i].function)));
     }
     last_frames_.assign(frames.begin(), frames.end());
     return path_.empty() ? root : path_.back();
@@ -58,7 +61,8 @@ class context_tree {
     std::vector<std::uint32_t> depths(size());
     for (std::uint32_t id = 0; id < size(); ++id) {
       depths[id] = caller(id) != root && !options.refine.nest_contexts ? depths[caller(id)] + 1 : 0;
-      if (has_samples(id) && !budget.spend(sizeof(sample::function) + std::uint64_t{depths[id]} * sizeof(sample::frame)))
+      if (has_samples(id) &&
+          !budget.spend(sizeof(sample::function) + std::uint64_t{depths[id]} * sizeof(sample::frame)))
         return budget.error({});
     }
     return std::move(forest_);

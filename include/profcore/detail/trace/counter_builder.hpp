@@ -47,9 +47,12 @@ class counter_builder {
   template <class Frame>
   std::uint32_t block_of(const std::vector<Frame>& context, bool was_inlined = false) {
     std::size_t shared = 0;
-    while (shared < context.size() && shared + 1 < last_path_.size() && paths.last(last_path_[shared + 1]) == as_frame(context[shared])) ++shared;
+    while (shared < context.size() && shared + 1 < last_path_.size() &&
+           paths.last(last_path_[shared + 1]) == as_frame(context[shared]))
+      ++shared;
     last_path_.resize(shared + 1, paths.empty);
-    for (const Frame& frame : std::span(context).subspan(shared)) last_path_.push_back(paths.extend(last_path_.back(), as_frame(frame)));
+    for (const Frame& frame : std::span(context).subspan(shared))
+      last_path_.push_back(paths.extend(last_path_.back(), as_frame(frame)));
     return block_at(last_path_.back(), was_inlined);
   }
 
@@ -126,14 +129,17 @@ class counter_builder {
   void spell_blocks(counters& out, const string_pool& names) {
     const bool has_names = out.contexts == context_form::frames;
     blocks_of_paths_.resize(paths.size(), no_index);
-    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()), numbers(names.size() + 1, no_index);
+    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()),
+        numbers(names.size() + 1, no_index);
     for (std::uint32_t path = paths.size(); --path != paths.empty;) {
       if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
       sibling[path] = std::exchange(first_inner[paths.outer(path)], path);
       numbers[paths.last(path).function] = 0;
     }
     if (has_names) number_names(out, names, numbers);
-    const auto key = [&](std::uint32_t path) { return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))}; };
+    const auto key = [&](std::uint32_t path) {
+      return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))};
+    };
     std::vector<context_frame> frames;
     out.blocks.reserve(blocks_.size());
     for (std::vector<std::uint32_t> waiting{paths.empty}; !waiting.empty();) {
@@ -143,8 +149,10 @@ class counter_builder {
       if (path != paths.empty) (frames.back() = paths.last(path)).function = numbers[paths.last(path).function];
       if (blocks_of_paths_[path] != no_index) spell_block(out, blocks_[blocks_of_paths_[path]], frames);
       const auto others = static_cast<std::ptrdiff_t>(waiting.size());
-      for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner]) waiting.push_back(inner);
-      std::sort(waiting.begin() + others, waiting.end(), [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
+      for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner])
+        waiting.push_back(inner);
+      std::sort(waiting.begin() + others, waiting.end(),
+                [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
     }
   }
 

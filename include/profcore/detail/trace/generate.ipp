@@ -75,7 +75,8 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
 PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& counts, code_ref code,
                                                              const generate_options& options,
                                                              executor_ref threads) {
-  const bool uses_probes = code.uses_probes(), has_contexts = counts.contexts != context_form::none && !counts.is_branchless();
+  const bool uses_probes = code.uses_probes(),
+             has_contexts = counts.contexts != context_form::none && !counts.is_branchless();
   const preinline_options* const preinline = options.preinline && has_contexts ? &*options.preinline : nullptr;
   PROFCORE_DETAIL_TRY(check_counters(counts));
   PROFCORE_DETAIL_TRY(check_contexts(counts, uses_probes, options.limits));
@@ -93,7 +94,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   result<std::vector<sample::function>> functions = std::vector<sample::function>();
   std::optional<context_forest<>> contexts;
   if (has_contexts) {
-    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts) : line_generator<>(code, options).generate(counts);
+    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts)
+                                                   : line_generator<>(code, options).generate(counts);
     if (!counted) return counted.error();
     contexts = *std::move(counted);
   } else {
@@ -117,7 +119,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   samples.functions = *std::move(functions);
   refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
   if (preinline != nullptr) {
-    const result<code_sizes<>> sizes = preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
+    const result<code_sizes<>> sizes =
+        preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
     if (!sizes) return sizes.error();
     steps.preinline(*preinline, *sizes);
   }
@@ -127,7 +130,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
 
 PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_ref code,
                                                 const generate_options& options) {
-  const preinline_options* const preinline = options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
+  const preinline_options* const preinline =
+      options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
   const auto refine = [&](const code_sizes<>& sizes) {
     refiner<> steps(samples, options.refine, options.on_warning);
     steps.normalize();
@@ -146,7 +150,8 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   std::vector<std::uint64_t> addresses;
   for (const function_range& each : all) {
     const std::string_view name = canonical_name(each.name);
-    if (names.find({name}) != nullptr || names.find({{}, name_hash(name)}) != nullptr) addresses.push_back(each.begin);
+    if (names.find({name}) != nullptr || names.find({{}, name_hash(name)}) != nullptr)
+      addresses.push_back(each.begin);
   }
   if (addresses.empty())
     return fail(errc::wrong_binary, {quoted{code.layout().name}, " has none of the profile's functions"});

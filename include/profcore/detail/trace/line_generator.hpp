@@ -20,17 +20,15 @@ template <class = void>
 class line_generator {
  public:
   line_generator(code_ref code, const generate_options& options)
-      : code_(code),
-        options_(&options),
-        codec_{code.layout().has_flow_sensitive_discriminators},
-        sites_(code) {}
+      : code_(code), options_(&options), codec_{code.layout().has_flow_sensitive_discriminators}, sites_(code) {}
 
   result<context_forest<>> generate(const counters& counts) && {
     std::vector<std::uint32_t> numbers;
     numbers.reserve(counts.names.size());
     for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
     for (const counter_block& block : counts.blocks) {
-      if (&block != &counts.blocks.back()) prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
+      if (&block != &counts.blocks.back())
+        prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
       const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
       if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
       for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
@@ -66,14 +64,16 @@ class line_generator {
   result<stretch_lines> lines_of(const range_count& stretch) {
     if (const stretch_lines* const known = stretches_.find({stretch.first, stretch.last})) return *known;
     stretch_lines found{lines_.size()};
-    PROFCORE_DETAIL_TRY(for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
-      const result<source_site> site = site_at(each.address);
-      if (!site) return site.error();
-      if (site->scope == no_index) return {};
-      if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site)) lines_.push_back({codec_.location(*site), 0});
-      lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
-      return {};
-    }));
+    PROFCORE_DETAIL_TRY(
+        for_each_instruction(code_, stretch.first, stretch.last, [&](const instruction& each) -> result<void> {
+          const result<source_site> site = site_at(each.address);
+          if (!site) return site.error();
+          if (site->scope == no_index) return {};
+          if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site))
+            lines_.push_back({codec_.location(*site), 0});
+          lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
+          return {};
+        }));
     found.end = lines_.size();
     return stretches_[{stretch.first, stretch.last}] = found;
   }
@@ -82,9 +82,11 @@ class line_generator {
     if (const call* const known = calls_.find({taken.from, taken.to})) return *known;
     const result<function_range> callee = function_entered_at(code_, taken.to);
     if (!callee) return callee.error();
-    const result<source_site> site = callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
+    const result<source_site> site =
+        callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
     if (!site) return site.error();
-    return calls_[{taken.from, taken.to}] = {callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
+    return calls_[{taken.from, taken.to}] = {
+               callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
   }
 
   result<void> count_ranges(std::uint32_t node, const counter_block& block) {

@@ -22,13 +22,14 @@ namespace profcore::inline v1::trace::detail {
 template <address_width IntPtrT>
 class parallel_script {
  public:
-  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes, const aggregate_options& options)
+  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes,
+                  const aggregate_options& options)
       : code_(code),
         options_(&options),
         has_prefixes_(has_prefixes),
         size_(in.size().value_or(0)),
         source_(in, path),
- cutter_(source_, options.scan.limits) {}
+        cutter_(source_, options.scan.limits) {}
 
   result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
     sum_ = &sum;

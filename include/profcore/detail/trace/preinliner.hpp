@@ -21,8 +21,8 @@ template <class = void>
 class preinliner {
  public:
   /// Calls up to `cold_count` are cold, and from `hottest_count` on as hot as can be. `sizes` may be null.
-  preinliner(sample::detail::context_forest<>& contexts, const code_sizes<>* sizes, const preinline_options& options,
-             std::uint64_t cold_count, std::uint64_t hottest_count)
+  preinliner(sample::detail::context_forest<>& contexts, const code_sizes<>* sizes,
+             const preinline_options& options, std::uint64_t cold_count, std::uint64_t hottest_count)
       : forest_(&contexts),
         sizes_(sizes),
         options_(options),
@@ -45,8 +45,7 @@ class preinliner {
       // Its callers have decided. What they left is its own now, with all that it calls there.
       for (const std::uint32_t index : samples_of[function]) {
         const std::uint32_t home = forest_->homes[index];
-        if (home != no_index && !is_inlined_[index] && forest_->nodes[home].caller != no_index)
-          move_to_top(home);
+        if (home != no_index && !is_inlined_[index] && forest_->nodes[home].caller != no_index) move_to_top(home);
       }
       const std::uint32_t base = forest_->functions[function].base;
       if (base != no_index && forest_->nodes[base].samples != no_index) inline_into(base);
@@ -93,7 +92,8 @@ class preinliner {
       add(forest_->samples[forest_->nodes[twin].samples], forest_->samples[moved]);
       forest_->homes[moved] = no_index;
     }
-    for (const std::uint32_t callee : std::exchange(forest_->nodes[id].callees, {})) graft(callee, twin, forest_->nodes[callee].at);
+    for (const std::uint32_t callee : std::exchange(forest_->nodes[id].callees, {}))
+      graft(callee, twin, forest_->nodes[callee].at);
   }
 
   void add(sample::function& sum, sample::function& other) {

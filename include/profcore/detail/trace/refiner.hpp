@@ -49,7 +49,8 @@ template <class = void>
 class refiner {
  public:
   /// `contexts`, if there are any, stand for the functions of `samples`.
-  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning, std::optional<sample::detail::context_forest<>> contexts = {})
+  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning,
+          std::optional<sample::detail::context_forest<>> contexts = {})
       : samples_(&samples), options_(options), on_warning_(std::move(on_warning)), contexts_(std::move(contexts)) {}
 
   /// Comes first, for a profile that was not generated just now.
@@ -112,16 +113,23 @@ class refiner {
     sample::detail::context_forest<>& contexts = *contexts_;
     sample::detail::normalizer<> lists;
     if (!keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
-      sample::detail::cold_context_reducer<>(contexts, {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold, options_.cold_context_depth}, lists).run();
+      sample::detail::cold_context_reducer<>(
+          contexts,
+          {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold,
+           options_.cold_context_depth},
+          lists)
+          .run();
     } else if (options_.trim_cold) {
       const std::uint64_t least = threshold(options_.hot_count, options_.hot_cutoff);
       for (const std::uint32_t root : contexts.roots()) {
-        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least) contexts.take_samples(root);
+        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least)
+          contexts.take_samples(root);
       }
     }
     if (options_.nest_contexts) {
       samples_->kind.context_sensitive = false;
-      samples_->functions = sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
+      samples_->functions =
+          sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
       lists.order(samples_->functions, threads);
     } else {
       samples_->functions = std::move(contexts).into_contexts();

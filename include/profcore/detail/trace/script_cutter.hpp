@@ -29,7 +29,8 @@ class script_cutter {
     std::size_t start = 0, lines = 0;
     bool may_hold_events = true;
     const auto find_lines = [&](std::size_t block) {
-      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0) lines = block + end - start;
+      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0)
+        lines = block + end - start;
     };
     if (rest_.size() <= in_->head_room && in_->take_ready(buffer, may_hold_events)) {
       start = in_->head_room - rest_.size();

@@ -81,11 +81,15 @@ class script_parser {
   bool take_usual_frame(const char* line) {
     if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
     const auto spaces_at = [](const char* text) {
-      return static_cast<std::size_t>(std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) / 8;
+      return static_cast<std::size_t>(
+                 std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) /
+             8;
     };
     const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
     const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
-    if (frame.digits == 0 || spaces + frame.digits != 16 || frames_.size() + frame_line_size >= options_->limits.max_line_bytes) return false;
+    if (frame.digits == 0 || spaces + frame.digits != 16 ||
+        frames_.size() + frame_line_size >= options_->limits.max_line_bytes)
+      return false;
     frames_.push_back(narrow<IntPtrT>(frame.value));
     ++found_.lines;
     return true;

@@ -17,8 +17,8 @@ namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
-/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the work,
-/// so a thread reads its block before its turn.
+/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the
+/// work, so a thread reads its block before its turn.
 template <class = void>
 class script_source {
  public:
@@ -79,13 +79,15 @@ class script_source {
     ready_.erase(position_);
     std::size_t filled = 0;
     for (std::int64_t got = 1; got != 0 && filled < room.size();) {
-      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled), position_ + filled);
+      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled),
+                        position_ + filled);
       if (got < 0 && errno != EINTR) return system_failure("read", in_->name());
       if (got > 0) filled += static_cast<std::size_t>(got);
     }
     position_ += filled;
     if (filled == room.size() || position_ >= *in_->size()) return filled;
-    return fail(errc::truncated, at_offset(position_), {"the file shrank from ", *in_->size(), " bytes while it was being read"});
+    return fail(errc::truncated, at_offset(position_),
+                {"the file shrank from ", *in_->size(), " bytes while it was being read"});
   }
 
   file_stream* in_;

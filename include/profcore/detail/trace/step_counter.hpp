@@ -25,7 +25,7 @@ class step_counter {
         codec_{code.layout().has_flow_sensitive_discriminators},
         sources_(code, names_),
         builder_(bounds),
- paths_(walked.stacks().size(), no_index) {}
+        paths_(walked.stacks().size(), no_index) {}
 
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
                        const warning_handler& on_warning) && {
@@ -64,12 +64,14 @@ class step_counter {
   result<void> split_ranges() {
     std::vector<std::uint64_t> ranges;
     for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new) ranges.push_back(join_halves(key.to(), key.end()));
+      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
+        ranges.push_back(join_halves(key.to(), key.end()));
     }
     std::sort(ranges.begin(), ranges.end());
     for (const std::uint64_t ends : ranges) {
       const std::size_t first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)), walked_->address_of(static_cast<code_offset>(ends))));
+      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
+                                walked_->address_of(static_cast<code_offset>(ends))));
       splits_[ends] = {first, pieces_.size()};
     }
     return {};
@@ -125,7 +127,8 @@ class step_counter {
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
     const inline_scope leaf = sources_.scope(scope);
     const std::uint32_t path = extend(*callers, {leaf.caller, leaf.line_offset, leaf.discriminator});
-    if (path != irregular) return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
+    if (path != irregular)
+      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
     find_call_sites(stack);
     PROFCORE_DETAIL_TRY(find_frames(scope));
     return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
@@ -134,7 +137,8 @@ class step_counter {
   result<std::uint32_t> path_of(std::uint32_t stack) {
     const call_tree<>& stacks = walked_->stacks();
     unknown_stacks_.clear();
-    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller) unknown_stacks_.push_back(stack);
+    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
+      unknown_stacks_.push_back(stack);
     std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
     for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
       const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
@@ -170,7 +174,8 @@ class step_counter {
   }
 
   std::uint32_t most_callers() const noexcept {
-    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites) : options_.max_depth;
+    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites)
+                                             : options_.max_depth;
   }
 
   std::uint32_t spell_call_sites(std::uint32_t stack) {
@@ -225,8 +230,8 @@ class step_counter {
   source_map<> sources_;
   counter_builder<> builder_;
   std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
-  std::vector<std::uint8_t> is_regular_;  // Of each path, if it is known to be.
-  table<std::uint64_t, word_pair> splits_;  // The span of `pieces_` that each range falls into.
+  std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
+  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
   std::vector<piece_of_range> pieces_;
   table<std::uint64_t, std::uint32_t> blocks_;
   std::vector<std::uint64_t> call_sites_;

@@ -22,7 +22,8 @@ using namespace profcore::detail;
 template <class = void>
 std::vector<range_count> disjoint_stretches(std::span<const range_count> ranges) {
   const auto overlaps = [](const range_count& a, const range_count& b) { return a.last >= b.first; };
-  if (std::adjacent_find(ranges.begin(), ranges.end(), overlaps) == ranges.end()) return {ranges.begin(), ranges.end()};
+  if (std::adjacent_find(ranges.begin(), ranges.end(), overlaps) == ranges.end())
+    return {ranges.begin(), ranges.end()};
   std::vector<range_count> starts(ranges.begin(), ranges.end()), ends = starts, stretches;
   binary::detail::sort_by(starts, &range_count::first);
   binary::detail::sort_by(ends, &range_count::last);

@@ -73,9 +73,9 @@ enum class walk_mode : std::uint8_t { flat, with_stacks, by_address };
 
 struct step_effect {
   std::uint64_t count = 0;
-  std::uint32_t stack_before = 0;  // The callers before the branch was taken.
+  std::uint32_t stack_before = 0;     // The callers before the branch was taken.
   std::uint32_t follower = no_index;  // The step that came next when it was last counted.
-  bool is_skipped = false;         // Neither end is code, so the run goes on through it.
+  bool is_skipped = false;            // Neither end is code, so the run goes on through it.
   misfit fault = misfit::none;
   bool from_is_code : 1 = false, to_is_code : 1 = false;
   bool has_range : 1 = false;  // From `to` to `end`.
@@ -214,7 +214,7 @@ class unwinder {
     enum change_t : std::uint8_t { keeps, calls, returns, loses };
 
     step_effect effect;
-    change_t change = keeps;   // To the stack.
+    change_t change = keeps;     // To the stack.
     code_offset call = outside;  // That it makes, or returns from.
   };
 
@@ -247,7 +247,9 @@ class unwinder {
   PROFCORE_DETAIL_NOINLINE void skip(code_offset from, code_offset to) {
     if (from == outside || to != outside || std::exchange(has_sought_stubs_, true)) return;
     guarded([&] {
-      const instruction *const before = code_.instruction_before(address_of(from)), *const after = code_.instruction_from(address_of(from));
+      const instruction *const before = code_.instruction_before(address_of(from)), *const after =
+                                                                                        code_.instruction_from(
+                                                                                            address_of(from));
       const std::uint64_t begin = std::max(before != nullptr ? before->address + before->size : 0, span_.base);
       const std::uint64_t end = std::min(after != nullptr ? after->address : max_u64, span_.base + span_.size);
       if (begin > address_of(from)) return;
@@ -315,8 +317,10 @@ class unwinder {
   PROFCORE_DETAIL_NOINLINE std::uint32_t learn(step key, walk_mode mode) {
     constexpr code_offset longest_range = 1 << 20;
     if (mode == walk_mode::by_address) {
-      const bool has_range = key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
-      steps_[key] = {.from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
+      const bool has_range =
+          key.to() <= key.end() && key.end() < no_offset && key.end() - key.to() <= longest_range;
+      steps_[key] = {
+          .from_is_code = key.from() != outside, .to_is_code = key.to() != outside, .has_range = has_range};
     } else if (mode == walk_mode::flat) {
       steps_[key] = guarded([&] { return examine(key); }).effect;
     } else {
@@ -341,7 +345,8 @@ class unwinder {
         .has_range = has_range,
         .is_jump = from != nullptr && from->kind != instruction_kind::call && from->kind != instruction_kind::ret};
     if (!has_stack || effect.is_skipped) return {effect};
-    if (key.end() != no_offset && !has_range && (to != nullptr || end != nullptr)) return {effect, code_facts::loses};
+    if (key.end() != no_offset && !has_range && (to != nullptr || end != nullptr))
+      return {effect, code_facts::loses};
     // A branch from outside is a return if it lands after a call, and a call otherwise.
     const bool may_return = from == nullptr || from->kind == instruction_kind::ret;
     const code_offset call = may_return ? find_call_before(key.to()) : no_offset;

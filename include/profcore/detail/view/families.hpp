@@ -18,10 +18,12 @@ class instr_viewer {
   explicit instr_viewer(builder<>& out) noexcept : out_(&out) {}
 
   void operator()(const instr::record& each) {
-    const std::uint32_t id = out_->function_named(each.name);
     const bool is_real = !each.has_pseudo_counts();
-    noted record{id, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
+    has_plain_record_ = has_plain_record_ || !each.is_context_sensitive();
+    noted record{0, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
     for (const std::uint64_t count : each.counters) out_->add(record.weight, is_real ? count : 0);
+    if (record.weight == 0 && !out_->wants_idle_functions()) return idle_names_.push_back(each.name_hash);
+    record.function = out_->function_named(each.name);
     if (out_->wants_places() && is_real)
       counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
     for (const instr::value_site site : each.sites(instr::value_kind::call_target))
@@ -33,9 +35,8 @@ class instr_viewer {
   }
 
   void finish(const instr::profile_kind& kind) {
-    const bool has_both =
-        kind.context_sensitive &&
-        std::any_of(records_.begin(), records_.end(), [](const noted& each) { return !each.is_context_sensitive; });
+    const bool has_both = kind.context_sensitive && has_plain_record_;
+    count_idle_names();
     table<std::uint64_t, std::uint32_t> by_hash;
     for (std::size_t i = 0; i < records_.size() && !targets_.empty(); ++i)
       by_hash[records_[i].name_hash] = records_[i].function;
@@ -64,6 +65,16 @@ class instr_viewer {
     bool is_context_sensitive = false;
   };
 
+  void count_idle_names() {
+    if (idle_names_.empty()) return;
+    table<std::uint64_t, bool> names;
+    names.reserve(idle_names_.size() + records_.size());
+    for (const noted& each : records_) names.insert(each.name_hash);
+    const std::size_t kept = names.size();
+    for (const std::uint64_t each : idle_names_) names.insert(each);
+    out_->leave_out(names.size() - kept);
+  }
+
   /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
   static void split_local_name(function& named) noexcept {
     const std::string_view name = named.name;
@@ -77,8 +88,9 @@ class instr_viewer {
 
   builder<>* out_;
   std::vector<noted> records_;
-  std::vector<std::uint64_t> counters_;
+  std::vector<std::uint64_t> counters_, idle_names_;
   std::vector<instr::value_count> targets_;
+  bool has_plain_record_ = false;
 };
 
 template <class = void>

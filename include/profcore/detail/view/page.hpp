@@ -31,7 +31,8 @@ class page_writer {
     const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
     begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
     put_all(out_, {"<noscript><p class=notice>This page needs JavaScript.</noscript>"
-                   "<script type=application/json id=profile>{\"unit\":\"", to_string(viewed_.unit), "\""});
+                   "<script type=application/json id=profile>{\"unit\":\"",
+                   to_string(viewed_.unit), "\""});
     put_functions();
     put_frames_and_calls();
     if (options_.baseline != nullptr) put_baseline(*options_.baseline);
@@ -85,7 +86,8 @@ class page_writer {
     put_column("oldFrameShare", old_.of_frame, [](double share) { return share; });
     put_column("wentName", old_.went,
                [&](std::uint32_t i) { return readable_name(before.functions[i], options_.demangle); });
-    put_column("wentShare", old_.went, [&](std::uint32_t i) { return share_of(before.functions[i].weight, total); });
+    put_column("wentShare", old_.went,
+               [&](std::uint32_t i) { return share_of(before.functions[i].weight, total); });
   }
 
   const profile& viewed_;

@@ -28,7 +28,7 @@ void put_total(json_writer& json, double total) {
 }  // namespace detail
 
 PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
-  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size()};
+  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.functions_left_out};
   std::vector<detail::weighed> order;
   detail::string_pool names;
   std::vector<ranked> groups;
