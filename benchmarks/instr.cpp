@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "profcore/detail/base/counter_kernels.hpp"
+#include "profcore/detail/base/md5_lanes.hpp"
 #include "profcore/instr.hpp"
 #include "support/raw_builder.hpp"
 

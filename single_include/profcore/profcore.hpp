@@ -523,7 +523,7 @@ template <int Base = 10>
 bool parse_number(std::string_view text, std::uint64_t& value) noexcept {
   const char* const end = text.data() + text.size();
   std::uint64_t number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, number, Base);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, Base);
   const bool is_whole = error == std::errc{} && stop == end;
   if (is_whole) value = number;
   return is_whole;
@@ -730,7 +730,7 @@ class [[nodiscard]] result {
     if (failed_) {
       new (&error_) diagnostic(other.error_);
     } else {
-      new (&value_) T(other.value_);
+      new (static_cast<void*>(&value_)) T(other.value_);
     }
   }
   result(result&& other) noexcept : failed_(other.failed_) {
@@ -2204,7 +2204,7 @@ class merger {
   struct state;
 
  private:
-  PROFCORE_API result<input_info> add_stream(profcore::detail::stream_ref in, std::uint64_t weight);
+  PROFCORE_API result<input_info> add_stream(const profcore::detail::stream_ref& in, std::uint64_t weight);
 
   profcore::detail::owned<state> state_;
 };
@@ -3187,11 +3187,21 @@ PROFCORE_API std::vector<record> hottest(std::span<const record> records, const 
 #include <string_view>
 #include <utility>
 
-namespace profcore::inline v1::instr {
-namespace detail {
+// The classes that public ones hold by pointer.
+
+namespace profcore::inline v1::instr::detail {
+
 template <class = void>
 class indexed_parser;
-}
+template <class = void>
+class merge_state;
+template <class = void>
+class merge_worker;
+struct settled_sums;
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr {
 
 /// Decodes only the records that are asked for, from bytes such as those of a `mapped_file`. Copies share the
 /// bytes and nothing else, so each thread can have its own.
@@ -3395,11 +3405,6 @@ struct merge_options : basic_merge_options {
 };
 
 namespace detail {
-template <class = void>
-class merge_state;
-template <class = void>
-class merge_worker;
-struct settled_sums;
 PROFCORE_API result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                           executor_ref threads);
 PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path,
@@ -4076,6 +4081,18 @@ PROFCORE_API std::vector<line_range> missed_lines(const file& source);
 
 }  // namespace profcore::inline v1::coverage
 
+// The class that `results` holds by pointer.
+
+namespace profcore::inline v1::coverage::detail {
+
+using namespace profcore::detail;
+
+template <class = void>
+struct model;
+struct results_access;
+
+}  // namespace profcore::inline v1::coverage::detail
+
 namespace profcore::inline v1::coverage {
 
 /// How the instantiations of a function, and its copies in several binaries, become one figure.
@@ -4113,13 +4130,6 @@ struct load_options {
   /// only.
   const coverage::patch* patch = nullptr;
 };
-
-namespace detail {
-using namespace profcore::detail;
-template <class = void>
-struct model;
-struct results_access;
-}  // namespace detail
 
 /// The coverage of a project. It holds every function once, and makes a `file` when asked, on any thread.
 class results {
@@ -4946,7 +4956,7 @@ class merger {
   struct state;
 
  private:
-  PROFCORE_API result<input_info> add_stream(profcore::detail::stream_ref in, std::uint64_t weight);
+  PROFCORE_API result<input_info> add_stream(const profcore::detail::stream_ref& in, std::uint64_t weight);
 
   profcore::detail::owned<state> state_;
   std::vector<conflict> conflicts_;
@@ -4982,8 +4992,8 @@ namespace detail {
 
 using namespace profcore::detail;
 
-PROFCORE_API result<profile> read_stream(stream_ref in, const read_options& options);
-PROFCORE_API result<input_info> scan_stream(stream_ref in, record_sink_ref<function> take,
+PROFCORE_API result<profile> read_stream(const stream_ref& in, const read_options& options);
+PROFCORE_API result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                             const read_options& options);
 PROFCORE_API std::vector<diagnostic> find_stream_errors(stream_ref in, const read_options& options,
                                                         std::size_t at_most);
@@ -6616,7 +6626,8 @@ result<trace_info> scan_file(const std::string& path, Sink&& take, const scan_op
 namespace profcore::inline v1::trace {
 
 namespace detail {
-PROFCORE_API result<std::vector<vtable_load>> count_vtable_loads(stream_ref in, elf_symbolizer& code,
+PROFCORE_API result<std::vector<vtable_load>> count_vtable_loads(profcore::detail::stream_ref in,
+                                                                 elf_symbolizer& code,
                                                                  std::optional<std::int32_t> pid,
                                                                  const read_options& options);
 }  // namespace detail
@@ -7772,14 +7783,14 @@ struct fse_table {
     std::array<std::uint8_t, 512> symbol_at = {};
     std::array<std::uint32_t, 53> bases = {}, uses = {};
     std::uint32_t rare_start = size, position = 0;
-    for (std::uint8_t symbol = 0; symbol < from.symbols; ++symbol) {
+    for (unsigned symbol = 0; symbol < from.symbols; ++symbol) {
       bases[symbol] = std::exchange(first, first + (1U << extra_bits[symbol]));
       uses[symbol] = from.shares[symbol] < 0 ? 1 : static_cast<std::uint32_t>(from.shares[symbol]);
-      if (from.shares[symbol] < 0) symbol_at[--rare_start] = symbol;
+      if (from.shares[symbol] < 0) symbol_at[--rare_start] = static_cast<std::uint8_t>(symbol);
     }
-    for (std::uint8_t symbol = 0; symbol < from.symbols; ++symbol) {
+    for (unsigned symbol = 0; symbol < from.symbols; ++symbol) {
       for (int i = 0; i < from.shares[symbol]; ++i) {
-        symbol_at[position] = symbol;
+        symbol_at[position] = static_cast<std::uint8_t>(symbol);
         do {
           position = (position + step) & (size - 1);
         } while (position >= rare_start);
@@ -8140,7 +8151,8 @@ class zstd_decoder {
   bool gather(function_ref<byte_span()> more) {
     held_.resize(wanted_ + 2 * zstd_margin);
     while (filled_ < wanted_) {
-      if (chunk_.empty() && (chunk_ = more()).empty()) return false;
+      if (chunk_.empty()) chunk_ = more();
+      if (chunk_.empty()) return false;
       const std::size_t taken = std::min(wanted_ - filled_, chunk_.size());
       std::memcpy(held_.data() + zstd_margin + std::exchange(filled_, filled_ + taken), chunk_.data(), taken);
       chunk_ = chunk_.subspan(taken);
@@ -9814,7 +9826,8 @@ struct rolling_journal {
                   {"a later release began this rolling merge; finish it with that release"});
     rolling_journal out;
     const auto field = [&] { return std::string(take_until(rest, '\0')); };
-    while (rest != std::string_view("end", 4)) {
+    using namespace std::string_view_literals;
+    while (rest != "end\0"sv) {
       const location where = at_offset(text.size() - rest.size());
       const std::string kind = field();
       if (kind == "claimed") {
@@ -11581,7 +11594,10 @@ inline bool from_base64(std::string& text) {
     const std::size_t digit = base64_digits.find(c);
     if (digit == std::string_view::npos || is_padded) return false;
     bits = bits << 6 | static_cast<std::uint32_t>(digit);
-    if ((pending += 6) >= 8) text[size++] = static_cast<char>(bits >> (pending -= 8));
+    pending += 6;
+    if (pending < 8) continue;
+    pending -= 8;
+    text[size++] = static_cast<char>(bits >> pending);
   }
   text.resize(size);
   return pending != 6;
@@ -12966,7 +12982,7 @@ struct merger::state : detail::running_sum<> {
 
 PROFCORE_DEFINITION merger::merger(merge_options options) : state_(detail::make_owned<state>(std::move(options))) {}
 
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref in, std::uint64_t weight) {
+PROFCORE_DEFINITION result<input_info> merger::add_stream(const detail::stream_ref& in, std::uint64_t weight) {
   return state_->add(in, weight);
 }
 
@@ -15200,7 +15216,8 @@ class heap_section_reader {
       if (at >= visited_.size() || word(at) >= frames_.size() / stored_frame_size) return broken();
       const visited_frame& seen = visited_[to_size(at)];
       if (seen.depth != 0 && seen.depth != depth) return broken();
-      if ((stack = seen.stack) != no_frame) break;
+      stack = seen.stack;
+      if (stack != no_frame) break;
       path_.push_back(at);
     }
     for (std::size_t i = path_.size(); i-- > 0;) {
@@ -16116,7 +16133,7 @@ struct large_allocator {
   }
   void deallocate(T* block, std::size_t count) noexcept {
     if (count < huge_page_size / sizeof(T)) return std::allocator<T>().deallocate(block, count);
-    ::operator delete(block, std::align_val_t{huge_page_size});
+    ::operator delete(static_cast<void*>(block), std::align_val_t{huge_page_size});
   }
   template <class U>
   void construct(U* item) noexcept {
@@ -16497,7 +16514,7 @@ class lane_budget {
     std::uint64_t bytes =
         record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
     for (const std::span<const value_site> sites : each.sites_by_kind) {
-      for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+      for (const value_site site : sites) bytes += sizeof(value_site) + site.size() * value_overhead;
     }
     return charge(each.name, bytes);
   }
@@ -20888,16 +20905,16 @@ class match_finder {
 };
 
 /// Appends `plain` to `out` as a zlib stream. The bytes depend on `plain` alone, but are not zlib's own.
-template <class Deferred = void>
+template <class = void>
 void deflate_zlib(byte_span plain, byte_buffer& out) {
   constexpr unsigned too_short = 3;
   out.put("\x78\x9c");
   bit_writer bits(out);
-  match_finder<Deferred> finder(plain);
+  match_finder<> finder(plain);
   std::size_t at = 0;
   auto found = finder.find(at, too_short);
   do {
-    deflate_block<Deferred> block;
+    deflate_block<> block;
     const std::size_t start = at;
     while (at < plain.size() && !block.is_full()) {
       // A match gives way to a longer one that starts a byte later.
@@ -22295,7 +22312,7 @@ class list_builder {
 
   result<void> keep_name(std::uint64_t hash, std::string_view name, scan_place place) {
     part& own = parts_[place.lane];
-    PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof name));
+    PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof(std::string_view)));
     own.memory.other_names.emplace_back(hash, own.memory.bytes.copy(name));
     return {};
   }
@@ -26824,7 +26841,8 @@ bool number_paths(const std::vector<const stored_condition*>& conditions, decisi
       }
       const std::uint32_t to = column_of[to_size(next - 1)];
       graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
-      if ((widths[to] += widths[from]) > most_paths) return false;
+      widths[to] += widths[from];
+      if (widths[to] > most_paths) return false;
       if (--waiting[to] == 0) queue.push_back(to);
     }
   }
@@ -26832,7 +26850,8 @@ bool number_paths(const std::vector<const stored_condition*>& conditions, decisi
   std::uint64_t paths = 0;
   for (decision_graph::edge& ending : graph.endings) {
     ending.offset = static_cast<std::uint32_t>(paths);
-    if ((paths += widths[ending.from]) > most_paths) return false;
+    paths += widths[ending.from];
+    if (paths > most_paths) return false;
   }
   graph.paths = static_cast<std::uint32_t>(paths);
   return queue.size() == size;
@@ -28854,7 +28873,8 @@ class marker_scanner {
     for (std::size_t at = text.find("XCL_"); at != std::string_view::npos; at = text.find("XCL_", at + 1)) {
       const std::string_view before = text.substr(0, at);
       if (!before.ends_with("LCOV_E") && !before.ends_with("GCOVR_E") && !before.ends_with("GCOV_E")) continue;
-      line_ += static_cast<std::uint32_t>(std::count(uncounted.data(), text.data() + at, ending));
+      const std::string_view passed = before.substr(text.size() - uncounted.size());
+      line_ += static_cast<std::uint32_t>(std::count(passed.begin(), passed.end(), ending));
       uncounted = text.substr(at);
       std::string_view word = uncounted.substr(4, 16);
       word = word.substr(0, word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
@@ -33091,8 +33111,8 @@ class report_json_writer {
 
   void put_summary(std::string_view name, const summary& figures) {
     json_.key(name).begin_object();
-    for (std::uint8_t i = 0; i < std::size(metric_figures); ++i)
-      put_figure(to_string(metric{i}), figures.*metric_figures[i]);
+    for (std::size_t i = 0; i < std::size(metric_figures); ++i)
+      put_figure(to_string(static_cast<metric>(i)), figures.*metric_figures[i]);
     put_figure("instantiations", figures.instantiations);
     json_.end_object();
   }
@@ -36617,7 +36637,7 @@ struct merger::state : detail::running_sum<> {
 
 PROFCORE_DEFINITION merger::merger(merge_options options) : state_(detail::make_owned<state>(std::move(options))) {}
 
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref in, std::uint64_t weight) {
+PROFCORE_DEFINITION result<input_info> merger::add_stream(const detail::stream_ref& in, std::uint64_t weight) {
   return state_->add(in, weight);
 }
 
@@ -36942,7 +36962,7 @@ namespace profcore::inline v1::sample {
 
 namespace detail {
 
-PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_options& options) {
+PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const read_options& options) {
   whole_reader<> reader(calling_thread);
   const result<input_info> info = reader.read(in, options);
   if (!info) return info.error();
@@ -36951,7 +36971,7 @@ PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_option
   return std::move(reader).finish(conflicts, options.on_warning, in.name());
 }
 
-PROFCORE_DEFINITION result<input_info> scan_stream(stream_ref in, record_sink_ref<function> take,
+PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                                    const read_options& options) {
   const std::string& name = in.name();
   record_list<> list;
@@ -40343,7 +40363,9 @@ class address_space {
     if (!has_several_) return {placement::mapped, *newest_};
     std::optional<std::uint64_t> start;
     for (const branch<IntPtrT>& each : taken.branches) {
-      if ((start = copy_holding(each.to)) || (start = copy_holding(each.from))) break;
+      start = copy_holding(each.to);
+      if (!start) start = copy_holding(each.from);
+      if (start) break;
     }
     return placed(start ? *start : copy_holding(taken.ip).value_or(*newest_));
   }
@@ -40743,7 +40765,7 @@ class counter_builder {
   };
 
   template <class Count>
-  const Count& noted(const Count& each) noexcept {
+  Count noted(const Count& each) {
     unspent_ += 2 * sizeof each;
     has_saturated_ |= each.count == max_u64;
     return each;
@@ -41873,7 +41895,8 @@ class script_parser {
   result<void> take_padded(std::string_view text) {
     for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
       while (has_stack_ && take_usual_frame(start)) {
-        if ((start += frame_line_size) == end) return {};
+        start += frame_line_size;
+        if (start == end) return {};
       }
       line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
       ++found_.lines;
@@ -47480,6 +47503,7 @@ class bolt_build : public build<> {
   explicit bolt_build(function_span all) : bolt_build(all, index_by_id(all)) {}
 
   std::uint32_t index_of(std::uint32_t id) const noexcept { return find(by_id_, id); }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the matcher gets the view, and we the function.
   const bolt::function& operator[](std::uint32_t index) const noexcept { return functions[index]; }
 
   function_span functions;
@@ -49328,6 +49352,7 @@ PROFCORE_DEFINITION result<retargeted_counters> retarget(const instr::profile& o
 }  // namespace profcore::inline v1::stale
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -49376,8 +49401,7 @@ void put_figures(json_writer& json, const bolt_figures& figures) {
 
 /// Such as `12.5%`.
 inline std::string percent_text(double percent) {
-  const auto tenths = static_cast<std::uint64_t>(std::clamp(percent, 0.0, 100.0) * 10 +
-                                                 0.5);  // NOLINT(bugprone-incorrect-roundings): it is not negative.
+  const auto tenths = static_cast<std::uint64_t>(std::lround(std::clamp(percent, 0.0, 100.0) * 10));
   return concat({tenths / 10, ".", tenths % 10, "%"});
 }
 

@@ -1,7 +1,7 @@
 // Every public name of <profcore/coverage.hpp>. It is compiled and never run.
 #pragma once
 
-#include <profcore/coverage.hpp>
+#include <profcore/profcore.hpp>
 
 namespace api::coverage {
 using namespace profcore::coverage;
@@ -41,7 +41,7 @@ inline void look(const results& all) {
   part += sum.lines;
   use(all.paths(), all.function_names(), scan(all, [](const file&) {}), one.path, one.patched, missed_lines(one),
       sum.functions, sum.instantiations, sum.regions, sum.branches, sum.mcdc, part.missed(), part.percent(),
-      sum == sum, source_range{.begin = position{.line = 1, .column = 1}, .end = {}} < source_range{},
+      sum == summary{}, source_range{.begin = position{.line = 1, .column = 1}, .end = {}} < source_range{},
       line_range{.first = 1, .last = 1});
   const line& counted = one.lines[0];
   const segment& text = one.segments[0];

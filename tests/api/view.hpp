@@ -1,7 +1,7 @@
 // Every public name of <profcore/view.hpp>. It is compiled and never run.
 #pragma once
 
-#include <profcore/view.hpp>
+#include <profcore/profcore.hpp>
 
 namespace api::view {
 using namespace profcore::view;

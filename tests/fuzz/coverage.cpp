@@ -91,7 +91,7 @@ void exercise(const coverage::inputs& from, bool has_sources) {
     if (!has_sources || !all->paths().front().starts_with(from.profiles[0].substr(0, 8))) continue;
     written(*all, output_format::source);
     const std::string page = written(*all, output_format::html);
-    require(page.find("\xff") == std::string::npos && page.find(" <b>\r") == std::string::npos, "text stays text");
+    require(page.find('\xff') == std::string::npos && page.find(" <b>\r") == std::string::npos, "text stays text");
   }
 }
 

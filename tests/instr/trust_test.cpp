@@ -78,7 +78,8 @@ TEST_CASE("text is refused, at its line, if its names could not be written as te
   for (const std::string& name : {"a\0b"s, "a\rb"s, ":name"s}) {
     const std::string first = ":ir\n" + std::string(300, 'f') + "\n1\n1\n1\n";
     check_mentions(parse_error(first + name + "\n1\n1\n1\n"), "in:6: expected the next function's name");
-    check_mentions(parse_error(first + "1\n2\n1\n1\n" + name + ":1\n"), "in:10: expected a target's name");
+    check_mentions(parse_error(profcore::detail::concat({first, "1\n2\n1\n1\n", name, ":1\n"})),
+                   "in:10: expected a target's name");
   }
 }
 

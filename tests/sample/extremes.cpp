@@ -18,7 +18,8 @@ TEST_CASE("a snapshot is the sum so far, and the merger goes on") {
 
 TEST_CASE("shares are right when totals pass 2^64") {
   std::string text;
-  for (const char* name : {"a", "b", "c"}) text += name + (":" + two_to_63 + ":0\n 1: " + two_to_63 + "\n");
+  for (const char* name : {"a", "b", "c"})
+    text += profcore::detail::concat({name, ":", two_to_63, ":0\n 1: ", two_to_63, "\n"});
   const profile three = parsed(text);
   const sample::overlap_report same = must(overlap(three, three));
   CHECK(same.similarity == 1);

@@ -92,7 +92,8 @@ TEST_CASE("code that moves to huge pages still counts, and code that a file disp
   const std::string sample = " 1/1" + loop_line();
   for (const char* path :
        {"//anon", "/anon_hugepage (deleted)", "/memfd:text (deleted)", "/mnt/huge/libhugetlbfs.tmp.a (deleted)"})
-    CHECK(text_of(must(count_toy(map_line(1, 0x401000) + sample + huge(path) + sample))) == loop_counters(2));
+    CHECK(text_of(must(count_toy(profcore::detail::concat({map_line(1, 0x401000), sample, huge(path), sample})))) ==
+          loop_counters(2));
   CHECK(text_of(must(count_toy(map_line(1, 0x401000) + sample + huge("/bin/other") + sample))) == loop_counters(1));
 }
 
@@ -100,8 +101,8 @@ TEST_CASE("both copies in one process count, even within one sample") {
   const std::string maps = map_line(1, 0x10000) + map_line(1, 0x50000);
   const std::string across = " 0x10026/0x10024/P 0x50008/0x10020/P 0x5000f/0x50004/P 0x10029/0x5000d/P\n";
   for (const char* pid : {" 1/1", ""})
-    CHECK(text_of(must(count_toy(maps + pid + loop_line(0x10000) + pid + loop_line(0x50000) + pid + across))) ==
-          loop_counters(3));
+    CHECK(text_of(must(count_toy(profcore::detail::concat(
+              {maps, pid, loop_line(0x10000), pid, loop_line(0x50000), pid, across})))) == loop_counters(3));
 }
 
 TEST_CASE("impossible branches are counted by cause: a few are a warning, and many an error") {

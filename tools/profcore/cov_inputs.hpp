@@ -72,11 +72,11 @@ class coverage_job {
  private:
   static std::vector<coverage::path_prefix> prefixes(const arguments& args, const std::string& name,
                                                      char separator) {
+    const std::string demand = "--" + name + " takes two directories with '" + separator + "' between them, not '";
     std::vector<coverage::path_prefix> rules;
     for (const std::string& value : args.all(name)) {
       const std::size_t at = value.find(separator);
-      if (at == std::string::npos || (at == 0 && separator == '='))
-        fail("--" + name + " takes two directories with '" + separator + "' between them, not '" + value + "'");
+      if (at == std::string::npos || (at == 0 && separator == '=')) fail(demand + value + "'");
       rules.push_back({value.substr(0, at), value.substr(at + 1)});
     }
     return rules;

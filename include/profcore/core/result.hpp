@@ -28,7 +28,7 @@ class [[nodiscard]] result {
     if (failed_) {
       new (&error_) diagnostic(other.error_);
     } else {
-      new (&value_) T(other.value_);
+      new (static_cast<void*>(&value_)) T(other.value_);
     }
   }
   result(result&& other) noexcept : failed_(other.failed_) {

@@ -14,6 +14,7 @@
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/coverage/records.hpp"
 #include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/coverage/declarations.hpp"
 #include "profcore/detail/io/erased.hpp"
 
 namespace profcore::inline v1::coverage {
@@ -53,13 +54,6 @@ struct load_options {
   /// only.
   const coverage::patch* patch = nullptr;
 };
-
-namespace detail {
-using namespace profcore::detail;
-template <class = void>
-struct model;
-struct results_access;
-}  // namespace detail
 
 /// The coverage of a project. It holds every function once, and makes a `file` when asked, on any thread.
 class results {

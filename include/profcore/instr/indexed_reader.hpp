@@ -7,15 +7,12 @@
 #include <utility>
 
 #include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/instr/declarations.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/executable.hpp"
 #include "profcore/instr/metadata.hpp"
 
 namespace profcore::inline v1::instr {
-namespace detail {
-template <class = void>
-class indexed_parser;
-}
 
 /// Decodes only the records that are asked for, from bytes such as those of a `mapped_file`. Copies share the
 /// bytes and nothing else, so each thread can have its own.

@@ -10,6 +10,7 @@
 
 #include "profcore/detail/base/owned.hpp"
 #include "profcore/detail/heap/heap_sum.hpp"
+#include "profcore/detail/instr/declarations.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/counter_policy.hpp"
 #include "profcore/instr/executable.hpp"
@@ -40,11 +41,6 @@ struct merge_options : basic_merge_options {
 };
 
 namespace detail {
-template <class = void>
-class merge_state;
-template <class = void>
-class merge_worker;
-struct settled_sums;
 PROFCORE_API result<profile> merge_inputs(std::span<const merge_input> inputs, const merge_options& options,
                                           executor_ref threads);
 PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, const std::string& path,

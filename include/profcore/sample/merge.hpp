@@ -58,7 +58,7 @@ class merger {
   struct state;
 
  private:
-  PROFCORE_API result<input_info> add_stream(profcore::detail::stream_ref in, std::uint64_t weight);
+  PROFCORE_API result<input_info> add_stream(const profcore::detail::stream_ref& in, std::uint64_t weight);
 
   profcore::detail::owned<state> state_;
   std::vector<conflict> conflicts_;

@@ -13,7 +13,8 @@
 namespace profcore::inline v1::trace {
 
 namespace detail {
-PROFCORE_API result<std::vector<vtable_load>> count_vtable_loads(stream_ref in, elf_symbolizer& code,
+PROFCORE_API result<std::vector<vtable_load>> count_vtable_loads(profcore::detail::stream_ref in,
+                                                                 elf_symbolizer& code,
                                                                  std::optional<std::int32_t> pid,
                                                                  const read_options& options);
 }  // namespace detail

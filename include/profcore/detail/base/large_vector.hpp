@@ -42,7 +42,7 @@ struct large_allocator {
   }
   void deallocate(T* block, std::size_t count) noexcept {
     if (count < huge_page_size / sizeof(T)) return std::allocator<T>().deallocate(block, count);
-    ::operator delete(block, std::align_val_t{huge_page_size});
+    ::operator delete(static_cast<void*>(block), std::align_val_t{huge_page_size});
   }
   template <class U>
   void construct(U* item) noexcept {

@@ -180,7 +180,7 @@ template <int Base = 10>
 bool parse_number(std::string_view text, std::uint64_t& value) noexcept {
   const char* const end = text.data() + text.size();
   std::uint64_t number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, number, Base);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, Base);
   const bool is_whole = error == std::errc{} && stop == end;
   if (is_whole) value = number;
   return is_whole;

@@ -278,16 +278,16 @@ class match_finder {
 };
 
 /// Appends `plain` to `out` as a zlib stream. The bytes depend on `plain` alone, but are not zlib's own.
-template <class Deferred = void>
+template <class = void>
 void deflate_zlib(byte_span plain, byte_buffer& out) {
   constexpr unsigned too_short = 3;
   out.put("\x78\x9c");
   bit_writer bits(out);
-  match_finder<Deferred> finder(plain);
+  match_finder<> finder(plain);
   std::size_t at = 0;
   auto found = finder.find(at, too_short);
   do {
-    deflate_block<Deferred> block;
+    deflate_block<> block;
     const std::size_t start = at;
     while (at < plain.size() && !block.is_full()) {
       // A match gives way to a longer one that starts a byte later.

@@ -53,7 +53,8 @@ class zstd_decoder {
   bool gather(function_ref<byte_span()> more) {
     held_.resize(wanted_ + 2 * zstd_margin);
     while (filled_ < wanted_) {
-      if (chunk_.empty() && (chunk_ = more()).empty()) return false;
+      if (chunk_.empty()) chunk_ = more();
+      if (chunk_.empty()) return false;
       const std::size_t taken = std::min(wanted_ - filled_, chunk_.size());
       std::memcpy(held_.data() + zstd_margin + std::exchange(filled_, filled_ + taken), chunk_.data(), taken);
       chunk_ = chunk_.subspan(taken);

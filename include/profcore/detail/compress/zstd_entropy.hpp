@@ -105,14 +105,14 @@ struct fse_table {
     std::array<std::uint8_t, 512> symbol_at = {};
     std::array<std::uint32_t, 53> bases = {}, uses = {};
     std::uint32_t rare_start = size, position = 0;
-    for (std::uint8_t symbol = 0; symbol < from.symbols; ++symbol) {
+    for (unsigned symbol = 0; symbol < from.symbols; ++symbol) {
       bases[symbol] = std::exchange(first, first + (1U << extra_bits[symbol]));
       uses[symbol] = from.shares[symbol] < 0 ? 1 : static_cast<std::uint32_t>(from.shares[symbol]);
-      if (from.shares[symbol] < 0) symbol_at[--rare_start] = symbol;
+      if (from.shares[symbol] < 0) symbol_at[--rare_start] = static_cast<std::uint8_t>(symbol);
     }
-    for (std::uint8_t symbol = 0; symbol < from.symbols; ++symbol) {
+    for (unsigned symbol = 0; symbol < from.symbols; ++symbol) {
       for (int i = 0; i < from.shares[symbol]; ++i) {
-        symbol_at[position] = symbol;
+        symbol_at[position] = static_cast<std::uint8_t>(symbol);
         do {
           position = (position + step) & (size - 1);
         } while (position >= rare_start);

@@ -51,7 +51,8 @@ bool number_paths(const std::vector<const stored_condition*>& conditions, decisi
       }
       const std::uint32_t to = column_of[to_size(next - 1)];
       graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
-      if ((widths[to] += widths[from]) > most_paths) return false;
+      widths[to] += widths[from];
+      if (widths[to] > most_paths) return false;
       if (--waiting[to] == 0) queue.push_back(to);
     }
   }
@@ -59,7 +60,8 @@ bool number_paths(const std::vector<const stored_condition*>& conditions, decisi
   std::uint64_t paths = 0;
   for (decision_graph::edge& ending : graph.endings) {
     ending.offset = static_cast<std::uint32_t>(paths);
-    if ((paths += widths[ending.from]) > most_paths) return false;
+    paths += widths[ending.from];
+    if (paths > most_paths) return false;
   }
   graph.paths = static_cast<std::uint32_t>(paths);
   return queue.size() == size;

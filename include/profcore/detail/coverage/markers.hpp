@@ -25,7 +25,8 @@ class marker_scanner {
     for (std::size_t at = text.find("XCL_"); at != std::string_view::npos; at = text.find("XCL_", at + 1)) {
       const std::string_view before = text.substr(0, at);
       if (!before.ends_with("LCOV_E") && !before.ends_with("GCOVR_E") && !before.ends_with("GCOV_E")) continue;
-      line_ += static_cast<std::uint32_t>(std::count(uncounted.data(), text.data() + at, ending));
+      const std::string_view passed = before.substr(text.size() - uncounted.size());
+      line_ += static_cast<std::uint32_t>(std::count(passed.begin(), passed.end(), ending));
       uncounted = text.substr(at);
       std::string_view word = uncounted.substr(4, 16);
       word = word.substr(0, word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));

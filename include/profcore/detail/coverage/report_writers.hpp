@@ -161,8 +161,8 @@ class report_json_writer {
 
   void put_summary(std::string_view name, const summary& figures) {
     json_.key(name).begin_object();
-    for (std::uint8_t i = 0; i < std::size(metric_figures); ++i)
-      put_figure(to_string(metric{i}), figures.*metric_figures[i]);
+    for (std::size_t i = 0; i < std::size(metric_figures); ++i)
+      put_figure(to_string(static_cast<metric>(i)), figures.*metric_figures[i]);
     put_figure("instantiations", figures.instantiations);
     json_.end_object();
   }

@@ -125,7 +125,8 @@ class heap_section_reader {
       if (at >= visited_.size() || word(at) >= frames_.size() / stored_frame_size) return broken();
       const visited_frame& seen = visited_[to_size(at)];
       if (seen.depth != 0 && seen.depth != depth) return broken();
-      if ((stack = seen.stack) != no_frame) break;
+      stack = seen.stack;
+      if (stack != no_frame) break;
       path_.push_back(at);
     }
     for (std::size_t i = path_.size(); i-- > 0;) {

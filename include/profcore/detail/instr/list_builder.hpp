@@ -62,7 +62,7 @@ class list_builder {
 
   result<void> keep_name(std::uint64_t hash, std::string_view name, scan_place place) {
     part& own = parts_[place.lane];
-    PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof name));
+    PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof(std::string_view)));
     own.memory.other_names.emplace_back(hash, own.memory.bytes.copy(name));
     return {};
   }

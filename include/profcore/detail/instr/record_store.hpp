@@ -94,7 +94,7 @@ class lane_budget {
     std::uint64_t bytes =
         record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
     for (const std::span<const value_site> sites : each.sites_by_kind) {
-      for (const value_site site : sites) bytes += sizeof site + site.size() * value_overhead;
+      for (const value_site site : sites) bytes += sizeof(value_site) + site.size() * value_overhead;
     }
     return charge(each.name, bytes);
   }

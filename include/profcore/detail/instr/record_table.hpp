@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/function_sum.hpp"
 

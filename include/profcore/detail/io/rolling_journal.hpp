@@ -57,7 +57,8 @@ struct rolling_journal {
                   {"a later release began this rolling merge; finish it with that release"});
     rolling_journal out;
     const auto field = [&] { return std::string(take_until(rest, '\0')); };
-    while (rest != std::string_view("end", 4)) {
+    using namespace std::string_view_literals;
+    while (rest != "end\0"sv) {
       const location where = at_offset(text.size() - rest.size());
       const std::string kind = field();
       if (kind == "claimed") {

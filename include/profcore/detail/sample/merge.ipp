@@ -159,7 +159,7 @@ struct merger::state : detail::running_sum<> {
 
 PROFCORE_DEFINITION merger::merger(merge_options options) : state_(detail::make_owned<state>(std::move(options))) {}
 
-PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref in, std::uint64_t weight) {
+PROFCORE_DEFINITION result<input_info> merger::add_stream(const detail::stream_ref& in, std::uint64_t weight) {
   return state_->add(in, weight);
 }
 

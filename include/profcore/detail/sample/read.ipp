@@ -12,7 +12,7 @@ namespace profcore::inline v1::sample {
 
 namespace detail {
 
-PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_options& options) {
+PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const read_options& options) {
   whole_reader<> reader(calling_thread);
   const result<input_info> info = reader.read(in, options);
   if (!info) return info.error();
@@ -21,7 +21,7 @@ PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_option
   return std::move(reader).finish(conflicts, options.on_warning, in.name());
 }
 
-PROFCORE_DEFINITION result<input_info> scan_stream(stream_ref in, record_sink_ref<function> take,
+PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                                    const read_options& options) {
   const std::string& name = in.name();
   record_list<> list;

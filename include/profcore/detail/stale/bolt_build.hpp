@@ -49,6 +49,7 @@ class bolt_build : public build<> {
   explicit bolt_build(function_span all) : bolt_build(all, index_by_id(all)) {}
 
   std::uint32_t index_of(std::uint32_t id) const noexcept { return find(by_id_, id); }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the matcher gets the view, and we the function.
   const bolt::function& operator[](std::uint32_t index) const noexcept { return functions[index]; }
 
   function_span functions;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "profcore/detail/match/weights.hpp"
 #include "profcore/detail/stale/call_sites.hpp"
 #include "profcore/detail/stale/graph.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -52,8 +53,7 @@ void put_figures(json_writer& json, const bolt_figures& figures) {
 
 /// Such as `12.5%`.
 inline std::string percent_text(double percent) {
-  const auto tenths = static_cast<std::uint64_t>(std::clamp(percent, 0.0, 100.0) * 10 +
-                                                 0.5);  // NOLINT(bugprone-incorrect-roundings): it is not negative.
+  const auto tenths = static_cast<std::uint64_t>(std::lround(std::clamp(percent, 0.0, 100.0) * 10));
   return concat({tenths / 10, ".", tenths % 10, "%"});
 }
 

@@ -34,7 +34,10 @@ inline bool from_base64(std::string& text) {
     const std::size_t digit = base64_digits.find(c);
     if (digit == std::string_view::npos || is_padded) return false;
     bits = bits << 6 | static_cast<std::uint32_t>(digit);
-    if ((pending += 6) >= 8) text[size++] = static_cast<char>(bits >> (pending -= 8));
+    pending += 6;
+    if (pending < 8) continue;
+    pending -= 8;
+    text[size++] = static_cast<char>(bits >> pending);
   }
   text.resize(size);
   return pending != 6;

@@ -98,7 +98,9 @@ class address_space {
     if (!has_several_) return {placement::mapped, *newest_};
     std::optional<std::uint64_t> start;
     for (const branch<IntPtrT>& each : taken.branches) {
-      if ((start = copy_holding(each.to)) || (start = copy_holding(each.from))) break;
+      start = copy_holding(each.to);
+      if (!start) start = copy_holding(each.from);
+      if (start) break;
     }
     return placed(start ? *start : copy_holding(taken.ip).value_or(*newest_));
   }

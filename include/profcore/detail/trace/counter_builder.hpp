@@ -90,7 +90,7 @@ class counter_builder {
   };
 
   template <class Count>
-  const Count& noted(const Count& each) noexcept {
+  Count noted(const Count& each) {
     unspent_ += 2 * sizeof each;
     has_saturated_ |= each.count == max_u64;
     return each;

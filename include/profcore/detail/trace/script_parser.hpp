@@ -66,7 +66,8 @@ class script_parser {
   result<void> take_padded(std::string_view text) {
     for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
       while (has_stack_ && take_usual_frame(start)) {
-        if ((start += frame_line_size) == end) return {};
+        start += frame_line_size;
+        if (start == end) return {};
       }
       line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
       ++found_.lines;
