@@ -16,4 +16,5 @@
 #include "profcore/detail/coverage/inputs.ipp"
 #include "profcore/detail/coverage/results.ipp"
 #include "profcore/detail/coverage/write.ipp"
+#include "profcore/detail/match/demangle.ipp"
 #endif

@@ -15,6 +15,7 @@
 #include "profcore/sample/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/sample/binary_format.ipp"
 #include "profcore/detail/sample/extensible_reader.ipp"
 #include "profcore/detail/sample/json.ipp"
 #include "profcore/detail/sample/layout.ipp"

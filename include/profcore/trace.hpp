@@ -18,6 +18,7 @@
 #include "profcore/trace/vtable_loads.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/sample/binary_format.ipp"
 #include "profcore/detail/sample/layout.ipp"
 #include "profcore/detail/sample/normalize.ipp"
 #include "profcore/detail/sample/profile.ipp"

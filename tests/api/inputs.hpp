@@ -1,7 +1,7 @@
 // The shared names that came after the first release. It is compiled and never run.
 #pragma once
 
-#include <profcore/common.hpp>
+#include <profcore/profcore.hpp>
 
 namespace api::inputs {
 using namespace profcore;

@@ -9,6 +9,10 @@ using namespace profcore::view;
 template <class... Used>
 void use(const Used&...) {}
 
+inline std::size_t never_ran(const std::string& path) {
+  return load(path, {.with_idle_functions = false})->functions_left_out;
+}
+
 inline profile make() {
   use(unit::samples, unit::branches, to_string(unit::counters), place_kind::line, place_kind::probe,
       place_kind::block, place_kind::offset);

@@ -5,9 +5,9 @@ needs python3
 ln -s "$root/tests" tests
 for example in "$root"/docs/examples/*.cpp; do
   # The README's example is built as the README says, and the others in the compiled mode.
-  mode=(-DPROFCORE_COMPILED "$PROFCORE_LIBRARY")
-  [ "$(basename "$example")" != readme.cpp ] || mode=(-Wno-deprecated-declarations)
-  quietly "${CXX:-c++}" -std=c++20 -Wall -Wextra -Wshadow -Wconversion -Werror -I"$root/include" "$example" "${mode[@]}" -pthread -o example
+  mode=(-I"$root/include" -DPROFCORE_COMPILED "$PROFCORE_LIBRARY")
+  [ "$(basename "$example")" != readme.cpp ] || mode=(-I"$root/single_include" -Wno-deprecated-declarations)
+  quietly "${CXX:-c++}" -std=c++20 -Wall -Wextra -Wshadow -Wconversion -Werror "$example" "${mode[@]}" -pthread -o example
   TMPDIR=$PWD exits 0 ./example
   [ "$(basename "$example")" != readme.cpp ] || mv merged.profdata from-header.profdata
 done

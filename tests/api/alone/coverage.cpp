@@ -1,4 +1,4 @@
-// This header alone declares and defines all that its part needs.
+// This header alone declares all that its part needs.
 #include <profcore/coverage.hpp>
 
 int main() {
