@@ -53,8 +53,17 @@ refuses missing.cpp ./llvm-cov report "${in[@]}" -sources missing.cpp
 refuses "cannot read this source" ./llvm-cov show "${in[@]}" -compilation-dir=/nowhere
 
 if command -v grcov >/dev/null; then
-  for side in "$theirs" ours; do
-    exits 0 grcov . --binary-path ./a --llvm-path "$side" -t lcov --branch
+  # grcov looks for the two programs in the folder that rustc names.
+  mkdir -p rust/lib/rustlib/any
+  cat >rust/rustc <<SH
+#!/bin/sh
+if [ "\$1" = --print ]; then echo "$PWD/rust"; exit; fi
+printf '%s\n' 'rustc 1.95.0' 'binary: rustc' 'commit-hash: unknown' 'commit-date: unknown' 'host: any' 'release: 1.95.0'
+SH
+  chmod +x rust/rustc
+  for side in "$theirs" "$PWD/ours"; do
+    ln -sfn "$side" rust/lib/rustlib/any/bin
+    PATH=$PWD/rust:$PATH exits 0 grcov . --binary-path ./a -t lcov --branch
     sort out >"$(basename "$side").lcov"
   done
   holds ours.lcov SF:lib/shared.hpp BRDA:
