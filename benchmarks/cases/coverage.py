@@ -9,6 +9,12 @@ def shell(*commands, output):
     return ["sh", "-c", " && ".join(shlex.join(map(str, words)) for words in commands) + f" >{shlex.quote(str(output))}"]
 
 
+def same_records(a, b):
+    """A function that replaces another binary's placeholder has its own place in the order, and in LLVM the placeholder's."""
+    records = lambda path: [sorted(each.splitlines()) for each in path.read_bytes().split(b"end_of_record")]
+    return lambda: same_bytes(a, b)() or records(a) == records(b)
+
+
 def size_of(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
@@ -24,9 +30,10 @@ def cases(profcore, workloads, scratch):
         peer = shell(*merge, [llvm("llvm-cov"), *verb, "-j", threads, f"-instr-profile={profile or merged}",
                               *(f"-object={each}" for each in binaries)], output=theirs)
         inputs = [*binaries, *([profile] if profile else runs.iterdir())]
-        yield Case(name, as_llvm, peer, inputs, same_bytes(ours, theirs))
+        agree = (same_records if len(binaries) > 1 else same_bytes)(ours, theirs)
+        yield Case(name, as_llvm, peer, inputs, agree)
         yield Case(name + "-union", shell(own, output=ours), peer, inputs,
-                   lambda: subprocess.run(as_llvm).returncode == 0 and same_bytes(ours, theirs)())
+                   lambda: subprocess.run(as_llvm).returncode == 0 and agree())
 
     lcov = ["export", "--format=lcov"]
     if (workloads / "fleet").exists():

@@ -41,7 +41,8 @@ def other_verbs(profcore, workloads, ours, theirs):
 
     if heap := sorted((workloads / "heap").glob("run.*")):
         for name, inputs in (("heap", heap), ("heap-one", heap[:1])):
-            yield both(name, ["merge", "-j", 1, f"--profiled-binary={workloads / 'heaped'}"], inputs,
+            # Each of LLVM's threads keeps only its first input.
+            yield both(name, ["merge", "-j", len(inputs), f"--profiled-binary={workloads / 'heaped'}"], inputs,
                        lambda: allocations(ours) == allocations(theirs) != [])
     if (traces := workloads / "traces.profdata").exists():
         yield both("order", ["order", "--num-test-traces=10"], [traces], lambda: is_as_good(ours, theirs))

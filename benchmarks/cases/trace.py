@@ -7,7 +7,7 @@ from . import Case, llvm, same_bytes
 def overlap_of(ours, theirs, least):
     def agree():
         report = subprocess.check_output([llvm("llvm-profdata"), "overlap", "--sample", ours, theirs], text=True)
-        return float(re.search(r"Whole program similarity: ([0-9.]+)%", report)[1]) >= least
+        return float(re.search(r"Whole program profile similarity: ([0-9.]+)%", report)[1]) >= least
     return agree
 
 
