@@ -6718,6 +6718,12 @@ struct place {
   std::uint64_t weight = 0;
 };
 
+/// The functions that `options::heaviest_only` left out.
+struct remainder {
+  std::size_t functions = 0, functions_with_weight = 0;
+  double weight = 0;
+};
+
 /// A profile of any family, as functions, calls and stacks. Calls, frames and places that weigh nothing are left
 /// out, but for frames that lead to others. Weights stop at 2^64-1, with a warning.
 struct profile {
@@ -6727,8 +6733,8 @@ struct profile {
   std::vector<function> functions = {};
   std::vector<call> calls = {};
   std::vector<frame> frames = {};
-  std::vector<place> places = {};         ///< Only with `options::with_places`.
-  std::size_t functions_left_out = 0;     ///< See `options::with_idle_functions`.
+  std::vector<place> places = {};  ///< Only with `options::with_places`.
+  view::remainder remainder = {};
   std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
 };
 
@@ -6812,8 +6818,9 @@ struct options {
   std::string binary = {};
   /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
   bool with_files = false;
-  /// Turn it off to only count the functions of an instrumentation profile that never ran, which can be most.
-  bool with_idle_functions = true;
+  /// Unless it is 0, the view need only list this many of the heaviest functions, and may leave the others out.
+  /// That is enough for `top` by function, and saves most of the time and memory of an indexed profile.
+  std::size_t heaviest_only = 0;
 };
 
 namespace detail {
@@ -53727,7 +53734,7 @@ class rust_demangler {
 namespace profcore::inline v1::view {
 
 PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
-  double total = 0;
+  double total = viewed.remainder.weight;
   for (const function& each : viewed.functions) total += static_cast<double>(each.weight);
   return total;
 }
@@ -53755,6 +53762,7 @@ PROFCORE_DEFINITION std::string readable_name(const function& named, const deman
 #include <utility>
 
 #include <algorithm>
+#include <queue>
 #include <string>
 #include <vector>
 
@@ -53771,12 +53779,10 @@ using namespace profcore::detail;
 template <class = void>
 class builder {
  public:
-  explicit builder(const options& chosen)
-      : with_places_(chosen.with_places), with_idle_(chosen.with_idle_functions) {}
+  explicit builder(const options& chosen) : with_places_(chosen.with_places) {}
 
   bool wants_places() const noexcept { return with_places_; }
-  bool wants_idle_functions() const noexcept { return with_idle_; }
-  void leave_out(std::size_t functions) noexcept { out_.functions_left_out = functions; }
+  void leave_out(const remainder& rest) noexcept { out_.remainder = rest; }
   std::vector<function>& functions() noexcept { return out_.functions; }
   std::string_view keep(std::string_view part) { return text_->others.copy(part); }
 
@@ -53862,7 +53868,7 @@ class builder {
   table<word_pair, std::uint32_t> frames_;
   table<std::uint64_t, std::uint64_t> calls_;
   table<word_pair, std::uint64_t> places_;
-  bool with_places_, with_idle_, overflowed_ = false;
+  bool with_places_, overflowed_ = false;
 };
 
 }  // namespace profcore::inline v1::view::detail
@@ -53875,15 +53881,16 @@ namespace profcore::inline v1::view::detail {
 template <class = void>
 class instr_viewer {
  public:
-  explicit instr_viewer(builder<>& out) noexcept : out_(&out) {}
+  /// `heaviest_only` needs the records of each name together, as an indexed profile has them.
+  explicit instr_viewer(builder<>& out, std::size_t heaviest_only = 0) noexcept
+      : out_(&out), heaviest_only_(heaviest_only) {}
 
   void operator()(const instr::record& each) {
+    if (heaviest_only_ == 0 || each.name_hash != name_.hash) end_name();
     const bool is_real = !each.has_pseudo_counts();
     has_plain_record_ = has_plain_record_ || !each.is_context_sensitive();
     noted record{0, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
     for (const std::uint64_t count : each.counters) out_->add(record.weight, is_real ? count : 0);
-    if (record.weight == 0 && !out_->wants_idle_functions()) return idle_names_.push_back(each.name_hash);
-    record.function = out_->function_named(each.name);
     if (out_->wants_places() && is_real)
       counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
     for (const instr::value_site site : each.sites(instr::value_kind::call_target))
@@ -53892,11 +53899,18 @@ class instr_viewer {
     record.targets_end = targets_.size();
     record.is_context_sensitive = each.is_context_sensitive();
     records_.push_back(record);
+    name_.hash = each.name_hash;
+    name_.weight = saturating_add(name_.weight, record.weight);
+    if (!record.is_context_sensitive) name_.plain_weight = saturating_add(name_.plain_weight, record.weight);
+    if (name_.function == no_index &&
+        (heaviest_.size() < heaviest_only_ || heaviest_.empty() || name_.weight >= heaviest_.top()))
+      name_.function = out_->function_named(each.name);
   }
 
   void finish(const instr::profile_kind& kind) {
     const bool has_both = kind.context_sensitive && has_plain_record_;
-    count_idle_names();
+    end_name();
+    out_->leave_out(has_both ? plain_rest_ : rest_);
     table<std::uint64_t, std::uint32_t> by_hash;
     for (std::size_t i = 0; i < records_.size() && !targets_.empty(); ++i)
       by_hash[records_[i].name_hash] = records_[i].function;
@@ -53925,14 +53939,32 @@ class instr_viewer {
     bool is_context_sensitive = false;
   };
 
-  void count_idle_names() {
-    if (idle_names_.empty()) return;
-    table<std::uint64_t, bool> names;
-    names.reserve(idle_names_.size() + records_.size());
-    for (const noted& each : records_) names.insert(each.name_hash);
-    const std::size_t kept = names.size();
-    for (const std::uint64_t each : idle_names_) names.insert(each);
-    out_->leave_out(names.size() - kept);
+  /// The name whose records are arriving. It has a function once it may be among the heaviest.
+  struct open_name {
+    std::size_t first_record = 0;
+    std::uint64_t hash = 0, weight = 0, plain_weight = 0;
+    std::uint32_t function = no_index;
+  };
+
+  void end_name() {
+    if (name_.function != no_index) {
+      for (std::size_t i = name_.first_record; i < records_.size(); ++i) records_[i].function = name_.function;
+      if (heaviest_only_ != 0) heaviest_.push(name_.plain_weight);
+      if (heaviest_.size() > heaviest_only_) heaviest_.pop();
+    } else if (records_.size() != name_.first_record) {
+      records_.resize(name_.first_record);
+      counters_.resize(records_.empty() ? 0 : records_.back().counters_end);
+      targets_.resize(records_.empty() ? 0 : records_.back().targets_end);
+      add_to(rest_, name_.weight);
+      add_to(plain_rest_, name_.plain_weight);
+    }
+    name_ = {records_.size()};
+  }
+
+  static void add_to(remainder& rest, std::uint64_t weight) noexcept {
+    ++rest.functions;
+    rest.functions_with_weight += weight != 0 ? 1 : 0;
+    rest.weight += static_cast<double>(weight);
   }
 
   /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
@@ -53948,9 +53980,14 @@ class instr_viewer {
 
   builder<>* out_;
   std::vector<noted> records_;
-  std::vector<std::uint64_t> counters_, idle_names_;
+  std::vector<std::uint64_t> counters_;
   std::vector<instr::value_count> targets_;
   bool has_plain_record_ = false;
+  open_name name_;
+  std::size_t heaviest_only_;
+  // Plain weights are a lower bound, whichever records count in the end.
+  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> heaviest_;
+  remainder rest_, plain_rest_;
 };
 
 template <class = void>
@@ -54086,15 +54123,15 @@ result<profile> finish_view(builder<>&& out, profile_family family, unit measure
 }
 
 template <class = void>
-result<profile> read_instr(file_stream& in, const options& chosen, bool is_raw) {
+result<profile> read_instr(file_stream& in, const options& chosen, file_format format) {
   std::vector<instr::executable> executables;
   // Only a correlated profile needs the binary, and says so if the binary had nothing for it.
-  if (is_raw && !chosen.binary.empty()) {
+  if (format == file_format::instr_raw && !chosen.binary.empty()) {
     if (result<instr::executable> found = instr::load_executable(chosen.binary, {chosen.limits}))
       executables.push_back(*std::move(found));
   }
   builder<> out(chosen);
-  instr_viewer<> viewer(out);
+  instr_viewer<> viewer(out, format == file_format::instr_indexed ? chosen.heaviest_only : 0);
   const result<instr::metadata> facts = instr::scan(in, viewer, {chosen.limits, chosen.on_warning, executables});
   if (!facts) return facts.error();
   viewer.finish(facts->kind);
@@ -54130,7 +54167,7 @@ PROFCORE_DEFINITION result<profile> read_file(file_stream& in, const options& ch
   const auto viewed = [&](const auto& read) { return read ? of(*read, chosen) : read.error(); };
   switch (family_of(*format)) {
     case profile_family::instr:
-      return read_instr(in, chosen, *format == file_format::instr_raw);
+      return read_instr(in, chosen, *format);
     case profile_family::sample:
       return viewed(sample::read(in, {chosen.limits, chosen.on_warning}));
     case profile_family::bolt:
@@ -54263,7 +54300,8 @@ void put_total(json_writer& json, double total) {
 }  // namespace detail
 
 PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
-  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.functions_left_out};
+  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.remainder.functions};
+  out.functions_with_weight = viewed.remainder.functions_with_weight;
   std::vector<detail::weighed> order;
   detail::string_pool names;
   std::vector<ranked> groups;
@@ -54284,7 +54322,7 @@ PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& option
     groups[id].weight = detail::saturating_add(groups[id].weight, each.weight);
     ++groups[id].functions;
   }
-  out.all_rows = order.size();
+  out.all_rows = order.size() + viewed.remainder.functions_with_weight;
   detail::keep_heaviest(order, options.limit);
   double running = 0;
   for (const detail::weighed& each : order) {

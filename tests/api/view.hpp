@@ -9,8 +9,9 @@ using namespace profcore::view;
 template <class... Used>
 void use(const Used&...) {}
 
-inline std::size_t never_ran(const std::string& path) {
-  return load(path, {.with_idle_functions = false})->functions_left_out;
+inline bool is_whole(const std::string& path) {
+  const profcore::view::remainder rest = load(path, {.heaviest_only = 1})->remainder;
+  return rest.functions == 0 && rest.functions_with_weight == 0 && rest.weight == 0;
 }
 
 inline profile make() {

@@ -48,7 +48,7 @@ same <(llvm-profdata-22 show --memory --profiled-binary=counted counted.raw | gr
 # Several runs, in any order and on any number of threads, beside counters.
 run app two
 clang++-22 -O2 -fprofile-generate heap.cpp -Wl,--unresolved-symbols=ignore-all -no-pie -o trained && LLVM_PROFILE_FILE=counts.profraw ./trained
-agree --profiled-binary=app one.raw two.raw counts.profraw
+agree -j 3 --profiled-binary=app one.raw two.raw counts.profraw  # Each of LLVM's threads keeps only one heap profile.
 hints theirs.profdata >theirs.ll && hints ours.profdata >ours.ll && same theirs.ll ours.ll
 same <(llvm-profdata-22 show --all-functions --counts theirs.profdata) <(llvm-profdata-22 show --all-functions --counts ours.profdata)
 quietly profcore merge -j3 --profiled-binary=app counts.profraw two.raw one.raw -o again.profdata

@@ -57,3 +57,17 @@ refuses "--max-change allows 10" profcore diff "${builds[@]}" --max-change=10 --
 equal True "$(json '0.1 < r["moved"] < 1')"
 quietly profcore diff "${builds[0]}" "${builds[0]}" --max-change=0
 refuses "can't be compared" profcore diff "${builds[0]}" "$fixtures/sample/text/plain.proftext"
+
+# For an indexed profile `top` keeps only the heaviest functions. It says the same as for text, which it keeps whole.
+for kind in ir csir; do
+  python3 - $kind >many.proftext <<'PY'
+import random, sys
+random.seed(1)
+print(":" + sys.argv[1])
+for name in range(500):
+    for hash in random.sample([1, 2, 1 << 60, 1 << 60 | 1], random.randint(1, 3)):
+        print(f"f{name}\n{hash}\n1\n{random.randrange(40) * random.randrange(2)}")
+PY
+  quietly profcore merge many.proftext -o many.profdata
+  for rows in 1 7 600; do same <(profcore top --json -n $rows many.proftext) <(profcore top --json -n $rows many.profdata); done
+done

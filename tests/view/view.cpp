@@ -46,13 +46,6 @@ TEST_CASE("a family without stacks gets none, and context-sensitive records are 
   CHECK(total_weight(counted(":csir\nf\n1152921504606846977\n1\n100\n")) == 100);
 }
 
-TEST_CASE("functions that never ran can be counted without being listed") {
-  const auto records = must(instr::read(memory_stream("f\n1\n1\n5\nidle\n1\n1\n0\nf\n2\n1\n0\nidle\n2\n1\n0\n")));
-  const view::profile lean = must(view::of(records, {.with_idle_functions = false}));
-  CHECK((lean.functions.size() == 1 && lean.functions_left_out == 1));
-  CHECK(to_json(top(lean)) == to_json(top(must(view::of(records)))));
-}
-
 TEST_CASE("functions group by scope and by template, in C++ and Rust") {
   const view::profile viewed = sampled(
       "_ZN2ns3boxIiE3getEv:1:1\n 1: 64\n_ZN2ns3boxIS0_IlEE3getEv:1:1\n 1: 32\n_ZN2ns3maxIiEET_S1_:1:1\n 1: 16\n"

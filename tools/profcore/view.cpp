@@ -48,19 +48,18 @@ std::size_t row_limit(const arguments& args) {
 }
 
 view::profile load_view(const arguments& args, const std::string& path, std::string_view binary_flag = "binary",
-                        bool with_idle_functions = true) {
+                        std::size_t heaviest_only = 0) {
   if (is_same_file(path, args.text("output", "-"))) fail("the output would replace the profile " + path);
-  view::options options{
-      .on_warning = warn, .with_places = args.given("function"), .with_idle_functions = with_idle_functions};
+  view::options options{.on_warning = warn, .with_places = args.given("function"), .heaviest_only = heaviest_only};
   options.binary = args.text(binary_flag, args.text("binary"));
   options.with_files = !options.binary.empty() && (args.text("by") == "file" || args.given("function"));
   profcore::file_stream in = open_input(path);
   return check(view::read(in, options, threads(args)));
 }
 
-view::profile load_only_operand(const arguments& args, const std::string& verb) {
+view::profile load_only_operand(const arguments& args, const std::string& verb, std::size_t heaviest_only = 0) {
   if (args.operands().size() != 1) fail(verb + " takes one profile; see 'profcore " + verb + " --help'");
-  view::profile viewed = load_view(args, args.operands()[0], "binary", verb != "top" || args.given("function"));
+  view::profile viewed = load_view(args, args.operands()[0], "binary", heaviest_only);
   if (total_weight(viewed) == 0) warn({profcore::errc::empty, "the profile has no counts", {}, args.operands()[0]});
   return viewed;
 }
@@ -118,8 +117,9 @@ void print_inspection(const view::inspection& found, printer& out) {
 void run_top(const arguments& args) {
   if (args.given("function") && args.text("by", "function") != "function")
     fail("--function shows single functions, and --by groups them; pass one");
-  const view::profile viewed = load_only_operand(args, "top");
-  const std::string by = args.text("by");
+  const std::string by = args.text("by", "function");
+  const view::profile viewed =
+      load_only_operand(args, "top", by == "function" && !args.given("function") ? row_limit(args) : 0);
   const view::top_options options{by == "file"        ? view::grouping::file
                                   : by == "namespace" ? view::grouping::scope
                                   : by == "template"  ? view::grouping::template_name

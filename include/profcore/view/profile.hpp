@@ -68,6 +68,12 @@ struct place {
   std::uint64_t weight = 0;
 };
 
+/// The functions that `options::heaviest_only` left out.
+struct remainder {
+  std::size_t functions = 0, functions_with_weight = 0;
+  double weight = 0;
+};
+
 /// A profile of any family, as functions, calls and stacks. Calls, frames and places that weigh nothing are left
 /// out, but for frames that lead to others. Weights stop at 2^64-1, with a warning.
 struct profile {
@@ -77,8 +83,8 @@ struct profile {
   std::vector<function> functions = {};
   std::vector<call> calls = {};
   std::vector<frame> frames = {};
-  std::vector<place> places = {};         ///< Only with `options::with_places`.
-  std::size_t functions_left_out = 0;     ///< See `options::with_idle_functions`.
+  std::vector<place> places = {};  ///< Only with `options::with_places`.
+  view::remainder remainder = {};
   std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
 };
 

@@ -24,8 +24,9 @@ struct options {
   std::string binary = {};
   /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
   bool with_files = false;
-  /// Turn it off to only count the functions of an instrumentation profile that never ran, which can be most.
-  bool with_idle_functions = true;
+  /// Unless it is 0, the view need only list this many of the heaviest functions, and may leave the others out.
+  /// That is enough for `top` by function, and saves most of the time and memory of an indexed profile.
+  std::size_t heaviest_only = 0;
 };
 
 namespace detail {

@@ -17,12 +17,10 @@ using namespace profcore::detail;
 template <class = void>
 class builder {
  public:
-  explicit builder(const options& chosen)
-      : with_places_(chosen.with_places), with_idle_(chosen.with_idle_functions) {}
+  explicit builder(const options& chosen) : with_places_(chosen.with_places) {}
 
   bool wants_places() const noexcept { return with_places_; }
-  bool wants_idle_functions() const noexcept { return with_idle_; }
-  void leave_out(std::size_t functions) noexcept { out_.functions_left_out = functions; }
+  void leave_out(const remainder& rest) noexcept { out_.remainder = rest; }
   std::vector<function>& functions() noexcept { return out_.functions; }
   std::string_view keep(std::string_view part) { return text_->others.copy(part); }
 
@@ -108,7 +106,7 @@ class builder {
   table<word_pair, std::uint32_t> frames_;
   table<std::uint64_t, std::uint64_t> calls_;
   table<word_pair, std::uint64_t> places_;
-  bool with_places_, with_idle_, overflowed_ = false;
+  bool with_places_, overflowed_ = false;
 };
 
 }  // namespace profcore::inline v1::view::detail

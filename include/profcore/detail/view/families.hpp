@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <queue>
 #include <string>
 #include <vector>
 
@@ -15,15 +16,16 @@ namespace profcore::inline v1::view::detail {
 template <class = void>
 class instr_viewer {
  public:
-  explicit instr_viewer(builder<>& out) noexcept : out_(&out) {}
+  /// `heaviest_only` needs the records of each name together, as an indexed profile has them.
+  explicit instr_viewer(builder<>& out, std::size_t heaviest_only = 0) noexcept
+      : out_(&out), heaviest_only_(heaviest_only) {}
 
   void operator()(const instr::record& each) {
+    if (heaviest_only_ == 0 || each.name_hash != name_.hash) end_name();
     const bool is_real = !each.has_pseudo_counts();
     has_plain_record_ = has_plain_record_ || !each.is_context_sensitive();
     noted record{0, static_cast<std::uint32_t>(each.counters.size()), each.hash, each.name_hash};
     for (const std::uint64_t count : each.counters) out_->add(record.weight, is_real ? count : 0);
-    if (record.weight == 0 && !out_->wants_idle_functions()) return idle_names_.push_back(each.name_hash);
-    record.function = out_->function_named(each.name);
     if (out_->wants_places() && is_real)
       counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
     for (const instr::value_site site : each.sites(instr::value_kind::call_target))
@@ -32,11 +34,18 @@ class instr_viewer {
     record.targets_end = targets_.size();
     record.is_context_sensitive = each.is_context_sensitive();
     records_.push_back(record);
+    name_.hash = each.name_hash;
+    name_.weight = saturating_add(name_.weight, record.weight);
+    if (!record.is_context_sensitive) name_.plain_weight = saturating_add(name_.plain_weight, record.weight);
+    if (name_.function == no_index &&
+        (heaviest_.size() < heaviest_only_ || heaviest_.empty() || name_.weight >= heaviest_.top()))
+      name_.function = out_->function_named(each.name);
   }
 
   void finish(const instr::profile_kind& kind) {
     const bool has_both = kind.context_sensitive && has_plain_record_;
-    count_idle_names();
+    end_name();
+    out_->leave_out(has_both ? plain_rest_ : rest_);
     table<std::uint64_t, std::uint32_t> by_hash;
     for (std::size_t i = 0; i < records_.size() && !targets_.empty(); ++i)
       by_hash[records_[i].name_hash] = records_[i].function;
@@ -65,14 +74,32 @@ class instr_viewer {
     bool is_context_sensitive = false;
   };
 
-  void count_idle_names() {
-    if (idle_names_.empty()) return;
-    table<std::uint64_t, bool> names;
-    names.reserve(idle_names_.size() + records_.size());
-    for (const noted& each : records_) names.insert(each.name_hash);
-    const std::size_t kept = names.size();
-    for (const std::uint64_t each : idle_names_) names.insert(each);
-    out_->leave_out(names.size() - kept);
+  /// The name whose records are arriving. It has a function once it may be among the heaviest.
+  struct open_name {
+    std::size_t first_record = 0;
+    std::uint64_t hash = 0, weight = 0, plain_weight = 0;
+    std::uint32_t function = no_index;
+  };
+
+  void end_name() {
+    if (name_.function != no_index) {
+      for (std::size_t i = name_.first_record; i < records_.size(); ++i) records_[i].function = name_.function;
+      if (heaviest_only_ != 0) heaviest_.push(name_.plain_weight);
+      if (heaviest_.size() > heaviest_only_) heaviest_.pop();
+    } else if (records_.size() != name_.first_record) {
+      records_.resize(name_.first_record);
+      counters_.resize(records_.empty() ? 0 : records_.back().counters_end);
+      targets_.resize(records_.empty() ? 0 : records_.back().targets_end);
+      add_to(rest_, name_.weight);
+      add_to(plain_rest_, name_.plain_weight);
+    }
+    name_ = {records_.size()};
+  }
+
+  static void add_to(remainder& rest, std::uint64_t weight) noexcept {
+    ++rest.functions;
+    rest.functions_with_weight += weight != 0 ? 1 : 0;
+    rest.weight += static_cast<double>(weight);
   }
 
   /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
@@ -88,9 +115,14 @@ class instr_viewer {
 
   builder<>* out_;
   std::vector<noted> records_;
-  std::vector<std::uint64_t> counters_, idle_names_;
+  std::vector<std::uint64_t> counters_;
   std::vector<instr::value_count> targets_;
   bool has_plain_record_ = false;
+  open_name name_;
+  std::size_t heaviest_only_;
+  // Plain weights are a lower bound, whichever records count in the end.
+  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> heaviest_;
+  remainder rest_, plain_rest_;
 };
 
 template <class = void>

@@ -8,7 +8,7 @@
 namespace profcore::inline v1::view {
 
 PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
-  double total = 0;
+  double total = viewed.remainder.weight;
   for (const function& each : viewed.functions) total += static_cast<double>(each.weight);
   return total;
 }

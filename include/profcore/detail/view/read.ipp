@@ -28,15 +28,15 @@ result<profile> finish_view(builder<>&& out, profile_family family, unit measure
 }
 
 template <class = void>
-result<profile> read_instr(file_stream& in, const options& chosen, bool is_raw) {
+result<profile> read_instr(file_stream& in, const options& chosen, file_format format) {
   std::vector<instr::executable> executables;
   // Only a correlated profile needs the binary, and says so if the binary had nothing for it.
-  if (is_raw && !chosen.binary.empty()) {
+  if (format == file_format::instr_raw && !chosen.binary.empty()) {
     if (result<instr::executable> found = instr::load_executable(chosen.binary, {chosen.limits}))
       executables.push_back(*std::move(found));
   }
   builder<> out(chosen);
-  instr_viewer<> viewer(out);
+  instr_viewer<> viewer(out, format == file_format::instr_indexed ? chosen.heaviest_only : 0);
   const result<instr::metadata> facts = instr::scan(in, viewer, {chosen.limits, chosen.on_warning, executables});
   if (!facts) return facts.error();
   viewer.finish(facts->kind);
@@ -72,7 +72,7 @@ PROFCORE_DEFINITION result<profile> read_file(file_stream& in, const options& ch
   const auto viewed = [&](const auto& read) { return read ? of(*read, chosen) : read.error(); };
   switch (family_of(*format)) {
     case profile_family::instr:
-      return read_instr(in, chosen, *format == file_format::instr_raw);
+      return read_instr(in, chosen, *format);
     case profile_family::sample:
       return viewed(sample::read(in, {chosen.limits, chosen.on_warning}));
     case profile_family::bolt:

@@ -28,7 +28,8 @@ void put_total(json_writer& json, double total) {
 }  // namespace detail
 
 PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
-  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.functions_left_out};
+  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.remainder.functions};
+  out.functions_with_weight = viewed.remainder.functions_with_weight;
   std::vector<detail::weighed> order;
   detail::string_pool names;
   std::vector<ranked> groups;
@@ -49,7 +50,7 @@ PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& option
     groups[id].weight = detail::saturating_add(groups[id].weight, each.weight);
     ++groups[id].functions;
   }
-  out.all_rows = order.size();
+  out.all_rows = order.size() + viewed.remainder.functions_with_weight;
   detail::keep_heaviest(order, options.limit);
   double running = 0;
   for (const detail::weighed& each : order) {
