@@ -10949,6 +10949,13 @@ class memory_budget {
 
 namespace profcore::inline v1::detail {
 
+/// Judges by the first line of `text`.
+inline result<void> check_line_endings(std::string_view text) {
+  if (trim_right(text.substr(0, text.find('\n'))).find('\r') == std::string_view::npos) return {};
+  return fail(errc::unsupported, at_line(1),
+              {"lines end in a lone carriage return; convert them with tr '\\r' '\\n'"});
+}
+
 PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::uint64_t longest) {
   return fail(errc::limit_exceeded, at_line(number),
               {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
@@ -11031,12 +11038,8 @@ class line_reader {
 
   bool hand_out(std::string_view lines, std::string_view& block) {
     if (!std::exchange(started_, true)) {
-      const std::string_view first = trim_right(lines.substr(0, lines.find('\n')));
-      if (first.find('\r') != std::string_view::npos) {
-        status_ = fail(errc::unsupported, at_line(1),
-                       {"lines end in a lone carriage return; convert them with tr '\\r' '\\n'"});
-        return false;
-      }
+      status_ = check_line_endings(lines);
+      if (!status_) return false;
     }
     block = lines;
     return true;
@@ -25300,69 +25303,9 @@ class line_table {
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <vector>
-
-#include <bit>
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-using namespace profcore::detail;
-
-/// A set of the numbers below a bound, as a tree of 64-bit words.
-class index_set {
- public:
-  explicit index_set(std::size_t bound) {
-    std::size_t size = 0;
-    for (std::size_t& start : starts_) {
-      start = size;
-      bound = bound / 64 + 1;
-      size += bound;
-    }
-    words_.resize(size);
-  }
-
-  void insert(std::size_t index) noexcept {
-    for (const std::size_t start : starts_) {
-      std::uint64_t& word = words_[start + index / 64];
-      if (std::exchange(word, word | std::uint64_t{1} << index % 64) != 0) return;
-      index /= 64;
-    }
-  }
-
-  void erase(std::size_t index) noexcept {
-    for (const std::size_t start : starts_) {
-      std::uint64_t& word = words_[start + index / 64];
-      word &= ~(std::uint64_t{1} << index % 64);
-      if (word != 0) return;
-      index /= 64;
-    }
-  }
-
-  /// The largest member that is at most `index`, or `no_index`.
-  std::uint32_t last_up_to(std::size_t index) const noexcept {
-    const auto highest = [](std::uint64_t word) { return static_cast<std::size_t>(63 - std::countl_zero(word)); };
-    for (std::size_t level = 0;; ++level) {
-      const std::uint64_t word = words_[starts_[level] + index / 64] & max_u64 >> (63 - index % 64);
-      if (word != 0) {
-        index = index / 64 * 64 + highest(word);
-        while (level-- > 0) index = index * 64 + highest(words_[starts_[level] + index]);
-        return static_cast<std::uint32_t>(index);
-      }
-      if (index < 64) return no_index;
-      index = index / 64 - 1;
-    }
-  }
-
- private:
-  std::size_t starts_[6] = {};  // Six levels span 32 bits.
-  std::vector<std::uint64_t> words_;
-};
-
-}  // namespace profcore::inline v1::binary::detail
 
 namespace profcore::inline v1::binary::detail {
 
@@ -25520,14 +25463,15 @@ class scope_map {
       piece_at[bounds[i].index] = last;
     }
     pieces.resize(bounds.empty() ? 0 : last + 1);
-    index_set in_use(pieces.size());
+    std::set<std::uint32_t, std::greater<>> in_use;
     const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
       pieces[at].end = end;
       pieces[at].owner = owner;
       in_use.insert(at);
     };
     for (std::size_t i = 0; i < ranges.size(); ++i) {
-      const std::uint32_t below = in_use.last_up_to(piece_at[2 * i]);
+      const auto found = in_use.lower_bound(piece_at[2 * i]);
+      const std::uint32_t below = found != in_use.end() ? *found : no_index;
       if (below != no_index && ranges[i].begin < pieces[below].end) {
         if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
         pieces[below].end = ranges[i].begin;
@@ -25548,6 +25492,7 @@ class scope_map {
 }  // namespace profcore::inline v1::binary::detail
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 namespace profcore::inline v1::binary::detail {
@@ -25605,27 +25550,23 @@ class unit_map {
   }
 
   void divide(const std::vector<address_range>& ranges, std::uint32_t units) {
-    const std::uint32_t last = units - 1;
     std::vector<std::uint32_t> open_ranges(units);
-    index_set open_units(units);  // Counted from the last, so that the largest member is the earliest unit.
+    std::set<std::uint32_t> open_units;
     std::uint64_t from = 0;
-    std::uint32_t open_count = 0;
     for (const auto& [address, i] : bounds_of(ranges)) {
-      const std::uint32_t earliest = from < address ? open_units.last_up_to(last) : no_index;
-      if (earliest != no_index) {
+      if (from < address && !open_units.empty()) {
+        const std::uint32_t earliest = *open_units.begin();
         const bool goes_on =
             !pieces_.empty() && pieces_.back().end == from && open_ranges[pieces_.back().chosen] != 0;
-        pieces_.push_back(
-            {from, address, last - earliest, goes_on ? pieces_.back().chosen : last - earliest, open_count});
+        pieces_.push_back({from, address, earliest, goes_on ? pieces_.back().chosen : earliest,
+                           static_cast<std::uint32_t>(open_units.size())});
       }
       from = address;
       const std::uint32_t unit = ranges[i / 2].owner;
       if (i % 2 == 0 && open_ranges[unit]++ == 0) {
-        open_units.insert(last - unit);
-        ++open_count;
+        open_units.insert(unit);
       } else if (i % 2 != 0 && --open_ranges[unit] == 0) {
-        open_units.erase(last - unit);
-        --open_count;
+        open_units.erase(unit);
       }
     }
   }
@@ -28198,6 +28139,7 @@ PROFCORE_DEFINITION std::vector<shortfall> check(const results& all, std::span<c
 }
 
 PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
   return detail::in_file(detail::parse_lcov(text), name);
 }
 
@@ -28302,6 +28244,7 @@ PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> oper
 }
 
 PROFCORE_DEFINITION result<patch> parse_patch(std::string_view text, std::string_view name) {
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
   return detail::in_file(detail::patch_parser<>(text).parse(), name);
 }
 

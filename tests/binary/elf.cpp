@@ -1,5 +1,4 @@
 #include <random>
-#include <set>
 
 #include "common.hpp"
 
@@ -72,27 +71,6 @@ TEST_CASE("zlib sections are inflated within the limit, and an unknown method is
   const diagnostic error = must_fail(file.open().dwarf());
   CHECK(error.code() == errc::unsupported);
   check_mentions(error, "unknown method 7");
-}
-
-TEST_CASE("an index set agrees with a plain one") {
-  std::minstd_rand random(3);
-  for (const std::size_t bound : {1U, 64U, 65U, 4096U, 300000U}) {
-    index_set set(bound);
-    std::set<std::size_t> plain;
-    for (int step = 0; step < 500; ++step) {
-      const std::size_t index = random() % bound, asked = random() % bound;
-      const auto victim = plain.lower_bound(index);
-      if (step % 3 == 0 && victim != plain.end()) {
-        set.erase(*victim);
-        plain.erase(victim);
-      } else {
-        set.insert(index);
-        plain.insert(index);
-      }
-      const auto after = plain.upper_bound(asked);
-      CHECK(set.last_up_to(asked) == (after == plain.begin() ? no_index : *std::prev(after)));
-    }
-  }
 }
 
 }  // namespace binary_test

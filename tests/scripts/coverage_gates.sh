@@ -54,6 +54,7 @@ printf 'SF:src/gone.cpp\nDA:1,1\nend_of_record\n' | cat base.info - >more.info
 quietly report --baseline=more.info
 holds out 'src/gone.cpp: from 100.00% to -'
 refuses 'the baseline has none of these files' profcore cov report shop runs --baseline=base.info
+tr '\n' '\r' <base.info | refuses 'lone carriage return' report --baseline=-
 refuses 'src/main.cpp:1: ' report --baseline=src/main.cpp
 profcore cov export shop runs --format=lcov --summary-only -o totals.info
 refuses --summary-only report --baseline=totals.info

@@ -56,6 +56,7 @@ git log -p --follow -- "$renamed" | refuses 'git log --reverse' lines_in --patch
 git diff --color=always HEAD~2 | refuses --no-color lines_in --patch=-
 head -n 12 plain.diff >cut.diff; refuses 'cut.diff:12: ' lines_in --patch=cut.diff
 refuses 'src/main.cpp:1: ' lines_in --patch=src/main.cpp
+tr '\n' '\r' <plain.diff | refuses 'lone carriage return' lines_in --patch=-
 refuses absent.diff lines_in --patch=absent.diff
 
 ## cov tests names a profile just if that profile alone gives the line a count.

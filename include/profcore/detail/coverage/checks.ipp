@@ -5,6 +5,7 @@
 #include "profcore/coverage/checks.hpp"
 #include "profcore/detail/coverage/baseline.hpp"
 #include "profcore/detail/coverage/percent.hpp"
+#include "profcore/detail/io/line_reader.hpp"
 #include "profcore/io/read_text.hpp"
 
 namespace profcore::inline v1::coverage {
@@ -91,6 +92,7 @@ PROFCORE_DEFINITION std::vector<shortfall> check(const results& all, std::span<c
 }
 
 PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
   return detail::in_file(detail::parse_lcov(text), name);
 }
 

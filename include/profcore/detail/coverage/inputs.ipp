@@ -3,6 +3,7 @@
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/detail/coverage/patch_parser.hpp"
 #include "profcore/detail/coverage/source_paths.hpp"
+#include "profcore/detail/io/line_reader.hpp"
 #include "profcore/detail/io/system.hpp"
 #include "profcore/detail/object/object_file.hpp"
 #include "profcore/io/detect_format.hpp"
@@ -96,6 +97,7 @@ PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> oper
 }
 
 PROFCORE_DEFINITION result<patch> parse_patch(std::string_view text, std::string_view name) {
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
   return detail::in_file(detail::patch_parser<>(text).parse(), name);
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <vector>
 
 #include "profcore/detail/dwarf/address_range.hpp"
-#include "profcore/detail/dwarf/index_set.hpp"
 #include "profcore/detail/dwarf/unit.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -165,14 +165,15 @@ class scope_map {
       piece_at[bounds[i].index] = last;
     }
     pieces.resize(bounds.empty() ? 0 : last + 1);
-    index_set in_use(pieces.size());
+    std::set<std::uint32_t, std::greater<>> in_use;
     const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
       pieces[at].end = end;
       pieces[at].owner = owner;
       in_use.insert(at);
     };
     for (std::size_t i = 0; i < ranges.size(); ++i) {
-      const std::uint32_t below = in_use.last_up_to(piece_at[2 * i]);
+      const auto found = in_use.lower_bound(piece_at[2 * i]);
+      const std::uint32_t below = found != in_use.end() ? *found : no_index;
       if (below != no_index && ranges[i].begin < pieces[below].end) {
         if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
         pieces[below].end = ranges[i].begin;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "profcore/detail/dwarf/address_range.hpp"
-#include "profcore/detail/dwarf/index_set.hpp"
 #include "profcore/detail/dwarf/unit_list.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -62,27 +62,23 @@ class unit_map {
   }
 
   void divide(const std::vector<address_range>& ranges, std::uint32_t units) {
-    const std::uint32_t last = units - 1;
     std::vector<std::uint32_t> open_ranges(units);
-    index_set open_units(units);  // Counted from the last, so that the largest member is the earliest unit.
+    std::set<std::uint32_t> open_units;
     std::uint64_t from = 0;
-    std::uint32_t open_count = 0;
     for (const auto& [address, i] : bounds_of(ranges)) {
-      const std::uint32_t earliest = from < address ? open_units.last_up_to(last) : no_index;
-      if (earliest != no_index) {
+      if (from < address && !open_units.empty()) {
+        const std::uint32_t earliest = *open_units.begin();
         const bool goes_on =
             !pieces_.empty() && pieces_.back().end == from && open_ranges[pieces_.back().chosen] != 0;
-        pieces_.push_back(
-            {from, address, last - earliest, goes_on ? pieces_.back().chosen : last - earliest, open_count});
+        pieces_.push_back({from, address, earliest, goes_on ? pieces_.back().chosen : earliest,
+                           static_cast<std::uint32_t>(open_units.size())});
       }
       from = address;
       const std::uint32_t unit = ranges[i / 2].owner;
       if (i % 2 == 0 && open_ranges[unit]++ == 0) {
-        open_units.insert(last - unit);
-        ++open_count;
+        open_units.insert(unit);
       } else if (i % 2 != 0 && --open_ranges[unit] == 0) {
-        open_units.erase(last - unit);
-        --open_count;
+        open_units.erase(unit);
       }
     }
   }

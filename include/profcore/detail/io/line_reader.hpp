@@ -9,6 +9,13 @@
 
 namespace profcore::inline v1::detail {
 
+/// Judges by the first line of `text`.
+inline result<void> check_line_endings(std::string_view text) {
+  if (trim_right(text.substr(0, text.find('\n'))).find('\r') == std::string_view::npos) return {};
+  return fail(errc::unsupported, at_line(1),
+              {"lines end in a lone carriage return; convert them with tr '\\r' '\\n'"});
+}
+
 PROFCORE_DETAIL_COLD inline diagnostic line_too_long(std::uint64_t number, std::uint64_t longest) {
   return fail(errc::limit_exceeded, at_line(number),
               {"the line is longer than the limit of ", longest, " bytes (max_line_bytes)"});
@@ -91,12 +98,8 @@ class line_reader {
 
   bool hand_out(std::string_view lines, std::string_view& block) {
     if (!std::exchange(started_, true)) {
-      const std::string_view first = trim_right(lines.substr(0, lines.find('\n')));
-      if (first.find('\r') != std::string_view::npos) {
-        status_ = fail(errc::unsupported, at_line(1),
-                       {"lines end in a lone carriage return; convert them with tr '\\r' '\\n'"});
-        return false;
-      }
+      status_ = check_line_endings(lines);
+      if (!status_) return false;
     }
     block = lines;
     return true;
