@@ -1,5 +1,3 @@
-#include <random>
-
 #include "common.hpp"
 
 namespace binary_test {
