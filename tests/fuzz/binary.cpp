@@ -123,7 +123,7 @@ FUZZ_TARGET(probes, "binary", "probes.elf") {
 
 FUZZ_TARGET(dwarf_package, "binary", ".dwp") {
   static const scratch_file package;
-  static const std::string path = binary::detail::directory_of(__FILE__) + "../fixtures/binary/split.elf";
+  static const std::string path = profcore::binary::detail::directory_of(__FILE__) + "../fixtures/binary/split.elf";
   std::ofstream(package.path, std::ios::binary) << input;
   auto program = image::open(path, {.dwp_file = package.path, .limits = small});
   support::require_ok(program);
