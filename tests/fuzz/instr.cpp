@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -109,10 +110,11 @@ inline void exercise(std::string_view input) {
   }
 }
 
-/// Every allocation and call with its frames, whatever their order and numbers.
-inline std::multiset<std::vector<std::uint64_t>> heap_contents(const instr::heap_profile& heap) {
-  std::multiset<std::vector<std::uint64_t>> all;
-  const auto with_frames = [&](std::vector<std::uint64_t> words, std::uint32_t stack) {
+/// Every allocation and call with its frames, whatever their order and numbers. They are in deques, since
+/// libstdc++ 12.2 orders vectors of words wrongly on big-endian hosts.
+inline std::multiset<std::deque<std::uint64_t>> heap_contents(const instr::heap_profile& heap) {
+  std::multiset<std::deque<std::uint64_t>> all;
+  const auto with_frames = [&](std::deque<std::uint64_t> words, std::uint32_t stack) {
     for (; stack != instr::no_frame; stack = heap.frames[stack].caller) {
       const instr::heap_frame& frame = heap.frames[stack];
       words.insert(words.end(), {frame.function, frame.line_offset, frame.column, frame.is_inlined});
