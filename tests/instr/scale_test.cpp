@@ -125,7 +125,8 @@ TEST_CASE("a later run's fault names its function, also when another binary brou
 
 TEST_CASE("binaries that make room for others lose nothing, and can come back") {
   const auto run = [](std::uint64_t binary) {
-    return raw_builder<>{.functions = {{"shared", 1, {1}, {{8, 1}}}, {"big", binary, counts(400000 + binary, 1)}}}
+    return raw_builder<>{.functions = {{"shared", 1, {1}, {{8, 1}}},
+                                       {"big", binary, counts(static_cast<std::size_t>(400000 + binary), 1)}}}
         .build();
   };
   const std::string first = run(1), second = run(2);

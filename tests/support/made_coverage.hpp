@@ -75,7 +75,8 @@ class coverage_object {
 
 /// The mapping of a function in the first file that uses a macro of the second, with one condition, on each line.
 inline std::string mapping_with_macros(std::uint64_t uses) {
-  std::string mapping = ulebs({uses + 1, 1}) + std::string(uses, '\2') + ulebs({0, uses + 1, 1, 1, 1, uses + 1, 2});
+  std::string mapping = ulebs({uses + 1, 1}) + std::string(static_cast<std::size_t>(uses), '\2') +
+                        ulebs({0, uses + 1, 1, 1, 1, uses + 1, 2});
   for (std::uint64_t use = 1; use <= uses; ++use) mapping += ulebs({use << 3 | 4, 1, 3, 0, 8});
   for (std::uint64_t use = 1; use <= uses; ++use) mapping += ulebs({2, 1, 1, 15, 0, 40, 32, 1, 5, 0, 19, 0, 24});
   return mapping;

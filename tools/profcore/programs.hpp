@@ -13,6 +13,7 @@
 #if defined(_WIN32)
 #include <io.h>
 #include <process.h>
+#include <sys/stat.h>
 #else
 #include <spawn.h>
 #include <sys/wait.h>
