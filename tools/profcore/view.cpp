@@ -80,11 +80,8 @@ void print_ranking(const view::ranking& ranking, printer& out) {
   const bool is_grouped = ranking.by != view::grouping::function;
   out << "Weight is " << meaning_of(ranking.unit) << ".\n";
   out.format("Total %.0f", ranking.total);
-  out << ", in " << ranking.functions_with_weight << " of " << ranking.functions
-      << " functions.
-
-         ";
-      const std::size_t width =
+  out << ", in " << ranking.functions_with_weight << " of " << ranking.functions << " functions.\n\n";
+  const std::size_t width =
       std::max<std::size_t>(ranking.rows.empty() ? 0 : std::to_string(ranking.rows[0].weight).size(), 6);
   out << padded("Weight", width) << "   Share Running" << (is_grouped ? " Functions" : "") << "  Name\n";
   for (const view::ranked& row : ranking.rows) {
