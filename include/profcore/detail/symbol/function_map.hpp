@@ -88,9 +88,12 @@ class basic_function_map {
     std::sort(starts.begin(), starts.end());
     std::vector<const function_range*> out;
     for (const std::uint64_t start : starts) {
-      const function_range* range = locate(start);
-      if (range != nullptr && (out.empty() || out.back() != range)) out.push_back(range);
+      if (const function_range* range = locate(start)) out.push_back(range);
     }
+    // Where damaged units overlap, a later start can lie in an earlier range.
+    std::stable_sort(out.begin(), out.end(), [](auto* a, auto* b) { return a->begin < b->begin; });
+    out.erase(std::unique(out.begin(), out.end(), [](auto* a, auto* b) { return a->begin == b->begin; }),
+              out.end());
     if (!dwarf_->status()) return dwarf_->status().error();
     return out;
   }
