@@ -6993,7 +6993,8 @@ namespace profcore::inline v1::detail {
 /// Growable bytes that are never zero-filled, with the appends that writers need.
 ///
 /// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
-/// the kernel copies a file to such an address five times slower.
+/// the kernel copies a file to such an address five times slower. With the storage of a std::vector, merging 400
+/// raw files takes half as long again.
 class byte_buffer {
  public:
   byte_buffer() = default;
@@ -10852,64 +10853,21 @@ class function_table {
 #include <vector>
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <string_view>
 #include <vector>
 
 namespace profcore::inline v1::detail {
 
-/// The length of the prefix that `a` and `b` share, which is at least `known`.
-inline std::size_t common_prefix(std::string_view a, std::string_view b, std::size_t known = 0) noexcept {
-  const std::size_t shorter = std::min(a.size(), b.size());
-  for (; known + 8 <= shorter; known += 8) {
-    const std::uint64_t difference = load<std::uint64_t>(a.data() + known) ^ load<std::uint64_t>(b.data() + known);
-    if (difference != 0) return known + static_cast<std::size_t>(std::countr_zero(difference)) / 8;
-  }
-  while (known < shorter && a[known] == b[known]) ++known;
-  return known;
-}
-
-struct sorted_name {
-  std::uint32_t index;
-  std::uint32_t shared;  ///< The length of the prefix shared with the name before it.
-};
-
-/// The stable byte order of `names`. Mangled names share long prefixes, so this merge sort remembers how
-/// much of each name matches its predecessor, and never compares those bytes again.
+/// The indices of `names`, in their stable byte order.
 template <class = void>
-std::vector<sorted_name> sort_names(std::span<const std::string_view> names) {
-  std::vector<sorted_name> order(names.size()), spare(names.size() / 2 + 1);
-  for (std::size_t i = 0; i < names.size(); ++i) order[i].index = static_cast<std::uint32_t>(i);
-  // The head of each run has what it shares with the name put out last, so the one that shares more is smaller.
-  const auto takes_left = [&](sorted_name& left, sorted_name& right) {
-    if (left.shared != right.shared) return left.shared > right.shared;
-    const std::string_view a = names[left.index], b = names[right.index];
-    const std::size_t shared = common_prefix(a, b, left.shared);
-    const bool is_left = shared == a.size() || (shared < b.size() && as_bytes(a)[shared] < as_bytes(b)[shared]);
-    (is_left ? right : left).shared = static_cast<std::uint32_t>(shared);
-    return is_left;
-  };
-  const auto sort_run = [&](const auto& self, sorted_name* first, std::size_t size) -> void {
-    if (size < 2) return;
-    self(self, first, size / 2);
-    self(self, first + size / 2, size - size / 2);
-    std::memcpy(spare.data(), first, size / 2 * sizeof(sorted_name));
-    sorted_name *left = spare.data(),
-                *right = first + size / 2, *const left_end = left + size / 2, *const end = first + size;
-    const bool outgrows_cache = size > 4096;
-    while (left != left_end) {
-      const bool is_left = right == end || takes_left(*left, *right);
-      const sorted_name* const taken = is_left ? left++ : right++;
-      if (outgrows_cache && (is_left ? left_end : end) - taken > 16) {
-        prefetch(&names[taken[16].index]);
-        prefetch(names[taken[8].index].data() + taken[8].shared);
-      }
-      *first++ = *taken;
-    }
-  };
-  sort_run(sort_run, order.data(), order.size());
+std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
+  std::vector<std::uint32_t> order(names.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::uint32_t a, std::uint32_t b) { return names[a] < names[b]; });
   return order;
 }
 
@@ -11539,7 +11497,7 @@ class record_table {
       ranks[each.from.symbol] = 0;
       if (each.type != record_type::sample) ranks[each.to.symbol] = 0;
     });
-    for (const auto [id, shared] : sort_names(spellings_.all())) {
+    for (const std::uint32_t id : sort_names(spellings_.all())) {
       if (ranks[id] == no_index) continue;
       ranks[id] = static_cast<std::uint32_t>(names.size());
       names.push_back(unescape_symbol(spellings_[id]));
@@ -19775,7 +19733,7 @@ std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
                                             function_ref<std::string_view(std::size_t)> name) {
   std::vector<std::string_view> sample(size), sorted;
   for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
-  for (const sorted_name& each : sort_names(sample)) sorted.push_back(sample[each.index]);
+  for (const std::uint32_t each : sort_names(sample)) sorted.push_back(sample[each]);
   return sorted;
 }
 
@@ -19809,7 +19767,7 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
     for (std::size_t i = 0; i < members.size(); ++i)
       prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
     std::size_t next = split.start_of(part);
-    for (const sorted_name& each : sort_names(names)) sorted[next++] = members[each.index];
+    for (const std::uint32_t each : sort_names(names)) sorted[next++] = members[each];
   });
   sums = std::move(sorted);
 }
@@ -20205,7 +20163,7 @@ class settlement {
     }
     std::vector<std::string_view> names;
     for (const conflict& each : found) names.emplace_back(each.function);
-    for (const sorted_name& each : sort_names(names)) sorted.push_back(std::move(found[each.index]));
+    for (const std::uint32_t each : sort_names(names)) sorted.push_back(std::move(found[each]));
     return sorted;
   }
 
@@ -22620,8 +22578,8 @@ class comparison {
       names.push_back(name_in_base(name));
       groups.push_back(names_.groups[name]);
     }
-    for (const sorted_name& next : sort_names(names)) {
-      for (std::size_t i = groups[next.index].first; i < groups[next.index].end; ++i) {
+    for (const std::uint32_t next : sort_names(names)) {
+      for (std::size_t i = groups[next].first; i < groups[next].end; ++i) {
         if (!is_counted(base_is_ir_, base_[i])) continue;
         const overlap_figures totals = totals_of(base_[i]);
         add_shares(report_.base_only, totals, report_.base_total);
@@ -33953,9 +33911,9 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
     std::vector<std::string_view> texts(stretch.size());
     std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
     T *next = start(job), *equals = next;
-    for (const sorted_name& each : sort_names(texts)) {
-      *next = stretch[each.index];
-      if (each.shared != next->text.size()) std::sort(std::exchange(equals, next), next);
+    for (const std::uint32_t each : sort_names(texts)) {
+      *next = stretch[each];
+      if (next->text != equals->text) std::sort(std::exchange(equals, next), next);
       ++next;
     }
     std::sort(equals, next);

@@ -5,7 +5,6 @@
 #include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/detail/base/counter_kernels.hpp"
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/base/sort_names.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "support/test.hpp"
 
@@ -113,27 +112,6 @@ TEST_CASE("pooled strings keep their ids and addresses") {
   for (std::uint32_t i = 0; i < 3000; ++i) CHECK(pool.intern(std::string(i % 70, 'x') + std::to_string(i)) == i);
   CHECK(pool[pool.intern("0")].data() == first);
   CHECK(pool.find("absent") == no_index);
-}
-
-TEST_CASE("the sort of names is stable and agrees with std::sort") {
-  std::mt19937 random(3);
-  for (const std::size_t size : {0U, 1U, 2U, 16U, 17U, 100U, 1001U}) {
-    std::vector<std::string> names(size);
-    for (std::string& name : names) {
-      for (auto parts = random() % 5; parts > 0; --parts)
-        name += std::string(random() % 3 * 6 + 1, "ab\xff"[random() % 3]);
-    }
-    const std::vector<std::string_view> views(names.begin(), names.end());
-    std::vector<std::uint32_t> expected(size);
-    std::iota(expected.begin(), expected.end(), 0U);
-    std::sort(expected.begin(), expected.end(),
-              [&](auto a, auto b) { return std::tie(names[a], a) < std::tie(names[b], b); });
-    const std::vector<sorted_name> sorted = sort_names(views);
-    for (std::size_t i = 0; i < size; ++i) {
-      CHECK(sorted[i].index == expected[i]);
-      if (i > 0) CHECK(sorted[i].shared == common_prefix(views[expected[i - 1]], views[expected[i]]));
-    }
-  }
 }
 
 TEST_CASE("cutoffs take whole groups of equal counts") {

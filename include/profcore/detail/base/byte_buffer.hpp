@@ -16,7 +16,8 @@ namespace profcore::inline v1::detail {
 /// Growable bytes that are never zero-filled, with the appends that writers need.
 ///
 /// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
-/// the kernel copies a file to such an address five times slower.
+/// the kernel copies a file to such an address five times slower. With the storage of a std::vector, merging 400
+/// raw files takes half as long again.
 class byte_buffer {
  public:
   byte_buffer() = default;

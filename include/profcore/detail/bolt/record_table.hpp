@@ -197,7 +197,7 @@ class record_table {
       ranks[each.from.symbol] = 0;
       if (each.type != record_type::sample) ranks[each.to.symbol] = 0;
     });
-    for (const auto [id, shared] : sort_names(spellings_.all())) {
+    for (const std::uint32_t id : sort_names(spellings_.all())) {
       if (ranks[id] == no_index) continue;
       ranks[id] = static_cast<std::uint32_t>(names.size());
       names.push_back(unescape_symbol(spellings_[id]));

@@ -21,7 +21,7 @@ std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
                                             function_ref<std::string_view(std::size_t)> name) {
   std::vector<std::string_view> sample(size), sorted;
   for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
-  for (const sorted_name& each : sort_names(sample)) sorted.push_back(sample[each.index]);
+  for (const std::uint32_t each : sort_names(sample)) sorted.push_back(sample[each]);
   return sorted;
 }
 
@@ -55,7 +55,7 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
     for (std::size_t i = 0; i < members.size(); ++i)
       prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
     std::size_t next = split.start_of(part);
-    for (const sorted_name& each : sort_names(names)) sorted[next++] = members[each.index];
+    for (const std::uint32_t each : sort_names(names)) sorted[next++] = members[each];
   });
   sums = std::move(sorted);
 }

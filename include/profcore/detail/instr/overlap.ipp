@@ -234,8 +234,8 @@ class comparison {
       names.push_back(name_in_base(name));
       groups.push_back(names_.groups[name]);
     }
-    for (const sorted_name& next : sort_names(names)) {
-      for (std::size_t i = groups[next.index].first; i < groups[next.index].end; ++i) {
+    for (const std::uint32_t next : sort_names(names)) {
+      for (std::size_t i = groups[next].first; i < groups[next].end; ++i) {
         if (!is_counted(base_is_ir_, base_[i])) continue;
         const overlap_figures totals = totals_of(base_[i]);
         add_shares(report_.base_only, totals, report_.base_total);

@@ -250,7 +250,7 @@ class settlement {
     }
     std::vector<std::string_view> names;
     for (const conflict& each : found) names.emplace_back(each.function);
-    for (const sorted_name& each : sort_names(names)) sorted.push_back(std::move(found[each.index]));
+    for (const std::uint32_t each : sort_names(names)) sorted.push_back(std::move(found[each]));
     return sorted;
   }
 

@@ -89,9 +89,9 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
     std::vector<std::string_view> texts(stretch.size());
     std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
     T *next = start(job), *equals = next;
-    for (const sorted_name& each : sort_names(texts)) {
-      *next = stretch[each.index];
-      if (each.shared != next->text.size()) std::sort(std::exchange(equals, next), next);
+    for (const std::uint32_t each : sort_names(texts)) {
+      *next = stretch[each];
+      if (next->text != equals->text) std::sort(std::exchange(equals, next), next);
       ++next;
     }
     std::sort(equals, next);
