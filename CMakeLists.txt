@@ -9,7 +9,7 @@ option(PROFCORE_BUILD_CLI "Build the profcore command" ${PROJECT_IS_TOP_LEVEL})
 option(PROFCORE_BUILD_TESTS "Build the tests, if doctest is installed" ${PROJECT_IS_TOP_LEVEL})
 option(PROFCORE_BUILD_BENCHMARKS "Build the benchmarks, if Google Benchmark is installed" ${PROJECT_IS_TOP_LEVEL})
 option(PROFCORE_INSTALL "Make the rules to install and package profcore" ${PROJECT_IS_TOP_LEVEL})
-option(PROFCORE_USE_SINGLE_HEADER "Build the command and the tests against single_include" OFF)
+option(PROFCORE_USE_SINGLE_HEADER "Build the library and the command from single_include" OFF)
 option(PROFCORE_WERROR "Treat warnings in profcore's own programs as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -11,7 +11,7 @@ for example in "$root"/docs/examples/*.cpp; do
   TMPDIR=$PWD exits 0 ./example
   [ "$(basename "$example")" != readme.cpp ] || mv merged.profdata from-header.profdata
 done
-exits 0 profcore merge tests/fixtures/instr/runs -o from-command.profdata
+quietly profcore merge tests/fixtures/instr/cases/clang22-ir{,-run2}.profraw -o from-command.profdata
 same from-command.profdata from-header.profdata
 
 quietly python3 - "$root" <<'PY'
