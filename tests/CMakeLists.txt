@@ -61,3 +61,10 @@ if(TARGET profcore-cli AND UNIX AND NOT CMAKE_CROSSCOMPILING)
                          ENVIRONMENT "PROFCORE=$<TARGET_FILE:profcore-cli>;CXX=${CMAKE_CXX_COMPILER};PROFCORE_LIBRARY=$<TARGET_FILE:profcore-compiled>")
   endforeach()
 endif()
+
+# The longest start first.
+foreach(long unit/trace unit/sample unit/instr script/packages script/manual)
+  if(TEST ${long})
+    set_tests_properties(${long} PROPERTIES COST 100)
+  endif()
+endforeach()
