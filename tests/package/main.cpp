@@ -1,19 +1,17 @@
-// usage: consumer PROFILE    Prints the library's version, and the profile's format as another thread finds it.
+// usage: consumer OUTPUT INPUT...    Merges instrumentation profiles, and prints the library's version.
 #if defined(SINGLE_HEADER)
 #include "profcore.hpp"
 #else
-#include <profcore/common.hpp>
+#include <profcore/instr.hpp>
 #endif
 
-#include <iostream>
+#include <cstdio>
 
-int main(int, char** words) {
-  auto file = profcore::file_stream::open(words[1]);
-  if (!file) return 1;
-  profcore::result<profcore::file_format> format = profcore::file_format::empty;
-  profcore::thread_executor(2).run(2, [&](std::size_t task) {
-    if (task == 1) format = profcore::detect_format(*file);
-  });
-  if (format) std::cout << PROFCORE_VERSION_STRING << ' ' << to_string(*format) << '\n';
-  return format ? 0 : 1;
+int main(int argc, char** argv) {
+  std::vector<profcore::merge_input> inputs;
+  for (int i = 2; i < argc; ++i) inputs.push_back({argv[i]});
+  const auto merged = profcore::instr::merge(inputs, {}, profcore::thread_executor(2));
+  const auto saved = merged ? profcore::instr::save(*merged, argv[1]) : merged.error();
+  std::puts(saved ? PROFCORE_VERSION_STRING : saved.error().text().c_str());
+  return saved ? 0 : 1;
 }

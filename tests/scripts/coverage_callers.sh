@@ -39,7 +39,7 @@ agree show "${in[@]}" -show-instantiations=false "${details[@]}"
 agree show "${in[@]}" -Xdemangler=c++filt -Xdemangler=-n -show-line-counts-or-regions
 agree show "${in[@]}" -name=choose
 agree show "${in[@]}" -name-regex='^main$' -name=one
-agree show "${in[@]}" -line-coverage-lt=100 -region-coverage-gt=90
+for least in 10 90; do agree show "${in[@]}" -line-coverage-lt=100 -region-coverage-gt=$least; done
 agree show "${in[@]}" -line-coverage-lt=100 -name=choose
 agree show "${in[@]}" -compilation-dir="$PWD" -sources lib/shared.hpp
 llvm-cov-22 show "${in[@]}" -compilation-dir="$PWD" -show-created-time=false -output-dir=their-text

@@ -72,8 +72,11 @@ with open_browser() as browser:
     find(".folded summary").click()
     equal(["(low)"], browser.execute_async_script(
         "setTimeout(() => arguments[0]([...document.querySelectorAll('.folded mark')].map((each) => each.textContent)), 100)"))
-    find("#L24 > a").send_keys("\n")
+    browser.execute_script("document.querySelector('#L24').scrollIntoView({block: 'center'})")
+    find("#L24 > a").click()
     assert browser.current_url.endswith("#L24")
+    find("#L25 > a").send_keys("\n")
+    assert browser.current_url.endswith("#L25")
 
     sign = lambda line: browser.execute_script(f"return getComputedStyle(document.querySelector('#L{line} i'), '::before').content")
     equal(3, len({sign(3), sign(4), sign(13)}))

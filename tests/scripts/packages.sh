@@ -17,8 +17,10 @@ if [ ! -e "$build/CPackConfig.cmake" ]; then
 fi
 
 consumer_works() {
-  quietly "$1" expected.profdata
-  equal "$version instr-indexed" "$(cat out)"
+  quietly "$1" merged.profdata "${runs[@]}"
+  equal "$version" "$(cat out)"
+  same expected.profdata merged.profdata
+  rm merged.profdata
 }
 command_works() {
   for command in "$1/bin/profcore" "$1/libexec/profcore/llvm-profdata"; do
@@ -37,7 +39,7 @@ build_consumer() {
 exits 0 cmake --install "$build" --prefix "$PWD/first"
 mv first "moved prefix"
 command_works "moved prefix"
-# As one unit, the compiled library takes half the work.
+# As one unit, the compiled library parses its headers once.
 build_consumer find_package -DMODE=compiled -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
 holds find_package.log "found profcore $version"
 
