@@ -48,7 +48,7 @@ profcore_add_compiled("${profcore_headers}")
 # The settings of our own programs, which users of the library don't inherit.
 add_library(profcore-strict INTERFACE)
 target_link_libraries(profcore-strict INTERFACE profcore::compiled)
-target_compile_definitions(profcore-strict INTERFACE _FILE_OFFSET_BITS=64)
+target_compile_definitions(profcore-strict INTERFACE $<$<EQUAL:${CMAKE_SIZEOF_VOID_P},4>:_FILE_OFFSET_BITS=64>)
 if(NOT MSVC)
   target_compile_options(profcore-strict INTERFACE -Wall -Wextra -Wshadow -Wconversion
                                                    $<$<BOOL:${PROFCORE_WERROR}>:-Werror>)

@@ -5,6 +5,7 @@
 #include "profcore/instr.hpp"
 
 #include "profcore/core/demangle.hpp"
+#include "profcore/coverage/account.hpp"
 #include "profcore/coverage/checks.hpp"
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/coverage/records.hpp"
@@ -12,6 +13,7 @@
 #include "profcore/coverage/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/coverage/account.ipp"
 #include "profcore/detail/coverage/checks.ipp"
 #include "profcore/detail/coverage/inputs.ipp"
 #include "profcore/detail/coverage/results.ipp"

@@ -81,13 +81,13 @@
 #endif
 
 #define PROFCORE_VERSION_MAJOR 1
-#define PROFCORE_VERSION_MINOR 0
+#define PROFCORE_VERSION_MINOR 1
 #define PROFCORE_VERSION_PATCH 0
-#define PROFCORE_VERSION_STRING "1.0.0"
+#define PROFCORE_VERSION_STRING "1.1.0"
 
 namespace profcore::inline v1 {
 
-/// Such as `1.0.0`. The macros `PROFCORE_VERSION_STRING`, `_MAJOR`, `_MINOR` and `_PATCH` have the same.
+/// Such as `1.1.0`. The macros `PROFCORE_VERSION_STRING`, `_MAJOR`, `_MINOR` and `_PATCH` have the same.
 inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 
 }  // namespace profcore::inline v1
@@ -1344,14 +1344,11 @@ result<void> save_with(const std::string& path, Write write, const warning_handl
 
 }  // namespace profcore::inline v1
 
-// From paths, directories and lists to the inputs of a merge.
+// The one rule for what a job counts, and how often.
 
 #include <cstdint>
-#include <functional>
-#include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 // What the merges of all families share.
@@ -1368,6 +1365,7 @@ result<void> save_with(const std::string& path, Write write, const warning_handl
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace profcore::inline v1 {
@@ -1384,9 +1382,29 @@ struct input_info {
 enum class input_fate : std::uint8_t {
   not_read,  ///< The merge had already failed.
   merged,
-  empty,   ///< It held nothing, and counts as lost.
-  failed,  ///< It added nothing.
+  empty,        ///< It held nothing, and counts as lost.
+  failed,       ///< It added nothing.
+  passed_over,  ///< It is no input, or not yet, for its `reason`. It doesn't count as lost.
 };
+
+/// Why a file that the operands lead to was passed over. Later releases may add reasons at the end.
+enum class pass_reason : std::uint8_t {
+  none,
+  same_file,      ///< It counts under another name.
+  own_output,     ///< The job writes it.
+  rolling_merge,  ///< A rolling merge has claimed it, or keeps it beside its total.
+  link,           ///< A symbolic link, which a rolling merge doesn't follow.
+  not_fresh,      ///< It is not known to be a program's fresh output, so a rolling merge may not delete it.
+  being_written,  ///< A program has it open for writing, or mapped.
+  may_be_open,    ///< Nothing proves that it is finished, so it waits for the last pass.
+};
+
+/// The enumerator's name with hyphens, such as `same-file`.
+constexpr std::string_view to_string(pass_reason reason) noexcept {
+  constexpr std::string_view names[] = {"none", "same-file", "own-output",    "rolling-merge",
+                                        "link", "not-fresh", "being-written", "may-be-open"};
+  return names[static_cast<std::uint8_t>(reason)];
+}
 
 /// One input's part in a merge.
 struct input_report {
@@ -1396,6 +1414,7 @@ struct input_report {
   input_fate fate = input_fate::not_read;
   std::optional<diagnostic> error = {};
   std::vector<diagnostic> warnings = {};
+  pass_reason reason = pass_reason::none;
 };
 
 /// Records that claim to be one function but cannot be summed. The heavier is kept.
@@ -1478,6 +1497,9 @@ struct merge_input {
   std::uint64_t weight = 1;
   /// Read in place of opening `path`, for a pipe that `detect_format` has looked into.
   file_stream* opened = nullptr;
+  /// The sum will replace it, so no `failure_mode` may leave it out, and a conflict that sets counts aside is an
+  /// error.
+  bool is_total = false;
 };
 
 /// Which bad inputs fail a merge. Otherwise they are left out, with a warning.
@@ -1501,6 +1523,9 @@ struct basic_merge_options {
   merge_report* report = nullptr;
   /// Called with the size of each piece that is read from an input, from any thread but never from two at once.
   std::function<void(std::uint64_t bytes)> on_read = {};
+  /// Goes on, with a warning, where part of an input cannot be kept, BOLT profiles seem to be of several builds, or
+  /// a conflict would cost a total or a consumed file counts.
+  bool allow_loss = false;
 };
 
 /// What every family's `merger` can do. It sums inputs, each whole or not at all, and their order never matters.
@@ -1521,19 +1546,61 @@ concept profile_merger =
 
 namespace profcore::inline v1 {
 
-/// A file as one input, or every file under a directory, in order of name. Whatever can't be read, such as a link
-/// that leads nowhere or a closed subdirectory, is listed too, so that a merge accounts for it. An empty directory,
-/// and one that links lead to twice, is a warning.
+/// What `list_inputs` found.
+struct input_list {
+  /// In the order of the operands, with a directory's files in order of name. Whatever can't be read, such as a
+  /// link that leads nowhere or a closed subdirectory, is listed too, so that a merge accounts for it.
+  std::vector<merge_input> inputs = {};
+  /// For each of `inputs`, whether an operand names it. Otherwise it was found under a directory.
+  std::vector<bool> is_named = {};
+  /// The files that are not inputs, each with its `reason`, for the account.
+  std::vector<input_report> passed_over = {};
+};
+
+/// Turns files and directories into inputs. A file or directory counts as often as the operands name it. A file
+/// that they don't name counts once, however many directories and links lead to it. The files of a rolling merge
+/// are never inputs, and neither is one of the job's own `outputs` that lies under a directory. `on_warning` is
+/// told of an empty directory, of one that links lead to twice, and of files that a rolling merge has claimed.
+///
+/// Errors: `invalid_argument` if directories of different weights lead to one file, and `data_loss` if an input is
+/// a total that lacks the files which an unfinished rolling merge has claimed.
+PROFCORE_API result<input_list> list_inputs(std::span<const merge_input> operands,
+                                            std::span<const std::string> outputs = {},
+                                            const warning_handler& on_warning = {});
+
+}  // namespace profcore::inline v1
+
+// From paths, directories and lists to the inputs of a merge.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1 {
+
+/// A file as one input, or the files under a directory, as `list_inputs` finds them for this one operand. What
+/// that refuses is a warning here, and gives no input.
 PROFCORE_API std::vector<merge_input> expand_input(const std::string& path, std::uint64_t weight = 1,
                                                    const warning_handler& on_warning = {});
 
-/// The same for `WEIGHT,PATH`. It is `errc::invalid_argument` unless the weight is a whole number above 0.
+/// The operand that `WEIGHT,PATH` stands for. It is `errc::invalid_argument` unless the weight is a whole number
+/// above 0.
+PROFCORE_API result<merge_input> parse_weighted_operand(const std::string& entry);
+
+/// The operands that the file `list` names, as `PATH` or `WEIGHT,PATH`, each ended by a newline or by a NUL. An
+/// entry that names a file as it stands is that file. Otherwise blanks around it are dropped, and `#` begins a
+/// comment. Errors are those of `read_text` and `parse_weighted_operand`.
+PROFCORE_API result<std::vector<merge_input>> read_operand_list(const std::string& list, const limits& bounds = {});
+
+/// `parse_weighted_operand`, and then `list_inputs`.
 PROFCORE_API result<std::vector<merge_input>> expand_weighted_input(const std::string& entry,
                                                                     const warning_handler& on_warning = {});
 
-/// The inputs that the file `list` names, as `PATH` or `WEIGHT,PATH`, each ended by a newline or by a NUL. An entry
-/// that names a file as it stands is that file. Otherwise blanks around it are dropped, and `#` begins a comment.
-/// Errors are those of `read_text` and `expand_weighted_input`.
+/// `read_operand_list`, and then `list_inputs`.
 PROFCORE_API result<std::vector<merge_input>> read_input_list(const std::string& list,
                                                               const read_options& options = {});
 
@@ -1652,6 +1719,34 @@ class mapped_file {
   byte_span bytes_;
   std::string name_;
   bool handed_out_ = false;
+};
+
+}  // namespace profcore::inline v1
+
+// Keeping a job's outputs off the files that it reads.
+
+#include <span>
+#include <string>
+
+namespace profcore::inline v1 {
+
+/// Knows a job's outputs by file identity, so that no link or other spelling hides a clash with an input. `-` is
+/// the file, if any, that standard input or output is redirected to. A refusal is `errc::invalid_argument`.
+class overwrite_guard {
+ public:
+  /// Refuses two outputs that are one file, and an output that is an ELF file now: jobs find debug files and
+  /// libraries by themselves, and none writes one.
+  PROFCORE_API static result<overwrite_guard> create(std::span<const std::string> outputs);
+
+  /// Refuses a file that one of the outputs would replace. It may be called from any thread.
+  PROFCORE_API result<void> check_input(const std::string& path) const;
+
+ private:
+  struct state;
+
+  overwrite_guard() = default;
+
+  detail::owned<state> state_;
 };
 
 }  // namespace profcore::inline v1
@@ -1821,34 +1916,63 @@ result<std::string> read_text(Stream&& in, const limits& bounds = {}) {
 
 namespace profcore::inline v1 {
 
-/// Merges `inputs` with `options` and saves the sum as `output`, by a family's `merge` and `save`.
+/// Merges `inputs` with `options` and saves the sum as `output`, by a family's `merge` and `save`. If there is a
+/// total already, it is the first input and has `is_total`; `instr::options_of` and `sample::options_of` then say
+/// how to write it.
 using merge_step = std::function<result<void>(std::span<const merge_input> inputs,
                                               const basic_merge_options& options, const std::string& output)>;
+
+/// Whether programs may still be writing. It matters where the system can't say if a file is open.
+enum class consume_pass : std::uint8_t {
+  while_running,  ///< A file is consumed only if something proves that it is finished.
+  last,           ///< A file is consumed unless something shows that it is not.
+};
 
 /// Adds files to a total while programs go on writing more. The total is an ordinary profile at all times. Each
 /// count lands in it exactly once, whenever the process is killed or the disk fills: the next call, in any process,
 /// finishes what the last one began. Calls on one total take turns. What that needs is kept in the folder
 /// `TOTAL.rolling`.
 ///
-/// Errors: `io`; `unsupported` on Windows, or for a folder of a later release; and those of `step` that leaving out
-/// an input doesn't cure, such as a damaged total.
+/// Errors: `io`; `not_a_profile` for a total that is none; `unsupported` for one whose format is not written, on
+/// Windows, or for a folder of a later release; `invalid_argument` if `step` changes the total's format; and those
+/// of `step` that leaving out an input doesn't cure, such as a damaged total.
 class rolling_merge {
  public:
-  /// The total need not exist. Of `options`, `consume` ignores `fail_on`, `max_lost_percent` and `report`.
-  PROFCORE_API rolling_merge(std::string total, merge_step step, basic_merge_options options = {});
+  /// The total need not exist. Of `options`, `consume` ignores `fail_on`, `max_lost_percent` and `report`. Without
+  /// a `consumed` family it takes only raw instrumentation and heap profiles, and with `instr` compressed ones too.
+  /// Sample and BOLT profiles have no raw form, so naming their family says that every one of them is fresh.
+  PROFCORE_API rolling_merge(std::string total, merge_step step, basic_merge_options options = {},
+                             profile_family consumed = profile_family::none);
 
-  /// Adds the files that `sources` name or hold, and deletes each once the total is on disk. A source that doesn't
-  /// exist is passed over. Whatever is not `merged` in the report stays where it is: a file that a program is still
-  /// writing
-  /// (`not_read`), an `empty` one, which a running program may yet fill, and a bad one (`failed`), which is not
-  /// read again until it changes.
-  PROFCORE_API result<merge_report> consume(std::span<const merge_input> sources);
+  /// Adds the fresh profiles that `sources` name or hold, and deletes each once the total is on disk. It follows no
+  /// link under a source, and skips a source that doesn't exist. Whatever is not `merged` in the report stays where
+  /// it is, apart from a merged file's other hard links: a file that is `passed_over`, an `empty` one, which a
+  /// running program may yet fill, and a bad one (`failed`), which is not read again until it changes. A total of
+  /// another family than is consumed is `errc::wrong_family`.
+  PROFCORE_API result<merge_report> consume(std::span<const merge_input> sources,
+                                            consume_pass pass = consume_pass::while_running);
 
-  /// Adds `inputs`, as one plain merge with the total would, and deletes nothing.
+  /// Adds `inputs`, as one plain merge with the total would, and deletes nothing. The total itself may be among
+  /// them, and counts once.
   PROFCORE_API result<void> add(std::span<const merge_input> inputs);
 
  private:
   struct state;
+
+  detail::owned<state> state_;
+};
+
+/// Makes a plain merge that replaces one of its inputs take turns with others, and with a rolling merge into it.
+class total_lock {
+ public:
+  /// Waits for its turn, which lasts until the object is destroyed. It is `errc::io` if the file may not be
+  /// written. Where the system has no locks for open files, as on Windows, it does not wait.
+  PROFCORE_API static result<total_lock> acquire(const std::string& total);
+
+ private:
+  struct state;
+
+  total_lock() = default;
 
   detail::owned<state> state_;
 };
@@ -2172,10 +2296,11 @@ struct merge_options : basic_merge_options {};
 /// the largest value that llvm-bolt reads. An input is added whole or not at all, and their order never matters.
 ///
 /// A function whose hash, id or blocks differ between inputs is `errc::incompatible`: calls name their targets
-/// by an ordinal in one binary, so no part of another build's profile can be kept as it is.
+/// by an ordinal in one binary, so no part of another build's profile can be kept as it is. Different build ids,
+/// and samples of different events, are the same error unless `allow_loss` is set.
 class merger {
  public:
-  /// Of `options`, it uses `limits` and `on_warning`.
+  /// Of `options`, it uses `limits`, `on_warning` and `allow_loss`.
   PROFCORE_API explicit merger(merge_options options = {});
 
   /// Adds fdata or YAML. It fails as `read` does, but an empty input is only a warning. A weight of 0 is
@@ -2191,7 +2316,8 @@ class merger {
   /// Takes over what another merger holds.
   PROFCORE_API result<void> add(merger&& other);
 
-  /// The sum, which leaves the merger empty. It is `errc::empty` if no input held a profile.
+  /// The sum, which leaves the merger empty. It is `errc::empty` if no input held a profile, and without
+  /// `allow_loss`, `errc::conflict` if two functions have one id.
   PROFCORE_API result<profile> finish();
 
   /// The same, but the merger keeps its sum.
@@ -2410,7 +2536,7 @@ namespace profcore::inline v1::instr {
 
 /// Reads a program or library built with `-profile-correlate=binary` or (in ELF) `=debug-info`, for
 /// `read_options::executables`. `path` may also be its separate debug file; that of a stripped program, and split
-/// DWARF, are looked for where debuggers look. Counters that it does not describe are a warning.
+/// DWARF, are looked for where debuggers look.
 ///
 /// Errors: `wrong_binary` if it was not built so, `needs_binary` if its description was stripped, and `io`,
 /// `unsupported`, `truncated` or `malformed` for the file itself.
@@ -3354,6 +3480,11 @@ struct write_options {
   std::function<bool(std::string_view name)> filter = {};
   /// Told of each assumption, and of whatever the format cannot hold.
   warning_handler on_warning = {};
+  /// With an `indexed_version` of 0, no older one than this is chosen, unless front-end hashes need it.
+  std::uint32_t least_indexed_version = 0;
+  /// What the format cannot hold, apart from binary ids, is `errc::data_loss`. It suits a file that takes the place
+  /// of its inputs.
+  bool refuses_loss = false;
 };
 
 namespace detail {
@@ -3361,7 +3492,8 @@ PROFCORE_API result<void> write_profile(const profile& data, sink_ref out, const
 }
 
 /// Writes `data` from front to back, so any sink will do. Errors: `invalid_argument` for another format or version,
-/// `data_loss` for a name that text cannot hold, and the sink's own.
+/// `data_loss` for a name that text cannot hold, `incompatible` if the version is left open for bitmaps of clang 18
+/// and of a later release, and the sink's own.
 template <sink Sink>
 result<void> write(const profile& data, Sink&& out, const write_options& options = {}) {
   return detail::write_profile(data, out, options);
@@ -3414,7 +3546,8 @@ PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, c
 
 /// Sums profiles, and models `profile_merger`. The result depends on the set of inputs and not on their order, and
 /// an input that fails adds nothing. Every `add` fails with `errc::incompatible` for a kind that cannot be summed
-/// with the earlier ones, and with `errc::invalid_argument` for a weight of 0.
+/// with the earlier ones, and with `errc::invalid_argument` for a weight of 0. If part of an input cannot be kept,
+/// such as counts that its executable does not describe, that is `errc::data_loss` unless `allow_loss` is set.
 class merger {
  public:
   using profile_type = profile;
@@ -3489,6 +3622,25 @@ result<void> merge_and_save(std::span<const merge_input> inputs, const std::stri
                             Executor&& threads = {}) {
   return detail::merge_inputs_to(inputs, path, options, writing, threads);
 }
+
+}  // namespace profcore::inline v1::instr
+
+// Adding to a profile without changing what it is.
+
+#include <string>
+
+namespace profcore::inline v1::instr {
+
+/// What `options_of` found.
+struct stored_options {
+  merge_options merging = {};
+  write_options writing = {};
+};
+
+/// The options under which a sum keeps the format of the profile at `path`, and all that it holds: its version,
+/// vtable names, traces and heap figures. `merging` starts from `base`, and `writing` refuses any loss unless that
+/// allows it. The errors are those of `load`.
+PROFCORE_API result<stored_options> options_of(const std::string& path, const basic_merge_options& base = {});
 
 }  // namespace profcore::inline v1::instr
 
@@ -3818,97 +3970,38 @@ inline std::string runtime_demangle(std::string_view symbol) { return detail::de
 
 }  // namespace profcore::inline v1
 
-// Holding coverage against thresholds, and against an earlier measurement.
-
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-// Computing source coverage from binaries and profiles.
+// What became of every input.
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <span>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
-
-// What coverage is computed from: binaries, profiles, and perhaps a patch.
-
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::coverage {
-
-/// An executable, shared library, object file or archive that was compiled with `-fcoverage-mapping`.
-struct binary_input {
-  std::string path = {};
-  std::string architecture = {};  ///< Which part of a universal Mach-O file to read, such as `arm64`.
-  bool is_optional = false;       ///< It is no cause for a warning if it was not compiled so.
-};
-
-/// The files of one measurement.
-struct inputs {
-  std::vector<binary_input> binaries = {};
-  /// Raw, text or indexed instrumentation profiles, in any mix. With none, every count is 0.
-  std::vector<std::string> profiles = {};
-  /// Source files and directories. If there are any, only they are reported.
-  std::vector<std::string> sources = {};
-};
-
-/// Tells operands apart by their content. A directory gives the profiles and binaries anywhere under it; one that
-/// has neither is a directory of sources. A pipe is a profile. A file that is named twice counts once.
-///
-/// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
-/// and `not_a_profile` for a file that is neither a binary, a profile nor text.
-PROFCORE_API result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options = {});
-
-/// What a patch does to one file.
-struct changed_file {
-  std::string path = {};                    ///< Afterwards, without git's `b/`.
-  std::string old_path = {};                ///< Empty for a new file.
-  std::vector<std::uint32_t> added = {};    ///< Lines of the new file, ascending.
-  std::vector<std::uint32_t> removed = {};  ///< Lines of the old file, ascending.
-  /// One added line, which tells this file from others of the same name; 0 if there is none.
-  std::uint32_t sample_line = 0;
-  std::string sample_text = {};
-};
-
-/// The files that a change leaves behind. Deleted ones are not listed.
-struct patch {
-  std::vector<changed_file> files = {};
-};
-
-/// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
-/// in a series of commits, are applied in turn. `name` is for errors. Empty text is an empty patch.
-///
-/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs,
-/// and for a series that starts with its newest commit.
-PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
-
-/// The same for a file, or `-`. It also has the errors of `read_text`.
-PROFCORE_API result<patch> load_patch(const std::string& path, const limits& bounds = {});
-
-}  // namespace profcore::inline v1::coverage
 
 // The coverage of a source file, as plain data.
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+// The classes that `results` and `file` hold by pointer.
+
+namespace profcore::inline v1::coverage::detail {
+
+using namespace profcore::detail;
+
+template <class = void>
+struct project;
+struct compiled_code;
+struct results_access;
+
+}  // namespace profcore::inline v1::coverage::detail
+
 namespace profcore::inline v1::coverage {
 
-/// A place in a source file. Both count from 1, and columns count bytes.
+/// A place in a source file. Both count from 1, and columns count bytes. Column 0 is an unknown one.
 struct position {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
@@ -4006,7 +4099,7 @@ struct region {
   std::uint64_t count = 0;
 };
 
-/// A condition, and how often it was true and false.
+/// A place where control can go several ways, and how often it took each. A condition has two arms: true and false.
 struct branch {
   std::uint32_t line = 0;
   std::string_view path = {};
@@ -4016,6 +4109,16 @@ struct branch {
   bool is_true_folded = false;  ///< The compiler knew that it is never true, so that arm is not counted.
   bool is_false_folded = false;
   bool is_in_decision = false;  ///< It is also a condition of a `decision`.
+  /// The counts of the third arm and the later ones, as a `switch` can have.
+  std::vector<std::uint64_t> more_arms = {};
+
+  /// How many arms it has, folded ones included.
+  std::size_t arms() const noexcept { return 2 + more_arms.size(); }
+  /// The count of an arm, where 0 is the true one and 1 the false one.
+  std::uint64_t count(std::size_t arm) const noexcept {
+    return arm == 0 ? true_count : arm == 1 ? false_count : more_arms[arm - 2];
+  }
+  bool is_folded(std::size_t arm) const noexcept { return arm == 0 ? is_true_folded : arm == 1 && is_false_folded; }
 };
 
 /// One operand of the `&&` and `||` in a decision.
@@ -4062,7 +4165,8 @@ struct function {
 };
 
 /// All that is known of one source file. Each list is in order of line, and sums up all instantiations. Names and
-/// paths are views into the `results` that it came from.
+/// paths are views into the `results` that it came from. Any list may be empty, if the compiler does not measure
+/// it.
 struct file {
   std::string_view path = {};
   coverage::summary summary = {};
@@ -4073,25 +4177,219 @@ struct file {
   std::vector<branch> branches = {};
   std::vector<decision> decisions = {};
   std::vector<line_range> patched = {};  ///< Under a patch, the lines that it adds. All else is limited to those.
+  /// What an LLVM mapping adds, for the formats that show each instantiation and each use of a macro. Else null.
+  std::shared_ptr<const detail::compiled_code> compiled = {};
 };
 
 /// The stretches of lines that never ran. Lines without code, such as comments, don't end one; the end of a
 /// patch's added lines does.
 PROFCORE_API std::vector<line_range> missed_lines(const file& source);
 
+/// The readable form of the name of a C++ or Rust function, or nothing. It suits `write_options::demangle`.
+PROFCORE_API std::string demangle_function(std::string_view name);
+
 }  // namespace profcore::inline v1::coverage
 
-// The class that `results` holds by pointer.
+namespace profcore::inline v1::coverage {
 
-namespace profcore::inline v1::coverage::detail {
+/// What became of a binary.
+enum class binary_fate : std::uint8_t {
+  ran,
+  never_ran,       ///< Its code counts as missed.
+  earlier_build,   ///< It did not run, and contradicts the sources or a binary that did. It adds nothing.
+  compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
+  no_mapping,      ///< It was not compiled for coverage.
+  unreadable,
+  not_found,  ///< A library whose counts are in the profiles. Its code is not in the results.
+};
 
-using namespace profcore::detail;
+/// A program, library or object, or a member of an archive.
+struct binary_report {
+  std::string path = {};      ///< Of one that was not found, the name that a program has for it, or else nothing.
+  std::string build_id = {};  ///< In hex.
+  binary_fate fate = binary_fate::never_ran;
+  std::string linked_by = {};  ///< The binary that led to it, if it was not given.
+  std::string cause = {};      ///< For people: the evidence for its fate, if it adds nothing.
+};
 
-template <class = void>
-struct model;
-struct results_access;
+/// What became of a profile.
+enum class profile_fate : std::uint8_t {
+  used,
+  empty,
+  fits_no_binary,
+  /// Under a patch: some or all of it is left out, being from another build of a binary that has runs of its own.
+  other_build,
+};
 
-}  // namespace profcore::inline v1::coverage::detail
+/// A profile's part in the results.
+struct profile_report {
+  std::string path = {};
+  profile_fate fate = profile_fate::empty;
+  std::vector<std::size_t> binaries = {};  ///< Those that it fits, as indices in `account::binaries`.
+};
+
+/// Why a function does not have just the counts that the profiles hold.
+enum class function_fate : std::uint8_t {
+  /// The profiles have its name with another hash. It counts as missed; `combine_mode::llvm` leaves it out.
+  mismatched,
+  too_few_counters,  ///< The same, for a profile of a build with other flags.
+  /// It is left out, since the profiles don't tell it from a function of the same name in another program.
+  ambiguous,
+  pooled,            ///< It has the counts of all the binaries that shared a `%m` file with its own.
+  unnamed,           ///< It is left out, since the linker dropped its code and its name.
+  second_body,       ///< A function of the same name ran too, which no binary maps.
+  lost_namesake,     ///< The same, because the linker kept the mapping of one of two static functions.
+  negative_counts,   ///< Some counts are negative, and are taken as 0.
+  broken_decisions,  ///< Some MC/DC decisions are left out.
+  /// A merged or piped profile may hold a `%m` pool, and so the counts of a binary that seems never to have run.
+  maybe_pooled,
+};
+
+/// A function that was left out, or whose counts are in doubt.
+struct function_report {
+  std::string name = {};    ///< As the linker knows it.
+  std::string binary = {};  ///< One that holds it.
+  std::string path = {};    ///< Its source.
+  line_range lines = {};
+  function_fate fate = function_fate::mismatched;
+};
+
+/// What is wrong with a source.
+enum class source_fate : std::uint8_t {
+  missing,        ///< It can't be read. Its counts are reported, and no markers apply.
+  changed,        ///< It no longer fits its mapping. Records past its end are left out.
+  not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
+  earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
+};
+
+/// A source that could not be reported as it is.
+struct source_report {
+  std::string path = {};
+  source_fate fate = source_fate::missing;
+  std::uint32_t line = 0;  ///< Of a changed source, the first that was seen not to fit.
+};
+
+/// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among
+/// the files that were asked for, by path.
+struct account {
+  std::vector<binary_report> binaries = {};
+  std::vector<profile_report> profiles = {};
+  std::vector<function_report> functions = {};
+  std::vector<source_report> sources = {};
+};
+
+/// The account as `profcore cov --report` writes it.
+PROFCORE_API std::string to_json(const account& inputs);
+
+}  // namespace profcore::inline v1::coverage
+
+// Holding coverage against thresholds, and against an earlier measurement.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Computing source coverage from binaries and profiles.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// What coverage is computed from: binaries, profiles, and perhaps a patch.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage {
+
+/// An executable, shared library, object file or archive that was compiled with `-fcoverage-mapping`.
+struct binary_input {
+  std::string path = {};
+  std::string architecture = {};  ///< Which part of a universal Mach-O file to read, such as `arm64`.
+  bool is_optional = false;       ///< It is no cause for a warning if it was not compiled so.
+  byte_span bytes = {};           ///< If there are any, they are its content, and `path` only names it.
+};
+
+/// A profile in memory, in any form that a file could have.
+struct profile_bytes {
+  std::string name = {};
+  byte_span bytes = {};
+};
+
+/// The files of one measurement. Bytes in memory are used during `load` only.
+struct inputs {
+  std::vector<binary_input> binaries = {};
+  /// Raw, text or indexed instrumentation profiles, in any mix. With none, every count is 0.
+  std::vector<std::string> profiles = {};
+  /// Source files and directories. If there are any, only they are reported.
+  std::vector<std::string> sources = {};
+  std::vector<profile_bytes> profiles_in_memory = {};  ///< They follow `profiles`.
+};
+
+/// Tells operands apart by their content. A directory gives the profiles and binaries anywhere under it; one that
+/// has neither, or only objects among its sources, is a directory of sources. A pipe is a profile. Profiles count
+/// as in `list_inputs`.
+///
+/// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
+/// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both
+/// raw and merged profiles, and those of `list_inputs`.
+PROFCORE_API result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options = {});
+
+/// A line of a file after a change, without the blanks around it.
+struct shown_line {
+  std::uint32_t number = 0;
+  std::string text = {};
+};
+
+/// What a patch does to one file.
+struct changed_file {
+  std::string path = {};                    ///< Afterwards, without git's `b/`.
+  std::string old_path = {};                ///< Empty for a new file.
+  std::vector<std::uint32_t> added = {};    ///< Lines of the new file, ascending.
+  std::vector<std::uint32_t> removed = {};  ///< Lines of the old file, ascending.
+  /// One added line, which tells this file from others of the same name; 0 if there is none.
+  std::uint32_t sample_line = 0;
+  std::string sample_text = {};
+  /// The added lines and their context, ascending. The source must have them, or the numbers are of another
+  /// version.
+  std::vector<shown_line> shown = {};
+  /// The patch says that it differs, but not how, as in `Binary files differ`. After `Only in` it may be a
+  /// directory.
+  bool is_hidden = false;
+  /// Version control doesn't know it, so all of it is new, though `added` is empty.
+  bool is_untracked = false;
+  /// It is the directory of another repository, which has changed in ways that the patch doesn't show.
+  bool is_submodule = false;
+};
+
+/// The files that a change leaves behind. Deleted ones are not listed.
+struct patch {
+  std::vector<changed_file> files = {};
+  std::string root = {};  ///< The directory that the paths start from. Without it they are matched by their ends.
+};
+
+/// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
+/// in a series of commits, are applied in turn. `name` is for errors.
+///
+/// Errors: `empty` for text that is blank, as after a failed `git`, or that describes commits without their
+/// changes; `malformed` or `truncated`, with the line; and `unsupported` for context, combined and coloured diffs,
+/// and for a series that starts with its newest commit.
+PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
+
+/// The same for a file, or `-`. It also has the errors of `read_text`.
+PROFCORE_API result<patch> load_patch(const std::string& path, const limits& bounds = {});
+
+}  // namespace profcore::inline v1::coverage
 
 namespace profcore::inline v1::coverage {
 
@@ -4129,9 +4427,18 @@ struct load_options {
   /// Limits the results to the files that it changes, and to the lines that it adds. It is used during the call
   /// only.
   const coverage::patch* patch = nullptr;
+  /// Where to look for the shared libraries that the binaries link, besides their own search paths and the
+  /// system's. `combine_mode::llvm` looks for none.
+  std::vector<std::string> library_directories = {};
+  /// Makes `combine_mode::llvm` too count a mismatched function as missed and notice a changed source, for `check`.
+  bool keep_mismatched = false;
+  /// Told of each source and library that is found on the way, before it is read, on the caller's thread.
+  std::function<void(const std::string& path)> on_open = {};
+  /// Receives the account, or as much as there is of it when the call fails.
+  coverage::account* report = nullptr;
 };
 
-/// The coverage of a project. It holds every function once, and makes a `file` when asked, on any thread.
+/// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
 class results {
  public:
   /// The paths of the files. They are sorted, except that `combine_mode::llvm` keeps the order of
@@ -4143,12 +4450,14 @@ class results {
   PROFCORE_API summary totals() const;
   /// The name of every instantiation, as the linker knows it.
   PROFCORE_API std::vector<std::string_view> function_names() const;
+  /// What became of every input.
+  PROFCORE_API const coverage::account& account() const noexcept;
 
  private:
   friend detail::results_access;
   results() = default;
 
-  profcore::detail::owned<detail::model<>> model_;
+  profcore::detail::owned<detail::project<>> project_;
 };
 
 namespace detail {
@@ -4156,17 +4465,25 @@ PROFCORE_API result<results> load_results(const inputs& from, const load_options
 PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> take);
 }  // namespace detail
 
-/// Joins the binaries' mappings with the profiles' counts. The executor merges raw profiles. A function whose
-/// counts don't fit its mapping is left out with a warning that names it.
+/// Joins the binaries' mappings with the profiles' counts. The executor reads the profiles. Whatever does not fit
+/// is in the account, and a warning names it.
 ///
 /// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
 /// a source that does not exist, `empty` if no file is left to report (unless a patch is the reason),
-/// `limit_exceeded`, and, with the file, section and offset, `truncated`, `malformed` or `unsupported`. A profile
-/// has those of `instr::merge`.
+/// `stale` for a patch that is not of these sources, `limit_exceeded`, and, with the file, section and offset,
+/// `truncated`, `malformed` or `unsupported`. A profile has those of `instr::scan`.
 template <executor Executor = inline_executor>
 result<results> load(const inputs& from, const load_options& options = {}, Executor&& threads = {}) {
   return detail::load_results(from, options, threads);
 }
+
+/// Results from your own data, for every writer and gate. The files are copied, with their names. Their lists may
+/// be in any order, their summaries are worked out, and files of one path are summed. The options that choose, mark
+/// and rename files apply; `combine` does not.
+///
+/// Errors: `invalid_argument` for a file without a path or a record without a line, `limit_exceeded` for a line
+/// past 2^24, and `empty` and `stale` as in `load`.
+PROFCORE_API result<results> from_files(std::span<const file> files, const load_options& options = {});
 
 /// Hands each file to `take`, one at a time. The only errors are those of `take`.
 template <record_sink<file> Take>
@@ -4185,8 +4502,8 @@ PROFCORE_API result<std::vector<std::string>> find_reaching(const inputs& from, 
                                                             const load_options& options, executor_ref threads);
 }
 
-/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of
-/// `from.profiles`. Given one raw profile for each test, these are the tests to run after a change.
+/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of the
+/// inputs. Given one raw profile for each test, these are the tests to run after a change.
 ///
 /// Errors: those of `load`, and `not_found` for one of `lines` that holds no code.
 template <executor Executor = inline_executor>
@@ -4218,21 +4535,34 @@ struct threshold {
 /// Parses `METRIC=PERCENT`, or a bare `PERCENT` of lines. Anything else is `errc::invalid_argument`.
 PROFCORE_API result<threshold> parse_threshold(std::string_view text, bool is_for_each_file = false);
 
-/// A threshold that was not met.
+/// A threshold that was not met, or that can't be judged.
 struct shortfall {
   coverage::threshold threshold = {};
   std::string path = {};  ///< Empty for the totals.
   figure found = {};
   std::uint64_t needed = 0;  ///< How many more must be covered.
+  std::string doubt = {};    ///< If not empty, why the figures can't be trusted. `found` and `needed` are then 0.
 };
 
 /// Such as `lines: 79.99% (7999 of 10000) is 0.01 points under 80%; cover 1 more`.
 PROFCORE_API std::string to_string(const shortfall& failure);
 
+namespace detail {
+PROFCORE_API std::vector<shortfall> check_results(const results& all, std::span<const threshold> thresholds,
+                                                  const warning_handler& on_warning, executor_ref threads);
+}
+
 /// The thresholds that fail. A figure is never rounded up to a pass. Where there is nothing to cover, a threshold
-/// holds; if that is so of the whole project, `on_warning` is told.
-PROFCORE_API std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
-                                          const warning_handler& on_warning = {});
+/// holds; if that is so of all the files, `on_warning` is told.
+///
+/// Any threshold fails, with a `doubt`, if the account shows that the figures may be too good: for a library that
+/// was not found, a source that has changed or that no binary holds, a function that is left out or shares its
+/// counts, or a metric that the binaries don't measure.
+template <executor Executor = inline_executor>
+std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
+                             const warning_handler& on_warning = {}, Executor&& threads = {}) {
+  return detail::check_results(all, thresholds, on_warning, threads);
+}
 
 /// The lines of one file in an earlier measurement.
 struct baseline_file {
@@ -4273,8 +4603,9 @@ struct comparison {
 };
 
 /// Compares every line, also outside a patch, since a change can cost coverage anywhere. The baseline is taken to
-/// be from before the patch, which tells where lines and files moved. `on_warning` is told of files whose lines
-/// seem to have moved without that. It is `errc::incompatible` if the two have no path in common.
+/// be from before the patch, which tells where lines and files moved. A file whose lines seem to have moved
+/// without that has only its figures, and `on_warning` is told. It is `errc::incompatible` if the two have no path
+/// in common.
 PROFCORE_API result<comparison> compare(const results& now, const baseline& before,
                                         const warning_handler& on_warning = {});
 
@@ -4313,6 +4644,8 @@ struct export_options {
   bool skip_branches = false;  ///< In lcov and Cobertura.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
+  /// JSON whose uses of macros would take more than this is `errc::limit_exceeded`, before anything is written.
+  std::uint64_t max_expansion_bytes = std::uint64_t{4} << 30;
 };
 
 /// The columns of tables.
@@ -4336,7 +4669,7 @@ struct source_options {
   branch_style branches = branch_style::none;
   bool mcdc = false;
   bool binary_counts = false;  ///< 1 in place of any larger count, as for a profile of one-byte counters.
-  /// If set, the instantiations that it accepts are shown, in place of whole files.
+  /// If set, the instantiations that it accepts are shown, in place of whole files. Threads call it at once.
   std::function<bool(std::string_view name, const summary& figures)> keep_function = {};
 };
 
@@ -4348,7 +4681,7 @@ struct write_options {
   source_options source = {};
   /// For a terminal, in tables and sources. Control bytes in the text are then escaped.
   bool colors = false;
-  /// Gives the readable form of a name, or nothing. Exports keep the linker's names.
+  /// Gives the readable form of a name, or nothing. Exports keep the linker's names. Threads call it at once.
   std::function<std::string(std::string_view name)> demangle = {};
   std::string title = {};  ///< Of pages.
   unsigned tab_size = 4;   ///< In pages.
@@ -4368,9 +4701,11 @@ PROFCORE_API result<void> save_results(const results& all, const std::string& pa
                                        executor_ref threads);
 PROFCORE_API result<void> save_pages(const results& all, const std::string& directory, const write_options& options,
                                      executor_ref threads);
+PROFCORE_API result<void> save_annotated(const results& all, const std::string& directory,
+                                         const write_options& options, executor_ref threads);
 }  // namespace detail
 
-/// Writes a few files' worth at a time. The executor shares out those of lcov and of the table. Errors are those of
+/// Writes a few files' worth at a time. The executor shares out the files, and changes no byte. Errors are those of
 /// the sink. The formats that show sources warn once of those that can't be read, and fail with `errc::not_found`
 /// if none can.
 template <sink Sink, executor Executor = inline_executor>
@@ -4386,7 +4721,11 @@ result<void> save(const results& all, const std::string& path, const write_optio
 }
 
 /// Writes `index.html` and a page for each file into `directory`, which is made if need be. They open from disk,
-/// with no network. `options.format` is not used. Errors are those of `save`.
+/// with no network. `options.format` is not used.
+///
+/// The directory must be new, empty, or hold an earlier report, whose pages are replaced or removed. Any other is
+/// `errc::invalid_argument`, and so is a link or a user's file in the place of a page. Nothing is touched then.
+/// Other errors are those of `save`.
 template <executor Executor = inline_executor>
 result<void> save_html(const results& all, const std::string& directory, const write_options& options = {},
                        Executor&& threads = {}) {
@@ -4394,8 +4733,11 @@ result<void> save_html(const results& all, const std::string& directory, const w
 }
 
 /// The same in text, as `llvm-cov show -output-dir`: the table as `index.txt`, and each source under `coverage/`.
-PROFCORE_API result<void> save_sources(const results& all, const std::string& directory,
-                                       const write_options& options = {});
+template <executor Executor = inline_executor>
+result<void> save_sources(const results& all, const std::string& directory, const write_options& options = {},
+                          Executor&& threads = {}) {
+  return detail::save_annotated(all, directory, options, threads);
+}
 
 }  // namespace profcore::inline v1::coverage
 
@@ -4639,6 +4981,19 @@ struct profile_kind {
   friend bool operator==(const profile_kind&, const profile_kind&) = default;
 };
 
+/// What version 3 of GCC's format knows of a function besides its samples.
+///
+/// Functions of several files that share a name are each named `FILE;NAME`. Readers and mergers give every other
+/// function its plain name, and the writer takes either.
+struct function_source {
+  function_name name = {};
+  std::string file = {};  ///< Where it is defined. Empty if that is unknown.
+  /// Of its first sample, or 0. A merge keeps the earliest.
+  std::uint64_t timestamp = 0;
+
+  friend bool operator==(const function_source&, const function_source&) = default;
+};
+
 /// A sample profile: how often each line of each function ran.
 struct profile {
   profile_kind kind = {};
@@ -4646,6 +5001,7 @@ struct profile {
   std::vector<std::string> symbols = {};  ///< Every function of the profiled binary, sampled or not. Sorted.
   /// More of those, of which only the `name_hash` is known, as releases after LLVM 22 can write them. Sorted.
   std::vector<std::uint64_t> hashed_symbols = {};
+  std::vector<function_source> sources = {};  ///< By name.
 
   /// The function of that name and context, or null. A name also finds its hash.
   PROFCORE_API const function* find(const function_name& name, std::span<const frame> context = {}) const;
@@ -4927,7 +5283,7 @@ struct merge_options : basic_merge_options {
 /// An input that fails adds nothing.
 class merger {
  public:
-  /// Of `options`, it uses `limits`, `on_warning` and `rename`.
+  /// Of `options`, it uses `limits`, `on_warning`, `allow_loss` and `rename`.
   PROFCORE_API explicit merger(merge_options options = {});
 
   /// Adds an input of any sample format. It fails as `read` does, with `errc::invalid_argument` for a weight of 0,
@@ -4978,6 +5334,52 @@ result<profile> merge(std::span<const merge_input> inputs, const merge_options& 
                       Executor&& threads = {}) {
   return detail::merge_inputs(inputs, options, threads);
 }
+
+}  // namespace profcore::inline v1::sample
+// Adding to a profile without changing what it is.
+
+#include <string>
+
+// The choices in writing a sample profile.
+
+#include <cstdint>
+
+namespace profcore::inline v1::sample {
+
+/// Which format is written, and how.
+struct write_options {
+  /// `sample_extensible`, `sample_text`, `sample_binary` or `sample_gcov`.
+  file_format format = file_format::sample_extensible;
+  /// Extensible only: names become MD5 hashes. They do anyway if the profile knows some name only by its hash.
+  bool use_md5 = false;
+  /// Extensible only: every section is compressed.
+  bool compress = false;
+  /// Extensible only: the file has the layout for vtable counts, which is unreadable before LLVM 22, even if the
+  /// profile has none.
+  bool vtables = false;
+  /// Functions without inlinees get sections of their own, or `!Flat` in text, so that ThinLTO can skip them.
+  bool split_layout = false;
+  /// Is told of whatever the format cannot hold.
+  warning_handler on_warning = {};
+  /// `sample_gcov` only: 3 for GCC 16 and later, 2 for GCC 12 to 15, 1 for earlier releases, or 407 for the one
+  /// version that LLVM reads. With 0, it is 3 if the profile has `sources` or names such as `FILE;NAME`, and
+  /// else 2.
+  std::uint32_t gcov_version = 0;
+  /// Extensible only: leaves vtable counts out, so that LLVM 21 and earlier can read the file.
+  bool drop_vtables = false;
+  /// Writes the file, with a warning, even if the format lacks something that the compiler needs to use it.
+  bool allow_loss = false;
+  /// Whatever the format cannot hold is `errc::data_loss`. It suits a file that takes the place of its inputs.
+  bool refuses_loss = false;
+};
+
+}  // namespace profcore::inline v1::sample
+
+namespace profcore::inline v1::sample {
+
+/// The options that write a profile as the one at `path` is written: its format and version, MD5 names,
+/// compression, layout and vtable counts. They refuse any loss. The errors are those of `load`.
+PROFCORE_API result<write_options> options_of(const std::string& path, const limits& bounds = {});
 
 }  // namespace profcore::inline v1::sample
 // Reading sample profiles.
@@ -5032,32 +5434,6 @@ std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {
 #include <cstdint>
 #include <string>
 
-// The choices in writing a sample profile.
-
-#include <cstdint>
-
-namespace profcore::inline v1::sample {
-
-/// Which format is written, and how.
-struct write_options {
-  /// `sample_extensible`, `sample_text`, `sample_binary` or `sample_gcov`.
-  file_format format = file_format::sample_extensible;
-  /// Extensible only: names become MD5 hashes. They do anyway if the profile knows some name only by its hash.
-  bool use_md5 = false;
-  /// Extensible only: every section is compressed.
-  bool compress = false;
-  /// Extensible only: vtable counts are kept, which makes the file unreadable before LLVM 22.
-  bool vtables = false;
-  /// Functions without inlinees get sections of their own, or `!Flat` in text, so that ThinLTO can skip them.
-  bool split_layout = false;
-  /// Is told of whatever the format cannot hold.
-  warning_handler on_warning = {};
-  /// `sample_gcov` only: 2 for GCC 12 to 15, 1 for earlier releases, or 407 for the one version that LLVM reads.
-  std::uint32_t gcov_version = 2;
-};
-
-}  // namespace profcore::inline v1::sample
-
 namespace profcore::inline v1::sample {
 
 namespace detail {
@@ -5071,7 +5447,8 @@ PROFCORE_API result<void> save_file(const profile& samples, const std::string& p
 
 }  // namespace detail
 
-/// Writes nothing, and is `errc::unsupported`, if the format cannot stand for the profile. A line offset above
+/// Writes nothing, and is `errc::unsupported`, if the format cannot stand for the profile. It is `errc::data_loss`
+/// if the compiler would misread what is left, unless `allow_loss` is set. A line offset above
 /// 65535 is `errc::invalid_argument`. A profile that is out of order is written as `normalize` would leave it, at
 /// the cost of a copy. The threads share the work, and take turns at the sink.
 template <sink Sink, executor Executor = inline_executor>
@@ -5410,6 +5787,8 @@ struct retarget_options {
   /// A changed function with more blocks is left without a profile, and counts as invalid. 0 turns inference off.
   std::uint32_t max_inferred_blocks = 20000;
   warning_handler on_warning = {};
+  /// Goes on, with a warning, where a BOLT profile cannot be compared with the description.
+  bool allow_loss = false;
 };
 
 /// A BOLT profile that was carried over, and its account.
@@ -5483,7 +5862,9 @@ struct retargeted_samples {
 
 /// Aligns each function's old and new lines, or probes, and follows renames. A profile without contexts is also
 /// inlined as the new binary is; one with contexts, nested or not, keeps its shape. New lines get the counts of
-/// their blocks, and functions get their new checksums. MD5 names come back spelled out.
+/// their blocks, and functions get their new checksums. MD5 names come back spelled out. If the profile names
+/// source files, static functions of one name stay apart, and each function gets the file that it has in the new
+/// binary.
 ///
 /// It fails as `trace::elf_symbolizer` does, and with `errc::wrong_binary` if the old binary is not the profile's,
 /// or if a binary lacks the profile's probes. `check_losses` tells whether enough was carried.
@@ -5587,6 +5968,7 @@ struct source_frame {
   std::string_view function = {};
   std::uint32_t line_offset = 0;    ///< From the function's declaration, modulo 65536.
   std::uint32_t discriminator = 0;  ///< As the line table encodes it.
+  std::uint32_t gcc_release = 0;    ///< Its major release, if GCC made the line table. That decides the encoding.
 };
 
 /// The symbolizer policy, whose stock model is `elf_symbolizer`. The names and instructions that it hands out
@@ -5656,6 +6038,9 @@ struct symbolizer_options {
   /// `counting_rule::addresses`.
   bool layout_only = false;
   profcore::limits limits = {};
+  /// Gives each function as `FILE;NAME`, so that static functions of one name stay apart in version 3 of GCC's
+  /// format. It has no effect with probes.
+  bool name_files = false;
 };
 
 /// An ELF file for x86-64 or AArch64. It decodes instructions, DWARF and probes only where it is asked about them,
@@ -5693,6 +6078,9 @@ class elf_symbolizer {
   PROFCORE_API result<void> all_functions(std::vector<function_range>& out);
   /// Appends the inline stack at `address`, outermost first.
   PROFCORE_API result<void> frames_at(std::uint64_t address, std::vector<source_frame>& frames);
+
+  /// The major release of the newest GCC that compiled some of it, or 0.
+  PROFCORE_API result<std::uint32_t> newest_gcc_release();
 
   /// Whether it has pseudo-probes, and `symbolizer_options::use_probes` was set.
   bool uses_probes() const noexcept { return uses_probes_; }
@@ -9005,6 +9393,15 @@ class descriptor {
   bool owned_ = false;
 };
 
+/// Enough of a regular file's start for any magic number.
+inline result<std::string> first_bytes(const std::string& path) {
+  std::byte start[16];
+  const descriptor file(os::open(path, O_RDONLY));
+  const std::int64_t size = file ? file.read_some(start, sizeof start) : -1;
+  if (size < 0) return system_failure(file ? "read" : "open", path);
+  return std::string(as_text({start, static_cast<std::size_t>(size)}));
+}
+
 }  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::detail {
@@ -9017,6 +9414,9 @@ inline std::string directory_of(const std::string& path) {
   return path.substr(0, path.rfind('/') + 1);
 #endif
 }
+
+/// What follows that.
+inline std::string file_name_of(const std::string& path) { return path.substr(directory_of(path).size()); }
 
 /// The open descriptor that `path` stands for, or -1. Opening it anew would undo a shell's `>>`.
 inline int descriptor_named(const std::string& path) {
@@ -9343,8 +9743,20 @@ PROFCORE_DEFINITION result<std::size_t> file_stream::read_some(std::span<std::by
 }  // namespace profcore::inline v1
 
 #include <algorithm>
+
 #include <map>
 #include <set>
+#include <tuple>
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <utility>
 
 #include <filesystem>
 #include <string>
@@ -9375,48 +9787,379 @@ std::string from_path(const std::filesystem::path& path) {
 
 }  // namespace profcore::inline v1::detail
 
+namespace profcore::inline v1::detail {
+
+/// Equal for all names of one file. `std::filesystem::equivalent` compares pairs only, and we look files up.
+#if defined(_WIN32)
+using file_identity = std::string;
+
+/// The C runtime there has no inode numbers.
+template <class = void>
+file_identity identify(const std::string& path, const file_status&) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(to_path(path), error);
+  return error ? path : from_path(real);
+}
+#else
+using file_identity = std::pair<std::uint64_t, std::uint64_t>;
+
+inline file_identity identify(const std::string&, const file_status& file) { return {file.device, file.inode}; }
+#endif
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+enum class links : std::uint8_t { follow, list };
+
+struct walked_file {
+  std::string path;
+  bool is_link = false;
+};
+
+/// Lists the files under a directory. Whatever can't be read is listed too, so that reading it fails and says why.
+/// Pipes, sockets and devices are not listed.
+template <class = void>
+class directory_walk {
+ public:
+  /// The result is in order of name.
+  static std::vector<walked_file> list(const std::string& directory, links rule,
+                                       const warning_handler& on_warning) {
+    directory_walk walk(rule, on_warning);
+    walk.enter(directory);
+    std::sort(walk.files_.begin(), walk.files_.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+    return std::move(walk.files_);
+  }
+
+ private:
+  directory_walk(links rule, const warning_handler& on_warning) : rule_(rule), on_warning_(&on_warning) {}
+
+  void enter(const std::string& directory) {
+    namespace fs = std::filesystem;
+    std::error_code error, ignored;
+    fs::directory_iterator entry(to_path(directory), error);
+    if (!error && !visited_.insert(identify(directory, os::status(directory))).second) {
+      return warn(*on_warning_,
+                  fail(errc::duplicate, {"a link leads to this directory twice; its files are counted once"})
+                      .in_file(directory));
+    }
+    std::set<std::string> directories;
+    for (; !error && entry != fs::directory_iterator(); entry.increment(error)) {
+      const bool is_link = entry->is_symlink(ignored);
+      if ((is_link && rule_ == links::list) || entry->is_regular_file(ignored) || !entry->exists(ignored)) {
+        files_.push_back({from_path(entry->path()), is_link});
+      } else if (entry->is_directory(ignored)) {
+        directories.insert(from_path(entry->path()));
+      }
+    }
+    if (error) files_.push_back({directory});
+    for (const std::string& each : directories) enter(each);
+  }
+
+  links rule_;
+  const warning_handler* on_warning_;
+  std::set<file_identity> visited_;
+  std::vector<walked_file> files_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// Every file that profcore keeps among a user's has a name that begins so.
+inline constexpr std::string_view own_prefix = ".profcore-", claimed_prefix = ".profcore-claimed-";
+
+/// The folder beside a total, and what it holds: the journal, and the total's next content.
+inline std::string rolling_folder(const std::string& total) { return total + ".rolling"; }
+inline std::string journal_path(const std::string& total) { return rolling_folder(total) + "/journal"; }
+inline std::string next_path(const std::string& total) { return rolling_folder(total) + "/next"; }
+
+inline bool is_of_rolling_merge(const std::string& path) {
+  const std::string name = file_name_of(path);
+  if (!directory_of(path).ends_with(rolling_folder({}) + "/"))
+    return name.starts_with(claimed_prefix) || (name.starts_with(own_prefix) && name.ends_with(".tmp"));
+  return name.starts_with(own_prefix) || name == "journal" || name == "next";
+}
+
+/// What a rolling merge keeps beside its total. Paths are relative to the total's directory.
+///
+/// Version 2 is the line `profcore rolling merge 2`, and then fields that each end in a NUL:
+///   `claimed` PATH NEW-PATH            the input may have been renamed, and is not in the total unless it is
+///   `merged` `total` DIGEST                     `next` was made from a total with this XXH64 in hex, or from
+///   `none` `merged` NEW-PATH                  the file `next`, or the total if that is gone, holds this input
+///   `bad` PATH STAMP CODE MESSAGE      the input is not to be read while it has this inode, size and time
+///   `end`
+/// Version 1 has no `total`, and doesn't list a merged input as claimed too.
+struct rolling_journal {
+  static constexpr std::string_view heading = "profcore rolling merge ";
+
+  struct claim {
+    std::string path, new_path;
+  };
+  struct refusal {
+    std::string path, stamp;
+    errc code;
+    std::string message;
+  };
+
+  std::vector<claim> claimed;
+  std::vector<std::string> merged;
+  std::vector<refusal> bad;
+  std::string total_digest;
+
+  template <class = void>
+  std::string text() const {
+    std::string out = concat({heading, "2\n"});
+    const auto put = [&](pieces fields) {
+      for (const piece& field : fields) field.append_to(out), out += '\0';
+    };
+    for (const claim& each : claimed) put({"claimed", each.path, each.new_path});
+    if (!merged.empty() && !total_digest.empty()) put({"total", total_digest});
+    for (const std::string& each : merged) put({"merged", each});
+    for (const refusal& each : bad)
+      put({"bad", each.path, each.stamp, static_cast<unsigned>(each.code), each.message});
+    put({"end"});
+    return out;
+  }
+
+  template <class = void>
+  static result<rolling_journal> parse(std::string_view text) {
+    std::string_view rest = text;
+    const std::string_view first = take_until(rest, '\n');
+    if (!first.starts_with(heading))
+      return fail(errc::malformed, at_line(1), {"this is not the journal of a rolling merge"});
+    if (const std::string_view number = first.substr(heading.size()); number != "1" && number != "2")
+      return fail(errc::unsupported, at_line(1),
+                  {"a later release began this rolling merge; finish it with that release"});
+    rolling_journal out;
+    const auto field = [&] { return std::string(take_until(rest, '\0')); };
+    using namespace std::string_view_literals;
+    while (rest != "end\0"sv) {
+      const location where = at_offset(text.size() - rest.size());
+      const std::string kind = field();
+      if (kind == "claimed") {
+        out.claimed.push_back({field(), field()});
+      } else if (kind == "total") {
+        out.total_digest = field();
+      } else if (kind == "merged") {
+        out.merged.push_back(field());
+      } else if (refusal each{field(), field(), {}, {}}; kind == "bad") {
+        std::uint8_t code = 0;
+        const std::string digits = field();
+        std::from_chars(digits.data(), digits.data() + digits.size(), code);
+        each.code = errc{code};
+        each.message = field();
+        out.bad.push_back(std::move(each));
+      } else {
+        return fail(errc::malformed, where, {"the journal is cut or damaged"});
+      }
+    }
+    return out;
+  }
+
+  /// The journal of `total`, which lists nothing if there is none.
+  template <class = void>
+  static result<rolling_journal> load(const std::string& total) {
+    const std::string path = journal_path(total);
+    if (!os::status(path).exists) return rolling_journal{};
+    const result<mapped_file> stored = mapped_file::open(path);
+    result<rolling_journal> read = stored ? parse(as_text(stored->bytes())) : stored.error();
+    return read ? std::move(read) : read.error().in_file(path);
+  }
+};
+
+/// Whether `path` is a total, and a rolling merge has claimed files that it does not hold yet.
+template <class = void>
+result<bool> is_behind_its_claims(const std::string& path) {
+  const result<std::string> total = follow_links(path);
+  if (!total) return false;
+  const result<rolling_journal> journal = rolling_journal::load(*total);
+  if (!journal) return journal.error();
+  if (!journal->merged.empty() && os::status(next_path(*total)).exists) return true;
+  const std::set<std::string> merged(journal->merged.begin(), journal->merged.end());
+  return std::any_of(journal->claimed.begin(), journal->claimed.end(),
+                     [&](const rolling_journal::claim& each) { return !merged.contains(each.new_path); });
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+/// The rule of `list_inputs`. With `links::list`, a link to a file is passed over.
+template <class = void>
+class input_lister {
+ public:
+  input_lister(links rule, const warning_handler& on_warning) : rule_(rule), on_warning_(&on_warning) {}
+
+  void add(const merge_input& operand) {
+    const file_status status = operand.path == "-" ? file_status{} : os::status(operand.path);
+    std::error_code ignored;
+    if (!status.is_directory) {
+      const bool is_link = rule_ == links::list && std::filesystem::is_symlink(to_path(operand.path), ignored);
+      return note(operand, status, is_link ? way::linked : way::named);
+    }
+    // As in LLVM, a directory that is named again counts again. What is deleted never does.
+    const std::size_t round =
+        rule_ == links::list ? 0 : times_named_[(to_path(operand.path) / "").lexically_normal()]++;
+    std::vector<walked_file> files = directory_walk<>::list(operand.path, rule_, *on_warning_);
+    if (files.empty()) warn(*on_warning_, {errc::empty, "the directory holds no files", {}, operand.path});
+    for (walked_file& each : files) {
+      const file_status file = os::status(each.path);
+      note({std::move(each.path), operand.weight}, file, each.is_link ? way::linked : way::found, round);
+    }
+  }
+
+  void add_output(const std::string& path) {
+    const file_status status = path == "-" ? os::status(1) : os::status(path);
+    if (status.is_regular) outputs_.insert(identify(path, status));
+  }
+
+  result<input_list> finish() {
+    input_list list;
+    for (candidate& each : candidates_) {
+      if (each.reason == pass_reason::none && each.reached != way::named && each.best_name != nullptr)
+        PROFCORE_DETAIL_TRY(judge_found(each));
+      if (each.reason == pass_reason::none) {
+        list.inputs.push_back(each.input);
+        list.is_named.push_back(each.reached == way::named);
+      } else {
+        list.passed_over.push_back({.path = each.input.path,
+                                    .weight = each.input.weight,
+                                    .fate = input_fate::passed_over,
+                                    .reason = each.reason});
+      }
+    }
+    return list;
+  }
+
+ private:
+  /// Of a file's names, the one that comes first here stands for it.
+  enum class way : std::uint8_t { named, found, linked };
+  using name_table = std::map<std::pair<file_identity, std::size_t>, std::size_t>;
+
+  struct candidate {
+    merge_input input;
+    way reached;
+    pass_reason reason = pass_reason::none;
+    const name_table::value_type* best_name = nullptr;
+  };
+
+  void note(merge_input input, const file_status& status, way reached, std::size_t round = 0) {
+    const std::size_t index = candidates_.size();
+    candidate& added = candidates_.emplace_back(candidate{std::move(input), reached});
+    if (is_of_rolling_merge(added.input.path)) {
+      added.reason = pass_reason::rolling_merge;
+    } else if (reached == way::linked && rule_ == links::list) {
+      added.reason = pass_reason::link;
+    } else if (status.is_regular) {
+      auto& best = *best_names_.try_emplace({identify(added.input.path, status), round}, index).first;
+      const candidate& rival = candidates_[best.second];
+      if (std::tie(reached, added.input.path) < std::tie(rival.reached, rival.input.path)) best.second = index;
+      added.best_name = &best;
+    }
+  }
+
+  result<void> judge_found(candidate& each) const {
+    const candidate& best = candidates_[each.best_name->second];
+    if (best.reached != way::named && outputs_.contains(each.best_name->first.first)) {
+      each.reason = pass_reason::own_output;
+    } else if (&best != &each) {
+      each.reason = pass_reason::same_file;
+      if (best.reached == way::named || best.input.weight == each.input.weight) return {};
+      return fail(errc::invalid_argument, {"directories with the weights ", best.input.weight, " and ",
+                                           each.input.weight, " both lead to this file; name it with one weight"})
+          .in_file(each.input.path);
+    }
+    return {};
+  }
+
+  links rule_;
+  const warning_handler* on_warning_;
+  std::vector<candidate> candidates_;
+  name_table best_names_;  // By file and round.
+  std::map<std::filesystem::path, std::size_t> times_named_;
+  std::set<file_identity> outputs_;
+};
+
+}  // namespace profcore::inline v1::detail
+
 namespace profcore::inline v1 {
 
 namespace detail {
 
+/// Claimed files are no inputs, which is right only if the total that a job reads holds them. Its journal knows.
 template <class = void>
-void list_directory(const std::string& directory, std::set<std::string>& visited, std::vector<std::string>& files,
-                    const warning_handler& on_warning) {
-  namespace fs = std::filesystem;
-  std::error_code error, ignored;
-  fs::directory_iterator entry(to_path(directory), error);
-  if (!error && !visited.insert(from_path(fs::weakly_canonical(to_path(directory), ignored))).second) {
-    return warn(on_warning,
-                fail(errc::duplicate, {"a link leads to this directory twice; its files are counted once"})
-                    .in_file(directory));
+result<void> check_claims(const input_list& list, const warning_handler& on_warning) {
+  const auto claimed = std::find_if(list.passed_over.begin(), list.passed_over.end(), [](const input_report& each) {
+    return file_name_of(each.path).starts_with(claimed_prefix);
+  });
+  if (claimed == list.passed_over.end()) return {};
+  for (const merge_input& input : list.inputs) {
+    const result<bool> is_behind = is_behind_its_claims(input.path);
+    if (!is_behind) return is_behind.error();
+    if (!*is_behind) continue;
+    return fail(errc::data_loss, {"this total lacks files that a rolling merge has claimed, such as ",
+                                  claimed->path, "; let that merge finish, or run it again"})
+        .in_file(input.path);
   }
-  std::set<std::string> directories;
-  for (; !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    if (entry->is_regular_file(ignored) || !entry->exists(ignored)) {
-      files.push_back(from_path(entry->path()));
-    } else if (entry->is_directory(ignored)) {
-      directories.insert(from_path(entry->path()));
-    }
-  }
-  // Reading it as a file then fails too, and says why.
-  if (error) files.push_back(directory);
-  for (const std::string& each : directories) list_directory(each, visited, files, on_warning);
+  warn(on_warning,
+       fail(errc::duplicate, {"this file belongs to the total of a rolling merge, so it is no input; if "
+                              "that merge was killed, run it again"})
+           .in_file(claimed->path));
+  return {};
 }
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<input_list> list_inputs(std::span<const merge_input> operands,
+                                                   std::span<const std::string> outputs,
+                                                   const warning_handler& on_warning) {
+  detail::input_lister<> lister(detail::links::follow, on_warning);
+  for (const merge_input& each : operands) lister.add(each);
+  for (const std::string& each : outputs) lister.add_output(each);
+  result<input_list> list = lister.finish();
+  if (list) PROFCORE_DETAIL_TRY(detail::check_claims(*list, on_warning));
+  return list;
+}
+
+}  // namespace profcore::inline v1
+
+#include <algorithm>
+#include <map>
+
+namespace profcore::inline v1 {
+
+namespace detail {
 
 inline bool has_weight(std::string_view entry) {
   const std::size_t end = entry.find_first_not_of("0123456789");
   return end != 0 && end != std::string_view::npos && entry[end] == ',';
 }
 
+/// The path is empty for a blank line or a comment.
 template <class = void>
-result<std::vector<merge_input>> expand_entry(const std::string& line, const warning_handler& on_warning) {
+result<merge_input> parse_entry(const std::string& line) {
   const auto exists = [](const std::string& path) { return os::status(path).exists; };
-  if (exists(line)) return expand_input(line, 1, on_warning);
-  if (has_weight(line) && exists(line.substr(line.find(',') + 1))) return expand_weighted_input(line, on_warning);
+  if (exists(line)) return merge_input{line};
+  if (has_weight(line) && exists(line.substr(line.find(',') + 1))) return parse_weighted_operand(line);
   const std::string entry(trim(line));
-  if (entry.empty() || entry.front() == '#') return std::vector<merge_input>();
-  return has_weight(entry) && !exists(entry) ? expand_weighted_input(entry, on_warning)
-                                             : expand_input(entry, 1, on_warning);
+  if (entry.starts_with('#')) return merge_input{};
+  return has_weight(entry) && !exists(entry) ? parse_weighted_operand(entry) : merge_input{entry};
+}
+
+template <class = void>
+result<std::vector<merge_input>> inputs_of(std::span<const merge_input> operands,
+                                           const warning_handler& on_warning) {
+  result<input_list> list = list_inputs(operands, {}, on_warning);
+  if (!list) return std::move(list).error();
+  return std::move(list->inputs);
 }
 
 template <class = void>
@@ -9435,20 +10178,14 @@ inline std::string_view take_line(std::string_view& text) {
 
 PROFCORE_DEFINITION std::vector<merge_input> expand_input(const std::string& path, std::uint64_t weight,
                                                           const warning_handler& on_warning) {
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_directory(detail::to_path(path), ignored)) return {{path, weight}};
-  std::vector<std::string> files;
-  std::set<std::string> visited;
-  detail::list_directory(path, visited, files, on_warning);
-  if (files.empty()) detail::warn(on_warning, {errc::empty, "the directory holds no files", {}, path});
-  std::sort(files.begin(), files.end());
-  std::vector<merge_input> inputs;
-  for (std::string& file : files) inputs.push_back({std::move(file), weight});
-  return inputs;
+  const merge_input operand{path, weight};
+  result<std::vector<merge_input>> inputs = detail::inputs_of({&operand, 1}, on_warning);
+  if (inputs) return *std::move(inputs);
+  detail::warn(on_warning, inputs.error());
+  return {};
 }
 
-PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const std::string& entry,
-                                                                           const warning_handler& on_warning) {
+PROFCORE_DEFINITION result<merge_input> parse_weighted_operand(const std::string& entry) {
   std::string_view path = entry;
   std::uint64_t weight = 0;
   if (!detail::has_weight(entry) || !detail::parse_number(detail::take_until(path, ','), weight) || weight == 0) {
@@ -9456,24 +10193,36 @@ PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const
         errc::invalid_argument,
         {"input weight must be a positive integer: expected WEIGHT,FILE, found ", detail::quoted{entry}});
   }
-  return expand_input(std::string(path), weight, on_warning);
+  return merge_input{std::string(path), weight};
+}
+
+PROFCORE_DEFINITION result<std::vector<merge_input>> read_operand_list(const std::string& list,
+                                                                       const limits& bounds) {
+  const result<std::string> text = detail::load_text(list, bounds);
+  if (!text) return text.error();
+  const bool ends_in_nul = text->find('\0') != std::string::npos;
+  std::vector<merge_input> operands;
+  std::uint64_t number = 0;
+  for (std::string_view rest = *text; !rest.empty();) {
+    result<merge_input> found =
+        detail::parse_entry(std::string(ends_in_nul ? detail::take_until(rest, '\0') : detail::take_line(rest)));
+    ++number;
+    if (!found) return diagnostic(found.error().code(), found.error().message(), detail::at_line(number), list);
+    if (!found->path.empty()) operands.push_back(*std::move(found));
+  }
+  return operands;
+}
+
+PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const std::string& entry,
+                                                                           const warning_handler& on_warning) {
+  const result<merge_input> operand = parse_weighted_operand(entry);
+  return operand ? detail::inputs_of({&*operand, 1}, on_warning) : operand.error();
 }
 
 PROFCORE_DEFINITION result<std::vector<merge_input>> read_input_list(const std::string& list,
                                                                      const read_options& options) {
-  const result<std::string> text = detail::load_text(list, options.limits);
-  if (!text) return text.error();
-  const bool ends_in_nul = text->find('\0') != std::string::npos;
-  std::vector<merge_input> inputs;
-  std::uint64_t number = 0;
-  for (std::string_view rest = *text; !rest.empty();) {
-    const std::string entry(ends_in_nul ? detail::take_until(rest, '\0') : detail::take_line(rest));
-    const result<std::vector<merge_input>> found = detail::expand_entry(entry, options.on_warning);
-    ++number;
-    if (!found) return diagnostic(found.error().code(), found.error().message(), detail::at_line(number), list);
-    for (const merge_input& each : *found) inputs.push_back(each);
-  }
-  return inputs;
+  const result<std::vector<merge_input>> operands = read_operand_list(list, options.limits);
+  return operands ? detail::inputs_of(*operands, options.on_warning) : operands.error();
 }
 
 PROFCORE_DEFINITION result<std::vector<std::string>> read_lines(const std::string& path, const limits& bounds) {
@@ -9606,10 +10355,12 @@ PROFCORE_DEFINITION std::string to_json(const merge_report& report) {
   report.error ? json.value(report.error->text()) : json.null();
   json.key("inputs").begin_array();
   for (const input_report& input : report.inputs) {
-    constexpr const char* fates[] = {"not-read", "merged", "empty", "failed"};
+    constexpr const char* fates[] = {"not-read", "merged", "empty", "failed", "passed-over"};
     json.begin_object().field("path", input.path).field("format", to_string(input.info.format));
     json.field("version", input.info.version).field("kind", input.info.kind).field("records", input.info.records);
-    json.field("weight", input.weight).field("fate", fates[static_cast<std::uint8_t>(input.fate)]).key("error");
+    json.field("weight", input.weight).field("fate", fates[static_cast<std::uint8_t>(input.fate)]).key("reason");
+    input.reason != pass_reason::none ? json.value(to_string(input.reason)) : json.null();
+    json.key("error");
     input.error ? json.value(input.error->text()) : json.null();
     put_warnings(input.warnings);
     json.end_object();
@@ -9675,6 +10426,51 @@ PROFCORE_DEFINITION result<mapped_file> mapped_file::open(const std::string& pat
 
 }  // namespace profcore::inline v1
 
+#include <map>
+#include <set>
+
+namespace profcore::inline v1 {
+
+struct overwrite_guard::state {
+  std::map<detail::file_identity, std::string> existing;
+};
+
+PROFCORE_DEFINITION result<overwrite_guard> overwrite_guard::create(std::span<const std::string> outputs) {
+  using namespace detail;
+  overwrite_guard guard;
+  guard.state_ = make_owned<state>();
+  std::set<std::filesystem::path> others;
+  for (const std::string& path : outputs) {
+    const file_status file = path == "-" ? os::status(1) : os::status(path);
+    bool is_first = true;
+    if (file.is_regular) {
+      is_first = guard.state_->existing.emplace(identify(path, file), path).second;
+    } else if (const result<std::string> target = follow_links(path); target && (!file.exists || path == "-")) {
+      std::error_code ignored;
+      is_first = others.insert(weakly_canonical(absolute(to_path(*target), ignored), ignored)).second;
+    }
+    if (!is_first) return fail(errc::invalid_argument, {"two outputs cannot both go to ", path});
+    if (!file.is_regular || path == "-") continue;
+    if (const result<std::string> start = first_bytes(path); start && is_elf(*start)) {
+      return fail(errc::invalid_argument, {"the output would replace the binary ", path});
+    }
+  }
+  return guard;
+}
+
+PROFCORE_DEFINITION result<void> overwrite_guard::check_input(const std::string& path) const {
+  using namespace detail;
+  if (state_->existing.empty()) return {};
+  const file_status file = path == "-" ? os::status(0) : os::status(path);
+  const auto output = file.is_regular ? state_->existing.find(identify(path, file)) : state_->existing.end();
+  if (output == state_->existing.end()) return {};
+  const bool has_other_name = output->second != path && output->second != "-";
+  return fail(errc::invalid_argument, {"the output ", has_other_name ? output->second + " " : "",
+                                       "would replace the input ", path == "-" ? "<stdin>" : path});
+}
+
+}  // namespace profcore::inline v1
+
 #include <string>
 #include <utility>
 
@@ -9693,28 +10489,648 @@ PROFCORE_DEFINITION result<std::string> read_all_text(stream_ref in, const limit
 #include <utility>
 #include <vector>
 
+#include <ctime>
+#include <string>
+#include <vector>
+
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <optional>
+#include <utility>
+
+// What would lose data or spoil a result is an error, unless the caller has set `allow_loss`.
+namespace profcore::inline v1::detail {
+
+inline result<void> tolerate(const diagnostic& loss, bool is_allowed, const warning_handler& on_warning) {
+  if (!is_allowed) return with_note(loss, {"; to accept that, pass --allow-loss"});
+  warn(on_warning, loss);
+  return {};
+}
+
+/// A reader warns of what it leaves out of an input. A merge takes the place of its inputs, so there that is an
+/// error.
+class loss_guard {
+ public:
+  loss_guard(const warning_handler& on_warning, bool is_allowed) noexcept
+      : on_warning_(&on_warning), is_allowed_(is_allowed) {}
+
+  /// For the reader. It must not outlive the guard.
+  warning_handler handler() {
+    return [this](const diagnostic& warning) {
+      if (is_allowed_ || warning.code() != errc::data_loss) return warn(*on_warning_, warning);
+      if (!loss_) loss_ = warning;
+    };
+  }
+
+  /// To be asked before anything of the input is added.
+  result<void> verdict() const { return loss_ ? tolerate(*loss_, false, {}) : result<void>(); }
+
+ private:
+  const warning_handler* on_warning_;
+  bool is_allowed_;
+  std::optional<diagnostic> loss_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#include <string>
+#include <utility>
+
+#include <cstdint>
+
+namespace profcore::inline v1::detail {
+
+/// Counts the memory of a reader's result against `limits::max_result_bytes`. A reader spends before it allocates.
+class memory_budget {
+ public:
+  explicit memory_budget(const limits& bounds) noexcept : most_(bounds.max_result_bytes) {}
+
+  /// False once the limit is passed.
+  bool spend(std::uint64_t bytes) noexcept { return (spent_ = saturating_add(spent_, bytes)) <= most_; }
+  std::uint64_t spent() const noexcept { return spent_; }
+
+  PROFCORE_DETAIL_COLD diagnostic error(location where) const {
+    return fail(errc::limit_exceeded, where,
+                {"the profile needs more than the limit of ", most_, " bytes of memory (max_result_bytes)"});
+  }
+
+ private:
+  std::uint64_t most_, spent_ = 0;
+};
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+/// What every reader does around its parser: decodes the stream, finds its format, refuses another family's, and
+/// names the file in the error and in each warning. `parse(input&, file_format, const read_options&)` returns a
+/// `result`, and is also called for `file_format::empty`. `guess(head, found)` may claim a damaged start.
+template <class Parse>
+auto read_input(stream_ref from, profile_family family, const read_options& options, Parse parse,
+                file_format (*guess)(std::string_view head, file_format found) = nullptr)
+    -> std::invoke_result_t<Parse&, input&, file_format, const read_options&> {
+  input in(std::move(from), options.limits);
+  const result<byte_span> head = in.peek(sniff_size);
+  if (!head) return head.error().in_file(in.name());
+  file_format format = sniff(*head, family);
+  if (guess != nullptr) format = guess(as_text(*head), format);
+  if (format != file_format::empty && family_of(format) != family) {
+    return refuse_format(format, family).in_file(in.name());
+  }
+  const read_options named{
+      options.limits, [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(in.name())); }};
+  return in_file(parse(in, format, named), in.name());
+}
+
+/// Opens `path`, and returns what `read(file_stream&)` makes of it.
+template <class Read>
+std::invoke_result_t<Read&, file_stream&> load_with(const std::string& path, Read read) {
+  result<file_stream> file = file_stream::open(path);
+  if (!file) return std::move(file).error();
+  return read(*file);
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+/// Chains the inputs that one thread should read: for each, the index of the next, which is larger, or 0 for none.
+/// It may be empty if there are no chains.
+using input_batches = std::vector<std::size_t>;
+
+/// The part of a merge of files that is the same for every family: who reads what, and the account.
+template <class = void>
+class merge_ledger {
+ public:
+  static constexpr std::size_t no_input = SIZE_MAX;
+
+  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options, input_batches batches)
+      : inputs_(inputs), options_(&options), followers_(std::move(batches)) {
+    report_.inputs.resize(inputs.size());
+    followers_.resize(inputs.size());
+    std::vector<char> follows(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      report_.inputs[i].path = inputs[i].path;
+      report_.inputs[i].weight = inputs[i].weight;
+      if (follows[i] == 0) leaders_.push_back(i);
+      follows[followers_[i]] = 1;
+    }
+  }
+
+  merge_ledger(const merge_ledger&) = delete;
+  merge_ledger& operator=(const merge_ledger&) = delete;
+  /// The caller gets the account even if an exception ends the merge.
+  ~merge_ledger() {
+    if (options_->report != nullptr) *options_->report = std::move(report_);
+  }
+
+  merge_report& report() noexcept { return report_; }
+
+  std::size_t batches() const noexcept { return leaders_.size(); }
+
+  /// Moves `index` to a thread's next input; it starts as `no_input`. All inputs before a failure are read,
+  /// whatever the thread count.
+  bool take(std::size_t& index) {
+    const std::scoped_lock held(mutex_);
+    index = index != no_input ? followers_[index] : 0;
+    if (index == 0 || index > stop_) index = next_ < leaders_.size() ? leaders_[next_++] : no_input;
+    return index < stop_;
+  }
+
+  void settle(std::size_t index, result<input_info> outcome) {
+    input_report& input = report_.inputs[index];
+    if (!outcome) {
+      input.fate = input_fate::failed;
+      input.error = outcome.error().in_file(input.path);
+    } else {
+      input.info = std::move(*outcome);
+      input.fate = input.info.format == file_format::empty ? input_fate::empty : input_fate::merged;
+    }
+    const std::scoped_lock held(mutex_);
+    if (input.fate == input_fate::merged) any_merged_ = true;
+    // The error for a mix of families should name a file of each, so the search for one goes on.
+    if (input.error && is_fatal(input) && (any_merged_ || input.error->code() != errc::wrong_family))
+      stop_ = std::min(index, stop_);
+    if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
+  }
+
+  /// Passes on the inputs' warnings, and decides whether what was lost fails the merge.
+  result<void> judge() {
+    const input_report* used = nullptr;
+    for (const input_report& input : report_.inputs) {
+      if (used == nullptr && input.fate == input_fate::merged) used = &input;
+    }
+    for (const input_report& input : report_.inputs) {
+      for (const diagnostic& warning : input.warnings) detail::warn(options_->on_warning, warning);
+      if (!input.error) continue;
+      if (input.error->code() == errc::wrong_family && used != nullptr) {
+        return with_note(*input.error, {"; it cannot be merged with ", used->path, ", which is ",
+                                        describe(family_of(used->info.format))});
+      }
+      if (is_fatal(input)) return *input.error;
+      detail::warn(options_->on_warning, with_note(*input.error, {"; the file is left out"}));
+    }
+    PROFCORE_DETAIL_TRY(check_none_was_consumed());
+    return judge_losses();
+  }
+
+  void warn(const diagnostic& warning) {
+    report_.warnings.push_back(warning);
+    detail::warn(options_->on_warning, warning);
+  }
+
+  /// A clash between the inputs of two threads shows only when their sums are joined, after both were counted.
+  void record_failure(const diagnostic& error) {
+    report_.error = error;
+    for (input_report& input : report_.inputs) {
+      if (error.code() != errc::incompatible || input.path != error.file() || input.error) continue;
+      input.fate = input_fate::failed;
+      input.error = error;
+    }
+  }
+
+  void count_bytes(std::uint64_t bytes) {
+    const std::scoped_lock held(mutex_);
+    options_->on_read(bytes);
+  }
+
+ private:
+  // Leaving out one of two incompatible inputs would make the result depend on their order.
+  bool is_fatal(const input_report& failed) const noexcept {
+    const errc code = failed.error->code();
+    return options_->fail_on == failure_mode::any || code == errc::incompatible || code == errc::wrong_family ||
+           code == errc::invalid_argument ||
+           inputs_[static_cast<std::size_t>(&failed - report_.inputs.data())].is_total;
+  }
+
+  /// A rolling merge may have moved a file that was read into a total that was read later. Raw files are no totals.
+  result<void> check_none_was_consumed() const {
+    const auto may_be_total = [](const input_report& each) {
+      return each.fate == input_fate::merged && each.info.format != file_format::instr_raw;
+    };
+    if (inputs_.size() < 2 || std::none_of(report_.inputs.begin(), report_.inputs.end(), may_be_total)) return {};
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const merge_input& each = inputs_[i];
+      if (report_.inputs[i].fate != input_fate::merged || each.opened != nullptr || each.path == "-" ||
+          report_.inputs[i].info.format == file_format::instr_indexed || os::status(each.path).exists)
+        continue;
+      return fail(errc::duplicate,
+                  {"the file was deleted during the merge; if a rolling merge took it, it could count twice"})
+          .in_file(each.path);
+    }
+    return {};
+  }
+
+  result<void> judge_losses() {
+    const std::size_t total = report_.inputs.size(), lost = report_.lost(),
+                      failed = report_.count(input_fate::failed);
+    if (lost == 0) return {};
+    const std::string tally = concat({total - lost, " of ", counted(total, "input"), " used, ", lost, " lost (",
+                                      failed, " bad, ", lost - failed, " empty)"});
+    if (options_->fail_on == failure_mode::all && failed > 0 && lost == total) {
+      return fail(errc::empty, {"no profile can be merged: ", tally});
+    }
+    if (static_cast<double>(lost) * 100 > options_->max_lost_percent * static_cast<double>(total)) {
+      return fail(errc::data_loss, {tally, ", which is more than the share that may be lost"});
+    }
+    if (failed > 0 || total > 1) warn(fail(errc::data_loss, {tally}));
+    return {};
+  }
+
+  std::span<const merge_input> inputs_;
+  const basic_merge_options* options_;
+  merge_report report_;
+  std::mutex mutex_;
+  std::vector<std::size_t> followers_, leaders_;
+  std::size_t next_ = 0, done_ = 0, stop_ = no_input;
+  bool any_merged_ = false;
+};
+
+inline result<void> check_weight(std::uint64_t weight) {
+  if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
+  return {};
+}
+
+/// The warning of every merger for an input with nothing in it.
+PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
+  return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
+                            "wrote its profile, or the disk was full"})
+      .in_file(file);
+}
+
+/// The one warning of every merger for all of its conflicts.
+PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict> conflicts) {
+  std::uint64_t set_aside = 0;
+  const conflict* worst = conflicts.data();
+  for (const conflict& each : conflicts) {
+    set_aside = saturating_add(set_aside, each.set_aside_total);
+    if (each.set_aside_total > worst->set_aside_total) worst = &each;
+  }
+  return fail(errc::conflict, {counted(conflicts.size(), "conflict"),
+                               " between records of one function: the heavier was kept and a total count of ",
+                               set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
+                               worst->cause, "); the inputs probably come from different builds"});
+}
+
+/// For a sum that takes the place of its inputs: the error for the first conflict that costs counts.
+inline result<void> check_nothing_is_set_aside(std::span<const conflict> conflicts) {
+  for (const conflict& each : conflicts) {
+    if (each.set_aside_total == 0) continue;
+    return tolerate(fail(errc::conflict, {"records of ", quoted{each.function}, " disagree (", each.cause,
+                                          "), so a count of ", each.set_aside_total, " would be lost"}),
+                    false, {});
+  }
+  return {};
+}
+
+/// Merges files with one `Merger` a thread. A merger is made from `Options` and has `add(stream, weight)`,
+/// `add(Merger&&)`, `finish()` and, after that, `conflicts()`.
+template <class Merger, class Options>
+auto merge_files(std::span<const merge_input> inputs, const Options& options, executor_ref threads,
+                 input_batches batches = {}) -> decltype(std::declval<Merger&>().finish()) {
+  merge_ledger<> ledger(inputs, options, std::move(batches));
+  const std::size_t workers = std::max<std::size_t>(std::min(threads.concurrency(), ledger.batches()), 1);
+
+  std::vector<input_report*> reading(workers);
+  std::vector<Merger> mergers;
+  mergers.reserve(workers);
+  for (input_report*& current : reading) {
+    Options own = options;
+    own.on_warning = [&current, &ledger](const diagnostic& warning) {
+      if (current == nullptr) return ledger.warn(warning);
+      current->warnings.push_back(warning.in_file(current->path));
+    };
+    mergers.emplace_back(std::move(own));
+  }
+
+  threads.run(workers, [&](std::size_t worker) {
+    const auto add = [&](const merge_input& input) -> result<input_info> {
+      PROFCORE_DETAIL_TRY(check_weight(input.weight));
+      const auto add_file = [&](file_stream& file) {
+        if (options.on_read) file.on_read([&ledger](std::uint64_t bytes) { ledger.count_bytes(bytes); });
+        result<input_info> added = mergers[worker].add(file, input.weight);
+        if (options.on_read) file.on_read({});
+        return added;
+      };
+      return input.opened != nullptr ? add_file(*input.opened) : load_with(input.path, add_file);
+    };
+    for (std::size_t i = merge_ledger<>::no_input; ledger.take(i);) {
+      reading[worker] = &ledger.report().inputs[i];
+      ledger.settle(i, add(inputs[i]));
+    }
+    reading[worker] = nullptr;
+  });
+
+  auto merged = [&]() -> decltype(mergers.front().finish()) {
+    PROFCORE_DETAIL_TRY(ledger.judge());
+    for (; mergers.size() > 1; mergers.pop_back()) {
+      PROFCORE_DETAIL_TRY(mergers.front().add(std::move(mergers.back())));
+    }
+    return mergers.front().finish();
+  }();
+  ledger.report().conflicts = mergers.front().conflicts();
+  const auto total =
+      std::find_if(inputs.begin(), inputs.end(), [](const merge_input& each) { return each.is_total; });
+  if (merged && total != inputs.end() && !options.allow_loss) {
+    if (const result<void> kept = check_nothing_is_set_aside(ledger.report().conflicts); !kept)
+      merged = kept.error();
+  }
+  if (!merged) ledger.record_failure(merged.error());
+  return merged;
+}
+
+}  // namespace profcore::inline v1::detail
+
+#if !defined(_WIN32)
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+// Whether a program may still write to a file. It needs POSIX, and only Linux can prove that none does.
+#if !defined(_WIN32)
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <map>
+#include <optional>
+#include <string>
+
+#if defined(__linux__)
+#include <sys/vfs.h>
+#endif
+
+namespace profcore::inline v1::detail {
+
+enum class writers : std::uint8_t { none, some, unknown };
+
+/// What /proc shows: the files that processes have open for writing, or mapped so that they can write to them.
+template <class = void>
+class process_files {
+ public:
+  process_files() {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (!is_digit(entry->path().filename().native().front())) continue;
+      const std::string process = entry->path();
+      // A program maps a file before it closes it, so in this order it is seen either way.
+      const bool saw_descriptors = add_descriptors(process), saw_mappings = add_mappings(process);
+      if (saw_descriptors && saw_mappings) continue;
+      if (const file_status closed = os::status(process); closed.exists)
+        unseen_.emplace(closed.owner, read_list(process + "/mountinfo"));
+    }
+    is_listed_ = !error && os::status("/proc/self/maps").exists;
+  }
+
+  /// On overlayfs a mapping may show the device and inode of the layer below, and in another container another
+  /// path. So the name must agree, and one of the inode and the path.
+  bool writes(const std::string& path, const file_status& file) const {
+    const auto [first, last] = by_name_.equal_range(file_name_of(path));
+    return std::any_of(first, last, [&](const auto& each) {
+      const use& seen = each.second;
+      std::error_code ignored;
+      return seen.inode == file.inode || seen.path == std::filesystem::canonical(path, ignored) ||
+             (!seen.descriptor.empty() && os::status(seen.descriptor).inode == file.inode);
+    });
+  }
+
+  /// False if a process of the file's owner is closed to us, and has the file's file system mounted.
+  bool shows_all_writers_of(const std::string& path, const file_status& file) const {
+    // Only a directory on overlayfs has the device of the mount. It is split here, since <sys/sysmacros.h> would
+    // give users macros named `major` and `minor`.
+    const std::uint64_t device = os::status(directory_of(path) + ".").device;
+    const std::string mount =
+        concat({" ", device >> 8 & 0xfff, ":", (device & 0xff) | (device >> 12 & 0xfff00), " "});
+    const auto [first, last] = unseen_.equal_range(file.owner);
+    return is_listed_ && std::all_of(first, last, [&](const auto& each) {
+             return each.second && each.second->find(mount) == std::string::npos;
+           });
+  }
+
+ private:
+  struct use {
+    std::string path;
+    std::uint64_t inode = 0;
+    std::string descriptor = {};  // Asked only if the name agrees, since a dead network mount would never answer.
+  };
+
+  bool add_descriptors(const std::string& process) {
+    namespace fs = std::filesystem;
+    std::error_code error, ignored;
+    for (fs::directory_iterator entry(process + "/fd", error), end; !error && entry != end;
+         entry.increment(error)) {
+      if ((fs::symlink_status(entry->path(), ignored).permissions() & fs::perms::owner_write) == fs::perms::none)
+        continue;
+      const std::string path = fs::read_symlink(entry->path(), ignored);
+      by_name_.emplace(file_name_of(path), use{path, 0, entry->path()});
+    }
+    return !error;
+  }
+
+  /// A line is `START-END PERMISSIONS OFFSET DEVICE INODE PATH`.
+  bool add_mappings(const std::string& process) {
+    const std::optional<std::string> text = read_list(process + "/maps");
+    if (!text) return false;
+    for (std::string_view rest = *text; !rest.empty();) {
+      std::string_view line = take_until(rest, '\n'), fields[5];
+      for (std::string_view& field : fields) field = take_until(line, ' ');
+      use mapped{std::string(trim_left(line))};
+      if (fields[1].ends_with('s') && fields[1].find('w') != fields[1].npos &&
+          parse_number(fields[4], mapped.inode))
+        by_name_.emplace(file_name_of(mapped.path), mapped);
+    }
+    return true;
+  }
+
+  static std::optional<std::string> read_list(const std::string& path) {
+    const result<mapped_file> list = mapped_file::open(path);
+    return list ? std::optional(std::string(as_text(list->bytes()))) : std::nullopt;
+  }
+
+  std::multimap<std::string, use> by_name_;
+  std::multimap<std::uint64_t, std::optional<std::string>> unseen_;  // By user, the mounts of each.
+  bool is_listed_ = false;
+};
+
+/// Asks about any number of files, and reads /proc once at most. A writer that opens its file later than that may
+/// be missed, so the answer that counts is the one about files that were renamed before this was made.
+template <class = void>
+class writer_check {
+ public:
+  writers of(const std::string& path) {
+    descriptor file(os::open(path, O_RDONLY | O_NONBLOCK));
+    // Otherwise reading it fails too, and says why.
+    if (!file) return errno == EWOULDBLOCK ? writers::some : writers::none;
+    const lease found = try_lease(file);
+    if (found == lease::refused || is_locked(file)) return writers::some;
+    if (found == lease::proves_closed) return writers::none;
+    const file_status status = os::status(file.get());
+    file.close();
+    if (!processes_) processes_.emplace();
+    if (processes_->writes(path, status)) return writers::some;
+    return found == lease::misses_mappings && processes_->shows_all_writers_of(path, status) ? writers::none
+                                                                                             : writers::unknown;
+  }
+
+ private:
+  enum class lease : std::uint8_t { proves_closed, misses_mappings, refused, says_nothing };
+
+  /// Linux grants a lease only if nobody has the file open or mapped for writing, but none on another user's file.
+  /// Overlayfs maps the file of the layer below, which the lease doesn't see. A network or FUSE file system knows
+  /// nothing of writers elsewhere, and NFS refuses leases for reasons of its own.
+  static lease try_lease([[maybe_unused]] const descriptor& file) {
+#if defined(__linux__) && defined(F_SETLEASE)
+    constexpr std::uint32_t overlayfs = 0x794c7630, ext = 0xef53, xfs = 0x58465342, btrfs = 0x9123683e,
+                            tmpfs = 0x01021994, ramfs = 0x858458f6, f2fs = 0xf2f52010, zfs = 0x2fc12fc1,
+                            bcachefs = 0xca451a4e;
+    constexpr std::uint32_t known[] = {overlayfs, ext, xfs, btrfs, tmpfs, ramfs, f2fs, zfs, bcachefs};
+    struct statfs system = {};
+    const auto type = ::fstatfs(file.get(), &system) == 0 ? static_cast<std::uint32_t>(system.f_type) : 0;
+    if (std::find(std::begin(known), std::end(known), type) == std::end(known)) return lease::says_nothing;
+    // Whoever opens the file during the lease signals us. This signal is ignored by default, unlike SIGIO.
+    ::fcntl(file.get(), F_SETSIG, SIGURG);
+    if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0)
+      return type == overlayfs ? lease::misses_mappings : lease::proves_closed;
+    if (errno == EAGAIN) return lease::refused;
+#endif
+    return lease::says_nothing;
+  }
+
+  /// A program locks a `%m` pool while it adds to it.
+  static bool is_locked(const descriptor& file) {
+    struct flock wanted = {};
+    wanted.l_type = F_RDLCK;
+    return ::fcntl(file.get(), F_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
+  }
+
+  std::optional<process_files<>> processes_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+
+// What a rolling merge may delete, and what it may replace, judged by content.
+
+#include <string>
+
+namespace profcore::inline v1::detail {
+
+/// A list of numbers parses as instrumentation text, and `started 10:30:15` as a sample profile. What a tool wrote
+/// has more to show. The description of a binary is written as a BOLT profile, but holds no run.
+inline bool only_happens_to_parse(file_format format, std::string_view head) {
+  const text_start start(head);
+  if (format == file_format::instr_text)
+    return !start.first.starts_with(':') && head.find("# Func Hash:") == head.npos;
+  if (format == file_format::bolt_yaml)
+    return head.substr(0, head.find("\nfunctions:")).find("binary description") != head.npos;
+  if (format == file_format::bolt_fdata) return !is_surely_fdata(start);
+  if (format != file_format::sample_text) return false;
+  while (!head.empty()) {
+    if (looks_like_sample_body(take_until(head, '\n'))) return false;
+  }
+  const std::string_view name = start.first.substr(0, start.first.find(':'));
+  return !looks_like_sample_header(start.first) || name.empty() || is_digit(name.front()) ||
+         name.find_first_of(" \t") != name.npos;
+}
+
+/// The format behind any compression, or `unknown` if that is only a guess.
+template <class = void>
+result<file_format> certain_format(const std::string& path) {
+  result<file_stream> file = file_stream::open(path);
+  if (!file) return std::move(file).error();
+  input in(*file, limits{});
+  const result<byte_span> head = in.peek(sniff_size);
+  if (!head) return head.error().code() == errc::io ? result<file_format>(head.error()) : file_format::unknown;
+  const file_format format = sniff(*head);
+  return only_happens_to_parse(format, as_text(*head)) ? file_format::unknown : format;
+}
+
+/// Whether the file is a program's fresh output. It is an error if it can't be read, or if only its name says so.
+template <class = void>
+result<bool> is_fresh(const std::string& path, profile_family named) {
+  const result<std::string> start = first_bytes(path);
+  if (!start) return start.error();
+  const bool takes_raw = named == profile_family::none || named == profile_family::instr;
+  const bool is_compressed = compression_of(*start).has_value();
+  const result<file_format> format =
+      takes_raw && (named == profile_family::none || !is_compressed) ? sniff_magic(*start) : certain_format(path);
+  if (!format) return format.error();
+  if (!takes_raw) return family_of(*format) == named;
+  if (*format == file_format::unknown && !is_compressed && path.ends_with(".profraw"))
+    return refuse_format(*format, profile_family::instr).in_file(path);
+  return *format == file_format::instr_raw || *format == file_format::heap_raw;
+}
+
+/// The format that the total must keep, or `empty` if there is nothing to keep.
+template <class = void>
+result<file_format> format_of_total(const std::string& path) {
+  if (os::status(path).size == 0) return file_format::empty;
+  const result<std::string> start = first_bytes(path);
+  const result<file_format> format = start ? certain_format(path) : start.error();
+  if (!format) return format.error();
+  const profile_family family = family_of(*format);
+  if (family == profile_family::none || family == profile_family::trace) {
+    return fail(errc::not_a_profile,
+                {"this is not a profile as tools write them, so it is not replaced by a total"})
+        .in_file(path);
+  }
+  const bool is_only_read = *format == file_format::instr_raw || *format == file_format::heap_raw ||
+                            *format == file_format::heap_yaml || *format == file_format::sample_compact;
+  if (!is_only_read && !compression_of(*start)) return *format;
+  return fail(errc::unsupported,
+              {"a total keeps its format, and ", is_only_read ? to_string(*format) : "a compressed file",
+               " is not written; merge it into a new file, and use that as the total"})
+      .in_file(path);
+}
+
+/// Fails if the merge step has written `sum` in another format than the total's.
+template <class = void>
+result<void> check_format_is_kept(file_format of_total, const std::string& sum) {
+  if (of_total == file_format::empty) return {};
+  const result<file_format> written = certain_format(sum);
+  if (!written) return written.error();
+  if (*written == of_total) return {};
+  return fail(errc::invalid_argument, {"the total is ", to_string(of_total),
+                                       " and keeps that format, but the sum is written as ", to_string(*written)});
+}
+
+}  // namespace profcore::inline v1::detail
+
+#include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
 
-// What a rolling merge asks of the system. It needs POSIX.
+// The system calls that make a rolling merge safe against a crash. It needs POSIX.
 #if !defined(_WIN32)
 
 #include <sys/file.h>
 
-#include <csignal>
 #include <ctime>
 #include <string>
 
 namespace profcore::inline v1::detail {
 
 /// Changes when the file's content does, and not when it is renamed. Empty if there is no such file.
-inline std::string identity_of(const std::string& path) {
+inline std::string stamp_of(const std::string& path) {
   struct stat raw = {};
   if (::stat(path.c_str(), &raw) != 0 && ::lstat(path.c_str(), &raw) != 0) return {};
 #if defined(__APPLE__)
@@ -9723,28 +11139,6 @@ inline std::string identity_of(const std::string& path) {
   const timespec changed = raw.st_mtim;
 #endif
   return concat({raw.st_ino, " ", raw.st_size, " ", changed.tv_sec, ".", changed.tv_nsec});
-}
-
-enum class writers : std::uint8_t { none, some, unknown };
-
-/// Linux grants a lease only if nobody has the file open, or mapped, for writing. It grants none on another user's
-/// file or over a network, and then only a lock, as on a `%m` pool, or a recent change gives a writer away.
-inline writers writers_of(const std::string& path) {
-  const descriptor file(os::open(path, O_RDONLY | O_NONBLOCK));
-  if (!file) return errno == EWOULDBLOCK ? writers::some : writers::none;
-#if defined(F_SETLEASE)
-  // Whoever opens the file during the lease signals us. This signal is ignored by default, unlike SIGIO.
-  ::fcntl(file.get(), F_SETSIG, SIGURG);
-  if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0) return writers::none;
-  if (errno == EAGAIN) return writers::some;
-#endif
-  constexpr std::time_t quiet_seconds = 2;
-  struct flock wanted = {};
-  wanted.l_type = F_RDLCK;
-  struct stat raw = {};
-  const bool is_locked = ::fcntl(file.get(), F_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
-  const std::time_t age = ::fstat(file.get(), &raw) == 0 ? std::time(nullptr) - raw.st_mtime : quiet_seconds;
-  return is_locked || (age >= 0 && age < quiet_seconds) ? writers::some : writers::unknown;
 }
 
 /// Waits until a file, or the names in a directory, are on disk.
@@ -9764,13 +11158,31 @@ inline result<descriptor> lock_directory(const std::string& path) {
   return held;
 }
 
+/// Holds a lock on the file that now has this name, if there is one. It is not the lock of `flock`, under which a
+/// user may have started us.
+inline result<descriptor> lock_file([[maybe_unused]] const std::string& path) {
+#if defined(F_OFD_SETLKW)
+  for (;;) {
+    descriptor held(os::open(path, O_WRONLY));
+    if (!held) return errno == ENOENT ? result<descriptor>(descriptor()) : system_failure("write", path);
+    struct flock whole = {};
+    whole.l_type = F_WRLCK;
+    const bool is_locked = ::fcntl(held.get(), F_OFD_SETLKW, &whole) == 0;
+    if (!is_locked && errno != EINTR) break;  // The file system has no locks.
+    // Whoever had the turn before has replaced the file.
+    if (is_locked && os::status(held.get()).inode == os::status(path).inode) return held;
+  }
+#endif
+  return descriptor();
+}
+
 /// As `rename`, but fails with EEXIST if `to` exists.
 inline bool rename_to_free_name(const std::string& from, const std::string& to) {
 #if defined(RENAME_NOREPLACE)
   if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
   if (errno != EINVAL) return false;
 #endif
-  if (identity_of(to).empty()) return ::rename(from.c_str(), to.c_str()) == 0;
+  if (stamp_of(to).empty()) return ::rename(from.c_str(), to.c_str()) == 0;
   errno = EEXIST;
   return false;
 }
@@ -9778,86 +11190,6 @@ inline bool rename_to_free_name(const std::string& from, const std::string& to) 
 }  // namespace profcore::inline v1::detail
 
 #endif
-
-#include <charconv>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// What a rolling merge keeps beside its total. Paths are relative to the total's directory.
-///
-/// Version 1 is the line `profcore rolling merge 1`, and then fields that each end in a NUL:
-///   `claimed` PATH NEW-PATH            the input may have been renamed, and is not in the total
-///   `merged` NEW-PATH                  the file `next`, or the total if that is gone, holds this input
-///   `bad` PATH IDENTITY CODE MESSAGE   the input is not to be read while it has this identity
-///   `end`
-struct rolling_journal {
-  static constexpr std::string_view heading = "profcore rolling merge ";
-
-  struct claim {
-    std::string path, new_path;
-  };
-  struct refusal {
-    std::string path, identity;
-    errc code;
-    std::string message;
-  };
-
-  std::vector<claim> claimed;
-  std::vector<std::string> merged;
-  std::vector<refusal> bad;
-
-  template <class = void>
-  std::string text() const {
-    std::string out = concat({heading, "1\n"});
-    const auto put = [&](pieces fields) {
-      for (const piece& field : fields) field.append_to(out), out += '\0';
-    };
-    for (const claim& each : claimed) put({"claimed", each.path, each.new_path});
-    for (const std::string& each : merged) put({"merged", each});
-    for (const refusal& each : bad)
-      put({"bad", each.path, each.identity, static_cast<unsigned>(each.code), each.message});
-    put({"end"});
-    return out;
-  }
-
-  template <class = void>
-  static result<rolling_journal> parse(std::string_view text) {
-    std::string_view rest = text;
-    const std::string_view first = take_until(rest, '\n');
-    if (!first.starts_with(heading))
-      return fail(errc::malformed, at_line(1), {"this is not the journal of a rolling merge"});
-    if (first.substr(heading.size()) != "1")
-      return fail(errc::unsupported, at_line(1),
-                  {"a later release began this rolling merge; finish it with that release"});
-    rolling_journal out;
-    const auto field = [&] { return std::string(take_until(rest, '\0')); };
-    using namespace std::string_view_literals;
-    while (rest != "end\0"sv) {
-      const location where = at_offset(text.size() - rest.size());
-      const std::string kind = field();
-      if (kind == "claimed") {
-        out.claimed.push_back({field(), field()});
-      } else if (kind == "merged") {
-        out.merged.push_back(field());
-      } else if (refusal each{field(), field(), {}, {}}; kind == "bad") {
-        std::uint8_t code = 0;
-        const std::string digits = field();
-        std::from_chars(digits.data(), digits.data() + digits.size(), code);
-        each.code = errc{code};
-        each.message = field();
-        out.bad.push_back(std::move(each));
-      } else {
-        return fail(errc::malformed, where, {"the journal is cut or damaged"});
-      }
-    }
-    return out;
-  }
-};
-
-}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::detail {
 
@@ -9870,15 +11202,12 @@ namespace profcore::inline v1::detail {
 /// 2. Each is renamed, so that a program that opens its name starts a new file.
 /// 3. The new total is written as `next`.
 /// 4. The journal lists them as merged. This decides: before it `settle` gives them their names back, and after it
-///    `settle` does the rest.
+///    `settle` does the rest, unless somebody has replaced or deleted the total meanwhile.
 /// 5. `next` becomes the total.
 /// 6. The inputs are deleted.
 template <class = void>
 class rolling_store {
  public:
-  /// Files and folders of this name are never inputs.
-  static constexpr std::string_view own_prefix = ".profcore-", folder_suffix = ".rolling";
-
   static result<rolling_store> open(const std::string& total) {
     const result<std::string> target = follow_links(total);
     if (!target) return target.error();
@@ -9887,27 +11216,31 @@ class rolling_store {
     result<descriptor> lock = lock_directory(directory_of(*target) + ".");
     if (!lock) return std::move(lock).error();
     rolling_store store(*target, *std::move(lock));
-    if (os::status(store.journal_path()).exists) {
-      const result<mapped_file> stored = mapped_file::open(store.journal_path());
-      result<rolling_journal> read = stored ? rolling_journal::parse(as_text(stored->bytes())) : stored.error();
-      if (!read) return read.error().in_file(store.journal_path());
-      store.journal = *std::move(read);
-      store.written_ = as_text(stored->bytes());
-    }
+    PROFCORE_DETAIL_TRY(store.lock_total());
+    result<rolling_journal> stored = rolling_journal::load(*target);
+    if (!stored) return std::move(stored).error();
+    store.journal = *std::move(stored);
+    if (os::status(store.journal_path()).exists) store.written_ = store.journal.text();
+    const bool may_publish = !store.journal.merged.empty();
     PROFCORE_DETAIL_TRY(store.settle());
+    if (may_publish) PROFCORE_DETAIL_TRY(store.lock_total());
     return store;
   }
 
   const std::string& total() const noexcept { return total_; }
-  std::string next() const { return folder() + "/next"; }
+  std::string next() const { return next_path(total_); }
+  /// Where a sum is written that may or may not become `next`.
+  std::string draft() const { return concat({folder(), "/", own_prefix, "draft"}); }
 
   /// The path as the journal has it, which holds wherever the next run is started, and if the whole tree is moved.
-  std::string relative(const std::string& path) const {
-    std::error_code ignored;
-    const std::string folder = directory_of(path);
-    const std::filesystem::path real =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(folder + ".", ignored), ignored);
-    return from_path((real.lexically_relative(real_directory_) / path.substr(folder.size())).lexically_normal());
+  std::string relative(const std::string& path) {
+    const auto [known, is_new] = relative_folders_.try_emplace(directory_of(path));
+    if (std::error_code ignored; is_new) {
+      known->second =
+          std::filesystem::weakly_canonical(std::filesystem::absolute(known->first + ".", ignored), ignored)
+              .lexically_relative(real_directory_);
+    }
+    return from_path((known->second / file_name_of(path)).lexically_normal());
   }
   std::string resolved(const std::string& relative) const { return directory_of(total_) + relative; }
 
@@ -9950,6 +11283,23 @@ class rolling_store {
     return sync_to_disk(folder());
   }
 
+  /// Call before the total is read.
+  result<void> note_total() {
+    result<std::string> digest = digest_of_total();
+    if (!digest) return std::move(digest).error();
+    journal.total_digest = *std::move(digest);
+    return {};
+  }
+
+  /// `errc::stale` if `next` was made from another total than is there now.
+  result<void> check_total_is_as_noted() const {
+    const result<std::string> digest = digest_of_total();
+    if (!digest) return digest.error();
+    if (journal.total_digest.empty() || *digest == journal.total_digest) return {};
+    return fail(errc::stale, {"something else replaced the total during the merge, so nothing was added"})
+        .in_file(total_);
+  }
+
   result<void> publish_next() const {
     if (os::status(next()).exists && !os::replace(next(), total_)) return system_failure("replace", total_);
     return sync_to_disk(directory_of(total_) + ".");
@@ -9957,6 +11307,11 @@ class rolling_store {
 
   /// Finishes or undoes what the journal on disk lists. Doing so twice does no harm.
   result<void> settle() {
+    if (!journal.merged.empty() && os::status(next()).exists) {
+      result<void> is_same = check_total_is_as_noted();
+      if (!is_same && is_same.error().code() != errc::stale) return is_same;
+      if (!is_same) PROFCORE_DETAIL_TRY(take_decision_back());
+    }
     if (!journal.merged.empty()) PROFCORE_DETAIL_TRY(publish_next());
     for (const std::string& each : journal.merged) {
       if (::unlink(resolved(each).c_str()) != 0 && errno != ENOENT) return system_failure("delete", resolved(each));
@@ -9979,6 +11334,14 @@ class rolling_store {
     return {};
   }
 
+  /// Runs `work` and then `settle`, even if a callback of the user's throws.
+  result<void> transact(function_ref<result<void>()> work) {
+    const auto settle_quietly = [](rolling_store* store) { static_cast<void>(store->settle()); };
+    std::unique_ptr<rolling_store, decltype(settle_quietly)> on_exception(this, settle_quietly);
+    const result<void> outcome = work(), settled = on_exception.release()->settle();
+    return outcome ? settled : outcome;
+  }
+
   /// Whether the journal on disk is `journal`, whatever went wrong after it was written.
   bool is_written() const { return journal.text() == written_; }
 
@@ -9990,13 +11353,42 @@ class rolling_store {
     real_directory_ = std::filesystem::canonical(directory_of(total_) + ".", ignored);
   }
 
-  std::string folder() const { return concat({total_, folder_suffix}); }
-  std::string journal_path() const { return folder() + "/journal"; }
+  result<void> lock_total() {
+    total_lock_ = descriptor();
+    result<descriptor> held = lock_file(total_);
+    if (!held) return std::move(held).error();
+    total_lock_ = *std::move(held);
+    return {};
+  }
+
+  /// By content, so that it holds if the whole tree is copied.
+  result<std::string> digest_of_total() const {
+    if (!os::status(total_).exists) return std::string("none");
+    result<file_stream> file = file_stream::open(total_);
+    if (!file) return std::move(file).error();
+    for (xxh64 hash;;) {
+      const result<byte_span> chunk = file->next();
+      if (!chunk) return chunk.error();
+      if (chunk->empty()) return concat({hex{hash.digest()}});
+      hash.add(*chunk);
+    }
+  }
+
+  /// This must be on disk before `next` is deleted, or the inputs would pass for being in the total.
+  result<void> take_decision_back() {
+    const std::vector<std::string> merged = std::exchange(journal.merged, {});
+    result<void> outcome = write_journal();
+    if (!outcome) journal.merged = merged;
+    return outcome;
+  }
+
+  std::string folder() const { return rolling_folder(total_); }
+  std::string journal_path() const { return detail::journal_path(total_); }
 
   /// A program may have made a new file of that name meanwhile. Then this one gets a number after it.
   result<void> give_back(const rolling_journal::claim& claim) const {
     const std::string from = resolved(claim.new_path), to = resolved(claim.path);
-    for (unsigned number = 0; !identity_of(from).empty(); ++number) {
+    for (unsigned number = 0; !stamp_of(from).empty(); ++number) {
       if (!rename_to_free_name(from, number == 0 ? to : concat({to, ".", number})) && errno != EEXIST)
         return system_failure("rename", from);
     }
@@ -10005,7 +11397,301 @@ class rolling_store {
 
   std::string total_, written_;
   std::filesystem::path real_directory_;
-  descriptor lock_;
+  std::map<std::string, std::filesystem::path> relative_folders_;
+  descriptor lock_, total_lock_;
+};
+
+#endif
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+/// A file that a pass means to consume.
+struct fresh_file {
+  std::size_t entry;  ///< In the report.
+  /// As the journal has them. There are several if it has hard links, and all go at once.
+  std::vector<rolling_journal::claim> names;
+  std::string stamp;  ///< From before the survey looked into it.
+};
+
+/// Why a file with these writers stays for now, if it does.
+inline pass_reason reason_to_wait(writers found, consume_pass pass) noexcept {
+  if (found == writers::some) return pass_reason::being_written;
+  return found == writers::unknown && pass != consume_pass::last ? pass_reason::may_be_open : pass_reason::none;
+}
+
+inline void pass_over(input_report& entry, pass_reason reason) noexcept {
+  entry.fate = input_fate::passed_over;
+  entry.reason = reason;
+}
+
+/// Looks at all that the sources lead to, and changes nothing.
+template <class = void>
+class rolling_survey {
+ public:
+  using refusals = std::map<std::string, const rolling_journal::refusal*>;
+
+  rolling_survey(rolling_store<>& store, refusals refused, profile_family family, consume_pass pass)
+      : store_(&store), refused_(std::move(refused)), family_(family), pass_(pass) {}
+
+  /// Enters every file in `account`, and returns those to consume.
+  result<std::vector<fresh_file>> run(std::span<const merge_input> sources, std::vector<input_report>& account) {
+    const warning_handler silence;
+    input_lister<> lister(links::list, silence);
+    for (const merge_input& each : sources) lister.add(each);
+    result<input_list> listed = lister.finish();
+    if (!listed) return std::move(listed).error();
+    for (const merge_input& each : listed->inputs) PROFCORE_DETAIL_TRY(add_input(each, account));
+    for (input_report& each : listed->passed_over) {
+      if (each.reason == pass_reason::same_file) add_other_name(each.path);
+      account.push_back(std::move(each));
+    }
+    std::vector<fresh_file> chosen;
+    for (found_file& each : files_) {
+      std::string stamp = stamp_of(account[each.entry].path);
+      if (!may_consume(each, account[each.entry])) continue;
+      fresh_file& fresh = chosen.emplace_back(fresh_file{each.entry, {}, std::move(stamp)});
+      for (const std::string& name : each.names) fresh.names.push_back({name, {}});
+    }
+    return chosen;
+  }
+
+ private:
+  struct found_file {
+    std::size_t entry;
+    file_status status;
+    std::set<std::string> names;
+  };
+
+  result<void> add_input(const merge_input& input, std::vector<input_report>& account) {
+    const file_status status = os::status(input.path);
+    if (!status.exists && errno == ENOENT) return {};
+    if (status.is_regular) {
+      const auto [known, is_new] = places_.try_emplace(identify(input.path, status), files_.size());
+      if (!is_new) {
+        if (account[files_[known->second].entry].weight != input.weight)
+          return fail(errc::invalid_argument, {"a file is consumed once, so it can't have two weights"})
+              .in_file(input.path);
+        add_other_name(input.path);
+        account.push_back({.path = input.path, .fate = input_fate::passed_over, .reason = pass_reason::same_file});
+        return {};
+      }
+    }
+    files_.push_back({account.size(), status, {store_->relative(input.path)}});
+    account.push_back({input.path, input.weight});
+    return {};
+  }
+
+  void add_other_name(const std::string& path) {
+    const auto known = places_.find(identify(path, os::status(path)));
+    if (known != places_.end()) files_[known->second].names.insert(store_->relative(path));
+  }
+
+  /// Otherwise `entry` says why not.
+  bool may_consume(const found_file& file, input_report& entry) {
+    const auto refuse = [&](const diagnostic& error) {
+      entry.fate = input_fate::failed;
+      entry.error = error.in_file(entry.path);
+      return false;
+    };
+    const auto leave = [&](pass_reason reason) { return pass_over(entry, reason), false; };
+    if (file.status.exists && !file.status.is_regular && !file.status.is_directory)
+      return refuse(fail(errc::io, {"only regular files can be consumed"}));
+    if (total_.exists && identify(entry.path, file.status) == identify(store_->total(), total_))
+      return leave(pass_reason::own_output);
+    if (const auto known = refused_.find(*file.names.begin()); known != refused_.end())
+      return refuse({known->second->code, known->second->message});
+    if (file.status.is_regular && file.status.size == 0) {
+      // A marker such as .gitkeep is no run that was killed.
+      if (file_name_of(entry.path).starts_with('.')) return leave(pass_reason::not_fresh);
+      entry.fate = input_fate::empty;
+      return false;
+    }
+    const result<bool> fresh = is_fresh(entry.path, family_);
+    if (fresh && !*fresh) return leave(pass_reason::not_fresh);
+    if (!fresh && stamp_of(entry.path).empty() && errno == ENOENT) return leave(pass_reason::rolling_merge);
+    for (const std::string& name : file.names) {
+      const pass_reason wait = reason_to_wait(writers_.of(store_->resolved(name)), pass_);
+      if (wait != pass_reason::none) return leave(wait);
+    }
+    // A name that the walk has missed would bring the same counts again.
+    if (fresh && file.names.size() < file.status.links && pass_ != consume_pass::last)
+      return leave(pass_reason::may_be_open);
+    return fresh || refuse(fresh.error());
+  }
+
+  rolling_store<>* store_;
+  refusals refused_;
+  profile_family family_;
+  consume_pass pass_;
+  file_status total_ = os::status(store_->total());
+  writer_check<> writers_;
+  std::vector<found_file> files_;
+  std::map<file_identity, std::size_t> places_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+
+namespace profcore::inline v1::detail {
+
+/// What a `rolling_merge` was made with.
+struct rolling_job {
+  std::string total;
+  merge_step step;
+  basic_merge_options options;
+  profile_family consumed;
+};
+
+#if !defined(_WIN32)
+
+/// Writes the store's `next`: the total, and those claimed files that can be added to it without loss.
+template <class = void>
+class rolling_sum {
+ public:
+  rolling_sum(const rolling_job& job, const rolling_store<>& store, file_format of_total, merge_report& report)
+      : job_(&job), store_(&store), of_total_(of_total), report_(&report) {
+    if (of_total != file_format::empty) base_ = store.total();
+  }
+
+  /// Afterwards the report has each file as `merged` or `failed`.
+  result<void> run(std::span<const fresh_file> files) {
+    known_names_ = {{store_->next(), job_->total}, {store_->draft(), job_->total}};
+    for (const fresh_file& each : files) known_names_[hidden_path(each)] = report_->inputs[each.entry].path;
+    return add(files);
+  }
+
+ private:
+  struct attempt {
+    result<void> outcome;
+    merge_report account;
+    std::vector<diagnostic> warnings;
+  };
+
+  std::string hidden_path(const fresh_file& file) const { return store_->resolved(file.names[0].new_path); }
+
+  /// Which of two clashing inputs a merge blames depends on its threads. Halving keeps the earlier, and finds those
+  /// that clash with it.
+  result<void> add(std::span<const fresh_file> files) {
+    const attempt tried = try_merge(files);
+    if (!is_caused_by_an_input(tried)) return adopt(tried, files);
+    if (files.size() > 1) {
+      PROFCORE_DETAIL_TRY(add(files.first(files.size() / 2)));
+      return add(files.subspan(files.size() / 2));
+    }
+    input_report& entry = report_->inputs[files[0].entry];
+    const diagnostic cause = renamed(tried.outcome.error());
+    entry.fate = input_fate::failed;
+    entry.error = cause.file() == entry.path ? cause : diagnostic(cause.code(), cause.text(), {}, entry.path);
+    return {};
+  }
+
+  /// Not if the step gave up before it read them, or because of the total, the disk or its own options.
+  bool is_caused_by_an_input(const attempt& tried) const {
+    if (tried.outcome || tried.account.inputs.empty() ||
+        (!base_.empty() && tried.account.inputs[0].error &&
+         tried.account.inputs[0].error->code() != errc::incompatible))
+      return false;
+    const errc code = tried.outcome.error().code();
+    return code == errc::incompatible || code == errc::wrong_family || code == errc::conflict ||
+           code == errc::data_loss || code == errc::unsupported;
+  }
+
+  attempt try_merge(std::span<const fresh_file> files) const {
+    attempt tried;
+    std::vector<merge_input> inputs;
+    if (!base_.empty()) inputs.push_back({.path = base_, .is_total = true});
+    for (const fresh_file& each : files) inputs.push_back({hidden_path(each), report_->inputs[each.entry].weight});
+    basic_merge_options options = job_->options;
+    options.fail_on = failure_mode::warn;
+    options.max_lost_percent = 100;
+    options.report = &tried.account;
+    options.on_warning = [&](const diagnostic& warning) { tried.warnings.push_back(warning); };
+    tried.outcome = job_->step(inputs, options, store_->draft());
+    if (tried.outcome && !options.allow_loss) tried.outcome = check_nothing_is_set_aside(tried.account.conflicts);
+    return tried;
+  }
+
+  result<void> adopt(const attempt& tried, std::span<const fresh_file> files) {
+    const std::size_t first = base_.empty() ? 0 : 1;
+    const std::vector<input_report>& read = tried.account.inputs;
+    const bool is_accounted = read.size() == first + files.size();
+    const bool adds_nothing = is_accounted && tried.account.count(input_fate::not_read) == 0 &&
+                              tried.account.count(input_fate::merged) == first &&
+                              (first == 0 || read[0].fate == input_fate::merged);
+    if (!tried.outcome && !(adds_nothing && tried.outcome.error().code() == errc::empty))
+      return renamed(tried.outcome.error());
+    if (!is_accounted || (first != 0 && read[0].error))
+      return fail(errc::invalid_argument,
+                  {"the merge step must merge its inputs with the options that it is given"});
+    for (std::size_t i = 0; i < files.size(); ++i) enter(read[first + i], report_->inputs[files[i].entry]);
+    if (adds_nothing) return {};
+    PROFCORE_DETAIL_TRY(in_file(check_format_is_kept(of_total_, store_->draft()), job_->total));
+    if (!os::replace(store_->draft(), store_->next())) return system_failure("write", store_->next());
+    base_ = store_->next();
+    report_->conflicts.insert(report_->conflicts.end(), tried.account.conflicts.begin(),
+                              tried.account.conflicts.end());
+    pass_on_warnings(tried);
+    return {};
+  }
+
+  void enter(const input_report& found, input_report& entry) const {
+    entry.info = found.info;
+    entry.warnings.clear();
+    for (const diagnostic& warning : found.warnings) entry.warnings.push_back(renamed(warning));
+    entry.fate = found.fate == input_fate::merged ? input_fate::merged : input_fate::failed;
+    if (entry.fate == input_fate::merged) return;
+    entry.error = found.error ? renamed(*found.error)
+                              : fail(errc::not_a_profile, {"the file holds no profile"}).in_file(entry.path);
+  }
+
+  /// The report has the files that were left out, so the warnings about them are not passed on. Neither is their
+  /// tally, which is the first that names no file.
+  void pass_on_warnings(const attempt& tried) {
+    std::set<std::string> lost;
+    for (const input_report& each : tried.account.inputs) {
+      if (each.fate != input_fate::merged) lost.insert(each.path);
+    }
+    bool awaits_tally = !lost.empty();
+    for (const diagnostic& warning : tried.warnings) {
+      const bool is_general = warning.file().empty();
+      if (lost.contains(warning.file())) continue;
+      if (is_general && warning.code() == errc::data_loss && std::exchange(awaits_tally, false)) continue;
+      const diagnostic known = renamed(warning);
+      if (is_general) report_->warnings.push_back(known);
+      warn(job_->options.on_warning, known);
+    }
+  }
+
+  /// `about`, with our files under the names that the user knows.
+  diagnostic renamed(const diagnostic& about) const {
+    const auto file = known_names_.find(about.file());
+    std::string message = about.message();
+    for (const std::string& own : {store_->next(), store_->draft()}) {
+      if (const std::size_t at = message.find(own); at != message.npos)
+        message.replace(at, own.size(), job_->total);
+    }
+    for (std::size_t at = 0; (at = message.find(claimed_prefix, at)) != message.npos; ++at) {
+      const std::size_t end =
+          std::min(message.find_first_not_of("0123456789abcdefx-", at + claimed_prefix.size()), message.size());
+      for (std::size_t start = 0; start <= at; ++start) {
+        const auto known = known_names_.find(message.substr(start, end - start));
+        if (known == known_names_.end()) continue;
+        message.replace(at = start, end - start, known->second);
+        break;
+      }
+    }
+    return {about.code(), message, about.where(), file != known_names_.end() ? file->second : about.file()};
+  }
+
+  const rolling_job* job_;
+  const rolling_store<>* store_;
+  file_format of_total_;
+  merge_report* report_;
+  std::string base_;  // What holds the sum so far, if anything does.
+  std::map<std::string, std::string> known_names_;
 };
 
 #endif
@@ -10015,10 +11701,7 @@ class rolling_store {
 namespace profcore::inline v1::detail {
 
 /// What a rolling merge keeps from one pass to the next.
-struct rolling_memory {
-  std::string total;
-  merge_step step;
-  basic_merge_options options;
+struct rolling_memory : rolling_job {
   /// Files that failed for a reason outside themselves, such as a missing executable. The next run tries them
   /// again.
   std::vector<rolling_journal::refusal> unlucky = {};
@@ -10026,244 +11709,121 @@ struct rolling_memory {
 
 #if !defined(_WIN32)
 
-/// One pass of `rolling_merge::consume`.
+/// One pass of `rolling_merge::consume`, through the steps that `rolling_store` lists.
 template <class = void>
 class rolling_batch {
  public:
-  rolling_batch(rolling_memory& memory, rolling_store<>& store) : memory_(&memory), store_(&store) {}
+  rolling_batch(rolling_memory& memory, rolling_store<>& store, file_format of_total, consume_pass pass)
+      : memory_(&memory), store_(&store), of_total_(of_total), pass_(pass) {}
 
   result<merge_report> run(std::span<const merge_input> sources) {
-    survey(sources);
-    result<void> outcome = claims_.empty() ? result<void>{} : claim();
-    if (outcome && !claims_.empty()) outcome = merge();
-    if (outcome && !claims_.empty()) outcome = decide();
-    const result<void> settled = store_->settle();
-    if (!outcome || !settled) return outcome ? settled.error() : outcome.error();
+    PROFCORE_DETAIL_TRY(store_->transact([&]() -> result<void> {
+      result<std::vector<fresh_file>> found =
+          rolling_survey<>(*store_, standing_refusals(), memory_->consumed, pass_).run(sources, report_.inputs);
+      if (!found) return std::move(found).error();
+      files_ = *std::move(found);
+      if (!files_.empty()) PROFCORE_DETAIL_TRY(claim());
+      if (!files_.empty()) PROFCORE_DETAIL_TRY(merge());
+      return files_.empty() ? result<void>{} : decide();
+    }));
     return std::move(report_);
   }
 
  private:
-  struct claimed {
-    std::size_t entry;  // In the report.
-    std::string path, new_path, identity;
-  };
-  using claim_list = std::span<const claimed>;
+  input_report& entry_of(const fresh_file& each) { return report_.inputs[each.entry]; }
 
-  input_report& entry_of(const claimed& each) { return report_.inputs[each.entry]; }
-
-  /// The total, what we keep beside it, and what another merge has claimed.
-  bool is_ours(const std::string& path, const std::string& relative) const {
-    const file_status file = os::status(path);
-    const std::string name = path.substr(directory_of(path).size());
-    const bool is_beside_a_total = directory_of(relative).ends_with(concat({rolling_store<>::folder_suffix, "/"}));
-    return name.starts_with(rolling_store<>::own_prefix) ||
-           (is_beside_a_total && (name == "next" || name == "journal")) ||
-           (file.exists && total_.exists && file.inode == total_.inode && file.device == total_.device);
-  }
-
-  void survey(std::span<const merge_input> sources) {
-    std::map<std::string, const rolling_journal::refusal*> refused;
+  /// Forgets the bad files that have changed since. What is no profile at all is for the survey to judge.
+  typename rolling_survey<>::refusals standing_refusals() {
+    std::erase_if(store_->journal.bad, [](const auto& each) { return each.code == errc::not_a_profile; });
+    typename rolling_survey<>::refusals refused;
     for (auto* list : {&store_->journal.bad, &memory_->unlucky}) {
-      std::erase_if(*list, [&](const rolling_journal::refusal& each) {
-        return identity_of(store_->resolved(each.path)) != each.identity;
-      });
+      std::erase_if(*list, [&](const auto& each) { return stamp_of(store_->resolved(each.path)) != each.stamp; });
       for (const rolling_journal::refusal& each : *list) refused[each.path] = &each;
     }
-    const auto warn_but_not_of_nothing = [&](const diagnostic& warning) {
-      if (warning.code() != errc::empty) warn(memory_->options.on_warning, warning);
-    };
-    std::set<std::string> seen;
-    for (const merge_input& source : sources) {
-      for (const merge_input& file : expand_input(source.path, source.weight, warn_but_not_of_nothing)) {
-        std::string relative = store_->relative(file.path), identity = identity_of(file.path);
-        if (identity.empty() || is_ours(file.path, relative) || !seen.insert(relative).second) continue;
-        input_report& entry = report_.inputs.emplace_back(input_report{file.path, file.weight});
-        const file_status status = os::status(file.path);
-        if (const auto known = refused.find(relative); known != refused.end()) {
-          entry.fate = input_fate::failed;
-          entry.error = diagnostic(known->second->code, known->second->message, {}, file.path);
-        } else if (!status.is_regular) {
-          entry.fate = input_fate::failed;
-          entry.error = fail(errc::io, {"only regular files can be consumed"}).in_file(file.path);
-        } else if (status.size == 0) {
-          entry.fate = input_fate::empty;
-        } else if (writers_of(file.path) != writers::some) {
-          claims_.push_back({report_.inputs.size() - 1, std::move(relative), {}, {}});
-        }
-      }
-    }
+    return refused;
+  }
+
+  void remember_failure(const fresh_file& file) {
+    const diagnostic& error = *entry_of(file).error;
+    const bool lies_in_file = error.code() == errc::truncated || error.code() == errc::malformed;
+    (lies_in_file ? store_->journal.bad : memory_->unlucky)
+        .push_back({file.names[0].path, file.stamp, error.code(),
+                    diagnostic(error.code(), error.message(), error.where()).text()});
   }
 
   result<void> claim() {
     const std::string prefix =
-        concat({rolling_store<>::own_prefix, "claimed-", os::process_id(), "-",
-                hex{hash_text(new_hash_seed(), store_->total())}, "-", std::time(nullptr), "-"});
-    for (claimed& each : claims_) {
-      each.new_path = concat({directory_of(each.path), prefix, each.entry});
-      store_->journal.claimed.push_back({each.path, each.new_path});
+        concat({claimed_prefix, os::process_id(), "-", hex{hash_text(new_hash_seed(), store_->total())}, "-",
+                std::time(nullptr), "-"});
+    std::vector<rolling_journal::claim>& listed = store_->journal.claimed;
+    for (fresh_file& file : files_) {
+      for (rolling_journal::claim& name : file.names) {
+        name.new_path = concat({directory_of(name.path), prefix, listed.size()});
+        listed.push_back(name);
+      }
     }
     PROFCORE_DETAIL_TRY(store_->write_journal());
-    bool is_unsure = false;
-    std::erase_if(claims_, [&](claimed& each) {
-      const std::string to = store_->resolved(each.new_path);
-      if (!os::replace(store_->resolved(each.path), to)) {
-        if (errno != ENOENT)
-          refuse(each, system_failure("rename it, and so could not delete it", entry_of(each).path), each.path);
-        return true;
-      }
-      // A program may have opened it just before.
-      const writers found = writers_of(to);
-      is_unsure |= found == writers::unknown;
-      each.identity = identity_of(to);
-      return found == writers::some;
-    });
-    if (is_unsure) {
-      warn(memory_->options.on_warning,
-           fail(errc::assumption,
-                {"the system can't tell whether a program has these files open, so one that has not changed "
-                 "for a second or two counts as finished; that is wrong in continuous mode"}));
-    }
+    std::erase_if(files_, [&](fresh_file& file) { return !hide(file); });
+    // A program may have opened a file, or put another in its place, since the survey.
+    writer_check<> writing;
+    std::erase_if(files_, [&](const fresh_file& file) { return !is_finished(file, writing); });
     return store_->sync_claims();
   }
 
-  /// `about`, with claimed files under the names that the user knows.
-  diagnostic renamed(const diagnostic& about, claim_list claims) {
-    std::string file = about.file(), message = about.message();
-    for (const claimed& each : claims) {
-      const std::string hidden = store_->resolved(each.new_path);
-      if (file == hidden) file = entry_of(each).path;
-      const std::size_t at = message.find(hidden);
-      if (at != message.npos && !is_digit(message[at + hidden.size()]))
-        message.replace(at, hidden.size(), entry_of(each).path);
-    }
-    return {about.code(), message, about.where(), file == store_->next() ? memory_->total : file};
+  bool hide(const fresh_file& file) {
+    return std::all_of(file.names.begin(), file.names.end(), [&](const rolling_journal::claim& name) {
+      if (os::replace(store_->resolved(name.path), store_->resolved(name.new_path))) return true;
+      if (errno == ENOENT) return pass_over(entry_of(file), pass_reason::rolling_merge), false;
+      entry_of(file).error = system_failure("rename it, and so could not delete it", entry_of(file).path);
+      entry_of(file).fate = input_fate::failed;
+      return false;
+    });
   }
 
-  void refuse(const claimed& each, const diagnostic& error, const std::string& now_at) {
-    entry_of(each).fate = input_fate::failed;
-    entry_of(each).error = error;
-    const errc code = error.code();
-    const bool lies_in_file = code == errc::not_a_profile || code == errc::truncated || code == errc::malformed;
-    (lies_in_file ? store_->journal.bad : memory_->unlucky)
-        .push_back({each.path, identity_of(store_->resolved(now_at)), code,
-                    diagnostic(code, error.message(), error.where()).text()});
+  /// Whether the claimed file is as the survey saw it, and will stay so. Otherwise it is passed over.
+  bool is_finished(const fresh_file& file, writer_check<>& writing) {
+    return std::all_of(file.names.begin(), file.names.end(), [&](const rolling_journal::claim& name) {
+      const std::string path = store_->resolved(name.new_path);
+      pass_reason wait = reason_to_wait(writing.of(path), pass_);
+      if (wait == pass_reason::none && stamp_of(path) != file.stamp) wait = pass_reason::being_written;
+      if (wait != pass_reason::none) pass_over(entry_of(file), wait);
+      return wait == pass_reason::none;
+    });
   }
 
-  /// Writes the sum of the total and `claims` as `next`. The total is the first input of `account`, if it exists.
-  result<void> try_merge(claim_list claims, merge_report& account, std::vector<diagnostic>& warnings) {
-    std::vector<merge_input> inputs;
-    if (total_.exists) inputs.push_back({store_->total()});
-    for (const claimed& each : claims) inputs.push_back({store_->resolved(each.new_path), entry_of(each).weight});
-    basic_merge_options options = memory_->options;
-    options.fail_on = failure_mode::warn;
-    options.max_lost_percent = 100;
-    options.report = &account;
-    options.on_warning = [&](const diagnostic& warning) { warnings.push_back(warning); };
-    return memory_->step(inputs, options, store_->next());
-  }
-
-  static bool is_clash(const result<void>& outcome) {
-    return !outcome &&
-           (outcome.error().code() == errc::incompatible || outcome.error().code() == errc::wrong_family);
-  }
-
-  /// Which of two clashing inputs a merge blames depends on its threads. Halving finds those that clash with the
-  /// total.
-  void refuse_clashes(claim_list claims) {
-    merge_report account;
-    std::vector<diagnostic> ignored;
-    const result<void> outcome = try_merge(claims, account, ignored);
-    if (!is_clash(outcome)) return;
-    if (claims.size() == 1) {
-      const diagnostic cause = renamed(outcome.error(), claims);
-      return refuse(claims[0],
-                    cause.file() == entry_of(claims[0]).path
-                        ? cause
-                        : diagnostic(cause.code(), cause.text(), {}, entry_of(claims[0]).path),
-                    claims[0].new_path);
-    }
-    refuse_clashes(claims.first(claims.size() / 2));
-    refuse_clashes(claims.subspan(claims.size() / 2));
-  }
-
-  /// Leaves in `claims_` those that `next` holds.
+  /// Leaves in `files_` those that `next` holds. If one of them has changed meanwhile, the rest are summed again.
   result<void> merge() {
-    merge_report account;
-    std::vector<diagnostic> warnings;
-    result<void> outcome = try_merge(claims_, account, warnings);
-    if (is_clash(outcome) && total_.exists) {
-      refuse_clashes(claims_);
-      std::erase_if(claims_, [&](const claimed& each) { return entry_of(each).error.has_value(); });
-      warnings.clear();
-      outcome = try_merge(claims_, account, warnings);
+    PROFCORE_DETAIL_TRY(store_->note_total());
+    for (bool has_changed = true; has_changed && !files_.empty();) {
+      report_.conflicts.clear();
+      PROFCORE_DETAIL_TRY(rolling_sum<>(*memory_, *store_, of_total_, report_).run(files_));
+      std::erase_if(files_, [&](const fresh_file& file) {
+        return entry_of(file).fate != input_fate::merged && (remember_failure(file), true);
+      });
+      writer_check<> writing;
+      has_changed = std::erase_if(files_, [&](const fresh_file& file) { return !is_finished(file, writing); }) != 0;
     }
-    const std::size_t first = total_.exists ? 1 : 0;
-    const bool is_accounted = account.inputs.size() == first + claims_.size();
-    if (is_accounted && total_.exists && account.inputs[0].error) return *account.inputs[0].error;
-    const bool adds_nothing =
-        is_accounted && account.lost() + account.count(input_fate::merged) == account.inputs.size() &&
-        std::none_of(account.inputs.begin() + static_cast<std::ptrdiff_t>(first), account.inputs.end(),
-                     [](const input_report& each) { return each.fate == input_fate::merged; });
-    if (!outcome && !(adds_nothing && outcome.error().code() == errc::empty))
-      return renamed(outcome.error(), claims_);
-    if (!is_accounted)
-      return fail(errc::invalid_argument,
-                  {"the merge step must merge its inputs with the options that it is given"});
-
-    std::set<std::string> lost;
-    for (std::size_t i = 0; i < claims_.size(); ++i) {
-      const input_report& found = account.inputs[first + i];
-      input_report& entry = entry_of(claims_[i]);
-      entry.info = found.info;
-      entry.fate = found.fate;
-      for (const diagnostic& warning : found.warnings) entry.warnings.push_back(renamed(warning, {&claims_[i], 1}));
-      if (found.fate == input_fate::merged) continue;
-      lost.insert(found.path);
-      refuse(claims_[i],
-             found.error ? renamed(*found.error, claims_)
-                         : fail(errc::not_a_profile, {"the file holds no profile"}).in_file(entry.path),
-             claims_[i].new_path);
-    }
-    // The report has the losses, so the warnings about them are not passed on.
-    for (const diagnostic& warning : warnings) {
-      const bool is_tally = !lost.empty() && warning.code() == errc::data_loss &&
-                            warning.message().find(" used, ") != std::string::npos;
-      if (lost.contains(warning.file()) || is_tally || adds_nothing) continue;
-      const diagnostic known = renamed(warning, claims_);
-      if (warning.file().empty()) report_.warnings.push_back(known);
-      warn(memory_->options.on_warning, known);
-    }
-    report_.conflicts = std::move(account.conflicts);
-    std::erase_if(claims_, [&](const claimed& each) { return entry_of(each).fate != input_fate::merged; });
     return {};
   }
 
   result<void> decide() {
-    const auto is_untouched = [&](const claimed& each) {
-      const std::string path = store_->resolved(each.new_path);
-      return writers_of(path) != writers::some && identity_of(path) == each.identity;
-    };
-    if (!std::all_of(claims_.begin(), claims_.end(), is_untouched)) {
-      for (const claimed& each : claims_) entry_of(each).fate = input_fate::not_read;
-      return {};
-    }
     PROFCORE_DETAIL_TRY(store_->prepare_next(memory_->options.on_warning));
-    rolling_journal& journal = store_->journal;
-    const rolling_journal before = journal;
-    for (const claimed& each : claims_) journal.merged.push_back(each.new_path);
-    const std::set<std::string> merged(journal.merged.begin(), journal.merged.end());
-    std::erase_if(journal.claimed,
-                  [&](const rolling_journal::claim& each) { return merged.contains(each.new_path); });
+    PROFCORE_DETAIL_TRY(store_->check_total_is_as_noted());
+    std::vector<std::string>& merged = store_->journal.merged;
+    for (const fresh_file& file : files_) {
+      for (const rolling_journal::claim& name : file.names) merged.push_back(name.new_path);
+    }
     result<void> outcome = store_->write_journal();
-    if (!store_->is_written()) journal = before;
+    if (!store_->is_written()) merged.clear();
     return outcome;
   }
 
   rolling_memory* memory_;
   rolling_store<>* store_;
-  file_status total_ = os::status(store_->total());
+  file_format of_total_;
+  consume_pass pass_;
   merge_report report_;
-  std::vector<claimed> claims_;
+  std::vector<fresh_file> files_;
 };
 
 #endif
@@ -10274,12 +11834,29 @@ namespace profcore::inline v1 {
 
 struct rolling_merge::state : detail::rolling_memory {};
 
-PROFCORE_DEFINITION rolling_merge::rolling_merge(std::string total, merge_step step, basic_merge_options options)
-    : state_(detail::make_owned<state>(state{{std::move(total), std::move(step), std::move(options)}})) {}
+PROFCORE_DEFINITION rolling_merge::rolling_merge(std::string total, merge_step step, basic_merge_options options,
+                                                 profile_family consumed)
+    : state_(
+          detail::make_owned<state>(state{{{std::move(total), std::move(step), std::move(options), consumed}}})) {}
+
+struct total_lock::state {
+  detail::descriptor file;
+};
+
+PROFCORE_DEFINITION result<total_lock> total_lock::acquire([[maybe_unused]] const std::string& total) {
+  total_lock held;
+#if !defined(_WIN32)
+  result<detail::descriptor> file = detail::lock_file(total);
+  if (!file) return std::move(file).error();
+  held.state_ = detail::make_owned<state>(state{*std::move(file)});
+#endif
+  return held;
+}
 
 #if defined(_WIN32)
 
-PROFCORE_DEFINITION result<merge_report> rolling_merge::consume(std::span<const merge_input> sources) {
+PROFCORE_DEFINITION result<merge_report> rolling_merge::consume(std::span<const merge_input> sources,
+                                                                consume_pass) {
   return add(sources).error();
 }
 
@@ -10289,32 +11866,50 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 
 #else
 
-PROFCORE_DEFINITION result<merge_report> rolling_merge::consume(std::span<const merge_input> sources) {
-  result<detail::rolling_store<>> store = detail::rolling_store<>::open(state_->total);
-  if (!store) return std::move(store).error();
-  return detail::rolling_batch<>(*state_, *store).run(sources);
+PROFCORE_DEFINITION result<merge_report> rolling_merge::consume(std::span<const merge_input> sources,
+                                                                consume_pass pass) {
+  using namespace detail;
+  result<rolling_store<>> store = rolling_store<>::open(state_->total);
+  const result<file_format> of_total = store ? format_of_total(store->total()) : store.error();
+  if (!of_total) return of_total.error();
+  const profile_family named = state_->consumed;
+  const profile_family consumed = named != profile_family::none ? named : profile_family::instr;
+  if (*of_total != file_format::empty && family_of(*of_total) != consumed) {
+    return fail(errc::wrong_family, {"the total is ", describe(family_of(*of_total)),
+                                     ", and a file is consumed only if it is ", describe(consumed)})
+        .in_file(state_->total);
+  }
+  return rolling_batch<>(*state_, *store, *of_total, pass).run(sources);
 }
 
 PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input> inputs) {
-  result<detail::rolling_store<>> store = detail::rolling_store<>::open(state_->total);
-  if (!store) return std::move(store).error();
-  const bool has_total = detail::os::status(store->total()).exists;
-  std::vector<merge_input> all(has_total ? 1 : 0, {store->total()});
-  all.insert(all.end(), inputs.begin(), inputs.end());
+  using namespace detail;
+  result<rolling_store<>> store = rolling_store<>::open(state_->total);
+  const result<file_format> of_total = store ? format_of_total(store->total()) : store.error();
+  if (!of_total) return of_total.error();
+  const file_status total = os::status(store->total());
+  const bool has_total = *of_total != file_format::empty;
+  std::vector<merge_input> all(has_total ? 1 : 0, {.path = store->total(), .is_total = true});
+  for (const merge_input& each : inputs) {
+    if (!total.exists || identify(each.path, os::status(each.path)) != identify(store->total(), total)) {
+      all.push_back(each);
+    } else if (each.weight != 1) {
+      return fail(errc::invalid_argument, {"a weight on the total would change its earlier counts"})
+          .in_file(each.path);
+    }
+  }
   merge_report own;
   basic_merge_options options = state_->options;
   if (options.report == nullptr) options.report = &own;
-  const auto replace_total = [&]() -> result<void> {
+  return store->transact([&]() -> result<void> {
+    PROFCORE_DETAIL_TRY(store->note_total());
     PROFCORE_DETAIL_TRY(store->make_folder());
     PROFCORE_DETAIL_TRY(state_->step(all, options, store->next()));
-    // No failure mode may leave the total out.
-    const std::vector<input_report>& read = options.report->inputs;
-    if (has_total && !read.empty() && read[0].error) return *read[0].error;
+    PROFCORE_DETAIL_TRY(in_file(check_format_is_kept(*of_total, store->next()), state_->total));
     PROFCORE_DETAIL_TRY(store->prepare_next(options.on_warning));
+    PROFCORE_DETAIL_TRY(store->check_total_is_as_noted());
     return store->publish_next();
-  };
-  const result<void> outcome = replace_total(), settled = store->settle();
-  return outcome ? settled : outcome;
+  });
 }
 
 #endif
@@ -10877,30 +12472,6 @@ std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
 #include <cstring>
 #include <string>
 #include <string_view>
-
-#include <cstdint>
-
-namespace profcore::inline v1::detail {
-
-/// Counts the memory of a reader's result against `limits::max_result_bytes`. A reader spends before it allocates.
-class memory_budget {
- public:
-  explicit memory_budget(const limits& bounds) noexcept : most_(bounds.max_result_bytes) {}
-
-  /// False once the limit is passed.
-  bool spend(std::uint64_t bytes) noexcept { return (spent_ = saturating_add(spent_, bytes)) <= most_; }
-  std::uint64_t spent() const noexcept { return spent_; }
-
-  PROFCORE_DETAIL_COLD diagnostic error(location where) const {
-    return fail(errc::limit_exceeded, where,
-                {"the profile needs more than the limit of ", most_, " bytes of memory (max_result_bytes)"});
-  }
-
- private:
-  std::uint64_t most_, spent_ = 0;
-};
-
-}  // namespace profcore::inline v1::detail
 
 #include <cstdint>
 #include <string_view>
@@ -12447,41 +14018,6 @@ class yaml_parser {
 
 }  // namespace profcore::inline v1::bolt::detail
 
-#include <string>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-/// What every reader does around its parser: decodes the stream, finds its format, refuses another family's, and
-/// names the file in the error and in each warning. `parse(input&, file_format, const read_options&)` returns a
-/// `result`, and is also called for `file_format::empty`. `guess(head, found)` may claim a damaged start.
-template <class Parse>
-auto read_input(stream_ref from, profile_family family, const read_options& options, Parse parse,
-                file_format (*guess)(std::string_view head, file_format found) = nullptr)
-    -> std::invoke_result_t<Parse&, input&, file_format, const read_options&> {
-  input in(std::move(from), options.limits);
-  const result<byte_span> head = in.peek(sniff_size);
-  if (!head) return head.error().in_file(in.name());
-  file_format format = sniff(*head, family);
-  if (guess != nullptr) format = guess(as_text(*head), format);
-  if (format != file_format::empty && family_of(format) != family) {
-    return refuse_format(format, family).in_file(in.name());
-  }
-  const read_options named{
-      options.limits, [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(in.name())); }};
-  return in_file(parse(in, format, named), in.name());
-}
-
-/// Opens `path`, and returns what `read(file_stream&)` makes of it.
-template <class Read>
-std::invoke_result_t<Read&, file_stream&> load_with(const std::string& path, Read read) {
-  result<file_stream> file = file_stream::open(path);
-  if (!file) return std::move(file).error();
-  return read(*file);
-}
-
-}  // namespace profcore::inline v1::detail
-
 namespace profcore::inline v1::bolt::detail {
 
 /// A file that is cut or damaged near its start should still get its format's own diagnosis.
@@ -12534,6 +14070,8 @@ namespace profcore::inline v1::bolt::detail {
 template <class = void>
 class header_sum {
  public:
+  explicit header_sum(bool allows_mixing) noexcept : allows_mixing_(allows_mixing) {}
+
   file_format format() const noexcept { return format_; }
 
   result<void> check(file_format format, const header& added) const {
@@ -12544,6 +14082,9 @@ class header_sum {
     };
     if (format != format_) return refuse(to_string(format), to_string(format_));
     if (kind_of(added) != kind_of(first_)) return refuse(kind_of(added), kind_of(first_));
+    PROFCORE_DETAIL_TRY(check_same("build id", build_id_, build_id_of(added)));
+    // Samples are counted in units of their event. A branch is one run, whatever event recorded it.
+    if (added.has_samples) PROFCORE_DETAIL_TRY(check_same("event", events_, events_of(added)));
     if (format == file_format::bolt_fdata) return {};
     const auto order = [](const header& of) { return of.dfs_order ? "dfs-order: true" : "dfs-order: false"; };
     const auto hashes = [](const header& of) { return of.hashes == hash_function::xxh3 ? "xxh3" : "std-hash"; };
@@ -12553,12 +14094,16 @@ class header_sum {
   }
 
   result<void> check(const header_sum& other) const {
-    return other.format_ == file_format::empty ? result<void>{}
-                                               : in_file(check(other.format_, other.first_), other.file_);
+    if (other.format_ == file_format::empty) return {};
+    PROFCORE_DETAIL_TRY(in_file(check(other.format_, other.first_), other.file_));
+    PROFCORE_DETAIL_TRY(in_file(check_same("build id", build_id_, other.build_id_.text), other.build_id_.file));
+    return in_file(check_same("event", events_, other.events_.text), other.events_.file);
   }
 
   void add(file_format format, const header& added, std::string_view file) {
     add_flags(format, added, file);
+    build_id_.offer(build_id_of(added), file);
+    if (added.has_samples) events_.offer(events_of(added), file);
     note(texts_[names], added.binary_name, '\0');
     note(texts_[build_ids], added.build_id, '\0');
     note(texts_[origins], added.origin, ';');
@@ -12568,6 +14113,8 @@ class header_sum {
   void add(const header_sum& other) {
     if (other.format_ == file_format::empty) return;
     add_flags(other.format_, other.first_, other.file_);
+    build_id_.offer(other.build_id_.text, other.build_id_.file);
+    events_.offer(other.events_.text, other.events_.file);
     for (int kind = names; kind <= events; ++kind)
       texts_[kind].insert(other.texts_[kind].begin(), other.texts_[kind].end());
   }
@@ -12594,6 +14141,41 @@ class header_sum {
   using text_set = std::set<std::string>;
   enum text_kind { names, build_ids, origins, events };
 
+  /// The first input that said something, and what.
+  struct witness {
+    std::string text, file;
+
+    void offer(std::string_view said, std::string_view by) {
+      if (text.empty()) *this = {std::string(said), std::string(by)};
+    }
+  };
+
+  static std::string_view build_id_of(const header& of) noexcept {
+    return of.build_id == "<unknown>" ? std::string_view() : of.build_id;
+  }
+
+  /// Without modifiers, and without the colon that perf2bolt leaves: `cycles` of `cycles:u:`.
+  static std::string events_of(const header& of) {
+    text_set words, bare;
+    note(words, of.events, ' ');
+    for (std::string_view word : words) {
+      if (word.ends_with(':')) word.remove_suffix(1);
+      const std::size_t colon = word.find_last_not_of("ukhIGHpPSDWeb");
+      if (colon != std::string_view::npos && word[colon] == ':') word = word.substr(0, colon);
+      if (!word.empty() && word != "unknown") bare.emplace(word);
+    }
+    return joined(bare, " ");
+  }
+
+  result<void> check_same(const char* what, const witness& known, std::string_view added) const {
+    if (allows_mixing_ || known.text.empty() || added.empty() || known.text == added) return {};
+    return tolerate(
+        fail(errc::incompatible, {"this profile has the ", what, " ", quoted{added}, ", and ",
+                                  known.file.empty() ? "an earlier input" : known.file, " has ", quoted{known.text},
+                                  "; the counts of different ", what, "s do not add up"}),
+        false, {});
+  }
+
   void add_flags(file_format format, const header& added, std::string_view file) {
     if (std::exchange(format_, format) == file_format::empty) {
       first_ = added;
@@ -12616,6 +14198,8 @@ class header_sum {
     return out;
   }
 
+  bool allows_mixing_;
+  witness build_id_, events_;
   file_format format_ = file_format::empty;
   header first_;
   std::string file_;
@@ -12624,224 +14208,6 @@ class header_sum {
 
 }  // namespace profcore::inline v1::bolt::detail
 
-#include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <mutex>
-#include <span>
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// Chains the inputs that one thread should read: for each, the index of the next, which is larger, or 0 for none.
-/// It may be empty if there are no chains.
-using input_batches = std::vector<std::size_t>;
-
-/// The part of a merge of files that is the same for every family: who reads what, and the account.
-template <class = void>
-class merge_ledger {
- public:
-  static constexpr std::size_t no_input = SIZE_MAX;
-
-  merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options, input_batches batches)
-      : options_(&options), followers_(std::move(batches)) {
-    report_.inputs.resize(inputs.size());
-    followers_.resize(inputs.size());
-    std::vector<char> follows(inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      report_.inputs[i].path = inputs[i].path;
-      report_.inputs[i].weight = inputs[i].weight;
-      if (follows[i] == 0) leaders_.push_back(i);
-      follows[followers_[i]] = 1;
-    }
-  }
-
-  merge_ledger(const merge_ledger&) = delete;
-  merge_ledger& operator=(const merge_ledger&) = delete;
-  /// The caller gets the account even if an exception ends the merge.
-  ~merge_ledger() {
-    if (options_->report != nullptr) *options_->report = std::move(report_);
-  }
-
-  merge_report& report() noexcept { return report_; }
-
-  std::size_t batches() const noexcept { return leaders_.size(); }
-
-  /// Moves `index` to a thread's next input; it starts as `no_input`. All inputs before a failure are read,
-  /// whatever the thread count.
-  bool take(std::size_t& index) {
-    const std::scoped_lock held(mutex_);
-    index = index != no_input ? followers_[index] : 0;
-    if (index == 0 || index > stop_) index = next_ < leaders_.size() ? leaders_[next_++] : no_input;
-    return index < stop_;
-  }
-
-  void settle(std::size_t index, result<input_info> outcome) {
-    input_report& input = report_.inputs[index];
-    if (!outcome) {
-      input.fate = input_fate::failed;
-      input.error = outcome.error().in_file(input.path);
-    } else {
-      input.info = std::move(*outcome);
-      input.fate = input.info.format == file_format::empty ? input_fate::empty : input_fate::merged;
-    }
-    const std::scoped_lock held(mutex_);
-    if (input.fate == input_fate::merged) any_merged_ = true;
-    // The error for a mix of families should name a file of each, so the search for one goes on.
-    if (input.error && is_fatal(*input.error) && (any_merged_ || input.error->code() != errc::wrong_family))
-      stop_ = std::min(index, stop_);
-    if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
-  }
-
-  /// Passes on the inputs' warnings, and decides whether what was lost fails the merge.
-  result<void> judge() {
-    const input_report* used = nullptr;
-    for (const input_report& input : report_.inputs) {
-      if (used == nullptr && input.fate == input_fate::merged) used = &input;
-    }
-    for (const input_report& input : report_.inputs) {
-      for (const diagnostic& warning : input.warnings) detail::warn(options_->on_warning, warning);
-      if (!input.error) continue;
-      if (input.error->code() == errc::wrong_family && used != nullptr) {
-        return with_note(*input.error, {"; it cannot be merged with ", used->path, ", which is ",
-                                        describe(family_of(used->info.format))});
-      }
-      if (is_fatal(*input.error)) return *input.error;
-      detail::warn(options_->on_warning, with_note(*input.error, {"; the file is left out"}));
-    }
-    return judge_losses();
-  }
-
-  void warn(const diagnostic& warning) {
-    report_.warnings.push_back(warning);
-    detail::warn(options_->on_warning, warning);
-  }
-
-  /// A clash between the inputs of two threads shows only when their sums are joined, after both were counted.
-  void record_failure(const diagnostic& error) {
-    report_.error = error;
-    for (input_report& input : report_.inputs) {
-      if (error.code() != errc::incompatible || input.path != error.file() || input.error) continue;
-      input.fate = input_fate::failed;
-      input.error = error;
-    }
-  }
-
-  void count_bytes(std::uint64_t bytes) {
-    const std::scoped_lock held(mutex_);
-    options_->on_read(bytes);
-  }
-
- private:
-  // Leaving out one of two incompatible inputs would make the result depend on their order.
-  bool is_fatal(const diagnostic& error) const noexcept {
-    return options_->fail_on == failure_mode::any || error.code() == errc::incompatible ||
-           error.code() == errc::wrong_family || error.code() == errc::invalid_argument;
-  }
-
-  result<void> judge_losses() {
-    const std::size_t total = report_.inputs.size(), lost = report_.lost(),
-                      failed = report_.count(input_fate::failed);
-    if (lost == 0) return {};
-    const std::string tally = concat({total - lost, " of ", counted(total, "input"), " used, ", lost, " lost (",
-                                      failed, " bad, ", lost - failed, " empty)"});
-    if (options_->fail_on == failure_mode::all && failed > 0 && lost == total) {
-      return fail(errc::empty, {"no profile can be merged: ", tally});
-    }
-    if (static_cast<double>(lost) * 100 > options_->max_lost_percent * static_cast<double>(total)) {
-      return fail(errc::data_loss, {tally, ", which is more than the share that may be lost"});
-    }
-    if (failed > 0 || total > 1) warn(fail(errc::data_loss, {tally}));
-    return {};
-  }
-
-  const basic_merge_options* options_;
-  merge_report report_;
-  std::mutex mutex_;
-  std::vector<std::size_t> followers_, leaders_;
-  std::size_t next_ = 0, done_ = 0, stop_ = no_input;
-  bool any_merged_ = false;
-};
-
-inline result<void> check_weight(std::uint64_t weight) {
-  if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
-  return {};
-}
-
-/// The warning of every merger for an input with nothing in it.
-PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
-  return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
-                            "wrote its profile, or the disk was full"})
-      .in_file(file);
-}
-
-/// The one warning of every merger for all of its conflicts.
-PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict> conflicts) {
-  std::uint64_t set_aside = 0;
-  const conflict* worst = conflicts.data();
-  for (const conflict& each : conflicts) {
-    set_aside = saturating_add(set_aside, each.set_aside_total);
-    if (each.set_aside_total > worst->set_aside_total) worst = &each;
-  }
-  return fail(errc::conflict, {counted(conflicts.size(), "conflict"),
-                               " between records of one function: the heavier was kept and a total count of ",
-                               set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
-                               worst->cause, "); the inputs probably come from different builds"});
-}
-
-/// Merges files with one `Merger` a thread. A merger is made from `Options` and has `add(stream, weight)`,
-/// `add(Merger&&)`, `finish()` and, after that, `conflicts()`.
-template <class Merger, class Options>
-auto merge_files(std::span<const merge_input> inputs, const Options& options, executor_ref threads,
-                 input_batches batches = {}) -> decltype(std::declval<Merger&>().finish()) {
-  merge_ledger<> ledger(inputs, options, std::move(batches));
-  const std::size_t workers = std::max<std::size_t>(std::min(threads.concurrency(), ledger.batches()), 1);
-
-  std::vector<input_report*> reading(workers);
-  std::vector<Merger> mergers;
-  mergers.reserve(workers);
-  for (input_report*& current : reading) {
-    Options own = options;
-    own.on_warning = [&current, &ledger](const diagnostic& warning) {
-      if (current == nullptr) return ledger.warn(warning);
-      current->warnings.push_back(warning.in_file(current->path));
-    };
-    mergers.emplace_back(std::move(own));
-  }
-
-  threads.run(workers, [&](std::size_t worker) {
-    const auto add = [&](const merge_input& input) -> result<input_info> {
-      PROFCORE_DETAIL_TRY(check_weight(input.weight));
-      const auto add_file = [&](file_stream& file) {
-        if (options.on_read) file.on_read([&ledger](std::uint64_t bytes) { ledger.count_bytes(bytes); });
-        result<input_info> added = mergers[worker].add(file, input.weight);
-        if (options.on_read) file.on_read({});
-        return added;
-      };
-      return input.opened != nullptr ? add_file(*input.opened) : load_with(input.path, add_file);
-    };
-    for (std::size_t i = merge_ledger<>::no_input; ledger.take(i);) {
-      reading[worker] = &ledger.report().inputs[i];
-      ledger.settle(i, add(inputs[i]));
-    }
-    reading[worker] = nullptr;
-  });
-
-  auto merged = [&]() -> decltype(mergers.front().finish()) {
-    PROFCORE_DETAIL_TRY(ledger.judge());
-    for (; mergers.size() > 1; mergers.pop_back()) {
-      PROFCORE_DETAIL_TRY(mergers.front().add(std::move(mergers.back())));
-    }
-    return mergers.front().finish();
-  }();
-  ledger.report().conflicts = mergers.front().conflicts();
-  if (!merged) ledger.record_failure(merged.error());
-  return merged;
-}
-
-}  // namespace profcore::inline v1::detail
-
 namespace profcore::inline v1::bolt {
 
 namespace detail {
@@ -12849,13 +14215,14 @@ namespace detail {
 template <class = void>
 class running_sum {
  public:
-  explicit running_sum(merge_options options) : options_(std::move(options)) {}
+  explicit running_sum(merge_options options) : options_(std::move(options)), header_(options_.allow_loss) {}
 
   result<input_info> add(const stream_ref& from, std::uint64_t weight) {
+    loss_guard losses(options_.on_warning, options_.allow_loss);
     const auto parse = [&](input& in, file_format format, const read_options& named) {
-      return add_input(in, format, weight, named);
+      return add_input(in, format, weight, named, losses);
     };
-    return read_input(from, profile_family::bolt, {options_.limits, options_.on_warning}, parse, guess_format);
+    return read_input(from, profile_family::bolt, {options_.limits, losses.handler()}, parse, guess_format);
   }
 
   result<void> add(running_sum&& other) {
@@ -12874,8 +14241,9 @@ class running_sum {
     if (records_.overflowed() || functions_.overflowed()) {
       warn(options_.on_warning, overflow_warning(out.format));
     }
-    warn_of_shared_ids(out.functions);
+    const result<void> has_one_build = check_ids(out.functions);
     if (!keeps) *this = running_sum(std::move(options_));
+    if (!has_one_build) return has_one_build.error();
     return out;
   }
 
@@ -12899,7 +14267,8 @@ class running_sum {
   }
 
  private:
-  result<input_info> add_input(input& in, file_format format, std::uint64_t weight, const read_options& options) {
+  result<input_info> add_input(input& in, file_format format, std::uint64_t weight, const read_options& options,
+                               const loss_guard& losses) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     if (format == file_format::empty) {
       warn(options.on_warning, empty_input(in.name()));
@@ -12908,6 +14277,7 @@ class running_sum {
     if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
     result<profile> added = parse_profile(in, format, options);
     if (!added) return std::move(added).error();
+    PROFCORE_DETAIL_TRY(losses.verdict());
     PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));
     return info_of(format, added->header, added->functions.size());
   }
@@ -12926,14 +14296,14 @@ class running_sum {
     return info_of(format, *described, parser.records());
   }
 
-  void warn_of_shared_ids(const std::vector<function>& by_id) const {
-    for (std::size_t i = 1; i < by_id.size(); ++i) {
-      if (by_id[i].id != by_id[i - 1].id) continue;
-      return warn(
-          options_.on_warning,
-          fail(errc::conflict, {quoted{by_id[i - 1].name}, " and ", quoted{by_id[i].name}, " both have the id ",
-                                by_id[i].id, "; the inputs probably come from different builds"}));
-    }
+  /// Calls name their targets by id.
+  result<void> check_ids(const std::vector<function>& by_id) const {
+    const auto twin = std::ranges::adjacent_find(by_id, {}, &function::id);
+    if (twin == by_id.end()) return {};
+    return tolerate(
+        fail(errc::conflict, {quoted{twin[0].name}, " and ", quoted{twin[1].name}, " both have the id ", twin->id,
+                              ", so the inputs come from different builds, and calls to either are mixed up"}),
+        options_.allow_loss, options_.on_warning);
   }
 
   merge_options options_;
@@ -15336,6 +16706,7 @@ constexpr std::string_view without_clone_suffixes(std::string_view name, unsigne
   for (const clone_suffix& suffix : clone_suffixes) {
     if ((suffix.ignored_by & whom) == 0) continue;
     const std::size_t dot = name.rfind('.');
+    if (name.find(';', dot) != std::string_view::npos) break;  // The dot is in the file of `FILE;NAME`.
     const std::size_t start = name.rfind(suffix.text);
     if (start != std::string_view::npos && (dot == start || dot == start + suffix.text.size() - 1))
       name = name.substr(0, start);
@@ -16526,6 +17897,7 @@ namespace profcore::inline v1::binary::detail {
 struct source_frame {
   std::string_view function;  ///< The linkage name, else the short name, else nothing.
   std::uint32_t line = 0, declaration_line = 0, discriminator = 0, column = 0;
+  std::uint32_t gcc_release = 0;  ///< Of the unit's compiler, or 0 if that is another.
 
   friend bool operator==(const source_frame&, const source_frame&) = default;
 };
@@ -17152,7 +18524,7 @@ struct raw_header {
   std::uint64_t binary_ids_size = 0, records = 0, counters = 0, bitmap_bytes = 0, uniform_counters = 0;
   std::uint64_t before_counters = 0, after_counters = 0, after_bitmaps = 0, after_uniform = 0;  // Padding.
   std::uint64_t names_size = 0, vtables = 0, vtable_names_size = 0;
-  std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0;
+  std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0, names_address = 0;
 
   std::size_t counter_width() const noexcept { return kind.single_byte ? 1 : 8; }
   std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
@@ -17206,7 +18578,7 @@ result<raw_header> read_raw_header(cursor& in) {
   head.names_size = since(4);
   head.counters_delta = since(4);
   head.bitmap_delta = since(9);
-  const std::uint64_t names_delta = since(4);
+  head.names_address = since(4);
   head.vtables = since(10);
   head.vtable_names_size = since(10);
   since(4);  // The last value kind, which the version implies.
@@ -17218,7 +18590,7 @@ result<raw_header> read_raw_header(cursor& in) {
   head.correlated = (word & debug_correlation_bit) != 0 || (head.records == 0 && head.counters != 0);
   // Snapshots between LLVM 13 and 14 wrote relative pointers under version 7. Their delta is no address.
   head.relative_pointers =
-      head.version >= 8 || (head.version == 7 && head.counters_delta >> 63 > names_delta >> 63);
+      head.version >= 8 || (head.version == 7 && head.counters_delta >> 63 > head.names_address >> 63);
   return head;
 }
 
@@ -17373,7 +18745,7 @@ class executable_reader {
     PROFCORE_DETAIL_TRY(
         in_file(records != nullptr ? reader.read_records(*records) : reader.read_dwarf(with_sources), object.name));
     if (reader.found_.functions.empty()) return reader.nothing_found();
-    reader.warn_of_gaps();
+
     return std::move(reader.found_);
   }
 
@@ -17500,27 +18872,6 @@ class executable_reader {
                      ? ", or its debug file, and for -profile-correlate=debug-info compile with -g"
                      : ", and -profile-correlate=binary, since debug information is read only from ELF"})
         .in_file(object_.name);
-  }
-
-  void warn_of_gaps() const {
-    std::uint64_t counters = 0, bitmap_bytes = 0;
-    bool are_wide = true;  // Only the raw profile says so, but one-byte counters do not look like this.
-    for (const executable::function& function : found_.functions) {
-      counters += function.counters;
-      bitmap_bytes += function.bitmap_bytes;
-      are_wide = are_wide && (counters_.address + function.counter_offset) % 8 == 0;
-    }
-    const std::uint64_t room = counters_.size / (are_wide && counters <= counters_.size / 8 ? 8 : 1);
-    const auto warn_that = [&](pieces what) {
-      warn(options_.on_warning, fail(errc::data_loss, what).in_file(object_.name));
-    };
-    // One-byte counters are padded where they follow a timestamp.
-    if (counters < room && !(are_wide && room == counters_.size)) {
-      warn_that({"no function is described for ", room - counters, " of its ", room,
-                 " counters, which are left out; some objects may lack -g, or use another -profile-correlate"});
-    }
-    if (bitmap_bytes == 0 && bitmaps_.size != 0)
-      warn_that({"it does not describe its MC/DC bitmaps, which are left out"});
   }
 
   const object_file& object_;
@@ -17673,14 +19024,26 @@ PROFCORE_DEFINITION std::string to_json(const executable& program) {
 
 namespace profcore::inline v1::instr::detail {
 
+/// Why the counters of two kinds cannot be in one profile, or null. A profile has one set of flags for all its
+/// functions, so it makes no difference whether they share any.
+constexpr const char* clash_of(profile_kind a, profile_kind b) noexcept {
+  if (a.ir != b.ir) return "front-end and IR instrumentation count different things";
+  if (a.single_byte != b.single_byte) return "single-byte coverage holds no counts";
+  if (a.function_entry_only != b.function_entry_only) return "function-entry coverage has no edge counters";
+  if (a.entry_first != b.entry_first)
+    return "their counters stand for different edges; build both with or both without -pgo-instrument-entry";
+  if (a.loop_entries != b.loop_entries)
+    return "their counters stand for different edges; build both with or both without -pgo-instrument-loop-entries";
+  return nullptr;
+}
+
 /// Decides which kinds of input can be summed, and what kind the sum is.
 template <class = void>
 class kind_check {
  public:
-  /// `states_level` is false for text that says neither `:fe` nor `:ir`, which is then taken as either.
+  /// `states_level` is false for text that says neither `:fe` nor `:ir`, as LLVM writes a front-end profile.
   result<void> add(profile_kind kind, bool states_level, std::string_view file) {
-    return add({states_level ? kind : without(kind, &profile_kind::front_end),
-                file.empty() ? "an unnamed input" : std::string(file)});
+    return add({with_one_level(kind), states_level, file.empty() ? "an unnamed input" : std::string(file)});
   }
 
   result<void> absorb(const kind_check& other) {
@@ -17690,49 +19053,31 @@ class kind_check {
     return {};
   }
 
-  profile_kind finish(const warning_handler& on_warning) const {
+  profile_kind finish() const {
     profile_kind all;
     for (const witness& each : seen_) all = either_of(all, each.kind);
-    for (const witness& each : seen_) {
-      const profile_kind missing{.entry_first = all.entry_first && !each.kind.entry_first,
-                                 .loop_entries = all.loop_entries && !each.kind.loop_entries};
-      if (all.ir && !each.kind.ir) {
-        warn(on_warning,
-             fail(errc::assumption, {each.file, " has no :ir header, but is merged as IR like the other inputs"}));
-      } else if (missing != profile_kind{}) {
-        warn(on_warning, fail(errc::assumption,
-                              {each.file, " lacks the flag '", to_string(missing),
-                               "' that other inputs have, so its counters may stand for other edges than theirs"}));
-      }
-    }
-    return seen_.empty() ? all : with_one_level(all);
+    return all;
   }
 
  private:
   struct witness {
     profile_kind kind;
+    bool states_level;
     std::string file;
   };
-
-  static const char* clash(profile_kind a, profile_kind b) noexcept {
-    if (a.ir && b.front_end) return "front-end and IR instrumentation count different things";
-    if (a.single_byte && !b.single_byte) return "single-byte coverage holds no counts";
-    if (a.function_entry_only && (b.entry_first || b.loop_entries))
-      return "function-entry coverage has no edge counters";
-    return nullptr;
-  }
 
   result<void> add(const witness& input) {
     for (const witness& old : seen_) {
       if (old.kind == input.kind) return {};
     }
     for (const witness& old : seen_) {
-      const char* why = clash(old.kind, input.kind);
-      if (why == nullptr) why = clash(input.kind, old.kind);
+      const char* const why = clash_of(old.kind, input.kind);
       if (why == nullptr) continue;
-      const auto shown = [](profile_kind kind) { return to_string(with_one_level(kind)); };
-      return fail(errc::incompatible, {"this profile (", shown(input.kind), ") cannot be merged with ", old.file,
-                                       " (", shown(old.kind), "): ", why})
+      const bool may_lack_header = old.kind.ir != input.kind.ir && !(old.states_level && input.states_level);
+      return fail(errc::incompatible,
+                  {"this profile (", to_string(input.kind), ") cannot be merged with ", old.file, " (",
+                   to_string(old.kind), "): ", why,
+                   may_lack_header ? "; if the text is of IR, begin it with the line ':ir'" : ""})
           .in_file(input.file);
     }
     seen_.push_back(input);
@@ -17935,6 +19280,8 @@ struct counter_kernels {
 }  // namespace profcore::inline v1::detail
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include <algorithm>
 #include <cstdint>
@@ -17989,6 +19336,169 @@ class impossible_counts {
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+// A run notes call targets and vtables by their addresses, and a profile by the hashes of their names.
+namespace profcore::inline v1::instr::detail {
+
+/// From the lowest of some addresses to the highest.
+struct address_span {
+  std::uint64_t first = max_u64, last = 0;
+
+  bool empty() const noexcept { return first > last; }
+  bool overlaps(address_span other) const noexcept { return first <= other.last && other.first <= last; }
+  void include(address_span other) noexcept {
+    first = std::min(first, other.first);
+    last = std::max(last, other.last);
+  }
+};
+
+/// Turns one module's addresses into name hashes. Runs of one binary differ by one load offset, so the
+/// table of an earlier run is kept for as long as that explains every address. A map is for one binary only, since
+/// the functions of another may be spaced alike.
+template <class = void>
+class address_map {
+ public:
+  /// Says that the next module may be of another file.
+  void leave() noexcept { followed_ = location::no_offset; }
+
+  template <address_width IntPtrT>
+  void follow(const raw_module& module) {
+    if (std::exchange(followed_, module.start.offset) == module.start.offset) return;
+    const std::byte* const records = module.record_section.rest().data();
+    const auto address_of = [&](std::size_t i) -> std::uint64_t {
+      return load<IntPtrT>(records + i * module.format.size + module.format.function_pointer, module.order);
+    };
+    bool explained = addresses_.size() == module.records;
+    shift_ = explained && !functions_.empty() ? address_of(anchor_) - addresses_[anchor_] : 0;
+    std::uint64_t difference = 0;
+    for (std::size_t i = 0; explained && i < addresses_.size(); ++i) {
+      difference |= address_of(i) ^ (addresses_[i] + (addresses_[i] != 0 ? shift_ : 0));
+    }
+    if (!explained || difference != 0) {
+      shift_ = 0;
+      functions_.clear();
+      code_ = {};
+      addresses_.resize(to_size(module.records));
+      for (std::size_t i = addresses_.size(); i-- > 0;) {
+        const std::uint64_t address = addresses_[i] = address_of(i);
+        if (address == 0) continue;
+        anchor_ = i;
+        functions_[address] = load<std::uint64_t>(records + i * module.format.size, module.order);
+        // Older compilers let a record point at the copy of its function in another module.
+        if (std::max(address, module.names_address) - std::min(address, module.names_address) < largest_module)
+          code_.include({address, address});
+      }
+    }
+    vtables_.clear();
+    starts_.clear();
+    for (cursor in = module.vtable_section; !in.at_end(); in.align(8, "vtable record")) {
+      vtable& added = vtables_.emplace_back();
+      added.name_hash = in.u64("vtable record");
+      starts_.push_back({in.read<IntPtrT>("vtable record"), starts_.size()});
+      added.size = in.u32("vtable record");
+    }
+    std::sort(starts_.begin(), starts_.end());
+  }
+
+  /// Where the module's own functions lie.
+  address_span code() const noexcept {
+    return code_.empty() ? code_ : address_span{code_.first + shift_, code_.last + shift_};
+  }
+
+  /// An unknown address becomes 0.
+  std::uint64_t name_at(value_kind kind, std::uint64_t address) const {
+    if (kind == value_kind::call_target) {
+      const std::uint64_t* const hash = functions_.find(address - shift_);
+      return hash != nullptr && address != 0 ? *hash : 0;
+    }
+    const auto after = std::upper_bound(starts_.begin(), starts_.end(), word_pair{address, max_u64});
+    if (after == starts_.begin()) return 0;
+    const auto [start, index] = after[-1];
+    const vtable& nearest = vtables_[to_size(index)];
+    return start != 0 && address - start < nearest.size ? nearest.name_hash : 0;
+  }
+
+ private:
+  static constexpr std::uint64_t largest_module = std::uint64_t{1} << 31;
+
+  struct vtable {
+    std::uint64_t name_hash = 0, size = 0;
+  };
+
+  std::vector<std::uint64_t> addresses_;
+  table<std::uint64_t, std::uint64_t> functions_;
+  std::vector<vtable> vtables_;
+  std::vector<word_pair> starts_;  // The address of each vtable, then its index.
+  address_span code_;
+  std::uint64_t shift_ = 0, followed_ = location::no_offset;
+  std::size_t anchor_ = 0;
+};
+
+/// The addresses that their own module could not name. The file's other modules may: a program and its shared
+/// libraries write to one file.
+///
+/// So can several processes. An address therefore stays unknown if modules disagree on it, or if the module that
+/// knows it lay where the caller's did.
+template <class = void>
+class foreign_addresses {
+ public:
+  void clear() noexcept {
+    uses_.clear();
+    targets_.clear();
+  }
+  bool empty() const noexcept { return uses_.empty(); }
+
+  /// `value` is the position of the entry that wants the name.
+  void add(value_kind kind, std::uint64_t address, std::size_t value, address_span caller) {
+    uses_.push_back({{static_cast<std::uint64_t>(kind), address}, value, caller});
+  }
+
+  /// After the last `add`, for each module of the file.
+  void look_in(const address_map<>& module) {
+    if (targets_.empty()) {
+      for (const use& each : uses_) targets_.insert(each.where);
+    }
+    for (auto& [where, each] : targets_) {
+      const std::uint64_t name = module.name_at(static_cast<value_kind>(where.first), where.second);
+      if (name == 0) continue;
+      each.is_disputed = each.is_disputed || (each.name != 0 && each.name != name);
+      each.name = name;
+      each.owners.include(module.code());
+    }
+  }
+
+  /// After the last `look_in`.
+  void fill_in(std::span<value_count> values) const {
+    for (const use& each : uses_) {
+      const target& found = *targets_.find(each.where);
+      if (!found.is_disputed && !found.owners.overlaps(each.caller)) values[each.value].value = found.name;
+    }
+  }
+
+ private:
+  struct use {
+    word_pair where;  // The kind of value, then the address.
+    std::size_t value;
+    address_span caller;
+  };
+
+  struct target {
+    std::uint64_t name = 0;
+    address_span owners = {};
+    bool is_disputed = false;
+  };
+
+  std::vector<use> uses_;
+  table<word_pair, target> targets_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18008,6 +19518,9 @@ struct raw_function {
 
 /// A function that has value sites. A module's sites are numbered by function, then by kind.
 struct valued_function {
+  /// In place of `function`: the value data is a copy of another record's, and its sites have no numbers.
+  static constexpr std::uint32_t overridden = no_index;
+
   std::uint32_t first_site[value_kind_count + 1];
   std::uint32_t function = 0;
   std::uint32_t kinds = 0, empty_size = 8;  // Of its value data when no site saw anything.
@@ -18019,6 +19532,11 @@ struct raw_layout {
   std::vector<raw_function> functions;
   std::vector<valued_function> valued;
   std::vector<std::string> vtable_names;
+  // Of a correlated module:
+  std::vector<word_pair>
+      undescribed_counters;  // Where each stretch that no function has starts and ends, in bytes.
+  bool describes_bitmaps = false;
+
   std::uint32_t site_count = 0;
   std::uint64_t result_bytes = 0;  // What the functions take in a profile.
 };
@@ -18133,11 +19651,59 @@ class layout_decoder {
         return fail(errc::wrong_binary, module_.start,
                     {binary.path, " does not fit this profile: ", added.error().message()});
       }
+      layout_.describes_bitmaps |= listed.bitmap_bytes != 0;
     }
+    find_undescribed_counters(binary);
     return {};
   }
 
+  void find_undescribed_counters(const executable& binary) {
+    // One-byte counters are padded by Windows' linker with the byte that means covered.
+    if (module_.kind.single_byte && binary.runs_may_lack_build_id) return;
+    std::vector<word_pair> described{{module_.counter_section.size(), 0}};
+    for (const executable::function& each : binary.functions)
+      described.push_back({each.counter_offset, std::uint64_t{each.counters} * module_.counter_width()});
+    std::sort(described.begin(), described.end());
+    std::uint64_t end = 0;
+    for (const auto& [start, size] : described) {
+      if (start > end) layout_.undescribed_counters.push_back({end, start});
+      end = std::max(end, start + size);
+    }
+  }
+
+  /// Each definition of a weak function leaves a record, and the linker points them all at the counters of the one
+  /// that it takes, which is the first. The others describe code that never runs.
+  bool is_overridden(const raw_function& function) {
+    // Counters nearly always lie in the order of the records, so the table is built only when some do not.
+    if (function.counter_offset >= counters_end_) return false;
+    const std::size_t timestamp_bytes = module_.kind.temporal ? 8 : 0;
+    for (; tabled_ < layout_.functions.size(); ++tabled_) {
+      const raw_function& earlier = layout_.functions[tabled_];
+      owners_[earlier.counter_offset - timestamp_bytes] = earlier.name_hash;
+    }
+    const std::uint64_t* const owner = owners_.find(function.counter_offset);
+    return owner != nullptr && *owner == function.name_hash;
+  }
+
+  valued_function sites_of(const raw_function& function, std::uint32_t index) const noexcept {
+    valued_function sites{{layout_.site_count}, index};
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      sites.first_site[kind + 1] = sites.first_site[kind] + function.sites[kind];
+      if (function.sites[kind] == 0) continue;
+      ++sites.kinds;
+      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
+    }
+    return sites;
+  }
+
   result<void> add(raw_function& function, std::string_view name) {
+    const bool overridden = is_overridden(function);
+    const valued_function sites = sites_of(
+        function, overridden ? valued_function::overridden : static_cast<std::uint32_t>(layout_.functions.size()));
+    if (sites.kinds != 0) layout_.valued.push_back(sites);
+    if (overridden) return {};
+    layout_.site_count = sites.first_site[value_kind_count];
+
     const std::size_t width = module_.counter_width();
     const auto timestamp = static_cast<std::uint32_t>(module_.kind.temporal ? 8 / width : 0);
     if (function.counters <= timestamp) {
@@ -18159,14 +19725,7 @@ class layout_decoder {
       PROFCORE_DETAIL_TRY(within("uniform counters", function.uniform_offset, std::uint64_t{function.counters} * 8,
                                  module_.uniform_section));
     }
-    valued_function sites{{layout_.site_count}, static_cast<std::uint32_t>(layout_.functions.size())};
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      sites.first_site[kind + 1] = layout_.site_count += function.sites[kind];
-      if (function.sites[kind] == 0) continue;
-      ++sites.kinds;
-      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
-    }
-    if (sites.kinds != 0) layout_.valued.push_back(sites);
+    counters_end_ = std::max(counters_end_, function.counter_offset + function.counters * width);
 
     // Records may share counters and declare sites without data, so the file's size does not bound these.
     claimed_ += std::uint64_t{function.counters} * 8 + function.bitmap_bytes;
@@ -18186,6 +19745,9 @@ class layout_decoder {
   const limits& bounds_;
   raw_layout layout_;
   std::uint64_t claimed_ = 0;
+  table<std::uint64_t, std::uint64_t>
+      owners_;  // The name hashes of the first `tabled_` functions, by counter offset.
+  std::size_t tabled_ = 0, counters_end_ = 0;
 };
 
 /// The executable that a correlated module was written by, or null for a module that needs none.
@@ -18248,70 +19810,6 @@ result<const executable*> find_executable(const raw_module& module, const read_o
 // The parts of a module that differ from run to run, apart from its counters.
 namespace profcore::inline v1::instr::detail {
 
-/// Turns run-time addresses into name hashes. Runs of one binary differ by one load offset, so the
-/// table of an earlier run is kept for as long as that explains every address.
-template <class = void>
-class address_map {
- public:
-  template <address_width IntPtrT>
-  void follow(const raw_module& module, const raw_layout& layout) {
-    const std::byte* const records = module.record_section.rest().data();
-    const auto address_of = [&](std::size_t i) -> std::uint64_t {
-      return load<IntPtrT>(records + i * module.format.size + module.format.function_pointer, module.order);
-    };
-    bool explained = addresses_.size() == module.records;
-    shift_ = explained && !functions_.empty() ? address_of(anchor_) - addresses_[anchor_] : 0;
-    std::uint64_t difference = 0;
-    for (std::size_t i = 0; explained && i < addresses_.size(); ++i) {
-      difference |= address_of(i) ^ (addresses_[i] + (addresses_[i] != 0 ? shift_ : 0));
-    }
-    if (!explained || difference != 0) {
-      shift_ = 0;
-      functions_.clear();
-      addresses_.resize(to_size(module.records));
-      for (std::size_t i = addresses_.size(); i-- > 0;) {
-        addresses_[i] = address_of(i);
-        if (addresses_[i] != 0) functions_[addresses_[anchor_ = i]] = layout.functions[i].name_hash;
-      }
-    }
-    vtables_.clear();
-    starts_.clear();
-    for (cursor in = module.vtable_section; !in.at_end(); in.align(8, "vtable record")) {
-      vtable& added = vtables_.emplace_back();
-      added.name_hash = in.u64("vtable record");
-      starts_.push_back({in.read<IntPtrT>("vtable record"), starts_.size()});
-      added.size = in.u32("vtable record");
-    }
-    std::sort(starts_.begin(), starts_.end());
-  }
-
-  /// An unknown address becomes 0.
-  std::uint64_t translate(std::uint32_t kind, std::uint64_t value) const {
-    if (kind == static_cast<std::uint8_t>(value_kind::memop_size)) return value;
-    if (kind == static_cast<std::uint8_t>(value_kind::call_target)) {
-      const std::uint64_t* const hash = functions_.find(value - shift_);
-      return hash != nullptr && value != 0 ? *hash : 0;
-    }
-    const auto after = std::upper_bound(starts_.begin(), starts_.end(), word_pair{value, max_u64});
-    if (after == starts_.begin()) return 0;
-    const auto [start, index] = after[-1];
-    const vtable& nearest = vtables_[to_size(index)];
-    return start != 0 && value - start < nearest.size ? nearest.name_hash : 0;
-  }
-
- private:
-  struct vtable {
-    std::uint64_t name_hash = 0, size = 0;
-  };
-
-  std::vector<std::uint64_t> addresses_;
-  table<std::uint64_t, std::uint64_t> functions_;
-  std::vector<vtable> vtables_;
-  std::vector<word_pair> starts_;  // The address of each vtable, then its index.
-  std::uint64_t shift_ = 0;
-  std::size_t anchor_ = 0;
-};
-
 /// The value sites that saw anything, in order, and their values end to end.
 struct run_values {
   struct site {
@@ -18319,6 +19817,13 @@ struct run_values {
   };
   std::vector<site> sites;
   std::vector<value_count> values;
+  foreign_addresses<> foreign;
+
+  void clear() noexcept {
+    sites.clear();
+    values.clear();
+    foreign.clear();
+  }
 };
 
 /// Passes over a function's value data if it is exactly that of sites that saw nothing. Most is.
@@ -18349,7 +19854,7 @@ bool has_value_data(const cursor& in, const raw_layout& layout, const warning_ha
   const bool more = skip_to_next_module(ahead);
   if (const std::uint64_t word = ahead.u64("magic"); !more || word == raw_magic_64 || word == raw_magic_32) {
     warn(on_warning,
-         fail(errc::data_loss, in.where(),
+         fail(errc::assumption, in.where(),
               {"the value data is absent, as in continuous mode or a file cut here; the counters are read, and ",
                counted(layout.site_count, "value site"), " left empty"}));
     return false;
@@ -18362,6 +19867,10 @@ result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layo
                             const address_map<>& addresses, run_values& out) {
   for (const valued_function& function : layout.valued) {
     if (skip_empty_sites(in, function)) continue;
+    if (function.function == valued_function::overridden) {
+      PROFCORE_DETAIL_TRY(read_value_data(in, [](const stored_sites&) { return result<void>(); }));
+      continue;
+    }
     PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) -> result<void> {
       std::uint32_t number = function.first_site[stored.kind];
       const std::uint32_t declared = function.first_site[stored.kind + 1] - number;
@@ -18374,13 +19883,16 @@ result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layo
         if (length != std::byte{0}) out.sites.push_back({number, static_cast<std::uint8_t>(length)});
         ++number;
       }
+      const auto kind = static_cast<value_kind>(stored.kind);
       for (std::size_t at = 0; at < stored.pairs.size(); at += 16) {
         const auto value = load<std::uint64_t>(&stored.pairs[at], module.order);
         const auto count = load<std::uint64_t>(&stored.pairs[at + 8], module.order);
         if (count > largest_count_of_a_run)
           return impossible_count(stored.where, "count at a value site", layout.functions[function.function].name,
                                   count);
-        out.values.push_back({addresses.translate(stored.kind, value), count});
+        const std::uint64_t named = kind == value_kind::memop_size ? value : addresses.name_at(kind, value);
+        if (named == 0 && value != 0) out.foreign.add(kind, value, out.values.size(), addresses.code());
+        out.values.push_back({named, count});
       }
       return {};
     }));
@@ -18392,9 +19904,37 @@ result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layo
 template <address_width IntPtrT>
 result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
                              address_map<>& addresses, run_values& out, const warning_handler& on_warning) {
+  addresses.leave();
   if (!has_value_data(in, layout, on_warning)) return {};
-  addresses.follow<IntPtrT>(module, layout);
+  addresses.follow<IntPtrT>(module);
   return read_run_sites(in, module, layout, addresses, out);
+}
+
+/// For a correlated module: warns if the run counted where its executable describes no function.
+template <class = void>
+void warn_of_undescribed(const raw_module& module, const raw_layout& layout, const warning_handler& on_warning) {
+  const auto is_used = [](byte_span bytes, std::byte untouched) {
+    return std::ranges::any_of(bytes, [&](std::byte each) { return each != untouched; });
+  };
+  const auto has_run = [&](byte_span counters) {
+    if (!module.kind.single_byte) return is_used(counters, std::byte{0});
+    if (!module.kind.temporal) return is_used(counters, std::byte{0xff});
+    // The padding before a timestamp looks like covered blocks, so only a timestamp shows a run.
+    return std::ranges::any_of(counters,
+                               [](std::byte each) { return each != std::byte{0} && each != std::byte{0xff}; });
+  };
+  for (const auto& [start, end] : layout.undescribed_counters) {
+    const byte_span counters = module.counter_section.subspan(to_size(start), to_size(end - start));
+    if (!has_run(counters)) continue;
+    return warn(on_warning, fail(errc::data_loss, at_offset(module.counters_start + start),
+                                 {"the executable describes no function for the counts here, which are left out; "
+                                  "some of its objects may lack -g, or use another -profile-correlate"}));
+  }
+  if (!layout.describes_bitmaps && is_used(module.bitmap_section, std::byte{0})) {
+    warn(on_warning,
+         fail(errc::data_loss, {"the executable does not describe its MC/DC bitmaps, which are left out; "
+                                "-profile-correlate=binary keeps them"}));
+  }
 }
 
 /// Gathers a raw file's metadata from its modules.
@@ -18405,14 +19945,20 @@ class raw_metadata_builder {
     if (facts_.format == file_format::unknown) {
       facts_.format = file_format::instr_raw;
       facts_.version = module.version;
-      facts_.kind = module.kind;
-    } else if (without(module.kind, &profile_kind::temporal) != without(facts_.kind, &profile_kind::temporal)) {
-      warn(on_warning, fail(errc::assumption, module.start,
-                            {"the profile here is of kind '", to_string(module.kind),
-                             "', but the file is taken as '", to_string(facts_.kind), "' like its first"}));
     }
+    // A module without functions has the flags of the runtime's default.
+    if (!has_functions_) facts_.kind = module.kind;
+    has_functions_ |= !layout.functions.empty();
+    if (layout.functions.empty()) return read_binary_ids(module.binary_id_section, facts_.binary_ids);
+    if (const char* const why = clash_of(facts_.kind, module.kind)) {
+      return fail(errc::incompatible, module.start,
+                  {"the profile here (", to_string(module.kind), ") cannot be merged with the file's first (",
+                   to_string(facts_.kind), "): ", why,
+                   "; with %m in LLVM_PROFILE_FILE, each program and library writes a file of its own"});
+    }
+    facts_.kind = either_of(facts_.kind, module.kind);
+    if (module.correlated) warn_of_undescribed(module, layout, on_warning);
     if (module.kind.temporal) {
-      facts_.kind.temporal = true;
       for (const raw_function& function : layout.functions) {
         const auto time = load<std::uint64_t>(&module.counter_section[function.counter_offset - 8], module.order);
         if (time != 0 && time != max_u64) first_calls_.push_back({time, function.name_hash});
@@ -18433,6 +19979,7 @@ class raw_metadata_builder {
 
  private:
   metadata facts_;
+  bool has_functions_ = false;
   std::vector<word_pair> first_calls_;  // Time, then name hash.
 };
 
@@ -18669,20 +20216,20 @@ result<void> for_each_module(byte_span file, const read_options& options, Visit 
   return {};
 }
 
-/// Hands each record of a module to `take`.
+/// Hands each record of a module to `take`. `values` begins with those of `sites`, and is moved past them.
 template <counter_policy Counter>
-result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout, const run_values& run,
+result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout,
+                                 std::span<const run_values::site> sites, const value_count*& values,
                                  record_sink_ref<record> take) {
   record_builder<> built;
-  const run_values::site* filled = run.sites.data();
-  const value_count* values = run.values.data();
+  auto filled = sites.begin();
   std::uint32_t site = 0;
   for (const raw_function& function : layout.functions) {
     built.clear();
     load_counters<Counter>(module, function, built);
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (std::size_t i = 0; i < function.sites[kind]; ++i, ++site) {
-        const bool is_filled = filled != run.sites.data() + run.sites.size() && filled->number == site;
+        const bool is_filled = filled != sites.end() && filled->number == site;
         built.site_lengths[kind].push_back(is_filled ? filled++->length : 0);
         for (std::uint32_t j = 0; j < built.site_lengths[kind].back(); ++j) built.values[kind].push_back(*values++);
       }
@@ -18694,6 +20241,16 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
   }
   return {};
 }
+
+/// A module whose records wait for the rest of the file, which may name their call targets.
+struct scanned_module {
+  raw_module module;
+  raw_layout layout;
+  std::size_t first_site, end_of_sites;
+  void (address_map<>::*follow)(const raw_module&);
+  result<void> (*deliver)(const raw_module&, const raw_layout&, std::span<const run_values::site>,
+                          const value_count*&, record_sink_ref<record>);
+};
 
 template <class Widths>
 result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
@@ -18707,20 +20264,40 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
   };
   raw_metadata_builder<> facts;
   std::vector<std::string> vtable_names;
+  std::vector<scanned_module> modules;
+  run_values run;
+  memory_budget budget(options.limits);
   const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
                                                              cursor& rest) -> result<void> {
     if (module.start.offset == 0) extras.is_ir = module.kind.ir;
     result<raw_layout> layout =
         layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
     if (!layout) return layout.error();
+    if (!modules.empty() && !budget.spend(layout->result_bytes + layout->name_text.size()))
+      return budget.error(module.start);
+    const std::size_t first_site = run.sites.size();
     address_map<> addresses;
-    run_values run;
     PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
     PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
     for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-    return deliver_raw_records<Counter>(module, *layout, run, look_and_take);
+    modules.push_back({module, std::move(*layout), first_site, run.sites.size(),
+                       &address_map<>::template follow<IntPtrT>, deliver_raw_records<Counter>});
+    return {};
   };
   PROFCORE_DETAIL_TRY(for_each_module<Widths>(*file, options, scan_module));
+  if (modules.size() > 1 && !run.foreign.empty()) {
+    for (const scanned_module& each : modules) {
+      address_map<> addresses;
+      (addresses.*each.follow)(each.module);
+      run.foreign.look_in(addresses);
+    }
+    run.foreign.fill_in(run.values);
+  }
+  const value_count* values = run.values.data();
+  for (const scanned_module& each : modules) {
+    const auto sites = std::span(run.sites).subspan(each.first_site, each.end_of_sites - each.first_site);
+    PROFCORE_DETAIL_TRY(each.deliver(each.module, each.layout, sites, values, look_and_take));
+  }
   suspects.warn(options.on_warning);
   metadata all = facts.finish();
   all.vtable_names = std::move(vtable_names);
@@ -19104,8 +20681,7 @@ class raw_merger {
         remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
       flush();
     pending_.clear();
-    run_.sites.clear();
-    run_.values.clear();
+    run_.clear();
     raw_metadata_builder<> facts;
     memory_budget budget(options.limits);
     const auto check_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
@@ -19117,10 +20693,12 @@ class raw_merger {
       PROFCORE_DETAIL_TRY(
           read_run_values<IntPtrT>(rest, module, runs.layout, runs.addresses, run_, options.on_warning));
       pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add_vector<Counter>,
-                          &binary_runs<>::template add_by_function<Counter>});
+                          &binary_runs<>::template add_by_function<Counter>,
+                          &address_map<>::template follow<IntPtrT>});
       return facts.add(module, runs.layout, options.on_warning);
     };
     PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, check_module));
+    if (pending_.size() > 1 && !run_.foreign.empty()) name_foreign_addresses();
     return facts.finish();
   }
 
@@ -19172,9 +20750,19 @@ class raw_merger {
     std::size_t binary, end_of_sites;
     std::uint64_t (binary_runs<>::*add_vector)(const raw_module&, std::uint64_t, const counter_kernels&);
     void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t) const;
+    void (address_map<>::*follow)(const raw_module&);
     std::uint64_t largest = 0;
     bool is_in_vector = false;
   };
+
+  void name_foreign_addresses() {
+    for (const pending_module& each : pending_) {
+      address_map<>& addresses = binaries_[each.binary].addresses;
+      (addresses.*each.follow)(each.module);
+      run_.foreign.look_in(addresses);
+    }
+    run_.foreign.fill_in(run_.values);
+  }
 
   /// Adding is the one pass over the counters, and finds a bound on them. What should not have been added is taken
   /// back.
@@ -20345,10 +21933,10 @@ struct input_facts {
     return {};
   }
 
-  metadata finish(const warning_handler& on_warning) {
+  metadata finish() {
     metadata facts{count == 1 ? first_format : file_format::unknown,
                    count == 1 ? first_version : 0,
-                   kinds.finish(on_warning),
+                   kinds.finish(),
                    {binary_ids.begin(), binary_ids.end()},
                    {vtable_names.begin(), vtable_names.end()}};
     traces.finish(facts);
@@ -20378,20 +21966,23 @@ class merge_state {
   result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap, executor_ref readers) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     scan_extras extras(from, readers);
-    return read_instr_input(
-        std::move(from), reading(), [&](input& in, file_format format, const read_options& named) {
-          return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
-                                                  : add_cooked(in, format, weight, named, extras, take_heap);
-        });
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    return read_instr_input(std::move(from), reading(losses),
+                            [&](input& in, file_format format, const read_options& named) {
+                              return format == file_format::instr_raw
+                                         ? add_raw<any_widths>(in, weight, named, losses)
+                                         : add_cooked(in, format, weight, named, losses, extras, take_heap);
+                            });
   }
 
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_with_widths(stream_ref from, std::uint64_t weight) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
-    return read_instr_input(std::move(from), reading(),
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    return read_instr_input(std::move(from), reading(losses),
                             [&](input& in, file_format format, const read_options& named) -> result<input_info> {
                               PROFCORE_DETAIL_TRY(expect_raw(format));
-                              return add_raw<fixed_widths<IntPtrT, Counter>>(in, weight, named);
+                              return add_raw<fixed_widths<IntPtrT, Counter>>(in, weight, named, losses);
                             });
   }
 
@@ -20461,7 +22052,7 @@ class merge_state {
     });
     unflushed_.clear();
     file_ = {};
-    return inputs_.finish(options_.on_warning);
+    return inputs_.finish();
   }
 
   result<void> rename_functions(metadata& facts) {
@@ -20496,8 +22087,8 @@ class merge_state {
   }
 
  private:
-  read_options reading() const {
-    return {options_.limits, options_.on_warning, options_.executables, options_.find_executable,
+  read_options reading(loss_guard& losses) const {
+    return {options_.limits, losses.handler(), options_.executables, options_.find_executable,
             options_.profiled_binaries};
   }
 
@@ -20516,7 +22107,7 @@ class merge_state {
   };
 
   result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
-                                scan_extras& extras, heap_taker take_heap) {
+                                const loss_guard& losses, scan_extras& extras, heap_taker take_heap) {
     std::atomic<std::uint64_t> spent = 0;
     std::vector<per_lane<staged_records>> staged;
     while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
@@ -20534,6 +22125,7 @@ class merge_state {
     for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
     if (is_heap_format(format) || facts->kind.memprof)
       PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
+    PROFCORE_DETAIL_TRY(losses.verdict());
     staged_records& all = staged[0];
     for (; staged.size() > 1; staged.pop_back()) {
       all.table.splice(std::move(staged.back().table));
@@ -20549,11 +22141,13 @@ class merge_state {
   }
 
   template <class Widths>
-  result<input_info> add_raw(input& in, std::uint64_t weight, const read_options& options) {
+  result<input_info> add_raw(input& in, std::uint64_t weight, const read_options& options,
+                             const loss_guard& losses) {
     const result<byte_span> file = in.whole(file_);
     if (!file) return file.error();
     result<metadata> facts = raw_.template check<Widths>(*file, options, sums_);
     if (!facts) return facts.error();
+    PROFCORE_DETAIL_TRY(losses.verdict());
     return commit_raw(std::move(*facts), weight, in.name());
   }
 
@@ -20819,8 +22413,9 @@ class match_finder {
     unsigned length = 0, distance = 0;
   };
 
-  explicit match_finder(byte_span plain)
+  match_finder(byte_span plain, unsigned most_tries)
       : plain_(plain),
+        most_tries_(most_tries),
         slots_(plain.size() < window ? std::bit_ceil(plain.size() + 1) : window),
         links_(2 * slots_) {}
 
@@ -20834,7 +22429,8 @@ class match_finder {
     const std::byte* const here = &plain_[at];
     match best{to_beat, 0};
     std::uint32_t candidate = previous(at);
-    for (unsigned tries = to_beat < 32 ? 48 : 12; tries > 0 && best.length < longest; --tries) {
+    for (unsigned tries = to_beat < 32 ? most_tries_ : most_tries_ / 4; tries > 0 && best.length < longest;
+         --tries) {
       const std::uint32_t distance = static_cast<std::uint32_t>(at + 1) - candidate;
       if (distance - 1 >= window - 1 || distance > at) break;
       const std::byte* const there = here - distance;
@@ -20868,17 +22464,19 @@ class match_finder {
   }
 
   byte_span plain_;
+  unsigned most_tries_;
   std::size_t slots_, linked_ = 0;
   std::vector<std::uint32_t> links_;  // The head of each chain, then each position's predecessor; both plus one.
 };
 
 /// Appends `plain` to `out` as a zlib stream. The bytes depend on `plain` alone, but are not zlib's own.
+/// Fewer tries for each match are faster, and compress less.
 template <class = void>
-void deflate_zlib(byte_span plain, byte_buffer& out) {
+void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
   constexpr unsigned too_short = 3;
   out.put("\x78\x9c");
   bit_writer bits(out);
-  match_finder<> finder(plain);
+  match_finder<> finder(plain, most_tries);
   std::size_t at = 0;
   auto found = finder.find(at, too_short);
   do {
@@ -21592,10 +23190,16 @@ inline void check_hashes_fit(const version_evidence& data, std::uint32_t version
 }
 
 /// llvm-cov numbers the bits of MC/DC bitmaps as the file's version tells it to.
-inline void check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
-                              const warning_handler& on_warning) {
-  if (version < indexed_since::bitmaps) return;
+inline result<void> check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
+                                      const warning_handler& on_warning) {
+  if (version < indexed_since::bitmaps) return {};
   const provenance& origin = data.origin;
+  if (!was_asked_for && origin.bitmaps_of_18 && origin.bitmaps_since_19) {
+    return fail(
+        errc::incompatible,
+        {"clang 18 numbers the bits of MC/DC bitmaps otherwise than later releases, and the inputs have both; "
+         "merge them apart, or choose whose bitmaps llvm-cov reads right with --for-llvm=N"});
+  }
   const bool is_old = version < indexed_since::renumbered_bitmaps;
   if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
     warn(on_warning, fail(errc::data_loss,
@@ -21606,6 +23210,7 @@ inline void check_bitmaps_fit(const version_evidence& data, std::uint32_t versio
          fail(errc::assumption, {"the MC/DC bitmaps are taken to be from clang 19 or later; if they are "
                                  "from 18, pass --for-llvm=18"}));
   }
+  return {};
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -21675,8 +23280,9 @@ class profile_writer {
     }
   }
 
-  void drop(std::string_view what) const {
-    warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
+  void drop(std::string_view what, bool is_label = false) {
+    const diagnostic loss = fail(errc::data_loss, {"the output leaves out ", what});
+    if (refusal_) refusal_ = tolerate(loss, is_label || !options_.refuses_loss, options_.on_warning);
   }
 
   bool any_record(function_ref<bool(const record&)> test) const {
@@ -21691,6 +23297,9 @@ class profile_writer {
   result<std::uint32_t> prepare_indexed() {
     std::uint32_t version = options_.indexed_version;
     if (version == 0) {
+      const bool needs_long_hashes = facts_.kind.front_end && evidence_.hashes.long_digests != 0;
+      const std::uint32_t most = needs_long_hashes ? indexed_since::short_hashes - 1 : newest_indexed_version;
+      evidence_.origin.oldest = std::max(evidence_.origin.oldest, std::min(options_.least_indexed_version, most));
       version = choose_version(evidence_, options_.on_warning);
     } else if (version < oldest_written_version || version > newest_indexed_version) {
       return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
@@ -21698,11 +23307,14 @@ class profile_writer {
     } else {
       check_hashes_fit(evidence_, version, options_.on_warning);
     }
-    if (written_.bitmaps) check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning);
+    if (written_.bitmaps)
+      PROFCORE_DETAIL_TRY(
+          check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning));
     const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
       drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}));
+                   " or later, say so with --for-llvm=N"}),
+           since == indexed_since::binary_ids);
     };
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
     lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
@@ -21713,6 +23325,7 @@ class profile_writer {
     lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
     lacks(indexed_since::vtables, written_.vtables, "vtable value sites");
     lacks(indexed_since::uniformity, written_.uniformity, "uniformity bits");
+    PROFCORE_DETAIL_TRY(refusal_);
     return version;
   }
 
@@ -21747,12 +23360,13 @@ class profile_writer {
     const auto lacks = [&](bool used, const char* what) {
       if (used) drop(concat({what, ", which text cannot hold"}));
     };
-    lacks(!facts_.binary_ids.empty(), "binary ids");
+    if (!facts_.binary_ids.empty()) drop("binary ids, which text cannot hold", true);
     lacks(facts_.kind.memprof, "the heap profile");
     lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
     lacks(written_.uniformity, "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
+    PROFCORE_DETAIL_TRY(refusal_);
     return names;
   }
 
@@ -21779,6 +23393,7 @@ class profile_writer {
   large_vector<name_group> groups_;
   version_evidence evidence_{facts_.kind, content_.origin};
   used_features written_;
+  result<void> refusal_;
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -22005,6 +23620,31 @@ PROFCORE_DEFINITION result<void> merge_inputs_to(std::span<const merge_input> in
 }
 
 }  // namespace detail
+}  // namespace profcore::inline v1::instr
+
+#include <algorithm>
+
+namespace profcore::inline v1::instr {
+
+PROFCORE_DEFINITION result<stored_options> options_of(const std::string& path, const basic_merge_options& base) {
+  const result<profile_survey> found = survey_function(path, {}, false, {.limits = base.limits});
+  if (!found) return found.error();
+  const metadata& facts = found->kept.metadata();
+  stored_options kept{{base}, {.keep_vtable_names = !facts.vtable_names.empty(), .on_warning = base.on_warning}};
+  kept.writing.refuses_loss = !base.allow_loss;
+  if (facts.format == file_format::instr_text) kept.writing.format = facts.format;
+  if (facts.format == file_format::instr_indexed) kept.writing.least_indexed_version = facts.version;
+  kept.merging.max_traces = std::max<std::uint64_t>(kept.merging.max_traces, facts.traces.size());
+  for (const temporal_trace& each : facts.traces)
+    kept.merging.max_trace_length = std::max<std::uint64_t>(kept.merging.max_trace_length, each.functions.size());
+  if (!facts.kind.memprof) return kept;
+  const result<heap_profile> heap = load_heap(path, {.limits = base.limits});
+  if (!heap) return heap.error().code() == errc::empty ? result<stored_options>(kept) : heap.error();
+  kept.merging.heap_version = heap->version;
+  kept.merging.all_heap_figures = heap->has_all_figures;
+  return kept;
+}
+
 }  // namespace profcore::inline v1::instr
 
 #include <algorithm>
@@ -22337,6 +23977,7 @@ result<settled_sums> read_sums(stream_ref in, const read_options& options, execu
   merge_options merging;
   merging.limits = options.limits;
   merging.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); };
+  merging.allow_loss = true;
   merging.executables = options.executables;
   merging.find_executable = options.find_executable;
   merging.max_traces = merging.max_trace_length = max_u64;
@@ -23278,7 +24919,8 @@ result<void> visit_archive(byte_span bytes, function_ref<result<void>(const arch
     if (!header.ends_with("`\n") || !parse_number(trim(header.substr(48, 10)), size))
       return fail(errc::malformed, start, {"bad ", field});
     std::string_view name = trim_right(header.substr(0, 16));
-    const bool has_long_name = name.starts_with('/') && parse_number(name.substr(1), number);
+    // In a thin archive GNU ar can leave the end of a short name in the field, after the number of the long one.
+    const bool has_long_name = name.starts_with('/') && parse_number(name.substr(1, name.find(' ') - 1), number);
     const bool is_table = name.starts_with('/') && !has_long_name;
     const bool is_stored = is_table || !is_thin;
     cursor content = in.sub(is_stored ? size : 0, "archive member");
@@ -23827,6 +25469,8 @@ PROFCORE_DEFINITION result<void> visit_objects(byte_span bytes, const std::strin
 #include <string>
 #include <vector>
 
+#include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <string_view>
 
@@ -24068,6 +25712,8 @@ namespace profcore::inline v1::binary::detail {
 
 enum class dwarf_tag : std::uint64_t {
   none = 0,
+  class_type = 0x02,
+  structure_type = 0x13,
   inlined_subroutine = 0x1d,
   subprogram = 0x2e,
   variable = 0x34,
@@ -24098,13 +25744,15 @@ enum class attribute : std::uint8_t {
   discriminator,
   call_column,
   decl_file,
+  producer,
   other,
 };
 
 inline attribute attribute_of(std::uint64_t code) noexcept {
   // In the order of the enumeration.
-  static constexpr std::uint16_t codes[] = {0x02, 0x03, 0x10, 0x11, 0x12, 0x1b, 0x1c,   0x31,   0x3b,   0x47, 0x55,
-                                            0x59, 0x6e, 0x72, 0x73, 0x74, 0x76, 0x2131, 0x2132, 0x2136, 0x57, 0x3a};
+  static constexpr std::uint16_t codes[] = {0x02, 0x03,   0x10,   0x11,   0x12, 0x1b, 0x1c, 0x31,
+                                            0x3b, 0x47,   0x55,   0x59,   0x6e, 0x72, 0x73, 0x74,
+                                            0x76, 0x2131, 0x2132, 0x2136, 0x57, 0x3a, 0x25};
   // Vendors' forerunners of standard attributes.
   if (code == 0x2007) return attribute::linkage_name;
   if (code == 0x2130) return attribute::dwo_name;
@@ -24490,6 +26138,16 @@ class dwarf_unit {
   bool holds(std::uint64_t offset) const noexcept { return offset >= header_.first_entry && offset < header_.end; }
   std::uint64_t dwo_id() const noexcept {
     return header_.format.version >= 5 ? header_.dwo_id : root_[attribute::dwo_id];
+  }
+
+  /// The major release of the GCC that compiled it, or 0. GCC signs as in `GNU C++17 12.2.0 -O2`.
+  std::uint32_t gcc_release() const {
+    std::string_view producer = string(root_, attribute::producer);
+    if (take_until(producer, ' ') != "GNU" || take_until(producer, ' ') == "AS") return 0;
+    producer.remove_prefix(std::min(producer.find_first_of("0123456789"), producer.size()));
+    std::uint32_t release = 0;
+    std::from_chars(producer.data(), producer.data() + producer.size(), release);
+    return release;
   }
 
   dwarf_entry entry_at(std::uint64_t offset) const {
@@ -24998,13 +26656,131 @@ inline std::vector<std::string> package_paths(const std::string& program, const 
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// The parts of `FILE;NAME`, which keeps the static functions of several files apart.
+struct local_name {
+  std::string_view file, name;
+
+  /// A plain name has an empty file.
+  static constexpr local_name split(std::string_view text) noexcept {
+    const std::size_t mark = text.rfind(';');
+    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size()) return {{}, text};
+    return {text.substr(0, mark), text.substr(mark + 1)};
+  }
+
+  std::string joined() const { return file.empty() ? std::string(name) : concat({file, ";", name}); }
+};
+
+}  // namespace profcore::inline v1::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+/// The source files that a unit's line table lists, by their numbers, relative to where the compiler ran.
+template <class = void>
+class file_names {
+ public:
+  file_names() = default;
+
+  explicit file_names(const dwarf_unit<>& unit) {
+    if (!unit.root().has(attribute::stmt_list)) return;
+    const dwarf_file<>& file = unit.file();
+    unit_format format = unit.header().format;
+    dwarf_cursor section = file.at(dwarf_section::line, unit.root()[attribute::stmt_list]);
+    dwarf_cursor in = file.take_block(section, format.offset_size, "line table");
+    format.version = in.u16(field);
+    in.skip((format.version >= 5 ? 2U : 0U) + format.offset_size + (format.version >= 4 ? 5U : 4U), field);
+    in.skip(in.u8(field) - 1U, field);
+    for (std::vector<listed>* list : {&directories_, &files_}) {
+      *list = format.version >= 5 ? read_described(unit, in, format) : read_plain(in, list == &files_);
+      file.spend(in, list->size());
+    }
+  }
+
+  /// Empty if there is no such file.
+  std::string operator[](std::uint64_t number) const {
+    if (number >= files_.size()) return {};
+    const auto [name, directory] = files_[to_size(number)];
+    if (name.starts_with('/') || directory == 0 || directory >= directories_.size()) return std::string(name);
+    return concat({directories_[to_size(directory)].name, "/", name});
+  }
+
+ private:
+  static constexpr const char* field = "line table header";
+
+  struct listed {
+    std::string_view name;
+    std::uint64_t directory = 0;
+  };
+
+  /// Before DWARF 5, numbers start at 1 and an empty name ends the list.
+  static std::vector<listed> read_plain(dwarf_cursor& in, bool has_details) {
+    std::vector<listed> list(1);
+    for (std::string_view name = in.c_string(field); !name.empty(); name = in.c_string(field)) {
+      list.push_back({name, has_details ? in.uleb(field) : 0});
+      for (int unused = has_details ? 2 : 0; unused > 0; --unused) in.uleb(field);
+    }
+    return list;
+  }
+
+  static std::vector<listed> read_described(const dwarf_unit<>& unit, dwarf_cursor& in, unit_format format) {
+    enum : std::uint8_t { path = 1, directory_index = 2 };
+    std::vector<std::pair<std::uint64_t, dwarf_form>> columns(in.u8(field));
+    for (auto& [content, form] : columns) {
+      content = in.uleb(field);
+      form = dwarf_form::of(in.uleb(field), format);
+    }
+    std::vector<listed> list(in.count(in.uleb(field), 1, field));
+    for (listed& each : list) {
+      if (!unit.file().spend(in, columns.size())) break;
+      for (const auto& [content, form] : columns) {
+        dwarf_entry value;
+        if (form.stored == dwarf_form::text) {
+          const std::string_view text = in.c_string(field);
+          if (content == path) each.name = text;
+          continue;
+        }
+        value.set(attribute::name, form.kind,
+                  form.stored == dwarf_form::fixed ? in.sized(form.size, field) : in.uleb(field));
+        if (form.stored == dwarf_form::counted) in.skip(value[attribute::name], field);
+        if (content == path) each.name = unit.string(value, attribute::name);
+        if (content == directory_index) each.directory = value[attribute::name];
+      }
+    }
+    return list;
+  }
+
+  std::vector<listed> directories_, files_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+// What GCC's DWARF says of a C++ function elsewhere than in the function's own entries.
+
 #include <algorithm>
 #include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <span>
 #include <vector>
 
 #include <algorithm>
@@ -25106,6 +26882,287 @@ auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
 }
 
 }  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::binary::detail {
+
+/// A function's body, or a copy of one that was inlined into `caller`.
+struct code_scope {
+  std::uint64_t entry = 0;  ///< The entry that leads to its name. Inlined copies of a function share it.
+  std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0, call_column = 0;
+  std::uint32_t unit = 0;
+  std::uint32_t function = no_index;  ///< For the user of the map, to remember what `entry` led to.
+};
+
+/// What the scope maps of all units have read of the insides of functions.
+template <class = void>
+struct scope_store {
+  std::vector<code_scope> scopes;
+  std::vector<address_range> pieces;  ///< Owned by scopes.
+  std::uint32_t era = 1;
+  bool has_read_twice = false;
+
+  /// Lets a sweep through the code reuse this memory, unless it has come back to a function before.
+  void forget() noexcept {
+    if (has_read_twice) return;
+    scopes.clear();
+    pieces.clear();
+    ++era;
+  }
+};
+
+/// Which function, and which of the calls inlined into it, each address of a unit belongs to. One pass finds
+/// the functions; the inside of each is read when it is first asked about.
+template <class = void>
+class scope_map {
+ public:
+  scope_map(const dwarf_unit<>& unit, std::uint32_t unit_index, scope_store<>& store)
+      : unit_(&unit), unit_index_(unit_index), store_(&store) {
+    unit.walk(
+        unit.header().first_entry,
+        [](const auto& shape, std::uint32_t) { return shape.has_code && shape.tag == dwarf_tag::subprogram; },
+        [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
+          const auto index = static_cast<std::uint32_t>(functions_.size());
+          functions_.push_back({entry.offset, index, no_index});
+          unit.for_each_range(
+              entry, [&](std::uint64_t begin, std::uint64_t end) { ranges_.push_back({begin, end, index}); });
+        });
+    sort_by(ranges_, &address_range::begin);
+    group_overlaps();
+  }
+
+  /// Takes over the pass that `other` made through the same unit.
+  scope_map(const dwarf_unit<>& unit, const scope_map& other, scope_store<>& store)
+      : unit_(&unit),
+        unit_index_(other.unit_index_),
+        store_(&store),
+        ranges_(other.ranges_),
+        regions_(other.regions_) {
+    for (const function& each : other.functions_) functions_.push_back({each.entry, each.leader, each.next});
+  }
+
+  const dwarf_unit<>& unit() const noexcept { return *unit_; }
+  /// The functions' ranges by address, and in the unit's order where they begin together.
+  std::span<const address_range> function_ranges() const noexcept { return ranges_; }
+  std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
+
+  /// The entry that `entry` shares with the other copies of its function, or its own.
+  std::uint64_t naming_entry(const dwarf_entry& entry) const {
+    const bool adds_something = entry.has(attribute::linkage_name) || entry.has(attribute::name) ||
+                                entry.has(attribute::decl_line) || entry.has(attribute::specification);
+    const std::uint64_t origin = adds_something ? 0 : unit_->reference(entry, attribute::abstract_origin);
+    return unit_->holds(origin) ? origin : entry.offset;
+  }
+
+  /// The innermost scope at `address`, or `no_index`.
+  std::uint32_t find(std::uint64_t address) {
+    const address_range* region = find_range(regions_, address, last_region_);
+    if (region == nullptr) return no_index;
+    function& leader = functions_[leader_of(region->owner)];
+    if (leader.era != store_->era) read_group(leader);
+    const auto pieces = std::span(store_->pieces).subspan(leader.first_piece, leader.piece_count);
+    const address_range* piece = find_range(pieces, address, last_piece_);
+    return piece != nullptr ? piece->owner : no_index;
+  }
+
+ private:
+  /// Functions whose code overlaps, as when a linker folds identical ones, form a group. Its first is its leader.
+  struct function {
+    std::uint64_t entry;
+    std::uint32_t leader, next;
+    std::uint32_t era = 0;  // When the group was read, in its leader.
+    std::size_t first_piece = 0, piece_count = 0;
+  };
+
+  std::uint32_t leader_of(std::uint32_t index) noexcept {
+    while (functions_[index].leader != index)
+      index = functions_[index].leader = functions_[functions_[index].leader].leader;
+    return index;
+  }
+
+  void group_overlaps() {
+    for (const address_range& range : ranges_) {
+      if (regions_.empty() || regions_.back().end <= range.begin) {
+        regions_.push_back(range);
+        continue;
+      }
+      regions_.back().end = std::max(regions_.back().end, range.end);
+      const std::uint32_t a = leader_of(range.owner), b = leader_of(regions_.back().owner);
+      functions_[std::max(a, b)].leader = std::min(a, b);
+    }
+    for (auto index = static_cast<std::uint32_t>(functions_.size()); index-- > 0;) {
+      const std::uint32_t leader = leader_of(index);
+      if (leader != index) functions_[index].next = std::exchange(functions_[leader].next, index);
+    }
+  }
+
+  PROFCORE_DETAIL_NOINLINE void read_group(function& leader) {
+    std::vector<address_range> ranges;
+    for (std::uint32_t index = leader.leader; index != no_index; index = functions_[index].next)
+      read_function(functions_[index].entry, ranges);
+    store_->has_read_twice |= std::exchange(leader.era, store_->era) != 0;
+    leader.first_piece = store_->pieces.size();
+    for (const address_range& piece : overlay(ranges)) {
+      if (piece.owner != no_index) store_->pieces.push_back(piece);
+    }
+    leader.piece_count = store_->pieces.size() - leader.first_piece;
+  }
+
+  void read_function(std::uint64_t offset, std::vector<address_range>& ranges) {
+    std::vector<std::uint32_t> enclosing;  // By depth, the innermost scope. There is none in a nested function.
+    const auto wants = [&](const auto& shape, std::uint32_t depth) {
+      const bool is_nested = depth == 0 || shape.tag == dwarf_tag::subprogram;
+      if (enclosing.size() <= depth) enclosing.push_back(no_index);
+      enclosing[depth] = is_nested ? no_index : enclosing[depth - 1];
+      return depth == 0 || (shape.tag == dwarf_tag::inlined_subroutine && enclosing[depth] != no_index);
+    };
+    unit_->walk(offset, wants, [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t depth) {
+      const auto index = static_cast<std::uint32_t>(store_->scopes.size());
+      const std::uint32_t caller = std::exchange(enclosing[depth], index);
+      store_->scopes.push_back({depth == 0 ? entry.offset : naming_entry(entry), caller,
+                                entry.constant32(attribute::call_line), entry.constant32(attribute::discriminator),
+                                entry.constant32(attribute::call_column), unit_index_});
+      unit_->for_each_range(entry,
+                            [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
+    });
+  }
+
+  /// Lays `ranges` over one another in order. As in LLVM's symbolizer, each cuts only the piece in which it
+  /// begins, which decides what is seen where ranges do not nest. There is a piece for each distinct bound,
+  /// and those that are not in use have no owner.
+  static std::vector<address_range> overlay(const std::vector<address_range>& ranges) {
+    std::vector<std::uint32_t> piece_at(2 * ranges.size());
+    std::vector<address_range> pieces(piece_at.size(), {0, 0, no_index});
+    std::uint32_t last = 0;
+    const std::vector<indexed_address> bounds = bounds_of(ranges);
+    for (std::size_t i = 0; i < bounds.size(); ++i) {
+      last += i > 0 && bounds[i].address != bounds[i - 1].address ? 1U : 0U;
+      pieces[last].begin = bounds[i].address;
+      piece_at[bounds[i].index] = last;
+    }
+    pieces.resize(bounds.empty() ? 0 : last + 1);
+    std::set<std::uint32_t, std::greater<>> in_use;
+    const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
+      pieces[at].end = end;
+      pieces[at].owner = owner;
+      in_use.insert(at);
+    };
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      const auto found = in_use.lower_bound(piece_at[2 * i]);
+      const std::uint32_t below = found != in_use.end() ? *found : no_index;
+      if (below != no_index && ranges[i].begin < pieces[below].end) {
+        if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
+        pieces[below].end = ranges[i].begin;
+      }
+      place(piece_at[2 * i], ranges[i].end, ranges[i].owner);
+    }
+    return pieces;
+  }
+
+  const dwarf_unit<>* unit_;
+  std::uint32_t unit_index_;
+  scope_store<>* store_;
+  std::vector<function> functions_;
+  std::vector<address_range> ranges_, regions_;  // Regions are the ranges, joined where they overlap.
+  bookmark last_region_, last_piece_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::binary::detail {
+
+/// The names that are offered for one function.
+struct name_claims {
+  std::string_view name;
+  bool is_disputed = false;
+
+  void offer(std::string_view other) noexcept {
+    is_disputed = is_disputed || (!name.empty() && name != other);
+    name = other;
+  }
+};
+
+/// Whether `b` is `a` with one `digit` changed, as among the variants of a constructor or destructor.
+constexpr bool is_variant_of(std::string_view a, char digit, std::string_view b) noexcept {
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  return a.size() == b.size() && same < a.size() && a[same] == digit && a.substr(same + 1) == b.substr(same + 1);
+}
+
+/// One pass through the classes and functions of a unit.
+template <class = void>
+class gcc_members {
+ public:
+  gcc_members() = default;
+
+  explicit gcc_members(const dwarf_unit<>& unit) {
+    std::vector<std::uint64_t> classes;  // By depth, the open entry if it is a class, and else 0.
+    const auto wants = [&](const auto& shape, std::uint32_t depth) {
+      classes.resize(depth);
+      classes.push_back(0);
+      return shape.tag == dwarf_tag::subprogram || shape.tag == dwarf_tag::structure_type ||
+             shape.tag == dwarf_tag::class_type;
+    };
+    unit.walk(unit.header().first_entry, wants, [&](const dwarf_entry& entry, dwarf_tag tag, std::uint32_t depth) {
+      if (tag != dwarf_tag::subprogram) {
+        classes[depth] = entry.offset;
+      } else if (entry.has(attribute::abstract_origin) && entry.has(attribute::linkage_name)) {
+        variants_[unit.reference(entry, attribute::abstract_origin)].offer(
+            unit.string(entry, attribute::linkage_name));
+      } else if (!entry.has(attribute::decl_line) && depth > 0 && classes[depth - 1] != 0) {
+        classes_[entry.offset] = classes[depth - 1];
+      }
+    });
+  }
+
+  /// The class of a member that has no line of its own, such as a lambda's body, or null.
+  const std::uint64_t* class_of(std::uint64_t member) const { return classes_.find(member); }
+
+  /// The variants of a constructor or destructor that the unit uses, or null. An inlined copy does not say which it
+  /// is.
+  const name_claims* variants_of(std::uint64_t unified) const { return variants_.find(unified); }
+
+ private:
+  table<std::uint64_t, std::uint64_t> classes_;
+  table<std::uint64_t, name_claims> variants_;
+};
+
+/// The mangled name of the function at `address`, without the suffixes of clones. Empty if several functions are
+/// there. `symbols` are by address.
+template <class = void>
+std::string_view mangled_name_at(const dwarf_file<>& file, std::span<const elf_symbol> symbols,
+                                 std::uint64_t address) {
+  std::string_view found;
+  for (const elf_symbol& symbol : std::ranges::equal_range(symbols, address, {}, &elf_symbol::address)) {
+    std::string_view name = symbol.name;
+    if (!file.spend(file.at(dwarf_section::info, 0), 1 + name.size() / 16)) return {};
+    name = name.substr(0, name.find('.'));
+    // Variant 1 is an alias of variant 2.
+    if (symbol.type != symbol_type::function || name == found || is_variant_of(name, '1', found)) continue;
+    if (!found.empty() && !is_variant_of(found, '1', name)) return {};
+    found = name;
+  }
+  return found.starts_with("_Z") ? found : std::string_view();
+}
+
+/// The symbols of a unit's functions, by their entries and by those that their inlined copies refer to.
+template <class = void>
+table<std::uint64_t, name_claims> symbols_of_entries(const scope_map<>& scopes,
+                                                     std::span<const elf_symbol> symbols) {
+  table<std::uint64_t, name_claims> claims;
+  const dwarf_unit<>& unit = scopes.unit();
+  for (const address_range& range : scopes.function_ranges()) {
+    const std::string_view name = mangled_name_at(unit.file(), symbols, range.begin);
+    if (name.empty()) continue;
+    claims[scopes.entry_of(range)].offer(name);
+    claims[scopes.naming_entry(unit.entry_at(scopes.entry_of(range)))].offer(name);
+  }
+  return claims;
+}
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
 
 namespace profcore::inline v1::binary::detail {
 
@@ -25259,196 +27316,6 @@ class line_table {
 
 }  // namespace profcore::inline v1::binary::detail
 
-#include <algorithm>
-#include <cstdint>
-#include <set>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-/// A function's body, or a copy of one that was inlined into `caller`.
-struct code_scope {
-  std::uint64_t entry = 0;  ///< The entry that leads to its name. Inlined copies of a function share it.
-  std::uint32_t caller = no_index, call_line = 0, call_discriminator = 0, call_column = 0;
-  std::uint32_t unit = 0;
-  std::uint32_t function = no_index;  ///< For the user of the map, to remember what `entry` led to.
-};
-
-/// What the scope maps of all units have read of the insides of functions.
-template <class = void>
-struct scope_store {
-  std::vector<code_scope> scopes;
-  std::vector<address_range> pieces;  ///< Owned by scopes.
-  std::uint32_t era = 1;
-  bool has_read_twice = false;
-
-  /// Lets a sweep through the code reuse this memory, unless it has come back to a function before.
-  void forget() noexcept {
-    if (has_read_twice) return;
-    scopes.clear();
-    pieces.clear();
-    ++era;
-  }
-};
-
-/// Which function, and which of the calls inlined into it, each address of a unit belongs to. One pass finds
-/// the functions; the inside of each is read when it is first asked about.
-template <class = void>
-class scope_map {
- public:
-  scope_map(const dwarf_unit<>& unit, std::uint32_t unit_index, scope_store<>& store)
-      : unit_(&unit), unit_index_(unit_index), store_(&store) {
-    unit.walk(
-        unit.header().first_entry,
-        [](const auto& shape, std::uint32_t) { return shape.has_code && shape.tag == dwarf_tag::subprogram; },
-        [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t) {
-          const auto index = static_cast<std::uint32_t>(functions_.size());
-          functions_.push_back({entry.offset, index, no_index});
-          unit.for_each_range(
-              entry, [&](std::uint64_t begin, std::uint64_t end) { ranges_.push_back({begin, end, index}); });
-        });
-    sort_by(ranges_, &address_range::begin);
-    group_overlaps();
-  }
-
-  /// Takes over the pass that `other` made through the same unit.
-  scope_map(const dwarf_unit<>& unit, const scope_map& other, scope_store<>& store)
-      : unit_(&unit),
-        unit_index_(other.unit_index_),
-        store_(&store),
-        ranges_(other.ranges_),
-        regions_(other.regions_) {
-    for (const function& each : other.functions_) functions_.push_back({each.entry, each.leader, each.next});
-  }
-
-  const dwarf_unit<>& unit() const noexcept { return *unit_; }
-  /// The functions' ranges by address, and in the unit's order where they begin together.
-  std::span<const address_range> function_ranges() const noexcept { return ranges_; }
-  std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
-
-  /// The innermost scope at `address`, or `no_index`.
-  std::uint32_t find(std::uint64_t address) {
-    const address_range* region = find_range(regions_, address, last_region_);
-    if (region == nullptr) return no_index;
-    function& leader = functions_[leader_of(region->owner)];
-    if (leader.era != store_->era) read_group(leader);
-    const auto pieces = std::span(store_->pieces).subspan(leader.first_piece, leader.piece_count);
-    const address_range* piece = find_range(pieces, address, last_piece_);
-    return piece != nullptr ? piece->owner : no_index;
-  }
-
- private:
-  /// Functions whose code overlaps, as when a linker folds identical ones, form a group. Its first is its leader.
-  struct function {
-    std::uint64_t entry;
-    std::uint32_t leader, next;
-    std::uint32_t era = 0;  // When the group was read, in its leader.
-    std::size_t first_piece = 0, piece_count = 0;
-  };
-
-  std::uint32_t leader_of(std::uint32_t index) noexcept {
-    while (functions_[index].leader != index)
-      index = functions_[index].leader = functions_[functions_[index].leader].leader;
-    return index;
-  }
-
-  void group_overlaps() {
-    for (const address_range& range : ranges_) {
-      if (regions_.empty() || regions_.back().end <= range.begin) {
-        regions_.push_back(range);
-        continue;
-      }
-      regions_.back().end = std::max(regions_.back().end, range.end);
-      const std::uint32_t a = leader_of(range.owner), b = leader_of(regions_.back().owner);
-      functions_[std::max(a, b)].leader = std::min(a, b);
-    }
-    for (auto index = static_cast<std::uint32_t>(functions_.size()); index-- > 0;) {
-      const std::uint32_t leader = leader_of(index);
-      if (leader != index) functions_[index].next = std::exchange(functions_[leader].next, index);
-    }
-  }
-
-  PROFCORE_DETAIL_NOINLINE void read_group(function& leader) {
-    std::vector<address_range> ranges;
-    for (std::uint32_t index = leader.leader; index != no_index; index = functions_[index].next)
-      read_function(functions_[index].entry, ranges);
-    store_->has_read_twice |= std::exchange(leader.era, store_->era) != 0;
-    leader.first_piece = store_->pieces.size();
-    for (const address_range& piece : overlay(ranges)) {
-      if (piece.owner != no_index) store_->pieces.push_back(piece);
-    }
-    leader.piece_count = store_->pieces.size() - leader.first_piece;
-  }
-
-  void read_function(std::uint64_t offset, std::vector<address_range>& ranges) {
-    std::vector<std::uint32_t> enclosing;  // By depth, the innermost scope. There is none in a nested function.
-    const auto wants = [&](const auto& shape, std::uint32_t depth) {
-      const bool is_nested = depth == 0 || shape.tag == dwarf_tag::subprogram;
-      if (enclosing.size() <= depth) enclosing.push_back(no_index);
-      enclosing[depth] = is_nested ? no_index : enclosing[depth - 1];
-      return depth == 0 || (shape.tag == dwarf_tag::inlined_subroutine && enclosing[depth] != no_index);
-    };
-    unit_->walk(offset, wants, [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t depth) {
-      const auto index = static_cast<std::uint32_t>(store_->scopes.size());
-      const std::uint32_t caller = std::exchange(enclosing[depth], index);
-      store_->scopes.push_back({naming_entry(entry), caller, entry.constant32(attribute::call_line),
-                                entry.constant32(attribute::discriminator),
-                                entry.constant32(attribute::call_column), unit_index_});
-      unit_->for_each_range(entry,
-                            [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
-    });
-  }
-
-  std::uint64_t naming_entry(const dwarf_entry& entry) const {
-    const bool adds_something = entry.has(attribute::linkage_name) || entry.has(attribute::name) ||
-                                entry.has(attribute::decl_line) || entry.has(attribute::specification);
-    const std::uint64_t origin = adds_something ? 0 : unit_->reference(entry, attribute::abstract_origin);
-    return unit_->holds(origin) ? origin : entry.offset;
-  }
-
-  /// Lays `ranges` over one another in order. As in LLVM's symbolizer, each cuts only the piece in which it
-  /// begins, which decides what is seen where ranges do not nest. There is a piece for each distinct bound,
-  /// and those that are not in use have no owner.
-  static std::vector<address_range> overlay(const std::vector<address_range>& ranges) {
-    std::vector<std::uint32_t> piece_at(2 * ranges.size());
-    std::vector<address_range> pieces(piece_at.size(), {0, 0, no_index});
-    std::uint32_t last = 0;
-    const std::vector<indexed_address> bounds = bounds_of(ranges);
-    for (std::size_t i = 0; i < bounds.size(); ++i) {
-      last += i > 0 && bounds[i].address != bounds[i - 1].address ? 1U : 0U;
-      pieces[last].begin = bounds[i].address;
-      piece_at[bounds[i].index] = last;
-    }
-    pieces.resize(bounds.empty() ? 0 : last + 1);
-    std::set<std::uint32_t, std::greater<>> in_use;
-    const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
-      pieces[at].end = end;
-      pieces[at].owner = owner;
-      in_use.insert(at);
-    };
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-      const auto found = in_use.lower_bound(piece_at[2 * i]);
-      const std::uint32_t below = found != in_use.end() ? *found : no_index;
-      if (below != no_index && ranges[i].begin < pieces[below].end) {
-        if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
-        pieces[below].end = ranges[i].begin;
-      }
-      place(piece_at[2 * i], ranges[i].end, ranges[i].owner);
-    }
-    return pieces;
-  }
-
-  const dwarf_unit<>* unit_;
-  std::uint32_t unit_index_;
-  scope_store<>* store_;
-  std::vector<function> functions_;
-  std::vector<address_range> ranges_, regions_;  // Regions are the ranges, joined where they overlap.
-  bookmark last_region_, last_piece_;
-};
-
-}  // namespace profcore::inline v1::binary::detail
-
 #include <cstdint>
 #include <set>
 #include <vector>
@@ -25541,6 +27408,7 @@ namespace profcore::inline v1::binary::detail {
 struct source_place {
   std::uint32_t scope = no_index;  ///< `no_index` where no function is described.
   std::uint32_t line = 0, discriminator = 0, column = 0;
+  std::uint32_t gcc_release = 0;
 };
 
 /// A function's body, or one inlined copy of it.
@@ -25567,13 +27435,30 @@ class basic_debug_info {
         units_(origin->units_, context_),
         map_(origin->map_),
         details_(units_.size()),
-        origin_(origin) {}
+        origin_(origin),
+        names_files_(origin->names_files_),
+        symbols_(origin->symbols_) {}
   basic_debug_info(const basic_debug_info&) = delete;
   basic_debug_info& operator=(const basic_debug_info&) = delete;
   ~basic_debug_info() = default;
 
   const result<void>& status() const noexcept { return context_.status; }
   unit_list<>& units() noexcept { return units_; }
+
+  /// Before the first question: has `scope` give each function as `FILE;NAME`, with the name that GCC 16
+  /// looks for. It borrows `symbols`, which are by address.
+  void name_files(std::span<const elf_symbol> symbols) noexcept {
+    names_files_ = true;
+    symbols_ = symbols;
+  }
+
+  /// The newest GCC that compiled a unit, or 0. Test `status()` afterwards.
+  std::uint32_t newest_gcc_release() {
+    std::uint32_t newest = 0;
+    for (std::uint32_t index = 0; index < units_.size() && status(); ++index)
+      newest = std::max(newest, units_.full_unit(index).gcc_release());
+    return newest;
+  }
 
   /// Has `jobs` threads make the first passes through the units and line tables that `addresses` need. A pass that
   /// fails is dropped, so that the error comes from the question that meets it.
@@ -25611,16 +27496,26 @@ class basic_debug_info {
     if (innermost == no_index) return {};
     if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
     const line_row row = unit.lines->find(address);
-    return {innermost, row.line, row.discriminator, row.column};
+    return {innermost, row.line, row.discriminator, row.column, unit.gcc_release};
   }
 
   /// The scope of a place. Scopes are numbered from 0, callers first. Test `status()` afterwards.
   PROFCORE_DETAIL_ALWAYS_INLINE source_scope scope(std::uint32_t index) {
     code_scope& found = store_.scopes[index];
-    if (found.function == no_index) found.function = describe(*details_[found.unit], found.entry);
+    if (found.function == no_index) found.function = describe(found.unit, found.entry);
     const declaration& function = functions_[found.function];
-    return {
-        function.name, function.line, {found.caller, found.call_line, found.call_discriminator, found.call_column}};
+    return {function.scope_name,
+            function.line,
+            {found.caller, found.call_line, found.call_discriminator, found.call_column,
+             details_[found.unit]->gcc_release}};
+  }
+
+  /// The name that `scope` gives the outermost function at `address`. Test `status()` afterwards.
+  std::string_view outermost_function(std::uint64_t address) {
+    std::uint32_t index = place_of(address).scope;
+    if (index == no_index) return {};
+    while (store_.scopes[index].caller != no_index) index = store_.scopes[index].caller;
+    return scope(index).function;
   }
 
   /// The scopes so far will not be asked about by their numbers again.
@@ -25634,7 +27529,8 @@ class basic_debug_info {
     frames.resize(depth);
     while (depth > 0) {
       const source_scope owner = scope(place.scope);
-      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator, place.column};
+      frames[--depth] = {owner.function,      place.line,   owner.declaration_line,
+                         place.discriminator, place.column, place.gcc_release};
       place = owner.call;
     }
     return status();
@@ -25644,13 +27540,18 @@ class basic_debug_info {
   source_scope function_at_entry(const dwarf_unit<>& unit, std::uint64_t offset) {
     findings found;
     search(units_, unit, offset, found);
-    return {found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line, {}};
+    return {found.name(), found.line, {}};
   }
 
   /// The earliest unit that describes `address`, or `no_index`.
   std::uint32_t unit_at(std::uint64_t address) noexcept {
     const auto* piece = map_.find(address);
     return piece != nullptr ? piece->first : no_index;
+  }
+
+  std::uint32_t gcc_release_at(std::uint64_t address) {
+    const std::uint32_t index = status() ? unit_at(address) : no_index;
+    return index != no_index ? details(index).gcc_release : 0;
   }
 
   std::uint32_t count_units_at(std::uint64_t address) noexcept {
@@ -25665,7 +27566,7 @@ class basic_debug_info {
     if (!status()) return;
     unit_details& unit = details(index);
     for (const address_range& range : unit.scopes.function_ranges()) {
-      const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
+      const std::uint32_t function = describe(index, unit.scopes.entry_of(range));
       const std::string_view name = functions_[function].name;
       if (!name.empty()) visit(name, range.begin, range.end);
     }
@@ -25673,16 +27574,23 @@ class basic_debug_info {
 
  private:
   struct unit_details {
-    explicit unit_details(scope_map<> map) : scopes(std::move(map)) {}
+    explicit unit_details(scope_map<> map) : scopes(std::move(map)), gcc_release(scopes.unit().gcc_release()) {}
 
     scope_map<> scopes;
+    std::uint32_t gcc_release;
     line_table<>* lines = nullptr;
     table<std::uint64_t, std::uint32_t> function_of_entry;
+    std::optional<table<std::uint64_t, name_claims>> symbols;
   };
 
   struct declaration {
-    std::string_view name;
+    std::string_view name, scope_name;
     std::uint32_t line;
+  };
+
+  struct entry_place {
+    const dwarf_unit<>* unit = nullptr;
+    std::uint64_t offset = 0;
   };
 
   /// What has been found of a function, along the references from its entry.
@@ -25690,6 +27598,11 @@ class basic_debug_info {
     std::string_view linkage_name, short_name;
     std::uint32_t line = 0, entries_left = 32;  // Compilers chain three. A loop must end.
     bool has_line = false;
+    const dwarf_unit<>* file_unit = nullptr;  // The unit that numbers `file`, if one was found.
+    std::uint64_t file = 0;
+    entry_place origin, last;  // What the function's copies and variants refer to, and where the references end.
+
+    std::string_view name() const noexcept { return linkage_name.empty() ? short_name : linkage_name; }
   };
 
   static std::uint64_t first_code_address(const elf_file& elf) noexcept {
@@ -25738,25 +27651,90 @@ class basic_debug_info {
   }
 
   /// The index in `functions_` of the name and line that `entry` leads to.
-  std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
+  std::uint32_t describe(std::uint32_t index, std::uint64_t entry) {
+    unit_details& unit = *details_[index];
     const auto known = unit.function_of_entry.insert(entry);
     if (known.is_new) {
-      const source_scope found = function_at_entry(unit.scopes.unit(), entry);
+      findings found;
+      search(units_, unit.scopes.unit(), entry, found);
+      if (unit.gcc_release != 0 && !found.has_line) take_place_of_class(found);
       known.value = static_cast<std::uint32_t>(functions_.size());
-      functions_.push_back({found.function, found.declaration_line});
+      const std::string_view scope_name =
+          names_files_ ? with_file(name_for_gcc(unit, entry, found), found, index) : found.name();
+      functions_.push_back({found.name(), scope_name, found.line});
     }
     return known.value;
   }
 
+  const gcc_members<>& members_of(const dwarf_unit<>& unit) {
+    const auto members = members_.insert(reinterpret_cast<std::uintptr_t>(&unit));
+    if (members.is_new) members.value = gcc_members<>(unit);
+    return members.value;
+  }
+
+  /// GCC counts the lines of a lambda from where it begins, which only its class tells.
+  void take_place_of_class(findings& found) {
+    const dwarf_unit<>& unit = *found.last.unit;
+    if (const std::uint64_t* const owner = members_of(unit).class_of(found.last.offset))
+      take_place(unit, unit.entry_at(*owner), found);
+  }
+
+  /// GCC 16 looks for a function by its symbol. Its DWARF has none for one of internal linkage, and for an inlined
+  /// constructor or destructor it has one that stands for all variants. Where the symbol is not certain, GCC takes
+  /// the short name.
+  std::string_view name_for_gcc(unit_details& unit, std::uint64_t entry, const findings& found) {
+    if (unit.gcc_release == 0) return found.name();
+    if (found.linkage_name.empty()) {
+      if (!unit.symbols) unit.symbols = symbols_of_entries(unit.scopes, symbols_);
+      const name_claims* const symbol = unit.symbols->find(entry);
+      return symbol != nullptr && !symbol->is_disputed ? symbol->name : found.short_name;
+    }
+    if (found.origin.unit == nullptr) return found.linkage_name;
+    const name_claims* const variants = members_of(*found.origin.unit).variants_of(found.origin.offset);
+    if (variants == nullptr || !is_variant_of(found.linkage_name, '4', variants->name)) return found.linkage_name;
+    if (!variants->is_disputed) return variants->name;
+    return found.last.unit->string(found.last.unit->entry_at(found.last.offset), attribute::name);
+  }
+
+  std::string_view with_file(std::string_view plain, const findings& found, std::uint32_t index) {
+    const bool has_file = found.file_unit != nullptr;
+    if (plain.empty() || (!has_file && !found.linkage_name.empty())) return plain;
+    const dwarf_unit<>& owner = !has_file || found.file_unit->is_split() ? units_.unit(index) : *found.file_unit;
+    const auto files = file_lists_.insert(reinterpret_cast<std::uintptr_t>(&owner));
+    if (files.is_new) files.value = file_names<>(owner);
+    // Under -g1 a lambda has no file, and its unit keeps it apart from the others.
+    const dwarf_unit<>& whole = details_[index]->scopes.unit();
+    const std::string file =
+        has_file ? files.value[found.file] : std::string(whole.string(whole.root(), attribute::name));
+    if (file.empty()) return plain;
+    const auto path = to_path(owner.string(owner.root(), attribute::comp_dir)) / to_path(file);
+    const std::string name = local_name{from_path(path.lexically_normal()), plain}.joined();
+    owner.file().spend(owner.file().at(dwarf_section::info, 0), name.size() / 16);
+    return names_with_files_[names_with_files_.intern(name)];
+  }
+
+  static void take_place(const dwarf_unit<>& unit, const dwarf_entry& entry, findings& found) {
+    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
+    found.has_line |= entry.has(attribute::decl_line);
+    if (found.file_unit == nullptr && entry.has(attribute::decl_file)) {
+      found.file_unit = &unit;
+      found.file = entry[attribute::decl_file];
+    }
+  }
+
   static void search(unit_list<>& units, const dwarf_unit<>& unit, std::uint64_t offset, findings& found) {
     const dwarf_entry entry = unit.entry_at(offset);
+    found.last = {&unit, offset};
+    if (found.origin.unit == nullptr && !entry.has(attribute::abstract_origin)) found.origin = found.last;
     if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
     if (found.linkage_name.empty() && found.short_name.empty())
       found.short_name = unit.string(entry, attribute::name);
-    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
-    found.has_line |= entry.has(attribute::decl_line);
+    take_place(unit, entry, found);
+    const auto is_complete = [&] {
+      return found.has_line && found.file_unit != nullptr && !found.linkage_name.empty();
+    };
     for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
-      if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
+      if (!entry.has(link) || is_complete() || found.entries_left == 0) continue;
       --found.entries_left;
       const bool is_shared = entry.kind(link) == value_kind::supplementary;
       if (is_shared && !unit.has_supplement()) return;
@@ -25779,96 +27757,15 @@ class basic_debug_info {
   std::vector<declaration> functions_;
   table<std::uint64_t, std::unique_ptr<line_table<>>> line_tables_;
   const basic_debug_info* origin_ = nullptr;
+  bool names_files_ = false;
+  std::span<const elf_symbol> symbols_;
+  // By the address of their unit:
+  table<std::uint64_t, file_names<>> file_lists_;
+  table<std::uint64_t, gcc_members<>> members_;
+  string_pool names_with_files_;
 };
 
 using debug_info = basic_debug_info<>;
-
-}  // namespace profcore::inline v1::binary::detail
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-/// The source files that a unit's line table lists, by their numbers, relative to where the compiler ran.
-template <class = void>
-class file_names {
- public:
-  file_names() = default;
-
-  explicit file_names(const dwarf_unit<>& unit) {
-    if (!unit.root().has(attribute::stmt_list)) return;
-    const dwarf_file<>& file = unit.file();
-    unit_format format = unit.header().format;
-    dwarf_cursor section = file.at(dwarf_section::line, unit.root()[attribute::stmt_list]);
-    dwarf_cursor in = file.take_block(section, format.offset_size, "line table");
-    format.version = in.u16(field);
-    in.skip((format.version >= 5 ? 2U : 0U) + format.offset_size + (format.version >= 4 ? 5U : 4U), field);
-    in.skip(in.u8(field) - 1U, field);
-    for (std::vector<listed>* list : {&directories_, &files_}) {
-      *list = format.version >= 5 ? read_described(unit, in, format) : read_plain(in, list == &files_);
-      file.spend(in, list->size());
-    }
-  }
-
-  /// Empty if there is no such file.
-  std::string operator[](std::uint64_t number) const {
-    if (number >= files_.size()) return {};
-    const auto [name, directory] = files_[to_size(number)];
-    if (name.starts_with('/') || directory == 0 || directory >= directories_.size()) return std::string(name);
-    return concat({directories_[to_size(directory)].name, "/", name});
-  }
-
- private:
-  static constexpr const char* field = "line table header";
-
-  struct listed {
-    std::string_view name;
-    std::uint64_t directory = 0;
-  };
-
-  /// Before DWARF 5, numbers start at 1 and an empty name ends the list.
-  static std::vector<listed> read_plain(dwarf_cursor& in, bool has_details) {
-    std::vector<listed> list(1);
-    for (std::string_view name = in.c_string(field); !name.empty(); name = in.c_string(field)) {
-      list.push_back({name, has_details ? in.uleb(field) : 0});
-      for (int unused = has_details ? 2 : 0; unused > 0; --unused) in.uleb(field);
-    }
-    return list;
-  }
-
-  static std::vector<listed> read_described(const dwarf_unit<>& unit, dwarf_cursor& in, unit_format format) {
-    enum : std::uint8_t { path = 1, directory_index = 2 };
-    std::vector<std::pair<std::uint64_t, dwarf_form>> columns(in.u8(field));
-    for (auto& [content, form] : columns) {
-      content = in.uleb(field);
-      form = dwarf_form::of(in.uleb(field), format);
-    }
-    std::vector<listed> list(in.count(in.uleb(field), 1, field));
-    for (listed& each : list) {
-      if (!unit.file().spend(in, columns.size())) break;
-      for (const auto& [content, form] : columns) {
-        dwarf_entry value;
-        if (form.stored == dwarf_form::text) {
-          const std::string_view text = in.c_string(field);
-          if (content == path) each.name = text;
-          continue;
-        }
-        value.set(attribute::name, form.kind,
-                  form.stored == dwarf_form::fixed ? in.sized(form.size, field) : in.uleb(field));
-        if (form.stored == dwarf_form::counted) in.skip(value[attribute::name], field);
-        if (content == path) each.name = unit.string(value, attribute::name);
-        if (content == directory_index) each.directory = value[attribute::name];
-      }
-    }
-    return list;
-  }
-
-  std::vector<listed> directories_, files_;
-};
 
 }  // namespace profcore::inline v1::binary::detail
 
@@ -25999,32 +27896,661 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
 
 }  // namespace profcore::inline v1::binary::detail
 
+#include <string>
+#include <string_view>
+
+// The account in words: warnings, and the notices of tables and pages.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <string>
+#include <string_view>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+// Rust's two manglings. The legacy one is C++'s with escapes and a hash. The other is that of Rust's RFC 2603.
+
+inline void append_utf8(std::string& out, std::uint64_t point) {
+  const unsigned more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  out += static_cast<char>(more == 0 ? point : (0xff80U >> more & 0xff) | point >> (6 * more));
+  for (unsigned i = more; i-- > 0;) out += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
+}
+
+/// Takes a decimal length from the front of `rest`. Without digits it gives more than any text's.
+inline std::uint64_t take_length(std::string_view& rest) noexcept {
+  const std::size_t digits =
+      rest.starts_with('0') ? 1 : std::min(rest.find_first_not_of("0123456789"), rest.size());
+  std::uint64_t length = 0;
+  if (!parse_number(rest.substr(0, digits), length)) return max_u64;
+  rest.remove_prefix(digits);
+  return length;
+}
+
+/// The path without its hash, or nothing if `symbol` is not of the legacy form.
+template <class = void>
+std::string demangle_legacy_rust(std::string_view symbol) {
+  constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
+  if (!symbol.starts_with("_ZN")) return {};
+  std::string out;
+  for (std::string_view rest = symbol.substr(3);;) {
+    const std::uint64_t length = take_length(rest);
+    if (length >= rest.size()) return {};
+    std::string_view part = rest.substr(0, static_cast<std::size_t>(length));
+    rest.remove_prefix(part.size());
+    std::uint64_t number = 0;
+    if (rest == "E" || rest.starts_with("E."))
+      return part.size() == 17 && part[0] == 'h' && parse_number<16>(part.substr(1), number) ? out : "";
+    if (!out.empty()) out += "::";
+    if (part.starts_with("_$")) part.remove_prefix(1);
+    while (!part.empty()) {
+      const bool is_escape = part[0] == '$', is_path = part.starts_with("..");
+      if (!is_escape) out += is_path ? "::" : part.substr(0, 1);
+      part.remove_prefix(is_path ? 2 : 1);
+      if (!is_escape) continue;
+      const std::string_view code = take_until(part, '$');
+      const auto* known = std::find_if(std::begin(escapes), std::end(escapes), [&](std::string_view each) {
+        return each.substr(0, each.size() - 1) == code;
+      });
+      if (known != std::end(escapes)) {
+        out += known->back();
+      } else if (code.starts_with('u') && parse_number<16>(code.substr(1), number) && number < 0x110000) {
+        append_utf8(out, number);
+      } else {
+        return {};
+      }
+    }
+  }
+}
+
+/// RFC 3492, with `_` in place of `-`. It gives nothing for invalid input.
+template <class = void>
+std::string decode_punycode(std::string_view coded) {
+  const std::size_t split = coded.rfind('_');
+  std::vector<std::uint64_t> points(coded.begin(), coded.begin() + (split == coded.npos ? 0 : split));
+  std::uint64_t point = 128, index = 0, bias = 72;
+  for (std::size_t at = split + 1, round = 0; at < coded.size(); ++round, ++index) {
+    std::uint64_t delta = 0;
+    for (std::uint64_t scale = 1, k = 36;; k += 36) {
+      if (at == coded.size() || scale >> 32 != 0) return {};
+      const auto digit = static_cast<std::uint64_t>(coded[at] >= 'a' ? coded[at] - 'a' : coded[at] - '0' + 26);
+      const std::uint64_t least = std::clamp<std::uint64_t>(k - std::min(k, bias), 1, 26);
+      ++at;
+      if (digit >= 36) return {};
+      delta += digit * scale;
+      if (digit < least) break;
+      scale *= 36 - least;
+    }
+    const std::uint64_t size = points.size() + 1;
+    point += (index + delta) / size;
+    index = (index + delta) % size;
+    if (point >= 0x110000 || size > 1000) return {};
+    points.insert(points.begin() + static_cast<std::ptrdiff_t>(index), point);
+    delta /= round == 0 ? 700 : 2;
+    delta += delta / size;
+    for (bias = 0; delta > 455; bias += 36) delta /= 35;
+    bias += 36 * delta / (delta + 38);
+  }
+  std::string out;
+  for (const std::uint64_t each : points) append_utf8(out, each);
+  return out;
+}
+
+/// References to earlier parts could make a name grow without bound, so each step of the work is counted.
+template <class = void>
+class rust_demangler {
+ public:
+  /// Nothing if `symbol` is not a valid `_R` name, or would grow out of proportion.
+  static std::string run(std::string_view symbol) {
+    if (!symbol.starts_with("_R")) return {};
+    rust_demangler in(symbol.substr(2, symbol.find_first_of(".$") - 2));
+    in.path(false);
+    const std::size_t shown = in.out_.size();
+    if (!in.rest_.empty()) in.path(false);  // The crate that instantiated it.
+    return in.failed_ || !in.rest_.empty() ? std::string() : in.out_.substr(0, shown);
+  }
+
+ private:
+  explicit rust_demangler(std::string_view text) : text_(text), rest_(text), budget_(200 * text.size()) {}
+
+  char next() noexcept {
+    failed_ |= rest_.empty();
+    return failed_ ? '\0' : std::exchange(rest_, rest_.substr(1))[0];
+  }
+  bool eat(char c) noexcept { return !failed_ && rest_.starts_with(c) && next() == c; }
+  void put(std::string_view text) {
+    failed_ |= text.size() >= budget_;
+    if (failed_) return;
+    budget_ -= text.size() + 1;
+    out_ += text;
+  }
+
+  std::uint64_t base62() noexcept {
+    if (eat('_')) return 0;
+    constexpr std::string_view digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    std::uint64_t value = 0;
+    while (!failed_ && !eat('_')) {
+      const std::size_t digit = digits.find(next());
+      failed_ |= digit == digits.npos;
+      value = value * 62 + digit;
+    }
+    return value + 1;
+  }
+  std::uint64_t tagged_number(char tag) noexcept { return eat(tag) ? base62() + 1 : 0; }
+
+  std::string identifier() {
+    const bool is_coded = eat('u');
+    const std::uint64_t length = take_length(rest_);
+    eat('_');
+    failed_ |= length > rest_.size();
+    if (failed_) return {};
+    const std::string_view text = rest_.substr(0, static_cast<std::size_t>(length));
+    rest_.remove_prefix(text.size());
+    std::string decoded = is_coded ? decode_punycode(text) : std::string(text);
+    failed_ |= decoded.empty() && !text.empty();
+    return decoded;
+  }
+
+  /// Runs `step` one level deeper, here or, after a `B`, at the earlier place that it names.
+  template <class Step>
+  void nested(Step step) {
+    put("");
+    failed_ |= ++depth_ > 200;
+    if (const std::size_t here = text_.size() - rest_.size(); eat('B')) {
+      const std::uint64_t target = base62();
+      failed_ |= target >= here;
+      const std::string_view after =
+          std::exchange(rest_, text_.substr(failed_ ? 0 : static_cast<std::size_t>(target)));
+      if (!failed_) nested(step);
+      rest_ = after;
+    } else if (!failed_) {
+      step();
+    }
+    --depth_;
+  }
+
+  /// Items up to an `E`. Returns how many.
+  std::size_t list(std::string_view separator, void (rust_demangler::*item)()) {
+    std::size_t count = 0;
+    for (; !failed_ && !eat('E'); ++count) {
+      if (count != 0) put(separator);
+      (this->*item)();
+    }
+    return count;
+  }
+
+  /// With `left_open`, a list of arguments is not closed, and it is set.
+  void path(bool is_type, bool* left_open = nullptr) {
+    nested([&] {
+      const char tag = next();
+      if (tag == 'C') {
+        tagged_number('s');
+        put(identifier());
+      } else if (tag == 'N') {
+        component(is_type);
+      } else if (tag == 'I') {
+        path(is_type);
+        put(is_type ? "<" : "::<");
+        list(", ", &rust_demangler::argument);
+        left_open != nullptr ? void(*left_open = true) : put(">");
+      } else {
+        failed_ |= tag != 'M' && tag != 'X' && tag != 'Y';
+        implementation(tag);
+      }
+    });
+  }
+
+  void component(bool is_type) {
+    const char space = next();
+    path(is_type);
+    const std::uint64_t number = tagged_number('s');
+    const std::string name = identifier();
+    if (space >= 'a') return name.empty() ? void() : put("::" + name);
+    const std::string_view kind = space == 'C' ? "closure" : space == 'S' ? "shim" : std::string_view(&space, 1);
+    put(concat({"::{", kind, name.empty() ? "" : ":", name, "#", number, "}"}));
+  }
+
+  void implementation(char tag) {
+    if (tag != 'Y') {  // Where it is written is not shown.
+      const std::size_t shown = out_.size();
+      tagged_number('s');
+      path(false);
+      out_.resize(shown);
+    }
+    put("<");
+    type();
+    if (tag != 'M') put(" as "), path(true);
+    put(">");
+  }
+
+  void argument() { eat('L') ? lifetime(base62()) : eat('K') ? constant() : type(); }
+
+  void lifetime(std::uint64_t index) {
+    failed_ |= index > lifetimes_;
+    const std::uint64_t depth = lifetimes_ - index;
+    put(index == 0   ? "'_"
+        : depth < 26 ? std::string{'\'', static_cast<char>('a' + depth)}
+                     : "'z" + std::to_string(depth - 25));
+  }
+
+  void binder() {
+    const std::uint64_t count = tagged_number('G');
+    for (std::uint64_t i = 0; i < count && !failed_; ++i) put(i == 0 ? "for<" : ", "), ++lifetimes_, lifetime(1);
+    if (count != 0) put("> ");
+  }
+
+  void type() {
+    static constexpr std::string_view basic[] = {
+        "i8",   "bool", "char", "f64", "str", "f32", "",    "u8", "isize", "usize", "",    "i32", "u32",
+        "i128", "u128", "_",    "",    "",    "i16", "u16", "()", "...",   "",      "i64", "u64", "!"};
+    nested([&] {
+      if (rest_.find_first_of("CMXYNI") == 0) return path(true);
+      const char tag = next();
+      const std::uint64_t outer_lifetimes = lifetimes_;
+      if (tag >= 'a' && tag <= 'z' && !basic[tag - 'a'].empty()) {
+        put(basic[tag - 'a']);
+      } else if (tag == 'A' || tag == 'S') {
+        put("["), type();
+        if (tag == 'A') put("; "), constant();
+        put("]");
+      } else if (tag == 'T') {
+        put("(");
+        put(list(", ", &rust_demangler::type) == 1 ? ",)" : ")");
+      } else if (tag == 'R' || tag == 'Q') {
+        put("&");
+        if (const std::uint64_t index = eat('L') ? base62() : 0; index != 0) lifetime(index), put(" ");
+        put(tag == 'Q' ? "mut " : ""), type();
+      } else if (tag == 'P' || tag == 'O') {
+        put(tag == 'P' ? "*const " : "*mut "), type();
+      } else if (tag == 'F') {
+        function_type();
+      } else {
+        failed_ |= tag != 'D';
+        put("dyn "), binder(), list(" + ", &rust_demangler::trait);
+        lifetimes_ = outer_lifetimes;
+        failed_ |= !eat('L');
+        if (const std::uint64_t index = base62(); index != 0) put(" + "), lifetime(index);
+      }
+      lifetimes_ = outer_lifetimes;
+    });
+  }
+
+  void function_type() {
+    binder();
+    if (eat('U')) put("unsafe ");
+    if (eat('K')) {
+      std::string convention = eat('C') ? "C" : identifier();
+      std::replace(convention.begin(), convention.end(), '_', '-');
+      put("extern \"" + convention + "\" ");
+    }
+    put("fn("), list(", ", &rust_demangler::type), put(")");
+    if (!eat('u')) put(" -> "), type();
+  }
+
+  void trait() {
+    bool is_open = false;
+    path(true, &is_open);
+    while (eat('p')) {
+      put(std::exchange(is_open, true) ? ", " : "<");
+      put(identifier() + " = "), type();
+    }
+    if (is_open) put(">");
+  }
+
+  /// Numbers, truth values and characters: the constants of stable Rust.
+  void constant() {
+    nested([&] {
+      const char tag = next();
+      if (tag == 'p') return put("_");
+      if (eat('n')) put("-");
+      const std::string_view digits = take_until(rest_, '_');
+      std::uint64_t value = 0;
+      failed_ |= std::string_view("abchijlmnostxy").find(tag) == std::string_view::npos;
+      if (!parse_number<16>(digits, value)) return put("0x"), put(digits);
+      if (tag == 'b') return put(value != 0 ? "true" : "false");
+      if (tag != 'c') return put(std::to_string(value));
+      const bool is_plain = value >= ' ' && value <= '~', is_escaped = value == '\'' || value == '\\';
+      put(is_escaped ? "'\\" : "'");
+      put(is_plain ? std::string(1, static_cast<char>(value)) : concat({"\\u{", digits, "}"}));
+      put("'");
+    });
+  }
+
+  std::string_view text_, rest_;
+  std::string out_;
+  std::size_t budget_;
+  std::uint64_t lifetimes_ = 0;
+  unsigned depth_ = 0;
+  bool failed_ = false;
+};
+
+/// The readable form of a name in either mangling, or nothing.
+template <class = void>
+std::string demangle_rust(std::string_view symbol) {
+  return symbol.starts_with("_R") ? rust_demangler<>::run(symbol) : demangle_legacy_rust(symbol);
+}
+
+}  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A static function's name is its file, a colon and its symbol.
+template <class = void>
+std::string demangled(std::string_view name) {
+  // Most names have no file, and searching forwards is several times faster.
+  const auto after_last = [&](char c) { return name.find(c) == std::string_view::npos ? 0 : name.rfind(c) + 1; };
+  const std::size_t start = std::max(after_last(':'), after_last(';'));
+  const std::string_view symbol = name.substr(start);
+  std::string readable = match::demangle_rust(symbol);
+  if (readable.empty() && symbol.starts_with("_Z")) readable = runtime_demangle(symbol);
+  return readable.empty() || start == 0 ? readable : concat({name.substr(0, start), " ", readable});
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The indices below `size`, stably sorted. It is compiled once, for the many sorts that are not hot.
+template <class = void>
+std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
+  std::vector<std::uint32_t> order(size);
+  std::iota(order.begin(), order.end(), 0U);
+  std::stable_sort(order.begin(), order.end(), less);
+  return order;
+}
+
+template <class T, class Less>
+void stable_sort_by(std::vector<T>& items, Less less) {
+  if (std::is_sorted(items.begin(), items.end(), less)) return;
+  std::vector<T> sorted;
+  sorted.reserve(items.size());
+  for (const std::uint32_t index :
+       sorted_indices(items.size(), [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); }))
+    sorted.push_back(std::move(items[index]));
+  items = std::move(sorted);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Gathers the things that one warning is about, so that it can name the first few.
+template <class = void>
+class warning_list {
+ public:
+  void add(std::string item) { items_.push_back(std::move(item)); }
+
+  /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
+  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
+              std::string_view advice) {
+    constexpr std::size_t most_named = 5;
+    if (items_.empty()) return;
+    stable_sort_by(items_, std::less<>());
+    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
+    std::string list;
+    for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
+    if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
+    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
+  }
+
+ private:
+  std::vector<std::string> items_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// What there is to say of one fate of a function, in the order of `function_fate`.
+struct function_fate_text {
+  std::string_view key;
+  errc code;
+  std::string_view what, advice;
+};
+
+inline constexpr function_fate_text function_fate_texts[] = {
+    {"mismatched", errc::stale, "with mismatched data",
+     "the profile has the name with another hash, so it is from another build or another program"},
+    {"too-few-counters", errc::stale, "with mismatched data",
+     "the profile has too few counters or another kind, so it is from a build with other flags"},
+    {"ambiguous", errc::conflict, "left out for sharing a name and a hash with another program's",
+     "raw profiles in place of a merged one, and build ids, tell programs apart"},
+    {"pooled", errc::assumption, "with the counts of several binaries",
+     "binaries of one layout share the file that %m names; give each its own LLVM_PROFILE_FILE"},
+    {"unnamed", errc::not_found, "left out for having no name",
+     "the linker dropped the code, and kept the mapping"},
+    {"second-body", errc::data_loss, "that also ran with a body that no binary maps",
+     "a binary is missing, or a profile is from an earlier build"},
+    {"lost-namesake", errc::data_loss, "that also ran with a body that no binary maps",
+     "the linker kept one of two static functions from files of one name; give their object files too"},
+    {"negative-counts", errc::overflow, "with negative counts, which are taken as 0",
+     "threads raced (-fprofile-update=atomic prevents that), or a call did not return"},
+    {"broken-decisions", errc::data_loss, "with MC/DC decisions that are left out",
+     "their conditions don't fit together"},
+    {"maybe-pooled", errc::assumption, "that may have the counts of another binary of the same layout",
+     "a merged or piped profile does not show whether they shared the file that %m names; name the raw profiles"},
+};
+
+constexpr const function_fate_text& text_of(function_fate fate) noexcept {
+  return function_fate_texts[static_cast<std::size_t>(fate)];
+}
+
+constexpr bool is_mismatch(function_fate fate) noexcept {
+  return fate == function_fate::mismatched || fate == function_fate::too_few_counters;
+}
+
+template <class = void>
+std::string describe(const function_report& each) {
+  if (each.name.empty()) return concat({each.path, ":", each.lines.first, " in ", each.binary});
+  const std::string readable = demangled(each.name);
+  return concat({quoted{readable.empty() ? each.name : readable}, " in ", each.binary});
+}
+
+template <class = void>
+std::string describe_missing(const binary_report& library) {
+  if (!library.path.empty()) return concat({library.path, ", which ", library.linked_by, " links"});
+  return concat(
+      {"one", library.build_id.empty() ? "" : " with the build id ", library.build_id, " (", library.cause, ")"});
+}
+
+/// The sources that are missing have a warning of their own.
+template <class = void>
+void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
+  if (!on_warning) return;
+  warning_list<> earlier, missing, strays, other_builds, changed, not_built, outdated;
+  for (const binary_report& each : inputs.binaries) {
+    if (each.fate == binary_fate::earlier_build) earlier.add(concat({each.path, " (", each.cause, ")"}));
+    if (each.fate == binary_fate::not_found) missing.add(describe_missing(each));
+  }
+  for (const profile_report& each : inputs.profiles) {
+    if (each.fate == profile_fate::fits_no_binary) strays.add(each.path);
+    if (each.fate == profile_fate::other_build) other_builds.add(each.path);
+  }
+  for (const source_report& each : inputs.sources) {
+    if (each.fate == source_fate::changed) changed.add(concat({each.path, ":", each.line}));
+    if (each.fate == source_fate::not_built) not_built.add(each.path);
+    if (each.fate == source_fate::earlier_build) outdated.add(each.path);
+  }
+  earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", "remove or rebuild them");
+  missing.report(on_warning, errc::needs_binary, "library file",
+                 "not found, though the profiles have counts from one", "name them too");
+  strays.report(on_warning, errc::wrong_binary, "profile", "left out for fitting no binary",
+                "name the binaries that wrote them, as they were built then");
+  other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
+                      "remove old profiles, or name the binaries that wrote them");
+  for (const function_fate_text& text : function_fate_texts) {
+    warning_list<> functions;
+    const auto fate = static_cast<function_fate>(&text - function_fate_texts);
+    for (const function_report& each : inputs.functions) {
+      if (each.fate == fate) functions.add(describe(each));
+    }
+    const char* const outcome = !is_mismatch(fate) ? "" : keeps_mismatched ? "counted as missed, " : "left out, ";
+    functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
+  }
+  changed.report(on_warning, errc::stale, "source", "changed since the build", "build and run again");
+  outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
+                  "rebuild or remove those binaries");
+  not_built.report(
+      on_warning, errc::not_found, "source", "that no binary has code from",
+      "name the binaries that hold them, or say with load_options::source_locations where sources are now");
+}
+
+/// At most two lines: what was left out, and what is shown but in doubt.
+template <class = void>
+std::vector<std::string> notices_of(const account& inputs) {
+  std::string left_out, in_doubt;
+  const auto add = [](std::string& line, const auto& reports, auto is_meant, std::string_view one,
+                      std::string_view several) {
+    const auto count =
+        std::count_if(reports.begin(), reports.end(), [&](const auto& each) { return is_meant(each.fate); });
+    if (count != 0) line += concat({line.empty() ? "" : ", ", count, " ", count == 1 ? one : several});
+  };
+  const auto is = [](auto... fates) { return [=](auto fate) { return ((fate == fates) || ...); }; };
+  using fate = function_fate;
+  add(left_out, inputs.binaries, is(binary_fate::earlier_build), "binary of an earlier build",
+      "binaries of an earlier build");
+  add(left_out, inputs.binaries, is(binary_fate::not_found), "library that was not found",
+      "libraries that were not found");
+  add(left_out, inputs.profiles, is(profile_fate::fits_no_binary), "profile that fits no binary",
+      "profiles that fit no binary");
+  add(left_out, inputs.profiles, is(profile_fate::other_build), "profile of another build",
+      "profiles of another build");
+  add(left_out, inputs.profiles, is(profile_fate::empty), "empty profile", "empty profiles");
+  add(left_out, inputs.functions, is(fate::ambiguous), "function that the profiles can't place",
+      "functions that the profiles can't place");
+  add(left_out, inputs.functions, is(fate::unnamed, fate::lost_namesake), "function that the linker dropped",
+      "functions that the linker dropped");
+  add(left_out, inputs.sources, is(source_fate::not_built, source_fate::earlier_build),
+      "source that no binary holds", "sources that no binary holds");
+  add(in_doubt, inputs.functions, is_mismatch, "function whose profile does not match",
+      "functions whose profiles do not match");
+  add(in_doubt, inputs.functions,
+      is(fate::pooled, fate::maybe_pooled, fate::negative_counts, fate::broken_decisions),
+      "function with inexact counts", "functions with inexact counts");
+  add(in_doubt, inputs.sources, is(source_fate::changed), "source that changed since the build",
+      "sources that changed since the build");
+  std::vector<std::string> lines;
+  if (!left_out.empty()) lines.push_back("Left out: " + left_out + ".");
+  if (!in_doubt.empty()) lines.push_back("In doubt: " + in_doubt + ".");
+  return lines;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
+
+PROFCORE_DEFINITION std::string to_json(const account& inputs) {
+  constexpr std::string_view binary_fates[] = {"ran",        "never-ran",  "earlier-build", "compiler-probe",
+                                               "no-mapping", "unreadable", "not-found"};
+  constexpr std::string_view profile_fates[] = {"used", "empty", "fits-no-binary", "other-build"};
+  constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build"};
+  json_writer json;
+  const auto put_if_any = [&](std::string_view key, const std::string& text) {
+    if (!text.empty()) json.field(key, text);
+  };
+  json.begin_object().field("version", 1).key("binaries").begin_array();
+  for (const binary_report& each : inputs.binaries) {
+    json.begin_object().field("path", each.path).field("fate", binary_fates[static_cast<std::size_t>(each.fate)]);
+    put_if_any("build_id", each.build_id);
+    put_if_any("linked_by", each.linked_by);
+    put_if_any("cause", each.cause);
+    json.end_object();
+  }
+  json.end_array().key("profiles").begin_array();
+  for (const profile_report& each : inputs.profiles) {
+    json.begin_object().field("path", each.path).field("fate", profile_fates[static_cast<std::size_t>(each.fate)]);
+    json.key("binaries").begin_array();
+    for (const std::size_t index : each.binaries) json.value(index);
+    json.end_array().end_object();
+  }
+  json.end_array().key("functions").begin_array();
+  for (const function_report& each : inputs.functions) {
+    json.begin_object().field("name", each.name).field("fate", detail::text_of(each.fate).key);
+    put_if_any("demangled", detail::demangled(each.name));
+    json.field("binary", each.binary).field("path", each.path).field("line", each.lines.first).end_object();
+  }
+  json.end_array().key("sources").begin_array();
+  for (const source_report& each : inputs.sources) {
+    json.begin_object().field("path", each.path).field("fate", source_fates[static_cast<std::size_t>(each.fate)]);
+    if (each.line != 0) json.field("line", each.line);
+    json.end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+}  // namespace profcore::inline v1::coverage
+
 #include <cmath>
 
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
+// The one way from the index to a `file`: read, select, combine. Nothing after it knows where a file came from.
+
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+// Summing files by their records alone, whatever they came from.
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <tuple>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+// MC/DC: from a bitmap to the test vectors that ran, and to the pairs that cover a condition.
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+// What `results` holds: the source files, and for each the readers that can make a `file` of it.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-// What `results` holds.
+// The part of a `file` that says how its code was compiled. Most functions of a C++ program are instantiations, and
+// most of those have the same regions, so there are three levels, and work is done at the highest that will do:
 //
-// Most functions of a C++ program are instantiations, and most of those have the same mapping, so the model has
-// three levels, and work is done at the highest that will do:
-//
-//   instance  a name, and a count for each region
-//   shape     a decoded mapping, with the sum of its instances' counts. It has a view for its own text, and one for
-//             each use of a macro or `#include`
-//   layout    the distinct ranges of a view in one file, with the sum of the counts of all views that have them
+//   shape     the regions of a function. It has a view for its own text, and one for each use of a macro or
+//   `#include` body      a shape with the sum of its instances' counts instance  a name, and a count for each
+//   region
 
-#include <algorithm>
 #include <cstdint>
-#include <optional>
+#include <forward_list>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26040,12 +28566,18 @@ namespace profcore::inline v1::detail {
 /// Owns millions of small arrays, and frees them all at once. Unlike a `std::pmr` resource, it asks for huge pages.
 class array_arena {
  public:
-  template <class T>
+  template <class Items, class T = typename Items::value_type>
     requires std::is_trivially_copyable_v<T>
-  std::span<T> copy(const std::vector<T>& items) {
+  std::span<T> copy(const Items& items) {
     if (items.empty()) return {};
     T* const first = static_cast<T*>(take(items.size() * sizeof(T)));
     return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
+  }
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  T* copy_one(const T& item) {
+    return std::construct_at(static_cast<T*>(take(sizeof(T))), item);
   }
 
  private:
@@ -26066,53 +28598,89 @@ class array_arena {
 
 }  // namespace profcore::inline v1::detail
 
-namespace profcore::inline v1::coverage::detail {
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
 
-using count_span = std::span<const std::uint64_t>;
+namespace profcore::inline v1::coverage::detail {
 
 /// The column of a range that runs to the end of its line.
 inline constexpr std::uint32_t end_of_line = 0xffffffff;
 inline constexpr std::uint32_t largest_line = 1U << 24;
 
+/// Ranges that ascend and do not touch.
+struct line_set {
+  std::vector<line_range> ranges;
+
+  bool empty() const noexcept { return ranges.empty(); }
+  bool meets(line_range lines) const noexcept {
+    const auto found = std::partition_point(ranges.begin(), ranges.end(),
+                                            [&](const line_range& each) { return each.last < lines.first; });
+    return found != ranges.end() && found->first <= lines.last;
+  }
+  bool contains(std::uint32_t line) const noexcept { return !empty() && meets({line, line}); }
+  /// No earlier range may start later.
+  void append(line_range lines) {
+    if (empty() || lines.first > ranges.back().last + 1) ranges.push_back(lines);
+    ranges.back().last = std::max(ranges.back().last, lines.last);
+  }
+};
+
+template <class = void>
+line_set all_lines_but(const line_set& lines) {
+  line_set others;
+  std::uint32_t next = 0;
+  for (const line_range& each : lines.ranges) {
+    if (each.first > next) others.ranges.push_back({next, each.first - 1});
+    next = each.last + 1;
+  }
+  others.ranges.push_back({next, end_of_line - 1});
+  return others;
+}
+
+/// Joins neighbours in `lines` that `is_wanted(index)` accepts.
+template <class = void>
+std::vector<line_range> stretches_of(std::span<const line> lines, function_ref<bool(std::size_t)> is_wanted) {
+  std::vector<line_range> stretches;
+  bool is_open = false;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool was_open = std::exchange(is_open, is_wanted(i));
+    if (is_open && !was_open) stretches.push_back({lines[i].number, 0});
+    if (is_open) stretches.back().last = lines[i].number;
+  }
+  return stretches;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+using count_span = std::span<const std::uint64_t>;
+using bitmap_span = std::span<const std::uint8_t>;
+
 /// Numbered as in `llvm-cov export`. Among equal ranges, the smallest kind wins.
 enum class region_kind : std::uint8_t { code, expansion, skipped, gap, branch, decision, condition };
 
-/// A count in a mapping: a tag in the low two bits, and above it the index of a counter or an expression.
-struct counter_ref {
-  enum tag_type : std::uint8_t { zero, counter, difference, sum };
-
-  std::uint32_t bits = 0;
-
-  tag_type tag() const noexcept { return static_cast<tag_type>(bits & 3); }
-  std::uint32_t index() const noexcept { return bits >> 2; }
-  bool is_expression() const noexcept { return tag() >= difference; }
-};
-
-struct expression {
-  counter_ref left, right;
-  bool subtracts = false;
-};
-
 struct mapped_region {
   source_range range;
-  counter_ref counter, false_counter;
   std::uint32_t view = 0;
   std::uint32_t expanded_view = 0;
-  std::uint32_t count_at = 0;     // In an instance's counts. A branch has its false count in the next.
-  std::uint32_t slot = no_index;  // In the view's layout. None for a branch, or where another kind has its range.
+  std::uint32_t count_at = 0;  // Among the counts. A branch has its false count in the next.
   region_kind kind = region_kind::code;
+  bool is_folded = true;  // The compiler knew that its count is 0.
+  bool is_false_folded = true;
   bool is_excluded = false;
 
   bool is_branch() const noexcept { return kind == region_kind::branch || kind == region_kind::condition; }
   bool has_text() const noexcept { return kind <= region_kind::gap; }
-  bool is_true_folded() const noexcept { return counter.tag() == counter_ref::zero; }
-  bool is_false_folded() const noexcept { return false_counter.tag() == counter_ref::zero; }
+  bool is_constant() const noexcept { return is_folded && is_false_folded; }
 };
 
 /// What LLVM calls a file id.
 struct mapped_view {
-  std::uint32_t file = 0;
-  std::uint32_t layout = 0;
+  std::uint32_t file = 0;  // In the project.
   std::uint32_t first_region = 0, end_region = 0;
   std::uint32_t site = no_index;  // The region that expands to it.
   position anchor;                // The start of the outermost such region.
@@ -26144,26 +28712,13 @@ struct decision_graph {
 struct shape {
   std::span<mapped_view> views;
   std::span<mapped_region> regions;
-  std::span<expression> steps;          // The expressions in use, each after its operands. Counts refer to these.
-  std::span<std::uint32_t> view_order;  // Each view after the one that expands to it.
-  std::vector<decision_graph> decisions;
+  std::span<const std::uint32_t> view_order;  // Each view after the one that expands to it.
+  std::span<const decision_graph> decisions;
   std::uint32_t main_view = 0;
   std::uint32_t entry_region = no_index;  // Its count is the function's.
   source_range range;                     // From the main view's first region.
-  std::uint32_t counters = 0;             // How many a profile must have.
-  std::uint32_t count_size = 0;
-  std::uint32_t broken_decisions = 0;
-  std::uint64_t line_extent = 0;  // Of all views together.
-  bool subtracts = false;
-  bool is_all_zero = true;
+  bool is_all_zero = true;                // It has no counters, since its unit does not use the function.
   bool has_clang_18_bitmap = false;
-  /// It is a placeholder for a function that others have real code of.
-  bool is_shadowed = false;
-  bool has_instances = false, is_grouped = false;
-  // The sums over them. While only one has run, its own counts serve.
-  bool has_own_totals = false;
-  std::uint32_t bitmap = 0;
-  std::size_t first_total = 0;
 
   std::uint32_t main_file() const noexcept { return views[main_view].file; }
   std::span<const mapped_region> regions_of(const mapped_view& view) const noexcept {
@@ -26175,11 +28730,66 @@ struct shape {
   }
 };
 
-/// A range of text and its count.
-struct slot {
-  source_range range;
+/// Owns what shapes and counts point to.
+struct code_store {
+  array_arena arrays;
+  std::forward_list<std::vector<decision_graph>> decisions;
+
+  /// A copy that lasts as long as the store, apart from its decisions.
+  shape copy(shape form) {
+    form.views = arrays.copy(form.views);
+    form.regions = arrays.copy(form.regions);
+    form.view_order = arrays.copy(form.view_order);
+    return form;
+  }
+};
+
+/// A shape with counts: those of one instance, or of all.
+struct counted_shape {
+  const detail::shape* shape = nullptr;
+  count_span counts;
+  bitmap_span bitmap;
+};
+
+struct body : counted_shape {
+  /// It is a placeholder for a function that another body has the real code of.
+  bool is_shadowed = false;
+};
+
+struct instance {
+  std::string_view name;
   std::uint64_t count = 0;
-  region_kind kind = region_kind::code;
+  count_span counts;  // Only if they were asked for.
+  bitmap_span bitmap;
+  std::uint32_t body = 0;
+  std::uint32_t order = 0;  // Its place in the binaries, among those of all files.
+};
+
+/// The instances that start at one place: one function of the source.
+struct group {
+  source_range range;
+  std::span<const std::uint32_t> instances, bodies;
+};
+
+/// All code that has a view in one file: its own functions, and those of other files that use its macros.
+struct compiled_code {
+  std::uint32_t file = no_index;  // None, if the source gives records.
+  std::vector<body> bodies;       // In the order of their first instances.
+  std::vector<instance> instances;
+  std::vector<group> groups;  // Of its own functions, by start.
+  code_store store;
+
+  const shape& shape_of(const instance& one) const noexcept { return *bodies[one.body].shape; }
+  counted_shape counted(const instance& one) const noexcept { return {&shape_of(one), one.counts, one.bitmap}; }
+
+  /// Each instance, or each body once.
+  std::vector<counted_shape> all_code(bool by_instance) const {
+    if (!by_instance) return {bodies.begin(), bodies.end()};
+    std::vector<counted_shape> code;
+    code.reserve(instances.size());
+    for (const instance& each : instances) code.push_back(counted(each));
+    return code;
+  }
 };
 
 inline std::uint64_t hash_range(std::uint64_t seed, const source_range& range) noexcept {
@@ -26187,145 +28797,20 @@ inline std::uint64_t hash_range(std::uint64_t seed, const source_range& range) n
   return hash_words(seed, word(range.begin), word(range.end));
 }
 
-/// By start, then the longest first, then by kind.
-struct slot_order {
-  bool operator()(const slot& a, const slot& b) const noexcept {
-    if (a.range.begin != b.range.begin) return a.range.begin < b.range.begin;
-    return a.range.end != b.range.end ? b.range.end < a.range.end : a.kind < b.kind;
-  }
-};
+/// By start, then the longest first.
+inline bool is_outer_first(const source_range& a, const source_range& b) noexcept {
+  return a.begin != b.begin ? a.begin < b.begin : b.end < a.end;
+}
 
-struct layout {
-  std::span<slot> slots;  // In `slot_order`.
-  source_range range;     // Around all that are not skipped.
-  std::uint32_t file = 0;
-  bool is_used = false;
-};
-
-struct instance {
-  std::string_view name;
-  std::uint64_t count = 0;
-  std::size_t first_count = 0;
-  std::uint32_t shape = 0;
-  std::uint32_t bitmap = 0;
-};
-
-/// A shape with counts: those of one instance, or its totals.
-struct counted_shape {
-  const detail::shape* shape = nullptr;
-  count_span counts;
-  std::span<const std::uint8_t> bitmap;
-};
-
-/// The instances that start at one place: one function of the source.
-struct group {
-  source_range range;
-  std::span<std::uint32_t> instances, shapes;  // In the file's `grouped`.
-};
-
-/// Ranges that ascend and do not touch.
-struct line_set {
-  std::vector<line_range> ranges;
-
-  bool empty() const noexcept { return ranges.empty(); }
-  bool meets(line_range lines) const noexcept {
-    const auto found = std::partition_point(ranges.begin(), ranges.end(),
-                                            [&](const line_range& each) { return each.last < lines.first; });
-    return found != ranges.end() && found->first <= lines.last;
-  }
-  bool contains(std::uint32_t line) const noexcept { return !empty() && meets({line, line}); }
-  /// No earlier range may start later.
-  void append(line_range lines) {
-    if (empty() || lines.first > ranges.back().last + 1) ranges.push_back(lines);
-    ranges.back().last = std::max(ranges.back().last, lines.last);
-  }
-};
-
-struct source_file {
-  std::string_view path;
-  std::string recorded_path;             // Before the prefix map.
-  std::string local_path;                // Where to read it.
-  std::vector<std::uint32_t> instances;  // Those with a view in it.
-  std::vector<std::uint32_t> shapes;
-  std::vector<std::uint32_t> layouts;  // By start.
-  std::vector<group> groups;           // By start.
-  std::vector<std::uint32_t> grouped;
-  line_set excluded, excluded_branches, added;
-  std::optional<changed_file> change;
-  bool has_source = false;
-  bool is_selected = false;
-};
-
-template <class>
-struct model {
-  combine_mode combine = combine_mode::united;
-  limits bounds;
-  bool has_patch = false;
-  bool is_single_byte = false;
-  bool is_filtered = false;       // The caller chose among the files.
-  bool has_read_sources = false;  // And has said which are missing.
-
-  string_pool paths;
-  text_arena names;
-  std::vector<source_file> files;
-  array_arena arrays;  // Of shapes and layouts.
-  large_vector<shape> shapes;
-  large_vector<layout> layouts;
-  large_vector<instance> instances;
-  large_vector<std::uint64_t> counts;  // It starts with the zeros that all code which never ran shares.
-  std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
-  std::vector<std::uint32_t> selected;  // Files.
-  std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
-
-  bool is_united() const noexcept { return combine == combine_mode::united; }
-
-  std::uint32_t new_bitmap() {
-    bitmaps.emplace_back();
-    return static_cast<std::uint32_t>(bitmaps.size() - 1);
-  }
-
-  counted_shape counted(const instance& one) const noexcept {
-    const shape& form = shapes[one.shape];
-    return {&form, count_span(counts).subspan(one.first_count, form.count_size), bitmaps[one.bitmap]};
-  }
-  counted_shape totals_of(std::uint32_t index) const noexcept {
-    const shape& form = shapes[index];
-    return {&form, count_span(counts).subspan(form.first_total, form.count_size), bitmaps[form.bitmap]};
-  }
-
-  /// All code with a view in `file`: each instance, or each shape once.
-  std::vector<counted_shape> code_in(const source_file& file, bool by_instance) const {
-    std::vector<counted_shape> code;
-    for (const std::uint32_t index : by_instance ? file.instances : file.shapes)
-      code.push_back(by_instance ? counted(instances[index]) : totals_of(index));
-    return code;
-  }
-
-  /// Whether markers and the patch leave the function that has `range` in `file`.
-  bool shows_function(const source_file& file, const source_range& range) const noexcept {
-    return !file.excluded.contains(range.begin.line) &&
-           (!has_patch || file.added.meets({range.begin.line, range.end.line}));
-  }
-  bool shows_function(const shape& form) const noexcept {
-    return shows_function(files[form.main_file()], form.range);
-  }
-  bool shows_line(const source_file& file, std::uint32_t line) const noexcept {
-    return !has_patch || file.added.contains(line);
-  }
-};
-
-struct results_access {
-  static const model<>& of(const results& all) noexcept { return *all.model_; }
-  static results make(owned<model<>> content) noexcept {
-    results all;
-    all.model_ = std::move(content);
-    return all;
-  }
-};
-
-inline void add_bitmap(std::vector<std::uint8_t>& sum, byte_span bits) {
-  if (sum.size() < bits.size()) sum.resize(bits.size());
-  for (std::size_t i = 0; i < bits.size(); ++i) sum[i] |= static_cast<std::uint8_t>(bits[i]);
+inline branch branch_of(std::string_view path, const counted_shape& code, const mapped_region& region) noexcept {
+  return {region.range.begin.line,
+          path,
+          region.range,
+          code.counts[region.count_at],
+          code.counts[region.count_at + 1],
+          region.is_folded,
+          region.is_false_folded,
+          region.kind == region_kind::condition};
 }
 
 /// Calls `visit(region)` for each branch in a view, after those in the macros that it uses.
@@ -26340,150 +28825,1296 @@ void for_each_branch_under(const shape& form, std::uint32_t view, Visit&& visit)
   }
 }
 
-/// The indices below `size`, stably sorted. It is compiled once, for the many sorts that are not hot.
-template <class = void>
-std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
-  std::vector<std::uint32_t> order(size);
-  for (std::uint32_t i = 0; i < size; ++i) order[i] = i;
-  std::stable_sort(order.begin(), order.end(), less);
-  return order;
+}  // namespace profcore::inline v1::coverage::detail
+
+// The paths in a mapping come from the machine that compiled, which may be of another kind than this one. So they
+// are handled as text.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+constexpr bool is_separator(char c) noexcept { return c == '/' || c == '\\'; }
+
+constexpr bool is_absolute(std::string_view path) noexcept {
+  return path.starts_with('/') || path.starts_with("\\\\") ||
+         (path.size() > 2 && path[1] == ':' && is_separator(path[2]));
 }
 
-template <class T, class Less>
-void stable_sort_by(std::vector<T>& items, Less less) {
-  if (std::is_sorted(items.begin(), items.end(), less)) return;
-  std::vector<T> sorted;
-  sorted.reserve(items.size());
-  for (const std::uint32_t index :
-       sorted_indices(items.size(), [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); }))
-    sorted.push_back(std::move(items[index]));
-  items = std::move(sorted);
+/// Whether it starts with a drive or a server.
+constexpr bool is_windows_path(std::string_view path) noexcept {
+  return is_absolute(path) && !path.starts_with('/');
+}
+
+/// Without `.`, `..` and repeated slashes. A Windows path gets the kind of slash that it starts with throughout.
+template <class = void>
+std::string without_dots(std::string_view path) {
+  const bool is_windows = is_windows_path(path);
+  const std::size_t root = !is_absolute(path) ? 0 : !is_windows ? 1 : path.starts_with('\\') ? 2 : 3;
+  const char slash = is_windows ? path[root - 1] : '/';
+  std::string plain(path.substr(0, root));
+  if (root == 3 && plain[0] >= 'a') plain[0] = static_cast<char>(plain[0] - 'a' + 'A');
+  std::vector<std::size_t> removable;
+  for (path.remove_prefix(root); !path.empty();) {
+    const std::string_view part = path.substr(0, is_windows ? path.find_first_of("/\\") : path.find('/'));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    if (part.empty() || part == "." || (part == ".." && removable.empty() && root != 0)) continue;
+    if (part == ".." && !removable.empty()) {
+      plain.resize(removable.back());
+      removable.pop_back();
+      continue;
+    }
+    if (part != "..") removable.push_back(plain.size());
+    if (plain.size() != root) plain += slash;
+    plain += part;
+  }
+  return plain;
+}
+
+template <class = void>
+std::string joined(std::string_view directory, std::string_view path) {
+  return without_dots(is_absolute(path) || directory.empty() ? std::string(path) : concat({directory, "/", path}));
+}
+
+template <class = void>
+std::string current_directory() {
+  std::error_code ignored;
+  return from_path(std::filesystem::current_path(ignored));
+}
+
+/// Where `path` leads on this machine, through any links. What does not exist is left as it is.
+template <class = void>
+std::string resolved(std::string_view path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(to_path(path), error);
+  return error ? std::string(path) : from_path(real);
+}
+
+constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
+
+/// What follows `directory` in `path`, if `path` is that or lies in it.
+constexpr std::optional<std::string_view> path_within(std::string_view directory, std::string_view path) noexcept {
+  if (directory.empty() || path.size() < directory.size() ||
+      !std::equal(directory.begin(), directory.end(), path.begin(), is_same_character))
+    return std::nullopt;
+  path.remove_prefix(directory.size());
+  if (path.empty() || is_separator(directory.back())) return path;
+  return is_separator(path.front()) ? std::optional(path.substr(1)) : std::nullopt;
+}
+
+/// Whether `tail` is `path`, or its last components. The two kinds of slash count as one.
+constexpr bool ends_in_path(std::string_view path, std::string_view tail) noexcept {
+  if (tail.empty() || tail.size() > path.size()) return false;
+  const std::size_t start = path.size() - tail.size();
+  return std::equal(tail.rbegin(), tail.rend(), path.rbegin(), is_same_character) &&
+         (start == 0 || is_separator(path[start - 1]));
+}
+
+constexpr std::string_view base_name(std::string_view path) noexcept {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+/// The length of the directories that all `paths` start with.
+template <class = void>
+std::size_t common_directory_size(const std::vector<std::string_view>& paths) {
+  if (paths.empty()) return 0;
+  std::string_view common = paths.front();
+  for (const std::string_view path : paths) {
+    while (!path.starts_with(common)) common.remove_suffix(1);
+  }
+  return common.find_last_of("/\\") + 1;
+}
+
+template <class = void>
+std::string with_prefix(const path_prefix& rule, std::string_view tail) {
+  std::string rest(tail);
+  if (is_windows_path(rule.from) && !is_windows_path(rule.to)) std::replace(rest.begin(), rest.end(), '\\', '/');
+  const bool needs_slash = !rule.to.empty() && !is_separator(rule.to.back()) && !rest.empty();
+  return concat({rule.to, needs_slash ? "/" : "", rest});
+}
+
+/// Applies the longest of `rules` that matches.
+template <class = void>
+std::string map_prefix(const std::vector<path_prefix>& rules, std::string_view path) {
+  const path_prefix* best = nullptr;
+  for (const path_prefix& rule : rules) {
+    if (path_within(rule.from, path) && (best == nullptr || rule.from.size() >= best->from.size())) best = &rule;
+  }
+  return best == nullptr ? std::string(path) : without_dots(with_prefix(*best, *path_within(best->from, path)));
+}
+
+/// Applies the first of `rules` that matches. An empty `from` matches every relative path.
+template <class = void>
+std::string locate(const std::vector<path_prefix>& rules, std::string_view path) {
+  const std::string plain = without_dots(path);
+  for (const path_prefix& rule : rules) {
+    const std::string from = without_dots(rule.from);
+    if (from.empty() && !is_absolute(plain)) return with_prefix(rule, plain);
+    if (const auto rest = path_within(from, plain)) return with_prefix(rule, *rest);
+  }
+  return std::string(path);
 }
 
 }  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
 
-/// One distinct record of a function, however many binaries hold it. Those that fit the profiles become instances.
-struct candidate {
-  std::uint64_t hash = 0;
-  std::uint64_t order = 0;  // Among all records that were read.
-  std::size_t first_counter = 0;
-  std::uint32_t name = 0;
-  std::uint32_t shape = 0;
-  std::uint32_t next = no_index;  // Of the same name.
-  std::uint32_t binary = 0;       // The first that holds it.
-  std::uint32_t bitmap = 0;
-  // From its shape, which is far away in memory.
-  std::uint32_t counters = 0;
-  bool subtracts = false;
-  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
-  bool is_placeholder = false;
-  bool has_counters = false;
-  bool is_matched = false;
+/// What a writer needs of a file. It may get more.
+struct file_parts {
+  bool summary = false, lines = false, segments = false, records = false;
+  bool instance_counts = false;  ///< Those of the file's own instances.
+  bool guests = false;           ///< Also the instances of other files' functions that have branches here.
+  bool ignores_patch = false, ignores_regions = false;
+  bool ignores_names = false;  ///< And with them, the order of instances.
 };
 
-struct function_name {
-  std::uint64_t hash = 0;
-  std::string_view text;
-  std::uint32_t first = no_index;  // Candidate.
-  // What the object that is being read has shown of it.
-  std::uint32_t object = no_index;
-  std::uint64_t order_in_object = 0;
-  bool is_real_in_object = false;
+/// A source of coverage, once it has indexed its input. It gives one item of the index as records, or as compiled
+/// code that they follow from. Any thread may call it.
+using file_reader = std::function<file(std::uint32_t item, const file_parts& wanted, compiled_code& code)>;
 
-  bool is_in_profile = false;
-  bool has_unmapped_hash = false;  // A profile has a record of it that fits no candidate.
-  bool has_too_few_counters = false;
+struct indexed_item {
+  std::uint32_t reader = 0, item = 0;
 };
 
-/// An object that has a mapping.
-struct mapped_binary {
-  std::string name;
-  std::string build_id;
-  const binary_input* input = nullptr;
-  bool is_linked = false;
-  std::vector<std::uint32_t> candidates;
+struct source_file {
+  std::string_view path = {};
+  std::vector<std::string_view> other_paths = {};  // That lead to the same file.
+  std::string local_path = {};                     // Where to read it.
+  std::vector<indexed_item> items = {};
+  std::vector<source_range> extents = {};  // Of its functions, until they have been held against its text.
+  std::size_t weight = 0;                  // How much work it is, in functions.
+  line_set excluded = {}, excluded_branches = {}, added = {};
+  std::optional<changed_file> change = {};
+  std::uint32_t last_line = largest_line;  // Of its text, if records lie past that.
+  bool has_source = false, is_changed = false;
+  bool is_mapped = false;  // Some input describes it, though all of that may have been left out.
+  bool is_wanted = false;
 };
 
-/// The functions of all binaries, and the counters that the profiles have given them.
+/// Gives each source file one index, by whatever path it is reached.
 template <class = void>
-struct catalog {
-  std::vector<mapped_binary> binaries;
-  large_vector<function_name> names;
-  large_vector<candidate> candidates;
-  std::vector<std::uint64_t> counters;
-  std::size_t unnamed = 0;
-  /// Some name and hash have more than one mapping, so a profile's record could be for either.
-  bool is_contested = false;
-
-  std::uint32_t find(std::uint64_t hash) const {
-    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
-  }
-
-  /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
-  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
-  void expect_name(std::uint64_t hash) const noexcept {
-    const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
-    if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
-  }
-
-  std::uint32_t find_or_add(std::uint64_t hash) {
-    if (const std::uint32_t found = find(hash); found != no_index) return found;
-    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
-    names.emplace_back().hash = hash;
-    ++unnamed;
-    return static_cast<std::uint32_t>(names.size() - 1);
-  }
-
-  /// `text` must last.
-  void give_name(function_name& name, std::string_view text) noexcept {
-    if (!name.text.empty() || text.empty()) return;
-    name.text = text;
-    --unnamed;
-  }
-
-  void reserve(std::size_t functions) {
-    index_.reserve(functions);
-    names.reserve(functions);
-    candidates.reserve(functions);
-  }
-
- private:
-  hash_index index_;
-};
-
-/// Gathers the functions that one warning is about, so that it can name the first few.
-template <class = void>
-class warning_list {
+class file_index {
  public:
-  void add(std::string item) { items_.push_back(std::move(item)); }
-
-  /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
-  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
-              std::string_view advice) {
-    constexpr std::size_t most_named = 5;
-    if (items_.empty()) return;
-    stable_sort_by(items_, std::less<>());
-    items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
-    std::string list;
-    for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
-    if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
-    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
+  /// `recorded` is the path that a compiler wrote down.
+  std::uint32_t add(std::string_view recorded, const load_options& options, combine_mode combine) {
+    if (const std::uint32_t* const known = by_recorded_path_.find(recorded)) return *known;
+    const bool unites = combine == combine_mode::united;
+    const std::string plain =
+        unites && !recorded.starts_with("//") ? without_dots(recorded) : std::string(recorded);
+    const std::string_view path = text_.copy(map_prefix(options.prefix_map, plain));
+    std::string local = locate(options.source_locations, path);
+    file_status status = os::status(local);
+    if (std::string built_at; !status.is_regular && path != recorded) {
+      status = os::status(built_at = locate(options.source_locations, recorded));
+      if (status.is_regular) local = std::move(built_at);
+    }
+    const auto named = by_path_.insert(path);
+    if (named.is_new) named.value = static_cast<std::uint32_t>(files_.size());
+    if (unites && status.is_regular) {
+      const std::uint32_t same = by_identity_.emplace(identify(local, status), named.value).first->second;
+      if (named.is_new) named.value = same;
+    }
+    if (named.value == files_.size()) files_.push_back({.path = path, .local_path = local});
+    source_file& entry = files_[named.value];
+    if (named.is_new && entry.path != path) add_spelling(entry, path, local);
+    if (status.is_regular && (!entry.has_source || (entry.path == path && local < entry.local_path)))
+      entry.local_path = std::move(local);
+    entry.has_source = entry.has_source || status.is_regular;
+    return by_recorded_path_[text_.copy(recorded)] = named.value;
   }
 
+  /// The file that is reported as `path`, or `no_index`.
+  std::uint32_t find(std::string_view path) const {
+    const std::uint32_t* const found = by_path_.find(path);
+    return found != nullptr ? *found : no_index;
+  }
+  /// The file that `path` leads to on this machine, or `no_index`.
+  std::uint32_t find_on_disk(const std::string& path) const {
+    const file_status status = os::status(path);
+    const auto found = status.is_regular ? by_identity_.find(identify(path, status)) : by_identity_.end();
+    return found != by_identity_.end() ? found->second : no_index;
+  }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(files_.size()); }
+  source_file& operator[](std::uint32_t index) noexcept { return files_[index]; }
+  const source_file& operator[](std::uint32_t index) const noexcept { return files_[index]; }
+
  private:
-  std::vector<std::string> items_;
+  /// The path that is shown has the fewest links, and then the fewest bytes, whatever the order of the inputs.
+  static void add_spelling(source_file& entry, std::string_view path, const std::string& local) {
+    const auto rank = [](std::string_view shown, const std::string& place) {
+      return std::tuple(resolved(place) != joined(current_directory(), place), shown.size(), shown);
+    };
+    if (rank(path, local) < rank(entry.path, entry.local_path)) {
+      std::swap(path, entry.path);
+      entry.local_path = local;
+    }
+    entry.other_paths.push_back(path);
+  }
+
+  std::vector<source_file> files_;
+  text_arena text_;
+  table<std::string_view, std::uint32_t> by_recorded_path_, by_path_;
+  std::map<file_identity, std::uint32_t> by_identity_;
+};
+
+template <class>
+struct project {
+  project(combine_mode mode, const limits& given) : combine(mode), bounds(given) {}
+
+  combine_mode combine;
+  limits bounds;
+  file_index<> files;
+  std::vector<file_reader> readers;
+  std::vector<std::uint32_t> selected;  // Files.
+  std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
+  coverage::account account;
+  bool has_patch = false, has_markers = false;
+  bool is_single_byte = false;
+  bool measures_regions = false, measures_branches = false, measures_decisions = false;
+  bool keeps_mismatched = true;
+  bool is_filtered = false;        // The caller chose among the files.
+  bool has_named_missing = false;  // A warning has said which sources can't be read.
+
+  bool follows_llvm() const noexcept { return combine == combine_mode::llvm; }
+  /// Whether branches and functions are listed for each instantiation. LLVM has no such lists for a patch.
+  bool has_llvm_lists() const noexcept { return follows_llvm() && !has_patch; }
+
+  /// Whether markers and the patch leave the function that has `range` in `file`.
+  bool shows_function(const source_file& file, const source_range& range) const noexcept {
+    return !file.excluded.contains(range.begin.line) && range.begin.line <= file.last_line &&
+           (!has_patch || file.added.meets({range.begin.line, range.end.line}));
+  }
+  bool shows_function(const shape& form) const noexcept {
+    return shows_function(files[form.main_file()], form.range);
+  }
+  bool shows_line(const source_file& file, std::uint32_t line) const noexcept {
+    return !has_patch || file.added.contains(line);
+  }
+};
+
+struct results_access {
+  static const project<>& of(const results& all) noexcept { return *all.project_; }
+  static results make(owned<project<>> content) noexcept {
+    results all;
+    all.project_ = std::move(content);
+    return all;
+  }
 };
 
 }  // namespace profcore::inline v1::coverage::detail
 
+namespace profcore::inline v1::coverage::detail {
+
+/// Follows the path with that number back from its end.
+template <class = void>
+test_vector path_of(const decision_graph& graph, std::uint32_t number) {
+  test_vector path{std::string(graph.columns.size(), '-')};
+  for (const std::vector<decision_graph::edge>* edges = &graph.endings; !edges->empty();) {
+    const decision_graph::edge& taken = *std::prev(std::partition_point(
+        edges->begin(), edges->end(), [&](const decision_graph::edge& each) { return each.offset <= number; }));
+    if (edges == &graph.endings) path.result = taken.value;
+    path.values[taken.from] = taken.value ? 'T' : 'F';
+    number -= taken.offset;
+    edges = &graph.columns[taken.from].incoming;
+  }
+  return path;
+}
+
+/// Puts the false results first, and finds each condition's pair of vectors.
+template <class = void>
+void find_pairs(decision& whole) {
+  std::vector<test_vector>& vectors = whole.vectors;
+  stable_sort_by(vectors, [](const test_vector& a, const test_vector& b) { return a.result < b.result; });
+  for (condition& each : whole.conditions) each.false_vector = each.true_vector = 0;
+  for (std::uint32_t yes = 0; yes < vectors.size(); ++yes) {
+    for (std::uint32_t no = 0; vectors[yes].result && !vectors[no].result; ++no) {
+      std::size_t differences = 0, column = 0;
+      for (std::size_t i = 0; i < whole.conditions.size() && differences < 2; ++i) {
+        const char a = vectors[yes].values[i], b = vectors[no].values[i];
+        if (a == b || a == '-' || b == '-') continue;
+        ++differences;
+        column = i;
+      }
+      if (differences != 1 || whole.conditions[column].is_covered()) continue;
+      whole.conditions[column].false_vector = no + 1;
+      whole.conditions[column].true_vector = yes + 1;
+    }
+  }
+}
+
+/// The decision with the test vectors that ran. Its `line` is its last.
+template <class = void>
+decision evaluate_decision(const project<>& all, const counted_shape& code, const decision_graph& graph) {
+  const shape& form = *code.shape;
+  const auto path_name = [&](const mapped_region& region) { return all.files[form.views[region.view].file].path; };
+  const mapped_region& own = form.regions[graph.region];
+  decision whole{own.range.end.line, path_name(own), own.range};
+  for (const decision_graph::node& column : graph.columns) {
+    const mapped_region& region = form.regions[column.region];
+    whole.conditions.push_back({path_name(region), region.range, region.is_folded || region.is_false_folded});
+  }
+  const std::uint64_t bits = std::uint64_t{8} * code.bitmap.size();
+  const auto is_set = [&](std::uint64_t bit) {
+    return bit < bits && (code.bitmap[to_size(bit / 8)] >> bit % 8 & 1) != 0;
+  };
+  for (std::uint32_t number = 0; number < graph.paths; ++number) {
+    std::uint64_t bit = graph.bitmap_index - graph.paths + number;
+    if (form.has_clang_18_bitmap) {
+      const test_vector path = path_of(graph, number);
+      bit = 8 * graph.bitmap_index;
+      for (std::size_t i = 0; i < path.values.size(); ++i)
+        bit += path.values[i] == 'T' ? 1U << graph.columns[i].id : 0;
+    } else if (bit >= bits) {
+      break;
+    }
+    if (is_set(bit)) whole.vectors.push_back(path_of(graph, number));
+  }
+  find_pairs(whole);
+  return whole;
+}
+
+/// Adds another measurement of the same decision.
+template <class = void>
+void add_decision(decision& sum, decision more) {
+  for (std::size_t i = 0; i < sum.conditions.size(); ++i)
+    sum.conditions[i].is_folded &= more.conditions[i].is_folded;
+  for (test_vector& each : more.vectors) {
+    if (std::find(sum.vectors.begin(), sum.vectors.end(), each) == sum.vectors.end())
+      sum.vectors.push_back(std::move(each));
+  }
+  find_pairs(sum);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Adds another measurement of the same branch.
+inline void add_branch(branch& sum, const branch& more) noexcept {
+  sum.true_count = saturating_add(sum.true_count, more.true_count);
+  sum.false_count = saturating_add(sum.false_count, more.false_count);
+  for (std::size_t i = 0; i < sum.more_arms.size(); ++i)
+    sum.more_arms[i] = saturating_add(sum.more_arms[i], more.more_arms[i]);
+  sum.is_true_folded = sum.is_true_folded && more.is_true_folded;
+  sum.is_false_folded = sum.is_false_folded && more.is_false_folded;
+  sum.is_in_decision = sum.is_in_decision || more.is_in_decision;
+}
+
+/// Lists the functions, regions, branches and decisions of a file, each once for all instantiations. Two are the
+/// same if they have the same range, and are reached through the same uses of macros.
+template <class = void>
+class record_uniter {
+ public:
+  record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions) noexcept
+      : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {}
+
+  void add(const group& one) {
+    list_function(one);
+    known_.clear();
+    sites_ = 0;
+    is_alone_ = one.bodies.size() == 1;
+    for (const std::uint32_t index : one.bodies) {
+      if (!code_.bodies[index].is_shadowed) add_shape(index);
+    }
+  }
+
+  /// Puts the records in order of their place in the file's own text.
+  void finish() {
+    arrange(out_.regions, region_anchors_);
+    arrange(out_.branches, branch_anchors_);
+    arrange(out_.decisions, decision_anchors_);
+  }
+
+ private:
+  struct place {
+    source_range range;
+    std::uint32_t site = 0;
+    std::uint32_t detail = 0;  // The kind, and what else must be equal.
+
+    std::uint64_t hash(std::uint64_t seed) const noexcept {
+      return hash_words(hash_range(seed, range), site, detail);
+    }
+    friend bool operator==(const place&, const place&) = default;
+  };
+
+  /// One shape can have a place several times, as with a macro's argument. They pair up in turn.
+  struct occurrences {
+    std::uint32_t first = 0;
+    std::vector<std::uint32_t> more;
+    std::uint32_t shape = no_index, used = 0;
+  };
+
+  template <class Record>
+  static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
+    if (std::is_sorted(anchors.begin(), anchors.end())) return;
+    std::vector<Record> sorted;
+    sorted.reserve(records.size());
+    for (const std::uint32_t index :
+         sorted_indices(records.size(), [&](std::uint32_t a, std::uint32_t b) { return anchors[a] < anchors[b]; }))
+      sorted.push_back(std::move(records[index]));
+    records = std::move(sorted);
+  }
+
+  /// The number that an earlier shape gave the place, or else `fresh`.
+  std::uint32_t number_of(const mapped_region& region, std::size_t detail, std::size_t fresh) {
+    const auto number = static_cast<std::uint32_t>(fresh);
+    if (is_alone_) return number;
+    const region_kind kind = region.is_branch() ? region_kind::branch : region.kind;
+    const auto found = known_.insert({region.range, site_of_[region.view],
+                                      static_cast<std::uint32_t>(detail << 3 | static_cast<unsigned>(kind))});
+    occurrences& seen = found.value;
+    if (found.is_new) seen.first = number;
+    if (std::exchange(seen.shape, shape_) != shape_) seen.used = 0;
+    if (seen.used++ == 0) return seen.first;
+    if (seen.more.size() < seen.used - 1) seen.more.push_back(number);
+    return seen.more[seen.used - 2];
+  }
+
+  void list_function(const group& one) {
+    function& whole = out_.functions.emplace_back();
+    whole.range = one.range;
+    whole.instantiations.reserve(one.instances.size());
+    for (const std::uint32_t index : one.instances) {
+      const instance& each = code_.instances[index];
+      if (whole.name.empty() || each.name < whole.name) whole.name = each.name;
+      whole.count = saturating_add(whole.count, each.count);
+      whole.instantiations.push_back({each.name, each.count});
+    }
+  }
+
+  void add_shape(std::uint32_t index) {
+    const counted_shape& code = code_.bodies[shape_ = index];
+    const shape& form = *code.shape;
+    site_of_.assign(form.views.size(), 0);
+    for (const std::uint32_t view : form.view_order) {
+      const std::string_view path = all_.files[form.views[view].file].path;
+      for (const mapped_region& each : form.regions_of(form.views[view])) {
+        if (each.is_excluded) continue;
+        if (each.kind == region_kind::expansion) site_of_[each.expanded_view] = number_of(each, 0, ++sites_);
+        if (each.kind == region_kind::code && lists_regions_) list_region(path, code, each);
+        if (each.is_branch()) list_branch(path, code, each);
+      }
+    }
+    for (const decision_graph& graph : form.decisions) {
+      if (!form.regions[graph.region].is_excluded) list_decision(code, graph);
+    }
+  }
+
+  void list_region(std::string_view path, const counted_shape& code, const mapped_region& each) {
+    const std::uint32_t number = number_of(each, 0, out_.regions.size());
+    if (number == out_.regions.size()) {
+      region_anchors_.push_back(code.shape->anchor_of(each));
+      out_.regions.push_back({region_anchors_.back().line, path, each.range});
+    }
+    out_.regions[number].count = saturating_add(out_.regions[number].count, code.counts[each.count_at]);
+  }
+
+  void list_branch(std::string_view path, const counted_shape& code, const mapped_region& each) {
+    const branch next = branch_of(path, code, each);
+    const std::uint32_t number = number_of(each, 0, out_.branches.size());
+    if (number == out_.branches.size()) {
+      branch_anchors_.push_back(code.shape->anchor_of(each));
+      out_.branches.push_back(next);
+      out_.branches.back().line = branch_anchors_.back().line;
+      return;
+    }
+    add_branch(out_.branches[number], next);
+  }
+
+  void list_decision(const counted_shape& code, const decision_graph& graph) {
+    const mapped_region& own = code.shape->regions[graph.region];
+    decision next = evaluate_decision(all_, code, graph);
+    const std::uint32_t number = number_of(own, graph.columns.size(), out_.decisions.size());
+    if (number == out_.decisions.size()) {
+      decision_anchors_.push_back(code.shape->anchor_of(own));
+      next.line = decision_anchors_.back().line;
+      out_.decisions.push_back(std::move(next));
+      return;
+    }
+    add_decision(out_.decisions[number], std::move(next));
+  }
+
+  const project<>& all_;
+  const compiled_code& code_;
+  file& out_;
+  bool lists_regions_;
+  table<place, occurrences> known_;
+  std::vector<std::uint32_t> site_of_;  // For each view, the number of the chain of macro uses that leads to it.
+  std::vector<position> region_anchors_, branch_anchors_, decision_anchors_;
+  std::uint32_t sites_ = 0, shape_ = 0;
+  bool is_alone_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Adds `more` to `sum`, and leaves it in order of `key_of`. Records with equal keys pair up in turn.
+template <class Record, class KeyOf, class Add>
+void add_records(std::vector<Record>& sum, std::vector<Record> more, KeyOf key_of, Add add) {
+  const auto less = [&](const Record& a, const Record& b) { return key_of(a) < key_of(b); };
+  stable_sort_by(sum, less);
+  stable_sort_by(more, less);
+  std::vector<Record> both;
+  auto next = more.begin();
+  for (Record& each : sum) {
+    for (; next != more.end() && less(*next, each); ++next) both.push_back(std::move(*next));
+    if (next != more.end() && !less(each, *next)) add(each, std::move(*next++));
+    both.push_back(std::move(each));
+  }
+  std::move(next, more.end(), std::back_inserter(both));
+  sum = std::move(both);
+}
+
+/// `lines` must ascend.
+template <class = void>
+void sum_repeated_lines(std::vector<line>& lines) {
+  std::vector<line> sums;
+  for (const line& each : lines) {
+    if (sums.empty() || sums.back().number != each.number) sums.push_back({each.number, 0});
+    sums.back().count = saturating_add(sums.back().count, each.count);
+  }
+  lines = std::move(sums);
+}
+
+/// The segments that give whole lines their counts, for a file that has none of its own.
+template <class = void>
+std::vector<segment> segments_of_lines(const std::vector<line>& lines) {
+  std::vector<segment> segments;
+  for (const line& each : lines) {
+    segments.push_back({{each.number, 1}, each.count, true, true, false});
+    segments.push_back({{each.number, end_of_line}});
+  }
+  return segments;
+}
+
+/// Segments and compiled code don't add up, so the sum has none.
+template <class = void>
+void add_file(file& sum, file more) {
+  const auto add_count = [](auto& to, const auto& from) { to.count = saturating_add(to.count, from.count); };
+  const auto place_of = [](const auto& each) { return std::tie(each.line, each.range, each.path); };
+  add_records(sum.lines, std::move(more.lines), [](const line& each) { return each.number; }, add_count);
+  add_records(sum.regions, std::move(more.regions), place_of, add_count);
+  add_records(
+      sum.branches, std::move(more.branches),
+      [&](const branch& each) { return std::pair(place_of(each), each.arms()); }, add_branch);
+  add_records(
+      sum.decisions, std::move(more.decisions),
+      [&](const decision& each) { return std::pair(place_of(each), each.conditions.size()); }, add_decision<>);
+  add_records(
+      sum.functions, std::move(more.functions),
+      [](const function& each) { return std::tie(each.range.begin, each.name); },
+      [&](function& to, function from) {
+        add_count(to, from);
+        to.range.end = std::max(to.range.end, from.range.end);
+        add_records(
+            to.instantiations, std::move(from.instantiations), [](const instantiation& each) { return each.name; },
+            add_count);
+      });
+  sum.segments.clear();
+  sum.compiled.reset();
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The segments, lines and figures of one instantiation, or of one use of a macro.
+
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <vector>
 
-// From ranges that nest to a flat list of segments, and from that to lines.
+// Counting records.
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+inline figure figure_of(const branch& each) noexcept {
+  figure arms;
+  for (std::size_t arm = 0; arm < each.arms(); ++arm) {
+    if (!each.is_folded(arm)) arms.count(each.count(arm) != 0);
+  }
+  return arms;
+}
+
+inline figure figure_of(const decision& whole) noexcept {
+  figure conditions;
+  for (const condition& each : whole.conditions) {
+    if (!each.is_folded) conditions.count(each.is_covered());
+  }
+  return conditions;
+}
+
+inline figure figure_of(const std::vector<line>& lines) noexcept {
+  figure all;
+  for (const line& each : lines) all.count(each.count != 0);
+  return all;
+}
+
+template <class = void>
+summary count_records(const file& whole) {
+  summary total;
+  total.lines = figure_of(whole.lines);
+  for (const region& each : whole.regions) total.regions.count(each.count != 0);
+  for (const branch& each : whole.branches) total.branches += figure_of(each);
+  for (const decision& each : whole.decisions) total.mcdc += figure_of(each);
+  for (const function& each : whole.functions) {
+    total.functions.count(each.count != 0);
+    for (const instantiation& made : each.instantiations) total.instantiations.count(made.count != 0);
+  }
+  return total;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The lines of a file when every instantiation counts.
+//
+// A line has the largest count of the code on it: that around its first token, and that which starts on it.
+// Versions of one text add up. A text that starts inside another, such as a lambda, hides the outer one for as long
+// as it lasts.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// The ranges of one view with their counts, in the order in which they nest.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+// The little that coverage needs to know of the syntax of C, C++ and Rust.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+// Reading source files.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A source by lines. The bytes are left as they are, since the compiler's columns count them.
+template <class = void>
+struct source_text {
+  std::optional<mapped_file> content;
+  std::vector<std::string_view> lines;
+
+  source_text() = default;
+  /// A path comes from a binary, so it may name a device or a pipe, which is not opened.
+  source_text(const std::string& path, const limits& bounds) {
+    if (!os::status(path).is_regular) return;
+    if (result<mapped_file> opened = mapped_file::open(path, bounds)) content.emplace(*std::move(opened));
+    const bool has_returns = text().find('\r') != std::string_view::npos;
+    for (std::string_view rest = text(); !rest.empty();) {
+      std::string_view one = take_until(rest, '\n');
+      if (one.ends_with('\r')) one.remove_suffix(1);
+      // For a compiler a lone carriage return ends a line too.
+      while (has_returns && one.find('\r') != std::string_view::npos) lines.push_back(take_until(one, '\r'));
+      lines.push_back(one);
+    }
+  }
+  source_text(const source_file& file, const limits& bounds)
+      : source_text(file.has_source ? source_text(file.local_path, bounds) : source_text()) {}
+
+  std::string_view text() const noexcept { return content ? as_text(content->bytes()) : ""; }
+  /// Empty if there is no such line.
+  std::string_view line(std::uint32_t number) const noexcept {
+    return number - 1 < lines.size() ? lines[number - 1] : "";
+  }
+};
+
+/// Opens each source once. What it hands out lasts until it is forgotten.
+template <class = void>
+class source_cache {
+ public:
+  explicit source_cache(const project<>& all) noexcept : all_(all) {}
+
+  const source_text<>& operator[](std::uint32_t file) {
+    return texts_.try_emplace(file, all_.files[file], all_.bounds).first->second;
+  }
+  void forget(std::uint32_t file) { texts_.erase(file); }
+
+ private:
+  const project<>& all_;
+  std::map<std::uint32_t, source_text<>> texts_;
+};
+
+/// Names the reported sources that can't be read, if there are any.
+template <class = void>
+std::optional<diagnostic> missing_sources(const project<>& all, std::string_view consequence = {}) {
+  const auto is_missing = [&](std::uint32_t index) { return !all.files[index].has_source; };
+  const auto missing = std::count_if(all.reported.begin(), all.reported.end(), is_missing);
+  if (missing == 0) return std::nullopt;
+  return fail(errc::not_found,
+              {"cannot read this source", missing > 1 ? concat({" and ", missing - 1, " more"}) : "", consequence,
+               "; load_options::source_locations says where sources are now"})
+      .in_file(all.files[*std::find_if(all.reported.begin(), all.reported.end(), is_missing)].local_path);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+constexpr bool is_word_character(char c) noexcept {
+  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_' || c == '$';
+}
+
+/// Without the blanks and the comments at its start. `is_in_comment` carries a comment from line to line.
+constexpr std::string_view skip_to_code(std::string_view line, bool& is_in_comment) noexcept {
+  for (;; line.remove_prefix(2), is_in_comment = !is_in_comment) {
+    line = is_in_comment ? line.substr(std::min(line.find("*/"), line.size())) : trim_left(line);
+    if (line.starts_with("//")) return {};
+    if (line.empty() || (!is_in_comment && !line.starts_with("/*"))) return line;
+  }
+}
+
+/// The column of a line's first token, or else of its comment, or else 0.
+constexpr std::uint32_t first_column(std::string_view line) noexcept {
+  std::string_view rest = trim_left(line);
+  bool is_in_comment = false;
+  if (rest.starts_with('/') && !skip_to_code(rest, is_in_comment).empty()) rest = skip_to_code(rest, is_in_comment);
+  return rest.empty() ? 0 : static_cast<std::uint32_t>(line.size() - rest.size() + 1);
+}
+
+constexpr bool starts_with_word(std::string_view line, std::string_view word) noexcept {
+  line = trim_left(line);
+  return line.starts_with(word) && (line.size() == word.size() || !is_word_character(line[word.size()]));
+}
+
+constexpr bool is_directive(std::string_view line) noexcept { return trim_left(line).starts_with('#'); }
+
+/// Whether a line has nothing but braces, semicolons and comments.
+constexpr bool is_punctuation(std::string_view line) noexcept {
+  for (bool is_in_comment = false; !(line = skip_to_code(line, is_in_comment)).empty(); line.remove_prefix(1)) {
+    if (std::string_view("{};\\").find(line.front()) == std::string_view::npos) return false;
+  }
+  return true;
+}
+
+/// From the quote that opens a literal to the one that closes it. One that is not closed, such as a digit
+/// separator, is only itself.
+constexpr std::size_t end_of_literal(std::string_view line, std::size_t open) noexcept {
+  for (std::size_t at = open + 1; at < line.size(); at += line[at] == '\\' ? 2U : 1U) {
+    if (line[at] == line[open]) return at;
+  }
+  return open;
+}
+
+template <class = void>
+position end_of_word(const source_text<>& source, position start) {
+  const std::string_view line = source.line(start.line);
+  while (start.column <= line.size() && is_word_character(line[start.column - 1])) ++start.column;
+  return start;
+}
+
+/// Whether the range starts with a label that `goto` can name.
+template <class = void>
+bool starts_with_label(const source_text<>& source, const source_range& range) {
+  const std::string_view line = source.line(range.begin.line);
+  if (range.begin.column - 1 >= line.size()) return false;
+  const position name_end = end_of_word(source, range.begin);
+  const std::string_view rest = trim_left(line.substr(name_end.column - 1));
+  // The middle operand of `?:` ends before its colon.
+  return name_end != range.begin && name_end < range.end && rest.starts_with(':') && !rest.starts_with("::") &&
+         !starts_with_word(line.substr(range.begin.column - 1), "default");
+}
+
+/// The end of the parentheses that follow a name, or `start` if none do. It is nothing if they are not closed.
+template <class = void>
+std::optional<position> end_of_arguments(const source_text<>& source, position start) {
+  std::string_view rest = source.line(start.line);
+  rest.remove_prefix(std::min<std::size_t>(start.column - 1, rest.size()));
+  if (!trim_left(rest).starts_with('(')) return start;
+  bool is_in_comment = false;
+  std::size_t depth = 0;
+  for (std::uint32_t number = start.line; number <= source.lines.size(); rest = source.line(++number)) {
+    while (!(rest = skip_to_code(rest, is_in_comment)).empty()) {
+      const char c = rest.front();
+      rest.remove_prefix(1 + (c == '"' || c == '\'' ? end_of_literal(rest, 0) : 0));
+      if (c == '(') ++depth;
+      if (c == ')' && --depth == 0)
+        return position{number, static_cast<std::uint32_t>(source.line(number).size() - rest.size() + 1)};
+    }
+  }
+  return std::nullopt;
+}
+
+/// The lines that hold more than comments.
+template <class = void>
+line_set lines_with_code(const source_text<>& source) {
+  line_set found;
+  bool is_in_comment = false;
+  for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
+    for (std::string_view rest = source.line(number); !(rest = skip_to_code(rest, is_in_comment)).empty();) {
+      found.append({number, number});
+      rest.remove_prefix(1 + (rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) : 0));
+    }
+  }
+  return found;
+}
+
+/// Whether a compiler is run on it, as it is not on a header.
+constexpr bool is_translation_unit(std::string_view path) noexcept {
+  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
+  constexpr std::string_view known[] = {".c",    ".cc",  ".cp", ".cpp", ".cxx", ".c++",
+                                        ".cppm", ".ixx", ".m",  ".mm",  ".cu"};
+  return std::any_of(std::begin(known), std::end(known),
+                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+}
+
+/// Whether the line alone shows that the column is in a comment, or is the `#` of a directive.
+constexpr bool is_outside_code(std::string_view line, std::uint32_t column) noexcept {
+  if (column - 1 >= line.size()) return false;
+  const std::string_view text = trim_left(line), rest = line.substr(column - 1);
+  // Rust maps the tests in its documentation.
+  if (text.starts_with("///") || text.starts_with("//!")) return false;
+  if (rest.size() == text.size() && (rest.starts_with("/*") || rest.starts_with("//"))) return true;
+  if (rest.starts_with('#') && rest.size() == text.size())
+    return !rest.starts_with("#[") && !rest.starts_with("#!");
+  // A string or a comment from an earlier line may end on this one.
+  return text.starts_with("//") && text.find('"') == std::string_view::npos &&
+         text.find("*/") == std::string_view::npos;
+}
+
+/// Whether a function can have that range in this text. It must start and end at a token.
+template <class = void>
+bool fits_text(const source_text<>& source, const source_range& range) {
+  const auto is_token = [&](std::uint32_t number, std::uint32_t column) {
+    const std::string_view line = source.line(number);
+    return column - 1 < line.size() && !is_blank(line[column - 1]);
+  };
+  const auto is_boundary = [&](position at) {
+    const std::string_view line = source.line(at.line);
+    // Compilers differ on whether a byte-order mark has columns.
+    if (at.column == 0 || at.column == end_of_line || line.starts_with("\xef\xbb\xbf")) return true;
+    if (at.column >= 2 && at.column <= line.size() && is_word_character(line[at.column - 2]) &&
+        is_word_character(line[at.column - 1]))
+      return line.substr(0, at.column).ends_with("default");  // Clang maps only the last letter of `= default`.
+    return is_token(at.line, at.column) || is_token(at.line, at.column - 1) ||
+           (!line.empty() && at.column == line.size() + 1);
+  };
+  const bool ends_with_file = range.end.line == source.lines.size() + 1 && range.end.column == 1;
+  // An included file is mapped whole, with its comments.
+  const bool is_whole_file = range.begin == position{1, 1} && range.end.line >= source.lines.size();
+  if (!is_whole_file && (is_outside_code(source.line(range.begin.line), range.begin.column) ||
+                         is_outside_code(source.line(range.end.line), range.end.column - 1)))
+    return false;
+  return is_boundary(range.begin) &&
+         (ends_with_file || (range.end.line <= source.lines.size() && is_boundary(range.end)));
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A range of text and its count.
+struct slot {
+  source_range range;
+  std::uint64_t count = 0;
+  region_kind kind = region_kind::code;
+  bool is_unreachable = false;  // The compiler knew that nothing leads here.
+  bool is_macro = false;
+  std::uint32_t region = 0;  // One that it was made from.
+
+  bool is_code() const noexcept { return kind <= region_kind::expansion; }
+};
+
+/// By start, then the longest first, then by kind.
+struct slot_order {
+  bool operator()(const slot& a, const slot& b) const noexcept {
+    return a.range != b.range ? is_outer_first(a.range, b.range) : a.kind < b.kind;
+  }
+};
+
+/// What slots with one range come to.
+enum class same_range : std::uint8_t { sum, largest };
+
+/// Sorts slots, and makes one of those with the same range. Only counts of the winning kind add up.
+template <class = void>
+void combine_slots(std::vector<slot>& slots, same_range rule) {
+  if (!std::is_sorted(slots.begin(), slots.end(), slot_order()))
+    std::sort(slots.begin(), slots.end(), slot_order());
+  std::size_t size = 0;
+  for (const slot& each : slots) {
+    if (size == 0 || slots[size - 1].range != each.range) {
+      slots[size++] = each;
+      continue;
+    }
+    slot& kept = slots[size - 1];
+    kept.is_macro = kept.is_macro || each.is_macro;
+    if (kept.kind != each.kind && (rule == same_range::sum || !each.is_code())) continue;
+    kept.count =
+        rule == same_range::sum ? saturating_add(kept.count, each.count) : std::max(kept.count, each.count);
+    kept.is_unreachable = kept.is_unreachable && each.is_unreachable;
+  }
+  slots.resize(size);
+}
+
+/// A macro's argument can give a view one range twice. LLVM then adds the counts.
+constexpr same_range rule_within_view(combine_mode mode) noexcept {
+  return mode == combine_mode::llvm ? same_range::sum : same_range::largest;
+}
+
+/// All regions of a system header's macro are empty, and lie at its name. The first has the count of its start,
+/// unless that is a loop, whose condition then has it. The others include those of the code around a statement that
+/// ends there.
+inline bool is_later_part_of_macro(const mapped_region& region, const std::vector<slot>& before) noexcept {
+  return region.range.begin == region.range.end && !before.empty() && before.back().range == region.range;
+}
+
+template <class = void>
+PROFCORE_DETAIL_FLATTEN void make_slots(const counted_shape& code, const mapped_view& view, same_range rule,
+                                        std::vector<slot>& slots) {
+  slots.clear();
+  for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
+    const mapped_region& each = code.shape->regions[i];
+    if (rule == same_range::largest && is_later_part_of_macro(each, slots)) {
+      const std::uint64_t tests =
+          each.is_branch() ? saturating_add(code.counts[each.count_at], code.counts[each.count_at + 1]) : 0;
+      slots.back().count = std::max(slots.back().count, tests);
+      continue;
+    }
+    if (!each.has_text()) continue;
+    slots.push_back({each.range, code.counts[each.count_at], each.kind, each.is_folded && !code.shape->is_all_zero,
+                     each.kind == region_kind::expansion, i});
+  }
+  combine_slots(slots, rule);
+  if (rule == same_range::sum || view.site == no_index) return;
+  // If a statement ends in a macro, clang lays the count of the code around that statement over all of the macro.
+  const std::uint64_t use = code.counts[code.shape->regions[view.site].count_at];
+  for (std::size_t i = 0; i < slots.size() && slots[i].range.begin == slots[0].range.begin; ++i)
+    slots[i].count = std::min(slots[i].count, use);
+}
+
+/// Gives the use of a macro its whole text. Clang maps only the name, and starts what follows the macro right
+/// there, so the lines of the arguments would have the count of other code. For a system header's macro it leaves
+/// an empty range, which would have no line at all.
+template <class = void>
+void widen_macro_uses(std::span<slot> slots, const source_text<>& source) {
+  position scanned;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const source_range range = slots[i].range;
+    const bool is_empty = range.begin == range.end;
+    if (!slots[i].is_code() || range.begin.column - 1 >= end_of_line - 2 || (!is_empty && !slots[i].is_macro))
+      continue;
+    const position name_end = end_of_word(source, range.begin);
+    if (is_empty) slots[i].range.end = std::max(name_end, {range.begin.line, range.begin.column + 1});
+    // Each character is looked at once, also where a parenthesis is never closed.
+    if (name_end == range.begin || name_end < scanned) continue;
+    const std::optional<position> end = end_of_arguments(source, name_end);
+    scanned = end.value_or(position{largest_line, 0});
+    if (!end || end->line == range.end.line) continue;
+    slots[i].range.end = *end;
+    for (std::size_t next = i + 1; next < slots.size() && slots[next].range.begin < *end; ++next) {
+      if (slots[next].range.begin > range.begin && slots[next].range.end > *end) slots[next].range.begin = *end;
+    }
+  }
+  if (!std::is_sorted(slots.begin(), slots.end(), slot_order()))
+    std::stable_sort(slots.begin(), slots.end(), slot_order());
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The slots that some views of a file have in common, with the sum of their counts. All uses of a macro mostly
+/// come to one layout.
+struct layout {
+  std::span<slot> slots;
+  source_range range;  // Around all that are not skipped.
+};
+
+/// The layouts that start at one place. They are versions of the same text, and add up.
+struct versions {
+  std::span<const layout> layouts;
+  source_range range;
+};
+
+inline source_range range_around(std::span<const slot> slots) noexcept {
+  source_range range;
+  bool has_code = false;
+  for (const slot& each : slots) {
+    if (each.kind == region_kind::skipped) continue;
+    if (!std::exchange(has_code, true)) range = each.range;
+    range.end = std::max(range.end, each.range.end);
+  }
+  return range;
+}
+
+/// Calls `visit(body, view)` for each view that counts in the file's own text.
+template <class Visit>
+void for_each_view_here(const compiled_code& code, combine_mode mode, Visit visit) {
+  for (const body& each : code.bodies) {
+    // A placeholder spans comments and skipped code too, so it would add lines that can never run.
+    if (each.is_shadowed && mode == combine_mode::united) continue;
+    for (const mapped_view& view : each.shape->views) {
+      if (view.file == code.file && !view.is_excluded) visit(each, view);
+    }
+  }
+}
+
+/// The layouts of one file, by start.
+template <class = void>
+class file_layouts {
+ public:
+  file_layouts(const compiled_code& code, combine_mode mode) {
+    std::vector<slot> slots;
+    for_each_view_here(code, mode, [&](const body& each, const mapped_view& view) {
+      make_slots(each, view, rule_within_view(mode), slots);
+      if (!slots.empty()) add(slots);
+    });
+    sort_by_start();
+    if (mode == combine_mode::united && align_starts()) sort_by_start();
+  }
+
+  std::span<const layout> all() const noexcept { return layouts_; }
+
+  void widen(const source_text<>& source) {
+    for (layout& each : layouts_) {
+      widen_macro_uses(each.slots, source);
+      each.range.end = range_around(each.slots).end;
+    }
+  }
+
+  std::vector<versions> texts() const {
+    std::vector<versions> found;
+    for (const layout& each : layouts_) {
+      if (found.empty() || found.back().range.begin != each.range.begin) found.push_back({{&each, 0}, each.range});
+      found.back().layouts = {found.back().layouts.data(), found.back().layouts.size() + 1};
+      found.back().range.end = std::max(found.back().range.end, each.range.end);
+    }
+    return found;
+  }
+
+ private:
+  void sort_by_start() {
+    stable_sort_by(layouts_, [](const layout& a, const layout& b) { return a.range.begin < b.range.begin; });
+  }
+
+  /// Some instantiations of a constructor start at its initializers, and others at its body. They end alike.
+  bool align_starts() {
+    bool has_moved = false;
+    std::vector<source_range> open;
+    for (layout& each : layouts_) {
+      while (!open.empty() && open.back().end < each.range.end) open.pop_back();
+      if (open.empty() || open.back().end != each.range.end) open.push_back(each.range);
+      has_moved = std::exchange(each.range.begin, open.back().begin) != open.back().begin || has_moved;
+    }
+    return has_moved;
+  }
+
+  void add(const std::vector<slot>& slots) {
+    std::uint64_t hash = index_.seed();
+    for (const slot& each : slots) hash = hash_range(hash + static_cast<std::uint8_t>(each.kind), each.range);
+    const std::uint32_t known = index_.find(hash, [&](std::uint32_t index) {
+      return std::equal(slots.begin(), slots.end(), layouts_[index].slots.begin(), layouts_[index].slots.end(),
+                        [](const slot& a, const slot& b) { return a.range == b.range && a.kind == b.kind; });
+    });
+    if (known == no_index) {
+      index_.insert(hash, static_cast<std::uint32_t>(layouts_.size()));
+      return layouts_.push_back({arrays_.copy(slots), range_around(slots)});
+    }
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      slot& sum = layouts_[known].slots[i];
+      sum.count = saturating_add(sum.count, slots[i].count);
+      sum.is_unreachable = sum.is_unreachable && slots[i].is_unreachable;
+      sum.is_macro = sum.is_macro || slots[i].is_macro;
+    }
+  }
+
+  std::vector<layout> layouts_;
+  hash_index index_;
+  array_arena arrays_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The slots of one layout that bear on a line.
+struct line_slots {
+  std::uint32_t number = 0;
+  const slot* around = nullptr;    // The innermost at its first token.
+  std::span<const slot> starting;  // On it.
+  bool has_start = false;          // Some of those are code.
+  bool is_mapped = false;
+  std::uint64_t start_count = 0;
+
+  bool counts_around() const noexcept { return around != nullptr && around->kind != region_kind::skipped; }
+  std::uint64_t count() const noexcept { return std::max(start_count, counts_around() ? around->count : 0); }
+};
+
+template <class = void>
+class slot_walker {
+ public:
+  /// Calls `visit(line_slots)` for each line that a slot touches.
+  template <class Visit>
+  PROFCORE_DETAIL_FLATTEN void for_each_line(std::span<const slot> slots, const source_text<>& source,
+                                             Visit visit) {
+    open_.clear();
+    closed_ = closed_in_ = nullptr;
+    auto next = slots.begin();
+    for (std::uint32_t number = 0; next != slots.end() || !open_.empty(); ++number) {
+      if (open_.empty()) number = next->range.begin.line;
+      // The region of an included file ends on the line after its last.
+      if (source.content && number > source.lines.size()) return;
+      const position first = {number, first_column(source.line(number))};
+      close_until(first);
+      line_slots here{number, open_.empty() ? nullptr : open_.back(), {}};
+      // Skipped text can start behind a directive. Without the source, a comment is known by its range alone.
+      if (next != slots.end() && next->kind == region_kind::skipped && next->range.begin.line == number &&
+          (first.column == 0 || is_directive(source.line(number))))
+        here.around = &*next;
+      const auto begin = next;
+      bool is_reachable = false;
+      for (; next != slots.end() && next->range.begin.line == number; ++next) {
+        close_until(next->range.begin);
+        open_.push_back(&*next);
+        if (next->range.begin <= first && first < next->range.end) here.around = &*next;
+        if (!next->is_code()) continue;
+        here.has_start = true;
+        here.start_count = std::max(here.start_count, next->count);
+        is_reachable = is_reachable || !next->is_unreachable;
+      }
+      here.starting = {begin, next};
+      // The `while` that ends a `do` is in no region of the loop.
+      if (here.has_start && begin->is_code() && starts_with_word(source.line(number), "while") &&
+          begin->range.begin > first)
+        here.around = &*begin;
+      is_reachable = is_reachable || (here.counts_around() && !here.around->is_unreachable && !follows_jump(here) &&
+                                      !follows_label(here, source));
+      here.is_mapped = number != 0 && (is_reachable ||
+                                       ((here.has_start || here.counts_around()) && holds_statement(here, source)));
+      if (here.around != nullptr || here.is_mapped) visit(here);
+    }
+  }
+
+ private:
+  void close_until(position limit) {
+    while (!open_.empty() && open_.back()->range.end <= limit) {
+      const slot* last = open_.back();
+      open_.pop_back();
+      if (!last->is_code()) continue;
+      closed_ = last;
+      closed_in_ = open_.empty() ? nullptr : open_.back();
+    }
+  }
+
+  /// A label's region ends at a jump, but that of the code before the label runs on to the end of the block.
+  bool follows_label(const line_slots& here, const source_text<>& source) const {
+    return here.around == closed_in_ && starts_with_label(source, closed_->range);
+  }
+
+  /// The brace of `break; }` can lie in the region of its `case`. It is then known by the dead gap that follows it.
+  static bool follows_jump(const line_slots& here) noexcept {
+    return !here.starting.empty() && here.starting.front().kind == region_kind::gap &&
+           here.starting.front().is_unreachable && here.around->range.end.line > here.number;
+  }
+
+  /// Dead code is missed, but not the braces and directives between it and the next label.
+  static bool holds_statement(const line_slots& here, const source_text<>& source) {
+    if (!source.content) return here.has_start || here.around->is_code();
+    const std::string_view text = source.line(here.number);
+    return !is_punctuation(text) && (here.has_start || !is_directive(text));
+  }
+
+  std::vector<const slot*> open_;
+  const slot* closed_ = nullptr;     // The code that ended last.
+  const slot* closed_in_ = nullptr;  // The slot around it.
+};
+
+template <class = void>
+class united_lines {
+ public:
+  united_lines(const file_layouts<>& layouts, const source_text<>& source) {
+    const std::vector<versions> texts = layouts.texts();
+    std::uint32_t last_line = 0;
+    for (const versions& text : texts) last_line = std::max(last_line, text.range.end.line);
+    counts_.resize(last_line + 1);
+    std::vector<line_counts> sums;
+    slot_walker<> walker;
+    for (const versions& text : texts) {
+      const std::uint32_t first = text.range.begin.line;
+      sums.assign(text.range.end.line - first + 1, {});
+      for (const layout& each : text.layouts) {
+        walker.for_each_line(each.slots, source, [&](const line_slots& here) {
+          if (here.number - first < sums.size()) add(sums[here.number - first], here);
+        });
+      }
+      for (std::size_t i = 0; i < sums.size(); ++i) lay_over(counts_[first + i], sums[i], text.range);
+    }
+  }
+
+  PROFCORE_DETAIL_FLATTEN std::vector<line> lines() const {
+    std::vector<line> found;
+    found.reserve(counts_.size());
+    for (std::uint32_t number = 1; number < counts_.size(); ++number) {
+      const line_counts& each = counts_[number];
+      if (each.is_mapped || each.has_start) found.emplace_back() = {number, std::max(each.whole, each.starts)};
+    }
+    return found;
+  }
+
+  /// Whether the layout with that range is of the innermost text at the line's first token.
+  bool is_innermost(std::uint32_t number, const source_range& range) const noexcept {
+    return number < counts_.size() &&
+           (counts_[number].text.begin == range.begin || counts_[number].text.end == range.end);
+  }
+
+ private:
+  struct line_counts {
+    std::uint64_t whole = 0, starts = 0;
+    source_range text;
+    bool is_around = false, is_mapped = false, has_start = false;
+  };
+
+  static void add(line_counts& sum, const line_slots& here) noexcept {
+    sum.is_around = sum.is_around || here.around != nullptr;
+    if (!here.is_mapped) return;
+    sum.is_mapped = true;
+    sum.has_start = sum.has_start || here.has_start;
+    sum.whole = saturating_add(sum.whole, here.count());
+    sum.starts = saturating_add(sum.starts, here.start_count);
+  }
+
+  static void lay_over(line_counts& total, const line_counts& inner, const source_range& range) noexcept {
+    total.starts = std::max(total.starts, inner.starts);
+    total.has_start = total.has_start || inner.has_start;
+    if (!inner.is_around) return;
+    total.whole = inner.whole;
+    total.is_mapped = inner.is_mapped;
+    total.text = range;
+  }
+
+  std::vector<line_counts> counts_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// From ranges that nest to a flat list of segments, and from that to lines as LLVM counts them.
 
 #include <algorithm>
 #include <cstdint>
@@ -26492,39 +30123,11 @@ class warning_list {
 
 namespace profcore::inline v1::coverage::detail {
 
-/// The slots of one view with the counts of `code`. Where a macro has one range twice, LLVM adds the counts.
-template <class = void>
-void count_slots(const model<>& all, const counted_shape& code, const mapped_view& view, std::vector<slot>& slots) {
-  slots.assign(all.layouts[view.layout].slots.begin(), all.layouts[view.layout].slots.end());
-  for (slot& each : slots) each.count = 0;
-  for (const mapped_region& region : code.shape->regions_of(view)) {
-    if (region.slot == no_index) continue;
-    std::uint64_t& count = slots[region.slot].count;
-    count = all.is_united() ? std::max(count, code.counts[region.count_at])
-                            : saturating_add(count, code.counts[region.count_at]);
-  }
-}
-
-/// Sorts slots, and makes one of those with the same range. Only counts of the winning kind add up.
-template <class = void>
-void combine_slots(std::vector<slot>& slots) {
-  std::sort(slots.begin(), slots.end(), slot_order());
-  std::size_t size = 0;
-  for (const slot each : slots) {
-    if (size == 0 || slots[size - 1].range != each.range) {
-      slots[size++] = each;
-    } else if (slots[size - 1].kind == each.kind) {
-      slots[size - 1].count = saturating_add(slots[size - 1].count, each.count);
-    }
-  }
-  slots.resize(size);
-}
-
 /// Sweeps over slots that are in `slot_order` and distinct. Its segments are those of `llvm-cov`.
 template <class = void>
 class segment_sweep {
  public:
-  void run(std::span<const slot> slots, std::vector<segment>& segments) {
+  PROFCORE_DETAIL_FLATTEN void run(std::span<const slot> slots, std::vector<segment>& segments) {
     out_ = &segments;
     segments.clear();
     for (const slot& each : slots) {
@@ -26641,6 +30244,104 @@ class line_walker {
   std::size_t next_ = 0;
 };
 
+/// Every range of any version. Its count is the sum of what each version has there: that of its own slot with the
+/// range, or else of its innermost slot around it. It is skipped only if no version has a count there.
+template <class = void>
+std::vector<slot> united_slots(const versions& text) {
+  std::vector<slot> slots;
+  for (const layout& each : text.layouts) slots.insert(slots.end(), each.slots.begin(), each.slots.end());
+  if (text.layouts.size() == 1) return slots;
+  combine_slots(slots, same_range::sum);
+  for (slot& each : slots) each.count = 0;
+  std::vector<const slot*> open;
+  for (const layout& one : text.layouts) {
+    const std::span<const slot> own = one.slots;
+    auto next = own.begin();
+    open.clear();
+    for (slot& each : slots) {
+      while (!open.empty() && open.back()->range.end < each.range.end) open.pop_back();
+      if (next != own.end() && next->range == each.range) open.push_back(&*next++);
+      if (open.empty() || open.back()->kind == region_kind::skipped) continue;
+      each.count = saturating_add(each.count, open.back()->count);
+      if (each.kind == region_kind::skipped)
+        each.kind = open.back()->kind == region_kind::gap ? region_kind::gap : region_kind::code;
+    }
+  }
+  return slots;
+}
+
+template <class = void>
+std::vector<segment> file_segments(const file_layouts<>& layouts, combine_mode mode) {
+  std::vector<slot> slots;
+  const auto append = [&](std::span<const slot> more) { slots.insert(slots.end(), more.begin(), more.end()); };
+  if (mode == combine_mode::united) {
+    for (const versions& text : layouts.texts()) append(united_slots(text));
+  } else {
+    for (const layout& each : layouts.all()) append(each.slots);
+  }
+  combine_slots(slots, same_range::sum);
+  std::vector<segment> segments;
+  segment_sweep<>().run(slots, segments);
+  return segments;
+}
+
+template <class = void>
+PROFCORE_DETAIL_FLATTEN void llvm_lines(std::span<const segment> segments, std::vector<line>& lines) {
+  lines.clear();
+  line_walker(segments).for_each_mapped([&](const line_segments& here) {
+    if (here.number != 0) lines.push_back({here.number, here.count()});
+  });
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Taking from a file what markers, the end of its text and a patch leave out.
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Marks the regions on excluded lines, and all that a macro on such a line expands to.
+template <class = void>
+void mark_exclusions(const project<>& all, shape& form) {
+  for (const std::uint32_t index : form.view_order) {
+    mapped_view& view = form.views[index];
+    const source_file& file = all.files[view.file];
+    const mapped_region* const site = view.site == no_index ? nullptr : &form.regions[view.site];
+    if (site != nullptr) {
+      const mapped_view& outer = form.views[site->view];
+      view.is_excluded = site->is_excluded;
+      view.has_excluded_branches =
+          outer.has_excluded_branches || all.files[outer.file].excluded_branches.contains(site->range.begin.line);
+    }
+    if (!view.is_excluded && !view.has_excluded_branches && file.excluded.empty() && file.excluded_branches.empty())
+      continue;
+    for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
+      mapped_region& region = form.regions[i];
+      const std::uint32_t line = region.range.begin.line;
+      region.is_excluded =
+          view.is_excluded || file.excluded.contains(line) ||
+          (!region.has_text() && (view.has_excluded_branches || file.excluded_branches.contains(line)));
+    }
+  }
+}
+
+/// Shapes may be shared with other files, so those with an excluded line are copied.
+template <class = void>
+void exclude_code(const project<>& all, compiled_code& code) {
+  const auto has_markers = [&](const mapped_view& view) {
+    return !all.files[view.file].excluded.empty() || !all.files[view.file].excluded_branches.empty();
+  };
+  for (body& each : code.bodies) {
+    if (std::none_of(each.shape->views.begin(), each.shape->views.end(), has_markers)) continue;
+    shape* const marked = code.store.arrays.copy_one(code.store.copy(*each.shape));
+    mark_exclusions(all, *marked);
+    each.shape = marked;
+  }
+}
+
 /// Takes the counts from `hidden` lines, as if the preprocessor had skipped them.
 template <class = void>
 void hide_lines(std::vector<segment>& segments, const line_set& hidden) {
@@ -26658,709 +30359,249 @@ void hide_lines(std::vector<segment>& segments, const line_set& hidden) {
   segments = std::move(kept);
 }
 
+/// Drops all records but the functions from those lines.
 template <class = void>
-line_set all_lines_but(const line_set& lines) {
-  line_set others;
-  std::uint32_t next = 0;
-  for (const line_range& each : lines.ranges) {
-    if (each.first > next) others.ranges.push_back({next, each.first - 1});
-    next = each.last + 1;
-  }
-  others.ranges.push_back({next, end_of_line - 1});
-  return others;
+void drop_lines(file& whole, const line_set& dropped) {
+  if (dropped.empty()) return;
+  const auto is_dropped = [&](const auto& record) { return dropped.contains(record.line); };
+  std::erase_if(whole.lines, [&](const line& each) { return dropped.contains(each.number); });
+  std::erase_if(whole.regions, is_dropped);
+  std::erase_if(whole.branches, is_dropped);
+  std::erase_if(whole.decisions, is_dropped);
+  hide_lines(whole.segments, dropped);
 }
 
-/// Makes the segments of single views, with memory that it reuses.
 template <class = void>
-class view_sweep {
- public:
-  explicit view_sweep(const model<>& all) noexcept : all_(all) {}
+void exclude_records(const source_file& source, file& whole) {
+  drop_lines(whole, source.excluded);
+  const auto has_no_branches = [&](const auto& record) { return source.excluded_branches.contains(record.line); };
+  std::erase_if(whole.branches, has_no_branches);
+  std::erase_if(whole.decisions, has_no_branches);
+  std::erase_if(whole.functions,
+                [&](const function& each) { return source.excluded.contains(each.range.begin.line); });
+}
 
-  /// Valid until the next call.
-  const std::vector<segment>& segments_of(const counted_shape& code, std::uint32_t view) {
+template <class = void>
+void limit_to_text(const source_file& source, file& whole) {
+  const std::uint32_t last = source.last_line;
+  if (last == largest_line) return;
+  drop_lines(whole, {{{last + 1, largest_line}}});
+  std::erase_if(whole.segments, [&](const segment& each) { return each.start.line > last; });
+  if (!whole.segments.empty() && whole.segments.back().has_count) whole.segments.push_back({{last, end_of_line}});
+  std::erase_if(whole.functions, [&](const function& each) { return each.range.begin.line > last; });
+  for (function& each : whole.functions) each.range.end = std::min(each.range.end, {last, end_of_line});
+}
+
+template <class = void>
+void limit_to_patch(const project<>& all, const source_file& source, file& whole) {
+  drop_lines(whole, all_lines_but(source.added));
+  std::erase_if(whole.functions, [&](const function& each) { return !all.shows_function(source, each.range); });
+  whole.patched = source.added.ranges;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// It reuses its memory, so what it hands out is valid until the next call.
+template <class = void>
+class view_counter {
+ public:
+  view_counter(const project<>& all, source_cache<>& sources) noexcept : all_(all), sources_(sources) {}
+
+  /// Sets `segments` and `lines`.
+  void count(const counted_shape& code, std::uint32_t view) {
     const mapped_view& chosen = code.shape->views[view];
-    count_slots(all_, code, chosen, slots_);
-    sweep_.run(slots_, segments_);
-    hide_lines(segments_, all_.files[chosen.file].excluded);
-    return segments_;
-  }
-
- private:
-  const model<>& all_;
-  segment_sweep<> sweep_;
-  std::vector<slot> slots_;
-  std::vector<segment> segments_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-// MC/DC: from the conditions of a mapping to graphs, and from a profile's bitmap to test vectors.
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-struct stored_decision {
-  std::uint32_t region = 0;
-  std::uint64_t bitmap_index = 0, size = 0;
-};
-
-struct stored_condition {
-  std::uint32_t region = 0;
-  std::uint64_t id = 0;
-  std::array<std::uint64_t, 2> next = {};  // If false, and if true: an id plus 1, or 0 at the end.
-};
-
-/// Numbers the paths as clang does. False unless the conditions form one graph from id 0, without a cycle.
-template <class = void>
-bool number_paths(const std::vector<const stored_condition*>& conditions, decision_graph& graph) {
-  constexpr std::uint64_t most_paths = std::uint64_t{1} << 31;
-  const std::size_t size = conditions.size();
-  std::vector<std::uint32_t> column_of(size), waiting(size), queue = {0};
-  std::vector<std::uint64_t> widths(size);
-  for (std::uint32_t column = 0; column < size; ++column) {
-    const stored_condition& each = *conditions[column];
-    column_of[to_size(each.id)] = column;
-    graph.columns.push_back({each.region, static_cast<std::uint32_t>(each.id)});
-    if (std::max(each.next[0], each.next[1]) > size || each.next[0] == 1 || each.next[1] == 1) return false;
-  }
-  for (const stored_condition* each : conditions) {
-    for (const std::uint64_t next : each->next) {
-      if (next != 0) ++waiting[column_of[to_size(next - 1)]];
-    }
-  }
-  widths[0] = 1;
-  for (std::size_t done = 0; done < queue.size(); ++done) {
-    const std::uint32_t from = queue[done];
-    for (const bool value : {false, true}) {
-      const std::uint64_t next = conditions[from]->next[value ? 1 : 0];
-      if (next == 0) {
-        graph.endings.push_back({from, 0, value});
-        continue;
-      }
-      const std::uint32_t to = column_of[to_size(next - 1)];
-      graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
-      widths[to] += widths[from];
-      if (widths[to] > most_paths) return false;
-      if (--waiting[to] == 0) queue.push_back(to);
-    }
-  }
-  stable_sort_by(graph.endings, [&](const auto& a, const auto& b) { return widths[a.from] > widths[b.from]; });
-  std::uint64_t paths = 0;
-  for (decision_graph::edge& ending : graph.endings) {
-    ending.offset = static_cast<std::uint32_t>(paths);
-    paths += widths[ending.from];
-    if (paths > most_paths) return false;
-  }
-  graph.paths = static_cast<std::uint32_t>(paths);
-  return queue.size() == size;
-}
-
-/// Gives each condition to the innermost decision around it, or around the macro that it is in.
-template <class = void>
-class decision_builder {
- public:
-  decision_builder(shape& form, const std::vector<stored_decision>& decisions) : form_(form) {
-    for (const stored_decision& each : decisions) open_.push_back({each});
-    stable_sort_by(open_, [&](const open_decision& a, const open_decision& b) {
-      const mapped_region &first = region_of(a), &second = region_of(b);
-      return first.view != second.view ? first.view < second.view : slot_order()({first.range}, {second.range});
+    const line_set& excluded = all_.files[chosen.file].excluded;
+    make_slots(code, chosen, rule_within_view(all_.combine), slots_);
+    if (!all_.follows_llvm()) widen_macro_uses(std::span(slots_), sources_[chosen.file]);
+    sweep_.run(slots_, segments);
+    hide_lines(segments, excluded);
+    if (all_.follows_llvm()) return llvm_lines(segments, lines);
+    lines.clear();
+    walker_.for_each_line(slots_, sources_[chosen.file], [&](const line_slots& here) {
+      if (here.is_mapped && !excluded.contains(here.number)) lines.push_back({here.number, here.count()});
     });
   }
 
-  void build(const std::vector<stored_condition>& conditions) {
-    for (const stored_decision& each : open_) form_.has_clang_18_bitmap |= each.bitmap_index == 0;
-    for (const stored_condition& each : conditions) {
-      open_decision* owner = nullptr;
-      for (std::uint32_t at = each.region; owner == nullptr && at != no_index;
-           at = form_.views[form_.regions[at].view].site)
-        owner = find_owner(form_.regions[at], each.id);
-      if (owner == nullptr) continue;
-      owner->conditions.insert(each.id == 0 ? owner->conditions.begin() : owner->conditions.end(), &each);
-      if (owner->conditions.size() == owner->size) finish(*owner);
-    }
-    form_.broken_decisions = static_cast<std::uint32_t>(open_.size() - form_.decisions.size());
-  }
-
- private:
-  struct open_decision : stored_decision {
-    std::vector<const stored_condition*> conditions = {};
-
-    bool lacks(std::uint64_t id) const noexcept {
-      return id < size && std::none_of(
-                              conditions.begin(), conditions.end(),
-                              [&](const stored_condition* each) { return each->id == id; });
-    }
-  };
-
-  const mapped_region& region_of(const open_decision& each) const noexcept { return form_.regions[each.region]; }
-
-  /// A macro's argument has the range of its parameter, so decisions can share one. They are filled in turn.
-  open_decision* find_owner(const mapped_region& inner, std::uint64_t id) {
-    constexpr int longest_search = 1000;
-    auto at = std::partition_point(open_.begin(), open_.end(), [&](const open_decision& each) {
-      const mapped_region& outer = region_of(each);
-      return outer.view != inner.view ? outer.view < inner.view : outer.range.begin <= inner.range.begin;
-    });
-    open_decision* owner = nullptr;
-    for (int step = 0; step < longest_search && at != open_.begin(); ++step) {
-      const mapped_region& outer = region_of(*--at);
-      if (outer.view != inner.view || (owner != nullptr && outer.range != region_of(*owner).range)) break;
-      if (inner.range.end <= outer.range.end && at->lacks(id)) owner = &*at;
-    }
-    return owner;
-  }
-
-  void finish(const open_decision& whole) {
-    constexpr std::size_t most_in_clang_18 = 6;
-    decision_graph graph;
-    graph.region = whole.region;
-    graph.bitmap_index = whole.bitmap_index;
-    if (!number_paths(whole.conditions, graph)) return;
-    if (form_.has_clang_18_bitmap ? whole.size <= most_in_clang_18 : graph.paths <= graph.bitmap_index)
-      form_.decisions.push_back(std::move(graph));
-  }
-
-  shape& form_;
-  std::vector<open_decision> open_;
-};
-
-/// Follows the path with that number back from its end.
-template <class = void>
-test_vector path_of(const decision_graph& graph, std::uint32_t number) {
-  test_vector path{std::string(graph.columns.size(), '-')};
-  for (const std::vector<decision_graph::edge>* edges = &graph.endings; !edges->empty();) {
-    const decision_graph::edge& taken = *std::prev(std::partition_point(
-        edges->begin(), edges->end(), [&](const decision_graph::edge& each) { return each.offset <= number; }));
-    if (edges == &graph.endings) path.result = taken.value;
-    path.values[taken.from] = taken.value ? 'T' : 'F';
-    number -= taken.offset;
-    edges = &graph.columns[taken.from].incoming;
-  }
-  return path;
-}
-
-/// Puts the false results first, and finds each condition's pair of vectors.
-template <class = void>
-void find_pairs(decision& whole) {
-  std::vector<test_vector>& vectors = whole.vectors;
-  stable_sort_by(vectors, [](const test_vector& a, const test_vector& b) { return a.result < b.result; });
-  for (condition& each : whole.conditions) each.false_vector = each.true_vector = 0;
-  for (std::uint32_t yes = 0; yes < vectors.size(); ++yes) {
-    for (std::uint32_t no = 0; vectors[yes].result && !vectors[no].result; ++no) {
-      std::size_t differences = 0, column = 0;
-      for (std::size_t i = 0; i < whole.conditions.size() && differences < 2; ++i) {
-        const char a = vectors[yes].values[i], b = vectors[no].values[i];
-        if (a == b || a == '-' || b == '-') continue;
-        ++differences;
-        column = i;
-      }
-      if (differences != 1 || whole.conditions[column].is_covered()) continue;
-      whole.conditions[column].false_vector = no + 1;
-      whole.conditions[column].true_vector = yes + 1;
-    }
-  }
-}
-
-/// The decision with the test vectors that ran. Its `line` is its last.
-template <class = void>
-decision evaluate_decision(const model<>& all, const counted_shape& code, const decision_graph& graph) {
-  const shape& form = *code.shape;
-  const auto path_name = [&](const mapped_region& region) { return all.files[form.views[region.view].file].path; };
-  const mapped_region& own = form.regions[graph.region];
-  decision whole{own.range.end.line, path_name(own), own.range};
-  for (const decision_graph::node& column : graph.columns) {
-    const mapped_region& region = form.regions[column.region];
-    whole.conditions.push_back(
-        {path_name(region), region.range, region.is_true_folded() || region.is_false_folded()});
-  }
-  const std::uint64_t bits = std::uint64_t{8} * code.bitmap.size();
-  const auto is_set = [&](std::uint64_t bit) {
-    return bit < bits && (code.bitmap[to_size(bit / 8)] >> bit % 8 & 1) != 0;
-  };
-  for (std::uint32_t number = 0; number < graph.paths; ++number) {
-    std::uint64_t bit = graph.bitmap_index - graph.paths + number;
-    if (form.has_clang_18_bitmap) {
-      const test_vector path = path_of(graph, number);
-      bit = 8 * graph.bitmap_index;
-      for (std::size_t i = 0; i < path.values.size(); ++i)
-        bit += path.values[i] == 'T' ? 1U << graph.columns[i].id : 0;
-    } else if (bit >= bits) {
-      break;
-    }
-    if (is_set(bit)) whole.vectors.push_back(path_of(graph, number));
-  }
-  find_pairs(whole);
-  return whole;
-}
-
-inline figure figure_of(const decision& whole) noexcept {
-  figure conditions;
-  for (const condition& each : whole.conditions) {
-    if (!each.is_folded) conditions.count(each.is_covered());
-  }
-  return conditions;
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-inline branch branch_of(std::string_view path, const counted_shape& code, const mapped_region& region) noexcept {
-  return {region.range.begin.line,
-          path,
-          region.range,
-          code.counts[region.count_at],
-          code.counts[region.count_at + 1],
-          region.is_true_folded(),
-          region.is_false_folded(),
-          region.kind == region_kind::condition};
-}
-
-inline figure figure_of(const branch& each) noexcept {
-  figure arms;
-  if (!each.is_true_folded) arms.count(each.true_count != 0);
-  if (!each.is_false_folded) arms.count(each.false_count != 0);
-  return arms;
-}
-
-/// Lists the functions, regions, branches and decisions of a file, each once for all instantiations. Two are the
-/// same if they have the same range, and are reached through the same uses of macros.
-template <class = void>
-class record_uniter {
- public:
-  record_uniter(const model<>& all, file& out, bool lists_regions) noexcept
-      : all_(all), out_(out), lists_regions_(lists_regions) {}
-
-  void add(const source_file& source, const group& one) {
-    if (!source.excluded.contains(one.range.begin.line)) add_function(one);
-    known_.clear();
-    sites_ = 0;
-    is_alone_ = one.shapes.size() == 1;
-    for (const std::uint32_t index : one.shapes) {
-      if (!all_.shapes[index].is_shadowed) add_shape(index);
-    }
-  }
-
-  /// Puts the records in order of their place in the file's own text.
-  void finish() {
-    arrange(out_.regions, region_anchors_);
-    arrange(out_.branches, branch_anchors_);
-    arrange(out_.decisions, decision_anchors_);
-  }
-
- private:
-  struct place {
-    source_range range;
-    std::uint32_t site = 0;
-    std::uint32_t detail = 0;  // The kind, and what else must be equal.
-
-    std::uint64_t hash(std::uint64_t seed) const noexcept {
-      return hash_words(hash_range(seed, range), site, detail);
-    }
-    friend bool operator==(const place&, const place&) = default;
-  };
-
-  /// One shape can have a place several times, as with a macro's argument. They pair up in turn.
-  struct occurrences {
-    std::uint32_t first = 0;
-    std::vector<std::uint32_t> more;
-    std::uint32_t shape = no_index, used = 0;
-  };
-
-  template <class Record>
-  static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
-    if (std::is_sorted(anchors.begin(), anchors.end())) return;
-    std::vector<Record> sorted;
-    sorted.reserve(records.size());
-    for (const std::uint32_t index :
-         sorted_indices(records.size(), [&](std::uint32_t a, std::uint32_t b) { return anchors[a] < anchors[b]; }))
-      sorted.push_back(std::move(records[index]));
-    records = std::move(sorted);
-  }
-
-  /// The number that an earlier shape gave the place, or else `fresh`.
-  std::uint32_t number_of(const mapped_region& region, std::size_t detail, std::size_t fresh) {
-    const auto number = static_cast<std::uint32_t>(fresh);
-    if (is_alone_) return number;
-    const region_kind kind = region.is_branch() ? region_kind::branch : region.kind;
-    const auto found = known_.insert({region.range, site_of_[region.view],
-                                      static_cast<std::uint32_t>(detail << 3 | static_cast<unsigned>(kind))});
-    occurrences& seen = found.value;
-    if (found.is_new) seen.first = number;
-    if (std::exchange(seen.shape, shape_) != shape_) seen.used = 0;
-    if (seen.used++ == 0) return seen.first;
-    if (seen.more.size() < seen.used - 1) seen.more.push_back(number);
-    return seen.more[seen.used - 2];
-  }
-
-  void add_function(const group& one) {
-    function& whole = out_.functions.emplace_back();
-    whole.range = one.range;
-    whole.instantiations.reserve(one.instances.size());
-    for (const std::uint32_t index : one.instances) {
-      const instance& each = all_.instances[index];
-      if (whole.name.empty() || each.name < whole.name) whole.name = each.name;
-      whole.count = saturating_add(whole.count, each.count);
-      whole.instantiations.push_back({each.name, each.count});
-    }
-  }
-
-  void add_shape(std::uint32_t index) {
-    const counted_shape code = all_.totals_of(shape_ = index);
+  /// The figures of one instantiation.
+  summary summarize(const counted_shape& code, std::uint64_t calls) {
     const shape& form = *code.shape;
-    site_of_.assign(form.views.size(), 0);
-    for (const std::uint32_t view : form.view_order) {
-      const std::string_view path = all_.files[form.views[view].file].path;
-      for (const mapped_region& each : form.regions_of(form.views[view])) {
-        if (each.is_excluded) continue;
-        if (each.kind == region_kind::expansion) site_of_[each.expanded_view] = number_of(each, 0, ++sites_);
-        if (each.kind == region_kind::code && lists_regions_) add_region(path, code, each);
-        if (each.is_branch()) add_branch(path, code, each);
-      }
+    summary figures;
+    figures.functions.count(calls != 0);
+    figures.instantiations = figures.functions;
+    for (const mapped_region& region : form.regions) {
+      if (region.is_excluded) continue;
+      if (region.kind == region_kind::code) figures.regions.count(code.counts[region.count_at] != 0);
+      if (!region.is_branch() || !form.views[region.view].is_under_main) continue;
+      if (!region.is_folded) figures.branches.count(code.counts[region.count_at] != 0);
+      if (!region.is_false_folded) figures.branches.count(code.counts[region.count_at + 1] != 0);
     }
     for (const decision_graph& graph : form.decisions) {
-      if (!form.regions[graph.region].is_excluded) add_decision(code, graph);
+      const mapped_region& own = form.regions[graph.region];
+      if (!own.is_excluded && (own.view == form.main_view || !all_.follows_llvm()))
+        figures.mcdc += figure_of(evaluate_decision(all_, code, graph));
     }
+    count(code, form.main_view);
+    figures.lines = figure_of(lines);
+    return figures;
   }
 
-  void add_region(std::string_view path, const counted_shape& code, const mapped_region& each) {
-    const std::uint32_t number = number_of(each, 0, out_.regions.size());
-    if (number == out_.regions.size()) {
-      region_anchors_.push_back(code.shape->anchor_of(each));
-      out_.regions.push_back({region_anchors_.back().line, path, each.range});
-    }
-    out_.regions[number].count = saturating_add(out_.regions[number].count, code.counts[each.count_at]);
-  }
-
-  void add_branch(std::string_view path, const counted_shape& code, const mapped_region& each) {
-    const branch next = branch_of(path, code, each);
-    const std::uint32_t number = number_of(each, 0, out_.branches.size());
-    if (number == out_.branches.size()) {
-      branch_anchors_.push_back(code.shape->anchor_of(each));
-      out_.branches.push_back(next);
-      out_.branches.back().line = branch_anchors_.back().line;
-      return;
-    }
-    branch& sum = out_.branches[number];
-    sum.true_count = saturating_add(sum.true_count, next.true_count);
-    sum.false_count = saturating_add(sum.false_count, next.false_count);
-    sum.is_true_folded = sum.is_true_folded && next.is_true_folded;
-    sum.is_false_folded = sum.is_false_folded && next.is_false_folded;
-    sum.is_in_decision = sum.is_in_decision || next.is_in_decision;
-  }
-
-  void add_decision(const counted_shape& code, const decision_graph& graph) {
-    const mapped_region& own = code.shape->regions[graph.region];
-    decision next = evaluate_decision(all_, code, graph);
-    const std::uint32_t number = number_of(own, graph.columns.size(), out_.decisions.size());
-    if (number == out_.decisions.size()) {
-      decision_anchors_.push_back(code.shape->anchor_of(own));
-      next.line = decision_anchors_.back().line;
-      out_.decisions.push_back(std::move(next));
-      return;
-    }
-    decision& sum = out_.decisions[number];
-    for (std::size_t i = 0; i < sum.conditions.size(); ++i)
-      sum.conditions[i].is_folded &= next.conditions[i].is_folded;
-    for (test_vector& each : next.vectors) {
-      if (std::find(sum.vectors.begin(), sum.vectors.end(), each) == sum.vectors.end())
-        sum.vectors.push_back(std::move(each));
-    }
-    find_pairs(sum);
-  }
-
-  const model<>& all_;
-  file& out_;
-  bool lists_regions_;
-  table<place, occurrences> known_;
-  std::vector<std::uint32_t> site_of_;  // For each view, the number of the chain of macro uses that leads to it.
-  std::vector<position> region_anchors_, branch_anchors_, decision_anchors_;
-  std::uint32_t sites_ = 0, shape_ = 0;
-  bool is_alone_ = false;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-// The lines and segments of a file when every instantiation counts.
-//
-// Layouts that start at one place are versions of the same text, and add up. One that starts inside another, such
-// as a lambda, hides the outer one's count for as long as it lasts.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// The layouts of one file that start at one place.
-struct versions {
-  std::span<const std::uint32_t> layouts;
-  source_range range;
-};
-
-template <class = void>
-std::vector<versions> versions_in(const model<>& all, const source_file& file) {
-  std::vector<versions> found;
-  for (const std::uint32_t& index : file.layouts) {
-    const source_range& range = all.layouts[index].range;
-    if (found.empty() || found.back().range.begin != range.begin) found.push_back({{&index, 0}, range});
-    found.back().layouts = {found.back().layouts.data(), found.back().layouts.size() + 1};
-    found.back().range.end = std::max(found.back().range.end, range.end);
-  }
-  return found;
-}
-
-template <class = void>
-std::vector<line> united_lines(const model<>& all, const source_file& file) {
-  // What a line inherits comes from the innermost text around its start. Regions that start on it count from any.
-  struct line_counts {
-    std::uint64_t whole = 0, entries = 0;
-    bool is_mapped = false, has_entry = false;
-  };
-  const std::vector<versions> texts = versions_in(all, file);
-  std::uint32_t last_line = 0;
-  for (const versions& text : texts) last_line = std::max(last_line, text.range.end.line);
-  std::vector<line_counts> counts(last_line + 1), sums;
   std::vector<segment> segments;
-  segment_sweep<> sweep;
-  for (const versions& text : texts) {
-    const std::uint32_t first = text.range.begin.line;
-    sums.assign(text.range.end.line - first + 1, {});
-    for (const std::uint32_t index : text.layouts) {
-      sweep.run(all.layouts[index].slots, segments);
-      line_walker(segments).for_each_mapped([&](const line_segments& here) {
-        if (here.number - first >= sums.size()) return;
-        line_counts& sum = sums[here.number - first];
-        const line_segments alone{here.number, nullptr, here.own};
-        sum = {saturating_add(sum.whole, here.count()), saturating_add(sum.entries, alone.count()), true,
-               sum.has_entry || alone.is_mapped()};
-      });
-    }
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      line_counts& total = counts[first + i];
-      total.entries = std::max(total.entries, sums[i].entries);
-      total.has_entry = total.has_entry || sums[i].has_entry;
-      if (i == 0) continue;
-      total.whole = sums[i].whole;
-      total.is_mapped = sums[i].is_mapped;
-    }
-  }
   std::vector<line> lines;
-  for (std::uint32_t number = 1; number <= last_line; ++number) {
-    const line_counts& total = counts[number];
-    if ((total.is_mapped || total.has_entry) && !file.excluded.contains(number))
-      lines.push_back({number, std::max(total.whole, total.entries)});
-  }
-  return lines;
-}
 
-/// Every range of any version. Its count is the sum of what each version has there: that of its own slot with the
-/// range, or else of its innermost slot around it. It is skipped only if no version has a count there.
+ private:
+  const project<>& all_;
+  source_cache<>& sources_;
+  segment_sweep<> sweep_;
+  slot_walker<> walker_;
+  std::vector<slot> slots_;
+};
+
+/// As LLVM has it, each figure of a function is the largest of its instantiations'.
 template <class = void>
-std::vector<slot> united_slots(const model<>& all, const versions& text) {
-  std::vector<slot> slots;
-  for (const std::uint32_t index : text.layouts)
-    slots.insert(slots.end(), all.layouts[index].slots.begin(), all.layouts[index].slots.end());
-  if (text.layouts.size() == 1) return slots;
-  combine_slots(slots);
-  for (slot& each : slots) each.count = 0;
-  std::vector<const slot*> open;
-  for (const std::uint32_t index : text.layouts) {
-    const std::span<const slot> own = all.layouts[index].slots;
-    auto next = own.begin();
-    open.clear();
-    for (slot& each : slots) {
-      while (!open.empty() && open.back()->range.end < each.range.end) open.pop_back();
-      if (next != own.end() && next->range == each.range) open.push_back(&*next++);
-      if (open.empty() || open.back()->kind == region_kind::skipped) continue;
-      each.count = saturating_add(each.count, open.back()->count);
-      if (each.kind == region_kind::skipped)
-        each.kind = open.back()->kind == region_kind::gap ? region_kind::gap : region_kind::code;
-    }
-  }
-  return slots;
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// The figures of one instantiation, as LLVM counts them.
-template <class = void>
-summary summarize(const model<>& all, const instance& one, view_sweep<>& sweep) {
-  const counted_shape code = all.counted(one);
-  const shape& form = *code.shape;
-  summary figures;
-  figures.functions.count(one.count != 0);
-  figures.instantiations = figures.functions;
-  for (const mapped_region& region : form.regions) {
-    if (region.is_excluded) continue;
-    if (region.kind == region_kind::code) figures.regions.count(code.counts[region.count_at] != 0);
-    if (region.is_branch() && form.views[region.view].is_under_main)
-      figures.branches += figure_of(branch_of({}, code, region));
-  }
-  for (const decision_graph& graph : form.decisions) {
-    const mapped_region& own = form.regions[graph.region];
-    if (!own.is_excluded && (own.view == form.main_view || all.is_united()))
-      figures.mcdc += figure_of(evaluate_decision(all, code, graph));
-  }
-  line_walker(sweep.segments_of(code, form.main_view)).for_each_mapped([&](const line_segments& here) {
-    figures.lines.count(here.count() != 0);
-  });
-  return figures;
-}
-
-/// Each figure of a function is the largest of its instantiations'.
-template <class = void>
-summary llvm_summary(const model<>& all, const source_file& source) {
-  view_sweep<> sweep(all);
+summary llvm_summary(const project<>& all, const compiled_code& code) {
+  source_cache<> unread(all);
+  view_counter<> counter(all, unread);
   summary total;
-  for (const group& one : source.groups) {
+  for (const group& one : code.groups) {
     summary best;
     const instance* previous = nullptr;
     for (const std::uint32_t index : one.instances) {
-      const instance& each = all.instances[index];
+      const instance& each = code.instances[index];
       best.instantiations.count(each.count != 0);
       // The figures depend only on which counts are zero, and for most neighbours those are the same.
-      const count_span counts = all.counted(each).counts;
-      if (previous != nullptr && previous->shape == each.shape && each.bitmap == previous->bitmap &&
-          std::equal(counts.begin(), counts.end(), all.counted(*previous).counts.begin(),
+      if (previous != nullptr && previous->body == each.body && each.bitmap.empty() &&
+          std::equal(each.counts.begin(), each.counts.end(), previous->counts.begin(),
                      [](std::uint64_t now, std::uint64_t before) { return now == 0 || before != 0; }))
         continue;
       previous = &each;
-      const summary next = summarize(all, each, sweep);
+      const summary next = counter.summarize(code.counted(each), each.count);
       for (figure summary::* const which :
            {&summary::lines, &summary::functions, &summary::regions, &summary::branches, &summary::mcdc})
         best.*which = {std::max((best.*which).total, (next.*which).total),
                        std::max((best.*which).covered, (next.*which).covered)};
     }
-    if (source.excluded.contains(one.range.begin.line)) best.functions = best.instantiations = {};
+    if (all.files[code.file].excluded.contains(one.range.begin.line)) best.functions = best.instantiations = {};
     total += best;
   }
   return total;
 }
 
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Finds the instances that start at one place.
 template <class = void>
-summary count_records(const file& whole) {
-  summary total;
-  for (const line& each : whole.lines) total.lines.count(each.count != 0);
-  for (const region& each : whole.regions) total.regions.count(each.count != 0);
-  for (const branch& each : whole.branches) total.branches += figure_of(each);
-  for (const decision& each : whole.decisions) total.mcdc += figure_of(each);
-  for (const function& each : whole.functions) {
-    total.functions.count(each.count != 0);
-    for (const instantiation& made : each.instantiations) total.instantiations.count(made.count != 0);
+void make_groups(compiled_code& code) {
+  std::vector<word_pair> own;  // The start of each instance, and its index.
+  for (std::uint32_t index = 0; index < code.instances.size(); ++index) {
+    const shape& form = code.shape_of(code.instances[index]);
+    if (form.main_file() == code.file)
+      own.push_back({std::uint64_t{form.range.begin.line} << 32 | form.range.begin.column, index});
   }
-  return total;
+  if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
+  std::vector<std::uint32_t> instances, bodies;
+  std::vector<bool> is_grouped(code.bodies.size());
+  for (std::size_t next = 0; next < own.size(); instances.clear(), bodies.clear()) {
+    group& one = code.groups.emplace_back();
+    bool has_code = false;
+    for (const std::uint64_t start = own[next].first; next < own.size() && own[next].first == start; ++next) {
+      const std::uint32_t index =
+          code.instances[instances.emplace_back(static_cast<std::uint32_t>(own[next].second))].body;
+      if (is_grouped[index]) continue;
+      is_grouped[bodies.emplace_back(index)] = true;
+      const shape& form = *code.bodies[index].shape;
+      one.range = {form.range.begin, std::max(one.range.end, form.range.end)};
+      has_code = has_code || !form.is_all_zero;
+    }
+    for (const std::uint32_t index : bodies)
+      code.bodies[index].is_shadowed = has_code && code.bodies[index].shape->is_all_zero;
+    one.instances = code.store.arrays.copy(instances);
+    one.bodies = code.store.arrays.copy(bodies);
+  }
+}
+
+/// Gives `out` the records that follow from compiled code.
+template <class = void>
+void derive_records(const project<>& all, const compiled_code& code, const file_parts& wanted, file& out) {
+  if (wanted.lines || wanted.segments) {
+    file_layouts<> layouts(code, all.combine);
+    if (all.follows_llvm()) {
+      llvm_lines(out.segments = file_segments(layouts, all.combine), out.lines);
+    } else {
+      const source_text<> source(all.files[code.file], all.bounds);
+      layouts.widen(source);
+      out.lines = united_lines<>(layouts, source).lines();
+      if (wanted.segments) out.segments = file_segments(layouts, all.combine);
+    }
+  }
+  if (!wanted.records) return;
+  record_uniter<> uniter(all, code, out, !wanted.ignores_regions);
+  out.functions.reserve(code.groups.size());
+  for (const group& one : code.groups) uniter.add(one);
+  uniter.finish();
 }
 
 template <class = void>
-std::vector<segment> file_segments(const model<>& all, const source_file& source) {
-  std::vector<slot> slots;
-  const auto append = [&](std::span<const slot> more) { slots.insert(slots.end(), more.begin(), more.end()); };
-  if (all.is_united()) {
-    for (const versions& text : versions_in(all, source)) append(united_slots(all, text));
-  } else {
-    for (const std::uint32_t index : source.layouts) append(all.layouts[index].slots);
-  }
-  combine_slots(slots);
-  std::vector<segment> segments;
-  segment_sweep<>().run(slots, segments);
-  hide_lines(segments, source.excluded);
-  return segments;
-}
-
-/// What a writer needs of a file. It may get more.
-struct file_parts {
-  bool summary = false, lines = false, segments = false, records = false;
-  bool ignores_patch = false, ignores_regions = false;
-};
-
-template <class = void>
-void limit_to_patch(const model<>& all, const source_file& source, file& out) {
-  const auto is_old = [&](const auto& record) { return !source.added.contains(record.line); };
-  std::erase_if(out.lines, [&](const line& each) { return !source.added.contains(each.number); });
-  std::erase_if(out.functions, [&](const function& each) { return !all.shows_function(source, each.range); });
-  std::erase_if(out.regions, is_old);
-  std::erase_if(out.branches, is_old);
-  std::erase_if(out.decisions, is_old);
-  hide_lines(out.segments, all_lines_but(source.added));
-  out.patched = source.added.ranges;
-}
-
-template <class = void>
-file build_file(const model<>& all, std::uint32_t index, file_parts wanted) {
-  const source_file& source = all.files[index];
-  const bool is_patched = all.has_patch && !wanted.ignores_patch;
-  // LLVM has no figures for a patch.
-  const bool counts_records = wanted.summary && (all.is_united() || is_patched);
-  wanted.lines = wanted.lines || counts_records;
-  file out{source.path};
-  if (wanted.segments || (wanted.lines && !all.is_united())) out.segments = file_segments(all, source);
-  if (wanted.lines && all.is_united()) {
-    out.lines = united_lines(all, source);
-  } else if (wanted.lines) {
-    line_walker(out.segments).for_each_mapped([&](const line_segments& here) {
-      if (here.number != 0) out.lines.push_back({here.number, here.count()});
-    });
-  }
-  if (wanted.records || counts_records) {
-    record_uniter<> uniter(all, out, !wanted.ignores_regions);
-    for (const group& one : source.groups) uniter.add(source, one);
-    uniter.finish();
-  }
-  if (is_patched) limit_to_patch(all, source, out);
-  if (wanted.summary) out.summary = counts_records ? count_records(out) : llvm_summary(all, source);
+file read_item(const project<>& all, const indexed_item& where, const file_parts& wanted) {
+  auto code = std::make_shared<compiled_code>();
+  file out = all.readers[where.reader](where.item, wanted, *code);
+  if (code->file == no_index) return out;
+  if (all.has_markers) exclude_code(all, *code);
+  make_groups(*code);
+  derive_records(all, *code, wanted, out);
+  out.compiled = std::move(code);
   return out;
 }
 
-/// Calls `work(i)` for each reported file, on any thread, and `then(first, end)` after each run of them, in order.
-/// A run is short, so that little has to wait in memory.
 template <class = void>
-result<void> for_reported_files(const model<>& all, executor_ref threads, function_ref<void(std::size_t)> work,
-                                function_ref<result<void>(std::size_t, std::size_t)> then) {
-  const std::size_t most_instances = 10000 * (threads.concurrency() - 1);
-  for (std::size_t first = 0, end = 0; first < all.reported.size(); first = end) {
-    for (std::size_t instances = 0; end < all.reported.size() && instances <= most_instances; ++end)
-      instances += all.files[all.reported[end]].instances.size();
-    std::atomic<std::size_t> next = first;
-    threads.run(std::min(threads.concurrency(), end - first), [&](std::size_t) {
-      for (std::size_t i = next++; i < end; i = next++) work(i);
-    });
-    PROFCORE_DETAIL_TRY(then(first, end));
-  }
-  return {};
+file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
+  const source_file& source = all.files[index];
+  const bool is_patched = all.has_patch && !wanted.ignores_patch;
+  // LLVM has no figures for a patch.
+  const bool has_llvm_summary = wanted.summary && all.follows_llvm() && !is_patched;
+  wanted.instance_counts = wanted.instance_counts || has_llvm_summary;
+  if (wanted.summary && !has_llvm_summary) wanted.lines = wanted.records = true;
+  file out = read_item(all, source.items.front(), wanted);
+  for (const indexed_item& each : std::span(source.items).subspan(1)) add_file(out, read_item(all, each, wanted));
+  out.path = source.path;
+  if (wanted.segments && !out.compiled && out.segments.empty()) out.segments = segments_of_lines(out.lines);
+  if (all.has_markers) exclude_records(source, out);
+  limit_to_text(source, out);
+  if (is_patched) limit_to_patch(all, source, out);
+  if (wanted.summary) out.summary = has_llvm_summary ? llvm_summary(all, *out.compiled) : count_records(out);
+  return out;
 }
 
-/// Joins neighbours in `lines` that `is_wanted(index)` accepts.
+/// Calls `work(i)` for each `i` below `size`, on any thread.
 template <class = void>
-std::vector<line_range> stretches_of(std::span<const line> lines, function_ref<bool(std::size_t)> is_wanted) {
-  std::vector<line_range> stretches;
-  bool is_open = false;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const bool was_open = std::exchange(is_open, is_wanted(i));
-    if (is_open && !was_open) stretches.push_back({lines[i].number, 0});
-    if (is_open) stretches.back().last = lines[i].number;
-  }
-  return stretches;
+void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
+  std::atomic<std::size_t> next = 0;
+  if (size == 0) return;
+  threads.run(std::min(threads.concurrency(), size), [&](std::size_t) {
+    for (std::size_t i = next++; i < size; i = next++) work(i);
+  });
+}
+
+/// The summary of each of `files`.
+template <class = void>
+std::vector<summary> summaries_of(const project<>& all, std::span<const std::uint32_t> files,
+                                  executor_ref threads) {
+  std::vector<summary> figures(files.size());
+  share_out(threads, files.size(), [&](std::size_t i) {
+    figures[i] = build_file(all, files[i], {.summary = true, .ignores_names = true}).summary;
+  });
+  return figures;
 }
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// Following lines through changes.
+
 #include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace profcore::inline v1::coverage::detail {
@@ -27393,310 +30634,26 @@ void append_change(changed_file& first, changed_file second) {
     second.sample_line = follow_line(first.sample_line, second.removed, second.added);
     second.sample_text = first.sample_text;
   }
+  // Where both show a line, the earlier stays too, so that a series with a commit left out fits no source.
+  for (shown_line& each : first.shown) {
+    each.number = follow_line(each.number, second.removed, second.added);
+    if (each.number != 0) second.shown.push_back(std::move(each));
+  }
+  stable_sort_by(second.shown, [](const shown_line& a, const shown_line& b) { return a.number < b.number; });
+  const auto is_repeated = [](const shown_line& a, const shown_line& b) {
+    return a.number == b.number && a.text == b.text;
+  };
+  second.shown.erase(std::unique(second.shown.begin(), second.shown.end(), is_repeated), second.shown.end());
   first = {std::move(second.path),
            first.old_path,
            join(second.added, first.added, second.removed, second.added),
            join(first.removed, second.removed, first.added, first.removed),
            second.sample_line,
-           std::move(second.sample_text)};
-}
-
-/// Hunks are read by the counts in their headers, so neither their content nor a commit message is taken for
-/// syntax.
-template <class = void>
-class patch_parser {
- public:
-  explicit patch_parser(std::string_view text) noexcept : rest_(text) {}
-
-  result<patch> parse() {
-    const bool is_blank_text = rest_.find_first_not_of(" \t\r\n") == std::string_view::npos;
-    while (!rest_.empty()) PROFCORE_DETAIL_TRY(read_header(trim_right(next_line())));
-    PROFCORE_DETAIL_TRY(end_file());
-    if (!is_diff_ && !is_blank_text)
-      return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
-    std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
-    return std::move(found_);
-  }
-
- private:
-  /// Git's ids of a file's content.
-  struct content_ids {
-    std::string_view before, after;
-  };
-  struct known_file {
-    std::size_t index = 0;
-    content_ids ids;
-  };
-
-  /// The first line of a commit in `git format-patch` or `git show`.
-  static bool starts_commit(std::string_view text) noexcept {
-    const std::string_view word = take_until(text, ' '), id = take_until(text, ' ');
-    return (word == "From" || word == "commit") && id.size() >= 40 &&
-           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-  }
-
-  result<void> read_header(std::string_view text) {
-    if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
-        (text == "***************" && part_ != part::message))
-      return fail(errc::unsupported, here(),
-                  {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
-    if (text.starts_with("diff --git ") || starts_commit(text)) {
-      PROFCORE_DETAIL_TRY(end_file());
-      is_diff_ = true;
-      part_ = text.starts_with("diff") ? part::git_header : part::message;
-    }
-    if (part_ == part::message) return {};
-    if (part_ == part::git_header) read_git_header(text);
-    if (text.starts_with("\033[")) return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
-    if (text.starts_with("@@ -") && is_diff_)
-      return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
-    is_diff_ = is_diff_ || text.starts_with("Binary files ") || text.starts_with("Only in ");
-    if (!text.starts_with("--- ")) return {};
-    if (rest_.starts_with("+++ ")) return read_changes(text.substr(4));
-    if (part_ == part::git_header) return fail(errc::truncated, here(), {"expected a line '+++ NAME' after this"});
-    return {};
-  }
-
-  void read_git_header(std::string_view text) {
-    const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
-    if (word == "index") ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
-    if (word != "rename" && word != "copy") return;
-    is_copy_ = word == "copy";
-    (next == "from" ? file_.old_path : file_.path) = unquote(text);
-  }
-
-  result<void> read_changes(std::string_view old_name) {
-    is_diff_ = true;
-    take_names(old_name, trim_right(next_line().substr(4)));
-    if (!rest_.starts_with("@@ ")) return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
-    while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
-    // To pass over added lines would hide them from a gate.
-    if (rest_.starts_with('+'))
-      return fail(errc::malformed, at_line(line_ + 1), {"the hunk has more lines than its header counts"});
-    return end_file();
-  }
-
-  std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
-  location here() const noexcept { return at_line(line_); }
-
-  /// A name as C quotes it, or up to the tab before a time stamp.
-  static std::string unquote(std::string_view text) {
-    if (!text.starts_with('"')) return std::string(text.substr(0, text.find('\t')));
-    std::string name;
-    for (text.remove_prefix(1); !text.empty() && text.front() != '"';) {
-      std::uint64_t code = static_cast<unsigned char>(text.front());
-      std::size_t length = 1;
-      if (code == '\\' && text.size() >= 4 && parse_number<8>(text.substr(1, 3), code)) {
-        length = 4;
-      } else if (code == '\\' && text.size() >= 2) {
-        const std::size_t known = std::string_view("abtnvfr").find(text[1]);
-        code = known == std::string_view::npos ? static_cast<unsigned char>(text[1]) : 7 + known;
-        length = 2;
-      }
-      name += static_cast<char>(code);
-      text.remove_prefix(length);
-    }
-    return name;
-  }
-
-  void take_names(std::string_view old_text, std::string_view new_text) {
-    if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
-    std::string before = unquote(old_text), after = unquote(new_text);
-    if (before == "/dev/null") before.clear();
-    if (after == "/dev/null") after.clear();
-    // Git's prefixes are one letter each, and differ. With --no-prefix the names are equal.
-    const auto has_prefix = [&](const std::string& name) {
-      return name.empty() || (name.size() > 2 && name[1] == '/' &&
-                              std::string_view("abciwo12").find(name[0]) != std::string_view::npos);
-    };
-    const std::size_t prefix = before != after && has_prefix(before) && has_prefix(after) ? 2 : 0;
-    file_.old_path = before.erase(0, prefix);
-    file_.path = after.erase(0, prefix);
-  }
-
-  /// `-START,COUNT` or `+START`.
-  static bool parse_side(std::string_view text, char sign, std::uint64_t& start, std::uint64_t& count) noexcept {
-    if (!text.starts_with(sign)) return false;
-    text.remove_prefix(1);
-    count = 1;
-    return parse_number(take_until(text, ','), start) && (text.empty() || parse_number(text, count)) &&
-           std::max(start, count) < std::uint64_t{1} << 30 && (start != 0 || count == 0);
-  }
-
-  result<void> read_hunk() {
-    std::string_view header = next_line().substr(3);
-    std::uint64_t old_line = 0, old_left = 0, new_line = 0, new_left = 0;
-    if (!parse_side(take_until(header, ' '), '-', old_line, old_left) ||
-        !parse_side(take_until(header, ' '), '+', new_line, new_left))
-      return fail(errc::malformed, here(), {"expected '@@ -START,COUNT +START,COUNT @@'"});
-    if ((new_left != 0 && !file_.added.empty() && new_line <= file_.added.back()) ||
-        (old_left != 0 && !file_.removed.empty() && old_line <= file_.removed.back()))
-      return fail(errc::malformed, here(), {"this hunk overlaps the one before"});
-    while (old_left != 0 || new_left != 0 || rest_.starts_with('\\')) {
-      if (rest_.empty()) return fail(errc::truncated, here(), {"the patch ends within a hunk"});
-      const std::string_view text = next_line();
-      // Editors and mail take the space from an empty line of context.
-      const char sign = trim_right(text).empty() ? ' ' : text.front();
-      if (sign == '\\') continue;
-      const bool is_old = sign == ' ' || sign == '-', is_new = sign == ' ' || sign == '+';
-      if ((!is_old && !is_new) || (is_old && old_left-- == 0) || (is_new && new_left-- == 0))
-        return fail(errc::malformed, here(), {"the hunk does not have the lines that its header counts"});
-      if (sign == '-') file_.removed.push_back(static_cast<std::uint32_t>(old_line));
-      if (sign == '+') file_.added.push_back(static_cast<std::uint32_t>(new_line));
-      if (sign == '+' && trim(text.substr(1)).size() > file_.sample_text.size()) {
-        file_.sample_line = file_.added.back();
-        file_.sample_text = trim(text.substr(1));
-      }
-      old_line += is_old ? 1 : 0;
-      new_line += is_new ? 1 : 0;
-    }
-    return {};
-  }
-
-  result<void> end_file() {
-    changed_file change = std::exchange(file_, {});
-    const content_ids ids = std::exchange(ids_, {});
-    const bool is_copy = std::exchange(is_copy_, false);
-    part_ = part::other;
-    if (change.path.empty() && change.old_path.empty()) return {};
-    const std::string path = change.path;
-    const known_file* const earlier =
-        is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
-    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before &&
-        ids.before != earlier->ids.after)
-      return fail(errc::unsupported, here(),
-                  {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
-    std::size_t index = found_.files.size();
-    if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
-      append_change(found_.files[index = earlier->index], std::move(change));
-    } else {
-      found_.files.push_back(std::move(change));
-    }
-    if (!path.empty()) by_path_[path] = {index, ids};
-    return {};
-  }
-
-  enum class part : std::uint8_t { other, message, git_header };
-
-  std::string_view rest_;
-  std::uint64_t line_ = 0;
-  patch found_;
-  table<std::string, known_file> by_path_;
-  changed_file file_;
-  content_ids ids_;
-  part part_ = part::other;
-  bool is_diff_ = false, is_copy_ = false;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-// The paths in a mapping come from the machine that compiled, which may be of another kind than this one. So they
-// are handled as text.
-
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-constexpr bool is_separator(char c) noexcept { return c == '/' || c == '\\'; }
-
-constexpr bool is_absolute(std::string_view path) noexcept {
-  return path.starts_with('/') || path.starts_with("\\\\") ||
-         (path.size() > 2 && path[1] == ':' && is_separator(path[2]));
-}
-
-/// Without `.`, `..` and repeated slashes.
-template <class = void>
-std::string without_dots(std::string_view path) {
-  std::string plain = path.starts_with('/') ? "/" : "";
-  std::vector<std::size_t> removable;
-  const bool has_root = !plain.empty();
-  while (!path.empty()) {
-    const std::string_view part = take_until(path, '/');
-    if (part.empty() || part == "." || (part == ".." && removable.empty() && has_root)) continue;
-    if (part == ".." && !removable.empty()) {
-      plain.resize(removable.back());
-      removable.pop_back();
-      continue;
-    }
-    if (part != "..") removable.push_back(plain.size());
-    plain.append(plain.empty() || plain == "/" ? "" : "/").append(part);
-  }
-  return plain;
-}
-
-template <class = void>
-std::string joined(std::string_view directory, std::string_view path) {
-  return without_dots(is_absolute(path) || directory.empty() ? std::string(path) : concat({directory, "/", path}));
-}
-
-template <class = void>
-std::string current_directory() {
-  std::error_code ignored;
-  return from_path(std::filesystem::current_path(ignored));
-}
-
-/// What follows `directory` in `path`, if `path` is that or lies in it.
-constexpr std::optional<std::string_view> path_within(std::string_view directory, std::string_view path) noexcept {
-  if (directory.empty() || !path.starts_with(directory)) return std::nullopt;
-  path.remove_prefix(directory.size());
-  if (path.empty() || is_separator(directory.back())) return path;
-  return is_separator(path.front()) ? std::optional(path.substr(1)) : std::nullopt;
-}
-
-/// Whether `tail` is `path`, or its last components. The two kinds of slash count as one.
-constexpr bool ends_in_path(std::string_view path, std::string_view tail) noexcept {
-  if (tail.empty() || tail.size() > path.size()) return false;
-  const std::size_t start = path.size() - tail.size();
-  for (std::size_t i = 0; i < tail.size(); ++i) {
-    if (path[start + i] != tail[i] && !(is_separator(path[start + i]) && is_separator(tail[i]))) return false;
-  }
-  return start == 0 || is_separator(path[start - 1]);
-}
-
-constexpr std::string_view base_name(std::string_view path) noexcept {
-  return path.substr(path.find_last_of("/\\") + 1);
-}
-
-/// The length of the directories that all `paths` start with.
-template <class = void>
-std::size_t common_directory_size(const std::vector<std::string_view>& paths) {
-  if (paths.empty()) return 0;
-  std::string_view common = paths.front();
-  for (const std::string_view path : paths) {
-    while (!path.starts_with(common)) common.remove_suffix(1);
-  }
-  return common.find_last_of("/\\") + 1;
-}
-
-template <class = void>
-std::string with_prefix(const path_prefix& rule, std::string_view rest) {
-  const bool needs_slash = !rule.to.empty() && !is_separator(rule.to.back()) && !rest.empty();
-  return concat({rule.to, needs_slash ? "/" : "", rest});
-}
-
-/// Applies the longest of `rules` that matches.
-template <class = void>
-std::string map_prefix(const std::vector<path_prefix>& rules, std::string_view path) {
-  const path_prefix* best = nullptr;
-  for (const path_prefix& rule : rules) {
-    if (path_within(rule.from, path) && (best == nullptr || rule.from.size() >= best->from.size())) best = &rule;
-  }
-  return best == nullptr ? std::string(path) : without_dots(with_prefix(*best, *path_within(best->from, path)));
-}
-
-/// Applies the first of `rules` that matches. An empty `from` matches every relative path.
-template <class = void>
-std::string locate(const std::vector<path_prefix>& rules, std::string_view path) {
-  const std::string plain = without_dots(path);
-  for (const path_prefix& rule : rules) {
-    const std::string from = without_dots(rule.from);
-    if (from.empty() && !is_absolute(plain)) return with_prefix(rule, plain);
-    if (const auto rest = path_within(from, plain)) return with_prefix(rule, *rest);
-  }
-  return std::string(path);
+           std::move(second.sample_text),
+           std::move(second.shown),
+           first.is_hidden || second.is_hidden,
+           false,
+           second.is_submodule};
 }
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -27719,7 +30676,7 @@ result<baseline> parse_lcov(std::string_view rest) {
     if (whole == "end_of_record") {
       if (has_total && open != nullptr && open->empty())
         return fail(errc::malformed, at_line(number),
-                    {"it has totals but no DA lines; export it without --summary-only"});
+                    {"it has totals but no DA lines; export it without export_options::summary_only"});
       open = nullptr;
       has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
@@ -27743,21 +30700,11 @@ result<baseline> parse_lcov(std::string_view rest) {
   baseline earlier;
   for (auto& [path, lines] : files) {
     stable_sort_by(lines, [](const line& a, const line& b) { return a.number < b.number; });
-    std::vector<line> sums;
-    for (const line& each : lines) {
-      if (sums.empty() || sums.back().number != each.number) sums.push_back({each.number, 0});
-      sums.back().count = saturating_add(sums.back().count, each.count);
-    }
-    earlier.files.push_back({std::string(path), std::move(sums)});
+    sum_repeated_lines(lines);
+    earlier.files.push_back({std::string(path), std::move(lines)});
   }
   stable_sort_by(earlier.files, [](const baseline_file& a, const baseline_file& b) { return a.path < b.path; });
   return earlier;
-}
-
-inline figure figure_of(const std::vector<line>& lines) noexcept {
-  figure all;
-  for (const line& each : lines) all.count(each.count != 0);
-  return all;
 }
 
 /// The path that a file had before the patch renamed it.
@@ -27795,7 +30742,7 @@ inline bool have_same_numbers(const std::vector<line>& a, const std::vector<line
 }
 
 template <class = void>
-result<comparison> compare_lines(const model<>& all, const baseline& before, const warning_handler& on_warning) {
+result<comparison> compare_lines(const project<>& all, const baseline& before, const warning_handler& on_warning) {
   comparison totals;
   warning_list<> moved;
   std::vector<bool> is_met(before.files.size());
@@ -27820,23 +30767,90 @@ result<comparison> compare_lines(const model<>& all, const baseline& before, con
     const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
     file_change change = compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none);
     if (!all.files[index].change && change.gained_lines + change.lost_lines != 0 &&
-        !have_same_numbers(now.lines, old->lines))
+        !have_same_numbers(now.lines, old->lines)) {
       moved.add(change.path);
+      change = {change.path, change.before, change.after};
+    }
     add(std::move(change));
   }
   if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
-                 all.files[all.selected.front()].path, "; --path-prefix-map=OLD=NEW changes the latter"});
+                 all.files[all.selected.front()].path, "; load_options::prefix_map changes the latter"});
   }
   moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
-               "if lines moved, their gains and losses are wrong unless --patch has the change");
+               "their gained and lost lines are listed only if load_options::patch has the change");
   // Under a filter, a file that is missing may just not have been asked for.
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
     if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
   }
   stable_sort_by(totals.files, [](const file_change& a, const file_change& b) { return a.path < b.path; });
   return totals;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// Why a threshold can't be judged: whatever may make the figures better than the truth.
+
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A function that counts as missed, or whose counts are too low, is no cause for doubt.
+template <class = void>
+bool casts_doubt(const project<>& all, const function_report& each, const threshold& wanted) {
+  if (all.has_patch && !all.files[all.files.find(each.path)].added.meets(each.lines) &&
+      each.fate != function_fate::lost_namesake)
+    return false;
+  if (is_mismatch(each.fate)) return !all.keeps_mismatched;
+  if (each.fate == function_fate::broken_decisions) return wanted.metric == metric::mcdc;
+  return each.fate == function_fate::ambiguous || each.fate == function_fate::pooled ||
+         each.fate == function_fate::maybe_pooled || each.fate == function_fate::lost_namesake;
+}
+
+/// Each doubt stands once, under the first threshold that it concerns.
+template <class = void>
+std::vector<shortfall> find_doubts(const project<>& all, std::span<const threshold> thresholds) {
+  std::vector<shortfall> doubts;
+  const auto add = [&](const threshold& wanted, const std::string& path, pieces why) {
+    doubts.push_back({wanted, path, {}, 0, concat(why)});
+  };
+  const threshold& first = thresholds.front();
+  for (const binary_report& each : all.account.binaries) {
+    if (each.fate == binary_fate::not_found && !each.linked_by.empty())
+      add(first, each.path, {each.linked_by, " links this library, which was not found; name it too"});
+  }
+  for (const source_report& each : all.account.sources) {
+    if (each.fate == source_fate::changed)
+      add(first, each.path, {"line ", each.line, " no longer fits what was compiled; build and run again"});
+    if (each.fate == source_fate::not_built && (all.has_patch || is_translation_unit(each.path)))
+      add(first, each.path, {"no binary has code from this source; build it for coverage, or exclude it"});
+    if (each.fate == source_fate::earlier_build)
+      add(first, each.path,
+          {"only binaries of an earlier build have its code; rebuild or remove them, or exclude it"});
+  }
+  for (const function_report& each : all.account.functions) {
+    const auto wanted = std::find_if(thresholds.begin(), thresholds.end(),
+                                     [&](const threshold& one) { return casts_doubt(all, each, one); });
+    if (wanted != thresholds.end())
+      add(*wanted, each.path,
+          {describe(each), " is a function ", text_of(each.fate).what, "; ", text_of(each.fate).advice});
+  }
+  for (const threshold& each : thresholds) {
+    if (each.metric == metric::mcdc && !all.measures_decisions)
+      add(each, {}, {"nothing measures it; compile with -fcoverage-mcdc"});
+    if ((each.metric == metric::branches && !all.measures_branches) ||
+        (each.metric == metric::regions && !all.measures_regions))
+      add(each, {}, {"no input has any, so the compiler may not measure them"});
+  }
+  return doubts;
 }
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -27993,11 +31007,19 @@ inline std::string hundredths(std::uint64_t value) {
 
 /// Rounded down, so that only all is 100.
 inline std::uint64_t hundredths_of(const figure& part) noexcept {
-  return part.total == 0 ? 0 : saturating_multiply(part.covered, 10000) / part.total;
+  const std::uint64_t scale = part.total / (max_u64 / 10000) + 1;
+  return part.total == 0 ? 0 : part.covered / scale * 10000 / (part.total / scale);
 }
 
 inline std::string percent_text(const figure& part) {
   return part.total == 0 ? "-" : hundredths(hundredths_of(part)) + "%";
+}
+
+/// LLVM rounds to the nearest, which can show a figure that a threshold of the same value fails.
+inline std::string shown_percent(const figure& part, combine_mode mode) {
+  return (mode == combine_mode::llvm ? format_real(part.percent(), std::chars_format::fixed, 2)
+                                     : hundredths(hundredths_of(part))) +
+         "%";
 }
 
 inline std::string range_text(const line_range& lines) {
@@ -28013,8 +31035,7 @@ std::string change_text(const comparison& changes) {
 
 }  // namespace profcore::inline v1::coverage::detail
 
-namespace profcore::inline v1::coverage {
-namespace detail {
+namespace profcore::inline v1::coverage::detail {
 
 /// How many of `total` must be covered. A percentage is taken to nine decimals, and the rest is exact.
 template <class = void>
@@ -28032,7 +31053,40 @@ std::uint64_t least_covered(std::uint64_t total, double percent) {
   return least;
 }
 
-}  // namespace detail
+template <class = void>
+std::vector<shortfall> find_shortfalls(const project<>& all, std::span<const threshold> thresholds,
+                                       const warning_handler& on_warning, executor_ref threads) {
+  std::vector<shortfall> failures = find_doubts(all, thresholds);
+  const bool is_in_doubt = !failures.empty();
+  const auto figure_for = [](const summary& figures, const threshold& each) {
+    return figures.*metric_figures[static_cast<std::uint8_t>(each.metric)];
+  };
+  const auto hold = [&](std::string_view path, const summary& figures, bool is_file) {
+    for (const threshold& each : thresholds) {
+      const figure found = figure_for(figures, each);
+      const std::uint64_t least = least_covered(found.total, each.percent);
+      if (each.is_for_each_file == is_file && found.covered < least)
+        failures.push_back({each, std::string(path), found, least - found.covered});
+    }
+  };
+  const std::vector<summary> figures = summaries_of(all, all.reported, threads);
+  summary total;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    hold(all.files[all.reported[i]].path, figures[i], true);
+    total += figures[i];
+  }
+  hold({}, total, false);
+  for (const threshold& each : thresholds) {
+    if (all.has_patch || is_in_doubt || figure_for(total, each).total != 0) continue;
+    warn(on_warning, fail(errc::empty, {"the threshold on ", to_string(each.metric),
+                                        " holds only because there is nothing to measure"}));
+  }
+  return failures;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION result<threshold> parse_threshold(std::string_view text, bool is_for_each_file) {
   using namespace detail;
@@ -28055,6 +31109,10 @@ PROFCORE_DEFINITION result<threshold> parse_threshold(std::string_view text, boo
 
 PROFCORE_DEFINITION std::string to_string(const shortfall& failure) {
   using namespace detail;
+  if (!failure.doubt.empty()) {
+    return concat({failure.path, failure.path.empty() ? "" : ": ", "the threshold on ",
+                   to_string(failure.threshold.metric), " can't be judged: ", failure.doubt});
+  }
   const double points = std::ceil((failure.threshold.percent - failure.found.percent()) * 100 - 1e-6);
   return concat({failure.path, failure.path.empty() ? "" : ": ", to_string(failure.threshold.metric), ": ",
                  percent_text(failure.found), " (", failure.found.covered, " of ", failure.found.total, ") is ",
@@ -28063,38 +31121,15 @@ PROFCORE_DEFINITION std::string to_string(const shortfall& failure) {
                  failure.needed, " more"});
 }
 
-PROFCORE_DEFINITION std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
-                                                 const warning_handler& on_warning) {
-  using namespace detail;
-  std::vector<shortfall> failures;
-  if (thresholds.empty()) return failures;
-  const auto figure_for = [](const summary& figures, const threshold& each) {
-    return figures.*metric_figures[static_cast<std::uint8_t>(each.metric)];
-  };
-  const auto hold = [&](std::string_view path, const summary& figures, bool is_file) {
-    for (const threshold& each : thresholds) {
-      const figure found = figure_for(figures, each);
-      const std::uint64_t least = least_covered(found.total, each.percent);
-      if (each.is_for_each_file == is_file && found.covered < least)
-        failures.push_back({each, std::string(path), found, least - found.covered});
-    }
-  };
-  const model<>& content = results_access::of(all);
-  summary total;
-  for (const std::uint32_t index : content.reported) {
-    const file one = build_file(content, index, {.summary = true});
-    hold(one.path, one.summary, true);
-    total += one.summary;
-  }
-  hold({}, total, false);
-  for (const threshold& each : thresholds) {
-    if (content.has_patch || figure_for(total, each).total != 0) continue;
-    warn(on_warning, fail(errc::empty, {"the threshold on ", to_string(each.metric),
-                                        " holds only because there is nothing to measure",
-                                        each.metric == metric::mcdc ? "; compile with -fcoverage-mcdc" : ""}));
-  }
-  return failures;
+namespace detail {
+
+PROFCORE_DEFINITION std::vector<shortfall> check_results(const results& all, std::span<const threshold> thresholds,
+                                                         const warning_handler& on_warning, executor_ref threads) {
+  return thresholds.empty() ? std::vector<shortfall>()
+                            : find_shortfalls(results_access::of(all), thresholds, on_warning, threads);
 }
+
+}  // namespace detail
 
 PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
   PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
@@ -28115,8 +31150,303 @@ PROFCORE_DEFINITION result<comparison> compare(const results& now, const baselin
 
 }  // namespace profcore::inline v1::coverage
 
-namespace profcore::inline v1::coverage {
-namespace detail {
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Hunks are read by the counts in their headers, so neither their content nor a commit message is taken for
+/// syntax.
+template <class = void>
+class patch_parser {
+ public:
+  explicit patch_parser(std::string_view text) noexcept : rest_(text) {}
+
+  result<patch> parse() {
+    if (rest_.find_first_not_of(" \t\r\n") == std::string_view::npos)
+      return fail(errc::empty, {"the patch is empty, as it also is when the command that makes it fails"});
+    const std::string_view unended = rest_.substr(rest_.rfind('\n') + 1);
+    std::string_view last_header;
+    while (!rest_.empty()) PROFCORE_DETAIL_TRY(read_header(last_header = trim_right(next_line())));
+    PROFCORE_DETAIL_TRY(end_file());
+    if (!is_diff_) return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
+    if (!has_changes_)
+      return fail(errc::empty, at_line(1), {"these commits are shown without their changes; use `git diff A B`"});
+    for (const std::string_view start : {"@@ -", "--- ", "diff --git ", "Binary files ", "Only in "}) {
+      if (last_header.data() == unended.data() && !unended.empty() && start.starts_with(unended))
+        return fail(errc::truncated, here(), {"the patch ends within a line"});
+    }
+    if (awaits_mailed_changes_ || mails_to_come_ != 0)
+      return fail(errc::truncated, here(), {"the series ends before its last commit's changes"});
+    std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
+    return std::move(found_);
+  }
+
+ private:
+  /// Git's ids of a file's content.
+  struct content_ids {
+    std::string_view before, after;
+  };
+  struct git_header {
+    std::string_view names = {};
+    std::uint64_t line = 0;
+    bool is_whole = false;  // It needs no hunks, or has them.
+    bool deletes = false, is_same_content = false;
+  };
+  struct known_file {
+    std::size_t index = 0;
+    content_ids ids;
+  };
+
+  /// The first line of a commit in `git format-patch` or `git show`.
+  static bool starts_commit(std::string_view text) noexcept {
+    const std::string_view word = take_until(text, ' '), id = take_until(text, ' ');
+    return (word == "From" || word == "commit") && id.size() >= 40 &&
+           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  }
+
+  result<void> read_header(std::string_view text) {
+    if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
+        (text == "***************" && part_ != part::message))
+      return fail(errc::unsupported, here(),
+                  {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+    if (text.starts_with("diff --git ") || starts_commit(text)) {
+      PROFCORE_DETAIL_TRY(end_file());
+      is_diff_ = true;
+      part_ = text.starts_with("diff") ? part::git_header : part::message;
+      awaits_mailed_changes_ = text.starts_with("From ");
+      has_changes_ = has_changes_ || part_ == part::git_header;
+      if (part_ == part::git_header) header_ = {.names = text.substr(11), .line = line_};
+    }
+    if (part_ == part::message) return read_message(text), result<void>{};
+    if (part_ == part::git_header) read_git_header(text);
+    if (text.starts_with("\033[")) return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
+    if (text.starts_with("@@ -") && is_diff_)
+      return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
+    // Under `--submodule=diff` the changes follow this line, if git has them.
+    if (text.starts_with("Submodule ") && !rest_.starts_with("diff --git ") && !rest_.starts_with("Submodule ")) {
+      PROFCORE_DETAIL_TRY(end_file());
+      const std::size_t end = std::min(text.rfind(" contains "), text.rfind(' ', text.rfind("..")));
+      file_ = {.path = std::string(text.substr(10, end - std::min<std::size_t>(end, 10))), .is_submodule = true};
+      is_diff_ = has_changes_ = true;
+      return end_file();
+    }
+    if (text.starts_with("Only in ") || text.starts_with("Binary files ") || text.starts_with("Files ") ||
+        (text == "GIT binary patch" && part_ == part::git_header))
+      return read_hidden_change(text);
+    if (!text.starts_with("--- ")) return {};
+    if (rest_.starts_with("+++ ")) return read_changes(text.substr(4));
+    if (part_ == part::git_header) return fail(errc::truncated, here(), {"expected a line '+++ NAME' after this"});
+    return {};
+  }
+
+  /// `Subject: [PATCH v2 3/7]` says how many mails follow.
+  void read_message(std::string_view text) {
+    if (!awaits_mailed_changes_ || !text.starts_with("Subject: [")) return;
+    std::string_view place = text.substr(0, text.find(']'));
+    place.remove_prefix(place.find_last_of("[ ") + 1);
+    std::uint64_t number = 0, count = 0;
+    const bool is_numbered = parse_number(take_until(place, '/'), number) && parse_number(place, count);
+    // One mail of a series may be judged alone.
+    has_first_mail_ = is_numbered && (number <= 1 || has_first_mail_);
+    mails_to_come_ = has_first_mail_ && number < count ? count - number : 0;
+  }
+
+  void read_git_header(std::string_view text) {
+    const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
+    if (word == "index") {
+      ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
+      // These are the ids of no content, by SHA-1 and by SHA-256.
+      header_.is_whole = header_.deletes || ids_.after.starts_with("e69d") || ids_.after.starts_with("473a");
+      header_.is_whole =
+          header_.is_whole && (header_.deletes || ids_.before.find_first_not_of('0') == std::string_view::npos);
+    }
+    header_.deletes = header_.deletes || word == "deleted";
+    if (word == "new" && next == "mode") header_.is_whole = true;
+    if (word == "similarity") header_.is_same_content = text == "100%";
+    if (word != "rename" && word != "copy") return;
+    is_copy_ = word == "copy";
+    (next == "from" ? file_.old_path : file_.path) = unquote(text);
+    header_.is_whole = next == "to" && header_.is_same_content;
+  }
+
+  /// Where `both`, which is two names with `between` between them, divides. A name may hold that text too.
+  static std::size_t middle_of(std::string_view both, std::string_view between) {
+    const auto last_part = [](std::string_view name) { return name.substr(name.rfind('/') + 1); };
+    for (std::size_t at = both.find(between); at != both.npos; at = both.find(between, at + 1)) {
+      const std::string_view before = both.substr(0, at), after = both.substr(at + between.size());
+      if (before == "/dev/null" || after == "/dev/null" || last_part(before) == last_part(after)) return at;
+    }
+    return both.find(between);
+  }
+
+  result<void> read_hidden_change(std::string_view text) {
+    if (text.starts_with("Only in ")) {
+      const std::size_t colon = text.find(": ");
+      if (colon == text.npos) return {};
+      const std::string_view directory = text.substr(8, colon - 8);
+      file_.path = concat({directory, directory.ends_with('/') ? "" : "/", text.substr(colon + 2)});
+    } else {
+      const bool is_line_of_names = text.ends_with(" differ");
+      if (!is_line_of_names && part_ != part::git_header) return {};
+      const std::string_view between = is_line_of_names ? " and " : " ";
+      const std::size_t start = text.starts_with('B') ? 13 : 6;
+      const std::string_view both = is_line_of_names ? text.substr(0, text.size() - 7) : header_.names;
+      const std::string_view names = is_line_of_names ? both.substr(std::min(start, both.size())) : both;
+      const std::size_t middle = middle_of(names, between);
+      if (middle == names.npos) return fail(errc::malformed, here(), {"expected the names of two files"});
+      take_names(names.substr(0, middle), header_.deletes ? "/dev/null" : names.substr(middle + between.size()));
+    }
+    file_.is_hidden = header_.is_whole = is_diff_ = has_changes_ = true;
+    return end_file();
+  }
+
+  result<void> read_changes(std::string_view old_name) {
+    is_diff_ = has_changes_ = header_.is_whole = true;
+    take_names(old_name, trim_right(next_line().substr(4)));
+    if (!rest_.starts_with("@@ ")) return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
+    while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
+    // To pass over added lines would hide them from a gate.
+    if (rest_.starts_with('+'))
+      return fail(errc::malformed, at_line(line_ + 1), {"the hunk has more lines than its header counts"});
+    return end_file();
+  }
+
+  std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
+  location here() const noexcept { return at_line(line_); }
+
+  /// A name as C quotes it, or up to the tab before a time stamp.
+  static std::string unquote(std::string_view text) {
+    if (!text.starts_with('"')) return std::string(text.substr(0, text.find('\t')));
+    std::string name;
+    for (text.remove_prefix(1); !text.empty() && text.front() != '"';) {
+      std::uint64_t code = static_cast<unsigned char>(text.front());
+      std::size_t length = 1;
+      if (code == '\\' && text.size() >= 4 && parse_number<8>(text.substr(1, 3), code)) {
+        length = 4;
+      } else if (code == '\\' && text.size() >= 2) {
+        const std::size_t known = std::string_view("abtnvfr").find(text[1]);
+        code = known == std::string_view::npos ? static_cast<unsigned char>(text[1]) : 7 + known;
+        length = 2;
+      }
+      name += static_cast<char>(code);
+      text.remove_prefix(length);
+    }
+    return name;
+  }
+
+  void take_names(std::string_view old_text, std::string_view new_text) {
+    if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
+    std::string before = unquote(old_text), after = unquote(new_text);
+    if (before == "/dev/null") before.clear();
+    if (after == "/dev/null") after.clear();
+    // Git's prefixes are one letter each, and differ. With --no-prefix the names are equal.
+    const auto has_prefix = [&](const std::string& name) {
+      return name.empty() || (name.size() > 2 && name[1] == '/' &&
+                              std::string_view("abciwo12").find(name[0]) != std::string_view::npos);
+    };
+    const std::size_t prefix = before != after && has_prefix(before) && has_prefix(after) ? 2 : 0;
+    file_.old_path = before.erase(0, prefix);
+    file_.path = after.erase(0, prefix);
+  }
+
+  /// `-START,COUNT` or `+START`.
+  static bool parse_side(std::string_view text, char sign, std::uint64_t& start, std::uint64_t& count) noexcept {
+    if (!text.starts_with(sign)) return false;
+    text.remove_prefix(1);
+    count = 1;
+    return parse_number(take_until(text, ','), start) && (text.empty() || parse_number(text, count)) &&
+           std::max(start, count) < std::uint64_t{1} << 30 && (start != 0 || count == 0);
+  }
+
+  result<void> read_hunk() {
+    std::string_view header = next_line().substr(3);
+    std::uint64_t old_line = 0, old_left = 0, new_line = 0, new_left = 0;
+    if (!parse_side(take_until(header, ' '), '-', old_line, old_left) ||
+        !parse_side(take_until(header, ' '), '+', new_line, new_left))
+      return fail(errc::malformed, here(), {"expected '@@ -START,COUNT +START,COUNT @@'"});
+    if ((new_left != 0 && !file_.added.empty() && new_line <= file_.added.back()) ||
+        (old_left != 0 && !file_.removed.empty() && old_line <= file_.removed.back()))
+      return fail(errc::malformed, here(), {"this hunk overlaps the one before"});
+    while (old_left != 0 || new_left != 0 || rest_.starts_with('\\')) {
+      if (rest_.empty()) return fail(errc::truncated, here(), {"the patch ends within a hunk"});
+      const std::string_view text = next_line();
+      // Editors and mail take the space from an empty line of context.
+      const char sign = trim_right(text).empty() ? ' ' : text.front();
+      if (sign == '\\') continue;
+      const bool is_old = sign == ' ' || sign == '-', is_new = sign == ' ' || sign == '+';
+      if ((!is_old && !is_new) || (is_old && old_left-- == 0) || (is_new && new_left-- == 0))
+        return fail(errc::malformed, here(), {"the hunk does not have the lines that its header counts"});
+      if (new_line == 1 && text.starts_with("+Subproject commit ")) file_.is_submodule = true;
+      if (sign == '-') file_.removed.push_back(static_cast<std::uint32_t>(old_line));
+      if (sign == '+') file_.added.push_back(static_cast<std::uint32_t>(new_line));
+      if (is_new)
+        file_.shown.push_back(
+            {static_cast<std::uint32_t>(new_line), std::string(trim(text.substr(text.empty() ? 0 : 1)))});
+      if (sign == '+' && trim(text.substr(1)).size() > file_.sample_text.size()) {
+        file_.sample_line = file_.added.back();
+        file_.sample_text = trim(text.substr(1));
+      }
+      old_line += is_old ? 1 : 0;
+      new_line += is_new ? 1 : 0;
+    }
+    return {};
+  }
+
+  result<void> end_file() {
+    changed_file change = std::exchange(file_, {});
+    const content_ids ids = std::exchange(ids_, {});
+    const bool is_copy = std::exchange(is_copy_, false);
+    const git_header header = std::exchange(header_, {});
+    if (std::exchange(part_, part::other) == part::git_header && !header.is_whole)
+      return fail(errc::truncated, at_line(header.line), {"the changes that this header announces are missing"});
+    if (change.path.empty() && change.old_path.empty()) return {};
+    const std::string path = change.path;
+    const known_file* const earlier =
+        is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
+    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before &&
+        ids.before != earlier->ids.after)
+      return fail(errc::unsupported, here(),
+                  {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
+    std::size_t index = found_.files.size();
+    if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
+      append_change(found_.files[index = earlier->index], std::move(change));
+    } else {
+      found_.files.push_back(std::move(change));
+    }
+    if (!path.empty()) by_path_[path] = {index, ids};
+    return {};
+  }
+
+  enum class part : std::uint8_t { other, message, git_header };
+
+  std::string_view rest_;
+  std::uint64_t line_ = 0;
+  patch found_;
+  table<std::string, known_file> by_path_;
+  changed_file file_;
+  content_ids ids_;
+  part part_ = part::other;
+  git_header header_;
+  std::uint64_t mails_to_come_ = 0;
+  bool is_diff_ = false, is_copy_ = false, has_changes_ = false, awaits_mailed_changes_ = false,
+       has_first_mail_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Telling operands apart by their content.
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
 
 template <class = void>
 class operand_sorter {
@@ -28125,29 +31455,70 @@ class operand_sorter {
 
   inputs found;
 
-  result<void> add(const std::string& operand) {
-    const file_status status = os::status(operand);
-    if (operand == "-" || (status.exists && !status.is_regular && !status.is_directory)) {
-      found.profiles.push_back(operand);
+  result<void> add(const std::string& path, bool is_named) {
+    const file_status status = os::status(path);
+    if (is_named && (path == "-" || (status.exists && !status.is_regular))) {
+      found.profiles.push_back(path);
       return {};
     }
-    if (!status.is_directory) return add_file(operand, true);
-    is_useful_ = has_raw_ = false;
-    merged_.clear();
-    for (const merge_input& each : expand_input(operand)) {
-      if (os::status(each.path).exists) PROFCORE_DETAIL_TRY(add_file(each.path, false));
-    }
-    if (!is_useful_) found.sources.push_back(operand);
-    if (has_raw_ && !merged_.empty()) {
-      warn(options_.on_warning,
-           fail(errc::duplicate,
-                {"raw profiles lie beside this merged one; if it was made of them, they count twice"})
-               .in_file(merged_));
-    }
+    const std::size_t before = found.binaries.size() + found.profiles.size();
+    if (is_named || status.exists) PROFCORE_DETAIL_TRY(add_file(path, is_named));
+    if (found.binaries.size() + found.profiles.size() != before) useful_.insert(identify(path, status));
     return {};
   }
 
+  /// A directory that leads to no binary or profile is one of sources. So is one where an in-tree build has left
+  /// only objects and archives among the sources, if a program is given as well.
+  result<void> judge_directory(const std::string& directory, const input_list& listed) {
+    const std::string prefix = directory.ends_with('/') ? directory : directory + "/";
+    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
+    const auto holds = [&](auto test) {
+      const auto is_one = [&](const auto& each) { return is_under(each.path) && test(each.path); };
+      return std::any_of(listed.inputs.begin(), listed.inputs.end(), is_one) ||
+             std::any_of(listed.passed_over.begin(), listed.passed_over.end(), is_one);
+    };
+    const auto is_useful = [&](const std::string& path) {
+      return is_of_rolling_merge(path) || useful_.contains(identify(path, os::status(path)));
+    };
+    const auto is_program_elsewhere = [&](const binary_input& each) {
+      return !is_under(each.path) && !is_object(each.path);
+    };
+    if (!holds(is_useful) ||
+        (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
+         !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
+         std::any_of(found.binaries.begin(), found.binaries.end(), is_program_elsewhere))) {
+      found.sources.push_back(directory);
+      std::erase_if(found.binaries,
+                    [&](const binary_input& each) { return each.is_optional && is_under(each.path); });
+    }
+    const auto merged = std::find_if(merged_.begin(), merged_.end(), is_under);
+    if (merged == merged_.end() || std::none_of(raw_.begin(), raw_.end(), is_under)) return {};
+    return fail(errc::duplicate,
+                {"raw profiles lie beside this merged one, and would count twice if it was made of them; "
+                 "name the profiles that you mean"})
+        .in_file(*merged);
+  }
+
  private:
+  /// Whether it is for a linker.
+  bool is_object(const std::string& path) const {
+    const result<mapped_file> file = mapped_file::open(path, options_.limits);
+    const container format = file ? container_of(file->bytes()) : container::none;
+    if (format == container::archive || format == container::bitcode) return true;
+    const result<object_file> object = parse_object(file ? file->bytes() : byte_span(), path);
+    return object && !object->is_linked;
+  }
+
+  /// Text has no magic, so a project's own files can start like a profile. One that is only found must be one
+  /// throughout, or have LLVM's comments.
+  bool is_text_profile(const std::string& path, std::string_view head) const {
+    if (path.ends_with(".proftext") || head.find("# Func Hash:") != std::string_view::npos) return true;
+    result<file_stream> in = file_stream::open(path);
+    bool has_records = false;
+    return in && instr::scan(*in, [&](const instr::record&) { has_records = true; }, {options_.limits}) &&
+           has_records;
+  }
+
   result<void> add_file(const std::string& path, bool is_named) {
     // A little is enough for a binary or a raw profile, of which there can be thousands.
     std::byte start[512];
@@ -28156,7 +31527,6 @@ class operand_sorter {
     if (size < 0) return system_failure(file ? "read" : "open", path);
     const byte_span head(start, static_cast<std::size_t>(size));
     if (container_of(head) != container::none) {
-      is_useful_ = true;
       if (is_new(path)) found.binaries.push_back({path, {}, !is_named});
       return {};
     }
@@ -28166,12 +31536,14 @@ class operand_sorter {
       format = whole ? detect_format(*whole) : whole.error();
     }
     const profile_family family = format ? family_of(*format) : profile_family::none;
+    const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
+    const bool is_profile =
+        family == profile_family::instr &&
+        (is_named || is_binary || (*format == file_format::instr_text && is_text_profile(path, as_text(head))));
     // A run that was killed leaves an empty or damaged file, which must not pass in silence.
-    if (family == profile_family::instr || path.ends_with(".profraw") || path.ends_with(".profdata")) {
-      is_useful_ = true;
-      has_raw_ = has_raw_ || (format && *format == file_format::instr_raw);
-      if (format && *format == file_format::instr_indexed) merged_ = path;
-      if (is_new(path)) found.profiles.push_back(path);
+    if (is_profile || path.ends_with(".profraw") || path.ends_with(".profdata")) {
+      if (is_binary && !is_named) (*format == file_format::instr_raw ? raw_ : merged_).push_back(path);
+      found.profiles.push_back(path);
       return {};
     }
     if (!is_named) return {};
@@ -28188,16 +31560,29 @@ class operand_sorter {
   bool is_new(const std::string& path) { return seen_.insert(joined(directory_, path)).is_new; }
 
   const read_options& options_;
-  std::string directory_, merged_;
+  std::string directory_;
+  std::vector<std::string> raw_, merged_;
   table<std::string, bool> seen_;
-  bool is_useful_ = false, has_raw_ = false;
+  std::set<file_identity> useful_;
 };
 
-}  // namespace detail
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options) {
   detail::operand_sorter<> sorter(options);
-  for (const std::string& operand : operands) PROFCORE_DETAIL_TRY(sorter.add(operand));
+  std::vector<merge_input> named;
+  for (const std::string& operand : operands) named.push_back({operand});
+  const result<input_list> listed = list_inputs(named, {}, [&](const diagnostic& warning) {
+    if (warning.code() != errc::empty) detail::warn(options.on_warning, warning);
+  });
+  if (!listed) return listed.error();
+  for (std::size_t i = 0; i < listed->inputs.size(); ++i)
+    PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
+  for (const std::string& operand : operands) {
+    if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
+  }
   return std::move(sorter.found);
 }
 
@@ -28215,467 +31600,18 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 
 }  // namespace profcore::inline v1::coverage
 
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <vector>
+// The source of files that a user has built.
 
 #include <cstdint>
-#include <string>
+#include <memory>
+#include <span>
 #include <vector>
-
-// Which binary wrote a raw profile. Build ids say so; without them, the names and records that it copied do.
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
-template <class = void>
-std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
-  while (names.starts_with('\0')) names.remove_prefix(1);
-  while (names.ends_with('\0')) names.remove_suffix(1);
-  constexpr std::uint64_t seed = 0x243f6a8885a308d3;
-  std::uint64_t print = hash_text(seed, names);
-  for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
-    const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
-    if (name != 0) print += hash_words(seed, name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
-  }
-  return print;
-}
-
-struct run_identity {
-  bool is_raw = false;
-  bool is_single_byte = false;
-  std::vector<std::string> build_ids;
-  std::vector<std::uint64_t> fingerprints;  // Of the modules that have no id.
-
-  std::string key() const {
-    std::string text = is_single_byte ? "1" : "8";
-    for (const std::string& id : build_ids) text += concat({" ", hex_string(id)});
-    for (const std::uint64_t print : fingerprints) text += concat({" ", hex{print}});
-    return text;
-  }
-};
-
-/// As much as can be told. Faults in the file are left for its reader to report.
-template <class = void>
-run_identity identify_run(byte_span bytes, bool wants_fingerprints) {
-  run_identity run;
-  cursor in(bytes, instr::detail::raw_byte_order(bytes));
-  do {
-    const auto module = instr::detail::read_raw_module(in);
-    const std::size_t ids_before = run.build_ids.size();
-    if (!module || !instr::detail::read_binary_ids(module->binary_id_section, run.build_ids)) break;
-    run.is_raw = true;
-    run.is_single_byte = module->kind.single_byte;
-    if (wants_fingerprints && run.build_ids.size() == ids_before) {
-      run.fingerprints.push_back(layout_fingerprint(as_text(module->name_section.rest()),
-                                                    module->record_section.rest(), module->format.size));
-    }
-  } while (instr::detail::skip_to_next_module(in));
-  return run;
-}
-
-/// Tells which binaries a run is of.
-template <class = void>
-class run_owners {
- public:
-  run_owners(const catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
-
-  std::vector<std::uint32_t> of(const run_identity& run) {
-    if (!run.fingerprints.empty() && fingerprints_.empty()) take_fingerprints();
-    const auto holds = [](const auto& list, const auto& item) {
-      return std::find(list.begin(), list.end(), item) != list.end();
-    };
-    std::vector<std::uint32_t> owners;
-    for (std::uint32_t i = 0; i < found_.binaries.size(); ++i) {
-      bool is_owner = holds(run.build_ids, found_.binaries[i].build_id);
-      for (const std::uint64_t print : run.fingerprints) is_owner = is_owner || holds(fingerprints_[i], print);
-      if (is_owner) owners.push_back(i);
-    }
-    return owners;
-  }
-
- private:
-  /// A binary does not say how large its records are, so it has a fingerprint for each size in use.
-  void take_fingerprints() {
-    fingerprints_.resize(found_.binaries.size());
-    for (std::size_t i = 0; i < fingerprints_.size(); ++i) {
-      const mapped_binary& binary = found_.binaries[i];
-      if (!binary.is_linked || !os::status(binary.input->path).is_regular) continue;
-      const result<mapped_file> file = mapped_file::open(binary.input->path, bounds_);
-      if (!file) continue;
-      // It has been read once without a fault.
-      static_cast<void>(visit_objects(file->bytes(), binary.input->path,
-                                      {.limits = bounds_, .architecture = binary.input->architecture},
-                                      [&](const object_file& object) { return add(object, fingerprints_[i]); }));
-    }
-  }
-
-  result<void> add(const object_file& object, std::vector<std::uint64_t>& prints) const {
-    const object_section* const names = object.find(profile_section::names);
-    const object_section* const records = object.find(profile_section::records);
-    if (names == nullptr || records == nullptr) return {};
-    byte_buffer first, second;
-    const result<byte_span> name_bytes = section_contents(object, *names, first, bounds_);
-    const result<byte_span> record_bytes = section_contents(object, *records, second, bounds_);
-    for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
-      if (record_bytes->size() % size == 0)
-        prints.push_back(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
-    }
-    return {};
-  }
-
-  const catalog<>& found_;
-  const limits& bounds_;
-  std::vector<std::vector<std::uint64_t>> fingerprints_;
-};
-
-/// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
-template <class = void>
-std::vector<instr::executable> executables_of(const catalog<>& found, const load_options& options) {
-  std::vector<instr::executable> executables;
-  for (const mapped_binary& binary : found.binaries) {
-    if (!binary.is_linked) continue;
-    result<instr::executable> each =
-        instr::load_executable(binary.input->path, {options.limits, options.on_warning});
-    if (each) executables.push_back(*std::move(each));
-  }
-  return executables;
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// A profile's record that names a mapped function.
-struct staged_record {
-  std::uint64_t name_hash, hash;
-  std::string_view text;  // Empty if the catalog has the name.
-  std::size_t first_counter, counters, first_byte, bytes;
-  std::uint32_t name;
-};
-
-/// One profile, or the sum of a binary's runs. Its kind and writer are known only once it has been read, so its
-/// records wait here. The catalog is left as it is, and several can be read at once.
-template <class = void>
-class staged_profile {
- public:
-  result<instr::metadata> facts = instr::metadata();
-  std::vector<diagnostic> warnings;
-  std::vector<staged_record> records;
-  text_arena names;
-  bool is_empty = true;
-
-  void read(const std::vector<merge_input>& files, const catalog<>& found, instr::merge_options options,
-            executor_ref threads) {
-    found_ = &found;
-    options.on_warning = [&](const diagnostic& warning) { warnings.push_back(warning); };
-    facts = files.size() == 1 ? read_file(files[0].path, options) : read_sum(files, options, threads);
-    look_up();
-  }
-
-  count_span counters_of(const staged_record& record) const noexcept {
-    return count_span(counters_).subspan(record.first_counter, record.counters);
-  }
-  byte_span bitmap_of(const staged_record& record) const noexcept {
-    return bytes_.bytes().subspan(record.first_byte, record.bytes);
-  }
-
- private:
-  result<instr::metadata> read_file(const std::string& path, const instr::merge_options& options) {
-    result<file_stream> in = file_stream::open(path);
-    if (!in) return std::move(in).error();
-    return instr::scan(*in, [&](const instr::record& each) { take(each); },
-                       {options.limits, options.on_warning, options.executables});
-  }
-
-  result<instr::metadata> read_sum(const std::vector<merge_input>& files, const instr::merge_options& options,
-                                   executor_ref threads) {
-    const result<instr::profile> sum = instr::merge(files, options, threads);
-    if (!sum) return sum.error();
-    records.reserve(sum->records().size());
-    for (const instr::record& each : sum->records()) take(each);
-    return sum->metadata();
-  }
-
-  /// A profile's order is not the binary's, so each lookup misses the cache. They are made in groups.
-  void take(const instr::record& each) {
-    constexpr std::size_t group_size = 32;
-    is_empty = false;
-    found_->expect(each.name_hash);
-    waiting_names_.put(each.name);
-    name_ends_.push_back(waiting_names_.size());
-    records.push_back({each.name_hash,
-                       each.hash,
-                       {},
-                       counters_.size(),
-                       each.counters.size(),
-                       bytes_.size(),
-                       each.bitmap.size(),
-                       no_index});
-    counters_.insert(counters_.end(), each.counters.begin(), each.counters.end());
-    bytes_.put(std::as_bytes(each.bitmap));
-    if (name_ends_.size() == group_size) look_up();
-  }
-
-  void look_up() {
-    const std::size_t first = records.size() - name_ends_.size();
-    for (std::size_t i = first; i < records.size(); ++i) found_->expect_name(records[i].name_hash);
-    std::size_t kept = first, start = 0;
-    for (std::size_t i = first; i < records.size(); ++i) {
-      const std::string_view text = waiting_names_.text().substr(0, name_ends_[i - first]).substr(start);
-      start += text.size();
-      staged_record& each = records[kept] = records[i];
-      each.name = found_->find(each.name_hash);
-      if (each.name == no_index) continue;
-      if (found_->names[each.name].text.empty()) each.text = names.copy(text);
-      ++kept;
-    }
-    records.resize(kept);
-    waiting_names_.clear();
-    name_ends_.clear();
-  }
-
-  const catalog<>* found_ = nullptr;
-  std::vector<std::uint64_t> counters_;
-  byte_buffer bytes_, waiting_names_;
-  std::vector<std::size_t> name_ends_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Chooses the candidates that a profile's record is for.
-template <class = void>
-class record_matcher {
- public:
-  record_matcher(const model<>& all, const catalog<>& found)
-      : all_(all), found_(found), is_owned_(found.candidates.size()) {}
-
-  /// The records that follow were written by these binaries.
-  void start(const std::vector<std::uint32_t>& owners, bool is_single_byte) {
-    is_single_byte_ = is_single_byte;
-    if (!found_.is_contested || !all_.is_united() || owners == owners_) return;
-    mark(false);
-    owners_ = owners;
-    mark(true);
-  }
-
-  /// The mappings of one-byte counters never subtract, so one that does is of another build.
-  const std::vector<std::uint32_t>& match(const function_name& name, std::uint64_t hash, std::size_t counters) {
-    chosen_.clear();
-    bool any_is_owned = false;
-    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
-      const candidate& each = found_.candidates[at];
-      if (each.hash != hash || each.is_placeholder || each.counters > counters ||
-          (is_single_byte_ && each.subtracts))
-        continue;
-      if (is_owned_[at] && !std::exchange(any_is_owned, true)) chosen_.clear();
-      if (is_owned_[at] || !any_is_owned) chosen_.push_back(at);
-    }
-    return chosen_;
-  }
-
- private:
-  void mark(bool is_owned) {
-    for (const std::uint32_t owner : owners_) {
-      for (const std::uint32_t each : found_.binaries[owner].candidates) is_owned_[each] = is_owned;
-    }
-  }
-
-  const model<>& all_;
-  const catalog<>& found_;
-  std::vector<bool> is_owned_;
-  std::vector<std::uint32_t> owners_, chosen_;
-  bool is_single_byte_ = false;
-};
-
-template <class = void>
-diagnostic fits_no_binary(const std::vector<std::string>& profiles, bool is_ir) {
-  const bool is_one = profiles.size() == 1;
-  return fail(errc::wrong_binary,
-              {is_one ? "the profile fits" : concat({"the ", profiles.size(), " profiles fit"}),
-               " no function of any binary; ",
-               is_ir
-                   ? "it is from -fprofile-generate, and coverage needs -fprofile-instr-generate -fcoverage-mapping"
-                   : "name the binaries that ran, as they were built then"})
-      .in_file(is_one ? profiles.front() : "");
-}
-
-template <class = void>
-void report_strays(warning_list<>& profiles, const warning_handler& on_warning) {
-  profiles.report(on_warning, errc::wrong_binary, "profile", "left out for fitting no binary",
-                  "name the binaries that wrote them, as they were built then");
-}
-
-/// Adds the counters of profiles to the candidates. The raw files of one binary are merged first, as plain vectors.
-template <class = void>
-class count_reader {
- public:
-  count_reader(model<>& all, catalog<>& found, const load_options& options, executor_ref threads)
-      : all_(all),
-        found_(found),
-        options_(options),
-        threads_(threads),
-        matcher_(all, found),
-        owners_(found, options.limits) {}
-
-  result<void> read(const std::vector<std::string>& profiles) {
-    if (profiles.empty()) return {};
-    total_ = profiles.size();
-    all_.is_single_byte = true;
-    std::vector<batch> batches = make_batches(profiles);
-    for (const batch& each : batches) has_owned_run_ = has_owned_run_ || !each.owners.empty();
-    // A few programs get the threads for their runs. Many share them out.
-    const std::size_t at_once = batches.size() >= 2 * threads_.concurrency() ? threads_.concurrency() : 1;
-    for (std::size_t first = 0; first < batches.size(); first += at_once) {
-      std::vector<staged_profile<>> staged(std::min(at_once, batches.size() - first));
-      threads_.run(staged.size(), [&](std::size_t i) { stage(batches[first + i], staged[i], staged.size() == 1); });
-      for (std::size_t i = 0; i < staged.size(); ++i) PROFCORE_DETAIL_TRY(add_batch(batches[first + i], staged[i]));
-    }
-    if (!any_fits_) return fits_no_binary(profiles, is_ir_);
-    report_strays(strays_, options_.on_warning);
-    ambiguous_.report(options_.on_warning, errc::assumption, "function",
-                      "with one name and hash but several bodies, each of which gets the counts of all",
-                      "raw profiles in place of a merged one tell programs apart");
-    return {};
-  }
-
- private:
-  struct batch {
-    run_identity run;
-    std::vector<merge_input> files;
-    std::vector<std::uint32_t> owners;
-  };
-
-  std::vector<batch> make_batches(const std::vector<std::string>& profiles) {
-    std::vector<batch> batches;
-    table<std::string, std::size_t> raw_batches;
-    for (const std::string& path : profiles) {
-      run_identity run;
-      if (os::status(path).is_regular) {
-        const result<mapped_file> file = mapped_file::open(path, options_.limits);
-        if (file) run = identify_run(file->bytes(), all_.is_united() && found_.is_contested);
-      }
-      std::size_t index = batches.size();
-      if (run.is_raw) {
-        const auto known = raw_batches.insert(run.key());
-        index = known.is_new ? known.value = index : known.value;
-      }
-      if (index == batches.size()) batches.push_back({run, {}, owners_.of(run)});
-      batches[index].files.push_back({path});
-    }
-    return batches;
-  }
-
-  void stage(const batch& from, staged_profile<>& to, bool is_alone) const {
-    instr::merge_options merging;
-    merging.limits = options_.limits;
-    merging.executables = executables_;
-    if (is_alone && options_.on_progress)
-      merging.on_progress = [&](std::size_t done, std::size_t) { options_.on_progress(done_ + done, total_); };
-    inline_executor one_thread;
-    to.read(from.files, found_, std::move(merging), is_alone ? threads_ : executor_ref(one_thread));
-  }
-
-  result<void> add_batch(batch& from, staged_profile<>& staged) {
-    if (!staged.facts && staged.facts.error().code() == errc::needs_binary) {
-      if (executables_.empty()) executables_ = executables_of(found_, options_);
-      stage(from, staged = {}, true);
-    }
-    for (const diagnostic& each : staged.warnings) warn(options_.on_warning, each);
-    const result<instr::metadata>& facts = staged.facts;
-    if (!facts) return facts.error();
-    done_ += from.files.size();
-    if (options_.on_progress) options_.on_progress(done_, total_);
-    if (staged.is_empty) return {};
-    all_.names.absorb(std::move(staged.names));
-    is_ir_ = is_ir_ || facts->kind.ir;
-    all_.is_single_byte = all_.is_single_byte && facts->kind.single_byte;
-    if (!from.run.is_raw) from.owners = owners_.of({false, false, facts->binary_ids, {}});
-    matcher_.start(from.owners, facts->kind.single_byte);
-    // Functions from headers and libraries count wherever they ran, but no program shares its `main`.
-    const bool is_other_program =
-        all_.is_united() && has_owned_run_ && from.owners.empty() && !from.run.build_ids.empty();
-    bool fits = false;
-    const std::vector<staged_record>& records = staged.records;
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      if (i + 16 < records.size()) prefetch(&found_.names[records[i + 16].name], sizeof(function_name));
-      if (i + 8 < records.size())
-        prefetch(&found_.candidates[found_.names[records[i + 8].name].first], sizeof(candidate));
-      function_name& name = found_.names[records[i].name];
-      found_.give_name(name, records[i].text);
-      if (facts->kind.ir || (is_other_program && name.text == "main")) continue;
-      fits = add(records[i], staged) || fits;
-    }
-    any_fits_ = any_fits_ || fits;
-    for (std::size_t i = 0; !fits && i < from.files.size(); ++i) strays_.add(from.files[i].path);
-    return {};
-  }
-
-  /// Whether the record fits a function.
-  bool add(const staged_record& record, const staged_profile<>& from) {
-    const count_span counters = from.counters_of(record);
-    function_name& name = found_.names[record.name];
-    name.is_in_profile = true;
-    const std::vector<std::uint32_t>& chosen = matcher_.match(name, record.hash, record.counters);
-    if (chosen.size() > 1 && all_.is_united()) ambiguous_.add(concat({quoted{name.text}}));
-    for (const std::uint32_t index : chosen)
-      add_counters(found_.candidates[index], counters, from.bitmap_of(record));
-    if (!chosen.empty()) return true;
-    // Some compilers give a placeholder a record too.
-    const bool is_idle = record.hash == 0 && record.counters != 0 && counters[0] == 0;
-    name.has_unmapped_hash = name.has_unmapped_hash || !is_idle;
-    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
-      candidate& each = found_.candidates[at];
-      each.is_matched = each.is_matched || (each.is_placeholder && is_idle);
-      name.has_too_few_counters |= each.hash == record.hash && !each.is_placeholder;
-    }
-    return false;
-  }
-
-  void add_counters(candidate& to, count_span counters, byte_span bitmap) {
-    to.is_matched = true;
-    counters = counters.first(to.counters);
-    if (to.has_counters) {
-      for (std::size_t i = 0; i < counters.size(); ++i)
-        found_.counters[to.first_counter + i] = saturating_add(found_.counters[to.first_counter + i], counters[i]);
-    } else if (std::any_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count != 0; })) {
-      to.has_counters = true;
-      to.first_counter = found_.counters.size();
-      found_.counters.insert(found_.counters.end(), counters.begin(), counters.end());
-    }
-    if (bitmap.empty() || all_.shapes[to.shape].decisions.empty()) return;
-    if (to.bitmap == 0) to.bitmap = all_.new_bitmap();
-    add_bitmap(all_.bitmaps[to.bitmap], bitmap);
-  }
-
-  model<>& all_;
-  catalog<>& found_;
-  const load_options& options_;
-  executor_ref threads_;
-  record_matcher<> matcher_;
-  run_owners<> owners_;
-  std::vector<instr::executable> executables_;
-  warning_list<> strays_, ambiguous_;
-  std::size_t done_ = 0, total_ = 0;
-  bool has_owned_run_ = false, any_fits_ = false, is_ir_ = false;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
 
 // Which files are reported, and which of their lines.
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28686,85 +31622,6 @@ class count_reader {
 #include <string_view>
 #include <vector>
 
-// Reading source files.
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// The bytes are left as they are, since the compiler's columns count them. A path comes from a binary, so it may
-/// name a device or a pipe, which is not opened.
-template <class = void>
-std::optional<mapped_file> open_source(const source_file& file, const limits& bounds) {
-  if (!os::status(file.local_path).is_regular) return std::nullopt;
-  result<mapped_file> opened = mapped_file::open(file.local_path, bounds);
-  return opened ? std::optional(*std::move(opened)) : std::nullopt;
-}
-
-constexpr char line_ending_of(std::string_view text) noexcept {
-  return text.find('\n') == std::string_view::npos ? '\r' : '\n';
-}
-
-template <class = void>
-struct source_text {
-  std::optional<mapped_file> content;
-  std::vector<std::string_view> lines;
-
-  source_text(const source_file& file, const limits& bounds) : content(open_source(file, bounds)) {
-    std::string_view rest = content ? as_text(content->bytes()) : "";
-    for (const char ending = line_ending_of(rest); !rest.empty();) {
-      const std::string_view text = take_until(rest, ending);
-      lines.push_back(text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)));
-    }
-  }
-
-  /// Empty if there is no such line.
-  std::string_view line(std::uint32_t number) const noexcept {
-    return number - 1 < lines.size() ? lines[number - 1] : "";
-  }
-};
-
-/// Opens each source once.
-template <class = void>
-class source_cache {
- public:
-  explicit source_cache(const model<>& all) : all_(all), texts_(all.files.size()) {}
-
-  const source_text<>& operator[](std::uint32_t file) {
-    if (!texts_[file]) texts_[file].emplace(all_.files[file], all_.bounds);
-    return *texts_[file];
-  }
-  void forget(std::uint32_t file) { texts_[file].reset(); }
-
- private:
-  const model<>& all_;
-  std::vector<std::optional<source_text<>>> texts_;
-};
-
-/// Says once which of the reported sources can't be read. It is an error if none can, and `are_needed`.
-template <class = void>
-result<void> check_sources(const model<>& all, const warning_handler& on_warning, bool are_needed) {
-  std::vector<const source_file*> missing;
-  for (const std::uint32_t index : all.reported) {
-    if (!all.files[index].has_source) missing.push_back(&all.files[index]);
-  }
-  if (missing.empty()) return {};
-  const diagnostic problem =
-      fail(errc::not_found,
-           {"cannot read this source", missing.size() > 1 ? concat({" and ", missing.size() - 1, " more"}) : "",
-            are_needed ? "" : ", so no exclusion markers apply there",
-            "; --path-equivalence=FROM,TO says where sources are now"})
-          .in_file(missing.front()->local_path);
-  if (are_needed && missing.size() == all.reported.size()) return problem;
-  warn(on_warning, problem);
-  return {};
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
 namespace profcore::inline v1::coverage::detail {
 
 /// Fills a file's `excluded` and `excluded_branches`. As in lcov, a section has the line of its `START` and not
@@ -28774,17 +31631,14 @@ class marker_scanner {
  public:
   marker_scanner(source_file& file, const warning_handler& on_warning) : file_(file), on_warning_(on_warning) {}
 
-  void scan(std::string_view text) {
-    const char ending = line_ending_of(text);
-    std::string_view uncounted = text;
+  void scan(const source_text<>& source) {
+    const std::string_view text = source.text();
     // The search starts at the rarest letter.
     for (std::size_t at = text.find("XCL_"); at != std::string_view::npos; at = text.find("XCL_", at + 1)) {
       const std::string_view before = text.substr(0, at);
       if (!before.ends_with("LCOV_E") && !before.ends_with("GCOVR_E") && !before.ends_with("GCOV_E")) continue;
-      const std::string_view passed = before.substr(text.size() - uncounted.size());
-      line_ += static_cast<std::uint32_t>(std::count(passed.begin(), passed.end(), ending));
-      uncounted = text.substr(at);
-      std::string_view word = uncounted.substr(4, 16);
+      while (line_ < source.lines.size() && source.lines[line_].data() <= &text[at]) ++line_;
+      std::string_view word = text.substr(at + 4, 16);
       word = word.substr(0, word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
       kind& which = word.starts_with(branches_.infix) ? branches_ : lines_;
       take(which, word.substr(which.infix.size()));
@@ -28831,240 +31685,839 @@ class marker_scanner {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// Which files a patch is about.
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
 namespace profcore::inline v1::coverage::detail {
 
-/// Finds the files that a user's path means.
+/// Finds the mapped files that a user's path means, each in logarithmic time.
 template <class = void>
 class file_finder {
  public:
-  file_finder(const model<>& all, const std::vector<std::uint32_t>& files)
-      : all_(all), files_(files), directory_(current_directory()), places_(all.files.size()) {
-    for (const std::uint32_t index : files) {
-      places_[index] = joined(directory_, all.files[index].local_path);
-      by_base_name_[base_name(all.files[index].path)].push_back(index);
+  explicit file_finder(const project<>& all) : all_(all), directory_(current_directory()) {
+    for (std::uint32_t index = 0; index < all.files.size(); ++index) {
+      const source_file& each = all.files[index];
+      if (!each.is_mapped) continue;
+      add(without_dots(each.path), index);
+      add(place_of(index), index);
+      for (const std::string_view path : each.other_paths) add(std::string(path), index);
     }
+    stable_sort_by(by_start_, std::less<>());
+    stable_sort_by(by_end_, std::less<>());
   }
 
-  /// Those at or under `path`, by what is reported or by where they lie.
-  std::vector<std::uint32_t> under(const std::string& path) const {
-    const std::string plain = without_dots(path), place = joined(directory_, path);
-    const std::vector<std::uint32_t>* const same_name = by_base_name_.find(base_name(place));
-    const bool is_file = same_name != nullptr && !os::status(path).is_directory;
+  /// Those at or under `path`, by what is reported or by where they lie, in order of path.
+  std::vector<std::uint32_t> under(const std::string& path) {
     std::vector<std::uint32_t> found;
-    for (const std::uint32_t index : is_file ? *same_name : files_) {
-      if (path_within(place, places_[index]) || path_within(plain, all_.files[index].path)) found.push_back(index);
-    }
-    // A symbolic link may be on the way.
-    for (std::size_t i = 0; found.empty() && is_file && i < same_name->size(); ++i) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(to_path(path), to_path(places_[(*same_name)[i]]), ignored))
-        found.push_back((*same_name)[i]);
-    }
-    return found;
+    collect(by_start_, without_dots(path), found);
+    collect(by_start_, joined(directory_, path), found);
+    // A symbolic link may be on the way to either.
+    if (const file_status status = os::status(path); status.is_directory || (status.exists && found.empty()))
+      collect(by_real_place(), resolved(joined(directory_, path)), found);
+    return distinct(std::move(found), [&](std::uint32_t a, std::uint32_t b) { return path_of(a) < path_of(b); });
   }
 
   /// The file at `path`, or else all whose paths end in it, the shortest first.
   std::vector<std::uint32_t> ending_in(const std::string& path) const {
-    const std::string plain = without_dots(path), place = joined(directory_, path);
-    const std::vector<std::uint32_t>* const same_name = by_base_name_.find(base_name(plain));
+    if (const std::uint32_t same = all_.files.find_on_disk(path); same != no_index && all_.files[same].is_mapped)
+      return {same};
     std::vector<std::uint32_t> found;
-    for (std::size_t i = 0; same_name != nullptr && i < same_name->size(); ++i) {
-      const std::uint32_t index = (*same_name)[i];
-      if (places_[index] == place) return {index};
-      if (ends_in_path(all_.files[index].path, plain) || ends_in_path(places_[index], plain))
-        found.push_back(index);
-    }
-    stable_sort_by(found, [&](std::uint32_t a, std::uint32_t b) { return places_[a].size() < places_[b].size(); });
-    return found;
+    collect(by_end_, reversed(joined(directory_, path)), found);
+    if (found.empty()) collect(by_end_, reversed(without_dots(path)), found);
+    return distinct(std::move(found), [&](std::uint32_t a, std::uint32_t b) {
+      return std::pair(path_of(a).size(), path_of(a)) < std::pair(path_of(b).size(), path_of(b));
+    });
   }
 
   /// Whether the file lies under the current directory, where `path` names another.
   bool is_namesake(std::uint32_t index, const std::string& path) const {
     std::error_code ignored;
-    return path_within(directory_, places_[index]) && os::status(path).is_regular &&
-           os::status(places_[index]).is_regular &&
-           !std::filesystem::equivalent(to_path(path), to_path(places_[index]), ignored);
+    return path_within(directory_, place_of(index)) && os::status(path).is_regular &&
+           all_.files[index].has_source &&
+           !std::filesystem::equivalent(to_path(path), to_path(place_of(index)), ignored);
   }
 
  private:
-  const model<>& all_;
-  const std::vector<std::uint32_t>& files_;
+  using entry = std::pair<std::string, std::uint32_t>;
+
+  std::string_view path_of(std::uint32_t index) const noexcept { return all_.files[index].path; }
+  std::string place_of(std::uint32_t index) const { return joined(directory_, all_.files[index].local_path); }
+  static std::string reversed(const std::string& path) { return {path.rbegin(), path.rend()}; }
+
+  /// It ends in a slash, so that a prefix is always whole components.
+  static std::string key_of(std::string path) {
+    std::replace(path.begin(), path.end(), '\\', '/');
+    return path.ends_with('/') ? path : path + '/';
+  }
+
+  void add(const std::string& path, std::uint32_t index) {
+    by_start_.emplace_back(key_of(path), index);
+    by_end_.emplace_back(key_of(reversed(path)), index);
+  }
+
+  const std::vector<entry>& by_real_place() {
+    if (!by_real_place_.empty()) return by_real_place_;
+    for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
+      if (all_.files[index].is_mapped && all_.files[index].has_source)
+        by_real_place_.emplace_back(key_of(resolved(place_of(index))), index);
+    }
+    stable_sort_by(by_real_place_, std::less<>());
+    return by_real_place_;
+  }
+
+  static void collect(const std::vector<entry>& sorted, const std::string& path,
+                      std::vector<std::uint32_t>& found) {
+    if (path.empty()) return;
+    const entry first{key_of(path), 0};
+    for (auto next = std::lower_bound(sorted.begin(), sorted.end(), first);
+         next != sorted.end() && next->first.starts_with(first.first); ++next)
+      found.push_back(next->second);
+  }
+
+  static std::vector<std::uint32_t> distinct(std::vector<std::uint32_t> files,
+                                             function_ref<bool(std::uint32_t, std::uint32_t)> less) {
+    stable_sort_by(files, less);
+    files.erase(std::unique(files.begin(), files.end()), files.end());
+    return files;
+  }
+
+  const project<>& all_;
   std::string directory_;
-  std::vector<std::string> places_;
-  table<std::string_view, std::vector<std::uint32_t>> by_base_name_;
+  std::vector<entry> by_start_, by_end_, by_real_place_;
 };
 
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+constexpr bool is_header(std::string_view path) noexcept {
+  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
+  constexpr std::string_view known[] = {".h",   ".hh",  ".hpp", ".hxx", ".h++",
+                                        ".inl", ".ipp", ".tcc", ".tpp", ".cuh"};
+  return std::any_of(std::begin(known), std::end(known),
+                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+}
+
+/// A header of declarations and macros is in no mapping, and rightly so. This tells a line of a function's body.
+template <class = void>
+bool is_statement(const source_text<>& source, std::uint32_t number) {
+  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
+  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
+  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
+  return code.find("{ return ") != code.npos ||
+         std::any_of(std::begin(words), std::end(words),
+                     [&](std::string_view word) { return starts_with_word(code, word); });
+}
+
+/// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
+template <class = void>
+result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,
+                                        const changed_file& change, const std::string& root) {
+  if (!root.empty()) {
+    const std::uint32_t same = all.files.find_on_disk(joined(root, change.path));
+    if (same != no_index && all.files[same].is_mapped) return same;
+  }
+  const source_text<> original = root.empty() || !is_header(change.path)
+                                     ? source_text<>()
+                                     : source_text<>(joined(root, change.path), all.bounds);
+  // A build may use a copy of a header, as one that is laid out as it will be installed.
+  for (const std::uint32_t index :
+       original.content ? finder.ending_in(std::string(base_name(change.path))) : std::vector<std::uint32_t>()) {
+    if (!all.files[index].change && source_text<>(all.files[index], all.bounds).text() == original.text())
+      return index;
+  }
+  if (change.is_untracked && !root.empty()) return no_index;
+  std::vector<std::uint32_t> found = finder.ending_in(change.path);
+  std::erase_if(found, [&](std::uint32_t index) {
+    const source_file& other = all.files[index];
+    return !root.empty() && other.has_source && path_within(resolved(root), resolved(other.local_path));
+  });
+  // `diff -ur old new` starts each path with a directory of its own.
+  const std::string_view tail = std::string_view(change.path).substr(change.path.find('/') + 1);
+  const bool is_guess = found.empty() && root.empty() && tail.size() != change.path.size();
+  if (is_guess) found = finder.ending_in(std::string(tail));
+  if (found.empty()) return no_index;
+  const auto has_sample = [&](std::uint32_t index) {
+    return trim(source_text<>(all.files[index], all.bounds).line(change.sample_line)) == trim(change.sample_text);
+  };
+  // A file here that is none of them is the one that the patch means.
+  const bool is_here = !is_guess && root.empty() && os::status(change.path).is_regular;
+  if (is_here) std::erase_if(found, [&](std::uint32_t index) { return finder.is_namesake(index, change.path); });
+  if (found.empty()) return no_index;
+  if (change.sample_line != 0) {
+    if (const auto best = std::find_if(found.begin(), found.end(), has_sample); best != found.end()) return *best;
+  }
+  const source_file& first = all.files[found.front()];
+  const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
+  if ((is_guess && !has_own_directory && !change.is_hidden) || first.change) return no_index;
+  if (change.sample_line == 0 || !first.is_wanted || (!first.has_source && found.size() == 1)) return found.front();
+  if (!first.has_source) {
+    return fail(errc::invalid_argument,
+                {"the patch's ", quoted{change.path}, " could be this or ", all.files[found[1]].path,
+                 "; load_options::source_locations says where sources are now"})
+        .in_file(first.path);
+  }
+  // Under a known root it is another file of the same name, and otherwise `check_patch_fits` refuses it.
+  return root.empty() ? found.front() : no_index;
+}
+
+template <class = void>
+std::vector<std::uint32_t> added_lines(const changed_file& change, const source_text<>& text) {
+  if (!change.is_untracked) return change.added;
+  std::vector<std::uint32_t> all(text.lines.size());
+  std::iota(all.begin(), all.end(), std::uint32_t{1});
+  return all;
+}
+
+/// Line numbers mean something only in the version that the patch leads to.
+template <class = void>
+result<void> check_patch_fits(const changed_file& change, const source_text<>& text) {
+  const auto check = [&](std::uint32_t number, std::string_view shown) -> result<void> {
+    if (!text.content || (number <= text.lines.size() && trim(text.line(number)) == trim(shown))) return {};
+    return fail(
+        errc::stale, at_line(number),
+        {"this line differs from the one that the patch has in ", quoted{change.path},
+         "; make the patch from the sources that were built, and as one diff if a series leaves out a merge"});
+  };
+  if (change.sample_line != 0) PROFCORE_DETAIL_TRY(check(change.sample_line, change.sample_text));
+  for (const shown_line& each : change.shown) PROFCORE_DETAIL_TRY(check(each.number, each.text));
+  return {};
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Sets `selected` and `reported`, reads the markers, and accounts for the sources.
 template <class = void>
 class file_chooser {
  public:
-  file_chooser(model<>& all, const load_options& options) : all_(all), options_(options) {}
+  file_chooser(project<>& all, const std::vector<std::string>& sources, const load_options& options)
+      : all_(all), sources_(sources), options_(options) {}
 
-  /// Sets `selected` and `reported`, from the files that have code.
-  result<void> choose(const std::vector<std::string>& sources) {
+  result<void> choose() {
+    std::vector<std::uint32_t> mapped;
     for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
-      if (!all_.files[index].shapes.empty()) mapped_.push_back(index);
+      if (all_.files[index].is_mapped) mapped.push_back(index);
     }
-    sort_by_path(mapped_);
-    for (const std::uint32_t index : mapped_) find_source(all_.files[index]);
-    const file_finder<> finder(all_, mapped_);
-    all_.is_filtered = !sources.empty() || options_.keep_file;
-    if (sources.empty()) select(mapped_);
-    warning_list<> unmapped;
-    for (const std::string& path : sources) {
-      const std::vector<std::uint32_t> found = finder.under(path);
-      if (found.empty() && !os::status(path).exists)
-        return fail(errc::not_found, {"no such file, here or among the binaries' sources"}).in_file(path);
-      if (found.empty()) unmapped.add(path);
-      select(found);
-    }
-    unmapped.report(options_.on_warning, errc::not_found, "operand", "that no binary has code from",
-                    "--path-equivalence=FROM,TO says where sources are now");
+    sort_by_path(mapped);
+    all_.is_filtered = !sources_.empty() || options_.keep_file;
+    if (sources_.empty()) select(mapped);
+    for (const std::string& path : sources_) PROFCORE_DETAIL_TRY(select_operand(path));
     if (all_.selected.empty()) {
-      return fail(errc::empty,
-                  {"no file is left to report", mapped_.empty() ? ""
-                                                                : concat({", of ", mapped_.size(), " such as ",
-                                                                          all_.files[mapped_.front()].path})});
+      return fail(
+          errc::empty,
+          {"no file is left to report",
+           mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
     }
-    if (all_.is_united()) sort_by_path(all_.selected);
-    if (options_.patch != nullptr) apply_patch(finder);
+    if (!all_.follows_llvm()) sort_by_path(all_.selected);
+    if (options_.patch != nullptr) PROFCORE_DETAIL_TRY(apply_patch());
     for (const std::uint32_t index : all_.selected) {
       if (!all_.has_patch || !all_.files[index].added.empty()) all_.reported.push_back(index);
+      read_source(all_.files[index]);
     }
-    return options_.obey_markers ? read_markers() : result<void>{};
+    all_.has_named_missing = options_.obey_markers;
+    if (const auto missing = missing_sources(all_, ", so no exclusion markers apply there");
+        missing && options_.obey_markers)
+      warn(options_.on_warning, *missing);
+    return {};
   }
 
  private:
+  file_finder<>& finder() { return finder_ ? *finder_ : finder_.emplace(all_); }
+
   void sort_by_path(std::vector<std::uint32_t>& files) const {
     stable_sort_by(files,
                    [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
   }
 
-  void find_source(source_file& file) const {
-    file.local_path = locate(options_.source_locations, file.path);
-    file.has_source = os::status(file.local_path).is_regular;
-    if (file.has_source || file.recorded_path == file.path) return;
-    std::string built_at = locate(options_.source_locations, file.recorded_path);
-    file.has_source = os::status(built_at).is_regular;
-    if (file.has_source) file.local_path = std::move(built_at);
-  }
+  bool is_kept(std::string_view path) const { return !options_.keep_file || options_.keep_file(path); }
 
   void select(const std::vector<std::uint32_t>& files) {
     for (const std::uint32_t index : files) {
       source_file& file = all_.files[index];
-      if (file.is_selected || (options_.keep_file && !options_.keep_file(file.path))) continue;
-      file.is_selected = true;
-      all_.selected.push_back(index);
+      if (file.is_wanted || !is_kept(file.path) ||
+          !std::all_of(file.other_paths.begin(), file.other_paths.end(),
+                       [&](std::string_view path) { return is_kept(path); }))
+        continue;
+      file.is_wanted = true;
+      if (!file.items.empty()) all_.selected.push_back(index);
     }
   }
 
-  void apply_patch(const file_finder<>& finder) {
+  result<void> select_operand(const std::string& path) {
+    const std::vector<std::uint32_t> found = finder().under(path);
+    if (found.empty() && !os::status(path).exists)
+      return fail(errc::not_found, {"no such file, here or among the binaries' sources"}).in_file(path);
+    if (found.empty() && options_.patch == nullptr && is_kept(joined(current_directory(), path)))
+      all_.account.sources.push_back({path, source_fate::not_built});
+    select(found);
+    return {};
+  }
+
+  result<void> apply_patch() {
     all_.has_patch = true;
     bool fits = false;
+    const changed_file* first = nullptr;
     for (const changed_file& change : options_.patch->files) {
-      std::vector<std::uint32_t> found = finder.ending_in(change.path);
-      // `diff -ur old new` starts each path with a directory of its own.
-      const std::string_view tail = std::string_view(change.path).substr(change.path.find('/') + 1);
-      const bool is_guess = found.empty() && tail.size() != change.path.size();
-      if (is_guess) found = finder.ending_in(std::string(tail));
-      if (found.empty()) continue;
-      const auto has_sample = [&](std::uint32_t index) {
-        const source_text<> text(all_.files[index], all_.bounds);
-        return change.sample_line != 0 && trim(text.line(change.sample_line)) == trim(change.sample_text);
-      };
-      auto best = std::find_if(found.begin(), found.end(), has_sample);
-      const bool is_confirmed = best != found.end();
-      if (!is_confirmed) best = found.begin();
-      source_file& file = all_.files[*best];
-      const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
-      if ((is_guess && !is_confirmed && !has_own_directory) || (file.change && !is_confirmed)) continue;
-      if (!is_confirmed && !is_guess && finder.is_namesake(*best, change.path)) continue;
-      if (!is_confirmed && change.sample_line != 0 && (file.has_source || found.size() > 1)) {
-        warn(options_.on_warning, fail(errc::assumption, at_line(change.sample_line),
-                                       {"taken for the patch's ", quoted{change.path}, ", though ",
-                                        file.has_source ? "this line differs" : "other paths end the same"})
-                                      .in_file(file.path));
+      if (change.is_submodule) {
+        PROFCORE_DETAIL_TRY(check_submodule(change));
+        continue;
       }
-      fits = true;
-      file.change = change;
-      file.added = {};
-      for (const std::uint32_t line : change.added) file.added.append({line, line});
+      const result<std::uint32_t> index = find_changed_file(all_, finder(), change, options_.patch->root);
+      if (!index) return index.error();
+      if (first == nullptr && !change.is_untracked) first = &change;
+      if (change.is_hidden && (*index != no_index ? all_.files[*index].is_wanted : may_be_source(change))) {
+        return fail(errc::unsupported, {"the patch says that this differs, but not how; use `git diff --text` or "
+                                        "`diff -ruNa`"})
+            .in_file(change.path);
+      }
+      if (*index != no_index) {
+        fits = true;
+        PROFCORE_DETAIL_TRY(apply_change(change, all_.files[*index]));
+      } else if (hides_code(change)) {
+        all_.account.sources.push_back({change.path, source_fate::not_built});
+      }
     }
-    if (!fits && !options_.patch->files.empty()) {
+    if (!fits && first != nullptr) {
       warn(options_.on_warning,
            fail(errc::empty, {"the patch changes no file that the binaries have code from; its first is ",
-                              quoted{options_.patch->files.front().path}}));
+                              quoted{first->path}}));
     }
+    return {};
   }
 
-  result<void> read_markers() {
-    for (const std::uint32_t index : all_.selected) {
-      source_file& file = all_.files[index];
-      if (const std::optional<mapped_file> text = open_source(file, all_.bounds))
-        marker_scanner<>(file, options_.on_warning).scan(as_text(text->bytes()));
-    }
-    all_.has_read_sources = true;
-    return check_sources(all_, options_.on_warning, false);
+  result<void> check_submodule(const changed_file& change) {
+    const std::vector<std::uint32_t> held = finder().under(place_of(change));
+    if (std::none_of(held.begin(), held.end(), [&](std::uint32_t index) { return all_.files[index].is_wanted; }))
+      return {};
+    return fail(errc::unsupported,
+                {"this repository within the project has changed, and the patch does not show how; leave its "
+                 "files out, or make the patch with `git diff --submodule=diff`"})
+        .in_file(change.path);
   }
 
-  model<>& all_;
+  result<void> apply_change(const changed_file& change, source_file& file) const {
+    const source_text<> text(file, all_.bounds);
+    if (file.is_wanted) PROFCORE_DETAIL_TRY(in_file(check_patch_fits(change, text), file.path));
+    file.change = change;
+    file.change->shown = {};
+    file.change->added = added_lines(change, text);
+    file.added = {};
+    for (const std::uint32_t line : file.change->added) file.added.append({line, line});
+    return {};
+  }
+
+  /// Where a changed file lies. A patch's paths start at the root of the repository, which may be above.
+  std::string place_of(const changed_file& change) const {
+    const std::string here = current_directory();
+    if (!options_.patch->root.empty()) return joined(joined(here, options_.patch->root), change.path);
+    for (std::string_view root = here; !root.empty();
+         root = root.substr(0, root.size() - base_name(root).size() - 1)) {
+      if (std::string place = joined(root, change.path); os::status(place).exists) return place;
+      if (base_name(root) == root) break;
+    }
+    return joined(here, change.path);
+  }
+
+  /// For a hidden change that no binary holds. What has no extension, and is no file here, may be a directory.
+  bool may_be_source(const changed_file& change) const {
+    const std::string place = place_of(change);
+    const file_status found = os::status(place);
+    const bool may_be_directory =
+        found.exists ? found.is_directory : base_name(change.path).find('.') == std::string_view::npos;
+    if (base_name(change.path).starts_with('.')) return false;
+    return (may_be_directory || is_translation_unit(change.path)) && is_asked_about(change, place);
+  }
+
+  bool is_asked_about(const changed_file& change, const std::string& place) const {
+    const bool is_found = os::status(place).is_regular;
+    const auto holds_it = [&](const std::string& operand) {
+      return path_within(resolved(joined(current_directory(), operand)), resolved(place)) ||
+             // Without the file there is no telling where its path starts.
+             (!is_found && ("/" + change.path + "/").find(concat({"/", base_name(without_dots(operand)), "/"})) !=
+                               std::string::npos);
+    };
+    return is_kept(change.path) && is_kept(map_prefix(options_.prefix_map, place)) &&
+           (sources_.empty() || std::any_of(sources_.begin(), sources_.end(), holds_it));
+  }
+
+  /// Whether a change to a file that no binary holds may add code that was asked about.
+  bool hides_code(const changed_file& change) const {
+    const bool is_unit = is_translation_unit(change.path);
+    if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_header(change.path))) return false;
+    const std::string place = place_of(change);
+    if (!is_asked_about(change, place)) return false;
+    if (os::status(place).is_regular && options_.on_open) options_.on_open(place);
+    const source_text<> text(place, all_.bounds);
+    if (!text.content || trim(text.line(change.sample_line)) != trim(change.sample_text)) return is_unit;
+    source_file marked{.local_path = place};
+    if (options_.obey_markers) marker_scanner<>(marked, options_.on_warning).scan(text);
+    const line_set code = lines_with_code(text);
+    const std::vector<std::uint32_t> added = added_lines(change, text);
+    return std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
+      return code.contains(line) && !marked.excluded.contains(line) && (is_unit || is_statement(text, line));
+    });
+  }
+
+  void read_source(source_file& file) {
+    const std::vector<source_range> extents = std::move(file.extents);
+    const bool is_reported = !all_.has_patch || !file.added.empty();
+    if (!file.has_source && is_reported)
+      all_.account.sources.push_back({std::string(file.path), source_fate::missing});
+    if (!file.has_source || (!options_.obey_markers && extents.empty())) return;
+    const source_text<> text(file, all_.bounds);
+    if (options_.obey_markers) marker_scanner<>(file, options_.on_warning).scan(text);
+    all_.has_markers = all_.has_markers || !file.excluded.empty() || !file.excluded_branches.empty();
+    std::uint32_t first_misfit = no_index;
+    for (const source_range& each : extents) {
+      if (!text.content || fits_text(text, each)) continue;
+      first_misfit = std::min(first_misfit, each.begin.line);
+      if (each.end.line > text.lines.size()) file.last_line = static_cast<std::uint32_t>(text.lines.size());
+    }
+    // This decodes the file's mappings once more, so it is kept to the files that a patch changes.
+    if (first_misfit == no_index && text.content && !extents.empty() && !file.added.empty())
+      first_misfit = first_with_misfit_branch(file, text);
+    file.is_changed = first_misfit != no_index;
+    if (file.is_changed && is_reported)
+      all_.account.sources.push_back({std::string(file.path), source_fate::changed, first_misfit});
+  }
+
+  /// The first line of the first function with a condition that does not start and end at a token.
+  std::uint32_t first_with_misfit_branch(const source_file& file, const source_text<>& text) const {
+    const auto is_misfit = [&](const mapped_region& each) {
+      return each.is_branch() && each.range.begin < each.range.end && !fits_text(text, each.range);
+    };
+    std::uint32_t first = no_index;
+    for (const indexed_item& where : file.items) {
+      compiled_code code;
+      all_.readers[where.reader](where.item, {.ignores_names = true}, code);
+      for (const body& each : code.bodies) {
+        const shape& form = *each.shape;
+        if (form.main_file() != code.file) continue;
+        const std::span<const mapped_region> regions = form.regions_of(form.views[form.main_view]);
+        if (std::any_of(regions.begin(), regions.end(), is_misfit)) first = std::min(first, form.range.begin.line);
+      }
+    }
+    return first;
+  }
+
+  project<>& all_;
+  const std::vector<std::string>& sources_;
   const load_options& options_;
-  std::vector<std::uint32_t> mapped_;
+  std::optional<file_finder<>> finder_;
 };
 
-/// Marks the regions on excluded lines, and all that a macro on such a line expands to.
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
 template <class = void>
-void mark_exclusions(const model<>& all, shape& form) {
-  for (const std::uint32_t index : form.view_order) {
-    mapped_view& view = form.views[index];
-    const source_file& file = all.files[view.file];
-    const mapped_region* const site = view.site == no_index ? nullptr : &form.regions[view.site];
-    if (site != nullptr) {
-      const mapped_view& outer = form.views[site->view];
-      view.is_excluded = site->is_excluded;
-      view.has_excluded_branches =
-          outer.has_excluded_branches || all.files[outer.file].excluded_branches.contains(site->range.begin.line);
+class given_files {
+ public:
+  /// Copies one into the index.
+  result<void> add(project<>& all, const file& given, const load_options& options) {
+    if (given.path.empty()) return fail(errc::invalid_argument, {"a file has no path"});
+    file& copy = files_.emplace_back();
+    add_file(copy, given);
+    copy.segments = given.segments;
+    stable_sort_by(copy.segments, [](const segment& a, const segment& b) { return a.start < b.start; });
+    PROFCORE_DETAIL_TRY(in_file(check_records(copy), given.path));
+    sum_repeated_lines(copy.lines);
+    const std::uint32_t index = all.files.add(given.path, options, combine_mode::united);
+    const auto keep_path = [&](std::string_view& path) {
+      path = all.files[path.empty() ? index : all.files.add(path, options, combine_mode::united)].path;
+    };
+    for (region& each : copy.regions) keep_path(each.path);
+    for (branch& each : copy.branches) keep_path(each.path);
+    for (decision& each : copy.decisions) {
+      keep_path(each.path);
+      for (condition& operand : each.conditions) keep_path(operand.path);
     }
-    if (!view.is_excluded && !view.has_excluded_branches && file.excluded.empty() && file.excluded_branches.empty())
-      continue;
-    for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
-      mapped_region& region = form.regions[i];
-      const std::uint32_t line = region.range.begin.line;
-      region.is_excluded =
-          view.is_excluded || file.excluded.contains(line) ||
-          (!region.has_text() && (view.has_excluded_branches || file.excluded_branches.contains(line)));
+    for (function& each : copy.functions) {
+      each.range.end = std::max(each.range.begin, each.range.end);
+      if (each.instantiations.empty()) each.instantiations.push_back({each.name, each.count});
+      each.name = names_.copy(each.name);
+      for (instantiation& made : each.instantiations) made.name = names_.copy(made.name);
     }
+    source_file& source = all.files[index];
+    source.is_mapped = true;
+    source.weight += copy.functions.size() + 1;
+    source.items.push_back(
+        {static_cast<std::uint32_t>(all.readers.size()), static_cast<std::uint32_t>(files_.size() - 1)});
+    if (!copy.lines.empty())
+      source.extents.push_back({{copy.lines.back().number, 0}, {copy.lines.back().number, 0}});
+    all.measures_regions |= !copy.regions.empty();
+    all.measures_branches |= !copy.branches.empty();
+    all.measures_decisions |= !copy.decisions.empty();
+    return {};
   }
+
+  const file& operator[](std::uint32_t item) const noexcept { return files_[item]; }
+
+ private:
+  static result<void> check_records(const file& whole) {
+    std::uint32_t least = 1, most = 0;
+    const auto see = [&](std::uint32_t number) { least = std::min(least, number), most = std::max(most, number); };
+    for (const line& each : whole.lines) see(each.number);
+    for (const segment& each : whole.segments) see(each.start.line);
+    for (const region& each : whole.regions) see(each.line);
+    for (const branch& each : whole.branches) see(each.line);
+    for (const function& each : whole.functions) see(each.range.begin.line), see(std::max(each.range.end.line, 1U));
+    for (const decision& each : whole.decisions) {
+      see(each.line);
+      const auto fits = [&](const test_vector& way) { return way.values.size() == each.conditions.size(); };
+      if (!std::all_of(each.vectors.begin(), each.vectors.end(), fits))
+        return fail(errc::invalid_argument, at_line(each.line),
+                    {"a test vector must have a value for each condition"});
+    }
+    if (least == 0) return fail(errc::invalid_argument, {"a record has line 0, and lines count from 1"});
+    if (most > largest_line)
+      return fail(errc::limit_exceeded, {"line ", most, " is past the limit of ", largest_line});
+    return {};
+  }
+
+  std::vector<file> files_;
+  text_arena names_;
+};
+
+template <class = void>
+result<void> load_given_files(project<>& all, std::span<const file> files, const load_options& options) {
+  const auto given = std::make_shared<given_files<>>();
+  for (const file& each : files) PROFCORE_DETAIL_TRY(given->add(all, each, options));
+  all.readers.emplace_back(
+      [given](std::uint32_t item, const file_parts&, compiled_code&) { return (*given)[item]; });
+  const std::vector<std::string> any_source;
+  return file_chooser<>(all, any_source, options).choose();
 }
 
 }  // namespace profcore::inline v1::coverage::detail
+
+// Which profiles reached some lines. A line ran if one of a few regions did, so those are found once, and each
+// profile is then asked only about the functions that have them.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// The index of the LLVM source: every distinct function of the binaries, with its mapping still encoded.
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+// MC/DC: from the conditions of a mapping to graphs.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+struct stored_decision {
+  std::uint32_t region = 0;
+  std::uint64_t bitmap_index = 0, size = 0;
+};
+
+struct stored_condition {
+  std::uint32_t region = 0;
+  std::uint64_t id = 0;
+  std::array<std::uint64_t, 2> next = {};  // If false, and if true: an id plus 1, or 0 at the end.
+};
+
+/// Numbers the paths as clang does. False unless the conditions form one graph from id 0, without a cycle.
+template <class = void>
+bool number_paths(const std::vector<const stored_condition*>& conditions, decision_graph& graph) {
+  constexpr std::uint64_t most_paths = std::uint64_t{1} << 31;
+  const std::size_t size = conditions.size();
+  std::vector<std::uint32_t> column_of(size), waiting(size), queue = {0};
+  std::vector<std::uint64_t> widths(size);
+  for (std::uint32_t column = 0; column < size; ++column) {
+    const stored_condition& each = *conditions[column];
+    column_of[to_size(each.id)] = column;
+    graph.columns.push_back({each.region, static_cast<std::uint32_t>(each.id)});
+    if (std::max(each.next[0], each.next[1]) > size || each.next[0] == 1 || each.next[1] == 1) return false;
+  }
+  for (const stored_condition* each : conditions) {
+    for (const std::uint64_t next : each->next) {
+      if (next != 0) ++waiting[column_of[to_size(next - 1)]];
+    }
+  }
+  widths[0] = 1;
+  for (std::size_t done = 0; done < queue.size(); ++done) {
+    const std::uint32_t from = queue[done];
+    for (const bool value : {false, true}) {
+      const std::uint64_t next = conditions[from]->next[value ? 1 : 0];
+      if (next == 0) {
+        graph.endings.push_back({from, 0, value});
+        continue;
+      }
+      const std::uint32_t to = column_of[to_size(next - 1)];
+      graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
+      widths[to] += widths[from];
+      if (widths[to] > most_paths) return false;
+      if (--waiting[to] == 0) queue.push_back(to);
+    }
+  }
+  stable_sort_by(graph.endings, [&](const auto& a, const auto& b) { return widths[a.from] > widths[b.from]; });
+  std::uint64_t paths = 0;
+  for (decision_graph::edge& ending : graph.endings) {
+    ending.offset = static_cast<std::uint32_t>(paths);
+    paths += widths[ending.from];
+    if (paths > most_paths) return false;
+  }
+  graph.paths = static_cast<std::uint32_t>(paths);
+  return queue.size() == size;
+}
+
+/// Gives each condition to the innermost decision around it, or around the macro that it is in.
+template <class = void>
+class decision_builder {
+ public:
+  decision_builder(shape& form, const std::vector<stored_decision>& decisions) : form_(form) {
+    for (const stored_decision& each : decisions) open_.push_back({each});
+    stable_sort_by(open_, [&](const open_decision& a, const open_decision& b) {
+      const mapped_region &first = region_of(a), &second = region_of(b);
+      return first.view != second.view ? first.view < second.view : is_outer_first(first.range, second.range);
+    });
+  }
+
+  /// Leaves out those whose conditions don't fit together.
+  std::vector<decision_graph> build(const std::vector<stored_condition>& conditions) {
+    for (const stored_decision& each : open_) form_.has_clang_18_bitmap |= each.bitmap_index == 0;
+    for (const stored_condition& each : conditions) {
+      open_decision* owner = nullptr;
+      for (std::uint32_t at = each.region; owner == nullptr && at != no_index;
+           at = form_.views[form_.regions[at].view].site)
+        owner = find_owner(form_.regions[at], each.id);
+      if (owner == nullptr) continue;
+      owner->conditions.insert(each.id == 0 ? owner->conditions.begin() : owner->conditions.end(), &each);
+      if (owner->conditions.size() == owner->size) finish(*owner);
+    }
+    return std::move(graphs_);
+  }
+
+ private:
+  struct open_decision : stored_decision {
+    std::vector<const stored_condition*> conditions = {};
+
+    bool lacks(std::uint64_t id) const noexcept {
+      return id < size && std::none_of(
+                              conditions.begin(), conditions.end(),
+                              [&](const stored_condition* each) { return each->id == id; });
+    }
+  };
+
+  const mapped_region& region_of(const open_decision& each) const noexcept { return form_.regions[each.region]; }
+
+  /// A macro's argument has the range of its parameter, so decisions can share one. They are filled in turn.
+  open_decision* find_owner(const mapped_region& inner, std::uint64_t id) {
+    constexpr int longest_search = 1000;
+    auto at = std::partition_point(open_.begin(), open_.end(), [&](const open_decision& each) {
+      const mapped_region& outer = region_of(each);
+      return outer.view != inner.view ? outer.view < inner.view : outer.range.begin <= inner.range.begin;
+    });
+    open_decision* owner = nullptr;
+    for (int step = 0; step < longest_search && at != open_.begin(); ++step) {
+      const mapped_region& outer = region_of(*--at);
+      if (outer.view != inner.view || (owner != nullptr && outer.range != region_of(*owner).range)) break;
+      if (inner.range.end <= outer.range.end && at->lacks(id)) owner = &*at;
+    }
+    return owner;
+  }
+
+  void finish(const open_decision& whole) {
+    constexpr std::size_t most_in_clang_18 = 6;
+    decision_graph graph;
+    graph.region = whole.region;
+    graph.bitmap_index = whole.bitmap_index;
+    if (!number_paths(whole.conditions, graph)) return;
+    if (form_.has_clang_18_bitmap ? whole.size <= most_in_clang_18 : graph.paths <= graph.bitmap_index)
+      graphs_.push_back(std::move(graph));
+  }
+
+  shape& form_;
+  std::vector<open_decision> open_;
+  std::vector<decision_graph> graphs_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// How a profile's counters give the counts of a function's regions.
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+namespace profcore::inline v1::coverage::detail {
 
-#include <algorithm>
-#include <cstdint>
-#include <vector>
+/// A count in a mapping: a tag in the low two bits, and above it the index of a counter or an expression.
+struct counter_ref {
+  enum tag_type : std::uint8_t { zero, counter, difference, sum };
+
+  std::uint32_t bits = 0;
+
+  tag_type tag() const noexcept { return static_cast<tag_type>(bits & 3); }
+  std::uint32_t index() const noexcept { return bits >> 2; }
+  bool is_expression() const noexcept { return tag() >= difference; }
+};
+
+struct expression {
+  counter_ref left, right;
+  bool subtracts = false;
+};
+
+struct formula {
+  std::span<const counter_ref> counts;
+  std::span<const expression> steps;  // The expressions in use, each after its operands. Counts refer to these.
+  std::uint32_t counters = 0;         // How many a profile must have.
+  bool subtracts = false;
+};
+
+struct decoded_mapping {
+  shape form;
+  formula rule;
+};
+
+template <class = void>
+class evaluator {
+ public:
+  /// Sets `counts`, and returns whether one was negative. That becomes 0.
+  PROFCORE_DETAIL_FLATTEN bool evaluate(const decoded_mapping& mapping, const std::uint64_t* counters,
+                                        combine_mode mode) {
+    const formula& rule = mapping.rule;
+    if (values_.size() < rule.steps.size()) values_.resize(rule.steps.size());
+    const auto value_of = [&](counter_ref ref) {
+      return ref.is_expression()              ? values_[ref.index()]
+             : ref.tag() == counter_ref::zero ? 0
+                                              : counters[ref.index()];
+    };
+    // A step may be negative where the whole is not, so these wrap.
+    for (std::size_t step = 0; step < rule.steps.size(); ++step) {
+      const expression& each = rule.steps[step];
+      values_[step] =
+          each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
+    }
+    bool was_negative = false;
+    counts.resize(rule.counts.size());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      counts[i] = value_of(rule.counts[i]);
+      if (counts[i] >> 63 == 0 || !rule.counts[i].is_expression() || !rule.subtracts) continue;
+      was_negative = true;
+      counts[i] = 0;
+    }
+    if (mode == combine_mode::united && mapping.form.views.size() > 1) count_macro_uses(mapping.form);
+    return was_negative;
+  }
+
+  std::vector<std::uint64_t> counts;
+
+ private:
+  /// A use has the count of the macro's first token. LLVM takes the first region, but where a macro starts with
+  /// another, that can be the rest of a statement that began elsewhere. If the first token is a `case`, which is
+  /// known by its branch, control can also come in at the later ones.
+  void count_macro_uses(const shape& form) {
+    starts_with_branch_.assign(form.views.size(), 0);
+    for (std::size_t i = form.view_order.size(); i-- > 1;) {
+      const std::uint32_t index = form.view_order[i];
+      const std::span<const mapped_region> regions = form.regions_of(form.views[index]);
+      if (form.views[index].site == no_index || regions.empty()) continue;
+      std::uint64_t use = counts[regions.front().count_at];
+      for (const mapped_region& each : regions) {
+        if (each.range.begin != regions.front().range.begin) break;
+        if (each.kind == region_kind::expansion) use = counts[each.count_at];
+        if (is_label(each)) starts_with_branch_[index] = 1;
+      }
+      for (std::size_t at = 0; starts_with_branch_[index] != 0 && at < regions.size(); ++at) {
+        if (is_label(regions[at])) use = std::max(use, count_at_label(regions, at));
+      }
+      counts[form.regions[form.views[index].site].count_at] = use;
+    }
+  }
+
+  bool is_label(const mapped_region& region) const {
+    return region.is_branch() ||
+           (region.kind == region_kind::expansion && starts_with_branch_[region.expanded_view] != 0);
+  }
+
+  /// The code that starts with a branch is listed just before it.
+  std::uint64_t count_at_label(std::span<const mapped_region> regions, std::size_t at) const noexcept {
+    const bool has_code = regions[at].is_branch() && at != 0 &&
+                          regions[at - 1].range.begin == regions[at].range.begin &&
+                          regions[at - 1].kind == region_kind::code;
+    return counts[regions[has_code ? at - 1 : at].count_at];
+  }
+
+  std::vector<std::uint8_t> starts_with_branch_;
+  std::vector<std::uint64_t> values_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Decodes and checks what follows the list of files in a function's mapping, and finds the layouts of its views.
+/// Decodes and checks what follows the list of files in a function's mapping.
 template <class = void>
 class shape_decoder {
  public:
-  explicit shape_decoder(model<>& all) noexcept : all_(all) {}
+  explicit shape_decoder(const limits& bounds) noexcept : max_nesting_(bounds.max_nesting) {}
 
-  result<shape> decode(cursor in, std::span<const std::uint32_t> files) {
+  /// The mapping that was decoded last. It is valid until the next is.
+  decoded_mapping current() const noexcept { return {form_, rule_}; }
+  bool has_broken_decisions() const noexcept { return graphs_.size() != decisions_.size(); }
+
+  /// A lasting copy of it.
+  const decoded_mapping* keep(code_store& store) {
+    decoded_mapping copy{store.copy(form_), rule_};
+    if (!graphs_.empty()) copy.form.decisions = store.decisions.emplace_front(graphs_);
+    copy.rule.counts = store.arrays.copy(counts_);
+    copy.rule.steps = store.arrays.copy(steps_);
+    return store.arrays.copy_one(copy);
+  }
+
+  result<void> decode(const cursor& in, std::span<const std::uint32_t> files) {
     in_ = in;
     start_ = in.where();
     form_ = {};
+    rule_ = {};
     fault_ = nullptr;
+    counts_.clear();
+    graphs_.clear();
     decisions_.clear();
     conditions_.clear();
     views_.assign(files.size(), {});
@@ -29081,13 +32534,12 @@ class shape_decoder {
     form_.regions = regions_;
     PROFCORE_DETAIL_TRY(link_views());
     PROFCORE_DETAIL_TRY(order_expressions());
-    for (mapped_view& view : form_.views) find_layout(view);
-    if (!decisions_.empty()) decision_builder<>(form_, decisions_).build(conditions_);
-    form_.views = all_.arrays.copy(views_);
-    form_.view_order = all_.arrays.copy(view_order_);
-    form_.regions = all_.arrays.copy(regions_);
-    form_.steps = all_.arrays.copy(steps_);
-    return std::move(form_);
+    if (!decisions_.empty()) graphs_ = decision_builder<>(form_, decisions_).build(conditions_);
+    form_.decisions = graphs_;
+    form_.view_order = view_order_;
+    rule_.counts = counts_;
+    rule_.steps = steps_;
+    return {};
   }
 
  private:
@@ -29109,18 +32561,18 @@ class shape_decoder {
     return ref;
   }
 
-  void read_view(std::uint32_t view, std::uint32_t file) {
+  PROFCORE_DETAIL_FLATTEN void read_view(std::uint32_t view, std::uint32_t file) {
     form_.views[view].file = file;
     form_.views[view].first_region = static_cast<std::uint32_t>(regions_.size());
     std::uint64_t line = 0;
     for (std::size_t left = in_.count(in_.uleb("number of regions"), 5, "regions"); left != 0 && in_; --left) {
-      mapped_region region;
+      mapped_region& region = regions_.emplace_back();
       region.view = view;
+      region.count_at = static_cast<std::uint32_t>(counts_.size());
+      counts_.emplace_back();
       read_kind(region);
       read_range(region, line);
-      region.count_at = form_.count_size;
-      form_.count_size += region.is_branch() ? 2U : 1U;
-      regions_.push_back(region);
+      region.is_folded = counts_[region.count_at].tag() == counter_ref::zero;
     }
     form_.views[view].end_region = static_cast<std::uint32_t>(regions_.size());
   }
@@ -29129,10 +32581,10 @@ class shape_decoder {
     enum : std::uint64_t { is_expansion = 4, skipped = 16, branch = 32, decision = 40, condition = 48 };
     constexpr std::uint64_t most_conditions = 32767;
     const char* const field = "region";
-    const auto index = static_cast<std::uint32_t>(regions_.size());
+    const auto index = static_cast<std::uint32_t>(regions_.size() - 1);
     const std::uint64_t head = in_.uleb(field);
     if (head == 0 || (head & 3) != 0) {
-      region.counter = to_counter(head);
+      counts_.back() = to_counter(head);
     } else if ((head & is_expansion) != 0) {
       region.kind = region_kind::expansion;
       region.expanded_view = static_cast<std::uint32_t>(head >> 3);
@@ -29145,8 +32597,8 @@ class shape_decoder {
       if (decisions_.back().size > most_conditions) refuse("a decision has too many conditions");
     } else if (head == branch || head == condition) {
       region.kind = head == branch ? region_kind::branch : region_kind::condition;
-      region.counter = to_counter(in_.uleb(field));
-      region.false_counter = to_counter(in_.uleb(field));
+      counts_.back() = to_counter(in_.uleb(field));
+      region.is_false_folded = counts_.emplace_back(to_counter(in_.uleb(field))).tag() == counter_ref::zero;
       if (head == branch) return;
       const std::uint64_t id = in_.uleb(field) - 1, if_true = in_.uleb(field), if_false = in_.uleb(field);
       conditions_.push_back({index, id, {if_false, if_true}});
@@ -29155,13 +32607,18 @@ class shape_decoder {
     }
   }
 
+  /// Nearly always each is one byte, and then one test does for all.
+  std::array<std::uint64_t, 4> read_four_numbers() noexcept {
+    const char* const field = "region";
+    if (in_.remaining() < 4 || (profcore::detail::load<std::uint32_t>(in_.rest().data()) & 0x80808080) != 0)
+      return {in_.uleb(field), in_.uleb(field), in_.uleb(field), in_.uleb(field)};
+    const std::uint32_t word = profcore::detail::load<std::uint32_t>(in_.bytes(4, field).data());
+    return {word & 0xff, word >> 8 & 0xff, word >> 16 & 0xff, word >> 24};
+  }
+
   void read_range(mapped_region& region, std::uint64_t& line) noexcept {
     constexpr std::uint64_t is_gap = std::uint64_t{1} << 31;
-    const char* const field = "region";
-    const std::uint64_t step = in_.uleb(field);
-    std::uint64_t first_column = in_.uleb(field);
-    const std::uint64_t more_lines = in_.uleb(field);
-    std::uint64_t end_column = in_.uleb(field);
+    auto [step, first_column, more_lines, end_column] = read_four_numbers();
     line += step;
     if (std::max({step, more_lines, line + more_lines}) > largest_line || (first_column | end_column) > end_of_line)
       return refuse("a region's line or column is too large");
@@ -29179,7 +32636,7 @@ class shape_decoder {
   }
 
   /// Checks that the views form trees, and gives each use of a macro the count of the macro's first region.
-  result<void> link_views() {
+  PROFCORE_DETAIL_FLATTEN result<void> link_views() {
     std::vector<mapped_view>& views = views_;
     for (std::uint32_t i = 0; i < form_.regions.size(); ++i) {
       const mapped_region& region = form_.regions[i];
@@ -29196,9 +32653,9 @@ class shape_decoder {
     for (std::size_t done = 0, level_end = order.size(), depth = 0; done < order.size(); ++done) {
       if (done == level_end) {
         level_end = order.size();
-        if (++depth > all_.bounds.max_nesting) {
+        if (++depth > max_nesting_) {
           return fail(errc::limit_exceeded, start_,
-                      {"macros nest more than ", all_.bounds.max_nesting, " deep (max_nesting)"});
+                      {"macros nest more than ", max_nesting_, " deep (max_nesting)"});
         }
       }
       for (const mapped_region& region : form_.regions_of(views[order[done]])) {
@@ -29211,8 +32668,11 @@ class shape_decoder {
     if (order.size() != views.size()) return fail(errc::malformed, start_, {"a macro expands to itself"});
     for (std::size_t i = order.size(); i-- > 0;) {
       const mapped_view& view = views[order[i]];
-      if (view.site != no_index && view.first_region != view.end_region)
-        form_.regions[view.site].counter = form_.regions[view.first_region].counter;
+      if (view.site == no_index || view.first_region == view.end_region) continue;
+      mapped_region& use = form_.regions[view.site];
+      counts_[use.count_at] = counts_[form_.regions[view.first_region].count_at];
+      use.is_folded = std::all_of(&regions_[view.first_region], regions_.data() + view.end_region,
+                                  [](const mapped_region& each) { return each.is_folded; });
     }
     return {};
   }
@@ -29231,7 +32691,7 @@ class shape_decoder {
   }
 
   /// Operands may point forward, and chains can be long, so this is a search with a stack of its own.
-  result<void> order_expressions() {
+  PROFCORE_DETAIL_FLATTEN result<void> order_expressions() {
     constexpr std::uint32_t unseen = no_index, open = no_index - 1;  // Otherwise, the index of its step.
     states_.assign(expressions_.size(), unseen);
     steps_.clear();
@@ -29240,15 +32700,14 @@ class shape_decoder {
     };
     bool has_cycle = false;
     const auto use = [&](counter_ref ref) {
-      if (ref.tag() == counter_ref::counter) form_.counters = std::max(form_.counters, ref.index() + 1);
+      if (ref.tag() == counter_ref::counter) rule_.counters = std::max(rule_.counters, ref.index() + 1);
       if (!ref.is_expression()) return;
       has_cycle = has_cycle || states_[ref.index()] == open;
       if (states_[ref.index()] == unseen) stack_.push_back(ref.index());
     };
-    for (mapped_region& region : form_.regions) {
-      form_.is_all_zero = form_.is_all_zero && region.is_true_folded() && region.is_false_folded();
-      use(region.counter);
-      use(region.false_counter);
+    for (counter_ref& count : counts_) {
+      form_.is_all_zero = form_.is_all_zero && count.tag() == counter_ref::zero;
+      use(count);
       while (!stack_.empty()) {
         const std::uint32_t top = stack_.back();
         if (states_[top] == unseen) {
@@ -29263,103 +32722,805 @@ class shape_decoder {
         expression& step = steps_.emplace_back(expressions_[top]);
         to_step(step.left);
         to_step(step.right);
-        form_.subtracts = form_.subtracts || step.subtracts;
+        rule_.subtracts = rule_.subtracts || step.subtracts;
       }
-      to_step(region.counter);
-      to_step(region.false_counter);
+      to_step(count);
     }
     if (has_cycle) return fail(errc::malformed, start_, {"an expression depends on itself"});
     return {};
   }
 
-  void find_layout(mapped_view& view) {
-    // A slot's count holds the index of its region meanwhile.
-    slots_.clear();
-    for (std::uint32_t i = view.first_region; i < view.end_region; ++i) {
-      if (form_.regions[i].has_text()) slots_.push_back({form_.regions[i].range, i, form_.regions[i].kind});
-    }
-    if (!std::is_sorted(slots_.begin(), slots_.end(), slot_order()))
-      std::sort(slots_.begin(), slots_.end(), slot_order());
-    std::uint64_t hash = hash_words(layout_index_.seed(), view.file);
-    std::uint32_t size = 0, last_line = 0;
-    for (const slot each : slots_) {
-      if (size == 0 || slots_[size - 1].range != each.range) {
-        slots_[size++] = {each.range, 0, each.kind};
-        hash = hash_range(hash + static_cast<std::uint8_t>(each.kind), each.range);
-        last_line = std::max(last_line, each.range.end.line);
-      }
-      if (slots_[size - 1].kind == each.kind) form_.regions[to_size(each.count)].slot = size - 1;
-    }
-    slots_.resize(size);
-    if (size != 0) form_.line_extent += last_line - slots_.front().range.begin.line + 1;
-    view.layout = layout_index_.find(hash, [&](std::uint32_t index) {
-      const layout& known = all_.layouts[index];
-      return known.file == view.file &&
-             std::equal(slots_.begin(), slots_.end(), known.slots.begin(), known.slots.end(),
-                        [](const slot& a, const slot& b) { return a.range == b.range && a.kind == b.kind; });
-    });
-    if (view.layout != no_index) return;
-    layout_index_.insert(hash, view.layout = static_cast<std::uint32_t>(all_.layouts.size()));
-    layout& added = all_.layouts.emplace_back();
-    added.file = view.file;
-    added.slots = all_.arrays.copy(slots_);
-    bool has_code = false;
-    for (const slot& each : slots_) {
-      if (each.kind == region_kind::skipped) continue;
-      if (!std::exchange(has_code, true)) added.range = each.range;
-      added.range.end = std::max(added.range.end, each.range.end);
-    }
-  }
-
-  model<>& all_;
-  hash_index layout_index_;
+  std::uint32_t max_nesting_;
   cursor in_;
   location start_, fault_place_;
   const char* fault_ = nullptr;
-  shape form_;  // Its arrays are these until it is whole.
+  shape form_;  // Its arrays are those below.
+  formula rule_;
   std::vector<mapped_view> views_;
   std::vector<mapped_region> regions_;
   std::vector<expression> expressions_, steps_;
   std::vector<stored_decision> decisions_;
   std::vector<stored_condition> conditions_;
   std::vector<std::uint32_t> view_order_, states_, stack_;
-  std::vector<slot> slots_;
+  std::vector<counter_ref> counts_;
+  std::vector<decision_graph> graphs_;
 };
 
-/// Turns a profile's counters into the counts of a shape's regions.
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// One distinct mapping, however many functions and binaries have it.
+struct stored_mapping {
+  static constexpr std::uint32_t largest_size = (1U << 25) - 1;
+
+  /// The number of its files, their indices in the project, and then the rest of the mapping as the compiler wrote
+  /// it.
+  const char* start = nullptr;
+  source_range range;
+  std::uint32_t main_file = 0;
+  std::uint32_t counters = 0;
+  std::uint32_t first_instance = no_index;  // A candidate.
+  std::uint32_t size : 25 = 0;
+  bool subtracts : 1 = false, is_all_zero : 1 = false, has_code : 1 = false;
+  bool has_branches : 1 = false, has_decisions : 1 = false, has_broken_decisions : 1 = false;
+  bool has_negative_counts : 1 = false;
+
+  std::string_view bytes() const noexcept { return {start, size}; }
+  /// Gives the file of each view, and returns the rest.
+  cursor read_files(std::vector<std::uint32_t>& files) const {
+    cursor in(as_bytes(bytes()));
+    files.resize(to_size(in.uleb("files")));
+    for (std::uint32_t& file : files) file = static_cast<std::uint32_t>(in.uleb("files"));
+    return in;
+  }
+  /// The first view is the main one, except for a function that a macro defines.
+  std::uint32_t first_file() const noexcept {
+    cursor in(as_bytes(bytes()));
+    in.uleb("files");
+    return static_cast<std::uint32_t>(in.uleb("files"));
+  }
+};
+
+/// One distinct record of a function, however many binaries hold it. Those that are reported become instances.
+struct candidate {
+  std::uint64_t hash = 0;
+  std::uint32_t order = 0;                 // Among all records that were read.
+  std::uint32_t first_counter = no_index;  // None while all are 0.
+  std::uint32_t name = 0;
+  std::uint32_t mapping = 0;
+  std::uint32_t next = no_index;  // Of the same name; once it is an instance, of the same mapping.
+  std::uint32_t binary = 0;       // The first that holds it.
+  std::uint32_t bitmap = 0;
+  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
+  bool is_placeholder = false;
+  bool is_in_several = false;  // Binaries.
+  /// What the profiles have shown. Threads that read the members above may run while these are set.
+  struct {
+    bool is_matched : 1 = false;
+    bool is_ambiguous : 1 = false, is_pooled : 1 = false;  // Another candidate got the same counts.
+    bool stands_in : 1 = false, has_stand_in : 1 = false;  // Of two bodies of one text, only the first got them.
+  } seen = {};
+
+  bool has_counters() const noexcept { return first_counter != no_index; }
+};
+
+struct function_name {
+  std::uint64_t hash = 0;
+  std::string_view text;
+  std::uint32_t first = no_index;   // Candidate.
+  bool is_bare_symbol : 1 = false;  // No path comes before it, which spares a look at its text.
+  bool is_in_profile : 1 = false;
+  bool has_unmapped_hash : 1 = false;  // A profile has a record of it that fits no candidate.
+  bool has_lost_body : 1 = false;      // That record ran, and is from one of the binaries.
+  bool has_too_few_counters : 1 = false;
+};
+
+/// An object that has a mapping. Its index is also that of its entry in the account.
+struct mapped_binary {
+  std::string name;
+  std::string build_id;
+  std::uint32_t input = 0;
+  bool is_linked = false;
+  std::vector<std::uint32_t> candidates;
+  bool may_have_run = false;  // A profile is its own, or its twin's.
+  bool has_run = false;       // A profile is surely its own.
+};
+
+/// The functions of all binaries, and the counters that the profiles have given them.
 template <class = void>
-class evaluator {
- public:
-  /// Returns whether a count was negative. That becomes 0.
-  bool evaluate(const shape& form, const std::uint64_t* counters, std::uint64_t* counts) {
-    if (values_.size() < form.steps.size()) values_.resize(form.steps.size());
-    const auto value_of = [&](counter_ref ref) {
-      return ref.is_expression()              ? values_[ref.index()]
-             : ref.tag() == counter_ref::zero ? 0
-                                              : counters[ref.index()];
+struct catalog {
+  std::vector<binary_input> inputs;
+  std::vector<mapped_binary> binaries;
+  large_vector<stored_mapping> mappings;
+  large_vector<function_name> names;
+  large_vector<candidate> candidates;
+  std::vector<std::uint64_t> counters;
+  std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
+  std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
+  text_arena text;
+  std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
+  code_store store;
+  std::size_t unnamed = 0;
+  /// Some name and hash have more than one mapping, so a profile's record could be for either.
+  bool is_contested = false;
+
+  /// The dynamic symbols of binaries that link a library that was not found. They are spelled backwards, since
+  /// linkers store a name that ends another only once.
+  std::set<std::string> loose_symbols;
+
+  bool may_be_in_missing_library(std::string_view name) const {
+    if (loose_symbols.empty() || name.empty() || name == "main") return false;
+    const std::string backwards(name.rbegin(), name.rend());
+    const auto next = loose_symbols.lower_bound(backwards);
+    return next != loose_symbols.end() && next->starts_with(backwards);
+  }
+
+  /// Once all profiles and names have been read, nothing is looked up by hash.
+  void forget_hashes() { index_ = {}; }
+
+  void forget_decoded() {
+    decoded = {};
+    store = {};
+  }
+
+  /// An order that depends on nothing but content.
+  bool comes_first(const project<>& all, const candidate& a, const candidate& b) const {
+    const word_pair first{names[a.name].hash, a.hash}, second{names[b.name].hash, b.hash};
+    if (first != second) return first < second;
+    const auto content_of = [&](const candidate& each) {
+      std::vector<std::uint32_t> files;
+      const std::string_view rest = as_text(mappings[each.mapping].read_files(files).rest());
+      std::string content;
+      for (const std::uint32_t file : files) content.append(all.files[file].path).push_back('\0');
+      return content.append(rest);
     };
-    // A step may be negative where the whole is not, so these wrap.
-    for (std::size_t step = 0; step < form.steps.size(); ++step) {
-      const expression& each = form.steps[step];
-      values_[step] =
-          each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
-    }
-    bool was_negative = false;
-    const auto count_of = [&](counter_ref ref) -> std::uint64_t {
-      const std::uint64_t value = value_of(ref);
-      if (value >> 63 == 0 || !ref.is_expression() || !form.subtracts) return value;
-      was_negative = true;
-      return 0;
-    };
-    for (const mapped_region& region : form.regions) {
-      counts[region.count_at] = count_of(region.counter);
-      if (region.is_branch()) counts[region.count_at + 1] = count_of(region.false_counter);
-    }
-    return was_negative;
+    return content_of(a) < content_of(b);
+  }
+
+  std::uint32_t find(std::uint64_t hash) const {
+    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
+  }
+
+  /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
+  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
+  void expect_name(std::uint64_t hash) const noexcept {
+    const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
+    if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
+  }
+
+  std::uint32_t find_or_add(std::uint64_t hash) {
+    if (const std::uint32_t found = find(hash); found != no_index) return found;
+    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
+    names.emplace_back().hash = hash;
+    ++unnamed;
+    return static_cast<std::uint32_t>(names.size() - 1);
+  }
+
+  /// `spelling` must last.
+  void give_name(function_name& name, std::string_view spelling) noexcept {
+    if (!name.text.empty() || spelling.empty()) return;
+    name.text = spelling;
+    name.is_bare_symbol = spelling.starts_with("_Z");
+    --unnamed;
+  }
+
+  void reserve(std::size_t functions) {
+    index_.reserve(functions);
+    names.reserve(functions);
+    candidates.reserve(functions);
+    mappings.reserve(functions);
   }
 
  private:
-  std::vector<std::uint64_t> values_;
+  hash_index index_;
+};
+
+inline void add_bitmap(std::vector<std::uint8_t>& sum, bitmap_span bits) {
+  if (sum.size() < bits.size()) sum.resize(bits.size());
+  for (std::size_t i = 0; i < bits.size(); ++i) sum[i] |= bits[i];
+}
+
+/// Gives the decoded form of the catalog's mappings, which have been checked.
+template <class = void>
+class mapping_decoder {
+ public:
+  mapping_decoder(const catalog<>& found, const limits& bounds) noexcept : found_(found), decoder_(bounds) {}
+
+  /// Valid until the next call.
+  decoded_mapping view(std::uint32_t index) {
+    if (index < found_.decoded.size()) return *found_.decoded[index];
+    const cursor rest = found_.mappings[index].read_files(files_);
+    static_cast<void>(decoder_.decode(rest, files_));
+    return decoder_.current();
+  }
+
+  const decoded_mapping& keep(std::uint32_t index, code_store& store) {
+    if (index < found_.decoded.size()) return *found_.decoded[index];
+    view(index);
+    return *decoder_.keep(store);
+  }
+
+ private:
+  const catalog<>& found_;
+  shape_decoder<> decoder_;
+  std::vector<std::uint32_t> files_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A static function's name starts with the path of its translation unit, which reports leave out in that file.
+constexpr std::string_view shown_name(std::string_view name, std::string_view path) noexcept {
+  const bool has_path = name.size() > path.size() + 1 && (name[path.size()] == ':' || name[path.size()] == ';') &&
+                        name.starts_with(path);
+  return has_path ? name.substr(path.size() + 1) : name;
+}
+
+/// Decodes and counts all code that has a view in one file.
+template <class = void>
+class code_reader {
+ public:
+  code_reader(const project<>& all, const catalog<>& found, const file_parts& wanted, compiled_code& out)
+      : all_(all), found_(found), wanted_(wanted), out_(out), decoder_(found, all.bounds) {}
+
+  void read(std::uint32_t file) {
+    out_.file = file;
+    const std::vector<std::uint32_t>& mappings = found_.mappings_by_file[file];
+    keys_.reserve(all_.files[file].weight);
+    out_.instances.reserve(all_.files[file].weight);
+    out_.bodies.reserve(mappings.size());
+    for (const std::uint32_t& index : mappings) {
+      if (&mappings.back() - &index >= 8) prefetch(&found_.mappings[(&index)[8]], sizeof(stored_mapping));
+      if (&mappings.back() - &index >= 4)
+        prefetch(&found_.candidates[found_.mappings[(&index)[4]].first_instance], sizeof(candidate));
+      const stored_mapping& stored = found_.mappings[index];
+      const bool is_own = stored.main_file == file || stored.first_file() == file;
+      if (is_own || wanted_.lines || wanted_.segments || wanted_.guests)
+        add_body(decoder_.keep(index, out_.store), stored, is_own);
+    }
+    put_in_order();
+  }
+
+ private:
+  void add_body(const decoded_mapping& mapping, const stored_mapping& stored, bool is_own) {
+    const bool lists = is_own || (wanted_.guests && has_branch_here(mapping.form));
+    // Counts are linear in the counters, unless a negative one is taken as 0.
+    const bool counts_each = stored.has_negative_counts || (lists && (wanted_.instance_counts || wanted_.guests));
+    const bool is_alone = found_.candidates[stored.first_instance].next == no_index;
+    sums_.assign(counts_each ? mapping.rule.counts.size() : mapping.rule.counters, 0);
+    bits_.clear();
+    const std::size_t first = out_.instances.size();
+    bool has_run = false;
+    for (std::uint32_t index = stored.first_instance; index != no_index; index = found_.candidates[index].next) {
+      const candidate& each = found_.candidates[index];
+      count_span counts;
+      if (each.has_counters()) {
+        has_run = true;
+        const count_span counters = count_span(found_.counters).subspan(each.first_counter, mapping.rule.counters);
+        if (counts_each) counts = evaluate(mapping, counters);
+        const count_span added = counts_each ? counts : counters;
+        for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] = saturating_add(sums_[i], added[i]);
+        add_bitmap(bits_, found_.bitmaps[each.bitmap]);
+      }
+      if (lists) add_instance(index, mapping, counts);
+    }
+    const count_span totals = !has_run                           ? zeros(mapping.rule.counts.size())
+                              : counts_each && is_alone && lists ? out_.instances[first].counts
+                              : counts_each                      ? out_.store.arrays.copy(sums_)
+                                                                 : out_.store.arrays.copy(evaluate(mapping, sums_));
+    out_.bodies.push_back({{&mapping.form, totals, out_.store.arrays.copy(bits_)}});
+  }
+
+  bool has_branch_here(const shape& form) const noexcept {
+    return std::any_of(form.regions.begin(), form.regions.end(), [&](const mapped_region& each) {
+      return !each.has_text() && form.views[each.view].file == out_.file;
+    });
+  }
+
+  count_span evaluate(const decoded_mapping& mapping, count_span counters) {
+    evaluator_.evaluate(mapping, counters.data(), all_.combine);
+    return evaluator_.counts;
+  }
+
+  /// All code that never ran shares them.
+  count_span zeros(std::size_t size) {
+    if (zeros_.size() < size) zeros_ = out_.store.arrays.copy(std::vector<std::uint64_t>(2 * size));
+    return zeros_.first(size);
+  }
+
+  /// `counts` are its own, if they have been worked out.
+  void add_instance(std::uint32_t index, const decoded_mapping& mapping, count_span counts) {
+    const candidate& each = found_.candidates[index];
+    const std::uint32_t entry = mapping.form.regions[mapping.form.entry_region].count_at;
+    instance& added = out_.instances.emplace_back();
+    added.bitmap = found_.bitmaps[each.bitmap];
+    added.body = static_cast<std::uint32_t>(out_.bodies.size());
+    added.order = each.order;
+    if (!each.has_counters()) {
+      added.counts = zeros(mapping.rule.counts.size());
+    } else if (!counts.empty()) {
+      added.counts = out_.store.arrays.copy(counts);
+      added.count = counts[entry];
+    } else if (const counter_ref ref = mapping.rule.counts[entry]; ref.tag() == counter_ref::counter) {
+      added.count = found_.counters[each.first_counter + ref.index()];
+    } else {
+      added.count = evaluate(mapping, count_span(found_.counters).subspan(each.first_counter))[entry];
+    }
+    if (wanted_.ignores_names) return;
+    const function_name& name = found_.names[each.name];
+    const std::string_view path = all_.files[mapping.form.views[0].file].path;
+    added.name = name.is_bare_symbol && !path.starts_with('_') ? name.text : shown_name(name.text, path);
+    const position start = mapping.form.range.begin;
+    keys_.push_back({all_.follows_llvm() ? word_pair{each.order, 0}
+                                         : word_pair{std::uint64_t{start.line} << 32 | start.column, name.hash},
+                     index, static_cast<std::uint32_t>(keys_.size())});
+  }
+
+  /// LLVM's order is that of the records. Ours depends on nothing but their content.
+  void put_in_order() {
+    const auto less = [&](const sort_key& a, const sort_key& b) {
+      if (a.key != b.key) return a.key < b.key;
+      return found_.comes_first(all_, found_.candidates[a.candidate], found_.candidates[b.candidate]);
+    };
+    if (std::is_sorted(keys_.begin(), keys_.end(), less)) return;
+    std::sort(keys_.begin(), keys_.end(), less);
+    std::vector<instance> instances;
+    std::vector<body> bodies;
+    instances.reserve(keys_.size());
+    bodies.reserve(out_.bodies.size());
+    std::vector<std::uint32_t> places(out_.bodies.size(), no_index);
+    const auto place_of = [&](std::uint32_t index) {
+      if (places[index] != no_index) return places[index];
+      bodies.push_back(out_.bodies[index]);
+      return places[index] = static_cast<std::uint32_t>(bodies.size() - 1);
+    };
+    for (const sort_key& each : keys_) {
+      instance& moved = instances.emplace_back(out_.instances[each.instance]);
+      moved.body = place_of(moved.body);
+    }
+    for (std::uint32_t index = 0; index < places.size(); ++index) place_of(index);
+    out_.instances = std::move(instances);
+    out_.bodies = std::move(bodies);
+  }
+
+  struct sort_key {
+    word_pair key;
+    std::uint32_t candidate, instance;
+  };
+
+  const project<>& all_;
+  const catalog<>& found_;
+  const file_parts& wanted_;
+  compiled_code& out_;
+  mapping_decoder<> decoder_;
+  evaluator<> evaluator_;
+  std::vector<sort_key> keys_;
+  std::vector<std::uint64_t> sums_;
+  std::vector<std::uint8_t> bits_;
+  count_span zeros_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+// The one reader of counts. Whatever form a profile comes in, it becomes runs of a layout that knows its functions.
+
+#include <algorithm>
+#include <cstdint>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Matching the records of a profile with the binaries' functions. All runs of one binary share the answer.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Which binaries wrote a module of a profile. Build ids say so; without them, the names and records that it copied
+// do.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+// Finding the shared libraries that a program links, as the loader would.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The shared libraries that an ELF or Mach-O file asks for.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+struct linked_libraries {
+  std::vector<std::string> names;
+  std::vector<std::string> directories;  ///< Its search path, with `$ORIGIN` and the like left as they are.
+  std::string own_name;                  ///< By which others ask for it.
+  bool yields_to_environment = false;    ///< `LD_LIBRARY_PATH` comes before `directories`.
+};
+
+template <class = void>
+linked_libraries elf_libraries(const object_file& object) {
+  enum : std::uint64_t { end = 0, needed = 1, own_name = 14, old_path = 15, run_path = 29 };
+  const char* const field = "dynamic section";
+  const auto contents = [&](std::string_view name) {
+    const object_section* const section = object.find(name);
+    cursor in(object.bytes, object.order);
+    in.seek(section != nullptr ? section->offset : 0, field);
+    return in.sub(section != nullptr ? section->stored_size : 0, field);
+  };
+  const cursor strings = contents(".dynstr");
+  linked_libraries links;
+  cursor in = contents(".dynamic");
+  const auto word = [&]() -> std::uint64_t { return object.is_64bit ? in.u64(field) : in.u32(field); };
+  for (std::uint64_t tag = word(); in && tag != end; tag = word()) {
+    const std::uint64_t offset = word();
+    if (tag != needed && tag != own_name && tag != old_path && tag != run_path) continue;
+    constexpr std::size_t longest = 1 << 14, most = 1 << 12;
+    std::string_view text = as_text(strings.rest());
+    text = text.substr(to_size(std::min<std::uint64_t>(offset, text.size())), longest);
+    text = text.substr(0, text.find('\0'));
+    if (text.empty() || links.names.size() + links.directories.size() >= most) continue;
+    if (tag == needed) links.names.emplace_back(text);
+    if (tag == own_name) links.own_name = text;
+    links.yields_to_environment = links.yields_to_environment || tag == run_path;
+    while ((tag == old_path || tag == run_path) && !text.empty())
+      links.directories.emplace_back(take_until(text, ':'));
+  }
+  return links;
+}
+
+template <class = void>
+linked_libraries mach_o_libraries(const object_file& object) {
+  enum : std::uint32_t {
+    load = 0xc,
+    own_name = 0xd,
+    weak = 0x80000018,
+    run_path = 0x8000001c,
+    reexport = 0x8000001f
+  };
+  const char* const field = "load command";
+  cursor in(object.bytes, object.order);
+  in.seek(16, field);
+  std::uint32_t left = in.u32(field);
+  in.seek(object.is_64bit ? 32 : 28, field);
+  linked_libraries links{.names = {}, .directories = {}, .own_name = {}, .yields_to_environment = true};
+  for (; left != 0 && in; --left) {
+    const std::uint32_t kind = in.u32(field);
+    cursor command = in.sub(in.u32(field) - 8U, field);
+    if (kind != load && kind != own_name && kind != weak && kind != run_path && kind != reexport) continue;
+    command.seek(command.u32(field) - 8U, field);
+    const std::string_view text = command.c_string(field);
+    if (!command) continue;
+    if (kind == own_name) {
+      links.own_name = text;
+    } else {
+      (kind == run_path ? links.directories : links.names).emplace_back(text);
+    }
+  }
+  return links;
+}
+
+/// As much as can be read. Other containers give nothing.
+template <class = void>
+linked_libraries libraries_of(const object_file& object) {
+  if (!object.is_linked) return {};
+  if (object.format == container::elf) return elf_libraries(object);
+  return object.format == container::mach_o ? mach_o_libraries(object) : linked_libraries{};
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class library_finder {
+ public:
+  explicit library_finder(const load_options& options) : options_(options) {}
+
+  /// `user` is the path of the binary that needs `name`. `inherited` is the search path of those that led to it.
+  std::optional<std::string> find(const std::string& name, const std::string& user, const linked_libraries& links,
+                                  const std::vector<std::string>& inherited) {
+    const std::string origin = origin_of(user);
+    const bool has_place = name.find('/') != std::string::npos && !name.starts_with("@rpath/");
+    if (std::string path = expanded(name, origin); has_place && os::status(path).is_regular) return path;
+    const std::string_view tail = name.starts_with("@rpath/") ? std::string_view(name).substr(7) : base_name(name);
+    const std::vector<std::string> own = search_path(user, links), beside = {origin};
+    const bool own_first = !links.yields_to_environment;
+    for (const std::vector<std::string>* directories :
+         {own_first ? &own : &options_.library_directories, own_first ? &options_.library_directories : &own,
+          &inherited, &beside, &system_directories()}) {
+      for (const std::string& directory : *directories) {
+        if (std::string path = concat({directory, "/", tail}); os::status(path).is_regular) return path;
+      }
+    }
+    return std::nullopt;
+  }
+
+  static std::vector<std::string> search_path(const std::string& user, const linked_libraries& links) {
+    std::vector<std::string> directories;
+    for (const std::string& each : links.directories) directories.push_back(expanded(each, origin_of(user)));
+    return directories;
+  }
+
+ private:
+  static std::string origin_of(const std::string& binary) {
+    return from_path(to_path(resolved(joined(current_directory(), binary))).parent_path());
+  }
+
+  static std::string expanded(const std::string& path, const std::string& origin) {
+    for (const std::string_view word : {"$ORIGIN", "${ORIGIN}", "@loader_path", "@executable_path"}) {
+      if (path.starts_with(word)) return without_dots(origin + path.substr(word.size()));
+    }
+    return path;
+  }
+
+  const std::vector<std::string>& system_directories() {
+    if (!system_.empty()) return system_;
+    system_ = {"/usr/local/lib", "/usr/local/lib64", "/usr/lib64", "/lib64"};
+    // Debian has a directory for each architecture.
+    std::error_code error;
+    for (std::filesystem::directory_iterator next("/usr/lib", error); !error && next != end(next);
+         next.increment(error)) {
+      if (from_path(next->path()).find("-linux-") != std::string::npos) system_.push_back(from_path(next->path()));
+    }
+    system_.insert(system_.end(), {"/usr/lib", "/lib"});
+    return system_;
+  }
+
+  const load_options& options_;
+  std::vector<std::string> system_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Enters the function records of the catalog's last binary. They go in batches, so that lookups can ask for their
+/// memory ahead, and threads can check the new mappings.
+template <class = void>
+class function_indexer {
+ public:
+  function_indexer(const project<>& all, catalog<>& found, memory_budget& budget, executor_ref threads)
+      : all_(all), found_(found), budget_(budget), threads_(threads) {}
+
+  void expect_section(std::size_t size) {
+    constexpr std::size_t usual_record_size = 64;
+    if (!found_.names.empty()) return;
+    found_.reserve(size / usual_record_size);
+    index_.reserve(size / usual_record_size / 2);
+  }
+
+  /// The bytes of `in` must last until `flush`. A mapping is known by its files, which each unit numbers in its own
+  /// way, and by the rest of its bytes.
+  PROFCORE_DETAIL_FLATTEN result<void> add(std::uint64_t name, std::uint64_t hash,
+                                           const std::vector<std::uint32_t>& unit, cursor in) {
+    constexpr std::size_t batch_size = 8192;
+    const std::size_t start = keys_.size(), files = in.count(in.uleb("number of files"), 1, "list of files");
+    keys_.put_uleb(files);
+    for (std::size_t i = 0; i < files; ++i) {
+      const std::uint64_t index = in.uleb("list of files");
+      if (index >= unit.size()) return fail(errc::malformed, in.where(), {"file ", index, " does not exist"});
+      keys_.put_uleb(unit[to_size(index)]);
+    }
+    if (!in) return in.error();
+    keys_.put(in.rest());
+    records_.push_back(
+        {name, hash, hash_text(index_.seed(), keys_.text().substr(start)), in.offset(), start, keys_.size()});
+    return records_.size() < batch_size ? result<void>{} : flush();
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> flush() {
+    const std::size_t first_new = found_.mappings.size();
+    PROFCORE_DETAIL_TRY(find_mappings());
+    PROFCORE_DETAIL_TRY(check_mappings(first_new));
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (i + 16 < records_.size()) found_.expect(records_[i + 16].name);
+      if (i + 8 < records_.size()) found_.expect_name(records_[i + 8].name);
+      if (found_.mappings[records_[i].mapping].has_code) PROFCORE_DETAIL_TRY(enter(records_[i]));
+    }
+    records_.clear();
+    keys_.clear();
+    return {};
+  }
+
+ private:
+  struct function_record {
+    std::uint64_t name, hash, key_hash, offset;
+    std::size_t key_start, key_end;
+    std::uint32_t mapping = 0;
+  };
+  struct new_mapping {
+    std::uint64_t offset = 0;
+    std::uint64_t lines = 0;  // Of all views together.
+    std::uint32_t last_line = 0;
+  };
+  /// What the object that is being read has shown of a name.
+  struct sighting {
+    std::uint32_t object = no_index, order = 0;
+    bool is_real = false;
+  };
+
+  result<void> find_mappings() {
+    constexpr std::uint64_t growth = 32;  // At most, from a byte of a mapping to its decoded form.
+    new_.clear();
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (i + 8 < records_.size()) index_.expect(records_[i + 8].key_hash);
+      function_record& each = records_[i];
+      const std::string_view key = keys_.text().substr(each.key_start, each.key_end - each.key_start);
+      each.mapping =
+          index_.find(each.key_hash, [&](std::uint32_t at) { return found_.mappings[at].bytes() == key; });
+      if (each.mapping != no_index) continue;
+      if (key.size() > stored_mapping::largest_size)
+        return fail(errc::limit_exceeded, at_offset(each.offset), {"one function's mapping takes 32 MiB or more"});
+      if (!budget_.spend(sizeof(stored_mapping) + key.size()) || growth * key.size() > all_.bounds.max_result_bytes)
+        return budget_.error(at_offset(each.offset));
+      index_.insert(each.key_hash, each.mapping = static_cast<std::uint32_t>(found_.mappings.size()));
+      stored_mapping& added = found_.mappings.emplace_back(stored_mapping());
+      added.start = found_.text.copy(key).data();
+      added.size = key.size() & stored_mapping::largest_size;
+      stored_bytes_ += key.size();
+      new_.push_back({each.offset});
+    }
+    return {};
+  }
+
+  /// A small project's mappings are kept decoded. Those of a large one are decoded again when a file needs them.
+  result<void> check_mappings(std::size_t first) {
+    constexpr std::uint64_t most_kept = 4 << 20;
+    const bool keeps = stored_bytes_ <= most_kept;
+    if (!keeps) found_.forget_decoded();
+    const std::size_t parts = keeps ? 1 : std::min(threads_.concurrency(), new_.size() / 1024 + 1);
+    std::vector<result<void>> outcomes(parts);
+    share_out(threads_, parts, [&](std::size_t part) {
+      shape_decoder<> decoder(all_.bounds);
+      std::vector<std::uint32_t> files;
+      for (std::size_t i = new_.size() * part / parts; outcomes[part] && i < new_.size() * (part + 1) / parts;
+           ++i) {
+        stored_mapping& stored = found_.mappings[first + i];
+        const byte_span rest = stored.read_files(files).rest();
+        outcomes[part] = decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files);
+        if (outcomes[part]) describe(decoder, stored, new_[i]);
+        if (outcomes[part] && keeps) found_.decoded.push_back(decoder.keep(found_.store));
+      }
+    });
+    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+    // A few bytes of mapping can claim millions of lines.
+    last_lines_.resize(all_.files.size());
+    for (std::size_t i = 0; i < new_.size(); ++i) {
+      std::uint64_t bytes = 8 * new_[i].lines;
+      found_.mappings[first + i].read_files(files_);
+      for (const std::uint32_t file : files_) {
+        if (new_[i].last_line > last_lines_[file])
+          bytes += 64ULL * (new_[i].last_line - std::exchange(last_lines_[file], new_[i].last_line));
+      }
+      if (!budget_.spend(bytes)) return budget_.error(at_offset(new_[i].offset));
+    }
+    return {};
+  }
+
+  static void describe(const shape_decoder<>& decoder, stored_mapping& stored, new_mapping& extent) noexcept {
+    const auto [form, rule] = decoder.current();
+    stored.has_code = form.entry_region != no_index;
+    if (!stored.has_code) return;
+    stored.range = form.range;
+    stored.main_file = form.main_file();
+    stored.counters = rule.counters;
+    stored.subtracts = rule.subtracts;
+    stored.is_all_zero = form.is_all_zero;
+    stored.has_branches = rule.counts.size() != form.regions.size();
+    stored.has_decisions = !form.decisions.empty();
+    stored.has_broken_decisions = decoder.has_broken_decisions();
+    for (const mapped_view& view : form.views) {
+      if (view.first_region == view.end_region) continue;
+      std::uint32_t last = 0;
+      for (const mapped_region& each : form.regions_of(view)) last = std::max(last, each.range.end.line);
+      extent.lines += last - form.regions[view.first_region].range.begin.line;
+      extent.last_line = std::max(extent.last_line, last);
+    }
+  }
+
+  result<void> enter(const function_record& record) {
+    constexpr std::size_t most_bodies = 20000;
+    const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
+    candidate added{.hash = record.hash,
+                    .order = ++entered_,
+                    .name = found_.find_or_add(record.name),
+                    .mapping = record.mapping,
+                    .binary = binary};
+    added.is_placeholder = record.hash == 0 && found_.mappings[record.mapping].is_all_zero;
+    if (all_.follows_llvm() && !is_taken_by_llvm(added)) return {};
+    function_name& name = found_.names[added.name];
+    std::uint32_t at = name.first;
+    for (std::size_t bodies = 0; at != no_index; at = found_.candidates[at].next) {
+      const candidate& other = found_.candidates[at];
+      if (other.hash == added.hash && other.mapping == added.mapping) break;
+      found_.is_contested |= other.hash == added.hash && !other.is_placeholder && !added.is_placeholder;
+      if (++bodies == most_bodies)
+        return fail(errc::limit_exceeded, at_offset(record.offset),
+                    {"one name has more than ", most_bodies, " bodies"});
+    }
+    if (!budget_.spend(sizeof at + (at == no_index ? sizeof(candidate) + sizeof(function_name) : 0)))
+      return budget_.error(at_offset(record.offset));
+    if (at == no_index) {
+      at = static_cast<std::uint32_t>(found_.candidates.size());
+      added.next = std::exchange(name.first, at);
+      found_.candidates.push_back(added);
+    }
+    found_.candidates[at].is_in_several |= found_.candidates[at].binary != binary;
+    found_.binaries.back().candidates.push_back(at);
+    return {};
+  }
+
+  /// LLVM keeps an object's first record of a name. A real one replaces a placeholder, and takes its place.
+  bool is_taken_by_llvm(candidate& added) {
+    sightings_.resize(found_.names.size());
+    sighting& seen = sightings_[added.name];
+    if (std::exchange(seen.object, added.binary) != added.binary) {
+      seen.order = added.order;
+    } else if (seen.is_real || added.is_placeholder) {
+      return false;
+    }
+    added.order = seen.order;
+    seen.is_real = !added.is_placeholder;
+    return true;
+  }
+
+  const project<>& all_;
+  catalog<>& found_;
+  memory_budget& budget_;
+  executor_ref threads_;
+  hash_index index_;  // Of the mappings.
+  std::vector<function_record> records_;
+  byte_buffer keys_;
+  std::vector<new_mapping> new_;
+  std::vector<sighting> sightings_;
+  std::vector<std::uint32_t> files_, last_lines_;
+  std::uint32_t entered_ = 0;
+  std::uint64_t stored_bytes_ = 0;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -29382,16 +33543,20 @@ result<void> for_each_section(const object_file& object, profile_section which, 
 }
 
 /// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files or a
-/// mapping, is decoded once.
+/// mapping, is stored once.
 template <class = void>
 class mapping_reader {
  public:
-  mapping_reader(model<>& all, catalog<>& found, const load_options& options, memory_budget& budget)
-      : all_(all), found_(found), options_(options), budget_(budget), decoder_(all) {}
+  mapping_reader(project<>& all, catalog<>& found, const load_options& options, executor_ref threads)
+      : all_(all),
+        found_(found),
+        options_(options),
+        budget_(options.limits),
+        functions_(all, found, budget_, threads) {}
 
-  result<void> read(const object_file& object, const binary_input& input) {
+  result<void> read(const object_file& object, std::uint32_t input) {
     object_ = &object;
-    found_.binaries.push_back({object.name, std::string(object.build_id), &input, object.is_linked, {}});
+    found_.binaries.push_back({object.name, std::string(object.build_id), input, object.is_linked, {}});
     PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_units, &mapping_reader::read_units));
     return read_sections(profile_section::coverage_functions, &mapping_reader::read_functions);
   }
@@ -29401,7 +33566,10 @@ class mapping_reader {
   static constexpr std::uint32_t has_function_section = 4, has_directory = 6;
 
   result<void> read_sections(profile_section which, result<void> (mapping_reader::*read_one)(cursor)) {
-    return for_each_section(*object_, which, options_.limits, [&](cursor in) { return (this->*read_one)(in); });
+    return for_each_section(*object_, which, options_.limits, [&](cursor in) -> result<void> {
+      PROFCORE_DETAIL_TRY((this->*read_one)(in));
+      return functions_.flush();
+    });
   }
 
   /// Linkers pad between the parts of a section, and the last part may lack its padding.
@@ -29434,7 +33602,7 @@ class mapping_reader {
       while (version < has_function_section && !headers.at_end()) {
         const std::uint64_t name = headers.u64(field);
         const cursor mapping = mappings.sub(headers.u32(field), "mapping");
-        PROFCORE_DETAIL_TRY(add_function(name, headers.u64(field), unit.value, mapping));
+        PROFCORE_DETAIL_TRY(functions_.add(name, headers.u64(field), unit.value, mapping));
       }
     }
     return in.status();
@@ -29460,25 +33628,15 @@ class mapping_reader {
       if (!budget_.spend(sizeof(source_file) + 4 * (directory.size() + name.size()))) return budget_.error(start);
       const bool is_joined = version >= has_directory && !files.empty() && !is_absolute(name);
       if (files.empty()) directory = options_.compilation_directory.empty() ? name : options_.compilation_directory;
-      files.push_back(add_file(is_joined ? joined(directory, name) : std::string(name)));
+      files.push_back(
+          all_.files.add(is_joined ? joined(directory, name) : std::string(name), options_, all_.combine));
     }
     return in.status();
   }
 
-  std::uint32_t add_file(std::string recorded) {
-    // Paths that differ only in dots are one file.
-    const std::string plain = all_.is_united() && !recorded.starts_with("//") ? without_dots(recorded) : recorded;
-    const std::uint32_t index = all_.paths.intern(map_prefix(options_.prefix_map, plain));
-    if (index == all_.files.size()) all_.files.emplace_back().path = all_.paths[index];
-    std::string& kept = all_.files[index].recorded_path;
-    if (kept.empty() || recorded < kept) kept = std::move(recorded);
-    return index;
-  }
-
   result<void> read_functions(cursor in) {
     const char* const field = "function record";
-    constexpr std::size_t usual_record_size = 64;
-    if (found_.names.empty()) found_.reserve(in.remaining() / usual_record_size);
+    functions_.expect_section(in.remaining());
     while (skip_padding(in, 8)) {
       const location start = in.where();
       const std::uint64_t name = in.u64(field);
@@ -29488,85 +33646,19 @@ class mapping_reader {
       if (!in) break;
       const std::vector<std::uint32_t>* const unit = units_.find(unit_hash);
       if (unit == nullptr) return fail(errc::malformed, start, {"a function's list of files is missing"});
-      PROFCORE_DETAIL_TRY(add_function(name, hash, *unit, mapping));
+      PROFCORE_DETAIL_TRY(functions_.add(name, hash, *unit, mapping));
     }
     return in.status();
   }
 
-  /// The key of a shape is its files, which each unit numbers in its own way, and the rest of its bytes.
-  result<std::uint32_t> find_shape(const std::vector<std::uint32_t>& unit, cursor in) {
-    files_.resize(in.count(in.uleb("number of files"), 1, "list of files"));
-    for (std::uint32_t& file : files_) {
-      const std::uint64_t index = in.uleb("list of files");
-      if (index >= unit.size()) return fail(errc::malformed, in.where(), {"file ", index, " does not exist"});
-      file = unit[to_size(index)];
-    }
-    if (!in) return in.error();
-    key_.clear();
-    key_.put_uleb(files_.size());
-    key_.put(std::as_bytes(std::span(files_)));
-    key_.put(in.rest());
-    if (const std::uint32_t known = shape_keys_.find(key_.text()); known != no_index) return known;
-    constexpr std::uint64_t growth = 32;  // At most, from a byte of a mapping to its decoded form.
-    if (!budget_.spend(sizeof(shape) + growth * key_.size())) return budget_.error(in.where());
-    result<shape> form = decoder_.decode(in, files_);
-    if (!form) return std::move(form).error();
-    all_.shapes.push_back(*std::move(form));
-    return shape_keys_.intern(key_.text());
-  }
-
-  result<void> add_function(std::uint64_t name_key, std::uint64_t hash, const std::vector<std::uint32_t>& unit,
-                            const cursor& mapping) {
-    constexpr std::size_t most_bodies = 20000;
-    found_.expect(name_key);
-    const result<std::uint32_t> form = find_shape(unit, mapping);
-    if (!form) return form.error();
-    if (all_.shapes[*form].entry_region == no_index) return {};
-    const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
-    candidate added{
-        .hash = hash, .order = ++records_, .name = found_.find_or_add(name_key), .shape = *form, .binary = binary};
-    added.counters = all_.shapes[*form].counters;
-    added.subtracts = all_.shapes[*form].subtracts;
-    added.is_placeholder = hash == 0 && all_.shapes[*form].is_all_zero;
-    function_name& name = found_.names[added.name];
-
-    // LLVM keeps an object's first record of a name. A real one replaces a placeholder, and takes its place.
-    if (std::exchange(name.object, binary) != binary) {
-      name.order_in_object = added.order;
-    } else if (!all_.is_united() && (name.is_real_in_object || added.is_placeholder)) {
-      return {};
-    }
-    added.order = name.order_in_object;
-    name.is_real_in_object = !added.is_placeholder;
-
-    std::uint32_t at = name.first;
-    for (std::size_t bodies = 0; at != no_index; at = found_.candidates[at].next) {
-      const candidate& other = found_.candidates[at];
-      if (other.hash == hash && other.shape == added.shape) break;
-      found_.is_contested |= other.hash == hash && !other.is_placeholder && !added.is_placeholder;
-      if (++bodies == most_bodies)
-        return fail(errc::limit_exceeded, mapping.where(), {"one name has more than ", most_bodies, " bodies"});
-    }
-    if (at == no_index) {
-      at = static_cast<std::uint32_t>(found_.candidates.size());
-      added.next = std::exchange(name.first, at);
-      found_.candidates.push_back(added);
-    }
-    found_.binaries.back().candidates.push_back(at);
-    return {};
-  }
-
-  model<>& all_;
+  project<>& all_;
   catalog<>& found_;
   const load_options& options_;
-  memory_budget& budget_;
-  shape_decoder<> decoder_;
+  memory_budget budget_;
+  function_indexer<> functions_;
   const object_file* object_ = nullptr;
   table<std::uint64_t, std::vector<std::uint32_t>> units_;  // Their files, by the hash of the stored names.
-  string_pool shape_keys_;
-  std::uint64_t records_ = 0;
-  byte_buffer text_, key_;
-  std::vector<std::uint32_t> files_;
+  byte_buffer text_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -29578,7 +33670,7 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class name_reader {
  public:
-  name_reader(model<>& all, catalog<>& found, const limits& bounds) : all_(all), found_(found), bounds_(bounds) {}
+  name_reader(catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
 
   bool lacks_names(const mapped_binary& binary, bool of_real_code = false) const {
     return found_.unnamed != 0 &&
@@ -29639,12 +33731,11 @@ class name_reader {
       if (known == no_index) continue;
       function_name& name = found_.names[known];
       is_useful = is_useful || name.text.empty() || !name.is_in_profile;
-      if (name.text.empty()) found_.give_name(name, all_.names.copy(names[i]));
+      if (name.text.empty()) found_.give_name(name, found_.text.copy(names[i]));
     }
     return is_useful;
   }
 
-  model<>& all_;
   catalog<>& found_;
   const limits& bounds_;
   table<std::uint64_t, effort> efforts_;  // What has been tried on each block, by its hash.
@@ -29656,74 +33747,164 @@ class name_reader {
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Builds a model: reads the mappings, then the counts, and then chooses the records that become instances.
+/// Visits the objects of a binary.
 template <class = void>
-class loader {
- public:
-  loader(model<>& all, const load_options& options)
-      : all_(all), options_(options), budget_(options.limits), names_(all, found, options.limits) {
-    all.combine = options.combine;
-    all.bounds = options.limits;
+result<void> visit_binary(const binary_input& input, const limits& bounds, const warning_handler& on_warning,
+                          object_visitor visit) {
+  const object_options options{bounds, on_warning, input.architecture, input.bytes.empty()};
+  if (!input.bytes.empty()) return visit_objects(input.bytes, input.path, options, visit);
+  const result<mapped_file> file = mapped_file::open(input.path, bounds);
+  return file ? visit_objects(file->bytes(), input.path, options, visit) : file.error();
+}
+
+inline bool has_mapping(const object_file& object) noexcept {
+  return object.find(profile_section::coverage_units) != nullptr;
+}
+
+inline bool can_read_again(const binary_input& input) {
+  return !input.bytes.empty() || os::status(input.path).is_regular;
+}
+
+/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
+constexpr bool is_compiler_probe(std::string_view path) noexcept {
+  const auto take_part = [&] {
+    const std::string_view part = path.substr(0, path.find_first_of("/\\"));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    return part;
+  };
+  while (!path.empty()) {
+    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
   }
+  return false;
+}
 
-  catalog<> found;
-  std::vector<std::uint32_t> kept;  // The candidate of each instance.
+/// Reads the mappings of the given binaries, and of the libraries that they link.
+template <class = void>
+class binary_reader {
+ public:
+  binary_reader(project<>& all, catalog<>& found, const load_options& options, executor_ref threads)
+      : all_(all), found_(found), options_(options), mappings_(all, found, options, threads), libraries_(options) {}
 
-  result<void> read_binaries(const std::vector<binary_input>& binaries) {
+  /// Those that add nothing, for the account.
+  std::vector<binary_report> others;
+  /// Libraries that are linked and were not found. They need not be instrumented.
+  std::vector<binary_report> unresolved;
+
+  result<void> read(const std::vector<binary_input>& binaries) {
     if (binaries.empty()) return fail(errc::needs_binary, {"no binary was given; name the programs that ran"});
-    mapping_reader<> reader(all_, found, options_, budget_);
-    warning_list<> unmapped;
     for (const binary_input& input : binaries) {
-      const std::size_t before = found.binaries.size(), shapes_before = all_.shapes.size();
-      result<void> outcome = visit(input, options_.on_warning, [&](const object_file& object) -> result<void> {
-        PROFCORE_DETAIL_TRY(reader.read(object, input));
-        // Names are left until the profiles have given theirs, unless the file can't be opened again.
-        return os::status(input.path).is_regular ? result<void>{} : names_.read(object, found.binaries.back());
-      });
+      const std::size_t before = found_.mappings.size();
+      PROFCORE_DETAIL_TRY(read_one(input, {}, {}));
       // The first binary also brings what they all share.
       if (before != 0)
-        make_room(all_.shapes.size() - shapes_before, static_cast<std::size_t>(&binaries.back() - &input));
-      const bool has_mapping = found.binaries.size() != before;
-      if (!outcome && (has_mapping || !input.is_optional || outcome.error().code() != errc::unsupported))
-        return outcome;
-      if (!has_mapping && !input.is_optional) unmapped.add(input.path);
+        make_room(found_.mappings.size() - before, static_cast<std::size_t>(&binaries.back() - &input));
     }
-    constexpr std::string_view advice =
-        "compile with -fprofile-instr-generate -fcoverage-mapping, or rustc's -C instrument-coverage, and don't "
-        "strip";
-    if (found.candidates.empty()) {
+    // It grows meanwhile.
+    for (std::size_t next = 0; next < linking_.size();)
+      PROFCORE_DETAIL_TRY(read_libraries(std::move(linking_[next++])));
+    if (found_.candidates.empty()) {
       const bool is_one = binaries.size() == 1;
       return fail(errc::needs_binary, {is_one ? "it has no" : "no binary has a", " coverage mapping; ", advice})
           .in_file(is_one ? binaries.front().path : "");
     }
-    unmapped.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", advice);
+    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", advice);
     return {};
   }
 
-  result<void> read_counts(const std::vector<std::string>& profiles, executor_ref threads) {
-    return count_reader<>(all_, found, options_, threads).read(profiles);
-  }
-
-  result<void> finish(const std::vector<std::string>& sources, bool needs_names = true) {
-    if (needs_names) PROFCORE_DETAIL_TRY(read_missing_names());
-    choose_candidates();
-    order_candidates();
-    PROFCORE_DETAIL_TRY(make_instances());
-    PROFCORE_DETAIL_TRY(file_chooser<>(all_, options_).choose(sources));
-    for (std::uint32_t index = 0; index < all_.files.size(); ++index) make_groups(index);
-    return sum_layouts();
-  }
-
  private:
-  /// Visits the objects that have a mapping.
-  result<void> visit(const binary_input& input, const warning_handler& on_warning, object_visitor read) const {
+  static constexpr std::string_view advice =
+      "compile with -fprofile-instr-generate -fcoverage-mapping, or rustc's -C instrument-coverage, and don't "
+      "strip";
+
+  struct linking_binary {
+    binary_input input;
+    linked_libraries links;
+    std::vector<std::string> inherited;
+  };
+
+  result<void> read_one(const binary_input& input, const std::string& linked_by,
+                        const std::vector<std::string>& inherited) {
+    if (input.is_optional && !all_.follows_llvm() && is_compiler_probe(input.path)) {
+      others.push_back({input.path, {}, binary_fate::compiler_probe});
+      return {};
+    }
+    if (const file_status status = os::status(input.path);
+        input.bytes.empty() && status.is_regular &&
+        !known_files_.emplace(identify(input.path, status), input.architecture).second && !all_.follows_llvm())
+      return {};
+    const std::size_t before = found_.binaries.size();
+    found_.inputs.push_back(input);
+    bool has_counters = false;
+    result<void> lost_members;
+    const auto on_warning = [&](const diagnostic& warning) { lost_members = warning; };
+    result<void> outcome =
+        visit_binary(input, options_.limits, on_warning, [&](const object_file& object) -> result<void> {
+          has_counters = has_counters || (object.is_linked && object.find(profile_section::counters) != nullptr);
+          // A library that is not instrumented is the system's, and is not followed further.
+          if (!all_.follows_llvm() && (linked_by.empty() || has_mapping(object)))
+            note_links(object, input, linked_by.empty(), inherited);
+          return has_mapping(object) ? read_object(object, input, linked_by) : result<void>{};
+        });
+    const bool is_mapped = found_.binaries.size() != before;
+    if (!outcome && !is_mapped && !linked_by.empty()) return {};
+    if (outcome && !lost_members && !input.is_optional) outcome = lost_members;
+    if (!outcome || !lost_members) {
+      const diagnostic& cause = outcome ? lost_members.error() : outcome.error();
+      others.push_back({input.path, {}, binary_fate::unreadable, linked_by, cause.message()});
+      const bool is_passed_over = outcome || (!is_mapped && is_no_loss(input, cause));
+      if (outcome && all_.follows_llvm()) warn(options_.on_warning, cause);
+      return is_passed_over ? result<void>{} : outcome;
+    }
+    if (is_mapped || !linked_by.empty()) return {};
+    others.push_back({input.path, {}, binary_fate::no_mapping});
+    if (input.is_optional) return {};
+    if (has_counters)
+      return fail(errc::needs_binary, {"it is instrumented, but has no coverage mapping; ", advice})
+          .in_file(input.path);
+    unmapped_.add(input.path);
+    return {};
+  }
+
+  /// A directory has bitcode beside the programs that were linked from it, and the programs of other systems.
+  bool is_no_loss(const binary_input& input, const diagnostic& cause) const {
+    if (!input.is_optional || cause.code() != errc::unsupported) return false;
+    if (!input.bytes.empty()) return container_of(input.bytes) != container::universal;
     const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
-    if (!file) return file.error();
-    return visit_objects(file->bytes(), input.path, {options_.limits, on_warning, input.architecture},
-                         [&](const object_file& object) {
-                           return object.find(profile_section::coverage_units) != nullptr ? read(object)
-                                                                                          : result<void>{};
-                         });
+    return file && container_of(file->bytes()) != container::universal;
+  }
+
+  result<void> read_object(const object_file& object, const binary_input& input, const std::string& linked_by) {
+    all_.account.binaries.push_back({object.name, hex_string(object.build_id), binary_fate::never_ran, linked_by});
+    PROFCORE_DETAIL_TRY(mappings_.read(object, static_cast<std::uint32_t>(found_.inputs.size() - 1)));
+    // Names are left until the profiles have given theirs, unless the file can't be opened again.
+    return can_read_again(input) ? result<void>{}
+                                 : name_reader<>(found_, options_.limits).read(object, found_.binaries.back());
+  }
+
+  void note_links(const object_file& object, const binary_input& input, bool is_given,
+                  const std::vector<std::string>& inherited) {
+    linked_libraries links = libraries_of(object);
+    if (is_given && object.is_linked && has_mapping(object))
+      given_names_.insert({links.own_name, std::string(base_name(input.path))});
+    if (!links.names.empty() && input.bytes.empty()) linking_.push_back({input, std::move(links), inherited});
+  }
+
+  result<void> read_libraries(linking_binary user) {
+    const std::vector<std::string> own = library_finder<>::search_path(user.input.path, user.links);
+    user.inherited.insert(user.inherited.begin(), own.begin(), own.end());
+    for (const std::string& name : user.links.names) {
+      // One that was given is meant, wherever the program would look.
+      if (given_names_.contains(name) || given_names_.contains(std::string(base_name(name)))) continue;
+      const std::optional<std::string> path = libraries_.find(name, user.input.path, user.links, user.inherited);
+      if (!path) {
+        if (missing_names_.insert(name).second)
+          unresolved.push_back({name, {}, binary_fate::not_found, user.input.path});
+        continue;
+      }
+      if (options_.on_open) options_.on_open(*path);
+      PROFCORE_DETAIL_TRY(read_one({*path, user.input.architecture, true}, user.input.path, user.inherited));
+    }
+    return {};
   }
 
   /// Growing by doubling would copy hundreds of megabytes for a large project.
@@ -29732,532 +33913,1489 @@ class loader {
       if (items.size() + last_added > items.capacity())
         items.reserve(items.size() + std::min(last_added * binaries_left, 16 * items.size()));
     };
-    extend(all_.shapes);
-    extend(all_.layouts);
-    extend(found.names);
-    extend(found.candidates);
+    extend(found_.mappings);
+    extend(found_.names);
+    extend(found_.candidates);
   }
 
-  result<void> read_missing_names() {
-    for (auto next = found.binaries.begin(); next != found.binaries.end();) {
-      const binary_input& input = *next->input;
-      const auto end =
-          std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != &input; });
-      if (std::any_of(next, end, [&](const mapped_binary& each) { return names_.lacks_names(each); })) {
-        PROFCORE_DETAIL_TRY(visit(input, {}, [&](const object_file& object) {
-          return next != end ? names_.read(object, *next++) : result<void>{};
-        }));
-      }
-      next = end;
-    }
-    if (found.unnamed == 0) return {};
-    const auto name = std::find_if(found.names.begin(), found.names.end(),
-                                   [](const function_name& each) { return each.text.empty(); });
-    return fail(errc::wrong_binary, {"the name with the hash ", hex{name->hash},
-                                     " is neither in its section of names nor in a profile; it may be damaged"})
-        .in_file(found.binaries[found.candidates[name->first].binary].name);
-  }
-
-  std::string describe(const candidate& each) const {
-    return concat({quoted{found.names[each.name].text}, " in ", found.binaries[each.binary].name});
-  }
-
-  static bool is_mismatched(const candidate& each, const function_name& name) noexcept {
-    // If other bodies account for all that the profile has of the name, this one never ran.
-    return !each.is_placeholder && !each.is_matched && name.has_unmapped_hash;
-  }
-
-  /// Whether `other`, of the same name, is reported in place of `each`.
-  bool gives_way(const candidate& each, const candidate& other) const {
-    const std::span<const mapped_view> ours = all_.shapes[each.shape].views,
-                                       theirs = all_.shapes[other.shape].views;
-    if (each.is_placeholder != other.is_placeholder) {
-      return each.is_placeholder && std::any_of(theirs.begin(), theirs.end(),
-                                                [&](const mapped_view& view) { return view.file == ours[0].file; });
-    }
-    if (all_.is_united() || is_mismatched(other, found.names[other.name])) return false;
-    return std::pair(!other.is_matched, other.order) < std::pair(!each.is_matched, each.order) &&
-           std::equal(
-               ours.begin(), ours.end(), theirs.begin(), theirs.end(),
-               [](const mapped_view& a, const mapped_view& b) { return a.file == b.file; });
-  }
-
-  void choose_candidates() {
-    warning_list<> changed, too_few, unmapped;
-    kept.reserve(found.candidates.size());
-    for (std::uint32_t index = 0; index < found.candidates.size(); ++index) {
-      const candidate& each = found.candidates[index];
-      const function_name& name = found.names[each.name];
-      if (is_mismatched(each, name)) {
-        (name.has_too_few_counters ? too_few : changed).add(describe(each));
-        continue;
-      }
-      // Another program has the code of this placeholder, and only that one can say what ran.
-      bool is_kept = !each.is_placeholder || each.is_matched || !name.is_in_profile;
-      for (std::uint32_t at = name.first; is_kept && at != no_index; at = found.candidates[at].next)
-        is_kept = at == index || !gives_way(each, found.candidates[at]);
-      if (!is_kept) continue;
-      kept.push_back(index);
-      if (name.has_unmapped_hash && !each.is_placeholder && name.text != "main") unmapped.add(describe(each));
-    }
-    changed.report(options_.on_warning, errc::stale, "function", "left out for mismatched data",
-                   "the profile has the name with another hash, so it is from another build or another program");
-    too_few.report(options_.on_warning, errc::stale, "function", "left out for mismatched data",
-                   "the profile has too few counters or another kind, so it is from a build with other flags");
-    unmapped.report(options_.on_warning, errc::data_loss, "function",
-                    "that also ran with a body that no binary maps",
-                    "a binary is missing, or the linker kept one of two static functions from files of one name, "
-                    "which their object files would show");
-  }
-
-  /// LLVM's order is that of the records. Ours depends on nothing but their content.
-  void order_candidates() {
-    const auto shape_less = [&](const shape& a, const shape& b) {
-      const auto view_less = [&](const mapped_view& x, const mapped_view& y) {
-        return all_.files[x.file].path < all_.files[y.file].path;
-      };
-      const auto region_less = [](const mapped_region& x, const mapped_region& y) {
-        return std::tie(x.range, x.kind, x.view, x.counter.bits, x.false_counter.bits) <
-               std::tie(y.range, y.kind, y.view, y.counter.bits, y.false_counter.bits);
-      };
-      if (std::lexicographical_compare(a.views.begin(), a.views.end(), b.views.begin(), b.views.end(), view_less))
-        return true;
-      if (std::lexicographical_compare(b.views.begin(), b.views.end(), a.views.begin(), a.views.end(), view_less))
-        return false;
-      return std::lexicographical_compare(a.regions.begin(), a.regions.end(), b.regions.begin(), b.regions.end(),
-                                          region_less);
-    };
-    // Each is sorted with those of its own file, which keeps the work, and later the instances, close together.
-    const std::vector<std::uint32_t> by_path =
-        sorted_indices(all_.files.size(),
-                       [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
-    std::vector<std::vector<word_pair>> keys(all_.is_united() ? all_.files.size() : 1);
-    for (const std::uint32_t index : kept) {
-      const candidate& each = found.candidates[index];
-      const shape& form = all_.shapes[each.shape];
-      if (all_.is_united()) {
-        const std::uint64_t start =
-            std::uint64_t{form.range.begin.line} << 40 | std::uint64_t{form.range.begin.column & 0xff} << 32;
-        keys[form.main_file()].push_back({start | found.names[each.name].hash >> 32, index});
-      } else {
-        keys[0].push_back({each.order, index});
-      }
-    }
-    const auto less = [&](const word_pair& a, const word_pair& b) {
-      if (a.first != b.first) return a.first < b.first;
-      const candidate &x = found.candidates[to_size(a.second)], &y = found.candidates[to_size(b.second)];
-      const word_pair first{found.names[x.name].hash, x.hash}, second{found.names[y.name].hash, y.hash};
-      return first != second ? first < second : shape_less(all_.shapes[x.shape], all_.shapes[y.shape]);
-    };
-    kept.clear();
-    for (const std::uint32_t file : by_path) {
-      if (file >= keys.size()) continue;
-      std::sort(keys[file].begin(), keys[file].end(), less);
-      for (const word_pair& each : keys[file]) kept.push_back(static_cast<std::uint32_t>(each.second));
-    }
-  }
-
-  /// A static function's name starts with the path of its translation unit, which reports leave out in that file.
-  std::string_view shown_name(std::string_view name, const source_file& file) {
-    for (const path_prefix& rule : options_.prefix_map) {
-      if (!path_within(rule.from, name)) continue;
-      name = all_.names.copy(map_prefix(options_.prefix_map, name));
-      break;
-    }
-    const std::size_t size = file.path.size();
-    const bool has_path =
-        name.size() > size + 1 && (name[size] == ':' || name[size] == ';') && name.starts_with(file.path);
-    return has_path ? name.substr(size + 1) : name;
-  }
-
-  result<void> make_instances() {
-    std::uint64_t count_size = 0, work = 0;
-    std::uint32_t zeros = 0;
-    for (const candidate& each : found.candidates) {
-      const shape& form = all_.shapes[each.shape];
-      count_size += each.has_counters ? form.count_size : 0;
-      zeros = std::max(zeros, form.count_size);
-      work += form.count_size + form.line_extent;
-    }
-    // Lines are charged too, since a few bytes of mapping can claim millions of them.
-    if (!budget_.spend(8 * work)) return budget_.error({});
-    all_.counts.reserve(zeros + to_size(count_size + count_size / 2));
-    all_.counts.assign(zeros, 0);
-    all_.instances.reserve(kept.size());
-    evaluator<> counter;
-    warning_list<> negative, broken;
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-      if (i + 16 < kept.size()) prefetch(&found.candidates[kept[i + 16]], sizeof(candidate));
-      if (i + 8 < kept.size()) {
-        const candidate& soon = found.candidates[kept[i + 8]];
-        prefetch(&found.names[soon.name]);
-        prefetch(found.counters.data() + soon.first_counter);
-      }
-      const candidate& each = found.candidates[kept[i]];
-      shape& form = all_.shapes[each.shape];
-      const bool is_first = !std::exchange(form.has_instances, true);
-      const std::size_t first_count = each.has_counters ? all_.counts.size() : 0;
-      if (each.has_counters) {
-        all_.counts.resize(first_count + form.count_size);
-        if (counter.evaluate(form, &found.counters[each.first_counter], &all_.counts[first_count]))
-          negative.add(describe(each));
-        add_to_totals(form, first_count);
-      }
-      if (each.bitmap != 0) {
-        if (form.bitmap == 0) form.bitmap = all_.new_bitmap();
-        add_bitmap(all_.bitmaps[form.bitmap], std::as_bytes(std::span(all_.bitmaps[each.bitmap])));
-      }
-      if (form.broken_decisions != 0) broken.add(describe(each));
-      const auto number = static_cast<std::uint32_t>(all_.instances.size());
-      for (const mapped_view& view : form.views) {
-        source_file& file = all_.files[view.file];
-        if (!file.instances.empty() && file.instances.back() == number) continue;
-        file.instances.push_back(number);
-        if (is_first) file.shapes.push_back(each.shape);
-      }
-      all_.instances.push_back({shown_name(found.names[each.name].text, all_.files[form.views[0].file]),
-                                all_.counts[first_count + form.regions[form.entry_region].count_at], first_count,
-                                each.shape, each.bitmap});
-    }
-    negative.report(options_.on_warning, errc::overflow, "function", "with negative counts, which are taken as 0",
-                    "threads raced (-fprofile-update=atomic prevents that), or a call did not return");
-    broken.report(options_.on_warning, errc::data_loss, "function", "with MC/DC decisions that are left out",
-                  "their conditions don't fit together");
-    return {};
-  }
-
-  void add_to_totals(shape& form, std::size_t first_count) {
-    const std::size_t before = form.first_total;
-    if (before == 0) return void(form.first_total = first_count);
-    if (!std::exchange(form.has_own_totals, true)) {
-      form.first_total = all_.counts.size();
-      all_.counts.resize(form.first_total + form.count_size);
-    }
-    for (std::size_t i = 0; i < form.count_size; ++i)
-      all_.counts[form.first_total + i] = saturating_add(all_.counts[before + i], all_.counts[first_count + i]);
-  }
-
-  void make_groups(std::uint32_t index) {
-    source_file& file = all_.files[index];
-    std::vector<word_pair> own;  // The start of each instance, and its index.
-    for (const std::uint32_t each : file.instances) {
-      const shape& form = all_.shapes[all_.instances[each].shape];
-      if (form.main_file() == index)
-        own.push_back({std::uint64_t{form.range.begin.line} << 32 | form.range.begin.column, each});
-    }
-    if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
-    file.grouped.reserve(own.size() + file.shapes.size());  // So that the groups' spans hold.
-    const auto since = [&](std::size_t first) { return std::span(file.grouped).subspan(first); };
-    for (std::size_t next = 0; next < own.size();) {
-      group& one = file.groups.emplace_back();
-      const std::size_t first = file.grouped.size();
-      for (const std::uint64_t start = own[next].first; next < own.size() && own[next].first == start; ++next)
-        file.grouped.push_back(static_cast<std::uint32_t>(own[next].second));
-      one.instances = since(first);
-      bool has_code = false;
-      for (const std::uint32_t each : one.instances) {
-        shape& form = all_.shapes[all_.instances[each].shape];
-        if (std::exchange(form.is_grouped, true)) continue;
-        file.grouped.push_back(all_.instances[each].shape);
-        one.range = {form.range.begin, std::max(one.range.end, form.range.end)};
-        has_code = has_code || !form.is_all_zero;
-      }
-      one.shapes = since(first + one.instances.size());
-      // A placeholder spans comments and skipped code too, so it would add lines that can never run.
-      for (const std::uint32_t form : one.shapes)
-        all_.shapes[form].is_shadowed = has_code && all_.shapes[form].is_all_zero;
-    }
-  }
-
-  result<void> sum_layouts() {
-    std::vector<slot> slots;
-    for (std::uint32_t index = 0; index < all_.shapes.size(); ++index) {
-      shape& form = all_.shapes[index];
-      if (!form.has_instances) continue;
-      mark_exclusions(all_, form);
-      if (form.is_shadowed && all_.is_united()) continue;
-      for (const mapped_view& view : form.views) {
-        layout& shared = all_.layouts[view.layout];
-        if (view.is_excluded || shared.slots.empty()) continue;
-        if (!std::exchange(shared.is_used, true)) all_.files[view.file].layouts.push_back(view.layout);
-        if (form.first_total == 0) continue;
-        count_slots(all_, all_.totals_of(index), view, slots);
-        for (std::size_t i = 0; i < slots.size(); ++i)
-          shared.slots[i].count = saturating_add(shared.slots[i].count, slots[i].count);
-      }
-    }
-    for (source_file& file : all_.files) {
-      stable_sort_by(file.layouts, [&](std::uint32_t a, std::uint32_t b) {
-        return all_.layouts[a].range.begin < all_.layouts[b].range.begin;
-      });
-      std::uint64_t last_line = 0;
-      for (const std::uint32_t each : file.layouts)
-        last_line = std::max<std::uint64_t>(last_line, all_.layouts[each].range.end.line);
-      if (!budget_.spend(64 * last_line)) return budget_.error({});
-    }
-    return {};
-  }
-
-  model<>& all_;
+  project<>& all_;
+  catalog<>& found_;
   const load_options& options_;
-  memory_budget budget_;
-  name_reader<> names_;
+  mapping_reader<> mappings_;
+  library_finder<> libraries_;
+  std::vector<linking_binary> linking_;
+  std::set<std::pair<file_identity, std::string>> known_files_;
+  std::set<std::string> given_names_, missing_names_;
+  warning_list<> unmapped_;
+};
+
+/// Finds in the binaries the names that no profile has given.
+template <class = void>
+result<void> read_missing_names(catalog<>& found, const limits& bounds) {
+  name_reader<> names(found, bounds);
+  for (auto next = found.binaries.begin(); next != found.binaries.end();) {
+    const std::uint32_t input = next->input;
+    const auto end =
+        std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != input; });
+    if (can_read_again(found.inputs[input]) &&
+        std::any_of(next, end, [&](const mapped_binary& each) { return names.lacks_names(each); })) {
+      PROFCORE_DETAIL_TRY(visit_binary(found.inputs[input], bounds, {}, [&](const object_file& object) {
+        return next != end && has_mapping(object) ? names.read(object, *next++) : result<void>{};
+      }));
+    }
+    next = end;
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
+template <class = void>
+std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
+  while (names.starts_with('\0')) names.remove_prefix(1);
+  while (names.ends_with('\0')) names.remove_suffix(1);
+  constexpr std::uint64_t seed = 0x243f6a8885a308d3;
+  std::uint64_t print = hash_text(seed, names);
+  for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
+    const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
+    if (name != 0) print += hash_words(seed, name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
+  }
+  return print;
+}
+
+/// Whether a file's name has what `%m` expands to: a signature of the binary's layout, and a number in the pool.
+/// Binaries of one layout then share the file, which keeps only the last one's build id, so only its name tells.
+constexpr bool is_pool_name(std::string_view path) noexcept {
+  constexpr std::size_t shortest_signature = 12;
+  const std::string_view name = base_name(path);
+  for (std::size_t at = 0, digits = 0; at + 1 < name.size(); digits = is_digit(name[at++]) ? digits + 1 : 0) {
+    if (digits >= shortest_signature && name[at] == '_' && is_digit(name[at + 1])) return true;
+  }
+  return false;
+}
+
+struct ownership {
+  std::vector<std::uint32_t> binaries;
+  bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
+  bool is_pooled = false;
+  /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
+  bool is_other_program = false;
+  /// It has the layout of a binary that has runs of its own. A line can change and keep its function's hash, so
+  /// under a patch these counts are left out.
+  bool is_other_build = false;
+};
+
+/// What a module of a profile says of its origin.
+struct run_identity {
+  std::vector<std::string> build_ids;
+  function_ref<std::uint64_t()> fingerprint;
+  bool is_raw = false, is_pool = false, has_main = false;
+};
+
+/// Any thread may ask. Some answers depend on the other profiles, and are given only once all have been seen.
+template <class = void>
+class run_owners {
+ public:
+  run_owners(const catalog<>& found, const load_options& options, combine_mode mode)
+      : found_(found), options_(options), tells_programs_apart_(mode == combine_mode::united) {
+    for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
+      if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
+    }
+  }
+
+  void finish_first_round() noexcept { has_seen_all_ = true; }
+
+  std::optional<ownership> of(const run_identity& run) {
+    const std::scoped_lock lock(mutex_);
+    ownership owners;
+    for (const std::string& id : run.build_ids) {
+      for (auto [next, end] = by_id_.equal_range(id); next != end; ++next) owners.binaries.push_back(next->second);
+      if (!has_seen_all_) seen_ids_.insert(id);
+    }
+    const bool has_id = !run.build_ids.empty(), is_known = !owners.binaries.empty();
+    std::vector<std::uint32_t> twins;
+    if (run.is_raw && (!is_known || run.is_pool)) twins = with_fingerprint(run.fingerprint());
+    if (!has_seen_all_)
+      has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
+    const bool has_twins = !twins.empty();
+    // A twin that has runs of its own is not taken for the writer.
+    std::erase_if(
+        twins, [&](std::uint32_t index) { return has_id && seen_ids_.contains(found_.binaries[index].build_id); });
+    const bool is_stranger = run.is_raw && !is_known && twins.empty() && run.has_main && tells_programs_apart_;
+    if (!has_seen_all_ && ((has_id && !twins.empty()) || is_stranger)) return std::nullopt;
+    owners.binaries.insert(owners.binaries.end(), twins.begin(), twins.end());
+    owners.is_sure = twins.empty() || (!is_known && twins.size() == 1);
+    owners.is_pooled = run.is_pool && !owners.is_sure;
+    owners.is_other_program = is_stranger && has_owned_run_;
+    owners.is_other_build =
+        has_twins && owners.binaries.empty() && tells_programs_apart_ && options_.patch != nullptr;
+    return owners;
+  }
+
+  /// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
+  std::span<const instr::executable> executables() {
+    const std::scoped_lock lock(mutex_);
+    if (executables_) return *executables_;
+    executables_.emplace();
+    for (const mapped_binary& binary : found_.binaries) {
+      const binary_input& input = found_.inputs[binary.input];
+      if (!binary.is_linked || !input.bytes.empty()) continue;
+      if (auto each = instr::load_executable(input.path, {options_.limits}))
+        executables_->push_back(*std::move(each));
+    }
+    return *executables_;
+  }
+
+ private:
+  std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
+    if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
+    std::vector<std::uint32_t> binaries;
+    for (auto [next, end] = by_fingerprint_.equal_range(print); next != end; ++next)
+      binaries.push_back(next->second);
+    return binaries;
+  }
+
+  void take_fingerprints() {
+    for (std::uint32_t index = 0; index < found_.binaries.size(); ++index) {
+      const binary_input& input = found_.inputs[found_.binaries[index].input];
+      if (!found_.binaries[index].is_linked || !can_read_again(input)) continue;
+      // It has been read once without a fault.
+      static_cast<void>(visit_binary(input, options_.limits, {}, [&](const object_file& object) {
+        add_fingerprints(object, index);
+        return result<void>{};
+      }));
+    }
+  }
+
+  /// A binary does not say how large its records are, so it has a fingerprint for each size in use.
+  void add_fingerprints(const object_file& object, std::uint32_t index) {
+    const object_section* const names = object.find(profile_section::names);
+    const object_section* const records = object.find(profile_section::records);
+    if (names == nullptr || records == nullptr) return;
+    byte_buffer first, second;
+    const result<byte_span> name_bytes = section_contents(object, *names, first, options_.limits);
+    const result<byte_span> record_bytes = section_contents(object, *records, second, options_.limits);
+    std::set<std::uint64_t> prints;
+    for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
+      if (record_bytes->size() % size == 0)
+        prints.insert(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
+    }
+    for (const std::uint64_t print : prints) by_fingerprint_.emplace(print, index);
+  }
+
+  const catalog<>& found_;
+  const load_options& options_;
+  std::mutex mutex_;
+  std::multimap<std::string, std::uint32_t> by_id_;
+  std::multimap<std::uint64_t, std::uint32_t> by_fingerprint_;
+  std::set<std::string> seen_ids_;
+  std::optional<std::vector<instr::executable>> executables_;
+  bool tells_programs_apart_;
+  bool has_fingerprints_ = false, has_seen_all_ = false, has_owned_run_ = false;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
 
-// Which profiles reached some lines. A line ran if one of a few regions did, so those are found once, and each
-// profile is then asked only about the functions that have them.
+namespace profcore::inline v1::coverage::detail {
 
-#include <atomic>
+/// Where a profile has the counts of one function.
+struct stored_record {
+  std::uint64_t name_hash = 0, hash = 0;
+  std::string_view text;
+  std::size_t first_counter = 0, first_byte = 0;
+  std::uint32_t counters = 0, bytes = 0;
+  std::uint32_t name = no_index;  // In the catalog.
+};
+
+/// A record and a candidate that it is for.
+struct record_match {
+  std::uint32_t record = 0, candidate = no_index;  // None, if only the name is known.
+  bool has_rivals = false;                         // The record is also for a function in another place.
+  bool stands_in = false, has_stand_in = false;
+};
+
+/// A module of raw profiles, or a whole profile of another format.
+struct run_layout {
+  std::vector<stored_record> records;
+  text_arena text;            // Of their names,
+  std::size_t text_size = 0;  // unless this is 0.
+  ownership owners;
+  bool is_raw = false, is_ir = false, is_single_byte = false;
+  bool is_all_known = false;  // The binaries have the names of all its records.
+  std::vector<record_match> matches;
+  std::vector<std::uint32_t> binaries;  // That it fits.
+  // For whoever takes its runs.
+  std::vector<std::uint64_t> sums;
+  std::vector<std::uint8_t> bitmap;
+};
+
+template <class = void>
+class record_matcher {
+ public:
+  record_matcher(const project<>& all, const catalog<>& found) : all_(all), found_(found) {}
+
+  /// Sets `matches` and `binaries`.
+  void match(run_layout& layout) {
+    std::vector<stored_record>& records = layout.records;
+    if (layout.owners.is_other_build) records.clear();
+    // A profile's order is not the binary's, so each step of a lookup would wait for memory.
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (i + 16 < records.size()) found_.expect(records[i + 16].name_hash);
+      if (i + 8 < records.size()) found_.expect_name(records[i + 8].name_hash);
+      records[i].name = found_.find(records[i].name_hash);
+    }
+    const std::size_t unknown =
+        std::erase_if(records, [](const stored_record& each) { return each.name == no_index; });
+    layout.is_all_known = unknown == 0;
+    if (layout.is_ir) return;
+    const bool prefers_owners = found_.is_contested && !all_.follows_llvm();
+    if (prefers_owners) mark(layout.owners.binaries, true);
+    layout.matches.reserve(records.size());
+    for (std::uint32_t i = 0; i < records.size(); ++i) {
+      if (i + 16 < records.size()) prefetch(&found_.names[records[i + 16].name], sizeof(function_name));
+      if (i + 8 < records.size())
+        prefetch(&found_.candidates[found_.names[records[i + 8].name].first], sizeof(candidate));
+      if (i + 4 < records.size())
+        prefetch(&found_.mappings[found_.candidates[found_.names[records[i + 4].name].first].mapping],
+                 sizeof(stored_mapping));
+      match_record(layout, i);
+    }
+    if (prefers_owners) mark(layout.owners.binaries, false);
+    find_binaries(layout);
+  }
+
+ private:
+  void mark(const std::vector<std::uint32_t>& binaries, bool value) {
+    is_marked_.resize(found_.candidates.size());
+    for (const std::uint32_t binary : binaries) {
+      for (const std::uint32_t each : found_.binaries[binary].candidates) is_marked_[each] = value;
+    }
+  }
+
+  void match_record(run_layout& layout, std::uint32_t index) {
+    const stored_record& record = layout.records[index];
+    const bool is_other_main = layout.owners.is_other_program && record.text == "main";
+    chosen_.clear();
+    bool any_is_owned = false;
+    for (std::uint32_t at = found_.names[record.name].first; at != no_index; at = found_.candidates[at].next) {
+      const candidate& each = found_.candidates[at];
+      const stored_mapping& mapping = found_.mappings[each.mapping];
+      // The mappings of one-byte counters never subtract, so one that does is of another build.
+      if (each.hash != record.hash || each.is_placeholder || mapping.counters > record.counters ||
+          (layout.is_single_byte && mapping.subtracts) || (is_other_main && is_in_program(at)))
+        continue;
+      const bool is_owned = at < is_marked_.size() && is_marked_[at];
+      if (is_owned && !std::exchange(any_is_owned, true)) chosen_.clear();
+      if (is_owned || !any_is_owned) chosen_.push_back(at);
+    }
+    if (chosen_.empty() && !is_other_main) layout.matches.push_back({index});
+    if (chosen_.size() > 1 && !all_.follows_llvm()) return share(layout, index);
+    for (const std::uint32_t each : chosen_) layout.matches.push_back({index, each});
+  }
+
+  bool is_in_program(std::uint32_t index) const {
+    const auto holds_it = [&](const mapped_binary& each) {
+      return each.is_linked &&
+             std::find(each.candidates.begin(), each.candidates.end(), index) != each.candidates.end();
+    };
+    return found_.binaries[found_.candidates[index].binary].is_linked ||
+           (found_.candidates[index].is_in_several &&
+            std::any_of(found_.binaries.begin(), found_.binaries.end(), holds_it));
+  }
+
+  /// Bodies of one text would count its lines twice, so the first stands in for the others.
+  void share(run_layout& layout, std::uint32_t record) {
+    const auto place_of = [&](std::uint32_t index) {
+      const stored_mapping& mapping = found_.mappings[found_.candidates[index].mapping];
+      return std::pair(mapping.main_file, mapping.range);
+    };
+    stable_sort_by(chosen_, [&](std::uint32_t a, std::uint32_t b) {
+      return place_of(a) != place_of(b) ? place_of(a) < place_of(b)
+                                        : found_.comes_first(all_, found_.candidates[a], found_.candidates[b]);
+    });
+    const bool has_rivals = place_of(chosen_.front()) != place_of(chosen_.back());
+    for (std::size_t i = 0; i < chosen_.size(); ++i) {
+      const bool is_first = i == 0 || place_of(chosen_[i - 1]) != place_of(chosen_[i]);
+      const bool is_last = i + 1 == chosen_.size() || place_of(chosen_[i + 1]) != place_of(chosen_[i]);
+      layout.matches.push_back({record, chosen_[i], has_rivals, is_first && !is_last, !is_first});
+    }
+  }
+
+  /// A profile that does not say who wrote it fits the binaries that alone have one of its functions, and those
+  /// that have no function alone.
+  void find_binaries(run_layout& layout) {
+    std::vector<bool> fits(found_.binaries.size());
+    for (const std::uint32_t owner : layout.owners.binaries) fits[owner] = true;
+    if (!layout.is_raw || layout.owners.binaries.empty()) {
+      is_marked_.resize(found_.candidates.size());
+      for (const record_match& each : layout.matches) {
+        if (each.candidate == no_index) continue;
+        is_marked_[each.candidate] = true;
+        const candidate& matched = found_.candidates[each.candidate];
+        if (!matched.is_in_several) fits[matched.binary] = true;
+      }
+      const bool has_any = std::find(fits.begin(), fits.end(), true) != fits.end();
+      for (std::uint32_t i = 0; i < fits.size(); ++i) {
+        const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
+        if (fits[i] || (has_any && has_function_alone(i))) continue;
+        fits[i] = std::any_of(held.begin(), held.end(), [&](std::uint32_t each) { return is_marked_[each]; });
+      }
+      for (const record_match& each : layout.matches) {
+        if (each.candidate != no_index) is_marked_[each.candidate] = false;
+      }
+    }
+    for (std::uint32_t i = 0; i < fits.size(); ++i) {
+      if (fits[i]) layout.binaries.push_back(i);
+    }
+  }
+
+  bool has_function_alone(std::uint32_t binary) {
+    for (std::size_t i = has_function_alone_.size(); i < found_.binaries.size(); ++i) {
+      const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
+      has_function_alone_.push_back(std::any_of(held.begin(), held.end(), [&](std::uint32_t each) {
+        return !found_.candidates[each].is_in_several && !found_.candidates[each].is_placeholder;
+      }));
+    }
+    return has_function_alone_[binary];
+  }
+
+  const project<>& all_;
+  const catalog<>& found_;
+  std::vector<bool> is_marked_, has_function_alone_;
+  std::vector<std::uint32_t> chosen_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The counts of one run of a layout.
+struct run_counts {
+  byte_span counters;  // 8 bytes each, in this machine's order.
+  bitmap_span bitmap;
+
+  std::size_t size() const noexcept { return counters.size() / 8; }
+  std::uint64_t operator[](std::size_t index) const noexcept {
+    return profcore::detail::load<std::uint64_t>(&counters[8 * index], std::endian::native);
+  }
+};
+
+/// Takes the runs, on any thread. A layout belongs to one thread, and ends with `retire`.
+struct run_taker {
+  function_ref<void(run_layout&)> prepare;
+  function_ref<void(run_layout&, const run_counts&, std::size_t profile)> take;
+  function_ref<void(run_layout&)> retire;
+};
+
+/// A module that fits no binary.
+struct stranger {
+  std::string build_id, function;
+  bool is_program = false;
+};
+
+struct profile_state {
+  std::string name;
+  std::optional<byte_span> bytes;  // If it is not read from its path.
+  byte_buffer kept;                // The content of a pipe that waits for the second round.
+  bool is_waiting = true, is_ir = false, is_single_byte = true, has_records = false;
+  bool is_merged = false, has_other_build = false;
+  result<void> outcome;
+  std::vector<diagnostic> warnings;
+  std::vector<std::uint32_t> binaries;
+  std::vector<stranger> strangers;
+  std::vector<std::uint32_t> owners;
+};
+
+/// Reads one profile after another. Each thread has its own.
+template <class = void>
+class profile_reader {
+ public:
+  profile_reader(const project<>& all, const catalog<>& found, run_owners<>& owners, const run_taker& taker)
+      : all_(all), found_(found), owners_(owners), taker_(taker), matcher_(all, found) {}
+
+  /// A profile whose writer can't be told yet stays waiting.
+  result<void> read(profile_state& profile, std::size_t number) {
+    profile_ = &profile;
+    number_ = number;
+    profile.is_waiting = false;
+    profile.warnings.clear();
+    const instr::read_options options{all_.bounds,
+                                      [&](const diagnostic& each) { profile.warnings.push_back(each); }};
+    const auto parse = [&](input& in, file_format format, const instr::read_options& named) {
+      return format == file_format::instr_raw ? read_raw(in, named) : read_cooked(in, options);
+    };
+    if (profile.bytes) {
+      memory_stream in(*profile.bytes, profile.name);
+      return instr::detail::read_instr_input(in, options, parse);
+    }
+    return load_with(profile.name,
+                     [&](file_stream& in) { return instr::detail::read_instr_input(in, options, parse); });
+  }
+
+  void retire_all() {
+    for (known_module& each : known_) {
+      if (each.is_matched) taker_.retire(each.layout);
+    }
+    known_.clear();
+    known_bytes_ = 0;
+  }
+
+ private:
+  using raw_module = instr::detail::raw_module;
+  static constexpr std::size_t most_modules = 256, most_bytes = 16 << 20;
+
+  /// What the raw files of one binary have in common.
+  struct known_module {
+    instr::detail::layout_signature<> signature;
+    std::vector<std::string> build_ids;
+    bool is_pool = false;
+    instr::detail::raw_layout raw = {};
+    run_layout layout = {};
+    stranger description = {};
+    bool is_aligned = true, is_matched = false;
+  };
+  struct pending_module {
+    raw_module module;
+    known_module* known;
+    std::uint64_t (*load)(const std::byte*, std::endian);
+  };
+
+  result<void> read_raw(input& in, instr::read_options options) {
+    const result<byte_span> file = in.whole(content_);
+    if (!file) return file.error();
+    result<void> outcome = find_modules(*file, options);
+    if (!outcome && outcome.error().code() == errc::needs_binary) {
+      options.executables = owners_.executables();
+      outcome = find_modules(*file, options);
+    }
+    PROFCORE_DETAIL_TRY(outcome);
+    for (const pending_module& each : pending_) profile_->is_waiting |= !match(each.module, *each.known);
+    if (profile_->is_waiting) {
+      if (profile_->bytes || (os::status(profile_->name).is_regular && !profile_->name.starts_with("/dev/")))
+        return {};
+      profile_->kept.put(*file);
+      profile_->bytes = profile_->kept.bytes();
+      return {};
+    }
+    for (const pending_module& each : pending_) PROFCORE_DETAIL_TRY(deliver(each));
+    return {};
+  }
+
+  result<void> find_modules(byte_span file, const instr::read_options& options) {
+    pending_.clear();
+    return instr::detail::for_each_module<instr::detail::any_widths>(
+        file, options,
+        [&]<class IntPtrT, class Counter>(const raw_module& module, const instr::executable* binary,
+                                          cursor& rest) -> result<void> {
+          std::vector<std::string> ids;
+          PROFCORE_DETAIL_TRY(instr::detail::read_binary_ids(module.binary_id_section, ids));
+          const bool is_pool = is_pool_name(profile_->name);
+          auto known = std::find_if(known_.begin(), known_.end(), [&](const known_module& each) {
+            return each.build_ids == ids && each.is_pool == is_pool &&
+                   each.signature.template matches<IntPtrT>(module, binary, kernels_);
+          });
+          if (known == known_.end()) {
+            // Binaries mostly come one after another, so earlier ones make room.
+            if (pending_.empty() && (known_.size() > most_modules || known_bytes_ > most_bytes)) retire_all();
+            auto raw = instr::detail::layout_decoder<>::decode(
+                module, binary, instr::detail::read_raw_function<IntPtrT>, all_.bounds);
+            if (!raw) return raw.error();
+            known_.push_front({{module, binary}, std::move(ids), is_pool, *std::move(raw)});
+            learn(module, *(known = known_.begin()));
+          }
+          pending_.push_back({module, &*known, [](const std::byte* at, std::endian order) -> std::uint64_t {
+                                return Counter::load(at, order);
+                              }});
+          // Value data lies between the modules, and is no part of coverage.
+          instr::detail::address_map<> addresses;
+          instr::detail::run_values unused;
+          return instr::detail::read_run_values<IntPtrT>(rest, module, known->raw, addresses, unused, {});
+        });
+  }
+
+  void learn(const raw_module& module, known_module& known) {
+    run_layout& layout = known.layout;
+    const std::size_t width = module.counter_width();
+    layout.is_raw = true;
+    layout.is_ir = module.kind.ir;
+    layout.is_single_byte = module.kind.single_byte;
+    layout.records.reserve(known.raw.functions.size());
+    for (const instr::detail::raw_function& each : known.raw.functions) {
+      // Windows can put all counters at the same odd offset.
+      known.is_aligned = known.is_aligned && each.counter_offset % width == 0;
+      layout.records.push_back({each.name_hash, each.hash, each.name, each.counter_offset / width,
+                                each.bitmap_offset, each.counters, each.bitmap_bytes});
+      known.description.is_program = known.description.is_program || each.name == "main";
+    }
+    if (!layout.records.empty()) known.description.function = layout.records.front().text;
+    if (!known.build_ids.empty()) known.description.build_id = hex_string(known.build_ids.front());
+    layout.text_size = known.raw.name_text.size();
+    layout.text.adopt(std::move(known.raw.name_text));
+    known_bytes_ += 4 * module.record_section.remaining() + module.counter_section.size() + layout.text_size;
+  }
+
+  /// False if that must wait.
+  bool match(const raw_module& module, known_module& known) {
+    if (known.is_matched) return true;
+    const auto fingerprint = [&] {
+      return layout_fingerprint(as_text(module.name_section.rest()), module.record_section.rest(),
+                                module.format.size);
+    };
+    std::optional<ownership> owners =
+        owners_.of({known.build_ids, fingerprint, true, known.is_pool, known.description.is_program});
+    if (!owners) return false;
+    known.layout.owners = *std::move(owners);
+    matcher_.match(known.layout);
+    taker_.prepare(known.layout);
+    return known.is_matched = true;
+  }
+
+  result<void> deliver(const pending_module& pending) {
+    const auto& [module, known, load_counter] = pending;
+    const std::size_t width = module.counter_width();
+    run_counts counts{
+        module.counter_section,
+        {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()), module.bitmap_section.size()}};
+    if (width != 8 || module.order != std::endian::native || !known->is_aligned) {
+      counters_.assign(module.counter_section.size() / width, 0);
+      for (const instr::detail::raw_function& each : known->raw.functions) {
+        for (std::size_t i = 0; i < each.counters; ++i)
+          counters_[each.counter_offset / width + i] =
+              load_counter(&module.counter_section[each.counter_offset + i * width], module.order);
+      }
+      counts.counters = std::as_bytes(std::span(counters_));
+    }
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) bits |= counts[i];
+    for (std::size_t i = 0; bits > instr::detail::largest_count_of_a_run && i < known->raw.functions.size(); ++i)
+      PROFCORE_DETAIL_TRY(instr::detail::check_counters(module, known->raw.functions[i]));
+    if (known->raw.functions.empty()) return {};
+    if (known->layout.owners.is_other_build)
+      profile_->has_other_build = true;
+    else if (known->layout.owners.binaries.empty() && !known->layout.is_ir && !has_own_function(known->layout))
+      profile_->strangers.push_back(known->description);
+    take(known->layout, counts);
+    return {};
+  }
+
+  /// Whether more of it is mapped than what it shares with others, as when its objects stand for a library.
+  bool has_own_function(const run_layout& layout) const {
+    const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
+    return std::any_of(layout.binaries.begin(), layout.binaries.end(), is_unlinked) ||
+           (!layout.binaries.empty() && layout.is_all_known);
+  }
+
+  result<void> read_cooked(input& in, const instr::read_options& options) {
+    run_layout layout;
+    std::vector<std::uint64_t> counters;
+    std::vector<std::uint8_t> bitmap;
+    const auto store = [&](const instr::record& each) {
+      layout.records.push_back({each.name_hash, each.hash, layout.text.copy(each.name), counters.size(),
+                                bitmap.size(), static_cast<std::uint32_t>(each.counters.size()),
+                                static_cast<std::uint32_t>(each.bitmap.size())});
+      layout.text_size += each.name.size();
+      counters.insert(counters.end(), each.counters.begin(), each.counters.end());
+      bitmap.insert(bitmap.end(), each.bitmap.begin(), each.bitmap.end());
+    };
+    layout.records.reserve(found_.names.size());
+    const result<instr::metadata> facts = instr::scan(in, store, options);
+    if (!facts) return facts.error();
+    if (layout.records.empty()) return {};
+    layout.is_ir = facts->kind.ir;
+    layout.is_single_byte = facts->kind.single_byte;
+    layout.owners = owners_.of({facts->binary_ids, [] { return std::uint64_t{0}; }}).value_or(ownership());
+    profile_->is_merged = true;
+    // A merged profile has no modules, so a missing library shows by a function that its user calls.
+    const auto called = std::find_if(layout.records.begin(), layout.records.end(), [&](const stored_record& each) {
+      return found_.may_be_in_missing_library(each.text) && found_.find(each.name_hash) == no_index;
+    });
+    if (called != layout.records.end() && !layout.is_ir)
+      profile_->strangers.push_back({{}, std::string(called->text)});
+    matcher_.match(layout);
+    taker_.prepare(layout);
+    take(layout, {std::as_bytes(std::span(counters)), bitmap});
+    taker_.retire(layout);
+    return {};
+  }
+
+  void take(run_layout& layout, const run_counts& counts) {
+    profile_->has_records = true;
+    profile_->is_ir = profile_->is_ir || layout.is_ir;
+    profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
+    profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());
+    profile_->owners.insert(profile_->owners.end(), layout.owners.binaries.begin(), layout.owners.binaries.end());
+    taker_.take(layout, counts, number_);
+  }
+
+  const project<>& all_;
+  const catalog<>& found_;
+  run_owners<>& owners_;
+  const run_taker& taker_;
+  record_matcher<> matcher_;
+  counter_kernels kernels_;
+  std::list<known_module> known_;
+  std::size_t known_bytes_ = 0;
+  std::vector<pending_module> pending_;
+  byte_buffer content_;
+  std::vector<std::uint64_t> counters_;
+  profile_state* profile_ = nullptr;
+  std::size_t number_ = 0;
+};
+
+/// Reads them all, and gives what each has shown.
+template <class = void>
+result<std::vector<profile_state>> read_profiles(const project<>& all, const catalog<>& found, const inputs& from,
+                                                 const run_taker& taker, const load_options& options,
+                                                 executor_ref threads) {
+  std::vector<profile_state> profiles(from.profiles.size() + from.profiles_in_memory.size());
+  for (std::size_t i = 0; i < from.profiles.size(); ++i) profiles[i].name = from.profiles[i];
+  for (std::size_t i = 0; i < from.profiles_in_memory.size(); ++i) {
+    profiles[from.profiles.size() + i].name = from.profiles_in_memory[i].name;
+    profiles[from.profiles.size() + i].bytes = from.profiles_in_memory[i].bytes;
+  }
+  // The runs of one binary have one size, so this brings them together. Pipes keep their order.
+  std::vector<std::uint64_t> sizes;
+  for (const profile_state& each : profiles)
+    sizes.push_back(each.bytes ? each.bytes->size() : os::status(each.name).size);
+  const std::vector<std::uint32_t> order =
+      sorted_indices(sizes.size(), [&](std::uint32_t a, std::uint32_t b) { return sizes[a] < sizes[b]; });
+  run_owners<> owners(found, options, all.combine);
+  std::mutex progress;
+  for (std::size_t done = 0; done != profiles.size(); owners.finish_first_round()) {
+    // A thread takes several, so that another need not decode their layout.
+    const std::size_t step = std::clamp<std::size_t>(profiles.size() / threads.concurrency() / 4, 1, 16);
+    std::atomic<std::size_t> next = 0;
+    threads.run(std::min(threads.concurrency(), profiles.size() - done), [&](std::size_t) {
+      profile_reader<> reader(all, found, owners, taker);
+      for (std::size_t first = 0; (first = next.fetch_add(step)) < profiles.size();) {
+        for (const std::uint32_t i : std::span(order).subspan(first, std::min(step, order.size() - first))) {
+          if (!profiles[i].is_waiting) continue;
+          profiles[i].outcome = reader.read(profiles[i], i);
+          if (profiles[i].is_waiting) continue;
+          const std::scoped_lock lock(progress);
+          ++done;
+          if (options.on_progress) options.on_progress(done, profiles.size());
+        }
+      }
+      reader.retire_all();
+    });
+  }
+  for (const profile_state& each : profiles) {
+    for (const diagnostic& warning : each.warnings) warn(options.on_warning, warning);
+    if (!each.outcome) return each.outcome.error();
+  }
+  return profiles;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Sums the runs of a layout as plain vectors, and hands the sums to the candidates when the layout ends.
+template <class = void>
+class count_adder {
+ public:
+  explicit count_adder(catalog<>& found) : found_(found) {
+    // Growing would hold them twice, and what stays unused takes no memory.
+    constexpr std::size_t usual_counters = 4;
+    found.counters.reserve(usual_counters * found.candidates.size());
+  }
+
+  static void take(run_layout& layout, const run_counts& counts) {
+    if (layout.is_ir) return;
+    layout.sums.resize(counts.size());
+    for (std::size_t i = 0; i < layout.sums.size(); ++i) layout.sums[i] = saturating_add(layout.sums[i], counts[i]);
+    add_bitmap(layout.bitmap, counts.bitmap);
+  }
+
+  void retire(run_layout& layout) {
+    const std::scoped_lock lock(mutex_);
+    give_names(layout);
+    if (layout.sums.empty()) return;
+    for (const std::uint32_t owner : layout.owners.binaries) {
+      found_.binaries[owner].may_have_run = true;
+      found_.binaries[owner].has_run |= layout.owners.is_sure || layout.owners.is_pooled;
+    }
+    const std::vector<record_match>& matches = layout.matches;
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      if (i + 8 < matches.size() && matches[i + 8].candidate != no_index)
+        prefetch(&found_.candidates[matches[i + 8].candidate], sizeof(candidate));
+      const stored_record& record = layout.records[matches[i].record];
+      const count_span counters = count_span(layout.sums).subspan(record.first_counter, record.counters);
+      if (matches[i].candidate == no_index) {
+        note_unmapped(record, counters, layout);
+      } else {
+        add(matches[i], counters, layout);
+      }
+    }
+  }
+
+ private:
+  static bool any_ran(count_span counters) noexcept {
+    return std::any_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count != 0; });
+  }
+
+  /// The catalog takes the text of the names if it needs most of it, and copies of the new ones otherwise.
+  void give_names(run_layout& layout) {
+    std::size_t needed = 0;
+    for (const stored_record& each : layout.records)
+      needed += found_.names[each.name].text.empty() ? each.text.size() : 0;
+    const bool takes_all = layout.text_size != 0 && needed > layout.text_size / 4 * 3;
+    for (const stored_record& each : layout.records) {
+      function_name& name = found_.names[each.name];
+      if (name.text.empty()) found_.give_name(name, takes_all ? each.text : found_.text.copy(each.text));
+      const bool is_other_main = layout.owners.is_other_program && each.text == "main";
+      if (!layout.is_ir && !is_other_main) name.is_in_profile = true;
+    }
+    if (takes_all) found_.text.absorb(std::move(layout.text));
+  }
+
+  void note_unmapped(const stored_record& record, count_span counters, const run_layout& layout) {
+    function_name& name = found_.names[record.name];
+    // Some compilers give a placeholder a record too.
+    const bool is_idle = record.hash == 0 && !counters.empty() && counters[0] == 0;
+    if (!is_idle) name.has_unmapped_hash = true;
+    if (layout.is_raw && !layout.owners.binaries.empty() && any_ran(counters)) name.has_lost_body = true;
+    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
+      candidate& each = found_.candidates[at];
+      if (each.is_placeholder && is_idle) each.seen.is_matched = true;
+      if (each.hash == record.hash && !each.is_placeholder) name.has_too_few_counters = true;
+    }
+  }
+
+  void add(const record_match& match, count_span counters, const run_layout& layout) {
+    candidate& to = found_.candidates[match.candidate];
+    to.seen.is_matched = true;
+    if (match.stands_in) to.seen.stands_in = true;
+    if (match.has_stand_in) to.seen.has_stand_in = true;
+    if (match.has_stand_in || !any_ran(counters)) return;
+    if (match.has_rivals && layout.owners.is_pooled) to.seen.is_pooled = true;
+    if (match.has_rivals && !layout.owners.is_pooled) to.seen.is_ambiguous = true;
+    const stored_mapping& mapping = found_.mappings[to.mapping];
+    if (!to.has_counters()) {
+      to.first_counter = static_cast<std::uint32_t>(found_.counters.size());
+      found_.counters.resize(found_.counters.size() + mapping.counters);
+    }
+    for (std::size_t i = 0; i < mapping.counters; ++i)
+      found_.counters[to.first_counter + i] = saturating_add(found_.counters[to.first_counter + i], counters[i]);
+    const stored_record& record = layout.records[match.record];
+    if (record.bytes == 0 || !mapping.has_decisions) return;
+    if (to.bitmap == 0) {
+      to.bitmap = static_cast<std::uint32_t>(found_.bitmaps.size());
+      found_.bitmaps.emplace_back();
+    }
+    add_bitmap(found_.bitmaps[to.bitmap], bitmap_span(layout.bitmap).subspan(record.first_byte, record.bytes));
+  }
+
+  catalog<>& found_;
+  std::mutex mutex_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Telling by content which binaries an earlier build left behind.
+
+#include <algorithm>
 #include <cstdint>
-#include <mutex>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace profcore::inline v1::coverage::detail {
 
-/// For each layout, the slots that give `lines` of `file` their counts. Returns whether there are any.
+/// Sets the fate of each binary. One is of an earlier build if nothing shows that it ran, and a function that no
+/// binary that ran holds contradicts the source, or such a binary's function of the same name.
 template <class = void>
-bool find_deciding_slots(const model<>& all, const source_file& file, const line_set& lines,
-                         std::vector<std::vector<bool>>& deciding) {
-  const std::vector<versions> texts = versions_in(all, file);
-  std::vector<const versions*> innermost;
-  for (const versions& text : texts) {
-    if (innermost.size() <= text.range.end.line) innermost.resize(text.range.end.line + 1);
-    for (std::uint32_t line = text.range.begin.line; line++ < text.range.end.line;) innermost[line] = &text;
-  }
-  bool found = false;
-  std::vector<segment> segments;
-  segment_sweep<> sweep;
-  for (const versions& text : texts) {
-    if (!lines.meets({text.range.begin.line, text.range.end.line})) continue;
-    for (const std::uint32_t index : text.layouts) {
-      // With its own index for a count, each slot can be recognised in the segments.
-      std::vector<slot> slots(all.layouts[index].slots.begin(), all.layouts[index].slots.end());
-      for (std::size_t i = 0; i < slots.size(); ++i) slots[i].count = i;
-      sweep.run(slots, segments);
-      deciding[index].resize(slots.size());
-      line_walker(segments).for_each_mapped([&](const line_segments& here) {
-        if (!lines.contains(here.number) || file.excluded.contains(here.number)) return;
-        const auto mark = [&](const segment& each) { found = deciding[index][to_size(each.count)] = true; };
-        const bool is_innermost = here.number < innermost.size() && innermost[here.number] == &text;
-        if (is_innermost && here.inherited != nullptr && here.inherited->has_count) mark(*here.inherited);
-        for (const segment& each : here.own) {
-          if (line_segments::counts(each)) mark(each);
-        }
-      });
-    }
-  }
-  return found;
-}
-
-/// For each shape, the counts of which any one shows that a line was reached.
-using deciding_counts = std::vector<std::vector<std::uint32_t>>;
-
-template <class = void>
-result<deciding_counts> find_deciding_counts(const model<>& all, std::span<const source_line> lines) {
-  std::vector<std::vector<bool>> slots(all.layouts.size());
-  const file_finder<> finder(all, all.selected);
-  for (const source_line& wanted : lines) {
-    const std::vector<std::uint32_t> files = finder.ending_in(wanted.path);
-    if (files.empty()) return fail(errc::not_found, {"no binary has code from this file"}).in_file(wanted.path);
-    if (files.size() > 1) {
-      return fail(errc::invalid_argument,
-                  {"this could be ", all.files[files[0]].path, " or ", all.files[files[1]].path})
-          .in_file(wanted.path);
-    }
-    if (all.files[files[0]].excluded.contains(wanted.line)) {
-      return fail(errc::not_found, at_line(wanted.line), {"a marker excludes this line; --no-markers ignores it"})
-          .in_file(wanted.path);
-    }
-    if (!find_deciding_slots(all, all.files[files[0]], {{{wanted.line, wanted.line}}}, slots))
-      return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
-  }
-  for (const std::uint32_t index : all.reported) {
-    if (all.has_patch) find_deciding_slots(all, all.files[index], all.files[index].added, slots);
-  }
-  deciding_counts counts(all.shapes.size());
-  for (std::size_t i = 0; i < counts.size(); ++i) {
-    for (const mapped_region& region : all.shapes[i].regions) {
-      const mapped_view& view = all.shapes[i].views[region.view];
-      if (!view.is_excluded && region.slot < slots[view.layout].size() && slots[view.layout][region.slot])
-        counts[i].push_back(region.count_at);
-    }
-  }
-  return counts;
-}
-
-/// Asks one profile after another. Each thread has its own.
-template <class = void>
-class reach_tester {
+class binary_judge {
  public:
-  struct answer {
-    bool fits = false, reaches = false, is_ir = false;
-  };
+  binary_judge(project<>& all, const catalog<>& found)
+      : all_(all), found_(found), is_current_(found.candidates.size()) {}
 
-  reach_tester(const model<>& all, const catalog<>& found, const deciding_counts& deciding,
-               const load_options& options)
-      : all_(all),
-        found_(found),
-        deciding_(deciding),
-        options_(options),
-        matcher_(all, found),
-        owners_(found, options.limits) {}
-
-  result<answer> test(const std::string& path) {
-    result<mapped_file> file = mapped_file::open(path, options_.limits);
-    if (!file) return std::move(file).error();
-    result<void> outcome = test_file(*file);
-    if (!outcome && outcome.error().code() == errc::needs_binary && executables_.empty()) {
-      executables_ = executables_of(found_, {options_.limits});
-      outcome = test_file(*file);
+  void judge() {
+    for (const mapped_binary& binary : found_.binaries) {
+      if (binary.has_run) vouch_for(binary);
     }
-    if (!outcome) return outcome.error().in_file(path);
-    return answer_;
+    std::vector<std::uint32_t> suspects;
+    for (std::uint32_t i = 0; i < found_.binaries.size(); ++i) {
+      const mapped_binary& binary = found_.binaries[i];
+      const bool has_run = binary.has_run || holds(binary, [&](std::uint32_t each) { return shows_a_run(each); });
+      const auto has_counters = [&](std::uint32_t each) {
+        return found_.candidates[each].has_counters() && !(binary.is_linked && is_current_[each]);
+      };
+      if (has_run || binary.may_have_run || holds(binary, has_counters))
+        all_.account.binaries[i].fate = binary_fate::ran;
+      if (!has_run) suspects.push_back(i);
+    }
+    if (all_.follows_llvm() || found_.binaries.size() == 1) return;
+    find_contradictions(suspects);
+    std::erase_if(suspects, [&](std::uint32_t i) {
+      return !holds(found_.binaries[i], [&](std::uint32_t each) { return causes_.contains(each); });
+    });
+    // If all contradict the source, it is the source that has moved on.
+    if (suspects.size() == found_.binaries.size()) return;
+    for (const std::uint32_t i : suspects) {
+      const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
+      all_.account.binaries[i].fate = binary_fate::earlier_build;
+      all_.account.binaries[i].cause = cause_of(
+          *std::find_if(held.begin(), held.end(), [&](std::uint32_t each) { return causes_.contains(each); }));
+    }
   }
 
  private:
-  /// What the runs of one binary have in common.
-  struct known_layout {
-    instr::detail::layout_signature<> signature;
-    std::vector<instr::detail::raw_function> functions;  // Those that may decide.
-    bool fits = false;
-  };
+  enum class contradiction : std::uint8_t { text, deleted_source, other_binary };
 
-  result<void> test_file(const mapped_file& file) {
-    answer_ = {};
-    const run_identity run = identify_run(file.bytes(), found_.is_contested);
-    matcher_.start(owners_.of(run), run.is_single_byte);
-    const instr::read_options reading{options_.limits, {}, executables_};
-    has_values_ = false;
-    if (run.is_raw) {
-      result<void> outcome = instr::detail::for_each_module<instr::detail::any_widths>(
-          file.bytes(), reading,
-          [&]<class IntPtrT, class Counter>(const instr::detail::raw_module& module,
-                                            const instr::executable* binary,
-                                            cursor&) { return test_module<IntPtrT, Counter>(module, binary); });
-      if (!has_values_) return outcome;
+  static bool holds(const mapped_binary& binary, function_ref<bool(std::uint32_t)> test) {
+    return std::any_of(binary.candidates.begin(), binary.candidates.end(), test);
+  }
+
+  void vouch_for(const mapped_binary& binary) {
+    for (const std::uint32_t each : binary.candidates) is_current_[each] = true;
+  }
+
+  /// Whether it has counts that can be from no other binary.
+  bool shows_a_run(std::uint32_t index) const noexcept {
+    const candidate& each = found_.candidates[index];
+    return each.has_counters() && !each.is_in_several && !each.seen.is_ambiguous && !each.seen.stands_in;
+  }
+
+  const stored_mapping& mapping_of(std::uint32_t index) const noexcept {
+    return found_.mappings[found_.candidates[index].mapping];
+  }
+
+  void find_contradictions(const std::vector<std::uint32_t>& suspects) {
+    std::map<std::uint32_t, std::vector<std::uint32_t>> by_file;
+    std::vector<bool> is_listed = is_current_;
+    for (const std::uint32_t binary : suspects) {
+      for (const std::uint32_t each : found_.binaries[binary].candidates) {
+        if (!is_listed[each]) by_file[mapping_of(each).main_file].push_back(each);
+        is_listed[each] = true;
+      }
     }
-    const auto take = [&](const instr::record& each) {
-      answer_.fits = look_up(each.name_hash, each.hash, each.counters.size()).first || answer_.fits;
-      test_counters(each.name_hash, each.hash, each.counters);
+    for (const auto& [file, candidates] : by_file) {
+      const source_file& source = all_.files[file];
+      const source_text<> text(source, all_.bounds);
+      const bool is_deleted = !source.has_source && !has_current_code(file) && has_neighbour(source);
+      for (const std::uint32_t each : candidates) {
+        if (is_deleted) causes_[each] = contradiction::deleted_source;
+        if (text.content && !fits_text(text, mapping_of(each).range)) causes_[each] = contradiction::text;
+        if (has_moved(each, text.content.has_value())) causes_.try_emplace(each, contradiction::other_binary);
+      }
+    }
+  }
+
+  bool has_current_code(std::uint32_t file) {
+    if (has_current_code_.empty()) {
+      has_current_code_.resize(all_.files.size());
+      for (std::uint32_t each = 0; each < is_current_.size(); ++each) {
+        if (is_current_[each]) has_current_code_[mapping_of(each).main_file] = true;
+      }
+    }
+    return has_current_code_[file];
+  }
+
+  /// A source that can't be read was deleted, and is not just elsewhere, if another of its directory is there.
+  bool has_neighbour(const source_file& source) {
+    const auto directory_of = [](std::string_view path) {
+      return path.substr(0, path.size() - base_name(path).size());
     };
-    const result<instr::metadata> facts = instr::scan(memory_stream(file.bytes()), take, reading);
-    if (!facts) return facts.error();
-    if (facts->kind.ir) answer_ = {false, false, true};
-    return {};
-  }
-
-  template <class IntPtrT, class Counter>
-  result<void> test_module(const instr::detail::raw_module& module, const instr::executable* binary) {
-    auto known = std::find_if(layouts_.begin(), layouts_.end(), [&](const known_layout& each) {
-      return each.signature.template matches<IntPtrT>(module, binary, kernels_);
-    });
-    if (known == layouts_.end()) {
-      const auto decoded = instr::detail::layout_decoder<>::decode(
-          module, binary, instr::detail::read_raw_function<IntPtrT>, options_.limits);
-      if (!decoded) return decoded.error();
-      PROFCORE_DETAIL_TRY(learn(module, binary, *decoded));
-      known = layouts_.end() - 1;
+    for (; listed_files_ < all_.files.size(); ++listed_files_) {
+      if (all_.files[listed_files_].has_source)
+        directories_.insert(directory_of(all_.files[listed_files_].local_path));
     }
-    answer_.fits = answer_.fits || known->fits;
-    for (const instr::detail::raw_function& each : known->functions) {
-      if (answer_.reaches) break;
-      counters_.resize(each.counters);
-      for (std::size_t i = 0; i < counters_.size(); ++i)
-        counters_[i] =
-            Counter::load(&module.counter_section[each.counter_offset + i * Counter::width], module.order);
-      test_counters(each.name_hash, each.hash, counters_);
+    return directories_.find(directory_of(source.local_path)) != nullptr;
+  }
+
+  /// `#if` can give a name two bodies in one file, but not two that overlap and end in different places.
+  bool has_moved(std::uint32_t index, bool has_text) const {
+    const candidate& each = found_.candidates[index];
+    const stored_mapping& ours = mapping_of(index);
+    for (std::uint32_t at = found_.names[each.name].first; at != no_index; at = found_.candidates[at].next) {
+      const stored_mapping& theirs = mapping_of(at);
+      if (!is_current_[at] || theirs.main_file != ours.main_file || theirs.range.end.line == ours.range.end.line ||
+          ours.is_all_zero || theirs.is_all_zero)
+        continue;
+      const bool overlaps = ours.range.begin < theirs.range.end && theirs.range.begin < ours.range.end;
+      const bool is_alike =
+          found_.candidates[at].hash == each.hash &&
+          ours.range.end.line - ours.range.begin.line == theirs.range.end.line - theirs.range.begin.line;
+      if (overlaps || (is_alike && !has_text)) return true;
     }
-    return {};
+    return false;
   }
 
-  result<void> learn(const instr::detail::raw_module& module, const instr::executable* binary,
-                     const instr::detail::raw_layout& decoded) {
-    constexpr std::size_t most_layouts = 16;
-    // Value data lies between the modules, and is for the general reader.
-    has_values_ = decoded.site_count != 0 || module.kind.ir;
-    if (has_values_) return fail(errc::unsupported, {"value data"});
-    if (layouts_.size() == most_layouts) layouts_.erase(layouts_.begin());
-    layouts_.push_back({{module, binary}, {}});
-    for (const instr::detail::raw_function& each : decoded.functions) {
-      const auto [fits, may_decide] = look_up(each.name_hash, each.hash, each.counters);
-      layouts_.back().fits = layouts_.back().fits || fits;
-      if (may_decide) layouts_.back().functions.push_back(each);
-    }
-    return {};
+  std::string cause_of(std::uint32_t index) const {
+    const stored_mapping& mapping = mapping_of(index);
+    const std::string_view path = all_.files[mapping.main_file].path;
+    const contradiction kind = causes_.at(index);
+    if (kind == contradiction::deleted_source) return concat({"its source ", path, " is gone"});
+    return concat(
+        {"its function at ", path, ":", mapping.range.begin.line,
+         kind == contradiction::text ? " does not fit the source" : " lies elsewhere in a binary that ran"});
   }
 
-  /// Whether the record fits a function, and whether any function of its name has deciding counts.
-  std::pair<bool, bool> look_up(std::uint64_t name_hash, std::uint64_t hash, std::size_t counters) {
-    const std::uint32_t name = found_.find(name_hash);
-    if (name == no_index) return {false, false};
-    bool may_decide = false;
-    for (std::uint32_t at = found_.names[name].first; at != no_index; at = found_.candidates[at].next)
-      may_decide = may_decide || !deciding_[found_.candidates[at].shape].empty();
-    return {!matcher_.match(found_.names[name], hash, counters).empty(), may_decide};
-  }
-
-  void test_counters(std::uint64_t name_hash, std::uint64_t hash, count_span counters) {
-    if (std::all_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count == 0; })) return;
-    const std::uint32_t name = found_.find(name_hash);
-    if (name == no_index) return;
-    for (const std::uint32_t index : matcher_.match(found_.names[name], hash, counters.size())) {
-      const std::uint32_t form = found_.candidates[index].shape;
-      if (deciding_[form].empty()) continue;
-      counts_.resize(all_.shapes[form].count_size);
-      evaluator_.evaluate(all_.shapes[form], counters.data(), counts_.data());
-      for (const std::uint32_t at : deciding_[form]) answer_.reaches = answer_.reaches || counts_[at] != 0;
-    }
-  }
-
-  const model<>& all_;
+  project<>& all_;
   const catalog<>& found_;
-  const deciding_counts& deciding_;
-  const load_options& options_;
-  record_matcher<> matcher_;
-  run_owners<> owners_;
-  evaluator<> evaluator_;
-  counter_kernels kernels_;
-  std::vector<instr::executable> executables_;
-  std::vector<known_layout> layouts_;
-  std::vector<std::uint64_t> counters_, counts_;
-  answer answer_;
-  bool has_values_ = false;
+  std::vector<bool> is_current_, has_current_code_;
+  std::map<std::uint32_t, contradiction> causes_;
+  table<std::string_view, bool> directories_;
+  std::uint32_t listed_files_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Which candidates become instances, and the index of those by source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// An entry of the account, until it is known whether its file is wanted.
+struct function_note {
+  std::uint32_t candidate = 0;
+  function_fate fate = function_fate::mismatched;
 };
 
 template <class = void>
-result<std::vector<std::string>> test_profiles(const model<>& all, const catalog<>& found,
-                                               const deciding_counts& deciding,
-                                               const std::vector<std::string>& profiles,
-                                               const load_options& options, executor_ref threads) {
-  using answer = reach_tester<>::answer;
-  std::vector<result<answer>> answers(profiles.size(), answer{});
-  std::atomic<std::size_t> next = 0;
-  std::mutex progress;
-  std::size_t done = 0;
-  threads.run(std::min(threads.concurrency(), profiles.size()), [&](std::size_t) {
-    reach_tester<> tester(all, found, deciding, options);
-    for (std::size_t i = next++; i < profiles.size(); i = next++) {
-      answers[i] = tester.test(profiles[i]);
-      const std::scoped_lock lock(progress);
-      if (options.on_progress) options.on_progress(++done, profiles.size());
+class function_chooser {
+ public:
+  function_chooser(project<>& all, catalog<>& found)
+      : all_(all), found_(found), is_gone_(found.candidates.size()) {}
+
+  std::vector<function_note> notes;
+
+  /// The candidates that are reported.
+  std::vector<std::uint32_t> choose(bool needs_names) {
+    drop_earlier_builds();
+    std::vector<std::uint32_t> kept;
+    kept.reserve(found_.candidates.size());
+    for (std::uint32_t index = 0; index < found_.candidates.size(); ++index) {
+      if (!is_gone_[index] && is_reported(index, needs_names)) kept.push_back(index);
     }
-  });
-  std::vector<std::string> reaching;
-  warning_list<> strays;
-  answer any;
-  for (std::size_t i = 0; i < profiles.size(); ++i) {
-    if (!answers[i]) return answers[i].error();
-    if (answers[i]->reaches) reaching.push_back(profiles[i]);
-    if (!answers[i]->fits) strays.add(profiles[i]);
-    any = {any.fits || answers[i]->fits, false, any.is_ir || answers[i]->is_ir};
+    return kept;
   }
-  if (!any.fits) return fits_no_binary(profiles, any.is_ir);
-  report_strays(strays, options.on_warning);
-  return reaching;
-}
+
+  /// Lists each mapping under the files of its views. From here on `candidate::next` leads through its instances.
+  void index_by_file(const std::vector<std::uint32_t>& kept, std::uint32_t reader) {
+    found_.mappings_by_file.resize(all_.files.size());
+    std::vector<std::uint32_t> files;
+    for (const std::uint32_t index : kept) {
+      candidate& each = found_.candidates[index];
+      stored_mapping& mapping = found_.mappings[each.mapping];
+      source_file& own = all_.files[mapping.main_file];
+      ++own.weight;
+      each.next = std::exchange(mapping.first_instance, index);
+      if (each.next != no_index) continue;
+      if (own.has_source && all_.keeps_mismatched) own.extents.push_back(mapping.range);
+      all_.measures_branches |= mapping.has_branches;
+      all_.measures_decisions |= mapping.has_decisions;
+      mapping.read_files(files);
+      for (const std::uint32_t file : files) {
+        std::vector<std::uint32_t>& listed = found_.mappings_by_file[file];
+        if (listed.empty()) all_.files[file].items.push_back({reader, file});
+        if (listed.empty() || listed.back() != each.mapping) listed.push_back(each.mapping);
+        all_.files[file].is_mapped = true;
+      }
+    }
+    all_.measures_regions = true;
+    for (const function_note& each : notes)
+      all_.files[found_.mappings[found_.candidates[each.candidate].mapping].main_file].is_mapped = true;
+  }
+
+  void find_negative_counts(const std::vector<std::uint32_t>& kept, executor_ref threads) {
+    constexpr std::size_t step = 4096;
+    std::vector<std::vector<std::uint32_t>> negative((kept.size() + step - 1) / step);
+    share_out(threads, negative.size(), [&](std::size_t part) {
+      mapping_decoder<> decoder(found_, all_.bounds);
+      evaluator<> counter;
+      for (const std::uint32_t index :
+           std::span(kept).subspan(part * step, std::min(step, kept.size() - part * step))) {
+        const candidate& each = found_.candidates[index];
+        if (each.has_counters() && found_.mappings[each.mapping].subtracts &&
+            counter.evaluate(decoder.view(each.mapping), &found_.counters[each.first_counter], combine_mode::llvm))
+          negative[part].push_back(index);
+      }
+    });
+    for (const std::vector<std::uint32_t>& part : negative) {
+      for (const std::uint32_t index : part) {
+        found_.mappings[found_.candidates[index].mapping].has_negative_counts = true;
+        notes.push_back({index, function_fate::negative_counts});
+      }
+    }
+  }
+
+ private:
+  void drop_earlier_builds() {
+    const auto is_earlier = [](const binary_report& each) { return each.fate == binary_fate::earlier_build; };
+    if (std::none_of(all_.account.binaries.begin(), all_.account.binaries.end(), is_earlier)) return;
+    for (const bool is_gone : {true, false}) {
+      for (std::uint32_t i = 0; i < found_.binaries.size(); ++i) {
+        if (is_earlier(all_.account.binaries[i]) != is_gone) continue;
+        for (const std::uint32_t index : found_.binaries[i].candidates) {
+          candidate& each = found_.candidates[index];
+          if (!is_gone && is_gone_[index]) each.binary = i;
+          is_gone_[index] = is_gone && !each.seen.stands_in;
+        }
+      }
+    }
+  }
+
+  /// Whether `test` accepts another candidate of the same name.
+  template <class Test>
+  bool has_namesake(std::uint32_t index, Test test) const {
+    for (std::uint32_t at = found_.names[found_.candidates[index].name].first; at != no_index;
+         at = found_.candidates[at].next) {
+      if (at != index && !is_gone_[at] && test(found_.candidates[at])) return true;
+    }
+    return false;
+  }
+
+  bool is_mismatched(const candidate& each) const noexcept {
+    // If other bodies account for all that the profile has of the name, this one never ran.
+    return !each.is_placeholder && !each.seen.is_matched && found_.names[each.name].has_unmapped_hash;
+  }
+
+  /// Whether `other`, of the same name, is reported in place of `each`.
+  bool gives_way(const candidate& each, const candidate& other) {
+    if (each.is_placeholder == other.is_placeholder ? !all_.follows_llvm() : other.is_placeholder) return false;
+    found_.mappings[each.mapping].read_files(ours_);
+    found_.mappings[other.mapping].read_files(theirs_);
+    if (each.is_placeholder != other.is_placeholder)
+      return std::find(theirs_.begin(), theirs_.end(), ours_[0]) != theirs_.end();
+    return (all_.keeps_mismatched || !is_mismatched(other)) && ours_ == theirs_ &&
+           std::pair(!other.seen.is_matched, other.order) < std::pair(!each.seen.is_matched, each.order);
+  }
+
+  bool is_reported(std::uint32_t index, bool needs_names) {
+    const candidate& each = found_.candidates[index];
+    const function_name& name = found_.names[each.name];
+    const auto note = [&](function_fate fate) { notes.push_back({index, fate}); };
+    if (needs_names && name.text.empty()) return note(function_fate::unnamed), false;
+    if (is_mismatched(each)) {
+      note(name.has_too_few_counters ? function_fate::too_few_counters : function_fate::mismatched);
+      if (!all_.keeps_mismatched) return false;
+    }
+    // Another program has the code of this placeholder, and only that one can say what ran.
+    if (each.is_placeholder && !each.seen.is_matched && name.is_in_profile) return false;
+    if ((each.seen.has_stand_in && !each.has_counters()) ||
+        has_namesake(index, [&](const candidate& other) { return gives_way(each, other); }))
+      return false;
+    if (each.seen.is_ambiguous && has_namesake(index, [&](const candidate& other) {
+          return other.seen.is_ambiguous && other.hash == each.hash;
+        }))
+      return note(function_fate::ambiguous), false;
+    if (each.seen.is_pooled) note(function_fate::pooled);
+    if (found_.mappings[each.mapping].has_broken_decisions) note(function_fate::broken_decisions);
+    if (name.has_unmapped_hash && each.seen.is_matched && !each.is_placeholder && name.text != "main") {
+      const bool is_static = name.text.find_first_of(":;") != std::string_view::npos;
+      note(name.has_lost_body && is_static ? function_fate::lost_namesake : function_fate::second_body);
+    }
+    return true;
+  }
+
+  project<>& all_;
+  catalog<>& found_;
+  std::vector<bool> is_gone_;
+  std::vector<std::uint32_t> ours_, theirs_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files.
+template <class = void>
+class llvm_loader {
+ public:
+  llvm_loader(project<>& all, const inputs& from, const load_options& options, executor_ref threads)
+      : all_(all), from_(from), options_(options), threads_(threads) {}
+
+  result<void> load() {
+    PROFCORE_DETAIL_TRY(read_binaries());
+    count_adder<> adder(*found);
+    PROFCORE_DETAIL_TRY(read_runs(
+        {[](run_layout&) {},
+         [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
+         [&](run_layout& layout) { adder.retire(layout); }}));
+    PROFCORE_DETAIL_TRY(read_missing_names(*found, options_.limits));
+    if (found->unnamed == found->names.size()) {
+      return fail(errc::wrong_binary,
+                  {"its functions' names are neither in its section of names nor in a profile; it may be damaged"})
+          .in_file(found->binaries.front().name);
+    }
+    found->forget_hashes();
+    binary_judge<>(all_, *found).judge();
+    find_hidden_pools();
+    return index_functions(true);
+  }
+
+  result<void> read_binaries() {
+    binary_reader<> reader(all_, *found, options_, threads_);
+    const result<void> outcome = reader.read(from_.binaries);
+    all_.account.binaries.insert(all_.account.binaries.end(), reader.others.begin(), reader.others.end());
+    unresolved_ = std::move(reader.unresolved);
+    find_loose_symbols();
+    for (std::uint32_t i = 0; options_.on_open && i < all_.files.size(); ++i) {
+      if (all_.files[i].has_source) options_.on_open(all_.files[i].local_path);
+    }
+    return outcome;
+  }
+
+  /// Hands the profiles' runs to `taker`, and accounts for them.
+  result<void> read_runs(const run_taker& taker) {
+    result<std::vector<profile_state>> profiles = read_profiles(all_, *found, from_, taker, options_, threads_);
+    if (!profiles) return profiles.error();
+    if (profiles->empty()) return {};
+    bool any_fits = false, is_ir = false;
+    all_.is_single_byte = true;
+    for (profile_state& each : *profiles) {
+      const std::set<std::size_t> binaries(each.binaries.begin(), each.binaries.end());
+      const bool fits = !binaries.empty();
+      all_.account.profiles.push_back({each.name,
+                                       each.has_other_build ? profile_fate::other_build
+                                       : fits               ? profile_fate::used
+                                       : each.has_records   ? profile_fate::fits_no_binary
+                                                            : profile_fate::empty,
+                                       {binaries.begin(), binaries.end()}});
+      if (each.is_merged || each.bytes || each.name.starts_with("/dev/") || !os::status(each.name).is_regular)
+        may_be_pooled_.insert(each.owners.begin(), each.owners.end());
+      any_fits = any_fits || fits;
+      is_ir = is_ir || each.is_ir;
+      all_.is_single_byte = all_.is_single_byte && (each.is_single_byte || !fits);
+    }
+    name_missing_libraries(*profiles);
+    if (any_fits) return {};
+    const bool is_one = profiles->size() == 1;
+    return fail(errc::wrong_binary,
+                {is_one ? "the profile fits" : concat({"the ", profiles->size(), " profiles fit"}),
+                 " no function of any binary; ",
+                 is_ir ? "it is from -fprofile-generate, and coverage needs -fprofile-instr-generate "
+                         "-fcoverage-mapping"
+                       : "name the binaries that ran, as they were built then"})
+        .in_file(is_one ? profiles->front().name : "");
+  }
+
+  /// Chooses the functions, and then the files. After that no profile can be matched.
+  result<void> index_functions(bool needs_names) {
+    function_chooser<> chooser(all_, *found);
+    const std::vector<std::uint32_t> kept = chooser.choose(needs_names);
+    chooser.find_negative_counts(kept, threads_);
+    chooser.index_by_file(kept, static_cast<std::uint32_t>(all_.readers.size()));
+    for (function_name& name :
+         std::span(found->names).first(options_.prefix_map.empty() ? 0 : found->names.size())) {
+      const auto applies = [&](const path_prefix& rule) { return path_within(rule.from, name.text).has_value(); };
+      if (std::any_of(options_.prefix_map.begin(), options_.prefix_map.end(), applies))
+        name.text = found->text.copy(map_prefix(options_.prefix_map, name.text));
+    }
+    all_.readers.emplace_back(
+        [&all = all_, content = found](std::uint32_t item, const file_parts& wanted, compiled_code& code) {
+          code_reader<>(all, *content, wanted, code).read(item);
+          return file();
+        });
+    const result<void> outcome = file_chooser<>(all_, from_.sources, options_).choose();
+    if (outcome) name_outdated_sources();
+    for (const std::uint32_t index : kept) {
+      if (shared_counts_.contains(index)) chooser.notes.push_back({index, function_fate::maybe_pooled});
+    }
+    for (const function_note& note : chooser.notes) {
+      const candidate& each = found->candidates[note.candidate];
+      const stored_mapping& mapping = found->mappings[each.mapping];
+      const source_file& source = all_.files[mapping.main_file];
+      if (!source.is_wanted) continue;
+      all_.account.functions.push_back({std::string(found->names[each.name].text),
+                                        found->binaries[each.binary].name,
+                                        std::string(source.path),
+                                        {mapping.range.begin.line, mapping.range.end.line},
+                                        note.fate});
+    }
+    return outcome;
+  }
+
+  std::shared_ptr<catalog<>> found = std::make_shared<catalog<>>();
+
+ private:
+  void find_loose_symbols() {
+    if (all_.follows_llvm()) return;
+    std::set<std::string> users;
+    for (const binary_report& each : unresolved_) users.insert(each.linked_by);
+    for (const std::string& path : users) {
+      const binary_input input{path};
+      if (!can_read_again(input)) continue;
+      // It has been read once without a fault.
+      static_cast<void>(visit_binary(input, options_.limits, {}, [&](const object_file& object) -> result<void> {
+        const object_section* const section = object.find(".dynstr");
+        if (section == nullptr) return {};
+        byte_buffer scratch;
+        const result<byte_span> bytes = section_contents(object, *section, scratch, options_.limits);
+        for (std::string_view rest = bytes ? as_text(*bytes) : std::string_view(); !rest.empty();) {
+          const std::string_view name = rest.substr(0, rest.find('\0'));
+          found->loose_symbols.emplace(name.rbegin(), name.rend());
+          rest.remove_prefix(std::min(name.size() + 1, rest.size()));
+        }
+        return {};
+      }));
+    }
+  }
+
+  /// A pool keeps only its last writer's build id. Once it has lost its name, a twin that wrote to it too looks
+  /// as if it never ran.
+  void find_hidden_pools() {
+    if (all_.follows_llvm() || may_be_pooled_.empty()) return;
+    const auto layout_of = [&](const mapped_binary& binary) {
+      std::uint64_t print = 0;
+      for (const std::uint32_t index : binary.candidates) {
+        const candidate& each = found->candidates[index];
+        if (!each.is_placeholder) print += hash_words(0x243f6a8885a308d3, found->names[each.name].hash, each.hash);
+      }
+      return print;
+    };
+    std::map<std::uint64_t, std::vector<std::uint32_t>> idle;
+    for (std::uint32_t i = 0; i < found->binaries.size(); ++i) {
+      const mapped_binary& binary = found->binaries[i];
+      if (binary.is_linked && all_.account.binaries[i].fate == binary_fate::never_ran)
+        idle[layout_of(binary)].push_back(i);
+    }
+    if (idle.empty()) return;
+    for (const std::uint32_t owner : may_be_pooled_) {
+      const mapped_binary& binary = found->binaries[owner];
+      const auto twins = idle.find(layout_of(binary));
+      if (twins == idle.end() || ran_once(binary)) continue;
+      for (const std::uint32_t twin : twins->second) {
+        const std::set<std::uint32_t> theirs(found->binaries[twin].candidates.begin(),
+                                             found->binaries[twin].candidates.end());
+        for (const std::uint32_t index : binary.candidates) {
+          if (found->candidates[index].has_counters() && !theirs.contains(index)) shared_counts_.insert(index);
+        }
+      }
+    }
+  }
+
+  bool ran_once(const mapped_binary& binary) const {
+    return !all_.is_single_byte &&
+           std::any_of(binary.candidates.begin(), binary.candidates.end(), [&](std::uint32_t index) {
+             const candidate& each = found->candidates[index];
+             return found->names[each.name].text == "main" && each.has_counters() &&
+                    found->mappings[each.mapping].counters != 0 && found->counters[each.first_counter] == 1;
+           });
+  }
+
+  /// Leaving a binary out must not hide code that still exists. A patch names such sources itself.
+  void name_outdated_sources() {
+    if (all_.has_patch) return;
+    std::map<std::string_view, std::uint32_t> lost;
+    for (std::uint32_t i = 0; i < found->binaries.size(); ++i) {
+      if (all_.account.binaries[i].fate != binary_fate::earlier_build) continue;
+      for (const std::uint32_t index : found->binaries[i].candidates) {
+        const std::uint32_t file = found->mappings[found->candidates[index].mapping].main_file;
+        if (all_.files[file].has_source && !all_.files[file].is_mapped) lost.emplace(all_.files[file].path, file);
+      }
+    }
+    const auto is_kept = [&](std::string_view path) { return !options_.keep_file || options_.keep_file(path); };
+    for (const auto& [path, file] : lost) {
+      const source_file& source = all_.files[file];
+      const auto holds_it = [&](const std::string& operand) {
+        return path_within(resolved(joined(current_directory(), operand)), resolved(std::string(source.local_path)))
+            .has_value();
+      };
+      if (is_kept(path) && std::all_of(source.other_paths.begin(), source.other_paths.end(), is_kept) &&
+          (from_.sources.empty() || std::any_of(from_.sources.begin(), from_.sources.end(), holds_it)))
+        all_.account.sources.push_back({std::string(path), source_fate::earlier_build});
+    }
+  }
+
+  /// A module without `main` that fits no binary is a library's. If it lies in a file of its own, as under `%m`, it
+  /// is known to belong to these programs only where they link a library that was not found.
+  void name_missing_libraries(const std::vector<profile_state>& profiles) {
+    if (all_.follows_llvm()) return;
+    std::set<std::pair<std::string, std::string>> libraries;
+    for (const profile_state& each : profiles) {
+      const auto is_program = [](const stranger& module) { return module.is_program; };
+      if (std::any_of(each.strangers.begin(), each.strangers.end(), is_program) ||
+          (each.binaries.empty() && unresolved_.empty()))
+        continue;
+      for (const stranger& module : each.strangers) libraries.emplace(module.build_id, module.function);
+    }
+    // Which name goes with which module is known only if there is one of each.
+    const bool is_paired = libraries.size() == 1 && unresolved_.size() == 1;
+    for (const auto& [id, function] : libraries) {
+      binary_report missing = is_paired ? unresolved_.front() : binary_report{.fate = binary_fate::not_found};
+      missing.build_id = id;
+      missing.cause = concat({"the profiles have counts of its function ", quoted{function}});
+      all_.account.binaries.push_back(std::move(missing));
+    }
+    if (!libraries.empty() && !is_paired)
+      all_.account.binaries.insert(all_.account.binaries.end(), unresolved_.begin(), unresolved_.end());
+  }
+
+  project<>& all_;
+  const inputs& from_;
+  const load_options& options_;
+  executor_ref threads_;
+  std::vector<binary_report> unresolved_;
+  std::set<std::uint32_t> may_be_pooled_;  // Binaries with a profile whose file's name is not known.
+  std::set<std::uint32_t> shared_counts_;  // Their candidates that may have a twin's counts.
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class reach_finder {
+ public:
+  reach_finder(project<>& all, const inputs& from, const load_options& options, executor_ref threads)
+      : all_(all),
+        loader_(all, from, options, threads),
+        found_(*loader_.found),
+        reaches_(from.profiles.size() + from.profiles_in_memory.size()) {}
+
+  result<std::vector<std::string>> find(std::span<const source_line> lines) {
+    if (reaches_.empty()) return fail(errc::invalid_argument, {"no profile was given"});
+    PROFCORE_DETAIL_TRY(loader_.read_binaries());
+    // The index by file takes over the links between namesakes, which matching needs.
+    const large_vector<candidate> by_name = found_.candidates;
+    PROFCORE_DETAIL_TRY(loader_.index_functions(false));
+    PROFCORE_DETAIL_TRY(find_deciding_counts(lines));
+    found_.candidates = by_name;
+    PROFCORE_DETAIL_TRY(loader_.read_runs({[&](run_layout& layout) { keep_deciding(layout); },
+                                           [&](run_layout& layout, const run_counts& counts, std::size_t profile) {
+                                             if (reaches_[profile] == 0 && reaches(layout, counts))
+                                               reaches_[profile] = 1;
+                                           },
+                                           [](run_layout&) {}}));
+    for (const profile_report& each : all_.account.profiles) {
+      for (const std::size_t binary : each.binaries) all_.account.binaries[binary].fate = binary_fate::ran;
+    }
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < reaches_.size(); ++i) {
+      if (reaches_[i] != 0) names.push_back(all_.account.profiles[i].path);
+    }
+    return names;
+  }
+
+ private:
+  struct deciding_counts {
+    const decoded_mapping* mapping = nullptr;
+    std::vector<std::uint32_t> places;  // Any one of these counts shows that a line was reached.
+  };
+
+  result<void> find_deciding_counts(std::span<const source_line> lines) {
+    const file_finder<> finder(all_);
+    for (const source_line& wanted : lines) {
+      std::vector<std::uint32_t> files = finder.ending_in(wanted.path);
+      std::erase_if(files, [&](std::uint32_t index) { return !all_.files[index].is_wanted; });
+      if (files.empty()) return fail(errc::not_found, {"no binary has code from this file"}).in_file(wanted.path);
+      if (files.size() > 1) {
+        return fail(errc::invalid_argument,
+                    {"this could be ", all_.files[files[0]].path, " or ", all_.files[files[1]].path})
+            .in_file(wanted.path);
+      }
+      if (all_.files[files[0]].excluded.contains(wanted.line)) {
+        return fail(errc::not_found, at_line(wanted.line),
+                    {"a marker excludes this line; load_options::obey_markers can turn that off"})
+            .in_file(wanted.path);
+      }
+      if (!add_lines(files[0], {{{wanted.line, wanted.line}}}))
+        return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
+    }
+    for (const std::uint32_t index : all_.reported) {
+      if (all_.has_patch) add_lines(index, all_.files[index].added);
+    }
+    return {};
+  }
+
+  /// Whether any of them holds code.
+  bool add_lines(std::uint32_t index, const line_set& lines) {
+    compiled_code code;
+    code.file = index;
+    mapping_decoder<> decoder(found_, all_.bounds);
+    const std::vector<std::uint32_t>& mappings = found_.mappings_by_file[index];
+    std::vector<const decoded_mapping*> decoded;
+    for (const std::uint32_t each : mappings) {
+      const decoded_mapping& mapping = *decoded.emplace_back(&decoder.keep(each, store_));
+      const auto number = static_cast<std::uint32_t>(code.bodies.size());
+      code.bodies.push_back(
+          {{&mapping.form, code.store.arrays.copy(std::vector<std::uint64_t>(mapping.rule.counts.size())), {}}});
+      code.instances.push_back({{}, 0, {}, {}, number});
+    }
+    exclude_code(all_, code);
+    make_groups(code);
+    const source_text<> text(all_.files[index], all_.bounds);
+    file_layouts<> layouts(code, combine_mode::united);
+    layouts.widen(text);
+    const united_lines<> united(layouts, text);
+    bool has_code = false;
+    std::vector<slot> slots;
+    for_each_view_here(code, combine_mode::united, [&](const body& each, const mapped_view& view) {
+      make_slots(each, view, same_range::largest, slots);
+      const source_range range = range_around(slots);
+      if (!lines.meets({range.begin.line, largest_line})) return;
+      widen_macro_uses(std::span(slots), text);
+      const auto number = static_cast<std::size_t>(&each - code.bodies.data());
+      const auto mark = [&](const slot& deciding) {
+        has_code = true;
+        deciding_[mappings[number]].mapping = decoded[number];
+        add_places(*each.shape, view, deciding, deciding_[mappings[number]].places);
+      };
+      slot_walker<>().for_each_line(slots, text, [&](const line_slots& here) {
+        if (!here.is_mapped || !lines.contains(here.number) || all_.files[index].excluded.contains(here.number))
+          return;
+        if (here.counts_around() && united.is_innermost(here.number, range_around(slots))) mark(*here.around);
+        for (const slot& starting : here.starting) {
+          if (starting.is_code()) mark(starting);
+        }
+      });
+    });
+    return has_code;
+  }
+
+  /// Those of all regions that were made into the slot.
+  static void add_places(const shape& form, const mapped_view& view, const slot& deciding,
+                         std::vector<std::uint32_t>& places) {
+    const mapped_region& first = form.regions[deciding.region];
+    const bool is_empty = first.range.begin == first.range.end;
+    if (!places.empty() && places.back() == first.count_at) return;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.range != first.range) continue;
+      if (is_empty && each.is_branch()) places.insert(places.end(), {each.count_at, each.count_at + 1});
+      if (!is_empty && (each.kind == deciding.kind || each.kind <= region_kind::expansion))
+        places.push_back(each.count_at);
+    }
+    places.push_back(first.count_at);
+  }
+
+  void keep_deciding(run_layout& layout) const {
+    std::erase_if(layout.matches, [&](const record_match& each) {
+      return each.candidate == no_index || each.has_stand_in ||
+             !deciding_.contains(found_.candidates[each.candidate].mapping);
+    });
+  }
+
+  bool reaches(run_layout& layout, const run_counts& counts) const {
+    evaluator<> counter;
+    return std::any_of(layout.matches.begin(), layout.matches.end(), [&](const record_match& each) {
+      const deciding_counts& deciding = deciding_.at(found_.candidates[each.candidate].mapping);
+      layout.sums.resize(deciding.mapping->rule.counters);
+      for (std::size_t i = 0; i < layout.sums.size(); ++i)
+        layout.sums[i] = counts[layout.records[each.record].first_counter + i];
+      counter.evaluate(*deciding.mapping, layout.sums.data(), combine_mode::united);
+      return std::any_of(deciding.places.begin(), deciding.places.end(),
+                         [&](std::uint32_t at) { return counter.counts[at] != 0; });
+    });
+  }
+
+  project<>& all_;
+  llvm_loader<> loader_;
+  catalog<>& found_;
+  code_store store_;
+  std::map<std::uint32_t, deciding_counts> deciding_;  // By mapping.
+  std::vector<std::uint8_t> reaches_;
+};
 
 }  // namespace profcore::inline v1::coverage::detail
 
@@ -30278,38 +35416,65 @@ PROFCORE_DEFINITION std::vector<line_range> missed_lines(const file& source) {
   return missed;
 }
 
+PROFCORE_DEFINITION std::string demangle_function(std::string_view name) { return detail::demangled(name); }
+
 PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {
   std::vector<std::string_view> listed;
-  for (const std::uint32_t index : model_->reported) listed.push_back(model_->files[index].path);
+  for (const std::uint32_t index : project_->reported) listed.push_back(project_->files[index].path);
   return listed;
 }
 
 PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
-  return detail::build_file(*model_, model_->reported[index], {true, true, true, true});
+  return detail::build_file(*project_, project_->reported[index], {true, true, true, true});
 }
 
 PROFCORE_DEFINITION summary results::totals() const {
+  inline_executor one_thread;
   summary total;
-  for (const std::uint32_t index : model_->reported)
-    total += detail::build_file(*model_, index, {.summary = true}).summary;
+  for (const summary& each : detail::summaries_of(*project_, project_->reported, one_thread)) total += each;
   return total;
 }
 
 PROFCORE_DEFINITION std::vector<std::string_view> results::function_names() const {
   std::vector<std::string_view> names;
-  for (const detail::instance& each : model_->instances) names.push_back(each.name);
+  for (std::uint32_t index = 0; index < project_->files.size(); ++index) {
+    for (const detail::indexed_item& item : project_->files[index].items) {
+      for (const function& each :
+           read_item(*project_, item, {.records = true, .ignores_regions = true}).functions) {
+        for (const instantiation& made : each.instantiations) names.push_back(made.name);
+      }
+    }
+  }
   return names;
 }
 
+PROFCORE_DEFINITION const coverage::account& results::account() const noexcept { return project_->account; }
+
 namespace detail {
+
+/// What follows the work of any source, whether or not that failed.
+template <class = void>
+void close_account(project<>& all, const load_options& options) {
+  stable_sort_by(all.account.sources,
+                 [](const source_report& a, const source_report& b) { return a.path < b.path; });
+  stable_sort_by(all.account.functions, [](const function_report& a, const function_report& b) {
+    return std::tie(a.path, a.lines.first, a.name, a.fate) < std::tie(b.path, b.lines.first, b.name, b.fate);
+  });
+  if (options.report != nullptr) *options.report = all.account;
+  // If none fits, the error says so.
+  const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
+  const std::vector<profile_report>& profiles = all.account.profiles;
+  if (profiles.empty() || std::any_of(profiles.begin(), profiles.end(), is_used))
+    warn_of(all.account, all.keeps_mismatched, options.on_warning);
+}
 
 PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_options& options,
                                                  executor_ref threads) {
-  owned<model<>> all = make_owned<model<>>();
-  loader<> building(*all, options);
-  PROFCORE_DETAIL_TRY(building.read_binaries(from.binaries));
-  PROFCORE_DETAIL_TRY(building.read_counts(from.profiles, threads));
-  PROFCORE_DETAIL_TRY(building.finish(from.sources));
+  owned<project<>> all = make_owned<project<>>(options.combine, options.limits);
+  all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
+  const result<void> outcome = llvm_loader<>(*all, from, options, threads).load();
+  close_account(*all, options);
+  PROFCORE_DETAIL_TRY(outcome);
   return results_access::make(std::move(all));
 }
 
@@ -30322,24 +35487,103 @@ PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs&
                                                                    std::span<const source_line> lines,
                                                                    const load_options& options,
                                                                    executor_ref threads) {
-  if (from.profiles.empty()) return fail(errc::invalid_argument, {"no profile was given"});
-  load_options united = options;
-  united.combine = combine_mode::united;
-  model<> all;
-  loader<> building(all, united);
-  PROFCORE_DETAIL_TRY(building.read_binaries(from.binaries));
-  PROFCORE_DETAIL_TRY(building.finish(from.sources, false));
-  const result<deciding_counts> deciding = find_deciding_counts(all, lines);
-  if (!deciding) return deciding.error();
-  return test_profiles(all, building.found, *deciding, from.profiles, united, threads);
+  project<> all(combine_mode::united, options.limits);
+  result<std::vector<std::string>> names = reach_finder<>(all, from, options, threads).find(lines);
+  close_account(all, options);
+  return names;
 }
 
 }  // namespace detail
+
+PROFCORE_DEFINITION result<results> from_files(std::span<const file> files, const load_options& options) {
+  using namespace detail;
+  owned<project<>> all = make_owned<project<>>(combine_mode::united, options.limits);
+  const result<void> outcome = load_given_files(*all, files, options);
+  close_account(*all, options);
+  PROFCORE_DETAIL_TRY(outcome);
+  return results_access::make(std::move(all));
+}
+
 }  // namespace profcore::inline v1::coverage
 
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// What one thread has written of a file whose turn has not come.
+struct held_output {
+  byte_buffer spilled;
+  result<void> outcome;
+  output out;
+
+  result<void> write(byte_span block) { return spilled.put(block), result<void>{}; }
+  held_output() : out(*this) {}
+};
+
+/// Calls `write(i, to)` for each of `files`, on any thread, and passes on what they write in order. A few files go
+/// at a time, so that little has to wait in memory.
+template <class = void>
+result<void> write_each_file(const project<>& all, std::span<const std::uint32_t> files, executor_ref threads,
+                             output& out, function_ref<result<void>(std::size_t, output&)> write) {
+  const std::size_t most_weight = 20000 * (threads.concurrency() - 1);
+  for (std::size_t first = 0, end = 0; first < files.size(); first = end) {
+    constexpr std::size_t weight_of_a_file = 20;
+    for (std::size_t weight = 0; end < files.size() && weight <= most_weight; ++end)
+      weight += weight_of_a_file + all.files[files[end]].weight;
+    if (end - first == 1) {
+      PROFCORE_DETAIL_TRY(write(first, out));
+      PROFCORE_DETAIL_TRY(out.spill());
+      continue;
+    }
+    std::vector<held_output> held(end - first);
+    share_out(threads, held.size(), [&](std::size_t i) { held[i].outcome = write(first + i, held[i].out); });
+    for (const held_output& each : held) {
+      PROFCORE_DETAIL_TRY(each.outcome);
+      out.put(each.spilled.bytes());
+      out.put(each.out.bytes());
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+  }
+  return {};
+}
+
+/// The instances that LLVM lists under a file: those whose first view is in it.
+template <class = void>
+std::vector<const instance*> listed_instances(const project<>& all, const compiled_code& code) {
+  std::vector<const instance*> listed;
+  listed.reserve(code.instances.size());
+  for (const instance& each : code.instances) {
+    if (code.shape_of(each).views[0].file == code.file && all.shows_function(code.shape_of(each)))
+      listed.push_back(&each);
+  }
+  return listed;
+}
+
+/// The figures of a function that is known only by the records on its lines.
+template <class = void>
+summary figures_within(const file& whole, const function& one) {
+  summary figures;
+  figures.functions.count(one.count != 0);
+  figures.instantiations = figures.functions;
+  const auto each_within = [&](const auto& records, auto line_of, auto visit) {
+    auto next = std::partition_point(records.begin(), records.end(),
+                                     [&](const auto& each) { return each.*line_of < one.range.begin.line; });
+    for (; next != records.end() && (*next).*line_of <= one.range.end.line; ++next) visit(*next);
+  };
+  each_within(whole.lines, &line::number, [&](const line& each) { figures.lines.count(each.count != 0); });
+  each_within(whole.regions, &region::line, [&](const region& each) { figures.regions.count(each.count != 0); });
+  each_within(whole.branches, &branch::line, [&](const branch& each) { figures.branches += figure_of(each); });
+  each_within(whole.decisions, &decision::line, [&](const decision& each) { figures.mcdc += figure_of(each); });
+  return figures;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -30348,44 +35592,55 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class cobertura_writer {
  public:
-  cobertura_writer(const model<>& all, output& out, const write_options& options)
+  cobertura_writer(const project<>& all, output& out, const write_options& options)
       : all_(all), out_(out), options_(options), root_(joined(current_directory(), options.source_root)) {}
 
-  result<void> write() {
+  result<void> write(executor_ref threads) {
     std::vector<entry> entries;
-    summary total;
     for (const std::uint32_t index : all_.reported) {
       const std::string_view path = relative_path(all_.files[index].path);
       const std::size_t slash = path.find_last_of("/\\");
       entries.push_back({index, path, slash == std::string_view::npos ? "." : path.substr(0, slash), {}});
-      for (const counted_line& each : lines_of(build(index))) {
-        entries.back().figures.lines.count(each.count != 0);
-        entries.back().figures.branches += each.arms;
-      }
-      total += entries.back().figures;
     }
     stable_sort_by(entries, [](const entry& a, const entry& b) { return a.directory < b.directory; });
+    share_out(threads, entries.size(), [&](std::size_t i) {
+      for (const counted_line& each : lines_of(build(entries[i].file))) {
+        entries[i].figures.lines.count(each.count != 0);
+        entries[i].figures.branches += each.arms;
+      }
+    });
+    summary total;
+    std::vector<std::uint32_t> files;
+    for (const entry& each : entries) {
+      total += each.figures;
+      files.push_back(each.file);
+    }
     out_.put(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
         "<!DOCTYPE coverage SYSTEM \"http://cobertura.sourceforge.net/xml/coverage-04.dtd\">\n<coverage");
-    put_rates(total);
+    put_rates(out_, total);
     // No time is given, so that equal inputs give equal bytes.
     put_all(out_, {" lines-covered=\"", total.lines.covered, "\" lines-valid=\"", total.lines.total,
                    "\" branches-covered=\"", total.branches.covered, "\" branches-valid=\"", total.branches.total,
                    "\" version=\"profcore ", version, "\" timestamp=\"0\">\n<sources><source>"});
     put_markup_text(out_, root_);
     out_.put("</source></sources>\n<packages>\n");
-    for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
-      summary figures;
-      for (; end < entries.size() && entries[end].directory == entries[first].directory; ++end)
-        figures += entries[end].figures;
-      out_.put("<package");
-      put_attribute("name", entries[first].directory);
-      put_rates(figures);
-      out_.put("><classes>\n");
-      for (std::size_t i = first; i < end; ++i) PROFCORE_DETAIL_TRY(put_class(entries[i]));
-      out_.put("</classes></package>\n");
-    }
+    PROFCORE_DETAIL_TRY(write_each_file(all_, files, threads, out_, [&](std::size_t i, output& out) {
+      const auto is_beside = [&](std::size_t other) {
+        return other < entries.size() && entries[other].directory == entries[i].directory;
+      };
+      if (!is_beside(i - 1)) {
+        summary figures;
+        for (std::size_t next = i; is_beside(next); ++next) figures += entries[next].figures;
+        out.put("<package");
+        put_attribute(out, "name", entries[i].directory);
+        put_rates(out, figures);
+        out.put("><classes>\n");
+      }
+      put_class(out, entries[i]);
+      if (!is_beside(i + 1)) out.put("</classes></package>\n");
+      return result<void>{};
+    }));
     out_.put("</packages>\n</coverage>\n");
     return {};
   }
@@ -30403,15 +35658,11 @@ class cobertura_writer {
   /// A compiler records the directory as the shell spelled it, perhaps through a symbolic link.
   std::string_view relative_path(std::string_view path) {
     if (const auto rest = path_within(root_, path); rest || !is_absolute(path)) return rest.value_or(path);
-    std::error_code ignored;
-    const auto resolved = [&](std::string_view text) {
-      return from_path(std::filesystem::weakly_canonical(to_path(std::string(text)), ignored));
-    };
     return path_within(resolved(root_), resolved_.copy(resolved(path))).value_or(path);
   }
 
   file build(std::uint32_t index) const {
-    file whole = build_file(all_, index, {.lines = true, .records = true});
+    file whole = build_file(all_, index, {.lines = true, .records = true, .ignores_regions = true});
     if (options_.exports.skip_branches) whole.branches.clear();
     if (options_.exports.skip_functions) whole.functions.clear();
     return whole;
@@ -30428,66 +35679,67 @@ class cobertura_writer {
     return lines;
   }
 
-  void put_attribute(std::string_view name, std::string_view value) {
-    put_all(out_, {" ", name, "=\""});
-    put_markup_text(out_, value);
-    out_.put('"');
+  static void put_attribute(byte_buffer& out, std::string_view name, std::string_view value) {
+    put_all(out, {" ", name, "=\""});
+    put_markup_text(out, value);
+    out.put('"');
   }
 
-  void put_rates(const summary& figures) {
+  static void put_rates(byte_buffer& out, const summary& figures) {
     const auto rate = [](const figure& part) {
       return part.total == 0 ? "1" : format_real(part.percent() / 100, std::chars_format::general, 12);
     };
-    put_all(out_, {" line-rate=\"", rate(figures.lines), "\" branch-rate=\"", rate(figures.branches),
-                   "\" complexity=\"0\""});
+    put_all(out, {" line-rate=\"", rate(figures.lines), "\" branch-rate=\"", rate(figures.branches),
+                  "\" complexity=\"0\""});
   }
 
-  void put_lines(std::span<const counted_line> lines) {
-    out_.put("<lines>\n");
+  static void put_lines(byte_buffer& out, std::span<const counted_line> lines) {
+    out.put("<lines>\n");
     for (const counted_line& each : lines) {
-      put_all(out_, {"<line number=\"", each.number, "\" hits=\"", each.count, "\" branch=\""});
+      // Jenkins reads hits as a signed 32-bit number, and takes a larger one for 0.
+      put_all(out, {"<line number=\"", each.number, "\" hits=\"", std::min<std::uint64_t>(each.count, INT32_MAX),
+                    "\" branch=\""});
       if (each.arms.total == 0) {
-        out_.put("false\"/>\n");
+        out.put("false\"/>\n");
       } else {
-        put_all(out_, {"true\" condition-coverage=\"", each.arms.covered * 100 / each.arms.total, "% (",
-                       each.arms.covered, "/", each.arms.total, ")\"/>\n"});
+        put_all(out, {"true\" condition-coverage=\"", each.arms.covered * 100 / each.arms.total, "% (",
+                      each.arms.covered, "/", each.arms.total, ")\"/>\n"});
       }
     }
-    out_.put("</lines>");
+    out.put("</lines>");
   }
 
-  result<void> put_class(const entry& one) {
+  void put_class(byte_buffer& out, const entry& one) const {
     const file whole = options_.exports.summary_only ? file{} : build(one.file);
     const std::vector<counted_line> lines = lines_of(whole);
-    out_.put("<class");
-    put_attribute("name", base_name(one.path));
-    put_attribute("filename", one.path);
-    put_rates(one.figures);
-    out_.put("><methods>\n");
+    out.put("<class");
+    put_attribute(out, "name", base_name(one.path));
+    put_attribute(out, "filename", one.path);
+    put_rates(out, one.figures);
+    out.put("><methods>\n");
     for (const function& each : whole.functions) {
       // A method has only its first line, since some readers go by every `line` that they find.
       const counted_line entry_line{{each.range.begin.line, each.count}};
       summary figures;
       figures.lines.count(each.count != 0);
-      out_.put("<method");
-      put_attribute("name", each.name);
-      put_attribute("signature", concat({":", entry_line.number}));
-      put_rates(figures);
-      out_.put('>');
+      out.put("<method");
+      put_attribute(out, "name", each.name);
+      put_attribute(out, "signature", concat({":", entry_line.number}));
+      put_rates(out, figures);
+      out.put('>');
       const auto same = std::partition_point(lines.begin(), lines.end(),
                                              [&](const line& other) { return other.number < entry_line.number; });
       const bool is_listed =
           same != lines.end() && same->number == entry_line.number && (same->count != 0) == (each.count != 0);
-      put_lines(std::span(&entry_line, is_listed ? 1 : 0));
-      out_.put("</method>\n");
+      put_lines(out, std::span(&entry_line, is_listed ? 1 : 0));
+      out.put("</method>\n");
     }
-    out_.put("</methods>");
-    put_lines(lines);
-    out_.put("</class>\n");
-    return out_.spill();
+    out.put("</methods>");
+    put_lines(out, lines);
+    out.put("</class>\n");
   }
 
-  const model<>& all_;
+  const project<>& all_;
   output& out_;
   const write_options& options_;
   std::string root_;
@@ -30541,7 +35793,7 @@ std::string readable_name(const write_options& options, std::string_view name) {
 template <class = void>
 class table_writer {
  public:
-  table_writer(const model<>& all, output& out, const write_options& options) noexcept
+  table_writer(const project<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
   result<void> write_files(executor_ref threads) {
@@ -30564,19 +35816,14 @@ class table_writer {
     std::vector<std::string_view> paths;
     for (const std::uint32_t index : all_.reported) paths.push_back(all_.files[index].path);
     const std::size_t common = paths.size() > 1 ? common_directory_size(paths) : 0;
-    std::vector<row> rows(paths.size());
+    const std::vector<summary> figures = summaries_of(all_, all_.reported, threads);
+    std::vector<row> rows;
     summary total;
-    const auto measure = [&](std::size_t i) {
-      rows[i] = {without_dots(paths[i].substr(common)),
-                 build_file(all_, all_.reported[i], {.summary = true}).summary};
-    };
-    PROFCORE_DETAIL_TRY(for_reported_files(all_, threads, measure, [&](std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        name_width_ = std::max(name_width_, paths[i].size() - common);
-        total += rows[i].figures;
-      }
-      return result<void>{};
-    }));
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      rows.push_back({without_dots(paths[i].substr(common)), figures[i]});
+      name_width_ = std::max(name_width_, paths[i].size() - common);
+      total += figures[i];
+    }
     put_header("Filename");
     // LLVM counts the lines of a macro for the function that uses it.
     const auto is_empty = [](const row& each) {
@@ -30592,6 +35839,9 @@ class table_writer {
     }
     put_rule();
     put_row({"TOTAL", total});
+    if (!all_.follows_llvm()) {
+      for (const std::string& notice : notices_of(all_.account)) put_all(out_, {printable(notice), "\n"});
+    }
     if (options_.changes != nullptr) put_changes(*options_.changes);
     return {};
   }
@@ -30604,22 +35854,13 @@ class table_writer {
       columns_.push_back({&summary::branches, {"Branches", "Miss", "Cover"}, {10, 8, 8}, &summary::lines});
     if (options_.columns.mcdc)
       columns_.push_back({&summary::mcdc, {"MC/DC Conditions", "Miss", "Cover"}, {20, 8, 8}, &summary::lines});
-    view_sweep<> sweep(all_);
     for (const std::uint32_t& file : all_.reported) {
-      std::vector<row> rows;
+      const std::vector<row> rows = function_rows(file);
       summary total;
-      for (const std::uint32_t index : all_.files[file].instances) {
-        const instance& each = all_.instances[index];
-        if (all_.shapes[each.shape].views[0].file != file || !all_.shows_function(all_.shapes[each.shape]))
-          continue;
-        rows.push_back({readable_name(options_, each.name), summarize(all_, each, sweep),
-                        all_.shapes[each.shape].range.begin});
-        name_width_ = std::max(name_width_, rows.back().name.size());
-        total += rows.back().figures;
+      for (const row& each : rows) {
+        name_width_ = std::max(name_width_, each.name.size());
+        total += each.figures;
       }
-      if (all_.is_united())
-        stable_sort_by(
-            rows, [](const row& a, const row& b) { return std::tie(a.start, a.name) < std::tie(b.start, b.name); });
       put_all(out_, {&file == all_.reported.data() ? "" : "\n", "File '", shown(all_.files[file].path), "':\n"});
       put_header("Name");
       for (const row& each : rows) {
@@ -30646,6 +35887,27 @@ class table_writer {
     summary figures;
     position start = {};
   };
+
+  std::vector<row> function_rows(std::uint32_t index) const {
+    const file whole = build_file(all_, index, {.lines = true, .records = true, .instance_counts = true});
+    std::vector<row> rows;
+    if (!whole.compiled) {
+      for (const function& each : whole.functions)
+        rows.push_back({readable_name(options_, each.name), figures_within(whole, each)});
+      return rows;
+    }
+    source_cache<> sources(all_);
+    view_counter<> counter(all_, sources);
+    for (const instance* const each : listed_instances(all_, *whole.compiled)) {
+      const counted_shape code = whole.compiled->counted(*each);
+      rows.push_back(
+          {readable_name(options_, each->name), counter.summarize(code, each->count), code.shape->range.begin});
+    }
+    if (!all_.follows_llvm())
+      stable_sort_by(
+          rows, [](const row& a, const row& b) { return std::tie(a.start, a.name) < std::tie(b.start, b.name); });
+    return rows;
+  }
 
   static std::string right(std::string_view text, std::size_t width) {
     return std::string(width - std::min(width, text.size()), ' ').append(text);
@@ -30688,11 +35950,9 @@ class table_writer {
         out_.put(right("-", each.widths[2]));
         continue;
       }
-      const double percent =
-          all_.is_united() && part.missed() != 0 ? std::min(part.percent(), 99.99) : part.percent();
       const bool has_color_of_lines =
-          each.color_of_missed == &summary::lines && !is_for_functions_ && !all_.is_united();
-      put_colored(out_, right(format_real(percent, std::chars_format::fixed, 2) + "%", each.widths[2]),
+          each.color_of_missed == &summary::lines && !is_for_functions_ && all_.follows_llvm();
+      put_colored(out_, right(shown_percent(part, all_.combine), each.widths[2]),
                   color_of(has_color_of_lines ? one.figures.lines : part));
     }
     out_.put('\n');
@@ -30708,7 +35968,7 @@ class table_writer {
     }
   }
 
-  const model<>& all_;
+  const project<>& all_;
   output& out_;
   const write_options& options_;
   std::vector<column> columns_;
@@ -30735,16 +35995,23 @@ std::string short_count(std::uint64_t count) {
 template <class = void>
 class source_writer {
  public:
-  source_writer(const model<>& all, output& out, const write_options& options)
-      : all_(all), out_(out), options_(options), wanted_(options.source), sources_(all), sweep_(all) {}
+  source_writer(const project<>& all, output& out, const write_options& options)
+      : all_(all), out_(out), options_(options), wanted_(options.source), sources_(all), counter_(all, sources_) {}
 
   result<void> write_file(std::uint32_t index, bool is_named) {
-    if (!all_.files[index].has_source || all_.files[index].layouts.empty()) return {};
+    if (!all_.files[index].has_source) return {};
+    const bool has_llvm_lists = all_.has_llvm_lists();
+    whole_ = build_file(all_, index,
+                        {.lines = true,
+                         .segments = true,
+                         .records = !has_llvm_lists,
+                         .instance_counts = true,
+                         .guests = has_llvm_lists});
+    if (has_llvm_lists && !has_text()) return {};
     if (wanted_.keep_function) return write_functions(index);
     if (is_named) put_title(without_dots(all_.files[index].path));
     put_view(file_view(index), 0);
     out_.put('\n');
-    sources_.forget(index);
     return status_;
   }
 
@@ -30762,26 +36029,37 @@ class source_writer {
     std::uint32_t file = 0;
     bool is_whole_file = false;
     std::vector<segment> segments = {};
-    std::vector<line> lines = {};  // Where they don't follow from the segments.
+    std::vector<line> lines = {};
     std::vector<macro_use> uses = {};
     std::vector<listed_instance> instances = {};
     std::vector<branch> branches = {};
     std::vector<decision> decisions = {};
   };
 
-  result<void> write_functions(std::uint32_t file) {
+  bool has_text() const {
     bool found = false;
-    for (const std::uint32_t index : all_.files[file].instances) {
-      const instance& each = all_.instances[index];
-      const shape& form = all_.shapes[each.shape];
-      if (form.views[0].file != file || !all_.shows_function(form) ||
-          !wanted_.keep_function(each.name, summarize(all_, each, sweep_)))
-        continue;
-      found = true;
+    for_each_view_here(*whole_.compiled, all_.combine, [&](const body&, const mapped_view& each) {
+      found = found || each.first_region != each.end_region;
+    });
+    return found;
+  }
+
+  result<void> write_functions(std::uint32_t file) {
+    const std::size_t titles = titles_;
+    for (std::size_t i = 0; !whole_.compiled && i < whole_.functions.size(); ++i) {
+      const function& each = whole_.functions[i];
+      if (!wanted_.keep_function(each.name, figures_within(whole_, each))) continue;
       put_title(readable_name(options_, each.name));
-      put_view(part_view(all_.counted(each), form.main_view), 0);
+      put_view({file, false, {{each.range.begin}, {each.range.end}}, whole_.lines}, 0);
     }
-    if (found) out_.put('\n');
+    for (const instance* const each :
+         whole_.compiled ? listed_instances(all_, *whole_.compiled) : std::vector<const instance*>()) {
+      const counted_shape code = whole_.compiled->counted(*each);
+      if (!wanted_.keep_function(each->name, counter_.summarize(code, each->count))) continue;
+      put_title(readable_name(options_, each->name));
+      put_view(part_view(code, code.shape->main_view), 0);
+    }
+    if (titles_ != titles) out_.put('\n');
     return status_;
   }
 
@@ -30789,7 +36067,7 @@ class source_writer {
     for (const mapped_region& site : code.shape->regions_of(code.shape->views[index])) {
       if (!wanted_.expansions || site.kind != region_kind::expansion || site.is_excluded) continue;
       const mapped_view& macro = code.shape->views[site.expanded_view];
-      if (all_.files[macro.file].has_source && !all_.layouts[macro.layout].slots.empty())
+      if (all_.files[macro.file].has_source && macro.first_region != macro.end_region)
         to.uses.push_back({code, &site});
     }
   }
@@ -30811,7 +36089,8 @@ class source_writer {
   }
 
   view part_view(const counted_shape& code, std::uint32_t index) {
-    view part{code.shape->views[index].file, false, sweep_.segments_of(code, index)};
+    counter_.count(code, index);
+    view part{code.shape->views[index].file, false, counter_.segments, counter_.lines};
     add_uses(part, code, index);
     add_conditions(part, code, index);
     return part;
@@ -30819,29 +36098,30 @@ class source_writer {
 
   view file_view(std::uint32_t index) {
     const source_file& source = all_.files[index];
-    const bool is_united = all_.is_united() || all_.has_patch;
-    file whole = build_file(all_, index, {.lines = is_united, .segments = true, .records = is_united});
-    view shown{index, true, std::move(whole.segments), std::move(whole.lines),
-               {},    {},   std::move(whole.branches), std::move(whole.decisions)};
-    for (const counted_shape& code : all_.code_in(source, !all_.is_united())) {
+    const bool has_llvm_lists = all_.has_llvm_lists();
+    view shown{index, true, std::move(whole_.segments), std::move(whole_.lines),
+               {},    {},   std::move(whole_.branches), std::move(whole_.decisions)};
+    if (!whole_.compiled) return shown;
+    const compiled_code& compiled = *whole_.compiled;
+    for (const counted_shape& code : compiled.all_code(all_.follows_llvm())) {
       if (code.shape->main_file() == index) add_uses(shown, code, code.shape->main_view);
-      if (!is_united) add_conditions(shown, code, no_index);
+      if (has_llvm_lists) add_conditions(shown, code, no_index);
     }
     std::erase_if(shown.uses,
                   [&](const macro_use& each) { return !all_.shows_line(source, each.site->range.begin.line); });
-    for (const group& one : source.groups) {
+    for (const group& one : compiled.groups) {
       if (!wanted_.instantiations || one.instances.size() < 2 || !all_.shows_function(source, one.range)) continue;
       std::vector<std::uint32_t> members(one.instances.begin(), one.instances.end());
-      if (all_.is_united())
+      if (!all_.follows_llvm())
         stable_sort_by(members, [&](std::uint32_t a, std::uint32_t b) {
-          return all_.instances[a].name < all_.instances[b].name;
+          return compiled.instances[a].name < compiled.instances[b].name;
         });
       for (const std::uint32_t member : members) {
-        const shape& form = all_.shapes[all_.instances[member].shape];
+        const shape& form = compiled.shape_of(compiled.instances[member]);
         std::uint32_t last_line = 0;
         for (const mapped_region& each : form.regions_of(form.views[form.regions[form.entry_region].view]))
           last_line = std::max(last_line, each.has_text() ? each.range.end.line : 0);
-        shown.instances.push_back({last_line, &all_.instances[member]});
+        shown.instances.push_back({last_line, &compiled.instances[member]});
       }
     }
     return shown;
@@ -30878,9 +36158,9 @@ class source_writer {
     for (std::uint32_t number = shown.is_whole_file ? 1 : std::max(shown.segments.front().start.line, 1U);
          status_ && number <= source.lines.size() && (shown.is_whole_file || !walker.is_done()); ++number) {
       const line_segments here = walker.at(number);
-      std::optional<std::uint64_t> count =
-          here.is_mapped() && shown.lines.empty() ? std::optional(here.count()) : std::nullopt;
-      if (counted_line != shown.lines.end() && counted_line->number == number) count = counted_line++->count;
+      std::optional<std::uint64_t> count;
+      while (counted_line != shown.lines.end() && counted_line->number < number) ++counted_line;
+      if (counted_line != shown.lines.end() && counted_line->number == number) count = counted_line->count;
       const auto has_use = [&] { return use != shown.uses.end() && use->site->range.begin.line == number; };
       put_margin(here, count, depth);
       put_text(source.line(number), here, has_use() ? use->site->range.begin.column : 0);
@@ -30924,7 +36204,10 @@ class source_writer {
     if (!options_.colors) return put_all(out_, {text, ending});
     put_colored(out_, printable(text).append(ending), code);
   }
-  void put_title(std::string_view name) { put_shown(name, "36", ":\n"); }
+  void put_title(std::string_view name) {
+    ++titles_;
+    put_shown(name, "36", ":\n");
+  }
 
   void put_prefix(std::size_t depth, std::size_t spaces = 0) {
     for (std::size_t i = 0; i < depth; ++i) out_.put("  |");
@@ -30938,7 +36221,7 @@ class source_writer {
   }
 
   void put_margin(const line_segments& here, std::optional<std::uint64_t> count, std::size_t depth) {
-    const std::string number = concat({here.number}).substr(0, all_.is_united() ? 10 : 5),
+    const std::string number = concat({here.number}).substr(0, !all_.follows_llvm() ? 10 : 5),
                       text = count ? count_text(*count) : "";
     put_prefix(depth, 5 - std::min<std::size_t>(5, number.size()));
     put_all(out_, {number, "|"});
@@ -30980,7 +36263,7 @@ class source_writer {
     for (const segment& each : inner) {
       if (!differs(each) || each.start.column > widest) continue;
       out_.put_repeated(' ', each.start.column - std::min<std::size_t>(column, each.start.column));
-      const std::string text = all_.is_united() ? count_text(each.count) : short_count(each.count);
+      const std::string text = !all_.follows_llvm() ? count_text(each.count) : short_count(each.count);
       put_all(out_, {"^", text});
       column = each.start.column + 1 + text.size();
     }
@@ -30992,23 +36275,28 @@ class source_writer {
     if (one.count == 0)
       return put_shown("Unexecuted instantiation: " + readable_name(options_, one.name), "31", "\n");
     put_title(readable_name(options_, one.name));
-    put_view(part_view(all_.counted(one), all_.shapes[one.shape].main_view), depth);
+    put_view(part_view(whole_.compiled->counted(one), whole_.compiled->shape_of(one).main_view), depth);
   }
 
   void put_branch(const branch& each, std::size_t depth) {
-    const auto total = static_cast<double>(saturating_add(each.true_count, each.false_count));
-    const auto arm = [&](const char* label, std::uint64_t count, bool is_folded) -> std::string {
+    std::uint64_t total = 0;
+    for (std::size_t i = 0; i < each.arms(); ++i) total = saturating_add(total, each.count(i));
+    const auto arm = [&](const std::string& label, std::uint64_t count, bool is_folded) -> std::string {
       if (is_folded) return "Folded";
       if (wanted_.branches == branch_style::count) return label + count_text(count);
-      return label +
-             format_real(count == 0 ? 0 : 100.0 * static_cast<double>(count) / total, std::chars_format::fixed, 2) +
-             "%";
+      if (!all_.follows_llvm()) return label + shown_percent({total, count}, all_.combine);
+      const double share = count == 0 ? 0 : 100.0 * static_cast<double>(count) / static_cast<double>(total);
+      return label + format_real(share, std::chars_format::fixed, 2) + "%";
     };
     put_prefix(depth);
-    put_all(out_, {"  Branch (", each.range.begin.line, ":", each.range.begin.column, "): ["});
-    if (each.is_true_folded && each.is_false_folded) return out_.put("Folded - Ignored]\n");
+    put_all(out_, {"  Branch (", each.range.begin.line != 0 ? each.range.begin.line : each.line, ":",
+                   each.range.begin.column, "): ["});
+    if (figure_of(each).total == 0) return out_.put("Folded - Ignored]\n");
     put_all(out_, {arm("True: ", each.true_count, each.is_true_folded), ", ",
-                   arm("False: ", each.false_count, each.is_false_folded), "]\n"});
+                   arm("False: ", each.false_count, each.is_false_folded)});
+    for (std::size_t i = 2; i < each.arms(); ++i)
+      put_all(out_, {", ", arm(concat({"Arm ", i + 1, ": "}), each.count(i), false)});
+    out_.put("]\n");
   }
 
   void put_decision(const decision& whole, std::size_t depth) {
@@ -31048,18 +36336,19 @@ class source_writer {
     const figure conditions = figure_of(whole);
     put_prefix(depth);
     out_.put("  MC/DC Coverage for Decision: ");
-    put_colored(out_, format_real(conditions.percent(), std::chars_format::fixed, 2) + "%",
-                conditions.percent() < 100 ? color("41") : "");
+    put_colored(out_, shown_percent(conditions, all_.combine), conditions.percent() < 100 ? color("41") : "");
     out_.put('\n');
     put_line({});
   }
 
-  const model<>& all_;
+  const project<>& all_;
   output& out_;
   const write_options& options_;
   const source_options& wanted_;
   source_cache<> sources_;
-  view_sweep<> sweep_;
+  view_counter<> counter_;
+  file whole_;
+  std::size_t titles_ = 0;
   result<void> status_;
 };
 
@@ -31112,7 +36401,7 @@ template <class = void>
 class file_page {
  public:
   /// `anchor` precedes the number in the id of a line.
-  file_page(const model<>& all, std::uint32_t index, const write_options& options, source_cache<>& sources,
+  file_page(const project<>& all, std::uint32_t index, const write_options& options, source_cache<>& sources,
             std::string anchor)
       : all_(all),
         index_(index),
@@ -31120,8 +36409,14 @@ class file_page {
         options_(options),
         sources_(sources),
         anchor_(std::move(anchor)),
-        whole_(build_file(all, index, {!all.has_patch, true, true, true, true})),
-        sweep_(all) {
+        whole_(build_file(all, index,
+                          {.summary = !all.has_patch,
+                           .lines = true,
+                           .segments = true,
+                           .records = true,
+                           .instance_counts = true,
+                           .ignores_patch = true})),
+        counter_(all, sources) {
     if (options.changes == nullptr) return;
     const std::vector<file_change>& changes = options.changes->files;
     const auto found = std::partition_point(changes.begin(), changes.end(),
@@ -31151,7 +36446,8 @@ class file_page {
                      each.uses.text(), "],[", each.instances.text(), "]]"});
     }
     json.put("}}");
-    deflate_zlib(json.bytes(), packed);
+    constexpr unsigned tries_for_a_match = 3;
+    deflate_zlib(json.bytes(), packed, tries_for_a_match);
     put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
   }
 
@@ -31180,7 +36476,7 @@ class file_page {
     constexpr std::size_t longest = 100;
     std::string_view text = sources_[file].line(range.begin.line);
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
-    text.remove_prefix(std::min<std::size_t>(range.begin.column - 1, text.size()));
+    text.remove_prefix(std::min<std::size_t>(std::max(range.begin.column, 1U) - 1, text.size()));
     std::size_t shown = 0;
     while (shown < std::min(text.size(), longest))
       shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
@@ -31190,13 +36486,17 @@ class file_page {
     return text_index();
   }
   std::uint32_t excerpt(std::string_view path, const source_range& range) {
-    return excerpt(all_.paths.find(path), range);
+    return excerpt(path == whole_.path ? index_ : all_.files.find(path), range);
   }
 
   void put_branch(byte_buffer& to, const branch& each) {
     const auto arm = [](std::uint64_t count, bool is_folded) { return is_folded ? text_or_number("null") : count; };
-    put_all(next_item(to), {"[", excerpt(each.path, each.range), ",", arm(each.true_count, each.is_true_folded),
-                            ",", arm(each.false_count, each.is_false_folded), ",", each.line, "]"});
+    const source_range range =
+        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
+    put_all(next_item(to), {"[", excerpt(each.path, range), ",", arm(each.true_count, each.is_true_folded), ",",
+                            arm(each.false_count, each.is_false_folded), ",", each.line});
+    for (const std::uint64_t count : each.more_arms) put_all(to, {",", count});
+    to.put(']');
   }
 
   void put_decision(byte_buffer& to, const decision& whole) {
@@ -31222,7 +36522,9 @@ class file_page {
     for (const mapped_region& each : form.regions_of(view)) {
       if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
     }
-    const std::vector<segment>& segments = sweep_.segments_of(code, index);
+    counter_.count(code, index);
+    const std::vector<segment>& segments = counter_.segments;
+    auto counted = counter_.lines.begin();
     put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
     const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
     put_all(json, {"[", text_index(), ",", first, ",["});
@@ -31231,7 +36533,9 @@ class file_page {
       const line_segments here = walker.at(number);
       put_marked_line(markup_, sources_[view.file].line(number), here);
       put_separator(json);
-      put_all(json, {here.is_mapped() ? text_or_number(here.count()) : "-1", ",", text_index()});
+      while (counted != counter_.lines.end() && counted->number < number) ++counted;
+      const bool has_count = counted != counter_.lines.end() && counted->number == number;
+      put_all(json, {has_count ? text_or_number(counted->count) : "-1", ",", text_index()});
     }
     byte_buffer branches;
     for (const mapped_region& each : form.regions_of(view)) {
@@ -31256,7 +36560,8 @@ class file_page {
   void add_instances(const group& one) {
     std::vector<std::pair<std::string, const instance*>> named;
     for (const std::uint32_t index : one.instances)
-      named.emplace_back(readable_name(options_, all_.instances[index].name), &all_.instances[index]);
+      named.emplace_back(readable_name(options_, whole_.compiled->instances[index].name),
+                         &whole_.compiled->instances[index]);
     // Those that never ran come first.
     stable_sort_by(named, [](const auto& a, const auto& b) {
       return (a.second->count == 0) != (b.second->count == 0) ? a.second->count == 0 : a.first < b.first;
@@ -31266,8 +36571,8 @@ class file_page {
     std::vector<std::uint32_t> views;
     std::string_view previous;
     for (const auto& [name, each] : named) {
-      const counted_shape code = all_.counted(*each);
-      markup_.put_u32(each->shape);
+      const counted_shape code = whole_.compiled->counted(*each);
+      markup_.put_u32(each->body);
       markup_.put(std::as_bytes(code.counts));
       const std::uint32_t same = seen.intern(markup_.text());
       markup_.clear();
@@ -31287,7 +36592,7 @@ class file_page {
 
   void gather_details() {
     for (const branch& each : whole_.branches) {
-      if (each.is_true_folded && each.is_false_folded) continue;
+      if (figure_of(each).total == 0) continue;
       put_branch(details_[each.line].branches, each);
       details_[each.line].arms += figure_of(each);
     }
@@ -31299,15 +36604,16 @@ class file_page {
       if (each.count == 0 && (each.path != whole_.path || each.range.begin.line != each.line))
         details_[each.line].has_missed_macro = true;
     }
-    for (const group& one : source_.groups) {
+    if (!whole_.compiled) return;
+    for (const group& one : whole_.compiled->groups) {
       if (options_.source.instantiations && one.instances.size() > 1 &&
           !source_.excluded.contains(one.range.begin.line))
         add_instances(one);
-      for (const std::uint32_t index : one.shapes) {
-        const shape& form = all_.shapes[index];
+      for (const std::uint32_t index : one.bodies) {
+        const shape& form = *whole_.compiled->bodies[index].shape;
         for (const mapped_region& each : form.regions_of(form.views[form.main_view])) {
           if (each.kind == region_kind::expansion && !each.is_excluded && has_logic(form, each.expanded_view))
-            put_use(details_[each.range.begin.line].uses, {all_.totals_of(index), &each});
+            put_use(details_[each.range.begin.line].uses, {whole_.compiled->bodies[index], &each});
         }
       }
     }
@@ -31337,7 +36643,8 @@ class file_page {
   void put_notices(byte_buffer& out) {
     if (!source_.has_source) {
       out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
-    } else if (!whole_.lines.empty() && whole_.lines.back().number > sources_[index_].lines.size()) {
+    } else if (source_.is_changed ||
+               (!whole_.lines.empty() && whole_.lines.back().number > sources_[index_].lines.size())) {
       out.put("<p class=notice>The source has changed since it was compiled, so its counts may be misplaced.</p>");
     }
     std::size_t missed = 0;
@@ -31403,18 +36710,171 @@ class file_page {
     if (last != 0) out.put("</div>");
   }
 
-  const model<>& all_;
+  const project<>& all_;
   std::uint32_t index_;
   const source_file& source_;
   const write_options& options_;
   source_cache<>& sources_;
   std::string anchor_;
   file whole_;
-  view_sweep<> sweep_;
+  view_counter<> counter_;
   line_set gained_, lost_;
   json_pool<> texts_, views_;
   table<std::uint32_t, line_details> details_;
   byte_buffer markup_, quoted_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The directory of a report. Our files are told from a user's by their names and their first bytes, so there is no
+// list of them that an interrupted run or an earlier release could have left out.
+
+#include <filesystem>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// `NAME-HASH.html`
+constexpr bool is_page_name(std::string_view name) noexcept {
+  const std::size_t dash = name.rfind('-');
+  return dash != std::string_view::npos && name.ends_with(".html") && name.size() >= dash + 14 &&
+         name.find_first_not_of("0123456789abcdef", dash + 1) == name.size() - 5;
+}
+
+/// Whether `text` is an annotated source, and that of `source` if one is named. A title may come first.
+constexpr bool is_annotated_source(std::string_view text, std::string_view source) noexcept {
+  while (!text.empty()) {
+    if (take_until(text, '\n') != "Coverage Report") continue;
+    const std::size_t end = text.find(":\n");
+    return text.empty() || (end != std::string_view::npos && text.substr(0, end).ends_with(source));
+  }
+  return false;
+}
+
+/// Whether a report wrote the regular file `name`, which is relative to `directory`. What is recognised here must
+/// stay so, for the directories of earlier releases.
+template <class = void>
+bool is_of_report(const std::string& directory, std::string_view name) {
+  // A run that was killed can leave any of its files under a temporary name.
+  const bool is_temporary = base_name(name).starts_with(".profcore-") && name.ends_with(".tmp");
+  const bool is_page = name.starts_with("files/") && is_page_name(name);
+  const bool is_source = name.starts_with("coverage/") && name.ends_with(".txt");
+  const auto may_be = [&](std::string_view one) { return is_temporary || name == one; };
+  if (!is_page && !is_source && !may_be("index.html") && !may_be("index.txt") && !may_be("style.css") &&
+      !may_be("script.js"))
+    return false;
+  const result<mapped_file> file = mapped_file::open(concat({directory, "/", name}));
+  if (!file) return false;
+  const std::string_view text = as_text(file->bytes());
+  if (is_source) return is_annotated_source(text, base_name(name.substr(0, name.size() - 4)));
+  const auto is_page_with = [&](std::string_view section) {
+    return text.starts_with("<!doctype html>\n<html lang=en><meta charset=utf-8>") &&
+           text.substr(std::min(text.find("<body>"), text.size())).starts_with(section);
+  };
+  return ((is_page || is_temporary) && is_page_with("<body><section class=\"file")) ||
+         (may_be("index.html") && is_page_with("<body><section class=index>")) ||
+         (may_be("index.txt") && text.starts_with("Filename ") &&
+          text.find(" Missed Functions ") < text.find('\n')) ||
+         (may_be("style.css") && text.starts_with("/* The look of every page.")) ||
+         (may_be("script.js") && text.starts_with("\"use strict\";\n\n// An element with these properties")) ||
+         (is_temporary && (text.empty() || is_annotated_source(text, "")));
+}
+
+template <class = void>
+class report_directory {
+ public:
+  explicit report_directory(std::string path) : path_(std::move(path)) {}
+
+  /// Checks that the files `names` can be written without harm, and only then makes their directories. Then it
+  /// removes those of an earlier report that are not among them. `inputs` are the files that the report reads.
+  result<void> prepare(std::span<const std::string> names, std::span<const std::string> inputs) {
+    if (os::status(path_).is_directory) PROFCORE_DETAIL_TRY(survey());
+    if (!foreign_.empty() && !has_index_) {
+      return fail(errc::invalid_argument, {"this directory holds ", quoted{*foreign_.begin()},
+                                           " and no earlier report; name a new or empty one"})
+          .in_file(path_);
+    }
+    std::set<std::string> folders = {""};
+    for (const std::string& name : names) {
+      for (std::size_t end = name.size(); end != std::string::npos; end = name.rfind('/', end - 1)) {
+        std::string part = name.substr(0, end);
+        if (foreign_.contains(part)) {
+          return fail(errc::invalid_argument, {"the report would replace this, which is not its own; move it away"})
+              .in_file(path_of(part));
+        }
+        if (end != name.size() && !folders.insert(std::move(part)).second) break;
+      }
+    }
+    PROFCORE_DETAIL_TRY(spare(inputs));
+    for (const std::string& name : names) earlier_.erase(name);
+    PROFCORE_DETAIL_TRY(remove_earlier());
+    for (const std::string& folder : folders) {
+      std::error_code error;
+      std::filesystem::create_directories(to_path(folder.empty() ? path_ : path_of(folder)), error);
+      if (error) return fail(errc::io, {"cannot create the directory: ", error.message()}).in_file(path_of(folder));
+    }
+    return {};
+  }
+
+  std::string path_of(std::string_view name) const { return concat({path_, "/", name}); }
+
+ private:
+  /// Links are not followed, and are never ours. Nor is any other directory than the two with our pages looked
+  /// into.
+  result<void> survey() {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const fs::path root = to_path(path_);
+    for (fs::recursive_directory_iterator next(root, error); !error && next != fs::end(next);
+         next.increment(error)) {
+      std::string name = from_path(next->path().lexically_relative(root));
+      std::replace(name.begin(), name.end(), static_cast<char>(fs::path::preferred_separator), '/');
+      const fs::file_type type = next->symlink_status(error).type();
+      if (type == fs::file_type::directory && (next.depth() != 0 || name == "files" || name == "coverage"))
+        continue;
+      next.disable_recursion_pending();
+      const bool is_ours = type == fs::file_type::regular && is_of_report(path_, name);
+      has_index_ = has_index_ || (is_ours && name.starts_with("index."));
+      (is_ours ? earlier_ : foreign_).insert(name);
+    }
+    if (error) return fail(errc::io, {"cannot list the directory: ", error.message()}).in_file(path_);
+    return {};
+  }
+
+  result<void> spare(std::span<const std::string> inputs) const {
+    std::set<std::pair<std::uint64_t, std::uint64_t>> ours;
+    for (const std::string& name : earlier_) {
+      const file_status status = os::status(path_of(name));
+      if (status.inode != 0) ours.emplace(status.device, status.inode);
+    }
+    for (const std::string& path : inputs.first(ours.empty() ? 0 : inputs.size())) {
+      const file_status status = os::status(path);
+      if (ours.contains({status.device, status.inode}))
+        return fail(errc::invalid_argument, {"the report would replace this file, which it reads"}).in_file(path);
+    }
+    return {};
+  }
+
+  result<void> remove_earlier() const {
+    for (const std::string& name : earlier_) {
+      std::error_code error;
+      std::filesystem::remove(to_path(path_of(name)), error);
+      if (error)
+        return fail(errc::io, {"cannot remove this earlier page: ", error.message()}).in_file(path_of(name));
+      // A directory's name tells of the source too. One that is not empty stays.
+      for (std::size_t end = name.rfind('/'); end != std::string::npos && !error; end = name.rfind('/', end - 1))
+        std::filesystem::remove(to_path(path_of(name.substr(0, end))), error);
+    }
+    return {};
+  }
+
+  std::string path_;
+  std::set<std::string> earlier_, foreign_;
+  bool has_index_ = false;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -31585,7 +37045,7 @@ inline constexpr std::string_view coverage_js = R"page(
 //
 // A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
 //   details   by line: [branches, decisions, uses, instantiations]
-//   branch    [text, true count, false count, line]; the count of a constant arm is null
+//   branch    [text, true count, false count, line, further arms...]; the count of a constant arm is null
 //   decision  [[[text, is constant, false vector, true vector]...], [values and result, such as "T-F"...]]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
@@ -31665,8 +37125,12 @@ function detailsOf({ texts, views, details }, line) {
     make("table", {}, ...[titles, ...rows].map((cells, index) =>
       make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
 
-  const branchTable = (branches) =>
-    table(["Condition", "True", "False"], branches.map(([text, yes, no]) => [code(text), countOf(yes), countOf(no)]));
+  function branchTable(branches) {
+    const rows = branches.map(([text, yes, no, , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
+    const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+    const arms = width > 3 ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
+    return table(["Condition", ...arms], rows);
+  }
 
   function decisionTables([conditions, vectors]) {
     const names = conditions.map((_, index) => `C${index + 1}`);
@@ -32249,11 +37713,10 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
 namespace profcore::inline v1::coverage::detail {
 
 template <class = void>
-result<void> make_directories(const std::string& path) {
-  std::error_code error;
-  std::filesystem::create_directories(to_path(path), error);
-  if (error) return fail(errc::io, {"cannot create the directory: ", error.message()}).in_file(path);
-  return {};
+std::vector<std::string> source_places(const project<>& all) {
+  std::vector<std::string> places;
+  for (std::uint32_t i = 0; i < all.files.size(); ++i) places.push_back(all.files[i].local_path);
+  return places;
 }
 
 template <class = void>
@@ -32271,15 +37734,16 @@ result<void> save_output(const std::string& path, const warning_handler& on_warn
 template <class = void>
 class html_writer {
  public:
-  html_writer(const model<>& all, const write_options& options)
+  html_writer(const project<>& all, const write_options& options)
       : all_(all),
         options_(options),
         title_(options.title.empty() ? "Coverage" : options.title),
         files_(all.reported) {
     // A patch can cost coverage in files that it leaves alone.
     for (std::size_t i = 0; all.has_patch && options.changes != nullptr && i < options.changes->files.size(); ++i) {
-      const std::uint32_t index = all.paths.find(options.changes->files[i].path);
-      if (index != no_index && all.files[index].is_selected && all.files[index].added.empty())
+      const std::uint32_t index = all.files.find(options.changes->files[i].path);
+      if (index != no_index && all.files[index].is_wanted && !all.files[index].items.empty() &&
+          all.files[index].added.empty())
         files_.push_back(index);
     }
     std::vector<std::string_view> paths;
@@ -32288,25 +37752,26 @@ class html_writer {
     figures_.resize(files_.size());
   }
 
-  result<void> write_one_page(output& out) {
+  result<void> write_one_page(output& out, executor_ref threads) {
     const page_part styles[] = {{page_files::common_css}, {page_files::coverage_css}};
     const page_part scripts[] = {{page_files::table_js}, {page_files::coverage_js}};
-    for (std::size_t i = 0; i < files_.size(); ++i)
-      figures_[i] = build_file(all_, files_[i], {.summary = true}).summary;
+    figures_ = summaries_of(all_, files_, threads);
     begin_page(out, title_, styles);
     put_index(out, true);
-    source_cache<> sources(all_);
-    for (std::size_t i = 0; i < files_.size(); ++i) {
-      put_file(out, i, sources, true);
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
+    PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads, out, [&](std::size_t i, output& to) {
+      source_cache<> sources(all_);
+      put_file(to, i, sources, true);
+      return result<void>{};
+    }));
     end_page(out, scripts);
     return {};
   }
 
   /// The index comes last, so that it never links to a page that is not there.
   result<void> save(const std::string& directory, executor_ref threads) {
-    PROFCORE_DETAIL_TRY(make_directories(directory + "/files"));
+    std::vector<std::string> names = {"index.html", "style.css", "script.js"};
+    for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
+    PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
     std::vector<result<void>> outcomes(files_.size());
     std::atomic<std::size_t> next = 0;
     threads.run(std::min(threads.concurrency(), files_.size()), [&](std::size_t) {
@@ -32393,6 +37858,11 @@ class html_writer {
       put_markup_text(out, to_string(each));
       out.put("</p>");
     }
+    for (const std::string& notice : notices_of(all_.account)) {
+      out.put("<p class=notice>");
+      put_markup_text(out, notice);
+      out.put("</p>");
+    }
     if (options_.changes != nullptr)
       put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
     const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };
@@ -32420,7 +37890,7 @@ class html_writer {
     out.put("]}</script></section>\n");
   }
 
-  const model<>& all_;
+  const project<>& all_;
   const write_options& options_;
   std::string title_;
   std::vector<std::uint32_t> files_;
@@ -32434,6 +37904,11 @@ class html_writer {
 #include <cstdint>
 #include <vector>
 
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <vector>
+
 namespace profcore::inline v1::coverage::detail {
 
 /// The branches of a file as `llvm-cov` lists them in lcov: those in its text by their own start, and those in the
@@ -32441,8 +37916,9 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class llvm_branch_list {
  public:
-  llvm_branch_list(const model<>& all, std::uint32_t file, bool unifies) : unifies_(unifies) {
-    for (const counted_shape& code : all.code_in(all.files[file], !unifies)) {
+  llvm_branch_list(const compiled_code& compiled, bool unifies) : unifies_(unifies) {
+    const std::uint32_t file = compiled.file;
+    for (const counted_shape& code : compiled.all_code(!unifies)) {
       const shape& form = *code.shape;
       for (const mapped_region& region : form.regions) {
         if (region.is_branch() && !region.is_excluded && form.views[region.view].file == file &&
@@ -32485,7 +37961,7 @@ class llvm_branch_list {
   };
 
   bool add(const counted_shape& code, const mapped_region& region, std::uint64_t rank, bool is_by_uses) {
-    if (region.is_true_folded() && region.is_false_folded()) return false;
+    if (region.is_constant()) return false;
     const shape& form = *code.shape;
     const std::ptrdiff_t first = std::ssize(keys_);
     if (!is_by_uses) keys_.push_back(region.range.begin);
@@ -32504,27 +37980,35 @@ class llvm_branch_list {
   bool unifies_;
 };
 
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
 /// The record of one file.
 template <class = void>
 class lcov_writer {
  public:
-  lcov_writer(const model<>& all, byte_buffer& out, const export_options& options) noexcept
-      : all_(all), out_(out), options_(options), follows_llvm_(!all.is_united() && !all.has_patch) {}
+  lcov_writer(const project<>& all, byte_buffer& out, const export_options& options) noexcept
+      : all_(all), out_(out), options_(options) {}
 
   void write(std::uint32_t index) {
-    const bool has_details = !options_.summary_only;
-    const file whole = build_file(all_, index, {.summary = true, .lines = has_details, .ignores_regions = true});
+    const bool has_details = !options_.summary_only, has_llvm_lists = all_.has_llvm_lists();
+    file whole = build_file(all_, index,
+                            {.summary = true,
+                             .lines = has_details,
+                             .guests = has_llvm_lists && !options_.unify_instantiations,
+                             .ignores_regions = true});
+    if (!has_llvm_lists) drop_records_without_lines(whole);
     out_.put("SF:");
     put_name(whole.path);
     if (has_details && !options_.skip_functions)
-      put_functions(follows_llvm_ ? instantiations_in(index) : functions_in(whole));
+      put_functions(has_llvm_lists ? instantiations_in(*whole.compiled) : functions_in(whole));
     put_all(out_, {"FNF:", whole.summary.functions.total, "\nFNH:", whole.summary.functions.covered, "\n"});
-    for (std::size_t i = 0; has_details && i < whole.lines.size(); ++i)
-      put_numbers("DA:", {whole.lines[i].number, whole.lines[i].count}, '\n');
+    if (has_details) put_lines(whole.lines);
     if (!options_.skip_branches) {
-      if (has_details && !follows_llvm_) put_branches(whole.branches);
-      if (has_details && follows_llvm_)
-        put_branches(llvm_branch_list<>(all_, index, options_.unify_instantiations).sorted());
+      if (has_details && has_llvm_lists)
+        whole.branches = llvm_branch_list<>(*whole.compiled, options_.unify_instantiations).sorted();
+      if (has_details) put_branches(whole.branches);
       put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
     }
     put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
@@ -32540,6 +38024,8 @@ class lcov_writer {
     for (const std::uint64_t number : numbers) {
       if (number < 10) {
         *next++ = static_cast<char>('0' + number);
+      } else if (number <= UINT32_MAX) {
+        next = std::to_chars(next, next + 20, static_cast<std::uint32_t>(number)).ptr;
       } else {
         next = std::to_chars(next, next + 20, number).ptr;
       }
@@ -32565,13 +38051,26 @@ class lcov_writer {
     out_.put('\n');
   }
 
-  std::vector<listed_function> instantiations_in(std::uint32_t file) const {
+  /// genhtml refuses a function or a branch whose line has no record, as a patch can leave them.
+  static void drop_records_without_lines(file& whole) {
+    auto next = whole.lines.begin();
+    const auto lacks_line = [&](std::uint32_t number) {
+      while (next != whole.lines.end() && next->number < number) ++next;
+      return next == whole.lines.end() || next->number != number;
+    };
+    std::size_t dropped =
+        std::erase_if(whole.functions, [&](const function& each) { return lacks_line(each.range.begin.line); });
+    next = whole.lines.begin();
+    dropped += std::erase_if(whole.branches, [&](const branch& each) { return lacks_line(each.line); });
+    if (dropped != 0) whole.summary = count_records(whole);
+  }
+
+  std::vector<listed_function> instantiations_in(const compiled_code& code) const {
     std::vector<listed_function> functions;
-    for (const std::uint32_t index : all_.files[file].instances) {
-      const instance& each = all_.instances[index];
-      const shape& form = all_.shapes[each.shape];
-      if (form.views[0].file == file && all_.shows_function(form))
-        functions.push_back({each.name, form.regions[form.entry_region].range.begin.line, each.count});
+    functions.reserve(code.instances.size());
+    for (const instance* const each : listed_instances(all_, code)) {
+      const shape& form = code.shape_of(*each);
+      functions.push_back({each->name, form.regions[form.entry_region].range.begin.line, each->count});
     }
     return functions;
   }
@@ -32580,6 +38079,8 @@ class lcov_writer {
   std::vector<listed_function> functions_in(const file& whole) {
     std::vector<listed_function> functions;
     table<std::string_view, bool> seen;
+    functions.reserve(whole.functions.size());
+    seen.reserve(whole.functions.size());
     for (const function& each : whole.functions) {
       const std::uint32_t start = each.range.begin.line;
       const bool is_new = seen.insert(each.name).is_new;
@@ -32591,46 +38092,46 @@ class lcov_writer {
   void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
+        // Names lie in the order of the profile.
+        if (&functions.back() - &each >= 8) prefetch((&each)[8].name.data(), (&each)[8].name.size());
         put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
         put_name(each.name);
       }
     }
   }
 
-  void put_branches(const std::vector<branch>& branches) {
-    std::uint64_t line_number = 0, pair = 0;
+  PROFCORE_DETAIL_FLATTEN void put_lines(const std::vector<line>& lines) {
+    for (const line& each : lines) put_numbers("DA:", {each.number, each.count}, '\n');
+  }
+
+  PROFCORE_DETAIL_FLATTEN void put_branches(const std::vector<branch>& branches) {
+    std::uint64_t line_number = 0, block = 0, first_arm = 0;
     for (const branch& each : branches) {
-      if (each.is_true_folded && each.is_false_folded) continue;
-      if (std::exchange(line_number, each.line) != each.line) pair = 0;
-      for (const bool arm : {true, false}) {
-        if (arm ? each.is_true_folded : each.is_false_folded) continue;
-        const bool was_reached = each.true_count != 0 || each.false_count != 0;
-        const std::uint64_t number = 2 * pair + (arm ? 0 : 1);
-        put_numbers("BRDA:", {each.line, pair, number, arm ? each.true_count : each.false_count}, '\n');
-        if (!was_reached) out_.data()[out_.size() - 2] = std::byte{'-'};
+      const figure arms = figure_of(each);
+      if (arms.total == 0) continue;
+      if (std::exchange(line_number, each.line) != each.line) block = first_arm = 0;
+      for (std::size_t arm = 0; arm < each.arms(); ++arm) {
+        if (each.is_folded(arm)) continue;
+        put_numbers("BRDA:", {each.line, block, first_arm + arm, each.count(arm)}, '\n');
+        if (arms.covered == 0) out_.data()[out_.size() - 2] = std::byte{'-'};
       }
-      ++pair;
+      ++block;
+      first_arm += each.arms();
     }
   }
 
-  const model<>& all_;
+  const project<>& all_;
   byte_buffer& out_;
   const export_options& options_;
-  bool follows_llvm_;
   text_arena renamed_;
 };
 
 template <class = void>
-result<void> write_lcov(const model<>& all, output& out, const export_options& options, executor_ref threads) {
-  const bool is_direct = threads.concurrency() == 1;
-  std::vector<byte_buffer> records(all.reported.size());
-  return for_reported_files(
-      all, threads,
-      [&](std::size_t i) { lcov_writer<>(all, is_direct ? out : records[i], options).write(all.reported[i]); },
-      [&](std::size_t first, std::size_t end) {
-        for (std::size_t i = first; i < end; ++i) out.put(byte_buffer(std::move(records[i])).bytes());
-        return out.spill();
-      });
+result<void> write_lcov(const project<>& all, output& out, const export_options& options, executor_ref threads) {
+  return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
+    lcov_writer<>(all, to, options).write(all.reported[i]);
+    return result<void>{};
+  });
 }
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -32639,62 +38140,38 @@ result<void> write_lcov(const model<>& all, output& out, const export_options& o
 #include <cstdint>
 #include <vector>
 
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
 namespace profcore::inline v1::coverage::detail {
 
-/// Version 3.1.0 of the format of `llvm-cov export`: sorted keys and no spaces.
+/// The parts of version 3.1.0 of the format of `llvm-cov export`: sorted keys and no spaces.
 template <class = void>
 class llvm_json_writer {
  public:
-  llvm_json_writer(const model<>& all, output& out, const export_options& options)
-      : all_(all), out_(out), options_(options) {
-    for (const source_file& each : all.files) {
-      quoted_paths_.emplace_back();
-      if (!each.shapes.empty()) put_json_string(quoted_paths_.back(), each.path);
-    }
-  }
+  /// `quoted_paths` has the path of each file of the project, as JSON.
+  llvm_json_writer(const project<>& all, const std::vector<byte_buffer>& quoted_paths, output& out,
+                   const export_options& options) noexcept
+      : all_(all), quoted_paths_(quoted_paths), out_(out), options_(options) {}
 
-  result<void> write() {
-    std::vector<std::uint32_t> files = all_.reported;
-    stable_sort_by(files,
-                   [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
-    out_.put("{\"data\":[{\"files\":[");
-    for (const std::uint32_t& index : files) {
-      out_.put(&index == files.data() ? "{" : ",{");
-      PROFCORE_DETAIL_TRY(put_file(index));
-    }
-    if (!options_.summary_only && !options_.skip_functions) {
-      out_.put("],\"functions\":[");
-      PROFCORE_DETAIL_TRY(put_functions());
-    }
-    out_.put("],\"totals\":");
-    put_summary(total_);
-    out_.put("}],\"type\":\"llvm.coverage.json.export\",\"version\":\"3.1.0\"}");
-    return {};
-  }
-
- private:
-  static std::uint64_t clamped(std::uint64_t count) noexcept { return std::min(count, max_u64 >> 1); }
-  static const char* truth(bool value) noexcept { return value ? "true" : "false"; }
-
-  result<void> put_file(std::uint32_t index) {
-    const bool has_details = !options_.summary_only;
-    const file whole = build_file(all_, index, {.summary = true, .segments = has_details});
-    // Uses of a macro are listed for each instantiation, or united for those that share a mapping.
-    const std::vector<counted_shape> code =
-        has_details ? all_.code_in(all_.files[index], !all_.is_united()) : std::vector<counted_shape>();
-    const bool is_united = all_.is_united() || all_.has_patch;
+  result<void> write_file(const file& whole, std::uint32_t index) {
+    const bool has_details = !options_.summary_only, has_llvm_lists = all_.has_llvm_lists();
+    const std::vector<counted_shape> code = has_details ? code_of(all_, whole) : std::vector<counted_shape>();
+    out_.put('{');
     if (has_details) {
       out_.put("\"branches\":[");
-      for (std::size_t i = 0; is_united && i < whole.branches.size(); ++i) put_branch(whole.branches[i], 0);
-      for (std::size_t i = 0; !is_united && i < code.size(); ++i) put_branches(code[i], index);
+      for (std::size_t i = 0; !has_llvm_lists && i < whole.branches.size(); ++i) put_branch(whole.branches[i], 0);
+      for (std::size_t i = 0; has_llvm_lists && i < code.size(); ++i) put_branches(code[i], index);
       out_.put("],");
       if (!options_.skip_expansions) PROFCORE_DETAIL_TRY(put_expansions(code, index));
     }
     put_all(out_, {"\"filename\":", quoted_paths_[index].text()});
     if (has_details) {
       out_.put(",\"mcdc_records\":[");
-      for (std::size_t i = 0; is_united && i < whole.decisions.size(); ++i) put_decision(whole.decisions[i], 0);
-      for (std::size_t i = 0; !is_united && i < code.size(); ++i) put_decisions(code[i], index);
+      for (std::size_t i = 0; !has_llvm_lists && i < whole.decisions.size(); ++i)
+        put_decision(whole.decisions[i], 0);
+      for (std::size_t i = 0; has_llvm_lists && i < code.size(); ++i) put_decisions(code[i], index);
       out_.put("],\"segments\":[");
       for (const segment& each : whole.segments) {
         put_separator(out_);
@@ -32706,9 +38183,51 @@ class llvm_json_writer {
     out_.put(",\"summary\":");
     put_summary(whole.summary);
     out_.put('}');
-    total_ += whole.summary;
-    return out_.spill();
+    return {};
   }
+
+  /// Writes each of a file's own functions after a comma, and then calls `done(its order)`.
+  void write_functions(const file& whole, std::uint32_t index, function_ref<void(std::uint32_t)> done) {
+    if (!whole.compiled) {
+      for (const function& each : whole.functions) put_plain_function(each, index);
+      return;
+    }
+    for (const instance& each : whole.compiled->instances) {
+      const counted_shape code = whole.compiled->counted(each);
+      if (code.shape->main_file() != index || !all_.shows_function(*code.shape)) continue;
+      put_function(each, code);
+      done(each.order);
+    }
+  }
+
+  void put_summary(const summary& figures) {
+    const auto put = [&](std::string_view start, const figure& part, bool has_missed) {
+      put_all(out_, {start, "\":{\"count\":", part.total, ",\"covered\":", part.covered});
+      if (has_missed) put_all(out_, {",\"notcovered\":", part.missed()});
+      put_all(out_, {",\"percent\":", format_real(part.percent(), std::chars_format::general, 17), "}"});
+    };
+    put("{\"branches", figures.branches, true);
+    put(",\"functions", figures.functions, false);
+    put(",\"instantiations", figures.instantiations, false);
+    put(",\"lines", figures.lines, false);
+    put(",\"mcdc", figures.mcdc, true);
+    put(",\"regions", figures.regions, true);
+    out_.put('}');
+  }
+
+  /// Uses of a macro are listed for each instantiation, or united for those that share a mapping.
+  static std::vector<counted_shape> code_of(const project<>& all, const file& whole) {
+    return whole.compiled ? whole.compiled->all_code(all.follows_llvm()) : std::vector<counted_shape>();
+  }
+
+  static bool is_listed_use(const project<>& all, std::uint32_t file, const mapped_region& site) noexcept {
+    return site.kind == region_kind::expansion && !site.is_excluded &&
+           all.shows_line(all.files[file], site.range.begin.line);
+  }
+
+ private:
+  static std::uint64_t clamped(std::uint64_t count) noexcept { return std::min(count, max_u64 >> 1); }
+  static const char* truth(bool value) noexcept { return value ? "true" : "false"; }
 
   result<void> put_expansions(const std::vector<counted_shape>& all_code, std::uint32_t file) {
     out_.put("\"expansions\":[");
@@ -32722,9 +38241,7 @@ class llvm_json_writer {
       put_file_names(names_, form);
       put_regions(regions_, code);
       for (const mapped_region& site : form.regions_of(form.views[form.main_view])) {
-        if (site.kind != region_kind::expansion || site.is_excluded ||
-            !all_.shows_line(all_.files[file], site.range.begin.line))
-          continue;
+        if (!is_listed_use(all_, file, site)) continue;
         out_.put(std::exchange(is_first, false) ? "{\"branches\":[" : ",{\"branches\":[");
         for_each_branch_under(form, site.expanded_view,
                               [&](const mapped_region& each) { put_live_branch(code, each); });
@@ -32738,27 +38255,33 @@ class llvm_json_writer {
     return {};
   }
 
-  result<void> put_functions() {
-    bool is_first = true;
-    for (const instance& each : all_.instances) {
-      const counted_shape code = all_.counted(each);
-      if (!all_.files[code.shape->main_file()].is_selected || !all_.shows_function(*code.shape)) continue;
-      out_.put(std::exchange(is_first, false) ? "{\"branches\":[" : ",{\"branches\":[");
-      for (const mapped_region& region : code.shape->regions) {
-        if (region.is_branch() && !region.is_excluded) put_live_branch(code, region);
-      }
-      put_all(out_, {"],\"count\":", clamped(each.count), ",\"filenames\":"});
-      put_file_names(out_, *code.shape);
-      out_.put(",\"mcdc_records\":[");
-      put_decisions(code, no_index);
-      out_.put("],\"name\":");
-      put_json_string(out_, each.name);
-      out_.put(",\"regions\":");
-      put_regions(out_, code);
-      out_.put('}');
-      PROFCORE_DETAIL_TRY(out_.spill());
+  void put_function(const instance& each, const counted_shape& code) {
+    out_.put(",{\"branches\":[");
+    for (const mapped_region& region : code.shape->regions) {
+      if (region.is_branch() && !region.is_excluded) put_live_branch(code, region);
     }
-    return {};
+    put_all(out_, {"],\"count\":", clamped(each.count), ",\"filenames\":"});
+    put_file_names(out_, *code.shape);
+    out_.put(",\"mcdc_records\":[");
+    put_decisions(code, no_index);
+    out_.put("],\"name\":");
+    put_json_string(out_, each.name);
+    out_.put(",\"regions\":");
+    put_regions(out_, code);
+    out_.put('}');
+  }
+
+  /// One without a mapping is a single region.
+  void put_plain_function(const function& whole, std::uint32_t file) {
+    const auto [begin, end] = whole.range;
+    for (const instantiation& each : whole.instantiations) {
+      put_all(out_, {",{\"branches\":[],\"count\":", clamped(each.count), ",\"filenames\":[",
+                     quoted_paths_[file].text(), "],\"mcdc_records\":[],\"name\":"});
+      put_json_string(out_, each.name);
+      out_.put(",\"regions\":[");
+      put_open_array(out_, {begin.line, begin.column, end.line, end.column, clamped(each.count), 0, 0, 0});
+      out_.put("]]}");
+    }
   }
 
   void put_file_names(byte_buffer& to, const shape& form) const {
@@ -32786,8 +38309,19 @@ class llvm_json_writer {
     to.put(']');
   }
 
+  /// The format has two arms. Each further one becomes a condition that is false when the others are taken.
   void put_branch(const branch& each, std::uint32_t view) {
-    const auto [begin, end] = each.range;
+    put_condition(each, view);
+    std::uint64_t total = 0;
+    for (std::size_t arm = 0; !each.more_arms.empty() && arm < each.arms(); ++arm)
+      total = saturating_add(total, each.count(arm));
+    for (const std::uint64_t count : each.more_arms)
+      put_condition({each.line, {}, each.range, count, total - count}, view);
+  }
+
+  void put_condition(const branch& each, std::uint32_t view) {
+    const auto [begin, end] =
+        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
     put_separator(out_);
     put_open_array(
         out_,
@@ -32797,7 +38331,7 @@ class llvm_json_writer {
   }
 
   void put_live_branch(const counted_shape& code, const mapped_region& each) {
-    if (!each.is_true_folded() || !each.is_false_folded()) put_branch(branch_of({}, code, each), each.view);
+    if (!each.is_constant()) put_branch(branch_of({}, code, each), each.view);
   }
 
   void put_branches(const counted_shape& code, std::uint32_t file) {
@@ -32841,32 +38375,153 @@ class llvm_json_writer {
     out_.put("]]");
   }
 
-  void put_summary(const summary& figures) {
-    const auto put = [&](std::string_view start, const figure& part, bool has_missed) {
-      put_all(out_, {start, "\":{\"count\":", part.total, ",\"covered\":", part.covered});
-      if (has_missed) put_all(out_, {",\"notcovered\":", part.missed()});
-      put_all(out_, {",\"percent\":", format_real(part.percent(), std::chars_format::general, 17), "}"});
-    };
-    put("{\"branches", figures.branches, true);
-    put(",\"functions", figures.functions, false);
-    put(",\"instantiations", figures.instantiations, false);
-    put(",\"lines", figures.lines, false);
-    put(",\"mcdc", figures.mcdc, true);
-    put(",\"regions", figures.regions, true);
-    out_.put('}');
-  }
-
-  const model<>& all_;
+  const project<>& all_;
+  const std::vector<byte_buffer>& quoted_paths_;
   output& out_;
   const export_options& options_;
-  std::vector<byte_buffer> quoted_paths_;
   byte_buffer names_, regions_;
-  summary total_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
 
-// The reports for CI: missed lines, Markdown and JSON.
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class llvm_json_export {
+ public:
+  llvm_json_export(const project<>& all, output& out, const export_options& options, executor_ref threads)
+      : all_(all),
+        out_(out),
+        options_(options),
+        threads_(threads),
+        files_(all.reported),
+        quoted_paths_(all.files.size()) {
+    for (std::uint32_t i = 0; i < all.files.size(); ++i) put_json_string(quoted_paths_[i], all.files[i].path);
+    stable_sort_by(files_, [&](std::uint32_t a, std::uint32_t b) { return all.files[a].path < all.files[b].path; });
+  }
+
+  result<void> write() {
+    const result<std::uint64_t> largest =
+        options_.summary_only || options_.skip_expansions ? 0 : check_expansions();
+    if (!largest) return largest.error();
+    // A file that waits for its turn does so in memory.
+    constexpr std::uint64_t most_held = 128 << 20;
+    inline_executor one_thread;
+    std::vector<summary> figures(files_.size());
+    out_.put("{\"data\":[{\"files\":[");
+    const bool has_details = !options_.summary_only, has_functions = has_details && !options_.skip_functions;
+    // LLVM has the functions in the order of the binaries, which runs across files, so they all wait.
+    std::vector<held_functions> held(has_functions && all_.follows_llvm() ? files_.size() : 0);
+    const auto write_file = [&](std::size_t i, output& to) {
+      const file whole = build_file(all_, files_[i],
+                                    {.summary = true,
+                                     .segments = has_details,
+                                     .instance_counts = has_details && all_.follows_llvm(),
+                                     .guests = has_details && all_.has_llvm_lists()});
+      figures[i] = whole.summary;
+      if (!held.empty()) {
+        output& text = held[i].text.out;
+        writer(text).write_functions(whole, files_[i],
+                                     [&](std::uint32_t order) { held[i].ends.push_back({order, text.size()}); });
+      }
+      if (i != 0) to.put(',');
+      return writer(to).write_file(whole, files_[i]);
+    };
+    PROFCORE_DETAIL_TRY(
+        write_each_file(all_, files_, *largest > most_held ? one_thread : threads_, out_, write_file));
+    if (has_functions) {
+      out_.put("],\"functions\":[");
+      PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_in_order(held) : write_by_file());
+    }
+    out_.put("],\"totals\":");
+    summary total;
+    for (const summary& each : figures) total += each;
+    writer(out_).put_summary(total);
+    out_.put("}],\"type\":\"llvm.coverage.json.export\",\"version\":\"3.1.0\"}");
+    return {};
+  }
+
+ private:
+  struct held_functions {
+    held_output text;
+    std::vector<word_pair> ends;  // The order of each, and where its text ends.
+  };
+
+  llvm_json_writer<> writer(output& to) const noexcept { return {all_, quoted_paths_, to, options_}; }
+
+  /// Each use of a macro repeats the regions and file names of its function. Returns the size of the largest
+  /// file's.
+  result<std::uint64_t> check_expansions() const {
+    constexpr std::uint64_t usual_region_size = 24;
+    std::vector<std::uint64_t> sizes(files_.size());
+    share_out(threads_, files_.size(), [&](std::size_t i) {
+      const file whole = build_file(all_, files_[i], {.ignores_names = true});
+      for (const counted_shape& code : llvm_json_writer<>::code_of(all_, whole)) {
+        const shape& form = *code.shape;
+        if (form.main_file() != files_[i] || form.views.size() == 1) continue;
+        std::uint64_t repeated = 0;
+        for (const mapped_region& each : form.regions) repeated += each.has_text() ? usual_region_size : 0;
+        for (const mapped_view& view : form.views) repeated += quoted_paths_[view.file].size() + 1;
+        for (const mapped_region& site : form.regions_of(form.views[form.main_view]))
+          sizes[i] =
+              saturating_add(sizes[i], llvm_json_writer<>::is_listed_use(all_, files_[i], site) ? repeated : 0);
+      }
+    });
+    std::uint64_t total = 0;
+    for (const std::uint64_t each : sizes) total = saturating_add(total, each);
+    const auto largest = std::max_element(sizes.begin(), sizes.end());
+    if (total <= options_.max_expansion_bytes) return largest != sizes.end() ? *largest : 0;
+    return fail(errc::limit_exceeded,
+                {"the uses of macros would take about ", total >> 20,
+                 " MiB of JSON, mostly for this file, and the limit is ", options_.max_expansion_bytes >> 20,
+                 " MiB (max_expansion_bytes); export_options::skip_expansions leaves them out"})
+        .in_file(all_.files[files_[static_cast<std::size_t>(largest - sizes.begin())]].path);
+  }
+
+  /// Each function comes after a comma, which the first must lose.
+  result<void> pass_on(std::string_view functions) {
+    if (!functions.empty()) out_.put(functions.substr(std::exchange(has_function_, true) ? 0 : 1));
+    return out_.spill();
+  }
+
+  result<void> write_by_file() {
+    struct {
+      llvm_json_export& whole;
+      result<void> write(byte_span block) const { return whole.pass_on(as_text(block)); }
+    } onward{*this};
+    output between(onward);
+    PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads_, between, [&](std::size_t i, output& to) {
+      const file whole =
+          build_file(all_, files_[i], {.records = true, .instance_counts = true, .ignores_regions = true});
+      writer(to).write_functions(whole, files_[i], [](std::uint32_t) {});
+      return result<void>{};
+    }));
+    return between.flush();
+  }
+
+  result<void> write_in_order(const std::vector<held_functions>& held) {
+    std::vector<std::pair<std::uint64_t, std::string_view>> functions;
+    for (const held_functions& each : held) {
+      std::size_t start = 0;
+      for (const auto& [order, end] : each.ends)
+        functions.emplace_back(
+            order, each.text.out.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
+    }
+    stable_sort_by(functions, [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (const auto& each : functions) PROFCORE_DETAIL_TRY(pass_on(each.second));
+    return {};
+  }
+
+  const project<>& all_;
+  output& out_;
+  const export_options& options_;
+  executor_ref threads_;
+  std::vector<std::uint32_t> files_;
+  std::vector<byte_buffer> quoted_paths_;
+  bool has_function_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
 
 #include <cstdint>
 #include <string>
@@ -32875,125 +38530,25 @@ class llvm_json_writer {
 namespace profcore::inline v1::coverage::detail {
 
 template <class = void>
-result<void> write_missed(const model<>& all, output& out) {
-  for (const std::uint32_t index : all.reported) {
-    const file whole = build_file(all, index, {.lines = true});
-    for (const line_range& lines : missed_lines(whole))
-      put_all(out, {printable(whole.path), ":", range_text(lines), "\n"});
-    PROFCORE_DETAIL_TRY(out.spill());
-  }
-  return {};
-}
-
-template <class = void>
-class markdown_writer {
- public:
-  markdown_writer(const model<>& all, output& out, const write_options& options) noexcept
-      : all_(all), out_(out), options_(options) {}
-
-  result<void> write() {
-    struct row {
-      std::string_view path;
-      summary figures;
-      std::vector<line_range> missed;
-    };
-    std::vector<row> rows;
-    std::vector<std::string_view> paths;
-    summary total;
-    for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
-    directory_ = paths.front().substr(0, common_directory_size(paths));
-    for (const std::uint32_t index : all_.reported) {
-      const file whole = build_file(all_, index, {.summary = true, .lines = true});
-      if (whole.summary != summary{}) rows.push_back({whole.path, whole.summary, missed_lines(whole)});
-      total += whole.summary;
-    }
-    put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
-                   total.lines.total == 0 ? "none holds code" : cell(total.lines), "\n\n"});
-    for (shortfall each : options_.shortfalls) {
-      if (!each.path.empty()) each.path = name_of(each.path);
-      put_all(out_, {"- **Failed:** ", to_string(each), "\n"});
-    }
-    if (!options_.shortfalls.empty()) out_.put('\n');
-    const bool has_missed = options_.columns.missed_lines || all_.has_patch;
-    // MC/DC is shown where it was measured.
-    const std::size_t metrics = total.mcdc.total != 0 ? 5 : 4;
-    const auto put_row = [&](const std::string& name, const summary& figures,
-                             const std::vector<line_range>& missed) {
-      put_all(out_, {"| ", name, " |"});
-      for (std::size_t i = 0; i < metrics; ++i) put_all(out_, {" ", cell(figures.*metric_figures[i]), " |"});
-      put_all(out_, {has_missed ? " " + list(missed) + " |" : "", "\n"});
-    };
-    if (!rows.empty()) {
-      put_all(out_, {"| File | Lines | Functions | Regions | Branches |", metrics == 5 ? " MC/DC |" : "",
-                     has_missed ? " Missed lines |" : "", "\n| :-- | --: | --: | --: | --: |",
-                     metrics == 5 ? " --: |" : "", has_missed ? " :-- |" : "", "\n"});
-      for (const row& each : rows) put_row(name_of(each.path), each.figures, each.missed);
-      put_row("**Total**", total, {});
-    }
-    if (options_.changes != nullptr) put_changes(*options_.changes);
-    return {};
-  }
-
- private:
-  static std::string cell(const figure& part) {
-    return part.total == 0 ? "-" : concat({percent_text(part), " (", part.covered, "/", part.total, ")"});
-  }
-
-  /// A comment has a limited size, so a long list is cut.
-  static std::string list(const std::vector<line_range>& ranges) {
-    constexpr std::size_t most = 20;
-    std::string text;
-    for (std::size_t i = 0; i < std::min(ranges.size(), most); ++i)
-      text += (i == 0 ? "" : ", ") + range_text(ranges[i]);
-    return ranges.size() > most ? concat({text, " and ", ranges.size() - most, " more"}) : text;
-  }
-
-  /// Within a code span nothing is markup or a mention. Only the characters that could end it, or the cell, are a
-  /// danger, so a name with those is written with character references.
-  static std::string code(std::string_view name) {
-    const std::string text = printable(name);
-    if (text.find_first_of("`|\\<") == std::string::npos) return "`" + text + "`";
-    std::string escaped = "<code>";
-    for (const char c : text) {
-      const bool is_punctuation =
-          c > ' ' && c <= '~' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '/' && c != '.';
-      escaped += is_punctuation ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
-    }
-    return escaped + "</code>";
-  }
-
-  std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
-
-  void put_changes(const comparison& changes) {
-    put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
-    if (!changes.files.empty())
-      out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
-    for (const file_change& each : changes.files) {
-      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before), " | ", cell(each.after), " | ",
-                     list(each.lost), " | ", list(each.gained), " |\n"});
-    }
-  }
-
-  const model<>& all_;
-  output& out_;
-  const write_options& options_;
-  std::string_view directory_;  // That all files lie in.
-};
-
-template <class = void>
 class report_json_writer {
  public:
-  std::string text(const model<>& all, const write_options& options) {
+  std::string text(const project<>& all, const write_options& options, executor_ref threads) {
     json_.begin_object()
         .field("version", 1)
-        .field("combine", all.is_united() ? "union" : "llvm")
+        .field("combine", all.follows_llvm() ? "llvm" : "union")
         .field("patch", all.has_patch);
     json_.key("files").begin_array();
     summary total;
-    for (const std::uint32_t index : all.reported) {
-      const file whole = build_file(all, index, {.summary = true, .lines = true, .records = true});
-      put_file(whole);
-      total += whole.summary;
+    for (std::size_t first = 0; first < all.reported.size();) {
+      std::vector<file> files(std::min(8 * threads.concurrency(), all.reported.size() - first));
+      share_out(threads, files.size(), [&](std::size_t i) {
+        files[i] = build_file(all, all.reported[first + i], {.summary = true, .lines = true, .records = true});
+      });
+      for (const file& whole : files) {
+        put_file(whole, options.demangle);
+        total += whole.summary;
+      }
+      first += files.size();
     }
     json_.end_array();
     put_summary("totals", total);
@@ -33003,6 +38558,7 @@ class report_json_writer {
           .field("metric", to_string(each.threshold.metric))
           .field("threshold", each.threshold.percent);
       if (!each.path.empty()) json_.field("path", each.path);
+      if (!each.doubt.empty()) json_.field("doubt", each.doubt);
       put_figure("found", each.found);
       json_.field("needed", each.needed).end_object();
     }
@@ -33042,14 +38598,17 @@ class report_json_writer {
     return json_.end_array();
   }
 
-  void put_file(const file& whole) {
+  void put_file(const file& whole, const demangler& demangle) {
     json_.begin_object().field("path", whole.path);
     put_summary("summary", whole.summary);
     put_ranges("missed_lines", missed_lines(whole));
     json_.key("missed_functions").begin_array();
     for (const function& each : whole.functions) {
-      if (each.count == 0)
-        json_.begin_object().field("line", each.range.begin.line).field("name", each.name).end_object();
+      if (each.count != 0) continue;
+      json_.begin_object().field("line", each.range.begin.line).field("name", each.name);
+      if (const std::string readable = demangle ? demangle(each.name) : ""; !readable.empty())
+        json_.field("demangled", readable);
+      json_.end_object();
     }
     json_.end_array().key("missed_regions").begin_array();
     for (const region& each : whole.regions) {
@@ -33066,7 +38625,13 @@ class report_json_writer {
       if (figure_of(each).missed() == 0) continue;
       begin_place(whole, each.line, each).key("true");
       (each.is_true_folded ? json_.null() : json_.value(each.true_count)).key("false");
-      (each.is_false_folded ? json_.null() : json_.value(each.false_count)).end_object();
+      each.is_false_folded ? json_.null() : json_.value(each.false_count);
+      if (!each.more_arms.empty()) {
+        json_.key("more_arms").begin_array();
+        for (const std::uint64_t count : each.more_arms) json_.value(count);
+        json_.end_array();
+      }
+      json_.end_object();
     }
     json_.end_array().end_object();
   }
@@ -33092,45 +38657,173 @@ class report_json_writer {
 
 }  // namespace profcore::inline v1::coverage::detail
 
-namespace profcore::inline v1::coverage {
-namespace detail {
+// The reports for CI: missed lines and Markdown.
 
-/// Loading has already warned of missing sources if it looked for markers.
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
 template <class = void>
-result<void> expect_sources(const model<>& all, const write_options& options) {
-  return check_sources(all, all.has_read_sources ? warning_handler() : options.on_warning, true);
+result<void> write_missed(const project<>& all, output& out, executor_ref threads) {
+  return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
+    const file whole = build_file(all, all.reported[i], {.lines = true});
+    for (const line_range& lines : missed_lines(whole))
+      put_all(to, {printable(whole.path), ":", range_text(lines), "\n"});
+    return result<void>{};
+  });
 }
 
 template <class = void>
-result<void> write_format(const model<>& all, output& out, const write_options& options, executor_ref threads) {
+class markdown_writer {
+ public:
+  markdown_writer(const project<>& all, output& out, const write_options& options) noexcept
+      : all_(all), out_(out), options_(options) {}
+
+  result<void> write(executor_ref threads) {
+    struct row {
+      std::string_view path;
+      summary figures;
+      std::vector<line_range> missed;
+    };
+    std::vector<row> rows(all_.reported.size());
+    std::vector<std::string_view> paths;
+    summary total;
+    for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
+    directory_ = paths.front().substr(0, common_directory_size(paths));
+    share_out(threads, rows.size(), [&](std::size_t i) {
+      const file whole = build_file(all_, all_.reported[i], {.summary = true, .lines = true});
+      rows[i] = {whole.path, whole.summary, missed_lines(whole)};
+    });
+    std::erase_if(rows, [](const row& each) { return each.figures == summary{}; });
+    for (const row& each : rows) total += each.figures;
+    put_all(out_, {all_.has_patch ? "### Coverage of the changed lines: " : "### Line coverage: ",
+                   total.lines.total == 0 ? "none holds code" : cell(total.lines), "\n\n"});
+    for (shortfall each : options_.shortfalls) {
+      if (!each.path.empty()) each.path = name_of(each.path);
+      each.doubt = escaped(printable(each.doubt));
+      put_all(out_, {"- **Failed:** ", to_string(each), "\n"});
+    }
+    if (!options_.shortfalls.empty()) out_.put('\n');
+    const bool has_missed = options_.columns.missed_lines || all_.has_patch;
+    // MC/DC is shown where it was measured.
+    const std::size_t metrics = total.mcdc.total != 0 ? 5 : 4;
+    const auto put_row = [&](const std::string& name, const summary& figures,
+                             const std::vector<line_range>& missed) {
+      put_all(out_, {"| ", name, " |"});
+      for (std::size_t i = 0; i < metrics; ++i) put_all(out_, {" ", cell(figures.*metric_figures[i]), " |"});
+      put_all(out_, {has_missed ? " " + list(missed) + " |" : "", "\n"});
+    };
+    if (!rows.empty()) {
+      put_all(out_, {"| File | Lines | Functions | Regions | Branches |", metrics == 5 ? " MC/DC |" : "",
+                     has_missed ? " Missed lines |" : "", "\n| :-- | --: | --: | --: | --: |",
+                     metrics == 5 ? " --: |" : "", has_missed ? " :-- |" : "", "\n"});
+      for (const row& each : rows) put_row(name_of(each.path), each.figures, each.missed);
+      put_row("**Total**", total, {});
+    }
+    for (const std::string& notice : notices_of(all_.account))
+      put_all(out_, {"\n", escaped(printable(notice)), "\n"});
+    if (options_.changes != nullptr) put_changes(*options_.changes);
+    return {};
+  }
+
+ private:
+  static std::string cell(const figure& part) {
+    return part.total == 0 ? "-" : concat({percent_text(part), " (", part.covered, "/", part.total, ")"});
+  }
+
+  /// A comment has a limited size, so a long list is cut.
+  static std::string list(const std::vector<line_range>& ranges) {
+    constexpr std::size_t most = 20;
+    std::string text;
+    for (std::size_t i = 0; i < std::min(ranges.size(), most); ++i)
+      text += (i == 0 ? "" : ", ") + range_text(ranges[i]);
+    return ranges.size() > most ? concat({text, " and ", ranges.size() - most, " more"}) : text;
+  }
+
+  /// Within a code span nothing is markup or a mention. Only the characters that could end it, or the cell, are a
+  /// danger, so a name with those is written with character references.
+  static std::string code(std::string_view name) {
+    const std::string text = printable(name);
+    if (text.find_first_of("`|\\<") == std::string::npos) return "`" + text + "`";
+    return "<code>" + escaped(text) + "</code>";
+  }
+
+  static std::string escaped(std::string_view text) {
+    std::string safe;
+    for (const char c : text) {
+      const bool is_markup = c > ' ' && c <= '~' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') &&
+                             std::string_view("/.,':;").find(c) == std::string_view::npos;
+      safe += is_markup ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
+    }
+    return safe;
+  }
+
+  std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
+
+  void put_changes(const comparison& changes) {
+    put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
+    if (!changes.files.empty())
+      out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
+    for (const file_change& each : changes.files) {
+      put_all(out_, {"| ", name_of(each.path), " | ", cell(each.before), " | ", cell(each.after), " | ",
+                     list(each.lost), " | ", list(each.gained), " |\n"});
+    }
+  }
+
+  const project<>& all_;
+  output& out_;
+  const write_options& options_;
+  std::string_view directory_;  // That all files lie in.
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
+namespace detail {
+
+/// It is an error if none can be read. Loading has already warned of them if it looked for markers.
+template <class = void>
+result<void> expect_sources(const project<>& all, const write_options& options) {
+  const std::optional<diagnostic> missing = missing_sources(all);
+  if (!missing) return {};
+  if (std::none_of(all.reported.begin(), all.reported.end(),
+                   [&](std::uint32_t index) { return all.files[index].has_source; }))
+    return *missing;
+  if (!all.has_named_missing) warn(options.on_warning, *missing);
+  return {};
+}
+
+template <class = void>
+result<void> write_format(const project<>& all, output& out, const write_options& options, executor_ref threads) {
   switch (options.format) {
     case output_format::lcov:
       return write_lcov(all, out, options.exports, threads);
     case output_format::llvm_json:
-      return llvm_json_writer<>(all, out, options.exports).write();
+      return llvm_json_export<>(all, out, options.exports, threads).write();
     case output_format::cobertura:
-      return cobertura_writer<>(all, out, options).write();
+      return cobertura_writer<>(all, out, options).write(threads);
     case output_format::table:
       return table_writer<>(all, out, options).write_files(threads);
     case output_format::function_table:
       return table_writer<>(all, out, options).write_functions();
     case output_format::missed:
-      return write_missed(all, out);
+      return write_missed(all, out, threads);
     case output_format::markdown:
-      return markdown_writer<>(all, out, options).write();
+      return markdown_writer<>(all, out, options).write(threads);
     case output_format::report_json:
-      out.put(report_json_writer<>().text(all, options));
+      out.put(report_json_writer<>().text(all, options, threads));
       return {};
     case output_format::html:
     case output_format::source:
       break;
   }
   PROFCORE_DETAIL_TRY(expect_sources(all, options));
-  if (options.format == output_format::html) return html_writer<>(all, options).write_one_page(out);
-  source_writer<> writer(all, out, options);
-  for (const std::uint32_t index : all.reported)
-    PROFCORE_DETAIL_TRY(writer.write_file(index, all.selected.size() != 1));
-  return {};
+  if (options.format == output_format::html) return html_writer<>(all, options).write_one_page(out, threads);
+  return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
+    return source_writer<>(all, to, options).write_file(all.reported[i], all.selected.size() != 1);
+  });
 }
 
 PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options,
@@ -33152,31 +38845,35 @@ PROFCORE_DEFINITION result<void> save_results(const results& all, const std::str
                      [&](output& out) { return write_format(results_access::of(all), out, options, threads); });
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::string& directory,
-                                              const write_options& options) {
-  using namespace detail;
-  const model<>& content = results_access::of(all);
+PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::string& directory,
+                                                const write_options& options, executor_ref threads) {
+  const project<>& content = results_access::of(all);
   PROFCORE_DETAIL_TRY(expect_sources(content, options));
-  for (const std::uint32_t index : content.reported) {
-    if (!content.files[index].has_source) continue;
+  std::vector<std::uint32_t> files = content.reported;
+  std::erase_if(files, [&](std::uint32_t index) { return !content.files[index].has_source; });
+  std::vector<std::string> names;
+  for (const std::uint32_t index : files) {
     // From a root, no `..` can lead out of the directory.
     std::string inner(content.files[index].path);
     std::replace_if(inner.begin(), inner.end(), [](char c) { return c == '\\' || c == ':'; }, '/');
-    const std::string path = concat({directory, "/coverage", without_dots("/" + inner), ".txt"});
-    PROFCORE_DETAIL_TRY(make_directories(path.substr(0, path.rfind('/'))));
-    PROFCORE_DETAIL_TRY(save_output(path, options.on_warning, [&](output& out) {
-      put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
-      return source_writer<>(content, out, options).write_file(index, true);
-    }));
+    names.push_back(concat({"coverage", without_dots("/" + inner), ".txt"}));
   }
-  PROFCORE_DETAIL_TRY(make_directories(directory));
-  inline_executor one_thread;
-  return save_output(directory + "/index.txt", options.on_warning,
-                     [&](output& out) { return table_writer<>(content, out, options).write_files(one_thread); });
+  names.emplace_back("index.txt");
+  report_directory<> folder(directory);
+  PROFCORE_DETAIL_TRY(folder.prepare(names, source_places(content)));
+  std::vector<result<void>> outcomes(files.size());
+  share_out(threads, files.size(), [&](std::size_t i) {
+    outcomes[i] = save_output(folder.path_of(names[i]), {}, [&](output& out) {
+      put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
+      return source_writer<>(content, out, options).write_file(files[i], true);
+    });
+  });
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  return save_output(folder.path_of(names.back()), options.on_warning,
+                     [&](output& out) { return table_writer<>(content, out, options).write_files(threads); });
 }
 
+}  // namespace detail
 }  // namespace profcore::inline v1::coverage
 
 #include <cstdlib>
@@ -34259,6 +39956,19 @@ constexpr std::size_t cost_of(record_kind kind) noexcept {
   return while_reading + (kind == record_kind::head || kind == record_kind::attributes ? 0 : sizeof(body_line));
 }
 
+/// The `function_source::timestamp` of names, by their ids. Only profiles that have sources have any, and their
+/// records name each function that has a file as `FILE;NAME`.
+struct timestamp_table {
+  table<std::uint32_t, std::uint64_t> of_name;
+
+  void add(std::uint32_t name, std::uint64_t timestamp) { keep_earlier(of_name[name], timestamp); }
+
+  /// 0 stands for none.
+  static void keep_earlier(std::uint64_t& kept, std::uint64_t other) noexcept {
+    if (other != 0 && (kept == 0 || other < kept)) kept = other;
+  }
+};
+
 /// What a reader makes of one input.
 template <class = void>
 struct record_list {
@@ -34267,6 +39977,7 @@ struct record_list {
   std::vector<record> records;
   std::vector<std::string> symbols;
   std::vector<std::uint64_t> hashed_symbols;
+  timestamp_table timestamps;
   profile_kind kind;
   std::uint64_t functions = 0;
   /// May take the records away between two functions, so that they never leave the cache.
@@ -34276,6 +39987,7 @@ struct record_list {
   void begin_input(const limits& bounds) noexcept {
     symbols.clear();
     hashed_symbols.clear();
+    timestamps = {};
     kind = {};
     functions = 0;
     lasting_ = memory_budget(bounds);
@@ -34332,6 +40044,13 @@ struct record_list {
     symbols = samples.symbols;
     hashed_symbols = samples.hashed_symbols;
     functions = samples.functions.size();
+    with_files_.clear();
+    for (const function_source& each : samples.sources) {
+      const bool is_plain = !each.name.is_hashed() && local_name::split(each.name.text()).file.empty();
+      const std::uint32_t plain = names.intern(name_key::of(each.name));
+      with_files_[plain] = is_plain ? names.intern({local_name{each.file, each.name.text()}.joined()}) : plain;
+      timestamps.add(with_files_[plain], each.timestamp);
+    }
     for (const function& each : samples.functions) {
       std::uint32_t caller = no_index;
       for (const frame& step : each.context) caller = add(record_kind::frame, caller, 0, step.at, id_of(step.name));
@@ -34351,7 +40070,11 @@ struct record_list {
   }
 
  private:
-  std::uint32_t id_of(const function_name& name) { return names.intern(name_key::of(name)); }
+  std::uint32_t id_of(const function_name& name) {
+    const std::uint32_t id = names.intern(name_key::of(name));
+    const std::uint32_t* const with_file = with_files_.empty() ? nullptr : with_files_.find(id);
+    return with_file != nullptr ? *with_file : id;
+  }
 
   std::uint32_t add_function(const function& samples, std::uint32_t parent, line_location at) {
     const std::uint32_t self = add(record_kind::function, parent, samples.total, at, id_of(samples.name));
@@ -34368,6 +40091,8 @@ struct record_list {
     return self;
   }
 
+  table<std::uint32_t, std::uint32_t>
+      with_files_;  // Of the profile being added: ids of `FILE;NAME` by those of `NAME`.
   memory_budget lasting_{limits{}}, budget_{limits{}};
 };
 
@@ -34527,6 +40252,7 @@ void spell_hashes(record_list<>& list) {
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace profcore::inline v1::sample::detail {
 
@@ -34539,7 +40265,9 @@ inline constexpr std::size_t section_entry_size = 32;
 namespace gcov {
 inline constexpr std::uint32_t summary_tag = 0xa8000000, names_tag = 0xaa000000, functions_tag = 0xac000000,
                                modules_tag = 0xae000000;
-inline constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7;
+inline constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7, no_file = 0xffffffff;
+/// With a number after it, GCC's name for one of several static functions of one name.
+inline constexpr std::string_view namesake_suffix = ".lto_priv.";
 }  // namespace gcov
 
 /// A hashed list of symbols is a search tree in an array, with the children of `i` at `2i + 1` and `2i + 2`.
@@ -35856,6 +41584,7 @@ class gcov_parser {
     if (outcome) outcome = expect_tag(gcov::modules_tag, "modules");
     in_ = start;
     out_.forget_records();
+    out_.timestamps = {};
     out_.functions = 0;
     if (read_functions(false) && ends_well()) return {};
     return outcome;
@@ -35866,7 +41595,7 @@ class gcov_parser {
     std::vector<std::uint8_t> has_samples(names_.size());
     for (std::size_t left = in_.count(in_.u32("the number of functions"), 20, "the functions"); left > 0; --left) {
       const std::uint64_t head = in_.u64("a head count");
-      if (has_timestamps) in_.u64("a timestamp");
+      const std::uint64_t timestamp = has_timestamps ? in_.u64("a timestamp") : 0;
       const std::uint32_t self = out_.size();
       std::size_t index = 0;
       PROFCORE_DETAIL_TRY(read_body(no_index, {}, 0, index));
@@ -35877,6 +41606,7 @@ class gcov_parser {
       }
       if (out_.records[self].count != 0) has_samples[index] = 1;
       out_.add(record_kind::head, self, head);
+      if (version_ == 3) out_.timestamps.add(names_[index], timestamp);
       ++out_.functions;
     }
     return in_.status();
@@ -35915,34 +41645,44 @@ class gcov_parser {
     in_.u32("a section's length");
     const auto fits = [&](std::size_t unit) {
       cursor trial = in_;
-      read_strings(trial, unit, [](std::string_view) {});
+      static_cast<void>(read_strings(trial, unit, [](local_name) {}));
       return trial.u32("a section's tag") == gcov::functions_tag;
     };
     const std::size_t usual = version_ == 2 || version_ == 3 ? 1 : 4, other = 5 - usual;
-    read_strings(in_, fits(usual) || !fits(other) ? usual : other, [&](std::string_view name) {
-      if (!out_.is_full()) names_.push_back(out_.intern(name));
-    });
-    if (out_.is_full()) return out_.full_error(in_.where());
-    if (version_ == 3 && in_) {
-      warn(options_.on_warning,
-           fail(errc::data_loss,
-                {"source file names and timestamps are left out, so functions of one name are summed"}));
-    }
-    return in_.status();
+    PROFCORE_DETAIL_TRY(read_strings(in_, fits(usual) || !fits(other) ? usual : other, [&](local_name each) {
+      if (!each.file.empty()) each.name = without_namesake_number(each.name);
+      if (!out_.is_full()) names_.push_back(out_.intern(each.joined()));
+    }));
+    return out_.is_full() ? out_.full_error(in_.where()) : in_.status();
   }
 
-  void read_strings(cursor& in, std::size_t unit, function_ref<void(std::string_view)> take_name) const {
+  /// The number changes from build to build, and the file tells the same.
+  static std::string_view without_namesake_number(std::string_view name) noexcept {
+    while (true) {
+      const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+      if (stem == name || stem == gcov::namesake_suffix || !stem.ends_with(gcov::namesake_suffix)) return name;
+      name = stem.substr(0, stem.size() - gcov::namesake_suffix.size());
+    }
+  }
+
+  result<void> read_strings(cursor& in, std::size_t unit, function_ref<void(local_name)> take_name) const {
     const auto next = [&] {
       const std::string_view padded = as_text(in.array(in.u32("a name's length"), unit, "a name"));
       return padded.substr(0, padded.find('\0'));
     };
-    for (std::size_t left = version_ == 3 ? in.count(in.u32("the number of files"), 4, "the file names") : 0;
-         left > 0; --left)
-      next();
+    std::vector<std::string_view> files(version_ == 3 ? in.count(in.u32("the number of files"), 4, "the file names")
+                                                      : 0);
+    for (std::string_view& file : files) file = next();
     for (std::size_t left = in.count(in.u32("the number of names"), 4, "the name table"); left > 0; --left) {
-      take_name(next());
-      if (version_ == 3) in.u32("a name's file");
+      const std::string_view name = next();
+      const location where = in.where();
+      const std::uint32_t file = version_ == 3 ? in.u32("a name's file") : gcov::no_file;
+      if (in && file != gcov::no_file && file >= files.size())
+        return fail(errc::malformed, where,
+                    {"index ", file, " is beyond the file table, which holds ", files.size()});
+      take_name({file < files.size() && !name.empty() ? files[file] : std::string_view(), name});
     }
+    return {};
   }
 
   template <class Word>
@@ -36611,6 +42351,65 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// While records are summed, a function's source file is part of its name. The model has it there only for
+// namesakes.
+namespace profcore::inline v1::sample::detail {
+
+enum class namesakes : bool { stay_apart, are_joined };
+
+/// Takes the files out of the names that the records use, and returns them.
+template <class = void>
+std::vector<function_source> take_sources(record_list<>& list, namesakes rule = namesakes::stay_apart) {
+  table<std::string_view, std::uint32_t> files_with_name;
+  map_names(list, [&](std::uint32_t id) {
+    if (const auto [file, name] = local_name::split(list.names[id].text()); !file.empty()) ++files_with_name[name];
+    return id;
+  });
+  std::map<function_name, function_source> by_name;
+  map_names(list, [&](std::uint32_t id) {
+    const auto [file, name] = local_name::split(list.names[id].text());
+    const std::uint64_t* const timestamp = list.timestamps.of_name.find(id);
+    if (file.empty() && timestamp == nullptr) return id;
+    const bool stays = file.empty() || (rule == namesakes::stay_apart && files_with_name[name] > 1);
+    const std::uint32_t new_id = stays ? id : list.names.intern({name});
+    function_source& source = by_name[list.names[new_id]];
+    source.name = list.names[new_id];
+    if (!file.empty() && rule == namesakes::stay_apart) source.file = file;
+    if (timestamp != nullptr) timestamp_table::keep_earlier(source.timestamp, *timestamp);
+    return new_id;
+  });
+  std::vector<function_source> sources;
+  sources.reserve(by_name.size());
+  for (auto& each : by_name) sources.push_back(std::move(each.second));
+  return sources;
+}
+
+/// The same for a list that may come from any format.
+template <class = void>
+std::vector<function_source> take_any_sources(record_list<>& list) {
+  return list.timestamps.of_name.empty() ? std::vector<function_source>() : take_sources(list);
+}
+
+/// The functions and sources of `samples`, named as a reader would name them. Joining namesakes forgets all files.
+template <class = void>
+profile with_plain_names(const profile& samples, namesakes rule, const warning_handler& on_warning) {
+  record_list<> list;
+  list.add(samples);
+  profile plain{.sources = take_sources(list, rule)};
+
+  plain.functions = assemble(list);
+  sum_repeats(plain, on_warning, {});
+  return plain;
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
 namespace profcore::inline v1::sample::detail {
 
 /// Assembles records a few thousand at a time, while they are in the cache. Threads take turns at cutting text
@@ -36631,7 +42430,8 @@ class whole_reader {
   /// What was read, in order and with its repeats summed. Warnings name `file`.
   profile finish(std::vector<conflict>& conflicts, const warning_handler& on_warning, std::string_view file) && {
     record_list<>& first = workers_.front().list;
-    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols)};
+    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols),
+                    std::move(sources_)};
     bool has_hashes = false, has_texts = false;
     for (const worker& each : workers_) {
       is_in_order_ = is_in_order_ && each.is_in_order;
@@ -36640,7 +42440,7 @@ class whole_reader {
     }
     if (has_hashes && has_texts) {
       record_list<> all;
-      all.add(samples);
+      all.add(profile{.functions = std::move(samples.functions)});
       spell_hashes(all);
       samples.functions = assemble(all);
     } else if (is_in_order_) {
@@ -36690,7 +42490,9 @@ class whole_reader {
     only.list.begin_input(options.limits);
     only.list.drain = [&only] { only.drain(); };
     result<input_info> info = parse_input(in, format, only.list, options, nullptr);
-    if (info) only.drain();
+    if (!info) return info;
+    sources_ = take_any_sources(only.list);
+    only.drain();
     kind_ = only.list.kind;
     return info;
   }
@@ -36806,6 +42608,7 @@ class whole_reader {
 
   executor_ref threads_;
   std::deque<worker> workers_;
+  std::vector<function_source> sources_;
   bool is_in_order_ = true;
   std::mutex guard_;
 
@@ -36830,8 +42633,10 @@ class running_sum {
 
   result<input_info> add(const stream_ref& in, std::uint64_t weight) {
     const std::string& name = in.name();
-    result<input_info> info = parse(in, input_, {options_.limits, options_.on_warning});
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    result<input_info> info = parse(in, input_, {options_.limits, losses.handler()});
     if (!info) return info;
+    PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
     PROFCORE_DETAIL_TRY(add_input(weight, name));
     return info;
@@ -36855,6 +42660,7 @@ class running_sum {
     const auto& theirs = other.input_.names;
     std::vector<std::uint32_t> ids(theirs.size());
     for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    for (const auto& each : other.timestamps_.of_name) input_.timestamps.add(ids[each.key], each.value);
     for (record& each : input_.records) {
       each.name = ids[each.name];
       if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
@@ -36876,14 +42682,27 @@ class running_sum {
   profile build(std::vector<record> sums, std::vector<conflict>& conflicts, executor_ref threads) {
     input_.records = std::move(sums);
     spell_hashes(input_);
-    if (options_.rename) {
-      map_names(input_,
-                [&](std::uint32_t id) { return input_.intern(options_.rename(to_string(input_.names[id]))); });
-    }
-    profile merged{kind_, assemble(input_), {symbols_.all().begin(), symbols_.all().end()}};
+    input_.timestamps = timestamps_;
+    if (options_.rename) rename_functions();
+    profile merged{.kind = kind_,
+                   .symbols = {symbols_.all().begin(), symbols_.all().end()},
+                   .sources = take_any_sources(input_)};
+    merged.functions = assemble(input_);
     for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
     conflicts = sum_repeats(merged, options_.on_warning, {}, threads);
     return merged;
+  }
+
+  void rename_functions() {
+    input_.timestamps = {};
+    map_names(input_, [&](std::uint32_t id) {
+      const std::string old_name = to_string(input_.names[id]);
+      const local_name parts = timestamps_.of_name.empty() ? local_name{{}, old_name} : local_name::split(old_name);
+      const std::uint32_t renamed = input_.intern(local_name{parts.file, options_.rename(parts.name)}.joined());
+      if (const std::uint64_t* const timestamp = timestamps_.of_name.find(id))
+        input_.timestamps.add(renamed, *timestamp);
+      return renamed;
+    });
   }
 
   result<void> check_kind(const profile_kind& kind, std::string_view file) const {
@@ -36911,6 +42730,7 @@ class running_sum {
     kind_.partial |= kind.partial;
     for (const std::string& symbol : input_.symbols) symbols_.intern(symbol);
     for (const std::uint64_t hash : input_.hashed_symbols) hashed_symbols_.insert(hash);
+    for (const auto& each : input_.timestamps.of_name) timestamps_.add(each.key, each.value);
     if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
       warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
@@ -36921,6 +42741,7 @@ class running_sum {
   tally<> sums_;
   string_pool symbols_;
   table<std::uint64_t, bool> hashed_symbols_;
+  timestamp_table timestamps_;
   profile_kind kind_;
   std::string first_input_;
   bool has_functions_ = false;
@@ -36940,8 +42761,10 @@ class file_merger {
   result<input_info> add(file_stream& in, std::uint64_t weight) {
     if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
     whole_reader<> reader(options_.threads);
-    result<input_info> info = reader.read(in, {options_.limits, options_.on_warning});
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    result<input_info> info = reader.read(in, {options_.limits, losses.handler()});
     if (!info) return info;
+    PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(in.name()));
     only_ = std::move(reader).finish(conflicts_, options_.on_warning, in.name());
     return info;
@@ -36996,6 +42819,34 @@ PROFCORE_DEFINITION std::vector<conflict> normalize(profile& samples, const warn
   detail::normalizer<> lists;
   lists.order(samples);
   return std::move(lists).finish(on_warning);
+}
+
+}  // namespace profcore::inline v1::sample
+
+namespace profcore::inline v1::sample {
+
+PROFCORE_DEFINITION result<write_options> options_of(const std::string& path, const limits& bounds) {
+  result<mapped_file> file = mapped_file::open(path, bounds);
+  const result<file_format> format = file ? detect_format(file->bytes()) : file.error();
+  if (!format) return format.error().in_file(path);
+  write_options kept{.format = *format, .refuses_loss = true};
+  if (*format == file_format::sample_text) {
+    kept.split_layout = as_text(file->bytes()).find("\n !Flat") != std::string_view::npos;
+  } else if (*format == file_format::sample_extensible) {
+    const result<extensible_reader> reader = extensible_reader::open(file->bytes(), path, {.limits = bounds});
+    if (!reader) return reader.error();
+    for (const section& each : reader->sections()) {
+      kept.compress |= each.has(section_flag::compressed);
+      kept.split_layout |= each.has(section_flag::flat);
+      kept.use_md5 |= each.type == section_type::names && each.has(section_flag::md5);
+      kept.vtables |= each.type == section_type::summary && each.has(section_flag::vtables);
+    }
+  } else {
+    const result<input_info> info = scan(*file, [](const function&) {}, {.limits = bounds});
+    if (!info) return info.error();
+    if (*format == file_format::sample_gcov) kept.gcov_version = info->version;
+  }
+  return kept;
 }
 
 }  // namespace profcore::inline v1::sample
@@ -37316,7 +43167,9 @@ PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_
   const auto stop = [](diagnostic error) -> result<void> { return error; };
   const text_observer observer{hand_over, stop};
   result<input_info> info = parse(in, list, options, &observer);
-  if (info) PROFCORE_DETAIL_TRY(in_file(hand_over(), name));
+  if (!info) return info;
+  take_any_sources(list);
+  PROFCORE_DETAIL_TRY(in_file(hand_over(), name));
   return info;
 }
 
@@ -37543,7 +43396,7 @@ namespace profcore::inline v1::sample::detail {
 struct survey {
   profile_kind kind;
   bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
-  bool has_inlinee_metadata = false, has_own_totals = false;
+  bool has_inlinee_metadata = false, has_own_totals = false, has_sources = false;
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
@@ -37555,12 +43408,16 @@ struct survey {
     kind.preinlined |= other.kind.preinlined;
     for (bool survey::* const mark :
          {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes,
-          &survey::has_inlinee_metadata, &survey::has_own_totals})
+          &survey::has_inlinee_metadata, &survey::has_own_totals, &survey::has_sources})
       this->*mark |= other.*mark;
     is_in_order &= other.is_in_order;
     counts.add(other.counts);
   }
 };
+
+inline std::uint32_t gcov_version_of(const survey& content, const write_options& options) noexcept {
+  return options.gcov_version != 0 ? options.gcov_version : content.has_sources ? 3 : 2;
+}
 
 /// Whether the extensible format stores attributes for this kind of profile.
 constexpr bool holds_attributes(const profile_kind& kind) noexcept {
@@ -37569,7 +43426,7 @@ constexpr bool holds_attributes(const profile_kind& kind) noexcept {
 
 constexpr bool holds_vtables(const write_options& options) noexcept {
   return options.format == file_format::sample_text ||
-         (options.format == file_format::sample_extensible && options.vtables);
+         (options.format == file_format::sample_extensible && !options.drop_vtables);
 }
 
 /// Visits each name that will be written.
@@ -37609,6 +43466,7 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
   const function_name* misfit = nullptr;
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role) {
     if (name.is_hashed() || name.text().find('\0') != npos) misfit = &name;
+    content.has_sources |= !local_name::split(name.text()).file.empty();
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"GCC's format cannot hold the name ", quoted{to_string(*misfit)},
@@ -37653,8 +43511,8 @@ result<void> check_format(const profile_kind& kind, const write_options& options
     return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
   };
   const bool is_gcov = options.format == file_format::sample_gcov;
-  if (is_gcov && options.gcov_version != 1 && options.gcov_version != 2 && options.gcov_version != 407) {
-    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2 and 407"});
+  if (is_gcov && options.gcov_version > 3 && options.gcov_version != 407) {
+    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2, 3 and 407"});
   }
   if (options.format == file_format::sample_binary || is_gcov) {
     if (!kind.context_sensitive && !kind.probe_based) return {};
@@ -37678,13 +43536,18 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
     if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
   };
   const profile_kind& kind = content.kind;
+  if (options.format != file_format::sample_gcov) {
+    drops(content.has_sources, "the source files and timestamps", "version 3 of GCC's format keeps them");
+  } else if (gcov_version_of(content, options) != 3) {
+    drops(content.has_sources, "the source files and timestamps, and sums functions of one name",
+          "version 3 keeps them");
+  }
   if (options.format == file_format::sample_extensible) {
-    drops(content.has_vtables && !options.vtables, "the vtable counts",
-          "--extbinary-write-vtable-type-prof (write_options::vtables) keeps them, for LLVM 22 and later");
+    drops(content.has_vtables && options.drop_vtables, "the vtable counts",
+          "only LLVM 22 and later could read them");
     drops(content.has_attributes && !holds_attributes(kind), "the attributes",
           "only text and context-sensitive or pre-inlined profiles keep them");
-    drops(content.has_inlinee_metadata && kind.context_sensitive,
-          "the checksums and attributes of inlinees within contexts", "text keeps them");
+
     drops(content.has_hashed_names && content.has_text_names && !options.use_md5, "the spelling of names",
           "some are known only by their MD5, so all are written that way");
     drops(!samples.hashed_symbols.empty() && !samples.symbols.empty(), "the spelling of the symbol list",
@@ -37701,7 +43564,21 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
   if (options.format == file_format::sample_text) return;
   drops(content.has_vtables, "the vtable counts", "text and the extensible format can keep them");
   drops(content.has_attributes, "the attributes", "text keeps them");
-  drops(content.has_hashed_names, "the mark of MD5 names, so that a compiler will match none of them");
+}
+
+/// These losses leave a profile that the compiler would misread.
+template <class = void>
+result<void> check_losses(const survey& content, const write_options& options) {
+  const auto drops = [&](const char* what) {
+    return tolerate(fail(errc::data_loss, {"the output drops ", what}), options.allow_loss, options.on_warning);
+  };
+  if (options.format == file_format::sample_extensible && content.has_inlinee_metadata &&
+      content.kind.context_sensitive)
+    return drops("the checksums and attributes of inlinees within contexts, which text keeps");
+  if (options.format == file_format::sample_binary && content.has_hashed_names)
+    return drops(
+        "the mark of MD5 names, which the extensible format keeps, so that a compiler will match none of them");
+  return {};
 }
 
 /// Text has no magic number, so its first name could pass for another format's.
@@ -37727,6 +43604,7 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
   };
   survey content{samples.kind};
   content.kind.context_sensitive = has_contexts(samples);
+  content.has_sources = !samples.sources.empty();
   content.is_in_order = is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
   const std::vector<function>& tops = samples.functions;
   const list_parts parts(tops.size(), threads);
@@ -37752,7 +43630,16 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
     if (symbol.find('\0') != npos)
       return fail(errc::unsupported, {"the symbol ", quoted{symbol}, " holds a NUL byte"});
   }
-  warn_of_losses(samples, content, options);
+  for (const function_source& source : samples.sources) {
+    if (source.file.find('\0') != npos)
+      return fail(errc::unsupported, {"the file ", quoted{source.file}, " holds a NUL byte"});
+  }
+  PROFCORE_DETAIL_TRY(check_losses(content, options));
+  loss_guard losses(options.on_warning, !options.refuses_loss);
+  write_options guarded = options;
+  guarded.on_warning = losses.handler();
+  warn_of_losses(samples, content, guarded);
+  PROFCORE_DETAIL_TRY(losses.verdict());
   return content;
 }
 
@@ -37836,7 +43723,7 @@ class binary_writer {
         kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options)),
+        vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
         threads_(threads),
         names_(content.names, threads) {}
 
@@ -38067,10 +43954,153 @@ class binary_writer {
 
 }  // namespace profcore::inline v1::sample::detail
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
 #include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// The tables of names and of files in GCC's format, laid out so that GCC 16 finds each function. It reads them so:
+///
+/// - Entries of one spelling are one function, with the file of the last. So a namesake gets the suffix of LTO,
+///   which GCC takes off again. Where it is inlined it must do without.
+/// - It compares files without their directories, and of those that are then equal it finds only the last.
+/// - A function without a file is found from any file.
+template <class = void>
+class gcov_names {
+ public:
+  struct entry {
+    std::string spelling;
+    std::uint32_t file = gcov::no_file;
+  };
+
+  /// `samples` has files only in the names of namesakes, and must outlive this.
+  gcov_names(const profile& samples, const write_options& options) {
+    for (const function& each : samples.functions) {
+      for_each_name(each, {}, options, [&](const function_name& name, name_role role) {
+        uses_[name.text()].is_inlined |= role == name_role::inlinee;
+      });
+    }
+    for (const function_source& source : samples.sources) {
+      if (name_use* const use = uses_.find(source.name.text())) use->source = &source;
+    }
+    std::map<std::string_view, std::set<std::string_view>> by_plain_name;
+    for (const auto& each : uses_) by_plain_name[local_name::split(each.key).name].insert(each.key);
+    list_files();
+    entries_.emplace_back();  // GCC takes index 0 for no name.
+    for (const auto& [plain, names] : by_plain_name) {
+      if (plain.empty()) continue;
+      names.size() == 1 ? add_unique(plain, uses_[*names.begin()]) : add_namesakes(plain, names);
+    }
+  }
+
+  const std::vector<std::string_view>& files() const noexcept { return files_; }
+  const std::vector<entry>& entries() const noexcept { return entries_; }
+
+  std::uint32_t index_of(const function_name& name, name_role role) const {
+    const name_use& use = *uses_.find(name.text());
+    return role == name_role::inlinee ? use.inlined_index : use.index;
+  }
+
+  std::uint64_t timestamp_of(const function_name& name) const {
+    const function_source* const source = uses_.find(name.text())->source;
+    return source != nullptr ? source->timestamp : 0;
+  }
+
+  /// Fails if GCC would give a function another's counts, and warns if it needs a flag to find them.
+  result<void> check(const warning_handler& on_warning) const {
+    if (!without_file_.empty()) {
+      return fail(errc::incompatible,
+                  {"the counts of ", quoted{without_file_},
+                   " that come without a source file could belong to any of the functions of that name; merge only "
+                   "profiles that name files, or sum them all with --gcov-version=2"});
+    }
+    if (!hidden_.empty()) {
+      warn(on_warning, fail(errc::assumption, {"GCC finds the counts of ", quoted{hidden_},
+                                               " only with --param=profile-func-internal-id=1, since a file of "
+                                               "that name is in another directory too"}));
+    }
+    return {};
+  }
+
+ private:
+  struct name_use {
+    const function_source* source = nullptr;
+    bool is_inlined = false;
+    std::uint32_t index = 0, inlined_index = 0;
+
+    std::string_view file() const noexcept { return source != nullptr ? source->file : std::string_view(); }
+  };
+
+  static std::string_view last_part(std::string_view path) noexcept {
+    return path.substr(path.find_last_of("/\\") + 1);
+  }
+
+  /// The files of namesakes come last, since those cannot do without. The very last has an empty name.
+  void list_files() {
+    std::map<std::string_view, bool> has_namesakes;
+    for (const auto& each : uses_) {
+      if (!each.value.file().empty()) has_namesakes[each.value.file()] |= !local_name::split(each.key).file.empty();
+    }
+    for (const bool wanted : {false, true}) {
+      for (const auto& [file, has] : has_namesakes) {
+        if (has != wanted) continue;
+        file_indices_[file] = last_of_name_[last_part(file)] = static_cast<std::uint32_t>(files_.size());
+        files_.push_back(file);
+      }
+    }
+    if (std::ranges::any_of(has_namesakes, [](const auto& each) { return each.second; })) files_.emplace_back();
+  }
+
+  std::uint32_t add(std::string spelling, std::uint32_t file) {
+    entries_.push_back({std::move(spelling), file});
+    return static_cast<std::uint32_t>(entries_.size() - 1);
+  }
+
+  std::uint32_t file_index(const name_use& use) const {
+    return use.file().empty() ? gcov::no_file : *file_indices_.find(use.file());
+  }
+
+  bool is_hidden(const name_use& use) const {
+    return !use.file().empty() && *last_of_name_.find(last_part(use.file())) != file_index(use);
+  }
+
+  void add_unique(std::string_view name, name_use& use) {
+    use.index = use.inlined_index = add(std::string(name), file_index(use));
+    if (is_hidden(use)) add(std::string(name), gcov::no_file);
+  }
+
+  void add_namesakes(std::string_view plain, const std::set<std::string_view>& names) {
+    bool any_is_inlined = false;
+    std::size_t number = 0;
+    for (const std::string_view name : names) {
+      name_use& use = uses_[name];
+      if (use.file().empty()) without_file_ = name;
+      if (is_hidden(use)) hidden_ = name;
+      use.index = add(concat({plain, gcov::namesake_suffix, number++}), file_index(use));
+      if (use.is_inlined) use.inlined_index = add(std::string(plain), file_index(use));
+      any_is_inlined |= use.is_inlined;
+    }
+    // GCC adds the copies that other units inlined to the function of the last entry's file,
+    // so that is no real one.
+    if (any_is_inlined) add(std::string(plain), static_cast<std::uint32_t>(files_.size() - 1));
+  }
+
+  table<std::string_view, name_use> uses_;
+  table<std::string_view, std::uint32_t> file_indices_, last_of_name_;
+  std::vector<std::string_view> files_;
+  std::vector<entry> entries_;
+  std::string_view without_file_, hidden_;  // Examples among the namesakes.
+};
+
+}  // namespace profcore::inline v1::sample::detail
 
 namespace profcore::inline v1::sample::detail {
 
@@ -38078,45 +44108,44 @@ namespace profcore::inline v1::sample::detail {
 template <class = void>
 class gcov_writer {
  public:
-  gcov_writer(byte_buffer& out, const profile& samples, const write_options& options)
-      : out_(out), profile_(samples), version_(options.gcov_version) {
-    indices_.insert({});  // GCC takes index 0 for no name.
-    for (const function& each : samples.functions) {
-      for_each_name(each, {}, options, [&](const function_name& name, name_role) { indices_.insert(name.text()); });
-    }
-    for (const auto& each : indices_) names_.push_back(each.key);
-    std::sort(names_.begin(), names_.end());
-    for (std::uint32_t i = 0; i < names_.size(); ++i) indices_[names_[i]] = i;
-  }
+  gcov_writer(byte_buffer& out, const profile& samples, std::uint32_t version, const write_options& options)
+      : out_(out),
+        options_(options),
+        version_(version),
+        profile_(with_plain_names(samples, version == 3 ? namesakes::stay_apart : namesakes::are_joined,
+                                  options.on_warning)),
+        names_(profile_, options) {}
 
-  void put_file() {
+  result<void> put_file() {
+    PROFCORE_DETAIL_TRY(names_.check(options_.on_warning));
     out_.put("adcg");
     out_.put_u32(version_ == 407 ? gcov::gcc_407 : version_);
     out_.put_u32(0);
-    put_section(gcov::names_tag, names_.size(), [&] {
-      for (const std::string_view name : names_) put_string(name);
-    });
-    put_section(gcov::functions_tag, profile_.functions.size(), [&] {
+    if (version_ == 3) put_summary();
+    put_section(gcov::names_tag, [&] { put_names(); });
+    put_section(gcov::functions_tag, [&] {
+      put_count(profile_.functions.size());
       for (const function& each : profile_.functions) {
         out_.put_u64(each.head);
-        put_body(each);
+        if (version_ == 3) out_.put_u64(names_.timestamp_of(each.name));
+        put_body(each, name_role::function);
       }
     });
-    put_section(gcov::modules_tag, 0, [] {});
+    put_section(gcov::modules_tag, [&] { put_count(0); });
+    return {};
   }
 
  private:
   /// The unit of every length. GCC 12 changed it from words to bytes.
-  std::size_t unit() const noexcept { return version_ == 2 ? 1 : 4; }
+  std::size_t unit() const noexcept { return version_ == 2 || version_ == 3 ? 1 : 4; }
 
   void put_count(std::size_t count) { out_.put_u32(static_cast<std::uint32_t>(count)); }
   void put_location(line_location at) { out_.put_u32(at.offset << 16 | at.discriminator); }
 
-  void put_section(std::uint32_t tag, std::size_t items, function_ref<void()> put_items) {
+  void put_section(std::uint32_t tag, function_ref<void()> put_items) {
     out_.put_u32(tag);
     out_.put_u32(0);
     const std::size_t start = out_.size();
-    put_count(items);
     put_items();
     store(out_.data() + start - 4, static_cast<std::uint32_t>((out_.size() - start) / unit()));
   }
@@ -38128,8 +44157,36 @@ class gcov_writer {
     out_.put_repeated('\0', length * unit() - text.size());
   }
 
-  void put_body(const function& samples) {
-    out_.put_u32(indices_[samples.name.text()]);
+  /// GCC takes its threshold for hot code from this.
+  void put_summary() {
+    summarizer counts;
+    for (const function& each : profile_.functions) counts.add(each);
+    const summary all = counts.finish();
+    out_.put_u32(gcov::summary_tag);
+    for (const std::uint64_t figure : {all.total_count, all.max_count, all.max_function_count, all.counters,
+                                       all.functions, std::uint64_t{all.cutoffs.size()}})
+      out_.put_u64(figure);
+    for (const cutoff_entry& each : all.cutoffs) {
+      out_.put_u32(each.cutoff);
+      out_.put_u64(each.min_count);
+      out_.put_u64(each.num_counts);
+    }
+  }
+
+  void put_names() {
+    if (version_ == 3) {
+      put_count(names_.files().size());
+      for (const std::string_view file : names_.files()) put_string(file);
+    }
+    put_count(names_.entries().size());
+    for (const auto& [spelling, file] : names_.entries()) {
+      put_string(spelling);
+      if (version_ == 3) out_.put_u32(file);
+    }
+  }
+
+  void put_body(const function& samples, name_role role) {
+    out_.put_u32(names_.index_of(samples.name, role));
     put_count(samples.body.size());
     put_count(samples.inlinees.size());
     for (const body_line& line : samples.body) {
@@ -38138,21 +44195,21 @@ class gcov_writer {
       out_.put_u64(line.count);
       for (const call_target* target : hottest_first(line)) {
         out_.put_u32(gcov::call_target_histogram);
-        out_.put_u64(indices_[target->name.text()]);
+        out_.put_u64(names_.index_of(target->name, name_role::target));
         out_.put_u64(target->count);
       }
     }
     for (const function& inlinee : samples.inlinees) {
       put_location(inlinee.at);
-      put_body(inlinee);
+      put_body(inlinee, name_role::inlinee);
     }
   }
 
   byte_buffer& out_;
-  const profile& profile_;
+  const write_options& options_;
   std::uint32_t version_;
-  std::vector<std::string_view> names_;
-  table<std::string_view, std::uint32_t> indices_;
+  profile profile_;
+  gcov_names<> names_;
 };
 
 }  // namespace profcore::inline v1::sample::detail
@@ -38320,7 +44377,7 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to,
   if (options.format == file_format::sample_text) {
     PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out, threads));
   } else if (options.format == file_format::sample_gcov) {
-    gcov_writer<>(out, samples, options).put_file();
+    PROFCORE_DETAIL_TRY(gcov_writer<>(out, samples, gcov_version_of(*content, options), options).put_file());
   } else {
     PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options, threads).put_file());
   }
@@ -38392,6 +44449,7 @@ using namespace profcore::detail;
 struct source_site {
   std::uint32_t scope = no_index;  // `no_index` if it has no line.
   std::uint32_t line_offset = 0, discriminator = 0;
+  std::uint32_t gcc_release = 0;  // As in `source_frame`.
 };
 
 /// Numbers the copy of `function` that is inlined at `call`, or its body if `call` has no scope. It may be asked
@@ -39082,6 +45140,13 @@ class basic_function_map {
     return kept;
   }
 
+  /// GCC's symbols differ from its DWARF for clones, and for static C++ functions, which have no linkage name
+  /// there.
+  bool is_entry_by_gcc(const elf_symbol& symbol, std::string_view name, const function_range& range) const {
+    return symbol.address == range.begin && is_function(symbol) && name.find(".cold") == std::string_view::npos &&
+           dwarf_->gcc_release_at(range.begin) != 0;
+  }
+
   /// Drops the ranges that several units repeat, and finds the entries.
   void finish(binary_function& function, bool is_described) const {
     auto& ranges = function.ranges;
@@ -39096,7 +45161,8 @@ class basic_function_map {
       for (const elf_symbol& symbol : symbols_->within(range.begin, range.end)) {
         if (!pay(1)) return;
         const std::string_view name = name_of(symbol);
-        range.is_entry |= kept == 1 || canonical_name(name) == function.name;
+        range.is_entry = range.is_entry || kept == 1 || canonical_name(name) == function.name ||
+                         is_entry_by_gcc(symbol, name, range);
         function.has_other_name |= use_symbols_ && is_function(symbol) && source_name(name) != function.name;
       }
     }
@@ -39306,6 +45372,8 @@ struct image_options {
   /// With probes, whether symbols stand in for functions that DWARF lacks.
   bool functions_from_symbols = true;
   profcore::limits limits = {};
+  /// Whether scopes give their functions as `FILE;NAME`.
+  bool name_files = false;
 };
 
 /// A linked program or library, with its debug file. Everything is decoded when it is first asked about, so one
@@ -39341,6 +45409,7 @@ class basic_image {
   /// The separate debug file, or else the binary itself.
   elf_file& debug_elf() noexcept { return parts_->debug ? *parts_->debug : elf(); }
   bool has_dwarf() const noexcept { return parts_->has_dwarf; }
+  bool names_files() noexcept { return parts_->options.name_files && !uses_probes(); }
   bool uses_probes() noexcept { return probe_elf() != nullptr; }
 
   /// The binary's, or those of its debug file if it is stripped, in the table's order.
@@ -39389,8 +45458,8 @@ class basic_image {
     const bool use_symbols = uses_probes() && parts_->options.functions_from_symbols;
     const auto info = use_symbols ? open_dwarf() : dwarf();
     if (!info) return info.error();
-    PROFCORE_DETAIL_TRY(symbols());
-    return &parts_->functions.emplace(**info, parts_->in_code.emplace(parts_->symbols), use_symbols);
+    PROFCORE_DETAIL_TRY(sort_symbols());
+    return &parts_->functions.emplace(**info, *parts_->in_code, use_symbols);
   }
 
   /// The probes of `wanted`, which `functions()` gave. There are none unless `uses_probes()`.
@@ -39441,13 +45510,21 @@ class basic_image {
     return nullptr;
   }
 
+  result<void> sort_symbols() {
+    PROFCORE_DETAIL_TRY(symbols());
+    if (!parts_->in_code) parts_->in_code.emplace(parts_->symbols);
+    return {};
+  }
+
   result<basic_debug_info<>*> open_dwarf() {
     if (!parts_->dwarf) {
+      if (names_files()) PROFCORE_DETAIL_TRY(sort_symbols());
       const std::string& named = parts_->options.dwp_file;
       if (!named.empty() && !os::status(named).exists) return system_failure("open", named);
       std::vector<std::string> packages = {named};
       if (named.empty()) packages = package_paths(elf().name(), debug_elf().name());
       parts_->dwarf.emplace(debug_elf(), std::move(packages), parts_->options.limits);
+      if (names_files()) parts_->dwarf->name_files(parts_->in_code->all());
     }
     if (!parts_->dwarf->status()) return parts_->dwarf->status().error();
     return &*parts_->dwarf;
@@ -39528,7 +45605,8 @@ class scope_follower {
     for (; place.scope != no_index; place = dwarf_->scope(place.scope).call) {
       const known_scope& scope = known(place.scope, number);
       if (scope.number != no_index)
-        return {scope.number, line_offset(place.line, scope.declaration_line), place.discriminator};
+        return {scope.number, line_offset(place.line, scope.declaration_line), place.discriminator,
+                place.gcc_release};
     }
     return {};
   }
@@ -39544,7 +45622,8 @@ class scope_follower {
     source_site call;
     if (scope.call.scope != no_index) {
       const known_scope& caller = known(scope.call.scope, number);
-      call = {caller.number, line_offset(scope.call.line, caller.declaration_line), scope.call.discriminator};
+      call = {caller.number, line_offset(scope.call.line, caller.declaration_line), scope.call.discriminator,
+              scope.call.gcc_release};
     }
     const bool is_cut = scope.function.empty() || (scope.call.scope != no_index && call.scope == no_index);
     scopes_[index] = {is_cut ? no_index : number(call, scope.function), scope.declaration_line, era_};
@@ -39662,16 +45741,33 @@ result<const binary::detail::function_range*> range_at(binary::detail::image& im
   return (*functions)->find(address);
 }
 
-inline function_range to_public(const binary::detail::function_range& range) noexcept {
-  return {range.function->name, range.begin, range.end, range.is_entry};
+template <class = void>
+result<function_range> to_public(binary::detail::image& image, const binary::detail::function_range& range) {
+  function_range part{range.function->name, range.begin, range.end, range.is_entry};
+  if (!image.names_files()) return part;
+  const auto dwarf = image.dwarf();
+  if (!dwarf) return dwarf.error();
+  if (const std::string_view name = (*dwarf)->outermost_function(range.begin); !name.empty()) part.name = name;
+  PROFCORE_DETAIL_TRY((*dwarf)->status());
+  return part;
+}
+
+template <class = void>
+result<void> append_public(binary::detail::image& image, const binary::detail::function_range& range,
+                           std::vector<function_range>& out) {
+  const result<function_range> part = to_public(image, range);
+  if (!part) return part.error();
+  out.push_back(*part);
+  return {};
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION result<elf_symbolizer> elf_symbolizer::open(const std::string& path,
                                                                 const symbolizer_options& options) {
-  auto image = binary::detail::image::open(path, {options.debug_file, options.dwp_file, options.use_probes,
-                                                  options.functions_from_symbols, options.limits});
+  auto image =
+      binary::detail::image::open(path, {options.debug_file, options.dwp_file, options.use_probes,
+                                         options.functions_from_symbols, options.limits, options.name_files});
   if (!image) return std::move(image).error();
   result<code_layout> layout = detail::read_layout(*image, path);
   if (!layout) return std::move(layout).error();
@@ -39701,7 +45797,8 @@ PROFCORE_DEFINITION bool elf_symbolizer::walk_erased(std::uint64_t first, std::u
 PROFCORE_DEFINITION result<function_range> elf_symbolizer::function_at(std::uint64_t address) {
   const auto found = detail::range_at(state_->image, address);
   if (!found) return found.error();
-  return *found != nullptr ? detail::to_public(**found) : function_range{};
+  if (*found == nullptr) return function_range{};
+  return detail::to_public(state_->image, **found);
 }
 
 PROFCORE_DEFINITION result<void> elf_symbolizer::parts_of(const function_range& part,
@@ -39709,7 +45806,8 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::parts_of(const function_range& 
   const auto found = detail::range_at(state_->image, part.begin);
   if (!found) return found.error();
   if (*found == nullptr) return {};
-  for (const auto& each : (*found)->function->ranges) out.push_back(detail::to_public(each));
+  for (const auto& each : (*found)->function->ranges)
+    PROFCORE_DETAIL_TRY(detail::append_public(state_->image, each, out));
   return {};
 }
 
@@ -39718,7 +45816,7 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::all_functions(std::vector<funct
   if (!functions) return functions.error();
   const auto all = (*functions)->all();
   if (!all) return all.error();
-  for (const auto* const each : *all) out.push_back(detail::to_public(*each));
+  for (const auto* const each : *all) PROFCORE_DETAIL_TRY(detail::append_public(state_->image, *each, out));
   return {};
 }
 
@@ -39729,10 +45827,19 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::frames_at(std::uint64_t address
   PROFCORE_DETAIL_TRY((*dwarf)->inline_stack(address, state_->stack));
   for (const auto& frame : state_->stack) {
     if (frame.function.empty()) break;
-    frames.push_back(
-        {frame.function, detail::line_offset(frame.line, frame.declaration_line), frame.discriminator});
+    frames.push_back({frame.function, detail::line_offset(frame.line, frame.declaration_line), frame.discriminator,
+                      frame.gcc_release});
   }
   return {};
+}
+
+PROFCORE_DEFINITION result<std::uint32_t> elf_symbolizer::newest_gcc_release() {
+  if (!state_->image.has_dwarf()) return 0U;
+  const auto dwarf = state_->image.dwarf();
+  if (!dwarf) return dwarf.error();
+  const std::uint32_t release = (*dwarf)->newest_gcc_release();
+  PROFCORE_DETAIL_TRY((*dwarf)->status());
+  return release;
 }
 
 PROFCORE_DEFINITION result<std::span<const probe>> elf_symbolizer::probes_around(
@@ -43826,6 +49933,91 @@ class trace_files {
 #include <utility>
 #include <vector>
 
+#include <algorithm>
+#include <cstdint>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// A place in a line table.
+template <class T>
+concept coded_place = requires(const T& at) { at.line_offset + at.discriminator + at.gcc_release; };
+
+/// What compilers pack into a DWARF discriminator. Each unit of a binary has the encoding of its own compiler.
+///
+/// Clang packs a base and a duplication factor into fields of varying width. GCC up to release 15 gives a plain
+/// number. From 16 on it has 8 bits of base, 7 of duplication factor, and 11 that number the copies of a loop.
+struct discriminator_codec {
+  bool is_flow_sensitive = false;
+
+  /// The number by which the compiler looks the place up in a profile.
+  constexpr std::uint32_t base(const coded_place auto& at) const noexcept {
+    const std::uint32_t packed = at.discriminator;
+    if (at.gcc_release != 0) return at.gcc_release >= first_packing_gcc ? packed & 0xff : packed;
+    if (is_flow_sensitive) return packed;
+    const bool is_probe = (packed & 7) == 7 && packed > 7;
+    if (is_probe) return (packed >> 28 & 1) != 0 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
+    return field(packed);
+  }
+
+  /// In a build with pseudo-probes, the discriminator of a call holds its probe.
+  static constexpr std::uint32_t probe_index(std::uint32_t packed) noexcept {
+    return packed >> 3 & ((packed >> 28 & 1) != 0 ? 0x1fffU : 0xffffU);
+  }
+
+  /// How many iterations of the source one run of an unrolled or vectorized instruction stands for.
+  constexpr std::uint32_t duplication(const coded_place auto& at) const noexcept {
+    const std::uint32_t packed = at.discriminator;
+    if (at.gcc_release != 0) return at.gcc_release >= first_packing_gcc ? std::max(packed >> 8 & 0x7f, 1U) : 1;
+    const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
+    return is_flow_sensitive || factor == 0 ? 1 : factor;
+  }
+
+  constexpr std::uint64_t iterations(const coded_place auto& at, std::uint64_t runs) const noexcept {
+    return saturating_multiply(runs, duplication(at));
+  }
+
+  constexpr sample::line_location location(const coded_place auto& at) const noexcept {
+    return {at.line_offset, base(at)};
+  }
+
+  /// As `location`, but each of GCC's copies of a line has its own until `join_copies`. A line counts as its
+  /// hottest instruction within a copy, and as the sum of its copies.
+  constexpr sample::line_location location_of_copy(const coded_place auto& at) const noexcept {
+    const std::uint32_t copy = at.gcc_release >= first_packing_gcc ? at.discriminator >> 15 & 0x7ff : 0;
+    if (copy == 0 || is_flow_sensitive) return location(at);
+    return {at.line_offset, copy_mark | copy << 8 | base(at)};
+  }
+
+  /// Leaves `samples` in order.
+  void join_copies(sample::profile& samples) const {
+    if (is_flow_sensitive) return;
+    bool has_copies = false;
+    const auto join = [&](sample::line_location& at) {
+      if ((at.discriminator & copy_mark) == 0) return;
+      at.discriminator &= 0xff;
+      has_copies = true;
+    };
+    for (sample::function& top : samples.functions) {
+      sample::detail::walk(top, [&](sample::function& each) {
+        join(each.at);
+        for (sample::body_line& line : each.body) join(line.at);
+      });
+    }
+    if (has_copies) sample::normalize(samples);
+  }
+
+  static constexpr std::uint32_t first_packing_gcc = 16, copy_mark = std::uint32_t{1} << 31;
+
+  static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
+    if ((bits & 1) != 0) return 0;
+    return (bits >> 1 & 31) | ((bits & 64) != 0 ? bits >> 2 & 0xfe0 : 0);
+  }
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -43871,7 +50063,8 @@ class site_reader {
 
   source_site innermost() const noexcept {
     if (path_.empty()) return {};
-    return {path_.back().scope, path_.back().frame.line_offset, path_.back().frame.discriminator};
+    const auto& [frame, scope] = path_.back();
+    return {scope, frame.line_offset, frame.discriminator, frame.gcc_release};
   }
 
   /// Neighbouring instructions share most of their scopes.
@@ -43894,42 +50087,6 @@ class site_reader {
 }  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
-
-/// How clang packs several numbers into a DWARF discriminator.
-struct discriminator_codec {
-  bool is_flow_sensitive = false;
-
-  constexpr std::uint32_t base(std::uint32_t packed) const noexcept {
-    if (is_flow_sensitive) return packed;
-    const bool is_probe = (packed & 7) == 7 && packed > 7;
-    if (is_probe) return (packed >> 28 & 1) != 0 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
-    return field(packed);
-  }
-
-  /// In a build with pseudo-probes, the discriminator of a call holds its probe.
-  static constexpr std::uint32_t probe_index(std::uint32_t packed) noexcept {
-    return packed >> 3 & ((packed >> 28 & 1) != 0 ? 0x1fffU : 0xffffU);
-  }
-
-  /// How many iterations of the source one run of an unrolled or vectorized instruction stands for.
-  constexpr std::uint32_t duplication(std::uint32_t packed) const noexcept {
-    const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
-    return is_flow_sensitive || factor == 0 ? 1 : factor;
-  }
-
-  constexpr sample::line_location location(const source_site& site) const noexcept {
-    return {site.line_offset, base(site.discriminator)};
-  }
-
-  constexpr std::uint64_t iterations(const source_site& site, std::uint64_t runs) const noexcept {
-    return saturating_multiply(runs, duplication(site.discriminator));
-  }
-
-  static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
-    if ((bits & 1) != 0) return 0;
-    return (bits >> 1 & 31) | ((bits & 64) != 0 ? bits >> 2 & 0xfe0 : 0);
-  }
-};
 
 /// Numbers names. C++ names are long, so one that the symbolizer hands out again is known by its address.
 template <class = void>
@@ -43957,7 +50114,9 @@ struct inline_scope {
   std::uint32_t caller = no_index;  // The scope that it is inlined into, which has a smaller number.
   std::uint32_t line_offset = 0, discriminator = 0;  // Of the call.
   std::uint32_t function = 0;
+  std::uint32_t gcc_release = 0;
 
+  source_site call() const noexcept { return {caller, line_offset, discriminator, gcc_release}; }
   bool has_callers_of(const inline_scope& other) const noexcept {
     return caller == other.caller && line_offset == other.line_offset && discriminator == other.discriminator;
   }
@@ -43979,8 +50138,8 @@ class source_map {
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
     result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
-      const auto [id, is_new] =
-          scopes_.insert({call.scope, call.line_offset, call.discriminator, names_->of_canonical(function)});
+      const auto [id, is_new] = scopes_.insert(
+          {call.scope, call.line_offset, call.discriminator, names_->of_canonical(function), call.gcc_release});
       if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
       return id;
     });
@@ -44114,7 +50273,7 @@ class step_counter {
     if (!callers) return callers.error();
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
     const inline_scope leaf = sources_.scope(scope);
-    const std::uint32_t path = extend(*callers, {leaf.caller, leaf.line_offset, leaf.discriminator});
+    const std::uint32_t path = extend(*callers, leaf.call());
     if (path != irregular)
       return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
     find_call_sites(stack);
@@ -44187,7 +50346,7 @@ class step_counter {
   result<void> find_frames(std::uint32_t leaf) {
     frames_.clear();
     const inline_scope innermost = sources_.scope(leaf);
-    add_frames({innermost.caller, innermost.line_offset, innermost.discriminator});
+    add_frames(innermost.call());
     for (const std::uint64_t call : call_sites_) {
       const result<source_site> site = sources_.site_at(call);
       if (!site) return site.error();
@@ -44203,8 +50362,8 @@ class step_counter {
   void add_frames(source_site site) {
     while (site.scope != no_index && frames_.size() < deepest_) {
       const inline_scope& scope = sources_.scope(site.scope);
-      frames_.push_back({scope.function, site.line_offset, codec_.base(site.discriminator)});
-      site = {scope.caller, scope.line_offset, scope.discriminator};
+      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
+      site = scope.call();
     }
   }
 
@@ -44334,6 +50493,13 @@ class trace_sum {
                    "--show-mmap-events -G -F pid,tid,ip', or read the perf.data itself"});
     }
     PROFCORE_DETAIL_TRY(check_branches(part, !info.kind));
+    // A branch is one run, whatever event recorded it.
+    if (part.uses_addresses && !info.event.empty() && !events_.empty() &&
+        bare_event(info.event) != bare_event(*events_.begin())) {
+      return fail(errc::incompatible,
+                  {"its samples measure ", quoted{info.event}, ", and cannot be summed with those of ",
+                   listed(events_), "; pass the traces of one event"});
+    }
     return judge(part).verdict();
   }
 
@@ -45380,13 +51546,13 @@ result<std::vector<sample::function>> lines_of_addresses(code_ref code, std::spa
   inline_tree<> tree;
   site_reader<> sites(code);
   const auto add_scope = [&](const source_site& call, std::string_view function) {
-    return tree.add(call.scope, codec.location(call), function);
+    return tree.add(call.scope, codec.location_of_copy(call), function);
   };
   for (const auto& [address, count] : ips) {
     const result<source_site> site = sites.read(address, add_scope);
     if (!site) return site.error();
     if (site->scope == no_index) continue;
-    tree.count(site->scope, codec.location(*site), codec.iterations(*site, count));
+    tree.count(site->scope, codec.location_of_copy(*site), codec.iterations(*site, count));
     increase(tree.nodes[site->scope].total, codec.iterations(*site, count));
   }
   // No call was seen, so the first block stands in for the calls of a function.
@@ -45534,7 +51700,7 @@ class flat_line_generator {
 
   result<void> count(const part& piece, site_reader<>& sites, inline_tree<>& tree) const {
     const auto add_scope = [&](const source_site& site, std::string_view function) {
-      return tree.add(site.scope, codec_.location(site), function);
+      return tree.add(site.scope, codec_.location_of_copy(site), function);
     };
     for (const range_count& stretch : piece.stretches) {
       PROFCORE_DETAIL_TRY(
@@ -45542,7 +51708,7 @@ class flat_line_generator {
             const result<source_site> site = sites.read(each.address, add_scope);
             if (!site) return site.error();
             if (site->scope == no_index) return {};
-            tree.count(site->scope, codec_.location(*site), codec_.iterations(*site, stretch.count));
+            tree.count(site->scope, codec_.location_of_copy(*site), codec_.iterations(*site, stretch.count));
             add_weighted(tree.nodes[site->scope].total, stretch.count, each.size);
             return {};
           }));
@@ -45550,7 +51716,7 @@ class flat_line_generator {
     for (const call& made : piece.calls) {
       const result<source_site> site = sites.read(made.from, add_scope);
       if (!site) return site.error();
-      if (site->scope != no_index) tree.count(site->scope, codec_.location(*site), made.count, made.callee);
+      if (site->scope != no_index) tree.count(site->scope, codec_.location_of_copy(*site), made.count, made.callee);
     }
     return {};
   }
@@ -45715,7 +51881,7 @@ class line_generator {
           if (site->scope == no_index) return {};
           if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site))
             lines_.push_back({codec_.location(*site), 0});
-          lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
+          lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(*site));
           return {};
         }));
     found.end = lines_.size();
@@ -45756,9 +51922,10 @@ class line_generator {
     if (made->callee == no_index) return {};
     if (node != tree_.root && made->site.scope != no_index)
       increase(tree_[node].line_at(codec_.location(made->site)).calls_to(tree_.name(made->callee)), taken.count);
-    // The packed discriminator, as in llvm-profgen.
-    increase(tree_[tree_.callee(node, {made->site.line_offset, made->site.discriminator}, made->callee)].head,
-             taken.count);
+    // Clang's discriminator stays packed, as in llvm-profgen.
+    const std::uint32_t discriminator =
+        made->site.gcc_release != 0 ? codec_.base(made->site) : made->site.discriminator;
+    increase(tree_[tree_.callee(node, {made->site.line_offset, discriminator}, made->callee)].head, taken.count);
     return {};
   }
 
@@ -46260,9 +52427,12 @@ class code_sizes {
     std::vector<std::uint64_t> bytes;
     const bool uses_probes = code.uses_probes();
     const auto number = [&](const source_site& call, std::string_view function) {
+      // Clang's discriminator stays packed, as in llvm-profgen.
+      const std::uint32_t discriminator =
+          call.gcc_release != 0 ? discriminator_codec().base(call) : call.discriminator;
       const auto [id, is_new] = numbers.insert(
           {call.scope, uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
-           uses_probes ? 0 : call.discriminator, names.of_canonical(function)});
+           uses_probes ? 0 : discriminator, names.of_canonical(function)});
       if (is_new) {
         id = static_cast<std::uint32_t>(bytes.size());
         bytes.push_back(0);
@@ -46817,8 +52987,7 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
     sample::function* place = &all;
     sample::line_location at;
     for (const source_frame& frame : frames)
-      place = &place->inlinee_at(std::exchange(at, {frame.line_offset, codec.base(frame.discriminator)}),
-                                 canonical_name(frame.function));
+      place = &place->inlinee_at(std::exchange(at, codec.location(frame)), canonical_name(frame.function));
     if (!frames.empty()) increase(place->vtable_at(at, each.vtable), each.count);
   }
   functions = std::move(all.inlinees);
@@ -46870,6 +53039,7 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
   samples.functions = *std::move(functions);
+  if (!uses_probes) discriminator_codec{samples.kind.flow_sensitive}.join_copies(samples);
   refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
   if (preinline != nullptr) {
     const result<code_sizes<>> sizes =
@@ -51359,20 +57529,20 @@ bool has_counts(const bolt::profile& in) {
 }
 
 /// Hashes that were made in different ways differ even where the code does not.
-inline void compare_conventions(const bolt::header& profiled, const bolt::header& described,
-                                const warning_handler& on_warning) {
+inline result<void> compare_conventions(const bolt::header& profiled, const bolt::header& described,
+                                        const retarget_options& options) {
+  const auto doubt = [&](pieces why) {
+    return tolerate(fail(errc::incompatible, why), options.allow_loss, options.on_warning);
+  };
   if (profiled.hashes != described.hashes) {
-    warn(on_warning,
-         fail(errc::assumption, {"the profile and the description use different hash functions, so every function "
-                                 "looks changed; make both with one release of llvm-bolt"}));
+    PROFCORE_DETAIL_TRY(
+        doubt({"the profile and the description use different hash functions, so every function "
+               "looks changed; make both with one release of llvm-bolt"}));
   }
-  if (profiled.dfs_order != described.dfs_order) {
-    warn(on_warning,
-         fail(errc::assumption,
-              {"only the ", profiled.dfs_order ? "profile" : "description",
-               " has its blocks in dfs-order, so unchanged functions can look changed; describe the binary ",
-               profiled.dfs_order ? "with" : "without", " --profile-use-dfs"}));
-  }
+  if (profiled.dfs_order == described.dfs_order) return {};
+  return doubt({"only the ", profiled.dfs_order ? "profile" : "description",
+                " has its blocks in dfs-order, so unchanged functions can look changed; describe the binary ",
+                profiled.dfs_order ? "with" : "without", " --profile-use-dfs"});
 }
 
 template <class = void>
@@ -51398,7 +57568,7 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
     }
   }
   if (old_profile.format == file_format::bolt_yaml && !old_profile.functions.empty())
-    compare_conventions(old_profile.header, description.header, options.on_warning);
+    PROFCORE_DETAIL_TRY(compare_conventions(old_profile.header, description.header, options));
   if (partial != 0) {
     warn(options.on_warning,
          fail(errc::assumption, {"the new build's description lacks blocks of ", counted(partial, "function"),
@@ -51435,15 +57605,17 @@ void retarget_yaml(const bolt::profile& old_profile, function_span described, co
 }
 
 template <class = void>
-void retarget_fdata(const bolt::profile& old_profile, function_span described, const retarget_options& options,
-                    retargeted& out) {
-  warn(options.on_warning,
-       fail(errc::assumption,
-            {"fdata has no hashes, so the counts of every changed function ",
-             old_profile.header.has_samples ? "go to whichever blocks now have their offsets" : "are lost",
-             "; to follow the changes, pass --old-binary, or convert it with the old binary: llvm-bolt OLD_BINARY "
-             "-data OLD.fdata -w "
-             "OLD.yaml -o /dev/null"}));
+result<void> retarget_fdata(const bolt::profile& old_profile, function_span described,
+                            const retarget_options& options, retargeted& out) {
+  // The report names the branches that are lost, but cannot know of samples that land in the wrong block.
+  const bool has_samples = old_profile.header.has_samples;
+  PROFCORE_DETAIL_TRY(tolerate(
+      fail(errc::assumption,
+           {"fdata has no hashes, so the counts of every changed function ",
+            has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+            "; to follow the changes, pass --old-binary, or convert it with the old binary: llvm-bolt OLD_BINARY "
+            "-data OLD.fdata -w OLD.yaml -o /dev/null"}),
+      options.allow_loss || !has_samples, options.on_warning));
   const fdata_functions<> named(old_profile);
   out.report.llvm_bolt = predict_fdata_figures(named, described);
   bolt_pairing<> pairs(named.functions, described);
@@ -51457,11 +57629,9 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
   }
   std::stable_sort(out.profile.functions.begin(), out.profile.functions.end(),
                    [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
-  for (const bolt::record& each : old_profile.records) {
-    if (each.type != bolt::record_type::memory) continue;
-    return warn(options.on_warning,
-                fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
-  }
+  if (std::ranges::count(old_profile.records, bolt::record_type::memory, &bolt::record::type) != 0)
+    warn(options.on_warning, fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
+  return {};
 }
 
 }  // namespace detail
@@ -51487,7 +57657,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
   if (old_profile.format == file_format::bolt_fdata) {
     header.is_bolted = header.lists_symbols = false;
     header.events.resize(std::min(header.events.size(), header.events.find(' ')));
-    detail::retarget_fdata(old_profile, description.functions, options, out);
+    PROFCORE_DETAIL_TRY(detail::retarget_fdata(old_profile, description.functions, options, out));
   } else {
     detail::retarget_yaml(old_profile, description.functions, options, out);
   }
@@ -51565,7 +57735,7 @@ struct source_function {
   }
 };
 
-/// Functions are numbered by name, so static ones that share a name are one, as in a profile.
+/// Functions are numbered by name, so static ones that share a name are one, unless the name has their file.
 template <class = void>
 class source_index {
  public:
@@ -51577,6 +57747,8 @@ class source_index {
 
   std::uint32_t find(std::string_view name) const { return names_.find(name); }
   std::string_view name_of(std::uint32_t id) const noexcept { return names_[id]; }
+  /// What a function is paired and reported by.
+  std::string_view label_of(std::uint32_t id) const noexcept { return labels.empty() ? names_[id] : labels[id]; }
 
   source_place& place(std::uint32_t function, line_location at) {
     std::vector<source_place>& places = functions[function].places;
@@ -51613,6 +57785,7 @@ class source_index {
   }
 
   std::vector<source_function> functions;
+  std::vector<std::string_view> labels;  ///< Empty if they are the names.
 
  private:
   struct companions {
@@ -51748,9 +57921,11 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class code_reader {
  public:
-  /// With `by_probes`, places are pseudo-probes.
-  static result<void> read(const std::string& path, bool by_probes, source_index<>& source, machine_code<>& out) {
-    result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(path, {.use_probes = by_probes});
+  /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
+  static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
+                           machine_code<>& out) {
+    result<trace::elf_symbolizer> code =
+        trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
     if (!code) return std::move(code).error();
     if (by_probes && !code->uses_probes()) {
       return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
@@ -51863,11 +58038,10 @@ class code_reader {
     if (frames_.empty()) return {};
     code_site site{no_index};
     for (const trace::source_frame& frame : frames_) {
-      site = {scope_for(site.scope, site.at, number_of(frame.function)),
-              {frame.line_offset, codec_.base(frame.discriminator)}};
+      site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
     }
     step.site = number_of(site);
-    step.iterations = codec_.duplication(frames_.back().discriminator);
+    step.iterations = codec_.duplication(frames_.back());
     const std::uint32_t function = out_.scopes[site.scope].function;
     note(place_in_binary(function, site.at), each, does, callee);
     if (callee != no_index) out_.direct_calls.insert({site.scope, callee});
@@ -52221,7 +58395,7 @@ class source_pairs {
     for (std::uint32_t i = 0; i < side.functions.size(); ++i) {
       const source_function& each = side.functions[i];
       function_view& view = views.emplace_back(function_view{
-          side.name_of(i), {}, each.checksum, 0, size_of(each.places), each.places.size() < least_places});
+          side.label_of(i), {}, each.checksum, 0, size_of(each.places), each.places.size() < least_places});
       for (const source_place& place : each.places) {
         view.callees.insert(view.callees.end(), place.callees.begin(), place.callees.end());
         if (each.checksum == 0 && line_of(place.at) >= 0) view.hash = mix(view.hash + 1, key_of(place.at));
@@ -53022,6 +59196,126 @@ class sample_mover {
 };
 
 }  // namespace profcore::inline v1::stale::detail
+// Re-targeting a profile that knows its source files. All functions then go by `FILE;NAME`.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+bool names_files(const sample::profile& samples) {
+  bool found = std::ranges::any_of(samples.sources, [](const auto& each) { return !each.file.empty(); });
+  for (const sample::function& top : samples.functions) {
+    sample::detail::walk(top, [&](const sample::function& each) {
+      found = found || !local_name::split(each.name.text()).file.empty();
+    });
+  }
+  return found && !samples.kind.probe_based;
+}
+
+/// `FILE;NAME` with the last `parts` of the file's path, or `NAME` with none.
+constexpr std::string_view tail_of(std::string_view whole, std::size_t parts) noexcept {
+  auto [file, name] = local_name::split(whole);
+  if (parts == 0) return name;
+  for (; parts > 0; --parts) {
+    const std::size_t slash = file.rfind('/');
+    if (slash == std::string_view::npos) return whole;
+    file = file.substr(0, slash);
+  }
+  return whole.substr(file.size() + 1);
+}
+
+/// For each of `olds`, the one of `news` that has its name and most of the end of its path, or `no_index`. A
+/// build's directory changes, and functions move between files.
+template <class = void>
+index_list pair_by_files(std::span<const std::string_view> olds, std::span<const std::string_view> news) {
+  constexpr std::size_t most_parts = 16;
+  struct group {
+    std::uint32_t olds = 0, news = 0, old_index = 0, new_index = 0;
+  };
+  index_list partners(olds.size(), no_index), is_taken(news.size());
+  for (std::size_t parts = most_parts + 1; parts-- > 0;) {
+    const auto key_for = [&](std::string_view name) { return parts == most_parts ? name : tail_of(name, parts); };
+    table<std::string_view, group> groups;
+    for (std::uint32_t i = 0; i < olds.size(); ++i) {
+      if (partners[i] != no_index) continue;
+      group& each = groups[key_for(olds[i])];
+      ++each.olds;
+      each.old_index = i;
+    }
+    if (groups.empty()) break;
+    for (std::uint32_t i = 0; i < news.size(); ++i) {
+      group* const each = is_taken[i] == 0 ? groups.find(key_for(news[i])) : nullptr;
+      if (each == nullptr) continue;
+      ++each->news;
+      each->new_index = i;
+    }
+    for (const auto& [key, each] : groups) {
+      if (each.olds == 1 && each.news == 1) is_taken[partners[each.old_index] = each.new_index] = 1;
+    }
+  }
+  return partners;
+}
+
+template <class = void>
+std::vector<std::string_view> names_of(const source_index<>& side) {
+  std::vector<std::string_view> names(side.functions.size());
+  for (std::uint32_t i = 0; i < names.size(); ++i) names[i] = side.name_of(i);
+  return names;
+}
+
+/// `samples` with a file in each name, spelled as in its binary where `binary` has the function.
+template <class = void>
+sample::profile with_files_in_names(const sample::profile& samples, const source_index<>& binary,
+                                    const warning_handler& on_warning) {
+  sample::detail::record_list<> list;
+  list.add(samples);
+  table<std::uint32_t, std::uint32_t> renamed;
+  map_names(list, [&](std::uint32_t id) { return renamed[id] = id; });
+  std::vector<sample::function_name> used;
+  for (const auto& each : renamed) used.push_back(list.names[each.key]);
+  std::vector<std::string_view> texts(used.size());
+  std::ranges::transform(used, texts.begin(), &sample::function_name::text);
+  const index_list partners = pair_by_files(texts, names_of(binary));
+
+  sample::profile out{samples.kind, {}, samples.symbols, samples.hashed_symbols};
+  std::size_t next = 0;
+  for (auto& [id, new_id] : renamed) {
+    if (const std::uint32_t partner = partners[next++]; partner != no_index)
+      new_id = list.names.intern({binary.name_of(partner)});
+    if (const std::uint64_t* const timestamp = list.timestamps.of_name.find(id))
+      out.sources.push_back({.name = list.names[new_id], .timestamp = *timestamp});
+  }
+  map_names(list, [&](std::uint32_t id) { return renamed[id]; });
+  out.functions = assemble(list);
+  sample::detail::sum_repeats(out, on_warning, {});
+  return out;
+}
+
+/// Gives a function one label in both builds. It has a file only where several functions share the name.
+template <class = void>
+void label_by_files(source_index<>& olds, source_index<>& news) {
+  const std::vector<std::string_view> old_names = names_of(olds), new_names = names_of(news);
+  table<std::string_view, word_pair> uses;  // In the old build, and in the new.
+  for (const std::string_view name : old_names) ++uses[tail_of(name, 0)].first;
+  for (const std::string_view name : new_names) ++uses[tail_of(name, 0)].second;
+  const auto label_for = [&](std::string_view name) {
+    const word_pair count = uses[tail_of(name, 0)];
+    return count.first > 1 || count.second > 1 ? name : tail_of(name, 0);
+  };
+  const index_list partners = pair_by_files(old_names, new_names);
+  for (std::size_t i = 0; i < old_names.size(); ++i)
+    olds.labels.push_back(label_for(partners[i] != no_index ? new_names[partners[i]] : old_names[i]));
+  for (const std::string_view name : new_names) news.labels.push_back(label_for(name));
+}
+
+}  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale {
 
@@ -53083,7 +59377,7 @@ void account_for_samples(const source_index<>& olds, const source_index<>& news,
     const source_function& old_function = olds.functions[i];
     if (!old_function.is_in_profile) continue;
     const std::uint32_t partner = pairs.partner(i);
-    function_report& entry = out.functions.emplace_back(unmatched_function(olds.name_of(i), old_function.weight));
+    function_report& entry = out.functions.emplace_back(unmatched_function(olds.label_of(i), old_function.weight));
     wide_sum placed;
     bool has_moved = partner == no_index || old_function.checksum != news.functions[partner].checksum;
     std::uint32_t host = no_index;
@@ -53098,13 +59392,13 @@ void account_for_samples(const source_index<>& olds, const source_index<>& news,
                                 (target.function != partner || target.at != place.at));
     }
     if (partner != no_index) {
-      note_partner(entry, *match_of[i], news.name_of(partner));
+      note_partner(entry, *match_of[i], news.label_of(partner));
       entry.fate = !has_moved                                ? kept_fate(entry)
                    : placed == 0 && old_function.weight != 0 ? fate::invalid
                                                              : fate::inferred;
     } else if (placed.share_of(old_function.weight) > 0.5) {
       entry.fate = fate::inferred;
-      entry.evidence = concat({"its lines are in ", news.name_of(host)});
+      entry.evidence = concat({"its lines are in ", news.label_of(host)});
     }
   }
   out.stages = pairs.stages;
@@ -53118,13 +59412,18 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
                                                         const sample_builds& builds,
                                                         const retarget_options& options) {
   using namespace detail;
-  const bool by_probes = old_profile.kind.probe_based, has_old_code = !builds.old_binary.empty();
+  const bool by_probes = old_profile.kind.probe_based, by_files = names_files(old_profile),
+             has_old_code = !builds.old_binary.empty();
   source_index<> olds, news;
   machine_code<> old_code, code;
-  if (has_old_code) PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, by_probes, olds, old_code));
+  if (has_old_code)
+    PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, by_probes, by_files, olds, old_code));
 
-  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, by_probes, news, code));
-  const old_samples<> samples(old_profile, olds, news, has_old_code);
+  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, by_probes, by_files, news, code));
+  const sample::profile with_files =
+      by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
+  const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
+  if (by_files) label_by_files(olds, news);
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
@@ -53135,15 +59434,30 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   out.profile.functions = keeps_shape
                               ? sample_mover<>(samples, news, pairs).run()
                               : sample_builder<>(samples, olds, news, pairs, code).run(options.max_inferred_blocks);
+  const auto partner_of = [&](std::string_view name) {
+    const std::uint32_t known = olds.find(name);
+    return known == no_index ? no_index : pairs.partner(known);
+  };
   // The list tells the compiler that a function without samples is cold, which is known only of those that were
   // there.
   for (const std::string& symbol : old_profile.symbols) {
-    const std::uint32_t known = olds.find(symbol), partner = known == no_index ? no_index : pairs.partner(known);
+    const std::uint32_t partner = partner_of(symbol);
     out.profile.symbols.emplace_back(partner == no_index ? symbol : news.name_of(partner));
+  }
+  for (const sample::function_source& each : samples.profile.sources) {
+    if (const std::uint32_t partner = partner_of(each.name.text()); partner != no_index)
+      out.profile.sources.push_back({.name = news.name_of(partner), .timestamp = each.timestamp});
   }
   out.profile.hashed_symbols = old_profile.hashed_symbols;
   const std::vector<conflict> conflicts = normalize(out.profile, options.on_warning);
   if (!conflicts.empty()) warn(options.on_warning, conflict_warning(conflicts));
+  if (by_files || !old_profile.sources.empty()) {
+    sample::profile plain =
+        sample::detail::with_plain_names(out.profile, sample::detail::namesakes::stay_apart, options.on_warning);
+    out.profile.functions = std::move(plain.functions);
+    out.profile.sources = std::move(plain.sources);
+    if (old_profile.sources.empty()) out.profile.sources.clear();
+  }
   account_for_samples(olds, news, pairs, !keeps_shape, out.report);
   return out;
 }
@@ -53308,333 +59622,6 @@ PROFCORE_DEFINITION std::string to_json(const difference& found) {
 
 #include <string>
 
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::view::detail {
-
-// Rust's two manglings. The legacy one is C++'s with escapes and a hash. The other is that of Rust's RFC 2603.
-
-inline void append_utf8(std::string& out, std::uint64_t point) {
-  const unsigned more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  out += static_cast<char>(more == 0 ? point : (0xff80U >> more & 0xff) | point >> (6 * more));
-  for (unsigned i = more; i-- > 0;) out += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
-}
-
-/// Takes a decimal length from the front of `rest`. Without digits it gives more than any text's.
-inline std::uint64_t take_length(std::string_view& rest) noexcept {
-  const std::size_t digits =
-      rest.starts_with('0') ? 1 : std::min(rest.find_first_not_of("0123456789"), rest.size());
-  std::uint64_t length = 0;
-  if (!profcore::detail::parse_number(rest.substr(0, digits), length)) return profcore::detail::max_u64;
-  rest.remove_prefix(digits);
-  return length;
-}
-
-/// The path without its hash, or nothing if `symbol` is not of the legacy form.
-template <class = void>
-std::string demangle_legacy_rust(std::string_view symbol) {
-  constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
-  if (!symbol.starts_with("_ZN")) return {};
-  std::string out;
-  for (std::string_view rest = symbol.substr(3);;) {
-    const std::uint64_t length = take_length(rest);
-    if (length >= rest.size()) return {};
-    std::string_view part = rest.substr(0, static_cast<std::size_t>(length));
-    rest.remove_prefix(part.size());
-    std::uint64_t number = 0;
-    if (rest == "E" || rest.starts_with("E."))
-      return part.size() == 17 && part[0] == 'h' && profcore::detail::parse_number<16>(part.substr(1), number) ? out
-                                                                                                               : "";
-    if (!out.empty()) out += "::";
-    if (part.starts_with("_$")) part.remove_prefix(1);
-    while (!part.empty()) {
-      const bool is_escape = part[0] == '$', is_path = part.starts_with("..");
-      if (!is_escape) out += is_path ? "::" : part.substr(0, 1);
-      part.remove_prefix(is_path ? 2 : 1);
-      if (!is_escape) continue;
-      const std::string_view code = profcore::detail::take_until(part, '$');
-      const auto* known = std::find_if(std::begin(escapes), std::end(escapes), [&](std::string_view each) {
-        return each.substr(0, each.size() - 1) == code;
-      });
-      if (known != std::end(escapes)) {
-        out += known->back();
-      } else if (code.starts_with('u') && profcore::detail::parse_number<16>(code.substr(1), number) &&
-                 number < 0x110000) {
-        append_utf8(out, number);
-      } else {
-        return {};
-      }
-    }
-  }
-}
-
-/// RFC 3492, with `_` in place of `-`. It gives nothing for invalid input.
-template <class = void>
-std::string decode_punycode(std::string_view coded) {
-  const std::size_t split = coded.rfind('_');
-  std::vector<std::uint64_t> points(coded.begin(), coded.begin() + (split == coded.npos ? 0 : split));
-  std::uint64_t point = 128, index = 0, bias = 72;
-  for (std::size_t at = split + 1, round = 0; at < coded.size(); ++round, ++index) {
-    std::uint64_t delta = 0;
-    for (std::uint64_t scale = 1, k = 36;; k += 36) {
-      if (at == coded.size() || scale >> 32 != 0) return {};
-      const auto digit = static_cast<std::uint64_t>(coded[at] >= 'a' ? coded[at] - 'a' : coded[at] - '0' + 26);
-      const std::uint64_t least = std::clamp<std::uint64_t>(k - std::min(k, bias), 1, 26);
-      ++at;
-      if (digit >= 36) return {};
-      delta += digit * scale;
-      if (digit < least) break;
-      scale *= 36 - least;
-    }
-    const std::uint64_t size = points.size() + 1;
-    point += (index + delta) / size;
-    index = (index + delta) % size;
-    if (point >= 0x110000 || size > 1000) return {};
-    points.insert(points.begin() + static_cast<std::ptrdiff_t>(index), point);
-    delta /= round == 0 ? 700 : 2;
-    delta += delta / size;
-    for (bias = 0; delta > 455; bias += 36) delta /= 35;
-    bias += 36 * delta / (delta + 38);
-  }
-  std::string out;
-  for (const std::uint64_t each : points) append_utf8(out, each);
-  return out;
-}
-
-/// References to earlier parts could make a name grow without bound, so each step of the work is counted.
-template <class = void>
-class rust_demangler {
- public:
-  /// Nothing if `symbol` is not a valid `_R` name, or would grow out of proportion.
-  static std::string run(std::string_view symbol) {
-    if (!symbol.starts_with("_R")) return {};
-    rust_demangler in(symbol.substr(2, symbol.find_first_of(".$") - 2));
-    in.path(false);
-    const std::size_t shown = in.out_.size();
-    if (!in.rest_.empty()) in.path(false);  // The crate that instantiated it.
-    return in.failed_ || !in.rest_.empty() ? std::string() : in.out_.substr(0, shown);
-  }
-
- private:
-  explicit rust_demangler(std::string_view text) : text_(text), rest_(text), budget_(200 * text.size()) {}
-
-  char next() noexcept {
-    failed_ |= rest_.empty();
-    return failed_ ? '\0' : std::exchange(rest_, rest_.substr(1))[0];
-  }
-  bool eat(char c) noexcept { return !failed_ && rest_.starts_with(c) && next() == c; }
-  void put(std::string_view text) {
-    failed_ |= text.size() >= budget_;
-    if (failed_) return;
-    budget_ -= text.size() + 1;
-    out_ += text;
-  }
-
-  std::uint64_t base62() noexcept {
-    if (eat('_')) return 0;
-    constexpr std::string_view digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    std::uint64_t value = 0;
-    while (!failed_ && !eat('_')) {
-      const std::size_t digit = digits.find(next());
-      failed_ |= digit == digits.npos;
-      value = value * 62 + digit;
-    }
-    return value + 1;
-  }
-  std::uint64_t tagged_number(char tag) noexcept { return eat(tag) ? base62() + 1 : 0; }
-
-  std::string identifier() {
-    const bool is_coded = eat('u');
-    const std::uint64_t length = take_length(rest_);
-    eat('_');
-    failed_ |= length > rest_.size();
-    if (failed_) return {};
-    const std::string_view text = rest_.substr(0, static_cast<std::size_t>(length));
-    rest_.remove_prefix(text.size());
-    std::string decoded = is_coded ? decode_punycode(text) : std::string(text);
-    failed_ |= decoded.empty() && !text.empty();
-    return decoded;
-  }
-
-  /// Runs `step` one level deeper, here or, after a `B`, at the earlier place that it names.
-  template <class Step>
-  void nested(Step step) {
-    put("");
-    failed_ |= ++depth_ > 200;
-    if (const std::size_t here = text_.size() - rest_.size(); eat('B')) {
-      const std::uint64_t target = base62();
-      failed_ |= target >= here;
-      const std::string_view after =
-          std::exchange(rest_, text_.substr(failed_ ? 0 : static_cast<std::size_t>(target)));
-      if (!failed_) nested(step);
-      rest_ = after;
-    } else if (!failed_) {
-      step();
-    }
-    --depth_;
-  }
-
-  /// Items up to an `E`. Returns how many.
-  std::size_t list(std::string_view separator, void (rust_demangler::*item)()) {
-    std::size_t count = 0;
-    for (; !failed_ && !eat('E'); ++count) {
-      if (count != 0) put(separator);
-      (this->*item)();
-    }
-    return count;
-  }
-
-  /// With `left_open`, a list of arguments is not closed, and it is set.
-  void path(bool is_type, bool* left_open = nullptr) {
-    nested([&] {
-      const char tag = next();
-      if (tag == 'C') {
-        tagged_number('s');
-        put(identifier());
-      } else if (tag == 'N') {
-        component(is_type);
-      } else if (tag == 'I') {
-        path(is_type);
-        put(is_type ? "<" : "::<");
-        list(", ", &rust_demangler::argument);
-        left_open != nullptr ? void(*left_open = true) : put(">");
-      } else {
-        failed_ |= tag != 'M' && tag != 'X' && tag != 'Y';
-        implementation(tag);
-      }
-    });
-  }
-
-  void component(bool is_type) {
-    const char space = next();
-    path(is_type);
-    const std::uint64_t number = tagged_number('s');
-    const std::string name = identifier();
-    if (space >= 'a') return name.empty() ? void() : put("::" + name);
-    const std::string_view kind = space == 'C' ? "closure" : space == 'S' ? "shim" : std::string_view(&space, 1);
-    put(profcore::detail::concat({"::{", kind, name.empty() ? "" : ":", name, "#", number, "}"}));
-  }
-
-  void implementation(char tag) {
-    if (tag != 'Y') {  // Where it is written is not shown.
-      const std::size_t shown = out_.size();
-      tagged_number('s');
-      path(false);
-      out_.resize(shown);
-    }
-    put("<");
-    type();
-    if (tag != 'M') put(" as "), path(true);
-    put(">");
-  }
-
-  void argument() { eat('L') ? lifetime(base62()) : eat('K') ? constant() : type(); }
-
-  void lifetime(std::uint64_t index) {
-    failed_ |= index > lifetimes_;
-    const std::uint64_t depth = lifetimes_ - index;
-    put(index == 0   ? "'_"
-        : depth < 26 ? std::string{'\'', static_cast<char>('a' + depth)}
-                     : "'z" + std::to_string(depth - 25));
-  }
-
-  void binder() {
-    const std::uint64_t count = tagged_number('G');
-    for (std::uint64_t i = 0; i < count && !failed_; ++i) put(i == 0 ? "for<" : ", "), ++lifetimes_, lifetime(1);
-    if (count != 0) put("> ");
-  }
-
-  void type() {
-    static constexpr std::string_view basic[] = {
-        "i8",   "bool", "char", "f64", "str", "f32", "",    "u8", "isize", "usize", "",    "i32", "u32",
-        "i128", "u128", "_",    "",    "",    "i16", "u16", "()", "...",   "",      "i64", "u64", "!"};
-    nested([&] {
-      if (rest_.find_first_of("CMXYNI") == 0) return path(true);
-      const char tag = next();
-      const std::uint64_t outer_lifetimes = lifetimes_;
-      if (tag >= 'a' && tag <= 'z' && !basic[tag - 'a'].empty()) {
-        put(basic[tag - 'a']);
-      } else if (tag == 'A' || tag == 'S') {
-        put("["), type();
-        if (tag == 'A') put("; "), constant();
-        put("]");
-      } else if (tag == 'T') {
-        put("(");
-        put(list(", ", &rust_demangler::type) == 1 ? ",)" : ")");
-      } else if (tag == 'R' || tag == 'Q') {
-        put("&");
-        if (const std::uint64_t index = eat('L') ? base62() : 0; index != 0) lifetime(index), put(" ");
-        put(tag == 'Q' ? "mut " : ""), type();
-      } else if (tag == 'P' || tag == 'O') {
-        put(tag == 'P' ? "*const " : "*mut "), type();
-      } else if (tag == 'F') {
-        function_type();
-      } else {
-        failed_ |= tag != 'D';
-        put("dyn "), binder(), list(" + ", &rust_demangler::trait);
-        lifetimes_ = outer_lifetimes;
-        failed_ |= !eat('L');
-        if (const std::uint64_t index = base62(); index != 0) put(" + "), lifetime(index);
-      }
-      lifetimes_ = outer_lifetimes;
-    });
-  }
-
-  void function_type() {
-    binder();
-    if (eat('U')) put("unsafe ");
-    if (eat('K')) {
-      std::string convention = eat('C') ? "C" : identifier();
-      std::replace(convention.begin(), convention.end(), '_', '-');
-      put("extern \"" + convention + "\" ");
-    }
-    put("fn("), list(", ", &rust_demangler::type), put(")");
-    if (!eat('u')) put(" -> "), type();
-  }
-
-  void trait() {
-    bool is_open = false;
-    path(true, &is_open);
-    while (eat('p')) {
-      put(std::exchange(is_open, true) ? ", " : "<");
-      put(identifier() + " = "), type();
-    }
-    if (is_open) put(">");
-  }
-
-  /// Numbers, truth values and characters: the constants of stable Rust.
-  void constant() {
-    nested([&] {
-      const char tag = next();
-      if (tag == 'p') return put("_");
-      if (eat('n')) put("-");
-      const std::string_view digits = profcore::detail::take_until(rest_, '_');
-      std::uint64_t value = 0;
-      failed_ |= std::string_view("abchijlmnostxy").find(tag) == std::string_view::npos;
-      if (!profcore::detail::parse_number<16>(digits, value)) return put("0x"), put(digits);
-      if (tag == 'b') return put(value != 0 ? "true" : "false");
-      if (tag != 'c') return put(std::to_string(value));
-      const bool is_plain = value >= ' ' && value <= '~', is_escaped = value == '\'' || value == '\\';
-      put(is_escaped ? "'\\" : "'");
-      put(is_plain ? std::string(1, static_cast<char>(value)) : profcore::detail::concat({"\\u{", digits, "}"}));
-      put("'");
-    });
-  }
-
-  std::string_view text_, rest_;
-  std::string out_;
-  std::size_t budget_;
-  std::uint64_t lifetimes_ = 0;
-  unsigned depth_ = 0;
-  bool failed_ = false;
-};
-
-}  // namespace profcore::inline v1::view::detail
-
 namespace profcore::inline v1::view {
 
 PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
@@ -53644,9 +59631,8 @@ PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
 }
 
 PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
-  if (symbol.starts_with("_R")) return detail::rust_demangler<>::run(symbol);
-  std::string readable = detail::demangle_legacy_rust(symbol);
-  return readable.empty() ? runtime_demangle(symbol) : readable;
+  std::string readable = profcore::detail::match::demangle_rust(symbol);
+  return readable.empty() && !symbol.starts_with("_R") ? runtime_demangle(symbol) : readable;
 }
 
 PROFCORE_DEFINITION std::string readable_name(const function& named, const demangler& demangle) {

@@ -38,6 +38,15 @@ inline std::string samples(sample::profile& any, const sample::section& entry,
          std::string(flag_names(entry).at(hot_functions(any).functions.size()));
 }
 
+inline void sources(sample::profile& any) {
+  any.sources = {sample::function_source{.name = "f", .file = "a.c", .timestamp = 1}};
+}
+
+inline bool losses(sample::merge_options& merging) {
+  merging.allow_loss = sample::write_options{.drop_vtables = true, .allow_loss = true}.allow_loss;
+  return profcore::stale::retarget_options{.allow_loss = true}.allow_loss;
+}
+
 inline std::string bolts(const bolt::profile& any) {
   const bolt::listing list{.format = any.format,
                            .header = {.lists_symbols = bolt::function{.is_rewritable = true}.is_rewritable},

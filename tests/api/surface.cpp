@@ -5,6 +5,7 @@
 #include "api/bolt.hpp"
 #include "api/common.hpp"
 #include "api/coverage.hpp"
+#include "api/coverage_additions.hpp"
 #include "api/inputs.hpp"
 #include "api/instr.hpp"
 #include "api/instr_additions.hpp"

@@ -39,4 +39,9 @@ inline bool preinlining(profcore::sample::profile& samples, trace::elf_symbolize
   return static_cast<bool>(trace::refine(samples, code, {.preinline = options}));
 }
 
+inline bool for_gcc(trace::elf_symbolizer& code) {
+  return trace::symbolizer_options{.name_files = true}.name_files && code.newest_gcc_release() &&
+         trace::source_frame{.gcc_release = 16}.gcc_release != 0;
+}
+
 }  // namespace api::trace_additions

@@ -86,7 +86,13 @@ TEST_CASE("a patch limits the results to its lines, and a baseline shows what ch
     CHECK(missed_lines(all.file(0)) == std::vector<coverage::line_range>{{16, 17}});
   }
   const scratch_directory scratch;
-  for (const std::string& text : saved_variants("SF:/src/macros.c\nDA:15,0\nDA:16,3\nend_of_record\n")) {
+  std::string earlier = "SF:/src/macros.c\n";
+  const coverage::results now = macros();
+  for (const coverage::file whole = now.file(0); const coverage::line& each : whole.lines) {
+    const std::uint64_t count = each.number == 15 ? 0 : each.number == 16 ? 3 : each.count;
+    earlier += "DA:" + std::to_string(each.number) + "," + std::to_string(count) + "\n";
+  }
+  for (const std::string& text : saved_variants(earlier + "end_of_record\n")) {
     write_file(scratch / "earlier.info", text);
     const coverage::comparison changes =
         must(compare(macros(), must(coverage::load_baseline(scratch / "earlier.info"))));

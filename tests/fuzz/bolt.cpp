@@ -20,7 +20,9 @@ void survives_write_and_read(std::string_view input) {
   support::require(alike && alike->base_only_functions == 0 && alike->test_only_functions == 0,
                    "a profile is like itself");
 
-  bolt::merger twice;
+  bolt::merge_options tolerant;
+  tolerant.allow_loss = true;
+  bolt::merger twice(tolerant);
   if (const auto added = twice.add(profcore::memory_stream(input)); !added) {
     return support::require(added.error().code() == profcore::errc::duplicate,
                             "only a repeated function stops a merge");

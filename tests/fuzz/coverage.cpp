@@ -113,6 +113,7 @@ FUZZ_TARGET(coverage_markers, "coverage/seeds", ".c") {
 
 FUZZ_TARGET(coverage_patch, "coverage/seeds", ".diff") {
   const result<coverage::patch> changes = coverage::parse_patch(input);
+  if (!changes && changes.error().code() == errc::empty) return;
   if (!changes) return support::require_place(changes.error());
   for (const coverage::changed_file& each : changes->files) {
     require(!each.path.empty(), "a file has a name");
@@ -121,6 +122,10 @@ FUZZ_TARGET(coverage_patch, "coverage/seeds", ".diff") {
   }
   const project& made = shared_project();
   const result<coverage::results> all = coverage::load({{{made.object}}, {made.profile}}, {.patch = &*changes});
+  if (!all && all.error().code() == errc::stale) return support::require_place(all.error());
+  const auto is_hidden = [](const coverage::changed_file& each) { return each.is_hidden; };
+  if (!all && all.error().code() == errc::unsupported)
+    return require(std::any_of(changes->files.begin(), changes->files.end(), is_hidden), "a change is hidden");
   support::require_ok(all);
   require(all->totals().lines.total <= static_cast<std::uint64_t>(std::count(input.begin(), input.end(), '+')),
           "only added lines count");

@@ -63,7 +63,9 @@ inline void check_text(const instr::profile& data) {
 
 /// Against the plainest sum of the stored records. The second addition takes the path for a known binary.
 inline void check_sum(std::string_view input, const instr::record_list& stored) {
-  instr::merger twice;
+  instr::merge_options tolerant;
+  tolerant.allow_loss = true;
+  instr::merger twice(tolerant);
   for (const std::uint64_t weight : {1U, 3U}) require_ok(twice.add(memory_stream(input), weight));
   const result<instr::profile> sum = twice.finish();
   require_ok(sum);

@@ -1,4 +1,4 @@
-#include "profcore/detail/object/object_file.hpp"
+#include "profcore/detail/object/linked_libraries.hpp"
 #include "support/fuzz.hpp"
 
 namespace object_fuzz {
@@ -15,6 +15,8 @@ FUZZ_TARGET(containers, "coverage/containers", "") {
       .limits = {.max_inflated_bytes = 1 << 22}, .architecture = "arm64", .opens_thin_members = false};
   const result<void> outcome = visit_objects(as_bytes(input), "input", options, [&](const object_file& object) {
     support::require(lies_in(object.build_id, input), "the build id lies in the input");
+    for (const std::string& name : libraries_of(object).names)
+      support::require(input.find(name) != std::string_view::npos, "a library's name is from the input");
     byte_buffer scratch;
     for (const object_section& section : object.sections) {
       support::require(lies_in(section.name, input), "a section's name lies in the input");

@@ -15,12 +15,14 @@ const read_options bounded{
 /// A format either says why it cannot hold the profile, or gives it back.
 void survive(const sample::profile& samples, sample::write_options options) {
   bool is_whole = true;
+  options.allow_loss = true;
   options.on_warning = [&](const diagnostic&) { is_whole = false; };
   memory_sink out;
   const result<void> wrote = sample::write(samples, out, options);
   const bool holds_anything = options.format == file_format::sample_extensible && !options.split_layout;
   if (!wrote)
-    return require(wrote.error().code() == errc::unsupported && !holds_anything,
+    return require((wrote.error().code() == errc::unsupported || wrote.error().code() == errc::incompatible) &&
+                       !holds_anything,
                    "only a format's limits stop a write");
   const result<sample::profile> again = sample::read(memory_stream(out.bytes()));
   support::require_ok(again);
@@ -31,7 +33,9 @@ void survive(const sample::profile& samples, sample::write_options options) {
 
 /// Adding a profile twice is adding it with a weight of 2, and doubles each total.
 void add_twice(const sample::profile& samples, std::string_view input) {
-  sample::merger twice, weighted;
+  sample::merge_options tolerant;
+  tolerant.allow_loss = true;
+  sample::merger twice(tolerant), weighted;
   support::require_ok(twice.add(samples));
   support::require_ok(twice.add(memory_stream(input)));
   support::require_ok(weighted.add(samples, 2));
@@ -54,7 +58,9 @@ result<sample::profile> read_and_exercise(std::string_view input) {
   // The size picks one of the exercises, which keeps each run short.
   const std::size_t pick = input.size() % 8;
   if (pick == 0) add_twice(*samples, input);
-  if (pick == 1) survive(*samples, {.format = file_format::sample_gcov});
+  // In GCC's format, a `;` in a name sets off a file.
+  if (pick == 1 && input.find(';') == std::string_view::npos)
+    survive(*samples, {.format = file_format::sample_gcov});
   if (pick < 3) survive(*samples, {.format = file_format::sample_text});
   if (pick == 3) survive(*samples, {.format = file_format::sample_binary});
   if (pick > 3 && pick < 7) survive(*samples, {.compress = pick == 4, .vtables = true, .split_layout = pick == 5});

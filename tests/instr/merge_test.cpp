@@ -158,7 +158,8 @@ TEST_CASE("single-byte runs add up") {
 }
 
 TEST_CASE("kinds that cannot be summed are an error that names both files, and the merge goes on") {
-  for (const std::string other : {"clang22-fe.profraw", "clang22-byte-block.profraw"}) {
+  for (const std::string other : {"clang22-fe.profraw", "clang22-fe.proftext", "clang22-byte-block.profraw",
+                                  "clang22-entry-first.profraw", "clang22-loop-entries.profdata"}) {
     instr::merger sum;
     must(sum.add(memory_stream(case_file("clang22-ir.profraw"), "first")));
     const diagnostic error = must_fail(sum.add(memory_stream(case_file(other), "second")));
@@ -166,9 +167,25 @@ TEST_CASE("kinds that cannot be summed are an error that names both files, and t
     check_mentions(error, "first");
     CHECK(text_of(must(sum.finish())) == case_file("clang22-ir.proftext"));
   }
+  instr::merger sum;
+  must(sum.add(memory_stream("f\n1\n1\n1\n")));
+  check_mentions(must_fail(sum.add(memory_stream(ir("f 1 1 1")))), "begin it with the line ':ir'");
   watched_merge merge;
-  CHECK(merge({"f\n1\n1\n1\n", ir("f 1 1 1"), ""}).kind() == profile_kind{.ir = true});
-  CHECK((merge.warnings.has(errc::assumption) && merge.warnings.has(errc::empty)));
+  CHECK(merge({ir("f 1 1 1"), ""}).kind() == profile_kind{.ir = true});
+  CHECK(merge.warnings.has(errc::empty));
+}
+
+TEST_CASE("the kinds in one raw file are judged like those of several") {
+  const std::string first = case_file("clang22-ir.profraw");
+  for (const char* other : {"clang22-fe.profraw", "clang22-byte-block.profraw", "clang22-entry-first.profraw"}) {
+    const std::string file = first + case_file(other);
+    for (const diagnostic& error : {parse_error(file), must_fail(instr::read_as_stored(memory_stream(file)))}) {
+      CHECK((error.code() == errc::incompatible && error.where().offset == first.size()));
+      check_mentions(error, "%m");
+    }
+  }
+  const std::string second_pass = case_file("clang22-csir.profraw");
+  CHECK(bytes_of(parse(first + second_pass)) == bytes_of(merged({first, second_pass})));
 }
 
 TEST_CASE("a bad input adds nothing") {

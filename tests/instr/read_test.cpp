@@ -8,7 +8,8 @@ TEST_CASE("every fixture reads as the text that its own release of LLVM gave") {
     INFO(path);
     const std::string expected = read_file(path), stem = path.substr(0, path.size() - 4);
     for (const std::string& input : files_under(fixture("instr/cases"))) {
-      if (!input.starts_with(stem)) continue;
+      // LLVM cannot name the targets of calls between a program and its library.
+      if (!input.starts_with(stem) || input.ends_with("shared-lib.profraw")) continue;
       CHECK(text_of(must(instr::load(input))) == expected);
       ++compared;
     }
@@ -34,6 +35,18 @@ TEST_CASE("the kind is the same from all three readers") {
         profile_kind{.ir = true, .single_byte = true, .function_entry_only = true});
   CHECK(parse(":CSIR\n:Entry_First\n:NOT_entry_first\n:Single_Byte_Coverage\n").kind() ==
         profile_kind{.ir = true, .context_sensitive = true, .single_byte = true});
+}
+
+TEST_CASE("calls between a program and its library have their targets") {
+  const std::string file = case_file("clang22-shared-lib.profraw");
+  std::string expected = case_file("clang22-shared-lib.proftext");
+  const std::string unknown = "** External Symbol **:20";
+  for (const char* named : {"own:20", "lib_scale:20"})
+    expected.replace(expected.find(unknown), unknown.size(), named);
+  CHECK(text_of(parse(file)) == expected);
+  instr::merger sum;
+  must(sum.add(must(instr::read_as_stored(memory_stream(file)))));
+  CHECK(text_of(must(sum.finish())) == expected);
 }
 
 TEST_CASE("text reads the same however it was saved") {
@@ -94,7 +107,7 @@ TEST_CASE("a cut binary profile is never taken for a whole one") {
       const auto data = instr::read(memory_stream(file.substr(0, size)), {.on_warning = warnings.handler()});
       // A cut just before the value data leaves what continuous mode writes.
       accepted += data ? 1U : 0U;
-      CHECK((data ? warnings.has(errc::data_loss) : data.error().where().offset <= size));
+      CHECK((data ? warnings.has(errc::assumption) : data.error().where().offset <= size));
     }
     CHECK(accepted <= 2);
   }
@@ -104,7 +117,7 @@ TEST_CASE("continuous mode's file without value data keeps its counters") {
   warning_log warnings;
   const instr::profile data = must(
       instr::read(memory_stream(case_file("clang22-continuous-ir.profraw")), {.on_warning = warnings.handler()}));
-  CHECK(warnings.has(errc::data_loss));
+  CHECK(warnings.has(errc::assumption));
   CHECK(counts_of(data, "classify") == counts_of(parse(case_file("clang22-ir.profraw")), "classify"));
 }
 

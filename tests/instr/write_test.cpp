@@ -3,8 +3,8 @@
 namespace instr_test {
 
 TEST_CASE("the bytes are those that LLVM wrote") {
-  for (const std::string name : {"18-fe", "19-fe", "22-fe", "22-ir", "22-byte-entry", "22-vtable", "22-shared-lib",
-                                 "23-ir", "23-mcdc-wide"}) {
+  for (const std::string name :
+       {"18-fe", "19-fe", "22-fe", "22-ir", "22-byte-entry", "22-vtable", "23-ir", "23-mcdc-wide"}) {
     INFO(name);
     const std::uint32_t version = must(instr::indexed_version_for_llvm(std::stoul(name)));
     CHECK(written(parse(case_file("clang" + name + ".profraw")), {.indexed_version = version}) ==

@@ -158,7 +158,9 @@ TEST_CASE("an encoding says what it cannot hold") {
     return log.all.size() == 1 && log.has(errc::data_loss) ? log.all[0].message() : std::to_string(log.all.size());
   };
   using enum file_format;
-  CHECK(losses("f:1:1\n 1: vtables A:1\n", sample_extensible).starts_with("the output drops the vtable counts"));
+  const profile with_vtable = parsed("f:1:1\n 1: vtables A:1\n");
+  CHECK(parsed(written(with_vtable)) == with_vtable);
+  CHECK(parsed(written(with_vtable, {.drop_vtables = true})).functions.at(0).vtables.empty());
   CHECK(losses("f:1:1\n 1: vtables A:1\n", sample_text) == "0");
   CHECK(losses("f:1:1\n !Attributes: 1\n", sample_extensible).starts_with("the output drops the attributes"));
   CHECK(losses("f:1:1\n !Attributes: 2\n", sample_extensible) == "0");
@@ -171,6 +173,9 @@ TEST_CASE("an encoding says what it cannot hold") {
     CHECK(out.text.empty());
     return error;
   };
+  CHECK(refusal(parsed("12345678901234:1:1\n 1: 1\n"), sample_binary).code() == errc::data_loss);
+  CHECK(refusal(parsed("[a:1 @ f]:1:1\n 1: g:1\n  1: 1\n  !CFGChecksum: 5\n"), sample_extensible).code() ==
+        errc::data_loss);
   check_mentions(refusal(parsed("[f]:1:1\n"), sample_binary), "would drop the contexts");
   check_mentions(refusal(parsed("f:1:1\n !CFGChecksum: 1\n"), sample_binary), "would drop the probe checksums");
   check_mentions(refusal({}, sample_compact), "unsupported for writing");

@@ -46,9 +46,9 @@ TEST_CASE("a hashed symbol list is a search tree, and is united in a merge") {
 
 TEST_CASE("GCC's format is written in each version, and refuses what it cannot hold") {
   const profile samples = parsed(fixture_text("gcov/v1.gcov"));
-  for (const std::uint32_t version : {1U, 2U, 407U}) {
+  for (const std::uint32_t version : {1U, 2U, 3U, 407U}) {
     const std::string file = written(samples, {.format = file_format::sample_gcov, .gcov_version = version});
-    CHECK(parsed(file) == samples);
+    CHECK(parsed(file).functions == samples.functions);
     CHECK(must(sample::scan(memory_stream(file), [](const function&) {})).version == version);
   }
   for (const char* text : {"[a:1 @ f]:1:1\n 1: 1\n", "f:1:1\n 1.65536: 1\n", "f:1:1\n 1: 1 99999999999:1\n"}) {
@@ -56,6 +56,62 @@ TEST_CASE("GCC's format is written in each version, and refuses what it cannot h
     CHECK(must_fail(sample::write(parsed(text), out, {.format = file_format::sample_gcov})).code() ==
           errc::unsupported);
   }
+}
+
+std::string gcov_of(const profile& samples, const warning_handler& on_warning = {}) {
+  return written(samples, {.format = file_format::sample_gcov, .on_warning = on_warning});
+}
+
+TEST_CASE("version 3 of GCC's format keeps files and timestamps, and static functions of one name apart") {
+  profile first = parsed("/a.c;pick:5:1\n 1: 5\nmain:9:0\n 1: 2 /a.c;pick:1\n 2: /a.c;pick:7\n  1: 7\n");
+  first.sources = {{"main", "/main.c", 40}};
+  profile second = parsed("main:3:0\n 1: 3 pick:2\npick:30:2\n 1: 30\n");
+  second.sources = {{"main", "/main.c", 20}, {"pick", "/b.c", 50}};
+  const std::string files[] = {gcov_of(first), gcov_of(second)};
+  CHECK(parsed(files[1]) == second);
+  CHECK(parsed(files[0]).sources ==
+        std::vector<sample::function_source>{{"main", "/main.c", 40}, {"pick", "/a.c", 0}});
+
+  profile expected = parsed(
+      "/a.c;pick:5:1\n 1: 5\n/b.c;pick:30:2\n 1: 30\n"
+      "main:12:0\n 1: 5 /a.c;pick:1 /b.c;pick:2\n 2: /a.c;pick:7\n  1: 7\n");
+  expected.sources = {{"/a.c;pick", "/a.c", 0}, {"/b.c;pick", "/b.c", 50}, {"main", "/main.c", 20}};
+  for (const std::size_t i : {0U, 1U}) {
+    sample::merger sum, other;
+    must(sum.add(memory_stream(files[i])));
+    must(other.add(parsed(files[1 - i])));
+    must(sum.add(std::move(other)));
+    CHECK(must(sum.finish()) == expected);
+  }
+  const std::string both = gcov_of(expected);
+  CHECK(parsed(both) == expected);
+  CHECK(both.find("pick.lto_priv.1") != std::string::npos);
+
+  warning_log log;
+  const profile summed = parsed(
+      written(expected, {.format = file_format::sample_gcov, .on_warning = log.handler(), .gcov_version = 2}));
+  CHECK(summed == parsed("pick:35:3\n 1: 35\nmain:12:0\n 1: 5 pick:3\n 2: pick:7\n  1: 7\n"));
+  CHECK(log.has(errc::data_loss));
+
+  sample::merge_options options;
+  options.rename = [](std::string_view name) { return name == "pick" ? "choose" : std::string(name); };
+  sample::merger renamed(options);
+  must(renamed.add(expected));
+  CHECK(must(renamed.finish()).sources.at(1) == sample::function_source{"/b.c;choose", "/b.c", 50});
+}
+
+TEST_CASE("version 3 of GCC's format says where GCC could not tell functions apart") {
+  warning_log log;
+  const profile twins = parsed("/x/u.c;f:1:0\n 1: 1\n/y/u.c;f:2:0\n 1: 2\n");
+  CHECK(parsed(gcov_of(twins, log.handler())).functions == twins.functions);
+  CHECK(log.has(errc::assumption));
+  memory_sink out;
+  const profile unclear = parsed("a.c;f:1:0\n 1: 1\nb.c;f:2:0\n 1: 2\nf:3:0\n 1: 3\n");
+  CHECK(must_fail(sample::write(unclear, out, {.format = file_format::sample_gcov})).code() == errc::incompatible);
+
+  std::string damaged = gcov_of(parsed("a.c;only:1:0\n 1: 1\n"));
+  damaged[damaged.find("only") + 5] = 7;
+  check_mentions(must_fail(sample::read(memory_stream(damaged))), "index 7 is beyond the file table");
 }
 
 }  // namespace

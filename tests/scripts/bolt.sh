@@ -25,7 +25,24 @@ refuses "cut.fdata:$(($(wc -l <cut.fdata) + 1)):" profcore merge ours.fdata cut.
 same ours.fdata kept.fdata
 warns "1 of 2 inputs used" profcore merge --failure-mode=all ours.fdata cut.fdata -o kept.fdata
 same ours.fdata kept.fdata
-refuses "different builds" profcore merge "$in"/machine-{old,new}.yaml
+refuses "different build ids" profcore merge "$in"/machine-{old,new}.yaml
+refuses "different builds" profcore merge --allow-loss "$in"/machine-{old,new}.yaml
+sed "s/binary-build-id: .*/binary-build-id: ffff/" ours.yaml >rebuilt.yaml
+refuses "--allow-loss" profcore merge ours.yaml rebuilt.yaml
+warns "2 different build ids" profcore merge --allow-loss ours.yaml rebuilt.yaml
+sed "s/binary-build-id: .*/binary-build-id: '<unknown>'/" ours.yaml >nameless.yaml
+exits 0 profcore merge ours.yaml nameless.yaml
+sed "s/^functions:/novelty: 1\n&/" ours.yaml >newer.yaml
+refuses "'novelty' is left out" profcore merge newer.yaml
+warns "'novelty' is left out" profcore merge --allow-loss newer.yaml
+for event in cycles instructions; do printf 'no_lbr %s:\n1 main 0 5\n' $event >$event.fdata; done
+refuses "different events" profcore merge cycles.fdata instructions.fdata
+quietly profcore merge cycles.fdata cycles.fdata
+# perf2bolt leaves a colon after the event, and gen does not.
+printf 'no_lbr cycles:u\n1 main 0 2\n' >user.fdata
+quietly profcore merge cycles.fdata user.fdata -o both.fdata
+quietly profcore merge both.fdata user.fdata
+holds out "1 main 0 9"
 refuses "cannot be merged with" profcore merge ours.fdata ours.yaml
 warns "left out for llvm-bolt 19" profcore merge --for-llvm=19 ours.yaml
 lacks out extern

@@ -69,7 +69,8 @@ warns "link with -Wl,--build-id" profcore merge --text -o got --debug-info=namel
 same once got
 llvm-objcopy-22 --strip-debug second.o
 clang-22 -fuse-ld=lld -Wl,--build-id "${front_end[@]}" first.o second.o -o partial && run partial
-warns "counters, which are left out" profcore merge --text -o got --debug-info=partial partial.profraw
+refuses "--allow-loss" profcore merge --text -o got --debug-info=partial partial.profraw
+warns "which are left out" profcore merge --allow-loss --text -o got --debug-info=partial partial.profraw
 holds got main
 lacks got weigh
 

@@ -41,7 +41,8 @@ holds lean.xml 'filename="src/price.cpp"' 'branches-valid="0"'
 lacks lean.xml '<method '
 quietly xml --summary-only -o totals.xml
 lacks totals.xml '<line '
-quietly xml --patch=/dev/null -o empty.xml
+printf -- '--- a/README\n+++ b/README\n@@ -1 +1 @@\n-old\n+new\n' >words.diff
+exits 0 xml --patch=words.diff -o empty.xml
 
 # The DTD is Cobertura's, and so is not kept here. gcovr's sources have a copy.
 [ -n "${COBERTURA_DTD:-}" ] || { echo "skipped: the check against the DTD; set COBERTURA_DTD to coverage-04.dtd"; exit; }

@@ -37,7 +37,7 @@ holds out '### Line coverage: 79.48% (31/39)' '- **Failed:** `src/price.cpp`: li
   '| `src/price.cpp` | 68.42% (13/19) | 75.00% (3/4) | 76.19% (16/21) | 50.00% (6/12) | 33.33% (1/3) | 13-16, 20-22 |'
 exits 1 report --json --fail-under=80
 equal "False 1 31 39" "$(json '"%s %d %d %d" % (r["passed"], r["shortfalls"][0]["needed"], r["totals"]["lines"]["covered"], r["totals"]["lines"]["total"])')"
-equal "[{'line': 20, 'name': '_Z6refundi'}]" "$(json 'r["files"][2]["missed_functions"]')"
+equal "[{'line': 20, 'name': '_Z6refundi', 'demangled': 'refund(int)'}]" "$(json 'r["files"][2]["missed_functions"]')"
 equal "{'line': 17, 'path': 'include/clamp.hpp', 'range': [3, 31, 3, 46], 'true': 0, 'false': 1234}" "$(json 'r["files"][2]["missed_branches"][-1]')"
 equal "[[4, 23, 4, 32], [4, 36, 4, 46]]" "$(json '[each["range"] for each in r["files"][2]["missed_conditions"]]')"
 equal "[4, 7, 11, 17, 20]" "$(json '[each["line"] for each in r["files"][2]["missed_regions"]]')"

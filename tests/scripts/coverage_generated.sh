@@ -14,7 +14,7 @@ for seed in ${SEEDS:-1 2 3}; do
     LLVM_PROFILE_FILE=$name.profraw ./$name
     llvm-profdata-22 merge $name.profraw -o $name.profdata
     llvm-cov-22 export -instr-profile $name.profdata $name -skip-expansions >$name.json
-    llvm-cov-22 show -instr-profile $name.profdata $name -name-regex=. >$name.show
+    profcore cov show $name.profdata $name --name-regex=. >$name.show
   done
   agree_in_all a.profdata a
   agree export -instr-profile b.profdata b -format=lcov -unify-instantiations=false

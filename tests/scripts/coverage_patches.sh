@@ -41,21 +41,42 @@ quietly gate --missed
 equal '13-14 25' "$(sed 's/.*://' out | xargs)"
 quietly gate --format=markdown
 holds out '### Coverage of the changed lines: 25.00% (1/4)'
-quietly profcore cov report shop runs --patch=/dev/null --fail-under=100
 printf -- '--- a/README\n+++ b/README\n@@ -1 +1 @@\n-old\n+new\n' >words.diff
 warns 'changes no file that the binaries have code from' profcore cov report shop runs --patch=words.diff --fail-under=100
 # A file that no binary has is not taken for another of its name.
 echo '// Unused.' >main.cpp
-printf -- '--- /dev/null\n+++ b/main.cpp\n@@ -0,0 +1,9 @@\n%s\n' "$(yes '+// Unused.' | head -n 9)" >namesake.diff
+printf -- '--- /dev/null\n+++ b/main.cpp\n@@ -0,0 +1,9 @@\n%s\n' "$(printf '+// Unused.\n%.0s' {1..9})" >namesake.diff
 warns 'changes no file' lines_in --patch=namesake.diff
 equal '' "$(<out)"
 git diff -R HEAD~2 -U0 | sed 's/price.cpp/main.cpp/' >wrong.diff
-warns 'though this line differs' lines_in --patch=wrong.diff
+refuses 'this line differs from the one that the patch has' lines_in --patch=wrong.diff
 
 git log -p --follow -- "$renamed" | refuses 'git log --reverse' lines_in --patch=-
 git diff --color=always HEAD~2 | refuses --no-color lines_in --patch=-
 head -n 12 plain.diff >cut.diff; refuses 'cut.diff:12: ' lines_in --patch=cut.diff
 refuses 'src/main.cpp:1: ' lines_in --patch=src/main.cpp
+refuses '--since=REF' lines_in --patch=/dev/null
+git show --stat | refuses 'without their changes' lines_in --patch=-
+git format-patch --stdout HEAD~2 >series.diff
+awk '/^From [0-9a-f]+ / && n++ { exit } 1' series.diff | refuses 'the series ends before' lines_in --patch=-
+# A cut at any byte is an error, or falls between two hunks.
+python3 - "$PROFCORE" "$(scaled 100)" <<'PY'
+import re, subprocess, sys
+text = open("plain.diff", "rb").read()
+between = {found.start() - back for found in re.finditer(rb"(?<=\n)(?<!\t\n)(?<!cpp\"\n)@@ ", text) for back in (0, 1)}
+for size in [*range(0, len(text) - 1, len(text) // int(sys.argv[2])), *(at + more for at in between for more in (2, 3))]:
+    ended = subprocess.run([sys.argv[1], "cov", "report", "shop", "runs", "--patch=-"], input=text[:size], capture_output=True)
+    assert ended.returncode == 1 or size in between, text[:size]
+PY
+# What a patch hides matters only if it may be a source.
+hidden() { printf '%s\n' "$@" | lines_in --patch=-; }
+for line in 'Only in new/src: fresh.cpp' 'Only in new: lib' 'Only in .: src' 'Only in new/include: clamp.hpp' \
+  'Binary files a/src/main.cpp and b/src/main.cpp differ' 'Binary files /dev/null and b/this and that.c differ'; do
+  refuses 'differs, but not how' hidden "$line"
+done
+refuses 'src/main.cpp: the patch says' hidden 'diff --git a/src/main.cpp b/src/main.cpp' 'index 1234567..89abcde 100644' 'GIT binary patch'
+exits 0 hidden 'Only in new: notes.md' 'Binary files a/logo.png and b/logo.png differ' 'Binary files a/old.c and /dev/null differ'
+exits 0 hidden 'diff --git a/run b/run' 'old mode 100644' 'new mode 100755' 'diff --git a/e.c b/e.c' 'new file mode 100644' 'index 0000000..e69de29'
 tr '\n' '\r' <plain.diff | refuses 'lone carriage return' lines_in --patch=-
 refuses absent.diff lines_in --patch=absent.diff
 

@@ -22,12 +22,12 @@ for profile in "$cases"/clang22-{fe,ir,vtable,mcdc,temporal,byte-block,loop-entr
   agree show "$profile" --covered
   agree show "$profile" --text --function=n
 done
-# With --topn, LLVM prints freed memory for the names of a file's first profile.
-agree show "$cases/clang22-shared-lib.profraw" --all-functions --counts --ic-targets --binary-ids
+# Of a file with several profiles, LLVM prints freed memory with --topn, and no targets of calls between them.
+agree show "$cases/clang22-shared-lib.profraw" --all-functions --counts --binary-ids
 agree show "$cases/clang22-csir-merged.profdata" --showcs --all-functions --counts
 
 for pair in "ir.profraw ir-run2.profraw" "fe.profdata fe-run2.profraw" "ir.profraw vtable.profraw" "vtable.profraw vtable.profdata" \
-  "fe.profraw ir.profraw" "shared-lib.profraw shared-lib.profraw" "csir-merged.profdata ir-run2.profraw"; do
+  "fe.profraw ir.profraw" "shared-lib.profdata shared-lib.profdata" "csir-merged.profdata ir-run2.profraw"; do
   read -r base test <<<"$pair"
   agree overlap "$cases/clang22-$base" "$cases/clang22-$test"
   agree overlap "$cases/clang22-$base" "$cases/clang22-$test" --function=main --value-cutoff=100

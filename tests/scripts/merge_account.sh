@@ -36,8 +36,9 @@ printf '# Profiles\n\nThese come from the nightly run.\nDo not edit.\n' >runs/RE
 refuses "runs/README: this is not a profile" profcore merge runs -o merged
 rm runs/README
 exits 0 profcore merge runs -o runs/all.profdata
-warns "counted again; to leave it out" profcore merge runs -o runs/all.profdata
-equal 3018 "$(total runs/all.profdata)"
+exits 0 profcore merge runs -o runs/all.profdata
+holds err "runs/all.profdata is the earlier output"
+equal 1509 "$(total runs/all.profdata)"
 warns "counted again" profcore merge runs/* -o runs/all.profdata
 cp "$good" later.profraw && touch -d tomorrow later.profraw
 exits 0 profcore merge runs/all.profdata later.profraw -o runs/all.profdata
@@ -93,7 +94,7 @@ refuses "cannot both go to" profcore merge "$good" -o merged --report=merged
 refuses "would replace the input" profcore merge later.profraw -o merged --report=later.profraw
 refuses "cannot create" profcore merge "$good" -o unwritten --report=absent/report.json
 [ ! -e unwritten ] || fail "the profile was written without its report"
-refuses "would replace the profile" profcore overlap "$good" later.profraw -o later.profraw
+refuses "would replace the input" profcore overlap "$good" later.profraw -o later.profraw
 
 # Names in the report stay text.
 cp "$good" $'odd "name"\\\n.profraw'
@@ -108,10 +109,13 @@ for arguments in "$good absent --failure-mode=all" nothing "-f absent" "$good --
   exits 1 profcore merge $arguments -o merged --report=report.json
   holds err "error: $(report 'r["error"]')"
 done
-in_little_memory() { (ulimit -v 400000 && "$@"); }
-cp "$good" vast.profraw && truncate -s 1G vast.profraw
-refuses "out of memory" in_little_memory profcore merge "$good" vast.profraw -j 1 -o merged --report=report.json
-equal "out of memory 2" "$(report 'r["error"]') $(report 'len(r["inputs"])')"
+# AddressSanitizer needs terabytes of address space.
+if ! is_sanitized; then
+  in_little_memory() { (ulimit -v 400000 && "$@"); }
+  cp "$good" vast.profraw && truncate -s 1G vast.profraw
+  refuses "out of memory" in_little_memory profcore merge "$good" vast.profraw -j 1 -o merged --report=report.json
+  equal "out of memory 2" "$(report 'r["error"]') $(report 'len(r["inputs"])')"
+fi
 
 # Names in messages stay text.
 forged=$'a\e[2J\xc2\x9b\xff\nerror: forged'

@@ -11,16 +11,19 @@ equal 7 "$(ls shards | wc -l)"
 quietly profcore merge shards -o twice.profdata
 same once.profdata twice.profdata
 
-python3 - "$cases/clang22-ir.profraw" <<'PY'
+files=$(scaled 10000)
+python3 - "$cases/clang22-ir.profraw" "$files" <<'PY'
 import os, shutil, sys
 for group in range(10):
     os.makedirs(f"many/{group}")
     first = shutil.copyfile(sys.argv[1], f"many/{group}/0")
-    for i in range(1, 10000):
+    for i in range(1, int(sys.argv[2])):
         os.link(first, f"many/{group}/{i}")
 PY
 with_few_descriptors() { (ulimit -n 32 && "$@"); }
-quietly with_few_descriptors profcore merge -j 4 many -o many.profdata
-quietly profcore merge --weighted-input=100000,"$cases/clang22-ir.profraw" -o weighted.profdata
+# Hard links count when each is named.
+find many -type f >list
+quietly with_few_descriptors profcore merge -j 4 -f list many -o many.profdata
+quietly profcore merge --weighted-input=$((10 * files)),"$cases/clang22-ir.profraw" -o weighted.profdata
 for name in weighted many; do profcore show --all-functions --counts $name.profdata >$name.txt; done
 same weighted.txt many.txt

@@ -1,7 +1,7 @@
 # Whatever goes wrong, the earlier output stays whole and nothing is left beside it.
 . "$(dirname "$0")/../support/harness.sh"
 good=$fixtures/instr/cases/clang22-ir.profraw
-awk 'BEGIN { for (i = 0; i < 100000; i++) printf "function%d\n1\n1\n%d\n", i, i }' >large.proftext
+awk -v count="$(scaled 100000)" 'BEGIN { for (i = 0; i < count; i++) printf "function%d\n1\n1\n%d\n", i, i }' >large.proftext
 mkdir result && echo earlier >result/merged
 is_untouched() { equal "merged earlier" "$(ls -A result) $(cat result/merged)"; }
 

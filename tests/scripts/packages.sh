@@ -28,9 +28,11 @@ command_works() {
     same expected.profdata out
   done
 }
+# The routes through CMake use clang if it is here, which takes less time. The other two use the build's compiler.
+quick_compiler=$(type -P clang++-22 || echo "$CXX")
 # build_consumer ROUTE CMAKE_ARGUMENT...
 build_consumer() {
-  exits 0 cmake -S consumer -B "$1" -DROUTE="$1" -DMODE=profcore "${@:2}"
+  CXX=$quick_compiler exits 0 cmake -S consumer -B "$1" -DROUTE="$1" -DMODE=profcore "${@:2}"
   cp out "$1.log"
   exits 0 cmake --build "$1"
   consumer_works "$1/consumer"

@@ -21,21 +21,22 @@ equal 640 "$(stat -c %a total)"
 quietly consume runs
 quietly profcore merge --into=total "$run"
 holds_runs 4
-quietly profcore merge --consume --into=runs/inside total runs
-quietly profcore merge --consume --into=runs/inside runs
-mv runs/inside total && holds_runs 4
+mv total runs/inside && cp "$run" runs/a
+for _ in 1 2; do quietly profcore merge --consume --into=runs/inside runs; done
+mv runs/inside total && holds_runs 5
 
 # Every family.
 for profile in sample/text/plain.proftext bolt/machine-old.fdata bolt/machine-old.yaml; do
   afresh
-  for _ in 1 2; do cp "$fixtures/$profile" runs/one && quietly consume runs; done
-  quietly profcore merge "$fixtures/$profile"{,} -o expected
+  for _ in 1 2; do cp "$fixtures/$profile" runs/one && quietly consume runs "--${profile%%/*}"; done
+  cp "$fixtures/$profile" runs/one && quietly consume runs "--${profile%%/*}" -- cp "$fixtures/$profile" runs/two
+  quietly profcore merge "$fixtures/$profile"{,,,} -o expected
   same expected total
 done
 
 # The process is killed, or the disk is full, at each system call that changes a file. Then a program reuses a name.
 calls=write,rename,renameat,renameat2,link,linkat,unlink,unlinkat,mkdir,mkdirat,rmdir,fsync,fchmod,openat
-prepare() { afresh && profcore merge "$run" -o total && cp "$run" runs/a && cp "$run" runs/b && echo junk >runs/bad; }
+prepare() { afresh && profcore merge "$run" -o total && cp "$run" runs/a && cp "$run" runs/b && head -c -16 "$run" >runs/bad; }
 traced() { strace -qq -o trace "$@" "$PROFCORE" merge --consume --into=total --failure-mode=warn -j 1 runs 2>/dev/null; }
 prepare && traced -y -e "trace=?${calls//,/,?}"
 mv trace steps
@@ -62,19 +63,28 @@ steps = open("steps").read()
 assert re.search(order, steps, re.S) and not re.search(r'unlink[^\n]*claimed.*rename[^\n]*"total"', steps, re.S), steps
 PY
 
-# A journal of version 1, before and after the step that decides.
-for stage in claimed merged; do
+# A journal of each version, before and after the step that decides.
+killed_at() {
   afresh && profcore merge "$run" -o total && mkdir total.rolling && cp "$run" runs/.profcore-claimed-0
   profcore merge "$run" "$run" -o total.rolling/next
-  cp "$fixtures/rolling/version-1-$stage" total.rolling/journal
-  quietly consume runs
+  cp "$fixtures/rolling/version-$1" total.rolling/journal
+}
+for stage in {1,2}-{claimed,merged}; do
+  killed_at $stage && quietly consume runs
   holds_runs 2
   equal ./total "$(listing)"
 done
-mkdir total.rolling && echo "profcore rolling merge 2" >total.rolling/journal
+# The journal's sum is published only over the total that it was made from.
+killed_at 2-merged && profcore merge --weighted-input="5,$run" -o total.rolling/next && quietly consume runs
+holds_runs 5
+killed_at 2-merged && profcore merge total "$run" "$run" -o total && quietly consume runs
+holds_runs 4
+killed_at 2-merged && rm total && quietly consume runs
+holds_runs 1
+mkdir total.rolling && echo "profcore rolling merge 3" >total.rolling/journal
 refuses "a later release" consume runs
 
-# Bad files are kept, named, and not read again until they change. So are those of another kind or family.
+# Bad files are kept, named, and not read again until they change. So are those of another kind.
 afresh && cp "$run" runs/good && head -c -16 "$run" >runs/cut && : >runs/empty
 refuses "runs/cut: offset" consume runs
 holds err "the file is kept" "runs/empty: the file is empty" "1 consumed, 1 bad and 1 empty"
@@ -84,7 +94,7 @@ lacks <(grep -E '^(open|rename)' trace) runs/cut
 cp "$run" runs/cut && cp "$run" runs/empty
 cp "$fixtures/instr/cases/clang22-fe.profraw" runs/a-front-end && cp "$fixtures/sample/text/plain.proftext" runs/sampled
 warns "runs/a-front-end" consume runs --failure-mode=all -j 2
-holds err "runs/sampled: expected an instrumentation profile"
+holds err "runs/sampled is left alone"
 holds_runs 3
 equal "./runs/a-front-end ./runs/sampled ./total" "$(listing)"
 afresh && echo damaged >total && cp "$run" runs/a
@@ -127,7 +137,7 @@ exits 7 consume runs -- sh -c 'mkdir runs && cp "$0" runs/a && echo "$@" && exit
 equal "@file --help" "$(cat out)"
 holds_runs 1
 exits 137 consume runs -- sh -c 'kill -KILL $$'
-refuses "1 bad" consume runs -- sh -c 'echo junk >runs/bad; exit 7'
+refuses "1 bad" consume runs -- sh -c 'echo junk >runs/bad.profraw; exit 7'
 refuses "absent: cannot run" consume runs -- absent
 refuses "absent: cannot open" consume absent
 refuses "needs --into" profcore merge --consume runs

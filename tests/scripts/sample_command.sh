@@ -40,9 +40,15 @@ for order in "old new" "new old"; do
 done
 
 # Nothing is dropped or ignored without a word.
-warns "drops the vtable counts" profcore merge text/vtable.proftext -o merged
+quietly profcore merge text/vtable.proftext -o merged
+quietly profcore merge --text merged
+same expected/vtable.proftext out
+warns "drops the vtable counts" profcore merge --extbinary-write-vtable-type-prof=0 text/vtable.proftext -o merged
 warns "drops the profile symbol list" profcore merge --text binary/plain.ext-symlist-zlib.prof
-warns "--gen-partial-profile" profcore merge binary/plain.ext-partial.prof -o merged
+quietly profcore merge binary/plain.ext-partial.prof -o merged
+same binary/plain.ext-partial.prof merged
+quietly profcore merge --gen-partial-profile=0 binary/plain.ext-partial.prof -o merged
+same binary/plain.ext.prof merged
 warns "-use-md5 is ignored" profcore merge --text --use-md5 text/plain.proftext
 warns "leaves out the coldest" profcore merge --output-size-limit=640 text/plain.proftext -o merged
 refuses "Too much profile data" profcore merge --output-size-limit=10 text/plain.proftext -o merged

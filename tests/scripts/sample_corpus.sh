@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../support/harness.sh"
 needs_corpus sample
 
-reads_as() { exits 0 profcore merge --text "$2" -o got && same "$1" got; }
+reads_as() { exits 0 profcore merge --text "${@:2}" -o got && same "$1" got; }
 
 produced=$corpus/sample/produced
 for file in "$produced"/llvm*/*.prof "$produced"/src/*.proftext; do
@@ -17,10 +17,10 @@ upstream=$corpus/sample/upstream-llvm
 for expected in "$upstream"/*/*.expected.proftext; do
   input=${expected%.expected.proftext}
   [ -e "$input" ] || input=$input.proftext
-  reads_as "$expected" "$input"
+  reads_as "$expected" "$input" $([[ $input != */unknown.section.* ]] || echo --allow-loss)
 done
 reads_as "$corpus/perf/hardware/gzip-lbr.gcov.proftext" "$corpus/perf/hardware/gzip-lbr.gcov"
-warns "unknown type" profcore merge --text "$upstream/llvm-14/unknown.section.extbin.profdata"
+refuses "unknown type" profcore merge --text "$upstream/llvm-14/unknown.section.extbin.profdata"
 
 needs llvm-profdata-22
 ln -s "$PROFCORE" llvm-profdata  # Under this name it prints no more than LLVM.

@@ -23,7 +23,8 @@ means_same() {
 for flag in --text --binary --extbinary --use-md5 --split-layout --gen-partial-profile --prof-sym-list=symbols.txt \
   --extbinary-write-vtable-type-prof --convert-sample-profile-layout=flat \
   --function='^_Z' --no-function=main; do
-  agree merge text/plain.proftext --weighted-input=3,text/other.proftext text/vtable.proftext "$flag"
+  agree merge text/plain.proftext --weighted-input=3,text/other.proftext text/vtable.proftext \
+    $([[ $flag == *vtable* ]] || echo --extbinary-write-vtable-type-prof=0) "$flag"
 done
 agree merge --profile-isfs text/other.proftext
 agree merge --output-size-limit=640 text/plain.proftext

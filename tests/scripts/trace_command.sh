@@ -3,7 +3,8 @@
 source "$(dirname "$0")/../support/harness.sh"
 needs python3 gzip llvm-objcopy-22
 cp -r "$fixtures"/trace/spin* .
-gen() { profcore gen --binary=spin --csspgo-preinliner=0 --format=text -o - "$@"; }
+gen_for() { profcore gen --binary="$1" --csspgo-preinliner=0 --format=text -o - "${@:2}"; }
+gen() { gen_for spin "$@"; }
 
 for kind in lbr hybrid; do
   "$root/tests/support/script-to-perf-data" <spin-$kind.script >$kind.data
@@ -88,12 +89,12 @@ holds err "progress: $((tenths / 10)).$((tenths % 10)) of $((tenths / 10)).$((te
 # The trace has no build id, so only its branches show that the program was rebuilt.
 mkdir rebuilt
 cp spin-O1 rebuilt/spin
-refuses "the recording is of another build" gen --binary=rebuilt/spin --perfscript=spin-lbr.script -o kept
+refuses "the recording is of another build" gen_for rebuilt/spin --perfscript=spin-lbr.script -o kept
 holds err "spin-lbr.script: " "in the middle of an instruction"
-warns "most often 0x" gen --binary=rebuilt/spin --perfscript=spin-lbr.script --max-impossible=100 --show-detailed-warning
+warns "most often 0x" gen_for rebuilt/spin --perfscript=spin-lbr.script --max-impossible=100 --show-detailed-warning
 exits 0 gen --perfscript=spin-lbr.script --skip-symbolization -o counters
 lacks err warning
-refuses "the recording is of another build" gen --binary=rebuilt/spin --unsymbolized-profile=counters -o kept
+refuses "the recording is of another build" gen_for rebuilt/spin --unsymbolized-profile=counters -o kept
 
 exits 0 gen --perfscript=spin-lbr.script --show-mmap-events --format=gcc -o spin.afdo
 holds out "Mmap: Binary /opt/spin loaded at 0x"
@@ -103,12 +104,12 @@ holds out "leaf:" " mix:"
 # A real dump of `perf report -D`, in which the one virtual call faults on its vtable.
 entry=$(sed -n 's/.*SAMPLE.*: 0x\([0-9a-f]*\) period.*/\1/;T;p;q' "$fixtures/trace/virtual.loads")
 printf '1\n%s-%s:1\n0\n' "$entry" "$entry" >entry
-exits 0 gen --binary="$fixtures/trace/virtual" --unsymbolized-profile=entry --use-offset=0 --data-access-perftrace="$fixtures/trace/virtual.loads"
+exits 0 gen_for "$fixtures/trace/virtual" --unsymbolized-profile=entry --use-offset=0 --data-access-perftrace="$fixtures/trace/virtual.loads"
 holds out "vtables _ZTV5shape:1"
 refuses "none of 0 samples reads a vtable" gen --perfscript=spin-lbr.script --data-access-perftrace=spin-lbr.script -o kept
 
 ln -s spin current
-exits 0 gen --binary=current --perfscript=spin-lbr.script
+exits 0 gen_for current --perfscript=spin-lbr.script
 same spin-lbr.proftext out
 sed -E 's#(0x[0-9a-f]+)/(0x[0-9a-f]+)#\1(/my files/spin)/\2(/my files/spin)#g' spin-lbr.script >dso.script
 exits 0 gen --perfscript=dso.script
@@ -125,6 +126,8 @@ same clock out
 exits 0 profcore gen --perfscript=spin-threads.script --perf-event=task-clock --format=perfscript -o shrunk
 exits 0 gen --perfscript=shrunk
 same clock out
+for event in cycles cache-misses; do echo "spin 7 1.5: 1 $event:  $(nm spin | sed -n 's/^0*\(.*\) [tT] leaf$/\1/p')" >$event.script; done
+refuses "pass the traces of one event" gen --perfscript={cycles,cache-misses}.script -o kept
 refuses "with and without branch stacks" gen --perfscript=shrunk --perfscript=spin-lbr.script -o kept
 refuses "write --format=bolt" gen --perfscript=spin-lbr.script --format=fdata -o kept
 
@@ -132,11 +135,11 @@ mkdir stripped bare
 llvm-objcopy-22 --strip-all spin stripped/spin
 llvm-objcopy-22 --strip-debug spin bare/spin
 llvm-objcopy-22 --only-keep-debug spin spin.symbols
-refuses "before \`strip\`" gen --binary=stripped/spin --perfscript=spin-lbr.script -o kept
-refuses "no debug information" gen --binary=bare/spin --perfscript=spin-lbr.script -o kept
+refuses "before \`strip\`" gen_for stripped/spin --perfscript=spin-lbr.script -o kept
+refuses "no debug information" gen_for bare/spin --perfscript=spin-lbr.script -o kept
 equal earlier "$(cat kept)"
-exits 0 gen --binary=stripped/spin --debug-binary=spin.symbols --perfscript=spin-lbr.script
+exits 0 gen_for stripped/spin --debug-binary=spin.symbols --perfscript=spin-lbr.script
 same spin-lbr.proftext out
-exits 0 gen --binary=bare/spin --perfscript=spin-lbr.script --skip-symbolization
-exits 0 gen --binary=stripped/spin --perfscript=spin-lbr.script --format=autofdo
+exits 0 gen_for bare/spin --perfscript=spin-lbr.script --skip-symbolization
+exits 0 gen_for stripped/spin --perfscript=spin-lbr.script --format=autofdo
 holds out '->'

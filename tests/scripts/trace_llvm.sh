@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records programs, and compares what `gen` makes of each trace with llvm-profgen 22.
 source "$(dirname "$0")/../support/harness.sh"
-needs llvm-profgen-22 llvm-profdata-22 llvm-nm-22 llvm-objdump-22 clang-22 clang++-22 ld.lld-22 cc python3
+needs gcc-12 llvm-profgen-22 llvm-profdata-22 llvm-nm-22 llvm-objdump-22 clang-22 clang++-22 ld.lld-22 cc python3
 [ "$(uname -m)" = x86_64 ] || skip "the recorder needs x86-64"
 cp "$fixtures"/trace/src/* .
 clang++-22 -std=c++20 "$root/tests/support/soft-lbr.cpp" -o soft-lbr
@@ -117,6 +117,8 @@ agree_in_each_mode libscramble.so
 agree libscramble.so --perfscript=lbr --format=extbinary --use-md5
 agree_in_each_mode linked
 
-cc -O2 -g -fno-omit-frame-pointer -nostdlib -static-pie spin.c -o spin
+# llvm-profgen misreads GCC's discriminators, so this program goes without.
+gcc-12 -O2 -g -fno-omit-frame-pointer -fPIE -S spin.c -o - | sed 's/ discriminator [0-9]*//' >spin.s
+gcc-12 -nostdlib -static-pie spin.s -o spin
 record spin
 agree_in_each_mode spin

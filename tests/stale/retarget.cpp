@@ -208,8 +208,10 @@ TEST_CASE("hashes that cannot be compared, and samples that cannot be checked, g
   other.header.hashes = description.header.hashes == bolt::hash_function::xxh3 ? bolt::hash_function::std_hash
                                                                                : bolt::hash_function::xxh3;
   support::warning_log warnings;
-  must(stale::retarget(other, description, {.on_warning = warnings.handler()}));
-  must(stale::retarget(load("small/samples.fdata"), description, {.on_warning = warnings.handler()}));
+  for (const bolt::profile& old_profile : {other, load("small/samples.fdata")}) {
+    support::check_mentions(support::must_fail(stale::retarget(old_profile, description)), "--allow-loss");
+    must(stale::retarget(old_profile, description, {.on_warning = warnings.handler(), .allow_loss = true}));
+  }
   support::check_mentions(warnings.all.at(0), "different hash functions");
   support::check_mentions(warnings.all.at(1), "with --profile-use-dfs");
   support::check_mentions(warnings.all.at(2), "whichever blocks");

@@ -1,7 +1,7 @@
 """check-union.py UNION PROGRAM...
 
-UNION.lcov and UNION.json must hold the union of what llvm-cov says of each function of each program alone, in
-PROGRAM.json and, with -name-regex=., in PROGRAM.show. All functions but `main` are in shared.hpp.
+UNION.lcov and UNION.json must hold the union of each function of each program alone: of llvm-cov's branches and calls in
+PROGRAM.json, and of our lines in PROGRAM.show. All functions but `main` are in shared.hpp.
 """
 import json
 import re

@@ -80,6 +80,14 @@ def profgen_probes(binary):
             waiting = []
 
 
+def is_same(mine, other):
+    """GCC gives a lambda no first line, so LLVM has 0 where we have that of its class."""
+    if mine == other or not mine or not other:
+        return mine == other
+    pattern = re.sub(r"(operator\\\(\\\)\\ \d+\\ )0", r"\1[0-9]+", re.escape(other))
+    return re.fullmatch(pattern, mine) is not None
+
+
 def main(dump, what, binary, *debug_file):
     ours = lines_of(dump, what, binary, *debug_file)
     if what == "code":
@@ -91,7 +99,7 @@ def main(dump, what, binary, *debug_file):
     same = different = 0
     mine, other = next(ours, None), next(theirs, None)
     while mine or other:
-        if mine == other:
+        if is_same(mine, other):
             same += 1
             mine, other = next(ours, None), next(theirs, None)
             continue

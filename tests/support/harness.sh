@@ -8,20 +8,35 @@ PROFCORE=$(realpath "${PROFCORE:-$root/build/profcore}")
 PROFCORE_LIBRARY=${PROFCORE_LIBRARY:-$(dirname "$PROFCORE")/libprofcore-compiled.a}
 scratch=$(mktemp -d)
 checks=0
-trap 'status=$?; rm -rf "$scratch"; [ $status != 0 ] || echo "$checks checks held"' EXIT
+# A sanitizer's report fails the script, even where a check expects an error or ignores the status.
+reports=$(mktemp -d) && chmod 777 "$reports"
+export {A,UB}SAN_OPTIONS=log_path=$reports/report:verify_asan_link_order=0:handle_sigill=1
+finish() {
+  local status=$?
+  ! cat "$reports"/* >&2 2>/dev/null || status=1
+  rm -rf "$scratch" "$reports"
+  [ $status != 0 ] || echo "$checks checks held"
+  exit $status
+}
+trap finish EXIT
 trap 'echo "FAILED at ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 set -E
 cd "$scratch"
 export LC_ALL=C
 
 profcore() { "$PROFCORE" "$@"; }
+is_sanitized() { grep -q __asan_init "$PROFCORE"; }
+# scaled N: a size that tests scale. The sanitized command, which is far slower, repeats those tests at a tenth of it.
+scaled() { if is_sanitized; then echo $(($1 / 10)); else echo "$1"; fi; }
+# The check for leaks traces the process, which only one tracer can do.
+strace() { ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 command strace "$@"; }
 fail() { echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2; exit 1; }
 skip() { echo "skipped: $*"; exit 77; }
 
 # With PROFCORE_REQUIRE_PEERS, a missing peer or corpus is a failure.
 needs() {
   for program in "$@"; do
-    command -v "$program" >/dev/null && continue
+    type -P "$program" >/dev/null && continue
     [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] || fail "$program is not installed"
     skip "$program is not installed"
   done

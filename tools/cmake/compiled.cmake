@@ -25,5 +25,6 @@ function(profcore_add_compiled headers)
   add_library(profcore-compiled STATIC EXCLUDE_FROM_ALL ${units})
   add_library(profcore::compiled ALIAS profcore-compiled)
   target_link_libraries(profcore-compiled PUBLIC profcore::profcore)
-  target_compile_definitions(profcore-compiled PUBLIC PROFCORE_COMPILED PRIVATE _FILE_OFFSET_BITS=64)
+  target_compile_definitions(profcore-compiled PUBLIC PROFCORE_COMPILED
+                             PRIVATE $<$<EQUAL:${CMAKE_SIZEOF_VOID_P},4>:_FILE_OFFSET_BITS=64>)
 endfunction()

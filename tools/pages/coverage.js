@@ -5,7 +5,7 @@
 //
 // A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
 //   details   by line: [branches, decisions, uses, instantiations]
-//   branch    [text, true count, false count, line]; the count of a constant arm is null
+//   branch    [text, true count, false count, line, further arms...]; the count of a constant arm is null
 //   decision  [[[text, is constant, false vector, true vector]...], [values and result, such as "T-F"...]]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
@@ -85,8 +85,12 @@ function detailsOf({ texts, views, details }, line) {
     make("table", {}, ...[titles, ...rows].map((cells, index) =>
       make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
 
-  const branchTable = (branches) =>
-    table(["Condition", "True", "False"], branches.map(([text, yes, no]) => [code(text), countOf(yes), countOf(no)]));
+  function branchTable(branches) {
+    const rows = branches.map(([text, yes, no, , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
+    const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+    const arms = width > 3 ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
+    return table(["Condition", ...arms], rows);
+  }
 
   function decisionTables([conditions, vectors]) {
     const names = conditions.map((_, index) => `C${index + 1}`);

@@ -110,7 +110,8 @@ arguments::arguments(std::span<const std::string> words, std::span<const flag_li
       if (++i == words.size()) fail(dashed(name) + " needs a value");
       value = words[i];
     }
-    settings_.push_back({first_name(*found), checked_value(*found, std::move(value))});
+    settings_.push_back(
+        {first_name(*found), found->type, checked_value(*found, std::move(value)), operands_.size()});
   }
 }
 
@@ -132,7 +133,13 @@ bool arguments::enabled(std::string_view name, bool otherwise) const {
 }
 
 std::string arguments::text(std::string_view name, std::string_view otherwise) const {
-  return given(name) ? last(name)->value : std::string(otherwise);
+  const setting* const found = last(name);
+  if (found == nullptr) return std::string(otherwise);
+  for (const setting& each : settings_) {
+    if (each.name == name && each.type == flag::input && each.value != found->value)
+      fail(dashed(name) + " takes one file here, and was given " + each.value + " and " + found->value);
+  }
+  return found->value;
 }
 
 std::uint64_t arguments::number(std::string_view name, std::uint64_t otherwise) const {
@@ -149,6 +156,22 @@ std::vector<std::string> arguments::all(std::string_view name) const {
     if (each.name == name) values.push_back(each.value);
   }
   return values;
+}
+
+std::vector<std::string> arguments::inputs() const {
+  std::vector<std::string> paths;
+  for (const setting& each : settings_) {
+    if (each.type == flag::input) paths.push_back(each.value);
+  }
+  return paths;
+}
+
+std::vector<std::string> arguments::outputs() const {
+  std::vector<std::string> paths;
+  for (const setting& each : settings_) {
+    if (each.type == flag::output && &each == last(each.name)) paths.push_back(each.value);
+  }
+  return paths;
 }
 
 std::string_view arguments::last_of(std::span<const std::string_view> names) const {

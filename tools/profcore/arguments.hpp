@@ -12,6 +12,8 @@ struct flag {
   enum type_t : std::uint8_t {
     toggle,  ///< Bare, or `=true`, `=false`, `=1`, `=0`.
     text,
+    input,   ///< A file that the job reads. A second one never replaces the first.
+    output,  ///< A file that it writes.
     number,
     real,
     choice,   ///< One of the `|`-separated words of `value`.
@@ -44,14 +46,21 @@ class arguments {
   std::string text(std::string_view name, std::string_view otherwise = {}) const;
   std::uint64_t number(std::string_view name, std::uint64_t otherwise = 0) const;
   double real(std::string_view name, double otherwise = 0) const;
-  /// Every value of a repeated flag. The other accessors give the last.
+  /// Every value of a repeated flag. The other accessors give the last, but fail for two different inputs.
   std::vector<std::string> all(std::string_view name) const;
+  /// The values of all flags of that type.
+  std::vector<std::string> inputs() const;
+  std::vector<std::string> outputs() const;
   /// Which of several toggles was turned on last, or nothing.
   std::string_view last_of(std::span<const std::string_view> names) const;
   std::string_view last_of(std::initializer_list<std::string_view> names) const {
     return last_of(std::span(names.begin(), names.size()));
   }
   const std::vector<std::string>& operands() const { return operands_; }
+  /// How many of them came before a flag. All did, if it was not given.
+  std::size_t operands_before(std::string_view name) const {
+    return given(name) ? last(name)->operands_before : operands_.size();
+  }
   /// Removes and returns the operands that came after `--`.
   std::vector<std::string> take_trailing_operands();
 
@@ -61,7 +70,9 @@ class arguments {
  private:
   struct setting {
     std::string_view name;
+    flag::type_t type;
     std::string value;
+    std::size_t operands_before = 0;
   };
   const setting* last(std::string_view name) const;
 

@@ -20,7 +20,7 @@ constexpr flag gate_flags[] = {
     {flag::text, "fail-under-file", "METRIC=N", "the same for each file"},
 };
 
-constexpr flag baseline_flag = {flag::text, "baseline", "FILE",
+constexpr flag baseline_flag = {flag::input, "baseline", "FILE",
                                 "show gains and losses against an earlier lcov export"};
 
 /// llvm-cov takes these with every verb.
@@ -35,7 +35,7 @@ constexpr flag llvm_flags[] = {
     {flag::toggle, "show-mcdc-summary"},
     {flag::text, "name", "TEXT"},
     {flag::text, "name-regex", "REGEX"},
-    {flag::text, "name-allowlist", "FILE"},
+    {flag::input, "name-allowlist", "FILE"},
     {flag::real, "region-coverage-lt", "N"},
     {flag::real, "region-coverage-gt", "N"},
     {flag::real, "line-coverage-lt", "N"},
@@ -43,7 +43,7 @@ constexpr flag llvm_flags[] = {
 };
 
 constexpr flag report_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::choice, "format", "text|markdown", "Markdown suits a pull request"},
     {flag::toggle, "json", "", "every figure, missed line, failure and change"},
     {flag::toggle, "missed", "", "list the lines that never ran, as FILE:LINE"},
@@ -53,7 +53,7 @@ constexpr flag report_flags[] = {
 };
 
 constexpr flag cov_export_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::choice, "format", "json|lcov|cobertura|text", "text is llvm-cov's word for json, the default"},
     {flag::toggle, "summary-only", "", "only the totals of each file"},
     {flag::toggle, "skip-functions", "", "leave out functions"},
@@ -64,7 +64,7 @@ constexpr flag cov_export_flags[] = {
 };
 
 constexpr flag cov_html_flags[] = {
-    {flag::text, "output-dir|o|output", "DIR", "the directory to write"},
+    {flag::output, "output-dir|o|output", "DIR", "the directory to write"},
     {flag::text, "project-title", "TEXT"},
     {flag::number, "tab-size", "N"},
     {flag::toggle, "show-instantiations", "", "=false leaves out each instantiation's counts"},
@@ -76,7 +76,7 @@ constexpr flag show_flags[] = {
     {flag::toggle, "show-line-counts-or-regions", "", "add the counts of regions within lines"},
     {flag::choice, "show-branches", "count|percent", "add each condition's arms"},
     {flag::toggle, "show-mcdc", "", "add MC/DC decisions"},
-    {flag::toggle, "show-expansions", "", "add the macros that a line uses"},
+    {flag::toggle, "show-expansions", "", "add the macros that a line uses", true},
     {flag::text, "name", "TEXT", "only the functions whose names hold this"},
     {flag::toggle, "show-line-counts"},
     {flag::toggle, "show-regions"},
@@ -89,16 +89,8 @@ constexpr flag show_flags[] = {
 
 constexpr flag tests_flags[] = {
     {flag::text, "line", "FILE:LINE", "a line to ask about; may be repeated"},
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
 };
-
-/// A static function's name is its file, a colon and its symbol.
-std::string demangle_function(std::string_view name) {
-  const std::size_t start = name.find_last_of(":;") + 1;
-  const std::string readable =
-      name.substr(start).starts_with("_Z") ? profcore::runtime_demangle(name.substr(start)) : "";
-  return readable.empty() || start == 0 ? readable : std::string(name.substr(0, start)) + " " + readable;
-}
 
 /// Sends every name through the program, a line each.
 std::function<std::string(std::string_view)> outside_demangler(const std::vector<std::string>& words,
@@ -115,7 +107,10 @@ std::function<std::string(std::string_view)> outside_demangler(const std::vector
     fail("the demangler " + words[0] + " failed, or did not write one line for each name");
   std::unordered_map<std::string_view, std::string> readable;
   for (std::size_t i = 0; i < names.size(); ++i) readable[names[i]] = std::move(lines[i]);
-  return [readable = std::move(readable)](std::string_view name) { return readable.at(name); };
+  return [readable = std::move(readable)](std::string_view name) {
+    const auto found = readable.find(name);
+    return found != readable.end() ? found->second : std::string();
+  };
 }
 
 /// As in llvm-cov, a function must meet one of the conditions on names, if there are any, and one of those on
@@ -168,15 +163,18 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
         thresholds.push_back(check(coverage::parse_threshold(each, gate.names == "fail-under-file")));
     }
   }
-  const coverage_job job(args);
-  const coverage::baseline before =
-      args.given("baseline") ? check(coverage::load_baseline(args.text("baseline"))) : coverage::baseline{};
-  const coverage::results all = check(coverage::load(job.inputs, job.options, threads(args)));
-  const std::vector<coverage::shortfall> shortfalls = coverage::check(all, thresholds, warn);
+  coverage_job job(args);
+  job.options.keep_mismatched = !thresholds.empty();
+  const coverage::baseline before = args.given("baseline")
+                                        ? check_with_flags(coverage::load_baseline(args.text("baseline")))
+                                        : coverage::baseline{};
+  const coverage::results all = job.conclude(coverage::load(job.inputs, job.options, threads(args)));
+  const std::vector<coverage::shortfall> shortfalls = coverage::check(all, thresholds, warn, threads(args));
   coverage::comparison changes;
-  if (args.given("baseline")) options.changes = &(changes = check(coverage::compare(all, before, warn)));
+  if (args.given("baseline"))
+    options.changes = &(changes = check_with_flags(coverage::compare(all, before, warn_with_flags)));
   options.shortfalls = shortfalls;
-  options.on_warning = warn;
+  options.on_warning = warn_with_flags;
   options.title = args.text("project-title");
   options.tab_size = static_cast<unsigned>(std::min<std::uint64_t>(args.number("tab-size", options.tab_size), 100));
   options.columns = {args.enabled("show-region-summary", true), args.enabled("show-instantiation-summary"),
@@ -191,17 +189,17 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
   if (shows_names && args.given("Xdemangler")) {
     options.demangle = outside_demangler(args.all("Xdemangler"), all);
   } else if (!args.enabled("no-demangle", !is_page && job.options.combine == coverage::combine_mode::llvm)) {
-    options.demangle = demangle_function;
+    options.demangle = coverage::demangle_function;
   }
   clear_progress();
   if (!directory.empty()) {
-    check(is_page ? coverage::save_html(all, directory, options, threads(args))
-                  : coverage::save_sources(all, directory, options));
+    check_with_flags(is_page ? coverage::save_html(all, directory, options, threads(args))
+                             : coverage::save_sources(all, directory, options, threads(args)));
   } else if (options.colors && output == "-" &&
              (options.format == output_format::table || (shows_names && !is_page))) {
-    check(coverage::write(all, profcore::pipe_sink(), options, threads(args)));
+    check_with_flags(coverage::write(all, profcore::pipe_sink(), options, threads(args)));
   } else {
-    check(coverage::save(all, output, options, threads(args)));
+    check_with_flags(coverage::save(all, output, options, threads(args)));
   }
   if (shortfalls.empty()) return;
   for (std::size_t i = 0; i + 1 < shortfalls.size(); ++i)
@@ -268,10 +266,11 @@ void run_tests(const arguments& args) {
     lines.push_back(
         {value.substr(0, colon), static_cast<std::uint32_t>(std::min<std::uint64_t>(number, UINT32_MAX))});
   }
-  if (lines.empty() && !args.given("patch")) fail("say which lines with --line=FILE:LINE or --patch=FILE");
-  const coverage_job job(args);
+  if (lines.empty() && !args.given("patch") && !args.given("since"))
+    fail("say which lines with --line=FILE:LINE, --since=REF or --patch=FILE");
+  coverage_job job(args);
   const std::vector<std::string> paths =
-      check(coverage::profiles_reaching(job.inputs, lines, job.options, threads(args)));
+      job.conclude(coverage::profiles_reaching(job.inputs, lines, job.options, threads(args)));
   clear_progress();
   printer out(args.text("output", "-"));
   for (const std::string& path : paths) out << profcore::printable(path) << "\n";
@@ -287,31 +286,36 @@ std::vector<verb> coverage_verbs() {
            "Print each file's coverage. An operand may be a directory.",
            "profcore cov report build/tests profiles/ --fail-under=lines=80",
            {report_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_report},
+           run_report,
+           true},
           {"show",
            operands,
            "Print the sources with their counts.",
            "profcore cov show build/tests profiles/ src/parser.cpp",
            {show_flags, cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_cov_show},
+           run_cov_show,
+           true},
           {"export",
            operands,
            "Write JSON, lcov or Cobertura for other programs.",
            "profcore cov export --format=lcov build/tests profiles/ -o lcov.info",
            {cov_export_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_cov_export},
+           run_cov_export,
+           true},
           {"html",
            operands,
            "Write a report to read in a browser.",
            "profcore cov html build/tests profiles/ -o coverage",
            {cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_cov_html},
+           run_cov_html,
+           true},
           {"tests",
            operands,
            "Name the profiles that reached a line, or any line of a patch.",
            "profcore cov tests build/tests profiles/ --line=src/parser.cpp:120",
            {tests_flags, coverage_input_flags},
-           run_tests}};
+           run_tests,
+           true}};
 }
 
 }  // namespace cli

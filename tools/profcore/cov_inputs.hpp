@@ -3,14 +3,17 @@
 // From the command line of any `cov` verb to the library's inputs and options.
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "arguments.hpp"
 #include "console.hpp"
+#include "git_changes.hpp"
 #include "input_files.hpp"
 #include "name_filter.hpp"
+#include "overwrite_guard.hpp"
 #include "profcore/coverage.hpp"
 
 namespace cli {
@@ -21,13 +24,15 @@ inline constexpr flag coverage_input_flags[] = {
     {flag::text, "ignore-filename-regex", "REGEX", "leave out the files that match; may be repeated"},
     {flag::text, "path-prefix-map", "OLD=NEW", "change paths in every output; may be repeated"},
     {flag::text, "path-equivalence", "FROM,TO", "read the sources that were in FROM from TO"},
-    {flag::text, "patch", "FILE", "only the lines that this diff adds; - is standard input"},
+    {flag::text, "since", "REF", "only the lines that were added since git's merge base with REF"},
+    {flag::input, "patch", "FILE", "only the lines that this diff adds; - is standard input"},
     {flag::toggle, "no-markers", "", "don't obey LCOV_EXCL_ and GCOVR_EXCL_ comments"},
     {flag::choice, "combine", "union|llvm", "how instantiations count: together, or as in llvm-cov"},
-    {flag::text, "arch", "NAME", "the part of a universal binary to read"},
+    {flag::text, "arch", "NAME", "the part of a universal binary to read", true},
     {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
-    {flag::text, "instr-profile", "FILE"},
-    {flag::text, "object", "FILE"},
+    {flag::input, "instr-profile", "FILE"},
+    {flag::input, "object", "FILE"},
+    {flag::output, "report", "FILE", "write what became of every input as JSON"},
     {flag::toggle, "sources"},
     {flag::toggle, "empty-profile"},
     {flag::text, "compilation-dir", "DIR"},
@@ -35,6 +40,31 @@ inline constexpr flag coverage_input_flags[] = {
     {flag::refused, "debug-file-directory", "", "name the binaries, or their directory"},
     {flag::refused, "check-binary-ids", "", "a profile that fits no binary is always reported"},
 };
+
+/// The library's messages name its options.
+inline profcore::diagnostic with_flags(const profcore::diagnostic& what) {
+  constexpr std::pair<std::string_view, std::string_view> flags[] = {
+      {"load_options::source_locations", "--path-equivalence=FROM,TO"},
+      {"load_options::prefix_map", "--path-prefix-map=OLD=NEW"},
+      {"load_options::obey_markers", "--no-markers"},
+      {"load_options::patch", "--patch"},
+      {"export_options::skip_expansions", "--skip-expansions"},
+      {"export_options::summary_only", "--summary-only"}};
+  std::string message = what.message();
+  for (const auto& [option, spelling] : flags) {
+    if (const std::size_t at = message.find(option); at != std::string::npos)
+      message.replace(at, option.size(), spelling);
+  }
+  return {what.code(), message, what.where(), what.file()};
+}
+
+inline void warn_with_flags(const profcore::diagnostic& warning) { warn(with_flags(warning)); }
+
+template <class T>
+T check_with_flags(profcore::result<T> outcome) {
+  if (!outcome) fail(with_flags(outcome.error()));
+  return check(std::move(outcome));
+}
 
 /// What a verb is to measure. The options point into it.
 class coverage_job {
@@ -46,7 +76,14 @@ class coverage_job {
     if (args.enabled("debuginfod")) fail("--debuginfod is not supported: name the binaries");
     take_operands(args);
     take_architectures(args.all("arch"));
-    options.on_warning = warn;
+    options.on_warning = warn_with_flags;
+    options.on_open = will_read;
+    options.report = &account_;
+    report_path_ = args.text("report");
+    if (const char* const path = std::getenv("LD_LIBRARY_PATH")) {
+      for (const std::string_view each : split(path, ':'))
+        options.library_directories.emplace_back(each.empty() ? "." : each);
+    }
     options.on_progress = [](std::size_t done, std::size_t total) { show_progress("profiles read", done, total); };
     const bool as_llvm = args.text("combine", is_own_name() ? "union" : "llvm") == "llvm";
     options.combine = as_llvm ? coverage::combine_mode::llvm : coverage::combine_mode::united;
@@ -64,12 +101,39 @@ class coverage_job {
                             [&](const name_test& matches) { return matches(path); });
       };
     }
-    if (args.given("patch")) options.patch = &patch_.emplace(check(coverage::load_patch(args.text("patch"))));
+    if (args.given("since") && args.given("patch")) fail("--since and --patch both say what changed; pass one");
+    if (args.given("since")) options.patch = &patch_.emplace(changes_since(args.text("since")));
+    if (args.given("patch")) options.patch = &patch_.emplace(load_patch(args.text("patch")));
   }
   coverage_job(const coverage_job&) = delete;
   coverage_job& operator=(const coverage_job&) = delete;
 
+  /// Writes the account, whether or not the library's call succeeded.
+  template <class T>
+  T conclude(profcore::result<T> outcome) const {
+    if (!report_path_.empty()) {
+      printer out(report_path_);
+      out << coverage::to_json(account_);
+      out.commit();
+    }
+    for (const std::string& path : inputs.profiles) {
+      if (outcome && inputs.profiles.size() > 1 && path != "-" && !exists(path)) {
+        fail({profcore::errc::duplicate,
+              "the file was deleted meanwhile; if a rolling merge took it, it could count twice",
+              {},
+              path});
+      }
+    }
+    return check_with_flags(std::move(outcome));
+  }
+
  private:
+  static coverage::patch load_patch(const std::string& path) {
+    profcore::result<coverage::patch> read = coverage::load_patch(path);
+    if (read || read.error().code() != profcore::errc::empty) return check(std::move(read));
+    throw advised_error{read.error(), "note: --since=REF runs git itself, and passes if nothing has changed"};
+  }
+
   static std::vector<coverage::path_prefix> prefixes(const arguments& args, const std::string& name,
                                                      char separator) {
     const std::string demand = "--" + name + " takes two directories with '" + separator + "' between them, not '";
@@ -90,7 +154,9 @@ class coverage_job {
       const bool is_first = &operand == args.operands().data() && !args.given("object");
       // For llvm-cov a directory holds sources, even if a build lies in it.
       const bool is_source = !is_first && (exists(operand) ? !is_own_name() && exists(operand + "/.") : has_moved);
-      (is_source ? sources : files).push_back(operand);
+      const bool follows_flag =
+          static_cast<std::size_t>(&operand - args.operands().data()) >= args.operands_before("sources");
+      (is_source || (follows_flag && exists(operand + "/.")) ? sources : files).push_back(operand);
     }
     if (is_own_name()) {
       for (const char* name : {"object", "instr-profile"}) {
@@ -104,6 +170,9 @@ class coverage_job {
       for (const std::string& path : args.all("instr-profile")) inputs.profiles.push_back(path);
       for (coverage::binary_input& each : inputs.binaries) each.is_optional = true;
     }
+    for (const coverage::binary_input& each : inputs.binaries) will_read(each.path);
+    for (const auto* paths : {&inputs.profiles, &inputs.sources})
+      std::for_each(paths->begin(), paths->end(), will_read);
     if (inputs.binaries.empty() && !inputs.sources.empty())
       fail("no operand is a binary; name the programs that ran, and not a script that starts them");
     if (inputs.profiles.empty() && !inputs.binaries.empty() && !args.enabled("empty-profile"))
@@ -119,6 +188,8 @@ class coverage_job {
   }
 
   std::optional<coverage::patch> patch_;
+  coverage::account account_;
+  std::string report_path_;
 };
 
 }  // namespace cli

@@ -8,7 +8,7 @@ std::span<const family> families() {
   static const family all[] = {
       {profile_family::instr, "instr", "instrumentation profiles", instr_merge(), instr_show(), instr_overlap()},
       {profile_family::sample, "sample", "sample profiles", sample_merge(), sample_show(), sample_overlap()},
-      {profile_family::bolt, "", "BOLT profiles", bolt_merge(), bolt_show(), bolt_overlap()},
+      {profile_family::bolt, "bolt", "BOLT profiles", bolt_merge(), bolt_show(), bolt_overlap()},
   };
   return all;
 }

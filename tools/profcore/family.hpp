@@ -5,6 +5,7 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
+#include "merge_inputs.hpp"
 #include "profcore/common.hpp"
 #include "threads.hpp"
 
@@ -16,6 +17,18 @@ struct merge_request {
   profcore::basic_merge_options options;
   cli::threads threads;
   std::string output;
+
+  /// The input that the output will replace, if there is one. The output keeps all that it holds.
+  const profcore::merge_input* total() const { return find_total(inputs); }
+
+  /// Whether the output takes the place of inputs, and so may lose nothing of them.
+  bool refuses_loss(const arguments& args) const {
+    return !options.allow_loss && (total() != nullptr || args.enabled("consume"));
+  }
+  /// Whether flags must leave what the total holds as it is.
+  bool guards_total(const arguments& args) const {
+    return total() != nullptr && (args.given("into") || !options.allow_loss);
+  }
 
   /// Prints a warning, and enters it in the report.
   void warn(const profcore::diagnostic& warning) const {
@@ -60,7 +73,7 @@ overlap_part bolt_overlap();
 /// What the command can do with a family's profiles.
 struct family {
   profcore::profile_family id;
-  std::string_view flag;     ///< Insists on this family, if it has one.
+  std::string_view flag;     ///< Insists on this family.
   std::string_view subject;  ///< For messages.
   merge_part merge;
   show_part show;

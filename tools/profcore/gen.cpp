@@ -9,6 +9,7 @@
 #include "profcore/trace.hpp"
 #include "progress.hpp"
 #include "threads.hpp"
+#include "until_exit.hpp"
 #include "verb.hpp"
 
 namespace cli {
@@ -18,13 +19,13 @@ namespace sample = profcore::sample;
 namespace trace = profcore::trace;
 
 constexpr flag gen_flags[] = {
-    {flag::text, "binary", "FILE", "the program, shared library or kernel that was recorded"},
-    {flag::text, "perfscript|ps", "FILE", "the text of 'perf script'; can be repeated; - is standard input"},
-    {flag::text, "perfdata|pd", "FILE", "perf.data, as a file or a directory; can be repeated"},
-    {flag::text, "output|o", "FILE", "where to write; - is standard output"},
+    {flag::input, "binary", "FILE", "the program, shared library or kernel that was recorded"},
+    {flag::input, "perfscript|ps", "FILE", "the text of 'perf script'; can be repeated; - is standard input"},
+    {flag::input, "perfdata|pd", "FILE", "perf.data, as a file or a directory; can be repeated"},
+    {flag::output, "output|o", "FILE", "where to write; - is standard output"},
     {flag::choice, "format", "extbinary|binary|text|gcc|fdata|bolt|autofdo|perfscript", "fdata is for llvm-bolt"},
     {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
-    {flag::text, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
+    {flag::input, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
     {flag::number, "pid", "N", "count this process only"},
     {flag::text, "perf-event", "NAME", "count this event only, such as cycles"},
     {flag::toggle, "kernel", "", "the binary is a Linux kernel image"},
@@ -34,10 +35,10 @@ constexpr flag gen_flags[] = {
     {flag::toggle, "use-md5", "", "write names as hashes"},
     {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
 
-    {flag::text, "unsymbolized-profile|up", "FILE", "read counters that --skip-symbolization wrote", true},
-    {flag::text, "llvm-sample-profile", "FILE", "pre-inline, merge, trim and nest this profile", true},
-    {flag::text, "data-access-perftrace", "FILE", "add vtable counts from this text of 'perf report -D'", true},
-    {flag::text, "dwp", "FILE", "the package of split DWARF (default: BINARY.dwp)", true},
+    {flag::input, "unsymbolized-profile|up", "FILE", "read counters that --skip-symbolization wrote", true},
+    {flag::input, "llvm-sample-profile", "FILE", "pre-inline, merge, trim and nest this profile", true},
+    {flag::input, "data-access-perftrace", "FILE", "add vtable counts from this text of 'perf report -D'", true},
+    {flag::input, "dwp", "FILE", "the package of split DWARF (default: BINARY.dwp)", true},
     {flag::text, "filter-build-id", "ID", "count the addresses that have this prefix", true},
     {flag::real, "max-impossible", "PERCENT", "fail if more branches do not fit the binary (default: 25)", true},
     {flag::toggle, "show-detailed-warning", "", "list the places of impossible branches", true},
@@ -81,7 +82,9 @@ constexpr flag gen_flags[] = {
     {flag::real, "profile-density-threshold", "N", "advise more samples below this density (default: 50)", true},
     {flag::number, "profile-density-cutoff-hot", "N", "judge density by N millionths (default: 990000)", true},
     {flag::toggle, "extbinary-write-vtable-type-prof", "", "=0 leaves vtable counts out of the file", true},
-    {flag::choice, "gcov-version", "1|2|407", "the version of --format=gcc (default: 2)", true},
+    {flag::choice, "gcov-version", "1|2|3|407", "of --format=gcc (default: 3 for a program of GCC 16, else 2)",
+     true},
+    {flag::toggle, "allow-loss", "", "only warn if the format lacks what the compiler needs", true},
     {flag::refused,
      "show-disassembly-only|disassemble-functions|show-source-locations|show-canonical-fname|show-pseudo-probe", "",
      "profcore prints no disassembly; use llvm-objdump -dl"},
@@ -136,7 +139,7 @@ trace::generate_options generate_options_from(const arguments& args) {
   if (args.given("profile-summary-cold-count")) refine.cold_count = args.number("profile-summary-cold-count");
   options.fill_zero_for_all_functions = args.enabled("fill-zero-for-all-funcs");
   options.list_symbols = args.enabled("populate-profile-symbol-list");
-  options.totals_from_lines = args.enabled("update-total-samples");
+  options.totals_from_lines = args.enabled("update-total-samples", args.text("format") == "gcc");
   options.max_tail_calls =
       args.enabled("infer-missing-frames", true) ? narrowed(args, "max-search-depth", options.max_tail_calls) : 0;
   return options;
@@ -192,14 +195,6 @@ void check_flags(const arguments& args) {
     fail("--format=perfscript takes one trace, since each has mappings of its own");
   if (compacts && args.given("pid"))
     fail("--format=perfscript keeps every process; pass --pid when you read its output");
-}
-
-/// Leaves `value` to the end of the process, which frees a large profile far sooner than its destructor would.
-template <class T>
-T& until_exit(T value) {
-  static T* volatile kept = nullptr;  // A leak checker finds it here.
-  kept = new T(std::move(value));
-  return *kept;
 }
 
 /// Counts the bytes of each trace in turn as progress.
@@ -312,16 +307,31 @@ sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code)
   return check(trace::generate(counts, code, options, threads(args)));
 }
 
-void run_gen(const arguments& args) {
-  check_flags(args);
-  const std::string format = args.text("format", "extbinary"), output = args.text("output");
-  if (format == "perfscript") return compact_trace(args);
-  trace::elf_symbolizer& code = until_exit(check(trace::elf_symbolizer::open(
+trace::elf_symbolizer open_binary(const arguments& args, bool name_files) {
+  return check(trace::elf_symbolizer::open(
       args.text("binary"), {.debug_file = args.text("debug-binary"),
                             .dwp_file = args.text("dwp"),
                             .use_probes = !args.enabled("use-dwarf-correlation"),
                             .functions_from_symbols = args.enabled("load-function-from-symbol", true),
-                            .layout_only = counts_by_address(args)})));
+                            .layout_only = counts_by_address(args),
+                            .name_files = name_files}));
+}
+
+/// The one that the program's compiler reads, or 0 for another format.
+std::uint32_t gcov_version_from(const arguments& args) {
+  if (args.text("format") != "gcc" || args.enabled("skip-symbolization")) return 0;
+  if (args.given("gcov-version"))
+    return static_cast<std::uint32_t>(to_number(args.text("gcov-version"), "--gcov-version"));
+  return check(open_binary(args, false).newest_gcc_release()) >= 16 ? 3 : 2;
+}
+
+void run_gen(const arguments& args) {
+  check_flags(args);
+  const std::string format = args.text("format", "extbinary"), output = args.text("output");
+  if (format == "perfscript") return compact_trace(args);
+  const std::uint32_t gcov_version = gcov_version_from(args);
+  trace::elf_symbolizer& code =
+      until_exit(open_binary(args, gcov_version == 3 && !args.given("llvm-sample-profile")));
   if (format == "fdata") return check(trace::save_fdata(count_traces(args, code), code, output, warn));
   if (counts_by_address(args) || args.enabled("skip-symbolization")) {
     using trace::counter_format;
@@ -337,7 +347,9 @@ void run_gen(const arguments& args) {
   sample::write_options options{.use_md5 = args.enabled("use-md5"), .on_warning = warn};
   options.vtables = format == "extbinary" &&
                     args.enabled("extbinary-write-vtable-type-prof", args.given("data-access-perftrace"));
-  options.gcov_version = static_cast<std::uint32_t>(to_number(args.text("gcov-version", "2"), "--gcov-version"));
+  options.drop_vtables = !args.enabled("extbinary-write-vtable-type-prof", true);
+  options.gcov_version = gcov_version;
+  options.allow_loss = args.enabled("allow-loss");
   if (format != "extbinary")
     options.format = format == "text"  ? file_format::sample_text
                      : format == "gcc" ? file_format::sample_gcov

@@ -55,14 +55,16 @@ bool is_in_command(const std::vector<std::string>& before) {
          });
 }
 
-void expand(const std::vector<std::string>& words, int depth, std::vector<std::string>& expanded) {
+void expand(const std::vector<std::string>& words, int depth, std::vector<std::string>& expanded,
+            std::vector<std::string>& files) {
   for (const std::string& word : words) {
     if (!word.starts_with('@') || !exists(word.substr(1)) || is_in_command(expanded)) {
       expanded.push_back(word);
     } else if (depth == 16) {
       fail("the response file " + word.substr(1) + " includes itself");
     } else {
-      expand(shell_words(read_text(word.substr(1)), word.substr(1)), depth + 1, expanded);
+      files.push_back(word.substr(1));
+      expand(shell_words(read_text(word.substr(1)), word.substr(1)), depth + 1, expanded, files);
     }
   }
 }
@@ -71,14 +73,11 @@ void expand(const std::vector<std::string>& words, int depth, std::vector<std::s
 
 std::vector<std::string> read_lines(const std::string& path) { return check(profcore::read_lines(path)); }
 
-std::vector<std::string> expand_response_files(const std::vector<std::string>& words) {
+std::vector<std::string> expand_response_files(const std::vector<std::string>& words,
+                                               std::vector<std::string>& files) {
   std::vector<std::string> expanded;
-  expand(words, 0, expanded);
+  expand(words, 0, expanded, files);
   return expanded;
-}
-
-void add_input(std::vector<profcore::merge_input>& inputs, const std::string& path) {
-  for (profcore::merge_input& each : profcore::expand_input(path, 1, warn)) inputs.push_back(std::move(each));
 }
 
 profcore::renamer read_remapping(const std::string& path) { return check(profcore::read_remapping(path)); }
@@ -98,19 +97,26 @@ bool is_newer(const std::string& a, const std::string& b) {
   return fs::last_write_time(to_path(a), ignored) > fs::last_write_time(to_path(b), ignored);
 }
 
-bool is_same_file(const std::string& a, const std::string& b) {
+bool is_directory(const std::string& path) {
   std::error_code ignored;
-  return fs::equivalent(to_path(a), to_path(b), ignored) && fs::is_regular_file(to_path(a), ignored);
+  return fs::is_directory(to_path(path), ignored);
 }
 
-std::function<bool(const std::string&)> same_file_as(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(to_path(path), error);
-  if (error) return [](const std::string&) { return false; };
-  return [path, size](const std::string& other) {
-    std::error_code ignored;
-    return fs::file_size(to_path(other), ignored) == size && is_same_file(other, path);
-  };
+bool is_regular_file(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && fs::is_regular_file(to_path(path), ignored);
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return is_regular_file(a) && is_regular_file(b) && fs::equivalent(to_path(a), to_path(b), ignored);
+}
+
+profcore::file_format format_of(const std::string& path) {
+  if (!is_regular_file(path)) return profcore::file_format::unknown;
+  profcore::result<profcore::file_stream> in = profcore::file_stream::open(path);
+  const profcore::result<profcore::file_format> format = in ? profcore::detect_format(*in) : in.error();
+  return format ? *format : profcore::file_format::unknown;
 }
 
 }  // namespace cli

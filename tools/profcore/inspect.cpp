@@ -1,6 +1,5 @@
 // The verbs `show` and `overlap`.
 #include "family.hpp"
-#include "input_files.hpp"
 #include "profcore/common.hpp"
 #include "verb.hpp"
 
@@ -8,10 +7,11 @@ namespace cli {
 namespace {
 
 constexpr flag inspect_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::toggle, "json", "", "print JSON"},
     {flag::toggle, "instr"},
     {flag::toggle, "sample"},
+    {flag::toggle, "bolt"},
 };
 
 const family& family_to_inspect(profcore::file_stream& in, const arguments& args) {
@@ -19,16 +19,9 @@ const family& family_to_inspect(profcore::file_stream& in, const arguments& args
   return requested != nullptr ? *requested : family_for(family_of(check(profcore::detect_format(in))), in.name());
 }
 
-printer output_for(const arguments& args) {
-  for (const std::string& profile : args.operands()) {
-    if (is_same_file(profile, args.text("output", "-"))) fail("the output would replace the profile " + profile);
-  }
-  return printer(args.text("output", "-"));
-}
-
 void run_show(const arguments& args) {
   if (args.operands().empty() && (args.given("debug-info") || args.given("binary-file"))) {
-    printer out = output_for(args);
+    printer out(args.text("output", "-"));
     show_executable(args, out);
     return out.commit();
   }
@@ -37,7 +30,7 @@ void run_show(const arguments& args) {
   const family& found = family_to_inspect(in, args);
   const show_part& part = found.show;
   args.allow_only({inspect_flags, part.flags}, found.subject);
-  printer out = output_for(args);
+  printer out(args.text("output", "-"));
   part.run(in, args, out);
   out.commit();
 }
@@ -49,7 +42,7 @@ void run_overlap(const arguments& args) {
   const family& found = family_to_inspect(base, args);
   const overlap_part& part = found.overlap;
   args.allow_only({inspect_flags, part.flags}, found.subject);
-  printer out = output_for(args);
+  printer out(args.text("output", "-"));
   part.run(base, test, args, out);
   out.commit();
 }

@@ -31,6 +31,8 @@ instr::read_options executables::reading() const {
 
 void show_executable(const arguments& args, printer& out) {
   const std::string format = args.enabled("json") ? "json" : args.text("show-format", "text");
+  if (args.given(debug_info_flag.names) && args.given(binary_file_flag.names))
+    fail("--debug-info and --binary-file both name the executable to show; pass one");
   const std::string path = args.text(debug_info_flag.names, args.text(binary_file_flag.names));
   const instr::executable program = check(instr::load_executable_with_sources(path, read_options()));
   if (format != "text") {

@@ -1,4 +1,5 @@
-#include <optional>
+#include <algorithm>
+#include <map>
 
 #include "executables.hpp"
 #include "family.hpp"
@@ -21,7 +22,7 @@ constexpr flag instr_merge_flags[] = {
     {flag::number, "for-llvm", "N", "write for LLVM release N (default: the one that made the inputs)"},
     {flag::toggle, "write-prev-version"},
     {flag::text, "path-prefix-map", "OLD=NEW", "rewrite the paths in the names of static functions"},
-    {flag::text, "remapping-file|r", "FILE", "rename functions by lines of OLD NEW"},
+    {flag::input, "remapping-file|r", "FILE", "rename functions by lines of OLD NEW"},
     debug_info_flag,
     binary_file_flag,
     correlation_warnings_flag,
@@ -38,7 +39,7 @@ constexpr flag instr_merge_flags[] = {
     {flag::toggle, "memprof-full-schema"},
     {flag::refused, "memprof-random-hotness|memprof-random-hotness-seed", "",
      "it makes figures up, to test the compiler; edit the YAML of 'show --memory' instead"},
-    {flag::text, "supplement-instr-with-sample", "FILE"},
+    {flag::input, "supplement-instr-with-sample", "FILE"},
     {flag::real, "zero-counter-threshold", "SHARE"},
     {flag::number, "suppl-min-size-threshold", "N"},
     {flag::number, "instr-prof-cold-threshold", "N"},
@@ -65,23 +66,75 @@ renamer renamer_from(const arguments& args) {
   };
 }
 
-instr::write_options write_options_from(const arguments& args, const merge_request& request) {
-  instr::write_options options;
-  if (args.last_of({"text", "binary", "extbinary"}) == "text") {
-    options.format = profcore::file_format::instr_text;
-    if (args.given("for-llvm")) fail("--for-llvm does not apply to text, which has no versions");
-  } else {
-    keep_binary_off_terminal(request.output);
+bool has_idle_function(const std::string& path) {
+  const instr::profile total = check(instr::load(path));
+  std::map<std::string_view, bool> has_run;
+  for (const instr::record& each : total.records()) {
+    const auto is_set = [](std::uint64_t value) { return value != 0; };
+    has_run[each.name] |= std::any_of(each.counters.begin(), each.counters.end(), is_set) ||
+                          std::any_of(each.bitmap.begin(), each.bitmap.end(), is_set);
   }
-  if (args.enabled("write-prev-version")) options.indexed_version = 11;
+  return std::any_of(has_run.begin(), has_run.end(), [](const auto& each) { return !each.second; });
+}
+
+/// The options that keep what a total holds. Only `--into` also keeps its format.
+instr::stored_options options_for_total(const merge_request& request, const arguments& args) {
+  const profcore::merge_input* const total = request.total();
+  const profcore::file_format format = total != nullptr ? format_of(total->path) : profcore::file_format::unknown;
+  if (format != profcore::file_format::instr_indexed && format != profcore::file_format::instr_text)
+    return {{request.options}};
+  instr::stored_options kept = check(instr::options_of(total->path, request.options));
+  if (args.given("into")) return kept;
+  kept.writing = {.keep_vtable_names = kept.writing.keep_vtable_names};
+  return kept;
+}
+
+instr::stored_options options_from(const merge_request& request, const arguments& args) {
+  const instr::stored_options kept = options_for_total(request, args);
+  instr::stored_options chosen = kept;
+  instr::write_options& writing = chosen.writing;
+  if (const std::string_view format = args.last_of({"text", "binary", "extbinary"}); !format.empty())
+    writing.format = format == "text" ? profcore::file_format::instr_text : profcore::file_format::instr_indexed;
+  if (writing.format != profcore::file_format::instr_text) {
+    keep_binary_off_terminal(request.output);
+  } else if (args.given("for-llvm")) {
+    fail("--for-llvm does not apply to text, which has no versions");
+  }
+  if (args.enabled("write-prev-version")) writing.indexed_version = 11;
   if (args.given("for-llvm"))
-    options.indexed_version =
+    writing.indexed_version =
         check(instr::indexed_version_for_llvm(llvm_release_from(args, 0, request.warnings())));
-  options.sparse = args.enabled("sparse");
-  options.keep_vtable_names = args.enabled("keep-vtable-symbols");
-  options.filter = name_filter_from(args);
-  options.on_warning = request.warnings();
-  return options;
+  writing.sparse = args.enabled("sparse");
+  writing.keep_vtable_names |= args.enabled("keep-vtable-symbols");
+  writing.filter = name_filter_from(args);
+  writing.on_warning = request.warnings();
+  writing.refuses_loss = request.refuses_loss(args);
+
+  instr::merge_options& merging = chosen.merging;
+  if (args.given("for-llvm")) merging.heap_version = args.number("for-llvm") < 21 ? 3 : 4;
+  if (args.given("memprof-version"))
+    merging.heap_version = static_cast<std::uint32_t>(std::stoul(args.text("memprof-version")));
+  merging.all_heap_figures |= args.enabled("memprof-full-schema");
+  merging.rename = renamer_from(args);
+  merging.max_traces = args.number("temporal-profile-trace-reservoir-size", merging.max_traces);
+  merging.max_trace_length = args.number("temporal-profile-max-trace-length", merging.max_trace_length);
+
+  if (!request.guards_total(args)) return chosen;
+  if (writing.indexed_version != 0 && writing.indexed_version < kept.writing.least_indexed_version)
+    refuse_for_total(args.given("for-llvm") ? "for-llvm" : "write-prev-version");
+  if (merging.heap_version < kept.merging.heap_version)
+    refuse_for_total(args.given("memprof-version") ? "memprof-version" : "for-llvm");
+  // No count is lost, and `merge -sparse a -o a` is common.
+  if (writing.sparse && args.given("into") && has_idle_function(request.total()->path)) refuse_for_total("sparse");
+  if (args.given("temporal-profile-trace-reservoir-size") || args.given("temporal-profile-max-trace-length")) {
+    const instr::profile_survey held = check(instr::survey_function(request.total()->path, {}));
+    const std::vector<instr::temporal_trace>& traces = held.kept.metadata().traces;
+    if (traces.size() > merging.max_traces) refuse_for_total("temporal-profile-trace-reservoir-size");
+    for (const instr::temporal_trace& each : traces) {
+      if (each.functions.size() > merging.max_trace_length) refuse_for_total("temporal-profile-max-trace-length");
+    }
+  }
+  return chosen;
 }
 
 void supplement(instr::profile& data, const instr::sample_outline& samples, const merge_request& request,
@@ -97,20 +150,12 @@ void supplement(instr::profile& data, const instr::sample_outline& samples, cons
 }
 
 void run_instr_merge(const merge_request& request, const arguments& args) {
-  const instr::write_options writing = write_options_from(args, request);
-  instr::merge_options options{request.options};
+  auto [options, writing] = options_from(request, args);
   const executables programs(args);
   const instr::read_options reading = programs.reading();
   options.executables = reading.executables;
   options.find_executable = reading.find_executable;
   options.profiled_binaries = reading.profiled_binaries;
-  if (args.given("for-llvm")) options.heap_version = args.number("for-llvm") < 21 ? 3 : 4;
-  if (args.given("memprof-version"))
-    options.heap_version = static_cast<std::uint32_t>(std::stoul(args.text("memprof-version")));
-  options.all_heap_figures = args.enabled("memprof-full-schema");
-  options.rename = renamer_from(args);
-  options.max_traces = args.number("temporal-profile-trace-reservoir-size", options.max_traces);
-  options.max_trace_length = args.number("temporal-profile-max-trace-length", options.max_trace_length);
   const std::string sampled = args.text("supplement-instr-with-sample");
   if (sampled.empty())
     return check(instr::merge_and_save(request.inputs, request.output, options, writing, request.threads));

@@ -1,6 +1,5 @@
 // The verb `order`.
 #include "executables.hpp"
-#include "input_files.hpp"
 #include "profcore/instr.hpp"
 #include "verb.hpp"
 
@@ -10,7 +9,7 @@ namespace {
 namespace instr = profcore::instr;
 
 constexpr flag instr_order_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::number, "num-test-traces", "N", "keep the last N traces aside, and rate the order by them"},
     debug_info_flag,
     binary_file_flag,
@@ -20,8 +19,6 @@ constexpr flag instr_order_flags[] = {
 void run_instr_order(const arguments& args) {
   if (args.operands().size() != 1) fail("order takes one profile; see 'profcore order --help'");
   const std::string& path = args.operands()[0];
-  const std::string output = args.text("output", "-");
-  if (is_same_file(path, output)) fail("the output would replace the profile " + path);
   const executables programs(args);
   const instr::record_list list = check(instr::read_as_stored(open_input(path), programs.reading()));
   const std::span<const instr::temporal_trace> traces = list.metadata().traces;
@@ -37,7 +34,7 @@ void run_instr_order(const arguments& args) {
   const std::size_t training = traces.size() - static_cast<std::size_t>(kept_aside);
   const std::vector<std::uint64_t> order = instr::order_functions(traces.first(training));
 
-  printer out(output);
+  printer out(args.text("output", "-"));
   out << "# Ordered " << order.size() << " functions\n";
   if (kept_aside != 0) {
     const auto area = static_cast<float>(instr::page_fault_area(order, traces.subspan(training)));

@@ -13,6 +13,7 @@ extern "C" int __wgetmainargs(int* count, wchar_t*** words, wchar_t*** environme
 
 #include "console.hpp"
 #include "input_files.hpp"
+#include "overwrite_guard.hpp"
 #include "threads.hpp"
 #include "verb.hpp"
 
@@ -20,6 +21,8 @@ namespace cli {
 namespace {
 
 using command_words = std::span<const std::string>;
+
+std::vector<std::string> response_files;
 
 std::vector<verb> first_words() {
   const verb cov{"cov", "", "Reports source coverage from binaries and their profiles.", "", {}, nullptr};
@@ -70,6 +73,9 @@ void run_verb(const verb& chosen, const std::string& invocation, command_words l
   }
   const arguments args(line, chosen.flags);
   if (args.enabled("warnings-as-errors")) treat_warnings_as_errors();
+  guard_outputs(args);
+  for (const std::string& path : response_files) will_read(path);
+  if (!chosen.picks_inputs) std::for_each(args.operands().begin(), args.operands().end(), will_read_all);
   const progress_display progress(args.enabled("progress"));
   chosen.run(args);
 }
@@ -98,7 +104,7 @@ void run_named_verb(const std::string& command, const std::vector<verb>& verbs, 
 
 void run(std::string_view program, const std::vector<std::string>& line) {
   const std::string name(program.substr(program.find_last_of("/\\") + 1));
-  const std::vector<std::string> expanded = expand_response_files(line);
+  const std::vector<std::string> expanded = expand_response_files(line, response_files);
   if (name.find("llvm-") != std::string::npos || name.find("merge-fdata") != std::string::npos) borrow_llvm_name();
   if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
   if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
@@ -144,6 +150,8 @@ int main(int argc, char** argv) {
   // A closed pipe or a size limit then fails a write, and is reported like any other error.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // If a parent had this ignored, the status of a program that we run would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
   std::signal(SIGBUS, [](int) {
     constexpr std::string_view message =
         "error: a mapped input, such as the executable, shrank while it was being read\n";

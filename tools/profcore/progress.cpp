@@ -24,7 +24,7 @@ struct {
   steady::time_point start;
   std::string step;
   std::atomic<std::uint64_t> bytes_read, bytes_expected;
-  bool is_shown = false, is_for_log = false, is_drawn = false, has_ended = false;
+  bool is_shown = false, is_for_log = false, is_drawn = false, has_ended = false, may_draw = true;
 } progress;
 
 // A message that can't be written has nowhere to be reported.
@@ -39,6 +39,7 @@ std::string mebibytes(std::uint64_t bytes) {
 }
 
 void report() {
+  if (!progress.is_for_log && !progress.may_draw) return;
   std::string line = progress.step.empty() ? "" : progress.step + ", ";
   if (const std::uint64_t done = progress.bytes_read; done != 0) {
     line += mebibytes(done);
@@ -102,6 +103,12 @@ profcore::file_stream open_input(const std::string& path) {
   progress.bytes_expected += in.size().value_or(0);
   in.on_read(count_bytes_read);
   return in;
+}
+
+void leave_terminal_to_command() {
+  const std::scoped_lock held(progress.guard);
+  erase();
+  progress.may_draw = false;
 }
 
 void clear_progress() { write_error_stream({}); }

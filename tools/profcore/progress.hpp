@@ -28,6 +28,8 @@ void count_bytes_read(std::uint64_t bytes);
 /// Opens a file, or fails. Reading it counts as progress.
 profcore::file_stream open_input(const std::string& path);
 
+/// Ends the drawing for good, since another program writes to the terminal from now on. Lines for a log go on.
+void leave_terminal_to_command();
 /// Erases the drawing before other text takes its place.
 void clear_progress();
 /// Writes to standard error, in place of the drawing.

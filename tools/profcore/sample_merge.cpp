@@ -1,6 +1,7 @@
 #include "input_files.hpp"
 #include "name_filter.hpp"
 #include "sample_common.hpp"
+#include "until_exit.hpp"
 
 namespace cli {
 namespace {
@@ -12,10 +13,10 @@ constexpr flag sample_merge_flags[] = {
     {flag::toggle, "binary"},
     {flag::toggle, "extbinary"},
     {flag::toggle, "gcc", "", "samples: write the format of gcc -fauto-profile"},
-    {flag::choice, "gcov-version", "1|2|407"},
+    {flag::choice, "gcov-version", "1|2|3|407"},
     {flag::toggle, "use-md5", "", "samples: store names as MD5 hashes"},
     {flag::toggle, "compress-all-sections"},
-    {flag::text, "prof-sym-list", "FILE", "samples: add the binary's symbols, one a line"},
+    {flag::input, "prof-sym-list", "FILE", "samples: add the binary's symbols, one a line"},
     {flag::toggle, "gen-partial-profile", "", "samples: a function that is missing is not thereby cold", true},
     {flag::choice, "convert-sample-profile-layout", "nest|flat", "contexts to inlinees, or either to functions"},
     {flag::toggle, "generate-merged-base-profiles"},
@@ -28,7 +29,7 @@ constexpr flag sample_merge_flags[] = {
     {flag::number, "sample-frame-depth-for-cold-context"},
     {flag::number, "profile-summary-cutoff-cold"},
     {flag::number, "profile-summary-cold-count"},
-    {flag::text, "remapping-file|r"},
+    {flag::input, "remapping-file|r"},
     {flag::text, "function"},
     {flag::text, "no-function"},
     is_flow_sensitive_flag,
@@ -44,13 +45,29 @@ constexpr flag sample_merge_flags[] = {
 /// One run of `merge`, from the merged profile to the output.
 class sample_job {
  public:
-  sample_job(const merge_request& request, const arguments& args) : request_(request), args_(args) {}
+  sample_job(const merge_request& request, const arguments& args) : request_(request), args_(args) {
+    const profcore::merge_input* const total = request.total();
+    if (total == nullptr || family_of(format_of(total->path)) != profcore::profile_family::sample) return;
+    const sample::write_options found = check(sample::options_of(total->path));
+    // Only `--into` keeps the format, but no sum loses the counts of the file that it replaces.
+    kept_ = args.given("into") ? found : sample::write_options{.vtables = found.vtables};
+    keeps_format_ = args.given("into");
+    if (!request.guards_total(args)) return;
+    if (args.enabled("use-md5") && format() == file_format::sample_extensible && !found.use_md5)
+      refuse_for_total("use-md5");
+    if (keeps_format_ && found.format == file_format::sample_gcov && gcov_version() != found.gcov_version)
+      refuse_for_total("gcov-version");
+  }
 
   void run() {
-    const sample::write_options writing = write_options();
+    sample::write_options writing = write_options();
     sample::merge_options options{request_.options};
     if (args_.given("remapping-file")) options.rename = read_remapping(args_.text("remapping-file"));
     samples_ = check(sample::merge(request_.inputs, options, request_.threads));
+    if (!samples_.sources.empty()) keep_sources(writing);
+    if (keeps_format_ && args_.enabled("profile-isfs") && !samples_.kind.flow_sensitive &&
+        kept_.format == file_format::sample_extensible)
+      refuse_for_total("profile-isfs");
     select_discriminator_pass(samples_, args_);
     reduce_cold_contexts();
     convert_layout();
@@ -65,6 +82,8 @@ class sample_job {
              "--output-size-limit leaves out the coldest " + std::to_string(dropped) + " of the functions");
     }
     check(sample::save(samples_, request_.output, writing, request_.threads));
+    // A rolling merge runs again and again.
+    if (!args_.given("into")) until_exit(std::move(samples_));
   }
 
  private:
@@ -80,8 +99,11 @@ class sample_job {
              conflicts[0].cause + ")");
   }
 
+  std::string_view chosen_format() const { return args_.last_of({"text", "binary", "extbinary", "gcc"}); }
+
   file_format format() const {
-    const std::string_view name = args_.last_of({"text", "binary", "extbinary", "gcc"});
+    const std::string_view name = chosen_format();
+    if (name.empty()) return kept_.format;
     if (name == "gcc") return file_format::sample_gcov;
     return name == "text"     ? file_format::sample_text
            : name == "binary" ? file_format::sample_binary
@@ -100,14 +122,29 @@ class sample_job {
   sample::write_options write_options() const {
     const bool is_text = format() == file_format::sample_text;
     if (!is_text) keep_binary_off_terminal(request_.output);
-    return {
-        .format = format(),
-        .use_md5 = extensible_flag("use-md5"),
-        .compress = extensible_flag("compress-all-sections"),
-        .vtables = extensible_flag("extbinary-write-vtable-type-prof", is_text),
-        .split_layout = extensible_flag("split-layout", is_text),
-        .on_warning = request_.warnings(),
-        .gcov_version = static_cast<std::uint32_t>(to_number(args_.text("gcov-version", "2"), "--gcov-version"))};
+    return {.format = format(),
+            .use_md5 = extensible_flag("use-md5") || kept_.use_md5,
+            .compress = extensible_flag("compress-all-sections") || kept_.compress,
+            .vtables = extensible_flag("extbinary-write-vtable-type-prof", is_text) || kept_.vtables,
+            .split_layout = extensible_flag("split-layout", is_text) || kept_.split_layout,
+            .on_warning = request_.warnings(),
+            .gcov_version = gcov_version(),
+            .drop_vtables = !args_.enabled("extbinary-write-vtable-type-prof", true) && !kept_.vtables,
+            .allow_loss = request_.options.allow_loss,
+            .refuses_loss = request_.refuses_loss(args_)};
+  }
+
+  /// Only version 3 of GCC's format has source files, so it is the default for a profile with them.
+  void keep_sources(sample::write_options& writing) const {
+    const bool needs_extensible = writing.use_md5 || writing.compress || writing.split_layout || writing.vtables;
+    if (keeps_format_ || !chosen_format().empty()) return;
+    // A flag of the extensible format asks for it only by implication, which is no leave to lose them.
+    if (needs_extensible) writing.refuses_loss = !writing.allow_loss;
+    if (!needs_extensible) writing.format = file_format::sample_gcov;
+  }
+
+  std::uint32_t gcov_version() const {
+    return static_cast<std::uint32_t>(args_.number("gcov-version", kept_.gcov_version));
   }
 
   void reduce_cold_contexts() {
@@ -168,26 +205,22 @@ class sample_job {
   }
 
   void mark_partial() {
-    if (samples_.kind.partial && !args_.given("gen-partial-profile")) {
-      tell(profcore::errc::data_loss,
-           "an input is marked as a partial profile and the output is not; --gen-partial-profile marks it");
-    }
-    samples_.kind.partial = extensible_flag("gen-partial-profile");
+    if (samples_.kind.partial && request_.total() != nullptr && args_.given("into")) return;
+    if (args_.given("gen-partial-profile")) samples_.kind.partial = extensible_flag("gen-partial-profile");
   }
 
   const merge_request& request_;
   const arguments& args_;
+  sample::write_options kept_;  // How the total is written, if there is one.
+  bool keeps_format_ = false;
   sample::profile samples_;
 };
 
 }  // namespace
 
 merge_part sample_merge() {
-  return {sample_merge_flags, [](const merge_request& request, const arguments& args) {
-            // Freeing a large profile piece by piece takes a twentieth of the run, so it is left to the exit.
-            static auto* const job = new sample_job(request, args);
-            job->run();
-          }};
+  return {sample_merge_flags,
+          [](const merge_request& request, const arguments& args) { sample_job(request, args).run(); }};
 }
 
 }  // namespace cli

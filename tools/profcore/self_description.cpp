@@ -95,7 +95,7 @@ void print_zsh(const std::vector<verb>& verbs, printer& out) {
       if (known->type == flag::choice) {
         out << ":value:(" << choices_of(*known) << ")";
       } else if (known->type != flag::toggle) {
-        out << (known->type == flag::text ? ":value:_files" : ":number: ");
+        out << (known->type == flag::number || known->type == flag::real ? ":number: " : ":value:_files");
       }
       out << "' \\\n";
     }

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "bolt_process.hpp"
-#include "input_files.hpp"
 #include "llvm_release.hpp"
 #include "percent.hpp"
 #include "progress.hpp"
@@ -24,8 +23,8 @@ using profcore::file_format;
 constexpr std::string_view similarity_flag = "name-similarity-function-matching-threshold";
 
 constexpr flag shared_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
-    {flag::text, "binary", "FILE", "the new binary, in place of NEW"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::input, "binary", "FILE", "the new binary, in place of NEW"},
     {flag::real, "stale-threshold", "PERCENT", "fail if a larger share of the functions is stale"},
     {flag::real, "max-lost", "PERCENT", "fail if a larger share of the weight is invalid or unmatched"},
     {flag::number, similarity_flag, "N", "edit distance in a namespace; 0 ignores names"},
@@ -34,8 +33,9 @@ constexpr flag shared_flags[] = {
 };
 
 constexpr flag inference_flags[] = {
-    {flag::text, "old-binary", "FILE", "samples and fdata: the binary that was profiled"},
+    {flag::input, "old-binary", "FILE", "samples and fdata: the binary that was profiled"},
     {flag::number, "stale-matching-max-func-size", "N", "infer no function of more blocks (default: 20000)"},
+    {flag::toggle, "allow-loss", "", "only warn if OLD cannot be compared with NEW, or written whole", true},
 };
 
 constexpr flag stale_flags[] = {
@@ -48,6 +48,7 @@ constexpr flag bolt_figure_flags[] = {
     {flag::toggle, "match-with-call-graph", "", "pair functions by their callers and callees"},
     {flag::toggle, "stale-matching-with-pseudo-probes", "", "pair functions by GUID"},
     {flag::toggle, "profile-ignore-hash", "", "compare numbers of blocks instead of hashes"},
+
     {flag::refused, "lite", "", "a description holds every function, as with --lite=0"},
 };
 
@@ -96,7 +97,6 @@ class carrying {
       fail(verb_name + " takes a profile and a new build; see 'profcore " + verb_name + " --help'");
     }
     new_path_ = args.given("binary") ? args.text("binary") : args.operands()[1];
-    for (const std::string& binary : {args.text("old-binary"), args.text("binary")}) refuse_as_output(binary);
     options_.matching.stages = stages_;
     options_.matching.name_similarity_threshold = bounded(similarity_flag, 0);
     options_.max_inferred_blocks = bounded("stale-matching-max-func-size", options_.max_inferred_blocks);
@@ -115,9 +115,7 @@ class carrying {
     is_new_binary_ =
         args_.given("binary") || new_format == file_format::elf ||
         (new_format == file_format::unknown && family_of(old_format) == profcore::profile_family::instr);
-    if (is_new_binary_) {
-      refuse_as_output(new_path_);
-    } else {
+    if (!is_new_binary_) {
       expect_input(new_path_);
       new_file.on_read(count_bytes_read);
     }
@@ -136,12 +134,8 @@ class carrying {
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(args_.number(name, otherwise), UINT32_MAX));
   }
 
-  void refuse_as_output(const std::string& binary) const {
-    if (!binary.empty() && is_same_file(binary, args_.text("output", "-")))
-      fail("the output would replace the binary " + binary);
-  }
-
   carried_profile carry_bolt(profcore::file_stream& old_file, profcore::file_stream& new_file) {
+    options_.allow_loss = args_.enabled("allow-loss");
     bolt::profile old_profile = check(bolt::read(old_file, read_options()));
     args_.allow_only(
         {shared_flags, inference_flags, stale_flags, bolt_figure_flags, release_flags, llvm_bolt_flags},
@@ -179,7 +173,8 @@ class carrying {
     const sample::write_options writing{
         .format = args_.enabled("text") ? file_format::sample_text : format,
         .use_md5 = !old_profile.functions.empty() && old_profile.functions[0].name.is_hashed(),
-        .on_warning = warn};
+        .on_warning = warn,
+        .allow_loss = args_.enabled("allow-loss")};
     return {std::move(carried.report), [writing, made = std::move(carried.profile)](const std::string& path) {
               if (writing.format != file_format::sample_text) keep_binary_off_terminal(path);
               check(sample::save(made, path, writing));
@@ -234,12 +229,8 @@ void enforce_limits(const stale::report& report, const arguments& args) {
 }
 
 void run_stale(const arguments& args) {
-  const std::string output = args.text("output", "-");
-  for (const std::string& input : args.operands()) {
-    if (is_same_file(input, output)) fail("the report would replace the input " + input);
-  }
   const stale::report report = carrying(args, "stale").run().report;
-  printer out(output);
+  printer out(args.text("output", "-"));
   args.enabled("json") ? void(out << to_json(report)) : print_report(report, args.enabled("report-stale"), out);
   out.commit();
   enforce_limits(report, args);

@@ -15,7 +15,7 @@ namespace {
 namespace bolt = profcore::bolt;
 
 constexpr flag description_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write; - is standard output"},
+    {flag::output, "output|o", "FILE", "where to write; - is standard output"},
 
     {flag::toggle, "profile-write-pseudo-probes", "", "include pseudo-probes"},
     {flag::toggle, "profile-use-dfs", "", "number the blocks depth first"},
@@ -88,9 +88,7 @@ class bolt_process {
 
 void run_describe(const arguments& args) {
   if (args.operands().size() != 1) fail("describe takes one binary; see 'profcore describe --help'");
-  const std::string &binary = args.operands()[0], output = args.text("output", "-");
-  if (is_same_file(binary, output)) fail("the output would replace the binary");
-  check(bolt::save(describe_binary(binary, args), output, {.on_warning = warn}));
+  check(bolt::save(describe_binary(args.operands()[0], args), args.text("output", "-"), {.on_warning = warn}));
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ struct verb {
   std::vector<flag_list> flags;
   /// Returns on success, and ends through `cli::fail` otherwise.
   void (*run)(const arguments&);
+  /// It picks its inputs from what the operands lead to, and shows only those to the overwrite guard.
+  bool picks_inputs = false;
 };
 
 verb merge_verb();

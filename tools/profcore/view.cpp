@@ -2,7 +2,6 @@
 #include "profcore/view.hpp"
 
 #include "console.hpp"
-#include "input_files.hpp"
 #include "name_filter.hpp"
 #include "percent.hpp"
 #include "threads.hpp"
@@ -14,9 +13,9 @@ namespace {
 namespace view = profcore::view;
 
 constexpr flag view_flags[] = {
-    {flag::text, "output|o", "FILE", "where to write (default: standard output)"},
+    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::toggle, "json", "", "write JSON"},
-    {flag::text, "binary", "FILE", "the program that was profiled; a perf recording needs it"},
+    {flag::input, "binary", "FILE", "the program that was profiled; a perf recording needs it"},
     {flag::toggle, "demangle", "", "demangle the names of C++ and Rust (default: true)"},
     {flag::number, "num-threads|j", "N", "threads for a perf recording (default: one a processor)"},
 };
@@ -35,9 +34,9 @@ constexpr flag diff_flags[] = {
 constexpr flag view_export_flags[] = {
     {flag::choice, "format", "pprof|folded", "pprof (the default), or a line for each stack"}};
 constexpr flag view_html_flags[] = {
-    {flag::text, "baseline", "OLD", "colour the page by the change since this profile"}};
+    {flag::input, "baseline", "OLD", "colour the page by the change since this profile"}};
 constexpr flag old_binary_flag[] = {
-    {flag::text, "old-binary", "FILE", "the program of OLD, if it is not --binary"}};
+    {flag::input, "old-binary", "FILE", "the program of OLD, if it is not --binary"}};
 
 profcore::demangler demangler_from(const arguments& args) {
   return args.enabled("demangle", true) ? view::default_demangler() : profcore::demangler();
@@ -49,7 +48,6 @@ std::size_t row_limit(const arguments& args) {
 
 view::profile load_view(const arguments& args, const std::string& path, std::string_view binary_flag = "binary",
                         std::size_t heaviest_only = 0) {
-  if (is_same_file(path, args.text("output", "-"))) fail("the output would replace the profile " + path);
   view::options options{.on_warning = warn, .with_places = args.given("function"), .heaviest_only = heaviest_only};
   options.binary = args.text(binary_flag, args.text("binary"));
   options.with_files = !options.binary.empty() && (args.text("by") == "file" || args.given("function"));

@@ -19,10 +19,11 @@ struct merge_options : basic_merge_options {};
 /// the largest value that llvm-bolt reads. An input is added whole or not at all, and their order never matters.
 ///
 /// A function whose hash, id or blocks differ between inputs is `errc::incompatible`: calls name their targets
-/// by an ordinal in one binary, so no part of another build's profile can be kept as it is.
+/// by an ordinal in one binary, so no part of another build's profile can be kept as it is. Different build ids,
+/// and samples of different events, are the same error unless `allow_loss` is set.
 class merger {
  public:
-  /// Of `options`, it uses `limits` and `on_warning`.
+  /// Of `options`, it uses `limits`, `on_warning` and `allow_loss`.
   PROFCORE_API explicit merger(merge_options options = {});
 
   /// Adds fdata or YAML. It fails as `read` does, but an empty input is only a warning. A weight of 0 is
@@ -38,7 +39,8 @@ class merger {
   /// Takes over what another merger holds.
   PROFCORE_API result<void> add(merger&& other);
 
-  /// The sum, which leaves the merger empty. It is `errc::empty` if no input held a profile.
+  /// The sum, which leaves the merger empty. It is `errc::empty` if no input held a profile, and without
+  /// `allow_loss`, `errc::conflict` if two functions have one id.
   PROFCORE_API result<profile> finish();
 
   /// The same, but the merger keeps its sum.

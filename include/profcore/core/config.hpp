@@ -13,13 +13,13 @@
 #include "profcore/detail/base/linkage.hpp"
 
 #define PROFCORE_VERSION_MAJOR 1
-#define PROFCORE_VERSION_MINOR 0
+#define PROFCORE_VERSION_MINOR 1
 #define PROFCORE_VERSION_PATCH 0
-#define PROFCORE_VERSION_STRING "1.0.0"
+#define PROFCORE_VERSION_STRING "1.1.0"
 
 namespace profcore::inline v1 {
 
-/// Such as `1.0.0`. The macros `PROFCORE_VERSION_STRING`, `_MAJOR`, `_MINOR` and `_PATCH` have the same.
+/// Such as `1.1.0`. The macros `PROFCORE_VERSION_STRING`, `_MAJOR`, `_MINOR` and `_PATCH` have the same.
 inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 
 }  // namespace profcore::inline v1

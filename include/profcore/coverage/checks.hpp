@@ -31,21 +31,34 @@ struct threshold {
 /// Parses `METRIC=PERCENT`, or a bare `PERCENT` of lines. Anything else is `errc::invalid_argument`.
 PROFCORE_API result<threshold> parse_threshold(std::string_view text, bool is_for_each_file = false);
 
-/// A threshold that was not met.
+/// A threshold that was not met, or that can't be judged.
 struct shortfall {
   coverage::threshold threshold = {};
   std::string path = {};  ///< Empty for the totals.
   figure found = {};
   std::uint64_t needed = 0;  ///< How many more must be covered.
+  std::string doubt = {};    ///< If not empty, why the figures can't be trusted. `found` and `needed` are then 0.
 };
 
 /// Such as `lines: 79.99% (7999 of 10000) is 0.01 points under 80%; cover 1 more`.
 PROFCORE_API std::string to_string(const shortfall& failure);
 
+namespace detail {
+PROFCORE_API std::vector<shortfall> check_results(const results& all, std::span<const threshold> thresholds,
+                                                  const warning_handler& on_warning, executor_ref threads);
+}
+
 /// The thresholds that fail. A figure is never rounded up to a pass. Where there is nothing to cover, a threshold
-/// holds; if that is so of the whole project, `on_warning` is told.
-PROFCORE_API std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
-                                          const warning_handler& on_warning = {});
+/// holds; if that is so of all the files, `on_warning` is told.
+///
+/// Any threshold fails, with a `doubt`, if the account shows that the figures may be too good: for a library that
+/// was not found, a source that has changed or that no binary holds, a function that is left out or shares its
+/// counts, or a metric that the binaries don't measure.
+template <executor Executor = inline_executor>
+std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
+                             const warning_handler& on_warning = {}, Executor&& threads = {}) {
+  return detail::check_results(all, thresholds, on_warning, threads);
+}
 
 /// The lines of one file in an earlier measurement.
 struct baseline_file {
@@ -86,8 +99,9 @@ struct comparison {
 };
 
 /// Compares every line, also outside a patch, since a change can cost coverage anywhere. The baseline is taken to
-/// be from before the patch, which tells where lines and files moved. `on_warning` is told of files whose lines
-/// seem to have moved without that. It is `errc::incompatible` if the two have no path in common.
+/// be from before the patch, which tells where lines and files moved. A file whose lines seem to have moved
+/// without that has only its figures, and `on_warning` is told. It is `errc::incompatible` if the two have no path
+/// in common.
 PROFCORE_API result<comparison> compare(const results& now, const baseline& before,
                                         const warning_handler& on_warning = {});
 

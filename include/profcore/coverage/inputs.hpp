@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profcore/core/bytes.hpp"
 #include "profcore/core/options.hpp"
 #include "profcore/core/result.hpp"
 
@@ -18,23 +19,39 @@ struct binary_input {
   std::string path = {};
   std::string architecture = {};  ///< Which part of a universal Mach-O file to read, such as `arm64`.
   bool is_optional = false;       ///< It is no cause for a warning if it was not compiled so.
+  byte_span bytes = {};           ///< If there are any, they are its content, and `path` only names it.
 };
 
-/// The files of one measurement.
+/// A profile in memory, in any form that a file could have.
+struct profile_bytes {
+  std::string name = {};
+  byte_span bytes = {};
+};
+
+/// The files of one measurement. Bytes in memory are used during `load` only.
 struct inputs {
   std::vector<binary_input> binaries = {};
   /// Raw, text or indexed instrumentation profiles, in any mix. With none, every count is 0.
   std::vector<std::string> profiles = {};
   /// Source files and directories. If there are any, only they are reported.
   std::vector<std::string> sources = {};
+  std::vector<profile_bytes> profiles_in_memory = {};  ///< They follow `profiles`.
 };
 
 /// Tells operands apart by their content. A directory gives the profiles and binaries anywhere under it; one that
-/// has neither is a directory of sources. A pipe is a profile. A file that is named twice counts once.
+/// has neither, or only objects among its sources, is a directory of sources. A pipe is a profile. Profiles count
+/// as in `list_inputs`.
 ///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
-/// and `not_a_profile` for a file that is neither a binary, a profile nor text.
+/// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both
+/// raw and merged profiles, and those of `list_inputs`.
 PROFCORE_API result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options = {});
+
+/// A line of a file after a change, without the blanks around it.
+struct shown_line {
+  std::uint32_t number = 0;
+  std::string text = {};
+};
 
 /// What a patch does to one file.
 struct changed_file {
@@ -45,17 +62,29 @@ struct changed_file {
   /// One added line, which tells this file from others of the same name; 0 if there is none.
   std::uint32_t sample_line = 0;
   std::string sample_text = {};
+  /// The added lines and their context, ascending. The source must have them, or the numbers are of another
+  /// version.
+  std::vector<shown_line> shown = {};
+  /// The patch says that it differs, but not how, as in `Binary files differ`. After `Only in` it may be a
+  /// directory.
+  bool is_hidden = false;
+  /// Version control doesn't know it, so all of it is new, though `added` is empty.
+  bool is_untracked = false;
+  /// It is the directory of another repository, which has changed in ways that the patch doesn't show.
+  bool is_submodule = false;
 };
 
 /// The files that a change leaves behind. Deleted ones are not listed.
 struct patch {
   std::vector<changed_file> files = {};
+  std::string root = {};  ///< The directory that the paths start from. Without it they are matched by their ends.
 };
 
 /// Parses a unified diff, as `git diff`, `git format-patch` and `diff -u` write it. Several changes to one file, as
-/// in a series of commits, are applied in turn. `name` is for errors. Empty text is an empty patch.
+/// in a series of commits, are applied in turn. `name` is for errors.
 ///
-/// Errors: `malformed` or `truncated`, with the line, and `unsupported` for context, combined and coloured diffs,
+/// Errors: `empty` for text that is blank, as after a failed `git`, or that describes commits without their
+/// changes; `malformed` or `truncated`, with the line; and `unsupported` for context, combined and coloured diffs,
 /// and for a series that starts with its newest commit.
 PROFCORE_API result<patch> parse_patch(std::string_view text, std::string_view name = {});
 

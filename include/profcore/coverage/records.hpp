@@ -4,15 +4,17 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "profcore/core/config.hpp"
+#include "profcore/detail/coverage/declarations.hpp"
 
 namespace profcore::inline v1::coverage {
 
-/// A place in a source file. Both count from 1, and columns count bytes.
+/// A place in a source file. Both count from 1, and columns count bytes. Column 0 is an unknown one.
 struct position {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
@@ -110,7 +112,7 @@ struct region {
   std::uint64_t count = 0;
 };
 
-/// A condition, and how often it was true and false.
+/// A place where control can go several ways, and how often it took each. A condition has two arms: true and false.
 struct branch {
   std::uint32_t line = 0;
   std::string_view path = {};
@@ -120,6 +122,16 @@ struct branch {
   bool is_true_folded = false;  ///< The compiler knew that it is never true, so that arm is not counted.
   bool is_false_folded = false;
   bool is_in_decision = false;  ///< It is also a condition of a `decision`.
+  /// The counts of the third arm and the later ones, as a `switch` can have.
+  std::vector<std::uint64_t> more_arms = {};
+
+  /// How many arms it has, folded ones included.
+  std::size_t arms() const noexcept { return 2 + more_arms.size(); }
+  /// The count of an arm, where 0 is the true one and 1 the false one.
+  std::uint64_t count(std::size_t arm) const noexcept {
+    return arm == 0 ? true_count : arm == 1 ? false_count : more_arms[arm - 2];
+  }
+  bool is_folded(std::size_t arm) const noexcept { return arm == 0 ? is_true_folded : arm == 1 && is_false_folded; }
 };
 
 /// One operand of the `&&` and `||` in a decision.
@@ -166,7 +178,8 @@ struct function {
 };
 
 /// All that is known of one source file. Each list is in order of line, and sums up all instantiations. Names and
-/// paths are views into the `results` that it came from.
+/// paths are views into the `results` that it came from. Any list may be empty, if the compiler does not measure
+/// it.
 struct file {
   std::string_view path = {};
   coverage::summary summary = {};
@@ -177,10 +190,15 @@ struct file {
   std::vector<branch> branches = {};
   std::vector<decision> decisions = {};
   std::vector<line_range> patched = {};  ///< Under a patch, the lines that it adds. All else is limited to those.
+  /// What an LLVM mapping adds, for the formats that show each instantiation and each use of a macro. Else null.
+  std::shared_ptr<const detail::compiled_code> compiled = {};
 };
 
 /// The stretches of lines that never ran. Lines without code, such as comments, don't end one; the end of a
 /// patch's added lines does.
 PROFCORE_API std::vector<line_range> missed_lines(const file& source);
+
+/// The readable form of the name of a C++ or Rust function, or nothing. It suits `write_options::demangle`.
+PROFCORE_API std::string demangle_function(std::string_view name);
 
 }  // namespace profcore::inline v1::coverage

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/coverage/account.hpp"
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/coverage/records.hpp"
 #include "profcore/detail/base/owned.hpp"
@@ -53,9 +54,18 @@ struct load_options {
   /// Limits the results to the files that it changes, and to the lines that it adds. It is used during the call
   /// only.
   const coverage::patch* patch = nullptr;
+  /// Where to look for the shared libraries that the binaries link, besides their own search paths and the
+  /// system's. `combine_mode::llvm` looks for none.
+  std::vector<std::string> library_directories = {};
+  /// Makes `combine_mode::llvm` too count a mismatched function as missed and notice a changed source, for `check`.
+  bool keep_mismatched = false;
+  /// Told of each source and library that is found on the way, before it is read, on the caller's thread.
+  std::function<void(const std::string& path)> on_open = {};
+  /// Receives the account, or as much as there is of it when the call fails.
+  coverage::account* report = nullptr;
 };
 
-/// The coverage of a project. It holds every function once, and makes a `file` when asked, on any thread.
+/// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
 class results {
  public:
   /// The paths of the files. They are sorted, except that `combine_mode::llvm` keeps the order of
@@ -67,12 +77,14 @@ class results {
   PROFCORE_API summary totals() const;
   /// The name of every instantiation, as the linker knows it.
   PROFCORE_API std::vector<std::string_view> function_names() const;
+  /// What became of every input.
+  PROFCORE_API const coverage::account& account() const noexcept;
 
  private:
   friend detail::results_access;
   results() = default;
 
-  profcore::detail::owned<detail::model<>> model_;
+  profcore::detail::owned<detail::project<>> project_;
 };
 
 namespace detail {
@@ -80,17 +92,25 @@ PROFCORE_API result<results> load_results(const inputs& from, const load_options
 PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> take);
 }  // namespace detail
 
-/// Joins the binaries' mappings with the profiles' counts. The executor merges raw profiles. A function whose
-/// counts don't fit its mapping is left out with a warning that names it.
+/// Joins the binaries' mappings with the profiles' counts. The executor reads the profiles. Whatever does not fit
+/// is in the account, and a warning names it.
 ///
 /// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
 /// a source that does not exist, `empty` if no file is left to report (unless a patch is the reason),
-/// `limit_exceeded`, and, with the file, section and offset, `truncated`, `malformed` or `unsupported`. A profile
-/// has those of `instr::merge`.
+/// `stale` for a patch that is not of these sources, `limit_exceeded`, and, with the file, section and offset,
+/// `truncated`, `malformed` or `unsupported`. A profile has those of `instr::scan`.
 template <executor Executor = inline_executor>
 result<results> load(const inputs& from, const load_options& options = {}, Executor&& threads = {}) {
   return detail::load_results(from, options, threads);
 }
+
+/// Results from your own data, for every writer and gate. The files are copied, with their names. Their lists may
+/// be in any order, their summaries are worked out, and files of one path are summed. The options that choose, mark
+/// and rename files apply; `combine` does not.
+///
+/// Errors: `invalid_argument` for a file without a path or a record without a line, `limit_exceeded` for a line
+/// past 2^24, and `empty` and `stale` as in `load`.
+PROFCORE_API result<results> from_files(std::span<const file> files, const load_options& options = {});
 
 /// Hands each file to `take`, one at a time. The only errors are those of `take`.
 template <record_sink<file> Take>
@@ -109,8 +129,8 @@ PROFCORE_API result<std::vector<std::string>> find_reaching(const inputs& from, 
                                                             const load_options& options, executor_ref threads);
 }
 
-/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of
-/// `from.profiles`. Given one raw profile for each test, these are the tests to run after a change.
+/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of the
+/// inputs. Given one raw profile for each test, these are the tests to run after a change.
 ///
 /// Errors: those of `load`, and `not_found` for one of `lines` that holds no code.
 template <executor Executor = inline_executor>

@@ -37,6 +37,8 @@ struct export_options {
   bool skip_branches = false;  ///< In lcov and Cobertura.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
+  /// JSON whose uses of macros would take more than this is `errc::limit_exceeded`, before anything is written.
+  std::uint64_t max_expansion_bytes = std::uint64_t{4} << 30;
 };
 
 /// The columns of tables.
@@ -60,7 +62,7 @@ struct source_options {
   branch_style branches = branch_style::none;
   bool mcdc = false;
   bool binary_counts = false;  ///< 1 in place of any larger count, as for a profile of one-byte counters.
-  /// If set, the instantiations that it accepts are shown, in place of whole files.
+  /// If set, the instantiations that it accepts are shown, in place of whole files. Threads call it at once.
   std::function<bool(std::string_view name, const summary& figures)> keep_function = {};
 };
 
@@ -72,7 +74,7 @@ struct write_options {
   source_options source = {};
   /// For a terminal, in tables and sources. Control bytes in the text are then escaped.
   bool colors = false;
-  /// Gives the readable form of a name, or nothing. Exports keep the linker's names.
+  /// Gives the readable form of a name, or nothing. Exports keep the linker's names. Threads call it at once.
   std::function<std::string(std::string_view name)> demangle = {};
   std::string title = {};  ///< Of pages.
   unsigned tab_size = 4;   ///< In pages.
@@ -92,9 +94,11 @@ PROFCORE_API result<void> save_results(const results& all, const std::string& pa
                                        executor_ref threads);
 PROFCORE_API result<void> save_pages(const results& all, const std::string& directory, const write_options& options,
                                      executor_ref threads);
+PROFCORE_API result<void> save_annotated(const results& all, const std::string& directory,
+                                         const write_options& options, executor_ref threads);
 }  // namespace detail
 
-/// Writes a few files' worth at a time. The executor shares out those of lcov and of the table. Errors are those of
+/// Writes a few files' worth at a time. The executor shares out the files, and changes no byte. Errors are those of
 /// the sink. The formats that show sources warn once of those that can't be read, and fail with `errc::not_found`
 /// if none can.
 template <sink Sink, executor Executor = inline_executor>
@@ -110,7 +114,11 @@ result<void> save(const results& all, const std::string& path, const write_optio
 }
 
 /// Writes `index.html` and a page for each file into `directory`, which is made if need be. They open from disk,
-/// with no network. `options.format` is not used. Errors are those of `save`.
+/// with no network. `options.format` is not used.
+///
+/// The directory must be new, empty, or hold an earlier report, whose pages are replaced or removed. Any other is
+/// `errc::invalid_argument`, and so is a link or a user's file in the place of a page. Nothing is touched then.
+/// Other errors are those of `save`.
 template <executor Executor = inline_executor>
 result<void> save_html(const results& all, const std::string& directory, const write_options& options = {},
                        Executor&& threads = {}) {
@@ -118,7 +126,10 @@ result<void> save_html(const results& all, const std::string& directory, const w
 }
 
 /// The same in text, as `llvm-cov show -output-dir`: the table as `index.txt`, and each source under `coverage/`.
-PROFCORE_API result<void> save_sources(const results& all, const std::string& directory,
-                                       const write_options& options = {});
+template <executor Executor = inline_executor>
+result<void> save_sources(const results& all, const std::string& directory, const write_options& options = {},
+                          Executor&& threads = {}) {
+  return detail::save_annotated(all, directory, options, threads);
+}
 
 }  // namespace profcore::inline v1::coverage

@@ -12,7 +12,7 @@ namespace profcore::inline v1::instr {
 
 /// Reads a program or library built with `-profile-correlate=binary` or (in ELF) `=debug-info`, for
 /// `read_options::executables`. `path` may also be its separate debug file; that of a stripped program, and split
-/// DWARF, are looked for where debuggers look. Counters that it does not describe are a warning.
+/// DWARF, are looked for where debuggers look.
 ///
 /// Errors: `wrong_binary` if it was not built so, `needs_binary` if its description was stripped, and `io`,
 /// `unsupported`, `truncated` or `malformed` for the file itself.

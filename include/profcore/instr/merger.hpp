@@ -50,7 +50,8 @@ PROFCORE_API result<void> merge_inputs_to(std::span<const merge_input> inputs, c
 
 /// Sums profiles, and models `profile_merger`. The result depends on the set of inputs and not on their order, and
 /// an input that fails adds nothing. Every `add` fails with `errc::incompatible` for a kind that cannot be summed
-/// with the earlier ones, and with `errc::invalid_argument` for a weight of 0.
+/// with the earlier ones, and with `errc::invalid_argument` for a weight of 0. If part of an input cannot be kept,
+/// such as counts that its executable does not describe, that is `errc::data_loss` unless `allow_loss` is set.
 class merger {
  public:
   using profile_type = profile;

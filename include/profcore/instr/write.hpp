@@ -26,6 +26,11 @@ struct write_options {
   std::function<bool(std::string_view name)> filter = {};
   /// Told of each assumption, and of whatever the format cannot hold.
   warning_handler on_warning = {};
+  /// With an `indexed_version` of 0, no older one than this is chosen, unless front-end hashes need it.
+  std::uint32_t least_indexed_version = 0;
+  /// What the format cannot hold, apart from binary ids, is `errc::data_loss`. It suits a file that takes the place
+  /// of its inputs.
+  bool refuses_loss = false;
 };
 
 namespace detail {
@@ -33,7 +38,8 @@ PROFCORE_API result<void> write_profile(const profile& data, sink_ref out, const
 }
 
 /// Writes `data` from front to back, so any sink will do. Errors: `invalid_argument` for another format or version,
-/// `data_loss` for a name that text cannot hold, and the sink's own.
+/// `data_loss` for a name that text cannot hold, `incompatible` if the version is left open for bitmaps of clang 18
+/// and of a later release, and the sink's own.
 template <sink Sink>
 result<void> write(const profile& data, Sink&& out, const write_options& options = {}) {
   return detail::write_profile(data, out, options);

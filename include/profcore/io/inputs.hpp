@@ -16,19 +16,25 @@
 
 namespace profcore::inline v1 {
 
-/// A file as one input, or every file under a directory, in order of name. Whatever can't be read, such as a link
-/// that leads nowhere or a closed subdirectory, is listed too, so that a merge accounts for it. An empty directory,
-/// and one that links lead to twice, is a warning.
+/// A file as one input, or the files under a directory, as `list_inputs` finds them for this one operand. What
+/// that refuses is a warning here, and gives no input.
 PROFCORE_API std::vector<merge_input> expand_input(const std::string& path, std::uint64_t weight = 1,
                                                    const warning_handler& on_warning = {});
 
-/// The same for `WEIGHT,PATH`. It is `errc::invalid_argument` unless the weight is a whole number above 0.
+/// The operand that `WEIGHT,PATH` stands for. It is `errc::invalid_argument` unless the weight is a whole number
+/// above 0.
+PROFCORE_API result<merge_input> parse_weighted_operand(const std::string& entry);
+
+/// The operands that the file `list` names, as `PATH` or `WEIGHT,PATH`, each ended by a newline or by a NUL. An
+/// entry that names a file as it stands is that file. Otherwise blanks around it are dropped, and `#` begins a
+/// comment. Errors are those of `read_text` and `parse_weighted_operand`.
+PROFCORE_API result<std::vector<merge_input>> read_operand_list(const std::string& list, const limits& bounds = {});
+
+/// `parse_weighted_operand`, and then `list_inputs`.
 PROFCORE_API result<std::vector<merge_input>> expand_weighted_input(const std::string& entry,
                                                                     const warning_handler& on_warning = {});
 
-/// The inputs that the file `list` names, as `PATH` or `WEIGHT,PATH`, each ended by a newline or by a NUL. An entry
-/// that names a file as it stands is that file. Otherwise blanks around it are dropped, and `#` begins a comment.
-/// Errors are those of `read_text` and `expand_weighted_input`.
+/// `read_operand_list`, and then `list_inputs`.
 PROFCORE_API result<std::vector<merge_input>> read_input_list(const std::string& list,
                                                               const read_options& options = {});
 

@@ -23,6 +23,9 @@ struct merge_input {
   std::uint64_t weight = 1;
   /// Read in place of opening `path`, for a pipe that `detect_format` has looked into.
   file_stream* opened = nullptr;
+  /// The sum will replace it, so no `failure_mode` may leave it out, and a conflict that sets counts aside is an
+  /// error.
+  bool is_total = false;
 };
 
 /// Which bad inputs fail a merge. Otherwise they are left out, with a warning.
@@ -46,6 +49,9 @@ struct basic_merge_options {
   merge_report* report = nullptr;
   /// Called with the size of each piece that is read from an input, from any thread but never from two at once.
   std::function<void(std::uint64_t bytes)> on_read = {};
+  /// Goes on, with a warning, where part of an input cannot be kept, BOLT profiles seem to be of several builds, or
+  /// a conflict would cost a total or a consumed file counts.
+  bool allow_loss = false;
 };
 
 /// What every family's `merger` can do. It sums inputs, each whole or not at all, and their order never matters.

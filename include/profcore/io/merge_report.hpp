@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "profcore/core/diagnostic.hpp"
@@ -24,9 +25,29 @@ struct input_info {
 enum class input_fate : std::uint8_t {
   not_read,  ///< The merge had already failed.
   merged,
-  empty,   ///< It held nothing, and counts as lost.
-  failed,  ///< It added nothing.
+  empty,        ///< It held nothing, and counts as lost.
+  failed,       ///< It added nothing.
+  passed_over,  ///< It is no input, or not yet, for its `reason`. It doesn't count as lost.
 };
+
+/// Why a file that the operands lead to was passed over. Later releases may add reasons at the end.
+enum class pass_reason : std::uint8_t {
+  none,
+  same_file,      ///< It counts under another name.
+  own_output,     ///< The job writes it.
+  rolling_merge,  ///< A rolling merge has claimed it, or keeps it beside its total.
+  link,           ///< A symbolic link, which a rolling merge doesn't follow.
+  not_fresh,      ///< It is not known to be a program's fresh output, so a rolling merge may not delete it.
+  being_written,  ///< A program has it open for writing, or mapped.
+  may_be_open,    ///< Nothing proves that it is finished, so it waits for the last pass.
+};
+
+/// The enumerator's name with hyphens, such as `same-file`.
+constexpr std::string_view to_string(pass_reason reason) noexcept {
+  constexpr std::string_view names[] = {"none", "same-file", "own-output",    "rolling-merge",
+                                        "link", "not-fresh", "being-written", "may-be-open"};
+  return names[static_cast<std::uint8_t>(reason)];
+}
 
 /// One input's part in a merge.
 struct input_report {
@@ -36,6 +57,7 @@ struct input_report {
   input_fate fate = input_fate::not_read;
   std::optional<diagnostic> error = {};
   std::vector<diagnostic> warnings = {};
+  pass_reason reason = pass_reason::none;
 };
 
 /// Records that claim to be one function but cannot be summed. The heavier is kept.

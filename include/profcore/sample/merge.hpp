@@ -29,7 +29,7 @@ struct merge_options : basic_merge_options {
 /// An input that fails adds nothing.
 class merger {
  public:
-  /// Of `options`, it uses `limits`, `on_warning` and `rename`.
+  /// Of `options`, it uses `limits`, `on_warning`, `allow_loss` and `rename`.
   PROFCORE_API explicit merger(merge_options options = {});
 
   /// Adds an input of any sample format. It fails as `read` does, with `errc::invalid_argument` for a weight of 0,

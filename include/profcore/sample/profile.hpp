@@ -98,6 +98,19 @@ struct profile_kind {
   friend bool operator==(const profile_kind&, const profile_kind&) = default;
 };
 
+/// What version 3 of GCC's format knows of a function besides its samples.
+///
+/// Functions of several files that share a name are each named `FILE;NAME`. Readers and mergers give every other
+/// function its plain name, and the writer takes either.
+struct function_source {
+  function_name name = {};
+  std::string file = {};  ///< Where it is defined. Empty if that is unknown.
+  /// Of its first sample, or 0. A merge keeps the earliest.
+  std::uint64_t timestamp = 0;
+
+  friend bool operator==(const function_source&, const function_source&) = default;
+};
+
 /// A sample profile: how often each line of each function ran.
 struct profile {
   profile_kind kind = {};
@@ -105,6 +118,7 @@ struct profile {
   std::vector<std::string> symbols = {};  ///< Every function of the profiled binary, sampled or not. Sorted.
   /// More of those, of which only the `name_hash` is known, as releases after LLVM 22 can write them. Sorted.
   std::vector<std::uint64_t> hashed_symbols = {};
+  std::vector<function_source> sources = {};  ///< By name.
 
   /// The function of that name and context, or null. A name also finds its hash.
   PROFCORE_API const function* find(const function_name& name, std::span<const frame> context = {}) const;

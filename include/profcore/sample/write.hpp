@@ -22,7 +22,8 @@ PROFCORE_API result<void> save_file(const profile& samples, const std::string& p
 
 }  // namespace detail
 
-/// Writes nothing, and is `errc::unsupported`, if the format cannot stand for the profile. A line offset above
+/// Writes nothing, and is `errc::unsupported`, if the format cannot stand for the profile. It is `errc::data_loss`
+/// if the compiler would misread what is left, unless `allow_loss` is set. A line offset above
 /// 65535 is `errc::invalid_argument`. A profile that is out of order is written as `normalize` would leave it, at
 /// the cost of a copy. The threads share the work, and take turns at the sink.
 template <sink Sink, executor Executor = inline_executor>

@@ -17,6 +17,8 @@ struct retarget_options {
   /// A changed function with more blocks is left without a profile, and counts as invalid. 0 turns inference off.
   std::uint32_t max_inferred_blocks = 20000;
   warning_handler on_warning = {};
+  /// Goes on, with a warning, where a BOLT profile cannot be compared with the description.
+  bool allow_loss = false;
 };
 
 /// A BOLT profile that was carried over, and its account.

@@ -25,7 +25,9 @@ struct retargeted_samples {
 
 /// Aligns each function's old and new lines, or probes, and follows renames. A profile without contexts is also
 /// inlined as the new binary is; one with contexts, nested or not, keeps its shape. New lines get the counts of
-/// their blocks, and functions get their new checksums. MD5 names come back spelled out.
+/// their blocks, and functions get their new checksums. MD5 names come back spelled out. If the profile names
+/// source files, static functions of one name stay apart, and each function gets the file that it has in the new
+/// binary.
 ///
 /// It fails as `trace::elf_symbolizer` does, and with `errc::wrong_binary` if the old binary is not the profile's,
 /// or if a binary lacks the profile's probes. `check_losses` tells whether enough was carried.

@@ -28,6 +28,9 @@ struct symbolizer_options {
   /// `counting_rule::addresses`.
   bool layout_only = false;
   profcore::limits limits = {};
+  /// Gives each function as `FILE;NAME`, so that static functions of one name stay apart in version 3 of GCC's
+  /// format. It has no effect with probes.
+  bool name_files = false;
 };
 
 /// An ELF file for x86-64 or AArch64. It decodes instructions, DWARF and probes only where it is asked about them,
@@ -65,6 +68,9 @@ class elf_symbolizer {
   PROFCORE_API result<void> all_functions(std::vector<function_range>& out);
   /// Appends the inline stack at `address`, outermost first.
   PROFCORE_API result<void> frames_at(std::uint64_t address, std::vector<source_frame>& frames);
+
+  /// The major release of the newest GCC that compiled some of it, or 0.
+  PROFCORE_API result<std::uint32_t> newest_gcc_release();
 
   /// Whether it has pseudo-probes, and `symbolizer_options::use_probes` was set.
   bool uses_probes() const noexcept { return uses_probes_; }

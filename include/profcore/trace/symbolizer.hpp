@@ -46,6 +46,7 @@ struct source_frame {
   std::string_view function = {};
   std::uint32_t line_offset = 0;    ///< From the function's declaration, modulo 65536.
   std::uint32_t discriminator = 0;  ///< As the line table encodes it.
+  std::uint32_t gcc_release = 0;    ///< Its major release, if GCC made the line table. That decides the encoding.
 };
 
 /// The symbolizer policy, whose stock model is `elf_symbolizer`. The names and instructions that it hands out

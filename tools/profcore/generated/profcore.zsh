@@ -16,10 +16,13 @@ _profcore() {
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--failure-mode=[fail if any input is bad (default), if all are, or never]:value:(any all warn)' \
       '*--max-lost=[fail if a larger share of the inputs is bad or empty]:number: ' \
+      '*--allow-loss[only warn where part of an input is lost, or builds are mixed]' \
       '*--report=[write each input'\''s fate and every conflict as JSON]:value:_files' \
       '*--into=[add the inputs to TOTAL, in place of -o]:value:_files' \
-      '*--consume[delete each once it is added; also with --watch or -- COMMAND]' \
+      '*--consume[then delete the raw ones; also with --watch or -- COMMAND]' \
       '*--watch[go on consuming until SIGINT or SIGTERM]' \
+      '*--sample[insist on sample profiles; lets --consume delete them]' \
+      '*--bolt[the same for BOLT profiles]' \
       '*--text[write text]' \
       '*--sparse[leave out functions that never ran]' \
       '*--for-llvm=[write for LLVM release N (default\: the one that made the inputs)]:number: ' \
@@ -35,7 +38,6 @@ _profcore() {
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--instr' \
-      '*--sample' \
       '*--dump-input-file-list' \
       '*--binary' \
       '*--extbinary' \
@@ -57,7 +59,7 @@ _profcore() {
       '*--zero-counter-threshold=:number: ' \
       '*--suppl-min-size-threshold=:number: ' \
       '*--instr-prof-cold-threshold=:number: ' \
-      '*--gcov-version=:value:(1 2 407)' \
+      '*--gcov-version=:value:(1 2 3 407)' \
       '*--compress-all-sections' \
       '*--generate-merged-base-profiles' \
       '*--drop-profile-symbol-list' \
@@ -99,6 +101,7 @@ _profcore() {
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--instr' \
       '*--sample' \
+      '*--bolt' \
       '*--show-vtables' \
       '*--text' \
       '*--hot-func-list' \
@@ -127,6 +130,7 @@ _profcore() {
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--instr' \
       '*--sample' \
+      '*--bolt' \
       '*--binary-file=:value:_files' \
       '*--debug-file-directory=:value:_files' \
       '*--profile-isfs' \
@@ -199,7 +203,8 @@ _profcore() {
       '*--profile-density-threshold=[advise more samples below this density (default\: 50)]:number: ' \
       '*--profile-density-cutoff-hot=[judge density by N millionths (default\: 990000)]:number: ' \
       '*--extbinary-write-vtable-type-prof[=0 leaves vtable counts out of the file]' \
-      '*--gcov-version=[the version of --format=gcc (default\: 2)]:value:(1 2 407)' \
+      '*--gcov-version=[of --format=gcc (default\: 3 for a program of GCC 16, else 2)]:value:(1 2 3 407)' \
+      '*--allow-loss[only warn if the format lacks what the compiler needs]' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;
@@ -216,11 +221,13 @@ _profcore() {
       '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
+      '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--report=[write what became of every input as JSON]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--instr-profile=:value:_files' \
@@ -259,11 +266,13 @@ _profcore() {
       '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
+      '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--report=[write what became of every input as JSON]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--show-line-counts' \
@@ -308,11 +317,13 @@ _profcore() {
       '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
+      '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--report=[write what became of every input as JSON]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--unify-instantiations' \
@@ -346,11 +357,13 @@ _profcore() {
       '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
+      '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--report=[write what became of every input as JSON]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--project-title=:value:_files' \
@@ -383,11 +396,13 @@ _profcore() {
       '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
+      '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--report=[write what became of every input as JSON]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*--instr-profile=:value:_files' \
@@ -408,6 +423,7 @@ _profcore() {
       '*--report-stale[list the stale functions, heaviest first]' \
       '*--old-binary=[samples and fdata\: the binary that was profiled]:value:_files' \
       '*--stale-matching-max-func-size=[infer no function of more blocks (default\: 20000)]:number: ' \
+      '*--allow-loss[only warn if OLD cannot be compared with NEW, or written whole]' \
       '*--infer-stale-profile[this and the next four\: llvm-bolt'\''s figures under that flag]' \
       '*--match-profile-with-function-hash[pair functions by hash]' \
       '*--match-with-call-graph[pair functions by their callers and callees]' \
@@ -427,6 +443,7 @@ _profcore() {
       '*--json[print the report as JSON]' \
       '*--old-binary=[samples and fdata\: the binary that was profiled]:value:_files' \
       '*--stale-matching-max-func-size=[infer no function of more blocks (default\: 20000)]:number: ' \
+      '*--allow-loss[only warn if OLD cannot be compared with NEW, or written whole]' \
       '*--text[write text; the default is the old profile'\''s format]' \
       '*--for-llvm=[the release of LLVM that will read it]:number: ' \
       '*--llvm-bolt=[the llvm-bolt to run (default\: llvm-bolt, then llvm-bolt-22)]:value:_files' \

@@ -14,12 +14,18 @@ namespace profcore::inline v1::detail {
 /// Owns millions of small arrays, and frees them all at once. Unlike a `std::pmr` resource, it asks for huge pages.
 class array_arena {
  public:
-  template <class T>
+  template <class Items, class T = typename Items::value_type>
     requires std::is_trivially_copyable_v<T>
-  std::span<T> copy(const std::vector<T>& items) {
+  std::span<T> copy(const Items& items) {
     if (items.empty()) return {};
     T* const first = static_cast<T*>(take(items.size() * sizeof(T)));
     return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
+  }
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  T* copy_one(const T& item) {
+    return std::construct_at(static_cast<T*>(take(sizeof(T))), item);
   }
 
  private:

@@ -56,6 +56,7 @@ constexpr std::string_view without_clone_suffixes(std::string_view name, unsigne
   for (const clone_suffix& suffix : clone_suffixes) {
     if ((suffix.ignored_by & whom) == 0) continue;
     const std::size_t dot = name.rfind('.');
+    if (name.find(';', dot) != std::string_view::npos) break;  // The dot is in the file of `FILE;NAME`.
     const std::size_t start = name.rfind(suffix.text);
     if (start != std::string_view::npos && (dot == start || dot == start + suffix.text.size() - 1))
       name = name.substr(0, start);

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/bolt/parse.hpp"
 
 namespace profcore::inline v1::bolt::detail {
@@ -14,6 +15,8 @@ namespace profcore::inline v1::bolt::detail {
 template <class = void>
 class header_sum {
  public:
+  explicit header_sum(bool allows_mixing) noexcept : allows_mixing_(allows_mixing) {}
+
   file_format format() const noexcept { return format_; }
 
   result<void> check(file_format format, const header& added) const {
@@ -24,6 +27,9 @@ class header_sum {
     };
     if (format != format_) return refuse(to_string(format), to_string(format_));
     if (kind_of(added) != kind_of(first_)) return refuse(kind_of(added), kind_of(first_));
+    PROFCORE_DETAIL_TRY(check_same("build id", build_id_, build_id_of(added)));
+    // Samples are counted in units of their event. A branch is one run, whatever event recorded it.
+    if (added.has_samples) PROFCORE_DETAIL_TRY(check_same("event", events_, events_of(added)));
     if (format == file_format::bolt_fdata) return {};
     const auto order = [](const header& of) { return of.dfs_order ? "dfs-order: true" : "dfs-order: false"; };
     const auto hashes = [](const header& of) { return of.hashes == hash_function::xxh3 ? "xxh3" : "std-hash"; };
@@ -33,12 +39,16 @@ class header_sum {
   }
 
   result<void> check(const header_sum& other) const {
-    return other.format_ == file_format::empty ? result<void>{}
-                                               : in_file(check(other.format_, other.first_), other.file_);
+    if (other.format_ == file_format::empty) return {};
+    PROFCORE_DETAIL_TRY(in_file(check(other.format_, other.first_), other.file_));
+    PROFCORE_DETAIL_TRY(in_file(check_same("build id", build_id_, other.build_id_.text), other.build_id_.file));
+    return in_file(check_same("event", events_, other.events_.text), other.events_.file);
   }
 
   void add(file_format format, const header& added, std::string_view file) {
     add_flags(format, added, file);
+    build_id_.offer(build_id_of(added), file);
+    if (added.has_samples) events_.offer(events_of(added), file);
     note(texts_[names], added.binary_name, '\0');
     note(texts_[build_ids], added.build_id, '\0');
     note(texts_[origins], added.origin, ';');
@@ -48,6 +58,8 @@ class header_sum {
   void add(const header_sum& other) {
     if (other.format_ == file_format::empty) return;
     add_flags(other.format_, other.first_, other.file_);
+    build_id_.offer(other.build_id_.text, other.build_id_.file);
+    events_.offer(other.events_.text, other.events_.file);
     for (int kind = names; kind <= events; ++kind)
       texts_[kind].insert(other.texts_[kind].begin(), other.texts_[kind].end());
   }
@@ -74,6 +86,41 @@ class header_sum {
   using text_set = std::set<std::string>;
   enum text_kind { names, build_ids, origins, events };
 
+  /// The first input that said something, and what.
+  struct witness {
+    std::string text, file;
+
+    void offer(std::string_view said, std::string_view by) {
+      if (text.empty()) *this = {std::string(said), std::string(by)};
+    }
+  };
+
+  static std::string_view build_id_of(const header& of) noexcept {
+    return of.build_id == "<unknown>" ? std::string_view() : of.build_id;
+  }
+
+  /// Without modifiers, and without the colon that perf2bolt leaves: `cycles` of `cycles:u:`.
+  static std::string events_of(const header& of) {
+    text_set words, bare;
+    note(words, of.events, ' ');
+    for (std::string_view word : words) {
+      if (word.ends_with(':')) word.remove_suffix(1);
+      const std::size_t colon = word.find_last_not_of("ukhIGHpPSDWeb");
+      if (colon != std::string_view::npos && word[colon] == ':') word = word.substr(0, colon);
+      if (!word.empty() && word != "unknown") bare.emplace(word);
+    }
+    return joined(bare, " ");
+  }
+
+  result<void> check_same(const char* what, const witness& known, std::string_view added) const {
+    if (allows_mixing_ || known.text.empty() || added.empty() || known.text == added) return {};
+    return tolerate(
+        fail(errc::incompatible, {"this profile has the ", what, " ", quoted{added}, ", and ",
+                                  known.file.empty() ? "an earlier input" : known.file, " has ", quoted{known.text},
+                                  "; the counts of different ", what, "s do not add up"}),
+        false, {});
+  }
+
   void add_flags(file_format format, const header& added, std::string_view file) {
     if (std::exchange(format_, format) == file_format::empty) {
       first_ = added;
@@ -96,6 +143,8 @@ class header_sum {
     return out;
   }
 
+  bool allows_mixing_;
+  witness build_id_, events_;
   file_format format_ = file_format::empty;
   header first_;
   std::string file_;

@@ -17,13 +17,14 @@ namespace detail {
 template <class = void>
 class running_sum {
  public:
-  explicit running_sum(merge_options options) : options_(std::move(options)) {}
+  explicit running_sum(merge_options options) : options_(std::move(options)), header_(options_.allow_loss) {}
 
   result<input_info> add(const stream_ref& from, std::uint64_t weight) {
+    loss_guard losses(options_.on_warning, options_.allow_loss);
     const auto parse = [&](input& in, file_format format, const read_options& named) {
-      return add_input(in, format, weight, named);
+      return add_input(in, format, weight, named, losses);
     };
-    return read_input(from, profile_family::bolt, {options_.limits, options_.on_warning}, parse, guess_format);
+    return read_input(from, profile_family::bolt, {options_.limits, losses.handler()}, parse, guess_format);
   }
 
   result<void> add(running_sum&& other) {
@@ -42,8 +43,9 @@ class running_sum {
     if (records_.overflowed() || functions_.overflowed()) {
       warn(options_.on_warning, overflow_warning(out.format));
     }
-    warn_of_shared_ids(out.functions);
+    const result<void> has_one_build = check_ids(out.functions);
     if (!keeps) *this = running_sum(std::move(options_));
+    if (!has_one_build) return has_one_build.error();
     return out;
   }
 
@@ -67,7 +69,8 @@ class running_sum {
   }
 
  private:
-  result<input_info> add_input(input& in, file_format format, std::uint64_t weight, const read_options& options) {
+  result<input_info> add_input(input& in, file_format format, std::uint64_t weight, const read_options& options,
+                               const loss_guard& losses) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     if (format == file_format::empty) {
       warn(options.on_warning, empty_input(in.name()));
@@ -76,6 +79,7 @@ class running_sum {
     if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
     result<profile> added = parse_profile(in, format, options);
     if (!added) return std::move(added).error();
+    PROFCORE_DETAIL_TRY(losses.verdict());
     PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));
     return info_of(format, added->header, added->functions.size());
   }
@@ -94,14 +98,14 @@ class running_sum {
     return info_of(format, *described, parser.records());
   }
 
-  void warn_of_shared_ids(const std::vector<function>& by_id) const {
-    for (std::size_t i = 1; i < by_id.size(); ++i) {
-      if (by_id[i].id != by_id[i - 1].id) continue;
-      return warn(
-          options_.on_warning,
-          fail(errc::conflict, {quoted{by_id[i - 1].name}, " and ", quoted{by_id[i].name}, " both have the id ",
-                                by_id[i].id, "; the inputs probably come from different builds"}));
-    }
+  /// Calls name their targets by id.
+  result<void> check_ids(const std::vector<function>& by_id) const {
+    const auto twin = std::ranges::adjacent_find(by_id, {}, &function::id);
+    if (twin == by_id.end()) return {};
+    return tolerate(
+        fail(errc::conflict, {quoted{twin[0].name}, " and ", quoted{twin[1].name}, " both have the id ", twin->id,
+                              ", so the inputs come from different builds, and calls to either are mixed up"}),
+        options_.allow_loss, options_.on_warning);
   }
 
   merge_options options_;

@@ -224,8 +224,9 @@ class match_finder {
     unsigned length = 0, distance = 0;
   };
 
-  explicit match_finder(byte_span plain)
+  match_finder(byte_span plain, unsigned most_tries)
       : plain_(plain),
+        most_tries_(most_tries),
         slots_(plain.size() < window ? std::bit_ceil(plain.size() + 1) : window),
         links_(2 * slots_) {}
 
@@ -239,7 +240,8 @@ class match_finder {
     const std::byte* const here = &plain_[at];
     match best{to_beat, 0};
     std::uint32_t candidate = previous(at);
-    for (unsigned tries = to_beat < 32 ? 48 : 12; tries > 0 && best.length < longest; --tries) {
+    for (unsigned tries = to_beat < 32 ? most_tries_ : most_tries_ / 4; tries > 0 && best.length < longest;
+         --tries) {
       const std::uint32_t distance = static_cast<std::uint32_t>(at + 1) - candidate;
       if (distance - 1 >= window - 1 || distance > at) break;
       const std::byte* const there = here - distance;
@@ -273,17 +275,19 @@ class match_finder {
   }
 
   byte_span plain_;
+  unsigned most_tries_;
   std::size_t slots_, linked_ = 0;
   std::vector<std::uint32_t> links_;  // The head of each chain, then each position's predecessor; both plus one.
 };
 
 /// Appends `plain` to `out` as a zlib stream. The bytes depend on `plain` alone, but are not zlib's own.
+/// Fewer tries for each match are faster, and compress less.
 template <class = void>
-void deflate_zlib(byte_span plain, byte_buffer& out) {
+void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
   constexpr unsigned too_short = 3;
   out.put("\x78\x9c");
   bit_writer bits(out);
-  match_finder<> finder(plain);
+  match_finder<> finder(plain, most_tries);
   std::size_t at = 0;
   auto found = finder.find(at, too_short);
   do {

@@ -3,31 +3,12 @@
 #include <cmath>
 
 #include "profcore/coverage/checks.hpp"
-#include "profcore/detail/coverage/baseline.hpp"
-#include "profcore/detail/coverage/percent.hpp"
+#include "profcore/detail/coverage/check/baseline.hpp"
+#include "profcore/detail/coverage/check/thresholds.hpp"
 #include "profcore/detail/io/line_reader.hpp"
 #include "profcore/io/read_text.hpp"
 
 namespace profcore::inline v1::coverage {
-namespace detail {
-
-/// How many of `total` must be covered. A percentage is taken to nine decimals, and the rest is exact.
-template <class = void>
-std::uint64_t least_covered(std::uint64_t total, double percent) {
-  constexpr std::uint64_t whole = 100'000'000'000;
-  const auto share = static_cast<std::uint64_t>(std::llround((percent < 100 ? std::max(percent, 0.0) : 100) * 1e9));
-  const wide_product wanted = multiply_wide(total, share);
-  const auto is_enough = [&](std::uint64_t covered) {
-    const wide_product have = multiply_wide(covered, whole);
-    return std::pair(have.high, have.low) >= std::pair(wanted.high, wanted.low);
-  };
-  auto least = static_cast<std::uint64_t>(static_cast<double>(total) * static_cast<double>(share) / whole);
-  while (least != 0 && is_enough(least - 1)) --least;
-  while (!is_enough(least)) ++least;
-  return least;
-}
-
-}  // namespace detail
 
 PROFCORE_DEFINITION result<threshold> parse_threshold(std::string_view text, bool is_for_each_file) {
   using namespace detail;
@@ -50,6 +31,10 @@ PROFCORE_DEFINITION result<threshold> parse_threshold(std::string_view text, boo
 
 PROFCORE_DEFINITION std::string to_string(const shortfall& failure) {
   using namespace detail;
+  if (!failure.doubt.empty()) {
+    return concat({failure.path, failure.path.empty() ? "" : ": ", "the threshold on ",
+                   to_string(failure.threshold.metric), " can't be judged: ", failure.doubt});
+  }
   const double points = std::ceil((failure.threshold.percent - failure.found.percent()) * 100 - 1e-6);
   return concat({failure.path, failure.path.empty() ? "" : ": ", to_string(failure.threshold.metric), ": ",
                  percent_text(failure.found), " (", failure.found.covered, " of ", failure.found.total, ") is ",
@@ -58,38 +43,15 @@ PROFCORE_DEFINITION std::string to_string(const shortfall& failure) {
                  failure.needed, " more"});
 }
 
-PROFCORE_DEFINITION std::vector<shortfall> check(const results& all, std::span<const threshold> thresholds,
-                                                 const warning_handler& on_warning) {
-  using namespace detail;
-  std::vector<shortfall> failures;
-  if (thresholds.empty()) return failures;
-  const auto figure_for = [](const summary& figures, const threshold& each) {
-    return figures.*metric_figures[static_cast<std::uint8_t>(each.metric)];
-  };
-  const auto hold = [&](std::string_view path, const summary& figures, bool is_file) {
-    for (const threshold& each : thresholds) {
-      const figure found = figure_for(figures, each);
-      const std::uint64_t least = least_covered(found.total, each.percent);
-      if (each.is_for_each_file == is_file && found.covered < least)
-        failures.push_back({each, std::string(path), found, least - found.covered});
-    }
-  };
-  const model<>& content = results_access::of(all);
-  summary total;
-  for (const std::uint32_t index : content.reported) {
-    const file one = build_file(content, index, {.summary = true});
-    hold(one.path, one.summary, true);
-    total += one.summary;
-  }
-  hold({}, total, false);
-  for (const threshold& each : thresholds) {
-    if (content.has_patch || figure_for(total, each).total != 0) continue;
-    warn(on_warning, fail(errc::empty, {"the threshold on ", to_string(each.metric),
-                                        " holds only because there is nothing to measure",
-                                        each.metric == metric::mcdc ? "; compile with -fcoverage-mcdc" : ""}));
-  }
-  return failures;
+namespace detail {
+
+PROFCORE_DEFINITION std::vector<shortfall> check_results(const results& all, std::span<const threshold> thresholds,
+                                                         const warning_handler& on_warning, executor_ref threads) {
+  return thresholds.empty() ? std::vector<shortfall>()
+                            : find_shortfalls(results_access::of(all), thresholds, on_warning, threads);
 }
+
+}  // namespace detail
 
 PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
   PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));

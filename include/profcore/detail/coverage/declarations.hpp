@@ -1,6 +1,6 @@
 #pragma once
 
-// The class that `results` holds by pointer.
+// The classes that `results` and `file` hold by pointer.
 
 #include "profcore/detail/base/owned.hpp"
 
@@ -9,7 +9,8 @@ namespace profcore::inline v1::coverage::detail {
 using namespace profcore::detail;
 
 template <class = void>
-struct model;
+struct project;
+struct compiled_code;
 struct results_access;
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -17,11 +17,19 @@ inline std::string hundredths(std::uint64_t value) {
 
 /// Rounded down, so that only all is 100.
 inline std::uint64_t hundredths_of(const figure& part) noexcept {
-  return part.total == 0 ? 0 : saturating_multiply(part.covered, 10000) / part.total;
+  const std::uint64_t scale = part.total / (max_u64 / 10000) + 1;
+  return part.total == 0 ? 0 : part.covered / scale * 10000 / (part.total / scale);
 }
 
 inline std::string percent_text(const figure& part) {
   return part.total == 0 ? "-" : hundredths(hundredths_of(part)) + "%";
+}
+
+/// LLVM rounds to the nearest, which can show a figure that a threshold of the same value fails.
+inline std::string shown_percent(const figure& part, combine_mode mode) {
+  return (mode == combine_mode::llvm ? format_real(part.percent(), std::chars_format::fixed, 2)
+                                     : hundredths(hundredths_of(part))) +
+         "%";
 }
 
 inline std::string range_text(const line_range& lines) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "profcore/coverage/results.hpp"
-#include "profcore/detail/coverage/file_builder.hpp"
-#include "profcore/detail/coverage/loader.hpp"
-#include "profcore/detail/coverage/reach.hpp"
+#include "profcore/detail/coverage/account_text.hpp"
+#include "profcore/detail/coverage/source/given_files.hpp"
+#include "profcore/detail/coverage/source/llvm/reach.hpp"
 
 namespace profcore::inline v1::coverage {
 
@@ -22,38 +22,65 @@ PROFCORE_DEFINITION std::vector<line_range> missed_lines(const file& source) {
   return missed;
 }
 
+PROFCORE_DEFINITION std::string demangle_function(std::string_view name) { return detail::demangled(name); }
+
 PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {
   std::vector<std::string_view> listed;
-  for (const std::uint32_t index : model_->reported) listed.push_back(model_->files[index].path);
+  for (const std::uint32_t index : project_->reported) listed.push_back(project_->files[index].path);
   return listed;
 }
 
 PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
-  return detail::build_file(*model_, model_->reported[index], {true, true, true, true});
+  return detail::build_file(*project_, project_->reported[index], {true, true, true, true});
 }
 
 PROFCORE_DEFINITION summary results::totals() const {
+  inline_executor one_thread;
   summary total;
-  for (const std::uint32_t index : model_->reported)
-    total += detail::build_file(*model_, index, {.summary = true}).summary;
+  for (const summary& each : detail::summaries_of(*project_, project_->reported, one_thread)) total += each;
   return total;
 }
 
 PROFCORE_DEFINITION std::vector<std::string_view> results::function_names() const {
   std::vector<std::string_view> names;
-  for (const detail::instance& each : model_->instances) names.push_back(each.name);
+  for (std::uint32_t index = 0; index < project_->files.size(); ++index) {
+    for (const detail::indexed_item& item : project_->files[index].items) {
+      for (const function& each :
+           read_item(*project_, item, {.records = true, .ignores_regions = true}).functions) {
+        for (const instantiation& made : each.instantiations) names.push_back(made.name);
+      }
+    }
+  }
   return names;
 }
 
+PROFCORE_DEFINITION const coverage::account& results::account() const noexcept { return project_->account; }
+
 namespace detail {
+
+/// What follows the work of any source, whether or not that failed.
+template <class = void>
+void close_account(project<>& all, const load_options& options) {
+  stable_sort_by(all.account.sources,
+                 [](const source_report& a, const source_report& b) { return a.path < b.path; });
+  stable_sort_by(all.account.functions, [](const function_report& a, const function_report& b) {
+    return std::tie(a.path, a.lines.first, a.name, a.fate) < std::tie(b.path, b.lines.first, b.name, b.fate);
+  });
+  if (options.report != nullptr) *options.report = all.account;
+  // If none fits, the error says so.
+  const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
+  const std::vector<profile_report>& profiles = all.account.profiles;
+  if (profiles.empty() || std::any_of(profiles.begin(), profiles.end(), is_used))
+    warn_of(all.account, all.keeps_mismatched, options.on_warning);
+}
 
 PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_options& options,
                                                  executor_ref threads) {
-  owned<model<>> all = make_owned<model<>>();
-  loader<> building(*all, options);
-  PROFCORE_DETAIL_TRY(building.read_binaries(from.binaries));
-  PROFCORE_DETAIL_TRY(building.read_counts(from.profiles, threads));
-  PROFCORE_DETAIL_TRY(building.finish(from.sources));
+  owned<project<>> all = make_owned<project<>>(options.combine, options.limits);
+  all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
+  const result<void> outcome = llvm_loader<>(*all, from, options, threads).load();
+  close_account(*all, options);
+  PROFCORE_DETAIL_TRY(outcome);
   return results_access::make(std::move(all));
 }
 
@@ -66,17 +93,21 @@ PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs&
                                                                    std::span<const source_line> lines,
                                                                    const load_options& options,
                                                                    executor_ref threads) {
-  if (from.profiles.empty()) return fail(errc::invalid_argument, {"no profile was given"});
-  load_options united = options;
-  united.combine = combine_mode::united;
-  model<> all;
-  loader<> building(all, united);
-  PROFCORE_DETAIL_TRY(building.read_binaries(from.binaries));
-  PROFCORE_DETAIL_TRY(building.finish(from.sources, false));
-  const result<deciding_counts> deciding = find_deciding_counts(all, lines);
-  if (!deciding) return deciding.error();
-  return test_profiles(all, building.found, *deciding, from.profiles, united, threads);
+  project<> all(combine_mode::united, options.limits);
+  result<std::vector<std::string>> names = reach_finder<>(all, from, options, threads).find(lines);
+  close_account(all, options);
+  return names;
 }
 
 }  // namespace detail
+
+PROFCORE_DEFINITION result<results> from_files(std::span<const file> files, const load_options& options) {
+  using namespace detail;
+  owned<project<>> all = make_owned<project<>>(combine_mode::united, options.limits);
+  const result<void> outcome = load_given_files(*all, files, options);
+  close_account(*all, options);
+  PROFCORE_DETAIL_TRY(outcome);
+  return results_access::make(std::move(all));
+}
+
 }  // namespace profcore::inline v1::coverage

@@ -3,6 +3,7 @@
 // The paths in a mapping come from the machine that compiled, which may be of another kind than this one. So they
 // are handled as text.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,22 +21,32 @@ constexpr bool is_absolute(std::string_view path) noexcept {
          (path.size() > 2 && path[1] == ':' && is_separator(path[2]));
 }
 
-/// Without `.`, `..` and repeated slashes.
+/// Whether it starts with a drive or a server.
+constexpr bool is_windows_path(std::string_view path) noexcept {
+  return is_absolute(path) && !path.starts_with('/');
+}
+
+/// Without `.`, `..` and repeated slashes. A Windows path gets the kind of slash that it starts with throughout.
 template <class = void>
 std::string without_dots(std::string_view path) {
-  std::string plain = path.starts_with('/') ? "/" : "";
+  const bool is_windows = is_windows_path(path);
+  const std::size_t root = !is_absolute(path) ? 0 : !is_windows ? 1 : path.starts_with('\\') ? 2 : 3;
+  const char slash = is_windows ? path[root - 1] : '/';
+  std::string plain(path.substr(0, root));
+  if (root == 3 && plain[0] >= 'a') plain[0] = static_cast<char>(plain[0] - 'a' + 'A');
   std::vector<std::size_t> removable;
-  const bool has_root = !plain.empty();
-  while (!path.empty()) {
-    const std::string_view part = take_until(path, '/');
-    if (part.empty() || part == "." || (part == ".." && removable.empty() && has_root)) continue;
+  for (path.remove_prefix(root); !path.empty();) {
+    const std::string_view part = path.substr(0, is_windows ? path.find_first_of("/\\") : path.find('/'));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    if (part.empty() || part == "." || (part == ".." && removable.empty() && root != 0)) continue;
     if (part == ".." && !removable.empty()) {
       plain.resize(removable.back());
       removable.pop_back();
       continue;
     }
     if (part != "..") removable.push_back(plain.size());
-    plain.append(plain.empty() || plain == "/" ? "" : "/").append(part);
+    if (plain.size() != root) plain += slash;
+    plain += part;
   }
   return plain;
 }
@@ -51,9 +62,21 @@ std::string current_directory() {
   return from_path(std::filesystem::current_path(ignored));
 }
 
+/// Where `path` leads on this machine, through any links. What does not exist is left as it is.
+template <class = void>
+std::string resolved(std::string_view path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(to_path(path), error);
+  return error ? std::string(path) : from_path(real);
+}
+
+constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
+
 /// What follows `directory` in `path`, if `path` is that or lies in it.
 constexpr std::optional<std::string_view> path_within(std::string_view directory, std::string_view path) noexcept {
-  if (directory.empty() || !path.starts_with(directory)) return std::nullopt;
+  if (directory.empty() || path.size() < directory.size() ||
+      !std::equal(directory.begin(), directory.end(), path.begin(), is_same_character))
+    return std::nullopt;
   path.remove_prefix(directory.size());
   if (path.empty() || is_separator(directory.back())) return path;
   return is_separator(path.front()) ? std::optional(path.substr(1)) : std::nullopt;
@@ -63,10 +86,8 @@ constexpr std::optional<std::string_view> path_within(std::string_view directory
 constexpr bool ends_in_path(std::string_view path, std::string_view tail) noexcept {
   if (tail.empty() || tail.size() > path.size()) return false;
   const std::size_t start = path.size() - tail.size();
-  for (std::size_t i = 0; i < tail.size(); ++i) {
-    if (path[start + i] != tail[i] && !(is_separator(path[start + i]) && is_separator(tail[i]))) return false;
-  }
-  return start == 0 || is_separator(path[start - 1]);
+  return std::equal(tail.rbegin(), tail.rend(), path.rbegin(), is_same_character) &&
+         (start == 0 || is_separator(path[start - 1]));
 }
 
 constexpr std::string_view base_name(std::string_view path) noexcept {
@@ -85,7 +106,9 @@ std::size_t common_directory_size(const std::vector<std::string_view>& paths) {
 }
 
 template <class = void>
-std::string with_prefix(const path_prefix& rule, std::string_view rest) {
+std::string with_prefix(const path_prefix& rule, std::string_view tail) {
+  std::string rest(tail);
+  if (is_windows_path(rule.from) && !is_windows_path(rule.to)) std::replace(rest.begin(), rest.end(), '\\', '/');
   const bool needs_slash = !rule.to.empty() && !is_separator(rule.to.back()) && !rest.empty();
   return concat({rule.to, needs_slash ? "/" : "", rest});
 }

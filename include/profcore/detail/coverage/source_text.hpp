@@ -2,83 +2,75 @@
 
 // Reading source files.
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/coverage/model.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/coverage/project.hpp"
 #include "profcore/io/mapped_file.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
-/// The bytes are left as they are, since the compiler's columns count them. A path comes from a binary, so it may
-/// name a device or a pipe, which is not opened.
-template <class = void>
-std::optional<mapped_file> open_source(const source_file& file, const limits& bounds) {
-  if (!os::status(file.local_path).is_regular) return std::nullopt;
-  result<mapped_file> opened = mapped_file::open(file.local_path, bounds);
-  return opened ? std::optional(*std::move(opened)) : std::nullopt;
-}
-
-constexpr char line_ending_of(std::string_view text) noexcept {
-  return text.find('\n') == std::string_view::npos ? '\r' : '\n';
-}
-
+/// A source by lines. The bytes are left as they are, since the compiler's columns count them.
 template <class = void>
 struct source_text {
   std::optional<mapped_file> content;
   std::vector<std::string_view> lines;
 
-  source_text(const source_file& file, const limits& bounds) : content(open_source(file, bounds)) {
-    std::string_view rest = content ? as_text(content->bytes()) : "";
-    for (const char ending = line_ending_of(rest); !rest.empty();) {
-      const std::string_view text = take_until(rest, ending);
-      lines.push_back(text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)));
+  source_text() = default;
+  /// A path comes from a binary, so it may name a device or a pipe, which is not opened.
+  source_text(const std::string& path, const limits& bounds) {
+    if (!os::status(path).is_regular) return;
+    if (result<mapped_file> opened = mapped_file::open(path, bounds)) content.emplace(*std::move(opened));
+    const bool has_returns = text().find('\r') != std::string_view::npos;
+    for (std::string_view rest = text(); !rest.empty();) {
+      std::string_view one = take_until(rest, '\n');
+      if (one.ends_with('\r')) one.remove_suffix(1);
+      // For a compiler a lone carriage return ends a line too.
+      while (has_returns && one.find('\r') != std::string_view::npos) lines.push_back(take_until(one, '\r'));
+      lines.push_back(one);
     }
   }
+  source_text(const source_file& file, const limits& bounds)
+      : source_text(file.has_source ? source_text(file.local_path, bounds) : source_text()) {}
 
+  std::string_view text() const noexcept { return content ? as_text(content->bytes()) : ""; }
   /// Empty if there is no such line.
   std::string_view line(std::uint32_t number) const noexcept {
     return number - 1 < lines.size() ? lines[number - 1] : "";
   }
 };
 
-/// Opens each source once.
+/// Opens each source once. What it hands out lasts until it is forgotten.
 template <class = void>
 class source_cache {
  public:
-  explicit source_cache(const model<>& all) : all_(all), texts_(all.files.size()) {}
+  explicit source_cache(const project<>& all) noexcept : all_(all) {}
 
   const source_text<>& operator[](std::uint32_t file) {
-    if (!texts_[file]) texts_[file].emplace(all_.files[file], all_.bounds);
-    return *texts_[file];
+    return texts_.try_emplace(file, all_.files[file], all_.bounds).first->second;
   }
-  void forget(std::uint32_t file) { texts_[file].reset(); }
+  void forget(std::uint32_t file) { texts_.erase(file); }
 
  private:
-  const model<>& all_;
-  std::vector<std::optional<source_text<>>> texts_;
+  const project<>& all_;
+  std::map<std::uint32_t, source_text<>> texts_;
 };
 
-/// Says once which of the reported sources can't be read. It is an error if none can, and `are_needed`.
+/// Names the reported sources that can't be read, if there are any.
 template <class = void>
-result<void> check_sources(const model<>& all, const warning_handler& on_warning, bool are_needed) {
-  std::vector<const source_file*> missing;
-  for (const std::uint32_t index : all.reported) {
-    if (!all.files[index].has_source) missing.push_back(&all.files[index]);
-  }
-  if (missing.empty()) return {};
-  const diagnostic problem =
-      fail(errc::not_found,
-           {"cannot read this source", missing.size() > 1 ? concat({" and ", missing.size() - 1, " more"}) : "",
-            are_needed ? "" : ", so no exclusion markers apply there",
-            "; --path-equivalence=FROM,TO says where sources are now"})
-          .in_file(missing.front()->local_path);
-  if (are_needed && missing.size() == all.reported.size()) return problem;
-  warn(on_warning, problem);
-  return {};
+std::optional<diagnostic> missing_sources(const project<>& all, std::string_view consequence = {}) {
+  const auto is_missing = [&](std::uint32_t index) { return !all.files[index].has_source; };
+  const auto missing = std::count_if(all.reported.begin(), all.reported.end(), is_missing);
+  if (missing == 0) return std::nullopt;
+  return fail(errc::not_found,
+              {"cannot read this source", missing > 1 ? concat({" and ", missing - 1, " more"}) : "", consequence,
+               "; load_options::source_locations says where sources are now"})
+      .in_file(all.files[*std::find_if(all.reported.begin(), all.reported.end(), is_missing)].local_path);
 }
 
 }  // namespace profcore::inline v1::coverage::detail

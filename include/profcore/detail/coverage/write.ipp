@@ -1,53 +1,59 @@
 #pragma once
 
 #include "profcore/coverage/write.hpp"
-#include "profcore/detail/coverage/cobertura_writer.hpp"
-#include "profcore/detail/coverage/html_writer.hpp"
-#include "profcore/detail/coverage/lcov_writer.hpp"
-#include "profcore/detail/coverage/llvm_json_writer.hpp"
-#include "profcore/detail/coverage/report_writers.hpp"
-#include "profcore/detail/coverage/source_writer.hpp"
-#include "profcore/detail/coverage/table_writer.hpp"
+#include "profcore/detail/coverage/write/cobertura_writer.hpp"
+#include "profcore/detail/coverage/write/html_writer.hpp"
+#include "profcore/detail/coverage/write/lcov_writer.hpp"
+#include "profcore/detail/coverage/write/llvm_json_export.hpp"
+#include "profcore/detail/coverage/write/report_json_writer.hpp"
+#include "profcore/detail/coverage/write/report_writers.hpp"
+#include "profcore/detail/coverage/write/source_writer.hpp"
+#include "profcore/detail/coverage/write/table_writer.hpp"
 
 namespace profcore::inline v1::coverage {
 namespace detail {
 
-/// Loading has already warned of missing sources if it looked for markers.
+/// It is an error if none can be read. Loading has already warned of them if it looked for markers.
 template <class = void>
-result<void> expect_sources(const model<>& all, const write_options& options) {
-  return check_sources(all, all.has_read_sources ? warning_handler() : options.on_warning, true);
+result<void> expect_sources(const project<>& all, const write_options& options) {
+  const std::optional<diagnostic> missing = missing_sources(all);
+  if (!missing) return {};
+  if (std::none_of(all.reported.begin(), all.reported.end(),
+                   [&](std::uint32_t index) { return all.files[index].has_source; }))
+    return *missing;
+  if (!all.has_named_missing) warn(options.on_warning, *missing);
+  return {};
 }
 
 template <class = void>
-result<void> write_format(const model<>& all, output& out, const write_options& options, executor_ref threads) {
+result<void> write_format(const project<>& all, output& out, const write_options& options, executor_ref threads) {
   switch (options.format) {
     case output_format::lcov:
       return write_lcov(all, out, options.exports, threads);
     case output_format::llvm_json:
-      return llvm_json_writer<>(all, out, options.exports).write();
+      return llvm_json_export<>(all, out, options.exports, threads).write();
     case output_format::cobertura:
-      return cobertura_writer<>(all, out, options).write();
+      return cobertura_writer<>(all, out, options).write(threads);
     case output_format::table:
       return table_writer<>(all, out, options).write_files(threads);
     case output_format::function_table:
       return table_writer<>(all, out, options).write_functions();
     case output_format::missed:
-      return write_missed(all, out);
+      return write_missed(all, out, threads);
     case output_format::markdown:
-      return markdown_writer<>(all, out, options).write();
+      return markdown_writer<>(all, out, options).write(threads);
     case output_format::report_json:
-      out.put(report_json_writer<>().text(all, options));
+      out.put(report_json_writer<>().text(all, options, threads));
       return {};
     case output_format::html:
     case output_format::source:
       break;
   }
   PROFCORE_DETAIL_TRY(expect_sources(all, options));
-  if (options.format == output_format::html) return html_writer<>(all, options).write_one_page(out);
-  source_writer<> writer(all, out, options);
-  for (const std::uint32_t index : all.reported)
-    PROFCORE_DETAIL_TRY(writer.write_file(index, all.selected.size() != 1));
-  return {};
+  if (options.format == output_format::html) return html_writer<>(all, options).write_one_page(out, threads);
+  return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
+    return source_writer<>(all, to, options).write_file(all.reported[i], all.selected.size() != 1);
+  });
 }
 
 PROFCORE_DEFINITION result<void> write_results(const results& all, sink_ref out, const write_options& options,
@@ -69,29 +75,33 @@ PROFCORE_DEFINITION result<void> save_results(const results& all, const std::str
                      [&](output& out) { return write_format(results_access::of(all), out, options, threads); });
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION result<void> save_sources(const results& all, const std::string& directory,
-                                              const write_options& options) {
-  using namespace detail;
-  const model<>& content = results_access::of(all);
+PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::string& directory,
+                                                const write_options& options, executor_ref threads) {
+  const project<>& content = results_access::of(all);
   PROFCORE_DETAIL_TRY(expect_sources(content, options));
-  for (const std::uint32_t index : content.reported) {
-    if (!content.files[index].has_source) continue;
+  std::vector<std::uint32_t> files = content.reported;
+  std::erase_if(files, [&](std::uint32_t index) { return !content.files[index].has_source; });
+  std::vector<std::string> names;
+  for (const std::uint32_t index : files) {
     // From a root, no `..` can lead out of the directory.
     std::string inner(content.files[index].path);
     std::replace_if(inner.begin(), inner.end(), [](char c) { return c == '\\' || c == ':'; }, '/');
-    const std::string path = concat({directory, "/coverage", without_dots("/" + inner), ".txt"});
-    PROFCORE_DETAIL_TRY(make_directories(path.substr(0, path.rfind('/'))));
-    PROFCORE_DETAIL_TRY(save_output(path, options.on_warning, [&](output& out) {
-      put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
-      return source_writer<>(content, out, options).write_file(index, true);
-    }));
+    names.push_back(concat({"coverage", without_dots("/" + inner), ".txt"}));
   }
-  PROFCORE_DETAIL_TRY(make_directories(directory));
-  inline_executor one_thread;
-  return save_output(directory + "/index.txt", options.on_warning,
-                     [&](output& out) { return table_writer<>(content, out, options).write_files(one_thread); });
+  names.emplace_back("index.txt");
+  report_directory<> folder(directory);
+  PROFCORE_DETAIL_TRY(folder.prepare(names, source_places(content)));
+  std::vector<result<void>> outcomes(files.size());
+  share_out(threads, files.size(), [&](std::size_t i) {
+    outcomes[i] = save_output(folder.path_of(names[i]), {}, [&](output& out) {
+      put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
+      return source_writer<>(content, out, options).write_file(files[i], true);
+    });
+  });
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  return save_output(folder.path_of(names.back()), options.on_warning,
+                     [&](output& out) { return table_writer<>(content, out, options).write_files(threads); });
 }
 
+}  // namespace detail
 }  // namespace profcore::inline v1::coverage

@@ -4,16 +4,22 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "profcore/detail/base/local_name.hpp"
+#include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/dwarf/file_names.hpp"
+#include "profcore/detail/dwarf/gcc_entries.hpp"
 #include "profcore/detail/dwarf/lines.hpp"
 #include "profcore/detail/dwarf/scopes.hpp"
 #include "profcore/detail/dwarf/source_frame.hpp"
 #include "profcore/detail/dwarf/unit_map.hpp"
 #include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/paths.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -21,6 +27,7 @@ namespace profcore::inline v1::binary::detail {
 struct source_place {
   std::uint32_t scope = no_index;  ///< `no_index` where no function is described.
   std::uint32_t line = 0, discriminator = 0, column = 0;
+  std::uint32_t gcc_release = 0;
 };
 
 /// A function's body, or one inlined copy of it.
@@ -47,13 +54,30 @@ class basic_debug_info {
         units_(origin->units_, context_),
         map_(origin->map_),
         details_(units_.size()),
-        origin_(origin) {}
+        origin_(origin),
+        names_files_(origin->names_files_),
+        symbols_(origin->symbols_) {}
   basic_debug_info(const basic_debug_info&) = delete;
   basic_debug_info& operator=(const basic_debug_info&) = delete;
   ~basic_debug_info() = default;
 
   const result<void>& status() const noexcept { return context_.status; }
   unit_list<>& units() noexcept { return units_; }
+
+  /// Before the first question: has `scope` give each function as `FILE;NAME`, with the name that GCC 16
+  /// looks for. It borrows `symbols`, which are by address.
+  void name_files(std::span<const elf_symbol> symbols) noexcept {
+    names_files_ = true;
+    symbols_ = symbols;
+  }
+
+  /// The newest GCC that compiled a unit, or 0. Test `status()` afterwards.
+  std::uint32_t newest_gcc_release() {
+    std::uint32_t newest = 0;
+    for (std::uint32_t index = 0; index < units_.size() && status(); ++index)
+      newest = std::max(newest, units_.full_unit(index).gcc_release());
+    return newest;
+  }
 
   /// Has `jobs` threads make the first passes through the units and line tables that `addresses` need. A pass that
   /// fails is dropped, so that the error comes from the question that meets it.
@@ -91,16 +115,26 @@ class basic_debug_info {
     if (innermost == no_index) return {};
     if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
     const line_row row = unit.lines->find(address);
-    return {innermost, row.line, row.discriminator, row.column};
+    return {innermost, row.line, row.discriminator, row.column, unit.gcc_release};
   }
 
   /// The scope of a place. Scopes are numbered from 0, callers first. Test `status()` afterwards.
   PROFCORE_DETAIL_ALWAYS_INLINE source_scope scope(std::uint32_t index) {
     code_scope& found = store_.scopes[index];
-    if (found.function == no_index) found.function = describe(*details_[found.unit], found.entry);
+    if (found.function == no_index) found.function = describe(found.unit, found.entry);
     const declaration& function = functions_[found.function];
-    return {
-        function.name, function.line, {found.caller, found.call_line, found.call_discriminator, found.call_column}};
+    return {function.scope_name,
+            function.line,
+            {found.caller, found.call_line, found.call_discriminator, found.call_column,
+             details_[found.unit]->gcc_release}};
+  }
+
+  /// The name that `scope` gives the outermost function at `address`. Test `status()` afterwards.
+  std::string_view outermost_function(std::uint64_t address) {
+    std::uint32_t index = place_of(address).scope;
+    if (index == no_index) return {};
+    while (store_.scopes[index].caller != no_index) index = store_.scopes[index].caller;
+    return scope(index).function;
   }
 
   /// The scopes so far will not be asked about by their numbers again.
@@ -114,7 +148,8 @@ class basic_debug_info {
     frames.resize(depth);
     while (depth > 0) {
       const source_scope owner = scope(place.scope);
-      frames[--depth] = {owner.function, place.line, owner.declaration_line, place.discriminator, place.column};
+      frames[--depth] = {owner.function,      place.line,   owner.declaration_line,
+                         place.discriminator, place.column, place.gcc_release};
       place = owner.call;
     }
     return status();
@@ -124,13 +159,18 @@ class basic_debug_info {
   source_scope function_at_entry(const dwarf_unit<>& unit, std::uint64_t offset) {
     findings found;
     search(units_, unit, offset, found);
-    return {found.linkage_name.empty() ? found.short_name : found.linkage_name, found.line, {}};
+    return {found.name(), found.line, {}};
   }
 
   /// The earliest unit that describes `address`, or `no_index`.
   std::uint32_t unit_at(std::uint64_t address) noexcept {
     const auto* piece = map_.find(address);
     return piece != nullptr ? piece->first : no_index;
+  }
+
+  std::uint32_t gcc_release_at(std::uint64_t address) {
+    const std::uint32_t index = status() ? unit_at(address) : no_index;
+    return index != no_index ? details(index).gcc_release : 0;
   }
 
   std::uint32_t count_units_at(std::uint64_t address) noexcept {
@@ -145,7 +185,7 @@ class basic_debug_info {
     if (!status()) return;
     unit_details& unit = details(index);
     for (const address_range& range : unit.scopes.function_ranges()) {
-      const std::uint32_t function = describe(unit, unit.scopes.entry_of(range));
+      const std::uint32_t function = describe(index, unit.scopes.entry_of(range));
       const std::string_view name = functions_[function].name;
       if (!name.empty()) visit(name, range.begin, range.end);
     }
@@ -153,16 +193,23 @@ class basic_debug_info {
 
  private:
   struct unit_details {
-    explicit unit_details(scope_map<> map) : scopes(std::move(map)) {}
+    explicit unit_details(scope_map<> map) : scopes(std::move(map)), gcc_release(scopes.unit().gcc_release()) {}
 
     scope_map<> scopes;
+    std::uint32_t gcc_release;
     line_table<>* lines = nullptr;
     table<std::uint64_t, std::uint32_t> function_of_entry;
+    std::optional<table<std::uint64_t, name_claims>> symbols;
   };
 
   struct declaration {
-    std::string_view name;
+    std::string_view name, scope_name;
     std::uint32_t line;
+  };
+
+  struct entry_place {
+    const dwarf_unit<>* unit = nullptr;
+    std::uint64_t offset = 0;
   };
 
   /// What has been found of a function, along the references from its entry.
@@ -170,6 +217,11 @@ class basic_debug_info {
     std::string_view linkage_name, short_name;
     std::uint32_t line = 0, entries_left = 32;  // Compilers chain three. A loop must end.
     bool has_line = false;
+    const dwarf_unit<>* file_unit = nullptr;  // The unit that numbers `file`, if one was found.
+    std::uint64_t file = 0;
+    entry_place origin, last;  // What the function's copies and variants refer to, and where the references end.
+
+    std::string_view name() const noexcept { return linkage_name.empty() ? short_name : linkage_name; }
   };
 
   static std::uint64_t first_code_address(const elf_file& elf) noexcept {
@@ -218,25 +270,90 @@ class basic_debug_info {
   }
 
   /// The index in `functions_` of the name and line that `entry` leads to.
-  std::uint32_t describe(unit_details& unit, std::uint64_t entry) {
+  std::uint32_t describe(std::uint32_t index, std::uint64_t entry) {
+    unit_details& unit = *details_[index];
     const auto known = unit.function_of_entry.insert(entry);
     if (known.is_new) {
-      const source_scope found = function_at_entry(unit.scopes.unit(), entry);
+      findings found;
+      search(units_, unit.scopes.unit(), entry, found);
+      if (unit.gcc_release != 0 && !found.has_line) take_place_of_class(found);
       known.value = static_cast<std::uint32_t>(functions_.size());
-      functions_.push_back({found.function, found.declaration_line});
+      const std::string_view scope_name =
+          names_files_ ? with_file(name_for_gcc(unit, entry, found), found, index) : found.name();
+      functions_.push_back({found.name(), scope_name, found.line});
     }
     return known.value;
   }
 
+  const gcc_members<>& members_of(const dwarf_unit<>& unit) {
+    const auto members = members_.insert(reinterpret_cast<std::uintptr_t>(&unit));
+    if (members.is_new) members.value = gcc_members<>(unit);
+    return members.value;
+  }
+
+  /// GCC counts the lines of a lambda from where it begins, which only its class tells.
+  void take_place_of_class(findings& found) {
+    const dwarf_unit<>& unit = *found.last.unit;
+    if (const std::uint64_t* const owner = members_of(unit).class_of(found.last.offset))
+      take_place(unit, unit.entry_at(*owner), found);
+  }
+
+  /// GCC 16 looks for a function by its symbol. Its DWARF has none for one of internal linkage, and for an inlined
+  /// constructor or destructor it has one that stands for all variants. Where the symbol is not certain, GCC takes
+  /// the short name.
+  std::string_view name_for_gcc(unit_details& unit, std::uint64_t entry, const findings& found) {
+    if (unit.gcc_release == 0) return found.name();
+    if (found.linkage_name.empty()) {
+      if (!unit.symbols) unit.symbols = symbols_of_entries(unit.scopes, symbols_);
+      const name_claims* const symbol = unit.symbols->find(entry);
+      return symbol != nullptr && !symbol->is_disputed ? symbol->name : found.short_name;
+    }
+    if (found.origin.unit == nullptr) return found.linkage_name;
+    const name_claims* const variants = members_of(*found.origin.unit).variants_of(found.origin.offset);
+    if (variants == nullptr || !is_variant_of(found.linkage_name, '4', variants->name)) return found.linkage_name;
+    if (!variants->is_disputed) return variants->name;
+    return found.last.unit->string(found.last.unit->entry_at(found.last.offset), attribute::name);
+  }
+
+  std::string_view with_file(std::string_view plain, const findings& found, std::uint32_t index) {
+    const bool has_file = found.file_unit != nullptr;
+    if (plain.empty() || (!has_file && !found.linkage_name.empty())) return plain;
+    const dwarf_unit<>& owner = !has_file || found.file_unit->is_split() ? units_.unit(index) : *found.file_unit;
+    const auto files = file_lists_.insert(reinterpret_cast<std::uintptr_t>(&owner));
+    if (files.is_new) files.value = file_names<>(owner);
+    // Under -g1 a lambda has no file, and its unit keeps it apart from the others.
+    const dwarf_unit<>& whole = details_[index]->scopes.unit();
+    const std::string file =
+        has_file ? files.value[found.file] : std::string(whole.string(whole.root(), attribute::name));
+    if (file.empty()) return plain;
+    const auto path = to_path(owner.string(owner.root(), attribute::comp_dir)) / to_path(file);
+    const std::string name = local_name{from_path(path.lexically_normal()), plain}.joined();
+    owner.file().spend(owner.file().at(dwarf_section::info, 0), name.size() / 16);
+    return names_with_files_[names_with_files_.intern(name)];
+  }
+
+  static void take_place(const dwarf_unit<>& unit, const dwarf_entry& entry, findings& found) {
+    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
+    found.has_line |= entry.has(attribute::decl_line);
+    if (found.file_unit == nullptr && entry.has(attribute::decl_file)) {
+      found.file_unit = &unit;
+      found.file = entry[attribute::decl_file];
+    }
+  }
+
   static void search(unit_list<>& units, const dwarf_unit<>& unit, std::uint64_t offset, findings& found) {
     const dwarf_entry entry = unit.entry_at(offset);
+    found.last = {&unit, offset};
+    if (found.origin.unit == nullptr && !entry.has(attribute::abstract_origin)) found.origin = found.last;
     if (found.linkage_name.empty()) found.linkage_name = unit.string(entry, attribute::linkage_name);
     if (found.linkage_name.empty() && found.short_name.empty())
       found.short_name = unit.string(entry, attribute::name);
-    if (!found.has_line) found.line = entry.constant32(attribute::decl_line);
-    found.has_line |= entry.has(attribute::decl_line);
+    take_place(unit, entry, found);
+    const auto is_complete = [&] {
+      return found.has_line && found.file_unit != nullptr && !found.linkage_name.empty();
+    };
     for (const attribute link : {attribute::specification, attribute::abstract_origin}) {
-      if (!entry.has(link) || (found.has_line && !found.linkage_name.empty()) || found.entries_left == 0) continue;
+      if (!entry.has(link) || is_complete() || found.entries_left == 0) continue;
       --found.entries_left;
       const bool is_shared = entry.kind(link) == value_kind::supplementary;
       if (is_shared && !unit.has_supplement()) return;
@@ -259,6 +376,12 @@ class basic_debug_info {
   std::vector<declaration> functions_;
   table<std::uint64_t, std::unique_ptr<line_table<>>> line_tables_;
   const basic_debug_info* origin_ = nullptr;
+  bool names_files_ = false;
+  std::span<const elf_symbol> symbols_;
+  // By the address of their unit:
+  table<std::uint64_t, file_names<>> file_lists_;
+  table<std::uint64_t, gcc_members<>> members_;
+  string_pool names_with_files_;
 };
 
 using debug_info = basic_debug_info<>;

@@ -10,6 +10,8 @@ namespace profcore::inline v1::binary::detail {
 
 enum class dwarf_tag : std::uint64_t {
   none = 0,
+  class_type = 0x02,
+  structure_type = 0x13,
   inlined_subroutine = 0x1d,
   subprogram = 0x2e,
   variable = 0x34,
@@ -40,13 +42,15 @@ enum class attribute : std::uint8_t {
   discriminator,
   call_column,
   decl_file,
+  producer,
   other,
 };
 
 inline attribute attribute_of(std::uint64_t code) noexcept {
   // In the order of the enumeration.
-  static constexpr std::uint16_t codes[] = {0x02, 0x03, 0x10, 0x11, 0x12, 0x1b, 0x1c,   0x31,   0x3b,   0x47, 0x55,
-                                            0x59, 0x6e, 0x72, 0x73, 0x74, 0x76, 0x2131, 0x2132, 0x2136, 0x57, 0x3a};
+  static constexpr std::uint16_t codes[] = {0x02, 0x03,   0x10,   0x11,   0x12, 0x1b, 0x1c, 0x31,
+                                            0x3b, 0x47,   0x55,   0x59,   0x6e, 0x72, 0x73, 0x74,
+                                            0x76, 0x2131, 0x2132, 0x2136, 0x57, 0x3a, 0x25};
   // Vendors' forerunners of standard attributes.
   if (code == 0x2007) return attribute::linkage_name;
   if (code == 0x2130) return attribute::dwo_name;

@@ -71,6 +71,14 @@ class scope_map {
   std::span<const address_range> function_ranges() const noexcept { return ranges_; }
   std::uint64_t entry_of(const address_range& range) const noexcept { return functions_[range.owner].entry; }
 
+  /// The entry that `entry` shares with the other copies of its function, or its own.
+  std::uint64_t naming_entry(const dwarf_entry& entry) const {
+    const bool adds_something = entry.has(attribute::linkage_name) || entry.has(attribute::name) ||
+                                entry.has(attribute::decl_line) || entry.has(attribute::specification);
+    const std::uint64_t origin = adds_something ? 0 : unit_->reference(entry, attribute::abstract_origin);
+    return unit_->holds(origin) ? origin : entry.offset;
+  }
+
   /// The innermost scope at `address`, or `no_index`.
   std::uint32_t find(std::uint64_t address) {
     const address_range* region = find_range(regions_, address, last_region_);
@@ -136,19 +144,12 @@ class scope_map {
     unit_->walk(offset, wants, [&](const dwarf_entry& entry, dwarf_tag, std::uint32_t depth) {
       const auto index = static_cast<std::uint32_t>(store_->scopes.size());
       const std::uint32_t caller = std::exchange(enclosing[depth], index);
-      store_->scopes.push_back({naming_entry(entry), caller, entry.constant32(attribute::call_line),
-                                entry.constant32(attribute::discriminator),
+      store_->scopes.push_back({depth == 0 ? entry.offset : naming_entry(entry), caller,
+                                entry.constant32(attribute::call_line), entry.constant32(attribute::discriminator),
                                 entry.constant32(attribute::call_column), unit_index_});
       unit_->for_each_range(entry,
                             [&](std::uint64_t begin, std::uint64_t end) { ranges.push_back({begin, end, index}); });
     });
-  }
-
-  std::uint64_t naming_entry(const dwarf_entry& entry) const {
-    const bool adds_something = entry.has(attribute::linkage_name) || entry.has(attribute::name) ||
-                                entry.has(attribute::decl_line) || entry.has(attribute::specification);
-    const std::uint64_t origin = adds_something ? 0 : unit_->reference(entry, attribute::abstract_origin);
-    return unit_->holds(origin) ? origin : entry.offset;
   }
 
   /// Lays `ranges` over one another in order. As in LLVM's symbolizer, each cuts only the piece in which it

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <string_view>
 
@@ -81,6 +83,16 @@ class dwarf_unit {
   bool holds(std::uint64_t offset) const noexcept { return offset >= header_.first_entry && offset < header_.end; }
   std::uint64_t dwo_id() const noexcept {
     return header_.format.version >= 5 ? header_.dwo_id : root_[attribute::dwo_id];
+  }
+
+  /// The major release of the GCC that compiled it, or 0. GCC signs as in `GNU C++17 12.2.0 -O2`.
+  std::uint32_t gcc_release() const {
+    std::string_view producer = string(root_, attribute::producer);
+    if (take_until(producer, ' ') != "GNU" || take_until(producer, ' ') == "AS") return 0;
+    producer.remove_prefix(std::min(producer.find_first_of("0123456789"), producer.size()));
+    std::uint32_t release = 0;
+    std::from_chars(producer.data(), producer.data() + producer.size(), release);
+    return release;
   }
 
   dwarf_entry entry_at(std::uint64_t offset) const {

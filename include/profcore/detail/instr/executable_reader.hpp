@@ -30,7 +30,7 @@ class executable_reader {
     PROFCORE_DETAIL_TRY(
         in_file(records != nullptr ? reader.read_records(*records) : reader.read_dwarf(with_sources), object.name));
     if (reader.found_.functions.empty()) return reader.nothing_found();
-    reader.warn_of_gaps();
+
     return std::move(reader.found_);
   }
 
@@ -157,27 +157,6 @@ class executable_reader {
                      ? ", or its debug file, and for -profile-correlate=debug-info compile with -g"
                      : ", and -profile-correlate=binary, since debug information is read only from ELF"})
         .in_file(object_.name);
-  }
-
-  void warn_of_gaps() const {
-    std::uint64_t counters = 0, bitmap_bytes = 0;
-    bool are_wide = true;  // Only the raw profile says so, but one-byte counters do not look like this.
-    for (const executable::function& function : found_.functions) {
-      counters += function.counters;
-      bitmap_bytes += function.bitmap_bytes;
-      are_wide = are_wide && (counters_.address + function.counter_offset) % 8 == 0;
-    }
-    const std::uint64_t room = counters_.size / (are_wide && counters <= counters_.size / 8 ? 8 : 1);
-    const auto warn_that = [&](pieces what) {
-      warn(options_.on_warning, fail(errc::data_loss, what).in_file(object_.name));
-    };
-    // One-byte counters are padded where they follow a timestamp.
-    if (counters < room && !(are_wide && room == counters_.size)) {
-      warn_that({"no function is described for ", room - counters, " of its ", room,
-                 " counters, which are left out; some objects may lack -g, or use another -profile-correlate"});
-    }
-    if (bitmap_bytes == 0 && bitmaps_.size != 0)
-      warn_that({"it does not describe its MC/DC bitmaps, which are left out"});
   }
 
   const object_file& object_;

@@ -9,14 +9,26 @@
 
 namespace profcore::inline v1::instr::detail {
 
+/// Why the counters of two kinds cannot be in one profile, or null. A profile has one set of flags for all its
+/// functions, so it makes no difference whether they share any.
+constexpr const char* clash_of(profile_kind a, profile_kind b) noexcept {
+  if (a.ir != b.ir) return "front-end and IR instrumentation count different things";
+  if (a.single_byte != b.single_byte) return "single-byte coverage holds no counts";
+  if (a.function_entry_only != b.function_entry_only) return "function-entry coverage has no edge counters";
+  if (a.entry_first != b.entry_first)
+    return "their counters stand for different edges; build both with or both without -pgo-instrument-entry";
+  if (a.loop_entries != b.loop_entries)
+    return "their counters stand for different edges; build both with or both without -pgo-instrument-loop-entries";
+  return nullptr;
+}
+
 /// Decides which kinds of input can be summed, and what kind the sum is.
 template <class = void>
 class kind_check {
  public:
-  /// `states_level` is false for text that says neither `:fe` nor `:ir`, which is then taken as either.
+  /// `states_level` is false for text that says neither `:fe` nor `:ir`, as LLVM writes a front-end profile.
   result<void> add(profile_kind kind, bool states_level, std::string_view file) {
-    return add({states_level ? kind : without(kind, &profile_kind::front_end),
-                file.empty() ? "an unnamed input" : std::string(file)});
+    return add({with_one_level(kind), states_level, file.empty() ? "an unnamed input" : std::string(file)});
   }
 
   result<void> absorb(const kind_check& other) {
@@ -26,49 +38,31 @@ class kind_check {
     return {};
   }
 
-  profile_kind finish(const warning_handler& on_warning) const {
+  profile_kind finish() const {
     profile_kind all;
     for (const witness& each : seen_) all = either_of(all, each.kind);
-    for (const witness& each : seen_) {
-      const profile_kind missing{.entry_first = all.entry_first && !each.kind.entry_first,
-                                 .loop_entries = all.loop_entries && !each.kind.loop_entries};
-      if (all.ir && !each.kind.ir) {
-        warn(on_warning,
-             fail(errc::assumption, {each.file, " has no :ir header, but is merged as IR like the other inputs"}));
-      } else if (missing != profile_kind{}) {
-        warn(on_warning, fail(errc::assumption,
-                              {each.file, " lacks the flag '", to_string(missing),
-                               "' that other inputs have, so its counters may stand for other edges than theirs"}));
-      }
-    }
-    return seen_.empty() ? all : with_one_level(all);
+    return all;
   }
 
  private:
   struct witness {
     profile_kind kind;
+    bool states_level;
     std::string file;
   };
-
-  static const char* clash(profile_kind a, profile_kind b) noexcept {
-    if (a.ir && b.front_end) return "front-end and IR instrumentation count different things";
-    if (a.single_byte && !b.single_byte) return "single-byte coverage holds no counts";
-    if (a.function_entry_only && (b.entry_first || b.loop_entries))
-      return "function-entry coverage has no edge counters";
-    return nullptr;
-  }
 
   result<void> add(const witness& input) {
     for (const witness& old : seen_) {
       if (old.kind == input.kind) return {};
     }
     for (const witness& old : seen_) {
-      const char* why = clash(old.kind, input.kind);
-      if (why == nullptr) why = clash(input.kind, old.kind);
+      const char* const why = clash_of(old.kind, input.kind);
       if (why == nullptr) continue;
-      const auto shown = [](profile_kind kind) { return to_string(with_one_level(kind)); };
-      return fail(errc::incompatible, {"this profile (", shown(input.kind), ") cannot be merged with ", old.file,
-                                       " (", shown(old.kind), "): ", why})
+      const bool may_lack_header = old.kind.ir != input.kind.ir && !(old.states_level && input.states_level);
+      return fail(errc::incompatible,
+                  {"this profile (", to_string(input.kind), ") cannot be merged with ", old.file, " (",
+                   to_string(old.kind), "): ", why,
+                   may_lack_header ? "; if the text is of IR, begin it with the line ':ir'" : ""})
           .in_file(input.file);
     }
     seen_.push_back(input);

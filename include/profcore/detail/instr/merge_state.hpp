@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/instr/kind_check.hpp"
 #include "profcore/detail/instr/provenance.hpp"
 #include "profcore/detail/instr/raw_merger.hpp"
@@ -48,10 +49,10 @@ struct input_facts {
     return {};
   }
 
-  metadata finish(const warning_handler& on_warning) {
+  metadata finish() {
     metadata facts{count == 1 ? first_format : file_format::unknown,
                    count == 1 ? first_version : 0,
-                   kinds.finish(on_warning),
+                   kinds.finish(),
                    {binary_ids.begin(), binary_ids.end()},
                    {vtable_names.begin(), vtable_names.end()}};
     traces.finish(facts);
@@ -81,20 +82,23 @@ class merge_state {
   result<input_info> add(stream_ref from, std::uint64_t weight, heap_taker take_heap, executor_ref readers) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
     scan_extras extras(from, readers);
-    return read_instr_input(
-        std::move(from), reading(), [&](input& in, file_format format, const read_options& named) {
-          return format == file_format::instr_raw ? add_raw<any_widths>(in, weight, named)
-                                                  : add_cooked(in, format, weight, named, extras, take_heap);
-        });
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    return read_instr_input(std::move(from), reading(losses),
+                            [&](input& in, file_format format, const read_options& named) {
+                              return format == file_format::instr_raw
+                                         ? add_raw<any_widths>(in, weight, named, losses)
+                                         : add_cooked(in, format, weight, named, losses, extras, take_heap);
+                            });
   }
 
   template <address_width IntPtrT, counter_policy Counter>
   result<input_info> add_with_widths(stream_ref from, std::uint64_t weight) {
     PROFCORE_DETAIL_TRY(check_weight(weight));
-    return read_instr_input(std::move(from), reading(),
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    return read_instr_input(std::move(from), reading(losses),
                             [&](input& in, file_format format, const read_options& named) -> result<input_info> {
                               PROFCORE_DETAIL_TRY(expect_raw(format));
-                              return add_raw<fixed_widths<IntPtrT, Counter>>(in, weight, named);
+                              return add_raw<fixed_widths<IntPtrT, Counter>>(in, weight, named, losses);
                             });
   }
 
@@ -164,7 +168,7 @@ class merge_state {
     });
     unflushed_.clear();
     file_ = {};
-    return inputs_.finish(options_.on_warning);
+    return inputs_.finish();
   }
 
   result<void> rename_functions(metadata& facts) {
@@ -199,8 +203,8 @@ class merge_state {
   }
 
  private:
-  read_options reading() const {
-    return {options_.limits, options_.on_warning, options_.executables, options_.find_executable,
+  read_options reading(loss_guard& losses) const {
+    return {options_.limits, losses.handler(), options_.executables, options_.find_executable,
             options_.profiled_binaries};
   }
 
@@ -219,7 +223,7 @@ class merge_state {
   };
 
   result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
-                                scan_extras& extras, heap_taker take_heap) {
+                                const loss_guard& losses, scan_extras& extras, heap_taker take_heap) {
     std::atomic<std::uint64_t> spent = 0;
     std::vector<per_lane<staged_records>> staged;
     while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
@@ -237,6 +241,7 @@ class merge_state {
     for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
     if (is_heap_format(format) || facts->kind.memprof)
       PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
+    PROFCORE_DETAIL_TRY(losses.verdict());
     staged_records& all = staged[0];
     for (; staged.size() > 1; staged.pop_back()) {
       all.table.splice(std::move(staged.back().table));
@@ -252,11 +257,13 @@ class merge_state {
   }
 
   template <class Widths>
-  result<input_info> add_raw(input& in, std::uint64_t weight, const read_options& options) {
+  result<input_info> add_raw(input& in, std::uint64_t weight, const read_options& options,
+                             const loss_guard& losses) {
     const result<byte_span> file = in.whole(file_);
     if (!file) return file.error();
     result<metadata> facts = raw_.template check<Widths>(*file, options, sums_);
     if (!facts) return facts.error();
+    PROFCORE_DETAIL_TRY(losses.verdict());
     return commit_raw(std::move(*facts), weight, in.name());
   }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/instr/indexed_writer.hpp"
 #include "profcore/detail/instr/text_writer.hpp"
 #include "profcore/detail/instr/version_choice.hpp"
@@ -75,8 +76,9 @@ class profile_writer {
     }
   }
 
-  void drop(std::string_view what) const {
-    warn(options_.on_warning, fail(errc::data_loss, {"the output leaves out ", what}));
+  void drop(std::string_view what, bool is_label = false) {
+    const diagnostic loss = fail(errc::data_loss, {"the output leaves out ", what});
+    if (refusal_) refusal_ = tolerate(loss, is_label || !options_.refuses_loss, options_.on_warning);
   }
 
   bool any_record(function_ref<bool(const record&)> test) const {
@@ -91,6 +93,9 @@ class profile_writer {
   result<std::uint32_t> prepare_indexed() {
     std::uint32_t version = options_.indexed_version;
     if (version == 0) {
+      const bool needs_long_hashes = facts_.kind.front_end && evidence_.hashes.long_digests != 0;
+      const std::uint32_t most = needs_long_hashes ? indexed_since::short_hashes - 1 : newest_indexed_version;
+      evidence_.origin.oldest = std::max(evidence_.origin.oldest, std::min(options_.least_indexed_version, most));
       version = choose_version(evidence_, options_.on_warning);
     } else if (version < oldest_written_version || version > newest_indexed_version) {
       return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
@@ -98,11 +103,14 @@ class profile_writer {
     } else {
       check_hashes_fit(evidence_, version, options_.on_warning);
     }
-    if (written_.bitmaps) check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning);
+    if (written_.bitmaps)
+      PROFCORE_DETAIL_TRY(
+          check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning));
     const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
       drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}));
+                   " or later, say so with --for-llvm=N"}),
+           since == indexed_since::binary_ids);
     };
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
     lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
@@ -113,6 +121,7 @@ class profile_writer {
     lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
     lacks(indexed_since::vtables, written_.vtables, "vtable value sites");
     lacks(indexed_since::uniformity, written_.uniformity, "uniformity bits");
+    PROFCORE_DETAIL_TRY(refusal_);
     return version;
   }
 
@@ -147,12 +156,13 @@ class profile_writer {
     const auto lacks = [&](bool used, const char* what) {
       if (used) drop(concat({what, ", which text cannot hold"}));
     };
-    lacks(!facts_.binary_ids.empty(), "binary ids");
+    if (!facts_.binary_ids.empty()) drop("binary ids, which text cannot hold", true);
     lacks(facts_.kind.memprof, "the heap profile");
     lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
     lacks(written_.uniformity, "uniformity bits");
     lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
+    PROFCORE_DETAIL_TRY(refusal_);
     return names;
   }
 
@@ -179,6 +189,7 @@ class profile_writer {
   large_vector<name_group> groups_;
   version_evidence evidence_{facts_.kind, content_.origin};
   used_features written_;
+  result<void> refusal_;
 };
 
 }  // namespace profcore::inline v1::instr::detail

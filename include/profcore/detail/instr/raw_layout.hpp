@@ -28,6 +28,9 @@ struct raw_function {
 
 /// A function that has value sites. A module's sites are numbered by function, then by kind.
 struct valued_function {
+  /// In place of `function`: the value data is a copy of another record's, and its sites have no numbers.
+  static constexpr std::uint32_t overridden = no_index;
+
   std::uint32_t first_site[value_kind_count + 1];
   std::uint32_t function = 0;
   std::uint32_t kinds = 0, empty_size = 8;  // Of its value data when no site saw anything.
@@ -39,6 +42,11 @@ struct raw_layout {
   std::vector<raw_function> functions;
   std::vector<valued_function> valued;
   std::vector<std::string> vtable_names;
+  // Of a correlated module:
+  std::vector<word_pair>
+      undescribed_counters;  // Where each stretch that no function has starts and ends, in bytes.
+  bool describes_bitmaps = false;
+
   std::uint32_t site_count = 0;
   std::uint64_t result_bytes = 0;  // What the functions take in a profile.
 };
@@ -153,11 +161,59 @@ class layout_decoder {
         return fail(errc::wrong_binary, module_.start,
                     {binary.path, " does not fit this profile: ", added.error().message()});
       }
+      layout_.describes_bitmaps |= listed.bitmap_bytes != 0;
     }
+    find_undescribed_counters(binary);
     return {};
   }
 
+  void find_undescribed_counters(const executable& binary) {
+    // One-byte counters are padded by Windows' linker with the byte that means covered.
+    if (module_.kind.single_byte && binary.runs_may_lack_build_id) return;
+    std::vector<word_pair> described{{module_.counter_section.size(), 0}};
+    for (const executable::function& each : binary.functions)
+      described.push_back({each.counter_offset, std::uint64_t{each.counters} * module_.counter_width()});
+    std::sort(described.begin(), described.end());
+    std::uint64_t end = 0;
+    for (const auto& [start, size] : described) {
+      if (start > end) layout_.undescribed_counters.push_back({end, start});
+      end = std::max(end, start + size);
+    }
+  }
+
+  /// Each definition of a weak function leaves a record, and the linker points them all at the counters of the one
+  /// that it takes, which is the first. The others describe code that never runs.
+  bool is_overridden(const raw_function& function) {
+    // Counters nearly always lie in the order of the records, so the table is built only when some do not.
+    if (function.counter_offset >= counters_end_) return false;
+    const std::size_t timestamp_bytes = module_.kind.temporal ? 8 : 0;
+    for (; tabled_ < layout_.functions.size(); ++tabled_) {
+      const raw_function& earlier = layout_.functions[tabled_];
+      owners_[earlier.counter_offset - timestamp_bytes] = earlier.name_hash;
+    }
+    const std::uint64_t* const owner = owners_.find(function.counter_offset);
+    return owner != nullptr && *owner == function.name_hash;
+  }
+
+  valued_function sites_of(const raw_function& function, std::uint32_t index) const noexcept {
+    valued_function sites{{layout_.site_count}, index};
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      sites.first_site[kind + 1] = sites.first_site[kind] + function.sites[kind];
+      if (function.sites[kind] == 0) continue;
+      ++sites.kinds;
+      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
+    }
+    return sites;
+  }
+
   result<void> add(raw_function& function, std::string_view name) {
+    const bool overridden = is_overridden(function);
+    const valued_function sites = sites_of(
+        function, overridden ? valued_function::overridden : static_cast<std::uint32_t>(layout_.functions.size()));
+    if (sites.kinds != 0) layout_.valued.push_back(sites);
+    if (overridden) return {};
+    layout_.site_count = sites.first_site[value_kind_count];
+
     const std::size_t width = module_.counter_width();
     const auto timestamp = static_cast<std::uint32_t>(module_.kind.temporal ? 8 / width : 0);
     if (function.counters <= timestamp) {
@@ -179,14 +235,7 @@ class layout_decoder {
       PROFCORE_DETAIL_TRY(within("uniform counters", function.uniform_offset, std::uint64_t{function.counters} * 8,
                                  module_.uniform_section));
     }
-    valued_function sites{{layout_.site_count}, static_cast<std::uint32_t>(layout_.functions.size())};
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      sites.first_site[kind + 1] = layout_.site_count += function.sites[kind];
-      if (function.sites[kind] == 0) continue;
-      ++sites.kinds;
-      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
-    }
-    if (sites.kinds != 0) layout_.valued.push_back(sites);
+    counters_end_ = std::max(counters_end_, function.counter_offset + function.counters * width);
 
     // Records may share counters and declare sites without data, so the file's size does not bound these.
     claimed_ += std::uint64_t{function.counters} * 8 + function.bitmap_bytes;
@@ -206,6 +255,9 @@ class layout_decoder {
   const limits& bounds_;
   raw_layout layout_;
   std::uint64_t claimed_ = 0;
+  table<std::uint64_t, std::uint64_t>
+      owners_;  // The name hashes of the first `tabled_` functions, by counter offset.
+  std::size_t tabled_ = 0, counters_end_ = 0;
 };
 
 /// The executable that a correlated module was written by, or null for a module that needs none.

@@ -204,8 +204,7 @@ class raw_merger {
         remembered_bytes_ > least_allowance + 1024 * std::uint64_t{sums.sums.size()})
       flush();
     pending_.clear();
-    run_.sites.clear();
-    run_.values.clear();
+    run_.clear();
     raw_metadata_builder<> facts;
     memory_budget budget(options.limits);
     const auto check_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
@@ -217,10 +216,12 @@ class raw_merger {
       PROFCORE_DETAIL_TRY(
           read_run_values<IntPtrT>(rest, module, runs.layout, runs.addresses, run_, options.on_warning));
       pending_.push_back({module, *index, run_.sites.size(), &binary_runs<>::template add_vector<Counter>,
-                          &binary_runs<>::template add_by_function<Counter>});
+                          &binary_runs<>::template add_by_function<Counter>,
+                          &address_map<>::template follow<IntPtrT>});
       return facts.add(module, runs.layout, options.on_warning);
     };
     PROFCORE_DETAIL_TRY(for_each_module<Widths>(file, options, check_module));
+    if (pending_.size() > 1 && !run_.foreign.empty()) name_foreign_addresses();
     return facts.finish();
   }
 
@@ -272,9 +273,19 @@ class raw_merger {
     std::size_t binary, end_of_sites;
     std::uint64_t (binary_runs<>::*add_vector)(const raw_module&, std::uint64_t, const counter_kernels&);
     void (binary_runs<>::*add_by_function)(const raw_module&, std::uint64_t) const;
+    void (address_map<>::*follow)(const raw_module&);
     std::uint64_t largest = 0;
     bool is_in_vector = false;
   };
+
+  void name_foreign_addresses() {
+    for (const pending_module& each : pending_) {
+      address_map<>& addresses = binaries_[each.binary].addresses;
+      (addresses.*each.follow)(each.module);
+      run_.foreign.look_in(addresses);
+    }
+    run_.foreign.fill_in(run_.values);
+  }
 
   /// Adding is the one pass over the counters, and finds a bound on them. What should not have been added is taken
   /// back.

@@ -45,7 +45,7 @@ struct raw_header {
   std::uint64_t binary_ids_size = 0, records = 0, counters = 0, bitmap_bytes = 0, uniform_counters = 0;
   std::uint64_t before_counters = 0, after_counters = 0, after_bitmaps = 0, after_uniform = 0;  // Padding.
   std::uint64_t names_size = 0, vtables = 0, vtable_names_size = 0;
-  std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0;
+  std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0, names_address = 0;
 
   std::size_t counter_width() const noexcept { return kind.single_byte ? 1 : 8; }
   std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
@@ -99,7 +99,7 @@ result<raw_header> read_raw_header(cursor& in) {
   head.names_size = since(4);
   head.counters_delta = since(4);
   head.bitmap_delta = since(9);
-  const std::uint64_t names_delta = since(4);
+  head.names_address = since(4);
   head.vtables = since(10);
   head.vtable_names_size = since(10);
   since(4);  // The last value kind, which the version implies.
@@ -111,7 +111,7 @@ result<raw_header> read_raw_header(cursor& in) {
   head.correlated = (word & debug_correlation_bit) != 0 || (head.records == 0 && head.counters != 0);
   // Snapshots between LLVM 13 and 14 wrote relative pointers under version 7. Their delta is no address.
   head.relative_pointers =
-      head.version >= 8 || (head.version == 7 && head.counters_delta >> 63 > names_delta >> 63);
+      head.version >= 8 || (head.version == 7 && head.counters_delta >> 63 > head.names_address >> 63);
   return head;
 }
 

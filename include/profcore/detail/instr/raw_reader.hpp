@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
+#include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/instr/raw_run.hpp"
 #include "profcore/detail/instr/scan_extras.hpp"
 #include "profcore/detail/io/erased.hpp"
@@ -54,20 +57,20 @@ result<void> for_each_module(byte_span file, const read_options& options, Visit 
   return {};
 }
 
-/// Hands each record of a module to `take`.
+/// Hands each record of a module to `take`. `values` begins with those of `sites`, and is moved past them.
 template <counter_policy Counter>
-result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout, const run_values& run,
+result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout,
+                                 std::span<const run_values::site> sites, const value_count*& values,
                                  record_sink_ref<record> take) {
   record_builder<> built;
-  const run_values::site* filled = run.sites.data();
-  const value_count* values = run.values.data();
+  auto filled = sites.begin();
   std::uint32_t site = 0;
   for (const raw_function& function : layout.functions) {
     built.clear();
     load_counters<Counter>(module, function, built);
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (std::size_t i = 0; i < function.sites[kind]; ++i, ++site) {
-        const bool is_filled = filled != run.sites.data() + run.sites.size() && filled->number == site;
+        const bool is_filled = filled != sites.end() && filled->number == site;
         built.site_lengths[kind].push_back(is_filled ? filled++->length : 0);
         for (std::uint32_t j = 0; j < built.site_lengths[kind].back(); ++j) built.values[kind].push_back(*values++);
       }
@@ -79,6 +82,16 @@ result<void> deliver_raw_records(const raw_module& module, const raw_layout& lay
   }
   return {};
 }
+
+/// A module whose records wait for the rest of the file, which may name their call targets.
+struct scanned_module {
+  raw_module module;
+  raw_layout layout;
+  std::size_t first_site, end_of_sites;
+  void (address_map<>::*follow)(const raw_module&);
+  result<void> (*deliver)(const raw_module&, const raw_layout&, std::span<const run_values::site>,
+                          const value_count*&, record_sink_ref<record>);
+};
 
 template <class Widths>
 result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
@@ -92,20 +105,40 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
   };
   raw_metadata_builder<> facts;
   std::vector<std::string> vtable_names;
+  std::vector<scanned_module> modules;
+  run_values run;
+  memory_budget budget(options.limits);
   const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
                                                              cursor& rest) -> result<void> {
     if (module.start.offset == 0) extras.is_ir = module.kind.ir;
     result<raw_layout> layout =
         layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
     if (!layout) return layout.error();
+    if (!modules.empty() && !budget.spend(layout->result_bytes + layout->name_text.size()))
+      return budget.error(module.start);
+    const std::size_t first_site = run.sites.size();
     address_map<> addresses;
-    run_values run;
     PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
     PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
     for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-    return deliver_raw_records<Counter>(module, *layout, run, look_and_take);
+    modules.push_back({module, std::move(*layout), first_site, run.sites.size(),
+                       &address_map<>::template follow<IntPtrT>, deliver_raw_records<Counter>});
+    return {};
   };
   PROFCORE_DETAIL_TRY(for_each_module<Widths>(*file, options, scan_module));
+  if (modules.size() > 1 && !run.foreign.empty()) {
+    for (const scanned_module& each : modules) {
+      address_map<> addresses;
+      (addresses.*each.follow)(each.module);
+      run.foreign.look_in(addresses);
+    }
+    run.foreign.fill_in(run.values);
+  }
+  const value_count* values = run.values.data();
+  for (const scanned_module& each : modules) {
+    const auto sites = std::span(run.sites).subspan(each.first_site, each.end_of_sites - each.first_site);
+    PROFCORE_DETAIL_TRY(each.deliver(each.module, each.layout, sites, values, look_and_take));
+  }
   suspects.warn(options.on_warning);
   metadata all = facts.finish();
   all.vtable_names = std::move(vtable_names);

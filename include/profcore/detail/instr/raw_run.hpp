@@ -5,75 +5,13 @@
 #include <vector>
 
 #include "profcore/detail/instr/impossible_counts.hpp"
+#include "profcore/detail/instr/kind_check.hpp"
+#include "profcore/detail/instr/raw_addresses.hpp"
 #include "profcore/detail/instr/raw_layout.hpp"
 #include "profcore/instr/counter_policy.hpp"
 
 // The parts of a module that differ from run to run, apart from its counters.
 namespace profcore::inline v1::instr::detail {
-
-/// Turns run-time addresses into name hashes. Runs of one binary differ by one load offset, so the
-/// table of an earlier run is kept for as long as that explains every address.
-template <class = void>
-class address_map {
- public:
-  template <address_width IntPtrT>
-  void follow(const raw_module& module, const raw_layout& layout) {
-    const std::byte* const records = module.record_section.rest().data();
-    const auto address_of = [&](std::size_t i) -> std::uint64_t {
-      return load<IntPtrT>(records + i * module.format.size + module.format.function_pointer, module.order);
-    };
-    bool explained = addresses_.size() == module.records;
-    shift_ = explained && !functions_.empty() ? address_of(anchor_) - addresses_[anchor_] : 0;
-    std::uint64_t difference = 0;
-    for (std::size_t i = 0; explained && i < addresses_.size(); ++i) {
-      difference |= address_of(i) ^ (addresses_[i] + (addresses_[i] != 0 ? shift_ : 0));
-    }
-    if (!explained || difference != 0) {
-      shift_ = 0;
-      functions_.clear();
-      addresses_.resize(to_size(module.records));
-      for (std::size_t i = addresses_.size(); i-- > 0;) {
-        addresses_[i] = address_of(i);
-        if (addresses_[i] != 0) functions_[addresses_[anchor_ = i]] = layout.functions[i].name_hash;
-      }
-    }
-    vtables_.clear();
-    starts_.clear();
-    for (cursor in = module.vtable_section; !in.at_end(); in.align(8, "vtable record")) {
-      vtable& added = vtables_.emplace_back();
-      added.name_hash = in.u64("vtable record");
-      starts_.push_back({in.read<IntPtrT>("vtable record"), starts_.size()});
-      added.size = in.u32("vtable record");
-    }
-    std::sort(starts_.begin(), starts_.end());
-  }
-
-  /// An unknown address becomes 0.
-  std::uint64_t translate(std::uint32_t kind, std::uint64_t value) const {
-    if (kind == static_cast<std::uint8_t>(value_kind::memop_size)) return value;
-    if (kind == static_cast<std::uint8_t>(value_kind::call_target)) {
-      const std::uint64_t* const hash = functions_.find(value - shift_);
-      return hash != nullptr && value != 0 ? *hash : 0;
-    }
-    const auto after = std::upper_bound(starts_.begin(), starts_.end(), word_pair{value, max_u64});
-    if (after == starts_.begin()) return 0;
-    const auto [start, index] = after[-1];
-    const vtable& nearest = vtables_[to_size(index)];
-    return start != 0 && value - start < nearest.size ? nearest.name_hash : 0;
-  }
-
- private:
-  struct vtable {
-    std::uint64_t name_hash = 0, size = 0;
-  };
-
-  std::vector<std::uint64_t> addresses_;
-  table<std::uint64_t, std::uint64_t> functions_;
-  std::vector<vtable> vtables_;
-  std::vector<word_pair> starts_;  // The address of each vtable, then its index.
-  std::uint64_t shift_ = 0;
-  std::size_t anchor_ = 0;
-};
 
 /// The value sites that saw anything, in order, and their values end to end.
 struct run_values {
@@ -82,6 +20,13 @@ struct run_values {
   };
   std::vector<site> sites;
   std::vector<value_count> values;
+  foreign_addresses<> foreign;
+
+  void clear() noexcept {
+    sites.clear();
+    values.clear();
+    foreign.clear();
+  }
 };
 
 /// Passes over a function's value data if it is exactly that of sites that saw nothing. Most is.
@@ -112,7 +57,7 @@ bool has_value_data(const cursor& in, const raw_layout& layout, const warning_ha
   const bool more = skip_to_next_module(ahead);
   if (const std::uint64_t word = ahead.u64("magic"); !more || word == raw_magic_64 || word == raw_magic_32) {
     warn(on_warning,
-         fail(errc::data_loss, in.where(),
+         fail(errc::assumption, in.where(),
               {"the value data is absent, as in continuous mode or a file cut here; the counters are read, and ",
                counted(layout.site_count, "value site"), " left empty"}));
     return false;
@@ -125,6 +70,10 @@ result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layo
                             const address_map<>& addresses, run_values& out) {
   for (const valued_function& function : layout.valued) {
     if (skip_empty_sites(in, function)) continue;
+    if (function.function == valued_function::overridden) {
+      PROFCORE_DETAIL_TRY(read_value_data(in, [](const stored_sites&) { return result<void>(); }));
+      continue;
+    }
     PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) -> result<void> {
       std::uint32_t number = function.first_site[stored.kind];
       const std::uint32_t declared = function.first_site[stored.kind + 1] - number;
@@ -137,13 +86,16 @@ result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layo
         if (length != std::byte{0}) out.sites.push_back({number, static_cast<std::uint8_t>(length)});
         ++number;
       }
+      const auto kind = static_cast<value_kind>(stored.kind);
       for (std::size_t at = 0; at < stored.pairs.size(); at += 16) {
         const auto value = load<std::uint64_t>(&stored.pairs[at], module.order);
         const auto count = load<std::uint64_t>(&stored.pairs[at + 8], module.order);
         if (count > largest_count_of_a_run)
           return impossible_count(stored.where, "count at a value site", layout.functions[function.function].name,
                                   count);
-        out.values.push_back({addresses.translate(stored.kind, value), count});
+        const std::uint64_t named = kind == value_kind::memop_size ? value : addresses.name_at(kind, value);
+        if (named == 0 && value != 0) out.foreign.add(kind, value, out.values.size(), addresses.code());
+        out.values.push_back({named, count});
       }
       return {};
     }));
@@ -155,9 +107,37 @@ result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layo
 template <address_width IntPtrT>
 result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
                              address_map<>& addresses, run_values& out, const warning_handler& on_warning) {
+  addresses.leave();
   if (!has_value_data(in, layout, on_warning)) return {};
-  addresses.follow<IntPtrT>(module, layout);
+  addresses.follow<IntPtrT>(module);
   return read_run_sites(in, module, layout, addresses, out);
+}
+
+/// For a correlated module: warns if the run counted where its executable describes no function.
+template <class = void>
+void warn_of_undescribed(const raw_module& module, const raw_layout& layout, const warning_handler& on_warning) {
+  const auto is_used = [](byte_span bytes, std::byte untouched) {
+    return std::ranges::any_of(bytes, [&](std::byte each) { return each != untouched; });
+  };
+  const auto has_run = [&](byte_span counters) {
+    if (!module.kind.single_byte) return is_used(counters, std::byte{0});
+    if (!module.kind.temporal) return is_used(counters, std::byte{0xff});
+    // The padding before a timestamp looks like covered blocks, so only a timestamp shows a run.
+    return std::ranges::any_of(counters,
+                               [](std::byte each) { return each != std::byte{0} && each != std::byte{0xff}; });
+  };
+  for (const auto& [start, end] : layout.undescribed_counters) {
+    const byte_span counters = module.counter_section.subspan(to_size(start), to_size(end - start));
+    if (!has_run(counters)) continue;
+    return warn(on_warning, fail(errc::data_loss, at_offset(module.counters_start + start),
+                                 {"the executable describes no function for the counts here, which are left out; "
+                                  "some of its objects may lack -g, or use another -profile-correlate"}));
+  }
+  if (!layout.describes_bitmaps && is_used(module.bitmap_section, std::byte{0})) {
+    warn(on_warning,
+         fail(errc::data_loss, {"the executable does not describe its MC/DC bitmaps, which are left out; "
+                                "-profile-correlate=binary keeps them"}));
+  }
 }
 
 /// Gathers a raw file's metadata from its modules.
@@ -168,14 +148,20 @@ class raw_metadata_builder {
     if (facts_.format == file_format::unknown) {
       facts_.format = file_format::instr_raw;
       facts_.version = module.version;
-      facts_.kind = module.kind;
-    } else if (without(module.kind, &profile_kind::temporal) != without(facts_.kind, &profile_kind::temporal)) {
-      warn(on_warning, fail(errc::assumption, module.start,
-                            {"the profile here is of kind '", to_string(module.kind),
-                             "', but the file is taken as '", to_string(facts_.kind), "' like its first"}));
     }
+    // A module without functions has the flags of the runtime's default.
+    if (!has_functions_) facts_.kind = module.kind;
+    has_functions_ |= !layout.functions.empty();
+    if (layout.functions.empty()) return read_binary_ids(module.binary_id_section, facts_.binary_ids);
+    if (const char* const why = clash_of(facts_.kind, module.kind)) {
+      return fail(errc::incompatible, module.start,
+                  {"the profile here (", to_string(module.kind), ") cannot be merged with the file's first (",
+                   to_string(facts_.kind), "): ", why,
+                   "; with %m in LLVM_PROFILE_FILE, each program and library writes a file of its own"});
+    }
+    facts_.kind = either_of(facts_.kind, module.kind);
+    if (module.correlated) warn_of_undescribed(module, layout, on_warning);
     if (module.kind.temporal) {
-      facts_.kind.temporal = true;
       for (const raw_function& function : layout.functions) {
         const auto time = load<std::uint64_t>(&module.counter_section[function.counter_offset - 8], module.order);
         if (time != 0 && time != max_u64) first_calls_.push_back({time, function.name_hash});
@@ -196,6 +182,7 @@ class raw_metadata_builder {
 
  private:
   metadata facts_;
+  bool has_functions_ = false;
   std::vector<word_pair> first_calls_;  // Time, then name hash.
 };
 

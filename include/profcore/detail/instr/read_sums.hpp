@@ -11,6 +11,7 @@ result<settled_sums> read_sums(stream_ref in, const read_options& options, execu
   merge_options merging;
   merging.limits = options.limits;
   merging.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); };
+  merging.allow_loss = true;
   merging.executables = options.executables;
   merging.find_executable = options.find_executable;
   merging.max_traces = merging.max_trace_length = max_u64;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "profcore/core/options.hpp"
+#include "profcore/core/result.hpp"
 #include "profcore/detail/instr/provenance.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -123,10 +124,16 @@ inline void check_hashes_fit(const version_evidence& data, std::uint32_t version
 }
 
 /// llvm-cov numbers the bits of MC/DC bitmaps as the file's version tells it to.
-inline void check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
-                              const warning_handler& on_warning) {
-  if (version < indexed_since::bitmaps) return;
+inline result<void> check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
+                                      const warning_handler& on_warning) {
+  if (version < indexed_since::bitmaps) return {};
   const provenance& origin = data.origin;
+  if (!was_asked_for && origin.bitmaps_of_18 && origin.bitmaps_since_19) {
+    return fail(
+        errc::incompatible,
+        {"clang 18 numbers the bits of MC/DC bitmaps otherwise than later releases, and the inputs have both; "
+         "merge them apart, or choose whose bitmaps llvm-cov reads right with --for-llvm=N"});
+  }
   const bool is_old = version < indexed_since::renumbered_bitmaps;
   if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
     warn(on_warning, fail(errc::data_loss,
@@ -137,6 +144,7 @@ inline void check_bitmaps_fit(const version_evidence& data, std::uint32_t versio
          fail(errc::assumption, {"the MC/DC bitmaps are taken to be from clang 19 or later; if they are "
                                  "from 18, pass --for-llvm=18"}));
   }
+  return {};
 }
 
 }  // namespace profcore::inline v1::instr::detail

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
-#include "profcore/detail/io/paths.hpp"
 #include "profcore/detail/io/system.hpp"
 #include "profcore/io/detect_format.hpp"
+#include "profcore/io/input_list.hpp"
 #include "profcore/io/inputs.hpp"
 #include "profcore/io/read_text.hpp"
 
@@ -14,44 +13,28 @@ namespace profcore::inline v1 {
 
 namespace detail {
 
-template <class = void>
-void list_directory(const std::string& directory, std::set<std::string>& visited, std::vector<std::string>& files,
-                    const warning_handler& on_warning) {
-  namespace fs = std::filesystem;
-  std::error_code error, ignored;
-  fs::directory_iterator entry(to_path(directory), error);
-  if (!error && !visited.insert(from_path(fs::weakly_canonical(to_path(directory), ignored))).second) {
-    return warn(on_warning,
-                fail(errc::duplicate, {"a link leads to this directory twice; its files are counted once"})
-                    .in_file(directory));
-  }
-  std::set<std::string> directories;
-  for (; !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    if (entry->is_regular_file(ignored) || !entry->exists(ignored)) {
-      files.push_back(from_path(entry->path()));
-    } else if (entry->is_directory(ignored)) {
-      directories.insert(from_path(entry->path()));
-    }
-  }
-  // Reading it as a file then fails too, and says why.
-  if (error) files.push_back(directory);
-  for (const std::string& each : directories) list_directory(each, visited, files, on_warning);
-}
-
 inline bool has_weight(std::string_view entry) {
   const std::size_t end = entry.find_first_not_of("0123456789");
   return end != 0 && end != std::string_view::npos && entry[end] == ',';
 }
 
+/// The path is empty for a blank line or a comment.
 template <class = void>
-result<std::vector<merge_input>> expand_entry(const std::string& line, const warning_handler& on_warning) {
+result<merge_input> parse_entry(const std::string& line) {
   const auto exists = [](const std::string& path) { return os::status(path).exists; };
-  if (exists(line)) return expand_input(line, 1, on_warning);
-  if (has_weight(line) && exists(line.substr(line.find(',') + 1))) return expand_weighted_input(line, on_warning);
+  if (exists(line)) return merge_input{line};
+  if (has_weight(line) && exists(line.substr(line.find(',') + 1))) return parse_weighted_operand(line);
   const std::string entry(trim(line));
-  if (entry.empty() || entry.front() == '#') return std::vector<merge_input>();
-  return has_weight(entry) && !exists(entry) ? expand_weighted_input(entry, on_warning)
-                                             : expand_input(entry, 1, on_warning);
+  if (entry.starts_with('#')) return merge_input{};
+  return has_weight(entry) && !exists(entry) ? parse_weighted_operand(entry) : merge_input{entry};
+}
+
+template <class = void>
+result<std::vector<merge_input>> inputs_of(std::span<const merge_input> operands,
+                                           const warning_handler& on_warning) {
+  result<input_list> list = list_inputs(operands, {}, on_warning);
+  if (!list) return std::move(list).error();
+  return std::move(list->inputs);
 }
 
 template <class = void>
@@ -70,20 +53,14 @@ inline std::string_view take_line(std::string_view& text) {
 
 PROFCORE_DEFINITION std::vector<merge_input> expand_input(const std::string& path, std::uint64_t weight,
                                                           const warning_handler& on_warning) {
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_directory(detail::to_path(path), ignored)) return {{path, weight}};
-  std::vector<std::string> files;
-  std::set<std::string> visited;
-  detail::list_directory(path, visited, files, on_warning);
-  if (files.empty()) detail::warn(on_warning, {errc::empty, "the directory holds no files", {}, path});
-  std::sort(files.begin(), files.end());
-  std::vector<merge_input> inputs;
-  for (std::string& file : files) inputs.push_back({std::move(file), weight});
-  return inputs;
+  const merge_input operand{path, weight};
+  result<std::vector<merge_input>> inputs = detail::inputs_of({&operand, 1}, on_warning);
+  if (inputs) return *std::move(inputs);
+  detail::warn(on_warning, inputs.error());
+  return {};
 }
 
-PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const std::string& entry,
-                                                                           const warning_handler& on_warning) {
+PROFCORE_DEFINITION result<merge_input> parse_weighted_operand(const std::string& entry) {
   std::string_view path = entry;
   std::uint64_t weight = 0;
   if (!detail::has_weight(entry) || !detail::parse_number(detail::take_until(path, ','), weight) || weight == 0) {
@@ -91,24 +68,36 @@ PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const
         errc::invalid_argument,
         {"input weight must be a positive integer: expected WEIGHT,FILE, found ", detail::quoted{entry}});
   }
-  return expand_input(std::string(path), weight, on_warning);
+  return merge_input{std::string(path), weight};
+}
+
+PROFCORE_DEFINITION result<std::vector<merge_input>> read_operand_list(const std::string& list,
+                                                                       const limits& bounds) {
+  const result<std::string> text = detail::load_text(list, bounds);
+  if (!text) return text.error();
+  const bool ends_in_nul = text->find('\0') != std::string::npos;
+  std::vector<merge_input> operands;
+  std::uint64_t number = 0;
+  for (std::string_view rest = *text; !rest.empty();) {
+    result<merge_input> found =
+        detail::parse_entry(std::string(ends_in_nul ? detail::take_until(rest, '\0') : detail::take_line(rest)));
+    ++number;
+    if (!found) return diagnostic(found.error().code(), found.error().message(), detail::at_line(number), list);
+    if (!found->path.empty()) operands.push_back(*std::move(found));
+  }
+  return operands;
+}
+
+PROFCORE_DEFINITION result<std::vector<merge_input>> expand_weighted_input(const std::string& entry,
+                                                                           const warning_handler& on_warning) {
+  const result<merge_input> operand = parse_weighted_operand(entry);
+  return operand ? detail::inputs_of({&*operand, 1}, on_warning) : operand.error();
 }
 
 PROFCORE_DEFINITION result<std::vector<merge_input>> read_input_list(const std::string& list,
                                                                      const read_options& options) {
-  const result<std::string> text = detail::load_text(list, options.limits);
-  if (!text) return text.error();
-  const bool ends_in_nul = text->find('\0') != std::string::npos;
-  std::vector<merge_input> inputs;
-  std::uint64_t number = 0;
-  for (std::string_view rest = *text; !rest.empty();) {
-    const std::string entry(ends_in_nul ? detail::take_until(rest, '\0') : detail::take_line(rest));
-    const result<std::vector<merge_input>> found = detail::expand_entry(entry, options.on_warning);
-    ++number;
-    if (!found) return diagnostic(found.error().code(), found.error().message(), detail::at_line(number), list);
-    for (const merge_input& each : *found) inputs.push_back(each);
-  }
-  return inputs;
+  const result<std::vector<merge_input>> operands = read_operand_list(list, options.limits);
+  return operands ? detail::inputs_of(*operands, options.on_warning) : operands.error();
 }
 
 PROFCORE_DEFINITION result<std::vector<std::string>> read_lines(const std::string& path, const limits& bounds) {

@@ -74,10 +74,12 @@ PROFCORE_DEFINITION std::string to_json(const merge_report& report) {
   report.error ? json.value(report.error->text()) : json.null();
   json.key("inputs").begin_array();
   for (const input_report& input : report.inputs) {
-    constexpr const char* fates[] = {"not-read", "merged", "empty", "failed"};
+    constexpr const char* fates[] = {"not-read", "merged", "empty", "failed", "passed-over"};
     json.begin_object().field("path", input.path).field("format", to_string(input.info.format));
     json.field("version", input.info.version).field("kind", input.info.kind).field("records", input.info.records);
-    json.field("weight", input.weight).field("fate", fates[static_cast<std::uint8_t>(input.fate)]).key("error");
+    json.field("weight", input.weight).field("fate", fates[static_cast<std::uint8_t>(input.fate)]).key("reason");
+    input.reason != pass_reason::none ? json.value(to_string(input.reason)) : json.null();
+    json.key("error");
     input.error ? json.value(input.error->text()) : json.null();
     put_warnings(input.warnings);
     json.end_object();

@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "profcore/core/options.hpp"
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/read_input.hpp"
+#include "profcore/detail/io/system.hpp"
 #include "profcore/io/file_stream.hpp"
 #include "profcore/io/merge.hpp"
 #include "profcore/io/merge_report.hpp"
@@ -28,7 +30,7 @@ class merge_ledger {
   static constexpr std::size_t no_input = SIZE_MAX;
 
   merge_ledger(std::span<const merge_input> inputs, const basic_merge_options& options, input_batches batches)
-      : options_(&options), followers_(std::move(batches)) {
+      : inputs_(inputs), options_(&options), followers_(std::move(batches)) {
     report_.inputs.resize(inputs.size());
     followers_.resize(inputs.size());
     std::vector<char> follows(inputs.size());
@@ -72,7 +74,7 @@ class merge_ledger {
     const std::scoped_lock held(mutex_);
     if (input.fate == input_fate::merged) any_merged_ = true;
     // The error for a mix of families should name a file of each, so the search for one goes on.
-    if (input.error && is_fatal(*input.error) && (any_merged_ || input.error->code() != errc::wrong_family))
+    if (input.error && is_fatal(input) && (any_merged_ || input.error->code() != errc::wrong_family))
       stop_ = std::min(index, stop_);
     if (options_->on_progress) options_->on_progress(++done_, report_.inputs.size());
   }
@@ -90,9 +92,10 @@ class merge_ledger {
         return with_note(*input.error, {"; it cannot be merged with ", used->path, ", which is ",
                                         describe(family_of(used->info.format))});
       }
-      if (is_fatal(*input.error)) return *input.error;
+      if (is_fatal(input)) return *input.error;
       detail::warn(options_->on_warning, with_note(*input.error, {"; the file is left out"}));
     }
+    PROFCORE_DETAIL_TRY(check_none_was_consumed());
     return judge_losses();
   }
 
@@ -118,9 +121,29 @@ class merge_ledger {
 
  private:
   // Leaving out one of two incompatible inputs would make the result depend on their order.
-  bool is_fatal(const diagnostic& error) const noexcept {
-    return options_->fail_on == failure_mode::any || error.code() == errc::incompatible ||
-           error.code() == errc::wrong_family || error.code() == errc::invalid_argument;
+  bool is_fatal(const input_report& failed) const noexcept {
+    const errc code = failed.error->code();
+    return options_->fail_on == failure_mode::any || code == errc::incompatible || code == errc::wrong_family ||
+           code == errc::invalid_argument ||
+           inputs_[static_cast<std::size_t>(&failed - report_.inputs.data())].is_total;
+  }
+
+  /// A rolling merge may have moved a file that was read into a total that was read later. Raw files are no totals.
+  result<void> check_none_was_consumed() const {
+    const auto may_be_total = [](const input_report& each) {
+      return each.fate == input_fate::merged && each.info.format != file_format::instr_raw;
+    };
+    if (inputs_.size() < 2 || std::none_of(report_.inputs.begin(), report_.inputs.end(), may_be_total)) return {};
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const merge_input& each = inputs_[i];
+      if (report_.inputs[i].fate != input_fate::merged || each.opened != nullptr || each.path == "-" ||
+          report_.inputs[i].info.format == file_format::instr_indexed || os::status(each.path).exists)
+        continue;
+      return fail(errc::duplicate,
+                  {"the file was deleted during the merge; if a rolling merge took it, it could count twice"})
+          .in_file(each.path);
+    }
+    return {};
   }
 
   result<void> judge_losses() {
@@ -139,6 +162,7 @@ class merge_ledger {
     return {};
   }
 
+  std::span<const merge_input> inputs_;
   const basic_merge_options* options_;
   merge_report report_;
   std::mutex mutex_;
@@ -171,6 +195,17 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
                                " between records of one function: the heavier was kept and a total count of ",
                                set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
                                worst->cause, "); the inputs probably come from different builds"});
+}
+
+/// For a sum that takes the place of its inputs: the error for the first conflict that costs counts.
+inline result<void> check_nothing_is_set_aside(std::span<const conflict> conflicts) {
+  for (const conflict& each : conflicts) {
+    if (each.set_aside_total == 0) continue;
+    return tolerate(fail(errc::conflict, {"records of ", quoted{each.function}, " disagree (", each.cause,
+                                          "), so a count of ", each.set_aside_total, " would be lost"}),
+                    false, {});
+  }
+  return {};
 }
 
 /// Merges files with one `Merger` a thread. A merger is made from `Options` and has `add(stream, weight)`,
@@ -219,6 +254,12 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, ex
     return mergers.front().finish();
   }();
   ledger.report().conflicts = mergers.front().conflicts();
+  const auto total =
+      std::find_if(inputs.begin(), inputs.end(), [](const merge_input& each) { return each.is_total; });
+  if (merged && total != inputs.end() && !options.allow_loss) {
+    if (const result<void> kept = check_nothing_is_set_aside(ledger.report().conflicts); !kept)
+      merged = kept.error();
+  }
   if (!merged) ledger.record_failure(merged.error());
   return merged;
 }

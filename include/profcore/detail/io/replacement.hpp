@@ -18,6 +18,9 @@ inline std::string directory_of(const std::string& path) {
 #endif
 }
 
+/// What follows that.
+inline std::string file_name_of(const std::string& path) { return path.substr(directory_of(path).size()); }
+
 /// The open descriptor that `path` stands for, or -1. Opening it anew would undo a shell's `>>`.
 inline int descriptor_named(const std::string& path) {
   if (path == "/dev/stdout") return 1;

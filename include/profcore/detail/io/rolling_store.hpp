@@ -1,15 +1,19 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
 
+#include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/compress/xxh64.hpp"
 #include "profcore/detail/io/live_files.hpp"
 #include "profcore/detail/io/paths.hpp"
 #include "profcore/detail/io/replacement.hpp"
 #include "profcore/detail/io/rolling_journal.hpp"
 #include "profcore/io/file_sink.hpp"
-#include "profcore/io/mapped_file.hpp"
+#include "profcore/io/file_stream.hpp"
 
 namespace profcore::inline v1::detail {
 
@@ -22,15 +26,12 @@ namespace profcore::inline v1::detail {
 /// 2. Each is renamed, so that a program that opens its name starts a new file.
 /// 3. The new total is written as `next`.
 /// 4. The journal lists them as merged. This decides: before it `settle` gives them their names back, and after it
-///    `settle` does the rest.
+///    `settle` does the rest, unless somebody has replaced or deleted the total meanwhile.
 /// 5. `next` becomes the total.
 /// 6. The inputs are deleted.
 template <class = void>
 class rolling_store {
  public:
-  /// Files and folders of this name are never inputs.
-  static constexpr std::string_view own_prefix = ".profcore-", folder_suffix = ".rolling";
-
   static result<rolling_store> open(const std::string& total) {
     const result<std::string> target = follow_links(total);
     if (!target) return target.error();
@@ -39,27 +40,31 @@ class rolling_store {
     result<descriptor> lock = lock_directory(directory_of(*target) + ".");
     if (!lock) return std::move(lock).error();
     rolling_store store(*target, *std::move(lock));
-    if (os::status(store.journal_path()).exists) {
-      const result<mapped_file> stored = mapped_file::open(store.journal_path());
-      result<rolling_journal> read = stored ? rolling_journal::parse(as_text(stored->bytes())) : stored.error();
-      if (!read) return read.error().in_file(store.journal_path());
-      store.journal = *std::move(read);
-      store.written_ = as_text(stored->bytes());
-    }
+    PROFCORE_DETAIL_TRY(store.lock_total());
+    result<rolling_journal> stored = rolling_journal::load(*target);
+    if (!stored) return std::move(stored).error();
+    store.journal = *std::move(stored);
+    if (os::status(store.journal_path()).exists) store.written_ = store.journal.text();
+    const bool may_publish = !store.journal.merged.empty();
     PROFCORE_DETAIL_TRY(store.settle());
+    if (may_publish) PROFCORE_DETAIL_TRY(store.lock_total());
     return store;
   }
 
   const std::string& total() const noexcept { return total_; }
-  std::string next() const { return folder() + "/next"; }
+  std::string next() const { return next_path(total_); }
+  /// Where a sum is written that may or may not become `next`.
+  std::string draft() const { return concat({folder(), "/", own_prefix, "draft"}); }
 
   /// The path as the journal has it, which holds wherever the next run is started, and if the whole tree is moved.
-  std::string relative(const std::string& path) const {
-    std::error_code ignored;
-    const std::string folder = directory_of(path);
-    const std::filesystem::path real =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(folder + ".", ignored), ignored);
-    return from_path((real.lexically_relative(real_directory_) / path.substr(folder.size())).lexically_normal());
+  std::string relative(const std::string& path) {
+    const auto [known, is_new] = relative_folders_.try_emplace(directory_of(path));
+    if (std::error_code ignored; is_new) {
+      known->second =
+          std::filesystem::weakly_canonical(std::filesystem::absolute(known->first + ".", ignored), ignored)
+              .lexically_relative(real_directory_);
+    }
+    return from_path((known->second / file_name_of(path)).lexically_normal());
   }
   std::string resolved(const std::string& relative) const { return directory_of(total_) + relative; }
 
@@ -102,6 +107,23 @@ class rolling_store {
     return sync_to_disk(folder());
   }
 
+  /// Call before the total is read.
+  result<void> note_total() {
+    result<std::string> digest = digest_of_total();
+    if (!digest) return std::move(digest).error();
+    journal.total_digest = *std::move(digest);
+    return {};
+  }
+
+  /// `errc::stale` if `next` was made from another total than is there now.
+  result<void> check_total_is_as_noted() const {
+    const result<std::string> digest = digest_of_total();
+    if (!digest) return digest.error();
+    if (journal.total_digest.empty() || *digest == journal.total_digest) return {};
+    return fail(errc::stale, {"something else replaced the total during the merge, so nothing was added"})
+        .in_file(total_);
+  }
+
   result<void> publish_next() const {
     if (os::status(next()).exists && !os::replace(next(), total_)) return system_failure("replace", total_);
     return sync_to_disk(directory_of(total_) + ".");
@@ -109,6 +131,11 @@ class rolling_store {
 
   /// Finishes or undoes what the journal on disk lists. Doing so twice does no harm.
   result<void> settle() {
+    if (!journal.merged.empty() && os::status(next()).exists) {
+      result<void> is_same = check_total_is_as_noted();
+      if (!is_same && is_same.error().code() != errc::stale) return is_same;
+      if (!is_same) PROFCORE_DETAIL_TRY(take_decision_back());
+    }
     if (!journal.merged.empty()) PROFCORE_DETAIL_TRY(publish_next());
     for (const std::string& each : journal.merged) {
       if (::unlink(resolved(each).c_str()) != 0 && errno != ENOENT) return system_failure("delete", resolved(each));
@@ -131,6 +158,14 @@ class rolling_store {
     return {};
   }
 
+  /// Runs `work` and then `settle`, even if a callback of the user's throws.
+  result<void> transact(function_ref<result<void>()> work) {
+    const auto settle_quietly = [](rolling_store* store) { static_cast<void>(store->settle()); };
+    std::unique_ptr<rolling_store, decltype(settle_quietly)> on_exception(this, settle_quietly);
+    const result<void> outcome = work(), settled = on_exception.release()->settle();
+    return outcome ? settled : outcome;
+  }
+
   /// Whether the journal on disk is `journal`, whatever went wrong after it was written.
   bool is_written() const { return journal.text() == written_; }
 
@@ -142,13 +177,42 @@ class rolling_store {
     real_directory_ = std::filesystem::canonical(directory_of(total_) + ".", ignored);
   }
 
-  std::string folder() const { return concat({total_, folder_suffix}); }
-  std::string journal_path() const { return folder() + "/journal"; }
+  result<void> lock_total() {
+    total_lock_ = descriptor();
+    result<descriptor> held = lock_file(total_);
+    if (!held) return std::move(held).error();
+    total_lock_ = *std::move(held);
+    return {};
+  }
+
+  /// By content, so that it holds if the whole tree is copied.
+  result<std::string> digest_of_total() const {
+    if (!os::status(total_).exists) return std::string("none");
+    result<file_stream> file = file_stream::open(total_);
+    if (!file) return std::move(file).error();
+    for (xxh64 hash;;) {
+      const result<byte_span> chunk = file->next();
+      if (!chunk) return chunk.error();
+      if (chunk->empty()) return concat({hex{hash.digest()}});
+      hash.add(*chunk);
+    }
+  }
+
+  /// This must be on disk before `next` is deleted, or the inputs would pass for being in the total.
+  result<void> take_decision_back() {
+    const std::vector<std::string> merged = std::exchange(journal.merged, {});
+    result<void> outcome = write_journal();
+    if (!outcome) journal.merged = merged;
+    return outcome;
+  }
+
+  std::string folder() const { return rolling_folder(total_); }
+  std::string journal_path() const { return detail::journal_path(total_); }
 
   /// A program may have made a new file of that name meanwhile. Then this one gets a number after it.
   result<void> give_back(const rolling_journal::claim& claim) const {
     const std::string from = resolved(claim.new_path), to = resolved(claim.path);
-    for (unsigned number = 0; !identity_of(from).empty(); ++number) {
+    for (unsigned number = 0; !stamp_of(from).empty(); ++number) {
       if (!rename_to_free_name(from, number == 0 ? to : concat({to, ".", number})) && errno != EEXIST)
         return system_failure("rename", from);
     }
@@ -157,7 +221,8 @@ class rolling_store {
 
   std::string total_, written_;
   std::filesystem::path real_directory_;
-  descriptor lock_;
+  std::map<std::string, std::filesystem::path> relative_folders_;
+  descriptor lock_, total_lock_;
 };
 
 #endif

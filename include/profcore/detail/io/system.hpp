@@ -225,4 +225,13 @@ class descriptor {
   bool owned_ = false;
 };
 
+/// Enough of a regular file's start for any magic number.
+inline result<std::string> first_bytes(const std::string& path) {
+  std::byte start[16];
+  const descriptor file(os::open(path, O_RDONLY));
+  const std::int64_t size = file ? file.read_some(start, sizeof start) : -1;
+  if (size < 0) return system_failure(file ? "read" : "open", path);
+  return std::string(as_text({start, static_cast<std::size_t>(size)}));
+}
+
 }  // namespace profcore::inline v1::detail

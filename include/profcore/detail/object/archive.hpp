@@ -29,7 +29,8 @@ result<void> visit_archive(byte_span bytes, function_ref<result<void>(const arch
     if (!header.ends_with("`\n") || !parse_number(trim(header.substr(48, 10)), size))
       return fail(errc::malformed, start, {"bad ", field});
     std::string_view name = trim_right(header.substr(0, 16));
-    const bool has_long_name = name.starts_with('/') && parse_number(name.substr(1), number);
+    // In a thin archive GNU ar can leave the end of a short name in the field, after the number of the long one.
+    const bool has_long_name = name.starts_with('/') && parse_number(name.substr(1, name.find(' ') - 1), number);
     const bool is_table = name.starts_with('/') && !has_long_name;
     const bool is_stored = is_table || !is_thin;
     cursor content = in.sub(is_stored ? size : 0, "archive member");

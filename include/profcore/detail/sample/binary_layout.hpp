@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "profcore/sample/binary_format.hpp"
 
@@ -16,7 +17,9 @@ inline constexpr std::size_t section_entry_size = 32;
 namespace gcov {
 inline constexpr std::uint32_t summary_tag = 0xa8000000, names_tag = 0xaa000000, functions_tag = 0xac000000,
                                modules_tag = 0xae000000;
-inline constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7;
+inline constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7, no_file = 0xffffffff;
+/// With a number after it, GCC's name for one of several static functions of one name.
+inline constexpr std::string_view namesake_suffix = ".lto_priv.";
 }  // namespace gcov
 
 /// A hashed list of symbols is a search tree in an array, with the children of `i` at `2i + 1` and `2i + 2`.

@@ -95,7 +95,7 @@ class binary_writer {
         kind_(content.kind),
         options_(options),
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options)),
+        vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
         threads_(threads),
         names_(content.names, threads) {}
 

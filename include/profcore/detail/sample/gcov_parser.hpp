@@ -36,6 +36,7 @@ class gcov_parser {
     if (outcome) outcome = expect_tag(gcov::modules_tag, "modules");
     in_ = start;
     out_.forget_records();
+    out_.timestamps = {};
     out_.functions = 0;
     if (read_functions(false) && ends_well()) return {};
     return outcome;
@@ -46,7 +47,7 @@ class gcov_parser {
     std::vector<std::uint8_t> has_samples(names_.size());
     for (std::size_t left = in_.count(in_.u32("the number of functions"), 20, "the functions"); left > 0; --left) {
       const std::uint64_t head = in_.u64("a head count");
-      if (has_timestamps) in_.u64("a timestamp");
+      const std::uint64_t timestamp = has_timestamps ? in_.u64("a timestamp") : 0;
       const std::uint32_t self = out_.size();
       std::size_t index = 0;
       PROFCORE_DETAIL_TRY(read_body(no_index, {}, 0, index));
@@ -57,6 +58,7 @@ class gcov_parser {
       }
       if (out_.records[self].count != 0) has_samples[index] = 1;
       out_.add(record_kind::head, self, head);
+      if (version_ == 3) out_.timestamps.add(names_[index], timestamp);
       ++out_.functions;
     }
     return in_.status();
@@ -95,34 +97,44 @@ class gcov_parser {
     in_.u32("a section's length");
     const auto fits = [&](std::size_t unit) {
       cursor trial = in_;
-      read_strings(trial, unit, [](std::string_view) {});
+      static_cast<void>(read_strings(trial, unit, [](local_name) {}));
       return trial.u32("a section's tag") == gcov::functions_tag;
     };
     const std::size_t usual = version_ == 2 || version_ == 3 ? 1 : 4, other = 5 - usual;
-    read_strings(in_, fits(usual) || !fits(other) ? usual : other, [&](std::string_view name) {
-      if (!out_.is_full()) names_.push_back(out_.intern(name));
-    });
-    if (out_.is_full()) return out_.full_error(in_.where());
-    if (version_ == 3 && in_) {
-      warn(options_.on_warning,
-           fail(errc::data_loss,
-                {"source file names and timestamps are left out, so functions of one name are summed"}));
-    }
-    return in_.status();
+    PROFCORE_DETAIL_TRY(read_strings(in_, fits(usual) || !fits(other) ? usual : other, [&](local_name each) {
+      if (!each.file.empty()) each.name = without_namesake_number(each.name);
+      if (!out_.is_full()) names_.push_back(out_.intern(each.joined()));
+    }));
+    return out_.is_full() ? out_.full_error(in_.where()) : in_.status();
   }
 
-  void read_strings(cursor& in, std::size_t unit, function_ref<void(std::string_view)> take_name) const {
+  /// The number changes from build to build, and the file tells the same.
+  static std::string_view without_namesake_number(std::string_view name) noexcept {
+    while (true) {
+      const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+      if (stem == name || stem == gcov::namesake_suffix || !stem.ends_with(gcov::namesake_suffix)) return name;
+      name = stem.substr(0, stem.size() - gcov::namesake_suffix.size());
+    }
+  }
+
+  result<void> read_strings(cursor& in, std::size_t unit, function_ref<void(local_name)> take_name) const {
     const auto next = [&] {
       const std::string_view padded = as_text(in.array(in.u32("a name's length"), unit, "a name"));
       return padded.substr(0, padded.find('\0'));
     };
-    for (std::size_t left = version_ == 3 ? in.count(in.u32("the number of files"), 4, "the file names") : 0;
-         left > 0; --left)
-      next();
+    std::vector<std::string_view> files(version_ == 3 ? in.count(in.u32("the number of files"), 4, "the file names")
+                                                      : 0);
+    for (std::string_view& file : files) file = next();
     for (std::size_t left = in.count(in.u32("the number of names"), 4, "the name table"); left > 0; --left) {
-      take_name(next());
-      if (version_ == 3) in.u32("a name's file");
+      const std::string_view name = next();
+      const location where = in.where();
+      const std::uint32_t file = version_ == 3 ? in.u32("a name's file") : gcov::no_file;
+      if (in && file != gcov::no_file && file >= files.size())
+        return fail(errc::malformed, where,
+                    {"index ", file, " is beyond the file table, which holds ", files.size()});
+      take_name({file < files.size() && !name.empty() ? files[file] : std::string_view(), name});
     }
+    return {};
   }
 
   template <class Word>

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/sample/tally.hpp"
@@ -23,8 +24,10 @@ class running_sum {
 
   result<input_info> add(const stream_ref& in, std::uint64_t weight) {
     const std::string& name = in.name();
-    result<input_info> info = parse(in, input_, {options_.limits, options_.on_warning});
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    result<input_info> info = parse(in, input_, {options_.limits, losses.handler()});
     if (!info) return info;
+    PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
     PROFCORE_DETAIL_TRY(add_input(weight, name));
     return info;
@@ -48,6 +51,7 @@ class running_sum {
     const auto& theirs = other.input_.names;
     std::vector<std::uint32_t> ids(theirs.size());
     for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    for (const auto& each : other.timestamps_.of_name) input_.timestamps.add(ids[each.key], each.value);
     for (record& each : input_.records) {
       each.name = ids[each.name];
       if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
@@ -69,14 +73,27 @@ class running_sum {
   profile build(std::vector<record> sums, std::vector<conflict>& conflicts, executor_ref threads) {
     input_.records = std::move(sums);
     spell_hashes(input_);
-    if (options_.rename) {
-      map_names(input_,
-                [&](std::uint32_t id) { return input_.intern(options_.rename(to_string(input_.names[id]))); });
-    }
-    profile merged{kind_, assemble(input_), {symbols_.all().begin(), symbols_.all().end()}};
+    input_.timestamps = timestamps_;
+    if (options_.rename) rename_functions();
+    profile merged{.kind = kind_,
+                   .symbols = {symbols_.all().begin(), symbols_.all().end()},
+                   .sources = take_any_sources(input_)};
+    merged.functions = assemble(input_);
     for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
     conflicts = sum_repeats(merged, options_.on_warning, {}, threads);
     return merged;
+  }
+
+  void rename_functions() {
+    input_.timestamps = {};
+    map_names(input_, [&](std::uint32_t id) {
+      const std::string old_name = to_string(input_.names[id]);
+      const local_name parts = timestamps_.of_name.empty() ? local_name{{}, old_name} : local_name::split(old_name);
+      const std::uint32_t renamed = input_.intern(local_name{parts.file, options_.rename(parts.name)}.joined());
+      if (const std::uint64_t* const timestamp = timestamps_.of_name.find(id))
+        input_.timestamps.add(renamed, *timestamp);
+      return renamed;
+    });
   }
 
   result<void> check_kind(const profile_kind& kind, std::string_view file) const {
@@ -104,6 +121,7 @@ class running_sum {
     kind_.partial |= kind.partial;
     for (const std::string& symbol : input_.symbols) symbols_.intern(symbol);
     for (const std::uint64_t hash : input_.hashed_symbols) hashed_symbols_.insert(hash);
+    for (const auto& each : input_.timestamps.of_name) timestamps_.add(each.key, each.value);
     if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
       warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
@@ -114,6 +132,7 @@ class running_sum {
   tally<> sums_;
   string_pool symbols_;
   table<std::uint64_t, bool> hashed_symbols_;
+  timestamp_table timestamps_;
   profile_kind kind_;
   std::string first_input_;
   bool has_functions_ = false;
@@ -133,8 +152,10 @@ class file_merger {
   result<input_info> add(file_stream& in, std::uint64_t weight) {
     if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
     whole_reader<> reader(options_.threads);
-    result<input_info> info = reader.read(in, {options_.limits, options_.on_warning});
+    loss_guard losses(options_.on_warning, options_.allow_loss);
+    result<input_info> info = reader.read(in, {options_.limits, losses.handler()});
     if (!info) return info;
+    PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(in.name()));
     only_ = std::move(reader).finish(conflicts_, options_.on_warning, in.name());
     return info;

@@ -37,7 +37,9 @@ PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_
   const auto stop = [](diagnostic error) -> result<void> { return error; };
   const text_observer observer{hand_over, stop};
   result<input_info> info = parse(in, list, options, &observer);
-  if (info) PROFCORE_DETAIL_TRY(in_file(hand_over(), name));
+  if (!info) return info;
+  take_any_sources(list);
+  PROFCORE_DETAIL_TRY(in_file(hand_over(), name));
   return info;
 }
 

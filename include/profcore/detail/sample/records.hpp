@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profcore/core/result.hpp"
+#include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/sample/callee_guesses.hpp"
@@ -94,6 +95,19 @@ constexpr std::size_t cost_of(record_kind kind) noexcept {
   return while_reading + (kind == record_kind::head || kind == record_kind::attributes ? 0 : sizeof(body_line));
 }
 
+/// The `function_source::timestamp` of names, by their ids. Only profiles that have sources have any, and their
+/// records name each function that has a file as `FILE;NAME`.
+struct timestamp_table {
+  table<std::uint32_t, std::uint64_t> of_name;
+
+  void add(std::uint32_t name, std::uint64_t timestamp) { keep_earlier(of_name[name], timestamp); }
+
+  /// 0 stands for none.
+  static void keep_earlier(std::uint64_t& kept, std::uint64_t other) noexcept {
+    if (other != 0 && (kept == 0 || other < kept)) kept = other;
+  }
+};
+
 /// What a reader makes of one input.
 template <class = void>
 struct record_list {
@@ -102,6 +116,7 @@ struct record_list {
   std::vector<record> records;
   std::vector<std::string> symbols;
   std::vector<std::uint64_t> hashed_symbols;
+  timestamp_table timestamps;
   profile_kind kind;
   std::uint64_t functions = 0;
   /// May take the records away between two functions, so that they never leave the cache.
@@ -111,6 +126,7 @@ struct record_list {
   void begin_input(const limits& bounds) noexcept {
     symbols.clear();
     hashed_symbols.clear();
+    timestamps = {};
     kind = {};
     functions = 0;
     lasting_ = memory_budget(bounds);
@@ -167,6 +183,13 @@ struct record_list {
     symbols = samples.symbols;
     hashed_symbols = samples.hashed_symbols;
     functions = samples.functions.size();
+    with_files_.clear();
+    for (const function_source& each : samples.sources) {
+      const bool is_plain = !each.name.is_hashed() && local_name::split(each.name.text()).file.empty();
+      const std::uint32_t plain = names.intern(name_key::of(each.name));
+      with_files_[plain] = is_plain ? names.intern({local_name{each.file, each.name.text()}.joined()}) : plain;
+      timestamps.add(with_files_[plain], each.timestamp);
+    }
     for (const function& each : samples.functions) {
       std::uint32_t caller = no_index;
       for (const frame& step : each.context) caller = add(record_kind::frame, caller, 0, step.at, id_of(step.name));
@@ -186,7 +209,11 @@ struct record_list {
   }
 
  private:
-  std::uint32_t id_of(const function_name& name) { return names.intern(name_key::of(name)); }
+  std::uint32_t id_of(const function_name& name) {
+    const std::uint32_t id = names.intern(name_key::of(name));
+    const std::uint32_t* const with_file = with_files_.empty() ? nullptr : with_files_.find(id);
+    return with_file != nullptr ? *with_file : id;
+  }
 
   std::uint32_t add_function(const function& samples, std::uint32_t parent, line_location at) {
     const std::uint32_t self = add(record_kind::function, parent, samples.total, at, id_of(samples.name));
@@ -203,6 +230,8 @@ struct record_list {
     return self;
   }
 
+  table<std::uint32_t, std::uint32_t>
+      with_files_;  // Of the profile being added: ids of `FILE;NAME` by those of `NAME`.
   memory_budget lasting_{limits{}}, budget_{limits{}};
 };
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "profcore/core/result.hpp"
+#include "profcore/detail/base/local_name.hpp"
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/io/input.hpp"
 #include "profcore/detail/io/sniff.hpp"
 #include "profcore/detail/sample/model.hpp"
@@ -20,7 +22,7 @@ namespace profcore::inline v1::sample::detail {
 struct survey {
   profile_kind kind;
   bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
-  bool has_inlinee_metadata = false, has_own_totals = false;
+  bool has_inlinee_metadata = false, has_own_totals = false, has_sources = false;
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
@@ -32,12 +34,16 @@ struct survey {
     kind.preinlined |= other.kind.preinlined;
     for (bool survey::* const mark :
          {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes,
-          &survey::has_inlinee_metadata, &survey::has_own_totals})
+          &survey::has_inlinee_metadata, &survey::has_own_totals, &survey::has_sources})
       this->*mark |= other.*mark;
     is_in_order &= other.is_in_order;
     counts.add(other.counts);
   }
 };
+
+inline std::uint32_t gcov_version_of(const survey& content, const write_options& options) noexcept {
+  return options.gcov_version != 0 ? options.gcov_version : content.has_sources ? 3 : 2;
+}
 
 /// Whether the extensible format stores attributes for this kind of profile.
 constexpr bool holds_attributes(const profile_kind& kind) noexcept {
@@ -46,7 +52,7 @@ constexpr bool holds_attributes(const profile_kind& kind) noexcept {
 
 constexpr bool holds_vtables(const write_options& options) noexcept {
   return options.format == file_format::sample_text ||
-         (options.format == file_format::sample_extensible && options.vtables);
+         (options.format == file_format::sample_extensible && !options.drop_vtables);
 }
 
 /// Visits each name that will be written.
@@ -86,6 +92,7 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
   const function_name* misfit = nullptr;
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role) {
     if (name.is_hashed() || name.text().find('\0') != npos) misfit = &name;
+    content.has_sources |= !local_name::split(name.text()).file.empty();
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"GCC's format cannot hold the name ", quoted{to_string(*misfit)},
@@ -130,8 +137,8 @@ result<void> check_format(const profile_kind& kind, const write_options& options
     return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
   };
   const bool is_gcov = options.format == file_format::sample_gcov;
-  if (is_gcov && options.gcov_version != 1 && options.gcov_version != 2 && options.gcov_version != 407) {
-    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2 and 407"});
+  if (is_gcov && options.gcov_version > 3 && options.gcov_version != 407) {
+    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2, 3 and 407"});
   }
   if (options.format == file_format::sample_binary || is_gcov) {
     if (!kind.context_sensitive && !kind.probe_based) return {};
@@ -155,13 +162,18 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
     if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
   };
   const profile_kind& kind = content.kind;
+  if (options.format != file_format::sample_gcov) {
+    drops(content.has_sources, "the source files and timestamps", "version 3 of GCC's format keeps them");
+  } else if (gcov_version_of(content, options) != 3) {
+    drops(content.has_sources, "the source files and timestamps, and sums functions of one name",
+          "version 3 keeps them");
+  }
   if (options.format == file_format::sample_extensible) {
-    drops(content.has_vtables && !options.vtables, "the vtable counts",
-          "--extbinary-write-vtable-type-prof (write_options::vtables) keeps them, for LLVM 22 and later");
+    drops(content.has_vtables && options.drop_vtables, "the vtable counts",
+          "only LLVM 22 and later could read them");
     drops(content.has_attributes && !holds_attributes(kind), "the attributes",
           "only text and context-sensitive or pre-inlined profiles keep them");
-    drops(content.has_inlinee_metadata && kind.context_sensitive,
-          "the checksums and attributes of inlinees within contexts", "text keeps them");
+
     drops(content.has_hashed_names && content.has_text_names && !options.use_md5, "the spelling of names",
           "some are known only by their MD5, so all are written that way");
     drops(!samples.hashed_symbols.empty() && !samples.symbols.empty(), "the spelling of the symbol list",
@@ -178,7 +190,21 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
   if (options.format == file_format::sample_text) return;
   drops(content.has_vtables, "the vtable counts", "text and the extensible format can keep them");
   drops(content.has_attributes, "the attributes", "text keeps them");
-  drops(content.has_hashed_names, "the mark of MD5 names, so that a compiler will match none of them");
+}
+
+/// These losses leave a profile that the compiler would misread.
+template <class = void>
+result<void> check_losses(const survey& content, const write_options& options) {
+  const auto drops = [&](const char* what) {
+    return tolerate(fail(errc::data_loss, {"the output drops ", what}), options.allow_loss, options.on_warning);
+  };
+  if (options.format == file_format::sample_extensible && content.has_inlinee_metadata &&
+      content.kind.context_sensitive)
+    return drops("the checksums and attributes of inlinees within contexts, which text keeps");
+  if (options.format == file_format::sample_binary && content.has_hashed_names)
+    return drops(
+        "the mark of MD5 names, which the extensible format keeps, so that a compiler will match none of them");
+  return {};
 }
 
 /// Text has no magic number, so its first name could pass for another format's.
@@ -204,6 +230,7 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
   };
   survey content{samples.kind};
   content.kind.context_sensitive = has_contexts(samples);
+  content.has_sources = !samples.sources.empty();
   content.is_in_order = is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
   const std::vector<function>& tops = samples.functions;
   const list_parts parts(tops.size(), threads);
@@ -229,7 +256,16 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
     if (symbol.find('\0') != npos)
       return fail(errc::unsupported, {"the symbol ", quoted{symbol}, " holds a NUL byte"});
   }
-  warn_of_losses(samples, content, options);
+  for (const function_source& source : samples.sources) {
+    if (source.file.find('\0') != npos)
+      return fail(errc::unsupported, {"the file ", quoted{source.file}, " holds a NUL byte"});
+  }
+  PROFCORE_DETAIL_TRY(check_losses(content, options));
+  loss_guard losses(options.on_warning, !options.refuses_loss);
+  write_options guarded = options;
+  guarded.on_warning = losses.handler();
+  warn_of_losses(samples, content, guarded);
+  PROFCORE_DETAIL_TRY(losses.verdict());
   return content;
 }
 

@@ -14,6 +14,7 @@
 #include "profcore/detail/sample/assemble.hpp"
 #include "profcore/detail/sample/parse.hpp"
 #include "profcore/detail/sample/parts.hpp"
+#include "profcore/detail/sample/source_files.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
@@ -35,7 +36,8 @@ class whole_reader {
   /// What was read, in order and with its repeats summed. Warnings name `file`.
   profile finish(std::vector<conflict>& conflicts, const warning_handler& on_warning, std::string_view file) && {
     record_list<>& first = workers_.front().list;
-    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols)};
+    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols),
+                    std::move(sources_)};
     bool has_hashes = false, has_texts = false;
     for (const worker& each : workers_) {
       is_in_order_ = is_in_order_ && each.is_in_order;
@@ -44,7 +46,7 @@ class whole_reader {
     }
     if (has_hashes && has_texts) {
       record_list<> all;
-      all.add(samples);
+      all.add(profile{.functions = std::move(samples.functions)});
       spell_hashes(all);
       samples.functions = assemble(all);
     } else if (is_in_order_) {
@@ -94,7 +96,9 @@ class whole_reader {
     only.list.begin_input(options.limits);
     only.list.drain = [&only] { only.drain(); };
     result<input_info> info = parse_input(in, format, only.list, options, nullptr);
-    if (info) only.drain();
+    if (!info) return info;
+    sources_ = take_any_sources(only.list);
+    only.drain();
     kind_ = only.list.kind;
     return info;
   }
@@ -210,6 +214,7 @@ class whole_reader {
 
   executor_ref threads_;
   std::deque<worker> workers_;
+  std::vector<function_source> sources_;
   bool is_in_order_ = true;
   std::mutex guard_;
 

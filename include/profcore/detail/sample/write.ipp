@@ -58,7 +58,7 @@ PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to,
   if (options.format == file_format::sample_text) {
     PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out, threads));
   } else if (options.format == file_format::sample_gcov) {
-    gcov_writer<>(out, samples, options).put_file();
+    PROFCORE_DETAIL_TRY(gcov_writer<>(out, samples, gcov_version_of(*content, options), options).put_file());
   } else {
     PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options, threads).put_file());
   }

@@ -20,9 +20,11 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class code_reader {
  public:
-  /// With `by_probes`, places are pseudo-probes.
-  static result<void> read(const std::string& path, bool by_probes, source_index<>& source, machine_code<>& out) {
-    result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(path, {.use_probes = by_probes});
+  /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
+  static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
+                           machine_code<>& out) {
+    result<trace::elf_symbolizer> code =
+        trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
     if (!code) return std::move(code).error();
     if (by_probes && !code->uses_probes()) {
       return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
@@ -135,11 +137,10 @@ class code_reader {
     if (frames_.empty()) return {};
     code_site site{no_index};
     for (const trace::source_frame& frame : frames_) {
-      site = {scope_for(site.scope, site.at, number_of(frame.function)),
-              {frame.line_offset, codec_.base(frame.discriminator)}};
+      site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
     }
     step.site = number_of(site);
-    step.iterations = codec_.duplication(frames_.back().discriminator);
+    step.iterations = codec_.duplication(frames_.back());
     const std::uint32_t function = out_.scopes[site.scope].function;
     note(place_in_binary(function, site.at), each, does, callee);
     if (callee != no_index) out_.direct_calls.insert({site.scope, callee});

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/stale/bolt_figures.hpp"
 #include "profcore/detail/stale/carrier.hpp"
 #include "profcore/detail/stale/fdata_fit.hpp"
@@ -24,20 +25,20 @@ bool has_counts(const bolt::profile& in) {
 }
 
 /// Hashes that were made in different ways differ even where the code does not.
-inline void compare_conventions(const bolt::header& profiled, const bolt::header& described,
-                                const warning_handler& on_warning) {
+inline result<void> compare_conventions(const bolt::header& profiled, const bolt::header& described,
+                                        const retarget_options& options) {
+  const auto doubt = [&](pieces why) {
+    return tolerate(fail(errc::incompatible, why), options.allow_loss, options.on_warning);
+  };
   if (profiled.hashes != described.hashes) {
-    warn(on_warning,
-         fail(errc::assumption, {"the profile and the description use different hash functions, so every function "
-                                 "looks changed; make both with one release of llvm-bolt"}));
+    PROFCORE_DETAIL_TRY(
+        doubt({"the profile and the description use different hash functions, so every function "
+               "looks changed; make both with one release of llvm-bolt"}));
   }
-  if (profiled.dfs_order != described.dfs_order) {
-    warn(on_warning,
-         fail(errc::assumption,
-              {"only the ", profiled.dfs_order ? "profile" : "description",
-               " has its blocks in dfs-order, so unchanged functions can look changed; describe the binary ",
-               profiled.dfs_order ? "with" : "without", " --profile-use-dfs"}));
-  }
+  if (profiled.dfs_order == described.dfs_order) return {};
+  return doubt({"only the ", profiled.dfs_order ? "profile" : "description",
+                " has its blocks in dfs-order, so unchanged functions can look changed; describe the binary ",
+                profiled.dfs_order ? "with" : "without", " --profile-use-dfs"});
 }
 
 template <class = void>
@@ -63,7 +64,7 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
     }
   }
   if (old_profile.format == file_format::bolt_yaml && !old_profile.functions.empty())
-    compare_conventions(old_profile.header, description.header, options.on_warning);
+    PROFCORE_DETAIL_TRY(compare_conventions(old_profile.header, description.header, options));
   if (partial != 0) {
     warn(options.on_warning,
          fail(errc::assumption, {"the new build's description lacks blocks of ", counted(partial, "function"),
@@ -100,15 +101,17 @@ void retarget_yaml(const bolt::profile& old_profile, function_span described, co
 }
 
 template <class = void>
-void retarget_fdata(const bolt::profile& old_profile, function_span described, const retarget_options& options,
-                    retargeted& out) {
-  warn(options.on_warning,
-       fail(errc::assumption,
-            {"fdata has no hashes, so the counts of every changed function ",
-             old_profile.header.has_samples ? "go to whichever blocks now have their offsets" : "are lost",
-             "; to follow the changes, pass --old-binary, or convert it with the old binary: llvm-bolt OLD_BINARY "
-             "-data OLD.fdata -w "
-             "OLD.yaml -o /dev/null"}));
+result<void> retarget_fdata(const bolt::profile& old_profile, function_span described,
+                            const retarget_options& options, retargeted& out) {
+  // The report names the branches that are lost, but cannot know of samples that land in the wrong block.
+  const bool has_samples = old_profile.header.has_samples;
+  PROFCORE_DETAIL_TRY(tolerate(
+      fail(errc::assumption,
+           {"fdata has no hashes, so the counts of every changed function ",
+            has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+            "; to follow the changes, pass --old-binary, or convert it with the old binary: llvm-bolt OLD_BINARY "
+            "-data OLD.fdata -w OLD.yaml -o /dev/null"}),
+      options.allow_loss || !has_samples, options.on_warning));
   const fdata_functions<> named(old_profile);
   out.report.llvm_bolt = predict_fdata_figures(named, described);
   bolt_pairing<> pairs(named.functions, described);
@@ -122,11 +125,9 @@ void retarget_fdata(const bolt::profile& old_profile, function_span described, c
   }
   std::stable_sort(out.profile.functions.begin(), out.profile.functions.end(),
                    [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
-  for (const bolt::record& each : old_profile.records) {
-    if (each.type != bolt::record_type::memory) continue;
-    return warn(options.on_warning,
-                fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
-  }
+  if (std::ranges::count(old_profile.records, bolt::record_type::memory, &bolt::record::type) != 0)
+    warn(options.on_warning, fail(errc::data_loss, {"YAML cannot hold memory records, so they are left out"}));
+  return {};
 }
 
 }  // namespace detail
@@ -152,7 +153,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
   if (old_profile.format == file_format::bolt_fdata) {
     header.is_bolted = header.lists_symbols = false;
     header.events.resize(std::min(header.events.size(), header.events.find(' ')));
-    detail::retarget_fdata(old_profile, description.functions, options, out);
+    PROFCORE_DETAIL_TRY(detail::retarget_fdata(old_profile, description.functions, options, out));
   } else {
     detail::retarget_yaml(old_profile, description.functions, options, out);
   }

@@ -10,6 +10,7 @@
 #include "profcore/detail/stale/code_reader.hpp"
 #include "profcore/detail/stale/sample_builder.hpp"
 #include "profcore/detail/stale/sample_mover.hpp"
+#include "profcore/detail/stale/source_files.hpp"
 #include "profcore/stale/sample.hpp"
 
 namespace profcore::inline v1::stale {
@@ -72,7 +73,7 @@ void account_for_samples(const source_index<>& olds, const source_index<>& news,
     const source_function& old_function = olds.functions[i];
     if (!old_function.is_in_profile) continue;
     const std::uint32_t partner = pairs.partner(i);
-    function_report& entry = out.functions.emplace_back(unmatched_function(olds.name_of(i), old_function.weight));
+    function_report& entry = out.functions.emplace_back(unmatched_function(olds.label_of(i), old_function.weight));
     wide_sum placed;
     bool has_moved = partner == no_index || old_function.checksum != news.functions[partner].checksum;
     std::uint32_t host = no_index;
@@ -87,13 +88,13 @@ void account_for_samples(const source_index<>& olds, const source_index<>& news,
                                 (target.function != partner || target.at != place.at));
     }
     if (partner != no_index) {
-      note_partner(entry, *match_of[i], news.name_of(partner));
+      note_partner(entry, *match_of[i], news.label_of(partner));
       entry.fate = !has_moved                                ? kept_fate(entry)
                    : placed == 0 && old_function.weight != 0 ? fate::invalid
                                                              : fate::inferred;
     } else if (placed.share_of(old_function.weight) > 0.5) {
       entry.fate = fate::inferred;
-      entry.evidence = concat({"its lines are in ", news.name_of(host)});
+      entry.evidence = concat({"its lines are in ", news.label_of(host)});
     }
   }
   out.stages = pairs.stages;
@@ -107,13 +108,18 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
                                                         const sample_builds& builds,
                                                         const retarget_options& options) {
   using namespace detail;
-  const bool by_probes = old_profile.kind.probe_based, has_old_code = !builds.old_binary.empty();
+  const bool by_probes = old_profile.kind.probe_based, by_files = names_files(old_profile),
+             has_old_code = !builds.old_binary.empty();
   source_index<> olds, news;
   machine_code<> old_code, code;
-  if (has_old_code) PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, by_probes, olds, old_code));
+  if (has_old_code)
+    PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, by_probes, by_files, olds, old_code));
 
-  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, by_probes, news, code));
-  const old_samples<> samples(old_profile, olds, news, has_old_code);
+  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, by_probes, by_files, news, code));
+  const sample::profile with_files =
+      by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
+  const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
+  if (by_files) label_by_files(olds, news);
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
@@ -124,15 +130,30 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   out.profile.functions = keeps_shape
                               ? sample_mover<>(samples, news, pairs).run()
                               : sample_builder<>(samples, olds, news, pairs, code).run(options.max_inferred_blocks);
+  const auto partner_of = [&](std::string_view name) {
+    const std::uint32_t known = olds.find(name);
+    return known == no_index ? no_index : pairs.partner(known);
+  };
   // The list tells the compiler that a function without samples is cold, which is known only of those that were
   // there.
   for (const std::string& symbol : old_profile.symbols) {
-    const std::uint32_t known = olds.find(symbol), partner = known == no_index ? no_index : pairs.partner(known);
+    const std::uint32_t partner = partner_of(symbol);
     out.profile.symbols.emplace_back(partner == no_index ? symbol : news.name_of(partner));
+  }
+  for (const sample::function_source& each : samples.profile.sources) {
+    if (const std::uint32_t partner = partner_of(each.name.text()); partner != no_index)
+      out.profile.sources.push_back({.name = news.name_of(partner), .timestamp = each.timestamp});
   }
   out.profile.hashed_symbols = old_profile.hashed_symbols;
   const std::vector<conflict> conflicts = normalize(out.profile, options.on_warning);
   if (!conflicts.empty()) warn(options.on_warning, conflict_warning(conflicts));
+  if (by_files || !old_profile.sources.empty()) {
+    sample::profile plain =
+        sample::detail::with_plain_names(out.profile, sample::detail::namesakes::stay_apart, options.on_warning);
+    out.profile.functions = std::move(plain.functions);
+    out.profile.sources = std::move(plain.sources);
+    if (old_profile.sources.empty()) out.profile.sources.clear();
+  }
   account_for_samples(olds, news, pairs, !keeps_shape, out.report);
   return out;
 }

@@ -56,7 +56,7 @@ struct source_function {
   }
 };
 
-/// Functions are numbered by name, so static ones that share a name are one, as in a profile.
+/// Functions are numbered by name, so static ones that share a name are one, unless the name has their file.
 template <class = void>
 class source_index {
  public:
@@ -68,6 +68,8 @@ class source_index {
 
   std::uint32_t find(std::string_view name) const { return names_.find(name); }
   std::string_view name_of(std::uint32_t id) const noexcept { return names_[id]; }
+  /// What a function is paired and reported by.
+  std::string_view label_of(std::uint32_t id) const noexcept { return labels.empty() ? names_[id] : labels[id]; }
 
   source_place& place(std::uint32_t function, line_location at) {
     std::vector<source_place>& places = functions[function].places;
@@ -104,6 +106,7 @@ class source_index {
   }
 
   std::vector<source_function> functions;
+  std::vector<std::string_view> labels;  ///< Empty if they are the names.
 
  private:
   struct companions {

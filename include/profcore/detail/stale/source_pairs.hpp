@@ -82,7 +82,7 @@ class source_pairs {
     for (std::uint32_t i = 0; i < side.functions.size(); ++i) {
       const source_function& each = side.functions[i];
       function_view& view = views.emplace_back(function_view{
-          side.name_of(i), {}, each.checksum, 0, size_of(each.places), each.places.size() < least_places});
+          side.label_of(i), {}, each.checksum, 0, size_of(each.places), each.places.size() < least_places});
       for (const source_place& place : each.places) {
         view.callees.insert(view.callees.end(), place.callees.begin(), place.callees.end());
         if (each.checksum == 0 && line_of(place.at) >= 0) view.hash = mix(view.hash + 1, key_of(place.at));

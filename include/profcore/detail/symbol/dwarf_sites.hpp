@@ -21,6 +21,7 @@ using namespace profcore::detail;
 struct source_site {
   std::uint32_t scope = no_index;  // `no_index` if it has no line.
   std::uint32_t line_offset = 0, discriminator = 0;
+  std::uint32_t gcc_release = 0;  // As in `source_frame`.
 };
 
 /// Numbers the copy of `function` that is inlined at `call`, or its body if `call` has no scope. It may be asked

@@ -51,7 +51,8 @@ class scope_follower {
     for (; place.scope != no_index; place = dwarf_->scope(place.scope).call) {
       const known_scope& scope = known(place.scope, number);
       if (scope.number != no_index)
-        return {scope.number, line_offset(place.line, scope.declaration_line), place.discriminator};
+        return {scope.number, line_offset(place.line, scope.declaration_line), place.discriminator,
+                place.gcc_release};
     }
     return {};
   }
@@ -67,7 +68,8 @@ class scope_follower {
     source_site call;
     if (scope.call.scope != no_index) {
       const known_scope& caller = known(scope.call.scope, number);
-      call = {caller.number, line_offset(scope.call.line, caller.declaration_line), scope.call.discriminator};
+      call = {caller.number, line_offset(scope.call.line, caller.declaration_line), scope.call.discriminator,
+              scope.call.gcc_release};
     }
     const bool is_cut = scope.function.empty() || (scope.call.scope != no_index && call.scope == no_index);
     scopes_[index] = {is_cut ? no_index : number(call, scope.function), scope.declaration_line, era_};

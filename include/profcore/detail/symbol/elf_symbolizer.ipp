@@ -70,16 +70,33 @@ result<const binary::detail::function_range*> range_at(binary::detail::image& im
   return (*functions)->find(address);
 }
 
-inline function_range to_public(const binary::detail::function_range& range) noexcept {
-  return {range.function->name, range.begin, range.end, range.is_entry};
+template <class = void>
+result<function_range> to_public(binary::detail::image& image, const binary::detail::function_range& range) {
+  function_range part{range.function->name, range.begin, range.end, range.is_entry};
+  if (!image.names_files()) return part;
+  const auto dwarf = image.dwarf();
+  if (!dwarf) return dwarf.error();
+  if (const std::string_view name = (*dwarf)->outermost_function(range.begin); !name.empty()) part.name = name;
+  PROFCORE_DETAIL_TRY((*dwarf)->status());
+  return part;
+}
+
+template <class = void>
+result<void> append_public(binary::detail::image& image, const binary::detail::function_range& range,
+                           std::vector<function_range>& out) {
+  const result<function_range> part = to_public(image, range);
+  if (!part) return part.error();
+  out.push_back(*part);
+  return {};
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION result<elf_symbolizer> elf_symbolizer::open(const std::string& path,
                                                                 const symbolizer_options& options) {
-  auto image = binary::detail::image::open(path, {options.debug_file, options.dwp_file, options.use_probes,
-                                                  options.functions_from_symbols, options.limits});
+  auto image =
+      binary::detail::image::open(path, {options.debug_file, options.dwp_file, options.use_probes,
+                                         options.functions_from_symbols, options.limits, options.name_files});
   if (!image) return std::move(image).error();
   result<code_layout> layout = detail::read_layout(*image, path);
   if (!layout) return std::move(layout).error();
@@ -109,7 +126,8 @@ PROFCORE_DEFINITION bool elf_symbolizer::walk_erased(std::uint64_t first, std::u
 PROFCORE_DEFINITION result<function_range> elf_symbolizer::function_at(std::uint64_t address) {
   const auto found = detail::range_at(state_->image, address);
   if (!found) return found.error();
-  return *found != nullptr ? detail::to_public(**found) : function_range{};
+  if (*found == nullptr) return function_range{};
+  return detail::to_public(state_->image, **found);
 }
 
 PROFCORE_DEFINITION result<void> elf_symbolizer::parts_of(const function_range& part,
@@ -117,7 +135,8 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::parts_of(const function_range& 
   const auto found = detail::range_at(state_->image, part.begin);
   if (!found) return found.error();
   if (*found == nullptr) return {};
-  for (const auto& each : (*found)->function->ranges) out.push_back(detail::to_public(each));
+  for (const auto& each : (*found)->function->ranges)
+    PROFCORE_DETAIL_TRY(detail::append_public(state_->image, each, out));
   return {};
 }
 
@@ -126,7 +145,7 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::all_functions(std::vector<funct
   if (!functions) return functions.error();
   const auto all = (*functions)->all();
   if (!all) return all.error();
-  for (const auto* const each : *all) out.push_back(detail::to_public(*each));
+  for (const auto* const each : *all) PROFCORE_DETAIL_TRY(detail::append_public(state_->image, *each, out));
   return {};
 }
 
@@ -137,10 +156,19 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::frames_at(std::uint64_t address
   PROFCORE_DETAIL_TRY((*dwarf)->inline_stack(address, state_->stack));
   for (const auto& frame : state_->stack) {
     if (frame.function.empty()) break;
-    frames.push_back(
-        {frame.function, detail::line_offset(frame.line, frame.declaration_line), frame.discriminator});
+    frames.push_back({frame.function, detail::line_offset(frame.line, frame.declaration_line), frame.discriminator,
+                      frame.gcc_release});
   }
   return {};
+}
+
+PROFCORE_DEFINITION result<std::uint32_t> elf_symbolizer::newest_gcc_release() {
+  if (!state_->image.has_dwarf()) return 0U;
+  const auto dwarf = state_->image.dwarf();
+  if (!dwarf) return dwarf.error();
+  const std::uint32_t release = (*dwarf)->newest_gcc_release();
+  PROFCORE_DETAIL_TRY((*dwarf)->status());
+  return release;
 }
 
 PROFCORE_DEFINITION result<std::span<const probe>> elf_symbolizer::probes_around(

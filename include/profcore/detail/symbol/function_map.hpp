@@ -210,6 +210,13 @@ class basic_function_map {
     return kept;
   }
 
+  /// GCC's symbols differ from its DWARF for clones, and for static C++ functions, which have no linkage name
+  /// there.
+  bool is_entry_by_gcc(const elf_symbol& symbol, std::string_view name, const function_range& range) const {
+    return symbol.address == range.begin && is_function(symbol) && name.find(".cold") == std::string_view::npos &&
+           dwarf_->gcc_release_at(range.begin) != 0;
+  }
+
   /// Drops the ranges that several units repeat, and finds the entries.
   void finish(binary_function& function, bool is_described) const {
     auto& ranges = function.ranges;
@@ -224,7 +231,8 @@ class basic_function_map {
       for (const elf_symbol& symbol : symbols_->within(range.begin, range.end)) {
         if (!pay(1)) return;
         const std::string_view name = name_of(symbol);
-        range.is_entry |= kept == 1 || canonical_name(name) == function.name;
+        range.is_entry = range.is_entry || kept == 1 || canonical_name(name) == function.name ||
+                         is_entry_by_gcc(symbol, name, range);
         function.has_other_name |= use_symbols_ && is_function(symbol) && source_name(name) != function.name;
       }
     }

@@ -26,6 +26,8 @@ struct image_options {
   /// With probes, whether symbols stand in for functions that DWARF lacks.
   bool functions_from_symbols = true;
   profcore::limits limits = {};
+  /// Whether scopes give their functions as `FILE;NAME`.
+  bool name_files = false;
 };
 
 /// A linked program or library, with its debug file. Everything is decoded when it is first asked about, so one
@@ -61,6 +63,7 @@ class basic_image {
   /// The separate debug file, or else the binary itself.
   elf_file& debug_elf() noexcept { return parts_->debug ? *parts_->debug : elf(); }
   bool has_dwarf() const noexcept { return parts_->has_dwarf; }
+  bool names_files() noexcept { return parts_->options.name_files && !uses_probes(); }
   bool uses_probes() noexcept { return probe_elf() != nullptr; }
 
   /// The binary's, or those of its debug file if it is stripped, in the table's order.
@@ -109,8 +112,8 @@ class basic_image {
     const bool use_symbols = uses_probes() && parts_->options.functions_from_symbols;
     const auto info = use_symbols ? open_dwarf() : dwarf();
     if (!info) return info.error();
-    PROFCORE_DETAIL_TRY(symbols());
-    return &parts_->functions.emplace(**info, parts_->in_code.emplace(parts_->symbols), use_symbols);
+    PROFCORE_DETAIL_TRY(sort_symbols());
+    return &parts_->functions.emplace(**info, *parts_->in_code, use_symbols);
   }
 
   /// The probes of `wanted`, which `functions()` gave. There are none unless `uses_probes()`.
@@ -161,13 +164,21 @@ class basic_image {
     return nullptr;
   }
 
+  result<void> sort_symbols() {
+    PROFCORE_DETAIL_TRY(symbols());
+    if (!parts_->in_code) parts_->in_code.emplace(parts_->symbols);
+    return {};
+  }
+
   result<basic_debug_info<>*> open_dwarf() {
     if (!parts_->dwarf) {
+      if (names_files()) PROFCORE_DETAIL_TRY(sort_symbols());
       const std::string& named = parts_->options.dwp_file;
       if (!named.empty() && !os::status(named).exists) return system_failure("open", named);
       std::vector<std::string> packages = {named};
       if (named.empty()) packages = package_paths(elf().name(), debug_elf().name());
       parts_->dwarf.emplace(debug_elf(), std::move(packages), parts_->options.limits);
+      if (names_files()) parts_->dwarf->name_files(parts_->in_code->all());
     }
     if (!parts_->dwarf->status()) return parts_->dwarf->status().error();
     return &*parts_->dwarf;

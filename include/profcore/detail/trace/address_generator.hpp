@@ -53,13 +53,13 @@ result<std::vector<sample::function>> lines_of_addresses(code_ref code, std::spa
   inline_tree<> tree;
   site_reader<> sites(code);
   const auto add_scope = [&](const source_site& call, std::string_view function) {
-    return tree.add(call.scope, codec.location(call), function);
+    return tree.add(call.scope, codec.location_of_copy(call), function);
   };
   for (const auto& [address, count] : ips) {
     const result<source_site> site = sites.read(address, add_scope);
     if (!site) return site.error();
     if (site->scope == no_index) continue;
-    tree.count(site->scope, codec.location(*site), codec.iterations(*site, count));
+    tree.count(site->scope, codec.location_of_copy(*site), codec.iterations(*site, count));
     increase(tree.nodes[site->scope].total, codec.iterations(*site, count));
   }
   // No call was seen, so the first block stands in for the calls of a function.

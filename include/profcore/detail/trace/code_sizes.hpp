@@ -29,9 +29,12 @@ class code_sizes {
     std::vector<std::uint64_t> bytes;
     const bool uses_probes = code.uses_probes();
     const auto number = [&](const source_site& call, std::string_view function) {
+      // Clang's discriminator stays packed, as in llvm-profgen.
+      const std::uint32_t discriminator =
+          call.gcc_release != 0 ? discriminator_codec().base(call) : call.discriminator;
       const auto [id, is_new] = numbers.insert(
           {call.scope, uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
-           uses_probes ? 0 : call.discriminator, names.of_canonical(function)});
+           uses_probes ? 0 : discriminator, names.of_canonical(function)});
       if (is_new) {
         id = static_cast<std::uint32_t>(bytes.size());
         bytes.push_back(0);

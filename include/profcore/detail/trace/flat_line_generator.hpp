@@ -135,7 +135,7 @@ class flat_line_generator {
 
   result<void> count(const part& piece, site_reader<>& sites, inline_tree<>& tree) const {
     const auto add_scope = [&](const source_site& site, std::string_view function) {
-      return tree.add(site.scope, codec_.location(site), function);
+      return tree.add(site.scope, codec_.location_of_copy(site), function);
     };
     for (const range_count& stretch : piece.stretches) {
       PROFCORE_DETAIL_TRY(
@@ -143,7 +143,7 @@ class flat_line_generator {
             const result<source_site> site = sites.read(each.address, add_scope);
             if (!site) return site.error();
             if (site->scope == no_index) return {};
-            tree.count(site->scope, codec_.location(*site), codec_.iterations(*site, stretch.count));
+            tree.count(site->scope, codec_.location_of_copy(*site), codec_.iterations(*site, stretch.count));
             add_weighted(tree.nodes[site->scope].total, stretch.count, each.size);
             return {};
           }));
@@ -151,7 +151,7 @@ class flat_line_generator {
     for (const call& made : piece.calls) {
       const result<source_site> site = sites.read(made.from, add_scope);
       if (!site) return site.error();
-      if (site->scope != no_index) tree.count(site->scope, codec_.location(*site), made.count, made.callee);
+      if (site->scope != no_index) tree.count(site->scope, codec_.location_of_copy(*site), made.count, made.callee);
     }
     return {};
   }

@@ -64,8 +64,7 @@ result<void> add_vtable_loads(std::vector<sample::function>& functions, std::spa
     sample::function* place = &all;
     sample::line_location at;
     for (const source_frame& frame : frames)
-      place = &place->inlinee_at(std::exchange(at, {frame.line_offset, codec.base(frame.discriminator)}),
-                                 canonical_name(frame.function));
+      place = &place->inlinee_at(std::exchange(at, codec.location(frame)), canonical_name(frame.function));
     if (!frames.empty()) increase(place->vtable_at(at, each.vtable), each.count);
   }
   functions = std::move(all.inlinees);
@@ -117,6 +116,7 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
   samples.functions = *std::move(functions);
+  if (!uses_probes) discriminator_codec{samples.kind.flow_sensitive}.join_copies(samples);
   refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
   if (preinline != nullptr) {
     const result<code_sizes<>> sizes =

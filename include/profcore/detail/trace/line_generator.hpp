@@ -71,7 +71,7 @@ class line_generator {
           if (site->scope == no_index) return {};
           if (found.instructions++ == 0 || lines_.back().at != codec_.location(*site))
             lines_.push_back({codec_.location(*site), 0});
-          lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(site->discriminator));
+          lines_.back().iterations = std::max(lines_.back().iterations, codec_.duplication(*site));
           return {};
         }));
     found.end = lines_.size();
@@ -112,9 +112,10 @@ class line_generator {
     if (made->callee == no_index) return {};
     if (node != tree_.root && made->site.scope != no_index)
       increase(tree_[node].line_at(codec_.location(made->site)).calls_to(tree_.name(made->callee)), taken.count);
-    // The packed discriminator, as in llvm-profgen.
-    increase(tree_[tree_.callee(node, {made->site.line_offset, made->site.discriminator}, made->callee)].head,
-             taken.count);
+    // Clang's discriminator stays packed, as in llvm-profgen.
+    const std::uint32_t discriminator =
+        made->site.gcc_release != 0 ? codec_.base(made->site) : made->site.discriminator;
+    increase(tree_[tree_.callee(node, {made->site.line_offset, discriminator}, made->callee)].head, taken.count);
     return {};
   }
 

@@ -50,7 +50,8 @@ class site_reader {
 
   source_site innermost() const noexcept {
     if (path_.empty()) return {};
-    return {path_.back().scope, path_.back().frame.line_offset, path_.back().frame.discriminator};
+    const auto& [frame, scope] = path_.back();
+    return {scope, frame.line_offset, frame.discriminator, frame.gcc_release};
   }
 
   /// Neighbouring instructions share most of their scopes.

@@ -10,46 +10,11 @@
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/counter_builder.hpp"
+#include "profcore/detail/trace/discriminators.hpp"
 #include "profcore/detail/trace/site_reader.hpp"
 #include "profcore/sample/profile.hpp"
 
 namespace profcore::inline v1::trace::detail {
-
-/// How clang packs several numbers into a DWARF discriminator.
-struct discriminator_codec {
-  bool is_flow_sensitive = false;
-
-  constexpr std::uint32_t base(std::uint32_t packed) const noexcept {
-    if (is_flow_sensitive) return packed;
-    const bool is_probe = (packed & 7) == 7 && packed > 7;
-    if (is_probe) return (packed >> 28 & 1) != 0 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
-    return field(packed);
-  }
-
-  /// In a build with pseudo-probes, the discriminator of a call holds its probe.
-  static constexpr std::uint32_t probe_index(std::uint32_t packed) noexcept {
-    return packed >> 3 & ((packed >> 28 & 1) != 0 ? 0x1fffU : 0xffffU);
-  }
-
-  /// How many iterations of the source one run of an unrolled or vectorized instruction stands for.
-  constexpr std::uint32_t duplication(std::uint32_t packed) const noexcept {
-    const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
-    return is_flow_sensitive || factor == 0 ? 1 : factor;
-  }
-
-  constexpr sample::line_location location(const source_site& site) const noexcept {
-    return {site.line_offset, base(site.discriminator)};
-  }
-
-  constexpr std::uint64_t iterations(const source_site& site, std::uint64_t runs) const noexcept {
-    return saturating_multiply(runs, duplication(site.discriminator));
-  }
-
-  static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
-    if ((bits & 1) != 0) return 0;
-    return (bits >> 1 & 31) | ((bits & 64) != 0 ? bits >> 2 & 0xfe0 : 0);
-  }
-};
 
 /// Numbers names. C++ names are long, so one that the symbolizer hands out again is known by its address.
 template <class = void>
@@ -77,7 +42,9 @@ struct inline_scope {
   std::uint32_t caller = no_index;  // The scope that it is inlined into, which has a smaller number.
   std::uint32_t line_offset = 0, discriminator = 0;  // Of the call.
   std::uint32_t function = 0;
+  std::uint32_t gcc_release = 0;
 
+  source_site call() const noexcept { return {caller, line_offset, discriminator, gcc_release}; }
   bool has_callers_of(const inline_scope& other) const noexcept {
     return caller == other.caller && line_offset == other.line_offset && discriminator == other.discriminator;
   }
@@ -99,8 +66,8 @@ class source_map {
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
     result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
-      const auto [id, is_new] =
-          scopes_.insert({call.scope, call.line_offset, call.discriminator, names_->of_canonical(function)});
+      const auto [id, is_new] = scopes_.insert(
+          {call.scope, call.line_offset, call.discriminator, names_->of_canonical(function), call.gcc_release});
       if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
       return id;
     });

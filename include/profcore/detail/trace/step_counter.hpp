@@ -126,7 +126,7 @@ class step_counter {
     if (!callers) return callers.error();
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
     const inline_scope leaf = sources_.scope(scope);
-    const std::uint32_t path = extend(*callers, {leaf.caller, leaf.line_offset, leaf.discriminator});
+    const std::uint32_t path = extend(*callers, leaf.call());
     if (path != irregular)
       return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
     find_call_sites(stack);
@@ -199,7 +199,7 @@ class step_counter {
   result<void> find_frames(std::uint32_t leaf) {
     frames_.clear();
     const inline_scope innermost = sources_.scope(leaf);
-    add_frames({innermost.caller, innermost.line_offset, innermost.discriminator});
+    add_frames(innermost.call());
     for (const std::uint64_t call : call_sites_) {
       const result<source_site> site = sources_.site_at(call);
       if (!site) return site.error();
@@ -215,8 +215,8 @@ class step_counter {
   void add_frames(source_site site) {
     while (site.scope != no_index && frames_.size() < deepest_) {
       const inline_scope& scope = sources_.scope(site.scope);
-      frames_.push_back({scope.function, site.line_offset, codec_.base(site.discriminator)});
-      site = {scope.caller, scope.line_offset, scope.discriminator};
+      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
+      site = scope.call();
     }
   }
 

@@ -116,6 +116,13 @@ class trace_sum {
                    "--show-mmap-events -G -F pid,tid,ip', or read the perf.data itself"});
     }
     PROFCORE_DETAIL_TRY(check_branches(part, !info.kind));
+    // A branch is one run, whatever event recorded it.
+    if (part.uses_addresses && !info.event.empty() && !events_.empty() &&
+        bare_event(info.event) != bare_event(*events_.begin())) {
+      return fail(errc::incompatible,
+                  {"its samples measure ", quoted{info.event}, ", and cannot be summed with those of ",
+                   listed(events_), "; pass the traces of one event"});
+    }
     return judge(part).verdict();
   }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "profcore/detail/view/rust_names.hpp"
+#include "profcore/detail/match/rust_names.hpp"
 #include "profcore/view/profile.hpp"
 
 namespace profcore::inline v1::view {
@@ -14,9 +14,8 @@ PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
 }
 
 PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
-  if (symbol.starts_with("_R")) return detail::rust_demangler<>::run(symbol);
-  std::string readable = detail::demangle_legacy_rust(symbol);
-  return readable.empty() ? runtime_demangle(symbol) : readable;
+  std::string readable = profcore::detail::match::demangle_rust(symbol);
+  return readable.empty() && !symbol.starts_with("_R") ? runtime_demangle(symbol) : readable;
 }
 
 PROFCORE_DEFINITION std::string readable_name(const function& named, const demangler& demangle) {

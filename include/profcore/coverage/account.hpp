@@ -1,0 +1,103 @@
+#pragma once
+
+// What became of every input.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profcore/coverage/records.hpp"
+
+namespace profcore::inline v1::coverage {
+
+/// What became of a binary.
+enum class binary_fate : std::uint8_t {
+  ran,
+  never_ran,       ///< Its code counts as missed.
+  earlier_build,   ///< It did not run, and contradicts the sources or a binary that did. It adds nothing.
+  compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
+  no_mapping,      ///< It was not compiled for coverage.
+  unreadable,
+  not_found,  ///< A library whose counts are in the profiles. Its code is not in the results.
+};
+
+/// A program, library or object, or a member of an archive.
+struct binary_report {
+  std::string path = {};      ///< Of one that was not found, the name that a program has for it, or else nothing.
+  std::string build_id = {};  ///< In hex.
+  binary_fate fate = binary_fate::never_ran;
+  std::string linked_by = {};  ///< The binary that led to it, if it was not given.
+  std::string cause = {};      ///< For people: the evidence for its fate, if it adds nothing.
+};
+
+/// What became of a profile.
+enum class profile_fate : std::uint8_t {
+  used,
+  empty,
+  fits_no_binary,
+  /// Under a patch: some or all of it is left out, being from another build of a binary that has runs of its own.
+  other_build,
+};
+
+/// A profile's part in the results.
+struct profile_report {
+  std::string path = {};
+  profile_fate fate = profile_fate::empty;
+  std::vector<std::size_t> binaries = {};  ///< Those that it fits, as indices in `account::binaries`.
+};
+
+/// Why a function does not have just the counts that the profiles hold.
+enum class function_fate : std::uint8_t {
+  /// The profiles have its name with another hash. It counts as missed; `combine_mode::llvm` leaves it out.
+  mismatched,
+  too_few_counters,  ///< The same, for a profile of a build with other flags.
+  /// It is left out, since the profiles don't tell it from a function of the same name in another program.
+  ambiguous,
+  pooled,            ///< It has the counts of all the binaries that shared a `%m` file with its own.
+  unnamed,           ///< It is left out, since the linker dropped its code and its name.
+  second_body,       ///< A function of the same name ran too, which no binary maps.
+  lost_namesake,     ///< The same, because the linker kept the mapping of one of two static functions.
+  negative_counts,   ///< Some counts are negative, and are taken as 0.
+  broken_decisions,  ///< Some MC/DC decisions are left out.
+  /// A merged or piped profile may hold a `%m` pool, and so the counts of a binary that seems never to have run.
+  maybe_pooled,
+};
+
+/// A function that was left out, or whose counts are in doubt.
+struct function_report {
+  std::string name = {};    ///< As the linker knows it.
+  std::string binary = {};  ///< One that holds it.
+  std::string path = {};    ///< Its source.
+  line_range lines = {};
+  function_fate fate = function_fate::mismatched;
+};
+
+/// What is wrong with a source.
+enum class source_fate : std::uint8_t {
+  missing,        ///< It can't be read. Its counts are reported, and no markers apply.
+  changed,        ///< It no longer fits its mapping. Records past its end are left out.
+  not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
+  earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
+};
+
+/// A source that could not be reported as it is.
+struct source_report {
+  std::string path = {};
+  source_fate fate = source_fate::missing;
+  std::uint32_t line = 0;  ///< Of a changed source, the first that was seen not to fit.
+};
+
+/// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among
+/// the files that were asked for, by path.
+struct account {
+  std::vector<binary_report> binaries = {};
+  std::vector<profile_report> profiles = {};
+  std::vector<function_report> functions = {};
+  std::vector<source_report> sources = {};
+};
+
+/// The account as `profcore cov --report` writes it.
+PROFCORE_API std::string to_json(const account& inputs);
+
+}  // namespace profcore::inline v1::coverage

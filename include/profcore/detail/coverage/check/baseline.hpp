@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "profcore/coverage/checks.hpp"
+#include "profcore/detail/coverage/pipeline.hpp"
+#include "profcore/detail/coverage/select/patch_series.hpp"
+#include "profcore/detail/coverage/warning_list.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+result<baseline> parse_lcov(std::string_view rest) {
+  table<std::string_view, std::vector<line>> files;
+  std::vector<line>* open = nullptr;
+  std::uint64_t number = 0;
+  bool has_total = false;
+  while (!rest.empty()) {
+    const std::string_view whole = trim(take_until(rest, '\n'));
+    std::string_view text = whole;
+    const std::string_view key = take_until(text, ':');
+    ++number;
+    const bool is_record =
+        key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
+    if (whole == "end_of_record") {
+      if (has_total && open != nullptr && open->empty())
+        return fail(errc::malformed, at_line(number),
+                    {"it has totals but no DA lines; export it without export_options::summary_only"});
+      open = nullptr;
+      has_total = false;
+    } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
+      return fail(errc::malformed, at_line(number), {"not a line of an lcov file: ", quoted{whole}});
+    } else if (key == "LF") {
+      has_total = text != "0";
+    } else if (key == "SF") {
+      if (open != nullptr) return fail(errc::malformed, at_line(number), {"the file before has no end_of_record"});
+      open = &files[text];
+    } else if (key == "DA") {
+      std::uint64_t line_number = 0, count = 0;
+      if (open == nullptr || !parse_number(take_until(text, ','), line_number) || line_number - 1 >= largest_line ||
+          !parse_number(take_until(text, ','), count))
+        return fail(errc::malformed, at_line(number),
+                    {"expected DA:LINE,COUNT after an SF line, found ", quoted{whole}});
+      open->push_back({static_cast<std::uint32_t>(line_number), count});
+    }
+  }
+  if (open != nullptr) return fail(errc::truncated, at_line(number), {"the last file has no end_of_record"});
+  if (files.empty()) return fail(errc::malformed, at_line(1), {"not an lcov file: it has no SF line"});
+  baseline earlier;
+  for (auto& [path, lines] : files) {
+    stable_sort_by(lines, [](const line& a, const line& b) { return a.number < b.number; });
+    sum_repeated_lines(lines);
+    earlier.files.push_back({std::string(path), std::move(lines)});
+  }
+  stable_sort_by(earlier.files, [](const baseline_file& a, const baseline_file& b) { return a.path < b.path; });
+  return earlier;
+}
+
+/// The path that a file had before the patch renamed it.
+template <class = void>
+std::string earlier_path(const source_file& file) {
+  const bool is_renamed =
+      file.change && !file.change->old_path.empty() && ends_in_path(file.path, file.change->path);
+  if (!is_renamed) return std::string(file.path);
+  return concat({file.path.substr(0, file.path.size() - file.change->path.size()), file.change->old_path});
+}
+
+template <class = void>
+file_change compare_file(const source_file& source, const std::vector<line>& now, const std::vector<line>& before) {
+  const auto find_changes = [&](bool runs_now, std::uint64_t& total) {
+    return stretches_of(now, [&](std::size_t i) {
+      const std::uint32_t number =
+          source.change ? follow_line(now[i].number, source.change->added, source.change->removed) : now[i].number;
+      const auto old = std::partition_point(before.begin(), before.end(),
+                                            [&](const line& each) { return each.number < number; });
+      const bool differs = old != before.end() && old->number == number && (now[i].count != 0) == runs_now &&
+                           (old->count != 0) != runs_now;
+      total += differs ? 1 : 0;
+      return differs;
+    });
+  };
+  file_change change{std::string(source.path), figure_of(before), figure_of(now)};
+  change.gained = find_changes(true, change.gained_lines);
+  change.lost = find_changes(false, change.lost_lines);
+  return change;
+}
+
+inline bool have_same_numbers(const std::vector<line>& a, const std::vector<line>& b) noexcept {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const line& x, const line& y) { return x.number == y.number; });
+}
+
+template <class = void>
+result<comparison> compare_lines(const project<>& all, const baseline& before, const warning_handler& on_warning) {
+  comparison totals;
+  warning_list<> moved;
+  std::vector<bool> is_met(before.files.size());
+  const auto find = [&](std::string_view path) {
+    const auto found = std::partition_point(before.files.begin(), before.files.end(),
+                                            [&](const baseline_file& each) { return each.path < path; });
+    return found != before.files.end() && found->path == path ? &*found : nullptr;
+  };
+  const auto add = [&](file_change change) {
+    totals.before += change.before;
+    totals.after += change.after;
+    totals.gained += change.gained_lines;
+    totals.lost += change.lost_lines;
+    if (change.before != change.after || !change.gained.empty() || !change.lost.empty())
+      totals.files.push_back(std::move(change));
+  };
+  const std::vector<line> none;
+  for (const std::uint32_t index : all.selected) {
+    const baseline_file* old = find(earlier_path(all.files[index]));
+    if (old == nullptr) old = find(all.files[index].path);
+    if (old != nullptr) is_met[static_cast<std::size_t>(old - before.files.data())] = true;
+    const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
+    file_change change = compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none);
+    if (!all.files[index].change && change.gained_lines + change.lost_lines != 0 &&
+        !have_same_numbers(now.lines, old->lines)) {
+      moved.add(change.path);
+      change = {change.path, change.before, change.after};
+    }
+    add(std::move(change));
+  }
+  if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
+    return fail(errc::incompatible,
+                {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
+                 all.files[all.selected.front()].path, "; load_options::prefix_map changes the latter"});
+  }
+  moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
+               "their gained and lost lines are listed only if load_options::patch has the change");
+  // Under a filter, a file that is missing may just not have been asked for.
+  for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
+    if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
+  }
+  stable_sort_by(totals.files, [](const file_change& a, const file_change& b) { return a.path < b.path; });
+  return totals;
+}
+
+}  // namespace profcore::inline v1::coverage::detail

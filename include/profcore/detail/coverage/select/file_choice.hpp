@@ -1,0 +1,237 @@
+#pragma once
+
+// Which files are reported, and which of their lines.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/coverage/select/markers.hpp"
+#include "profcore/detail/coverage/select/patched_files.hpp"
+#include "profcore/detail/coverage/source_syntax.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Sets `selected` and `reported`, reads the markers, and accounts for the sources.
+template <class = void>
+class file_chooser {
+ public:
+  file_chooser(project<>& all, const std::vector<std::string>& sources, const load_options& options)
+      : all_(all), sources_(sources), options_(options) {}
+
+  result<void> choose() {
+    std::vector<std::uint32_t> mapped;
+    for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
+      if (all_.files[index].is_mapped) mapped.push_back(index);
+    }
+    sort_by_path(mapped);
+    all_.is_filtered = !sources_.empty() || options_.keep_file;
+    if (sources_.empty()) select(mapped);
+    for (const std::string& path : sources_) PROFCORE_DETAIL_TRY(select_operand(path));
+    if (all_.selected.empty()) {
+      return fail(
+          errc::empty,
+          {"no file is left to report",
+           mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    }
+    if (!all_.follows_llvm()) sort_by_path(all_.selected);
+    if (options_.patch != nullptr) PROFCORE_DETAIL_TRY(apply_patch());
+    for (const std::uint32_t index : all_.selected) {
+      if (!all_.has_patch || !all_.files[index].added.empty()) all_.reported.push_back(index);
+      read_source(all_.files[index]);
+    }
+    all_.has_named_missing = options_.obey_markers;
+    if (const auto missing = missing_sources(all_, ", so no exclusion markers apply there");
+        missing && options_.obey_markers)
+      warn(options_.on_warning, *missing);
+    return {};
+  }
+
+ private:
+  file_finder<>& finder() { return finder_ ? *finder_ : finder_.emplace(all_); }
+
+  void sort_by_path(std::vector<std::uint32_t>& files) const {
+    stable_sort_by(files,
+                   [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
+  }
+
+  bool is_kept(std::string_view path) const { return !options_.keep_file || options_.keep_file(path); }
+
+  void select(const std::vector<std::uint32_t>& files) {
+    for (const std::uint32_t index : files) {
+      source_file& file = all_.files[index];
+      if (file.is_wanted || !is_kept(file.path) ||
+          !std::all_of(file.other_paths.begin(), file.other_paths.end(),
+                       [&](std::string_view path) { return is_kept(path); }))
+        continue;
+      file.is_wanted = true;
+      if (!file.items.empty()) all_.selected.push_back(index);
+    }
+  }
+
+  result<void> select_operand(const std::string& path) {
+    const std::vector<std::uint32_t> found = finder().under(path);
+    if (found.empty() && !os::status(path).exists)
+      return fail(errc::not_found, {"no such file, here or among the binaries' sources"}).in_file(path);
+    if (found.empty() && options_.patch == nullptr && is_kept(joined(current_directory(), path)))
+      all_.account.sources.push_back({path, source_fate::not_built});
+    select(found);
+    return {};
+  }
+
+  result<void> apply_patch() {
+    all_.has_patch = true;
+    bool fits = false;
+    const changed_file* first = nullptr;
+    for (const changed_file& change : options_.patch->files) {
+      if (change.is_submodule) {
+        PROFCORE_DETAIL_TRY(check_submodule(change));
+        continue;
+      }
+      const result<std::uint32_t> index = find_changed_file(all_, finder(), change, options_.patch->root);
+      if (!index) return index.error();
+      if (first == nullptr && !change.is_untracked) first = &change;
+      if (change.is_hidden && (*index != no_index ? all_.files[*index].is_wanted : may_be_source(change))) {
+        return fail(errc::unsupported, {"the patch says that this differs, but not how; use `git diff --text` or "
+                                        "`diff -ruNa`"})
+            .in_file(change.path);
+      }
+      if (*index != no_index) {
+        fits = true;
+        PROFCORE_DETAIL_TRY(apply_change(change, all_.files[*index]));
+      } else if (hides_code(change)) {
+        all_.account.sources.push_back({change.path, source_fate::not_built});
+      }
+    }
+    if (!fits && first != nullptr) {
+      warn(options_.on_warning,
+           fail(errc::empty, {"the patch changes no file that the binaries have code from; its first is ",
+                              quoted{first->path}}));
+    }
+    return {};
+  }
+
+  result<void> check_submodule(const changed_file& change) {
+    const std::vector<std::uint32_t> held = finder().under(place_of(change));
+    if (std::none_of(held.begin(), held.end(), [&](std::uint32_t index) { return all_.files[index].is_wanted; }))
+      return {};
+    return fail(errc::unsupported,
+                {"this repository within the project has changed, and the patch does not show how; leave its "
+                 "files out, or make the patch with `git diff --submodule=diff`"})
+        .in_file(change.path);
+  }
+
+  result<void> apply_change(const changed_file& change, source_file& file) const {
+    const source_text<> text(file, all_.bounds);
+    if (file.is_wanted) PROFCORE_DETAIL_TRY(in_file(check_patch_fits(change, text), file.path));
+    file.change = change;
+    file.change->shown = {};
+    file.change->added = added_lines(change, text);
+    file.added = {};
+    for (const std::uint32_t line : file.change->added) file.added.append({line, line});
+    return {};
+  }
+
+  /// Where a changed file lies. A patch's paths start at the root of the repository, which may be above.
+  std::string place_of(const changed_file& change) const {
+    const std::string here = current_directory();
+    if (!options_.patch->root.empty()) return joined(joined(here, options_.patch->root), change.path);
+    for (std::string_view root = here; !root.empty();
+         root = root.substr(0, root.size() - base_name(root).size() - 1)) {
+      if (std::string place = joined(root, change.path); os::status(place).exists) return place;
+      if (base_name(root) == root) break;
+    }
+    return joined(here, change.path);
+  }
+
+  /// For a hidden change that no binary holds. What has no extension, and is no file here, may be a directory.
+  bool may_be_source(const changed_file& change) const {
+    const std::string place = place_of(change);
+    const file_status found = os::status(place);
+    const bool may_be_directory =
+        found.exists ? found.is_directory : base_name(change.path).find('.') == std::string_view::npos;
+    if (base_name(change.path).starts_with('.')) return false;
+    return (may_be_directory || is_translation_unit(change.path)) && is_asked_about(change, place);
+  }
+
+  bool is_asked_about(const changed_file& change, const std::string& place) const {
+    const bool is_found = os::status(place).is_regular;
+    const auto holds_it = [&](const std::string& operand) {
+      return path_within(resolved(joined(current_directory(), operand)), resolved(place)) ||
+             // Without the file there is no telling where its path starts.
+             (!is_found && ("/" + change.path + "/").find(concat({"/", base_name(without_dots(operand)), "/"})) !=
+                               std::string::npos);
+    };
+    return is_kept(change.path) && is_kept(map_prefix(options_.prefix_map, place)) &&
+           (sources_.empty() || std::any_of(sources_.begin(), sources_.end(), holds_it));
+  }
+
+  /// Whether a change to a file that no binary holds may add code that was asked about.
+  bool hides_code(const changed_file& change) const {
+    const bool is_unit = is_translation_unit(change.path);
+    if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_header(change.path))) return false;
+    const std::string place = place_of(change);
+    if (!is_asked_about(change, place)) return false;
+    if (os::status(place).is_regular && options_.on_open) options_.on_open(place);
+    const source_text<> text(place, all_.bounds);
+    if (!text.content || trim(text.line(change.sample_line)) != trim(change.sample_text)) return is_unit;
+    source_file marked{.local_path = place};
+    if (options_.obey_markers) marker_scanner<>(marked, options_.on_warning).scan(text);
+    const line_set code = lines_with_code(text);
+    const std::vector<std::uint32_t> added = added_lines(change, text);
+    return std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
+      return code.contains(line) && !marked.excluded.contains(line) && (is_unit || is_statement(text, line));
+    });
+  }
+
+  void read_source(source_file& file) {
+    const std::vector<source_range> extents = std::move(file.extents);
+    const bool is_reported = !all_.has_patch || !file.added.empty();
+    if (!file.has_source && is_reported)
+      all_.account.sources.push_back({std::string(file.path), source_fate::missing});
+    if (!file.has_source || (!options_.obey_markers && extents.empty())) return;
+    const source_text<> text(file, all_.bounds);
+    if (options_.obey_markers) marker_scanner<>(file, options_.on_warning).scan(text);
+    all_.has_markers = all_.has_markers || !file.excluded.empty() || !file.excluded_branches.empty();
+    std::uint32_t first_misfit = no_index;
+    for (const source_range& each : extents) {
+      if (!text.content || fits_text(text, each)) continue;
+      first_misfit = std::min(first_misfit, each.begin.line);
+      if (each.end.line > text.lines.size()) file.last_line = static_cast<std::uint32_t>(text.lines.size());
+    }
+    // This decodes the file's mappings once more, so it is kept to the files that a patch changes.
+    if (first_misfit == no_index && text.content && !extents.empty() && !file.added.empty())
+      first_misfit = first_with_misfit_branch(file, text);
+    file.is_changed = first_misfit != no_index;
+    if (file.is_changed && is_reported)
+      all_.account.sources.push_back({std::string(file.path), source_fate::changed, first_misfit});
+  }
+
+  /// The first line of the first function with a condition that does not start and end at a token.
+  std::uint32_t first_with_misfit_branch(const source_file& file, const source_text<>& text) const {
+    const auto is_misfit = [&](const mapped_region& each) {
+      return each.is_branch() && each.range.begin < each.range.end && !fits_text(text, each.range);
+    };
+    std::uint32_t first = no_index;
+    for (const indexed_item& where : file.items) {
+      compiled_code code;
+      all_.readers[where.reader](where.item, {.ignores_names = true}, code);
+      for (const body& each : code.bodies) {
+        const shape& form = *each.shape;
+        if (form.main_file() != code.file) continue;
+        const std::span<const mapped_region> regions = form.regions_of(form.views[form.main_view]);
+        if (std::any_of(regions.begin(), regions.end(), is_misfit)) first = std::min(first, form.range.begin.line);
+      }
+    }
+    return first;
+  }
+
+  project<>& all_;
+  const std::vector<std::string>& sources_;
+  const load_options& options_;
+  std::optional<file_finder<>> finder_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail

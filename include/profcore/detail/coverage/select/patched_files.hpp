@@ -1,0 +1,110 @@
+#pragma once
+
+// Which files a patch is about.
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/coverage/select/file_finder.hpp"
+#include "profcore/detail/coverage/source_syntax.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+constexpr bool is_header(std::string_view path) noexcept {
+  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
+  constexpr std::string_view known[] = {".h",   ".hh",  ".hpp", ".hxx", ".h++",
+                                        ".inl", ".ipp", ".tcc", ".tpp", ".cuh"};
+  return std::any_of(std::begin(known), std::end(known),
+                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+}
+
+/// A header of declarations and macros is in no mapping, and rightly so. This tells a line of a function's body.
+template <class = void>
+bool is_statement(const source_text<>& source, std::uint32_t number) {
+  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
+  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
+  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
+  return code.find("{ return ") != code.npos ||
+         std::any_of(std::begin(words), std::end(words),
+                     [&](std::string_view word) { return starts_with_word(code, word); });
+}
+
+/// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
+template <class = void>
+result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,
+                                        const changed_file& change, const std::string& root) {
+  if (!root.empty()) {
+    const std::uint32_t same = all.files.find_on_disk(joined(root, change.path));
+    if (same != no_index && all.files[same].is_mapped) return same;
+  }
+  const source_text<> original = root.empty() || !is_header(change.path)
+                                     ? source_text<>()
+                                     : source_text<>(joined(root, change.path), all.bounds);
+  // A build may use a copy of a header, as one that is laid out as it will be installed.
+  for (const std::uint32_t index :
+       original.content ? finder.ending_in(std::string(base_name(change.path))) : std::vector<std::uint32_t>()) {
+    if (!all.files[index].change && source_text<>(all.files[index], all.bounds).text() == original.text())
+      return index;
+  }
+  if (change.is_untracked && !root.empty()) return no_index;
+  std::vector<std::uint32_t> found = finder.ending_in(change.path);
+  std::erase_if(found, [&](std::uint32_t index) {
+    const source_file& other = all.files[index];
+    return !root.empty() && other.has_source && path_within(resolved(root), resolved(other.local_path));
+  });
+  // `diff -ur old new` starts each path with a directory of its own.
+  const std::string_view tail = std::string_view(change.path).substr(change.path.find('/') + 1);
+  const bool is_guess = found.empty() && root.empty() && tail.size() != change.path.size();
+  if (is_guess) found = finder.ending_in(std::string(tail));
+  if (found.empty()) return no_index;
+  const auto has_sample = [&](std::uint32_t index) {
+    return trim(source_text<>(all.files[index], all.bounds).line(change.sample_line)) == trim(change.sample_text);
+  };
+  // A file here that is none of them is the one that the patch means.
+  const bool is_here = !is_guess && root.empty() && os::status(change.path).is_regular;
+  if (is_here) std::erase_if(found, [&](std::uint32_t index) { return finder.is_namesake(index, change.path); });
+  if (found.empty()) return no_index;
+  if (change.sample_line != 0) {
+    if (const auto best = std::find_if(found.begin(), found.end(), has_sample); best != found.end()) return *best;
+  }
+  const source_file& first = all.files[found.front()];
+  const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
+  if ((is_guess && !has_own_directory && !change.is_hidden) || first.change) return no_index;
+  if (change.sample_line == 0 || !first.is_wanted || (!first.has_source && found.size() == 1)) return found.front();
+  if (!first.has_source) {
+    return fail(errc::invalid_argument,
+                {"the patch's ", quoted{change.path}, " could be this or ", all.files[found[1]].path,
+                 "; load_options::source_locations says where sources are now"})
+        .in_file(first.path);
+  }
+  // Under a known root it is another file of the same name, and otherwise `check_patch_fits` refuses it.
+  return root.empty() ? found.front() : no_index;
+}
+
+template <class = void>
+std::vector<std::uint32_t> added_lines(const changed_file& change, const source_text<>& text) {
+  if (!change.is_untracked) return change.added;
+  std::vector<std::uint32_t> all(text.lines.size());
+  std::iota(all.begin(), all.end(), std::uint32_t{1});
+  return all;
+}
+
+/// Line numbers mean something only in the version that the patch leads to.
+template <class = void>
+result<void> check_patch_fits(const changed_file& change, const source_text<>& text) {
+  const auto check = [&](std::uint32_t number, std::string_view shown) -> result<void> {
+    if (!text.content || (number <= text.lines.size() && trim(text.line(number)) == trim(shown))) return {};
+    return fail(
+        errc::stale, at_line(number),
+        {"this line differs from the one that the patch has in ", quoted{change.path},
+         "; make the patch from the sources that were built, and as one diff if a series leaves out a merge"});
+  };
+  if (change.sample_line != 0) PROFCORE_DETAIL_TRY(check(change.sample_line, change.sample_text));
+  for (const shown_line& each : change.shown) PROFCORE_DETAIL_TRY(check(each.number, each.text));
+  return {};
+}
+
+}  // namespace profcore::inline v1::coverage::detail

@@ -1,0 +1,137 @@
+#pragma once
+
+// Telling operands apart by their content.
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/coverage/source_syntax.hpp"
+#include "profcore/detail/io/rolling_journal.hpp"
+#include "profcore/detail/object/object_file.hpp"
+#include "profcore/instr/scan.hpp"
+#include "profcore/io/detect_format.hpp"
+#include "profcore/io/input_list.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class operand_sorter {
+ public:
+  explicit operand_sorter(const read_options& options) : options_(options), directory_(current_directory()) {}
+
+  inputs found;
+
+  result<void> add(const std::string& path, bool is_named) {
+    const file_status status = os::status(path);
+    if (is_named && (path == "-" || (status.exists && !status.is_regular))) {
+      found.profiles.push_back(path);
+      return {};
+    }
+    const std::size_t before = found.binaries.size() + found.profiles.size();
+    if (is_named || status.exists) PROFCORE_DETAIL_TRY(add_file(path, is_named));
+    if (found.binaries.size() + found.profiles.size() != before) useful_.insert(identify(path, status));
+    return {};
+  }
+
+  /// A directory that leads to no binary or profile is one of sources. So is one where an in-tree build has left
+  /// only objects and archives among the sources, if a program is given as well.
+  result<void> judge_directory(const std::string& directory, const input_list& listed) {
+    const std::string prefix = directory.ends_with('/') ? directory : directory + "/";
+    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
+    const auto holds = [&](auto test) {
+      const auto is_one = [&](const auto& each) { return is_under(each.path) && test(each.path); };
+      return std::any_of(listed.inputs.begin(), listed.inputs.end(), is_one) ||
+             std::any_of(listed.passed_over.begin(), listed.passed_over.end(), is_one);
+    };
+    const auto is_useful = [&](const std::string& path) {
+      return is_of_rolling_merge(path) || useful_.contains(identify(path, os::status(path)));
+    };
+    const auto is_program_elsewhere = [&](const binary_input& each) {
+      return !is_under(each.path) && !is_object(each.path);
+    };
+    if (!holds(is_useful) ||
+        (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
+         !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
+         std::any_of(found.binaries.begin(), found.binaries.end(), is_program_elsewhere))) {
+      found.sources.push_back(directory);
+      std::erase_if(found.binaries,
+                    [&](const binary_input& each) { return each.is_optional && is_under(each.path); });
+    }
+    const auto merged = std::find_if(merged_.begin(), merged_.end(), is_under);
+    if (merged == merged_.end() || std::none_of(raw_.begin(), raw_.end(), is_under)) return {};
+    return fail(errc::duplicate,
+                {"raw profiles lie beside this merged one, and would count twice if it was made of them; "
+                 "name the profiles that you mean"})
+        .in_file(*merged);
+  }
+
+ private:
+  /// Whether it is for a linker.
+  bool is_object(const std::string& path) const {
+    const result<mapped_file> file = mapped_file::open(path, options_.limits);
+    const container format = file ? container_of(file->bytes()) : container::none;
+    if (format == container::archive || format == container::bitcode) return true;
+    const result<object_file> object = parse_object(file ? file->bytes() : byte_span(), path);
+    return object && !object->is_linked;
+  }
+
+  /// Text has no magic, so a project's own files can start like a profile. One that is only found must be one
+  /// throughout, or have LLVM's comments.
+  bool is_text_profile(const std::string& path, std::string_view head) const {
+    if (path.ends_with(".proftext") || head.find("# Func Hash:") != std::string_view::npos) return true;
+    result<file_stream> in = file_stream::open(path);
+    bool has_records = false;
+    return in && instr::scan(*in, [&](const instr::record&) { has_records = true; }, {options_.limits}) &&
+           has_records;
+  }
+
+  result<void> add_file(const std::string& path, bool is_named) {
+    // A little is enough for a binary or a raw profile, of which there can be thousands.
+    std::byte start[512];
+    const descriptor file(os::open(path, O_RDONLY));
+    const std::int64_t size = file ? file.read_some(start, sizeof start) : -1;
+    if (size < 0) return system_failure(file ? "read" : "open", path);
+    const byte_span head(start, static_cast<std::size_t>(size));
+    if (container_of(head) != container::none) {
+      if (is_new(path)) found.binaries.push_back({path, {}, !is_named});
+      return {};
+    }
+    result<file_format> format = detect_format(head);
+    if (!format || (*format != file_format::instr_raw && *format != file_format::instr_indexed)) {
+      result<file_stream> whole = file_stream::open(path);
+      format = whole ? detect_format(*whole) : whole.error();
+    }
+    const profile_family family = format ? family_of(*format) : profile_family::none;
+    const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
+    const bool is_profile =
+        family == profile_family::instr &&
+        (is_named || is_binary || (*format == file_format::instr_text && is_text_profile(path, as_text(head))));
+    // A run that was killed leaves an empty or damaged file, which must not pass in silence.
+    if (is_profile || path.ends_with(".profraw") || path.ends_with(".profdata")) {
+      if (is_binary && !is_named) (*format == file_format::instr_raw ? raw_ : merged_).push_back(path);
+      found.profiles.push_back(path);
+      return {};
+    }
+    if (!is_named) return {};
+    if (!format) return format.error().in_file(path);
+    const bool is_text = as_text(head).find('\0') == std::string_view::npos;
+    if (family != profile_family::none && (!is_text || *format == file_format::sample_text))
+      return fail(errc::wrong_family, {"coverage needs instrumentation profiles, and this is ", to_string(*format)})
+          .in_file(path);
+    if (!is_text) return fail(errc::not_a_profile, {"not a binary, a profile or a source file"}).in_file(path);
+    found.sources.push_back(path);
+    return {};
+  }
+
+  bool is_new(const std::string& path) { return seen_.insert(joined(directory_, path)).is_new; }
+
+  const read_options& options_;
+  std::string directory_;
+  std::vector<std::string> raw_, merged_;
+  table<std::string, bool> seen_;
+  std::set<file_identity> useful_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "profcore/detail/coverage/pipeline.hpp"
+#include "profcore/detail/io/output.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+/// What one thread has written of a file whose turn has not come.
+struct held_output {
+  byte_buffer spilled;
+  result<void> outcome;
+  output out;
+
+  result<void> write(byte_span block) { return spilled.put(block), result<void>{}; }
+  held_output() : out(*this) {}
+};
+
+/// Calls `write(i, to)` for each of `files`, on any thread, and passes on what they write in order. A few files go
+/// at a time, so that little has to wait in memory.
+template <class = void>
+result<void> write_each_file(const project<>& all, std::span<const std::uint32_t> files, executor_ref threads,
+                             output& out, function_ref<result<void>(std::size_t, output&)> write) {
+  const std::size_t most_weight = 20000 * (threads.concurrency() - 1);
+  for (std::size_t first = 0, end = 0; first < files.size(); first = end) {
+    constexpr std::size_t weight_of_a_file = 20;
+    for (std::size_t weight = 0; end < files.size() && weight <= most_weight; ++end)
+      weight += weight_of_a_file + all.files[files[end]].weight;
+    if (end - first == 1) {
+      PROFCORE_DETAIL_TRY(write(first, out));
+      PROFCORE_DETAIL_TRY(out.spill());
+      continue;
+    }
+    std::vector<held_output> held(end - first);
+    share_out(threads, held.size(), [&](std::size_t i) { held[i].outcome = write(first + i, held[i].out); });
+    for (const held_output& each : held) {
+      PROFCORE_DETAIL_TRY(each.outcome);
+      out.put(each.spilled.bytes());
+      out.put(each.out.bytes());
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+  }
+  return {};
+}
+
+/// The instances that LLVM lists under a file: those whose first view is in it.
+template <class = void>
+std::vector<const instance*> listed_instances(const project<>& all, const compiled_code& code) {
+  std::vector<const instance*> listed;
+  listed.reserve(code.instances.size());
+  for (const instance& each : code.instances) {
+    if (code.shape_of(each).views[0].file == code.file && all.shows_function(code.shape_of(each)))
+      listed.push_back(&each);
+  }
+  return listed;
+}
+
+/// The figures of a function that is known only by the records on its lines.
+template <class = void>
+summary figures_within(const file& whole, const function& one) {
+  summary figures;
+  figures.functions.count(one.count != 0);
+  figures.instantiations = figures.functions;
+  const auto each_within = [&](const auto& records, auto line_of, auto visit) {
+    auto next = std::partition_point(records.begin(), records.end(),
+                                     [&](const auto& each) { return each.*line_of < one.range.begin.line; });
+    for (; next != records.end() && (*next).*line_of <= one.range.end.line; ++next) visit(*next);
+  };
+  each_within(whole.lines, &line::number, [&](const line& each) { figures.lines.count(each.count != 0); });
+  each_within(whole.regions, &region::line, [&](const region& each) { figures.regions.count(each.count != 0); });
+  each_within(whole.branches, &branch::line, [&](const branch& each) { figures.branches += figure_of(each); });
+  each_within(whole.decisions, &decision::line, [&](const decision& each) { figures.mcdc += figure_of(each); });
+  return figures;
+}
+
+}  // namespace profcore::inline v1::coverage::detail

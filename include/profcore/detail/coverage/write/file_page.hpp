@@ -1,0 +1,387 @@
+#pragma once
+
+// One source file in HTML. Its lines are markup, so that they can be read, searched and linked without a script.
+// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once. It is
+// compressed, since the names of instantiations would be half of a C++ report. tools/pages/coverage.js describes
+// it.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/coverage/write/source_writer.hpp"
+#include "profcore/detail/text/base64.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A line's text, with what never ran in `mark` elements. Returns whether there is one.
+template <class = void>
+bool put_marked_line(byte_buffer& out, std::string_view text, const line_segments& here) {
+  const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
+  bool is_open = here.inherited != nullptr && is_missed(*here.inherited) && !here.inherited->is_gap,
+       has_mark = false;
+  std::size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  const auto put_until = [&](std::size_t end) {
+    std::string_view part = text.substr(done, end - done);
+    done = end;
+    const std::size_t blanks = is_open ? part.size() - trim_left(part).size() : part.size();
+    put_markup_text(out, part.substr(0, blanks));
+    if (blanks == part.size()) return;
+    has_mark = true;
+    out.put("<mark>");
+    put_markup_text(out, part.substr(blanks));
+    out.put("</mark>");
+  };
+  for (const segment& each : here.own) {
+    const bool opens = is_missed(each) && (is_open || !each.is_gap);
+    if (opens == is_open) continue;
+    put_until(std::clamp<std::size_t>(each.start.column - 1, done, text.size()));
+    is_open = opens;
+  }
+  put_until(text.size());
+  return has_mark;
+}
+
+/// Gives equal pieces of JSON one index in an array.
+template <class = void>
+struct json_pool {
+  string_pool pieces;
+
+  void put(byte_buffer& out, std::string_view key) const {
+    put_all(out, {"\"", key, "\":["});
+    for (const std::string_view each : pieces.all())
+      put_all(out, {each.data() == pieces[0].data() ? "" : ",", each});
+    out.put("],");
+  }
+};
+
+template <class = void>
+class file_page {
+ public:
+  /// `anchor` precedes the number in the id of a line.
+  file_page(const project<>& all, std::uint32_t index, const write_options& options, source_cache<>& sources,
+            std::string anchor)
+      : all_(all),
+        index_(index),
+        source_(all.files[index]),
+        options_(options),
+        sources_(sources),
+        anchor_(std::move(anchor)),
+        whole_(build_file(all, index,
+                          {.summary = !all.has_patch,
+                           .lines = true,
+                           .segments = true,
+                           .records = true,
+                           .instance_counts = true,
+                           .ignores_patch = true})),
+        counter_(all, sources) {
+    if (options.changes == nullptr) return;
+    const std::vector<file_change>& changes = options.changes->files;
+    const auto found = std::partition_point(changes.begin(), changes.end(),
+                                            [&](const file_change& each) { return each.path < source_.path; });
+    if (found == changes.end() || found->path != source_.path) return;
+    gained_.ranges = found->gained;
+    lost_.ranges = found->lost;
+  }
+
+  summary figures() const {
+    return all_.has_patch ? build_file(all_, index_, {.summary = true}).summary : whole_.summary;
+  }
+
+  void write(byte_buffer& out) {
+    gather_details();
+    put_notices(out);
+    put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
+    put_lines(out);
+    byte_buffer json, packed;
+    json.put('{');
+    texts_.put(json, "texts");
+    views_.put(json, "views");
+    json.put("\"details\":{");
+    for (const auto& [number, each] : details_) {
+      put_separator(json);
+      put_all(json, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
+                     each.uses.text(), "],[", each.instances.text(), "]]"});
+    }
+    json.put("}}");
+    constexpr unsigned tries_for_a_match = 3;
+    deflate_zlib(json.bytes(), packed, tries_for_a_match);
+    put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
+  }
+
+ private:
+  struct line_details {
+    byte_buffer branches, decisions, uses, instances;
+    figure arms, conditions, runs;
+    bool has_missed_macro = false;
+  };
+
+  static byte_buffer& next_item(byte_buffer& list) {
+    if (!list.empty()) list.put(',');
+    return list;
+  }
+
+  /// The index of a piece of markup.
+  std::uint32_t text_index() {
+    quoted_.clear();
+    put_json_string(quoted_, markup_.text());
+    markup_.clear();
+    return texts_.pieces.intern(quoted_.text());
+  }
+
+  /// The first line of a range, as markup.
+  std::uint32_t excerpt(std::uint32_t file, const source_range& range) {
+    constexpr std::size_t longest = 100;
+    std::string_view text = sources_[file].line(range.begin.line);
+    if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
+    text.remove_prefix(std::min<std::size_t>(std::max(range.begin.column, 1U) - 1, text.size()));
+    std::size_t shown = 0;
+    while (shown < std::min(text.size(), longest))
+      shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
+    put_markup_text(markup_, text.substr(0, shown));
+    if (text.size() > shown || range.end.line != range.begin.line) markup_.put(" &hellip;");
+    if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
+    return text_index();
+  }
+  std::uint32_t excerpt(std::string_view path, const source_range& range) {
+    return excerpt(path == whole_.path ? index_ : all_.files.find(path), range);
+  }
+
+  void put_branch(byte_buffer& to, const branch& each) {
+    const auto arm = [](std::uint64_t count, bool is_folded) { return is_folded ? text_or_number("null") : count; };
+    const source_range range =
+        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
+    put_all(next_item(to), {"[", excerpt(each.path, range), ",", arm(each.true_count, each.is_true_folded), ",",
+                            arm(each.false_count, each.is_false_folded), ",", each.line});
+    for (const std::uint64_t count : each.more_arms) put_all(to, {",", count});
+    to.put(']');
+  }
+
+  void put_decision(byte_buffer& to, const decision& whole) {
+    next_item(to).put("[[");
+    for (const condition& each : whole.conditions) {
+      put_separator(to);
+      put_open_array(to, {excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector});
+      to.put(']');
+    }
+    to.put("],[");
+    for (const test_vector& each : whole.vectors) {
+      put_separator(to);
+      put_all(to, {"\"", each.values, each.result ? "T\"" : "F\""});
+    }
+    to.put("]]");
+  }
+
+  /// The index of a function's or a macro's lines with these counts. Many instantiations have the same counts.
+  std::uint32_t view_index(const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const mapped_view& view = form.views[index];
+    byte_buffer json, nested;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
+    }
+    counter_.count(code, index);
+    const std::vector<segment>& segments = counter_.segments;
+    auto counted = counter_.lines.begin();
+    put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
+    const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
+    put_all(json, {"[", text_index(), ",", first, ",["});
+    line_walker walker(segments);
+    for (std::uint32_t number = first; !walker.is_done() && number <= sources_[view.file].lines.size(); ++number) {
+      const line_segments here = walker.at(number);
+      put_marked_line(markup_, sources_[view.file].line(number), here);
+      put_separator(json);
+      while (counted != counter_.lines.end() && counted->number < number) ++counted;
+      const bool has_count = counted != counter_.lines.end() && counted->number == number;
+      put_all(json, {has_count ? text_or_number(counted->count) : "-1", ",", text_index()});
+    }
+    byte_buffer branches;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.is_branch() && !each.is_excluded)
+        put_branch(branches, branch_of(all_.files[view.file].path, code, each));
+    }
+    put_all(json, {"],[", branches.text(), "],[", nested.text(), "]]"});
+    return views_.pieces.intern(json.text());
+  }
+
+  struct macro_use {
+    counted_shape code;
+    const mapped_region* site;
+  };
+
+  void put_use(byte_buffer& to, const macro_use& use) {
+    const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);
+    const std::uint32_t view = view_index(use.code, use.site->expanded_view);
+    put_all(next_item(to), {"[", name, ",", view, ",", use.code.counts[use.site->count_at], "]"});
+  }
+
+  void add_instances(const group& one) {
+    std::vector<std::pair<std::string, const instance*>> named;
+    for (const std::uint32_t index : one.instances)
+      named.emplace_back(readable_name(options_, whole_.compiled->instances[index].name),
+                         &whole_.compiled->instances[index]);
+    // Those that never ran come first.
+    stable_sort_by(named, [](const auto& a, const auto& b) {
+      return (a.second->count == 0) != (b.second->count == 0) ? a.second->count == 0 : a.first < b.first;
+    });
+    line_details& to = details_[one.range.begin.line];
+    string_pool seen;
+    std::vector<std::uint32_t> views;
+    std::string_view previous;
+    for (const auto& [name, each] : named) {
+      const counted_shape code = whole_.compiled->counted(*each);
+      markup_.put_u32(each->body);
+      markup_.put(std::as_bytes(code.counts));
+      const std::uint32_t same = seen.intern(markup_.text());
+      markup_.clear();
+      if (same == views.size()) views.push_back(view_index(code, code.shape->main_view));
+      // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
+      std::size_t shared = 0;
+      while (shared < std::min(name.size(), previous.size()) && name[shared] == previous[shared] &&
+             static_cast<unsigned char>(name[shared]) < 0x80)
+        ++shared;
+      put_all(next_item(to.instances), {"[", shared, ","});
+      put_json_string(to.instances, std::string_view(name).substr(shared));
+      put_all(to.instances, {",", views[same], ",", each->count, "]"});
+      to.runs.count(each->count != 0);
+      previous = name;
+    }
+  }
+
+  void gather_details() {
+    for (const branch& each : whole_.branches) {
+      if (figure_of(each).total == 0) continue;
+      put_branch(details_[each.line].branches, each);
+      details_[each.line].arms += figure_of(each);
+    }
+    for (const decision& each : whole_.decisions) {
+      put_decision(details_[each.line].decisions, each);
+      details_[each.line].conditions += figure_of(each);
+    }
+    for (const region& each : whole_.regions) {
+      if (each.count == 0 && (each.path != whole_.path || each.range.begin.line != each.line))
+        details_[each.line].has_missed_macro = true;
+    }
+    if (!whole_.compiled) return;
+    for (const group& one : whole_.compiled->groups) {
+      if (options_.source.instantiations && one.instances.size() > 1 &&
+          !source_.excluded.contains(one.range.begin.line))
+        add_instances(one);
+      for (const std::uint32_t index : one.bodies) {
+        const shape& form = *whole_.compiled->bodies[index].shape;
+        for (const mapped_region& each : form.regions_of(form.views[form.main_view])) {
+          if (each.kind == region_kind::expansion && !each.is_excluded && has_logic(form, each.expanded_view))
+            put_use(details_[each.range.begin.line].uses, {whole_.compiled->bodies[index], &each});
+        }
+      }
+    }
+  }
+
+  /// A macro that is one plain region, such as a constant, has nothing to show.
+  static bool has_logic(const shape& form, std::uint32_t view) noexcept {
+    const std::span<const mapped_region> regions = form.regions_of(form.views[view]);
+    return regions.size() > 1 || (regions.size() == 1 && regions[0].kind == region_kind::expansion &&
+                                  has_logic(form, regions[0].expanded_view));
+  }
+
+  static void put_button(byte_buffer& out, const line_details& each) {
+    out.put("<button aria-expanded=false>");
+    const auto put = [&](const figure& part, const char* label) {
+      if (part.total != 0)
+        put_all(out, {part.missed() != 0 ? "<b>" : "<span>", part.covered, "/", part.total, label,
+                      part.missed() != 0 ? "</b>" : "</span>"});
+    };
+    put(each.arms, " branches");
+    put(each.conditions, " MC/DC");
+    put(each.runs, " instantiations");
+    if (!each.uses.empty()) out.put(each.has_missed_macro ? "<b>macro</b>" : "<span>macro</span>");
+    out.put("</button>");
+  }
+
+  void put_notices(byte_buffer& out) {
+    if (!source_.has_source) {
+      out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
+    } else if (source_.is_changed ||
+               (!whole_.lines.empty() && whole_.lines.back().number > sources_[index_].lines.size())) {
+      out.put("<p class=notice>The source has changed since it was compiled, so its counts may be misplaced.</p>");
+    }
+    std::size_t missed = 0;
+    for (const function& each : whole_.functions) {
+      if (each.count != 0 || !all_.shows_function(source_, each.range)) continue;
+      ++missed;
+      put_all(markup_, {"<li><a href=#", anchor_, each.range.begin.line, ">"});
+      put_markup_text(markup_, readable_name(options_, each.name));
+      markup_.put("</a>");
+    }
+    if (missed != 0) {
+      put_all(out, {"<details class=unused><summary>", counted(missed, "function"), " never ran</summary><ul>",
+                    markup_.text(), "</ul></details>"});
+    }
+    markup_.clear();
+  }
+
+  void put_count(byte_buffer& out, const line* counted) const {
+    if (counted == nullptr) return out.put("<i></i>");
+    const std::uint64_t count = all_.is_single_byte ? std::min<std::uint64_t>(counted->count, 1) : counted->count;
+    if (count < 1000) return put_all(out, {"<i>", count, "</i>"});
+    put_all(out, {"<i title=", count, ">", short_count(count), "</i>"});
+  }
+
+  void put_lines(byte_buffer& out) {
+    // The browser lays out only the blocks in view.
+    constexpr std::uint32_t block_size = 200;
+    const source_text<>& text = sources_[index_];
+    const auto last = static_cast<std::uint32_t>(
+        std::max<std::size_t>(text.lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
+    line_walker walker(whole_.segments);
+    auto next = whole_.lines.begin();
+    for (std::uint32_t number = 1; number <= last; ++number) {
+      if (number % block_size == 1)
+        put_all(out, {number == 1 ? "" : "</div>",
+                      "<div class=block style=\"--lines:", std::min(block_size, last - number + 1), "\">"});
+      const line* const counted = next != whole_.lines.end() && next->number == number ? &*next++ : nullptr;
+      const line_details* const more = details_.find(number);
+      const bool has_mark = put_marked_line(markup_, text.line(number), walker.at(number));
+      const bool is_partial =
+          has_mark || (more != nullptr &&
+                       (more->arms.missed() != 0 || more->conditions.missed() != 0 || more->has_missed_macro));
+      const char* const state = counted == nullptr    ? (source_.excluded.contains(number) ? "excluded" : "")
+                                : counted->count == 0 ? "miss"
+                                : is_partial          ? "part"
+                                                      : "hit";
+      const std::string classes = concat({state, source_.added.contains(number) ? " new" : "",
+                                          counted == nullptr         ? ""
+                                          : gained_.contains(number) ? " gained"
+                                          : lost_.contains(number)   ? " lost"
+                                                                     : ""});
+      put_all(out, {"<p id=", anchor_, number});
+      if (!classes.empty()) put_all(out, {" class=\"", classes, "\""});
+      put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
+      put_count(out, counted);
+      put_all(out, {"<code>", markup_.text(), "</code>"});
+      markup_.clear();
+      if (more != nullptr &&
+          (more->arms.total + more->conditions.total + more->runs.total != 0 || !more->uses.empty()))
+        put_button(out, *more);
+      out.put("</p>\n");
+    }
+    if (last != 0) out.put("</div>");
+  }
+
+  const project<>& all_;
+  std::uint32_t index_;
+  const source_file& source_;
+  const write_options& options_;
+  source_cache<>& sources_;
+  std::string anchor_;
+  file whole_;
+  view_counter<> counter_;
+  line_set gained_, lost_;
+  json_pool<> texts_, views_;
+  table<std::uint32_t, line_details> details_;
+  byte_buffer markup_, quoted_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail

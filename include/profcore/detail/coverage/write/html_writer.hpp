@@ -1,0 +1,203 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "profcore/core/name_hash.hpp"
+#include "profcore/detail/coverage/write/file_page.hpp"
+#include "profcore/detail/coverage/write/report_directory.hpp"
+#include "profcore/detail/text/page.hpp"
+#include "profcore/detail/text/page_files.hpp"
+#include "profcore/io/file_sink.hpp"
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+std::vector<std::string> source_places(const project<>& all) {
+  std::vector<std::string> places;
+  for (std::uint32_t i = 0; i < all.files.size(); ++i) places.push_back(all.files[i].local_path);
+  return places;
+}
+
+template <class = void>
+result<void> save_output(const std::string& path, const warning_handler& on_warning,
+                         function_ref<result<void>(output&)> fill) {
+  const auto write_all = [&](file_sink& sink) -> result<void> {
+    output out(sink);
+    PROFCORE_DETAIL_TRY(fill(out));
+    return out.flush();
+  };
+  return save_with(path, write_all, on_warning);
+}
+
+/// The index, and a page or a section for each file.
+template <class = void>
+class html_writer {
+ public:
+  html_writer(const project<>& all, const write_options& options)
+      : all_(all),
+        options_(options),
+        title_(options.title.empty() ? "Coverage" : options.title),
+        files_(all.reported) {
+    // A patch can cost coverage in files that it leaves alone.
+    for (std::size_t i = 0; all.has_patch && options.changes != nullptr && i < options.changes->files.size(); ++i) {
+      const std::uint32_t index = all.files.find(options.changes->files[i].path);
+      if (index != no_index && all.files[index].is_wanted && !all.files[index].items.empty() &&
+          all.files[index].added.empty())
+        files_.push_back(index);
+    }
+    std::vector<std::string_view> paths;
+    for (const std::uint32_t index : files_) paths.push_back(all.files[index].path);
+    common_ = common_directory_size(paths);
+    figures_.resize(files_.size());
+  }
+
+  result<void> write_one_page(output& out, executor_ref threads) {
+    const page_part styles[] = {{page_files::common_css}, {page_files::coverage_css}};
+    const page_part scripts[] = {{page_files::table_js}, {page_files::coverage_js}};
+    figures_ = summaries_of(all_, files_, threads);
+    begin_page(out, title_, styles);
+    put_index(out, true);
+    PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads, out, [&](std::size_t i, output& to) {
+      source_cache<> sources(all_);
+      put_file(to, i, sources, true);
+      return result<void>{};
+    }));
+    end_page(out, scripts);
+    return {};
+  }
+
+  /// The index comes last, so that it never links to a page that is not there.
+  result<void> save(const std::string& directory, executor_ref threads) {
+    std::vector<std::string> names = {"index.html", "style.css", "script.js"};
+    for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
+    PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
+    std::vector<result<void>> outcomes(files_.size());
+    std::atomic<std::size_t> next = 0;
+    threads.run(std::min(threads.concurrency(), files_.size()), [&](std::size_t) {
+      source_cache<> sources(all_);
+      for (std::size_t i = next++; i < files_.size(); i = next++) {
+        outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
+                                "../", [&](byte_buffer& out) { put_file(out, i, sources, false); });
+      }
+    });
+    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+    const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
+      return save_output(directory + name, options_.on_warning,
+                         [&](output& out) { return put_all(out, {first, second}), result<void>{}; });
+    };
+    PROFCORE_DETAIL_TRY(save_text("/style.css", page_files::common_css, page_files::coverage_css));
+    PROFCORE_DETAIL_TRY(save_text("/script.js", page_files::table_js, page_files::coverage_js));
+    return save_page(directory + "/index.html", title_, "", [&](byte_buffer& out) { put_index(out, false); });
+  }
+
+ private:
+  std::string_view path_of(std::size_t i) const noexcept { return all_.files[files_[i]].path; }
+
+  /// Whatever a path holds, its page has a plain name of its own, the same from run to run.
+  std::string address_of(std::size_t i) const {
+    std::string name(base_name(path_of(i)).substr(0, 60));
+    for (char& c : name) {
+      if (!is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '-') c = '_';
+    }
+    return concat({"files/", name, "-", concat({hex{name_hash(path_of(i))}}).substr(2), ".html"});
+  }
+
+  static result<void> save_page(const std::string& path, std::string_view title, const std::string& up,
+                                function_ref<void(byte_buffer&)> put_body) {
+    const std::string style = up + "style.css", script = up + "script.js";
+    const page_part styles[] = {{{}, style}}, scripts[] = {{{}, script}};
+    return save_output(path, {}, [&](output& out) {
+      begin_page(out, title, styles);
+      put_body(out);
+      end_page(out, scripts);
+      return result<void>{};
+    });
+  }
+
+  void put_figures(byte_buffer& out, const summary& figures) const {
+    constexpr const char* labels[] = {"Lines", "Functions", "Regions", "Branches", "MC/DC"};
+    out.put("<dl class=figures>");
+    for (std::size_t i = 0; i < std::size(labels); ++i) {
+      const figure& part = figures.*metric_figures[i];
+      if (part.total == 0 && i != 0) continue;
+      put_all(out, {"<div><dt>", i == 0 && all_.has_patch ? "Changed lines" : labels[i], "<dd><b>",
+                    percent_text(part), "</b> ", part.covered, " of ", part.total,
+                    "<span class=bar style=\"--share:", hundredths(hundredths_of(part)), "%\"></span></div>"});
+    }
+    out.put("</dl>");
+  }
+
+  void put_file(byte_buffer& out, std::size_t i, source_cache<>& sources, bool is_section) {
+    file_page<> page(all_, files_[i], options_, sources, is_section ? concat({"F", i, "L"}) : "L");
+    figures_[i] = page.figures();
+    put_all(out, {"<section class=\"file", all_.has_patch ? " patched" : "", "\" id=F", i,
+                  "><header><h1><a href=\"", is_section ? "#" : "../index.html", "\">"});
+    put_markup_text(out, title_);
+    out.put("</a> / ");
+    put_markup_text(out, path_of(i).substr(common_));
+    out.put("</h1>");
+    put_figures(out, figures_[i]);
+    out.put("</header>\n");
+    page.write(out);
+    out.put("</section>");
+    sources.forget(files_[i]);
+  }
+
+  void put_index(byte_buffer& out, bool has_sections) const {
+    summary total;
+    for (const summary& each : figures_) total += each;
+    out.put("<section class=index><header><h1>");
+    put_markup_text(out, title_);
+    out.put(" <small>");
+    if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
+    out.put("</small></h1>");
+    put_figures(out, total);
+    for (const shortfall& each : options_.shortfalls) {
+      out.put("<p class=failed>Failed: ");
+      put_markup_text(out, to_string(each));
+      out.put("</p>");
+    }
+    for (const std::string& notice : notices_of(all_.account)) {
+      out.put("<p class=notice>");
+      put_markup_text(out, notice);
+      out.put("</p>");
+    }
+    if (options_.changes != nullptr)
+      put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
+    const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };
+    out.put("</header>\n<noscript><ul>");
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      put_all(out, {"<li><a href=\"", link(i), "\">"});
+      put_markup_text(out, path_of(i).substr(common_));
+      put_all(out, {"</a> ", percent_text(figures_[i].lines), "\n"});
+    }
+    put_all(out, {"</ul></noscript><script type=application/json>{\"baseline\":",
+                  options_.changes != nullptr ? "true" : "false", ",\"files\":["});
+    table<std::string_view, const file_change*> changes;
+    for (std::size_t i = 0; options_.changes != nullptr && i < options_.changes->files.size(); ++i)
+      changes[options_.changes->files[i].path] = &options_.changes->files[i];
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      out.put(i == 0 ? "[" : ",\n[");
+      put_json_string(out, path_of(i).substr(common_), true);
+      put_all(out, {",\"", link(i), "\""});
+      for (figure summary::* const which : metric_figures)
+        put_all(out, {",", (figures_[i].*which).covered, ",", (figures_[i].*which).total});
+      const file_change* const change = changes[path_of(i)];
+      put_all(out, {",", change != nullptr ? change->gained_lines : 0, ",",
+                    change != nullptr ? change->lost_lines : 0, "]"});
+    }
+    out.put("]}</script></section>\n");
+  }
+
+  const project<>& all_;
+  const write_options& options_;
+  std::string title_;
+  std::vector<std::uint32_t> files_;
+  std::vector<summary> figures_;
+  std::size_t common_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail

@@ -1,0 +1,125 @@
+// Re-targeting a profile that knows its source files. All functions then go by `FILE;NAME`.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/local_name.hpp"
+#include "profcore/detail/sample/source_files.hpp"
+#include "profcore/detail/stale/source_index.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+bool names_files(const sample::profile& samples) {
+  bool found = std::ranges::any_of(samples.sources, [](const auto& each) { return !each.file.empty(); });
+  for (const sample::function& top : samples.functions) {
+    sample::detail::walk(top, [&](const sample::function& each) {
+      found = found || !local_name::split(each.name.text()).file.empty();
+    });
+  }
+  return found && !samples.kind.probe_based;
+}
+
+/// `FILE;NAME` with the last `parts` of the file's path, or `NAME` with none.
+constexpr std::string_view tail_of(std::string_view whole, std::size_t parts) noexcept {
+  auto [file, name] = local_name::split(whole);
+  if (parts == 0) return name;
+  for (; parts > 0; --parts) {
+    const std::size_t slash = file.rfind('/');
+    if (slash == std::string_view::npos) return whole;
+    file = file.substr(0, slash);
+  }
+  return whole.substr(file.size() + 1);
+}
+
+/// For each of `olds`, the one of `news` that has its name and most of the end of its path, or `no_index`. A
+/// build's directory changes, and functions move between files.
+template <class = void>
+index_list pair_by_files(std::span<const std::string_view> olds, std::span<const std::string_view> news) {
+  constexpr std::size_t most_parts = 16;
+  struct group {
+    std::uint32_t olds = 0, news = 0, old_index = 0, new_index = 0;
+  };
+  index_list partners(olds.size(), no_index), is_taken(news.size());
+  for (std::size_t parts = most_parts + 1; parts-- > 0;) {
+    const auto key_for = [&](std::string_view name) { return parts == most_parts ? name : tail_of(name, parts); };
+    table<std::string_view, group> groups;
+    for (std::uint32_t i = 0; i < olds.size(); ++i) {
+      if (partners[i] != no_index) continue;
+      group& each = groups[key_for(olds[i])];
+      ++each.olds;
+      each.old_index = i;
+    }
+    if (groups.empty()) break;
+    for (std::uint32_t i = 0; i < news.size(); ++i) {
+      group* const each = is_taken[i] == 0 ? groups.find(key_for(news[i])) : nullptr;
+      if (each == nullptr) continue;
+      ++each->news;
+      each->new_index = i;
+    }
+    for (const auto& [key, each] : groups) {
+      if (each.olds == 1 && each.news == 1) is_taken[partners[each.old_index] = each.new_index] = 1;
+    }
+  }
+  return partners;
+}
+
+template <class = void>
+std::vector<std::string_view> names_of(const source_index<>& side) {
+  std::vector<std::string_view> names(side.functions.size());
+  for (std::uint32_t i = 0; i < names.size(); ++i) names[i] = side.name_of(i);
+  return names;
+}
+
+/// `samples` with a file in each name, spelled as in its binary where `binary` has the function.
+template <class = void>
+sample::profile with_files_in_names(const sample::profile& samples, const source_index<>& binary,
+                                    const warning_handler& on_warning) {
+  sample::detail::record_list<> list;
+  list.add(samples);
+  table<std::uint32_t, std::uint32_t> renamed;
+  map_names(list, [&](std::uint32_t id) { return renamed[id] = id; });
+  std::vector<sample::function_name> used;
+  for (const auto& each : renamed) used.push_back(list.names[each.key]);
+  std::vector<std::string_view> texts(used.size());
+  std::ranges::transform(used, texts.begin(), &sample::function_name::text);
+  const index_list partners = pair_by_files(texts, names_of(binary));
+
+  sample::profile out{samples.kind, {}, samples.symbols, samples.hashed_symbols};
+  std::size_t next = 0;
+  for (auto& [id, new_id] : renamed) {
+    if (const std::uint32_t partner = partners[next++]; partner != no_index)
+      new_id = list.names.intern({binary.name_of(partner)});
+    if (const std::uint64_t* const timestamp = list.timestamps.of_name.find(id))
+      out.sources.push_back({.name = list.names[new_id], .timestamp = *timestamp});
+  }
+  map_names(list, [&](std::uint32_t id) { return renamed[id]; });
+  out.functions = assemble(list);
+  sample::detail::sum_repeats(out, on_warning, {});
+  return out;
+}
+
+/// Gives a function one label in both builds. It has a file only where several functions share the name.
+template <class = void>
+void label_by_files(source_index<>& olds, source_index<>& news) {
+  const std::vector<std::string_view> old_names = names_of(olds), new_names = names_of(news);
+  table<std::string_view, word_pair> uses;  // In the old build, and in the new.
+  for (const std::string_view name : old_names) ++uses[tail_of(name, 0)].first;
+  for (const std::string_view name : new_names) ++uses[tail_of(name, 0)].second;
+  const auto label_for = [&](std::string_view name) {
+    const word_pair count = uses[tail_of(name, 0)];
+    return count.first > 1 || count.second > 1 ? name : tail_of(name, 0);
+  };
+  const index_list partners = pair_by_files(old_names, new_names);
+  for (std::size_t i = 0; i < old_names.size(); ++i)
+    olds.labels.push_back(label_for(partners[i] != no_index ? new_names[partners[i]] : old_names[i]));
+  for (const std::string_view name : new_names) news.labels.push_back(label_for(name));
+}
+
+}  // namespace profcore::inline v1::stale::detail

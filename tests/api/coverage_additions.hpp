@@ -1,0 +1,38 @@
+// The public names that profcore::coverage gained after 1.0. It is compiled and never run.
+#pragma once
+
+#include <profcore/profcore.hpp>
+
+#include "api/coverage.hpp"
+
+namespace api::coverage {
+
+inline void give_account(profcore::byte_span bytes) {
+  account inputs{.binaries = {binary_report{
+                     .path = "", .build_id = "", .fate = binary_fate::ran, .linked_by = "", .cause = ""}},
+                 .profiles = {profile_report{.path = "", .fate = profile_fate::used, .binaries = {0}}},
+                 .functions = {function_report{
+                     .name = "", .binary = "", .path = "", .lines = {}, .fate = function_fate::mismatched}},
+                 .sources = {source_report{.path = "", .fate = source_fate::missing, .line = 1}}};
+  const auto all =
+      load({.binaries = {{.bytes = bytes}}, .profiles_in_memory = {profile_bytes{.name = "", .bytes = bytes}}},
+           {.library_directories = {""},
+            .keep_mismatched = true,
+            .on_open = [](const std::string&) {},
+            .report = &inputs});
+  use(to_json(all->account()), check(*all, {}, {}, profcore::inline_executor()).at(0).doubt,
+      save_sources(*all, "", {.exports = {.max_expansion_bytes = 1}}, profcore::inline_executor()));
+  use(binary_fate::never_ran, binary_fate::earlier_build, binary_fate::compiler_probe, binary_fate::no_mapping,
+      binary_fate::unreadable, binary_fate::not_found, profile_fate::empty, profile_fate::fits_no_binary,
+      function_fate::too_few_counters, function_fate::ambiguous, function_fate::pooled, function_fate::unnamed,
+      function_fate::second_body, function_fate::lost_namesake, function_fate::negative_counts,
+      function_fate::broken_decisions, source_fate::changed, source_fate::not_built);
+}
+
+inline void build_by_hand() {
+  const branch ways{.more_arms = {1}};
+  const file files[] = {{.branches = {ways}, .compiled = nullptr}};
+  use(from_files(files, {}), ways.arms(), ways.count(2), ways.is_folded(2), demangle_function(""));
+}
+
+}  // namespace api::coverage
