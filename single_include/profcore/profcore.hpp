@@ -55550,346 +55550,6 @@ PROFCORE_DEFINITION std::string to_json(const report& account) {
 #include <vector>
 
 #include <cstdint>
-#include <string_view>
-#include <vector>
-
-#include <cstdint>
-#include <optional>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-/// The functions that fdata names. It knows neither their hashes nor their blocks, so each is one block that holds
-/// its calls, which is what the function matcher needs. A function's id is its symbol plus 1.
-template <class = void>
-class fdata_functions {
- public:
-  explicit fdata_functions(const bolt::profile& in) : index_of_(in.symbols.size(), no_index) {
-    for (const bolt::record& each : in.records) {
-      if (each.type == bolt::record_type::memory) continue;
-      const bool is_call = each.type == bolt::record_type::branch && bolt::detail::is_call(each);
-      const std::uint32_t from = enter(in, each.from), to = is_call ? enter(in, each.to) : no_index;
-      if (to != no_index && each.to.offset == 0) {
-        accumulate(functions[to].executions, each.count);
-        if (each.from.kind == bolt::site_kind::no_symbol) accumulate(functions[to].external_entries, each.count);
-      }
-      if (from == no_index) continue;
-      records[from].push_back(&each);
-      bolt::block& whole = functions[from].blocks[0];
-      is_call ? whole.calls.push_back({0, each.to.symbol + 1, each.count}) : accumulate(whole.events, each.count);
-    }
-  }
-
-  std::vector<bolt::function> functions;
-  std::vector<std::vector<const bolt::record*>> records;  ///< Those that start in each function.
-
- private:
-  std::uint32_t enter(const bolt::profile& in, const bolt::basic_site<std::uint32_t>& site) {
-    if (site.kind == bolt::site_kind::no_symbol || in.symbols[site.symbol].ends_with("@PLT")) return no_index;
-    if (index_of_[site.symbol] == no_index) {
-      index_of_[site.symbol] = size_of(functions);
-      functions.push_back({in.symbols[site.symbol], site.symbol + 1, 0, 0, 0, 1, std::vector<bolt::block>(1)});
-      records.emplace_back();
-    }
-    return index_of_[site.symbol];
-  }
-
-  index_list index_of_;
-};
-
-/// Lays fdata records on a described function by their offsets.
-template <class = void>
-class record_fitter {
- public:
-  /// `new_id` gives the id in the new build for an id of `fdata_functions`, or 0.
-  record_fitter(const bolt::function& described, function_ref<std::uint32_t(std::uint32_t)> new_id)
-      : described_(described), new_id_(new_id), out_(described), starts_(block_starts(described)) {
-    std::size_t next = 0;
-    for (bolt::block& block : out_.blocks) {
-      const std::uint64_t start = starts_[next++];
-      for (std::uint32_t i = 0; i < block.successors.size(); ++i) {
-        block.successors[i].count = block.successors[i].mispredicted = 0;
-        edges_[{block.id, block.successors[i].block}] = i;
-      }
-      for (const bolt::call& site : block.calls) sites_[start + site.offset] = site.callee;
-      block.calls.clear();
-      block.executions = block.events = 0;
-    }
-  }
-
-  /// The function's profile, if every record fits.
-  std::optional<bolt::function> fit(const bolt::function& named, std::span<const bolt::record* const> records) && {
-    if (out_.blocks.empty()) return {};
-    for (const bolt::record* each : records) {
-      if (!add(*each)) return {};
-    }
-    out_.executions = out_.blocks[0].executions = named.executions;
-    out_.external_entries = named.external_entries;
-    const auto counts = bolt::detail::block_counts(out_);
-    std::vector<bolt::block> counted;
-    for (bolt::block& block : out_.blocks) {
-      if (*counts.find(block.id) != 0 || !block.calls.empty()) counted.push_back(std::move(block));
-    }
-    out_.blocks = std::move(counted);
-    return std::move(out_);
-  }
-
- private:
-  std::uint32_t block_at(std::uint64_t offset) const noexcept {
-    const auto after = std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
-    return static_cast<std::uint32_t>(after == 0 ? 0 : after - 1);
-  }
-
-  bool add(const bolt::record& each) {
-    const std::uint32_t from = block_at(each.from.offset);
-    bolt::block& block = out_.blocks[from];
-    if (each.type == bolt::record_type::sample) return accumulate(block.events, each.count), true;
-    const std::uint32_t* const described_callee = sites_.find(each.from.offset);
-    const bool stays_inside = each.to.symbol == each.from.symbol && each.to.kind != bolt::site_kind::no_symbol;
-    if (described_callee != nullptr && bolt::detail::is_call(each)) {
-      const std::uint32_t callee = *described_callee != 0 ? *described_callee : new_id_(each.to.symbol + 1);
-      block.calls.push_back(
-          {static_cast<std::uint32_t>(each.from.offset - starts_[from]), callee, each.count, each.mispredicted});
-      return true;
-    }
-    // A return belongs to no edge, but a call where the function has none shows that the code has moved.
-    if (!stays_inside) return each.to.offset != 0 || each.to.kind == bolt::site_kind::no_symbol;
-    const std::uint32_t to = block_at(each.to.offset);
-    if (starts_[to] == each.to.offset && add_to_edge(from, to, each)) return true;
-    // A block of padding may lie between a branch and the target of its fall-through.
-    const std::uint32_t next = from + 1;
-    if (starts_[to] == each.to.offset && next < starts_.size() && described_.blocks[next].successors.size() == 1) {
-      return add_to_edge(from, next, each) && add_to_edge(next, to, each);
-    }
-    return false;
-  }
-
-  bool add_to_edge(std::uint32_t from, std::uint32_t to, const bolt::record& each) {
-    const std::uint32_t* const slot = edges_.find({out_.blocks[from].id, out_.blocks[to].id});
-    if (slot == nullptr) return false;
-    accumulate(out_.blocks[from].successors[*slot].count, each.count);
-    accumulate(out_.blocks[from].successors[*slot].mispredicted, each.mispredicted);
-    return true;
-  }
-
-  const bolt::function& described_;
-  function_ref<std::uint32_t(std::uint32_t)> new_id_;
-  bolt::function out_;
-  std::vector<std::uint64_t> starts_;
-  table<word_pair, std::uint32_t> edges_;
-  table<std::uint64_t, std::uint32_t> sites_;
-};
-
-/// The profile of a matched function in the new build, if every record fits.
-template <class = void>
-std::optional<bolt::function> fit_records(const fdata_functions<>& named, const bolt_pairing<>& pairs,
-                                          const function_match& match) {
-  const auto new_id = [&](std::uint32_t old_id) {
-    const std::uint32_t index = pairs.before.index_of(old_id);
-    return index == no_index || pairs.before.is_free(index) ? 0 : pairs.after[pairs.before.partner[index]].id;
-  };
-  return record_fitter<>(pairs.after.functions[match.new_index], new_id)
-      .fit(named.functions[match.old_index], named.records[match.old_index]);
-}
-
-}  // namespace profcore::inline v1::stale::detail
-
-namespace profcore::inline v1::stale::detail {
-
-/// Pairs functions in llvm-bolt's order and by its rules, doubtful ones included.
-template <class = void>
-class bolt_matcher {
- public:
-  bolt_matcher(bolt_pairing<>& pairs, const bolt_flags& flags) : pairs_(pairs), flags_(flags) {}
-
-  std::vector<stage_count> run(const demangler& demangle) {
-    step(stage::exact, true, [&] { pair_namesakes(stage::exact); });
-    step(stage::hash, flags_.match_profile_with_function_hash, [&] { pair_hashes(); });
-    step(stage::suffix, true, [&] { pair_lto_names(); });
-    step(stage::call_graph, flags_.match_with_call_graph, [&] { pair_neighbourhoods(); });
-    // Its namespaces all come out empty, and it asks for an equal number of blocks instead.
-    const std::size_t threshold = flags_.name_similarity_function_matching_threshold;
-    step(stage::edit_distance, threshold != 0, [&] {
-      pair_nearest_names(pairs_, threshold, demangle,
-                         [](const function_view& in, std::string_view) { return in.size; });
-    });
-    step(stage::probes, flags_.stale_matching_with_pseudo_probes, [&] {
-      pairs_.for_each_group(
-          [](const function_view& in) { return in.guid; },
-          [&](index_span olds, index_span news) { pairs_.pair(olds[0], news[0], stage::probes); });
-    });
-    step(stage::same_name, true, [&] { pair_namesakes(stage::same_name); });
-    return std::move(counts_);
-  }
-
- private:
-  void step(stage way, bool is_on, function_ref<void()> pair_some) {
-    if (!is_on) return;
-    const std::size_t known = pairs_.matches.size();
-    pair_some();
-    counts_.push_back({way, pairs_.matches.size() - known});
-  }
-
-  bool agree(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
-    return flags_.profile_ignore_hash ? pairs_.before[old_index].block_count == pairs_.after[new_index].block_count
-                                      : pairs_.have_one_hash(old_index, new_index);
-  }
-
-  void pair_namesakes(stage way) {
-    pairs_.for_each_namesake([&](std::uint32_t old_index, std::uint32_t new_index) {
-      if (way == stage::same_name || agree(old_index, new_index)) pairs_.pair(old_index, new_index, way);
-    });
-  }
-
-  void pair_hashes() {
-    table<std::uint64_t, std::uint32_t> last_with;
-    for (std::uint32_t i = 0; i < pairs_.after.functions.size(); ++i) {
-      if (pairs_.after[i].block_count != 0) last_with[pairs_.after[i].hash] = i;
-    }
-    for (const std::uint32_t i : pairs_.before.free_functions()) {
-      const std::uint32_t* const found = last_with.find(pairs_.before[i].hash);
-      if (found != nullptr && pairs_.after.is_free(*found)) pairs_.pair(i, *found, stage::hash);
-    }
-  }
-
-  static inverted_index<std::string_view> by_lto_name(const bolt_build<>& side) {
-    inverted_index<std::string_view> groups;
-    for (std::uint32_t i = 0; i < side.functions.size(); ++i) {
-      if (const std::string_view common = lto_common_name(side[i].name); !common.empty()) groups.add(common, i);
-    }
-    return groups;
-  }
-
-  /// At most one pair a group.
-  void pair_lto_names() {
-    const inverted_index<std::string_view> new_groups = by_lto_name(pairs_.after);
-    const auto body_of = [&](const bolt::function& in) {
-      return flags_.profile_ignore_hash ? in.block_count : in.hash;
-    };
-    for (const auto& group : by_lto_name(pairs_.before)) {
-      const index_span news = new_groups[group.key];
-      const bool is_only_pair = group.value.size() == 1 && news.size() == 1;
-      inverted_index<std::uint64_t> bodies;
-      for (const std::uint32_t i : news) {
-        if (pairs_.after.is_free(i)) bodies.add(is_only_pair ? 0 : body_of(pairs_.after[i]), i);
-      }
-      for (const std::uint32_t i : group.value) {
-        const index_span same = bodies[is_only_pair ? 0 : body_of(pairs_.before[i])];
-        if (same.empty() || !pairs_.before.is_free(i)) continue;
-        pairs_.pair(i, same[0], stage::suffix);
-        break;
-      }
-    }
-  }
-
-  /// The names of all callers and callees as one key, or 0 if there are none.
-  static std::uint64_t neighbourhood(const bolt_build<>& side, std::uint32_t index) {
-    index_list neighbours = side.callers[index];
-    for (const std::uint32_t callee : side.callees[index]) neighbours.push_back(callee);
-    make_set(neighbours);
-    std::uint64_t key = 0;
-    for (const std::uint32_t i : neighbours) key += mix(0, side[i].name);
-    return key;
-  }
-
-  void pair_neighbourhoods() {
-    inverted_index<std::uint64_t> olds, news;
-    for (const std::uint32_t i : pairs_.before.free_functions()) olds.add(neighbourhood(pairs_.before, i), i);
-    for (const std::uint32_t i : pairs_.after.free_functions()) news.add(neighbourhood(pairs_.after, i), i);
-    for (const auto& group : olds) {
-      const index_span alike = news[group.key];
-      for (std::size_t i = 0; group.key != 0 && i < group.value.size() && i < alike.size(); ++i) {
-        pairs_.pair(group.value[i], alike[alike.size() - 1 - i], stage::call_graph);
-      }
-    }
-  }
-
-  bolt_pairing<>& pairs_;
-  const bolt_flags& flags_;
-  std::vector<stage_count> counts_;
-};
-
-/// llvm-bolt counts every function but the PLT's stubs, and one more for the PLT's header.
-template <class = void>
-std::uint64_t count_binary_functions(const bolt_build<>& described) {
-  std::uint64_t count = 0;
-  bool has_plt = false;
-  for (const bolt::function& each : described.functions) {
-    each.name.ends_with("@PLT") ? void(has_plt = true) : void(++count);
-    for (const bolt::block& block : each.blocks) {
-      for (const bolt::call& site : block.calls)
-        has_plt |= site.callee != 0 && described.index_of(site.callee) == no_index;
-    }
-  }
-  return count + (has_plt ? 1 : 0);
-}
-
-/// A function's weight as llvm-bolt counts it, and whether its profile fits.
-struct verdict {
-  wide_sum weight;
-  bool is_valid, can_be_inferred;
-};
-
-template <class = void>
-void count_figures(const bolt_pairing<>& pairs, function_ref<verdict(const function_match&)> judge,
-                   bolt_figures& out) {
-  out.binary_functions = count_binary_functions(pairs.after);
-  out.ignored_functions = pairs.before.functions.size() - pairs.matches.size();
-  for (const function_match& match : pairs.matches) {
-    const std::string& name = pairs.after.functions[match.new_index].name;
-    if (name.ends_with("@PLT")) continue;
-    if (is_never_rewritable(name) || !pairs.after.functions[match.new_index].is_rewritable) {
-      ++out.unoptimizable_functions;
-      continue;
-    }
-    const verdict found = judge(match);
-    count_in(out.profiled, found.weight);
-    if (found.is_valid) continue;
-    count_in(found.can_be_inferred ? out.inferred : out.invalid, found.weight);
-    out.stale_functions.push_back({name, found.weight.saturated(), found.can_be_inferred});
-  }
-  std::stable_sort(out.stale_functions.begin(), out.stale_functions.end(),
-                   [](const stale_function& a, const stale_function& b) { return a.weight > b.weight; });
-}
-
-template <class = void>
-bolt_figures predict_figures(function_span olds, function_span news, const bolt_flags& flags,
-                             const demangler& demangle) {
-  constexpr std::uint32_t most_inferred_blocks = 10000;
-  bolt_pairing<> pairs(olds, news);
-  bolt_figures out;
-  out.stages = bolt_matcher<>(pairs, flags).run(demangle);
-  const auto judge = [&](const function_match& match) {
-    const bolt::function &before = olds[match.old_index], &after = news[match.new_index];
-    bool has_exit = false;
-    for (const bolt::block& block : after.blocks) has_exit |= block.successors.empty();
-    return verdict{bolt::detail::whole_weight_of(before),
-                   validity_check<>(before, after).is_valid(flags.profile_ignore_hash),
-                   flags.infer_stale_profile && has_exit && after.block_count <= most_inferred_blocks};
-  };
-  count_figures(pairs, judge, out);
-  return out;
-}
-
-/// llvm-bolt pairs the functions of fdata by name alone, whatever its flags.
-template <class = void>
-bolt_figures predict_fdata_figures(const fdata_functions<>& named, function_span news) {
-  constexpr stage by_name[] = {stage::same_name, stage::suffix};
-  bolt_pairing<> pairs(named.functions, news);
-  bolt_figures out;
-  out.stages = function_matcher<>(pairs, {by_name}).run();
-  const auto judge = [&](const function_match& match) {
-    wide_sum weight;
-    for (const bolt::record* each : named.records[match.old_index]) weight += each->count;
-    return verdict{weight, fit_records(named, pairs, match).has_value(), false};
-  };
-  count_figures(pairs, judge, out);
-  return out;
-}
-
-}  // namespace profcore::inline v1::stale::detail
-
-#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -57514,6 +57174,346 @@ class carrier {
   index_list loans_;  // By old function: how many callees were sought in it.
   std::vector<target> targets_;
 };
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// The functions that fdata names. It knows neither their hashes nor their blocks, so each is one block that holds
+/// its calls, which is what the function matcher needs. A function's id is its symbol plus 1.
+template <class = void>
+class fdata_functions {
+ public:
+  explicit fdata_functions(const bolt::profile& in) : index_of_(in.symbols.size(), no_index) {
+    for (const bolt::record& each : in.records) {
+      if (each.type == bolt::record_type::memory) continue;
+      const bool is_call = each.type == bolt::record_type::branch && bolt::detail::is_call(each);
+      const std::uint32_t from = enter(in, each.from), to = is_call ? enter(in, each.to) : no_index;
+      if (to != no_index && each.to.offset == 0) {
+        accumulate(functions[to].executions, each.count);
+        if (each.from.kind == bolt::site_kind::no_symbol) accumulate(functions[to].external_entries, each.count);
+      }
+      if (from == no_index) continue;
+      records[from].push_back(&each);
+      bolt::block& whole = functions[from].blocks[0];
+      is_call ? whole.calls.push_back({0, each.to.symbol + 1, each.count}) : accumulate(whole.events, each.count);
+    }
+  }
+
+  std::vector<bolt::function> functions;
+  std::vector<std::vector<const bolt::record*>> records;  ///< Those that start in each function.
+
+ private:
+  std::uint32_t enter(const bolt::profile& in, const bolt::basic_site<std::uint32_t>& site) {
+    if (site.kind == bolt::site_kind::no_symbol || in.symbols[site.symbol].ends_with("@PLT")) return no_index;
+    if (index_of_[site.symbol] == no_index) {
+      index_of_[site.symbol] = size_of(functions);
+      functions.push_back({in.symbols[site.symbol], site.symbol + 1, 0, 0, 0, 1, std::vector<bolt::block>(1)});
+      records.emplace_back();
+    }
+    return index_of_[site.symbol];
+  }
+
+  index_list index_of_;
+};
+
+/// Lays fdata records on a described function by their offsets.
+template <class = void>
+class record_fitter {
+ public:
+  /// `new_id` gives the id in the new build for an id of `fdata_functions`, or 0.
+  record_fitter(const bolt::function& described, function_ref<std::uint32_t(std::uint32_t)> new_id)
+      : described_(described), new_id_(new_id), out_(described), starts_(block_starts(described)) {
+    std::size_t next = 0;
+    for (bolt::block& block : out_.blocks) {
+      const std::uint64_t start = starts_[next++];
+      for (std::uint32_t i = 0; i < block.successors.size(); ++i) {
+        block.successors[i].count = block.successors[i].mispredicted = 0;
+        edges_[{block.id, block.successors[i].block}] = i;
+      }
+      for (const bolt::call& site : block.calls) sites_[start + site.offset] = site.callee;
+      block.calls.clear();
+      block.executions = block.events = 0;
+    }
+  }
+
+  /// The function's profile, if every record fits.
+  std::optional<bolt::function> fit(const bolt::function& named, std::span<const bolt::record* const> records) && {
+    if (out_.blocks.empty()) return {};
+    for (const bolt::record* each : records) {
+      if (!add(*each)) return {};
+    }
+    out_.executions = out_.blocks[0].executions = named.executions;
+    out_.external_entries = named.external_entries;
+    const auto counts = bolt::detail::block_counts(out_);
+    std::vector<bolt::block> counted;
+    for (bolt::block& block : out_.blocks) {
+      if (*counts.find(block.id) != 0 || !block.calls.empty()) counted.push_back(std::move(block));
+    }
+    out_.blocks = std::move(counted);
+    return std::move(out_);
+  }
+
+ private:
+  std::uint32_t block_at(std::uint64_t offset) const noexcept {
+    const auto after = std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
+    return static_cast<std::uint32_t>(after == 0 ? 0 : after - 1);
+  }
+
+  bool add(const bolt::record& each) {
+    const std::uint32_t from = block_at(each.from.offset);
+    bolt::block& block = out_.blocks[from];
+    if (each.type == bolt::record_type::sample) return accumulate(block.events, each.count), true;
+    const std::uint32_t* const described_callee = sites_.find(each.from.offset);
+    const bool stays_inside = each.to.symbol == each.from.symbol && each.to.kind != bolt::site_kind::no_symbol;
+    if (described_callee != nullptr && bolt::detail::is_call(each)) {
+      const std::uint32_t callee = *described_callee != 0 ? *described_callee : new_id_(each.to.symbol + 1);
+      block.calls.push_back(
+          {static_cast<std::uint32_t>(each.from.offset - starts_[from]), callee, each.count, each.mispredicted});
+      return true;
+    }
+    // A return belongs to no edge, but a call where the function has none shows that the code has moved.
+    if (!stays_inside) return each.to.offset != 0 || each.to.kind == bolt::site_kind::no_symbol;
+    const std::uint32_t to = block_at(each.to.offset);
+    if (starts_[to] == each.to.offset && add_to_edge(from, to, each)) return true;
+    // A block of padding may lie between a branch and the target of its fall-through.
+    const std::uint32_t next = from + 1;
+    if (starts_[to] == each.to.offset && next < starts_.size() && described_.blocks[next].successors.size() == 1) {
+      return add_to_edge(from, next, each) && add_to_edge(next, to, each);
+    }
+    return false;
+  }
+
+  bool add_to_edge(std::uint32_t from, std::uint32_t to, const bolt::record& each) {
+    const std::uint32_t* const slot = edges_.find({out_.blocks[from].id, out_.blocks[to].id});
+    if (slot == nullptr) return false;
+    accumulate(out_.blocks[from].successors[*slot].count, each.count);
+    accumulate(out_.blocks[from].successors[*slot].mispredicted, each.mispredicted);
+    return true;
+  }
+
+  const bolt::function& described_;
+  function_ref<std::uint32_t(std::uint32_t)> new_id_;
+  bolt::function out_;
+  std::vector<std::uint64_t> starts_;
+  table<word_pair, std::uint32_t> edges_;
+  table<std::uint64_t, std::uint32_t> sites_;
+};
+
+/// The profile of a matched function in the new build, if every record fits.
+template <class = void>
+std::optional<bolt::function> fit_records(const fdata_functions<>& named, const bolt_pairing<>& pairs,
+                                          const function_match& match) {
+  const auto new_id = [&](std::uint32_t old_id) {
+    const std::uint32_t index = pairs.before.index_of(old_id);
+    return index == no_index || pairs.before.is_free(index) ? 0 : pairs.after[pairs.before.partner[index]].id;
+  };
+  return record_fitter<>(pairs.after.functions[match.new_index], new_id)
+      .fit(named.functions[match.old_index], named.records[match.old_index]);
+}
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// Pairs functions in llvm-bolt's order and by its rules, doubtful ones included.
+template <class = void>
+class bolt_matcher {
+ public:
+  bolt_matcher(bolt_pairing<>& pairs, const bolt_flags& flags) : pairs_(pairs), flags_(flags) {}
+
+  std::vector<stage_count> run(const demangler& demangle) {
+    step(stage::exact, true, [&] { pair_namesakes(stage::exact); });
+    step(stage::hash, flags_.match_profile_with_function_hash, [&] { pair_hashes(); });
+    step(stage::suffix, true, [&] { pair_lto_names(); });
+    step(stage::call_graph, flags_.match_with_call_graph, [&] { pair_neighbourhoods(); });
+    // Its namespaces all come out empty, and it asks for an equal number of blocks instead.
+    const std::size_t threshold = flags_.name_similarity_function_matching_threshold;
+    step(stage::edit_distance, threshold != 0, [&] {
+      pair_nearest_names(pairs_, threshold, demangle,
+                         [](const function_view& in, std::string_view) { return in.size; });
+    });
+    step(stage::probes, flags_.stale_matching_with_pseudo_probes, [&] {
+      pairs_.for_each_group(
+          [](const function_view& in) { return in.guid; },
+          [&](index_span olds, index_span news) { pairs_.pair(olds[0], news[0], stage::probes); });
+    });
+    step(stage::same_name, true, [&] { pair_namesakes(stage::same_name); });
+    return std::move(counts_);
+  }
+
+ private:
+  void step(stage way, bool is_on, function_ref<void()> pair_some) {
+    if (!is_on) return;
+    const std::size_t known = pairs_.matches.size();
+    pair_some();
+    counts_.push_back({way, pairs_.matches.size() - known});
+  }
+
+  bool agree(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
+    return flags_.profile_ignore_hash ? pairs_.before[old_index].block_count == pairs_.after[new_index].block_count
+                                      : pairs_.have_one_hash(old_index, new_index);
+  }
+
+  void pair_namesakes(stage way) {
+    pairs_.for_each_namesake([&](std::uint32_t old_index, std::uint32_t new_index) {
+      if (way == stage::same_name || agree(old_index, new_index)) pairs_.pair(old_index, new_index, way);
+    });
+  }
+
+  void pair_hashes() {
+    table<std::uint64_t, std::uint32_t> last_with;
+    for (std::uint32_t i = 0; i < pairs_.after.functions.size(); ++i) {
+      if (pairs_.after[i].block_count != 0) last_with[pairs_.after[i].hash] = i;
+    }
+    for (const std::uint32_t i : pairs_.before.free_functions()) {
+      const std::uint32_t* const found = last_with.find(pairs_.before[i].hash);
+      if (found != nullptr && pairs_.after.is_free(*found)) pairs_.pair(i, *found, stage::hash);
+    }
+  }
+
+  static inverted_index<std::string_view> by_lto_name(const bolt_build<>& side) {
+    inverted_index<std::string_view> groups;
+    for (std::uint32_t i = 0; i < side.functions.size(); ++i) {
+      if (const std::string_view common = lto_common_name(side[i].name); !common.empty()) groups.add(common, i);
+    }
+    return groups;
+  }
+
+  /// At most one pair a group.
+  void pair_lto_names() {
+    const inverted_index<std::string_view> new_groups = by_lto_name(pairs_.after);
+    const auto body_of = [&](const bolt::function& in) {
+      return flags_.profile_ignore_hash ? in.block_count : in.hash;
+    };
+    for (const auto& group : by_lto_name(pairs_.before)) {
+      const index_span news = new_groups[group.key];
+      const bool is_only_pair = group.value.size() == 1 && news.size() == 1;
+      inverted_index<std::uint64_t> bodies;
+      for (const std::uint32_t i : news) {
+        if (pairs_.after.is_free(i)) bodies.add(is_only_pair ? 0 : body_of(pairs_.after[i]), i);
+      }
+      for (const std::uint32_t i : group.value) {
+        const index_span same = bodies[is_only_pair ? 0 : body_of(pairs_.before[i])];
+        if (same.empty() || !pairs_.before.is_free(i)) continue;
+        pairs_.pair(i, same[0], stage::suffix);
+        break;
+      }
+    }
+  }
+
+  /// The names of all callers and callees as one key, or 0 if there are none.
+  static std::uint64_t neighbourhood(const bolt_build<>& side, std::uint32_t index) {
+    index_list neighbours = side.callers[index];
+    for (const std::uint32_t callee : side.callees[index]) neighbours.push_back(callee);
+    make_set(neighbours);
+    std::uint64_t key = 0;
+    for (const std::uint32_t i : neighbours) key += mix(0, side[i].name);
+    return key;
+  }
+
+  void pair_neighbourhoods() {
+    inverted_index<std::uint64_t> olds, news;
+    for (const std::uint32_t i : pairs_.before.free_functions()) olds.add(neighbourhood(pairs_.before, i), i);
+    for (const std::uint32_t i : pairs_.after.free_functions()) news.add(neighbourhood(pairs_.after, i), i);
+    for (const auto& group : olds) {
+      const index_span alike = news[group.key];
+      for (std::size_t i = 0; group.key != 0 && i < group.value.size() && i < alike.size(); ++i) {
+        pairs_.pair(group.value[i], alike[alike.size() - 1 - i], stage::call_graph);
+      }
+    }
+  }
+
+  bolt_pairing<>& pairs_;
+  const bolt_flags& flags_;
+  std::vector<stage_count> counts_;
+};
+
+/// llvm-bolt counts every function but the PLT's stubs, and one more for the PLT's header.
+template <class = void>
+std::uint64_t count_binary_functions(const bolt_build<>& described) {
+  std::uint64_t count = 0;
+  bool has_plt = false;
+  for (const bolt::function& each : described.functions) {
+    each.name.ends_with("@PLT") ? void(has_plt = true) : void(++count);
+    for (const bolt::block& block : each.blocks) {
+      for (const bolt::call& site : block.calls)
+        has_plt |= site.callee != 0 && described.index_of(site.callee) == no_index;
+    }
+  }
+  return count + (has_plt ? 1 : 0);
+}
+
+/// A function's weight as llvm-bolt counts it, and whether its profile fits.
+struct verdict {
+  wide_sum weight;
+  bool is_valid, can_be_inferred;
+};
+
+template <class = void>
+void count_figures(const bolt_pairing<>& pairs, function_ref<verdict(const function_match&)> judge,
+                   bolt_figures& out) {
+  out.binary_functions = count_binary_functions(pairs.after);
+  out.ignored_functions = pairs.before.functions.size() - pairs.matches.size();
+  for (const function_match& match : pairs.matches) {
+    const std::string& name = pairs.after.functions[match.new_index].name;
+    if (name.ends_with("@PLT")) continue;
+    if (is_never_rewritable(name) || !pairs.after.functions[match.new_index].is_rewritable) {
+      ++out.unoptimizable_functions;
+      continue;
+    }
+    const verdict found = judge(match);
+    count_in(out.profiled, found.weight);
+    if (found.is_valid) continue;
+    count_in(found.can_be_inferred ? out.inferred : out.invalid, found.weight);
+    out.stale_functions.push_back({name, found.weight.saturated(), found.can_be_inferred});
+  }
+  std::stable_sort(out.stale_functions.begin(), out.stale_functions.end(),
+                   [](const stale_function& a, const stale_function& b) { return a.weight > b.weight; });
+}
+
+template <class = void>
+bolt_figures predict_figures(function_span olds, function_span news, const bolt_flags& flags,
+                             const demangler& demangle) {
+  constexpr std::uint32_t most_inferred_blocks = 10000;
+  bolt_pairing<> pairs(olds, news);
+  bolt_figures out;
+  out.stages = bolt_matcher<>(pairs, flags).run(demangle);
+  const auto judge = [&](const function_match& match) {
+    const bolt::function &before = olds[match.old_index], &after = news[match.new_index];
+    bool has_exit = false;
+    for (const bolt::block& block : after.blocks) has_exit |= block.successors.empty();
+    return verdict{bolt::detail::whole_weight_of(before),
+                   validity_check<>(before, after).is_valid(flags.profile_ignore_hash),
+                   flags.infer_stale_profile && has_exit && after.block_count <= most_inferred_blocks};
+  };
+  count_figures(pairs, judge, out);
+  return out;
+}
+
+/// llvm-bolt pairs the functions of fdata by name alone, whatever its flags.
+template <class = void>
+bolt_figures predict_fdata_figures(const fdata_functions<>& named, function_span news) {
+  constexpr stage by_name[] = {stage::same_name, stage::suffix};
+  bolt_pairing<> pairs(named.functions, news);
+  bolt_figures out;
+  out.stages = function_matcher<>(pairs, {by_name}).run();
+  const auto judge = [&](const function_match& match) {
+    wide_sum weight;
+    for (const bolt::record* each : named.records[match.old_index]) weight += each->count;
+    return verdict{weight, fit_records(named, pairs, match).has_value(), false};
+  };
+  count_figures(pairs, judge, out);
+  return out;
+}
 
 }  // namespace profcore::inline v1::stale::detail
 

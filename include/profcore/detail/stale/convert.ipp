@@ -9,7 +9,7 @@
 #include "profcore/bolt/merger.hpp"
 #include "profcore/bolt/summary.hpp"
 #include "profcore/detail/object/elf.hpp"
-#include "profcore/detail/stale/validity.hpp"
+#include "profcore/detail/stale/bolt/validity.hpp"
 #include "profcore/stale/convert.hpp"
 #include "profcore/trace/elf_symbolizer.hpp"
 

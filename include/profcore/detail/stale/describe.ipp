@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/object/elf.hpp"
-#include "profcore/detail/stale/graph.hpp"
+#include "profcore/detail/stale/bolt/graph.hpp"
 #include "profcore/stale/describe.hpp"
 
 namespace profcore::inline v1::stale::detail {

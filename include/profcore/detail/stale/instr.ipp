@@ -8,7 +8,7 @@
 #include "profcore/detail/instr/record_store.hpp"
 #include "profcore/detail/match/account.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
-#include "profcore/detail/stale/instr_binary.hpp"
+#include "profcore/detail/stale/instr/binary.hpp"
 #include "profcore/instr/correlation.hpp"
 #include "profcore/instr/merger.hpp"
 #include "profcore/stale/instr.hpp"

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "profcore/detail/base/loss.hpp"
-#include "profcore/detail/stale/bolt_figures.hpp"
-#include "profcore/detail/stale/carrier.hpp"
-#include "profcore/detail/stale/fdata_fit.hpp"
+#include "profcore/detail/stale/bolt/carrier.hpp"
+#include "profcore/detail/stale/bolt/fdata_fit.hpp"
+#include "profcore/detail/stale/bolt/figures.hpp"
 #include "profcore/stale/function_matcher.hpp"
 #include "profcore/stale/retarget.hpp"
 

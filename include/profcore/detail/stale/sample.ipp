@@ -7,10 +7,10 @@
 
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/match/account.hpp"
-#include "profcore/detail/stale/code_reader.hpp"
-#include "profcore/detail/stale/sample_builder.hpp"
-#include "profcore/detail/stale/sample_mover.hpp"
-#include "profcore/detail/stale/source_files.hpp"
+#include "profcore/detail/stale/sample/code_reader.hpp"
+#include "profcore/detail/stale/sample/sample_builder.hpp"
+#include "profcore/detail/stale/sample/sample_mover.hpp"
+#include "profcore/detail/stale/sample/source_files.hpp"
 #include "profcore/stale/sample.hpp"
 
 namespace profcore::inline v1::stale {

@@ -6,8 +6,8 @@
 
 #include "profcore/detail/match/account.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
-#include "profcore/detail/stale/fdata_fit.hpp"
-#include "profcore/detail/stale/validity.hpp"
+#include "profcore/detail/stale/bolt/fdata_fit.hpp"
+#include "profcore/detail/stale/bolt/validity.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/machine_code.hpp"
-#include "profcore/detail/stale/old_samples.hpp"
-#include "profcore/detail/stale/source_pairs.hpp"
+#include "profcore/detail/stale/sample/machine_code.hpp"
+#include "profcore/detail/stale/sample/old_samples.hpp"
+#include "profcore/detail/stale/sample/source_pairs.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

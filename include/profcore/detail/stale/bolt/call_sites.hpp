@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/graph.hpp"
+#include "profcore/detail/stale/bolt/graph.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "profcore/detail/match/inference.hpp"
-#include "profcore/detail/stale/call_ledger.hpp"
-#include "profcore/detail/stale/function_counts.hpp"
-#include "profcore/detail/stale/graph_builder.hpp"
-#include "profcore/detail/stale/validity.hpp"
+#include "profcore/detail/stale/bolt/call_ledger.hpp"
+#include "profcore/detail/stale/bolt/function_counts.hpp"
+#include "profcore/detail/stale/bolt/graph_builder.hpp"
+#include "profcore/detail/stale/bolt/validity.hpp"
 #include "profcore/stale/report.hpp"
 
 namespace profcore::inline v1::stale::detail {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/match/weights.hpp"
-#include "profcore/detail/stale/call_sites.hpp"
+#include "profcore/detail/stale/bolt/call_sites.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "profcore/detail/match/weights.hpp"
-#include "profcore/detail/stale/call_sites.hpp"
-#include "profcore/detail/stale/graph.hpp"
+#include "profcore/detail/stale/bolt/call_sites.hpp"
+#include "profcore/detail/stale/bolt/graph.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/match/inference.hpp"
-#include "profcore/detail/stale/sample_layer.hpp"
+#include "profcore/detail/stale/sample/sample_layer.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -7,7 +7,7 @@
 
 #include "profcore/detail/match/alignment.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
-#include "profcore/detail/stale/source_index.hpp"
+#include "profcore/detail/stale/sample/source_index.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

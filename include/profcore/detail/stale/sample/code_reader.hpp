@@ -8,8 +8,8 @@
 
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/object/object_file.hpp"
-#include "profcore/detail/stale/machine_code.hpp"
-#include "profcore/detail/stale/operation.hpp"
+#include "profcore/detail/stale/sample/machine_code.hpp"
+#include "profcore/detail/stale/sample/operation.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 #include "profcore/trace/elf_symbolizer.hpp"
 

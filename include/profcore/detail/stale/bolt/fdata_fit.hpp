@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/detail/stale/graph.hpp"
+#include "profcore/detail/stale/bolt/graph.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/source_index.hpp"
+#include "profcore/detail/stale/sample/source_index.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "profcore/detail/stale/graph.hpp"
+#include "profcore/detail/stale/bolt/graph.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "profcore/detail/bolt/function_table.hpp"
-#include "profcore/detail/stale/bolt_build.hpp"
+#include "profcore/detail/stale/bolt/build.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/core/name_hash.hpp"
-#include "profcore/detail/stale/source_index.hpp"
+#include "profcore/detail/stale/sample/source_index.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -11,7 +11,7 @@
 
 #include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/sample/source_files.hpp"
-#include "profcore/detail/stale/source_index.hpp"
+#include "profcore/detail/stale/sample/source_index.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

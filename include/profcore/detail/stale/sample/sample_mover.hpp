@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/stale/old_samples.hpp"
-#include "profcore/detail/stale/source_pairs.hpp"
+#include "profcore/detail/stale/sample/old_samples.hpp"
+#include "profcore/detail/stale/sample/source_pairs.hpp"
 #include "profcore/sample/normalize.hpp"
 
 namespace profcore::inline v1::stale::detail {

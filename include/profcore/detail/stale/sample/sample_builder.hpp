@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/stale/block_counter.hpp"
+#include "profcore/detail/stale/sample/block_counter.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/match/graph.hpp"
-#include "profcore/detail/stale/bolt_build.hpp"
+#include "profcore/detail/stale/bolt/build.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
