@@ -5724,8 +5724,8 @@ struct bolt_figures {
 
 /// What became of a function of the old profile.
 enum class fate : std::uint8_t {
-  exact,      ///< The same name and body. Its counts are kept.
-  renamed,    ///< The same body under another name. Its counts are kept.
+  exact,      ///< The same name and body. It has its old counts, but for what its report lists.
+  renamed,    ///< The same, under another name.
   inferred,   ///< Its body changed, renamed or not, or it was inlined. Its counts guide new ones.
   invalid,    ///< It has a partner, but its counts could not be carried over.
   unmatched,  ///< It has no partner.
@@ -5737,7 +5737,15 @@ constexpr std::string_view to_string(fate outcome) noexcept {
   return names[static_cast<std::uint8_t>(outcome)];
 }
 
-/// The account of one function of the old profile.
+/// A part of an old function's weight that another function now has, since code was inlined or moved out of line.
+struct moved_weight {
+  std::string to = {};  ///< A function of the new build.
+  std::uint64_t weight = 0;
+
+  friend bool operator==(const moved_weight&, const moved_weight&) = default;
+};
+
+/// The account of one function of the old profile. Its weight is `kept()` plus `moved()` plus `lost`.
 struct function_report {
   std::string old_name = {};
   std::string new_name = {};  ///< Empty without a partner.
@@ -5747,6 +5755,21 @@ struct function_report {
   std::string evidence = {};          ///< For a rename, or where it was inlined.
 
   double excess_weight = 0;  ///< What its weight has beyond 2^64-1.
+
+  std::vector<moved_weight> moves = {};  ///< Heaviest first.
+  std::uint64_t lost = 0;                ///< What found no place. If it is invalid or unmatched, that is all.
+  /// What its partner has in the output beyond `kept()`, if it is exact or renamed: work that others did before.
+  std::uint64_t gained = 0;
+
+  /// The sum of `moves`.
+  std::uint64_t moved() const noexcept {
+    std::uint64_t sum = 0;
+    for (const moved_weight& each : moves) sum += each.weight;
+    return sum;
+  }
+
+  /// What stayed with its partner. If it is inferred, this is the old weight that guided the new counts.
+  std::uint64_t kept() const noexcept { return weight - moved() - lost; }
 
   /// Whether its partner has another name.
   bool is_renamed() const noexcept {
@@ -5763,14 +5786,27 @@ struct report {
   std::vector<function_report> functions = {};   ///< Heaviest first.
   profile_family family = profile_family::bolt;  ///< Only for BOLT is `llvm_bolt` filled.
   bool looks_swapped = false;                    ///< The old profile has no counts, and the description has some.
+  /// The same sums as a function's, each with the number of functions that add to it. `unplaced` is what functions
+  /// lost that are neither invalid nor unmatched. The weights of `kept`, `moved` and `lost()` add up to `total`.
+  tally kept = {}, moved = {}, unplaced = {}, gained = {};
 
-  /// Invalid plus unmatched: what the carried profile lacks.
-  constexpr tally lost() const noexcept { return invalid + unmatched; }
+  /// What the carried profile lacks.
+  constexpr tally lost() const noexcept { return invalid + unmatched + unplaced; }
+  /// The functions that do not fit the new build as they are. For BOLT these are llvm-bolt's figures.
+  constexpr tally stale() const noexcept {
+    return family == profile_family::bolt ? llvm_bolt.stale() : renamed + inferred + invalid + unmatched;
+  }
+  /// The functions that `stale()` is a part of.
+  constexpr tally profiled() const noexcept { return family == profile_family::bolt ? llvm_bolt.profiled : total; }
 };
 
 /// Whether the carried profile is of any use. It is `errc::empty`, with the likely cause, if all of the old profile
 /// was lost or it `looks_swapped`, and `errc::data_loss` if more than `max_lost_percent` of its weight was.
 PROFCORE_API result<void> check_losses(const report& account, double max_lost_percent = 100);
+
+/// Whether the profile is still fresh enough. It is `errc::stale` if more than `threshold_percent` of the profiled
+/// functions are stale, or if more than that share of the weight is lost, or more than half.
+PROFCORE_API result<void> check_staleness(const report& account, double threshold_percent);
 
 /// What `profcore stale --json` prints.
 PROFCORE_API std::string to_json(const report& account);
@@ -54257,11 +54293,44 @@ inline stale::fate kept_fate(const stale::function_report& entry) noexcept {
   return entry.is_renamed() ? stale::fate::renamed : stale::fate::exact;
 }
 
+/// Notes that a function of the new build has some of an old one's weight. The moves never exceed that weight.
+inline void note_move(stale::function_report& entry, std::string_view to, std::uint64_t weight) {
+  weight = std::min(weight, entry.kept());
+  if (weight == 0) return;
+  const auto known = std::ranges::find(entry.moves, to, &stale::moved_weight::to);
+  known == entry.moves.end() ? entry.moves.push_back({std::string(to), weight}) : void(known->weight += weight);
+}
+
+/// Notes that some of an old function's weight found no place.
+inline void note_loss(stale::function_report& entry, std::uint64_t weight) noexcept {
+  entry.lost += std::min(weight, entry.kept());
+}
+
+/// Adds a function to the sums of what was kept, moved, lost and gained.
+inline void follow_weight(stale::function_report& each, stale::report& out) {
+  if (each.fate == stale::fate::invalid || each.fate == stale::fate::unmatched) {
+    each.moves.clear();
+    each.lost = each.weight;
+    return;
+  }
+  std::sort(each.moves.begin(), each.moves.end(), [](const stale::moved_weight& a, const stale::moved_weight& b) {
+    return a.weight != b.weight ? a.weight > b.weight : a.to < b.to;
+  });
+  const auto add = [](stale::tally& sum, std::uint64_t weight, double excess = 0) {
+    if (weight != 0 || excess != 0) sum = sum + stale::tally{1, weight, excess};
+  };
+  add(out.kept, each.kept(), each.excess_weight);
+  add(out.moved, each.moved());
+  add(out.unplaced, each.lost);
+  add(out.gained, each.gained);
+}
+
 /// Fills the tallies from the functions, and puts those in order.
 template <class = void>
 void sum_up(stale::report& out) {
   stale::tally* const by_fate[] = {&out.exact, &out.renamed, &out.inferred, &out.invalid, &out.unmatched};
-  for (const stale::function_report& each : out.functions) {
+  for (stale::function_report& each : out.functions) {
+    follow_weight(each, out);
     for (stale::tally* sum : {&out.total, by_fate[static_cast<std::uint8_t>(each.fate)]})
       *sum = *sum + stale::tally{1, each.weight, each.excess_weight};
   }
@@ -55493,6 +55562,28 @@ inline std::string percent_text(double percent) {
   return concat({tenths / 10, ".", tenths % 10, "%"});
 }
 
+inline std::string losses_text(const report& account) {
+  const auto share = [&](const tally& part) { return percent_text(part.percent_of_weight(account.total)); };
+  return concat({share(account.lost()), " of the weight is lost (", share(account.invalid), " invalid, ",
+                 share(account.unmatched), " unmatched, ", share(account.unplaced), " in code that is gone)"});
+}
+
+template <class = void>
+void put_function(json_writer& json, const function_report& each) {
+  json.begin_object().field("old_name", each.old_name).field("weight", each.weight);
+  json.field("fate", to_string(each.fate));
+  if (!each.new_name.empty()) json.field("new_name", each.new_name).field("stage", to_string(each.stage));
+  json.field("renamed", each.is_renamed()).field("evidence", each.evidence);
+  json.field("kept", each.kept())
+      .field("moved", each.moved())
+      .field("lost", each.lost)
+      .field("gained", each.gained);
+  json.key("moves").begin_array();
+  for (const moved_weight& move : each.moves)
+    json.begin_object().field("to", move.to).field("weight", move.weight).end_object();
+  json.end_array().end_object();
+}
+
 }  // namespace detail
 
 PROFCORE_DEFINITION result<void> check_losses(const report& account, double max_lost_percent) {
@@ -55510,10 +55601,25 @@ PROFCORE_DEFINITION result<void> check_losses(const report& account, double max_
   }
   if (lost.percent_of_weight(account.total) <= max_lost_percent) return {};
   return detail::fail(errc::data_loss,
-                      {detail::percent_text(lost.percent_of_weight(account.total)), " of the weight is lost (",
-                       detail::percent_text(account.invalid.percent_of_weight(account.total)), " invalid, ",
-                       detail::percent_text(account.unmatched.percent_of_weight(account.total)),
-                       " unmatched), which is more than the share that may be lost"});
+                      {detail::losses_text(account), ", which is more than the share that may be lost"});
+}
+
+PROFCORE_DEFINITION result<void> check_staleness(const report& account, double threshold_percent) {
+  const std::string threshold = detail::format_real(threshold_percent, std::chars_format::general, 6) + '%';
+  const tally stale = account.stale();
+  if (const double share = stale.percent_of_functions(account.profiled()); share > threshold_percent) {
+    return detail::fail(
+        errc::stale,
+        {stale.functions, " (", detail::percent_text(share), " of all profiled) ",
+         stale.functions == 1 ? "function has" : "functions have",
+         " invalid (possibly stale) profile; stale functions exceed specified threshold of ", threshold});
+  }
+  const double lost = account.lost().percent_of_weight(account.total);
+  if (lost > threshold_percent)
+    return detail::fail(errc::stale,
+                        {detail::losses_text(account), ", which exceeds the threshold of ", threshold});
+  if (lost > 50) return detail::fail(errc::stale, {detail::losses_text(account), ", which no threshold allows"});
+  return {};
 }
 
 PROFCORE_DEFINITION std::string to_json(const report& account) {
@@ -55528,16 +55634,14 @@ PROFCORE_DEFINITION std::string to_json(const report& account) {
                                    {fate::unmatched, account.unmatched}}) {
     detail::put_tally(json, to_string(name), part, account.total);
   }
+  for (const auto& [name, part] : {std::pair{"kept", account.kept},
+                                   {"moved", account.moved},
+                                   {"lost", account.lost()},
+                                   {"gained", account.gained}})
+    detail::put_tally(json, name, part, account.total);
   detail::put_stages(json, account.stages);
   json.key("functions").begin_array();
-  for (const function_report& each : account.functions) {
-    json.begin_object()
-        .field("old_name", each.old_name)
-        .field("weight", each.weight)
-        .field("fate", to_string(each.fate));
-    if (!each.new_name.empty()) json.field("new_name", each.new_name).field("stage", to_string(each.stage));
-    json.field("renamed", each.is_renamed()).field("evidence", each.evidence).end_object();
-  }
+  for (const function_report& each : account.functions) detail::put_function(json, each);
   return json.end_array().end_object().text();
 }
 

@@ -15,6 +15,14 @@ inline bool account(const report& any) {
          any.functions.at(0).excess_weight == 0 && to_json(any) == demangle("");
 }
 
+inline bool follow_weight(const report& any) {
+  const function_report& first = any.functions.at(0);
+  const tally sum = any.kept + any.moved + any.unplaced + any.gained + any.stale() + any.profiled();
+  return first.moves.at(0) ==
+             moved_weight{.to = "", .weight = first.kept() + first.moved() + first.lost + first.gained} &&
+         check_staleness(any, sum.percent_of_weight(any.total));
+}
+
 inline bool other_families(const profcore::sample::profile& samples, const profcore::instr::profile& counters) {
   const retargeted_samples lines =
       *retarget(samples, sample_builds{.new_binary = "", .old_binary = ""}, retarget_options{});

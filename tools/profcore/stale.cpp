@@ -25,8 +25,8 @@ constexpr std::string_view similarity_flag = "name-similarity-function-matching-
 constexpr flag shared_flags[] = {
     {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::input, "binary", "FILE", "the new binary, in place of NEW"},
-    {flag::real, "stale-threshold", "PERCENT", "fail if a larger share of the functions is stale"},
-    {flag::real, "max-lost", "PERCENT", "fail if a larger share of the weight is invalid or unmatched"},
+    {flag::real, "stale-threshold", "PERCENT", "fail if more functions are stale, or more weight is lost"},
+    {flag::real, "max-lost", "PERCENT", "fail if a larger share of the weight is lost"},
     {flag::number, similarity_flag, "N", "edit distance in a namespace; 0 ignores names"},
     {flag::text, "stages", "LIST", "our stages of function matching, in order, separated by commas"},
     {flag::toggle, "json", "", "print the report as JSON"},
@@ -214,11 +214,9 @@ void enforce_limits(const stale::report& report, const arguments& args) {
   const std::string& file = args.operands()[0];
   if (const auto outcome = check_losses(report, args.real("max-lost", 100)); !outcome)
     fail(outcome.error().in_file(file));
-  if (const staleness found(report);
-      found.stale.percent_of_functions(found.all) > args.real("stale-threshold", 100)) {
-    std::string threshold = args.text("stale-threshold");
-    if (!threshold.ends_with('%')) threshold += '%';
-    fail({errc::stale, found.line() + "; stale functions exceed specified threshold of " + threshold, {}, file});
+  if (args.given("stale-threshold")) {
+    if (const auto outcome = check_staleness(report, args.real("stale-threshold", 100)); !outcome)
+      fail(outcome.error().in_file(file));
   }
   const double lost = report.lost().percent_of_weight(report.total);
   if (args.given("max-lost") || lost <= 50) return;
@@ -234,9 +232,9 @@ void run_stale(const arguments& args) {
   args.enabled("json") ? void(out << to_json(report)) : print_report(report, args.enabled("report-stale"), out);
   out.commit();
   enforce_limits(report, args);
-  if (const staleness found(report); found.stale.functions != 0) {
+  if (report.stale().functions != 0) {
     warn({errc::stale,
-          found.line() + (args.enabled("report-stale") ? "" : "; --report-stale lists them"),
+          staleness_line(report) + (args.enabled("report-stale") ? "" : "; --report-stale lists them"),
           {},
           args.operands()[0]});
   }
@@ -254,7 +252,9 @@ void run_retarget(const arguments& args) {
     out << to_json(carried.report);
     return out.commit();
   }
-  if (carried.report.exact != carried.report.total) note("note: " + brief_account(carried.report));
+  const stale::report& report = carried.report;
+  if (report.exact != report.total || report.kept.weight != report.total.weight)
+    note("note: " + brief_account(report));
 }
 
 }  // namespace

@@ -75,8 +75,8 @@ struct bolt_figures {
 
 /// What became of a function of the old profile.
 enum class fate : std::uint8_t {
-  exact,      ///< The same name and body. Its counts are kept.
-  renamed,    ///< The same body under another name. Its counts are kept.
+  exact,      ///< The same name and body. It has its old counts, but for what its report lists.
+  renamed,    ///< The same, under another name.
   inferred,   ///< Its body changed, renamed or not, or it was inlined. Its counts guide new ones.
   invalid,    ///< It has a partner, but its counts could not be carried over.
   unmatched,  ///< It has no partner.
@@ -88,7 +88,15 @@ constexpr std::string_view to_string(fate outcome) noexcept {
   return names[static_cast<std::uint8_t>(outcome)];
 }
 
-/// The account of one function of the old profile.
+/// A part of an old function's weight that another function now has, since code was inlined or moved out of line.
+struct moved_weight {
+  std::string to = {};  ///< A function of the new build.
+  std::uint64_t weight = 0;
+
+  friend bool operator==(const moved_weight&, const moved_weight&) = default;
+};
+
+/// The account of one function of the old profile. Its weight is `kept()` plus `moved()` plus `lost`.
 struct function_report {
   std::string old_name = {};
   std::string new_name = {};  ///< Empty without a partner.
@@ -98,6 +106,21 @@ struct function_report {
   std::string evidence = {};          ///< For a rename, or where it was inlined.
 
   double excess_weight = 0;  ///< What its weight has beyond 2^64-1.
+
+  std::vector<moved_weight> moves = {};  ///< Heaviest first.
+  std::uint64_t lost = 0;                ///< What found no place. If it is invalid or unmatched, that is all.
+  /// What its partner has in the output beyond `kept()`, if it is exact or renamed: work that others did before.
+  std::uint64_t gained = 0;
+
+  /// The sum of `moves`.
+  std::uint64_t moved() const noexcept {
+    std::uint64_t sum = 0;
+    for (const moved_weight& each : moves) sum += each.weight;
+    return sum;
+  }
+
+  /// What stayed with its partner. If it is inferred, this is the old weight that guided the new counts.
+  std::uint64_t kept() const noexcept { return weight - moved() - lost; }
 
   /// Whether its partner has another name.
   bool is_renamed() const noexcept {
@@ -114,14 +137,27 @@ struct report {
   std::vector<function_report> functions = {};   ///< Heaviest first.
   profile_family family = profile_family::bolt;  ///< Only for BOLT is `llvm_bolt` filled.
   bool looks_swapped = false;                    ///< The old profile has no counts, and the description has some.
+  /// The same sums as a function's, each with the number of functions that add to it. `unplaced` is what functions
+  /// lost that are neither invalid nor unmatched. The weights of `kept`, `moved` and `lost()` add up to `total`.
+  tally kept = {}, moved = {}, unplaced = {}, gained = {};
 
-  /// Invalid plus unmatched: what the carried profile lacks.
-  constexpr tally lost() const noexcept { return invalid + unmatched; }
+  /// What the carried profile lacks.
+  constexpr tally lost() const noexcept { return invalid + unmatched + unplaced; }
+  /// The functions that do not fit the new build as they are. For BOLT these are llvm-bolt's figures.
+  constexpr tally stale() const noexcept {
+    return family == profile_family::bolt ? llvm_bolt.stale() : renamed + inferred + invalid + unmatched;
+  }
+  /// The functions that `stale()` is a part of.
+  constexpr tally profiled() const noexcept { return family == profile_family::bolt ? llvm_bolt.profiled : total; }
 };
 
 /// Whether the carried profile is of any use. It is `errc::empty`, with the likely cause, if all of the old profile
 /// was lost or it `looks_swapped`, and `errc::data_loss` if more than `max_lost_percent` of its weight was.
 PROFCORE_API result<void> check_losses(const report& account, double max_lost_percent = 100);
+
+/// Whether the profile is still fresh enough. It is `errc::stale` if more than `threshold_percent` of the profiled
+/// functions are stale, or if more than that share of the weight is lost, or more than half.
+PROFCORE_API result<void> check_staleness(const report& account, double threshold_percent);
 
 /// What `profcore stale --json` prints.
 PROFCORE_API std::string to_json(const report& account);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/text/escape.hpp"
 #include "profcore/io/json.hpp"
 #include "profcore/stale/report.hpp"
 
@@ -57,6 +58,28 @@ inline std::string percent_text(double percent) {
   return concat({tenths / 10, ".", tenths % 10, "%"});
 }
 
+inline std::string losses_text(const report& account) {
+  const auto share = [&](const tally& part) { return percent_text(part.percent_of_weight(account.total)); };
+  return concat({share(account.lost()), " of the weight is lost (", share(account.invalid), " invalid, ",
+                 share(account.unmatched), " unmatched, ", share(account.unplaced), " in code that is gone)"});
+}
+
+template <class = void>
+void put_function(json_writer& json, const function_report& each) {
+  json.begin_object().field("old_name", each.old_name).field("weight", each.weight);
+  json.field("fate", to_string(each.fate));
+  if (!each.new_name.empty()) json.field("new_name", each.new_name).field("stage", to_string(each.stage));
+  json.field("renamed", each.is_renamed()).field("evidence", each.evidence);
+  json.field("kept", each.kept())
+      .field("moved", each.moved())
+      .field("lost", each.lost)
+      .field("gained", each.gained);
+  json.key("moves").begin_array();
+  for (const moved_weight& move : each.moves)
+    json.begin_object().field("to", move.to).field("weight", move.weight).end_object();
+  json.end_array().end_object();
+}
+
 }  // namespace detail
 
 PROFCORE_DEFINITION result<void> check_losses(const report& account, double max_lost_percent) {
@@ -74,10 +97,25 @@ PROFCORE_DEFINITION result<void> check_losses(const report& account, double max_
   }
   if (lost.percent_of_weight(account.total) <= max_lost_percent) return {};
   return detail::fail(errc::data_loss,
-                      {detail::percent_text(lost.percent_of_weight(account.total)), " of the weight is lost (",
-                       detail::percent_text(account.invalid.percent_of_weight(account.total)), " invalid, ",
-                       detail::percent_text(account.unmatched.percent_of_weight(account.total)),
-                       " unmatched), which is more than the share that may be lost"});
+                      {detail::losses_text(account), ", which is more than the share that may be lost"});
+}
+
+PROFCORE_DEFINITION result<void> check_staleness(const report& account, double threshold_percent) {
+  const std::string threshold = detail::format_real(threshold_percent, std::chars_format::general, 6) + '%';
+  const tally stale = account.stale();
+  if (const double share = stale.percent_of_functions(account.profiled()); share > threshold_percent) {
+    return detail::fail(
+        errc::stale,
+        {stale.functions, " (", detail::percent_text(share), " of all profiled) ",
+         stale.functions == 1 ? "function has" : "functions have",
+         " invalid (possibly stale) profile; stale functions exceed specified threshold of ", threshold});
+  }
+  const double lost = account.lost().percent_of_weight(account.total);
+  if (lost > threshold_percent)
+    return detail::fail(errc::stale,
+                        {detail::losses_text(account), ", which exceeds the threshold of ", threshold});
+  if (lost > 50) return detail::fail(errc::stale, {detail::losses_text(account), ", which no threshold allows"});
+  return {};
 }
 
 PROFCORE_DEFINITION std::string to_json(const report& account) {
@@ -92,16 +130,14 @@ PROFCORE_DEFINITION std::string to_json(const report& account) {
                                    {fate::unmatched, account.unmatched}}) {
     detail::put_tally(json, to_string(name), part, account.total);
   }
+  for (const auto& [name, part] : {std::pair{"kept", account.kept},
+                                   {"moved", account.moved},
+                                   {"lost", account.lost()},
+                                   {"gained", account.gained}})
+    detail::put_tally(json, name, part, account.total);
   detail::put_stages(json, account.stages);
   json.key("functions").begin_array();
-  for (const function_report& each : account.functions) {
-    json.begin_object()
-        .field("old_name", each.old_name)
-        .field("weight", each.weight)
-        .field("fate", to_string(each.fate));
-    if (!each.new_name.empty()) json.field("new_name", each.new_name).field("stage", to_string(each.stage));
-    json.field("renamed", each.is_renamed()).field("evidence", each.evidence).end_object();
-  }
+  for (const function_report& each : account.functions) detail::put_function(json, each);
   return json.end_array().end_object().text();
 }
 
