@@ -4217,7 +4217,7 @@ enum class profile_fate : std::uint8_t {
   used,
   empty,
   fits_no_binary,
-  /// Under a patch: some or all of it is left out, being from another build of a binary that has runs of its own.
+  /// Under a patch: some or all of it is left out, since none of the binaries wrote it.
   other_build,
 };
 
@@ -4266,7 +4266,8 @@ enum class source_fate : std::uint8_t {
 struct source_report {
   std::string path = {};
   source_fate fate = source_fate::missing;
-  std::uint32_t line = 0;  ///< Of a changed source, the first that was seen not to fit.
+  std::uint32_t line =
+      0;  ///< Of a changed source, the first that was seen not to fit, or the first that a patch adds.
 };
 
 /// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among
@@ -26735,25 +26736,33 @@ class file_names {
 
   explicit file_names(const dwarf_unit<>& unit) {
     if (!unit.root().has(attribute::stmt_list)) return;
-    const dwarf_file<>& file = unit.file();
-    unit_format format = unit.header().format;
-    dwarf_cursor section = file.at(dwarf_section::line, unit.root()[attribute::stmt_list]);
-    dwarf_cursor in = file.take_block(section, format.offset_size, "line table");
-    format.version = in.u16(field);
-    in.skip((format.version >= 5 ? 2U : 0U) + format.offset_size + (format.version >= 4 ? 5U : 4U), field);
-    in.skip(in.u8(field) - 1U, field);
-    for (std::vector<listed>* list : {&directories_, &files_}) {
-      *list = format.version >= 5 ? read_described(unit, in, format) : read_plain(in, list == &files_);
-      file.spend(in, list->size());
-    }
+    dwarf_cursor section = unit.file().at(dwarf_section::line, unit.root()[attribute::stmt_list]);
+    read(unit.file(), section, unit.header().format,
+         [&](const dwarf_entry& value) { return unit.string(value, attribute::name); });
   }
+
+  /// Reads the table at `section` without its unit, and leaves `section` at the next. A name that is stored
+  /// neither in the table nor in `.debug_line_str` is then empty.
+  file_names(const dwarf_file<>& file, dwarf_cursor& section) {
+    read(file, section, {}, [&](const dwarf_entry& value) {
+      if (value.kind(attribute::name) != value_kind::line_string) return std::string_view();
+      return file.at(dwarf_section::line_str, value[attribute::name]).c_string(field);
+    });
+  }
+
+  std::size_t size() const noexcept { return files_.size(); }
+  /// Where the compiler ran. Only DWARF 5 lists it.
+  std::string_view directory() const noexcept { return directories_.empty() ? "" : directories_.front().name; }
+  /// The 16 bytes of the MD5 of a file's text, or none.
+  byte_span checksum(std::size_t number) const noexcept { return files_[number].checksum; }
 
   /// Empty if there is no such file.
   std::string operator[](std::uint64_t number) const {
     if (number >= files_.size()) return {};
-    const auto [name, directory] = files_[to_size(number)];
-    if (name.starts_with('/') || directory == 0 || directory >= directories_.size()) return std::string(name);
-    return concat({directories_[to_size(directory)].name, "/", name});
+    const listed& file = files_[to_size(number)];
+    if (file.name.starts_with('/') || file.directory == 0 || file.directory >= directories_.size())
+      return std::string(file.name);
+    return concat({directories_[to_size(file.directory)].name, "/", file.name});
   }
 
  private:
@@ -26762,7 +26771,20 @@ class file_names {
   struct listed {
     std::string_view name;
     std::uint64_t directory = 0;
+    byte_span checksum = {};
   };
+  using string_reader = function_ref<std::string_view(const dwarf_entry&)>;
+
+  void read(const dwarf_file<>& file, dwarf_cursor& section, unit_format format, string_reader string) {
+    dwarf_cursor in = file.take_block(section, format.offset_size, "line table");
+    format.version = in.u16(field);
+    in.skip((format.version >= 5 ? 2U : 0U) + format.offset_size + (format.version >= 4 ? 5U : 4U), field);
+    in.skip(in.u8(field) - 1U, field);
+    for (std::vector<listed>* list : {&directories_, &files_}) {
+      *list = format.version >= 5 ? read_described(file, in, format, string) : read_plain(in, list == &files_);
+      file.spend(in, list->size());
+    }
+  }
 
   /// Before DWARF 5, numbers start at 1 and an empty name ends the list.
   static std::vector<listed> read_plain(dwarf_cursor& in, bool has_details) {
@@ -26774,8 +26796,9 @@ class file_names {
     return list;
   }
 
-  static std::vector<listed> read_described(const dwarf_unit<>& unit, dwarf_cursor& in, unit_format format) {
-    enum : std::uint8_t { path = 1, directory_index = 2 };
+  static std::vector<listed> read_described(const dwarf_file<>& file, dwarf_cursor& in, unit_format format,
+                                            string_reader string) {
+    enum : std::uint8_t { path = 1, directory_index = 2, md5_sum = 5 };
     std::vector<std::pair<std::uint64_t, dwarf_form>> columns(in.u8(field));
     for (auto& [content, form] : columns) {
       content = in.uleb(field);
@@ -26783,7 +26806,7 @@ class file_names {
     }
     std::vector<listed> list(in.count(in.uleb(field), 1, field));
     for (listed& each : list) {
-      if (!unit.file().spend(in, columns.size())) break;
+      if (!file.spend(in, columns.size())) break;
       for (const auto& [content, form] : columns) {
         dwarf_entry value;
         if (form.stored == dwarf_form::text) {
@@ -26791,10 +26814,14 @@ class file_names {
           if (content == path) each.name = text;
           continue;
         }
+        if (content == md5_sum && form.stored == dwarf_form::fixed && form.size == 16) {
+          each.checksum = in.bytes(16, field);
+          continue;
+        }
         value.set(attribute::name, form.kind,
                   form.stored == dwarf_form::fixed ? in.sized(form.size, field) : in.uleb(field));
         if (form.stored == dwarf_form::counted) in.skip(value[attribute::name], field);
-        if (content == path) each.name = unit.string(value, attribute::name);
+        if (content == path) each.name = string(value);
         if (content == directory_index) each.directory = value[attribute::name];
       }
     }
@@ -28570,9 +28597,11 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 // What `results` holds: the source files, and for each the readers that can make a `file` of it.
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28930,6 +28959,13 @@ std::string resolved(std::string_view path) {
   return error ? std::string(path) : from_path(real);
 }
 
+template <class = void>
+std::optional<std::filesystem::file_time_type> written_at(std::string_view path) {
+  std::error_code error;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
+  return error ? std::nullopt : std::optional(time);
+}
+
 constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
 
 /// What follows `directory` in `path`, if `path` is that or lies in it.
@@ -29022,6 +29058,7 @@ struct source_file {
   std::string local_path = {};                     // Where to read it.
   std::vector<indexed_item> items = {};
   std::vector<source_range> extents = {};  // Of its functions, until they have been held against its text.
+  std::set<std::uint64_t> checksums = {};  // The first half of the MD5 of each text that was compiled, if known.
   std::size_t weight = 0;                  // How much work it is, in functions.
   line_set excluded = {}, excluded_branches = {}, added = {};
   std::optional<changed_file> change = {};
@@ -29068,6 +29105,11 @@ class file_index {
     const std::uint32_t* const found = by_path_.find(path);
     return found != nullptr ? *found : no_index;
   }
+  /// The file that a compiler wrote down as `path`, or `no_index`.
+  std::uint32_t find_recorded(std::string_view path) const {
+    const std::uint32_t* const found = by_recorded_path_.find(path);
+    return found != nullptr ? *found : no_index;
+  }
   /// The file that `path` leads to on this machine, or `no_index`.
   std::uint32_t find_on_disk(const std::string& path) const {
     const file_status status = os::status(path);
@@ -29109,6 +29151,7 @@ struct project {
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
+  std::optional<std::filesystem::file_time_type> built_at;  // When the newest binary was written, if known.
   bool has_patch = false, has_markers = false;
   bool is_single_byte = false;
   bool measures_regions = false, measures_branches = false, measures_decisions = false;
@@ -29712,13 +29755,29 @@ line_set lines_with_code(const source_text<>& source) {
   return found;
 }
 
-/// Whether a compiler is run on it, as it is not on a header.
-constexpr bool is_translation_unit(std::string_view path) noexcept {
+/// Whether a keyword shows that the line is of a function's body, and not a declaration or a macro.
+template <class = void>
+bool is_statement(const source_text<>& source, std::uint32_t number) {
+  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
+  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
+  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
+  return code.find("{ return ") != code.npos ||
+         std::any_of(std::begin(words), std::end(words),
+                     [&](std::string_view word) { return starts_with_word(code, word); });
+}
+
+constexpr bool has_extension(std::string_view path, std::initializer_list<std::string_view> known) noexcept {
   const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  constexpr std::string_view known[] = {".c",    ".cc",  ".cp", ".cpp", ".cxx", ".c++",
-                                        ".cppm", ".ixx", ".m",  ".mm",  ".cu"};
-  return std::any_of(std::begin(known), std::end(known),
+  return std::any_of(known.begin(), known.end(),
                      [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+}
+
+constexpr bool is_translation_unit(std::string_view path) noexcept {
+  return has_extension(path, {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".m", ".mm", ".cu"});
+}
+
+constexpr bool is_header(std::string_view path) noexcept {
+  return has_extension(path, {".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tcc", ".tpp", ".cuh"});
 }
 
 /// Whether the line alone shows that the column is in a comment, or is the `#` of a directive.
@@ -30865,8 +30924,8 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
   }
   for (const source_report& each : all.account.sources) {
     if (each.fate == source_fate::changed)
-      add(first, each.path, {"line ", each.line, " no longer fits what was compiled; build and run again"});
-    if (each.fate == source_fate::not_built && (all.has_patch || is_translation_unit(each.path)))
+      add(first, each.path, {"near line ", each.line, " it no longer fits what was compiled; build and run again"});
+    if (each.fate == source_fate::not_built && (all.has_patch || !is_header(each.path)))
       add(first, each.path, {"no binary has code from this source; build it for coverage, or exclude it"});
     if (each.fate == source_fate::earlier_build)
       add(first, each.path,
@@ -31651,6 +31710,68 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 #include <string>
 #include <vector>
 
+// Whether a source has changed since it was compiled. Each test gives the first line that shows it, or `no_index`.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A function with a condition that does not start and end at a token.
+template <class = void>
+std::uint32_t first_with_misfit_branch(const project<>& all, const source_file& file, const source_text<>& text) {
+  const auto is_misfit = [&](const mapped_region& each) {
+    return each.is_branch() && each.range.begin < each.range.end && !fits_text(text, each.range);
+  };
+  std::uint32_t first = no_index;
+  for (const indexed_item& where : file.items) {
+    compiled_code code;
+    all.readers[where.reader](where.item, {.ignores_names = true}, code);
+    for (const body& each : code.bodies) {
+      const shape& form = *each.shape;
+      if (form.main_file() != code.file) continue;
+      const std::span<const mapped_region> regions = form.regions_of(form.views[form.main_view]);
+      if (std::any_of(regions.begin(), regions.end(), is_misfit)) first = std::min(first, form.range.begin.line);
+    }
+  }
+  return first;
+}
+
+/// A statement that the patch adds outside all functions.
+template <class = void>
+std::uint32_t first_unmapped_statement(const source_file& file, const source_text<>& text,
+                                       std::vector<source_range> functions) {
+  stable_sort_by(functions, is_outer_first);
+  line_set mapped;
+  for (const source_range& each : functions) mapped.append({each.begin.line, each.end.line});
+  const line_set code = lines_with_code(text);
+  const std::vector<std::uint32_t>& added = file.change->added;
+  const auto found = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
+    return !mapped.contains(line) && code.contains(line) && !file.excluded.contains(line) &&
+           is_statement(text, line);
+  });
+  return found != added.end() ? *found : no_index;
+}
+
+/// These tests cost more than that of the functions' ends, so they are for the files that a patch adds lines to.
+template <class = void>
+std::uint32_t first_uncompiled_change(const project<>& all, const source_file& file, const source_text<>& text,
+                                      const std::vector<source_range>& functions) {
+  if (!file.checksums.empty()) {
+    const bool is_current = file.checksums.size() == 1 && file.checksums.contains(md5(text.text()).low());
+    return is_current ? no_index : file.change->added.front();
+  }
+  if (functions.empty()) return no_index;
+  if (const std::uint32_t line = first_with_misfit_branch(all, file, text); line != no_index) return line;
+  // Templates that nothing uses and code under a false `#if` have no mapping either, so the times must agree.
+  const bool is_newer = all.built_at && written_at(file.local_path) > all.built_at;
+  return is_newer ? first_unmapped_statement(file, text, functions) : no_index;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
 // The comments with which lcov and gcovr exclude lines.
 
 #include <algorithm>
@@ -31836,25 +31957,6 @@ class file_finder {
 }  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
-
-constexpr bool is_header(std::string_view path) noexcept {
-  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  constexpr std::string_view known[] = {".h",   ".hh",  ".hpp", ".hxx", ".h++",
-                                        ".inl", ".ipp", ".tcc", ".tpp", ".cuh"};
-  return std::any_of(std::begin(known), std::end(known),
-                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
-}
-
-/// A header of declarations and macros is in no mapping, and rightly so. This tells a line of a function's body.
-template <class = void>
-bool is_statement(const source_text<>& source, std::uint32_t number) {
-  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
-  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
-  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
-  return code.find("{ return ") != code.npos ||
-         std::any_of(std::begin(words), std::end(words),
-                     [&](std::string_view word) { return starts_with_word(code, word); });
-}
 
 /// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
 template <class = void>
@@ -32122,31 +32224,11 @@ class file_chooser {
       first_misfit = std::min(first_misfit, each.begin.line);
       if (each.end.line > text.lines.size()) file.last_line = static_cast<std::uint32_t>(text.lines.size());
     }
-    // This decodes the file's mappings once more, so it is kept to the files that a patch changes.
-    if (first_misfit == no_index && text.content && !extents.empty() && !file.added.empty())
-      first_misfit = first_with_misfit_branch(file, text);
+    if (first_misfit == no_index && text.content && !file.added.empty())
+      first_misfit = first_uncompiled_change(all_, file, text, extents);
     file.is_changed = first_misfit != no_index;
     if (file.is_changed && is_reported)
       all_.account.sources.push_back({std::string(file.path), source_fate::changed, first_misfit});
-  }
-
-  /// The first line of the first function with a condition that does not start and end at a token.
-  std::uint32_t first_with_misfit_branch(const source_file& file, const source_text<>& text) const {
-    const auto is_misfit = [&](const mapped_region& each) {
-      return each.is_branch() && each.range.begin < each.range.end && !fits_text(text, each.range);
-    };
-    std::uint32_t first = no_index;
-    for (const indexed_item& where : file.items) {
-      compiled_code code;
-      all_.readers[where.reader](where.item, {.ignores_names = true}, code);
-      for (const body& each : code.bodies) {
-        const shape& form = *each.shape;
-        if (form.main_file() != code.file) continue;
-        const std::span<const mapped_region> regions = form.regions_of(form.views[form.main_view]);
-        if (std::any_of(regions.begin(), regions.end(), is_misfit)) first = std::min(first, form.range.begin.line);
-      }
-    }
-    return first;
   }
 
   project<>& all_;
@@ -33665,9 +33747,19 @@ class mapping_reader {
       const bool is_joined = version >= has_directory && !files.empty() && !is_absolute(name);
       if (files.empty()) directory = options_.compilation_directory.empty() ? name : options_.compilation_directory;
       files.push_back(
-          all_.files.add(is_joined ? joined(directory, name) : std::string(name), options_, all_.combine));
+          all_.files.add(is_joined ? path_from(directory, name) : std::string(name), options_, all_.combine));
     }
     return in.status();
+  }
+
+  /// If the compiler ran in a directory that is a link, `..` led to the parent of the link's target.
+  std::string path_from(std::string_view directory, std::string_view name) const {
+    std::string plain = joined(directory, name);
+    if (all_.follows_llvm() || !name.starts_with("../") || !is_absolute(directory)) return plain;
+    const std::string walked = concat({directory, "/", name});
+    const file_status real = os::status(walked);
+    const bool is_elsewhere = real.is_regular && identify(walked, real) != identify(plain, os::status(plain));
+    return is_elsewhere ? joined(resolved(directory), name) : plain;
   }
 
   result<void> read_functions(cursor in) {
@@ -34014,13 +34106,14 @@ constexpr bool is_pool_name(std::string_view path) noexcept {
 }
 
 struct ownership {
-  std::vector<std::uint32_t> binaries;
+  std::vector<std::uint32_t> binaries = {};
   bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
   bool is_pooled = false;
+  bool has_twins = false;  // Some binaries have its layout.
   /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
   bool is_other_program = false;
-  /// It has the layout of a binary that has runs of its own. A line can change and keep its function's hash, so
-  /// under a patch these counts are left out.
+  /// None of the binaries wrote it. A line can change and keep its function's hash, so under a patch these counts
+  /// are left out.
   bool is_other_build = false;
 };
 
@@ -34057,6 +34150,9 @@ class run_owners {
     if (!has_seen_all_)
       has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
     const bool has_twins = !twins.empty();
+    const bool needs_this_build = tells_programs_apart_ && options_.patch != nullptr;
+    if (needs_this_build && has_id && !is_known && all_have_ids())
+      return ownership{.has_twins = has_twins, .is_other_build = true};
     // A twin that has runs of its own is not taken for the writer.
     std::erase_if(
         twins, [&](std::uint32_t index) { return has_id && seen_ids_.contains(found_.binaries[index].build_id); });
@@ -34066,8 +34162,8 @@ class run_owners {
     owners.is_sure = twins.empty() || (!is_known && twins.size() == 1);
     owners.is_pooled = run.is_pool && !owners.is_sure;
     owners.is_other_program = is_stranger && has_owned_run_;
-    owners.is_other_build =
-        has_twins && owners.binaries.empty() && tells_programs_apart_ && options_.patch != nullptr;
+    owners.has_twins = has_twins;
+    owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
     return owners;
   }
 
@@ -34086,6 +34182,8 @@ class run_owners {
   }
 
  private:
+  bool all_have_ids() const noexcept { return by_id_.size() == found_.binaries.size(); }
+
   std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
     if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
     std::vector<std::uint32_t> binaries;
@@ -34161,6 +34259,7 @@ struct run_layout {
   ownership owners;
   bool is_raw = false, is_ir = false, is_single_byte = false;
   bool is_all_known = false;  // The binaries have the names of all its records.
+  bool is_left_out = false;   // They have some, but it is of another build.
   std::vector<record_match> matches;
   std::vector<std::uint32_t> binaries;  // That it fits.
   // For whoever takes its runs.
@@ -34176,7 +34275,6 @@ class record_matcher {
   /// Sets `matches` and `binaries`.
   void match(run_layout& layout) {
     std::vector<stored_record>& records = layout.records;
-    if (layout.owners.is_other_build) records.clear();
     // A profile's order is not the binary's, so each step of a lookup would wait for memory.
     for (std::size_t i = 0; i < records.size(); ++i) {
       if (i + 16 < records.size()) found_.expect(records[i + 16].name_hash);
@@ -34186,6 +34284,8 @@ class record_matcher {
     const std::size_t unknown =
         std::erase_if(records, [](const stored_record& each) { return each.name == no_index; });
     layout.is_all_known = unknown == 0;
+    layout.is_left_out = layout.owners.is_other_build && !records.empty();
+    if (layout.is_left_out) records.clear();
     if (layout.is_ir) return;
     const bool prefers_owners = found_.is_contested && !all_.follows_llvm();
     if (prefers_owners) mark(layout.owners.binaries, true);
@@ -34509,9 +34609,9 @@ class profile_reader {
     for (std::size_t i = 0; bits > instr::detail::largest_count_of_a_run && i < known->raw.functions.size(); ++i)
       PROFCORE_DETAIL_TRY(instr::detail::check_counters(module, known->raw.functions[i]));
     if (known->raw.functions.empty()) return {};
-    if (known->layout.owners.is_other_build)
-      profile_->has_other_build = true;
-    else if (known->layout.owners.binaries.empty() && !known->layout.is_ir && !has_own_function(known->layout))
+    const ownership& owners = known->layout.owners;
+    if (owners.binaries.empty() && !(owners.is_other_build && owners.has_twins) && !known->layout.is_ir &&
+        !has_own_function(known->layout))
       profile_->strangers.push_back(known->description);
     take(known->layout, counts);
     return {};
@@ -34521,7 +34621,7 @@ class profile_reader {
   bool has_own_function(const run_layout& layout) const {
     const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
     return std::any_of(layout.binaries.begin(), layout.binaries.end(), is_unlinked) ||
-           (!layout.binaries.empty() && layout.is_all_known);
+           ((!layout.binaries.empty() || layout.is_left_out) && layout.is_all_known);
   }
 
   result<void> read_cooked(input& in, const instr::read_options& options) {
@@ -34559,6 +34659,7 @@ class profile_reader {
 
   void take(run_layout& layout, const run_counts& counts) {
     profile_->has_records = true;
+    profile_->has_other_build = profile_->has_other_build || layout.is_left_out;
     profile_->is_ir = profile_->is_ir || layout.is_ir;
     profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
     profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());
@@ -34817,7 +34918,7 @@ class binary_judge {
       for (const std::uint32_t each : candidates) {
         if (is_deleted) causes_[each] = contradiction::deleted_source;
         if (text.content && !fits_text(text, mapping_of(each).range)) causes_[each] = contradiction::text;
-        if (has_moved(each, text.content.has_value())) causes_.try_emplace(each, contradiction::other_binary);
+        if (has_moved(each, text)) causes_.try_emplace(each, contradiction::other_binary);
       }
     }
   }
@@ -34844,8 +34945,16 @@ class binary_judge {
     return directories_.find(directory_of(source.local_path)) != nullptr;
   }
 
-  /// `#if` can give a name two bodies in one file, but not two that overlap and end in different places.
-  bool has_moved(std::uint32_t index, bool has_text) const {
+  static bool has_directive_between(const source_text<>& text, std::uint32_t one, std::uint32_t other) {
+    for (std::uint32_t line = std::min(one, other); line < std::max(one, other) && line <= text.lines.size();
+         ++line) {
+      if (is_directive(text.line(line))) return true;
+    }
+    return false;
+  }
+
+  /// `#if` can give a name two bodies in one file. If those overlap, a directive lies between their ends.
+  bool has_moved(std::uint32_t index, const source_text<>& text) const {
     const candidate& each = found_.candidates[index];
     const stored_mapping& ours = mapping_of(index);
     for (std::uint32_t at = found_.names[each.name].first; at != no_index; at = found_.candidates[at].next) {
@@ -34857,7 +34966,9 @@ class binary_judge {
       const bool is_alike =
           found_.candidates[at].hash == each.hash &&
           ours.range.end.line - ours.range.begin.line == theirs.range.end.line - theirs.range.begin.line;
-      if (overlaps || (is_alike && !has_text)) return true;
+      if (overlaps ? !has_directive_between(text, ours.range.end.line, theirs.range.end.line)
+                   : is_alike && !text.content)
+        return true;
     }
     return false;
   }
@@ -35042,6 +35153,55 @@ class function_chooser {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// What the binaries show of the texts that were compiled. A mapping has no checksum, but DWARF 5 does.
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Coverage does not depend on debug information, so what can't be read of it shows nothing.
+template <class = void>
+void note_checksums(project<>& all, const object_file& object) {
+  using namespace binary::detail;
+  if (object.format != container::elf || !object.is_linked) return;
+  result<elf_file> elf = elf_file::parse(object.bytes, object.name, all.bounds);
+  if (!elf) return;
+  dwarf_context context;
+  context.limits = all.bounds;
+  const dwarf_file<> dwarf(*elf, context, false);
+  for (dwarf_cursor tables = dwarf.at(dwarf_section::line, 0); dwarf.ok() && !tables.at_end();) {
+    const file_names<> listed(dwarf, tables);
+    for (std::size_t i = 0; dwarf.ok() && i < listed.size(); ++i) {
+      if (listed.checksum(i).empty()) continue;
+      const std::uint32_t file = all.files.find_recorded(joined(listed.directory(), listed[i]));
+      if (file != no_index)
+        all.files[file].checksums.insert(profcore::detail::load<std::uint64_t>(listed.checksum(i).data()));
+    }
+  }
+}
+
+/// Sets `source_file::checksums` and `project::built_at`, from the binaries that count.
+template <class = void>
+void note_source_versions(project<>& all, const catalog<>& found) {
+  std::uint32_t last_input = no_index;
+  for (std::size_t i = 0; i < found.binaries.size(); ++i) {
+    const binary_input& input = found.inputs[found.binaries[i].input];
+    if (all.account.binaries[i].fate == binary_fate::earlier_build || !can_read_again(input) ||
+        std::exchange(last_input, found.binaries[i].input) == found.binaries[i].input)
+      continue;
+    if (input.bytes.empty()) all.built_at = std::max(all.built_at, written_at(input.path));
+    // It has been read once without a fault.
+    static_cast<void>(visit_binary(input, all.bounds, {}, [&](const object_file& object) {
+      note_checksums(all, object);
+      return result<void>{};
+    }));
+  }
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
 namespace profcore::inline v1::coverage::detail {
 
 /// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files.
@@ -35067,6 +35227,7 @@ class llvm_loader {
     found->forget_hashes();
     binary_judge<>(all_, *found).judge();
     find_hidden_pools();
+    if (options_.patch != nullptr) note_source_versions(all_, *found);
     return index_functions(true);
   }
 
@@ -35106,6 +35267,12 @@ class llvm_loader {
     }
     name_missing_libraries(*profiles);
     if (any_fits) return {};
+    const auto is_other = [](const profile_state& each) { return each.has_other_build && !each.is_ir; };
+    if (const auto other = std::find_if(profiles->begin(), profiles->end(), is_other); other != profiles->end()) {
+      return fail(errc::stale,
+                  {"it is from another build, whose counts say nothing of a patch; run the tests of this build"})
+          .in_file(other->name);
+    }
     const bool is_one = profiles->size() == 1;
     return fail(errc::wrong_binary,
                 {is_one ? "the profile fits" : concat({"the ", profiles->size(), " profiles fit"}),

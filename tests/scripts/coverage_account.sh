@@ -62,6 +62,10 @@ printf '#ifdef A\nint main(void) {\n  return 0;\n}\n#else\nint main(void) {\n  r
 instrument -DA two.c -o one && instrument two.c -o other && run one
 quietly lcov one other runs/one.profraw
 equal '1 0' "$(count two.c 3) $(count two.c 7)"
+printf 'int main(void) {\n#ifdef A\n  return 0; }\n#else\n  return 1; }\n#endif\n' >two.c
+instrument -DA two.c -o one && instrument two.c -o other && run one
+exits 0 lcov one other runs/one.profraw
+equal 'one=ran other=never-ran' "$(fates binaries)"
 # A partial rebuild must not hide the sources of the binaries that it left behind.
 printf 'static inline int f(void) {\n  return 0;\n}\n' >h.h
 for name in t1 t2; do
@@ -82,6 +86,33 @@ LLVM_PROFILE_FILE=runs/after.profraw ./after
 diff -u --label a/a.c --label b/a.c old.c a.c >a.diff || true
 warns 'from another build' lcov after runs --patch=a.diff
 equal '0 after.profraw=used before.profraw=other-build' "$(count a.c 3) $(fates profiles)"
+# Nor does it count alone, merged, or with another layout.
+profcore merge --for-llvm=22 runs/before.profraw -o before.profdata
+echo 'int more(void) { return 0; }' >more.c && instrument a.c more.c -o larger
+for operands in 'after runs/before.profraw' 'after before.profdata' 'larger runs/before.profraw'; do
+  refuses 'it is from another build' gate $operands --patch=a.diff
+done
+
+part edited
+printf 'int main(int n, char** v) {\n  n += 1;\n  return 0;\n}\n' | tee old.c >a.c
+instrument -g a.c -o described && instrument a.c -o plain && run described && run plain
+patch() { diff -u --label a/a.c --label b/a.c "$1" a.c >a.diff || true; }
+patch /dev/null
+for program in described plain; do quietly gate $program runs/$program.profraw --patch=a.diff; done
+sed -i 's/+= 1/-= 2/' a.c && patch old.c
+refuses 'no longer fits what was compiled' gate described runs/described.profraw --patch=a.diff
+printf 'int added(void) {\n  return 1;\n}\n' | cat old.c - >a.c && patch old.c && touch -d yesterday plain
+refuses 'near line 6 it no longer fits' gate plain runs/plain.profraw --patch=a.diff
+printf '#if 0\nint added(void) {\n  return 1;\n}\n#endif\n' | cat old.c - >a.c && patch old.c
+instrument a.c -o plain && run plain
+quietly gate plain runs/plain.profraw --patch=a.diff
+
+part linked
+mkdir -p disk/build && ln -s disk/build build
+printf 'int main(void) {\n  return 0;\n}\n' >disk/a.c && echo '// Another file.' >a.c
+(cd build && instrument ../a.c -o a) && run build/a
+quietly lcov build/a runs
+equal 1 "$(count disk/a.c 2)"
 
 part twins
 for name in a b; do
@@ -154,7 +185,7 @@ refuses "extra/new.cpp: the threshold on lines can't be judged: no binary has co
 exits 0 gate before runs --patch=new.diff --ignore-filename-regex='^extra/'
 exits 0 gate before runs --patch=new.diff --ignore-filename-regex="$PWD/extra"
 exits 0 gate before runs --patch=new.diff a.c
-refuses "can't be judged" gate before runs a.c extra/new.cpp
+for operand in extra/new.cpp extra; do refuses "can't be judged" gate before runs a.c $operand; done
 for text in '/* Nothing\n   yet. */\n' 'int f(void) { return 0; }  // LCOV_EXCL_LINE\n'; do
   adds extra/new.cpp "$text"
   exits 0 gate before runs --patch=new.diff

@@ -36,7 +36,7 @@ enum class profile_fate : std::uint8_t {
   used,
   empty,
   fits_no_binary,
-  /// Under a patch: some or all of it is left out, being from another build of a binary that has runs of its own.
+  /// Under a patch: some or all of it is left out, since none of the binaries wrote it.
   other_build,
 };
 
@@ -85,7 +85,8 @@ enum class source_fate : std::uint8_t {
 struct source_report {
   std::string path = {};
   source_fate fate = source_fate::missing;
-  std::uint32_t line = 0;  ///< Of a changed source, the first that was seen not to fit.
+  std::uint32_t line =
+      0;  ///< Of a changed source, the first that was seen not to fit, or the first that a patch adds.
 };
 
 /// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among

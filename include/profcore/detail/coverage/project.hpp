@@ -3,9 +3,11 @@
 // What `results` holds: the source files, and for each the readers that can make a `file` of it.
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +42,7 @@ struct source_file {
   std::string local_path = {};                     // Where to read it.
   std::vector<indexed_item> items = {};
   std::vector<source_range> extents = {};  // Of its functions, until they have been held against its text.
+  std::set<std::uint64_t> checksums = {};  // The first half of the MD5 of each text that was compiled, if known.
   std::size_t weight = 0;                  // How much work it is, in functions.
   line_set excluded = {}, excluded_branches = {}, added = {};
   std::optional<changed_file> change = {};
@@ -86,6 +89,11 @@ class file_index {
     const std::uint32_t* const found = by_path_.find(path);
     return found != nullptr ? *found : no_index;
   }
+  /// The file that a compiler wrote down as `path`, or `no_index`.
+  std::uint32_t find_recorded(std::string_view path) const {
+    const std::uint32_t* const found = by_recorded_path_.find(path);
+    return found != nullptr ? *found : no_index;
+  }
   /// The file that `path` leads to on this machine, or `no_index`.
   std::uint32_t find_on_disk(const std::string& path) const {
     const file_status status = os::status(path);
@@ -127,6 +135,7 @@ struct project {
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
+  std::optional<std::filesystem::file_time_type> built_at;  // When the newest binary was written, if known.
   bool has_patch = false, has_markers = false;
   bool is_single_byte = false;
   bool measures_regions = false, measures_branches = false, measures_decisions = false;

@@ -110,13 +110,29 @@ line_set lines_with_code(const source_text<>& source) {
   return found;
 }
 
-/// Whether a compiler is run on it, as it is not on a header.
-constexpr bool is_translation_unit(std::string_view path) noexcept {
+/// Whether a keyword shows that the line is of a function's body, and not a declaration or a macro.
+template <class = void>
+bool is_statement(const source_text<>& source, std::uint32_t number) {
+  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
+  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
+  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
+  return code.find("{ return ") != code.npos ||
+         std::any_of(std::begin(words), std::end(words),
+                     [&](std::string_view word) { return starts_with_word(code, word); });
+}
+
+constexpr bool has_extension(std::string_view path, std::initializer_list<std::string_view> known) noexcept {
   const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  constexpr std::string_view known[] = {".c",    ".cc",  ".cp", ".cpp", ".cxx", ".c++",
-                                        ".cppm", ".ixx", ".m",  ".mm",  ".cu"};
-  return std::any_of(std::begin(known), std::end(known),
+  return std::any_of(known.begin(), known.end(),
                      [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+}
+
+constexpr bool is_translation_unit(std::string_view path) noexcept {
+  return has_extension(path, {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".m", ".mm", ".cu"});
+}
+
+constexpr bool is_header(std::string_view path) noexcept {
+  return has_extension(path, {".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tcc", ".tpp", ".cuh"});
 }
 
 /// Whether the line alone shows that the column is in a comment, or is the `#` of a directive.

@@ -38,8 +38,8 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
   }
   for (const source_report& each : all.account.sources) {
     if (each.fate == source_fate::changed)
-      add(first, each.path, {"line ", each.line, " no longer fits what was compiled; build and run again"});
-    if (each.fate == source_fate::not_built && (all.has_patch || is_translation_unit(each.path)))
+      add(first, each.path, {"near line ", each.line, " it no longer fits what was compiled; build and run again"});
+    if (each.fate == source_fate::not_built && (all.has_patch || !is_header(each.path)))
       add(first, each.path, {"no binary has code from this source; build it for coverage, or exclude it"});
     if (each.fate == source_fate::earlier_build)
       add(first, each.path,

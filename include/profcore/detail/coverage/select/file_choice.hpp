@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/coverage/select/changed_sources.hpp"
 #include "profcore/detail/coverage/select/markers.hpp"
 #include "profcore/detail/coverage/select/patched_files.hpp"
 #include "profcore/detail/coverage/source_syntax.hpp"
@@ -201,31 +202,11 @@ class file_chooser {
       first_misfit = std::min(first_misfit, each.begin.line);
       if (each.end.line > text.lines.size()) file.last_line = static_cast<std::uint32_t>(text.lines.size());
     }
-    // This decodes the file's mappings once more, so it is kept to the files that a patch changes.
-    if (first_misfit == no_index && text.content && !extents.empty() && !file.added.empty())
-      first_misfit = first_with_misfit_branch(file, text);
+    if (first_misfit == no_index && text.content && !file.added.empty())
+      first_misfit = first_uncompiled_change(all_, file, text, extents);
     file.is_changed = first_misfit != no_index;
     if (file.is_changed && is_reported)
       all_.account.sources.push_back({std::string(file.path), source_fate::changed, first_misfit});
-  }
-
-  /// The first line of the first function with a condition that does not start and end at a token.
-  std::uint32_t first_with_misfit_branch(const source_file& file, const source_text<>& text) const {
-    const auto is_misfit = [&](const mapped_region& each) {
-      return each.is_branch() && each.range.begin < each.range.end && !fits_text(text, each.range);
-    };
-    std::uint32_t first = no_index;
-    for (const indexed_item& where : file.items) {
-      compiled_code code;
-      all_.readers[where.reader](where.item, {.ignores_names = true}, code);
-      for (const body& each : code.bodies) {
-        const shape& form = *each.shape;
-        if (form.main_file() != code.file) continue;
-        const std::span<const mapped_region> regions = form.regions_of(form.views[form.main_view]);
-        if (std::any_of(regions.begin(), regions.end(), is_misfit)) first = std::min(first, form.range.begin.line);
-      }
-    }
-    return first;
   }
 
   project<>& all_;

@@ -13,25 +13,6 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-constexpr bool is_header(std::string_view path) noexcept {
-  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  constexpr std::string_view known[] = {".h",   ".hh",  ".hpp", ".hxx", ".h++",
-                                        ".inl", ".ipp", ".tcc", ".tpp", ".cuh"};
-  return std::any_of(std::begin(known), std::end(known),
-                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
-}
-
-/// A header of declarations and macros is in no mapping, and rightly so. This tells a line of a function's body.
-template <class = void>
-bool is_statement(const source_text<>& source, std::uint32_t number) {
-  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
-  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
-  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
-  return code.find("{ return ") != code.npos ||
-         std::any_of(std::begin(words), std::end(words),
-                     [&](std::string_view word) { return starts_with_word(code, word); });
-}
-
 /// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
 template <class = void>
 result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,

@@ -88,7 +88,7 @@ class binary_judge {
       for (const std::uint32_t each : candidates) {
         if (is_deleted) causes_[each] = contradiction::deleted_source;
         if (text.content && !fits_text(text, mapping_of(each).range)) causes_[each] = contradiction::text;
-        if (has_moved(each, text.content.has_value())) causes_.try_emplace(each, contradiction::other_binary);
+        if (has_moved(each, text)) causes_.try_emplace(each, contradiction::other_binary);
       }
     }
   }
@@ -115,8 +115,16 @@ class binary_judge {
     return directories_.find(directory_of(source.local_path)) != nullptr;
   }
 
-  /// `#if` can give a name two bodies in one file, but not two that overlap and end in different places.
-  bool has_moved(std::uint32_t index, bool has_text) const {
+  static bool has_directive_between(const source_text<>& text, std::uint32_t one, std::uint32_t other) {
+    for (std::uint32_t line = std::min(one, other); line < std::max(one, other) && line <= text.lines.size();
+         ++line) {
+      if (is_directive(text.line(line))) return true;
+    }
+    return false;
+  }
+
+  /// `#if` can give a name two bodies in one file. If those overlap, a directive lies between their ends.
+  bool has_moved(std::uint32_t index, const source_text<>& text) const {
     const candidate& each = found_.candidates[index];
     const stored_mapping& ours = mapping_of(index);
     for (std::uint32_t at = found_.names[each.name].first; at != no_index; at = found_.candidates[at].next) {
@@ -128,7 +136,9 @@ class binary_judge {
       const bool is_alike =
           found_.candidates[at].hash == each.hash &&
           ours.range.end.line - ours.range.begin.line == theirs.range.end.line - theirs.range.begin.line;
-      if (overlaps || (is_alike && !has_text)) return true;
+      if (overlaps ? !has_directive_between(text, ours.range.end.line, theirs.range.end.line)
+                   : is_alike && !text.content)
+        return true;
     }
     return false;
   }

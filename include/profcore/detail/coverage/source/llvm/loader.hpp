@@ -13,6 +13,7 @@
 #include "profcore/detail/coverage/source/llvm/count_adder.hpp"
 #include "profcore/detail/coverage/source/llvm/earlier_builds.hpp"
 #include "profcore/detail/coverage/source/llvm/function_choice.hpp"
+#include "profcore/detail/coverage/source/llvm/source_versions.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -39,6 +40,7 @@ class llvm_loader {
     found->forget_hashes();
     binary_judge<>(all_, *found).judge();
     find_hidden_pools();
+    if (options_.patch != nullptr) note_source_versions(all_, *found);
     return index_functions(true);
   }
 
@@ -78,6 +80,12 @@ class llvm_loader {
     }
     name_missing_libraries(*profiles);
     if (any_fits) return {};
+    const auto is_other = [](const profile_state& each) { return each.has_other_build && !each.is_ir; };
+    if (const auto other = std::find_if(profiles->begin(), profiles->end(), is_other); other != profiles->end()) {
+      return fail(errc::stale,
+                  {"it is from another build, whose counts say nothing of a patch; run the tests of this build"})
+          .in_file(other->name);
+    }
     const bool is_one = profiles->size() == 1;
     return fail(errc::wrong_binary,
                 {is_one ? "the profile fits" : concat({"the ", profiles->size(), " profiles fit"}),

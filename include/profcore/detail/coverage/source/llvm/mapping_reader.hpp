@@ -115,9 +115,19 @@ class mapping_reader {
       const bool is_joined = version >= has_directory && !files.empty() && !is_absolute(name);
       if (files.empty()) directory = options_.compilation_directory.empty() ? name : options_.compilation_directory;
       files.push_back(
-          all_.files.add(is_joined ? joined(directory, name) : std::string(name), options_, all_.combine));
+          all_.files.add(is_joined ? path_from(directory, name) : std::string(name), options_, all_.combine));
     }
     return in.status();
+  }
+
+  /// If the compiler ran in a directory that is a link, `..` led to the parent of the link's target.
+  std::string path_from(std::string_view directory, std::string_view name) const {
+    std::string plain = joined(directory, name);
+    if (all_.follows_llvm() || !name.starts_with("../") || !is_absolute(directory)) return plain;
+    const std::string walked = concat({directory, "/", name});
+    const file_status real = os::status(walked);
+    const bool is_elsewhere = real.is_regular && identify(walked, real) != identify(plain, os::status(plain));
+    return is_elsewhere ? joined(resolved(directory), name) : plain;
   }
 
   result<void> read_functions(cursor in) {

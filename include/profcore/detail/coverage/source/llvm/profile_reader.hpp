@@ -219,9 +219,9 @@ class profile_reader {
     for (std::size_t i = 0; bits > instr::detail::largest_count_of_a_run && i < known->raw.functions.size(); ++i)
       PROFCORE_DETAIL_TRY(instr::detail::check_counters(module, known->raw.functions[i]));
     if (known->raw.functions.empty()) return {};
-    if (known->layout.owners.is_other_build)
-      profile_->has_other_build = true;
-    else if (known->layout.owners.binaries.empty() && !known->layout.is_ir && !has_own_function(known->layout))
+    const ownership& owners = known->layout.owners;
+    if (owners.binaries.empty() && !(owners.is_other_build && owners.has_twins) && !known->layout.is_ir &&
+        !has_own_function(known->layout))
       profile_->strangers.push_back(known->description);
     take(known->layout, counts);
     return {};
@@ -231,7 +231,7 @@ class profile_reader {
   bool has_own_function(const run_layout& layout) const {
     const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
     return std::any_of(layout.binaries.begin(), layout.binaries.end(), is_unlinked) ||
-           (!layout.binaries.empty() && layout.is_all_known);
+           ((!layout.binaries.empty() || layout.is_left_out) && layout.is_all_known);
   }
 
   result<void> read_cooked(input& in, const instr::read_options& options) {
@@ -269,6 +269,7 @@ class profile_reader {
 
   void take(run_layout& layout, const run_counts& counts) {
     profile_->has_records = true;
+    profile_->has_other_build = profile_->has_other_build || layout.is_left_out;
     profile_->is_ir = profile_->is_ir || layout.is_ir;
     profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
     profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());

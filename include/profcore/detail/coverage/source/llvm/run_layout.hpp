@@ -36,6 +36,7 @@ struct run_layout {
   ownership owners;
   bool is_raw = false, is_ir = false, is_single_byte = false;
   bool is_all_known = false;  // The binaries have the names of all its records.
+  bool is_left_out = false;   // They have some, but it is of another build.
   std::vector<record_match> matches;
   std::vector<std::uint32_t> binaries;  // That it fits.
   // For whoever takes its runs.
@@ -51,7 +52,6 @@ class record_matcher {
   /// Sets `matches` and `binaries`.
   void match(run_layout& layout) {
     std::vector<stored_record>& records = layout.records;
-    if (layout.owners.is_other_build) records.clear();
     // A profile's order is not the binary's, so each step of a lookup would wait for memory.
     for (std::size_t i = 0; i < records.size(); ++i) {
       if (i + 16 < records.size()) found_.expect(records[i + 16].name_hash);
@@ -61,6 +61,8 @@ class record_matcher {
     const std::size_t unknown =
         std::erase_if(records, [](const stored_record& each) { return each.name == no_index; });
     layout.is_all_known = unknown == 0;
+    layout.is_left_out = layout.owners.is_other_build && !records.empty();
+    if (layout.is_left_out) records.clear();
     if (layout.is_ir) return;
     const bool prefers_owners = found_.is_contested && !all_.follows_llvm();
     if (prefers_owners) mark(layout.owners.binaries, true);

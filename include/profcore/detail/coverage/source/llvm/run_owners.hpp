@@ -43,13 +43,14 @@ constexpr bool is_pool_name(std::string_view path) noexcept {
 }
 
 struct ownership {
-  std::vector<std::uint32_t> binaries;
+  std::vector<std::uint32_t> binaries = {};
   bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
   bool is_pooled = false;
+  bool has_twins = false;  // Some binaries have its layout.
   /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
   bool is_other_program = false;
-  /// It has the layout of a binary that has runs of its own. A line can change and keep its function's hash, so
-  /// under a patch these counts are left out.
+  /// None of the binaries wrote it. A line can change and keep its function's hash, so under a patch these counts
+  /// are left out.
   bool is_other_build = false;
 };
 
@@ -86,6 +87,9 @@ class run_owners {
     if (!has_seen_all_)
       has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
     const bool has_twins = !twins.empty();
+    const bool needs_this_build = tells_programs_apart_ && options_.patch != nullptr;
+    if (needs_this_build && has_id && !is_known && all_have_ids())
+      return ownership{.has_twins = has_twins, .is_other_build = true};
     // A twin that has runs of its own is not taken for the writer.
     std::erase_if(
         twins, [&](std::uint32_t index) { return has_id && seen_ids_.contains(found_.binaries[index].build_id); });
@@ -95,8 +99,8 @@ class run_owners {
     owners.is_sure = twins.empty() || (!is_known && twins.size() == 1);
     owners.is_pooled = run.is_pool && !owners.is_sure;
     owners.is_other_program = is_stranger && has_owned_run_;
-    owners.is_other_build =
-        has_twins && owners.binaries.empty() && tells_programs_apart_ && options_.patch != nullptr;
+    owners.has_twins = has_twins;
+    owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
     return owners;
   }
 
@@ -115,6 +119,8 @@ class run_owners {
   }
 
  private:
+  bool all_have_ids() const noexcept { return by_id_.size() == found_.binaries.size(); }
+
   std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
     if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
     std::vector<std::uint32_t> binaries;
