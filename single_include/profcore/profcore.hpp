@@ -6006,6 +6006,8 @@ struct source_frame {
   std::uint32_t line_offset = 0;    ///< From the function's declaration, modulo 65536.
   std::uint32_t discriminator = 0;  ///< As the line table encodes it.
   std::uint32_t gcc_release = 0;    ///< Its major release, if GCC made the line table. That decides the encoding.
+  std::uint32_t line = 0;           ///< In its file, or 0 for code that belongs to no one line.
+  std::uint32_t column = 0;         ///< From 1, or 0 if unknown.
 };
 
 /// The symbolizer policy, whose stock model is `elf_symbolizer`. The names and instructions that it hands out
@@ -46031,7 +46033,7 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::frames_at(std::uint64_t address
   for (const auto& frame : state_->stack) {
     if (frame.function.empty()) break;
     frames.push_back({frame.function, detail::line_offset(frame.line, frame.declaration_line), frame.discriminator,
-                      frame.gcc_release});
+                      frame.gcc_release, frame.line, frame.column});
   }
   return {};
 }
@@ -54984,19 +54986,6 @@ inline constexpr double least_room = 0.5;
 inline constexpr double ceiling = 1.25;
 }  // namespace calls
 
-/// For a pair of source lines, or of the discriminators of a line. A pair must score above 0.
-namespace line_points {
-/// What any pair starts from, and the most that alike instructions add.
-inline constexpr double any_pair = 0.05, looks = 1;
-/// Where a profile stands in for a binary, only discriminators and indirect calls can be alike.
-inline constexpr double profile_looks = 0.4;
-inline constexpr double shared_callee = 1.5, other_callee = 0.2;
-/// What it costs that lines were added or removed between one pair and the next, or discriminators were.
-inline constexpr double moved_line = 0.6, moved_discriminator = 0.3;
-/// What lines of different functions need beyond that, since nothing but their looks speaks for them.
-inline constexpr double other_function = 0.45, least_moved_run = 1.2;
-}  // namespace line_points
-
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
 inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted = 70, forbidden = 1 << 24;
@@ -55016,13 +55005,6 @@ inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, ed
 inline constexpr double sure_block = 0.5;
 /// The most that alike branches are believed, and the part of that for those that share only their strict hash.
 inline constexpr double habit = 0.8, plainest_habit = 0.5;
-/// A line whose instructions are this alike keeps its count, whatever the flow. Any paired line has the second as
-/// well.
-inline constexpr double sure_line = 0.6, any_line = 0.1;
-/// What a line starts from where only a profile tells of the old build, so that nothing is known of its looks.
-inline constexpr double anchored_line = 0.2;
-/// The trust that a block runs as often as the coldest of the lines that it shares with other blocks.
-inline constexpr double shared_line = 0.15;
 }  // namespace trust_in
 
 }  // namespace profcore::inline v1::detail::match
@@ -57945,8 +57927,15 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
-#include <string>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
 #include <vector>
 
 // A binary's blocks, and the source that each instruction comes from.
@@ -58132,300 +58121,6 @@ struct machine_code {
 }  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
-
-namespace profcore::inline v1::stale::detail {
-
-/// What an instruction does, in terms that survive another choice of registers and another place in the binary.
-struct operation {
-  std::uint64_t loose = 0;   ///< Its opcode.
-  std::uint64_t strict = 0;  ///< With its small constants, such as the offset of a member.
-  bool is_padding = false;
-};
-
-inline operation aarch64_operation(byte_span code, bool is_branch) noexcept {
-  if (code.size() != 4) return {};
-  const auto word = profcore::detail::load<std::uint32_t>(code.data());
-  constexpr std::uint32_t nop = 0xd503201f, register_bits = 0x3ff;
-  const bool holds_address = is_branch || (word & 0x1f000000) == 0x10000000;  // A branch, `adr` or `adrp`.
-  const std::uint32_t opcode = holds_address ? word >> 26 & 0x27 : word >> 22;
-  return {opcode, profcore::detail::match::mix(opcode, holds_address ? 0 : word & ~register_bits), word == nop};
-}
-
-inline operation x86_operation(byte_span code, bool is_branch) noexcept {
-  const auto at = [&](std::size_t i) { return i < code.size() ? static_cast<unsigned>(code[i]) : 0U; };
-  std::size_t next = 0;
-  while (at(next) >> 4 == 4 || at(next) == 0x66 || at(next) == 0x2e || at(next) == 0xf2 || at(next) == 0xf3) ++next;
-  unsigned opcode = at(next++);
-  if (opcode == 0x0f) opcode = 0x100 | at(next++);
-  if (opcode == 0xc5 || opcode == 0xc4) {  // A VEX prefix.
-    next += opcode == 0xc5 ? 1 : 2;
-    opcode = 0x100 | at(next++);
-  }
-  const bool is_padding = opcode == 0x90 || opcode == 0xcc || opcode == 0x11f;
-  if (opcode >> 4 == 0x7 || opcode >> 4 == 0x18) opcode = 0x70 | (opcode & 14);  // A condition, or its opposite.
-  if (opcode == 0xeb) opcode = 0xe9;
-  const bool names_register = opcode >> 4 == 0x5 || opcode >> 4 == 0xb;
-  if (names_register) opcode &= ~7U;
-  if (!names_register && !is_branch && next < code.size()) {
-    const unsigned operands = at(next++);
-    const bool is_group =
-        opcode >> 2 == 0x20 || opcode >> 1 == 0x60 || opcode >> 2 == 0x34 || (opcode & ~9U) == 0xf6;
-    opcode |= (operands < 0xc0 ? 0x200U : 0U) | (is_group ? (operands >> 3 & 7) << 10 : 0U);
-    const bool has_index = operands < 0xc0 && (operands & 7) == 4;
-    // The stack's slots change with every edit, and the distances to globals with every link.
-    if ((has_index && (at(next) & 7) == 4) || (operands & 0xc7) == 5) next = code.size();
-    if (has_index) ++next;
-  }
-  std::uint64_t constants = 0;
-  for (std::size_t i = code.size(); i > next && !is_branch; --i) constants = constants << 8 | at(i - 1);
-  const bool is_address =
-      code.size() >= next + 4 && (constants >> 16 & 0xffff) != 0 && (constants >> 16 & 0xffff) != 0xffff;
-  return {opcode, profcore::detail::match::mix(opcode, is_address ? 0 : constants), is_padding};
-}
-
-}  // namespace profcore::inline v1::stale::detail
-
-namespace profcore::inline v1::stale::detail {
-
-/// Reads all the functions of an ELF binary into a source index, and into `machine_code`, which has blocks only by
-/// lines.
-template <class = void>
-class code_reader {
- public:
-  /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
-  static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
-                           machine_code<>& out) {
-    result<trace::elf_symbolizer> code =
-        trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
-    if (!code) return std::move(code).error();
-    if (by_probes && !code->uses_probes()) {
-      return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
-                                       "with -fpseudo-probe-for-profiling"})
-          .in_file(path);
-    }
-    const result<object_file> object = open_object(path, {});
-    if (!object) return object.error();
-    return in_file(code_reader(*code, *object, source, out).run(by_probes), path);
-  }
-
- private:
-  using instruction = trace::instruction;
-  using kind = trace::instruction_kind;
-
-  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
-      : code_(code),
-        object_(object),
-        source_(source),
-        out_(out),
-        codec_{code.layout().has_flow_sensitive_discriminators} {
-    constexpr std::size_t machine_field = 18;
-    constexpr std::uint16_t x86_64 = 62;
-    is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
-  }
-
-  result<void> run(bool by_probes) {
-    std::vector<trace::function_range> parts;
-    PROFCORE_DETAIL_TRY(code_.all_functions(parts));
-    std::stable_partition(parts.begin(), parts.end(),
-                          [](const trace::function_range& part) { return part.is_entry; });
-    table<std::uint32_t, std::vector<trace::function_range>> functions;
-    std::vector<std::uint64_t> starts;
-    for (const trace::function_range& part : parts) {
-      if (part.begin >= part.end) continue;
-      const std::uint32_t function = number_of(part.name);
-      functions[function].push_back(part);
-      if (part.is_entry) entries_[part.begin] = function;
-      starts.push_back(part.begin);
-    }
-    if (by_probes) return read_probes(starts);
-    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
-    return {};
-  }
-
-  /// C++ names are long, so one that the symbolizer hands out again is known by its address.
-  std::uint32_t number_of(std::string_view name) {
-    const auto [id, is_new] = numbers_.insert({reinterpret_cast<std::uintptr_t>(name.data()), name.size()});
-    if (is_new) id = source_.add(canonical_name(name));
-    return id;
-  }
-
-  operation operation_of(const instruction& each) const noexcept {
-    for (const trace::code_segment& segment : code_.layout().segments) {
-      const std::uint64_t inside = each.address - segment.address, offset = segment.offset + inside;
-      if (inside >= segment.size || offset > object_.bytes.size() || each.size > object_.bytes.size() - offset)
-        continue;
-      return (is_x86_ ? x86_operation : aarch64_operation)(object_.bytes.subspan(to_size(offset), each.size),
-                                                           each.kind != kind::other);
-    }
-    return {};
-  }
-
-  std::uint32_t callee_of(const instruction& each) const {
-    const std::uint32_t* const found = each.target == 0 ? nullptr : entries_.find(each.target);
-    return found == nullptr ? no_index : *found;
-  }
-
-  source_place& place_in_binary(std::uint32_t function, line_location at) {
-    source_place& place = source_.place(function, at);
-    place.is_in_binary = true;
-    return place;
-  }
-
-  static void note(source_place& place, const instruction& each, const operation& does, std::uint32_t callee) {
-    place.has_code = true;
-    if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
-    if (callee != no_index) place.callees.push_back(callee);
-    place.calls_indirectly |= each.kind == kind::call && each.target == 0;
-  }
-
-  std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
-    const auto [scope, is_new] = scopes_.insert({std::uint64_t{caller} << 32 | function, key_of(at)});
-    if (!is_new) return scope;
-    scope = size_of(out_.scopes);
-    out_.scopes.push_back({function, caller, at});
-    if (caller == no_index) return out_.own_scopes[function] = scope;
-    out_.scopes[caller].inlinees.push_back(scope);
-    place_in_binary(out_.scopes[caller].function, at).callees.push_back(function);
-    return scope;
-  }
-
-  std::uint32_t number_of(const code_site& site) {
-    const auto [number, is_new] = out_.site_numbers.insert({site.scope, key_of(site.at)});
-    if (is_new) {
-      number = size_of(out_.sites);
-      out_.sites.push_back(site);
-    }
-    return number;
-  }
-
-  result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
-    frames_.clear();
-    PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
-    const operation does = operation_of(each);
-    block.is_padding = block.is_padding && does.is_padding;
-    code_step& step = out_.steps.emplace_back(
-        code_step{no_index, callee, 1, each.size, callee != no_index || each.kind == kind::call});
-    block.end_step = size_of(out_.steps);
-    if (frames_.empty()) return {};
-    code_site site{no_index};
-    for (const trace::source_frame& frame : frames_) {
-      site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
-    }
-    step.site = number_of(site);
-    step.iterations = codec_.duplication(frames_.back());
-    const std::uint32_t function = out_.scopes[site.scope].function;
-    note(place_in_binary(function, site.at), each, does, callee);
-    if (callee != no_index) out_.direct_calls.insert({site.scope, callee});
-    if (line_of(site.at) < 0) return {};
-    if (last_site_.scope == site.scope && last_site_.at != site.at)
-      source_.add_companions(function, last_site_.at, site.at);
-    last_site_ = site;
-    return {};
-  }
-
-  result<void> read_routine(std::uint32_t function, std::span<const trace::function_range> parts) {
-    std::vector<instruction> all;
-    for (const trace::function_range& part : parts) {
-      code_.walk(part.begin, part.end - 1, [&](const instruction& each) { return all.push_back(each), true; });
-    }
-    const auto is_jump = [](const instruction& each) {
-      return each.kind == kind::jump || each.kind == kind::conditional_jump;
-    };
-    const auto ends_block = [](const instruction& each) {
-      return each.kind != kind::other && each.kind != kind::call;
-    };
-    const auto is_next = [&](std::size_t i) {
-      return i > 0 && i < all.size() && all[i - 1].address + all[i - 1].size == all[i].address;
-    };
-    table<std::uint64_t, bool> targets;
-    for (const instruction& each : all) {
-      if (is_jump(each)) targets.insert(each.target);
-    }
-    table<std::uint64_t, std::uint32_t> blocks_at;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
-      if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
-    }
-    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
-    code_block* block = nullptr;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      const instruction& each = all[i];
-      if (const std::uint32_t* const number = blocks_at.find(each.address)) {
-        *(block = &made.blocks[*number]) = {size_of(out_.steps)};
-        last_site_ = {no_index};
-      }
-      const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
-      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
-      if (target != nullptr) block->successors.push_back(*target);
-      block->jumps_indirectly = each.kind == kind::indirect_jump;
-      const bool falls_through = is_next(i + 1) && (!ends_block(each) || each.kind == kind::conditional_jump);
-      if (const std::uint32_t* const next = falls_through ? blocks_at.find(all[i + 1].address) : nullptr)
-        block->successors.push_back(*next);
-    }
-    if (!made.blocks.empty()) out_.routines.push_back(std::move(made));
-    return {};
-  }
-
-  /// A copy whose call is unknown counts as its function's own code, as it does in a profile.
-  std::uint32_t scope_for(const trace::probe_scope& scope) {
-    const std::uint32_t caller =
-        scope.caller != nullptr && scope.call_index != 0 ? scope_for(*scope.caller) : no_index;
-    const std::uint32_t function = number_of(scope.function);
-    source_.functions[function].checksum = scope.checksum;
-    return scope_for(caller, {caller == no_index ? 0 : scope.call_index}, function);
-  }
-
-  /// A block's probe looks like the first instructions from its address on, and a call's like the call.
-  result<void> read_probes(std::span<const std::uint64_t> starts) {
-    constexpr std::size_t most_instructions = 8;
-    const result<std::span<const trace::probe>> probes = code_.probes_around(starts);
-    if (!probes) return probes.error();
-
-    for (const trace::probe& each : *probes) {
-      const std::uint32_t scope = scope_for(*each.scope);
-      number_of(code_site{scope, {each.index}});
-      source_place& place = place_in_binary(out_.scopes[scope].function, {each.index});
-      const instruction* next = code_.instruction_from(each.address);
-      if (each.is_call && next != nullptr && callee_of(*next) != no_index)
-        out_.direct_calls.insert({scope, callee_of(*next)});
-      for (std::size_t taken = 0; next != nullptr && taken < (each.is_call ? 1 : most_instructions); ++taken) {
-        if (each.is_call || next->kind != kind::call)
-          note(place, *next, operation_of(*next), each.is_call ? callee_of(*next) : no_index);
-        next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
-                                                                     : nullptr;
-      }
-    }
-    return {};
-  }
-
-  trace::elf_symbolizer& code_;
-  const object_file& object_;
-  source_index<>& source_;
-  machine_code<>& out_;
-  trace::detail::discriminator_codec codec_;
-  bool is_x86_ = true;
-  table<word_pair, std::uint32_t> numbers_, scopes_;
-  table<std::uint64_t, std::uint32_t> entries_;
-  std::vector<trace::source_frame> frames_;
-  code_site last_site_{no_index};  // The last in the block at hand that has a line.
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -58592,6 +58287,35 @@ std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<co
 }
 
 }  // namespace profcore::inline v1::detail::match
+// What each kind of evidence about source lines counts for.
+
+namespace profcore::inline v1::stale::detail {
+
+/// For a pair of source lines, or of the discriminators of a line. A pair must score above 0.
+namespace line_points {
+/// What any pair starts from, and the most that alike instructions add.
+inline constexpr double any_pair = 0.05, looks = 1;
+/// Where a profile stands in for a binary, only discriminators and indirect calls can be alike.
+inline constexpr double profile_looks = 0.4;
+inline constexpr double shared_callee = 1.5, other_callee = 0.2;
+/// What it costs that lines were added or removed between one pair and the next, or discriminators were.
+inline constexpr double moved_line = 0.6, moved_discriminator = 0.3;
+/// What lines of different functions need beyond that, since nothing but their looks speaks for them.
+inline constexpr double other_function = 0.45, least_moved_run = 1.2;
+}  // namespace line_points
+
+/// How far the old count of a line is trusted, from 0 to 1.
+namespace line_trust {
+/// A line whose instructions are this alike keeps its count, whatever the flow. Any paired line has the second as
+/// well.
+inline constexpr double sure = 0.6, any = 0.1;
+/// What a line starts from where only a profile tells of the old build, so that nothing is known of its looks.
+inline constexpr double anchored = 0.2;
+/// The trust that a block runs as often as the coldest of the lines that it shares with other blocks.
+inline constexpr double shared = 0.15;
+}  // namespace line_trust
+
+}  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
 
@@ -58732,7 +58456,7 @@ class source_pairs {
 
   void link(std::uint32_t from, std::uint32_t old_place, std::uint32_t to, std::uint32_t new_place, double score) {
     targets_[from][old_place] = {to, news_.functions[to].places[new_place].at,
-                                 std::clamp(score + (has_old_code_ ? 0 : trust_in::anchored_line), 0.0, 1.0)};
+                                 std::clamp(score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
     is_taken_[to][new_place] = 1;
   }
 
@@ -59057,10 +58781,10 @@ class block_counter {
       counts[i] = known.nodes[i].count = found.count;
     }
     if (size > most_inferred_blocks) return counts;
-    if (entries < 0 || pairs.trust[0] >= trust_in::sure_line) entries = counts[0];
+    if (entries < 0 || pairs.trust[0] >= line_trust::sure) entries = counts[0];
     const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries);
     for (std::uint32_t i = 0; i < size; ++i) {
-      if (pairs.trust[i] >= trust_in::sure_line) continue;
+      if (pairs.trust[i] >= line_trust::sure) continue;
       counts[i] = static_cast<double>(inferred.blocks[i]);
       if (flow.nodes[i].ceiling >= 0) counts[i] = std::min(counts[i], flow.nodes[i].ceiling);
     }
@@ -59094,15 +58818,15 @@ class block_counter {
       const double count = site.count / step.iterations;
       const std::uint32_t* const home = homes_.find(step.site);
       if (home != nullptr && *home == block) {
-        votes.push_back({count, site.trust + trust_in::any_line});
+        votes.push_back({count, site.trust + line_trust::any});
         total += votes.back().trust;
-      } else if (site.trust >= trust_in::sure_line) {
+      } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
       }
     }
     if (votes.empty()) {
       if (calls_cold) out.ceiling = 0;
-      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1 : trust_in::shared_line, out.ceiling};
+      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1 : line_trust::shared, out.ceiling};
       return out;
     }
     // The weighted median, so that a line that was paired wrongly is outvoted.
@@ -59237,7 +58961,7 @@ class sample_builder {
   void mark_cold_inlinees() {
     for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
       if (laid_.sites[i].trust < 0 && is_cold(code_.scopes[code_.sites[i].scope].function))
-        laid_.sites[i].trust = trust_in::sure_line;
+        laid_.sites[i].trust = line_trust::sure;
     }
   }
 
@@ -59278,7 +59002,7 @@ class sample_builder {
     const site_evidence& known = laid_.sites[site];
     line& made = lines_[site];
     const code_site& where = code_.sites[site];
-    const bool is_sure = known.trust >= trust_in::sure_line;
+    const bool is_sure = known.trust >= line_trust::sure;
     sample::body_line out{where.at, to_count(is_sure ? known.count : made.count)};
     const source_function& source = news_.functions[code_.scopes[where.scope].function];
     const source_place& place = source.places[source.find(where.at)];
@@ -59306,7 +59030,7 @@ class sample_builder {
       if (lines_[i].count < 0) continue;
       sample::function& owner = made[code_.sites[i].scope];
       owner.body.push_back(line_of_site(i));
-      if (laid_.sites[i].trust < trust_in::sure_line) has_changed[code_.sites[i].scope] = 1;
+      if (laid_.sites[i].trust < line_trust::sure) has_changed[code_.sites[i].scope] = 1;
       for (const sample::vtable_count& each : laid_.sites[i].vtables)
         owner.vtables.push_back({code_.sites[i].at, each.name, each.count});
     }
@@ -59341,6 +59065,293 @@ class sample_builder {
   std::vector<double> totals_;    // By scope, without its inlinees.
   std::vector<double> arrivals_;  // By function.
   std::vector<sample::function_name> names_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <cstdint>
+
+namespace profcore::inline v1::stale::detail {
+
+/// What an instruction does, in terms that survive another choice of registers and another place in the binary.
+struct operation {
+  std::uint64_t loose = 0;   ///< Its opcode.
+  std::uint64_t strict = 0;  ///< With its small constants, such as the offset of a member.
+  bool is_padding = false;
+};
+
+inline operation aarch64_operation(byte_span code, bool is_branch) noexcept {
+  if (code.size() != 4) return {};
+  const auto word = profcore::detail::load<std::uint32_t>(code.data());
+  constexpr std::uint32_t nop = 0xd503201f, register_bits = 0x3ff;
+  const bool holds_address = is_branch || (word & 0x1f000000) == 0x10000000;  // A branch, `adr` or `adrp`.
+  const std::uint32_t opcode = holds_address ? word >> 26 & 0x27 : word >> 22;
+  return {opcode, profcore::detail::match::mix(opcode, holds_address ? 0 : word & ~register_bits), word == nop};
+}
+
+inline operation x86_operation(byte_span code, bool is_branch) noexcept {
+  const auto at = [&](std::size_t i) { return i < code.size() ? static_cast<unsigned>(code[i]) : 0U; };
+  std::size_t next = 0;
+  while (at(next) >> 4 == 4 || at(next) == 0x66 || at(next) == 0x2e || at(next) == 0xf2 || at(next) == 0xf3) ++next;
+  unsigned opcode = at(next++);
+  if (opcode == 0x0f) opcode = 0x100 | at(next++);
+  if (opcode == 0xc5 || opcode == 0xc4) {  // A VEX prefix.
+    next += opcode == 0xc5 ? 1 : 2;
+    opcode = 0x100 | at(next++);
+  }
+  const bool is_padding = opcode == 0x90 || opcode == 0xcc || opcode == 0x11f;
+  if (opcode >> 4 == 0x7 || opcode >> 4 == 0x18) opcode = 0x70 | (opcode & 14);  // A condition, or its opposite.
+  if (opcode == 0xeb) opcode = 0xe9;
+  const bool names_register = opcode >> 4 == 0x5 || opcode >> 4 == 0xb;
+  if (names_register) opcode &= ~7U;
+  if (!names_register && !is_branch && next < code.size()) {
+    const unsigned operands = at(next++);
+    const bool is_group =
+        opcode >> 2 == 0x20 || opcode >> 1 == 0x60 || opcode >> 2 == 0x34 || (opcode & ~9U) == 0xf6;
+    opcode |= (operands < 0xc0 ? 0x200U : 0U) | (is_group ? (operands >> 3 & 7) << 10 : 0U);
+    const bool has_index = operands < 0xc0 && (operands & 7) == 4;
+    // The stack's slots change with every edit, and the distances to globals with every link.
+    if ((has_index && (at(next) & 7) == 4) || (operands & 0xc7) == 5) next = code.size();
+    if (has_index) ++next;
+  }
+  std::uint64_t constants = 0;
+  for (std::size_t i = code.size(); i > next && !is_branch; --i) constants = constants << 8 | at(i - 1);
+  const bool is_address =
+      code.size() >= next + 4 && (constants >> 16 & 0xffff) != 0 && (constants >> 16 & 0xffff) != 0xffff;
+  return {opcode, profcore::detail::match::mix(opcode, is_address ? 0 : constants), is_padding};
+}
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Reads all the functions of an ELF binary into a source index, and into `machine_code`, which has blocks only by
+/// lines.
+template <class = void>
+class code_reader {
+ public:
+  /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
+  static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
+                           machine_code<>& out) {
+    result<trace::elf_symbolizer> code =
+        trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
+    if (!code) return std::move(code).error();
+    if (by_probes && !code->uses_probes()) {
+      return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
+                                       "with -fpseudo-probe-for-profiling"})
+          .in_file(path);
+    }
+    const result<object_file> object = open_object(path, {});
+    if (!object) return object.error();
+    return in_file(code_reader(*code, *object, source, out).run(by_probes), path);
+  }
+
+ private:
+  using instruction = trace::instruction;
+  using kind = trace::instruction_kind;
+
+  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
+      : code_(code),
+        object_(object),
+        source_(source),
+        out_(out),
+        codec_{code.layout().has_flow_sensitive_discriminators} {
+    constexpr std::size_t machine_field = 18;
+    constexpr std::uint16_t x86_64 = 62;
+    is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
+  }
+
+  result<void> run(bool by_probes) {
+    std::vector<trace::function_range> parts;
+    PROFCORE_DETAIL_TRY(code_.all_functions(parts));
+    std::stable_partition(parts.begin(), parts.end(),
+                          [](const trace::function_range& part) { return part.is_entry; });
+    table<std::uint32_t, std::vector<trace::function_range>> functions;
+    std::vector<std::uint64_t> starts;
+    for (const trace::function_range& part : parts) {
+      if (part.begin >= part.end) continue;
+      const std::uint32_t function = number_of(part.name);
+      functions[function].push_back(part);
+      if (part.is_entry) entries_[part.begin] = function;
+      starts.push_back(part.begin);
+    }
+    if (by_probes) return read_probes(starts);
+    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    return {};
+  }
+
+  /// C++ names are long, so one that the symbolizer hands out again is known by its address.
+  std::uint32_t number_of(std::string_view name) {
+    const auto [id, is_new] = numbers_.insert({reinterpret_cast<std::uintptr_t>(name.data()), name.size()});
+    if (is_new) id = source_.add(canonical_name(name));
+    return id;
+  }
+
+  operation operation_of(const instruction& each) const noexcept {
+    for (const trace::code_segment& segment : code_.layout().segments) {
+      const std::uint64_t inside = each.address - segment.address, offset = segment.offset + inside;
+      if (inside >= segment.size || offset > object_.bytes.size() || each.size > object_.bytes.size() - offset)
+        continue;
+      return (is_x86_ ? x86_operation : aarch64_operation)(object_.bytes.subspan(to_size(offset), each.size),
+                                                           each.kind != kind::other);
+    }
+    return {};
+  }
+
+  std::uint32_t callee_of(const instruction& each) const {
+    const std::uint32_t* const found = each.target == 0 ? nullptr : entries_.find(each.target);
+    return found == nullptr ? no_index : *found;
+  }
+
+  source_place& place_in_binary(std::uint32_t function, line_location at) {
+    source_place& place = source_.place(function, at);
+    place.is_in_binary = true;
+    return place;
+  }
+
+  static void note(source_place& place, const instruction& each, const operation& does, std::uint32_t callee) {
+    place.has_code = true;
+    if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
+    if (callee != no_index) place.callees.push_back(callee);
+    place.calls_indirectly |= each.kind == kind::call && each.target == 0;
+  }
+
+  std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
+    const auto [scope, is_new] = scopes_.insert({std::uint64_t{caller} << 32 | function, key_of(at)});
+    if (!is_new) return scope;
+    scope = size_of(out_.scopes);
+    out_.scopes.push_back({function, caller, at});
+    if (caller == no_index) return out_.own_scopes[function] = scope;
+    out_.scopes[caller].inlinees.push_back(scope);
+    place_in_binary(out_.scopes[caller].function, at).callees.push_back(function);
+    return scope;
+  }
+
+  std::uint32_t number_of(const code_site& site) {
+    const auto [number, is_new] = out_.site_numbers.insert({site.scope, key_of(site.at)});
+    if (is_new) {
+      number = size_of(out_.sites);
+      out_.sites.push_back(site);
+    }
+    return number;
+  }
+
+  result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
+    frames_.clear();
+    PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
+    const operation does = operation_of(each);
+    block.is_padding = block.is_padding && does.is_padding;
+    code_step& step = out_.steps.emplace_back(
+        code_step{no_index, callee, 1, each.size, callee != no_index || each.kind == kind::call});
+    block.end_step = size_of(out_.steps);
+    if (frames_.empty()) return {};
+    code_site site{no_index};
+    for (const trace::source_frame& frame : frames_) {
+      site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
+    }
+    step.site = number_of(site);
+    step.iterations = codec_.duplication(frames_.back());
+    const std::uint32_t function = out_.scopes[site.scope].function;
+    note(place_in_binary(function, site.at), each, does, callee);
+    if (callee != no_index) out_.direct_calls.insert({site.scope, callee});
+    if (line_of(site.at) < 0) return {};
+    if (last_site_.scope == site.scope && last_site_.at != site.at)
+      source_.add_companions(function, last_site_.at, site.at);
+    last_site_ = site;
+    return {};
+  }
+
+  result<void> read_routine(std::uint32_t function, std::span<const trace::function_range> parts) {
+    std::vector<instruction> all;
+    for (const trace::function_range& part : parts) {
+      code_.walk(part.begin, part.end - 1, [&](const instruction& each) { return all.push_back(each), true; });
+    }
+    const auto is_jump = [](const instruction& each) {
+      return each.kind == kind::jump || each.kind == kind::conditional_jump;
+    };
+    const auto ends_block = [](const instruction& each) {
+      return each.kind != kind::other && each.kind != kind::call;
+    };
+    const auto is_next = [&](std::size_t i) {
+      return i > 0 && i < all.size() && all[i - 1].address + all[i - 1].size == all[i].address;
+    };
+    table<std::uint64_t, bool> targets;
+    for (const instruction& each : all) {
+      if (is_jump(each)) targets.insert(each.target);
+    }
+    table<std::uint64_t, std::uint32_t> blocks_at;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
+      if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
+    }
+    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
+    code_block* block = nullptr;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const instruction& each = all[i];
+      if (const std::uint32_t* const number = blocks_at.find(each.address)) {
+        *(block = &made.blocks[*number]) = {size_of(out_.steps)};
+        last_site_ = {no_index};
+      }
+      const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
+      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
+      if (target != nullptr) block->successors.push_back(*target);
+      block->jumps_indirectly = each.kind == kind::indirect_jump;
+      const bool falls_through = is_next(i + 1) && (!ends_block(each) || each.kind == kind::conditional_jump);
+      if (const std::uint32_t* const next = falls_through ? blocks_at.find(all[i + 1].address) : nullptr)
+        block->successors.push_back(*next);
+    }
+    if (!made.blocks.empty()) out_.routines.push_back(std::move(made));
+    return {};
+  }
+
+  /// A copy whose call is unknown counts as its function's own code, as it does in a profile.
+  std::uint32_t scope_for(const trace::probe_scope& scope) {
+    const std::uint32_t caller =
+        scope.caller != nullptr && scope.call_index != 0 ? scope_for(*scope.caller) : no_index;
+    const std::uint32_t function = number_of(scope.function);
+    source_.functions[function].checksum = scope.checksum;
+    return scope_for(caller, {caller == no_index ? 0 : scope.call_index}, function);
+  }
+
+  /// A block's probe looks like the first instructions from its address on, and a call's like the call.
+  result<void> read_probes(std::span<const std::uint64_t> starts) {
+    constexpr std::size_t most_instructions = 8;
+    const result<std::span<const trace::probe>> probes = code_.probes_around(starts);
+    if (!probes) return probes.error();
+
+    for (const trace::probe& each : *probes) {
+      const std::uint32_t scope = scope_for(*each.scope);
+      number_of(code_site{scope, {each.index}});
+      source_place& place = place_in_binary(out_.scopes[scope].function, {each.index});
+      const instruction* next = code_.instruction_from(each.address);
+      if (each.is_call && next != nullptr && callee_of(*next) != no_index)
+        out_.direct_calls.insert({scope, callee_of(*next)});
+      for (std::size_t taken = 0; next != nullptr && taken < (each.is_call ? 1 : most_instructions); ++taken) {
+        if (each.is_call || next->kind != kind::call)
+          note(place, *next, operation_of(*next), each.is_call ? callee_of(*next) : no_index);
+        next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
+                                                                     : nullptr;
+      }
+    }
+    return {};
+  }
+
+  trace::elf_symbolizer& code_;
+  const object_file& object_;
+  source_index<>& source_;
+  machine_code<>& out_;
+  trace::detail::discriminator_codec codec_;
+  bool is_x86_ = true;
+  table<word_pair, std::uint32_t> numbers_, scopes_;
+  table<std::uint64_t, std::uint32_t> entries_;
+  std::vector<trace::source_frame> frames_;
+  code_site last_site_{no_index};  // The last in the block at hand that has a line.
 };
 
 }  // namespace profcore::inline v1::stale::detail

@@ -41,7 +41,7 @@ inline bool preinlining(profcore::sample::profile& samples, trace::elf_symbolize
 
 inline bool for_gcc(trace::elf_symbolizer& code) {
   return trace::symbolizer_options{.name_files = true}.name_files && code.newest_gcc_release() &&
-         trace::source_frame{.gcc_release = 16}.gcc_release != 0;
+         trace::source_frame{.gcc_release = 16, .line = 7, .column = 3}.gcc_release != 0;
 }
 
 }  // namespace api::trace_additions

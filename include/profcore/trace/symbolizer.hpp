@@ -47,6 +47,8 @@ struct source_frame {
   std::uint32_t line_offset = 0;    ///< From the function's declaration, modulo 65536.
   std::uint32_t discriminator = 0;  ///< As the line table encodes it.
   std::uint32_t gcc_release = 0;    ///< Its major release, if GCC made the line table. That decides the encoding.
+  std::uint32_t line = 0;           ///< In its file, or 0 for code that belongs to no one line.
+  std::uint32_t column = 0;         ///< From 1, or 0 if unknown.
 };
 
 /// The symbolizer policy, whose stock model is `elf_symbolizer`. The names and instructions that it hands out

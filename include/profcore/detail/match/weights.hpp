@@ -61,19 +61,6 @@ inline constexpr double least_room = 0.5;
 inline constexpr double ceiling = 1.25;
 }  // namespace calls
 
-/// For a pair of source lines, or of the discriminators of a line. A pair must score above 0.
-namespace line_points {
-/// What any pair starts from, and the most that alike instructions add.
-inline constexpr double any_pair = 0.05, looks = 1;
-/// Where a profile stands in for a binary, only discriminators and indirect calls can be alike.
-inline constexpr double profile_looks = 0.4;
-inline constexpr double shared_callee = 1.5, other_callee = 0.2;
-/// What it costs that lines were added or removed between one pair and the next, or discriminators were.
-inline constexpr double moved_line = 0.6, moved_discriminator = 0.3;
-/// What lines of different functions need beyond that, since nothing but their looks speaks for them.
-inline constexpr double other_function = 0.45, least_moved_run = 1.2;
-}  // namespace line_points
-
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
 inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted = 70, forbidden = 1 << 24;
@@ -93,13 +80,6 @@ inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, ed
 inline constexpr double sure_block = 0.5;
 /// The most that alike branches are believed, and the part of that for those that share only their strict hash.
 inline constexpr double habit = 0.8, plainest_habit = 0.5;
-/// A line whose instructions are this alike keeps its count, whatever the flow. Any paired line has the second as
-/// well.
-inline constexpr double sure_line = 0.6, any_line = 0.1;
-/// What a line starts from where only a profile tells of the old build, so that nothing is known of its looks.
-inline constexpr double anchored_line = 0.2;
-/// The trust that a block runs as often as the coldest of the lines that it shares with other blocks.
-inline constexpr double shared_line = 0.15;
 }  // namespace trust_in
 
 }  // namespace profcore::inline v1::detail::match

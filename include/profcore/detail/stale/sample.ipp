@@ -7,9 +7,9 @@
 
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/match/account.hpp"
+#include "profcore/detail/stale/sample/builder.hpp"
 #include "profcore/detail/stale/sample/code_reader.hpp"
-#include "profcore/detail/stale/sample/sample_builder.hpp"
-#include "profcore/detail/stale/sample/sample_mover.hpp"
+#include "profcore/detail/stale/sample/mover.hpp"
 #include "profcore/detail/stale/sample/source_files.hpp"
 #include "profcore/stale/sample.hpp"
 

@@ -157,7 +157,7 @@ PROFCORE_DEFINITION result<void> elf_symbolizer::frames_at(std::uint64_t address
   for (const auto& frame : state_->stack) {
     if (frame.function.empty()) break;
     frames.push_back({frame.function, detail::line_offset(frame.line, frame.declaration_line), frame.discriminator,
-                      frame.gcc_release});
+                      frame.gcc_release, frame.line, frame.column});
   }
   return {};
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/match/inference.hpp"
-#include "profcore/detail/stale/sample/sample_layer.hpp"
+#include "profcore/detail/stale/sample/layer.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -46,10 +46,10 @@ class block_counter {
       counts[i] = known.nodes[i].count = found.count;
     }
     if (size > most_inferred_blocks) return counts;
-    if (entries < 0 || pairs.trust[0] >= trust_in::sure_line) entries = counts[0];
+    if (entries < 0 || pairs.trust[0] >= line_trust::sure) entries = counts[0];
     const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries);
     for (std::uint32_t i = 0; i < size; ++i) {
-      if (pairs.trust[i] >= trust_in::sure_line) continue;
+      if (pairs.trust[i] >= line_trust::sure) continue;
       counts[i] = static_cast<double>(inferred.blocks[i]);
       if (flow.nodes[i].ceiling >= 0) counts[i] = std::min(counts[i], flow.nodes[i].ceiling);
     }
@@ -83,15 +83,15 @@ class block_counter {
       const double count = site.count / step.iterations;
       const std::uint32_t* const home = homes_.find(step.site);
       if (home != nullptr && *home == block) {
-        votes.push_back({count, site.trust + trust_in::any_line});
+        votes.push_back({count, site.trust + line_trust::any});
         total += votes.back().trust;
-      } else if (site.trust >= trust_in::sure_line) {
+      } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
       }
     }
     if (votes.empty()) {
       if (calls_cold) out.ceiling = 0;
-      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1 : trust_in::shared_line, out.ceiling};
+      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1 : line_trust::shared, out.ceiling};
       return out;
     }
     // The weighted median, so that a line that was paired wrongly is outvoted.

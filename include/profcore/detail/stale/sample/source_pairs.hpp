@@ -5,9 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "profcore/detail/match/alignment.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
+#include "profcore/detail/stale/sample/alignment.hpp"
 #include "profcore/detail/stale/sample/source_index.hpp"
+#include "profcore/detail/stale/sample/weights.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -148,7 +149,7 @@ class source_pairs {
 
   void link(std::uint32_t from, std::uint32_t old_place, std::uint32_t to, std::uint32_t new_place, double score) {
     targets_[from][old_place] = {to, news_.functions[to].places[new_place].at,
-                                 std::clamp(score + (has_old_code_ ? 0 : trust_in::anchored_line), 0.0, 1.0)};
+                                 std::clamp(score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
     is_taken_[to][new_place] = 1;
   }
 

@@ -88,7 +88,7 @@ class sample_builder {
   void mark_cold_inlinees() {
     for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
       if (laid_.sites[i].trust < 0 && is_cold(code_.scopes[code_.sites[i].scope].function))
-        laid_.sites[i].trust = trust_in::sure_line;
+        laid_.sites[i].trust = line_trust::sure;
     }
   }
 
@@ -129,7 +129,7 @@ class sample_builder {
     const site_evidence& known = laid_.sites[site];
     line& made = lines_[site];
     const code_site& where = code_.sites[site];
-    const bool is_sure = known.trust >= trust_in::sure_line;
+    const bool is_sure = known.trust >= line_trust::sure;
     sample::body_line out{where.at, to_count(is_sure ? known.count : made.count)};
     const source_function& source = news_.functions[code_.scopes[where.scope].function];
     const source_place& place = source.places[source.find(where.at)];
@@ -157,7 +157,7 @@ class sample_builder {
       if (lines_[i].count < 0) continue;
       sample::function& owner = made[code_.sites[i].scope];
       owner.body.push_back(line_of_site(i));
-      if (laid_.sites[i].trust < trust_in::sure_line) has_changed[code_.sites[i].scope] = 1;
+      if (laid_.sites[i].trust < line_trust::sure) has_changed[code_.sites[i].scope] = 1;
       for (const sample::vtable_count& each : laid_.sites[i].vtables)
         owner.vtables.push_back({code_.sites[i].at, each.name, each.count});
     }
