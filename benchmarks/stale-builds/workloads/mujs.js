@@ -1,5 +1,5 @@
 // A fixed mix of arrays, objects, strings, regular expressions and JSON.
-// usage: mujs workload.js ROUNDS
+// usage: mujs mujs.js ROUNDS
 var seed = 1, sum = 0;
 function random(n) { seed = (seed * 16807) % 2147483647; return seed % n; }
 function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
