@@ -34,6 +34,7 @@ build() (
     tinyobjloader) driven_cxx tiny_obj_loader.cc ;;
     tinyxml2) driven_cxx tinyxml2.cpp ;;
     xml-rs)
+      [ ${#extra[@]} = 0 ] || { echo "$program is built by rustc, which lacks ${extra[0]}" >&2; exit 1; }
       # As under cargo, the crate's version goes into the hash that ends each symbol.
       rust=(rustc -O -g --cap-lints=allow -Ccodegen-units=1 -Crelocation-model=static "--remap-path-prefix=$PWD=.")
       "${rust[@]}" --crate-type=rlib --crate-name=xml -Cmetadata="$(grep -m1 ^version Cargo.toml)" \
@@ -41,6 +42,7 @@ build() (
       "${rust[@]}" --edition=2021 --extern xml=libxml.rlib -Clink-arg=-Wl,--emit-relocs "$here/workloads/xml-rs.rs" -o "$output"
       ;;
     yaml-cpp) driven_cxx -Iinclude -include cstdint src/*.cpp ;;
+    *) echo "pairs.tsv has no $program" >&2 && exit 1 ;;
   esac
 )
 
