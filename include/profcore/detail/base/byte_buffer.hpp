@@ -75,21 +75,22 @@ class byte_buffer {
     for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
     put(static_cast<char>(value));
   }
-  void put_decimal(std::uint64_t value) { put_number(value, 10); }
+  void put_decimal(std::uint64_t value) { value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value); }
   /// Without `0x`.
   void put_hex(std::uint64_t value, bool upper_case = false) {
     const std::size_t start = size_;
-    put_number(value, 16);
+    put_number<16>(value);
     for (std::size_t i = start; upper_case && i < size_; ++i) {
       if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
     }
   }
 
  private:
-  void put_number(std::uint64_t value, int base) {
+  template <int Base>
+  void put_number(std::uint64_t value) {
     char* const first = reinterpret_cast<char*>(extend(max_digits));
     size_ -=
-        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, base).ptr - first);
+        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, Base).ptr - first);
   }
 
   // realloc moves a large block by remapping it, so growth needs no second copy in memory.

@@ -236,6 +236,8 @@ class match_finder {
     const auto longest =
         static_cast<unsigned>(left < deflate_format::longest_match ? left : deflate_format::longest_match);
     if (longest <= to_beat) return {};
+    // With few tries, the inside of a long match is seldom found again.
+    if (constexpr std::size_t kept = 8; most_tries_ < kept && at > linked_ + kept) linked_ = at - kept;
     for (; linked_ <= at; ++linked_) link(linked_);
     const std::byte* const here = &plain_[at];
     match best{to_beat, 0};

@@ -154,9 +154,11 @@ struct compiled_code {
   }
 };
 
+/// A number that orders like the position.
+constexpr std::uint64_t key_of(position at) noexcept { return std::uint64_t{at.line} << 32 | at.column; }
+
 inline std::uint64_t hash_range(std::uint64_t seed, const source_range& range) noexcept {
-  const auto word = [](position at) { return std::uint64_t{at.line} << 32 | at.column; };
-  return hash_words(seed, word(range.begin), word(range.end));
+  return hash_words(seed, key_of(range.begin), key_of(range.end));
 }
 
 /// By start, then the longest first.

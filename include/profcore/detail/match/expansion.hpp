@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +10,33 @@
 #include "profcore/detail/match/arithmetic.hpp"
 
 namespace profcore::inline v1::detail::match {
+
+/// A set of ASCII characters. Searching a string for each would be an eighth of the time of coverage pages.
+struct letters {
+  std::uint64_t bits[2] = {};
+
+  constexpr letters() = default;
+  consteval letters(const char* all) {
+    for (const char c : std::string_view(all)) add(c);
+  }
+  constexpr void add(char c) noexcept { bits[c / 64] |= std::uint64_t{1} << c % 64; }
+  constexpr bool has(char c) const noexcept {
+    const auto code = static_cast<unsigned char>(c);
+    return ((code < 64 ? bits[0] : code < 128 ? bits[1] : 0) >> code % 64 & 1) != 0;
+  }
+};
+
+/// Codes of the grammar, separated by spaces.
+struct code_list {
+  std::string_view text;
+  letters initials;
+
+  consteval code_list(const char* all) : text(all) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (at == 0 || text[at - 1] == ' ') initials.add(text[at]);
+    }
+  }
+};
 
 /// Estimates from above how long an Itanium C++ symbol is once demangled. A symbol can refer to its own earlier
 /// parts, and so double in length every few bytes. This follows the grammar only to learn what those parts weigh.
@@ -20,6 +48,7 @@ class expansion_meter {
  public:
   /// Each pack expansion is taken to repeat its pattern `pack_size` times.
   expansion_meter(std::string_view symbol, double pack_size) : rest_(symbol), pack_size_(pack_size) {
+    parts_.reserve(symbol.size() / 4);
     expect("_Z");
     encoding();
     if (!rest_.empty() && rest_[0] != '.') give_up();
@@ -27,7 +56,8 @@ class expansion_meter {
 
   /// False also for a symbol that it cannot follow.
   bool is_within(double bytes) const noexcept { return is_sound_ && total_.bytes <= bytes; }
-  double longest_pack() const noexcept { return longest_pack_; }
+  /// How often a pack expansion can repeat its pattern.
+  double repeats() const noexcept { return has_expansion_ ? longest_pack_ : 1; }
 
  private:
   /// A part's text, and how many template parameters in it still stand for an argument.
@@ -45,18 +75,20 @@ class expansion_meter {
     is_sound_ = false;
     rest_ = {};
   }
-  bool next_in(std::string_view characters, std::size_t ahead = 0) const noexcept {
-    return ahead < rest_.size() && std::count(characters.begin(), characters.end(), rest_[ahead]) != 0;
+  PROFCORE_DETAIL_ALWAYS_INLINE bool next_in(letters characters, std::size_t ahead = 0) const noexcept {
+    return ahead < rest_.size() && characters.has(rest_[ahead]);
   }
   bool at_digit() const noexcept { return !rest_.empty() && is_digit(rest_[0]); }
-  bool take_any(std::string_view characters) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_any(letters characters) noexcept {
     return next_in(characters) && (rest_.remove_prefix(1), true);
   }
-  /// Takes the first of the codes, which are separated by spaces, that comes next.
-  PROFCORE_DETAIL_ALWAYS_INLINE bool take(std::string_view codes) noexcept {
-    // Most calls fail at the first letter, and calls of memchr and memcmp would be a third of a coverage page's
-    // time.
-    for (std::size_t at = 0; at < codes.size() && !rest_.empty(); ++at) {
+  /// Takes the first of the codes that comes next.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(code_list codes) noexcept {
+    if (codes.text.size() == 1) return take_any(codes.initials);
+    return next_in(codes.initials) && take_longer(codes.text);
+  }
+  bool take_longer(std::string_view codes) noexcept {
+    for (std::size_t at = 0; at < codes.size(); ++at) {
       if (codes[at] != rest_[0] || (at != 0 && codes[at - 1] != ' ')) continue;
       std::size_t size = 1;
       while (at + size < codes.size() && size < rest_.size() && codes[at + size] != ' ' &&
@@ -66,7 +98,7 @@ class expansion_meter {
     }
     return false;
   }
-  void expect(std::string_view codes) noexcept { take(codes) ? void() : give_up(); }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(code_list codes) noexcept { take(codes) ? void() : give_up(); }
   bool goes_on() noexcept { return is_sound_ && !take_any("E"); }
 
   std::size_t number(std::size_t base = 10) noexcept {
@@ -252,6 +284,7 @@ class expansion_meter {
   void expand(void (expansion_meter::*pattern)()) {
     const weight start = total_;
     (this->*pattern)();
+    has_expansion_ = true;
     const weight once = since(start);
     add({once.bytes * (pack_size_ - 1), once.parameters * (pack_size_ - 1)});
   }
@@ -341,8 +374,8 @@ class expansion_meter {
     arguments();
   }
 
-  static constexpr std::string_view unary_operators = "ad co de ng nt ps dl da aw";
-  static constexpr std::string_view binary_operators =
+  static constexpr code_list unary_operators = "ad co de ng nt ps dl da aw";
+  static constexpr code_list binary_operators =
       "aa an aN aS cm dv dV eo eO eq ge gt ix le ls lS lt mi mI ml mL ne oo or oR pl pL pm rm rM rs rS ss";
 
   std::string_view rest_;
@@ -350,7 +383,7 @@ class expansion_meter {
   weight total_, largest_part_, largest_argument_;
   std::vector<weight> parts_;  // By number: the largest part up to that one.
   std::size_t open_expressions_ = 0;
-  bool is_sound_ = true;
+  bool is_sound_ = true, has_expansion_ = false;
 };
 
 /// Whether a symbol is sure to stay in proportion when demangled. The bound is wide, since the estimate is rough.
@@ -361,7 +394,7 @@ bool is_safe_to_demangle(std::string_view symbol) {
   const double most = 4096 * static_cast<double>(symbol.size());
   const expansion_meter<> first(symbol, 1);
   return first.is_within(most) &&
-         (first.longest_pack() == 1 || expansion_meter<>(symbol, first.longest_pack()).is_within(most));
+         (first.repeats() == 1 || expansion_meter<>(symbol, first.repeats()).is_within(most));
 }
 
 }  // namespace profcore::inline v1::detail::match

@@ -32,7 +32,8 @@ inline std::uint64_t take_length(std::string_view& rest) noexcept {
 template <class = void>
 std::string demangle_legacy_rust(std::string_view symbol) {
   constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
-  if (!symbol.starts_with("_ZN")) return {};
+  // Most symbols are those of C++, which lack the hash.
+  if (!symbol.starts_with("_ZN") || symbol.find("17h") == std::string_view::npos) return {};
   std::string out;
   for (std::string_view rest = symbol.substr(3);;) {
     const std::uint64_t length = take_length(rest);

@@ -2,6 +2,7 @@
 
 // Writing any bytes as the text of XML, HTML and compact JSON.
 
+#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <string_view>
@@ -10,23 +11,19 @@
 
 namespace profcore::inline v1::detail {
 
-/// How many bytes at the start of `text` are ASCII that none of these formats escapes.
-inline std::size_t plain_run(std::string_view text) noexcept {
+/// How many bytes at the start of `text` are printable ASCII other than `Special`.
+template <char... Special>
+std::size_t plain_run(std::string_view text) noexcept {
   constexpr std::uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
   std::size_t at = 0;
   // Mangled names are long and plain, so they are tested eight bytes at a time.
   for (; text.size() - at >= 8; at += 8) {
     const auto word = load<std::uint64_t>(text.data() + at);
-    const auto has = [&](std::uint64_t bytes, char c) {
-      return (bytes ^ ones * static_cast<unsigned char>(c)) - ones;
-    };
-    const std::uint64_t found = word | (word - 0x20 * ones) | (word + ones) | has(word, '"') | has(word, '\\') |
-                                has(word | ones, '\'') | has(word | 2 * ones, '>');
-    if ((found & tops) != 0) break;
+    const auto has = [&](char c) { return (word ^ ones * static_cast<unsigned char>(c)) - ones; };
+    const std::uint64_t found = (word | (word - 0x20 * ones) | (word + ones) | (has(Special) | ...)) & tops;
+    if (found != 0) return at + static_cast<std::size_t>(std::countr_zero(found)) / 8;
   }
-  const auto is_plain = [](char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '&' && c != '\'' && c != '<' && c != '>';
-  };
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && ((c != Special) && ...); };
   while (at < text.size() && is_plain(text[at])) ++at;
   return at;
 }
@@ -36,7 +33,7 @@ inline std::size_t plain_run(std::string_view text) noexcept {
 template <class = void>
 void put_markup_text(byte_buffer& out, std::string_view text) {
   while (!text.empty()) {
-    const std::size_t plain = plain_run(text);
+    const std::size_t plain = plain_run<'"', '&', '\'', '<', '>'>(text);
     out.put(text.substr(0, plain));
     text.remove_prefix(plain);
     if (text.empty()) return;
@@ -64,7 +61,7 @@ template <class = void>
 void put_json_string(byte_buffer& out, std::string_view text, bool is_in_page = false) {
   out.put('"');
   while (!text.empty()) {
-    const std::size_t plain = plain_run(text);
+    const std::size_t plain = is_in_page ? plain_run<'"', '\\', '<'>(text) : plain_run<'"', '\\'>(text);
     out.put(text.substr(0, plain));
     text.remove_prefix(plain);
     if (text.empty()) break;

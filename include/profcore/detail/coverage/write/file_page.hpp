@@ -44,6 +44,18 @@ bool put_marked_line(byte_buffer& out, std::string_view text, const line_segment
   return has_mark;
 }
 
+/// How many ASCII characters two texts start with alike. Names run to thousands, so it takes eight at a time.
+inline std::size_t shared_ascii(std::string_view a, std::string_view b) noexcept {
+  const std::size_t most = std::min(a.size(), b.size());
+  std::size_t at = 0;
+  for (; most - at >= 8; at += 8) {
+    const auto word = profcore::detail::load<std::uint64_t>(&a[at]);
+    if ((word & 0x8080808080808080) != 0 || word != profcore::detail::load<std::uint64_t>(&b[at])) break;
+  }
+  while (at < most && a[at] == b[at] && static_cast<unsigned char>(a[at]) < 0x80) ++at;
+  return at;
+}
+
 /// Gives equal pieces of JSON one index in an array.
 template <class = void>
 struct json_pool {
@@ -174,8 +186,30 @@ class file_page {
     to.put("]]");
   }
 
-  /// The index of a function's or a macro's lines with these counts. Many instantiations have the same counts.
+  /// The index of a function's or a macro's lines with these counts. Most instantiations and uses are like an
+  /// earlier one, which shows in a key of all that their lines depend on.
   std::uint32_t view_index(const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const mapped_view& view = form.views[index];
+    const std::size_t start = keys_.size();
+    const bool is_macro = view.site != no_index;
+    keys_.insert(keys_.end(), {view.file, form.is_all_zero, is_macro, is_macro ? code.counts[form.regions[view.site].count_at] : 0});
+    for (const mapped_region& each : form.regions_of(view)) {
+      const std::uint64_t more = each.is_branch()                                           ? code.counts[each.count_at + 1]
+                                 : each.kind == region_kind::expansion && !each.is_excluded ? view_index(code, each.expanded_view)
+                                                                                            : 0;
+      const unsigned traits = 8U * static_cast<unsigned>(each.kind) + 4U * each.is_folded + 2U * each.is_false_folded + each.is_excluded;
+      for (const std::uint64_t word : {key_of(each.range.begin), key_of(each.range.end), std::uint64_t{traits}, code.counts[each.count_at], more})
+        keys_.push_back(word);
+    }
+    const std::uint32_t key = seen_views_.intern(as_text(std::as_bytes(std::span(keys_).subspan(start))));
+    keys_.resize(start);
+    if (key == view_of_key_.size()) view_of_key_.push_back(add_view(code, index));
+    return view_of_key_[key];
+  }
+
+  /// The views under it have been added.
+  std::uint32_t add_view(const counted_shape& code, std::uint32_t index) {
     const shape& form = *code.shape;
     const mapped_view& view = form.views[index];
     byte_buffer json, nested;
@@ -227,24 +261,15 @@ class file_page {
       return (a.second->count == 0) != (b.second->count == 0) ? a.second->count == 0 : a.first < b.first;
     });
     line_details& to = details_[one.range.begin.line];
-    string_pool seen;
-    std::vector<std::uint32_t> views;
     std::string_view previous;
     for (const auto& [name, each] : named) {
       const counted_shape code = whole_.compiled->counted(*each);
-      markup_.put_u32(each->body);
-      markup_.put(std::as_bytes(code.counts));
-      const std::uint32_t same = seen.intern(markup_.text());
-      markup_.clear();
-      if (same == views.size()) views.push_back(view_index(code, code.shape->main_view));
+      const std::uint32_t view = view_index(code, code.shape->main_view);
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
-      std::size_t shared = 0;
-      while (shared < std::min(name.size(), previous.size()) && name[shared] == previous[shared] &&
-             static_cast<unsigned char>(name[shared]) < 0x80)
-        ++shared;
+      const std::size_t shared = shared_ascii(name, previous);
       put_all(next_item(to.instances), {"[", shared, ","});
       put_json_string(to.instances, std::string_view(name).substr(shared));
-      put_all(to.instances, {",", views[same], ",", each->count, "]"});
+      put_all(to.instances, {",", view, ",", each->count, "]"});
       to.runs.count(each->count != 0);
       previous = name;
     }
@@ -351,13 +376,10 @@ class file_page {
                                 : counted->count == 0 ? "miss"
                                 : is_partial          ? "part"
                                                       : "hit";
-      const std::string classes = concat({state, source_.added.contains(number) ? " new" : "",
-                                          counted == nullptr         ? ""
-                                          : gained_.contains(number) ? " gained"
-                                          : lost_.contains(number)   ? " lost"
-                                                                     : ""});
+      const char* const age = source_.added.contains(number) ? " new" : "";
+      const char* const change = counted == nullptr ? "" : gained_.contains(number) ? " gained" : lost_.contains(number) ? " lost" : "";
       put_all(out, {"<p id=", anchor_, number});
-      if (!classes.empty()) put_all(out, {" class=\"", classes, "\""});
+      if (*state != '\0' || *age != '\0') put_all(out, {" class=\"", state, age, change, "\""});
       put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
       put_count(out, counted);
       put_all(out, {"<code>", markup_.text(), "</code>"});
@@ -380,6 +402,9 @@ class file_page {
   view_counter<> counter_;
   line_set gained_, lost_;
   json_pool<> texts_, views_;
+  string_pool seen_views_;
+  std::vector<std::uint32_t> view_of_key_;
+  std::vector<std::uint64_t> keys_;  // Those of the views that are being looked up, the innermost last.
   table<std::uint32_t, line_details> details_;
   byte_buffer markup_, quoted_;
 };
