@@ -4437,6 +4437,8 @@ struct load_options {
   std::function<void(const std::string& path)> on_open = {};
   /// Receives the account, or as much as there is of it when the call fails.
   coverage::account* report = nullptr;
+  /// Without this, a function that no unit uses may lack its name. That saves time where only figures are wanted.
+  bool needs_names = true;
 };
 
 /// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
@@ -7479,21 +7481,24 @@ class byte_buffer {
     for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
     put(static_cast<char>(value));
   }
-  void put_decimal(std::uint64_t value) { put_number(value, 10); }
+  void put_decimal(std::uint64_t value) {
+    value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value);
+  }
   /// Without `0x`.
   void put_hex(std::uint64_t value, bool upper_case = false) {
     const std::size_t start = size_;
-    put_number(value, 16);
+    put_number<16>(value);
     for (std::size_t i = start; upper_case && i < size_; ++i) {
       if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
     }
   }
 
  private:
-  void put_number(std::uint64_t value, int base) {
+  template <int Base>
+  void put_number(std::uint64_t value) {
     char* const first = reinterpret_cast<char*>(extend(max_digits));
     size_ -=
-        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, base).ptr - first);
+        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, Base).ptr - first);
   }
 
   // realloc moves a large block by remapping it, so growth needs no second copy in memory.
@@ -22464,6 +22469,8 @@ class match_finder {
     const auto longest =
         static_cast<unsigned>(left < deflate_format::longest_match ? left : deflate_format::longest_match);
     if (longest <= to_beat) return {};
+    // With few tries, the inside of a long match is seldom found again.
+    if (constexpr std::size_t kept = 8; most_tries_ < kept && at > linked_ + kept) linked_ = at - kept;
     for (; linked_ <= at; ++linked_) link(linked_);
     const std::byte* const here = &plain_[at];
     match best{to_beat, 0};
@@ -28004,7 +28011,8 @@ inline std::uint64_t take_length(std::string_view& rest) noexcept {
 template <class = void>
 std::string demangle_legacy_rust(std::string_view symbol) {
   constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
-  if (!symbol.starts_with("_ZN")) return {};
+  // Most symbols are those of C++, which lack the hash.
+  if (!symbol.starts_with("_ZN") || symbol.find("17h") == std::string_view::npos) return {};
   std::string out;
   for (std::string_view rest = symbol.substr(3);;) {
     const std::uint64_t length = take_length(rest);
@@ -28859,9 +28867,11 @@ struct compiled_code {
   }
 };
 
+/// A number that orders like the position.
+constexpr std::uint64_t key_of(position at) noexcept { return std::uint64_t{at.line} << 32 | at.column; }
+
 inline std::uint64_t hash_range(std::uint64_t seed, const source_range& range) noexcept {
-  const auto word = [](position at) { return std::uint64_t{at.line} << 32 | at.column; };
-  return hash_words(seed, word(range.begin), word(range.end));
+  return hash_words(seed, key_of(range.begin), key_of(range.end));
 }
 
 /// By start, then the longest first.
@@ -29044,6 +29054,7 @@ struct file_parts {
   bool guests = false;           ///< Also the instances of other files' functions that have branches here.
   bool ignores_patch = false, ignores_regions = false;
   bool ignores_names = false;  ///< And with them, the order of instances.
+  bool ignores_order = false;  ///< Of regions, branches and decisions.
 };
 
 /// A source of coverage, once it has indexed its input. It gives one item of the index as records, or as compiled
@@ -29291,8 +29302,14 @@ inline void add_branch(branch& sum, const branch& more) noexcept {
 template <class = void>
 class record_uniter {
  public:
-  record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions) noexcept
-      : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {}
+  record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions)
+      : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {
+    // What stays unused takes no memory.
+    std::size_t most = 0;
+    for (const group& one : code.groups) most += code.bodies[one.bodies.front()].shape->regions.size();
+    out.regions.reserve(lists_regions ? most : 0);
+    out.branches.reserve(most / 4);
+  }
 
   void add(const group& one) {
     list_function(one);
@@ -29305,7 +29322,7 @@ class record_uniter {
   }
 
   /// Puts the records in order of their place in the file's own text.
-  void finish() {
+  void put_in_order() {
     arrange(out_.regions, region_anchors_);
     arrange(out_.branches, branch_anchors_);
     arrange(out_.decisions, decision_anchors_);
@@ -29333,11 +29350,12 @@ class record_uniter {
   template <class Record>
   static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
     if (std::is_sorted(anchors.begin(), anchors.end())) return;
+    std::vector<word_pair> order(records.size());
+    for (std::size_t i = 0; i < order.size(); ++i) order[i] = {key_of(anchors[i]), i};
+    std::sort(order.begin(), order.end());
     std::vector<Record> sorted;
     sorted.reserve(records.size());
-    for (const std::uint32_t index :
-         sorted_indices(records.size(), [&](std::uint32_t a, std::uint32_t b) { return anchors[a] < anchors[b]; }))
-      sorted.push_back(std::move(records[index]));
+    for (const word_pair& each : order) sorted.push_back(std::move(records[to_size(each.second)]));
     records = std::move(sorted);
   }
 
@@ -29360,7 +29378,8 @@ class record_uniter {
     function& whole = out_.functions.emplace_back();
     whole.range = one.range;
     whole.instantiations.reserve(one.instances.size());
-    for (const std::uint32_t index : one.instances) {
+    for (const std::uint32_t& index : one.instances) {
+      if (&one.instances.back() - &index >= 8) prefetch(code_.instances[(&index)[8]].name.data(), 64);
       const instance& each = code_.instances[index];
       if (whole.name.empty() || each.name < whole.name) whole.name = each.name;
       whole.count = saturating_add(whole.count, each.count);
@@ -29667,6 +29686,7 @@ constexpr bool is_word_character(char c) noexcept {
 constexpr std::string_view skip_to_code(std::string_view line, bool& is_in_comment) noexcept {
   for (;; line.remove_prefix(2), is_in_comment = !is_in_comment) {
     line = is_in_comment ? line.substr(std::min(line.find("*/"), line.size())) : trim_left(line);
+    if (!is_in_comment && !line.starts_with('/')) return line;
     if (line.starts_with("//")) return {};
     if (line.empty() || (!is_in_comment && !line.starts_with("/*"))) return line;
   }
@@ -30593,13 +30613,14 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 void make_groups(compiled_code& code) {
   std::vector<word_pair> own;  // The start of each instance, and its index.
+  own.reserve(code.instances.size());
   for (std::uint32_t index = 0; index < code.instances.size(); ++index) {
     const shape& form = code.shape_of(code.instances[index]);
-    if (form.main_file() == code.file)
-      own.push_back({std::uint64_t{form.range.begin.line} << 32 | form.range.begin.column, index});
+    if (form.main_file() == code.file) own.push_back({key_of(form.range.begin), index});
   }
   if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
   std::vector<std::uint32_t> instances, bodies;
+  code.groups.reserve(code.bodies.size());
   std::vector<bool> is_grouped(code.bodies.size());
   for (std::size_t next = 0; next < own.size(); instances.clear(), bodies.clear()) {
     group& one = code.groups.emplace_back();
@@ -30638,7 +30659,7 @@ void derive_records(const project<>& all, const compiled_code& code, const file_
   record_uniter<> uniter(all, code, out, !wanted.ignores_regions);
   out.functions.reserve(code.groups.size());
   for (const group& one : code.groups) uniter.add(one);
-  uniter.finish();
+  if (!wanted.ignores_order) uniter.put_in_order();
 }
 
 template <class = void>
@@ -30661,6 +30682,7 @@ file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
   const bool has_llvm_summary = wanted.summary && all.follows_llvm() && !is_patched;
   wanted.instance_counts = wanted.instance_counts || has_llvm_summary;
   if (wanted.summary && !has_llvm_summary) wanted.lines = wanted.records = true;
+  wanted.ignores_order = wanted.ignores_order && source.items.size() == 1;
   file out = read_item(all, source.items.front(), wanted);
   for (const indexed_item& each : std::span(source.items).subspan(1)) add_file(out, read_item(all, each, wanted));
   out.path = source.path;
@@ -30688,7 +30710,7 @@ std::vector<summary> summaries_of(const project<>& all, std::span<const std::uin
                                   executor_ref threads) {
   std::vector<summary> figures(files.size());
   share_out(threads, files.size(), [&](std::size_t i) {
-    figures[i] = build_file(all, files[i], {.summary = true, .ignores_names = true}).summary;
+    figures[i] = build_file(all, files[i], {.summary = true, .ignores_names = true, .ignores_order = true}).summary;
   });
   return figures;
 }
@@ -30957,29 +30979,26 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
 
 // Writing any bytes as the text of XML, HTML and compact JSON.
 
+#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <string_view>
 
 namespace profcore::inline v1::detail {
 
-/// How many bytes at the start of `text` are ASCII that none of these formats escapes.
-inline std::size_t plain_run(std::string_view text) noexcept {
+/// How many bytes at the start of `text` are printable ASCII other than `Special`.
+template <char... Special>
+std::size_t plain_run(std::string_view text) noexcept {
   constexpr std::uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
   std::size_t at = 0;
   // Mangled names are long and plain, so they are tested eight bytes at a time.
   for (; text.size() - at >= 8; at += 8) {
     const auto word = load<std::uint64_t>(text.data() + at);
-    const auto has = [&](std::uint64_t bytes, char c) {
-      return (bytes ^ ones * static_cast<unsigned char>(c)) - ones;
-    };
-    const std::uint64_t found = word | (word - 0x20 * ones) | (word + ones) | has(word, '"') | has(word, '\\') |
-                                has(word | ones, '\'') | has(word | 2 * ones, '>');
-    if ((found & tops) != 0) break;
+    const auto has = [&](char c) { return (word ^ ones * static_cast<unsigned char>(c)) - ones; };
+    const std::uint64_t found = (word | (word - 0x20 * ones) | (word + ones) | (has(Special) | ...)) & tops;
+    if (found != 0) return at + static_cast<std::size_t>(std::countr_zero(found)) / 8;
   }
-  const auto is_plain = [](char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '&' && c != '\'' && c != '<' && c != '>';
-  };
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && ((c != Special) && ...); };
   while (at < text.size() && is_plain(text[at])) ++at;
   return at;
 }
@@ -30989,7 +31008,7 @@ inline std::size_t plain_run(std::string_view text) noexcept {
 template <class = void>
 void put_markup_text(byte_buffer& out, std::string_view text) {
   while (!text.empty()) {
-    const std::size_t plain = plain_run(text);
+    const std::size_t plain = plain_run<'"', '&', '\'', '<', '>'>(text);
     out.put(text.substr(0, plain));
     text.remove_prefix(plain);
     if (text.empty()) return;
@@ -31017,7 +31036,7 @@ template <class = void>
 void put_json_string(byte_buffer& out, std::string_view text, bool is_in_page = false) {
   out.put('"');
   while (!text.empty()) {
-    const std::size_t plain = plain_run(text);
+    const std::size_t plain = is_in_page ? plain_run<'"', '\\', '<'>(text) : plain_run<'"', '\\'>(text);
     out.put(text.substr(0, plain));
     text.remove_prefix(plain);
     if (text.empty()) break;
@@ -32335,6 +32354,7 @@ result<void> load_given_files(project<>& all, std::span<const file> files, const
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -32934,6 +32954,9 @@ struct function_name {
   bool has_unmapped_hash : 1 = false;  // A profile has a record of it that fits no candidate.
   bool has_lost_body : 1 = false;      // That record ran, and is from one of the binaries.
   bool has_too_few_counters : 1 = false;
+  bool is_unread : 1 = false;  // A binary has its text, which nobody asked for.
+
+  bool is_known() const noexcept { return !text.empty() || is_unread; }
 };
 
 /// An object that has a mapping. Its index is also that of its entry in the account.
@@ -32960,6 +32983,8 @@ struct catalog {
   std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
   text_arena text;
   std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
+  /// For the decoded mappings that several files need, the counts of all their instances together. Else empty.
+  std::vector<count_span> totals;
   code_store store;
   std::size_t unnamed = 0;
   /// Some name and hash have more than one mapping, so a profile's record could be for either.
@@ -33078,58 +33103,113 @@ constexpr std::string_view shown_name(std::string_view name, std::string_view pa
   return has_path ? name.substr(path.size() + 1) : name;
 }
 
+/// Adds up the instances of one mapping.
+template <class = void>
+class mapping_counter {
+ public:
+  mapping_counter(const catalog<>& found, combine_mode mode) noexcept : found_(found), mode_(mode) {}
+
+  /// Valid until the next call, like all that it gives.
+  count_span evaluate(const decoded_mapping& mapping, const candidate& one) {
+    evaluator_.evaluate(mapping, found_.counters.data() + one.first_counter, mode_);
+    return evaluator_.counts;
+  }
+
+  /// Empty if none has run.
+  count_span total(const decoded_mapping& mapping, const stored_mapping& stored) {
+    // Counts are linear in the counters, unless a negative one is taken as 0.
+    const bool counts_each = stored.has_negative_counts;
+    sums_.assign(counts_each ? mapping.rule.counts.size() : mapping.rule.counters, 0);
+    bool has_run = false;
+    for (std::uint32_t index = stored.first_instance; index != no_index; index = found_.candidates[index].next) {
+      const candidate& each = found_.candidates[index];
+      if (!each.has_counters()) continue;
+      has_run = true;
+      const std::uint64_t* const added =
+          counts_each ? evaluate(mapping, each).data() : found_.counters.data() + each.first_counter;
+      for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] = saturating_add(sums_[i], added[i]);
+    }
+    if (!has_run) return {};
+    if (counts_each) return sums_;
+    evaluator_.evaluate(mapping, sums_.data(), mode_);
+    return evaluator_.counts;
+  }
+
+ private:
+  const catalog<>& found_;
+  combine_mode mode_;
+  evaluator<> evaluator_;
+  std::vector<std::uint64_t> sums_;
+};
+
+/// A function that uses macros would be added up again for each file that they come from.
+template <class = void>
+void keep_shared_totals(const project<>& all, catalog<>& found) {
+  mapping_counter<> counter(found, all.combine);
+  found.totals.resize(found.decoded.size());
+  for (std::size_t i = 0; i < found.decoded.size(); ++i) {
+    if (found.decoded[i]->form.views.size() > 1)
+      found.totals[i] = found.store.arrays.copy(counter.total(*found.decoded[i], found.mappings[i]));
+  }
+}
+
 /// Decodes and counts all code that has a view in one file.
 template <class = void>
 class code_reader {
  public:
   code_reader(const project<>& all, const catalog<>& found, const file_parts& wanted, compiled_code& out)
-      : all_(all), found_(found), wanted_(wanted), out_(out), decoder_(found, all.bounds) {}
+      : all_(all),
+        found_(found),
+        wanted_(wanted),
+        out_(out),
+        decoder_(found, all.bounds),
+        counter_(found, all.combine) {}
 
   void read(std::uint32_t file) {
     out_.file = file;
     const std::vector<std::uint32_t>& mappings = found_.mappings_by_file[file];
-    keys_.reserve(all_.files[file].weight);
+    keys_.reserve(wanted_.ignores_names ? 0 : all_.files[file].weight);
     out_.instances.reserve(all_.files[file].weight);
     out_.bodies.reserve(mappings.size());
+    std::vector<word_pair> own;  // The start of each mapping, and its index.
     for (const std::uint32_t& index : mappings) {
       if (&mappings.back() - &index >= 8) prefetch(&found_.mappings[(&index)[8]], sizeof(stored_mapping));
-      if (&mappings.back() - &index >= 4)
-        prefetch(&found_.candidates[found_.mappings[(&index)[4]].first_instance], sizeof(candidate));
       const stored_mapping& stored = found_.mappings[index];
-      const bool is_own = stored.main_file == file || stored.first_file() == file;
-      if (is_own || wanted_.lines || wanted_.segments || wanted_.guests)
-        add_body(decoder_.keep(index, out_.store), stored, is_own);
+      if (stored.main_file == file && !all_.follows_llvm()) {
+        own.push_back({key_of(stored.range.begin), index});
+      } else if (const bool is_own = stored.main_file == file || stored.first_file() == file;
+                 is_own || wanted_.lines || wanted_.segments || wanted_.guests) {
+        add_body(index, is_own);
+      }
     }
+    // Mappings are far fewer than their instances, which then come nearly in order.
+    std::sort(own.begin(), own.end());
+    for (const word_pair& each : own) {
+      if (&own.back() - &each >= 4)
+        prefetch(&found_.candidates[found_.mappings[to_size((&each)[4].second)].first_instance], sizeof(candidate));
+      add_body(static_cast<std::uint32_t>(each.second), true);
+    }
+    give_names();
     put_in_order();
   }
 
  private:
-  void add_body(const decoded_mapping& mapping, const stored_mapping& stored, bool is_own) {
-    const bool lists = is_own || (wanted_.guests && has_branch_here(mapping.form));
-    // Counts are linear in the counters, unless a negative one is taken as 0.
-    const bool counts_each = stored.has_negative_counts || (lists && (wanted_.instance_counts || wanted_.guests));
-    const bool is_alone = found_.candidates[stored.first_instance].next == no_index;
-    sums_.assign(counts_each ? mapping.rule.counts.size() : mapping.rule.counters, 0);
-    bits_.clear();
+  void add_body(std::uint32_t index, bool is_own) {
+    const stored_mapping& stored = found_.mappings[index];
+    const decoded_mapping& mapping = decoder_.keep(index, out_.store);
     const std::size_t first = out_.instances.size();
-    bool has_run = false;
-    for (std::uint32_t index = stored.first_instance; index != no_index; index = found_.candidates[index].next) {
-      const candidate& each = found_.candidates[index];
-      count_span counts;
-      if (each.has_counters()) {
-        has_run = true;
-        const count_span counters = count_span(found_.counters).subspan(each.first_counter, mapping.rule.counters);
-        if (counts_each) counts = evaluate(mapping, counters);
-        const count_span added = counts_each ? counts : counters;
-        for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] = saturating_add(sums_[i], added[i]);
-        add_bitmap(bits_, found_.bitmaps[each.bitmap]);
-      }
-      if (lists) add_instance(index, mapping, counts);
+    if (is_own || (wanted_.guests && has_branch_here(mapping.form))) {
+      for (std::uint32_t at = stored.first_instance; at != no_index; at = found_.candidates[at].next)
+        add_instance(at, mapping);
     }
-    const count_span totals = !has_run                           ? zeros(mapping.rule.counts.size())
-                              : counts_each && is_alone && lists ? out_.instances[first].counts
-                              : counts_each                      ? out_.store.arrays.copy(sums_)
-                                                                 : out_.store.arrays.copy(evaluate(mapping, sums_));
+    count_span totals = index < found_.totals.size() ? found_.totals[index] : count_span();
+    if (totals.empty() && out_.instances.size() == first + 1) totals = out_.instances.back().counts;
+    if (totals.empty()) totals = out_.store.arrays.copy(counter_.total(mapping, stored));
+    if (totals.empty()) totals = zeros(mapping.rule.counts.size());
+    bits_.clear();
+    for (std::uint32_t at = stored.first_instance; stored.has_decisions && at != no_index;
+         at = found_.candidates[at].next)
+      add_bitmap(bits_, found_.bitmaps[found_.candidates[at].bitmap]);
     out_.bodies.push_back({{&mapping.form, totals, out_.store.arrays.copy(bits_)}});
   }
 
@@ -33139,19 +33219,13 @@ class code_reader {
     });
   }
 
-  count_span evaluate(const decoded_mapping& mapping, count_span counters) {
-    evaluator_.evaluate(mapping, counters.data(), all_.combine);
-    return evaluator_.counts;
-  }
-
   /// All code that never ran shares them.
   count_span zeros(std::size_t size) {
     if (zeros_.size() < size) zeros_ = out_.store.arrays.copy(std::vector<std::uint64_t>(2 * size));
     return zeros_.first(size);
   }
 
-  /// `counts` are its own, if they have been worked out.
-  void add_instance(std::uint32_t index, const decoded_mapping& mapping, count_span counts) {
+  void add_instance(std::uint32_t index, const decoded_mapping& mapping) {
     const candidate& each = found_.candidates[index];
     const std::uint32_t entry = mapping.form.regions[mapping.form.entry_region].count_at;
     instance& added = out_.instances.emplace_back();
@@ -33160,22 +33234,30 @@ class code_reader {
     added.order = each.order;
     if (!each.has_counters()) {
       added.counts = zeros(mapping.rule.counts.size());
-    } else if (!counts.empty()) {
-      added.counts = out_.store.arrays.copy(counts);
-      added.count = counts[entry];
+    } else if (wanted_.instance_counts || wanted_.guests) {
+      added.counts = out_.store.arrays.copy(counter_.evaluate(mapping, each));
+      added.count = added.counts[entry];
     } else if (const counter_ref ref = mapping.rule.counts[entry]; ref.tag() == counter_ref::counter) {
       added.count = found_.counters[each.first_counter + ref.index()];
     } else {
-      added.count = evaluate(mapping, count_span(found_.counters).subspan(each.first_counter))[entry];
+      added.count = counter_.evaluate(mapping, each)[entry];
     }
     if (wanted_.ignores_names) return;
-    const function_name& name = found_.names[each.name];
-    const std::string_view path = all_.files[mapping.form.views[0].file].path;
-    added.name = name.is_bare_symbol && !path.starts_with('_') ? name.text : shown_name(name.text, path);
-    const position start = mapping.form.range.begin;
-    keys_.push_back({all_.follows_llvm() ? word_pair{each.order, 0}
-                                         : word_pair{std::uint64_t{start.line} << 32 | start.column, name.hash},
-                     index, static_cast<std::uint32_t>(keys_.size())});
+    prefetch(&found_.names[each.name], sizeof(function_name));
+    keys_.push_back(
+        {all_.follows_llvm() ? word_pair{each.order, 0} : word_pair{key_of(mapping.form.range.begin), 0}, index,
+         static_cast<std::uint32_t>(keys_.size())});
+  }
+
+  /// A pass of its own, so that it need not wait for each name's memory.
+  void give_names() {
+    for (sort_key& each : keys_) {
+      instance& one = out_.instances[each.instance];
+      const function_name& name = found_.names[found_.candidates[each.candidate].name];
+      const std::string_view path = all_.files[out_.shape_of(one).views[0].file].path;
+      one.name = name.is_bare_symbol && !path.starts_with('_') ? name.text : shown_name(name.text, path);
+      each.key.second = name.hash;
+    }
   }
 
   /// LLVM's order is that of the records. Ours depends on nothing but their content.
@@ -33185,7 +33267,13 @@ class code_reader {
       return found_.comes_first(all_, found_.candidates[a.candidate], found_.candidates[b.candidate]);
     };
     if (std::is_sorted(keys_.begin(), keys_.end(), less)) return;
-    std::sort(keys_.begin(), keys_.end(), less);
+    const auto starts_earlier = [](const sort_key& a, const sort_key& b) { return a.key.first < b.key.first; };
+    if (!std::is_sorted(keys_.begin(), keys_.end(), starts_earlier))
+      std::sort(keys_.begin(), keys_.end(), starts_earlier);
+    for (auto next = keys_.begin(), end = next; next != keys_.end(); next = end) {
+      end = std::find_if(next, keys_.end(), [&](const sort_key& each) { return starts_earlier(*next, each); });
+      if (end - next > 1) std::sort(next, end, less);
+    }
     std::vector<instance> instances;
     std::vector<body> bodies;
     instances.reserve(keys_.size());
@@ -33215,9 +33303,8 @@ class code_reader {
   const file_parts& wanted_;
   compiled_code& out_;
   mapping_decoder<> decoder_;
-  evaluator<> evaluator_;
+  mapping_counter<> counter_;
   std::vector<sort_key> keys_;
-  std::vector<std::uint64_t> sums_;
   std::vector<std::uint8_t> bits_;
   count_span zeros_;
 };
@@ -33810,6 +33897,16 @@ class name_reader {
            });
   }
 
+  /// Leaves the names unread if only placeholders lack them. Linkers of ELF keep them all, unlike those of wasm.
+  bool pass_over(const object_file& object, const mapped_binary& binary) {
+    if (object.format != container::elf || object.find(profile_section::names) == nullptr ||
+        lacks_names(binary, true))
+      return false;
+    for (const std::uint32_t index : binary.candidates)
+      found_.names[found_.candidates[index].name].is_unread = true;
+    return true;
+  }
+
   result<void> read(const object_file& object, const mapped_binary& binary) {
     for (const effort tried : {effort::ends_of_new_blocks, effort::new_blocks, effort::all_blocks}) {
       if (tried == effort::ends_of_new_blocks && lacks_names(binary, true)) continue;
@@ -34061,17 +34158,21 @@ class binary_reader {
 
 /// Finds in the binaries the names that no profile has given.
 template <class = void>
-result<void> read_missing_names(catalog<>& found, const limits& bounds) {
-  name_reader<> names(found, bounds);
+result<void> read_missing_names(catalog<>& found, const load_options& options) {
+  name_reader<> names(found, options.limits);
   for (auto next = found.binaries.begin(); next != found.binaries.end();) {
     const std::uint32_t input = next->input;
     const auto end =
         std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != input; });
     if (can_read_again(found.inputs[input]) &&
         std::any_of(next, end, [&](const mapped_binary& each) { return names.lacks_names(each); })) {
-      PROFCORE_DETAIL_TRY(visit_binary(found.inputs[input], bounds, {}, [&](const object_file& object) {
-        return next != end && has_mapping(object) ? names.read(object, *next++) : result<void>{};
-      }));
+      PROFCORE_DETAIL_TRY(
+          visit_binary(found.inputs[input], options.limits, {}, [&](const object_file& object) -> result<void> {
+            if (next == end || !has_mapping(object)) return {};
+            const mapped_binary& binary = *next++;
+            return !options.needs_names && names.pass_over(object, binary) ? result<void>{}
+                                                                           : names.read(object, binary);
+          }));
     }
     next = end;
   }
@@ -35124,7 +35225,7 @@ class function_chooser {
     const candidate& each = found_.candidates[index];
     const function_name& name = found_.names[each.name];
     const auto note = [&](function_fate fate) { notes.push_back({index, fate}); };
-    if (needs_names && name.text.empty()) return note(function_fate::unnamed), false;
+    if (needs_names && !name.is_known()) return note(function_fate::unnamed), false;
     if (is_mismatched(each)) {
       note(name.has_too_few_counters ? function_fate::too_few_counters : function_fate::mismatched);
       if (!all_.keeps_mismatched) return false;
@@ -35220,8 +35321,8 @@ class llvm_loader {
         {[](run_layout&) {},
          [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
          [&](run_layout& layout) { adder.retire(layout); }}));
-    PROFCORE_DETAIL_TRY(read_missing_names(*found, options_.limits));
-    if (found->unnamed == found->names.size()) {
+    PROFCORE_DETAIL_TRY(read_missing_names(*found, options_));
+    if (std::none_of(found->names.begin(), found->names.end(), std::mem_fn(&function_name::is_known))) {
       return fail(errc::wrong_binary,
                   {"its functions' names are neither in its section of names nor in a profile; it may be damaged"})
           .in_file(found->binaries.front().name);
@@ -35230,7 +35331,9 @@ class llvm_loader {
     binary_judge<>(all_, *found).judge();
     find_hidden_pools();
     if (options_.patch != nullptr) note_source_versions(all_, *found);
-    return index_functions(true);
+    PROFCORE_DETAIL_TRY(index_functions(true));
+    keep_shared_totals(all_, *found);
+    return {};
   }
 
   result<void> read_binaries() {
@@ -36589,6 +36692,18 @@ bool put_marked_line(byte_buffer& out, std::string_view text, const line_segment
   return has_mark;
 }
 
+/// How many ASCII characters two texts start with alike. Names run to thousands, so it takes eight at a time.
+inline std::size_t shared_ascii(std::string_view a, std::string_view b) noexcept {
+  const std::size_t most = std::min(a.size(), b.size());
+  std::size_t at = 0;
+  for (; most - at >= 8; at += 8) {
+    const auto word = profcore::detail::load<std::uint64_t>(&a[at]);
+    if ((word & 0x8080808080808080) != 0 || word != profcore::detail::load<std::uint64_t>(&b[at])) break;
+  }
+  while (at < most && a[at] == b[at] && static_cast<unsigned char>(a[at]) < 0x80) ++at;
+  return at;
+}
+
 /// Gives equal pieces of JSON one index in an array.
 template <class = void>
 struct json_pool {
@@ -36719,8 +36834,34 @@ class file_page {
     to.put("]]");
   }
 
-  /// The index of a function's or a macro's lines with these counts. Many instantiations have the same counts.
+  /// The index of a function's or a macro's lines with these counts. Most instantiations and uses are like an
+  /// earlier one, which shows in a key of all that their lines depend on.
   std::uint32_t view_index(const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const mapped_view& view = form.views[index];
+    const std::size_t start = keys_.size();
+    const bool is_macro = view.site != no_index;
+    keys_.insert(keys_.end(), {view.file, form.is_all_zero, is_macro,
+                               is_macro ? code.counts[form.regions[view.site].count_at] : 0});
+    for (const mapped_region& each : form.regions_of(view)) {
+      const std::uint64_t more = each.is_branch() ? code.counts[each.count_at + 1]
+                                 : each.kind == region_kind::expansion && !each.is_excluded
+                                     ? view_index(code, each.expanded_view)
+                                     : 0;
+      const unsigned traits = 8U * static_cast<unsigned>(each.kind) + 4U * each.is_folded +
+                              2U * each.is_false_folded + each.is_excluded;
+      for (const std::uint64_t word : {key_of(each.range.begin), key_of(each.range.end), std::uint64_t{traits},
+                                       code.counts[each.count_at], more})
+        keys_.push_back(word);
+    }
+    const std::uint32_t key = seen_views_.intern(as_text(std::as_bytes(std::span(keys_).subspan(start))));
+    keys_.resize(start);
+    if (key == view_of_key_.size()) view_of_key_.push_back(add_view(code, index));
+    return view_of_key_[key];
+  }
+
+  /// The views under it have been added.
+  std::uint32_t add_view(const counted_shape& code, std::uint32_t index) {
     const shape& form = *code.shape;
     const mapped_view& view = form.views[index];
     byte_buffer json, nested;
@@ -36772,24 +36913,15 @@ class file_page {
       return (a.second->count == 0) != (b.second->count == 0) ? a.second->count == 0 : a.first < b.first;
     });
     line_details& to = details_[one.range.begin.line];
-    string_pool seen;
-    std::vector<std::uint32_t> views;
     std::string_view previous;
     for (const auto& [name, each] : named) {
       const counted_shape code = whole_.compiled->counted(*each);
-      markup_.put_u32(each->body);
-      markup_.put(std::as_bytes(code.counts));
-      const std::uint32_t same = seen.intern(markup_.text());
-      markup_.clear();
-      if (same == views.size()) views.push_back(view_index(code, code.shape->main_view));
+      const std::uint32_t view = view_index(code, code.shape->main_view);
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
-      std::size_t shared = 0;
-      while (shared < std::min(name.size(), previous.size()) && name[shared] == previous[shared] &&
-             static_cast<unsigned char>(name[shared]) < 0x80)
-        ++shared;
+      const std::size_t shared = shared_ascii(name, previous);
       put_all(next_item(to.instances), {"[", shared, ","});
       put_json_string(to.instances, std::string_view(name).substr(shared));
-      put_all(to.instances, {",", views[same], ",", each->count, "]"});
+      put_all(to.instances, {",", view, ",", each->count, "]"});
       to.runs.count(each->count != 0);
       previous = name;
     }
@@ -36896,13 +37028,13 @@ class file_page {
                                 : counted->count == 0 ? "miss"
                                 : is_partial          ? "part"
                                                       : "hit";
-      const std::string classes = concat({state, source_.added.contains(number) ? " new" : "",
-                                          counted == nullptr         ? ""
-                                          : gained_.contains(number) ? " gained"
-                                          : lost_.contains(number)   ? " lost"
-                                                                     : ""});
+      const char* const age = source_.added.contains(number) ? " new" : "";
+      const char* const change = counted == nullptr         ? ""
+                                 : gained_.contains(number) ? " gained"
+                                 : lost_.contains(number)   ? " lost"
+                                                            : "";
       put_all(out, {"<p id=", anchor_, number});
-      if (!classes.empty()) put_all(out, {" class=\"", classes, "\""});
+      if (*state != '\0' || *age != '\0') put_all(out, {" class=\"", state, age, change, "\""});
       put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
       put_count(out, counted);
       put_all(out, {"<code>", markup_.text(), "</code>"});
@@ -36925,6 +37057,9 @@ class file_page {
   view_counter<> counter_;
   line_set gained_, lost_;
   json_pool<> texts_, views_;
+  string_pool seen_views_;
+  std::vector<std::uint32_t> view_of_key_;
+  std::vector<std::uint64_t> keys_;  // Those of the views that are being looked up, the innermost last.
   table<std::uint32_t, line_details> details_;
   byte_buffer markup_, quoted_;
 };
@@ -39091,6 +39226,7 @@ PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::s
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -39122,6 +39258,33 @@ constexpr std::uint64_t mix(std::uint64_t key, std::string_view text) noexcept {
 
 namespace profcore::inline v1::detail::match {
 
+/// A set of ASCII characters. Searching a string for each would be an eighth of the time of coverage pages.
+struct letters {
+  std::uint64_t bits[2] = {};
+
+  constexpr letters() = default;
+  consteval letters(const char* all) {
+    for (const char c : std::string_view(all)) add(c);
+  }
+  constexpr void add(char c) noexcept { bits[c / 64] |= std::uint64_t{1} << c % 64; }
+  constexpr bool has(char c) const noexcept {
+    const auto code = static_cast<unsigned char>(c);
+    return ((code < 64 ? bits[0] : code < 128 ? bits[1] : 0) >> code % 64 & 1) != 0;
+  }
+};
+
+/// Codes of the grammar, separated by spaces.
+struct code_list {
+  std::string_view text;
+  letters initials;
+
+  consteval code_list(const char* all) : text(all) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (at == 0 || text[at - 1] == ' ') initials.add(text[at]);
+    }
+  }
+};
+
 /// Estimates from above how long an Itanium C++ symbol is once demangled. A symbol can refer to its own earlier
 /// parts, and so double in length every few bytes. This follows the grammar only to learn what those parts weigh.
 ///
@@ -39132,6 +39295,7 @@ class expansion_meter {
  public:
   /// Each pack expansion is taken to repeat its pattern `pack_size` times.
   expansion_meter(std::string_view symbol, double pack_size) : rest_(symbol), pack_size_(pack_size) {
+    parts_.reserve(symbol.size() / 4);
     expect("_Z");
     encoding();
     if (!rest_.empty() && rest_[0] != '.') give_up();
@@ -39139,7 +39303,8 @@ class expansion_meter {
 
   /// False also for a symbol that it cannot follow.
   bool is_within(double bytes) const noexcept { return is_sound_ && total_.bytes <= bytes; }
-  double longest_pack() const noexcept { return longest_pack_; }
+  /// How often a pack expansion can repeat its pattern.
+  double repeats() const noexcept { return has_expansion_ ? longest_pack_ : 1; }
 
  private:
   /// A part's text, and how many template parameters in it still stand for an argument.
@@ -39157,18 +39322,20 @@ class expansion_meter {
     is_sound_ = false;
     rest_ = {};
   }
-  bool next_in(std::string_view characters, std::size_t ahead = 0) const noexcept {
-    return ahead < rest_.size() && std::count(characters.begin(), characters.end(), rest_[ahead]) != 0;
+  PROFCORE_DETAIL_ALWAYS_INLINE bool next_in(letters characters, std::size_t ahead = 0) const noexcept {
+    return ahead < rest_.size() && characters.has(rest_[ahead]);
   }
   bool at_digit() const noexcept { return !rest_.empty() && is_digit(rest_[0]); }
-  bool take_any(std::string_view characters) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_any(letters characters) noexcept {
     return next_in(characters) && (rest_.remove_prefix(1), true);
   }
-  /// Takes the first of the codes, which are separated by spaces, that comes next.
-  PROFCORE_DETAIL_ALWAYS_INLINE bool take(std::string_view codes) noexcept {
-    // Most calls fail at the first letter, and calls of memchr and memcmp would be a third of a coverage page's
-    // time.
-    for (std::size_t at = 0; at < codes.size() && !rest_.empty(); ++at) {
+  /// Takes the first of the codes that comes next.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(code_list codes) noexcept {
+    if (codes.text.size() == 1) return take_any(codes.initials);
+    return next_in(codes.initials) && take_longer(codes.text);
+  }
+  bool take_longer(std::string_view codes) noexcept {
+    for (std::size_t at = 0; at < codes.size(); ++at) {
       if (codes[at] != rest_[0] || (at != 0 && codes[at - 1] != ' ')) continue;
       std::size_t size = 1;
       while (at + size < codes.size() && size < rest_.size() && codes[at + size] != ' ' &&
@@ -39178,7 +39345,7 @@ class expansion_meter {
     }
     return false;
   }
-  void expect(std::string_view codes) noexcept { take(codes) ? void() : give_up(); }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(code_list codes) noexcept { take(codes) ? void() : give_up(); }
   bool goes_on() noexcept { return is_sound_ && !take_any("E"); }
 
   std::size_t number(std::size_t base = 10) noexcept {
@@ -39364,6 +39531,7 @@ class expansion_meter {
   void expand(void (expansion_meter::*pattern)()) {
     const weight start = total_;
     (this->*pattern)();
+    has_expansion_ = true;
     const weight once = since(start);
     add({once.bytes * (pack_size_ - 1), once.parameters * (pack_size_ - 1)});
   }
@@ -39453,8 +39621,8 @@ class expansion_meter {
     arguments();
   }
 
-  static constexpr std::string_view unary_operators = "ad co de ng nt ps dl da aw";
-  static constexpr std::string_view binary_operators =
+  static constexpr code_list unary_operators = "ad co de ng nt ps dl da aw";
+  static constexpr code_list binary_operators =
       "aa an aN aS cm dv dV eo eO eq ge gt ix le ls lS lt mi mI ml mL ne oo or oR pl pL pm rm rM rs rS ss";
 
   std::string_view rest_;
@@ -39462,7 +39630,7 @@ class expansion_meter {
   weight total_, largest_part_, largest_argument_;
   std::vector<weight> parts_;  // By number: the largest part up to that one.
   std::size_t open_expressions_ = 0;
-  bool is_sound_ = true;
+  bool is_sound_ = true, has_expansion_ = false;
 };
 
 /// Whether a symbol is sure to stay in proportion when demangled. The bound is wide, since the estimate is rough.
@@ -39473,7 +39641,7 @@ bool is_safe_to_demangle(std::string_view symbol) {
   const double most = 4096 * static_cast<double>(symbol.size());
   const expansion_meter<> first(symbol, 1);
   return first.is_within(most) &&
-         (first.longest_pack() == 1 || expansion_meter<>(symbol, first.longest_pack()).is_within(most));
+         (first.repeats() == 1 || expansion_meter<>(symbol, first.repeats()).is_within(most));
 }
 
 }  // namespace profcore::inline v1::detail::match

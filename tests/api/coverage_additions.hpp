@@ -19,7 +19,8 @@ inline void give_account(profcore::byte_span bytes) {
            {.library_directories = {""},
             .keep_mismatched = true,
             .on_open = [](const std::string&) {},
-            .report = &inputs});
+            .report = &inputs,
+            .needs_names = false});
   use(to_json(all->account()), check(*all, {}, {}, profcore::inline_executor()).at(0).doubt,
       save_sources(*all, "", {.exports = {.max_expansion_bytes = 1}}, profcore::inline_executor()));
   use(binary_fate::never_ran, binary_fate::earlier_build, binary_fate::compiler_probe, binary_fate::no_mapping,

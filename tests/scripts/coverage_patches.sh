@@ -89,7 +89,7 @@ lines_in >all
 equal 42 "$(wc -l <all)"
 while IFS= read -r line; do
   quietly tests --line="$line"
-  equal "$(grep -F "$line=" reached | sed 's/.*=//')" "$(<out)"
+  equal "$(awk -F= -v line="$line" '$1 == line { print $2 }' reached)" "$(<out)"
 done <all
 quietly tests --patch=plain.diff
 equal 'runs/freight.profraw runs/parcel.profraw' "$(xargs <out)"

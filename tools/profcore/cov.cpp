@@ -165,6 +165,8 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
   }
   coverage_job job(args);
   job.options.keep_mismatched = !thresholds.empty();
+  job.options.needs_names = options.format != output_format::table && options.format != output_format::markdown &&
+                            options.format != output_format::missed && !options.exports.summary_only;
   const coverage::baseline before = args.given("baseline")
                                         ? check_with_flags(coverage::load_baseline(args.text("baseline")))
                                         : coverage::baseline{};

@@ -63,6 +63,8 @@ struct load_options {
   std::function<void(const std::string& path)> on_open = {};
   /// Receives the account, or as much as there is of it when the call fails.
   coverage::account* report = nullptr;
+  /// Without this, a function that no unit uses may lack its name. That saves time where only figures are wanted.
+  bool needs_names = true;
 };
 
 /// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.

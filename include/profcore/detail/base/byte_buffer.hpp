@@ -75,7 +75,9 @@ class byte_buffer {
     for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
     put(static_cast<char>(value));
   }
-  void put_decimal(std::uint64_t value) { value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value); }
+  void put_decimal(std::uint64_t value) {
+    value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value);
+  }
   /// Without `0x`.
   void put_hex(std::uint64_t value, bool upper_case = false) {
     const std::size_t start = size_;

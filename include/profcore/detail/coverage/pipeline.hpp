@@ -19,13 +19,14 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 void make_groups(compiled_code& code) {
   std::vector<word_pair> own;  // The start of each instance, and its index.
+  own.reserve(code.instances.size());
   for (std::uint32_t index = 0; index < code.instances.size(); ++index) {
     const shape& form = code.shape_of(code.instances[index]);
-    if (form.main_file() == code.file)
-      own.push_back({std::uint64_t{form.range.begin.line} << 32 | form.range.begin.column, index});
+    if (form.main_file() == code.file) own.push_back({key_of(form.range.begin), index});
   }
   if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
   std::vector<std::uint32_t> instances, bodies;
+  code.groups.reserve(code.bodies.size());
   std::vector<bool> is_grouped(code.bodies.size());
   for (std::size_t next = 0; next < own.size(); instances.clear(), bodies.clear()) {
     group& one = code.groups.emplace_back();
@@ -64,7 +65,7 @@ void derive_records(const project<>& all, const compiled_code& code, const file_
   record_uniter<> uniter(all, code, out, !wanted.ignores_regions);
   out.functions.reserve(code.groups.size());
   for (const group& one : code.groups) uniter.add(one);
-  uniter.finish();
+  if (!wanted.ignores_order) uniter.put_in_order();
 }
 
 template <class = void>
@@ -87,6 +88,7 @@ file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
   const bool has_llvm_summary = wanted.summary && all.follows_llvm() && !is_patched;
   wanted.instance_counts = wanted.instance_counts || has_llvm_summary;
   if (wanted.summary && !has_llvm_summary) wanted.lines = wanted.records = true;
+  wanted.ignores_order = wanted.ignores_order && source.items.size() == 1;
   file out = read_item(all, source.items.front(), wanted);
   for (const indexed_item& each : std::span(source.items).subspan(1)) add_file(out, read_item(all, each, wanted));
   out.path = source.path;
@@ -114,7 +116,7 @@ std::vector<summary> summaries_of(const project<>& all, std::span<const std::uin
                                   executor_ref threads) {
   std::vector<summary> figures(files.size());
   share_out(threads, files.size(), [&](std::size_t i) {
-    figures[i] = build_file(all, files[i], {.summary = true, .ignores_names = true}).summary;
+    figures[i] = build_file(all, files[i], {.summary = true, .ignores_names = true, .ignores_order = true}).summary;
   });
   return figures;
 }

@@ -26,6 +26,7 @@ struct file_parts {
   bool guests = false;           ///< Also the instances of other files' functions that have branches here.
   bool ignores_patch = false, ignores_regions = false;
   bool ignores_names = false;  ///< And with them, the order of instances.
+  bool ignores_order = false;  ///< Of regions, branches and decisions.
 };
 
 /// A source of coverage, once it has indexed its input. It gives one item of the index as records, or as compiled

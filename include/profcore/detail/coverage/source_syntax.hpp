@@ -20,6 +20,7 @@ constexpr bool is_word_character(char c) noexcept {
 constexpr std::string_view skip_to_code(std::string_view line, bool& is_in_comment) noexcept {
   for (;; line.remove_prefix(2), is_in_comment = !is_in_comment) {
     line = is_in_comment ? line.substr(std::min(line.find("*/"), line.size())) : trim_left(line);
+    if (!is_in_comment && !line.starts_with('/')) return line;
     if (line.starts_with("//")) return {};
     if (line.empty() || (!is_in_comment && !line.starts_with("/*"))) return line;
   }

@@ -24,8 +24,14 @@ inline void add_branch(branch& sum, const branch& more) noexcept {
 template <class = void>
 class record_uniter {
  public:
-  record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions) noexcept
-      : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {}
+  record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions)
+      : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {
+    // What stays unused takes no memory.
+    std::size_t most = 0;
+    for (const group& one : code.groups) most += code.bodies[one.bodies.front()].shape->regions.size();
+    out.regions.reserve(lists_regions ? most : 0);
+    out.branches.reserve(most / 4);
+  }
 
   void add(const group& one) {
     list_function(one);
@@ -38,7 +44,7 @@ class record_uniter {
   }
 
   /// Puts the records in order of their place in the file's own text.
-  void finish() {
+  void put_in_order() {
     arrange(out_.regions, region_anchors_);
     arrange(out_.branches, branch_anchors_);
     arrange(out_.decisions, decision_anchors_);
@@ -66,11 +72,12 @@ class record_uniter {
   template <class Record>
   static void arrange(std::vector<Record>& records, const std::vector<position>& anchors) {
     if (std::is_sorted(anchors.begin(), anchors.end())) return;
+    std::vector<word_pair> order(records.size());
+    for (std::size_t i = 0; i < order.size(); ++i) order[i] = {key_of(anchors[i]), i};
+    std::sort(order.begin(), order.end());
     std::vector<Record> sorted;
     sorted.reserve(records.size());
-    for (const std::uint32_t index :
-         sorted_indices(records.size(), [&](std::uint32_t a, std::uint32_t b) { return anchors[a] < anchors[b]; }))
-      sorted.push_back(std::move(records[index]));
+    for (const word_pair& each : order) sorted.push_back(std::move(records[to_size(each.second)]));
     records = std::move(sorted);
   }
 
@@ -93,7 +100,8 @@ class record_uniter {
     function& whole = out_.functions.emplace_back();
     whole.range = one.range;
     whole.instantiations.reserve(one.instances.size());
-    for (const std::uint32_t index : one.instances) {
+    for (const std::uint32_t& index : one.instances) {
+      if (&one.instances.back() - &index >= 8) prefetch(code_.instances[(&index)[8]].name.data(), 64);
       const instance& each = code_.instances[index];
       if (whole.name.empty() || each.name < whole.name) whole.name = each.name;
       whole.count = saturating_add(whole.count, each.count);

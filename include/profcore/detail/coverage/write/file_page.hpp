@@ -193,13 +193,17 @@ class file_page {
     const mapped_view& view = form.views[index];
     const std::size_t start = keys_.size();
     const bool is_macro = view.site != no_index;
-    keys_.insert(keys_.end(), {view.file, form.is_all_zero, is_macro, is_macro ? code.counts[form.regions[view.site].count_at] : 0});
+    keys_.insert(keys_.end(), {view.file, form.is_all_zero, is_macro,
+                               is_macro ? code.counts[form.regions[view.site].count_at] : 0});
     for (const mapped_region& each : form.regions_of(view)) {
-      const std::uint64_t more = each.is_branch()                                           ? code.counts[each.count_at + 1]
-                                 : each.kind == region_kind::expansion && !each.is_excluded ? view_index(code, each.expanded_view)
-                                                                                            : 0;
-      const unsigned traits = 8U * static_cast<unsigned>(each.kind) + 4U * each.is_folded + 2U * each.is_false_folded + each.is_excluded;
-      for (const std::uint64_t word : {key_of(each.range.begin), key_of(each.range.end), std::uint64_t{traits}, code.counts[each.count_at], more})
+      const std::uint64_t more = each.is_branch() ? code.counts[each.count_at + 1]
+                                 : each.kind == region_kind::expansion && !each.is_excluded
+                                     ? view_index(code, each.expanded_view)
+                                     : 0;
+      const unsigned traits = 8U * static_cast<unsigned>(each.kind) + 4U * each.is_folded +
+                              2U * each.is_false_folded + each.is_excluded;
+      for (const std::uint64_t word : {key_of(each.range.begin), key_of(each.range.end), std::uint64_t{traits},
+                                       code.counts[each.count_at], more})
         keys_.push_back(word);
     }
     const std::uint32_t key = seen_views_.intern(as_text(std::as_bytes(std::span(keys_).subspan(start))));
@@ -377,7 +381,10 @@ class file_page {
                                 : is_partial          ? "part"
                                                       : "hit";
       const char* const age = source_.added.contains(number) ? " new" : "";
-      const char* const change = counted == nullptr ? "" : gained_.contains(number) ? " gained" : lost_.contains(number) ? " lost" : "";
+      const char* const change = counted == nullptr         ? ""
+                                 : gained_.contains(number) ? " gained"
+                                 : lost_.contains(number)   ? " lost"
+                                                            : "";
       put_all(out, {"<p id=", anchor_, number});
       if (*state != '\0' || *age != '\0') put_all(out, {" class=\"", state, age, change, "\""});
       put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});

@@ -197,17 +197,21 @@ class binary_reader {
 
 /// Finds in the binaries the names that no profile has given.
 template <class = void>
-result<void> read_missing_names(catalog<>& found, const limits& bounds) {
-  name_reader<> names(found, bounds);
+result<void> read_missing_names(catalog<>& found, const load_options& options) {
+  name_reader<> names(found, options.limits);
   for (auto next = found.binaries.begin(); next != found.binaries.end();) {
     const std::uint32_t input = next->input;
     const auto end =
         std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != input; });
     if (can_read_again(found.inputs[input]) &&
         std::any_of(next, end, [&](const mapped_binary& each) { return names.lacks_names(each); })) {
-      PROFCORE_DETAIL_TRY(visit_binary(found.inputs[input], bounds, {}, [&](const object_file& object) {
-        return next != end && has_mapping(object) ? names.read(object, *next++) : result<void>{};
-      }));
+      PROFCORE_DETAIL_TRY(
+          visit_binary(found.inputs[input], options.limits, {}, [&](const object_file& object) -> result<void> {
+            if (next == end || !has_mapping(object)) return {};
+            const mapped_binary& binary = *next++;
+            return !options.needs_names && names.pass_over(object, binary) ? result<void>{}
+                                                                           : names.read(object, binary);
+          }));
     }
     next = end;
   }

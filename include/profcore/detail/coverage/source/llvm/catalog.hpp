@@ -77,6 +77,9 @@ struct function_name {
   bool has_unmapped_hash : 1 = false;  // A profile has a record of it that fits no candidate.
   bool has_lost_body : 1 = false;      // That record ran, and is from one of the binaries.
   bool has_too_few_counters : 1 = false;
+  bool is_unread : 1 = false;  // A binary has its text, which nobody asked for.
+
+  bool is_known() const noexcept { return !text.empty() || is_unread; }
 };
 
 /// An object that has a mapping. Its index is also that of its entry in the account.
@@ -103,6 +106,8 @@ struct catalog {
   std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
   text_arena text;
   std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
+  /// For the decoded mappings that several files need, the counts of all their instances together. Else empty.
+  std::vector<count_span> totals;
   code_store store;
   std::size_t unnamed = 0;
   /// Some name and hash have more than one mapping, so a profile's record could be for either.

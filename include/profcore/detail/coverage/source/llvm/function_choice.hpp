@@ -132,7 +132,7 @@ class function_chooser {
     const candidate& each = found_.candidates[index];
     const function_name& name = found_.names[each.name];
     const auto note = [&](function_fate fate) { notes.push_back({index, fate}); };
-    if (needs_names && name.text.empty()) return note(function_fate::unnamed), false;
+    if (needs_names && !name.is_known()) return note(function_fate::unnamed), false;
     if (is_mismatched(each)) {
       note(name.has_too_few_counters ? function_fate::too_few_counters : function_fate::mismatched);
       if (!all_.keeps_mismatched) return false;

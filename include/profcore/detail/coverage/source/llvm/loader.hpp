@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -31,8 +32,8 @@ class llvm_loader {
         {[](run_layout&) {},
          [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
          [&](run_layout& layout) { adder.retire(layout); }}));
-    PROFCORE_DETAIL_TRY(read_missing_names(*found, options_.limits));
-    if (found->unnamed == found->names.size()) {
+    PROFCORE_DETAIL_TRY(read_missing_names(*found, options_));
+    if (std::none_of(found->names.begin(), found->names.end(), std::mem_fn(&function_name::is_known))) {
       return fail(errc::wrong_binary,
                   {"its functions' names are neither in its section of names nor in a profile; it may be damaged"})
           .in_file(found->binaries.front().name);
@@ -41,7 +42,9 @@ class llvm_loader {
     binary_judge<>(all_, *found).judge();
     find_hidden_pools();
     if (options_.patch != nullptr) note_source_versions(all_, *found);
-    return index_functions(true);
+    PROFCORE_DETAIL_TRY(index_functions(true));
+    keep_shared_totals(all_, *found);
+    return {};
   }
 
   result<void> read_binaries() {

@@ -26,6 +26,16 @@ class name_reader {
            });
   }
 
+  /// Leaves the names unread if only placeholders lack them. Linkers of ELF keep them all, unlike those of wasm.
+  bool pass_over(const object_file& object, const mapped_binary& binary) {
+    if (object.format != container::elf || object.find(profile_section::names) == nullptr ||
+        lacks_names(binary, true))
+      return false;
+    for (const std::uint32_t index : binary.candidates)
+      found_.names[found_.candidates[index].name].is_unread = true;
+    return true;
+  }
+
   result<void> read(const object_file& object, const mapped_binary& binary) {
     for (const effort tried : {effort::ends_of_new_blocks, effort::new_blocks, effort::all_blocks}) {
       if (tried == effort::ends_of_new_blocks && lacks_names(binary, true)) continue;
