@@ -19,7 +19,7 @@ TEST_CASE("bytes that repeat at any short distance inflate") {
 }
 
 TEST_CASE("checksums agree with their definitions") {
-  CHECK(detail::crc32()(as_bytes("123456789")) == 0xcbf43926);
+  CHECK(detail::crc32(as_bytes("123456789")) == 0xcbf43926);
   std::mt19937 random(2);
   for (const std::size_t size : {0U, 7U, 31U, 32U, 33U, 1000U, 6000U, 1200000U}) {
     std::string bytes(size, '\xff');

@@ -29,18 +29,26 @@ class array_arena {
   }
 
  private:
+  struct block_deleter {
+    std::size_t size;
+    void operator()(std::byte* start) const noexcept { large_allocator<std::byte>().deallocate(start, size); }
+  };
+  // Not a vector, whose every byte an unoptimized build would construct and destroy.
+  using block = std::unique_ptr<std::byte, block_deleter>;
+
   void* take(std::size_t size) {
     size += padding(size);
-    if (blocks_.empty() || size > blocks_.back().size() - used_) {
+    if (blocks_.empty() || size > blocks_.back().get_deleter().size - used_) {
       block_size_ = std::min(2 * block_size_, 8 * huge_page_size);
-      blocks_.emplace_back(std::max(size, block_size_));
+      const std::size_t room = std::max(size, block_size_);
+      blocks_.push_back(block(large_allocator<std::byte>().allocate(room), {room}));
       used_ = 0;
     }
     used_ += size;
-    return &blocks_.back()[used_ - size];
+    return blocks_.back().get() + (used_ - size);
   }
 
-  std::vector<large_vector<std::byte>> blocks_;
+  std::vector<block> blocks_;
   std::size_t used_ = 0, block_size_ = 1024;
 };
 

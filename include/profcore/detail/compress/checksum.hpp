@@ -38,33 +38,33 @@ inline std::uint32_t adler32(byte_span bytes) noexcept {
   return static_cast<std::uint32_t>(high << 16 | low);
 }
 
-/// gzip's checksum, eight bytes a step. The tables are built at run time to spare every includer.
-class crc32 {
- public:
-  crc32() noexcept {
+/// They are built at run time to spare every includer.
+struct crc32_tables {
+  std::uint32_t remainders[8][256];
+
+  crc32_tables() noexcept {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t remainder = byte;
-      for (auto& table : tables_) {
+      for (auto& table : remainders) {
         for (int bit = 0; bit < 8; ++bit) remainder = remainder >> 1 ^ (0xedb88320 & (0 - (remainder & 1)));
         table[byte] = remainder;
       }
     }
   }
-
-  /// The checksum of `bytes` following bytes whose checksum was `previous`.
-  std::uint32_t operator()(byte_span bytes, std::uint32_t previous = 0) const noexcept {
-    std::uint32_t sum = ~previous;
-    for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
-      const std::uint64_t word = load<std::uint64_t>(bytes.data()) ^ sum;
-      const auto part = [&](unsigned i) { return tables_[7 - i][word >> (8 * i) & 0xff]; };
-      sum = part(7) ^ part(6) ^ part(5) ^ part(4) ^ part(3) ^ part(2) ^ part(1) ^ part(0);
-    }
-    for (const std::byte byte : bytes) sum = sum >> 8 ^ tables_[0][(sum ^ static_cast<std::uint32_t>(byte)) & 0xff];
-    return ~sum;
-  }
-
- private:
-  std::uint32_t tables_[8][256];
 };
+
+/// gzip's checksum of `bytes`, following bytes whose checksum was `previous`. It takes eight bytes a step.
+inline std::uint32_t crc32(byte_span bytes, std::uint32_t previous = 0) noexcept {
+  static const crc32_tables tables;
+  std::uint32_t sum = ~previous;
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
+    const std::uint64_t word = load<std::uint64_t>(bytes.data()) ^ sum;
+    const auto part = [&](unsigned i) { return tables.remainders[7 - i][word >> (8 * i) & 0xff]; };
+    sum = part(7) ^ part(6) ^ part(5) ^ part(4) ^ part(3) ^ part(2) ^ part(1) ^ part(0);
+  }
+  for (const std::byte byte : bytes)
+    sum = sum >> 8 ^ tables.remainders[0][(sum ^ static_cast<std::uint32_t>(byte)) & 0xff];
+  return ~sum;
+}
 
 }  // namespace profcore::inline v1::detail

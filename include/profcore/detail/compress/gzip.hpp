@@ -27,7 +27,7 @@ class gzip_decoder {
       const std::size_t start = window_.size();
       if (const char* fault = inflater_.run(window_, 0, start + chunk_size, more)) return damaged(fault);
       const byte_span chunk = window_.bytes().subspan(start);
-      checksum_ = crc_(chunk, checksum_);
+      checksum_ = crc32(chunk, checksum_);
       member_size_ += static_cast<std::uint32_t>(chunk.size());
       unpacked_ += chunk.size();
       if (inflater_.finished()) {
@@ -69,7 +69,6 @@ class gzip_decoder {
   }
 
   inflater inflater_;
-  crc32 crc_;
   byte_buffer window_;
   std::uint64_t unpacked_ = 0;
   std::uint32_t checksum_ = 0, member_size_ = 0;

@@ -43,7 +43,7 @@ std::optional<elf_file> find_debug_file(elf_file& program, const limits& bounds,
     if (!has_content(path)) continue;
     auto file = elf_file::open(path, bounds);
     if (!file || !dwarf_file<>::is_in(*file)) continue;
-    if (id.empty() ? crc32()(file->bytes()) == checksum : file->build_id() == program.build_id())
+    if (id.empty() ? crc32(file->bytes()) == checksum : file->build_id() == program.build_id())
       return *std::move(file);
   }
   return std::nullopt;

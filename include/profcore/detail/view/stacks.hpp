@@ -111,7 +111,7 @@ result<void> write_pprof(const profile& viewed, output& out, const demangler& de
   // gzip has the same blocks as zlib, between another header and another checksum.
   out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
   out.put(zlib.bytes().subspan(2, zlib.size() - 6));
-  out.put_u32(crc32()(plain.bytes()));
+  out.put_u32(crc32(plain.bytes()));
   out.put_u32(static_cast<std::uint32_t>(plain.size()));
   return out.flush();
 }
