@@ -7637,34 +7637,34 @@ inline std::uint32_t adler32(byte_span bytes) noexcept {
   return static_cast<std::uint32_t>(high << 16 | low);
 }
 
-/// gzip's checksum, eight bytes a step. The tables are built at run time to spare every includer.
-class crc32 {
- public:
-  crc32() noexcept {
+/// They are built at run time to spare every includer.
+struct crc32_tables {
+  std::uint32_t remainders[8][256];
+
+  crc32_tables() noexcept {
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t remainder = byte;
-      for (auto& table : tables_) {
+      for (auto& table : remainders) {
         for (int bit = 0; bit < 8; ++bit) remainder = remainder >> 1 ^ (0xedb88320 & (0 - (remainder & 1)));
         table[byte] = remainder;
       }
     }
   }
-
-  /// The checksum of `bytes` following bytes whose checksum was `previous`.
-  std::uint32_t operator()(byte_span bytes, std::uint32_t previous = 0) const noexcept {
-    std::uint32_t sum = ~previous;
-    for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
-      const std::uint64_t word = load<std::uint64_t>(bytes.data()) ^ sum;
-      const auto part = [&](unsigned i) { return tables_[7 - i][word >> (8 * i) & 0xff]; };
-      sum = part(7) ^ part(6) ^ part(5) ^ part(4) ^ part(3) ^ part(2) ^ part(1) ^ part(0);
-    }
-    for (const std::byte byte : bytes) sum = sum >> 8 ^ tables_[0][(sum ^ static_cast<std::uint32_t>(byte)) & 0xff];
-    return ~sum;
-  }
-
- private:
-  std::uint32_t tables_[8][256];
 };
+
+/// gzip's checksum of `bytes`, following bytes whose checksum was `previous`. It takes eight bytes a step.
+inline std::uint32_t crc32(byte_span bytes, std::uint32_t previous = 0) noexcept {
+  static const crc32_tables tables;
+  std::uint32_t sum = ~previous;
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
+    const std::uint64_t word = load<std::uint64_t>(bytes.data()) ^ sum;
+    const auto part = [&](unsigned i) { return tables.remainders[7 - i][word >> (8 * i) & 0xff]; };
+    sum = part(7) ^ part(6) ^ part(5) ^ part(4) ^ part(3) ^ part(2) ^ part(1) ^ part(0);
+  }
+  for (const std::byte byte : bytes)
+    sum = sum >> 8 ^ tables.remainders[0][(sum ^ static_cast<std::uint32_t>(byte)) & 0xff];
+  return ~sum;
+}
 
 }  // namespace profcore::inline v1::detail
 
@@ -7994,7 +7994,7 @@ class gzip_decoder {
       const std::size_t start = window_.size();
       if (const char* fault = inflater_.run(window_, 0, start + chunk_size, more)) return damaged(fault);
       const byte_span chunk = window_.bytes().subspan(start);
-      checksum_ = crc_(chunk, checksum_);
+      checksum_ = crc32(chunk, checksum_);
       member_size_ += static_cast<std::uint32_t>(chunk.size());
       unpacked_ += chunk.size();
       if (inflater_.finished()) {
@@ -8036,7 +8036,6 @@ class gzip_decoder {
   }
 
   inflater inflater_;
-  crc32 crc_;
   byte_buffer window_;
   std::uint64_t unpacked_ = 0;
   std::uint32_t checksum_ = 0, member_size_ = 0;
@@ -26685,7 +26684,7 @@ std::optional<elf_file> find_debug_file(elf_file& program, const limits& bounds,
     if (!has_content(path)) continue;
     auto file = elf_file::open(path, bounds);
     if (!file || !dwarf_file<>::is_in(*file)) continue;
-    if (id.empty() ? crc32()(file->bytes()) == checksum : file->build_id() == program.build_id())
+    if (id.empty() ? crc32(file->bytes()) == checksum : file->build_id() == program.build_id())
       return *std::move(file);
   }
   return std::nullopt;
@@ -28656,18 +28655,26 @@ class array_arena {
   }
 
  private:
+  struct block_deleter {
+    std::size_t size;
+    void operator()(std::byte* start) const noexcept { large_allocator<std::byte>().deallocate(start, size); }
+  };
+  // Not a vector, whose every byte an unoptimized build would construct and destroy.
+  using block = std::unique_ptr<std::byte, block_deleter>;
+
   void* take(std::size_t size) {
     size += padding(size);
-    if (blocks_.empty() || size > blocks_.back().size() - used_) {
+    if (blocks_.empty() || size > blocks_.back().get_deleter().size - used_) {
       block_size_ = std::min(2 * block_size_, 8 * huge_page_size);
-      blocks_.emplace_back(std::max(size, block_size_));
+      const std::size_t room = std::max(size, block_size_);
+      blocks_.push_back(block(large_allocator<std::byte>().allocate(room), {room}));
       used_ = 0;
     }
     used_ += size;
-    return &blocks_.back()[used_ - size];
+    return blocks_.back().get() + (used_ - size);
   }
 
-  std::vector<large_vector<std::byte>> blocks_;
+  std::vector<block> blocks_;
   std::size_t used_ = 0, block_size_ = 1024;
 };
 
@@ -60950,7 +60957,7 @@ result<void> write_pprof(const profile& viewed, output& out, const demangler& de
   // gzip has the same blocks as zlib, between another header and another checksum.
   out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
   out.put(zlib.bytes().subspan(2, zlib.size() - 6));
-  out.put_u32(crc32()(plain.bytes()));
+  out.put_u32(crc32(plain.bytes()));
   out.put_u32(static_cast<std::uint32_t>(plain.size()));
   return out.flush();
 }

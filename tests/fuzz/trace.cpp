@@ -99,6 +99,7 @@ void check_trace(std::string_view input) {
 FUZZ_TARGET(perf_script, "trace/toy", ".script") { check_trace(input); }
 FUZZ_TARGET(perf_data, "trace/toy", ".data") { check_trace(input); }
 
+// short-zstd.data is zstd.data without its last compressed record, which every cut behind it would unpack again.
 FUZZ_TARGET(perf_zstd, "trace", "zstd.data") {
   const auto read = [](auto&& in) {
     std::uint64_t sum = 0;

@@ -28,7 +28,7 @@ command_works() {
     same expected.profdata out
   done
 }
-# The routes through CMake use clang if it is here, which takes less time. The other two use the build's compiler.
+# Clang takes less time. The build's compiler has its turn with pkg-config here, and with the single header in manual.sh.
 quick_compiler=$(type -P clang++-22 || echo "$CXX")
 # build_consumer ROUTE CMAKE_ARGUMENT...
 build_consumer() {
@@ -74,7 +74,7 @@ command_works debian/usr
 exits 0 diff -r unpacked debian/usr
 
 cp "$root/single_include/profcore/profcore.hpp" consumer
-exits 0 "$CXX" -std=c++20 -DSINGLE_HEADER consumer/main.cpp -pthread -o by-single-header
+exits 0 "$quick_compiler" -std=c++20 -DSINGLE_HEADER consumer/main.cpp -pthread -o by-single-header
 consumer_works ./by-single-header
 
 quietly env MANWIDTH=1000 man --warnings -M debian/usr/share/man profcore

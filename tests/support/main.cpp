@@ -94,14 +94,17 @@ TEST_CASE("fuzz targets survive their kept inputs, and their seeds whole, cut at
     std::size_t bytes_cut = 0;
     std::minstd_rand random(1);
     for (const std::string& seed : seeds) {
-      if (bytes_cut > 3000) break;
+      // The smallest are cut and altered, and the next one is only altered.
+      const bool is_cut = bytes_cut <= 3000;
       bytes_cut += seed.size();
-      for (std::size_t size = 0; size < seed.size(); ++size) replay(target, std::string_view(seed).substr(0, size));
+      for (std::size_t size = 0; is_cut && size < seed.size(); ++size)
+        replay(target, std::string_view(seed).substr(0, size));
       for (int round = 0; round < 100 && !seed.empty(); ++round) {
         std::string altered = seed;
         altered[random() % seed.size()] = static_cast<char>(random());
         replay(target, altered);
       }
+      if (!is_cut) break;
     }
   }
 }
