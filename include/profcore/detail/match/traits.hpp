@@ -8,6 +8,7 @@
 
 #include "profcore/detail/match/name.hpp"
 #include "profcore/detail/match/pairing.hpp"
+#include "profcore/detail/match/rust_names.hpp"
 
 namespace profcore::inline v1::detail::match {
 
@@ -21,6 +22,7 @@ void for_each_word(std::string_view text, Visit visit) {
     for (const char c : text.substr(at, end - at)) {
       if (!is_scope || (!is_digit(c) && c != '_')) word += c;
     }
+    if (!word.empty() && is_digit(word[0])) word.erase(word.find_last_not_of("ul") + 1);
     if (end < text.size() && (text[end] == '*' || text[end] == '&')) word += text[end];
     if (!word.empty()) visit(word, at);
   }
@@ -48,7 +50,8 @@ struct traits {
   traits() = default;
 
   traits(const build<>& side, std::uint32_t index, const demangler& demangle) {
-    std::string text = readable_name(stem_of(side[index].bare_name()), demangle);
+    std::string text = demangle_rust(side[index].bare_name());
+    if (text.empty()) text = readable_name(stem_of(side[index].bare_name()), demangle);
     if (text.starts_with("_Z")) text = spell_out(text);
     read_name(text);
     if (side.parts_of) blocks = side.parts_of(index);
@@ -63,7 +66,7 @@ struct traits {
  private:
   void read_name(std::string_view text) {
     const name_parser parts(text);
-    base = parts.base();
+    base = parts.base().starts_with('<') ? name_parser(parts.scope()).base() : parts.base();
     std::uint64_t previous = 0;
     for_each_word(text, [&](std::string_view word, std::size_t) {
       const std::uint64_t key = mix(0, word);

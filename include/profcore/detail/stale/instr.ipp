@@ -8,6 +8,7 @@
 #include "profcore/detail/instr/record_store.hpp"
 #include "profcore/detail/match/account.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
+#include "profcore/detail/stale/file_pairs.hpp"
 #include "profcore/detail/stale/instr/binary.hpp"
 #include "profcore/instr/correlation.hpp"
 #include "profcore/instr/merger.hpp"
@@ -95,6 +96,8 @@ class counter_carrier {
 
   void pair(index_list olds, index_list news, report& out) {
     pair_unchanged(olds, news, out);
+    std::vector<stage> stages(options_.matching.stages.begin(), options_.matching.stages.end());
+    if (std::ranges::count(stages, stage::suffix) != 0) pair_moved_files(olds, news, out);
     std::vector<function_view> before, after;
     const std::size_t first = out.functions.size();
     for (const std::uint32_t i : olds) {
@@ -102,26 +105,52 @@ class counter_carrier {
       out.functions.push_back(unmatched_function(olds_[i].name, weight_of(olds_[i])));
     }
     for (const std::uint32_t i : news) after.push_back(view_of(news_[i].name, news_[i].hash, news_[i].counters));
-    std::vector<stage> stages(options_.matching.stages.begin(), options_.matching.stages.end());
     std::erase_if(
         stages, [](stage way) { return way == stage::exact || way == stage::probes || way == stage::call_graph; });
     match_options rest = options_.matching;
     rest.stages = stages;
-    const matching found = pair_functions(std::move(before), std::move(after), rest);
-    for (const stage_count& each : found.stages) count_stage(each, out);
-    for (const function_match& match : found.matches) {
-      const instr::record& from = olds_[olds[match.old_index]];
-      const instrumented_function& to = news_[news[match.new_index]];
-      function_report& entry = out.functions[first + match.old_index];
-      note_partner(entry, match, to.name);
-      if (match.stage == stage::suffix && without_file(from.name) == without_file(to.name))
-        entry.evidence = "the same name in another file";
-      // All the records of a name go under one new name.
-      const auto [name, is_new] = new_names.insert(from.name);
-      if (is_new) name = to.name;
-      entry.fate = has_body(from, to) && name == to.name ? kept_fate(entry) : fate::invalid;
-      if (entry.fate != fate::invalid) kept.push_back(from);
+    matching found = pair_functions(std::move(before), std::move(after), rest);
+    for (stage_count each : found.stages) {
+      if (each.stage == stage::suffix) each.matched += std::exchange(moved_files_, 0);
+      count_stage(each, out);
     }
+    for (const function_match& match : found.matches)
+      settle(olds_[olds[match.old_index]], news_[news[match.new_index]], match, out.functions[first + match.old_index]);
+  }
+
+  void settle(const instr::record& from, const instrumented_function& to, const function_match& match, function_report& entry) {
+    note_partner(entry, match, to.name);
+    if (match.stage == stage::suffix && without_file(from.name) == without_file(to.name))
+      entry.evidence = "the same name in another file";
+    // All the records of a name go under one new name.
+    const auto [name, is_new] = new_names.insert(from.name);
+    if (is_new) name = to.name;
+    entry.fate = has_body(from, to) && name == to.name ? kept_fate(entry) : fate::invalid;
+    if (entry.fate != fate::invalid) kept.push_back(from);
+  }
+
+  /// Static functions of several files can share a name and a hash. Only the ends of their paths tell them apart.
+  void pair_moved_files(index_list& olds, index_list& news, report& out) {
+    const auto local_names = [](const index_list& functions, auto all) {
+      std::vector<std::string> names;
+      for (const std::uint32_t i : functions) {
+        std::string& name = names.emplace_back(all[i].name);
+        if (const std::size_t bare = without_file(name).size(); bare < name.size()) name[name.size() - bare - 1] = ';';
+      }
+      return names;
+    };
+    const std::vector<std::string> before = local_names(olds, olds_), after = local_names(news, news_);
+    const index_list partners = pair_by_files(std::vector<std::string_view>(before.begin(), before.end()),
+                                              std::vector<std::string_view>(after.begin(), after.end()));
+    for (std::size_t i = 0; i < olds.size(); ++i) {
+      if (partners[i] == no_index || before[i] == after[partners[i]]) continue;
+      const instr::record& from = olds_[std::exchange(olds[i], no_index)];
+      settle(from, news_[std::exchange(news[partners[i]], no_index)], {.stage = stage::suffix},
+             out.functions.emplace_back(unmatched_function(from.name, weight_of(from))));
+      ++moved_files_;
+    }
+    std::erase(olds, no_index);
+    std::erase(news, no_index);
   }
 
   /// A name can have several hashes, so these are found as the compiler finds them. It leaves the others in the
@@ -156,6 +185,7 @@ class counter_carrier {
   std::span<const instrumented_function> news_;
   const retarget_options& options_;
   std::size_t timestamp_;
+  std::size_t moved_files_ = 0;  // Pairs that `stage::suffix` has yet to count.
 };
 
 }  // namespace detail

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "profcore/detail/io/merge_files.hpp"
-#include "profcore/detail/match/account.hpp"
+#include "profcore/detail/stale/sample/account.hpp"
 #include "profcore/detail/stale/sample/builder.hpp"
 #include "profcore/detail/stale/sample/code_reader.hpp"
+#include "profcore/detail/stale/sample/lineless_places.hpp"
 #include "profcore/detail/stale/sample/mover.hpp"
 #include "profcore/detail/stale/sample/source_files.hpp"
 #include "profcore/stale/sample.hpp"
@@ -26,7 +27,7 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   for (const source_function& each : olds.functions) {
     for (const source_place& place : each.places) {
       all += place.weight;
-      if (!place.is_in_binary) foreign += place.weight;
+      if (!place.is_in_binary && !place.is_outside()) foreign += place.weight;
     }
   }
   const double percent = foreign.percent_of(all);
@@ -58,48 +59,10 @@ bool has_own_shape(const old_samples<>& samples, const machine_code<>& old_code)
     make_set(inlined);
     for (const sample::function& each : top.inlinees) {
       const std::uint32_t callee = samples.id_of(each.name);
-      found = found || (!contains(inlined, callee) && old_code.direct_calls.find({scope, callee}) != nullptr);
+      found = found || (!contains(inlined, callee) && old_code.calls(scope, callee));
     }
   }
   return found;
-}
-
-template <class = void>
-void account_for_samples(const source_index<>& olds, const source_index<>& news, const source_pairs<>& pairs,
-                         bool follows_moved_code, report& out) {
-  std::vector<const function_match*> match_of(olds.functions.size());
-  for (const function_match& each : pairs.matches()) match_of[each.old_index] = &each;
-  for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
-    const source_function& old_function = olds.functions[i];
-    if (!old_function.is_in_profile) continue;
-    const std::uint32_t partner = pairs.partner(i);
-    function_report& entry = out.functions.emplace_back(unmatched_function(olds.label_of(i), old_function.weight));
-    wide_sum placed;
-    bool has_moved = partner == no_index || old_function.checksum != news.functions[partner].checksum;
-    std::uint32_t host = no_index;
-    for (std::size_t k = 0; k < old_function.places.size(); ++k) {
-      const source_place& place = old_function.places[k];
-      const place_target& target = pairs.targets_of(i)[k];
-      if (target.exists() && (follows_moved_code || target.function == partner)) {
-        placed += place.weight;
-        host = target.function;
-      }
-      has_moved = has_moved || (place.weight != 0 && line_of(place.at) >= 0 &&
-                                (target.function != partner || target.at != place.at));
-    }
-    if (partner != no_index) {
-      note_partner(entry, *match_of[i], news.label_of(partner));
-      entry.fate = !has_moved                                ? kept_fate(entry)
-                   : placed == 0 && old_function.weight != 0 ? fate::invalid
-                                                             : fate::inferred;
-    } else if (placed.share_of(old_function.weight) > 0.5) {
-      entry.fate = fate::inferred;
-      entry.evidence = concat({"its lines are in ", news.label_of(host)});
-    }
-  }
-  out.stages = pairs.stages;
-  out.family = profile_family::sample;
-  sum_up(out);
 }
 
 }  // namespace detail
@@ -123,13 +86,22 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
-  const source_pairs<> pairs(olds, news, has_old_code, options.matching);
+  const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code, options.matching);
 
   const bool keeps_shape = has_own_shape(samples, old_code);
   retargeted_samples out{{old_profile.kind}};
-  out.profile.functions = keeps_shape
-                              ? sample_mover<>(samples, news, pairs).run()
-                              : sample_builder<>(samples, olds, news, pairs, code).run(options.max_inferred_blocks);
+  if (keeps_shape) {
+    out.profile.functions = sample_mover<>(samples, news, pairs).run();
+  } else {
+    sample_layer<> laid(samples, pairs, code);
+    if (laid.has_given_up()) {
+      return fail(errc::limit_exceeded, {"following the profile's calls into this binary's inlined code takes over ",
+                                         laid.work_a_line, " steps a line"})
+          .in_file(builds.new_binary);
+    }
+    out.profile.functions = sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
+  }
+  out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(!keeps_shape);
   const auto partner_of = [&](std::string_view name) {
     const std::uint32_t known = olds.find(name);
     return known == no_index ? no_index : pairs.partner(known);
@@ -147,6 +119,7 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   out.profile.hashed_symbols = old_profile.hashed_symbols;
   const std::vector<conflict> conflicts = normalize(out.profile, options.on_warning);
   if (!conflicts.empty()) warn(options.on_warning, conflict_warning(conflicts));
+  restore_lineless_places(samples.profile, olds, news, pairs, out.profile);
   if (by_files || !old_profile.sources.empty()) {
     sample::profile plain =
         sample::detail::with_plain_names(out.profile, sample::detail::namesakes::stay_apart, options.on_warning);
@@ -154,7 +127,6 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
     out.profile.sources = std::move(plain.sources);
     if (old_profile.sources.empty()) out.profile.sources.clear();
   }
-  account_for_samples(olds, news, pairs, !keeps_shape, out.report);
   return out;
 }
 

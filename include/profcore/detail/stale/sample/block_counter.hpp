@@ -12,56 +12,43 @@ namespace profcore::inline v1::stale::detail {
 /// Counts the blocks of a routine from what is known of its sites.
 ///
 /// A line's count is that of its hottest block. So a line that lies in one block gives that block's count, and one
-/// that lies in several gives only a ceiling. The rest follows from the flow.
+/// that lies in several gives a ceiling, until the flow has shown which is hottest.
 template <class = void>
 class block_counter {
  public:
-  block_counter(const machine_code<>& code, const std::vector<site_evidence>& sites, const routine& body)
-      : code_(code), sites_(sites), body_(body) {
-    for (std::uint32_t i = 0; i < body.blocks.size(); ++i) {
-      if (body.blocks[i].is_padding) continue;
-      for (const code_step& step : steps_of(i)) {
-        const auto [home, is_new] = homes_.insert(step.site);
-        home = is_new || home == i ? i : no_index;
-      }
-    }
+  /// `is_cold(callee)` says whether a function is known not to have run.
+  block_counter(const machine_code<>& code, const std::vector<site_evidence>& sites, const routine& body,
+                function_ref<bool(std::uint32_t)> is_cold)
+      : code_(code), sites_(sites), body_(body), is_cold_(is_cold) {
+    for_each_site([&](std::uint32_t block, std::uint32_t site) {
+      const auto [known, is_new] = homes_.insert(site);
+      if (is_new) known.block = block;
+      known.is_shared = known.is_shared || known.block != block || (code_.has_probes && !is_new);
+    });
   }
 
-  /// `entries` is negative if unknown. `is_cold(callee)` says whether a function is known not to have run.
-  std::vector<double> run(double entries, function_ref<bool(std::uint32_t)> is_cold,
-                          std::uint32_t most_inferred_blocks) const {
-    const std::uint32_t size = size_of(body_.blocks);
-    graph<> known, flow = control_flow();
-    block_pairs pairs{index_list(flow.nodes.size(), no_index), index_list(flow.nodes.size(), no_index),
-                      std::vector<double>(flow.nodes.size())};
-    known.nodes.resize(flow.nodes.size());
-    std::vector<double> counts(size);
-    for (std::uint32_t i = 0; i < size; ++i) {
-      if (body_.blocks[i].is_padding && flow.nodes[i].before.empty()) continue;
-      const estimate found = estimate_of(i, is_cold);
-      flow.nodes[i].ceiling = found.ceiling;
-      if (found.trust < 0) continue;
-      pairs.old_of[i] = pairs.new_of[i] = i;
-      pairs.trust[i] = found.trust;
-      counts[i] = known.nodes[i].count = found.count;
-    }
-    if (size > most_inferred_blocks) return counts;
-    if (entries < 0 || pairs.trust[0] >= line_trust::sure) entries = counts[0];
-    const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries);
-    for (std::uint32_t i = 0; i < size; ++i) {
-      if (pairs.trust[i] >= line_trust::sure) continue;
-      counts[i] = static_cast<double>(inferred.blocks[i]);
-      if (flow.nodes[i].ceiling >= 0) counts[i] = std::min(counts[i], flow.nodes[i].ceiling);
-    }
-    return counts;
+  /// `entries` is 0 if unknown.
+  std::vector<double> run(double entries, std::uint32_t most_inferred_blocks) {
+    const bool uses_flow = body_.blocks.size() <= most_inferred_blocks;
+    const std::vector<double> counts = solve(entries, uses_flow);
+    for_each_site([&](std::uint32_t block, std::uint32_t site) {
+      if (home& known = homes_[site]; counts[block] > counts[known.block]) known.block = block;
+    });
+    knows_hottest_ = true;
+    return solve(entries, uses_flow);
   }
 
-  std::span<const code_step> steps_of(std::uint32_t block) const noexcept {
-    const code_block& at = body_.blocks[block];
-    return std::span(code_.steps).subspan(at.first_step, at.end_step - at.first_step);
+  bool is_in_one_block(std::uint32_t site) const noexcept {
+    const home* const known = homes_.find(site);
+    return known != nullptr && !known->is_shared;
   }
 
  private:
+  struct home {
+    std::uint32_t block = 0;
+    bool is_shared = false;
+  };
+
   struct estimate {
     double count = 0, trust = -1, ceiling = -1;
   };
@@ -71,19 +58,49 @@ class block_counter {
     friend auto operator<=>(const vote&, const vote&) = default;
   };
 
-  estimate estimate_of(std::uint32_t block, function_ref<bool(std::uint32_t)> is_cold) const {
+  std::span<const code_step> steps_of(std::uint32_t block) const noexcept { return code_.steps_of(body_.blocks[block]); }
+
+  void for_each_site(function_ref<void(std::uint32_t block, std::uint32_t site)> visit) const {
+    for (std::uint32_t i = 0; i < body_.blocks.size(); ++i) {
+      if (body_.blocks[i].is_padding) continue;
+      for (const code_step& step : steps_of(i)) visit(i, step.site);
+    }
+  }
+
+  std::vector<double> solve(double entries, bool uses_flow) const {
+    graph<> known, flow = control_flow();
+    block_pairs pairs{index_list(flow.nodes.size(), no_index), index_list(flow.nodes.size(), no_index),
+                      std::vector<double>(flow.nodes.size())};
+    known.nodes.resize(flow.nodes.size());
+    std::vector<double> counts(body_.blocks.size());
+    for (std::uint32_t i = 0; i < counts.size(); ++i) {
+      if (body_.blocks[i].is_padding && flow.nodes[i].before.empty()) continue;
+      const estimate found = estimate_of(i);
+      flow.nodes[i].ceiling = found.ceiling;
+      if (found.trust < 0) continue;
+      pairs.old_of[i] = pairs.new_of[i] = i;
+      pairs.trust[i] = found.trust;
+      counts[i] = known.nodes[i].count = found.count;
+    }
+    if (!uses_flow) return counts;
+    const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries > 0 ? entries : counts[0]);
+    for (std::uint32_t i = 0; i < counts.size(); ++i) counts[i] = static_cast<double>(inferred.blocks[i]);
+    return counts;
+  }
+
+  estimate estimate_of(std::uint32_t block) const {
     estimate out;
     std::vector<vote> votes;
     double total = 0;
     bool calls_cold = false;
     for (const code_step& step : steps_of(block)) {
-      calls_cold = calls_cold || (step.callee != no_index && is_cold(step.callee));
-      if (step.site == no_index || sites_[step.site].trust < 0 || line_of(code_.sites[step.site].at) < 0) continue;
+      calls_cold = calls_cold || (step.callee != no_index && is_cold_(step.callee));
+      if (step.site == no_index || sites_[step.site].trust < 0 || code_.sites[step.site].is_outside) continue;
       const site_evidence& site = sites_[step.site];
       const double count = site.count / step.iterations;
-      const std::uint32_t* const home = homes_.find(step.site);
-      if (home != nullptr && *home == block) {
-        votes.push_back({count, site.trust + line_trust::any});
+      const home* const known = homes_.find(step.site);
+      if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
+        votes.push_back({count, (site.trust + line_trust::any) * (known->is_shared ? line_trust::hottest_block : 1)});
         total += votes.back().trust;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
@@ -140,7 +157,9 @@ class block_counter {
   const machine_code<>& code_;
   const std::vector<site_evidence>& sites_;
   const routine& body_;
-  table<std::uint32_t, std::uint32_t> homes_;  // By site: its one block, or `no_index` if it has several.
+  function_ref<bool(std::uint32_t)> is_cold_;
+  table<std::uint32_t, home> homes_;  // By site.
+  bool knows_hottest_ = false;
 };
 
 }  // namespace profcore::inline v1::stale::detail

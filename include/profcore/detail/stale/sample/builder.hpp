@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -14,30 +15,39 @@ template <class = void>
 class sample_builder {
  public:
   sample_builder(const old_samples<>& samples, const source_index<>& olds, const source_index<>& news,
-                 const source_pairs<>& pairs, const machine_code<>& code)
-      : olds_(olds),
+                 const source_pairs<>& pairs, const machine_code<>& code, sample_layer<>& laid)
+      : samples_(samples),
+        olds_(olds),
         news_(news),
         pairs_(pairs),
         code_(code),
-        by_probes_(samples.profile.kind.probe_based),
-        laid_(samples, pairs, code, olds.functions.size()),
-        lines_(code.sites.size()),
-        totals_(code.scopes.size()),
+        laid_(laid),
+        inferred_(code.sites.size()),
         arrivals_(news.functions.size()),
         names_(news.functions.size()) {}
 
-  /// In any order.
+  /// In any order. The new lines of a profile without branches are left to the compiler.
   std::vector<sample::function> run(std::uint32_t most_inferred_blocks) && {
-    if (by_probes_) return take_probes();
-    mark_cold_inlinees();
+    if (samples_.has_branches) infer(most_inferred_blocks);
+    return assemble();
+  }
+
+ private:
+  struct line {
+    double count = -1;  // Negative in code that is not counted.
+    bool is_in_one_block = false;
+    table<std::uint32_t, double> calls = {};
+  };
+
+  void infer(std::uint32_t most_inferred_blocks) {
     index_list has_evidence(code_.scopes.size()), routine_of(news_.functions.size(), no_index), waiting;
     for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (laid_.sites[i].count > 0) has_evidence[root_of(code_.sites[i].scope)] = 1;
+      if (laid_.sites[i].count > 0) has_evidence[code_.scopes[code_.sites[i].scope].root] = 1;
     }
     for (std::uint32_t i = 0; i < code_.routines.size(); ++i) {
       const std::uint32_t scope = code_.routines[i].scope;
       if (has_evidence[scope] != 0 || laid_.scopes[scope].is_laid) {
-        waiting.push_back(i);
+        if (!is_settled(scope)) waiting.push_back(i);
       } else if (is_new(code_.scopes[scope].function)) {
         routine_of[code_.scopes[scope].function] = i;
       }
@@ -50,18 +60,15 @@ class sample_builder {
         if (routine_of[callee] != no_index) waiting.push_back(std::exchange(routine_of[callee], no_index));
       }
     }
-    return assemble();
   }
 
- private:
-  struct line {
-    double count = -1;  // Negative in code that is not counted.
-    table<std::uint32_t, double> calls = {};
-  };
+  const sample::function* own_profile_of(std::uint32_t scope) const {
+    return samples_.own_profile_of(pairs_.past_of(code_.scopes[scope].function));
+  }
 
-  std::uint32_t root_of(std::uint32_t scope) const noexcept {
-    while (code_.scopes[scope].caller != no_index) scope = code_.scopes[scope].caller;
-    return scope;
+  /// Whether a routine is as it was, as far as can be told. It then gets the old counts and no others.
+  bool is_settled(std::uint32_t scope) const {
+    return own_profile_of(scope) != nullptr && (pairs_.has_old_code() ? pairs_.is_twin(scope) : !laid_.scopes[scope].is_disturbed);
   }
 
   /// A profile alone does not tell a new function from one that never ran, and most of those that it lacks never
@@ -75,41 +82,35 @@ class sample_builder {
     return past != no_index && olds_.functions[past].weight == 0;
   }
 
-  /// A new probe is left out, and the compiler then infers its count from the others.
-  std::vector<sample::function> take_probes() {
-    for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (laid_.sites[i].trust < 0) continue;
-      laid_.sites[i].trust = 1;
-      totals_[code_.sites[i].scope] += lines_[i].count = laid_.sites[i].count;
-    }
-    return assemble();
-  }
-
-  void mark_cold_inlinees() {
-    for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (laid_.sites[i].trust < 0 && is_cold(code_.scopes[code_.sites[i].scope].function))
-        laid_.sites[i].trust = line_trust::sure;
-    }
+  /// Whether the old profile says by its silence that a site never ran.
+  bool is_cold(const code_site& site) const noexcept {
+    const std::uint32_t function = code_.scopes[site.scope].function;
+    return is_cold(function) || (!samples_.has_zeros && laid_.scopes[site.scope].is_laid &&
+                                 pairs_.has_past(function, news_.functions[function].find(site.at)));
   }
 
   /// Returns the functions that it calls.
   index_list count(const routine& body, std::uint32_t most_inferred_blocks) {
     scope_evidence& entry = laid_.scopes[body.scope];
     if (!entry.is_laid) entry.head = arrivals_[code_.scopes[body.scope].function];
-    const block_counter<> counter(code_, laid_.sites, body);
-    const std::vector<double> counts = counter.run(
-        entry.head > 0 ? entry.head : -1,
-        [&](std::uint32_t callee) {
-          return pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee);
-        },
-        most_inferred_blocks);
+    for (const code_block& block : body.blocks) {
+      for (const code_step& step : code_.steps_of(block)) {
+        if (step.site != no_index && laid_.sites[step.site].trust < 0 && is_cold(code_.sites[step.site]))
+          laid_.sites[step.site].trust = line_trust::silence;
+      }
+    }
+    const auto never_ran = [&](std::uint32_t callee) {
+      return pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee);
+    };
+    block_counter<> counter(code_, laid_.sites, body, never_ran);
+    const std::vector<double> counts = counter.run(entry.head, most_inferred_blocks);
     index_list callees;
     for (std::uint32_t i = 0; i < counts.size(); ++i) {
-      for (const code_step& step : counter.steps_of(i)) {
+      for (const code_step& step : code_.steps_of(body.blocks[i])) {
         if (step.site == no_index) continue;
-        line& made = lines_[step.site];
-        made.count = std::max(made.count, counts[i] * step.iterations);
-        totals_[code_.sites[step.site].scope] += counts[i] * step.size;
+        line& made = inferred_[step.site];
+        made.count = code_.has_probes ? std::max(made.count, 0.0) + counts[i] : std::max(made.count, counts[i] * step.iterations);
+        made.is_in_one_block = counter.is_in_one_block(step.site);
         if (step.callee == no_index || counts[i] == 0) continue;
         made.calls[step.callee] += counts[i];
         arrivals_[step.callee] += counts[i];
@@ -124,21 +125,28 @@ class sample_builder {
     return name.text().empty() ? name = news_.name_of(function) : name;
   }
 
-  /// A line that is as it was keeps its old counts to the unit.
+  /// The flow overrules a sure line only in a changed function, and only where it is clear.
+  bool keeps_old_count(std::uint32_t site) const noexcept {
+    const site_evidence& known = laid_.sites[site];
+    const line& made = inferred_[site];
+    if (made.count < 0) return true;
+    if (known.trust < line_trust::sure) return false;
+    const std::uint32_t past = pairs_.past_of(code_.scopes[code_.sites[site].scope].function);
+    return (past != no_index && !pairs_.has_changed(past)) || !made.is_in_one_block ||
+           std::abs(made.count - known.count) <= line_trust::noise * std::max(made.count, known.count);
+  }
+
   sample::body_line line_of_site(std::uint32_t site) {
     const site_evidence& known = laid_.sites[site];
-    line& made = lines_[site];
+    line& made = inferred_[site];
     const code_site& where = code_.sites[site];
-    const bool is_sure = known.trust >= line_trust::sure;
+    const bool is_sure = keeps_old_count(site);
     sample::body_line out{where.at, to_count(is_sure ? known.count : made.count)};
-    const source_function& source = news_.functions[code_.scopes[where.scope].function];
-    const source_place& place = source.places[source.find(where.at)];
     table<std::uint32_t, double> old_calls;
     for (const site_evidence::call& each : known.calls) old_calls[each.callee] += each.count;
     for (const auto& each : old_calls) {
-      // A jump through a register may be a tail call, so only another direct callee rules an old one out.
-      if (is_sure ? place.calls_indirectly || place.callees.empty() || contains(place.callees, each.key)
-                  : place.calls_indirectly)
+      // A jump to a function's own start counts as a call, so only another direct callee rules an old one out.
+      if (is_sure ? code_.may_call(site, each.key) || where.callees.empty() || pairs_.is_twin(code_.scopes[where.scope].root) : where.calls_indirectly)
         made.calls[each.key] = each.value;
     }
     for (const auto& each : made.calls) {
@@ -150,30 +158,36 @@ class sample_builder {
     return out;
   }
 
+  /// Generators differ in what a total counts, so it keeps its old proportion to the lines.
+  double own_total(const scope_evidence& known, double weight) const noexcept {
+    return known.weight > 0 ? known.total * (weight / known.weight)
+                            : known.total + weight * samples_.total.share_of(samples_.weight);
+  }
+
   std::vector<sample::function> assemble() {
     std::vector<sample::function> made(code_.scopes.size()), tops;
-    index_list has_changed(made.size());
     for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (lines_[i].count < 0) continue;
       sample::function& owner = made[code_.sites[i].scope];
-      owner.body.push_back(line_of_site(i));
-      if (laid_.sites[i].trust < line_trust::sure) has_changed[code_.sites[i].scope] = 1;
       for (const sample::vtable_count& each : laid_.sites[i].vtables)
         owner.vtables.push_back({code_.sites[i].at, each.name, each.count});
+      if (inferred_[i].count < 0 && laid_.sites[i].trust < 0) continue;
+      sample::body_line each = line_of_site(i);
+      if (each.count != 0 || !each.targets.empty() || samples_.has_zeros) owner.body.push_back(std::move(each));
     }
     for (std::uint32_t i = size_of(made); i-- > 0;) {
       const code_scope& scope = code_.scopes[i];
+      const scope_evidence& known = laid_.scopes[i];
       sample::function& each = made[i];
-      if (each.body.empty() && each.inlinees.empty() && laid_.scopes[i].head == 0) continue;
+      if (each.body.empty() && each.inlinees.empty() && known.head == 0 && !known.is_laid) continue;
       each.name = name_of(scope.function);
       each.checksum = news_.functions[scope.function].checksum;
-      each.total = saturating_add(
-          each.total,
-          to_count(laid_.scopes[i].is_laid && has_changed[i] == 0 ? laid_.scopes[i].total : totals_[i]));
+      each.total = saturating_add(each.total, to_count(own_total(known, own_weight_of(each).real())));
       if (scope.caller == no_index) {
-        each.head = to_count(laid_.scopes[i].head);
-        if (each.total == 0) each = {each.name, 0, each.head, each.checksum};
-        if (each.total != 0 || each.head != 0) tops.push_back(std::move(each));
+        each.head = to_count(known.head);
+        const sample::function* const own = own_profile_of(i);
+        const bool had_no_samples = own != nullptr && own->total == 0;
+        if (each.total == 0 && !had_no_samples) each = {each.name, 0, each.head, each.checksum};
+        if (each.total != 0 || each.head != 0 || had_no_samples) tops.push_back(std::move(each));
         continue;
       }
       each.at = scope.at;
@@ -183,13 +197,12 @@ class sample_builder {
     return tops;
   }
 
+  const old_samples<>& samples_;
   const source_index<>&olds_, &news_;
   const source_pairs<>& pairs_;
   const machine_code<>& code_;
-  bool by_probes_;
-  sample_layer<> laid_;
-  std::vector<line> lines_;       // By site.
-  std::vector<double> totals_;    // By scope, without its inlinees.
+  sample_layer<>& laid_;
+  std::vector<line> inferred_;    // By site.
   std::vector<double> arrivals_;  // By function.
   std::vector<sample::function_name> names_;
 };

@@ -15,14 +15,14 @@
 
 namespace profcore::inline v1::stale::detail {
 
-/// Reads all the functions of an ELF binary into a source index, and into `machine_code`, which has blocks only by
-/// lines.
+/// Reads all the functions of an ELF binary into a source index and into `machine_code`.
 template <class = void>
 class code_reader {
  public:
   /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
   static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
                            machine_code<>& out) {
+    out.has_probes = by_probes;
     result<trace::elf_symbolizer> code =
         trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
     if (!code) return std::move(code).error();
@@ -33,25 +33,26 @@ class code_reader {
     }
     const result<object_file> object = open_object(path, {});
     if (!object) return object.error();
-    return in_file(code_reader(*code, *object, source, out).run(by_probes), path);
+    return in_file(code_reader(*code, *object, by_probes, source, out).run(), path);
   }
 
  private:
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
-  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
+  code_reader(trace::elf_symbolizer& code, const object_file& object, bool by_probes, source_index<>& source, machine_code<>& out)
       : code_(code),
         object_(object),
         source_(source),
         out_(out),
-        codec_{code.layout().has_flow_sensitive_discriminators} {
+        codec_{code.layout().has_flow_sensitive_discriminators},
+ by_probes_(by_probes) {
     constexpr std::size_t machine_field = 18;
     constexpr std::uint16_t x86_64 = 62;
     is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
   }
 
-  result<void> run(bool by_probes) {
+  result<void> run() {
     std::vector<trace::function_range> parts;
     PROFCORE_DETAIL_TRY(code_.all_functions(parts));
     std::stable_partition(parts.begin(), parts.end(),
@@ -65,8 +66,9 @@ class code_reader {
       if (part.is_entry) entries_[part.begin] = function;
       starts.push_back(part.begin);
     }
-    if (by_probes) return read_probes(starts);
+    if (by_probes_) PROFCORE_DETAIL_TRY(list_probes(starts));
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    for (code_site& each : out_.sites) make_set(each.callees);
     return {};
   }
 
@@ -100,20 +102,38 @@ class code_reader {
   }
 
   static void note(source_place& place, const instruction& each, const operation& does, std::uint32_t callee) {
-    place.has_code = true;
     if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
     if (callee != no_index) place.callees.push_back(callee);
     place.calls_indirectly |= each.kind == kind::call && each.target == 0;
   }
 
+  void note_source(std::uint32_t scope, const trace::source_frame& frame, bool is_borrowed = false) {
+    source_place& place = place_in_binary(out_.scopes[scope].function, codec_.location(frame));
+    place.block = std::min(place.block, blocks_);
+    place.is_line_zero |= frame.line == 0;
+    if (frame.line == 0 || is_borrowed) return;
+    place.is_own_line = true;
+    if (frame.column != 0) place.columns.push_back(frame.column);
+  }
+
+  void note_call(std::uint32_t site, const instruction& each, std::uint32_t callee) {
+    code_site& at = out_.sites[site];
+    at.calls_indirectly |= each.kind == kind::indirect_jump || (each.kind == kind::call && each.target == 0);
+    if (callee == no_index) return;
+    at.callees.push_back(callee);
+    out_.direct_calls.insert({at.scope, callee});
+  }
+
   std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
-    const auto [scope, is_new] = scopes_.insert({std::uint64_t{caller} << 32 | function, key_of(at)});
+    const auto [scope, is_new] = out_.scope_numbers.insert(out_.scope_key(caller, at, function));
     if (!is_new) return scope;
     scope = size_of(out_.scopes);
-    out_.scopes.push_back({function, caller, at});
-    if (caller == no_index) return out_.own_scopes[function] = scope;
+    out_.scopes.push_back({function, caller, at, caller == no_index ? scope : out_.scopes[caller].root});
+    if (caller == no_index) return scope;
     out_.scopes[caller].inlinees.push_back(scope);
-    place_in_binary(out_.scopes[caller].function, at).callees.push_back(function);
+    source_place& call = place_in_binary(out_.scopes[caller].function, at);
+    call.callees.push_back(function);
+    call.is_own_line |= by_probes_;
     return scope;
   }
 
@@ -127,27 +147,33 @@ class code_reader {
   }
 
   result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
+    const std::uint32_t call_probe = by_probes_ ? add_probes(each, callee) : no_index;
     frames_.clear();
-    PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
+    if (!by_probes_) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
     code_step& step = out_.steps.emplace_back(
-        code_step{no_index, callee, 1, each.size, callee != no_index || each.kind == kind::call});
+        code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose), callee != no_index || each.kind == kind::call, does.is_padding});
     block.end_step = size_of(out_.steps);
     if (frames_.empty()) return {};
     code_site site{no_index};
     for (const trace::source_frame& frame : frames_) {
+      const std::size_t known = out_.scopes.size();
       site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
+      if (&frame != frames_.data() && out_.scopes.size() != known) note_source(out_.scopes[site.scope].caller, (&frame)[-1]);
     }
     step.site = number_of(site);
     step.iterations = codec_.duplication(frames_.back());
     const std::uint32_t function = out_.scopes[site.scope].function;
-    note(place_in_binary(function, site.at), each, does, callee);
-    if (callee != no_index) out_.direct_calls.insert({site.scope, callee});
-    if (line_of(site.at) < 0) return {};
-    if (last_site_.scope == site.scope && last_site_.at != site.at)
-      source_.add_companions(function, last_site_.at, site.at);
-    last_site_ = site;
+    source_place& place = place_in_binary(function, site.at);
+    note(place, each, does, callee);
+    // An instruction without a row in the line table has the row before it, even if that is of another function.
+    const trace::source_frame& frame = frames_.back();
+    if (frame.line != row_.line || frame.column != row_.column) row_ = frame;
+    const bool is_borrowed = frame.line_offset != row_.line_offset;
+    note_source(site.scope, frame, is_borrowed);
+    note_call(step.site, each, callee);
+    out_.sites[step.site].is_outside = place.is_outside();
     return {};
   }
 
@@ -174,13 +200,14 @@ class code_reader {
       if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
       if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
     }
+    row_ = {};
     routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
     code_block* block = nullptr;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const instruction& each = all[i];
       if (const std::uint32_t* const number = blocks_at.find(each.address)) {
         *(block = &made.blocks[*number]) = {size_of(out_.steps)};
-        last_site_ = {no_index};
+        ++blocks_;
       }
       const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
       PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
@@ -203,27 +230,47 @@ class code_reader {
     return scope_for(caller, {caller == no_index ? 0 : scope.call_index}, function);
   }
 
-  /// A block's probe looks like the first instructions from its address on, and a call's like the call.
-  result<void> read_probes(std::span<const std::uint64_t> starts) {
-    constexpr std::size_t most_instructions = 8;
+  result<void> list_probes(std::span<const std::uint64_t> starts) {
     const result<std::span<const trace::probe>> probes = code_.probes_around(starts);
     if (!probes) return probes.error();
-
-    for (const trace::probe& each : *probes) {
-      const std::uint32_t scope = scope_for(*each.scope);
-      number_of(code_site{scope, {each.index}});
-      source_place& place = place_in_binary(out_.scopes[scope].function, {each.index});
-      const instruction* next = code_.instruction_from(each.address);
-      if (each.is_call && next != nullptr && callee_of(*next) != no_index)
-        out_.direct_calls.insert({scope, callee_of(*next)});
-      for (std::size_t taken = 0; next != nullptr && taken < (each.is_call ? 1 : most_instructions); ++taken) {
-        if (each.is_call || next->kind != kind::call)
-          note(place, *next, operation_of(*next), each.is_call ? callee_of(*next) : no_index);
-        next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
-                                                                     : nullptr;
-      }
-    }
+    for (const trace::probe& each : *probes) probes_[each.address].push_back(&each);
     return {};
+  }
+
+  /// Each probe is a step of its own, but for that of a call, whose site is returned.
+  std::uint32_t add_probes(const instruction& at, std::uint32_t callee) {
+    const auto* const probes = probes_.find(at.address);
+    std::uint32_t call = no_index;
+    if (probes == nullptr) return call;
+    for (const trace::probe* const each : *probes) {
+      const std::uint32_t scope = scope_for(*each->scope), site = number_of(code_site{scope, {each->index}});
+      source_place& place = place_in_binary(out_.scopes[scope].function, {each->index});
+      place.is_own_line = true;
+      place.block = std::min(place.block, blocks_);
+      if (each->is_call) {
+        note(place, at, operation_of(at), callee);
+        note_call(site, at, callee);
+      } else {
+        note_block(place, at, each->scope->function);
+      }
+      each->is_call && call == no_index ? void(call = site) : out_.steps.push_back({site});
+    }
+    return call;
+  }
+
+  /// A block's probe looks like the first instructions from its address on. DWARF adds columns, if there is any.
+  void note_block(source_place& place, const instruction& first, std::string_view function) {
+    constexpr std::size_t most_instructions = 4;
+    const instruction* next = &first;
+    for (std::size_t taken = 0; next != nullptr && taken < most_instructions; ++taken) {
+      if (next->kind != kind::call) note(place, *next, operation_of(*next), no_index);
+      frames_.clear();
+      has_lines_ = has_lines_ && code_.frames_at(next->address, frames_);
+      for (const trace::source_frame& frame : frames_) {
+        if (frame.function == function && frame.line != 0) place.columns.push_back(frame.column);
+      }
+      next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1) : nullptr;
+    }
   }
 
   trace::elf_symbolizer& code_;
@@ -231,11 +278,13 @@ class code_reader {
   source_index<>& source_;
   machine_code<>& out_;
   trace::detail::discriminator_codec codec_;
-  bool is_x86_ = true;
-  table<word_pair, std::uint32_t> numbers_, scopes_;
+  bool by_probes_, is_x86_ = true, has_lines_ = true;
+  table<word_pair, std::uint32_t> numbers_;
   table<std::uint64_t, std::uint32_t> entries_;
+  table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
   std::vector<trace::source_frame> frames_;
-  code_site last_site_{no_index};  // The last in the block at hand that has a line.
+  trace::source_frame row_;  // The first frame with the line and column at hand.
+  std::uint32_t blocks_ = 0;  // So far.
 };
 
 }  // namespace profcore::inline v1::stale::detail

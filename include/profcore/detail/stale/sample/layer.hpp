@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "profcore/detail/stale/sample/machine_code.hpp"
@@ -25,8 +27,9 @@ struct site_evidence {
 
 struct scope_evidence {
   double head = 0;
-  double total = 0;  ///< Without its inlinees.
+  double total = 0, weight = 0;  ///< The totals of what was laid here, and the sum of its lines, without inlinees.
   bool is_laid = false;
+  bool is_disturbed = false;  ///< Of a routine: something in it is not where the old profile has it.
 };
 
 /// Lays an old profile on the sites of the new binary, however that is inlined. An old inlinee that is now called
@@ -34,145 +37,209 @@ struct scope_evidence {
 template <class = void>
 class sample_layer {
  public:
-  sample_layer(const old_samples<>& samples, const source_pairs<>& pairs, const machine_code<>& code,
-               std::size_t old_functions)
-      : samples_(samples), pairs_(pairs), code_(code), given_(old_functions) {
-    lay_all();  // Only to learn what each function gives up.
-    is_counting_ = false;
+  sample_layer(const old_samples<>& samples, const source_pairs<>& pairs, const machine_code<>& code)
+      : samples_(samples),
+        pairs_(pairs),
+        code_(code),
+        given_(samples.functions()),
+        is_old_copy_(code.scopes.size()),
+        work_left_(work_a_line * (samples.lines + code.sites.size())) {
     lay_all();
+    for (std::size_t i = 0; i < scopes.size(); ++i) is_old_copy_[i] = scopes[i].is_laid ? 1 : 0;
+    follows_calls_ = true;
+    // What a function gives up depends on what its callers do.
+    for (int round = 0; round < most_rounds; ++round) {
+      lay_all();
+      if (std::ranges::equal(given_, taken_, [](double a, double b) { return std::abs(a - b) < 1e-9; })) break;
+      given_ = taken_;
+    }
+    lay_homeless();
   }
+
+  bool has_given_up() const noexcept { return work_left_ == 0; }
+
+  static constexpr std::size_t work_a_line = 1000;
 
   std::vector<site_evidence> sites;
   std::vector<scope_evidence> scopes;
 
  private:
-  /// These keep the work linear, and end recursion.
+  /// These end recursion, and keep the work linear.
+  static constexpr int most_rounds = 6;
   static constexpr std::uint32_t most_calls_followed = 6;
   static constexpr std::size_t most_scopes_searched = 256;
+
+  /// A part of an old function's samples, on its way to a scope.
+  struct delivery {
+    double scale;
+    std::uint32_t scope;
+    std::uint32_t calls_followed = 0;
+  };
 
   void lay_all() {
     sites.assign(code_.sites.size(), {});
     scopes.assign(code_.scopes.size(), {});
+    taken_.assign(given_.size(), 0);
     for (const sample::function& top : samples_.profile.functions) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
-      const std::uint32_t scope = partner == no_index ? no_index : code_.own_scope_of(partner);
-      const double kept = is_counting_ ? 1 : 1 - share_of(top, given_[function]);
-      if (scope != no_index) scopes[scope].head += kept * static_cast<double>(top.head);
-      lay(top, kept, scope, 0);
+      const std::uint32_t scope = code_.own_scope_of(partner);
+      if (scope == no_index && partner != no_index) continue;
+      if (scope != no_index) scopes[scope].head += kept_share(function) * static_cast<double>(top.head);
+      lay(top, {kept_share(function), scope});
     }
   }
 
-  static double share_of(const sample::function& callee, double calls) noexcept {
-    const auto entries = static_cast<double>(callee.head != 0 ? callee.head : estimate_entry_count(callee));
-    return calls == 0 ? 0 : calls / std::max(calls, entries);
+  double kept_share(std::uint32_t function) const noexcept { return 1 - std::min(given_[function], 1.0); }
+
+  /// A function that is now inlined everywhere has run in its new copies, even if no sample shows the calls. Each
+  /// gets a share by the weight of its caller.
+  void lay_homeless() {
+    inverted_index<std::uint32_t> copies;
+    for (std::uint32_t i = 0; i < scopes.size(); ++i) {
+      if (!scopes[i].is_laid) copies.add(code_.scopes[i].function, i);
+    }
+    const auto heat_of = [&](std::uint32_t copy) { return 1 + scopes[code_.scopes[copy].caller].weight; };
+    for (const sample::function& top : samples_.profile.functions) {
+      const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
+      const double left = 1 - std::min(taken_[function], 1.0);
+      if (code_.own_scope_of(partner) != no_index || left < 1e-9) continue;
+      std::vector<double> heats;
+      for (const std::uint32_t copy : copies[partner]) heats.push_back(heat_of(copy));
+      const double sum = std::accumulate(heats.begin(), heats.end(), 0.0);
+      for (std::size_t i = 0; i < heats.size(); ++i) {
+        disturb(copies[partner][i]);
+        lay(top, {left * heats[i] / sum, copies[partner][i], most_calls_followed});
+      }
+    }
   }
 
-  /// The nearest copy of a function among `start` and what is inlined into it, or failing that into its callers.
-  std::uint32_t find_near(std::uint32_t start, std::uint32_t function, std::uint32_t most_levels_up) const {
-    index_list queue;
-    for (std::uint32_t from = start, level = 0; from != no_index && level <= most_levels_up;
-         from = code_.scopes[from].caller, ++level) {
-      queue.assign(1, from);
-      for (std::size_t next = 0; next < std::min(queue.size(), most_scopes_searched); ++next) {
-        const code_scope& each = code_.scopes[queue[next]];
-        if (each.function == function) return queue[next];
-        queue.insert(queue.end(), each.inlinees.begin(), each.inlinees.end());
-      }
+  bool spend(std::size_t work) noexcept {
+    work_left_ -= std::min(work_left_, work);
+    return work_left_ != 0;
+  }
+
+  void disturb(std::uint32_t scope) {
+    if (scope != no_index) scopes[code_.scopes[scope].root].is_disturbed = true;
+  }
+
+  /// The nearest copy of a function among `start` and what is inlined into it.
+  std::uint32_t find_within(std::uint32_t start, std::uint32_t function, bool must_be_new) {
+    if (start == no_index) return no_index;
+    index_list queue{start};
+    for (std::size_t next = 0; next < queue.size() && spend(1); ++next) {
+      const code_scope& each = code_.scopes[queue[next]];
+      if (each.function == function && !(must_be_new && is_old_copy_[queue[next]] != 0)) return queue[next];
+      const std::size_t taken = std::min(each.inlinees.size(), most_scopes_searched - queue.size());
+      queue.insert(queue.end(), each.inlinees.data(), each.inlinees.data() + taken);
     }
     return no_index;
   }
 
   /// The scope that a place has gone to, seen from `scope`. Code that moved may be in a function of its own.
-  std::uint32_t scope_of(const place_target& target, std::uint32_t scope) const {
+  std::uint32_t scope_of(const place_target& target, std::uint32_t scope) {
     if (!target.exists()) return no_index;
     if (scope != no_index && code_.scopes[scope].function == target.function) return scope;
-    const std::uint32_t near = find_near(scope, target.function, 1);
-    return near != no_index || pairs_.past_of(target.function) != no_index ? near
-                                                                           : code_.own_scope_of(target.function);
+    std::uint32_t near = find_within(scope, target.function, false);
+    if (near == no_index && scope != no_index) near = find_within(code_.scopes[scope].caller, target.function, false);
+    if (near == no_index && pairs_.past_of(target.function) == no_index) near = code_.own_scope_of(target.function);
+    disturb(near);
+    return near;
   }
 
-  /// The inlined copy of `callee` that stands for an old call, or `no_index` if it is called.
-  std::uint32_t inlined_copy(std::uint32_t scope, const place_target& call, std::uint32_t callee) const {
+  std::uint32_t site_of(const place_target& target, std::uint32_t scope) {
+    const std::uint32_t owner = scope_of(target, scope);
+    return owner == no_index ? no_index : code_.site_at(owner, target.at);
+  }
+
+  /// The inlined copy of `callee` that stands for an old call or inlinee, or `no_index` if there is none.
+  std::uint32_t inlined_copy(std::uint32_t scope, const place_target& call, std::uint32_t callee, bool must_be_new) {
     const std::uint32_t caller = call.exists() ? scope_of(call, scope) : scope;
-    if (caller == no_index || callee == no_index) return no_index;
-    for (const std::uint32_t each : code_.scopes[caller].inlinees) {
-      if (call.exists() && code_.scopes[each].function == callee && code_.scopes[each].at == call.at) return each;
-    }
-    if (code_.direct_calls.find({caller, callee}) != nullptr || code_.scopes[caller].function == callee)
-      return no_index;
-    return find_near(caller, callee, 0);
+    if (caller == no_index) return no_index;
+    if (const std::uint32_t copy = call.exists() ? code_.inlinee_at(caller, call.at, callee) : no_index; copy != no_index)
+      return must_be_new && is_old_copy_[copy] != 0 ? no_index : copy;
+    if (code_.calls(caller, callee) || code_.scopes[caller].function == callee) return no_index;
+    const std::uint32_t near = find_within(caller, callee, must_be_new);
+    disturb(near);
+    return near;
   }
 
-  site_evidence* site_of(const place_target& target, std::uint32_t scope) {
-    const std::uint32_t owner = scope_of(target, scope),
-                        site = owner == no_index ? no_index : code_.site_at(owner, target.at);
-    return site == no_index ? nullptr : &sites[site];
-  }
-
-  void lay(const sample::function& from, double scale, std::uint32_t scope, std::uint32_t calls_followed) {
+  void lay(const sample::function& from, const delivery& to) {
+    if (!spend(1 + from.body.size())) return;
     const std::uint32_t function = samples_.id_of(from.name);
-    if (scope != no_index && code_.scopes[scope].function == pairs_.partner(function)) {
-      std::uint64_t own_total = from.total;
-      for (const sample::function& inlinee : from.inlinees) own_total -= std::min(own_total, inlinee.total);
-      scopes[scope].total += scale * static_cast<double>(own_total);
-      scopes[scope].is_laid = true;
+    if (pairs_.has_changed(function)) disturb(to.scope);
+    if (to.scope != no_index && code_.scopes[to.scope].function == pairs_.partner(function)) {
+      scope_evidence& known = scopes[to.scope];
+      known.total += to.scale * static_cast<double>(own_total_of(from));
+      known.weight += to.scale * own_weight_of(from).real();
+      known.is_laid = true;
     }
     for (const sample::body_line& line : from.body) {
       const place_target target = pairs_.target_of(function, line.at);
-      site_evidence* const site = site_of(target, scope);
-      if (site != nullptr) {
-        site->count += scale * static_cast<double>(line.count);
-        site->trust = std::max(site->trust, target.trust);
+      const std::uint32_t site = site_of(target, to.scope);
+      if (site != no_index) {
+        sites[site].count += to.scale * static_cast<double>(line.count);
+        sites[site].trust = std::max(sites[site].trust, target.trust);
+      } else {
+        disturb(to.scope);
       }
-      for (const sample::call_target& call : line.targets)
-        lay_call(call, scale, scope, target, site, calls_followed);
+      for (const sample::call_target& call : line.targets) lay_call(call, to, target, site);
     }
     for (const sample::vtable_count& each : from.vtables) {
-      if (site_evidence* const site = site_of(pairs_.target_of(function, each.at), scope)) {
-        site->vtables.push_back({{}, each.name, to_count(scale * static_cast<double>(each.count))});
-      }
+      if (const std::uint32_t site = site_of(pairs_.target_of(function, each.at), to.scope); site != no_index)
+        sites[site].vtables.push_back({{}, each.name, to_count(to.scale * static_cast<double>(each.count))});
     }
     for (const sample::function& inlinee : from.inlinees)
-      lay_inlinee(inlinee, scale, scope, pairs_.target_of(function, inlinee.at), calls_followed);
+      lay_inlinee(inlinee, to, pairs_.target_of(function, inlinee.at));
   }
 
-  void lay_call(const sample::call_target& call, double scale, std::uint32_t scope, const place_target& target,
-                site_evidence* site, std::uint32_t calls_followed) {
+  /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
+  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target, std::uint32_t site) {
     const std::uint32_t old_callee = samples_.id_of(call.name), callee = pairs_.partner(old_callee);
-    const double calls = scale * static_cast<double>(call.count);
-    const std::uint32_t copy = callee == no_index ? scope : inlined_copy(scope, target, callee);
-    if (site != nullptr && copy == no_index && callee != no_index) site->calls.push_back({callee, calls});
+    const double calls = to.scale * static_cast<double>(call.count);
+    const bool is_called = site != no_index && code_.may_call(site, callee);
+    const std::uint32_t copy = is_called            ? no_index
+                               : callee == no_index ? to.scope
+                                                    : inlined_copy(to.scope, target, callee, true);
+    if (copy == no_index && site != no_index && callee != no_index) sites[site].calls.push_back({callee, calls});
     const sample::function* const body = samples_.own_profile_of(old_callee);
-    if (copy == no_index || body == nullptr || calls < 0.5 || calls_followed >= most_calls_followed) return;
-    if (is_counting_) return void(given_[old_callee] += calls);
+    if (copy == no_index || body == nullptr || calls < 0.5 || !follows_calls_ || to.calls_followed >= most_calls_followed)
+      return;
+    const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));
+    taken_[old_callee] += share;
+    disturb(copy);
     // Where samples miss the entry, the calls together can be more than the head count.
-    lay(*body, share_of(*body, given_[old_callee]) * calls / std::max(given_[old_callee], calls), copy,
-        calls_followed + 1);
+    lay(*body, {share / std::max({given_[old_callee], share, 1.0}), copy, to.calls_followed + 1});
   }
 
-  void lay_inlinee(const sample::function& inlinee, double scale, std::uint32_t scope, const place_target& target,
-                   std::uint32_t calls_followed) {
+  static std::uint64_t entries_of(const sample::function& top) noexcept {
+    return top.head != 0 ? top.head : estimate_entry_count(top);
+  }
+
+  void lay_inlinee(const sample::function& inlinee, const delivery& to, const place_target& target) {
     const std::uint32_t callee = pairs_.partner(samples_.id_of(inlinee.name));
-    if (callee == no_index) return lay(inlinee, scale, scope, calls_followed);
-    if (const std::uint32_t copy = inlined_copy(scope, target, callee); copy != no_index)
-      return lay(inlinee, scale, copy, calls_followed);
-    const std::uint32_t own = code_.own_scope_of(callee),
-                        caller = target.exists() ? scope_of(target, scope) : no_index;
-    const bool is_called =
-        own != no_index && (caller == no_index || code_.direct_calls.find({caller, callee}) != nullptr ||
-                            site_of(target, scope) != nullptr);
-    if (!is_called) return;
-    const double entries = scale * static_cast<double>(estimate_entry_count(inlinee));
+    const std::uint32_t copy = callee == no_index ? no_index : inlined_copy(to.scope, target, callee, false);
+    if (copy != no_index) return lay(inlinee, {to.scale, copy, to.calls_followed});
+    disturb(to.scope);
+    if (callee == no_index) return lay(inlinee, to);
+    const std::uint32_t own = code_.own_scope_of(callee), site = site_of(target, to.scope),
+                        caller = target.exists() ? scope_of(target, to.scope) : no_index;
+    const bool is_called = caller == no_index || code_.calls(caller, callee) || (site != no_index && code_.may_call(site, callee));
+    if (own == no_index || !is_called) return;
+    const double entries = to.scale * static_cast<double>(estimate_entry_count(inlinee));
     scopes[own].head += entries;
-    if (site_evidence* const site = site_of(target, scope)) site->calls.push_back({callee, entries});
-    lay(inlinee, scale, own, calls_followed);
+    if (site != no_index && samples_.has_branches) sites[site].calls.push_back({callee, entries});
+    disturb(own);
+    lay(inlinee, {to.scale, own, to.calls_followed});
   }
 
   const old_samples<>& samples_;
   const source_pairs<>& pairs_;
   const machine_code<>& code_;
-  std::vector<double> given_;  // By old function: the calls to it that are now inlined.
-  bool is_counting_ = true;
+  // By old function: the share of its calls that are now inlined, as of the last round and of this one.
+  std::vector<double> given_, taken_;
+  index_list is_old_copy_;  // By scope: the old profile has it too.
+  bool follows_calls_ = false;
+  std::size_t work_left_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

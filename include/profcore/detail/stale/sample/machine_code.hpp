@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "profcore/detail/stale/sample/source_index.hpp"
@@ -13,6 +14,7 @@ struct code_scope {
   std::uint32_t function = 0;       ///< In the `source_index`.
   std::uint32_t caller = no_index;  ///< The scope that it is inlined into, which comes earlier.
   line_location at = {};            ///< Of the call.
+  std::uint32_t root = 0;           ///< The scope of its routine.
   index_list inlinees = {};
 };
 
@@ -20,14 +22,17 @@ struct code_scope {
 struct code_site {
   std::uint32_t scope = 0;
   line_location at = {};
+  index_list callees = {};        ///< A set of those that it calls directly.
+  bool is_outside = false;  ///< As its `source_place` is.
+  bool calls_indirectly = false;  ///< A jump through a register may be a tail call too.
 };
 
 struct code_step {
   std::uint32_t site = no_index;    ///< None for an instruction without a line.
   std::uint32_t callee = no_index;  ///< Of a direct call or tail call.
   std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
-  std::uint8_t size = 0;
-  bool is_call = false;
+  std::uint16_t operation = 0;
+  bool is_call = false, is_padding = false;
 };
 
 struct code_block {
@@ -45,22 +50,40 @@ struct routine {
 
 template <class = void>
 struct machine_code {
+  /// Its places are probes. One of those counts all of its copies, and a line only the hottest.
+  bool has_probes = false;
   std::vector<code_scope> scopes;
   std::vector<code_site> sites;
   std::vector<code_step> steps;
   std::vector<routine> routines;
   table<word_pair, std::uint32_t> site_numbers;    ///< By scope and location.
-  table<std::uint32_t, std::uint32_t> own_scopes;  ///< By function, for those that have a routine.
+  table<word_pair, std::uint32_t> scope_numbers;   ///< By `scope_key`.
   table<word_pair, bool> direct_calls;             ///< By scope and callee.
+
+  static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
+    return {std::uint64_t{caller} << 32 | function, key_of(at)};
+  }
+
+  std::uint32_t inlinee_at(std::uint32_t caller, line_location at, std::uint32_t function) const {
+    const std::uint32_t* const found = scope_numbers.find(scope_key(caller, at, function));
+    return found == nullptr ? no_index : *found;
+  }
+
+  std::uint32_t own_scope_of(std::uint32_t function) const { return inlinee_at(no_index, {}, function); }
 
   std::uint32_t site_at(std::uint32_t scope, line_location at) const {
     const std::uint32_t* const found = site_numbers.find({scope, key_of(at)});
     return found == nullptr ? no_index : *found;
   }
 
-  std::uint32_t own_scope_of(std::uint32_t function) const {
-    const std::uint32_t* const found = own_scopes.find(function);
-    return found == nullptr ? no_index : *found;
+  bool calls(std::uint32_t scope, std::uint32_t callee) const { return direct_calls.find({scope, callee}) != nullptr; }
+
+  bool may_call(std::uint32_t site, std::uint32_t callee) const noexcept {
+    return sites[site].calls_indirectly || contains(sites[site].callees, callee);
+  }
+
+  std::span<const code_step> steps_of(const code_block& block) const noexcept {
+    return std::span(steps).subspan(block.first_step, block.end_step - block.first_step);
   }
 };
 

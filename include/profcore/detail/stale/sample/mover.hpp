@@ -35,36 +35,34 @@ class sample_mover {
     return name.text().empty() ? name = news_.name_of(new_function) : name;
   }
 
+  line_location location_of(const place_target& target, line_location old) const noexcept {
+    return {target.at.offset, samples_.profile.kind.probe_based ? old.discriminator : target.at.discriminator};
+  }
+
   /// False if the place is no longer in its function.
   bool move(std::uint32_t function, line_location& at) const noexcept {
     const place_target target = pairs_.target_of(function, samples_.place_of(at));
     if (!target.exists() || target.function != pairs_.partner(function)) return false;
-    at = {target.at.offset, samples_.profile.kind.probe_based ? at.discriminator : target.at.discriminator};
+    at = location_of(target, at);
     return true;
   }
 
-  /// A context is cut at a call that is gone, since the compiler could not match what lies beyond.
+  /// A context is cut at a call that has left its function, since the compiler could not match what lies beyond.
   std::vector<sample::frame> context_of(const sample::function& top) {
     std::vector<sample::frame> frames;
-    for (sample::frame each : top.context) {
+    for (const sample::frame& each : top.context) {
       const std::uint32_t caller = samples_.id_of(each.name);
-      move(caller, each.at) ? frames.push_back({name_of(pairs_.partner(caller)), each.at}) : frames.clear();
+      const place_target target = pairs_.target_of(caller, samples_.place_of(each.at));
+      if (target.function != pairs_.partner(caller) || !target.exists()) frames.clear();
+      if (target.exists()) frames.push_back({name_of(target.function), location_of(target, each.at)});
     }
     return frames;
-  }
-
-  static wide_sum lines_of(const sample::function& samples) noexcept {
-    wide_sum sum;
-    for (const sample::body_line& line : samples.body) sum += line.count;
-    return sum;
   }
 
   /// False if the function is gone. An inlinee that loses its caller or its call becomes a function of its own.
   bool move(const sample::function& from, sample::function& to) {
     const std::uint32_t function = samples_.id_of(from.name), partner = pairs_.partner(function);
-    std::uint64_t own_total = from.total;
     for (const sample::function& inlinee : from.inlinees) {
-      own_total -= std::min(own_total, inlinee.total);
       sample::function moved;
       if (!move(inlinee, moved)) continue;
       if (line_location at = inlinee.at; move(function, at)) {
@@ -86,8 +84,9 @@ class sample_mover {
     for (sample::vtable_count each : from.vtables) {
       if (move(function, each.at)) to.vtables.push_back(std::move(each));
     }
-    fill(news_.functions[partner], partner, to);
-    const wide_sum before = lines_of(from), after = lines_of(to);
+    if (samples_.has_branches && pairs_.has_changed(function)) fill(news_.functions[partner], partner, to);
+    const std::uint64_t own_total = own_total_of(from);
+    const wide_sum before = own_weight_of(from), after = own_weight_of(to);
     to.total = saturating_add(
         to.total, before == after ? own_total : to_count(static_cast<double>(own_total) * after.share_of(before)));
     return true;
@@ -106,15 +105,16 @@ class sample_mover {
 
   /// A new line runs as often as one that shares its block.
   void fill(const source_function& source, std::uint32_t function, sample::function& to) const {
+    table<std::uint32_t, std::uint64_t> counts;  // By block.
+    for (const sample::body_line& line : to.body) {
+      const std::uint32_t known = source.find(line.at);
+      if (known != no_index && !source.places[known].is_outside()) counts[source.places[known].block] = line.count;
+    }
     for (std::uint32_t i = 0; i < source.places.size(); ++i) {
       const source_place& place = source.places[i];
-      if (pairs_.has_past(function, i) || place.companion == no_index) continue;
-      const line_location beside = source.places[place.companion].at;
-      const auto known = std::partition_point(to.body.begin(), to.body.end(),
-                                              [&](const sample::body_line& each) { return each.at < beside; });
-      if (known == to.body.end() || known->at != beside) continue;
-      const std::uint64_t count = known->count;
-      to.line_at(place.at).count = count;
+      const std::uint64_t* const count = counts.find(place.block);
+      if (count != nullptr && place.block != no_index && !place.looks.empty() && !place.is_outside() && !pairs_.has_past(function, i))
+        to.line_at(place.at).count = *count;
     }
   }
 

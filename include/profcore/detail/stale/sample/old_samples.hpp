@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -8,6 +9,19 @@
 #include "profcore/detail/stale/sample/source_index.hpp"
 
 namespace profcore::inline v1::stale::detail {
+
+/// The total of a function without those of its inlinees.
+inline std::uint64_t own_total_of(const sample::function& samples) noexcept {
+  std::uint64_t total = samples.total;
+  for (const sample::function& inlinee : samples.inlinees) total -= std::min(total, inlinee.total);
+  return total;
+}
+
+inline wide_sum own_weight_of(const sample::function& samples) noexcept {
+  wide_sum sum;
+  for (const sample::body_line& line : samples.body) sum += line.count;
+  return sum;
+}
 
 /// An old sample profile, entered into the source index of its build.
 template <class = void>
@@ -43,7 +57,15 @@ class old_samples {
     return profile.kind.probe_based ? line_location{at.offset} : at;
   }
 
+  std::size_t functions() const noexcept { return olds_.functions.size(); }
+
   const sample::profile& profile;
+  std::size_t lines = 0;
+  wide_sum total, weight;  ///< Of all functions, and of all lines.
+  /// It lists lines that never ran, so a line that it lacks was not in the binary.
+  bool has_zeros = false;
+  /// Its counts say how often code ran. Without branches they say where time went, and follow no flow.
+  bool has_branches = false;
 
  private:
   std::uint32_t add(const sample::function_name& name) {
@@ -66,6 +88,7 @@ class old_samples {
   void add_call(std::uint32_t caller, line_location at, const sample::function_name& callee) {
     const std::uint32_t called = add(callee);
     source_place& place = olds_.place(caller, place_of(at));
+    place.is_in_profile = true;
     if (!place.is_in_binary) place.callees.push_back(called);
   }
 
@@ -74,9 +97,15 @@ class old_samples {
     olds_.functions[id].is_in_profile = true;
     if (each.checksum != 0 && (!has_code_ || olds_.functions[id].checksum == 0))
       olds_.functions[id].checksum = each.checksum;
+    lines += 1 + each.body.size();
+    total += own_total_of(each);
+    weight += own_weight_of(each);
     for (const sample::body_line& line : each.body) {
+      has_zeros = has_zeros || line.count == 0;
+      has_branches = has_branches || line.count == 0 || !line.targets.empty();
       for (const sample::call_target& target : line.targets) add_call(id, line.at, target.name);
       source_place& place = olds_.place(id, place_of(line.at));
+      place.is_in_profile = true;
       place.weight += line.count;
       place.calls_indirectly |= line.targets.size() > 1;
       olds_.functions[id].weight += line.count;

@@ -34,12 +34,19 @@ constexpr std::uint64_t key_of(line_location at) noexcept {
 struct source_place {
   line_location at = {};
   key_set looks = {};       ///< A set of keys for its instructions.
+  index_list columns = {};  ///< A set.
   index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
   bool calls_indirectly = false;
-  bool has_code = false;  ///< It has more than inlined code.
-  bool is_in_binary = false;
+  /// Some of its code is from that line. The rest has line 0, or the line of another function's code before it.
+  bool is_own_line = false;
+  bool is_line_zero = false;
+  bool is_in_binary = false, is_in_profile = false;
   wide_sum weight = {};                ///< In the profile.
-  std::uint32_t companion = no_index;  ///< Another place of the function that shares a block with it.
+  std::uint32_t block = no_index;  ///< The first that has its code, among all the blocks of the binary.
+
+  /// Whether its offset changes when the function moves within its file.
+  bool is_outside() const noexcept { return is_lineless() || line_of(at) < 0; }
+  bool is_lineless() const noexcept { return is_in_binary && !is_own_line; }
 };
 
 struct source_function {
@@ -81,10 +88,6 @@ class source_index {
     return places[index];
   }
 
-  void add_companions(std::uint32_t function, line_location a, line_location b) {
-    companions_.push_back({function, a, b});
-  }
-
   /// Puts everything in order. Nothing may be added afterwards.
   void finish() {
     for (source_function& each : functions) {
@@ -92,31 +95,19 @@ class source_index {
                 [](const source_place& a, const source_place& b) { return comes_before(a.at, b.at); });
       for (source_place& at : each.places) {
         make_set(at.looks);
+        make_set(at.columns);
         make_set(at.callees);
       }
     }
-    for (const auto& [id, a, b] : companions_) {
-      source_function& owner = functions[id];
-      const std::uint32_t first = owner.find(a), second = owner.find(b);
-      if (owner.places[second].companion == no_index) owner.places[second].companion = first;
-      if (owner.places[first].companion == no_index) owner.places[first].companion = second;
-    }
     places_ = {};
-    companions_ = {};
   }
 
   std::vector<source_function> functions;
   std::vector<std::string_view> labels;  ///< Empty if they are the names.
 
  private:
-  struct companions {
-    std::uint32_t function;
-    line_location a, b;
-  };
-
   string_pool names_;
   table<word_pair, std::uint32_t> places_;
-  std::vector<companions> companions_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

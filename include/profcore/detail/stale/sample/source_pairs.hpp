@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "profcore/detail/match/function_matcher.hpp"
-#include "profcore/detail/stale/sample/alignment.hpp"
+#include "profcore/detail/stale/sample/line_matcher.hpp"
 #include "profcore/detail/stale/sample/source_index.hpp"
+#include "profcore/detail/stale/sample/twins.hpp"
 #include "profcore/detail/stale/sample/weights.hpp"
 
 namespace profcore::inline v1::stale::detail {
@@ -25,24 +27,27 @@ struct place_target {
 template <class = void>
 class source_pairs {
  public:
-  /// Without `has_old_code`, the old build is known only from its profile.
-  source_pairs(const source_index<>& olds, const source_index<>& news, bool has_old_code,
-               const match_options& options)
+  /// Without `old_code`, the old build is known only from its profile.
+  source_pairs(const source_index<>& olds, const source_index<>& news, bool has_branches, const machine_code<>* old_code,
+               const machine_code<>& new_code, const match_options& options)
       : olds_(olds),
         news_(news),
-        has_old_code_(has_old_code),
+        has_old_code_(old_code != nullptr),
         before_(build_of(olds)),
         after_(build_of(news)),
         pairs_(before_, after_),
+ lines_(before_.partner, has_old_code_, has_branches),
         targets_(olds.functions.size()),
-        is_taken_(news.functions.size()) {
+        is_taken_(news.functions.size()),
+ has_changed_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
+    for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
+    if (has_old_code_) link_twins(twin_finder<>(*old_code, new_code, before_.partner));
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
-      targets_[i].resize(olds.functions[i].places.size());
-      if (partner(i) != no_index) align_function(i, partner(i));
+      if (partner(i) != no_index && std::ranges::any_of(olds.functions[i].places, &source_place::is_in_profile)) align_function(i, partner(i));
     }
-    if (has_old_code) follow_moved_code();
+    if (has_old_code_) follow_moved_code();
   }
   source_pairs(const source_pairs&) = delete;
   source_pairs& operator=(const source_pairs&) = delete;
@@ -60,6 +65,11 @@ class source_pairs {
     return index == no_index ? place_target{} : targets_[old_function][index];
   }
 
+  /// False if every place is where it was and none is new, whatever the code looks like.
+  bool has_changed(std::uint32_t old_function) const noexcept { return partner(old_function) == no_index || has_changed_[old_function] != 0; }
+  /// Whether the routine of a new scope has its old instructions.
+  bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
+
   /// Whether a new place is the target of an old one.
   bool has_past(std::uint32_t new_function, std::uint32_t place) const noexcept {
     return is_taken_[new_function][place] != 0;
@@ -68,14 +78,7 @@ class source_pairs {
   std::vector<stage_count> stages;
 
  private:
-  /// Some places of a function that are compared as one, with their callees as functions of the new build.
-  struct group {
-    std::int64_t number = 0;
-    index_list places = {};
-    key_set looks = {};
-    index_list callees = {};
-    bool has_callees = false;
-  };
+  enum class part : std::uint8_t { body, outside, all };
 
   build<> build_of(const source_index<>& side) const {
     constexpr std::size_t least_places = 4;
@@ -86,7 +89,7 @@ class source_pairs {
           side.label_of(i), {}, each.checksum, 0, size_of(each.places), each.places.size() < least_places});
       for (const source_place& place : each.places) {
         view.callees.insert(view.callees.end(), place.callees.begin(), place.callees.end());
-        if (each.checksum == 0 && line_of(place.at) >= 0) view.hash = mix(view.hash + 1, key_of(place.at));
+        if (each.checksum == 0 && !place.is_outside()) view.hash = mix(view.hash + 1, key_of(place.at));
       }
     }
     return build<>(std::move(views), [&side, has_looks = has_old_code_](std::uint32_t index) {
@@ -99,137 +102,98 @@ class source_pairs {
     });
   }
 
-  /// Groups the places by line, or with `by_line` false takes each alone.
-  std::vector<group> groups_of(const source_function& owner, index_span places, bool is_old, bool by_line) const {
-    std::vector<group> groups;
-    for (const std::uint32_t index : places) {
-      const source_place& place = owner.places[index];
-      const std::int64_t number = by_line ? line_of(place.at) : place.at.discriminator;
-      if (groups.empty() || groups.back().number != number) groups.push_back({number});
-      group& last = groups.back();
-      last.places.push_back(index);
-      last.has_callees = last.has_callees || !place.callees.empty();
-      if (has_old_code_) last.looks.insert(last.looks.end(), place.looks.begin(), place.looks.end());
-      if (!has_old_code_ && by_line) last.looks.push_back(std::uint64_t{place.at.discriminator} + 1);
-      if (!has_old_code_ && place.calls_indirectly) last.looks.push_back(0);
-      for (const std::uint32_t callee : place.callees) last.callees.push_back(is_old ? partner(callee) : callee);
-    }
-    for (group& each : groups) {
-      make_set(each.looks);
-      make_set(each.callees);
-    }
-    return groups;
+  void link(std::uint32_t from, std::uint32_t to, const aligned_pair& places) {
+    place_target& target = targets_[from][places.old_index];
+    if (target.exists() || std::exchange(is_taken_[to][places.new_index], 1U) != 0) return;
+    target = {to, news_.functions[to].places[places.new_index].at,
+              std::clamp(places.score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
   }
 
-  double score_of(const group& a, const group& b) const {
-    double looks = 0;
-    bool shares_callee = false;
-    for_each_shared(a.looks, b.looks, [&](std::uint64_t) { looks += 2; });
-    for_each_shared(a.callees, b.callees, [&](std::uint32_t) { shares_callee = true; });
-    if (looks != 0) looks /= static_cast<double>(a.looks.size() + b.looks.size());
-    // A profile has no target for a call that was never made.
-    const bool misses_callee = a.has_callees || (b.has_callees && has_old_code_);
-    return line_points::any_pair + looks * (has_old_code_ ? line_points::looks : line_points::profile_looks) +
-           (shares_callee   ? line_points::shared_callee
-            : misses_callee ? -line_points::other_callee
-                            : 0);
-  }
-
-  std::vector<aligned_pair> align_groups(const std::vector<group>& olds, const std::vector<group>& news,
-                                         double move_cost, double handicap = 0) const {
-    const auto numbers_of = [](const std::vector<group>& groups) {
-      std::vector<std::int64_t> numbers;
-      numbers.reserve(groups.size());
-      for (const group& each : groups) numbers.push_back(each.number);
-      return numbers;
-    };
-    const auto score = [&](std::uint32_t i, std::uint32_t j) { return score_of(olds[i], news[j]) - handicap; };
-    return align(numbers_of(olds), numbers_of(news), score, move_cost, handicap == 0);
-  }
-
-  void link(std::uint32_t from, std::uint32_t old_place, std::uint32_t to, std::uint32_t new_place, double score) {
-    targets_[from][old_place] = {to, news_.functions[to].places[new_place].at,
-                                 std::clamp(score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
-    is_taken_[to][new_place] = 1;
-  }
-
-  /// Pairs the discriminators of two lines.
-  void link_lines(std::uint32_t from, const group& old_line, std::uint32_t to, const group& new_line,
-                  double score) {
-    if (old_line.places.size() == 1 && new_line.places.size() == 1)
-      return link(from, old_line.places[0], to, new_line.places[0], score);
-    const std::vector<group> olds = groups_of(olds_.functions[from], old_line.places, true, false),
-                             news = groups_of(news_.functions[to], new_line.places, false, false);
-    for (const aligned_pair& each : align_groups(olds, news, line_points::moved_discriminator)) {
-      link(from, olds[each.old_index].places[0], to, news[each.new_index].places[0],
-           has_old_code_ ? each.score : score);
-    }
-  }
-
-  /// The places that have no partner yet, either those of lines or those before the function's first.
-  index_list free_places(bool is_old, std::uint32_t function, bool are_before = false) const {
-    const std::vector<source_place>& places = (is_old ? olds_ : news_).functions[function].places;
-    index_list free;
-    for (std::uint32_t i = 0; i < places.size(); ++i) {
-      if ((line_of(places[i].at) < 0) == are_before &&
+  /// The places that have no partner yet.
+  place_list free_places(bool is_old, std::uint32_t function, part which = part::body) const {
+    place_list free{(is_old ? olds_ : news_).functions[function], {}};
+    for (std::uint32_t i = 0; i < free.owner.places.size(); ++i) {
+      if ((which == part::all || free.owner.places[i].is_outside() == (which == part::outside)) &&
           !(is_old ? targets_[function][i].exists() : has_past(function, i)))
-        free.push_back(i);
+        free.places.push_back(i);
     }
     return free;
   }
 
-  std::vector<group> free_lines(bool is_old, std::uint32_t function, bool are_before = false) const {
-    return groups_of((is_old ? olds_ : news_).functions[function], free_places(is_old, function, are_before),
-                     is_old, true);
+  void link_twins(twin_finder<> found) {
+    twins_ = std::move(found.twins);
+    make_set(twins_);
+    for (const moved_place& each : found.places) {
+      const std::uint32_t to = partner(each.function);
+      link(each.function, to, {olds_.functions[each.function].find(each.from), news_.functions[to].find(each.to), 1});
+    }
   }
 
-  /// Probes keep their numbers for as long as the checksum holds.
-  void keep_probes(std::uint32_t from, std::uint32_t to) {
+  /// Whether the new function has each line of the profile, and can make its calls. A profile does not show which of
+  /// its places are no lines.
+  bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
+    const source_function& after = news_.functions[to];
+    auto spare = std::ranges::count_if(after.places, [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+    return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
+      const std::uint32_t same = after.find(place.at);
+      if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
+      const source_place& now = after.places[same];
+      return now.calls_indirectly || now.callees.empty() ||
+             std::ranges::all_of(place.callees, [&](std::uint32_t each) { return contains(now.callees, partner(each)); });
+    });
+  }
+
+  void keep_places(std::uint32_t from, std::uint32_t to) {
     const std::vector<source_place>& places = olds_.functions[from].places;
     for (std::uint32_t i = 0; i < places.size(); ++i) {
-      targets_[from][i] = {to, places[i].at, 1};
-      if (const std::uint32_t same = news_.functions[to].find(places[i].at); same != no_index)
-        is_taken_[to][same] = 1;
+      const std::uint32_t same = news_.functions[to].find(places[i].at);
+      if (same != no_index) is_taken_[to][same] = 1;
+      if (same != no_index || olds_.functions[from].checksum != 0) targets_[from][i] = {to, places[i].at, 1};
     }
   }
 
   void align_function(std::uint32_t from, std::uint32_t to) {
+    // Probes keep their numbers for as long as the checksum holds.
     const std::uint64_t checksum = olds_.functions[from].checksum;
-    if (checksum != 0 && checksum == news_.functions[to].checksum) return keep_probes(from, to);
-    for (const bool are_before : {false, true}) {
-      const std::vector<group> olds = free_lines(true, from, are_before), news = free_lines(false, to, are_before);
-      for (const aligned_pair& each : align_groups(olds, news, are_before ? 0 : line_points::moved_line)) {
-        link_lines(from, olds[each.old_index], to, news[each.new_index], each.score);
-      }
-    }
-    align_leftovers(from, to);
-    if (!has_moved(from, to)) {
-      for (place_target& each : targets_[from]) each.trust = 1;
+    const bool fits = checksum != 0 ? checksum == news_.functions[to].checksum : !has_old_code_ && fits_as_it_is(from, to);
+    const auto align = [&](part old_part, part new_part, double move_cost) {
+      for (const aligned_pair& each : lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
+        link(from, to, each);
+    };
+    fits ? keep_places(from, to) : align(part::body, part::body, line_points::moved_line);
+    align(fits ? part::all : part::outside, part::outside, 0);
+    link_line_zero(from, to);
+    has_changed_[from] = !fits && (checksum != 0 || has_moved(from, to)) ? 1 : 0;
+    if (has_changed(from)) return;
+    for (place_target& each : targets_[from]) each.trust = 1;
+  }
+
+  /// What a profile has before a function's first line, and its binary does not, is taken for line 0.
+  void link_line_zero(std::uint32_t from, std::uint32_t to) {
+    const std::vector<source_place>&olds = olds_.functions[from].places, &news = news_.functions[to].places;
+    const auto zero = std::ranges::find(news, true, &source_place::is_line_zero);
+    for (std::size_t i = 0; i < olds.size() && zero != news.end(); ++i) {
+      const line_location at{zero->at.offset, olds[i].at.discriminator};
+      if (olds[i].is_outside() && !olds[i].is_in_binary && !targets_[from][i].exists() && news_.functions[to].find(at) != no_index)
+        targets_[from][i] = {to, at, line_trust::anchored};
     }
   }
 
-  /// If every place is where it was and none is new, the function has not changed, whatever its code looks like.
   bool has_moved(std::uint32_t from, std::uint32_t to) const {
     const std::vector<source_place>& places = olds_.functions[from].places;
     for (std::size_t i = 0; i < places.size(); ++i) {
-      if (!targets_[from][i].exists() || (line_of(places[i].at) >= 0 && targets_[from][i].at != places[i].at))
-        return true;
+      if (!places[i].is_outside() && (!targets_[from][i].exists() || targets_[from][i].at != places[i].at)) return true;
     }
-    return has_old_code_ && !free_places(false, to).empty();
+    return has_old_code_ && !free_places(false, to).places.empty();
   }
 
-  /// Finds runs of lines that have changed places with others, or have moved to another function.
-  void align_leftovers(std::uint32_t from, std::uint32_t to) {
+  /// Each round finds runs of lines that are in order among themselves.
+  void align_strays(std::uint32_t from, std::uint32_t to) {
     constexpr int most_rounds = 3;
     for (int round = 0; round < most_rounds; ++round) {
-      const std::vector<group> olds = free_lines(true, from), news = free_lines(false, to);
-      const std::vector<aligned_pair> found =
-          align_groups(olds, news, line_points::moved_line / 4, line_points::other_function);
-      double sum = 0;
-      for (const aligned_pair& each : found) sum += each.score;
-      if (sum < line_points::least_moved_run) return;
-      for (const aligned_pair& each : found)
-        link_lines(from, olds[each.old_index], to, news[each.new_index], each.score + line_points::other_function);
+      const std::vector<aligned_pair> found = lines_.align_strays(free_places(true, from), free_places(false, to));
+      if (found.empty()) return;
+      for (const aligned_pair& each : found) link(from, to, each);
     }
   }
 
@@ -237,7 +201,7 @@ class source_pairs {
   void follow_moved_code() {
     constexpr std::size_t most_relatives = 8;  // Keeps the work linear.
     for (std::uint32_t from = 0; from < olds_.functions.size(); ++from) {
-      if (olds_.functions[from].weight == 0 || olds_.functions[from].checksum != 0) continue;
+      if (olds_.functions[from].weight == 0) continue;
       index_list relatives;
       const auto add_with_new_callees = [&](std::uint32_t to) {
         if (to == no_index) return;
@@ -252,7 +216,7 @@ class source_pairs {
         add_with_new_callees(partner(before_.callers[from][i]));
       }
       for (std::size_t i = 0; i < std::min(relatives.size(), most_relatives); ++i)
-        align_leftovers(from, relatives[i]);
+        align_strays(from, relatives[i]);
     }
   }
 
@@ -260,8 +224,11 @@ class source_pairs {
   bool has_old_code_;
   build<> before_, after_;
   pairing<> pairs_;
+  line_matcher<> lines_;
   std::vector<std::vector<place_target>> targets_;  // By old function and place.
   std::vector<index_list> is_taken_;                // By new function and place.
+  index_list has_changed_;  // By old function.
+  index_list twins_;  // A set.
 };
 
 }  // namespace profcore::inline v1::stale::detail

@@ -1,0 +1,229 @@
+#!/usr/bin/env python3
+"""Random programs and random changes: what re-targeting must leave alone, and that its report is true.
+
+    retarget-property.py PROFCORE FIRST-SEED SEEDS
+
+A recording is a seeded walk through a program's instructions. So builds with the same code give the same samples, and a
+fresh profile of the new build is the exact answer.
+"""
+import collections
+import copy
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+PROFCORE = sys.argv[1]
+COMPILERS = [["clang-22", "-fdebug-info-for-profiling"], ["clang-22", "-fpseudo-probe-for-profiling", "-fno-unique-internal-linkage-names"], ["gcc"]]
+LEAVES = 3  # The first functions call nothing, and are also called through pointers.
+
+
+def run(*words):
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 0, f"{' '.join(words)}: {done.stderr}"
+    return done.stdout
+
+
+def statement(dice, callees, depth=0):
+    """As a list of lines."""
+    n, kind = dice.randrange(3, 99), dice.randrange(7 if depth < 2 else 5)
+    if kind == 0 or (kind < 5 and not callees):
+        return [dice.choice([f"x = x * {n} + sink;", f"sink = x ^ {n};", f"x += sink / (x | {n});"])]
+    if kind < 5:
+        a, b = dice.choice(callees), dice.choice(callees)
+        return [[f"x += {a}(x);", f"x = {a}(x) - {b}({n});", f"x ^= pointers[x % {LEAVES}](x);", f"if (x & {n}) sink = {a}(x);"][kind - 1]]
+    head = f"if (x % {n} < sink) {{" if kind == 5 else f"for (unsigned i = x; i != {n}; i += sink) {{"
+    return [head, *(line for _ in range(dice.randint(1, 3)) for line in statement(dice, callees, depth + 1)), "sink = x; }"]
+
+
+def make_program(dice):
+    program = {}
+    for number in range(12):
+        callees = list(program) * (number >= LEAVES)
+        body = [statement(dice, callees[-6:]) for _ in range(dice.randint(2, 4))]
+        program[f"step{number}"] = {"inline": LEAVES <= number < 8 and dice.random() < 0.3, "body": body}
+    program["main"] = {"inline": False, "body": [[f"x = {name}(x);"] for name in list(program)[-5:]]}
+    return program
+
+
+def change(dice, program):
+    """Returns the changed program, the function that was changed, and its new name."""
+    program, names = copy.deepcopy(program), list(program)
+    name = dice.choice(names[LEAVES:-1])
+    function, kind = program[name], dice.randrange(5)
+    if kind == 0:
+        function["body"].insert(dice.randrange(2), statement(dice, names[:names.index(name)]))
+    elif kind == 1:
+        del function["body"][0]
+    elif kind == 2:
+        function["inline"] = not function["inline"]
+    elif kind == 3:  # No call is left that names its callee.
+        function["body"] = [[re.sub(r"step\d+\(", "pointers[sink](", line) for line in each] for each in function["body"]]
+    else:
+        return json.loads(re.sub(rf"\b{name}\b", f"{name}_renamed", json.dumps(program))), name, f"{name}_renamed"
+    return program, name, name
+
+
+def build(output, program, compiler, dice=None, spaced=False):
+    """With `dice`, the functions are shuffled among comments, in another file, and linked elsewhere."""
+    def head(name):
+        return ("static inline __attribute__((always_inline))" if program[name]["inline"] else "KEEP") + f" unsigned {name}(unsigned x)"
+    lines = ["#define KEEP __attribute__((" + ("noipa" if compiler == ["gcc"] else "noinline, weak") + "))", "volatile unsigned sink;",
+             *(head(name) + ";" for name in program), f"unsigned (*pointers[])(unsigned) = {{{', '.join(list(program)[:LEAVES])}}};"]
+    for name in dice.sample(list(program), len(program)) if dice else program:
+        lines += ["// A comment."] * (dice.randrange(4) if dice else 0) + [head(name) + " {"]
+        for each in program[name]["body"]:
+            lines += ["// A comment."] * (dice.randrange(3) if spaced else 0) + each
+        lines += ["return x;", "}"]
+    Path(f"{output}.c").write_text("\n".join(lines) + "\n")
+    run(*compiler, "-O2", "-g", "-w", "-ffreestanding", "-fno-omit-frame-pointer", "-fno-pie", "-static", "-nostdlib", "-Wl,-e,main",
+        f"-Wl,-Ttext={0x5a0000 if dice else 0x4a0000:x}", f"{output}.c", "-o", output)
+
+
+def record(binary):
+    """Returns perf's text for each kind of recording."""
+    code, starts, dice = {}, {}, random.Random(1)
+    listing = re.findall(r"^(?:(\w+) <(.*)>:| *(\w+):\t(\S+) *(\S*))", run("objdump", "-d", "--no-show-raw-insn", binary), re.M)
+    instructions = [each for each in listing if each[2]]
+    following = dict(zip((each[2] for each in instructions), (each[2] for each in instructions[1:])))
+    for start, name, address, operation, operand in listing:
+        if start:
+            starts[name], habits = start.lstrip("0"), random.Random(name.removesuffix("_renamed"))
+        else:
+            code[address] = operation, operand, habits.choice([0.2, 0.5, 0.8]) if operation[0] == "j" else 0
+    traces, at, stack, branches = collections.defaultdict(str), starts["main"], [], []
+    for _ in range(12000):
+        operation, target, chance = code[at]
+        if operation == "ret" and not stack:
+            at, branches = starts["main"], []
+        elif operation in ("call", "jmp", "ret") or (chance and dice.random() < chance):
+            stack += [following[at]] if operation == "call" else []
+            target = stack.pop() if operation == "ret" else starts[f"step{dice.randrange(LEAVES)}"] if target[0] == "*" else target
+            at, branches = target, [f"0x{at}/0x{target}/P/-/-/0", *branches[:15]]
+            if len(branches) == 16 and dice.random() < 0.1:
+                traces["branches"] += f" {at} {' '.join(branches)}\n"
+                traces["contexts"] += "".join(f"\t{each}\n" for each in [at, *reversed(stack)]) + f" {' '.join(branches)}\n\n"
+        else:
+            if "nop" not in operation and operation not in ("cs", "data16", "xchg") and dice.random() < 0.03:
+                traces["addresses"] += f" {at}\n"
+            at = following[at]
+    return traces
+
+
+def profiles(binary, kinds):
+    traces = record(binary)
+    for kind in kinds:
+        Path("trace").write_text(traces[kind])
+        flags = ["--csspgo-preinliner=0", "--gen-cs-nested-profile=0"] * (kind == "contexts")
+        run(PROFCORE, "gen", f"--binary={binary}", "--perfscript=trace", "--format=text", "-o", f"{binary}.{kind}", *flags)
+
+
+def parse(text):
+    """Returns the lines of each top-level function: their inlined calls, their function, their place and their count."""
+    tops = {}
+    for line in re.sub(r"\b6[45]\d\d\d(?=[:. ])", "outside", text).splitlines():
+        depth = len(line) - len(line.lstrip())
+        if depth == 0:
+            name = line.rsplit(":", 2)[0]
+            lines, path = tops.setdefault(name, []), [("", name.strip("[]").split(" @ ")[-1])]
+        elif line[depth] != "!":
+            place, rest = line.strip().split(": ", 1)
+            del path[depth:]
+            if rest[0].isdigit():
+                lines.append((tuple(path), path[-1][1], place, int(rest.split()[0]), rest.split()[1:]))
+            else:
+                path.append((place, rest.split(":")[0]))
+    return tops
+
+
+def weights(tops):
+    found = collections.Counter()
+    for lines in tops.values():
+        for _, function, _, count, _ in lines:
+            found[function] += count
+    return found
+
+
+def carry(kind, binary, *flags):
+    report = json.loads(run(PROFCORE, "retarget", f"old.{kind}", binary, "--json", "-o", "carried", *flags))
+    assert report["total"]["weight"] == sum(report[part]["weight"] for part in ("kept", "moved", "lost"))
+    return Path("carried").read_text(), report
+
+
+def check_change(kind, old_name, new_name, flags):
+    text, report = carry(kind, "changed", *flags)
+    before, after = parse(Path(f"old.{kind}").read_text()), parse(text)
+    had, has = weights(before), weights(after)
+    for each in report["functions"]:
+        assert each["weight"] == had[each["old_name"]], each
+        if each["fate"] in ("exact", "renamed"):
+            assert has[each["new_name"]] == each["kept"] + each["moved"] + each["gained"], each
+    if kind == "addresses":
+        assert sum(has.values()) <= sum(had.values()) + text.count("\n") * (old_name in before and new_name not in after), "inflated"
+    # Only the changed function is ever inlined anew, so even its callees keep their counts.
+    for name, lines in before.items():
+        is_related = re.search(rf"\b{old_name}\b", name + str(lines)) or name.strip("[]").split(" @ ")[-1] in holders(old_name)
+        assert is_related or after.get(name) == lines, f"{name} was not left alone when {old_name} changed"
+
+
+def holders(name):
+    """The functions whose code has that of `name` or a call to it, in either build."""
+    found = {name}
+    for caller, function in PROGRAM.items():
+        callees = set(re.findall(r"step\d+", str(function["body"])))
+        if any(each in found and (each == name or PROGRAM[each]["inline"]) for each in callees):
+            found.add(caller)
+    return found
+
+
+def check_samples(seed):
+    global PROGRAM
+    dice, compiler = random.Random(seed), COMPILERS[seed % len(COMPILERS)]
+    kinds = ["branches", "addresses", "contexts"]
+    PROGRAM = make_program(dice)
+    changed, old_name, new_name = change(dice, PROGRAM)
+    build("old", PROGRAM, compiler)
+    build("moved", PROGRAM, compiler, dice)
+    build("spaced", PROGRAM, compiler, dice, spaced=True)
+    build("changed", changed, compiler)
+    for binary in "old", "spaced":
+        profiles(binary, kinds)
+    for kind in kinds:
+        for binary, wanted, flags in ("moved", "old", []), ("moved", "old", ["--old-binary=old"]), ("spaced", "spaced", ["--old-binary=old"]):
+            text, report = carry(kind, binary, *flags)
+            assert text == Path(f"{wanted}.{kind}").read_text(), f"carried to {binary} is not {wanted}.{kind}, with {flags}"
+            assert report["kept"]["weight"] == report["total"]["weight"] and report["gained"]["weight"] == 0
+        for flags in [], ["--old-binary=old"]:
+            check_change(kind, old_name, new_name, flags)
+
+
+def check_counters(seed):
+    """Files move, functions change their order, and one changes its body. Small functions share hashes and names."""
+    dice, separator = random.Random(seed), ";:"[seed % 2]
+    names = [f"src/{file}.c{separator}{name}" for file in "abc" for name in dice.sample(["init", "next", "find", "grow"], 3)]
+    records = [(name, dice.choice([2, 5]), dice.choice(names)) for name in names + ["main", "parse", "print"]]
+    changed = dice.choice(records)[0]
+
+    def write(path, records, folder, other_hash=None):
+        text = "".join(f"{name}\n{size + 7 * (name == other_hash)}\n{size}\n" + f"{sum(name.encode()) * names.index(target)}\n" * size +
+                       f"1\n0\n1\n1\n{target}:9\n" for name, size, target in records)
+        Path(path).write_text(":ir\n" + text.replace("src/", folder))
+
+    write("old", records, "src/")
+    write("new", dice.sample(records, len(records)), "lib/core/", changed)
+    write("wanted", [each for each in records if each[0] != changed], "lib/core/")
+    report = json.loads(run(PROFCORE, "retarget", "old", "new", "--json", "-o", "carried"))
+    assert Path("carried").read_text() == run(PROFCORE, "merge", "--text", "wanted")
+    for each in report["functions"]:
+        assert each["lost" if each["old_name"] == changed else "kept"] == each["weight"], each
+
+
+for seed in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):
+    try:
+        check_counters(seed)
+        check_samples(seed)
+    except AssertionError as error:
+        error.add_note(f"with seed {seed}")
+        raise
