@@ -55033,6 +55033,7 @@ void for_each_word(std::string_view text, Visit visit) {
     for (const char c : text.substr(at, end - at)) {
       if (!is_scope || (!is_digit(c) && c != '_')) word += c;
     }
+    if (!word.empty() && is_digit(word[0])) word.erase(word.find_last_not_of("ul") + 1);
     if (end < text.size() && (text[end] == '*' || text[end] == '&')) word += text[end];
     if (!word.empty()) visit(word, at);
   }
@@ -55060,7 +55061,8 @@ struct traits {
   traits() = default;
 
   traits(const build<>& side, std::uint32_t index, const demangler& demangle) {
-    std::string text = readable_name(stem_of(side[index].bare_name()), demangle);
+    std::string text = demangle_rust(side[index].bare_name());
+    if (text.empty()) text = readable_name(stem_of(side[index].bare_name()), demangle);
     if (text.starts_with("_Z")) text = spell_out(text);
     read_name(text);
     if (side.parts_of) blocks = side.parts_of(index);
@@ -55075,7 +55077,7 @@ struct traits {
  private:
   void read_name(std::string_view text) {
     const name_parser parts(text);
-    base = parts.base();
+    base = parts.base().starts_with('<') ? name_parser(parts.scope()).base() : parts.base();
     std::uint64_t previous = 0;
     for_each_word(text, [&](std::string_view word, std::size_t) {
       const std::uint64_t key = mix(0, word);
@@ -55563,6 +55565,63 @@ stale::matching pair_functions(std::vector<function_view> olds, std::vector<func
 }
 
 }  // namespace profcore::inline v1::detail::match
+// Pairing functions that are named `FILE;NAME`.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace profcore::inline v1::stale::detail {
+
+using namespace profcore::detail;
+using namespace profcore::detail::match;
+
+/// `FILE;NAME` with the last `parts` of the file's path, or `NAME` with none.
+constexpr std::string_view tail_of(std::string_view whole, std::size_t parts) noexcept {
+  auto [file, name] = local_name::split(whole);
+  if (parts == 0) return name;
+  for (; parts > 0; --parts) {
+    const std::size_t slash = file.rfind('/');
+    if (slash == std::string_view::npos) return whole;
+    file = file.substr(0, slash);
+  }
+  return whole.substr(file.size() + 1);
+}
+
+/// For each of `olds`, the one of `news` that has its name and most of the end of its path, or `no_index`. A
+/// build's directory changes, and functions move between files.
+template <class = void>
+index_list pair_by_files(std::span<const std::string_view> olds, std::span<const std::string_view> news) {
+  constexpr std::size_t most_parts = 16;
+  struct group {
+    std::uint32_t olds = 0, news = 0, old_index = 0, new_index = 0;
+  };
+  index_list partners(olds.size(), no_index), is_taken(news.size());
+  for (std::size_t parts = most_parts + 1; parts-- > 0;) {
+    const auto key_for = [&](std::string_view name) { return parts == most_parts ? name : tail_of(name, parts); };
+    table<std::string_view, group> groups;
+    for (std::uint32_t i = 0; i < olds.size(); ++i) {
+      if (partners[i] != no_index) continue;
+      group& each = groups[key_for(olds[i])];
+      ++each.olds;
+      each.old_index = i;
+    }
+    if (groups.empty()) break;
+    for (std::uint32_t i = 0; i < news.size(); ++i) {
+      group* const each = is_taken[i] == 0 ? groups.find(key_for(news[i])) : nullptr;
+      if (each == nullptr) continue;
+      ++each->news;
+      each->new_index = i;
+    }
+    for (const auto& [key, each] : groups) {
+      if (each.olds == 1 && each.news == 1) is_taken[partners[each.old_index] = each.new_index] = 1;
+    }
+  }
+  return partners;
+}
+
+}  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
 #include <vector>
@@ -55703,6 +55762,8 @@ class counter_carrier {
 
   void pair(index_list olds, index_list news, report& out) {
     pair_unchanged(olds, news, out);
+    std::vector<stage> stages(options_.matching.stages.begin(), options_.matching.stages.end());
+    if (std::ranges::count(stages, stage::suffix) != 0) pair_moved_files(olds, news, out);
     std::vector<function_view> before, after;
     const std::size_t first = out.functions.size();
     for (const std::uint32_t i : olds) {
@@ -55710,26 +55771,55 @@ class counter_carrier {
       out.functions.push_back(unmatched_function(olds_[i].name, weight_of(olds_[i])));
     }
     for (const std::uint32_t i : news) after.push_back(view_of(news_[i].name, news_[i].hash, news_[i].counters));
-    std::vector<stage> stages(options_.matching.stages.begin(), options_.matching.stages.end());
     std::erase_if(
         stages, [](stage way) { return way == stage::exact || way == stage::probes || way == stage::call_graph; });
     match_options rest = options_.matching;
     rest.stages = stages;
-    const matching found = pair_functions(std::move(before), std::move(after), rest);
-    for (const stage_count& each : found.stages) count_stage(each, out);
-    for (const function_match& match : found.matches) {
-      const instr::record& from = olds_[olds[match.old_index]];
-      const instrumented_function& to = news_[news[match.new_index]];
-      function_report& entry = out.functions[first + match.old_index];
-      note_partner(entry, match, to.name);
-      if (match.stage == stage::suffix && without_file(from.name) == without_file(to.name))
-        entry.evidence = "the same name in another file";
-      // All the records of a name go under one new name.
-      const auto [name, is_new] = new_names.insert(from.name);
-      if (is_new) name = to.name;
-      entry.fate = has_body(from, to) && name == to.name ? kept_fate(entry) : fate::invalid;
-      if (entry.fate != fate::invalid) kept.push_back(from);
+    matching found = pair_functions(std::move(before), std::move(after), rest);
+    for (stage_count each : found.stages) {
+      if (each.stage == stage::suffix) each.matched += std::exchange(moved_files_, 0);
+      count_stage(each, out);
     }
+    for (const function_match& match : found.matches)
+      settle(olds_[olds[match.old_index]], news_[news[match.new_index]], match,
+             out.functions[first + match.old_index]);
+  }
+
+  void settle(const instr::record& from, const instrumented_function& to, const function_match& match,
+              function_report& entry) {
+    note_partner(entry, match, to.name);
+    if (match.stage == stage::suffix && without_file(from.name) == without_file(to.name))
+      entry.evidence = "the same name in another file";
+    // All the records of a name go under one new name.
+    const auto [name, is_new] = new_names.insert(from.name);
+    if (is_new) name = to.name;
+    entry.fate = has_body(from, to) && name == to.name ? kept_fate(entry) : fate::invalid;
+    if (entry.fate != fate::invalid) kept.push_back(from);
+  }
+
+  /// Static functions of several files can share a name and a hash. Only the ends of their paths tell them apart.
+  void pair_moved_files(index_list& olds, index_list& news, report& out) {
+    const auto local_names = [](const index_list& functions, auto all) {
+      std::vector<std::string> names;
+      for (const std::uint32_t i : functions) {
+        std::string& name = names.emplace_back(all[i].name);
+        if (const std::size_t bare = without_file(name).size(); bare < name.size())
+          name[name.size() - bare - 1] = ';';
+      }
+      return names;
+    };
+    const std::vector<std::string> before = local_names(olds, olds_), after = local_names(news, news_);
+    const index_list partners = pair_by_files(std::vector<std::string_view>(before.begin(), before.end()),
+                                              std::vector<std::string_view>(after.begin(), after.end()));
+    for (std::size_t i = 0; i < olds.size(); ++i) {
+      if (partners[i] == no_index || before[i] == after[partners[i]]) continue;
+      const instr::record& from = olds_[std::exchange(olds[i], no_index)];
+      settle(from, news_[std::exchange(news[partners[i]], no_index)], {.stage = stage::suffix},
+             out.functions.emplace_back(unmatched_function(from.name, weight_of(from))));
+      ++moved_files_;
+    }
+    std::erase(olds, no_index);
+    std::erase(news, no_index);
   }
 
   /// A name can have several hashes, so these are found as the compiler finds them. It leaves the others in the
@@ -55764,6 +55854,7 @@ class counter_carrier {
   std::span<const instrumented_function> news_;
   const retarget_options& options_;
   std::size_t timestamp_;
+  std::size_t moved_files_ = 0;  // Pairs that `stage::suffix` has yet to count.
 };
 
 }  // namespace detail
@@ -58100,10 +58191,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
 #include <utility>
 #include <vector>
 
-#include <algorithm>
-#include <cstdint>
-#include <utility>
-#include <vector>
+// The account of a sample profile, read off the profile that was made.
 
 #include <algorithm>
 #include <cstdint>
@@ -58111,11 +58199,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
-
-// A binary's blocks, and the source that each instruction comes from.
-
-#include <cstdint>
+#include <string>
 #include <vector>
 
 // The source functions of a build, as a binary or a sample profile shows them.
@@ -58148,12 +58232,19 @@ constexpr std::uint64_t key_of(line_location at) noexcept {
 struct source_place {
   line_location at = {};
   key_set looks = {};       ///< A set of keys for its instructions.
+  index_list columns = {};  ///< A set.
   index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
   bool calls_indirectly = false;
-  bool has_code = false;  ///< It has more than inlined code.
-  bool is_in_binary = false;
-  wide_sum weight = {};                ///< In the profile.
-  std::uint32_t companion = no_index;  ///< Another place of the function that shares a block with it.
+  /// Some of its code is from that line. The rest has line 0, or the line of another function's code before it.
+  bool is_own_line = false;
+  bool is_line_zero = false;
+  bool is_in_binary = false, is_in_profile = false;
+  wide_sum weight = {};            ///< In the profile.
+  std::uint32_t block = no_index;  ///< The first that has its code, among all the blocks of the binary.
+
+  /// Whether its offset changes when the function moves within its file.
+  bool is_outside() const noexcept { return is_lineless() || line_of(at) < 0; }
+  bool is_lineless() const noexcept { return is_in_binary && !is_own_line; }
 };
 
 struct source_function {
@@ -58195,10 +58286,6 @@ class source_index {
     return places[index];
   }
 
-  void add_companions(std::uint32_t function, line_location a, line_location b) {
-    companions_.push_back({function, a, b});
-  }
-
   /// Puts everything in order. Nothing may be added afterwards.
   void finish() {
     for (source_function& each : functions) {
@@ -58206,100 +58293,37 @@ class source_index {
                 [](const source_place& a, const source_place& b) { return comes_before(a.at, b.at); });
       for (source_place& at : each.places) {
         make_set(at.looks);
+        make_set(at.columns);
         make_set(at.callees);
       }
     }
-    for (const auto& [id, a, b] : companions_) {
-      source_function& owner = functions[id];
-      const std::uint32_t first = owner.find(a), second = owner.find(b);
-      if (owner.places[second].companion == no_index) owner.places[second].companion = first;
-      if (owner.places[first].companion == no_index) owner.places[first].companion = second;
-    }
     places_ = {};
-    companions_ = {};
   }
 
   std::vector<source_function> functions;
   std::vector<std::string_view> labels;  ///< Empty if they are the names.
 
  private:
-  struct companions {
-    std::uint32_t function;
-    line_location a, b;
-  };
-
   string_pool names_;
   table<word_pair, std::uint32_t> places_;
-  std::vector<companions> companions_;
 };
 
 }  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
 
-/// A function, or one inlined copy of it.
-struct code_scope {
-  std::uint32_t function = 0;       ///< In the `source_index`.
-  std::uint32_t caller = no_index;  ///< The scope that it is inlined into, which comes earlier.
-  line_location at = {};            ///< Of the call.
-  index_list inlinees = {};
-};
+/// The total of a function without those of its inlinees.
+inline std::uint64_t own_total_of(const sample::function& samples) noexcept {
+  std::uint64_t total = samples.total;
+  for (const sample::function& inlinee : samples.inlinees) total -= std::min(total, inlinee.total);
+  return total;
+}
 
-/// A place in one scope: what a line of a profile counts.
-struct code_site {
-  std::uint32_t scope = 0;
-  line_location at = {};
-};
-
-struct code_step {
-  std::uint32_t site = no_index;    ///< None for an instruction without a line.
-  std::uint32_t callee = no_index;  ///< Of a direct call or tail call.
-  std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
-  std::uint8_t size = 0;
-  bool is_call = false;
-};
-
-struct code_block {
-  std::uint32_t first_step = 0, end_step = 0;
-  index_list successors = {};  ///< In its routine. A conditional jump's target is first.
-  bool jumps_indirectly = false;
-  bool is_padding = true;
-};
-
-/// The machine code of a function that is not inlined. Its entry is its first block.
-struct routine {
-  std::uint32_t scope = 0;
-  std::vector<code_block> blocks = {};
-};
-
-template <class = void>
-struct machine_code {
-  std::vector<code_scope> scopes;
-  std::vector<code_site> sites;
-  std::vector<code_step> steps;
-  std::vector<routine> routines;
-  table<word_pair, std::uint32_t> site_numbers;    ///< By scope and location.
-  table<std::uint32_t, std::uint32_t> own_scopes;  ///< By function, for those that have a routine.
-  table<word_pair, bool> direct_calls;             ///< By scope and callee.
-
-  std::uint32_t site_at(std::uint32_t scope, line_location at) const {
-    const std::uint32_t* const found = site_numbers.find({scope, key_of(at)});
-    return found == nullptr ? no_index : *found;
-  }
-
-  std::uint32_t own_scope_of(std::uint32_t function) const {
-    const std::uint32_t* const found = own_scopes.find(function);
-    return found == nullptr ? no_index : *found;
-  }
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
+inline wide_sum own_weight_of(const sample::function& samples) noexcept {
+  wide_sum sum;
+  for (const sample::body_line& line : samples.body) sum += line.count;
+  return sum;
+}
 
 /// An old sample profile, entered into the source index of its build.
 template <class = void>
@@ -58335,7 +58359,15 @@ class old_samples {
     return profile.kind.probe_based ? line_location{at.offset} : at;
   }
 
+  std::size_t functions() const noexcept { return olds_.functions.size(); }
+
   const sample::profile& profile;
+  std::size_t lines = 0;
+  wide_sum total, weight;  ///< Of all functions, and of all lines.
+  /// It lists lines that never ran, so a line that it lacks was not in the binary.
+  bool has_zeros = false;
+  /// It has calls, which only branches show. Without those, counts say where time went, and follow no flow.
+  bool has_branches = false;
 
  private:
   std::uint32_t add(const sample::function_name& name) {
@@ -58358,6 +58390,7 @@ class old_samples {
   void add_call(std::uint32_t caller, line_location at, const sample::function_name& callee) {
     const std::uint32_t called = add(callee);
     source_place& place = olds_.place(caller, place_of(at));
+    place.is_in_profile = true;
     if (!place.is_in_binary) place.callees.push_back(called);
   }
 
@@ -58366,9 +58399,15 @@ class old_samples {
     olds_.functions[id].is_in_profile = true;
     if (each.checksum != 0 && (!has_code_ || olds_.functions[id].checksum == 0))
       olds_.functions[id].checksum = each.checksum;
+    lines += 1 + each.body.size();
+    total += own_total_of(each);
+    weight += own_weight_of(each);
     for (const sample::body_line& line : each.body) {
+      has_zeros = has_zeros || line.count == 0;
+      has_branches = has_branches || !line.targets.empty();
       for (const sample::call_target& target : line.targets) add_call(id, line.at, target.name);
       source_place& place = olds_.place(id, place_of(line.at));
+      place.is_in_profile = true;
       place.weight += line.count;
       place.calls_indirectly |= line.targets.size() > 1;
       olds_.functions[id].weight += line.count;
@@ -58390,6 +58429,11 @@ class old_samples {
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include <algorithm>
@@ -58404,58 +58448,54 @@ struct aligned_pair {
   double score;
 };
 
-/// Pairs the items of two numbered sequences, such as lines, in order, so that the pairs' scores have the largest
-/// sum. Each change in the difference between the numbers of a pair costs `move_cost`, so a run of items that moved
-/// together stays together even where it looks different. With `starts_level`, the first pair pays for any
-/// difference.
+/// Pairs the items of two rising sequences of numbers, such as lines, in order, so that the pairs' scores have the
+/// largest sum. Each change in the difference between the numbers of a pair costs `move_cost`, so a run of items
+/// that moved together stays together even where it looks different. With `starts_level`, the first pair pays for
+/// any difference.
 ///
 /// Only a band around the diagonal is searched, which keeps the time linear in long sequences.
 template <class = void>
 std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<const std::int64_t> news,
                                 function_ref<double(std::uint32_t, std::uint32_t)> score_of, double move_cost,
                                 bool starts_level = true) {
-  enum step : std::uint8_t { skips_old, skips_new, pairs };
+  struct link {
+    std::uint32_t old_index, new_index, before;
+  };
   struct path {
     double score = 0;
-    std::int64_t shift = 0;
-    bool has_shift = false;
+    std::uint32_t last = no_index;  // In `links`.
   };
   constexpr std::size_t reach = 400;
   const std::size_t width = std::min(news.size(), 2 * reach);
-  const auto first_of = [&](std::size_t row) {
-    const std::size_t middle = to_size(std::uint64_t{row} * news.size() / olds.size());
-    return std::min(middle - std::min(middle, reach), news.size() - width);
-  };
-  // `best[j]` is the best path through the rows so far and the first `j` new items, up to `filled`.
-  std::vector<path> best(news.size() + 1, path{0, 0, starts_level});
-  std::vector<step> steps(olds.size() * width);
+  std::vector<link> links;
+  // The best paths through the rows so far: that end within the first `j` new items, and that end in each shift.
+  std::vector<path> within(news.size() + 1);
+  table<std::uint64_t, path> by_shift;
+  if (starts_level) by_shift[0] = {};
   std::size_t filled = 0;
   for (std::uint32_t i = 0; i < olds.size(); ++i) {
-    const std::size_t first = first_of(i);
-    for (; filled < first + width; ++filled) best[filled + 1] = best[filled];
-    path corner = best[first];
-    for (std::size_t j = first; j < first + width; ++j) {
-      const std::int64_t shift = news[j] - olds[i];
-      const double cost = corner.has_shift && corner.shift != shift ? move_cost : 0;
-      const path paired{corner.score + score_of(i, static_cast<std::uint32_t>(j)) - cost, shift, true};
-      step& taken = steps[i * width + j - first];
-      path& here = best[j + 1];
-      corner = here;
-      taken = skips_old;
-      if (best[j].score > here.score) here = best[j], taken = skips_new;
-      if (paired.score > here.score) here = paired, taken = pairs;
+    const std::size_t middle = to_size(std::uint64_t{i} * news.size() / olds.size());
+    const std::size_t first = std::min(middle - std::min(middle, reach), news.size() - width);
+    for (; filled < first + width; ++filled) within[filled + 1] = within[filled];
+    path corner = within[first];
+    for (auto j = static_cast<std::uint32_t>(first); j < first + width; ++j) {
+      const bool starts_anew = !starts_level && corner.score < move_cost;
+      const path moved = starts_anew ? path{} : path{corner.score - move_cost, corner.last};
+      corner = within[j + 1];
+      if (within[j].score > corner.score) within[j + 1] = within[j];
+      const double score = score_of(i, j);
+      if (score <= 0) continue;
+      const auto [level, is_new] = by_shift.insert(static_cast<std::uint64_t>(news[j] - olds[i]));
+      const path from = is_new || moved.score > level.score ? moved : level;
+      level = {from.score + score, size_of(links)};
+      links.push_back({i, j, from.last});
+      if (level.score > within[j + 1].score) within[j + 1] = level;
     }
   }
   std::vector<aligned_pair> found;
-  for (std::size_t i = olds.size(), j = news.size(); i > 0 && j > 0;) {
-    const std::size_t first = first_of(i - 1);
-    const step taken = j <= first          ? skips_old
-                       : j > first + width ? skips_new
-                                           : steps[(i - 1) * width + j - 1 - first];
-    if (taken != skips_new) --i;
-    if (taken != skips_old) --j;
-    const auto old_index = static_cast<std::uint32_t>(i), new_index = static_cast<std::uint32_t>(j);
-    if (taken == pairs) found.push_back({old_index, new_index, score_of(old_index, new_index)});
+  for (std::uint32_t next = within[filled].last; next != no_index; next = links[next].before) {
+    const link& each = links[next];
+    found.push_back({each.old_index, each.new_index, score_of(each.old_index, each.new_index)});
   }
   std::reverse(found.begin(), found.end());
   return found;
@@ -58466,29 +58506,356 @@ std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<co
 
 namespace profcore::inline v1::stale::detail {
 
-/// For a pair of source lines, or of the discriminators of a line. A pair must score above 0.
+/// For a pair of source lines, or of the discriminators of a line.
 namespace line_points {
-/// What any pair starts from, and the most that alike instructions add.
-inline constexpr double any_pair = 0.05, looks = 1;
-/// Where a profile stands in for a binary, only discriminators and indirect calls can be alike.
-inline constexpr double profile_looks = 0.4;
+/// What any pair starts from, and the most that alike instructions and alike columns add.
+inline constexpr double any_pair = 0.05, looks = 1, columns = 0.5;
+/// Where a profile stands in for a binary: for alike discriminators and indirect calls, and for blocks that end
+/// alike.
+inline constexpr double profile_looks = 0.4, same_blocks = 0.4;
+/// Lines that look unlike still move with their neighbours.
+inline constexpr double least = 0.01;
 inline constexpr double shared_callee = 1.5, other_callee = 0.2;
 /// What it costs that lines were added or removed between one pair and the next, or discriminators were.
 inline constexpr double moved_line = 0.6, moved_discriminator = 0.3;
-/// What lines of different functions need beyond that, since nothing but their looks speaks for them.
-inline constexpr double other_function = 0.45, least_moved_run = 1.2;
+/// What a line needs that has left its function, and what its run needs beyond that.
+inline constexpr double stray = 0.45, least_stray_run = 1.2;
 }  // namespace line_points
 
 /// How far the old count of a line is trusted, from 0 to 1.
 namespace line_trust {
-/// A line whose instructions are this alike keeps its count, whatever the flow. Any paired line has the second as
-/// well.
+/// A line with the first is taken for the old one. Any paired line has the second as well.
 inline constexpr double sure = 0.6, any = 0.1;
 /// What a line starts from where only a profile tells of the old build, so that nothing is known of its looks.
 inline constexpr double anchored = 0.2;
-/// The trust that a block runs as often as the coldest of the lines that it shares with other blocks.
+/// That a block runs as often as the coldest of the lines that it shares with other blocks.
 inline constexpr double shared = 0.15;
+/// That code never runs, where all that is known is that the profile lacks it.
+inline constexpr double silence = 0.3;
+/// The part of its trust that a line in several blocks gives to the one that seems hottest.
+inline constexpr double hottest_block = 0.5;
+/// A sure line keeps its count unless the flow differs from it by more than this part. Sampling does as much.
+inline constexpr double noise = 0.2;
 }  // namespace line_trust
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Some places of a function, in order.
+struct place_list {
+  const source_function& owner;
+  index_list places;
+};
+
+/// Pairs old places with new ones: first whole lines, then the discriminators of each line.
+template <class = void>
+class line_matcher {
+ public:
+  /// `partners` is by old function. Without `has_old_code`, the old places are known only from a profile.
+  line_matcher(index_span partners, bool has_old_code, bool has_branches)
+      : partners_(partners), has_old_code_(has_old_code), compares_blocks_(has_branches && !has_old_code) {}
+
+  /// Within a function and its partner. The pairs are of places.
+  std::vector<aligned_pair> align_body(const place_list& olds, const place_list& news, double move_cost) const {
+    const std::vector<group> before = lines_of(olds, true), after = lines_of(news, false);
+    return places_of(olds, before, news, after, align_groups(before, after, move_cost));
+  }
+
+  /// Lines that have left their function, for which nothing speaks but their looks.
+  std::vector<aligned_pair> align_strays(const place_list& olds, const place_list& news) const {
+    const std::vector<group> before = lines_of(olds, true), after = lines_of(news, false);
+    const std::vector<aligned_pair> lines =
+        align_groups(before, after, line_points::moved_line / 4, line_points::stray);
+    double sum = 0;
+    for (const aligned_pair& each : lines) sum += each.score - line_points::stray;
+    return sum < line_points::least_stray_run ? std::vector<aligned_pair>()
+                                              : places_of(olds, before, news, after, lines);
+  }
+
+ private:
+  /// Some places that are compared as one, with their callees as functions of the new build.
+  struct group {
+    std::int64_t number = 0;
+    index_list places = {};
+    key_set looks = {};
+    index_list columns = {}, callees = {};
+    int joins_last = 0;  // 1 if it is in the block of the line before, -1 if not, and 0 if that is unknown.
+  };
+
+  std::vector<group> lines_of(const place_list& all, bool is_old) const {
+    return groups_of(all.owner, all.places, is_old, true);
+  }
+
+  /// Groups the places by line, or with `by_line` false takes each alone.
+  std::vector<group> groups_of(const source_function& owner, index_span places, bool is_old, bool by_line) const {
+    std::vector<group> groups;
+    for (const std::uint32_t index : places) {
+      const source_place& place = owner.places[index];
+      const std::int64_t number = by_line ? line_of(place.at) : place.at.discriminator;
+      if (groups.empty() || groups.back().number != number)
+        groups.push_back({.number = number, .joins_last = compares_blocks_ ? joins_last(owner, index, is_old) : 0});
+      group& last = groups.back();
+      last.places.push_back(index);
+      if (has_old_code_) last.looks.insert(last.looks.end(), place.looks.begin(), place.looks.end());
+      if (!has_old_code_ && by_line) last.looks.push_back(std::uint64_t{place.at.discriminator} + 1);
+      if (!has_old_code_ && place.calls_indirectly) last.looks.push_back(0);
+      last.columns.insert(last.columns.end(), place.columns.begin(), place.columns.end());
+      for (const std::uint32_t callee : place.callees) last.callees.push_back(is_old ? partners_[callee] : callee);
+    }
+    for (group& each : groups) {
+      make_set(each.looks);
+      make_set(each.columns);
+      make_set(each.callees);
+    }
+    return groups;
+  }
+
+  /// A profile with branches shows its blocks too, since the lines of one have equal counts.
+  static int joins_last(const source_function& owner, std::uint32_t index, bool is_old) noexcept {
+    if (index == 0) return 0;
+    const source_place &last = owner.places[index - 1], &place = owner.places[index];
+    if (is_old ? last.weight == 0 || place.weight == 0 : place.block == no_index) return 0;
+    return (is_old ? last.weight == place.weight : last.block == place.block) ? 1 : -1;
+  }
+
+  /// From 0 to 1.
+  template <class Set>
+  static double shared_part(const Set& a, const Set& b) {
+    double shared = 0;
+    for_each_shared(a, b, [&](auto) { shared += 2; });
+    return shared == 0 ? 0 : shared / static_cast<double>(a.size() + b.size());
+  }
+
+  double score_of(const group& a, const group& b) const {
+    // A profile has no target for a call that was never made.
+    const bool misses_callee = !a.callees.empty() || (!b.callees.empty() && has_old_code_);
+    return line_points::any_pair +
+           shared_part(a.looks, b.looks) * (has_old_code_ ? line_points::looks : line_points::profile_looks) +
+           shared_part(a.columns, b.columns) * line_points::columns +
+           a.joins_last * b.joins_last * line_points::same_blocks +
+           (shared_part(a.callees, b.callees) > 0 ? line_points::shared_callee
+            : misses_callee                       ? -line_points::other_callee
+                                                  : 0);
+  }
+
+  std::vector<aligned_pair> align_groups(const std::vector<group>& olds, const std::vector<group>& news,
+                                         double move_cost, double handicap = 0) const {
+    const auto numbers_of = [](const std::vector<group>& groups) {
+      std::vector<std::int64_t> numbers(groups.size());
+      std::ranges::transform(groups, numbers.begin(), &group::number);
+      return numbers;
+    };
+    const auto score = [&](std::uint32_t i, std::uint32_t j) {
+      return std::max(score_of(olds[i], news[j]), line_points::least) - handicap;
+    };
+    std::vector<aligned_pair> found = align(numbers_of(olds), numbers_of(news), score, move_cost, handicap == 0);
+    for (aligned_pair& each : found) each.score += handicap;
+    return found;
+  }
+
+  std::vector<aligned_pair> places_of(const place_list& olds, const std::vector<group>& old_lines,
+                                      const place_list& news, const std::vector<group>& new_lines,
+                                      const std::vector<aligned_pair>& lines) const {
+    std::vector<aligned_pair> found;
+    for (const aligned_pair& line : lines) {
+      const index_list &from = old_lines[line.old_index].places, &to = new_lines[line.new_index].places;
+      if (from.size() == 1 && to.size() == 1) {
+        found.push_back({from[0], to[0], line.score});
+        continue;
+      }
+      for (const aligned_pair& each :
+           align_groups(groups_of(olds.owner, from, true, false), groups_of(news.owner, to, false, false),
+                        line_points::moved_discriminator))
+        found.push_back({from[each.old_index], to[each.new_index], has_old_code_ ? each.score : line.score});
+    }
+    return found;
+  }
+
+  index_span partners_;
+  bool has_old_code_, compares_blocks_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// A binary's blocks, and the source that each instruction comes from.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// A function, or one inlined copy of it.
+struct code_scope {
+  std::uint32_t function = 0;       ///< In the `source_index`.
+  std::uint32_t caller = no_index;  ///< The scope that it is inlined into, which comes earlier.
+  line_location at = {};            ///< Of the call.
+  std::uint32_t root = 0;           ///< The scope of its routine.
+  index_list inlinees = {};
+};
+
+/// A place in one scope: what a line of a profile counts.
+struct code_site {
+  std::uint32_t scope = 0;
+  line_location at = {};
+  index_list callees = {};        ///< A set of those that it calls directly.
+  bool is_outside = false;        ///< As its `source_place` is.
+  bool calls_indirectly = false;  ///< A jump through a register may be a tail call too.
+};
+
+struct code_step {
+  std::uint32_t site = no_index;    ///< None for an instruction without a line.
+  std::uint32_t callee = no_index;  ///< Of a direct call or tail call.
+  std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
+  std::uint16_t operation = 0;
+  bool is_call = false, is_padding = false;
+};
+
+struct code_block {
+  std::uint32_t first_step = 0, end_step = 0;
+  index_list successors = {};  ///< In its routine. A conditional jump's target is first.
+  bool jumps_indirectly = false;
+  bool is_padding = true;
+};
+
+/// The machine code of a function that is not inlined. Its entry is its first block.
+struct routine {
+  std::uint32_t scope = 0;
+  std::vector<code_block> blocks = {};
+};
+
+template <class = void>
+struct machine_code {
+  /// Its places are probes. One of those counts all of its copies, and a line only the hottest.
+  bool has_probes = false;
+  std::vector<code_scope> scopes;
+  std::vector<code_site> sites;
+  std::vector<code_step> steps;
+  std::vector<routine> routines;
+  table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
+  table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
+  table<word_pair, bool> direct_calls;            ///< By scope and callee.
+
+  static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
+    return {std::uint64_t{caller} << 32 | function, key_of(at)};
+  }
+
+  std::uint32_t inlinee_at(std::uint32_t caller, line_location at, std::uint32_t function) const {
+    const std::uint32_t* const found = scope_numbers.find(scope_key(caller, at, function));
+    return found == nullptr ? no_index : *found;
+  }
+
+  std::uint32_t own_scope_of(std::uint32_t function) const { return inlinee_at(no_index, {}, function); }
+
+  std::uint32_t site_at(std::uint32_t scope, line_location at) const {
+    const std::uint32_t* const found = site_numbers.find({scope, key_of(at)});
+    return found == nullptr ? no_index : *found;
+  }
+
+  bool calls(std::uint32_t scope, std::uint32_t callee) const {
+    return direct_calls.find({scope, callee}) != nullptr;
+  }
+
+  bool may_call(std::uint32_t site, std::uint32_t callee) const noexcept {
+    return sites[site].calls_indirectly || contains(sites[site].callees, callee);
+  }
+
+  std::span<const code_step> steps_of(const code_block& block) const noexcept {
+    return std::span(steps).subspan(block.first_step, block.end_step - block.first_step);
+  }
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// An old place of a function, and where it is in that function's partner.
+struct moved_place {
+  std::uint32_t function;
+  line_location from, to;
+};
+
+/// Finds the routines whose instructions have not changed. Those tell for certain where each of their lines is now.
+template <class = void>
+class twin_finder {
+ public:
+  /// `partners` is by old function.
+  twin_finder(const machine_code<>& olds, const machine_code<>& news, index_span partners)
+      : olds_(olds), news_(news), partners_(partners) {
+    table<std::uint32_t, const routine*> new_routines;
+    for (const routine& each : news.routines) new_routines[news.scopes[each.scope].function] = &each;
+    for (const routine& each : olds.routines) {
+      const auto* const partner = new_routines.find(partners[olds.scopes[each.scope].function]);
+      if (partner == nullptr) continue;
+      const std::size_t known = places.size();
+      are_twins(each, **partner) ? twins.push_back((*partner)->scope) : places.resize(known);
+    }
+  }
+
+  index_list twins;  ///< The scopes of the new routines.
+  std::vector<moved_place> places;
+
+ private:
+  /// Pairs numbers one to one.
+  struct bijection {
+    enum outcome : std::uint8_t { clashes, is_known, is_new };
+
+    outcome add(std::uint32_t from, std::uint32_t to) {
+      if (const std::uint32_t* const known = forth.find(from)) return *known == to ? is_known : clashes;
+      forth[from] = to;
+      return taken.insert(to).is_new ? is_new : clashes;
+    }
+
+    table<std::uint32_t, std::uint32_t> forth;
+    table<std::uint32_t, bool> taken;
+  };
+
+  /// Padding follows the addresses, which a new link changes.
+  static std::vector<code_step> work_of(const machine_code<>& code, const routine& body) {
+    std::vector<code_step> work;
+    for (const code_block& block : body.blocks) {
+      for (const code_step& step : code.steps_of(block)) {
+        if (!step.is_padding) work.push_back(step);
+      }
+    }
+    return work;
+  }
+
+  bool are_twins(const routine& before, const routine& after) {
+    sites_ = scopes_ = {};
+    return std::ranges::equal(
+        work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
+          return a.operation == b.operation &&
+                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee && pair_sites(a.site, b.site);
+        });
+  }
+
+  bool pair_sites(std::uint32_t from, std::uint32_t to) {
+    if (from == no_index || to == no_index) return from == to;
+    if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new)
+      return outcome == bijection::is_known;
+    std::uint32_t old_scope = olds_.sites[from].scope, new_scope = news_.sites[to].scope;
+    line_location old_at = olds_.sites[from].at, new_at = news_.sites[to].at;
+    while (old_scope != no_index && new_scope != no_index) {
+      const code_scope &a = olds_.scopes[old_scope], &b = news_.scopes[new_scope];
+      if (partners_[a.function] != b.function) return false;
+      places.push_back({a.function, old_at, new_at});
+      if (const auto outcome = scopes_.add(old_scope, new_scope); outcome != bijection::is_new)
+        return outcome == bijection::is_known;
+      old_scope = a.caller, new_scope = b.caller, old_at = a.at, new_at = b.at;
+    }
+    return old_scope == new_scope;
+  }
+
+  const machine_code<>&olds_, &news_;
+  index_span partners_;
+  bijection sites_, scopes_;  // Of the routines at hand.
+};
 
 }  // namespace profcore::inline v1::stale::detail
 
@@ -58507,24 +58874,28 @@ struct place_target {
 template <class = void>
 class source_pairs {
  public:
-  /// Without `has_old_code`, the old build is known only from its profile.
-  source_pairs(const source_index<>& olds, const source_index<>& news, bool has_old_code,
-               const match_options& options)
+  /// Without `old_code`, the old build is known only from its profile.
+  source_pairs(const source_index<>& olds, const source_index<>& news, bool has_branches,
+               const machine_code<>* old_code, const machine_code<>& new_code, const match_options& options)
       : olds_(olds),
         news_(news),
-        has_old_code_(has_old_code),
+        has_old_code_(old_code != nullptr),
         before_(build_of(olds)),
         after_(build_of(news)),
         pairs_(before_, after_),
+        lines_(before_.partner, has_old_code_, has_branches),
         targets_(olds.functions.size()),
-        is_taken_(news.functions.size()) {
+        is_taken_(news.functions.size()),
+        has_changed_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
+    for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
+    if (has_old_code_) link_twins(twin_finder<>(*old_code, new_code, before_.partner));
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
-      targets_[i].resize(olds.functions[i].places.size());
-      if (partner(i) != no_index) align_function(i, partner(i));
+      if (partner(i) != no_index && std::ranges::any_of(olds.functions[i].places, &source_place::is_in_profile))
+        align_function(i, partner(i));
     }
-    if (has_old_code) follow_moved_code();
+    if (has_old_code_) follow_moved_code();
   }
   source_pairs(const source_pairs&) = delete;
   source_pairs& operator=(const source_pairs&) = delete;
@@ -58542,6 +58913,13 @@ class source_pairs {
     return index == no_index ? place_target{} : targets_[old_function][index];
   }
 
+  /// False if every place is where it was and none is new, whatever the code looks like.
+  bool has_changed(std::uint32_t old_function) const noexcept {
+    return partner(old_function) == no_index || has_changed_[old_function] != 0;
+  }
+  /// Whether the routine of a new scope has its old instructions.
+  bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
+
   /// Whether a new place is the target of an old one.
   bool has_past(std::uint32_t new_function, std::uint32_t place) const noexcept {
     return is_taken_[new_function][place] != 0;
@@ -58550,14 +58928,7 @@ class source_pairs {
   std::vector<stage_count> stages;
 
  private:
-  /// Some places of a function that are compared as one, with their callees as functions of the new build.
-  struct group {
-    std::int64_t number = 0;
-    index_list places = {};
-    key_set looks = {};
-    index_list callees = {};
-    bool has_callees = false;
-  };
+  enum class part : std::uint8_t { body, outside, all };
 
   build<> build_of(const source_index<>& side) const {
     constexpr std::size_t least_places = 4;
@@ -58568,7 +58939,7 @@ class source_pairs {
           side.label_of(i), {}, each.checksum, 0, size_of(each.places), each.places.size() < least_places});
       for (const source_place& place : each.places) {
         view.callees.insert(view.callees.end(), place.callees.begin(), place.callees.end());
-        if (each.checksum == 0 && line_of(place.at) >= 0) view.hash = mix(view.hash + 1, key_of(place.at));
+        if (each.checksum == 0 && !place.is_outside()) view.hash = mix(view.hash + 1, key_of(place.at));
       }
     }
     return build<>(std::move(views), [&side, has_looks = has_old_code_](std::uint32_t index) {
@@ -58581,137 +58952,105 @@ class source_pairs {
     });
   }
 
-  /// Groups the places by line, or with `by_line` false takes each alone.
-  std::vector<group> groups_of(const source_function& owner, index_span places, bool is_old, bool by_line) const {
-    std::vector<group> groups;
-    for (const std::uint32_t index : places) {
-      const source_place& place = owner.places[index];
-      const std::int64_t number = by_line ? line_of(place.at) : place.at.discriminator;
-      if (groups.empty() || groups.back().number != number) groups.push_back({number});
-      group& last = groups.back();
-      last.places.push_back(index);
-      last.has_callees = last.has_callees || !place.callees.empty();
-      if (has_old_code_) last.looks.insert(last.looks.end(), place.looks.begin(), place.looks.end());
-      if (!has_old_code_ && by_line) last.looks.push_back(std::uint64_t{place.at.discriminator} + 1);
-      if (!has_old_code_ && place.calls_indirectly) last.looks.push_back(0);
-      for (const std::uint32_t callee : place.callees) last.callees.push_back(is_old ? partner(callee) : callee);
-    }
-    for (group& each : groups) {
-      make_set(each.looks);
-      make_set(each.callees);
-    }
-    return groups;
+  void link(std::uint32_t from, std::uint32_t to, const aligned_pair& places) {
+    place_target& target = targets_[from][places.old_index];
+    if (target.exists() || std::exchange(is_taken_[to][places.new_index], 1U) != 0) return;
+    target = {to, news_.functions[to].places[places.new_index].at,
+              std::clamp(places.score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
   }
 
-  double score_of(const group& a, const group& b) const {
-    double looks = 0;
-    bool shares_callee = false;
-    for_each_shared(a.looks, b.looks, [&](std::uint64_t) { looks += 2; });
-    for_each_shared(a.callees, b.callees, [&](std::uint32_t) { shares_callee = true; });
-    if (looks != 0) looks /= static_cast<double>(a.looks.size() + b.looks.size());
-    // A profile has no target for a call that was never made.
-    const bool misses_callee = a.has_callees || (b.has_callees && has_old_code_);
-    return line_points::any_pair + looks * (has_old_code_ ? line_points::looks : line_points::profile_looks) +
-           (shares_callee   ? line_points::shared_callee
-            : misses_callee ? -line_points::other_callee
-                            : 0);
-  }
-
-  std::vector<aligned_pair> align_groups(const std::vector<group>& olds, const std::vector<group>& news,
-                                         double move_cost, double handicap = 0) const {
-    const auto numbers_of = [](const std::vector<group>& groups) {
-      std::vector<std::int64_t> numbers;
-      numbers.reserve(groups.size());
-      for (const group& each : groups) numbers.push_back(each.number);
-      return numbers;
-    };
-    const auto score = [&](std::uint32_t i, std::uint32_t j) { return score_of(olds[i], news[j]) - handicap; };
-    return align(numbers_of(olds), numbers_of(news), score, move_cost, handicap == 0);
-  }
-
-  void link(std::uint32_t from, std::uint32_t old_place, std::uint32_t to, std::uint32_t new_place, double score) {
-    targets_[from][old_place] = {to, news_.functions[to].places[new_place].at,
-                                 std::clamp(score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
-    is_taken_[to][new_place] = 1;
-  }
-
-  /// Pairs the discriminators of two lines.
-  void link_lines(std::uint32_t from, const group& old_line, std::uint32_t to, const group& new_line,
-                  double score) {
-    if (old_line.places.size() == 1 && new_line.places.size() == 1)
-      return link(from, old_line.places[0], to, new_line.places[0], score);
-    const std::vector<group> olds = groups_of(olds_.functions[from], old_line.places, true, false),
-                             news = groups_of(news_.functions[to], new_line.places, false, false);
-    for (const aligned_pair& each : align_groups(olds, news, line_points::moved_discriminator)) {
-      link(from, olds[each.old_index].places[0], to, news[each.new_index].places[0],
-           has_old_code_ ? each.score : score);
-    }
-  }
-
-  /// The places that have no partner yet, either those of lines or those before the function's first.
-  index_list free_places(bool is_old, std::uint32_t function, bool are_before = false) const {
-    const std::vector<source_place>& places = (is_old ? olds_ : news_).functions[function].places;
-    index_list free;
-    for (std::uint32_t i = 0; i < places.size(); ++i) {
-      if ((line_of(places[i].at) < 0) == are_before &&
+  /// The places that have no partner yet.
+  place_list free_places(bool is_old, std::uint32_t function, part which = part::body) const {
+    place_list free{(is_old ? olds_ : news_).functions[function], {}};
+    for (std::uint32_t i = 0; i < free.owner.places.size(); ++i) {
+      if ((which == part::all || free.owner.places[i].is_outside() == (which == part::outside)) &&
           !(is_old ? targets_[function][i].exists() : has_past(function, i)))
-        free.push_back(i);
+        free.places.push_back(i);
     }
     return free;
   }
 
-  std::vector<group> free_lines(bool is_old, std::uint32_t function, bool are_before = false) const {
-    return groups_of((is_old ? olds_ : news_).functions[function], free_places(is_old, function, are_before),
-                     is_old, true);
+  void link_twins(twin_finder<> found) {
+    twins_ = std::move(found.twins);
+    make_set(twins_);
+    for (const moved_place& each : found.places) {
+      const std::uint32_t to = partner(each.function);
+      link(each.function, to,
+           {olds_.functions[each.function].find(each.from), news_.functions[to].find(each.to), 1});
+    }
   }
 
-  /// Probes keep their numbers for as long as the checksum holds.
-  void keep_probes(std::uint32_t from, std::uint32_t to) {
+  /// Whether the new function has each line of the profile, and can make its calls. A profile does not show which
+  /// of its places are no lines.
+  bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
+    const source_function& after = news_.functions[to];
+    auto spare = std::ranges::count_if(
+        after.places, [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+    return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
+      const std::uint32_t same = after.find(place.at);
+      if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
+      const source_place& now = after.places[same];
+      return now.calls_indirectly || now.callees.empty() ||
+             std::ranges::all_of(place.callees,
+                                 [&](std::uint32_t each) { return contains(now.callees, partner(each)); });
+    });
+  }
+
+  void keep_places(std::uint32_t from, std::uint32_t to) {
     const std::vector<source_place>& places = olds_.functions[from].places;
     for (std::uint32_t i = 0; i < places.size(); ++i) {
-      targets_[from][i] = {to, places[i].at, 1};
-      if (const std::uint32_t same = news_.functions[to].find(places[i].at); same != no_index)
-        is_taken_[to][same] = 1;
+      const std::uint32_t same = news_.functions[to].find(places[i].at);
+      if (same != no_index) is_taken_[to][same] = 1;
+      if (same != no_index || olds_.functions[from].checksum != 0) targets_[from][i] = {to, places[i].at, 1};
     }
   }
 
   void align_function(std::uint32_t from, std::uint32_t to) {
+    // Probes keep their numbers for as long as the checksum holds.
     const std::uint64_t checksum = olds_.functions[from].checksum;
-    if (checksum != 0 && checksum == news_.functions[to].checksum) return keep_probes(from, to);
-    for (const bool are_before : {false, true}) {
-      const std::vector<group> olds = free_lines(true, from, are_before), news = free_lines(false, to, are_before);
-      for (const aligned_pair& each : align_groups(olds, news, are_before ? 0 : line_points::moved_line)) {
-        link_lines(from, olds[each.old_index], to, news[each.new_index], each.score);
-      }
-    }
-    align_leftovers(from, to);
-    if (!has_moved(from, to)) {
-      for (place_target& each : targets_[from]) each.trust = 1;
+    const bool fits =
+        checksum != 0 ? checksum == news_.functions[to].checksum : !has_old_code_ && fits_as_it_is(from, to);
+    const auto align = [&](part old_part, part new_part, double move_cost) {
+      for (const aligned_pair& each :
+           lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
+        link(from, to, each);
+    };
+    fits ? keep_places(from, to) : align(part::body, part::body, line_points::moved_line);
+    align(fits ? part::all : part::outside, part::outside, 0);
+    link_line_zero(from, to);
+    has_changed_[from] = !fits && (checksum != 0 || has_moved(from, to)) ? 1 : 0;
+    if (has_changed(from)) return;
+    for (place_target& each : targets_[from]) each.trust = 1;
+  }
+
+  /// What a profile has before a function's first line, and its binary does not, is taken for line 0.
+  void link_line_zero(std::uint32_t from, std::uint32_t to) {
+    const std::vector<source_place>&olds = olds_.functions[from].places, &news = news_.functions[to].places;
+    const auto zero = std::ranges::find(news, true, &source_place::is_line_zero);
+    for (std::size_t i = 0; i < olds.size() && zero != news.end(); ++i) {
+      const line_location at{zero->at.offset, olds[i].at.discriminator};
+      if (olds[i].is_outside() && !olds[i].is_in_binary && !targets_[from][i].exists() &&
+          news_.functions[to].find(at) != no_index)
+        targets_[from][i] = {to, at, line_trust::anchored};
     }
   }
 
-  /// If every place is where it was and none is new, the function has not changed, whatever its code looks like.
   bool has_moved(std::uint32_t from, std::uint32_t to) const {
     const std::vector<source_place>& places = olds_.functions[from].places;
     for (std::size_t i = 0; i < places.size(); ++i) {
-      if (!targets_[from][i].exists() || (line_of(places[i].at) >= 0 && targets_[from][i].at != places[i].at))
+      if (!places[i].is_outside() && (!targets_[from][i].exists() || targets_[from][i].at != places[i].at))
         return true;
     }
-    return has_old_code_ && !free_places(false, to).empty();
+    return has_old_code_ && !free_places(false, to).places.empty();
   }
 
-  /// Finds runs of lines that have changed places with others, or have moved to another function.
-  void align_leftovers(std::uint32_t from, std::uint32_t to) {
+  /// Each round finds runs of lines that are in order among themselves.
+  void align_strays(std::uint32_t from, std::uint32_t to) {
     constexpr int most_rounds = 3;
     for (int round = 0; round < most_rounds; ++round) {
-      const std::vector<group> olds = free_lines(true, from), news = free_lines(false, to);
-      const std::vector<aligned_pair> found =
-          align_groups(olds, news, line_points::moved_line / 4, line_points::other_function);
-      double sum = 0;
-      for (const aligned_pair& each : found) sum += each.score;
-      if (sum < line_points::least_moved_run) return;
-      for (const aligned_pair& each : found)
-        link_lines(from, olds[each.old_index], to, news[each.new_index], each.score + line_points::other_function);
+      const std::vector<aligned_pair> found = lines_.align_strays(free_places(true, from), free_places(false, to));
+      if (found.empty()) return;
+      for (const aligned_pair& each : found) link(from, to, each);
     }
   }
 
@@ -58719,7 +59058,7 @@ class source_pairs {
   void follow_moved_code() {
     constexpr std::size_t most_relatives = 8;  // Keeps the work linear.
     for (std::uint32_t from = 0; from < olds_.functions.size(); ++from) {
-      if (olds_.functions[from].weight == 0 || olds_.functions[from].checksum != 0) continue;
+      if (olds_.functions[from].weight == 0) continue;
       index_list relatives;
       const auto add_with_new_callees = [&](std::uint32_t to) {
         if (to == no_index) return;
@@ -58733,8 +59072,7 @@ class source_pairs {
            partner(from) == no_index && i < std::min(before_.callers[from].size(), most_relatives); ++i) {
         add_with_new_callees(partner(before_.callers[from][i]));
       }
-      for (std::size_t i = 0; i < std::min(relatives.size(), most_relatives); ++i)
-        align_leftovers(from, relatives[i]);
+      for (std::size_t i = 0; i < std::min(relatives.size(), most_relatives); ++i) align_strays(from, relatives[i]);
     }
   }
 
@@ -58742,11 +59080,137 @@ class source_pairs {
   bool has_old_code_;
   build<> before_, after_;
   pairing<> pairs_;
+  line_matcher<> lines_;
   std::vector<std::vector<place_target>> targets_;  // By old function and place.
   std::vector<index_list> is_taken_;                // By new function and place.
+  index_list has_changed_;                          // By old function.
+  index_list twins_;                                // A set.
 };
 
 }  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+class sample_accountant {
+ public:
+  /// `made` has the names of `news`.
+  sample_accountant(const old_samples<>& samples, const source_index<>& olds, const source_index<>& news,
+                    const source_pairs<>& pairs, std::span<const sample::function> made)
+      : olds_(olds), news_(news), pairs_(pairs), holdings_(news.functions.size()) {
+    add(samples.profile.functions, &holding::before,
+        [&](const sample::function_name& name) { return pairs.partner(samples.id_of(name)); });
+    add(made, &holding::after, [&](const sample::function_name& name) { return news.find(name.text()); });
+  }
+
+  /// Without `follows_moved_code`, a line that is now in another function was left out.
+  report run(bool follows_moved_code) const {
+    report out{.stages = pairs_.stages, .family = profile_family::sample};
+    std::vector<const function_match*> match_of(olds_.functions.size());
+    for (const function_match& each : pairs_.matches()) match_of[each.old_index] = &each;
+    for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
+      if (!olds_.functions[i].is_in_profile) continue;
+      function_report& entry =
+          out.functions.emplace_back(unmatched_function(olds_.label_of(i), olds_.functions[i].weight));
+      if (match_of[i] != nullptr) note_partner(entry, *match_of[i], news_.label_of(pairs_.partner(i)));
+      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry) : follow_places(i, follows_moved_code, entry);
+    }
+    sum_up(out);
+    return out;
+  }
+
+ private:
+  /// The weight of a function's own lines within one top-level function.
+  struct holding {
+    wide_sum before, after;
+  };
+
+  void add(std::span<const sample::function> tops, wide_sum holding::* side,
+           function_ref<std::uint32_t(const sample::function_name&)> new_function) {
+    for (const sample::function& top : tops) {
+      const std::uint32_t host = new_function(top.name);
+      sample::detail::walk(top, [&](const sample::function& each) {
+        if (const std::uint32_t function = new_function(each.name); function != no_index)
+          holdings_[function][host].*side += own_weight_of(each);
+      });
+    }
+  }
+
+  bool keeps_its_places(std::uint32_t function) const {
+    const source_function& before = olds_.functions[function];
+    const std::uint32_t partner = pairs_.partner(function);
+    return partner != no_index && before.checksum == news_.functions[partner].checksum &&
+           std::ranges::equal(
+               before.places, pairs_.targets_of(function),
+               [&](const source_place& place, const place_target& target) {
+                 return place.weight == 0 || place.is_outside() ||
+                        (target.function == partner && (target.at == place.at || !pairs_.has_changed(function)));
+               });
+  }
+
+  /// What one top-level function has less of these lines has moved to those that have more.
+  void follow_copies(std::uint32_t function, function_report& entry) const {
+    const auto excess = [](wide_sum a, wide_sum b) { return a.saturated() - std::min(a, b).saturated(); };
+    entry.fate = kept_fate(entry);
+    std::uint64_t missing = 0;
+    for (const auto& [host, held] : holdings_[function])
+      missing = saturating_add(missing, excess(held.before, held.after));
+    for (const auto& [host, held] : holdings_[function]) {
+      const std::uint64_t more = excess(held.after, held.before), moved = std::min(more, missing);
+      if (moved != 0) note_move(entry, news_.label_of(host), moved);
+      missing -= moved;
+      entry.gained = saturating_add(entry.gained, more - moved);
+    }
+    note_loss(entry, missing);
+  }
+
+  bool has_weight(std::uint32_t new_function) const {
+    return std::ranges::any_of(holdings_[new_function], [](const auto& each) { return each.value.after != 0; });
+  }
+
+  void follow_places(std::uint32_t function, bool follows_moved_code, function_report& entry) const {
+    const std::uint32_t partner = pairs_.partner(function);
+    const std::vector<source_place>& places = olds_.functions[function].places;
+    table<std::uint32_t, wide_sum> weights;  // By the function that has the place now.
+    for (std::size_t i = 0; i < places.size(); ++i)
+      weights[pairs_.targets_of(function)[i].function] += places[i].weight;
+    for (const auto& [to, weight] : weights) {
+      if (to == no_index || !has_weight(to) || (to != partner && !follows_moved_code)) {
+        note_loss(entry, weight.saturated());
+      } else if (to != partner) {
+        note_move(entry, news_.label_of(to), weight.saturated());
+      }
+    }
+    if (partner != no_index) {
+      entry.fate = entry.lost == entry.weight && entry.weight != 0 ? fate::invalid : fate::inferred;
+    } else if (!entry.moves.empty()) {
+      entry.fate = fate::inferred;
+      entry.evidence = concat({"its lines are in ", std::ranges::max(entry.moves, {}, &moved_weight::weight).to});
+    }
+  }
+
+  const source_index<>&olds_, &news_;
+  const source_pairs<>& pairs_;
+  std::vector<table<std::uint32_t, holding>> holdings_;  // By new function, and the top-level one that holds it.
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+#include <vector>
 
 namespace profcore::inline v1::stale::detail {
 
@@ -58765,8 +59229,9 @@ struct site_evidence {
 
 struct scope_evidence {
   double head = 0;
-  double total = 0;  ///< Without its inlinees.
+  double total = 0, weight = 0;  ///< The totals of what was laid here, and the sum of its lines, without inlinees.
   bool is_laid = false;
+  bool is_disturbed = false;  ///< Of a routine: something in it is not where the old profile has it.
 };
 
 /// Lays an old profile on the sites of the new binary, however that is inlined. An old inlinee that is now called
@@ -58774,145 +59239,215 @@ struct scope_evidence {
 template <class = void>
 class sample_layer {
  public:
-  sample_layer(const old_samples<>& samples, const source_pairs<>& pairs, const machine_code<>& code,
-               std::size_t old_functions)
-      : samples_(samples), pairs_(pairs), code_(code), given_(old_functions) {
-    lay_all();  // Only to learn what each function gives up.
-    is_counting_ = false;
+  sample_layer(const old_samples<>& samples, const source_pairs<>& pairs, const machine_code<>& code)
+      : samples_(samples),
+        pairs_(pairs),
+        code_(code),
+        given_(samples.functions()),
+        is_old_copy_(code.scopes.size()),
+        work_left_(work_a_line * (samples.lines + code.sites.size())) {
     lay_all();
+    for (std::size_t i = 0; i < scopes.size(); ++i) is_old_copy_[i] = scopes[i].is_laid ? 1 : 0;
+    follows_calls_ = true;
+    // What a function gives up depends on what its callers do.
+    for (int round = 0; round < most_rounds; ++round) {
+      lay_all();
+      if (std::ranges::equal(given_, taken_, [](double a, double b) { return std::abs(a - b) < 1e-9; })) break;
+      given_ = taken_;
+    }
+    lay_homeless();
   }
+
+  bool has_given_up() const noexcept { return work_left_ == 0; }
+
+  static constexpr std::size_t work_a_line = 1000;
 
   std::vector<site_evidence> sites;
   std::vector<scope_evidence> scopes;
 
  private:
-  /// These keep the work linear, and end recursion.
+  /// These end recursion, and keep the work linear.
+  static constexpr int most_rounds = 6;
   static constexpr std::uint32_t most_calls_followed = 6;
   static constexpr std::size_t most_scopes_searched = 256;
+
+  /// A part of an old function's samples, on its way to a scope.
+  struct delivery {
+    double scale;
+    std::uint32_t scope;
+    std::uint32_t calls_followed = 0;
+  };
 
   void lay_all() {
     sites.assign(code_.sites.size(), {});
     scopes.assign(code_.scopes.size(), {});
+    taken_.assign(given_.size(), 0);
     for (const sample::function& top : samples_.profile.functions) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
-      const std::uint32_t scope = partner == no_index ? no_index : code_.own_scope_of(partner);
-      const double kept = is_counting_ ? 1 : 1 - share_of(top, given_[function]);
-      if (scope != no_index) scopes[scope].head += kept * static_cast<double>(top.head);
-      lay(top, kept, scope, 0);
+      const std::uint32_t scope = code_.own_scope_of(partner);
+      if (scope == no_index && partner != no_index) continue;
+      if (scope != no_index) scopes[scope].head += kept_share(function) * static_cast<double>(top.head);
+      lay(top, {kept_share(function), scope});
     }
   }
 
-  static double share_of(const sample::function& callee, double calls) noexcept {
-    const auto entries = static_cast<double>(callee.head != 0 ? callee.head : estimate_entry_count(callee));
-    return calls == 0 ? 0 : calls / std::max(calls, entries);
+  double kept_share(std::uint32_t function) const noexcept { return 1 - std::min(given_[function], 1.0); }
+
+  /// A function that is now inlined everywhere has run in its new copies, even if no sample shows the calls. Each
+  /// gets a share by the weight of its caller.
+  void lay_homeless() {
+    inverted_index<std::uint32_t> copies;
+    for (std::uint32_t i = 0; i < scopes.size(); ++i) {
+      if (!scopes[i].is_laid) copies.add(code_.scopes[i].function, i);
+    }
+    const auto heat_of = [&](std::uint32_t copy) { return 1 + scopes[code_.scopes[copy].caller].weight; };
+    for (const sample::function& top : samples_.profile.functions) {
+      const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
+      const double left = 1 - std::min(taken_[function], 1.0);
+      if (code_.own_scope_of(partner) != no_index || left < 1e-9) continue;
+      std::vector<double> heats;
+      for (const std::uint32_t copy : copies[partner]) heats.push_back(heat_of(copy));
+      const double sum = std::accumulate(heats.begin(), heats.end(), 0.0);
+      for (std::size_t i = 0; i < heats.size(); ++i) {
+        disturb(copies[partner][i]);
+        lay(top, {left * heats[i] / sum, copies[partner][i], most_calls_followed});
+      }
+    }
   }
 
-  /// The nearest copy of a function among `start` and what is inlined into it, or failing that into its callers.
-  std::uint32_t find_near(std::uint32_t start, std::uint32_t function, std::uint32_t most_levels_up) const {
-    index_list queue;
-    for (std::uint32_t from = start, level = 0; from != no_index && level <= most_levels_up;
-         from = code_.scopes[from].caller, ++level) {
-      queue.assign(1, from);
-      for (std::size_t next = 0; next < std::min(queue.size(), most_scopes_searched); ++next) {
-        const code_scope& each = code_.scopes[queue[next]];
-        if (each.function == function) return queue[next];
-        queue.insert(queue.end(), each.inlinees.begin(), each.inlinees.end());
-      }
+  bool spend(std::size_t work) noexcept {
+    work_left_ -= std::min(work_left_, work);
+    return work_left_ != 0;
+  }
+
+  void disturb(std::uint32_t scope) {
+    if (scope != no_index) scopes[code_.scopes[scope].root].is_disturbed = true;
+  }
+
+  /// The nearest copy of a function among `start` and what is inlined into it.
+  std::uint32_t find_within(std::uint32_t start, std::uint32_t function, bool must_be_new) {
+    if (start == no_index) return no_index;
+    index_list queue{start};
+    for (std::size_t next = 0; next < queue.size() && spend(1); ++next) {
+      const code_scope& each = code_.scopes[queue[next]];
+      if (each.function == function && !(must_be_new && is_old_copy_[queue[next]] != 0)) return queue[next];
+      const std::size_t taken = std::min(each.inlinees.size(), most_scopes_searched - queue.size());
+      queue.insert(queue.end(), each.inlinees.data(), each.inlinees.data() + taken);
     }
     return no_index;
   }
 
   /// The scope that a place has gone to, seen from `scope`. Code that moved may be in a function of its own.
-  std::uint32_t scope_of(const place_target& target, std::uint32_t scope) const {
+  std::uint32_t scope_of(const place_target& target, std::uint32_t scope) {
     if (!target.exists()) return no_index;
     if (scope != no_index && code_.scopes[scope].function == target.function) return scope;
-    const std::uint32_t near = find_near(scope, target.function, 1);
-    return near != no_index || pairs_.past_of(target.function) != no_index ? near
-                                                                           : code_.own_scope_of(target.function);
+    std::uint32_t near = find_within(scope, target.function, false);
+    if (near == no_index && scope != no_index)
+      near = find_within(code_.scopes[scope].caller, target.function, false);
+    if (near == no_index && pairs_.past_of(target.function) == no_index) near = code_.own_scope_of(target.function);
+    disturb(near);
+    return near;
   }
 
-  /// The inlined copy of `callee` that stands for an old call, or `no_index` if it is called.
-  std::uint32_t inlined_copy(std::uint32_t scope, const place_target& call, std::uint32_t callee) const {
+  std::uint32_t site_of(const place_target& target, std::uint32_t scope) {
+    const std::uint32_t owner = scope_of(target, scope);
+    return owner == no_index ? no_index : code_.site_at(owner, target.at);
+  }
+
+  /// The inlined copy of `callee` that stands for an old call or inlinee, or `no_index` if there is none.
+  std::uint32_t inlined_copy(std::uint32_t scope, const place_target& call, std::uint32_t callee,
+                             bool must_be_new) {
     const std::uint32_t caller = call.exists() ? scope_of(call, scope) : scope;
-    if (caller == no_index || callee == no_index) return no_index;
-    for (const std::uint32_t each : code_.scopes[caller].inlinees) {
-      if (call.exists() && code_.scopes[each].function == callee && code_.scopes[each].at == call.at) return each;
-    }
-    if (code_.direct_calls.find({caller, callee}) != nullptr || code_.scopes[caller].function == callee)
-      return no_index;
-    return find_near(caller, callee, 0);
+    if (caller == no_index) return no_index;
+    if (const std::uint32_t copy = call.exists() ? code_.inlinee_at(caller, call.at, callee) : no_index;
+        copy != no_index)
+      return must_be_new && is_old_copy_[copy] != 0 ? no_index : copy;
+    if (code_.calls(caller, callee) || code_.scopes[caller].function == callee) return no_index;
+    const std::uint32_t near = find_within(caller, callee, must_be_new);
+    disturb(near);
+    return near;
   }
 
-  site_evidence* site_of(const place_target& target, std::uint32_t scope) {
-    const std::uint32_t owner = scope_of(target, scope),
-                        site = owner == no_index ? no_index : code_.site_at(owner, target.at);
-    return site == no_index ? nullptr : &sites[site];
-  }
-
-  void lay(const sample::function& from, double scale, std::uint32_t scope, std::uint32_t calls_followed) {
+  void lay(const sample::function& from, const delivery& to) {
+    if (!spend(1 + from.body.size())) return;
     const std::uint32_t function = samples_.id_of(from.name);
-    if (scope != no_index && code_.scopes[scope].function == pairs_.partner(function)) {
-      std::uint64_t own_total = from.total;
-      for (const sample::function& inlinee : from.inlinees) own_total -= std::min(own_total, inlinee.total);
-      scopes[scope].total += scale * static_cast<double>(own_total);
-      scopes[scope].is_laid = true;
+    if (pairs_.has_changed(function)) disturb(to.scope);
+    if (to.scope != no_index && code_.scopes[to.scope].function == pairs_.partner(function)) {
+      scope_evidence& known = scopes[to.scope];
+      known.total += to.scale * static_cast<double>(own_total_of(from));
+      known.weight += to.scale * own_weight_of(from).real();
+      known.is_laid = true;
     }
     for (const sample::body_line& line : from.body) {
       const place_target target = pairs_.target_of(function, line.at);
-      site_evidence* const site = site_of(target, scope);
-      if (site != nullptr) {
-        site->count += scale * static_cast<double>(line.count);
-        site->trust = std::max(site->trust, target.trust);
+      const std::uint32_t site = site_of(target, to.scope);
+      if (site != no_index) {
+        sites[site].count += to.scale * static_cast<double>(line.count);
+        sites[site].trust = std::max(sites[site].trust, target.trust);
+      } else {
+        disturb(to.scope);
       }
-      for (const sample::call_target& call : line.targets)
-        lay_call(call, scale, scope, target, site, calls_followed);
+      for (const sample::call_target& call : line.targets) lay_call(call, to, target, site);
     }
     for (const sample::vtable_count& each : from.vtables) {
-      if (site_evidence* const site = site_of(pairs_.target_of(function, each.at), scope)) {
-        site->vtables.push_back({{}, each.name, to_count(scale * static_cast<double>(each.count))});
-      }
+      if (const std::uint32_t site = site_of(pairs_.target_of(function, each.at), to.scope); site != no_index)
+        sites[site].vtables.push_back({{}, each.name, to_count(to.scale * static_cast<double>(each.count))});
     }
     for (const sample::function& inlinee : from.inlinees)
-      lay_inlinee(inlinee, scale, scope, pairs_.target_of(function, inlinee.at), calls_followed);
+      lay_inlinee(inlinee, to, pairs_.target_of(function, inlinee.at));
   }
 
-  void lay_call(const sample::call_target& call, double scale, std::uint32_t scope, const place_target& target,
-                site_evidence* site, std::uint32_t calls_followed) {
+  /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
+  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target,
+                std::uint32_t site) {
     const std::uint32_t old_callee = samples_.id_of(call.name), callee = pairs_.partner(old_callee);
-    const double calls = scale * static_cast<double>(call.count);
-    const std::uint32_t copy = callee == no_index ? scope : inlined_copy(scope, target, callee);
-    if (site != nullptr && copy == no_index && callee != no_index) site->calls.push_back({callee, calls});
+    const double calls = to.scale * static_cast<double>(call.count);
+    const bool is_called = site != no_index && code_.may_call(site, callee);
+    const std::uint32_t copy = is_called            ? no_index
+                               : callee == no_index ? to.scope
+                                                    : inlined_copy(to.scope, target, callee, true);
+    if (copy == no_index && site != no_index && callee != no_index) sites[site].calls.push_back({callee, calls});
     const sample::function* const body = samples_.own_profile_of(old_callee);
-    if (copy == no_index || body == nullptr || calls < 0.5 || calls_followed >= most_calls_followed) return;
-    if (is_counting_) return void(given_[old_callee] += calls);
+    if (copy == no_index || body == nullptr || calls < 0.5 || !follows_calls_ ||
+        to.calls_followed >= most_calls_followed)
+      return;
+    const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));
+    taken_[old_callee] += share;
+    disturb(copy);
     // Where samples miss the entry, the calls together can be more than the head count.
-    lay(*body, share_of(*body, given_[old_callee]) * calls / std::max(given_[old_callee], calls), copy,
-        calls_followed + 1);
+    lay(*body, {share / std::max({given_[old_callee], share, 1.0}), copy, to.calls_followed + 1});
   }
 
-  void lay_inlinee(const sample::function& inlinee, double scale, std::uint32_t scope, const place_target& target,
-                   std::uint32_t calls_followed) {
+  static std::uint64_t entries_of(const sample::function& top) noexcept {
+    return top.head != 0 ? top.head : estimate_entry_count(top);
+  }
+
+  void lay_inlinee(const sample::function& inlinee, const delivery& to, const place_target& target) {
     const std::uint32_t callee = pairs_.partner(samples_.id_of(inlinee.name));
-    if (callee == no_index) return lay(inlinee, scale, scope, calls_followed);
-    if (const std::uint32_t copy = inlined_copy(scope, target, callee); copy != no_index)
-      return lay(inlinee, scale, copy, calls_followed);
-    const std::uint32_t own = code_.own_scope_of(callee),
-                        caller = target.exists() ? scope_of(target, scope) : no_index;
+    const std::uint32_t copy = callee == no_index ? no_index : inlined_copy(to.scope, target, callee, false);
+    if (copy != no_index) return lay(inlinee, {to.scale, copy, to.calls_followed});
+    disturb(to.scope);
+    if (callee == no_index) return lay(inlinee, to);
+    const std::uint32_t own = code_.own_scope_of(callee), site = site_of(target, to.scope),
+                        caller = target.exists() ? scope_of(target, to.scope) : no_index;
     const bool is_called =
-        own != no_index && (caller == no_index || code_.direct_calls.find({caller, callee}) != nullptr ||
-                            site_of(target, scope) != nullptr);
-    if (!is_called) return;
-    const double entries = scale * static_cast<double>(estimate_entry_count(inlinee));
+        caller == no_index || code_.calls(caller, callee) || (site != no_index && code_.may_call(site, callee));
+    if (own == no_index || !is_called) return;
+    const double entries = to.scale * static_cast<double>(estimate_entry_count(inlinee));
     scopes[own].head += entries;
-    if (site_evidence* const site = site_of(target, scope)) site->calls.push_back({callee, entries});
-    lay(inlinee, scale, own, calls_followed);
+    if (site != no_index && samples_.has_branches) sites[site].calls.push_back({callee, entries});
+    disturb(own);
+    lay(inlinee, {to.scale, own, to.calls_followed});
   }
 
   const old_samples<>& samples_;
   const source_pairs<>& pairs_;
   const machine_code<>& code_;
-  std::vector<double> given_;  // By old function: the calls to it that are now inlined.
-  bool is_counting_ = true;
+  // By old function: the share of its calls that are now inlined, as of the last round and of this one.
+  std::vector<double> given_, taken_;
+  index_list is_old_copy_;  // By scope: the old profile has it too.
+  bool follows_calls_ = false;
+  std::size_t work_left_;
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -58922,56 +59457,43 @@ namespace profcore::inline v1::stale::detail {
 /// Counts the blocks of a routine from what is known of its sites.
 ///
 /// A line's count is that of its hottest block. So a line that lies in one block gives that block's count, and one
-/// that lies in several gives only a ceiling. The rest follows from the flow.
+/// that lies in several gives a ceiling, until the flow has shown which is hottest.
 template <class = void>
 class block_counter {
  public:
-  block_counter(const machine_code<>& code, const std::vector<site_evidence>& sites, const routine& body)
-      : code_(code), sites_(sites), body_(body) {
-    for (std::uint32_t i = 0; i < body.blocks.size(); ++i) {
-      if (body.blocks[i].is_padding) continue;
-      for (const code_step& step : steps_of(i)) {
-        const auto [home, is_new] = homes_.insert(step.site);
-        home = is_new || home == i ? i : no_index;
-      }
-    }
+  /// `is_cold(callee)` says whether a function is known not to have run.
+  block_counter(const machine_code<>& code, const std::vector<site_evidence>& sites, const routine& body,
+                function_ref<bool(std::uint32_t)> is_cold)
+      : code_(code), sites_(sites), body_(body), is_cold_(is_cold) {
+    for_each_site([&](std::uint32_t block, std::uint32_t site) {
+      const auto [known, is_new] = homes_.insert(site);
+      if (is_new) known.block = block;
+      known.is_shared = known.is_shared || known.block != block || (code_.has_probes && !is_new);
+    });
   }
 
-  /// `entries` is negative if unknown. `is_cold(callee)` says whether a function is known not to have run.
-  std::vector<double> run(double entries, function_ref<bool(std::uint32_t)> is_cold,
-                          std::uint32_t most_inferred_blocks) const {
-    const std::uint32_t size = size_of(body_.blocks);
-    graph<> known, flow = control_flow();
-    block_pairs pairs{index_list(flow.nodes.size(), no_index), index_list(flow.nodes.size(), no_index),
-                      std::vector<double>(flow.nodes.size())};
-    known.nodes.resize(flow.nodes.size());
-    std::vector<double> counts(size);
-    for (std::uint32_t i = 0; i < size; ++i) {
-      if (body_.blocks[i].is_padding && flow.nodes[i].before.empty()) continue;
-      const estimate found = estimate_of(i, is_cold);
-      flow.nodes[i].ceiling = found.ceiling;
-      if (found.trust < 0) continue;
-      pairs.old_of[i] = pairs.new_of[i] = i;
-      pairs.trust[i] = found.trust;
-      counts[i] = known.nodes[i].count = found.count;
-    }
-    if (size > most_inferred_blocks) return counts;
-    if (entries < 0 || pairs.trust[0] >= line_trust::sure) entries = counts[0];
-    const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries);
-    for (std::uint32_t i = 0; i < size; ++i) {
-      if (pairs.trust[i] >= line_trust::sure) continue;
-      counts[i] = static_cast<double>(inferred.blocks[i]);
-      if (flow.nodes[i].ceiling >= 0) counts[i] = std::min(counts[i], flow.nodes[i].ceiling);
-    }
-    return counts;
+  /// `entries` is 0 if unknown.
+  std::vector<double> run(double entries, std::uint32_t most_inferred_blocks) {
+    const bool uses_flow = body_.blocks.size() <= most_inferred_blocks;
+    const std::vector<double> counts = solve(entries, uses_flow);
+    for_each_site([&](std::uint32_t block, std::uint32_t site) {
+      if (home& known = homes_[site]; counts[block] > counts[known.block]) known.block = block;
+    });
+    knows_hottest_ = true;
+    return solve(entries, uses_flow);
   }
 
-  std::span<const code_step> steps_of(std::uint32_t block) const noexcept {
-    const code_block& at = body_.blocks[block];
-    return std::span(code_.steps).subspan(at.first_step, at.end_step - at.first_step);
+  bool is_in_one_block(std::uint32_t site) const noexcept {
+    const home* const known = homes_.find(site);
+    return known != nullptr && !known->is_shared;
   }
 
  private:
+  struct home {
+    std::uint32_t block = 0;
+    bool is_shared = false;
+  };
+
   struct estimate {
     double count = 0, trust = -1, ceiling = -1;
   };
@@ -58981,19 +59503,52 @@ class block_counter {
     friend auto operator<=>(const vote&, const vote&) = default;
   };
 
-  estimate estimate_of(std::uint32_t block, function_ref<bool(std::uint32_t)> is_cold) const {
+  std::span<const code_step> steps_of(std::uint32_t block) const noexcept {
+    return code_.steps_of(body_.blocks[block]);
+  }
+
+  void for_each_site(function_ref<void(std::uint32_t block, std::uint32_t site)> visit) const {
+    for (std::uint32_t i = 0; i < body_.blocks.size(); ++i) {
+      if (body_.blocks[i].is_padding) continue;
+      for (const code_step& step : steps_of(i)) visit(i, step.site);
+    }
+  }
+
+  std::vector<double> solve(double entries, bool uses_flow) const {
+    graph<> known, flow = control_flow();
+    block_pairs pairs{index_list(flow.nodes.size(), no_index), index_list(flow.nodes.size(), no_index),
+                      std::vector<double>(flow.nodes.size())};
+    known.nodes.resize(flow.nodes.size());
+    std::vector<double> counts(body_.blocks.size());
+    for (std::uint32_t i = 0; i < counts.size(); ++i) {
+      if (body_.blocks[i].is_padding && flow.nodes[i].before.empty()) continue;
+      const estimate found = estimate_of(i);
+      flow.nodes[i].ceiling = found.ceiling;
+      if (found.trust < 0) continue;
+      pairs.old_of[i] = pairs.new_of[i] = i;
+      pairs.trust[i] = found.trust;
+      counts[i] = known.nodes[i].count = found.count;
+    }
+    if (!uses_flow) return counts;
+    const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries > 0 ? entries : counts[0]);
+    for (std::uint32_t i = 0; i < counts.size(); ++i) counts[i] = static_cast<double>(inferred.blocks[i]);
+    return counts;
+  }
+
+  estimate estimate_of(std::uint32_t block) const {
     estimate out;
     std::vector<vote> votes;
     double total = 0;
     bool calls_cold = false;
     for (const code_step& step : steps_of(block)) {
-      calls_cold = calls_cold || (step.callee != no_index && is_cold(step.callee));
-      if (step.site == no_index || sites_[step.site].trust < 0 || line_of(code_.sites[step.site].at) < 0) continue;
+      calls_cold = calls_cold || (step.callee != no_index && is_cold_(step.callee));
+      if (step.site == no_index || sites_[step.site].trust < 0 || code_.sites[step.site].is_outside) continue;
       const site_evidence& site = sites_[step.site];
       const double count = site.count / step.iterations;
-      const std::uint32_t* const home = homes_.find(step.site);
-      if (home != nullptr && *home == block) {
-        votes.push_back({count, site.trust + line_trust::any});
+      const home* const known = homes_.find(step.site);
+      if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
+        votes.push_back(
+            {count, (site.trust + line_trust::any) * (known->is_shared ? line_trust::hottest_block : 1)});
         total += votes.back().trust;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
@@ -59050,7 +59605,9 @@ class block_counter {
   const machine_code<>& code_;
   const std::vector<site_evidence>& sites_;
   const routine& body_;
-  table<std::uint32_t, std::uint32_t> homes_;  // By site: its one block, or `no_index` if it has several.
+  function_ref<bool(std::uint32_t)> is_cold_;
+  table<std::uint32_t, home> homes_;  // By site.
+  bool knows_hottest_ = false;
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -59062,30 +59619,39 @@ template <class = void>
 class sample_builder {
  public:
   sample_builder(const old_samples<>& samples, const source_index<>& olds, const source_index<>& news,
-                 const source_pairs<>& pairs, const machine_code<>& code)
-      : olds_(olds),
+                 const source_pairs<>& pairs, const machine_code<>& code, sample_layer<>& laid)
+      : samples_(samples),
+        olds_(olds),
         news_(news),
         pairs_(pairs),
         code_(code),
-        by_probes_(samples.profile.kind.probe_based),
-        laid_(samples, pairs, code, olds.functions.size()),
-        lines_(code.sites.size()),
-        totals_(code.scopes.size()),
+        laid_(laid),
+        inferred_(code.sites.size()),
         arrivals_(news.functions.size()),
         names_(news.functions.size()) {}
 
-  /// In any order.
+  /// In any order. The new lines of a profile without branches are left to the compiler.
   std::vector<sample::function> run(std::uint32_t most_inferred_blocks) && {
-    if (by_probes_) return take_probes();
-    mark_cold_inlinees();
+    if (samples_.has_branches) infer(most_inferred_blocks);
+    return assemble();
+  }
+
+ private:
+  struct line {
+    double count = -1;  // Negative in code that is not counted.
+    bool is_in_one_block = false;
+    table<std::uint32_t, double> calls = {};
+  };
+
+  void infer(std::uint32_t most_inferred_blocks) {
     index_list has_evidence(code_.scopes.size()), routine_of(news_.functions.size(), no_index), waiting;
     for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (laid_.sites[i].count > 0) has_evidence[root_of(code_.sites[i].scope)] = 1;
+      if (laid_.sites[i].count > 0) has_evidence[code_.scopes[code_.sites[i].scope].root] = 1;
     }
     for (std::uint32_t i = 0; i < code_.routines.size(); ++i) {
       const std::uint32_t scope = code_.routines[i].scope;
       if (has_evidence[scope] != 0 || laid_.scopes[scope].is_laid) {
-        waiting.push_back(i);
+        if (!is_settled(scope)) waiting.push_back(i);
       } else if (is_new(code_.scopes[scope].function)) {
         routine_of[code_.scopes[scope].function] = i;
       }
@@ -59098,18 +59664,16 @@ class sample_builder {
         if (routine_of[callee] != no_index) waiting.push_back(std::exchange(routine_of[callee], no_index));
       }
     }
-    return assemble();
   }
 
- private:
-  struct line {
-    double count = -1;  // Negative in code that is not counted.
-    table<std::uint32_t, double> calls = {};
-  };
+  const sample::function* own_profile_of(std::uint32_t scope) const {
+    return samples_.own_profile_of(pairs_.past_of(code_.scopes[scope].function));
+  }
 
-  std::uint32_t root_of(std::uint32_t scope) const noexcept {
-    while (code_.scopes[scope].caller != no_index) scope = code_.scopes[scope].caller;
-    return scope;
+  /// Whether a routine is as it was, as far as can be told. It then gets the old counts and no others.
+  bool is_settled(std::uint32_t scope) const {
+    return own_profile_of(scope) != nullptr &&
+           (pairs_.has_old_code() ? pairs_.is_twin(scope) : !laid_.scopes[scope].is_disturbed);
   }
 
   /// A profile alone does not tell a new function from one that never ran, and most of those that it lacks never
@@ -59123,41 +59687,36 @@ class sample_builder {
     return past != no_index && olds_.functions[past].weight == 0;
   }
 
-  /// A new probe is left out, and the compiler then infers its count from the others.
-  std::vector<sample::function> take_probes() {
-    for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (laid_.sites[i].trust < 0) continue;
-      laid_.sites[i].trust = 1;
-      totals_[code_.sites[i].scope] += lines_[i].count = laid_.sites[i].count;
-    }
-    return assemble();
-  }
-
-  void mark_cold_inlinees() {
-    for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (laid_.sites[i].trust < 0 && is_cold(code_.scopes[code_.sites[i].scope].function))
-        laid_.sites[i].trust = line_trust::sure;
-    }
+  /// Whether the old profile says by its silence that a site never ran.
+  bool is_cold(const code_site& site) const noexcept {
+    const std::uint32_t function = code_.scopes[site.scope].function;
+    return is_cold(function) || (!samples_.has_zeros && laid_.scopes[site.scope].is_laid &&
+                                 pairs_.has_past(function, news_.functions[function].find(site.at)));
   }
 
   /// Returns the functions that it calls.
   index_list count(const routine& body, std::uint32_t most_inferred_blocks) {
     scope_evidence& entry = laid_.scopes[body.scope];
     if (!entry.is_laid) entry.head = arrivals_[code_.scopes[body.scope].function];
-    const block_counter<> counter(code_, laid_.sites, body);
-    const std::vector<double> counts = counter.run(
-        entry.head > 0 ? entry.head : -1,
-        [&](std::uint32_t callee) {
-          return pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee);
-        },
-        most_inferred_blocks);
+    for (const code_block& block : body.blocks) {
+      for (const code_step& step : code_.steps_of(block)) {
+        if (step.site != no_index && laid_.sites[step.site].trust < 0 && is_cold(code_.sites[step.site]))
+          laid_.sites[step.site].trust = line_trust::silence;
+      }
+    }
+    const auto never_ran = [&](std::uint32_t callee) {
+      return pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee);
+    };
+    block_counter<> counter(code_, laid_.sites, body, never_ran);
+    const std::vector<double> counts = counter.run(entry.head, most_inferred_blocks);
     index_list callees;
     for (std::uint32_t i = 0; i < counts.size(); ++i) {
-      for (const code_step& step : counter.steps_of(i)) {
+      for (const code_step& step : code_.steps_of(body.blocks[i])) {
         if (step.site == no_index) continue;
-        line& made = lines_[step.site];
-        made.count = std::max(made.count, counts[i] * step.iterations);
-        totals_[code_.sites[step.site].scope] += counts[i] * step.size;
+        line& made = inferred_[step.site];
+        made.count = code_.has_probes ? std::max(made.count, 0.0) + counts[i]
+                                      : std::max(made.count, counts[i] * step.iterations);
+        made.is_in_one_block = counter.is_in_one_block(step.site);
         if (step.callee == no_index || counts[i] == 0) continue;
         made.calls[step.callee] += counts[i];
         arrivals_[step.callee] += counts[i];
@@ -59172,21 +59731,30 @@ class sample_builder {
     return name.text().empty() ? name = news_.name_of(function) : name;
   }
 
-  /// A line that is as it was keeps its old counts to the unit.
+  /// The flow overrules a sure line only in a changed function, and only where it is clear.
+  bool keeps_old_count(std::uint32_t site) const noexcept {
+    const site_evidence& known = laid_.sites[site];
+    const line& made = inferred_[site];
+    if (made.count < 0) return true;
+    if (known.trust < line_trust::sure) return false;
+    const std::uint32_t past = pairs_.past_of(code_.scopes[code_.sites[site].scope].function);
+    return (past != no_index && !pairs_.has_changed(past)) || !made.is_in_one_block ||
+           std::abs(made.count - known.count) <= line_trust::noise * std::max(made.count, known.count);
+  }
+
   sample::body_line line_of_site(std::uint32_t site) {
     const site_evidence& known = laid_.sites[site];
-    line& made = lines_[site];
+    line& made = inferred_[site];
     const code_site& where = code_.sites[site];
-    const bool is_sure = known.trust >= line_trust::sure;
+    const bool is_sure = keeps_old_count(site);
     sample::body_line out{where.at, to_count(is_sure ? known.count : made.count)};
-    const source_function& source = news_.functions[code_.scopes[where.scope].function];
-    const source_place& place = source.places[source.find(where.at)];
     table<std::uint32_t, double> old_calls;
     for (const site_evidence::call& each : known.calls) old_calls[each.callee] += each.count;
     for (const auto& each : old_calls) {
-      // A jump through a register may be a tail call, so only another direct callee rules an old one out.
-      if (is_sure ? place.calls_indirectly || place.callees.empty() || contains(place.callees, each.key)
-                  : place.calls_indirectly)
+      // A jump to a function's own start counts as a call, so only another direct callee rules an old one out.
+      if (is_sure ? code_.may_call(site, each.key) || where.callees.empty() ||
+                        pairs_.is_twin(code_.scopes[where.scope].root)
+                  : where.calls_indirectly)
         made.calls[each.key] = each.value;
     }
     for (const auto& each : made.calls) {
@@ -59198,30 +59766,36 @@ class sample_builder {
     return out;
   }
 
+  /// Generators differ in what a total counts, so it keeps its old proportion to the lines.
+  double own_total(const scope_evidence& known, double weight) const noexcept {
+    return known.weight > 0 ? known.total * (weight / known.weight)
+                            : known.total + weight * samples_.total.share_of(samples_.weight);
+  }
+
   std::vector<sample::function> assemble() {
     std::vector<sample::function> made(code_.scopes.size()), tops;
-    index_list has_changed(made.size());
     for (std::uint32_t i = 0; i < code_.sites.size(); ++i) {
-      if (lines_[i].count < 0) continue;
       sample::function& owner = made[code_.sites[i].scope];
-      owner.body.push_back(line_of_site(i));
-      if (laid_.sites[i].trust < line_trust::sure) has_changed[code_.sites[i].scope] = 1;
       for (const sample::vtable_count& each : laid_.sites[i].vtables)
         owner.vtables.push_back({code_.sites[i].at, each.name, each.count});
+      if (inferred_[i].count < 0 && laid_.sites[i].trust < 0) continue;
+      sample::body_line each = line_of_site(i);
+      if (each.count != 0 || !each.targets.empty() || samples_.has_zeros) owner.body.push_back(std::move(each));
     }
     for (std::uint32_t i = size_of(made); i-- > 0;) {
       const code_scope& scope = code_.scopes[i];
+      const scope_evidence& known = laid_.scopes[i];
       sample::function& each = made[i];
-      if (each.body.empty() && each.inlinees.empty() && laid_.scopes[i].head == 0) continue;
+      if (each.body.empty() && each.inlinees.empty() && known.head == 0 && !known.is_laid) continue;
       each.name = name_of(scope.function);
       each.checksum = news_.functions[scope.function].checksum;
-      each.total = saturating_add(
-          each.total,
-          to_count(laid_.scopes[i].is_laid && has_changed[i] == 0 ? laid_.scopes[i].total : totals_[i]));
+      each.total = saturating_add(each.total, to_count(own_total(known, own_weight_of(each).real())));
       if (scope.caller == no_index) {
-        each.head = to_count(laid_.scopes[i].head);
-        if (each.total == 0) each = {each.name, 0, each.head, each.checksum};
-        if (each.total != 0 || each.head != 0) tops.push_back(std::move(each));
+        each.head = to_count(known.head);
+        const sample::function* const own = own_profile_of(i);
+        const bool had_no_samples = own != nullptr && own->total == 0;
+        if (each.total == 0 && !had_no_samples) each = {each.name, 0, each.head, each.checksum};
+        if (each.total != 0 || each.head != 0 || had_no_samples) tops.push_back(std::move(each));
         continue;
       }
       each.at = scope.at;
@@ -59231,13 +59805,12 @@ class sample_builder {
     return tops;
   }
 
+  const old_samples<>& samples_;
   const source_index<>&olds_, &news_;
   const source_pairs<>& pairs_;
   const machine_code<>& code_;
-  bool by_probes_;
-  sample_layer<> laid_;
-  std::vector<line> lines_;       // By site.
-  std::vector<double> totals_;    // By scope, without its inlinees.
+  sample_layer<>& laid_;
+  std::vector<line> inferred_;    // By site.
   std::vector<double> arrivals_;  // By function.
   std::vector<sample::function_name> names_;
 };
@@ -59306,14 +59879,14 @@ inline operation x86_operation(byte_span code, bool is_branch) noexcept {
 
 namespace profcore::inline v1::stale::detail {
 
-/// Reads all the functions of an ELF binary into a source index, and into `machine_code`, which has blocks only by
-/// lines.
+/// Reads all the functions of an ELF binary into a source index and into `machine_code`.
 template <class = void>
 class code_reader {
  public:
   /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
   static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
                            machine_code<>& out) {
+    out.has_probes = by_probes;
     result<trace::elf_symbolizer> code =
         trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
     if (!code) return std::move(code).error();
@@ -59324,25 +59897,27 @@ class code_reader {
     }
     const result<object_file> object = open_object(path, {});
     if (!object) return object.error();
-    return in_file(code_reader(*code, *object, source, out).run(by_probes), path);
+    return in_file(code_reader(*code, *object, by_probes, source, out).run(), path);
   }
 
  private:
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
-  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
+  code_reader(trace::elf_symbolizer& code, const object_file& object, bool by_probes, source_index<>& source,
+              machine_code<>& out)
       : code_(code),
         object_(object),
         source_(source),
         out_(out),
-        codec_{code.layout().has_flow_sensitive_discriminators} {
+        codec_{code.layout().has_flow_sensitive_discriminators},
+        by_probes_(by_probes) {
     constexpr std::size_t machine_field = 18;
     constexpr std::uint16_t x86_64 = 62;
     is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
   }
 
-  result<void> run(bool by_probes) {
+  result<void> run() {
     std::vector<trace::function_range> parts;
     PROFCORE_DETAIL_TRY(code_.all_functions(parts));
     std::stable_partition(parts.begin(), parts.end(),
@@ -59356,8 +59931,9 @@ class code_reader {
       if (part.is_entry) entries_[part.begin] = function;
       starts.push_back(part.begin);
     }
-    if (by_probes) return read_probes(starts);
+    if (by_probes_) PROFCORE_DETAIL_TRY(list_probes(starts));
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    for (code_site& each : out_.sites) make_set(each.callees);
     return {};
   }
 
@@ -59391,20 +59967,38 @@ class code_reader {
   }
 
   static void note(source_place& place, const instruction& each, const operation& does, std::uint32_t callee) {
-    place.has_code = true;
     if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
     if (callee != no_index) place.callees.push_back(callee);
     place.calls_indirectly |= each.kind == kind::call && each.target == 0;
   }
 
+  void note_source(std::uint32_t scope, const trace::source_frame& frame, bool is_borrowed = false) {
+    source_place& place = place_in_binary(out_.scopes[scope].function, codec_.location(frame));
+    place.block = std::min(place.block, blocks_);
+    place.is_line_zero |= frame.line == 0;
+    if (frame.line == 0 || is_borrowed) return;
+    place.is_own_line = true;
+    if (frame.column != 0) place.columns.push_back(frame.column);
+  }
+
+  void note_call(std::uint32_t site, const instruction& each, std::uint32_t callee) {
+    code_site& at = out_.sites[site];
+    at.calls_indirectly |= each.kind == kind::indirect_jump || (each.kind == kind::call && each.target == 0);
+    if (callee == no_index) return;
+    at.callees.push_back(callee);
+    out_.direct_calls.insert({at.scope, callee});
+  }
+
   std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
-    const auto [scope, is_new] = scopes_.insert({std::uint64_t{caller} << 32 | function, key_of(at)});
+    const auto [scope, is_new] = out_.scope_numbers.insert(out_.scope_key(caller, at, function));
     if (!is_new) return scope;
     scope = size_of(out_.scopes);
-    out_.scopes.push_back({function, caller, at});
-    if (caller == no_index) return out_.own_scopes[function] = scope;
+    out_.scopes.push_back({function, caller, at, caller == no_index ? scope : out_.scopes[caller].root});
+    if (caller == no_index) return scope;
     out_.scopes[caller].inlinees.push_back(scope);
-    place_in_binary(out_.scopes[caller].function, at).callees.push_back(function);
+    source_place& call = place_in_binary(out_.scopes[caller].function, at);
+    call.callees.push_back(function);
+    call.is_own_line |= by_probes_;
     return scope;
   }
 
@@ -59418,27 +60012,35 @@ class code_reader {
   }
 
   result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
+    const std::uint32_t call_probe = by_probes_ ? add_probes(each, callee) : no_index;
     frames_.clear();
-    PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
+    if (!by_probes_) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
-    code_step& step = out_.steps.emplace_back(
-        code_step{no_index, callee, 1, each.size, callee != no_index || each.kind == kind::call});
+    code_step& step =
+        out_.steps.emplace_back(code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
+                                          callee != no_index || each.kind == kind::call, does.is_padding});
     block.end_step = size_of(out_.steps);
     if (frames_.empty()) return {};
     code_site site{no_index};
     for (const trace::source_frame& frame : frames_) {
+      const std::size_t known = out_.scopes.size();
       site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
+      if (&frame != frames_.data() && out_.scopes.size() != known)
+        note_source(out_.scopes[site.scope].caller, (&frame)[-1]);
     }
     step.site = number_of(site);
     step.iterations = codec_.duplication(frames_.back());
     const std::uint32_t function = out_.scopes[site.scope].function;
-    note(place_in_binary(function, site.at), each, does, callee);
-    if (callee != no_index) out_.direct_calls.insert({site.scope, callee});
-    if (line_of(site.at) < 0) return {};
-    if (last_site_.scope == site.scope && last_site_.at != site.at)
-      source_.add_companions(function, last_site_.at, site.at);
-    last_site_ = site;
+    source_place& place = place_in_binary(function, site.at);
+    note(place, each, does, callee);
+    // An instruction without a row in the line table has the row before it, even if that is of another function.
+    const trace::source_frame& frame = frames_.back();
+    if (frame.line != row_.line || frame.column != row_.column) row_ = frame;
+    const bool is_borrowed = frame.line_offset != row_.line_offset;
+    note_source(site.scope, frame, is_borrowed);
+    note_call(step.site, each, callee);
+    out_.sites[step.site].is_outside = place.is_outside();
     return {};
   }
 
@@ -59465,13 +60067,14 @@ class code_reader {
       if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
       if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
     }
+    row_ = {};
     routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
     code_block* block = nullptr;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const instruction& each = all[i];
       if (const std::uint32_t* const number = blocks_at.find(each.address)) {
         *(block = &made.blocks[*number]) = {size_of(out_.steps)};
-        last_site_ = {no_index};
+        ++blocks_;
       }
       const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
       PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
@@ -59494,27 +60097,48 @@ class code_reader {
     return scope_for(caller, {caller == no_index ? 0 : scope.call_index}, function);
   }
 
-  /// A block's probe looks like the first instructions from its address on, and a call's like the call.
-  result<void> read_probes(std::span<const std::uint64_t> starts) {
-    constexpr std::size_t most_instructions = 8;
+  result<void> list_probes(std::span<const std::uint64_t> starts) {
     const result<std::span<const trace::probe>> probes = code_.probes_around(starts);
     if (!probes) return probes.error();
-
-    for (const trace::probe& each : *probes) {
-      const std::uint32_t scope = scope_for(*each.scope);
-      number_of(code_site{scope, {each.index}});
-      source_place& place = place_in_binary(out_.scopes[scope].function, {each.index});
-      const instruction* next = code_.instruction_from(each.address);
-      if (each.is_call && next != nullptr && callee_of(*next) != no_index)
-        out_.direct_calls.insert({scope, callee_of(*next)});
-      for (std::size_t taken = 0; next != nullptr && taken < (each.is_call ? 1 : most_instructions); ++taken) {
-        if (each.is_call || next->kind != kind::call)
-          note(place, *next, operation_of(*next), each.is_call ? callee_of(*next) : no_index);
-        next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
-                                                                     : nullptr;
-      }
-    }
+    for (const trace::probe& each : *probes) probes_[each.address].push_back(&each);
     return {};
+  }
+
+  /// Each probe is a step of its own, but for that of a call, whose site is returned.
+  std::uint32_t add_probes(const instruction& at, std::uint32_t callee) {
+    const auto* const probes = probes_.find(at.address);
+    std::uint32_t call = no_index;
+    if (probes == nullptr) return call;
+    for (const trace::probe* const each : *probes) {
+      const std::uint32_t scope = scope_for(*each->scope), site = number_of(code_site{scope, {each->index}});
+      source_place& place = place_in_binary(out_.scopes[scope].function, {each->index});
+      place.is_own_line = true;
+      place.block = std::min(place.block, blocks_);
+      if (each->is_call) {
+        note(place, at, operation_of(at), callee);
+        note_call(site, at, callee);
+      } else {
+        note_block(place, at, each->scope->function);
+      }
+      each->is_call&& call == no_index ? void(call = site) : out_.steps.push_back({site});
+    }
+    return call;
+  }
+
+  /// A block's probe looks like the first instructions from its address on. DWARF adds columns, if there is any.
+  void note_block(source_place& place, const instruction& first, std::string_view function) {
+    constexpr std::size_t most_instructions = 4;
+    const instruction* next = &first;
+    for (std::size_t taken = 0; next != nullptr && taken < most_instructions; ++taken) {
+      if (next->kind != kind::call) note(place, *next, operation_of(*next), no_index);
+      frames_.clear();
+      has_lines_ = has_lines_ && code_.frames_at(next->address, frames_);
+      for (const trace::source_frame& frame : frames_) {
+        if (frame.function == function && frame.line != 0) place.columns.push_back(frame.column);
+      }
+      next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
+                                                                   : nullptr;
+    }
   }
 
   trace::elf_symbolizer& code_;
@@ -59522,12 +60146,56 @@ class code_reader {
   source_index<>& source_;
   machine_code<>& out_;
   trace::detail::discriminator_codec codec_;
-  bool is_x86_ = true;
-  table<word_pair, std::uint32_t> numbers_, scopes_;
+  bool by_probes_, is_x86_ = true, has_lines_ = true;
+  table<word_pair, std::uint32_t> numbers_;
   table<std::uint64_t, std::uint32_t> entries_;
+  table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
   std::vector<trace::source_frame> frames_;
-  code_site last_site_{no_index};  // The last in the block at hand that has a line.
+  trace::source_frame row_;   // The first frame with the line and column at hand.
+  std::uint32_t blocks_ = 0;  // So far.
 };
+
+}  // namespace profcore::inline v1::stale::detail
+// Code without a line has an offset all the same, which changes with every line that is added above its function.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// Where nothing else tells `made` from the old profile, it gets the old offsets back, so that the same code keeps
+/// the same profile.
+template <class = void>
+void restore_lineless_places(const sample::profile& old_profile, const source_index<>& olds,
+                             const source_index<>& news, const source_pairs<>& pairs, sample::profile& made) {
+  table<word_pair, line_location> pasts;  // By new function and place.
+  for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
+    const std::vector<source_place>& places = olds.functions[i].places;
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      const place_target& target = pairs.targets_of(i)[k];
+      if (!places[k].is_in_profile || !target.exists() || target.at == places[k].at) continue;
+      const source_function& owner = news.functions[target.function];
+      if (!owner.places[owner.find(target.at)].is_lineless()) return;
+      pasts[{target.function, key_of(target.at)}] = places[k].at;
+    }
+  }
+  if (pasts.empty()) return;
+  const auto restore = [&](const sample::function_name& function, line_location& at) {
+    if (const line_location* const past = pasts.find({news.find(function.text()), key_of(at)})) at = *past;
+  };
+  sample::profile restored = made;
+  for (sample::function& top : restored.functions) {
+    for (sample::frame& each : top.context) restore(each.name, each.at);
+    sample::detail::walk(top, [&](sample::function& each) {
+      for (sample::body_line& line : each.body) restore(each.name, line.at);
+      for (sample::vtable_count& vtable : each.vtables) restore(each.name, vtable.at);
+      for (sample::function& inlinee : each.inlinees) restore(each.name, inlinee.at);
+    });
+  }
+  normalize(restored);
+  if (restored.functions == old_profile.functions) made = std::move(restored);
+}
 
 }  // namespace profcore::inline v1::stale::detail
 
@@ -59562,36 +60230,34 @@ class sample_mover {
     return name.text().empty() ? name = news_.name_of(new_function) : name;
   }
 
+  line_location location_of(const place_target& target, line_location old) const noexcept {
+    return {target.at.offset, samples_.profile.kind.probe_based ? old.discriminator : target.at.discriminator};
+  }
+
   /// False if the place is no longer in its function.
   bool move(std::uint32_t function, line_location& at) const noexcept {
     const place_target target = pairs_.target_of(function, samples_.place_of(at));
     if (!target.exists() || target.function != pairs_.partner(function)) return false;
-    at = {target.at.offset, samples_.profile.kind.probe_based ? at.discriminator : target.at.discriminator};
+    at = location_of(target, at);
     return true;
   }
 
-  /// A context is cut at a call that is gone, since the compiler could not match what lies beyond.
+  /// A context is cut at a call that has left its function, since the compiler could not match what lies beyond.
   std::vector<sample::frame> context_of(const sample::function& top) {
     std::vector<sample::frame> frames;
-    for (sample::frame each : top.context) {
+    for (const sample::frame& each : top.context) {
       const std::uint32_t caller = samples_.id_of(each.name);
-      move(caller, each.at) ? frames.push_back({name_of(pairs_.partner(caller)), each.at}) : frames.clear();
+      const place_target target = pairs_.target_of(caller, samples_.place_of(each.at));
+      if (target.function != pairs_.partner(caller) || !target.exists()) frames.clear();
+      if (target.exists()) frames.push_back({name_of(target.function), location_of(target, each.at)});
     }
     return frames;
-  }
-
-  static wide_sum lines_of(const sample::function& samples) noexcept {
-    wide_sum sum;
-    for (const sample::body_line& line : samples.body) sum += line.count;
-    return sum;
   }
 
   /// False if the function is gone. An inlinee that loses its caller or its call becomes a function of its own.
   bool move(const sample::function& from, sample::function& to) {
     const std::uint32_t function = samples_.id_of(from.name), partner = pairs_.partner(function);
-    std::uint64_t own_total = from.total;
     for (const sample::function& inlinee : from.inlinees) {
-      own_total -= std::min(own_total, inlinee.total);
       sample::function moved;
       if (!move(inlinee, moved)) continue;
       if (line_location at = inlinee.at; move(function, at)) {
@@ -59613,8 +60279,9 @@ class sample_mover {
     for (sample::vtable_count each : from.vtables) {
       if (move(function, each.at)) to.vtables.push_back(std::move(each));
     }
-    fill(news_.functions[partner], partner, to);
-    const wide_sum before = lines_of(from), after = lines_of(to);
+    if (samples_.has_branches && pairs_.has_changed(function)) fill(news_.functions[partner], partner, to);
+    const std::uint64_t own_total = own_total_of(from);
+    const wide_sum before = own_weight_of(from), after = own_weight_of(to);
     to.total = saturating_add(
         to.total, before == after ? own_total : to_count(static_cast<double>(own_total) * after.share_of(before)));
     return true;
@@ -59633,15 +60300,17 @@ class sample_mover {
 
   /// A new line runs as often as one that shares its block.
   void fill(const source_function& source, std::uint32_t function, sample::function& to) const {
+    table<std::uint32_t, std::uint64_t> counts;  // By block.
+    for (const sample::body_line& line : to.body) {
+      const std::uint32_t known = source.find(line.at);
+      if (known != no_index && !source.places[known].is_outside()) counts[source.places[known].block] = line.count;
+    }
     for (std::uint32_t i = 0; i < source.places.size(); ++i) {
       const source_place& place = source.places[i];
-      if (pairs_.has_past(function, i) || place.companion == no_index) continue;
-      const line_location beside = source.places[place.companion].at;
-      const auto known = std::partition_point(to.body.begin(), to.body.end(),
-                                              [&](const sample::body_line& each) { return each.at < beside; });
-      if (known == to.body.end() || known->at != beside) continue;
-      const std::uint64_t count = known->count;
-      to.line_at(place.at).count = count;
+      const std::uint64_t* const count = counts.find(place.block);
+      if (count != nullptr && place.block != no_index && !place.looks.empty() && !place.is_outside() &&
+          !pairs_.has_past(function, i))
+        to.line_at(place.at).count = *count;
     }
   }
 
@@ -59674,50 +60343,6 @@ bool names_files(const sample::profile& samples) {
     });
   }
   return found && !samples.kind.probe_based;
-}
-
-/// `FILE;NAME` with the last `parts` of the file's path, or `NAME` with none.
-constexpr std::string_view tail_of(std::string_view whole, std::size_t parts) noexcept {
-  auto [file, name] = local_name::split(whole);
-  if (parts == 0) return name;
-  for (; parts > 0; --parts) {
-    const std::size_t slash = file.rfind('/');
-    if (slash == std::string_view::npos) return whole;
-    file = file.substr(0, slash);
-  }
-  return whole.substr(file.size() + 1);
-}
-
-/// For each of `olds`, the one of `news` that has its name and most of the end of its path, or `no_index`. A
-/// build's directory changes, and functions move between files.
-template <class = void>
-index_list pair_by_files(std::span<const std::string_view> olds, std::span<const std::string_view> news) {
-  constexpr std::size_t most_parts = 16;
-  struct group {
-    std::uint32_t olds = 0, news = 0, old_index = 0, new_index = 0;
-  };
-  index_list partners(olds.size(), no_index), is_taken(news.size());
-  for (std::size_t parts = most_parts + 1; parts-- > 0;) {
-    const auto key_for = [&](std::string_view name) { return parts == most_parts ? name : tail_of(name, parts); };
-    table<std::string_view, group> groups;
-    for (std::uint32_t i = 0; i < olds.size(); ++i) {
-      if (partners[i] != no_index) continue;
-      group& each = groups[key_for(olds[i])];
-      ++each.olds;
-      each.old_index = i;
-    }
-    if (groups.empty()) break;
-    for (std::uint32_t i = 0; i < news.size(); ++i) {
-      group* const each = is_taken[i] == 0 ? groups.find(key_for(news[i])) : nullptr;
-      if (each == nullptr) continue;
-      ++each->news;
-      each->new_index = i;
-    }
-    for (const auto& [key, each] : groups) {
-      if (each.olds == 1 && each.news == 1) is_taken[partners[each.old_index] = each.new_index] = 1;
-    }
-  }
-  return partners;
 }
 
 template <class = void>
@@ -59787,7 +60412,7 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   for (const source_function& each : olds.functions) {
     for (const source_place& place : each.places) {
       all += place.weight;
-      if (!place.is_in_binary) foreign += place.weight;
+      if (!place.is_in_binary && !place.is_outside()) foreign += place.weight;
     }
   }
   const double percent = foreign.percent_of(all);
@@ -59819,48 +60444,10 @@ bool has_own_shape(const old_samples<>& samples, const machine_code<>& old_code)
     make_set(inlined);
     for (const sample::function& each : top.inlinees) {
       const std::uint32_t callee = samples.id_of(each.name);
-      found = found || (!contains(inlined, callee) && old_code.direct_calls.find({scope, callee}) != nullptr);
+      found = found || (!contains(inlined, callee) && old_code.calls(scope, callee));
     }
   }
   return found;
-}
-
-template <class = void>
-void account_for_samples(const source_index<>& olds, const source_index<>& news, const source_pairs<>& pairs,
-                         bool follows_moved_code, report& out) {
-  std::vector<const function_match*> match_of(olds.functions.size());
-  for (const function_match& each : pairs.matches()) match_of[each.old_index] = &each;
-  for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
-    const source_function& old_function = olds.functions[i];
-    if (!old_function.is_in_profile) continue;
-    const std::uint32_t partner = pairs.partner(i);
-    function_report& entry = out.functions.emplace_back(unmatched_function(olds.label_of(i), old_function.weight));
-    wide_sum placed;
-    bool has_moved = partner == no_index || old_function.checksum != news.functions[partner].checksum;
-    std::uint32_t host = no_index;
-    for (std::size_t k = 0; k < old_function.places.size(); ++k) {
-      const source_place& place = old_function.places[k];
-      const place_target& target = pairs.targets_of(i)[k];
-      if (target.exists() && (follows_moved_code || target.function == partner)) {
-        placed += place.weight;
-        host = target.function;
-      }
-      has_moved = has_moved || (place.weight != 0 && line_of(place.at) >= 0 &&
-                                (target.function != partner || target.at != place.at));
-    }
-    if (partner != no_index) {
-      note_partner(entry, *match_of[i], news.label_of(partner));
-      entry.fate = !has_moved                                ? kept_fate(entry)
-                   : placed == 0 && old_function.weight != 0 ? fate::invalid
-                                                             : fate::inferred;
-    } else if (placed.share_of(old_function.weight) > 0.5) {
-      entry.fate = fate::inferred;
-      entry.evidence = concat({"its lines are in ", news.label_of(host)});
-    }
-  }
-  out.stages = pairs.stages;
-  out.family = profile_family::sample;
-  sum_up(out);
 }
 
 }  // namespace detail
@@ -59884,13 +60471,25 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
-  const source_pairs<> pairs(olds, news, has_old_code, options.matching);
+  const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
+                             options.matching);
 
   const bool keeps_shape = has_own_shape(samples, old_code);
   retargeted_samples out{{old_profile.kind}};
-  out.profile.functions = keeps_shape
-                              ? sample_mover<>(samples, news, pairs).run()
-                              : sample_builder<>(samples, olds, news, pairs, code).run(options.max_inferred_blocks);
+  if (keeps_shape) {
+    out.profile.functions = sample_mover<>(samples, news, pairs).run();
+  } else {
+    sample_layer<> laid(samples, pairs, code);
+    if (laid.has_given_up()) {
+      return fail(errc::limit_exceeded,
+                  {"following the profile's calls into this binary's inlined code takes over ", laid.work_a_line,
+                   " steps a line"})
+          .in_file(builds.new_binary);
+    }
+    out.profile.functions =
+        sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
+  }
+  out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(!keeps_shape);
   const auto partner_of = [&](std::string_view name) {
     const std::uint32_t known = olds.find(name);
     return known == no_index ? no_index : pairs.partner(known);
@@ -59908,6 +60507,7 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   out.profile.hashed_symbols = old_profile.hashed_symbols;
   const std::vector<conflict> conflicts = normalize(out.profile, options.on_warning);
   if (!conflicts.empty()) warn(options.on_warning, conflict_warning(conflicts));
+  restore_lineless_places(samples.profile, olds, news, pairs, out.profile);
   if (by_files || !old_profile.sources.empty()) {
     sample::profile plain =
         sample::detail::with_plain_names(out.profile, sample::detail::namesakes::stay_apart, options.on_warning);
@@ -59915,7 +60515,6 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
     out.profile.sources = std::move(plain.sources);
     if (old_profile.sources.empty()) out.profile.sources.clear();
   }
-  account_for_samples(olds, news, pairs, !keeps_shape, out.report);
   return out;
 }
 

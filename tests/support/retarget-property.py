@@ -17,6 +17,7 @@ from pathlib import Path
 
 PROFCORE = sys.argv[1]
 COMPILERS = [["clang-22", "-fdebug-info-for-profiling"], ["clang-22", "-fpseudo-probe-for-profiling", "-fno-unique-internal-linkage-names"], ["gcc"]]
+OLD_BINARY = "--old-binary=old"
 LEAVES = 3  # The first functions call nothing, and are also called through pointers.
 
 
@@ -49,7 +50,7 @@ def make_program(dice):
 
 
 def change(dice, program):
-    """Returns the changed program, the function that was changed, and its new name."""
+    """Returns the changed program, and the function that was changed."""
     program, names = copy.deepcopy(program), list(program)
     name = dice.choice(names[LEAVES:-1])
     function, kind = program[name], dice.randrange(5)
@@ -62,8 +63,8 @@ def change(dice, program):
     elif kind == 3:  # No call is left that names its callee.
         function["body"] = [[re.sub(r"step\d+\(", "pointers[sink](", line) for line in each] for each in function["body"]]
     else:
-        return json.loads(re.sub(rf"\b{name}\b", f"{name}_renamed", json.dumps(program))), name, f"{name}_renamed"
-    return program, name, name
+        return json.loads(re.sub(rf"\b{name}\b", f"{name}_renamed", json.dumps(program))), name
+    return program, name
 
 
 def build(output, program, compiler, dice=None, spaced=False):
@@ -152,7 +153,16 @@ def carry(kind, binary, *flags):
     return Path("carried").read_text(), report
 
 
-def check_change(kind, old_name, new_name, flags):
+def holders(program, name):
+    """The function, and those whose machine code has a copy of it or a call to it."""
+    found = {name}
+    for caller, function in program.items():
+        if any(each == name or (each in found and program[each]["inline"]) for each in re.findall(r"step\d+", str(function["body"]))):
+            found.add(caller)
+    return found
+
+
+def check_change(kind, program, name, flags):
     text, report = carry(kind, "changed", *flags)
     before, after = parse(Path(f"old.{kind}").read_text()), parse(text)
     had, has = weights(before), weights(after)
@@ -160,43 +170,36 @@ def check_change(kind, old_name, new_name, flags):
         assert each["weight"] == had[each["old_name"]], each
         if each["fate"] in ("exact", "renamed"):
             assert has[each["new_name"]] == each["kept"] + each["moved"] + each["gained"], each
-    if kind == "addresses":
-        assert sum(has.values()) <= sum(had.values()) + text.count("\n") * (old_name in before and new_name not in after), "inflated"
-    # Only the changed function is ever inlined anew, so even its callees keep their counts.
-    for name, lines in before.items():
-        is_related = re.search(rf"\b{old_name}\b", name + str(lines)) or name.strip("[]").split(" @ ")[-1] in holders(old_name)
-        assert is_related or after.get(name) == lines, f"{name} was not left alone when {old_name} changed"
-
-
-def holders(name):
-    """The functions whose code has that of `name` or a call to it, in either build."""
-    found = {name}
-    for caller, function in PROGRAM.items():
-        callees = set(re.findall(r"step\d+", str(function["body"])))
-        if any(each in found and (each == name or PROGRAM[each]["inline"]) for each in callees):
-            found.add(caller)
-    return found
+    if kind == "addresses":  # Only a function that is shared out among its copies is rounded.
+        assert has.total() <= had.total() + text.count("\n") * (name in before and name not in after), "inflated"
+    related = holders(program, name)
+    for function in program.keys() - related:
+        assert program[function]["inline"] or has[function] == had[function], f"{function} has another weight"
+    # A context is cut at a call that is gone, which adds to the shorter one.
+    cut = [top.strip("[]") for top in before if " @ " in top and related & set(re.findall(r"\w+", top))]
+    for top, lines in before.items():
+        if not related & set(re.findall(r"\w+", top)) and not any(each.endswith(top.strip("[]")) for each in cut):
+            assert re.search(rf"\b{name}\b", str(lines)) or after.get(top) == lines, f"{top} was not left alone when {name} changed"
 
 
 def check_samples(seed):
-    global PROGRAM
     dice, compiler = random.Random(seed), COMPILERS[seed % len(COMPILERS)]
     kinds = ["branches", "addresses", "contexts"]
-    PROGRAM = make_program(dice)
-    changed, old_name, new_name = change(dice, PROGRAM)
-    build("old", PROGRAM, compiler)
-    build("moved", PROGRAM, compiler, dice)
-    build("spaced", PROGRAM, compiler, dice, spaced=True)
+    program = make_program(dice)
+    changed, name = change(dice, program)
+    build("old", program, compiler)
+    build("moved", program, compiler, dice)
+    build("spaced", program, compiler, dice, spaced=True)
     build("changed", changed, compiler)
-    for binary in "old", "spaced":
-        profiles(binary, kinds)
+    profiles("old", kinds)
+    profiles("spaced", kinds)
     for kind in kinds:
-        for binary, wanted, flags in ("moved", "old", []), ("moved", "old", ["--old-binary=old"]), ("spaced", "spaced", ["--old-binary=old"]):
+        for binary, wanted, flags in ("moved", "old", []), ("moved", "old", [OLD_BINARY]), ("spaced", "spaced", [OLD_BINARY]):
             text, report = carry(kind, binary, *flags)
             assert text == Path(f"{wanted}.{kind}").read_text(), f"carried to {binary} is not {wanted}.{kind}, with {flags}"
             assert report["kept"]["weight"] == report["total"]["weight"] and report["gained"]["weight"] == 0
-        for flags in [], ["--old-binary=old"]:
-            check_change(kind, old_name, new_name, flags)
+        for flags in [], [OLD_BINARY]:
+            check_change(kind, program, name, flags)
 
 
 def check_counters(seed):

@@ -115,10 +115,12 @@ class counter_carrier {
       count_stage(each, out);
     }
     for (const function_match& match : found.matches)
-      settle(olds_[olds[match.old_index]], news_[news[match.new_index]], match, out.functions[first + match.old_index]);
+      settle(olds_[olds[match.old_index]], news_[news[match.new_index]], match,
+             out.functions[first + match.old_index]);
   }
 
-  void settle(const instr::record& from, const instrumented_function& to, const function_match& match, function_report& entry) {
+  void settle(const instr::record& from, const instrumented_function& to, const function_match& match,
+              function_report& entry) {
     note_partner(entry, match, to.name);
     if (match.stage == stage::suffix && without_file(from.name) == without_file(to.name))
       entry.evidence = "the same name in another file";
@@ -135,7 +137,8 @@ class counter_carrier {
       std::vector<std::string> names;
       for (const std::uint32_t i : functions) {
         std::string& name = names.emplace_back(all[i].name);
-        if (const std::size_t bare = without_file(name).size(); bare < name.size()) name[name.size() - bare - 1] = ';';
+        if (const std::size_t bare = without_file(name).size(); bare < name.size())
+          name[name.size() - bare - 1] = ';';
       }
       return names;
     };

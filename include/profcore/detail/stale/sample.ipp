@@ -86,7 +86,8 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
-  const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code, options.matching);
+  const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
+                             options.matching);
 
   const bool keeps_shape = has_own_shape(samples, old_code);
   retargeted_samples out{{old_profile.kind}};
@@ -95,11 +96,13 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   } else {
     sample_layer<> laid(samples, pairs, code);
     if (laid.has_given_up()) {
-      return fail(errc::limit_exceeded, {"following the profile's calls into this binary's inlined code takes over ",
-                                         laid.work_a_line, " steps a line"})
+      return fail(errc::limit_exceeded,
+                  {"following the profile's calls into this binary's inlined code takes over ", laid.work_a_line,
+                   " steps a line"})
           .in_file(builds.new_binary);
     }
-    out.profile.functions = sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
+    out.profile.functions =
+        sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
   }
   out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(!keeps_shape);
   const auto partner_of = [&](std::string_view name) {

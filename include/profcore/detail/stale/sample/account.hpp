@@ -60,11 +60,12 @@ class sample_accountant {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
     return partner != no_index && before.checksum == news_.functions[partner].checksum &&
-           std::ranges::equal(before.places, pairs_.targets_of(function),
-                              [&](const source_place& place, const place_target& target) {
-                                return place.weight == 0 || place.is_outside() ||
-                                       (target.function == partner && (target.at == place.at || !pairs_.has_changed(function)));
-                              });
+           std::ranges::equal(
+               before.places, pairs_.targets_of(function),
+               [&](const source_place& place, const place_target& target) {
+                 return place.weight == 0 || place.is_outside() ||
+                        (target.function == partner && (target.at == place.at || !pairs_.has_changed(function)));
+               });
   }
 
   /// What one top-level function has less of these lines has moved to those that have more.
@@ -72,7 +73,8 @@ class sample_accountant {
     const auto excess = [](wide_sum a, wide_sum b) { return a.saturated() - std::min(a, b).saturated(); };
     entry.fate = kept_fate(entry);
     std::uint64_t missing = 0;
-    for (const auto& [host, held] : holdings_[function]) missing = saturating_add(missing, excess(held.before, held.after));
+    for (const auto& [host, held] : holdings_[function])
+      missing = saturating_add(missing, excess(held.before, held.after));
     for (const auto& [host, held] : holdings_[function]) {
       const std::uint64_t more = excess(held.after, held.before), moved = std::min(more, missing);
       if (moved != 0) note_move(entry, news_.label_of(host), moved);
@@ -90,7 +92,8 @@ class sample_accountant {
     const std::uint32_t partner = pairs_.partner(function);
     const std::vector<source_place>& places = olds_.functions[function].places;
     table<std::uint32_t, wide_sum> weights;  // By the function that has the place now.
-    for (std::size_t i = 0; i < places.size(); ++i) weights[pairs_.targets_of(function)[i].function] += places[i].weight;
+    for (std::size_t i = 0; i < places.size(); ++i)
+      weights[pairs_.targets_of(function)[i].function] += places[i].weight;
     for (const auto& [to, weight] : weights) {
       if (to == no_index || !has_weight(to) || (to != partner && !follows_moved_code)) {
         note_loss(entry, weight.saturated());

@@ -58,7 +58,9 @@ class block_counter {
     friend auto operator<=>(const vote&, const vote&) = default;
   };
 
-  std::span<const code_step> steps_of(std::uint32_t block) const noexcept { return code_.steps_of(body_.blocks[block]); }
+  std::span<const code_step> steps_of(std::uint32_t block) const noexcept {
+    return code_.steps_of(body_.blocks[block]);
+  }
 
   void for_each_site(function_ref<void(std::uint32_t block, std::uint32_t site)> visit) const {
     for (std::uint32_t i = 0; i < body_.blocks.size(); ++i) {
@@ -100,7 +102,8 @@ class block_counter {
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
-        votes.push_back({count, (site.trust + line_trust::any) * (known->is_shared ? line_trust::hottest_block : 1)});
+        votes.push_back(
+            {count, (site.trust + line_trust::any) * (known->is_shared ? line_trust::hottest_block : 1)});
         total += votes.back().trust;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);

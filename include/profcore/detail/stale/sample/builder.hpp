@@ -68,7 +68,8 @@ class sample_builder {
 
   /// Whether a routine is as it was, as far as can be told. It then gets the old counts and no others.
   bool is_settled(std::uint32_t scope) const {
-    return own_profile_of(scope) != nullptr && (pairs_.has_old_code() ? pairs_.is_twin(scope) : !laid_.scopes[scope].is_disturbed);
+    return own_profile_of(scope) != nullptr &&
+           (pairs_.has_old_code() ? pairs_.is_twin(scope) : !laid_.scopes[scope].is_disturbed);
   }
 
   /// A profile alone does not tell a new function from one that never ran, and most of those that it lacks never
@@ -109,7 +110,8 @@ class sample_builder {
       for (const code_step& step : code_.steps_of(body.blocks[i])) {
         if (step.site == no_index) continue;
         line& made = inferred_[step.site];
-        made.count = code_.has_probes ? std::max(made.count, 0.0) + counts[i] : std::max(made.count, counts[i] * step.iterations);
+        made.count = code_.has_probes ? std::max(made.count, 0.0) + counts[i]
+                                      : std::max(made.count, counts[i] * step.iterations);
         made.is_in_one_block = counter.is_in_one_block(step.site);
         if (step.callee == no_index || counts[i] == 0) continue;
         made.calls[step.callee] += counts[i];
@@ -146,7 +148,9 @@ class sample_builder {
     for (const site_evidence::call& each : known.calls) old_calls[each.callee] += each.count;
     for (const auto& each : old_calls) {
       // A jump to a function's own start counts as a call, so only another direct callee rules an old one out.
-      if (is_sure ? code_.may_call(site, each.key) || where.callees.empty() || pairs_.is_twin(code_.scopes[where.scope].root) : where.calls_indirectly)
+      if (is_sure ? code_.may_call(site, each.key) || where.callees.empty() ||
+                        pairs_.is_twin(code_.scopes[where.scope].root)
+                  : where.calls_indirectly)
         made.calls[each.key] = each.value;
     }
     for (const auto& each : made.calls) {

@@ -40,13 +40,14 @@ class code_reader {
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
-  code_reader(trace::elf_symbolizer& code, const object_file& object, bool by_probes, source_index<>& source, machine_code<>& out)
+  code_reader(trace::elf_symbolizer& code, const object_file& object, bool by_probes, source_index<>& source,
+              machine_code<>& out)
       : code_(code),
         object_(object),
         source_(source),
         out_(out),
         codec_{code.layout().has_flow_sensitive_discriminators},
- by_probes_(by_probes) {
+        by_probes_(by_probes) {
     constexpr std::size_t machine_field = 18;
     constexpr std::uint16_t x86_64 = 62;
     is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
@@ -152,15 +153,17 @@ class code_reader {
     if (!by_probes_) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
-    code_step& step = out_.steps.emplace_back(
-        code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose), callee != no_index || each.kind == kind::call, does.is_padding});
+    code_step& step =
+        out_.steps.emplace_back(code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
+                                          callee != no_index || each.kind == kind::call, does.is_padding});
     block.end_step = size_of(out_.steps);
     if (frames_.empty()) return {};
     code_site site{no_index};
     for (const trace::source_frame& frame : frames_) {
       const std::size_t known = out_.scopes.size();
       site = {scope_for(site.scope, site.at, number_of(frame.function)), codec_.location(frame)};
-      if (&frame != frames_.data() && out_.scopes.size() != known) note_source(out_.scopes[site.scope].caller, (&frame)[-1]);
+      if (&frame != frames_.data() && out_.scopes.size() != known)
+        note_source(out_.scopes[site.scope].caller, (&frame)[-1]);
     }
     step.site = number_of(site);
     step.iterations = codec_.duplication(frames_.back());
@@ -253,7 +256,7 @@ class code_reader {
       } else {
         note_block(place, at, each->scope->function);
       }
-      each->is_call && call == no_index ? void(call = site) : out_.steps.push_back({site});
+      each->is_call&& call == no_index ? void(call = site) : out_.steps.push_back({site});
     }
     return call;
   }
@@ -269,7 +272,8 @@ class code_reader {
       for (const trace::source_frame& frame : frames_) {
         if (frame.function == function && frame.line != 0) place.columns.push_back(frame.column);
       }
-      next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1) : nullptr;
+      next = next->kind == kind::other || next->kind == kind::call ? code_.instruction_from(next->address + 1)
+                                                                   : nullptr;
     }
   }
 
@@ -283,7 +287,7 @@ class code_reader {
   table<std::uint64_t, std::uint32_t> entries_;
   table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
   std::vector<trace::source_frame> frames_;
-  trace::source_frame row_;  // The first frame with the line and column at hand.
+  trace::source_frame row_;   // The first frame with the line and column at hand.
   std::uint32_t blocks_ = 0;  // So far.
 };
 

@@ -140,7 +140,8 @@ class sample_layer {
     if (!target.exists()) return no_index;
     if (scope != no_index && code_.scopes[scope].function == target.function) return scope;
     std::uint32_t near = find_within(scope, target.function, false);
-    if (near == no_index && scope != no_index) near = find_within(code_.scopes[scope].caller, target.function, false);
+    if (near == no_index && scope != no_index)
+      near = find_within(code_.scopes[scope].caller, target.function, false);
     if (near == no_index && pairs_.past_of(target.function) == no_index) near = code_.own_scope_of(target.function);
     disturb(near);
     return near;
@@ -152,10 +153,12 @@ class sample_layer {
   }
 
   /// The inlined copy of `callee` that stands for an old call or inlinee, or `no_index` if there is none.
-  std::uint32_t inlined_copy(std::uint32_t scope, const place_target& call, std::uint32_t callee, bool must_be_new) {
+  std::uint32_t inlined_copy(std::uint32_t scope, const place_target& call, std::uint32_t callee,
+                             bool must_be_new) {
     const std::uint32_t caller = call.exists() ? scope_of(call, scope) : scope;
     if (caller == no_index) return no_index;
-    if (const std::uint32_t copy = call.exists() ? code_.inlinee_at(caller, call.at, callee) : no_index; copy != no_index)
+    if (const std::uint32_t copy = call.exists() ? code_.inlinee_at(caller, call.at, callee) : no_index;
+        copy != no_index)
       return must_be_new && is_old_copy_[copy] != 0 ? no_index : copy;
     if (code_.calls(caller, callee) || code_.scopes[caller].function == callee) return no_index;
     const std::uint32_t near = find_within(caller, callee, must_be_new);
@@ -193,7 +196,8 @@ class sample_layer {
   }
 
   /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
-  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target, std::uint32_t site) {
+  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target,
+                std::uint32_t site) {
     const std::uint32_t old_callee = samples_.id_of(call.name), callee = pairs_.partner(old_callee);
     const double calls = to.scale * static_cast<double>(call.count);
     const bool is_called = site != no_index && code_.may_call(site, callee);
@@ -202,7 +206,8 @@ class sample_layer {
                                                     : inlined_copy(to.scope, target, callee, true);
     if (copy == no_index && site != no_index && callee != no_index) sites[site].calls.push_back({callee, calls});
     const sample::function* const body = samples_.own_profile_of(old_callee);
-    if (copy == no_index || body == nullptr || calls < 0.5 || !follows_calls_ || to.calls_followed >= most_calls_followed)
+    if (copy == no_index || body == nullptr || calls < 0.5 || !follows_calls_ ||
+        to.calls_followed >= most_calls_followed)
       return;
     const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));
     taken_[old_callee] += share;
@@ -223,7 +228,8 @@ class sample_layer {
     if (callee == no_index) return lay(inlinee, to);
     const std::uint32_t own = code_.own_scope_of(callee), site = site_of(target, to.scope),
                         caller = target.exists() ? scope_of(target, to.scope) : no_index;
-    const bool is_called = caller == no_index || code_.calls(caller, callee) || (site != no_index && code_.may_call(site, callee));
+    const bool is_called =
+        caller == no_index || code_.calls(caller, callee) || (site != no_index && code_.may_call(site, callee));
     if (own == no_index || !is_called) return;
     const double entries = to.scale * static_cast<double>(estimate_entry_count(inlinee));
     scopes[own].head += entries;

@@ -21,7 +21,8 @@ template <class = void>
 class line_matcher {
  public:
   /// `partners` is by old function. Without `has_old_code`, the old places are known only from a profile.
-  line_matcher(index_span partners, bool has_old_code, bool has_branches) : partners_(partners), has_old_code_(has_old_code), compares_blocks_(has_branches && !has_old_code) {}
+  line_matcher(index_span partners, bool has_old_code, bool has_branches)
+      : partners_(partners), has_old_code_(has_old_code), compares_blocks_(has_branches && !has_old_code) {}
 
   /// Within a function and its partner. The pairs are of places.
   std::vector<aligned_pair> align_body(const place_list& olds, const place_list& news, double move_cost) const {
@@ -36,7 +37,8 @@ class line_matcher {
         align_groups(before, after, line_points::moved_line / 4, line_points::stray);
     double sum = 0;
     for (const aligned_pair& each : lines) sum += each.score - line_points::stray;
-    return sum < line_points::least_stray_run ? std::vector<aligned_pair>() : places_of(olds, before, news, after, lines);
+    return sum < line_points::least_stray_run ? std::vector<aligned_pair>()
+                                              : places_of(olds, before, news, after, lines);
   }
 
  private:
@@ -112,7 +114,9 @@ class line_matcher {
       std::ranges::transform(groups, numbers.begin(), &group::number);
       return numbers;
     };
-    const auto score = [&](std::uint32_t i, std::uint32_t j) { return std::max(score_of(olds[i], news[j]), line_points::least) - handicap; };
+    const auto score = [&](std::uint32_t i, std::uint32_t j) {
+      return std::max(score_of(olds[i], news[j]), line_points::least) - handicap;
+    };
     std::vector<aligned_pair> found = align(numbers_of(olds), numbers_of(news), score, move_cost, handicap == 0);
     for (aligned_pair& each : found) each.score += handicap;
     return found;
@@ -128,8 +132,9 @@ class line_matcher {
         found.push_back({from[0], to[0], line.score});
         continue;
       }
-      for (const aligned_pair& each : align_groups(groups_of(olds.owner, from, true, false),
-                                                   groups_of(news.owner, to, false, false), line_points::moved_discriminator))
+      for (const aligned_pair& each :
+           align_groups(groups_of(olds.owner, from, true, false), groups_of(news.owner, to, false, false),
+                        line_points::moved_discriminator))
         found.push_back({from[each.old_index], to[each.new_index], has_old_code_ ? each.score : line.score});
     }
     return found;

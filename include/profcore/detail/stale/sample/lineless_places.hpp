@@ -13,8 +13,8 @@ namespace profcore::inline v1::stale::detail {
 /// Where nothing else tells `made` from the old profile, it gets the old offsets back, so that the same code keeps
 /// the same profile.
 template <class = void>
-void restore_lineless_places(const sample::profile& old_profile, const source_index<>& olds, const source_index<>& news,
-                       const source_pairs<>& pairs, sample::profile& made) {
+void restore_lineless_places(const sample::profile& old_profile, const source_index<>& olds,
+                             const source_index<>& news, const source_pairs<>& pairs, sample::profile& made) {
   table<word_pair, line_location> pasts;  // By new function and place.
   for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
     const std::vector<source_place>& places = olds.functions[i].places;

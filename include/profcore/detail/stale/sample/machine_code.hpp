@@ -23,7 +23,7 @@ struct code_site {
   std::uint32_t scope = 0;
   line_location at = {};
   index_list callees = {};        ///< A set of those that it calls directly.
-  bool is_outside = false;  ///< As its `source_place` is.
+  bool is_outside = false;        ///< As its `source_place` is.
   bool calls_indirectly = false;  ///< A jump through a register may be a tail call too.
 };
 
@@ -56,9 +56,9 @@ struct machine_code {
   std::vector<code_site> sites;
   std::vector<code_step> steps;
   std::vector<routine> routines;
-  table<word_pair, std::uint32_t> site_numbers;    ///< By scope and location.
-  table<word_pair, std::uint32_t> scope_numbers;   ///< By `scope_key`.
-  table<word_pair, bool> direct_calls;             ///< By scope and callee.
+  table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
+  table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
+  table<word_pair, bool> direct_calls;            ///< By scope and callee.
 
   static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
     return {std::uint64_t{caller} << 32 | function, key_of(at)};
@@ -76,7 +76,9 @@ struct machine_code {
     return found == nullptr ? no_index : *found;
   }
 
-  bool calls(std::uint32_t scope, std::uint32_t callee) const { return direct_calls.find({scope, callee}) != nullptr; }
+  bool calls(std::uint32_t scope, std::uint32_t callee) const {
+    return direct_calls.find({scope, callee}) != nullptr;
+  }
 
   bool may_call(std::uint32_t site, std::uint32_t callee) const noexcept {
     return sites[site].calls_indirectly || contains(sites[site].callees, callee);

@@ -113,7 +113,8 @@ class sample_mover {
     for (std::uint32_t i = 0; i < source.places.size(); ++i) {
       const source_place& place = source.places[i];
       const std::uint64_t* const count = counts.find(place.block);
-      if (count != nullptr && place.block != no_index && !place.looks.empty() && !place.is_outside() && !pairs_.has_past(function, i))
+      if (count != nullptr && place.block != no_index && !place.looks.empty() && !place.is_outside() &&
+          !pairs_.has_past(function, i))
         to.line_at(place.at).count = *count;
     }
   }

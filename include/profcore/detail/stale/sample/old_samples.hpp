@@ -64,7 +64,7 @@ class old_samples {
   wide_sum total, weight;  ///< Of all functions, and of all lines.
   /// It lists lines that never ran, so a line that it lacks was not in the binary.
   bool has_zeros = false;
-  /// Its counts say how often code ran. Without branches they say where time went, and follow no flow.
+  /// It has calls, which only branches show. Without those, counts say where time went, and follow no flow.
   bool has_branches = false;
 
  private:
@@ -102,7 +102,7 @@ class old_samples {
     weight += own_weight_of(each);
     for (const sample::body_line& line : each.body) {
       has_zeros = has_zeros || line.count == 0;
-      has_branches = has_branches || line.count == 0 || !line.targets.empty();
+      has_branches = has_branches || !line.targets.empty();
       for (const sample::call_target& target : line.targets) add_call(id, line.at, target.name);
       source_place& place = olds_.place(id, place_of(line.at));
       place.is_in_profile = true;

@@ -41,7 +41,7 @@ struct source_place {
   bool is_own_line = false;
   bool is_line_zero = false;
   bool is_in_binary = false, is_in_profile = false;
-  wide_sum weight = {};                ///< In the profile.
+  wide_sum weight = {};            ///< In the profile.
   std::uint32_t block = no_index;  ///< The first that has its code, among all the blocks of the binary.
 
   /// Whether its offset changes when the function moves within its file.

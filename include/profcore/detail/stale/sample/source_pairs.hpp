@@ -28,24 +28,25 @@ template <class = void>
 class source_pairs {
  public:
   /// Without `old_code`, the old build is known only from its profile.
-  source_pairs(const source_index<>& olds, const source_index<>& news, bool has_branches, const machine_code<>* old_code,
-               const machine_code<>& new_code, const match_options& options)
+  source_pairs(const source_index<>& olds, const source_index<>& news, bool has_branches,
+               const machine_code<>* old_code, const machine_code<>& new_code, const match_options& options)
       : olds_(olds),
         news_(news),
         has_old_code_(old_code != nullptr),
         before_(build_of(olds)),
         after_(build_of(news)),
         pairs_(before_, after_),
- lines_(before_.partner, has_old_code_, has_branches),
+        lines_(before_.partner, has_old_code_, has_branches),
         targets_(olds.functions.size()),
         is_taken_(news.functions.size()),
- has_changed_(olds.functions.size()) {
+        has_changed_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
     if (has_old_code_) link_twins(twin_finder<>(*old_code, new_code, before_.partner));
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
-      if (partner(i) != no_index && std::ranges::any_of(olds.functions[i].places, &source_place::is_in_profile)) align_function(i, partner(i));
+      if (partner(i) != no_index && std::ranges::any_of(olds.functions[i].places, &source_place::is_in_profile))
+        align_function(i, partner(i));
     }
     if (has_old_code_) follow_moved_code();
   }
@@ -66,7 +67,9 @@ class source_pairs {
   }
 
   /// False if every place is where it was and none is new, whatever the code looks like.
-  bool has_changed(std::uint32_t old_function) const noexcept { return partner(old_function) == no_index || has_changed_[old_function] != 0; }
+  bool has_changed(std::uint32_t old_function) const noexcept {
+    return partner(old_function) == no_index || has_changed_[old_function] != 0;
+  }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
 
@@ -125,21 +128,24 @@ class source_pairs {
     make_set(twins_);
     for (const moved_place& each : found.places) {
       const std::uint32_t to = partner(each.function);
-      link(each.function, to, {olds_.functions[each.function].find(each.from), news_.functions[to].find(each.to), 1});
+      link(each.function, to,
+           {olds_.functions[each.function].find(each.from), news_.functions[to].find(each.to), 1});
     }
   }
 
-  /// Whether the new function has each line of the profile, and can make its calls. A profile does not show which of
-  /// its places are no lines.
+  /// Whether the new function has each line of the profile, and can make its calls. A profile does not show which
+  /// of its places are no lines.
   bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
     const source_function& after = news_.functions[to];
-    auto spare = std::ranges::count_if(after.places, [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+    auto spare = std::ranges::count_if(
+        after.places, [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
     return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
       const source_place& now = after.places[same];
       return now.calls_indirectly || now.callees.empty() ||
-             std::ranges::all_of(place.callees, [&](std::uint32_t each) { return contains(now.callees, partner(each)); });
+             std::ranges::all_of(place.callees,
+                                 [&](std::uint32_t each) { return contains(now.callees, partner(each)); });
     });
   }
 
@@ -155,9 +161,11 @@ class source_pairs {
   void align_function(std::uint32_t from, std::uint32_t to) {
     // Probes keep their numbers for as long as the checksum holds.
     const std::uint64_t checksum = olds_.functions[from].checksum;
-    const bool fits = checksum != 0 ? checksum == news_.functions[to].checksum : !has_old_code_ && fits_as_it_is(from, to);
+    const bool fits =
+        checksum != 0 ? checksum == news_.functions[to].checksum : !has_old_code_ && fits_as_it_is(from, to);
     const auto align = [&](part old_part, part new_part, double move_cost) {
-      for (const aligned_pair& each : lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
+      for (const aligned_pair& each :
+           lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
     fits ? keep_places(from, to) : align(part::body, part::body, line_points::moved_line);
@@ -174,7 +182,8 @@ class source_pairs {
     const auto zero = std::ranges::find(news, true, &source_place::is_line_zero);
     for (std::size_t i = 0; i < olds.size() && zero != news.end(); ++i) {
       const line_location at{zero->at.offset, olds[i].at.discriminator};
-      if (olds[i].is_outside() && !olds[i].is_in_binary && !targets_[from][i].exists() && news_.functions[to].find(at) != no_index)
+      if (olds[i].is_outside() && !olds[i].is_in_binary && !targets_[from][i].exists() &&
+          news_.functions[to].find(at) != no_index)
         targets_[from][i] = {to, at, line_trust::anchored};
     }
   }
@@ -182,7 +191,8 @@ class source_pairs {
   bool has_moved(std::uint32_t from, std::uint32_t to) const {
     const std::vector<source_place>& places = olds_.functions[from].places;
     for (std::size_t i = 0; i < places.size(); ++i) {
-      if (!places[i].is_outside() && (!targets_[from][i].exists() || targets_[from][i].at != places[i].at)) return true;
+      if (!places[i].is_outside() && (!targets_[from][i].exists() || targets_[from][i].at != places[i].at))
+        return true;
     }
     return has_old_code_ && !free_places(false, to).places.empty();
   }
@@ -215,8 +225,7 @@ class source_pairs {
            partner(from) == no_index && i < std::min(before_.callers[from].size(), most_relatives); ++i) {
         add_with_new_callees(partner(before_.callers[from][i]));
       }
-      for (std::size_t i = 0; i < std::min(relatives.size(), most_relatives); ++i)
-        align_strays(from, relatives[i]);
+      for (std::size_t i = 0; i < std::min(relatives.size(), most_relatives); ++i) align_strays(from, relatives[i]);
     }
   }
 
@@ -227,8 +236,8 @@ class source_pairs {
   line_matcher<> lines_;
   std::vector<std::vector<place_target>> targets_;  // By old function and place.
   std::vector<index_list> is_taken_;                // By new function and place.
-  index_list has_changed_;  // By old function.
-  index_list twins_;  // A set.
+  index_list has_changed_;                          // By old function.
+  index_list twins_;                                // A set.
 };
 
 }  // namespace profcore::inline v1::stale::detail

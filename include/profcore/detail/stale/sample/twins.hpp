@@ -62,17 +62,17 @@ class twin_finder {
 
   bool are_twins(const routine& before, const routine& after) {
     sites_ = scopes_ = {};
-    return std::ranges::equal(work_of(olds_, before), work_of(news_, after),
-                              [&](const code_step& a, const code_step& b) {
-                                return a.operation == b.operation &&
-                                       (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee &&
-                                       pair_sites(a.site, b.site);
-                              });
+    return std::ranges::equal(
+        work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
+          return a.operation == b.operation &&
+                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee && pair_sites(a.site, b.site);
+        });
   }
 
   bool pair_sites(std::uint32_t from, std::uint32_t to) {
     if (from == no_index || to == no_index) return from == to;
-    if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new) return outcome == bijection::is_known;
+    if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new)
+      return outcome == bijection::is_known;
     std::uint32_t old_scope = olds_.sites[from].scope, new_scope = news_.sites[to].scope;
     line_location old_at = olds_.sites[from].at, new_at = news_.sites[to].at;
     while (old_scope != no_index && new_scope != no_index) {

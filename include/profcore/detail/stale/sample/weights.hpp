@@ -7,7 +7,8 @@ namespace profcore::inline v1::stale::detail {
 namespace line_points {
 /// What any pair starts from, and the most that alike instructions and alike columns add.
 inline constexpr double any_pair = 0.05, looks = 1, columns = 0.5;
-/// Where a profile stands in for a binary: for alike discriminators and indirect calls, and for blocks that end alike.
+/// Where a profile stands in for a binary: for alike discriminators and indirect calls, and for blocks that end
+/// alike.
 inline constexpr double profile_looks = 0.4, same_blocks = 0.4;
 /// Lines that look unlike still move with their neighbours.
 inline constexpr double least = 0.01;
