@@ -5880,6 +5880,7 @@ PROFCORE_API result<retargeted_counters> retarget(const instr::profile& old_prof
 }  // namespace profcore::inline v1::stale
 // Carrying a sample profile over to a new build.
 
+#include <cstdint>
 #include <string>
 
 namespace profcore::inline v1::stale {
@@ -5889,24 +5890,28 @@ struct sample_builds {
   std::string new_binary = {};
   /// The one that was profiled. Without it, lines are aligned by the profile's calls alone, which is less exact.
   std::string old_binary = {};
+  /// Bounds the functions of each binary together. A byte of code takes about 100 of memory.
+  std::uint64_t max_code_bytes = std::uint64_t{256} << 20;
 };
 
 /// A sample profile that was carried over, and its account.
 struct retargeted_samples {
   sample::profile profile = {};
   /// By source function: its weight is that of its own lines, wherever it is inlined. It is `fate::exact` or
-  /// `fate::renamed` if each of those keeps its place, and `fate::inferred` if some have moved.
+  /// `fate::renamed` if each of those keeps its place, and `fate::inferred` if some have moved. The weight of an
+  /// unchanged function has *moved* where another top-level function now holds it, as after inlining.
   stale::report report = {};
 };
 
 /// Aligns each function's old and new lines, or probes, and follows renames. A profile without contexts is also
-/// inlined as the new binary is; one with contexts, nested or not, keeps its shape. New lines get the counts of
-/// their blocks, and functions get their new checksums. MD5 names come back spelled out. If the profile names
-/// source files, static functions of one name stay apart, and each function gets the file that it has in the new
-/// binary.
+/// inlined as the new binary is; one with contexts, nested or not, keeps its shape. In a profile with branches,
+/// new lines get the counts of their blocks. Functions get their new checksums. MD5 names come back spelled out. If
+/// the profile names source files, static functions of one name stay apart, and each function gets the file that it
+/// has in the new binary.
 ///
 /// It fails as `trace::elf_symbolizer` does, and with `errc::wrong_binary` if the old binary is not the profile's,
-/// or if a binary lacks the profile's probes. `check_losses` tells whether enough was carried.
+/// or if a binary lacks the profile's probes. Past its limits it is `errc::limit_exceeded`. `check_losses` tells
+/// whether enough was carried.
 PROFCORE_API result<retargeted_samples> retarget(const sample::profile& old_profile, const sample_builds& builds,
                                                  const retarget_options& options = {});
 
@@ -58235,6 +58240,7 @@ struct source_place {
   index_list columns = {};  ///< A set.
   index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
   bool calls_indirectly = false;
+  bool may_leave = false;  ///< It calls or jumps to what is none of `callees`.
   /// Some of its code is from that line. The rest has line 0, or the line of another function's code before it.
   bool is_own_line = false;
   bool is_line_zero = false;
@@ -58990,9 +58996,9 @@ class source_pairs {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
       const source_place& now = after.places[same];
-      return now.calls_indirectly || now.callees.empty() ||
-             std::ranges::all_of(place.callees,
-                                 [&](std::uint32_t each) { return contains(now.callees, partner(each)); });
+      return now.may_leave || std::ranges::all_of(place.callees, [&](std::uint32_t each) {
+               return each == from || contains(now.callees, partner(each));
+             });
     });
   }
 
@@ -59269,6 +59275,7 @@ class sample_layer {
   /// These end recursion, and keep the work linear.
   static constexpr int most_rounds = 6;
   static constexpr std::uint32_t most_calls_followed = 6;
+  static constexpr double least_share_followed = 0.01;
   static constexpr std::size_t most_scopes_searched = 256;
 
   /// A part of an old function's samples, on its way to a scope.
@@ -59412,6 +59419,8 @@ class sample_layer {
         to.calls_followed >= most_calls_followed)
       return;
     const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));
+    // A function that is gone has no copies to end its recursion, so its shares must dwindle.
+    if (callee == no_index && share < least_share_followed) return;
     taken_[old_callee] += share;
     disturb(copy);
     // Where samples miss the entry, the calls together can be more than the head count.
@@ -59879,47 +59888,58 @@ inline operation x86_operation(byte_span code, bool is_branch) noexcept {
 
 namespace profcore::inline v1::stale::detail {
 
+struct code_options {
+  bool by_probes;  ///< Places are pseudo-probes.
+  bool by_files;   ///< Functions are named `FILE;NAME`.
+  std::uint64_t max_code_bytes;
+};
+
 /// Reads all the functions of an ELF binary into a source index and into `machine_code`.
 template <class = void>
 class code_reader {
  public:
-  /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
-  static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
+  static result<void> read(const std::string& path, const code_options& options, source_index<>& source,
                            machine_code<>& out) {
-    out.has_probes = by_probes;
+    out.has_probes = options.by_probes;
     result<trace::elf_symbolizer> code =
-        trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
+        trace::elf_symbolizer::open(path, {.use_probes = options.by_probes, .name_files = options.by_files});
     if (!code) return std::move(code).error();
-    if (by_probes && !code->uses_probes()) {
+    if (options.by_probes && !code->uses_probes()) {
       return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
                                        "with -fpseudo-probe-for-profiling"})
           .in_file(path);
     }
     const result<object_file> object = open_object(path, {});
     if (!object) return object.error();
-    return in_file(code_reader(*code, *object, by_probes, source, out).run(), path);
+    return in_file(code_reader(*code, *object, source, out).run(options.max_code_bytes), path);
   }
 
  private:
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
-  code_reader(trace::elf_symbolizer& code, const object_file& object, bool by_probes, source_index<>& source,
-              machine_code<>& out)
+  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
       : code_(code),
         object_(object),
         source_(source),
         out_(out),
-        codec_{code.layout().has_flow_sensitive_discriminators},
-        by_probes_(by_probes) {
+        codec_{code.layout().has_flow_sensitive_discriminators} {
     constexpr std::size_t machine_field = 18;
     constexpr std::uint16_t x86_64 = 62;
     is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
   }
 
-  result<void> run() {
+  result<void> run(std::uint64_t max_code_bytes) {
     std::vector<trace::function_range> parts;
     PROFCORE_DETAIL_TRY(code_.all_functions(parts));
+    std::uint64_t bytes = 0;
+    for (const trace::function_range& part : parts)
+      bytes = saturating_add(bytes, part.end - std::min(part.begin, part.end));
+    if (bytes > max_code_bytes) {
+      return fail(errc::limit_exceeded,
+                  {"its functions have ", bytes, " bytes of code, and max_code_bytes lets re-targeting read ",
+                   max_code_bytes});
+    }
     std::stable_partition(parts.begin(), parts.end(),
                           [](const trace::function_range& part) { return part.is_entry; });
     table<std::uint32_t, std::vector<trace::function_range>> functions;
@@ -59931,7 +59951,7 @@ class code_reader {
       if (part.is_entry) entries_[part.begin] = function;
       starts.push_back(part.begin);
     }
-    if (by_probes_) PROFCORE_DETAIL_TRY(list_probes(starts));
+    if (out_.has_probes) PROFCORE_DETAIL_TRY(list_probes(starts));
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
     for (code_site& each : out_.sites) make_set(each.callees);
     return {};
@@ -59970,6 +59990,7 @@ class code_reader {
     if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
     if (callee != no_index) place.callees.push_back(callee);
     place.calls_indirectly |= each.kind == kind::call && each.target == 0;
+    place.may_leave |= callee == no_index && (each.kind == kind::call || each.kind == kind::indirect_jump);
   }
 
   void note_source(std::uint32_t scope, const trace::source_frame& frame, bool is_borrowed = false) {
@@ -59998,7 +60019,7 @@ class code_reader {
     out_.scopes[caller].inlinees.push_back(scope);
     source_place& call = place_in_binary(out_.scopes[caller].function, at);
     call.callees.push_back(function);
-    call.is_own_line |= by_probes_;
+    call.is_own_line |= out_.has_probes;
     return scope;
   }
 
@@ -60012,9 +60033,9 @@ class code_reader {
   }
 
   result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
-    const std::uint32_t call_probe = by_probes_ ? add_probes(each, callee) : no_index;
+    const std::uint32_t call_probe = out_.has_probes ? add_probes(each, callee) : no_index;
     frames_.clear();
-    if (!by_probes_) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
+    if (!out_.has_probes) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
     code_step& step =
@@ -60146,7 +60167,7 @@ class code_reader {
   source_index<>& source_;
   machine_code<>& out_;
   trace::detail::discriminator_codec codec_;
-  bool by_probes_, is_x86_ = true, has_lines_ = true;
+  bool is_x86_ = true, has_lines_ = true;
   table<word_pair, std::uint32_t> numbers_;
   table<std::uint64_t, std::uint32_t> entries_;
   table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
@@ -60427,6 +60448,19 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   return {};
 }
 
+/// Aligning takes memory for each place of a function.
+template <class = void>
+result<void> check_sizes(const source_index<>& olds) {
+  constexpr std::size_t most_places = 1 << 16;
+  for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
+    const std::vector<source_place>& places = olds.functions[i].places;
+    if (places.size() <= most_places || std::ranges::none_of(places, &source_place::is_in_profile)) continue;
+    return fail(errc::limit_exceeded, {"the function ", olds.name_of(i), " has ", places.size(),
+                                       " lines or probes, and re-targeting aligns up to ", most_places});
+  }
+  return {};
+}
+
 /// Whether a profile says more than how its binary was inlined: it has contexts, or inlinees that were made of
 /// them.
 template <class = void>
@@ -60456,18 +60490,17 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
                                                         const sample_builds& builds,
                                                         const retarget_options& options) {
   using namespace detail;
-  const bool by_probes = old_profile.kind.probe_based, by_files = names_files(old_profile),
-             has_old_code = !builds.old_binary.empty();
+  const bool by_files = names_files(old_profile), has_old_code = !builds.old_binary.empty();
+  const code_options reading{old_profile.kind.probe_based, by_files, builds.max_code_bytes};
   source_index<> olds, news;
   machine_code<> old_code, code;
-  if (has_old_code)
-    PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, by_probes, by_files, olds, old_code));
-
-  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, by_probes, by_files, news, code));
+  if (has_old_code) PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, reading, olds, old_code));
+  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, reading, news, code));
   const sample::profile with_files =
       by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
   const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
   if (by_files) label_by_files(olds, news);
+  PROFCORE_DETAIL_TRY(check_sizes(olds));
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));

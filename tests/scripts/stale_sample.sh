@@ -52,3 +52,11 @@ refuses "must be the one that was profiled" profcore retarget "$in/old.prof" --o
 refuses "no pseudo-probes" profcore retarget "$in/old-probes.prof" new
 refuses "this is not one" profcore retarget "$in/old.prof" "$in/new.prof"
 refuses "another program" profcore retarget "$fixtures/sample/text/cs.proftext" new
+
+# Limits. A function that is gone is followed into its caller, which runs wild if it has more calls than entries.
+{ echo execute:1:1 && seq 70000 | awk '{ print " " $1 % 9000 "." int($1 / 9000) ": 1" }'; } >long.prof
+refuses "lines or probes, and re-targeting aligns up to 65536" profcore retarget long.prof new
+{ printf 'execute:9:9\n 0: 9\n 1: 9 gone:9\ngone:9:9\n' && seq 40 | sed 's/.*/ &: 9 gone:9/'; } >recursive.prof
+refuses "takes over 1000 steps a line" profcore retarget recursive.prof new
+sed -i 's/^gone:9:9/gone:9:369/' recursive.prof
+exits 0 profcore retarget recursive.prof new

@@ -42,6 +42,19 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   return {};
 }
 
+/// Aligning takes memory for each place of a function.
+template <class = void>
+result<void> check_sizes(const source_index<>& olds) {
+  constexpr std::size_t most_places = 1 << 16;
+  for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
+    const std::vector<source_place>& places = olds.functions[i].places;
+    if (places.size() <= most_places || std::ranges::none_of(places, &source_place::is_in_profile)) continue;
+    return fail(errc::limit_exceeded, {"the function ", olds.name_of(i), " has ", places.size(),
+                                       " lines or probes, and re-targeting aligns up to ", most_places});
+  }
+  return {};
+}
+
 /// Whether a profile says more than how its binary was inlined: it has contexts, or inlinees that were made of
 /// them.
 template <class = void>
@@ -71,18 +84,17 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
                                                         const sample_builds& builds,
                                                         const retarget_options& options) {
   using namespace detail;
-  const bool by_probes = old_profile.kind.probe_based, by_files = names_files(old_profile),
-             has_old_code = !builds.old_binary.empty();
+  const bool by_files = names_files(old_profile), has_old_code = !builds.old_binary.empty();
+  const code_options reading{old_profile.kind.probe_based, by_files, builds.max_code_bytes};
   source_index<> olds, news;
   machine_code<> old_code, code;
-  if (has_old_code)
-    PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, by_probes, by_files, olds, old_code));
-
-  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, by_probes, by_files, news, code));
+  if (has_old_code) PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, reading, olds, old_code));
+  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, reading, news, code));
   const sample::profile with_files =
       by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
   const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
   if (by_files) label_by_files(olds, news);
+  PROFCORE_DETAIL_TRY(check_sizes(olds));
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));

@@ -15,47 +15,58 @@
 
 namespace profcore::inline v1::stale::detail {
 
+struct code_options {
+  bool by_probes;  ///< Places are pseudo-probes.
+  bool by_files;   ///< Functions are named `FILE;NAME`.
+  std::uint64_t max_code_bytes;
+};
+
 /// Reads all the functions of an ELF binary into a source index and into `machine_code`.
 template <class = void>
 class code_reader {
  public:
-  /// With `by_probes`, places are pseudo-probes. With `by_files`, functions are named `FILE;NAME`.
-  static result<void> read(const std::string& path, bool by_probes, bool by_files, source_index<>& source,
+  static result<void> read(const std::string& path, const code_options& options, source_index<>& source,
                            machine_code<>& out) {
-    out.has_probes = by_probes;
+    out.has_probes = options.by_probes;
     result<trace::elf_symbolizer> code =
-        trace::elf_symbolizer::open(path, {.use_probes = by_probes, .name_files = by_files});
+        trace::elf_symbolizer::open(path, {.use_probes = options.by_probes, .name_files = options.by_files});
     if (!code) return std::move(code).error();
-    if (by_probes && !code->uses_probes()) {
+    if (options.by_probes && !code->uses_probes()) {
       return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
                                        "with -fpseudo-probe-for-profiling"})
           .in_file(path);
     }
     const result<object_file> object = open_object(path, {});
     if (!object) return object.error();
-    return in_file(code_reader(*code, *object, by_probes, source, out).run(), path);
+    return in_file(code_reader(*code, *object, source, out).run(options.max_code_bytes), path);
   }
 
  private:
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
-  code_reader(trace::elf_symbolizer& code, const object_file& object, bool by_probes, source_index<>& source,
-              machine_code<>& out)
+  code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
       : code_(code),
         object_(object),
         source_(source),
         out_(out),
-        codec_{code.layout().has_flow_sensitive_discriminators},
-        by_probes_(by_probes) {
+        codec_{code.layout().has_flow_sensitive_discriminators} {
     constexpr std::size_t machine_field = 18;
     constexpr std::uint16_t x86_64 = 62;
     is_x86_ = profcore::detail::load<std::uint16_t>(object.bytes.data() + machine_field, object.order) == x86_64;
   }
 
-  result<void> run() {
+  result<void> run(std::uint64_t max_code_bytes) {
     std::vector<trace::function_range> parts;
     PROFCORE_DETAIL_TRY(code_.all_functions(parts));
+    std::uint64_t bytes = 0;
+    for (const trace::function_range& part : parts)
+      bytes = saturating_add(bytes, part.end - std::min(part.begin, part.end));
+    if (bytes > max_code_bytes) {
+      return fail(errc::limit_exceeded,
+                  {"its functions have ", bytes, " bytes of code, and max_code_bytes lets re-targeting read ",
+                   max_code_bytes});
+    }
     std::stable_partition(parts.begin(), parts.end(),
                           [](const trace::function_range& part) { return part.is_entry; });
     table<std::uint32_t, std::vector<trace::function_range>> functions;
@@ -67,7 +78,7 @@ class code_reader {
       if (part.is_entry) entries_[part.begin] = function;
       starts.push_back(part.begin);
     }
-    if (by_probes_) PROFCORE_DETAIL_TRY(list_probes(starts));
+    if (out_.has_probes) PROFCORE_DETAIL_TRY(list_probes(starts));
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
     for (code_site& each : out_.sites) make_set(each.callees);
     return {};
@@ -106,6 +117,7 @@ class code_reader {
     if (!does.is_padding) place.looks.insert(place.looks.end(), {does.loose, does.strict});
     if (callee != no_index) place.callees.push_back(callee);
     place.calls_indirectly |= each.kind == kind::call && each.target == 0;
+    place.may_leave |= callee == no_index && (each.kind == kind::call || each.kind == kind::indirect_jump);
   }
 
   void note_source(std::uint32_t scope, const trace::source_frame& frame, bool is_borrowed = false) {
@@ -134,7 +146,7 @@ class code_reader {
     out_.scopes[caller].inlinees.push_back(scope);
     source_place& call = place_in_binary(out_.scopes[caller].function, at);
     call.callees.push_back(function);
-    call.is_own_line |= by_probes_;
+    call.is_own_line |= out_.has_probes;
     return scope;
   }
 
@@ -148,9 +160,9 @@ class code_reader {
   }
 
   result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
-    const std::uint32_t call_probe = by_probes_ ? add_probes(each, callee) : no_index;
+    const std::uint32_t call_probe = out_.has_probes ? add_probes(each, callee) : no_index;
     frames_.clear();
-    if (!by_probes_) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
+    if (!out_.has_probes) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
     code_step& step =
@@ -282,7 +294,7 @@ class code_reader {
   source_index<>& source_;
   machine_code<>& out_;
   trace::detail::discriminator_codec codec_;
-  bool by_probes_, is_x86_ = true, has_lines_ = true;
+  bool is_x86_ = true, has_lines_ = true;
   table<word_pair, std::uint32_t> numbers_;
   table<std::uint64_t, std::uint32_t> entries_;
   table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.

@@ -67,6 +67,7 @@ class sample_layer {
   /// These end recursion, and keep the work linear.
   static constexpr int most_rounds = 6;
   static constexpr std::uint32_t most_calls_followed = 6;
+  static constexpr double least_share_followed = 0.01;
   static constexpr std::size_t most_scopes_searched = 256;
 
   /// A part of an old function's samples, on its way to a scope.
@@ -210,6 +211,8 @@ class sample_layer {
         to.calls_followed >= most_calls_followed)
       return;
     const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));
+    // A function that is gone has no copies to end its recursion, so its shares must dwindle.
+    if (callee == no_index && share < least_share_followed) return;
     taken_[old_callee] += share;
     disturb(copy);
     // Where samples miss the entry, the calls together can be more than the head count.

@@ -37,6 +37,7 @@ struct source_place {
   index_list columns = {};  ///< A set.
   index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
   bool calls_indirectly = false;
+  bool may_leave = false;  ///< It calls or jumps to what is none of `callees`.
   /// Some of its code is from that line. The rest has line 0, or the line of another function's code before it.
   bool is_own_line = false;
   bool is_line_zero = false;

@@ -143,9 +143,9 @@ class source_pairs {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
       const source_place& now = after.places[same];
-      return now.calls_indirectly || now.callees.empty() ||
-             std::ranges::all_of(place.callees,
-                                 [&](std::uint32_t each) { return contains(now.callees, partner(each)); });
+      return now.may_leave || std::ranges::all_of(place.callees, [&](std::uint32_t each) {
+               return each == from || contains(now.callees, partner(each));
+             });
     });
   }
 
