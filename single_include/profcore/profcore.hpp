@@ -58200,6 +58200,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <algorithm>
@@ -58512,36 +58513,26 @@ std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<co
 
 namespace profcore::inline v1::stale::detail {
 
-/// For a pair of source lines, or of the discriminators of a line.
+/// For a pair of source lines, or of the discriminators of a line. Equal instructions add 1.
 namespace line_points {
-/// What any pair starts from, and the most that alike instructions and alike columns add.
-inline constexpr double any_pair = 0.05, looks = 1, columns = 0.5;
-/// Where a profile stands in for a binary: for alike discriminators and indirect calls, and for blocks that end
+/// What any pair has, so that lines that look unlike still move with their neighbours.
+inline constexpr double any_pair = 0.05;
+inline constexpr double columns = 0.5, shared_callee = 1.5;
+/// Where a profile stands in for a binary: for equal discriminators and indirect calls, and for blocks that end
 /// alike.
 inline constexpr double profile_looks = 0.4, same_blocks = 0.4;
-/// Lines that look unlike still move with their neighbours.
-inline constexpr double least = 0.01;
-inline constexpr double shared_callee = 1.5, other_callee = 0.2;
-/// What it costs that lines were added or removed between one pair and the next, or discriminators were.
-inline constexpr double moved_line = 0.6, moved_discriminator = 0.3;
+/// What it costs that lines were added or removed between one pair and the next.
+inline constexpr double moved_line = 0.6;
 /// What a line needs that has left its function, and what its run needs beyond that.
 inline constexpr double stray = 0.45, least_stray_run = 1.2;
 }  // namespace line_points
 
 /// How far the old count of a line is trusted, from 0 to 1.
 namespace line_trust {
-/// A line with the first is taken for the old one. Any paired line has the second as well.
-inline constexpr double sure = 0.6, any = 0.1;
-/// What a line starts from where only a profile tells of the old build, so that nothing is known of its looks.
-inline constexpr double anchored = 0.2;
-/// That a block runs as often as the coldest of the lines that it shares with other blocks.
-inline constexpr double shared = 0.15;
+/// A line with this much is taken for the old one.
+inline constexpr double sure = 0.6;
 /// That code never runs, where all that is known is that the profile lacks it.
 inline constexpr double silence = 0.3;
-/// The part of its trust that a line in several blocks gives to the one that seems hottest.
-inline constexpr double hottest_block = 0.5;
-/// A sure line keeps its count unless the flow differs from it by more than this part. Sampling does as much.
-inline constexpr double noise = 0.2;
 }  // namespace line_trust
 
 }  // namespace profcore::inline v1::stale::detail
@@ -58634,15 +58625,11 @@ class line_matcher {
   }
 
   double score_of(const group& a, const group& b) const {
-    // A profile has no target for a call that was never made.
-    const bool misses_callee = !a.callees.empty() || (!b.callees.empty() && has_old_code_);
-    return line_points::any_pair +
-           shared_part(a.looks, b.looks) * (has_old_code_ ? line_points::looks : line_points::profile_looks) +
-           shared_part(a.columns, b.columns) * line_points::columns +
-           a.joins_last * b.joins_last * line_points::same_blocks +
-           (shared_part(a.callees, b.callees) > 0 ? line_points::shared_callee
-            : misses_callee                       ? -line_points::other_callee
-                                                  : 0);
+    const double likeness = shared_part(a.looks, b.looks) * (has_old_code_ ? 1 : line_points::profile_looks) +
+                            shared_part(a.columns, b.columns) * line_points::columns +
+                            a.joins_last * b.joins_last * line_points::same_blocks +
+                            (shared_part(a.callees, b.callees) > 0 ? line_points::shared_callee : 0);
+    return line_points::any_pair + std::max(likeness, 0.0);
   }
 
   std::vector<aligned_pair> align_groups(const std::vector<group>& olds, const std::vector<group>& news,
@@ -58652,9 +58639,7 @@ class line_matcher {
       std::ranges::transform(groups, numbers.begin(), &group::number);
       return numbers;
     };
-    const auto score = [&](std::uint32_t i, std::uint32_t j) {
-      return std::max(score_of(olds[i], news[j]), line_points::least) - handicap;
-    };
+    const auto score = [&](std::uint32_t i, std::uint32_t j) { return score_of(olds[i], news[j]) - handicap; };
     std::vector<aligned_pair> found = align(numbers_of(olds), numbers_of(news), score, move_cost, handicap == 0);
     for (aligned_pair& each : found) each.score += handicap;
     return found;
@@ -58671,8 +58656,7 @@ class line_matcher {
         continue;
       }
       for (const aligned_pair& each :
-           align_groups(groups_of(olds.owner, from, true, false), groups_of(news.owner, to, false, false),
-                        line_points::moved_discriminator))
+           align_groups(groups_of(olds.owner, from, true, false), groups_of(news.owner, to, false, false), 0))
         found.push_back({from[each.old_index], to[each.new_index], has_old_code_ ? each.score : line.score});
     }
     return found;
@@ -58876,6 +58860,9 @@ struct place_target {
   bool exists() const noexcept { return function != no_index; }
 };
 
+/// By old function: the weight of its lines that each new function was given.
+using placed_weights = std::vector<table<std::uint32_t, double>>;
+
 /// Pairs the source functions of two builds, and then the places of those that the profile has.
 template <class = void>
 class source_pairs {
@@ -58919,12 +58906,18 @@ class source_pairs {
     return index == no_index ? place_target{} : targets_[old_function][index];
   }
 
-  /// False if every place is where it was and none is new, whatever the code looks like.
+  /// False if it has all of its old places and no others, wherever they are and whatever the code looks like.
   bool has_changed(std::uint32_t old_function) const noexcept {
     return partner(old_function) == no_index || has_changed_[old_function] != 0;
   }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
+
+  bool is_lineless(const place_target& target) const noexcept {
+    const source_function& owner = news_.functions[target.function];
+    const std::uint32_t place = owner.find(target.at);
+    return place != no_index && owner.places[place].is_lineless();
+  }
 
   /// Whether a new place is the target of an old one.
   bool has_past(std::uint32_t new_function, std::uint32_t place) const noexcept {
@@ -58961,8 +58954,7 @@ class source_pairs {
   void link(std::uint32_t from, std::uint32_t to, const aligned_pair& places) {
     place_target& target = targets_[from][places.old_index];
     if (target.exists() || std::exchange(is_taken_[to][places.new_index], 1U) != 0) return;
-    target = {to, news_.functions[to].places[places.new_index].at,
-              std::clamp(places.score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
+    target = {to, news_.functions[to].places[places.new_index].at, std::min(places.score, 1.0)};
   }
 
   /// The places that have no partner yet.
@@ -58986,8 +58978,15 @@ class source_pairs {
     }
   }
 
-  /// Whether the new function has each line of the profile, and can make its calls. A profile does not show which
-  /// of its places are no lines.
+  /// Whether a new place can make the calls that the profile has at an old one.
+  bool has_calls_of(std::uint32_t from, const source_place& before, const source_place& now) const {
+    return now.may_leave || std::ranges::all_of(before.callees, [&](std::uint32_t each) {
+             return each == from || contains(now.callees, partner(each));
+           });
+  }
+
+  /// Whether the new function has each line of the profile. A profile does not show which of its places are no
+  /// lines.
   bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
     const source_function& after = news_.functions[to];
     auto spare = std::ranges::count_if(
@@ -58995,11 +58994,20 @@ class source_pairs {
     return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
-      const source_place& now = after.places[same];
-      return now.may_leave || std::ranges::all_of(place.callees, [&](std::uint32_t each) {
-               return each == from || contains(now.callees, partner(each));
-             });
+      return has_calls_of(from, place, after.places[same]);
     });
+  }
+
+  /// Links the places in order if only the gaps between their lines have changed, as by comments.
+  bool link_in_order(std::uint32_t from, std::uint32_t to) {
+    const place_list olds = free_places(true, from), news = free_places(false, to);
+    const bool is_alike = std::ranges::equal(olds.places, news.places, [&](std::uint32_t i, std::uint32_t j) {
+      const source_place &before = olds.owner.places[i], &now = news.owner.places[j];
+      return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now);
+    });
+    for (std::size_t i = 0; is_alike && i < olds.places.size(); ++i)
+      link(from, to, {olds.places[i], news.places[i], 1});
+    return is_alike;
   }
 
   void keep_places(std::uint32_t from, std::uint32_t to) {
@@ -59021,10 +59029,15 @@ class source_pairs {
            lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
-    fits ? keep_places(from, to) : align(part::body, part::body, line_points::moved_line);
+    if (fits) {
+      keep_places(from, to);
+    } else if (has_old_code_ || checksum != 0 || !link_in_order(from, to)) {
+      align(part::body, part::body, line_points::moved_line);
+      const bool has_leftovers = !free_places(true, from).places.empty() || !free_places(false, to).places.empty();
+      has_changed_[from] = checksum != 0 || has_leftovers ? 1 : 0;
+    }
     align(fits ? part::all : part::outside, part::outside, 0);
     link_line_zero(from, to);
-    has_changed_[from] = !fits && (checksum != 0 || has_moved(from, to)) ? 1 : 0;
     if (has_changed(from)) return;
     for (place_target& each : targets_[from]) each.trust = 1;
   }
@@ -59037,17 +59050,8 @@ class source_pairs {
       const line_location at{zero->at.offset, olds[i].at.discriminator};
       if (olds[i].is_outside() && !olds[i].is_in_binary && !targets_[from][i].exists() &&
           news_.functions[to].find(at) != no_index)
-        targets_[from][i] = {to, at, line_trust::anchored};
+        targets_[from][i] = {to, at, 1};
     }
-  }
-
-  bool has_moved(std::uint32_t from, std::uint32_t to) const {
-    const std::vector<source_place>& places = olds_.functions[from].places;
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      if (!places[i].is_outside() && (!targets_[from][i].exists() || targets_[from][i].at != places[i].at))
-        return true;
-    }
-    return has_old_code_ && !free_places(false, to).places.empty();
   }
 
   /// Each round finds runs of lines that are in order among themselves.
@@ -59109,8 +59113,7 @@ class sample_accountant {
     add(made, &holding::after, [&](const sample::function_name& name) { return news.find(name.text()); });
   }
 
-  /// Without `follows_moved_code`, a line that is now in another function was left out.
-  report run(bool follows_moved_code) const {
+  report run(const placed_weights& placed) const {
     report out{.stages = pairs_.stages, .family = profile_family::sample};
     std::vector<const function_match*> match_of(olds_.functions.size());
     for (const function_match& each : pairs_.matches()) match_of[each.old_index] = &each;
@@ -59119,7 +59122,8 @@ class sample_accountant {
       function_report& entry =
           out.functions.emplace_back(unmatched_function(olds_.label_of(i), olds_.functions[i].weight));
       if (match_of[i] != nullptr) note_partner(entry, *match_of[i], news_.label_of(pairs_.partner(i)));
-      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry) : follow_places(i, follows_moved_code, entry);
+      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry)
+                          : follow_places(pairs_.partner(i), placed[i], entry);
     }
     sum_up(out);
     return out;
@@ -59150,7 +59154,7 @@ class sample_accountant {
                before.places, pairs_.targets_of(function),
                [&](const source_place& place, const place_target& target) {
                  return place.weight == 0 || place.is_outside() ||
-                        (target.function == partner && (target.at == place.at || !pairs_.has_changed(function)));
+                        (target.function == partner && (target.at == place.at || pairs_.is_lineless(target)));
                });
   }
 
@@ -59170,23 +59174,12 @@ class sample_accountant {
     note_loss(entry, missing);
   }
 
-  bool has_weight(std::uint32_t new_function) const {
-    return std::ranges::any_of(holdings_[new_function], [](const auto& each) { return each.value.after != 0; });
-  }
-
-  void follow_places(std::uint32_t function, bool follows_moved_code, function_report& entry) const {
-    const std::uint32_t partner = pairs_.partner(function);
-    const std::vector<source_place>& places = olds_.functions[function].places;
-    table<std::uint32_t, wide_sum> weights;  // By the function that has the place now.
-    for (std::size_t i = 0; i < places.size(); ++i)
-      weights[pairs_.targets_of(function)[i].function] += places[i].weight;
-    for (const auto& [to, weight] : weights) {
-      if (to == no_index || !has_weight(to) || (to != partner && !follows_moved_code)) {
-        note_loss(entry, weight.saturated());
-      } else if (to != partner) {
-        note_move(entry, news_.label_of(to), weight.saturated());
-      }
-    }
+  void follow_places(std::uint32_t partner, const table<std::uint32_t, double>& placed,
+                     function_report& entry) const {
+    std::uint64_t kept = 0;
+    for (const auto& [to, weight] : placed)
+      to == partner ? void(kept = to_count(weight)) : note_move(entry, news_.label_of(to), to_count(weight));
+    note_loss(entry, entry.kept() - std::min(kept, entry.kept()));
     if (partner != no_index) {
       entry.fate = entry.lost == entry.weight && entry.weight != 0 ? fate::invalid : fate::inferred;
     } else if (!entry.moves.empty()) {
@@ -59203,7 +59196,6 @@ class sample_accountant {
 }  // namespace profcore::inline v1::stale::detail
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -59270,6 +59262,7 @@ class sample_layer {
 
   std::vector<site_evidence> sites;
   std::vector<scope_evidence> scopes;
+  placed_weights placed;
 
  private:
   /// These end recursion, and keep the work linear.
@@ -59288,6 +59281,7 @@ class sample_layer {
   void lay_all() {
     sites.assign(code_.sites.size(), {});
     scopes.assign(code_.scopes.size(), {});
+    placed.assign(given_.size(), {});
     taken_.assign(given_.size(), 0);
     for (const sample::function& top : samples_.profile.functions) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
@@ -59390,6 +59384,7 @@ class sample_layer {
       const std::uint32_t site = site_of(target, to.scope);
       if (site != no_index) {
         sites[site].count += to.scale * static_cast<double>(line.count);
+        placed[function][target.function] += to.scale * static_cast<double>(line.count);
         sites[site].trust = std::max(sites[site].trust, target.trust);
       } else {
         disturb(to.scope);
@@ -59556,8 +59551,7 @@ class block_counter {
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
-        votes.push_back(
-            {count, (site.trust + line_trust::any) * (known->is_shared ? line_trust::hottest_block : 1)});
+        votes.push_back({count, site.trust});
         total += votes.back().trust;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
@@ -59565,7 +59559,7 @@ class block_counter {
     }
     if (votes.empty()) {
       if (calls_cold) out.ceiling = 0;
-      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1 : line_trust::shared, out.ceiling};
+      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1.0 : 0.0, out.ceiling};
       return out;
     }
     // The weighted median, so that a line that was paired wrongly is outvoted.
@@ -59740,15 +59734,14 @@ class sample_builder {
     return name.text().empty() ? name = news_.name_of(function) : name;
   }
 
-  /// The flow overrules a sure line only in a changed function, and only where it is clear.
+  /// The flow overrules a sure line only in a changed function, and only if the line lies in one block.
   bool keeps_old_count(std::uint32_t site) const noexcept {
     const site_evidence& known = laid_.sites[site];
     const line& made = inferred_[site];
     if (made.count < 0) return true;
     if (known.trust < line_trust::sure) return false;
     const std::uint32_t past = pairs_.past_of(code_.scopes[code_.sites[site].scope].function);
-    return (past != no_index && !pairs_.has_changed(past)) || !made.is_in_one_block ||
-           std::abs(made.count - known.count) <= line_trust::noise * std::max(made.count, known.count);
+    return (past != no_index && !pairs_.has_changed(past)) || !made.is_in_one_block;
   }
 
   sample::body_line line_of_site(std::uint32_t site) {
@@ -60185,6 +60178,22 @@ class code_reader {
 
 namespace profcore::inline v1::stale::detail {
 
+template <class = void>
+sample::profile with_hashed_names(sample::profile samples) {
+  const auto hash = [](sample::function_name& name) { name = sample::function_name::from_hash(name.hash()); };
+  for (sample::function& top : samples.functions) {
+    for (sample::frame& each : top.context) hash(each.name);
+    sample::detail::walk(top, [&](sample::function& each) {
+      hash(each.name);
+      for (sample::body_line& line : each.body) {
+        for (sample::call_target& target : line.targets) hash(target.name);
+      }
+    });
+  }
+  normalize(samples);
+  return samples;
+}
+
 /// Where nothing else tells `made` from the old profile, it gets the old offsets back, so that the same code keeps
 /// the same profile.
 template <class = void>
@@ -60196,8 +60205,7 @@ void restore_lineless_places(const sample::profile& old_profile, const source_in
     for (std::size_t k = 0; k < places.size(); ++k) {
       const place_target& target = pairs.targets_of(i)[k];
       if (!places[k].is_in_profile || !target.exists() || target.at == places[k].at) continue;
-      const source_function& owner = news.functions[target.function];
-      if (!owner.places[owner.find(target.at)].is_lineless()) return;
+      if (!pairs.is_lineless(target)) return;
       pasts[{target.function, key_of(target.at)}] = places[k].at;
     }
   }
@@ -60215,7 +60223,9 @@ void restore_lineless_places(const sample::profile& old_profile, const source_in
     });
   }
   normalize(restored);
-  if (restored.functions == old_profile.functions) made = std::move(restored);
+  const bool is_hashed = old_profile.functions[0].name.is_hashed();
+  if ((is_hashed ? with_hashed_names(restored) : restored).functions == old_profile.functions)
+    made = std::move(restored);
 }
 
 }  // namespace profcore::inline v1::stale::detail
@@ -60231,8 +60241,11 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class sample_mover {
  public:
-  sample_mover(const old_samples<>& samples, const source_index<>& news, const source_pairs<>& pairs)
-      : samples_(samples), news_(news), pairs_(pairs), names_(news.functions.size()) {}
+  sample_mover(const old_samples<>& samples, const source_index<>& news, const source_pairs<>& pairs,
+               placed_weights& placed)
+      : samples_(samples), news_(news), pairs_(pairs), placed_(placed), names_(news.functions.size()) {
+    placed.resize(samples.functions());
+  }
 
   /// In any order, and with repeats.
   std::vector<sample::function> run() && {
@@ -60311,6 +60324,7 @@ class sample_mover {
   void move_line(std::uint32_t function, const sample::body_line& line, sample::function& to) {
     line_location at = line.at;
     if (!move(function, at)) return;
+    placed_[function][pairs_.partner(function)] += static_cast<double>(line.count);
     sample::body_line& moved = to.line_at(at);
     moved.count = saturating_add(moved.count, line.count);
     for (const sample::call_target& target : line.targets) {
@@ -60338,9 +60352,65 @@ class sample_mover {
   const old_samples<>& samples_;
   const source_index<>& news_;
   const source_pairs<>& pairs_;
+  placed_weights& placed_;
   std::vector<sample::function_name> names_;
   std::vector<sample::function> tops_;
 };
+
+}  // namespace profcore::inline v1::stale::detail
+// Whether a profile is inlined as its binary was.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace profcore::inline v1::stale::detail {
+
+struct shape_fit {
+  std::size_t compared = 0, misfits = 0;
+};
+
+/// Counts the top-level functions that a binary has only inlined, and their inlinees that it only calls.
+template <class = void>
+shape_fit compare_shape(const old_samples<>& samples, const source_index<>& olds, const source_index<>& source,
+                        const machine_code<>& code) {
+  const auto function_of = [&](const sample::function& each) {
+    return source.find(olds.name_of(samples.id_of(each.name)));
+  };
+  shape_fit fit;
+  for (const sample::function& top : samples.profile.functions) {
+    const std::uint32_t function = function_of(top), scope = code.own_scope_of(function);
+    if (function == no_index ||
+        std::ranges::none_of(source.functions[function].places, &source_place::is_in_binary))
+      continue;
+    fit.compared += 1 + top.inlinees.size();
+    if (scope == no_index) {
+      ++fit.misfits;
+      continue;
+    }
+    index_list inlined;
+    for (const std::uint32_t each : code.scopes[scope].inlinees) inlined.push_back(code.scopes[each].function);
+    make_set(inlined);
+    for (const sample::function& each : top.inlinees) {
+      if (!contains(inlined, function_of(each)) && code.calls(scope, function_of(each))) ++fit.misfits;
+    }
+  }
+  return fit;
+}
+
+/// Whether a profile has contexts, has inlinees that were made of them, or was flattened. Where only the new binary
+/// is known, it takes more misfits than edits to the source give.
+template <class = void>
+bool has_own_shape(const sample::profile& samples, const shape_fit& fit, bool is_of_old_binary) {
+  constexpr std::size_t least_misfits = 10, one_in = 8;
+  const sample::profile_kind& kind = samples.kind;
+  bool found =
+      sample::detail::has_contexts(samples) || kind.preinlined || (kind.probe_based && kind.flow_sensitive);
+  for (const sample::function& top : samples.functions)
+    sample::detail::walk(top, [&](const sample::function& each) { found = found || each.attributes != 0; });
+  return found ||
+         (is_of_old_binary ? fit.misfits != 0 : fit.misfits >= std::max(least_misfits, fit.compared / one_in));
+}
 
 }  // namespace profcore::inline v1::stale::detail
 // Re-targeting a profile that knows its source files. All functions then go by `FILE;NAME`.
@@ -60461,29 +60531,6 @@ result<void> check_sizes(const source_index<>& olds) {
   return {};
 }
 
-/// Whether a profile says more than how its binary was inlined: it has contexts, or inlinees that were made of
-/// them.
-template <class = void>
-bool has_own_shape(const old_samples<>& samples, const machine_code<>& old_code) {
-  const sample::profile_kind& kind = samples.profile.kind;
-  bool found =
-      sample::detail::has_contexts(samples.profile) || kind.preinlined || (kind.probe_based && kind.flow_sensitive);
-  for (const sample::function& top : samples.profile.functions) {
-    sample::detail::walk(top, [&](const sample::function& each) { found = found || each.attributes != 0; });
-    const std::uint32_t scope = old_code.own_scope_of(samples.id_of(top.name));
-    if (scope == no_index) continue;
-    index_list inlined;
-    for (const std::uint32_t each : old_code.scopes[scope].inlinees)
-      inlined.push_back(old_code.scopes[each].function);
-    make_set(inlined);
-    for (const sample::function& each : top.inlinees) {
-      const std::uint32_t callee = samples.id_of(each.name);
-      found = found || (!contains(inlined, callee) && old_code.calls(scope, callee));
-    }
-  }
-  return found;
-}
-
 }  // namespace detail
 
 PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& old_profile,
@@ -60507,10 +60554,12 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
                              options.matching);
 
-  const bool keeps_shape = has_own_shape(samples, old_code);
+  placed_weights placed;
   retargeted_samples out{{old_profile.kind}};
-  if (keeps_shape) {
-    out.profile.functions = sample_mover<>(samples, news, pairs).run();
+  const shape_fit fit =
+      has_old_code ? compare_shape(samples, olds, olds, old_code) : compare_shape(samples, olds, news, code);
+  if (has_own_shape(samples.profile, fit, has_old_code)) {
+    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
   } else {
     sample_layer<> laid(samples, pairs, code);
     if (laid.has_given_up()) {
@@ -60521,8 +60570,9 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
     }
     out.profile.functions =
         sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
+    placed = std::move(laid.placed);
   }
-  out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(!keeps_shape);
+  out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(placed);
   const auto partner_of = [&](std::string_view name) {
     const std::uint32_t known = olds.find(name);
     return known == no_index ? no_index : pairs.partner(known);

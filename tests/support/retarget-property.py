@@ -200,6 +200,12 @@ def check_samples(seed):
             assert report["kept"]["weight"] == report["total"]["weight"] and report["gained"]["weight"] == 0
         for flags in [], [OLD_BINARY]:
             check_change(kind, program, name, flags)
+    for flag in "--use-md5", "--convert-sample-profile-layout=flat":
+        run(PROFCORE, "merge", "--extbinary", "old.branches", flag, "-o", "converted")
+        run(PROFCORE, "retarget", "converted", "moved", OLD_BINARY, "-o", "carried")
+        assert Path("carried").read_bytes() == Path("converted").read_bytes(), f"a profile changed under {flag}"
+    # What was kept as it is can be carried on from the build that it was kept for.
+    assert carry("branches", "spaced", "--old-binary=moved")[1]["kept"]["weight"] > 0.95 * weights(parse(Path("old.branches").read_text())).total()
 
 
 def check_counters(seed):

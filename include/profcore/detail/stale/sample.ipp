@@ -11,6 +11,7 @@
 #include "profcore/detail/stale/sample/code_reader.hpp"
 #include "profcore/detail/stale/sample/lineless_places.hpp"
 #include "profcore/detail/stale/sample/mover.hpp"
+#include "profcore/detail/stale/sample/shape.hpp"
 #include "profcore/detail/stale/sample/source_files.hpp"
 #include "profcore/stale/sample.hpp"
 
@@ -55,29 +56,6 @@ result<void> check_sizes(const source_index<>& olds) {
   return {};
 }
 
-/// Whether a profile says more than how its binary was inlined: it has contexts, or inlinees that were made of
-/// them.
-template <class = void>
-bool has_own_shape(const old_samples<>& samples, const machine_code<>& old_code) {
-  const sample::profile_kind& kind = samples.profile.kind;
-  bool found =
-      sample::detail::has_contexts(samples.profile) || kind.preinlined || (kind.probe_based && kind.flow_sensitive);
-  for (const sample::function& top : samples.profile.functions) {
-    sample::detail::walk(top, [&](const sample::function& each) { found = found || each.attributes != 0; });
-    const std::uint32_t scope = old_code.own_scope_of(samples.id_of(top.name));
-    if (scope == no_index) continue;
-    index_list inlined;
-    for (const std::uint32_t each : old_code.scopes[scope].inlinees)
-      inlined.push_back(old_code.scopes[each].function);
-    make_set(inlined);
-    for (const sample::function& each : top.inlinees) {
-      const std::uint32_t callee = samples.id_of(each.name);
-      found = found || (!contains(inlined, callee) && old_code.calls(scope, callee));
-    }
-  }
-  return found;
-}
-
 }  // namespace detail
 
 PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& old_profile,
@@ -101,10 +79,12 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
                              options.matching);
 
-  const bool keeps_shape = has_own_shape(samples, old_code);
+  placed_weights placed;
   retargeted_samples out{{old_profile.kind}};
-  if (keeps_shape) {
-    out.profile.functions = sample_mover<>(samples, news, pairs).run();
+  const shape_fit fit =
+      has_old_code ? compare_shape(samples, olds, olds, old_code) : compare_shape(samples, olds, news, code);
+  if (has_own_shape(samples.profile, fit, has_old_code)) {
+    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
   } else {
     sample_layer<> laid(samples, pairs, code);
     if (laid.has_given_up()) {
@@ -115,8 +95,9 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
     }
     out.profile.functions =
         sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
+    placed = std::move(laid.placed);
   }
-  out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(!keeps_shape);
+  out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(placed);
   const auto partner_of = [&](std::string_view name) {
     const std::uint32_t known = olds.find(name);
     return known == no_index ? no_index : pairs.partner(known);

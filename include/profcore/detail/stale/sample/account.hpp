@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "profcore/detail/match/account.hpp"
@@ -23,8 +24,7 @@ class sample_accountant {
     add(made, &holding::after, [&](const sample::function_name& name) { return news.find(name.text()); });
   }
 
-  /// Without `follows_moved_code`, a line that is now in another function was left out.
-  report run(bool follows_moved_code) const {
+  report run(const placed_weights& placed) const {
     report out{.stages = pairs_.stages, .family = profile_family::sample};
     std::vector<const function_match*> match_of(olds_.functions.size());
     for (const function_match& each : pairs_.matches()) match_of[each.old_index] = &each;
@@ -33,7 +33,8 @@ class sample_accountant {
       function_report& entry =
           out.functions.emplace_back(unmatched_function(olds_.label_of(i), olds_.functions[i].weight));
       if (match_of[i] != nullptr) note_partner(entry, *match_of[i], news_.label_of(pairs_.partner(i)));
-      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry) : follow_places(i, follows_moved_code, entry);
+      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry)
+                          : follow_places(pairs_.partner(i), placed[i], entry);
     }
     sum_up(out);
     return out;
@@ -64,7 +65,7 @@ class sample_accountant {
                before.places, pairs_.targets_of(function),
                [&](const source_place& place, const place_target& target) {
                  return place.weight == 0 || place.is_outside() ||
-                        (target.function == partner && (target.at == place.at || !pairs_.has_changed(function)));
+                        (target.function == partner && (target.at == place.at || pairs_.is_lineless(target)));
                });
   }
 
@@ -84,23 +85,12 @@ class sample_accountant {
     note_loss(entry, missing);
   }
 
-  bool has_weight(std::uint32_t new_function) const {
-    return std::ranges::any_of(holdings_[new_function], [](const auto& each) { return each.value.after != 0; });
-  }
-
-  void follow_places(std::uint32_t function, bool follows_moved_code, function_report& entry) const {
-    const std::uint32_t partner = pairs_.partner(function);
-    const std::vector<source_place>& places = olds_.functions[function].places;
-    table<std::uint32_t, wide_sum> weights;  // By the function that has the place now.
-    for (std::size_t i = 0; i < places.size(); ++i)
-      weights[pairs_.targets_of(function)[i].function] += places[i].weight;
-    for (const auto& [to, weight] : weights) {
-      if (to == no_index || !has_weight(to) || (to != partner && !follows_moved_code)) {
-        note_loss(entry, weight.saturated());
-      } else if (to != partner) {
-        note_move(entry, news_.label_of(to), weight.saturated());
-      }
-    }
+  void follow_places(std::uint32_t partner, const table<std::uint32_t, double>& placed,
+                     function_report& entry) const {
+    std::uint64_t kept = 0;
+    for (const auto& [to, weight] : placed)
+      to == partner ? void(kept = to_count(weight)) : note_move(entry, news_.label_of(to), to_count(weight));
+    note_loss(entry, entry.kept() - std::min(kept, entry.kept()));
     if (partner != no_index) {
       entry.fate = entry.lost == entry.weight && entry.weight != 0 ? fate::invalid : fate::inferred;
     } else if (!entry.moves.empty()) {

@@ -102,8 +102,7 @@ class block_counter {
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
-        votes.push_back(
-            {count, (site.trust + line_trust::any) * (known->is_shared ? line_trust::hottest_block : 1)});
+        votes.push_back({count, site.trust});
         total += votes.back().trust;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
@@ -111,7 +110,7 @@ class block_counter {
     }
     if (votes.empty()) {
       if (calls_cold) out.ceiling = 0;
-      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1 : line_trust::shared, out.ceiling};
+      if (out.ceiling >= 0) out = {out.ceiling, out.ceiling == 0 ? 1.0 : 0.0, out.ceiling};
       return out;
     }
     // The weighted median, so that a line that was paired wrongly is outvoted.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -127,15 +126,14 @@ class sample_builder {
     return name.text().empty() ? name = news_.name_of(function) : name;
   }
 
-  /// The flow overrules a sure line only in a changed function, and only where it is clear.
+  /// The flow overrules a sure line only in a changed function, and only if the line lies in one block.
   bool keeps_old_count(std::uint32_t site) const noexcept {
     const site_evidence& known = laid_.sites[site];
     const line& made = inferred_[site];
     if (made.count < 0) return true;
     if (known.trust < line_trust::sure) return false;
     const std::uint32_t past = pairs_.past_of(code_.scopes[code_.sites[site].scope].function);
-    return (past != no_index && !pairs_.has_changed(past)) || !made.is_in_one_block ||
-           std::abs(made.count - known.count) <= line_trust::noise * std::max(made.count, known.count);
+    return (past != no_index && !pairs_.has_changed(past)) || !made.is_in_one_block;
   }
 
   sample::body_line line_of_site(std::uint32_t site) {

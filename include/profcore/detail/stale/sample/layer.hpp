@@ -62,6 +62,7 @@ class sample_layer {
 
   std::vector<site_evidence> sites;
   std::vector<scope_evidence> scopes;
+  placed_weights placed;
 
  private:
   /// These end recursion, and keep the work linear.
@@ -80,6 +81,7 @@ class sample_layer {
   void lay_all() {
     sites.assign(code_.sites.size(), {});
     scopes.assign(code_.scopes.size(), {});
+    placed.assign(given_.size(), {});
     taken_.assign(given_.size(), 0);
     for (const sample::function& top : samples_.profile.functions) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
@@ -182,6 +184,7 @@ class sample_layer {
       const std::uint32_t site = site_of(target, to.scope);
       if (site != no_index) {
         sites[site].count += to.scale * static_cast<double>(line.count);
+        placed[function][target.function] += to.scale * static_cast<double>(line.count);
         sites[site].trust = std::max(sites[site].trust, target.trust);
       } else {
         disturb(to.scope);

@@ -96,15 +96,11 @@ class line_matcher {
   }
 
   double score_of(const group& a, const group& b) const {
-    // A profile has no target for a call that was never made.
-    const bool misses_callee = !a.callees.empty() || (!b.callees.empty() && has_old_code_);
-    return line_points::any_pair +
-           shared_part(a.looks, b.looks) * (has_old_code_ ? line_points::looks : line_points::profile_looks) +
-           shared_part(a.columns, b.columns) * line_points::columns +
-           a.joins_last * b.joins_last * line_points::same_blocks +
-           (shared_part(a.callees, b.callees) > 0 ? line_points::shared_callee
-            : misses_callee                       ? -line_points::other_callee
-                                                  : 0);
+    const double likeness = shared_part(a.looks, b.looks) * (has_old_code_ ? 1 : line_points::profile_looks) +
+                            shared_part(a.columns, b.columns) * line_points::columns +
+                            a.joins_last * b.joins_last * line_points::same_blocks +
+                            (shared_part(a.callees, b.callees) > 0 ? line_points::shared_callee : 0);
+    return line_points::any_pair + std::max(likeness, 0.0);
   }
 
   std::vector<aligned_pair> align_groups(const std::vector<group>& olds, const std::vector<group>& news,
@@ -114,9 +110,7 @@ class line_matcher {
       std::ranges::transform(groups, numbers.begin(), &group::number);
       return numbers;
     };
-    const auto score = [&](std::uint32_t i, std::uint32_t j) {
-      return std::max(score_of(olds[i], news[j]), line_points::least) - handicap;
-    };
+    const auto score = [&](std::uint32_t i, std::uint32_t j) { return score_of(olds[i], news[j]) - handicap; };
     std::vector<aligned_pair> found = align(numbers_of(olds), numbers_of(news), score, move_cost, handicap == 0);
     for (aligned_pair& each : found) each.score += handicap;
     return found;
@@ -133,8 +127,7 @@ class line_matcher {
         continue;
       }
       for (const aligned_pair& each :
-           align_groups(groups_of(olds.owner, from, true, false), groups_of(news.owner, to, false, false),
-                        line_points::moved_discriminator))
+           align_groups(groups_of(olds.owner, from, true, false), groups_of(news.owner, to, false, false), 0))
         found.push_back({from[each.old_index], to[each.new_index], has_old_code_ ? each.score : line.score});
     }
     return found;

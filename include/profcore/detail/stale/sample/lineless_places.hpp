@@ -10,6 +10,22 @@
 
 namespace profcore::inline v1::stale::detail {
 
+template <class = void>
+sample::profile with_hashed_names(sample::profile samples) {
+  const auto hash = [](sample::function_name& name) { name = sample::function_name::from_hash(name.hash()); };
+  for (sample::function& top : samples.functions) {
+    for (sample::frame& each : top.context) hash(each.name);
+    sample::detail::walk(top, [&](sample::function& each) {
+      hash(each.name);
+      for (sample::body_line& line : each.body) {
+        for (sample::call_target& target : line.targets) hash(target.name);
+      }
+    });
+  }
+  normalize(samples);
+  return samples;
+}
+
 /// Where nothing else tells `made` from the old profile, it gets the old offsets back, so that the same code keeps
 /// the same profile.
 template <class = void>
@@ -21,8 +37,7 @@ void restore_lineless_places(const sample::profile& old_profile, const source_in
     for (std::size_t k = 0; k < places.size(); ++k) {
       const place_target& target = pairs.targets_of(i)[k];
       if (!places[k].is_in_profile || !target.exists() || target.at == places[k].at) continue;
-      const source_function& owner = news.functions[target.function];
-      if (!owner.places[owner.find(target.at)].is_lineless()) return;
+      if (!pairs.is_lineless(target)) return;
       pasts[{target.function, key_of(target.at)}] = places[k].at;
     }
   }
@@ -40,7 +55,9 @@ void restore_lineless_places(const sample::profile& old_profile, const source_in
     });
   }
   normalize(restored);
-  if (restored.functions == old_profile.functions) made = std::move(restored);
+  const bool is_hashed = old_profile.functions[0].name.is_hashed();
+  if ((is_hashed ? with_hashed_names(restored) : restored).functions == old_profile.functions)
+    made = std::move(restored);
 }
 
 }  // namespace profcore::inline v1::stale::detail

@@ -15,8 +15,11 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class sample_mover {
  public:
-  sample_mover(const old_samples<>& samples, const source_index<>& news, const source_pairs<>& pairs)
-      : samples_(samples), news_(news), pairs_(pairs), names_(news.functions.size()) {}
+  sample_mover(const old_samples<>& samples, const source_index<>& news, const source_pairs<>& pairs,
+               placed_weights& placed)
+      : samples_(samples), news_(news), pairs_(pairs), placed_(placed), names_(news.functions.size()) {
+    placed.resize(samples.functions());
+  }
 
   /// In any order, and with repeats.
   std::vector<sample::function> run() && {
@@ -95,6 +98,7 @@ class sample_mover {
   void move_line(std::uint32_t function, const sample::body_line& line, sample::function& to) {
     line_location at = line.at;
     if (!move(function, at)) return;
+    placed_[function][pairs_.partner(function)] += static_cast<double>(line.count);
     sample::body_line& moved = to.line_at(at);
     moved.count = saturating_add(moved.count, line.count);
     for (const sample::call_target& target : line.targets) {
@@ -122,6 +126,7 @@ class sample_mover {
   const old_samples<>& samples_;
   const source_index<>& news_;
   const source_pairs<>& pairs_;
+  placed_weights& placed_;
   std::vector<sample::function_name> names_;
   std::vector<sample::function> tops_;
 };

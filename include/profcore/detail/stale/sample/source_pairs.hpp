@@ -23,6 +23,9 @@ struct place_target {
   bool exists() const noexcept { return function != no_index; }
 };
 
+/// By old function: the weight of its lines that each new function was given.
+using placed_weights = std::vector<table<std::uint32_t, double>>;
+
 /// Pairs the source functions of two builds, and then the places of those that the profile has.
 template <class = void>
 class source_pairs {
@@ -66,12 +69,18 @@ class source_pairs {
     return index == no_index ? place_target{} : targets_[old_function][index];
   }
 
-  /// False if every place is where it was and none is new, whatever the code looks like.
+  /// False if it has all of its old places and no others, wherever they are and whatever the code looks like.
   bool has_changed(std::uint32_t old_function) const noexcept {
     return partner(old_function) == no_index || has_changed_[old_function] != 0;
   }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
+
+  bool is_lineless(const place_target& target) const noexcept {
+    const source_function& owner = news_.functions[target.function];
+    const std::uint32_t place = owner.find(target.at);
+    return place != no_index && owner.places[place].is_lineless();
+  }
 
   /// Whether a new place is the target of an old one.
   bool has_past(std::uint32_t new_function, std::uint32_t place) const noexcept {
@@ -108,8 +117,7 @@ class source_pairs {
   void link(std::uint32_t from, std::uint32_t to, const aligned_pair& places) {
     place_target& target = targets_[from][places.old_index];
     if (target.exists() || std::exchange(is_taken_[to][places.new_index], 1U) != 0) return;
-    target = {to, news_.functions[to].places[places.new_index].at,
-              std::clamp(places.score + (has_old_code_ ? 0 : line_trust::anchored), 0.0, 1.0)};
+    target = {to, news_.functions[to].places[places.new_index].at, std::min(places.score, 1.0)};
   }
 
   /// The places that have no partner yet.
@@ -133,8 +141,15 @@ class source_pairs {
     }
   }
 
-  /// Whether the new function has each line of the profile, and can make its calls. A profile does not show which
-  /// of its places are no lines.
+  /// Whether a new place can make the calls that the profile has at an old one.
+  bool has_calls_of(std::uint32_t from, const source_place& before, const source_place& now) const {
+    return now.may_leave || std::ranges::all_of(before.callees, [&](std::uint32_t each) {
+             return each == from || contains(now.callees, partner(each));
+           });
+  }
+
+  /// Whether the new function has each line of the profile. A profile does not show which of its places are no
+  /// lines.
   bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
     const source_function& after = news_.functions[to];
     auto spare = std::ranges::count_if(
@@ -142,11 +157,20 @@ class source_pairs {
     return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
-      const source_place& now = after.places[same];
-      return now.may_leave || std::ranges::all_of(place.callees, [&](std::uint32_t each) {
-               return each == from || contains(now.callees, partner(each));
-             });
+      return has_calls_of(from, place, after.places[same]);
     });
+  }
+
+  /// Links the places in order if only the gaps between their lines have changed, as by comments.
+  bool link_in_order(std::uint32_t from, std::uint32_t to) {
+    const place_list olds = free_places(true, from), news = free_places(false, to);
+    const bool is_alike = std::ranges::equal(olds.places, news.places, [&](std::uint32_t i, std::uint32_t j) {
+      const source_place &before = olds.owner.places[i], &now = news.owner.places[j];
+      return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now);
+    });
+    for (std::size_t i = 0; is_alike && i < olds.places.size(); ++i)
+      link(from, to, {olds.places[i], news.places[i], 1});
+    return is_alike;
   }
 
   void keep_places(std::uint32_t from, std::uint32_t to) {
@@ -168,10 +192,15 @@ class source_pairs {
            lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
-    fits ? keep_places(from, to) : align(part::body, part::body, line_points::moved_line);
+    if (fits) {
+      keep_places(from, to);
+    } else if (has_old_code_ || checksum != 0 || !link_in_order(from, to)) {
+      align(part::body, part::body, line_points::moved_line);
+      const bool has_leftovers = !free_places(true, from).places.empty() || !free_places(false, to).places.empty();
+      has_changed_[from] = checksum != 0 || has_leftovers ? 1 : 0;
+    }
     align(fits ? part::all : part::outside, part::outside, 0);
     link_line_zero(from, to);
-    has_changed_[from] = !fits && (checksum != 0 || has_moved(from, to)) ? 1 : 0;
     if (has_changed(from)) return;
     for (place_target& each : targets_[from]) each.trust = 1;
   }
@@ -184,17 +213,8 @@ class source_pairs {
       const line_location at{zero->at.offset, olds[i].at.discriminator};
       if (olds[i].is_outside() && !olds[i].is_in_binary && !targets_[from][i].exists() &&
           news_.functions[to].find(at) != no_index)
-        targets_[from][i] = {to, at, line_trust::anchored};
+        targets_[from][i] = {to, at, 1};
     }
-  }
-
-  bool has_moved(std::uint32_t from, std::uint32_t to) const {
-    const std::vector<source_place>& places = olds_.functions[from].places;
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      if (!places[i].is_outside() && (!targets_[from][i].exists() || targets_[from][i].at != places[i].at))
-        return true;
-    }
-    return has_old_code_ && !free_places(false, to).places.empty();
   }
 
   /// Each round finds runs of lines that are in order among themselves.
