@@ -4219,6 +4219,9 @@ enum class profile_fate : std::uint8_t {
   fits_no_binary,
   /// Under a patch: some or all of it is left out, since none of the binaries wrote it.
   other_build,
+  /// Under a patch: it is used, but is a sum that may hold another build's counts, as a merged profile or a `%m`
+  /// file.
+  mixed_builds,
 };
 
 /// A profile's part in the results.
@@ -4260,14 +4263,14 @@ enum class source_fate : std::uint8_t {
   changed,        ///< It no longer fits its mapping. Records past its end are left out.
   not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
   earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
+  unmapped_code,  ///< The patch adds a statement that is in no function of any binary, as in an unused template.
 };
 
 /// A source that could not be reported as it is.
 struct source_report {
   std::string path = {};
   source_fate fate = source_fate::missing;
-  std::uint32_t line =
-      0;  ///< Of a changed source, the first that was seen not to fit, or the first that a patch adds.
+  std::uint32_t line = 0;  ///< Where a change or unmapped code was first seen.
 };
 
 /// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among
@@ -28426,6 +28429,13 @@ inline constexpr function_fate_text function_fate_texts[] = {
      "a merged or piped profile does not show whether they shared the file that %m names; name the raw profiles"},
 };
 
+inline constexpr std::string_view rebuild_advice =
+    "build and run again, without a compiler cache if only comments changed";
+inline constexpr std::string_view mixed_advice =
+    "remove old profiles before the tests run, and name every program that ran or give the raw profiles";
+inline constexpr std::string_view unmapped_advice =
+    "use it in a test, if it is a template, or mark it with LCOV_EXCL_LINE";
+
 constexpr const function_fate_text& text_of(function_fate fate) noexcept {
   return function_fate_texts[static_cast<std::size_t>(fate)];
 }
@@ -28452,7 +28462,7 @@ std::string describe_missing(const binary_report& library) {
 template <class = void>
 void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
   if (!on_warning) return;
-  warning_list<> earlier, missing, strays, other_builds, changed, not_built, outdated;
+  warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped;
   for (const binary_report& each : inputs.binaries) {
     if (each.fate == binary_fate::earlier_build) earlier.add(concat({each.path, " (", each.cause, ")"}));
     if (each.fate == binary_fate::not_found) missing.add(describe_missing(each));
@@ -28460,11 +28470,13 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
   for (const profile_report& each : inputs.profiles) {
     if (each.fate == profile_fate::fits_no_binary) strays.add(each.path);
     if (each.fate == profile_fate::other_build) other_builds.add(each.path);
+    if (each.fate == profile_fate::mixed_builds) mixed.add(each.path);
   }
   for (const source_report& each : inputs.sources) {
     if (each.fate == source_fate::changed) changed.add(concat({each.path, ":", each.line}));
     if (each.fate == source_fate::not_built) not_built.add(each.path);
     if (each.fate == source_fate::earlier_build) outdated.add(each.path);
+    if (each.fate == source_fate::unmapped_code) unmapped.add(concat({each.path, ":", each.line}));
   }
   earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", "remove or rebuild them");
   missing.report(on_warning, errc::needs_binary, "library file",
@@ -28473,6 +28485,7 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
                 "name the binaries that wrote them, as they were built then");
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
                       "remove old profiles, or name the binaries that wrote them");
+  mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", mixed_advice);
   for (const function_fate_text& text : function_fate_texts) {
     warning_list<> functions;
     const auto fate = static_cast<function_fate>(&text - function_fate_texts);
@@ -28482,7 +28495,9 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
     const char* const outcome = !is_mismatch(fate) ? "" : keeps_mismatched ? "counted as missed, " : "left out, ";
     functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
   }
-  changed.report(on_warning, errc::stale, "source", "changed since the build", "build and run again");
+  changed.report(on_warning, errc::stale, "source", "changed since the build", rebuild_advice);
+  unmapped.report(on_warning, errc::not_found, "source", "with a new statement that no binary has",
+                  unmapped_advice);
   outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
                   "rebuild or remove those binaries");
   not_built.report(
@@ -28517,6 +28532,8 @@ std::vector<std::string> notices_of(const account& inputs) {
       "functions that the linker dropped");
   add(left_out, inputs.sources, is(source_fate::not_built, source_fate::earlier_build),
       "source that no binary holds", "sources that no binary holds");
+  add(left_out, inputs.sources, is(source_fate::unmapped_code), "source's new code that no binary holds",
+      "sources' new code that no binary holds");
   add(in_doubt, inputs.functions, is_mismatch, "function whose profile does not match",
       "functions whose profiles do not match");
   add(in_doubt, inputs.functions,
@@ -28524,6 +28541,8 @@ std::vector<std::string> notices_of(const account& inputs) {
       "function with inexact counts", "functions with inexact counts");
   add(in_doubt, inputs.sources, is(source_fate::changed), "source that changed since the build",
       "sources that changed since the build");
+  add(in_doubt, inputs.profiles, is(profile_fate::mixed_builds), "profile that may be of several builds",
+      "profiles that may be of several builds");
   std::vector<std::string> lines;
   if (!left_out.empty()) lines.push_back("Left out: " + left_out + ".");
   if (!in_doubt.empty()) lines.push_back("In doubt: " + in_doubt + ".");
@@ -28537,8 +28556,8 @@ namespace profcore::inline v1::coverage {
 PROFCORE_DEFINITION std::string to_json(const account& inputs) {
   constexpr std::string_view binary_fates[] = {"ran",        "never-ran",  "earlier-build", "compiler-probe",
                                                "no-mapping", "unreadable", "not-found"};
-  constexpr std::string_view profile_fates[] = {"used", "empty", "fits-no-binary", "other-build"};
-  constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build"};
+  constexpr std::string_view profile_fates[] = {"used", "empty", "fits-no-binary", "other-build", "mixed-builds"};
+  constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build", "unmapped-code"};
   json_writer json;
   const auto put_if_any = [&](std::string_view key, const std::string& text) {
     if (!text.empty()) json.field(key, text);
@@ -28611,11 +28630,9 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 // What `results` holds: the source files, and for each the readers that can make a `file` of it.
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28714,6 +28731,14 @@ struct line_set {
     ranges.back().last = std::max(ranges.back().last, lines.last);
   }
 };
+
+template <class = void>
+line_set lines_of(std::vector<line_range> ranges) {
+  stable_sort_by(ranges, [](const line_range& a, const line_range& b) { return a.first < b.first; });
+  line_set joined;
+  for (const line_range& each : ranges) joined.append(each);
+  return joined;
+}
 
 template <class = void>
 line_set all_lines_but(const line_set& lines) {
@@ -28983,13 +29008,6 @@ std::string resolved(std::string_view path) {
   return error ? std::string(path) : from_path(real);
 }
 
-template <class = void>
-std::optional<std::filesystem::file_time_type> written_at(std::string_view path) {
-  std::error_code error;
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
-  return error ? std::nullopt : std::optional(time);
-}
-
 constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
 
 /// What follows `directory` in `path`, if `path` is that or lies in it.
@@ -29077,14 +29095,17 @@ struct indexed_item {
   std::uint32_t reader = 0, item = 0;
 };
 
+/// Whether a source was compiled as it is now. Of several binaries' answers, the largest holds.
+enum class source_version : std::uint8_t { current, unknown, outdated };
+
 struct source_file {
   std::string_view path = {};
   std::vector<std::string_view> other_paths = {};  // That lead to the same file.
   std::string local_path = {};                     // Where to read it.
   std::vector<indexed_item> items = {};
   std::vector<source_range> extents = {};  // Of its functions, until they have been held against its text.
-  std::set<std::uint64_t> checksums = {};  // The first half of the MD5 of each text that was compiled, if known.
-  std::size_t weight = 0;                  // How much work it is, in functions.
+  source_version version = source_version::unknown;  // Only under a patch.
+  std::size_t weight = 0;                            // How much work it is, in functions.
   line_set excluded = {}, excluded_branches = {}, added = {};
   std::optional<changed_file> change = {};
   std::uint32_t last_line = largest_line;  // Of its text, if records lie past that.
@@ -29112,9 +29133,9 @@ class file_index {
     }
     const auto named = by_path_.insert(path);
     if (named.is_new) named.value = static_cast<std::uint32_t>(files_.size());
-    if (unites && status.is_regular) {
+    if (status.is_regular) {
       const std::uint32_t same = by_identity_.emplace(identify(local, status), named.value).first->second;
-      if (named.is_new) named.value = same;
+      if (named.is_new && unites) named.value = same;
     }
     if (named.value == files_.size()) files_.push_back({.path = path, .local_path = local});
     source_file& entry = files_[named.value];
@@ -29176,7 +29197,6 @@ struct project {
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
-  std::optional<std::filesystem::file_time_type> built_at;  // When the newest binary was written, if known.
   bool has_patch = false, has_markers = false;
   bool is_single_byte = false;
   bool measures_regions = false, measures_branches = false, measures_decisions = false;
@@ -29775,16 +29795,61 @@ std::optional<position> end_of_arguments(const source_text<>& source, position s
   return std::nullopt;
 }
 
+/// Calls `visit(line, rest)` at each literal, and at each other character that is no blank and in no comment.
+template <class = void>
+void for_each_mark(const source_text<>& source, function_ref<void(std::uint32_t, std::string_view)> visit) {
+  bool is_in_comment = false;
+  for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
+    for (std::string_view rest = source.line(number); !(rest = skip_to_code(rest, is_in_comment)).empty();) {
+      visit(number, rest);
+      rest.remove_prefix(1 + (rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) : 0));
+    }
+  }
+}
+
 /// The lines that hold more than comments.
 template <class = void>
 line_set lines_with_code(const source_text<>& source) {
   line_set found;
-  bool is_in_comment = false;
+  for_each_mark(source, [&](std::uint32_t number, std::string_view) { found.append({number, number}); });
+  return found;
+}
+
+/// Whether it can't define a function: its parentheses are all in initializers, and no body follows them.
+template <class = void>
+bool holds_only_data(const source_text<>& source) {
+  bool is_data = true, is_in_initializer = false;
+  char last = ' ';
+  for_each_mark(source, [&](std::uint32_t number, std::string_view rest) {
+    if (is_directive(source.line(number))) return;
+    const char c = rest.front();
+    const bool opens_body =
+        c == '{' && (last == ')' || last == ']' || (is_in_initializer && is_word_character(last)));
+    is_data = is_data && !opens_body && (c != '(' || is_in_initializer);
+    is_in_initializer = c == '=' || (is_in_initializer && c != ';');
+    last = c;
+  });
+  return is_data;
+}
+
+/// The lines under `#if`, `#ifdef` or `#ifndef`, apart from a header's guard.
+template <class = void>
+line_set conditional_lines(const source_text<>& source) {
+  const auto directive_at = [&](std::uint32_t number) {
+    return is_directive(source.line(number)) ? trim_left(trim_left(source.line(number)).substr(1)) : "";
+  };
+  line_set found;
+  std::uint32_t depth = 0;
+  bool is_first = true;
   for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
-    for (std::string_view rest = source.line(number); !(rest = skip_to_code(rest, is_in_comment)).empty();) {
-      found.append({number, number});
-      rest.remove_prefix(1 + (rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) : 0));
+    const std::string_view directive = directive_at(number);
+    if (directive.starts_with("if")) {
+      const bool is_guard = std::exchange(is_first, false) && directive.starts_with("ifndef") &&
+                            directive_at(number + 1).starts_with("define");
+      depth += is_guard ? 0 : 1;
     }
+    if (directive.starts_with("endif") && depth != 0) --depth;
+    if (depth != 0) found.append({number, number});
   }
   return found;
 }
@@ -30958,11 +31023,20 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
     if (each.fate == binary_fate::not_found && !each.linked_by.empty())
       add(first, each.path, {each.linked_by, " links this library, which was not found; name it too"});
   }
+  for (const profile_report& each : all.account.profiles) {
+    if (each.fate == profile_fate::mixed_builds)
+      add(first, each.path, {"it may hold the counts of another build; ", mixed_advice});
+  }
   for (const source_report& each : all.account.sources) {
     if (each.fate == source_fate::changed)
-      add(first, each.path, {"near line ", each.line, " it no longer fits what was compiled; build and run again"});
+      add(first, each.path, {"near line ", each.line, " it no longer fits what was compiled; ", rebuild_advice});
+    if (each.fate == source_fate::unmapped_code)
+      add(first, each.path, {"line ", each.line, " is in no function that a binary has; ", unmapped_advice});
     if (each.fate == source_fate::not_built && (all.has_patch || !is_header(each.path)))
-      add(first, each.path, {"no binary has code from this source; build it for coverage, or exclude it"});
+      add(first, each.path,
+          {"no binary has code from this source; build it for coverage",
+           is_header(each.path) ? ", and not as a system header or one that CMake precompiles" : "",
+           ", or exclude it"});
     if (each.fate == source_fate::earlier_build)
       add(first, each.path,
           {"only binaries of an earlier build have its code; rebuild or remove them, or exclude it"});
@@ -31743,64 +31817,50 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 #include <string>
 #include <vector>
 
-// Whether a source has changed since it was compiled. Each test gives the first line that shows it, or `no_index`.
+// Whether what a patch adds to a source was compiled. This decodes the file's mappings once more.
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 namespace profcore::inline v1::coverage::detail {
 
-/// A function with a condition that does not start and end at a token.
+/// Each is a line, or `no_index`.
+struct uncompiled_lines {
+  std::uint32_t changed = no_index;   // The first that no longer fits what was compiled.
+  std::uint32_t unmapped = no_index;  // The first statement that is in no function of any binary.
+};
+
 template <class = void>
-std::uint32_t first_with_misfit_branch(const project<>& all, const source_file& file, const source_text<>& text) {
-  const auto is_misfit = [&](const mapped_region& each) {
-    return each.is_branch() && each.range.begin < each.range.end && !fits_text(text, each.range);
-  };
-  std::uint32_t first = no_index;
+uncompiled_lines find_uncompiled(const project<>& all, const source_file& file, const source_text<>& text) {
+  const std::vector<std::uint32_t>& added = file.change->added;
+  if (file.version == source_version::outdated) return {.changed = added.front()};
+  uncompiled_lines found;
+  std::vector<line_range> stretches;
   for (const indexed_item& where : file.items) {
     compiled_code code;
-    all.readers[where.reader](where.item, {.ignores_names = true}, code);
+    all.readers[where.reader](where.item, {.lines = true, .ignores_names = true}, code);
+    if (code.file == no_index) return {};
     for (const body& each : code.bodies) {
       const shape& form = *each.shape;
-      if (form.main_file() != code.file) continue;
-      const std::span<const mapped_region> regions = form.regions_of(form.views[form.main_view]);
-      if (std::any_of(regions.begin(), regions.end(), is_misfit)) first = std::min(first, form.range.begin.line);
+      for (const mapped_region& region : form.regions) {
+        if (form.views[region.view].file != code.file) continue;
+        stretches.push_back({region.range.begin.line, region.range.end.line});
+        if (file.version == source_version::unknown && region.view == form.main_view && region.is_branch() &&
+            region.range.begin < region.range.end && !fits_text(text, region.range))
+          found.changed = std::min(found.changed, form.range.begin.line);
+      }
     }
   }
-  return first;
-}
-
-/// A statement that the patch adds outside all functions.
-template <class = void>
-std::uint32_t first_unmapped_statement(const source_file& file, const source_text<>& text,
-                                       std::vector<source_range> functions) {
-  stable_sort_by(functions, is_outer_first);
-  line_set mapped;
-  for (const source_range& each : functions) mapped.append({each.begin.line, each.end.line});
-  const line_set code = lines_with_code(text);
-  const std::vector<std::uint32_t>& added = file.change->added;
-  const auto found = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
-    return !mapped.contains(line) && code.contains(line) && !file.excluded.contains(line) &&
-           is_statement(text, line);
+  if (!is_header(file.path) && !is_translation_unit(file.path)) return found;
+  const line_set mapped = lines_of(std::move(stretches)), code = lines_with_code(text),
+                 optional = conditional_lines(text);
+  const auto first = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
+    return !mapped.contains(line) && code.contains(line) && !optional.contains(line) &&
+           !file.excluded.contains(line) && is_statement(text, line);
   });
-  return found != added.end() ? *found : no_index;
-}
-
-/// These tests cost more than that of the functions' ends, so they are for the files that a patch adds lines to.
-template <class = void>
-std::uint32_t first_uncompiled_change(const project<>& all, const source_file& file, const source_text<>& text,
-                                      const std::vector<source_range>& functions) {
-  if (!file.checksums.empty()) {
-    const bool is_current = file.checksums.size() == 1 && file.checksums.contains(md5(text.text()).low());
-    return is_current ? no_index : file.change->added.front();
-  }
-  if (functions.empty()) return no_index;
-  if (const std::uint32_t line = first_with_misfit_branch(all, file, text); line != no_index) return line;
-  // Templates that nothing uses and code under a false `#if` have no mapping either, so the times must agree.
-  const bool is_newer = all.built_at && written_at(file.local_path) > all.built_at;
-  return is_newer ? first_unmapped_statement(file, text, functions) : no_index;
+  if (first != added.end()) found.unmapped = *first;
+  return found;
 }
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -31856,10 +31916,7 @@ class marker_scanner {
   line_set finish(kind& which) const {
     // To obey one would hide the rest of the file from a gate.
     for (const std::uint32_t line : which.open) complain(line, which, "START has no STOP, and excludes nothing");
-    stable_sort_by(which.found, [](const line_range& a, const line_range& b) { return a.first < b.first; });
-    line_set joined;
-    for (const line_range& each : which.found) joined.append(each);
-    return joined;
+    return lines_of(std::move(which.found));
   }
 
   void complain(std::uint32_t line, const kind& which, std::string_view what) const {
@@ -32233,6 +32290,7 @@ class file_chooser {
     if (os::status(place).is_regular && options_.on_open) options_.on_open(place);
     const source_text<> text(place, all_.bounds);
     if (!text.content || trim(text.line(change.sample_line)) != trim(change.sample_text)) return is_unit;
+    if (holds_only_data(text)) return false;
     source_file marked{.local_path = place};
     if (options_.obey_markers) marker_scanner<>(marked, options_.on_warning).scan(text);
     const line_set code = lines_with_code(text);
@@ -32247,7 +32305,7 @@ class file_chooser {
     const bool is_reported = !all_.has_patch || !file.added.empty();
     if (!file.has_source && is_reported)
       all_.account.sources.push_back({std::string(file.path), source_fate::missing});
-    if (!file.has_source || (!options_.obey_markers && extents.empty())) return;
+    if (!file.has_source || (!options_.obey_markers && extents.empty() && file.added.empty())) return;
     const source_text<> text(file, all_.bounds);
     if (options_.obey_markers) marker_scanner<>(file, options_.on_warning).scan(text);
     all_.has_markers = all_.has_markers || !file.excluded.empty() || !file.excluded_branches.empty();
@@ -32257,8 +32315,12 @@ class file_chooser {
       first_misfit = std::min(first_misfit, each.begin.line);
       if (each.end.line > text.lines.size()) file.last_line = static_cast<std::uint32_t>(text.lines.size());
     }
-    if (first_misfit == no_index && text.content && !file.added.empty())
-      first_misfit = first_uncompiled_change(all_, file, text, extents);
+    if (first_misfit == no_index && text.content && !file.added.empty() && all_.keeps_mismatched) {
+      const uncompiled_lines found = find_uncompiled(all_, file, text);
+      first_misfit = found.changed;
+      if (found.changed == no_index && found.unmapped != no_index)
+        all_.account.sources.push_back({std::string(file.path), source_fate::unmapped_code, found.unmapped});
+    }
     file.is_changed = first_misfit != no_index;
     if (file.is_changed && is_reported)
       all_.account.sources.push_back({std::string(file.path), source_fate::changed, first_misfit});
@@ -32369,6 +32431,7 @@ result<void> load_given_files(project<>& all, std::span<const file> files, const
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -34224,7 +34287,9 @@ struct ownership {
   std::vector<std::uint32_t> binaries = {};
   bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
   bool is_pooled = false;
-  bool has_twins = false;  // Some binaries have its layout.
+  bool is_by_id = false;       // So no earlier build can have written it.
+  bool has_other_ids = false;  // Under a patch: it was merged from runs of other binaries too.
+  bool has_twins = false;      // Some binaries have its layout.
   /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
   bool is_other_program = false;
   /// None of the binaries wrote it. A line can change and keep its function's hash, so under a patch these counts
@@ -34248,6 +34313,9 @@ class run_owners {
     for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
       if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
     }
+    all_have_ids_ = !by_id_.empty() &&
+                    std::none_of(found.binaries.begin(), found.binaries.end(),
+                                 [](const mapped_binary& each) { return each.is_linked && each.build_id.empty(); });
   }
 
   void finish_first_round() noexcept { has_seen_all_ = true; }
@@ -34266,7 +34334,7 @@ class run_owners {
       has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
     const bool has_twins = !twins.empty();
     const bool needs_this_build = tells_programs_apart_ && options_.patch != nullptr;
-    if (needs_this_build && has_id && !is_known && all_have_ids())
+    if (needs_this_build && has_id && !is_known && all_have_ids_)
       return ownership{.has_twins = has_twins, .is_other_build = true};
     // A twin that has runs of its own is not taken for the writer.
     std::erase_if(
@@ -34278,6 +34346,10 @@ class run_owners {
     owners.is_pooled = run.is_pool && !owners.is_sure;
     owners.is_other_program = is_stranger && has_owned_run_;
     owners.has_twins = has_twins;
+    owners.is_by_id = is_known && !run.is_pool;
+    owners.has_other_ids = needs_this_build && is_known && !run.is_raw &&
+                           !std::all_of(run.build_ids.begin(), run.build_ids.end(),
+                                        [&](const std::string& id) { return by_id_.contains(id); });
     owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
     return owners;
   }
@@ -34297,8 +34369,6 @@ class run_owners {
   }
 
  private:
-  bool all_have_ids() const noexcept { return by_id_.size() == found_.binaries.size(); }
-
   std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
     if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
     std::vector<std::uint32_t> binaries;
@@ -34343,6 +34413,7 @@ class run_owners {
   std::set<std::string> seen_ids_;
   std::optional<std::vector<instr::executable>> executables_;
   bool tells_programs_apart_;
+  bool all_have_ids_ = false;  // Of the linked binaries, and there is one.
   bool has_fingerprints_ = false, has_seen_all_ = false, has_owned_run_ = false;
 };
 
@@ -34521,6 +34592,184 @@ class record_matcher {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// Whether the binaries were compiled from the texts that the sources have now. A mapping has no checksum, but DWARF
+// 5 does. Without one, the files' times can tell.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace profcore::inline v1::detail {
+
+/// One that is not known is earlier than any other.
+using file_time = std::optional<std::filesystem::file_time_type>;
+
+template <class = void>
+file_time written_at(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
+  return error ? file_time() : time;
+}
+
+/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
+template <class = void>
+file_time first_written_at(const std::string& path) {
+  file_time time = written_at(path);
+#if defined(__linux__) && defined(STATX_BTIME)
+  struct statx raw = {};
+  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
+      (raw.stx_mask & STATX_BTIME) != 0) {
+    const auto since_epoch = [](const statx_timestamp& stamp) {
+      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
+    };
+    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
+  }
+#endif
+  return time;
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Calls `visit(path, checksum)` with the first half of the MD5 of each file that a linked ELF file was compiled
+/// from. Coverage does not depend on debug information, so what can't be read of it is passed over.
+template <class = void>
+void for_each_checksum(const object_file& object, const limits& bounds,
+                       function_ref<void(const std::string&, std::uint64_t)> visit) {
+  using namespace binary::detail;
+  if (object.format != container::elf || !object.is_linked) return;
+  result<elf_file> elf = elf_file::parse(object.bytes, object.name, bounds);
+  if (!elf) return;
+  dwarf_context context;
+  context.limits = bounds;
+  const dwarf_file<> dwarf(*elf, context, false);
+  for (dwarf_cursor tables = dwarf.at(dwarf_section::line, 0); dwarf.ok() && !tables.at_end();) {
+    const file_names<> listed(dwarf, tables);
+    for (std::size_t i = 0; dwarf.ok() && i < listed.size(); ++i) {
+      if (!listed.checksum(i).empty())
+        visit(joined(listed.directory(), listed[i]),
+              profcore::detail::load<std::uint64_t>(listed.checksum(i).data()));
+    }
+  }
+}
+
+template <class = void>
+class source_versions {
+ public:
+  source_versions(const project<>& all, const catalog<>& found, const patch& changes)
+      : all_(all), found_(found), checked_out_at_(first_written_at(changes.root.empty() ? "." : changes.root)) {
+    for (const changed_file& each : changes.files) {
+      const std::string place = joined(changes.root, each.path);
+      if (all.files.find_on_disk(place) != no_index) edited_at_ = std::max(edited_at_, written_at(place));
+    }
+    for (const mapped_binary& each : found.binaries) builds_.push_back(read_build(each));
+  }
+
+  /// Whether something was edited and one of these binaries, or of all if there are none, was built after `time`.
+  bool was_rebuilt_since(file_time time, const std::vector<std::uint32_t>& binaries) const {
+    const auto is_later = [&](const build& each) { return each.time > time; };
+    return time && edited_at_ > time &&
+           (binaries.empty() ? std::any_of(builds_.begin(), builds_.end(), is_later)
+                             : std::any_of(binaries.begin(), binaries.end(),
+                                           [&](std::uint32_t i) { return is_later(builds_[i]); }));
+  }
+
+  /// A source that the binary has an earlier text of, and another binary the present one; or `no_index`.
+  std::uint32_t superseded_source(std::uint32_t binary) const {
+    for (const auto& [file, version] : builds_[binary].sources) {
+      if (version == source_version::outdated && current_somewhere_.contains(file)) return file;
+    }
+    return no_index;
+  }
+
+  /// Sets `source_file::version`, once the binaries have their fates. Of those that hold a source, the ones that
+  /// ran speak for it, and programs speak for the objects that they were linked from.
+  void mark(project<>& all) const {
+    std::map<std::uint32_t, std::pair<int, source_version>> verdicts;
+    for (std::uint32_t i = 0; i < builds_.size(); ++i) {
+      const binary_fate fate = all.account.binaries[i].fate;
+      if (fate == binary_fate::earlier_build) continue;
+      const int rank = (fate == binary_fate::ran ? 2 : 0) + (found_.binaries[i].is_linked ? 1 : 0);
+      // In a fresh checkout all sources are newer than binaries that were built elsewhere.
+      const bool is_dated = checked_out_at_ && checked_out_at_ <= builds_[i].time;
+      for (auto [file, version] : builds_[i].sources) {
+        if (version == source_version::unknown && is_dated &&
+            written_at(all.files[file].local_path) > builds_[i].time)
+          version = source_version::outdated;
+        verdicts[file] = std::max(verdicts[file], {rank, version});
+      }
+    }
+    for (const auto& [file, verdict] : verdicts) all.files[file].version = verdict.second;
+  }
+
+ private:
+  struct build {
+    file_time time;
+    std::map<std::uint32_t, source_version> sources;  // By their checksums alone.
+  };
+
+  build read_build(const mapped_binary& binary) {
+    const binary_input& input = found_.inputs[binary.input];
+    build made{input.bytes.empty() ? written_at(input.path) : file_time(), {}};
+    for (const std::uint32_t each : binary.candidates) {
+      const std::uint32_t file = found_.mappings[found_.candidates[each].mapping].main_file;
+      if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
+    }
+    std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
+    std::map<std::string, std::set<std::uint64_t>, std::less<>>
+        by_name;  // A prefix map can change DWARF's paths alone.
+    const auto note = [&](const std::string& path, std::uint64_t checksum) {
+      const std::uint32_t file = all_.files.find_recorded(path);
+      (file != no_index ? by_file[file] : by_name[std::string(base_name(path))]).insert(checksum);
+    };
+    // It has been read once without a fault.
+    if (binary.is_linked && can_read_again(input))
+      static_cast<void>(visit_binary(input, all_.bounds, {}, [&](const object_file& object) {
+        return for_each_checksum(object, all_.bounds, note), result<void>{};
+      }));
+    const auto version_of = [&](std::uint32_t file, const std::set<std::uint64_t>& checksums) {
+      if (!checksums.contains(checksum_of(file))) return source_version::outdated;
+      current_somewhere_.insert(file);
+      return source_version::current;
+    };
+    for (auto& [file, version] : made.sources) {
+      const auto namesakes = by_name.find(base_name(all_.files[file].path));
+      if (!by_file.contains(file) && namesakes != by_name.end()) version = version_of(file, namesakes->second);
+    }
+    for (const auto& [file, checksums] : by_file) {
+      if (all_.files[file].has_source)
+        made.sources[file] = checksums.size() == 1 ? version_of(file, checksums) : source_version::outdated;
+    }
+    return made;
+  }
+
+  std::uint64_t checksum_of(std::uint32_t file) {
+    const auto [known, is_new] = checksums_.try_emplace(file);
+    if (is_new) known->second = md5(source_text<>(all_.files[file], all_.bounds).text()).low();
+    return known->second;
+  }
+
+  const project<>& all_;
+  const catalog<>& found_;
+  file_time checked_out_at_;
+  file_time edited_at_;  // The last of the changed sources.
+  std::vector<build> builds_;
+  std::map<std::uint32_t, std::uint64_t> checksums_;
+  std::set<std::uint32_t> current_somewhere_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
 namespace profcore::inline v1::coverage::detail {
 
 /// The counts of one run of a layout.
@@ -34539,6 +34788,7 @@ struct run_taker {
   function_ref<void(run_layout&)> prepare;
   function_ref<void(run_layout&, const run_counts&, std::size_t profile)> take;
   function_ref<void(run_layout&)> retire;
+  const source_versions<>* versions = nullptr;  // If runs from before the last build are not to be taken.
 };
 
 /// A module that fits no binary.
@@ -34552,7 +34802,7 @@ struct profile_state {
   std::optional<byte_span> bytes;  // If it is not read from its path.
   byte_buffer kept;                // The content of a pipe that waits for the second round.
   bool is_waiting = true, is_ir = false, is_single_byte = true, has_records = false;
-  bool is_merged = false, has_other_build = false;
+  bool is_merged = false, has_other_build = false, may_mix_builds = false;
   result<void> outcome;
   std::vector<diagnostic> warnings;
   std::vector<std::uint32_t> binaries;
@@ -34774,7 +35024,15 @@ class profile_reader {
 
   void take(run_layout& layout, const run_counts& counts) {
     profile_->has_records = true;
-    profile_->has_other_build = profile_->has_other_build || layout.is_left_out;
+    const auto is_before_build = [&](file_time (*time_of)(const std::string&)) {
+      return taker_.versions != nullptr && !layout.owners.is_by_id && !layout.binaries.empty() &&
+             !profile_->bytes &&
+             taker_.versions->was_rebuilt_since(time_of(profile_->name), layout.owners.binaries);
+    };
+    if (layout.is_left_out || is_before_build(written_at<>)) return void(profile_->has_other_build = true);
+    // The runtime adds to a `%m` file of an earlier build if the layout is the same.
+    profile_->may_mix_builds = profile_->may_mix_builds || layout.owners.has_other_ids ||
+                               (is_pool_name(profile_->name) && is_before_build(first_written_at<>));
     profile_->is_ir = profile_->is_ir || layout.is_ir;
     profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
     profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());
@@ -34963,8 +35221,8 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class binary_judge {
  public:
-  binary_judge(project<>& all, const catalog<>& found)
-      : all_(all), found_(found), is_current_(found.candidates.size()) {}
+  binary_judge(project<>& all, const catalog<>& found, const source_versions<>* versions)
+      : all_(all), found_(found), versions_(versions), is_current_(found.candidates.size()) {}
 
   void judge() {
     for (const mapped_binary& binary : found_.binaries) {
@@ -34982,6 +35240,12 @@ class binary_judge {
       if (!has_run) suspects.push_back(i);
     }
     if (all_.follows_llvm() || found_.binaries.size() == 1) return;
+    for (const std::uint32_t i : suspects) {
+      const std::uint32_t file = versions_ != nullptr ? versions_->superseded_source(i) : no_index;
+      if (file == no_index) continue;
+      all_.account.binaries[i].fate = binary_fate::earlier_build;
+      all_.account.binaries[i].cause = concat({"it was compiled from another text of ", all_.files[file].path});
+    }
     find_contradictions(suspects);
     std::erase_if(suspects, [&](std::uint32_t i) {
       return !holds(found_.binaries[i], [&](std::uint32_t each) { return causes_.contains(each); });
@@ -35100,6 +35364,7 @@ class binary_judge {
 
   project<>& all_;
   const catalog<>& found_;
+  const source_versions<>* versions_;
   std::vector<bool> is_current_, has_current_code_;
   std::map<std::uint32_t, contradiction> causes_;
   table<std::string_view, bool> directories_;
@@ -35268,55 +35533,6 @@ class function_chooser {
 
 }  // namespace profcore::inline v1::coverage::detail
 
-// What the binaries show of the texts that were compiled. A mapping has no checksum, but DWARF 5 does.
-
-#include <algorithm>
-#include <cstdint>
-#include <filesystem>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Coverage does not depend on debug information, so what can't be read of it shows nothing.
-template <class = void>
-void note_checksums(project<>& all, const object_file& object) {
-  using namespace binary::detail;
-  if (object.format != container::elf || !object.is_linked) return;
-  result<elf_file> elf = elf_file::parse(object.bytes, object.name, all.bounds);
-  if (!elf) return;
-  dwarf_context context;
-  context.limits = all.bounds;
-  const dwarf_file<> dwarf(*elf, context, false);
-  for (dwarf_cursor tables = dwarf.at(dwarf_section::line, 0); dwarf.ok() && !tables.at_end();) {
-    const file_names<> listed(dwarf, tables);
-    for (std::size_t i = 0; dwarf.ok() && i < listed.size(); ++i) {
-      if (listed.checksum(i).empty()) continue;
-      const std::uint32_t file = all.files.find_recorded(joined(listed.directory(), listed[i]));
-      if (file != no_index)
-        all.files[file].checksums.insert(profcore::detail::load<std::uint64_t>(listed.checksum(i).data()));
-    }
-  }
-}
-
-/// Sets `source_file::checksums` and `project::built_at`, from the binaries that count.
-template <class = void>
-void note_source_versions(project<>& all, const catalog<>& found) {
-  std::uint32_t last_input = no_index;
-  for (std::size_t i = 0; i < found.binaries.size(); ++i) {
-    const binary_input& input = found.inputs[found.binaries[i].input];
-    if (all.account.binaries[i].fate == binary_fate::earlier_build || !can_read_again(input) ||
-        std::exchange(last_input, found.binaries[i].input) == found.binaries[i].input)
-      continue;
-    if (input.bytes.empty()) all.built_at = std::max(all.built_at, written_at(input.path));
-    // It has been read once without a fault.
-    static_cast<void>(visit_binary(input, all.bounds, {}, [&](const object_file& object) {
-      note_checksums(all, object);
-      return result<void>{};
-    }));
-  }
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
 namespace profcore::inline v1::coverage::detail {
 
 /// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files.
@@ -35328,11 +35544,14 @@ class llvm_loader {
 
   result<void> load() {
     PROFCORE_DETAIL_TRY(read_binaries());
+    std::optional<source_versions<>> versions;
+    if (options_.patch != nullptr && all_.keeps_mismatched) versions.emplace(all_, *found, *options_.patch);
+    const source_versions<>* const witness = versions && !all_.follows_llvm() ? &*versions : nullptr;
     count_adder<> adder(*found);
     PROFCORE_DETAIL_TRY(read_runs(
         {[](run_layout&) {},
          [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
-         [&](run_layout& layout) { adder.retire(layout); }}));
+         [&](run_layout& layout) { adder.retire(layout); }, witness}));
     PROFCORE_DETAIL_TRY(read_missing_names(*found, options_));
     if (std::none_of(found->names.begin(), found->names.end(), std::mem_fn(&function_name::is_known))) {
       return fail(errc::wrong_binary,
@@ -35340,9 +35559,9 @@ class llvm_loader {
           .in_file(found->binaries.front().name);
     }
     found->forget_hashes();
-    binary_judge<>(all_, *found).judge();
+    binary_judge<>(all_, *found, witness).judge();
     find_hidden_pools();
-    if (options_.patch != nullptr) note_source_versions(all_, *found);
+    if (versions) versions->mark(all_);
     PROFCORE_DETAIL_TRY(index_functions(true));
     keep_shared_totals(all_, *found);
     return {};
@@ -35371,10 +35590,11 @@ class llvm_loader {
       const std::set<std::size_t> binaries(each.binaries.begin(), each.binaries.end());
       const bool fits = !binaries.empty();
       all_.account.profiles.push_back({each.name,
-                                       each.has_other_build ? profile_fate::other_build
-                                       : fits               ? profile_fate::used
-                                       : each.has_records   ? profile_fate::fits_no_binary
-                                                            : profile_fate::empty,
+                                       each.may_mix_builds    ? profile_fate::mixed_builds
+                                       : each.has_other_build ? profile_fate::other_build
+                                       : fits                 ? profile_fate::used
+                                       : each.has_records     ? profile_fate::fits_no_binary
+                                                              : profile_fate::empty,
                                        {binaries.begin(), binaries.end()}});
       if (each.is_merged || each.bytes || each.name.starts_with("/dev/") || !os::status(each.name).is_regular)
         may_be_pooled_.insert(each.owners.begin(), each.owners.end());

@@ -27,7 +27,8 @@ inline void give_account(profcore::byte_span bytes) {
       binary_fate::unreadable, binary_fate::not_found, profile_fate::empty, profile_fate::fits_no_binary,
       function_fate::too_few_counters, function_fate::ambiguous, function_fate::pooled, function_fate::unnamed,
       function_fate::second_body, function_fate::lost_namesake, function_fate::negative_counts,
-      function_fate::broken_decisions, source_fate::changed, source_fate::not_built);
+      function_fate::broken_decisions, source_fate::changed, source_fate::not_built, source_fate::unmapped_code,
+      profile_fate::mixed_builds);
 }
 
 inline void build_by_hand() {

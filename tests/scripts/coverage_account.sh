@@ -1,6 +1,7 @@
 # What became of every input, and the thresholds that fail because they can't be judged.
 . "$(dirname "$0")/../support/harness.sh"
 . "$root/tests/support/small_programs.sh"
+needs patch
 
 part libraries
 mkdir lib
@@ -86,26 +87,53 @@ LLVM_PROFILE_FILE=runs/after.profraw ./after
 diff -u --label a/a.c --label b/a.c old.c a.c >a.diff || true
 warns 'from another build' lcov after runs --patch=a.diff
 equal '0 after.profraw=used before.profraw=other-build' "$(count a.c 3) $(fates profiles)"
-# Nor does it count alone, merged, or with another layout.
+# Nor does it count alone, merged, with another layout, or beside objects.
 profcore merge --for-llvm=22 runs/before.profraw -o before.profdata
-echo 'int more(void) { return 0; }' >more.c && instrument a.c more.c -o larger
-for operands in 'after runs/before.profraw' 'after before.profdata' 'larger runs/before.profraw'; do
+echo 'int more(void) { return 0; }' >more.c && instrument a.c more.c -o larger && instrument -c a.c
+for operands in 'after runs/before.profraw' 'after before.profdata' 'larger runs/before.profraw' 'after a.o runs/before.profraw'; do
   refuses 'it is from another build' gate $operands --patch=a.diff
+done
+profcore merge --for-llvm=22 runs -o both.profdata
+refuses 'may hold the counts of another build' gate after both.profdata --patch=a.diff
+quietly gate before after both.profdata
+# Without build ids, and in a pool, only the times tell. They are as coarse as the clock's tick.
+for name in pool/%m plain/%p; do
+  cp old.c a.c && instrument a.c -Wl,--build-id=none -o program && LLVM_PROFILE_FILE=$name.profraw ./program
+  sleep 0.05 && patch -s a.c a.diff && instrument a.c -Wl,--build-id=none -o program && LLVM_PROFILE_FILE=$name.profraw ./program
+  refuses 'another build' gate program ${name%/*} --patch=a.diff --fail-under=100
+  rm -r ${name%/*} && LLVM_PROFILE_FILE=$name.profraw ./program
+  quietly gate program ${name%/*} --patch=a.diff
 done
 
 part edited
 printf 'int main(int n, char** v) {\n  n += 1;\n  return 0;\n}\n' | tee old.c >a.c
-instrument -g a.c -o described && instrument a.c -o plain && run described && run plain
-patch() { diff -u --label a/a.c --label b/a.c "$1" a.c >a.diff || true; }
-patch /dev/null
-for program in described plain; do quietly gate $program runs/$program.profraw --patch=a.diff; done
-sed -i 's/+= 1/-= 2/' a.c && patch old.c
-refuses 'no longer fits what was compiled' gate described runs/described.profraw --patch=a.diff
-printf 'int added(void) {\n  return 1;\n}\n' | cat old.c - >a.c && patch old.c && touch -d yesterday plain
-refuses 'near line 6 it no longer fits' gate plain runs/plain.profraw --patch=a.diff
-printf '#if 0\nint added(void) {\n  return 1;\n}\n#endif\n' | cat old.c - >a.c && patch old.c
-instrument a.c -o plain && run plain
-quietly gate plain runs/plain.profraw --patch=a.diff
+instrument -g a.c -o described && instrument -g -fdebug-prefix-map="$PWD=/elsewhere" "$PWD/a.c" -o moved && instrument a.c -o plain
+for program in described moved plain; do run $program; done
+changes() { diff -u --label a/a.c --label b/a.c "$1" a.c >a.diff || true; }
+changes /dev/null
+quietly gate described moved plain runs --patch=a.diff
+sleep 0.05 && sed -i 's/+= 1/-= 2/' a.c && changes old.c
+instrument -g a.c -o current && run current
+touch described moved .
+for program in described moved plain; do
+  [ $program != plain ] || touch -r old.c .
+  refuses 'near line 2 it no longer fits' gate $program current runs/{$program,current}.profraw --patch=a.diff
+done
+warns 'compiled from another text' lcov described current runs/current.profraw --patch=a.diff --fail-under=100
+equal 'current=ran described=earlier-build' "$(fates binaries)"
+# A binary that is older than the checkout was built elsewhere.
+instrument a.c -o fetched && run fetched && touch -d yesterday fetched
+quietly gate fetched runs/fetched.profraw --patch=a.diff
+
+part unmapped
+with() { printf "int main() { return 0; }\n$1" >a.cpp && instrument a.cpp -o a && run a; diff -u --label /dev/null --label b/a.cpp /dev/null a.cpp >a.diff || true; }
+unused='template <class T> T f(T x) {\n  return x;%s\n}\n'
+with "$(printf "$unused")\n"
+refuses 'line 3 is in no function' gate a runs --patch=a.diff --report=account.json
+equal a.cpp=unmapped-code "$(fates sources)"
+for text in "$(printf "$unused" '  // LCOV_EXCL_LINE')\n" "#ifdef ABSENT\n$(printf "$unused")\n#endif\n"; do
+  with "$text" && quietly gate a runs --patch=a.diff
+done
 
 part linked
 mkdir -p disk/build && ln -s disk/build build
@@ -186,9 +214,13 @@ exits 0 gate before runs --patch=new.diff --ignore-filename-regex='^extra/'
 exits 0 gate before runs --patch=new.diff --ignore-filename-regex="$PWD/extra"
 exits 0 gate before runs --patch=new.diff a.c
 for operand in extra/new.cpp extra; do refuses "can't be judged" gate before runs a.c $operand; done
-for text in '/* Nothing\n   yet. */\n' 'int f(void) { return 0; }  // LCOV_EXCL_LINE\n'; do
+for text in '/* Nothing\n   yet. */\n' 'int f(void) { return 0; }  // LCOV_EXCL_LINE\n' 'int table[] = {sizeof(int), 2};\n'; do
   adds extra/new.cpp "$text"
   exits 0 gate before runs --patch=new.diff
+done
+for text in 'auto f = [] { return 1; };\n' 'DEFINE_TEST(name)\n' 'auto g = [](int) mutable { return 1; };\n'; do
+  adds extra/new.cpp "$text"
+  refuses 'no binary has code' gate before runs --patch=new.diff
 done
 adds extra/new.h 'int f(int);\n'
 exits 0 gate before runs --patch=new.diff

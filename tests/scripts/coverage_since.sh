@@ -25,6 +25,7 @@ git checkout -q main && sed -i 's/^  r += 1;/&\n  r += 101;\n  r += 102;\n  r +=
 git checkout -q topic && build
 refuses "(1 of 2)" gate --since=main
 equal m.c:19 "$(missed)"
+refuses "(1 of 2)" gate --since=main --combine=llvm
 git merge -q --no-edit main >/dev/null
 sed -i 's/^  r += 29;/&\n  r += 2900;/' m.c && git commit -qam 'Runs' && build
 refuses "(2 of 3)" gate --since=main

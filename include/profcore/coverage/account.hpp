@@ -38,6 +38,9 @@ enum class profile_fate : std::uint8_t {
   fits_no_binary,
   /// Under a patch: some or all of it is left out, since none of the binaries wrote it.
   other_build,
+  /// Under a patch: it is used, but is a sum that may hold another build's counts, as a merged profile or a `%m`
+  /// file.
+  mixed_builds,
 };
 
 /// A profile's part in the results.
@@ -79,14 +82,14 @@ enum class source_fate : std::uint8_t {
   changed,        ///< It no longer fits its mapping. Records past its end are left out.
   not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
   earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
+  unmapped_code,  ///< The patch adds a statement that is in no function of any binary, as in an unused template.
 };
 
 /// A source that could not be reported as it is.
 struct source_report {
   std::string path = {};
   source_fate fate = source_fate::missing;
-  std::uint32_t line =
-      0;  ///< Of a changed source, the first that was seen not to fit, or the first that a patch adds.
+  std::uint32_t line = 0;  ///< Where a change or unmapped code was first seen.
 };
 
 /// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among

@@ -43,6 +43,13 @@ inline constexpr function_fate_text function_fate_texts[] = {
      "a merged or piped profile does not show whether they shared the file that %m names; name the raw profiles"},
 };
 
+inline constexpr std::string_view rebuild_advice =
+    "build and run again, without a compiler cache if only comments changed";
+inline constexpr std::string_view mixed_advice =
+    "remove old profiles before the tests run, and name every program that ran or give the raw profiles";
+inline constexpr std::string_view unmapped_advice =
+    "use it in a test, if it is a template, or mark it with LCOV_EXCL_LINE";
+
 constexpr const function_fate_text& text_of(function_fate fate) noexcept {
   return function_fate_texts[static_cast<std::size_t>(fate)];
 }
@@ -69,7 +76,7 @@ std::string describe_missing(const binary_report& library) {
 template <class = void>
 void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
   if (!on_warning) return;
-  warning_list<> earlier, missing, strays, other_builds, changed, not_built, outdated;
+  warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped;
   for (const binary_report& each : inputs.binaries) {
     if (each.fate == binary_fate::earlier_build) earlier.add(concat({each.path, " (", each.cause, ")"}));
     if (each.fate == binary_fate::not_found) missing.add(describe_missing(each));
@@ -77,11 +84,13 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
   for (const profile_report& each : inputs.profiles) {
     if (each.fate == profile_fate::fits_no_binary) strays.add(each.path);
     if (each.fate == profile_fate::other_build) other_builds.add(each.path);
+    if (each.fate == profile_fate::mixed_builds) mixed.add(each.path);
   }
   for (const source_report& each : inputs.sources) {
     if (each.fate == source_fate::changed) changed.add(concat({each.path, ":", each.line}));
     if (each.fate == source_fate::not_built) not_built.add(each.path);
     if (each.fate == source_fate::earlier_build) outdated.add(each.path);
+    if (each.fate == source_fate::unmapped_code) unmapped.add(concat({each.path, ":", each.line}));
   }
   earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", "remove or rebuild them");
   missing.report(on_warning, errc::needs_binary, "library file",
@@ -90,6 +99,7 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
                 "name the binaries that wrote them, as they were built then");
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
                       "remove old profiles, or name the binaries that wrote them");
+  mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", mixed_advice);
   for (const function_fate_text& text : function_fate_texts) {
     warning_list<> functions;
     const auto fate = static_cast<function_fate>(&text - function_fate_texts);
@@ -99,7 +109,9 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
     const char* const outcome = !is_mismatch(fate) ? "" : keeps_mismatched ? "counted as missed, " : "left out, ";
     functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
   }
-  changed.report(on_warning, errc::stale, "source", "changed since the build", "build and run again");
+  changed.report(on_warning, errc::stale, "source", "changed since the build", rebuild_advice);
+  unmapped.report(on_warning, errc::not_found, "source", "with a new statement that no binary has",
+                  unmapped_advice);
   outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
                   "rebuild or remove those binaries");
   not_built.report(
@@ -134,6 +146,8 @@ std::vector<std::string> notices_of(const account& inputs) {
       "functions that the linker dropped");
   add(left_out, inputs.sources, is(source_fate::not_built, source_fate::earlier_build),
       "source that no binary holds", "sources that no binary holds");
+  add(left_out, inputs.sources, is(source_fate::unmapped_code), "source's new code that no binary holds",
+      "sources' new code that no binary holds");
   add(in_doubt, inputs.functions, is_mismatch, "function whose profile does not match",
       "functions whose profiles do not match");
   add(in_doubt, inputs.functions,
@@ -141,6 +155,8 @@ std::vector<std::string> notices_of(const account& inputs) {
       "function with inexact counts", "functions with inexact counts");
   add(in_doubt, inputs.sources, is(source_fate::changed), "source that changed since the build",
       "sources that changed since the build");
+  add(in_doubt, inputs.profiles, is(profile_fate::mixed_builds), "profile that may be of several builds",
+      "profiles that may be of several builds");
   std::vector<std::string> lines;
   if (!left_out.empty()) lines.push_back("Left out: " + left_out + ".");
   if (!in_doubt.empty()) lines.push_back("In doubt: " + in_doubt + ".");

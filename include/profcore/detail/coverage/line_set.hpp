@@ -8,6 +8,7 @@
 
 #include "profcore/coverage/records.hpp"
 #include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/coverage/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -32,6 +33,14 @@ struct line_set {
     ranges.back().last = std::max(ranges.back().last, lines.last);
   }
 };
+
+template <class = void>
+line_set lines_of(std::vector<line_range> ranges) {
+  stable_sort_by(ranges, [](const line_range& a, const line_range& b) { return a.first < b.first; });
+  line_set joined;
+  for (const line_range& each : ranges) joined.append(each);
+  return joined;
+}
 
 template <class = void>
 line_set all_lines_but(const line_set& lines) {

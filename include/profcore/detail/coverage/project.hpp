@@ -3,11 +3,9 @@
 // What `results` holds: the source files, and for each the readers that can make a `file` of it.
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,14 +35,17 @@ struct indexed_item {
   std::uint32_t reader = 0, item = 0;
 };
 
+/// Whether a source was compiled as it is now. Of several binaries' answers, the largest holds.
+enum class source_version : std::uint8_t { current, unknown, outdated };
+
 struct source_file {
   std::string_view path = {};
   std::vector<std::string_view> other_paths = {};  // That lead to the same file.
   std::string local_path = {};                     // Where to read it.
   std::vector<indexed_item> items = {};
   std::vector<source_range> extents = {};  // Of its functions, until they have been held against its text.
-  std::set<std::uint64_t> checksums = {};  // The first half of the MD5 of each text that was compiled, if known.
-  std::size_t weight = 0;                  // How much work it is, in functions.
+  source_version version = source_version::unknown;  // Only under a patch.
+  std::size_t weight = 0;                            // How much work it is, in functions.
   line_set excluded = {}, excluded_branches = {}, added = {};
   std::optional<changed_file> change = {};
   std::uint32_t last_line = largest_line;  // Of its text, if records lie past that.
@@ -72,9 +73,9 @@ class file_index {
     }
     const auto named = by_path_.insert(path);
     if (named.is_new) named.value = static_cast<std::uint32_t>(files_.size());
-    if (unites && status.is_regular) {
+    if (status.is_regular) {
       const std::uint32_t same = by_identity_.emplace(identify(local, status), named.value).first->second;
-      if (named.is_new) named.value = same;
+      if (named.is_new && unites) named.value = same;
     }
     if (named.value == files_.size()) files_.push_back({.path = path, .local_path = local});
     source_file& entry = files_[named.value];
@@ -136,7 +137,6 @@ struct project {
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
-  std::optional<std::filesystem::file_time_type> built_at;  // When the newest binary was written, if known.
   bool has_patch = false, has_markers = false;
   bool is_single_byte = false;
   bool measures_regions = false, measures_branches = false, measures_decisions = false;

@@ -70,13 +70,6 @@ std::string resolved(std::string_view path) {
   return error ? std::string(path) : from_path(real);
 }
 
-template <class = void>
-std::optional<std::filesystem::file_time_type> written_at(std::string_view path) {
-  std::error_code error;
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
-  return error ? std::nullopt : std::optional(time);
-}
-
 constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
 
 /// What follows `directory` in `path`, if `path` is that or lies in it.

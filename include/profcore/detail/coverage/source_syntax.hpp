@@ -97,16 +97,61 @@ std::optional<position> end_of_arguments(const source_text<>& source, position s
   return std::nullopt;
 }
 
+/// Calls `visit(line, rest)` at each literal, and at each other character that is no blank and in no comment.
+template <class = void>
+void for_each_mark(const source_text<>& source, function_ref<void(std::uint32_t, std::string_view)> visit) {
+  bool is_in_comment = false;
+  for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
+    for (std::string_view rest = source.line(number); !(rest = skip_to_code(rest, is_in_comment)).empty();) {
+      visit(number, rest);
+      rest.remove_prefix(1 + (rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) : 0));
+    }
+  }
+}
+
 /// The lines that hold more than comments.
 template <class = void>
 line_set lines_with_code(const source_text<>& source) {
   line_set found;
-  bool is_in_comment = false;
+  for_each_mark(source, [&](std::uint32_t number, std::string_view) { found.append({number, number}); });
+  return found;
+}
+
+/// Whether it can't define a function: its parentheses are all in initializers, and no body follows them.
+template <class = void>
+bool holds_only_data(const source_text<>& source) {
+  bool is_data = true, is_in_initializer = false;
+  char last = ' ';
+  for_each_mark(source, [&](std::uint32_t number, std::string_view rest) {
+    if (is_directive(source.line(number))) return;
+    const char c = rest.front();
+    const bool opens_body =
+        c == '{' && (last == ')' || last == ']' || (is_in_initializer && is_word_character(last)));
+    is_data = is_data && !opens_body && (c != '(' || is_in_initializer);
+    is_in_initializer = c == '=' || (is_in_initializer && c != ';');
+    last = c;
+  });
+  return is_data;
+}
+
+/// The lines under `#if`, `#ifdef` or `#ifndef`, apart from a header's guard.
+template <class = void>
+line_set conditional_lines(const source_text<>& source) {
+  const auto directive_at = [&](std::uint32_t number) {
+    return is_directive(source.line(number)) ? trim_left(trim_left(source.line(number)).substr(1)) : "";
+  };
+  line_set found;
+  std::uint32_t depth = 0;
+  bool is_first = true;
   for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
-    for (std::string_view rest = source.line(number); !(rest = skip_to_code(rest, is_in_comment)).empty();) {
-      found.append({number, number});
-      rest.remove_prefix(1 + (rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) : 0));
+    const std::string_view directive = directive_at(number);
+    if (directive.starts_with("if")) {
+      const bool is_guard = std::exchange(is_first, false) && directive.starts_with("ifndef") &&
+                            directive_at(number + 1).starts_with("define");
+      depth += is_guard ? 0 : 1;
     }
+    if (directive.starts_with("endif") && depth != 0) --depth;
+    if (depth != 0) found.append({number, number});
   }
   return found;
 }

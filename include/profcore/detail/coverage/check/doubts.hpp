@@ -36,11 +36,20 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
     if (each.fate == binary_fate::not_found && !each.linked_by.empty())
       add(first, each.path, {each.linked_by, " links this library, which was not found; name it too"});
   }
+  for (const profile_report& each : all.account.profiles) {
+    if (each.fate == profile_fate::mixed_builds)
+      add(first, each.path, {"it may hold the counts of another build; ", mixed_advice});
+  }
   for (const source_report& each : all.account.sources) {
     if (each.fate == source_fate::changed)
-      add(first, each.path, {"near line ", each.line, " it no longer fits what was compiled; build and run again"});
+      add(first, each.path, {"near line ", each.line, " it no longer fits what was compiled; ", rebuild_advice});
+    if (each.fate == source_fate::unmapped_code)
+      add(first, each.path, {"line ", each.line, " is in no function that a binary has; ", unmapped_advice});
     if (each.fate == source_fate::not_built && (all.has_patch || !is_header(each.path)))
-      add(first, each.path, {"no binary has code from this source; build it for coverage, or exclude it"});
+      add(first, each.path,
+          {"no binary has code from this source; build it for coverage",
+           is_header(each.path) ? ", and not as a system header or one that CMake precompiles" : "",
+           ", or exclude it"});
     if (each.fate == source_fate::earlier_build)
       add(first, each.path,
           {"only binaries of an earlier build have its code; rebuild or remove them, or exclude it"});

@@ -178,6 +178,7 @@ class file_chooser {
     if (os::status(place).is_regular && options_.on_open) options_.on_open(place);
     const source_text<> text(place, all_.bounds);
     if (!text.content || trim(text.line(change.sample_line)) != trim(change.sample_text)) return is_unit;
+    if (holds_only_data(text)) return false;
     source_file marked{.local_path = place};
     if (options_.obey_markers) marker_scanner<>(marked, options_.on_warning).scan(text);
     const line_set code = lines_with_code(text);
@@ -192,7 +193,7 @@ class file_chooser {
     const bool is_reported = !all_.has_patch || !file.added.empty();
     if (!file.has_source && is_reported)
       all_.account.sources.push_back({std::string(file.path), source_fate::missing});
-    if (!file.has_source || (!options_.obey_markers && extents.empty())) return;
+    if (!file.has_source || (!options_.obey_markers && extents.empty() && file.added.empty())) return;
     const source_text<> text(file, all_.bounds);
     if (options_.obey_markers) marker_scanner<>(file, options_.on_warning).scan(text);
     all_.has_markers = all_.has_markers || !file.excluded.empty() || !file.excluded_branches.empty();
@@ -202,8 +203,12 @@ class file_chooser {
       first_misfit = std::min(first_misfit, each.begin.line);
       if (each.end.line > text.lines.size()) file.last_line = static_cast<std::uint32_t>(text.lines.size());
     }
-    if (first_misfit == no_index && text.content && !file.added.empty())
-      first_misfit = first_uncompiled_change(all_, file, text, extents);
+    if (first_misfit == no_index && text.content && !file.added.empty() && all_.keeps_mismatched) {
+      const uncompiled_lines found = find_uncompiled(all_, file, text);
+      first_misfit = found.changed;
+      if (found.changed == no_index && found.unmapped != no_index)
+        all_.account.sources.push_back({std::string(file.path), source_fate::unmapped_code, found.unmapped});
+    }
     file.is_changed = first_misfit != no_index;
     if (file.is_changed && is_reported)
       all_.account.sources.push_back({std::string(file.path), source_fate::changed, first_misfit});

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/coverage/ordering.hpp"
 #include "profcore/detail/coverage/source_text.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -54,10 +53,7 @@ class marker_scanner {
   line_set finish(kind& which) const {
     // To obey one would hide the rest of the file from a gate.
     for (const std::uint32_t line : which.open) complain(line, which, "START has no STOP, and excludes nothing");
-    stable_sort_by(which.found, [](const line_range& a, const line_range& b) { return a.first < b.first; });
-    line_set joined;
-    for (const line_range& each : which.found) joined.append(each);
-    return joined;
+    return lines_of(std::move(which.found));
   }
 
   void complain(std::uint32_t line, const kind& which, std::string_view what) const {

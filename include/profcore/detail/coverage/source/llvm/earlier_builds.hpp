@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/detail/coverage/source/llvm/catalog.hpp"
+#include "profcore/detail/coverage/source/llvm/source_versions.hpp"
 #include "profcore/detail/coverage/source_syntax.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -18,8 +18,8 @@ namespace profcore::inline v1::coverage::detail {
 template <class = void>
 class binary_judge {
  public:
-  binary_judge(project<>& all, const catalog<>& found)
-      : all_(all), found_(found), is_current_(found.candidates.size()) {}
+  binary_judge(project<>& all, const catalog<>& found, const source_versions<>* versions)
+      : all_(all), found_(found), versions_(versions), is_current_(found.candidates.size()) {}
 
   void judge() {
     for (const mapped_binary& binary : found_.binaries) {
@@ -37,6 +37,12 @@ class binary_judge {
       if (!has_run) suspects.push_back(i);
     }
     if (all_.follows_llvm() || found_.binaries.size() == 1) return;
+    for (const std::uint32_t i : suspects) {
+      const std::uint32_t file = versions_ != nullptr ? versions_->superseded_source(i) : no_index;
+      if (file == no_index) continue;
+      all_.account.binaries[i].fate = binary_fate::earlier_build;
+      all_.account.binaries[i].cause = concat({"it was compiled from another text of ", all_.files[file].path});
+    }
     find_contradictions(suspects);
     std::erase_if(suspects, [&](std::uint32_t i) {
       return !holds(found_.binaries[i], [&](std::uint32_t each) { return causes_.contains(each); });
@@ -155,6 +161,7 @@ class binary_judge {
 
   project<>& all_;
   const catalog<>& found_;
+  const source_versions<>* versions_;
   std::vector<bool> is_current_, has_current_code_;
   std::map<std::uint32_t, contradiction> causes_;
   table<std::string_view, bool> directories_;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,7 +15,6 @@
 #include "profcore/detail/coverage/source/llvm/count_adder.hpp"
 #include "profcore/detail/coverage/source/llvm/earlier_builds.hpp"
 #include "profcore/detail/coverage/source/llvm/function_choice.hpp"
-#include "profcore/detail/coverage/source/llvm/source_versions.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -27,11 +27,14 @@ class llvm_loader {
 
   result<void> load() {
     PROFCORE_DETAIL_TRY(read_binaries());
+    std::optional<source_versions<>> versions;
+    if (options_.patch != nullptr && all_.keeps_mismatched) versions.emplace(all_, *found, *options_.patch);
+    const source_versions<>* const witness = versions && !all_.follows_llvm() ? &*versions : nullptr;
     count_adder<> adder(*found);
     PROFCORE_DETAIL_TRY(read_runs(
         {[](run_layout&) {},
          [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
-         [&](run_layout& layout) { adder.retire(layout); }}));
+         [&](run_layout& layout) { adder.retire(layout); }, witness}));
     PROFCORE_DETAIL_TRY(read_missing_names(*found, options_));
     if (std::none_of(found->names.begin(), found->names.end(), std::mem_fn(&function_name::is_known))) {
       return fail(errc::wrong_binary,
@@ -39,9 +42,9 @@ class llvm_loader {
           .in_file(found->binaries.front().name);
     }
     found->forget_hashes();
-    binary_judge<>(all_, *found).judge();
+    binary_judge<>(all_, *found, witness).judge();
     find_hidden_pools();
-    if (options_.patch != nullptr) note_source_versions(all_, *found);
+    if (versions) versions->mark(all_);
     PROFCORE_DETAIL_TRY(index_functions(true));
     keep_shared_totals(all_, *found);
     return {};
@@ -70,10 +73,11 @@ class llvm_loader {
       const std::set<std::size_t> binaries(each.binaries.begin(), each.binaries.end());
       const bool fits = !binaries.empty();
       all_.account.profiles.push_back({each.name,
-                                       each.has_other_build ? profile_fate::other_build
-                                       : fits               ? profile_fate::used
-                                       : each.has_records   ? profile_fate::fits_no_binary
-                                                            : profile_fate::empty,
+                                       each.may_mix_builds    ? profile_fate::mixed_builds
+                                       : each.has_other_build ? profile_fate::other_build
+                                       : fits                 ? profile_fate::used
+                                       : each.has_records     ? profile_fate::fits_no_binary
+                                                              : profile_fate::empty,
                                        {binaries.begin(), binaries.end()}});
       if (each.is_merged || each.bytes || each.name.starts_with("/dev/") || !os::status(each.name).is_regular)
         may_be_pooled_.insert(each.owners.begin(), each.owners.end());

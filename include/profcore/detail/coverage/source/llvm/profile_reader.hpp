@@ -12,6 +12,7 @@
 
 #include "profcore/detail/coverage/pipeline.hpp"
 #include "profcore/detail/coverage/source/llvm/run_layout.hpp"
+#include "profcore/detail/coverage/source/llvm/source_versions.hpp"
 #include "profcore/detail/instr/instr_input.hpp"
 #include "profcore/detail/instr/raw_merger.hpp"
 #include "profcore/instr/scan.hpp"
@@ -34,6 +35,7 @@ struct run_taker {
   function_ref<void(run_layout&)> prepare;
   function_ref<void(run_layout&, const run_counts&, std::size_t profile)> take;
   function_ref<void(run_layout&)> retire;
+  const source_versions<>* versions = nullptr;  // If runs from before the last build are not to be taken.
 };
 
 /// A module that fits no binary.
@@ -47,7 +49,7 @@ struct profile_state {
   std::optional<byte_span> bytes;  // If it is not read from its path.
   byte_buffer kept;                // The content of a pipe that waits for the second round.
   bool is_waiting = true, is_ir = false, is_single_byte = true, has_records = false;
-  bool is_merged = false, has_other_build = false;
+  bool is_merged = false, has_other_build = false, may_mix_builds = false;
   result<void> outcome;
   std::vector<diagnostic> warnings;
   std::vector<std::uint32_t> binaries;
@@ -269,7 +271,15 @@ class profile_reader {
 
   void take(run_layout& layout, const run_counts& counts) {
     profile_->has_records = true;
-    profile_->has_other_build = profile_->has_other_build || layout.is_left_out;
+    const auto is_before_build = [&](file_time (*time_of)(const std::string&)) {
+      return taker_.versions != nullptr && !layout.owners.is_by_id && !layout.binaries.empty() &&
+             !profile_->bytes &&
+             taker_.versions->was_rebuilt_since(time_of(profile_->name), layout.owners.binaries);
+    };
+    if (layout.is_left_out || is_before_build(written_at<>)) return void(profile_->has_other_build = true);
+    // The runtime adds to a `%m` file of an earlier build if the layout is the same.
+    profile_->may_mix_builds = profile_->may_mix_builds || layout.owners.has_other_ids ||
+                               (is_pool_name(profile_->name) && is_before_build(first_written_at<>));
     profile_->is_ir = profile_->is_ir || layout.is_ir;
     profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
     profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());

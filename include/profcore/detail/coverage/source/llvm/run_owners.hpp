@@ -46,7 +46,9 @@ struct ownership {
   std::vector<std::uint32_t> binaries = {};
   bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
   bool is_pooled = false;
-  bool has_twins = false;  // Some binaries have its layout.
+  bool is_by_id = false;       // So no earlier build can have written it.
+  bool has_other_ids = false;  // Under a patch: it was merged from runs of other binaries too.
+  bool has_twins = false;      // Some binaries have its layout.
   /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
   bool is_other_program = false;
   /// None of the binaries wrote it. A line can change and keep its function's hash, so under a patch these counts
@@ -70,6 +72,9 @@ class run_owners {
     for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
       if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
     }
+    all_have_ids_ = !by_id_.empty() &&
+                    std::none_of(found.binaries.begin(), found.binaries.end(),
+                                 [](const mapped_binary& each) { return each.is_linked && each.build_id.empty(); });
   }
 
   void finish_first_round() noexcept { has_seen_all_ = true; }
@@ -88,7 +93,7 @@ class run_owners {
       has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
     const bool has_twins = !twins.empty();
     const bool needs_this_build = tells_programs_apart_ && options_.patch != nullptr;
-    if (needs_this_build && has_id && !is_known && all_have_ids())
+    if (needs_this_build && has_id && !is_known && all_have_ids_)
       return ownership{.has_twins = has_twins, .is_other_build = true};
     // A twin that has runs of its own is not taken for the writer.
     std::erase_if(
@@ -100,6 +105,10 @@ class run_owners {
     owners.is_pooled = run.is_pool && !owners.is_sure;
     owners.is_other_program = is_stranger && has_owned_run_;
     owners.has_twins = has_twins;
+    owners.is_by_id = is_known && !run.is_pool;
+    owners.has_other_ids = needs_this_build && is_known && !run.is_raw &&
+                           !std::all_of(run.build_ids.begin(), run.build_ids.end(),
+                                        [&](const std::string& id) { return by_id_.contains(id); });
     owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
     return owners;
   }
@@ -119,8 +128,6 @@ class run_owners {
   }
 
  private:
-  bool all_have_ids() const noexcept { return by_id_.size() == found_.binaries.size(); }
-
   std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
     if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
     std::vector<std::uint32_t> binaries;
@@ -165,6 +172,7 @@ class run_owners {
   std::set<std::string> seen_ids_;
   std::optional<std::vector<instr::executable>> executables_;
   bool tells_programs_apart_;
+  bool all_have_ids_ = false;  // Of the linked binaries, and there is one.
   bool has_fingerprints_ = false, has_seen_all_ = false, has_owned_run_ = false;
 };
 
