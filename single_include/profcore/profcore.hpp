@@ -58744,7 +58744,7 @@ inline constexpr double profile_looks = 0.4, same_blocks = 0.4;
 /// What it costs that lines were added or removed between one pair and the next.
 inline constexpr double moved_line = 0.6;
 /// What a line needs that has left its function, and what its run needs beyond that.
-inline constexpr double stray = 0.45, least_stray_run = 1.2;
+inline constexpr double stray = 0.225, least_stray_run = 1.2;
 }  // namespace line_points
 
 /// How far the old count of a line is trusted, from 0 to 1.
