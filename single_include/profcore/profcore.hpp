@@ -5831,6 +5831,8 @@ struct retarget_options {
   warning_handler on_warning = {};
   /// Goes on, with a warning, where a BOLT profile cannot be compared with the description.
   bool allow_loss = false;
+  /// For BOLT: the blocks, edges and calls of all changed functions, in both builds together.
+  std::uint64_t max_changed_size = 20'000'000;
 };
 
 /// A BOLT profile that was carried over, and its account.
@@ -5841,7 +5843,8 @@ struct retargeted {
 
 /// Carries a profile over to the build that `description` describes, and accounts for all of its weight.
 /// fdata gets the matching that names and offsets allow. A profile of that very build comes back unchanged.
-/// It is `errc::invalid_argument` if the description is not YAML. `check_losses` tells whether enough was carried.
+/// It is `errc::invalid_argument` if the description is not YAML, and `errc::limit_exceeded`, before any inference,
+/// past `max_changed_size`. `check_losses` tells whether enough was carried.
 PROFCORE_API result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profile& description,
                                          const retarget_options& options = {});
 
@@ -53861,6 +53864,7 @@ PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_r
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include <cstdint>
 
 #include <algorithm>
@@ -53868,28 +53872,8 @@ PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_r
 #include <vector>
 
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
-
-#include <cstdint>
-
-namespace profcore::inline v1::detail::match {
-
-/// What a block looks like, in five short fields, laid out as in BOLT. The loose hash is of its set of operations,
-/// the strict one of its whole instructions, and the last two are of its neighbours' loose hashes. 0 is unknown.
-struct block_hash {
-  std::uint64_t bits = 0;
-
-  constexpr std::uint16_t offset() const noexcept { return static_cast<std::uint16_t>(bits); }
-  constexpr std::uint64_t loose() const noexcept { return bits >> 16 & 0xffff; }
-  /// With the loose hash, which a strict match implies.
-  constexpr std::uint64_t strict() const noexcept { return bits >> 16 & 0xffffffff; }
-  constexpr std::uint64_t predecessors() const noexcept { return bits >> 48 & 0xff; }
-  constexpr std::uint64_t successors() const noexcept { return bits >> 56; }
-};
-
-}  // namespace profcore::inline v1::detail::match
 
 #include <algorithm>
 #include <cstdint>
@@ -53933,6 +53917,33 @@ void for_each_shared(const Set& a, const Set& b, Visit visit) {
   }
 }
 
+/// The numbers below `size`, each after those that it leads to, as far as cycles allow. `next(item, n)` is the nth
+/// that an item leads to, and `no_index` after the last.
+template <class Next>
+index_list postorder(std::uint32_t size, Next next) {
+  index_list order, visits(size), stack;
+  for (std::uint32_t root = 0; root < size; ++root) {
+    if (visits[root] == 0) stack.push_back(root);
+    while (!stack.empty()) {
+      const std::uint32_t found = next(stack.back(), visits[stack.back()]++);
+      if (found == no_index) {
+        order.push_back(stack.back());
+        stack.pop_back();
+      } else if (visits[found] == 0) {
+        stack.push_back(found);
+      }
+    }
+  }
+  return order;
+}
+
+/// Where each number is in an order of them all.
+inline index_list ranks_of(const index_list& order) {
+  index_list ranks(order.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) ranks[order[i]] = i;
+  return ranks;
+}
+
 /// The items that have each key, in the order in which they were added.
 template <class Key>
 class inverted_index {
@@ -53958,42 +53969,32 @@ class inverted_index {
 
 namespace profcore::inline v1::detail::match {
 
-/// The control flow of one function, or of several that were inlined into one, in no family's terms.
+/// The control flow of one function and what is known of its counts, in no family's terms.
 template <class = void>
 struct graph {
   struct edge {
-    std::uint32_t from, to;  ///< `to` is `no_index` for a block that the profile leaves out, which never ran.
-    double count;
-    double miss_rate;
+    std::uint32_t from, to;  ///< `to` is `no_index` for a block that the description leaves out.
+    double count = -1;       ///< Negative if unknown. It is trusted as its first block is.
   };
 
   struct node {
-    std::uint32_t instructions = 0;
-    block_hash hash = {};
-    std::uint32_t degree = 0;  ///< Its edges, which follow one another from `first_edge`.
-    bool has_calls = false;
-    bool is_sampled = false;  ///< Its count comes from samples, which tell nothing of edges.
     double count = 0;
-    double scale = 1;         ///< By which the block's own counts were multiplied.
-    double position = 0;      ///< From 0 to 1 within its function.
-    double ceiling = -1;      ///< What its callees suggest as its highest count, or negative.
-    std::uint32_t part = 0;   ///< Which of the functions it is from.
-    std::uint32_t place = 0;  ///< Among all the blocks of that function, by address.
-    std::uint32_t first_edge = 0;
-    std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.
-    index_list incoming = {};                ///< Edges.
-    index_list before = {}, after = {};      ///< Neighbouring nodes, also across an inlined call.
-    index_list callees = {};                 ///< A set of ids in the new build, with 0 for an indirect call.
-    std::vector<std::uint64_t> probes = {};  ///< A set.
+    double trust = -1;    ///< From 0 to 1, or negative if the count is unknown.
+    double ceiling = -1;  ///< Its highest likely count, or negative.
+    bool has_calls = false;
+    std::uint32_t first_edge = 0, degree = 0;  ///< Its edges follow one another.
+    index_list incoming = {};                  ///< Edges.
+    index_list before = {}, after = {};        ///< Neighbouring nodes.
   };
 
-  void link(std::uint32_t from, std::uint32_t to) {
+  /// The edges of one node must be added together.
+  void add_edge(std::uint32_t from, std::uint32_t to) {
+    if (nodes[from].degree++ == 0) nodes[from].first_edge = size_of(edges);
+    edges.push_back({from, to});
+    if (to == no_index) return;
+    nodes[to].incoming.push_back(size_of(edges) - 1);
     nodes[from].after.push_back(to);
     nodes[to].before.push_back(from);
-  }
-
-  std::span<const edge> outgoing(const node& from) const noexcept {
-    return {edges.data() + from.first_edge, from.degree};
   }
 
   /// Marks what can be reached from the marked nodes, along `&node::after` or `&node::before`.
@@ -54011,7 +54012,6 @@ struct graph {
 
   std::vector<node> nodes;
   std::vector<edge> edges;
-  std::uint32_t parts = 0;
 };
 
 }  // namespace profcore::inline v1::detail::match
@@ -54022,6 +54022,24 @@ struct graph {
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
+
+namespace profcore::inline v1::detail::match {
+
+/// What a block looks like, in five short fields, laid out as in BOLT. The loose hash is of its set of operations,
+/// the strict one of its whole instructions, and the last two are of its neighbours' loose hashes. 0 is unknown.
+struct block_hash {
+  std::uint64_t bits = 0;
+
+  constexpr std::uint16_t offset() const noexcept { return static_cast<std::uint16_t>(bits); }
+  constexpr std::uint64_t loose() const noexcept { return bits >> 16 & 0xffff; }
+  /// With the loose hash, which a strict match implies.
+  constexpr std::uint64_t strict() const noexcept { return bits >> 16 & 0xffffffff; }
+  constexpr std::uint64_t predecessors() const noexcept { return bits >> 48 & 0xff; }
+  constexpr std::uint64_t successors() const noexcept { return bits >> 56; }
+};
+
+}  // namespace profcore::inline v1::detail::match
 // The functions of two builds, as any family can show them, and which have been paired.
 
 #include <cstdint>
@@ -54200,6 +54218,7 @@ class bolt_build : public build<> {
   const bolt::function& operator[](std::uint32_t index) const noexcept { return functions[index]; }
 
   function_span functions;
+  std::vector<std::size_t> sizes;  ///< Of each function: its blocks, edges and calls.
 
  private:
   using id_table = table<std::uint64_t, std::uint32_t>;
@@ -54207,7 +54226,12 @@ class bolt_build : public build<> {
   bolt_build(function_span all, id_table by_id)
       : build<>(views_of(all, by_id), [all](std::uint32_t index) { return block_keys(all[index]); }),
         functions(all),
-        by_id_(std::move(by_id)) {}
+        by_id_(std::move(by_id)) {
+    for (const bolt::function& each : all) {
+      std::size_t& size = sizes.emplace_back(each.blocks.size());
+      for (const bolt::block& block : each.blocks) size += block.successors.size() + block.calls.size();
+    }
+  }
 
   static id_table index_by_id(function_span all) {
     id_table by_id;
@@ -54295,99 +54319,17 @@ std::vector<std::uint64_t> block_starts(const bolt::function& described) {
   return starts;
 }
 
-/// A graph that is made of BOLT's functions, and knows where each node comes from.
+/// A node for each block, with nothing known of the counts.
 template <class = void>
-class bolt_graph : public graph<> {
- public:
-  const bolt::block& block_of(const node& at) const noexcept { return *origin_of(at).block; }
-  const bolt::function& owner_of(const node& at) const noexcept { return *origin_of(at).owner; }
-
-  /// Adds a function's blocks, with their counts multiplied by `scale`. Returns the first.
-  std::uint32_t append(const bolt::function& in, double scale) {
-    const std::uint32_t first = size_of(nodes);
-    for (const bolt::block& block : in.blocks) {
-      const double position = block.id / std::max<double>(in.block_count, block.id + 1.0);
-      nodes.push_back({block.instructions,
-                       {block.hash},
-                       size_of(block.successors),
-                       !block.calls.empty(),
-                       block.events != 0,
-                       0,
-                       scale,
-                       position,
-                       -1,
-                       parts,
-                       block.id});
-      origins_.push_back({&block, &in});
-      list_probes(nodes.back());
-    }
-    for (std::uint32_t i = first; i < nodes.size(); ++i) add_edges(i, first);
-    for (std::uint32_t i = first; i < nodes.size(); ++i) count_block(nodes[i]);
-    ++parts;
-    return first;
+graph<> control_flow(const bolt::function& of) {
+  graph<> flow;
+  flow.nodes.resize(of.blocks.size());
+  for (std::uint32_t i = 0; i < of.blocks.size(); ++i) {
+    flow.nodes[i].has_calls = !of.blocks[i].calls.empty();
+    for (const bolt::successor& each : of.blocks[i].successors) flow.add_edge(i, find_block(of, each.block));
   }
-
- private:
-  struct origin {
-    const bolt::block* block;
-    const bolt::function* owner;
-  };
-
-  const origin& origin_of(const node& at) const noexcept {
-    return origins_[static_cast<std::size_t>(&at - nodes.data())];
-  }
-
-  void add_edges(std::uint32_t index, std::uint32_t first) {
-    node& from = nodes[index];
-    from.first_edge = size_of(edges);
-    // Samples come without edges, so the next block is the only neighbour that can be guessed.
-    if (block_of(from).events != 0 && from.degree == 0 && index + 1 < nodes.size() &&
-        block_of(nodes[index + 1]).id == block_of(from).id + 1) {
-      link(index, index + 1);
-    }
-    for (const bolt::successor& each : block_of(from).successors) {
-      const std::uint32_t found = find_block(owner_of(from), each.block),
-                          to = found == no_index ? found : first + found;
-      if (to != no_index) {
-        nodes[to].incoming.push_back(size_of(edges));
-        if (from.degree > 2) nodes[to].case_edge = size_of(edges);
-        link(index, to);
-      }
-      const auto count = static_cast<double>(each.count);
-      edges.push_back(
-          {index, to, count * from.scale, count == 0 ? 0 : static_cast<double>(each.mispredicted) / count});
-    }
-  }
-
-  void count_block(node& at) const noexcept {
-    double arriving = block_of(at).id == 0 ? static_cast<double>(owner_of(at).executions) * at.scale : 0,
-           leaving = 0;
-    for (const std::uint32_t i : at.incoming) arriving += edges[i].count;
-    for (const edge& each : outgoing(at)) leaving += each.count;
-    at.count = std::max(std::max(arriving, leaving), static_cast<double>(block_of(at).executions) * at.scale);
-  }
-
-  /// A probe is known by its source function and its id, and so survives a change in what was inlined.
-  void list_probes(node& at) const {
-    constexpr std::size_t enough = 64;
-    for (const bolt::flat_probe& probe : block_of(at).flat_probes) at.probes.push_back(mix(probe.guid, probe.id));
-    const std::vector<bolt::inline_node>& tree = owner_of(at).inline_tree;
-    for (const bolt::probe_group& group : block_of(at).probes) {
-      for (const std::uint64_t index : group.nodes) {
-        for (std::size_t i = 0; index < tree.size() && i < group.blocks.size() && at.probes.size() < enough; ++i) {
-          const bolt::inline_node& source = tree[to_size(index)];
-          // An edit renumbers the probes, so the checksum is part of the key.
-          const std::uint64_t key = mix(source.guid ^ source.checksum, group.blocks[i]);
-          at.probes.push_back(key);
-          at.probes.push_back(mix(key, source.call_site));
-        }
-      }
-    }
-    make_set(at.probes);
-  }
-
-  std::vector<origin> origins_;
-};
+  return flow;
+}
 
 }  // namespace profcore::inline v1::stale::detail
 
@@ -54411,6 +54353,17 @@ class validity_check {
       }
       return true;
     });
+  }
+
+  /// Whether each block also has its number of instructions and its operations, so that only operands changed.
+  bool has_same_blocks() {
+    return has_same_shape() &&
+           std::all_of(profiled_.blocks.begin(), profiled_.blocks.end(), [&](const bolt::block& each) {
+             const std::uint32_t index = find_block(described_, each.id);
+             return index != no_index && each.instructions == described_.blocks[index].instructions &&
+                    (each.hash == 0 ||
+                     block_hash{each.hash}.loose() == block_hash{described_.blocks[index].hash}.loose());
+           });
   }
 
   bool is_valid(bool ignores_hash = false) {
@@ -54472,11 +54425,10 @@ class validity_check {
   }
 
   void chart() {
-    bolt_graph<> body;
-    body.append(described_, 0);
-    for (const auto& node : body.nodes) {
-      from_entry_.push_back(body.block_of(node).id == 0 ? 1 : 0);
-      to_exit_.push_back(node.after.empty() ? 1 : 0);
+    const graph<> body = control_flow(described_);
+    for (std::size_t i = 0; i < body.nodes.size(); ++i) {
+      from_entry_.push_back(described_.blocks[i].id == 0 ? 1 : 0);
+      to_exit_.push_back(body.nodes[i].after.empty() ? 1 : 0);
     }
     body.spread(from_entry_, &graph<>::node::after);
     body.spread(to_exit_, &graph<>::node::before);
@@ -55357,17 +55309,49 @@ inline constexpr double size = 0.2, parts = 0.75;
 inline constexpr double unknown_body = 0.3, share = 0.3;
 }  // namespace function_weights
 
-/// What each kind of evidence adds to the score of a pair of blocks, or takes from it. Plain evidence, such as an
-/// equal hash of the predecessors, counts 1.
+/// What each kind of evidence adds to the score of a pair of steps, or takes from it.
 namespace points {
-inline constexpr double rare_loose_hash = 2.5, rare_strict_hash = 2, rare_callee = 3, probes = 6;
-inline constexpr double both_switches = 5, same_case = 1, other_degree = 2.5;
-inline constexpr double both_entries = 5, one_entry = 2, opposite_ends = 5, other_function = 1.5;
-inline constexpr double paired_neighbour = 3, neighbour_once_removed = 2, share_of_unpaired_neighbour = 0.3;
-inline constexpr double expected_place = 3, other_place = 0.9;
-/// Below the first, blocks stay unpaired. At the second, a pair is fully trusted.
-inline constexpr double least = 3.5, certain = 18;
+/// An equal hash, and the most that it gains for being rare.
+inline constexpr double loose_hash = 1, rare_loose_hash = 2.5, strict_hash = 1, rare_strict_hash = 1.5;
+inline constexpr double neighbour_hash = 1, probes = 8, size = 2, switch_size = 5, no_branch = 0.5;
+inline constexpr double callee = 8, unknown_callee = 1.5, other_callee = 1.5;
+/// For the distance between two blocks as shares of their functions, up to the second.
+inline constexpr double distance = 2, farthest = 0.3, other_function = 0.5, expected_place = 1.5;
+/// At the first a pair tells where its neighbours lie, and at the second it is taken for the same code.
+inline constexpr double sure = 1, certain = 2;
+/// At the first its count is fully trusted. With a lead of the second over a replay's pairs, its code has moved.
+inline constexpr double trusted = 8, moved = 4;
+/// Where blocks are paired by their looks alone.
+inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 }  // namespace points
+
+/// What a move of a replay costs, in the same points.
+namespace toll {
+/// For passing a step that the other route lacks.
+inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, new_call = 1, cold_call = 2;
+/// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
+inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
+/// For each factor of 2 between the lengths of two edges.
+inline constexpr double leap = 0.3, case_leap = 0.5;
+/// For a case that leaves the order which its switch seems to have kept.
+inline constexpr double out_of_order = 4;
+/// For using a new step that has another partner, and for passing it, by each point of that pair.
+inline constexpr double taken_step = 0.5, claim = 0.5, shared_case = 6;
+/// For going into a callee's copy, and for going on elsewhere in the new route.
+inline constexpr double copy = -1, jump = 100;
+}  // namespace toll
+
+namespace lookahead {
+/// How much of the prospect beyond a step counts before it, and the say in that of two kinds of edge. Others
+/// have 1.
+inline constexpr double fading = 0.97, back_edge = 0.5, cold_edge = 0.5;
+/// The points by which a new edge's prospect is worse if e times fewer runs take it.
+inline constexpr double spread = 0.7, spread_without_past = 10;
+}  // namespace lookahead
+
+namespace sweeps {
+inline constexpr double first = 2, second = 2, walk = 6;
+}  // namespace sweeps
 
 /// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block
 /// between.
@@ -55375,18 +55359,17 @@ namespace leeway {
 inline constexpr double near_anchor = 2, for_each_block = 0.5;
 }  // namespace leeway
 
-/// For the calls that a function has gained or lost, as shares of its old ones.
-namespace calls {
-/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs
-/// more.
-inline constexpr double least_loss = 0.02, least_gain = 0.4;
-/// The most that a function gains unless the second share of its new work is found in its caller's old self.
-inline constexpr double most_unexplained_gain = 1, least_found_share = 0.5;
-/// A caller that has inlined a callee has at least this share of its blocks.
-inline constexpr double least_room = 0.5;
-/// A block runs at most this much more often than its callee did.
-inline constexpr double ceiling = 1.25;
-}  // namespace calls
+/// For the copies of callees in a route.
+namespace copies {
+/// A route may gain so many steps, and so many for each of the other's, through so many levels of calls.
+inline constexpr double steps = 100, growth = 3, depth = 3;
+/// A callee is reshaped if one of its two sizes is under this share of the other.
+inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
+/// Shares of code that look alike: under the first two functions are unrelated, and the second proves inlining.
+inline constexpr double least_resemblance = 0.1, least_found = 0.4;
+/// A new function's gifts stand for the rest of its calls if they are this share of those.
+inline constexpr double least_known = 0.2;
+}  // namespace copies
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
@@ -55396,17 +55379,12 @@ inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted =
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
 namespace odds_of {
 inline constexpr double staying_in_loop = 3, dead_end = 0.1, cold_target = 0.01, hot_target = 4;
-/// Below this, an edge is too unlikely for the habits of alike branches to matter.
-inline constexpr double least_for_habits = 0.1;
+inline constexpr double falling_through_or_looping = 2;
 }  // namespace odds_of
 
 /// By what the trust in an old count is multiplied.
 namespace trust_in {
-inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, edge_by_order = 0.2, dispatch = 0.2;
-/// A pair of blocks with this much is taken for right.
-inline constexpr double sure_block = 0.5;
-/// The most that alike branches are believed, and the part of that for those that share only their strict hash.
-inline constexpr double habit = 0.8, plainest_habit = 0.5;
+inline constexpr double count_above_ceiling = 0.5, any_block = 0.3;
 }  // namespace trust_in
 
 }  // namespace profcore::inline v1::detail::match
@@ -56293,21 +56271,295 @@ PROFCORE_DEFINITION std::string to_json(const report& account) {
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
+#include <span>
+#include <utility>
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+using call_span = std::span<const bolt::call>;
+
+/// A block's calls, in runs of one offset.
+template <class = void>
+std::vector<call_span> sites_of(const bolt::block& in) {
+  std::vector<call_span> sites;
+  for (std::size_t first = 0, end = 0; first < in.calls.size(); first = end) {
+    while (end < in.calls.size() && in.calls[end].offset == in.calls[first].offset) ++end;
+    sites.push_back(call_span(in.calls).subspan(first, end - first));
+  }
+  return sites;
+}
+
+/// Calls `visit(old call, the described callee there or 0)`.
+template <class Function, class Visit>
+void for_each_call(Function& before, const bolt::function& after, Visit visit) {
+  table<std::uint64_t, std::uint32_t> callees;
+  for (auto& block : before.blocks) {
+    const std::uint32_t index = block.calls.empty() ? no_index : find_block(after, block.id);
+    callees.clear();
+    for (std::size_t i = 0; index != no_index && i < after.blocks[index].calls.size(); ++i) {
+      const bolt::call& site = after.blocks[index].calls[i];
+      const auto known = callees.insert(site.offset);
+      known.value = known.is_new && !site.is_indirect ? site.callee : 0;
+    }
+    for (auto& site : block.calls) visit(site, callees[site.offset]);
+  }
+}
+
+/// Carries calls over, from the old build's function ids to the new one's.
+template <class = void>
+class call_translator {
+ public:
+  explicit call_translator(const bolt_pairing<>& pairs) : pairs_(pairs) {
+    for (const function_match& match : pairs.matches) {
+      const bolt::function &before = pairs.before.functions[match.old_index],
+                           &after = pairs.after.functions[match.new_index];
+      new_ids_[before.id] = after.id;
+      is_same_build_ = is_same_build_ && before.id == after.id && before.hash == after.hash;
+    }
+  }
+
+  /// A profile has no names for PLT stubs, but an unchanged function calls the same ones at the same places.
+  void learn_stubs(const bolt::function& before, const bolt::function& after) {
+    for_each_call(before, after, [&](const bolt::call& old_site, std::uint32_t callee) {
+      if (callee != 0 && old_site.callee != 0 && pairs_.before.index_of(old_site.callee) == no_index) {
+        new_ids_[old_site.callee] = callee;
+      }
+    });
+  }
+
+  /// 0 if it has none.
+  std::uint32_t new_id(std::uint32_t old_id) const noexcept {
+    const std::uint32_t* const found = old_id == 0 ? nullptr : new_ids_.find(old_id);
+    return found != nullptr ? *found : is_same_build_ && pairs_.before.index_of(old_id) == no_index ? old_id : 0;
+  }
+
+  /// Renumbers the calls of an unchanged function. The description knows the target of a direct call.
+  void renumber(bolt::function& kept, const bolt::function& after) const {
+    for_each_call(kept, after, [&](bolt::call& site, std::uint32_t callee) {
+      site.callee = callee != 0 && site.callee != 0 ? callee : new_id(site.callee);
+      if (site.callee == 0) site.entry = 0;
+    });
+  }
+
+  /// Divides an indirect call's count among its old targets in their old proportions, and loses none of it.
+  void share_among(call_span targets, const bolt::call& whole, std::vector<bolt::call>& calls) const {
+    double total = 0, reached = 0;
+    for (const bolt::call& target : targets) total += static_cast<double>(target.count);
+    std::uint64_t given = 0;
+    bolt::call unknown = whole;
+    unknown.callee = 0;
+    for (const bolt::call& target : targets) {
+      if (target.count == 0) continue;
+      reached += static_cast<double>(target.count);
+      const std::uint64_t so_far =
+          std::min(whole.count, to_count(static_cast<double>(whole.count) * (reached / total)));
+      bolt::call made = whole;
+      made.callee = new_id(target.callee);
+      made.count = so_far - std::exchange(given, so_far);
+      if (made.callee == 0 || made.count == 0) continue;
+      const double miss_rate =
+          std::min(1.0, static_cast<double>(target.mispredicted) / static_cast<double>(target.count));
+      made.mispredicted = to_count(static_cast<double>(made.count) * miss_rate);
+      unknown.count -= made.count;
+      calls.push_back(made);
+    }
+    if (unknown.count != 0) calls.push_back(unknown);
+  }
+
+ private:
+  const bolt_pairing<>& pairs_;
+  table<std::uint64_t, std::uint32_t> new_ids_;
+  bool is_same_build_ = true;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// A function that has kept its blocks calls the same functions at the same places, whatever their names are now.
+/// That corrects two mistakes of pairing by name:
+/// - Local functions with one name and one body are numbered in link order, so a new link can swap their names.
+/// - A changed function's work may have gone to a new name, while its old name lives on for other callers.
+///
+/// It is part of `stage::call_graph`, which `counted` must have.
+template <class = void>
+class call_place_matcher {
+ public:
+  call_place_matcher(bolt_pairing<>& pairs, std::span<stage_count> counted)
+      : pairs_(pairs), olds_(pairs.before), news_(pairs.after), counted_(counted) {}
+
+  void run() {
+    // A caller may be mistaken itself.
+    for (int round = 0; round < 4 && follow_calls(); ++round) {
+    }
+    for (function_match& match : pairs_.matches) {
+      if (match.new_index == olds_.partner[match.old_index]) continue;
+      --count_of(match.stage);
+      ++count_of(stage::call_graph);
+      match = {match.old_index, olds_.partner[match.old_index], stage::call_graph, evidence};
+    }
+  }
+
+ private:
+  static constexpr const char* evidence = "it is called from the same places";
+
+  std::size_t& count_of(stage way) const { return std::ranges::find(counted_, way, &stage_count::stage)->matched; }
+
+  bool follow_calls() {
+    std::map<std::pair<std::uint32_t, std::uint32_t>, double> calls;  // By old and new callee.
+    for (const function_match& match : pairs_.matches) {
+      const bolt::function &before = olds_.functions[match.old_index],
+                           &after = news_[olds_.partner[match.old_index]];
+      if (before.hash != after.hash && !validity_check<>(before, after).has_same_blocks()) continue;
+      for_each_call(before, after, [&](const bolt::call& site, std::uint32_t described) {
+        const std::uint32_t x = olds_.index_of(site.callee), y = news_.index_of(described);
+        if (x != no_index && y != no_index && olds_.partner[x] != y)
+          calls[{x, y}] += static_cast<double>(site.count);
+      });
+    }
+    bool has_changed = false;
+    for (const auto& [callees, count] : calls) has_changed |= follow(callees.first, callees.second, count);
+    return has_changed;
+  }
+
+  bool follow(std::uint32_t x, std::uint32_t y, double count) {
+    const std::uint32_t mistaken = olds_.partner[x], rival = news_.partner[y];
+    if (mistaken == y || news_[y].block_count == 0) return false;
+    const bool are_twins = mistaken != no_index && news_.views[mistaken].symbol == news_.views[y].symbol &&
+                           news_[mistaken].hash == news_[y].hash;
+    const bool is_unchanged = mistaken != no_index && pairs_.have_one_hash(x, mistaken);
+    const bool has_moved =
+        !is_unchanged && rival == no_index && 2 * count > static_cast<double>(olds_[x].executions);
+    if (!are_twins && !has_moved) return false;
+    if (mistaken == no_index) {
+      ++count_of(stage::call_graph);
+      pairs_.pair(x, y, stage::call_graph, evidence);
+      return true;
+    }
+    olds_.partner[x] = y;
+    news_.partner[y] = x;
+    news_.partner[mistaken] = rival;
+    if (rival != no_index) olds_.partner[rival] = mistaken;
+    return true;
+  }
+
+  bolt_pairing<>& pairs_;
+  bolt_build<>&olds_, &news_;
+  std::span<stage_count> counted_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include <cstdint>
-#include <vector>
+// Pairs blocks one to one, in linear time. It serves where a replay can't: for samples, which have no edges, and
+// for the very largest functions.
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+/// The ways through a function, in no family's terms. A block is a step for each of its calls, and then one for
+/// itself. A call may lead into a copy of its callee, which is one more *part*, and comes back from there.
+template <class = void>
+struct route {
+  /// Only steps of one kind can be paired. A block has up to one successor, or two, or is a switch.
+  enum class kind : std::uint8_t { end, call, straight, fork, fan };
+  enum class target : std::uint8_t { direct, perhaps_indirect, indirect, stub };
+
+  struct edge {
+    std::uint32_t to = 0;
+    double share = 1;  ///< Of its step's count: as it was in an old route, and as is likely in a new one.
+    float leap = 0;    ///< How far it goes in the code, on a logarithmic scale.
+    double miss_rate = 0;
+    std::uint32_t nth = 0;  ///< Among its block's successors.
+  };
+
+  struct step {
+    route::kind kind = kind::end;
+    std::uint32_t part = 0;
+    std::uint32_t place = 0, places = 1;  ///< Its block's number, and how many its function has.
+    double count = 0;
+    std::uint32_t first_edge = 0, edge_count = 0;  ///< An old fan has only the cases that ran, hottest first.
+
+    block_hash hash = {};
+    std::uint32_t instructions = 0;
+    std::uint32_t degree = 0;  ///< In the code.
+    key_set probes = {};
+
+    std::uint32_t callee = 0;  ///< An id in the new build, or 0 if unknown.
+    route::target target = target::direct;
+    bool is_reshaped = false;         ///< The callee has changed so much that it may do other work now.
+    double callee_count = -1;         ///< For a new call: how often its callee ran, or negative if unknown.
+    std::uint32_t inside = no_index;  ///< The first step of the callee's copy.
+  };
+
+  /// Every way starts at `start`, and stops at `end`.
+  static constexpr std::uint32_t end = 0, start = 1;
+
+  std::span<const edge> edges_of(const step& from) const noexcept {
+    return {edges.data() + from.first_edge, from.edge_count};
+  }
+
+  /// All steps, each after those that it leads to, as far as loops allow.
+  index_list postorder() const {
+    return match::postorder(size_of(steps), [&](std::uint32_t index, std::uint32_t nth) {
+      const step& at = steps[index];
+      return nth < at.edge_count ? edges[at.first_edge + nth].to : nth == at.edge_count ? at.inside : no_index;
+    });
+  }
+
+  std::vector<step> steps = std::vector<step>(1);
+  std::vector<edge> edges;
+};
+
+/// Where an old route's counts lie on a new one.
+struct placement {
+  struct step_pair {
+    std::uint32_t old_step, new_step;
+    double count;
+    double score;  ///< As `step_likeness` gives it.
+  };
+
+  placement() = default;
+  placement(const route<>& olds, const route<>& news, double unknown)
+      : old_steps(olds.steps.size()),
+        new_steps(news.steps.size(), unknown),
+        new_edges(news.edges.size(), unknown),
+        misses(news.edges.size()),
+        old_entries(olds.steps.size()),
+        new_entries(news.steps.size()) {}
+
+  std::vector<double> old_steps, new_steps, new_edges, misses;  ///< Counts. A negative one is unknown.
+  std::vector<double> old_entries, new_entries;                 ///< By call: how often it led into its copy.
+  std::vector<step_pair> pairs;                                 ///< A step may be in several.
+};
+
+}  // namespace profcore::inline v1::detail::match
 
 namespace profcore::inline v1::detail::match {
 
@@ -56318,16 +56570,16 @@ class layout_guess {
  public:
   layout_guess() = default;
 
-  /// `anchors` has a new node, or `no_index`, for each old one.
-  layout_guess(const graph<>& olds, index_span anchors) : guesses_(olds.nodes.size()) {
-    for (std::uint32_t first = 0, end = 0; first < olds.nodes.size(); first = end) {
-      while (end < olds.nodes.size() && olds.nodes[end].part == olds.nodes[first].part) ++end;
+  /// `anchors` has the place of a new block, or `no_index`, for each old step.
+  layout_guess(const route<>& olds, index_span anchors) : guesses_(olds.steps.size()) {
+    for (std::uint32_t first = 0, end = 0; first < olds.steps.size(); first = end) {
+      while (end < olds.steps.size() && olds.steps[end].part == olds.steps[first].part) ++end;
       const index_list chain = longest_chain(anchors, first, end);
       std::size_t next = 0;
       for (std::uint32_t i = first; i < end && chain.size() >= least_anchors; ++i) {
         while (next < chain.size() && chain[next] < i) ++next;
         const auto seen_from = [&](std::size_t link) {
-          const double step = static_cast<double>(olds.nodes[i].place) - olds.nodes[chain[link]].place;
+          const double step = static_cast<double>(olds.steps[i].place) - olds.steps[chain[link]].place;
           return sighting{anchors[chain[link]] + step,
                           leeway::near_anchor + leeway::for_each_block * std::abs(step)};
         };
@@ -56337,15 +56589,17 @@ class layout_guess {
     }
   }
 
-  bool has_guesses() const noexcept {
-    return std::any_of(guesses_.begin(), guesses_.end(), [](const guess& each) { return each.before.leeway != 0; });
+  std::optional<double> place_of(std::uint32_t old_index) const noexcept {
+    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return {};
+    const guess& both = guesses_[old_index];
+    return both.before.leeway <= both.after.leeway ? both.before.place : both.after.place;
   }
 
-  /// From 0 to 1, or negative if there is no guess.
-  double closeness(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
-    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return -1;
+  /// From 0 to 1. It is 0 if there is no guess.
+  double closeness(std::uint32_t old_index, std::uint32_t new_place) const noexcept {
+    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return 0;
     const auto from = [&](const sighting& each) {
-      return 1 / (1 + std::abs(each.place - new_index) / each.leeway);
+      return 1 / (1 + std::abs(each.place - new_place) / each.leeway);
     };
     return (from(guesses_[old_index].before) + from(guesses_[old_index].after)) / 2;
   }
@@ -56360,7 +56614,7 @@ class layout_guess {
     sighting before, after;
   };
 
-  /// The most old nodes of a range whose anchors are in order.
+  /// The most old steps of a range whose anchors are in order.
   static index_list longest_chain(index_span anchors, std::uint32_t first, std::uint32_t end) {
     index_list ends, previous(end - first), chain;  // `ends[n]` ends the best chain of n + 1 links.
     for (std::uint32_t i = first; i < end; ++i) {
@@ -56381,282 +56635,969 @@ class layout_guess {
 
 }  // namespace profcore::inline v1::detail::match
 
-namespace profcore::inline v1::detail::match {
-
-struct block_pairs {
-  index_list new_of, old_of;  ///< Each node's partner, or `no_index`.
-  std::vector<double> trust;  ///< By new node, from 0 to 1.
-};
-
-/// Pairs the blocks of two graphs, best first. A pair's score is how alike the blocks are, how alike their
-/// neighbours are, and how many of those are already paired with each other. So sure pairs spread along the edges
-/// into code that changed, and a block that loses its first choice still gets its second. All that is done twice,
-/// since the surest pairs of the first round tell where the other blocks should lie.
-template <class = void>
-class block_matcher {
-  using node = graph<>::node;
-
- public:
-  block_matcher(const graph<>& olds, const graph<>& news) : olds_(olds), news_(news) {
-    for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
-      for_each_key(news.nodes[i], [&](std::uint64_t key) { holders_.add(key, i); });
-    }
-  }
-
-  /// With `share_entry`, the first nodes are the entries of one function.
-  block_pairs pair_by_evidence(bool share_entry) && {
-    share_entry_ = share_entry;
-    pair_all();
-    index_list anchors(olds_.nodes.size(), no_index);
-    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
-      const bool has_twin = holders_[mix(2, news_.nodes[i].hash.strict())].size() > 1;
-      if (pairs_.trust[i] >= trust_in::sure_block && !has_twin) anchors[pairs_.old_of[i]] = i;
-    }
-    layout_ = layout_guess<>(olds_, anchors);
-    if (layout_.has_guesses()) pair_all();
-    return std::move(pairs_);
-  }
-
- private:
-  /// These keep the work linear, however many blocks look alike or meet at a switch.
-  static constexpr std::size_t most_lookalikes = 12, most_neighbours = 6;
-
-  void pair_all() {
-    pairs_ = {index_list(olds_.nodes.size(), no_index), index_list(news_.nodes.size(), no_index),
-              std::vector<double>(news_.nodes.size())};
-    if (share_entry_) offer(0, 0);
-    for (std::uint32_t i = 0; i < olds_.nodes.size(); ++i) offer_lookalikes(i);
-    while (!queue_.empty()) {
-      const candidate best = queue_.top();
-      queue_.pop();
-      if (!are_free(best.old_index, best.new_index)) continue;
-      // Neighbours that were paired elsewhere meanwhile count against it.
-      const double score = score_of(best.old_index, best.new_index);
-      score < best.score ? offer(best.old_index, best.new_index) : pair(best.old_index, best.new_index);
-    }
-    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
-      const double score = pairs_.old_of[i] == no_index ? 0 : score_of(pairs_.old_of[i], i);
-      pairs_.trust[i] = std::min(1.0, std::max(0.0, score) / points::certain);
-    }
-  }
-
-  static constexpr double gap(double a, double b) noexcept { return std::max(a, b) - std::min(a, b); }
-
-  /// A case of a switch keeps its place among the others, but for the cases that came or went.
-  double case_score(const node& a, const node& b) const noexcept {
-    if (a.case_edge == no_index || b.case_edge == no_index) return 0;
-    const std::uint32_t old_switch = olds_.edges[a.case_edge].from, new_switch = news_.edges[b.case_edge].from;
-    if (pairs_.new_of[old_switch] != new_switch) return 0;
-    const node &x = olds_.nodes[old_switch], &y = news_.nodes[new_switch];
-    const double shift = static_cast<double>(b.case_edge - y.first_edge) - (a.case_edge - x.first_edge);
-    const double growth = static_cast<double>(y.degree) - x.degree;
-    const double excess = gap(shift, 0) + gap(shift, growth) - gap(growth, 0);
-    return points::same_case * (2 / (1 + excess / 2) - 1);
-  }
-
-  template <class Visit>
-  static void for_each_key(const node& at, Visit visit) {
-    for (const std::uint32_t callee : at.callees) visit(mix(1, callee));
-    for (const std::uint64_t probe : at.probes) visit(probe);
-    if (at.hash.bits == 0) return;
-    visit(mix(2, at.hash.strict()));
-    visit(mix(3, at.hash.loose()));
-    visit(mix(4, at.hash.loose() << 16 | at.hash.predecessors() << 8 | at.hash.successors()));
-  }
-
-  bool are_free(std::uint32_t a, std::uint32_t b) const noexcept {
-    return pairs_.new_of[a] == no_index && pairs_.old_of[b] == no_index;
-  }
-
-  /// Calls `visit` for up to `most` items of a list in address order, around the same relative position.
-  template <class Visit>
-  void for_each_near(index_span items, double position, std::size_t most, Visit visit) const {
-    const auto middle = static_cast<std::size_t>(
-        std::partition_point(items.begin(), items.end(),
-                             [&](std::uint32_t i) { return news_.nodes[i].position < position; }) -
-        items.begin());
-    const std::size_t size = std::min(most, items.size());
-    for (const std::uint32_t item :
-         items.subspan(std::min(middle - std::min(middle, size / 2), items.size() - size), size))
-      visit(item);
-  }
-
-  void offer_lookalikes(std::uint32_t a) {
-    index_list found;
-    for_each_key(olds_.nodes[a], [&](std::uint64_t key) {
-      for_each_near(holders_[key], olds_.nodes[a].position, most_lookalikes,
-                    [&](std::uint32_t b) { found.push_back(b); });
-    });
-    make_set(found);
-    for (const std::uint32_t b : found) offer(a, b);
-  }
-
-  void offer(std::uint32_t a, std::uint32_t b) {
-    if (!are_free(a, b)) return;
-    const double score = score_of(a, b);
-    if (score >= points::least) queue_.push({score, a, b});
-  }
-
-  void pair(std::uint32_t a, std::uint32_t b) {
-    pairs_.new_of[a] = b;
-    pairs_.old_of[b] = a;
-    offer_neighbours(olds_.nodes[a].after, news_.nodes[b].after, &node::after);
-    offer_neighbours(olds_.nodes[a].before, news_.nodes[b].before, &node::before);
-  }
-
-  /// The cases of a switch mostly keep their order, so each is offered those at about its own place in the list.
-  void offer_neighbours(index_span olds, index_span news, index_list node::* direction) {
-    for (std::size_t i = 0; i < olds.size(); ++i) {
-      const std::size_t middle = i * news.size() / olds.size();
-      for (std::size_t j = middle - std::min(middle, 2 * most_neighbours);
-           j < std::min(news.size(), middle + 2 * most_neighbours); ++j) {
-        offer(olds[i], news[j]);
-        if (olds.size() + news.size() > most_neighbours) continue;
-        for (const std::uint32_t a : few(olds_.nodes[olds[i]].*direction)) offer(a, news[j]);
-        for (const std::uint32_t b : few(news_.nodes[news[j]].*direction)) offer(olds[i], b);
-      }
-    }
-  }
-
-  static index_span few(index_span items) noexcept { return items.first(std::min(items.size(), most_neighbours)); }
-
-  /// From 0 to 1: less the more new blocks have the key.
-  double rarity(std::uint64_t key) const noexcept {
-    return 2 / (1.0 + static_cast<double>(std::bit_width(std::max<std::size_t>(holders_[key].size(), 1))));
-  }
-
-  /// The evidence of the two blocks alone. Above 0 speaks for the pair.
-  double likeness_of(const node& a, const node& b) const {
-    double score = 2 * likeness(a.instructions + 1.0, b.instructions + 1.0) - 1;
-    if (a.hash.bits != 0 && b.hash.bits != 0) {
-      const block_hash x = a.hash, y = b.hash;
-      if (x.loose() == y.loose()) score += 1 + points::rare_loose_hash * rarity(mix(3, y.loose()));
-      if (x.strict() == y.strict()) score += 1 + points::rare_strict_hash * rarity(mix(2, y.strict()));
-      score += (x.predecessors() == y.predecessors() ? 1 : 0) + (x.successors() == y.successors() ? 1 : 0);
-    }
-    const std::uint32_t old_kind = std::min(a.degree, 3U), new_kind = std::min(b.degree, 3U);
-    if (old_kind == 3 && new_kind == 3) score += points::both_switches * likeness(a.degree, b.degree);
-    // Samples come without edges, and an inlined function's returns become jumps.
-    const bool knows_edges = a.degree != 0 || (a.part == 0 && !a.is_sampled);
-    if (old_kind != new_kind && knows_edges) score -= points::other_degree;
-    double calls = 0, probes = 0;
-    for_each_shared(a.callees, b.callees, [&](std::uint32_t callee) {
-      calls = std::max(calls, 2 + points::rare_callee * rarity(mix(1, callee)));
-    });
-    if (calls == 0 && a.has_calls != b.has_calls) calls = -1;
-    if (calls == 0 && !a.callees.empty() && !b.callees.empty()) calls = -1;
-    for_each_shared(a.probes, b.probes, [&](std::uint64_t) { ++probes; });
-    if (probes != 0)
-      probes = 2 + points::probes * likeness(2 * probes, static_cast<double>(a.probes.size() + b.probes.size()));
-    if (b.ceiling >= 0 && a.count > b.ceiling) score -= 1;
-    return score + calls + probes;
-  }
-
-  /// What one side's neighbours say: those that are paired by where their partners are, the others by their looks.
-  double support_of(const node& a, const node& b, index_list node::* direction) const {
-    const index_list &olds = a.*direction, &news = b.*direction;
-    double total = 0;
-    for (const std::uint32_t x : few(olds)) {
-      const std::uint32_t partner = pairs_.new_of[x];
-      if (partner != no_index) {
-        total += support_of(partner, b, direction);
-        continue;
-      }
-      double best = 0;
-      for (const std::uint32_t y : few(news)) {
-        if (pairs_.old_of[y] == no_index) best = std::max(best, likeness_of(olds_.nodes[x], news_.nodes[y]));
-      }
-      total += std::min(points::share_of_unpaired_neighbour * best, points::paired_neighbour);
-    }
-    return olds.size() > 2 ? total * 3 / (1.0 + static_cast<double>(few(olds).size())) : total;
-  }
-
-  double support_of(std::uint32_t partner, const node& b, index_list node::* direction) const {
-    const index_list node::* const back = direction == &node::after ? &node::before : &node::after;
-    const auto are_adjacent = [&](const node& from) {
-      const bool looks_back = (news_.nodes[partner].*back).size() < (from.*direction).size();
-      const auto wanted = looks_back ? static_cast<std::uint32_t>(&from - news_.nodes.data()) : partner;
-      for (const std::uint32_t i : looks_back ? news_.nodes[partner].*back : from.*direction) {
-        if (i == wanted) return true;
-      }
-      return false;
-    };
-    if (are_adjacent(b)) return points::paired_neighbour;
-    for (const std::uint32_t between : few(b.*direction)) {
-      if (are_adjacent(news_.nodes[between])) return points::neighbour_once_removed;
-    }
-    return -1;
-  }
-
-  double score_of(std::uint32_t old_index, std::uint32_t new_index) const {
-    const node &a = olds_.nodes[old_index], &b = news_.nodes[new_index];
-    double score = likeness_of(a, b) + support_of(a, b, &node::after) + support_of(a, b, &node::before);
-    if (share_entry_ && (old_index == 0 || new_index == 0))
-      score += old_index == new_index ? points::both_entries : -points::one_entry;
-    score += case_score(a, b);
-    if (const double closeness = layout_.closeness(old_index, new_index); closeness >= 0)
-      score += points::expected_place * closeness - points::other_place;
-    return score - (share_entry_ && a.part == 0 ? points::opposite_ends * gap(a.position, b.position)
-                                                : points::other_function);
-  }
-
-  const graph<>&olds_, &news_;
-  block_pairs pairs_;
-  inverted_index<std::uint64_t> holders_;
-  layout_guess<> layout_;
-  candidate_queue queue_;
-  bool share_entry_ = false;
-};
-
-}  // namespace profcore::inline v1::detail::match
-
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <vector>
 
 namespace profcore::inline v1::detail::match {
 
-/// How the two-way branches of the old profile went, by what their blocks look like. Code that is inlined in many
-/// places, such as a check for room in a buffer, mostly goes the same way in all of them.
+/// What speaks for a pair of steps by themselves. Above 0, they are more likely the same code than not.
 template <class = void>
-class branch_habits {
+class step_likeness {
+  using step = route<>::step;
+  using kind = route<>::kind;
+  using target = route<>::target;
+
  public:
-  /// A two-way branch whose first edge was taken and passed so often.
-  void learn(block_hash hash, double taken, double passed) {
-    for (int level = 0; level < levels && hash.bits != 0 && taken + passed != 0; ++level) {
-      habit& seen = habits_[key_of(hash, level)];
-      seen.taken += taken / (taken + passed);
-      ++seen.branches;
+  step_likeness(const route<>& olds, const route<>& news) : olds_(olds), news_(news) {
+    table<std::uint64_t, std::uint32_t> loose, strict;
+    for (const step& each : news.steps) ++loose[each.hash.loose()], ++strict[each.hash.strict()];
+    const auto rarity = [](std::uint32_t holders) { return 2 / (2 + std::log2(holders)); };
+    for (const step& each : news.steps) {
+      worth_.push_back({points::loose_hash + points::rare_loose_hash * rarity(loose[each.hash.loose()]),
+                        points::strict_hash + points::rare_strict_hash * rarity(strict[each.hash.strict()])});
     }
   }
 
-  /// The share of a block's count that takes its first edge, starting from `share`.
-  double taken_share(block_hash hash, double share) const noexcept {
-    for (int level = 0; level < levels && hash.bits != 0; ++level) {
-      const habit* const seen = habits_.find(key_of(hash, level));
-      if (seen == nullptr) continue;
-      const double belief = std::min(seen->branches / (seen->branches + 1), trust_in::habit) *
-                            (level == 0 ? trust_in::plainest_habit : 1);
-      share += belief * (seen->taken / seen->branches - share);
+  double operator()(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
+    const step &a = olds_.steps[old_index], &b = news_.steps[new_index];
+    if (a.kind == kind::call) return call_score(a, b);
+    double score = points::size * (likeness(a.instructions + 1.0, b.instructions + 1.0) - 1);
+    if (a.hash.bits != 0 && b.hash.bits != 0) {
+      if (a.hash.loose() == b.hash.loose()) score += worth_[new_index].loose;
+      if (a.hash.strict() == b.hash.strict()) score += worth_[new_index].strict;
+      // A neighbours' hash of 0 is unknown, unless there are none.
+      if (a.hash.predecessors() == b.hash.predecessors() && (a.hash.predecessors() != 0 || a.place + b.place == 0))
+        score += points::neighbour_hash;
+      if (a.hash.successors() == b.hash.successors() && (a.hash.successors() != 0 || a.degree + b.degree == 0))
+        score += points::neighbour_hash;
     }
-    return share;
+    if (a.kind == kind::fan) score += points::switch_size * likeness(a.degree, b.degree);
+    if (a.kind == kind::straight) score -= points::no_branch;
+    if (!a.probes.empty()) score += probe_score(a, b);
+    if (a.part != 0 || b.part != 0) return score - points::other_function;
+    const double distance =
+        std::abs(static_cast<double>(a.place) / a.places - static_cast<double>(b.place) / b.places);
+    return score - points::distance * std::min(distance, points::farthest);
   }
 
  private:
-  static constexpr int levels = 3;
-
-  struct habit {
-    double taken = 0, branches = 0;
+  struct worth {
+    double loose, strict;
   };
 
-  /// Each level is more specific than the last.
-  static std::uint64_t key_of(block_hash hash, int level) noexcept {
-    if (level == 0) return mix(0, hash.strict());
-    return mix(level == 1 ? hash.loose() + 1 : hash.strict() << 32, hash.successors());
+  static double call_score(const step& a, const step& b) noexcept {
+    if (a.callee == b.callee && a.callee != 0) return a.is_reshaped ? points::unknown_callee : points::callee;
+    const bool may_agree = b.target == target::indirect
+                               ? a.target == target::indirect || a.target == target::perhaps_indirect
+                               : b.target == target::stub && a.target == target::stub && a.callee == 0;
+    return may_agree ? points::unknown_callee : -points::other_callee;
   }
 
-  table<std::uint64_t, habit> habits_;
+  static double probe_score(const step& a, const step& b) noexcept {
+    double shared = 0;
+    for_each_shared(a.probes, b.probes, [&](std::uint64_t) { ++shared; });
+    return points::probes * likeness(2 * shared, static_cast<double>(a.probes.size() + b.probes.size()));
+  }
+
+  const route<>&olds_, &news_;
+  std::vector<worth> worth_;  // By new step: what an equal hash counts for. A rare one says more.
 };
 
 }  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::detail::match {
+
+/// Pairs the best first, and then once more, since the sure pairs tell where the other blocks should lie.
+template <class = void>
+class lookalike_matcher {
+  using step = route<>::step;
+  using kind = route<>::kind;
+
+ public:
+  lookalike_matcher(const route<>& olds, const route<>& news) : olds_(olds), news_(news), likeness_(olds, news) {
+    for (std::uint32_t b = route<>::start; b < news.steps.size() && news.steps[b].part == 0; ++b) {
+      if (news.steps[b].kind == kind::call) continue;
+      blocks_.push_back(b);
+      for_each_key(news.steps[b], [&](std::uint64_t key) { holders_.add(key, b); });
+    }
+  }
+
+  /// The new step, or `no_index`, for each old one.
+  index_list run() const {
+    index_list anchors = pair_all({});
+    for (std::uint32_t a = 0; a < anchors.size(); ++a) {
+      const bool is_sure = anchors[a] != no_index && likeness_(a, anchors[a]) >= points::sure;
+      anchors[a] = is_sure ? news_.steps[anchors[a]].place : no_index;
+    }
+    return pair_all(layout_guess<>(olds_, anchors));
+  }
+
+ private:
+  template <class Visit>
+  static void for_each_key(const step& at, Visit visit) {
+    for (const std::uint64_t probe : at.probes) visit(probe);
+    visit(mix(1, at.hash.strict()));
+    visit(mix(2, at.hash.loose()));
+    visit(mix(3, at.hash.loose() << 16 | at.hash.predecessors() << 8 | at.hash.successors()));
+  }
+
+  /// A few of some steps, around a place.
+  index_span near(index_span steps, double place) const {
+    const std::size_t size = std::min<std::size_t>(12, steps.size());
+    const auto middle = static_cast<std::size_t>(
+        std::partition_point(steps.begin(), steps.end(),
+                             [&](std::uint32_t b) { return news_.steps[b].place < place; }) -
+        steps.begin());
+    return steps.subspan(std::min(middle - std::min(middle, size / 2), steps.size() - size), size);
+  }
+
+  index_list pair_all(const layout_guess<>& layout) const {
+    std::vector<candidate> ranked;
+    for (std::uint32_t a = route<>::start; a < olds_.steps.size(); ++a) {
+      const step& from = olds_.steps[a];
+      if (from.kind == kind::call || from.part != 0) continue;
+      const double place = layout.place_of(a).value_or(static_cast<double>(from.place) / from.places *
+                                                       news_.steps[route<>::start].places);
+      const auto offer = [&](index_span steps) {
+        for (const std::uint32_t b : near(steps, place)) {
+          const double score =
+              likeness_(a, b) + points::expected_place_alone * layout.closeness(a, news_.steps[b].place);
+          if (score >= points::least_alone) ranked.push_back({score, a, b});
+        }
+      };
+      offer(blocks_);
+      for_each_key(from, [&](std::uint64_t key) { offer(holders_[key]); });
+    }
+    std::sort(ranked.begin(), ranked.end());
+    index_list partners(olds_.steps.size(), no_index), is_taken(news_.steps.size());
+    for (const candidate& best : ranked) {
+      if (partners[best.old_index] != no_index || is_taken[best.new_index] != 0) continue;
+      partners[best.old_index] = best.new_index;
+      is_taken[best.new_index] = 1;
+    }
+    return partners;
+  }
+
+  const route<>&olds_, &news_;
+  step_likeness<> likeness_;
+  index_list blocks_;
+  inverted_index<std::uint64_t> holders_;
+};
+
+/// Gives each paired block the count of its partner, and each of its edges that of the edge to the same block, or
+/// else of the one in the same position. Its calls are paired in order.
+template <class = void>
+placement place_by_partners(const route<>& olds, const route<>& news, index_span partners) {
+  placement out(olds, news, -1);
+  const step_likeness<> likeness(olds, news);
+  const auto block_at = [](const route<>& in, std::uint32_t index) {
+    while (in.steps[index].kind == route<>::kind::call) ++index;
+    return index;
+  };
+  for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+    const std::uint32_t b = partners[a];
+    const route<>::step& from = olds.steps[a];
+    out.old_steps[a] = from.count;
+    if (b == no_index) continue;
+    const route<>::step& to = news.steps[b];
+    out.new_steps[b] = from.count;
+    out.pairs.push_back({a, b, from.count, likeness(a, b)});
+    for (std::uint32_t x = a - 1, y = b - 1;
+         olds.steps[x].kind == route<>::kind::call && news.steps[y].kind == route<>::kind::call; --x, --y)
+      out.pairs.push_back({x, y, from.count, likeness(x, y)});
+    if (from.kind != to.kind) continue;
+    table<std::uint64_t, std::uint32_t> edge_to;
+    for (std::uint32_t j = to.first_edge; j < to.first_edge + to.edge_count; ++j)
+      edge_to[block_at(news, news.edges[j].to)] = j;
+    for (std::uint32_t i = 0; i < from.edge_count; ++i) {
+      const route<>::edge& taken = olds.edges[from.first_edge + i];
+      const std::uint32_t* const same = edge_to.find(partners[block_at(olds, taken.to)]);
+      if (same == nullptr && from.kind == route<>::kind::fan) continue;
+      const std::uint32_t j = same != nullptr ? *same : to.first_edge + i;
+      out.new_edges[j] = std::max(out.new_edges[j], from.count * taken.share);
+      out.misses[j] += from.count * taken.share * taken.miss_rate;
+    }
+  }
+  return out;
+}
+
+/// A replay keeps the order of the code, and so misses code that has moved. This finds the blocks that look much
+/// more like one another than like their partners.
+template <class = void>
+void add_moved_code(const route<>& olds, const route<>& news, placement& placed) {
+  std::vector<double> old_scores(olds.steps.size(), points::sure), new_scores(news.steps.size());
+  for (const placement::step_pair& each : placed.pairs) {
+    if (4 * each.count < placed.old_steps[each.old_step]) continue;
+    old_scores[each.old_step] = std::max(old_scores[each.old_step], each.score);
+    new_scores[each.new_step] = std::max(new_scores[each.new_step], each.score);
+  }
+  const placement by_looks = place_by_partners(olds, news, lookalike_matcher<>(olds, news).run());
+  std::vector<placement::step_pair> moved;
+  index_list has_moved(olds.steps.size());
+  for (const placement::step_pair& each : by_looks.pairs) {
+    if (each.score < points::moved + std::max(old_scores[each.old_step], new_scores[each.new_step])) continue;
+    moved.push_back(each);
+    has_moved[each.old_step] = 1;
+    const route<>::step& to = news.steps[each.new_step];
+    placed.new_steps[each.new_step] = each.count;
+    for (std::uint32_t j = to.first_edge; j < to.first_edge + to.edge_count; ++j)
+      placed.new_edges[j] = by_looks.new_edges[j], placed.misses[j] = by_looks.misses[j];
+  }
+  std::erase_if(placed.pairs, [&](const placement::step_pair& each) { return has_moved[each.old_step] != 0; });
+  placed.pairs.insert(placed.pairs.end(), moved.begin(), moved.end());
+}
+
+}  // namespace profcore::inline v1::detail::match
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+/// For a run that is at an old step and a new one at once: how alike the code ahead is, and the best move.
+///
+/// This is sequence alignment on graphs. The old run goes every way that it did, and the new one chooses its way so
+/// as to meet the most alike steps for the least tolls. So a block is known by all that follows it.
+template <class = void>
+class prospects {
+  using step = route<>::step;
+  using kind = route<>::kind;
+
+ public:
+  enum class move : std::uint8_t { skip_old, pair, enter_old, skip_new, enter_new, jump };
+
+  /// The time and memory that two routes would need, in cells of the table.
+  static std::uint64_t cells_for(const route<>& olds, const route<>& news) noexcept {
+    std::uint64_t old_cases = 0, new_cases = 0;
+    for (const step& each : olds.steps) old_cases += each.kind == kind::fan ? each.edge_count : 0;
+    for (const step& each : news.steps) new_cases += each.kind == kind::fan ? each.edge_count : 0;
+    return std::uint64_t{olds.steps.size()} * news.steps.size() + old_cases * new_cases / 64;
+  }
+
+  prospects(const route<>& olds, const route<>& news)
+      : old_order(olds.postorder()),
+        new_order(news.postorder()),
+        likeness(olds, news),
+        olds_(olds),
+        news_(news),
+        width_(news.steps.size()),
+        values_(olds.steps.size() * width_),
+        scores_(values_.size()),
+        moves_(values_.size()),
+        best_(olds.steps.size()) {
+    for (std::uint32_t b = route<>::start; b < width_; ++b) of_kind(news.steps[b]).push_back(b);
+    for_each_pair(
+        [&](std::uint32_t a, std::uint32_t b, float& score) { score = static_cast<float>(likeness(a, b)); });
+    weigh_old_edges();
+    price_new_edges();
+    for (int i = 0; i < sweeps::first; ++i) sweep();
+  }
+
+  /// Looks again with what a first placement tells: where blocks now lie, and which new ones are spoken for.
+  void learn(const placement& first) {
+    index_list places(width_), anchors(olds_.steps.size(), no_index), owners(width_, no_index);
+    std::vector<double> claims(width_);
+    for (std::uint32_t b = 1; b < width_; ++b)
+      places[b] = places[b - 1] + (news_.steps[b - 1].kind == kind::call ? 0U : 1U);
+    for (const placement::step_pair& each : first.pairs) {
+      if (2 * each.count < first.old_steps[each.old_step]) continue;
+      if (each.score >= points::sure && olds_.steps[each.old_step].kind != kind::call)
+        anchors[each.old_step] = places[each.new_step];
+      if (each.score > claims[each.new_step])
+        claims[each.new_step] = each.score, owners[each.new_step] = each.old_step;
+    }
+    const layout_guess<> layout(olds_, anchors);
+    for_each_pair([&](std::uint32_t a, std::uint32_t b, float& score) {
+      const bool is_taken = owners[b] != no_index && owners[b] != a;
+      score += static_cast<float>(points::expected_place * layout.closeness(a, places[b]) -
+                                  (is_taken ? toll::taken_step : 0));
+    });
+    for (passage& each : passages_) {
+      if (each.edge != no_index)
+        each.toll = tolls_[each.edge] += static_cast<float>(toll::claim * claims[each.from]);
+    }
+    for (int i = 0; i < sweeps::second; ++i) sweep();
+  }
+
+  move move_at(std::uint32_t a, std::uint32_t b) const noexcept { return moves_[a * width_ + b]; }
+  std::uint32_t best_place(std::uint32_t a) const noexcept { return best_[a]; }
+  float after_skip(std::uint32_t a, std::uint32_t new_edge) const noexcept {
+    return value(a, news_.edges[new_edge].to) - tolls_[new_edge];
+  }
+
+  /// For a pair of forks: whether the first edge of one is the second of the other.
+  bool are_crossed(const step& a, const step& b) const noexcept {
+    return fork_value(a, b, 1) > fork_value(a, b, 0);
+  }
+
+  /// The hash of a block's successors depends on their order, so an equal one says that they have kept it.
+  static bool keep_order(const step& a, const step& b) noexcept {
+    return a.degree == b.degree && a.hash.successors() != 0 && a.hash.successors() == b.hash.successors();
+  }
+
+  /// The prospect of a run that takes a case of an old switch and one of a new one.
+  float case_value(std::uint32_t old_edge, std::uint32_t new_edge, bool are_in_order) const noexcept {
+    const bool is_out_of_order = are_in_order && olds_.edges[old_edge].nth != news_.edges[new_edge].nth;
+    return value(olds_.edges[old_edge].to, news_.edges[new_edge].to) -
+           static_cast<float>(is_out_of_order ? toll::out_of_order : 0) -
+           static_cast<float>(toll::case_leap) * leap_gap(old_edge, new_edge);
+  }
+
+  const index_list old_order, new_order;  ///< Postorder.
+  const step_likeness<> likeness;
+
+ private:
+  /// A switch is judged by its hottest cases.
+  static constexpr std::uint32_t most_cases = 16;
+
+  /// A way for the new run to move on alone: an edge, or the way into a copy.
+  struct passage {
+    std::uint32_t from, to, edge;
+    float toll;
+    float heat;  // The logarithm of how often the callee ran.
+    bool goes_back;
+  };
+
+  float value(std::uint32_t a, std::uint32_t b) const noexcept { return values_[a * width_ + b]; }
+  index_list& of_kind(const step& like) noexcept { return by_kind_[static_cast<std::size_t>(like.kind)]; }
+
+  template <class Visit>
+  void for_each_pair(Visit visit) {
+    for (std::uint32_t a = route<>::start; a < olds_.steps.size(); ++a) {
+      for (const std::uint32_t b : of_kind(olds_.steps[a])) visit(a, b, scores_[a * width_ + b]);
+    }
+  }
+
+  /// A rare edge says as much of what a block is as a hot one. What lies beyond a loop's back edge says less.
+  void weigh_old_edges() {
+    const index_list rank = ranks_of(old_order);
+    says_.resize(olds_.edges.size());
+    for (std::uint32_t a = 0; a < olds_.steps.size(); ++a) {
+      const std::uint32_t first = olds_.steps[a].first_edge,
+                          end = first + std::min(olds_.steps[a].edge_count, most_cases);
+      const auto say_of = [&](std::uint32_t i) {
+        const route<>::edge& each = olds_.edges[i];
+        const double say = each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
+        return rank[each.to] < rank[a] ? say : say * lookahead::back_edge;
+      };
+      double total = 0;
+      for (std::uint32_t i = first; i < end; ++i) total += say_of(i);
+      for (std::uint32_t i = first; i < end && total > 0; ++i)
+        says_[i] = static_cast<float>(lookahead::fading * say_of(i) / total);
+    }
+  }
+
+  void price_new_edges() {
+    constexpr float unknown_heat = 1e9F;
+    const index_list rank = ranks_of(new_order);
+    tolls_.resize(news_.edges.size());
+    for (const std::uint32_t b : new_order) {
+      const step& from = news_.steps[b];
+      const double toll = from.kind != kind::call  ? toll::new_block + toll::new_instruction * from.instructions
+                          : from.callee_count == 0 ? toll::cold_call
+                                                   : toll::new_call;
+      const float heat = from.callee_count > 0 ? static_cast<float>(std::log1p(from.callee_count)) : unknown_heat;
+      for (std::uint32_t j = from.first_edge; j < from.first_edge + from.edge_count; ++j) {
+        const std::uint32_t to = news_.edges[j].to;
+        tolls_[j] = static_cast<float>(toll - toll::unlikely_edge * std::log(news_.edges[j].share));
+        passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
+      }
+      if (from.inside != no_index)
+        passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::copy), unknown_heat, false});
+    }
+  }
+
+  float leap_gap(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
+    return std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
+  }
+
+  float edge_value(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
+    return says_[old_edge] * value(olds_.edges[old_edge].to, news_.edges[new_edge].to) -
+           static_cast<float>(toll::leap) * leap_gap(old_edge, new_edge);
+  }
+
+  float fork_value(const step& a, const step& b, std::uint32_t crossed) const noexcept {
+    return edge_value(a.first_edge, b.first_edge + crossed) +
+           edge_value(a.first_edge + 1, b.first_edge + 1 - crossed);
+  }
+
+  float after_pair(const step& a, const step& b) const noexcept {
+    if (a.kind == kind::fork) return std::max(fork_value(a, b, 0), fork_value(a, b, 1));
+    if (a.kind != kind::fan) return edge_value(a.first_edge, b.first_edge);
+    float sum = 0;
+    for (std::uint32_t i = a.first_edge; i < a.first_edge + std::min(a.edge_count, most_cases); ++i) {
+      float best = case_value(i, b.first_edge, keep_order(a, b));
+      for (std::uint32_t j = b.first_edge + 1; j < b.first_edge + b.edge_count; ++j)
+        best = std::max(best, case_value(i, j, keep_order(a, b)));
+      sum += says_[i] * best;
+    }
+    return sum;
+  }
+
+  /// Each sweep looks once more round the old loops.
+  void sweep() {
+    for (const std::uint32_t a : old_order) {
+      advance_old(a);
+      best_[a] = static_cast<std::uint32_t>(std::max_element(row_.begin(), row_.end()) - row_.begin());
+      advance_new(a);
+      const float afar = row_[best_[a]] - static_cast<float>(toll::jump);
+      for (std::uint32_t b = 0; a != route<>::end && b < width_; ++b) offer(a, b, move::jump, afar);
+      std::copy(row_.begin(), row_.end(), values_.data() + a * width_);
+    }
+  }
+
+  void offer(std::uint32_t a, std::uint32_t b, move way, float found) noexcept {
+    if (found > row_[b]) row_[b] = found, moves_[a * width_ + b] = way;
+  }
+
+  /// A call that both builds still make was not inlined.
+  static bool are_one_call(const step& a, const step& b) noexcept {
+    return a.callee == b.callee && a.callee != 0 && !a.is_reshaped;
+  }
+
+  /// Starts a row with the moves that take the old run further.
+  void advance_old(std::uint32_t a) {
+    constexpr float no_way = -1e6F;
+    const step& from = olds_.steps[a];
+    row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-toll::old_step));
+    std::fill_n(moves_.data() + a * width_, width_, move::skip_old);
+    if (a == route<>::end) row_[route<>::end] = 0;
+    for (std::uint32_t i = from.first_edge; i < from.first_edge + std::min(from.edge_count, most_cases); ++i) {
+      const float say = says_[i], *const next = values_.data() + olds_.edges[i].to * width_;
+      for (std::size_t b = 0; b < width_; ++b) row_[b] += say * next[b];
+    }
+    for (const std::uint32_t b : of_kind(from))
+      offer(a, b, move::pair, scores_[a * width_ + b] + after_pair(from, news_.steps[b]));
+    for (std::uint32_t b = 0; from.inside != no_index && b < width_; ++b) {
+      if (!are_one_call(from, news_.steps[b]))
+        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(toll::copy));
+    }
+  }
+
+  /// Lets the new run go on alone, and again for each loop that is worth going round.
+  void advance_new(std::uint32_t a) {
+    constexpr int most_passes = 3;
+    const auto heat = static_cast<float>(std::log1p(olds_.steps[a].count));
+    auto first = passages_.begin();
+    for (int pass = 0; pass < most_passes && first != passages_.end(); ++pass) {
+      for (auto each = first; each != passages_.end(); ++each) {
+        const float found = row_[each->to] - each->toll;
+        if (found <= row_[each->from]) continue;
+        // A call is unlikely to be made more often than its callee ran.
+        if (each->edge != no_index) {
+          offer(a, each->from, move::skip_new,
+                found - static_cast<float>(toll::hot_call) * std::clamp(heat - each->heat, 0.0F, 8.0F));
+        } else if (!are_one_call(olds_.steps[a], news_.steps[each->from])) {
+          offer(a, each->from, move::enter_new, found);
+        }
+      }
+      first = std::find_if(passages_.begin(), passages_.end(), [&](const passage& each) {
+        return each.goes_back && row_[each.to] - each.toll > row_[each.from];
+      });
+    }
+  }
+
+  const route<>&olds_, &news_;
+  std::size_t width_;
+  std::vector<float> values_, scores_;  // A row for each old step.
+  std::vector<move> moves_;
+  index_list best_;  // By old step: where it fits best.
+  std::array<index_list, 5> by_kind_;
+  std::vector<float> says_, tolls_;  // By old edge, and by new edge.
+  std::vector<passage> passages_;    // In postorder.
+  std::vector<float> row_;
+};
+
+}  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::detail::match {
+
+/// Runs an old route's counts through a new route, by the best moves. An old block may so land on several new ones,
+/// or several on one, as when a compiler copies or merges code. Without old steps, the result is a plain guess.
+template <class = void>
+class replay {
+  using step = route<>::step;
+  using move = prospects<>::move;
+  using crowd = std::map<std::uint32_t, double>;  // How many runs are at each new step, by its rank in postorder.
+
+ public:
+  replay(const route<>& olds, const route<>& news)
+      : olds_(olds), news_(news), ahead_(olds, news), rank_(ranks_of(ahead_.new_order)) {}
+
+  placement run(double entries) && {
+    walk(entries);
+    if (!has_past()) return std::move(out_);
+    ahead_.learn(out_);
+    walk(entries);
+    return std::move(out_);
+  }
+
+ private:
+  /// Shares of a step's runs: a smaller group is dropped, and one under the second no longer divides.
+  static constexpr double least_group = 1e-4, least_divided = 2e-3;
+
+  bool has_past() const noexcept { return olds_.steps.size() > route<>::start; }
+
+  /// Each old step's count is known, so only where its runs are has to settle, which takes a few rounds however
+  /// often a loop ran.
+  void walk(double entries) {
+    arriving_.assign(olds_.steps.size(), {});
+    settled_.assign(olds_.steps.size(), {});
+    cases_.clear();
+    for (int round = 0; round < (has_past() ? sweeps::walk : 1); ++round) {
+      out_ = placement(olds_, news_, 0);
+      paired_.clear();
+      part_shares_.assign(olds_.steps.back().part + 1, 0);
+      part_shares_[0] = 1;
+      arriving_[has_past() ? route<>::start : route<>::end][rank_[route<>::start]] += entries;
+      for (auto a = ahead_.old_order.rbegin(); a != ahead_.old_order.rend(); ++a) advance(*a, round > 1);
+    }
+    for (const auto& [steps, count] : paired_)
+      out_.pairs.push_back({steps.first, steps.second, count, ahead_.likeness(steps.first, steps.second)});
+  }
+
+  void advance(std::uint32_t a, bool damps) {
+    crowd here = std::exchange(arriving_[a], {});
+    double arrived = 0;
+    for (const auto& each : here) arrived += each.second;
+    const double count = a == route<>::end ? arrived : olds_.steps[a].count * part_shares_[olds_.steps[a].part];
+    if (count <= 0) return;
+    // No edge leads to a landing pad.
+    if (arrived <= 0) here = {{rank_[ahead_.best_place(a)], arrived = 1}};
+    // Without damping, the runs of an unrolled loop would swing between its copies.
+    const double kept = damps && !settled_[a].empty() ? 0.5 : 0;
+    for (auto& each : here) each.second *= (1 - kept) / arrived;
+    for (const auto& each : settled_[a]) here[each.first] += kept * each.second;
+    std::erase_if(here, [](const auto& each) { return each.second < least_group; });
+    settled_[a] = here;
+    out_.old_steps[a] = count;
+    for (std::size_t turns = 0; !here.empty() && turns < 20 * rank_.size(); ++turns) {
+      const auto [rank, share] = *here.rbegin();
+      here.erase(rank);
+      if (share >= least_group) take(a, ahead_.new_order[rank], share, here);
+    }
+  }
+
+  /// Moves a share of the runs of `a`. Those that stay at `a` go back to `here`.
+  void take(std::uint32_t a, std::uint32_t b, double share, crowd& here) {
+    const step& from = olds_.steps[a];
+    const double runs = share * out_.old_steps[a];
+    switch (ahead_.move_at(a, b)) {
+      case move::pair:
+        return pair(a, b, runs);
+      case move::skip_old:
+        for (const auto& each : olds_.edges_of(from)) arriving_[each.to][rank_[b]] += runs * each.share;
+        return;
+      case move::enter_old:
+        out_.old_entries[a] += runs;
+        part_shares_[olds_.steps[from.inside].part] += runs / from.count;
+        arriving_[from.inside][rank_[b]] += runs;
+        return;
+      case move::skip_new:
+        return skip_new(a, b, share, here);
+      case move::enter_new:
+        out_.new_steps[b] += runs;
+        out_.new_entries[b] += runs;
+        here[rank_[news_.steps[b].inside]] += share;
+        return;
+      case move::jump:
+        here[rank_[ahead_.best_place(a)]] += share;
+    }
+  }
+
+  void pair(std::uint32_t a, std::uint32_t b, double runs) {
+    const step &from = olds_.steps[a], &to = news_.steps[b];
+    out_.new_steps[b] += runs;
+    paired_[{a, b}] += runs;
+    const index_list* const cases = from.kind == route<>::kind::fan ? &cases_of(a, b) : nullptr;
+    const bool is_crossed = from.kind == route<>::kind::fork && ahead_.are_crossed(from, to);
+    for (std::uint32_t i = 0; i < from.edge_count; ++i) {
+      const auto& old_edge = olds_.edges[from.first_edge + i];
+      const std::uint32_t j = to.first_edge + (cases != nullptr ? (*cases)[i] : is_crossed ? 1 - i : i);
+      if (old_edge.share == 0) continue;
+      out_.new_edges[j] += runs * old_edge.share;
+      out_.misses[j] += runs * old_edge.share * old_edge.miss_rate;
+      arriving_[old_edge.to][rank_[news_.edges[j].to]] += runs * old_edge.share;
+    }
+  }
+
+  /// Runs divide at a new branch by how likely each edge is, and by how much worse its prospect is than the best.
+  void skip_new(std::uint32_t a, std::uint32_t b, double share, crowd& here) {
+    const step& at = news_.steps[b];
+    out_.new_steps[b] += share * out_.old_steps[a];
+    std::vector<double> odds(at.edge_count);
+    for (std::uint32_t i = 0; i < at.edge_count; ++i) odds[i] = ahead_.after_skip(a, at.first_edge + i);
+    const auto best = static_cast<std::size_t>(std::max_element(odds.begin(), odds.end()) - odds.begin());
+    const double most = odds[best], spread = has_past() ? lookahead::spread : lookahead::spread_without_past;
+    double total = 0;
+    for (std::uint32_t i = 0; i < at.edge_count; ++i) {
+      const bool is_open = i == best || share >= least_divided;
+      total += odds[i] = is_open ? news_.edges[at.first_edge + i].share * std::exp((odds[i] - most) / spread) : 0;
+    }
+    for (std::uint32_t i = 0; i < at.edge_count; ++i) {
+      if (odds[i] == 0) continue;
+      out_.new_edges[at.first_edge + i] += share * out_.old_steps[a] * odds[i] / total;
+      here[rank_[news_.edges[at.first_edge + i].to]] += share * odds[i] / total;
+    }
+  }
+
+  /// The new case for each old one. They bid for them, so that two share one only if nothing else comes near.
+  const index_list& cases_of(std::uint32_t a, std::uint32_t b) {
+    constexpr float least_bid = 0.25F;
+    const step &from = olds_.steps[a], &to = news_.steps[b];
+    index_list& chosen = cases_[{a, b}];
+    if (chosen.size() == from.edge_count) return chosen;
+    chosen.resize(from.edge_count);
+    const auto highest = static_cast<float>(toll::shared_case);
+    std::vector<float> prices(to.edge_count);
+    index_list holders(to.edge_count, no_index);
+    for (std::uint32_t next = 0; next < from.edge_count; ++next) {
+      for (std::uint32_t bidder = next; bidder != no_index;) {
+        float best = -1e9F, second = best;
+        for (std::uint32_t j = 0; j < to.edge_count; ++j) {
+          const float gain =
+              ahead_.case_value(from.first_edge + bidder, to.first_edge + j, prospects<>::keep_order(from, to)) -
+              prices[j];
+          second = std::max(second, std::min(best, gain));
+          if (gain > best) best = gain, chosen[bidder] = j;
+        }
+        float& price = prices[chosen[bidder]];
+        if (price >= highest) break;
+        price = std::min(highest, price + best - second + least_bid);
+        std::swap(holders[chosen[bidder]], bidder);
+      }
+    }
+    return chosen;
+  }
+
+  using both_steps = std::pair<std::uint32_t, std::uint32_t>;
+
+  const route<>&olds_, &news_;
+  prospects<> ahead_;
+  index_list rank_;
+  std::vector<crowd> arriving_, settled_;  // By old step: counts, and the shares of the last round.
+  std::vector<double> part_shares_;        // By old part: the share of its call's runs that enter it.
+  std::map<both_steps, double> paired_;
+  std::map<both_steps, index_list> cases_;
+  placement out_;
+};
+
+}  // namespace profcore::inline v1::detail::match
+// Inlining moves code between functions, so each route gets copies of the callees whose code the other may hold.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// A route that is made of the functions of one build, and knows where each step comes from.
+template <class = void>
+class bolt_route : public route<> {
+ public:
+  struct part {
+    std::uint32_t function;  ///< An index into its build.
+    std::uint32_t call;      ///< The step that leads into it, or `no_index`.
+    std::uint32_t first_step, end_step;
+    double scale;  ///< By which its function's counts were multiplied.
+  };
+  struct origin {
+    const bolt::block* block = nullptr;
+    call_span site = {};              ///< Empty for the block itself.
+    std::uint32_t callee = no_index;  ///< An index into its build, if the call has one target.
+  };
+
+  enum class side : std::uint8_t { before, after };
+
+  /// It is empty for `no_index`.
+  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, side which, std::uint32_t function)
+      : build(which == side::before ? pairs.before : pairs.after),
+        other_(which == side::before ? pairs.after : pairs.before),
+        calls_(calls),
+        is_old_(which == side::before) {
+    if (function != no_index) append(function, no_index, 1);
+  }
+
+  /// Whether a step calls a function that it is not already within, and has no copy of it yet.
+  bool can_expand(std::uint32_t call) const noexcept {
+    const std::uint32_t callee = origins[call].callee;
+    if (callee == no_index || steps[call].inside != no_index) return false;
+    for (std::uint32_t at = call; at != no_index; at = parts[steps[at].part].call) {
+      if (parts[steps[at].part].function == callee) return false;
+    }
+    const bolt::function& body = build[callee];
+    return !body.blocks.empty() && body.blocks[0].id == 0 && (!is_old_ || body.executions != 0);
+  }
+
+  /// Gives a call a copy of its callee, with that call's share of the counts.
+  void expand(std::uint32_t call) {
+    const origin from = origins[call];
+    const double made = static_cast<double>(from.site[0].count) * parts[steps[call].part].scale;
+    steps[call].inside = size_of(steps);
+    append(from.callee, call,
+           is_old_ ? std::min(1.0, made / static_cast<double>(build[from.callee].executions)) : 0);
+  }
+
+  const bolt_build<>& build;
+  std::vector<part> parts;
+  std::vector<origin> origins = std::vector<origin>(1);  ///< By step.
+
+ private:
+  void append(std::uint32_t index, std::uint32_t call, double scale) {
+    const bolt::function& in = build[index];
+    const std::uint32_t first = size_of(steps), exit = call == no_index ? end : edges[steps[call].first_edge].to;
+    auto counts = bolt::detail::block_counts(in);
+    index_list heads, tails;
+    for (const bolt::block& block : in.blocks) {
+      const double count =
+          std::max(counts[block.id].real(), block.id == 0 ? static_cast<double>(in.executions) : 0);
+      step made{kind::call, size_of(parts), block.id, std::max({in.block_count, block.id, 1U}), count * scale};
+      heads.push_back(size_of(steps));
+      for (const call_span site : sites_of(block)) add_call(made, block, site);
+      tails.push_back(size_of(steps));
+      made.degree = size_of(block.successors);
+      made.kind = made.degree < 2 ? kind::straight : made.degree == 2 ? kind::fork : kind::fan;
+      made.hash = {block.hash};
+      made.instructions = block.instructions;
+      made.probes = probes_of(in, block);
+      steps.push_back(std::move(made));
+      origins.push_back({&block});
+    }
+    for (const std::uint32_t tail : tails) add_edges(tail, in, heads, exit);
+    parts.push_back({index, call, first, size_of(steps), scale});
+  }
+
+  void add_call(step made, const bolt::block& in, call_span site) {
+    const bool has_one_target = site.size() == 1 && !site[0].is_indirect && site[0].callee != 0;
+    const std::uint32_t callee = has_one_target ? build.index_of(site[0].callee) : no_index;
+    made.callee = !has_one_target ? 0 : is_old_ ? calls_.new_id(site[0].callee) : site[0].callee;
+    made.target = has_one_target ? target::stub : target::indirect;
+    if (callee != no_index && build[callee].block_count != 0) describe_callee(made, callee);
+    made.first_edge = size_of(edges);
+    made.edge_count = 1;
+    edges.push_back({size_of(steps) + 1});
+    steps.push_back(std::move(made));
+    origins.push_back({&in, site, callee});
+  }
+
+  void describe_callee(step& call, std::uint32_t callee) const noexcept {
+    const std::uint32_t partner = build.partner[callee];
+    // A profile shows an indirect call that had one target just as it does a direct one.
+    const bool is_doubtful = is_old_ && (partner == no_index || other_.callers[partner].empty());
+    call.target = is_doubtful ? target::perhaps_indirect : target::direct;
+    call.callee_count = partner == no_index ? 0 : static_cast<double>(other_[partner].executions);
+    call.is_reshaped = partner != no_index && build[callee].hash != other_[partner].hash &&
+                       likeness(build[callee].block_count, other_[partner].block_count) < copies::reshaped_below;
+  }
+
+  void add_edges(std::uint32_t index, const bolt::function& in, const index_list& heads, std::uint32_t exit) {
+    step& from = steps[index];
+    from.first_edge = size_of(edges);
+    double total = 0;
+    for (const bolt::successor& each : origins[index].block->successors) {
+      if (is_old_ && each.count == 0 && from.kind == kind::fan) continue;
+      const std::uint32_t found = find_block(in, each.block);
+      const double leap = static_cast<double>(each.block) - from.place - 1, count = static_cast<double>(each.count);
+      const double weight = is_old_ ? count : leap <= 0 ? odds_of::falling_through_or_looping : 1;
+      edges.push_back({found == no_index ? end : heads[found], weight,
+                       static_cast<float>(std::copysign(std::log2(1 + std::abs(leap)), leap)),
+                       count == 0 ? 0 : std::min(1.0, static_cast<double>(each.mispredicted) / count),
+                       static_cast<std::uint32_t>(&each - origins[index].block->successors.data())});
+      total += weight;
+    }
+    if (from.degree == 0) edges.push_back({exit, total = 1});
+    from.edge_count = size_of(edges) - from.first_edge;
+    const std::span<edge> added = std::span(edges).subspan(from.first_edge);
+    for (edge& each : added) each.share /= std::max(total, 1.0);
+    if (!is_old_ || from.kind != kind::fan) return;
+    std::sort(added.begin(), added.end(), [](const edge& a, const edge& b) {
+      return a.share != b.share ? a.share > b.share : a.leap < b.leap;
+    });
+  }
+
+  /// A probe is known by its source function and its id, and so survives a change in what was inlined.
+  static key_set probes_of(const bolt::function& owner, const bolt::block& in) {
+    constexpr std::size_t enough = 64;
+    key_set probes;
+    for (const bolt::flat_probe& probe : in.flat_probes) probes.push_back(mix(probe.guid, probe.id));
+    const std::vector<bolt::inline_node>& tree = owner.inline_tree;
+    for (const bolt::probe_group& group : in.probes) {
+      for (const std::uint64_t index : group.nodes) {
+        for (std::size_t i = 0; index < tree.size() && i < group.blocks.size() && probes.size() < enough; ++i) {
+          const bolt::inline_node& source = tree[to_size(index)];
+          // An edit renumbers the probes, so the checksum is part of the key.
+          const std::uint64_t key = mix(source.guid ^ source.checksum, group.blocks[i]);
+          probes.push_back(key);
+          probes.push_back(mix(key, source.call_site));
+        }
+      }
+    }
+    make_set(probes);
+    probes.resize(std::min(probes.size(), enough));
+    return probes;
+  }
+
+  const bolt_build<>& other_;
+  const call_translator<>& calls_;
+  bool is_old_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Expands the most promising calls that fit. `promise_of(step, callee)` is 0 for one to leave.
+template <class Promise>
+void expand_calls(bolt_route<>& side, std::size_t room, Promise promise_of) {
+  std::vector<candidate> calls;
+  for (std::uint32_t i = 0; i < side.steps.size(); ++i) {
+    const std::uint32_t callee = side.origins[i].callee;
+    if (!side.can_expand(i) || side.steps.size() + side.build[callee].blocks.size() > room) continue;
+    if (const double promise = promise_of(side.steps[i], side.build[callee]); promise > 0)
+      calls.push_back({promise, i, callee});
+  }
+  std::sort(calls.begin(), calls.end());
+  for (const candidate& best : calls) {
+    if (side.steps.size() + side.build.sizes[best.new_index] / 2 <= room) side.expand(best.old_index);
+  }
+}
+
+constexpr std::uint64_t look_of(block_hash hash, std::uint32_t instructions) noexcept {
+  return mix(hash.loose(), instructions);
+}
+
+/// From 0 to about 1: how much of a function's first blocks, and their callees, is among `looks`.
+template <class = void>
+double resemblance(const bolt::function& callee, const key_set& looks) noexcept {
+  constexpr std::uint32_t most = 4;
+  double found = 0, total = 0;
+  for (const bolt::block& each : std::span(callee.blocks).first(std::min<std::size_t>(callee.blocks.size(), 64))) {
+    total += std::min(each.instructions, most);
+    if (contains(looks, look_of({each.hash}, each.instructions))) found += std::min(each.instructions, most);
+    for (const bolt::call& site : std::span(each.calls).first(std::min<std::size_t>(each.calls.size(), 8)))
+      found += site.callee != 0 && contains(looks, std::uint64_t{site.callee}) ? most : 0;
+  }
+  return found < copies::least_resemblance * total ? 0 : (found + 1) / (total + 2 * most);
+}
+
+inline index_list copied_callees(const route<>& in) {
+  index_list callees;
+  for (const route<>::step& each : in.steps) {
+    if (each.inside != no_index) callees.push_back(each.callee);
+  }
+  make_set(callees);
+  return callees;
+}
+
+/// The old route gets the callees that it calls in more places than the new one does. The new one gets those that
+/// look like some of the old one, and only near copies if that called them too. Only a reshaped callee can be in
+/// both.
+template <class = void>
+void add_copies(bolt_route<>& olds, bolt_route<>& news, std::uint64_t most_cells) {
+  const auto old_size = static_cast<double>(olds.steps.size()), new_size = static_cast<double>(news.steps.size());
+  const double most_growth = std::sqrt(static_cast<double>(most_cells) / (old_size * new_size));
+  const auto room_of = [&](double own, double other) {
+    return static_cast<std::size_t>(std::min(own * most_growth, own + copies::steps + copies::growth * other));
+  };
+  const std::size_t old_room = room_of(old_size, new_size), new_room = room_of(new_size, old_size);
+  for (int depth = 0; depth < copies::depth; ++depth) {
+    table<std::uint64_t, std::uint32_t> old_sites, new_sites;
+    key_set looks;
+    for (const route<>::step& each : news.steps) ++new_sites[each.callee];
+    for (const route<>::step& each : olds.steps) {
+      ++old_sites[each.callee];
+      looks.push_back(each.kind == route<>::kind::call ? each.callee : look_of(each.hash, each.instructions));
+    }
+    make_set(looks);
+    const index_list new_copies = copied_callees(news);
+    expand_calls(olds, old_room, [&](const route<>::step& call, const bolt::function&) {
+      const bool is_surplus = old_sites[call.callee] > new_sites[call.callee] && !contains(new_copies, call.callee);
+      return call.is_reshaped || call.callee == 0 || is_surplus ? call.count : 0;
+    });
+    const index_list old_copies = copied_callees(olds);
+    expand_calls(news, new_room, [&](const route<>::step& call, const bolt::function& callee) {
+      const bool was_called = old_sites[call.callee] != 0;
+      if (was_called && call.is_reshaped) return 1.0;
+      const double alike = resemblance(callee, looks);
+      return was_called && (alike < copies::near_copy || contains(old_copies, call.callee)) ? 0 : alike;
+    });
+  }
+}
+
+}  // namespace profcore::inline v1::stale::detail
+// Arithmetic on all the counts of a BOLT function.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+void scale(bolt::function& counted, double factor) noexcept {
+  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
+    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
+  };
+  multiply(counted.executions, counted.external_entries);
+  for (bolt::block& each : counted.blocks) {
+    multiply(each.executions, each.events);
+    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
+    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
+  }
+}
+
+/// Just `first`, if the two disagree on what the function's code is.
+template <class = void>
+bolt::function sum_of(bolt::function first, bolt::function second) {
+  bolt::detail::function_table<> sum;
+  for (bolt::function* each : {&first, &second}) {
+    std::vector<bolt::function> input;
+    input.push_back(std::move(*each));
+    if (!sum.add(input, 1, {})) break;
+  }
+  return std::move(sum.sums(false).front());
+}
+
+/// How often it was entered, but for its calls to itself.
+template <class = void>
+double entries_from_others(const bolt::function& counted) noexcept {
+  std::uint64_t entries = counted.executions;
+  for (const bolt::block& each : counted.blocks) {
+    for (const bolt::call& site : each.calls)
+      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
+  }
+  return static_cast<double>(entries);
+}
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 #include <cstdint>
 #include <functional>
@@ -56859,33 +57800,27 @@ namespace profcore::inline v1::detail::match {
 struct inferred_flow {
   std::uint64_t entries = 0;
   std::vector<std::uint64_t> blocks, edges;
-  std::vector<double> miss_rates;  ///< By edge.
 };
 
-/// Infers the counts of a new graph. Paired blocks and edges, cold ones included, give the counts that are known.
-/// The rest are estimated by spreading those over likely branches. A minimum-cost flow then finds the conserved
-/// counts nearest to all of them, where a count costs more to change the more it is trusted.
+/// Infers all the counts of a graph. Those that are unknown are estimated by spreading the known ones over likely
+/// branches. A minimum-cost flow then finds the conserved counts nearest to all of them, where a count costs more
+/// to change the more it is trusted.
 template <class = void>
 class flow_inference {
   using node = graph<>::node;
 
  public:
-  flow_inference(const graph<>& olds, const graph<>& news, const block_pairs& pairs, const branch_habits<>& habits)
-      : olds_(olds),
-        news_(news),
-        pairs_(pairs),
-        habits_(habits),
-        blocks_(news.nodes.size()),
-        edges_(news.edges.size()),
-        order_(reverse_postorder()) {
-    out_.miss_rates.resize(news.edges.size());
+  explicit flow_inference(const graph<>& known) : graph_(known), order_(reverse_postorder()) {
+    for (const node& each : known.nodes) {
+      const bool is_too_hot = each.ceiling >= 0 && each.count > each.ceiling;
+      blocks_.push_back({each.count, each.trust * (is_too_hot ? trust_in::count_above_ceiling : 1)});
+    }
+    for (const auto& each : known.edges)
+      edges_.push_back(each.count < 0 ? belief{} : belief{each.count, blocks_[each.from].trust});
   }
 
   inferred_flow run(double entries) && {
     entries_ = entries;
-    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
-      if (pairs_.old_of[i] != no_index) carry_over(i);
-    }
     estimate();
     solve();
     if (forget_estimates()) {
@@ -56906,17 +57841,6 @@ class flow_inference {
     bool is_known() const noexcept { return trust >= 0; }
   };
 
-  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any
-  /// edit.
-  bool is_dispatch(std::uint32_t index) const {
-    const node& at = news_.nodes[index];
-    if (at.after.size() < 3) return false;
-    const index_list& rivals = news_.nodes[at.after[at.after.size() / 2]].before;
-    return std::any_of(rivals.begin(), rivals.end(), [&](std::uint32_t other) {
-      return other != index && news_.nodes[other].degree == at.degree;
-    });
-  }
-
   /// What goes round an unknown loop should follow what the flow lets into it, not what was first thought to enter.
   /// Returns whether anything is unknown.
   bool forget_estimates() {
@@ -56924,68 +57848,17 @@ class flow_inference {
     for (std::uint32_t i = 0; i < edges_.size(); ++i) {
       if (edges_[i].is_known()) continue;
       has_unknown = true;
-      edges_[i].is_settled = blocks_[news_.edges[i].from].is_known();
+      edges_[i].is_settled = blocks_[graph_.edges[i].from].is_known();
       edges_[i].count = edges_[i].is_settled ? static_cast<double>(out_.edges[i]) : 0;
     }
     return has_unknown;
   }
 
-  void carry_over(std::uint32_t index) {
-    const node &from = olds_.nodes[pairs_.old_of[index]], &to = news_.nodes[index];
-    const bool is_too_hot = to.ceiling >= 0 && from.count > to.ceiling;
-    const bool dispatches =
-        is_dispatch(index) || (to.after.size() == 2 && (is_dispatch(to.after[0]) || is_dispatch(to.after[1])));
-    const double doubt = dispatches ? trust_in::dispatch : 1;
-    const double trust = pairs_.trust[index] * doubt * (is_too_hot ? trust_in::count_above_ceiling : 1);
-    blocks_[index] = {from.count, trust};
-    table<std::uint64_t, std::uint32_t> edge_to;
-    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) edge_to[news_.edges[i].to] = i;
-    index_list old_left, new_left;
-    double left_count = 0;
-    for (std::uint32_t i = from.first_edge; i < from.first_edge + from.degree; ++i) {
-      const std::uint32_t target = olds_.edges[i].to == no_index ? no_index : pairs_.new_of[olds_.edges[i].to];
-      const std::uint32_t* const same = target == no_index ? nullptr : edge_to.find(target);
-      if (same != nullptr) {
-        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2 * doubt);
-      } else {
-        old_left.push_back(i);
-        left_count += olds_.edges[i].count;
-      }
-    }
-    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) {
-      if (!edges_[i].is_known()) new_left.push_back(i);
-    }
-    // Edges to blocks without a partner are told by elimination, or failing that by their order.
-    const bool is_certain = old_left.size() == 1 || left_count == 0;
-    for (std::size_t i = 0; i < new_left.size() && !old_left.empty(); ++i) {
-      if (left_count != 0 && old_left.size() != new_left.size()) break;
-      carry_edge(old_left[std::min(i, old_left.size() - 1)], new_left[i],
-                 trust * (is_certain ? trust_in::edge_by_elimination : trust_in::edge_by_order));
-    }
-  }
-
-  void carry_edge(std::uint32_t old_edge, std::uint32_t new_edge, double trust) {
-    edges_[new_edge] = {olds_.edges[old_edge].count, trust};
-    out_.miss_rates[new_edge] = olds_.edges[old_edge].miss_rate;
-  }
-
   /// From the entry first, then from each block that it does not reach.
   index_list reverse_postorder() const {
-    const std::uint32_t size = size_of(news_.nodes);
-    index_list order, visits(size), stack;
-    for (std::uint32_t root = 0; root < size; ++root) {
-      if (visits[root] == 0) stack.push_back(root);
-      while (!stack.empty()) {
-        const index_list& next = news_.nodes[stack.back()].after;
-        const std::uint32_t visit = visits[stack.back()]++;
-        if (visit < next.size()) {
-          if (visits[next[visit]] == 0) stack.push_back(next[visit]);
-        } else {
-          order.push_back(stack.back());
-          stack.pop_back();
-        }
-      }
-    }
+    index_list order = postorder(size_of(graph_.nodes), [&](std::uint32_t index, std::uint32_t nth) {
+      return nth < graph_.nodes[index].after.size() ? graph_.nodes[index].after[nth] : no_index;
+    });
     std::reverse(order.begin(), order.end());
     return order;
   }
@@ -56996,7 +57869,7 @@ class flow_inference {
     for (const std::uint32_t root : order_) {
       if (nest[root] == no_index) work.assign(1, nest[root] = root);
       while (!work.empty()) {
-        const node& at = news_.nodes[work.back()];
+        const node& at = graph_.nodes[work.back()];
         work.pop_back();
         for (const std::uint32_t other : at.before) {
           if (nest[other] != no_index) continue;
@@ -57012,24 +57885,18 @@ class flow_inference {
   std::vector<double> edge_odds() const {
     const index_list nest = loop_nests();
     std::vector<double> odds;
-    for (const auto& edge : news_.edges) {
-      const node* const target = edge.to == no_index ? nullptr : &news_.nodes[edge.to];
+    for (const auto& edge : graph_.edges) {
+      const node* const target = edge.to == no_index ? nullptr : &graph_.nodes[edge.to];
       double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? odds_of::staying_in_loop : 1;
       // A block that calls and never comes back mostly reports an error.
       if (target != nullptr && target->after.empty() && target->has_calls) weight *= odds_of::dead_end;
       if (target != nullptr && blocks_[edge.to].is_known()) {
         const double count = blocks_[edge.to].count;
         weight *= count == 0 ? odds_of::cold_target : odds_of::hot_target;
-        if (count != 0 && news_.nodes[edge.from].degree > 2) weight = 1 + count;
+        if (count != 0 && graph_.nodes[edge.from].degree > 2) weight = 1 + count;
       }
       if (target != nullptr && target->ceiling == 0) weight *= odds_of::cold_target;
       odds.push_back(weight);
-    }
-    for (const node& from : news_.nodes) {
-      double* const both = odds.data() + from.first_edge;
-      if (from.degree != 2 || std::min(both[0], both[1]) < odds_of::least_for_habits) continue;
-      both[0] = habits_.taken_share(from.hash, both[0] / (both[0] + both[1]));
-      both[1] = 1 - both[0];
     }
     return odds;
   }
@@ -57044,7 +57911,7 @@ class flow_inference {
   }
 
   void estimate(std::uint32_t index, const std::vector<double>& odds) {
-    const node& at = news_.nodes[index];
+    const node& at = graph_.nodes[index];
     belief& block = blocks_[index];
     if (!block.is_known()) {
       block.count = index == 0 ? entries_ : 0;
@@ -57062,7 +57929,7 @@ class flow_inference {
     for (std::uint32_t i = at.first_edge; i < end && total_odds > 0; ++i) {
       if (edges_[i].is_known() || edges_[i].is_settled) continue;
       edges_[i].count = std::max(left, 0.0) * odds[i] / total_odds;
-      const std::uint32_t to = news_.edges[i].to;
+      const std::uint32_t to = graph_.edges[i].to;
       if (to != no_index && blocks_[to].is_known()) edges_[i].count = std::min(edges_[i].count, blocks_[to].count);
     }
   }
@@ -57092,7 +57959,7 @@ class flow_inference {
     const std::uint32_t entry = add(outside, 0, {entries_, 1});
     index_list block_arcs, edge_arcs, forced(edges_.size(), no_index);
     for (std::uint32_t i = 0; i < blocks_.size(); ++i) {
-      const node& at = news_.nodes[i];
+      const node& at = graph_.nodes[i];
       block_arcs.push_back(add(2 * i, 2 * i + 1, blocks_[i]));
       const auto count = static_cast<std::int64_t>(to_count(blocks_[i].count / divisor));
       if (at.after.empty()) network.add_arc(2 * i + 1, outside, count, 0, 0);
@@ -57100,7 +57967,7 @@ class flow_inference {
       if (i != 0 && at.before.empty() && count > 0) network.add_arc(outside, 2 * i, count, cost::forbidden, 0);
     }
     for (std::uint32_t i = 0; i < edges_.size(); ++i) {
-      const auto& edge = news_.edges[i];
+      const auto& edge = graph_.edges[i];
       edge_arcs.push_back(edge.to == no_index ? no_index : add(2 * edge.from + 1, 2 * edge.to, edges_[i]));
       if (edges_[i].must_flow)
         forced[i] = network.add_arc(2 * edge.from + 1, 2 * edge.to, 1, cost::forbidden, cost::forbidden);
@@ -57124,27 +57991,27 @@ class flow_inference {
     // Breadth first from the entries, along edges with flow for as long as there are any.
     index_list reached_by(blocks_.size(), no_index), seen(blocks_.size()), warm, cold;
     for (std::uint32_t i = 0; i < blocks_.size(); ++i) {
-      if (i != 0 && (!news_.nodes[i].before.empty() || out_.blocks[i] == 0)) continue;
+      if (i != 0 && (!graph_.nodes[i].before.empty() || out_.blocks[i] == 0)) continue;
       seen[i] = 1;
       warm.push_back(i);
     }
     bool found = false;
     for (std::size_t next_warm = 0, next_cold = 0; next_warm < warm.size() || next_cold < cold.size();) {
       const auto enter = [&](std::uint32_t edge) {
-        const std::uint32_t to = news_.edges[edge].to;
+        const std::uint32_t to = graph_.edges[edge].to;
         if (to == no_index || std::exchange(seen[to], 1U) != 0) return false;
         reached_by[to] = edge;
         warm.push_back(to);
         return true;
       };
       if (next_warm < warm.size()) {
-        const node& at = news_.nodes[warm[next_warm++]];
+        const node& at = graph_.nodes[warm[next_warm++]];
         for (std::uint32_t i = at.first_edge; i < at.first_edge + at.degree; ++i) {
           out_.edges[i] != 0 ? void(enter(i)) : cold.push_back(i);
         }
       } else if (const std::uint32_t edge = cold[next_cold++]; enter(edge) && out_.blocks[warm.back()] != 0) {
         for (std::uint32_t i = edge; i != no_index && out_.edges[i] == 0 && !edges_[i].must_flow;
-             i = reached_by[news_.edges[i].from]) {
+             i = reached_by[graph_.edges[i].from]) {
           found = edges_[i].must_flow = true;
         }
       }
@@ -57152,9 +58019,7 @@ class flow_inference {
     return found;
   }
 
-  const graph<>&olds_, &news_;
-  const block_pairs& pairs_;
-  const branch_habits<>& habits_;
+  const graph<>& graph_;
   std::vector<belief> blocks_, edges_;
   index_list order_;
   double entries_ = 0;
@@ -57163,572 +58028,301 @@ class flow_inference {
 
 }  // namespace profcore::inline v1::detail::match
 
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-#include <cstdint>
-#include <vector>
-
 namespace profcore::inline v1::stale::detail {
 
-/// Carries calls over, from the old build's function ids to the new one's.
 template <class = void>
-class call_translator {
+void copy_probes(const bolt::function& from, bolt::function& to) {
+  to.inline_tree = from.inline_tree;
+  to.guid = from.guid;
+  to.checksum = from.checksum;
+}
+
+template <class = void>
+void copy_probes(const bolt::block& from, bolt::block& to) {
+  to.probes = from.probes;
+  to.flat_probes = from.flat_probes;
+  for (bolt::call& site : to.calls) {
+    if (from.probes.empty()) site.probe = site.probe_node = 0;
+  }
+}
+
+/// Turns a placement into the profiles of the new route's functions.
+template <class = void>
+class placed_counts {
+  using part = bolt_route<>::part;
+
  public:
-  explicit call_translator(const bolt_pairing<>& pairs) : pairs_(pairs) {
-    for (const function_match& match : pairs.matches) {
-      const bolt::function &before = pairs.before.functions[match.old_index],
-                           &after = pairs.after.functions[match.new_index];
-      new_ids_[before.id] = after.id;
-      is_same_build_ = is_same_build_ && before.id == after.id && before.hash == after.hash;
+  placed_counts(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed,
+                const call_translator<>& calls)
+      : olds_(olds), news_(news), placed_(placed), calls_(calls), sources_(news.steps.size()) {
+    for (const placement::step_pair& each : placed.pairs) {
+      const placement::step_pair*& source = sources_[each.new_step];
+      if (source == nullptr || source->count < each.count) source = &each;
     }
   }
 
-  /// A profile has no names for PLT stubs, but an unchanged function calls the same ones at the same places.
-  void learn_stubs(const bolt::function& before, const bolt::function& after) {
-    for_each_call(before, after, [&](const bolt::call& old_site, std::uint32_t callee) {
-      if (callee != 0 && old_site.callee != 0 && pairs_.before.index_of(old_site.callee) == no_index) {
-        new_ids_[old_site.callee] = callee;
-      }
-    });
+  /// Samples stay as they were placed.
+  bolt::function samples() const {
+    bolt::function made = blank(news_.parts[0]);
+    for (std::uint32_t b = route<>::start; b < news_.steps.size(); ++b) {
+      if (sources_[b] == nullptr || !news_.origins[b].site.empty()) continue;
+      const std::uint64_t events = olds_.origins[sources_[b]->old_step].block->events;
+      if (events != 0) add_block(made, b).events = events;
+    }
+    return made;
   }
 
-  /// 0 if it has none.
-  std::uint32_t new_id(std::uint32_t old_id) const noexcept {
-    const std::uint32_t* const found = old_id == 0 ? nullptr : new_ids_.find(old_id);
-    return found != nullptr ? *found : is_same_build_ && pairs_.before.index_of(old_id) == no_index ? old_id : 0;
-  }
-
-  /// Renumbers the calls of an unchanged function. The description knows the target of a direct call.
-  void renumber(bolt::function& kept, const bolt::function& after) const {
-    for_each_call(kept, after, [&](bolt::call& site, std::uint32_t callee) {
-      site.callee = callee != 0 && site.callee != 0 ? callee : new_id(site.callee);
-      if (site.callee == 0) site.entry = 0;
-    });
-  }
-
-  /// The calls of a new block that runs `count` times. `source` is the node of `olds` that it was paired with,
-  /// or null.
-  std::vector<bolt::call> infer(const bolt::block& after, std::uint64_t count, const bolt_graph<>& olds,
-                                const graph<>::node* source) const {
+  /// Branches become the nearest counts that conserve flow.
+  bolt::function branches(const part& of, double entries) const {
+    const graph<> known = graph_of(of);
+    const inferred_flow flow = flow_inference<>(known).run(entries);
+    bolt::function made = blank(of);
+    // A function that never returns has no flow from its entry, and was entered all the same.
+    made.executions = flow.entries != 0 ? flow.entries : to_count(entries);
     std::vector<bolt::call> calls;
-    if (count == 0 || after.calls.empty()) return calls;
-    index_list direct;
-    for (const bolt::call& site : after.calls) direct.push_back(site.callee);
-    make_set(direct);
-    const std::vector<call_span> old_sites =
-        source == nullptr ? std::vector<call_span>() : sites_of(olds.block_of(*source));
-    std::size_t next = 0;
-    for (const call_span site : sites_of(after)) {
-      bolt::call made = site[0];
-      made.count = count;
-      made.mispredicted = 0;
-      const bool is_indirect = made.callee == 0 || site.size() > 1;
-      while (is_indirect && next < old_sites.size() && is_direct(old_sites[next], direct)) ++next;
-      if (is_indirect && next < old_sites.size()) {
-        share_among(old_sites[next++], made, calls);
+    for (std::uint32_t b = of.first_step, i = 0; b < of.end_step; ++b) {
+      if (!news_.origins[b].site.empty()) {
+        if (flow.blocks[i] != 0) add_call(b, flow.blocks[i], calls);
         continue;
       }
-      if (is_indirect) made.callee = 0;
+      if (flow.blocks[i] != 0 || i == 0) {
+        bolt::block& block = add_block(made, b);
+        block.calls = std::exchange(calls, {});
+        // As llvm-bolt writes it: the entry's count is the function's, without what loops back to it.
+        block.executions = i == 0 ? flow.entries : flow.blocks[i];
+        add_edges(block, b, std::span(flow.edges).subspan(known.nodes[i].first_edge, known.nodes[i].degree));
+      }
+      ++i;
+    }
+    return made;
+  }
+
+ private:
+  bolt::function blank(const part& of) const {
+    const bolt::function& described = news_.build[of.function];
+    bolt::function made{described.name, described.id, described.hash, 0, 0, described.block_count};
+    copy_probes(described, made);
+    return made;
+  }
+
+  graph<> graph_of(const part& of) const {
+    graph<> known = control_flow(news_.build[of.function]);
+    for (std::uint32_t b = of.first_step, i = 0; b < of.end_step; ++b) {
+      if (!news_.origins[b].site.empty()) continue;
+      graph<>::node& at = known.nodes[i++];
+      if (placed_.new_steps[b] < 0) continue;
+      at.count = placed_.new_steps[b];
+      at.trust =
+          std::clamp(sources_[b] == nullptr ? 0 : sources_[b]->score / points::trusted, trust_in::any_block, 1.0);
+      for (std::uint32_t j = 0; j < at.degree; ++j)
+        known.edges[at.first_edge + j].count = placed_.new_edges[news_.steps[b].first_edge + j];
+    }
+    return known;
+  }
+
+  bolt::block& add_block(bolt::function& to, std::uint32_t step) const {
+    const bolt::block& described = *news_.origins[step].block;
+    to.blocks.push_back({described.id, described.instructions, described.hash});
+    copy_probes(described, to.blocks.back());
+    return to.blocks.back();
+  }
+
+  void add_edges(bolt::block& to, std::uint32_t step, std::span<const std::uint64_t> counts) const {
+    for (std::uint32_t j = 0; j < counts.size(); ++j) {
+      const std::uint32_t edge = news_.steps[step].first_edge + j;
+      const double miss_rate = placed_.new_edges[edge] > 0 ? placed_.misses[edge] / placed_.new_edges[edge] : 0;
+      to.successors.push_back({news_.origins[step].block->successors[j].block, counts[j],
+                               std::min(counts[j], to_count(static_cast<double>(counts[j]) * miss_rate))});
+    }
+  }
+
+  /// A direct call gets its block's count. An indirect one keeps the targets of the old call in its place.
+  void add_call(std::uint32_t step, std::uint64_t count, std::vector<bolt::call>& calls) const {
+    bolt::call made = news_.origins[step].site[0];
+    made.count = count;
+    made.mispredicted = 0;
+    const std::uint32_t source = sources_[step] == nullptr ? no_index : sources_[step]->old_step;
+    if (news_.steps[step].target == route<>::target::indirect) {
+      made.callee = 0;
+      if (source != no_index) return calls_.share_among(olds_.origins[source].site, made, calls);
+    } else if (source != no_index && news_.origins[step + 1].site.empty() &&
+               olds_.steps[source].callee == made.callee) {
       // The last call may be a conditional tail call, which is not made every time.
-      if (!old_sites.empty() && &site.back() == &after.calls.back() && made.callee != 0) {
-        const bolt::call& last = old_sites.back()[0];
-        const double share =
-            likeness(std::min(static_cast<double>(last.count) * source->scale, source->count), source->count);
-        if (new_id(last.callee) == made.callee && share < 0.9)
-          made.count = to_count(static_cast<double>(count) * share);
-      }
-      if (made.count != 0) calls.push_back(made);
+      const route<>::step& old_call = olds_.steps[source];
+      const double share = static_cast<double>(olds_.origins[source].site[0].count) *
+                           olds_.parts[old_call.part].scale / std::max(old_call.count, 1e-9);
+      if (share < 0.9) made.count = to_count(static_cast<double>(count) * share);
     }
-    return calls;
+    if (made.count != 0) calls.push_back(made);
   }
 
-  using call_span = std::span<const bolt::call>;
-
-  /// A block's calls, in runs of one offset.
-  static std::vector<call_span> sites_of(const bolt::block& in) {
-    std::vector<call_span> sites;
-    for (std::size_t first = 0, end = 0; first < in.calls.size(); first = end) {
-      while (end < in.calls.size() && in.calls[end].offset == in.calls[first].offset) ++end;
-      sites.push_back(call_span(in.calls).subspan(first, end - first));
-    }
-    return sites;
-  }
-
- private:
-  /// Calls `visit(old call, the described callee there or 0)`.
-  template <class Function, class Visit>
-  static void for_each_call(Function& before, const bolt::function& after, Visit visit) {
-    table<std::uint64_t, std::uint32_t> callees;
-    for (auto& block : before.blocks) {
-      const std::uint32_t index = block.calls.empty() ? no_index : find_block(after, block.id);
-      callees.clear();
-      for (std::size_t i = 0; index != no_index && i < after.blocks[index].calls.size(); ++i) {
-        const bolt::call& site = after.blocks[index].calls[i];
-        const auto known = callees.insert(site.offset);
-        known.value = known.is_new && !site.is_indirect ? site.callee : 0;
-      }
-      for (auto& site : block.calls) visit(site, callees[site.offset]);
-    }
-  }
-
-  bool is_direct(call_span old_site, const index_list& direct_callees) const noexcept {
-    if (old_site.size() > 1 || old_site[0].is_indirect || old_site[0].callee == 0) return false;
-    const std::uint32_t callee = new_id(old_site[0].callee);
-    return callee == 0 || contains(direct_callees, callee);
-  }
-
-  /// Divides an indirect call's count among its old targets in their old proportions, and loses none of it.
-  void share_among(call_span targets, const bolt::call& whole, std::vector<bolt::call>& calls) const {
-    double total = 0, reached = 0;
-    for (const bolt::call& target : targets) total += static_cast<double>(target.count);
-    std::uint64_t given = 0;
-    bolt::call unknown = whole;
-    unknown.callee = 0;
-    for (const bolt::call& target : targets) {
-      if (target.count == 0) continue;
-      reached += static_cast<double>(target.count);
-      const std::uint64_t so_far =
-          std::min(whole.count, to_count(static_cast<double>(whole.count) * (reached / total)));
-      bolt::call made = whole;
-      made.callee = new_id(target.callee);
-      made.count = so_far - std::exchange(given, so_far);
-      if (made.callee == 0 || made.count == 0) continue;
-      const double miss_rate =
-          std::min(1.0, static_cast<double>(target.mispredicted) / static_cast<double>(target.count));
-      made.mispredicted = to_count(static_cast<double>(made.count) * miss_rate);
-      unknown.count -= made.count;
-      calls.push_back(made);
-    }
-    if (unknown.count != 0) calls.push_back(unknown);
-  }
-
-  const bolt_pairing<>& pairs_;
-  table<std::uint64_t, std::uint32_t> new_ids_;
-  bool is_same_build_ = true;
+  const bolt_route<>&olds_, &news_;
+  const placement& placed_;
+  const call_translator<>& calls_;
+  std::vector<const placement::step_pair*> sources_;  // By new step: its heaviest pair.
 };
 
 }  // namespace profcore::inline v1::stale::detail
 
-namespace profcore::inline v1::stale::detail {
-
-/// Who calls each function of the new build and how often, beside who called its old self.
-///
-/// A function that was inlined somewhere and is now called runs more often by itself, and one that is now inlined
-/// less often. Only such changes count. Where both builds make a call, the old count is better than an inferred
-/// one.
-template <class = void>
-class call_ledger {
- public:
-  struct change {
-    double gained = 0, lost = 0;           ///< Calls. At most one is above 0.
-    std::uint32_t main_caller = no_index;  ///< The one that most gained calls come from.
-  };
-
-  explicit call_ledger(const bolt_pairing<>& pairs)
-      : pairs_(pairs), callers_(pairs.after.functions.size()), callees_(pairs.after.functions.size()) {
-    for (std::uint32_t i = 0; i < pairs.before.functions.size(); ++i) {
-      for (const bolt::block& block : pairs.before[i].blocks) {
-        for (const auto site : call_translator<>::sites_of(block)) enter_old(pairs.before.partner[i], site);
-      }
-    }
-  }
-
-  /// Enters the calls of a function as it is first carried over.
-  void carry(std::uint32_t caller, const bolt::function& counts) { enter_new(caller, counts, &call::carried); }
-
-  /// Enters the calls that a function makes for the callers that it has gained.
-  void add(std::uint32_t caller, const bolt::function& counts) { enter_new(caller, counts, &call::added); }
-
-  /// Notes that a function still makes only a share of the calls that it was carried over with.
-  void shrink(std::uint32_t caller, double share) {
-    for (const std::uint32_t each : callees_[caller]) calls_[each].share = share;
-  }
-
-  change change_of(std::uint32_t callee) const {
-    change out;
-    double gained = 0, most_gained = 0, missing = 0, lost = 0;
-    for (const std::uint32_t index : callers_[callee]) {
-      const call& each = calls_[index];
-      const double fresh = each.added + (each.before == 0 ? each.carried * each.share : 0);
-      gained += fresh;
-      missing += std::max(0.0, each.before - each.carried * each.share);
-      lost += inlined_calls(each) + std::min(each.before, each.carried) * (1 - each.share);
-      if (fresh > most_gained) out.main_caller = each.caller, most_gained = fresh;
-    }
-    // Calls that one caller gains and another misses have only moved, with the code that makes them.
-    out.gained = std::max(0.0, gained - missing);
-    out.lost = std::max(0.0, lost - gained);
-    return out;
-  }
-
-  /// All the new functions, each after those that call it or may, as far as recursion allows.
-  index_list callers_first() const {
-    index_list order, visits(callers_.size()), stack;
-    const auto caller_of = [&](std::uint32_t callee, std::size_t nth) {
-      const index_list& direct = pairs_.after.callers[callee];
-      return nth < direct.size() ? direct[nth] : calls_[callers_[callee][nth - direct.size()]].caller;
-    };
-    for (std::uint32_t root = 0; root < visits.size(); ++root) {
-      if (visits[root] == 0) stack.push_back(root);
-      while (!stack.empty()) {
-        const std::uint32_t at = stack.back(), visit = visits[at]++;
-        if (visit >= pairs_.after.callers[at].size() + callers_[at].size()) {
-          order.push_back(at);
-          stack.pop_back();
-        } else if (const std::uint32_t caller = caller_of(at, visit); caller != no_index && visits[caller] == 0) {
-          stack.push_back(caller);
-        }
-      }
-    }
-    return order;
-  }
-
- private:
-  struct call {
-    std::uint32_t caller, callee;  // `no_index` stands for all the callers that are gone.
-    double before = 0, carried = 0, added = 0, share = 1;
-    bool was_indirect = false;
-  };
-
-  call& call_of(std::uint32_t caller, std::uint32_t callee) {
-    const auto [index, is_new] = numbers_.insert(std::uint64_t{caller} << 32 | callee);
-    if (!is_new) return calls_[index];
-    callers_[callee].push_back(index = size_of(calls_));
-    if (caller != no_index) callees_[caller].push_back(index);
-    return calls_.emplace_back(call{caller, callee});
-  }
-
-  void enter_new(std::uint32_t caller, const bolt::function& counts, double call::* total) {
-    for (const bolt::block& block : counts.blocks) {
-      for (const bolt::call& site : block.calls) {
-        const std::uint32_t callee = pairs_.after.index_of(site.callee);
-        if (callee == no_index || callee == caller || site.count == 0) continue;
-        call_of(caller, callee).*total += static_cast<double>(site.count);
-      }
-    }
-  }
-
-  void enter_old(std::uint32_t caller, call_translator<>::call_span site) {
-    for (const bolt::call& target : site) {
-      const std::uint32_t old_callee = pairs_.before.index_of(target.callee);
-      const std::uint32_t callee = old_callee == no_index ? no_index : pairs_.before.partner[old_callee];
-      if (callee == no_index || callee == caller || target.count == 0) continue;
-      call& each = call_of(caller, callee);
-      each.before += static_cast<double>(target.count);
-      each.was_indirect |= site.size() > 1 || target.is_indirect;
-    }
-  }
-
-  /// The old calls in whose place the caller now has the callee's code, or calls what the callee does.
-  double inlined_calls(const call& each) const {
-    if (each.caller == no_index || each.was_indirect || each.before <= each.carried) return 0;
-    const std::uint32_t size = std::min(size_of(pairs_.before[pairs_.after.partner[each.callee]].blocks),
-                                        pairs_.after[each.callee].block_count);
-    if (pairs_.after[each.caller].block_count < calls::least_room * size) return 0;
-    if (each.carried == 0 && !contains(pairs_.after.callees[each.caller], each.callee)) return each.before;
-    double bypassing = 0;
-    for_each_shared(pairs_.after.callees[each.caller], pairs_.after.callees[each.callee],
-                    [&](std::uint32_t shared) {
-                      const std::uint32_t* const index = numbers_.find(std::uint64_t{each.caller} << 32 | shared);
-                      if (index != nullptr && calls_[*index].before == 0)
-                        bypassing = std::max(bypassing, calls_[*index].carried);
-                    });
-    return std::min(each.before - each.carried, bypassing);
-  }
-
-  const bolt_pairing<>& pairs_;
-  std::vector<call> calls_;
-  table<std::uint64_t, std::uint32_t> numbers_;  // By caller and callee.
-  std::vector<index_list> callers_, callees_;    // Calls, by new function.
-};
-
-}  // namespace profcore::inline v1::stale::detail
-// Arithmetic on all the counts of a BOLT function.
-
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
 namespace profcore::inline v1::stale::detail {
 
+/// What a placement shows of each part of its two routes: whether its blocks were found, and where. Calls
+/// prove nothing here, since unrelated code calls the same functions.
 template <class = void>
-void scale(bolt::function& counted, double factor) noexcept {
-  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
-    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
-  };
-  multiply(counted.executions, counted.external_entries);
-  for (bolt::block& each : counted.blocks) {
-    multiply(each.executions, each.events);
-    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
-    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
-  }
-}
-
-/// Just `first`, if the two disagree on what the function's code is.
-template <class = void>
-bolt::function sum_of(bolt::function first, bolt::function second) {
-  bolt::detail::function_table<> sum;
-  for (bolt::function* each : {&first, &second}) {
-    std::vector<bolt::function> input;
-    input.push_back(std::move(*each));
-    if (!sum.add(input, 1, {})) break;
-  }
-  return std::move(sum.sums(false).front());
-}
-
-/// How often it was entered, but for its calls to itself.
-template <class = void>
-double entries_from_others(const bolt::function& counted) noexcept {
-  std::uint64_t entries = counted.executions;
-  for (const bolt::block& each : counted.blocks) {
-    for (const bolt::call& site : each.calls)
-      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
-  }
-  return static_cast<double>(entries);
-}
-
-}  // namespace profcore::inline v1::stale::detail
-
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-/// Makes the two graphs whose blocks are paired, with what the call graphs of both builds tell of them.
-template <class = void>
-class graph_builder {
-  using node = graph<>::node;
-
+class findings {
  public:
-  graph_builder(const bolt_pairing<>& pairs, const call_translator<>& calls) noexcept
-      : pairs_(pairs), calls_(calls) {}
-
-  /// A block runs about as often as its callees did, at most. A callee that never ran is cold, unless it looks like
-  /// code that was moved out of `olds`.
-  bolt_graph<> of_new(std::uint32_t new_index, const bolt_graph<>& olds) const {
-    key_set looks;
-    index_list old_calls;
-    for (const node& each : olds.nodes) {
-      looks.push_back(look_of(olds.block_of(each)));
-      old_calls.insert(old_calls.end(), each.callees.begin(), each.callees.end());
+  findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
+      : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
+    count_runs(olds, placed.old_steps, old_parts_);
+    count_runs(news, placed.new_steps, new_parts_);
+    for (const placement::step_pair& each : placed.pairs) {
+      const route<>::step& from = olds.steps[each.old_step];
+      if (from.kind == route<>::kind::call || from.count == 0) continue;
+      const std::uint32_t new_part = news.steps[each.new_step].part;
+      const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
+      old_parts_[from.part].found += found;
+      new_parts_[new_part].found += found;
+      const bolt::block& block = *olds.origins[each.old_step].block;
+      auto weight = static_cast<double>(block.events);
+      for (const bolt::successor& edge : block.successors) weight += static_cast<double>(edge.count);
+      weights_[from.part][new_part] += weight * each.count / from.count;
     }
-    make_set(looks);
-    make_set(old_calls);
-    bolt_graph<> news;
-    news.append(pairs_.after[new_index], 0);
-    for (node& each : news.nodes) {
-      for (const bolt::call& site : news.block_of(each).calls) {
-        each.callees.push_back(site.callee);
-        const std::uint32_t callee = pairs_.after.index_of(site.callee);
-        if (callee == no_index || pairs_.after[callee].block_count == 0) continue;
-        const std::uint32_t past = pairs_.after.partner[callee];
-        if (past == no_index &&
-            (list_moved_calls(new_index, callee, old_calls, each) || resembles(pairs_.after[callee], looks)))
-          continue;
-        const double most =
-            past == no_index ? 0 : calls::ceiling * static_cast<double>(pairs_.before[past].executions);
-        each.ceiling = each.ceiling < 0 ? most : std::min(each.ceiling, most);
-      }
-      make_set(each.callees);
-    }
-    return news;
   }
 
-  /// An old function, with a copy of each callee that its new self does not call, at the place of the call.
-  bolt_graph<> of_old(std::uint32_t old_index, std::uint32_t new_index, std::size_t new_blocks) const {
-    bolt_graph<> olds;
-    olds.append(pairs_.before[old_index], 1);
-    const std::size_t room = olds.nodes.size() + 3 * new_blocks;
-    candidate_queue calls;  // The count, the calling node and the callee.
-    for (std::uint32_t next = 0;;) {
-      for (; next < olds.nodes.size(); ++next) list_calls(olds, next, new_index, calls);
-      if (calls.empty()) return olds;
-      const candidate heaviest = calls.top();
-      calls.pop();
-      const bolt::function& callee = pairs_.before[heaviest.new_index];
-      if (olds.nodes.size() + callee.blocks.size() > room) continue;
-      const std::uint32_t first =
-          olds.append(callee, std::min(1.0, heaviest.score / static_cast<double>(callee.executions)));
-      const index_span next_nodes = olds.nodes[heaviest.old_index].after;
-      index_list returns_to;
-      for (const std::uint32_t each : next_nodes.first(std::min<std::size_t>(next_nodes.size(), 2)))
-        returns_to.push_back(each);
-      olds.link(heaviest.old_index, first);
-      for (std::uint32_t i = first; i < olds.nodes.size(); ++i) {
-        for (std::size_t j = 0; olds.nodes[i].degree == 0 && j < returns_to.size(); ++j)
-          olds.link(i, returns_to[j]);
-      }
-    }
+  /// From 0 to 1: how much of what a part runs has a partner that looks like it.
+  double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
+  double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
+
+  /// The weight of an old part's function that was paired, by new part.
+  const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
+    return weights_[old_part];
   }
 
  private:
-  static std::uint64_t look_of(const bolt::block& in) noexcept {
-    return mix(block_hash{in.hash}.loose(), in.instructions);
-  }
+  struct tally {
+    double runs = 0, found = 0;
+    double share() const noexcept { return runs > 0 ? found / runs : 0; }
+  };
 
-  /// Credits a node with the old calls that its new callee now makes in the caller's place, and says if there are
-  /// any.
-  bool list_moved_calls(std::uint32_t caller, std::uint32_t callee, const index_list& old_calls, node& at) const {
-    constexpr std::size_t most_calls = 64;  // Keeps the work linear.
-    const index_span candidates = pairs_.after.callees[callee];
-    const std::size_t known = at.callees.size();
-    for (const std::uint32_t next : candidates.first(std::min(candidates.size(), most_calls))) {
-      if (contains(old_calls, pairs_.after[next].id) && !contains(pairs_.after.callees[caller], next))
-        at.callees.push_back(pairs_.after[next].id);
+  static void count_runs(const route<>& side, const std::vector<double>& counts, std::vector<tally>& parts) {
+    for (std::uint32_t i = route<>::start; i < side.steps.size(); ++i) {
+      if (side.steps[i].kind != route<>::kind::call) parts[side.steps[i].part].runs += counts[i];
     }
-    return at.callees.size() > known;
   }
 
-  /// Whether a third of a function's first blocks are among `looks`.
-  static bool resembles(const bolt::function& callee, const std::vector<std::uint64_t>& looks) noexcept {
-    double found = 0, total = 0;
-    for (std::size_t i = 0; i < std::min<std::size_t>(callee.blocks.size(), 64); ++i) {
-      const double weight = std::min(callee.blocks[i].instructions, 4U);
-      total += weight;
-      if (contains(looks, look_of(callee.blocks[i]))) found += weight;
-    }
-    return 3 * found > total;
-  }
-
-  /// Notes a node's callees by their new ids, and queues those that may have been inlined.
-  void list_calls(bolt_graph<>& olds, std::uint32_t index, std::uint32_t new_index,
-                  candidate_queue& inlined) const {
-    node& at = olds.nodes[index];
-    for (const auto site : call_translator<>::sites_of(olds.block_of(at))) {
-      if (site.size() > 1 || site[0].callee == 0 || site[0].is_indirect) {
-        at.callees.push_back(0);
-        continue;
-      }
-      if (const std::uint32_t id = calls_.new_id(site[0].callee); id != 0) at.callees.push_back(id);
-      const std::uint32_t callee = pairs_.before.index_of(site[0].callee);
-      if (callee == no_index || contains(pairs_.after.callees[new_index], pairs_.before.partner[callee])) continue;
-      const bolt::function& body = pairs_.before[callee];
-      const std::uint32_t partner = pairs_.before.partner[callee];
-      if (partner != no_index && pairs_.after.callers[partner].empty()) at.callees.push_back(0);
-      if (&body == &olds.owner_of(at) || body.executions == 0 || body.blocks.empty() || site[0].count == 0)
-        continue;
-      inlined.push({static_cast<double>(site[0].count) * at.scale, index, callee});
-    }
-    make_set(at.callees);
-  }
-
-  const bolt_pairing<>& pairs_;
-  const call_translator<>& calls_;
+  std::vector<tally> old_parts_, new_parts_;
+  std::vector<std::map<std::uint32_t, double>> weights_;
 };
+
+/// A share of an old function's counts that a changed caller now has, since it holds the code.
+struct taking {
+  std::uint32_t from, by;  ///< Old functions.
+  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
+  double share;
+};
+
+/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
+/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
+template <class = void>
+std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
+  std::vector<double> left(functions, 1), taken, callers_left;
+  for (int round = 0; round <= copies::depth; ++round) {
+    taken.assign(functions, 0);
+    callers_left = left;
+    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
+    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
+  }
+  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
+  return left;
+}
 
 }  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
 
-/// Builds the new build's profile from paired functions.
+/// Builds the new build's profile from paired functions, and accounts for each old one.
 ///
-/// Inlining moves code between functions. So a changed function's blocks are sought in its old self and in the old
-/// callees that it no longer calls, and those of a function with new callers are sought in its caller's old self.
+/// An unchanged function keeps its counts, and a changed one has them replayed on its new code. Counts pass between
+/// two functions only where that replay finds the code of one in the other.
 template <class = void>
 class carrier {
- public:
-  struct outcome {
-    stale::fate fate = fate::unmatched;
-    std::uint32_t inlined_into = no_index;
-  };
+  using side = bolt_route<>::side;
 
-  /// Functions of more than `most_blocks` are not inferred.
-  carrier(const bolt_pairing<>& pairs, bool has_samples, std::uint32_t most_blocks)
+ public:
+  /// `account` lists the old functions in order. Functions of more than `most_blocks`, or with edges and calls out
+  /// of all proportion to that, are not inferred.
+  carrier(const bolt_pairing<>& pairs, bool has_samples, std::uint32_t most_blocks,
+          std::span<function_report> account)
       : pairs_(pairs),
         has_samples_(has_samples),
         most_blocks_(most_blocks),
+        account_(account),
         calls_(pairs),
-        graphs_(pairs, calls_),
-        ledger_(pairs),
-        outcomes_(pairs.before.functions.size()),
-        loans_(pairs.before.functions.size()),
-        targets_(pairs.after.functions.size()) {}
+        profiles_(pairs.after.functions.size()) {
+    for (const function_match& match : pairs.matches) {
+      const bolt::function &before = pairs.before.functions[match.old_index],
+                           &after = pairs.after.functions[match.new_index];
+      const bool is_unchanged = validity_check<>(before, after).is_valid();
+      account[match.old_index].fate = is_unchanged ? kept_fate(account[match.old_index]) : fate::invalid;
+      if (is_unchanged) calls_.learn_stubs(before, after);
+    }
+  }
+
+  /// The work that `run` has before it, in blocks and edges and calls of changed functions.
+  std::uint64_t changed_size() const noexcept {
+    std::uint64_t size = 0;
+    for (const function_match& match : pairs_.matches) {
+      if (account_[match.old_index].fate == fate::invalid && can_infer(static_cast<std::uint32_t>(match.new_index)))
+        size += pairs_.before.sizes[match.old_index] + pairs_.after.sizes[match.new_index];
+    }
+    return size;
+  }
 
   /// In the description's order.
   std::vector<bolt::function> run() {
-    for (const bolt::function& each : pairs_.before.functions) learn_habits(each);
-    for (const function_match& match : pairs_.matches) judge(match);
-    for (const function_match& match : pairs_.matches) carry(match);
-    // Recursion brings some callers after their callees, so functions without a past get a second turn.
-    const index_list order = ledger_.callers_first();
-    for (const std::uint32_t index : order)
-      pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
-    for (const std::uint32_t index : order) {
-      if (pairs_.after.is_free(index)) count_newcomer(index);
+    for (const function_match& match : pairs_.matches) {
+      const auto old_index = static_cast<std::uint32_t>(match.old_index);
+      is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
+    settle();
+    count_newcomers();
     std::vector<bolt::function> functions;
-    for (target& each : targets_) {
-      if (each.is_carried) functions.push_back(std::move(each.profile));
+    for (std::optional<bolt::function>& each : profiles_) {
+      if (each) functions.push_back(*std::move(each));
     }
     return functions;
   }
 
-  const outcome& outcome_of(std::size_t old_index) const noexcept { return outcomes_[old_index]; }
-
  private:
-  using node = graph<>::node;
+  /// A replay takes 9 bytes and some 20 ns for each.
+  static constexpr std::uint64_t most_cells = 1 << 24;
 
-  struct target {
-    bolt::function profile;
-    bool is_carried = false;
-    /// The old function whose code it holds, and that one's partner.
-    std::uint32_t source = no_index, heir = no_index;
-    double arrivals = 0;  ///< For a function without a past: the calls that it was counted for.
-  };
-
-  struct loan {
+  /// Counts for a callee, from code that its changed caller had itself.
+  struct gift {
+    std::uint32_t from, to;  // An old function, and a new one.
     bolt::function counts;
-    double found_share;  ///< Of the instructions that it runs, those that the caller's old self had.
   };
 
-  void learn_habits(const bolt::function& in) {
-    for (const bolt::block& block : in.blocks) {
-      if (block.successors.size() != 2) continue;
-      habits_.learn({block.hash}, static_cast<double>(block.successors[0].count),
-                    static_cast<double>(block.successors[1].count));
-    }
+  bool is_unchanged(std::uint32_t old_index) const noexcept {
+    return old_index != no_index &&
+           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
   }
 
-  /// For a function whose blocks kept their numbers.
-  static block_pairs pair_by_id(const bolt_graph<>& olds, const bolt::function& after) {
-    block_pairs pairs{index_list(olds.nodes.size(), no_index), index_list(after.blocks.size(), no_index),
-                      std::vector<double>(after.blocks.size())};
-    for (std::uint32_t i = 0; i < olds.nodes.size() && olds.nodes[i].part == 0; ++i) {
-      const std::uint32_t found = find_block(after, olds.block_of(olds.nodes[i]).id);
-      if (found == no_index) continue;
-      pairs.new_of[i] = found;
-      pairs.old_of[found] = i;
-      pairs.trust[found] = 1;
-    }
-    return pairs;
-  }
-
-  void judge(const function_match& match) {
-    const bolt::function &before = pairs_.before.functions[match.old_index],
-                         &after = pairs_.after.functions[match.new_index];
-    fate& found = outcomes_[match.old_index].fate;
-    found = fate::invalid;
-    if (!validity_check<>(before, after).is_valid()) return;
-    found = match.stage == stage::exact || match.stage == stage::same_name ? fate::exact : fate::renamed;
-    calls_.learn_stubs(before, after);
-  }
-
-  void carry(const function_match& match) {
-    const auto old_index = static_cast<std::uint32_t>(match.old_index),
-               new_index = static_cast<std::uint32_t>(match.new_index);
-    fate& found = outcomes_[old_index].fate;
-    if (found != fate::invalid) {
-      keep(old_index, new_index);
-    } else if (infer(old_index, new_index)) {
-      found = fate::inferred;
-    }
+  bool can_infer(std::uint32_t new_index) const noexcept {
+    const bolt::function& after = pairs_.after[new_index];
+    return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_ &&
+           pairs_.after.sizes[new_index] <= 25 * std::uint64_t{most_blocks_};
   }
 
   /// The counts stay. All that names or describes code becomes the new build's.
-  void keep(std::uint32_t old_index, std::uint32_t new_index) {
-    const bolt::function& after = pairs_.after[new_index];
+  void keep(std::uint32_t old_index) {
+    const bolt::function& after = pairs_.after[pairs_.before.partner[old_index]];
     bolt::function kept = pairs_.before[old_index];
     kept.name = after.name;
     kept.id = after.id;
@@ -57742,181 +58336,214 @@ class carrier {
       if (block.hash != 0 && after.blocks[index].hash != 0) block.hash = after.blocks[index].hash;
       if (takes_probes) copy_probes(after.blocks[index], block);
     }
-    publish(std::move(kept), new_index, old_index, new_index);
+    profiles_[pairs_.before.partner[old_index]] = std::move(kept);
   }
 
-  static void copy_probes(const bolt::function& from, bolt::function& to) {
-    to.inline_tree = from.inline_tree;
-    to.guid = from.guid;
-    to.checksum = from.checksum;
-  }
-
-  static void copy_probes(const bolt::block& from, bolt::block& to) {
-    to.probes = from.probes;
-    to.flat_probes = from.flat_probes;
-    for (bolt::call& site : to.calls) {
-      if (from.probes.empty()) site.probe = site.probe_node = 0;
+  /// Pairs the blocks that have one number.
+  static index_list same_places(const route<>& olds, const route<>& news) {
+    table<std::uint64_t, std::uint32_t> steps;  // A block is the last step in its place.
+    for (std::uint32_t b = route<>::start; b < news.steps.size(); ++b) steps[news.steps[b].place] = b;
+    index_list partners(olds.steps.size(), no_index);
+    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      if (olds.steps[a].kind != route<>::kind::call) partners[a] = steps[olds.steps[a].place];
     }
+    return partners;
   }
 
-  bool can_infer(const bolt::function& after) const noexcept {
-    return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_;
+  placement place(bolt_route<>& olds, bolt_route<>& news, double entries) const {
+    if (validity_check<>(olds.build[olds.parts[0].function], news.build[news.parts[0].function]).has_same_blocks())
+      return place_by_partners(olds, news, same_places(olds, news));
+    if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells)
+      return place_by_partners(olds, news, lookalike_matcher<>(olds, news).run());
+    add_copies(olds, news, most_cells);
+    placement placed = replay<>(olds, news).run(entries);
+    add_moved_code(olds, news, placed);
+    return placed;
   }
 
-  static bool keeps_its_blocks(const bolt::function& before, const bolt::function& after) {
-    bool is_same = validity_check<>(before, after).has_same_shape();
-    for (std::size_t i = 0; is_same && before.hash != after.hash && i < before.blocks.size(); ++i) {
-      const bolt::block& old_block = before.blocks[i];
-      const std::uint32_t index = find_block(after, old_block.id);
-      is_same = index != no_index && old_block.instructions == after.blocks[index].instructions &&
-                (old_block.hash == 0 ||
-                 block_hash{old_block.hash}.loose() == block_hash{after.blocks[index].hash}.loose());
-    }
-    return is_same;
-  }
-
-  bool infer(std::uint32_t old_index, std::uint32_t new_index) {
-    const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
-    if (!can_infer(after)) return false;
-    const bolt_graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
-                       news = graphs_.of_new(new_index, olds);
-    const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
-    const block_pairs blocks = keeps_its_blocks(before, after)
-                                   ? pair_by_id(olds, after)
-                                   : block_matcher<>(olds, news).pair_by_evidence(has_entry);
-    bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(before.executions));
-    // A function that never returns has no flow from its entry, and was entered all the same.
-    if (made.executions == 0) made.executions = before.executions;
+  void infer(std::uint32_t old_index) {
+    const std::uint32_t new_index = pairs_.before.partner[old_index];
+    const bolt::function& before = pairs_.before[old_index];
+    if (!can_infer(new_index)) return;
+    bolt_route<> olds(pairs_, calls_, side::before, old_index), news(pairs_, calls_, side::after, new_index);
+    const auto entries = static_cast<double>(before.executions);
+    const placement placed = place(olds, news, entries);
+    const placed_counts<> counts(olds, news, placed, calls_);
+    bolt::function made = has_samples_ ? counts.samples() : counts.branches(news.parts[0], entries);
+    if (has_samples_) made.executions = before.executions;
     made.external_entries = std::min(before.external_entries, made.executions);
-    if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return false;
-    credit_inlined(olds, blocks, new_index);
-    publish(std::move(made), new_index, old_index, new_index);
-    return true;
+    if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return;
+    profiles_[new_index] = std::move(made);
+    account_[old_index].fate = fate::inferred;
+
+    const findings<> found(olds, news, placed);
+    index_list holders(news.parts.size(), no_index);  // By new part: the function that gets its counts.
+    holders[0] = new_index;
+    for (std::size_t i = 1; i < news.parts.size(); ++i) {
+      const auto& part = news.parts[i];
+      if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) ||
+          !is_proven(pairs_.after.partner[part.function], found.found_of_new(i)))
+        continue;
+      holders[i] = part.function;
+      gifts_.push_back({old_index, part.function, counts.branches(part, placed.new_entries[part.call])});
+    }
+    note_takings(olds, placed, found, holders);
+    note_dropped_calls(olds, news, placed);
+    // The blocks of a function that hardly resembles its new self are paired by chance.
+    const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
+    if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
+    note_destinations(account_[old_index], found, holders);
   }
 
-  void count_newcomer(std::uint32_t new_index) {
-    const call_ledger<>::change change = ledger_.change_of(new_index);
-    target& known = targets_[new_index];
-    if (known.is_carried) {
-      if (change.gained < known.arrivals) shrink(new_index, change.gained / known.arrivals);
-    } else if (change.gained > 0 && can_infer(pairs_.after[new_index])) {
-      const target& caller = targets_[change.main_caller];
-      publish(borrow(new_index, change).counts, new_index, caller.source, caller.heir);
-      known.arrivals = change.gained;
+  /// An unchanged function gives or takes only if its code was seen on the other side.
+  bool is_proven(std::uint32_t old_index, double found_share) const noexcept {
+    return !is_unchanged(old_index) || found_share >= copies::least_found;
+  }
+
+  void note_takings(const bolt_route<>& olds, const placement& placed, const findings<>& found,
+                    const index_list& holders) {
+    for (std::size_t i = 1; i < olds.parts.size(); ++i) {
+      const auto& part = olds.parts[i];
+      if (placed.old_entries[part.call] == 0 || !is_proven(part.function, found.found_of_old(i))) continue;
+      std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
+      for (const auto& [new_part, weight] : found.weights_of(i)) {
+        if (holders[new_part] != no_index) heaviest = std::max(heaviest, {weight, holders[new_part]});
+      }
+      takings_.push_back({part.function, olds.parts[0].function, heaviest.second,
+                          part.scale * placed.old_entries[part.call] / olds.steps[part.call].count});
     }
   }
 
-  /// Brings the counts of a paired function in line with the callers that it has gained or lost.
-  void follow_callers(std::uint32_t new_index) {
-    target& known = targets_[new_index];
-    if (!known.is_carried || !can_infer(pairs_.after[new_index])) return;
-    const call_ledger<>::change change = ledger_.change_of(new_index);
-    const double entries = entries_from_others(known.profile);
-    if (entries > 0 && change.lost > calls::least_loss * entries)
-      shrink(new_index, std::max(0.0, 1 - change.lost / entries));
-    if (change.gained <= calls::least_gain * entries) return;
-    loan added = borrow(new_index, change);
-    if (added.found_share < calls::least_found_share && entries > 0) {
-      added.counts = known.profile;
-      scale(added.counts, std::min(change.gained / entries, calls::most_unexplained_gain));
+  /// A callee that has changed too loses the calls that its caller can no longer make, not even indirectly.
+  void note_dropped_calls(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed) {
+    index_list callees;
+    for (const route<>::step& each : news.steps) {
+      if (each.target == route<>::target::indirect) return;
+      callees.push_back(each.callee);
     }
-    ledger_.add(new_index, added.counts);
-    known.profile = sum_of(std::move(known.profile), std::move(added.counts));
-  }
-
-  void shrink(std::uint32_t new_index, double share) {
-    scale(targets_[new_index].profile, share);
-    ledger_.shrink(new_index, share);
-  }
-
-  /// The counts of a function for calls that are new, from the code that its main caller had in their place.
-  loan borrow(std::uint32_t new_index, const call_ledger<>::change& change) {
-    constexpr std::uint32_t most_loans = 8;  // Keeps the work linear.
-    const bolt::function& after = pairs_.after[new_index];
-    const target& caller = targets_[change.main_caller];
-    const bolt_graph<> olds = ++loans_[caller.source] > most_loans
-                                  ? bolt_graph<>()
-                                  : graphs_.of_old(caller.source, caller.heir,
-                                                   after.blocks.size() + pairs_.after[caller.heir].blocks.size());
-    const bolt_graph<> news = graphs_.of_new(new_index, olds);
-    const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
-    bolt::function made = profile_of(after, olds, news, blocks, change.gained);
-    if (made.executions == 0) made.executions = to_count(change.gained);
-    credit_inlined(olds, blocks, new_index);
-    double found = 0, all = 0;
-    for (const bolt::block& each : made.blocks) {
-      const double run = static_cast<double>(each.executions) * each.instructions;
-      all += run;
-      found += run * std::min(1.0, blocks.trust[find_block(after, each.id)] / trust_in::sure_block);
-    }
-    return {std::move(made), all == 0 ? 0 : found / all};
-  }
-
-  /// An unpaired function is not lost if most of what it ran turns up in another.
-  void credit_inlined(const bolt_graph<>& olds, const block_pairs& blocks, std::uint32_t new_index) {
-    table<std::uint64_t, double> found_share;
-    for (std::uint32_t i = 0; i < olds.nodes.size(); ++i) {
-      const node& each = olds.nodes[i];
-      if (each.part == 0 || blocks.new_of[i] == no_index) continue;
-      const auto index = static_cast<std::uint64_t>(&olds.owner_of(each) - pairs_.before.functions.data());
-      for (const auto& edge : olds.outgoing(each)) found_share[index] += edge.count;
-    }
-    for (const auto& found : found_share) {
-      outcome& known = outcomes_[to_size(found.key)];
-      if (known.fate != fate::unmatched) continue;
-      if (2 * found.value > static_cast<double>(bolt::weight_of(pairs_.before.functions[to_size(found.key)])))
-        known = {fate::inferred, new_index};
+    make_set(callees);
+    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      const std::uint32_t callee = olds.origins[a].callee;
+      if (callee == no_index || pairs_.before.is_free(callee) || is_unchanged(callee)) continue;
+      const double dropped = placed.old_steps[a] - placed.old_entries[a],
+                   all = static_cast<double>(pairs_.before[callee].executions);
+      if (dropped >= 1 && all > 0 && callee != olds.parts[0].function && !contains(callees, olds.steps[a].callee))
+        takings_.push_back({callee, olds.parts[0].function, no_index, std::min(1.0, dropped / all)});
     }
   }
 
-  bolt::function profile_of(const bolt::function& after, const bolt_graph<>& olds, const bolt_graph<>& news,
-                            const block_pairs& blocks, double entries) const {
-    const inferred_flow flow =
-        has_samples_ ? inferred_flow() : flow_inference<>(olds, news, blocks, habits_).run(entries);
-    bolt::function made{after.name, after.id, after.hash, flow.entries, 0, after.block_count};
-    copy_probes(after, made);
-    for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
-      const node* const source = blocks.old_of[i] == no_index ? nullptr : &olds.nodes[blocks.old_of[i]];
-      const std::uint64_t events = source == nullptr ? 0 : olds.block_of(*source).events;
-      if (has_samples_ ? events == 0 : flow.blocks[i] == 0 && i != 0) continue;
-      const bolt::block& described = after.blocks[i];
-      made.blocks.push_back({described.id, described.instructions, described.hash, 0, events});
-      copy_probes(described, made.blocks.back());
-      if (!has_samples_) {
-        count_block(made.blocks.back(), described, news.nodes[i], flow, i);
-        made.blocks.back().calls = calls_.infer(described, flow.blocks[i], olds, source);
+  /// A block without a partner is lost.
+  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
+    double kept = 0;
+    for (const auto& [new_part, weight] : found.weights_of(0)) {
+      if (holders[new_part] == no_index) continue;
+      new_part == 0 ? void(kept = weight)
+                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
+    }
+    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
+  }
+
+  /// Moves what was taken and given.
+  void settle() {
+    const std::vector<double> left = settle_takings(takings_, account_.size());
+    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
+      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
+    });
+    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
+      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
+      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
+    }
+    for (gift& each : gifts_) {
+      if (left[each.from] < 1) scale(each.counts, left[each.from]);
+      add(each.to, std::move(each.counts));
+    }
+    for (const function_match& match : pairs_.matches) {
+      function_report& entry = account_[match.old_index];
+      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
+      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
+      entry.gained = weight - std::min(weight, entry.kept());
+    }
+  }
+
+  /// Takes from one function. The heaviest taking is last.
+  void give_up(std::span<const taking> takings, double left) {
+    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
+    function_report& entry = account_[old_index];
+    const auto part_of = [](std::uint64_t weight, double share) {
+      return std::min(weight, to_count(static_cast<double>(weight) * share));
+    };
+    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
+    const std::uint64_t stays = is_unchanged(old_index)
+                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
+                                    : part_of(entry.weight, left);
+    entry.lost = part_of(entry.lost, left);
+    for (const moved_weight& each : std::exchange(entry.moves, {}))
+      note_move(entry, each.to, part_of(each.weight, left));
+    std::uint64_t leaving = entry.weight - stays;
+    for (const taking& each : takings) {
+      const std::uint64_t weight =
+          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
+      leaving -= weight;
+      if (each.to == no_index) {
+        note_loss(entry, weight);
+      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
+        note_move(entry, pairs_.after[each.to].name, weight);
       }
     }
-    return made;
+    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
+    note_loss(entry, stays);
+    entry.fate = fate::inferred;
+    entry.evidence = "its blocks are in " + entry.moves.back().to;
   }
 
-  static void count_block(bolt::block& out, const bolt::block& described, const node& at, const inferred_flow& flow,
-                          std::uint32_t index) {
-    // As llvm-bolt writes it: the entry's count is the function's, without what loops back to it.
-    out.executions = index == 0 ? flow.entries : flow.blocks[index];
+  void add(std::uint32_t new_index, bolt::function counts) {
+    std::optional<bolt::function>& known = profiles_[new_index];
+    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+  }
 
-    for (std::uint32_t i = 0; i < at.degree; ++i) {
-      const std::uint64_t count = flow.edges[at.first_edge + i];
-      const double misses = static_cast<double>(count) * std::min(1.0, flow.miss_rates[at.first_edge + i]);
-      out.successors.push_back({described.successors[i].block, count, std::min(count, to_count(misses))});
+  /// A function without a past runs as often as it is called, in the way that its gifts show, or else by a guess.
+  void count_newcomers() {
+    std::vector<double> arrivals(profiles_.size());
+    const auto enter_calls = [&](const bolt::function& caller) {
+      for (const bolt::block& block : caller.blocks) {
+        for (const bolt::call& site : block.calls) {
+          const std::uint32_t callee = pairs_.after.index_of(site.callee);
+          if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
+        }
+      }
+    };
+    for (const std::optional<bolt::function>& each : profiles_) {
+      if (each) enter_calls(*each);
+    }
+    const index_list callers_first = postorder(size_of(profiles_), [&](std::uint32_t index, std::uint32_t nth) {
+      const index_list& callers = pairs_.after.callers[index];
+      return pairs_.after.is_free(index) && nth < callers.size() ? callers[nth] : no_index;
+    });
+    for (const std::uint32_t index : callers_first) {
+      const double known = profiles_[index] ? entries_from_others(*profiles_[index]) : 0,
+                   more = arrivals[index] - known;
+      if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
+      bolt::function added = known > copies::least_known * more ? *profiles_[index] : guess(index, more);
+      if (known > copies::least_known * more) scale(added, more / known);
+      enter_calls(added);
+      add(index, std::move(added));
     }
   }
 
-  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source, std::uint32_t heir) {
-    ledger_.carry(new_index, made);
-    targets_[new_index] = {std::move(made), true, source, heir};
+  bolt::function guess(std::uint32_t new_index, double entries) const {
+    const bolt_route<> olds(pairs_, calls_, side::before, no_index), news(pairs_, calls_, side::after, new_index);
+    const placement placed = replay<>(olds, news).run(entries);
+    return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
   }
 
   const bolt_pairing<>& pairs_;
   bool has_samples_;
   std::uint32_t most_blocks_;
+  std::span<function_report> account_;
   call_translator<> calls_;
-  graph_builder<> graphs_;
-  call_ledger<> ledger_;
-  branch_habits<> habits_;
-  std::vector<outcome> outcomes_;
-  index_list loans_;  // By old function: how many callees were sought in it.
-  std::vector<target> targets_;
+  std::vector<std::optional<bolt::function>> profiles_;  // By new function.
+  std::vector<taking> takings_;
+  std::vector<gift> gifts_;
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -58331,21 +58958,23 @@ void list_functions(const bolt_pairing<>& pairs, report& out) {
 }
 
 template <class = void>
-void retarget_yaml(const bolt::profile& old_profile, function_span described, const retarget_options& options,
-                   retargeted& out) {
-  out.report.llvm_bolt =
-      predict_figures(old_profile.functions, described, options.llvm_bolt, options.matching.demangle);
+result<void> retarget_yaml(const bolt::profile& old_profile, function_span described,
+                           const retarget_options& options, retargeted& out) {
   bolt_pairing<> pairs(old_profile.functions, described);
   out.report.stages = function_matcher<>(pairs, options.matching).run();
-  carrier<> counts(pairs, old_profile.header.has_samples, options.max_inferred_blocks);
-  out.profile.functions = counts.run();
+  if (std::ranges::count(options.matching.stages, stage::call_graph) != 0)
+    call_place_matcher<>(pairs, out.report.stages).run();
   list_functions(pairs, out.report);
-  for (std::size_t i = 0; i < out.report.functions.size(); ++i) {
-    const auto& found = counts.outcome_of(i);
-    out.report.functions[i].fate = found.fate;
-    if (found.inlined_into != no_index)
-      out.report.functions[i].evidence = "its blocks are in " + described[found.inlined_into].name;
+  carrier<> counts(pairs, old_profile.header.has_samples, options.max_inferred_blocks, out.report.functions);
+  if (counts.changed_size() > options.max_changed_size) {
+    return fail(errc::limit_exceeded,
+                {"the changed functions have more than the limit of ", options.max_changed_size,
+                 " blocks, edges and calls (max_changed_size); record a new profile"});
   }
+  out.profile.functions = counts.run();
+  out.report.llvm_bolt =
+      predict_figures(old_profile.functions, described, options.llvm_bolt, options.matching.demangle);
+  return {};
 }
 
 template <class = void>
@@ -58403,7 +59032,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
     header.events.resize(std::min(header.events.size(), header.events.find(' ')));
     PROFCORE_DETAIL_TRY(detail::retarget_fdata(old_profile, description.functions, options, out));
   } else {
-    detail::retarget_yaml(old_profile, description.functions, options, out);
+    PROFCORE_DETAIL_TRY(detail::retarget_yaml(old_profile, description.functions, options, out));
   }
   detail::sum_up(out.report);
   return out;
@@ -59739,22 +60368,18 @@ class block_counter {
   }
 
   std::vector<double> solve(double entries, bool uses_flow) const {
-    graph<> known, flow = control_flow();
-    block_pairs pairs{index_list(flow.nodes.size(), no_index), index_list(flow.nodes.size(), no_index),
-                      std::vector<double>(flow.nodes.size())};
-    known.nodes.resize(flow.nodes.size());
+    graph<> flow = control_flow();
     std::vector<double> counts(body_.blocks.size());
     for (std::uint32_t i = 0; i < counts.size(); ++i) {
       if (body_.blocks[i].is_padding && flow.nodes[i].before.empty()) continue;
       const estimate found = estimate_of(i);
       flow.nodes[i].ceiling = found.ceiling;
       if (found.trust < 0) continue;
-      pairs.old_of[i] = pairs.new_of[i] = i;
-      pairs.trust[i] = found.trust;
-      counts[i] = known.nodes[i].count = found.count;
+      flow.nodes[i].trust = found.trust;
+      counts[i] = flow.nodes[i].count = found.count;
     }
     if (!uses_flow) return counts;
-    const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries > 0 ? entries : counts[0]);
+    const inferred_flow inferred = flow_inference<>(flow).run(entries > 0 ? entries : counts[0]);
     for (std::uint32_t i = 0; i < counts.size(); ++i) counts[i] = static_cast<double>(inferred.blocks[i]);
     return counts;
   }
@@ -59799,12 +60424,6 @@ class block_counter {
     const std::uint32_t hub = size_of(body_.blocks);
     graph<> flow;
     flow.nodes.resize(hub + 2);
-    const auto add_edge = [&](std::uint32_t from, std::uint32_t to) {
-      if (flow.nodes[from].degree++ == 0) flow.nodes[from].first_edge = size_of(flow.edges);
-      flow.nodes[to].incoming.push_back(size_of(flow.edges));
-      flow.edges.push_back({from, to, 0, 0});
-      flow.link(from, to);
-    };
     index_list is_entered(hub);
     for (const code_block& block : body_.blocks) {
       for (const std::uint32_t next : block.successors) is_entered[next] = 1;
@@ -59812,16 +60431,16 @@ class block_counter {
     for (std::uint32_t i = 0; i < hub; ++i) {
       const code_block& block = body_.blocks[i];
       if (block.is_padding && i != 0 && is_entered[i] == 0) continue;
-      for (const std::uint32_t next : block.successors) add_edge(i, next);
-      if (block.jumps_indirectly) add_edge(i, hub);
+      for (const std::uint32_t next : block.successors) flow.add_edge(i, next);
+      if (block.jumps_indirectly) flow.add_edge(i, hub);
       flow.nodes[i].has_calls =
           std::any_of(steps_of(i).begin(), steps_of(i).end(), [](const code_step& step) { return step.is_call; });
     }
     if (flow.nodes[hub].before.empty()) return flow;
     for (std::uint32_t i = 1; i < hub; ++i) {
-      if (flow.nodes[i].before.empty() && !body_.blocks[i].is_padding) add_edge(hub, i);
+      if (flow.nodes[i].before.empty() && !body_.blocks[i].is_padding) flow.add_edge(hub, i);
     }
-    add_edge(hub, hub + 1);
+    flow.add_edge(hub, hub + 1);
     return flow;
   }
 

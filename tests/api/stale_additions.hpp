@@ -32,6 +32,8 @@ inline bool other_families(const profcore::sample::profile& samples, const profc
          instrumented_functions(kept.profile).empty() && instrumented_functions("binary", profcore::read_options{});
 }
 
+inline constexpr auto changed_size = &retarget_options::max_changed_size;
+
 inline bool convert(const profcore::bolt::profile& any, const profcore::warning_handler& on_warning) {
   const auto run = [](const profcore::bolt::profile& input, std::span<const char* const>) {
     return profcore::result<profcore::bolt::profile>(input);

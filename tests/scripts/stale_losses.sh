@@ -15,6 +15,18 @@ done
 exits 0 profcore retarget --max-lost=10 machine-old.yaml machine-description.yaml -o carried
 exits 0 profcore stale --progress machine-old.yaml machine-description.yaml
 holds err "progress: " "MiB read"
+
+# llvm-bolt's figures leave out what it cannot pair, so the threshold also looks at the weight that is lost.
+sed -E "/name: +'?(main|digit_sum)/! s/(- name: +'?)/\1other_/" machine-description.yaml >other.yaml
+refuses "exceeds the threshold of 5%" profcore stale --stale-threshold=5 --stages=exact machine-new.yaml other.yaml
+holds out "0 (0.0% of all profiled)" "Where that weight went"
+exits 0 profcore stale --json machine-old.yaml machine-description.yaml
+python3 -c '
+import json
+report = json.load(open("out"))
+assert sum(report[part]["weight"] for part in ("kept", "moved", "lost")) == report["total"]["weight"]
+moves = {each["old_name"]: [move["to"] for move in each["moves"]] for each in report["functions"]}
+assert moves["common_divisor/1"] == ["execute/1"], moves'
 ln carried second-name
 warns "hard link" profcore retarget machine-new.yaml machine-description.yaml -o carried
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "profcore/detail/bolt/model.hpp"
 #include "stale/support.hpp"
 
 namespace stale_test {
@@ -92,7 +93,8 @@ class program_runner {
     using profcore::detail::match::mix;
     const auto id = static_cast<std::uint32_t>(to.blocks.size());
     const std::uint64_t strict = mix(look, look % 3 == 0 ? source_.data_address : 0) & 0xffff;
-    to.blocks.push_back({id, static_cast<std::uint32_t>(2 + look % 9), strict << 32 | (look & 0xffff) << 16 | id * 16});
+    to.blocks.push_back(
+        {id, static_cast<std::uint32_t>(2 + look % 9), strict << 32 | (look & 0xffff) << 16 | id * 16});
     to.hash = mix(to.hash, look);
     return id;
   }
@@ -110,7 +112,8 @@ class program_runner {
         to.blocks[body].calls.push_back({4, is_known ? source_.ids[each.callee] : 0, entered});
         entries_[each.callee] += entered;
       }
-      to.blocks[test].successors = {{static_cast<std::uint32_t>(to.blocks.size()), count - entered}, {body, entered}};
+      to.blocks[test].successors = {{static_cast<std::uint32_t>(to.blocks.size()), count - entered},
+                                    {body, entered}};
     }
   }
 

@@ -127,6 +127,19 @@ TEST_CASE("counts move with code that is inlined or moved out of line, and only 
   }
 }
 
+TEST_CASE("code that moves within a function takes its counts along") {
+  double sum = 0;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    INFO(seed);
+    program_maker maker(seed);
+    const program before = maker.any_program();
+    program after = before;
+    for (std::size_t i = 0; i < 4; ++i) std::reverse(after.routines[i].body.begin(), after.routines[i].body.end());
+    sum += must(bolt::overlap(carry(before, after).profile, record(after, recording::branches))).edges;
+  }
+  CHECK(sum / seeds > 0.99);
+}
+
 /// Makes the last two routines the same local function of two files, which BOLT numbers in link order.
 void add_twins(program& linked) {
   const std::size_t last = linked.routines.size() - 1;
@@ -182,8 +195,9 @@ TEST_CASE("no threshold passes the profile of another program, though a few func
     INFO(seed);
     const program before = program_maker(seed).any_program();
     program other = program_maker(seed + seeds).any_program();
-    for (routine& each : other.routines) each.name = seed % 2 == 0 ? "other_" + each.name : each.name;
-    bolt::profile old_profile = record(before, recording::branches), description = record(other, recording::description);
+    for (routine& each : other.routines) each.name += each.name == "f0" ? "" : "_other";
+    bolt::profile old_profile = record(before, recording::branches),
+                  description = record(other, recording::description);
     for (bolt::profile* side : {&old_profile, &description}) side->functions.push_back(simple("_start", 99, 1));
     const stale::report report = must(stale::retarget(old_profile, description)).report;
     CHECK(must_fail(check_staleness(report, 99)).code() == profcore::errc::stale);

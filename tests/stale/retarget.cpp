@@ -1,7 +1,7 @@
 #include <map>
 #include <random>
 
-#include "stale/support.hpp"
+#include "stale/bolt_program.hpp"
 
 namespace stale_test {
 namespace {
@@ -161,6 +161,30 @@ TEST_CASE("stale is invalid plus inferred, and an edge that the binary lacks is 
   CHECK(plain.invalid == stale::tally{1, 20});
   CHECK(inferring.llvm_bolt.inferred == stale::tally{1, 20});
   CHECK(inferring.llvm_bolt.stale() == plain.llvm_bolt.stale());
+}
+
+TEST_CASE("too much changed code is refused, and unchanged code does not count") {
+  const bolt::profile before = profile_of({diamond(1, 9, 1)});
+  const stale::retarget_options tight{.max_changed_size = 15};
+  const profcore::diagnostic refusal = must_fail(stale::retarget(before, profile_of({diamond(2, 0, 0)}), tight));
+  CHECK(refusal.code() == profcore::errc::limit_exceeded);
+  support::check_mentions(refusal, "max_changed_size");
+  CHECK(stale::retarget(before, profile_of({diamond(2, 0, 0)}), {.max_changed_size = 16}));
+  CHECK(stale::retarget(before, profile_of({diamond(1, 0, 0)}), tight));
+}
+
+TEST_CASE("a function that is too large to replay has its blocks paired by their looks") {
+  const auto build = [](std::size_t added, recording kind) {
+    program_maker maker(1);
+    program large{{{"main", std::vector<statement>(2100)}}, {1}};
+    for (statement& each : large.routines[0].body) each = maker.any_statement();
+    for (std::size_t i = 0; i < added; ++i) maker.insert(large.routines[0], maker.any_statement());
+    return record(large, kind);
+  };
+  const bolt::profile made =
+      must(stale::retarget(build(0, recording::branches), build(20, recording::description))).profile;
+  CHECK(must(bolt::overlap(made, build(20, recording::branches))).edges > 0.98);
+  check_conserves_flow(made.functions.at(0));
 }
 
 TEST_CASE("samples move with their blocks") {

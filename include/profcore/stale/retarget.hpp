@@ -19,6 +19,8 @@ struct retarget_options {
   warning_handler on_warning = {};
   /// Goes on, with a warning, where a BOLT profile cannot be compared with the description.
   bool allow_loss = false;
+  /// For BOLT: the blocks, edges and calls of all changed functions, in both builds together.
+  std::uint64_t max_changed_size = 20'000'000;
 };
 
 /// A BOLT profile that was carried over, and its account.
@@ -29,7 +31,8 @@ struct retargeted {
 
 /// Carries a profile over to the build that `description` describes, and accounts for all of its weight.
 /// fdata gets the matching that names and offsets allow. A profile of that very build comes back unchanged.
-/// It is `errc::invalid_argument` if the description is not YAML. `check_losses` tells whether enough was carried.
+/// It is `errc::invalid_argument` if the description is not YAML, and `errc::limit_exceeded`, before any inference,
+/// past `max_changed_size`. `check_losses` tells whether enough was carried.
 PROFCORE_API result<retargeted> retarget(const bolt::profile& old_profile, const bolt::profile& description,
                                          const retarget_options& options = {});
 

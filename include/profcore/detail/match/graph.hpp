@@ -1,51 +1,39 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/match/block_hash.hpp"
 #include "profcore/detail/match/index_list.hpp"
 
 namespace profcore::inline v1::detail::match {
 
-/// The control flow of one function, or of several that were inlined into one, in no family's terms.
+/// The control flow of one function and what is known of its counts, in no family's terms.
 template <class = void>
 struct graph {
   struct edge {
-    std::uint32_t from, to;  ///< `to` is `no_index` for a block that the profile leaves out, which never ran.
-    double count;
-    double miss_rate;
+    std::uint32_t from, to;  ///< `to` is `no_index` for a block that the description leaves out.
+    double count = -1;       ///< Negative if unknown. It is trusted as its first block is.
   };
 
   struct node {
-    std::uint32_t instructions = 0;
-    block_hash hash = {};
-    std::uint32_t degree = 0;  ///< Its edges, which follow one another from `first_edge`.
-    bool has_calls = false;
-    bool is_sampled = false;  ///< Its count comes from samples, which tell nothing of edges.
     double count = 0;
-    double scale = 1;         ///< By which the block's own counts were multiplied.
-    double position = 0;      ///< From 0 to 1 within its function.
-    double ceiling = -1;      ///< What its callees suggest as its highest count, or negative.
-    std::uint32_t part = 0;   ///< Which of the functions it is from.
-    std::uint32_t place = 0;  ///< Among all the blocks of that function, by address.
-    std::uint32_t first_edge = 0;
-    std::uint32_t case_edge = no_index;      ///< An edge by which a switch leads here.
-    index_list incoming = {};                ///< Edges.
-    index_list before = {}, after = {};      ///< Neighbouring nodes, also across an inlined call.
-    index_list callees = {};                 ///< A set of ids in the new build, with 0 for an indirect call.
-    std::vector<std::uint64_t> probes = {};  ///< A set.
+    double trust = -1;    ///< From 0 to 1, or negative if the count is unknown.
+    double ceiling = -1;  ///< Its highest likely count, or negative.
+    bool has_calls = false;
+    std::uint32_t first_edge = 0, degree = 0;  ///< Its edges follow one another.
+    index_list incoming = {};                  ///< Edges.
+    index_list before = {}, after = {};        ///< Neighbouring nodes.
   };
 
-  void link(std::uint32_t from, std::uint32_t to) {
+  /// The edges of one node must be added together.
+  void add_edge(std::uint32_t from, std::uint32_t to) {
+    if (nodes[from].degree++ == 0) nodes[from].first_edge = size_of(edges);
+    edges.push_back({from, to});
+    if (to == no_index) return;
+    nodes[to].incoming.push_back(size_of(edges) - 1);
     nodes[from].after.push_back(to);
     nodes[to].before.push_back(from);
-  }
-
-  std::span<const edge> outgoing(const node& from) const noexcept {
-    return {edges.data() + from.first_edge, from.degree};
   }
 
   /// Marks what can be reached from the marked nodes, along `&node::after` or `&node::before`.
@@ -63,7 +51,6 @@ struct graph {
 
   std::vector<node> nodes;
   std::vector<edge> edges;
-  std::uint32_t parts = 0;
 };
 
 }  // namespace profcore::inline v1::detail::match

@@ -44,6 +44,33 @@ void for_each_shared(const Set& a, const Set& b, Visit visit) {
   }
 }
 
+/// The numbers below `size`, each after those that it leads to, as far as cycles allow. `next(item, n)` is the nth
+/// that an item leads to, and `no_index` after the last.
+template <class Next>
+index_list postorder(std::uint32_t size, Next next) {
+  index_list order, visits(size), stack;
+  for (std::uint32_t root = 0; root < size; ++root) {
+    if (visits[root] == 0) stack.push_back(root);
+    while (!stack.empty()) {
+      const std::uint32_t found = next(stack.back(), visits[stack.back()]++);
+      if (found == no_index) {
+        order.push_back(stack.back());
+        stack.pop_back();
+      } else if (visits[found] == 0) {
+        stack.push_back(found);
+      }
+    }
+  }
+  return order;
+}
+
+/// Where each number is in an order of them all.
+inline index_list ranks_of(const index_list& order) {
+  index_list ranks(order.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) ranks[order[i]] = i;
+  return ranks;
+}
+
 /// The items that have each key, in the order in which they were added.
 template <class Key>
 class inverted_index {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
-#include "profcore/detail/match/block_matcher.hpp"
-#include "profcore/detail/match/branch_habits.hpp"
+#include "profcore/detail/match/graph.hpp"
 #include "profcore/detail/match/min_cost_flow.hpp"
+#include "profcore/detail/match/weights.hpp"
 
 namespace profcore::inline v1::detail::match {
 
@@ -13,33 +15,27 @@ namespace profcore::inline v1::detail::match {
 struct inferred_flow {
   std::uint64_t entries = 0;
   std::vector<std::uint64_t> blocks, edges;
-  std::vector<double> miss_rates;  ///< By edge.
 };
 
-/// Infers the counts of a new graph. Paired blocks and edges, cold ones included, give the counts that are known.
-/// The rest are estimated by spreading those over likely branches. A minimum-cost flow then finds the conserved
-/// counts nearest to all of them, where a count costs more to change the more it is trusted.
+/// Infers all the counts of a graph. Those that are unknown are estimated by spreading the known ones over likely
+/// branches. A minimum-cost flow then finds the conserved counts nearest to all of them, where a count costs more
+/// to change the more it is trusted.
 template <class = void>
 class flow_inference {
   using node = graph<>::node;
 
  public:
-  flow_inference(const graph<>& olds, const graph<>& news, const block_pairs& pairs, const branch_habits<>& habits)
-      : olds_(olds),
-        news_(news),
-        pairs_(pairs),
-        habits_(habits),
-        blocks_(news.nodes.size()),
-        edges_(news.edges.size()),
-        order_(reverse_postorder()) {
-    out_.miss_rates.resize(news.edges.size());
+  explicit flow_inference(const graph<>& known) : graph_(known), order_(reverse_postorder()) {
+    for (const node& each : known.nodes) {
+      const bool is_too_hot = each.ceiling >= 0 && each.count > each.ceiling;
+      blocks_.push_back({each.count, each.trust * (is_too_hot ? trust_in::count_above_ceiling : 1)});
+    }
+    for (const auto& each : known.edges)
+      edges_.push_back(each.count < 0 ? belief{} : belief{each.count, blocks_[each.from].trust});
   }
 
   inferred_flow run(double entries) && {
     entries_ = entries;
-    for (std::uint32_t i = 0; i < news_.nodes.size(); ++i) {
-      if (pairs_.old_of[i] != no_index) carry_over(i);
-    }
     estimate();
     solve();
     if (forget_estimates()) {
@@ -60,17 +56,6 @@ class flow_inference {
     bool is_known() const noexcept { return trust >= 0; }
   };
 
-  /// A threaded interpreter has many copies of one indirect jump, and which handlers share a copy changes with any
-  /// edit.
-  bool is_dispatch(std::uint32_t index) const {
-    const node& at = news_.nodes[index];
-    if (at.after.size() < 3) return false;
-    const index_list& rivals = news_.nodes[at.after[at.after.size() / 2]].before;
-    return std::any_of(rivals.begin(), rivals.end(), [&](std::uint32_t other) {
-      return other != index && news_.nodes[other].degree == at.degree;
-    });
-  }
-
   /// What goes round an unknown loop should follow what the flow lets into it, not what was first thought to enter.
   /// Returns whether anything is unknown.
   bool forget_estimates() {
@@ -78,68 +63,17 @@ class flow_inference {
     for (std::uint32_t i = 0; i < edges_.size(); ++i) {
       if (edges_[i].is_known()) continue;
       has_unknown = true;
-      edges_[i].is_settled = blocks_[news_.edges[i].from].is_known();
+      edges_[i].is_settled = blocks_[graph_.edges[i].from].is_known();
       edges_[i].count = edges_[i].is_settled ? static_cast<double>(out_.edges[i]) : 0;
     }
     return has_unknown;
   }
 
-  void carry_over(std::uint32_t index) {
-    const node &from = olds_.nodes[pairs_.old_of[index]], &to = news_.nodes[index];
-    const bool is_too_hot = to.ceiling >= 0 && from.count > to.ceiling;
-    const bool dispatches =
-        is_dispatch(index) || (to.after.size() == 2 && (is_dispatch(to.after[0]) || is_dispatch(to.after[1])));
-    const double doubt = dispatches ? trust_in::dispatch : 1;
-    const double trust = pairs_.trust[index] * doubt * (is_too_hot ? trust_in::count_above_ceiling : 1);
-    blocks_[index] = {from.count, trust};
-    table<std::uint64_t, std::uint32_t> edge_to;
-    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) edge_to[news_.edges[i].to] = i;
-    index_list old_left, new_left;
-    double left_count = 0;
-    for (std::uint32_t i = from.first_edge; i < from.first_edge + from.degree; ++i) {
-      const std::uint32_t target = olds_.edges[i].to == no_index ? no_index : pairs_.new_of[olds_.edges[i].to];
-      const std::uint32_t* const same = target == no_index ? nullptr : edge_to.find(target);
-      if (same != nullptr) {
-        carry_edge(i, *same, (trust + pairs_.trust[target]) / 2 * doubt);
-      } else {
-        old_left.push_back(i);
-        left_count += olds_.edges[i].count;
-      }
-    }
-    for (std::uint32_t i = to.first_edge; i < to.first_edge + to.degree; ++i) {
-      if (!edges_[i].is_known()) new_left.push_back(i);
-    }
-    // Edges to blocks without a partner are told by elimination, or failing that by their order.
-    const bool is_certain = old_left.size() == 1 || left_count == 0;
-    for (std::size_t i = 0; i < new_left.size() && !old_left.empty(); ++i) {
-      if (left_count != 0 && old_left.size() != new_left.size()) break;
-      carry_edge(old_left[std::min(i, old_left.size() - 1)], new_left[i],
-                 trust * (is_certain ? trust_in::edge_by_elimination : trust_in::edge_by_order));
-    }
-  }
-
-  void carry_edge(std::uint32_t old_edge, std::uint32_t new_edge, double trust) {
-    edges_[new_edge] = {olds_.edges[old_edge].count, trust};
-    out_.miss_rates[new_edge] = olds_.edges[old_edge].miss_rate;
-  }
-
   /// From the entry first, then from each block that it does not reach.
   index_list reverse_postorder() const {
-    const std::uint32_t size = size_of(news_.nodes);
-    index_list order, visits(size), stack;
-    for (std::uint32_t root = 0; root < size; ++root) {
-      if (visits[root] == 0) stack.push_back(root);
-      while (!stack.empty()) {
-        const index_list& next = news_.nodes[stack.back()].after;
-        const std::uint32_t visit = visits[stack.back()]++;
-        if (visit < next.size()) {
-          if (visits[next[visit]] == 0) stack.push_back(next[visit]);
-        } else {
-          order.push_back(stack.back());
-          stack.pop_back();
-        }
-      }
-    }
+    index_list order = postorder(size_of(graph_.nodes), [&](std::uint32_t index, std::uint32_t nth) {
+      return nth < graph_.nodes[index].after.size() ? graph_.nodes[index].after[nth] : no_index;
+    });
     std::reverse(order.begin(), order.end());
     return order;
   }
@@ -150,7 +84,7 @@ class flow_inference {
     for (const std::uint32_t root : order_) {
       if (nest[root] == no_index) work.assign(1, nest[root] = root);
       while (!work.empty()) {
-        const node& at = news_.nodes[work.back()];
+        const node& at = graph_.nodes[work.back()];
         work.pop_back();
         for (const std::uint32_t other : at.before) {
           if (nest[other] != no_index) continue;
@@ -166,24 +100,18 @@ class flow_inference {
   std::vector<double> edge_odds() const {
     const index_list nest = loop_nests();
     std::vector<double> odds;
-    for (const auto& edge : news_.edges) {
-      const node* const target = edge.to == no_index ? nullptr : &news_.nodes[edge.to];
+    for (const auto& edge : graph_.edges) {
+      const node* const target = edge.to == no_index ? nullptr : &graph_.nodes[edge.to];
       double weight = target == nullptr ? 0 : nest[edge.from] == nest[edge.to] ? odds_of::staying_in_loop : 1;
       // A block that calls and never comes back mostly reports an error.
       if (target != nullptr && target->after.empty() && target->has_calls) weight *= odds_of::dead_end;
       if (target != nullptr && blocks_[edge.to].is_known()) {
         const double count = blocks_[edge.to].count;
         weight *= count == 0 ? odds_of::cold_target : odds_of::hot_target;
-        if (count != 0 && news_.nodes[edge.from].degree > 2) weight = 1 + count;
+        if (count != 0 && graph_.nodes[edge.from].degree > 2) weight = 1 + count;
       }
       if (target != nullptr && target->ceiling == 0) weight *= odds_of::cold_target;
       odds.push_back(weight);
-    }
-    for (const node& from : news_.nodes) {
-      double* const both = odds.data() + from.first_edge;
-      if (from.degree != 2 || std::min(both[0], both[1]) < odds_of::least_for_habits) continue;
-      both[0] = habits_.taken_share(from.hash, both[0] / (both[0] + both[1]));
-      both[1] = 1 - both[0];
     }
     return odds;
   }
@@ -198,7 +126,7 @@ class flow_inference {
   }
 
   void estimate(std::uint32_t index, const std::vector<double>& odds) {
-    const node& at = news_.nodes[index];
+    const node& at = graph_.nodes[index];
     belief& block = blocks_[index];
     if (!block.is_known()) {
       block.count = index == 0 ? entries_ : 0;
@@ -216,7 +144,7 @@ class flow_inference {
     for (std::uint32_t i = at.first_edge; i < end && total_odds > 0; ++i) {
       if (edges_[i].is_known() || edges_[i].is_settled) continue;
       edges_[i].count = std::max(left, 0.0) * odds[i] / total_odds;
-      const std::uint32_t to = news_.edges[i].to;
+      const std::uint32_t to = graph_.edges[i].to;
       if (to != no_index && blocks_[to].is_known()) edges_[i].count = std::min(edges_[i].count, blocks_[to].count);
     }
   }
@@ -246,7 +174,7 @@ class flow_inference {
     const std::uint32_t entry = add(outside, 0, {entries_, 1});
     index_list block_arcs, edge_arcs, forced(edges_.size(), no_index);
     for (std::uint32_t i = 0; i < blocks_.size(); ++i) {
-      const node& at = news_.nodes[i];
+      const node& at = graph_.nodes[i];
       block_arcs.push_back(add(2 * i, 2 * i + 1, blocks_[i]));
       const auto count = static_cast<std::int64_t>(to_count(blocks_[i].count / divisor));
       if (at.after.empty()) network.add_arc(2 * i + 1, outside, count, 0, 0);
@@ -254,7 +182,7 @@ class flow_inference {
       if (i != 0 && at.before.empty() && count > 0) network.add_arc(outside, 2 * i, count, cost::forbidden, 0);
     }
     for (std::uint32_t i = 0; i < edges_.size(); ++i) {
-      const auto& edge = news_.edges[i];
+      const auto& edge = graph_.edges[i];
       edge_arcs.push_back(edge.to == no_index ? no_index : add(2 * edge.from + 1, 2 * edge.to, edges_[i]));
       if (edges_[i].must_flow)
         forced[i] = network.add_arc(2 * edge.from + 1, 2 * edge.to, 1, cost::forbidden, cost::forbidden);
@@ -278,27 +206,27 @@ class flow_inference {
     // Breadth first from the entries, along edges with flow for as long as there are any.
     index_list reached_by(blocks_.size(), no_index), seen(blocks_.size()), warm, cold;
     for (std::uint32_t i = 0; i < blocks_.size(); ++i) {
-      if (i != 0 && (!news_.nodes[i].before.empty() || out_.blocks[i] == 0)) continue;
+      if (i != 0 && (!graph_.nodes[i].before.empty() || out_.blocks[i] == 0)) continue;
       seen[i] = 1;
       warm.push_back(i);
     }
     bool found = false;
     for (std::size_t next_warm = 0, next_cold = 0; next_warm < warm.size() || next_cold < cold.size();) {
       const auto enter = [&](std::uint32_t edge) {
-        const std::uint32_t to = news_.edges[edge].to;
+        const std::uint32_t to = graph_.edges[edge].to;
         if (to == no_index || std::exchange(seen[to], 1U) != 0) return false;
         reached_by[to] = edge;
         warm.push_back(to);
         return true;
       };
       if (next_warm < warm.size()) {
-        const node& at = news_.nodes[warm[next_warm++]];
+        const node& at = graph_.nodes[warm[next_warm++]];
         for (std::uint32_t i = at.first_edge; i < at.first_edge + at.degree; ++i) {
           out_.edges[i] != 0 ? void(enter(i)) : cold.push_back(i);
         }
       } else if (const std::uint32_t edge = cold[next_cold++]; enter(edge) && out_.blocks[warm.back()] != 0) {
         for (std::uint32_t i = edge; i != no_index && out_.edges[i] == 0 && !edges_[i].must_flow;
-             i = reached_by[news_.edges[i].from]) {
+             i = reached_by[graph_.edges[i].from]) {
           found = edges_[i].must_flow = true;
         }
       }
@@ -306,9 +234,7 @@ class flow_inference {
     return found;
   }
 
-  const graph<>&olds_, &news_;
-  const block_pairs& pairs_;
-  const branch_habits<>& habits_;
+  const graph<>& graph_;
   std::vector<belief> blocks_, edges_;
   index_list order_;
   double entries_ = 0;

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "profcore/detail/match/graph.hpp"
+#include "profcore/detail/match/route.hpp"
 #include "profcore/detail/match/weights.hpp"
 
 namespace profcore::inline v1::detail::match {
@@ -18,16 +19,16 @@ class layout_guess {
  public:
   layout_guess() = default;
 
-  /// `anchors` has a new node, or `no_index`, for each old one.
-  layout_guess(const graph<>& olds, index_span anchors) : guesses_(olds.nodes.size()) {
-    for (std::uint32_t first = 0, end = 0; first < olds.nodes.size(); first = end) {
-      while (end < olds.nodes.size() && olds.nodes[end].part == olds.nodes[first].part) ++end;
+  /// `anchors` has the place of a new block, or `no_index`, for each old step.
+  layout_guess(const route<>& olds, index_span anchors) : guesses_(olds.steps.size()) {
+    for (std::uint32_t first = 0, end = 0; first < olds.steps.size(); first = end) {
+      while (end < olds.steps.size() && olds.steps[end].part == olds.steps[first].part) ++end;
       const index_list chain = longest_chain(anchors, first, end);
       std::size_t next = 0;
       for (std::uint32_t i = first; i < end && chain.size() >= least_anchors; ++i) {
         while (next < chain.size() && chain[next] < i) ++next;
         const auto seen_from = [&](std::size_t link) {
-          const double step = static_cast<double>(olds.nodes[i].place) - olds.nodes[chain[link]].place;
+          const double step = static_cast<double>(olds.steps[i].place) - olds.steps[chain[link]].place;
           return sighting{anchors[chain[link]] + step,
                           leeway::near_anchor + leeway::for_each_block * std::abs(step)};
         };
@@ -37,15 +38,17 @@ class layout_guess {
     }
   }
 
-  bool has_guesses() const noexcept {
-    return std::any_of(guesses_.begin(), guesses_.end(), [](const guess& each) { return each.before.leeway != 0; });
+  std::optional<double> place_of(std::uint32_t old_index) const noexcept {
+    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return {};
+    const guess& both = guesses_[old_index];
+    return both.before.leeway <= both.after.leeway ? both.before.place : both.after.place;
   }
 
-  /// From 0 to 1, or negative if there is no guess.
-  double closeness(std::uint32_t old_index, std::uint32_t new_index) const noexcept {
-    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return -1;
+  /// From 0 to 1. It is 0 if there is no guess.
+  double closeness(std::uint32_t old_index, std::uint32_t new_place) const noexcept {
+    if (guesses_.empty() || guesses_[old_index].before.leeway == 0) return 0;
     const auto from = [&](const sighting& each) {
-      return 1 / (1 + std::abs(each.place - new_index) / each.leeway);
+      return 1 / (1 + std::abs(each.place - new_place) / each.leeway);
     };
     return (from(guesses_[old_index].before) + from(guesses_[old_index].after)) / 2;
   }
@@ -60,7 +63,7 @@ class layout_guess {
     sighting before, after;
   };
 
-  /// The most old nodes of a range whose anchors are in order.
+  /// The most old steps of a range whose anchors are in order.
   static index_list longest_chain(index_span anchors, std::uint32_t first, std::uint32_t end) {
     index_list ends, previous(end - first), chain;  // `ends[n]` ends the best chain of n + 1 links.
     for (std::uint32_t i = first; i < end; ++i) {

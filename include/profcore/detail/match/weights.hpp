@@ -30,17 +30,49 @@ inline constexpr double size = 0.2, parts = 0.75;
 inline constexpr double unknown_body = 0.3, share = 0.3;
 }  // namespace function_weights
 
-/// What each kind of evidence adds to the score of a pair of blocks, or takes from it. Plain evidence, such as an
-/// equal hash of the predecessors, counts 1.
+/// What each kind of evidence adds to the score of a pair of steps, or takes from it.
 namespace points {
-inline constexpr double rare_loose_hash = 2.5, rare_strict_hash = 2, rare_callee = 3, probes = 6;
-inline constexpr double both_switches = 5, same_case = 1, other_degree = 2.5;
-inline constexpr double both_entries = 5, one_entry = 2, opposite_ends = 5, other_function = 1.5;
-inline constexpr double paired_neighbour = 3, neighbour_once_removed = 2, share_of_unpaired_neighbour = 0.3;
-inline constexpr double expected_place = 3, other_place = 0.9;
-/// Below the first, blocks stay unpaired. At the second, a pair is fully trusted.
-inline constexpr double least = 3.5, certain = 18;
+/// An equal hash, and the most that it gains for being rare.
+inline constexpr double loose_hash = 1, rare_loose_hash = 2.5, strict_hash = 1, rare_strict_hash = 1.5;
+inline constexpr double neighbour_hash = 1, probes = 8, size = 2, switch_size = 5, no_branch = 0.5;
+inline constexpr double callee = 8, unknown_callee = 1.5, other_callee = 1.5;
+/// For the distance between two blocks as shares of their functions, up to the second.
+inline constexpr double distance = 2, farthest = 0.3, other_function = 0.5, expected_place = 1.5;
+/// At the first a pair tells where its neighbours lie, and at the second it is taken for the same code.
+inline constexpr double sure = 1, certain = 2;
+/// At the first its count is fully trusted. With a lead of the second over a replay's pairs, its code has moved.
+inline constexpr double trusted = 8, moved = 4;
+/// Where blocks are paired by their looks alone.
+inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 }  // namespace points
+
+/// What a move of a replay costs, in the same points.
+namespace toll {
+/// For passing a step that the other route lacks.
+inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, new_call = 1, cold_call = 2;
+/// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
+inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
+/// For each factor of 2 between the lengths of two edges.
+inline constexpr double leap = 0.3, case_leap = 0.5;
+/// For a case that leaves the order which its switch seems to have kept.
+inline constexpr double out_of_order = 4;
+/// For using a new step that has another partner, and for passing it, by each point of that pair.
+inline constexpr double taken_step = 0.5, claim = 0.5, shared_case = 6;
+/// For going into a callee's copy, and for going on elsewhere in the new route.
+inline constexpr double copy = -1, jump = 100;
+}  // namespace toll
+
+namespace lookahead {
+/// How much of the prospect beyond a step counts before it, and the say in that of two kinds of edge. Others
+/// have 1.
+inline constexpr double fading = 0.97, back_edge = 0.5, cold_edge = 0.5;
+/// The points by which a new edge's prospect is worse if e times fewer runs take it.
+inline constexpr double spread = 0.7, spread_without_past = 10;
+}  // namespace lookahead
+
+namespace sweeps {
+inline constexpr double first = 2, second = 2, walk = 6;
+}  // namespace sweeps
 
 /// How many blocks from its expected place a block is half as likely: beside a sure pair, and more for each block
 /// between.
@@ -48,18 +80,17 @@ namespace leeway {
 inline constexpr double near_anchor = 2, for_each_block = 0.5;
 }  // namespace leeway
 
-/// For the calls that a function has gained or lost, as shares of its old ones.
-namespace calls {
-/// Smaller changes are taken for errors of inference. A wrong gain grows on its way down the calls, so it needs
-/// more.
-inline constexpr double least_loss = 0.02, least_gain = 0.4;
-/// The most that a function gains unless the second share of its new work is found in its caller's old self.
-inline constexpr double most_unexplained_gain = 1, least_found_share = 0.5;
-/// A caller that has inlined a callee has at least this share of its blocks.
-inline constexpr double least_room = 0.5;
-/// A block runs at most this much more often than its callee did.
-inline constexpr double ceiling = 1.25;
-}  // namespace calls
+/// For the copies of callees in a route.
+namespace copies {
+/// A route may gain so many steps, and so many for each of the other's, through so many levels of calls.
+inline constexpr double steps = 100, growth = 3, depth = 3;
+/// A callee is reshaped if one of its two sizes is under this share of the other.
+inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
+/// Shares of code that look alike: under the first two functions are unrelated, and the second proves inlining.
+inline constexpr double least_resemblance = 0.1, least_found = 0.4;
+/// A new function's gifts stand for the rest of its calls if they are this share of those.
+inline constexpr double least_known = 0.2;
+}  // namespace copies
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
@@ -69,17 +100,12 @@ inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted =
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
 namespace odds_of {
 inline constexpr double staying_in_loop = 3, dead_end = 0.1, cold_target = 0.01, hot_target = 4;
-/// Below this, an edge is too unlikely for the habits of alike branches to matter.
-inline constexpr double least_for_habits = 0.1;
+inline constexpr double falling_through_or_looping = 2;
 }  // namespace odds_of
 
 /// By what the trust in an old count is multiplied.
 namespace trust_in {
-inline constexpr double count_above_ceiling = 0.5, edge_by_elimination = 0.7, edge_by_order = 0.2, dispatch = 0.2;
-/// A pair of blocks with this much is taken for right.
-inline constexpr double sure_block = 0.5;
-/// The most that alike branches are believed, and the part of that for those that share only their strict hash.
-inline constexpr double habit = 0.8, plainest_habit = 0.5;
+inline constexpr double count_above_ceiling = 0.5, any_block = 0.3;
 }  // namespace trust_in
 
 }  // namespace profcore::inline v1::detail::match

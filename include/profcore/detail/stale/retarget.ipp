@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/base/loss.hpp"
+#include "profcore/detail/stale/bolt/call_places.hpp"
 #include "profcore/detail/stale/bolt/carrier.hpp"
 #include "profcore/detail/stale/bolt/fdata_fit.hpp"
 #include "profcore/detail/stale/bolt/figures.hpp"
@@ -83,21 +84,23 @@ void list_functions(const bolt_pairing<>& pairs, report& out) {
 }
 
 template <class = void>
-void retarget_yaml(const bolt::profile& old_profile, function_span described, const retarget_options& options,
-                   retargeted& out) {
-  out.report.llvm_bolt =
-      predict_figures(old_profile.functions, described, options.llvm_bolt, options.matching.demangle);
+result<void> retarget_yaml(const bolt::profile& old_profile, function_span described,
+                           const retarget_options& options, retargeted& out) {
   bolt_pairing<> pairs(old_profile.functions, described);
   out.report.stages = function_matcher<>(pairs, options.matching).run();
-  carrier<> counts(pairs, old_profile.header.has_samples, options.max_inferred_blocks);
-  out.profile.functions = counts.run();
+  if (std::ranges::count(options.matching.stages, stage::call_graph) != 0)
+    call_place_matcher<>(pairs, out.report.stages).run();
   list_functions(pairs, out.report);
-  for (std::size_t i = 0; i < out.report.functions.size(); ++i) {
-    const auto& found = counts.outcome_of(i);
-    out.report.functions[i].fate = found.fate;
-    if (found.inlined_into != no_index)
-      out.report.functions[i].evidence = "its blocks are in " + described[found.inlined_into].name;
+  carrier<> counts(pairs, old_profile.header.has_samples, options.max_inferred_blocks, out.report.functions);
+  if (counts.changed_size() > options.max_changed_size) {
+    return fail(errc::limit_exceeded,
+                {"the changed functions have more than the limit of ", options.max_changed_size,
+                 " blocks, edges and calls (max_changed_size); record a new profile"});
   }
+  out.profile.functions = counts.run();
+  out.report.llvm_bolt =
+      predict_figures(old_profile.functions, described, options.llvm_bolt, options.matching.demangle);
+  return {};
 }
 
 template <class = void>
@@ -155,7 +158,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
     header.events.resize(std::min(header.events.size(), header.events.find(' ')));
     PROFCORE_DETAIL_TRY(detail::retarget_fdata(old_profile, description.functions, options, out));
   } else {
-    detail::retarget_yaml(old_profile, description.functions, options, out);
+    PROFCORE_DETAIL_TRY(detail::retarget_yaml(old_profile, description.functions, options, out));
   }
   detail::sum_up(out.report);
   return out;

@@ -53,6 +53,7 @@ class bolt_build : public build<> {
   const bolt::function& operator[](std::uint32_t index) const noexcept { return functions[index]; }
 
   function_span functions;
+  std::vector<std::size_t> sizes;  ///< Of each function: its blocks, edges and calls.
 
  private:
   using id_table = table<std::uint64_t, std::uint32_t>;
@@ -60,7 +61,12 @@ class bolt_build : public build<> {
   bolt_build(function_span all, id_table by_id)
       : build<>(views_of(all, by_id), [all](std::uint32_t index) { return block_keys(all[index]); }),
         functions(all),
-        by_id_(std::move(by_id)) {}
+        by_id_(std::move(by_id)) {
+    for (const bolt::function& each : all) {
+      std::size_t& size = sizes.emplace_back(each.blocks.size());
+      for (const bolt::block& block : each.blocks) size += block.successors.size() + block.calls.size();
+    }
+  }
 
   static id_table index_by_id(function_span all) {
     id_table by_id;

@@ -7,6 +7,35 @@
 
 namespace profcore::inline v1::stale::detail {
 
+using call_span = std::span<const bolt::call>;
+
+/// A block's calls, in runs of one offset.
+template <class = void>
+std::vector<call_span> sites_of(const bolt::block& in) {
+  std::vector<call_span> sites;
+  for (std::size_t first = 0, end = 0; first < in.calls.size(); first = end) {
+    while (end < in.calls.size() && in.calls[end].offset == in.calls[first].offset) ++end;
+    sites.push_back(call_span(in.calls).subspan(first, end - first));
+  }
+  return sites;
+}
+
+/// Calls `visit(old call, the described callee there or 0)`.
+template <class Function, class Visit>
+void for_each_call(Function& before, const bolt::function& after, Visit visit) {
+  table<std::uint64_t, std::uint32_t> callees;
+  for (auto& block : before.blocks) {
+    const std::uint32_t index = block.calls.empty() ? no_index : find_block(after, block.id);
+    callees.clear();
+    for (std::size_t i = 0; index != no_index && i < after.blocks[index].calls.size(); ++i) {
+      const bolt::call& site = after.blocks[index].calls[i];
+      const auto known = callees.insert(site.offset);
+      known.value = known.is_new && !site.is_indirect ? site.callee : 0;
+    }
+    for (auto& site : block.calls) visit(site, callees[site.offset]);
+  }
+}
+
 /// Carries calls over, from the old build's function ids to the new one's.
 template <class = void>
 class call_translator {
@@ -43,77 +72,6 @@ class call_translator {
     });
   }
 
-  /// The calls of a new block that runs `count` times. `source` is the node of `olds` that it was paired with,
-  /// or null.
-  std::vector<bolt::call> infer(const bolt::block& after, std::uint64_t count, const bolt_graph<>& olds,
-                                const graph<>::node* source) const {
-    std::vector<bolt::call> calls;
-    if (count == 0 || after.calls.empty()) return calls;
-    index_list direct;
-    for (const bolt::call& site : after.calls) direct.push_back(site.callee);
-    make_set(direct);
-    const std::vector<call_span> old_sites =
-        source == nullptr ? std::vector<call_span>() : sites_of(olds.block_of(*source));
-    std::size_t next = 0;
-    for (const call_span site : sites_of(after)) {
-      bolt::call made = site[0];
-      made.count = count;
-      made.mispredicted = 0;
-      const bool is_indirect = made.callee == 0 || site.size() > 1;
-      while (is_indirect && next < old_sites.size() && is_direct(old_sites[next], direct)) ++next;
-      if (is_indirect && next < old_sites.size()) {
-        share_among(old_sites[next++], made, calls);
-        continue;
-      }
-      if (is_indirect) made.callee = 0;
-      // The last call may be a conditional tail call, which is not made every time.
-      if (!old_sites.empty() && &site.back() == &after.calls.back() && made.callee != 0) {
-        const bolt::call& last = old_sites.back()[0];
-        const double share =
-            likeness(std::min(static_cast<double>(last.count) * source->scale, source->count), source->count);
-        if (new_id(last.callee) == made.callee && share < 0.9)
-          made.count = to_count(static_cast<double>(count) * share);
-      }
-      if (made.count != 0) calls.push_back(made);
-    }
-    return calls;
-  }
-
-  using call_span = std::span<const bolt::call>;
-
-  /// A block's calls, in runs of one offset.
-  static std::vector<call_span> sites_of(const bolt::block& in) {
-    std::vector<call_span> sites;
-    for (std::size_t first = 0, end = 0; first < in.calls.size(); first = end) {
-      while (end < in.calls.size() && in.calls[end].offset == in.calls[first].offset) ++end;
-      sites.push_back(call_span(in.calls).subspan(first, end - first));
-    }
-    return sites;
-  }
-
- private:
-  /// Calls `visit(old call, the described callee there or 0)`.
-  template <class Function, class Visit>
-  static void for_each_call(Function& before, const bolt::function& after, Visit visit) {
-    table<std::uint64_t, std::uint32_t> callees;
-    for (auto& block : before.blocks) {
-      const std::uint32_t index = block.calls.empty() ? no_index : find_block(after, block.id);
-      callees.clear();
-      for (std::size_t i = 0; index != no_index && i < after.blocks[index].calls.size(); ++i) {
-        const bolt::call& site = after.blocks[index].calls[i];
-        const auto known = callees.insert(site.offset);
-        known.value = known.is_new && !site.is_indirect ? site.callee : 0;
-      }
-      for (auto& site : block.calls) visit(site, callees[site.offset]);
-    }
-  }
-
-  bool is_direct(call_span old_site, const index_list& direct_callees) const noexcept {
-    if (old_site.size() > 1 || old_site[0].is_indirect || old_site[0].callee == 0) return false;
-    const std::uint32_t callee = new_id(old_site[0].callee);
-    return callee == 0 || contains(direct_callees, callee);
-  }
-
   /// Divides an indirect call's count among its old targets in their old proportions, and loses none of it.
   void share_among(call_span targets, const bolt::call& whole, std::vector<bolt::call>& calls) const {
     double total = 0, reached = 0;
@@ -139,6 +97,7 @@ class call_translator {
     if (unknown.count != 0) calls.push_back(unknown);
   }
 
+ private:
   const bolt_pairing<>& pairs_;
   table<std::uint64_t, std::uint32_t> new_ids_;
   bool is_same_build_ = true;

@@ -1,125 +1,100 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/match/inference.hpp"
-#include "profcore/detail/stale/bolt/call_ledger.hpp"
+#include "profcore/detail/match/account.hpp"
+#include "profcore/detail/match/lookalikes.hpp"
+#include "profcore/detail/match/replay.hpp"
+#include "profcore/detail/stale/bolt/copies.hpp"
 #include "profcore/detail/stale/bolt/function_counts.hpp"
-#include "profcore/detail/stale/bolt/graph_builder.hpp"
+#include "profcore/detail/stale/bolt/placed_counts.hpp"
+#include "profcore/detail/stale/bolt/transfers.hpp"
 #include "profcore/detail/stale/bolt/validity.hpp"
-#include "profcore/stale/report.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
-/// Builds the new build's profile from paired functions.
+/// Builds the new build's profile from paired functions, and accounts for each old one.
 ///
-/// Inlining moves code between functions. So a changed function's blocks are sought in its old self and in the old
-/// callees that it no longer calls, and those of a function with new callers are sought in its caller's old self.
+/// An unchanged function keeps its counts, and a changed one has them replayed on its new code. Counts pass between
+/// two functions only where that replay finds the code of one in the other.
 template <class = void>
 class carrier {
- public:
-  struct outcome {
-    stale::fate fate = fate::unmatched;
-    std::uint32_t inlined_into = no_index;
-  };
+  using side = bolt_route<>::side;
 
-  /// Functions of more than `most_blocks` are not inferred.
-  carrier(const bolt_pairing<>& pairs, bool has_samples, std::uint32_t most_blocks)
+ public:
+  /// `account` lists the old functions in order. Functions of more than `most_blocks`, or with edges and calls out
+  /// of all proportion to that, are not inferred.
+  carrier(const bolt_pairing<>& pairs, bool has_samples, std::uint32_t most_blocks,
+          std::span<function_report> account)
       : pairs_(pairs),
         has_samples_(has_samples),
         most_blocks_(most_blocks),
+        account_(account),
         calls_(pairs),
-        graphs_(pairs, calls_),
-        ledger_(pairs),
-        outcomes_(pairs.before.functions.size()),
-        loans_(pairs.before.functions.size()),
-        targets_(pairs.after.functions.size()) {}
+        profiles_(pairs.after.functions.size()) {
+    for (const function_match& match : pairs.matches) {
+      const bolt::function &before = pairs.before.functions[match.old_index],
+                           &after = pairs.after.functions[match.new_index];
+      const bool is_unchanged = validity_check<>(before, after).is_valid();
+      account[match.old_index].fate = is_unchanged ? kept_fate(account[match.old_index]) : fate::invalid;
+      if (is_unchanged) calls_.learn_stubs(before, after);
+    }
+  }
+
+  /// The work that `run` has before it, in blocks and edges and calls of changed functions.
+  std::uint64_t changed_size() const noexcept {
+    std::uint64_t size = 0;
+    for (const function_match& match : pairs_.matches) {
+      if (account_[match.old_index].fate == fate::invalid && can_infer(static_cast<std::uint32_t>(match.new_index)))
+        size += pairs_.before.sizes[match.old_index] + pairs_.after.sizes[match.new_index];
+    }
+    return size;
+  }
 
   /// In the description's order.
   std::vector<bolt::function> run() {
-    for (const bolt::function& each : pairs_.before.functions) learn_habits(each);
-    for (const function_match& match : pairs_.matches) judge(match);
-    for (const function_match& match : pairs_.matches) carry(match);
-    // Recursion brings some callers after their callees, so functions without a past get a second turn.
-    const index_list order = ledger_.callers_first();
-    for (const std::uint32_t index : order)
-      pairs_.after.is_free(index) ? count_newcomer(index) : follow_callers(index);
-    for (const std::uint32_t index : order) {
-      if (pairs_.after.is_free(index)) count_newcomer(index);
+    for (const function_match& match : pairs_.matches) {
+      const auto old_index = static_cast<std::uint32_t>(match.old_index);
+      is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
+    settle();
+    count_newcomers();
     std::vector<bolt::function> functions;
-    for (target& each : targets_) {
-      if (each.is_carried) functions.push_back(std::move(each.profile));
+    for (std::optional<bolt::function>& each : profiles_) {
+      if (each) functions.push_back(*std::move(each));
     }
     return functions;
   }
 
-  const outcome& outcome_of(std::size_t old_index) const noexcept { return outcomes_[old_index]; }
-
  private:
-  using node = graph<>::node;
+  /// A replay takes 9 bytes and some 20 ns for each.
+  static constexpr std::uint64_t most_cells = 1 << 24;
 
-  struct target {
-    bolt::function profile;
-    bool is_carried = false;
-    /// The old function whose code it holds, and that one's partner.
-    std::uint32_t source = no_index, heir = no_index;
-    double arrivals = 0;  ///< For a function without a past: the calls that it was counted for.
-  };
-
-  struct loan {
+  /// Counts for a callee, from code that its changed caller had itself.
+  struct gift {
+    std::uint32_t from, to;  // An old function, and a new one.
     bolt::function counts;
-    double found_share;  ///< Of the instructions that it runs, those that the caller's old self had.
   };
 
-  void learn_habits(const bolt::function& in) {
-    for (const bolt::block& block : in.blocks) {
-      if (block.successors.size() != 2) continue;
-      habits_.learn({block.hash}, static_cast<double>(block.successors[0].count),
-                    static_cast<double>(block.successors[1].count));
-    }
+  bool is_unchanged(std::uint32_t old_index) const noexcept {
+    return old_index != no_index &&
+           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
   }
 
-  /// For a function whose blocks kept their numbers.
-  static block_pairs pair_by_id(const bolt_graph<>& olds, const bolt::function& after) {
-    block_pairs pairs{index_list(olds.nodes.size(), no_index), index_list(after.blocks.size(), no_index),
-                      std::vector<double>(after.blocks.size())};
-    for (std::uint32_t i = 0; i < olds.nodes.size() && olds.nodes[i].part == 0; ++i) {
-      const std::uint32_t found = find_block(after, olds.block_of(olds.nodes[i]).id);
-      if (found == no_index) continue;
-      pairs.new_of[i] = found;
-      pairs.old_of[found] = i;
-      pairs.trust[found] = 1;
-    }
-    return pairs;
-  }
-
-  void judge(const function_match& match) {
-    const bolt::function &before = pairs_.before.functions[match.old_index],
-                         &after = pairs_.after.functions[match.new_index];
-    fate& found = outcomes_[match.old_index].fate;
-    found = fate::invalid;
-    if (!validity_check<>(before, after).is_valid()) return;
-    found = match.stage == stage::exact || match.stage == stage::same_name ? fate::exact : fate::renamed;
-    calls_.learn_stubs(before, after);
-  }
-
-  void carry(const function_match& match) {
-    const auto old_index = static_cast<std::uint32_t>(match.old_index),
-               new_index = static_cast<std::uint32_t>(match.new_index);
-    fate& found = outcomes_[old_index].fate;
-    if (found != fate::invalid) {
-      keep(old_index, new_index);
-    } else if (infer(old_index, new_index)) {
-      found = fate::inferred;
-    }
+  bool can_infer(std::uint32_t new_index) const noexcept {
+    const bolt::function& after = pairs_.after[new_index];
+    return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_ &&
+           pairs_.after.sizes[new_index] <= 25 * std::uint64_t{most_blocks_};
   }
 
   /// The counts stay. All that names or describes code becomes the new build's.
-  void keep(std::uint32_t old_index, std::uint32_t new_index) {
-    const bolt::function& after = pairs_.after[new_index];
+  void keep(std::uint32_t old_index) {
+    const bolt::function& after = pairs_.after[pairs_.before.partner[old_index]];
     bolt::function kept = pairs_.before[old_index];
     kept.name = after.name;
     kept.id = after.id;
@@ -133,181 +108,214 @@ class carrier {
       if (block.hash != 0 && after.blocks[index].hash != 0) block.hash = after.blocks[index].hash;
       if (takes_probes) copy_probes(after.blocks[index], block);
     }
-    publish(std::move(kept), new_index, old_index, new_index);
+    profiles_[pairs_.before.partner[old_index]] = std::move(kept);
   }
 
-  static void copy_probes(const bolt::function& from, bolt::function& to) {
-    to.inline_tree = from.inline_tree;
-    to.guid = from.guid;
-    to.checksum = from.checksum;
-  }
-
-  static void copy_probes(const bolt::block& from, bolt::block& to) {
-    to.probes = from.probes;
-    to.flat_probes = from.flat_probes;
-    for (bolt::call& site : to.calls) {
-      if (from.probes.empty()) site.probe = site.probe_node = 0;
+  /// Pairs the blocks that have one number.
+  static index_list same_places(const route<>& olds, const route<>& news) {
+    table<std::uint64_t, std::uint32_t> steps;  // A block is the last step in its place.
+    for (std::uint32_t b = route<>::start; b < news.steps.size(); ++b) steps[news.steps[b].place] = b;
+    index_list partners(olds.steps.size(), no_index);
+    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      if (olds.steps[a].kind != route<>::kind::call) partners[a] = steps[olds.steps[a].place];
     }
+    return partners;
   }
 
-  bool can_infer(const bolt::function& after) const noexcept {
-    return !after.blocks.empty() && after.blocks[0].id == 0 && after.blocks.size() <= most_blocks_;
+  placement place(bolt_route<>& olds, bolt_route<>& news, double entries) const {
+    if (validity_check<>(olds.build[olds.parts[0].function], news.build[news.parts[0].function]).has_same_blocks())
+      return place_by_partners(olds, news, same_places(olds, news));
+    if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells)
+      return place_by_partners(olds, news, lookalike_matcher<>(olds, news).run());
+    add_copies(olds, news, most_cells);
+    placement placed = replay<>(olds, news).run(entries);
+    add_moved_code(olds, news, placed);
+    return placed;
   }
 
-  static bool keeps_its_blocks(const bolt::function& before, const bolt::function& after) {
-    bool is_same = validity_check<>(before, after).has_same_shape();
-    for (std::size_t i = 0; is_same && before.hash != after.hash && i < before.blocks.size(); ++i) {
-      const bolt::block& old_block = before.blocks[i];
-      const std::uint32_t index = find_block(after, old_block.id);
-      is_same = index != no_index && old_block.instructions == after.blocks[index].instructions &&
-                (old_block.hash == 0 ||
-                 block_hash{old_block.hash}.loose() == block_hash{after.blocks[index].hash}.loose());
-    }
-    return is_same;
-  }
-
-  bool infer(std::uint32_t old_index, std::uint32_t new_index) {
-    const bolt::function &before = pairs_.before[old_index], &after = pairs_.after[new_index];
-    if (!can_infer(after)) return false;
-    const bolt_graph<> olds = graphs_.of_old(old_index, new_index, after.blocks.size()),
-                       news = graphs_.of_new(new_index, olds);
-    const bool has_entry = !before.blocks.empty() && before.blocks[0].id == 0;
-    const block_pairs blocks = keeps_its_blocks(before, after)
-                                   ? pair_by_id(olds, after)
-                                   : block_matcher<>(olds, news).pair_by_evidence(has_entry);
-    bolt::function made = profile_of(after, olds, news, blocks, static_cast<double>(before.executions));
-    // A function that never returns has no flow from its entry, and was entered all the same.
-    if (made.executions == 0) made.executions = before.executions;
+  void infer(std::uint32_t old_index) {
+    const std::uint32_t new_index = pairs_.before.partner[old_index];
+    const bolt::function& before = pairs_.before[old_index];
+    if (!can_infer(new_index)) return;
+    bolt_route<> olds(pairs_, calls_, side::before, old_index), news(pairs_, calls_, side::after, new_index);
+    const auto entries = static_cast<double>(before.executions);
+    const placement placed = place(olds, news, entries);
+    const placed_counts<> counts(olds, news, placed, calls_);
+    bolt::function made = has_samples_ ? counts.samples() : counts.branches(news.parts[0], entries);
+    if (has_samples_) made.executions = before.executions;
     made.external_entries = std::min(before.external_entries, made.executions);
-    if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return false;
-    credit_inlined(olds, blocks, new_index);
-    publish(std::move(made), new_index, old_index, new_index);
-    return true;
+    if (made.executions == 0 && bolt::weight_of(made) == 0 && bolt::weight_of(before) != 0) return;
+    profiles_[new_index] = std::move(made);
+    account_[old_index].fate = fate::inferred;
+
+    const findings<> found(olds, news, placed);
+    index_list holders(news.parts.size(), no_index);  // By new part: the function that gets its counts.
+    holders[0] = new_index;
+    for (std::size_t i = 1; i < news.parts.size(); ++i) {
+      const auto& part = news.parts[i];
+      if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) ||
+          !is_proven(pairs_.after.partner[part.function], found.found_of_new(i)))
+        continue;
+      holders[i] = part.function;
+      gifts_.push_back({old_index, part.function, counts.branches(part, placed.new_entries[part.call])});
+    }
+    note_takings(olds, placed, found, holders);
+    note_dropped_calls(olds, news, placed);
+    // The blocks of a function that hardly resembles its new self are paired by chance.
+    const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
+    if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
+    note_destinations(account_[old_index], found, holders);
   }
 
-  void count_newcomer(std::uint32_t new_index) {
-    const call_ledger<>::change change = ledger_.change_of(new_index);
-    target& known = targets_[new_index];
-    if (known.is_carried) {
-      if (change.gained < known.arrivals) shrink(new_index, change.gained / known.arrivals);
-    } else if (change.gained > 0 && can_infer(pairs_.after[new_index])) {
-      const target& caller = targets_[change.main_caller];
-      publish(borrow(new_index, change).counts, new_index, caller.source, caller.heir);
-      known.arrivals = change.gained;
+  /// An unchanged function gives or takes only if its code was seen on the other side.
+  bool is_proven(std::uint32_t old_index, double found_share) const noexcept {
+    return !is_unchanged(old_index) || found_share >= copies::least_found;
+  }
+
+  void note_takings(const bolt_route<>& olds, const placement& placed, const findings<>& found,
+                    const index_list& holders) {
+    for (std::size_t i = 1; i < olds.parts.size(); ++i) {
+      const auto& part = olds.parts[i];
+      if (placed.old_entries[part.call] == 0 || !is_proven(part.function, found.found_of_old(i))) continue;
+      std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
+      for (const auto& [new_part, weight] : found.weights_of(i)) {
+        if (holders[new_part] != no_index) heaviest = std::max(heaviest, {weight, holders[new_part]});
+      }
+      takings_.push_back({part.function, olds.parts[0].function, heaviest.second,
+                          part.scale * placed.old_entries[part.call] / olds.steps[part.call].count});
     }
   }
 
-  /// Brings the counts of a paired function in line with the callers that it has gained or lost.
-  void follow_callers(std::uint32_t new_index) {
-    target& known = targets_[new_index];
-    if (!known.is_carried || !can_infer(pairs_.after[new_index])) return;
-    const call_ledger<>::change change = ledger_.change_of(new_index);
-    const double entries = entries_from_others(known.profile);
-    if (entries > 0 && change.lost > calls::least_loss * entries)
-      shrink(new_index, std::max(0.0, 1 - change.lost / entries));
-    if (change.gained <= calls::least_gain * entries) return;
-    loan added = borrow(new_index, change);
-    if (added.found_share < calls::least_found_share && entries > 0) {
-      added.counts = known.profile;
-      scale(added.counts, std::min(change.gained / entries, calls::most_unexplained_gain));
+  /// A callee that has changed too loses the calls that its caller can no longer make, not even indirectly.
+  void note_dropped_calls(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed) {
+    index_list callees;
+    for (const route<>::step& each : news.steps) {
+      if (each.target == route<>::target::indirect) return;
+      callees.push_back(each.callee);
     }
-    ledger_.add(new_index, added.counts);
-    known.profile = sum_of(std::move(known.profile), std::move(added.counts));
-  }
-
-  void shrink(std::uint32_t new_index, double share) {
-    scale(targets_[new_index].profile, share);
-    ledger_.shrink(new_index, share);
-  }
-
-  /// The counts of a function for calls that are new, from the code that its main caller had in their place.
-  loan borrow(std::uint32_t new_index, const call_ledger<>::change& change) {
-    constexpr std::uint32_t most_loans = 8;  // Keeps the work linear.
-    const bolt::function& after = pairs_.after[new_index];
-    const target& caller = targets_[change.main_caller];
-    const bolt_graph<> olds = ++loans_[caller.source] > most_loans
-                                  ? bolt_graph<>()
-                                  : graphs_.of_old(caller.source, caller.heir,
-                                                   after.blocks.size() + pairs_.after[caller.heir].blocks.size());
-    const bolt_graph<> news = graphs_.of_new(new_index, olds);
-    const block_pairs blocks = block_matcher<>(olds, news).pair_by_evidence(false);
-    bolt::function made = profile_of(after, olds, news, blocks, change.gained);
-    if (made.executions == 0) made.executions = to_count(change.gained);
-    credit_inlined(olds, blocks, new_index);
-    double found = 0, all = 0;
-    for (const bolt::block& each : made.blocks) {
-      const double run = static_cast<double>(each.executions) * each.instructions;
-      all += run;
-      found += run * std::min(1.0, blocks.trust[find_block(after, each.id)] / trust_in::sure_block);
-    }
-    return {std::move(made), all == 0 ? 0 : found / all};
-  }
-
-  /// An unpaired function is not lost if most of what it ran turns up in another.
-  void credit_inlined(const bolt_graph<>& olds, const block_pairs& blocks, std::uint32_t new_index) {
-    table<std::uint64_t, double> found_share;
-    for (std::uint32_t i = 0; i < olds.nodes.size(); ++i) {
-      const node& each = olds.nodes[i];
-      if (each.part == 0 || blocks.new_of[i] == no_index) continue;
-      const auto index = static_cast<std::uint64_t>(&olds.owner_of(each) - pairs_.before.functions.data());
-      for (const auto& edge : olds.outgoing(each)) found_share[index] += edge.count;
-    }
-    for (const auto& found : found_share) {
-      outcome& known = outcomes_[to_size(found.key)];
-      if (known.fate != fate::unmatched) continue;
-      if (2 * found.value > static_cast<double>(bolt::weight_of(pairs_.before.functions[to_size(found.key)])))
-        known = {fate::inferred, new_index};
+    make_set(callees);
+    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      const std::uint32_t callee = olds.origins[a].callee;
+      if (callee == no_index || pairs_.before.is_free(callee) || is_unchanged(callee)) continue;
+      const double dropped = placed.old_steps[a] - placed.old_entries[a],
+                   all = static_cast<double>(pairs_.before[callee].executions);
+      if (dropped >= 1 && all > 0 && callee != olds.parts[0].function && !contains(callees, olds.steps[a].callee))
+        takings_.push_back({callee, olds.parts[0].function, no_index, std::min(1.0, dropped / all)});
     }
   }
 
-  bolt::function profile_of(const bolt::function& after, const bolt_graph<>& olds, const bolt_graph<>& news,
-                            const block_pairs& blocks, double entries) const {
-    const inferred_flow flow =
-        has_samples_ ? inferred_flow() : flow_inference<>(olds, news, blocks, habits_).run(entries);
-    bolt::function made{after.name, after.id, after.hash, flow.entries, 0, after.block_count};
-    copy_probes(after, made);
-    for (std::uint32_t i = 0; i < news.nodes.size(); ++i) {
-      const node* const source = blocks.old_of[i] == no_index ? nullptr : &olds.nodes[blocks.old_of[i]];
-      const std::uint64_t events = source == nullptr ? 0 : olds.block_of(*source).events;
-      if (has_samples_ ? events == 0 : flow.blocks[i] == 0 && i != 0) continue;
-      const bolt::block& described = after.blocks[i];
-      made.blocks.push_back({described.id, described.instructions, described.hash, 0, events});
-      copy_probes(described, made.blocks.back());
-      if (!has_samples_) {
-        count_block(made.blocks.back(), described, news.nodes[i], flow, i);
-        made.blocks.back().calls = calls_.infer(described, flow.blocks[i], olds, source);
+  /// A block without a partner is lost.
+  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
+    double kept = 0;
+    for (const auto& [new_part, weight] : found.weights_of(0)) {
+      if (holders[new_part] == no_index) continue;
+      new_part == 0 ? void(kept = weight)
+                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
+    }
+    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
+  }
+
+  /// Moves what was taken and given.
+  void settle() {
+    const std::vector<double> left = settle_takings(takings_, account_.size());
+    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
+      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
+    });
+    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
+      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
+      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
+    }
+    for (gift& each : gifts_) {
+      if (left[each.from] < 1) scale(each.counts, left[each.from]);
+      add(each.to, std::move(each.counts));
+    }
+    for (const function_match& match : pairs_.matches) {
+      function_report& entry = account_[match.old_index];
+      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
+      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
+      entry.gained = weight - std::min(weight, entry.kept());
+    }
+  }
+
+  /// Takes from one function. The heaviest taking is last.
+  void give_up(std::span<const taking> takings, double left) {
+    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
+    function_report& entry = account_[old_index];
+    const auto part_of = [](std::uint64_t weight, double share) {
+      return std::min(weight, to_count(static_cast<double>(weight) * share));
+    };
+    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
+    const std::uint64_t stays = is_unchanged(old_index)
+                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
+                                    : part_of(entry.weight, left);
+    entry.lost = part_of(entry.lost, left);
+    for (const moved_weight& each : std::exchange(entry.moves, {}))
+      note_move(entry, each.to, part_of(each.weight, left));
+    std::uint64_t leaving = entry.weight - stays;
+    for (const taking& each : takings) {
+      const std::uint64_t weight =
+          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
+      leaving -= weight;
+      if (each.to == no_index) {
+        note_loss(entry, weight);
+      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
+        note_move(entry, pairs_.after[each.to].name, weight);
       }
     }
-    return made;
+    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
+    note_loss(entry, stays);
+    entry.fate = fate::inferred;
+    entry.evidence = "its blocks are in " + entry.moves.back().to;
   }
 
-  static void count_block(bolt::block& out, const bolt::block& described, const node& at, const inferred_flow& flow,
-                          std::uint32_t index) {
-    // As llvm-bolt writes it: the entry's count is the function's, without what loops back to it.
-    out.executions = index == 0 ? flow.entries : flow.blocks[index];
+  void add(std::uint32_t new_index, bolt::function counts) {
+    std::optional<bolt::function>& known = profiles_[new_index];
+    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+  }
 
-    for (std::uint32_t i = 0; i < at.degree; ++i) {
-      const std::uint64_t count = flow.edges[at.first_edge + i];
-      const double misses = static_cast<double>(count) * std::min(1.0, flow.miss_rates[at.first_edge + i]);
-      out.successors.push_back({described.successors[i].block, count, std::min(count, to_count(misses))});
+  /// A function without a past runs as often as it is called, in the way that its gifts show, or else by a guess.
+  void count_newcomers() {
+    std::vector<double> arrivals(profiles_.size());
+    const auto enter_calls = [&](const bolt::function& caller) {
+      for (const bolt::block& block : caller.blocks) {
+        for (const bolt::call& site : block.calls) {
+          const std::uint32_t callee = pairs_.after.index_of(site.callee);
+          if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
+        }
+      }
+    };
+    for (const std::optional<bolt::function>& each : profiles_) {
+      if (each) enter_calls(*each);
+    }
+    const index_list callers_first = postorder(size_of(profiles_), [&](std::uint32_t index, std::uint32_t nth) {
+      const index_list& callers = pairs_.after.callers[index];
+      return pairs_.after.is_free(index) && nth < callers.size() ? callers[nth] : no_index;
+    });
+    for (const std::uint32_t index : callers_first) {
+      const double known = profiles_[index] ? entries_from_others(*profiles_[index]) : 0,
+                   more = arrivals[index] - known;
+      if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
+      bolt::function added = known > copies::least_known * more ? *profiles_[index] : guess(index, more);
+      if (known > copies::least_known * more) scale(added, more / known);
+      enter_calls(added);
+      add(index, std::move(added));
     }
   }
 
-  void publish(bolt::function made, std::uint32_t new_index, std::uint32_t source, std::uint32_t heir) {
-    ledger_.carry(new_index, made);
-    targets_[new_index] = {std::move(made), true, source, heir};
+  bolt::function guess(std::uint32_t new_index, double entries) const {
+    const bolt_route<> olds(pairs_, calls_, side::before, no_index), news(pairs_, calls_, side::after, new_index);
+    const placement placed = replay<>(olds, news).run(entries);
+    return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
   }
 
   const bolt_pairing<>& pairs_;
   bool has_samples_;
   std::uint32_t most_blocks_;
+  std::span<function_report> account_;
   call_translator<> calls_;
-  graph_builder<> graphs_;
-  call_ledger<> ledger_;
-  branch_habits<> habits_;
-  std::vector<outcome> outcomes_;
-  index_list loans_;  // By old function: how many callees were sought in it.
-  std::vector<target> targets_;
+  std::vector<std::optional<bolt::function>> profiles_;  // By new function.
+  std::vector<taking> takings_;
+  std::vector<gift> gifts_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

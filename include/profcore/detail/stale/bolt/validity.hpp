@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "profcore/detail/stale/bolt/graph.hpp"
@@ -24,6 +25,17 @@ class validity_check {
       }
       return true;
     });
+  }
+
+  /// Whether each block also has its number of instructions and its operations, so that only operands changed.
+  bool has_same_blocks() {
+    return has_same_shape() &&
+           std::all_of(profiled_.blocks.begin(), profiled_.blocks.end(), [&](const bolt::block& each) {
+             const std::uint32_t index = find_block(described_, each.id);
+             return index != no_index && each.instructions == described_.blocks[index].instructions &&
+                    (each.hash == 0 ||
+                     block_hash{each.hash}.loose() == block_hash{described_.blocks[index].hash}.loose());
+           });
   }
 
   bool is_valid(bool ignores_hash = false) {
@@ -85,11 +97,10 @@ class validity_check {
   }
 
   void chart() {
-    bolt_graph<> body;
-    body.append(described_, 0);
-    for (const auto& node : body.nodes) {
-      from_entry_.push_back(body.block_of(node).id == 0 ? 1 : 0);
-      to_exit_.push_back(node.after.empty() ? 1 : 0);
+    const graph<> body = control_flow(described_);
+    for (std::size_t i = 0; i < body.nodes.size(); ++i) {
+      from_entry_.push_back(described_.blocks[i].id == 0 ? 1 : 0);
+      to_exit_.push_back(body.nodes[i].after.empty() ? 1 : 0);
     }
     body.spread(from_entry_, &graph<>::node::after);
     body.spread(to_exit_, &graph<>::node::before);

@@ -70,22 +70,18 @@ class block_counter {
   }
 
   std::vector<double> solve(double entries, bool uses_flow) const {
-    graph<> known, flow = control_flow();
-    block_pairs pairs{index_list(flow.nodes.size(), no_index), index_list(flow.nodes.size(), no_index),
-                      std::vector<double>(flow.nodes.size())};
-    known.nodes.resize(flow.nodes.size());
+    graph<> flow = control_flow();
     std::vector<double> counts(body_.blocks.size());
     for (std::uint32_t i = 0; i < counts.size(); ++i) {
       if (body_.blocks[i].is_padding && flow.nodes[i].before.empty()) continue;
       const estimate found = estimate_of(i);
       flow.nodes[i].ceiling = found.ceiling;
       if (found.trust < 0) continue;
-      pairs.old_of[i] = pairs.new_of[i] = i;
-      pairs.trust[i] = found.trust;
-      counts[i] = known.nodes[i].count = found.count;
+      flow.nodes[i].trust = found.trust;
+      counts[i] = flow.nodes[i].count = found.count;
     }
     if (!uses_flow) return counts;
-    const inferred_flow inferred = flow_inference<>(known, flow, pairs, {}).run(entries > 0 ? entries : counts[0]);
+    const inferred_flow inferred = flow_inference<>(flow).run(entries > 0 ? entries : counts[0]);
     for (std::uint32_t i = 0; i < counts.size(); ++i) counts[i] = static_cast<double>(inferred.blocks[i]);
     return counts;
   }
@@ -130,12 +126,6 @@ class block_counter {
     const std::uint32_t hub = size_of(body_.blocks);
     graph<> flow;
     flow.nodes.resize(hub + 2);
-    const auto add_edge = [&](std::uint32_t from, std::uint32_t to) {
-      if (flow.nodes[from].degree++ == 0) flow.nodes[from].first_edge = size_of(flow.edges);
-      flow.nodes[to].incoming.push_back(size_of(flow.edges));
-      flow.edges.push_back({from, to, 0, 0});
-      flow.link(from, to);
-    };
     index_list is_entered(hub);
     for (const code_block& block : body_.blocks) {
       for (const std::uint32_t next : block.successors) is_entered[next] = 1;
@@ -143,16 +133,16 @@ class block_counter {
     for (std::uint32_t i = 0; i < hub; ++i) {
       const code_block& block = body_.blocks[i];
       if (block.is_padding && i != 0 && is_entered[i] == 0) continue;
-      for (const std::uint32_t next : block.successors) add_edge(i, next);
-      if (block.jumps_indirectly) add_edge(i, hub);
+      for (const std::uint32_t next : block.successors) flow.add_edge(i, next);
+      if (block.jumps_indirectly) flow.add_edge(i, hub);
       flow.nodes[i].has_calls =
           std::any_of(steps_of(i).begin(), steps_of(i).end(), [](const code_step& step) { return step.is_call; });
     }
     if (flow.nodes[hub].before.empty()) return flow;
     for (std::uint32_t i = 1; i < hub; ++i) {
-      if (flow.nodes[i].before.empty() && !body_.blocks[i].is_padding) add_edge(hub, i);
+      if (flow.nodes[i].before.empty() && !body_.blocks[i].is_padding) flow.add_edge(hub, i);
     }
-    add_edge(hub, hub + 1);
+    flow.add_edge(hub, hub + 1);
     return flow;
   }
 

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/stale/bolt/routes.hpp"
+
+namespace profcore::inline v1::stale::detail {
+
+/// What a placement shows of each part of its two routes: whether its blocks were found, and where. Calls
+/// prove nothing here, since unrelated code calls the same functions.
+template <class = void>
+class findings {
+ public:
+  findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
+      : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
+    count_runs(olds, placed.old_steps, old_parts_);
+    count_runs(news, placed.new_steps, new_parts_);
+    for (const placement::step_pair& each : placed.pairs) {
+      const route<>::step& from = olds.steps[each.old_step];
+      if (from.kind == route<>::kind::call || from.count == 0) continue;
+      const std::uint32_t new_part = news.steps[each.new_step].part;
+      const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
+      old_parts_[from.part].found += found;
+      new_parts_[new_part].found += found;
+      const bolt::block& block = *olds.origins[each.old_step].block;
+      auto weight = static_cast<double>(block.events);
+      for (const bolt::successor& edge : block.successors) weight += static_cast<double>(edge.count);
+      weights_[from.part][new_part] += weight * each.count / from.count;
+    }
+  }
+
+  /// From 0 to 1: how much of what a part runs has a partner that looks like it.
+  double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
+  double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
+
+  /// The weight of an old part's function that was paired, by new part.
+  const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
+    return weights_[old_part];
+  }
+
+ private:
+  struct tally {
+    double runs = 0, found = 0;
+    double share() const noexcept { return runs > 0 ? found / runs : 0; }
+  };
+
+  static void count_runs(const route<>& side, const std::vector<double>& counts, std::vector<tally>& parts) {
+    for (std::uint32_t i = route<>::start; i < side.steps.size(); ++i) {
+      if (side.steps[i].kind != route<>::kind::call) parts[side.steps[i].part].runs += counts[i];
+    }
+  }
+
+  std::vector<tally> old_parts_, new_parts_;
+  std::vector<std::map<std::uint32_t, double>> weights_;
+};
+
+/// A share of an old function's counts that a changed caller now has, since it holds the code.
+struct taking {
+  std::uint32_t from, by;  ///< Old functions.
+  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
+  double share;
+};
+
+/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
+/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
+template <class = void>
+std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
+  std::vector<double> left(functions, 1), taken, callers_left;
+  for (int round = 0; round <= copies::depth; ++round) {
+    taken.assign(functions, 0);
+    callers_left = left;
+    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
+    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
+  }
+  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
+  return left;
+}
+
+}  // namespace profcore::inline v1::stale::detail
