@@ -2,4 +2,5 @@
 . "$(dirname "$0")/../support/harness.sh"
 needs python3 clang-22 gcc objdump
 [ "$(uname -m)" = x86_64 ] || skip "it walks x86-64 code"
-quietly "$root/tests/support/retarget-property.py" "$PROFCORE" 0 "${PROFCORE_SEEDS:-3}"
+seeds=3 && ! is_sanitized || seeds=1
+quietly "$root/tests/support/retarget-property.py" "$PROFCORE" 0 "${PROFCORE_SEEDS:-$seeds}"

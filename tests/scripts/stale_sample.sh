@@ -23,10 +23,10 @@ carry() {
   quietly profcore retarget "$old" --old-binary="old$2" "old$2"
   same "$old" out
 }
-carry "" "" 90 69
-carry -contexts "" 78 55
-carry -probes -probes 86 75
-carry -probes-contexts -probes 86 75
+carry "" "" 91 84
+carry -contexts "" 85 73
+carry -probes -probes 94 87
+carry -probes-contexts -probes 87 77
 
 # `read_word` was inlined and is now called, and `common_divisor` the other way round.
 grep -q '^read_word:' carried && grep -q '^ [0-9.]*: common_divisor:' carried || fail "the inlining is the old one"

@@ -8,6 +8,6 @@ percent() { llvm-profdata-22 overlap --sample "$1" fresh.prof | sed -n 's/.*prof
 exits 0 profcore retarget old.prof --old-binary=old --binary=new -o carried.prof
 [ "$(percent carried.prof)" -ge 94 ] || fail "the similarity is $(percent carried.prof)%"
 exits 0 profcore retarget old.prof --binary=new -o anchored.prof
-[ "$(percent anchored.prof)" -ge 90 ] || fail "the similarity by calls alone is $(percent anchored.prof)%"
+[ "$(percent anchored.prof)" -ge 92 ] || fail "the similarity by calls alone is $(percent anchored.prof)%"
 quietly profcore retarget old.prof --old-binary=old --binary=old
 same old.prof out
