@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 
+#include <numeric>
 #include <random>
 
 #include "profcore/detail/base/counter_kernels.hpp"
@@ -135,6 +136,42 @@ void add_run_by_hand(benchmark::State& state) {
   count_bytes(state, file.size());
 }
 BENCHMARK(add_run_by_hand)->Arg(2000)->Arg(30000);
+
+// The loop over a decoded file's records: through the policies, and written for one width and byte order. Both
+// check that no count is impossible, and give the sink a name and its counters.
+template <bool IsByHand>
+void visit_records(benchmark::State& state) {
+  const std::string file = raw_file(state.range(0), run_counters);
+  memory_stream in(file);
+  instr::detail::raw_file decoded;
+  if (!holds(state, bool(instr::detail::read_raw_file<std::uint64_t, instr::counter64>(in, {}, decoded)))) return;
+  const instr::detail::raw_records& module = decoded.modules.front();
+  std::uint64_t total = 0;
+  const auto add = [&](std::string_view name, std::span<const std::uint64_t> counters) {
+    total += name.empty() ? 0 : std::accumulate(counters.begin(), counters.end(), std::uint64_t{0});
+  };
+  const auto take = [&](const instr::record& each) { add(each.name, each.counters); };
+  instr::detail::impossible_counts suspects;
+  std::vector<std::uint64_t> counters(run_counters);
+  while (state.KeepRunning()) {
+    if constexpr (IsByHand) {
+      for (const instr::detail::raw_function& each : module.functions) {
+        std::uint64_t bits = 0;
+        for (std::size_t i = 0; i < each.counters; ++i)
+          bits |= counters[i] = detail::load<std::uint64_t>(&module.counters[each.counter_offset + 8 * i]);
+        if (bits >> 56 != 0) return;
+        add(each.name, std::span(counters).first(each.counters));
+      }
+    } else {
+      benchmark::DoNotOptimize(instr::detail::for_each_raw_record<instr::counter64>(module, suspects, take));
+    }
+    benchmark::ClobberMemory();
+  }
+  holds(state, total == run_counters * static_cast<std::uint64_t>(state.iterations() * state.range(0)));
+  state.SetItemsProcessed(state.iterations() * state.range(0));
+}
+BENCHMARK(visit_records<false>)->Name("visit_records_through_policies")->Arg(2000)->Arg(30000);
+BENCHMARK(visit_records<true>)->Name("visit_records_by_hand")->Arg(2000)->Arg(30000);
 
 // Reading, merging and writing, at the usual size and at ten times that.
 void convert(benchmark::State& state, file_format format, bool colliding) {

@@ -8,6 +8,7 @@
 #include "profcore/core/printable.hpp"
 #include "profcore/core/result.hpp"
 #include "profcore/core/summary.hpp"
+#include "profcore/io/decompressed_stream.hpp"
 #include "profcore/io/detect_format.hpp"
 #include "profcore/io/executor.hpp"
 #include "profcore/io/file_sink.hpp"
@@ -25,6 +26,8 @@
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/compress/decompress.ipp"
+#include "profcore/detail/compress/zlib.ipp"
+#include "profcore/detail/io/decompressed_stream.ipp"
 #include "profcore/detail/io/detect_format.ipp"
 #include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_sink.ipp"

@@ -13,6 +13,7 @@
 #include "profcore/instr/options_of.hpp"
 #include "profcore/instr/order.hpp"
 #include "profcore/instr/overlap.hpp"
+#include "profcore/instr/raw.hpp"
 #include "profcore/instr/read.hpp"
 #include "profcore/instr/report_json.hpp"
 #include "profcore/instr/scan.hpp"

@@ -17,6 +17,11 @@ inline void reporting(const profile& data, merger& sum) {
       report.base_only_list, unmatched_function{.function = &each, .share = 1}, to_json(report));
 }
 
+inline void decompressing(memory_stream& in) {
+  profcore::decompressed_stream plain(in, profcore::limits{});
+  use(plain.name(), plain.next(), scan_raw<std::uint64_t, counter64>(plain, [](const record&) {}));
+}
+
 inline void surveying(memory_stream& in) {
   const profile_survey found = *survey(in, survey_options{.reading = {},
                                                           .context_sensitive = true,

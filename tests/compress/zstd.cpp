@@ -17,8 +17,7 @@ TEST_CASE("zstd is unpacked in any chunks, as a file and as a section") {
     CHECK(must(read_text(memory_stream(packed))) == profile());
     CHECK(must(read_text(chopped_stream(packed, 19))) == profile());
     const auto section = [&](std::uint64_t size, detail::byte_buffer out) -> result<std::string> {
-      PROFCORE_DETAIL_TRY(
-          detail::decompress(detail::compression::zstd, as_bytes(packed), size, out, {}, "notes", {}));
+      PROFCORE_DETAIL_TRY(detail::decompress_zstd(as_bytes(packed), size, out, {}, "notes", {}));
       return std::string(out.text());
     };
     CHECK(must(section(profile().size(), {})) == profile());

@@ -42,7 +42,6 @@ FUZZ_TARGET(zstd, "compress", ".zst") {
   if (!whole) return support::require_place(whole.error());
   support::require(*whole == *chopped, "chunks do not change the content");
   detail::byte_buffer section;
-  support::require_ok(
-      detail::decompress(detail::compression::zstd, as_bytes(input), whole->size(), section, {}, "data", {}));
+  support::require_ok(detail::decompress_zstd(as_bytes(input), whole->size(), section, {}, "data", {}));
   support::require(section.text() == *whole, "a section has the content of a file");
 }

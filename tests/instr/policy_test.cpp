@@ -54,10 +54,17 @@ TEST_CASE_TEMPLATE("every combination of policies gives the same profile", Width
       CHECK(first_site(data, "main", instr::value_kind::memop_size) == values{{8, 6}});
       for (const std::string& output : through_each_sink(data, scratch)) CHECK(output == expected);
     });
-    std::uint64_t total = 0;
-    must(instr::scan_raw<IntPtrT, Counter>(memory_stream(file),
-                                           [&](const instr::record& each) { total += each.counters[0]; }));
-    CHECK(total == (is_coverage ? 1 : 7));
+    with_each_stream(file, scratch, [&](auto&& in) {
+      counts firsts;
+      values sizes;
+      must(instr::scan_raw<IntPtrT, Counter>(in, [&](const instr::record& each) {
+        firsts.push_back(each.counters[0]);
+        for (const instr::value_site site : each.sites(instr::value_kind::memop_size))
+          sizes.assign(site.begin(), site.end());
+      }));
+      CHECK(firsts == counts{is_coverage ? 1U : 7U, 0});
+      CHECK(sizes == values{{8, 2}});
+    });
   }
 }
 
@@ -69,6 +76,30 @@ TEST_CASE("a named specialization refuses other input") {
   check_mentions(must_fail(add("clang22-ir-m32.profraw")),
                  "expected 64-bit pointers and 8-byte counters, found 32-bit pointers");
   check_mentions(must_fail(add("clang22-ir.profdata")), "expected instr-raw, found instr-indexed");
+}
+
+TEST_CASE("the narrow reader names the adaptor for a compressed file, and reads it through that") {
+  std::size_t records = 0;
+  const auto scan = [&](auto&& in) {
+    return instr::scan_raw<std::uint64_t, instr::counter64>(in, [&](const instr::record&) { ++records; });
+  };
+  const std::string plain = case_file("clang22-ir.profraw");
+  // One zstd frame, with one block that is stored as it is.
+  const std::size_t block = plain.size() << 3 | 1;
+  const std::string packed = std::string("\x28\xb5\x2f\xfd\x00\x38", 6) + static_cast<char>(block) +
+                             static_cast<char>(block >> 8) + static_cast<char>(block >> 16) + plain;
+  check_mentions(must_fail(scan(memory_stream(packed, "run.zst"))),
+                 "run.zst: offset 0x0: format: expected instr-raw, found a compressed file; read it through a "
+                 "decompressed_stream");
+  for (const std::string& content : {packed, plain}) {
+    chopped_stream in(content);
+    must(scan(decompressed_stream(in)));
+    CHECK(std::exchange(records, 0) == parse(plain).records().size());
+  }
+  check_mentions(must_fail(scan(chopped_stream(case_file("clang22-ir.profdata")))), "found instr-indexed");
+  check_mentions(must_fail(scan(memory_stream(""))), "found nothing");
+  check_mentions(must_fail(scan(memory_stream(case_file("clang22-ir-m32.profraw")))), "found 32-bit pointers");
+  check_mentions(must_fail(scan(failing_stream{plain})), "on fire");
 }
 
 TEST_CASE("errors from a user's stream or sink reach the caller") {

@@ -63,4 +63,9 @@ struct record {
   std::uint64_t total_count() const noexcept { return detail::total_of(counters); }
 };
 
+namespace detail {
+/// What a record takes in a profile, besides its name and its counts.
+inline constexpr std::uint64_t record_overhead = 2 * sizeof(record);
+}  // namespace detail
+
 }  // namespace profcore::inline v1::instr

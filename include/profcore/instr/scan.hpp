@@ -3,7 +3,6 @@
 // Visiting the records of a file without building a profile.
 
 #include "profcore/detail/io/erased.hpp"
-#include "profcore/instr/counter_policy.hpp"
 #include "profcore/instr/executable.hpp"
 #include "profcore/instr/metadata.hpp"
 
@@ -11,8 +10,6 @@ namespace profcore::inline v1::instr {
 namespace detail {
 PROFCORE_API result<metadata> scan_records(stream_ref in, record_sink_ref<record> take,
                                            const read_options& options);
-template <address_width IntPtrT, counter_policy Counter>
-result<metadata> scan_raw_records(stream_ref in, record_sink_ref<record> take, const read_options& options);
 }  // namespace detail
 
 /// Hands each record of a raw, indexed or text profile to `take`, in the order of the file. A record is valid only
@@ -21,14 +18,6 @@ result<metadata> scan_raw_records(stream_ref in, record_sink_ref<record> take, c
 template <stream Stream, record_sink<record> Take>
 result<metadata> scan(Stream&& in, Take&& take, const read_options& options = {}) {
   return detail::scan_records(in, [&](const record& each) { return detail::deliver(take, each); }, options);
-}
-
-/// `scan` for raw profiles with these widths, which compiles no other reader. Other input is `errc::unsupported`.
-/// The compiled mode has the two stock counter policies.
-template <address_width IntPtrT, counter_policy Counter, stream Stream, record_sink<record> Take>
-result<metadata> scan_raw(Stream&& in, Take&& take, const read_options& options = {}) {
-  return detail::scan_raw_records<IntPtrT, Counter>(
-      in, [&](const record& each) { return detail::deliver(take, each); }, options);
 }
 
 }  // namespace profcore::inline v1::instr

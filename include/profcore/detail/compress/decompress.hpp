@@ -9,11 +9,11 @@
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/compress/zlib.hpp"
 
 namespace profcore::inline v1::detail {
 
 enum class compression : std::uint8_t {
-  zlib,
   gzip,
   zstd,
   /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing,
@@ -29,10 +29,9 @@ inline std::optional<compression> compression_of(std::string_view head) noexcept
   return std::nullopt;
 }
 
-/// Appends to `out` the `plain_size` bytes that `packed` holds in zlib or zstd, as a section of a file does.
-/// `field` and `where` name it in errors.
-PROFCORE_API result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
-                                     byte_buffer& out, const limits& bounds, const char* field, location where);
+/// As `decompress_zlib`.
+PROFCORE_API result<void> decompress_zstd(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
+                                          const limits& bounds, const char* field, location where);
 
 /// Unpacks gzip or zstd data of any length, in memory that doesn't grow with it.
 class decompressor {

@@ -11,10 +11,8 @@
 
 namespace profcore::inline v1::detail {
 
-PROFCORE_DEFINITION result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
-                                            byte_buffer& out, const limits& bounds, const char* field,
-                                            location where) {
-  if (method == compression::zlib) return inflate_zlib(packed, plain_size, out, bounds, field, where);
+PROFCORE_DEFINITION result<void> decompress_zstd(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
+                                                 const limits& bounds, const char* field, location where) {
   PROFCORE_DETAIL_TRY(check_inflated_size(plain_size, out, bounds, field, where));
   const std::size_t start = out.size();
   const auto decoder = std::make_unique<zstd_decoder<>>();

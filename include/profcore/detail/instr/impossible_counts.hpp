@@ -26,13 +26,14 @@ class impossible_counts {
 
   void absorb(const impossible_counts& other) { add(other.functions_, other.largest_, other.example_); }
 
-  void warn(const warning_handler& on_warning) const {
+  void warn(const warning_handler& on_warning, std::string_view file = {}) const {
     if (functions_ == 0) return;
     profcore::detail::warn(
         on_warning,
         fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
                                 " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ",
-                                quoted{example_}, "; unless weights made it, the profile is damaged"}));
+                                quoted{example_}, "; unless weights made it, the profile is damaged"})
+            .in_file(file));
   }
 
  private:

@@ -9,22 +9,11 @@
 #include "profcore/detail/base/md5_lanes.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/raw_module.hpp"
-#include "profcore/detail/instr/record_store.hpp"
+#include "profcore/detail/instr/raw_records.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/instr/executable.hpp"
 
 namespace profcore::inline v1::instr::detail {
-
-struct raw_function {
-  static constexpr std::size_t no_uniform = ~std::size_t{0};
-
-  std::string_view name;
-  std::uint64_t name_hash = 0, hash = 0;
-  std::size_t counter_offset = 0;  // In bytes. A timestamp, if there is one, lies just before it.
-  std::size_t bitmap_offset = 0, uniform_offset = no_uniform;
-  std::uint32_t counters = 0, bitmap_bytes = 0;
-  std::uint16_t sites[value_kind_count] = {};
-};
 
 /// A function that has value sites. A module's sites are numbered by function, then by kind.
 struct valued_function {
@@ -47,7 +36,7 @@ struct raw_layout {
       undescribed_counters;  // Where each stretch that no function has starts and ends, in bytes.
   bool describes_bitmaps = false;
 
-  std::uint32_t site_count = 0;
+  std::uint32_t site_count = 0, most_counters = 0;
   std::uint64_t result_bytes = 0;  // What the functions take in a profile.
 };
 
@@ -245,6 +234,7 @@ class layout_decoder {
                   {"the records claim more counters and sites than max_inflated_bytes allows"});
     }
     function.name = name;
+    layout_.most_counters = std::max(layout_.most_counters, function.counters);
     layout_.result_bytes += record_overhead + name.size() + std::uint64_t{function.counters} * 8 +
                             function.bitmap_bytes + (layout_.site_count - sites.first_site[0]) * sizeof(value_site);
     layout_.functions.push_back(function);

@@ -6,9 +6,6 @@
 
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/instr/raw_run.hpp"
-#include "profcore/detail/instr/scan_extras.hpp"
-#include "profcore/detail/io/erased.hpp"
-#include "profcore/detail/io/input.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -57,92 +54,56 @@ result<void> for_each_module(byte_span file, const read_options& options, Visit 
   return {};
 }
 
-/// Hands each record of a module to `take`. `values` begins with those of `sites`, and is moved past them.
-template <counter_policy Counter>
-result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout,
-                                 std::span<const run_values::site> sites, const value_count*& values,
-                                 record_sink_ref<record> take) {
-  record_builder<> built;
-  auto filled = sites.begin();
-  std::uint32_t site = 0;
-  for (const raw_function& function : layout.functions) {
-    built.clear();
-    load_counters<Counter>(module, function, built);
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      for (std::size_t i = 0; i < function.sites[kind]; ++i, ++site) {
-        const bool is_filled = filled != sites.end() && filled->number == site;
-        built.site_lengths[kind].push_back(is_filled ? filled++->length : 0);
-        for (std::uint32_t j = 0; j < built.site_lengths[kind].back(); ++j) built.values[kind].push_back(*values++);
-      }
-    }
-    record view = built.view(function.name, function.name_hash, function.hash);
-    view.bitmap = {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()) + function.bitmap_offset,
-                   function.bitmap_bytes};
-    PROFCORE_DETAIL_TRY(take(view));
-  }
-  return {};
-}
-
-/// A module whose records wait for the rest of the file, which may name their call targets.
-struct scanned_module {
-  raw_module module;
-  raw_layout layout;
-  std::size_t first_site, end_of_sites;
-  void (address_map<>::*follow)(const raw_module&);
-  result<void> (*deliver)(const raw_module&, const raw_layout&, std::span<const run_values::site>,
-                          const value_count*&, record_sink_ref<record>);
-};
-
+/// Decodes and checks a whole file. Records wait for its end, since a later module may name their call targets.
 template <class Widths>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
-                               scan_extras& extras) {
-  const result<byte_span> file = in.whole();
-  if (!file) return file.error();
-  impossible_counts suspects;
-  const auto look_and_take = [&](const record& each) {
-    suspects.look_at(each);
-    return take(each);
+result<void> decode_raw_file(byte_span bytes, const read_options& options, raw_file& out) {
+  struct module_values {
+    raw_module module;
+    void (address_map<>::*follow)(const raw_module&);
+    std::size_t end_of_sites;
   };
   raw_metadata_builder<> facts;
   std::vector<std::string> vtable_names;
-  std::vector<scanned_module> modules;
+  std::vector<module_values> valued;
   run_values run;
   memory_budget budget(options.limits);
-  const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
-                                                             cursor& rest) -> result<void> {
-    if (module.start.offset == 0) extras.is_ir = module.kind.ir;
+  const auto add_module = [&]<class IntPtrT, class>(const raw_module& module, const executable* binary,
+                                                    cursor& rest) -> result<void> {
     result<raw_layout> layout =
         layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
     if (!layout) return layout.error();
-    if (!modules.empty() && !budget.spend(layout->result_bytes + layout->name_text.size()))
+    if (!valued.empty() && !budget.spend(layout->result_bytes + layout->name_text.size()))
       return budget.error(module.start);
-    const std::size_t first_site = run.sites.size();
     address_map<> addresses;
     PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
     PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
     for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-    modules.push_back({module, std::move(*layout), first_site, run.sites.size(),
-                       &address_map<>::template follow<IntPtrT>, deliver_raw_records<Counter>});
+    valued.push_back({module, &address_map<>::template follow<IntPtrT>, run.sites.size()});
+    out.modules.push_back({std::move(layout->functions), std::vector<value_site>(layout->site_count),
+                           module.counter_section, module.bitmap_section, module.uniform_section, module.order,
+                           module.counter_width(), layout->most_counters, std::move(layout->name_text)});
     return {};
   };
-  PROFCORE_DETAIL_TRY(for_each_module<Widths>(*file, options, scan_module));
-  if (modules.size() > 1 && !run.foreign.empty()) {
-    for (const scanned_module& each : modules) {
+  PROFCORE_DETAIL_TRY(for_each_module<Widths>(bytes, options, add_module));
+  if (valued.size() > 1 && !run.foreign.empty()) {
+    for (const module_values& each : valued) {
       address_map<> addresses;
       (addresses.*each.follow)(each.module);
       run.foreign.look_in(addresses);
     }
     run.foreign.fill_in(run.values);
   }
-  const value_count* values = run.values.data();
-  for (const scanned_module& each : modules) {
-    const auto sites = std::span(run.sites).subspan(each.first_site, each.end_of_sites - each.first_site);
-    PROFCORE_DETAIL_TRY(each.deliver(each.module, each.layout, sites, values, look_and_take));
+  out.values = std::move(run.values);
+  const value_count* values = out.values.data();
+  for (std::size_t module = 0, site = 0; module < valued.size(); ++module) {
+    for (; site < valued[module].end_of_sites; ++site) {
+      const auto [number, length] = run.sites[site];
+      out.modules[module].sites[number] = {std::exchange(values, values + length), length};
+    }
   }
-  suspects.warn(options.on_warning);
-  metadata all = facts.finish();
-  all.vtable_names = std::move(vtable_names);
-  return all;
+  out.facts = facts.finish();
+  out.facts.vtable_names = std::move(vtable_names);
+  return {};
 }
 
 }  // namespace profcore::inline v1::instr::detail

@@ -201,18 +201,10 @@ result<void> check_counters(const raw_module& module, const raw_function& functi
 template <counter_policy Counter>
 void load_counters(const raw_module& module, const raw_function& function, record_builder<>& out) {
   out.counters.resize(function.counters);
-  const std::byte* const counters = module.counter_section.data() + function.counter_offset;
-  for (std::size_t i = 0; i < function.counters; ++i)
-    out.counters[i] = Counter::load(counters + i * Counter::width, module.order);
+  load_counters<Counter>(module.counter_section.data() + function.counter_offset, module.order, out.counters);
   out.uniformity.clear();
-  if (function.uniform_offset == raw_function::no_uniform) return;
-  out.uniformity.resize((std::size_t{function.counters} + 7) / 8, 0xff);
-  for (std::size_t i = 0; i < function.counters; ++i) {
-    const auto uniform =
-        load<std::uint64_t>(&module.uniform_section[function.uniform_offset + 8 * i], module.order);
-    const std::uint64_t nine_tenths = out.counters[i] - out.counters[i] / 10;
-    if (uniform < nine_tenths) out.uniformity[i / 8] &= static_cast<std::uint8_t>(~(1U << i % 8));
-  }
+  if (function.uniform_offset != raw_function::no_uniform)
+    derive_uniformity(out.counters, &module.uniform_section[function.uniform_offset], module.order, out.uniformity);
 }
 
 }  // namespace profcore::inline v1::instr::detail

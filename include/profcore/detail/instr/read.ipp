@@ -27,27 +27,6 @@ PROFCORE_DEFINITION result<metadata> scan_records(stream_ref in, record_sink_ref
   return scan_any(std::move(in), [&](const record& each, scan_place) { return take(each); }, options, extras);
 }
 
-template <address_width IntPtrT, counter_policy Counter>
-result<metadata> scan_raw_records(stream_ref from, record_sink_ref<record> take, const read_options& options) {
-  scan_extras extras(from);
-  return read_instr_input(std::move(from), options,
-                          [&](input& in, file_format format, const read_options& named) -> result<metadata> {
-                            PROFCORE_DETAIL_TRY(expect_raw(format));
-                            return scan_raw_file<fixed_widths<IntPtrT, Counter>>(in, take, named, extras);
-                          });
-}
-
-#if defined(PROFCORE_COMPILED)
-template result<metadata> scan_raw_records<std::uint32_t, counter64>(stream_ref, record_sink_ref<record>,
-                                                                     const read_options&);
-template result<metadata> scan_raw_records<std::uint64_t, counter64>(stream_ref, record_sink_ref<record>,
-                                                                     const read_options&);
-template result<metadata> scan_raw_records<std::uint32_t, byte_coverage>(stream_ref, record_sink_ref<record>,
-                                                                         const read_options&);
-template result<metadata> scan_raw_records<std::uint64_t, byte_coverage>(stream_ref, record_sink_ref<record>,
-                                                                         const read_options&);
-#endif
-
 }  // namespace detail
 
 PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_options& options) {

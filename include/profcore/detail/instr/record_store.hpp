@@ -82,7 +82,7 @@ struct list_access {
 };
 
 /// What a merge holds for a record and for a value, apart from names and counters.
-inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overhead = 4 * sizeof(value_count);
+inline constexpr std::uint64_t value_overhead = 4 * sizeof(value_count);
 
 /// Counts the records of one lane against the limit on the memory of the result that all lanes build.
 class lane_budget {

@@ -6,6 +6,7 @@
 #include "profcore/detail/instr/indexed_stream.hpp"
 #include "profcore/detail/instr/instr_input.hpp"
 #include "profcore/detail/instr/raw_reader.hpp"
+#include "profcore/detail/instr/scan_extras.hpp"
 #include "profcore/detail/instr/text_reader.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 
@@ -38,10 +39,27 @@ result<metadata> scan_cooked(input& in, file_format format, lane_sink take, cons
 }
 
 template <class = void>
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
+                               scan_extras& extras) {
+  const result<byte_span> bytes = in.whole();
+  if (!bytes) return bytes.error();
+  raw_file file;
+  PROFCORE_DETAIL_TRY(decode_raw_file<any_widths>(*bytes, options, file));
+  extras.is_ir = file.facts.kind.ir;
+  impossible_counts suspects;
+  for (const raw_records& each : file.modules) {
+    PROFCORE_DETAIL_TRY(each.counter_width == 1 ? for_each_raw_record<byte_coverage>(each, suspects, take)
+                                                : for_each_raw_record<counter64>(each, suspects, take));
+  }
+  suspects.warn(options.on_warning);
+  return std::move(file.facts);
+}
+
+template <class = void>
 result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
   const auto take_in_order = [&](const record& each) { return take(each, {}); };
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
-    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take_in_order, named, extras)
+    return format == file_format::instr_raw ? scan_raw_file(in, take_in_order, named, extras)
                                             : scan_cooked(in, format, take, named, extras);
   });
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/compress/decompress.hpp"
+#include "profcore/detail/compress/zlib.hpp"
 #include "profcore/instr/record.hpp"
 
 // The sections that raw and indexed profiles have in common.
@@ -40,7 +40,7 @@ result<std::vector<std::string_view>> read_names(const cursor& section, byte_buf
   PROFCORE_DETAIL_TRY(
       each_block([&](location start, byte_span stored, std::uint64_t size, bool is_packed) -> result<void> {
         if (is_packed) {
-          PROFCORE_DETAIL_TRY(decompress(compression::zlib, stored, size, text, bounds, field, start));
+          PROFCORE_DETAIL_TRY(decompress_zlib(stored, size, text, bounds, field, start));
         } else {
           text.put(stored);
         }

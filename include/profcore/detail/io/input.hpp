@@ -9,6 +9,7 @@
 #include "profcore/core/options.hpp"
 #include "profcore/detail/compress/decompress.hpp"
 #include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/gather.hpp"
 #include "profcore/detail/io/utf16.hpp"
 #include "profcore/io/file_stream.hpp"
 
@@ -189,43 +190,12 @@ class input {
   /// The same, using `scratch` if the bytes must be gathered. Reusing it spares a page fault every 4 KiB.
   result<byte_span> whole(byte_buffer& scratch) {
     PROFCORE_DETAIL_TRY(peek(1));
-    result<byte_span> chunk = next();
+    const result<byte_span> chunk = next();
     if (!chunk || (in_.is_whole() && decoder_.is_plain())) return chunk;
-    scratch.clear();
-    if (decoder_.is_plain() && in_.file() != nullptr && in_.file()->size()) {
-      scratch.put(*chunk);
-      return read_rest_of_file(*in_.file(), scratch);
-    }
-    for (; chunk && !chunk->empty(); chunk = next()) {
-      if (!fits(std::uint64_t{scratch.size()} + chunk->size(), bounds_.max_buffered_bytes)) {
-        return too_large(bounds_.max_buffered_bytes, "max_buffered_bytes");
-      }
-      scratch.put(*chunk);
-    }
-    return chunk ? scratch.bytes() : chunk;
+    return gather(*chunk, [this] { return next(); }, decoder_.is_plain() ? in_.file() : nullptr, bounds_, scratch);
   }
 
  private:
-  static bool fits(std::uint64_t size, std::uint64_t most) noexcept { return size <= most && size <= SIZE_MAX / 2; }
-
-  static diagnostic too_large(std::uint64_t most, const char* limit) {
-    return fail(errc::limit_exceeded,
-                {"the input is larger than memory or the limit of ", most, " bytes (", limit, ")"});
-  }
-
-  /// Reads straight into `held`, with room to spare so that the first short read finds the end.
-  result<byte_span> read_rest_of_file(file_stream& file, byte_buffer& held) {
-    for (std::uint64_t expected = *file.size();; expected = held.size() + held.size() / 2) {
-      if (expected < held.size()) continue;
-      if (!fits(expected, bounds_.max_file_bytes)) return too_large(bounds_.max_file_bytes, "max_file_bytes");
-      const std::size_t start = held.size(), room = to_size(expected) - start + 1;
-      const result<std::size_t> got = file.read({held.extend(room), room});
-      if (!got) return got.error();
-      held.resize(start + *got);
-      if (*got < room) return held.bytes();
-    }
-  }
-
   result<byte_span> decode() {
     result<byte_span> chunk = decoder_.next([this] { return in_.next(); }, in_.is_whole());
     if (in_.is_whole() && decoder_.is_plain()) content_.close();

@@ -137,8 +137,8 @@ result<void> unpack_elf_section(cursor in, const char* name, bool is_64bit, byte
   if (!gnu_style && method != zlib && method != zstd)
     return fail(errc::unsupported, start,
                 {"section ", quoted{name}, " is compressed with unknown method ", method});
-  return decompress(method == zstd && !gnu_style ? compression::zstd : compression::zlib, in.rest(), size, plain,
-                    bounds, name, in.where());
+  if (method == zstd && !gnu_style) return decompress_zstd(in.rest(), size, plain, bounds, name, in.where());
+  return decompress_zlib(in.rest(), size, plain, bounds, name, in.where());
 }
 
 /// An ELF file of either class and byte order. The bytes and names that it hands out stay where they are

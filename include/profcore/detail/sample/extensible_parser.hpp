@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/base/cursor.hpp"
-#include "profcore/detail/compress/decompress.hpp"
+#include "profcore/detail/compress/zlib.hpp"
 #include "profcore/detail/sample/binary_parser.hpp"
 #include "profcore/sample/binary_format.hpp"
 
@@ -96,8 +96,7 @@ class extensible_parser {
     const byte_span packed = in.bytes(in.uleb("a section's compressed size"), "a compressed section");
     if (!in) return in.error();
     byte_buffer plain;
-    PROFCORE_DETAIL_TRY(
-        decompress(compression::zlib, packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
+    PROFCORE_DETAIL_TRY(decompress_zlib(packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
     inflated = std::move(plain);
     return cursor(inflated.bytes());
   }

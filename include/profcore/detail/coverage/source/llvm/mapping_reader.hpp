@@ -7,7 +7,7 @@
 
 #include "profcore/core/name_hash.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
-#include "profcore/detail/compress/decompress.hpp"
+#include "profcore/detail/compress/zlib.hpp"
 #include "profcore/detail/coverage/source/llvm/function_indexer.hpp"
 #include "profcore/detail/object/object_file.hpp"
 
@@ -103,8 +103,7 @@ class mapping_reader {
       const byte_span packed = in.bytes(in.uleb(field), field);
       if (!packed.empty()) {
         text_.clear();
-        PROFCORE_DETAIL_TRY(
-            decompress(compression::zlib, packed, plain_size, text_, options_.limits, field, start));
+        PROFCORE_DETAIL_TRY(decompress_zlib(packed, plain_size, text_, options_.limits, field, start));
         in = cursor(text_.bytes(), in.order(), start.offset);
       }
     }
