@@ -24,12 +24,84 @@
 
 #ifndef PROFCORE_SINGLE_HEADER
 #define PROFCORE_SINGLE_HEADER
+// To compile only some parts, define their PROFCORE_ONLY_ macros before the include.
+#if defined(PROFCORE_ONLY_BOLT) || \
+    defined(PROFCORE_ONLY_COMMON) || \
+    defined(PROFCORE_ONLY_COVERAGE) || \
+    defined(PROFCORE_ONLY_INSTR) || \
+    defined(PROFCORE_ONLY_SAMPLE) || \
+    defined(PROFCORE_ONLY_STALE) || \
+    defined(PROFCORE_ONLY_TRACE) || \
+    defined(PROFCORE_ONLY_VIEW) || \
+    defined(PROFCORE_ONLY_INSTR_RAW)
+#if defined(PROFCORE_ONLY_BOLT)
+#define PROFCORE_DETAIL_HAS_BOLT 0x1
+#else
+#define PROFCORE_DETAIL_HAS_BOLT 0
+#endif
+#if defined(PROFCORE_ONLY_COMMON)
+#define PROFCORE_DETAIL_HAS_COMMON 0x2
+#else
+#define PROFCORE_DETAIL_HAS_COMMON 0
+#endif
+#if defined(PROFCORE_ONLY_COVERAGE)
+#define PROFCORE_DETAIL_HAS_COVERAGE 0x4
+#else
+#define PROFCORE_DETAIL_HAS_COVERAGE 0
+#endif
+#if defined(PROFCORE_ONLY_INSTR)
+#define PROFCORE_DETAIL_HAS_INSTR 0x8
+#else
+#define PROFCORE_DETAIL_HAS_INSTR 0
+#endif
+#if defined(PROFCORE_ONLY_SAMPLE)
+#define PROFCORE_DETAIL_HAS_SAMPLE 0x10
+#else
+#define PROFCORE_DETAIL_HAS_SAMPLE 0
+#endif
+#if defined(PROFCORE_ONLY_STALE)
+#define PROFCORE_DETAIL_HAS_STALE 0x20
+#else
+#define PROFCORE_DETAIL_HAS_STALE 0
+#endif
+#if defined(PROFCORE_ONLY_TRACE)
+#define PROFCORE_DETAIL_HAS_TRACE 0x40
+#else
+#define PROFCORE_DETAIL_HAS_TRACE 0
+#endif
+#if defined(PROFCORE_ONLY_VIEW)
+#define PROFCORE_DETAIL_HAS_VIEW 0x80
+#else
+#define PROFCORE_DETAIL_HAS_VIEW 0
+#endif
+#if defined(PROFCORE_ONLY_INSTR_RAW)
+#define PROFCORE_DETAIL_HAS_INSTR_RAW 0x100
+#else
+#define PROFCORE_DETAIL_HAS_INSTR_RAW 0
+#endif
+#define PROFCORE_DETAIL_PARTS (PROFCORE_DETAIL_HAS_BOLT | \
+    PROFCORE_DETAIL_HAS_COMMON | \
+    PROFCORE_DETAIL_HAS_COVERAGE | \
+    PROFCORE_DETAIL_HAS_INSTR | \
+    PROFCORE_DETAIL_HAS_SAMPLE | \
+    PROFCORE_DETAIL_HAS_STALE | \
+    PROFCORE_DETAIL_HAS_TRACE | \
+    PROFCORE_DETAIL_HAS_VIEW | \
+    PROFCORE_DETAIL_HAS_INSTR_RAW)
+#else
+#define PROFCORE_DETAIL_PARTS 0x1ff
+#endif
 
-// All of profcore. Each of these headers can also be included alone.
-
+#if PROFCORE_DETAIL_PARTS & 0xa1
 // BOLT profiles, as fdata and as YAML: read, merge, compare and write.
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
 // The names that every part shares. Each part's header includes this one.
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
 
 // The version of the library.
 
@@ -687,6 +759,9 @@ PROFCORE_DETAIL_COLD inline void warn(const warning_handler& handler, const diag
 }  // namespace detail
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
 // Showing an input's text.
 
 #include <string>
@@ -703,6 +778,9 @@ inline std::string printable(std::string_view text) {
 }
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
 
 // A value or an error.
 
@@ -801,6 +879,9 @@ result<T> in_file(result<T> outcome, std::string_view file) {
 }  // namespace detail
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
 // The entries of a profile's detailed summary.
 
 #include <cstdint>
@@ -822,7 +903,374 @@ inline constexpr std::uint32_t default_cutoffs[] = {10000,  100000, 200000, 3000
 
 }  // namespace profcore::inline v1
 
+// Undoing compression for a reader that does not.
+
+#include <string_view>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
+#include <memory>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// Deletes through a function, so that the owner of a `State` needs no definition of it.
+template <class State>
+struct late_deleter {
+  void (*destroy)(State*) = nullptr;
+
+  void operator()(State* dead) const noexcept { destroy(dead); }
+};
+
+/// The private state of a public class.
+template <class State>
+using owned = std::unique_ptr<State, late_deleter<State>>;
+
+template <class State, class... Args>
+owned<State> make_owned(Args&&... args) {
+  return owned<State>(new State(std::forward<Args>(args)...), {[](State* dead) { delete dead; }});
+}
+
+}  // namespace profcore::inline v1::detail
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <type_traits>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+template <class Signature>
+class function_ref;
+
+/// A borrowed callable, for calls that are rare enough not to deserve a template.
+template <class R, class... Args>
+class function_ref<R(Args...)> {
+ public:
+  template <class F>
+    requires(!std::is_same_v<std::remove_cvref_t<F>, function_ref>)
+  function_ref(F&& callable) noexcept
+      : callable_(const_cast<void*>(static_cast<const void*>(&callable))),
+        call_([](void* target, Args... args) -> R {
+          return (*static_cast<std::remove_reference_t<F>*>(target))(std::forward<Args>(args)...);
+        }) {}
+
+  R operator()(Args... args) const { return call_(callable_, std::forward<Args>(args)...); }
+
+ private:
+  void* callable_;
+  R (*call_)(void*, Args...);
+};
+
+}  // namespace profcore::inline v1::detail
+
+// Where threads come from.
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+
+namespace profcore::inline v1 {
+
+/// The executor policy. `run(n, job)` calls `job(0)` to `job(n - 1)`, in any order and on any threads,
+/// and returns when all have. No job waits for another to start, and `n` is at most `concurrency()`.
+template <class E>
+concept executor = requires(E& threads, const std::function<void(std::size_t)>& job) {
+  { threads.concurrency() } -> std::convertible_to<std::size_t>;
+  threads.run(std::size_t{1}, job);
+};
+
+/// Does everything on the calling thread.
+struct inline_executor {
+  static constexpr std::size_t concurrency() noexcept { return 1; }
+  static void run(std::size_t jobs, const std::function<void(std::size_t)>& job) {
+    for (std::size_t i = 0; i < jobs; ++i) job(i);
+  }
+};
+
+/// Starts threads for each `run`. The calling thread takes the first job, and any whose thread can't be started.
+/// Where exceptions are on, one that leaves a job is thrown again on the calling thread.
+class thread_executor {
+ public:
+  /// 0 means one thread a processor.
+  PROFCORE_API explicit thread_executor(std::size_t threads = 0) noexcept;
+
+  std::size_t concurrency() const noexcept { return threads_; }
+  PROFCORE_API static void run(std::size_t jobs, const std::function<void(std::size_t)>& job);
+
+ private:
+  std::size_t threads_;
+};
+
+}  // namespace profcore::inline v1
+
+// Reading a file or a pipe.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1 {
+
+/// A file or pipe, read in chunks. A file that shrinks meanwhile is `errc::truncated`, never a crash. Any other
+/// failure is `errc::io`.
+class file_stream {
+ public:
+  /// `-` is standard input.
+  PROFCORE_API static result<file_stream> open(const std::string& path);
+  /// Reads from a descriptor that the caller closes.
+  PROFCORE_API static file_stream from_descriptor(int fd, std::string name);
+
+  /// The next chunk, valid until the next call; empty at the end.
+  PROFCORE_API result<byte_span> next();
+  /// At least `wanted` bytes of what `next()` will give, unless the file ends first.
+  PROFCORE_API result<byte_span> peek(std::size_t wanted);
+  /// In place of `next()`: fills the caller's memory, and returns less than its size only at the end.
+  PROFCORE_API result<std::size_t> read(std::span<std::byte> into);
+
+  /// From now on, `observer` is told the size of each piece that is read from the file.
+  void on_read(std::function<void(std::uint64_t bytes)> observer) { observer_ = std::move(observer); }
+
+  std::string_view name() const noexcept { return name_; }
+  /// The size that a regular file had when it was opened.
+  std::optional<std::uint64_t> size() const noexcept { return size_; }
+
+ private:
+  struct state;
+
+  PROFCORE_API file_stream(int fd, bool is_owned, std::string name);
+  PROFCORE_API result<std::size_t> read_some(std::span<std::byte> into);
+
+  detail::owned<state> state_;
+  std::string name_;
+  std::optional<std::uint64_t> size_;
+  std::function<void(std::uint64_t)> observer_;
+};
+
+}  // namespace profcore::inline v1
+
+// The sink policies, and a sink in memory.
+
+#include <concepts>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace profcore::inline v1 {
+
+/// The sink policy. Writers append blocks in order and never seek, so a pipe qualifies.
+template <class S>
+concept sink = requires(S& out, byte_span block) {
+  { out.write(block) } -> std::same_as<result<void>>;
+};
+
+/// A callable that takes each record as it is read. It returns nothing, or a `result<void>` whose
+/// error stops the reader and reaches its caller. The record is valid during the call only.
+template <class F, class Record>
+concept record_sink =
+    std::invocable<F&, const Record&> && (std::is_void_v<std::invoke_result_t<F&, const Record&>> ||
+                                          std::same_as<std::invoke_result_t<F&, const Record&>, result<void>>);
+
+/// Keeps what is written in a string. It never fails.
+class memory_sink {
+ public:
+  result<void> write(byte_span block) {
+    text_ += as_text(block);
+    return {};
+  }
+
+  byte_span bytes() const noexcept { return as_bytes(text_); }
+  const std::string& text() const noexcept { return text_; }
+
+ private:
+  std::string text_;
+};
+
+}  // namespace profcore::inline v1
+
+// The stream policy, and a stream in memory.
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1 {
+
+/// The stream policy. `next()` gives the next chunk, which stays valid until the next call, and an
+/// empty one at the end. A stream may also have `name()`, which errors then carry as their file.
+template <class S>
+concept stream = requires(S& in) {
+  { in.next() } -> std::same_as<result<byte_span>>;
+};
+
+/// A stream whose first chunk is all of it and stays valid, so that it never has to be copied.
+template <class S>
+concept contiguous_stream = stream<S> && std::remove_cvref_t<S>::is_contiguous;
+
+/// Bytes that the caller keeps alive.
+class memory_stream {
+ public:
+  static constexpr bool is_contiguous = true;
+
+  explicit memory_stream(byte_span bytes, std::string name = {}) : rest_(bytes), name_(std::move(name)) {}
+  explicit memory_stream(std::string_view text, std::string name = {})
+      : memory_stream(as_bytes(text), std::move(name)) {}
+
+  result<byte_span> next() noexcept { return std::exchange(rest_, {}); }
+  std::string_view name() const noexcept { return name_; }
+
+ private:
+  byte_span rest_;
+  std::string name_;
+};
+
+}  // namespace profcore::inline v1
+
+namespace profcore::inline v1::detail {
+
+// Policies without their types. A call through one costs nothing beside the chunk, block or job that it moves, and
+// whatever takes one is compiled once. Each borrows its policy, and is itself a model of the concept.
+
+/// A stream made of a function.
+struct erased_stream {
+  function_ref<result<byte_span>()> next;
+  std::string_view file = {};
+
+  std::string_view name() const noexcept { return file; }
+};
+
+template <class Stream>
+std::string name_of(const Stream& in) {
+  if constexpr (requires { std::string(in.name()); }) {
+    return std::string(in.name());
+  } else {
+    return {};
+  }
+}
+
+class stream_ref {
+ public:
+  template <stream Stream>
+    requires(!std::same_as<std::remove_const_t<Stream>, stream_ref>)
+  stream_ref(Stream& in)
+      : stream_(const_cast<std::remove_const_t<Stream>*>(&in)),
+        next_([](void* erased) { return static_cast<Stream*>(erased)->next(); }),
+        name_(name_of(in)),
+        is_whole_(contiguous_stream<Stream>),
+        is_file_(std::same_as<Stream, file_stream>) {}
+
+  result<byte_span> next() const { return next_(stream_); }
+  const std::string& name() const noexcept { return name_; }
+  /// Whether the stream is a `contiguous_stream`.
+  bool is_whole() const noexcept { return is_whole_; }
+  /// The stream, if it is a `file_stream`.
+  file_stream* file() const noexcept { return is_file_ ? static_cast<file_stream*>(stream_) : nullptr; }
+
+ private:
+  void* stream_;
+  result<byte_span> (*next_)(void*);
+  std::string name_;
+  bool is_whole_, is_file_;
+};
+
+class sink_ref {
+ public:
+  template <sink Sink>
+    requires(!std::same_as<std::remove_const_t<Sink>, sink_ref>)
+  sink_ref(Sink& out) noexcept
+      : sink_(const_cast<std::remove_const_t<Sink>*>(&out)),
+        write_([](void* erased, byte_span block) { return static_cast<Sink*>(erased)->write(block); }) {}
+
+  result<void> write(byte_span block) const { return write_(sink_, block); }
+
+ private:
+  void* sink_;
+  result<void> (*write_)(void*, byte_span);
+};
+
+class executor_ref {
+ public:
+  using job = std::function<void(std::size_t)>;
+
+  template <executor Executor>
+    requires(!std::same_as<std::remove_const_t<Executor>, executor_ref>)
+  executor_ref(Executor& threads)
+      : executor_(const_cast<std::remove_const_t<Executor>*>(&threads)),
+        run_([](void* erased, std::size_t jobs, const job& each) {
+          static_cast<Executor*>(erased)->run(jobs, each);
+        }),
+        concurrency_(threads.concurrency()) {}
+
+  std::size_t concurrency() const noexcept { return concurrency_; }
+  /// A single job runs on the calling thread, and so may use the executor itself.
+  void run(std::size_t jobs, const job& each) const { jobs == 1 ? each(0) : run_(executor_, jobs, each); }
+
+ private:
+  void* executor_;
+  void (*run_)(void*, std::size_t, const job&);
+  std::size_t concurrency_;
+};
+
+/// A borrowed `record_sink`.
+template <class Record>
+using record_sink_ref = function_ref<result<void>(const Record&)>;
+
+/// Calls a record sink, whichever type it returns.
+template <class Record, record_sink<Record> F>
+result<void> deliver(F& take, const Record& record) {
+  if constexpr (std::is_void_v<std::invoke_result_t<F&, const Record&>>) {
+    take(record);
+    return {};
+  } else {
+    return take(record);
+  }
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
+namespace profcore::inline v1 {
+namespace detail {
+class input;
+}  // namespace detail
+
+/// Another stream's content, with gzip, zstd, UTF-16 and a byte-order mark undone. Other content passes as it is.
+/// `instr::scan_raw` needs it for compressed files; all other readers do this themselves.
+class decompressed_stream {
+ public:
+  /// `in` must outlive it.
+  template <stream Stream>
+    requires(!std::same_as<Stream, decompressed_stream>)
+  explicit decompressed_stream(Stream& in, const limits& bounds = {}) : decompressed_stream(bounds, in) {}
+
+  /// The next chunk, valid until the next call; empty at the end.
+  PROFCORE_API result<byte_span> next();
+  /// That of the other stream.
+  PROFCORE_API std::string_view name() const noexcept;
+
+ private:
+  PROFCORE_API decompressed_stream(const limits& bounds, detail::stream_ref in);
+
+  detail::owned<detail::input> content_;
+};
+
+}  // namespace profcore::inline v1
+
 // Finding a file's format by its content.
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
 
 // The families and their formats.
 
@@ -1127,77 +1575,8 @@ constexpr std::string_view to_string(file_format format) noexcept { return detai
 
 }  // namespace profcore::inline v1
 
-// Reading a file or a pipe.
-
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-
-#include <memory>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-/// Deletes through a function, so that the owner of a `State` needs no definition of it.
-template <class State>
-struct late_deleter {
-  void (*destroy)(State*) = nullptr;
-
-  void operator()(State* dead) const noexcept { destroy(dead); }
-};
-
-/// The private state of a public class.
-template <class State>
-using owned = std::unique_ptr<State, late_deleter<State>>;
-
-template <class State, class... Args>
-owned<State> make_owned(Args&&... args) {
-  return owned<State>(new State(std::forward<Args>(args)...), {[](State* dead) { delete dead; }});
-}
-
-}  // namespace profcore::inline v1::detail
-
-namespace profcore::inline v1 {
-
-/// A file or pipe, read in chunks. A file that shrinks meanwhile is `errc::truncated`, never a crash. Any other
-/// failure is `errc::io`.
-class file_stream {
- public:
-  /// `-` is standard input.
-  PROFCORE_API static result<file_stream> open(const std::string& path);
-  /// Reads from a descriptor that the caller closes.
-  PROFCORE_API static file_stream from_descriptor(int fd, std::string name);
-
-  /// The next chunk, valid until the next call; empty at the end.
-  PROFCORE_API result<byte_span> next();
-  /// At least `wanted` bytes of what `next()` will give, unless the file ends first.
-  PROFCORE_API result<byte_span> peek(std::size_t wanted);
-  /// In place of `next()`: fills the caller's memory, and returns less than its size only at the end.
-  PROFCORE_API result<std::size_t> read(std::span<std::byte> into);
-
-  /// From now on, `observer` is told the size of each piece that is read from the file.
-  void on_read(std::function<void(std::uint64_t bytes)> observer) { observer_ = std::move(observer); }
-
-  std::string_view name() const noexcept { return name_; }
-  /// The size that a regular file had when it was opened.
-  std::optional<std::uint64_t> size() const noexcept { return size_; }
-
- private:
-  struct state;
-
-  PROFCORE_API file_stream(int fd, bool is_owned, std::string name);
-  PROFCORE_API result<std::size_t> read_some(std::span<std::byte> into);
-
-  detail::owned<state> state_;
-  std::string name_;
-  std::optional<std::uint64_t> size_;
-  std::function<void(std::uint64_t)> observer_;
-};
-
-}  // namespace profcore::inline v1
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1 {
 
@@ -1209,89 +1588,10 @@ PROFCORE_API result<file_format> detect_format(file_stream& in);
 
 }  // namespace profcore::inline v1
 
-// Where threads come from.
-
-#include <concepts>
-#include <cstddef>
-#include <functional>
-
-namespace profcore::inline v1 {
-
-/// The executor policy. `run(n, job)` calls `job(0)` to `job(n - 1)`, in any order and on any threads,
-/// and returns when all have. No job waits for another to start, and `n` is at most `concurrency()`.
-template <class E>
-concept executor = requires(E& threads, const std::function<void(std::size_t)>& job) {
-  { threads.concurrency() } -> std::convertible_to<std::size_t>;
-  threads.run(std::size_t{1}, job);
-};
-
-/// Does everything on the calling thread.
-struct inline_executor {
-  static constexpr std::size_t concurrency() noexcept { return 1; }
-  static void run(std::size_t jobs, const std::function<void(std::size_t)>& job) {
-    for (std::size_t i = 0; i < jobs; ++i) job(i);
-  }
-};
-
-/// Starts threads for each `run`. The calling thread takes the first job, and any whose thread can't be started.
-/// Where exceptions are on, one that leaves a job is thrown again on the calling thread.
-class thread_executor {
- public:
-  /// 0 means one thread a processor.
-  PROFCORE_API explicit thread_executor(std::size_t threads = 0) noexcept;
-
-  std::size_t concurrency() const noexcept { return threads_; }
-  PROFCORE_API static void run(std::size_t jobs, const std::function<void(std::size_t)>& job);
-
- private:
-  std::size_t threads_;
-};
-
-}  // namespace profcore::inline v1
-
 // Writing a file or a pipe.
 
 #include <string>
 #include <utility>
-
-// The sink policies, and a sink in memory.
-
-#include <concepts>
-#include <string>
-#include <type_traits>
-#include <utility>
-
-namespace profcore::inline v1 {
-
-/// The sink policy. Writers append blocks in order and never seek, so a pipe qualifies.
-template <class S>
-concept sink = requires(S& out, byte_span block) {
-  { out.write(block) } -> std::same_as<result<void>>;
-};
-
-/// A callable that takes each record as it is read. It returns nothing, or a `result<void>` whose
-/// error stops the reader and reaches its caller. The record is valid during the call only.
-template <class F, class Record>
-concept record_sink =
-    std::invocable<F&, const Record&> && (std::is_void_v<std::invoke_result_t<F&, const Record&>> ||
-                                          std::same_as<std::invoke_result_t<F&, const Record&>, result<void>>);
-
-/// Keeps what is written in a string. It never fails.
-class memory_sink {
- public:
-  result<void> write(byte_span block) {
-    text_ += as_text(block);
-    return {};
-  }
-
-  byte_span bytes() const noexcept { return as_bytes(text_); }
-  const std::string& text() const noexcept { return text_; }
-
- private:
-  std::string text_;
-};
-
-}  // namespace profcore::inline v1
 
 namespace profcore::inline v1 {
 
@@ -1446,45 +1746,6 @@ struct merge_report {
 
 /// The account of a merge as `profcore merge --report` writes it.
 PROFCORE_API std::string to_json(const merge_report& report);
-
-}  // namespace profcore::inline v1
-
-// The stream policy, and a stream in memory.
-
-#include <concepts>
-#include <string>
-#include <string_view>
-#include <utility>
-
-namespace profcore::inline v1 {
-
-/// The stream policy. `next()` gives the next chunk, which stays valid until the next call, and an
-/// empty one at the end. A stream may also have `name()`, which errors then carry as their file.
-template <class S>
-concept stream = requires(S& in) {
-  { in.next() } -> std::same_as<result<byte_span>>;
-};
-
-/// A stream whose first chunk is all of it and stays valid, so that it never has to be copied.
-template <class S>
-concept contiguous_stream = stream<S> && std::remove_cvref_t<S>::is_contiguous;
-
-/// Bytes that the caller keeps alive.
-class memory_stream {
- public:
-  static constexpr bool is_contiguous = true;
-
-  explicit memory_stream(byte_span bytes, std::string name = {}) : rest_(bytes), name_(std::move(name)) {}
-  explicit memory_stream(std::string_view text, std::string name = {})
-      : memory_stream(as_bytes(text), std::move(name)) {}
-
-  result<byte_span> next() noexcept { return std::exchange(rest_, {}); }
-  std::string_view name() const noexcept { return name_; }
-
- private:
-  byte_span rest_;
-  std::string name_;
-};
 
 }  // namespace profcore::inline v1
 
@@ -1755,143 +2016,6 @@ class overwrite_guard {
 
 #include <string>
 
-#include <concepts>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <type_traits>
-
-#include <type_traits>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-template <class Signature>
-class function_ref;
-
-/// A borrowed callable, for calls that are rare enough not to deserve a template.
-template <class R, class... Args>
-class function_ref<R(Args...)> {
- public:
-  template <class F>
-    requires(!std::is_same_v<std::remove_cvref_t<F>, function_ref>)
-  function_ref(F&& callable) noexcept
-      : callable_(const_cast<void*>(static_cast<const void*>(&callable))),
-        call_([](void* target, Args... args) -> R {
-          return (*static_cast<std::remove_reference_t<F>*>(target))(std::forward<Args>(args)...);
-        }) {}
-
-  R operator()(Args... args) const { return call_(callable_, std::forward<Args>(args)...); }
-
- private:
-  void* callable_;
-  R (*call_)(void*, Args...);
-};
-
-}  // namespace profcore::inline v1::detail
-
-namespace profcore::inline v1::detail {
-
-// Policies without their types. A call through one costs nothing beside the chunk, block or job that it moves, and
-// whatever takes one is compiled once. Each borrows its policy, and is itself a model of the concept.
-
-/// A stream made of a function.
-struct erased_stream {
-  function_ref<result<byte_span>()> next;
-  std::string_view file = {};
-
-  std::string_view name() const noexcept { return file; }
-};
-
-template <class Stream>
-std::string name_of(const Stream& in) {
-  if constexpr (requires { std::string(in.name()); }) {
-    return std::string(in.name());
-  } else {
-    return {};
-  }
-}
-
-class stream_ref {
- public:
-  template <stream Stream>
-    requires(!std::same_as<std::remove_const_t<Stream>, stream_ref>)
-  stream_ref(Stream& in)
-      : stream_(const_cast<std::remove_const_t<Stream>*>(&in)),
-        next_([](void* erased) { return static_cast<Stream*>(erased)->next(); }),
-        name_(name_of(in)),
-        is_whole_(contiguous_stream<Stream>),
-        is_file_(std::same_as<Stream, file_stream>) {}
-
-  result<byte_span> next() const { return next_(stream_); }
-  const std::string& name() const noexcept { return name_; }
-  /// Whether the stream is a `contiguous_stream`.
-  bool is_whole() const noexcept { return is_whole_; }
-  /// The stream, if it is a `file_stream`.
-  file_stream* file() const noexcept { return is_file_ ? static_cast<file_stream*>(stream_) : nullptr; }
-
- private:
-  void* stream_;
-  result<byte_span> (*next_)(void*);
-  std::string name_;
-  bool is_whole_, is_file_;
-};
-
-class sink_ref {
- public:
-  template <sink Sink>
-    requires(!std::same_as<std::remove_const_t<Sink>, sink_ref>)
-  sink_ref(Sink& out) noexcept
-      : sink_(const_cast<std::remove_const_t<Sink>*>(&out)),
-        write_([](void* erased, byte_span block) { return static_cast<Sink*>(erased)->write(block); }) {}
-
-  result<void> write(byte_span block) const { return write_(sink_, block); }
-
- private:
-  void* sink_;
-  result<void> (*write_)(void*, byte_span);
-};
-
-class executor_ref {
- public:
-  using job = std::function<void(std::size_t)>;
-
-  template <executor Executor>
-    requires(!std::same_as<std::remove_const_t<Executor>, executor_ref>)
-  executor_ref(Executor& threads)
-      : executor_(const_cast<std::remove_const_t<Executor>*>(&threads)),
-        run_([](void* erased, std::size_t jobs, const job& each) {
-          static_cast<Executor*>(erased)->run(jobs, each);
-        }),
-        concurrency_(threads.concurrency()) {}
-
-  std::size_t concurrency() const noexcept { return concurrency_; }
-  /// A single job runs on the calling thread, and so may use the executor itself.
-  void run(std::size_t jobs, const job& each) const { jobs == 1 ? each(0) : run_(executor_, jobs, each); }
-
- private:
-  void* executor_;
-  void (*run_)(void*, std::size_t, const job&);
-  std::size_t concurrency_;
-};
-
-/// A borrowed `record_sink`.
-template <class Record>
-using record_sink_ref = function_ref<result<void>(const Record&)>;
-
-/// Calls a record sink, whichever type it returns.
-template <class Record, record_sink<Record> F>
-result<void> deliver(F& take, const Record& record) {
-  if constexpr (std::is_void_v<std::invoke_result_t<F&, const Record&>>) {
-    take(record);
-    return {};
-  } else {
-    return take(record);
-  }
-}
-
-}  // namespace profcore::inline v1::detail
-
 namespace profcore::inline v1 {
 
 namespace detail {
@@ -1979,6 +2103,8 @@ class total_lock {
 
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 // The hot functions and edges of a BOLT profile, and its reports as JSON.
 
 #include <cstdint>
@@ -2437,7 +2563,13 @@ PROFCORE_API result<void> save(const profile& written, const std::string& path, 
 
 }  // namespace profcore::inline v1::bolt
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
+
 // Source coverage: which lines, branches and conditions ran.
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 // Instrumentation profiles: raw, indexed and text, and the heap profiles that indexed ones can hold.
 
@@ -2445,6 +2577,9 @@ PROFCORE_API result<void> save(const profile& written, const std::string& path, 
 
 #include <string>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
 
 // The options of every reader, and the executables that some raw profiles need.
 
@@ -2531,6 +2666,9 @@ struct read_options {
 };
 
 }  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 namespace profcore::inline v1::instr {
 
@@ -2683,11 +2821,17 @@ struct heap_profile {
 #include <string_view>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1fd
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
 
 #include <concepts>
 #include <cstdint>
@@ -2756,6 +2900,9 @@ struct word_pair {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1fd
 
 namespace profcore::inline v1::detail {
 
@@ -2889,6 +3036,9 @@ class table {
 
 }  // namespace profcore::inline v1::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
+
 // What a profile says about itself.
 
 #include <cstdint>
@@ -2979,6 +3129,11 @@ struct record {
   /// The sum of the counters, which stops at 2^64-1.
   std::uint64_t total_count() const noexcept { return detail::total_of(counters); }
 };
+
+namespace detail {
+/// What a record takes in a profile, besides its name and its counts.
+inline constexpr std::uint64_t record_overhead = 2 * sizeof(record);
+}  // namespace detail
 
 }  // namespace profcore::inline v1::instr
 
@@ -3095,6 +3250,9 @@ inline std::string to_string(profile_kind kind) {
 }
 
 }  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 namespace profcore::inline v1::instr {
 namespace detail {
@@ -3213,6 +3371,9 @@ PROFCORE_API result<std::string> to_json(const heap_profile& heap);
 #include <span>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfc
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -3270,6 +3431,9 @@ class count_histogram {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 namespace profcore::inline v1::instr {
 
@@ -3424,6 +3588,9 @@ class heap_sum {
 
 }  // namespace profcore::inline v1::instr::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
+
 // The widths of counters in raw profiles.
 
 #include <bit>
@@ -3457,6 +3624,9 @@ struct byte_coverage {
 };
 
 }  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 // Writing indexed and text profiles.
 
@@ -3752,6 +3922,311 @@ result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_option
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
+
+// Raw profiles of one width. This header can be included alone, and then compiles no other reader.
+
+#include <type_traits>
+#include <utility>
+
+// The loop that hands the records of a raw file to a sink. It is compiled with the sink, so that no record costs a
+// call through a pointer.
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// Growable bytes that are never zero-filled, with the appends that writers need.
+///
+/// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
+/// the kernel copies a file to such an address five times slower. With the storage of a std::vector, merging 400
+/// raw files takes half as long again.
+class byte_buffer {
+ public:
+  byte_buffer() = default;
+  byte_buffer(byte_buffer&& other) noexcept
+      : block_(std::exchange(other.block_, nullptr)),
+        data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, 0)) {}
+  byte_buffer& operator=(byte_buffer&& other) noexcept {
+    std::swap(block_, other.block_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~byte_buffer() { std::free(block_); }
+
+  std::byte* data() noexcept { return data_; }
+  std::size_t size() const noexcept { return size_; }
+  bool empty() const noexcept { return size_ == 0; }
+  byte_span bytes() const noexcept { return {data_, size_}; }
+  std::string_view text() const noexcept { return as_text(bytes()); }
+
+  void clear() noexcept { size_ = 0; }
+  /// New bytes are left unset.
+  void resize(std::size_t size) {
+    reserve(size);
+    size_ = size;
+  }
+  void reserve(std::size_t capacity) {
+    if (capacity > capacity_) grow(capacity);
+  }
+  /// Adds `size` unset bytes and returns the first.
+  std::byte* extend(std::size_t size) {
+    resize(size_ + size);
+    return data_ + (size_ - size);
+  }
+  void erase_front(std::size_t size) noexcept {
+    if (size != 0) std::memmove(data_, data_ + size, size_ - size);
+    size_ -= size;
+  }
+
+  void put(byte_span block) {
+    if (!block.empty()) std::memcpy(extend(block.size()), block.data(), block.size());
+  }
+  void put(std::string_view block) { put(as_bytes(block)); }
+  void put(char c) { *extend(1) = static_cast<std::byte>(c); }
+  void put_repeated(char c, std::size_t count) {
+    if (count != 0) std::memset(extend(count), c, count);
+  }
+  void put_u16(std::uint16_t value) { store(extend(2), value); }
+  void put_u32(std::uint32_t value) { store(extend(4), value); }
+  void put_u64(std::uint64_t value) { store(extend(8), value); }
+  void put_uleb(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
+    put(static_cast<char>(value));
+  }
+  void put_decimal(std::uint64_t value) {
+    value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value);
+  }
+  /// Without `0x`.
+  void put_hex(std::uint64_t value, bool upper_case = false) {
+    const std::size_t start = size_;
+    put_number<16>(value);
+    for (std::size_t i = start; upper_case && i < size_; ++i) {
+      if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
+    }
+  }
+
+ private:
+  template <int Base>
+  void put_number(std::uint64_t value) {
+    char* const first = reinterpret_cast<char*>(extend(max_digits));
+    size_ -=
+        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, Base).ptr - first);
+  }
+
+  // realloc moves a large block by remapping it, so growth needs no second copy in memory.
+  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
+    const std::size_t capacity = std::max(needed, capacity_ + capacity_ / 2 + 64);
+    constexpr std::size_t line = 64;
+    const auto old_skip = static_cast<std::size_t>(data_ - block_);
+    void* grown = std::realloc(block_, capacity + line);
+    while (grown == nullptr) {
+      ::operator delete(::operator new(capacity + line));  // Out of memory is reported as for any container.
+      grown = std::realloc(block_, capacity + line);
+    }
+    block_ = static_cast<std::byte*>(grown);
+    data_ = block_ + padding(reinterpret_cast<std::uintptr_t>(grown), line);
+    if (data_ != block_ + old_skip) std::memmove(data_, block_ + old_skip, size_);
+    capacity_ = capacity;
+  }
+
+  std::byte* block_ = nullptr;
+  std::byte* data_ = nullptr;
+  std::size_t size_ = 0, capacity_ = 0;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::instr::detail {
+
+/// The error for a count in a raw profile that no run can reach.
+PROFCORE_DETAIL_COLD inline diagnostic impossible_count(location where, const char* what, std::string_view function,
+                                                        std::uint64_t count) {
+  return fail(errc::malformed, where,
+              {what, " of ", quoted{function}, ": expected at most 2^56, found ", hex{count},
+               "; the file is damaged, or the program wrote over its own counts"});
+}
+
+/// Notes such counts where they are no error: weights can make them, and a user may want to look at them.
+class impossible_counts {
+ public:
+  void look_at(const record& each) {
+    if (const std::uint64_t count = each.max_count(); count > largest_count_of_a_run) add(1, count, each.name);
+  }
+
+  void absorb(const impossible_counts& other) { add(other.functions_, other.largest_, other.example_); }
+
+  void warn(const warning_handler& on_warning, std::string_view file = {}) const {
+    if (functions_ == 0) return;
+    profcore::detail::warn(
+        on_warning,
+        fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
+                                " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ",
+                                quoted{example_}, "; unless weights made it, the profile is damaged"})
+            .in_file(file));
+  }
+
+ private:
+  /// The example is the largest count, whatever the order in which they are found.
+  void add(std::uint64_t functions, std::uint64_t count, std::string_view name) {
+    functions_ += functions;
+    if (count < largest_ || (count == largest_ && name >= example_)) return;
+    largest_ = count;
+    example_ = name;
+  }
+
+  std::uint64_t functions_ = 0, largest_ = 0;
+  std::string example_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+struct raw_function {
+  static constexpr std::size_t no_uniform = ~std::size_t{0};
+
+  std::string_view name;
+  std::uint64_t name_hash = 0, hash = 0;
+  std::size_t counter_offset = 0;  // In bytes. A timestamp, if there is one, lies just before it.
+  std::size_t bitmap_offset = 0, uniform_offset = no_uniform;
+  std::uint32_t counters = 0, bitmap_bytes = 0;
+  std::uint16_t sites[value_kind_count] = {};
+};
+
+/// One module of a raw file, decoded and checked.
+struct raw_records {
+  std::vector<raw_function> functions;
+  std::vector<value_site> sites;  // Of all functions, in order.
+  byte_span counters, bitmaps, uniform_counters;
+  std::endian order = std::endian::little;
+  std::size_t counter_width = 8, most_counters = 0;
+  byte_buffer names;  // That the functions point into.
+};
+
+struct raw_file {
+  std::vector<raw_records> modules;
+  metadata facts;
+  std::vector<value_count> values;  // That the sites point into.
+  byte_buffer content;              // Of the file, unless its stream holds that.
+};
+
+/// Returns the counts or-ed together.
+template <counter_policy Counter>
+PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t load_counters(const std::byte* stored, std::endian order,
+                                                          std::span<std::uint64_t> out) noexcept {
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < out.size(); ++i) bits |= out[i] = Counter::load(stored + i * Counter::width, order);
+  return bits;
+}
+
+/// A block of GPU code is uniform if all threads of a wave took it in nine of ten runs.
+inline void derive_uniformity(std::span<const std::uint64_t> counters, const std::byte* uniform_counters,
+                              std::endian order, std::vector<std::uint8_t>& bits) {
+  bits.assign((counters.size() + 7) / 8, 0xff);
+  for (std::size_t i = 0; i < counters.size(); ++i) {
+    if (load<std::uint64_t>(uniform_counters + 8 * i, order) < counters[i] - counters[i] / 10)
+      bits[i / 8] &= static_cast<std::uint8_t>(~(1U << i % 8));
+  }
+}
+
+/// With `IsUsual`, the module is little-endian and not of GPU code.
+template <counter_policy Counter, bool IsUsual, record_sink<record> Take>
+PROFCORE_DETAIL_NOINLINE result<void> for_each_raw_record_of(const raw_records& module, impossible_counts& suspects,
+                                                             Take& take) {
+  std::vector<std::uint64_t> scratch(module.most_counters);
+  std::vector<std::uint8_t> uniformity;
+  const value_site* sites = module.sites.data();
+  const std::byte* const counters = module.counters.data();
+  const auto* const bitmaps = reinterpret_cast<const std::uint8_t*>(module.bitmaps.data());
+  const std::endian order = IsUsual ? std::endian::little : module.order;
+  for (const raw_function& function : module.functions) {
+    const std::span<std::uint64_t> counts(scratch.data(), function.counters);
+    if (load_counters<Counter>(counters + function.counter_offset, order, counts) > largest_count_of_a_run)
+        [[unlikely]]
+      suspects.look_at({.name = function.name, .counters = counts});
+    const auto next_sites = [&](value_kind kind) {
+      const std::size_t size = function.sites[static_cast<std::size_t>(kind)];
+      return std::span(std::exchange(sites, sites + size), size);
+    };
+    const bool is_for_gpu = !IsUsual && function.uniform_offset != raw_function::no_uniform;
+    if (is_for_gpu) derive_uniformity(counts, &module.uniform_counters[function.uniform_offset], order, uniformity);
+    const record each{
+        function.name,
+        function.hash,
+        counts,
+        {bitmaps + function.bitmap_offset, function.bitmap_bytes},
+        is_for_gpu ? uniformity : std::span<const std::uint8_t>(),
+        {next_sites(value_kind::call_target), next_sites(value_kind::memop_size), next_sites(value_kind::vtable)},
+        function.name_hash};
+    PROFCORE_DETAIL_TRY(deliver(take, each));
+  }
+  return {};
+}
+
+template <counter_policy Counter, record_sink<record> Take>
+result<void> for_each_raw_record(const raw_records& module, impossible_counts& suspects, Take& take) {
+  if (module.order == std::endian::little && module.uniform_counters.empty())
+    return for_each_raw_record_of<Counter, true>(module, suspects, take);
+  return for_each_raw_record_of<Counter, false>(module, suspects, take);
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr {
+namespace detail {
+/// Only the width of `Counter` matters here, so a stock one stands for a user's.
+template <address_width IntPtrT, counter_policy Counter>
+result<void> read_raw_file(const stream_ref& in, const read_options& options, raw_file& out);
+}  // namespace detail
+
+/// `scan` for raw profiles with these widths. `take` is inlined into the loop over the records. Other input is
+/// `errc::unsupported`, and so is a compressed file, unless it comes through a `decompressed_stream`.
+template <address_width IntPtrT, counter_policy Counter, stream Stream, record_sink<record> Take>
+result<metadata> scan_raw(Stream&& in, Take&& take, const read_options& options = {}) {
+  using stock_counter = std::conditional_t<Counter::width == 1, byte_coverage, counter64>;
+  const detail::stream_ref from(in);
+  detail::raw_file file;
+  PROFCORE_DETAIL_TRY(
+      detail::in_file(detail::read_raw_file<IntPtrT, stock_counter>(from, options, file), from.name()));
+  detail::impossible_counts suspects;
+  for (const detail::raw_records& module : file.modules)
+    PROFCORE_DETAIL_TRY(detail::in_file(detail::for_each_raw_record<Counter>(module, suspects, take), from.name()));
+  suspects.warn(options.on_warning, from.name());
+  return std::move(file.facts);
+}
+
+}  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 // Reading one profile into memory.
 
 #include <string>
@@ -3808,8 +4283,6 @@ namespace profcore::inline v1::instr {
 namespace detail {
 PROFCORE_API result<metadata> scan_records(stream_ref in, record_sink_ref<record> take,
                                            const read_options& options);
-template <address_width IntPtrT, counter_policy Counter>
-result<metadata> scan_raw_records(stream_ref in, record_sink_ref<record> take, const read_options& options);
 }  // namespace detail
 
 /// Hands each record of a raw, indexed or text profile to `take`, in the order of the file. A record is valid only
@@ -3818,14 +4291,6 @@ result<metadata> scan_raw_records(stream_ref in, record_sink_ref<record> take, c
 template <stream Stream, record_sink<record> Take>
 result<metadata> scan(Stream&& in, Take&& take, const read_options& options = {}) {
   return detail::scan_records(in, [&](const record& each) { return detail::deliver(take, each); }, options);
-}
-
-/// `scan` for raw profiles with these widths, which compiles no other reader. Other input is `errc::unsupported`.
-/// The compiled mode has the two stock counter policies.
-template <address_width IntPtrT, counter_policy Counter, stream Stream, record_sink<record> Take>
-result<metadata> scan_raw(Stream&& in, Take&& take, const read_options& options = {}) {
-  return detail::scan_raw_records<IntPtrT, Counter>(
-      in, [&](const record& each) { return detail::deliver(take, each); }, options);
 }
 
 }  // namespace profcore::inline v1::instr
@@ -3947,6 +4412,8 @@ PROFCORE_API result<profile_survey> survey_function(const std::string& path, std
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa4
 // The demangling policy.
 
 #include <functional>
@@ -3969,6 +4436,9 @@ PROFCORE_API std::string demangle_guarded(std::string_view symbol);
 inline std::string runtime_demangle(std::string_view symbol) { return detail::demangle_guarded(symbol); }
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
 
 // What became of every input.
 
@@ -4263,7 +4733,7 @@ enum class source_fate : std::uint8_t {
   changed,        ///< It no longer fits its mapping. Records past its end are left out.
   not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
   earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
-  unmapped_code,  ///< The patch adds a statement that is in no function of any binary, as in an unused template.
+  unmapped_code,  ///< The patch adds to a function that no binary has, such as an unused template.
 };
 
 /// A source that could not be reported as it is.
@@ -4747,6 +5217,8 @@ result<void> save_sources(const results& all, const std::string& directory, cons
 
 }  // namespace profcore::inline v1::coverage
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 // Sample profiles, for AutoFDO and CSSPGO: read, merge, convert, compare and write.
 
 // Loading single functions from a sample profile.
@@ -4756,6 +5228,8 @@ result<void> save_sources(const results& all, const std::string& directory, cons
 #include <utility>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 // The sections of the extensible format.
 
 #include <cstdint>
@@ -5035,6 +5509,9 @@ PROFCORE_API std::vector<const call_target*> hottest_first(const body_line& line
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 namespace profcore::inline v1::sample {
 
 /// Loads single functions from an extensible file through its offset table.
@@ -5127,6 +5604,9 @@ struct overlap_report {
 PROFCORE_API result<overlap_report> overlap(const profile& base, const profile& test);
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 // What is hot in a sample profile.
 
 #include <cstdint>
@@ -5186,6 +5666,9 @@ PROFCORE_API hot_list hot_functions(const profile& samples);
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 namespace profcore::inline v1::sample {
 
 /// The parts of a profile that `to_json` shows. What is null is left out.
@@ -5207,6 +5690,9 @@ PROFCORE_API std::string to_json(std::span<const section> sections);
 PROFCORE_API std::string to_json(const overlap_report& report);
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 // Conversions between contexts, nested inlinees and flat functions.
 
 #include <cstdint>
@@ -5264,6 +5750,9 @@ PROFCORE_API std::vector<conflict> mask_discriminators(profile& samples, discrim
                                                        const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 // Summing sample profiles.
 
 #include <cstdint>
@@ -5346,6 +5835,8 @@ result<profile> merge(std::span<const merge_input> inputs, const merge_options& 
 
 #include <string>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 // The choices in writing a sample profile.
 
 #include <cstdint>
@@ -5380,6 +5871,9 @@ struct write_options {
 };
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample {
 
@@ -5434,6 +5928,9 @@ std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {
 }
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 // Writing sample profiles.
 
 #include <cstddef>
@@ -5480,6 +5977,8 @@ PROFCORE_API result<std::size_t> trim_to_size(profile& samples, std::uint64_t ma
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
 // Old profiles on new builds: report how much still fits, and carry a profile over.
 
 // Turning one of BOLT's formats into the other, given the profiled binary.
@@ -5564,6 +6063,9 @@ PROFCORE_API result<bolt::profile> to_fdata(const bolt::profile& counted, const 
                                             const std::string& binary_path, const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::stale
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa0
 // The demangling policy, under the names that it has in this part.
 
 namespace profcore::inline v1::stale {
@@ -5573,8 +6075,13 @@ using profcore::demangler;
 using profcore::runtime_demangle;
 
 }  // namespace profcore::inline v1::stale
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
 // Pairing the functions of two BOLT profiles.
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa0
 // How the functions of two builds are paired, in any family.
 
 #include <cstddef>
@@ -5639,6 +6146,9 @@ struct matching {
 };
 
 }  // namespace profcore::inline v1::stale
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
 
 namespace profcore::inline v1::stale {
 
@@ -5922,6 +6432,9 @@ PROFCORE_API result<retargeted_samples> retarget(const sample::profile& old_prof
                                                  const retarget_options& options = {});
 
 }  // namespace profcore::inline v1::stale
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0
 // Recordings of Linux perf: to counters, and with the binary, to a sample profile.
 
 // Counting the samples of traces.
@@ -7085,6 +7598,9 @@ result<std::vector<vtable_load>> read_vtable_loads(Stream&& in, elf_symbolizer& 
 
 }  // namespace profcore::inline v1::trace
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x80
+
 // One view of any profile: the hottest code, what changed, and flame graphs.
 
 // What changed between two profiles.
@@ -7411,134 +7927,36 @@ PROFCORE_API result<void> save(const profile& viewed, const std::string& path, c
 
 }  // namespace profcore::inline v1::view
 
+#endif
+
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include <algorithm>
-#include <charconv>
-#include <cstdlib>
-#include <cstring>
-#include <string_view>
-#include <utility>
+#include <cstdint>
 
 namespace profcore::inline v1::detail {
 
-/// Growable bytes that are never zero-filled, with the appends that writers need.
-///
-/// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
-/// the kernel copies a file to such an address five times slower. With the storage of a std::vector, merging 400
-/// raw files takes half as long again.
-class byte_buffer {
- public:
-  byte_buffer() = default;
-  byte_buffer(byte_buffer&& other) noexcept
-      : block_(std::exchange(other.block_, nullptr)),
-        data_(std::exchange(other.data_, nullptr)),
-        size_(std::exchange(other.size_, 0)),
-        capacity_(std::exchange(other.capacity_, 0)) {}
-  byte_buffer& operator=(byte_buffer&& other) noexcept {
-    std::swap(block_, other.block_);
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
-    return *this;
-  }
-  ~byte_buffer() { std::free(block_); }
-
-  std::byte* data() noexcept { return data_; }
-  std::size_t size() const noexcept { return size_; }
-  bool empty() const noexcept { return size_ == 0; }
-  byte_span bytes() const noexcept { return {data_, size_}; }
-  std::string_view text() const noexcept { return as_text(bytes()); }
-
-  void clear() noexcept { size_ = 0; }
-  /// New bytes are left unset.
-  void resize(std::size_t size) {
-    reserve(size);
-    size_ = size;
-  }
-  void reserve(std::size_t capacity) {
-    if (capacity > capacity_) grow(capacity);
-  }
-  /// Adds `size` unset bytes and returns the first.
-  std::byte* extend(std::size_t size) {
-    resize(size_ + size);
-    return data_ + (size_ - size);
-  }
-  void erase_front(std::size_t size) noexcept {
-    if (size != 0) std::memmove(data_, data_ + size, size_ - size);
-    size_ -= size;
-  }
-
-  void put(byte_span block) {
-    if (!block.empty()) std::memcpy(extend(block.size()), block.data(), block.size());
-  }
-  void put(std::string_view block) { put(as_bytes(block)); }
-  void put(char c) { *extend(1) = static_cast<std::byte>(c); }
-  void put_repeated(char c, std::size_t count) {
-    if (count != 0) std::memset(extend(count), c, count);
-  }
-  void put_u16(std::uint16_t value) { store(extend(2), value); }
-  void put_u32(std::uint32_t value) { store(extend(4), value); }
-  void put_u64(std::uint64_t value) { store(extend(8), value); }
-  void put_uleb(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
-    put(static_cast<char>(value));
-  }
-  void put_decimal(std::uint64_t value) {
-    value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value);
-  }
-  /// Without `0x`.
-  void put_hex(std::uint64_t value, bool upper_case = false) {
-    const std::size_t start = size_;
-    put_number<16>(value);
-    for (std::size_t i = start; upper_case && i < size_; ++i) {
-      if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
-    }
-  }
-
- private:
-  template <int Base>
-  void put_number(std::uint64_t value) {
-    char* const first = reinterpret_cast<char*>(extend(max_digits));
-    size_ -=
-        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, Base).ptr - first);
-  }
-
-  // realloc moves a large block by remapping it, so growth needs no second copy in memory.
-  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
-    const std::size_t capacity = std::max(needed, capacity_ + capacity_ / 2 + 64);
-    constexpr std::size_t line = 64;
-    const auto old_skip = static_cast<std::size_t>(data_ - block_);
-    void* grown = std::realloc(block_, capacity + line);
-    while (grown == nullptr) {
-      ::operator delete(::operator new(capacity + line));  // Out of memory is reported as for any container.
-      grown = std::realloc(block_, capacity + line);
-    }
-    block_ = static_cast<std::byte*>(grown);
-    data_ = block_ + padding(reinterpret_cast<std::uintptr_t>(grown), line);
-    if (data_ != block_ + old_skip) std::memmove(data_, block_ + old_skip, size_);
-    capacity_ = capacity;
-  }
-
-  std::byte* block_ = nullptr;
-  std::byte* data_ = nullptr;
-  std::size_t size_ = 0, capacity_ = 0;
-};
+/// Appends to `out` the `plain_size` bytes that `packed` holds, as a section of a file does. `field` and `where`
+/// name it in errors.
+PROFCORE_API result<void> decompress_zlib(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
+                                          const limits& bounds, const char* field, location where);
 
 }  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::detail {
 
 enum class compression : std::uint8_t {
-  zlib,
   gzip,
   zstd,
   /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing,
@@ -7554,10 +7972,9 @@ inline std::optional<compression> compression_of(std::string_view head) noexcept
   return std::nullopt;
 }
 
-/// Appends to `out` the `plain_size` bytes that `packed` holds in zlib or zstd, as a section of a file does.
-/// `field` and `where` name it in errors.
-PROFCORE_API result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
-                                     byte_buffer& out, const limits& bounds, const char* field, location where);
+/// As `decompress_zlib`.
+PROFCORE_API result<void> decompress_zstd(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
+                                          const limits& bounds, const char* field, location where);
 
 /// Unpacks gzip or zstd data of any length, in memory that doesn't grow with it.
 class decompressor {
@@ -7578,7 +7995,13 @@ class decompressor {
 
 }  // namespace profcore::inline v1::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
 #include <cstdint>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
 
 #include <cstdint>
 #include <cstring>
@@ -7982,6 +8405,9 @@ inline result<void> inflate_zlib(byte_span packed, std::uint64_t plain_size, byt
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1::detail {
 
@@ -8706,10 +9132,8 @@ class zstd_decoder {
 
 namespace profcore::inline v1::detail {
 
-PROFCORE_DEFINITION result<void> decompress(compression method, byte_span packed, std::uint64_t plain_size,
-                                            byte_buffer& out, const limits& bounds, const char* field,
-                                            location where) {
-  if (method == compression::zlib) return inflate_zlib(packed, plain_size, out, bounds, field, where);
+PROFCORE_DEFINITION result<void> decompress_zstd(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
+                                                 const limits& bounds, const char* field, location where) {
   PROFCORE_DETAIL_TRY(check_inflated_size(plain_size, out, bounds, field, where));
   const std::size_t start = out.size();
   const auto decoder = std::make_unique<zstd_decoder<>>();
@@ -8766,14 +9190,73 @@ PROFCORE_DEFINITION result<byte_span> decompressor::next(source more) {
 
 }  // namespace profcore::inline v1::detail
 
-#include <cstdint>
-#include <string_view>
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
+namespace profcore::inline v1::detail {
+
+PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
+                                                 const limits& bounds, const char* field, location where) {
+  return inflate_zlib(packed, plain_size, out, bounds, field, where);
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
+#include <utility>
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
+#include <cstdint>
+
+namespace profcore::inline v1::detail {
+
+/// Puts `first` and all that follows it into `held`. What follows comes from `next`, or straight from `file` if
+/// that is given and its size is known.
+template <class = void>
+result<byte_span> gather(byte_span first, function_ref<result<byte_span>()> next, file_stream* file,
+                         const limits& bounds, byte_buffer& held) {
+  const auto fits = [](std::uint64_t size, std::uint64_t most) { return size <= most && size <= SIZE_MAX / 2; };
+  const auto too_large = [](std::uint64_t most, const char* limit) {
+    return fail(errc::limit_exceeded,
+                {"the input is larger than memory or the limit of ", most, " bytes (", limit, ")"});
+  };
+  held.clear();
+  if (file != nullptr && file->size()) {
+    held.put(first);
+    for (std::uint64_t expected = *file->size();; expected = held.size() + held.size() / 2) {
+      if (expected < held.size()) continue;
+      if (!fits(expected, bounds.max_file_bytes)) return too_large(bounds.max_file_bytes, "max_file_bytes");
+      // With room to spare, the first short read finds the end.
+      const std::size_t start = held.size(), room = to_size(expected) - start + 1;
+      const result<std::size_t> got = file->read({held.extend(room), room});
+      if (!got) return got.error();
+      held.resize(start + *got);
+      if (*got < room) return held.bytes();
+    }
+  }
+  result<byte_span> chunk = first;
+  for (; chunk && !chunk->empty(); chunk = next()) {
+    if (!fits(std::uint64_t{held.size()} + chunk->size(), bounds.max_buffered_bytes))
+      return too_large(bounds.max_buffered_bytes, "max_buffered_bytes");
+    held.put(*chunk);
+  }
+  return chunk ? held.bytes() : chunk;
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 #include <bit>
 #include <cstdint>
@@ -8995,43 +9478,12 @@ class input {
   /// The same, using `scratch` if the bytes must be gathered. Reusing it spares a page fault every 4 KiB.
   result<byte_span> whole(byte_buffer& scratch) {
     PROFCORE_DETAIL_TRY(peek(1));
-    result<byte_span> chunk = next();
+    const result<byte_span> chunk = next();
     if (!chunk || (in_.is_whole() && decoder_.is_plain())) return chunk;
-    scratch.clear();
-    if (decoder_.is_plain() && in_.file() != nullptr && in_.file()->size()) {
-      scratch.put(*chunk);
-      return read_rest_of_file(*in_.file(), scratch);
-    }
-    for (; chunk && !chunk->empty(); chunk = next()) {
-      if (!fits(std::uint64_t{scratch.size()} + chunk->size(), bounds_.max_buffered_bytes)) {
-        return too_large(bounds_.max_buffered_bytes, "max_buffered_bytes");
-      }
-      scratch.put(*chunk);
-    }
-    return chunk ? scratch.bytes() : chunk;
+    return gather(*chunk, [this] { return next(); }, decoder_.is_plain() ? in_.file() : nullptr, bounds_, scratch);
   }
 
  private:
-  static bool fits(std::uint64_t size, std::uint64_t most) noexcept { return size <= most && size <= SIZE_MAX / 2; }
-
-  static diagnostic too_large(std::uint64_t most, const char* limit) {
-    return fail(errc::limit_exceeded,
-                {"the input is larger than memory or the limit of ", most, " bytes (", limit, ")"});
-  }
-
-  /// Reads straight into `held`, with room to spare so that the first short read finds the end.
-  result<byte_span> read_rest_of_file(file_stream& file, byte_buffer& held) {
-    for (std::uint64_t expected = *file.size();; expected = held.size() + held.size() / 2) {
-      if (expected < held.size()) continue;
-      if (!fits(expected, bounds_.max_file_bytes)) return too_large(bounds_.max_file_bytes, "max_file_bytes");
-      const std::size_t start = held.size(), room = to_size(expected) - start + 1;
-      const result<std::size_t> got = file.read({held.extend(room), room});
-      if (!got) return got.error();
-      held.resize(start + *got);
-      if (*got < room) return held.bytes();
-    }
-  }
-
   result<byte_span> decode() {
     result<byte_span> chunk = decoder_.next([this] { return in_.next(); }, in_.is_whole());
     if (in_.is_whole() && decoder_.is_plain()) content_.close();
@@ -9046,6 +9498,20 @@ class input {
 };
 
 }  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1 {
+
+PROFCORE_DEFINITION decompressed_stream::decompressed_stream(const limits& bounds, detail::stream_ref in)
+    : content_(detail::make_owned<detail::input>(std::move(in), bounds)) {}
+
+PROFCORE_DEFINITION result<byte_span> decompressed_stream::next() { return content_->next(); }
+
+PROFCORE_DEFINITION std::string_view decompressed_stream::name() const noexcept { return content_->name(); }
+
+}  // namespace profcore::inline v1
+
+#include <cstdint>
+#include <string_view>
 
 namespace profcore::inline v1::detail {
 
@@ -9224,6 +9690,9 @@ PROFCORE_DEFINITION void thread_executor::run(std::size_t jobs, const std::funct
 #include <string>
 #include <string_view>
 #include <utility>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9457,6 +9926,9 @@ inline result<std::string> first_bytes(const std::string& path) {
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1::detail {
 
@@ -9713,6 +10185,9 @@ PROFCORE_DEFINITION result<void> file_sink::commit() {
 
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -9795,6 +10270,9 @@ PROFCORE_DEFINITION result<std::size_t> file_stream::read_some(std::span<std::by
 }
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 #include <algorithm>
 
@@ -10602,6 +11080,9 @@ class loss_guard {
 #include <string>
 #include <utility>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ff
+
 #include <cstdint>
 
 namespace profcore::inline v1::detail {
@@ -10625,6 +11106,9 @@ class memory_budget {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1::detail {
 
@@ -11970,6 +12454,9 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11981,6 +12468,9 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf1
 
 #include <compare>
 #include <cstdint>
@@ -12017,6 +12507,9 @@ class wide_sum {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -12215,6 +12708,9 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::strin
 #include <utility>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfd
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -12285,6 +12781,9 @@ class string_pool {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -12501,6 +13000,9 @@ class function_table {
 #include <utility>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfd
+
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
@@ -12522,10 +13024,16 @@ std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
 
 }  // namespace profcore::inline v1::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
+
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfd
 
 #include <cstdint>
 #include <string_view>
@@ -12643,6 +13151,9 @@ class line_reader {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -13146,6 +13657,9 @@ class record_table {
 #include <string>
 #include <utility>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xad
 
 #include <concepts>
 #include <cstdint>
@@ -13841,6 +14355,9 @@ class yaml_reader : public yaml_scanner<Stream> {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -14678,6 +15195,9 @@ PROFCORE_DEFINITION summary summarize(const profile& counted) {
 #include <string_view>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xad
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -14796,6 +15316,9 @@ class yaml_writer {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -14974,6 +15497,9 @@ class yaml_formatter {
 
 }  // namespace profcore::inline v1::bolt::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfd
+
 #include <cstddef>
 
 namespace profcore::inline v1::detail {
@@ -15003,6 +15529,9 @@ class output : public byte_buffer {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt {
 
@@ -15109,23 +15638,101 @@ PROFCORE_DEFINITION result<void> save(const profile& written, const std::string&
 
 }  // namespace profcore::inline v1::bolt
 
-#include <algorithm>
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
+
 #include <cstdint>
-#include <map>
-#include <numeric>
-#include <set>
-#include <tuple>
-#include <vector>
+#include <string_view>
 
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include <cstdint>
-#include <string>
-#include <string_view>
 #include <vector>
+
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// Why the counters of two kinds cannot be in one profile, or null. A profile has one set of flags for all its
+/// functions, so it makes no difference whether they share any.
+constexpr const char* clash_of(profile_kind a, profile_kind b) noexcept {
+  if (a.ir != b.ir) return "front-end and IR instrumentation count different things";
+  if (a.single_byte != b.single_byte) return "single-byte coverage holds no counts";
+  if (a.function_entry_only != b.function_entry_only) return "function-entry coverage has no edge counters";
+  if (a.entry_first != b.entry_first)
+    return "their counters stand for different edges; build both with or both without -pgo-instrument-entry";
+  if (a.loop_entries != b.loop_entries)
+    return "their counters stand for different edges; build both with or both without -pgo-instrument-loop-entries";
+  return nullptr;
+}
+
+/// Decides which kinds of input can be summed, and what kind the sum is.
+template <class = void>
+class kind_check {
+ public:
+  /// `states_level` is false for text that says neither `:fe` nor `:ir`, as LLVM writes a front-end profile.
+  result<void> add(profile_kind kind, bool states_level, std::string_view file) {
+    return add({with_one_level(kind), states_level, file.empty() ? "an unnamed input" : std::string(file)});
+  }
+
+  result<void> absorb(const kind_check& other) {
+    kind_check joined = *this;
+    for (const witness& each : other.seen_) PROFCORE_DETAIL_TRY(joined.add(each));
+    *this = std::move(joined);
+    return {};
+  }
+
+  profile_kind finish() const {
+    profile_kind all;
+    for (const witness& each : seen_) all = either_of(all, each.kind);
+    return all;
+  }
+
+ private:
+  struct witness {
+    profile_kind kind;
+    bool states_level;
+    std::string file;
+  };
+
+  result<void> add(const witness& input) {
+    for (const witness& old : seen_) {
+      if (old.kind == input.kind) return {};
+    }
+    for (const witness& old : seen_) {
+      const char* const why = clash_of(old.kind, input.kind);
+      if (why == nullptr) continue;
+      const bool may_lack_header = old.kind.ir != input.kind.ir && !(old.states_level && input.states_level);
+      return fail(errc::incompatible,
+                  {"this profile (", to_string(input.kind), ") cannot be merged with ", old.file, " (",
+                   to_string(old.kind), "): ", why,
+                   may_lack_header ? "; if the text is of IR, begin it with the line ':ir'" : ""})
+          .in_file(input.file);
+    }
+    seen_.push_back(input);
+    return {};
+  }
+
+  std::vector<witness> seen_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <bit>
+#include <cstdint>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1fc
 
 #include <bit>
 #include <cstdint>
@@ -15272,6 +15879,426 @@ class cursor {
 
 }  // namespace profcore::inline v1::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1ac
+
+// A raw file holds one profile, here called a module, for each executable or shared library that wrote to it.
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr std::uint64_t raw_magic_64 = 0xff6c70726f667281, raw_magic_32 = 0xff6c70726f665281;
+inline constexpr std::uint32_t oldest_raw_version = 4, newest_raw_version = 11;
+
+/// Where each field of a function record lies. The name hash is at 0, the function hash at 8 and the
+/// counter pointer at 16. A field that the version lacks is at 0.
+struct record_format {
+  static constexpr std::size_t counter_pointer = 16;
+  std::size_t uniform_pointer = 0, bitmap_pointer = 0, function_pointer = 0, values_pointer = 0;
+  std::size_t counters = 0, sites = 0, value_kinds = 0, bitmap_bytes = 0, size = 0;
+
+  constexpr record_format() = default;
+  constexpr record_format(std::uint32_t version, std::size_t pointer) noexcept : size(counter_pointer + pointer) {
+    const auto next = [&](std::size_t width) { return std::exchange(size, size + width); };
+    if (version >= 11) uniform_pointer = next(pointer);
+    if (version >= 9) bitmap_pointer = next(pointer);
+    function_pointer = next(pointer);
+    values_pointer = next(pointer);
+    counters = next(4);
+    value_kinds = version >= 10 ? 3 : 2;
+    sites = next(version >= 10 ? 8 : 4);
+    if (version >= 9) bitmap_bytes = next(4);
+    size += padding(size);
+  }
+};
+
+struct raw_header {
+  location start;
+  std::endian order = std::endian::little;
+  std::size_t pointer_size = 8;
+  std::uint32_t version = 0;
+  profile_kind kind;
+  bool correlated = false, relative_pointers = false;
+  record_format format;
+  std::uint64_t binary_ids_size = 0, records = 0, counters = 0, bitmap_bytes = 0, uniform_counters = 0;
+  std::uint64_t before_counters = 0, after_counters = 0, after_bitmaps = 0, after_uniform = 0;  // Padding.
+  std::uint64_t names_size = 0, vtables = 0, vtable_names_size = 0;
+  std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0, names_address = 0;
+
+  std::size_t counter_width() const noexcept { return kind.single_byte ? 1 : 8; }
+  std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
+};
+
+struct raw_module : raw_header {
+  cursor binary_id_section, record_section, name_section, vtable_section, vtable_name_section;
+  std::uint64_t counters_start = 0;  // In the file.
+  byte_span counter_section, bitmap_section, uniform_section;
+};
+
+/// The byte order of the raw file that `bytes` begin.
+inline std::endian raw_byte_order(byte_span bytes) noexcept {
+  return as_text(bytes).starts_with('\xff') ? std::endian::big : std::endian::little;
+}
+
+template <class = void>
+result<raw_header> read_raw_header(cursor& in) {
+  raw_header head;
+  head.start = in.where();
+  head.order = in.order();
+  const std::uint64_t magic = in.u64("header");
+  if (in && magic != raw_magic_64 && magic != raw_magic_32) {
+    return fail(errc::malformed, head.start,
+                {"magic: expected the end of the file or a raw profile, found ", hex{magic}});
+  }
+  const location version_place = in.where();
+  const std::uint64_t word = in.u64("header");
+  if (!in) return in.error();
+  head.version = static_cast<std::uint32_t>(word);
+  if (head.version < oldest_raw_version || head.version > newest_raw_version) {
+    return fail(errc::unsupported, version_place,
+                {"raw profile version: expected ", oldest_raw_version, " to ", newest_raw_version, ", found ",
+                 head.version});
+  }
+  if ((word & unassigned_version_bits) != 0) {
+    return fail(errc::unsupported, version_place,
+                {"version flags: found the unknown bits ", hex{word & unassigned_version_bits}});
+  }
+  const auto since = [&](std::uint32_t version) { return head.version >= version ? in.u64("header") : 0; };
+  head.binary_ids_size = since(6);
+  head.records = since(4);
+  head.before_counters = since(5);
+  head.counters = since(4);
+  head.after_counters = since(5);
+  head.bitmap_bytes = since(9);
+  head.after_bitmaps = since(9);
+  head.uniform_counters = since(11);
+  head.after_uniform = since(11);
+  head.uniform_delta = since(11);
+  head.names_size = since(4);
+  head.counters_delta = since(4);
+  head.bitmap_delta = since(9);
+  head.names_address = since(4);
+  head.vtables = since(10);
+  head.vtable_names_size = since(10);
+  since(4);  // The last value kind, which the version implies.
+  if (!in) return in.error();
+
+  head.pointer_size = magic == raw_magic_64 ? 8 : 4;
+  head.kind = kind_from_version(word);
+  head.format = record_format(head.version, head.pointer_size);
+  head.correlated = (word & debug_correlation_bit) != 0 || (head.records == 0 && head.counters != 0);
+  // Snapshots between LLVM 13 and 14 wrote relative pointers under version 7. Their delta is no address.
+  head.relative_pointers =
+      head.version >= 8 || (head.version == 7 && head.counters_delta >> 63 > head.names_address >> 63);
+  return head;
+}
+
+/// Reads a header and cuts out its sections. That leaves `in` at the value data.
+template <class = void>
+result<raw_module> read_raw_module(cursor& in) {
+  const result<raw_header> head = read_raw_header(in);
+  if (!head) return head.error();
+  raw_module module;
+  static_cast<raw_header&>(module) = *head;
+  module.binary_id_section = in.sub(head->binary_ids_size, "binary id section");
+  module.record_section = in.sub(saturating_multiply(head->records, head->format.size), "function record section");
+  in.skip(head->before_counters, "padding before the counter section");
+  module.counters_start = in.offset();
+  module.counter_section = in.array(head->counters, head->counter_width(), "counter section");
+  in.skip(head->after_counters, "padding after the counter section");
+  module.bitmap_section = in.bytes(head->bitmap_bytes, "bitmap section");
+  in.skip(head->after_bitmaps, "padding after the bitmap section");
+  module.uniform_section = in.array(head->uniform_counters, 8, "uniform counter section");
+  in.skip(head->after_uniform, "padding after the uniform counter section");
+  module.name_section = in.sub(head->names_size, "names section");
+  in.skip(padding(head->names_size), "padding after the names section");
+  module.vtable_section = in.sub(saturating_multiply(head->vtables, head->vtable_size()), "vtable section");
+  module.vtable_name_section = in.sub(head->vtable_names_size, "vtable names section");
+  in.skip(padding(head->vtable_names_size), "padding after the vtable names section");
+  if (!in) return in.error();
+  return module;
+}
+
+/// Passes over the zeros between modules. Returns whether another follows.
+inline bool skip_to_next_module(cursor& in) noexcept {
+  const std::size_t zeros = as_text(in.rest()).find_first_not_of('\0');
+  in.skip(zeros == std::string_view::npos ? in.remaining() : zeros, "padding");
+  return !in.at_end();
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+// A run notes call targets and vtables by their addresses, and a profile by the hashes of their names.
+namespace profcore::inline v1::instr::detail {
+
+/// From the lowest of some addresses to the highest.
+struct address_span {
+  std::uint64_t first = max_u64, last = 0;
+
+  bool empty() const noexcept { return first > last; }
+  bool overlaps(address_span other) const noexcept { return first <= other.last && other.first <= last; }
+  void include(address_span other) noexcept {
+    first = std::min(first, other.first);
+    last = std::max(last, other.last);
+  }
+};
+
+/// Turns one module's addresses into name hashes. Runs of one binary differ by one load offset, so the
+/// table of an earlier run is kept for as long as that explains every address. A map is for one binary only, since
+/// the functions of another may be spaced alike.
+template <class = void>
+class address_map {
+ public:
+  /// Says that the next module may be of another file.
+  void leave() noexcept { followed_ = location::no_offset; }
+
+  template <address_width IntPtrT>
+  void follow(const raw_module& module) {
+    if (std::exchange(followed_, module.start.offset) == module.start.offset) return;
+    const std::byte* const records = module.record_section.rest().data();
+    const auto address_of = [&](std::size_t i) -> std::uint64_t {
+      return load<IntPtrT>(records + i * module.format.size + module.format.function_pointer, module.order);
+    };
+    bool explained = addresses_.size() == module.records;
+    shift_ = explained && !functions_.empty() ? address_of(anchor_) - addresses_[anchor_] : 0;
+    std::uint64_t difference = 0;
+    for (std::size_t i = 0; explained && i < addresses_.size(); ++i) {
+      difference |= address_of(i) ^ (addresses_[i] + (addresses_[i] != 0 ? shift_ : 0));
+    }
+    if (!explained || difference != 0) {
+      shift_ = 0;
+      functions_.clear();
+      code_ = {};
+      addresses_.resize(to_size(module.records));
+      for (std::size_t i = addresses_.size(); i-- > 0;) {
+        const std::uint64_t address = addresses_[i] = address_of(i);
+        if (address == 0) continue;
+        anchor_ = i;
+        functions_[address] = load<std::uint64_t>(records + i * module.format.size, module.order);
+        // Older compilers let a record point at the copy of its function in another module.
+        if (std::max(address, module.names_address) - std::min(address, module.names_address) < largest_module)
+          code_.include({address, address});
+      }
+    }
+    vtables_.clear();
+    starts_.clear();
+    for (cursor in = module.vtable_section; !in.at_end(); in.align(8, "vtable record")) {
+      vtable& added = vtables_.emplace_back();
+      added.name_hash = in.u64("vtable record");
+      starts_.push_back({in.read<IntPtrT>("vtable record"), starts_.size()});
+      added.size = in.u32("vtable record");
+    }
+    std::sort(starts_.begin(), starts_.end());
+  }
+
+  /// Where the module's own functions lie.
+  address_span code() const noexcept {
+    return code_.empty() ? code_ : address_span{code_.first + shift_, code_.last + shift_};
+  }
+
+  /// An unknown address becomes 0.
+  std::uint64_t name_at(value_kind kind, std::uint64_t address) const {
+    if (kind == value_kind::call_target) {
+      const std::uint64_t* const hash = functions_.find(address - shift_);
+      return hash != nullptr && address != 0 ? *hash : 0;
+    }
+    const auto after = std::upper_bound(starts_.begin(), starts_.end(), word_pair{address, max_u64});
+    if (after == starts_.begin()) return 0;
+    const auto [start, index] = after[-1];
+    const vtable& nearest = vtables_[to_size(index)];
+    return start != 0 && address - start < nearest.size ? nearest.name_hash : 0;
+  }
+
+ private:
+  static constexpr std::uint64_t largest_module = std::uint64_t{1} << 31;
+
+  struct vtable {
+    std::uint64_t name_hash = 0, size = 0;
+  };
+
+  std::vector<std::uint64_t> addresses_;
+  table<std::uint64_t, std::uint64_t> functions_;
+  std::vector<vtable> vtables_;
+  std::vector<word_pair> starts_;  // The address of each vtable, then its index.
+  address_span code_;
+  std::uint64_t shift_ = 0, followed_ = location::no_offset;
+  std::size_t anchor_ = 0;
+};
+
+/// The addresses that their own module could not name. The file's other modules may: a program and its shared
+/// libraries write to one file.
+///
+/// So can several processes. An address therefore stays unknown if modules disagree on it, or if the module that
+/// knows it lay where the caller's did.
+template <class = void>
+class foreign_addresses {
+ public:
+  void clear() noexcept {
+    uses_.clear();
+    targets_.clear();
+  }
+  bool empty() const noexcept { return uses_.empty(); }
+
+  /// `value` is the position of the entry that wants the name.
+  void add(value_kind kind, std::uint64_t address, std::size_t value, address_span caller) {
+    uses_.push_back({{static_cast<std::uint64_t>(kind), address}, value, caller});
+  }
+
+  /// After the last `add`, for each module of the file.
+  void look_in(const address_map<>& module) {
+    if (targets_.empty()) {
+      for (const use& each : uses_) targets_.insert(each.where);
+    }
+    for (auto& [where, each] : targets_) {
+      const std::uint64_t name = module.name_at(static_cast<value_kind>(where.first), where.second);
+      if (name == 0) continue;
+      each.is_disputed = each.is_disputed || (each.name != 0 && each.name != name);
+      each.name = name;
+      each.owners.include(module.code());
+    }
+  }
+
+  /// After the last `look_in`.
+  void fill_in(std::span<value_count> values) const {
+    for (const use& each : uses_) {
+      const target& found = *targets_.find(each.where);
+      if (!found.is_disputed && !found.owners.overlaps(each.caller)) values[each.value].value = found.name;
+    }
+  }
+
+ private:
+  struct use {
+    word_pair where;  // The kind of value, then the address.
+    std::size_t value;
+    address_span caller;
+  };
+
+  struct target {
+    std::uint64_t name = 0;
+    address_span owners = {};
+    bool is_disputed = false;
+  };
+
+  std::vector<use> uses_;
+  table<word_pair, target> targets_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+// MD5 cannot be sped up within a message, so many names are hashed at once, one in each vector lane.
+namespace profcore::inline v1::detail {
+
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+
+using md5_x4 [[gnu::vector_size(16)]] = std::uint32_t;
+using md5_x8 [[gnu::vector_size(32)]] = std::uint32_t;
+
+/// Sets `block[w][lane]` to word `w` of `bytes[lane]`: a 4-by-4 transposition in each half of a vector.
+template <class Word>
+PROFCORE_DETAIL_ALWAYS_INLINE void md5_transpose(Word (&block)[16], const char* const* bytes) noexcept {
+  for (std::size_t quarter = 0; quarter < 4; ++quarter) {
+    Word rows[4];
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < 4; ++row) {
+      md5_x4 low, high;
+      std::memcpy(&low, bytes[row] + 16 * quarter, 16);
+      if constexpr (sizeof(Word) == 16) {
+        rows[row] = low;
+      } else {
+        std::memcpy(&high, bytes[row + 4] + 16 * quarter, 16);
+        rows[row] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+      }
+    }
+#pragma GCC unroll 2
+    for (int pass = 0; pass < 2; ++pass) {
+      const Word old[4] = {rows[0], rows[1], rows[2], rows[3]};
+#pragma GCC unroll 2
+      for (std::size_t i = 0; i < 2; ++i) {
+        if constexpr (sizeof(Word) == 16) {
+          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 4, 1, 5);
+          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 6, 3, 7);
+        } else {
+          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 8, 1, 9, 4, 12, 5, 13);
+          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 10, 3, 11, 6, 14, 7, 15);
+        }
+      }
+    }
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < 4; ++row) block[4 * quarter + row] = rows[row];
+  }
+}
+
+template <class Word>
+PROFCORE_DETAIL_ALWAYS_INLINE void hash_names_in(std::span<const std::string_view> names,
+                                                 std::uint64_t* hashes) noexcept {
+  constexpr std::size_t width = sizeof(Word) / 4, lanes = 2 * width;
+  md5_blocks messages[lanes];
+  std::uint64_t* owed[lanes] = {};
+  Word state[2][4] = {}, block[2][16];
+  for (std::size_t started = 0, finished = 0; finished < names.size();) {
+    const char* bytes[lanes];
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      if (messages[lane].done()) {
+        Word(&digest)[4] = state[lane / width];
+        if (owed[lane] != nullptr) {
+          *std::exchange(owed[lane], nullptr) =
+              std::uint64_t{digest[1][lane % width]} << 32 | digest[0][lane % width];
+          ++finished;
+        }
+        if (started < names.size()) {
+          owed[lane] = hashes + started;
+          messages[lane].start(names[started++]);
+          for (std::size_t i = 0; i < 4; ++i) digest[i][lane % width] = md5_start[i];
+        }
+      }
+      bytes[lane] = messages[lane].next();
+    }
+    md5_transpose(block[0], bytes);
+    md5_transpose(block[1], bytes + width);
+    md5_compress(state, block);
+  }
+}
+
+#endif
+#if PROFCORE_DETAIL_X86_SIMD
+
+template <class = void>
+PROFCORE_DETAIL_AVX2 void hash_names_avx2(std::span<const std::string_view> names, std::uint64_t* hashes) noexcept {
+  hash_names_in<md5_x8>(names, hashes);
+}
+
+#endif
+
+/// Sets `hashes[i]` to `name_hash(names[i])`.
+template <class = void>
+void hash_names(std::span<const std::string_view> names, std::uint64_t* hashes,
+                [[maybe_unused]] simd_level level = best_simd_level()) noexcept {
+  if (names.size() < 8) level = simd_level::scalar;
+#if PROFCORE_DETAIL_X86_SIMD
+  if (level == simd_level::avx2) return hash_names_avx2(names, hashes);
+#endif
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+  if (level != simd_level::scalar) return hash_names_in<md5_x4>(names, hashes);
+#endif
+  for (std::size_t i = 0; i < names.size(); ++i) hashes[i] = name_hash(names[i]);
+}
+
+}  // namespace profcore::inline v1::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
 // The sections that raw and indexed profiles have in common.
 namespace profcore::inline v1::instr::detail {
 
@@ -15303,7 +16330,7 @@ result<std::vector<std::string_view>> read_names(const cursor& section, byte_buf
   PROFCORE_DETAIL_TRY(
       each_block([&](location start, byte_span stored, std::uint64_t size, bool is_packed) -> result<void> {
         if (is_packed) {
-          PROFCORE_DETAIL_TRY(decompress(compression::zlib, stored, size, text, bounds, field, start));
+          PROFCORE_DETAIL_TRY(decompress_zlib(stored, size, text, bounds, field, start));
         } else {
           text.put(stored);
         }
@@ -15412,6 +16439,652 @@ struct record_builder {
 };
 
 }  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// A function that has value sites. A module's sites are numbered by function, then by kind.
+struct valued_function {
+  /// In place of `function`: the value data is a copy of another record's, and its sites have no numbers.
+  static constexpr std::uint32_t overridden = no_index;
+
+  std::uint32_t first_site[value_kind_count + 1];
+  std::uint32_t function = 0;
+  std::uint32_t kinds = 0, empty_size = 8;  // Of its value data when no site saw anything.
+};
+
+/// What all runs of one binary have in common: its functions, and where their counts lie.
+struct raw_layout {
+  byte_buffer name_text;
+  std::vector<raw_function> functions;
+  std::vector<valued_function> valued;
+  std::vector<std::string> vtable_names;
+  // Of a correlated module:
+  std::vector<word_pair>
+      undescribed_counters;  // Where each stretch that no function has starts and ends, in bytes.
+  bool describes_bitmaps = false;
+
+  std::uint32_t site_count = 0, most_counters = 0;
+  std::uint64_t result_bytes = 0;  // What the functions take in a profile.
+};
+
+/// An offset too large for memory becomes one that lies in no section.
+constexpr std::size_t to_offset(std::uint64_t distance) noexcept {
+  return to_size(std::min<std::uint64_t>(distance, SIZE_MAX / 2));
+}
+
+/// Decodes the function record at byte `at` of its section.
+template <address_width IntPtrT>
+raw_function read_raw_function(const raw_module& module, std::size_t at) noexcept {
+  const record_format& format = module.format;
+  const std::byte* const fields = module.record_section.rest().data() + at;
+  const auto offset = [&](std::size_t field, std::uint64_t delta) {
+    auto distance = static_cast<IntPtrT>(load<IntPtrT>(fields + field, module.order) - delta +
+                                         (module.relative_pointers ? at : 0));
+    // On Windows, a 64-bit program's relative pointers are cut to 32 bits.
+    if (module.relative_pointers && delta >> 32 == 0) distance &= 0xffffffff;
+    return to_offset(distance);
+  };
+  raw_function function;
+  function.name_hash = load<std::uint64_t>(fields, module.order);
+  function.hash = load<std::uint64_t>(fields + 8, module.order);
+  function.counter_offset = offset(record_format::counter_pointer, module.counters_delta);
+  function.counters = load<std::uint32_t>(fields + format.counters, module.order);
+  if (format.bitmap_bytes != 0)
+    function.bitmap_bytes = load<std::uint32_t>(fields + format.bitmap_bytes, module.order);
+  if (function.bitmap_bytes != 0) function.bitmap_offset = offset(format.bitmap_pointer, module.bitmap_delta);
+  if (module.uniform_counters != 0 && load<IntPtrT>(fields + format.uniform_pointer) != 0) {
+    function.uniform_offset = offset(format.uniform_pointer, module.uniform_delta);
+  }
+  for (std::size_t kind = 0; kind < format.value_kinds; ++kind) {
+    function.sites[kind] = load<std::uint16_t>(fields + format.sites + 2 * kind, module.order);
+  }
+  return function;
+}
+
+/// Decodes and checks the layout of a module, from its own records or from its executable. That happens once a
+/// binary, so it is compiled once for all widths.
+template <class = void>
+class layout_decoder {
+ public:
+  using function_reader = raw_function (*)(const raw_module&, std::size_t);
+
+  static result<raw_layout> decode(const raw_module& module, const executable* binary,
+                                   function_reader read_function, const limits& bounds) {
+    layout_decoder decoder(module, bounds);
+    PROFCORE_DETAIL_TRY(binary != nullptr ? decoder.take_functions(*binary)
+                                          : decoder.read_functions(read_function));
+    byte_buffer text;
+    const auto names = read_names(module.vtable_name_section, text, bounds, "the vtable names section");
+    if (!names) return names.error();
+    for (const std::string_view name : *names) decoder.layout_.vtable_names.emplace_back(name);
+    return std::move(decoder.layout_);
+  }
+
+ private:
+  layout_decoder(const raw_module& module, const limits& bounds) noexcept : module_(module), bounds_(bounds) {}
+
+  result<void> read_functions(function_reader read_function) {
+    const auto names = read_names(module_.name_section, layout_.name_text, bounds_, "the names section");
+    if (!names) return names.error();
+    std::vector<std::uint64_t> hashes(names->size());
+    hash_names(*names, hashes.data());
+    hash_index by_hash;
+    // Names are nearly always in the order of the records, so the index is built only when one is not.
+    const auto find_name = [&](std::uint64_t hash, std::size_t guess) -> std::size_t {
+      if (guess < hashes.size() && hashes[guess] == hash) return guess;
+      const auto find = [&](std::uint64_t wanted) {
+        return by_hash.find(hash_key(by_hash.seed(), wanted), [&](std::uint32_t i) { return hashes[i] == wanted; });
+      };
+      if (by_hash.size() == 0) {
+        by_hash.reserve(hashes.size());
+        for (std::uint32_t i = 0; i < hashes.size(); ++i) {
+          if (find(hashes[i]) == no_index) by_hash.insert(hash_key(by_hash.seed(), hashes[i]), i);
+        }
+      }
+      return find(hash);
+    };
+
+    layout_.functions.reserve(to_size(module_.records));
+    for (std::size_t at = 0, guess = 0; at < module_.record_section.remaining(); at += module_.format.size) {
+      raw_function function = read_function(module_, at);
+      const std::size_t name = find_name(function.name_hash, guess);
+      result<void> outcome =
+          name != no_index
+              ? add(function, (*names)[name])
+              : fail(errc::malformed, {"name hash ", hex{function.name_hash}, " is not in the names section"});
+      if (!outcome) return blame_record(outcome.error(), at);
+      guess = name + 1;
+    }
+    return {};
+  }
+
+  PROFCORE_DETAIL_COLD diagnostic blame_record(const diagnostic& fault, std::size_t at) const {
+    return fail(fault.code(), at_offset(module_.record_section.offset() + at),
+                {"function record ", at / module_.format.size, ": ", fault.message(),
+                 "; the file is damaged, or objects from different compiler releases were mixed in one program"});
+  }
+
+  result<void> take_functions(const executable& binary) {
+    for (const executable::function& listed : binary.functions) {
+      raw_function function;
+      function.name_hash = name_hash(listed.name);
+      function.hash = listed.hash;
+      function.counter_offset = to_offset(listed.counter_offset);
+      function.counters = listed.counters;
+      function.bitmap_offset = listed.bitmap_bytes != 0 ? to_offset(listed.bitmap_offset) : 0;
+      function.bitmap_bytes = listed.bitmap_bytes;
+      if (const result<void> added = add(function, listed.name); !added) {
+        return fail(errc::wrong_binary, module_.start,
+                    {binary.path, " does not fit this profile: ", added.error().message()});
+      }
+      layout_.describes_bitmaps |= listed.bitmap_bytes != 0;
+    }
+    find_undescribed_counters(binary);
+    return {};
+  }
+
+  void find_undescribed_counters(const executable& binary) {
+    // One-byte counters are padded by Windows' linker with the byte that means covered.
+    if (module_.kind.single_byte && binary.runs_may_lack_build_id) return;
+    std::vector<word_pair> described{{module_.counter_section.size(), 0}};
+    for (const executable::function& each : binary.functions)
+      described.push_back({each.counter_offset, std::uint64_t{each.counters} * module_.counter_width()});
+    std::sort(described.begin(), described.end());
+    std::uint64_t end = 0;
+    for (const auto& [start, size] : described) {
+      if (start > end) layout_.undescribed_counters.push_back({end, start});
+      end = std::max(end, start + size);
+    }
+  }
+
+  /// Each definition of a weak function leaves a record, and the linker points them all at the counters of the one
+  /// that it takes, which is the first. The others describe code that never runs.
+  bool is_overridden(const raw_function& function) {
+    // Counters nearly always lie in the order of the records, so the table is built only when some do not.
+    if (function.counter_offset >= counters_end_) return false;
+    const std::size_t timestamp_bytes = module_.kind.temporal ? 8 : 0;
+    for (; tabled_ < layout_.functions.size(); ++tabled_) {
+      const raw_function& earlier = layout_.functions[tabled_];
+      owners_[earlier.counter_offset - timestamp_bytes] = earlier.name_hash;
+    }
+    const std::uint64_t* const owner = owners_.find(function.counter_offset);
+    return owner != nullptr && *owner == function.name_hash;
+  }
+
+  valued_function sites_of(const raw_function& function, std::uint32_t index) const noexcept {
+    valued_function sites{{layout_.site_count}, index};
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      sites.first_site[kind + 1] = sites.first_site[kind] + function.sites[kind];
+      if (function.sites[kind] == 0) continue;
+      ++sites.kinds;
+      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
+    }
+    return sites;
+  }
+
+  result<void> add(raw_function& function, std::string_view name) {
+    const bool overridden = is_overridden(function);
+    const valued_function sites = sites_of(
+        function, overridden ? valued_function::overridden : static_cast<std::uint32_t>(layout_.functions.size()));
+    if (sites.kinds != 0) layout_.valued.push_back(sites);
+    if (overridden) return {};
+    layout_.site_count = sites.first_site[value_kind_count];
+
+    const std::size_t width = module_.counter_width();
+    const auto timestamp = static_cast<std::uint32_t>(module_.kind.temporal ? 8 / width : 0);
+    if (function.counters <= timestamp) {
+      return fail(errc::malformed, {"number of counters of ", quoted{name}, ": expected at least ", timestamp + 1,
+                                    ", found ", function.counters});
+    }
+    const auto within = [&](const char* what, std::uint64_t offset, std::uint64_t size,
+                            byte_span section) -> result<void> {
+      if (offset <= section.size() && size <= section.size() - offset) return {};
+      return fail(errc::malformed, {what, " of ", quoted{name}, ": expected within a section of ", section.size(),
+                                    " bytes, found ", size, " bytes at ", hex{offset}});
+    };
+    PROFCORE_DETAIL_TRY(within("counters", function.counter_offset, std::uint64_t{function.counters} * width,
+                               module_.counter_section));
+    PROFCORE_DETAIL_TRY(within("bitmap", function.bitmap_offset, function.bitmap_bytes, module_.bitmap_section));
+    function.counter_offset += timestamp * width;
+    function.counters -= timestamp;
+    if (function.uniform_offset != raw_function::no_uniform) {
+      PROFCORE_DETAIL_TRY(within("uniform counters", function.uniform_offset, std::uint64_t{function.counters} * 8,
+                                 module_.uniform_section));
+    }
+    counters_end_ = std::max(counters_end_, function.counter_offset + function.counters * width);
+
+    // Records may share counters and declare sites without data, so the file's size does not bound these.
+    claimed_ += std::uint64_t{function.counters} * 8 + function.bitmap_bytes;
+    if (claimed_ + std::uint64_t{layout_.site_count} * 64 >
+        bounds_.max_inflated_bytes / 2 + 16 * std::uint64_t{module_.counter_section.size()}) {
+      return fail(errc::limit_exceeded,
+                  {"the records claim more counters and sites than max_inflated_bytes allows"});
+    }
+    function.name = name;
+    layout_.most_counters = std::max(layout_.most_counters, function.counters);
+    layout_.result_bytes += record_overhead + name.size() + std::uint64_t{function.counters} * 8 +
+                            function.bitmap_bytes + (layout_.site_count - sites.first_site[0]) * sizeof(value_site);
+    layout_.functions.push_back(function);
+    return {};
+  }
+
+  const raw_module& module_;
+  const limits& bounds_;
+  raw_layout layout_;
+  std::uint64_t claimed_ = 0;
+  table<std::uint64_t, std::uint64_t>
+      owners_;  // The name hashes of the first `tabled_` functions, by counter offset.
+  std::size_t tabled_ = 0, counters_end_ = 0;
+};
+
+/// The executable that a correlated module was written by, or null for a module that needs none.
+template <class = void>
+result<const executable*> find_executable(const raw_module& module, const read_options& options) {
+  if (!module.correlated) return static_cast<const executable*>(nullptr);
+  if (module.records != 0) {
+    return fail(errc::unsupported, module.start,
+                {"the program mixes objects built with and without profile correlation"});
+  }
+  std::vector<std::string> ids;
+  PROFCORE_DETAIL_TRY(read_binary_ids(module.binary_id_section, ids));
+  const std::string id = ids.empty() ? std::string() : ids.front();
+  const auto shown = [](const std::string& bytes) {
+    return bytes.empty() ? "no build id" : "build id " + hex_string(bytes);
+  };
+  std::span<const executable> candidates = options.executables;
+  const auto has_id = [&](const executable& each) { return each.build_id == id; };
+  if (options.find_executable && !id.empty() && std::none_of(candidates.begin(), candidates.end(), has_id)) {
+    const result<const executable*> looked_up = options.find_executable(id, {options.limits, options.on_warning});
+    if (!looked_up) return looked_up;
+    candidates = {*looked_up, 1};
+  }
+  if (candidates.empty()) {
+    return fail(errc::needs_binary, module.start,
+                {"this correlated profile holds only counters, and needs its executable (", shown(id),
+                 "): pass it as --debug-info=EXE or --binary-file=EXE",
+                 id.empty() ? "" : ", or look for it with --debug-file-directory=DIR"});
+  }
+  const executable* found = nullptr;
+  std::string offered;
+  for (const executable& each : candidates) {
+    offered += concat({"; ", each.path, " has ", shown(each.build_id), " and ", each.counter_section_size});
+    // A run writes whole counters, so it rounds the size up.
+    const bool same_size = module.counter_section.size() - each.counter_section_size < module.counter_width();
+    if (!same_size || (each.build_id != id && !(id.empty() && each.runs_may_lack_build_id))) continue;
+    if (found != nullptr && id.empty()) {
+      return fail(errc::wrong_binary, module.start,
+                  {"both ", found->path, " and ", each.path,
+                   " fit this profile; link with -Wl,--build-id to tell them apart"});
+    }
+    found = &each;
+  }
+  if (found == nullptr) {
+    return fail(errc::wrong_binary, module.start,
+                {"none of the executables wrote this profile, which has ", shown(id), " and ",
+                 module.counter_section.size(), " bytes of counters", offered});
+  }
+  if (found->functions.empty())
+    return fail(errc::needs_binary, module.start, {found->path, " describes no profiled function"});
+  if (id.empty()) {
+    warn(options.on_warning, fail(errc::assumption, {"only the size of the counters says that ", found->path,
+                                                     " wrote this profile; link with -Wl,--build-id to be sure"}));
+  }
+  return found;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+// The parts of a module that differ from run to run, apart from its counters.
+namespace profcore::inline v1::instr::detail {
+
+/// The value sites that saw anything, in order, and their values end to end.
+struct run_values {
+  struct site {
+    std::uint32_t number, length;
+  };
+  std::vector<site> sites;
+  std::vector<value_count> values;
+  foreign_addresses<> foreign;
+
+  void clear() noexcept {
+    sites.clear();
+    values.clear();
+    foreign.clear();
+  }
+};
+
+/// Passes over a function's value data if it is exactly that of sites that saw nothing. Most is.
+PROFCORE_DETAIL_ALWAYS_INLINE bool skip_empty_sites(cursor& in, const valued_function& function) noexcept {
+  if (in.remaining() < function.empty_size) return false;
+  const std::byte* next = in.rest().data();
+  const auto differs = [&](std::uint64_t low, std::uint64_t high) {
+    const std::uint64_t expected = in.order() == std::endian::little ? high << 32 | low : low << 32 | high;
+    return load<std::uint64_t>(std::exchange(next, next + 8), in.order()) != expected;
+  };
+  if (differs(function.empty_size, function.kinds)) return false;
+  for (std::uint32_t kind = 0; kind < value_kind_count; ++kind) {
+    const std::uint32_t sites = function.first_site[kind + 1] - function.first_site[kind];
+    if (sites != 0 && differs(kind, sites)) return false;
+    for (std::uint32_t site = 0; site < sites; site += 8) {
+      if (differs(0, 0)) return false;
+    }
+  }
+  in.skip(function.empty_size, "value data");
+  return true;
+}
+
+/// Whether `in` is at value data of the module.
+template <class = void>
+bool has_value_data(const cursor& in, const raw_layout& layout, const warning_handler& on_warning) {
+  if (layout.valued.empty()) return false;
+  cursor ahead = in;
+  const bool more = skip_to_next_module(ahead);
+  if (const std::uint64_t word = ahead.u64("magic"); !more || word == raw_magic_64 || word == raw_magic_32) {
+    warn(on_warning,
+         fail(errc::assumption, in.where(),
+              {"the value data is absent, as in continuous mode or a file cut here; the counters are read, and ",
+               counted(layout.site_count, "value site"), " left empty"}));
+    return false;
+  }
+  return true;
+}
+
+template <class = void>
+result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layout& layout,
+                            const address_map<>& addresses, run_values& out) {
+  for (const valued_function& function : layout.valued) {
+    if (skip_empty_sites(in, function)) continue;
+    if (function.function == valued_function::overridden) {
+      PROFCORE_DETAIL_TRY(read_value_data(in, [](const stored_sites&) { return result<void>(); }));
+      continue;
+    }
+    PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) -> result<void> {
+      std::uint32_t number = function.first_site[stored.kind];
+      const std::uint32_t declared = function.first_site[stored.kind + 1] - number;
+      if (stored.lengths.size() != declared) {
+        return fail(errc::malformed, stored.where,
+                    {"number of value sites: expected the record's ", declared, ", found ", stored.lengths.size()});
+      }
+      if (stored.pairs.empty()) return {};
+      for (const std::byte length : stored.lengths) {
+        if (length != std::byte{0}) out.sites.push_back({number, static_cast<std::uint8_t>(length)});
+        ++number;
+      }
+      const auto kind = static_cast<value_kind>(stored.kind);
+      for (std::size_t at = 0; at < stored.pairs.size(); at += 16) {
+        const auto value = load<std::uint64_t>(&stored.pairs[at], module.order);
+        const auto count = load<std::uint64_t>(&stored.pairs[at + 8], module.order);
+        if (count > largest_count_of_a_run)
+          return impossible_count(stored.where, "count at a value site", layout.functions[function.function].name,
+                                  count);
+        const std::uint64_t named = kind == value_kind::memop_size ? value : addresses.name_at(kind, value);
+        if (named == 0 && value != 0) out.foreign.add(kind, value, out.values.size(), addresses.code());
+        out.values.push_back({named, count});
+      }
+      return {};
+    }));
+  }
+  return {};
+}
+
+/// Appends the module's values to `out`, and leaves `in` after its value data.
+template <address_width IntPtrT>
+result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
+                             address_map<>& addresses, run_values& out, const warning_handler& on_warning) {
+  addresses.leave();
+  if (!has_value_data(in, layout, on_warning)) return {};
+  addresses.follow<IntPtrT>(module);
+  return read_run_sites(in, module, layout, addresses, out);
+}
+
+/// For a correlated module: warns if the run counted where its executable describes no function.
+template <class = void>
+void warn_of_undescribed(const raw_module& module, const raw_layout& layout, const warning_handler& on_warning) {
+  const auto is_used = [](byte_span bytes, std::byte untouched) {
+    return std::ranges::any_of(bytes, [&](std::byte each) { return each != untouched; });
+  };
+  const auto has_run = [&](byte_span counters) {
+    if (!module.kind.single_byte) return is_used(counters, std::byte{0});
+    if (!module.kind.temporal) return is_used(counters, std::byte{0xff});
+    // The padding before a timestamp looks like covered blocks, so only a timestamp shows a run.
+    return std::ranges::any_of(counters,
+                               [](std::byte each) { return each != std::byte{0} && each != std::byte{0xff}; });
+  };
+  for (const auto& [start, end] : layout.undescribed_counters) {
+    const byte_span counters = module.counter_section.subspan(to_size(start), to_size(end - start));
+    if (!has_run(counters)) continue;
+    return warn(on_warning, fail(errc::data_loss, at_offset(module.counters_start + start),
+                                 {"the executable describes no function for the counts here, which are left out; "
+                                  "some of its objects may lack -g, or use another -profile-correlate"}));
+  }
+  if (!layout.describes_bitmaps && is_used(module.bitmap_section, std::byte{0})) {
+    warn(on_warning,
+         fail(errc::data_loss, {"the executable does not describe its MC/DC bitmaps, which are left out; "
+                                "-profile-correlate=binary keeps them"}));
+  }
+}
+
+/// Gathers a raw file's metadata from its modules.
+template <class = void>
+class raw_metadata_builder {
+ public:
+  result<void> add(const raw_module& module, const raw_layout& layout, const warning_handler& on_warning) {
+    if (facts_.format == file_format::unknown) {
+      facts_.format = file_format::instr_raw;
+      facts_.version = module.version;
+    }
+    // A module without functions has the flags of the runtime's default.
+    if (!has_functions_) facts_.kind = module.kind;
+    has_functions_ |= !layout.functions.empty();
+    if (layout.functions.empty()) return read_binary_ids(module.binary_id_section, facts_.binary_ids);
+    if (const char* const why = clash_of(facts_.kind, module.kind)) {
+      return fail(errc::incompatible, module.start,
+                  {"the profile here (", to_string(module.kind), ") cannot be merged with the file's first (",
+                   to_string(facts_.kind), "): ", why,
+                   "; with %m in LLVM_PROFILE_FILE, each program and library writes a file of its own"});
+    }
+    facts_.kind = either_of(facts_.kind, module.kind);
+    if (module.correlated) warn_of_undescribed(module, layout, on_warning);
+    if (module.kind.temporal) {
+      for (const raw_function& function : layout.functions) {
+        const auto time = load<std::uint64_t>(&module.counter_section[function.counter_offset - 8], module.order);
+        if (time != 0 && time != max_u64) first_calls_.push_back({time, function.name_hash});
+      }
+    }
+    return read_binary_ids(module.binary_id_section, facts_.binary_ids);
+  }
+
+  metadata finish() {
+    if (!first_calls_.empty()) {
+      std::sort(first_calls_.begin(), first_calls_.end());
+      temporal_trace& trace = facts_.traces.emplace_back();
+      for (const word_pair& call : first_calls_) trace.functions.push_back(call.second);
+      facts_.traces_seen = 1;
+    }
+    return std::move(facts_);
+  }
+
+ private:
+  metadata facts_;
+  bool has_functions_ = false;
+  std::vector<word_pair> first_calls_;  // Time, then name hash.
+};
+
+/// Fails if one of a function's 8-byte counters is beyond the reach of any run.
+template <class = void>
+result<void> check_counters(const raw_module& module, const raw_function& function) {
+  for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
+    const auto count = load<std::uint64_t>(&module.counter_section[at], module.order);
+    if (count > largest_count_of_a_run)
+      return impossible_count(at_offset(module.counters_start + at), "counter", function.name, count);
+  }
+  return {};
+}
+
+/// Loads a function's counters and, for GPU code, derives its uniformity bits.
+template <counter_policy Counter>
+void load_counters(const raw_module& module, const raw_function& function, record_builder<>& out) {
+  out.counters.resize(function.counters);
+  load_counters<Counter>(module.counter_section.data() + function.counter_offset, module.order, out.counters);
+  out.uniformity.clear();
+  if (function.uniform_offset != raw_function::no_uniform)
+    derive_uniformity(out.counters, &module.uniform_section[function.uniform_offset], module.order, out.uniformity);
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// The one run-time switch: calls `visit.operator()<IntPtrT, Counter>()` with the module's widths.
+struct any_widths {
+  template <class Visit>
+  static result<void> choose(const raw_header& head, Visit visit) {
+    const bool single_byte = head.counter_width() == 1;
+    if (head.pointer_size == 8) {
+      return single_byte ? visit.template operator()<std::uint64_t, byte_coverage>()
+                         : visit.template operator()<std::uint64_t, counter64>();
+    }
+    return single_byte ? visit.template operator()<std::uint32_t, byte_coverage>()
+                       : visit.template operator()<std::uint32_t, counter64>();
+  }
+};
+
+/// In place of the switch, for a caller who has named the widths.
+template <address_width IntPtrT, counter_policy Counter>
+struct fixed_widths {
+  template <class Visit>
+  static result<void> choose(const raw_header& head, Visit visit) {
+    if (head.pointer_size == sizeof(IntPtrT) && head.counter_width() == Counter::width) {
+      return visit.template operator()<IntPtrT, Counter>();
+    }
+    return fail(errc::unsupported, head.start,
+                {"expected ", 8 * sizeof(IntPtrT), "-bit pointers and ", Counter::width, "-byte counters, found ",
+                 8 * head.pointer_size, "-bit pointers and ", head.counter_width(), "-byte counters"});
+  }
+};
+
+/// Calls `visit.operator()<IntPtrT, Counter>(module, binary, rest)` for each module of a raw file. `binary` is null
+/// unless the module is correlated. `rest` is at its value data, which `visit` reads.
+template <class Widths, class Visit>
+result<void> for_each_module(byte_span file, const read_options& options, Visit visit) {
+  cursor in(file, raw_byte_order(file));
+  do {
+    const result<raw_module> module = read_raw_module(in);
+    if (!module) return module.error();
+    const result<const executable*> binary = find_executable(*module, options);
+    if (!binary) return binary.error();
+    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
+      return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);
+    }));
+  } while (skip_to_next_module(in));
+  return {};
+}
+
+/// Decodes and checks a whole file. Records wait for its end, since a later module may name their call targets.
+template <class Widths>
+result<void> decode_raw_file(byte_span bytes, const read_options& options, raw_file& out) {
+  struct module_values {
+    raw_module module;
+    void (address_map<>::*follow)(const raw_module&);
+    std::size_t end_of_sites;
+  };
+  raw_metadata_builder<> facts;
+  std::vector<std::string> vtable_names;
+  std::vector<module_values> valued;
+  run_values run;
+  memory_budget budget(options.limits);
+  const auto add_module = [&]<class IntPtrT, class>(const raw_module& module, const executable* binary,
+                                                    cursor& rest) -> result<void> {
+    result<raw_layout> layout =
+        layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
+    if (!layout) return layout.error();
+    if (!valued.empty() && !budget.spend(layout->result_bytes + layout->name_text.size()))
+      return budget.error(module.start);
+    address_map<> addresses;
+    PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
+    PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
+    for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
+    valued.push_back({module, &address_map<>::template follow<IntPtrT>, run.sites.size()});
+    out.modules.push_back({std::move(layout->functions), std::vector<value_site>(layout->site_count),
+                           module.counter_section, module.bitmap_section, module.uniform_section, module.order,
+                           module.counter_width(), layout->most_counters, std::move(layout->name_text)});
+    return {};
+  };
+  PROFCORE_DETAIL_TRY(for_each_module<Widths>(bytes, options, add_module));
+  if (valued.size() > 1 && !run.foreign.empty()) {
+    for (const module_values& each : valued) {
+      address_map<> addresses;
+      (addresses.*each.follow)(each.module);
+      run.foreign.look_in(addresses);
+    }
+    run.foreign.fill_in(run.values);
+  }
+  out.values = std::move(run.values);
+  const value_count* values = out.values.data();
+  for (std::size_t module = 0, site = 0; module < valued.size(); ++module) {
+    for (; site < valued[module].end_of_sites; ++site) {
+      const auto [number, length] = run.sites[site];
+      out.modules[module].sites[number] = {std::exchange(values, values + length), length};
+    }
+  }
+  out.facts = facts.finish();
+  out.facts.vtable_names = std::move(vtable_names);
+  return {};
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+inline result<void> expect_raw_magic(std::string_view head) {
+  if (is_raw_instr(head)) return {};
+  const char* const found = compression_of(head)     ? "a compressed file; read it through a decompressed_stream"
+                            : is_indexed_instr(head) ? "instr-indexed"
+                            : head.empty()           ? "nothing"
+                                                     : "another";
+  return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", found});
+}
+
+template <address_width IntPtrT, counter_policy Counter>
+result<void> read_raw_file(const stream_ref& in, const read_options& options, raw_file& out) {
+  result<byte_span> bytes = in.next();
+  if (!bytes) return bytes.error();
+  // A large file of another kind is refused before it is gathered.
+  if (bytes->size() >= 8) PROFCORE_DETAIL_TRY(expect_raw_magic(as_text(*bytes)));
+  if (!in.is_whole()) bytes = gather(*bytes, [&] { return in.next(); }, in.file(), options.limits, out.content);
+  if (!bytes) return bytes.error();
+  PROFCORE_DETAIL_TRY(expect_raw_magic(as_text(*bytes)));
+  read_options named = options;
+  named.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(in.name())); };
+  return decode_raw_file<fixed_widths<IntPtrT, Counter>>(*bytes, named, out);
+}
+
+#if defined(PROFCORE_COMPILED)
+template result<void> read_raw_file<std::uint32_t, counter64>(const stream_ref&, const read_options&, raw_file&);
+template result<void> read_raw_file<std::uint64_t, counter64>(const stream_ref&, const read_options&, raw_file&);
+template result<void> read_raw_file<std::uint32_t, byte_coverage>(const stream_ref&, const read_options&,
+                                                                  raw_file&);
+template result<void> read_raw_file<std::uint64_t, byte_coverage>(const stream_ref&, const read_options&,
+                                                                  raw_file&);
+#endif
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <numeric>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
 
 namespace profcore::inline v1::instr::detail {
 
@@ -16703,6 +18376,8 @@ class heap_section_reader {
 #include <utility>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfc
 // The suffixes that compilers and linkers add to the names of a function's copies and parts.
 
 #include <algorithm>
@@ -16808,6 +18483,9 @@ constexpr std::string_view lto_common_name(std::string_view name) noexcept {
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 namespace profcore::inline v1::instr::detail {
 
@@ -16978,111 +18656,6 @@ class heap_yaml_reader : yaml_reader<Input> {
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include <cstdint>
-#include <cstring>
-#include <span>
-#include <string_view>
-
-// MD5 cannot be sped up within a message, so many names are hashed at once, one in each vector lane.
-namespace profcore::inline v1::detail {
-
-#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
-
-using md5_x4 [[gnu::vector_size(16)]] = std::uint32_t;
-using md5_x8 [[gnu::vector_size(32)]] = std::uint32_t;
-
-/// Sets `block[w][lane]` to word `w` of `bytes[lane]`: a 4-by-4 transposition in each half of a vector.
-template <class Word>
-PROFCORE_DETAIL_ALWAYS_INLINE void md5_transpose(Word (&block)[16], const char* const* bytes) noexcept {
-  for (std::size_t quarter = 0; quarter < 4; ++quarter) {
-    Word rows[4];
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < 4; ++row) {
-      md5_x4 low, high;
-      std::memcpy(&low, bytes[row] + 16 * quarter, 16);
-      if constexpr (sizeof(Word) == 16) {
-        rows[row] = low;
-      } else {
-        std::memcpy(&high, bytes[row + 4] + 16 * quarter, 16);
-        rows[row] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
-      }
-    }
-#pragma GCC unroll 2
-    for (int pass = 0; pass < 2; ++pass) {
-      const Word old[4] = {rows[0], rows[1], rows[2], rows[3]};
-#pragma GCC unroll 2
-      for (std::size_t i = 0; i < 2; ++i) {
-        if constexpr (sizeof(Word) == 16) {
-          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 4, 1, 5);
-          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 6, 3, 7);
-        } else {
-          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 8, 1, 9, 4, 12, 5, 13);
-          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 10, 3, 11, 6, 14, 7, 15);
-        }
-      }
-    }
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < 4; ++row) block[4 * quarter + row] = rows[row];
-  }
-}
-
-template <class Word>
-PROFCORE_DETAIL_ALWAYS_INLINE void hash_names_in(std::span<const std::string_view> names,
-                                                 std::uint64_t* hashes) noexcept {
-  constexpr std::size_t width = sizeof(Word) / 4, lanes = 2 * width;
-  md5_blocks messages[lanes];
-  std::uint64_t* owed[lanes] = {};
-  Word state[2][4] = {}, block[2][16];
-  for (std::size_t started = 0, finished = 0; finished < names.size();) {
-    const char* bytes[lanes];
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      if (messages[lane].done()) {
-        Word(&digest)[4] = state[lane / width];
-        if (owed[lane] != nullptr) {
-          *std::exchange(owed[lane], nullptr) =
-              std::uint64_t{digest[1][lane % width]} << 32 | digest[0][lane % width];
-          ++finished;
-        }
-        if (started < names.size()) {
-          owed[lane] = hashes + started;
-          messages[lane].start(names[started++]);
-          for (std::size_t i = 0; i < 4; ++i) digest[i][lane % width] = md5_start[i];
-        }
-      }
-      bytes[lane] = messages[lane].next();
-    }
-    md5_transpose(block[0], bytes);
-    md5_transpose(block[1], bytes + width);
-    md5_compress(state, block);
-  }
-}
-
-#endif
-#if PROFCORE_DETAIL_X86_SIMD
-
-template <class = void>
-PROFCORE_DETAIL_AVX2 void hash_names_avx2(std::span<const std::string_view> names, std::uint64_t* hashes) noexcept {
-  hash_names_in<md5_x8>(names, hashes);
-}
-
-#endif
-
-/// Sets `hashes[i]` to `name_hash(names[i])`.
-template <class = void>
-void hash_names(std::span<const std::string_view> names, std::uint64_t* hashes,
-                [[maybe_unused]] simd_level level = best_simd_level()) noexcept {
-  if (names.size() < 8) level = simd_level::scalar;
-#if PROFCORE_DETAIL_X86_SIMD
-  if (level == simd_level::avx2) return hash_names_avx2(names, hashes);
-#endif
-#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
-  if (level != simd_level::scalar) return hash_names_in<md5_x4>(names, hashes);
-#endif
-  for (std::size_t i = 0; i < names.size(); ++i) hashes[i] = name_hash(names[i]);
-}
-
-}  // namespace profcore::inline v1::detail
 
 #include <cstdint>
 
@@ -17895,7 +19468,7 @@ struct list_access {
 };
 
 /// What a merge holds for a record and for a value, apart from names and counters.
-inline constexpr std::uint64_t record_overhead = 2 * sizeof(record), value_overhead = 4 * sizeof(value_count);
+inline constexpr std::uint64_t value_overhead = 4 * sizeof(value_count);
 
 /// Counts the records of one lane against the limit on the memory of the result that all lanes build.
 class lane_budget {
@@ -17941,6 +19514,9 @@ class lane_budget {
 #include <string>
 #include <string_view>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xec
 
 #include <cstdint>
 #include <string_view>
@@ -18091,8 +19667,8 @@ result<void> unpack_elf_section(cursor in, const char* name, bool is_64bit, byte
   if (!gnu_style && method != zlib && method != zstd)
     return fail(errc::unsupported, start,
                 {"section ", quoted{name}, " is compressed with unknown method ", method});
-  return decompress(method == zstd && !gnu_style ? compression::zstd : compression::zlib, in.rest(), size, plain,
-                    bounds, name, in.where());
+  if (method == zstd && !gnu_style) return decompress_zstd(in.rest(), size, plain, bounds, name, in.where());
+  return decompress_zlib(in.rest(), size, plain, bounds, name, in.where());
 }
 
 /// An ELF file of either class and byte order. The bytes and names that it hands out stay where they are
@@ -18348,6 +19924,9 @@ using elf_file = basic_elf_file<>;
 
 }  // namespace profcore::inline v1::binary::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 namespace profcore::inline v1::binary::detail {
 
 /// A key and its value, which is either text or a number.
@@ -18535,153 +20114,6 @@ PROFCORE_DEFINITION result<profiled_binary> load_profiled_binary(const std::stri
 #include <cstdint>
 #include <string>
 #include <vector>
-
-#include <bit>
-#include <cstdint>
-
-// A raw file holds one profile, here called a module, for each executable or shared library that wrote to it.
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr std::uint64_t raw_magic_64 = 0xff6c70726f667281, raw_magic_32 = 0xff6c70726f665281;
-inline constexpr std::uint32_t oldest_raw_version = 4, newest_raw_version = 11;
-
-/// Where each field of a function record lies. The name hash is at 0, the function hash at 8 and the
-/// counter pointer at 16. A field that the version lacks is at 0.
-struct record_format {
-  static constexpr std::size_t counter_pointer = 16;
-  std::size_t uniform_pointer = 0, bitmap_pointer = 0, function_pointer = 0, values_pointer = 0;
-  std::size_t counters = 0, sites = 0, value_kinds = 0, bitmap_bytes = 0, size = 0;
-
-  constexpr record_format() = default;
-  constexpr record_format(std::uint32_t version, std::size_t pointer) noexcept : size(counter_pointer + pointer) {
-    const auto next = [&](std::size_t width) { return std::exchange(size, size + width); };
-    if (version >= 11) uniform_pointer = next(pointer);
-    if (version >= 9) bitmap_pointer = next(pointer);
-    function_pointer = next(pointer);
-    values_pointer = next(pointer);
-    counters = next(4);
-    value_kinds = version >= 10 ? 3 : 2;
-    sites = next(version >= 10 ? 8 : 4);
-    if (version >= 9) bitmap_bytes = next(4);
-    size += padding(size);
-  }
-};
-
-struct raw_header {
-  location start;
-  std::endian order = std::endian::little;
-  std::size_t pointer_size = 8;
-  std::uint32_t version = 0;
-  profile_kind kind;
-  bool correlated = false, relative_pointers = false;
-  record_format format;
-  std::uint64_t binary_ids_size = 0, records = 0, counters = 0, bitmap_bytes = 0, uniform_counters = 0;
-  std::uint64_t before_counters = 0, after_counters = 0, after_bitmaps = 0, after_uniform = 0;  // Padding.
-  std::uint64_t names_size = 0, vtables = 0, vtable_names_size = 0;
-  std::uint64_t counters_delta = 0, bitmap_delta = 0, uniform_delta = 0, names_address = 0;
-
-  std::size_t counter_width() const noexcept { return kind.single_byte ? 1 : 8; }
-  std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
-};
-
-struct raw_module : raw_header {
-  cursor binary_id_section, record_section, name_section, vtable_section, vtable_name_section;
-  std::uint64_t counters_start = 0;  // In the file.
-  byte_span counter_section, bitmap_section, uniform_section;
-};
-
-/// The byte order of the raw file that `bytes` begin.
-inline std::endian raw_byte_order(byte_span bytes) noexcept {
-  return as_text(bytes).starts_with('\xff') ? std::endian::big : std::endian::little;
-}
-
-template <class = void>
-result<raw_header> read_raw_header(cursor& in) {
-  raw_header head;
-  head.start = in.where();
-  head.order = in.order();
-  const std::uint64_t magic = in.u64("header");
-  if (in && magic != raw_magic_64 && magic != raw_magic_32) {
-    return fail(errc::malformed, head.start,
-                {"magic: expected the end of the file or a raw profile, found ", hex{magic}});
-  }
-  const location version_place = in.where();
-  const std::uint64_t word = in.u64("header");
-  if (!in) return in.error();
-  head.version = static_cast<std::uint32_t>(word);
-  if (head.version < oldest_raw_version || head.version > newest_raw_version) {
-    return fail(errc::unsupported, version_place,
-                {"raw profile version: expected ", oldest_raw_version, " to ", newest_raw_version, ", found ",
-                 head.version});
-  }
-  if ((word & unassigned_version_bits) != 0) {
-    return fail(errc::unsupported, version_place,
-                {"version flags: found the unknown bits ", hex{word & unassigned_version_bits}});
-  }
-  const auto since = [&](std::uint32_t version) { return head.version >= version ? in.u64("header") : 0; };
-  head.binary_ids_size = since(6);
-  head.records = since(4);
-  head.before_counters = since(5);
-  head.counters = since(4);
-  head.after_counters = since(5);
-  head.bitmap_bytes = since(9);
-  head.after_bitmaps = since(9);
-  head.uniform_counters = since(11);
-  head.after_uniform = since(11);
-  head.uniform_delta = since(11);
-  head.names_size = since(4);
-  head.counters_delta = since(4);
-  head.bitmap_delta = since(9);
-  head.names_address = since(4);
-  head.vtables = since(10);
-  head.vtable_names_size = since(10);
-  since(4);  // The last value kind, which the version implies.
-  if (!in) return in.error();
-
-  head.pointer_size = magic == raw_magic_64 ? 8 : 4;
-  head.kind = kind_from_version(word);
-  head.format = record_format(head.version, head.pointer_size);
-  head.correlated = (word & debug_correlation_bit) != 0 || (head.records == 0 && head.counters != 0);
-  // Snapshots between LLVM 13 and 14 wrote relative pointers under version 7. Their delta is no address.
-  head.relative_pointers =
-      head.version >= 8 || (head.version == 7 && head.counters_delta >> 63 > head.names_address >> 63);
-  return head;
-}
-
-/// Reads a header and cuts out its sections. That leaves `in` at the value data.
-template <class = void>
-result<raw_module> read_raw_module(cursor& in) {
-  const result<raw_header> head = read_raw_header(in);
-  if (!head) return head.error();
-  raw_module module;
-  static_cast<raw_header&>(module) = *head;
-  module.binary_id_section = in.sub(head->binary_ids_size, "binary id section");
-  module.record_section = in.sub(saturating_multiply(head->records, head->format.size), "function record section");
-  in.skip(head->before_counters, "padding before the counter section");
-  module.counters_start = in.offset();
-  module.counter_section = in.array(head->counters, head->counter_width(), "counter section");
-  in.skip(head->after_counters, "padding after the counter section");
-  module.bitmap_section = in.bytes(head->bitmap_bytes, "bitmap section");
-  in.skip(head->after_bitmaps, "padding after the bitmap section");
-  module.uniform_section = in.array(head->uniform_counters, 8, "uniform counter section");
-  in.skip(head->after_uniform, "padding after the uniform counter section");
-  module.name_section = in.sub(head->names_size, "names section");
-  in.skip(padding(head->names_size), "padding after the names section");
-  module.vtable_section = in.sub(saturating_multiply(head->vtables, head->vtable_size()), "vtable section");
-  module.vtable_name_section = in.sub(head->vtable_names_size, "vtable names section");
-  in.skip(padding(head->vtable_names_size), "padding after the vtable names section");
-  if (!in) return in.error();
-  return module;
-}
-
-/// Passes over the zeros between modules. Returns whether another follows.
-inline bool skip_to_next_module(cursor& in) noexcept {
-  const std::size_t zeros = as_text(in.rest()).find_first_not_of('\0');
-  in.skip(zeros == std::string_view::npos ? in.remaining() : zeros, "padding");
-  return !in.at_end();
-}
-
-}  // namespace profcore::inline v1::instr::detail
 
 // One interface for the files that compilers and linkers write.
 
@@ -19073,76 +20505,6 @@ PROFCORE_DEFINITION std::string to_json(const executable& program) {
 #include <string>
 #include <vector>
 
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// Why the counters of two kinds cannot be in one profile, or null. A profile has one set of flags for all its
-/// functions, so it makes no difference whether they share any.
-constexpr const char* clash_of(profile_kind a, profile_kind b) noexcept {
-  if (a.ir != b.ir) return "front-end and IR instrumentation count different things";
-  if (a.single_byte != b.single_byte) return "single-byte coverage holds no counts";
-  if (a.function_entry_only != b.function_entry_only) return "function-entry coverage has no edge counters";
-  if (a.entry_first != b.entry_first)
-    return "their counters stand for different edges; build both with or both without -pgo-instrument-entry";
-  if (a.loop_entries != b.loop_entries)
-    return "their counters stand for different edges; build both with or both without -pgo-instrument-loop-entries";
-  return nullptr;
-}
-
-/// Decides which kinds of input can be summed, and what kind the sum is.
-template <class = void>
-class kind_check {
- public:
-  /// `states_level` is false for text that says neither `:fe` nor `:ir`, as LLVM writes a front-end profile.
-  result<void> add(profile_kind kind, bool states_level, std::string_view file) {
-    return add({with_one_level(kind), states_level, file.empty() ? "an unnamed input" : std::string(file)});
-  }
-
-  result<void> absorb(const kind_check& other) {
-    kind_check joined = *this;
-    for (const witness& each : other.seen_) PROFCORE_DETAIL_TRY(joined.add(each));
-    *this = std::move(joined);
-    return {};
-  }
-
-  profile_kind finish() const {
-    profile_kind all;
-    for (const witness& each : seen_) all = either_of(all, each.kind);
-    return all;
-  }
-
- private:
-  struct witness {
-    profile_kind kind;
-    bool states_level;
-    std::string file;
-  };
-
-  result<void> add(const witness& input) {
-    for (const witness& old : seen_) {
-      if (old.kind == input.kind) return {};
-    }
-    for (const witness& old : seen_) {
-      const char* const why = clash_of(old.kind, input.kind);
-      if (why == nullptr) continue;
-      const bool may_lack_header = old.kind.ir != input.kind.ir && !(old.states_level && input.states_level);
-      return fail(errc::incompatible,
-                  {"this profile (", to_string(input.kind), ") cannot be merged with ", old.file, " (",
-                   to_string(old.kind), "): ", why,
-                   may_lack_header ? "; if the text is of IR, begin it with the line ':ir'" : ""})
-          .in_file(input.file);
-    }
-    seen_.push_back(input);
-    return {};
-  }
-
-  std::vector<witness> seen_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
 #include <algorithm>
 #include <cstdint>
 
@@ -19332,1033 +20694,6 @@ struct counter_kernels {
 };
 
 }  // namespace profcore::inline v1::detail
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-
-namespace profcore::inline v1::instr::detail {
-
-/// The error for a count in a raw profile that no run can reach.
-PROFCORE_DETAIL_COLD inline diagnostic impossible_count(location where, const char* what, std::string_view function,
-                                                        std::uint64_t count) {
-  return fail(errc::malformed, where,
-              {what, " of ", quoted{function}, ": expected at most 2^56, found ", hex{count},
-               "; the file is damaged, or the program wrote over its own counts"});
-}
-
-/// Notes such counts where they are no error: weights can make them, and a user may want to look at them.
-class impossible_counts {
- public:
-  void look_at(const record& each) {
-    if (const std::uint64_t count = each.max_count(); count > largest_count_of_a_run) add(1, count, each.name);
-  }
-
-  void absorb(const impossible_counts& other) { add(other.functions_, other.largest_, other.example_); }
-
-  void warn(const warning_handler& on_warning) const {
-    if (functions_ == 0) return;
-    profcore::detail::warn(
-        on_warning,
-        fail(errc::assumption, {counted(functions_, "function"), functions_ == 1 ? " has" : " have",
-                                " a count above 2^56, which no run can reach, such as ", hex{largest_}, " in ",
-                                quoted{example_}, "; unless weights made it, the profile is damaged"}));
-  }
-
- private:
-  /// The example is the largest count, whatever the order in which they are found.
-  void add(std::uint64_t functions, std::uint64_t count, std::string_view name) {
-    functions_ += functions;
-    if (count < largest_ || (count == largest_ && name >= example_)) return;
-    largest_ = count;
-    example_ = name;
-  }
-
-  std::uint64_t functions_ = 0, largest_ = 0;
-  std::string example_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
-
-// A run notes call targets and vtables by their addresses, and a profile by the hashes of their names.
-namespace profcore::inline v1::instr::detail {
-
-/// From the lowest of some addresses to the highest.
-struct address_span {
-  std::uint64_t first = max_u64, last = 0;
-
-  bool empty() const noexcept { return first > last; }
-  bool overlaps(address_span other) const noexcept { return first <= other.last && other.first <= last; }
-  void include(address_span other) noexcept {
-    first = std::min(first, other.first);
-    last = std::max(last, other.last);
-  }
-};
-
-/// Turns one module's addresses into name hashes. Runs of one binary differ by one load offset, so the
-/// table of an earlier run is kept for as long as that explains every address. A map is for one binary only, since
-/// the functions of another may be spaced alike.
-template <class = void>
-class address_map {
- public:
-  /// Says that the next module may be of another file.
-  void leave() noexcept { followed_ = location::no_offset; }
-
-  template <address_width IntPtrT>
-  void follow(const raw_module& module) {
-    if (std::exchange(followed_, module.start.offset) == module.start.offset) return;
-    const std::byte* const records = module.record_section.rest().data();
-    const auto address_of = [&](std::size_t i) -> std::uint64_t {
-      return load<IntPtrT>(records + i * module.format.size + module.format.function_pointer, module.order);
-    };
-    bool explained = addresses_.size() == module.records;
-    shift_ = explained && !functions_.empty() ? address_of(anchor_) - addresses_[anchor_] : 0;
-    std::uint64_t difference = 0;
-    for (std::size_t i = 0; explained && i < addresses_.size(); ++i) {
-      difference |= address_of(i) ^ (addresses_[i] + (addresses_[i] != 0 ? shift_ : 0));
-    }
-    if (!explained || difference != 0) {
-      shift_ = 0;
-      functions_.clear();
-      code_ = {};
-      addresses_.resize(to_size(module.records));
-      for (std::size_t i = addresses_.size(); i-- > 0;) {
-        const std::uint64_t address = addresses_[i] = address_of(i);
-        if (address == 0) continue;
-        anchor_ = i;
-        functions_[address] = load<std::uint64_t>(records + i * module.format.size, module.order);
-        // Older compilers let a record point at the copy of its function in another module.
-        if (std::max(address, module.names_address) - std::min(address, module.names_address) < largest_module)
-          code_.include({address, address});
-      }
-    }
-    vtables_.clear();
-    starts_.clear();
-    for (cursor in = module.vtable_section; !in.at_end(); in.align(8, "vtable record")) {
-      vtable& added = vtables_.emplace_back();
-      added.name_hash = in.u64("vtable record");
-      starts_.push_back({in.read<IntPtrT>("vtable record"), starts_.size()});
-      added.size = in.u32("vtable record");
-    }
-    std::sort(starts_.begin(), starts_.end());
-  }
-
-  /// Where the module's own functions lie.
-  address_span code() const noexcept {
-    return code_.empty() ? code_ : address_span{code_.first + shift_, code_.last + shift_};
-  }
-
-  /// An unknown address becomes 0.
-  std::uint64_t name_at(value_kind kind, std::uint64_t address) const {
-    if (kind == value_kind::call_target) {
-      const std::uint64_t* const hash = functions_.find(address - shift_);
-      return hash != nullptr && address != 0 ? *hash : 0;
-    }
-    const auto after = std::upper_bound(starts_.begin(), starts_.end(), word_pair{address, max_u64});
-    if (after == starts_.begin()) return 0;
-    const auto [start, index] = after[-1];
-    const vtable& nearest = vtables_[to_size(index)];
-    return start != 0 && address - start < nearest.size ? nearest.name_hash : 0;
-  }
-
- private:
-  static constexpr std::uint64_t largest_module = std::uint64_t{1} << 31;
-
-  struct vtable {
-    std::uint64_t name_hash = 0, size = 0;
-  };
-
-  std::vector<std::uint64_t> addresses_;
-  table<std::uint64_t, std::uint64_t> functions_;
-  std::vector<vtable> vtables_;
-  std::vector<word_pair> starts_;  // The address of each vtable, then its index.
-  address_span code_;
-  std::uint64_t shift_ = 0, followed_ = location::no_offset;
-  std::size_t anchor_ = 0;
-};
-
-/// The addresses that their own module could not name. The file's other modules may: a program and its shared
-/// libraries write to one file.
-///
-/// So can several processes. An address therefore stays unknown if modules disagree on it, or if the module that
-/// knows it lay where the caller's did.
-template <class = void>
-class foreign_addresses {
- public:
-  void clear() noexcept {
-    uses_.clear();
-    targets_.clear();
-  }
-  bool empty() const noexcept { return uses_.empty(); }
-
-  /// `value` is the position of the entry that wants the name.
-  void add(value_kind kind, std::uint64_t address, std::size_t value, address_span caller) {
-    uses_.push_back({{static_cast<std::uint64_t>(kind), address}, value, caller});
-  }
-
-  /// After the last `add`, for each module of the file.
-  void look_in(const address_map<>& module) {
-    if (targets_.empty()) {
-      for (const use& each : uses_) targets_.insert(each.where);
-    }
-    for (auto& [where, each] : targets_) {
-      const std::uint64_t name = module.name_at(static_cast<value_kind>(where.first), where.second);
-      if (name == 0) continue;
-      each.is_disputed = each.is_disputed || (each.name != 0 && each.name != name);
-      each.name = name;
-      each.owners.include(module.code());
-    }
-  }
-
-  /// After the last `look_in`.
-  void fill_in(std::span<value_count> values) const {
-    for (const use& each : uses_) {
-      const target& found = *targets_.find(each.where);
-      if (!found.is_disputed && !found.owners.overlaps(each.caller)) values[each.value].value = found.name;
-    }
-  }
-
- private:
-  struct use {
-    word_pair where;  // The kind of value, then the address.
-    std::size_t value;
-    address_span caller;
-  };
-
-  struct target {
-    std::uint64_t name = 0;
-    address_span owners = {};
-    bool is_disputed = false;
-  };
-
-  std::vector<use> uses_;
-  table<word_pair, target> targets_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-struct raw_function {
-  static constexpr std::size_t no_uniform = ~std::size_t{0};
-
-  std::string_view name;
-  std::uint64_t name_hash = 0, hash = 0;
-  std::size_t counter_offset = 0;  // In bytes. A timestamp, if there is one, lies just before it.
-  std::size_t bitmap_offset = 0, uniform_offset = no_uniform;
-  std::uint32_t counters = 0, bitmap_bytes = 0;
-  std::uint16_t sites[value_kind_count] = {};
-};
-
-/// A function that has value sites. A module's sites are numbered by function, then by kind.
-struct valued_function {
-  /// In place of `function`: the value data is a copy of another record's, and its sites have no numbers.
-  static constexpr std::uint32_t overridden = no_index;
-
-  std::uint32_t first_site[value_kind_count + 1];
-  std::uint32_t function = 0;
-  std::uint32_t kinds = 0, empty_size = 8;  // Of its value data when no site saw anything.
-};
-
-/// What all runs of one binary have in common: its functions, and where their counts lie.
-struct raw_layout {
-  byte_buffer name_text;
-  std::vector<raw_function> functions;
-  std::vector<valued_function> valued;
-  std::vector<std::string> vtable_names;
-  // Of a correlated module:
-  std::vector<word_pair>
-      undescribed_counters;  // Where each stretch that no function has starts and ends, in bytes.
-  bool describes_bitmaps = false;
-
-  std::uint32_t site_count = 0;
-  std::uint64_t result_bytes = 0;  // What the functions take in a profile.
-};
-
-/// An offset too large for memory becomes one that lies in no section.
-constexpr std::size_t to_offset(std::uint64_t distance) noexcept {
-  return to_size(std::min<std::uint64_t>(distance, SIZE_MAX / 2));
-}
-
-/// Decodes the function record at byte `at` of its section.
-template <address_width IntPtrT>
-raw_function read_raw_function(const raw_module& module, std::size_t at) noexcept {
-  const record_format& format = module.format;
-  const std::byte* const fields = module.record_section.rest().data() + at;
-  const auto offset = [&](std::size_t field, std::uint64_t delta) {
-    auto distance = static_cast<IntPtrT>(load<IntPtrT>(fields + field, module.order) - delta +
-                                         (module.relative_pointers ? at : 0));
-    // On Windows, a 64-bit program's relative pointers are cut to 32 bits.
-    if (module.relative_pointers && delta >> 32 == 0) distance &= 0xffffffff;
-    return to_offset(distance);
-  };
-  raw_function function;
-  function.name_hash = load<std::uint64_t>(fields, module.order);
-  function.hash = load<std::uint64_t>(fields + 8, module.order);
-  function.counter_offset = offset(record_format::counter_pointer, module.counters_delta);
-  function.counters = load<std::uint32_t>(fields + format.counters, module.order);
-  if (format.bitmap_bytes != 0)
-    function.bitmap_bytes = load<std::uint32_t>(fields + format.bitmap_bytes, module.order);
-  if (function.bitmap_bytes != 0) function.bitmap_offset = offset(format.bitmap_pointer, module.bitmap_delta);
-  if (module.uniform_counters != 0 && load<IntPtrT>(fields + format.uniform_pointer) != 0) {
-    function.uniform_offset = offset(format.uniform_pointer, module.uniform_delta);
-  }
-  for (std::size_t kind = 0; kind < format.value_kinds; ++kind) {
-    function.sites[kind] = load<std::uint16_t>(fields + format.sites + 2 * kind, module.order);
-  }
-  return function;
-}
-
-/// Decodes and checks the layout of a module, from its own records or from its executable. That happens once a
-/// binary, so it is compiled once for all widths.
-template <class = void>
-class layout_decoder {
- public:
-  using function_reader = raw_function (*)(const raw_module&, std::size_t);
-
-  static result<raw_layout> decode(const raw_module& module, const executable* binary,
-                                   function_reader read_function, const limits& bounds) {
-    layout_decoder decoder(module, bounds);
-    PROFCORE_DETAIL_TRY(binary != nullptr ? decoder.take_functions(*binary)
-                                          : decoder.read_functions(read_function));
-    byte_buffer text;
-    const auto names = read_names(module.vtable_name_section, text, bounds, "the vtable names section");
-    if (!names) return names.error();
-    for (const std::string_view name : *names) decoder.layout_.vtable_names.emplace_back(name);
-    return std::move(decoder.layout_);
-  }
-
- private:
-  layout_decoder(const raw_module& module, const limits& bounds) noexcept : module_(module), bounds_(bounds) {}
-
-  result<void> read_functions(function_reader read_function) {
-    const auto names = read_names(module_.name_section, layout_.name_text, bounds_, "the names section");
-    if (!names) return names.error();
-    std::vector<std::uint64_t> hashes(names->size());
-    hash_names(*names, hashes.data());
-    hash_index by_hash;
-    // Names are nearly always in the order of the records, so the index is built only when one is not.
-    const auto find_name = [&](std::uint64_t hash, std::size_t guess) -> std::size_t {
-      if (guess < hashes.size() && hashes[guess] == hash) return guess;
-      const auto find = [&](std::uint64_t wanted) {
-        return by_hash.find(hash_key(by_hash.seed(), wanted), [&](std::uint32_t i) { return hashes[i] == wanted; });
-      };
-      if (by_hash.size() == 0) {
-        by_hash.reserve(hashes.size());
-        for (std::uint32_t i = 0; i < hashes.size(); ++i) {
-          if (find(hashes[i]) == no_index) by_hash.insert(hash_key(by_hash.seed(), hashes[i]), i);
-        }
-      }
-      return find(hash);
-    };
-
-    layout_.functions.reserve(to_size(module_.records));
-    for (std::size_t at = 0, guess = 0; at < module_.record_section.remaining(); at += module_.format.size) {
-      raw_function function = read_function(module_, at);
-      const std::size_t name = find_name(function.name_hash, guess);
-      result<void> outcome =
-          name != no_index
-              ? add(function, (*names)[name])
-              : fail(errc::malformed, {"name hash ", hex{function.name_hash}, " is not in the names section"});
-      if (!outcome) return blame_record(outcome.error(), at);
-      guess = name + 1;
-    }
-    return {};
-  }
-
-  PROFCORE_DETAIL_COLD diagnostic blame_record(const diagnostic& fault, std::size_t at) const {
-    return fail(fault.code(), at_offset(module_.record_section.offset() + at),
-                {"function record ", at / module_.format.size, ": ", fault.message(),
-                 "; the file is damaged, or objects from different compiler releases were mixed in one program"});
-  }
-
-  result<void> take_functions(const executable& binary) {
-    for (const executable::function& listed : binary.functions) {
-      raw_function function;
-      function.name_hash = name_hash(listed.name);
-      function.hash = listed.hash;
-      function.counter_offset = to_offset(listed.counter_offset);
-      function.counters = listed.counters;
-      function.bitmap_offset = listed.bitmap_bytes != 0 ? to_offset(listed.bitmap_offset) : 0;
-      function.bitmap_bytes = listed.bitmap_bytes;
-      if (const result<void> added = add(function, listed.name); !added) {
-        return fail(errc::wrong_binary, module_.start,
-                    {binary.path, " does not fit this profile: ", added.error().message()});
-      }
-      layout_.describes_bitmaps |= listed.bitmap_bytes != 0;
-    }
-    find_undescribed_counters(binary);
-    return {};
-  }
-
-  void find_undescribed_counters(const executable& binary) {
-    // One-byte counters are padded by Windows' linker with the byte that means covered.
-    if (module_.kind.single_byte && binary.runs_may_lack_build_id) return;
-    std::vector<word_pair> described{{module_.counter_section.size(), 0}};
-    for (const executable::function& each : binary.functions)
-      described.push_back({each.counter_offset, std::uint64_t{each.counters} * module_.counter_width()});
-    std::sort(described.begin(), described.end());
-    std::uint64_t end = 0;
-    for (const auto& [start, size] : described) {
-      if (start > end) layout_.undescribed_counters.push_back({end, start});
-      end = std::max(end, start + size);
-    }
-  }
-
-  /// Each definition of a weak function leaves a record, and the linker points them all at the counters of the one
-  /// that it takes, which is the first. The others describe code that never runs.
-  bool is_overridden(const raw_function& function) {
-    // Counters nearly always lie in the order of the records, so the table is built only when some do not.
-    if (function.counter_offset >= counters_end_) return false;
-    const std::size_t timestamp_bytes = module_.kind.temporal ? 8 : 0;
-    for (; tabled_ < layout_.functions.size(); ++tabled_) {
-      const raw_function& earlier = layout_.functions[tabled_];
-      owners_[earlier.counter_offset - timestamp_bytes] = earlier.name_hash;
-    }
-    const std::uint64_t* const owner = owners_.find(function.counter_offset);
-    return owner != nullptr && *owner == function.name_hash;
-  }
-
-  valued_function sites_of(const raw_function& function, std::uint32_t index) const noexcept {
-    valued_function sites{{layout_.site_count}, index};
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      sites.first_site[kind + 1] = sites.first_site[kind] + function.sites[kind];
-      if (function.sites[kind] == 0) continue;
-      ++sites.kinds;
-      sites.empty_size += 8 + (function.sites[kind] + 7U) / 8 * 8;
-    }
-    return sites;
-  }
-
-  result<void> add(raw_function& function, std::string_view name) {
-    const bool overridden = is_overridden(function);
-    const valued_function sites = sites_of(
-        function, overridden ? valued_function::overridden : static_cast<std::uint32_t>(layout_.functions.size()));
-    if (sites.kinds != 0) layout_.valued.push_back(sites);
-    if (overridden) return {};
-    layout_.site_count = sites.first_site[value_kind_count];
-
-    const std::size_t width = module_.counter_width();
-    const auto timestamp = static_cast<std::uint32_t>(module_.kind.temporal ? 8 / width : 0);
-    if (function.counters <= timestamp) {
-      return fail(errc::malformed, {"number of counters of ", quoted{name}, ": expected at least ", timestamp + 1,
-                                    ", found ", function.counters});
-    }
-    const auto within = [&](const char* what, std::uint64_t offset, std::uint64_t size,
-                            byte_span section) -> result<void> {
-      if (offset <= section.size() && size <= section.size() - offset) return {};
-      return fail(errc::malformed, {what, " of ", quoted{name}, ": expected within a section of ", section.size(),
-                                    " bytes, found ", size, " bytes at ", hex{offset}});
-    };
-    PROFCORE_DETAIL_TRY(within("counters", function.counter_offset, std::uint64_t{function.counters} * width,
-                               module_.counter_section));
-    PROFCORE_DETAIL_TRY(within("bitmap", function.bitmap_offset, function.bitmap_bytes, module_.bitmap_section));
-    function.counter_offset += timestamp * width;
-    function.counters -= timestamp;
-    if (function.uniform_offset != raw_function::no_uniform) {
-      PROFCORE_DETAIL_TRY(within("uniform counters", function.uniform_offset, std::uint64_t{function.counters} * 8,
-                                 module_.uniform_section));
-    }
-    counters_end_ = std::max(counters_end_, function.counter_offset + function.counters * width);
-
-    // Records may share counters and declare sites without data, so the file's size does not bound these.
-    claimed_ += std::uint64_t{function.counters} * 8 + function.bitmap_bytes;
-    if (claimed_ + std::uint64_t{layout_.site_count} * 64 >
-        bounds_.max_inflated_bytes / 2 + 16 * std::uint64_t{module_.counter_section.size()}) {
-      return fail(errc::limit_exceeded,
-                  {"the records claim more counters and sites than max_inflated_bytes allows"});
-    }
-    function.name = name;
-    layout_.result_bytes += record_overhead + name.size() + std::uint64_t{function.counters} * 8 +
-                            function.bitmap_bytes + (layout_.site_count - sites.first_site[0]) * sizeof(value_site);
-    layout_.functions.push_back(function);
-    return {};
-  }
-
-  const raw_module& module_;
-  const limits& bounds_;
-  raw_layout layout_;
-  std::uint64_t claimed_ = 0;
-  table<std::uint64_t, std::uint64_t>
-      owners_;  // The name hashes of the first `tabled_` functions, by counter offset.
-  std::size_t tabled_ = 0, counters_end_ = 0;
-};
-
-/// The executable that a correlated module was written by, or null for a module that needs none.
-template <class = void>
-result<const executable*> find_executable(const raw_module& module, const read_options& options) {
-  if (!module.correlated) return static_cast<const executable*>(nullptr);
-  if (module.records != 0) {
-    return fail(errc::unsupported, module.start,
-                {"the program mixes objects built with and without profile correlation"});
-  }
-  std::vector<std::string> ids;
-  PROFCORE_DETAIL_TRY(read_binary_ids(module.binary_id_section, ids));
-  const std::string id = ids.empty() ? std::string() : ids.front();
-  const auto shown = [](const std::string& bytes) {
-    return bytes.empty() ? "no build id" : "build id " + hex_string(bytes);
-  };
-  std::span<const executable> candidates = options.executables;
-  const auto has_id = [&](const executable& each) { return each.build_id == id; };
-  if (options.find_executable && !id.empty() && std::none_of(candidates.begin(), candidates.end(), has_id)) {
-    const result<const executable*> looked_up = options.find_executable(id, {options.limits, options.on_warning});
-    if (!looked_up) return looked_up;
-    candidates = {*looked_up, 1};
-  }
-  if (candidates.empty()) {
-    return fail(errc::needs_binary, module.start,
-                {"this correlated profile holds only counters, and needs its executable (", shown(id),
-                 "): pass it as --debug-info=EXE or --binary-file=EXE",
-                 id.empty() ? "" : ", or look for it with --debug-file-directory=DIR"});
-  }
-  const executable* found = nullptr;
-  std::string offered;
-  for (const executable& each : candidates) {
-    offered += concat({"; ", each.path, " has ", shown(each.build_id), " and ", each.counter_section_size});
-    // A run writes whole counters, so it rounds the size up.
-    const bool same_size = module.counter_section.size() - each.counter_section_size < module.counter_width();
-    if (!same_size || (each.build_id != id && !(id.empty() && each.runs_may_lack_build_id))) continue;
-    if (found != nullptr && id.empty()) {
-      return fail(errc::wrong_binary, module.start,
-                  {"both ", found->path, " and ", each.path,
-                   " fit this profile; link with -Wl,--build-id to tell them apart"});
-    }
-    found = &each;
-  }
-  if (found == nullptr) {
-    return fail(errc::wrong_binary, module.start,
-                {"none of the executables wrote this profile, which has ", shown(id), " and ",
-                 module.counter_section.size(), " bytes of counters", offered});
-  }
-  if (found->functions.empty())
-    return fail(errc::needs_binary, module.start, {found->path, " describes no profiled function"});
-  if (id.empty()) {
-    warn(options.on_warning, fail(errc::assumption, {"only the size of the counters says that ", found->path,
-                                                     " wrote this profile; link with -Wl,--build-id to be sure"}));
-  }
-  return found;
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-// The parts of a module that differ from run to run, apart from its counters.
-namespace profcore::inline v1::instr::detail {
-
-/// The value sites that saw anything, in order, and their values end to end.
-struct run_values {
-  struct site {
-    std::uint32_t number, length;
-  };
-  std::vector<site> sites;
-  std::vector<value_count> values;
-  foreign_addresses<> foreign;
-
-  void clear() noexcept {
-    sites.clear();
-    values.clear();
-    foreign.clear();
-  }
-};
-
-/// Passes over a function's value data if it is exactly that of sites that saw nothing. Most is.
-PROFCORE_DETAIL_ALWAYS_INLINE bool skip_empty_sites(cursor& in, const valued_function& function) noexcept {
-  if (in.remaining() < function.empty_size) return false;
-  const std::byte* next = in.rest().data();
-  const auto differs = [&](std::uint64_t low, std::uint64_t high) {
-    const std::uint64_t expected = in.order() == std::endian::little ? high << 32 | low : low << 32 | high;
-    return load<std::uint64_t>(std::exchange(next, next + 8), in.order()) != expected;
-  };
-  if (differs(function.empty_size, function.kinds)) return false;
-  for (std::uint32_t kind = 0; kind < value_kind_count; ++kind) {
-    const std::uint32_t sites = function.first_site[kind + 1] - function.first_site[kind];
-    if (sites != 0 && differs(kind, sites)) return false;
-    for (std::uint32_t site = 0; site < sites; site += 8) {
-      if (differs(0, 0)) return false;
-    }
-  }
-  in.skip(function.empty_size, "value data");
-  return true;
-}
-
-/// Whether `in` is at value data of the module.
-template <class = void>
-bool has_value_data(const cursor& in, const raw_layout& layout, const warning_handler& on_warning) {
-  if (layout.valued.empty()) return false;
-  cursor ahead = in;
-  const bool more = skip_to_next_module(ahead);
-  if (const std::uint64_t word = ahead.u64("magic"); !more || word == raw_magic_64 || word == raw_magic_32) {
-    warn(on_warning,
-         fail(errc::assumption, in.where(),
-              {"the value data is absent, as in continuous mode or a file cut here; the counters are read, and ",
-               counted(layout.site_count, "value site"), " left empty"}));
-    return false;
-  }
-  return true;
-}
-
-template <class = void>
-result<void> read_run_sites(cursor& in, const raw_module& module, const raw_layout& layout,
-                            const address_map<>& addresses, run_values& out) {
-  for (const valued_function& function : layout.valued) {
-    if (skip_empty_sites(in, function)) continue;
-    if (function.function == valued_function::overridden) {
-      PROFCORE_DETAIL_TRY(read_value_data(in, [](const stored_sites&) { return result<void>(); }));
-      continue;
-    }
-    PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) -> result<void> {
-      std::uint32_t number = function.first_site[stored.kind];
-      const std::uint32_t declared = function.first_site[stored.kind + 1] - number;
-      if (stored.lengths.size() != declared) {
-        return fail(errc::malformed, stored.where,
-                    {"number of value sites: expected the record's ", declared, ", found ", stored.lengths.size()});
-      }
-      if (stored.pairs.empty()) return {};
-      for (const std::byte length : stored.lengths) {
-        if (length != std::byte{0}) out.sites.push_back({number, static_cast<std::uint8_t>(length)});
-        ++number;
-      }
-      const auto kind = static_cast<value_kind>(stored.kind);
-      for (std::size_t at = 0; at < stored.pairs.size(); at += 16) {
-        const auto value = load<std::uint64_t>(&stored.pairs[at], module.order);
-        const auto count = load<std::uint64_t>(&stored.pairs[at + 8], module.order);
-        if (count > largest_count_of_a_run)
-          return impossible_count(stored.where, "count at a value site", layout.functions[function.function].name,
-                                  count);
-        const std::uint64_t named = kind == value_kind::memop_size ? value : addresses.name_at(kind, value);
-        if (named == 0 && value != 0) out.foreign.add(kind, value, out.values.size(), addresses.code());
-        out.values.push_back({named, count});
-      }
-      return {};
-    }));
-  }
-  return {};
-}
-
-/// Appends the module's values to `out`, and leaves `in` after its value data.
-template <address_width IntPtrT>
-result<void> read_run_values(cursor& in, const raw_module& module, const raw_layout& layout,
-                             address_map<>& addresses, run_values& out, const warning_handler& on_warning) {
-  addresses.leave();
-  if (!has_value_data(in, layout, on_warning)) return {};
-  addresses.follow<IntPtrT>(module);
-  return read_run_sites(in, module, layout, addresses, out);
-}
-
-/// For a correlated module: warns if the run counted where its executable describes no function.
-template <class = void>
-void warn_of_undescribed(const raw_module& module, const raw_layout& layout, const warning_handler& on_warning) {
-  const auto is_used = [](byte_span bytes, std::byte untouched) {
-    return std::ranges::any_of(bytes, [&](std::byte each) { return each != untouched; });
-  };
-  const auto has_run = [&](byte_span counters) {
-    if (!module.kind.single_byte) return is_used(counters, std::byte{0});
-    if (!module.kind.temporal) return is_used(counters, std::byte{0xff});
-    // The padding before a timestamp looks like covered blocks, so only a timestamp shows a run.
-    return std::ranges::any_of(counters,
-                               [](std::byte each) { return each != std::byte{0} && each != std::byte{0xff}; });
-  };
-  for (const auto& [start, end] : layout.undescribed_counters) {
-    const byte_span counters = module.counter_section.subspan(to_size(start), to_size(end - start));
-    if (!has_run(counters)) continue;
-    return warn(on_warning, fail(errc::data_loss, at_offset(module.counters_start + start),
-                                 {"the executable describes no function for the counts here, which are left out; "
-                                  "some of its objects may lack -g, or use another -profile-correlate"}));
-  }
-  if (!layout.describes_bitmaps && is_used(module.bitmap_section, std::byte{0})) {
-    warn(on_warning,
-         fail(errc::data_loss, {"the executable does not describe its MC/DC bitmaps, which are left out; "
-                                "-profile-correlate=binary keeps them"}));
-  }
-}
-
-/// Gathers a raw file's metadata from its modules.
-template <class = void>
-class raw_metadata_builder {
- public:
-  result<void> add(const raw_module& module, const raw_layout& layout, const warning_handler& on_warning) {
-    if (facts_.format == file_format::unknown) {
-      facts_.format = file_format::instr_raw;
-      facts_.version = module.version;
-    }
-    // A module without functions has the flags of the runtime's default.
-    if (!has_functions_) facts_.kind = module.kind;
-    has_functions_ |= !layout.functions.empty();
-    if (layout.functions.empty()) return read_binary_ids(module.binary_id_section, facts_.binary_ids);
-    if (const char* const why = clash_of(facts_.kind, module.kind)) {
-      return fail(errc::incompatible, module.start,
-                  {"the profile here (", to_string(module.kind), ") cannot be merged with the file's first (",
-                   to_string(facts_.kind), "): ", why,
-                   "; with %m in LLVM_PROFILE_FILE, each program and library writes a file of its own"});
-    }
-    facts_.kind = either_of(facts_.kind, module.kind);
-    if (module.correlated) warn_of_undescribed(module, layout, on_warning);
-    if (module.kind.temporal) {
-      for (const raw_function& function : layout.functions) {
-        const auto time = load<std::uint64_t>(&module.counter_section[function.counter_offset - 8], module.order);
-        if (time != 0 && time != max_u64) first_calls_.push_back({time, function.name_hash});
-      }
-    }
-    return read_binary_ids(module.binary_id_section, facts_.binary_ids);
-  }
-
-  metadata finish() {
-    if (!first_calls_.empty()) {
-      std::sort(first_calls_.begin(), first_calls_.end());
-      temporal_trace& trace = facts_.traces.emplace_back();
-      for (const word_pair& call : first_calls_) trace.functions.push_back(call.second);
-      facts_.traces_seen = 1;
-    }
-    return std::move(facts_);
-  }
-
- private:
-  metadata facts_;
-  bool has_functions_ = false;
-  std::vector<word_pair> first_calls_;  // Time, then name hash.
-};
-
-/// Fails if one of a function's 8-byte counters is beyond the reach of any run.
-template <class = void>
-result<void> check_counters(const raw_module& module, const raw_function& function) {
-  for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
-    const auto count = load<std::uint64_t>(&module.counter_section[at], module.order);
-    if (count > largest_count_of_a_run)
-      return impossible_count(at_offset(module.counters_start + at), "counter", function.name, count);
-  }
-  return {};
-}
-
-/// Loads a function's counters and, for GPU code, derives its uniformity bits.
-template <counter_policy Counter>
-void load_counters(const raw_module& module, const raw_function& function, record_builder<>& out) {
-  out.counters.resize(function.counters);
-  const std::byte* const counters = module.counter_section.data() + function.counter_offset;
-  for (std::size_t i = 0; i < function.counters; ++i)
-    out.counters[i] = Counter::load(counters + i * Counter::width, module.order);
-  out.uniformity.clear();
-  if (function.uniform_offset == raw_function::no_uniform) return;
-  out.uniformity.resize((std::size_t{function.counters} + 7) / 8, 0xff);
-  for (std::size_t i = 0; i < function.counters; ++i) {
-    const auto uniform =
-        load<std::uint64_t>(&module.uniform_section[function.uniform_offset + 8 * i], module.order);
-    const std::uint64_t nine_tenths = out.counters[i] - out.counters[i] / 10;
-    if (uniform < nine_tenths) out.uniformity[i / 8] &= static_cast<std::uint8_t>(~(1U << i % 8));
-  }
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
-
-#include <algorithm>
-#include <atomic>
-#include <bit>
-#include <cstdint>
-#include <numeric>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr inline_executor one_thread;
-
-/// As many of an executor's threads as a number of functions is worth.
-class lanes {
- public:
-  lanes(executor_ref threads, std::size_t functions) noexcept
-      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
-
-  std::size_t size() const noexcept { return size_; }
-
-  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
-  template <class = void>
-  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&](std::size_t lane) {
-      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
-    };
-    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
-  }
-
-  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
-  template <class = void>
-  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
-    constexpr std::size_t slice = 4096;
-    for_each((count + slice - 1) / slice,
-             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
-  }
-
- private:
-  executor_ref threads_;
-  std::size_t size_;
-};
-
-/// A lane's state, on cache lines of its own.
-template <class State>
-struct alignas(128) per_lane : State {
-  using State::State;
-};
-
-/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
-/// cache, and so linear time also for millions of keys.
-template <class = void>
-class key_buckets {
- public:
-  struct item {
-    std::uint32_t key, index;
-  };
-
-  /// `count` is a power of two.
-  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
-      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
-    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
-    const std::size_t width = count / parts;
-    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
-    threads.for_each(parts, [&](std::size_t, std::size_t part) {
-      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
-    });
-    starts_[count] = static_cast<std::uint32_t>(keys.size());
-  }
-
-  std::size_t size() const noexcept { return mask_ + 1; }
-  /// The position of a bucket's first item among all. `size()` gives their end.
-  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
-  std::span<item> between(std::size_t first, std::size_t end) noexcept {
-    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
-  }
-  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
-
- private:
-  /// Returns where each part ends.
-  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
-                                   const lanes& threads) {
-    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
-    std::vector<std::vector<std::uint32_t>> next(shares);
-    threads.for_each(shares, [&](std::size_t, std::size_t share) {
-      std::vector<std::uint32_t> sizes(parts);
-      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
-      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
-      next[share] = std::move(sizes);
-    });
-    std::uint32_t position = 0;
-    for (std::size_t part = 0; part < parts; ++part) {
-      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
-    }
-    threads.for_each(shares, [&](std::size_t, std::size_t share) {
-      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
-      for (std::size_t i = share * share_size; i < end; ++i)
-        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
-    });
-    return std::move(next.back());
-  }
-
-  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
-    const std::vector<item> part(items_.data() + first, items_.data() + end);
-    const std::size_t mask = starts.size() - 1;
-    std::fill(starts.begin(), starts.end(), 0);
-    for (const item& each : part) ++starts[each.key & mask];
-    starts[0] += first;
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
-  }
-
-  large_vector<item> items_;
-  large_vector<std::uint32_t> starts_;
-  std::size_t mask_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
-struct scan_place {
-  std::size_t lane = 0;
-  std::uint64_t block = 0;
-};
-
-using lane_sink = function_ref<result<void>(const record&, scan_place)>;
-
-/// What a scan is told, and learns, besides the records and the metadata.
-struct scan_extras {
-  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
-      : threads(executor, from.file() == nullptr ? SIZE_MAX
-                                                 : to_size(std::min<std::uint64_t>(
-                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
-
-  lanes threads;
-
-  // These are set before the first record.
-  bool is_ir = false;
-  bool states_level = false;  // Whether a text header says front end or IR.
-
-  // These are set at the end.
-  std::vector<std::string> target_names;
-  stored_heap heap;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// The one run-time switch: calls `visit.operator()<IntPtrT, Counter>()` with the module's widths.
-struct any_widths {
-  template <class Visit>
-  static result<void> choose(const raw_header& head, Visit visit) {
-    const bool single_byte = head.counter_width() == 1;
-    if (head.pointer_size == 8) {
-      return single_byte ? visit.template operator()<std::uint64_t, byte_coverage>()
-                         : visit.template operator()<std::uint64_t, counter64>();
-    }
-    return single_byte ? visit.template operator()<std::uint32_t, byte_coverage>()
-                       : visit.template operator()<std::uint32_t, counter64>();
-  }
-};
-
-/// In place of the switch, for a caller who has named the widths.
-template <address_width IntPtrT, counter_policy Counter>
-struct fixed_widths {
-  template <class Visit>
-  static result<void> choose(const raw_header& head, Visit visit) {
-    if (head.pointer_size == sizeof(IntPtrT) && head.counter_width() == Counter::width) {
-      return visit.template operator()<IntPtrT, Counter>();
-    }
-    return fail(errc::unsupported, head.start,
-                {"expected ", 8 * sizeof(IntPtrT), "-bit pointers and ", Counter::width, "-byte counters, found ",
-                 8 * head.pointer_size, "-bit pointers and ", head.counter_width(), "-byte counters"});
-  }
-};
-
-/// Calls `visit.operator()<IntPtrT, Counter>(module, binary, rest)` for each module of a raw file. `binary` is null
-/// unless the module is correlated. `rest` is at its value data, which `visit` reads.
-template <class Widths, class Visit>
-result<void> for_each_module(byte_span file, const read_options& options, Visit visit) {
-  cursor in(file, raw_byte_order(file));
-  do {
-    const result<raw_module> module = read_raw_module(in);
-    if (!module) return module.error();
-    const result<const executable*> binary = find_executable(*module, options);
-    if (!binary) return binary.error();
-    PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
-      return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);
-    }));
-  } while (skip_to_next_module(in));
-  return {};
-}
-
-/// Hands each record of a module to `take`. `values` begins with those of `sites`, and is moved past them.
-template <counter_policy Counter>
-result<void> deliver_raw_records(const raw_module& module, const raw_layout& layout,
-                                 std::span<const run_values::site> sites, const value_count*& values,
-                                 record_sink_ref<record> take) {
-  record_builder<> built;
-  auto filled = sites.begin();
-  std::uint32_t site = 0;
-  for (const raw_function& function : layout.functions) {
-    built.clear();
-    load_counters<Counter>(module, function, built);
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      for (std::size_t i = 0; i < function.sites[kind]; ++i, ++site) {
-        const bool is_filled = filled != sites.end() && filled->number == site;
-        built.site_lengths[kind].push_back(is_filled ? filled++->length : 0);
-        for (std::uint32_t j = 0; j < built.site_lengths[kind].back(); ++j) built.values[kind].push_back(*values++);
-      }
-    }
-    record view = built.view(function.name, function.name_hash, function.hash);
-    view.bitmap = {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()) + function.bitmap_offset,
-                   function.bitmap_bytes};
-    PROFCORE_DETAIL_TRY(take(view));
-  }
-  return {};
-}
-
-/// A module whose records wait for the rest of the file, which may name their call targets.
-struct scanned_module {
-  raw_module module;
-  raw_layout layout;
-  std::size_t first_site, end_of_sites;
-  void (address_map<>::*follow)(const raw_module&);
-  result<void> (*deliver)(const raw_module&, const raw_layout&, std::span<const run_values::site>,
-                          const value_count*&, record_sink_ref<record>);
-};
-
-template <class Widths>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
-                               scan_extras& extras) {
-  const result<byte_span> file = in.whole();
-  if (!file) return file.error();
-  impossible_counts suspects;
-  const auto look_and_take = [&](const record& each) {
-    suspects.look_at(each);
-    return take(each);
-  };
-  raw_metadata_builder<> facts;
-  std::vector<std::string> vtable_names;
-  std::vector<scanned_module> modules;
-  run_values run;
-  memory_budget budget(options.limits);
-  const auto scan_module = [&]<class IntPtrT, class Counter>(const raw_module& module, const executable* binary,
-                                                             cursor& rest) -> result<void> {
-    if (module.start.offset == 0) extras.is_ir = module.kind.ir;
-    result<raw_layout> layout =
-        layout_decoder<>::decode(module, binary, read_raw_function<IntPtrT>, options.limits);
-    if (!layout) return layout.error();
-    if (!modules.empty() && !budget.spend(layout->result_bytes + layout->name_text.size()))
-      return budget.error(module.start);
-    const std::size_t first_site = run.sites.size();
-    address_map<> addresses;
-    PROFCORE_DETAIL_TRY(read_run_values<IntPtrT>(rest, module, *layout, addresses, run, options.on_warning));
-    PROFCORE_DETAIL_TRY(facts.add(module, *layout, options.on_warning));
-    for (std::string& name : layout->vtable_names) vtable_names.push_back(std::move(name));
-    modules.push_back({module, std::move(*layout), first_site, run.sites.size(),
-                       &address_map<>::template follow<IntPtrT>, deliver_raw_records<Counter>});
-    return {};
-  };
-  PROFCORE_DETAIL_TRY(for_each_module<Widths>(*file, options, scan_module));
-  if (modules.size() > 1 && !run.foreign.empty()) {
-    for (const scanned_module& each : modules) {
-      address_map<> addresses;
-      (addresses.*each.follow)(each.module);
-      run.foreign.look_in(addresses);
-    }
-    run.foreign.fill_in(run.values);
-  }
-  const value_count* values = run.values.data();
-  for (const scanned_module& each : modules) {
-    const auto sites = std::span(run.sites).subspan(each.first_site, each.end_of_sites - each.first_site);
-    PROFCORE_DETAIL_TRY(each.deliver(each.module, each.layout, sites, values, look_and_take));
-  }
-  suspects.warn(options.on_warning);
-  metadata all = facts.finish();
-  all.vtable_names = std::move(vtable_names);
-  return all;
-}
-
-}  // namespace profcore::inline v1::instr::detail
 
 #include <algorithm>
 #include <cstdint>
@@ -20873,6 +21208,161 @@ class raw_merger {
 #include <cstdint>
 #include <mutex>
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr inline_executor one_thread;
+
+/// As many of an executor's threads as a number of functions is worth.
+class lanes {
+ public:
+  lanes(executor_ref threads, std::size_t functions) noexcept
+      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
+
+  std::size_t size() const noexcept { return size_; }
+
+  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
+  template <class = void>
+  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](std::size_t lane) {
+      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
+    };
+    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
+  }
+
+  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
+  template <class = void>
+  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
+    constexpr std::size_t slice = 4096;
+    for_each((count + slice - 1) / slice,
+             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t size_;
+};
+
+/// A lane's state, on cache lines of its own.
+template <class State>
+struct alignas(128) per_lane : State {
+  using State::State;
+};
+
+/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
+/// cache, and so linear time also for millions of keys.
+template <class = void>
+class key_buckets {
+ public:
+  struct item {
+    std::uint32_t key, index;
+  };
+
+  /// `count` is a power of two.
+  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
+      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
+    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
+    const std::size_t width = count / parts;
+    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
+    threads.for_each(parts, [&](std::size_t, std::size_t part) {
+      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
+    });
+    starts_[count] = static_cast<std::uint32_t>(keys.size());
+  }
+
+  std::size_t size() const noexcept { return mask_ + 1; }
+  /// The position of a bucket's first item among all. `size()` gives their end.
+  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
+  std::span<item> between(std::size_t first, std::size_t end) noexcept {
+    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
+  }
+  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
+
+ private:
+  /// Returns where each part ends.
+  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
+                                   const lanes& threads) {
+    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
+    std::vector<std::vector<std::uint32_t>> next(shares);
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      std::vector<std::uint32_t> sizes(parts);
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
+      next[share] = std::move(sizes);
+    });
+    std::uint32_t position = 0;
+    for (std::size_t part = 0; part < parts; ++part) {
+      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
+    }
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i)
+        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
+    });
+    return std::move(next.back());
+  }
+
+  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
+    const std::vector<item> part(items_.data() + first, items_.data() + end);
+    const std::size_t mask = starts.size() - 1;
+    std::fill(starts.begin(), starts.end(), 0);
+    for (const item& each : part) ++starts[each.key & mask];
+    starts[0] += first;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
+  }
+
+  large_vector<item> items_;
+  large_vector<std::uint32_t> starts_;
+  std::size_t mask_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
+struct scan_place {
+  std::size_t lane = 0;
+  std::uint64_t block = 0;
+};
+
+using lane_sink = function_ref<result<void>(const record&, scan_place)>;
+
+/// What a scan is told, and learns, besides the records and the metadata.
+struct scan_extras {
+  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
+      : threads(executor, from.file() == nullptr ? SIZE_MAX
+                                                 : to_size(std::min<std::uint64_t>(
+                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+
+  lanes threads;
+
+  // These are set before the first record.
+  bool is_ir = false;
+  bool states_level = false;  // Whether a text header says front end or IR.
+
+  // These are set at the end.
+  std::vector<std::string> target_names;
+  stored_heap heap;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
 namespace profcore::inline v1::instr::detail {
 
 /// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
@@ -21261,10 +21751,27 @@ result<metadata> scan_cooked(input& in, file_format format, lane_sink take, cons
 }
 
 template <class = void>
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
+                               scan_extras& extras) {
+  const result<byte_span> bytes = in.whole();
+  if (!bytes) return bytes.error();
+  raw_file file;
+  PROFCORE_DETAIL_TRY(decode_raw_file<any_widths>(*bytes, options, file));
+  extras.is_ir = file.facts.kind.ir;
+  impossible_counts suspects;
+  for (const raw_records& each : file.modules) {
+    PROFCORE_DETAIL_TRY(each.counter_width == 1 ? for_each_raw_record<byte_coverage>(each, suspects, take)
+                                                : for_each_raw_record<counter64>(each, suspects, take));
+  }
+  suspects.warn(options.on_warning);
+  return std::move(file.facts);
+}
+
+template <class = void>
 result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
   const auto take_in_order = [&](const record& each) { return take(each, {}); };
   return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
-    return format == file_format::instr_raw ? scan_raw_file<any_widths>(in, take_in_order, named, extras)
+    return format == file_format::instr_raw ? scan_raw_file(in, take_in_order, named, extras)
                                             : scan_cooked(in, format, take, named, extras);
   });
 }
@@ -22247,6 +22754,9 @@ class merge_state {
 #include <span>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfc
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -22556,6 +23066,9 @@ void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 #include <algorithm>
 #include <bit>
@@ -24481,27 +24994,6 @@ PROFCORE_DEFINITION result<metadata> scan_records(stream_ref in, record_sink_ref
   return scan_any(std::move(in), [&](const record& each, scan_place) { return take(each); }, options, extras);
 }
 
-template <address_width IntPtrT, counter_policy Counter>
-result<metadata> scan_raw_records(stream_ref from, record_sink_ref<record> take, const read_options& options) {
-  scan_extras extras(from);
-  return read_instr_input(std::move(from), options,
-                          [&](input& in, file_format format, const read_options& named) -> result<metadata> {
-                            PROFCORE_DETAIL_TRY(expect_raw(format));
-                            return scan_raw_file<fixed_widths<IntPtrT, Counter>>(in, take, named, extras);
-                          });
-}
-
-#if defined(PROFCORE_COMPILED)
-template result<metadata> scan_raw_records<std::uint32_t, counter64>(stream_ref, record_sink_ref<record>,
-                                                                     const read_options&);
-template result<metadata> scan_raw_records<std::uint64_t, counter64>(stream_ref, record_sink_ref<record>,
-                                                                     const read_options&);
-template result<metadata> scan_raw_records<std::uint32_t, byte_coverage>(stream_ref, record_sink_ref<record>,
-                                                                         const read_options&);
-template result<metadata> scan_raw_records<std::uint64_t, byte_coverage>(stream_ref, record_sink_ref<record>,
-                                                                         const read_options&);
-#endif
-
 }  // namespace detail
 
 PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_options& options) {
@@ -25513,6 +26005,9 @@ PROFCORE_DEFINITION result<void> visit_objects(byte_span bytes, const std::strin
 #include <optional>
 #include <utility>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xec
 
 #include <optional>
 #include <string>
@@ -26718,6 +27213,9 @@ inline std::vector<std::string> package_paths(const std::string& program, const 
 #include <string_view>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfc
+
 #include <string>
 #include <string_view>
 
@@ -26738,6 +27236,9 @@ struct local_name {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xec
 
 #include <cstdint>
 #include <string>
@@ -27851,6 +28352,9 @@ using debug_info = basic_debug_info<>;
 
 }  // namespace profcore::inline v1::binary::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 namespace profcore::inline v1::binary::detail {
 
 struct debug_lookup::state {
@@ -27978,6 +28482,9 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
 
 }  // namespace profcore::inline v1::binary::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
+
 #include <string>
 #include <string_view>
 
@@ -27990,6 +28497,9 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
 
 #include <string>
 #include <string_view>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa4
 
 #include <algorithm>
 #include <cstdint>
@@ -28323,6 +28833,9 @@ std::string demangle_rust(std::string_view symbol) {
 
 }  // namespace profcore::inline v1::detail::match
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
+
 namespace profcore::inline v1::coverage::detail {
 
 /// A static function's name is its file, a colon and its symbol.
@@ -28499,8 +29012,7 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
     functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
   }
   changed.report(on_warning, errc::stale, "source", "changed since the build", rebuild_advice);
-  unmapped.report(on_warning, errc::not_found, "source", "with a new statement that no binary has",
-                  unmapped_advice);
+  unmapped.report(on_warning, errc::not_found, "source", "with new code that no binary has", unmapped_advice);
   outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
                   "rebuild or remove those binaries");
   not_built.report(
@@ -29147,6 +29659,14 @@ class file_index {
       entry.local_path = std::move(local);
     entry.has_source = entry.has_source || status.is_regular;
     return by_recorded_path_[text_.copy(recorded)] = named.value;
+  }
+
+  /// Says where a source is to be read, unless there is nothing there or that is another of the files.
+  void relocate(std::uint32_t index, std::string local) {
+    const file_status status = os::status(local);
+    if (!status.is_regular || !by_identity_.emplace(identify(local, status), index).second) return;
+    files_[index].local_path = std::move(local);
+    files_[index].has_source = true;
   }
 
   /// The file that is reported as `path`, or `no_index`.
@@ -29796,76 +30316,6 @@ std::optional<position> end_of_arguments(const source_text<>& source, position s
     }
   }
   return std::nullopt;
-}
-
-/// Calls `visit(line, rest)` at each literal, and at each other character that is no blank and in no comment.
-template <class = void>
-void for_each_mark(const source_text<>& source, function_ref<void(std::uint32_t, std::string_view)> visit) {
-  bool is_in_comment = false;
-  for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
-    for (std::string_view rest = source.line(number); !(rest = skip_to_code(rest, is_in_comment)).empty();) {
-      visit(number, rest);
-      rest.remove_prefix(1 + (rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) : 0));
-    }
-  }
-}
-
-/// The lines that hold more than comments.
-template <class = void>
-line_set lines_with_code(const source_text<>& source) {
-  line_set found;
-  for_each_mark(source, [&](std::uint32_t number, std::string_view) { found.append({number, number}); });
-  return found;
-}
-
-/// Whether it can't define a function: its parentheses are all in initializers, and no body follows them.
-template <class = void>
-bool holds_only_data(const source_text<>& source) {
-  bool is_data = true, is_in_initializer = false;
-  char last = ' ';
-  for_each_mark(source, [&](std::uint32_t number, std::string_view rest) {
-    if (is_directive(source.line(number))) return;
-    const char c = rest.front();
-    const bool opens_body =
-        c == '{' && (last == ')' || last == ']' || (is_in_initializer && is_word_character(last)));
-    is_data = is_data && !opens_body && (c != '(' || is_in_initializer);
-    is_in_initializer = c == '=' || (is_in_initializer && c != ';');
-    last = c;
-  });
-  return is_data;
-}
-
-/// The lines under `#if`, `#ifdef` or `#ifndef`, apart from a header's guard.
-template <class = void>
-line_set conditional_lines(const source_text<>& source) {
-  const auto directive_at = [&](std::uint32_t number) {
-    return is_directive(source.line(number)) ? trim_left(trim_left(source.line(number)).substr(1)) : "";
-  };
-  line_set found;
-  std::uint32_t depth = 0;
-  bool is_first = true;
-  for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
-    const std::string_view directive = directive_at(number);
-    if (directive.starts_with("if")) {
-      const bool is_guard = std::exchange(is_first, false) && directive.starts_with("ifndef") &&
-                            directive_at(number + 1).starts_with("define");
-      depth += is_guard ? 0 : 1;
-    }
-    if (directive.starts_with("endif") && depth != 0) --depth;
-    if (depth != 0) found.append({number, number});
-  }
-  return found;
-}
-
-/// Whether a keyword shows that the line is of a function's body, and not a declaration or a macro.
-template <class = void>
-bool is_statement(const source_text<>& source, std::uint32_t number) {
-  const std::string_view line = source.line(number), code = line.substr(0, line.find("//"));
-  if (is_directive(line) || trim(source.line(number - 1)).ends_with('\\')) return false;
-  constexpr std::string_view words[] = {"return", "co_return", "if", "for", "while", "switch", "throw", "goto"};
-  return code.find("{ return ") != code.npos ||
-         std::any_of(std::begin(words), std::end(words),
-                     [&](std::string_view word) { return starts_with_word(code, word); });
 }
 
 constexpr bool has_extension(std::string_view path, std::initializer_list<std::string_view> known) noexcept {
@@ -31066,6 +31516,9 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
 #include <cstdint>
 #include <string>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa4
+
 // Writing any bytes as the text of XML, HTML and compact JSON.
 
 #include <bit>
@@ -31200,6 +31653,9 @@ inline void put_separator(byte_buffer& out) {
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -31826,12 +32282,182 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 #include <cstdint>
 #include <vector>
 
+// Where a C or C++ source defines functions, by its text alone. It tells code that no binary holds from
+// declarations and data, which none can hold.
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A word, a literal or one other character.
+struct token {
+  std::uint32_t line = 0;
+  std::string_view text;
+  bool is_in_directive = false;
+
+  bool is_any_of(std::initializer_list<std::string_view> texts) const noexcept {
+    return std::find(texts.begin(), texts.end(), text) != texts.end();
+  }
+};
+
+/// Without comments, and without what raw strings hold.
+template <class = void>
+std::vector<token> tokens_of(const source_text<>& source) {
+  std::vector<token> tokens;
+  bool is_in_comment = false, is_in_directive = false;
+  std::string raw_end;
+  for (std::uint32_t number = 1; number <= source.lines.size(); ++number) {
+    std::string_view rest = source.line(number);
+    is_in_directive = (is_in_directive && source.line(number - 1).ends_with('\\')) ||
+                      (!is_in_comment && raw_end.empty() && is_directive(rest));
+    for (;;) {
+      if (!raw_end.empty()) {
+        const std::size_t end = rest.find(raw_end);
+        if (end == std::string_view::npos) break;
+        rest.remove_prefix(end + std::exchange(raw_end, {}).size());
+      }
+      if ((rest = skip_to_code(rest, is_in_comment)).empty()) break;
+      std::size_t size = rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) + 1 : 1;
+      while (is_word_character(rest.front()) && size < rest.size() && is_word_character(rest[size])) ++size;
+      const token& added = tokens.emplace_back(token{number, rest.substr(0, size), is_in_directive});
+      rest.remove_prefix(size);
+      if (rest.starts_with('"') && added.is_any_of({"R", "LR", "uR", "UR", "u8R"}))
+        raw_end = concat({")", take_until(rest, '(').substr(1), "\""});
+    }
+  }
+  return tokens;
+}
+
+template <class = void>
+class source_outline {
+ public:
+  explicit source_outline(const source_text<>& source) : tokens_(tokens_of(source)) {
+    for (const token& each : tokens_) code.append({each.line, each.line});
+    find_conditional_lines();
+    std::erase_if(tokens_, [](const token& each) { return each.is_in_directive; });
+    while (next_ < tokens_.size()) read_declaration();
+  }
+
+  line_set code;         // The lines that hold more than comments.
+  line_set conditional;  // Those under `#if`, apart from a header's guard.
+  /// Of the functions that can have counters. Those in the arguments of a macro, and lambdas, are not among them.
+  std::vector<line_range> bodies;
+  bool holds_only_data = true;
+
+ private:
+  void find_conditional_lines() {
+    std::vector<std::size_t> names;  // Of the directives.
+    for (std::size_t i = 1; i < tokens_.size(); ++i) {
+      const bool starts_line = i == 1 || tokens_[i - 2].line != tokens_[i - 1].line;
+      if (tokens_[i].is_in_directive && tokens_[i - 1].text == "#" && starts_line && tokens_[i].text != "pragma")
+        names.push_back(i);
+    }
+    const bool has_guard = names.size() > 2 && tokens_[names[1]].text == "define" &&
+                           (tokens_[names[0]].text == "ifndef" || tokens_[names[0] + 1].text == "!");
+    std::uint32_t depth = 0, first = 0;
+    for (const std::size_t i : std::span(names).subspan(has_guard ? 1 : 0)) {
+      if (tokens_[i].text.starts_with("if") && depth++ == 0) first = tokens_[i].line;
+      if (tokens_[i].text == "endif" && depth != 0 && --depth == 0) conditional.append({first, tokens_[i].line});
+    }
+  }
+
+  /// Passes the bracket that closes the one just taken, and returns its line.
+  std::uint32_t skip_group() {
+    for (std::size_t depth = 1; depth != 0 && next_ < tokens_.size(); ++next_) {
+      const token& each = tokens_[next_];
+      if (each.is_any_of({"(", "{", "["})) ++depth;
+      if (each.is_any_of({")", "}", "]"})) --depth;
+      // A lambda.
+      if (each.text == "{" && tokens_[next_ - 1].is_any_of({")", "]", "mutable"})) holds_only_data = false;
+      has_no_counters_ = has_no_counters_ || each.text == "no_profile_instrument_function";
+    }
+    return tokens_[next_ - 1].line;
+  }
+
+  /// Up to its semicolon, the end of its body, or the brace that opens a class or a namespace.
+  void read_declaration() {
+    const std::size_t first = next_;
+    bool has_parameters = false, has_return_type = false, has_initializer = false, has_lambda = false;
+    has_no_counters_ = false;
+    for (token last, before_last; next_ < tokens_.size(); before_last = std::exchange(last, tokens_[next_ - 1])) {
+      const token& each = tokens_[next_++];
+      if (each.is_any_of({";", "}"})) return;
+      if (each.is_any_of({"namespace", "class", "struct", "template"}) && !has_return_type)
+        has_parameters = has_initializer = false;
+      has_no_counters_ = has_no_counters_ || each.is_any_of({"consteval", "concept"});
+      has_return_type = has_return_type || (has_parameters && last.text == "-" && each.text == ">");
+      has_lambda = has_lambda || (each.text == "[" && last.text == "=");
+      has_initializer = has_initializer || each.text == "=";
+      if (has_lambda) holds_only_data = false;
+      if (each.text == "[") skip_group();
+      if (each.text == "(") {
+        const bool is_attribute = last.is_any_of(
+            {"alignas", "_Alignas", "__attribute__", "__declspec", "static_assert", "_Static_assert"});
+        // A macro may define anything.
+        if (!is_attribute && next_ == first + 2 && last.text.data() + last.text.size() == each.text.data())
+          holds_only_data = false;
+        has_parameters = has_parameters || !is_attribute;
+        const bool is_requirement = last.text == "requires" && before_last.text == "requires";
+        skip_group();
+        if (is_requirement && next_ < tokens_.size() && tokens_[next_].text == "{") ++next_, skip_group();
+      }
+      if (each.text != "{") continue;
+      const bool is_body =
+          has_parameters && !has_lambda &&
+          (has_return_type || last.is_any_of({")", "}", "&", "const", "noexcept", "override", "final", "try"}));
+      if (!is_body && !has_parameters && !has_initializer && last.text != "requires") return;
+      const line_range lines = {each.line, skip_group()};
+      if (!is_body) continue;
+      holds_only_data = false;
+      if (!has_no_counters_) bodies.push_back(lines);
+      return;
+    }
+  }
+
+  std::vector<token> tokens_;
+  std::size_t next_ = 0;
+  bool has_no_counters_ = false;  // Of the declaration that is being read.
+};
+
+/// The first of the `added` lines that is code in a body outside `mapped`, or `no_index`. Lines under `#if` may be
+/// for another configuration.
+template <class = void>
+std::uint32_t first_in_unmapped_body(const source_outline<>& outline, const std::vector<std::uint32_t>& added,
+                                     const line_set& mapped, const line_set& excluded) {
+  line_set unmapped;
+  for (const line_range& each : outline.bodies) {
+    if (!mapped.meets(each) && !excluded.meets(each) && !outline.conditional.contains(each.first))
+      unmapped.append(each);
+  }
+  const auto found = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
+    return unmapped.contains(line) && outline.code.contains(line);
+  });
+  return found != added.end() ? *found : no_index;
+}
+
+/// Rust's lifetimes would pass for literals, so its sources have no outline.
+template <class = void>
+bool has_rust_function(const source_text<>& source) {
+  return std::any_of(source.lines.begin(), source.lines.end(), [](std::string_view line) {
+    const std::string_view code = trim(line.substr(0, line.find("//")));
+    return (code.starts_with("fn ") || code.find(" fn ") != std::string_view::npos) && !code.ends_with(';');
+  });
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
 namespace profcore::inline v1::coverage::detail {
 
 /// Each is a line, or `no_index`.
 struct uncompiled_lines {
   std::uint32_t changed = no_index;   // The first that no longer fits what was compiled.
-  std::uint32_t unmapped = no_index;  // The first statement that is in no function of any binary.
+  std::uint32_t unmapped = no_index;  // The first of a function that no binary has.
 };
 
 template <class = void>
@@ -31855,14 +32481,9 @@ uncompiled_lines find_uncompiled(const project<>& all, const source_file& file, 
       }
     }
   }
-  if (!is_header(file.path) && !is_translation_unit(file.path)) return found;
-  const line_set mapped = lines_of(std::move(stretches)), code = lines_with_code(text),
-                 optional = conditional_lines(text);
-  const auto first = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
-    return !mapped.contains(line) && code.contains(line) && !optional.contains(line) &&
-           !file.excluded.contains(line) && is_statement(text, line);
-  });
-  if (first != added.end()) found.unmapped = *first;
+  if (is_header(file.path) || is_translation_unit(file.path))
+    found.unmapped =
+        first_in_unmapped_body(source_outline<>(text), added, lines_of(std::move(stretches)), file.excluded);
   return found;
 }
 
@@ -31939,6 +32560,7 @@ class marker_scanner {
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -32050,6 +32672,27 @@ class file_finder {
 }  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
+
+/// A source that is not where it was compiled is the changed file whose path it ends in, if it alone does and no
+/// longer end of its path is in the checkout.
+template <class = void>
+void find_moved_sources(project<>& all, const patch& changes) {
+  std::multimap<std::string_view, std::uint32_t> missing;
+  for (std::uint32_t i = 0; !changes.root.empty() && i < all.files.size(); ++i) {
+    if (!all.files[i].has_source) missing.emplace(base_name(all.files[i].path), i);
+  }
+  for (const changed_file& change : changes.files) {
+    std::vector<std::uint32_t> found;
+    for (auto [next, end] = missing.equal_range(base_name(change.path)); next != end; ++next) {
+      const std::string_view path = all.files[next->second].path;
+      bool is_meant = ends_in_path(path, change.path);
+      for (std::size_t at = 1; is_meant && at + change.path.size() < path.size(); ++at)
+        is_meant = !is_separator(path[at - 1]) || !os::status(joined(changes.root, path.substr(at))).exists;
+      if (is_meant) found.push_back(next->second);
+    }
+    if (found.size() == 1) all.files.relocate(found.front(), joined(changes.root, change.path));
+  }
+}
 
 /// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
 template <class = void>
@@ -32287,20 +32930,23 @@ class file_chooser {
   /// Whether a change to a file that no binary holds may add code that was asked about.
   bool hides_code(const changed_file& change) const {
     const bool is_unit = is_translation_unit(change.path);
-    if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_header(change.path))) return false;
+    const bool is_rust = change.path.ends_with(".rs") && base_name(change.path) != "build.rs";
+    if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_rust && !is_header(change.path)))
+      return false;
     const std::string place = place_of(change);
     if (!is_asked_about(change, place)) return false;
     if (os::status(place).is_regular && options_.on_open) options_.on_open(place);
     const source_text<> text(place, all_.bounds);
     if (!text.content || trim(text.line(change.sample_line)) != trim(change.sample_text)) return is_unit;
-    if (holds_only_data(text)) return false;
     source_file marked{.local_path = place};
     if (options_.obey_markers) marker_scanner<>(marked, options_.on_warning).scan(text);
-    const line_set code = lines_with_code(text);
+    const source_outline<> outline(text);
     const std::vector<std::uint32_t> added = added_lines(change, text);
-    return std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
-      return code.contains(line) && !marked.excluded.contains(line) && (is_unit || is_statement(text, line));
-    });
+    if (!is_unit && !is_rust) return first_in_unmapped_body(outline, added, {}, marked.excluded) != no_index;
+    return (is_rust ? has_rust_function(text) : !outline.holds_only_data) &&
+           std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
+             return outline.code.contains(line) && !marked.excluded.contains(line);
+           });
   }
 
   void read_source(source_file& file) {
@@ -33902,8 +34548,7 @@ class mapping_reader {
       const byte_span packed = in.bytes(in.uleb(field), field);
       if (!packed.empty()) {
         text_.clear();
-        PROFCORE_DETAIL_TRY(
-            decompress(compression::zlib, packed, plain_size, text_, options_.limits, field, start));
+        PROFCORE_DETAIL_TRY(decompress_zlib(packed, plain_size, text_, options_.limits, field, start));
         in = cursor(text_.bytes(), in.order(), start.offset);
       }
     }
@@ -34724,9 +35369,12 @@ class source_versions {
   build read_build(const mapped_binary& binary) {
     const binary_input& input = found_.inputs[binary.input];
     build made{input.bytes.empty() ? written_at(input.path) : file_time(), {}};
+    std::vector<std::uint32_t> files;
     for (const std::uint32_t each : binary.candidates) {
-      const std::uint32_t file = found_.mappings[found_.candidates[each].mapping].main_file;
-      if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
+      found_.mappings[found_.candidates[each].mapping].read_files(files);
+      for (const std::uint32_t file : files) {
+        if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
+      }
     }
     std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
     std::map<std::string, std::set<std::uint64_t>, std::less<>>
@@ -35576,6 +36224,7 @@ class llvm_loader {
     all_.account.binaries.insert(all_.account.binaries.end(), reader.others.begin(), reader.others.end());
     unresolved_ = std::move(reader.unresolved);
     find_loose_symbols();
+    if (options_.patch != nullptr) find_moved_sources(all_, *options_.patch);
     for (std::uint32_t i = 0; options_.on_open && i < all_.files.size(); ++i) {
       if (all_.files[i].has_source) options_.on_open(all_.files[i].local_path);
     }
@@ -37454,6 +38103,9 @@ class report_directory {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x84
+
 // The frame of every page that profcore writes. The files in tools/pages give the look and the sortable table.
 
 #include <span>
@@ -38284,6 +38936,9 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
 // clang-format on
 
 }  // namespace profcore::inline v1::detail::page_files
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -39451,6 +40106,9 @@ PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::s
 }  // namespace detail
 }  // namespace profcore::inline v1::coverage
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa4
+
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -39898,6 +40556,9 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
 
 }  // namespace profcore::inline v1::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
 #include <string_view>
 #include <vector>
 
@@ -39936,12 +40597,18 @@ PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entr
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 
 #include <cstdint>
 #include <span>
@@ -40849,6 +41516,9 @@ void spell_hashes(record_list<>& list) {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -40857,6 +41527,9 @@ void spell_hashes(record_list<>& list) {
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 
 #include <cstddef>
 #include <cstdint>
@@ -40889,6 +41562,9 @@ void for_each_in_tree_order(std::size_t size, Visit&& visit, std::size_t root = 
 }
 
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -41261,8 +41937,7 @@ class extensible_parser {
     const byte_span packed = in.bytes(in.uleb("a section's compressed size"), "a compressed section");
     if (!in) return in.error();
     byte_buffer plain;
-    PROFCORE_DETAIL_TRY(
-        decompress(compression::zlib, packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
+    PROFCORE_DETAIL_TRY(decompress_zlib(packed, plain_size, plain, bounds_, "a section", at_offset(entry.offset)));
     inflated = std::move(plain);
     return cursor(inflated.bytes());
   }
@@ -41620,6 +42295,9 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
 }
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 
 #include <algorithm>
 #include <utility>
@@ -42054,6 +42732,9 @@ PROFCORE_DEFINITION std::vector<conflict> mask_discriminators(profile& samples, 
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42434,6 +43115,9 @@ class line_scanner {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
 #include <cstdint>
 #include <string_view>
 
@@ -42482,6 +43166,9 @@ inline bool fits_text(const function_name& name, name_role role) noexcept {
 }
 
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -42959,6 +43646,9 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
 #include <cstdint>
 #include <map>
 #include <string_view>
@@ -43017,6 +43707,9 @@ profile with_plain_names(const profile& samples, namesakes rule, const warning_h
 }
 
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -43418,6 +44111,9 @@ PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_i
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
 #include <utility>
 #include <vector>
 
@@ -43430,6 +44126,9 @@ PROFCORE_DEFINITION std::vector<conflict> normalize(profile& samples, const warn
 }
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample {
 
@@ -43629,6 +44328,9 @@ PROFCORE_DEFINITION result<overlap_report> overlap(const profile& base, const pr
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -43742,6 +44444,9 @@ PROFCORE_DEFINITION std::vector<const call_target*> hottest_first(const body_lin
 
 }  // namespace profcore::inline v1::sample
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -43807,6 +44512,9 @@ PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_opt
 }
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
 
 #include <algorithm>
 #include <cstdint>
@@ -45038,6 +45746,9 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
 }
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0
 
 #include <cstdint>
 #include <memory>
@@ -53858,6 +54569,9 @@ PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_r
 
 }  // namespace profcore::inline v1::trace::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
+
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -53874,6 +54588,9 @@ PROFCORE_DEFINITION result<std::vector<vtable_load>> count_vtable_loads(stream_r
 #include <cstdint>
 #include <utility>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa0
 
 #include <algorithm>
 #include <cstdint>
@@ -53967,6 +54684,9 @@ class inverted_index {
 
 }  // namespace profcore::inline v1::detail::match
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
+
 namespace profcore::inline v1::detail::match {
 
 /// The control flow of one function and what is known of its counts, in no family's terms.
@@ -54040,6 +54760,9 @@ struct block_hash {
 };
 
 }  // namespace profcore::inline v1::detail::match
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa0
 // The functions of two builds, as any family can show them, and which have been paired.
 
 #include <cstdint>
@@ -54174,6 +54897,9 @@ struct candidate {
 using candidate_queue = std::priority_queue<candidate, std::vector<candidate>, std::greater<>>;
 
 }  // namespace profcore::inline v1::detail::match
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
 
 namespace profcore::inline v1::stale::detail {
 
@@ -54862,6 +55588,9 @@ void sum_up(stale::report& out) {
 }
 
 }  // namespace profcore::inline v1::detail::match
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa0
 // Pairs the functions of two builds.
 
 #include <cstdint>
@@ -55768,6 +56497,9 @@ stale::matching pair_functions(std::vector<function_view> olds, std::vector<func
 }
 
 }  // namespace profcore::inline v1::detail::match
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
 // Pairing functions that are named `FILE;NAME`.
 
 #include <cstddef>
@@ -61442,6 +62174,9 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
 
 }  // namespace profcore::inline v1::stale
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x80
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -62658,13 +63393,25 @@ PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& 
 
 #endif
 
+#endif
+
 #undef PROFCORE_DETAIL_ALWAYS_INLINE
 #undef PROFCORE_DETAIL_AVX2
 #undef PROFCORE_DETAIL_COLD
 #undef PROFCORE_DETAIL_FLATTEN
+#undef PROFCORE_DETAIL_HAS_BOLT
+#undef PROFCORE_DETAIL_HAS_COMMON
+#undef PROFCORE_DETAIL_HAS_COVERAGE
+#undef PROFCORE_DETAIL_HAS_INSTR
+#undef PROFCORE_DETAIL_HAS_INSTR_RAW
+#undef PROFCORE_DETAIL_HAS_SAMPLE
+#undef PROFCORE_DETAIL_HAS_STALE
+#undef PROFCORE_DETAIL_HAS_TRACE
+#undef PROFCORE_DETAIL_HAS_VIEW
 #undef PROFCORE_DETAIL_LARGE
 #undef PROFCORE_DETAIL_NEON
 #undef PROFCORE_DETAIL_NOINLINE
+#undef PROFCORE_DETAIL_PARTS
 #undef PROFCORE_DETAIL_TRY
 #undef PROFCORE_DETAIL_TRY_AT
 #undef PROFCORE_DETAIL_TRY_NAMED

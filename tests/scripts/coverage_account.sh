@@ -126,14 +126,18 @@ instrument a.c -o fetched && run fetched && touch -d yesterday fetched
 quietly gate fetched runs/fetched.profraw --patch=a.diff
 
 part unmapped
-with() { printf "int main() { return 0; }\n$1" >a.cpp && instrument a.cpp -o a && run a; diff -u --label /dev/null --label b/a.cpp /dev/null a.cpp >a.diff || true; }
-unused='template <class T> T f(T x) {\n  return x;%s\n}\n'
+with() { printf "int main() { return 0; }\n$1" >a.cpp && instrument -std=c++20 a.cpp -o a && run a; diff -u --label /dev/null --label b/a.cpp /dev/null a.cpp >a.diff || true; }
+unused='template <class T> void f(T x) {\n  x.clear();%s\n}\n'
 with "$(printf "$unused")\n"
-refuses 'line 3 is in no function' gate a runs --patch=a.diff --report=account.json
+refuses 'line 2 is in no function' gate a runs --patch=a.diff --report=account.json
 equal a.cpp=unmapped-code "$(fates sources)"
 for text in "$(printf "$unused" '  // LCOV_EXCL_LINE')\n" "#ifdef ABSENT\n$(printf "$unused")\n#endif\n"; do
   with "$text" && quietly gate a runs --patch=a.diff
 done
+with 'const char* usage = R"x(\nif (a) { src/*.c )" }\n)x";\n#define F(body) int g() { body }\nF(\n  return 1;\n)\nconsteval int h() {\n  return 1;\n}\n'
+quietly gate a runs --patch=a.diff
+with 'const char* glob = R"(src/*.c)";\ntemplate <class T = int> struct A {\n  A(T x) : v{x} {\n    v++;\n  }\n  T v;\n};\n'
+refuses 'line 4 is in no function' gate a runs --patch=a.diff
 
 part linked
 mkdir -p disk/build && ln -s disk/build build
@@ -214,7 +218,7 @@ exits 0 gate before runs --patch=new.diff --ignore-filename-regex='^extra/'
 exits 0 gate before runs --patch=new.diff --ignore-filename-regex="$PWD/extra"
 exits 0 gate before runs --patch=new.diff a.c
 for operand in extra/new.cpp extra; do refuses "can't be judged" gate before runs a.c $operand; done
-for text in '/* Nothing\n   yet. */\n' 'int f(void) { return 0; }  // LCOV_EXCL_LINE\n' 'int table[] = {sizeof(int), 2};\n'; do
+for text in '/* Nothing\n   yet. */\n' 'int f(void) { return 0; }  // LCOV_EXCL_LINE\n' 'alignas(8) int (*table[])(int) = {F(f), 0};\nstatic_assert(1);\n'; do
   adds extra/new.cpp "$text"
   exits 0 gate before runs --patch=new.diff
 done
@@ -222,5 +226,11 @@ for text in 'auto f = [] { return 1; };\n' 'DEFINE_TEST(name)\n' 'auto g = [](in
   adds extra/new.cpp "$text"
   refuses 'no binary has code' gate before runs --patch=new.diff
 done
+adds extra/new.rs 'pub fn f() {\n  g();\n}\n'
+refuses 'no binary has code' gate before runs --patch=new.diff
+adds extra/new.rs 'pub mod a;\n'
+exits 0 gate before runs --patch=new.diff
+adds extra/new.h '#if !defined(H)\n// A guard.\n#define H\ninline void f(int* x) {\n  *x = 1;\n}\n#endif\n'
+refuses 'no binary has code' gate before runs --patch=new.diff
 adds extra/new.h 'int f(int);\n'
 exits 0 gate before runs --patch=new.diff

@@ -32,6 +32,11 @@ refuses "(2 of 3)" gate --since=main
 equal m.c:22 "$(missed)"
 git format-patch --stdout main | refuses "a series leaves out a merge" gate --patch=-
 
+# The changed sources are checked in a checkout that lies elsewhere too.
+cd .. && mv project moved && cd moved && cp m.c kept && printf 'void added(void) {\n  f(1);\n}\n' >>m.c
+refuses "m.c: the threshold on lines can't be judged" gate --since=main
+mv kept m.c && cd .. && mv moved project && cd project && build
+
 # Neither the directory nor git's settings change the answer.
 (cd sub && refuses "(2 of 3)" gate --since=main)
 echo '*.c -diff' >.gitattributes

@@ -82,7 +82,7 @@ enum class source_fate : std::uint8_t {
   changed,        ///< It no longer fits its mapping. Records past its end are left out.
   not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
   earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
-  unmapped_code,  ///< The patch adds a statement that is in no function of any binary, as in an unused template.
+  unmapped_code,  ///< The patch adds to a function that no binary has, such as an unused template.
 };
 
 /// A source that could not be reported as it is.

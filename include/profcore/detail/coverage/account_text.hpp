@@ -110,8 +110,7 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
     functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
   }
   changed.report(on_warning, errc::stale, "source", "changed since the build", rebuild_advice);
-  unmapped.report(on_warning, errc::not_found, "source", "with a new statement that no binary has",
-                  unmapped_advice);
+  unmapped.report(on_warning, errc::not_found, "source", "with new code that no binary has", unmapped_advice);
   outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
                   "rebuild or remove those binaries");
   not_built.report(

@@ -86,6 +86,14 @@ class file_index {
     return by_recorded_path_[text_.copy(recorded)] = named.value;
   }
 
+  /// Says where a source is to be read, unless there is nothing there or that is another of the files.
+  void relocate(std::uint32_t index, std::string local) {
+    const file_status status = os::status(local);
+    if (!status.is_regular || !by_identity_.emplace(identify(local, status), index).second) return;
+    files_[index].local_path = std::move(local);
+    files_[index].has_source = true;
+  }
+
   /// The file that is reported as `path`, or `no_index`.
   std::uint32_t find(std::string_view path) const {
     const std::uint32_t* const found = by_path_.find(path);

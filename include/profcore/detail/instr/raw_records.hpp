@@ -66,7 +66,8 @@ inline void derive_uniformity(std::span<const std::uint64_t> counters, const std
 
 /// With `IsUsual`, the module is little-endian and not of GPU code.
 template <counter_policy Counter, bool IsUsual, record_sink<record> Take>
-PROFCORE_DETAIL_NOINLINE result<void> for_each_raw_record_of(const raw_records& module, impossible_counts& suspects, Take& take) {
+PROFCORE_DETAIL_NOINLINE result<void> for_each_raw_record_of(const raw_records& module, impossible_counts& suspects,
+                                                             Take& take) {
   std::vector<std::uint64_t> scratch(module.most_counters);
   std::vector<std::uint8_t> uniformity;
   const value_site* sites = module.sites.data();
@@ -75,7 +76,8 @@ PROFCORE_DETAIL_NOINLINE result<void> for_each_raw_record_of(const raw_records& 
   const std::endian order = IsUsual ? std::endian::little : module.order;
   for (const raw_function& function : module.functions) {
     const std::span<std::uint64_t> counts(scratch.data(), function.counters);
-    if (load_counters<Counter>(counters + function.counter_offset, order, counts) > largest_count_of_a_run) [[unlikely]]
+    if (load_counters<Counter>(counters + function.counter_offset, order, counts) > largest_count_of_a_run)
+        [[unlikely]]
       suspects.look_at({.name = function.name, .counters = counts});
     const auto next_sites = [&](value_kind kind) {
       const std::size_t size = function.sites[static_cast<std::size_t>(kind)];
@@ -83,13 +85,14 @@ PROFCORE_DETAIL_NOINLINE result<void> for_each_raw_record_of(const raw_records& 
     };
     const bool is_for_gpu = !IsUsual && function.uniform_offset != raw_function::no_uniform;
     if (is_for_gpu) derive_uniformity(counts, &module.uniform_counters[function.uniform_offset], order, uniformity);
-    const record each{function.name,
-                      function.hash,
-                      counts,
-                      {bitmaps + function.bitmap_offset, function.bitmap_bytes},
-                      is_for_gpu ? uniformity : std::span<const std::uint8_t>(),
-                      {next_sites(value_kind::call_target), next_sites(value_kind::memop_size), next_sites(value_kind::vtable)},
-                      function.name_hash};
+    const record each{
+        function.name,
+        function.hash,
+        counts,
+        {bitmaps + function.bitmap_offset, function.bitmap_bytes},
+        is_for_gpu ? uniformity : std::span<const std::uint8_t>(),
+        {next_sites(value_kind::call_target), next_sites(value_kind::memop_size), next_sites(value_kind::vtable)},
+        function.name_hash};
     PROFCORE_DETAIL_TRY(deliver(take, each));
   }
   return {};

@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/coverage/source_syntax.hpp"
+#include "profcore/detail/coverage/select/source_outline.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
 /// Each is a line, or `no_index`.
 struct uncompiled_lines {
   std::uint32_t changed = no_index;   // The first that no longer fits what was compiled.
-  std::uint32_t unmapped = no_index;  // The first statement that is in no function of any binary.
+  std::uint32_t unmapped = no_index;  // The first of a function that no binary has.
 };
 
 template <class = void>
@@ -37,14 +37,9 @@ uncompiled_lines find_uncompiled(const project<>& all, const source_file& file, 
       }
     }
   }
-  if (!is_header(file.path) && !is_translation_unit(file.path)) return found;
-  const line_set mapped = lines_of(std::move(stretches)), code = lines_with_code(text),
-                 optional = conditional_lines(text);
-  const auto first = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
-    return !mapped.contains(line) && code.contains(line) && !optional.contains(line) &&
-           !file.excluded.contains(line) && is_statement(text, line);
-  });
-  if (first != added.end()) found.unmapped = *first;
+  if (is_header(file.path) || is_translation_unit(file.path))
+    found.unmapped =
+        first_in_unmapped_body(source_outline<>(text), added, lines_of(std::move(stretches)), file.excluded);
   return found;
 }
 

@@ -172,20 +172,23 @@ class file_chooser {
   /// Whether a change to a file that no binary holds may add code that was asked about.
   bool hides_code(const changed_file& change) const {
     const bool is_unit = is_translation_unit(change.path);
-    if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_header(change.path))) return false;
+    const bool is_rust = change.path.ends_with(".rs") && base_name(change.path) != "build.rs";
+    if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_rust && !is_header(change.path)))
+      return false;
     const std::string place = place_of(change);
     if (!is_asked_about(change, place)) return false;
     if (os::status(place).is_regular && options_.on_open) options_.on_open(place);
     const source_text<> text(place, all_.bounds);
     if (!text.content || trim(text.line(change.sample_line)) != trim(change.sample_text)) return is_unit;
-    if (holds_only_data(text)) return false;
     source_file marked{.local_path = place};
     if (options_.obey_markers) marker_scanner<>(marked, options_.on_warning).scan(text);
-    const line_set code = lines_with_code(text);
+    const source_outline<> outline(text);
     const std::vector<std::uint32_t> added = added_lines(change, text);
-    return std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
-      return code.contains(line) && !marked.excluded.contains(line) && (is_unit || is_statement(text, line));
-    });
+    if (!is_unit && !is_rust) return first_in_unmapped_body(outline, added, {}, marked.excluded) != no_index;
+    return (is_rust ? has_rust_function(text) : !outline.holds_only_data) &&
+           std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
+             return outline.code.contains(line) && !marked.excluded.contains(line);
+           });
   }
 
   void read_source(source_file& file) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -12,6 +13,27 @@
 #include "profcore/detail/coverage/source_syntax.hpp"
 
 namespace profcore::inline v1::coverage::detail {
+
+/// A source that is not where it was compiled is the changed file whose path it ends in, if it alone does and no
+/// longer end of its path is in the checkout.
+template <class = void>
+void find_moved_sources(project<>& all, const patch& changes) {
+  std::multimap<std::string_view, std::uint32_t> missing;
+  for (std::uint32_t i = 0; !changes.root.empty() && i < all.files.size(); ++i) {
+    if (!all.files[i].has_source) missing.emplace(base_name(all.files[i].path), i);
+  }
+  for (const changed_file& change : changes.files) {
+    std::vector<std::uint32_t> found;
+    for (auto [next, end] = missing.equal_range(base_name(change.path)); next != end; ++next) {
+      const std::string_view path = all.files[next->second].path;
+      bool is_meant = ends_in_path(path, change.path);
+      for (std::size_t at = 1; is_meant && at + change.path.size() < path.size(); ++at)
+        is_meant = !is_separator(path[at - 1]) || !os::status(joined(changes.root, path.substr(at))).exists;
+      if (is_meant) found.push_back(next->second);
+    }
+    if (found.size() == 1) all.files.relocate(found.front(), joined(changes.root, change.path));
+  }
+}
 
 /// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
 template <class = void>

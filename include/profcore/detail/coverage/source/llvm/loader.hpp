@@ -56,6 +56,7 @@ class llvm_loader {
     all_.account.binaries.insert(all_.account.binaries.end(), reader.others.begin(), reader.others.end());
     unresolved_ = std::move(reader.unresolved);
     find_loose_symbols();
+    if (options_.patch != nullptr) find_moved_sources(all_, *options_.patch);
     for (std::uint32_t i = 0; options_.on_open && i < all_.files.size(); ++i) {
       if (all_.files[i].has_source) options_.on_open(all_.files[i].local_path);
     }

@@ -99,9 +99,12 @@ class source_versions {
   build read_build(const mapped_binary& binary) {
     const binary_input& input = found_.inputs[binary.input];
     build made{input.bytes.empty() ? written_at(input.path) : file_time(), {}};
+    std::vector<std::uint32_t> files;
     for (const std::uint32_t each : binary.candidates) {
-      const std::uint32_t file = found_.mappings[found_.candidates[each].mapping].main_file;
-      if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
+      found_.mappings[found_.candidates[each].mapping].read_files(files);
+      for (const std::uint32_t file : files) {
+        if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
+      }
     }
     std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
     std::map<std::string, std::set<std::uint64_t>, std::less<>>
