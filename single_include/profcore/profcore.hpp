@@ -60285,6 +60285,7 @@ struct code_step {
   std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
   std::uint16_t operation = 0;
   bool is_call = false, is_padding = false;
+  bool is_borrowed = false;  ///< Its line is that of another function's code before it.
 };
 
 struct code_block {
@@ -60363,9 +60364,15 @@ class twin_finder {
     for (const routine& each : olds.routines) {
       const auto* const partner = new_routines.find(partners[olds.scopes[each.scope].function]);
       if (partner == nullptr) continue;
-      const std::size_t known = places.size();
-      are_twins(each, **partner) ? twins.push_back((*partner)->scope) : places.resize(known);
+      const std::size_t known = places.size(), known_borrowed = borrowed_.size();
+      if (are_twins(each, **partner)) {
+        twins.push_back((*partner)->scope);
+      } else {
+        places.resize(known);
+        borrowed_.resize(known_borrowed);
+      }
     }
+    places.insert(places.end(), borrowed_.begin(), borrowed_.end());
   }
 
   index_list twins;  ///< The scopes of the new routines.
@@ -60402,8 +60409,18 @@ class twin_finder {
     return std::ranges::equal(
         work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
           return a.operation == b.operation &&
-                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee && pair_sites(a.site, b.site);
+                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee &&
+                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site));
         });
+  }
+
+  /// A borrowed line can fall on one of the function's own in just one of the builds, which is no change.
+  bool pair_borrowed(std::uint32_t from, std::uint32_t to) {
+    const code_site &a = olds_.sites[from], &b = news_.sites[to];
+    const std::uint32_t function = olds_.scopes[a.scope].function;
+    if (partners_[function] != news_.scopes[b.scope].function) return false;
+    borrowed_.push_back({function, a.at, b.at});
+    return true;
   }
 
   bool pair_sites(std::uint32_t from, std::uint32_t to) {
@@ -60425,6 +60442,7 @@ class twin_finder {
 
   const machine_code<>&olds_, &news_;
   index_span partners_;
+  std::vector<moved_place> borrowed_;
   bijection sites_, scopes_;  // Of the routines at hand.
 };
 
@@ -60493,6 +60511,28 @@ class source_pairs {
   }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
+
+  /// Whether each line of the profile is where it was. Code without a line has an offset too, which does not count.
+  bool has_same_lines() const {
+    const auto stays = [&](const source_place& place, const place_target& target) {
+      return !place.is_in_profile || place.is_lineless() || (target.exists() && target.at == place.at) ||
+             (!place.is_in_binary && (!target.exists() || is_lineless(target)));
+    };
+    for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
+      const std::vector<source_place>& places = olds_.functions[i].places;
+      if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
+      if (has_changed(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+    }
+    return true;
+  }
+
+  /// Leaves every place at its old offset.
+  void keep_offsets() {
+    for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
+      std::ranges::transform(olds_.functions[i].places, targets_[i].begin(),
+                             [&](const source_place& place) { return place_target{partner(i), place.at, 1}; });
+    }
+  }
 
   bool is_lineless(const place_target& target) const noexcept {
     const source_function& owner = news_.functions[target.function];
@@ -60614,7 +60654,12 @@ class source_pairs {
       keep_places(from, to);
     } else if (has_old_code_ || checksum != 0 || !link_in_order(from, to)) {
       align(part::body, part::body, line_points::moved_line);
-      const bool has_leftovers = !free_places(true, from).places.empty() || !free_places(false, to).places.empty();
+      // A place that the old binary lacks as well is no sign of a change.
+      const auto is_gone = [&](std::uint32_t i) {
+        return !has_old_code_ || olds_.functions[from].places[i].is_in_binary;
+      };
+      const bool has_leftovers =
+          std::ranges::any_of(free_places(true, from).places, is_gone) || !free_places(false, to).places.empty();
       has_changed_[from] = checksum != 0 || has_leftovers ? 1 : 0;
     }
     align(fits ? part::all : part::outside, part::outside, 0);
@@ -60967,7 +61012,7 @@ class sample_layer {
         sites[site].count += to.scale * static_cast<double>(line.count);
         placed[function][target.function] += to.scale * static_cast<double>(line.count);
         sites[site].trust = std::max(sites[site].trust, target.trust);
-      } else {
+      } else if (target.exists() && !pairs_.is_lineless(target)) {
         disturb(to.scope);
       }
       for (const sample::call_target& call : line.targets) lay_call(call, to, target, site);
@@ -61203,6 +61248,14 @@ class sample_builder {
         inferred_(code.sites.size()),
         arrivals_(news.functions.size()),
         names_(news.functions.size()) {}
+
+  /// Whether every function of the profile has its old routine.
+  bool is_all_settled() const {
+    return std::ranges::all_of(samples_.profile.functions, [&](const sample::function& top) {
+      const std::uint32_t scope = code_.own_scope_of(pairs_.partner(samples_.id_of(top.name)));
+      return scope != no_index && is_settled(scope);
+    });
+  }
 
   /// In any order. The new lines of a profile without branches are left to the compiler.
   std::vector<sample::function> run(std::uint32_t most_inferred_blocks) && {
@@ -61622,8 +61675,8 @@ class code_reader {
     // An instruction without a row in the line table has the row before it, even if that is of another function.
     const trace::source_frame& frame = frames_.back();
     if (frame.line != row_.line || frame.column != row_.column) row_ = frame;
-    const bool is_borrowed = frame.line_offset != row_.line_offset;
-    note_source(site.scope, frame, is_borrowed);
+    step.is_borrowed = frame.line_offset != row_.line_offset;
+    note_source(site.scope, frame, step.is_borrowed);
     note_call(step.site, each, callee);
     out_.sites[step.site].is_outside = place.is_outside();
     return {};
@@ -61739,65 +61792,6 @@ class code_reader {
   trace::source_frame row_;   // The first frame with the line and column at hand.
   std::uint32_t blocks_ = 0;  // So far.
 };
-
-}  // namespace profcore::inline v1::stale::detail
-// Code without a line has an offset all the same, which changes with every line that is added above its function.
-
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-template <class = void>
-sample::profile with_hashed_names(sample::profile samples) {
-  const auto hash = [](sample::function_name& name) { name = sample::function_name::from_hash(name.hash()); };
-  for (sample::function& top : samples.functions) {
-    for (sample::frame& each : top.context) hash(each.name);
-    sample::detail::walk(top, [&](sample::function& each) {
-      hash(each.name);
-      for (sample::body_line& line : each.body) {
-        for (sample::call_target& target : line.targets) hash(target.name);
-      }
-    });
-  }
-  normalize(samples);
-  return samples;
-}
-
-/// Where nothing else tells `made` from the old profile, it gets the old offsets back, so that the same code keeps
-/// the same profile.
-template <class = void>
-void restore_lineless_places(const sample::profile& old_profile, const source_index<>& olds,
-                             const source_index<>& news, const source_pairs<>& pairs, sample::profile& made) {
-  table<word_pair, line_location> pasts;  // By new function and place.
-  for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
-    const std::vector<source_place>& places = olds.functions[i].places;
-    for (std::size_t k = 0; k < places.size(); ++k) {
-      const place_target& target = pairs.targets_of(i)[k];
-      if (!places[k].is_in_profile || !target.exists() || target.at == places[k].at) continue;
-      if (!pairs.is_lineless(target)) return;
-      pasts[{target.function, key_of(target.at)}] = places[k].at;
-    }
-  }
-  if (pasts.empty()) return;
-  const auto restore = [&](const sample::function_name& function, line_location& at) {
-    if (const line_location* const past = pasts.find({news.find(function.text()), key_of(at)})) at = *past;
-  };
-  sample::profile restored = made;
-  for (sample::function& top : restored.functions) {
-    for (sample::frame& each : top.context) restore(each.name, each.at);
-    sample::detail::walk(top, [&](sample::function& each) {
-      for (sample::body_line& line : each.body) restore(each.name, line.at);
-      for (sample::vtable_count& vtable : each.vtables) restore(each.name, vtable.at);
-      for (sample::function& inlinee : each.inlinees) restore(each.name, inlinee.at);
-    });
-  }
-  normalize(restored);
-  const bool is_hashed = old_profile.functions[0].name.is_hashed();
-  if ((is_hashed ? with_hashed_names(restored) : restored).functions == old_profile.functions)
-    made = std::move(restored);
-}
 
 }  // namespace profcore::inline v1::stale::detail
 
@@ -62122,16 +62116,16 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
-  const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
-                             options.matching);
+  source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
+                       options.matching);
 
   placed_weights placed;
   retargeted_samples out{{old_profile.kind}};
   const shape_fit fit =
       has_old_code ? compare_shape(samples, olds, olds, old_code) : compare_shape(samples, olds, news, code);
-  if (has_own_shape(samples.profile, fit, has_old_code)) {
-    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
-  } else {
+  const bool has_same_lines = pairs.has_same_lines();
+  bool keeps_shape = has_own_shape(samples.profile, fit, has_old_code);
+  if (!keeps_shape) {
     sample_layer<> laid(samples, pairs, code);
     if (laid.has_given_up()) {
       return fail(errc::limit_exceeded,
@@ -62139,9 +62133,17 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
                    " steps a line"})
           .in_file(builds.new_binary);
     }
-    out.profile.functions =
-        sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
-    placed = std::move(laid.placed);
+    sample_builder<> builder(samples, olds, news, pairs, code, laid);
+    keeps_shape = has_same_lines && builder.is_all_settled();
+    if (!keeps_shape) {
+      out.profile.functions = std::move(builder).run(options.max_inferred_blocks);
+      placed = std::move(laid.placed);
+    }
+  }
+  if (keeps_shape) {
+    // The same code keeps the same profile, although a comment shifts the offsets of code without a line.
+    if (has_same_lines) pairs.keep_offsets();
+    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
   }
   out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(placed);
   const auto partner_of = [&](std::string_view name) {
@@ -62161,7 +62163,6 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   out.profile.hashed_symbols = old_profile.hashed_symbols;
   const std::vector<conflict> conflicts = normalize(out.profile, options.on_warning);
   if (!conflicts.empty()) warn(options.on_warning, conflict_warning(conflicts));
-  restore_lineless_places(samples.profile, olds, news, pairs, out.profile);
   if (by_files || !old_profile.sources.empty()) {
     sample::profile plain =
         sample::detail::with_plain_names(out.profile, sample::detail::namesakes::stay_apart, options.on_warning);

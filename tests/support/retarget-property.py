@@ -73,8 +73,9 @@ def build(output, program, compiler, dice=None, spaced=False):
         return ("static inline __attribute__((always_inline))" if program[name]["inline"] else "KEEP") + f" unsigned {name}(unsigned x)"
     lines = ["#define KEEP __attribute__((" + ("noipa" if compiler == ["gcc"] else "noinline, weak") + "))", "volatile unsigned sink;",
              *(head(name) + ";" for name in program), f"unsigned (*pointers[])(unsigned) = {{{', '.join(list(program)[:LEAVES])}}};"]
+    # Code without a line can get one of another function. The gaps keep such offsets apart from real ones.
     for name in dice.sample(list(program), len(program)) if dice else program:
-        lines += ["// A comment."] * (dice.randrange(4) if dice else 0) + [head(name) + " {"]
+        lines += ["// A comment."] * (dice.randrange(100, 104) if dice else 100) + [head(name) + " {"]
         for each in program[name]["body"]:
             lines += ["// A comment."] * (dice.randrange(3) if spaced else 0) + each
         lines += ["return x;", "}"]
@@ -124,7 +125,7 @@ def profiles(binary, kinds):
 def parse(text):
     """Returns the lines of each top-level function: their inlined calls, their function, their place and their count."""
     tops = {}
-    for line in re.sub(r"\b6[45]\d\d\d(?=[:. ])", "outside", text).splitlines():
+    for line in re.sub(r"(?m)(^ +|:)\d{3,}(?=(\.\d+)?(: | @))", r"\1outside", text).splitlines():
         depth = len(line) - len(line.lstrip())
         if depth == 0:
             name = line.rsplit(":", 2)[0]

@@ -9,7 +9,6 @@
 #include "profcore/detail/stale/sample/account.hpp"
 #include "profcore/detail/stale/sample/builder.hpp"
 #include "profcore/detail/stale/sample/code_reader.hpp"
-#include "profcore/detail/stale/sample/lineless_places.hpp"
 #include "profcore/detail/stale/sample/mover.hpp"
 #include "profcore/detail/stale/sample/shape.hpp"
 #include "profcore/detail/stale/sample/source_files.hpp"
@@ -76,16 +75,16 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   olds.finish();
   news.finish();
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
-  const source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
-                             options.matching);
+  source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
+                       options.matching);
 
   placed_weights placed;
   retargeted_samples out{{old_profile.kind}};
   const shape_fit fit =
       has_old_code ? compare_shape(samples, olds, olds, old_code) : compare_shape(samples, olds, news, code);
-  if (has_own_shape(samples.profile, fit, has_old_code)) {
-    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
-  } else {
+  const bool has_same_lines = pairs.has_same_lines();
+  bool keeps_shape = has_own_shape(samples.profile, fit, has_old_code);
+  if (!keeps_shape) {
     sample_layer<> laid(samples, pairs, code);
     if (laid.has_given_up()) {
       return fail(errc::limit_exceeded,
@@ -93,9 +92,17 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
                    " steps a line"})
           .in_file(builds.new_binary);
     }
-    out.profile.functions =
-        sample_builder<>(samples, olds, news, pairs, code, laid).run(options.max_inferred_blocks);
-    placed = std::move(laid.placed);
+    sample_builder<> builder(samples, olds, news, pairs, code, laid);
+    keeps_shape = has_same_lines && builder.is_all_settled();
+    if (!keeps_shape) {
+      out.profile.functions = std::move(builder).run(options.max_inferred_blocks);
+      placed = std::move(laid.placed);
+    }
+  }
+  if (keeps_shape) {
+    // The same code keeps the same profile, although a comment shifts the offsets of code without a line.
+    if (has_same_lines) pairs.keep_offsets();
+    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
   }
   out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(placed);
   const auto partner_of = [&](std::string_view name) {
@@ -115,7 +122,6 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   out.profile.hashed_symbols = old_profile.hashed_symbols;
   const std::vector<conflict> conflicts = normalize(out.profile, options.on_warning);
   if (!conflicts.empty()) warn(options.on_warning, conflict_warning(conflicts));
-  restore_lineless_places(samples.profile, olds, news, pairs, out.profile);
   if (by_files || !old_profile.sources.empty()) {
     sample::profile plain =
         sample::detail::with_plain_names(out.profile, sample::detail::namesakes::stay_apart, options.on_warning);

@@ -25,6 +25,14 @@ class sample_builder {
         arrivals_(news.functions.size()),
         names_(news.functions.size()) {}
 
+  /// Whether every function of the profile has its old routine.
+  bool is_all_settled() const {
+    return std::ranges::all_of(samples_.profile.functions, [&](const sample::function& top) {
+      const std::uint32_t scope = code_.own_scope_of(pairs_.partner(samples_.id_of(top.name)));
+      return scope != no_index && is_settled(scope);
+    });
+  }
+
   /// In any order. The new lines of a profile without branches are left to the compiler.
   std::vector<sample::function> run(std::uint32_t most_inferred_blocks) && {
     if (samples_.has_branches) infer(most_inferred_blocks);

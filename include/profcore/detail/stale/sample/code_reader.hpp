@@ -185,8 +185,8 @@ class code_reader {
     // An instruction without a row in the line table has the row before it, even if that is of another function.
     const trace::source_frame& frame = frames_.back();
     if (frame.line != row_.line || frame.column != row_.column) row_ = frame;
-    const bool is_borrowed = frame.line_offset != row_.line_offset;
-    note_source(site.scope, frame, is_borrowed);
+    step.is_borrowed = frame.line_offset != row_.line_offset;
+    note_source(site.scope, frame, step.is_borrowed);
     note_call(step.site, each, callee);
     out_.sites[step.site].is_outside = place.is_outside();
     return {};

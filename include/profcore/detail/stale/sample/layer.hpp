@@ -186,7 +186,7 @@ class sample_layer {
         sites[site].count += to.scale * static_cast<double>(line.count);
         placed[function][target.function] += to.scale * static_cast<double>(line.count);
         sites[site].trust = std::max(sites[site].trust, target.trust);
-      } else {
+      } else if (target.exists() && !pairs_.is_lineless(target)) {
         disturb(to.scope);
       }
       for (const sample::call_target& call : line.targets) lay_call(call, to, target, site);

@@ -33,6 +33,7 @@ struct code_step {
   std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
   std::uint16_t operation = 0;
   bool is_call = false, is_padding = false;
+  bool is_borrowed = false;  ///< Its line is that of another function's code before it.
 };
 
 struct code_block {

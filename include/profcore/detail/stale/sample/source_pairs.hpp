@@ -76,6 +76,28 @@ class source_pairs {
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
 
+  /// Whether each line of the profile is where it was. Code without a line has an offset too, which does not count.
+  bool has_same_lines() const {
+    const auto stays = [&](const source_place& place, const place_target& target) {
+      return !place.is_in_profile || place.is_lineless() || (target.exists() && target.at == place.at) ||
+             (!place.is_in_binary && (!target.exists() || is_lineless(target)));
+    };
+    for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
+      const std::vector<source_place>& places = olds_.functions[i].places;
+      if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
+      if (has_changed(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+    }
+    return true;
+  }
+
+  /// Leaves every place at its old offset.
+  void keep_offsets() {
+    for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
+      std::ranges::transform(olds_.functions[i].places, targets_[i].begin(),
+                             [&](const source_place& place) { return place_target{partner(i), place.at, 1}; });
+    }
+  }
+
   bool is_lineless(const place_target& target) const noexcept {
     const source_function& owner = news_.functions[target.function];
     const std::uint32_t place = owner.find(target.at);
@@ -196,7 +218,12 @@ class source_pairs {
       keep_places(from, to);
     } else if (has_old_code_ || checksum != 0 || !link_in_order(from, to)) {
       align(part::body, part::body, line_points::moved_line);
-      const bool has_leftovers = !free_places(true, from).places.empty() || !free_places(false, to).places.empty();
+      // A place that the old binary lacks as well is no sign of a change.
+      const auto is_gone = [&](std::uint32_t i) {
+        return !has_old_code_ || olds_.functions[from].places[i].is_in_binary;
+      };
+      const bool has_leftovers =
+          std::ranges::any_of(free_places(true, from).places, is_gone) || !free_places(false, to).places.empty();
       has_changed_[from] = checksum != 0 || has_leftovers ? 1 : 0;
     }
     align(fits ? part::all : part::outside, part::outside, 0);

@@ -26,9 +26,15 @@ class twin_finder {
     for (const routine& each : olds.routines) {
       const auto* const partner = new_routines.find(partners[olds.scopes[each.scope].function]);
       if (partner == nullptr) continue;
-      const std::size_t known = places.size();
-      are_twins(each, **partner) ? twins.push_back((*partner)->scope) : places.resize(known);
+      const std::size_t known = places.size(), known_borrowed = borrowed_.size();
+      if (are_twins(each, **partner)) {
+        twins.push_back((*partner)->scope);
+      } else {
+        places.resize(known);
+        borrowed_.resize(known_borrowed);
+      }
     }
+    places.insert(places.end(), borrowed_.begin(), borrowed_.end());
   }
 
   index_list twins;  ///< The scopes of the new routines.
@@ -65,8 +71,18 @@ class twin_finder {
     return std::ranges::equal(
         work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
           return a.operation == b.operation &&
-                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee && pair_sites(a.site, b.site);
+                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee &&
+                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site));
         });
+  }
+
+  /// A borrowed line can fall on one of the function's own in just one of the builds, which is no change.
+  bool pair_borrowed(std::uint32_t from, std::uint32_t to) {
+    const code_site &a = olds_.sites[from], &b = news_.sites[to];
+    const std::uint32_t function = olds_.scopes[a.scope].function;
+    if (partners_[function] != news_.scopes[b.scope].function) return false;
+    borrowed_.push_back({function, a.at, b.at});
+    return true;
   }
 
   bool pair_sites(std::uint32_t from, std::uint32_t to) {
@@ -88,6 +104,7 @@ class twin_finder {
 
   const machine_code<>&olds_, &news_;
   index_span partners_;
+  std::vector<moved_place> borrowed_;
   bijection sites_, scopes_;  // Of the routines at hand.
 };
 
