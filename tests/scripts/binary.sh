@@ -85,7 +85,7 @@ clang-22 -O2 -g -fpseudo-probe-for-profiling -flto=thin -fuse-ld=lld -Wl,-mllvm,
   first.c second.c -o probes-thin
 for binary in probes-cold probes-thin; do agrees probes $binary; done
 
-if command -v rustc >/dev/null; then
+if has rustc; then
   rustc -O -g -C panic=abort -C link-arg=-nostartfiles -C link-arg=-Wl,-e,start sums.rs -o rust
   agrees stacks rust
 fi

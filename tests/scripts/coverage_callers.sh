@@ -52,7 +52,7 @@ holds pages/index.html shared.hpp
 refuses missing.cpp ./llvm-cov report "${in[@]}" -sources missing.cpp
 refuses "cannot read this source" ./llvm-cov show "${in[@]}" -compilation-dir=/nowhere
 
-if command -v grcov >/dev/null; then
+if has grcov; then
   # grcov looks for the two programs in the folder that rustc names.
   mkdir -p rust/lib/rustlib/any
   cat >rust/rustc <<SH
@@ -68,11 +68,10 @@ SH
   done
   holds ours.lcov SF:lib/shared.hpp BRDA:
   same bin.lcov ours.lcov
-else
-  echo "skipped: grcov is not installed"
 fi
 
-if command -v cargo-llvm-cov >/dev/null && rustc -vV | grep -q 'LLVM version: 22'; then
+has_rustc_22() { rustc -vV | grep -q 'LLVM version: 22' || ! echo "skipped: coverage_callers needs a rustc of LLVM 22"; }
+if has cargo-llvm-cov && has rustc && has_rustc_22; then
   mkdir -p crate/src
   printf '[package]\nname = "halves"\nversion = "0.1.0"\nedition = "2021"\n' >crate/Cargo.toml
   cat >crate/src/lib.rs <<'RUST'
@@ -97,6 +96,4 @@ RUST
   done
   exits 0 cargo_with "$PWD/ours" report --html
   holds crate/target/llvm-cov/html/index.html lib.rs
-else
-  echo "skipped: cargo-llvm-cov, or a rustc of LLVM 22, is not installed"
 fi

@@ -76,7 +76,7 @@ instrument steps.c -o steps && run steps
 quietly lcov steps runs/steps.profraw
 equal '1 none' "$(count steps.inc 2) $(count steps.inc 3)"
 
-if command -v wasm-ld-22 >/dev/null; then
+if has wasm-ld-22; then
   echo 'int __llvm_profile_runtime;' >runtime.c
   printf 'void dep(void);\nvoid entry(void) {\n  dep();\n}\n' >x.c
   printf 'void dep(void) {\n}\n' >y.c
@@ -94,8 +94,6 @@ if command -v wasm-ld-22 >/dev/null; then
   "${link[@]}" user.o lib/liby.dylib -rpath @loader_path/lib -o user
   quietly lcov user --empty-profile
   equal 'liby.dylib=never-ran user=never-ran' "$(fates binaries)"
-else
-  echo "skipped: lld-22 is not installed"
 fi
 
 # Three programs that share a header, with and without build ids. SEEDS="$(seq 100)" tries more.

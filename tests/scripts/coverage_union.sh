@@ -27,7 +27,7 @@ quietly lcov sign sign.profraw
 holds out LF:8 LH:8 BRF:2 BRH:2 FNF:2 DA:4,1 DA:6,1
 quietly lcov sign sign.profraw --combine=llvm
 holds out LF:8 LH:7 BRH:1
-if command -v genhtml >/dev/null; then
+if has genhtml; then
   lcov sign sign.profraw -o sign.info
   quietly genhtml --branch-coverage sign.info -o pages
   holds out "100.0% (8 of 8 lines)" "100.0% (2 of 2 branches)"

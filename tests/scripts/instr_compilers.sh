@@ -10,7 +10,7 @@ train() {
   LLVM_PROFILE_FILE=runs/1.profraw ./program >/dev/null
   LLVM_PROFILE_FILE=runs/2.profraw ./program 7 >/dev/null
 }
-has_runtime() { command -v "clang-$1" >/dev/null && echo 'int main(void) {}' | "clang-$1" -x c -fprofile-generate - -o program 2>/dev/null; }
+has_runtime() { echo 'int main(void) {}' | "clang-$1" -x c -fprofile-generate - -o program 2>/dev/null || lacking "libclang-rt-$1-dev"; }
 # optimizes RELEASE FLAG...: with no function missing or out of date, and with the counts applied
 optimizes() {
   quietly "clang-$1" -Werror -Wprofile-instr-{out-of-date,unprofiled,missing} -mllvm -pgo-warn-missing-function \
@@ -20,7 +20,7 @@ optimizes() {
 
 tested=()
 for release in 14 16 19 22; do
-  has_runtime $release || { [ $release != 22 ] || fail "clang 22 has no profile runtime"; continue; }
+  has clang-$release && has_runtime $release || { [ $release != 22 ] || fail "clang 22 has no profile runtime"; continue; }
   for mode in -fprofile-instr-generate -fprofile-generate; do
     train $release -O2 $mode basic.c
     exits 0 profcore merge runs -o ours.profdata
@@ -56,7 +56,7 @@ for name in expected joined; do profcore show --all-functions --counts --ic-targ
 same expected.txt joined.txt
 
 # Objects of two releases in one program, which may crash once it has written its records.
-if command -v clang-16 >/dev/null; then
+if has clang-16; then
   clang-16 -fprofile-instr-generate -c "$fixtures/instr/src/lib.c"
   clang-22 -fprofile-instr-generate basic.c lib.o -o program
   bash -c 'LLVM_PROFILE_FILE=mixed.profraw ./program; true' >/dev/null 2>&1

@@ -148,10 +148,7 @@ sample_members() {
 sample_members g++-12
 
 gcc=${PROFCORE_GCC_16:-gcc-16}
-if ! command -v "$gcc" >/dev/null; then
-  echo "skipped the checks that need GCC 16 (set PROFCORE_GCC_16)"
-  exit 0
-fi
+has "$gcc" || exit 0
 # first_call PROFILE SOURCE [FLAG...]: the compiler puts the hot branch first.
 first_call() {
   quietly "$gcc" -O2 -g -fauto-profile="$1" "${@:2}" -S -o unit.s -fdump-ipa-afdo-details=dump

@@ -33,14 +33,16 @@ strace() { ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 command strace "$@"; }
 fail() { echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2; exit 1; }
 skip() { echo "skipped: $*"; exit 77; }
 
-# With PROFCORE_REQUIRE_PEERS, a missing peer or corpus is a failure.
-needs() {
-  for program in "$@"; do
-    type -P "$program" >/dev/null && continue
-    [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] || fail "$program is not installed"
-    skip "$program is not installed"
-  done
+# Every skip is a line that starts with "skipped: ". With PROFCORE_REQUIRE_PEERS a missing peer or corpus is a failure,
+# apart from the peers that PROFCORE_MAY_LACK lists.
+lacking() {
+  [[ -z ${PROFCORE_REQUIRE_PEERS:-} || " ${PROFCORE_MAY_LACK:-} " == *" $1 "* ]] || fail "$1 is not installed"
+  echo "skipped: $(basename "${BASH_SOURCE[-1]}" .sh) needs $1"
+  return 1
 }
+# `has PROGRAM` is for a part of a script, and `needs PROGRAM...` for all the rest of it.
+has() { type -P "$1" >/dev/null || lacking "$1"; }
+needs() { for program in "$@"; do has "$program" || exit 77; done; }
 needs_corpus() {
   [ ! -d "$corpus/$1" ] || return 0
   [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] || [ "$corpus" = none ] ||
