@@ -21,7 +21,7 @@ class prospects {
   using kind = route<>::kind;
 
  public:
-  enum class move : std::uint8_t { skip_old, pair, enter_old, skip_new, enter_new, jump };
+  enum class move : std::uint8_t { skip_old, pair, enter_old, skip_new, enter_new };
 
   /// The time and memory that two routes would need, in cells of the table.
   static std::uint64_t cells_for(const route<>& olds, const route<>& news) noexcept {
@@ -52,7 +52,7 @@ class prospects {
 
   /// Looks again with what a first placement tells: where blocks now lie, and which new ones are spoken for.
   void learn(const placement& first) {
-    index_list places(width_), anchors(olds_.steps.size(), no_index), owners(width_, no_index);
+    index_list places(width_), anchors(olds_.steps.size(), no_index);
     std::vector<double> claims(width_);
     for (std::uint32_t b = 1; b < width_; ++b)
       places[b] = places[b - 1] + (news_.steps[b - 1].kind == kind::call ? 0U : 1U);
@@ -60,14 +60,11 @@ class prospects {
       if (2 * each.count < first.old_steps[each.old_step]) continue;
       if (each.score >= points::sure && olds_.steps[each.old_step].kind != kind::call)
         anchors[each.old_step] = places[each.new_step];
-      if (each.score > claims[each.new_step])
-        claims[each.new_step] = each.score, owners[each.new_step] = each.old_step;
+      claims[each.new_step] = std::max(claims[each.new_step], each.score);
     }
     const layout_guess<> layout(olds_, anchors);
     for_each_pair([&](std::uint32_t a, std::uint32_t b, float& score) {
-      const bool is_taken = owners[b] != no_index && owners[b] != a;
-      score += static_cast<float>(points::expected_place * layout.closeness(a, places[b]) -
-                                  (is_taken ? toll::taken_step : 0));
+      score += static_cast<float>(points::expected_place * layout.closeness(a, places[b]));
     });
     for (passage& each : passages_) {
       if (each.edge != no_index)
@@ -87,17 +84,9 @@ class prospects {
     return fork_value(a, b, 1) > fork_value(a, b, 0);
   }
 
-  /// The hash of a block's successors depends on their order, so an equal one says that they have kept it.
-  static bool keep_order(const step& a, const step& b) noexcept {
-    return a.degree == b.degree && a.hash.successors() != 0 && a.hash.successors() == b.hash.successors();
-  }
-
   /// The prospect of a run that takes a case of an old switch and one of a new one.
-  float case_value(std::uint32_t old_edge, std::uint32_t new_edge, bool are_in_order) const noexcept {
-    const bool is_out_of_order = are_in_order && olds_.edges[old_edge].nth != news_.edges[new_edge].nth;
-    return value(olds_.edges[old_edge].to, news_.edges[new_edge].to) -
-           static_cast<float>(is_out_of_order ? toll::out_of_order : 0) -
-           static_cast<float>(toll::case_leap) * leap_gap(old_edge, new_edge);
+  float case_value(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
+    return value(olds_.edges[old_edge].to, news_.edges[new_edge].to) - leap_toll(old_edge, new_edge);
   }
 
   const index_list old_order, new_order;  ///< Postorder.
@@ -125,17 +114,16 @@ class prospects {
     }
   }
 
-  /// A rare edge says as much of what a block is as a hot one. What lies beyond a loop's back edge says less.
+  /// A rare edge says as much of what a block is as a hot one. One that leads back to the same step says nothing new.
   void weigh_old_edges() {
-    const index_list rank = ranks_of(old_order);
     says_.resize(olds_.edges.size());
     for (std::uint32_t a = 0; a < olds_.steps.size(); ++a) {
       const std::uint32_t first = olds_.steps[a].first_edge,
                           end = first + std::min(olds_.steps[a].edge_count, most_cases);
       const auto say_of = [&](std::uint32_t i) {
         const route<>::edge& each = olds_.edges[i];
-        const double say = each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
-        return rank[each.to] < rank[a] ? say : say * lookahead::back_edge;
+        if (each.to == a) return 0.0;
+        return each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
       };
       double total = 0;
       for (std::uint32_t i = first; i < end; ++i) total += say_of(i);
@@ -164,13 +152,13 @@ class prospects {
     }
   }
 
-  float leap_gap(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
-    return std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
+  float leap_toll(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
+    return static_cast<float>(toll::leap) * std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
   }
 
   float edge_value(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
     return says_[old_edge] * value(olds_.edges[old_edge].to, news_.edges[new_edge].to) -
-           static_cast<float>(toll::leap) * leap_gap(old_edge, new_edge);
+           leap_toll(old_edge, new_edge);
   }
 
   float fork_value(const step& a, const step& b, std::uint32_t crossed) const noexcept {
@@ -183,9 +171,9 @@ class prospects {
     if (a.kind != kind::fan) return edge_value(a.first_edge, b.first_edge);
     float sum = 0;
     for (std::uint32_t i = a.first_edge; i < a.first_edge + std::min(a.edge_count, most_cases); ++i) {
-      float best = case_value(i, b.first_edge, keep_order(a, b));
+      float best = case_value(i, b.first_edge);
       for (std::uint32_t j = b.first_edge + 1; j < b.first_edge + b.edge_count; ++j)
-        best = std::max(best, case_value(i, j, keep_order(a, b)));
+        best = std::max(best, case_value(i, j));
       sum += says_[i] * best;
     }
     return sum;
@@ -197,8 +185,6 @@ class prospects {
       advance_old(a);
       best_[a] = static_cast<std::uint32_t>(std::max_element(row_.begin(), row_.end()) - row_.begin());
       advance_new(a);
-      const float afar = row_[best_[a]] - static_cast<float>(toll::jump);
-      for (std::uint32_t b = 0; a != route<>::end && b < width_; ++b) offer(a, b, move::jump, afar);
       std::copy(row_.begin(), row_.end(), values_.data() + a * width_);
     }
   }

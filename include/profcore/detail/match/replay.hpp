@@ -98,9 +98,6 @@ class replay {
         out_.new_steps[b] += runs;
         out_.new_entries[b] += runs;
         here[rank_[news_.steps[b].inside]] += share;
-        return;
-      case move::jump:
-        here[rank_[ahead_.best_place(a)]] += share;
     }
   }
 
@@ -155,7 +152,7 @@ class replay {
         float best = -1e9F, second = best;
         for (std::uint32_t j = 0; j < to.edge_count; ++j) {
           const float gain =
-              ahead_.case_value(from.first_edge + bidder, to.first_edge + j, prospects<>::keep_order(from, to)) -
+              ahead_.case_value(from.first_edge + bidder, to.first_edge + j) -
               prices[j];
           second = std::max(second, std::min(best, gain));
           if (gain > best) best = gain, chosen[bidder] = j;

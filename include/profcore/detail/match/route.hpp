@@ -22,7 +22,6 @@ struct route {
     double share = 1;  ///< Of its step's count: as it was in an old route, and as is likely in a new one.
     float leap = 0;    ///< How far it goes in the code, on a logarithmic scale.
     double miss_rate = 0;
-    std::uint32_t nth = 0;  ///< Among its block's successors.
   };
 
   struct step {

@@ -25,7 +25,7 @@ class step_likeness {
     const auto rarity = [](std::uint32_t holders) { return 2 / (2 + std::log2(holders)); };
     for (const step& each : news.steps) {
       worth_.push_back({points::loose_hash + points::rare_loose_hash * rarity(loose[each.hash.loose()]),
-                        points::strict_hash + points::rare_strict_hash * rarity(strict[each.hash.strict()])});
+                        points::rare_strict_hash * rarity(strict[each.hash.strict()])});
     }
   }
 
@@ -42,10 +42,9 @@ class step_likeness {
       if (a.hash.successors() == b.hash.successors() && (a.hash.successors() != 0 || a.degree + b.degree == 0))
         score += points::neighbour_hash;
     }
-    if (a.kind == kind::fan) score += points::switch_size * likeness(a.degree, b.degree);
     if (a.kind == kind::straight) score -= points::no_branch;
     if (!a.probes.empty()) score += probe_score(a, b);
-    if (a.part != 0 || b.part != 0) return score - points::other_function;
+    if (a.part != 0 || b.part != 0) return score;
     const double distance =
         std::abs(static_cast<double>(a.place) / a.places - static_cast<double>(b.place) / b.places);
     return score - points::distance * std::min(distance, points::farthest);
@@ -57,11 +56,11 @@ class step_likeness {
   };
 
   static double call_score(const step& a, const step& b) noexcept {
-    if (a.callee == b.callee && a.callee != 0) return a.is_reshaped ? points::unknown_callee : points::callee;
+    if (a.callee == b.callee && a.callee != 0) return a.is_reshaped ? 0 : points::callee;
     const bool may_agree = b.target == target::indirect
                                ? a.target == target::indirect || a.target == target::perhaps_indirect
                                : b.target == target::stub && a.target == target::stub && a.callee == 0;
-    return may_agree ? points::unknown_callee : -points::other_callee;
+    return may_agree ? 0 : -points::other_callee;
   }
 
   static double probe_score(const step& a, const step& b) noexcept {

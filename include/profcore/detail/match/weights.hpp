@@ -32,16 +32,18 @@ inline constexpr double unknown_body = 0.3, share = 0.3;
 
 /// What each kind of evidence adds to the score of a pair of steps, or takes from it.
 namespace points {
-/// An equal hash, and the most that it gains for being rare.
-inline constexpr double loose_hash = 1, rare_loose_hash = 2.5, strict_hash = 1, rare_strict_hash = 1.5;
-inline constexpr double neighbour_hash = 1, probes = 8, size = 2, switch_size = 5, no_branch = 0.5;
-inline constexpr double callee = 8, unknown_callee = 1.5, other_callee = 1.5;
+/// An equal loose hash, and the most that an equal hash gains for being rare.
+inline constexpr double loose_hash = 1, rare_loose_hash = 2.5, rare_strict_hash = 2.5;
+inline constexpr double neighbour_hash = 1, probes = 8, size = 2, no_branch = 0.5;
+inline constexpr double callee = 8, other_callee = 1.5;
 /// For the distance between two blocks as shares of their functions, up to the second.
-inline constexpr double distance = 2, farthest = 0.3, other_function = 0.5, expected_place = 1.5;
+inline constexpr double distance = 2, farthest = 0.3, expected_place = 1.5;
 /// At the first a pair tells where its neighbours lie, and at the second it is taken for the same code.
 inline constexpr double sure = 1, certain = 2;
 /// At the first its count is fully trusted. With a lead of the second over a replay's pairs, its code has moved.
 inline constexpr double trusted = 8, moved = 4;
+/// So many blocks do not keep all their edges by chance.
+inline constexpr double telling_shape = 10;
 /// Where blocks are paired by their looks alone.
 inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 }  // namespace points
@@ -53,19 +55,16 @@ inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, n
 /// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
 inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
 /// For each factor of 2 between the lengths of two edges.
-inline constexpr double leap = 0.3, case_leap = 0.5;
-/// For a case that leaves the order which its switch seems to have kept.
-inline constexpr double out_of_order = 4;
-/// For using a new step that has another partner, and for passing it, by each point of that pair.
-inline constexpr double taken_step = 0.5, claim = 0.5, shared_case = 6;
-/// For going into a callee's copy, and for going on elsewhere in the new route.
-inline constexpr double copy = -1, jump = 100;
+inline constexpr double leap = 0.3;
+/// For passing a new step that has another partner, by each point of that pair; and for sharing a new case.
+inline constexpr double claim = 0.5, shared_case = 6;
+/// For going into a callee's copy. It is a gain, since inlining spoils the hashes of the first and last blocks.
+inline constexpr double copy = -1;
 }  // namespace toll
 
 namespace lookahead {
-/// How much of the prospect beyond a step counts before it, and the say in that of two kinds of edge. Others
-/// have 1.
-inline constexpr double fading = 0.97, back_edge = 0.5, cold_edge = 0.5;
+/// How much of the prospect beyond a step counts before it, and the say in that of an edge that was never taken.
+inline constexpr double fading = 0.97, cold_edge = 0.5;
 /// The points by which a new edge's prospect is worse if e times fewer runs take it.
 inline constexpr double spread = 0.7, spread_without_past = 10;
 }  // namespace lookahead
@@ -88,8 +87,6 @@ inline constexpr double steps = 100, growth = 3, depth = 3;
 inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 /// Shares of code that look alike: under the first two functions are unrelated, and the second proves inlining.
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
-/// A new function's gifts stand for the rest of its calls if they are this share of those.
-inline constexpr double least_known = 0.2;
 }  // namespace copies
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.

@@ -117,18 +117,25 @@ class carrier {
     for (std::uint32_t b = route<>::start; b < news.steps.size(); ++b) steps[news.steps[b].place] = b;
     index_list partners(olds.steps.size(), no_index);
     for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
-      if (olds.steps[a].kind != route<>::kind::call) partners[a] = steps[olds.steps[a].place];
+      const std::uint32_t* const same = steps.find(olds.steps[a].place);
+      if (same != nullptr && olds.steps[a].kind != route<>::kind::call) partners[a] = *same;
     }
     return partners;
   }
 
   placement place(bolt_route<>& olds, bolt_route<>& news, double entries) const {
-    if (validity_check<>(olds.build[olds.parts[0].function], news.build[news.parts[0].function]).has_same_blocks())
-      return place_by_partners(olds, news, same_places(olds, news));
-    if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells)
+    const bolt::function& before = olds.build[olds.parts[0].function];
+    validity_check<> fit(before, news.build[news.parts[0].function]);
+    if (fit.has_same_blocks()) return place_by_partners(olds, news, same_places(olds, news));
+    placement placed;
+    if (!has_samples_ && static_cast<double>(before.blocks.size()) >= points::telling_shape && fit.has_same_shape()) {
+      placed = place_by_partners(olds, news, same_places(olds, news));
+    } else if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells) {
       return place_by_partners(olds, news, lookalike_matcher<>(olds, news).run());
-    add_copies(olds, news, most_cells);
-    placement placed = replay<>(olds, news).run(entries);
+    } else {
+      add_copies(olds, news, most_cells);
+      placed = replay<>(olds, news).run(entries);
+    }
     add_moved_code(olds, news, placed);
     return placed;
   }
@@ -273,7 +280,7 @@ class carrier {
     known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
   }
 
-  /// A function without a past runs as often as it is called, in the way that its gifts show, or else by a guess.
+  /// A function without a past runs as often as it is called. Its counts are a guess, but for those of its gifts.
   void count_newcomers() {
     std::vector<double> arrivals(profiles_.size());
     const auto enter_calls = [&](const bolt::function& caller) {
@@ -295,8 +302,7 @@ class carrier {
       const double known = profiles_[index] ? entries_from_others(*profiles_[index]) : 0,
                    more = arrivals[index] - known;
       if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
-      bolt::function added = known > copies::least_known * more ? *profiles_[index] : guess(index, more);
-      if (known > copies::least_known * more) scale(added, more / known);
+      bolt::function added = guess(index, more);
       enter_calls(added);
       add(index, std::move(added));
     }

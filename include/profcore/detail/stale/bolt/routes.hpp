@@ -121,8 +121,7 @@ class bolt_route : public route<> {
       const double weight = is_old_ ? count : leap <= 0 ? odds_of::falling_through_or_looping : 1;
       edges.push_back({found == no_index ? end : heads[found], weight,
                        static_cast<float>(std::copysign(std::log2(1 + std::abs(leap)), leap)),
-                       count == 0 ? 0 : std::min(1.0, static_cast<double>(each.mispredicted) / count),
-                       static_cast<std::uint32_t>(&each - origins[index].block->successors.data())});
+                       count == 0 ? 0 : std::min(1.0, static_cast<double>(each.mispredicted) / count)});
       total += weight;
     }
     if (from.degree == 0) edges.push_back({exit, total = 1});
