@@ -11,7 +11,11 @@ profcore::bolt::profile next_build(profcore::bolt::profile described) {
     if (each.id % 3 == 0) each.name += "2";
     if (each.id % 4 == 3) continue;
     ++each.hash;
-    for (profcore::bolt::block& block : each.blocks) block.instructions += block.id % 2;
+    for (profcore::bolt::block& block : each.blocks) {
+      block.instructions += block.id % 2;
+      if (block.instructions % 3 == 0) block.calls.clear();
+      for (profcore::bolt::call& site : block.calls) site.callee += site.offset % 2;
+    }
   }
   return described;
 }
@@ -35,6 +39,8 @@ FUZZ_TARGET(stale_retarget, "bolt/small", ".yaml") {
     percent += part.percent_of_weight(report.total);
   support::require(report.total.weight == 0 || (percent > 99.999 && percent < 100.001),
                    "the fates share all the weight");
+  support::require(report.total.excess_weight != 0 || (report.kept + report.moved + report.lost()).weight == report.total.weight,
+                   "the weight is kept, moved or lost");
   support::require(carried->profile.functions.size() >= report.exact.functions + report.renamed.functions,
                    "what is kept is written");
   profcore::memory_sink written;

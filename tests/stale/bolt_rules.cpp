@@ -101,6 +101,19 @@ TEST_CASE("an unchanged function keeps its counts when its calls cannot be place
   }
 }
 
+TEST_CASE("a changed function keeps its calls when they become virtual and cannot be placed") {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    INFO(seed);
+    program_maker maker(seed);
+    const program before = maker.any_program();
+    program after = before;
+    for (statement& each : after.routines[0].body) each.look = maker.any_statement().look, each.is_virtual = true;
+    for (routine& each : after.routines) maker.insert(each, maker.any_statement());
+    const bolt::profile old_profile = record(before, recording::branches), made = carry(before, after).profile;
+    for (const bolt::function& each : old_profile.functions) CHECK(named(made, each.name)->executions == each.executions);
+  }
+}
+
 TEST_CASE("counts move with code that is inlined or moved out of line, and only the callee gives or takes") {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     INFO(seed);

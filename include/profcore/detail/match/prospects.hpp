@@ -148,7 +148,7 @@ class prospects {
         passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
       }
       if (from.inside != no_index)
-        passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::copy), unknown_heat, false});
+        passages_.push_back({b, from.inside, no_index, 0, unknown_heat, false});
     }
   }
 

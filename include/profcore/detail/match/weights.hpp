@@ -58,7 +58,7 @@ inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
 inline constexpr double leap = 0.3;
 /// For passing a new step that has another partner, by each point of that pair; and for sharing a new case.
 inline constexpr double claim = 0.5, shared_case = 6;
-/// For going into a callee's copy. It is a gain, since inlining spoils the hashes of the first and last blocks.
+/// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last blocks.
 inline constexpr double copy = -1;
 }  // namespace toll
 
@@ -87,6 +87,8 @@ inline constexpr double steps = 100, growth = 3, depth = 3;
 inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 /// Shares of code that look alike: under the first two functions are unrelated, and the second proves inlining.
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
+/// The same proof for a callee that has changed too, and so looks less like its old self.
+inline constexpr double least_found_of_changed = 0.05;
 }  // namespace copies
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.

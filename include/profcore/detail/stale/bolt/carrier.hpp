@@ -160,54 +160,42 @@ class carrier {
     holders[0] = new_index;
     for (std::size_t i = 1; i < news.parts.size(); ++i) {
       const auto& part = news.parts[i];
-      if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) ||
-          !is_proven(pairs_.after.partner[part.function], found.found_of_new(i)))
-        continue;
+      const bool lacks_proof = is_unchanged(pairs_.after.partner[part.function]) && found.found_of_new(i) < copies::least_found;
+      if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) || lacks_proof) continue;
       holders[i] = part.function;
       gifts_.push_back({old_index, part.function, counts.branches(part, placed.new_entries[part.call])});
     }
-    note_takings(olds, placed, found, holders);
-    note_dropped_calls(olds, news, placed);
+    note_takings(olds, news, placed, found, holders);
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
     if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
     note_destinations(account_[old_index], found, holders);
   }
 
-  /// An unchanged function gives or takes only if its code was seen on the other side.
-  bool is_proven(std::uint32_t old_index, double found_share) const noexcept {
-    return !is_unchanged(old_index) || found_share >= copies::least_found;
-  }
-
-  void note_takings(const bolt_route<>& olds, const placement& placed, const findings<>& found,
+  /// Takes from the callees whose copies were entered. A call that just found no place may still be made indirectly,
+  /// so that needs proof. Only a callee that has changed too, and that its caller can no longer reach, needs none, and
+  /// it also loses the calls that are gone.
+  void note_takings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed, const findings<>& found,
                     const index_list& holders) {
-    for (std::size_t i = 1; i < olds.parts.size(); ++i) {
-      const auto& part = olds.parts[i];
-      if (placed.old_entries[part.call] == 0 || !is_proven(part.function, found.found_of_old(i))) continue;
-      std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
-      for (const auto& [new_part, weight] : found.weights_of(i)) {
-        if (holders[new_part] != no_index) heaviest = std::max(heaviest, {weight, holders[new_part]});
-      }
-      takings_.push_back({part.function, olds.parts[0].function, heaviest.second,
-                          part.scale * placed.old_entries[part.call] / olds.steps[part.call].count});
-    }
-  }
-
-  /// A callee that has changed too loses the calls that its caller can no longer make, not even indirectly.
-  void note_dropped_calls(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed) {
     index_list callees;
     for (const route<>::step& each : news.steps) {
-      if (each.target == route<>::target::indirect) return;
-      callees.push_back(each.callee);
+      if (each.kind == route<>::kind::call) callees.push_back(each.callee);
     }
     make_set(callees);
+    const std::uint32_t caller = olds.parts[0].function;
     for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      const route<>::step& call = olds.steps[a];
       const std::uint32_t callee = olds.origins[a].callee;
-      if (callee == no_index || pairs_.before.is_free(callee) || is_unchanged(callee)) continue;
-      const double dropped = placed.old_steps[a] - placed.old_entries[a],
-                   all = static_cast<double>(pairs_.before[callee].executions);
-      if (dropped >= 1 && all > 0 && callee != olds.parts[0].function && !contains(callees, olds.steps[a].callee))
-        takings_.push_back({callee, olds.parts[0].function, no_index, std::min(1.0, dropped / all)});
+      if (callee == no_index || callee == caller || pairs_.before[callee].executions == 0) continue;
+      const bool has_partner = !pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
+      const bool needs_proof = is_unchanged(callee) || (has_partner && contains(callees, 0U) && !(is_called && call.is_reshaped));
+      if (placed.old_entries[a] > 0) {
+        const std::uint32_t part = olds.steps[call.inside].part;
+        if (needs_proof && found.found_of_old(part) < (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed)) continue;
+        takings_.push_back({callee, caller, found.main_holder(part, holders), olds.parts[part].scale * placed.old_entries[a] / call.count});
+      }
+      const double gone = (placed.old_steps[a] - placed.old_entries[a]) / static_cast<double>(pairs_.before[callee].executions);
+      if (gone > 0 && has_partner && !needs_proof && !is_called) takings_.push_back({callee, caller, no_index, std::min(1.0, gone)});
     }
   }
 

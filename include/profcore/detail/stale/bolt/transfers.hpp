@@ -42,6 +42,15 @@ class findings {
     return weights_[old_part];
   }
 
+  /// Of the functions that hold the new parts, or `no_index`, the one that got most of an old part.
+  std::uint32_t main_holder(std::size_t old_part, index_span holders) const noexcept {
+    std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
+    for (const auto& [new_part, weight] : weights_[old_part]) {
+      if (holders[new_part] != no_index && weight > heaviest.first) heaviest = {weight, holders[new_part]};
+    }
+    return heaviest.second;
+  }
+
  private:
   struct tally {
     double runs = 0, found = 0;
