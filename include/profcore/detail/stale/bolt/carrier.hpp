@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,7 +12,7 @@
 #include "profcore/detail/stale/bolt/copies.hpp"
 #include "profcore/detail/stale/bolt/function_counts.hpp"
 #include "profcore/detail/stale/bolt/placed_counts.hpp"
-#include "profcore/detail/stale/bolt/transfers.hpp"
+#include "profcore/detail/stale/bolt/ledger.hpp"
 #include "profcore/detail/stale/bolt/validity.hpp"
 
 namespace profcore::inline v1::stale::detail {
@@ -36,7 +35,8 @@ class carrier {
         most_blocks_(most_blocks),
         account_(account),
         calls_(pairs),
-        profiles_(pairs.after.functions.size()) {
+        profiles_(pairs.after.functions.size()),
+ ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
       const bolt::function &before = pairs.before.functions[match.old_index],
                            &after = pairs.after.functions[match.new_index];
@@ -60,9 +60,9 @@ class carrier {
   std::vector<bolt::function> run() {
     for (const function_match& match : pairs_.matches) {
       const auto old_index = static_cast<std::uint32_t>(match.old_index);
-      is_unchanged(old_index) ? keep(old_index) : infer(old_index);
+      ledger_.is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
-    settle();
+    ledger_.settle();
     count_newcomers();
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
@@ -72,19 +72,8 @@ class carrier {
   }
 
  private:
-  /// A replay takes 9 bytes and some 20 ns for each.
+  /// A replay takes 9 bytes and some 60 ns for each.
   static constexpr std::uint64_t most_cells = 1 << 24;
-
-  /// Counts for a callee, from code that its changed caller had itself.
-  struct gift {
-    std::uint32_t from, to;  // An old function, and a new one.
-    bolt::function counts;
-  };
-
-  bool is_unchanged(std::uint32_t old_index) const noexcept {
-    return old_index != no_index &&
-           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
-  }
 
   bool can_infer(std::uint32_t new_index) const noexcept {
     const bolt::function& after = pairs_.after[new_index];
@@ -128,7 +117,8 @@ class carrier {
     validity_check<> fit(before, news.build[news.parts[0].function]);
     if (fit.has_same_blocks()) return place_by_partners(olds, news, same_places(olds, news));
     placement placed;
-    if (!has_samples_ && static_cast<double>(before.blocks.size()) >= points::telling_shape && fit.has_same_shape()) {
+    if (!has_samples_ && static_cast<double>(before.blocks.size()) >= points::telling_shape &&
+        fit.has_same_shape()) {
       placed = place_by_partners(olds, news, same_places(olds, news));
     } else if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells) {
       return place_by_partners(olds, news, lookalike_matcher<>(olds, news).run());
@@ -160,112 +150,17 @@ class carrier {
     holders[0] = new_index;
     for (std::size_t i = 1; i < news.parts.size(); ++i) {
       const auto& part = news.parts[i];
-      const bool lacks_proof = is_unchanged(pairs_.after.partner[part.function]) && found.found_of_new(i) < copies::least_found;
+      const bool lacks_proof =
+          ledger_.is_unchanged(pairs_.after.partner[part.function]) && found.found_of_new(i) < copies::least_found;
       if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) || lacks_proof) continue;
       holders[i] = part.function;
-      gifts_.push_back({old_index, part.function, counts.branches(part, placed.new_entries[part.call])});
+      ledger_.note_gift(old_index, part.function, counts.branches(part, placed.new_entries[part.call]));
     }
-    note_takings(olds, news, placed, found, holders);
+    ledger_.note_takings(olds, news, placed, found, holders);
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
     if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
-    note_destinations(account_[old_index], found, holders);
-  }
-
-  /// Takes from the callees whose copies were entered. A call that just found no place may still be made indirectly,
-  /// so that needs proof. Only a callee that has changed too, and that its caller can no longer reach, needs none, and
-  /// it also loses the calls that are gone.
-  void note_takings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed, const findings<>& found,
-                    const index_list& holders) {
-    index_list callees;
-    for (const route<>::step& each : news.steps) {
-      if (each.kind == route<>::kind::call) callees.push_back(each.callee);
-    }
-    make_set(callees);
-    const std::uint32_t caller = olds.parts[0].function;
-    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
-      const route<>::step& call = olds.steps[a];
-      const std::uint32_t callee = olds.origins[a].callee;
-      if (callee == no_index || callee == caller || pairs_.before[callee].executions == 0) continue;
-      const bool has_partner = !pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
-      const bool needs_proof = is_unchanged(callee) || (has_partner && contains(callees, 0U) && !(is_called && call.is_reshaped));
-      if (placed.old_entries[a] > 0) {
-        const std::uint32_t part = olds.steps[call.inside].part;
-        if (needs_proof && found.found_of_old(part) < (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed)) continue;
-        takings_.push_back({callee, caller, found.main_holder(part, holders), olds.parts[part].scale * placed.old_entries[a] / call.count});
-      }
-      const double gone = (placed.old_steps[a] - placed.old_entries[a]) / static_cast<double>(pairs_.before[callee].executions);
-      if (gone > 0 && has_partner && !needs_proof && !is_called) takings_.push_back({callee, caller, no_index, std::min(1.0, gone)});
-    }
-  }
-
-  /// A block without a partner is lost.
-  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
-    double kept = 0;
-    for (const auto& [new_part, weight] : found.weights_of(0)) {
-      if (holders[new_part] == no_index) continue;
-      new_part == 0 ? void(kept = weight)
-                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
-    }
-    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
-  }
-
-  /// Moves what was taken and given.
-  void settle() {
-    const std::vector<double> left = settle_takings(takings_, account_.size());
-    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
-      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
-    });
-    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
-      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
-      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
-    }
-    for (gift& each : gifts_) {
-      if (left[each.from] < 1) scale(each.counts, left[each.from]);
-      add(each.to, std::move(each.counts));
-    }
-    for (const function_match& match : pairs_.matches) {
-      function_report& entry = account_[match.old_index];
-      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
-      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
-      entry.gained = weight - std::min(weight, entry.kept());
-    }
-  }
-
-  /// Takes from one function. The heaviest taking is last.
-  void give_up(std::span<const taking> takings, double left) {
-    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
-    function_report& entry = account_[old_index];
-    const auto part_of = [](std::uint64_t weight, double share) {
-      return std::min(weight, to_count(static_cast<double>(weight) * share));
-    };
-    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
-    const std::uint64_t stays = is_unchanged(old_index)
-                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
-                                    : part_of(entry.weight, left);
-    entry.lost = part_of(entry.lost, left);
-    for (const moved_weight& each : std::exchange(entry.moves, {}))
-      note_move(entry, each.to, part_of(each.weight, left));
-    std::uint64_t leaving = entry.weight - stays;
-    for (const taking& each : takings) {
-      const std::uint64_t weight =
-          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
-      leaving -= weight;
-      if (each.to == no_index) {
-        note_loss(entry, weight);
-      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
-        note_move(entry, pairs_.after[each.to].name, weight);
-      }
-    }
-    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
-    note_loss(entry, stays);
-    entry.fate = fate::inferred;
-    entry.evidence = "its blocks are in " + entry.moves.back().to;
-  }
-
-  void add(std::uint32_t new_index, bolt::function counts) {
-    std::optional<bolt::function>& known = profiles_[new_index];
-    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+    ledger_.note_destinations(account_[old_index], found, holders);
   }
 
   /// A function without a past runs as often as it is called. Its counts are a guess, but for those of its gifts.
@@ -292,7 +187,7 @@ class carrier {
       if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
       bolt::function added = guess(index, more);
       enter_calls(added);
-      add(index, std::move(added));
+      ledger_.add(index, std::move(added));
     }
   }
 
@@ -308,8 +203,7 @@ class carrier {
   std::span<function_report> account_;
   call_translator<> calls_;
   std::vector<std::optional<bolt::function>> profiles_;  // By new function.
-  std::vector<taking> takings_;
-  std::vector<gift> gifts_;
+  ledger<> ledger_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

@@ -67,26 +67,4 @@ class findings {
   std::vector<std::map<std::uint32_t, double>> weights_;
 };
 
-/// A share of an old function's counts that a changed caller now has, since it holds the code.
-struct taking {
-  std::uint32_t from, by;  ///< Old functions.
-  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
-  double share;
-};
-
-/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
-/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
-template <class = void>
-std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
-  std::vector<double> left(functions, 1), taken, callers_left;
-  for (int round = 0; round <= copies::depth; ++round) {
-    taken.assign(functions, 0);
-    callers_left = left;
-    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
-    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
-  }
-  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
-  return left;
-}
-
 }  // namespace profcore::inline v1::stale::detail
