@@ -56040,16 +56040,18 @@ inline constexpr double unknown_body = 0.3, share = 0.3;
 
 /// What each kind of evidence adds to the score of a pair of steps, or takes from it.
 namespace points {
-/// An equal hash, and the most that it gains for being rare.
-inline constexpr double loose_hash = 1, rare_loose_hash = 2.5, strict_hash = 1, rare_strict_hash = 1.5;
-inline constexpr double neighbour_hash = 1, probes = 8, size = 2, switch_size = 5, no_branch = 0.5;
-inline constexpr double callee = 8, unknown_callee = 1.5, other_callee = 1.5;
+/// An equal loose hash, and the most that an equal hash gains for being rare.
+inline constexpr double loose_hash = 1, rare_loose_hash = 2.5, rare_strict_hash = 2.5;
+inline constexpr double neighbour_hash = 1, probes = 8, size = 2, no_branch = 0.5;
+inline constexpr double callee = 8, other_callee = 1.5;
 /// For the distance between two blocks as shares of their functions, up to the second.
-inline constexpr double distance = 2, farthest = 0.3, other_function = 0.5, expected_place = 1.5;
+inline constexpr double distance = 2, farthest = 0.3, expected_place = 1.5;
 /// At the first a pair tells where its neighbours lie, and at the second it is taken for the same code.
 inline constexpr double sure = 1, certain = 2;
 /// At the first its count is fully trusted. With a lead of the second over a replay's pairs, its code has moved.
 inline constexpr double trusted = 8, moved = 4;
+/// So many blocks do not keep all their edges by chance.
+inline constexpr double telling_shape = 10;
 /// Where blocks are paired by their looks alone.
 inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 }  // namespace points
@@ -56061,19 +56063,17 @@ inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, n
 /// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
 inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
 /// For each factor of 2 between the lengths of two edges.
-inline constexpr double leap = 0.3, case_leap = 0.5;
-/// For a case that leaves the order which its switch seems to have kept.
-inline constexpr double out_of_order = 4;
-/// For using a new step that has another partner, and for passing it, by each point of that pair.
-inline constexpr double taken_step = 0.5, claim = 0.5, shared_case = 6;
-/// For going into a callee's copy, and for going on elsewhere in the new route.
-inline constexpr double copy = -1, jump = 100;
+inline constexpr double leap = 0.3;
+/// For passing a new step that has another partner, by each point of that pair; and for sharing a new case.
+inline constexpr double claim = 0.5, shared_case = 6;
+/// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last
+/// blocks.
+inline constexpr double copy = -1;
 }  // namespace toll
 
 namespace lookahead {
-/// How much of the prospect beyond a step counts before it, and the say in that of two kinds of edge. Others
-/// have 1.
-inline constexpr double fading = 0.97, back_edge = 0.5, cold_edge = 0.5;
+/// How much of the prospect beyond a step counts before it, and the say in that of an edge that was never taken.
+inline constexpr double fading = 0.97, cold_edge = 0.5;
 /// The points by which a new edge's prospect is worse if e times fewer runs take it.
 inline constexpr double spread = 0.7, spread_without_past = 10;
 }  // namespace lookahead
@@ -56096,8 +56096,8 @@ inline constexpr double steps = 100, growth = 3, depth = 3;
 inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 /// Shares of code that look alike: under the first two functions are unrelated, and the second proves inlining.
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
-/// A new function's gifts stand for the rest of its calls if they are this share of those.
-inline constexpr double least_known = 0.2;
+/// The same proof for a callee that has changed too, and so looks less like its old self.
+inline constexpr double least_found_of_changed = 0.05;
 }  // namespace copies
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.
@@ -57191,7 +57191,6 @@ class call_place_matcher {
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -57228,7 +57227,6 @@ struct route {
     double share = 1;  ///< Of its step's count: as it was in an old route, and as is likely in a new one.
     float leap = 0;    ///< How far it goes in the code, on a logarithmic scale.
     double miss_rate = 0;
-    std::uint32_t nth = 0;  ///< Among its block's successors.
   };
 
   struct step {
@@ -57388,7 +57386,7 @@ class step_likeness {
     const auto rarity = [](std::uint32_t holders) { return 2 / (2 + std::log2(holders)); };
     for (const step& each : news.steps) {
       worth_.push_back({points::loose_hash + points::rare_loose_hash * rarity(loose[each.hash.loose()]),
-                        points::strict_hash + points::rare_strict_hash * rarity(strict[each.hash.strict()])});
+                        points::rare_strict_hash * rarity(strict[each.hash.strict()])});
     }
   }
 
@@ -57405,10 +57403,9 @@ class step_likeness {
       if (a.hash.successors() == b.hash.successors() && (a.hash.successors() != 0 || a.degree + b.degree == 0))
         score += points::neighbour_hash;
     }
-    if (a.kind == kind::fan) score += points::switch_size * likeness(a.degree, b.degree);
     if (a.kind == kind::straight) score -= points::no_branch;
     if (!a.probes.empty()) score += probe_score(a, b);
-    if (a.part != 0 || b.part != 0) return score - points::other_function;
+    if (a.part != 0 || b.part != 0) return score;
     const double distance =
         std::abs(static_cast<double>(a.place) / a.places - static_cast<double>(b.place) / b.places);
     return score - points::distance * std::min(distance, points::farthest);
@@ -57420,11 +57417,11 @@ class step_likeness {
   };
 
   static double call_score(const step& a, const step& b) noexcept {
-    if (a.callee == b.callee && a.callee != 0) return a.is_reshaped ? points::unknown_callee : points::callee;
+    if (a.callee == b.callee && a.callee != 0) return a.is_reshaped ? 0 : points::callee;
     const bool may_agree = b.target == target::indirect
                                ? a.target == target::indirect || a.target == target::perhaps_indirect
                                : b.target == target::stub && a.target == target::stub && a.callee == 0;
-    return may_agree ? points::unknown_callee : -points::other_callee;
+    return may_agree ? 0 : -points::other_callee;
   }
 
   static double probe_score(const step& a, const step& b) noexcept {
@@ -57608,7 +57605,7 @@ class prospects {
   using kind = route<>::kind;
 
  public:
-  enum class move : std::uint8_t { skip_old, pair, enter_old, skip_new, enter_new, jump };
+  enum class move : std::uint8_t { skip_old, pair, enter_old, skip_new, enter_new };
 
   /// The time and memory that two routes would need, in cells of the table.
   static std::uint64_t cells_for(const route<>& olds, const route<>& news) noexcept {
@@ -57639,7 +57636,7 @@ class prospects {
 
   /// Looks again with what a first placement tells: where blocks now lie, and which new ones are spoken for.
   void learn(const placement& first) {
-    index_list places(width_), anchors(olds_.steps.size(), no_index), owners(width_, no_index);
+    index_list places(width_), anchors(olds_.steps.size(), no_index);
     std::vector<double> claims(width_);
     for (std::uint32_t b = 1; b < width_; ++b)
       places[b] = places[b - 1] + (news_.steps[b - 1].kind == kind::call ? 0U : 1U);
@@ -57647,14 +57644,11 @@ class prospects {
       if (2 * each.count < first.old_steps[each.old_step]) continue;
       if (each.score >= points::sure && olds_.steps[each.old_step].kind != kind::call)
         anchors[each.old_step] = places[each.new_step];
-      if (each.score > claims[each.new_step])
-        claims[each.new_step] = each.score, owners[each.new_step] = each.old_step;
+      claims[each.new_step] = std::max(claims[each.new_step], each.score);
     }
     const layout_guess<> layout(olds_, anchors);
     for_each_pair([&](std::uint32_t a, std::uint32_t b, float& score) {
-      const bool is_taken = owners[b] != no_index && owners[b] != a;
-      score += static_cast<float>(points::expected_place * layout.closeness(a, places[b]) -
-                                  (is_taken ? toll::taken_step : 0));
+      score += static_cast<float>(points::expected_place * layout.closeness(a, places[b]));
     });
     for (passage& each : passages_) {
       if (each.edge != no_index)
@@ -57674,17 +57668,9 @@ class prospects {
     return fork_value(a, b, 1) > fork_value(a, b, 0);
   }
 
-  /// The hash of a block's successors depends on their order, so an equal one says that they have kept it.
-  static bool keep_order(const step& a, const step& b) noexcept {
-    return a.degree == b.degree && a.hash.successors() != 0 && a.hash.successors() == b.hash.successors();
-  }
-
   /// The prospect of a run that takes a case of an old switch and one of a new one.
-  float case_value(std::uint32_t old_edge, std::uint32_t new_edge, bool are_in_order) const noexcept {
-    const bool is_out_of_order = are_in_order && olds_.edges[old_edge].nth != news_.edges[new_edge].nth;
-    return value(olds_.edges[old_edge].to, news_.edges[new_edge].to) -
-           static_cast<float>(is_out_of_order ? toll::out_of_order : 0) -
-           static_cast<float>(toll::case_leap) * leap_gap(old_edge, new_edge);
+  float case_value(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
+    return value(olds_.edges[old_edge].to, news_.edges[new_edge].to) - leap_toll(old_edge, new_edge);
   }
 
   const index_list old_order, new_order;  ///< Postorder.
@@ -57712,17 +57698,17 @@ class prospects {
     }
   }
 
-  /// A rare edge says as much of what a block is as a hot one. What lies beyond a loop's back edge says less.
+  /// A rare edge says as much of what a block is as a hot one. One that leads back to the same step says nothing
+  /// new.
   void weigh_old_edges() {
-    const index_list rank = ranks_of(old_order);
     says_.resize(olds_.edges.size());
     for (std::uint32_t a = 0; a < olds_.steps.size(); ++a) {
       const std::uint32_t first = olds_.steps[a].first_edge,
                           end = first + std::min(olds_.steps[a].edge_count, most_cases);
       const auto say_of = [&](std::uint32_t i) {
         const route<>::edge& each = olds_.edges[i];
-        const double say = each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
-        return rank[each.to] < rank[a] ? say : say * lookahead::back_edge;
+        if (each.to == a) return 0.0;
+        return each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
       };
       double total = 0;
       for (std::uint32_t i = first; i < end; ++i) total += say_of(i);
@@ -57746,18 +57732,18 @@ class prospects {
         tolls_[j] = static_cast<float>(toll - toll::unlikely_edge * std::log(news_.edges[j].share));
         passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
       }
-      if (from.inside != no_index)
-        passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::copy), unknown_heat, false});
+      if (from.inside != no_index) passages_.push_back({b, from.inside, no_index, 0, unknown_heat, false});
     }
   }
 
-  float leap_gap(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
-    return std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
+  float leap_toll(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
+    return static_cast<float>(toll::leap) *
+           std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
   }
 
   float edge_value(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
     return says_[old_edge] * value(olds_.edges[old_edge].to, news_.edges[new_edge].to) -
-           static_cast<float>(toll::leap) * leap_gap(old_edge, new_edge);
+           leap_toll(old_edge, new_edge);
   }
 
   float fork_value(const step& a, const step& b, std::uint32_t crossed) const noexcept {
@@ -57770,9 +57756,9 @@ class prospects {
     if (a.kind != kind::fan) return edge_value(a.first_edge, b.first_edge);
     float sum = 0;
     for (std::uint32_t i = a.first_edge; i < a.first_edge + std::min(a.edge_count, most_cases); ++i) {
-      float best = case_value(i, b.first_edge, keep_order(a, b));
+      float best = case_value(i, b.first_edge);
       for (std::uint32_t j = b.first_edge + 1; j < b.first_edge + b.edge_count; ++j)
-        best = std::max(best, case_value(i, j, keep_order(a, b)));
+        best = std::max(best, case_value(i, j));
       sum += says_[i] * best;
     }
     return sum;
@@ -57784,8 +57770,6 @@ class prospects {
       advance_old(a);
       best_[a] = static_cast<std::uint32_t>(std::max_element(row_.begin(), row_.end()) - row_.begin());
       advance_new(a);
-      const float afar = row_[best_[a]] - static_cast<float>(toll::jump);
-      for (std::uint32_t b = 0; a != route<>::end && b < width_; ++b) offer(a, b, move::jump, afar);
       std::copy(row_.begin(), row_.end(), values_.data() + a * width_);
     }
   }
@@ -57943,9 +57927,6 @@ class replay {
         out_.new_steps[b] += runs;
         out_.new_entries[b] += runs;
         here[rank_[news_.steps[b].inside]] += share;
-        return;
-      case move::jump:
-        here[rank_[ahead_.best_place(a)]] += share;
     }
   }
 
@@ -57999,9 +57980,7 @@ class replay {
       for (std::uint32_t bidder = next; bidder != no_index;) {
         float best = -1e9F, second = best;
         for (std::uint32_t j = 0; j < to.edge_count; ++j) {
-          const float gain =
-              ahead_.case_value(from.first_edge + bidder, to.first_edge + j, prospects<>::keep_order(from, to)) -
-              prices[j];
+          const float gain = ahead_.case_value(from.first_edge + bidder, to.first_edge + j) - prices[j];
           second = std::max(second, std::min(best, gain));
           if (gain > best) best = gain, chosen[bidder] = j;
         }
@@ -58151,8 +58130,7 @@ class bolt_route : public route<> {
       const double weight = is_old_ ? count : leap <= 0 ? odds_of::falling_through_or_looping : 1;
       edges.push_back({found == no_index ? end : heads[found], weight,
                        static_cast<float>(std::copysign(std::log2(1 + std::abs(leap)), leap)),
-                       count == 0 ? 0 : std::min(1.0, static_cast<double>(each.mispredicted) / count),
-                       static_cast<std::uint32_t>(&each - origins[index].block->successors.data())});
+                       count == 0 ? 0 : std::min(1.0, static_cast<double>(each.mispredicted) / count)});
       total += weight;
     }
     if (from.degree == 0) edges.push_back({exit, total = 1});
@@ -58318,6 +58296,241 @@ double entries_from_others(const bolt::function& counted) noexcept {
   }
   return static_cast<double>(entries);
 }
+
+}  // namespace profcore::inline v1::stale::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// What a placement shows of each part of its two routes: whether its blocks were found, and where. Calls
+/// prove nothing here, since unrelated code calls the same functions.
+template <class = void>
+class findings {
+ public:
+  findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
+      : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
+    count_runs(olds, placed.old_steps, old_parts_);
+    count_runs(news, placed.new_steps, new_parts_);
+    for (const placement::step_pair& each : placed.pairs) {
+      const route<>::step& from = olds.steps[each.old_step];
+      if (from.kind == route<>::kind::call || from.count == 0) continue;
+      const std::uint32_t new_part = news.steps[each.new_step].part;
+      const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
+      old_parts_[from.part].found += found;
+      new_parts_[new_part].found += found;
+      const bolt::block& block = *olds.origins[each.old_step].block;
+      auto weight = static_cast<double>(block.events);
+      for (const bolt::successor& edge : block.successors) weight += static_cast<double>(edge.count);
+      weights_[from.part][new_part] += weight * each.count / from.count;
+    }
+  }
+
+  /// From 0 to 1: how much of what a part runs has a partner that looks like it.
+  double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
+  double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
+
+  /// The weight of an old part's function that was paired, by new part.
+  const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
+    return weights_[old_part];
+  }
+
+  /// Of the functions that hold the new parts, or `no_index`, the one that got most of an old part.
+  std::uint32_t main_holder(std::size_t old_part, index_span holders) const noexcept {
+    std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
+    for (const auto& [new_part, weight] : weights_[old_part]) {
+      if (holders[new_part] != no_index && weight > heaviest.first) heaviest = {weight, holders[new_part]};
+    }
+    return heaviest.second;
+  }
+
+ private:
+  struct tally {
+    double runs = 0, found = 0;
+    double share() const noexcept { return runs > 0 ? found / runs : 0; }
+  };
+
+  static void count_runs(const route<>& side, const std::vector<double>& counts, std::vector<tally>& parts) {
+    for (std::uint32_t i = route<>::start; i < side.steps.size(); ++i) {
+      if (side.steps[i].kind != route<>::kind::call) parts[side.steps[i].part].runs += counts[i];
+    }
+  }
+
+  std::vector<tally> old_parts_, new_parts_;
+  std::vector<std::map<std::uint32_t, double>> weights_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// A share of an old function's counts that a changed caller now has, since it holds the code.
+struct taking {
+  std::uint32_t from, by;  ///< Old functions.
+  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
+  double share;
+};
+
+/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
+/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
+template <class = void>
+std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
+  std::vector<double> left(functions, 1), taken, callers_left;
+  for (int round = 0; round <= copies::depth; ++round) {
+    taken.assign(functions, 0);
+    callers_left = left;
+    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
+    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
+  }
+  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
+  return left;
+}
+
+/// The counts that pass between functions. It changes the new profiles and the account together.
+template <class = void>
+class ledger {
+ public:
+  /// `account` is by old function, and `profiles` by new function.
+  ledger(const bolt_pairing<>& pairs, std::span<function_report> account,
+         std::span<std::optional<bolt::function>> profiles)
+      : pairs_(pairs), account_(account), profiles_(profiles) {}
+
+  bool is_unchanged(std::uint32_t old_index) const noexcept {
+    return old_index != no_index &&
+           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
+  }
+
+  void note_gift(std::uint32_t from, std::uint32_t to, bolt::function counts) {
+    gifts_.push_back({from, to, std::move(counts)});
+  }
+
+  /// Takes from the callees whose copies were entered. A call that just found no place may still be made
+  /// indirectly, so that needs proof. Only a callee that has changed too, and that its caller can no longer reach,
+  /// needs none, and it also loses the calls that are gone.
+  void note_takings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed,
+                    const findings<>& found, const index_list& holders) {
+    index_list callees;
+    for (const route<>::step& each : news.steps) {
+      if (each.kind == route<>::kind::call) callees.push_back(each.callee);
+    }
+    make_set(callees);
+    const std::uint32_t caller = olds.parts[0].function;
+    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      const route<>::step& call = olds.steps[a];
+      const std::uint32_t callee = olds.origins[a].callee;
+      if (callee == no_index || callee == caller || pairs_.before[callee].executions == 0) continue;
+      const bool has_partner = !pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
+      const bool needs_proof =
+          is_unchanged(callee) || (has_partner && contains(callees, 0U) && !(is_called && call.is_reshaped));
+      if (placed.old_entries[a] > 0) {
+        const std::uint32_t part = olds.steps[call.inside].part;
+        if (needs_proof && found.found_of_old(part) <
+                               (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed))
+          continue;
+        takings_.push_back({callee, caller, found.main_holder(part, holders),
+                            olds.parts[part].scale * placed.old_entries[a] / call.count});
+      }
+      const double gone =
+          (placed.old_steps[a] - placed.old_entries[a]) / static_cast<double>(pairs_.before[callee].executions);
+      if (gone > 0 && has_partner && !needs_proof && !is_called)
+        takings_.push_back({callee, caller, no_index, std::min(1.0, gone)});
+    }
+  }
+
+  /// A block without a partner is lost.
+  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
+    double kept = 0;
+    for (const auto& [new_part, weight] : found.weights_of(0)) {
+      if (holders[new_part] == no_index) continue;
+      new_part == 0 ? void(kept = weight)
+                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
+    }
+    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
+  }
+
+  /// Moves what was taken and given.
+  void settle() {
+    const std::vector<double> left = settle_takings(takings_, account_.size());
+    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
+      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
+    });
+    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
+      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
+      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
+    }
+    for (gift& each : gifts_) {
+      if (left[each.from] < 1) scale(each.counts, left[each.from]);
+      add(each.to, std::move(each.counts));
+    }
+    for (const function_match& match : pairs_.matches) {
+      function_report& entry = account_[match.old_index];
+      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
+      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
+      entry.gained = weight - std::min(weight, entry.kept());
+    }
+  }
+
+  void add(std::uint32_t new_index, bolt::function counts) {
+    std::optional<bolt::function>& known = profiles_[new_index];
+    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+  }
+
+ private:
+  /// Counts for a callee, from code that its changed caller had itself.
+  struct gift {
+    std::uint32_t from, to;  // An old function, and a new one.
+    bolt::function counts;
+  };
+
+  /// Takes from one function. The heaviest taking is last.
+  void give_up(std::span<const taking> takings, double left) {
+    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
+    function_report& entry = account_[old_index];
+    const auto part_of = [](std::uint64_t weight, double share) {
+      return std::min(weight, to_count(static_cast<double>(weight) * share));
+    };
+    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
+    const std::uint64_t stays = is_unchanged(old_index)
+                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
+                                    : part_of(entry.weight, left);
+    entry.lost = part_of(entry.lost, left);
+    for (const moved_weight& each : std::exchange(entry.moves, {}))
+      note_move(entry, each.to, part_of(each.weight, left));
+    std::uint64_t leaving = entry.weight - stays;
+    for (const taking& each : takings) {
+      const std::uint64_t weight =
+          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
+      leaving -= weight;
+      if (each.to == no_index) {
+        note_loss(entry, weight);
+      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
+        note_move(entry, pairs_.after[each.to].name, weight);
+      }
+    }
+    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
+    note_loss(entry, stays);
+    entry.fate = fate::inferred;
+    entry.evidence = "its blocks are in " + entry.moves.back().to;
+  }
+
+  const bolt_pairing<>& pairs_;
+  std::span<function_report> account_;
+  std::span<std::optional<bolt::function>> profiles_;
+  std::vector<taking> takings_;
+  std::vector<gift> gifts_;
+};
 
 }  // namespace profcore::inline v1::stale::detail
 
@@ -58896,86 +59109,6 @@ class placed_counts {
 
 }  // namespace profcore::inline v1::stale::detail
 
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-/// What a placement shows of each part of its two routes: whether its blocks were found, and where. Calls
-/// prove nothing here, since unrelated code calls the same functions.
-template <class = void>
-class findings {
- public:
-  findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
-      : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
-    count_runs(olds, placed.old_steps, old_parts_);
-    count_runs(news, placed.new_steps, new_parts_);
-    for (const placement::step_pair& each : placed.pairs) {
-      const route<>::step& from = olds.steps[each.old_step];
-      if (from.kind == route<>::kind::call || from.count == 0) continue;
-      const std::uint32_t new_part = news.steps[each.new_step].part;
-      const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
-      old_parts_[from.part].found += found;
-      new_parts_[new_part].found += found;
-      const bolt::block& block = *olds.origins[each.old_step].block;
-      auto weight = static_cast<double>(block.events);
-      for (const bolt::successor& edge : block.successors) weight += static_cast<double>(edge.count);
-      weights_[from.part][new_part] += weight * each.count / from.count;
-    }
-  }
-
-  /// From 0 to 1: how much of what a part runs has a partner that looks like it.
-  double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
-  double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
-
-  /// The weight of an old part's function that was paired, by new part.
-  const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
-    return weights_[old_part];
-  }
-
- private:
-  struct tally {
-    double runs = 0, found = 0;
-    double share() const noexcept { return runs > 0 ? found / runs : 0; }
-  };
-
-  static void count_runs(const route<>& side, const std::vector<double>& counts, std::vector<tally>& parts) {
-    for (std::uint32_t i = route<>::start; i < side.steps.size(); ++i) {
-      if (side.steps[i].kind != route<>::kind::call) parts[side.steps[i].part].runs += counts[i];
-    }
-  }
-
-  std::vector<tally> old_parts_, new_parts_;
-  std::vector<std::map<std::uint32_t, double>> weights_;
-};
-
-/// A share of an old function's counts that a changed caller now has, since it holds the code.
-struct taking {
-  std::uint32_t from, by;  ///< Old functions.
-  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
-  double share;
-};
-
-/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
-/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
-template <class = void>
-std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
-  std::vector<double> left(functions, 1), taken, callers_left;
-  for (int round = 0; round <= copies::depth; ++round) {
-    taken.assign(functions, 0);
-    callers_left = left;
-    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
-    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
-  }
-  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
-  return left;
-}
-
-}  // namespace profcore::inline v1::stale::detail
-
 namespace profcore::inline v1::stale::detail {
 
 /// Builds the new build's profile from paired functions, and accounts for each old one.
@@ -58996,7 +59129,8 @@ class carrier {
         most_blocks_(most_blocks),
         account_(account),
         calls_(pairs),
-        profiles_(pairs.after.functions.size()) {
+        profiles_(pairs.after.functions.size()),
+        ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
       const bolt::function &before = pairs.before.functions[match.old_index],
                            &after = pairs.after.functions[match.new_index];
@@ -59020,9 +59154,9 @@ class carrier {
   std::vector<bolt::function> run() {
     for (const function_match& match : pairs_.matches) {
       const auto old_index = static_cast<std::uint32_t>(match.old_index);
-      is_unchanged(old_index) ? keep(old_index) : infer(old_index);
+      ledger_.is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
-    settle();
+    ledger_.settle();
     count_newcomers();
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
@@ -59032,19 +59166,8 @@ class carrier {
   }
 
  private:
-  /// A replay takes 9 bytes and some 20 ns for each.
+  /// A replay takes 9 bytes and some 60 ns for each.
   static constexpr std::uint64_t most_cells = 1 << 24;
-
-  /// Counts for a callee, from code that its changed caller had itself.
-  struct gift {
-    std::uint32_t from, to;  // An old function, and a new one.
-    bolt::function counts;
-  };
-
-  bool is_unchanged(std::uint32_t old_index) const noexcept {
-    return old_index != no_index &&
-           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
-  }
 
   bool can_infer(std::uint32_t new_index) const noexcept {
     const bolt::function& after = pairs_.after[new_index];
@@ -59077,18 +59200,26 @@ class carrier {
     for (std::uint32_t b = route<>::start; b < news.steps.size(); ++b) steps[news.steps[b].place] = b;
     index_list partners(olds.steps.size(), no_index);
     for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
-      if (olds.steps[a].kind != route<>::kind::call) partners[a] = steps[olds.steps[a].place];
+      const std::uint32_t* const same = steps.find(olds.steps[a].place);
+      if (same != nullptr && olds.steps[a].kind != route<>::kind::call) partners[a] = *same;
     }
     return partners;
   }
 
   placement place(bolt_route<>& olds, bolt_route<>& news, double entries) const {
-    if (validity_check<>(olds.build[olds.parts[0].function], news.build[news.parts[0].function]).has_same_blocks())
-      return place_by_partners(olds, news, same_places(olds, news));
-    if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells)
+    const bolt::function& before = olds.build[olds.parts[0].function];
+    validity_check<> fit(before, news.build[news.parts[0].function]);
+    if (fit.has_same_blocks()) return place_by_partners(olds, news, same_places(olds, news));
+    placement placed;
+    if (!has_samples_ && static_cast<double>(before.blocks.size()) >= points::telling_shape &&
+        fit.has_same_shape()) {
+      placed = place_by_partners(olds, news, same_places(olds, news));
+    } else if (has_samples_ || prospects<>::cells_for(olds, news) > most_cells) {
       return place_by_partners(olds, news, lookalike_matcher<>(olds, news).run());
-    add_copies(olds, news, most_cells);
-    placement placed = replay<>(olds, news).run(entries);
+    } else {
+      add_copies(olds, news, most_cells);
+      placed = replay<>(olds, news).run(entries);
+    }
     add_moved_code(olds, news, placed);
     return placed;
   }
@@ -59113,127 +59244,20 @@ class carrier {
     holders[0] = new_index;
     for (std::size_t i = 1; i < news.parts.size(); ++i) {
       const auto& part = news.parts[i];
-      if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) ||
-          !is_proven(pairs_.after.partner[part.function], found.found_of_new(i)))
-        continue;
+      const bool lacks_proof =
+          ledger_.is_unchanged(pairs_.after.partner[part.function]) && found.found_of_new(i) < copies::least_found;
+      if (placed.new_entries[part.call] < 0.5 || !can_infer(part.function) || lacks_proof) continue;
       holders[i] = part.function;
-      gifts_.push_back({old_index, part.function, counts.branches(part, placed.new_entries[part.call])});
+      ledger_.note_gift(old_index, part.function, counts.branches(part, placed.new_entries[part.call]));
     }
-    note_takings(olds, placed, found, holders);
-    note_dropped_calls(olds, news, placed);
+    ledger_.note_takings(olds, news, placed, found, holders);
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
     if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
-    note_destinations(account_[old_index], found, holders);
+    ledger_.note_destinations(account_[old_index], found, holders);
   }
 
-  /// An unchanged function gives or takes only if its code was seen on the other side.
-  bool is_proven(std::uint32_t old_index, double found_share) const noexcept {
-    return !is_unchanged(old_index) || found_share >= copies::least_found;
-  }
-
-  void note_takings(const bolt_route<>& olds, const placement& placed, const findings<>& found,
-                    const index_list& holders) {
-    for (std::size_t i = 1; i < olds.parts.size(); ++i) {
-      const auto& part = olds.parts[i];
-      if (placed.old_entries[part.call] == 0 || !is_proven(part.function, found.found_of_old(i))) continue;
-      std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
-      for (const auto& [new_part, weight] : found.weights_of(i)) {
-        if (holders[new_part] != no_index) heaviest = std::max(heaviest, {weight, holders[new_part]});
-      }
-      takings_.push_back({part.function, olds.parts[0].function, heaviest.second,
-                          part.scale * placed.old_entries[part.call] / olds.steps[part.call].count});
-    }
-  }
-
-  /// A callee that has changed too loses the calls that its caller can no longer make, not even indirectly.
-  void note_dropped_calls(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed) {
-    index_list callees;
-    for (const route<>::step& each : news.steps) {
-      if (each.target == route<>::target::indirect) return;
-      callees.push_back(each.callee);
-    }
-    make_set(callees);
-    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
-      const std::uint32_t callee = olds.origins[a].callee;
-      if (callee == no_index || pairs_.before.is_free(callee) || is_unchanged(callee)) continue;
-      const double dropped = placed.old_steps[a] - placed.old_entries[a],
-                   all = static_cast<double>(pairs_.before[callee].executions);
-      if (dropped >= 1 && all > 0 && callee != olds.parts[0].function && !contains(callees, olds.steps[a].callee))
-        takings_.push_back({callee, olds.parts[0].function, no_index, std::min(1.0, dropped / all)});
-    }
-  }
-
-  /// A block without a partner is lost.
-  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
-    double kept = 0;
-    for (const auto& [new_part, weight] : found.weights_of(0)) {
-      if (holders[new_part] == no_index) continue;
-      new_part == 0 ? void(kept = weight)
-                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
-    }
-    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
-  }
-
-  /// Moves what was taken and given.
-  void settle() {
-    const std::vector<double> left = settle_takings(takings_, account_.size());
-    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
-      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
-    });
-    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
-      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
-      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
-    }
-    for (gift& each : gifts_) {
-      if (left[each.from] < 1) scale(each.counts, left[each.from]);
-      add(each.to, std::move(each.counts));
-    }
-    for (const function_match& match : pairs_.matches) {
-      function_report& entry = account_[match.old_index];
-      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
-      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
-      entry.gained = weight - std::min(weight, entry.kept());
-    }
-  }
-
-  /// Takes from one function. The heaviest taking is last.
-  void give_up(std::span<const taking> takings, double left) {
-    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
-    function_report& entry = account_[old_index];
-    const auto part_of = [](std::uint64_t weight, double share) {
-      return std::min(weight, to_count(static_cast<double>(weight) * share));
-    };
-    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
-    const std::uint64_t stays = is_unchanged(old_index)
-                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
-                                    : part_of(entry.weight, left);
-    entry.lost = part_of(entry.lost, left);
-    for (const moved_weight& each : std::exchange(entry.moves, {}))
-      note_move(entry, each.to, part_of(each.weight, left));
-    std::uint64_t leaving = entry.weight - stays;
-    for (const taking& each : takings) {
-      const std::uint64_t weight =
-          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
-      leaving -= weight;
-      if (each.to == no_index) {
-        note_loss(entry, weight);
-      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
-        note_move(entry, pairs_.after[each.to].name, weight);
-      }
-    }
-    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
-    note_loss(entry, stays);
-    entry.fate = fate::inferred;
-    entry.evidence = "its blocks are in " + entry.moves.back().to;
-  }
-
-  void add(std::uint32_t new_index, bolt::function counts) {
-    std::optional<bolt::function>& known = profiles_[new_index];
-    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
-  }
-
-  /// A function without a past runs as often as it is called, in the way that its gifts show, or else by a guess.
+  /// A function without a past runs as often as it is called. Its counts are a guess, but for those of its gifts.
   void count_newcomers() {
     std::vector<double> arrivals(profiles_.size());
     const auto enter_calls = [&](const bolt::function& caller) {
@@ -59255,10 +59279,9 @@ class carrier {
       const double known = profiles_[index] ? entries_from_others(*profiles_[index]) : 0,
                    more = arrivals[index] - known;
       if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
-      bolt::function added = known > copies::least_known * more ? *profiles_[index] : guess(index, more);
-      if (known > copies::least_known * more) scale(added, more / known);
+      bolt::function added = guess(index, more);
       enter_calls(added);
-      add(index, std::move(added));
+      ledger_.add(index, std::move(added));
     }
   }
 
@@ -59274,8 +59297,7 @@ class carrier {
   std::span<function_report> account_;
   call_translator<> calls_;
   std::vector<std::optional<bolt::function>> profiles_;  // By new function.
-  std::vector<taking> takings_;
-  std::vector<gift> gifts_;
+  ledger<> ledger_;
 };
 
 }  // namespace profcore::inline v1::stale::detail

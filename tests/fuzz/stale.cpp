@@ -39,8 +39,9 @@ FUZZ_TARGET(stale_retarget, "bolt/small", ".yaml") {
     percent += part.percent_of_weight(report.total);
   support::require(report.total.weight == 0 || (percent > 99.999 && percent < 100.001),
                    "the fates share all the weight");
-  support::require(report.total.excess_weight != 0 || (report.kept + report.moved + report.lost()).weight == report.total.weight,
-                   "the weight is kept, moved or lost");
+  support::require(
+      report.total.excess_weight != 0 || (report.kept + report.moved + report.lost()).weight == report.total.weight,
+      "the weight is kept, moved or lost");
   support::require(carried->profile.functions.size() >= report.exact.functions + report.renamed.functions,
                    "what is kept is written");
   profcore::memory_sink written;

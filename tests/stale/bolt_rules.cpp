@@ -110,7 +110,8 @@ TEST_CASE("a changed function keeps its calls when they become virtual and canno
     for (statement& each : after.routines[0].body) each.look = maker.any_statement().look, each.is_virtual = true;
     for (routine& each : after.routines) maker.insert(each, maker.any_statement());
     const bolt::profile old_profile = record(before, recording::branches), made = carry(before, after).profile;
-    for (const bolt::function& each : old_profile.functions) CHECK(named(made, each.name)->executions == each.executions);
+    for (const bolt::function& each : old_profile.functions)
+      CHECK(named(made, each.name)->executions == each.executions);
   }
 }
 

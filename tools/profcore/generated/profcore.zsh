@@ -415,8 +415,8 @@ _profcore() {
     'stale') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--binary=[the new binary, in place of NEW]:value:_files' \
-      '*--stale-threshold=[fail if a larger share of the functions is stale]:number: ' \
-      '*--max-lost=[fail if a larger share of the weight is invalid or unmatched]:number: ' \
+      '*--stale-threshold=[fail if more functions are stale, or more weight is lost]:number: ' \
+      '*--max-lost=[fail if a larger share of the weight is lost]:number: ' \
       '*--name-similarity-function-matching-threshold=[edit distance in a namespace; 0 ignores names]:number: ' \
       '*--stages=[our stages of function matching, in order, separated by commas]:value:_files' \
       '*--json[print the report as JSON]' \
@@ -436,8 +436,8 @@ _profcore() {
     'retarget') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--binary=[the new binary, in place of NEW]:value:_files' \
-      '*--stale-threshold=[fail if a larger share of the functions is stale]:number: ' \
-      '*--max-lost=[fail if a larger share of the weight is invalid or unmatched]:number: ' \
+      '*--stale-threshold=[fail if more functions are stale, or more weight is lost]:number: ' \
+      '*--max-lost=[fail if a larger share of the weight is lost]:number: ' \
       '*--name-similarity-function-matching-threshold=[edit distance in a namespace; 0 ignores names]:number: ' \
       '*--stages=[our stages of function matching, in order, separated by commas]:value:_files' \
       '*--json[print the report as JSON]' \

@@ -114,7 +114,8 @@ class prospects {
     }
   }
 
-  /// A rare edge says as much of what a block is as a hot one. One that leads back to the same step says nothing new.
+  /// A rare edge says as much of what a block is as a hot one. One that leads back to the same step says nothing
+  /// new.
   void weigh_old_edges() {
     says_.resize(olds_.edges.size());
     for (std::uint32_t a = 0; a < olds_.steps.size(); ++a) {
@@ -147,13 +148,13 @@ class prospects {
         tolls_[j] = static_cast<float>(toll - toll::unlikely_edge * std::log(news_.edges[j].share));
         passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
       }
-      if (from.inside != no_index)
-        passages_.push_back({b, from.inside, no_index, 0, unknown_heat, false});
+      if (from.inside != no_index) passages_.push_back({b, from.inside, no_index, 0, unknown_heat, false});
     }
   }
 
   float leap_toll(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {
-    return static_cast<float>(toll::leap) * std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
+    return static_cast<float>(toll::leap) *
+           std::min(3.0F, std::abs(olds_.edges[old_edge].leap - news_.edges[new_edge].leap));
   }
 
   float edge_value(std::uint32_t old_edge, std::uint32_t new_edge) const noexcept {

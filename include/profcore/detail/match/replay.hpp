@@ -151,9 +151,7 @@ class replay {
       for (std::uint32_t bidder = next; bidder != no_index;) {
         float best = -1e9F, second = best;
         for (std::uint32_t j = 0; j < to.edge_count; ++j) {
-          const float gain =
-              ahead_.case_value(from.first_edge + bidder, to.first_edge + j) -
-              prices[j];
+          const float gain = ahead_.case_value(from.first_edge + bidder, to.first_edge + j) - prices[j];
           second = std::max(second, std::min(best, gain));
           if (gain > best) best = gain, chosen[bidder] = j;
         }

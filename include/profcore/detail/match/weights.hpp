@@ -58,7 +58,8 @@ inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
 inline constexpr double leap = 0.3;
 /// For passing a new step that has another partner, by each point of that pair; and for sharing a new case.
 inline constexpr double claim = 0.5, shared_case = 6;
-/// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last blocks.
+/// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last
+/// blocks.
 inline constexpr double copy = -1;
 }  // namespace toll
 

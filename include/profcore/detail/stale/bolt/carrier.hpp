@@ -11,8 +11,8 @@
 #include "profcore/detail/match/replay.hpp"
 #include "profcore/detail/stale/bolt/copies.hpp"
 #include "profcore/detail/stale/bolt/function_counts.hpp"
-#include "profcore/detail/stale/bolt/placed_counts.hpp"
 #include "profcore/detail/stale/bolt/ledger.hpp"
+#include "profcore/detail/stale/bolt/placed_counts.hpp"
 #include "profcore/detail/stale/bolt/validity.hpp"
 
 namespace profcore::inline v1::stale::detail {
@@ -36,7 +36,7 @@ class carrier {
         account_(account),
         calls_(pairs),
         profiles_(pairs.after.functions.size()),
- ledger_(pairs, account, profiles_) {
+        ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
       const bolt::function &before = pairs.before.functions[match.old_index],
                            &after = pairs.after.functions[match.new_index];

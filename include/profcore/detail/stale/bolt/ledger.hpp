@@ -41,14 +41,18 @@ template <class = void>
 class ledger {
  public:
   /// `account` is by old function, and `profiles` by new function.
-  ledger(const bolt_pairing<>& pairs, std::span<function_report> account, std::span<std::optional<bolt::function>> profiles)
+  ledger(const bolt_pairing<>& pairs, std::span<function_report> account,
+         std::span<std::optional<bolt::function>> profiles)
       : pairs_(pairs), account_(account), profiles_(profiles) {}
 
   bool is_unchanged(std::uint32_t old_index) const noexcept {
-    return old_index != no_index && (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
+    return old_index != no_index &&
+           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
   }
 
-  void note_gift(std::uint32_t from, std::uint32_t to, bolt::function counts) { gifts_.push_back({from, to, std::move(counts)}); }
+  void note_gift(std::uint32_t from, std::uint32_t to, bolt::function counts) {
+    gifts_.push_back({from, to, std::move(counts)});
+  }
 
   /// Takes from the callees whose copies were entered. A call that just found no place may still be made
   /// indirectly, so that needs proof. Only a callee that has changed too, and that its caller can no longer reach,
