@@ -9478,7 +9478,7 @@ class input {
   /// The same, using `scratch` if the bytes must be gathered. Reusing it spares a page fault every 4 KiB.
   result<byte_span> whole(byte_buffer& scratch) {
     PROFCORE_DETAIL_TRY(peek(1));
-    const result<byte_span> chunk = next();
+    result<byte_span> chunk = next();
     if (!chunk || (in_.is_whole() && decoder_.is_plain())) return chunk;
     return gather(*chunk, [this] { return next(); }, decoder_.is_plain() ? in_.file() : nullptr, bounds_, scratch);
   }
@@ -10315,6 +10315,14 @@ std::string from_path(const std::filesystem::path& path) {
 #else
   return path.native();
 #endif
+}
+
+/// Where `path` leads on this machine, through any links. What does not exist is left as it is.
+template <class = void>
+std::string resolved(std::string_view path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(to_path(path), error);
+  return error ? std::string(path) : from_path(real);
 }
 
 }  // namespace profcore::inline v1::detail
@@ -12711,44 +12719,156 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::strin
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xfd
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <vector>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
 namespace profcore::inline v1::detail {
 
-/// Owns text whose address never changes, even when the arena is moved.
-class text_arena {
+inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
+
+/// Asks for huge pages for memory that is about to be filled. It is only advice.
+inline void prefer_huge_pages_for([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) noexcept {
+#if defined(__linux__) && defined(MADV_HUGEPAGE)
+  const std::size_t skipped = padding(reinterpret_cast<std::uintptr_t>(start), huge_page_size);
+  if (size >= skipped + huge_page_size)
+    ::madvise(static_cast<char*>(start) + skipped, (size - skipped) & ~(huge_page_size - 1), MADV_HUGEPAGE);
+#endif
+}
+
+/// Leaves new items unset, so that the threads which fill them also take the page faults, and asks for huge pages.
+template <class T>
+struct large_allocator {
+  using value_type = T;
+
+  large_allocator() = default;
+  template <class U>
+  large_allocator(const large_allocator<U>&) noexcept {}
+
+  T* allocate(std::size_t count) {
+    if (count < huge_page_size / sizeof(T)) return std::allocator<T>().allocate(count);
+    void* const block = ::operator new(count * sizeof(T), std::align_val_t{huge_page_size});
+    prefer_huge_pages_for(block, count * sizeof(T));
+    return static_cast<T*>(block);
+  }
+  void deallocate(T* block, std::size_t count) noexcept {
+    if (count < huge_page_size / sizeof(T)) return std::allocator<T>().deallocate(block, count);
+    ::operator delete(static_cast<void*>(block), std::align_val_t{huge_page_size});
+  }
+  template <class U>
+  void construct(U* item) noexcept {
+    ::new (static_cast<void*>(item)) U;
+  }
+
+  friend bool operator==(const large_allocator&, const large_allocator&) = default;
+};
+
+/// For arrays with an item for each of millions of functions. `resize` leaves plain items unset.
+template <class T>
+using large_vector = std::vector<T, large_allocator<T>>;
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+/// Owns millions of small texts and arrays, which stay in place even when it is moved, and frees them all at once.
+/// Unlike a `std::pmr` resource, it asks for huge pages, and can take over another's memory.
+class arena {
  public:
+  arena() = default;
+  arena(arena&& other) noexcept { *this = std::move(other); }
+  arena& operator=(arena&& other) noexcept {
+    blocks_ = std::move(other.blocks_);
+    adopted_ = std::move(other.adopted_);
+    free_ = std::exchange(other.free_, {});
+    block_size_ = std::exchange(other.block_size_, first_size);
+    return *this;
+  }
+  ~arena() = default;
+
+  /// Unset bytes, aligned to 8.
+  void* take(std::size_t size) {
+    const std::size_t gap = padding(reinterpret_cast<std::uintptr_t>(free_.data()));
+    size + gap > free_.size() ? grow(size) : void(free_ = free_.subspan(gap));
+    return std::exchange(free_, free_.subspan(size)).data();
+  }
+
   std::string_view copy(std::string_view text) {
-    if (text.size() > room_) {
-      block_size_ = std::min(block_size_ * 2, std::size_t{1} << 20);
-      room_ = std::max(text.size(), block_size_);
-      blocks_.emplace_back().reserve(room_);
-    }
     if (text.empty()) return {};
-    room_ -= text.size();
-    blocks_.back().put(text);
-    return blocks_.back().text().substr(blocks_.back().size() - text.size());
+    if (text.size() > free_.size()) grow(text.size());
+    char* const kept = reinterpret_cast<char*>(std::exchange(free_, free_.subspan(text.size())).data());
+    return {kept, text.copy(kept, text.size())};
   }
 
-  /// Keeps a whole block without copying it.
-  std::string_view adopt(byte_buffer block) {
-    room_ = 0;
-    return blocks_.emplace_back(std::move(block)).text();
+  template <class Items, class T = typename Items::value_type>
+    requires(std::is_trivially_copyable_v<T> && !std::is_convertible_v<Items, std::string_view>)
+  std::span<T> copy(const Items& items) {
+    if (items.empty()) return {};
+    T* const first = static_cast<T*>(take(items.size() * sizeof(T)));
+    return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
   }
 
-  void absorb(text_arena&& other) {
-    for (byte_buffer& block : other.blocks_) adopt(std::move(block));
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  T* copy_one(const T& item) {
+    return std::construct_at(static_cast<T*>(take(sizeof(T))), item);
+  }
+
+  /// Keeps a whole text without copying it.
+  void adopt(byte_buffer text) { adopted_.push_back(std::move(text)); }
+
+  void absorb(arena&& other) {
+    for (block& each : other.blocks_) blocks_.push_back(std::move(each));
+    for (byte_buffer& each : other.adopted_) adopt(std::move(each));
     other = {};
   }
 
  private:
-  std::vector<byte_buffer> blocks_;
-  std::size_t room_ = 0, block_size_ = 512;
+  static constexpr std::size_t first_size = 512;
+
+  struct block_deleter {
+    std::size_t size;
+    void operator()(std::byte* start) const noexcept { large_allocator<std::byte>().deallocate(start, size); }
+  };
+  // Not a vector, whose every byte an unoptimized build would construct and destroy.
+  using block = std::unique_ptr<std::byte, block_deleter>;
+
+  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
+    block_size_ = std::min(2 * block_size_, 4 * huge_page_size);
+    const std::size_t size = std::max(needed, block_size_);
+    free_ = {blocks_.emplace_back(block(large_allocator<std::byte>().allocate(size), {size})).get(), size};
+  }
+
+  std::vector<block> blocks_;
+  std::vector<byte_buffer> adopted_;
+  std::span<std::byte> free_;
+  std::size_t block_size_ = first_size;
 };
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
 
 /// Gives each distinct string a dense id and one lasting copy.
 class string_pool {
@@ -12758,7 +12878,7 @@ class string_pool {
     const std::uint32_t found = lookup(hash, text);
     if (found != no_index) return found;
     const auto id = static_cast<std::uint32_t>(strings_.size());
-    strings_.push_back(arena_.copy(text));
+    strings_.push_back(texts_.copy(text));
     index_.insert(hash, id);
     return id;
   }
@@ -12775,7 +12895,7 @@ class string_pool {
     return index_.find(hash, [&](std::uint32_t id) { return strings_[id] == text; });
   }
 
-  text_arena arena_;
+  arena texts_;
   std::vector<std::string_view> strings_;
   hash_index index_;
 };
@@ -19059,62 +19179,6 @@ auto read_instr_input(stream_ref from, const read_options& options, Parse parse)
 #include <string_view>
 #include <vector>
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <new>
-#include <vector>
-
-#if defined(__linux__)
-#include <sys/mman.h>
-#endif
-
-namespace profcore::inline v1::detail {
-
-inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
-
-/// Asks for huge pages for memory that is about to be filled. It is only advice.
-inline void prefer_huge_pages_for([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) noexcept {
-#if defined(__linux__) && defined(MADV_HUGEPAGE)
-  const std::size_t skipped = padding(reinterpret_cast<std::uintptr_t>(start), huge_page_size);
-  if (size >= skipped + huge_page_size)
-    ::madvise(static_cast<char*>(start) + skipped, (size - skipped) & ~(huge_page_size - 1), MADV_HUGEPAGE);
-#endif
-}
-
-/// Leaves new items unset, so that the threads which fill them also take the page faults, and asks for huge pages.
-template <class T>
-struct large_allocator {
-  using value_type = T;
-
-  large_allocator() = default;
-  template <class U>
-  large_allocator(const large_allocator<U>&) noexcept {}
-
-  T* allocate(std::size_t count) {
-    if (count < huge_page_size / sizeof(T)) return std::allocator<T>().allocate(count);
-    void* const block = ::operator new(count * sizeof(T), std::align_val_t{huge_page_size});
-    prefer_huge_pages_for(block, count * sizeof(T));
-    return static_cast<T*>(block);
-  }
-  void deallocate(T* block, std::size_t count) noexcept {
-    if (count < huge_page_size / sizeof(T)) return std::allocator<T>().deallocate(block, count);
-    ::operator delete(static_cast<void*>(block), std::align_val_t{huge_page_size});
-  }
-  template <class U>
-  void construct(U* item) noexcept {
-    ::new (static_cast<void*>(item)) U;
-  }
-
-  friend bool operator==(const large_allocator&, const large_allocator&) = default;
-};
-
-/// For arrays with an item for each of millions of functions. `resize` leaves plain items unset.
-template <class T>
-using large_vector = std::vector<T, large_allocator<T>>;
-
-}  // namespace profcore::inline v1::detail
-
 namespace profcore::inline v1::instr::detail {
 
 /// The sizes in which two records must agree to be summed element by element.
@@ -19221,27 +19285,8 @@ struct alignas(8) function_sum {
 };
 
 /// The memory of sums. What it hands out stays where it is, also when the arena is moved or absorbed.
-class sum_arena {
+class sum_arena : public arena {
  public:
-  sum_arena() = default;
-  sum_arena(sum_arena&&) = default;
-  sum_arena& operator=(sum_arena&&) = default;
-  sum_arena(const sum_arena&) = delete;
-  sum_arena& operator=(const sum_arena&) = delete;
-  ~sum_arena() = default;
-
-  /// Unset bytes, aligned to 8.
-  void* take(std::size_t size) {
-    size += padding(size);
-    if (size > free_.size()) grow(size);
-    return std::exchange(free_, free_.subspan(size)).data();
-  }
-
-  std::string_view copy(std::string_view text) {
-    char* const kept = static_cast<char*>(take(text.size()));
-    return {kept, text.copy(kept, text.size())};
-  }
-
   /// An empty sum, except that its counters are unset. It borrows `name`.
   function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
                            const record_shape& shape) {
@@ -19257,14 +19302,6 @@ class sum_arena {
     return made;
   }
 
-  void adopt(byte_buffer text) { texts_.push_back(std::move(text)); }
-
-  void absorb(sum_arena&& other) {
-    for (large_vector<std::byte>& block : other.blocks_) blocks_.push_back(std::move(block));
-    for (byte_buffer& text : other.texts_) adopt(std::move(text));
-    other = {};
-  }
-
  private:
   PROFCORE_DETAIL_NOINLINE static void clear_extras(function_sum& made, const record_shape& shape) noexcept {
     ::new (made.extras()) record_shape(shape);
@@ -19272,18 +19309,6 @@ class sum_arena {
     std::fill_n(made.bitmap().data(), shape.bitmap_bytes, 0);
     std::fill_n(made.uniformity().data(), shape.uniformity_bytes, 0xff);
   }
-
-  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
-    block_size_ = std::min(2 * block_size_, 4 * huge_page_size);
-    large_vector<std::byte>& block = blocks_.emplace_back();
-    block.reserve(std::max(needed, block_size_));
-    free_ = {block.data(), block.capacity()};
-  }
-
-  std::vector<large_vector<std::byte>> blocks_;
-  std::vector<byte_buffer> texts_;
-  std::span<std::byte> free_;
-  std::size_t block_size_ = 1024;
 };
 
 /// The values of a site that a `sum_builder` has filled.
@@ -19417,23 +19442,17 @@ struct record_memory {
   std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
   sum_arena sums;
   stored_heap heap;
-  text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
-
-  template <class T>
-  std::span<T> keep(std::span<const T> items) {
-    const std::string_view copy = (sizeof(T) == 1 ? bytes : words).copy(as_text(std::as_bytes(items)));
-    return {reinterpret_cast<T*>(const_cast<char*>(copy.data())), items.size()};
-  }
+  arena copies;
 
   template <class = void>
   record keep(record view) {
-    view.name = bytes.copy(view.name);
-    view.counters = keep(view.counters);
-    view.bitmap = keep(view.bitmap);
-    view.uniformity = keep(view.uniformity);
+    view.name = copies.copy(view.name);
+    view.counters = copies.copy(view.counters);
+    view.bitmap = copies.copy(view.bitmap);
+    view.uniformity = copies.copy(view.uniformity);
     for (std::span<const value_site>& sites : view.sites_by_kind) {
-      const std::span<value_site> kept = keep(sites);
-      for (value_site& site : kept) site = keep(site);
+      const std::span<value_site> kept = copies.copy(sites);
+      for (value_site& site : kept) site = copies.copy(site);
       sites = kept;
     }
     return view;
@@ -21215,16 +21234,47 @@ class raw_merger {
 // Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <numeric>
 #include <span>
 #include <vector>
 
-namespace profcore::inline v1::instr::detail {
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfc
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+
+namespace profcore::inline v1::detail {
 
 inline constexpr inline_executor one_thread;
+
+/// Calls `work(lane, i)` for each `i` below `size`, beginning in rising order. A lane is below `lanes`, and is on
+/// one thread at a time.
+template <class = void>
+void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
+               function_ref<void(std::size_t, std::size_t)> work) {
+  std::atomic<std::size_t> next = 0;
+  if (size == 0) return;
+  threads.run(std::min(lanes, size), [&](std::size_t lane) {
+    for (std::size_t i = next++; i < size; i = next++) work(lane, i);
+  });
+}
+
+/// The same on all threads, for work that keeps no state.
+template <class = void>
+void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
+  share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
+namespace profcore::inline v1::instr::detail {
 
 /// As many of an executor's threads as a number of functions is worth.
 class lanes {
@@ -21237,11 +21287,7 @@ class lanes {
   /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
   template <class = void>
   void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&](std::size_t lane) {
-      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
-    };
-    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
+    share_out(threads_, size_, count, job);
   }
 
   /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
@@ -21789,6 +21835,44 @@ result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& o
 #include <string>
 #include <string_view>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xfc
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// The parts of `FILE;NAME`, which keeps the static functions of several files apart.
+struct local_name {
+  std::string_view file, name;
+
+  /// A plain name has an empty file.
+  static constexpr local_name split(std::string_view text) noexcept {
+    const std::size_t mark = text.rfind(';');
+    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size()) return {{}, text};
+    return {text.substr(0, mark), text.substr(mark + 1)};
+  }
+
+  /// Instrumentation profiles also have `FILE:NAME`. A selector of Objective-C has colons of its own.
+  static constexpr local_name split_either(std::string_view text) noexcept {
+    const std::string_view head = text.substr(0, text.ends_with(']') ? text.rfind('[') : text.size());
+    if (text.starts_with("_Z") || text.starts_with('?')) return {{}, text};
+    if (head.find(';') != std::string_view::npos) return split(text);
+    const std::size_t mark = head.rfind(':');
+    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size() || text[mark - 1] == ':')
+      return {{}, text};
+    return {text.substr(0, mark), text.substr(mark + 1)};
+  }
+
+  std::string joined() const { return file.empty() ? std::string(name) : concat({file, ";", name}); }
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 // Ordering millions of names. A sorted sample splits them into parts, each of which fits the cache and one thread.
 
 #include <algorithm>
@@ -22009,11 +22093,7 @@ constexpr bool is_slash(char c) noexcept { return c == '/' || c == '\\'; }
 
 /// Empty for a global name.
 constexpr std::string_view source_file_of(std::string_view name) noexcept {
-  if (name.starts_with("_Z") || name.starts_with("_R") || name.starts_with("-[") || name.starts_with("+["))
-    return {};
-  std::size_t end = name.find(';');
-  if (end == std::string_view::npos) end = name.find(':', name.size() > 2 && is_slash(name[2]) ? 2 : 0);
-  return name.substr(0, end == std::string_view::npos ? 0 : end);
+  return local_name::split_either(name).file;
 }
 
 constexpr bool is_absolute(std::string_view path) noexcept {
@@ -24490,7 +24570,7 @@ class list_builder {
   result<void> keep_name(std::uint64_t hash, std::string_view name, scan_place place) {
     part& own = parts_[place.lane];
     PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof(std::string_view)));
-    own.memory.other_names.emplace_back(hash, own.memory.bytes.copy(name));
+    own.memory.other_names.emplace_back(hash, own.memory.copies.copy(name));
     return {};
   }
 
@@ -24501,8 +24581,7 @@ class list_builder {
     record_store store{in_order(), std::move(*facts), std::move(parts_[0].memory)};
     for (; parts_.size() > 1; parts_.pop_back()) {
       record_memory& other = parts_.back().memory;
-      store.memory.bytes.absorb(std::move(other.bytes));
-      store.memory.words.absorb(std::move(other.words));
+      store.memory.copies.absorb(std::move(other.copies));
       store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(),
                                       other.other_names.end());
     }
@@ -26901,26 +26980,6 @@ class dwarf_unit {
 
 }  // namespace profcore::inline v1::binary::detail
 
-#include <cstdlib>
-#include <memory>
-#include <string>
-
-namespace profcore::inline v1::detail {
-
-/// `path` from the root and without symbolic links, or as it is if that fails. <filesystem> would cost every
-/// includer more than a whole family does.
-inline std::string real_path(const std::string& path) {
-#if defined(_WIN32)
-  char* const found = ::_fullpath(nullptr, path.c_str(), 0);
-#else
-  char* const found = ::realpath(path.c_str(), nullptr);
-#endif
-  const std::unique_ptr<char, void (*)(void*)> owner(found, std::free);
-  return found != nullptr ? found : path;
-}
-
-}  // namespace profcore::inline v1::detail
-
 namespace profcore::inline v1::binary::detail {
 
 /// Up to and including the last separator.
@@ -27044,7 +27103,7 @@ class unit_list {
   void open_supplement(elf_file& elf) {
     const auto [path, id] = link_in(elf);
     if (path.empty() || id.empty()) return;
-    const std::string beside = directory_of(real_path(elf.name()));
+    const std::string beside = directory_of(resolved(elf.name()));
     main_.dwarf.supplement_path = concat({path.starts_with('/') ? "" : beside, path});
     for (const std::string& place :
          {main_.dwarf.supplement_path, concat({beside, path.substr(directory_of(path).size())}),
@@ -27065,7 +27124,7 @@ class unit_list {
   void find_split(const dwarf_unit<>& skeleton, std::unique_ptr<dwarf_unit<>>& split) {
     const std::string name(skeleton.string(skeleton.root(), attribute::dwo_name));
     const std::string_view built_in = skeleton.string(skeleton.root(), attribute::comp_dir);
-    const std::string beside = directory_of(file().name()), beside_target = directory_of(real_path(file().name()));
+    const std::string beside = directory_of(file().name()), beside_target = directory_of(resolved(file().name()));
     const std::string expected = name.starts_with('/') || built_in.empty() ? name : concat({built_in, "/", name});
     std::vector<std::string> paths = package_paths_;
     paths.insert(paths.end(), {expected, beside + name, beside + name.substr(directory_of(name).size()),
@@ -27181,7 +27240,7 @@ std::optional<elf_file> find_debug_file(elf_file& program, const limits& bounds,
   const std::string name(in.c_string("debug link"));
   in.align(4, "debug link");
   const std::uint32_t checksum = in.u32("debug link");
-  for (const std::string& beside : {directory_of(real_path(program.name())), directory_of(program.name())}) {
+  for (const std::string& beside : {directory_of(resolved(program.name())), directory_of(program.name())}) {
     if (in)
       paths.insert(paths.end(),
                    {beside + name, concat({beside, ".debug/", name}), concat({root, "/", beside, name})});
@@ -27198,7 +27257,7 @@ std::optional<elf_file> find_debug_file(elf_file& program, const limits& bounds,
 
 /// Where the split DWARF of `program`, whose debug file is `debug`, is packaged unless the user says otherwise.
 inline std::vector<std::string> package_paths(const std::string& program, const std::string& debug) {
-  return {program + ".dwp", debug + ".dwp", real_path(program) + ".dwp"};
+  return {program + ".dwp", debug + ".dwp", resolved(program) + ".dwp"};
 }
 
 }  // namespace profcore::inline v1::binary::detail
@@ -27212,33 +27271,6 @@ inline std::vector<std::string> package_paths(const std::string& program, const 
 #include <string>
 #include <string_view>
 #include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xfc
-
-#include <string>
-#include <string_view>
-
-namespace profcore::inline v1::detail {
-
-/// The parts of `FILE;NAME`, which keeps the static functions of several files apart.
-struct local_name {
-  std::string_view file, name;
-
-  /// A plain name has an empty file.
-  static constexpr local_name split(std::string_view text) noexcept {
-    const std::size_t mark = text.rfind(';');
-    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size()) return {{}, text};
-    return {text.substr(0, mark), text.substr(mark + 1)};
-  }
-
-  std::string joined() const { return file.empty() ? std::string(name) : concat({file, ";", name}); }
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xec
 
 #include <cstdint>
 #include <string>
@@ -28841,10 +28873,8 @@ namespace profcore::inline v1::coverage::detail {
 /// A static function's name is its file, a colon and its symbol.
 template <class = void>
 std::string demangled(std::string_view name) {
-  // Most names have no file, and searching forwards is several times faster.
-  const auto after_last = [&](char c) { return name.find(c) == std::string_view::npos ? 0 : name.rfind(c) + 1; };
-  const std::size_t start = std::max(after_last(':'), after_last(';'));
-  const std::string_view symbol = name.substr(start);
+  const std::string_view symbol = local_name::split_either(name).name;
+  const std::size_t start = name.size() - symbol.size();
   std::string readable = match::demangle_rust(symbol);
   if (readable.empty() && symbol.starts_with("_Z")) readable = runtime_demangle(symbol);
   return readable.empty() || start == 0 ? readable : concat({name.substr(0, start), " ", readable});
@@ -29118,7 +29148,6 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 // The one way from the index to a `file`: read, select, combine. Nothing after it knows where a file came from.
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -29164,58 +29193,6 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 #include <span>
 #include <string_view>
 #include <vector>
-
-#include <algorithm>
-#include <cstddef>
-#include <memory>
-#include <span>
-#include <type_traits>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// Owns millions of small arrays, and frees them all at once. Unlike a `std::pmr` resource, it asks for huge pages.
-class array_arena {
- public:
-  template <class Items, class T = typename Items::value_type>
-    requires std::is_trivially_copyable_v<T>
-  std::span<T> copy(const Items& items) {
-    if (items.empty()) return {};
-    T* const first = static_cast<T*>(take(items.size() * sizeof(T)));
-    return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
-  }
-
-  template <class T>
-    requires std::is_trivially_copyable_v<T>
-  T* copy_one(const T& item) {
-    return std::construct_at(static_cast<T*>(take(sizeof(T))), item);
-  }
-
- private:
-  struct block_deleter {
-    std::size_t size;
-    void operator()(std::byte* start) const noexcept { large_allocator<std::byte>().deallocate(start, size); }
-  };
-  // Not a vector, whose every byte an unoptimized build would construct and destroy.
-  using block = std::unique_ptr<std::byte, block_deleter>;
-
-  void* take(std::size_t size) {
-    size += padding(size);
-    if (blocks_.empty() || size > blocks_.back().get_deleter().size - used_) {
-      block_size_ = std::min(2 * block_size_, 8 * huge_page_size);
-      const std::size_t room = std::max(size, block_size_);
-      blocks_.push_back(block(large_allocator<std::byte>().allocate(room), {room}));
-      used_ = 0;
-    }
-    used_ += size;
-    return blocks_.back().get() + (used_ - size);
-  }
-
-  std::vector<block> blocks_;
-  std::size_t used_ = 0, block_size_ = 1024;
-};
-
-}  // namespace profcore::inline v1::detail
 
 #include <algorithm>
 #include <cstdint>
@@ -29359,7 +29336,7 @@ struct shape {
 
 /// Owns what shapes and counts point to.
 struct code_store {
-  array_arena arrays;
+  arena arrays;
   std::forward_list<std::vector<decision_graph>> decisions;
 
   /// A copy that lasts as long as the store, apart from its decisions.
@@ -29513,14 +29490,6 @@ template <class = void>
 std::string current_directory() {
   std::error_code ignored;
   return from_path(std::filesystem::current_path(ignored));
-}
-
-/// Where `path` leads on this machine, through any links. What does not exist is left as it is.
-template <class = void>
-std::string resolved(std::string_view path) {
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(to_path(path), error);
-  return error ? std::string(path) : from_path(real);
 }
 
 constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
@@ -29704,7 +29673,7 @@ class file_index {
   }
 
   std::vector<source_file> files_;
-  text_arena text_;
+  arena text_;
   table<std::string_view, std::uint32_t> by_recorded_path_, by_path_;
   std::map<file_identity, std::uint32_t> by_identity_;
 };
@@ -30594,7 +30563,7 @@ class file_layouts {
 
   std::vector<layout> layouts_;
   hash_index index_;
-  array_arena arrays_;
+  arena arrays_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -31222,16 +31191,6 @@ file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
   if (is_patched) limit_to_patch(all, source, out);
   if (wanted.summary) out.summary = has_llvm_summary ? llvm_summary(all, *out.compiled) : count_records(out);
   return out;
-}
-
-/// Calls `work(i)` for each `i` below `size`, on any thread.
-template <class = void>
-void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
-  std::atomic<std::size_t> next = 0;
-  if (size == 0) return;
-  threads.run(std::min(threads.concurrency(), size), [&](std::size_t) {
-    for (std::size_t i = next++; i < size; i = next++) work(i);
-  });
 }
 
 /// The summary of each of `files`.
@@ -33051,7 +33010,7 @@ class given_files {
   }
 
   std::vector<file> files_;
-  text_arena names_;
+  arena names_;
 };
 
 template <class = void>
@@ -33705,7 +33664,7 @@ struct catalog {
   std::vector<std::uint64_t> counters;
   std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
   std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
-  text_arena text;
+  arena text;
   std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
   /// For the decoded mappings that several files need, the counts of all their instances together. Else empty.
   std::vector<count_span> totals;
@@ -35088,7 +35047,7 @@ struct record_match {
 /// A module of raw profiles, or a whole profile of another format.
 struct run_layout {
   std::vector<stored_record> records;
-  text_arena text;            // Of their names,
+  arena text;                 // Of their names,
   std::size_t text_size = 0;  // unless this is 0.
   ownership owners;
   bool is_raw = false, is_ir = false, is_single_byte = false;
@@ -36621,9 +36580,8 @@ PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
 }
 
 PROFCORE_DEFINITION summary results::totals() const {
-  inline_executor one_thread;
   summary total;
-  for (const summary& each : detail::summaries_of(*project_, project_->reported, one_thread)) total += each;
+  for (const summary& each : detail::summaries_of(*project_, project_->reported, detail::one_thread)) total += each;
   return total;
 }
 
@@ -36935,13 +36893,13 @@ class cobertura_writer {
   output& out_;
   const write_options& options_;
   std::string root_;
-  text_arena resolved_;
+  arena resolved_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
 
-#include <atomic>
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -39003,13 +38961,11 @@ class html_writer {
     for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
     PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
     std::vector<result<void>> outcomes(files_.size());
-    std::atomic<std::size_t> next = 0;
-    threads.run(std::min(threads.concurrency(), files_.size()), [&](std::size_t) {
-      source_cache<> sources(all_);
-      for (std::size_t i = next++; i < files_.size(); i = next++) {
-        outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
-                                "../", [&](byte_buffer& out) { put_file(out, i, sources, false); });
-      }
+    std::deque<source_cache<>> sources;
+    while (sources.size() < std::min(threads.concurrency(), files_.size())) sources.emplace_back(all_);
+    share_out(threads, sources.size(), files_.size(), [&](std::size_t lane, std::size_t i) {
+      outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
+                              "../", [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
     });
     for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
     const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
@@ -39353,7 +39309,7 @@ class lcov_writer {
   const project<>& all_;
   byte_buffer& out_;
   const export_options& options_;
-  text_arena renamed_;
+  arena renamed_;
 };
 
 template <class = void>
@@ -39636,7 +39592,6 @@ class llvm_json_export {
     if (!largest) return largest.error();
     // A file that waits for its turn does so in memory.
     constexpr std::uint64_t most_held = 128 << 20;
-    inline_executor one_thread;
     std::vector<summary> figures(files_.size());
     out_.put("{\"data\":[{\"files\":[");
     const bool has_details = !options_.summary_only, has_functions = has_details && !options_.skip_functions;
@@ -40801,7 +40756,6 @@ void for_each_target(const body_line& line, Visit visit) {
 // Sharing a list among threads.
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <mutex>
@@ -40814,8 +40768,6 @@ void for_each_target(const body_line& line, Visit visit) {
 namespace profcore::inline v1::sample::detail {
 
 using namespace profcore::detail;
-
-inline constexpr inline_executor calling_thread;
 
 /// The items from `begin` to before `end`, which are part number `index` and fall to `job`.
 struct list_part {
@@ -40835,10 +40787,8 @@ class list_parts {
   }
 
   void for_each(function_ref<void(const list_part&)> visit) const {
-    std::atomic<std::size_t> taken = 0;
-    threads_.run(jobs(), [&](std::size_t job) {
-      for (std::size_t i = taken++; i < size(); i = taken++)
-        visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
+    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) {
+      visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
     });
   }
 
@@ -40971,12 +40921,12 @@ class normalizer {
     return std::move(conflicts);
   }
 
-  void order(profile& samples, executor_ref threads = calling_thread) {
+  void order(profile& samples, executor_ref threads = one_thread) {
     order(samples.functions, threads);
     order_symbols(samples);
   }
 
-  void order(std::vector<function>& tops, executor_ref threads = calling_thread) {
+  void order(std::vector<function>& tops, executor_ref threads = one_thread) {
     if (!is_ordered(tops)) join_repeats(tops, nullptr);
     const list_parts parts(tops.size(), threads);
     std::vector<normalizer> found(parts.size(), normalizer(rule_));
@@ -41474,7 +41424,7 @@ std::vector<function> assemble(record_list<>& list) {
 /// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
 template <class = void>
 std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file,
-                                  executor_ref threads = calling_thread) {
+                                  executor_ref threads = one_thread) {
   normalizer<> lists(attribute_rule::unite);
   lists.order(samples, threads);
   lists.sums.report(on_warning, file);
@@ -43969,14 +43919,14 @@ class running_sum {
     return add_input(1, other.first_input_);
   }
 
-  result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = calling_thread) {
+  result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = one_thread) {
     profile merged = build(sums_.take_sums(), conflicts, threads);
     *this = running_sum(std::move(options_));
     return merged;
   }
 
   result<profile> snapshot(std::vector<conflict>& conflicts) {
-    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts, calling_thread);
+    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts, one_thread);
   }
 
  private:
@@ -44456,7 +44406,7 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const read_options& options) {
-  whole_reader<> reader(calling_thread);
+  whole_reader<> reader(one_thread);
   const result<input_info> info = reader.read(in, options);
   if (!info) return info.error();
   if (info->format == file_format::empty) warn(options.on_warning, empty_profile(in.name()));
@@ -45710,7 +45660,7 @@ PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::st
 
 PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
                                       const write_options& options) {
-  return detail::save_file(samples, path, options, detail::calling_thread);
+  return detail::save_file(samples, path, options, detail::one_thread);
 }
 
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,
@@ -47011,8 +46961,7 @@ result<code_layout> read_layout(binary::detail::image& image, const std::string&
     return whole.substr(binary::detail::directory_of(whole).size());
   };
   code_layout layout{.name = last_part(path)};
-  if (std::string target = last_part(real_path(path)); target != layout.name)
-    layout.target_name = std::move(target);
+  if (std::string target = last_part(resolved(path)); target != layout.name) layout.target_name = std::move(target);
   layout.build_id = hex_string(elf.build_id());
   layout.is_shared_library = elf.type() == binary::detail::elf_type::shared && !elf.has_interpreter();
   for (const auto& segment : elf.segments()) {
@@ -54378,7 +54327,7 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
     refiner<> steps(samples, options.refine, options.on_warning);
     steps.normalize();
     if (preinline != nullptr) steps.preinline(*preinline, sizes);
-    std::move(steps).finish_and_warn(sample::detail::calling_thread);
+    std::move(steps).finish_and_warn(sample::detail::one_thread);
     return result<void>{};
   };
   if (preinline == nullptr || !preinline->use_code_size) return refine({});
@@ -54410,7 +54359,7 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
 PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
   detail::refiner<> steps(samples, options, {});
   steps.normalize();
-  return std::move(steps).finish(sample::detail::calling_thread);
+  return std::move(steps).finish(sample::detail::one_thread);
 }
 
 PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
@@ -56621,13 +56570,8 @@ namespace detail {
 
 using namespace profcore::detail::match;
 
-/// Without the file that a static function's name begins with: `FILE;NAME`, or in older profiles `FILE:NAME`.
 constexpr std::string_view without_file(std::string_view name) noexcept {
-  const bool is_objective_c = name.find('[') == 1;
-  const std::size_t end = name.find(';') != std::string_view::npos ? name.find(';')
-                          : is_objective_c                         ? std::string_view::npos
-                                                                   : name.substr(0, name.find('[')).rfind(':');
-  return end == std::string_view::npos ? name : name.substr(end + 1);
+  return local_name::split_either(name).name;
 }
 
 /// Decides what becomes of each old record.
@@ -62463,7 +62407,7 @@ class builder {
  private:
   struct text {
     string_pool names;
-    text_arena others;
+    arena others;
   };
 
   static std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) noexcept {
@@ -62593,15 +62537,11 @@ class instr_viewer {
     rest.weight += static_cast<double>(weight);
   }
 
-  /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
   static void split_local_name(function& named) noexcept {
-    const std::string_view name = named.name;
-    if (name.starts_with("_Z") || name.starts_with('?')) return;
-    const std::string_view head = name.substr(0, name.ends_with(']') ? name.rfind('[') : name.size());
-    const std::size_t end = head.find(';') != head.npos ? head.rfind(';') : head.rfind(':');
-    if (end == head.npos || end == 0 || end + 1 == name.size() || name[end - 1] == ':') return;
-    named.file = name.substr(0, end);
-    named.symbol = name.substr(end + 1);
+    if (const auto [file, symbol] = local_name::split_either(named.name); !file.empty()) {
+      named.file = file;
+      named.symbol = symbol;
+    }
   }
 
   builder<>* out_;

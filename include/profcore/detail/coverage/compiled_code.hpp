@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/base/array_arena.hpp"
+#include "profcore/detail/base/arena.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/coverage/line_set.hpp"
 
@@ -94,7 +94,7 @@ struct shape {
 
 /// Owns what shapes and counts point to.
 struct code_store {
-  array_arena arrays;
+  arena arrays;
   std::forward_list<std::vector<decision_graph>> decisions;
 
   /// A copy that lasts as long as the store, apart from its decisions.

@@ -3,7 +3,6 @@
 // The one way from the index to a `file`: read, select, combine. Nothing after it knows where a file came from.
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -11,7 +10,7 @@
 
 #include "profcore/detail/coverage/combine/files.hpp"
 #include "profcore/detail/coverage/combine/instances.hpp"
-#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -98,16 +97,6 @@ file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
   if (is_patched) limit_to_patch(all, source, out);
   if (wanted.summary) out.summary = has_llvm_summary ? llvm_summary(all, *out.compiled) : count_records(out);
   return out;
-}
-
-/// Calls `work(i)` for each `i` below `size`, on any thread.
-template <class = void>
-void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
-  std::atomic<std::size_t> next = 0;
-  if (size == 0) return;
-  threads.run(std::min(threads.concurrency(), size), [&](std::size_t) {
-    for (std::size_t i = next++; i < size; i = next++) work(i);
-  });
 }
 
 /// The summary of each of `files`.

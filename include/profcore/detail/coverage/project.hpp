@@ -129,7 +129,7 @@ class file_index {
   }
 
   std::vector<source_file> files_;
-  text_arena text_;
+  arena text_;
   table<std::string_view, std::uint32_t> by_recorded_path_, by_path_;
   std::map<file_identity, std::uint32_t> by_identity_;
 };

@@ -35,9 +35,8 @@ PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
 }
 
 PROFCORE_DEFINITION summary results::totals() const {
-  inline_executor one_thread;
   summary total;
-  for (const summary& each : detail::summaries_of(*project_, project_->reported, one_thread)) total += each;
+  for (const summary& each : detail::summaries_of(*project_, project_->reported, detail::one_thread)) total += each;
   return total;
 }
 

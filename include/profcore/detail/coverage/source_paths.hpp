@@ -62,14 +62,6 @@ std::string current_directory() {
   return from_path(std::filesystem::current_path(ignored));
 }
 
-/// Where `path` leads on this machine, through any links. What does not exist is left as it is.
-template <class = void>
-std::string resolved(std::string_view path) {
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(to_path(path), error);
-  return error ? std::string(path) : from_path(real);
-}
-
 constexpr bool is_same_character(char a, char b) noexcept { return a == b || (is_separator(a) && is_separator(b)); }
 
 /// What follows `directory` in `path`, if `path` is that or lies in it.

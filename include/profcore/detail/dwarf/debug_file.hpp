@@ -6,6 +6,7 @@
 
 #include "profcore/detail/compress/checksum.hpp"
 #include "profcore/detail/dwarf/unit_list.hpp"
+#include "profcore/detail/io/paths.hpp"
 
 namespace profcore::inline v1::binary::detail {
 
@@ -34,7 +35,7 @@ std::optional<elf_file> find_debug_file(elf_file& program, const limits& bounds,
   const std::string name(in.c_string("debug link"));
   in.align(4, "debug link");
   const std::uint32_t checksum = in.u32("debug link");
-  for (const std::string& beside : {directory_of(real_path(program.name())), directory_of(program.name())}) {
+  for (const std::string& beside : {directory_of(resolved(program.name())), directory_of(program.name())}) {
     if (in)
       paths.insert(paths.end(),
                    {beside + name, concat({beside, ".debug/", name}), concat({root, "/", beside, name})});
@@ -51,7 +52,7 @@ std::optional<elf_file> find_debug_file(elf_file& program, const limits& bounds,
 
 /// Where the split DWARF of `program`, whose debug file is `debug`, is packaged unless the user says otherwise.
 inline std::vector<std::string> package_paths(const std::string& program, const std::string& debug) {
-  return {program + ".dwp", debug + ".dwp", real_path(program) + ".dwp"};
+  return {program + ".dwp", debug + ".dwp", resolved(program) + ".dwp"};
 }
 
 }  // namespace profcore::inline v1::binary::detail

@@ -9,7 +9,7 @@
 
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/dwarf/unit.hpp"
-#include "profcore/detail/io/real_path.hpp"
+#include "profcore/detail/io/paths.hpp"
 #include "profcore/detail/io/system.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -135,7 +135,7 @@ class unit_list {
   void open_supplement(elf_file& elf) {
     const auto [path, id] = link_in(elf);
     if (path.empty() || id.empty()) return;
-    const std::string beside = directory_of(real_path(elf.name()));
+    const std::string beside = directory_of(resolved(elf.name()));
     main_.dwarf.supplement_path = concat({path.starts_with('/') ? "" : beside, path});
     for (const std::string& place :
          {main_.dwarf.supplement_path, concat({beside, path.substr(directory_of(path).size())}),
@@ -156,7 +156,7 @@ class unit_list {
   void find_split(const dwarf_unit<>& skeleton, std::unique_ptr<dwarf_unit<>>& split) {
     const std::string name(skeleton.string(skeleton.root(), attribute::dwo_name));
     const std::string_view built_in = skeleton.string(skeleton.root(), attribute::comp_dir);
-    const std::string beside = directory_of(file().name()), beside_target = directory_of(real_path(file().name()));
+    const std::string beside = directory_of(file().name()), beside_target = directory_of(resolved(file().name()));
     const std::string expected = name.starts_with('/') || built_in.empty() ? name : concat({built_in, "/", name});
     std::vector<std::string> paths = package_paths_;
     paths.insert(paths.end(), {expected, beside + name, beside + name.substr(directory_of(name).size()),

@@ -10,8 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/base/byte_buffer.hpp"
-#include "profcore/detail/base/large_vector.hpp"
+#include "profcore/detail/base/arena.hpp"
 #include "profcore/instr/record.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -120,27 +119,8 @@ struct alignas(8) function_sum {
 };
 
 /// The memory of sums. What it hands out stays where it is, also when the arena is moved or absorbed.
-class sum_arena {
+class sum_arena : public arena {
  public:
-  sum_arena() = default;
-  sum_arena(sum_arena&&) = default;
-  sum_arena& operator=(sum_arena&&) = default;
-  sum_arena(const sum_arena&) = delete;
-  sum_arena& operator=(const sum_arena&) = delete;
-  ~sum_arena() = default;
-
-  /// Unset bytes, aligned to 8.
-  void* take(std::size_t size) {
-    size += padding(size);
-    if (size > free_.size()) grow(size);
-    return std::exchange(free_, free_.subspan(size)).data();
-  }
-
-  std::string_view copy(std::string_view text) {
-    char* const kept = static_cast<char*>(take(text.size()));
-    return {kept, text.copy(kept, text.size())};
-  }
-
   /// An empty sum, except that its counters are unset. It borrows `name`.
   function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
                            const record_shape& shape) {
@@ -156,14 +136,6 @@ class sum_arena {
     return made;
   }
 
-  void adopt(byte_buffer text) { texts_.push_back(std::move(text)); }
-
-  void absorb(sum_arena&& other) {
-    for (large_vector<std::byte>& block : other.blocks_) blocks_.push_back(std::move(block));
-    for (byte_buffer& text : other.texts_) adopt(std::move(text));
-    other = {};
-  }
-
  private:
   PROFCORE_DETAIL_NOINLINE static void clear_extras(function_sum& made, const record_shape& shape) noexcept {
     ::new (made.extras()) record_shape(shape);
@@ -171,18 +143,6 @@ class sum_arena {
     std::fill_n(made.bitmap().data(), shape.bitmap_bytes, 0);
     std::fill_n(made.uniformity().data(), shape.uniformity_bytes, 0xff);
   }
-
-  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
-    block_size_ = std::min(2 * block_size_, 4 * huge_page_size);
-    large_vector<std::byte>& block = blocks_.emplace_back();
-    block.reserve(std::max(needed, block_size_));
-    free_ = {block.data(), block.capacity()};
-  }
-
-  std::vector<large_vector<std::byte>> blocks_;
-  std::vector<byte_buffer> texts_;
-  std::span<std::byte> free_;
-  std::size_t block_size_ = 1024;
 };
 
 /// The values of a site that a `sum_builder` has filled.

@@ -3,7 +3,6 @@
 // Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <numeric>
@@ -13,12 +12,10 @@
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/large_vector.hpp"
 #include "profcore/detail/instr/counts.hpp"
-#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/share_out.hpp"
 #include "profcore/io/executor.hpp"
 
 namespace profcore::inline v1::instr::detail {
-
-inline constexpr inline_executor one_thread;
 
 /// As many of an executor's threads as a number of functions is worth.
 class lanes {
@@ -31,11 +28,7 @@ class lanes {
   /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
   template <class = void>
   void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&](std::size_t lane) {
-      for (std::size_t i = next++; i < count; i = next++) job(lane, i);
-    };
-    size_ > 1 && count > 1 ? threads_.run(std::min(size_, count), work) : work(0);
+    share_out(threads_, size_, count, job);
   }
 
   /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.

@@ -63,7 +63,7 @@ class list_builder {
   result<void> keep_name(std::uint64_t hash, std::string_view name, scan_place place) {
     part& own = parts_[place.lane];
     PROFCORE_DETAIL_TRY(own.budget.charge(name, 2 * sizeof(std::string_view)));
-    own.memory.other_names.emplace_back(hash, own.memory.bytes.copy(name));
+    own.memory.other_names.emplace_back(hash, own.memory.copies.copy(name));
     return {};
   }
 
@@ -74,8 +74,7 @@ class list_builder {
     record_store store{in_order(), std::move(*facts), std::move(parts_[0].memory)};
     for (; parts_.size() > 1; parts_.pop_back()) {
       record_memory& other = parts_.back().memory;
-      store.memory.bytes.absorb(std::move(other.bytes));
-      store.memory.words.absorb(std::move(other.words));
+      store.memory.copies.absorb(std::move(other.copies));
       store.memory.other_names.insert(store.memory.other_names.end(), other.other_names.begin(),
                                       other.other_names.end());
     }

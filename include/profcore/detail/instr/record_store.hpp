@@ -31,23 +31,17 @@ struct record_memory {
   std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
   sum_arena sums;
   stored_heap heap;
-  text_arena bytes, words;  // All that `words` holds is a multiple of 8 bytes long, so it stays aligned.
-
-  template <class T>
-  std::span<T> keep(std::span<const T> items) {
-    const std::string_view copy = (sizeof(T) == 1 ? bytes : words).copy(as_text(std::as_bytes(items)));
-    return {reinterpret_cast<T*>(const_cast<char*>(copy.data())), items.size()};
-  }
+  arena copies;
 
   template <class = void>
   record keep(record view) {
-    view.name = bytes.copy(view.name);
-    view.counters = keep(view.counters);
-    view.bitmap = keep(view.bitmap);
-    view.uniformity = keep(view.uniformity);
+    view.name = copies.copy(view.name);
+    view.counters = copies.copy(view.counters);
+    view.bitmap = copies.copy(view.bitmap);
+    view.uniformity = copies.copy(view.uniformity);
     for (std::span<const value_site>& sites : view.sites_by_kind) {
-      const std::span<value_site> kept = keep(sites);
-      for (value_site& site : kept) site = keep(site);
+      const std::span<value_site> kept = copies.copy(sites);
+      for (value_site& site : kept) site = copies.copy(site);
       sites = kept;
     }
     return view;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "profcore/core/options.hpp"
+#include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/name_order.hpp"
 
@@ -16,11 +17,7 @@ constexpr bool is_slash(char c) noexcept { return c == '/' || c == '\\'; }
 
 /// Empty for a global name.
 constexpr std::string_view source_file_of(std::string_view name) noexcept {
-  if (name.starts_with("_Z") || name.starts_with("_R") || name.starts_with("-[") || name.starts_with("+["))
-    return {};
-  std::size_t end = name.find(';');
-  if (end == std::string_view::npos) end = name.find(':', name.size() > 2 && is_slash(name[2]) ? 2 : 0);
-  return name.substr(0, end == std::string_view::npos ? 0 : end);
+  return local_name::split_either(name).file;
 }
 
 constexpr bool is_absolute(std::string_view path) noexcept {

@@ -190,7 +190,7 @@ class input {
   /// The same, using `scratch` if the bytes must be gathered. Reusing it spares a page fault every 4 KiB.
   result<byte_span> whole(byte_buffer& scratch) {
     PROFCORE_DETAIL_TRY(peek(1));
-    const result<byte_span> chunk = next();
+    result<byte_span> chunk = next();
     if (!chunk || (in_.is_whole() && decoder_.is_plain())) return chunk;
     return gather(*chunk, [this] { return next(); }, decoder_.is_plain() ? in_.file() : nullptr, bounds_, scratch);
   }

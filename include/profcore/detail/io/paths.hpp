@@ -29,4 +29,12 @@ std::string from_path(const std::filesystem::path& path) {
 #endif
 }
 
+/// Where `path` leads on this machine, through any links. What does not exist is left as it is.
+template <class = void>
+std::string resolved(std::string_view path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(to_path(path), error);
+  return error ? std::string(path) : from_path(real);
+}
+
 }  // namespace profcore::inline v1::detail

@@ -107,7 +107,7 @@ std::vector<function> assemble(record_list<>& list) {
 /// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
 template <class = void>
 std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file,
-                                  executor_ref threads = calling_thread) {
+                                  executor_ref threads = one_thread) {
   normalizer<> lists(attribute_rule::unite);
   lists.order(samples, threads);
   lists.sums.report(on_warning, file);

@@ -59,14 +59,14 @@ class running_sum {
     return add_input(1, other.first_input_);
   }
 
-  result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = calling_thread) {
+  result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = one_thread) {
     profile merged = build(sums_.take_sums(), conflicts, threads);
     *this = running_sum(std::move(options_));
     return merged;
   }
 
   result<profile> snapshot(std::vector<conflict>& conflicts) {
-    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts, calling_thread);
+    return build({sums_.sums().begin(), sums_.sums().end()}, conflicts, one_thread);
   }
 
  private:

@@ -82,12 +82,12 @@ class normalizer {
     return std::move(conflicts);
   }
 
-  void order(profile& samples, executor_ref threads = calling_thread) {
+  void order(profile& samples, executor_ref threads = one_thread) {
     order(samples.functions, threads);
     order_symbols(samples);
   }
 
-  void order(std::vector<function>& tops, executor_ref threads = calling_thread) {
+  void order(std::vector<function>& tops, executor_ref threads = one_thread) {
     if (!is_ordered(tops)) join_repeats(tops, nullptr);
     const list_parts parts(tops.size(), threads);
     std::vector<normalizer> found(parts.size(), normalizer(rule_));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <mutex>
@@ -15,13 +14,11 @@
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/sort_names.hpp"
-#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
 using namespace profcore::detail;
-
-inline constexpr inline_executor calling_thread;
 
 /// The items from `begin` to before `end`, which are part number `index` and fall to `job`.
 struct list_part {
@@ -41,10 +38,8 @@ class list_parts {
   }
 
   void for_each(function_ref<void(const list_part&)> visit) const {
-    std::atomic<std::size_t> taken = 0;
-    threads_.run(jobs(), [&](std::size_t job) {
-      for (std::size_t i = taken++; i < size(); i = taken++)
-        visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
+    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) {
+      visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
     });
   }
 

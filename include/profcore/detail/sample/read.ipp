@@ -13,7 +13,7 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const read_options& options) {
-  whole_reader<> reader(calling_thread);
+  whole_reader<> reader(one_thread);
   const result<input_info> info = reader.read(in, options);
   if (!info) return info.error();
   if (info->format == file_format::empty) warn(options.on_warning, empty_profile(in.name()));

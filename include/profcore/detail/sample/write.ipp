@@ -75,7 +75,7 @@ PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::st
 
 PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
                                       const write_options& options) {
-  return detail::save_file(samples, path, options, detail::calling_thread);
+  return detail::save_file(samples, path, options, detail::one_thread);
 }
 
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,

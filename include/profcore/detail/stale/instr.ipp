@@ -20,13 +20,8 @@ namespace detail {
 
 using namespace profcore::detail::match;
 
-/// Without the file that a static function's name begins with: `FILE;NAME`, or in older profiles `FILE:NAME`.
 constexpr std::string_view without_file(std::string_view name) noexcept {
-  const bool is_objective_c = name.find('[') == 1;
-  const std::size_t end = name.find(';') != std::string_view::npos ? name.find(';')
-                          : is_objective_c                         ? std::string_view::npos
-                                                                   : name.substr(0, name.find('[')).rfind(':');
-  return end == std::string_view::npos ? name : name.substr(end + 1);
+  return local_name::split_either(name).name;
 }
 
 /// Decides what becomes of each old record.

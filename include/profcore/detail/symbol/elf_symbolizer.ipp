@@ -21,8 +21,7 @@ result<code_layout> read_layout(binary::detail::image& image, const std::string&
     return whole.substr(binary::detail::directory_of(whole).size());
   };
   code_layout layout{.name = last_part(path)};
-  if (std::string target = last_part(real_path(path)); target != layout.name)
-    layout.target_name = std::move(target);
+  if (std::string target = last_part(resolved(path)); target != layout.name) layout.target_name = std::move(target);
   layout.build_id = hex_string(elf.build_id());
   layout.is_shared_library = elf.type() == binary::detail::elf_type::shared && !elf.has_interpreter();
   for (const auto& segment : elf.segments()) {

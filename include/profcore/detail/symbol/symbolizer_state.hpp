@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/real_path.hpp"
+#include "profcore/detail/io/paths.hpp"
 #include "profcore/detail/symbol/image.hpp"
 #include "profcore/trace/elf_symbolizer.hpp"
 

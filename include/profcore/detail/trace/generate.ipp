@@ -136,7 +136,7 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
     refiner<> steps(samples, options.refine, options.on_warning);
     steps.normalize();
     if (preinline != nullptr) steps.preinline(*preinline, sizes);
-    std::move(steps).finish_and_warn(sample::detail::calling_thread);
+    std::move(steps).finish_and_warn(sample::detail::one_thread);
     return result<void>{};
   };
   if (preinline == nullptr || !preinline->use_code_size) return refine({});
@@ -168,7 +168,7 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
 PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
   detail::refiner<> steps(samples, options, {});
   steps.normalize();
-  return std::move(steps).finish(sample::detail::calling_thread);
+  return std::move(steps).finish(sample::detail::one_thread);
 }
 
 PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {

@@ -75,7 +75,7 @@ class builder {
  private:
   struct text {
     string_pool names;
-    text_arena others;
+    arena others;
   };
 
   static std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) noexcept {

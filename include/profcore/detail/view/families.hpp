@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/bolt/model.hpp"
 #include "profcore/detail/view/builder.hpp"
 
@@ -102,15 +103,11 @@ class instr_viewer {
     rest.weight += static_cast<double>(weight);
   }
 
-  /// `FILE;NAME`, or in older releases `FILE:NAME`. A selector of Objective-C has colons of its own.
   static void split_local_name(function& named) noexcept {
-    const std::string_view name = named.name;
-    if (name.starts_with("_Z") || name.starts_with('?')) return;
-    const std::string_view head = name.substr(0, name.ends_with(']') ? name.rfind('[') : name.size());
-    const std::size_t end = head.find(';') != head.npos ? head.rfind(';') : head.rfind(':');
-    if (end == head.npos || end == 0 || end + 1 == name.size() || name[end - 1] == ':') return;
-    named.file = name.substr(0, end);
-    named.symbol = name.substr(end + 1);
+    if (const auto [file, symbol] = local_name::split_either(named.name); !file.empty()) {
+      named.file = file;
+      named.symbol = symbol;
+    }
   }
 
   builder<>* out_;

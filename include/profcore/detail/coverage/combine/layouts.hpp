@@ -117,7 +117,7 @@ class file_layouts {
 
   std::vector<layout> layouts_;
   hash_index index_;
-  array_arena arrays_;
+  arena arrays_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

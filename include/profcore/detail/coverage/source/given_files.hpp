@@ -78,7 +78,7 @@ class given_files {
   }
 
   std::vector<file> files_;
-  text_arena names_;
+  arena names_;
 };
 
 template <class = void>

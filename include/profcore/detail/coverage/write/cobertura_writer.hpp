@@ -168,7 +168,7 @@ class cobertura_writer {
   output& out_;
   const write_options& options_;
   std::string root_;
-  text_arena resolved_;
+  arena resolved_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -75,13 +75,11 @@ class html_writer {
     for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
     PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
     std::vector<result<void>> outcomes(files_.size());
-    std::atomic<std::size_t> next = 0;
-    threads.run(std::min(threads.concurrency(), files_.size()), [&](std::size_t) {
-      source_cache<> sources(all_);
-      for (std::size_t i = next++; i < files_.size(); i = next++) {
-        outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
-                                "../", [&](byte_buffer& out) { put_file(out, i, sources, false); });
-      }
+    std::deque<source_cache<>> sources;
+    while (sources.size() < std::min(threads.concurrency(), files_.size())) sources.emplace_back(all_);
+    share_out(threads, sources.size(), files_.size(), [&](std::size_t lane, std::size_t i) {
+      outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
+                              "../", [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
     });
     for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
     const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {

@@ -151,7 +151,7 @@ class lcov_writer {
   const project<>& all_;
   byte_buffer& out_;
   const export_options& options_;
-  text_arena renamed_;
+  arena renamed_;
 };
 
 template <class = void>

@@ -28,7 +28,6 @@ class llvm_json_export {
     if (!largest) return largest.error();
     // A file that waits for its turn does so in memory.
     constexpr std::uint64_t most_held = 128 << 20;
-    inline_executor one_thread;
     std::vector<summary> figures(files_.size());
     out_.put("{\"data\":[{\"files\":[");
     const bool has_details = !options_.summary_only, has_functions = has_details && !options_.skip_functions;

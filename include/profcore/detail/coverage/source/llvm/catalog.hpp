@@ -104,7 +104,7 @@ struct catalog {
   std::vector<std::uint64_t> counters;
   std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
   std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
-  text_arena text;
+  arena text;
   std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
   /// For the decoded mappings that several files need, the counts of all their instances together. Else empty.
   std::vector<count_span> totals;

@@ -31,7 +31,7 @@ struct record_match {
 /// A module of raw profiles, or a whole profile of another format.
 struct run_layout {
   std::vector<stored_record> records;
-  text_arena text;            // Of their names,
+  arena text;                 // Of their names,
   std::size_t text_size = 0;  // unless this is 0.
   ownership owners;
   bool is_raw = false, is_ir = false, is_single_byte = false;
