@@ -7780,15 +7780,15 @@ struct options {
 };
 
 namespace detail {
-PROFCORE_API result<profile> read_file(file_stream& in, const options& chosen,
-                                       profcore::detail::executor_ref threads);
+PROFCORE_API result<profile> read_stream(profcore::detail::stream_ref in, const options& chosen,
+                                         profcore::detail::executor_ref threads);
 }  // namespace detail
 
 /// The view of a profile of any family, which is detected by content, or of a perf recording. The errors are those
 /// of that family's `read`, and `errc::needs_binary` for a recording without `options::binary`.
-template <executor Executor = inline_executor>
-result<profile> read(file_stream& in, const options& chosen = {}, Executor&& threads = {}) {
-  return detail::read_file(in, chosen, threads);
+template <executor Executor = inline_executor, stream Stream>
+result<profile> read(Stream&& in, const options& chosen = {}, Executor&& threads = {}) {
+  return detail::read_stream(in, chosen, threads);
 }
 
 /// `read` for the file at `path`, or `errc::io` if it cannot be opened.
@@ -62330,6 +62330,7 @@ PROFCORE_DEFINITION std::string readable_name(const function& named, const deman
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <algorithm>
 #include <queue>
@@ -62689,7 +62690,7 @@ result<profile> finish_view(builder<>&& out, profile_family family, unit measure
 }
 
 template <class = void>
-result<profile> read_instr(file_stream& in, const options& chosen, file_format format) {
+result<profile> read_instr(stream_ref in, const options& chosen, file_format format) {
   std::vector<instr::executable> executables;
   // Only a correlated profile needs the binary, and says so if the binary had nothing for it.
   if (format == file_format::instr_raw && !chosen.binary.empty()) {
@@ -62706,7 +62707,7 @@ result<profile> read_instr(file_stream& in, const options& chosen, file_format f
 
 /// Every context is kept as it was sampled.
 template <class = void>
-result<sample::profile> read_recording(file_stream& in, const options& chosen, executor_ref threads) {
+result<sample::profile> read_recording(stream_ref in, const options& chosen, executor_ref threads) {
   const std::string name(in.name());
   if (chosen.binary.empty())
     return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
@@ -62717,7 +62718,8 @@ result<sample::profile> read_recording(file_stream& in, const options& chosen, e
   counting.scan.limits = chosen.limits;
   counting.scan.on_warning = chosen.on_warning;
   trace::aggregator sum(*code, counting);
-  PROFCORE_DETAIL_TRY(in.size() && os::status(name).is_regular ? sum.add_file(name, threads) : sum.add(in));
+  const bool is_regular_file = in.file() != nullptr && in.file()->size() && os::status(name).is_regular;
+  PROFCORE_DETAIL_TRY(is_regular_file ? sum.add_file(name, threads) : sum.add(in));
   const result<trace::counters> counts = sum.finish();
   if (!counts) return counts.error();
   return trace::generate(*counts, *code,
@@ -62727,9 +62729,10 @@ result<sample::profile> read_recording(file_stream& in, const options& chosen, e
                          threads);
 }
 
-PROFCORE_DEFINITION result<profile> read_file(file_stream& in, const options& chosen, executor_ref threads) {
-  const result<file_format> format = detect_format(in);
-  if (!format) return format.error();
+template <class = void>
+result<profile> read_as(const result<file_format>& format, stream_ref in, const options& chosen,
+                        executor_ref threads) {
+  if (!format) return format.error().in_file(in.name());
   const auto viewed = [&](const auto& read) { return read ? of(*read, chosen) : read.error(); };
   switch (family_of(*format)) {
     case profile_family::instr:
@@ -62745,6 +62748,33 @@ PROFCORE_DEFINITION result<profile> read_file(file_stream& in, const options& ch
       return fail(errc::not_a_profile, {"this is not a profile (its format: ", to_string(*format), ")"})
           .in_file(in.name());
   }
+}
+
+PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const options& chosen, executor_ref threads) {
+  if (in.file() != nullptr) return read_as(detect_format(*in.file()), in, chosen, threads);
+  // Only a file can peek. Of another stream, take the head to find the format, and give it to the reader first.
+  constexpr std::size_t head_size = 3 * sniff_size;
+  std::vector<std::byte> copied;
+  byte_span head;
+  bool has_ended = false;
+  while (!has_ended && head.size() < head_size) {
+    const result<byte_span> chunk = in.next();
+    if (!chunk) return chunk.error().in_file(in.name());
+    if (in.is_whole()) {
+      memory_stream whole(*chunk, in.name());
+      return read_as(detect_format(*chunk), whole, chosen, threads);
+    }
+    has_ended = chunk->empty();
+    copied.insert(copied.end(), chunk->begin(), chunk->end());
+    head = copied;
+  }
+  const result<file_format> format = detect_format(head);
+  const auto next = [&]() -> result<byte_span> {
+    if (head.empty() && !has_ended) return in.next();
+    return std::exchange(head, {});
+  };
+  erased_stream replayed{next, in.name()};
+  return read_as(format, replayed, chosen, threads);
 }
 
 }  // namespace detail

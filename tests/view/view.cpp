@@ -1,5 +1,6 @@
 #include "profcore/view.hpp"
 
+#include "support/policies.hpp"
 #include "support/test.hpp"
 
 namespace view_test {
@@ -35,6 +36,26 @@ TEST_CASE("an inlined copy weighs for its own function, under its caller's frame
   CHECK((leaf.function.share == 0.8 && leaf.callees.empty() && leaf.callers.at(0).name == "main" &&
          leaf.callers[0].calls == 37));
   CHECK((leaf.places.at(0).weight == 34 && to_string(leaf.places.at(1), found.place_kind) == "line +2.1"));
+}
+
+TEST_CASE("a view is read from any stream") {
+  const auto rows = [](auto&& in) { return rows_of(must(view::read(in)), view::grouping::function); };
+  const std::string_view text = "main:10:1\n 1: 10\n";
+  const std::string_view gzipped(
+      "\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xcb\x4d\xcc\xcc\xb3\x32\x34\xb0\x32\xe4\x52\x30\xb4\x52\x30\x34\xe0"
+      "\x02\x00\x83\x43\x0e\x50\x11\x00\x00\x00",
+      37);
+  for (const std::string_view bytes : {text, gzipped}) {
+    CHECK(rows(memory_stream(bytes)) == "main=10 ");
+    CHECK(rows(chopped_stream(bytes)) == "main=10 ");
+  }
+  // The second function lies beyond the bytes that show the format.
+  std::string longer(text);
+  while (longer.size() < 300'000) longer += "#" + std::string(999, 'x') + "\n";
+  longer += "last:4:1\n 1: 4\n";
+  CHECK(rows(chopped_stream(longer, 4096)) == "main=10 last=4 ");
+  CHECK(rows(chopped_stream(":ir\nf\n1\n1\n3\n")) == "f=3 ");
+  CHECK(must_fail(view::read(chopped_stream(""))).code() == errc::empty);
 }
 
 TEST_CASE("a family without stacks gets none, and context-sensitive records are not counted twice") {

@@ -30,15 +30,15 @@ struct options {
 };
 
 namespace detail {
-PROFCORE_API result<profile> read_file(file_stream& in, const options& chosen,
-                                       profcore::detail::executor_ref threads);
+PROFCORE_API result<profile> read_stream(profcore::detail::stream_ref in, const options& chosen,
+                                         profcore::detail::executor_ref threads);
 }  // namespace detail
 
 /// The view of a profile of any family, which is detected by content, or of a perf recording. The errors are those
 /// of that family's `read`, and `errc::needs_binary` for a recording without `options::binary`.
-template <executor Executor = inline_executor>
-result<profile> read(file_stream& in, const options& chosen = {}, Executor&& threads = {}) {
-  return detail::read_file(in, chosen, threads);
+template <executor Executor = inline_executor, stream Stream>
+result<profile> read(Stream&& in, const options& chosen = {}, Executor&& threads = {}) {
+  return detail::read_stream(in, chosen, threads);
 }
 
 /// `read` for the file at `path`, or `errc::io` if it cannot be opened.
