@@ -30,7 +30,7 @@ struct options {
 };
 
 namespace detail {
-PROFCORE_API result<profile> read_stream(profcore::detail::stream_ref in, const options& chosen,
+PROFCORE_API result<profile> read_stream(const profcore::detail::stream_ref& in, const options& chosen,
                                          profcore::detail::executor_ref threads);
 }  // namespace detail
 

@@ -29,7 +29,7 @@ result<profile> finish_view(builder<>&& out, profile_family family, unit measure
 }
 
 template <class = void>
-result<profile> read_instr(stream_ref in, const options& chosen, file_format format) {
+result<profile> read_instr(const stream_ref& in, const options& chosen, file_format format) {
   std::vector<instr::executable> executables;
   // Only a correlated profile needs the binary, and says so if the binary had nothing for it.
   if (format == file_format::instr_raw && !chosen.binary.empty()) {
@@ -46,7 +46,7 @@ result<profile> read_instr(stream_ref in, const options& chosen, file_format for
 
 /// Every context is kept as it was sampled.
 template <class = void>
-result<sample::profile> read_recording(stream_ref in, const options& chosen, executor_ref threads) {
+result<sample::profile> read_recording(const stream_ref& in, const options& chosen, executor_ref threads) {
   const std::string name(in.name());
   if (chosen.binary.empty())
     return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
@@ -69,7 +69,7 @@ result<sample::profile> read_recording(stream_ref in, const options& chosen, exe
 }
 
 template <class = void>
-result<profile> read_as(const result<file_format>& format, stream_ref in, const options& chosen,
+result<profile> read_as(const result<file_format>& format, const stream_ref& in, const options& chosen,
                         executor_ref threads) {
   if (!format) return format.error().in_file(in.name());
   const auto viewed = [&](const auto& read) { return read ? of(*read, chosen) : read.error(); };
@@ -89,7 +89,7 @@ result<profile> read_as(const result<file_format>& format, stream_ref in, const 
   }
 }
 
-PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const options& chosen, executor_ref threads) {
+PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const options& chosen, executor_ref threads) {
   if (in.file() != nullptr) return read_as(detect_format(*in.file()), in, chosen, threads);
   // Only a file can peek. Of another stream, take the head to find the format, and give it to the reader first.
   constexpr std::size_t head_size = 3 * sniff_size;
