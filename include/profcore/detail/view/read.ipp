@@ -47,7 +47,7 @@ result<profile> read_instr(const stream_ref& in, const options& chosen, file_for
 /// Every context is kept as it was sampled.
 template <class = void>
 result<sample::profile> read_recording(const stream_ref& in, const options& chosen, executor_ref threads) {
-  const std::string name(in.name());
+  const std::string& name = in.name();
   if (chosen.binary.empty())
     return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
         .in_file(name);
