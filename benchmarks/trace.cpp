@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/detail/trace/script_lexer.hpp"
+#include "profcore/detail/trace/script/lexer.hpp"
 
 namespace {
 

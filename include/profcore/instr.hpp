@@ -23,10 +23,10 @@
 #include "profcore/instr/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
-#include "profcore/detail/heap/heap_sum.ipp"
-#include "profcore/detail/heap/print.ipp"
-#include "profcore/detail/heap/read.ipp"
 #include "profcore/detail/instr/correlation.ipp"
+#include "profcore/detail/instr/heap/heap_sum.ipp"
+#include "profcore/detail/instr/heap/print.ipp"
+#include "profcore/detail/instr/heap/read.ipp"
 #include "profcore/detail/instr/merger.ipp"
 #include "profcore/detail/instr/options_of.ipp"
 #include "profcore/detail/instr/order.ipp"

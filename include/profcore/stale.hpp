@@ -2,14 +2,14 @@
 #pragma once
 
 #include "profcore/bolt.hpp"
+#include "profcore/core/demangle.hpp"
 #include "profcore/instr.hpp"
+#include "profcore/match/report.hpp"
 #include "profcore/sample.hpp"
 #include "profcore/stale/convert.hpp"
-#include "profcore/stale/demangle.hpp"
 #include "profcore/stale/describe.hpp"
 #include "profcore/stale/function_matcher.hpp"
 #include "profcore/stale/instr.hpp"
-#include "profcore/stale/report.hpp"
 #include "profcore/stale/retarget.hpp"
 #include "profcore/stale/sample.hpp"
 #include "profcore/trace.hpp"

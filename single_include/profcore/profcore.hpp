@@ -3896,10 +3896,8 @@ struct overlap_options {
 };
 
 /// Compares two profiles, in linear time. Pseudo counts are no counts, and weigh nothing.
-PROFCORE_API overlap_report overlap(const profile& base, const record_list& test, const overlap_options& options);
-
-/// The same with the default options, apart from `context_sensitive`.
-PROFCORE_API overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive = false);
+PROFCORE_API overlap_report overlap(const profile& base, const record_list& test,
+                                    const overlap_options& options = {});
 
 /// A report that owns the records to which it points.
 struct file_overlap {
@@ -5960,12 +5958,9 @@ result<void> write(const profile& samples, Sink&& to, const write_options& optio
 }
 
 /// `write` to a file, which is replaced whole or left as it was. `-` is standard output.
-PROFCORE_API result<void> save(const profile& samples, const std::string& path, const write_options& options = {});
-
-/// The same on several threads.
-template <executor Executor>
-result<void> save(const profile& samples, const std::string& path, const write_options& options,
-                  Executor&& threads) {
+template <executor Executor = inline_executor>
+result<void> save(const profile& samples, const std::string& path, const write_options& options = {},
+                  Executor&& threads = {}) {
   return detail::save_file(samples, path, options, threads);
 }
 
@@ -5981,104 +5976,13 @@ PROFCORE_API result<std::size_t> trim_to_size(profile& samples, std::uint64_t ma
 #if PROFCORE_DETAIL_PARTS & 0x20
 // Old profiles on new builds: report how much still fits, and carry a profile over.
 
-// Turning one of BOLT's formats into the other, given the profiled binary.
+// The account of what became of an old profile.
 
+#include <algorithm>
+#include <cstdint>
 #include <string>
-
-// A binary's description, for carrying BOLT profiles over to it.
-
-#include <concepts>
-#include <span>
-#include <string>
-
-namespace profcore::inline v1::stale {
-
-/// Runs `llvm-bolt BINARY -data IN -w OUT -o /dev/null FLAG...` with a profile as IN, and reads OUT back.
-/// A runner may also have `printed()`, which gives the standard output of its last run as a `std::string`.
-template <class R>
-concept bolt_runner = requires(R& run, const bolt::profile& input, std::span<const char* const> flags) {
-  { run(input, flags) } -> std::same_as<result<bolt::profile>>;
-};
-
-namespace detail {
-
-using namespace profcore::detail;
-
-struct bolt_runner_ref {
-  function_ref<result<bolt::profile>(const bolt::profile&, std::span<const char* const>)> run;
-  function_ref<std::string()> printed;
-  bool has_printed;
-};
-
-PROFCORE_API result<bolt::profile> describe_with(const std::string& binary_path, const bolt_runner_ref& runner);
-
-}  // namespace detail
-
-/// Every function, block, edge and call of an ELF binary as llvm-bolt sees them, with all counts 0. The library
-/// starts no process, so `run` does, three times or more. Use the llvm-bolt that will read the re-targeted profile.
-/// Only with `printed()` does the description mark the functions that llvm-bolt cannot rewrite.
-/// It fails as `run` does, and a binary without symbols is `errc::unsupported`.
-template <bolt_runner Runner>
-result<bolt::profile> describe(const std::string& binary_path, Runner&& run) {
-  constexpr bool has_printed = requires { std::string(run.printed()); };
-  const auto printed = [&] {
-    if constexpr (has_printed) {
-      return std::string(run.printed());
-    } else {
-      return std::string();
-    }
-  };
-  const auto call = [&](const bolt::profile& input, std::span<const char* const> flags) {
-    return run(input, flags);
-  };
-  return detail::describe_with(binary_path, {call, printed, has_printed});
-}
-
-}  // namespace profcore::inline v1::stale
-
-namespace profcore::inline v1::stale {
-
-namespace detail {
-
-PROFCORE_API result<void> check_conversion(const bolt::profile& fdata, const bolt::profile& yaml,
-                                           const warning_handler& on_warning);
-
-}  // namespace detail
-
-/// The YAML form of fdata, which has the hashes that `retarget` needs. `run` runs llvm-bolt once, on the profiled
-/// binary. It fails as `run` does, and with `errc::wrong_binary` if most of the profile does not fit that binary;
-/// a smaller loss is a warning. YAML comes back as it is.
-template <bolt_runner Runner>
-result<bolt::profile> to_yaml(const bolt::profile& counted, Runner&& run, const warning_handler& on_warning = {}) {
-  if (counted.format == file_format::bolt_yaml) return counted;
-  static constexpr const char* whole_binary[] = {"--lite=0"};
-  result<bolt::profile> converted = run(counted, whole_binary);
-  if (converted) PROFCORE_DETAIL_TRY(detail::check_conversion(counted, *converted, on_warning));
-  return converted;
-}
-
-/// The fdata form of YAML, given the profiled binary and what `describe` makes of it. A function that does not fit
-/// the binary is `errc::wrong_binary`, and blocks in dfs-order are `errc::unsupported`. fdata comes back as it is.
-PROFCORE_API result<bolt::profile> to_fdata(const bolt::profile& counted, const bolt::profile& description,
-                                            const std::string& binary_path, const warning_handler& on_warning = {});
-
-}  // namespace profcore::inline v1::stale
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xa0
-// The demangling policy, under the names that it has in this part.
-
-namespace profcore::inline v1::stale {
-
-/// The same as in the namespace `profcore`.
-using profcore::demangler;
-using profcore::runtime_demangle;
-
-}  // namespace profcore::inline v1::stale
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x20
-// Pairing the functions of two BOLT profiles.
+#include <string_view>
+#include <vector>
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xa0
@@ -6149,32 +6053,6 @@ struct matching {
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x20
-
-namespace profcore::inline v1::stale {
-
-/// Pairs the functions of an old YAML profile with those of a new build's description.
-PROFCORE_API matching match_functions(const bolt::profile& old_profile, const bolt::profile& description,
-                                      const match_options& options = {});
-
-}  // namespace profcore::inline v1::stale
-// Carrying an instrumentation profile over to a new build.
-
-#include <cstdint>
-#include <span>
-#include <string>
-#include <vector>
-
-// Carrying a BOLT profile over to a new build.
-
-#include <cstdint>
-
-// The account of what became of an old profile.
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace profcore::inline v1::stale {
 
@@ -6328,6 +6206,107 @@ PROFCORE_API result<void> check_staleness(const report& account, double threshol
 PROFCORE_API std::string to_json(const report& account);
 
 }  // namespace profcore::inline v1::stale
+// Turning one of BOLT's formats into the other, given the profiled binary.
+
+#include <string>
+
+// A binary's description, for carrying BOLT profiles over to it.
+
+#include <concepts>
+#include <span>
+#include <string>
+
+namespace profcore::inline v1::stale {
+
+/// Runs `llvm-bolt BINARY -data IN -w OUT -o /dev/null FLAG...` with a profile as IN, and reads OUT back.
+/// A runner may also have `printed()`, which gives the standard output of its last run as a `std::string`.
+template <class R>
+concept bolt_runner = requires(R& run, const bolt::profile& input, std::span<const char* const> flags) {
+  { run(input, flags) } -> std::same_as<result<bolt::profile>>;
+};
+
+namespace detail {
+
+using namespace profcore::detail;
+
+struct bolt_runner_ref {
+  function_ref<result<bolt::profile>(const bolt::profile&, std::span<const char* const>)> run;
+  function_ref<std::string()> printed;
+  bool has_printed;
+};
+
+PROFCORE_API result<bolt::profile> describe_with(const std::string& binary_path, const bolt_runner_ref& runner);
+
+}  // namespace detail
+
+/// Every function, block, edge and call of an ELF binary as llvm-bolt sees them, with all counts 0. The library
+/// starts no process, so `run` does, three times or more. Use the llvm-bolt that will read the re-targeted profile.
+/// Only with `printed()` does the description mark the functions that llvm-bolt cannot rewrite.
+/// It fails as `run` does, and a binary without symbols is `errc::unsupported`.
+template <bolt_runner Runner>
+result<bolt::profile> describe(const std::string& binary_path, Runner&& run) {
+  constexpr bool has_printed = requires { std::string(run.printed()); };
+  const auto printed = [&] {
+    if constexpr (has_printed) {
+      return std::string(run.printed());
+    } else {
+      return std::string();
+    }
+  };
+  const auto call = [&](const bolt::profile& input, std::span<const char* const> flags) {
+    return run(input, flags);
+  };
+  return detail::describe_with(binary_path, {call, printed, has_printed});
+}
+
+}  // namespace profcore::inline v1::stale
+
+namespace profcore::inline v1::stale {
+
+namespace detail {
+
+PROFCORE_API result<void> check_conversion(const bolt::profile& fdata, const bolt::profile& yaml,
+                                           const warning_handler& on_warning);
+
+}  // namespace detail
+
+/// The YAML form of fdata, which has the hashes that `retarget` needs. `run` runs llvm-bolt once, on the profiled
+/// binary. It fails as `run` does, and with `errc::wrong_binary` if most of the profile does not fit that binary;
+/// a smaller loss is a warning. YAML comes back as it is.
+template <bolt_runner Runner>
+result<bolt::profile> to_yaml(const bolt::profile& counted, Runner&& run, const warning_handler& on_warning = {}) {
+  if (counted.format == file_format::bolt_yaml) return counted;
+  static constexpr const char* whole_binary[] = {"--lite=0"};
+  result<bolt::profile> converted = run(counted, whole_binary);
+  if (converted) PROFCORE_DETAIL_TRY(detail::check_conversion(counted, *converted, on_warning));
+  return converted;
+}
+
+/// The fdata form of YAML, given the profiled binary and what `describe` makes of it. A function that does not fit
+/// the binary is `errc::wrong_binary`, and blocks in dfs-order are `errc::unsupported`. fdata comes back as it is.
+PROFCORE_API result<bolt::profile> to_fdata(const bolt::profile& counted, const bolt::profile& description,
+                                            const std::string& binary_path, const warning_handler& on_warning = {});
+
+}  // namespace profcore::inline v1::stale
+// Pairing the functions of two BOLT profiles.
+
+namespace profcore::inline v1::stale {
+
+/// Pairs the functions of an old YAML profile with those of a new build's description.
+PROFCORE_API matching match_functions(const bolt::profile& old_profile, const bolt::profile& description,
+                                      const match_options& options = {});
+
+}  // namespace profcore::inline v1::stale
+// Carrying an instrumentation profile over to a new build.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+// Carrying a BOLT profile over to a new build.
+
+#include <cstdint>
 
 namespace profcore::inline v1::stale {
 
@@ -6437,20 +6416,6 @@ PROFCORE_API result<retargeted_samples> retarget(const sample::profile& old_prof
 #if PROFCORE_DETAIL_PARTS & 0xe0
 // Recordings of Linux perf: to counters, and with the binary, to a sample profile.
 
-// Counting the samples of traces.
-
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
-#include <utility>
-
-#include <concepts>
-#include <cstdint>
-#include <span>
-#include <type_traits>
-#include <vector>
-
 // The stock symbolizer, for ELF programs, libraries and kernels.
 
 #include <cstdint>
@@ -6497,6 +6462,13 @@ struct instruction {
 }  // namespace profcore::inline v1::trace
 
 namespace profcore::inline v1::trace {
+
+/// The instructions from `first` to `last` inclusive ran `count` times without a taken branch between them.
+struct range_count {
+  std::uint64_t first = 0, last = 0, count = 0;
+
+  friend bool operator==(const range_count&, const range_count&) = default;
+};
 
 /// `size` bytes of the file, from `offset`, are loaded as code at `address`.
 struct code_segment {
@@ -6666,6 +6638,19 @@ class elf_symbolizer {
 };
 
 }  // namespace profcore::inline v1::trace
+// Counting the samples of traces.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
 
 namespace profcore::inline v1::trace::detail {
 
@@ -6999,13 +6984,6 @@ enum class counting_rule : std::uint8_t {
 
 /// The end of a branch that lies outside the binary, as llvm-profgen marks it.
 inline constexpr std::uint64_t external_address = 1;
-
-/// The instructions from `first` to `last` inclusive ran `count` times without a taken branch between them.
-struct range_count {
-  std::uint64_t first = 0, last = 0, count = 0;
-
-  friend bool operator==(const range_count&, const range_count&) = default;
-};
 
 /// A branch was taken `count` times.
 struct branch_count {
@@ -17193,6 +17171,870 @@ template result<void> read_raw_file<std::uint64_t, byte_coverage>(const stream_r
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xac
 
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// One interface for the files that compilers and linkers write.
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// What a file's first bytes say that it is.
+enum class container : std::uint8_t { none, elf, mach_o, coff, pe, wasm, universal, archive, bitcode };
+
+/// Needs no more than the first `container_head_size` bytes.
+PROFCORE_API container container_of(byte_span head) noexcept;
+inline constexpr std::size_t container_head_size = 32;
+
+struct object_section {
+  /// Without COFF's `$` suffix or Mach-O's segment. A named data segment of wasm counts as a section.
+  std::string_view name = {};
+  std::uint64_t address = 0;      ///< Once linked; in PE, with the image base.
+  std::uint64_t size = 0;         ///< In memory.
+  std::uint64_t offset = 0;       ///< In the object.
+  std::uint64_t stored_size = 0;  ///< In the object: 0 if the loader fills it with zeros.
+  bool is_compressed = false;
+};
+
+/// The sections that instrumentation adds. Each container has its own names for them.
+enum class profile_section : std::uint8_t {
+  counters,
+  bitmaps,
+  records,
+  names,
+  correlation_records,
+  correlation_names,
+  coverage_units,
+  coverage_functions,
+};
+
+/// An object, executable or shared library. What it hands out stays in place when it is moved.
+struct object_file {
+  std::string name = {};  ///< For messages: `PATH`, or `PATH(MEMBER)`. Offsets count from the member's start.
+  byte_span bytes = {};
+  container format = container::none;
+  std::endian order = std::endian::little;
+  bool is_64bit = true;
+  bool is_linked = false;
+  std::string_view build_id = {};  ///< Bytes: ELF's and wasm's build id, Mach-O's UUID, or PE's CodeView GUID.
+  std::vector<object_section> sections = {};
+  std::optional<mapped_file> file = {};  ///< Holds `bytes`, after `open_object`.
+
+  std::string_view name_of(profile_section which) const noexcept {
+    static constexpr std::string_view names[][2] = {{"__llvm_prf_cnts", ".lprfc"}, {"__llvm_prf_bits", ".lprfb"},
+                                                    {"__llvm_prf_data", ".lprfd"}, {"__llvm_prf_names", ".lprfn"},
+                                                    {"__llvm_covdata", ".lcovd"},  {"__llvm_covnames", ".lcovn"},
+                                                    {"__llvm_covmap", ".lcovmap"}, {"__llvm_covfun", ".lcovfun"}};
+    return names[static_cast<std::size_t>(which)][format == container::coff || format == container::pe ? 1 : 0];
+  }
+
+  /// The first of that name, or null. An object that is not linked can have several.
+  const object_section* find(std::string_view section_name) const noexcept {
+    for (const object_section& section : sections) {
+      if (section.name == section_name) return &section;
+    }
+    return nullptr;
+  }
+  const object_section* find(profile_section which) const noexcept { return find(name_of(which)); }
+};
+
+/// The section's bytes. A compressed one is unpacked into `scratch`, which then holds them.
+PROFCORE_API result<byte_span> section_contents(const object_file& object, const object_section& section,
+                                                byte_buffer& scratch, const limits& bounds);
+
+/// Reads the headers of one object, which is not an archive or a universal file. The caller keeps `bytes` alive.
+PROFCORE_API result<object_file> parse_object(byte_span bytes, std::string name);
+
+/// The same for a file.
+PROFCORE_API result<object_file> open_object(const std::string& path, const limits& bounds);
+
+struct object_options {
+  profcore::limits limits = {};
+  warning_handler on_warning = {};
+  /// The part of a universal file to read, as `lipo` names it. One with several parts needs it.
+  std::string_view architecture = {};
+  /// Whether the members of a thin archive may be opened, beside the file that `name` names.
+  bool opens_thin_members = true;
+};
+
+using object_visitor = function_ref<result<void>(const object_file&)>;
+
+/// Visits the one object in `bytes`, each object of an archive, or those of one part of a universal file. Members
+/// that are not objects are passed over; bitcode among them is a warning. An object lasts for its visit.
+PROFCORE_API result<void> visit_objects(byte_span bytes, const std::string& name, const object_options& options,
+                                        object_visitor visit);
+
+}  // namespace profcore::inline v1::detail
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xec
+
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::binary::detail {
+
+/// One level of an inline stack, with the figures as DWARF has them.
+struct source_frame {
+  std::string_view function;  ///< The linkage name, else the short name, else nothing.
+  std::uint32_t line = 0, declaration_line = 0, discriminator = 0, column = 0;
+  std::uint32_t gcc_release = 0;  ///< Of the unit's compiler, or 0 if that is another.
+
+  friend bool operator==(const source_frame&, const source_frame&) = default;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+using namespace profcore::detail;
+
+enum class elf_type : std::uint16_t { none = 0, object = 1, executable = 2, shared = 3, core = 4 };
+enum class elf_machine : std::uint16_t { none = 0, x86_64 = 62, aarch64 = 183 };
+enum class segment_type : std::uint32_t { none = 0, load = 1, interpreter = 3, note = 4 };
+enum class section_type : std::uint32_t { none = 0, symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
+enum class symbol_type : std::uint8_t { none = 0, object = 1, function = 2, section = 3, file = 4 };
+
+struct elf_segment {
+  segment_type type = {};
+  std::uint32_t flags = 0;
+  std::uint64_t offset = 0, address = 0, file_size = 0, memory_size = 0, alignment = 0;
+
+  bool is_code() const noexcept { return type == segment_type::load && (flags & 1) != 0; }
+};
+
+struct elf_section {
+  const char* name = "";
+  section_type type = {};
+  std::uint32_t link = 0;
+  std::uint64_t flags = 0, address = 0, offset = 0, size = 0, alignment = 0;
+
+  bool is_code() const noexcept { return (flags & 4) != 0; }
+  bool is_compressed() const noexcept { return (flags & 0x800) != 0; }
+  /// Compressed by its flag, or in GNU's older way, which its name tells.
+  bool is_packed() const noexcept { return is_compressed() || std::strncmp(name, ".zdebug", 7) == 0; }
+};
+
+/// A symbol that the file defines. Its name is not measured until it is needed.
+struct elf_symbol {
+  const char* name = "";
+  std::uint64_t address = 0, size = 0;
+  symbol_type type = {};
+  bool in_code = false;
+};
+
+inline std::string machine_name(elf_machine machine) {
+  static constexpr struct {
+    std::uint16_t number;
+    const char* name;
+  } known[] = {{2, "SPARC"},     {3, "32-bit x86"},  {8, "MIPS"},      {20, "PowerPC"}, {21, "PowerPC64"},
+               {22, "s390x"},    {40, "32-bit Arm"}, {43, "SPARC V9"}, {62, "x86-64"},  {164, "Hexagon"},
+               {183, "AArch64"}, {224, "AMDGPU"},    {243, "RISC-V"},  {247, "BPF"},    {258, "LoongArch"}};
+  for (const auto& entry : known) {
+    if (elf_machine{entry.number} == machine) return entry.name;
+  }
+  return concat({"ELF machine ", static_cast<std::uint16_t>(machine)});
+}
+
+/// The records whose layout depends on the file's class.
+template <address_width IntPtrT>
+struct elf_layout {
+  static constexpr bool is_wide = sizeof(IntPtrT) == 8;
+  static constexpr std::size_t segment_size = is_wide ? 56 : 32, section_size = is_wide ? 64 : 40,
+                               symbol_size = is_wide ? 24 : 16;
+
+  static elf_segment segment(cursor in) noexcept {
+    const auto word = [&] { return in.read<IntPtrT>("program header"); };
+    elf_segment out;
+    out.type = segment_type{in.u32("program header")};
+    if constexpr (is_wide) out.flags = in.u32("program header");
+    out.offset = word();
+    out.address = word();
+    word();  // The physical address.
+    out.file_size = word();
+    out.memory_size = word();
+    if constexpr (!is_wide) out.flags = in.u32("program header");
+    out.alignment = word();
+    return out;
+  }
+
+  struct section_header {
+    elf_section section;
+    std::uint32_t name = 0, info = 0;
+  };
+
+  static section_header section(cursor in) noexcept {
+    const auto word = [&] { return in.read<IntPtrT>("section header"); };
+    section_header out;
+    out.name = in.u32("section header");
+    out.section.type = section_type{in.u32("section header")};
+    out.section.flags = word();
+    out.section.address = word();
+    out.section.offset = word();
+    out.section.size = word();
+    out.section.link = in.u32("section header");
+    out.info = in.u32("section header");
+    out.section.alignment = word();
+    return out;
+  }
+
+  struct symbol_record {
+    std::uint32_t name;
+    IntPtrT address, size;
+    std::uint8_t info;
+    std::uint16_t section;
+  };
+
+  static symbol_record symbol(const std::byte* at, std::endian order) noexcept {
+    const std::byte* const words = at + (is_wide ? 8 : 4);
+    const std::byte* const info = at + (is_wide ? 4 : 12);
+    return {load<std::uint32_t>(at, order), load<IntPtrT>(words, order),
+            load<IntPtrT>(words + sizeof(IntPtrT), order), load<std::uint8_t>(info),
+            load<std::uint16_t>(info + 2, order)};
+  }
+};
+
+/// Appends to `plain` what a compressed section holds.
+template <class = void>
+result<void> unpack_elf_section(cursor in, const char* name, bool is_64bit, byte_buffer& plain,
+                                const limits& bounds) {
+  constexpr std::uint32_t zlib = 1, zstd = 2;
+  const char* const field = "compression header";
+  const location start = in.where();
+  const bool gnu_style = std::strncmp(name, ".zdebug", 7) == 0;
+  if (gnu_style) in = cursor(in.rest(), std::endian::big, in.offset());
+  const std::uint32_t method = in.u32(field);
+  if (is_64bit && !gnu_style) in.skip(4, field);
+  const std::uint64_t size = is_64bit || gnu_style ? in.u64(field) : in.u32(field);
+  if (!gnu_style) in.skip(is_64bit ? 8 : 4, field);
+  if (!in) return in.error();
+  if (!gnu_style && method != zlib && method != zstd)
+    return fail(errc::unsupported, start,
+                {"section ", quoted{name}, " is compressed with unknown method ", method});
+  if (method == zstd && !gnu_style) return decompress_zstd(in.rest(), size, plain, bounds, name, in.where());
+  return decompress_zlib(in.rest(), size, plain, bounds, name, in.where());
+}
+
+/// An ELF file of either class and byte order. The bytes and names that it hands out stay where they are
+/// when it is moved. Its errors name the file.
+template <class = void>
+class basic_elf_file {
+ public:
+  static result<basic_elf_file> open(const std::string& path, const limits& bounds = {}) {
+    result<mapped_file> file = mapped_file::open(path, bounds);
+    if (!file) return std::move(file).error();
+    result<basic_elf_file> parsed = parse(file->bytes(), path, bounds);
+    if (parsed) parsed->file_.emplace(*std::move(file));
+    return parsed;
+  }
+
+  /// The caller keeps `bytes` alive.
+  static result<basic_elf_file> parse(byte_span bytes, std::string name = {}, const limits& bounds = {}) {
+    basic_elf_file file;
+    file.bytes_ = bytes;
+    file.name_ = std::move(name);
+    file.limits_ = bounds;
+    PROFCORE_DETAIL_TRY(in_file(file.read_headers(), file.name_));
+    return file;
+  }
+
+  const std::string& name() const noexcept { return name_; }
+  byte_span bytes() const noexcept { return bytes_; }
+  std::endian order() const noexcept { return order_; }
+  bool is_64bit() const noexcept { return is_64bit_; }
+  elf_type type() const noexcept { return type_; }
+  elf_machine machine() const noexcept { return machine_; }
+  /// The id's bytes, or nothing. `hex_string` makes it printable.
+  std::string_view build_id() const noexcept { return build_id_; }
+  std::span<const elf_segment> segments() const noexcept { return segments_; }
+  std::span<const elf_section> sections() const noexcept { return sections_; }
+
+  /// Tells a position-independent executable from a shared library.
+  bool has_interpreter() const noexcept {
+    for (const elf_segment& segment : segments_) {
+      if (segment.type == segment_type::interpreter) return true;
+    }
+    return false;
+  }
+
+  const elf_section* find_section(const char* name) const noexcept {
+    for (const elf_section& section : sections_) {
+      if (std::strcmp(section.name, name) == 0) return &section;
+    }
+    return nullptr;
+  }
+
+  /// The section's bytes as the file holds them.
+  result<byte_span> stored_bytes(const elf_section& section) const {
+    if (section.type == section_type::no_bits) return byte_span{};
+    cursor in = at(section.offset, "section");
+    const byte_span stored = in.bytes(section.size, "section");
+    if (!in) return with_note(in.error(), {" (", quoted{section.name}, ")"}).in_file(name_);
+    return stored;
+  }
+
+  /// The section's bytes, inflated if need be. Each call inflates anew, so keep the answer.
+  result<byte_span> contents(const elf_section& section) {
+    result<byte_span> stored = stored_bytes(section);
+    if (!stored || stored->empty() || !section.is_packed()) return stored;
+    byte_buffer plain;
+    const cursor packed(*stored, order_, section.offset);
+    PROFCORE_DETAIL_TRY(in_file(unpack_elf_section(packed, section.name, is_64bit_, plain, limits_), name_));
+    return inflated_.emplace_back(std::move(plain)).bytes();
+  }
+
+  /// Nothing if there is no such section.
+  result<byte_span> contents(const char* name) {
+    const elf_section* section = find_section(name);
+    return section != nullptr ? contents(*section) : byte_span{};
+  }
+
+  /// The symbols that belong to a section, in the table's order. A stripped file has none.
+  result<std::vector<elf_symbol>> symbols(section_type table = section_type::symbols) const {
+    for (const elf_section& section : sections_) {
+      if (section.type != table) continue;
+      return in_file(is_64bit_ ? read_symbols<std::uint64_t>(section) : read_symbols<std::uint32_t>(section),
+                     name_);
+    }
+    return std::vector<elf_symbol>{};
+  }
+
+ private:
+  static constexpr std::uint16_t escape = 0xffff;  // The real value did not fit in 16 bits.
+
+  basic_elf_file() = default;
+
+  cursor at(std::uint64_t offset, const char* field) const noexcept {
+    cursor in(bytes_, order_);
+    in.seek(offset, field);
+    return in;
+  }
+
+  result<void> read_headers() {
+    const std::string_view text = as_text(bytes_);
+    if (!text.starts_with("\177ELF")) {
+      const char* found = text.empty()                           ? ": it is empty"
+                          : text.starts_with("#!")               ? ": it is a script; name the program that it runs"
+                          : text.starts_with("MZ")               ? ": it is a Windows program"
+                          : text.starts_with("\xcf\xfa\xed\xfe") ? ": it is a Mach-O file"
+                                                                 : "";
+      return fail(errc::unsupported, {"not an ELF file", found});
+    }
+    cursor in = at(4, "ELF header");
+    const std::uint8_t width = in.u8("ELF class"), encoding = in.u8("ELF byte order");
+    if (!in) return in.error();
+    if (width != 1 && width != 2) return fail(errc::malformed, at_offset(4), {"unknown ELF class ", width});
+    if (encoding != 1 && encoding != 2)
+      return fail(errc::malformed, at_offset(5), {"unknown byte order ", encoding});
+    order_ = encoding == 1 ? std::endian::little : std::endian::big;
+    is_64bit_ = width == 2;
+    PROFCORE_DETAIL_TRY(is_64bit_ ? read_tables<std::uint64_t>() : read_tables<std::uint32_t>());
+    find_build_id();
+    return {};
+  }
+
+  template <address_width IntPtrT>
+  result<void> read_tables() {
+    using layout = elf_layout<IntPtrT>;
+    cursor in = at(16, "ELF header");
+    type_ = elf_type{in.u16("ELF header")};
+    machine_ = elf_machine{in.u16("ELF header")};
+    in.skip(4 + sizeof(IntPtrT), "ELF header");
+    const std::uint64_t segments_at = in.read<IntPtrT>("ELF header"), sections_at = in.read<IntPtrT>("ELF header");
+    in.skip(6, "ELF header");
+    const location sizes_at = in.where();
+    const std::uint16_t segment_size = in.u16("ELF header");
+    std::uint64_t segment_count = in.u16("ELF header");
+    const std::uint16_t section_size = in.u16("ELF header");
+    std::uint64_t section_count = in.u16("ELF header"), names_index = in.u16("ELF header");
+    if (!in) return in.error();
+    if ((segment_count != 0 && segment_size != layout::segment_size) ||
+        (sections_at != 0 && section_size != layout::section_size)) {
+      return fail(errc::malformed, sizes_at, {"the sizes of the table entries do not fit the ELF class"});
+    }
+    if (sections_at != 0) {
+      const auto first = layout::section(at(sections_at, "section table"));
+      if (section_count == 0) section_count = first.section.size;
+      if (segment_count == escape) segment_count = first.info;
+      if (names_index == escape) names_index = first.section.link;
+      PROFCORE_DETAIL_TRY(read_sections<IntPtrT>(sections_at, section_count, names_index));
+    }
+    in = at(segments_at, "program header table");
+    segments_.resize(in.count(segment_count, segment_size, "program header table"));
+    for (elf_segment& segment : segments_) segment = layout::segment(in.sub(segment_size, "program header"));
+    return in.status();
+  }
+
+  template <address_width IntPtrT>
+  result<void> read_sections(std::uint64_t offset, std::uint64_t count, std::uint64_t names_index) {
+    using layout = elf_layout<IntPtrT>;
+    cursor in = at(offset, "section table");
+    sections_.resize(in.count(count, layout::section_size, "section table"));
+    if (!in) return in.error();
+    std::vector<std::uint32_t> names;
+    for (elf_section& section : sections_) {
+      const auto header = layout::section(in.sub(layout::section_size, "section header"));
+      section = header.section;
+      names.push_back(header.name);
+    }
+    if (names_index == 0) return {};
+    const result<std::string_view> strings = string_table(names_index, offset);
+    if (!strings) return strings.error();
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names[i] >= strings->size()) return bad_name(offset + i * layout::section_size);
+      sections_[i].name = strings->data() + names[i];
+    }
+    return {};
+  }
+
+  /// A table whose last byte is zero, so that every offset in it starts a C string.
+  result<std::string_view> string_table(std::uint64_t index, std::uint64_t user) const {
+    if (index >= sections_.size()) {
+      return fail(errc::malformed, at_offset(user), {"its names are in section ", index, ", which does not exist"});
+    }
+    const elf_section& section = sections_[to_size(index)];
+    const result<byte_span> stored = stored_bytes(section);
+    if (!stored) return stored.error();
+    if (as_text(*stored).ends_with('\0')) return as_text(*stored);
+    return fail(errc::malformed, at_offset(stored->empty() ? user : section.offset),
+                {"the string table is not terminated"});
+  }
+
+  static diagnostic bad_name(std::uint64_t offset) {
+    return fail(errc::malformed, at_offset(offset), {"the name lies outside its string table"});
+  }
+
+  template <address_width IntPtrT>
+  result<std::vector<elf_symbol>> read_symbols(const elf_section& table) const {
+    using layout = elf_layout<IntPtrT>;
+    constexpr std::uint16_t first_reserved = 0xff00;
+    const result<byte_span> records = stored_bytes(table);
+    if (!records) return records.error();
+    const result<std::string_view> strings = string_table(table.link, table.offset);
+    if (!strings) return strings.error();
+    std::vector<elf_symbol> out;
+    out.reserve(records->size() / layout::symbol_size);
+    for (std::size_t i = 0; records->size() - i >= layout::symbol_size; i += layout::symbol_size) {
+      const auto record = layout::symbol(records->data() + i, order_);
+      if (record.section == 0 || (record.section >= first_reserved && record.section != escape)) continue;
+      if (record.name >= strings->size()) return bad_name(table.offset + i);
+      const auto type = static_cast<symbol_type>(record.info & 15);
+      const bool indexed = record.section != escape && record.section < sections_.size();
+      const bool in_code = indexed ? sections_[record.section].is_code() : type == symbol_type::function;
+      out.push_back({strings->data() + record.name, record.address, record.size, type, in_code});
+    }
+    return out;
+  }
+
+  // Sections come first, because a separate debug file's program headers describe bytes that it lacks.
+  void find_build_id() noexcept {
+    std::uint64_t budget = bytes_.size();  // Notes that overlap must not make this quadratic.
+    const auto search = [&](std::uint64_t offset, std::uint64_t size, std::uint64_t alignment) {
+      if (size > budget) return;
+      budget -= size;
+      cursor in = at(offset, "note").sub(size, "note");
+      while (build_id_.empty() && !in.at_end()) {
+        const std::uint32_t name_size = in.u32("note"), content_size = in.u32("note"), type = in.u32("note");
+        const std::string_view owner = in.text(name_size, "note");
+        in.align(alignment == 8 ? 8 : 4, "note");
+        const std::string_view content = in.text(content_size, "note");
+        if (type == 3 && owner == std::string_view("GNU\0", 4)) build_id_ = content;
+        in.align(alignment == 8 ? 8 : 4, "note");
+      }
+    };
+    for (const elf_section& section : sections_) {
+      if (section.type == section_type::note) search(section.offset, section.size, section.alignment);
+    }
+    for (const elf_segment& segment : segments_) {
+      if (segment.type == segment_type::note) search(segment.offset, segment.file_size, segment.alignment);
+    }
+  }
+
+  std::optional<mapped_file> file_;
+  byte_span bytes_;
+  std::string name_;
+  limits limits_;
+  std::endian order_ = std::endian::little;
+  bool is_64bit_ = true;
+  elf_type type_ = {};
+  elf_machine machine_ = {};
+  std::string_view build_id_;
+  std::vector<elf_segment> segments_;
+  std::vector<elf_section> sections_;
+  std::vector<byte_buffer> inflated_;
+};
+
+using elf_file = basic_elf_file<>;
+
+}  // namespace profcore::inline v1::binary::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
+namespace profcore::inline v1::binary::detail {
+
+/// A key and its value, which is either text or a number.
+struct annotation {
+  std::string_view key, text;
+  std::uint64_t number = 0;
+};
+
+/// A variable that has `DW_TAG_LLVM_annotation` entries, as the counters of `-profile-correlate=debug-info` do.
+struct annotated_variable {
+  std::string_view name;
+  std::uint64_t address = 0;
+  std::span<const annotation> annotations;
+  // Of the function that declares it, if that was asked for.
+  std::string_view function;
+  std::string file;
+  std::uint32_t line = 0;
+};
+
+/// What the other families ask of a program's DWARF, so that its readers are compiled in one place. The names that
+/// it hands out live as long as it does. One thread at a time may use it.
+class debug_lookup {
+ public:
+  using variable_visitor = function_ref<result<void>(const annotated_variable&)>;
+
+  /// Borrows `program`, which must not move. If that has no DWARF, its debug file is looked for where debuggers
+  /// look. Split DWARF and the files of `dwz -m` are followed.
+  PROFCORE_API static result<debug_lookup> open(elf_file& program, const limits& bounds);
+
+  /// Without any, every answer is empty.
+  bool has_dwarf() const noexcept { return has_dwarf_; }
+
+  /// Replaces `frames` with the inline stack at a link-time address, outermost first.
+  PROFCORE_API result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames);
+
+  /// Visits those whose names start with `prefix`, in the order of the units, until `visit` fails.
+  PROFCORE_API result<void> for_each_annotated_variable(std::string_view prefix, bool with_functions,
+                                                        variable_visitor visit);
+
+  /// Visits each function that has a source file, inlined ones too. One can be visited several times.
+  PROFCORE_API result<void> for_each_source_file(
+      function_ref<void(std::string_view function, std::string_view file, bool has_code)> visit);
+
+  struct state;
+
+ private:
+  debug_lookup() = default;
+
+  owned<state> state_;
+  bool has_dwarf_ = false;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Finds what `-profile-correlate` left in an executable: records in a section of their own, or else DWARF.
+template <class = void>
+class executable_reader {
+ public:
+  static result<executable> read(const object_file& object, const profcore::read_options& options,
+                                 bool with_sources = false) {
+    if (object.find(profile_section::counters) == nullptr || !object.is_linked) {
+      return fail(errc::wrong_binary,
+                  {"not a linked program with profile counters; name the instrumented executable"})
+          .in_file(object.name);
+    }
+    executable_reader reader(object, options);
+    const object_section* records = object.find(profile_section::correlation_records);
+    PROFCORE_DETAIL_TRY(
+        in_file(records != nullptr ? reader.read_records(*records) : reader.read_dwarf(with_sources), object.name));
+    if (reader.found_.functions.empty()) return reader.nothing_found();
+
+    return std::move(reader.found_);
+  }
+
+ private:
+  using name_index = table<std::uint64_t, std::string_view>;
+
+  executable_reader(const object_file& object, const profcore::read_options& options)
+      : object_(object),
+        counters_(counts_in(profile_section::counters)),
+        bitmaps_(counts_in(profile_section::bitmaps)),
+        options_(options),
+        found_{object.name, std::string(object.build_id), counters_.size, {}, object.format != container::elf} {}
+
+  /// On Windows the runtime marks each end of such a section with a byte, which it does not write.
+  object_section counts_in(profile_section which) const noexcept {
+    const object_section* section = object_.find(which);
+    if (section == nullptr) return {};
+    if (object_.format != container::pe || section->size < 2) return *section;
+    return {section->name, section->address + 1, section->size - 2};
+  }
+
+  /// Code that the linker dropped keeps its description, and an inline function has one in every unit.
+  result<void> add(std::string_view name, std::uint64_t address, executable::function function) {
+    function.counter_offset = address - counters_.address;
+    if (function.counter_offset >= counters_.size || !offsets_.insert(function.counter_offset).is_new) return {};
+    name_bytes_ += name.size() + function.symbol.size() + function.file.size();
+    if (name_bytes_ > options_.limits.max_inflated_bytes) {
+      return fail(errc::limit_exceeded, {"the function names take more than max_inflated_bytes"});
+    }
+    function.name = name;
+    found_.functions.push_back(std::move(function));
+    return {};
+  }
+
+  result<void> read_records(const object_section& section) {
+    const object_section* name_section = object_.find(profile_section::correlation_names);
+    if (name_section == nullptr) return {};
+    byte_buffer record_scratch, name_scratch, text;
+    const result<byte_span> records = section_contents(object_, section, record_scratch, options_.limits),
+                            packed = section_contents(object_, *name_section, name_scratch, options_.limits);
+    if (!records || !packed) return (!records ? records : packed).error();
+    const auto names =
+        read_names(cursor(*packed, object_.order, name_section->offset), text, options_.limits, "__llvm_covnames");
+    if (!names) return names.error();
+    name_index by_hash;
+    for (const std::string_view name : *names) by_hash[name_hash(name)] = name;
+    // The section has no version. Under the right one, every record starts with the hash of a name.
+    for (std::uint32_t version = newest_raw_version; version >= 10; --version) {
+      const record_format format(version, object_.is_64bit ? 8 : 4);
+      std::size_t at = 0;
+      while (records->size() - at >= format.size &&
+             by_hash.find(load<std::uint64_t>(records->data() + at, object_.order)))
+        at += format.size;
+      if (at == records->size()) return take_records(*records, format, by_hash);
+    }
+    return fail(errc::malformed, at_offset(section.offset),
+                {"the records in __llvm_covdata fit no known layout; the file is damaged, or its objects come from "
+                 "different compiler releases"});
+  }
+
+  result<void> take_records(byte_span records, const record_format& format, const name_index& names) {
+    const std::endian order = object_.order;
+    for (std::size_t at = 0; at < records.size(); at += format.size) {
+      const std::byte* const fields = records.data() + at;
+      const auto pointer = [&](std::size_t field) -> std::uint64_t {
+        return object_.is_64bit ? load<std::uint64_t>(fields + field, order)
+                                : load<std::uint32_t>(fields + field, order);
+      };
+      executable::function function;
+      function.hash = load<std::uint64_t>(fields + 8, order);
+      function.counters = load<std::uint32_t>(fields + format.counters, order);
+      if (bitmaps_.size != 0) {
+        // Version 9 has the bitmap's size four bytes earlier. In each version, the other place holds 0.
+        function.bitmap_bytes = load<std::uint32_t>(fields + format.bitmap_bytes, order) |
+                                load<std::uint32_t>(fields + format.bitmap_bytes - 4, order);
+        if (function.bitmap_bytes != 0) function.bitmap_offset = pointer(format.bitmap_pointer) - bitmaps_.address;
+      }
+      PROFCORE_DETAIL_TRY(add(*names.find(load<std::uint64_t>(fields, order)),
+                              pointer(record_format::counter_pointer), std::move(function)));
+    }
+    return {};
+  }
+
+  result<void> read_dwarf(bool with_sources) {
+    if (object_.format != container::elf) return {};
+    auto elf = binary::detail::elf_file::parse(object_.bytes, object_.name, options_.limits);
+    if (!elf) return std::move(elf).error();
+    auto dwarf = binary::detail::debug_lookup::open(*elf, options_.limits);
+    if (!dwarf) return std::move(dwarf).error();
+    return dwarf->for_each_annotated_variable(
+        "__profc_", with_sources,
+        [&](const binary::detail::annotated_variable& variable) { return take_variable(variable); });
+  }
+
+  /// Counters are a variable with three annotations.
+  result<void> take_variable(const binary::detail::annotated_variable& variable) {
+    const binary::detail::annotation *name = nullptr, *hash = nullptr, *counters = nullptr;
+    for (const binary::detail::annotation& each : variable.annotations) {
+      if (each.key == "Function Name") name = &each;
+      if (each.key == "CFG Hash") hash = &each;
+      if (each.key == "Num Counters") counters = &each;
+    }
+    if (name == nullptr || hash == nullptr || counters == nullptr || counters->number > no_index) return {};
+    return add(name->text, variable.address,
+               {.hash = hash->number,
+                .counters = static_cast<std::uint32_t>(counters->number),
+                .symbol = std::string(variable.function),
+                .file = variable.file,
+                .line = variable.line});
+  }
+
+  diagnostic nothing_found() const {
+    // Windows has a marker at each end of the records too.
+    const object_section* ordinary = object_.find(profile_section::records);
+    const std::size_t markers = object_.format == container::pe ? 2 * record_format(10, 8).size : 0;
+    if (ordinary != nullptr && ordinary->size > markers) {
+      return fail(errc::wrong_binary,
+                  {"it was built without -profile-correlate, so its raw profiles need no executable"})
+          .in_file(object_.name);
+    }
+    return fail(errc::needs_binary,
+                {"it does not describe its counters; use the file as it was before `strip`",
+                 object_.format == container::elf
+                     ? ", or its debug file, and for -profile-correlate=debug-info compile with -g"
+                     : ", and -profile-correlate=binary, since debug information is read only from ELF"})
+        .in_file(object_.name);
+  }
+
+  const object_file& object_;
+  object_section counters_, bitmaps_;
+  const profcore::read_options& options_;
+  executable found_;
+  table<std::uint64_t, bool> offsets_;
+  std::uint64_t name_bytes_ = 0;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+template <class = void>
+result<executable> open_executable(const std::string& path, const profcore::read_options& options,
+                                   bool with_sources) {
+  const result<object_file> object = open_object(path, options.limits);
+  if (!object) return object.error();
+  return executable_reader<>::read(*object, options, with_sources);
+}
+
+template <class = void>
+class executable_search {
+ public:
+  explicit executable_search(std::vector<std::string> directories) : directories_(std::move(directories)) {}
+
+  result<const executable*> find(std::string_view build_id, const profcore::read_options& options) {
+    const std::scoped_lock held(mutex_);
+    auto found = found_.find(build_id);
+    if (found == found_.end()) found = found_.emplace(build_id, search(build_id, options)).first;
+    if (!found->second) return found->second.error();
+    return &*found->second;
+  }
+
+ private:
+  /// A stripped program and its debug file have one build id, and either may be the one that describes the
+  /// counters.
+  result<executable> search(std::string_view build_id, const profcore::read_options& options) {
+    const std::string id = hex_string(build_id),
+                      linked = concat({"/.build-id/", id.substr(0, 2), "/", id.substr(2)});
+    std::string places;
+    for (const std::string& directory : directories_) places += concat({places.empty() ? "" : ", ", directory});
+    result<executable> best =
+        fail(errc::needs_binary, {"no executable with its build id ", id, " is in ", places,
+                                  "; profcore downloads none, but `debuginfod-find debuginfo ", id, "` does"});
+    const auto consider = [&](const std::string& path) {
+      if (best || id_of(path, options.limits) != build_id) return;
+      result<executable> opened = open_executable(path, options, false);
+      best = opened ? std::move(opened) : fail(opened.error().code(), {"its executable ", opened.error().text()});
+    };
+    for (const std::string& directory : directories_) {
+      for (const std::string& name :
+           {linked + ".debug", linked, concat({"/", id, "/debuginfo"}), concat({"/", id, "/executable"})})
+        consider(directory + name);
+    }
+    // Other files, those of LLVM's cache among them, say their build id only inside.
+    for (; !best && listed_ < directories_.size(); ++listed_) {
+      for (const merge_input& file : expand_input(directories_[listed_]))
+        paths_.emplace(id_of(file.path, options.limits), file.path);
+    }
+    for (auto [each, end] = paths_.equal_range(build_id); each != end; ++each) consider(each->second);
+    return best;
+  }
+
+  static std::string id_of(const std::string& path, const limits& bounds) {
+    if (!os::status(path).is_regular) return {};
+    const result<object_file> object = open_object(path, bounds);
+    return object ? std::string(object->build_id) : std::string();
+  }
+
+  std::vector<std::string> directories_;
+  std::size_t listed_ = 0;
+  std::mutex mutex_;
+  std::map<std::string, result<executable>, std::less<>> found_;
+  std::multimap<std::string, std::string, std::less<>> paths_;
+};
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<executable> load_executable(const std::string& path,
+                                                       const profcore::read_options& options) {
+  return detail::open_executable(path, options, false);
+}
+
+PROFCORE_DEFINITION result<executable> load_executable_with_sources(const std::string& path,
+                                                                    const profcore::read_options& options) {
+  return detail::open_executable(path, options, true);
+}
+
+PROFCORE_DEFINITION executable_finder search_directories(std::vector<std::string> directories) {
+  return [search = std::make_shared<detail::executable_search<>>(std::move(directories))](
+             std::string_view build_id, const profcore::read_options& options) {
+    return search->find(build_id, options);
+  };
+}
+
+PROFCORE_DEFINITION std::vector<std::string> debuginfod_caches() {
+  const auto variable = [](const char* name) {
+    const char* const value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  if (std::string named = variable("DEBUGINFOD_CACHE_PATH"); !named.empty()) return {std::move(named)};
+  const std::string own = variable("XDG_CACHE_HOME"), cache = own.empty() ? variable("HOME") + "/.cache" : own;
+  return {cache + "/debuginfod_client", cache + "/llvm-debuginfod/client"};
+}
+
+PROFCORE_DEFINITION std::string to_yaml(const executable& program) {
+  detail::byte_buffer out;
+  detail::yaml_writer yaml(out);
+  out.put("---");
+  yaml.section(0, "Probes");
+  for (const executable::function& each : program.functions) {
+    yaml.key(4, "Function Name", true).text(each.name);
+    if (!each.symbol.empty()) yaml.key(4, "Linkage Name").text(each.symbol);
+    yaml.key(4, "CFG Hash").hexadecimal(each.hash);
+    yaml.key(4, "Counter Offset").hexadecimal(each.counter_offset);
+    yaml.key(4, "Num Counters").decimal(each.counters);
+    if (!each.file.empty()) yaml.key(4, "File").text(each.file);
+    if (each.line != 0) yaml.key(4, "Line").decimal(each.line);
+  }
+  out.put("\n...\n");
+  return std::string(out.text());
+}
+
+PROFCORE_DEFINITION std::string to_json(const executable& program) {
+  json_writer json;
+  json.begin_object().field("build_id", detail::hex_string(program.build_id));
+  json.field("counter_section_size", program.counter_section_size).key("functions").begin_array();
+  for (const executable::function& each : program.functions) {
+    json.begin_object().field("name", each.name).field("hash", detail::concat({each.hash}));
+    json.field("counter_offset", each.counter_offset).field("counters", each.counters).field("symbol", each.symbol);
+    json.field("file", each.file).field("line", each.line).end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+}  // namespace profcore::inline v1::instr
+
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -19528,478 +20370,6 @@ class lane_budget {
 
 }  // namespace profcore::inline v1::instr::detail
 
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xec
-
-#include <cstdint>
-#include <string_view>
-
-namespace profcore::inline v1::binary::detail {
-
-/// One level of an inline stack, with the figures as DWARF has them.
-struct source_frame {
-  std::string_view function;  ///< The linkage name, else the short name, else nothing.
-  std::uint32_t line = 0, declaration_line = 0, discriminator = 0, column = 0;
-  std::uint32_t gcc_release = 0;  ///< Of the unit's compiler, or 0 if that is another.
-
-  friend bool operator==(const source_frame&, const source_frame&) = default;
-};
-
-}  // namespace profcore::inline v1::binary::detail
-
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::binary::detail {
-
-using namespace profcore::detail;
-
-enum class elf_type : std::uint16_t { none = 0, object = 1, executable = 2, shared = 3, core = 4 };
-enum class elf_machine : std::uint16_t { none = 0, x86_64 = 62, aarch64 = 183 };
-enum class segment_type : std::uint32_t { none = 0, load = 1, interpreter = 3, note = 4 };
-enum class section_type : std::uint32_t { none = 0, symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
-enum class symbol_type : std::uint8_t { none = 0, object = 1, function = 2, section = 3, file = 4 };
-
-struct elf_segment {
-  segment_type type = {};
-  std::uint32_t flags = 0;
-  std::uint64_t offset = 0, address = 0, file_size = 0, memory_size = 0, alignment = 0;
-
-  bool is_code() const noexcept { return type == segment_type::load && (flags & 1) != 0; }
-};
-
-struct elf_section {
-  const char* name = "";
-  section_type type = {};
-  std::uint32_t link = 0;
-  std::uint64_t flags = 0, address = 0, offset = 0, size = 0, alignment = 0;
-
-  bool is_code() const noexcept { return (flags & 4) != 0; }
-  bool is_compressed() const noexcept { return (flags & 0x800) != 0; }
-  /// Compressed by its flag, or in GNU's older way, which its name tells.
-  bool is_packed() const noexcept { return is_compressed() || std::strncmp(name, ".zdebug", 7) == 0; }
-};
-
-/// A symbol that the file defines. Its name is not measured until it is needed.
-struct elf_symbol {
-  const char* name = "";
-  std::uint64_t address = 0, size = 0;
-  symbol_type type = {};
-  bool in_code = false;
-};
-
-inline std::string machine_name(elf_machine machine) {
-  static constexpr struct {
-    std::uint16_t number;
-    const char* name;
-  } known[] = {{2, "SPARC"},     {3, "32-bit x86"},  {8, "MIPS"},      {20, "PowerPC"}, {21, "PowerPC64"},
-               {22, "s390x"},    {40, "32-bit Arm"}, {43, "SPARC V9"}, {62, "x86-64"},  {164, "Hexagon"},
-               {183, "AArch64"}, {224, "AMDGPU"},    {243, "RISC-V"},  {247, "BPF"},    {258, "LoongArch"}};
-  for (const auto& entry : known) {
-    if (elf_machine{entry.number} == machine) return entry.name;
-  }
-  return concat({"ELF machine ", static_cast<std::uint16_t>(machine)});
-}
-
-/// The records whose layout depends on the file's class.
-template <address_width IntPtrT>
-struct elf_layout {
-  static constexpr bool is_wide = sizeof(IntPtrT) == 8;
-  static constexpr std::size_t segment_size = is_wide ? 56 : 32, section_size = is_wide ? 64 : 40,
-                               symbol_size = is_wide ? 24 : 16;
-
-  static elf_segment segment(cursor in) noexcept {
-    const auto word = [&] { return in.read<IntPtrT>("program header"); };
-    elf_segment out;
-    out.type = segment_type{in.u32("program header")};
-    if constexpr (is_wide) out.flags = in.u32("program header");
-    out.offset = word();
-    out.address = word();
-    word();  // The physical address.
-    out.file_size = word();
-    out.memory_size = word();
-    if constexpr (!is_wide) out.flags = in.u32("program header");
-    out.alignment = word();
-    return out;
-  }
-
-  struct section_header {
-    elf_section section;
-    std::uint32_t name = 0, info = 0;
-  };
-
-  static section_header section(cursor in) noexcept {
-    const auto word = [&] { return in.read<IntPtrT>("section header"); };
-    section_header out;
-    out.name = in.u32("section header");
-    out.section.type = section_type{in.u32("section header")};
-    out.section.flags = word();
-    out.section.address = word();
-    out.section.offset = word();
-    out.section.size = word();
-    out.section.link = in.u32("section header");
-    out.info = in.u32("section header");
-    out.section.alignment = word();
-    return out;
-  }
-
-  struct symbol_record {
-    std::uint32_t name;
-    IntPtrT address, size;
-    std::uint8_t info;
-    std::uint16_t section;
-  };
-
-  static symbol_record symbol(const std::byte* at, std::endian order) noexcept {
-    const std::byte* const words = at + (is_wide ? 8 : 4);
-    const std::byte* const info = at + (is_wide ? 4 : 12);
-    return {load<std::uint32_t>(at, order), load<IntPtrT>(words, order),
-            load<IntPtrT>(words + sizeof(IntPtrT), order), load<std::uint8_t>(info),
-            load<std::uint16_t>(info + 2, order)};
-  }
-};
-
-/// Appends to `plain` what a compressed section holds.
-template <class = void>
-result<void> unpack_elf_section(cursor in, const char* name, bool is_64bit, byte_buffer& plain,
-                                const limits& bounds) {
-  constexpr std::uint32_t zlib = 1, zstd = 2;
-  const char* const field = "compression header";
-  const location start = in.where();
-  const bool gnu_style = std::strncmp(name, ".zdebug", 7) == 0;
-  if (gnu_style) in = cursor(in.rest(), std::endian::big, in.offset());
-  const std::uint32_t method = in.u32(field);
-  if (is_64bit && !gnu_style) in.skip(4, field);
-  const std::uint64_t size = is_64bit || gnu_style ? in.u64(field) : in.u32(field);
-  if (!gnu_style) in.skip(is_64bit ? 8 : 4, field);
-  if (!in) return in.error();
-  if (!gnu_style && method != zlib && method != zstd)
-    return fail(errc::unsupported, start,
-                {"section ", quoted{name}, " is compressed with unknown method ", method});
-  if (method == zstd && !gnu_style) return decompress_zstd(in.rest(), size, plain, bounds, name, in.where());
-  return decompress_zlib(in.rest(), size, plain, bounds, name, in.where());
-}
-
-/// An ELF file of either class and byte order. The bytes and names that it hands out stay where they are
-/// when it is moved. Its errors name the file.
-template <class = void>
-class basic_elf_file {
- public:
-  static result<basic_elf_file> open(const std::string& path, const limits& bounds = {}) {
-    result<mapped_file> file = mapped_file::open(path, bounds);
-    if (!file) return std::move(file).error();
-    result<basic_elf_file> parsed = parse(file->bytes(), path, bounds);
-    if (parsed) parsed->file_.emplace(*std::move(file));
-    return parsed;
-  }
-
-  /// The caller keeps `bytes` alive.
-  static result<basic_elf_file> parse(byte_span bytes, std::string name = {}, const limits& bounds = {}) {
-    basic_elf_file file;
-    file.bytes_ = bytes;
-    file.name_ = std::move(name);
-    file.limits_ = bounds;
-    PROFCORE_DETAIL_TRY(in_file(file.read_headers(), file.name_));
-    return file;
-  }
-
-  const std::string& name() const noexcept { return name_; }
-  byte_span bytes() const noexcept { return bytes_; }
-  std::endian order() const noexcept { return order_; }
-  bool is_64bit() const noexcept { return is_64bit_; }
-  elf_type type() const noexcept { return type_; }
-  elf_machine machine() const noexcept { return machine_; }
-  /// The id's bytes, or nothing. `hex_string` makes it printable.
-  std::string_view build_id() const noexcept { return build_id_; }
-  std::span<const elf_segment> segments() const noexcept { return segments_; }
-  std::span<const elf_section> sections() const noexcept { return sections_; }
-
-  /// Tells a position-independent executable from a shared library.
-  bool has_interpreter() const noexcept {
-    for (const elf_segment& segment : segments_) {
-      if (segment.type == segment_type::interpreter) return true;
-    }
-    return false;
-  }
-
-  const elf_section* find_section(const char* name) const noexcept {
-    for (const elf_section& section : sections_) {
-      if (std::strcmp(section.name, name) == 0) return &section;
-    }
-    return nullptr;
-  }
-
-  /// The section's bytes as the file holds them.
-  result<byte_span> stored_bytes(const elf_section& section) const {
-    if (section.type == section_type::no_bits) return byte_span{};
-    cursor in = at(section.offset, "section");
-    const byte_span stored = in.bytes(section.size, "section");
-    if (!in) return with_note(in.error(), {" (", quoted{section.name}, ")"}).in_file(name_);
-    return stored;
-  }
-
-  /// The section's bytes, inflated if need be. Each call inflates anew, so keep the answer.
-  result<byte_span> contents(const elf_section& section) {
-    result<byte_span> stored = stored_bytes(section);
-    if (!stored || stored->empty() || !section.is_packed()) return stored;
-    byte_buffer plain;
-    const cursor packed(*stored, order_, section.offset);
-    PROFCORE_DETAIL_TRY(in_file(unpack_elf_section(packed, section.name, is_64bit_, plain, limits_), name_));
-    return inflated_.emplace_back(std::move(plain)).bytes();
-  }
-
-  /// Nothing if there is no such section.
-  result<byte_span> contents(const char* name) {
-    const elf_section* section = find_section(name);
-    return section != nullptr ? contents(*section) : byte_span{};
-  }
-
-  /// The symbols that belong to a section, in the table's order. A stripped file has none.
-  result<std::vector<elf_symbol>> symbols(section_type table = section_type::symbols) const {
-    for (const elf_section& section : sections_) {
-      if (section.type != table) continue;
-      return in_file(is_64bit_ ? read_symbols<std::uint64_t>(section) : read_symbols<std::uint32_t>(section),
-                     name_);
-    }
-    return std::vector<elf_symbol>{};
-  }
-
- private:
-  static constexpr std::uint16_t escape = 0xffff;  // The real value did not fit in 16 bits.
-
-  basic_elf_file() = default;
-
-  cursor at(std::uint64_t offset, const char* field) const noexcept {
-    cursor in(bytes_, order_);
-    in.seek(offset, field);
-    return in;
-  }
-
-  result<void> read_headers() {
-    const std::string_view text = as_text(bytes_);
-    if (!text.starts_with("\177ELF")) {
-      const char* found = text.empty()                           ? ": it is empty"
-                          : text.starts_with("#!")               ? ": it is a script; name the program that it runs"
-                          : text.starts_with("MZ")               ? ": it is a Windows program"
-                          : text.starts_with("\xcf\xfa\xed\xfe") ? ": it is a Mach-O file"
-                                                                 : "";
-      return fail(errc::unsupported, {"not an ELF file", found});
-    }
-    cursor in = at(4, "ELF header");
-    const std::uint8_t width = in.u8("ELF class"), encoding = in.u8("ELF byte order");
-    if (!in) return in.error();
-    if (width != 1 && width != 2) return fail(errc::malformed, at_offset(4), {"unknown ELF class ", width});
-    if (encoding != 1 && encoding != 2)
-      return fail(errc::malformed, at_offset(5), {"unknown byte order ", encoding});
-    order_ = encoding == 1 ? std::endian::little : std::endian::big;
-    is_64bit_ = width == 2;
-    PROFCORE_DETAIL_TRY(is_64bit_ ? read_tables<std::uint64_t>() : read_tables<std::uint32_t>());
-    find_build_id();
-    return {};
-  }
-
-  template <address_width IntPtrT>
-  result<void> read_tables() {
-    using layout = elf_layout<IntPtrT>;
-    cursor in = at(16, "ELF header");
-    type_ = elf_type{in.u16("ELF header")};
-    machine_ = elf_machine{in.u16("ELF header")};
-    in.skip(4 + sizeof(IntPtrT), "ELF header");
-    const std::uint64_t segments_at = in.read<IntPtrT>("ELF header"), sections_at = in.read<IntPtrT>("ELF header");
-    in.skip(6, "ELF header");
-    const location sizes_at = in.where();
-    const std::uint16_t segment_size = in.u16("ELF header");
-    std::uint64_t segment_count = in.u16("ELF header");
-    const std::uint16_t section_size = in.u16("ELF header");
-    std::uint64_t section_count = in.u16("ELF header"), names_index = in.u16("ELF header");
-    if (!in) return in.error();
-    if ((segment_count != 0 && segment_size != layout::segment_size) ||
-        (sections_at != 0 && section_size != layout::section_size)) {
-      return fail(errc::malformed, sizes_at, {"the sizes of the table entries do not fit the ELF class"});
-    }
-    if (sections_at != 0) {
-      const auto first = layout::section(at(sections_at, "section table"));
-      if (section_count == 0) section_count = first.section.size;
-      if (segment_count == escape) segment_count = first.info;
-      if (names_index == escape) names_index = first.section.link;
-      PROFCORE_DETAIL_TRY(read_sections<IntPtrT>(sections_at, section_count, names_index));
-    }
-    in = at(segments_at, "program header table");
-    segments_.resize(in.count(segment_count, segment_size, "program header table"));
-    for (elf_segment& segment : segments_) segment = layout::segment(in.sub(segment_size, "program header"));
-    return in.status();
-  }
-
-  template <address_width IntPtrT>
-  result<void> read_sections(std::uint64_t offset, std::uint64_t count, std::uint64_t names_index) {
-    using layout = elf_layout<IntPtrT>;
-    cursor in = at(offset, "section table");
-    sections_.resize(in.count(count, layout::section_size, "section table"));
-    if (!in) return in.error();
-    std::vector<std::uint32_t> names;
-    for (elf_section& section : sections_) {
-      const auto header = layout::section(in.sub(layout::section_size, "section header"));
-      section = header.section;
-      names.push_back(header.name);
-    }
-    if (names_index == 0) return {};
-    const result<std::string_view> strings = string_table(names_index, offset);
-    if (!strings) return strings.error();
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i] >= strings->size()) return bad_name(offset + i * layout::section_size);
-      sections_[i].name = strings->data() + names[i];
-    }
-    return {};
-  }
-
-  /// A table whose last byte is zero, so that every offset in it starts a C string.
-  result<std::string_view> string_table(std::uint64_t index, std::uint64_t user) const {
-    if (index >= sections_.size()) {
-      return fail(errc::malformed, at_offset(user), {"its names are in section ", index, ", which does not exist"});
-    }
-    const elf_section& section = sections_[to_size(index)];
-    const result<byte_span> stored = stored_bytes(section);
-    if (!stored) return stored.error();
-    if (as_text(*stored).ends_with('\0')) return as_text(*stored);
-    return fail(errc::malformed, at_offset(stored->empty() ? user : section.offset),
-                {"the string table is not terminated"});
-  }
-
-  static diagnostic bad_name(std::uint64_t offset) {
-    return fail(errc::malformed, at_offset(offset), {"the name lies outside its string table"});
-  }
-
-  template <address_width IntPtrT>
-  result<std::vector<elf_symbol>> read_symbols(const elf_section& table) const {
-    using layout = elf_layout<IntPtrT>;
-    constexpr std::uint16_t first_reserved = 0xff00;
-    const result<byte_span> records = stored_bytes(table);
-    if (!records) return records.error();
-    const result<std::string_view> strings = string_table(table.link, table.offset);
-    if (!strings) return strings.error();
-    std::vector<elf_symbol> out;
-    out.reserve(records->size() / layout::symbol_size);
-    for (std::size_t i = 0; records->size() - i >= layout::symbol_size; i += layout::symbol_size) {
-      const auto record = layout::symbol(records->data() + i, order_);
-      if (record.section == 0 || (record.section >= first_reserved && record.section != escape)) continue;
-      if (record.name >= strings->size()) return bad_name(table.offset + i);
-      const auto type = static_cast<symbol_type>(record.info & 15);
-      const bool indexed = record.section != escape && record.section < sections_.size();
-      const bool in_code = indexed ? sections_[record.section].is_code() : type == symbol_type::function;
-      out.push_back({strings->data() + record.name, record.address, record.size, type, in_code});
-    }
-    return out;
-  }
-
-  // Sections come first, because a separate debug file's program headers describe bytes that it lacks.
-  void find_build_id() noexcept {
-    std::uint64_t budget = bytes_.size();  // Notes that overlap must not make this quadratic.
-    const auto search = [&](std::uint64_t offset, std::uint64_t size, std::uint64_t alignment) {
-      if (size > budget) return;
-      budget -= size;
-      cursor in = at(offset, "note").sub(size, "note");
-      while (build_id_.empty() && !in.at_end()) {
-        const std::uint32_t name_size = in.u32("note"), content_size = in.u32("note"), type = in.u32("note");
-        const std::string_view owner = in.text(name_size, "note");
-        in.align(alignment == 8 ? 8 : 4, "note");
-        const std::string_view content = in.text(content_size, "note");
-        if (type == 3 && owner == std::string_view("GNU\0", 4)) build_id_ = content;
-        in.align(alignment == 8 ? 8 : 4, "note");
-      }
-    };
-    for (const elf_section& section : sections_) {
-      if (section.type == section_type::note) search(section.offset, section.size, section.alignment);
-    }
-    for (const elf_segment& segment : segments_) {
-      if (segment.type == segment_type::note) search(segment.offset, segment.file_size, segment.alignment);
-    }
-  }
-
-  std::optional<mapped_file> file_;
-  byte_span bytes_;
-  std::string name_;
-  limits limits_;
-  std::endian order_ = std::endian::little;
-  bool is_64bit_ = true;
-  elf_type type_ = {};
-  elf_machine machine_ = {};
-  std::string_view build_id_;
-  std::vector<elf_segment> segments_;
-  std::vector<elf_section> sections_;
-  std::vector<byte_buffer> inflated_;
-};
-
-using elf_file = basic_elf_file<>;
-
-}  // namespace profcore::inline v1::binary::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
-
-namespace profcore::inline v1::binary::detail {
-
-/// A key and its value, which is either text or a number.
-struct annotation {
-  std::string_view key, text;
-  std::uint64_t number = 0;
-};
-
-/// A variable that has `DW_TAG_LLVM_annotation` entries, as the counters of `-profile-correlate=debug-info` do.
-struct annotated_variable {
-  std::string_view name;
-  std::uint64_t address = 0;
-  std::span<const annotation> annotations;
-  // Of the function that declares it, if that was asked for.
-  std::string_view function;
-  std::string file;
-  std::uint32_t line = 0;
-};
-
-/// What the other families ask of a program's DWARF, so that its readers are compiled in one place. The names that
-/// it hands out live as long as it does. One thread at a time may use it.
-class debug_lookup {
- public:
-  using variable_visitor = function_ref<result<void>(const annotated_variable&)>;
-
-  /// Borrows `program`, which must not move. If that has no DWARF, its debug file is looked for where debuggers
-  /// look. Split DWARF and the files of `dwz -m` are followed.
-  PROFCORE_API static result<debug_lookup> open(elf_file& program, const limits& bounds);
-
-  /// Without any, every answer is empty.
-  bool has_dwarf() const noexcept { return has_dwarf_; }
-
-  /// Replaces `frames` with the inline stack at a link-time address, outermost first.
-  PROFCORE_API result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames);
-
-  /// Visits those whose names start with `prefix`, in the order of the units, until `visit` fails.
-  PROFCORE_API result<void> for_each_annotated_variable(std::string_view prefix, bool with_functions,
-                                                        variable_visitor visit);
-
-  /// Visits each function that has a source file, inlined ones too. One can be visited several times.
-  PROFCORE_API result<void> for_each_source_file(
-      function_ref<void(std::string_view function, std::string_view file, bool has_code)> visit);
-
-  struct state;
-
- private:
-  debug_lookup() = default;
-
-  owned<state> state_;
-  bool has_dwarf_ = false;
-};
-
-}  // namespace profcore::inline v1::binary::detail
-
 namespace profcore::inline v1::instr {
 namespace detail {
 
@@ -20125,438 +20495,12 @@ PROFCORE_DEFINITION result<profiled_binary> load_profiled_binary(const std::stri
 
 }  // namespace profcore::inline v1::instr
 
-#include <cstdlib>
-#include <map>
-#include <memory>
-#include <mutex>
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-// One interface for the files that compilers and linkers write.
-
-#include <bit>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// What a file's first bytes say that it is.
-enum class container : std::uint8_t { none, elf, mach_o, coff, pe, wasm, universal, archive, bitcode };
-
-/// Needs no more than the first `container_head_size` bytes.
-PROFCORE_API container container_of(byte_span head) noexcept;
-inline constexpr std::size_t container_head_size = 32;
-
-struct object_section {
-  /// Without COFF's `$` suffix or Mach-O's segment. A named data segment of wasm counts as a section.
-  std::string_view name = {};
-  std::uint64_t address = 0;      ///< Once linked; in PE, with the image base.
-  std::uint64_t size = 0;         ///< In memory.
-  std::uint64_t offset = 0;       ///< In the object.
-  std::uint64_t stored_size = 0;  ///< In the object: 0 if the loader fills it with zeros.
-  bool is_compressed = false;
-};
-
-/// The sections that instrumentation adds. Each container has its own names for them.
-enum class profile_section : std::uint8_t {
-  counters,
-  bitmaps,
-  records,
-  names,
-  correlation_records,
-  correlation_names,
-  coverage_units,
-  coverage_functions,
-};
-
-/// An object, executable or shared library. What it hands out stays in place when it is moved.
-struct object_file {
-  std::string name = {};  ///< For messages: `PATH`, or `PATH(MEMBER)`. Offsets count from the member's start.
-  byte_span bytes = {};
-  container format = container::none;
-  std::endian order = std::endian::little;
-  bool is_64bit = true;
-  bool is_linked = false;
-  std::string_view build_id = {};  ///< Bytes: ELF's and wasm's build id, Mach-O's UUID, or PE's CodeView GUID.
-  std::vector<object_section> sections = {};
-  std::optional<mapped_file> file = {};  ///< Holds `bytes`, after `open_object`.
-
-  std::string_view name_of(profile_section which) const noexcept {
-    static constexpr std::string_view names[][2] = {{"__llvm_prf_cnts", ".lprfc"}, {"__llvm_prf_bits", ".lprfb"},
-                                                    {"__llvm_prf_data", ".lprfd"}, {"__llvm_prf_names", ".lprfn"},
-                                                    {"__llvm_covdata", ".lcovd"},  {"__llvm_covnames", ".lcovn"},
-                                                    {"__llvm_covmap", ".lcovmap"}, {"__llvm_covfun", ".lcovfun"}};
-    return names[static_cast<std::size_t>(which)][format == container::coff || format == container::pe ? 1 : 0];
-  }
-
-  /// The first of that name, or null. An object that is not linked can have several.
-  const object_section* find(std::string_view section_name) const noexcept {
-    for (const object_section& section : sections) {
-      if (section.name == section_name) return &section;
-    }
-    return nullptr;
-  }
-  const object_section* find(profile_section which) const noexcept { return find(name_of(which)); }
-};
-
-/// The section's bytes. A compressed one is unpacked into `scratch`, which then holds them.
-PROFCORE_API result<byte_span> section_contents(const object_file& object, const object_section& section,
-                                                byte_buffer& scratch, const limits& bounds);
-
-/// Reads the headers of one object, which is not an archive or a universal file. The caller keeps `bytes` alive.
-PROFCORE_API result<object_file> parse_object(byte_span bytes, std::string name);
-
-/// The same for a file.
-PROFCORE_API result<object_file> open_object(const std::string& path, const limits& bounds);
-
-struct object_options {
-  profcore::limits limits = {};
-  warning_handler on_warning = {};
-  /// The part of a universal file to read, as `lipo` names it. One with several parts needs it.
-  std::string_view architecture = {};
-  /// Whether the members of a thin archive may be opened, beside the file that `name` names.
-  bool opens_thin_members = true;
-};
-
-using object_visitor = function_ref<result<void>(const object_file&)>;
-
-/// Visits the one object in `bytes`, each object of an archive, or those of one part of a universal file. Members
-/// that are not objects are passed over; bitcode among them is a warning. An object lasts for its visit.
-PROFCORE_API result<void> visit_objects(byte_span bytes, const std::string& name, const object_options& options,
-                                        object_visitor visit);
-
-}  // namespace profcore::inline v1::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// Finds what `-profile-correlate` left in an executable: records in a section of their own, or else DWARF.
-template <class = void>
-class executable_reader {
- public:
-  static result<executable> read(const object_file& object, const profcore::read_options& options,
-                                 bool with_sources = false) {
-    if (object.find(profile_section::counters) == nullptr || !object.is_linked) {
-      return fail(errc::wrong_binary,
-                  {"not a linked program with profile counters; name the instrumented executable"})
-          .in_file(object.name);
-    }
-    executable_reader reader(object, options);
-    const object_section* records = object.find(profile_section::correlation_records);
-    PROFCORE_DETAIL_TRY(
-        in_file(records != nullptr ? reader.read_records(*records) : reader.read_dwarf(with_sources), object.name));
-    if (reader.found_.functions.empty()) return reader.nothing_found();
-
-    return std::move(reader.found_);
-  }
-
- private:
-  using name_index = table<std::uint64_t, std::string_view>;
-
-  executable_reader(const object_file& object, const profcore::read_options& options)
-      : object_(object),
-        counters_(counts_in(profile_section::counters)),
-        bitmaps_(counts_in(profile_section::bitmaps)),
-        options_(options),
-        found_{object.name, std::string(object.build_id), counters_.size, {}, object.format != container::elf} {}
-
-  /// On Windows the runtime marks each end of such a section with a byte, which it does not write.
-  object_section counts_in(profile_section which) const noexcept {
-    const object_section* section = object_.find(which);
-    if (section == nullptr) return {};
-    if (object_.format != container::pe || section->size < 2) return *section;
-    return {section->name, section->address + 1, section->size - 2};
-  }
-
-  /// Code that the linker dropped keeps its description, and an inline function has one in every unit.
-  result<void> add(std::string_view name, std::uint64_t address, executable::function function) {
-    function.counter_offset = address - counters_.address;
-    if (function.counter_offset >= counters_.size || !offsets_.insert(function.counter_offset).is_new) return {};
-    name_bytes_ += name.size() + function.symbol.size() + function.file.size();
-    if (name_bytes_ > options_.limits.max_inflated_bytes) {
-      return fail(errc::limit_exceeded, {"the function names take more than max_inflated_bytes"});
-    }
-    function.name = name;
-    found_.functions.push_back(std::move(function));
-    return {};
-  }
-
-  result<void> read_records(const object_section& section) {
-    const object_section* name_section = object_.find(profile_section::correlation_names);
-    if (name_section == nullptr) return {};
-    byte_buffer record_scratch, name_scratch, text;
-    const result<byte_span> records = section_contents(object_, section, record_scratch, options_.limits),
-                            packed = section_contents(object_, *name_section, name_scratch, options_.limits);
-    if (!records || !packed) return (!records ? records : packed).error();
-    const auto names =
-        read_names(cursor(*packed, object_.order, name_section->offset), text, options_.limits, "__llvm_covnames");
-    if (!names) return names.error();
-    name_index by_hash;
-    for (const std::string_view name : *names) by_hash[name_hash(name)] = name;
-    // The section has no version. Under the right one, every record starts with the hash of a name.
-    for (std::uint32_t version = newest_raw_version; version >= 10; --version) {
-      const record_format format(version, object_.is_64bit ? 8 : 4);
-      std::size_t at = 0;
-      while (records->size() - at >= format.size &&
-             by_hash.find(load<std::uint64_t>(records->data() + at, object_.order)))
-        at += format.size;
-      if (at == records->size()) return take_records(*records, format, by_hash);
-    }
-    return fail(errc::malformed, at_offset(section.offset),
-                {"the records in __llvm_covdata fit no known layout; the file is damaged, or its objects come from "
-                 "different compiler releases"});
-  }
-
-  result<void> take_records(byte_span records, const record_format& format, const name_index& names) {
-    const std::endian order = object_.order;
-    for (std::size_t at = 0; at < records.size(); at += format.size) {
-      const std::byte* const fields = records.data() + at;
-      const auto pointer = [&](std::size_t field) -> std::uint64_t {
-        return object_.is_64bit ? load<std::uint64_t>(fields + field, order)
-                                : load<std::uint32_t>(fields + field, order);
-      };
-      executable::function function;
-      function.hash = load<std::uint64_t>(fields + 8, order);
-      function.counters = load<std::uint32_t>(fields + format.counters, order);
-      if (bitmaps_.size != 0) {
-        // Version 9 has the bitmap's size four bytes earlier. In each version, the other place holds 0.
-        function.bitmap_bytes = load<std::uint32_t>(fields + format.bitmap_bytes, order) |
-                                load<std::uint32_t>(fields + format.bitmap_bytes - 4, order);
-        if (function.bitmap_bytes != 0) function.bitmap_offset = pointer(format.bitmap_pointer) - bitmaps_.address;
-      }
-      PROFCORE_DETAIL_TRY(add(*names.find(load<std::uint64_t>(fields, order)),
-                              pointer(record_format::counter_pointer), std::move(function)));
-    }
-    return {};
-  }
-
-  result<void> read_dwarf(bool with_sources) {
-    if (object_.format != container::elf) return {};
-    auto elf = binary::detail::elf_file::parse(object_.bytes, object_.name, options_.limits);
-    if (!elf) return std::move(elf).error();
-    auto dwarf = binary::detail::debug_lookup::open(*elf, options_.limits);
-    if (!dwarf) return std::move(dwarf).error();
-    return dwarf->for_each_annotated_variable(
-        "__profc_", with_sources,
-        [&](const binary::detail::annotated_variable& variable) { return take_variable(variable); });
-  }
-
-  /// Counters are a variable with three annotations.
-  result<void> take_variable(const binary::detail::annotated_variable& variable) {
-    const binary::detail::annotation *name = nullptr, *hash = nullptr, *counters = nullptr;
-    for (const binary::detail::annotation& each : variable.annotations) {
-      if (each.key == "Function Name") name = &each;
-      if (each.key == "CFG Hash") hash = &each;
-      if (each.key == "Num Counters") counters = &each;
-    }
-    if (name == nullptr || hash == nullptr || counters == nullptr || counters->number > no_index) return {};
-    return add(name->text, variable.address,
-               {.hash = hash->number,
-                .counters = static_cast<std::uint32_t>(counters->number),
-                .symbol = std::string(variable.function),
-                .file = variable.file,
-                .line = variable.line});
-  }
-
-  diagnostic nothing_found() const {
-    // Windows has a marker at each end of the records too.
-    const object_section* ordinary = object_.find(profile_section::records);
-    const std::size_t markers = object_.format == container::pe ? 2 * record_format(10, 8).size : 0;
-    if (ordinary != nullptr && ordinary->size > markers) {
-      return fail(errc::wrong_binary,
-                  {"it was built without -profile-correlate, so its raw profiles need no executable"})
-          .in_file(object_.name);
-    }
-    return fail(errc::needs_binary,
-                {"it does not describe its counters; use the file as it was before `strip`",
-                 object_.format == container::elf
-                     ? ", or its debug file, and for -profile-correlate=debug-info compile with -g"
-                     : ", and -profile-correlate=binary, since debug information is read only from ELF"})
-        .in_file(object_.name);
-  }
-
-  const object_file& object_;
-  object_section counters_, bitmaps_;
-  const profcore::read_options& options_;
-  executable found_;
-  table<std::uint64_t, bool> offsets_;
-  std::uint64_t name_bytes_ = 0;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr {
-namespace detail {
-
-template <class = void>
-result<executable> open_executable(const std::string& path, const profcore::read_options& options,
-                                   bool with_sources) {
-  const result<object_file> object = open_object(path, options.limits);
-  if (!object) return object.error();
-  return executable_reader<>::read(*object, options, with_sources);
-}
-
-template <class = void>
-class executable_search {
- public:
-  explicit executable_search(std::vector<std::string> directories) : directories_(std::move(directories)) {}
-
-  result<const executable*> find(std::string_view build_id, const profcore::read_options& options) {
-    const std::scoped_lock held(mutex_);
-    auto found = found_.find(build_id);
-    if (found == found_.end()) found = found_.emplace(build_id, search(build_id, options)).first;
-    if (!found->second) return found->second.error();
-    return &*found->second;
-  }
-
- private:
-  /// A stripped program and its debug file have one build id, and either may be the one that describes the
-  /// counters.
-  result<executable> search(std::string_view build_id, const profcore::read_options& options) {
-    const std::string id = hex_string(build_id),
-                      linked = concat({"/.build-id/", id.substr(0, 2), "/", id.substr(2)});
-    std::string places;
-    for (const std::string& directory : directories_) places += concat({places.empty() ? "" : ", ", directory});
-    result<executable> best =
-        fail(errc::needs_binary, {"no executable with its build id ", id, " is in ", places,
-                                  "; profcore downloads none, but `debuginfod-find debuginfo ", id, "` does"});
-    const auto consider = [&](const std::string& path) {
-      if (best || id_of(path, options.limits) != build_id) return;
-      result<executable> opened = open_executable(path, options, false);
-      best = opened ? std::move(opened) : fail(opened.error().code(), {"its executable ", opened.error().text()});
-    };
-    for (const std::string& directory : directories_) {
-      for (const std::string& name :
-           {linked + ".debug", linked, concat({"/", id, "/debuginfo"}), concat({"/", id, "/executable"})})
-        consider(directory + name);
-    }
-    // Other files, those of LLVM's cache among them, say their build id only inside.
-    for (; !best && listed_ < directories_.size(); ++listed_) {
-      for (const merge_input& file : expand_input(directories_[listed_]))
-        paths_.emplace(id_of(file.path, options.limits), file.path);
-    }
-    for (auto [each, end] = paths_.equal_range(build_id); each != end; ++each) consider(each->second);
-    return best;
-  }
-
-  static std::string id_of(const std::string& path, const limits& bounds) {
-    if (!os::status(path).is_regular) return {};
-    const result<object_file> object = open_object(path, bounds);
-    return object ? std::string(object->build_id) : std::string();
-  }
-
-  std::vector<std::string> directories_;
-  std::size_t listed_ = 0;
-  std::mutex mutex_;
-  std::map<std::string, result<executable>, std::less<>> found_;
-  std::multimap<std::string, std::string, std::less<>> paths_;
-};
-
-}  // namespace detail
-
-PROFCORE_DEFINITION result<executable> load_executable(const std::string& path,
-                                                       const profcore::read_options& options) {
-  return detail::open_executable(path, options, false);
-}
-
-PROFCORE_DEFINITION result<executable> load_executable_with_sources(const std::string& path,
-                                                                    const profcore::read_options& options) {
-  return detail::open_executable(path, options, true);
-}
-
-PROFCORE_DEFINITION executable_finder search_directories(std::vector<std::string> directories) {
-  return [search = std::make_shared<detail::executable_search<>>(std::move(directories))](
-             std::string_view build_id, const profcore::read_options& options) {
-    return search->find(build_id, options);
-  };
-}
-
-PROFCORE_DEFINITION std::vector<std::string> debuginfod_caches() {
-  const auto variable = [](const char* name) {
-    const char* const value = std::getenv(name);
-    return std::string(value != nullptr ? value : "");
-  };
-  if (std::string named = variable("DEBUGINFOD_CACHE_PATH"); !named.empty()) return {std::move(named)};
-  const std::string own = variable("XDG_CACHE_HOME"), cache = own.empty() ? variable("HOME") + "/.cache" : own;
-  return {cache + "/debuginfod_client", cache + "/llvm-debuginfod/client"};
-}
-
-PROFCORE_DEFINITION std::string to_yaml(const executable& program) {
-  detail::byte_buffer out;
-  detail::yaml_writer yaml(out);
-  out.put("---");
-  yaml.section(0, "Probes");
-  for (const executable::function& each : program.functions) {
-    yaml.key(4, "Function Name", true).text(each.name);
-    if (!each.symbol.empty()) yaml.key(4, "Linkage Name").text(each.symbol);
-    yaml.key(4, "CFG Hash").hexadecimal(each.hash);
-    yaml.key(4, "Counter Offset").hexadecimal(each.counter_offset);
-    yaml.key(4, "Num Counters").decimal(each.counters);
-    if (!each.file.empty()) yaml.key(4, "File").text(each.file);
-    if (each.line != 0) yaml.key(4, "Line").decimal(each.line);
-  }
-  out.put("\n...\n");
-  return std::string(out.text());
-}
-
-PROFCORE_DEFINITION std::string to_json(const executable& program) {
-  json_writer json;
-  json.begin_object().field("build_id", detail::hex_string(program.build_id));
-  json.field("counter_section_size", program.counter_section_size).key("functions").begin_array();
-  for (const executable::function& each : program.functions) {
-    json.begin_object().field("name", each.name).field("hash", detail::concat({each.hash}));
-    json.field("counter_offset", each.counter_offset).field("counters", each.counters).field("symbol", each.symbol);
-    json.field("file", each.file).field("line", each.line).end_object();
-  }
-  return json.end_array().end_object().text();
-}
-
-}  // namespace profcore::inline v1::instr
-
 #include <optional>
 
 #include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
-
-#include <algorithm>
-#include <cstdint>
-
-namespace profcore::inline v1::instr::detail {
-
-inline void join(provenance& into, const provenance& other) noexcept {
-  if (other.oldest != 0 && (into.oldest == 0 || other.oldest < into.oldest)) into.oldest = other.oldest;
-  into.newest = std::max(into.newest, other.newest);
-  for (bool provenance::* flag :
-       {&provenance::hashing_unknown, &provenance::before_12, &provenance::maybe_before_12,
-        &provenance::bitmaps_of_18, &provenance::bitmaps_since_19}) {
-    into.*flag = into.*flag || other.*flag;
-  }
-}
-
-/// For a raw file, the newest indexed version that every compiler which writes such files accepts.
-inline provenance provenance_of(const metadata& input, bool has_bitmaps) noexcept {
-  const bool is_raw = input.format == file_format::instr_raw;
-  if (!is_raw && input.format != file_format::instr_indexed) return {.hashing_unknown = true};
-  std::uint32_t version = input.version;
-  if (is_raw)
-    version = input.version == 11 ? 14 : input.version >= 9 ? input.version + 2 : input.kind.temporal ? 10 : 7;
-  version = std::max(version, oldest_written_version);
-  return {.oldest = version,
-          .newest = version,
-          .hashing_unknown = is_raw && input.version == 10,
-          .before_12 = input.version < (is_raw ? 5 : oldest_written_version),
-          .maybe_before_12 = is_raw && input.version == 5,
-          .bitmaps_of_18 = has_bitmaps && version < indexed_since::renumbered_bitmaps,
-          .bitmaps_since_19 = has_bitmaps && version >= indexed_since::renumbered_bitmaps};
-}
-
-}  // namespace profcore::inline v1::instr::detail
 
 #include <algorithm>
 #include <cstdint>
@@ -21220,15 +21164,10 @@ class raw_merger {
 
 }  // namespace profcore::inline v1::instr::detail
 
-#include <cstdint>
-#include <string>
-
 #include <algorithm>
 #include <cstdint>
-#include <mutex>
-
-#include <cstdint>
-#include <string>
+#include <span>
+#include <tuple>
 #include <vector>
 
 // Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
@@ -21378,457 +21317,6 @@ class key_buckets {
 };
 
 }  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
-struct scan_place {
-  std::size_t lane = 0;
-  std::uint64_t block = 0;
-};
-
-using lane_sink = function_ref<result<void>(const record&, scan_place)>;
-
-/// What a scan is told, and learns, besides the records and the metadata.
-struct scan_extras {
-  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
-      : threads(executor, from.file() == nullptr ? SIZE_MAX
-                                                 : to_size(std::min<std::uint64_t>(
-                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
-
-  lanes threads;
-
-  // These are set before the first record.
-  bool is_ir = false;
-  bool states_level = false;  // Whether a text header says front end or IR.
-
-  // These are set at the end.
-  std::vector<std::string> target_names;
-  stored_heap heap;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
-/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
-template <class = void>
-class indexed_stream {
- public:
-  indexed_stream(input& in, const read_options& options) : in_(in), options_(options), parser_(in.name()) {}
-
-  result<metadata> scan(lane_sink take, scan_extras& extras) {
-    PROFCORE_DETAIL_TRY(read_head());
-    extras.is_ir = parser_.facts.kind.ir;
-    PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
-    const result<byte_span> tail = in_.whole();
-    if (!tail) return tail.error();
-    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
-    PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
-    if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
-      if (copied.error().code() != errc::unsupported) return copied.error();
-      warn(options_.on_warning,
-           fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
-      parser_.facts.kind.memprof = false;
-    }
-    return std::move(parser_.facts);
-  }
-
- private:
-  using progress = indexed_parser<>::progress;
-
-  struct block {
-    std::uint64_t number = 0;
-    cursor items;
-    progress start;
-  };
-
-  result<void> read_head() {
-    constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
-    const result<byte_span> start = in_.peek(ample);
-    if (!start) return start.error();
-    cursor head(*start);
-    PROFCORE_DETAIL_TRY(parser_.read_head(head));
-    in_.consume(head.position());
-    offset_ = head.position();
-    return {};
-  }
-
-  result<void> read_items(lane_sink take, const lanes& threads) {
-    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
-      indexed_parser<> own = parser_;
-      byte_buffer bytes;
-      for (block next; take_block(bytes, next);) {
-        const auto deliver_here = [&](const record& each) { return take(each, {lane, next.number}); };
-        if (const result<void> done = own.scan_items(next.items, next.start, deliver_here); !done) {
-          const std::scoped_lock held(mutex_);
-          stop_at(next.number, done);
-        }
-      }
-    });
-    return status_;
-  }
-
-  /// Of several errors, the one that comes first in the file is kept.
-  void stop_at(std::uint64_t number, const result<void>& error) {
-    is_over_ = true;
-    if (!status_ && failed_block_ < number) return;
-    failed_block_ = number;
-    status_ = error;
-  }
-
-  bool take_block(byte_buffer& bytes, block& next) {
-    const std::scoped_lock held(mutex_);
-    if (is_over_) return false;
-    next = {blocks_++, {}, progress_};
-    const result<void> read = read_block(bytes);
-    if (!read) stop_at(next.number, read);
-    next.items = cursor(bytes.bytes(), std::endian::little, offset_);
-    offset_ += bytes.size();
-    return static_cast<bool>(read);
-  }
-
-  result<void> read_block(byte_buffer& bytes) {
-    constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
-    const std::uint64_t left = parser_.table_offset() - offset_;
-    const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
-    bytes.clear();
-    bytes.put(unfinished_.bytes());
-    for (;;) {
-      const std::size_t wanted =
-          to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
-      PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
-      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
-      is_over_ = bytes.size() < wanted || wanted == left;
-      if (is_over_) return {};
-      if (whole != 0) {
-        unfinished_.clear();
-        unfinished_.put(bytes.bytes().subspan(whole));
-        bytes.resize(whole);
-        return {};
-      }
-      if (bytes.size() >= most) {
-        return fail(errc::limit_exceeded, at_offset(offset_),
-                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes,
-                     " bytes (max_buffered_bytes)"});
-      }
-    }
-  }
-
-  input& in_;
-  const read_options& options_;
-  indexed_parser<> parser_;
-
-  std::mutex mutex_;  // For the input, and all below.
-  byte_buffer unfinished_;
-  progress progress_;
-  std::uint64_t offset_ = 0, blocks_ = 0, failed_block_ = 0;
-  result<void> status_;
-  bool is_over_ = false;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr std::string_view unnamed_target = "** External Symbol **";
-
-/// Whether a name would read back as itself. The format has no escapes.
-constexpr bool fits_text(std::string_view name) noexcept {
-  return !name.empty() && name == trim(name) && name[0] != '#' && name[0] != ':' &&
-         !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
-         name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
-}
-
-/// Parses the text format. The first fault is kept, and from then on the input looks ended.
-template <class = void>
-class text_reader {
- public:
-  text_reader(input& in, const limits& bounds)
-      : lines_(in, bounds), budget_(bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
-
-  result<metadata> scan(record_sink_ref<record> take, scan_extras& extras) {
-    advance();
-    read_headers(extras);
-    while (!line_.empty()) {
-      const record next = read_record();
-      if (status_) PROFCORE_DETAIL_TRY(take(next));
-    }
-    if (!status_) return status_.error();
-    for (std::uint32_t i = 0; i < targets_.size(); ++i) extras.target_names.emplace_back(targets_[i]);
-    for (std::uint32_t i = 0; i < vtables_.size(); ++i) facts_.vtable_names.emplace_back(vtables_[i]);
-    return std::move(facts_);
-  }
-
- private:
-  /// Moves to the next line that is neither blank nor a comment. `line_` is empty at the end.
-  void advance() {
-    follows_hash_comment_ = false;
-    while (status_ && lines_.next(line_)) {
-      line_ = trim(line_);
-      if (!line_.empty() && line_.front() != '#') return;
-      if (line_ == "# Func Hash:") follows_hash_comment_ = true;
-    }
-    line_ = {};
-    if (status_) status_ = lines_.status();
-  }
-
-  PROFCORE_DETAIL_COLD void expected(pieces what) {
-    if (!status_) return;
-    status_ = fail(line_.empty() ? errc::truncated : errc::malformed, at_line(lines_.line_number()),
-                   {"expected ", concat(what), name_.empty() ? "" : concat({" for ", quoted{name_}}), ", found ",
-                    line_.empty() ? "the end of the file" : concat({quoted{line_}})});
-    line_ = {};
-  }
-
-  void spend(std::uint64_t bytes) {
-    if (budget_.spend(bytes) || !status_) return;
-    status_ = budget_.error(at_line(lines_.line_number()));
-    line_ = {};
-  }
-
-  /// As in C: `0x` is hex, and a leading 0 octal.
-  static bool parse_any_base(std::string_view text, std::uint64_t& value) noexcept {
-    if (text.size() > 2 && text[0] == '0' && to_lower(text[1]) == 'x')
-      return parse_number<16>(text.substr(2), value);
-    return text.starts_with('0') ? parse_number<8>(text, value) : parse_number(text, value);
-  }
-
-  std::uint64_t take_number(const char* what, std::uint64_t least = 0, std::uint64_t most = max_u64,
-                            bool any_base = false) {
-    std::uint64_t value = 0;
-    if (!(any_base ? parse_any_base(line_, value) : parse_number(line_, value)) || value < least || value > most) {
-      expected({what});
-      return 0;
-    }
-    advance();
-    return value;
-  }
-
-  void read_headers(scan_extras& extras) {
-    facts_.format = file_format::instr_text;
-    profile_kind& kind = facts_.kind;
-    while (line_.starts_with(':')) {
-      const auto is = [&](std::string_view word) { return equal_ignoring_case(line_.substr(1), word); };
-      const profile_kind added{.front_end = is("fe"),
-                               .ir = is("ir") || is("csir"),
-                               .context_sensitive = is("csir"),
-                               .entry_first = is("entry_first"),
-                               .loop_entries = is("instrument_loop_entries"),
-                               .single_byte = is("single_byte_coverage"),
-                               .temporal = is("temporal_prof_traces")};
-      if (is("not_entry_first")) {
-        kind.entry_first = false;
-      } else if (added == profile_kind{}) {
-        return expected(
-            {"one of the headers :fe, :ir, :csir, :entry_first, :not_entry_first, "
-             ":instrument_loop_entries, :single_byte_coverage and :temporal_prof_traces"});
-      }
-      kind = either_of(kind, added);
-      advance();
-      if (added.temporal) read_traces();
-    }
-    extras.is_ir = kind.ir;
-    extras.states_level = kind.front_end || kind.ir;
-    kind = with_one_level(kind);
-  }
-
-  void read_traces() {
-    std::uint64_t count = take_number("the number of temporal traces");
-    facts_.traces_seen = saturating_add(facts_.traces_seen, take_number("the temporal trace stream size"));
-    for (; count > 0 && status_; --count) {
-      temporal_trace& trace = facts_.traces.emplace_back();
-      trace.weight = take_number("a temporal trace's weight");
-      if (line_.empty()) expected({"a temporal trace's function names"});
-      spend(2 * sizeof trace + 4 * line_.size());
-      for (std::string_view rest = line_; !rest.empty();) {
-        const std::string_view name = trim(take_until(rest, ','));
-        if (!name.empty()) trace.functions.push_back(name_hash(name));
-      }
-      advance();
-    }
-  }
-
-  void expected_name(const char* what) {
-    expected({what, " (with no NUL or CR in it, and no ':', or '$' and a digit, at its start)"});
-  }
-
-  void take_name(std::string& name) {
-    if (!fits_text(line_)) expected_name("the next function's name");
-    name = line_;
-    advance();
-  }
-
-  /// The number of items that follow. A merge holds a record several times over, so one may claim only a part of
-  /// the limit.
-  std::uint64_t take_count(const char* what, std::size_t item_size, std::uint64_t least = 0,
-                           bool any_base = false) {
-    const location place = at_line(lines_.line_number());
-    const std::uint64_t count = take_number(what, least, no_index, any_base);
-    claimed_ += count * item_size;
-    if (claimed_ <= most_claimed_ || !status_) return count;
-    status_ =
-        fail(errc::limit_exceeded, place, {quoted{name_}, " claims more counts than max_inflated_bytes allows"});
-    line_ = {};
-    return 0;
-  }
-
-  record read_record() {
-    built_.clear();
-    claimed_ = 0;
-    if (next_name_.empty()) take_name(next_name_);
-    name_ = std::exchange(next_name_, {});
-    const std::uint64_t hash = take_number("a function hash", 0, max_u64, true);
-    for (std::uint64_t left = take_count("the number of counters (at least 1)", 8, 1); left > 0 && status_;
-         --left) {
-      built_.counters.push_back(take_number("a decimal count below 2^64"));
-    }
-    if (line_.size() > 1 && line_.front() == '$' && is_digit(line_[1])) {
-      line_.remove_prefix(1);
-      for (std::uint64_t left = take_count("the number of bitmap bytes", 1, 0, true); left > 0 && status_; --left) {
-        built_.bitmap.push_back(static_cast<std::uint8_t>(take_number("a bitmap byte", 0, 255, true)));
-      }
-    }
-    read_values();
-    return built_.view(name_, name_hash(name_), hash);
-  }
-
-  // A number here counts value kinds, unless what follows shows that it names the next function.
-  void read_values() {
-    std::uint64_t kinds = 0, first_kind = 0;
-    if (!parse_number(line_, kinds)) return;
-    const std::uint64_t place = lines_.line_number();
-    take_name(next_name_);
-    if (follows_hash_comment_) return;
-    if (kinds == 0 || kinds > value_kind_count || !parse_number(line_, first_kind) ||
-        first_kind >= value_kind_count) {
-      // Without the comment that writers put before a hash, it is more likely a counter too many.
-      if (!status_) return;
-      status_ = fail(errc::malformed, at_line(place),
-                     {"expected value data or the next function after the ",
-                      counted(built_.counters.size(), "counter"), " of ", quoted{name_}, ", found ",
-                      quoted{next_name_}, "; a function of that name needs '# Func Hash:' after it"});
-      line_ = {};
-      return;
-    }
-    next_name_.clear();
-    for (unsigned seen = 0; kinds > 0 && status_; --kinds) {
-      if (parse_number(line_, first_kind) && first_kind < value_kind_count && (seen >> first_kind & 1) != 0) {
-        expected({"each value kind once"});
-      }
-      const auto kind = to_size(take_number("a value kind from 0 to 2", 0, value_kind_count - 1));
-      seen |= 1U << kind;
-      for (std::uint64_t sites = take_count("the number of value sites", 32); sites > 0 && status_; --sites) {
-        std::uint64_t length = take_count("the number of values at a site", 32);
-        built_.site_lengths[kind].push_back(static_cast<std::uint32_t>(length));
-        for (; length > 0 && status_; --length) built_.values[kind].push_back(take_value(value_kinds[kind]));
-      }
-    }
-    if (!status_) built_.clear();
-  }
-
-  value_count take_value(value_kind kind) {
-    const std::size_t colon = line_.rfind(':');
-    const std::string_view text = line_.substr(0, colon);
-    value_count entry;
-    if (colon == std::string_view::npos || text.empty() ||
-        !parse_number(trim_left(line_.substr(colon + 1)), entry.count) ||
-        (kind == value_kind::memop_size && !parse_number(trim_right(text), entry.value))) {
-      expected({kind == value_kind::memop_size ? "SIZE:COUNT" : "NAME:COUNT"});
-    } else if (kind == value_kind::vtable && text.find(name_separator) != std::string_view::npos) {
-      expected({"a vtable name without the byte 0x01"});
-    } else if (kind != value_kind::memop_size && !fits_text(text)) {
-      expected_name("a target's name");
-    } else if (kind != value_kind::memop_size && text != unnamed_target) {
-      entry.value = name_hash(text);
-      string_pool& names = kind == value_kind::vtable ? vtables_ : targets_;
-      if (const std::uint32_t known = names.size(); names.intern(text) == known) spend(2 * text.size() + 64);
-    }
-    advance();
-    return entry;
-  }
-
-  line_reader<input> lines_;
-  memory_budget budget_;  // Of the traces and names, which even a scan keeps.
-  std::uint64_t most_claimed_, claimed_ = 0;
-  std::string_view line_;
-  bool follows_hash_comment_ = false;
-  result<void> status_;
-  metadata facts_;
-  std::string name_, next_name_;
-  record_builder<> built_;
-  string_pool targets_, vtables_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// For a caller who has named the widths of a raw profile.
-inline result<void> expect_raw(file_format format) {
-  if (format == file_format::instr_raw) return {};
-  return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", to_string(format)});
-}
-
-PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
-  return fail(errc::wrong_family,
-              {"this is a heap profile, which has no counters; see it with 'profcore show --memory', or "
-               "make an indexed profile of it with 'profcore merge'"});
-}
-
-/// Scans an indexed, text or empty profile.
-template <class = void>
-result<metadata> scan_cooked(input& in, file_format format, lane_sink take, const read_options& options,
-                             scan_extras& extras) {
-  if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text)
-    return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
-  if (format == file_format::empty) {
-    warn(options.on_warning, empty_input(in.name()));
-    return metadata{.format = format};
-  }
-  return indexed_stream<>(in, options).scan(take, extras);
-}
-
-template <class = void>
-result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
-                               scan_extras& extras) {
-  const result<byte_span> bytes = in.whole();
-  if (!bytes) return bytes.error();
-  raw_file file;
-  PROFCORE_DETAIL_TRY(decode_raw_file<any_widths>(*bytes, options, file));
-  extras.is_ir = file.facts.kind.ir;
-  impossible_counts suspects;
-  for (const raw_records& each : file.modules) {
-    PROFCORE_DETAIL_TRY(each.counter_width == 1 ? for_each_raw_record<byte_coverage>(each, suspects, take)
-                                                : for_each_raw_record<counter64>(each, suspects, take));
-  }
-  suspects.warn(options.on_warning);
-  return std::move(file.facts);
-}
-
-template <class = void>
-result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
-  const auto take_in_order = [&](const record& each) { return take(each, {}); };
-  return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
-    return format == file_format::instr_raw ? scan_raw_file(in, take_in_order, named, extras)
-                                            : scan_cooked(in, format, take, named, extras);
-  });
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <tuple>
-#include <vector>
 
 #include <algorithm>
 #include <span>
@@ -22540,6 +22028,496 @@ class trace_sample {
 
 }  // namespace profcore::inline v1::instr::detail
 
+#include <cstdint>
+#include <string>
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
+struct scan_place {
+  std::size_t lane = 0;
+  std::uint64_t block = 0;
+};
+
+using lane_sink = function_ref<result<void>(const record&, scan_place)>;
+
+/// What a scan is told, and learns, besides the records and the metadata.
+struct scan_extras {
+  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
+      : threads(executor, from.file() == nullptr ? SIZE_MAX
+                                                 : to_size(std::min<std::uint64_t>(
+                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+
+  lanes threads;
+
+  // These are set before the first record.
+  bool is_ir = false;
+  bool states_level = false;  // Whether a text header says front end or IR.
+
+  // These are set at the end.
+  std::vector<std::string> target_names;
+  stored_heap heap;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
+/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
+template <class = void>
+class indexed_stream {
+ public:
+  indexed_stream(input& in, const read_options& options) : in_(in), options_(options), parser_(in.name()) {}
+
+  result<metadata> scan(lane_sink take, scan_extras& extras) {
+    PROFCORE_DETAIL_TRY(read_head());
+    extras.is_ir = parser_.facts.kind.ir;
+    PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
+    const result<byte_span> tail = in_.whole();
+    if (!tail) return tail.error();
+    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
+    PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
+    if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
+      if (copied.error().code() != errc::unsupported) return copied.error();
+      warn(options_.on_warning,
+           fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
+      parser_.facts.kind.memprof = false;
+    }
+    return std::move(parser_.facts);
+  }
+
+ private:
+  using progress = indexed_parser<>::progress;
+
+  struct block {
+    std::uint64_t number = 0;
+    cursor items;
+    progress start;
+  };
+
+  result<void> read_head() {
+    constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
+    const result<byte_span> start = in_.peek(ample);
+    if (!start) return start.error();
+    cursor head(*start);
+    PROFCORE_DETAIL_TRY(parser_.read_head(head));
+    in_.consume(head.position());
+    offset_ = head.position();
+    return {};
+  }
+
+  result<void> read_items(lane_sink take, const lanes& threads) {
+    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
+      indexed_parser<> own = parser_;
+      byte_buffer bytes;
+      for (block next; take_block(bytes, next);) {
+        const auto deliver_here = [&](const record& each) { return take(each, {lane, next.number}); };
+        if (const result<void> done = own.scan_items(next.items, next.start, deliver_here); !done) {
+          const std::scoped_lock held(mutex_);
+          stop_at(next.number, done);
+        }
+      }
+    });
+    return status_;
+  }
+
+  /// Of several errors, the one that comes first in the file is kept.
+  void stop_at(std::uint64_t number, const result<void>& error) {
+    is_over_ = true;
+    if (!status_ && failed_block_ < number) return;
+    failed_block_ = number;
+    status_ = error;
+  }
+
+  bool take_block(byte_buffer& bytes, block& next) {
+    const std::scoped_lock held(mutex_);
+    if (is_over_) return false;
+    next = {blocks_++, {}, progress_};
+    const result<void> read = read_block(bytes);
+    if (!read) stop_at(next.number, read);
+    next.items = cursor(bytes.bytes(), std::endian::little, offset_);
+    offset_ += bytes.size();
+    return static_cast<bool>(read);
+  }
+
+  result<void> read_block(byte_buffer& bytes) {
+    constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
+    const std::uint64_t left = parser_.table_offset() - offset_;
+    const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
+    bytes.clear();
+    bytes.put(unfinished_.bytes());
+    for (;;) {
+      const std::size_t wanted =
+          to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
+      PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
+      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
+      is_over_ = bytes.size() < wanted || wanted == left;
+      if (is_over_) return {};
+      if (whole != 0) {
+        unfinished_.clear();
+        unfinished_.put(bytes.bytes().subspan(whole));
+        bytes.resize(whole);
+        return {};
+      }
+      if (bytes.size() >= most) {
+        return fail(errc::limit_exceeded, at_offset(offset_),
+                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes,
+                     " bytes (max_buffered_bytes)"});
+      }
+    }
+  }
+
+  input& in_;
+  const read_options& options_;
+  indexed_parser<> parser_;
+
+  std::mutex mutex_;  // For the input, and all below.
+  byte_buffer unfinished_;
+  progress progress_;
+  std::uint64_t offset_ = 0, blocks_ = 0, failed_block_ = 0;
+  result<void> status_;
+  bool is_over_ = false;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr std::string_view unnamed_target = "** External Symbol **";
+
+/// Whether a name would read back as itself. The format has no escapes.
+constexpr bool fits_text(std::string_view name) noexcept {
+  return !name.empty() && name == trim(name) && name[0] != '#' && name[0] != ':' &&
+         !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
+         name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
+}
+
+/// Parses the text format. The first fault is kept, and from then on the input looks ended.
+template <class = void>
+class text_reader {
+ public:
+  text_reader(input& in, const limits& bounds)
+      : lines_(in, bounds), budget_(bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
+
+  result<metadata> scan(record_sink_ref<record> take, scan_extras& extras) {
+    advance();
+    read_headers(extras);
+    while (!line_.empty()) {
+      const record next = read_record();
+      if (status_) PROFCORE_DETAIL_TRY(take(next));
+    }
+    if (!status_) return status_.error();
+    for (std::uint32_t i = 0; i < targets_.size(); ++i) extras.target_names.emplace_back(targets_[i]);
+    for (std::uint32_t i = 0; i < vtables_.size(); ++i) facts_.vtable_names.emplace_back(vtables_[i]);
+    return std::move(facts_);
+  }
+
+ private:
+  /// Moves to the next line that is neither blank nor a comment. `line_` is empty at the end.
+  void advance() {
+    follows_hash_comment_ = false;
+    while (status_ && lines_.next(line_)) {
+      line_ = trim(line_);
+      if (!line_.empty() && line_.front() != '#') return;
+      if (line_ == "# Func Hash:") follows_hash_comment_ = true;
+    }
+    line_ = {};
+    if (status_) status_ = lines_.status();
+  }
+
+  PROFCORE_DETAIL_COLD void expected(pieces what) {
+    if (!status_) return;
+    status_ = fail(line_.empty() ? errc::truncated : errc::malformed, at_line(lines_.line_number()),
+                   {"expected ", concat(what), name_.empty() ? "" : concat({" for ", quoted{name_}}), ", found ",
+                    line_.empty() ? "the end of the file" : concat({quoted{line_}})});
+    line_ = {};
+  }
+
+  void spend(std::uint64_t bytes) {
+    if (budget_.spend(bytes) || !status_) return;
+    status_ = budget_.error(at_line(lines_.line_number()));
+    line_ = {};
+  }
+
+  /// As in C: `0x` is hex, and a leading 0 octal.
+  static bool parse_any_base(std::string_view text, std::uint64_t& value) noexcept {
+    if (text.size() > 2 && text[0] == '0' && to_lower(text[1]) == 'x')
+      return parse_number<16>(text.substr(2), value);
+    return text.starts_with('0') ? parse_number<8>(text, value) : parse_number(text, value);
+  }
+
+  std::uint64_t take_number(const char* what, std::uint64_t least = 0, std::uint64_t most = max_u64,
+                            bool any_base = false) {
+    std::uint64_t value = 0;
+    if (!(any_base ? parse_any_base(line_, value) : parse_number(line_, value)) || value < least || value > most) {
+      expected({what});
+      return 0;
+    }
+    advance();
+    return value;
+  }
+
+  void read_headers(scan_extras& extras) {
+    facts_.format = file_format::instr_text;
+    profile_kind& kind = facts_.kind;
+    while (line_.starts_with(':')) {
+      const auto is = [&](std::string_view word) { return equal_ignoring_case(line_.substr(1), word); };
+      const profile_kind added{.front_end = is("fe"),
+                               .ir = is("ir") || is("csir"),
+                               .context_sensitive = is("csir"),
+                               .entry_first = is("entry_first"),
+                               .loop_entries = is("instrument_loop_entries"),
+                               .single_byte = is("single_byte_coverage"),
+                               .temporal = is("temporal_prof_traces")};
+      if (is("not_entry_first")) {
+        kind.entry_first = false;
+      } else if (added == profile_kind{}) {
+        return expected(
+            {"one of the headers :fe, :ir, :csir, :entry_first, :not_entry_first, "
+             ":instrument_loop_entries, :single_byte_coverage and :temporal_prof_traces"});
+      }
+      kind = either_of(kind, added);
+      advance();
+      if (added.temporal) read_traces();
+    }
+    extras.is_ir = kind.ir;
+    extras.states_level = kind.front_end || kind.ir;
+    kind = with_one_level(kind);
+  }
+
+  void read_traces() {
+    std::uint64_t count = take_number("the number of temporal traces");
+    facts_.traces_seen = saturating_add(facts_.traces_seen, take_number("the temporal trace stream size"));
+    for (; count > 0 && status_; --count) {
+      temporal_trace& trace = facts_.traces.emplace_back();
+      trace.weight = take_number("a temporal trace's weight");
+      if (line_.empty()) expected({"a temporal trace's function names"});
+      spend(2 * sizeof trace + 4 * line_.size());
+      for (std::string_view rest = line_; !rest.empty();) {
+        const std::string_view name = trim(take_until(rest, ','));
+        if (!name.empty()) trace.functions.push_back(name_hash(name));
+      }
+      advance();
+    }
+  }
+
+  void expected_name(const char* what) {
+    expected({what, " (with no NUL or CR in it, and no ':', or '$' and a digit, at its start)"});
+  }
+
+  void take_name(std::string& name) {
+    if (!fits_text(line_)) expected_name("the next function's name");
+    name = line_;
+    advance();
+  }
+
+  /// The number of items that follow. A merge holds a record several times over, so one may claim only a part of
+  /// the limit.
+  std::uint64_t take_count(const char* what, std::size_t item_size, std::uint64_t least = 0,
+                           bool any_base = false) {
+    const location place = at_line(lines_.line_number());
+    const std::uint64_t count = take_number(what, least, no_index, any_base);
+    claimed_ += count * item_size;
+    if (claimed_ <= most_claimed_ || !status_) return count;
+    status_ =
+        fail(errc::limit_exceeded, place, {quoted{name_}, " claims more counts than max_inflated_bytes allows"});
+    line_ = {};
+    return 0;
+  }
+
+  record read_record() {
+    built_.clear();
+    claimed_ = 0;
+    if (next_name_.empty()) take_name(next_name_);
+    name_ = std::exchange(next_name_, {});
+    const std::uint64_t hash = take_number("a function hash", 0, max_u64, true);
+    for (std::uint64_t left = take_count("the number of counters (at least 1)", 8, 1); left > 0 && status_;
+         --left) {
+      built_.counters.push_back(take_number("a decimal count below 2^64"));
+    }
+    if (line_.size() > 1 && line_.front() == '$' && is_digit(line_[1])) {
+      line_.remove_prefix(1);
+      for (std::uint64_t left = take_count("the number of bitmap bytes", 1, 0, true); left > 0 && status_; --left) {
+        built_.bitmap.push_back(static_cast<std::uint8_t>(take_number("a bitmap byte", 0, 255, true)));
+      }
+    }
+    read_values();
+    return built_.view(name_, name_hash(name_), hash);
+  }
+
+  // A number here counts value kinds, unless what follows shows that it names the next function.
+  void read_values() {
+    std::uint64_t kinds = 0, first_kind = 0;
+    if (!parse_number(line_, kinds)) return;
+    const std::uint64_t place = lines_.line_number();
+    take_name(next_name_);
+    if (follows_hash_comment_) return;
+    if (kinds == 0 || kinds > value_kind_count || !parse_number(line_, first_kind) ||
+        first_kind >= value_kind_count) {
+      // Without the comment that writers put before a hash, it is more likely a counter too many.
+      if (!status_) return;
+      status_ = fail(errc::malformed, at_line(place),
+                     {"expected value data or the next function after the ",
+                      counted(built_.counters.size(), "counter"), " of ", quoted{name_}, ", found ",
+                      quoted{next_name_}, "; a function of that name needs '# Func Hash:' after it"});
+      line_ = {};
+      return;
+    }
+    next_name_.clear();
+    for (unsigned seen = 0; kinds > 0 && status_; --kinds) {
+      if (parse_number(line_, first_kind) && first_kind < value_kind_count && (seen >> first_kind & 1) != 0) {
+        expected({"each value kind once"});
+      }
+      const auto kind = to_size(take_number("a value kind from 0 to 2", 0, value_kind_count - 1));
+      seen |= 1U << kind;
+      for (std::uint64_t sites = take_count("the number of value sites", 32); sites > 0 && status_; --sites) {
+        std::uint64_t length = take_count("the number of values at a site", 32);
+        built_.site_lengths[kind].push_back(static_cast<std::uint32_t>(length));
+        for (; length > 0 && status_; --length) built_.values[kind].push_back(take_value(value_kinds[kind]));
+      }
+    }
+    if (!status_) built_.clear();
+  }
+
+  value_count take_value(value_kind kind) {
+    const std::size_t colon = line_.rfind(':');
+    const std::string_view text = line_.substr(0, colon);
+    value_count entry;
+    if (colon == std::string_view::npos || text.empty() ||
+        !parse_number(trim_left(line_.substr(colon + 1)), entry.count) ||
+        (kind == value_kind::memop_size && !parse_number(trim_right(text), entry.value))) {
+      expected({kind == value_kind::memop_size ? "SIZE:COUNT" : "NAME:COUNT"});
+    } else if (kind == value_kind::vtable && text.find(name_separator) != std::string_view::npos) {
+      expected({"a vtable name without the byte 0x01"});
+    } else if (kind != value_kind::memop_size && !fits_text(text)) {
+      expected_name("a target's name");
+    } else if (kind != value_kind::memop_size && text != unnamed_target) {
+      entry.value = name_hash(text);
+      string_pool& names = kind == value_kind::vtable ? vtables_ : targets_;
+      if (const std::uint32_t known = names.size(); names.intern(text) == known) spend(2 * text.size() + 64);
+    }
+    advance();
+    return entry;
+  }
+
+  line_reader<input> lines_;
+  memory_budget budget_;  // Of the traces and names, which even a scan keeps.
+  std::uint64_t most_claimed_, claimed_ = 0;
+  std::string_view line_;
+  bool follows_hash_comment_ = false;
+  result<void> status_;
+  metadata facts_;
+  std::string name_, next_name_;
+  record_builder<> built_;
+  string_pool targets_, vtables_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// For a caller who has named the widths of a raw profile.
+inline result<void> expect_raw(file_format format) {
+  if (format == file_format::instr_raw) return {};
+  return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", to_string(format)});
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
+  return fail(errc::wrong_family,
+              {"this is a heap profile, which has no counters; see it with 'profcore show --memory', or "
+               "make an indexed profile of it with 'profcore merge'"});
+}
+
+/// Scans an indexed, text or empty profile.
+template <class = void>
+result<metadata> scan_cooked(input& in, file_format format, lane_sink take, const read_options& options,
+                             scan_extras& extras) {
+  if (is_heap_format(format)) return refuse_heap_profile();
+  if (format == file_format::instr_text)
+    return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
+  if (format == file_format::empty) {
+    warn(options.on_warning, empty_input(in.name()));
+    return metadata{.format = format};
+  }
+  return indexed_stream<>(in, options).scan(take, extras);
+}
+
+template <class = void>
+result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const read_options& options,
+                               scan_extras& extras) {
+  const result<byte_span> bytes = in.whole();
+  if (!bytes) return bytes.error();
+  raw_file file;
+  PROFCORE_DETAIL_TRY(decode_raw_file<any_widths>(*bytes, options, file));
+  extras.is_ir = file.facts.kind.ir;
+  impossible_counts suspects;
+  for (const raw_records& each : file.modules) {
+    PROFCORE_DETAIL_TRY(each.counter_width == 1 ? for_each_raw_record<byte_coverage>(each, suspects, take)
+                                                : for_each_raw_record<counter64>(each, suspects, take));
+  }
+  suspects.warn(options.on_warning);
+  return std::move(file.facts);
+}
+
+template <class = void>
+result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
+  const auto take_in_order = [&](const record& each) { return take(each, {}); };
+  return read_instr_input(std::move(from), options, [&](input& in, file_format format, const read_options& named) {
+    return format == file_format::instr_raw ? scan_raw_file(in, take_in_order, named, extras)
+                                            : scan_cooked(in, format, take, named, extras);
+  });
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <cstdint>
+
+namespace profcore::inline v1::instr::detail {
+
+inline void join(provenance& into, const provenance& other) noexcept {
+  if (other.oldest != 0 && (into.oldest == 0 || other.oldest < into.oldest)) into.oldest = other.oldest;
+  into.newest = std::max(into.newest, other.newest);
+  for (bool provenance::* flag :
+       {&provenance::hashing_unknown, &provenance::before_12, &provenance::maybe_before_12,
+        &provenance::bitmaps_of_18, &provenance::bitmaps_since_19}) {
+    into.*flag = into.*flag || other.*flag;
+  }
+}
+
+/// For a raw file, the newest indexed version that every compiler which writes such files accepts.
+inline provenance provenance_of(const metadata& input, bool has_bitmaps) noexcept {
+  const bool is_raw = input.format == file_format::instr_raw;
+  if (!is_raw && input.format != file_format::instr_indexed) return {.hashing_unknown = true};
+  std::uint32_t version = input.version;
+  if (is_raw)
+    version = input.version == 11 ? 14 : input.version >= 9 ? input.version + 2 : input.kind.temporal ? 10 : 7;
+  version = std::max(version, oldest_written_version);
+  return {.oldest = version,
+          .newest = version,
+          .hashing_unknown = is_raw && input.version == 10,
+          .before_12 = input.version < (is_raw ? 5 : oldest_written_version),
+          .maybe_before_12 = is_raw && input.version == 5,
+          .bitmaps_of_18 = has_bitmaps && version < indexed_since::renumbered_bitmaps,
+          .bitmaps_since_19 = has_bitmaps && version >= indexed_since::renumbered_bitmaps};
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
 namespace profcore::inline v1::instr::detail {
 
 /// What a merge knows of its inputs, apart from their counts.
@@ -22820,6 +22798,78 @@ class merge_state {
   std::vector<raw_merger<>> unflushed_;
   byte_buffer file_;
 };
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// 0 for a pipe, which must be left unread.
+inline std::uint64_t size_on_disk(const merge_input& input) {
+  if (input.opened != nullptr || input.path == "-") return 0;
+  const file_status status = os::status(input.path);
+  return status.is_regular ? status.size : 0;
+}
+
+/// Reads what it can of the start of an input.
+template <class = void>
+byte_span read_start(const merge_input& input, std::span<std::byte> into) {
+  if (size_on_disk(input) == 0) return {};
+  const descriptor file(os::open(input.path, O_RDONLY));
+  const std::int64_t size = file ? file.read_some(into.data(), into.size()) : 0;
+  return into.first(size > 0 ? static_cast<std::size_t>(size) : 0);
+}
+
+/// Whether all threads should share each input, since there are too few inputs to go round.
+template <class = void>
+bool are_few_and_indexed(std::span<const merge_input> inputs, std::size_t threads) {
+  const auto is_indexed = [](const merge_input& each) {
+    std::byte start[8];
+    return cursor(read_start(each, start)).u64("magic") == indexed_magic;
+  };
+  return inputs.size() < threads && (inputs.size() == 1 || std::all_of(inputs.begin(), inputs.end(), is_indexed));
+}
+
+/// A guess at which binary wrote a raw file, from the sizes in its header, or 0.
+template <class = void>
+std::uint64_t guess_binary(const merge_input& input) {
+  std::byte start[256];
+  const byte_span bytes = read_start(input, start);
+  cursor in(bytes, raw_byte_order(bytes));
+  const result<raw_header> head = read_raw_header(in);
+  return head ? hash_words(head->records, head->counters, head->names_size) : 0;
+}
+
+/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and
+/// keeps them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
+template <class = void>
+input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
+  // A small file is decoded in less time than it takes to open it once more.
+  bool has_large = false;
+  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1)
+    has_large = size_on_disk(inputs[i]) > (64 << 10);
+  if (!has_large || inputs.size() < 3) return {};
+  const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
+  const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
+  std::vector<std::uint64_t> binaries(inputs.size());
+  threads.run(jobs, [&](std::size_t job) {
+    for (std::size_t i = job; i < inputs.size(); i += jobs) binaries[i] = guess_binary(inputs[i]);
+  });
+  struct runs {
+    std::size_t count = 0, earliest = 0;
+  };
+  table<std::uint64_t, runs> seen;
+  input_batches batches(inputs.size());
+  for (const std::uint64_t binary : binaries) ++seen[binary].count;
+  for (std::size_t i = inputs.size(); i-- > 0;) {
+    runs& same = seen[binaries[i]];
+    if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
+  }
+  return batches;
+}
 
 }  // namespace profcore::inline v1::instr::detail
 
@@ -24047,78 +24097,6 @@ class profile_writer {
 
 }  // namespace profcore::inline v1::instr::detail
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// 0 for a pipe, which must be left unread.
-inline std::uint64_t size_on_disk(const merge_input& input) {
-  if (input.opened != nullptr || input.path == "-") return 0;
-  const file_status status = os::status(input.path);
-  return status.is_regular ? status.size : 0;
-}
-
-/// Reads what it can of the start of an input.
-template <class = void>
-byte_span read_start(const merge_input& input, std::span<std::byte> into) {
-  if (size_on_disk(input) == 0) return {};
-  const descriptor file(os::open(input.path, O_RDONLY));
-  const std::int64_t size = file ? file.read_some(into.data(), into.size()) : 0;
-  return into.first(size > 0 ? static_cast<std::size_t>(size) : 0);
-}
-
-/// Whether all threads should share each input, since there are too few inputs to go round.
-template <class = void>
-bool are_few_and_indexed(std::span<const merge_input> inputs, std::size_t threads) {
-  const auto is_indexed = [](const merge_input& each) {
-    std::byte start[8];
-    return cursor(read_start(each, start)).u64("magic") == indexed_magic;
-  };
-  return inputs.size() < threads && (inputs.size() == 1 || std::all_of(inputs.begin(), inputs.end(), is_indexed));
-}
-
-/// A guess at which binary wrote a raw file, from the sizes in its header, or 0.
-template <class = void>
-std::uint64_t guess_binary(const merge_input& input) {
-  std::byte start[256];
-  const byte_span bytes = read_start(input, start);
-  cursor in(bytes, raw_byte_order(bytes));
-  const result<raw_header> head = read_raw_header(in);
-  return head ? hash_words(head->records, head->counters, head->names_size) : 0;
-}
-
-/// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and
-/// keeps them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
-template <class = void>
-input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
-  // A small file is decoded in less time than it takes to open it once more.
-  bool has_large = false;
-  for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1)
-    has_large = size_on_disk(inputs[i]) > (64 << 10);
-  if (!has_large || inputs.size() < 3) return {};
-  const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
-  const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
-  std::vector<std::uint64_t> binaries(inputs.size());
-  threads.run(jobs, [&](std::size_t job) {
-    for (std::size_t i = job; i < inputs.size(); i += jobs) binaries[i] = guess_binary(inputs[i]);
-  });
-  struct runs {
-    std::size_t count = 0, earliest = 0;
-  };
-  table<std::uint64_t, runs> seen;
-  input_batches batches(inputs.size());
-  for (const std::uint64_t binary : binaries) ++seen[binary].count;
-  for (std::size_t i = inputs.size(); i-- > 0;) {
-    runs& same = seen[binaries[i]];
-    if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
-  }
-  return batches;
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
 namespace profcore::inline v1::instr {
 
 PROFCORE_DEFINITION merger::merger(merge_options options)
@@ -24993,10 +24971,6 @@ PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_lis
     if (names[i]) both.compare(detail::record_source(test.records()), i, *names[i]);
   }
   return both.finish();
-}
-
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive) {
-  return overlap(base, test, overlap_options{context_sensitive});
 }
 
 }  // namespace profcore::inline v1::instr
@@ -40562,20 +40536,54 @@ PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entr
 #include <utility>
 #include <vector>
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
 #include <cstdint>
-#include <span>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <algorithm>
-#include <concepts>
 #include <cstdint>
 #include <string>
-#include <utility>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::sample::detail {
+
+inline constexpr std::uint64_t raw_magic = 0x5350524f463432ff, extensible_magic = 0x5350524f46343204;
+/// Version 104 came after LLVM 22, with the same layout. What is new in a file is told by the flags of its
+/// sections.
+inline constexpr std::uint32_t binary_version = 103, latest_binary_version = 104;
+inline constexpr std::size_t section_entry_size = 32;
+
+namespace gcov {
+inline constexpr std::uint32_t summary_tag = 0xa8000000, names_tag = 0xaa000000, functions_tag = 0xac000000,
+                               modules_tag = 0xae000000;
+inline constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7, no_file = 0xffffffff;
+/// With a number after it, GCC's name for one of several static functions of one name.
+inline constexpr std::string_view namesake_suffix = ".lto_priv.";
+}  // namespace gcov
+
+/// A hashed list of symbols is a search tree in an array, with the children of `i` at `2i + 1` and `2i + 2`.
+/// This calls `visit(i)` for each of its places, from that of the least hash to that of the greatest.
+template <class Visit>
+void for_each_in_tree_order(std::size_t size, Visit&& visit, std::size_t root = 0) {
+  if (root >= size) return;
+  for_each_in_tree_order(size, visit, 2 * root + 1);
+  visit(root);
+  for_each_in_tree_order(size, visit, 2 * root + 2);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 // The order of the model's lists, and ways to go through them.
@@ -40753,258 +40761,40 @@ void for_each_target(const body_line& line, Visit visit) {
 }
 
 }  // namespace profcore::inline v1::sample::detail
-// Sharing a list among threads.
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
-#include <mutex>
-#include <optional>
-#include <span>
+#include <memory>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace profcore::inline v1::sample::detail {
 
-using namespace profcore::detail;
-
-/// The items from `begin` to before `end`, which are part number `index` and fall to `job`.
-struct list_part {
-  std::size_t job, index, begin, end;
-};
-
-/// Cuts a list into many small parts, since functions differ in size by orders of magnitude.
-class list_parts {
+/// Makes names whose texts share blocks of memory. That spares an allocation for each, and the one count of a
+/// block's owners stays in the cache while its names are copied.
+class name_store {
  public:
-  list_parts(std::size_t items, executor_ref threads) noexcept
-      : threads_(threads), items_(items), grain_(std::clamp<std::size_t>(items / 256, 4, 512)) {}
-
-  std::size_t size() const noexcept { return (items_ + grain_ - 1) / grain_; }
-  /// A short list is not worth starting a thread.
-  std::size_t jobs() const noexcept {
-    return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1);
-  }
-
-  void for_each(function_ref<void(const list_part&)> visit) const {
-    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) {
-      visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
-    });
-  }
-
-  /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
-  template <class = void>
-  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode,
-                     function_ref<result<void>(const list_part&, byte_span)> emit) const {
-    std::mutex guard;
-    std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
-    std::vector<byte_buffer> buffers(jobs());
-    std::size_t next = 0;
-    result<void> status;
-    for_each([&](const list_part& part) {
-      byte_buffer& buffer = buffers[part.job];
-      buffer.clear();
-      encode(part, buffer);
-      const std::scoped_lock held(guard);
-      ready[part.index].emplace(part, std::move(buffer));
-      for (; next < size() && ready[next]; ready[next++].reset()) {
-        buffer = std::move(ready[next]->second);
-        if (status) status = emit(ready[next]->first, buffer.bytes());
-      }
-    });
-    return status;
-  }
-
- private:
-  executor_ref threads_;
-  std::size_t items_, grain_;
-};
-
-/// Sorts items that have a `text` and an order that begins with it. Each thread takes a stretch.
-template <class T>
-void sort_by_text(std::vector<T>& items, executor_ref threads) {
-  if (std::is_sorted(items.begin(), items.end())) return;
-  const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
-  std::vector<T> sorted(items.size());
-  const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
-  const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
-  threads.run(jobs, [&](std::size_t job) {
-    const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
-    std::vector<std::string_view> texts(stretch.size());
-    std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
-    T *next = start(job), *equals = next;
-    for (const std::uint32_t each : sort_names(texts)) {
-      *next = stretch[each];
-      if (next->text != equals->text) std::sort(std::exchange(equals, next), next);
-      ++next;
+  function_name make(std::string_view text) {
+    if (text.empty() || text.size() > largest_block / 8) return text;
+    if (text.size() > size_ - used_) {
+      size_ = std::clamp(2 * size_, text.size(), largest_block);
+      block_ = std::make_shared<char[]>(size_);
+      used_ = 0;
     }
-    std::sort(equals, next);
-  });
-  for (std::size_t width = 1; width < jobs; width *= 2) {
-    threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
-      const std::size_t first = 2 * width * pair;
-      std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
-    });
-  }
-  items = std::move(sorted);
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-namespace profcore::inline v1::sample::detail {
-
-PROFCORE_DETAIL_COLD inline diagnostic counter_overflow(const function_name& function) {
-  return fail(errc::overflow, {to_string(function), ": Counter overflow; the count stops at 2^64-1"});
-}
-
-/// Adds counts, and remembers the first function in which a sum had to stop.
-class overflow_watch {
- public:
-  void add(std::uint64_t& sum, std::uint64_t count, const function_name& owner) {
-    if (add_weighted(sum, count, 1) && !std::exchange(has_saturated_, true)) first_ = owner;
-  }
-
-  void add(const overflow_watch& later) {
-    if (!has_saturated_) *this = later;
-  }
-
-  void report(const warning_handler& on_warning, std::string_view file = {}) const {
-    if (has_saturated_) warn(on_warning, counter_overflow(first_).in_file(file));
+    function_name name;
+    name.text_ = {block_, block_.get() + used_};
+    name.value_ = text.size();
+    used_ += text.copy(name.text_.get(), text.size());
+    return name;
   }
 
  private:
-  bool has_saturated_ = false;
-  function_name first_;
-};
+  static constexpr std::size_t largest_block = std::size_t{16} << 10;
 
-/// `full_name`, cut short if it is very long, since an input can have it repeated for each of many conflicts.
-template <class = void>
-std::string brief_name(const function& samples) {
-  constexpr std::size_t longest = 4096;
-  std::string text;
-  const auto append = [&](const function_name& name) {
-    text += name.is_hashed() ? to_string(name) : name.text().substr(0, longest + 1);
-  };
-  for (const frame& caller : samples.context) {
-    if (text.size() > longest) break;
-    append(caller.name);
-    text += concat({":", to_string(caller.at), " @ "});
-  }
-  append(samples.name);
-  if (text.size() > longest) text.replace(longest, std::string::npos, "...");
-  return text;
-}
-
-template <class = void>
-void order_symbols(profile& samples) {
-  if (!is_ordered(samples.symbols))
-    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
-  std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
-  std::sort(hashes.begin(), hashes.end());
-  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
-}
-
-/// What becomes of the attributes of a function that is listed twice.
-enum class attribute_rule : std::uint8_t { keep_first, unite };
-
-template <class = void>
-class normalizer {
- public:
-  std::vector<conflict> conflicts;
-  overflow_watch sums;
-
-  explicit normalizer(attribute_rule rule = attribute_rule::keep_first) noexcept : rule_(rule) {}
-
-  /// Gives the warning for an overflow, and returns the conflicts.
-  std::vector<conflict> finish(const warning_handler& on_warning) && {
-    sums.report(on_warning);
-    return std::move(conflicts);
-  }
-
-  void order(profile& samples, executor_ref threads = one_thread) {
-    order(samples.functions, threads);
-    order_symbols(samples);
-  }
-
-  void order(std::vector<function>& tops, executor_ref threads = one_thread) {
-    if (!is_ordered(tops)) join_repeats(tops, nullptr);
-    const list_parts parts(tops.size(), threads);
-    std::vector<normalizer> found(parts.size(), normalizer(rule_));
-    parts.for_each([&](const list_part& part) {
-      for (std::size_t i = part.begin; i < part.end; ++i) found[part.index].order_inside(tops[i], tops[i]);
-    });
-    for (normalizer& each : found) {
-      move_to_end(conflicts, each.conflicts);
-      sums.add(each.sums);
-    }
-  }
-
-  /// Adds the counts of `other`, and leaves the lists to be ordered.
-  void absorb(function& kept, function& other, const function* outermost) {
-    const function& top = outermost != nullptr ? *outermost : kept;
-    add(kept.total, other.total, top);
-    add(kept.head, other.head, top);
-    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
-    move_to_end(kept.body, other.body);
-    move_to_end(kept.inlinees, other.inlinees);
-    move_to_end(kept.vtables, other.vtables);
-  }
-
- private:
-  void order_inside(function& samples, const function& top) {
-    order_counts(samples.body, top);
-    for (body_line& line : samples.body) order_counts(line.targets, top);
-    order_counts(samples.vtables, top);
-    if (!is_ordered(samples.inlinees)) join_repeats(samples.inlinees, &top);
-    for (function& inlinee : samples.inlinees) order_inside(inlinee, top);
-  }
-
-  void add(std::uint64_t& sum, std::uint64_t count, const function& top) { sums.add(sum, count, top.name); }
-
-  template <class T>
-  void order_counts(std::vector<T>& items, const function& top) {
-    if (is_ordered(items)) return;
-    sort_and_join(items, model_order{}, [&](T& kept, T& item) {
-      add(kept.count, item.count, top);
-      if constexpr (std::same_as<T, body_line>) move_to_end(kept.targets, item.targets);
-    });
-  }
-
-  void join_repeats(std::vector<function>& functions, const function* outermost) {
-    const auto then = [](auto tie_break) {
-      return [=](const function& a, const function& b) {
-        const auto order = model_order{}(a, b);
-        return order != 0 ? order : tie_break(a, b);
-      };
-    };
-    sort_and_join(functions, then([](const function& a, const function& b) { return a.checksum <=> b.checksum; }),
-                  [&](function& kept, function& other) { absorb(kept, other, outermost); });
-    if (is_ordered(functions)) return;
-    // What is left differs in checksum. The heaviest goes first, and one without a checksum last, to join it.
-    const auto rank = then([](const function& a, const function& b) {
-      return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
-    });
-    sort_stably(functions, [&](std::size_t a, std::size_t b) { return rank(functions[a], functions[b]) < 0; });
-    sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
-      if (other.checksum == 0) return absorb(kept, other, outermost);
-      const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";
-      conflicts.push_back(
-          {brief_name(kept) + place,
-           concat({"Function hash mismatch: checksum ", kept.checksum, " against ", other.checksum}), kept.total,
-           other.total});
-    });
-  }
-
-  attribute_rule rule_;
+  std::shared_ptr<char[]> block_;
+  std::size_t size_ = 0, used_ = 0;
 };
 
 }  // namespace profcore::inline v1::sample::detail
-
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include <cstdint>
 #include <string_view>
@@ -41062,40 +40852,6 @@ class callee_guesses {
 
   std::vector<guess> guesses_ = std::vector<guess>(1);
   hash_index index_;
-};
-
-}  // namespace profcore::inline v1::sample::detail
-
-#include <algorithm>
-#include <cstddef>
-#include <memory>
-#include <string_view>
-
-namespace profcore::inline v1::sample::detail {
-
-/// Makes names whose texts share blocks of memory. That spares an allocation for each, and the one count of a
-/// block's owners stays in the cache while its names are copied.
-class name_store {
- public:
-  function_name make(std::string_view text) {
-    if (text.empty() || text.size() > largest_block / 8) return text;
-    if (text.size() > size_ - used_) {
-      size_ = std::clamp(2 * size_, text.size(), largest_block);
-      block_ = std::make_shared<char[]>(size_);
-      used_ = 0;
-    }
-    function_name name;
-    name.text_ = {block_, block_.get() + used_};
-    name.value_ = text.size();
-    used_ += text.copy(name.text_.get(), text.size());
-    return name;
-  }
-
- private:
-  static constexpr std::size_t largest_block = std::size_t{16} << 10;
-
-  std::shared_ptr<char[]> block_;
-  std::size_t size_ = 0, used_ = 0;
 };
 
 }  // namespace profcore::inline v1::sample::detail
@@ -41324,191 +41080,6 @@ struct record_list {
 PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t limit) {
   return fail(errc::limit_exceeded, where,
               {"inlinees or contexts nest deeper than the limit of ", limit, " (max_nesting)"});
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-namespace profcore::inline v1::sample::detail {
-
-/// Builds the model from records. Every list is reserved whole before it is filled, so that pointers into it last.
-template <class = void>
-class assembler {
- public:
-  assembler(std::span<const record> records, const dictionary<>& names)
-      : records_(records), names_(names), nodes_(records.size()) {}
-
-  /// In the order of the records, and with any repeats.
-  std::vector<function> functions() && {
-    count_children();
-    for (std::size_t i = 0; i < records_.size(); ++i) add(records_[i], nodes_[i]);
-    return std::move(tops_);
-  }
-
- private:
-  struct node {
-    std::uint32_t lines = 0, callees = 0;
-    void* made = nullptr;
-  };
-
-  bool is_top(const record& each) const noexcept {
-    return each.parent == no_index || records_[each.parent].kind == record_kind::frame;
-  }
-  template <class Owner = function>
-  Owner& owner_of(const record& each) const noexcept {
-    return *static_cast<Owner*>(nodes_[each.parent].made);
-  }
-
-  void count_children() {
-    std::size_t tops = 0;
-    for (const record& each : records_) {
-      if (each.kind == record_kind::function && is_top(each)) {
-        ++tops;
-      } else if (each.kind == record_kind::function || each.kind == record_kind::target) {
-        ++nodes_[each.parent].callees;
-      } else if (each.kind == record_kind::line) {
-        ++nodes_[each.parent].lines;
-      }
-    }
-    tops_.reserve(tops);
-  }
-
-  void add(const record& each, node& self) {
-    if (each.kind == record_kind::function) {
-      add_function(each, self);
-    } else if (each.kind == record_kind::line) {
-      body_line& line = owner_of(each).body.emplace_back(body_line{each.at, each.count});
-      line.targets.reserve(self.callees);
-      self.made = &line;
-    } else if (each.kind == record_kind::target) {
-      owner_of<body_line>(each).targets.push_back({names_[each.name], each.count});
-    } else if (each.kind == record_kind::vtable) {
-      owner_of(each).vtables.push_back({each.at, names_[each.name], each.count});
-    } else if (each.kind == record_kind::head) {
-      owner_of(each).head = each.count;
-    } else if (each.kind == record_kind::attributes) {
-      owner_of(each).attributes |= static_cast<std::uint32_t>(each.count);
-    }
-  }
-
-  void add_function(const record& each, node& self) {
-    function& made = (is_top(each) ? tops_ : owner_of(each).inlinees).emplace_back();
-    made.name = names_[each.name];
-    made.total = each.count;
-    made.checksum = names_.checksum(each.checksum);
-    made.at = each.at;
-    made.body.reserve(self.lines);
-    made.inlinees.reserve(self.callees);
-    self.made = &made;
-    if (!is_top(each)) return;
-    std::size_t depth = 0;
-    for (std::uint32_t up = each.parent; up != no_index; up = records_[up].parent) ++depth;
-    made.context.resize(depth);
-    for (std::uint32_t up = each.parent; up != no_index; up = records_[up].parent)
-      made.context[--depth] = {names_[records_[up].name], records_[up].at};
-  }
-
-  std::span<const record> records_;
-  const dictionary<>& names_;
-  std::vector<node> nodes_;
-  std::vector<function> tops_;
-};
-
-/// Takes the records of a list as functions, in their order and with any repeats.
-template <class = void>
-std::vector<function> assemble(record_list<>& list) {
-  std::vector<function> functions = assembler<>(list.records, list.names).functions();
-  list.forget_records();
-  return functions;
-}
-
-/// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
-template <class = void>
-std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file,
-                                  executor_ref threads = one_thread) {
-  normalizer<> lists(attribute_rule::unite);
-  lists.order(samples, threads);
-  lists.sums.report(on_warning, file);
-  if (!lists.conflicts.empty()) warn(on_warning, conflict_warning(lists.conflicts).in_file(file));
-  return std::move(lists.conflicts);
-}
-
-/// Gives each name that the records use the id `new_id(id)`, which is asked once.
-template <class = void>
-void map_names(record_list<>& list, function_ref<std::uint32_t(std::uint32_t)> new_id) {
-  std::vector<std::uint32_t> ids(list.names.size(), no_index);
-  ids[0] = 0;
-  for (record& each : list.records) {
-    if (ids[each.name] == no_index) ids[each.name] = new_id(each.name);
-    each.name = ids[each.name];
-  }
-}
-
-/// Replaces each hash by the name that it is the hash of. Only names that the records use may spell one, since
-/// the dictionary also holds those of inputs that failed.
-template <class = void>
-void spell_hashes(record_list<>& list) {
-  const dictionary<>& names = list.names;
-  std::uint32_t hashes = 0;
-  for (std::uint32_t id = 0; id < names.size(); ++id) hashes += names[id].is_hashed() ? 1U : 0U;
-  if (hashes == 0 || hashes + 1 == names.size()) return;
-  table<std::uint64_t, std::uint32_t> spellings;
-  map_names(list, [&](std::uint32_t id) {
-    if (names[id].is_hashed()) return id;
-    const auto slot = spellings.insert(names[id].hash());
-    if (slot.is_new || names[id] < names[slot.value]) slot.value = id;
-    return id;
-  });
-  map_names(list, [&](std::uint32_t id) {
-    const std::uint32_t* spelled = names[id].is_hashed() ? spellings.find(names[id].hash()) : nullptr;
-    return spelled != nullptr ? *spelled : id;
-  });
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
-
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-namespace profcore::inline v1::sample::detail {
-
-inline constexpr std::uint64_t raw_magic = 0x5350524f463432ff, extensible_magic = 0x5350524f46343204;
-/// Version 104 came after LLVM 22, with the same layout. What is new in a file is told by the flags of its
-/// sections.
-inline constexpr std::uint32_t binary_version = 103, latest_binary_version = 104;
-inline constexpr std::size_t section_entry_size = 32;
-
-namespace gcov {
-inline constexpr std::uint32_t summary_tag = 0xa8000000, names_tag = 0xaa000000, functions_tag = 0xac000000,
-                               modules_tag = 0xae000000;
-inline constexpr std::uint32_t gcc_407 = 0x3430372a, call_target_histogram = 7, no_file = 0xffffffff;
-/// With a number after it, GCC's name for one of several static functions of one name.
-inline constexpr std::string_view namesake_suffix = ".lto_priv.";
-}  // namespace gcov
-
-/// A hashed list of symbols is a search tree in an array, with the children of `i` at `2i + 1` and `2i + 2`.
-/// This calls `visit(i)` for each of its places, from that of the least hash to that of the greatest.
-template <class Visit>
-void for_each_in_tree_order(std::size_t size, Visit&& visit, std::size_t root = 0) {
-  if (root >= size) return;
-  for_each_in_tree_order(size, visit, 2 * root + 1);
-  visit(root);
-  for_each_in_tree_order(size, visit, 2 * root + 2);
 }
 
 }  // namespace profcore::inline v1::sample::detail
@@ -41984,6 +41555,410 @@ class extensible_parser {
 };
 
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+// Sharing a list among threads.
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+using namespace profcore::detail;
+
+/// The items from `begin` to before `end`, which are part number `index` and fall to `job`.
+struct list_part {
+  std::size_t job, index, begin, end;
+};
+
+/// Cuts a list into many small parts, since functions differ in size by orders of magnitude.
+class list_parts {
+ public:
+  list_parts(std::size_t items, executor_ref threads) noexcept
+      : threads_(threads), items_(items), grain_(std::clamp<std::size_t>(items / 256, 4, 512)) {}
+
+  std::size_t size() const noexcept { return (items_ + grain_ - 1) / grain_; }
+  /// A short list is not worth starting a thread.
+  std::size_t jobs() const noexcept {
+    return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1);
+  }
+
+  void for_each(function_ref<void(const list_part&)> visit) const {
+    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) {
+      visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
+    });
+  }
+
+  /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
+  template <class = void>
+  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode,
+                     function_ref<result<void>(const list_part&, byte_span)> emit) const {
+    std::mutex guard;
+    std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
+    std::vector<byte_buffer> buffers(jobs());
+    std::size_t next = 0;
+    result<void> status;
+    for_each([&](const list_part& part) {
+      byte_buffer& buffer = buffers[part.job];
+      buffer.clear();
+      encode(part, buffer);
+      const std::scoped_lock held(guard);
+      ready[part.index].emplace(part, std::move(buffer));
+      for (; next < size() && ready[next]; ready[next++].reset()) {
+        buffer = std::move(ready[next]->second);
+        if (status) status = emit(ready[next]->first, buffer.bytes());
+      }
+    });
+    return status;
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t items_, grain_;
+};
+
+/// Sorts items that have a `text` and an order that begins with it. Each thread takes a stretch.
+template <class T>
+void sort_by_text(std::vector<T>& items, executor_ref threads) {
+  if (std::is_sorted(items.begin(), items.end())) return;
+  const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
+  std::vector<T> sorted(items.size());
+  const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
+  const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
+  threads.run(jobs, [&](std::size_t job) {
+    const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
+    std::vector<std::string_view> texts(stretch.size());
+    std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
+    T *next = start(job), *equals = next;
+    for (const std::uint32_t each : sort_names(texts)) {
+      *next = stretch[each];
+      if (next->text != equals->text) std::sort(std::exchange(equals, next), next);
+      ++next;
+    }
+    std::sort(equals, next);
+  });
+  for (std::size_t width = 1; width < jobs; width *= 2) {
+    threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
+      const std::size_t first = 2 * width * pair;
+      std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
+    });
+  }
+  items = std::move(sorted);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample::detail {
+
+PROFCORE_DETAIL_COLD inline diagnostic counter_overflow(const function_name& function) {
+  return fail(errc::overflow, {to_string(function), ": Counter overflow; the count stops at 2^64-1"});
+}
+
+/// Adds counts, and remembers the first function in which a sum had to stop.
+class overflow_watch {
+ public:
+  void add(std::uint64_t& sum, std::uint64_t count, const function_name& owner) {
+    if (add_weighted(sum, count, 1) && !std::exchange(has_saturated_, true)) first_ = owner;
+  }
+
+  void add(const overflow_watch& later) {
+    if (!has_saturated_) *this = later;
+  }
+
+  void report(const warning_handler& on_warning, std::string_view file = {}) const {
+    if (has_saturated_) warn(on_warning, counter_overflow(first_).in_file(file));
+  }
+
+ private:
+  bool has_saturated_ = false;
+  function_name first_;
+};
+
+/// `full_name`, cut short if it is very long, since an input can have it repeated for each of many conflicts.
+template <class = void>
+std::string brief_name(const function& samples) {
+  constexpr std::size_t longest = 4096;
+  std::string text;
+  const auto append = [&](const function_name& name) {
+    text += name.is_hashed() ? to_string(name) : name.text().substr(0, longest + 1);
+  };
+  for (const frame& caller : samples.context) {
+    if (text.size() > longest) break;
+    append(caller.name);
+    text += concat({":", to_string(caller.at), " @ "});
+  }
+  append(samples.name);
+  if (text.size() > longest) text.replace(longest, std::string::npos, "...");
+  return text;
+}
+
+template <class = void>
+void order_symbols(profile& samples) {
+  if (!is_ordered(samples.symbols))
+    sort_and_join(samples.symbols, model_order{}, [](std::string&, std::string&) {});
+  std::vector<std::uint64_t>& hashes = samples.hashed_symbols;
+  std::sort(hashes.begin(), hashes.end());
+  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+}
+
+/// What becomes of the attributes of a function that is listed twice.
+enum class attribute_rule : std::uint8_t { keep_first, unite };
+
+template <class = void>
+class normalizer {
+ public:
+  std::vector<conflict> conflicts;
+  overflow_watch sums;
+
+  explicit normalizer(attribute_rule rule = attribute_rule::keep_first) noexcept : rule_(rule) {}
+
+  /// Gives the warning for an overflow, and returns the conflicts.
+  std::vector<conflict> finish(const warning_handler& on_warning) && {
+    sums.report(on_warning);
+    return std::move(conflicts);
+  }
+
+  void order(profile& samples, executor_ref threads = one_thread) {
+    order(samples.functions, threads);
+    order_symbols(samples);
+  }
+
+  void order(std::vector<function>& tops, executor_ref threads = one_thread) {
+    if (!is_ordered(tops)) join_repeats(tops, nullptr);
+    const list_parts parts(tops.size(), threads);
+    std::vector<normalizer> found(parts.size(), normalizer(rule_));
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) found[part.index].order_inside(tops[i], tops[i]);
+    });
+    for (normalizer& each : found) {
+      move_to_end(conflicts, each.conflicts);
+      sums.add(each.sums);
+    }
+  }
+
+  /// Adds the counts of `other`, and leaves the lists to be ordered.
+  void absorb(function& kept, function& other, const function* outermost) {
+    const function& top = outermost != nullptr ? *outermost : kept;
+    add(kept.total, other.total, top);
+    add(kept.head, other.head, top);
+    if (rule_ == attribute_rule::unite) kept.attributes |= other.attributes;
+    move_to_end(kept.body, other.body);
+    move_to_end(kept.inlinees, other.inlinees);
+    move_to_end(kept.vtables, other.vtables);
+  }
+
+ private:
+  void order_inside(function& samples, const function& top) {
+    order_counts(samples.body, top);
+    for (body_line& line : samples.body) order_counts(line.targets, top);
+    order_counts(samples.vtables, top);
+    if (!is_ordered(samples.inlinees)) join_repeats(samples.inlinees, &top);
+    for (function& inlinee : samples.inlinees) order_inside(inlinee, top);
+  }
+
+  void add(std::uint64_t& sum, std::uint64_t count, const function& top) { sums.add(sum, count, top.name); }
+
+  template <class T>
+  void order_counts(std::vector<T>& items, const function& top) {
+    if (is_ordered(items)) return;
+    sort_and_join(items, model_order{}, [&](T& kept, T& item) {
+      add(kept.count, item.count, top);
+      if constexpr (std::same_as<T, body_line>) move_to_end(kept.targets, item.targets);
+    });
+  }
+
+  void join_repeats(std::vector<function>& functions, const function* outermost) {
+    const auto then = [](auto tie_break) {
+      return [=](const function& a, const function& b) {
+        const auto order = model_order{}(a, b);
+        return order != 0 ? order : tie_break(a, b);
+      };
+    };
+    sort_and_join(functions, then([](const function& a, const function& b) { return a.checksum <=> b.checksum; }),
+                  [&](function& kept, function& other) { absorb(kept, other, outermost); });
+    if (is_ordered(functions)) return;
+    // What is left differs in checksum. The heaviest goes first, and one without a checksum last, to join it.
+    const auto rank = then([](const function& a, const function& b) {
+      return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
+    });
+    sort_stably(functions, [&](std::size_t a, std::size_t b) { return rank(functions[a], functions[b]) < 0; });
+    sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
+      if (other.checksum == 0) return absorb(kept, other, outermost);
+      const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";
+      conflicts.push_back(
+          {brief_name(kept) + place,
+           concat({"Function hash mismatch: checksum ", kept.checksum, " against ", other.checksum}), kept.total,
+           other.total});
+    });
+  }
+
+  attribute_rule rule_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample::detail {
+
+/// Builds the model from records. Every list is reserved whole before it is filled, so that pointers into it last.
+template <class = void>
+class assembler {
+ public:
+  assembler(std::span<const record> records, const dictionary<>& names)
+      : records_(records), names_(names), nodes_(records.size()) {}
+
+  /// In the order of the records, and with any repeats.
+  std::vector<function> functions() && {
+    count_children();
+    for (std::size_t i = 0; i < records_.size(); ++i) add(records_[i], nodes_[i]);
+    return std::move(tops_);
+  }
+
+ private:
+  struct node {
+    std::uint32_t lines = 0, callees = 0;
+    void* made = nullptr;
+  };
+
+  bool is_top(const record& each) const noexcept {
+    return each.parent == no_index || records_[each.parent].kind == record_kind::frame;
+  }
+  template <class Owner = function>
+  Owner& owner_of(const record& each) const noexcept {
+    return *static_cast<Owner*>(nodes_[each.parent].made);
+  }
+
+  void count_children() {
+    std::size_t tops = 0;
+    for (const record& each : records_) {
+      if (each.kind == record_kind::function && is_top(each)) {
+        ++tops;
+      } else if (each.kind == record_kind::function || each.kind == record_kind::target) {
+        ++nodes_[each.parent].callees;
+      } else if (each.kind == record_kind::line) {
+        ++nodes_[each.parent].lines;
+      }
+    }
+    tops_.reserve(tops);
+  }
+
+  void add(const record& each, node& self) {
+    if (each.kind == record_kind::function) {
+      add_function(each, self);
+    } else if (each.kind == record_kind::line) {
+      body_line& line = owner_of(each).body.emplace_back(body_line{each.at, each.count});
+      line.targets.reserve(self.callees);
+      self.made = &line;
+    } else if (each.kind == record_kind::target) {
+      owner_of<body_line>(each).targets.push_back({names_[each.name], each.count});
+    } else if (each.kind == record_kind::vtable) {
+      owner_of(each).vtables.push_back({each.at, names_[each.name], each.count});
+    } else if (each.kind == record_kind::head) {
+      owner_of(each).head = each.count;
+    } else if (each.kind == record_kind::attributes) {
+      owner_of(each).attributes |= static_cast<std::uint32_t>(each.count);
+    }
+  }
+
+  void add_function(const record& each, node& self) {
+    function& made = (is_top(each) ? tops_ : owner_of(each).inlinees).emplace_back();
+    made.name = names_[each.name];
+    made.total = each.count;
+    made.checksum = names_.checksum(each.checksum);
+    made.at = each.at;
+    made.body.reserve(self.lines);
+    made.inlinees.reserve(self.callees);
+    self.made = &made;
+    if (!is_top(each)) return;
+    std::size_t depth = 0;
+    for (std::uint32_t up = each.parent; up != no_index; up = records_[up].parent) ++depth;
+    made.context.resize(depth);
+    for (std::uint32_t up = each.parent; up != no_index; up = records_[up].parent)
+      made.context[--depth] = {names_[records_[up].name], records_[up].at};
+  }
+
+  std::span<const record> records_;
+  const dictionary<>& names_;
+  std::vector<node> nodes_;
+  std::vector<function> tops_;
+};
+
+/// Takes the records of a list as functions, in their order and with any repeats.
+template <class = void>
+std::vector<function> assemble(record_list<>& list) {
+  std::vector<function> functions = assembler<>(list.records, list.names).functions();
+  list.forget_records();
+  return functions;
+}
+
+/// Orders assembled functions and sums their repeats as a merger does. Its warnings name `file`.
+template <class = void>
+std::vector<conflict> sum_repeats(profile& samples, const warning_handler& on_warning, std::string_view file,
+                                  executor_ref threads = one_thread) {
+  normalizer<> lists(attribute_rule::unite);
+  lists.order(samples, threads);
+  lists.sums.report(on_warning, file);
+  if (!lists.conflicts.empty()) warn(on_warning, conflict_warning(lists.conflicts).in_file(file));
+  return std::move(lists.conflicts);
+}
+
+/// Gives each name that the records use the id `new_id(id)`, which is asked once.
+template <class = void>
+void map_names(record_list<>& list, function_ref<std::uint32_t(std::uint32_t)> new_id) {
+  std::vector<std::uint32_t> ids(list.names.size(), no_index);
+  ids[0] = 0;
+  for (record& each : list.records) {
+    if (ids[each.name] == no_index) ids[each.name] = new_id(each.name);
+    each.name = ids[each.name];
+  }
+}
+
+/// Replaces each hash by the name that it is the hash of. Only names that the records use may spell one, since
+/// the dictionary also holds those of inputs that failed.
+template <class = void>
+void spell_hashes(record_list<>& list) {
+  const dictionary<>& names = list.names;
+  std::uint32_t hashes = 0;
+  for (std::uint32_t id = 0; id < names.size(); ++id) hashes += names[id].is_hashed() ? 1U : 0U;
+  if (hashes == 0 || hashes + 1 == names.size()) return;
+  table<std::uint64_t, std::uint32_t> spellings;
+  map_names(list, [&](std::uint32_t id) {
+    if (names[id].is_hashed()) return id;
+    const auto slot = spellings.insert(names[id].hash());
+    if (slot.is_new || names[id] < names[slot.value]) slot.value = id;
+    return id;
+  });
+  map_names(list, [&](std::uint32_t id) {
+    const std::uint32_t* spelled = names[id].is_hashed() ? spellings.find(names[id].hash()) : nullptr;
+    return spelled != nullptr ? *spelled : id;
+  });
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample {
 
@@ -42790,6 +42765,71 @@ class tally {
 #include <utility>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf0
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// While records are summed, a function's source file is part of its name. The model has it there only for
+// namesakes.
+namespace profcore::inline v1::sample::detail {
+
+enum class namesakes : bool { stay_apart, are_joined };
+
+/// Takes the files out of the names that the records use, and returns them.
+template <class = void>
+std::vector<function_source> take_sources(record_list<>& list, namesakes rule = namesakes::stay_apart) {
+  table<std::string_view, std::uint32_t> files_with_name;
+  map_names(list, [&](std::uint32_t id) {
+    if (const auto [file, name] = local_name::split(list.names[id].text()); !file.empty()) ++files_with_name[name];
+    return id;
+  });
+  std::map<function_name, function_source> by_name;
+  map_names(list, [&](std::uint32_t id) {
+    const auto [file, name] = local_name::split(list.names[id].text());
+    const std::uint64_t* const timestamp = list.timestamps.of_name.find(id);
+    if (file.empty() && timestamp == nullptr) return id;
+    const bool stays = file.empty() || (rule == namesakes::stay_apart && files_with_name[name] > 1);
+    const std::uint32_t new_id = stays ? id : list.names.intern({name});
+    function_source& source = by_name[list.names[new_id]];
+    source.name = list.names[new_id];
+    if (!file.empty() && rule == namesakes::stay_apart) source.file = file;
+    if (timestamp != nullptr) timestamp_table::keep_earlier(source.timestamp, *timestamp);
+    return new_id;
+  });
+  std::vector<function_source> sources;
+  sources.reserve(by_name.size());
+  for (auto& each : by_name) sources.push_back(std::move(each.second));
+  return sources;
+}
+
+/// The same for a list that may come from any format.
+template <class = void>
+std::vector<function_source> take_any_sources(record_list<>& list) {
+  return list.timestamps.of_name.empty() ? std::vector<function_source>() : take_sources(list);
+}
+
+/// The functions and sources of `samples`, named as a reader would name them. Joining namesakes forgets all files.
+template <class = void>
+profile with_plain_names(const profile& samples, namesakes rule, const warning_handler& on_warning) {
+  record_list<> list;
+  list.add(samples);
+  profile plain{.sources = take_sources(list, rule)};
+
+  plain.functions = assemble(list);
+  sum_repeats(plain, on_warning, {});
+  return plain;
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
 #include <string>
 #include <string_view>
 
@@ -43595,71 +43635,6 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
 }
 
 }  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <cstdint>
-#include <map>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-// While records are summed, a function's source file is part of its name. The model has it there only for
-// namesakes.
-namespace profcore::inline v1::sample::detail {
-
-enum class namesakes : bool { stay_apart, are_joined };
-
-/// Takes the files out of the names that the records use, and returns them.
-template <class = void>
-std::vector<function_source> take_sources(record_list<>& list, namesakes rule = namesakes::stay_apart) {
-  table<std::string_view, std::uint32_t> files_with_name;
-  map_names(list, [&](std::uint32_t id) {
-    if (const auto [file, name] = local_name::split(list.names[id].text()); !file.empty()) ++files_with_name[name];
-    return id;
-  });
-  std::map<function_name, function_source> by_name;
-  map_names(list, [&](std::uint32_t id) {
-    const auto [file, name] = local_name::split(list.names[id].text());
-    const std::uint64_t* const timestamp = list.timestamps.of_name.find(id);
-    if (file.empty() && timestamp == nullptr) return id;
-    const bool stays = file.empty() || (rule == namesakes::stay_apart && files_with_name[name] > 1);
-    const std::uint32_t new_id = stays ? id : list.names.intern({name});
-    function_source& source = by_name[list.names[new_id]];
-    source.name = list.names[new_id];
-    if (!file.empty() && rule == namesakes::stay_apart) source.file = file;
-    if (timestamp != nullptr) timestamp_table::keep_earlier(source.timestamp, *timestamp);
-    return new_id;
-  });
-  std::vector<function_source> sources;
-  sources.reserve(by_name.size());
-  for (auto& each : by_name) sources.push_back(std::move(each.second));
-  return sources;
-}
-
-/// The same for a list that may come from any format.
-template <class = void>
-std::vector<function_source> take_any_sources(record_list<>& list) {
-  return list.timestamps.of_name.empty() ? std::vector<function_source>() : take_sources(list);
-}
-
-/// The functions and sources of `samples`, named as a reader would name them. Joining namesakes forgets all files.
-template <class = void>
-profile with_plain_names(const profile& samples, namesakes rule, const warning_handler& on_warning) {
-  record_list<> list;
-  list.add(samples);
-  profile plain{.sources = take_sources(list, rule)};
-
-  plain.functions = assemble(list);
-  sum_repeats(plain, on_warning, {});
-  return plain;
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -45658,11 +45633,6 @@ PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::st
 
 }  // namespace detail
 
-PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
-                                      const write_options& options) {
-  return detail::save_file(samples, path, options, detail::one_thread);
-}
-
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,
                                                      write_options options) {
   struct measuring_sink {
@@ -47262,17 +47232,14 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
 
 #include <algorithm>
 #include <cstdint>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <mutex>
-#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -48267,14 +48234,6 @@ class address_space {
 }  // namespace profcore::inline v1::trace::detail
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
-#include <mutex>
-#include <span>
-#include <utility>
-#include <vector>
-
-#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <numeric>
@@ -49061,991 +49020,461 @@ class unwinder {
 
 }  // namespace profcore::inline v1::trace::detail
 
-namespace profcore::inline v1::trace::detail {
-
-/// One thread's sink: it places each sample in its process, accounts for it, and hands it to the unwinder.
-template <class = void>
-struct sample_counter {
-  sample_counter(code_ref code, const aggregate_options& options, std::mutex* guard = nullptr)
-      : space(code.layout(), options.pid, options.is_kernel),
-        walked(code, guard),
-        uses_addresses(options.accept_branchless),
-        layout_(&code.layout()),
-        limits_(options.scan.limits),
-        rule_(options.rule),
-        keeps_stacks_(!options.ignore_stacks),
-        is_kernel_(options.is_kernel) {
-    space.keeps_mappings = static_cast<bool>(options.on_mapping);
-  }
-
-  void operator()(const mapping& mapped) { space(mapped); }
-  void operator()(const process_start& started) { space(started); }
-  void operator()(const file_identity& identity) { space(identity); }
-
-  template <class IntPtrT>
-  result<void> operator()(const branch_sample<IntPtrT>& taken) {
-    tally(account.read, taken);
-    const placement place = space.locate(taken);
-    PROFCORE_DETAIL_TRY(place.copies.empty() ? take(taken, place) : take(in_one_copy(taken, place), place));
-    return check_size();
-  }
-
-  bool has_contexts() const noexcept { return keeps_stacks_ && is_hybrid.value_or(false); }
-
-  /// Takes what another part of the same trace has decided.
-  void adopt_kind(bool has_stacks) noexcept {
-    if (uses_addresses) turn_to_branches();
-    is_hybrid = has_stacks;
-  }
-
-  result<void> absorb(sample_counter&& other) {
-    if (is_hybrid && other.is_hybrid && has_contexts() != other.has_contexts()) {
-      return fail(errc::incompatible,
-                  {"traces with and without call stacks cannot be summed, unless stacks are ignored "
-                   "(--ignore-stack-samples)"});
-    }
-    if (!is_hybrid) is_hybrid = other.is_hybrid;
-    if (uses_addresses != other.uses_addresses) (uses_addresses ? *this : other).turn_to_branches();
-    walked.absorb(std::move(other.walked), has_contexts());
-    space.add_files_of(other.space);
-    for (const auto& [ip, count] : other.ips) add_weighted(ips[ip], count, 1);
-    using all = sample_account;
-    for (const auto field : {&all::read, &all::used, &all::without_branches, &all::outside_binary,
-                             &all::other_process, &all::without_stack, &all::in_prologue, &all::without_mapping,
-                             &all::stack_cut_short, &all::stack_ignored}) {
-      add_weighted(account.*field, other.account.*field, 1);
-    }
-    has_kernel_stacks |= other.has_kernel_stacks;
-    has_unnamed_offsets |= other.has_unnamed_offsets;
-    return check_size();
-  }
-
-  address_space<> space;
-  unwinder<> walked;
-  table<code_offset, std::uint64_t> ips;
-  sample_account account;
-  std::optional<bool> is_hybrid;     // The first sample with branches decides.
-  bool uses_addresses;               // Until a sample has branches.
-  bool has_kernel_stacks = false;    // Some end in the kernel, though the sample's branches are in the binary.
-  bool has_unnamed_offsets = false;  // A sample's address may be an offset in the binary, or in any other file.
-
- private:
-  template <class Sample>
-  static result<void> drop(std::uint64_t& cause, const Sample& taken) noexcept {
-    tally(cause, taken);
-    return {};
-  }
-
-  template <class Sample>
-  static void tally(std::uint64_t& total, const Sample& taken) noexcept {
-    total = saturating_add(total, taken.weight);
-  }
-
-  result<void> check_size() const {
-    memory_budget budget(limits_);
-    if (budget.spend(walked.bytes() + space.bytes() + 48 * std::uint64_t{ips.size()})) [[likely]]
-      return {};
-    return budget.error({});
-  }
-
-  template <class Sample>
-  result<void> take(const Sample& taken, const placement& place) {
-    if (!taken.branches.empty() && !is_hybrid) [[unlikely]]
-      decide(taken, place);
-    if (place.source == placement::other_process) return drop(account.other_process, taken);
-    if (taken.branches.empty()) return take_address(taken, place);
-    if (place.source == placement::absent || !is_hybrid) return drop(account.outside_binary, taken);
-    if (rule_ == counting_rule::addresses) count_ip(walked.offset_of(taken.ip, place.start), taken);
-    if (!*is_hybrid) return count(taken, place, call_tree<>::root);
-    if (taken.frames.empty()) return drop(account.without_stack, taken);
-    place_frames(taken, place.start);
-    std::uint32_t stack = 0;
-    const result<stack_fate> fate = walked.enter(frames_, stack);
-    if (!fate) return fate.error();
-    if (*fate == stack_fate::in_prologue) return drop(account.in_prologue, taken);
-    return count(taken, place, stack, *fate == stack_fate::cut_short);
-  }
-
-  /// With frame pointers, a sample of a program has at least one frame in user space. With `--call-graph dwarf`,
-  /// perf records only the kernel's frames. A thread of the kernel has no others either way, and so says nothing.
-  template <class Sample>
-  void decide(const Sample& taken, const placement& place) {
-    if (uses_addresses) turn_to_branches();
-    if (!ends_in_kernel(taken)) {
-      is_hybrid = !taken.frames.empty() && rule_ == counting_rule::instructions;
-    } else if (place.source != placement::absent && place.source != placement::other_process &&
-               std::any_of(taken.branches.begin(), taken.branches.end(), [&](const auto& each) {
-                 return (walked.offset_of(each.from, place.start) & walked.offset_of(each.to, place.start)) !=
-                        outside;
-               })) {
-      is_hybrid = false;
-    }
-  }
-
-  template <class Sample>
-  bool ends_in_kernel(const Sample& taken) const noexcept {
-    const auto is_in_kernel = [](std::uint64_t frame) { return frame >> 63 != 0 && frame != foreign_address<>; };
-    return !is_kernel_ && rule_ == counting_rule::instructions && !taken.frames.empty() &&
-           std::all_of(taken.frames.begin(), taken.frames.end(), is_in_kernel);
-  }
-
-  /// The samples so far turn out to be the few without branches that any trace has.
-  void turn_to_branches() noexcept {
-    uses_addresses = false;
-    account.without_branches =
-        saturating_add(std::exchange(account.used, 0), std::exchange(account.outside_binary, 0));
-    account.without_mapping = 0;
-    if (rule_ == counting_rule::instructions) ips.clear();
-  }
-
-  template <class Sample>
-  result<void> take_address(const Sample& taken, placement place) {
-    const bool is_wanted = uses_addresses || rule_ == counting_rule::addresses;
-    const bool is_counted =
-        is_wanted && place.source != placement::absent && count_ip(place_ip(taken, place), taken);
-    if (!uses_addresses) return drop(account.without_branches, taken);
-    if (is_counted && place.source == placement::assumed) tally(account.without_mapping, taken);
-    return drop(is_counted ? account.used : account.outside_binary, taken);
-  }
-
-  template <class Sample>
-  code_offset place_ip(const Sample& taken, placement& place) {
-    if (!taken.leaf_file.empty() && !space.is_binary(taken.leaf_file) && taken.leaf_file.starts_with('/'))
-      return outside;
-    const code_offset loaded = walked.offset_of(taken.ip, place.start);
-    if (loaded != outside || taken.frames.empty() || !taken.frames_may_be_offsets) return loaded;
-    const code_offset as_offset = from_file_offset(taken.ip);
-    has_unnamed_offsets |= taken.leaf_file.empty() && as_offset != outside;
-    place.source = placement::mapped;  // An offset needs no mapping.
-    return !taken.leaf_file.empty() && space.is_binary(taken.leaf_file) ? as_offset : outside;
-  }
-
-  template <class Sample>
-  bool count_ip(code_offset ip, const Sample& taken) {
-    if (ip == outside || taken.ip == 0) return false;
-    tally(ips[ip], taken);
-    return true;
-  }
-
-  template <class Sample>
-  result<void> count(const Sample& taken, const placement& place, std::uint32_t stack, bool is_cut_short = false) {
-    using enum walk_mode;
-    const bool is_used =
-        has_contexts() ? walked.count<with_stacks>(taken.branches, place.start, taken.weight, stack)
-        : rule_ == counting_rule::addresses ? walked.count<by_address>(taken.branches, place.start, taken.weight, 0)
-                                            : walked.count<flat>(taken.branches, place.start, taken.weight, 0);
-    if (!is_used) return drop(account.outside_binary, taken);
-    if (place.source == placement::assumed) tally(account.without_mapping, taken);
-    if (is_cut_short && has_contexts()) tally(account.stack_cut_short, taken);
-    if (!taken.frames.empty() && !has_contexts() && keeps_stacks_ && rule_ == counting_rule::instructions) {
-      if (ends_in_kernel(taken)) {
-        has_kernel_stacks = true;
-      } else {
-        tally(account.stack_ignored, taken);
-      }
-    }
-    return drop(account.used, taken);
-  }
-
-  /// The sample as if its process had run only the copy of the binary at `place.start`. Valid until the next call.
-  template <class Sample>
-  PROFCORE_DETAIL_NOINLINE branch_sample<> in_one_copy(const Sample& taken, const placement& place) {
-    const auto moved = [&](std::uint64_t address) {
-      if (walked.offset_of(address, place.start) != outside) return address;
-      for (const std::uint64_t copy : place.copies) {
-        if (walked.offset_of(address, copy) != outside) return address - copy + place.start;
-      }
-      return address;
-    };
-    moved_branches_.clear();
-    moved_frames_.clear();
-    for (const auto& each : taken.branches)
-      moved_branches_.push_back({moved(each.from), moved(each.to), each.mispredicted});
-    for (const std::uint64_t frame : taken.frames) moved_frames_.push_back(moved(frame));
-    return {moved_branches_, moved_frames_, moved(taken.ip), taken.weight, taken.pid, taken.frames_may_be_offsets,
-            taken.leaf_file};
-  }
-
-  code_offset from_file_offset(std::uint64_t offset) const noexcept {
-    for (const code_segment& segment : layout_->segments) {
-      if (offset - segment.offset < segment.size)
-        return walked.offset_of(offset - segment.offset + segment.address, layout_->base_address());
-    }
-    return outside;
-  }
-
-  /// Branches are always run-time addresses, and a leaf lies shortly after the newest target. That tells the two
-  /// forms apart. Failing that, frames are offsets if they are small and none lies in the loaded code.
-  template <class Sample>
-  bool frames_are_offsets(const Sample& taken, std::uint64_t start) const noexcept {
-    constexpr std::uint64_t near = 1 << 16;
-    const std::uint64_t leaf = taken.frames[0], target = taken.branches[0].to;
-    if (!taken.frames_may_be_offsets || leaf - target < near) return false;
-    const code_offset as_offset = from_file_offset(leaf), placed = walked.offset_of(target, start);
-    if (as_offset != outside && placed != outside && as_offset - placed < near) return true;
-    std::uint64_t first_in_user_space = 0;
-    for (const std::uint64_t frame : taken.frames) {
-      if (walked.offset_of(frame, start) != outside) return false;
-      if (first_in_user_space == 0 && frame >> 63 == 0) first_in_user_space = frame;
-    }
-    return first_in_user_space >> 32 == 0;
-  }
-
-  template <class Sample>
-  void place_frames(const Sample& taken, std::uint64_t start) {
-    const bool are_offsets = frames_are_offsets(taken, start);
-    frames_.clear();
-    for (const std::uint64_t frame : taken.frames)
-      frames_.push_back(are_offsets ? from_file_offset(frame) : walked.offset_of(frame, start));
-    // An offset does not say which file it is in, but for the leaf the newest branch does.
-    if (are_offsets && walked.offset_of(taken.branches[0].to, start) == outside) frames_[0] = outside;
-  }
-
-  const code_layout* layout_;
-  limits limits_;
-  counting_rule rule_;
-  bool keeps_stacks_, is_kernel_;
-  std::vector<code_offset> frames_;
-  std::vector<branch<>> moved_branches_;
-  std::vector<std::uint64_t> moved_frames_;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
 #include <cstdint>
-#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
-#include <mutex>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
-/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the
-/// work, so a thread reads its block before its turn.
-template <class = void>
-class script_source {
- public:
-  /// Small enough to stay in the second-level cache between the kernel's copy and the parser.
-  static constexpr std::size_t block_size = std::size_t{192} << 10;
-  /// Before each block, for what the last one left over.
-  static constexpr std::size_t head_room = std::size_t{16} << 10;
+/// A place in a line table.
+template <class T>
+concept coded_place = requires(const T& at) { at.line_offset + at.discriminator + at.gcc_release; };
 
-  /// `in` is the file at `path`, of which nothing has been consumed.
-  script_source(file_stream& in, const std::string& path) : in_(&in) {
-    if (path == "-" || !in.size()) return;
-    file_ = descriptor(os::open(path, O_RDONLY));
-    if (char first = 0; file_ && os::read_at(file_.get(), &first, 1, 0) != 1) file_.close();
+/// What compilers pack into a DWARF discriminator. Each unit of a binary has the encoding of its own compiler.
+///
+/// Clang packs a base and a duplication factor into fields of varying width. GCC up to release 15 gives a plain
+/// number. From 16 on it has 8 bits of base, 7 of duplication factor, and 11 that number the copies of a loop.
+struct discriminator_codec {
+  bool is_flow_sensitive = false;
+
+  /// The number by which the compiler looks the place up in a profile.
+  constexpr std::uint32_t base(const coded_place auto& at) const noexcept {
+    const std::uint32_t packed = at.discriminator;
+    if (at.gcc_release != 0) return at.gcc_release >= first_packing_gcc ? packed & 0xff : packed;
+    if (is_flow_sensitive) return packed;
+    const bool is_probe = (packed & 7) == 7 && packed > 7;
+    if (is_probe) return (packed >> 28 & 1) != 0 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
+    return field(packed);
   }
 
-  bool can_read_ahead() const noexcept { return static_cast<bool>(file_); }
-
-  /// Gives up `turn` meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
-  void read_ahead(byte_buffer& buffer, std::unique_lock<std::mutex>& turn) {
-    if (!file_ || ready_.contains(position_)) return;
-    const std::uint64_t offset = std::max(claimed_, position_);
-    claimed_ = offset + block_size;
-    turn.unlock();
-    buffer.reserve(head_room + block_size + 256);
-    buffer.resize(head_room + block_size);
-    const bool is_whole = os::read_at(file_.get(), buffer.data() + head_room, block_size, offset) == block_size;
-    const bool has_underscore = is_whole && buffer.text().find('_', head_room) != std::string_view::npos;
-    turn.lock();
-    if (is_whole && offset >= position_) ready_[offset] = {std::move(buffer), has_underscore};
+  /// In a build with pseudo-probes, the discriminator of a call holds its probe.
+  static constexpr std::uint32_t probe_index(std::uint32_t packed) noexcept {
+    return packed >> 3 & ((packed >> 28 & 1) != 0 ? 0x1fffU : 0xffffU);
   }
 
-  /// Puts the next block into `buffer`, after `head_room` bytes, if it has been read ahead.
-  bool take_ready(byte_buffer& buffer, bool& has_underscore) {
-    auto found = ready_.extract(position_);
-    if (!found) return false;
-    position_ += block_size;
-    buffer = std::move(found.mapped().bytes);
-    has_underscore = found.mapped().has_underscore;
-    return true;
+  /// How many iterations of the source one run of an unrolled or vectorized instruction stands for.
+  constexpr std::uint32_t duplication(const coded_place auto& at) const noexcept {
+    const std::uint32_t packed = at.discriminator;
+    if (at.gcc_release != 0) return at.gcc_release >= first_packing_gcc ? std::max(packed >> 8 & 0x7f, 1U) : 1;
+    const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
+    return is_flow_sensitive || factor == 0 ? 1 : factor;
   }
 
-  /// Appends the next block, and returns its size. Only the last is short.
-  result<std::size_t> append_block(byte_buffer& buffer) {
-    const std::size_t held = buffer.size();
-    const std::span<std::byte> room(buffer.extend(block_size), block_size);
-    result<std::size_t> got = file_ ? read_here(room) : in_->read(room);
-    if (got) buffer.resize(held + *got);
-    return got;
+  constexpr std::uint64_t iterations(const coded_place auto& at, std::uint64_t runs) const noexcept {
+    return saturating_multiply(runs, duplication(at));
   }
 
- private:
-  struct block {
-    byte_buffer bytes;
-    bool has_underscore = false;  // Every event has one, and samples seldom do.
-  };
-
-  result<std::size_t> read_here(std::span<std::byte> room) {
-    ready_.erase(position_);
-    std::size_t filled = 0;
-    for (std::int64_t got = 1; got != 0 && filled < room.size();) {
-      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled),
-                        position_ + filled);
-      if (got < 0 && errno != EINTR) return system_failure("read", in_->name());
-      if (got > 0) filled += static_cast<std::size_t>(got);
-    }
-    position_ += filled;
-    if (filled == room.size() || position_ >= *in_->size()) return filled;
-    return fail(errc::truncated, at_offset(position_),
-                {"the file shrank from ", *in_->size(), " bytes while it was being read"});
+  constexpr sample::line_location location(const coded_place auto& at) const noexcept {
+    return {at.line_offset, base(at)};
   }
 
-  file_stream* in_;
-  descriptor file_;
-  std::uint64_t position_ = 0, claimed_ = 0;
-  std::map<std::uint64_t, block> ready_;
-};
+  /// As `location`, but each of GCC's copies of a line has its own until `join_copies`. A line counts as its
+  /// hottest instruction within a copy, and as the sum of its copies.
+  constexpr sample::line_location location_of_copy(const coded_place auto& at) const noexcept {
+    const std::uint32_t copy = at.gcc_release >= first_packing_gcc ? at.discriminator >> 15 & 0x7ff : 0;
+    if (copy == 0 || is_flow_sensitive) return location(at);
+    return {at.line_offset, copy_mark | copy << 8 | base(at)};
+  }
 
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// Reads a script in chunks that end with a sample wherever one does.
-template <class = void>
-class script_cutter {
- public:
-  struct chunk {
-    std::string_view text;
-    bool ends_sample;  // The last chunk does.
-    bool may_hold_events;
-  };
-
-  script_cutter(script_source<>& in, const limits& bounds) noexcept : in_(&in), longest_(bounds.max_line_bytes) {}
-
-  bool has_ended() const noexcept { return has_ended_; }
-
-  /// Whole lines in `buffer`, unless one is too long or the last has no newline.
-  result<chunk> next(byte_buffer& buffer) {
-    std::size_t start = 0, lines = 0;
-    bool may_hold_events = true;
-    const auto find_lines = [&](std::size_t block) {
-      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0)
-        lines = block + end - start;
+  /// Leaves `samples` in order.
+  void join_copies(sample::profile& samples) const {
+    if (is_flow_sensitive) return;
+    bool has_copies = false;
+    const auto join = [&](sample::line_location& at) {
+      if ((at.discriminator & copy_mark) == 0) return;
+      at.discriminator &= 0xff;
+      has_copies = true;
     };
-    if (rest_.size() <= in_->head_room && in_->take_ready(buffer, may_hold_events)) {
-      start = in_->head_room - rest_.size();
-      rest_.copy(reinterpret_cast<char*>(buffer.data() + start), rest_.size());
-      find_lines(in_->head_room);
-      may_hold_events = may_hold_events || lines == 0 || rest_.find('_') != rest_.npos;
-    } else {
-      // What was left over goes before a cache line, where the kernel copies fastest.
-      buffer.resize(start = padding(rest_.size(), 64));
-      buffer.put(rest_);
+    for (sample::function& top : samples.functions) {
+      sample::detail::walk(top, [&](sample::function& each) {
+        join(each.at);
+        for (sample::body_line& line : each.body) join(line.at);
+      });
     }
-    rest_.clear();
-    while (lines == 0 && !has_ended_ && buffer.size() - start <= longest_) {
-      const result<std::size_t> got = in_->append_block(buffer);
-      if (!got) return got.error();
-      has_ended_ = *got < in_->block_size;
-      find_lines(buffer.size() - *got);
-    }
-    buffer.put_repeated('\n', line_padding);
-    const std::string_view text = buffer.text().substr(start, buffer.size() - start - line_padding);
-    if (has_ended_ || lines == 0) return chunk{text, has_ended_, true};
-    const std::size_t samples = end_of_samples(text.substr(0, lines)), size = samples != 0 ? samples : lines;
-    rest_ = text.substr(size);
-    return chunk{text.substr(0, size), samples != 0, may_hold_events};
+    if (has_copies) sample::normalize(samples);
   }
 
- private:
-  /// The end of the last line of branches, or 0.
-  static std::size_t end_of_samples(std::string_view lines) noexcept {
-    while (!lines.empty()) {
-      const std::size_t start = last_newline(lines.substr(0, lines.size() - 1)) + 1;
-      const std::string_view line = trim(lines.substr(start, lines.size() - 1 - start));
-      if (!line.empty() && line[0] != '#' && is_entry(line.data() + (line.rfind(' ') + 1)) &&
-          line.find(event_marker) == line.npos) {
-        break;
-      }
-      lines = lines.substr(0, start);
-    }
-    return lines.size();
-  }
+  static constexpr std::uint32_t first_packing_gcc = 16, copy_mark = std::uint32_t{1} << 31;
 
-  script_source<>* in_;
-  std::uint64_t longest_;
-  std::string rest_;
-  bool has_ended_ = false;
+  static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
+    if ((bits & 1) != 0) return 0;
+    return (bits >> 1 & 31) | ((bits & 64) != 0 ? bits >> 2 & 0xfe0 : 0);
+  }
 };
 
 }  // namespace profcore::inline v1::trace::detail
 
-#include <algorithm>
-#include <bit>
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include <cstdint>
-#include <string>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace profcore::inline v1::trace::detail {
 
-/// What was found in a script, or in a part of one. Lines count from the part's start.
+using namespace profcore::detail;
+
+/// Turns a symbolizer's inline stacks into numbers. It takes a short cut with the stock symbolizer.
 template <class = void>
-struct script_findings {
-  static constexpr std::size_t most_warnings = 5;
-
-  trace_info info;
-  event_census<> events;
-  std::uint64_t lines = 0, warning_count = 0;
-  std::vector<diagnostic> warnings;  // The first few.
-  result<void> ending;               // The warning that the text was cut off.
-
-  /// `error`, whose line was counted from the end of these findings.
-  diagnostic following(const diagnostic& error) const { return lines_later(error, lines); }
-
-  void append(const script_findings& next) {
-    for (const diagnostic& warning : next.warnings) {
-      if (warnings.size() < most_warnings) warnings.push_back(following(warning));
-    }
-    if (!next.ending) ending = following(next.ending.error());
-    if (!info.kind) {
-      info.kind = next.info.kind;
-      info.is_pre_aggregated = next.info.is_pre_aggregated;
-    }
-    info.samples += next.info.samples;
-    info.samples_with_frames += next.info.samples_with_frames;
-    info.mappings += next.info.mappings;
-    info.bad_lines += next.info.bad_lines;
-    events.append(next.events);
-    warning_count += next.warning_count;
-    lines += next.lines;
-  }
-
-  /// Gives the warnings, once the whole script is read.
-  result<trace_info> conclude(const scan_options& options, std::string_view file) const {
-    const warning_handler& handler = options.on_warning;
-    for (const diagnostic& warning : warnings) warn(handler, warning.in_file(file));
-    if (warning_count > warnings.size()) {
-      warn(handler,
-           fail(errc::malformed, {counted(warning_count - warnings.size(), "more line"), " had such faults"})
-               .in_file(file));
-    }
-    if (!ending) warn(handler, ending.error().in_file(file));
-    result<std::string> event = events.conclude(options.event);
-    if (!event) return event.error().in_file(file);
-    trace_info whole = info;
-    whole.event = *std::move(event);
-    return whole;
-  }
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// How much of a script's start tells whether its addresses have build-id prefixes.
-inline constexpr std::size_t script_head_size = std::size_t{64} << 10;
-
-inline bool has_build_id_prefixes(byte_span head) noexcept {
-  return as_text(head).substr(0, script_head_size).find(":0x") != std::string_view::npos;
-}
-
-/// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
-/// branches, so a script can be cut after any branch line and its parts parsed apart.
-template <address_width IntPtrT>
-class script_parser {
+class site_reader {
  public:
-  script_parser(sample_sink_ref<IntPtrT> take, const scan_options& options, bool has_prefixes,
-                simd_level level = best_simd_level())
-      : sink_(take),
-        options_(&options),
-        lexer_(level),
-        needs_prefix_(has_prefixes && !options.build_id_filter.empty()) {}
+  explicit site_reader(code_ref code) : code_(code) {
+    if (code.stock() != nullptr) stock_.emplace(*code.stock());
+  }
+  site_reader(code_ref code, dwarf_sites detached) : code_(code), stock_(std::move(detached)) {}
 
-  result<script_findings<>> parse(stream_ref in, bool has_branches_before = false) {
-    line_reader lines(in, options_->limits);
-    for (std::string_view block; lines.next_block(block);) {
-      may_be_cut_ = lines.lacks_final_newline();
-      PROFCORE_DETAIL_TRY(take_block(block));
-      lines.count_lines(found_.lines - lines.line_number());
-    }
-    PROFCORE_DETAIL_TRY(lines.status());
-    if (has_count_ || (has_stack_ && (has_branches_before || found_.info.kind))) note_cut();
-    PROFCORE_DETAIL_TRY(end_without_branches());
-    return std::move(found_);
+  /// The numbers given so far will not be used again.
+  void forget() noexcept {
+    path_.clear();
+    if (stock_) stock_->forget();
+  }
+
+  result<source_site> read(std::uint64_t address, scope_numberer number) {
+    if (stock_) return stock_->read(address, number);
+    frames_.clear();
+    PROFCORE_DETAIL_TRY(code_.frames_at(address, frames_));
+    if (frames_.empty()) return source_site{};
+    path_.resize(shared_depth());
+    if (!path_.empty()) path_.back().frame = frames_[path_.size() - 1];
+    for (std::size_t i = path_.size(); i < frames_.size(); ++i)
+      path_.push_back({frames_[i], number(innermost(), frames_[i].function)});
+    return innermost();
   }
 
  private:
-  using words = std::span<const char* const>;
+  struct level {
+    source_frame frame;
+    std::uint32_t scope;
+  };
 
-  static constexpr std::size_t frame_line_size = 18;
-
-  result<void> take_block(std::string_view block) {
-    const std::size_t padded =
-        block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
-    PROFCORE_DETAIL_TRY(take_padded(block.substr(0, padded)));
-    tail_.clear();
-    tail_.put(block.substr(padded));
-    tail_.put_repeated('\n', line_padding);
-    return take_padded(tail_.text().substr(0, block.size() - padded));
+  source_site innermost() const noexcept {
+    if (path_.empty()) return {};
+    const auto& [frame, scope] = path_.back();
+    return {scope, frame.line_offset, frame.discriminator, frame.gcc_release};
   }
 
-  result<void> take_padded(std::string_view text) {
-    for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
-      while (has_stack_ && take_usual_frame(start)) {
-        start += frame_line_size;
-        if (start == end) return {};
-      }
-      line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
-      ++found_.lines;
-      if (line_.size() > options_->limits.max_line_bytes) [[unlikely]]
-        return line_too_long(found_.lines, options_->limits.max_line_bytes);
-      PROFCORE_DETAIL_TRY(take_line(lexer_.line_words()));
+  /// Neighbouring instructions share most of their scopes.
+  std::size_t shared_depth() const noexcept {
+    std::size_t depth = 0;
+    for (; depth < frames_.size() && depth < path_.size(); ++depth) {
+      const source_frame &now = frames_[depth], &last = path_[depth].frame;
+      if (now.function.data() != last.function.data() || now.function.size() != last.function.size()) break;
+      if (now.line_offset != last.line_offset || now.discriminator != last.discriminator) return depth + 1;
     }
-    return {};
+    return depth;
   }
 
-  /// Takes a further frame, if it is as perf prints it: a tab, and an address that is padded to 16 columns.
-  bool take_usual_frame(const char* line) {
-    if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
-    const auto spaces_at = [](const char* text) {
-      return static_cast<std::size_t>(
-                 std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) /
-             8;
-    };
-    const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
-    const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
-    if (frame.digits == 0 || spaces + frame.digits != 16 ||
-        frames_.size() + frame_line_size >= options_->limits.max_line_bytes)
-      return false;
-    frames_.push_back(narrow<IntPtrT>(frame.value));
-    ++found_.lines;
-    return true;
-  }
-
-  result<void> take_line(words all) {
-    if (all.empty()) return end_without_branches();
-    if (*all[0] == '#') return take_comment();
-    if (line_[0] == '\t' && all.size() == 1 && !needs_prefix_) {
-      const hex_run frame = baseline_hex_kernel::number(all[0]);
-      if (ends_word(all[0][frame.digits])) return take_address(all[0], narrow<IntPtrT>(frame.value));
-    }
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (!is_entry(all[i])) continue;
-      // A mapped file's name can look like anything.
-      if (i > 1 &&
-          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find(event_marker) != line_.npos)
-        break;
-      return take_branches(all.first(i), all.subspan(i));
-    }
-    if (all.size() == 1 && all[0] == line_.data() && is_decimal(word_at(all[0])))
-      return take_count(word_at(all[0]));
-    IntPtrT address = 0;
-    const bool names_file = trim_right(line_).ends_with(')') && all.size() > 1 && !is_digit(*all[1]);
-    if ((all.size() == 1 || line_[0] == '\t' || names_file) && parse_frame(all[0], address)) {
-      if (all.size() > 1 && word_at(all[1]) == "(cookie)") return refuse_cookie();
-      PROFCORE_DETAIL_TRY(take_address(all[0], address));
-      if (frames_.size() == 1) leaf_file_ = file_of_frame(line_);
-      return {};
-    }
-    return take_other(all);
-  }
-
-  result<void> take_comment() const {
-    const std::string filter = options_->ignore_branches || !options_->event.empty() ? "" : filter_in_header(line_);
-    if (filter.empty()) return {};
-    return refuse_filter(filter, at_line(found_.lines));
-  }
-
-  PROFCORE_DETAIL_COLD diagnostic refuse_cookie() const {
-    return fail(errc::unsupported, at_line(found_.lines),
-                {"the call stack is deferred to a later record; print with 'perf script --merge-callchains', or "
-                 "read the perf.data itself"});
-  }
-
-  IntPtrT filtered(const prefixed_address& address) const noexcept {
-    const bool is_ours = address.build_id.empty()
-                             ? !needs_prefix_
-                             : equal_ignoring_case(address.build_id, options_->build_id_filter);
-    return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
-  }
-
-  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
-    const hex_run plain = baseline_hex_kernel::number(word);
-    prefixed_address parsed{{}, plain.value};
-    if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
-    address = filtered(parsed);
-    return true;
-  }
-
-  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
-    prefixed_address from, to;
-    if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
-    entry = {filtered(from), filtered(to), word.starts_with('M')};
-    return true;
-  }
-
-  /// A lone address is a frame or a sample without branches. Unless a tab says which, the next lines do.
-  result<void> take_address(const char* word, IntPtrT address) {
-    const bool is_frame = line_[0] == '\t';
-    if (!has_stack_ && !frames_.empty() && (is_frame || frames_.size() > options_->limits.max_nesting)) {
-      if (is_frame && frames_.size() == 1 && small_number_ != 0) {
-        header_.pid = static_cast<std::int32_t>(small_number_ & INT32_MAX);
-        frames_.clear();
-      } else if (is_frame && !is_padded_) {
-        has_stack_ = true;
-      } else {
-        PROFCORE_DETAIL_TRY(end_without_branches());
-      }
-    }
-    if (is_frame) {
-      has_stack_ = true;
-      header_line_ = 0;
-    } else if (frames_.empty()) {
-      is_padded_ = is_padded_as_ip(line_, word_at(word));
-      if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
-      first_address_line_ = found_.lines;
-    }
-    if (const std::uint64_t most = options_->limits.max_line_bytes; frames_.size() >= most) [[unlikely]] {
-      return fail(errc::limit_exceeded, at_line(found_.lines),
-                  {"the call stack is deeper than the limit of ", most, " frames (max_line_bytes)"});
-    }
-    frames_.push_back(address);
-    return {};
-  }
-
-  result<void> take_count(std::string_view digits) {
-    if (has_count_ && frames_.empty()) {
-      complain(found_.lines, {"a second count in a row replaces the first; indent it if it is a frame"});
-    } else if (!frames_.empty() && !has_stack_ && !is_padded_) {
-      complain(found_.lines,
-               {"digits in column 0 are a count, which ends the call stack; indent them if they are a frame"});
-    } else if (line_.size() == digits.size() + 1 && line_.back() == ' ' && digits.size() >= 5) {
-      complain(found_.lines,
-               {digits, " is taken as a count; if it is a process id, print with -F pid,tid,ip,brstack"});
-    }
-    PROFCORE_DETAIL_TRY(end_without_branches());
-    has_count_ = true;
-    if (parse_number(digits, weight_)) return {};
-    return fail(errc::malformed, at_line(found_.lines), {"the count ", quoted{digits}, " does not fit in 64 bits"});
-  }
-
-  result<void> take_branches(words leading, words entries) {
-    leading_fields fields = header_;
-    if (!leading.empty()) {
-      if (!has_stack_) PROFCORE_DETAIL_TRY(end_without_branches());
-      fields = parse_leading(leading);
-    } else if (!has_stack_ && frames_.size() == 1 && small_number_ != 0) {
-      PROFCORE_DETAIL_TRY(end_without_branches());
-    } else if (frames_.empty() && header_line_ != 0) {
-      PROFCORE_DETAIL_TRY(end_header());
-      fields = {};
-    }
-    if (has_count_) {
-      const std::string_view last = word_at(entries.back());
-      fields.frames_may_be_offsets = last.find(absolute_flag) == last.npos;
-      if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
-        parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
-    }
-    if (options_->ignore_branches) return emit({}, frames_, fields);
-    if (entries[0][2 + baseline_hex_kernel::number(entries[0] + 2).digits] == '(')
-      return take_branches_with_files(entries[0], fields);
-    if (may_be_cut_) entries = without_cut_entry(entries);
-    if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
-    std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
-    while (done < entries.size() && parse_entry(word_at(entries[done]), branches_[done])) ++done;
-    if (done < entries.size()) {
-      complain_of_line(found_.lines, {"expected a branch as 0xFROM/0xTO, found ", quoted{word_at(entries[done])},
-                                      "; the rest of the line is ignored"});
-    }
-    return emit({branches_.data(), done}, frames_, fields);
-  }
-
-  PROFCORE_DETAIL_NOINLINE result<void> take_branches_with_files(const char* first, leading_fields fields) {
-    std::string_view rest = trim_right(line_.substr(static_cast<std::size_t>(first - line_.data())));
-    std::string plain;
-    std::size_t done = 0;
-    for (; !rest.empty(); ++done) {
-      const std::string_view before = rest;
-      take_entry_with_files(rest, plain);
-      branches_.resize(std::max(branches_.size(), done + 1));
-      if (parse_entry(plain, branches_[done])) continue;
-      if (may_be_cut_) {
-        note_cut();
-      } else {
-        complain_of_line(found_.lines, {"expected a branch as 0xFROM(FILE)/0xTO(FILE)/FLAGS, found ",
-                                        quoted{before}, "; the rest of the line is ignored"});
-      }
-      break;
-    }
-    return emit({branches_.data(), done}, frames_, fields);
-  }
-
-  PROFCORE_DETAIL_NOINLINE leading_fields parse_any_leading(words leading) {
-    std::string_view event;
-    leading_fields fields = parse_leading_fields(line_, leading, event);
-    if (!event.empty()) fields.event = found_.events.number(event, options_->event);
-    return fields;
-  }
-
-  leading_fields parse_leading(words leading) {
-    const hex_run ip = baseline_hex_kernel::number(leading[0]);
-    const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
-    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_any_leading(leading);
-  }
-
-  /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
-  words without_cut_entry(words entries) {
-    const auto slashes = [](const char* word) {
-      const std::string_view text = word_at(word);
-      return std::count(text.begin(), text.end(), '/');
-    };
-    const auto last = slashes(entries.back());
-    const bool is_open = ends_word(line_.back()) ? false : last < (entries.size() > 1 ? slashes(entries[0]) : 2);
-    if (is_open) note_cut();
-    return is_open && last < 2 ? entries.first(entries.size() - 1) : entries;
-  }
-
-  result<void> take_other(words all) {
-    PROFCORE_DETAIL_TRY(end_without_branches());
-    const std::string_view text = trim(line_);
-    const result<event_kind> event = parse_event(text, sink_);
-    if (!event) return event.error();
-    if (*event == event_kind::mapping) ++found_.info.mappings;
-    if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
-    if (*event != event_kind::none) return {};
-    if (is_perf_message(text)) {
-      if (text.find(" lost ") != std::string_view::npos)
-        complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
-      return {};
-    }
-    header_ = parse_any_leading(all);
-    header_line_ = found_.lines;
-    header_text_ = text.substr(0, 80);
-    return {};
-  }
-
-  /// Settles the lines that were waiting for a branch line, now that none follows.
-  result<void> end_without_branches() {
-    if (has_stack_) return emit({}, frames_, header_);
-    if (header_line_ != 0) PROFCORE_DETAIL_TRY(end_header());
-    if (frames_.empty()) return {};
-    std::vector<IntPtrT> ips = std::move(frames_);
-    frames_.clear();
-    if (small_number_ != 0) {
-      complain_of_line(first_address_line_,
-                       {"the indented number ", small_number_, " is ignored: a count begins in column 0"});
-    }
-    for (std::size_t i = small_number_ != 0 ? 1 : 0; i < ips.size(); ++i) {
-      PROFCORE_DETAIL_TRY(emit({}, {}, {ips[i], no_pid, true}));
-    }
-    return {};
-  }
-
-  /// A line of fields that no call stack follows is a sample without branches, or no part of a trace.
-  result<void> end_header() {
-    const std::uint64_t line = std::exchange(header_line_, 0);
-    const leading_fields fields = std::exchange(header_, {});
-    if (fields.has_ip) {
-      std::vector<IntPtrT> waiting = std::move(frames_);
-      result<void> outcome = emit({}, {}, fields);
-      frames_ = std::move(waiting);
-      return outcome;
-    }
-    if (may_be_cut_ && line == found_.lines && found_.info.samples != 0) return note_cut(), result<void>{};
-    complain_of_line(line, {"expected a sample, a count or an event, found ", quoted{header_text_}});
-    return {};
-  }
-
-  result<void> emit(std::span<const branch<IntPtrT>> branches, std::span<const IntPtrT> frames,
-                    leading_fields fields) {
-    result<void> outcome;
-    if (fields.event == no_index || found_.events.admits(fields.event)) {
-      note_sample(found_.info, !branches.empty(), !frames.empty(), has_count_);
-      outcome = sink_.take({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
-                            fields.pid, fields.frames_may_be_offsets,
-                            branches.empty() && !frames.empty() ? leaf_file_ : std::string_view{}});
-    }
-    leaf_file_.clear();
-    frames_.clear();
-    header_ = {};
-    header_line_ = 0;
-    weight_ = 1;
-    has_count_ = has_stack_ = false;
-    return outcome;
-  }
-
-  PROFCORE_DETAIL_COLD void complain(std::uint64_t line, pieces message, errc code = errc::malformed) {
-    if (++found_.warning_count <= found_.most_warnings)
-      found_.warnings.push_back(fail(code, at_line(line), message));
-  }
-  PROFCORE_DETAIL_COLD void complain_of_line(std::uint64_t line, pieces message) {
-    ++found_.info.bad_lines;
-    complain(line, message);
-  }
-  PROFCORE_DETAIL_COLD void note_cut() {
-    found_.ending = fail(errc::truncated, at_line(found_.lines),
-                         {"the trace ends in the middle of a sample; what came before is kept"});
-  }
-
-  sample_sink_ref<IntPtrT> sink_;
-  const scan_options* options_;
-  script_lexer<> lexer_;
-  script_findings<> found_;
-  byte_buffer tail_;
-  std::string_view line_;
-  bool needs_prefix_, may_be_cut_ = false;
-
-  // The sample so far.
-  std::vector<branch<IntPtrT>> branches_;
-  std::vector<IntPtrT> frames_;
-  std::string leaf_file_;
-  std::uint64_t weight_ = 1;
-  bool has_count_ = false, has_stack_ = false;
-  // A line of leading fields, which perf prints above a call stack.
-  leading_fields header_;
-  std::uint64_t header_line_ = 0;
-  std::string header_text_;
-  // The first address, if no tab marks it as a frame. Unpadded decimal digits are a process id or a stray count.
-  std::uint64_t first_address_line_ = 0, small_number_ = 0;
-  bool is_padded_ = false;
+  code_ref code_;
+  std::optional<dwarf_sites> stock_;
+  std::vector<source_frame> frames_;
+  std::vector<level> path_;  // Of the last instruction.
 };
 
 }  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
 
-/// Counts a script on several threads. They take turns at reading a small part, so a slow thread takes fewer. A
-/// part's samples depend on the mappings before it, so whoever reads a part tells the others of its events.
-template <address_width IntPtrT>
-class parallel_script {
+/// Numbers names. C++ names are long, so one that the symbolizer hands out again is known by its address.
+template <class = void>
+class name_numbers {
  public:
-  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes,
-                  const aggregate_options& options)
+  std::uint32_t of_canonical(std::string_view lasting) { return of_lasting(lasting, true); }
+  std::uint32_t of_exact(std::string_view lasting) { return of_lasting(lasting, false); }
+  std::uint32_t of(std::string_view name) { return pool_.intern(name); }
+  const string_pool& pool() const noexcept { return pool_; }
+
+ private:
+  std::uint32_t of_lasting(std::string_view name, bool canonical) {
+    const std::uint64_t size_and_form = std::uint64_t{name.size()} << 1 | (canonical ? 1U : 0U);
+    const auto [id, is_new] = by_address_.insert({reinterpret_cast<std::uintptr_t>(name.data()), size_and_form});
+    if (is_new) id = pool_.intern(canonical ? canonical_name(name) : name);
+    return id;
+  }
+
+  string_pool pool_;
+  table<word_pair, std::uint32_t> by_address_;
+};
+
+/// A function, or one inlined copy of it.
+struct inline_scope {
+  std::uint32_t caller = no_index;  // The scope that it is inlined into, which has a smaller number.
+  std::uint32_t line_offset = 0, discriminator = 0;  // Of the call.
+  std::uint32_t function = 0;
+  std::uint32_t gcc_release = 0;
+
+  source_site call() const noexcept { return {caller, line_offset, discriminator, gcc_release}; }
+  bool has_callers_of(const inline_scope& other) const noexcept {
+    return caller == other.caller && line_offset == other.line_offset && discriminator == other.discriminator;
+  }
+  std::uint64_t hash(std::uint64_t seed) const noexcept {
+    return hash_words(seed, join_halves(caller, function), join_halves(line_offset, discriminator));
+  }
+  friend bool operator==(const inline_scope&, const inline_scope&) = default;
+};
+
+/// The sites of instructions that are asked about many times. Equal scopes have one number.
+template <class = void>
+class source_map {
+ public:
+  source_map(code_ref code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
+
+  const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
+  std::size_t scope_count() const noexcept { return scopes_.size(); }
+
+  result<source_site> site_at(std::uint64_t address) {
+    if (const source_site* const known = sites_.find(address)) return *known;
+    result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
+      const auto [id, is_new] = scopes_.insert(
+          {call.scope, call.line_offset, call.discriminator, names_->of_canonical(function), call.gcc_release});
+      if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
+      return id;
+    });
+    if (site) sites_[address] = *site;
+    return site;
+  }
+
+ private:
+  site_reader<> reader_;
+  name_numbers<>* names_;
+  table<inline_scope, std::uint32_t> scopes_;
+  table<std::uint64_t, source_site> sites_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// Turns an unwinder's steps into ranges and branches, each under its context.
+template <class = void>
+class step_counter {
+ public:
+  step_counter(code_ref code, const unwinder<>& walked, context_form form, const context_options& options,
+               const limits& bounds)
       : code_(code),
-        options_(&options),
-        has_prefixes_(has_prefixes),
-        size_(in.size().value_or(0)),
-        source_(in, path),
-        cutter_(source_, options.scan.limits) {}
+        walked_(&walked),
+        form_(form),
+        options_(options),
+        deepest_(bounds.max_nesting),
+        codec_{code.layout().has_flow_sensitive_discriminators},
+        sources_(code, names_),
+        builder_(bounds),
+        paths_(walked.stacks().size(), no_index) {}
 
-  result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
-    sum_ = &sum;
-    // Only one thread at a time can read a pipe. Each has tables of its own, which are summed at the end.
-    inboxes_.resize(std::min<std::size_t>(threads.concurrency(), source_.can_read_ahead() ? 16 : 6));
-    threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
-    PROFCORE_DETAIL_TRY(std::move(status_));
-    return std::move(found_);
+  result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
+                       const warning_handler& on_warning) && {
+    if (form_ == context_form::none) builder_.block_of(call_sites_);
+    PROFCORE_DETAIL_TRY(split_ranges());
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
+      if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
+      const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
+                               effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
+                               form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
+      const result<std::uint32_t> block =
+          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
+      if (!block) return block.error();
+      builder_.add(*block, taken);
+      PROFCORE_DETAIL_TRY(builder_.check_size());
+    }
+    for (const auto& [offset, count] : ips) {
+      const std::uint64_t ip = walked_->address_of(offset);
+      if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
+    }
+    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning);
   }
 
  private:
-  using turn = std::unique_lock<std::mutex>;
-  using outcome = result<script_findings<>>;
+  /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
+  static constexpr std::uint32_t irregular = no_index - 1;
 
-  /// Holds the turn except while it parses.
-  void work(std::size_t thread) {
-    sample_counter<> counter(code_, *options_, &code_guard_);
-    byte_buffer buffer;
-    turn held(turn_guard_);
-    counter.space = sum_->space;
-    std::string& inbox = inboxes_[thread].emplace();
-    const auto goes_on = [&] { return !cutter_.has_ended() && !has_failed_; };
-    while (goes_on()) {
-      source_.read_ahead(buffer, held);
-      if (!goes_on()) break;
-      for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
-      inbox.clear();
-      if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
-      const std::size_t index = settled_ + waiting_.size();
-      waiting_.emplace_back();
-      outcome found = count_part(counter, buffer, inbox, held);
-      if (!held) held.lock();
-      if (counter.is_hybrid) sum_->adopt_kind(*counter.is_hybrid);
-      settle(index, std::move(found));
+  /// Part of a range whose instructions are inlined through the same calls.
+  struct piece_of_range {
+    std::uint64_t first, last;
+    std::uint32_t scope;
+  };
+
+  /// In order of address, which is that of the debug information.
+  result<void> split_ranges() {
+    std::vector<std::uint64_t> ranges;
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
+        ranges.push_back(join_halves(key.to(), key.end()));
     }
-    inboxes_[thread].reset();
-    if (status_) status_ = sum_->absorb(std::move(counter));
+    std::sort(ranges.begin(), ranges.end());
+    for (const std::uint64_t ends : ranges) {
+      const std::size_t first = pieces_.size();
+      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
+                                walked_->address_of(static_cast<code_offset>(ends))));
+      splits_[ends] = {first, pieces_.size()};
+    }
+    return {};
   }
 
-  /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
-  /// hybrid, so until then the other threads wait.
-  outcome count_part(sample_counter<>& counter, byte_buffer& buffer, const std::string& inbox, turn& held) {
-    const bool has_branches_before = counter.is_hybrid.has_value();
-    bool is_whole = false;
-    const auto next = [&]() -> result<byte_span> {
-      if (is_whole) return byte_span{};
-      const auto chunk = cutter_.next(buffer);
-      if (!chunk) return chunk.error();
-      if (chunk->may_hold_events) announce_events(chunk->text, inbox);
-      if (options_->on_progress) options_->on_progress(bytes_read_ += chunk->text.size(), size_);
-      is_whole = chunk->ends_sample;
-      if (is_whole && has_branches_before) held.unlock();
-      return as_bytes(chunk->text);
-    };
-    erased_stream part{next};
-    return script_parser<IntPtrT>(sample_sink_ref<IntPtrT>(&counter), options_->scan, has_prefixes_)
-        .parse(part, has_branches_before);
+  result<void> add_range(const step& key, std::uint64_t count) {
+    const word_pair known = splits_[join_halves(key.to(), key.end())];
+    for (std::size_t i = to_size(known.first); i < known.second; ++i) {
+      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
+      if (!block) return block.error();
+      builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
+    }
+    return {};
   }
 
-  void announce_events(std::string_view text, const std::string& own_inbox) {
-    const std::string_view marker = event_marker.substr(event_marker.find('_'));  // Samples seldom hold a '_'.
-    for (std::size_t at = 0; (at = text.find(marker, at)) != text.npos;) {
-      const std::size_t start = last_newline(text.substr(0, at)) + 1;
-      at = text.find('\n', at);
-      const std::string_view line = text.substr(start, at - start);
-      follow(line, sum_->space);
-      for (std::optional<std::string>& inbox : inboxes_) {
-        if (inbox && &*inbox != &own_inbox) inbox->append(line).push_back('\n');
+  result<void> split(std::uint64_t first, std::uint64_t last) {
+    if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
+    std::uint32_t previous = no_index;
+    return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
+      const result<source_site> site = sources_.site_at(each.address);
+      if (!site) return site.error();
+      if (previous == no_index || site->scope == no_index ||
+          !sources_.scope(previous).has_callers_of(sources_.scope(site->scope))) {
+        pieces_.push_back({each.address, 0, site->scope});
       }
+      pieces_.back().last = each.address;
+      previous = site->scope;
+      return {};
+    });
+  }
+
+  result<std::uint32_t> block_at(std::uint32_t stack, std::uint64_t address) {
+    if (form_ != context_form::frames) return block_of(stack, no_index);
+    const result<source_site> site = sources_.site_at(address);
+    if (!site) return site.error();
+    return block_of(stack, site->scope);
+  }
+
+  result<std::uint32_t> block_of(std::uint32_t stack, std::uint32_t scope) {
+    if (form_ == context_form::none) return 0;
+    if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
+    result<std::uint32_t> block = find_block(stack, scope);
+    if (block) blocks_[join_halves(stack, scope)] = *block;
+    return block;
+  }
+
+  /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
+  result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
+    const bool has_frames = form_ == context_form::frames;
+    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
+    const result<std::uint32_t> callers = path_of(stack);
+    if (!callers) return callers.error();
+    if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
+    const inline_scope leaf = sources_.scope(scope);
+    const std::uint32_t path = extend(*callers, leaf.call());
+    if (path != irregular)
+      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
+    find_call_sites(stack);
+    PROFCORE_DETAIL_TRY(find_frames(scope));
+    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
+  }
+
+  result<std::uint32_t> path_of(std::uint32_t stack) {
+    const call_tree<>& stacks = walked_->stacks();
+    unknown_stacks_.clear();
+    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
+      unknown_stacks_.push_back(stack);
+    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
+    for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
+      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
+      if (form_ == context_form::call_sites) {
+        path = extend_by(path, as_frame(call));
+      } else if (path != irregular) {
+        const result<source_site> site = sources_.site_at(call);
+        if (!site) return site.error();
+        path = site->scope != no_index ? extend(path, *site) : irregular;
+      }
+      paths_[unknown_stacks_.back()] = path;
+    }
+    return path;
+  }
+
+  /// Adds a call, and those through which it is inlined.
+  std::uint32_t extend(std::uint32_t path, const source_site& call) {
+    frames_.clear();
+    add_frames(call);
+    if (frames_.size() >= deepest_) return irregular;
+    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
+    return path;
+  }
+
+  std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
+    context_paths<>& paths = builder_.paths;
+    if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
+    path = paths.extend(path, frame);
+    if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
+    if (is_regular_[path] == 0 && paths.ends_in_repeat(path, options_.max_recursion_length)) return irregular;
+    is_regular_[path] = 1;
+    return path;
+  }
+
+  std::uint32_t most_callers() const noexcept {
+    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites)
+                                             : options_.max_depth;
+  }
+
+  std::uint32_t spell_call_sites(std::uint32_t stack) {
+    find_call_sites(stack);
+    std::reverse(call_sites_.begin(), call_sites_.end());
+    shorten_context(call_sites_, options_.max_recursion_length, most_callers());
+    return builder_.block_of(call_sites_);
+  }
+
+  /// Innermost first. What called into the binary from outside is unknown to the compiler, so the context ends
+  /// there.
+  void find_call_sites(std::uint32_t stack) {
+    call_sites_.clear();
+    for (auto node = walked_->stacks()[stack]; node.call < no_offset && call_sites_.size() < deepest_;
+         node = walked_->stacks()[node.caller]) {
+      call_sites_.push_back(walked_->address_of(node.call));
     }
   }
 
-  /// Faults are left for the parser, which reads the same line and knows its number.
-  static void follow(std::string_view line, address_space<>& space) {
-    static_cast<void>(parse_event(trim(line), event_sink_ref(&space)));
+  /// A context with a frame that has no line is empty.
+  result<void> find_frames(std::uint32_t leaf) {
+    frames_.clear();
+    const inline_scope innermost = sources_.scope(leaf);
+    add_frames(innermost.call());
+    for (const std::uint64_t call : call_sites_) {
+      const result<source_site> site = sources_.site_at(call);
+      if (!site) return site.error();
+      if (site->scope == no_index) return frames_.clear(), result<void>{};
+      add_frames(*site);
+    }
+    std::reverse(frames_.begin(), frames_.end());
+    shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
+    frames_.push_back({innermost.function});
+    return {};
   }
 
-  /// Parts end in any order, but their lines are numbered in the file's.
-  void settle(std::size_t index, outcome found) {
-    has_failed_ = has_failed_ || !found;
-    waiting_[index - settled_] = std::move(found);
-    for (; status_ && !waiting_.empty() && waiting_[0]; ++settled_) {
-      if (const outcome& first = *waiting_[0]) {
-        found_.append(*first);
-      } else {
-        status_ = found_.following(first.error());
-      }
-      waiting_.erase(waiting_.begin());
+  void add_frames(source_site site) {
+    while (site.scope != no_index && frames_.size() < deepest_) {
+      const inline_scope& scope = sources_.scope(site.scope);
+      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
+      site = scope.call();
     }
   }
 
   code_ref code_;
-  const aggregate_options* options_;
-  bool has_prefixes_;
-  std::uint64_t size_;
-  std::mutex code_guard_, turn_guard_;
-
-  // These belong to the thread that has the turn.
-  script_source<> source_;
-  script_cutter<> cutter_;
-  sample_counter<>* sum_ = nullptr;
-  std::vector<std::optional<std::string>>
-      inboxes_;                                  // For each running thread, the events that it has yet to follow.
-  std::vector<std::optional<outcome>> waiting_;  // The parts after those that are settled.
-  std::size_t settled_ = 0;
-  std::uint64_t bytes_read_ = 0;
-  script_findings<> found_;
-  result<void> status_;
-  bool has_failed_ = false;
+  const unwinder<>* walked_;
+  context_form form_;
+  context_options options_;
+  std::uint32_t deepest_;
+  discriminator_codec codec_;
+  name_numbers<> names_;
+  source_map<> sources_;
+  counter_builder<> builder_;
+  std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
+  std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
+  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
+  std::vector<piece_of_range> pieces_;
+  table<std::uint64_t, std::uint32_t> blocks_;
+  std::vector<std::uint64_t> call_sites_;
+  std::vector<context_frame> frames_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -51033,6 +50462,446 @@ class data_parser {
 
 }  // namespace profcore::inline v1::trace::detail
 
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+/// What was found in a script, or in a part of one. Lines count from the part's start.
+template <class = void>
+struct script_findings {
+  static constexpr std::size_t most_warnings = 5;
+
+  trace_info info;
+  event_census<> events;
+  std::uint64_t lines = 0, warning_count = 0;
+  std::vector<diagnostic> warnings;  // The first few.
+  result<void> ending;               // The warning that the text was cut off.
+
+  /// `error`, whose line was counted from the end of these findings.
+  diagnostic following(const diagnostic& error) const { return lines_later(error, lines); }
+
+  void append(const script_findings& next) {
+    for (const diagnostic& warning : next.warnings) {
+      if (warnings.size() < most_warnings) warnings.push_back(following(warning));
+    }
+    if (!next.ending) ending = following(next.ending.error());
+    if (!info.kind) {
+      info.kind = next.info.kind;
+      info.is_pre_aggregated = next.info.is_pre_aggregated;
+    }
+    info.samples += next.info.samples;
+    info.samples_with_frames += next.info.samples_with_frames;
+    info.mappings += next.info.mappings;
+    info.bad_lines += next.info.bad_lines;
+    events.append(next.events);
+    warning_count += next.warning_count;
+    lines += next.lines;
+  }
+
+  /// Gives the warnings, once the whole script is read.
+  result<trace_info> conclude(const scan_options& options, std::string_view file) const {
+    const warning_handler& handler = options.on_warning;
+    for (const diagnostic& warning : warnings) warn(handler, warning.in_file(file));
+    if (warning_count > warnings.size()) {
+      warn(handler,
+           fail(errc::malformed, {counted(warning_count - warnings.size(), "more line"), " had such faults"})
+               .in_file(file));
+    }
+    if (!ending) warn(handler, ending.error().in_file(file));
+    result<std::string> event = events.conclude(options.event);
+    if (!event) return event.error().in_file(file);
+    trace_info whole = info;
+    whole.event = *std::move(event);
+    return whole;
+  }
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// How much of a script's start tells whether its addresses have build-id prefixes.
+inline constexpr std::size_t script_head_size = std::size_t{64} << 10;
+
+inline bool has_build_id_prefixes(byte_span head) noexcept {
+  return as_text(head).substr(0, script_head_size).find(":0x") != std::string_view::npos;
+}
+
+/// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
+/// branches, so a script can be cut after any branch line and its parts parsed apart.
+template <address_width IntPtrT>
+class script_parser {
+ public:
+  script_parser(sample_sink_ref<IntPtrT> take, const scan_options& options, bool has_prefixes,
+                simd_level level = best_simd_level())
+      : sink_(take),
+        options_(&options),
+        lexer_(level),
+        needs_prefix_(has_prefixes && !options.build_id_filter.empty()) {}
+
+  result<script_findings<>> parse(stream_ref in, bool has_branches_before = false) {
+    line_reader lines(in, options_->limits);
+    for (std::string_view block; lines.next_block(block);) {
+      may_be_cut_ = lines.lacks_final_newline();
+      PROFCORE_DETAIL_TRY(take_block(block));
+      lines.count_lines(found_.lines - lines.line_number());
+    }
+    PROFCORE_DETAIL_TRY(lines.status());
+    if (has_count_ || (has_stack_ && (has_branches_before || found_.info.kind))) note_cut();
+    PROFCORE_DETAIL_TRY(end_without_branches());
+    return std::move(found_);
+  }
+
+ private:
+  using words = std::span<const char* const>;
+
+  static constexpr std::size_t frame_line_size = 18;
+
+  result<void> take_block(std::string_view block) {
+    const std::size_t padded =
+        block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
+    PROFCORE_DETAIL_TRY(take_padded(block.substr(0, padded)));
+    tail_.clear();
+    tail_.put(block.substr(padded));
+    tail_.put_repeated('\n', line_padding);
+    return take_padded(tail_.text().substr(0, block.size() - padded));
+  }
+
+  result<void> take_padded(std::string_view text) {
+    for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
+      while (has_stack_ && take_usual_frame(start)) {
+        start += frame_line_size;
+        if (start == end) return {};
+      }
+      line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
+      ++found_.lines;
+      if (line_.size() > options_->limits.max_line_bytes) [[unlikely]]
+        return line_too_long(found_.lines, options_->limits.max_line_bytes);
+      PROFCORE_DETAIL_TRY(take_line(lexer_.line_words()));
+    }
+    return {};
+  }
+
+  /// Takes a further frame, if it is as perf prints it: a tab, and an address that is padded to 16 columns.
+  bool take_usual_frame(const char* line) {
+    if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
+    const auto spaces_at = [](const char* text) {
+      return static_cast<std::size_t>(
+                 std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) /
+             8;
+    };
+    const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
+    const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
+    if (frame.digits == 0 || spaces + frame.digits != 16 ||
+        frames_.size() + frame_line_size >= options_->limits.max_line_bytes)
+      return false;
+    frames_.push_back(narrow<IntPtrT>(frame.value));
+    ++found_.lines;
+    return true;
+  }
+
+  result<void> take_line(words all) {
+    if (all.empty()) return end_without_branches();
+    if (*all[0] == '#') return take_comment();
+    if (line_[0] == '\t' && all.size() == 1 && !needs_prefix_) {
+      const hex_run frame = baseline_hex_kernel::number(all[0]);
+      if (ends_word(all[0][frame.digits])) return take_address(all[0], narrow<IntPtrT>(frame.value));
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (!is_entry(all[i])) continue;
+      // A mapped file's name can look like anything.
+      if (i > 1 &&
+          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find(event_marker) != line_.npos)
+        break;
+      return take_branches(all.first(i), all.subspan(i));
+    }
+    if (all.size() == 1 && all[0] == line_.data() && is_decimal(word_at(all[0])))
+      return take_count(word_at(all[0]));
+    IntPtrT address = 0;
+    const bool names_file = trim_right(line_).ends_with(')') && all.size() > 1 && !is_digit(*all[1]);
+    if ((all.size() == 1 || line_[0] == '\t' || names_file) && parse_frame(all[0], address)) {
+      if (all.size() > 1 && word_at(all[1]) == "(cookie)") return refuse_cookie();
+      PROFCORE_DETAIL_TRY(take_address(all[0], address));
+      if (frames_.size() == 1) leaf_file_ = file_of_frame(line_);
+      return {};
+    }
+    return take_other(all);
+  }
+
+  result<void> take_comment() const {
+    const std::string filter = options_->ignore_branches || !options_->event.empty() ? "" : filter_in_header(line_);
+    if (filter.empty()) return {};
+    return refuse_filter(filter, at_line(found_.lines));
+  }
+
+  PROFCORE_DETAIL_COLD diagnostic refuse_cookie() const {
+    return fail(errc::unsupported, at_line(found_.lines),
+                {"the call stack is deferred to a later record; print with 'perf script --merge-callchains', or "
+                 "read the perf.data itself"});
+  }
+
+  IntPtrT filtered(const prefixed_address& address) const noexcept {
+    const bool is_ours = address.build_id.empty()
+                             ? !needs_prefix_
+                             : equal_ignoring_case(address.build_id, options_->build_id_filter);
+    return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
+  }
+
+  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
+    const hex_run plain = baseline_hex_kernel::number(word);
+    prefixed_address parsed{{}, plain.value};
+    if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
+    address = filtered(parsed);
+    return true;
+  }
+
+  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
+    prefixed_address from, to;
+    if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
+    entry = {filtered(from), filtered(to), word.starts_with('M')};
+    return true;
+  }
+
+  /// A lone address is a frame or a sample without branches. Unless a tab says which, the next lines do.
+  result<void> take_address(const char* word, IntPtrT address) {
+    const bool is_frame = line_[0] == '\t';
+    if (!has_stack_ && !frames_.empty() && (is_frame || frames_.size() > options_->limits.max_nesting)) {
+      if (is_frame && frames_.size() == 1 && small_number_ != 0) {
+        header_.pid = static_cast<std::int32_t>(small_number_ & INT32_MAX);
+        frames_.clear();
+      } else if (is_frame && !is_padded_) {
+        has_stack_ = true;
+      } else {
+        PROFCORE_DETAIL_TRY(end_without_branches());
+      }
+    }
+    if (is_frame) {
+      has_stack_ = true;
+      header_line_ = 0;
+    } else if (frames_.empty()) {
+      is_padded_ = is_padded_as_ip(line_, word_at(word));
+      if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
+      first_address_line_ = found_.lines;
+    }
+    if (const std::uint64_t most = options_->limits.max_line_bytes; frames_.size() >= most) [[unlikely]] {
+      return fail(errc::limit_exceeded, at_line(found_.lines),
+                  {"the call stack is deeper than the limit of ", most, " frames (max_line_bytes)"});
+    }
+    frames_.push_back(address);
+    return {};
+  }
+
+  result<void> take_count(std::string_view digits) {
+    if (has_count_ && frames_.empty()) {
+      complain(found_.lines, {"a second count in a row replaces the first; indent it if it is a frame"});
+    } else if (!frames_.empty() && !has_stack_ && !is_padded_) {
+      complain(found_.lines,
+               {"digits in column 0 are a count, which ends the call stack; indent them if they are a frame"});
+    } else if (line_.size() == digits.size() + 1 && line_.back() == ' ' && digits.size() >= 5) {
+      complain(found_.lines,
+               {digits, " is taken as a count; if it is a process id, print with -F pid,tid,ip,brstack"});
+    }
+    PROFCORE_DETAIL_TRY(end_without_branches());
+    has_count_ = true;
+    if (parse_number(digits, weight_)) return {};
+    return fail(errc::malformed, at_line(found_.lines), {"the count ", quoted{digits}, " does not fit in 64 bits"});
+  }
+
+  result<void> take_branches(words leading, words entries) {
+    leading_fields fields = header_;
+    if (!leading.empty()) {
+      if (!has_stack_) PROFCORE_DETAIL_TRY(end_without_branches());
+      fields = parse_leading(leading);
+    } else if (!has_stack_ && frames_.size() == 1 && small_number_ != 0) {
+      PROFCORE_DETAIL_TRY(end_without_branches());
+    } else if (frames_.empty() && header_line_ != 0) {
+      PROFCORE_DETAIL_TRY(end_header());
+      fields = {};
+    }
+    if (has_count_) {
+      const std::string_view last = word_at(entries.back());
+      fields.frames_may_be_offsets = last.find(absolute_flag) == last.npos;
+      if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
+        parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
+    }
+    if (options_->ignore_branches) return emit({}, frames_, fields);
+    if (entries[0][2 + baseline_hex_kernel::number(entries[0] + 2).digits] == '(')
+      return take_branches_with_files(entries[0], fields);
+    if (may_be_cut_) entries = without_cut_entry(entries);
+    if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
+    std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
+    while (done < entries.size() && parse_entry(word_at(entries[done]), branches_[done])) ++done;
+    if (done < entries.size()) {
+      complain_of_line(found_.lines, {"expected a branch as 0xFROM/0xTO, found ", quoted{word_at(entries[done])},
+                                      "; the rest of the line is ignored"});
+    }
+    return emit({branches_.data(), done}, frames_, fields);
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> take_branches_with_files(const char* first, leading_fields fields) {
+    std::string_view rest = trim_right(line_.substr(static_cast<std::size_t>(first - line_.data())));
+    std::string plain;
+    std::size_t done = 0;
+    for (; !rest.empty(); ++done) {
+      const std::string_view before = rest;
+      take_entry_with_files(rest, plain);
+      branches_.resize(std::max(branches_.size(), done + 1));
+      if (parse_entry(plain, branches_[done])) continue;
+      if (may_be_cut_) {
+        note_cut();
+      } else {
+        complain_of_line(found_.lines, {"expected a branch as 0xFROM(FILE)/0xTO(FILE)/FLAGS, found ",
+                                        quoted{before}, "; the rest of the line is ignored"});
+      }
+      break;
+    }
+    return emit({branches_.data(), done}, frames_, fields);
+  }
+
+  PROFCORE_DETAIL_NOINLINE leading_fields parse_any_leading(words leading) {
+    std::string_view event;
+    leading_fields fields = parse_leading_fields(line_, leading, event);
+    if (!event.empty()) fields.event = found_.events.number(event, options_->event);
+    return fields;
+  }
+
+  leading_fields parse_leading(words leading) {
+    const hex_run ip = baseline_hex_kernel::number(leading[0]);
+    const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
+    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_any_leading(leading);
+  }
+
+  /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
+  words without_cut_entry(words entries) {
+    const auto slashes = [](const char* word) {
+      const std::string_view text = word_at(word);
+      return std::count(text.begin(), text.end(), '/');
+    };
+    const auto last = slashes(entries.back());
+    const bool is_open = ends_word(line_.back()) ? false : last < (entries.size() > 1 ? slashes(entries[0]) : 2);
+    if (is_open) note_cut();
+    return is_open && last < 2 ? entries.first(entries.size() - 1) : entries;
+  }
+
+  result<void> take_other(words all) {
+    PROFCORE_DETAIL_TRY(end_without_branches());
+    const std::string_view text = trim(line_);
+    const result<event_kind> event = parse_event(text, sink_);
+    if (!event) return event.error();
+    if (*event == event_kind::mapping) ++found_.info.mappings;
+    if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
+    if (*event != event_kind::none) return {};
+    if (is_perf_message(text)) {
+      if (text.find(" lost ") != std::string_view::npos)
+        complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
+      return {};
+    }
+    header_ = parse_any_leading(all);
+    header_line_ = found_.lines;
+    header_text_ = text.substr(0, 80);
+    return {};
+  }
+
+  /// Settles the lines that were waiting for a branch line, now that none follows.
+  result<void> end_without_branches() {
+    if (has_stack_) return emit({}, frames_, header_);
+    if (header_line_ != 0) PROFCORE_DETAIL_TRY(end_header());
+    if (frames_.empty()) return {};
+    std::vector<IntPtrT> ips = std::move(frames_);
+    frames_.clear();
+    if (small_number_ != 0) {
+      complain_of_line(first_address_line_,
+                       {"the indented number ", small_number_, " is ignored: a count begins in column 0"});
+    }
+    for (std::size_t i = small_number_ != 0 ? 1 : 0; i < ips.size(); ++i) {
+      PROFCORE_DETAIL_TRY(emit({}, {}, {ips[i], no_pid, true}));
+    }
+    return {};
+  }
+
+  /// A line of fields that no call stack follows is a sample without branches, or no part of a trace.
+  result<void> end_header() {
+    const std::uint64_t line = std::exchange(header_line_, 0);
+    const leading_fields fields = std::exchange(header_, {});
+    if (fields.has_ip) {
+      std::vector<IntPtrT> waiting = std::move(frames_);
+      result<void> outcome = emit({}, {}, fields);
+      frames_ = std::move(waiting);
+      return outcome;
+    }
+    if (may_be_cut_ && line == found_.lines && found_.info.samples != 0) return note_cut(), result<void>{};
+    complain_of_line(line, {"expected a sample, a count or an event, found ", quoted{header_text_}});
+    return {};
+  }
+
+  result<void> emit(std::span<const branch<IntPtrT>> branches, std::span<const IntPtrT> frames,
+                    leading_fields fields) {
+    result<void> outcome;
+    if (fields.event == no_index || found_.events.admits(fields.event)) {
+      note_sample(found_.info, !branches.empty(), !frames.empty(), has_count_);
+      outcome = sink_.take({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
+                            fields.pid, fields.frames_may_be_offsets,
+                            branches.empty() && !frames.empty() ? leaf_file_ : std::string_view{}});
+    }
+    leaf_file_.clear();
+    frames_.clear();
+    header_ = {};
+    header_line_ = 0;
+    weight_ = 1;
+    has_count_ = has_stack_ = false;
+    return outcome;
+  }
+
+  PROFCORE_DETAIL_COLD void complain(std::uint64_t line, pieces message, errc code = errc::malformed) {
+    if (++found_.warning_count <= found_.most_warnings)
+      found_.warnings.push_back(fail(code, at_line(line), message));
+  }
+  PROFCORE_DETAIL_COLD void complain_of_line(std::uint64_t line, pieces message) {
+    ++found_.info.bad_lines;
+    complain(line, message);
+  }
+  PROFCORE_DETAIL_COLD void note_cut() {
+    found_.ending = fail(errc::truncated, at_line(found_.lines),
+                         {"the trace ends in the middle of a sample; what came before is kept"});
+  }
+
+  sample_sink_ref<IntPtrT> sink_;
+  const scan_options* options_;
+  script_lexer<> lexer_;
+  script_findings<> found_;
+  byte_buffer tail_;
+  std::string_view line_;
+  bool needs_prefix_, may_be_cut_ = false;
+
+  // The sample so far.
+  std::vector<branch<IntPtrT>> branches_;
+  std::vector<IntPtrT> frames_;
+  std::string leaf_file_;
+  std::uint64_t weight_ = 1;
+  bool has_count_ = false, has_stack_ = false;
+  // A line of leading fields, which perf prints above a call stack.
+  leading_fields header_;
+  std::uint64_t header_line_ = 0;
+  std::string header_text_;
+  // The first address, if no tab marks it as a frame. Unpadded decimal digits are a process id or a stray count.
+  std::uint64_t first_address_line_ = 0, small_number_ = 0;
+  bool is_padded_ = false;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
 namespace profcore::inline v1::trace::detail {
 
 /// Text of no known format is tried as a script, whose parser can say what it saw.
@@ -51193,464 +51062,565 @@ class trace_files {
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
-#include <vector>
-
-#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <algorithm>
 #include <cstdint>
-
-namespace profcore::inline v1::trace::detail {
-
-using namespace profcore::detail;
-
-/// A place in a line table.
-template <class T>
-concept coded_place = requires(const T& at) { at.line_offset + at.discriminator + at.gcc_release; };
-
-/// What compilers pack into a DWARF discriminator. Each unit of a binary has the encoding of its own compiler.
-///
-/// Clang packs a base and a duplication factor into fields of varying width. GCC up to release 15 gives a plain
-/// number. From 16 on it has 8 bits of base, 7 of duplication factor, and 11 that number the copies of a loop.
-struct discriminator_codec {
-  bool is_flow_sensitive = false;
-
-  /// The number by which the compiler looks the place up in a profile.
-  constexpr std::uint32_t base(const coded_place auto& at) const noexcept {
-    const std::uint32_t packed = at.discriminator;
-    if (at.gcc_release != 0) return at.gcc_release >= first_packing_gcc ? packed & 0xff : packed;
-    if (is_flow_sensitive) return packed;
-    const bool is_probe = (packed & 7) == 7 && packed > 7;
-    if (is_probe) return (packed >> 28 & 1) != 0 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
-    return field(packed);
-  }
-
-  /// In a build with pseudo-probes, the discriminator of a call holds its probe.
-  static constexpr std::uint32_t probe_index(std::uint32_t packed) noexcept {
-    return packed >> 3 & ((packed >> 28 & 1) != 0 ? 0x1fffU : 0xffffU);
-  }
-
-  /// How many iterations of the source one run of an unrolled or vectorized instruction stands for.
-  constexpr std::uint32_t duplication(const coded_place auto& at) const noexcept {
-    const std::uint32_t packed = at.discriminator;
-    if (at.gcc_release != 0) return at.gcc_release >= first_packing_gcc ? std::max(packed >> 8 & 0x7f, 1U) : 1;
-    const std::uint32_t factor = field(packed >> ((packed & 1) != 0 ? 1 : (packed & 64) != 0 ? 14 : 7));
-    return is_flow_sensitive || factor == 0 ? 1 : factor;
-  }
-
-  constexpr std::uint64_t iterations(const coded_place auto& at, std::uint64_t runs) const noexcept {
-    return saturating_multiply(runs, duplication(at));
-  }
-
-  constexpr sample::line_location location(const coded_place auto& at) const noexcept {
-    return {at.line_offset, base(at)};
-  }
-
-  /// As `location`, but each of GCC's copies of a line has its own until `join_copies`. A line counts as its
-  /// hottest instruction within a copy, and as the sum of its copies.
-  constexpr sample::line_location location_of_copy(const coded_place auto& at) const noexcept {
-    const std::uint32_t copy = at.gcc_release >= first_packing_gcc ? at.discriminator >> 15 & 0x7ff : 0;
-    if (copy == 0 || is_flow_sensitive) return location(at);
-    return {at.line_offset, copy_mark | copy << 8 | base(at)};
-  }
-
-  /// Leaves `samples` in order.
-  void join_copies(sample::profile& samples) const {
-    if (is_flow_sensitive) return;
-    bool has_copies = false;
-    const auto join = [&](sample::line_location& at) {
-      if ((at.discriminator & copy_mark) == 0) return;
-      at.discriminator &= 0xff;
-      has_copies = true;
-    };
-    for (sample::function& top : samples.functions) {
-      sample::detail::walk(top, [&](sample::function& each) {
-        join(each.at);
-        for (sample::body_line& line : each.body) join(line.at);
-      });
-    }
-    if (has_copies) sample::normalize(samples);
-  }
-
-  static constexpr std::uint32_t first_packing_gcc = 16, copy_mark = std::uint32_t{1} << 31;
-
-  static constexpr std::uint32_t field(std::uint32_t bits) noexcept {
-    if ((bits & 1) != 0) return 0;
-    return (bits >> 1 & 31) | ((bits & 64) != 0 ? bits >> 2 & 0xfe0 : 0);
-  }
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-#include <cstdint>
+#include <mutex>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace profcore::inline v1::trace::detail {
 
+/// One thread's sink: it places each sample in its process, accounts for it, and hands it to the unwinder.
+template <class = void>
+struct sample_counter {
+  sample_counter(code_ref code, const aggregate_options& options, std::mutex* guard = nullptr)
+      : space(code.layout(), options.pid, options.is_kernel),
+        walked(code, guard),
+        uses_addresses(options.accept_branchless),
+        layout_(&code.layout()),
+        limits_(options.scan.limits),
+        rule_(options.rule),
+        keeps_stacks_(!options.ignore_stacks),
+        is_kernel_(options.is_kernel) {
+    space.keeps_mappings = static_cast<bool>(options.on_mapping);
+  }
+
+  void operator()(const mapping& mapped) { space(mapped); }
+  void operator()(const process_start& started) { space(started); }
+  void operator()(const file_identity& identity) { space(identity); }
+
+  template <class IntPtrT>
+  result<void> operator()(const branch_sample<IntPtrT>& taken) {
+    tally(account.read, taken);
+    const placement place = space.locate(taken);
+    PROFCORE_DETAIL_TRY(place.copies.empty() ? take(taken, place) : take(in_one_copy(taken, place), place));
+    return check_size();
+  }
+
+  bool has_contexts() const noexcept { return keeps_stacks_ && is_hybrid.value_or(false); }
+
+  /// Takes what another part of the same trace has decided.
+  void adopt_kind(bool has_stacks) noexcept {
+    if (uses_addresses) turn_to_branches();
+    is_hybrid = has_stacks;
+  }
+
+  result<void> absorb(sample_counter&& other) {
+    if (is_hybrid && other.is_hybrid && has_contexts() != other.has_contexts()) {
+      return fail(errc::incompatible,
+                  {"traces with and without call stacks cannot be summed, unless stacks are ignored "
+                   "(--ignore-stack-samples)"});
+    }
+    if (!is_hybrid) is_hybrid = other.is_hybrid;
+    if (uses_addresses != other.uses_addresses) (uses_addresses ? *this : other).turn_to_branches();
+    walked.absorb(std::move(other.walked), has_contexts());
+    space.add_files_of(other.space);
+    for (const auto& [ip, count] : other.ips) add_weighted(ips[ip], count, 1);
+    using all = sample_account;
+    for (const auto field : {&all::read, &all::used, &all::without_branches, &all::outside_binary,
+                             &all::other_process, &all::without_stack, &all::in_prologue, &all::without_mapping,
+                             &all::stack_cut_short, &all::stack_ignored}) {
+      add_weighted(account.*field, other.account.*field, 1);
+    }
+    has_kernel_stacks |= other.has_kernel_stacks;
+    has_unnamed_offsets |= other.has_unnamed_offsets;
+    return check_size();
+  }
+
+  address_space<> space;
+  unwinder<> walked;
+  table<code_offset, std::uint64_t> ips;
+  sample_account account;
+  std::optional<bool> is_hybrid;     // The first sample with branches decides.
+  bool uses_addresses;               // Until a sample has branches.
+  bool has_kernel_stacks = false;    // Some end in the kernel, though the sample's branches are in the binary.
+  bool has_unnamed_offsets = false;  // A sample's address may be an offset in the binary, or in any other file.
+
+ private:
+  template <class Sample>
+  static result<void> drop(std::uint64_t& cause, const Sample& taken) noexcept {
+    tally(cause, taken);
+    return {};
+  }
+
+  template <class Sample>
+  static void tally(std::uint64_t& total, const Sample& taken) noexcept {
+    total = saturating_add(total, taken.weight);
+  }
+
+  result<void> check_size() const {
+    memory_budget budget(limits_);
+    if (budget.spend(walked.bytes() + space.bytes() + 48 * std::uint64_t{ips.size()})) [[likely]]
+      return {};
+    return budget.error({});
+  }
+
+  template <class Sample>
+  result<void> take(const Sample& taken, const placement& place) {
+    if (!taken.branches.empty() && !is_hybrid) [[unlikely]]
+      decide(taken, place);
+    if (place.source == placement::other_process) return drop(account.other_process, taken);
+    if (taken.branches.empty()) return take_address(taken, place);
+    if (place.source == placement::absent || !is_hybrid) return drop(account.outside_binary, taken);
+    if (rule_ == counting_rule::addresses) count_ip(walked.offset_of(taken.ip, place.start), taken);
+    if (!*is_hybrid) return count(taken, place, call_tree<>::root);
+    if (taken.frames.empty()) return drop(account.without_stack, taken);
+    place_frames(taken, place.start);
+    std::uint32_t stack = 0;
+    const result<stack_fate> fate = walked.enter(frames_, stack);
+    if (!fate) return fate.error();
+    if (*fate == stack_fate::in_prologue) return drop(account.in_prologue, taken);
+    return count(taken, place, stack, *fate == stack_fate::cut_short);
+  }
+
+  /// With frame pointers, a sample of a program has at least one frame in user space. With `--call-graph dwarf`,
+  /// perf records only the kernel's frames. A thread of the kernel has no others either way, and so says nothing.
+  template <class Sample>
+  void decide(const Sample& taken, const placement& place) {
+    if (uses_addresses) turn_to_branches();
+    if (!ends_in_kernel(taken)) {
+      is_hybrid = !taken.frames.empty() && rule_ == counting_rule::instructions;
+    } else if (place.source != placement::absent && place.source != placement::other_process &&
+               std::any_of(taken.branches.begin(), taken.branches.end(), [&](const auto& each) {
+                 return (walked.offset_of(each.from, place.start) & walked.offset_of(each.to, place.start)) !=
+                        outside;
+               })) {
+      is_hybrid = false;
+    }
+  }
+
+  template <class Sample>
+  bool ends_in_kernel(const Sample& taken) const noexcept {
+    const auto is_in_kernel = [](std::uint64_t frame) { return frame >> 63 != 0 && frame != foreign_address<>; };
+    return !is_kernel_ && rule_ == counting_rule::instructions && !taken.frames.empty() &&
+           std::all_of(taken.frames.begin(), taken.frames.end(), is_in_kernel);
+  }
+
+  /// The samples so far turn out to be the few without branches that any trace has.
+  void turn_to_branches() noexcept {
+    uses_addresses = false;
+    account.without_branches =
+        saturating_add(std::exchange(account.used, 0), std::exchange(account.outside_binary, 0));
+    account.without_mapping = 0;
+    if (rule_ == counting_rule::instructions) ips.clear();
+  }
+
+  template <class Sample>
+  result<void> take_address(const Sample& taken, placement place) {
+    const bool is_wanted = uses_addresses || rule_ == counting_rule::addresses;
+    const bool is_counted =
+        is_wanted && place.source != placement::absent && count_ip(place_ip(taken, place), taken);
+    if (!uses_addresses) return drop(account.without_branches, taken);
+    if (is_counted && place.source == placement::assumed) tally(account.without_mapping, taken);
+    return drop(is_counted ? account.used : account.outside_binary, taken);
+  }
+
+  template <class Sample>
+  code_offset place_ip(const Sample& taken, placement& place) {
+    if (!taken.leaf_file.empty() && !space.is_binary(taken.leaf_file) && taken.leaf_file.starts_with('/'))
+      return outside;
+    const code_offset loaded = walked.offset_of(taken.ip, place.start);
+    if (loaded != outside || taken.frames.empty() || !taken.frames_may_be_offsets) return loaded;
+    const code_offset as_offset = from_file_offset(taken.ip);
+    has_unnamed_offsets |= taken.leaf_file.empty() && as_offset != outside;
+    place.source = placement::mapped;  // An offset needs no mapping.
+    return !taken.leaf_file.empty() && space.is_binary(taken.leaf_file) ? as_offset : outside;
+  }
+
+  template <class Sample>
+  bool count_ip(code_offset ip, const Sample& taken) {
+    if (ip == outside || taken.ip == 0) return false;
+    tally(ips[ip], taken);
+    return true;
+  }
+
+  template <class Sample>
+  result<void> count(const Sample& taken, const placement& place, std::uint32_t stack, bool is_cut_short = false) {
+    using enum walk_mode;
+    const bool is_used =
+        has_contexts() ? walked.count<with_stacks>(taken.branches, place.start, taken.weight, stack)
+        : rule_ == counting_rule::addresses ? walked.count<by_address>(taken.branches, place.start, taken.weight, 0)
+                                            : walked.count<flat>(taken.branches, place.start, taken.weight, 0);
+    if (!is_used) return drop(account.outside_binary, taken);
+    if (place.source == placement::assumed) tally(account.without_mapping, taken);
+    if (is_cut_short && has_contexts()) tally(account.stack_cut_short, taken);
+    if (!taken.frames.empty() && !has_contexts() && keeps_stacks_ && rule_ == counting_rule::instructions) {
+      if (ends_in_kernel(taken)) {
+        has_kernel_stacks = true;
+      } else {
+        tally(account.stack_ignored, taken);
+      }
+    }
+    return drop(account.used, taken);
+  }
+
+  /// The sample as if its process had run only the copy of the binary at `place.start`. Valid until the next call.
+  template <class Sample>
+  PROFCORE_DETAIL_NOINLINE branch_sample<> in_one_copy(const Sample& taken, const placement& place) {
+    const auto moved = [&](std::uint64_t address) {
+      if (walked.offset_of(address, place.start) != outside) return address;
+      for (const std::uint64_t copy : place.copies) {
+        if (walked.offset_of(address, copy) != outside) return address - copy + place.start;
+      }
+      return address;
+    };
+    moved_branches_.clear();
+    moved_frames_.clear();
+    for (const auto& each : taken.branches)
+      moved_branches_.push_back({moved(each.from), moved(each.to), each.mispredicted});
+    for (const std::uint64_t frame : taken.frames) moved_frames_.push_back(moved(frame));
+    return {moved_branches_, moved_frames_, moved(taken.ip), taken.weight, taken.pid, taken.frames_may_be_offsets,
+            taken.leaf_file};
+  }
+
+  code_offset from_file_offset(std::uint64_t offset) const noexcept {
+    for (const code_segment& segment : layout_->segments) {
+      if (offset - segment.offset < segment.size)
+        return walked.offset_of(offset - segment.offset + segment.address, layout_->base_address());
+    }
+    return outside;
+  }
+
+  /// Branches are always run-time addresses, and a leaf lies shortly after the newest target. That tells the two
+  /// forms apart. Failing that, frames are offsets if they are small and none lies in the loaded code.
+  template <class Sample>
+  bool frames_are_offsets(const Sample& taken, std::uint64_t start) const noexcept {
+    constexpr std::uint64_t near = 1 << 16;
+    const std::uint64_t leaf = taken.frames[0], target = taken.branches[0].to;
+    if (!taken.frames_may_be_offsets || leaf - target < near) return false;
+    const code_offset as_offset = from_file_offset(leaf), placed = walked.offset_of(target, start);
+    if (as_offset != outside && placed != outside && as_offset - placed < near) return true;
+    std::uint64_t first_in_user_space = 0;
+    for (const std::uint64_t frame : taken.frames) {
+      if (walked.offset_of(frame, start) != outside) return false;
+      if (first_in_user_space == 0 && frame >> 63 == 0) first_in_user_space = frame;
+    }
+    return first_in_user_space >> 32 == 0;
+  }
+
+  template <class Sample>
+  void place_frames(const Sample& taken, std::uint64_t start) {
+    const bool are_offsets = frames_are_offsets(taken, start);
+    frames_.clear();
+    for (const std::uint64_t frame : taken.frames)
+      frames_.push_back(are_offsets ? from_file_offset(frame) : walked.offset_of(frame, start));
+    // An offset does not say which file it is in, but for the leaf the newest branch does.
+    if (are_offsets && walked.offset_of(taken.branches[0].to, start) == outside) frames_[0] = outside;
+  }
+
+  const code_layout* layout_;
+  limits limits_;
+  counting_rule rule_;
+  bool keeps_stacks_, is_kernel_;
+  std::vector<code_offset> frames_;
+  std::vector<branch<>> moved_branches_;
+  std::vector<std::uint64_t> moved_frames_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::trace::detail {
+
 using namespace profcore::detail;
 
-/// Turns a symbolizer's inline stacks into numbers. It takes a short cut with the stock symbolizer.
+/// A script in blocks, for threads that take turns. Copying a regular file from the kernel is a quarter of the
+/// work, so a thread reads its block before its turn.
 template <class = void>
-class site_reader {
+class script_source {
  public:
-  explicit site_reader(code_ref code) : code_(code) {
-    if (code.stock() != nullptr) stock_.emplace(*code.stock());
-  }
-  site_reader(code_ref code, dwarf_sites detached) : code_(code), stock_(std::move(detached)) {}
+  /// Small enough to stay in the second-level cache between the kernel's copy and the parser.
+  static constexpr std::size_t block_size = std::size_t{192} << 10;
+  /// Before each block, for what the last one left over.
+  static constexpr std::size_t head_room = std::size_t{16} << 10;
 
-  /// The numbers given so far will not be used again.
-  void forget() noexcept {
-    path_.clear();
-    if (stock_) stock_->forget();
+  /// `in` is the file at `path`, of which nothing has been consumed.
+  script_source(file_stream& in, const std::string& path) : in_(&in) {
+    if (path == "-" || !in.size()) return;
+    file_ = descriptor(os::open(path, O_RDONLY));
+    if (char first = 0; file_ && os::read_at(file_.get(), &first, 1, 0) != 1) file_.close();
   }
 
-  result<source_site> read(std::uint64_t address, scope_numberer number) {
-    if (stock_) return stock_->read(address, number);
-    frames_.clear();
-    PROFCORE_DETAIL_TRY(code_.frames_at(address, frames_));
-    if (frames_.empty()) return source_site{};
-    path_.resize(shared_depth());
-    if (!path_.empty()) path_.back().frame = frames_[path_.size() - 1];
-    for (std::size_t i = path_.size(); i < frames_.size(); ++i)
-      path_.push_back({frames_[i], number(innermost(), frames_[i].function)});
-    return innermost();
+  bool can_read_ahead() const noexcept { return static_cast<bool>(file_); }
+
+  /// Gives up `turn` meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
+  void read_ahead(byte_buffer& buffer, std::unique_lock<std::mutex>& turn) {
+    if (!file_ || ready_.contains(position_)) return;
+    const std::uint64_t offset = std::max(claimed_, position_);
+    claimed_ = offset + block_size;
+    turn.unlock();
+    buffer.reserve(head_room + block_size + 256);
+    buffer.resize(head_room + block_size);
+    const bool is_whole = os::read_at(file_.get(), buffer.data() + head_room, block_size, offset) == block_size;
+    const bool has_underscore = is_whole && buffer.text().find('_', head_room) != std::string_view::npos;
+    turn.lock();
+    if (is_whole && offset >= position_) ready_[offset] = {std::move(buffer), has_underscore};
+  }
+
+  /// Puts the next block into `buffer`, after `head_room` bytes, if it has been read ahead.
+  bool take_ready(byte_buffer& buffer, bool& has_underscore) {
+    auto found = ready_.extract(position_);
+    if (!found) return false;
+    position_ += block_size;
+    buffer = std::move(found.mapped().bytes);
+    has_underscore = found.mapped().has_underscore;
+    return true;
+  }
+
+  /// Appends the next block, and returns its size. Only the last is short.
+  result<std::size_t> append_block(byte_buffer& buffer) {
+    const std::size_t held = buffer.size();
+    const std::span<std::byte> room(buffer.extend(block_size), block_size);
+    result<std::size_t> got = file_ ? read_here(room) : in_->read(room);
+    if (got) buffer.resize(held + *got);
+    return got;
   }
 
  private:
-  struct level {
-    source_frame frame;
-    std::uint32_t scope;
+  struct block {
+    byte_buffer bytes;
+    bool has_underscore = false;  // Every event has one, and samples seldom do.
   };
 
-  source_site innermost() const noexcept {
-    if (path_.empty()) return {};
-    const auto& [frame, scope] = path_.back();
-    return {scope, frame.line_offset, frame.discriminator, frame.gcc_release};
-  }
-
-  /// Neighbouring instructions share most of their scopes.
-  std::size_t shared_depth() const noexcept {
-    std::size_t depth = 0;
-    for (; depth < frames_.size() && depth < path_.size(); ++depth) {
-      const source_frame &now = frames_[depth], &last = path_[depth].frame;
-      if (now.function.data() != last.function.data() || now.function.size() != last.function.size()) break;
-      if (now.line_offset != last.line_offset || now.discriminator != last.discriminator) return depth + 1;
+  result<std::size_t> read_here(std::span<std::byte> room) {
+    ready_.erase(position_);
+    std::size_t filled = 0;
+    for (std::int64_t got = 1; got != 0 && filled < room.size();) {
+      got = os::read_at(file_.get(), room.data() + filled, static_cast<unsigned>(room.size() - filled),
+                        position_ + filled);
+      if (got < 0 && errno != EINTR) return system_failure("read", in_->name());
+      if (got > 0) filled += static_cast<std::size_t>(got);
     }
-    return depth;
+    position_ += filled;
+    if (filled == room.size() || position_ >= *in_->size()) return filled;
+    return fail(errc::truncated, at_offset(position_),
+                {"the file shrank from ", *in_->size(), " bytes while it was being read"});
   }
 
-  code_ref code_;
-  std::optional<dwarf_sites> stock_;
-  std::vector<source_frame> frames_;
-  std::vector<level> path_;  // Of the last instruction.
+  file_stream* in_;
+  descriptor file_;
+  std::uint64_t position_ = 0, claimed_ = 0;
+  std::map<std::uint64_t, block> ready_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
 
-/// Numbers names. C++ names are long, so one that the symbolizer hands out again is known by its address.
+/// Reads a script in chunks that end with a sample wherever one does.
 template <class = void>
-class name_numbers {
+class script_cutter {
  public:
-  std::uint32_t of_canonical(std::string_view lasting) { return of_lasting(lasting, true); }
-  std::uint32_t of_exact(std::string_view lasting) { return of_lasting(lasting, false); }
-  std::uint32_t of(std::string_view name) { return pool_.intern(name); }
-  const string_pool& pool() const noexcept { return pool_; }
+  struct chunk {
+    std::string_view text;
+    bool ends_sample;  // The last chunk does.
+    bool may_hold_events;
+  };
 
- private:
-  std::uint32_t of_lasting(std::string_view name, bool canonical) {
-    const std::uint64_t size_and_form = std::uint64_t{name.size()} << 1 | (canonical ? 1U : 0U);
-    const auto [id, is_new] = by_address_.insert({reinterpret_cast<std::uintptr_t>(name.data()), size_and_form});
-    if (is_new) id = pool_.intern(canonical ? canonical_name(name) : name);
-    return id;
-  }
+  script_cutter(script_source<>& in, const limits& bounds) noexcept : in_(&in), longest_(bounds.max_line_bytes) {}
 
-  string_pool pool_;
-  table<word_pair, std::uint32_t> by_address_;
-};
+  bool has_ended() const noexcept { return has_ended_; }
 
-/// A function, or one inlined copy of it.
-struct inline_scope {
-  std::uint32_t caller = no_index;  // The scope that it is inlined into, which has a smaller number.
-  std::uint32_t line_offset = 0, discriminator = 0;  // Of the call.
-  std::uint32_t function = 0;
-  std::uint32_t gcc_release = 0;
-
-  source_site call() const noexcept { return {caller, line_offset, discriminator, gcc_release}; }
-  bool has_callers_of(const inline_scope& other) const noexcept {
-    return caller == other.caller && line_offset == other.line_offset && discriminator == other.discriminator;
-  }
-  std::uint64_t hash(std::uint64_t seed) const noexcept {
-    return hash_words(seed, join_halves(caller, function), join_halves(line_offset, discriminator));
-  }
-  friend bool operator==(const inline_scope&, const inline_scope&) = default;
-};
-
-/// The sites of instructions that are asked about many times. Equal scopes have one number.
-template <class = void>
-class source_map {
- public:
-  source_map(code_ref code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
-
-  const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
-  std::size_t scope_count() const noexcept { return scopes_.size(); }
-
-  result<source_site> site_at(std::uint64_t address) {
-    if (const source_site* const known = sites_.find(address)) return *known;
-    result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
-      const auto [id, is_new] = scopes_.insert(
-          {call.scope, call.line_offset, call.discriminator, names_->of_canonical(function), call.gcc_release});
-      if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
-      return id;
-    });
-    if (site) sites_[address] = *site;
-    return site;
+  /// Whole lines in `buffer`, unless one is too long or the last has no newline.
+  result<chunk> next(byte_buffer& buffer) {
+    std::size_t start = 0, lines = 0;
+    bool may_hold_events = true;
+    const auto find_lines = [&](std::size_t block) {
+      if (const std::size_t end = last_newline(buffer.text().substr(block)) + 1; end != 0)
+        lines = block + end - start;
+    };
+    if (rest_.size() <= in_->head_room && in_->take_ready(buffer, may_hold_events)) {
+      start = in_->head_room - rest_.size();
+      rest_.copy(reinterpret_cast<char*>(buffer.data() + start), rest_.size());
+      find_lines(in_->head_room);
+      may_hold_events = may_hold_events || lines == 0 || rest_.find('_') != rest_.npos;
+    } else {
+      // What was left over goes before a cache line, where the kernel copies fastest.
+      buffer.resize(start = padding(rest_.size(), 64));
+      buffer.put(rest_);
+    }
+    rest_.clear();
+    while (lines == 0 && !has_ended_ && buffer.size() - start <= longest_) {
+      const result<std::size_t> got = in_->append_block(buffer);
+      if (!got) return got.error();
+      has_ended_ = *got < in_->block_size;
+      find_lines(buffer.size() - *got);
+    }
+    buffer.put_repeated('\n', line_padding);
+    const std::string_view text = buffer.text().substr(start, buffer.size() - start - line_padding);
+    if (has_ended_ || lines == 0) return chunk{text, has_ended_, true};
+    const std::size_t samples = end_of_samples(text.substr(0, lines)), size = samples != 0 ? samples : lines;
+    rest_ = text.substr(size);
+    return chunk{text.substr(0, size), samples != 0, may_hold_events};
   }
 
  private:
-  site_reader<> reader_;
-  name_numbers<>* names_;
-  table<inline_scope, std::uint32_t> scopes_;
-  table<std::uint64_t, source_site> sites_;
+  /// The end of the last line of branches, or 0.
+  static std::size_t end_of_samples(std::string_view lines) noexcept {
+    while (!lines.empty()) {
+      const std::size_t start = last_newline(lines.substr(0, lines.size() - 1)) + 1;
+      const std::string_view line = trim(lines.substr(start, lines.size() - 1 - start));
+      if (!line.empty() && line[0] != '#' && is_entry(line.data() + (line.rfind(' ') + 1)) &&
+          line.find(event_marker) == line.npos) {
+        break;
+      }
+      lines = lines.substr(0, start);
+    }
+    return lines.size();
+  }
+
+  script_source<>* in_;
+  std::uint64_t longest_;
+  std::string rest_;
+  bool has_ended_ = false;
 };
 
 }  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
 
-/// Turns an unwinder's steps into ranges and branches, each under its context.
-template <class = void>
-class step_counter {
+/// Counts a script on several threads. They take turns at reading a small part, so a slow thread takes fewer. A
+/// part's samples depend on the mappings before it, so whoever reads a part tells the others of its events.
+template <address_width IntPtrT>
+class parallel_script {
  public:
-  step_counter(code_ref code, const unwinder<>& walked, context_form form, const context_options& options,
-               const limits& bounds)
+  parallel_script(code_ref code, file_stream& in, const std::string& path, bool has_prefixes,
+                  const aggregate_options& options)
       : code_(code),
-        walked_(&walked),
-        form_(form),
-        options_(options),
-        deepest_(bounds.max_nesting),
-        codec_{code.layout().has_flow_sensitive_discriminators},
-        sources_(code, names_),
-        builder_(bounds),
-        paths_(walked.stacks().size(), no_index) {}
+        options_(&options),
+        has_prefixes_(has_prefixes),
+        size_(in.size().value_or(0)),
+        source_(in, path),
+        cutter_(source_, options.scan.limits) {}
 
-  result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
-                       const warning_handler& on_warning) && {
-    if (form_ == context_form::none) builder_.block_of(call_sites_);
-    PROFCORE_DETAIL_TRY(split_ranges());
-    for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
-      if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
-      const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
-                               effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
-                               form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
-      const result<std::uint32_t> block =
-          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
-      if (!block) return block.error();
-      builder_.add(*block, taken);
-      PROFCORE_DETAIL_TRY(builder_.check_size());
-    }
-    for (const auto& [offset, count] : ips) {
-      const std::uint64_t ip = walked_->address_of(offset);
-      if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
-    }
-    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning);
+  result<script_findings<>> count(sample_counter<>& sum, executor_ref threads) && {
+    sum_ = &sum;
+    // Only one thread at a time can read a pipe. Each has tables of its own, which are summed at the end.
+    inboxes_.resize(std::min<std::size_t>(threads.concurrency(), source_.can_read_ahead() ? 16 : 6));
+    threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
+    PROFCORE_DETAIL_TRY(std::move(status_));
+    return std::move(found_);
   }
 
  private:
-  /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
-  static constexpr std::uint32_t irregular = no_index - 1;
+  using turn = std::unique_lock<std::mutex>;
+  using outcome = result<script_findings<>>;
 
-  /// Part of a range whose instructions are inlined through the same calls.
-  struct piece_of_range {
-    std::uint64_t first, last;
-    std::uint32_t scope;
-  };
-
-  /// In order of address, which is that of the debug information.
-  result<void> split_ranges() {
-    std::vector<std::uint64_t> ranges;
-    for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
-        ranges.push_back(join_halves(key.to(), key.end()));
+  /// Holds the turn except while it parses.
+  void work(std::size_t thread) {
+    sample_counter<> counter(code_, *options_, &code_guard_);
+    byte_buffer buffer;
+    turn held(turn_guard_);
+    counter.space = sum_->space;
+    std::string& inbox = inboxes_[thread].emplace();
+    const auto goes_on = [&] { return !cutter_.has_ended() && !has_failed_; };
+    while (goes_on()) {
+      source_.read_ahead(buffer, held);
+      if (!goes_on()) break;
+      for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
+      inbox.clear();
+      if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
+      const std::size_t index = settled_ + waiting_.size();
+      waiting_.emplace_back();
+      outcome found = count_part(counter, buffer, inbox, held);
+      if (!held) held.lock();
+      if (counter.is_hybrid) sum_->adopt_kind(*counter.is_hybrid);
+      settle(index, std::move(found));
     }
-    std::sort(ranges.begin(), ranges.end());
-    for (const std::uint64_t ends : ranges) {
-      const std::size_t first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
-                                walked_->address_of(static_cast<code_offset>(ends))));
-      splits_[ends] = {first, pieces_.size()};
-    }
-    return {};
+    inboxes_[thread].reset();
+    if (status_) status_ = sum_->absorb(std::move(counter));
   }
 
-  result<void> add_range(const step& key, std::uint64_t count) {
-    const word_pair known = splits_[join_halves(key.to(), key.end())];
-    for (std::size_t i = to_size(known.first); i < known.second; ++i) {
-      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
-      if (!block) return block.error();
-      builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
-    }
-    return {};
+  /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
+  /// hybrid, so until then the other threads wait.
+  outcome count_part(sample_counter<>& counter, byte_buffer& buffer, const std::string& inbox, turn& held) {
+    const bool has_branches_before = counter.is_hybrid.has_value();
+    bool is_whole = false;
+    const auto next = [&]() -> result<byte_span> {
+      if (is_whole) return byte_span{};
+      const auto chunk = cutter_.next(buffer);
+      if (!chunk) return chunk.error();
+      if (chunk->may_hold_events) announce_events(chunk->text, inbox);
+      if (options_->on_progress) options_->on_progress(bytes_read_ += chunk->text.size(), size_);
+      is_whole = chunk->ends_sample;
+      if (is_whole && has_branches_before) held.unlock();
+      return as_bytes(chunk->text);
+    };
+    erased_stream part{next};
+    return script_parser<IntPtrT>(sample_sink_ref<IntPtrT>(&counter), options_->scan, has_prefixes_)
+        .parse(part, has_branches_before);
   }
 
-  result<void> split(std::uint64_t first, std::uint64_t last) {
-    if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
-    std::uint32_t previous = no_index;
-    return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
-      const result<source_site> site = sources_.site_at(each.address);
-      if (!site) return site.error();
-      if (previous == no_index || site->scope == no_index ||
-          !sources_.scope(previous).has_callers_of(sources_.scope(site->scope))) {
-        pieces_.push_back({each.address, 0, site->scope});
+  void announce_events(std::string_view text, const std::string& own_inbox) {
+    const std::string_view marker = event_marker.substr(event_marker.find('_'));  // Samples seldom hold a '_'.
+    for (std::size_t at = 0; (at = text.find(marker, at)) != text.npos;) {
+      const std::size_t start = last_newline(text.substr(0, at)) + 1;
+      at = text.find('\n', at);
+      const std::string_view line = text.substr(start, at - start);
+      follow(line, sum_->space);
+      for (std::optional<std::string>& inbox : inboxes_) {
+        if (inbox && &*inbox != &own_inbox) inbox->append(line).push_back('\n');
       }
-      pieces_.back().last = each.address;
-      previous = site->scope;
-      return {};
-    });
+    }
   }
 
-  result<std::uint32_t> block_at(std::uint32_t stack, std::uint64_t address) {
-    if (form_ != context_form::frames) return block_of(stack, no_index);
-    const result<source_site> site = sources_.site_at(address);
-    if (!site) return site.error();
-    return block_of(stack, site->scope);
+  /// Faults are left for the parser, which reads the same line and knows its number.
+  static void follow(std::string_view line, address_space<>& space) {
+    static_cast<void>(parse_event(trim(line), event_sink_ref(&space)));
   }
 
-  result<std::uint32_t> block_of(std::uint32_t stack, std::uint32_t scope) {
-    if (form_ == context_form::none) return 0;
-    if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
-    result<std::uint32_t> block = find_block(stack, scope);
-    if (block) blocks_[join_halves(stack, scope)] = *block;
-    return block;
-  }
-
-  /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
-  result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
-    const bool has_frames = form_ == context_form::frames;
-    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
-    const result<std::uint32_t> callers = path_of(stack);
-    if (!callers) return callers.error();
-    if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
-    const inline_scope leaf = sources_.scope(scope);
-    const std::uint32_t path = extend(*callers, leaf.call());
-    if (path != irregular)
-      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
-    find_call_sites(stack);
-    PROFCORE_DETAIL_TRY(find_frames(scope));
-    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
-  }
-
-  result<std::uint32_t> path_of(std::uint32_t stack) {
-    const call_tree<>& stacks = walked_->stacks();
-    unknown_stacks_.clear();
-    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
-      unknown_stacks_.push_back(stack);
-    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
-    for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
-      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
-      if (form_ == context_form::call_sites) {
-        path = extend_by(path, as_frame(call));
-      } else if (path != irregular) {
-        const result<source_site> site = sources_.site_at(call);
-        if (!site) return site.error();
-        path = site->scope != no_index ? extend(path, *site) : irregular;
+  /// Parts end in any order, but their lines are numbered in the file's.
+  void settle(std::size_t index, outcome found) {
+    has_failed_ = has_failed_ || !found;
+    waiting_[index - settled_] = std::move(found);
+    for (; status_ && !waiting_.empty() && waiting_[0]; ++settled_) {
+      if (const outcome& first = *waiting_[0]) {
+        found_.append(*first);
+      } else {
+        status_ = found_.following(first.error());
       }
-      paths_[unknown_stacks_.back()] = path;
-    }
-    return path;
-  }
-
-  /// Adds a call, and those through which it is inlined.
-  std::uint32_t extend(std::uint32_t path, const source_site& call) {
-    frames_.clear();
-    add_frames(call);
-    if (frames_.size() >= deepest_) return irregular;
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
-    return path;
-  }
-
-  std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
-    context_paths<>& paths = builder_.paths;
-    if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
-    path = paths.extend(path, frame);
-    if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
-    if (is_regular_[path] == 0 && paths.ends_in_repeat(path, options_.max_recursion_length)) return irregular;
-    is_regular_[path] = 1;
-    return path;
-  }
-
-  std::uint32_t most_callers() const noexcept {
-    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites)
-                                             : options_.max_depth;
-  }
-
-  std::uint32_t spell_call_sites(std::uint32_t stack) {
-    find_call_sites(stack);
-    std::reverse(call_sites_.begin(), call_sites_.end());
-    shorten_context(call_sites_, options_.max_recursion_length, most_callers());
-    return builder_.block_of(call_sites_);
-  }
-
-  /// Innermost first. What called into the binary from outside is unknown to the compiler, so the context ends
-  /// there.
-  void find_call_sites(std::uint32_t stack) {
-    call_sites_.clear();
-    for (auto node = walked_->stacks()[stack]; node.call < no_offset && call_sites_.size() < deepest_;
-         node = walked_->stacks()[node.caller]) {
-      call_sites_.push_back(walked_->address_of(node.call));
-    }
-  }
-
-  /// A context with a frame that has no line is empty.
-  result<void> find_frames(std::uint32_t leaf) {
-    frames_.clear();
-    const inline_scope innermost = sources_.scope(leaf);
-    add_frames(innermost.call());
-    for (const std::uint64_t call : call_sites_) {
-      const result<source_site> site = sources_.site_at(call);
-      if (!site) return site.error();
-      if (site->scope == no_index) return frames_.clear(), result<void>{};
-      add_frames(*site);
-    }
-    std::reverse(frames_.begin(), frames_.end());
-    shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
-    frames_.push_back({innermost.function});
-    return {};
-  }
-
-  void add_frames(source_site site) {
-    while (site.scope != no_index && frames_.size() < deepest_) {
-      const inline_scope& scope = sources_.scope(site.scope);
-      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
-      site = scope.call();
+      waiting_.erase(waiting_.begin());
     }
   }
 
   code_ref code_;
-  const unwinder<>* walked_;
-  context_form form_;
-  context_options options_;
-  std::uint32_t deepest_;
-  discriminator_codec codec_;
-  name_numbers<> names_;
-  source_map<> sources_;
-  counter_builder<> builder_;
-  std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
-  std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
-  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
-  std::vector<piece_of_range> pieces_;
-  table<std::uint64_t, std::uint32_t> blocks_;
-  std::vector<std::uint64_t> call_sites_;
-  std::vector<context_frame> frames_;
+  const aggregate_options* options_;
+  bool has_prefixes_;
+  std::uint64_t size_;
+  std::mutex code_guard_, turn_guard_;
+
+  // These belong to the thread that has the turn.
+  script_source<> source_;
+  script_cutter<> cutter_;
+  sample_counter<>* sum_ = nullptr;
+  std::vector<std::optional<std::string>>
+      inboxes_;                                  // For each running thread, the events that it has yet to follow.
+  std::vector<std::optional<outcome>> waiting_;  // The parts after those that are settled.
+  std::size_t settled_ = 0;
+  std::uint64_t bytes_read_ = 0;
+  script_findings<> found_;
+  result<void> status_;
+  bool has_failed_ = false;
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -78,7 +78,7 @@ inline void writing(const profile& data) {
   const summary figures = summarize(data.records(), profcore::default_cutoffs);
   use(figures.functions, figures.counters, figures.max_function_count, figures.max_count,
       figures.max_internal_count, figures.total_count, figures.cutoffs);
-  const overlap_report report = overlap(data, data, true);
+  const overlap_report report = overlap(data, data, {.context_sensitive = true});
   const function_overlap& function = report.functions[0];
   const overlap_figures& shares = report.overlap;
   use(report.base_total, report.test_total, report.mismatched, report.test_only, report.shared_functions,

@@ -11,7 +11,7 @@ using profcore::bolt::profile;
 inline std::size_t match(const profile& any) {
   const stage stages[] = {stage::exact,  stage::same_name,  stage::suffix,     stage::hash,
                           stage::probes, stage::similarity, stage::call_graph, stage::edit_distance};
-  const demangler demangle = runtime_demangle;
+  const profcore::demangler demangle = profcore::runtime_demangle;
   const matching found = match_functions(
       any, any, match_options{.stages = stages, .name_similarity_threshold = 1, .demangle = demangle});
   const function_match& pair = found.matches.at(0);

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <random>
 
-#include "profcore/detail/instr/executable_reader.hpp"
+#include "profcore/detail/instr/raw/executable_reader.hpp"
 #include "profcore/detail/symbol/image.hpp"
 #include "support/fuzz.hpp"
 

@@ -52,6 +52,6 @@ FUZZ_TARGET(stale_retarget, "bolt/small", ".yaml") {
 FUZZ_TARGET(stale_names, "bolt/small", "samples.fdata") {
   const std::string_view scope = profcore::detail::match::namespace_of(input);
   support::require(scope.empty() || input.find(scope) != std::string_view::npos, "a namespace is part of the name");
-  support::require(profcore::stale::runtime_demangle("_Z" + std::string(input)).size() <= 200 * (input.size() + 2),
+  support::require(profcore::runtime_demangle("_Z" + std::string(input)).size() <= 200 * (input.size() + 2),
                    "a name stays in proportion");
 }

@@ -1,5 +1,5 @@
 #include "instr/helpers.hpp"
-#include "profcore/detail/instr/raw_batches.hpp"
+#include "profcore/detail/instr/merge/raw_batches.hpp"
 
 namespace instr_test {
 

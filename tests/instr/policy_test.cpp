@@ -1,5 +1,5 @@
 #include "instr/helpers.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
 
 namespace instr_test {
 

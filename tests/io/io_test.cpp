@@ -1,7 +1,7 @@
 #include <atomic>
 
 #include "profcore/common.hpp"
-#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
 #include "support/test.hpp"
 
 namespace io_test {

@@ -96,11 +96,11 @@ TEST_CASE("a symbol that would grow out of proportion is not demangled") {
     by_substitution += "S_I" + part(i) + part(i) + "E";
     by_parameter.insert(0, "Z1gI").append("EvT_T_E1x");
     by_pack.insert(0, "Dp1AIT_").append("E");
-    if (i == 1) CHECK(stale::runtime_demangle(by_substitution).starts_with("f(A<int>, A<A<int>, A<int>"));
+    if (i == 1) CHECK(profcore::runtime_demangle(by_substitution).starts_with("f(A<int>, A<A<int>, A<int>"));
   }
   for (const std::string& symbol : {by_substitution, "_Z1f" + by_parameter, "_Z1fIJiiiEEv" + by_pack}) {
     REQUIRE_FALSE(profcore::detail::match::is_safe_to_demangle(symbol));
-    CHECK(stale::runtime_demangle(symbol).empty());
+    CHECK(profcore::runtime_demangle(symbol).empty());
   }
   for (const char* usual :
        {"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_",

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "profcore/detail/sample/model.hpp"
-#include "profcore/detail/trace/counter_rules.hpp"
+#include "profcore/detail/trace/count/counter_rules.hpp"
 #include "profcore/io/read_text.hpp"
 #include "support/made_binary.hpp"
 #include "trace/helpers.hpp"

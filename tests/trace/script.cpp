@@ -1,4 +1,4 @@
-#include "profcore/detail/trace/script_lexer.hpp"
+#include "profcore/detail/trace/script/lexer.hpp"
 #include "trace/helpers.hpp"
 
 namespace trace_test {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/trace/symbolizer.hpp"
+#include "profcore/symbol/symbolizer.hpp"
 
 namespace support {
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "profcore/detail/base/owned.hpp"
-#include "profcore/detail/heap/heap_sum.hpp"
 #include "profcore/detail/instr/declarations.hpp"
+#include "profcore/detail/instr/heap/heap_sum.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/counter_policy.hpp"
 #include "profcore/instr/executable.hpp"

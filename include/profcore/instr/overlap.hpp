@@ -59,10 +59,8 @@ struct overlap_options {
 };
 
 /// Compares two profiles, in linear time. Pseudo counts are no counts, and weigh nothing.
-PROFCORE_API overlap_report overlap(const profile& base, const record_list& test, const overlap_options& options);
-
-/// The same with the default options, apart from `context_sensitive`.
-PROFCORE_API overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive = false);
+PROFCORE_API overlap_report overlap(const profile& base, const record_list& test,
+                                    const overlap_options& options = {});
 
 /// A report that owns the records to which it points.
 struct file_overlap {

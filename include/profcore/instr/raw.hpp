@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "profcore/detail/instr/raw_records.hpp"
+#include "profcore/detail/instr/raw/records.hpp"
 #include "profcore/instr/executable.hpp"
 #include "profcore/io/file_stream.hpp"
 #include "profcore/io/stream.hpp"

@@ -41,4 +41,4 @@ constexpr std::string_view to_string(file_format format) noexcept;
 
 }  // namespace profcore::inline v1
 
-#include "profcore/detail/io/format_table.hpp"
+#include "profcore/detail/io/read/format_table.hpp"

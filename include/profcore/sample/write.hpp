@@ -32,12 +32,9 @@ result<void> write(const profile& samples, Sink&& to, const write_options& optio
 }
 
 /// `write` to a file, which is replaced whole or left as it was. `-` is standard output.
-PROFCORE_API result<void> save(const profile& samples, const std::string& path, const write_options& options = {});
-
-/// The same on several threads.
-template <executor Executor>
-result<void> save(const profile& samples, const std::string& path, const write_options& options,
-                  Executor&& threads) {
+template <executor Executor = inline_executor>
+result<void> save(const profile& samples, const std::string& path, const write_options& options = {},
+                  Executor&& threads = {}) {
   return detail::save_file(samples, path, options, threads);
 }
 

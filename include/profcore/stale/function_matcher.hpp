@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profcore/bolt/profile.hpp"
-#include "profcore/stale/pairing.hpp"
+#include "profcore/match/pairing.hpp"
 
 namespace profcore::inline v1::stale {
 

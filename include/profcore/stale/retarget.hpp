@@ -5,7 +5,7 @@
 
 #include "profcore/bolt/profile.hpp"
 #include "profcore/core/options.hpp"
-#include "profcore/stale/report.hpp"
+#include "profcore/match/report.hpp"
 
 namespace profcore::inline v1::stale {
 

@@ -6,8 +6,8 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/io/erased.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 #include "profcore/trace/counters.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::trace {
 

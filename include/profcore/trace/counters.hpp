@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/trace/symbolizer.hpp"
+#include "profcore/symbol/symbolizer.hpp"
 
 namespace profcore::inline v1::trace {
 
@@ -20,13 +20,6 @@ enum class counting_rule : std::uint8_t {
 
 /// The end of a branch that lies outside the binary, as llvm-profgen marks it.
 inline constexpr std::uint64_t external_address = 1;
-
-/// The instructions from `first` to `last` inclusive ran `count` times without a taken branch between them.
-struct range_count {
-  std::uint64_t first = 0, last = 0, count = 0;
-
-  friend bool operator==(const range_count&, const range_count&) = default;
-};
 
 /// A branch was taken `count` times.
 struct branch_count {

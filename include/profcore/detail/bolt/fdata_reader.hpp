@@ -8,8 +8,8 @@
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/bolt/model.hpp"
-#include "profcore/detail/io/input.hpp"
-#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read/input.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
 
 namespace profcore::inline v1::bolt::detail {
 

@@ -7,7 +7,7 @@
 #include "profcore/bolt/listing.hpp"
 #include "profcore/detail/bolt/record_table.hpp"
 #include "profcore/detail/bolt/yaml_reader.hpp"
-#include "profcore/detail/io/read_input.hpp"
+#include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1::bolt::detail {

@@ -8,7 +8,7 @@
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/bolt/model.hpp"
-#include "profcore/detail/io/input.hpp"
+#include "profcore/detail/io/read/input.hpp"
 #include "profcore/detail/text/yaml_reader.hpp"
 
 namespace profcore::inline v1::bolt::detail {

@@ -5,7 +5,7 @@
 #include "profcore/coverage/checks.hpp"
 #include "profcore/detail/coverage/check/baseline.hpp"
 #include "profcore/detail/coverage/check/thresholds.hpp"
-#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
 #include "profcore/io/read_text.hpp"
 
 namespace profcore::inline v1::coverage {

@@ -3,7 +3,7 @@
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/detail/coverage/select/patch_parser.hpp"
 #include "profcore/detail/coverage/source/operand_sorter.hpp"
-#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
 #include "profcore/io/read_text.hpp"
 
 namespace profcore::inline v1::coverage {

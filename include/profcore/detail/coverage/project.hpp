@@ -13,7 +13,7 @@
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/coverage/compiled_code.hpp"
 #include "profcore/detail/coverage/source_paths.hpp"
-#include "profcore/detail/io/file_identity.hpp"
+#include "profcore/detail/io/files/file_identity.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "profcore/coverage/results.hpp"
-#include "profcore/detail/io/paths.hpp"
+#include "profcore/detail/io/files/paths.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

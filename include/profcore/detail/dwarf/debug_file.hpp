@@ -6,7 +6,7 @@
 
 #include "profcore/detail/compress/checksum.hpp"
 #include "profcore/detail/dwarf/unit_list.hpp"
-#include "profcore/detail/io/paths.hpp"
+#include "profcore/detail/io/files/paths.hpp"
 
 namespace profcore::inline v1::binary::detail {
 

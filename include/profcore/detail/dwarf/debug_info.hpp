@@ -19,7 +19,7 @@
 #include "profcore/detail/dwarf/source_frame.hpp"
 #include "profcore/detail/dwarf/unit_map.hpp"
 #include "profcore/detail/io/erased.hpp"
-#include "profcore/detail/io/paths.hpp"
+#include "profcore/detail/io/files/paths.hpp"
 
 namespace profcore::inline v1::binary::detail {
 

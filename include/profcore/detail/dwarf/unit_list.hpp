@@ -9,8 +9,8 @@
 
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/dwarf/unit.hpp"
-#include "profcore/detail/io/paths.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/paths.hpp"
+#include "profcore/detail/io/files/system.hpp"
 
 namespace profcore::inline v1::binary::detail {
 

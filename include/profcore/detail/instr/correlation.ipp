@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "profcore/detail/instr/executable_reader.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/instr/raw/executable_reader.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/text/yaml_writer.hpp"
 #include "profcore/instr/correlation.hpp"
 #include "profcore/io/inputs.hpp"

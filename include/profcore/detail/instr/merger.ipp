@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "profcore/detail/instr/merge_state.hpp"
-#include "profcore/detail/instr/profile_writer.hpp"
-#include "profcore/detail/instr/raw_batches.hpp"
+#include "profcore/detail/instr/merge/merge_state.hpp"
+#include "profcore/detail/instr/merge/raw_batches.hpp"
+#include "profcore/detail/instr/write/profile_writer.hpp"
 #include "profcore/instr/heap.hpp"
 #include "profcore/instr/merger.hpp"
 #include "profcore/io/file_sink.hpp"

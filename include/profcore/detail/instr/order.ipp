@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/instr/split_paths.hpp"
+#include "profcore/detail/instr/merge/split_paths.hpp"
 #include "profcore/instr/order.hpp"
 
 namespace profcore::inline v1::instr {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "profcore/detail/instr/bucket_order.hpp"
-#include "profcore/detail/instr/list_builder.hpp"
-#include "profcore/detail/instr/read_sums.hpp"
+#include "profcore/detail/instr/indexed/bucket_order.hpp"
+#include "profcore/detail/instr/read/list_builder.hpp"
+#include "profcore/detail/instr/read/read_sums.hpp"
 #include "profcore/instr/overlap.hpp"
 
 namespace profcore::inline v1::instr {
@@ -360,10 +360,6 @@ PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_lis
     if (names[i]) both.compare(detail::record_source(test.records()), i, *names[i]);
   }
   return both.finish();
-}
-
-PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_list& test, bool context_sensitive) {
-  return overlap(base, test, overlap_options{context_sensitive});
 }
 
 }  // namespace profcore::inline v1::instr

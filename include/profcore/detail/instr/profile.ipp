@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "profcore/core/name_hash.hpp"
-#include "profcore/detail/instr/record_store.hpp"
-#include "profcore/detail/instr/split_paths.hpp"
+#include "profcore/detail/instr/merge/split_paths.hpp"
+#include "profcore/detail/instr/read/record_store.hpp"
 #include "profcore/instr/local_names.hpp"
 #include "profcore/instr/profile.hpp"
 

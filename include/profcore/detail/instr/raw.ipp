@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "profcore/detail/compress/decompress.hpp"
-#include "profcore/detail/instr/raw_reader.hpp"
-#include "profcore/detail/io/gather.hpp"
+#include "profcore/detail/instr/raw/reader.hpp"
+#include "profcore/detail/io/read/gather.hpp"
 #include "profcore/instr/raw.hpp"
 
 namespace profcore::inline v1::instr::detail {

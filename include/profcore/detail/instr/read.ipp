@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profcore/detail/instr/list_builder.hpp"
-#include "profcore/detail/instr/read_sums.hpp"
+#include "profcore/detail/instr/read/list_builder.hpp"
+#include "profcore/detail/instr/read/read_sums.hpp"
 #include "profcore/instr/indexed_reader.hpp"
 #include "profcore/instr/read.hpp"
 #include "profcore/instr/scan.hpp"

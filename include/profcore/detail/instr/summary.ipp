@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "profcore/detail/instr/summary_builder.hpp"
+#include "profcore/detail/instr/write/summary_builder.hpp"
 #include "profcore/instr/hot_functions.hpp"
 
 namespace profcore::inline v1::instr {

@@ -6,7 +6,7 @@
 
 #include "profcore/core/name_hash.hpp"
 #include "profcore/detail/base/clone_suffix.hpp"
-#include "profcore/detail/instr/split_paths.hpp"
+#include "profcore/detail/instr/merge/split_paths.hpp"
 #include "profcore/instr/summary.hpp"
 #include "profcore/instr/supplement.hpp"
 

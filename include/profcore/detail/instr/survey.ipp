@@ -2,8 +2,8 @@
 
 #include <queue>
 
-#include "profcore/detail/instr/list_builder.hpp"
-#include "profcore/detail/instr/summary_builder.hpp"
+#include "profcore/detail/instr/read/list_builder.hpp"
+#include "profcore/detail/instr/write/summary_builder.hpp"
 #include "profcore/instr/survey.hpp"
 #include "profcore/io/mapped_file.hpp"
 

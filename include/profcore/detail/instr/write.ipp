@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profcore/detail/instr/profile_writer.hpp"
+#include "profcore/detail/instr/write/profile_writer.hpp"
 #include "profcore/instr/write.hpp"
 #include "profcore/io/file_sink.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "profcore/detail/io/input.hpp"
+#include "profcore/detail/io/read/input.hpp"
 #include "profcore/io/decompressed_stream.hpp"
 
 namespace profcore::inline v1 {

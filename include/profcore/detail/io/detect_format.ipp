@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profcore/detail/io/sniff.hpp"
+#include "profcore/detail/io/read/sniff.hpp"
 #include "profcore/io/detect_format.hpp"
 
 namespace profcore::inline v1 {

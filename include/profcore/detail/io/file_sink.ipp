@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "profcore/detail/io/replacement.hpp"
+#include "profcore/detail/io/files/replacement.hpp"
 #include "profcore/io/file_sink.hpp"
 
 namespace profcore::inline v1 {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "profcore/detail/base/byte_buffer.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/io/file_stream.hpp"
 
 namespace profcore::inline v1 {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "profcore/detail/io/input_lister.hpp"
+#include "profcore/detail/io/files/input_lister.hpp"
 
 namespace profcore::inline v1 {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/io/detect_format.hpp"
 #include "profcore/io/input_list.hpp"
 #include "profcore/io/inputs.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "profcore/detail/base/byte_buffer.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/io/file_stream.hpp"
 #include "profcore/io/mapped_file.hpp"
 

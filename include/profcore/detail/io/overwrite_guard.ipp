@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "profcore/detail/io/file_identity.hpp"
-#include "profcore/detail/io/format_table.hpp"
-#include "profcore/detail/io/replacement.hpp"
+#include "profcore/detail/io/files/file_identity.hpp"
+#include "profcore/detail/io/files/replacement.hpp"
+#include "profcore/detail/io/read/format_table.hpp"
 #include "profcore/io/overwrite_guard.hpp"
 
 namespace profcore::inline v1 {

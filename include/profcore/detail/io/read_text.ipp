@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "profcore/detail/io/input.hpp"
+#include "profcore/detail/io/read/input.hpp"
 #include "profcore/io/read_text.hpp"
 
 namespace profcore::inline v1::detail {

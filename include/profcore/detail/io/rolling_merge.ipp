@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/rolling_batch.hpp"
+#include "profcore/detail/io/rolling/batch.hpp"
 
 namespace profcore::inline v1 {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "profcore/trace/instruction.hpp"
+#include "profcore/isa/instruction.hpp"
 
 namespace profcore::inline v1::binary::detail {
 

@@ -8,7 +8,7 @@
 
 #include "profcore/detail/base/wide_sum.hpp"
 #include "profcore/detail/match/pairing.hpp"
-#include "profcore/stale/report.hpp"
+#include "profcore/match/report.hpp"
 
 namespace profcore::inline v1::detail::match {
 

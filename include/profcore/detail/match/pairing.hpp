@@ -11,7 +11,7 @@
 
 #include "profcore/detail/match/arithmetic.hpp"
 #include "profcore/detail/match/index_list.hpp"
-#include "profcore/stale/pairing.hpp"
+#include "profcore/match/pairing.hpp"
 
 namespace profcore::inline v1::detail::match {
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/sniff.hpp"
-#include "profcore/detail/sample/assemble.hpp"
-#include "profcore/detail/sample/extensible_parser.hpp"
+#include "profcore/detail/io/read/sniff.hpp"
+#include "profcore/detail/sample/binary/extensible_parser.hpp"
+#include "profcore/detail/sample/merge/assemble.hpp"
 #include "profcore/sample/extensible_reader.hpp"
 
 namespace profcore::inline v1::sample {

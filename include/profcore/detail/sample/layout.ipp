@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/cold_contexts.hpp"
-#include "profcore/detail/sample/nester.hpp"
+#include "profcore/detail/sample/transform/cold_contexts.hpp"
+#include "profcore/detail/sample/transform/nester.hpp"
 #include "profcore/sample/layout.hpp"
 
 namespace profcore::inline v1::sample {

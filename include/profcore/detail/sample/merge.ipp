@@ -9,7 +9,7 @@
 #include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/io/merge_files.hpp"
-#include "profcore/detail/sample/tally.hpp"
+#include "profcore/detail/sample/merge/tally.hpp"
 #include "profcore/detail/sample/whole_reader.hpp"
 #include "profcore/sample/merge.hpp"
 

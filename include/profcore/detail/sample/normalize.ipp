@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/normalizer.hpp"
+#include "profcore/detail/sample/transform/normalizer.hpp"
 #include "profcore/sample/normalize.hpp"
 
 namespace profcore::inline v1::sample {

@@ -3,14 +3,14 @@
 #include <string>
 #include <string_view>
 
-#include "profcore/detail/io/input.hpp"
-#include "profcore/detail/io/line_reader.hpp"
-#include "profcore/detail/io/read_input.hpp"
-#include "profcore/detail/io/sniff.hpp"
-#include "profcore/detail/sample/binary_parser.hpp"
-#include "profcore/detail/sample/extensible_parser.hpp"
-#include "profcore/detail/sample/gcov_parser.hpp"
-#include "profcore/detail/sample/text_parser.hpp"
+#include "profcore/detail/io/read/input.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
+#include "profcore/detail/io/read/read_input.hpp"
+#include "profcore/detail/io/read/sniff.hpp"
+#include "profcore/detail/sample/binary/extensible_parser.hpp"
+#include "profcore/detail/sample/binary/parser.hpp"
+#include "profcore/detail/sample/gcov/parser.hpp"
+#include "profcore/detail/sample/text/parser.hpp"
 #include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1::sample::detail {

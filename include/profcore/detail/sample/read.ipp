@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/read_input.hpp"
+#include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/detail/sample/whole_reader.hpp"
 #include "profcore/sample/read.hpp"
 

@@ -8,12 +8,12 @@
 #include "profcore/core/result.hpp"
 #include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/base/loss.hpp"
-#include "profcore/detail/io/input.hpp"
-#include "profcore/detail/io/sniff.hpp"
+#include "profcore/detail/io/read/input.hpp"
+#include "profcore/detail/io/read/sniff.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/parts.hpp"
 #include "profcore/detail/sample/summarizer.hpp"
-#include "profcore/detail/sample/text_syntax.hpp"
+#include "profcore/detail/sample/text/syntax.hpp"
 #include "profcore/sample/write_options.hpp"
 
 // What a profile holds is checked against the format before the first byte is written.

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/assemble.hpp"
+#include "profcore/detail/sample/merge/assemble.hpp"
+#include "profcore/detail/sample/merge/source_files.hpp"
 #include "profcore/detail/sample/parse.hpp"
 #include "profcore/detail/sample/parts.hpp"
-#include "profcore/detail/sample/source_files.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

@@ -8,10 +8,10 @@
 
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/io/output.hpp"
-#include "profcore/detail/sample/binary_writer.hpp"
-#include "profcore/detail/sample/gcov_writer.hpp"
+#include "profcore/detail/sample/binary/writer.hpp"
+#include "profcore/detail/sample/gcov/writer.hpp"
 #include "profcore/detail/sample/survey.hpp"
-#include "profcore/detail/sample/text_writer.hpp"
+#include "profcore/detail/sample/text/writer.hpp"
 #include "profcore/io/file_sink.hpp"
 #include "profcore/sample/normalize.hpp"
 #include "profcore/sample/write.hpp"
@@ -72,11 +72,6 @@ PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::st
 }
 
 }  // namespace detail
-
-PROFCORE_DEFINITION result<void> save(const profile& samples, const std::string& path,
-                                      const write_options& options) {
-  return detail::save_file(samples, path, options, detail::one_thread);
-}
 
 PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint64_t max_bytes,
                                                      write_options options) {

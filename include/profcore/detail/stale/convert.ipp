@@ -11,7 +11,7 @@
 #include "profcore/detail/object/elf.hpp"
 #include "profcore/detail/stale/bolt/validity.hpp"
 #include "profcore/stale/convert.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::stale {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/instr/record_store.hpp"
+#include "profcore/detail/instr/read/record_store.hpp"
 #include "profcore/detail/match/account.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
 #include "profcore/detail/stale/file_pairs.hpp"

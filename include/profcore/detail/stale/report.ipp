@@ -8,7 +8,7 @@
 
 #include "profcore/detail/text/escape.hpp"
 #include "profcore/io/json.hpp"
-#include "profcore/stale/report.hpp"
+#include "profcore/match/report.hpp"
 
 namespace profcore::inline v1::stale {
 

@@ -10,8 +10,7 @@
 #include "profcore/detail/base/owned.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/io/erased.hpp"
-#include "profcore/trace/counters.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

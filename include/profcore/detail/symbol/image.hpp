@@ -9,7 +9,7 @@
 
 #include "profcore/core/name_hash.hpp"
 #include "profcore/detail/dwarf/debug_file.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/symbol/code_map.hpp"
 #include "profcore/detail/symbol/function_map.hpp"
 #include "profcore/detail/symbol/probe_map.hpp"

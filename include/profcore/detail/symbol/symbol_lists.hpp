@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

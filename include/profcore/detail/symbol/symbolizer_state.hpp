@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/paths.hpp"
+#include "profcore/detail/io/files/paths.hpp"
 #include "profcore/detail/symbol/image.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::trace {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "profcore/core/options.hpp"
-#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
 
 namespace profcore::inline v1::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "profcore/detail/trace/trace_sum.hpp"
+#include "profcore/detail/trace/count/trace_sum.hpp"
 #include "profcore/trace/aggregator.hpp"
 
 namespace profcore::inline v1::trace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

@@ -8,7 +8,7 @@
 #include "profcore/detail/base/cursor.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/io/output.hpp"
-#include "profcore/detail/trace/script_fields.hpp"
+#include "profcore/detail/trace/script/fields.hpp"
 #include "profcore/trace/compactor.hpp"
 
 namespace profcore::inline v1::trace::detail {

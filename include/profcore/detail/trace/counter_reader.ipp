@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/line_reader.hpp"
-#include "profcore/detail/io/read_input.hpp"
-#include "profcore/detail/trace/counter_builder.hpp"
-#include "profcore/detail/trace/script_fields.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
+#include "profcore/detail/io/read/read_input.hpp"
+#include "profcore/detail/trace/count/counter_builder.hpp"
+#include "profcore/detail/trace/script/fields.hpp"
 #include "profcore/trace/counter_reader.hpp"
 
 namespace profcore::inline v1::trace {

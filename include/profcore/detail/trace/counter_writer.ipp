@@ -9,7 +9,7 @@
 
 #include "profcore/detail/io/output.hpp"
 #include "profcore/detail/symbol/symbol_lists.hpp"
-#include "profcore/detail/trace/counter_rules.hpp"
+#include "profcore/detail/trace/count/counter_rules.hpp"
 #include "profcore/io/file_sink.hpp"
 #include "profcore/trace/counter_writer.hpp"
 

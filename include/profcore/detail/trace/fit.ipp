@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "profcore/detail/base/table.hpp"
-#include "profcore/detail/trace/misfits.hpp"
+#include "profcore/detail/trace/count/misfits.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

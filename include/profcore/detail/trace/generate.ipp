@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/trace/address_generator.hpp"
-#include "profcore/detail/trace/flat_line_generator.hpp"
-#include "profcore/detail/trace/line_generator.hpp"
-#include "profcore/detail/trace/probe_generator.hpp"
-#include "profcore/detail/trace/refiner.hpp"
-#include "profcore/detail/trace/sampled_code.hpp"
+#include "profcore/detail/trace/generate/address_generator.hpp"
+#include "profcore/detail/trace/generate/flat_line_generator.hpp"
+#include "profcore/detail/trace/generate/line_generator.hpp"
+#include "profcore/detail/trace/generate/probe_generator.hpp"
+#include "profcore/detail/trace/generate/refiner.hpp"
+#include "profcore/detail/trace/generate/sampled_code.hpp"
 #include "profcore/trace/generate.hpp"
 
 namespace profcore::inline v1::trace {

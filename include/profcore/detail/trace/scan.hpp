@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/sniff.hpp"
-#include "profcore/detail/io/system.hpp"
-#include "profcore/detail/trace/data_parser.hpp"
-#include "profcore/detail/trace/script_parser.hpp"
+#include "profcore/detail/io/files/system.hpp"
+#include "profcore/detail/io/read/sniff.hpp"
+#include "profcore/detail/trace/perf_data/data_parser.hpp"
+#include "profcore/detail/trace/script/parser.hpp"
 #include "profcore/io/mapped_file.hpp"
 
 namespace profcore::inline v1::trace::detail {

@@ -9,7 +9,7 @@
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
-#include "profcore/detail/trace/counter_builder.hpp"
+#include "profcore/detail/trace/count/counter_builder.hpp"
 #include "profcore/detail/trace/discriminators.hpp"
 #include "profcore/detail/trace/site_reader.hpp"
 #include "profcore/sample/profile.hpp"

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/input.hpp"
-#include "profcore/detail/io/line_reader.hpp"
+#include "profcore/detail/io/read/input.hpp"
+#include "profcore/detail/io/read/line_reader.hpp"
 #include "profcore/detail/symbol/symbol_lists.hpp"
-#include "profcore/detail/trace/address_space.hpp"
+#include "profcore/detail/trace/count/address_space.hpp"
 #include "profcore/trace/vtable_loads.hpp"
 
 namespace profcore::inline v1::trace::detail {

@@ -5,16 +5,16 @@
 #include <vector>
 
 #include "profcore/bolt/read.hpp"
-#include "profcore/detail/io/read_input.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
+#include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/detail/view/families.hpp"
 #include "profcore/detail/view/source_files.hpp"
 #include "profcore/instr/correlation.hpp"
 #include "profcore/instr/scan.hpp"
 #include "profcore/io/detect_format.hpp"
 #include "profcore/sample/read.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 #include "profcore/trace/aggregator.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
 #include "profcore/trace/generate.hpp"
 
 namespace profcore::inline v1::view {

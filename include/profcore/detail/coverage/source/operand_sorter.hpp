@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "profcore/detail/coverage/source_syntax.hpp"
-#include "profcore/detail/io/rolling_journal.hpp"
+#include "profcore/detail/io/rolling/journal.hpp"
 #include "profcore/detail/object/object_file.hpp"
 #include "profcore/instr/scan.hpp"
 #include "profcore/io/detect_format.hpp"

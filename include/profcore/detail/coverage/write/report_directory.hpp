@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "profcore/detail/coverage/source_paths.hpp"
-#include "profcore/detail/io/paths.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/paths.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/io/mapped_file.hpp"
 
 namespace profcore::inline v1::coverage::detail {

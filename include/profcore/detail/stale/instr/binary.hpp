@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "profcore/core/name_hash.hpp"
-#include "profcore/detail/instr/raw_module.hpp"
+#include "profcore/detail/instr/raw/module.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/object/object_file.hpp"
 #include "profcore/stale/instr.hpp"

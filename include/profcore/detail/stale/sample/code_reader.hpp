@@ -11,7 +11,7 @@
 #include "profcore/detail/stale/sample/machine_code.hpp"
 #include "profcore/detail/stale/sample/operation.hpp"
 #include "profcore/detail/trace/source_map.hpp"
-#include "profcore/trace/elf_symbolizer.hpp"
+#include "profcore/symbol/elf_symbolizer.hpp"
 
 namespace profcore::inline v1::stale::detail {
 

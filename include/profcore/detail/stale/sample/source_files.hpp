@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "profcore/detail/base/local_name.hpp"
-#include "profcore/detail/sample/source_files.hpp"
+#include "profcore/detail/sample/merge/source_files.hpp"
 #include "profcore/detail/stale/file_pairs.hpp"
 #include "profcore/detail/stale/sample/source_index.hpp"
 

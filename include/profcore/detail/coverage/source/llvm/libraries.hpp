@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "profcore/detail/coverage/source_paths.hpp"
-#include "profcore/detail/io/system.hpp"
+#include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/object/linked_libraries.hpp"
 
 namespace profcore::inline v1::coverage::detail {

@@ -13,8 +13,8 @@
 #include "profcore/detail/coverage/pipeline.hpp"
 #include "profcore/detail/coverage/source/llvm/run_layout.hpp"
 #include "profcore/detail/coverage/source/llvm/source_versions.hpp"
-#include "profcore/detail/instr/instr_input.hpp"
-#include "profcore/detail/instr/raw_merger.hpp"
+#include "profcore/detail/instr/merge/raw_merger.hpp"
+#include "profcore/detail/instr/read/instr_input.hpp"
 #include "profcore/instr/scan.hpp"
 
 namespace profcore::inline v1::coverage::detail {

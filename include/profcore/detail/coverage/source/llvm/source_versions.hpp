@@ -15,7 +15,7 @@
 #include "profcore/detail/coverage/source/llvm/binary_reader.hpp"
 #include "profcore/detail/coverage/source_text.hpp"
 #include "profcore/detail/dwarf/file_names.hpp"
-#include "profcore/detail/io/file_times.hpp"
+#include "profcore/detail/io/files/file_times.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

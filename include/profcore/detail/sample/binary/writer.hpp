@@ -1,0 +1,327 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/base/byte_buffer.hpp"
+#include "profcore/detail/base/clone_suffix.hpp"
+#include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/sample/binary/layout.hpp"
+#include "profcore/detail/sample/binary/name_table.hpp"
+#include "profcore/detail/sample/survey.hpp"
+#include "profcore/sample/summary.hpp"
+#include "profcore/sample/write_options.hpp"
+
+namespace profcore::inline v1::sample::detail {
+
+PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
+  constexpr std::size_t longest = 10;
+  std::byte* next = out.extend(longest * numbers.size());
+  for (std::uint64_t number : numbers) {
+    for (; number >= 0x80; number >>= 7) *next++ = static_cast<std::byte>(number | 0x80);
+    *next++ = static_cast<std::byte>(number);
+  }
+  out.resize(static_cast<std::size_t>(next - out.data()));
+}
+
+/// Writes functions, given the indices of their names in the order of `for_each_name`.
+template <class = void>
+class function_writer {
+ public:
+  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
+      : out_(out), names_(names), vtables_(vtables) {}
+
+  /// Returns its key, which is `context` if it has one.
+  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
+    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
+    put_ulebs(out_, {top.head, key});
+    put_body(top);
+    return key;
+  }
+
+ private:
+  std::span<const std::uint32_t> take_names(std::size_t count) noexcept {
+    return std::exchange(names_, names_.subspan(count)).first(count);
+  }
+
+  void put_body(const function& samples) {
+    put_ulebs(out_, {samples.total, samples.body.size()});
+    for (const body_line& line : samples.body) {
+      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
+      const std::span<const std::uint32_t> callees = take_names(line.targets.size());
+      for_each_target(line, [&](const call_target& target) {
+        put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count});
+      });
+    }
+    const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
+      put_body(inlinee);
+    }
+    if (vtables_) put_vtables(samples.vtables, classes);
+  }
+
+  void put_vtables(std::span<const vtable_count> counts, std::span<const std::uint32_t> classes) {
+    std::size_t sites = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
+    out_.put_uleb(sites);
+    for (std::size_t i = 0, end = 0; i < counts.size();) {
+      while (end < counts.size() && counts[end].at == counts[i].at) ++end;
+      put_ulebs(out_, {counts[i].at.offset, counts[i].at.discriminator, end - i});
+      for (; i < end; ++i) put_ulebs(out_, {classes[i], counts[i].count});
+    }
+  }
+
+  byte_buffer& out_;
+  std::span<const std::uint32_t> names_;
+  bool vtables_;
+};
+
+/// Writes the raw and the extensible format, which share the summary, the names and the functions.
+template <class = void>
+class binary_writer {
+ public:
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options,
+                executor_ref threads)
+      : out_(out),
+        profile_(samples),
+        content_(content),
+        kind_(content.kind),
+        options_(options),
+        md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
+        vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
+        threads_(threads),
+        names_(content.names, threads) {}
+
+  result<void> put_file() {
+    for (const name_key& name : names_.all()) {
+      if (!md5_ && name.text.find('\0') != npos)
+        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
+    }
+    encode_functions();
+    out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
+    out_.put_uleb(binary_version);
+    if (is_extensible()) {
+      options_.split_layout ? put_split_sections() : put_sections();
+    } else {
+      put_summary();
+      put_names();
+      put_functions(hottest_first(profile_));
+    }
+    return {};
+  }
+
+ private:
+  using functions = std::vector<const function*>;
+
+  struct encoded_function {
+    std::uint64_t key;
+    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
+  };
+
+  bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
+  static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
+
+  // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
+  void put_sections() {
+    begin_table(7);
+    put_leading_sections();
+    put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
+    functions order = hottest_first(profile_);
+    put_section(4, section_type::functions, 0, [&] { put_functions(order); });
+    put_symbol_section(5);
+    if (kind_.context_sensitive) {
+      for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
+    }
+    put_section(3, section_type::offsets, flag_if(kind_.context_sensitive, section_flag::ordered),
+                [&] { put_offsets(order); });
+    put_metadata_section(6);
+  }
+
+  void put_split_sections() {
+    begin_table(8);
+    put_leading_sections();
+    for (const bool flat : {false, true}) {
+      functions order = hottest_first(profile_);
+      std::erase_if(order, [&](const function* each) { return each->inlinees.empty() != flat; });
+      const std::uint64_t flags = flag_if(flat, section_flag::flat);
+      put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
+      put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
+    }
+    put_symbol_section(6);
+    put_metadata_section(7);
+  }
+
+  void begin_table(std::size_t sections) {
+    out_.put_u64(sections);
+    table_start_ = out_.size();
+    out_.extend(sections * section_entry_size);
+  }
+
+  void put_section(std::size_t slot, section_type type, std::uint64_t flags, function_ref<void()> put_content) {
+    const std::size_t start = out_.size();
+    put_content();
+    if (options_.compress && out_.size() > start) {
+      const std::size_t plain_size = out_.size() - start;
+      byte_buffer packed;
+      deflate_zlib(out_.bytes().subspan(start), packed);
+      out_.resize(start);
+      out_.put_uleb(plain_size);
+      out_.put_uleb(packed.size());
+      out_.put(packed.bytes());
+    }
+    const std::uint64_t entry[] = {static_cast<std::uint64_t>(type),
+                                   flags | flag_if(options_.compress, section_flag::compressed), start,
+                                   out_.size() - start};
+    for (std::size_t i = 0; i < 4; ++i)
+      store(out_.data() + table_start_ + slot * section_entry_size + 8 * i, entry[i]);
+  }
+
+  void put_leading_sections() {
+    using namespace section_flag;
+    put_section(0, section_type::summary,
+                flag_if(kind_.partial, partial) | flag_if(kind_.context_sensitive, context_sensitive) |
+                    flag_if(kind_.flow_sensitive, flow_sensitive) | flag_if(kind_.preinlined, preinlined) |
+                    flag_if(vtables_, vtables),
+                [&] { put_summary(); });
+    bool has_suffix = false;
+    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
+    put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
+                [&] { put_names(); });
+  }
+
+  void put_metadata_section(std::size_t slot) {
+    const std::uint64_t flags = flag_if(kind_.probe_based, section_flag::checksums) |
+                                flag_if(holds_attributes(kind_), section_flag::attributes);
+    put_section(slot, section_type::metadata, flags, [&] {
+      if (flags == 0) return;
+      for (const function& each : profile_.functions) {
+        out_.put_uleb(key_of(each));
+        put_metadata(each);
+      }
+    });
+  }
+
+  void put_summary() {
+    const summary figures = kind_.context_sensitive ? summarize(profile_) : content_.counts.finish();
+    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
+                 figures.functions, figures.cutoffs.size()});
+    for (const cutoff_entry& entry : figures.cutoffs)
+      put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
+  }
+
+  void put_names() {
+    out_.put_uleb(names_.all().size());
+    for (const name_key& name : names_.all()) {
+      if (md5_) {
+        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
+      } else {
+        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
+        out_.put('\0');
+      }
+    }
+  }
+
+  void put_contexts() {
+    if (!kind_.context_sensitive) return out_.put_uleb(0);
+    out_.put_uleb(profile_.functions.size());
+    for (const function& each : profile_.functions) {
+      out_.put_uleb(each.context.size() + 1);
+      for (const frame& caller : each.context)
+        put_numbers({index_of(caller.name), caller.at.offset, caller.at.discriminator});
+      put_numbers({index_of(each.name), 0, 0});
+    }
+  }
+
+  void put_symbol_section(std::size_t slot) {
+    const bool is_hashed = !profile_.hashed_symbols.empty();
+    put_section(slot, section_type::symbols, flag_if(is_hashed, section_flag::hashed_symbols), [&] {
+      if (is_hashed) return put_hashed_symbols();
+      for (const std::string& symbol : profile_.symbols) out_.put({symbol.c_str(), symbol.size() + 1});
+    });
+  }
+
+  void put_hashed_symbols() {
+    std::vector<std::uint64_t> hashes = profile_.hashed_symbols;
+    for (const std::string& symbol : profile_.symbols) hashes.push_back(name_hash(symbol));
+    std::sort(hashes.begin(), hashes.end());
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    std::byte* const tree = out_.extend(8 * hashes.size());
+    std::size_t next = 0;
+    for_each_in_tree_order(hashes.size(), [&](std::size_t i) { store(tree + 8 * i, hashes[next++]); });
+  }
+
+  /// In the model's order, which is that of the names' uses.
+  void encode_functions() {
+    const list_parts parts(profile_.functions.size(), threads_);
+    encoded_.resize(profile_.functions.size());
+    parts_.resize(parts.size());
+    parts.for_each([&](const list_part& part) {
+      byte_buffer bytes;
+      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
+        const std::size_t start = bytes.size();
+        const std::uint64_t key = writer.put(
+            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
+        encoded_[i] = {key, part.index, start, bytes.size() - start};
+      }
+      parts_[part.index] = std::move(bytes);
+    });
+  }
+
+  void put_functions(const functions& order) {
+    const std::size_t start = out_.size();
+    for (const function* each : order) {
+      encoded_function& piece = encoded_[position_of(*each)];
+      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
+      piece.offset = out_.size() - start;
+      out_.put(bytes);
+    }
+  }
+
+  void put_offsets(const functions& order) {
+    out_.put_uleb(order.size());
+    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
+  }
+
+  void put_metadata(const function& samples) {
+    if (kind_.probe_based) out_.put_uleb(samples.checksum);
+    if (holds_attributes(kind_)) out_.put_uleb(samples.attributes);
+    if (kind_.context_sensitive) return;
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
+      put_metadata(inlinee);
+    }
+  }
+
+  /// The profile's functions are in the order of the table of contexts.
+  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
+  void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
+
+  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
+  std::size_t position_of(const function& top) const noexcept {
+    return static_cast<std::size_t>(&top - profile_.functions.data());
+  }
+
+  byte_buffer& out_;
+  const profile& profile_;
+  const survey& content_;
+  profile_kind kind_;
+  const write_options& options_;
+  bool md5_, vtables_;
+  executor_ref threads_;
+  name_table<> names_;
+  std::vector<byte_buffer> parts_;
+  std::vector<encoded_function> encoded_;
+  std::size_t table_start_ = 0;
+};
+
+}  // namespace profcore::inline v1::sample::detail

@@ -1,0 +1,241 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/trace/code_ref.hpp"
+#include "profcore/detail/trace/count/unwinder.hpp"
+#include "profcore/detail/trace/source_map.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// Turns an unwinder's steps into ranges and branches, each under its context.
+template <class = void>
+class step_counter {
+ public:
+  step_counter(code_ref code, const unwinder<>& walked, context_form form, const context_options& options,
+               const limits& bounds)
+      : code_(code),
+        walked_(&walked),
+        form_(form),
+        options_(options),
+        deepest_(bounds.max_nesting),
+        codec_{code.layout().has_flow_sensitive_discriminators},
+        sources_(code, names_),
+        builder_(bounds),
+        paths_(walked.stacks().size(), no_index) {}
+
+  result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
+                       const warning_handler& on_warning) && {
+    if (form_ == context_form::none) builder_.block_of(call_sites_);
+    PROFCORE_DETAIL_TRY(split_ranges());
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
+      if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
+      const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
+                               effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
+                               form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
+      const result<std::uint32_t> block =
+          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
+      if (!block) return block.error();
+      builder_.add(*block, taken);
+      PROFCORE_DETAIL_TRY(builder_.check_size());
+    }
+    for (const auto& [offset, count] : ips) {
+      const std::uint64_t ip = walked_->address_of(offset);
+      if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
+    }
+    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning);
+  }
+
+ private:
+  /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
+  static constexpr std::uint32_t irregular = no_index - 1;
+
+  /// Part of a range whose instructions are inlined through the same calls.
+  struct piece_of_range {
+    std::uint64_t first, last;
+    std::uint32_t scope;
+  };
+
+  /// In order of address, which is that of the debug information.
+  result<void> split_ranges() {
+    std::vector<std::uint64_t> ranges;
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
+        ranges.push_back(join_halves(key.to(), key.end()));
+    }
+    std::sort(ranges.begin(), ranges.end());
+    for (const std::uint64_t ends : ranges) {
+      const std::size_t first = pieces_.size();
+      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
+                                walked_->address_of(static_cast<code_offset>(ends))));
+      splits_[ends] = {first, pieces_.size()};
+    }
+    return {};
+  }
+
+  result<void> add_range(const step& key, std::uint64_t count) {
+    const word_pair known = splits_[join_halves(key.to(), key.end())];
+    for (std::size_t i = to_size(known.first); i < known.second; ++i) {
+      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
+      if (!block) return block.error();
+      builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
+    }
+    return {};
+  }
+
+  result<void> split(std::uint64_t first, std::uint64_t last) {
+    if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
+    std::uint32_t previous = no_index;
+    return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
+      const result<source_site> site = sources_.site_at(each.address);
+      if (!site) return site.error();
+      if (previous == no_index || site->scope == no_index ||
+          !sources_.scope(previous).has_callers_of(sources_.scope(site->scope))) {
+        pieces_.push_back({each.address, 0, site->scope});
+      }
+      pieces_.back().last = each.address;
+      previous = site->scope;
+      return {};
+    });
+  }
+
+  result<std::uint32_t> block_at(std::uint32_t stack, std::uint64_t address) {
+    if (form_ != context_form::frames) return block_of(stack, no_index);
+    const result<source_site> site = sources_.site_at(address);
+    if (!site) return site.error();
+    return block_of(stack, site->scope);
+  }
+
+  result<std::uint32_t> block_of(std::uint32_t stack, std::uint32_t scope) {
+    if (form_ == context_form::none) return 0;
+    if (const std::uint32_t* const known = blocks_.find(join_halves(stack, scope))) return *known;
+    result<std::uint32_t> block = find_block(stack, scope);
+    if (block) blocks_[join_halves(stack, scope)] = *block;
+    return block;
+  }
+
+  /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
+  result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
+    const bool has_frames = form_ == context_form::frames;
+    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
+    const result<std::uint32_t> callers = path_of(stack);
+    if (!callers) return callers.error();
+    if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
+    const inline_scope leaf = sources_.scope(scope);
+    const std::uint32_t path = extend(*callers, leaf.call());
+    if (path != irregular)
+      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
+    find_call_sites(stack);
+    PROFCORE_DETAIL_TRY(find_frames(scope));
+    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
+  }
+
+  result<std::uint32_t> path_of(std::uint32_t stack) {
+    const call_tree<>& stacks = walked_->stacks();
+    unknown_stacks_.clear();
+    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
+      unknown_stacks_.push_back(stack);
+    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
+    for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
+      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
+      if (form_ == context_form::call_sites) {
+        path = extend_by(path, as_frame(call));
+      } else if (path != irregular) {
+        const result<source_site> site = sources_.site_at(call);
+        if (!site) return site.error();
+        path = site->scope != no_index ? extend(path, *site) : irregular;
+      }
+      paths_[unknown_stacks_.back()] = path;
+    }
+    return path;
+  }
+
+  /// Adds a call, and those through which it is inlined.
+  std::uint32_t extend(std::uint32_t path, const source_site& call) {
+    frames_.clear();
+    add_frames(call);
+    if (frames_.size() >= deepest_) return irregular;
+    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
+    return path;
+  }
+
+  std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
+    context_paths<>& paths = builder_.paths;
+    if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
+    path = paths.extend(path, frame);
+    if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
+    if (is_regular_[path] == 0 && paths.ends_in_repeat(path, options_.max_recursion_length)) return irregular;
+    is_regular_[path] = 1;
+    return path;
+  }
+
+  std::uint32_t most_callers() const noexcept {
+    return form_ == context_form::call_sites ? std::min(options_.max_depth, options_.max_call_sites)
+                                             : options_.max_depth;
+  }
+
+  std::uint32_t spell_call_sites(std::uint32_t stack) {
+    find_call_sites(stack);
+    std::reverse(call_sites_.begin(), call_sites_.end());
+    shorten_context(call_sites_, options_.max_recursion_length, most_callers());
+    return builder_.block_of(call_sites_);
+  }
+
+  /// Innermost first. What called into the binary from outside is unknown to the compiler, so the context ends
+  /// there.
+  void find_call_sites(std::uint32_t stack) {
+    call_sites_.clear();
+    for (auto node = walked_->stacks()[stack]; node.call < no_offset && call_sites_.size() < deepest_;
+         node = walked_->stacks()[node.caller]) {
+      call_sites_.push_back(walked_->address_of(node.call));
+    }
+  }
+
+  /// A context with a frame that has no line is empty.
+  result<void> find_frames(std::uint32_t leaf) {
+    frames_.clear();
+    const inline_scope innermost = sources_.scope(leaf);
+    add_frames(innermost.call());
+    for (const std::uint64_t call : call_sites_) {
+      const result<source_site> site = sources_.site_at(call);
+      if (!site) return site.error();
+      if (site->scope == no_index) return frames_.clear(), result<void>{};
+      add_frames(*site);
+    }
+    std::reverse(frames_.begin(), frames_.end());
+    shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
+    frames_.push_back({innermost.function});
+    return {};
+  }
+
+  void add_frames(source_site site) {
+    while (site.scope != no_index && frames_.size() < deepest_) {
+      const inline_scope& scope = sources_.scope(site.scope);
+      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
+      site = scope.call();
+    }
+  }
+
+  code_ref code_;
+  const unwinder<>* walked_;
+  context_form form_;
+  context_options options_;
+  std::uint32_t deepest_;
+  discriminator_codec codec_;
+  name_numbers<> names_;
+  source_map<> sources_;
+  counter_builder<> builder_;
+  std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
+  std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
+  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
+  std::vector<piece_of_range> pieces_;
+  table<std::uint64_t, std::uint32_t> blocks_;
+  std::vector<std::uint64_t> call_sites_;
+  std::vector<context_frame> frames_;
+};
+
+}  // namespace profcore::inline v1::trace::detail

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/sample/summarizer.hpp"
+#include "profcore/detail/sample/transform/cold_contexts.hpp"
+#include "profcore/detail/sample/transform/nester.hpp"
+#include "profcore/detail/trace/generate/preinliner.hpp"
+#include "profcore/sample/layout.hpp"
+#include "profcore/sample/normalize.hpp"
+#include "profcore/sample/summary.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// Every object file has initializers of these names, so their samples belong to no one function.
+template <class Function>
+void drop_ambiguous(std::vector<Function>& functions) {
+  std::erase_if(functions, [](const Function& each) {
+    const std::string_view name = each.name.text();
+    if (name.size() < 2 || name[1] != '_') return false;
+    return name.starts_with("__cxx_global_var_init") || name.starts_with("__tls_init");
+  });
+  for (Function& each : functions) {
+    if (!each.inlinees.empty()) drop_ambiguous(each.inlinees);
+  }
+}
+
+/// The summary of a profile with contexts, in which those of one function are summed.
+template <class = void>
+sample::summary summarize_contexts(const sample::detail::context_forest<>& contexts) {
+  std::vector<sample::function> sums(contexts.functions.size());
+  for (std::size_t i = 0; i < contexts.homes.size(); ++i) {
+    sample::function& sum = sums[contexts.nodes[contexts.homes[i]].function];
+    for (const sample::body_line& line : contexts.samples[i].body) increase(sum.line_at(line.at).count, line.count);
+    for (const sample::function& inlinee : contexts.samples[i].inlinees) sum.inlinees.push_back(inlinee);
+  }
+  sample::detail::summarizer counts;
+  for (const sample::function& sum : sums) counts.add(sum);
+  return counts.finish();
+}
+
+/// What is done to a profile once it is counted and in the model's order.
+template <class = void>
+class refiner {
+ public:
+  /// `contexts`, if there are any, stand for the functions of `samples`.
+  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning,
+          std::optional<sample::detail::context_forest<>> contexts = {})
+      : samples_(&samples), options_(options), on_warning_(std::move(on_warning)), contexts_(std::move(contexts)) {}
+
+  /// Comes first, for a profile that was not generated just now.
+  void normalize() {
+    keep(sample::normalize(*samples_, on_warning_));
+    if (sample::detail::has_contexts(*samples_)) contexts_.emplace(std::move(samples_->functions));
+  }
+
+  /// Comes before `finish`, for a profile with contexts.
+  void preinline(const preinline_options& options, const code_sizes<>& sizes) {
+    constexpr std::uint32_t hottest_cutoff = 100000;
+    const std::uint64_t cold = threshold(options_.cold_count, options_.cold_cutoff),
+                        hottest = threshold({}, hottest_cutoff);
+    keep(preinliner<>(*contexts_, options.use_code_size ? &sizes : nullptr, options, cold, hottest).run());
+    samples_->kind.preinlined = true;
+    options_.merge_cold_contexts = options.merge_cold_contexts;
+    keeps_decisions_ = !options.merge_cold_contexts;
+  }
+
+  /// Returns the copies of functions that could not be summed.
+  std::vector<conflict> finish(executor_ref threads) && {
+    sample::profile& samples = *samples_;
+    if (contexts_) {
+      finish_contexts(threads);
+    } else if (options_.trim_cold) {
+      const std::uint64_t least = threshold(options_.cold_count, options_.cold_cutoff);
+      std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < least; });
+    }
+    drop_ambiguous(samples.functions);
+    if (options_.mark_preinlined) {
+      samples.kind.preinlined = true;
+      for (sample::function& top : samples.functions)
+        sample::detail::walk(
+            top, [](sample::function& each) { each.attributes |= sample::attribute::should_be_inlined; });
+    }
+    return std::move(conflicts_);
+  }
+
+  /// The same, with warnings.
+  void finish_and_warn(executor_ref threads) && {
+    const warning_handler handler = on_warning_;
+    bool has_overflowed = false;
+    on_warning_ = [&](const diagnostic& warning) {
+      has_overflowed |= warning.code() == errc::overflow;
+      warn(handler, warning);
+    };
+    const std::vector<conflict> conflicts = std::move(*this).finish(threads);
+    if (!conflicts.empty()) warn(handler, conflict_warning(conflicts));
+    for (const sample::function& each : samples_->functions) {
+      if (has_overflowed || (each.total != max_u64 && each.head != max_u64)) continue;
+      return warn(handler, fail(errc::overflow,
+                                {"a count of ", quoted{to_string(each.name)}, " stopped at its largest value"}));
+    }
+  }
+
+ private:
+  void keep(std::vector<conflict> more) { sample::detail::move_to_end(conflicts_, more); }
+
+  void finish_contexts(executor_ref threads) {
+    sample::detail::context_forest<>& contexts = *contexts_;
+    sample::detail::normalizer<> lists;
+    if (!keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
+      sample::detail::cold_context_reducer<>(
+          contexts,
+          {threshold(options_.hot_count, options_.hot_cutoff), options_.merge_cold_contexts, options_.trim_cold,
+           options_.cold_context_depth},
+          lists)
+          .run();
+    } else if (options_.trim_cold) {
+      const std::uint64_t least = threshold(options_.hot_count, options_.hot_cutoff);
+      for (const std::uint32_t root : contexts.roots()) {
+        if (contexts.nodes[root].samples != no_index && contexts.samples_at(root).total < least)
+          contexts.take_samples(root);
+      }
+    }
+    if (options_.nest_contexts) {
+      samples_->kind.context_sensitive = false;
+      samples_->functions =
+          sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
+      lists.order(samples_->functions, threads);
+    } else {
+      samples_->functions = std::move(contexts).into_contexts();
+    }
+    keep(std::move(lists).finish(on_warning_));
+  }
+
+  /// All thresholds come from the profile as it was counted.
+  std::uint64_t threshold(const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
+    if (!summary_) summary_ = contexts_ ? summarize_contexts(*contexts_) : sample::summarize(*samples_);
+    return count ? *count : summary_->threshold(cutoff);
+  }
+
+  sample::profile* samples_;
+  refine_options options_;
+  warning_handler on_warning_;
+  std::optional<sample::detail::context_forest<>> contexts_;
+  std::optional<sample::summary> summary_;
+  std::vector<conflict> conflicts_;
+  bool keeps_decisions_ = false;
+};
+
+}  // namespace profcore::inline v1::trace::detail

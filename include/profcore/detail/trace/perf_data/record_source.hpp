@@ -1,0 +1,208 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "profcore/detail/compress/decompress.hpp"
+#include "profcore/detail/io/read/input.hpp"
+#include "profcore/detail/trace/perf_data/data_records.hpp"
+#include "profcore/trace/records.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+/// Takes one file of a recording apart into records, and unpacks those of `perf record -z`.
+template <class = void>
+class record_source {
+ public:
+  record_source(input& in, const scan_options& options)
+      : in_(&in), limits_(options.limits), user_unpack_(options.unpack_zstd) {}
+
+  const std::string& name() const noexcept { return in_->name(); }
+  /// That of the last record, or of the one that it was packed in.
+  std::uint64_t offset() const noexcept { return offset_; }
+  bool is_cut() const noexcept { return is_cut_; }
+  /// Unpacking reads ahead, so that the ends of perf's rounds come too early.
+  bool reads_ahead() const noexcept { return zstd_.has_value(); }
+
+  /// Records follow, up to `end`, or to the end of the file if that is `max_u64`.
+  void start(std::endian order, std::uint64_t end) noexcept {
+    order_ = order;
+    end_ = end;
+  }
+
+  /// The next record, valid until the next call, or nothing at the end.
+  result<byte_span> next() {
+    for (;;) {
+      for (record_buffer* buffer : {&set_aside_, &unpacked_}) {
+        if (result<byte_span> record = take_from(*buffer); !record || !record->empty()) return record;
+      }
+      if (zstd_) {
+        if (has_ended_) break;
+        PROFCORE_DETAIL_TRY(unpack_more());
+        continue;
+      }
+      result<byte_span> record = next_stored();
+      if (record && record->empty()) break;
+      if (!record || !is_packed(*record)) return record;
+      const result<byte_span> packed = packed_bytes(*record);
+      if (!packed) return packed.error();
+      if (user_unpack_) {
+        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_.bytes));
+      } else {
+        zstd_.emplace(compression::zstd, limits_);
+        first_packed_ = *packed;
+      }
+    }
+    is_cut_ = is_cut_ || !unpacked_.bytes.empty();
+    return byte_span{};
+  }
+
+  /// The next `size` bytes, or as many as there are.
+  result<byte_span> look(std::uint64_t size) {
+    const std::uint64_t most = limits_.max_buffered_bytes;
+    if (size > most || size > SIZE_MAX / 2) {
+      return fail(errc::limit_exceeded, at_offset(offset_),
+                  {"a section of ", size, " bytes is larger than the limit of ", most, " (max_buffered_bytes)"});
+    }
+    result<byte_span> ahead = in_->peek(to_size(size));
+    if (ahead && ahead->size() > size) return ahead->first(to_size(size));
+    return ahead;
+  }
+
+  result<void> skip(std::uint64_t size) {
+    while (size > 0 && !is_cut_) {
+      const result<byte_span> ahead = in_->peek(1);
+      if (!ahead) return ahead.error();
+      const std::size_t step = to_size(std::min<std::uint64_t>(ahead->size(), size));
+      is_cut_ = step == 0;
+      in_->consume(step);
+      offset_ += step;
+      size -= step;
+    }
+    return {};
+  }
+
+  /// Moves forward to a section, and marks the file as cut if it is not all there.
+  result<cursor> section(std::uint64_t offset, std::uint64_t size) {
+    if (offset < offset_)
+      return fail(errc::malformed, at_offset(offset_), {"a section overlaps the data before it"});
+    PROFCORE_DETAIL_TRY(skip(offset - offset_));
+    const result<byte_span> bytes = look(size);
+    if (!bytes) return bytes.error();
+    is_cut_ = is_cut_ || bytes->size() < size;
+    return cursor(*bytes, order_, offset_);
+  }
+
+ private:
+  struct record_buffer {
+    std::string bytes;
+    std::size_t taken = 0;
+  };
+
+  result<std::size_t> size_of_record(byte_span head) const {
+    const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
+    if (size >= data_record::header_size) return size;
+    return fail(errc::malformed, at_offset(offset_),
+                {"a record of ", size, " bytes is shorter than its own header"});
+  }
+
+  /// Nothing unless it holds a whole record.
+  result<byte_span> take_from(record_buffer& buffer) const {
+    const byte_span rest = as_bytes(buffer.bytes).subspan(buffer.taken);
+    if (rest.size() >= data_record::header_size) {
+      const result<std::size_t> size = size_of_record(rest);
+      if (!size) return size.error();
+      if (*size <= rest.size()) {
+        buffer.taken += *size;
+        return rest.first(*size);
+      }
+    }
+    if (buffer.taken != 0) buffer.bytes.erase(0, std::exchange(buffer.taken, 0));
+    return byte_span{};
+  }
+
+  result<byte_span> next_stored() {
+    PROFCORE_DETAIL_TRY(skip(std::exchange(unskipped_, 0)));
+    if (offset_ >= end_ || is_cut_) return byte_span{};
+    result<byte_span> bytes = look(data_record::header_size);
+    if (!bytes || (bytes->empty() && end_ == max_u64)) return bytes;
+    if (is_cut_ = bytes->size() < data_record::header_size; is_cut_) return byte_span{};
+    const result<std::size_t> size = size_of_record(*bytes);
+    if (!size) return size.error();
+    bytes = look(*size);
+    if (!bytes) return bytes;
+    if (is_cut_ = bytes->size() < *size; is_cut_) return byte_span{};
+    data_record record(*bytes, order_, offset_);
+    const std::uint64_t payload = record.type == record_type::aux_trace      ? record.body.u64("payload size")
+                                  : record.type == record_type::tracing_data ? record.body.u32("payload size")
+                                                                             : 0;
+    unskipped_ = saturating_add(*size, payload);
+    return bytes;
+  }
+
+  bool is_packed(byte_span bytes) const noexcept {
+    const record_type type = data_record(bytes, order_, offset_).type;
+    return type == record_type::compressed || type == record_type::compressed2;
+  }
+
+  result<byte_span> packed_bytes(byte_span bytes) const {
+    data_record record(bytes, order_, offset_);
+    cursor& in = record.body;
+    const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();
+    const byte_span packed = in.bytes(size, "compressed records");
+    if (!in) return in.error();
+    return packed;
+  }
+
+  /// The next piece of the zstd stream, which runs through all packed records. Those between them are set aside.
+  result<byte_span> next_packed() {
+    byte_span packed = std::exchange(first_packed_, {});
+    while (packed.empty()) {
+      result<byte_span> record = next_stored();
+      if (!record || record->empty()) return record;
+      if (is_packed(*record)) {
+        if (record = packed_bytes(*record); !record) return record;
+        packed = *record;
+      } else if (set_aside_.bytes.append(as_text(*record)).size() > limits_.max_buffered_bytes) {
+        return fail(errc::limit_exceeded, at_offset(offset_),
+                    {"more than max_buffered_bytes lie between two compressed records"});
+      }
+    }
+    return packed;
+  }
+
+  result<void> unpack_more() {
+    result<void> reading;
+    const result<byte_span> chunk = zstd_->next([&] {
+      const result<byte_span> packed = reading && !is_drained_ ? next_packed() : byte_span{};
+      if (!packed) reading = packed.error();
+      is_drained_ = !packed || packed->empty();
+      return packed ? *packed : byte_span{};
+    });
+    PROFCORE_DETAIL_TRY(std::move(reading));
+    // perf flushes its stream after each record, but never ends it.
+    has_ended_ = chunk ? chunk->empty() : is_drained_ && chunk.error().code() == errc::truncated;
+    if (chunk) unpacked_.bytes += as_text(*chunk);
+    if (chunk || has_ended_) return {};
+    return fail(chunk.error().code(), at_offset(offset_),
+                {"cannot unpack the records of 'perf record -z': ", chunk.error().message()});
+  }
+
+  input* in_;
+  limits limits_;
+  std::endian order_ = std::endian::little;
+  std::uint64_t offset_ = 0, end_ = max_u64;
+  std::uint64_t unskipped_ = 0;  // The last record, which the caller may still be reading.
+  bool is_cut_ = false;
+
+  decltype(scan_options::unpack_zstd) user_unpack_;
+  std::optional<decompressor> zstd_;
+  byte_span first_packed_;
+  record_buffer unpacked_, set_aside_;
+  bool is_drained_ = false, has_ended_ = false;  // The packed records, and what they unpack to.
+};
+
+}  // namespace profcore::inline v1::trace::detail
