@@ -42,7 +42,8 @@ std::vector<token> tokens_of(const source_text<>& source) {
         if (end == std::string_view::npos) break;
         rest.remove_prefix(end + std::exchange(raw_end, {}).size());
       }
-      if ((rest = skip_to_code(rest, is_in_comment)).empty()) break;
+      rest = skip_to_code(rest, is_in_comment);
+      if (rest.empty()) break;
       std::size_t size = rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) + 1 : 1;
       while (is_word_character(rest.front()) && size < rest.size() && is_word_character(rest[size])) ++size;
       const token& added = tokens.emplace_back(token{number, rest.substr(0, size), is_in_directive});
@@ -83,7 +84,8 @@ class source_outline {
     std::uint32_t depth = 0, first = 0;
     for (const std::size_t i : std::span(names).subspan(has_guard ? 1 : 0)) {
       if (tokens_[i].text.starts_with("if") && depth++ == 0) first = tokens_[i].line;
-      if (tokens_[i].text == "endif" && depth != 0 && --depth == 0) conditional.append({first, tokens_[i].line});
+      if (tokens_[i].text != "endif" || depth == 0) continue;
+      if (--depth == 0) conditional.append({first, tokens_[i].line});
     }
   }
 
