@@ -32255,7 +32255,8 @@ std::vector<token> tokens_of(const source_text<>& source) {
         if (end == std::string_view::npos) break;
         rest.remove_prefix(end + std::exchange(raw_end, {}).size());
       }
-      if ((rest = skip_to_code(rest, is_in_comment)).empty()) break;
+      rest = skip_to_code(rest, is_in_comment);
+      if (rest.empty()) break;
       std::size_t size = rest.front() == '"' || rest.front() == '\'' ? end_of_literal(rest, 0) + 1 : 1;
       while (is_word_character(rest.front()) && size < rest.size() && is_word_character(rest[size])) ++size;
       const token& added = tokens.emplace_back(token{number, rest.substr(0, size), is_in_directive});
@@ -32296,7 +32297,8 @@ class source_outline {
     std::uint32_t depth = 0, first = 0;
     for (const std::size_t i : std::span(names).subspan(has_guard ? 1 : 0)) {
       if (tokens_[i].text.starts_with("if") && depth++ == 0) first = tokens_[i].line;
-      if (tokens_[i].text == "endif" && depth != 0 && --depth == 0) conditional.append({first, tokens_[i].line});
+      if (tokens_[i].text != "endif" || depth == 0) continue;
+      if (--depth == 0) conditional.append({first, tokens_[i].line});
     }
   }
 
@@ -57041,6 +57043,7 @@ class call_place_matcher {
       : pairs_(pairs), olds_(pairs.before), news_(pairs.after), counted_(counted) {}
 
   void run() {
+    follow_distances();
     // A caller may be mistaken itself.
     for (int round = 0; round < 4 && follow_calls(); ++round) {
     }
@@ -57053,7 +57056,7 @@ class call_place_matcher {
   }
 
  private:
-  static constexpr const char* evidence = "it is called from the same places";
+  static constexpr const char* evidence = "it is called from the same places, or lies beside the same function";
 
   std::size_t& count_of(stage way) const { return std::ranges::find(counted_, way, &stage_count::stage)->matched; }
 
@@ -57077,22 +57080,53 @@ class call_place_matcher {
   bool follow(std::uint32_t x, std::uint32_t y, double count) {
     const std::uint32_t mistaken = olds_.partner[x], rival = news_.partner[y];
     if (mistaken == y || news_[y].block_count == 0) return false;
-    const bool are_twins = mistaken != no_index && news_.views[mistaken].symbol == news_.views[y].symbol &&
-                           news_[mistaken].hash == news_[y].hash;
+    const bool has_most_calls = 2 * count > static_cast<double>(olds_[x].executions);
+    const bool are_namesakes = mistaken != no_index && news_.views[mistaken].symbol == news_.views[y].symbol;
     const bool is_unchanged = mistaken != no_index && pairs_.have_one_hash(x, mistaken);
-    const bool has_moved =
-        !is_unchanged && rival == no_index && 2 * count > static_cast<double>(olds_[x].executions);
-    if (!are_twins && !has_moved) return false;
+    const bool has_moved = has_most_calls && (are_namesakes || (!is_unchanged && rival == no_index));
+    if (!has_moved && !(are_namesakes && news_[mistaken].hash == news_[y].hash)) return false;
     if (mistaken == no_index) {
       ++count_of(stage::call_graph);
       pairs_.pair(x, y, stage::call_graph, evidence);
       return true;
     }
-    olds_.partner[x] = y;
-    news_.partner[y] = x;
+    exchange_partners(x, y);
+    return true;
+  }
+
+  /// Gives `y` to `x`, and the partner of `x` to the one that had `y`.
+  void exchange_partners(std::uint32_t x, std::uint32_t y) {
+    const std::uint32_t mistaken = std::exchange(olds_.partner[x], y), rival = std::exchange(news_.partner[y], x);
     news_.partner[mistaken] = rival;
     if (rival != no_index) olds_.partner[rival] = mistaken;
-    return true;
+  }
+
+  /// Ids count up with addresses, and a linker keeps the functions of a file together. So a local function stays at
+  /// its distance from one of its file, such as a caller or a neighbour. That tells twins apart where no direct
+  /// call does.
+  void follow_distances() {
+    for (const function_match& match : pairs_.matches) {
+      const auto x = static_cast<std::uint32_t>(match.old_index);
+      if (olds_.views[x].symbol == olds_.views[x].name) continue;
+      const std::uint32_t neighbours[] = {olds_.index_of(olds_[x].id - 1), olds_.index_of(olds_[x].id + 1)};
+      std::uint32_t twin = twin_by_distance(x, olds_.callers[x]);
+      if (twin == no_index) twin = twin_by_distance(x, neighbours);
+      if (twin != no_index && twin != olds_.partner[x]) exchange_partners(x, twin);
+    }
+  }
+
+  /// The present partner, if any of the witnesses speaks for it.
+  std::uint32_t twin_by_distance(std::uint32_t x, index_span witnesses) const {
+    const std::uint32_t now = olds_.partner[x];
+    std::uint32_t twin = no_index;
+    for (const std::uint32_t each : witnesses) {
+      if (each == no_index || olds_.is_free(each) || olds_.views[each].symbol != olds_.views[each].name) continue;
+      const std::uint32_t y = news_.index_of(news_[olds_.partner[each]].id + (olds_[x].id - olds_[each].id));
+      if (y == now) return now;
+      if (y != no_index && news_.views[y].symbol == news_.views[now].symbol && news_[y].hash == news_[now].hash)
+        twin = y;
+    }
+    return twin;
   }
 
   bolt_pairing<>& pairs_;
@@ -58450,6 +58484,7 @@ class ledger {
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -58995,6 +59030,19 @@ class placed_counts {
     }
   }
 
+  /// A conditional jump out of a function looks like its block's last call. One without a past is not taken if it
+  /// leads to a part that the compiler set aside as cold, or if the same block ran before and made no call.
+  bool is_untaken_jump(std::uint32_t step) const {
+    const bolt_route<>::origin& call = news_.origins[step];
+    if (!news_.origins[step + 1].site.empty() || call.block->successors.empty()) return false;
+    if (call.callee != no_index && news_.build[call.callee].name.find(".cold") != std::string::npos) return true;
+    const bolt::block* const before =
+        sources_[step + 1] == nullptr ? nullptr : olds_.origins[sources_[step + 1]->old_step].block;
+    return before != nullptr && before->calls.empty() && before->hash != 0 &&
+           before->instructions == call.block->instructions &&
+           block_hash{before->hash}.strict() == block_hash{call.block->hash}.strict();
+  }
+
   /// A direct call gets its block's count. An indirect one keeps the targets of the old call in its place.
   void add_call(std::uint32_t step, std::uint64_t count, std::vector<bolt::call>& calls) const {
     bolt::call made = news_.origins[step].site[0];
@@ -59011,6 +59059,8 @@ class placed_counts {
       const double share = static_cast<double>(olds_.origins[source].site[0].count) *
                            olds_.parts[old_call.part].scale / std::max(old_call.count, 1e-9);
       if (share < 0.9) made.count = to_count(static_cast<double>(count) * share);
+    } else if (is_untaken_jump(step)) {
+      return;
     }
     if (made.count != 0) calls.push_back(made);
   }
@@ -59598,11 +59648,24 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
   PROFCORE_DETAIL_TRY(bolt::detail::check_records(old_profile));
   std::uint64_t partial = 0;
   for (const bolt::profile* side : {&old_profile, &description}) {
+    table<std::uint64_t, bool> ids;
     for (const bolt::function& each : side->functions) {
       for (std::size_t i = 1; i < each.blocks.size(); ++i) {
         if (each.blocks[i - 1].id < each.blocks[i].id) continue;
         return fail(errc::invalid_argument, {"the blocks of ", quoted{each.name}, " are not in order of id"});
       }
+      const auto leads_nowhere = [&](const bolt::block& block) {
+        return std::any_of(block.successors.begin(), block.successors.end(),
+                           [&](const bolt::successor& edge) { return edge.block >= each.block_count; });
+      };
+      if (std::any_of(each.blocks.begin(), each.blocks.end(), leads_nowhere))
+        return fail(errc::invalid_argument,
+                    {"an edge of ", quoted{each.name}, " leads past its ", counted(each.block_count, "block")});
+      if (each.id != 0 && !ids.insert(each.id).is_new)
+        PROFCORE_DETAIL_TRY(
+            tolerate(fail(errc::incompatible, {"another function has the id ", each.id, " of ", quoted{each.name},
+                                               ", so calls can't be told apart"}),
+                     options.allow_loss, options.on_warning));
       partial += side == &description && each.blocks.size() < each.block_count ? 1U : 0U;
     }
   }

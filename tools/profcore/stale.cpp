@@ -140,8 +140,17 @@ class carrying {
     args_.allow_only(
         {shared_flags, inference_flags, stale_flags, bolt_figure_flags, release_flags, llvm_bolt_flags},
         "BOLT profiles");
+    // What llvm-bolt drops is in no account, so a gate could not judge it.
+    const bool is_judged = (args_.given("max-lost") || args_.given("stale-threshold")) && !options_.allow_loss;
+    std::optional<profcore::diagnostic> dropped;
+    const auto on_warning = [&](const profcore::diagnostic& what) {
+      is_judged&& what.code() == errc::wrong_binary ? void(dropped = what) : warn(what);
+    };
     if (args_.given("old-binary") && old_profile.format == file_format::bolt_fdata)
-      old_profile = convert_profile(old_profile, args_.text("old-binary"), args_, warn);
+      old_profile = convert_profile(old_profile, args_.text("old-binary"), args_, on_warning);
+    if (dropped)
+      throw advised_error{dropped->in_file(args_.text("old-binary")),
+                          "note: with --allow-loss, the rest is judged"};
     const bolt::profile description = is_new_binary_ ? describe_binary(new_path_, args_, old_profile.header)
                                                      : check(bolt::read(new_file, read_options()));
     options_.llvm_bolt = {args_.enabled("infer-stale-profile"),

@@ -56,11 +56,24 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
   PROFCORE_DETAIL_TRY(bolt::detail::check_records(old_profile));
   std::uint64_t partial = 0;
   for (const bolt::profile* side : {&old_profile, &description}) {
+    table<std::uint64_t, bool> ids;
     for (const bolt::function& each : side->functions) {
       for (std::size_t i = 1; i < each.blocks.size(); ++i) {
         if (each.blocks[i - 1].id < each.blocks[i].id) continue;
         return fail(errc::invalid_argument, {"the blocks of ", quoted{each.name}, " are not in order of id"});
       }
+      const auto leads_nowhere = [&](const bolt::block& block) {
+        return std::any_of(block.successors.begin(), block.successors.end(),
+                           [&](const bolt::successor& edge) { return edge.block >= each.block_count; });
+      };
+      if (std::any_of(each.blocks.begin(), each.blocks.end(), leads_nowhere))
+        return fail(errc::invalid_argument,
+                    {"an edge of ", quoted{each.name}, " leads past its ", counted(each.block_count, "block")});
+      if (each.id != 0 && !ids.insert(each.id).is_new)
+        PROFCORE_DETAIL_TRY(
+            tolerate(fail(errc::incompatible, {"another function has the id ", each.id, " of ", quoted{each.name},
+                                               ", so calls can't be told apart"}),
+                     options.allow_loss, options.on_warning));
       partial += side == &description && each.blocks.size() < each.block_count ? 1U : 0U;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -116,6 +117,19 @@ class placed_counts {
     }
   }
 
+  /// A conditional jump out of a function looks like its block's last call. One without a past is not taken if it
+  /// leads to a part that the compiler set aside as cold, or if the same block ran before and made no call.
+  bool is_untaken_jump(std::uint32_t step) const {
+    const bolt_route<>::origin& call = news_.origins[step];
+    if (!news_.origins[step + 1].site.empty() || call.block->successors.empty()) return false;
+    if (call.callee != no_index && news_.build[call.callee].name.find(".cold") != std::string::npos) return true;
+    const bolt::block* const before =
+        sources_[step + 1] == nullptr ? nullptr : olds_.origins[sources_[step + 1]->old_step].block;
+    return before != nullptr && before->calls.empty() && before->hash != 0 &&
+           before->instructions == call.block->instructions &&
+           block_hash{before->hash}.strict() == block_hash{call.block->hash}.strict();
+  }
+
   /// A direct call gets its block's count. An indirect one keeps the targets of the old call in its place.
   void add_call(std::uint32_t step, std::uint64_t count, std::vector<bolt::call>& calls) const {
     bolt::call made = news_.origins[step].site[0];
@@ -132,6 +146,8 @@ class placed_counts {
       const double share = static_cast<double>(olds_.origins[source].site[0].count) *
                            olds_.parts[old_call.part].scale / std::max(old_call.count, 1e-9);
       if (share < 0.9) made.count = to_count(static_cast<double>(count) * share);
+    } else if (is_untaken_jump(step)) {
+      return;
     }
     if (made.count != 0) calls.push_back(made);
   }
