@@ -6387,6 +6387,8 @@ struct sample_builds {
   std::string old_binary = {};
   /// Bounds the functions of each binary together. A byte of code takes about 100 of memory.
   std::uint64_t max_code_bytes = std::uint64_t{256} << 20;
+  /// Separate debug files. Where a binary has no DWARF and its file is not named, one is looked for.
+  std::string new_debug_file = {}, old_debug_file = {};
 };
 
 /// A sample profile that was carried over, and its account.
@@ -54712,6 +54714,10 @@ struct function_view {
   bool is_trivial = false;  ///< So small that unrelated functions share its hash.
   double share = 0;         ///< From 0 to 1: its part of its profile's weight. It stands in for unknown hashes.
   index_list callees = {};  ///< Indices into its build, in any order.
+  /// The finest hash of its body, even one that tells little, or 0.
+  std::uint64_t body = hash;
+  bool is_body_telling = false;  ///< Its build lists every function, and few have the same `body` by chance.
+  bool is_body_exact = false;    ///< `body` is of its very instructions.
 
   std::string_view bare_name() const noexcept { return symbol.empty() ? name : symbol; }
 };
@@ -55514,9 +55520,344 @@ void sum_up(stale::report& out) {
 #if PROFCORE_DETAIL_PARTS & 0xa0
 // Pairs the functions of two builds.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
+
+// Bodies that are now under another name, although their own is still in use.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+// Lambdas are named by their place in the source, so one that is added renames those below it.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::detail::match {
+
+constexpr bool is_identifier_part(char c) noexcept {
+  return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
+}
+
+/// Where the parts of a demangled function's name are.
+class name_parser {
+ public:
+  explicit name_parser(std::string_view text) noexcept : text_(text) {
+    while (at_ < text_.size() && step()) {
+    }
+  }
+
+  std::string_view scope() const noexcept { return text_.substr(start_, base_ > start_ ? base_ - 2 - start_ : 0); }
+  /// Without template arguments.
+  std::string_view base() const noexcept { return text_.substr(base_, std::min(base_end_, at_) - base_); }
+
+ private:
+  std::string_view rest() const noexcept { return text_.substr(at_); }
+
+  bool skip(std::string_view word) noexcept {
+    if (!rest().starts_with(word)) return false;
+    at_ += word.size();
+    return true;
+  }
+
+  void begin_component() noexcept {
+    base_ = at_;
+    base_end_ = text_.size();
+  }
+
+  /// False at the function's own parameters.
+  bool step() noexcept {
+    if (skip("(anonymous namespace)") || skip_operator(true)) return true;
+    if (skip("decltype ") || skip("decltype(auto)")) {
+      if (rest().starts_with('(')) skip_group();
+    } else if (skip("::")) {
+      begin_component();
+    } else if (skip(" ")) {  // What came before is a return type, or words such as "thunk to".
+      while (skip("(*") || skip("(&") || skip("*") || skip("&")) {
+      }
+      start_ = at_;
+      begin_component();
+    } else if (text_[at_] == '(') {
+      return skip_enclosing_parameters();
+    } else if (text_[at_] == '<' || text_[at_] == '[' || text_[at_] == '{') {
+      if (at_ > base_) base_end_ = std::min(base_end_, at_);
+      skip_group();
+    } else {
+      ++at_;
+    }
+    return true;
+  }
+
+  /// A function's parameters are part of the scope of a lambda or a class within it.
+  bool skip_enclosing_parameters() noexcept {
+    const std::size_t opening = at_;
+    skip_group();
+    while (skip(" const") || skip(" volatile") || skip(" &&") || skip(" &")) {
+    }
+    if (rest().starts_with("::")) return true;
+    at_ = opening;
+    return false;
+  }
+
+  bool skip_operator(bool is_outermost) noexcept {
+    constexpr std::string_view keyword = "operator";
+    if (!rest().starts_with(keyword) || (at_ > 0 && is_identifier_part(text_[at_ - 1])) ||
+        (rest().size() > keyword.size() && is_identifier_part(rest()[keyword.size()]))) {
+      return false;
+    }
+    at_ += keyword.size();
+    std::string_view with_brackets = "() [] <=> <<= >>= ->* << >> <= >= -> < >";
+    while (!with_brackets.empty() && !skip(take_until(with_brackets, ' '))) {
+    }
+    if (!is_outermost) return true;
+    // The rest of the symbol, or the type of a conversion, whose spaces and colons divide nothing.
+    while (at_ < text_.size() && text_[at_] != '(') {
+      if (text_[at_] == '<') base_end_ = std::min(base_end_, text_[at_ - 1] == ' ' ? at_ - 1 : at_);
+      text_[at_] == '<' ? skip_group() : void(++at_);
+      skip("(anonymous namespace)");
+    }
+    return true;
+  }
+
+  /// An operator between two operands in parentheses. The demangler puts a lone `>` in parentheses of its own.
+  bool skip_comparison() noexcept {
+    if (at_ == 0 || text_[at_ - 1] != ')') return false;
+    return skip("<=") || skip("<<") || skip("<") || skip(">=") || skip("->") ||
+           (rest().starts_with(">>(") && skip(">>"));
+  }
+
+  /// Within other brackets, `<` and `>` may be comparisons, so they count only outside them.
+  void skip_group() noexcept {
+    std::size_t angles = 0, others = 0;
+    do {
+      if (others == 0 && (skip_operator(false) || skip_comparison())) continue;
+      const char c = text_[at_++];
+      if (c == '(' || c == '[' || c == '{') ++others;
+      if ((c == ')' || c == ']' || c == '}') && others > 0) --others;
+      if (c == '<' && others == 0) ++angles;
+      if (c == '>' && others == 0 && angles > 0) --angles;
+    } while (at_ < text_.size() && angles + others > 0);
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0, start_ = 0, base_ = 0, base_end_ = std::string_view::npos;
+};
+
+/// Without what LTO and cloning add. Suffixes such as `.cold` and `.resume` stay, since they name other code.
+inline std::string stem_of(std::string_view symbol) {
+  std::string_view rest = symbol;
+  std::string stem(take_until(rest, '.'));
+  while (!rest.empty()) {
+    const std::string_view part = take_until(rest, '.');
+    const bool is_noise =
+        part.find_first_not_of("0123456789") == std::string_view::npos || is_clone_word(part, ignored_by::matching);
+    if (!is_noise) stem.append(".").append(part);
+  }
+  return stem;
+}
+
+/// The demangled symbol, or the symbol as it is. A suffix such as `.cold` is kept.
+inline std::string readable_name(std::string_view symbol, const demangler& demangle) {
+  const std::size_t dot = std::min(symbol.find('.'), symbol.size());
+  const std::string readable = demangle ? demangle(symbol.substr(0, dot)) : std::string();
+  return readable.empty() ? std::string(symbol) : concat({readable, symbol.substr(dot)});
+}
+
+/// The namespaces, classes and enclosing functions that a demangled function is declared in: `a::b<int>` for
+/// `void a::b<int>::operator< <c::d>(c::d) const`. It is empty at global scope.
+inline std::string_view namespace_of(std::string_view demangled) noexcept { return name_parser(demangled).scope(); }
+
+}  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::detail::match {
+
+/// The name of a lambda's function, or of one that is instantiated with lambdas.
+template <class = void>
+struct numbered_name {
+  numbered_name(const function_view& of, std::uint32_t index, const demangler& demangle) : function(index) {
+    const std::string_view symbol = of.bare_name();
+    if (symbol.find("$_") == std::string_view::npos && symbol.find("Ul") == std::string_view::npos) return;
+    const std::string_view unique = symbol.substr(std::min(symbol.find(unique_name_suffix), symbol.size()));
+    const std::uint64_t file = mix(mix(0, of.name.substr(0, of.name.find(symbol))), unique);
+    read(readable_name(stem_of(symbol), demangle), file);
+  }
+
+  std::uint32_t function;
+  std::uint64_t pattern = 0;  ///< Of the name without the numbers.
+  std::vector<std::uint64_t> numbers;
+  std::vector<std::uint64_t> lambdas;  ///< For each number, a key of that lambda's file and qualified name.
+
+ private:
+  /// The numbers are in `$_0` and `{lambda(int)#1}`.
+  void read(std::string_view text, std::uint64_t file) {
+    std::vector<std::size_t> starts{0};  // Of the qualified name at hand, in each open bracket.
+    for (std::size_t at = 0; at < text.size();) {
+      const char c = text[at++];
+      pattern = mix(pattern, std::uint64_t{static_cast<unsigned char>(c)});
+      if (c == '<' || c == '(' || c == '{') starts.push_back(at);
+      if ((c == '>' || c == ')' || c == '}') && starts.size() > 1) starts.pop_back();
+      if (c == ' ' && !text.substr(at).starts_with("const::")) starts.back() = at;
+      const bool is_braced = c == '#' && starts.size() > 1;
+      if (!is_braced && !text.substr(0, at).ends_with("$_")) continue;
+      std::uint64_t& number = numbers.emplace_back();
+      for (; at < text.size() && is_digit(text[at]); ++at) number = number * 10 + digit_value(text[at]);
+      constexpr std::size_t longest_key = 1024;
+      const std::size_t size = std::min(at - starts[starts.size() - (is_braced ? 2 : 1)], longest_key);
+      lambdas.push_back(mix(file, text.substr(at - size, size)));
+    }
+  }
+};
+
+/// Finds each lambda's new number by the bodies of the functions that name it, and pairs all those functions.
+template <class = void>
+class lambda_matcher {
+ public:
+  lambda_matcher(pairing<>& pairs, const demangler& demangle)
+      : pairs_(pairs), olds_(names_of(pairs.before, demangle)) {
+    if (!olds_.empty()) news_ = names_of(pairs.after, demangle);
+  }
+
+  void run() {
+    const table<std::uint64_t, std::uint64_t> successors = elect(gather_votes());
+    inverted_index<std::uint64_t> by_name;
+    for (std::uint32_t i = 0; i < news_.size(); ++i) by_name.add(key_of(news_[i], {}), i);
+    for (const numbered_name<>& before : olds_) {
+      const index_span found = by_name[key_of(before, successors)];
+      if (found.size() != 1) continue;
+      const numbered_name<>& after = news_[found[0]];
+      if (before.numbers != after.numbers && pairs_.are_free(before.function, after.function))
+        pairs_.pair(before.function, after.function, stage::hash, "the body of its lambda has another number");
+    }
+  }
+
+ private:
+  using name_list = std::vector<numbered_name<>>;
+
+  /// In the order of their numbers.
+  static name_list names_of(const build<>& side, const demangler& demangle) {
+    name_list names;
+    for (const std::uint32_t i : side.free_functions()) {
+      if (names.emplace_back(side[i], i, demangle).numbers.empty()) names.pop_back();
+    }
+    std::ranges::stable_sort(names, [](const numbered_name<>& a, const numbered_name<>& b) {
+      return std::tie(a.numbers, a.lambdas) < std::tie(b.numbers, b.lambdas);
+    });
+    return names;
+  }
+
+  static std::uint64_t key_of(const numbered_name<>& name, const table<std::uint64_t, std::uint64_t>& successors) {
+    std::uint64_t key = name.pattern;
+    for (const std::uint64_t lambda : name.lambdas) {
+      const std::uint64_t* const successor = successors.find(lambda);
+      key = mix(key, successor != nullptr ? *successor : lambda);
+    }
+    return key;
+  }
+
+  static inverted_index<std::uint64_t> by_body(const name_list& names, const build<>& side) {
+    inverted_index<std::uint64_t> groups;
+    for (std::uint32_t i = 0; i < names.size(); ++i) {
+      if (const std::uint64_t body = side[names[i].function].body; body != 0)
+        groups.add(mix(names[i].pattern, body), i);
+    }
+    return groups;
+  }
+
+  /// By old and new lambda. Functions that differ only in their numbers are taken in order, and prove less.
+  table<word_pair, double> gather_votes() const {
+    table<word_pair, double> votes;
+    const inverted_index<std::uint64_t> olds = by_body(olds_, pairs_.before), news = by_body(news_, pairs_.after);
+    for (const auto& group : olds) {
+      const index_span others = news[group.key];
+      for (std::size_t i = 0; others.size() == group.value.size() && i < others.size(); ++i) {
+        const numbered_name<>&before = olds_[group.value[i]], &after = news_[others[i]];
+        for (std::size_t j = 0; j < std::min(before.lambdas.size(), after.lambdas.size()); ++j) {
+          double& vote = votes[{before.lambdas[j], after.lambdas[j]}];
+          vote = std::max(vote, (before.numbers[j] == after.numbers[j] ? 1.1 : 1) / size_of(others));
+        }
+      }
+    }
+    return votes;
+  }
+
+  /// One to one, by the strongest votes.
+  static table<std::uint64_t, std::uint64_t> elect(const table<word_pair, double>& votes) {
+    std::vector<std::pair<double, word_pair>> ranked;
+    for (const auto& each : votes) ranked.emplace_back(each.value, each.key);
+    std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.first > b.first; });
+    table<std::uint64_t, std::uint64_t> successors;
+    table<std::uint64_t, bool> taken;
+    for (const auto& [vote, lambdas] : ranked) {
+      if (successors.find(lambdas.first) == nullptr && taken.insert(lambdas.second).is_new)
+        successors[lambdas.first] = lambdas.second;
+    }
+    return successors;
+  }
+
+  pairing<>& pairs_;
+  name_list olds_, news_;
+};
+
+}  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::detail::match {
+
+/// Pairs the functions whose names would mislead. It must run before any stage that goes by names.
+template <class = void>
+void overrule_names(pairing<>& pairs, const demangler& demangle) {
+  lambda_matcher<>(pairs, demangle).run();
+  const build<>&before = pairs.before, &after = pairs.after;
+  struct holders {
+    explicit holders(const build<>& side) {
+      for (std::uint32_t i = 0; i < side.views.size(); ++i) {
+        by_name[side[i].name] = i;
+        if (side[i].body != 0 && side[i].size != 0) by_body.add(side[i].body, i);
+      }
+    }
+    std::uint32_t named(std::string_view name) const {
+      const std::uint32_t* const found = by_name.find(name);
+      return found == nullptr ? no_index : *found;
+    }
+
+    table<std::string_view, std::uint32_t> by_name;
+    inverted_index<std::uint64_t> by_body;
+  };
+  const holders olds(before), news(after);
+  const auto calls = [](const build<>& side, std::uint32_t caller, std::uint32_t callee) {
+    return caller != no_index && contains(side.callees[caller], callee);
+  };
+  for (const auto& group : olds.by_body) {
+    if (group.value.size() != 1 || news.by_body[group.key].size() != 1) continue;
+    const std::uint32_t from = group.value[0], to = news.by_body[group.key][0];
+    const std::uint32_t heir = news.named(before[from].name), forebear = olds.named(after[to].name);
+    if (!pairs.are_free(from, to) || (heir == no_index && forebear == no_index) ||
+        stem_of(before[from].bare_name()) == stem_of(after[to].bare_name()))
+      continue;
+    // Unless the body is telling, the other function may have had it all along, or have come to it by chance.
+    const auto has_new_callee = [&](std::uint32_t caller) {
+      const std::uint32_t now = news.named(before[caller].name);
+      return calls(after, now, to) && !calls(after, now, heir) && !calls(before, caller, forebear);
+    };
+    const bool is_borne_out = heir != no_index && forebear != no_index
+                                  ? before[forebear].body != 0 && before[forebear].body == after[heir].body
+                                  : calls(after, heir, to) || calls(before, forebear, from) ||
+                                        std::ranges::any_of(before.callers[from], has_new_callee);
+    if (before[from].is_body_telling || (is_borne_out && (after[to].is_body_exact || !after[to].is_trivial)))
+      pairs.pair(from, to, stage::hash, "the same body, which no other function has");
+  }
+}
+
+}  // namespace profcore::inline v1::detail::match
 
 #include <bit>
 #include <cstdint>
@@ -55709,145 +56050,6 @@ class name_index {
 #include <utility>
 #include <vector>
 
-#include <string>
-#include <string_view>
-
-namespace profcore::inline v1::detail::match {
-
-constexpr bool is_identifier_part(char c) noexcept {
-  return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
-}
-
-/// Where the parts of a demangled function's name are.
-class name_parser {
- public:
-  explicit name_parser(std::string_view text) noexcept : text_(text) {
-    while (at_ < text_.size() && step()) {
-    }
-  }
-
-  std::string_view scope() const noexcept { return text_.substr(start_, base_ > start_ ? base_ - 2 - start_ : 0); }
-  /// Without template arguments.
-  std::string_view base() const noexcept { return text_.substr(base_, std::min(base_end_, at_) - base_); }
-
- private:
-  std::string_view rest() const noexcept { return text_.substr(at_); }
-
-  bool skip(std::string_view word) noexcept {
-    if (!rest().starts_with(word)) return false;
-    at_ += word.size();
-    return true;
-  }
-
-  void begin_component() noexcept {
-    base_ = at_;
-    base_end_ = text_.size();
-  }
-
-  /// False at the function's own parameters.
-  bool step() noexcept {
-    if (skip("(anonymous namespace)") || skip_operator(true)) return true;
-    if (skip("decltype ") || skip("decltype(auto)")) {
-      if (rest().starts_with('(')) skip_group();
-    } else if (skip("::")) {
-      begin_component();
-    } else if (skip(" ")) {  // What came before is a return type, or words such as "thunk to".
-      while (skip("(*") || skip("(&") || skip("*") || skip("&")) {
-      }
-      start_ = at_;
-      begin_component();
-    } else if (text_[at_] == '(') {
-      return skip_enclosing_parameters();
-    } else if (text_[at_] == '<' || text_[at_] == '[' || text_[at_] == '{') {
-      if (at_ > base_) base_end_ = std::min(base_end_, at_);
-      skip_group();
-    } else {
-      ++at_;
-    }
-    return true;
-  }
-
-  /// A function's parameters are part of the scope of a lambda or a class within it.
-  bool skip_enclosing_parameters() noexcept {
-    const std::size_t opening = at_;
-    skip_group();
-    while (skip(" const") || skip(" volatile") || skip(" &&") || skip(" &")) {
-    }
-    if (rest().starts_with("::")) return true;
-    at_ = opening;
-    return false;
-  }
-
-  bool skip_operator(bool is_outermost) noexcept {
-    constexpr std::string_view keyword = "operator";
-    if (!rest().starts_with(keyword) || (at_ > 0 && is_identifier_part(text_[at_ - 1])) ||
-        (rest().size() > keyword.size() && is_identifier_part(rest()[keyword.size()]))) {
-      return false;
-    }
-    at_ += keyword.size();
-    std::string_view with_brackets = "() [] <=> <<= >>= ->* << >> <= >= -> < >";
-    while (!with_brackets.empty() && !skip(take_until(with_brackets, ' '))) {
-    }
-    if (!is_outermost) return true;
-    // The rest of the symbol, or the type of a conversion, whose spaces and colons divide nothing.
-    while (at_ < text_.size() && text_[at_] != '(') {
-      if (text_[at_] == '<') base_end_ = std::min(base_end_, text_[at_ - 1] == ' ' ? at_ - 1 : at_);
-      text_[at_] == '<' ? skip_group() : void(++at_);
-      skip("(anonymous namespace)");
-    }
-    return true;
-  }
-
-  /// An operator between two operands in parentheses. The demangler puts a lone `>` in parentheses of its own.
-  bool skip_comparison() noexcept {
-    if (at_ == 0 || text_[at_ - 1] != ')') return false;
-    return skip("<=") || skip("<<") || skip("<") || skip(">=") || skip("->") ||
-           (rest().starts_with(">>(") && skip(">>"));
-  }
-
-  /// Within other brackets, `<` and `>` may be comparisons, so they count only outside them.
-  void skip_group() noexcept {
-    std::size_t angles = 0, others = 0;
-    do {
-      if (others == 0 && (skip_operator(false) || skip_comparison())) continue;
-      const char c = text_[at_++];
-      if (c == '(' || c == '[' || c == '{') ++others;
-      if ((c == ')' || c == ']' || c == '}') && others > 0) --others;
-      if (c == '<' && others == 0) ++angles;
-      if (c == '>' && others == 0 && angles > 0) --angles;
-    } while (at_ < text_.size() && angles + others > 0);
-  }
-
-  std::string_view text_;
-  std::size_t at_ = 0, start_ = 0, base_ = 0, base_end_ = std::string_view::npos;
-};
-
-/// Without what LTO and cloning add. Suffixes such as `.cold` and `.resume` stay, since they name other code.
-inline std::string stem_of(std::string_view symbol) {
-  std::string_view rest = symbol;
-  std::string stem(take_until(rest, '.'));
-  while (!rest.empty()) {
-    const std::string_view part = take_until(rest, '.');
-    const bool is_noise =
-        part.find_first_not_of("0123456789") == std::string_view::npos || is_clone_word(part, ignored_by::matching);
-    if (!is_noise) stem.append(".").append(part);
-  }
-  return stem;
-}
-
-/// The demangled symbol, or the symbol as it is. A suffix such as `.cold` is kept.
-inline std::string readable_name(std::string_view symbol, const demangler& demangle) {
-  const std::size_t dot = std::min(symbol.find('.'), symbol.size());
-  const std::string readable = demangle ? demangle(symbol.substr(0, dot)) : std::string();
-  return readable.empty() ? std::string(symbol) : concat({readable, symbol.substr(dot)});
-}
-
-/// The namespaces, classes and enclosing functions that a demangled function is declared in: `a::b<int>` for
-/// `void a::b<int>::operator< <c::d>(c::d) const`. It is empty at global scope.
-inline std::string_view namespace_of(std::string_view demangled) noexcept { return name_parser(demangled).scope(); }
-
-}  // namespace profcore::inline v1::detail::match
-
 namespace profcore::inline v1::detail::match {
 
 /// The identifiers and numbers of a name. Digits are dropped before `::`, where they are mostly a version.
@@ -55950,6 +56152,8 @@ inline constexpr double same_base = 0.45, same_base_scope = 0.25, same_base_word
 inline constexpr double other_base_scope = 0.1, other_base_words = 0.2;
 /// The most that a last component gets for being a few edits away, and what it gets for holding the other.
 inline constexpr double edited_base = 0.8, contained_base = 0.4;
+/// What it gets for being the other with words added at one end: as much as for one edit in five letters.
+inline constexpr double extended_base = 0.65;
 /// A word that one build lacks altogether was renamed, and tells little apart. Others count 1 or more.
 inline constexpr double one_sided_word = 0.5;
 
@@ -56164,7 +56368,11 @@ class similarity_matcher {
     const std::size_t distance = measure_(a, b, longer / 2);
     if (distance <= longer / 2)
       return weights::edited_base * (1 - static_cast<double>(distance) / static_cast<double>(longer));
-    return a.find(b) != std::string_view::npos || b.find(a) != std::string_view::npos ? weights::contained_base : 0;
+    if (a.size() > b.size()) std::swap(a, b);
+    const bool has_gained_word =
+        (b.starts_with(a) && b[a.size()] == '_') || (b.ends_with(a) && b[b.size() - a.size() - 1] == '_');
+    if (has_gained_word) return weights::extended_base;
+    return b.find(a) != std::string_view::npos ? weights::contained_base : 0;
   }
 
   double compare_names(const traits<>& a, const traits<>& b) {
@@ -56322,12 +56530,18 @@ class function_matcher {
   function_matcher(pairing<>& pairs, const match_options& options) : pairs_(pairs), options_(options) {}
 
   std::vector<stage_count> run() {
+    const auto by_hash = std::ranges::find(options_.stages, stage::hash);
+    const std::size_t given = pairs_.matches.size();
+    if (by_hash != options_.stages.end()) overrule_names(pairs_, options_.demangle);
+    const std::size_t overruled = pairs_.matches.size() - given;
     std::vector<stage_count> counts;
     for (const stage way : options_.stages) {
       const std::size_t known = pairs_.matches.size();
       run(way);
       counts.push_back({way, pairs_.matches.size() - known});
     }
+    if (by_hash != options_.stages.end())
+      std::ranges::find(counts, stage::hash, &stage_count::stage)->matched += overruled + pair_leftovers();
     return counts;
   }
 
@@ -56400,6 +56614,18 @@ class function_matcher {
                             pairs_.pair(olds[0], news[0], stage::hash,
                                         "the same hash, which no other free function has");
                           });
+  }
+
+  /// Once nothing else claims them, equal instructions pair even small functions. Returns how many.
+  std::size_t pair_leftovers() {
+    const std::size_t known = pairs_.matches.size();
+    pairs_.for_each_group([](const function_view& in) { return in.is_body_exact ? in.body : 0; },
+                          [&](index_span olds, index_span news) {
+                            if (olds.size() != 1 || news.size() != 1) return;
+                            pairs_.pair(olds[0], news[0], stage::hash,
+                                        "the same instructions, which no other free function has");
+                          });
+    return pairs_.matches.size() - known;
   }
 
   pairing<>& pairs_;
@@ -56598,8 +56824,11 @@ class counter_carrier {
   /// Functions with few counters share a few hashes, which then say nothing.
   static function_view view_of(std::string_view name, std::uint64_t hash, std::size_t counters) noexcept {
     constexpr std::size_t least_counters = 4;
-    return {name, without_file(name), counters < least_counters ? 0 : mix(1, hash), 0,
-            static_cast<std::uint32_t>(counters)};
+    return {.name = name,
+            .symbol = without_file(name),
+            .hash = counters < least_counters ? 0 : mix(1, hash),
+            .size = static_cast<std::uint32_t>(counters),
+            .body = 0};
   }
 
   void keep_unjudged(const index_list& olds, bool is_second_pass) {
@@ -56612,8 +56841,10 @@ class counter_carrier {
   }
 
   void pair(index_list olds, index_list news, report& out) {
-    pair_unchanged(olds, news, out);
     std::vector<stage> stages(options_.matching.stages.begin(), options_.matching.stages.end());
+    const std::size_t overruled =
+        std::ranges::count(stages, stage::hash) != 0 ? pair_moved_bodies(olds, news, out) : 0;
+    pair_unchanged(olds, news, out);
     if (std::ranges::count(stages, stage::suffix) != 0) pair_moved_files(olds, news, out);
     std::vector<function_view> before, after;
     const std::size_t first = out.functions.size();
@@ -56634,6 +56865,33 @@ class counter_carrier {
     for (const function_match& match : found.matches)
       settle(olds_[olds[match.old_index]], news_[news[match.new_index]], match,
              out.functions[first + match.old_index]);
+    if (overruled != 0) count_stage({stage::hash, overruled}, out);
+  }
+
+  /// Takes the functions whose names would mislead out of the lists, and returns their number.
+  std::size_t pair_moved_bodies(index_list& olds, index_list& news, report& out) {
+    constexpr std::size_t least_telling_counters = 3;
+    std::vector<function_view> old_views, new_views;
+    for (const std::uint32_t i : olds) {
+      function_view& view = old_views.emplace_back(view_of(olds_[i].name, olds_[i].hash, olds_[i].counters.size()));
+      view.body = mix(1, olds_[i].hash);
+      view.is_body_telling = view.size >= least_telling_counters;
+    }
+    for (const std::uint32_t i : news) {
+      function_view& view = new_views.emplace_back(view_of(news_[i].name, news_[i].hash, news_[i].counters));
+      view.body = mix(1, news_[i].hash);
+      view.is_trivial = view.size < least_telling_counters;
+    }
+    build<> before(std::move(old_views)), after(std::move(new_views));
+    pairing<> pairs(before, after);
+    overrule_names(pairs, options_.matching.demangle);
+    for (const function_match& match : pairs.matches) {
+      const instr::record& from = olds_[std::exchange(olds[match.old_index], no_index)];
+      settle(from, news_[std::exchange(news[match.new_index], no_index)], match,
+             out.functions.emplace_back(unmatched_function(from.name, weight_of(from))));
+    }
+    std::erase(olds, no_index);
+    return std::erase(news, no_index);
   }
 
   void settle(const instr::record& from, const instrumented_function& to, const function_match& match,
@@ -59820,6 +60078,7 @@ struct source_place {
   key_set looks = {};       ///< A set of keys for its instructions.
   index_list columns = {};  ///< A set.
   index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
+  index_list targets = {};  ///< A set of those that the profile has it call.
   bool calls_indirectly = false;
   bool may_leave = false;  ///< It calls or jumps to what is none of `callees`.
   /// Some of its code is from that line. The rest has line 0, or the line of another function's code before it.
@@ -59846,6 +60105,15 @@ struct source_function {
                                             [&](const source_place& each) { return comes_before(each.at, at); });
     return found != places.end() && found->at == at ? static_cast<std::uint32_t>(found - places.begin()) : no_index;
   }
+};
+
+/// Where an old place is in the new build. Code can move, so `function` need not be the partner of its own.
+struct place_target {
+  std::uint32_t function = no_index;
+  line_location at = {};
+  double trust = 0;  ///< From 0 to 1.
+
+  bool exists() const noexcept { return function != no_index; }
 };
 
 /// Functions are numbered by name, so static ones that share a name are one, unless the name has their file.
@@ -59882,6 +60150,7 @@ class source_index {
         make_set(at.looks);
         make_set(at.columns);
         make_set(at.callees);
+        make_set(at.targets);
       }
     }
     places_ = {};
@@ -59996,6 +60265,7 @@ class old_samples {
       source_place& place = olds_.place(id, place_of(line.at));
       place.is_in_profile = true;
       place.weight += line.count;
+      for (const sample::call_target& target : line.targets) place.targets.push_back(id_of(target.name));
       place.calls_indirectly |= line.targets.size() > 1;
       olds_.functions[id].weight += line.count;
       if (each.checksum != 0 && each.checksum != olds_.functions[id].checksum) place.is_in_binary = false;
@@ -60018,6 +60288,288 @@ class old_samples {
 #include <span>
 #include <utility>
 #include <vector>
+
+// The calls that have changed places or callees. Alignment misses those, since it keeps the order of lines, and so
+// does a checksum of probes.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// A binary's blocks, and the source that each instruction comes from.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// A function, or one inlined copy of it.
+struct code_scope {
+  std::uint32_t function = 0;       ///< In the `source_index`.
+  std::uint32_t caller = no_index;  ///< The scope that it is inlined into, which comes earlier.
+  line_location at = {};            ///< Of the call.
+  std::uint32_t root = 0;           ///< The scope of its routine.
+  index_list inlinees = {};
+};
+
+/// A place in one scope: what a line of a profile counts.
+struct code_site {
+  std::uint32_t scope = 0;
+  line_location at = {};
+  index_list callees = {};        ///< A set of those that it calls directly.
+  bool is_outside = false;        ///< As its `source_place` is.
+  bool calls_indirectly = false;  ///< A jump through a register may be a tail call too.
+};
+
+struct code_step {
+  std::uint32_t site = no_index;    ///< None for an instruction without a line.
+  std::uint32_t callee = no_index;  ///< Of a direct call or tail call.
+  std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
+  std::uint16_t operation = 0;
+  bool is_call = false, is_padding = false;
+  bool is_borrowed = false;  ///< Its line is that of another function's code before it.
+};
+
+struct code_block {
+  std::uint32_t first_step = 0, end_step = 0;
+  index_list successors = {};  ///< In its routine. A conditional jump's target is first.
+  bool jumps_indirectly = false;
+  bool is_padding = true;
+};
+
+/// The machine code of a function that is not inlined. Its entry is its first block.
+struct routine {
+  std::uint32_t scope = 0;
+  std::vector<code_block> blocks = {};
+  bool has_namesakes =
+      false;  ///< It is several static functions of one name, which share their lines in a profile.
+};
+
+template <class = void>
+struct machine_code {
+  /// Its places are probes. One of those counts all of its copies, and a line only the hottest.
+  bool has_probes = false;
+  std::vector<code_scope> scopes;
+  std::vector<code_site> sites;
+  std::vector<code_step> steps;
+  std::vector<routine> routines;
+  table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
+  table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
+  table<word_pair, bool> direct_calls;            ///< By scope and callee.
+  /// The other symbols at the start of a function.
+  std::vector<std::pair<std::string, std::uint32_t>> aliases;
+  table<std::uint32_t, std::uint32_t> folded_into;  ///< By function.
+
+  bool is_folded(std::uint32_t function) const noexcept { return folded_into.find(function) != nullptr; }
+
+  /// The function that a call to this one seems to go to.
+  std::uint32_t leader_of(std::uint32_t function) const noexcept {
+    const std::uint32_t* const leader = folded_into.find(function);
+    return leader == nullptr ? function : *leader;
+  }
+
+  table<std::uint32_t, const routine*> routines_by_function() const {
+    table<std::uint32_t, const routine*> found;
+    for (const routine& each : routines) found[scopes[each.scope].function] = &each;
+    return found;
+  }
+
+  static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
+    return {std::uint64_t{caller} << 32 | function, key_of(at)};
+  }
+
+  std::uint32_t inlinee_at(std::uint32_t caller, line_location at, std::uint32_t function) const {
+    const std::uint32_t* const found = scope_numbers.find(scope_key(caller, at, function));
+    return found == nullptr ? no_index : *found;
+  }
+
+  std::uint32_t own_scope_of(std::uint32_t function) const { return inlinee_at(no_index, {}, function); }
+
+  std::uint32_t site_at(std::uint32_t scope, line_location at) const {
+    const std::uint32_t* const found = site_numbers.find({scope, key_of(at)});
+    return found == nullptr ? no_index : *found;
+  }
+
+  bool calls(std::uint32_t scope, std::uint32_t callee) const {
+    return direct_calls.find({scope, leader_of(callee)}) != nullptr;
+  }
+
+  bool may_call(std::uint32_t site, std::uint32_t callee) const noexcept {
+    return sites[site].calls_indirectly || contains(sites[site].callees, leader_of(callee));
+  }
+
+  std::span<const code_step> steps_of(const code_block& block) const noexcept {
+    return std::span(steps).subspan(block.first_step, block.end_step - block.first_step);
+  }
+};
+
+}  // namespace profcore::inline v1::stale::detail
+// What each kind of evidence about source lines counts for.
+
+namespace profcore::inline v1::stale::detail {
+
+/// For a pair of source lines, or of the discriminators of a line. Equal instructions add 1.
+namespace line_points {
+/// What any pair has, so that lines that look unlike still move with their neighbours.
+inline constexpr double any_pair = 0.05;
+inline constexpr double columns = 0.5, shared_callee = 1.5;
+/// Where a profile stands in for a binary: for equal discriminators and indirect calls, and for blocks that end
+/// alike.
+inline constexpr double profile_looks = 0.4, same_blocks = 0.4;
+/// What it costs that lines were added or removed between one pair and the next.
+inline constexpr double moved_line = 0.6;
+/// What a line needs that has left its function, and what its run needs beyond that.
+inline constexpr double stray = 0.225, least_stray_run = 1.2;
+}  // namespace line_points
+
+/// How far the old count of a line is trusted, from 0 to 1.
+namespace line_trust {
+/// A line with this much is taken for the old one.
+inline constexpr double sure = 0.6;
+/// For a line that calls another function than it did, or has moved within its block; and for a call that has left
+/// it.
+inline constexpr double other_callee = 0.9, moved_call = 0.5;
+/// What is left of that in a block's vote if the line lies in several blocks. The old build may have had them as
+/// one.
+inline constexpr double shared_line = 0.3;
+/// That code never runs, where all that is known is that the profile lacks it.
+inline constexpr double silence = 0.3;
+}  // namespace line_trust
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+inline bool has_callee(const source_place& place, std::uint32_t callee, const machine_code<>& code) noexcept {
+  return contains(place.callees, callee) || contains(place.callees, code.leader_of(callee));
+}
+
+struct replaced_call {
+  line_location at;                      ///< The old place.
+  std::uint32_t old_callee, new_callee;  ///< The second is `no_index` unless just one has come.
+};
+
+/// Corrects the targets of one function's places by their calls.
+template <class = void>
+class call_changes {
+ public:
+  /// `targets` is by old place, and `is_taken` by new place.
+  call_changes(std::uint32_t function, const source_index<>& olds, const source_index<>& news,
+               const pairing<>& pairs, const machine_code<>& code, std::span<place_target> targets,
+               index_list& is_taken)
+      : function_(function),
+        olds_(olds.functions[function].places),
+        after_(news.functions[pairs.before.partner[function]]),
+        partners_(pairs.before.partner),
+        new_callees_(pairs.after.callees),
+        code_(code),
+        targets_(targets),
+        is_taken_(is_taken),
+        pasts_(after_.places.size(), no_index),
+        is_moved_(olds_.size()) {
+    follow_moves();
+    for (std::uint32_t i = 0; i < olds_.size(); ++i) note_replacements(i);
+  }
+
+  std::vector<replaced_call> replaced;
+  bool has_moved = false;
+
+ private:
+  static const index_list& callees_of(const source_place& before) noexcept {
+    return before.is_in_binary ? before.callees : before.targets;
+  }
+
+  std::uint32_t new_place_of(std::uint32_t place) const noexcept {
+    return targets_[place].exists() ? after_.find(targets_[place].at) : no_index;
+  }
+
+  bool calls(std::uint32_t new_place, std::uint32_t old_callee) const noexcept {
+    return new_place != no_index && has_callee(after_.places[new_place], partners_[old_callee], code_);
+  }
+
+  /// A profile with contexts has the target of a tail call as one of the call before it.
+  bool keeps_some_call(const source_place& before, std::uint32_t now) const {
+    return now != no_index && std::ranges::any_of(callees_of(before), [&](std::uint32_t callee) {
+             const auto passes_on = [&](std::uint32_t each) {
+               return contains(new_callees_[each], partners_[callee]);
+             };
+             return calls(now, callee) ||
+                    (!before.is_in_binary && std::ranges::any_of(after_.places[now].callees, passes_on));
+           });
+  }
+
+  /// A call has moved if just one place has lost its callee, and just one has gained it.
+  void follow_moves() {
+    inverted_index<std::uint32_t> losers, gainers;  // By new callee.
+    index_list keeps_a_call(after_.places.size());
+    for (std::uint32_t i = 0; i < olds_.size(); ++i) {
+      const std::uint32_t now = new_place_of(i);
+      if (now != no_index) pasts_[now] = i;
+      if (keeps_some_call(olds_[i], now)) {
+        keeps_a_call[now] = 1;
+      } else if (!olds_[i].is_outside() &&
+                 (now == no_index ? olds_[i].is_in_binary : !after_.places[now].may_leave)) {
+        for (const std::uint32_t callee : callees_of(olds_[i])) losers.add(partners_[callee], i);
+      }
+    }
+    for (std::uint32_t i = 0; i < after_.places.size(); ++i) {
+      if (keeps_a_call[i] != 0 || after_.places[i].is_outside()) continue;
+      for (const std::uint32_t callee : after_.places[i].callees) gainers.add(callee, i);
+    }
+    for (const auto& [callee, places] : losers) {
+      if (places.size() == 1 && gainers[callee].size() == 1) move(places[0], gainers[callee][0]);
+    }
+  }
+
+  /// The old place that had `goal` gets the one that is vacated.
+  void move(std::uint32_t place, std::uint32_t goal) {
+    const std::uint32_t vacated = new_place_of(place), ousted = pasts_[goal];
+    if (is_moved_[place] != 0 || (ousted != no_index && is_moved_[ousted] != 0)) return;
+    if (ousted != no_index) targets_[ousted] = targets_[place];
+    if (vacated != no_index) {
+      pasts_[vacated] = ousted;
+      is_taken_[vacated] = ousted != no_index ? 1 : 0;
+    }
+    const bool is_as_hot = vacated != no_index && after_.places[vacated].block == after_.places[goal].block;
+    targets_[place] = {partners_[function_], after_.places[goal].at,
+                       is_as_hot ? line_trust::other_callee : line_trust::moved_call};
+    pasts_[goal] = place;
+    is_moved_[place] = is_taken_[goal] = 1;
+    has_moved = true;
+  }
+
+  void note_replacements(std::uint32_t place) {
+    const source_place& before = olds_[place];
+    const std::uint32_t now = new_place_of(place);
+    if (now == no_index || before.is_outside() || after_.places[now].may_leave) return;
+    if (!before.is_in_binary && keeps_some_call(before, now)) return;
+    index_list added = after_.places[now].callees;
+    for (const std::uint32_t callee : before.callees) std::erase(added, partners_[callee]);
+    for (const std::uint32_t callee : callees_of(before)) {
+      // An inlinee can vanish for want of instructions.
+      if (callee == function_ || calls(now, callee) || (added.empty() && !contains(before.targets, callee)))
+        continue;
+      replaced.push_back({before.at, callee, added.size() == 1 ? added[0] : no_index});
+      targets_[place].trust = std::min(targets_[place].trust, line_trust::other_callee);
+    }
+  }
+
+  std::uint32_t function_;
+  const std::vector<source_place>& olds_;
+  const source_function& after_;
+  index_span partners_;
+  std::span<const index_list> new_callees_;
+  const machine_code<>& code_;
+  std::span<place_target> targets_;
+  index_list& is_taken_;
+  index_list pasts_, is_moved_;  // By new place, and by old one.
+};
+
+}  // namespace profcore::inline v1::stale::detail
 
 #include <algorithm>
 #include <cstdint>
@@ -60089,33 +60641,6 @@ std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<co
 }
 
 }  // namespace profcore::inline v1::detail::match
-// What each kind of evidence about source lines counts for.
-
-namespace profcore::inline v1::stale::detail {
-
-/// For a pair of source lines, or of the discriminators of a line. Equal instructions add 1.
-namespace line_points {
-/// What any pair has, so that lines that look unlike still move with their neighbours.
-inline constexpr double any_pair = 0.05;
-inline constexpr double columns = 0.5, shared_callee = 1.5;
-/// Where a profile stands in for a binary: for equal discriminators and indirect calls, and for blocks that end
-/// alike.
-inline constexpr double profile_looks = 0.4, same_blocks = 0.4;
-/// What it costs that lines were added or removed between one pair and the next.
-inline constexpr double moved_line = 0.6;
-/// What a line needs that has left its function, and what its run needs beyond that.
-inline constexpr double stray = 0.225, least_stray_run = 1.2;
-}  // namespace line_points
-
-/// How far the old count of a line is trusted, from 0 to 1.
-namespace line_trust {
-/// A line with this much is taken for the old one.
-inline constexpr double sure = 0.6;
-/// That code never runs, where all that is known is that the profile lacks it.
-inline constexpr double silence = 0.3;
-}  // namespace line_trust
-
-}  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
 
@@ -60248,100 +60773,10 @@ class line_matcher {
 
 }  // namespace profcore::inline v1::stale::detail
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
-
-// A binary's blocks, and the source that each instruction comes from.
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-/// A function, or one inlined copy of it.
-struct code_scope {
-  std::uint32_t function = 0;       ///< In the `source_index`.
-  std::uint32_t caller = no_index;  ///< The scope that it is inlined into, which comes earlier.
-  line_location at = {};            ///< Of the call.
-  std::uint32_t root = 0;           ///< The scope of its routine.
-  index_list inlinees = {};
-};
-
-/// A place in one scope: what a line of a profile counts.
-struct code_site {
-  std::uint32_t scope = 0;
-  line_location at = {};
-  index_list callees = {};        ///< A set of those that it calls directly.
-  bool is_outside = false;        ///< As its `source_place` is.
-  bool calls_indirectly = false;  ///< A jump through a register may be a tail call too.
-};
-
-struct code_step {
-  std::uint32_t site = no_index;    ///< None for an instruction without a line.
-  std::uint32_t callee = no_index;  ///< Of a direct call or tail call.
-  std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
-  std::uint16_t operation = 0;
-  bool is_call = false, is_padding = false;
-  bool is_borrowed = false;  ///< Its line is that of another function's code before it.
-};
-
-struct code_block {
-  std::uint32_t first_step = 0, end_step = 0;
-  index_list successors = {};  ///< In its routine. A conditional jump's target is first.
-  bool jumps_indirectly = false;
-  bool is_padding = true;
-};
-
-/// The machine code of a function that is not inlined. Its entry is its first block.
-struct routine {
-  std::uint32_t scope = 0;
-  std::vector<code_block> blocks = {};
-};
-
-template <class = void>
-struct machine_code {
-  /// Its places are probes. One of those counts all of its copies, and a line only the hottest.
-  bool has_probes = false;
-  std::vector<code_scope> scopes;
-  std::vector<code_site> sites;
-  std::vector<code_step> steps;
-  std::vector<routine> routines;
-  table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
-  table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
-  table<word_pair, bool> direct_calls;            ///< By scope and callee.
-
-  static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
-    return {std::uint64_t{caller} << 32 | function, key_of(at)};
-  }
-
-  std::uint32_t inlinee_at(std::uint32_t caller, line_location at, std::uint32_t function) const {
-    const std::uint32_t* const found = scope_numbers.find(scope_key(caller, at, function));
-    return found == nullptr ? no_index : *found;
-  }
-
-  std::uint32_t own_scope_of(std::uint32_t function) const { return inlinee_at(no_index, {}, function); }
-
-  std::uint32_t site_at(std::uint32_t scope, line_location at) const {
-    const std::uint32_t* const found = site_numbers.find({scope, key_of(at)});
-    return found == nullptr ? no_index : *found;
-  }
-
-  bool calls(std::uint32_t scope, std::uint32_t callee) const {
-    return direct_calls.find({scope, callee}) != nullptr;
-  }
-
-  bool may_call(std::uint32_t site, std::uint32_t callee) const noexcept {
-    return sites[site].calls_indirectly || contains(sites[site].callees, callee);
-  }
-
-  std::span<const code_step> steps_of(const code_block& block) const noexcept {
-    return std::span(steps).subspan(block.first_step, block.end_step - block.first_step);
-  }
-};
-
-}  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
 
@@ -60351,6 +60786,17 @@ struct moved_place {
   line_location from, to;
 };
 
+/// Padding follows the addresses, which a new link changes.
+inline std::vector<code_step> work_of(const machine_code<>& code, const routine& body) {
+  std::vector<code_step> work;
+  for (const code_block& block : body.blocks) {
+    for (const code_step& step : code.steps_of(block)) {
+      if (!step.is_padding) work.push_back(step);
+    }
+  }
+  return work;
+}
+
 /// Finds the routines whose instructions have not changed. Those tell for certain where each of their lines is now.
 template <class = void>
 class twin_finder {
@@ -60358,14 +60804,14 @@ class twin_finder {
   /// `partners` is by old function.
   twin_finder(const machine_code<>& olds, const machine_code<>& news, index_span partners)
       : olds_(olds), news_(news), partners_(partners) {
-    table<std::uint32_t, const routine*> new_routines;
-    for (const routine& each : news.routines) new_routines[news.scopes[each.scope].function] = &each;
+    const auto new_routines = news.routines_by_function();
     for (const routine& each : olds.routines) {
       const auto* const partner = new_routines.find(partners[olds.scopes[each.scope].function]);
       if (partner == nullptr) continue;
       const std::size_t known = places.size(), known_borrowed = borrowed_.size();
       if (are_twins(each, **partner)) {
-        twins.push_back((*partner)->scope);
+        same_work.push_back((*partner)->scope);
+        if (!each.has_namesakes || !drop_shared_places(known)) twins.push_back((*partner)->scope);
       } else {
         places.resize(known);
         borrowed_.resize(known_borrowed);
@@ -60375,6 +60821,8 @@ class twin_finder {
   }
 
   index_list twins;  ///< The scopes of the new routines.
+  /// Those, and the routines of namesakes whose instructions are the same but whose lines have parted or met.
+  index_list same_work;
   std::vector<moved_place> places;
 
  private:
@@ -60392,25 +60840,36 @@ class twin_finder {
     table<std::uint32_t, bool> taken;
   };
 
-  /// Padding follows the addresses, which a new link changes.
-  static std::vector<code_step> work_of(const machine_code<>& code, const routine& body) {
-    std::vector<code_step> work;
-    for (const code_block& block : body.blocks) {
-      for (const code_step& step : code.steps_of(block)) {
-        if (!step.is_padding) work.push_back(step);
-      }
-    }
-    return work;
-  }
-
   bool are_twins(const routine& before, const routine& after) {
     sites_ = scopes_ = {};
+    has_namesakes_ = before.has_namesakes;
     return std::ranges::equal(
         work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
           return a.operation == b.operation &&
-                 (a.callee == no_index ? no_index : partners_[a.callee]) == b.callee &&
+                 (a.callee == no_index ? no_index : news_.leader_of(partners_[a.callee])) == b.callee &&
                  (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site));
         });
+  }
+
+  /// Leaves, from `first` on, the places that stayed or moved one to one. Returns whether any parted or met.
+  bool drop_shared_places(std::size_t first) {
+    table<word_pair, key_set> forth, back;
+    for (const moved_place& each : std::span(places).subspan(first)) {
+      forth[{each.function, key_of(each.from)}].push_back(key_of(each.to));
+      back[{each.function, key_of(each.to)}].push_back(key_of(each.from));
+    }
+    for (auto* side : {&forth, &back}) {
+      for (auto& each : *side) make_set(each.value);
+    }
+    const auto is_shared = [&](const moved_place& each) {
+      return forth[{each.function, key_of(each.from)}].size() + back[{each.function, key_of(each.to)}].size() > 2;
+    };
+    const std::span<moved_place> found = std::span(places).subspan(first);
+    const bool has_shared = std::ranges::any_of(found, is_shared);
+    const auto dropped = std::ranges::remove_if(
+        found, [&](const moved_place& each) { return each.from != each.to && is_shared(each); });
+    places.resize(places.size() - dropped.size());
+    return has_shared;
   }
 
   /// A borrowed line can fall on one of the function's own in just one of the builds, which is no change.
@@ -60424,7 +60883,7 @@ class twin_finder {
 
   bool pair_sites(std::uint32_t from, std::uint32_t to) {
     if (from == no_index || to == no_index) return from == to;
-    if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new)
+    if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new && !has_namesakes_)
       return outcome == bijection::is_known;
     std::uint32_t old_scope = olds_.sites[from].scope, new_scope = news_.sites[to].scope;
     line_location old_at = olds_.sites[from].at, new_at = news_.sites[to].at;
@@ -60432,7 +60891,7 @@ class twin_finder {
       const code_scope &a = olds_.scopes[old_scope], &b = news_.scopes[new_scope];
       if (partners_[a.function] != b.function) return false;
       places.push_back({a.function, old_at, new_at});
-      if (const auto outcome = scopes_.add(old_scope, new_scope); outcome != bijection::is_new)
+      if (const auto outcome = scopes_.add(old_scope, new_scope); outcome != bijection::is_new && !has_namesakes_)
         return outcome == bijection::is_known;
       old_scope = a.caller, new_scope = b.caller, old_at = a.at, new_at = b.at;
     }
@@ -60443,20 +60902,12 @@ class twin_finder {
   index_span partners_;
   std::vector<moved_place> borrowed_;
   bijection sites_, scopes_;  // Of the routines at hand.
+  bool has_namesakes_ = false;
 };
 
 }  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
-
-/// Where an old place is in the new build. Code can move, so `function` need not be the partner of its own.
-struct place_target {
-  std::uint32_t function = no_index;
-  line_location at = {};
-  double trust = 0;  ///< From 0 to 1.
-
-  bool exists() const noexcept { return function != no_index; }
-};
 
 /// By old function: the weight of its lines that each new function was given.
 using placed_weights = std::vector<table<std::uint32_t, double>>;
@@ -60470,6 +60921,7 @@ class source_pairs {
                const machine_code<>* old_code, const machine_code<>& new_code, const match_options& options)
       : olds_(olds),
         news_(news),
+        new_code_(new_code),
         has_old_code_(old_code != nullptr),
         before_(build_of(olds)),
         after_(build_of(news)),
@@ -60477,7 +60929,8 @@ class source_pairs {
         lines_(before_.partner, has_old_code_, has_branches),
         targets_(olds.functions.size()),
         is_taken_(news.functions.size()),
-        has_changed_(olds.functions.size()) {
+        has_changed_(olds.functions.size()),
+        has_other_calls_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
@@ -60508,6 +60961,18 @@ class source_pairs {
   bool has_changed(std::uint32_t old_function) const noexcept {
     return partner(old_function) == no_index || has_changed_[old_function] != 0;
   }
+  /// Whether it no longer makes a call of the profile, or makes it in the place of another.
+  bool has_other_calls(std::uint32_t old_function) const noexcept { return has_other_calls_[old_function] != 0; }
+  /// Whether an old place is still there, but has stopped calling an old function.
+  bool is_replaced(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
+    return replaced_.find(machine_code<>::scope_key(old_function, at, old_callee)) != nullptr;
+  }
+  /// The new function that gets the calls of an old place to an old function, or `no_index`.
+  std::uint32_t callee_at(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
+    const std::uint32_t* const other = replaced_.find(machine_code<>::scope_key(old_function, at, old_callee));
+    return other != nullptr ? *other : partner(old_callee);
+  }
+  bool does_same_work(std::uint32_t scope) const noexcept { return contains(same_work_, scope); }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
 
@@ -60520,7 +60985,7 @@ class source_pairs {
     for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
       const std::vector<source_place>& places = olds_.functions[i].places;
       if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
-      if (has_changed(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+      if (has_changed(i) || has_other_calls(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
     }
     return true;
   }
@@ -60549,6 +61014,27 @@ class source_pairs {
  private:
   enum class part : std::uint8_t { body, outside, all };
 
+  /// Comments and the function's name have no part in it.
+  static std::uint64_t hash_of_code(const source_function& function) noexcept {
+    std::uint64_t hash = function.checksum;
+    for (const source_place& place : function.places) {
+      if (place.is_outside()) continue;
+      hash = mix(hash + 1, place.at.discriminator);
+      for (const std::uint64_t look : place.looks) hash = mix(hash, look);
+    }
+    return hash;
+  }
+
+  /// A profile may have only some of a function's lines, and those can happen to be all of another's.
+  bool may_be_unchanged(std::uint32_t old_function) const {
+    const source_function& before = olds_.functions[old_function];
+    const std::uint32_t namesake = news_.find(olds_.name_of(old_function));
+    return before.checksum == 0 && namesake != no_index &&
+           std::ranges::all_of(before.places, [&](const source_place& place) {
+             return place.is_outside() || news_.functions[namesake].find(place.at) != no_index;
+           });
+  }
+
   build<> build_of(const source_index<>& side) const {
     constexpr std::size_t least_places = 4;
     std::vector<function_view> views;
@@ -60560,6 +61046,9 @@ class source_pairs {
         view.callees.insert(view.callees.end(), place.callees.begin(), place.callees.end());
         if (each.checksum == 0 && !place.is_outside()) view.hash = mix(view.hash + 1, key_of(place.at));
       }
+      view.is_body_exact = has_old_code_;
+      view.is_body_telling = has_old_code_ && !view.is_trivial;
+      view.body = has_old_code_ ? hash_of_code(each) : &side == &olds_ && may_be_unchanged(i) ? 0 : view.hash;
     }
     return build<>(std::move(views), [&side, has_looks = has_old_code_](std::uint32_t index) {
       key_set parts;
@@ -60590,7 +61079,9 @@ class source_pairs {
 
   void link_twins(twin_finder<> found) {
     twins_ = std::move(found.twins);
+    same_work_ = std::move(found.same_work);
     make_set(twins_);
+    make_set(same_work_);
     for (const moved_place& each : found.places) {
       const std::uint32_t to = partner(each.function);
       link(each.function, to,
@@ -60601,7 +61092,7 @@ class source_pairs {
   /// Whether a new place can make the calls that the profile has at an old one.
   bool has_calls_of(std::uint32_t from, const source_place& before, const source_place& now) const {
     return now.may_leave || std::ranges::all_of(before.callees, [&](std::uint32_t each) {
-             return each == from || contains(now.callees, partner(each));
+             return each == from || has_callee(now, partner(each), new_code_);
            });
   }
 
@@ -60663,8 +61154,13 @@ class source_pairs {
     }
     align(fits ? part::all : part::outside, part::outside, 0);
     link_line_zero(from, to);
-    if (has_changed(from)) return;
-    for (place_target& each : targets_[from]) each.trust = 1;
+    if (!has_changed(from)) {
+      for (place_target& each : targets_[from]) each.trust = 1;
+    }
+    const call_changes<> calls(from, olds_, news_, pairs_, new_code_, targets_[from], is_taken_[to]);
+    for (const replaced_call& each : calls.replaced)
+      replaced_[machine_code<>::scope_key(from, each.at, each.old_callee)] = each.new_callee;
+    has_other_calls_[from] = calls.has_moved || !calls.replaced.empty() ? 1 : 0;
   }
 
   /// What a profile has before a function's first line, and its binary does not, is taken for line 0.
@@ -60712,14 +61208,16 @@ class source_pairs {
   }
 
   const source_index<>&olds_, &news_;
+  const machine_code<>& new_code_;
   bool has_old_code_;
   build<> before_, after_;
   pairing<> pairs_;
   line_matcher<> lines_;
   std::vector<std::vector<place_target>> targets_;  // By old function and place.
   std::vector<index_list> is_taken_;                // By new function and place.
-  index_list has_changed_;                          // By old function.
-  index_list twins_;                                // A set.
+  index_list has_changed_, has_other_calls_;        // By old function.
+  index_list twins_, same_work_;                    // Sets.
+  table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -60774,10 +61272,13 @@ class sample_accountant {
   bool keeps_its_places(std::uint32_t function) const {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
-    return partner != no_index && before.checksum == news_.functions[partner].checksum &&
+    const auto is_gone = [&](std::uint32_t callee) { return pairs_.partner(callee) == no_index; };
+    return partner != no_index && !pairs_.has_other_calls(function) &&
+           before.checksum == news_.functions[partner].checksum &&
            std::ranges::equal(
                before.places, pairs_.targets_of(function),
                [&](const source_place& place, const place_target& target) {
+                 if (std::ranges::any_of(place.targets, is_gone)) return false;
                  return place.weight == 0 || place.is_outside() ||
                         (target.function == partner && (target.at == place.at || pairs_.is_lineless(target)));
                });
@@ -60930,7 +61431,7 @@ class sample_layer {
     for (const sample::function& top : samples_.profile.functions) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
       const double left = 1 - std::min(taken_[function], 1.0);
-      if (code_.own_scope_of(partner) != no_index || left < 1e-9) continue;
+      if (code_.own_scope_of(partner) != no_index || code_.is_folded(partner) || left < 1e-9) continue;
       std::vector<double> heats;
       for (const std::uint32_t copy : copies[partner]) heats.push_back(heat_of(copy));
       const double sum = std::accumulate(heats.begin(), heats.end(), 0.0);
@@ -60997,7 +61498,7 @@ class sample_layer {
   void lay(const sample::function& from, const delivery& to) {
     if (!spend(1 + from.body.size())) return;
     const std::uint32_t function = samples_.id_of(from.name);
-    if (pairs_.has_changed(function)) disturb(to.scope);
+    if (pairs_.has_changed(function) || pairs_.has_other_calls(function)) disturb(to.scope);
     if (to.scope != no_index && code_.scopes[to.scope].function == pairs_.partner(function)) {
       scope_evidence& known = scopes[to.scope];
       known.total += to.scale * static_cast<double>(own_total_of(from));
@@ -61014,7 +61515,8 @@ class sample_layer {
       } else if (target.exists() && !pairs_.is_lineless(target)) {
         disturb(to.scope);
       }
-      for (const sample::call_target& call : line.targets) lay_call(call, to, target, site);
+      for (const sample::call_target& call : line.targets)
+        lay_call(call, to, target, site, pairs_.callee_at(function, line.at, samples_.id_of(call.name)));
     }
     for (const sample::vtable_count& each : from.vtables) {
       if (const std::uint32_t site = site_of(pairs_.target_of(function, each.at), to.scope); site != no_index)
@@ -61025,17 +61527,20 @@ class sample_layer {
   }
 
   /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
-  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target,
-                std::uint32_t site) {
+  /// `successor` is what the line calls in its place, which mostly is its partner.
+  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target, std::uint32_t site,
+                std::uint32_t successor) {
     const std::uint32_t old_callee = samples_.id_of(call.name), callee = pairs_.partner(old_callee);
     const double calls = to.scale * static_cast<double>(call.count);
     const bool is_called = site != no_index && code_.may_call(site, callee);
     const std::uint32_t copy = is_called            ? no_index
                                : callee == no_index ? to.scope
                                                     : inlined_copy(to.scope, target, callee, true);
-    if (copy == no_index && site != no_index && callee != no_index) sites[site].calls.push_back({callee, calls});
+    if (copy == no_index && site != no_index && callee != no_index)
+      sites[site].calls.push_back(
+          {code_.may_call(site, successor) && successor != no_index ? successor : callee, calls});
     const sample::function* const body = samples_.own_profile_of(old_callee);
-    if (copy == no_index || body == nullptr || calls < 0.5 || !follows_calls_ ||
+    if (copy == no_index || body == nullptr || code_.is_folded(callee) || calls < 0.5 || !follows_calls_ ||
         to.calls_followed >= most_calls_followed)
       return;
     const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));
@@ -61128,7 +61633,7 @@ class block_counter {
   };
 
   struct vote {
-    double count, trust;
+    double count, trust, weight;
     friend auto operator<=>(const vote&, const vote&) = default;
   };
 
@@ -61172,8 +61677,8 @@ class block_counter {
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
-        votes.push_back({count, site.trust});
-        total += votes.back().trust;
+        votes.push_back({count, site.trust, site.trust * (known->is_shared ? line_trust::shared_line : 1)});
+        total += votes.back().weight;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
       }
@@ -61188,7 +61693,7 @@ class block_counter {
     double below = 0, surest = 0;
     for (const vote& each : votes) {
       if (2 * below <= total) out.count = each.count;
-      below += each.trust;
+      below += each.weight;
       surest = std::max(surest, each.trust);
     }
     return {out.count, std::min(surest, 1.0), -1};
@@ -61246,13 +61751,15 @@ class sample_builder {
         laid_(laid),
         inferred_(code.sites.size()),
         arrivals_(news.functions.size()),
-        names_(news.functions.size()) {}
+        names_(news.functions.size()) {
+    for (const auto& each : code.folded_into) leaders_.insert(each.value);
+  }
 
   /// Whether every function of the profile has its old routine.
   bool is_all_settled() const {
     return std::ranges::all_of(samples_.profile.functions, [&](const sample::function& top) {
-      const std::uint32_t scope = code_.own_scope_of(pairs_.partner(samples_.id_of(top.name)));
-      return scope != no_index && is_settled(scope);
+      const std::uint32_t function = pairs_.partner(samples_.id_of(top.name)), scope = code_.own_scope_of(function);
+      return scope == no_index ? code_.is_folded(function) : is_settled(scope);
     });
   }
 
@@ -61331,7 +61838,8 @@ class sample_builder {
       }
     }
     const auto never_ran = [&](std::uint32_t callee) {
-      return pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee);
+      return leaders_.find(callee) == nullptr &&
+             (pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee));
     };
     block_counter<> counter(code_, laid_.sites, body, never_ran);
     const std::vector<double> counts = counter.run(entry.head, most_inferred_blocks);
@@ -61344,12 +61852,20 @@ class sample_builder {
                                       : std::max(made.count, counts[i] * step.iterations);
         made.is_in_one_block = counter.is_in_one_block(step.site);
         if (step.callee == no_index || counts[i] == 0) continue;
-        made.calls[step.callee] += counts[i];
+        made.calls[callee_of(step)] += counts[i];
         arrivals_[step.callee] += counts[i];
         callees.push_back(step.callee);
       }
     }
     return callees;
+  }
+
+  /// Of the functions that share the code that a step calls, the one that its line used to call.
+  std::uint32_t callee_of(const code_step& step) const noexcept {
+    for (const site_evidence::call& each : laid_.sites[step.site].calls) {
+      if (code_.leader_of(each.callee) == step.callee) return each.callee;
+    }
+    return step.callee;
   }
 
   const sample::function_name& name_of(std::uint32_t function) {
@@ -61414,7 +61930,9 @@ class sample_builder {
       if (each.body.empty() && each.inlinees.empty() && known.head == 0 && !known.is_laid) continue;
       each.name = name_of(scope.function);
       each.checksum = news_.functions[scope.function].checksum;
-      each.total = saturating_add(each.total, to_count(own_total(known, own_weight_of(each).real())));
+      // A total counts instructions, however they are shared out among lines.
+      const double weight = pairs_.does_same_work(scope.root) ? known.weight : own_weight_of(each).real();
+      each.total = saturating_add(each.total, to_count(own_total(known, weight)));
       if (scope.caller == no_index) {
         each.head = to_count(known.head);
         const sample::function* const own = own_profile_of(i);
@@ -61438,6 +61956,7 @@ class sample_builder {
   std::vector<line> inferred_;    // By site.
   std::vector<double> arrivals_;  // By function.
   std::vector<sample::function_name> names_;
+  table<std::uint32_t, bool> leaders_;  // The functions that others were folded into.
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -61514,11 +62033,11 @@ struct code_options {
 template <class = void>
 class code_reader {
  public:
-  static result<void> read(const std::string& path, const code_options& options, source_index<>& source,
-                           machine_code<>& out) {
+  static result<void> read(const std::string& path, const std::string& debug_file, const code_options& options,
+                           source_index<>& source, machine_code<>& out) {
     out.has_probes = options.by_probes;
-    result<trace::elf_symbolizer> code =
-        trace::elf_symbolizer::open(path, {.use_probes = options.by_probes, .name_files = options.by_files});
+    result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(
+        path, {.debug_file = debug_file, .use_probes = options.by_probes, .name_files = options.by_files});
     if (!code) return std::move(code).error();
     if (options.by_probes && !code->uses_probes()) {
       return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
@@ -61527,7 +62046,9 @@ class code_reader {
     }
     const result<object_file> object = open_object(path, {});
     if (!object) return object.error();
-    return in_file(code_reader(*code, *object, source, out).run(options.max_code_bytes), path);
+    code_reader reader(*code, *object, source, out);
+    PROFCORE_DETAIL_TRY(in_file(reader.run(options.max_code_bytes), path));
+    return in_file(reader.list_aliases(path, debug_file), path);
   }
 
  private:
@@ -61568,8 +62089,27 @@ class code_reader {
       starts.push_back(part.begin);
     }
     if (out_.has_probes) PROFCORE_DETAIL_TRY(list_probes(starts));
-    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    for (auto& each : functions) {
+      // Namesakes lie in link order, which can change.
+      std::ranges::stable_sort(each.value, {}, [](const trace::function_range& part) {
+        return part.is_entry ? part.end - part.begin : UINT64_MAX;
+      });
+      PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    }
     for (code_site& each : out_.sites) make_set(each.callees);
+    return {};
+  }
+
+  result<void> list_aliases(const std::string& path, const std::string& debug_file) {
+    auto image = binary::detail::image::open(path, {.debug_file = debug_file});
+    if (!image) return image.error();
+    const auto symbols = image->symbols();
+    if (!symbols) return symbols.error();
+    for (const auto& each : *symbols) {
+      const std::uint32_t* const leader = each.in_code ? entries_.find(each.address) : nullptr;
+      if (leader != nullptr && canonical_name(each.name) != source_.name_of(*leader))
+        out_.aliases.emplace_back(canonical_name(each.name), *leader);
+    }
     return {};
   }
 
@@ -61705,7 +62245,8 @@ class code_reader {
       if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
     }
     row_ = {};
-    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
+    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size()),
+                 std::ranges::count(parts, true, &trace::function_range::is_entry) > 1};
     code_block* block = nullptr;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const instruction& each = all[i];
@@ -61793,6 +62334,59 @@ class code_reader {
 };
 
 }  // namespace profcore::inline v1::stale::detail
+// Functions that the linker has folded into an identical one. The compiler still wants their profiles.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace profcore::inline v1::stale::detail {
+
+/// Of a folded function, the new binary has only the symbol. This enters it into `news` with its old places, and so
+/// too what only it has inlined. `old_code` is empty without the old binary.
+template <class = void>
+void restore_folded(const old_samples<>& samples, const source_index<>& olds, const machine_code<>& old_code,
+                    source_index<>& news, machine_code<>& code) {
+  const auto old_routines = old_code.routines_by_function(), routines = code.routines_by_function();
+  const auto is_folded = [&](std::uint32_t function, std::uint32_t leader) {
+    if (old_code.routines.empty()) return true;
+    const auto *const before = old_routines.find(function), *const after = routines.find(leader);
+    // A new function with an old name as its alias is a rename.
+    return before != nullptr && after != nullptr && olds.find(news.name_of(leader)) != no_index &&
+           std::ranges::equal(work_of(old_code, **before), work_of(code, **after), {}, &code_step::operation,
+                              &code_step::operation);
+  };
+  index_list restored;
+  const auto restore = [&](std::uint32_t function) {
+    restored.push_back(function);
+    return news.add(olds.name_of(function));
+  };
+  for (const auto& [name, leader] : code.aliases) {
+    const std::uint32_t function = olds.find(name);
+    if (function != no_index && code.own_scope_of(news.find(name)) == no_index && is_folded(function, leader))
+      code.folded_into[restore(function)] = leader;
+  }
+  for (const sample::function& top : samples.profile.functions) {
+    if (!code.is_folded(news.find(olds.name_of(samples.id_of(top.name))))) continue;
+    sample::detail::walk(top, [&](const sample::function& each) {
+      if (news.find(olds.name_of(samples.id_of(each.name))) == no_index) restore(samples.id_of(each.name));
+    });
+  }
+  for (const std::uint32_t function : restored) {
+    const std::uint32_t now = news.find(olds.name_of(function));
+    if (news.functions[now].checksum == 0) news.functions[now].checksum = olds.functions[function].checksum;
+    for (const source_place& each : olds.functions[function].places) {
+      source_place& place = news.place(now, each.at);
+      if (place.is_in_binary) continue;
+      place = each;
+      place.block = no_index;
+      for (std::uint32_t& callee : place.callees) callee = news.find(olds.name_of(callee));
+      std::erase(place.callees, no_index);
+      place.may_leave = true;
+    }
+  }
+}
+
+}  // namespace profcore::inline v1::stale::detail
 
 #include <cstdint>
 #include <utility>
@@ -61811,11 +62405,11 @@ class sample_mover {
     placed.resize(samples.functions());
   }
 
-  /// In any order, and with repeats.
-  std::vector<sample::function> run() && {
+  /// In any order, and with repeats. It takes the top-level functions for whose partners `is_wanted` holds.
+  std::vector<sample::function> run(function_ref<bool(std::uint32_t)> is_wanted) && {
     for (const sample::function& top : samples_.profile.functions) {
       sample::function moved;
-      if (!move(top, moved)) continue;
+      if (!is_wanted(pairs_.partner(samples_.id_of(top.name))) || !move(top, moved)) continue;
       moved.context = context_of(top);
       tops_.push_back(std::move(moved));
     }
@@ -61840,13 +62434,22 @@ class sample_mover {
     return true;
   }
 
+  bool is_replaced(std::uint32_t caller, line_location at, const sample::function_name& callee) const {
+    return pairs_.is_replaced(caller, samples_.place_of(at), samples_.id_of(callee));
+  }
+
   /// A context is cut at a call that has left its function, since the compiler could not match what lies beyond.
   std::vector<sample::frame> context_of(const sample::function& top) {
     std::vector<sample::frame> frames;
-    for (const sample::frame& each : top.context) {
+    for (std::size_t i = 0; i < top.context.size(); ++i) {
+      const sample::frame& each = top.context[i];
       const std::uint32_t caller = samples_.id_of(each.name);
       const place_target target = pairs_.target_of(caller, samples_.place_of(each.at));
       if (target.function != pairs_.partner(caller) || !target.exists()) frames.clear();
+      if (is_replaced(caller, each.at, i + 1 < top.context.size() ? top.context[i + 1].name : top.name)) {
+        frames.clear();
+        continue;
+      }
       if (target.exists()) frames.push_back({name_of(target.function), location_of(target, each.at)});
     }
     return frames;
@@ -61858,7 +62461,7 @@ class sample_mover {
     for (const sample::function& inlinee : from.inlinees) {
       sample::function moved;
       if (!move(inlinee, moved)) continue;
-      if (line_location at = inlinee.at; move(function, at)) {
+      if (line_location at = inlinee.at; !is_replaced(function, at, inlinee.name) && move(function, at)) {
         moved.at = at;
         to.total = saturating_add(to.total, moved.total);
         to.inlinees.push_back(std::move(moved));
@@ -61892,7 +62495,8 @@ class sample_mover {
     sample::body_line& moved = to.line_at(at);
     moved.count = saturating_add(moved.count, line.count);
     for (const sample::call_target& target : line.targets) {
-      const std::uint32_t callee = pairs_.partner(samples_.id_of(target.name));
+      const std::uint32_t callee =
+          pairs_.callee_at(function, samples_.place_of(line.at), samples_.id_of(target.name));
       if (callee != no_index) moved.targets.push_back({name_of(callee), target.count});
     }
   }
@@ -61944,7 +62548,7 @@ shape_fit compare_shape(const old_samples<>& samples, const source_index<>& olds
   shape_fit fit;
   for (const sample::function& top : samples.profile.functions) {
     const std::uint32_t function = function_of(top), scope = code.own_scope_of(function);
-    if (function == no_index ||
+    if (function == no_index || code.is_folded(function) ||
         std::ranges::none_of(source.functions[function].places, &source_place::is_in_binary))
       continue;
     fit.compared += 1 + top.inlinees.size();
@@ -62082,6 +62686,14 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   return {};
 }
 
+/// The old binary's debug file has a flag of its own.
+inline diagnostic of_old_binary(const diagnostic& error) {
+  std::string message = error.message();
+  if (const std::size_t flag = message.find("--debug-binary"); flag != std::string::npos)
+    message.insert(flag + 2, "old-");
+  return {error.code(), std::move(message), error.where(), error.file()};
+}
+
 /// Aligning takes memory for each place of a function.
 template <class = void>
 result<void> check_sizes(const source_index<>& olds) {
@@ -62105,11 +62717,16 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   const code_options reading{old_profile.kind.probe_based, by_files, builds.max_code_bytes};
   source_index<> olds, news;
   machine_code<> old_code, code;
-  if (has_old_code) PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, reading, olds, old_code));
-  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, reading, news, code));
+  if (has_old_code) {
+    const result<void> read =
+        code_reader<>::read(builds.old_binary, builds.old_debug_file, reading, olds, old_code);
+    if (!read) return of_old_binary(read.error());
+  }
+  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, builds.new_debug_file, reading, news, code));
   const sample::profile with_files =
       by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
   const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
+  restore_folded(samples, olds, old_code, news, code);
   if (by_files) label_by_files(olds, news);
   PROFCORE_DETAIL_TRY(check_sizes(olds));
   olds.finish();
@@ -62137,12 +62754,15 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
     if (!keeps_shape) {
       out.profile.functions = std::move(builder).run(options.max_inferred_blocks);
       placed = std::move(laid.placed);
+      const auto is_folded = [&](std::uint32_t function) { return code.is_folded(function); };
+      for (sample::function& each : sample_mover<>(samples, news, pairs, placed).run(is_folded))
+        out.profile.functions.push_back(std::move(each));
     }
   }
   if (keeps_shape) {
     // The same code keeps the same profile, although a comment shifts the offsets of code without a line.
     if (has_same_lines) pairs.keep_offsets();
-    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
+    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run([](std::uint32_t) { return true; });
   }
   out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(placed);
   const auto partner_of = [&](std::string_view name) {

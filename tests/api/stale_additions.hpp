@@ -25,7 +25,10 @@ inline bool follow_weight(const report& any) {
 
 inline bool other_families(const profcore::sample::profile& samples, const profcore::instr::profile& counters) {
   const retargeted_samples lines = *retarget(
-      samples, sample_builds{.new_binary = "", .old_binary = "", .max_code_bytes = 1}, retarget_options{});
+      samples,
+      sample_builds{
+          .new_binary = "", .old_binary = "", .max_code_bytes = 1, .new_debug_file = "", .old_debug_file = ""},
+      retarget_options{});
   const instrumented_function one[] = {{.name = "", .hash = 0, .counters = 1}};
   const retargeted_counters kept = *retarget(counters, one, retarget_options{});
   return lines.profile == samples && account(lines.report) && account(kept.report) &&

@@ -1,6 +1,6 @@
 # Sample profiles of each kind, carried over an edit that moves lines, renames functions and changes inlining.
 source "$(dirname "$0")/../support/harness.sh"
-needs clang-22 python3
+needs clang-22 objcopy python3
 [ "$(uname -m)" = x86_64 ] || skip "the profiles were recorded on x86-64"
 in=$fixtures/stale
 source "$in/builds.sh"
@@ -52,6 +52,12 @@ refuses "must be the one that was profiled" profcore retarget "$in/old.prof" --o
 refuses "no pseudo-probes" profcore retarget "$in/old-probes.prof" new
 refuses "this is not one" profcore retarget "$in/old.prof" "$in/new.prof"
 refuses "another program" profcore retarget "$fixtures/sample/text/cs.proftext" new
+
+for build in old new; do objcopy --only-keep-debug $build $build.debug && objcopy --strip-all $build $build.bare; done
+refuses "--debug-binary" profcore stale "$in/old.prof" new.bare
+refuses "--old-debug-binary" profcore stale "$in/old.prof" --old-binary=old.bare new
+exits 0 profcore retarget "$in/old.prof" --old-binary=old.bare --old-debug-binary=old.debug new.bare --debug-binary=new.debug
+same carried out
 
 # Limits. A function that is gone is followed into its caller, which runs wild if it has more calls than entries.
 { echo execute:1:1 && seq 70000 | awk '{ print " " $1 % 9000 "." int($1 / 9000) ": 1" }'; } >long.prof

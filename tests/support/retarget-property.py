@@ -67,27 +67,48 @@ def change(dice, program):
     return program, name
 
 
-def build(output, program, compiler, dice=None, spaced=False):
+def build(output, program, compiler, dice=None, spaced=False, shuffled=True):
     """With `dice`, the functions are shuffled among comments, in another file, and linked elsewhere."""
     def head(name):
         return ("static inline __attribute__((always_inline))" if program[name]["inline"] else "KEEP") + f" unsigned {name}(unsigned x)"
     lines = ["#define KEEP __attribute__((" + ("noipa" if compiler == ["gcc"] else "noinline, weak") + "))", "volatile unsigned sink;",
              *(head(name) + ";" for name in program), f"unsigned (*pointers[])(unsigned) = {{{', '.join(list(program)[:LEAVES])}}};"]
     # Code without a line can get one of another function. The gaps keep such offsets apart from real ones.
-    for name in dice.sample(list(program), len(program)) if dice else program:
+    for name in dice.sample(list(program), len(program)) if dice and shuffled else program:
         lines += ["// A comment."] * (dice.randrange(100, 104) if dice else 100) + [head(name) + " {"]
         for each in program[name]["body"]:
             lines += ["// A comment."] * (dice.randrange(3) if spaced else 0) + each
         lines += ["return x;", "}"]
     Path(f"{output}.c").write_text("\n".join(lines) + "\n")
-    run(*compiler, "-O2", "-g", "-w", "-ffreestanding", "-fno-omit-frame-pointer", "-fno-pie", "-static", "-nostdlib", "-Wl,-e,main",
-        f"-Wl,-Ttext={0x5a0000 if dice else 0x4a0000:x}", f"{output}.c", "-o", output)
+    link(output, *compiler, f"-Wl,-Ttext={0x5a0000 if dice else 0x4a0000:x}", f"{output}.c")
+
+
+def link(output, *command):
+    run(*command, "-O2", "-g", "-w", "-ffreestanding", "-fno-omit-frame-pointer", "-fno-pie", "-static", "-nostdlib", "-Wl,-e,main", "-o", output)
+
+
+def is_padding(operation):
+    return "nop" in operation or operation in ("cs", "data16", "xchg", "int3")
+
+
+def disassemble(binary):
+    return re.findall(r"^(?:(\w+) <(.*)>:| *(\w+):\t(\S+) *(\S*))", run("objdump", "-d", "--no-show-raw-insn", binary), re.M)
+
+
+def operations(binary):
+    found = {}
+    for start, name, _, operation, _ in disassemble(binary):
+        if start:
+            body = found[name] = []
+        elif not is_padding(operation):
+            body.append(operation)
+    return found
 
 
 def record(binary):
     """Returns perf's text for each kind of recording."""
     code, starts, dice = {}, {}, random.Random(1)
-    listing = re.findall(r"^(?:(\w+) <(.*)>:| *(\w+):\t(\S+) *(\S*))", run("objdump", "-d", "--no-show-raw-insn", binary), re.M)
+    listing = disassemble(binary)
     instructions = [each for each in listing if each[2]]
     following = dict(zip((each[2] for each in instructions), (each[2] for each in instructions[1:])))
     for start, name, address, operation, operand in listing:
@@ -97,6 +118,8 @@ def record(binary):
             code[address] = operation, operand, habits.choice([0.2, 0.5, 0.8]) if operation[0] == "j" else 0
     traces, at, stack, branches = collections.defaultdict(str), starts["main"], [], []
     for _ in range(12000):
+        while is_padding(code[at][0]):
+            at = following[at]
         operation, target, chance = code[at]
         if operation == "ret" and not stack:
             at, branches = starts["main"], []
@@ -108,7 +131,7 @@ def record(binary):
                 traces["branches"] += f" {at} {' '.join(branches)}\n"
                 traces["contexts"] += "".join(f"\t{each}\n" for each in [at, *reversed(stack)]) + f" {' '.join(branches)}\n\n"
         else:
-            if "nop" not in operation and operation not in ("cs", "data16", "xchg") and dice.random() < 0.03:
+            if dice.random() < 0.03:
                 traces["addresses"] += f" {at}\n"
             at = following[at]
     return traces
@@ -183,14 +206,24 @@ def check_change(kind, program, name, flags):
             assert re.search(rf"\b{name}\b", str(lines)) or after.get(top) == lines, f"{top} was not left alone when {name} changed"
 
 
+def kinds_for(program, compiler):
+    """GCC gives two calls on a line one place. If both are inlined, a recorded context mixes the lines of the two."""
+    pairs = re.findall(r"(step\d+)\(x\) - (step\d+)", str(program))
+    is_mixed = compiler == ["gcc"] and any(a != b and program[a]["inline"] and program[b]["inline"] for a, b in pairs)
+    return ["branches", "addresses"] + ["contexts"] * (not is_mixed)
+
+
 def check_samples(seed):
     dice, compiler = random.Random(seed), COMPILERS[seed % len(COMPILERS)]
-    kinds = ["branches", "addresses", "contexts"]
     program = make_program(dice)
+    kinds = kinds_for(program, compiler)
     changed, name = change(dice, program)
     build("old", program, compiler)
-    build("moved", program, compiler, dice)
-    build("spaced", program, compiler, dice, spaced=True)
+    for binary in "moved", "spaced":
+        # Now and then the order of functions changes their code. The source then keeps its old order.
+        build(binary, program, compiler, dice, spaced=binary == "spaced")
+        if operations(binary) != operations("old"):
+            build(binary, program, compiler, dice, spaced=binary == "spaced", shuffled=False)
     build("changed", changed, compiler)
     profiles("old", kinds)
     profiles("spaced", kinds)
@@ -207,6 +240,37 @@ def check_samples(seed):
         assert Path("carried").read_bytes() == Path("converted").read_bytes(), f"a profile changed under {flag}"
     # What was kept as it is can be carried on from the build that it was kept for.
     assert carry("branches", "spaced", "--old-binary=moved")[1]["kept"]["weight"] > 0.95 * weights(parse(Path("old.branches").read_text())).total()
+
+
+def calls_of_main(text):
+    """Each call that the profile has in main, as a target or as the start of a context."""
+    return {*re.findall(r"\[main:([\d.]+) @ (\w+)", text),
+            *((place, target.split(":")[0]) for top in ("main", "[main]") for path, _, place, _, targets in parse(text).get(top, [])
+              for target in targets if len(path) == 1)}
+
+
+def check_misleading_edits(seed):
+    """Edits after which a name or a place means something else. It goes on from the old build of `check_samples`."""
+    dice, compiler = random.Random(seed), COMPILERS[seed % len(COMPILERS)]
+    program = make_program(dice)
+    kinds, calls = [kind for kind in kinds_for(program, compiler) if kind != "addresses"], program["main"]["body"]
+    first, second, third = dice.sample(range(1, 5), 3)  # Those are never inlined.
+    callees = [re.search(r"step\d+", each[0])[0] for each in calls]
+    wrapped, leaf = callees[third], f"step{dice.randrange(LEAVES)}"
+    calls[first], calls[second] = calls[second], calls[first]
+    program["inner"], program[wrapped] = program[wrapped], {"inline": False, "body": [["x = inner(x) + 1;"]]}
+    build("changed", json.loads(re.sub(rf"\b{leaf}\b", "other", json.dumps(program))), compiler)
+    for kind in kinds:
+        old, (text, report) = Path(f"old.{kind}").read_text(), carry(kind, "changed", OLD_BINARY)
+        had, has = weights(parse(old)), weights(parse(text))
+        assert (has["inner"], has["other"]) == (had[wrapped], had[leaf]), "a body did not keep its counts"
+        places = {callee: place for place, callee in calls_of_main(old)}
+        if callees[first] in places and callees[second] in places:
+            wanted = {(places[callees[first]], callees[second]), (places[callees[second]], callees[first])}
+            assert {each for each in calls_of_main(text) if each[1] in (callees[first], callees[second])} == wanted
+            assert next(each["fate"] for each in report["functions"] if each["old_name"] == "main") == "inferred"
+        if kind == "branches" and wrapped in places:
+            assert (places[wrapped], wrapped) in calls_of_main(text), "a call did not get its new callee"
 
 
 def check_counters(seed):
@@ -230,10 +294,75 @@ def check_counters(seed):
         assert each["lost" if each["old_name"] == changed else "kept"] == each["weight"], each
 
 
+def totals(text):
+    return {name: int(total) for name, total in re.findall(r"(?m)^(\S+):(\d+):\d+$", text)}
+
+
+def carry_edit(sources, edit, *command, new_flags=(), flags=(OLD_BINARY,)):
+    """Returns the old profile, the carried one and the report."""
+    for binary, replaced, more in ("old", "", ()), ("changed", edit, new_flags):
+        for name, text in sources.items():
+            Path(name).write_text("#define KEEP __attribute__((noinline))\nextern volatile unsigned sink;\n" + text.replace("EDIT", replaced))
+        link(binary, *command, *more, *sources)
+    profiles("old", ["branches"])
+    return Path("old.branches").read_text(), *carry("branches", "changed", *flags)
+
+
+def check_shared_names_and_code():
+    loop = "(unsigned n) {\nEDIT for (unsigned i = 0; i < n; i++)\nif (i % 3)\nsink += i;\n}\n"
+    main = "volatile unsigned sink;\nint main() {\nfor (;;) {\nrare(sink);\nbusy(sink);\n}\n}\n"
+    for compiler in COMPILERS[:2]:
+        old, text, _ = carry_edit({"a.c": f"KEEP void rare{loop}KEEP void busy{loop}{main}"}, "", *compiler, "-ffunction-sections",
+                                  "-fuse-ld=lld", new_flags=["-Wl,--icf=all"])
+        assert len(operations("changed")) == 2 and text == old, "folding changed the profile"
+
+    sources = {"a.c": f"static KEEP void helper{loop}void rare(unsigned n) {{ helper(n); sink = 1; }}",
+               "b.c": "static KEEP void helper(unsigned n) {\nwhile (n > 1)\nif (n & 1)\nsink = n = 3 * n + 1;\nelse n /= 2;\n}\n"
+                      "void rare(unsigned);\n#define busy helper\n" + main}
+    old, text, _ = carry_edit(sources, "\n", *COMPILERS[0])
+    assert totals(text) == totals(old), "a comment in one of two namesakes changed a total"
+
+    lambdas = ("volatile unsigned sink;\ntemplate <class F> KEEP void run(F f) { while (sink) f(sink); }\n"
+               f"extern \"C\" int main() {{\nfor (;;) {{\nEDIT\nrun([](unsigned n) KEEP {{\nwhile (n--)\nsink += n;\n}});\nrun([](unsigned n) KEEP {{ sink ^= n; }});\n}}\n}}")
+    old, text, _ = carry_edit({"a.cpp": lambdas}, "run([](unsigned) KEEP { sink = 7; });", *COMPILERS[0])
+    wanted = {re.sub(r"(?<=\$_)\d", lambda n: str(int(n[0]) + 1), name): total for name, total in totals(old).items() if "$_" in name}
+    assert len(wanted) == 4 and wanted.items() <= totals(text).items(), "a lambda did not keep its counts"
+
+
+def check_misleading_counters():
+    """A lambda is added above two others, and a wrapper takes a function's name."""
+    def write(path, records):
+        Path(path).write_text(":ir\n" + "".join(f"{name}\n{size}\n{size}\n" + f"{count}\n" * size for name, size, count in records))
+
+    def lambdas(*sizes):
+        return [record for number, size in enumerate(sizes) if size for record in
+                ((f"a.cpp;_ZZ4mainENK3$_{number}clEi", size, size), (f"a.cpp;_Z3runIZ4mainE3$_{number}EvT_", 2, size))]
+
+    write("old", [*lambdas(4, 2), ("parse", 3, 9)])
+    write("new", [*lambdas(1, 4, 2), ("parse", 2, 0), ("parse_slowly", 3, 0)])
+    write("wanted", [*lambdas(0, 4, 2), ("parse_slowly", 3, 9)])
+    assert run(PROFCORE, "retarget", "old", "new") == run(PROFCORE, "merge", "--text", "wanted")
+
+
+def check_line_in_two_blocks():
+    """GCC copies the loop's test into both branches. That line's old count is of neither."""
+    source = ("volatile unsigned sink;\n__attribute__((noipa)) unsigned work(unsigned n) {\nunsigned s = 0;\nif (n == 1000) sink = 5;\n"
+              "for (unsigned i = 0; i < n; i++) {\nif (i % 3 == 0)\ns += (i + sink) * 31;\nelse\nsink = s;\n}\nreturn s;\n}\nint main() { return work(9); }")
+    Path("a.c").write_text(source)
+    link("changed", "gcc", "a.c")
+    Path("old.branches").write_text("work:5000:100\n 1: 100\n 2: 900\n 3: 900\n 4: 300\n 6: 600\n 9: 100\nmain:100:100\n 0: 100 work:100\n")
+    counts = {place: count for _, _, place, count, _ in parse(carry("branches", "changed")[0])["work"]}
+    assert (counts["4"], counts["5"], counts["7"]) == (900, 300, 600), counts
+
+
+check_misleading_counters()
+check_shared_names_and_code()
+check_line_in_two_blocks()
 for seed in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):
     try:
         check_counters(seed)
         check_samples(seed)
+        check_misleading_edits(seed)
     except AssertionError as error:
         error.add_note(f"with seed {seed}")
         raise

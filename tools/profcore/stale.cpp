@@ -38,6 +38,11 @@ constexpr flag inference_flags[] = {
     {flag::toggle, "allow-loss", "", "only warn if OLD cannot be compared with NEW, or written whole", true},
 };
 
+constexpr flag debug_file_flags[] = {
+    {flag::input, "debug-binary", "FILE", "samples: the debug information, if it is not in the new binary", true},
+    {flag::input, "old-debug-binary", "FILE", "samples: the same for the old binary", true},
+};
+
 constexpr flag stale_flags[] = {
     {flag::toggle, "report-stale", "", "list the stale functions, heaviest first"},
 };
@@ -171,13 +176,17 @@ class carrying {
   }
 
   carried_profile carry_samples(profcore::file_stream& old_file, file_format format) const {
-    args_.allow_only({shared_flags, inference_flags, stale_flags, format_flags}, "sample profiles");
+    args_.allow_only({shared_flags, inference_flags, debug_file_flags, stale_flags, format_flags},
+                     "sample profiles");
     if (!is_new_binary_)
       fail(
           {errc::needs_binary, "a sample profile is carried over to a binary, and this is not one", {}, new_path_});
     const sample::profile old_profile = check(sample::read(old_file, read_options()));
-    stale::retargeted_samples carried =
-        check(stale::retarget(old_profile, {new_path_, args_.text("old-binary")}, options_));
+    const stale::sample_builds builds{.new_binary = new_path_,
+                                      .old_binary = args_.text("old-binary"),
+                                      .new_debug_file = args_.text("debug-binary"),
+                                      .old_debug_file = args_.text("old-debug-binary")};
+    stale::retargeted_samples carried = check(stale::retarget(old_profile, builds, options_));
     if (format == file_format::sample_compact) format = file_format::sample_extensible;
     const sample::write_options writing{
         .format = args_.enabled("text") ? file_format::sample_text : format,
@@ -273,7 +282,7 @@ verb stale_verb() {
           "OLD NEW",
           "Reports how much of a profile still fits a new build.",
           "profcore stale --stale-threshold=20 old.profdata build/server",
-          {shared_flags, stale_flags, inference_flags, bolt_figure_flags, llvm_bolt_flags},
+          {shared_flags, stale_flags, inference_flags, debug_file_flags, bolt_figure_flags, llvm_bolt_flags},
           run_stale};
 }
 
@@ -282,7 +291,7 @@ verb retarget_verb() {
           "OLD NEW -o OUT",
           "Carries a profile over to a new binary, or to the build that NEW describes.",
           "profcore retarget old.prof --old-binary=old/server --binary=new/server -o new.prof",
-          {shared_flags, inference_flags, format_flags, release_flags, llvm_bolt_flags},
+          {shared_flags, inference_flags, debug_file_flags, format_flags, release_flags, llvm_bolt_flags},
           run_retarget};
 }
 

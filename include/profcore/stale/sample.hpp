@@ -16,6 +16,8 @@ struct sample_builds {
   std::string old_binary = {};
   /// Bounds the functions of each binary together. A byte of code takes about 100 of memory.
   std::uint64_t max_code_bytes = std::uint64_t{256} << 20;
+  /// Separate debug files. Where a binary has no DWARF and its file is not named, one is looked for.
+  std::string new_debug_file = {}, old_debug_file = {};
 };
 
 /// A sample profile that was carried over, and its account.

@@ -424,6 +424,8 @@ _profcore() {
       '*--old-binary=[samples and fdata\: the binary that was profiled]:value:_files' \
       '*--stale-matching-max-func-size=[infer no function of more blocks (default\: 20000)]:number: ' \
       '*--allow-loss[only warn if OLD cannot be compared with NEW, or written whole]' \
+      '*--debug-binary=[samples\: the debug information, if it is not in the new binary]:value:_files' \
+      '*--old-debug-binary=[samples\: the same for the old binary]:value:_files' \
       '*--infer-stale-profile[this and the next four\: llvm-bolt'\''s figures under that flag]' \
       '*--match-profile-with-function-hash[pair functions by hash]' \
       '*--match-with-call-graph[pair functions by their callers and callees]' \
@@ -444,6 +446,8 @@ _profcore() {
       '*--old-binary=[samples and fdata\: the binary that was profiled]:value:_files' \
       '*--stale-matching-max-func-size=[infer no function of more blocks (default\: 20000)]:number: ' \
       '*--allow-loss[only warn if OLD cannot be compared with NEW, or written whole]' \
+      '*--debug-binary=[samples\: the debug information, if it is not in the new binary]:value:_files' \
+      '*--old-debug-binary=[samples\: the same for the old binary]:value:_files' \
       '*--text[write text; the default is the old profile'\''s format]' \
       '*--for-llvm=[the release of LLVM that will read it]:number: ' \
       '*--llvm-bolt=[the llvm-bolt to run (default\: llvm-bolt, then llvm-bolt-22)]:value:_files' \

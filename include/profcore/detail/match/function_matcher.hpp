@@ -1,11 +1,13 @@
 // Pairs the functions of two builds.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/match/moved_bodies.hpp"
 #include "profcore/detail/match/name_index.hpp"
 #include "profcore/detail/match/similarity.hpp"
 
@@ -38,12 +40,18 @@ class function_matcher {
   function_matcher(pairing<>& pairs, const match_options& options) : pairs_(pairs), options_(options) {}
 
   std::vector<stage_count> run() {
+    const auto by_hash = std::ranges::find(options_.stages, stage::hash);
+    const std::size_t given = pairs_.matches.size();
+    if (by_hash != options_.stages.end()) overrule_names(pairs_, options_.demangle);
+    const std::size_t overruled = pairs_.matches.size() - given;
     std::vector<stage_count> counts;
     for (const stage way : options_.stages) {
       const std::size_t known = pairs_.matches.size();
       run(way);
       counts.push_back({way, pairs_.matches.size() - known});
     }
+    if (by_hash != options_.stages.end())
+      std::ranges::find(counts, stage::hash, &stage_count::stage)->matched += overruled + pair_leftovers();
     return counts;
   }
 
@@ -116,6 +124,18 @@ class function_matcher {
                             pairs_.pair(olds[0], news[0], stage::hash,
                                         "the same hash, which no other free function has");
                           });
+  }
+
+  /// Once nothing else claims them, equal instructions pair even small functions. Returns how many.
+  std::size_t pair_leftovers() {
+    const std::size_t known = pairs_.matches.size();
+    pairs_.for_each_group([](const function_view& in) { return in.is_body_exact ? in.body : 0; },
+                          [&](index_span olds, index_span news) {
+                            if (olds.size() != 1 || news.size() != 1) return;
+                            pairs_.pair(olds[0], news[0], stage::hash,
+                                        "the same instructions, which no other free function has");
+                          });
+    return pairs_.matches.size() - known;
   }
 
   pairing<>& pairs_;

@@ -31,6 +31,10 @@ struct function_view {
   bool is_trivial = false;  ///< So small that unrelated functions share its hash.
   double share = 0;         ///< From 0 to 1: its part of its profile's weight. It stands in for unknown hashes.
   index_list callees = {};  ///< Indices into its build, in any order.
+  /// The finest hash of its body, even one that tells little, or 0.
+  std::uint64_t body = hash;
+  bool is_body_telling = false;  ///< Its build lists every function, and few have the same `body` by chance.
+  bool is_body_exact = false;    ///< `body` is of its very instructions.
 
   std::string_view bare_name() const noexcept { return symbol.empty() ? name : symbol; }
 };

@@ -135,7 +135,11 @@ class similarity_matcher {
     const std::size_t distance = measure_(a, b, longer / 2);
     if (distance <= longer / 2)
       return weights::edited_base * (1 - static_cast<double>(distance) / static_cast<double>(longer));
-    return a.find(b) != std::string_view::npos || b.find(a) != std::string_view::npos ? weights::contained_base : 0;
+    if (a.size() > b.size()) std::swap(a, b);
+    const bool has_gained_word =
+        (b.starts_with(a) && b[a.size()] == '_') || (b.ends_with(a) && b[b.size() - a.size() - 1] == '_');
+    if (has_gained_word) return weights::extended_base;
+    return b.find(a) != std::string_view::npos ? weights::contained_base : 0;
   }
 
   double compare_names(const traits<>& a, const traits<>& b) {

@@ -21,6 +21,8 @@ inline constexpr double same_base = 0.45, same_base_scope = 0.25, same_base_word
 inline constexpr double other_base_scope = 0.1, other_base_words = 0.2;
 /// The most that a last component gets for being a few edits away, and what it gets for holding the other.
 inline constexpr double edited_base = 0.8, contained_base = 0.4;
+/// What it gets for being the other with words added at one end: as much as for one edit in five letters.
+inline constexpr double extended_base = 0.65;
 /// A word that one build lacks altogether was renamed, and tells little apart. Others count 1 or more.
 inline constexpr double one_sided_word = 0.5;
 

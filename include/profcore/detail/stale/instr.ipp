@@ -76,8 +76,11 @@ class counter_carrier {
   /// Functions with few counters share a few hashes, which then say nothing.
   static function_view view_of(std::string_view name, std::uint64_t hash, std::size_t counters) noexcept {
     constexpr std::size_t least_counters = 4;
-    return {name, without_file(name), counters < least_counters ? 0 : mix(1, hash), 0,
-            static_cast<std::uint32_t>(counters)};
+    return {.name = name,
+            .symbol = without_file(name),
+            .hash = counters < least_counters ? 0 : mix(1, hash),
+            .size = static_cast<std::uint32_t>(counters),
+            .body = 0};
   }
 
   void keep_unjudged(const index_list& olds, bool is_second_pass) {
@@ -90,8 +93,10 @@ class counter_carrier {
   }
 
   void pair(index_list olds, index_list news, report& out) {
-    pair_unchanged(olds, news, out);
     std::vector<stage> stages(options_.matching.stages.begin(), options_.matching.stages.end());
+    const std::size_t overruled =
+        std::ranges::count(stages, stage::hash) != 0 ? pair_moved_bodies(olds, news, out) : 0;
+    pair_unchanged(olds, news, out);
     if (std::ranges::count(stages, stage::suffix) != 0) pair_moved_files(olds, news, out);
     std::vector<function_view> before, after;
     const std::size_t first = out.functions.size();
@@ -112,6 +117,33 @@ class counter_carrier {
     for (const function_match& match : found.matches)
       settle(olds_[olds[match.old_index]], news_[news[match.new_index]], match,
              out.functions[first + match.old_index]);
+    if (overruled != 0) count_stage({stage::hash, overruled}, out);
+  }
+
+  /// Takes the functions whose names would mislead out of the lists, and returns their number.
+  std::size_t pair_moved_bodies(index_list& olds, index_list& news, report& out) {
+    constexpr std::size_t least_telling_counters = 3;
+    std::vector<function_view> old_views, new_views;
+    for (const std::uint32_t i : olds) {
+      function_view& view = old_views.emplace_back(view_of(olds_[i].name, olds_[i].hash, olds_[i].counters.size()));
+      view.body = mix(1, olds_[i].hash);
+      view.is_body_telling = view.size >= least_telling_counters;
+    }
+    for (const std::uint32_t i : news) {
+      function_view& view = new_views.emplace_back(view_of(news_[i].name, news_[i].hash, news_[i].counters));
+      view.body = mix(1, news_[i].hash);
+      view.is_trivial = view.size < least_telling_counters;
+    }
+    build<> before(std::move(old_views)), after(std::move(new_views));
+    pairing<> pairs(before, after);
+    overrule_names(pairs, options_.matching.demangle);
+    for (const function_match& match : pairs.matches) {
+      const instr::record& from = olds_[std::exchange(olds[match.old_index], no_index)];
+      settle(from, news_[std::exchange(news[match.new_index], no_index)], match,
+             out.functions.emplace_back(unmatched_function(from.name, weight_of(from))));
+    }
+    std::erase(olds, no_index);
+    return std::erase(news, no_index);
   }
 
   void settle(const instr::record& from, const instrumented_function& to, const function_match& match,

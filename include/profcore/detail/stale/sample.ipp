@@ -9,6 +9,7 @@
 #include "profcore/detail/stale/sample/account.hpp"
 #include "profcore/detail/stale/sample/builder.hpp"
 #include "profcore/detail/stale/sample/code_reader.hpp"
+#include "profcore/detail/stale/sample/folding.hpp"
 #include "profcore/detail/stale/sample/mover.hpp"
 #include "profcore/detail/stale/sample/shape.hpp"
 #include "profcore/detail/stale/sample/source_files.hpp"
@@ -42,6 +43,14 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   return {};
 }
 
+/// The old binary's debug file has a flag of its own.
+inline diagnostic of_old_binary(const diagnostic& error) {
+  std::string message = error.message();
+  if (const std::size_t flag = message.find("--debug-binary"); flag != std::string::npos)
+    message.insert(flag + 2, "old-");
+  return {error.code(), std::move(message), error.where(), error.file()};
+}
+
 /// Aligning takes memory for each place of a function.
 template <class = void>
 result<void> check_sizes(const source_index<>& olds) {
@@ -65,11 +74,16 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   const code_options reading{old_profile.kind.probe_based, by_files, builds.max_code_bytes};
   source_index<> olds, news;
   machine_code<> old_code, code;
-  if (has_old_code) PROFCORE_DETAIL_TRY(code_reader<>::read(builds.old_binary, reading, olds, old_code));
-  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, reading, news, code));
+  if (has_old_code) {
+    const result<void> read =
+        code_reader<>::read(builds.old_binary, builds.old_debug_file, reading, olds, old_code);
+    if (!read) return of_old_binary(read.error());
+  }
+  PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, builds.new_debug_file, reading, news, code));
   const sample::profile with_files =
       by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
   const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
+  restore_folded(samples, olds, old_code, news, code);
   if (by_files) label_by_files(olds, news);
   PROFCORE_DETAIL_TRY(check_sizes(olds));
   olds.finish();
@@ -97,12 +111,15 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
     if (!keeps_shape) {
       out.profile.functions = std::move(builder).run(options.max_inferred_blocks);
       placed = std::move(laid.placed);
+      const auto is_folded = [&](std::uint32_t function) { return code.is_folded(function); };
+      for (sample::function& each : sample_mover<>(samples, news, pairs, placed).run(is_folded))
+        out.profile.functions.push_back(std::move(each));
     }
   }
   if (keeps_shape) {
     // The same code keeps the same profile, although a comment shifts the offsets of code without a line.
     if (has_same_lines) pairs.keep_offsets();
-    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run();
+    out.profile.functions = sample_mover<>(samples, news, pairs, placed).run([](std::uint32_t) { return true; });
   }
   out.report = sample_accountant<>(samples, olds, news, pairs, out.profile.functions).run(placed);
   const auto partner_of = [&](std::string_view name) {

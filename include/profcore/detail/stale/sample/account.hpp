@@ -60,10 +60,13 @@ class sample_accountant {
   bool keeps_its_places(std::uint32_t function) const {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
-    return partner != no_index && before.checksum == news_.functions[partner].checksum &&
+    const auto is_gone = [&](std::uint32_t callee) { return pairs_.partner(callee) == no_index; };
+    return partner != no_index && !pairs_.has_other_calls(function) &&
+           before.checksum == news_.functions[partner].checksum &&
            std::ranges::equal(
                before.places, pairs_.targets_of(function),
                [&](const source_place& place, const place_target& target) {
+                 if (std::ranges::any_of(place.targets, is_gone)) return false;
                  return place.weight == 0 || place.is_outside() ||
                         (target.function == partner && (target.at == place.at || pairs_.is_lineless(target)));
                });

@@ -54,7 +54,7 @@ class block_counter {
   };
 
   struct vote {
-    double count, trust;
+    double count, trust, weight;
     friend auto operator<=>(const vote&, const vote&) = default;
   };
 
@@ -98,8 +98,8 @@ class block_counter {
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
-        votes.push_back({count, site.trust});
-        total += votes.back().trust;
+        votes.push_back({count, site.trust, site.trust * (known->is_shared ? line_trust::shared_line : 1)});
+        total += votes.back().weight;
       } else if (site.trust >= line_trust::sure) {
         out.ceiling = out.ceiling < 0 ? count : std::min(out.ceiling, count);
       }
@@ -114,7 +114,7 @@ class block_counter {
     double below = 0, surest = 0;
     for (const vote& each : votes) {
       if (2 * below <= total) out.count = each.count;
-      below += each.trust;
+      below += each.weight;
       surest = std::max(surest, each.trust);
     }
     return {out.count, std::min(surest, 1.0), -1};

@@ -23,13 +23,15 @@ class sample_builder {
         laid_(laid),
         inferred_(code.sites.size()),
         arrivals_(news.functions.size()),
-        names_(news.functions.size()) {}
+        names_(news.functions.size()) {
+    for (const auto& each : code.folded_into) leaders_.insert(each.value);
+  }
 
   /// Whether every function of the profile has its old routine.
   bool is_all_settled() const {
     return std::ranges::all_of(samples_.profile.functions, [&](const sample::function& top) {
-      const std::uint32_t scope = code_.own_scope_of(pairs_.partner(samples_.id_of(top.name)));
-      return scope != no_index && is_settled(scope);
+      const std::uint32_t function = pairs_.partner(samples_.id_of(top.name)), scope = code_.own_scope_of(function);
+      return scope == no_index ? code_.is_folded(function) : is_settled(scope);
     });
   }
 
@@ -108,7 +110,8 @@ class sample_builder {
       }
     }
     const auto never_ran = [&](std::uint32_t callee) {
-      return pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee);
+      return leaders_.find(callee) == nullptr &&
+             (pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee));
     };
     block_counter<> counter(code_, laid_.sites, body, never_ran);
     const std::vector<double> counts = counter.run(entry.head, most_inferred_blocks);
@@ -121,12 +124,20 @@ class sample_builder {
                                       : std::max(made.count, counts[i] * step.iterations);
         made.is_in_one_block = counter.is_in_one_block(step.site);
         if (step.callee == no_index || counts[i] == 0) continue;
-        made.calls[step.callee] += counts[i];
+        made.calls[callee_of(step)] += counts[i];
         arrivals_[step.callee] += counts[i];
         callees.push_back(step.callee);
       }
     }
     return callees;
+  }
+
+  /// Of the functions that share the code that a step calls, the one that its line used to call.
+  std::uint32_t callee_of(const code_step& step) const noexcept {
+    for (const site_evidence::call& each : laid_.sites[step.site].calls) {
+      if (code_.leader_of(each.callee) == step.callee) return each.callee;
+    }
+    return step.callee;
   }
 
   const sample::function_name& name_of(std::uint32_t function) {
@@ -191,7 +202,9 @@ class sample_builder {
       if (each.body.empty() && each.inlinees.empty() && known.head == 0 && !known.is_laid) continue;
       each.name = name_of(scope.function);
       each.checksum = news_.functions[scope.function].checksum;
-      each.total = saturating_add(each.total, to_count(own_total(known, own_weight_of(each).real())));
+      // A total counts instructions, however they are shared out among lines.
+      const double weight = pairs_.does_same_work(scope.root) ? known.weight : own_weight_of(each).real();
+      each.total = saturating_add(each.total, to_count(own_total(known, weight)));
       if (scope.caller == no_index) {
         each.head = to_count(known.head);
         const sample::function* const own = own_profile_of(i);
@@ -215,6 +228,7 @@ class sample_builder {
   std::vector<line> inferred_;    // By site.
   std::vector<double> arrivals_;  // By function.
   std::vector<sample::function_name> names_;
+  table<std::uint32_t, bool> leaders_;  // The functions that others were folded into.
 };
 
 }  // namespace profcore::inline v1::stale::detail

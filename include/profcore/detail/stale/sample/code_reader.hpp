@@ -10,6 +10,7 @@
 #include "profcore/detail/object/object_file.hpp"
 #include "profcore/detail/stale/sample/machine_code.hpp"
 #include "profcore/detail/stale/sample/operation.hpp"
+#include "profcore/detail/symbol/image.hpp"
 #include "profcore/detail/trace/source_map.hpp"
 #include "profcore/symbol/elf_symbolizer.hpp"
 
@@ -25,11 +26,11 @@ struct code_options {
 template <class = void>
 class code_reader {
  public:
-  static result<void> read(const std::string& path, const code_options& options, source_index<>& source,
-                           machine_code<>& out) {
+  static result<void> read(const std::string& path, const std::string& debug_file, const code_options& options,
+                           source_index<>& source, machine_code<>& out) {
     out.has_probes = options.by_probes;
-    result<trace::elf_symbolizer> code =
-        trace::elf_symbolizer::open(path, {.use_probes = options.by_probes, .name_files = options.by_files});
+    result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(
+        path, {.debug_file = debug_file, .use_probes = options.by_probes, .name_files = options.by_files});
     if (!code) return std::move(code).error();
     if (options.by_probes && !code->uses_probes()) {
       return fail(errc::wrong_binary, {"the profile is probe-based, and this binary has no pseudo-probes; build it "
@@ -38,7 +39,9 @@ class code_reader {
     }
     const result<object_file> object = open_object(path, {});
     if (!object) return object.error();
-    return in_file(code_reader(*code, *object, source, out).run(options.max_code_bytes), path);
+    code_reader reader(*code, *object, source, out);
+    PROFCORE_DETAIL_TRY(in_file(reader.run(options.max_code_bytes), path));
+    return in_file(reader.list_aliases(path, debug_file), path);
   }
 
  private:
@@ -79,8 +82,27 @@ class code_reader {
       starts.push_back(part.begin);
     }
     if (out_.has_probes) PROFCORE_DETAIL_TRY(list_probes(starts));
-    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    for (auto& each : functions) {
+      // Namesakes lie in link order, which can change.
+      std::ranges::stable_sort(each.value, {}, [](const trace::function_range& part) {
+        return part.is_entry ? part.end - part.begin : UINT64_MAX;
+      });
+      PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+    }
     for (code_site& each : out_.sites) make_set(each.callees);
+    return {};
+  }
+
+  result<void> list_aliases(const std::string& path, const std::string& debug_file) {
+    auto image = binary::detail::image::open(path, {.debug_file = debug_file});
+    if (!image) return image.error();
+    const auto symbols = image->symbols();
+    if (!symbols) return symbols.error();
+    for (const auto& each : *symbols) {
+      const std::uint32_t* const leader = each.in_code ? entries_.find(each.address) : nullptr;
+      if (leader != nullptr && canonical_name(each.name) != source_.name_of(*leader))
+        out_.aliases.emplace_back(canonical_name(each.name), *leader);
+    }
     return {};
   }
 
@@ -216,7 +238,8 @@ class code_reader {
       if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
     }
     row_ = {};
-    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
+    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size()),
+                 std::ranges::count(parts, true, &trace::function_range::is_entry) > 1};
     code_block* block = nullptr;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const instruction& each = all[i];

@@ -105,7 +105,7 @@ class sample_layer {
     for (const sample::function& top : samples_.profile.functions) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
       const double left = 1 - std::min(taken_[function], 1.0);
-      if (code_.own_scope_of(partner) != no_index || left < 1e-9) continue;
+      if (code_.own_scope_of(partner) != no_index || code_.is_folded(partner) || left < 1e-9) continue;
       std::vector<double> heats;
       for (const std::uint32_t copy : copies[partner]) heats.push_back(heat_of(copy));
       const double sum = std::accumulate(heats.begin(), heats.end(), 0.0);
@@ -172,7 +172,7 @@ class sample_layer {
   void lay(const sample::function& from, const delivery& to) {
     if (!spend(1 + from.body.size())) return;
     const std::uint32_t function = samples_.id_of(from.name);
-    if (pairs_.has_changed(function)) disturb(to.scope);
+    if (pairs_.has_changed(function) || pairs_.has_other_calls(function)) disturb(to.scope);
     if (to.scope != no_index && code_.scopes[to.scope].function == pairs_.partner(function)) {
       scope_evidence& known = scopes[to.scope];
       known.total += to.scale * static_cast<double>(own_total_of(from));
@@ -189,7 +189,8 @@ class sample_layer {
       } else if (target.exists() && !pairs_.is_lineless(target)) {
         disturb(to.scope);
       }
-      for (const sample::call_target& call : line.targets) lay_call(call, to, target, site);
+      for (const sample::call_target& call : line.targets)
+        lay_call(call, to, target, site, pairs_.callee_at(function, line.at, samples_.id_of(call.name)));
     }
     for (const sample::vtable_count& each : from.vtables) {
       if (const std::uint32_t site = site_of(pairs_.target_of(function, each.at), to.scope); site != no_index)
@@ -200,17 +201,20 @@ class sample_layer {
   }
 
   /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
-  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target,
-                std::uint32_t site) {
+  /// `successor` is what the line calls in its place, which mostly is its partner.
+  void lay_call(const sample::call_target& call, const delivery& to, const place_target& target, std::uint32_t site,
+                std::uint32_t successor) {
     const std::uint32_t old_callee = samples_.id_of(call.name), callee = pairs_.partner(old_callee);
     const double calls = to.scale * static_cast<double>(call.count);
     const bool is_called = site != no_index && code_.may_call(site, callee);
     const std::uint32_t copy = is_called            ? no_index
                                : callee == no_index ? to.scope
                                                     : inlined_copy(to.scope, target, callee, true);
-    if (copy == no_index && site != no_index && callee != no_index) sites[site].calls.push_back({callee, calls});
+    if (copy == no_index && site != no_index && callee != no_index)
+      sites[site].calls.push_back(
+          {code_.may_call(site, successor) && successor != no_index ? successor : callee, calls});
     const sample::function* const body = samples_.own_profile_of(old_callee);
-    if (copy == no_index || body == nullptr || calls < 0.5 || !follows_calls_ ||
+    if (copy == no_index || body == nullptr || code_.is_folded(callee) || calls < 0.5 || !follows_calls_ ||
         to.calls_followed >= most_calls_followed)
       return;
     const double share = calls / static_cast<double>(std::max<std::uint64_t>(entries_of(*body), 1));

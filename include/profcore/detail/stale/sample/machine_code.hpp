@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "profcore/detail/stale/sample/source_index.hpp"
@@ -47,6 +49,8 @@ struct code_block {
 struct routine {
   std::uint32_t scope = 0;
   std::vector<code_block> blocks = {};
+  bool has_namesakes =
+      false;  ///< It is several static functions of one name, which share their lines in a profile.
 };
 
 template <class = void>
@@ -60,6 +64,23 @@ struct machine_code {
   table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
   table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
   table<word_pair, bool> direct_calls;            ///< By scope and callee.
+  /// The other symbols at the start of a function.
+  std::vector<std::pair<std::string, std::uint32_t>> aliases;
+  table<std::uint32_t, std::uint32_t> folded_into;  ///< By function.
+
+  bool is_folded(std::uint32_t function) const noexcept { return folded_into.find(function) != nullptr; }
+
+  /// The function that a call to this one seems to go to.
+  std::uint32_t leader_of(std::uint32_t function) const noexcept {
+    const std::uint32_t* const leader = folded_into.find(function);
+    return leader == nullptr ? function : *leader;
+  }
+
+  table<std::uint32_t, const routine*> routines_by_function() const {
+    table<std::uint32_t, const routine*> found;
+    for (const routine& each : routines) found[scopes[each.scope].function] = &each;
+    return found;
+  }
 
   static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
     return {std::uint64_t{caller} << 32 | function, key_of(at)};
@@ -78,11 +99,11 @@ struct machine_code {
   }
 
   bool calls(std::uint32_t scope, std::uint32_t callee) const {
-    return direct_calls.find({scope, callee}) != nullptr;
+    return direct_calls.find({scope, leader_of(callee)}) != nullptr;
   }
 
   bool may_call(std::uint32_t site, std::uint32_t callee) const noexcept {
-    return sites[site].calls_indirectly || contains(sites[site].callees, callee);
+    return sites[site].calls_indirectly || contains(sites[site].callees, leader_of(callee));
   }
 
   std::span<const code_step> steps_of(const code_block& block) const noexcept {

@@ -21,11 +21,11 @@ class sample_mover {
     placed.resize(samples.functions());
   }
 
-  /// In any order, and with repeats.
-  std::vector<sample::function> run() && {
+  /// In any order, and with repeats. It takes the top-level functions for whose partners `is_wanted` holds.
+  std::vector<sample::function> run(function_ref<bool(std::uint32_t)> is_wanted) && {
     for (const sample::function& top : samples_.profile.functions) {
       sample::function moved;
-      if (!move(top, moved)) continue;
+      if (!is_wanted(pairs_.partner(samples_.id_of(top.name))) || !move(top, moved)) continue;
       moved.context = context_of(top);
       tops_.push_back(std::move(moved));
     }
@@ -50,13 +50,22 @@ class sample_mover {
     return true;
   }
 
+  bool is_replaced(std::uint32_t caller, line_location at, const sample::function_name& callee) const {
+    return pairs_.is_replaced(caller, samples_.place_of(at), samples_.id_of(callee));
+  }
+
   /// A context is cut at a call that has left its function, since the compiler could not match what lies beyond.
   std::vector<sample::frame> context_of(const sample::function& top) {
     std::vector<sample::frame> frames;
-    for (const sample::frame& each : top.context) {
+    for (std::size_t i = 0; i < top.context.size(); ++i) {
+      const sample::frame& each = top.context[i];
       const std::uint32_t caller = samples_.id_of(each.name);
       const place_target target = pairs_.target_of(caller, samples_.place_of(each.at));
       if (target.function != pairs_.partner(caller) || !target.exists()) frames.clear();
+      if (is_replaced(caller, each.at, i + 1 < top.context.size() ? top.context[i + 1].name : top.name)) {
+        frames.clear();
+        continue;
+      }
       if (target.exists()) frames.push_back({name_of(target.function), location_of(target, each.at)});
     }
     return frames;
@@ -68,7 +77,7 @@ class sample_mover {
     for (const sample::function& inlinee : from.inlinees) {
       sample::function moved;
       if (!move(inlinee, moved)) continue;
-      if (line_location at = inlinee.at; move(function, at)) {
+      if (line_location at = inlinee.at; !is_replaced(function, at, inlinee.name) && move(function, at)) {
         moved.at = at;
         to.total = saturating_add(to.total, moved.total);
         to.inlinees.push_back(std::move(moved));
@@ -102,7 +111,8 @@ class sample_mover {
     sample::body_line& moved = to.line_at(at);
     moved.count = saturating_add(moved.count, line.count);
     for (const sample::call_target& target : line.targets) {
-      const std::uint32_t callee = pairs_.partner(samples_.id_of(target.name));
+      const std::uint32_t callee =
+          pairs_.callee_at(function, samples_.place_of(line.at), samples_.id_of(target.name));
       if (callee != no_index) moved.targets.push_back({name_of(callee), target.count});
     }
   }

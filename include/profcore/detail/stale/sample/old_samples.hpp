@@ -107,6 +107,7 @@ class old_samples {
       source_place& place = olds_.place(id, place_of(line.at));
       place.is_in_profile = true;
       place.weight += line.count;
+      for (const sample::call_target& target : line.targets) place.targets.push_back(id_of(target.name));
       place.calls_indirectly |= line.targets.size() > 1;
       olds_.functions[id].weight += line.count;
       if (each.checksum != 0 && each.checksum != olds_.functions[id].checksum) place.is_in_binary = false;

@@ -24,7 +24,7 @@ shape_fit compare_shape(const old_samples<>& samples, const source_index<>& olds
   shape_fit fit;
   for (const sample::function& top : samples.profile.functions) {
     const std::uint32_t function = function_of(top), scope = code.own_scope_of(function);
-    if (function == no_index ||
+    if (function == no_index || code.is_folded(function) ||
         std::ranges::none_of(source.functions[function].places, &source_place::is_in_binary))
       continue;
     fit.compared += 1 + top.inlinees.size();

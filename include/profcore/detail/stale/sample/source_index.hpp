@@ -36,6 +36,7 @@ struct source_place {
   key_set looks = {};       ///< A set of keys for its instructions.
   index_list columns = {};  ///< A set.
   index_list callees = {};  ///< A set of the functions that it calls directly or has inlined.
+  index_list targets = {};  ///< A set of those that the profile has it call.
   bool calls_indirectly = false;
   bool may_leave = false;  ///< It calls or jumps to what is none of `callees`.
   /// Some of its code is from that line. The rest has line 0, or the line of another function's code before it.
@@ -62,6 +63,15 @@ struct source_function {
                                             [&](const source_place& each) { return comes_before(each.at, at); });
     return found != places.end() && found->at == at ? static_cast<std::uint32_t>(found - places.begin()) : no_index;
   }
+};
+
+/// Where an old place is in the new build. Code can move, so `function` need not be the partner of its own.
+struct place_target {
+  std::uint32_t function = no_index;
+  line_location at = {};
+  double trust = 0;  ///< From 0 to 1.
+
+  bool exists() const noexcept { return function != no_index; }
 };
 
 /// Functions are numbered by name, so static ones that share a name are one, unless the name has their file.
@@ -98,6 +108,7 @@ class source_index {
         make_set(at.looks);
         make_set(at.columns);
         make_set(at.callees);
+        make_set(at.targets);
       }
     }
     places_ = {};

@@ -7,21 +7,13 @@
 #include <vector>
 
 #include "profcore/detail/match/function_matcher.hpp"
+#include "profcore/detail/stale/sample/call_changes.hpp"
 #include "profcore/detail/stale/sample/line_matcher.hpp"
 #include "profcore/detail/stale/sample/source_index.hpp"
 #include "profcore/detail/stale/sample/twins.hpp"
 #include "profcore/detail/stale/sample/weights.hpp"
 
 namespace profcore::inline v1::stale::detail {
-
-/// Where an old place is in the new build. Code can move, so `function` need not be the partner of its own.
-struct place_target {
-  std::uint32_t function = no_index;
-  line_location at = {};
-  double trust = 0;  ///< From 0 to 1.
-
-  bool exists() const noexcept { return function != no_index; }
-};
 
 /// By old function: the weight of its lines that each new function was given.
 using placed_weights = std::vector<table<std::uint32_t, double>>;
@@ -35,6 +27,7 @@ class source_pairs {
                const machine_code<>* old_code, const machine_code<>& new_code, const match_options& options)
       : olds_(olds),
         news_(news),
+        new_code_(new_code),
         has_old_code_(old_code != nullptr),
         before_(build_of(olds)),
         after_(build_of(news)),
@@ -42,7 +35,8 @@ class source_pairs {
         lines_(before_.partner, has_old_code_, has_branches),
         targets_(olds.functions.size()),
         is_taken_(news.functions.size()),
-        has_changed_(olds.functions.size()) {
+        has_changed_(olds.functions.size()),
+        has_other_calls_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
@@ -73,6 +67,18 @@ class source_pairs {
   bool has_changed(std::uint32_t old_function) const noexcept {
     return partner(old_function) == no_index || has_changed_[old_function] != 0;
   }
+  /// Whether it no longer makes a call of the profile, or makes it in the place of another.
+  bool has_other_calls(std::uint32_t old_function) const noexcept { return has_other_calls_[old_function] != 0; }
+  /// Whether an old place is still there, but has stopped calling an old function.
+  bool is_replaced(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
+    return replaced_.find(machine_code<>::scope_key(old_function, at, old_callee)) != nullptr;
+  }
+  /// The new function that gets the calls of an old place to an old function, or `no_index`.
+  std::uint32_t callee_at(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
+    const std::uint32_t* const other = replaced_.find(machine_code<>::scope_key(old_function, at, old_callee));
+    return other != nullptr ? *other : partner(old_callee);
+  }
+  bool does_same_work(std::uint32_t scope) const noexcept { return contains(same_work_, scope); }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
 
@@ -85,7 +91,7 @@ class source_pairs {
     for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
       const std::vector<source_place>& places = olds_.functions[i].places;
       if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
-      if (has_changed(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+      if (has_changed(i) || has_other_calls(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
     }
     return true;
   }
@@ -114,6 +120,27 @@ class source_pairs {
  private:
   enum class part : std::uint8_t { body, outside, all };
 
+  /// Comments and the function's name have no part in it.
+  static std::uint64_t hash_of_code(const source_function& function) noexcept {
+    std::uint64_t hash = function.checksum;
+    for (const source_place& place : function.places) {
+      if (place.is_outside()) continue;
+      hash = mix(hash + 1, place.at.discriminator);
+      for (const std::uint64_t look : place.looks) hash = mix(hash, look);
+    }
+    return hash;
+  }
+
+  /// A profile may have only some of a function's lines, and those can happen to be all of another's.
+  bool may_be_unchanged(std::uint32_t old_function) const {
+    const source_function& before = olds_.functions[old_function];
+    const std::uint32_t namesake = news_.find(olds_.name_of(old_function));
+    return before.checksum == 0 && namesake != no_index &&
+           std::ranges::all_of(before.places, [&](const source_place& place) {
+             return place.is_outside() || news_.functions[namesake].find(place.at) != no_index;
+           });
+  }
+
   build<> build_of(const source_index<>& side) const {
     constexpr std::size_t least_places = 4;
     std::vector<function_view> views;
@@ -125,6 +152,9 @@ class source_pairs {
         view.callees.insert(view.callees.end(), place.callees.begin(), place.callees.end());
         if (each.checksum == 0 && !place.is_outside()) view.hash = mix(view.hash + 1, key_of(place.at));
       }
+      view.is_body_exact = has_old_code_;
+      view.is_body_telling = has_old_code_ && !view.is_trivial;
+      view.body = has_old_code_ ? hash_of_code(each) : &side == &olds_ && may_be_unchanged(i) ? 0 : view.hash;
     }
     return build<>(std::move(views), [&side, has_looks = has_old_code_](std::uint32_t index) {
       key_set parts;
@@ -155,7 +185,9 @@ class source_pairs {
 
   void link_twins(twin_finder<> found) {
     twins_ = std::move(found.twins);
+    same_work_ = std::move(found.same_work);
     make_set(twins_);
+    make_set(same_work_);
     for (const moved_place& each : found.places) {
       const std::uint32_t to = partner(each.function);
       link(each.function, to,
@@ -166,7 +198,7 @@ class source_pairs {
   /// Whether a new place can make the calls that the profile has at an old one.
   bool has_calls_of(std::uint32_t from, const source_place& before, const source_place& now) const {
     return now.may_leave || std::ranges::all_of(before.callees, [&](std::uint32_t each) {
-             return each == from || contains(now.callees, partner(each));
+             return each == from || has_callee(now, partner(each), new_code_);
            });
   }
 
@@ -228,8 +260,13 @@ class source_pairs {
     }
     align(fits ? part::all : part::outside, part::outside, 0);
     link_line_zero(from, to);
-    if (has_changed(from)) return;
-    for (place_target& each : targets_[from]) each.trust = 1;
+    if (!has_changed(from)) {
+      for (place_target& each : targets_[from]) each.trust = 1;
+    }
+    const call_changes<> calls(from, olds_, news_, pairs_, new_code_, targets_[from], is_taken_[to]);
+    for (const replaced_call& each : calls.replaced)
+      replaced_[machine_code<>::scope_key(from, each.at, each.old_callee)] = each.new_callee;
+    has_other_calls_[from] = calls.has_moved || !calls.replaced.empty() ? 1 : 0;
   }
 
   /// What a profile has before a function's first line, and its binary does not, is taken for line 0.
@@ -277,14 +314,16 @@ class source_pairs {
   }
 
   const source_index<>&olds_, &news_;
+  const machine_code<>& new_code_;
   bool has_old_code_;
   build<> before_, after_;
   pairing<> pairs_;
   line_matcher<> lines_;
   std::vector<std::vector<place_target>> targets_;  // By old function and place.
   std::vector<index_list> is_taken_;                // By new function and place.
-  index_list has_changed_;                          // By old function.
-  index_list twins_;                                // A set.
+  index_list has_changed_, has_other_calls_;        // By old function.
+  index_list twins_, same_work_;                    // Sets.
+  table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 
 }  // namespace profcore::inline v1::stale::detail

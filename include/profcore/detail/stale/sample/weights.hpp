@@ -21,6 +21,12 @@ inline constexpr double stray = 0.225, least_stray_run = 1.2;
 namespace line_trust {
 /// A line with this much is taken for the old one.
 inline constexpr double sure = 0.6;
+/// For a line that calls another function than it did, or has moved within its block; and for a call that has left
+/// it.
+inline constexpr double other_callee = 0.9, moved_call = 0.5;
+/// What is left of that in a block's vote if the line lies in several blocks. The old build may have had them as
+/// one.
+inline constexpr double shared_line = 0.3;
 /// That code never runs, where all that is known is that the profile lacks it.
 inline constexpr double silence = 0.3;
 }  // namespace line_trust
