@@ -53,15 +53,20 @@ void match(benchmark::State& state, names kind, stale::stage way) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(stale::match_functions(both.before, both.after, options));
 }
 
-/// Times the carrying of `before` over to a build that has changed a fifth of its blocks.
+/// Times the carrying of `before` over to a build that has changed a fifth of its blocks, and has a new first
+/// one, so that no block keeps its number.
 void time_inference(benchmark::State& state, const bolt::function& before) {
   std::mt19937_64 random(3);
   builds both{{.functions = {before}}, {.functions = {before}}};
-  ++both.after.functions[0].hash;
-  for (bolt::block& each : both.after.functions[0].blocks) {
+  bolt::function& after = both.after.functions[0];
+  ++after.hash, ++after.block_count;
+  for (bolt::block& each : after.blocks) {
     if (random() % 5 == 0) each.hash = random(), ++each.instructions;
+    ++each.id;
+    for (bolt::successor& edge : each.successors) ++edge.block;
   }
-  const stale::retarget_options options{.max_inferred_blocks = before.block_count};
+  after.blocks.insert(after.blocks.begin(), {0, 2, random(), 0, 0, {}, {{1, before.executions}}});
+  const stale::retarget_options options{.max_inferred_blocks = after.block_count};
   const auto carried = stale::retarget(both.before, both.after, options);
   if (!carried || bolt::overlap(carried->profile, both.after)->edges < 0.9)
     return state.SkipWithError("the counts are wrong");
@@ -103,7 +108,8 @@ BENCHMARK_CAPTURE(match, default_stages, names::varied, stale::stage::similarity
 BENCHMARK_CAPTURE(match, default_stages_colliding, names::numbered, stale::stage::similarity)->Apply(sizes);
 BENCHMARK_CAPTURE(match, edit_distance, names::varied, stale::stage::edit_distance)->Apply(sizes);
 BENCHMARK_CAPTURE(match, edit_distance_colliding, names::numbered, stale::stage::edit_distance)->Apply(sizes);
-BENCHMARK(infer_switch)->Arg(1500)->Arg(15000)->Unit(benchmark::kMillisecond);
-BENCHMARK(infer)->Arg(2000)->Arg(20000)->Unit(benchmark::kMillisecond);
+// The first two sizes are replayed. The last is too large for that, and has its blocks paired by their looks.
+BENCHMARK(infer_switch)->Arg(150)->Arg(1500)->Arg(15000)->Unit(benchmark::kMillisecond);
+BENCHMARK(infer)->Arg(200)->Arg(2000)->Arg(20000)->Unit(benchmark::kMillisecond);
 
 }  // namespace

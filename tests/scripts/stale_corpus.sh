@@ -16,4 +16,4 @@ check_pair() {  # check_pair NAME LEAST_OVERLAP FIGURE...
 }
 
 check_pair lua 0.955 "334 out of 655 functions" "136 (40.7% of all" "180356718 out of 255831205" "for 6 objects"
-check_pair fmt 0.770 "21 out of 291 functions" "7 (33.3% of all" "879022 out of 2119708" "for 134 objects"
+check_pair fmt 0.820 "21 out of 291 functions" "7 (33.3% of all" "879022 out of 2119708" "for 134 objects"

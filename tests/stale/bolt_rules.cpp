@@ -141,6 +141,43 @@ TEST_CASE("counts move with code that is inlined or moved out of line, and only 
   }
 }
 
+TEST_CASE("a callee gains the calls that a changed caller adds, up to as many as it had") {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    INFO(seed);
+    program_maker maker(seed);
+    const auto call_of = [&](std::size_t callee) { return statement{maker.any_statement().look, 4, 1, callee}; };
+    program before{{{"main", {call_of(1), call_of(2)}}, {"edited", {}}, {"user", {call_of(3)}}, {"leaf", {}}},
+                   {1, 2, 3, 4}};
+    for (routine& each : before.routines) maker.insert(each, maker.any_statement());
+    program after = before;
+    for (int i = 0; i < 8; ++i) maker.insert(after.routines[1], call_of(3));
+    const bolt::profile old_profile = record(before, recording::branches);
+    const stale::retargeted carried = carry(before, after);
+    check_account(carried, old_profile);
+    const std::uint64_t old_runs = named(old_profile, "leaf")->executions;
+    CHECK(named(carried.profile, "leaf")->executions > old_runs);
+    CHECK(named(carried.profile, "leaf")->executions <= 2 * old_runs);
+    CHECK(counts_of(carried.profile, "user") == counts_of(old_profile, "user"));
+  }
+}
+
+TEST_CASE("a new branch goes as those do that look like it in other functions") {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    for (const std::uint64_t quarters : {0U, 4U}) {
+      INFO(seed << " " << quarters);
+      program_maker maker(seed);
+      program before = maker.any_program();
+      const statement common{maker.any_statement().look, quarters};
+      for (std::size_t i = 1; i < before.routines.size(); ++i) maker.insert(before.routines[i], common);
+      program after = before;
+      after.routines[0].body.insert(after.routines[0].body.begin(), common);
+      const bolt::profile made = carry(before, after).profile;
+      const bolt::block& test = named(made, "f0")->blocks[0];
+      CHECK(test.successors[quarters == 0 ? 0 : 1].count > test.executions / 10 * 9);
+    }
+  }
+}
+
 TEST_CASE("code that moves within a function takes its counts along") {
   double sum = 0;
   for (unsigned seed = 0; seed < seeds; ++seed) {

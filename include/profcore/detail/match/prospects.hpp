@@ -79,6 +79,26 @@ class prospects {
     return value(a, news_.edges[new_edge].to) - tolls_[new_edge];
   }
 
+  /// How much of the toll beyond a new edge is for the blocks on the best way from there, up to the next switch.
+  double length_beyond(std::uint32_t a, std::uint32_t new_edge) const noexcept {
+    constexpr int most_steps = 16;
+    double length = 0;
+    std::uint32_t b = news_.edges[new_edge].to;
+    for (int i = 0; i < most_steps; ++i) {
+      const step& at = news_.steps[b];
+      if (move_at(a, b) == move::enter_new) {
+        b = at.inside;
+        continue;
+      }
+      if (move_at(a, b) != move::skip_new || at.kind == kind::fan) break;
+      std::uint32_t best = at.first_edge;
+      if (at.kind == kind::fork && after_skip(a, best + 1) > after_skip(a, best)) ++best;
+      if (at.kind != kind::call) length += block_toll(at, best);
+      b = news_.edges[best].to;
+    }
+    return length;
+  }
+
   /// For a pair of forks: whether the first edge of one is the second of the other.
   bool are_crossed(const step& a, const step& b) const noexcept {
     return fork_value(a, b, 1) > fork_value(a, b, 0);
@@ -123,8 +143,7 @@ class prospects {
                           end = first + std::min(olds_.steps[a].edge_count, most_cases);
       const auto say_of = [&](std::uint32_t i) {
         const route<>::edge& each = olds_.edges[i];
-        if (each.to == a) return 0.0;
-        return each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
+        return each.to == a || (each.share == 0 && each.to == route<>::end) ? 0.0 : 1.0;
       };
       double total = 0;
       for (std::uint32_t i = first; i < end; ++i) total += say_of(i);
@@ -133,22 +152,34 @@ class prospects {
     }
   }
 
+  double block_toll(const step& at, std::uint32_t new_edge) const noexcept {
+    return toll::new_block + toll::new_instruction * at.instructions -
+           toll::unlikely_edge * std::log(news_.edges[new_edge].share);
+  }
+
+  static double call_toll(const step& at, const index_list& old_callees) noexcept {
+    if (at.target == route<>::target::direct && contains(old_callees, at.callee)) return toll::repeated_call;
+    return at.callee_count == 0 ? toll::cold_call : toll::new_call;
+  }
+
   void price_new_edges() {
     constexpr float unknown_heat = 1e9F;
     const index_list rank = ranks_of(new_order);
+    index_list old_callees;
+    for (const step& each : olds_.steps) {
+      if (each.kind == kind::call && each.count > 0) old_callees.push_back(each.callee);
+    }
+    make_set(old_callees);
     tolls_.resize(news_.edges.size());
     for (const std::uint32_t b : new_order) {
       const step& from = news_.steps[b];
-      const double toll = from.kind != kind::call  ? toll::new_block + toll::new_instruction * from.instructions
-                          : from.callee_count == 0 ? toll::cold_call
-                                                   : toll::new_call;
       const float heat = from.callee_count > 0 ? static_cast<float>(std::log1p(from.callee_count)) : unknown_heat;
       for (std::uint32_t j = from.first_edge; j < from.first_edge + from.edge_count; ++j) {
         const std::uint32_t to = news_.edges[j].to;
-        tolls_[j] = static_cast<float>(toll - toll::unlikely_edge * std::log(news_.edges[j].share));
+        tolls_[j] = static_cast<float>(from.kind == kind::call ? call_toll(from, old_callees) : block_toll(from, j));
         passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
       }
-      if (from.inside != no_index) passages_.push_back({b, from.inside, no_index, 0, unknown_heat, false});
+      if (from.inside != no_index) passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::new_copy), unknown_heat, false});
     }
   }
 
@@ -203,7 +234,8 @@ class prospects {
   void advance_old(std::uint32_t a) {
     constexpr float no_way = -1e6F;
     const step& from = olds_.steps[a];
-    row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-toll::old_step));
+    const double skip = from.kind == kind::call ? toll::old_call : toll::old_step;
+    row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-skip));
     std::fill_n(moves_.data() + a * width_, width_, move::skip_old);
     if (a == route<>::end) row_[route<>::end] = 0;
     for (std::uint32_t i = from.first_edge; i < from.first_edge + std::min(from.edge_count, most_cases); ++i) {
@@ -214,7 +246,7 @@ class prospects {
       offer(a, b, move::pair, scores_[a * width_ + b] + after_pair(from, news_.steps[b]));
     for (std::uint32_t b = 0; from.inside != no_index && b < width_; ++b) {
       if (!are_one_call(from, news_.steps[b]))
-        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(toll::copy));
+        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(toll::old_copy));
     }
   }
 

@@ -122,13 +122,18 @@ class replay {
     const step& at = news_.steps[b];
     out_.new_steps[b] += share * out_.old_steps[a];
     std::vector<double> odds(at.edge_count);
-    for (std::uint32_t i = 0; i < at.edge_count; ++i) odds[i] = ahead_.after_skip(a, at.first_edge + i);
+    const bool divides = at.edge_count > 1 && share >= least_divided;
+    const double ignored = has_past() && at.part == 0 ? lookahead::length_ignored : 1;
+    for (std::uint32_t i = 0; i < at.edge_count; ++i) {
+      odds[i] = ahead_.after_skip(a, at.first_edge + i);
+      if (divides) odds[i] += ignored * ahead_.length_beyond(a, at.first_edge + i);
+    }
     const auto best = static_cast<std::size_t>(std::max_element(odds.begin(), odds.end()) - odds.begin());
-    const double most = odds[best], spread = has_past() ? lookahead::spread : lookahead::spread_without_past;
+    const double most = odds[best];
     double total = 0;
     for (std::uint32_t i = 0; i < at.edge_count; ++i) {
-      const bool is_open = i == best || share >= least_divided;
-      total += odds[i] = is_open ? news_.edges[at.first_edge + i].share * std::exp((odds[i] - most) / spread) : 0;
+      const double nearness = divides || i == best ? std::exp((odds[i] - most) / lookahead::spread) : 0;
+      total += odds[i] = news_.edges[at.first_edge + i].share * nearness;
     }
     for (std::uint32_t i = 0; i < at.edge_count; ++i) {
       if (odds[i] == 0) continue;

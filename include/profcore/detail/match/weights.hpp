@@ -53,7 +53,9 @@ inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 /// What a move of a replay costs, in the same points.
 namespace toll {
 /// For passing a step that the other route lacks.
-inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, new_call = 1, cold_call = 2;
+inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, old_call = 2, new_call = 1, cold_call = 4;
+/// For passing a new call of a function that the old route calls too. It is more likely that call than one more.
+inline constexpr double repeated_call = 8;
 /// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
 inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
 /// For each factor of 2 between the lengths of two edges.
@@ -62,14 +64,18 @@ inline constexpr double leap = 0.3;
 inline constexpr double claim = 0.5, shared_case = 6;
 /// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last
 /// blocks.
-inline constexpr double copy = -1;
+inline constexpr double old_copy = -3;
+inline constexpr double new_copy = 1;
 }  // namespace toll
 
 namespace lookahead {
-/// How much of the prospect beyond a step counts before it, and the say in that of an edge that was never taken.
-inline constexpr double fading = 0.97, cold_edge = 0.5;
+/// How much of the prospect beyond a step counts before it.
+inline constexpr double fading = 0.97;
 /// The points by which a new edge's prospect is worse if e times fewer runs take it.
-inline constexpr double spread = 0.7, spread_without_past = 10;
+inline constexpr double spread = 0.5;
+/// New code is no less likely to run for being long, so this much of the toll for its length has no say in that.
+/// In a callee's copy, and without a past, none of it has.
+inline constexpr double length_ignored = 0.8;
 }  // namespace lookahead
 
 namespace sweeps {
@@ -94,6 +100,12 @@ inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 inline constexpr double least_found_of_changed = 0.05;
 }  // namespace copies
 
+/// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess, no
+/// more than the second are believed.
+namespace added_calls {
+inline constexpr double least = 0.25, most = 1;
+}  // namespace added_calls
+
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
 inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted = 70, forbidden = 1 << 24;
@@ -102,7 +114,7 @@ inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted =
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
 namespace odds_of {
 inline constexpr double staying_in_loop = 3, dead_end = 0.1, cold_target = 0.01, hot_target = 4;
-inline constexpr double falling_through_or_looping = 2;
+inline constexpr double falling_through_or_looping = 3;
 }  // namespace odds_of
 
 /// By what the trust in an old count is multiplied.

@@ -9,6 +9,7 @@
 #include "profcore/detail/match/account.hpp"
 #include "profcore/detail/match/lookalikes.hpp"
 #include "profcore/detail/match/replay.hpp"
+#include "profcore/detail/stale/bolt/added_calls.hpp"
 #include "profcore/detail/stale/bolt/copies.hpp"
 #include "profcore/detail/stale/bolt/function_counts.hpp"
 #include "profcore/detail/stale/bolt/ledger.hpp"
@@ -20,7 +21,7 @@ namespace profcore::inline v1::stale::detail {
 /// Builds the new build's profile from paired functions, and accounts for each old one.
 ///
 /// An unchanged function keeps its counts, and a changed one has them replayed on its new code. Counts pass between
-/// two functions only where that replay finds the code of one in the other.
+/// two functions only where that replay finds the code of one in the other, and a callee gains those of added calls.
 template <class = void>
 class carrier {
   using side = bolt_route<>::side;
@@ -35,6 +36,7 @@ class carrier {
         most_blocks_(most_blocks),
         account_(account),
         calls_(pairs),
+        habits_(pairs.before.functions),
         profiles_(pairs.after.functions.size()),
         ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
@@ -63,6 +65,8 @@ class carrier {
       ledger_.is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
     ledger_.settle();
+    follow_added_calls(pairs_, profiles_, [&](std::uint32_t old_index) { return ledger_.is_unchanged(old_index); });
+    ledger_.note_gains();
     count_newcomers();
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
@@ -134,7 +138,7 @@ class carrier {
     const std::uint32_t new_index = pairs_.before.partner[old_index];
     const bolt::function& before = pairs_.before[old_index];
     if (!can_infer(new_index)) return;
-    bolt_route<> olds(pairs_, calls_, side::before, old_index), news(pairs_, calls_, side::after, new_index);
+    bolt_route<> olds(pairs_, calls_, habits_, side::before, old_index), news(pairs_, calls_, habits_, side::after, new_index);
     const auto entries = static_cast<double>(before.executions);
     const placement placed = place(olds, news, entries);
     const placed_counts<> counts(olds, news, placed, calls_);
@@ -166,16 +170,8 @@ class carrier {
   /// A function without a past runs as often as it is called. Its counts are a guess, but for those of its gifts.
   void count_newcomers() {
     std::vector<double> arrivals(profiles_.size());
-    const auto enter_calls = [&](const bolt::function& caller) {
-      for (const bolt::block& block : caller.blocks) {
-        for (const bolt::call& site : block.calls) {
-          const std::uint32_t callee = pairs_.after.index_of(site.callee);
-          if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
-        }
-      }
-    };
     for (const std::optional<bolt::function>& each : profiles_) {
-      if (each) enter_calls(*each);
+      if (each) count_calls(*each, pairs_.after, arrivals);
     }
     const index_list callers_first = postorder(size_of(profiles_), [&](std::uint32_t index, std::uint32_t nth) {
       const index_list& callers = pairs_.after.callers[index];
@@ -186,13 +182,13 @@ class carrier {
                    more = arrivals[index] - known;
       if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
       bolt::function added = guess(index, more);
-      enter_calls(added);
+      count_calls(added, pairs_.after, arrivals);
       ledger_.add(index, std::move(added));
     }
   }
 
   bolt::function guess(std::uint32_t new_index, double entries) const {
-    const bolt_route<> olds(pairs_, calls_, side::before, no_index), news(pairs_, calls_, side::after, new_index);
+    const bolt_route<> olds(pairs_, calls_, habits_, side::before, no_index), news(pairs_, calls_, habits_, side::after, new_index);
     const placement placed = replay<>(olds, news).run(entries);
     return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
   }
@@ -202,6 +198,7 @@ class carrier {
   std::uint32_t most_blocks_;
   std::span<function_report> account_;
   call_translator<> calls_;
+  branch_habits<> habits_;
   std::vector<std::optional<bolt::function>> profiles_;  // By new function.
   ledger<> ledger_;
 };

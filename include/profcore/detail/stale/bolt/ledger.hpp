@@ -112,6 +112,10 @@ class ledger {
       if (left[each.from] < 1) scale(each.counts, left[each.from]);
       add(each.to, std::move(each.counts));
     }
+  }
+
+  /// Accounts for what the unchanged functions have on top of what they kept.
+  void note_gains() {
     for (const function_match& match : pairs_.matches) {
       function_report& entry = account_[match.old_index];
       if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;

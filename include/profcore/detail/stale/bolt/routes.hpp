@@ -7,6 +7,7 @@
 
 #include "profcore/detail/match/route.hpp"
 #include "profcore/detail/match/weights.hpp"
+#include "profcore/detail/stale/bolt/branch_habits.hpp"
 #include "profcore/detail/stale/bolt/call_sites.hpp"
 
 namespace profcore::inline v1::stale::detail {
@@ -30,10 +31,11 @@ class bolt_route : public route<> {
   enum class side : std::uint8_t { before, after };
 
   /// It is empty for `no_index`.
-  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, side which, std::uint32_t function)
+  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, const branch_habits<>& habits, side which, std::uint32_t function)
       : build(which == side::before ? pairs.before : pairs.after),
         other_(which == side::before ? pairs.after : pairs.before),
         calls_(calls),
+        habits_(habits),
         is_old_(which == side::before) {
     if (function != no_index) append(function, no_index, 1);
   }
@@ -128,6 +130,10 @@ class bolt_route : public route<> {
     from.edge_count = size_of(edges) - from.first_edge;
     const std::span<edge> added = std::span(edges).subspan(from.first_edge);
     for (edge& each : added) each.share /= std::max(total, 1.0);
+    if (!is_old_ && from.kind == kind::fork) {
+      added[0].share = habits_.first_share(*origins[index].block, added[0].share);
+      added[1].share = 1 - added[0].share;
+    }
     if (!is_old_ || from.kind != kind::fan) return;
     std::sort(added.begin(), added.end(), [](const edge& a, const edge& b) {
       return a.share != b.share ? a.share > b.share : a.leap < b.leap;
@@ -158,6 +164,7 @@ class bolt_route : public route<> {
 
   const bolt_build<>& other_;
   const call_translator<>& calls_;
+  const branch_habits<>& habits_;
   bool is_old_;
 };
 
