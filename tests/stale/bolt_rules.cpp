@@ -146,17 +146,19 @@ TEST_CASE("a callee gains the calls that a changed caller adds, up to as many as
     INFO(seed);
     program_maker maker(seed);
     const auto call_of = [&](std::size_t callee) { return statement{maker.any_statement().look, 4, 1, callee}; };
-    program before{{{"main", {call_of(1), call_of(2)}}, {"edited", {}}, {"user", {call_of(3)}}, {"leaf", {}}},
+    program before{{{"main", {call_of(1), call_of(2)}}, {"edited", {call_of(3)}}, {"user", {call_of(3)}}, {"leaf", {}}},
                    {1, 2, 3, 4}};
     for (routine& each : before.routines) maker.insert(each, maker.any_statement());
     program after = before;
-    for (int i = 0; i < 8; ++i) maker.insert(after.routines[1], call_of(3));
+    maker.insert(after.routines[1], maker.any_statement());
+    bolt::profile description = record(after, recording::description);
+    for (bolt::block& each : description.functions[1].blocks) {
+      for (std::uint32_t i = 1; !each.calls.empty() && i <= 2 + seed % 2; ++i) each.calls.push_back({4 + i, 4});
+    }
     const bolt::profile old_profile = record(before, recording::branches);
-    const stale::retargeted carried = carry(before, after);
+    const stale::retargeted carried = must(stale::retarget(old_profile, description));
     check_account(carried, old_profile);
-    const std::uint64_t old_runs = named(old_profile, "leaf")->executions;
-    CHECK(named(carried.profile, "leaf")->executions > old_runs);
-    CHECK(named(carried.profile, "leaf")->executions <= 2 * old_runs);
+    CHECK(named(carried.profile, "leaf")->executions == 2 * named(old_profile, "leaf")->executions);
     CHECK(counts_of(carried.profile, "user") == counts_of(old_profile, "user"));
   }
 }

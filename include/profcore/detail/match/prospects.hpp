@@ -244,9 +244,10 @@ class prospects {
     }
     for (const std::uint32_t b : of_kind(from))
       offer(a, b, move::pair, scores_[a * width_ + b] + after_pair(from, news_.steps[b]));
+    const double entry = from.callee == 0 || from.is_reshaped ? toll::likely_old_copy : toll::old_copy;
     for (std::uint32_t b = 0; from.inside != no_index && b < width_; ++b) {
       if (!are_one_call(from, news_.steps[b]))
-        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(toll::old_copy));
+        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(entry));
     }
   }
 

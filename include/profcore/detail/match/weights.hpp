@@ -63,8 +63,9 @@ inline constexpr double leap = 0.3;
 /// For passing a new step that has another partner, by each point of that pair; and for sharing a new case.
 inline constexpr double claim = 0.5, shared_case = 6;
 /// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last
-/// blocks.
-inline constexpr double old_copy = -3;
+/// blocks. The second is for a callee that is gone or reshaped, and so is more likely to have been inlined.
+inline constexpr double old_copy = -1, likely_old_copy = -3;
+/// For going into a new callee's copy.
 inline constexpr double new_copy = 1;
 }  // namespace toll
 
@@ -103,7 +104,7 @@ inline constexpr double least_found_of_changed = 0.05;
 /// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess, no
 /// more than the second are believed.
 namespace added_calls {
-inline constexpr double least = 0.25, most = 1;
+inline constexpr double least = 0.5, most = 1;
 }  // namespace added_calls
 
 /// The cost of moving a count by one. Lowering an estimate costs 1.

@@ -23,7 +23,7 @@ void count_calls(const bolt::function& caller, const bolt_build<>& in, std::span
   }
 }
 
-/// Raises the counts of each function that changed code now calls more often than it runs. Indirect calls, and those
+/// Raises the counts of each function that changed code did call, and now calls more often than it runs. Indirect calls, and those
 /// of a function without a past, are too much of a guess for that. `profiles` is by new function.
 template <class IsUnchanged>
 void follow_added_calls(const bolt_pairing<>& pairs, std::span<std::optional<bolt::function>> profiles,
@@ -48,7 +48,8 @@ void follow_added_calls(const bolt_pairing<>& pairs, std::span<std::optional<bol
     const double runs = callee ? entries_from_others(*callee) : 0;
     const double added = from_changed[match.new_index] -
                          std::max(once_from_changed[match.old_index], runs - from_unchanged[match.new_index]);
-    if (runs > 0 && added > added_calls::least * runs) scale(*callee, 1 + std::min(added / runs, added_calls::most));
+    if (runs == 0 || once_from_changed[match.old_index] == 0) continue;
+    if (added > added_calls::least * runs) scale(*callee, 1 + std::min(added / runs, added_calls::most));
   }
 }
 
