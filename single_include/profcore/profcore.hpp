@@ -56184,7 +56184,10 @@ inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 /// What a move of a replay costs, in the same points.
 namespace toll {
 /// For passing a step that the other route lacks.
-inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, new_call = 1, cold_call = 2;
+inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, old_call = 2, new_call = 1,
+                        cold_call = 4;
+/// For passing a new call of a function that the old route calls too. It is more likely that call than one more.
+inline constexpr double repeated_call = 8;
 /// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
 inline constexpr double unlikely_edge = 0.5, hot_call = 0.5;
 /// For each factor of 2 between the lengths of two edges.
@@ -56192,15 +56195,20 @@ inline constexpr double leap = 0.3;
 /// For passing a new step that has another partner, by each point of that pair; and for sharing a new case.
 inline constexpr double claim = 0.5, shared_case = 6;
 /// For going into an old callee's copy. It is a gain, since inlining spoils the hashes of the first and last
-/// blocks.
-inline constexpr double copy = -1;
+/// blocks. The second is for a callee that is gone or reshaped, and so is more likely to have been inlined.
+inline constexpr double old_copy = -1, likely_old_copy = -3;
+/// For going into a new callee's copy.
+inline constexpr double new_copy = 1;
 }  // namespace toll
 
 namespace lookahead {
-/// How much of the prospect beyond a step counts before it, and the say in that of an edge that was never taken.
-inline constexpr double fading = 0.97, cold_edge = 0.5;
+/// How much of the prospect beyond a step counts before it.
+inline constexpr double fading = 0.97;
 /// The points by which a new edge's prospect is worse if e times fewer runs take it.
-inline constexpr double spread = 0.7, spread_without_past = 10;
+inline constexpr double spread = 0.5;
+/// New code is no less likely to run for being long, so this much of the toll for its length has no say in that.
+/// In a callee's copy, and without a past, none of it has.
+inline constexpr double length_ignored = 0.8;
 }  // namespace lookahead
 
 namespace sweeps {
@@ -56225,6 +56233,12 @@ inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 inline constexpr double least_found_of_changed = 0.05;
 }  // namespace copies
 
+/// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess,
+/// no more than the second are believed.
+namespace added_calls {
+inline constexpr double least = 0.5, most = 1;
+}  // namespace added_calls
+
 /// The cost of moving a count by one. Lowering an estimate costs 1.
 namespace cost {
 inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted = 70, forbidden = 1 << 24;
@@ -56233,7 +56247,7 @@ inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted =
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
 namespace odds_of {
 inline constexpr double staying_in_loop = 3, dead_end = 0.1, cold_target = 0.01, hot_target = 4;
-inline constexpr double falling_through_or_looping = 2;
+inline constexpr double falling_through_or_looping = 3;
 }  // namespace odds_of
 
 /// By what the trust in an old count is multiplied.
@@ -57869,6 +57883,26 @@ class prospects {
     return value(a, news_.edges[new_edge].to) - tolls_[new_edge];
   }
 
+  /// How much of the toll beyond a new edge is for the blocks on the best way from there, up to the next switch.
+  double length_beyond(std::uint32_t a, std::uint32_t new_edge) const noexcept {
+    constexpr int most_steps = 16;
+    double length = 0;
+    std::uint32_t b = news_.edges[new_edge].to;
+    for (int i = 0; i < most_steps; ++i) {
+      const step& at = news_.steps[b];
+      if (move_at(a, b) == move::enter_new) {
+        b = at.inside;
+        continue;
+      }
+      if (move_at(a, b) != move::skip_new || at.kind == kind::fan) break;
+      std::uint32_t best = at.first_edge;
+      if (at.kind == kind::fork && after_skip(a, best + 1) > after_skip(a, best)) ++best;
+      if (at.kind != kind::call) length += block_toll(at, best);
+      b = news_.edges[best].to;
+    }
+    return length;
+  }
+
   /// For a pair of forks: whether the first edge of one is the second of the other.
   bool are_crossed(const step& a, const step& b) const noexcept {
     return fork_value(a, b, 1) > fork_value(a, b, 0);
@@ -57913,8 +57947,7 @@ class prospects {
                           end = first + std::min(olds_.steps[a].edge_count, most_cases);
       const auto say_of = [&](std::uint32_t i) {
         const route<>::edge& each = olds_.edges[i];
-        if (each.to == a) return 0.0;
-        return each.share > 0 ? 1 : each.to == route<>::end ? 0 : lookahead::cold_edge;
+        return each.to == a || (each.share == 0 && each.to == route<>::end) ? 0.0 : 1.0;
       };
       double total = 0;
       for (std::uint32_t i = first; i < end; ++i) total += say_of(i);
@@ -57923,22 +57956,36 @@ class prospects {
     }
   }
 
+  double block_toll(const step& at, std::uint32_t new_edge) const noexcept {
+    return toll::new_block + toll::new_instruction * at.instructions -
+           toll::unlikely_edge * std::log(news_.edges[new_edge].share);
+  }
+
+  static double call_toll(const step& at, const index_list& old_callees) noexcept {
+    if (at.target == route<>::target::direct && contains(old_callees, at.callee)) return toll::repeated_call;
+    return at.callee_count == 0 ? toll::cold_call : toll::new_call;
+  }
+
   void price_new_edges() {
     constexpr float unknown_heat = 1e9F;
     const index_list rank = ranks_of(new_order);
+    index_list old_callees;
+    for (const step& each : olds_.steps) {
+      if (each.kind == kind::call && each.count > 0) old_callees.push_back(each.callee);
+    }
+    make_set(old_callees);
     tolls_.resize(news_.edges.size());
     for (const std::uint32_t b : new_order) {
       const step& from = news_.steps[b];
-      const double toll = from.kind != kind::call  ? toll::new_block + toll::new_instruction * from.instructions
-                          : from.callee_count == 0 ? toll::cold_call
-                                                   : toll::new_call;
       const float heat = from.callee_count > 0 ? static_cast<float>(std::log1p(from.callee_count)) : unknown_heat;
       for (std::uint32_t j = from.first_edge; j < from.first_edge + from.edge_count; ++j) {
         const std::uint32_t to = news_.edges[j].to;
-        tolls_[j] = static_cast<float>(toll - toll::unlikely_edge * std::log(news_.edges[j].share));
+        tolls_[j] =
+            static_cast<float>(from.kind == kind::call ? call_toll(from, old_callees) : block_toll(from, j));
         passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
       }
-      if (from.inside != no_index) passages_.push_back({b, from.inside, no_index, 0, unknown_heat, false});
+      if (from.inside != no_index)
+        passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::new_copy), unknown_heat, false});
     }
   }
 
@@ -57993,7 +58040,8 @@ class prospects {
   void advance_old(std::uint32_t a) {
     constexpr float no_way = -1e6F;
     const step& from = olds_.steps[a];
-    row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-toll::old_step));
+    const double skip = from.kind == kind::call ? toll::old_call : toll::old_step;
+    row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-skip));
     std::fill_n(moves_.data() + a * width_, width_, move::skip_old);
     if (a == route<>::end) row_[route<>::end] = 0;
     for (std::uint32_t i = from.first_edge; i < from.first_edge + std::min(from.edge_count, most_cases); ++i) {
@@ -58002,9 +58050,10 @@ class prospects {
     }
     for (const std::uint32_t b : of_kind(from))
       offer(a, b, move::pair, scores_[a * width_ + b] + after_pair(from, news_.steps[b]));
+    const double entry = from.callee == 0 || from.is_reshaped ? toll::likely_old_copy : toll::old_copy;
     for (std::uint32_t b = 0; from.inside != no_index && b < width_; ++b) {
       if (!are_one_call(from, news_.steps[b]))
-        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(toll::copy));
+        offer(a, b, move::enter_old, value(from.inside, b) - static_cast<float>(entry));
     }
   }
 
@@ -58157,13 +58206,18 @@ class replay {
     const step& at = news_.steps[b];
     out_.new_steps[b] += share * out_.old_steps[a];
     std::vector<double> odds(at.edge_count);
-    for (std::uint32_t i = 0; i < at.edge_count; ++i) odds[i] = ahead_.after_skip(a, at.first_edge + i);
+    const bool divides = at.edge_count > 1 && share >= least_divided;
+    const double ignored = has_past() && at.part == 0 ? lookahead::length_ignored : 1;
+    for (std::uint32_t i = 0; i < at.edge_count; ++i) {
+      odds[i] = ahead_.after_skip(a, at.first_edge + i);
+      if (divides) odds[i] += ignored * ahead_.length_beyond(a, at.first_edge + i);
+    }
     const auto best = static_cast<std::size_t>(std::max_element(odds.begin(), odds.end()) - odds.begin());
-    const double most = odds[best], spread = has_past() ? lookahead::spread : lookahead::spread_without_past;
+    const double most = odds[best];
     double total = 0;
     for (std::uint32_t i = 0; i < at.edge_count; ++i) {
-      const bool is_open = i == best || share >= least_divided;
-      total += odds[i] = is_open ? news_.edges[at.first_edge + i].share * std::exp((odds[i] - most) / spread) : 0;
+      const double nearness = divides || i == best ? std::exp((odds[i] - most) / lookahead::spread) : 0;
+      total += odds[i] = news_.edges[at.first_edge + i].share * nearness;
     }
     for (std::uint32_t i = 0; i < at.edge_count; ++i) {
       if (odds[i] == 0) continue;
@@ -58212,6 +58266,105 @@ class replay {
 };
 
 }  // namespace profcore::inline v1::detail::match
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+// Arithmetic on all the counts of a BOLT function.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+void scale(bolt::function& counted, double factor) noexcept {
+  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
+    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
+  };
+  multiply(counted.executions, counted.external_entries);
+  for (bolt::block& each : counted.blocks) {
+    multiply(each.executions, each.events);
+    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
+    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
+  }
+}
+
+/// Just `first`, if the two disagree on what the function's code is.
+template <class = void>
+bolt::function sum_of(bolt::function first, bolt::function second) {
+  bolt::detail::function_table<> sum;
+  for (bolt::function* each : {&first, &second}) {
+    std::vector<bolt::function> input;
+    input.push_back(std::move(*each));
+    if (!sum.add(input, 1, {})) break;
+  }
+  return std::move(sum.sums(false).front());
+}
+
+/// How often it was entered, but for its calls to itself.
+template <class = void>
+double entries_from_others(const bolt::function& counted) noexcept {
+  std::uint64_t entries = counted.executions;
+  for (const bolt::block& each : counted.blocks) {
+    for (const bolt::call& site : each.calls)
+      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
+  }
+  return static_cast<double>(entries);
+}
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Adds a function's calls to the `arrivals` of the others, which are by index into its build.
+template <class = void>
+void count_calls(const bolt::function& caller, const bolt_build<>& in, std::span<double> arrivals) noexcept {
+  for (const bolt::block& block : caller.blocks) {
+    for (const bolt::call& site : block.calls) {
+      const std::uint32_t callee = in.index_of(site.callee);
+      if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
+    }
+  }
+}
+
+/// Raises the counts of each function that changed code did call, and now calls more often than it runs. Indirect
+/// calls, and those of a function without a past, are too much of a guess for that. `profiles` is by new function.
+template <class IsUnchanged>
+void follow_added_calls(const bolt_pairing<>& pairs, std::span<std::optional<bolt::function>> profiles,
+                        IsUnchanged is_unchanged) {
+  std::vector<double> once_from_changed(pairs.before.functions.size()), from_changed(profiles.size()),
+      from_unchanged(profiles.size());
+  for (std::uint32_t old_index = 0; old_index < once_from_changed.size(); ++old_index) {
+    const std::uint32_t new_index = pairs.before.partner[old_index];
+    if (!is_unchanged(old_index)) count_calls(pairs.before[old_index], pairs.before, once_from_changed);
+    if (new_index == no_index || !profiles[new_index]) continue;
+    if (is_unchanged(old_index)) {
+      count_calls(*profiles[new_index], pairs.after, from_unchanged);
+    } else {
+      for_each_call(*profiles[new_index], pairs.after[new_index],
+                    [&](const bolt::call& site, std::uint32_t direct) {
+                      const std::uint32_t callee = pairs.after.index_of(direct);
+                      if (callee != no_index && callee != new_index)
+                        from_changed[callee] += static_cast<double>(site.count);
+                    });
+    }
+  }
+  for (const function_match& match : pairs.matches) {
+    std::optional<bolt::function>& callee = profiles[match.new_index];
+    const double runs = callee ? entries_from_others(*callee) : 0;
+    const double added = from_changed[match.new_index] -
+                         std::max(once_from_changed[match.old_index], runs - from_unchanged[match.new_index]);
+    if (runs == 0 || once_from_changed[match.old_index] == 0) continue;
+    if (added > added_calls::least * runs) scale(*callee, 1 + std::min(added / runs, added_calls::most));
+  }
+}
+
+}  // namespace profcore::inline v1::stale::detail
 // Inlining moves code between functions, so each route gets copies of the callees whose code the other may hold.
 
 #include <algorithm>
@@ -58223,6 +58376,61 @@ class replay {
 #include <cmath>
 #include <cstdint>
 #include <vector>
+
+#include <array>
+#include <cstdint>
+
+namespace profcore::inline v1::stale::detail {
+
+/// How the branches of a profile go, by their looks. Inlining, macros and templates repeat the same code all over a
+/// program, and it mostly behaves alike. So this is a guide to a branch that has no past of its own.
+template <class = void>
+class branch_habits {
+ public:
+  explicit branch_habits(function_span profiled) {
+    for (const bolt::function& each : profiled) {
+      for (const bolt::block& block : each.blocks) learn(block);
+    }
+  }
+
+  /// How likely the first of a block's two edges is. `guess` counts as one more branch, and keeps the share
+  /// away from 0 and 1.
+  double first_share(const bolt::block& fork, double guess) const noexcept {
+    constexpr double most_trust = 0.95;
+    for (const std::uint64_t look : looks_of(fork)) {
+      if (const habit* const seen = habits_.find(look))
+        guess += most_trust * (seen->first_shares - guess * seen->branches) / (seen->branches + 1);
+    }
+    return guess;
+  }
+
+ private:
+  struct habit {
+    double branches = 0, first_shares = 0;
+  };
+
+  /// The more telling one is last.
+  static std::array<std::uint64_t, 2> looks_of(const bolt::block& fork) noexcept {
+    const block_hash hash{fork.hash};
+    return {mix(1, mix(hash.loose(), fork.instructions)), mix(2, hash.strict())};
+  }
+
+  void learn(const bolt::block& fork) {
+    if (fork.successors.size() != 2 || fork.hash == 0) return;
+    const auto first = static_cast<double>(fork.successors[0].count);
+    const double both = first + static_cast<double>(fork.successors[1].count);
+    if (both == 0) return;
+    for (const std::uint64_t look : looks_of(fork)) {
+      habit& seen = habits_[look];
+      ++seen.branches;
+      seen.first_shares += first / both;
+    }
+  }
+
+  table<std::uint64_t, habit> habits_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
 
 namespace profcore::inline v1::stale::detail {
 
@@ -58245,10 +58453,12 @@ class bolt_route : public route<> {
   enum class side : std::uint8_t { before, after };
 
   /// It is empty for `no_index`.
-  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, side which, std::uint32_t function)
+  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, const branch_habits<>& habits, side which,
+             std::uint32_t function)
       : build(which == side::before ? pairs.before : pairs.after),
         other_(which == side::before ? pairs.after : pairs.before),
         calls_(calls),
+        habits_(habits),
         is_old_(which == side::before) {
     if (function != no_index) append(function, no_index, 1);
   }
@@ -58343,6 +58553,10 @@ class bolt_route : public route<> {
     from.edge_count = size_of(edges) - from.first_edge;
     const std::span<edge> added = std::span(edges).subspan(from.first_edge);
     for (edge& each : added) each.share /= std::max(total, 1.0);
+    if (!is_old_ && from.kind == kind::fork) {
+      added[0].share = habits_.first_share(*origins[index].block, added[0].share);
+      added[1].share = 1 - added[0].share;
+    }
     if (!is_old_ || from.kind != kind::fan) return;
     std::sort(added.begin(), added.end(), [](const edge& a, const edge& b) {
       return a.share != b.share ? a.share > b.share : a.leap < b.leap;
@@ -58373,6 +58587,7 @@ class bolt_route : public route<> {
 
   const bolt_build<>& other_;
   const call_translator<>& calls_;
+  const branch_habits<>& habits_;
   bool is_old_;
 };
 
@@ -58456,51 +58671,6 @@ void add_copies(bolt_route<>& olds, bolt_route<>& news, std::uint64_t most_cells
       return was_called && (alike < copies::near_copy || contains(old_copies, call.callee)) ? 0 : alike;
     });
   }
-}
-
-}  // namespace profcore::inline v1::stale::detail
-// Arithmetic on all the counts of a BOLT function.
-
-#include <cstdint>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-template <class = void>
-void scale(bolt::function& counted, double factor) noexcept {
-  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
-    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
-  };
-  multiply(counted.executions, counted.external_entries);
-  for (bolt::block& each : counted.blocks) {
-    multiply(each.executions, each.events);
-    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
-    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
-  }
-}
-
-/// Just `first`, if the two disagree on what the function's code is.
-template <class = void>
-bolt::function sum_of(bolt::function first, bolt::function second) {
-  bolt::detail::function_table<> sum;
-  for (bolt::function* each : {&first, &second}) {
-    std::vector<bolt::function> input;
-    input.push_back(std::move(*each));
-    if (!sum.add(input, 1, {})) break;
-  }
-  return std::move(sum.sums(false).front());
-}
-
-/// How often it was entered, but for its calls to itself.
-template <class = void>
-double entries_from_others(const bolt::function& counted) noexcept {
-  std::uint64_t entries = counted.executions;
-  for (const bolt::block& each : counted.blocks) {
-    for (const bolt::call& site : each.calls)
-      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
-  }
-  return static_cast<double>(entries);
 }
 
 }  // namespace profcore::inline v1::stale::detail
@@ -58645,7 +58815,9 @@ class ledger {
         if (needs_proof && found.found_of_old(part) <
                                (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed))
           continue;
-        takings_.push_back({callee, caller, found.main_holder(part, holders),
+        // A function that is gone has not moved just because its copy was passed.
+        const bool is_lost = !has_partner && found.found_of_old(part) < copies::least_resemblance;
+        takings_.push_back({callee, caller, is_lost ? no_index : found.main_holder(part, holders),
                             olds.parts[part].scale * placed.old_entries[a] / call.count});
       }
       const double gone =
@@ -58680,6 +58852,10 @@ class ledger {
       if (left[each.from] < 1) scale(each.counts, left[each.from]);
       add(each.to, std::move(each.counts));
     }
+  }
+
+  /// Accounts for what the unchanged functions have on top of what they kept.
+  void note_gains() {
     for (const function_match& match : pairs_.matches) {
       function_report& entry = account_[match.old_index];
       if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
@@ -59336,7 +59512,8 @@ namespace profcore::inline v1::stale::detail {
 /// Builds the new build's profile from paired functions, and accounts for each old one.
 ///
 /// An unchanged function keeps its counts, and a changed one has them replayed on its new code. Counts pass between
-/// two functions only where that replay finds the code of one in the other.
+/// two functions only where that replay finds the code of one in the other, and a callee gains those of added
+/// calls.
 template <class = void>
 class carrier {
   using side = bolt_route<>::side;
@@ -59351,6 +59528,7 @@ class carrier {
         most_blocks_(most_blocks),
         account_(account),
         calls_(pairs),
+        habits_(pairs.before.functions),
         profiles_(pairs.after.functions.size()),
         ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
@@ -59379,6 +59557,8 @@ class carrier {
       ledger_.is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
     ledger_.settle();
+    follow_added_calls(pairs_, profiles_, [&](std::uint32_t old_index) { return ledger_.is_unchanged(old_index); });
+    ledger_.note_gains();
     count_newcomers();
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
@@ -59450,7 +59630,8 @@ class carrier {
     const std::uint32_t new_index = pairs_.before.partner[old_index];
     const bolt::function& before = pairs_.before[old_index];
     if (!can_infer(new_index)) return;
-    bolt_route<> olds(pairs_, calls_, side::before, old_index), news(pairs_, calls_, side::after, new_index);
+    bolt_route<> olds(pairs_, calls_, habits_, side::before, old_index),
+        news(pairs_, calls_, habits_, side::after, new_index);
     const auto entries = static_cast<double>(before.executions);
     const placement placed = place(olds, news, entries);
     const placed_counts<> counts(olds, news, placed, calls_);
@@ -59482,16 +59663,8 @@ class carrier {
   /// A function without a past runs as often as it is called. Its counts are a guess, but for those of its gifts.
   void count_newcomers() {
     std::vector<double> arrivals(profiles_.size());
-    const auto enter_calls = [&](const bolt::function& caller) {
-      for (const bolt::block& block : caller.blocks) {
-        for (const bolt::call& site : block.calls) {
-          const std::uint32_t callee = pairs_.after.index_of(site.callee);
-          if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
-        }
-      }
-    };
     for (const std::optional<bolt::function>& each : profiles_) {
-      if (each) enter_calls(*each);
+      if (each) count_calls(*each, pairs_.after, arrivals);
     }
     const index_list callers_first = postorder(size_of(profiles_), [&](std::uint32_t index, std::uint32_t nth) {
       const index_list& callers = pairs_.after.callers[index];
@@ -59502,13 +59675,14 @@ class carrier {
                    more = arrivals[index] - known;
       if (!pairs_.after.is_free(index) || more < 1 || !can_infer(index)) continue;
       bolt::function added = guess(index, more);
-      enter_calls(added);
+      count_calls(added, pairs_.after, arrivals);
       ledger_.add(index, std::move(added));
     }
   }
 
   bolt::function guess(std::uint32_t new_index, double entries) const {
-    const bolt_route<> olds(pairs_, calls_, side::before, no_index), news(pairs_, calls_, side::after, new_index);
+    const bolt_route<> olds(pairs_, calls_, habits_, side::before, no_index),
+        news(pairs_, calls_, habits_, side::after, new_index);
     const placement placed = replay<>(olds, news).run(entries);
     return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
   }
@@ -59518,6 +59692,7 @@ class carrier {
   std::uint32_t most_blocks_;
   std::span<function_report> account_;
   call_translator<> calls_;
+  branch_habits<> habits_;
   std::vector<std::optional<bolt::function>> profiles_;  // By new function.
   ledger<> ledger_;
 };

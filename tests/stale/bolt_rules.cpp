@@ -146,8 +146,9 @@ TEST_CASE("a callee gains the calls that a changed caller adds, up to as many as
     INFO(seed);
     program_maker maker(seed);
     const auto call_of = [&](std::size_t callee) { return statement{maker.any_statement().look, 4, 1, callee}; };
-    program before{{{"main", {call_of(1), call_of(2)}}, {"edited", {call_of(3)}}, {"user", {call_of(3)}}, {"leaf", {}}},
-                   {1, 2, 3, 4}};
+    program before{
+        {{"main", {call_of(1), call_of(2)}}, {"edited", {call_of(3)}}, {"user", {call_of(3)}}, {"leaf", {}}},
+        {1, 2, 3, 4}};
     for (routine& each : before.routines) maker.insert(each, maker.any_statement());
     program after = before;
     maker.insert(after.routines[1], maker.any_statement());

@@ -176,10 +176,12 @@ class prospects {
       const float heat = from.callee_count > 0 ? static_cast<float>(std::log1p(from.callee_count)) : unknown_heat;
       for (std::uint32_t j = from.first_edge; j < from.first_edge + from.edge_count; ++j) {
         const std::uint32_t to = news_.edges[j].to;
-        tolls_[j] = static_cast<float>(from.kind == kind::call ? call_toll(from, old_callees) : block_toll(from, j));
+        tolls_[j] =
+            static_cast<float>(from.kind == kind::call ? call_toll(from, old_callees) : block_toll(from, j));
         passages_.push_back({b, to, j, tolls_[j], heat, rank[to] > rank[b]});
       }
-      if (from.inside != no_index) passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::new_copy), unknown_heat, false});
+      if (from.inside != no_index)
+        passages_.push_back({b, from.inside, no_index, static_cast<float>(toll::new_copy), unknown_heat, false});
     }
   }
 

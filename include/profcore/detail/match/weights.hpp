@@ -53,7 +53,8 @@ inline constexpr double expected_place_alone = 5, least_alone = -0.5;
 /// What a move of a replay costs, in the same points.
 namespace toll {
 /// For passing a step that the other route lacks.
-inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, old_call = 2, new_call = 1, cold_call = 4;
+inline constexpr double old_step = 1, new_block = 0.5, new_instruction = 0.06, old_call = 2, new_call = 1,
+                        cold_call = 4;
 /// For passing a new call of a function that the old route calls too. It is more likely that call than one more.
 inline constexpr double repeated_call = 8;
 /// For each factor of e by which a new edge is unlikely, or a new call is hotter than its callee was.
@@ -101,8 +102,8 @@ inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 inline constexpr double least_found_of_changed = 0.05;
 }  // namespace copies
 
-/// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess, no
-/// more than the second are believed.
+/// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess,
+/// no more than the second are believed.
 namespace added_calls {
 inline constexpr double least = 0.5, most = 1;
 }  // namespace added_calls

@@ -23,8 +23,8 @@ void count_calls(const bolt::function& caller, const bolt_build<>& in, std::span
   }
 }
 
-/// Raises the counts of each function that changed code did call, and now calls more often than it runs. Indirect calls, and those
-/// of a function without a past, are too much of a guess for that. `profiles` is by new function.
+/// Raises the counts of each function that changed code did call, and now calls more often than it runs. Indirect
+/// calls, and those of a function without a past, are too much of a guess for that. `profiles` is by new function.
 template <class IsUnchanged>
 void follow_added_calls(const bolt_pairing<>& pairs, std::span<std::optional<bolt::function>> profiles,
                         IsUnchanged is_unchanged) {
@@ -37,10 +37,12 @@ void follow_added_calls(const bolt_pairing<>& pairs, std::span<std::optional<bol
     if (is_unchanged(old_index)) {
       count_calls(*profiles[new_index], pairs.after, from_unchanged);
     } else {
-      for_each_call(*profiles[new_index], pairs.after[new_index], [&](const bolt::call& site, std::uint32_t direct) {
-        const std::uint32_t callee = pairs.after.index_of(direct);
-        if (callee != no_index && callee != new_index) from_changed[callee] += static_cast<double>(site.count);
-      });
+      for_each_call(*profiles[new_index], pairs.after[new_index],
+                    [&](const bolt::call& site, std::uint32_t direct) {
+                      const std::uint32_t callee = pairs.after.index_of(direct);
+                      if (callee != no_index && callee != new_index)
+                        from_changed[callee] += static_cast<double>(site.count);
+                    });
     }
   }
   for (const function_match& match : pairs.matches) {

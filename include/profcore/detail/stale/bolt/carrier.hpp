@@ -21,7 +21,8 @@ namespace profcore::inline v1::stale::detail {
 /// Builds the new build's profile from paired functions, and accounts for each old one.
 ///
 /// An unchanged function keeps its counts, and a changed one has them replayed on its new code. Counts pass between
-/// two functions only where that replay finds the code of one in the other, and a callee gains those of added calls.
+/// two functions only where that replay finds the code of one in the other, and a callee gains those of added
+/// calls.
 template <class = void>
 class carrier {
   using side = bolt_route<>::side;
@@ -138,7 +139,8 @@ class carrier {
     const std::uint32_t new_index = pairs_.before.partner[old_index];
     const bolt::function& before = pairs_.before[old_index];
     if (!can_infer(new_index)) return;
-    bolt_route<> olds(pairs_, calls_, habits_, side::before, old_index), news(pairs_, calls_, habits_, side::after, new_index);
+    bolt_route<> olds(pairs_, calls_, habits_, side::before, old_index),
+        news(pairs_, calls_, habits_, side::after, new_index);
     const auto entries = static_cast<double>(before.executions);
     const placement placed = place(olds, news, entries);
     const placed_counts<> counts(olds, news, placed, calls_);
@@ -188,7 +190,8 @@ class carrier {
   }
 
   bolt::function guess(std::uint32_t new_index, double entries) const {
-    const bolt_route<> olds(pairs_, calls_, habits_, side::before, no_index), news(pairs_, calls_, habits_, side::after, new_index);
+    const bolt_route<> olds(pairs_, calls_, habits_, side::before, no_index),
+        news(pairs_, calls_, habits_, side::after, new_index);
     const placement placed = replay<>(olds, news).run(entries);
     return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
   }

@@ -77,7 +77,9 @@ class ledger {
         if (needs_proof && found.found_of_old(part) <
                                (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed))
           continue;
-        takings_.push_back({callee, caller, found.main_holder(part, holders),
+        // A function that is gone has not moved just because its copy was passed.
+        const bool is_lost = !has_partner && found.found_of_old(part) < copies::least_resemblance;
+        takings_.push_back({callee, caller, is_lost ? no_index : found.main_holder(part, holders),
                             olds.parts[part].scale * placed.old_entries[a] / call.count});
       }
       const double gone =

@@ -31,7 +31,8 @@ class bolt_route : public route<> {
   enum class side : std::uint8_t { before, after };
 
   /// It is empty for `no_index`.
-  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, const branch_habits<>& habits, side which, std::uint32_t function)
+  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, const branch_habits<>& habits, side which,
+             std::uint32_t function)
       : build(which == side::before ? pairs.before : pairs.after),
         other_(which == side::before ? pairs.after : pairs.before),
         calls_(calls),
