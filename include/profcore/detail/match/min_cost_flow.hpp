@@ -32,13 +32,14 @@ class min_cost_flow {
     return number;
   }
 
-  /// Lowering every flow to 0 is a circulation, so there is always a solution.
+  /// Lowering every flow to 0 is a circulation, so there is always a solution. Real counts nearly conserve flow. Random
+  /// ones would take quadratic time, so the search stops after `most_work`, and some surplus may then be left.
   void solve() {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
-      while (nodes_[start].surplus > 0 && serve_nearest_deficit(start)) {
+      while (nodes_[start].surplus > 0 && work_ < most_work && serve_nearest_deficit(start)) {
       }
     }
-    while (price_all_paths()) serve_along_free_moves();
+    while (work_ < most_work && price_all_paths()) serve_along_free_moves();
   }
 
   std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
@@ -46,6 +47,7 @@ class min_cost_flow {
  private:
   static constexpr std::int64_t unlimited = INT64_MAX;
   static constexpr std::size_t most_moves_searched_alone = 128;
+  static constexpr std::uint64_t most_work = 1 << 24;  // In moves that are looked at.
 
   struct arc {
     std::uint32_t ends[2];
@@ -97,6 +99,7 @@ class min_cost_flow {
 
   void settle(std::uint32_t at) {
     settled_.push_back(at);
+    work_ += nodes_[at].moves.size();
     for (const std::uint32_t move : nodes_[at].moves) {
       if (offer_of(move).room > 0) reach(target_of(move), move, nodes_[at].distance + reduced_cost(move));
     }
@@ -193,7 +196,7 @@ class min_cost_flow {
   std::vector<arc> arcs_;
   std::vector<word_pair> queue_;  // A heap.
   index_list settled_;
-  std::uint64_t search_ = 0;
+  std::uint64_t search_ = 0, work_ = 0;
 };
 
 }  // namespace profcore::inline v1::detail::match

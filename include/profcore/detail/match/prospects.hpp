@@ -240,6 +240,7 @@ class prospects {
     row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-skip));
     std::fill_n(moves_.data() + a * width_, width_, move::skip_old);
     if (a == route<>::end) row_[route<>::end] = 0;
+    for (const std::uint32_t b : a == route<>::end ? news_.endless_steps() : index_list()) row_[b] = 0;
     for (std::uint32_t i = from.first_edge; i < from.first_edge + std::min(from.edge_count, most_cases); ++i) {
       const float say = says_[i], *const next = values_.data() + olds_.edges[i].to * width_;
       for (std::size_t b = 0; b < width_; ++b) row_[b] += say * next[b];

@@ -35,6 +35,19 @@ class replay {
   /// Shares of a step's runs: a smaller group is dropped, and one under the second no longer divides.
   static constexpr double least_group = 1e-4, least_divided = 2e-3;
 
+  /// These bound the work for each old step where its runs scatter, as between two unrelated functions.
+  static constexpr std::size_t most_groups = 64, most_turns = 4096;
+
+  static void keep_largest(crowd& here) {
+    if (here.size() <= most_groups) return;
+    std::vector<std::pair<std::uint32_t, double>> groups(here.begin(), here.end());
+    std::stable_sort(groups.begin(), groups.end(), [](const auto& x, const auto& y) { return x.second > y.second; });
+    here = crowd(groups.begin(), groups.begin() + most_groups);
+    double kept = 0;
+    for (const auto& each : here) kept += each.second;
+    for (auto& each : here) each.second /= kept;
+  }
+
   bool has_past() const noexcept { return olds_.steps.size() > route<>::start; }
 
   /// Each old step's count is known, so only where its runs are has to settle, which takes a few rounds however
@@ -68,9 +81,10 @@ class replay {
     for (auto& each : here) each.second *= (1 - kept) / arrived;
     for (const auto& each : settled_[a]) here[each.first] += kept * each.second;
     std::erase_if(here, [](const auto& each) { return each.second < least_group; });
+    keep_largest(here);
     settled_[a] = here;
     out_.old_steps[a] = count;
-    for (std::size_t turns = 0; !here.empty() && turns < 20 * rank_.size(); ++turns) {
+    for (std::size_t turns = 0; !here.empty() && turns < most_turns; ++turns) {
       const auto [rank, share] = *here.rbegin();
       here.erase(rank);
       if (share >= least_group) take(a, ahead_.new_order[rank], share, here);

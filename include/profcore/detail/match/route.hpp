@@ -58,6 +58,29 @@ struct route {
     });
   }
 
+  /// Those from which no way leads to `end`, as in a loop that only a call of `exit` leaves.
+  index_list endless_steps() const {
+    std::vector<index_list> sources(steps.size());
+    for (std::uint32_t i = 0; i < steps.size(); ++i) {
+      for (const edge& each : edges_of(steps[i])) sources[each.to].push_back(i);
+    }
+    std::vector<bool> ends(steps.size());
+    ends[end] = true;
+    for (index_list work = {end}; !work.empty();) {
+      const std::uint32_t at = work.back();
+      work.pop_back();
+      for (const std::uint32_t source : sources[at]) {
+        if (!ends[source]) work.push_back(source);
+        ends[source] = true;
+      }
+    }
+    index_list endless;
+    for (std::uint32_t i = 0; i < steps.size(); ++i) {
+      if (!ends[i]) endless.push_back(i);
+    }
+    return endless;
+  }
+
   std::vector<step> steps = std::vector<step>(1);
   std::vector<edge> edges;
 };

@@ -69,6 +69,11 @@ class carrier {
     follow_added_calls(pairs_, profiles_, [&](std::uint32_t old_index) { return ledger_.is_unchanged(old_index); });
     ledger_.note_gains();
     count_newcomers();
+    // The account is of weight, and so could not tell of a change to a function without branches.
+    for (const function_match& match : pairs_.matches) {
+      const auto old_index = static_cast<std::uint32_t>(match.old_index);
+      if (ledger_.is_unchanged(old_index) && account_[old_index].weight == 0 && account_[old_index].gained == 0) keep(old_index);
+    }
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
       if (each) functions.push_back(*std::move(each));
@@ -165,7 +170,7 @@ class carrier {
     ledger_.note_takings(olds, news, placed, found, holders);
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
-    if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
+    if (has_hashes && found.resemblance() < copies::least_resemblance) holders.assign(holders.size(), no_index);
     ledger_.note_destinations(account_[old_index], found, holders);
   }
 

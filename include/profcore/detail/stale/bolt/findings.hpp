@@ -19,8 +19,12 @@ class findings {
       : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
     count_runs(olds, placed.old_steps, old_parts_);
     count_runs(news, placed.new_steps, new_parts_);
+    for (const route<>::step& each : olds.steps)
+      own_calls_.runs += each.part == 0 && each.kind == route<>::kind::call ? each.count : 0;
     for (const placement::step_pair& each : placed.pairs) {
       const route<>::step& from = olds.steps[each.old_step];
+      const bool is_same_call = from.callee != 0 && from.callee == news.steps[each.new_step].callee;
+      if (from.part == 0 && from.target != route<>::target::stub && is_same_call) own_calls_.found += each.count;
       if (from.kind == route<>::kind::call || from.count == 0) continue;
       const std::uint32_t new_part = news.steps[each.new_step].part;
       const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
@@ -36,6 +40,9 @@ class findings {
   /// From 0 to 1: how much of what a part runs has a partner that looks like it.
   double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
   double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
+
+  /// The same for the function itself. Under its own name, making the same calls is a likeness too.
+  double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
 
   /// The weight of an old part's function that was paired, by new part.
   const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
@@ -64,6 +71,7 @@ class findings {
   }
 
   std::vector<tally> old_parts_, new_parts_;
+  tally own_calls_;
   std::vector<std::map<std::uint32_t, double>> weights_;
 };
 
