@@ -5895,7 +5895,7 @@ using namespace profcore::detail;
 PROFCORE_API result<profile> read_stream(const stream_ref& in, const read_options& options);
 PROFCORE_API result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                             const read_options& options);
-PROFCORE_API std::vector<diagnostic> find_stream_errors(stream_ref in, const read_options& options,
+PROFCORE_API std::vector<diagnostic> find_stream_errors(const stream_ref& in, const read_options& options,
                                                         std::size_t at_most);
 
 }  // namespace detail
@@ -44415,7 +44415,7 @@ PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_
   return info;
 }
 
-PROFCORE_DEFINITION std::vector<diagnostic> find_stream_errors(stream_ref in, const read_options& options,
+PROFCORE_DEFINITION std::vector<diagnostic> find_stream_errors(const stream_ref& in, const read_options& options,
                                                                std::size_t at_most) {
   record_list<> list;
   std::vector<diagnostic> errors;
@@ -57483,6 +57483,29 @@ struct route {
     });
   }
 
+  /// Those from which no way leads to `end`, as in a loop that only a call of `exit` leaves.
+  index_list endless_steps() const {
+    std::vector<index_list> sources(steps.size());
+    for (std::uint32_t i = 0; i < steps.size(); ++i) {
+      for (const edge& each : edges_of(steps[i])) sources[each.to].push_back(i);
+    }
+    std::vector<bool> ends(steps.size());
+    ends[end] = true;
+    for (index_list work = {end}; !work.empty();) {
+      const std::uint32_t at = work.back();
+      work.pop_back();
+      for (const std::uint32_t source : sources[at]) {
+        if (!ends[source]) work.push_back(source);
+        ends[source] = true;
+      }
+    }
+    index_list endless;
+    for (std::uint32_t i = 0; i < steps.size(); ++i) {
+      if (!ends[i]) endless.push_back(i);
+    }
+    return endless;
+  }
+
   std::vector<step> steps = std::vector<step>(1);
   std::vector<edge> edges;
 };
@@ -58044,6 +58067,7 @@ class prospects {
     row_.assign(width_, a == route<>::end ? no_way : static_cast<float>(-skip));
     std::fill_n(moves_.data() + a * width_, width_, move::skip_old);
     if (a == route<>::end) row_[route<>::end] = 0;
+    for (const std::uint32_t b : a == route<>::end ? news_.endless_steps() : index_list()) row_[b] = 0;
     for (std::uint32_t i = from.first_edge; i < from.first_edge + std::min(from.edge_count, most_cases); ++i) {
       const float say = says_[i], *const next = values_.data() + olds_.edges[i].to * width_;
       for (std::size_t b = 0; b < width_; ++b) row_[b] += say * next[b];
@@ -58119,6 +58143,20 @@ class replay {
   /// Shares of a step's runs: a smaller group is dropped, and one under the second no longer divides.
   static constexpr double least_group = 1e-4, least_divided = 2e-3;
 
+  /// These bound the work for each old step where its runs scatter, as between two unrelated functions.
+  static constexpr std::size_t most_groups = 64, most_turns = 4096;
+
+  static void keep_largest(crowd& here) {
+    if (here.size() <= most_groups) return;
+    std::vector<std::pair<std::uint32_t, double>> groups(here.begin(), here.end());
+    std::stable_sort(groups.begin(), groups.end(),
+                     [](const auto& x, const auto& y) { return x.second > y.second; });
+    here = crowd(groups.begin(), groups.begin() + most_groups);
+    double kept = 0;
+    for (const auto& each : here) kept += each.second;
+    for (auto& each : here) each.second /= kept;
+  }
+
   bool has_past() const noexcept { return olds_.steps.size() > route<>::start; }
 
   /// Each old step's count is known, so only where its runs are has to settle, which takes a few rounds however
@@ -58152,9 +58190,10 @@ class replay {
     for (auto& each : here) each.second *= (1 - kept) / arrived;
     for (const auto& each : settled_[a]) here[each.first] += kept * each.second;
     std::erase_if(here, [](const auto& each) { return each.second < least_group; });
+    keep_largest(here);
     settled_[a] = here;
     out_.old_steps[a] = count;
-    for (std::size_t turns = 0; !here.empty() && turns < 20 * rank_.size(); ++turns) {
+    for (std::size_t turns = 0; !here.empty() && turns < most_turns; ++turns) {
       const auto [rank, share] = *here.rbegin();
       here.erase(rank);
       if (share >= least_group) take(a, ahead_.new_order[rank], share, here);
@@ -58700,8 +58739,12 @@ class findings {
       : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
     count_runs(olds, placed.old_steps, old_parts_);
     count_runs(news, placed.new_steps, new_parts_);
+    for (const route<>::step& each : olds.steps)
+      own_calls_.runs += each.part == 0 && each.kind == route<>::kind::call ? each.count : 0;
     for (const placement::step_pair& each : placed.pairs) {
       const route<>::step& from = olds.steps[each.old_step];
+      const bool is_same_call = from.callee != 0 && from.callee == news.steps[each.new_step].callee;
+      if (from.part == 0 && from.target != route<>::target::stub && is_same_call) own_calls_.found += each.count;
       if (from.kind == route<>::kind::call || from.count == 0) continue;
       const std::uint32_t new_part = news.steps[each.new_step].part;
       const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
@@ -58717,6 +58760,9 @@ class findings {
   /// From 0 to 1: how much of what a part runs has a partner that looks like it.
   double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
   double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
+
+  /// The same for the function itself. Under its own name, making the same calls is a likeness too.
+  double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
 
   /// The weight of an old part's function that was paired, by new part.
   const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
@@ -58745,6 +58791,7 @@ class findings {
   }
 
   std::vector<tally> old_parts_, new_parts_;
+  tally own_calls_;
   std::vector<std::map<std::uint32_t, double>> weights_;
 };
 
@@ -58956,13 +59003,15 @@ class min_cost_flow {
     return number;
   }
 
-  /// Lowering every flow to 0 is a circulation, so there is always a solution.
+  /// Lowering every flow to 0 is a circulation, so there is always a solution. Real counts nearly conserve flow.
+  /// Random ones would take quadratic time, so the search stops after `most_work`, and some surplus may then be
+  /// left.
   void solve() {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
-      while (nodes_[start].surplus > 0 && serve_nearest_deficit(start)) {
+      while (nodes_[start].surplus > 0 && work_ < most_work && serve_nearest_deficit(start)) {
       }
     }
-    while (price_all_paths()) serve_along_free_moves();
+    while (work_ < most_work && price_all_paths()) serve_along_free_moves();
   }
 
   std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
@@ -58970,6 +59019,7 @@ class min_cost_flow {
  private:
   static constexpr std::int64_t unlimited = INT64_MAX;
   static constexpr std::size_t most_moves_searched_alone = 128;
+  static constexpr std::uint64_t most_work = 1 << 24;  // In moves that are looked at.
 
   struct arc {
     std::uint32_t ends[2];
@@ -59021,6 +59071,7 @@ class min_cost_flow {
 
   void settle(std::uint32_t at) {
     settled_.push_back(at);
+    work_ += nodes_[at].moves.size();
     for (const std::uint32_t move : nodes_[at].moves) {
       if (offer_of(move).room > 0) reach(target_of(move), move, nodes_[at].distance + reduced_cost(move));
     }
@@ -59117,7 +59168,7 @@ class min_cost_flow {
   std::vector<arc> arcs_;
   std::vector<word_pair> queue_;  // A heap.
   index_list settled_;
-  std::uint64_t search_ = 0;
+  std::uint64_t search_ = 0, work_ = 0;
 };
 
 }  // namespace profcore::inline v1::detail::match
@@ -59560,6 +59611,12 @@ class carrier {
     follow_added_calls(pairs_, profiles_, [&](std::uint32_t old_index) { return ledger_.is_unchanged(old_index); });
     ledger_.note_gains();
     count_newcomers();
+    // The account is of weight, and so could not tell of a change to a function without branches.
+    for (const function_match& match : pairs_.matches) {
+      const auto old_index = static_cast<std::uint32_t>(match.old_index);
+      if (ledger_.is_unchanged(old_index) && account_[old_index].weight == 0 && account_[old_index].gained == 0)
+        keep(old_index);
+    }
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
       if (each) functions.push_back(*std::move(each));
@@ -59656,7 +59713,7 @@ class carrier {
     ledger_.note_takings(olds, news, placed, found, holders);
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
-    if (has_hashes && found.found_of_old(0) < copies::least_resemblance) holders.assign(holders.size(), no_index);
+    if (has_hashes && found.resemblance() < copies::least_resemblance) holders.assign(holders.size(), no_index);
     ledger_.note_destinations(account_[old_index], found, holders);
   }
 

@@ -19,7 +19,7 @@ using namespace profcore::detail;
 PROFCORE_API result<profile> read_stream(const stream_ref& in, const read_options& options);
 PROFCORE_API result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                             const read_options& options);
-PROFCORE_API std::vector<diagnostic> find_stream_errors(stream_ref in, const read_options& options,
+PROFCORE_API std::vector<diagnostic> find_stream_errors(const stream_ref& in, const read_options& options,
                                                         std::size_t at_most);
 
 }  // namespace detail

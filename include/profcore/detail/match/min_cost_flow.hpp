@@ -32,8 +32,9 @@ class min_cost_flow {
     return number;
   }
 
-  /// Lowering every flow to 0 is a circulation, so there is always a solution. Real counts nearly conserve flow. Random
-  /// ones would take quadratic time, so the search stops after `most_work`, and some surplus may then be left.
+  /// Lowering every flow to 0 is a circulation, so there is always a solution. Real counts nearly conserve flow.
+  /// Random ones would take quadratic time, so the search stops after `most_work`, and some surplus may then be
+  /// left.
   void solve() {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
       while (nodes_[start].surplus > 0 && work_ < most_work && serve_nearest_deficit(start)) {

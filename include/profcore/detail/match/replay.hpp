@@ -41,7 +41,8 @@ class replay {
   static void keep_largest(crowd& here) {
     if (here.size() <= most_groups) return;
     std::vector<std::pair<std::uint32_t, double>> groups(here.begin(), here.end());
-    std::stable_sort(groups.begin(), groups.end(), [](const auto& x, const auto& y) { return x.second > y.second; });
+    std::stable_sort(groups.begin(), groups.end(),
+                     [](const auto& x, const auto& y) { return x.second > y.second; });
     here = crowd(groups.begin(), groups.begin() + most_groups);
     double kept = 0;
     for (const auto& each : here) kept += each.second;

@@ -43,7 +43,7 @@ PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_
   return info;
 }
 
-PROFCORE_DEFINITION std::vector<diagnostic> find_stream_errors(stream_ref in, const read_options& options,
+PROFCORE_DEFINITION std::vector<diagnostic> find_stream_errors(const stream_ref& in, const read_options& options,
                                                                std::size_t at_most) {
   record_list<> list;
   std::vector<diagnostic> errors;

@@ -72,7 +72,8 @@ class carrier {
     // The account is of weight, and so could not tell of a change to a function without branches.
     for (const function_match& match : pairs_.matches) {
       const auto old_index = static_cast<std::uint32_t>(match.old_index);
-      if (ledger_.is_unchanged(old_index) && account_[old_index].weight == 0 && account_[old_index].gained == 0) keep(old_index);
+      if (ledger_.is_unchanged(old_index) && account_[old_index].weight == 0 && account_[old_index].gained == 0)
+        keep(old_index);
     }
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
