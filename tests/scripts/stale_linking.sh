@@ -56,3 +56,27 @@ sed -E 's/\{ bid: [0-9]+/{ bid: 999/' old.yaml >damaged.yaml
 refuses 'leads past its' profcore stale damaged.yaml old.yaml
 sed -E 's/^    fid: .*/    fid: 3/' old.yaml >damaged.yaml
 refuses 'another function has the id 3' profcore stale damaged.yaml old.yaml
+
+# A loop that only a call of exit leaves keeps its counts when it gets a new check.
+cat >loop.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+volatile int sink;
+__attribute__((noinline)) void often(int x) { if (x % 5 == 0) sink = x; }
+__attribute__((noinline)) void seldom(int x) { sink += x; }
+__attribute__((noinline)) void serve(void) {
+  for (int i = 0;; ++i) {
+#ifdef CHECKED
+    if (sink == -77) puts("odd");
+#endif
+    if (i % 3) often(i); else seldom(i);
+    if (i == 5000) exit(0);
+  }
+}
+int main(void) { serve(); }
+END
+record old gcc loop.c
+record new gcc -DCHECKED loop.c
+exits 0 profcore retarget --max-lost=1 old.yaml new -o carried.yaml
+exits 0 profcore overlap carried.yaml new.yaml
+grep -qE 'Edge overlap: (9[0-9]|100)\.' out || fail "the loop's counts are misplaced: $(cat out)"
