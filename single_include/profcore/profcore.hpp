@@ -47247,6 +47247,67 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
 #include <utility>
 #include <vector>
 
+#include <concepts>
+#include <cstdint>
+
+namespace profcore::inline v1::detail {
+
+/// A number, or a struct that hashes itself together with the path before it.
+template <class Step>
+concept path_step = std::equality_comparable<Step> &&
+                    (std::unsigned_integral<Step> || requires(const Step& step, std::uint64_t seed) {
+                      { step.hash(seed, no_index) } -> std::same_as<std::uint64_t>;
+                    });
+
+struct no_value {};
+
+/// Numbers paths, such as call stacks, from 0 in the order in which they are added, and keeps a `Value` for each.
+/// A path is its parent and one more step, so a parent has the smaller number. A first step's parent is `no_index`.
+template <path_step Step, class Value = no_value>
+class path_tree {
+ public:
+  struct insertion {
+    std::uint32_t path;
+    bool is_new;
+  };
+
+  /// The path, which is added with `Value{}` if need be.
+  insertion insert(std::uint32_t parent, const Step& step) {
+    if (const std::uint32_t known = find(parent, step); known != no_index) return {known, false};
+    links_.insert({parent, step});
+    return {size() - 1, true};
+  }
+  std::uint32_t extend(std::uint32_t parent, const Step& step) { return insert(parent, step).path; }
+
+  /// The path, or `no_index`.
+  std::uint32_t find(std::uint32_t parent, const Step& step) const { return links_.index_of({parent, step}); }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(links_.size()); }
+  std::uint32_t parent(std::uint32_t path) const noexcept { return links_.begin()[path].key.parent; }
+  const Step& last(std::uint32_t path) const noexcept { return links_.begin()[path].key.last; }
+  Value& operator[](std::uint32_t path) noexcept { return links_.begin()[path].value; }
+  const Value& operator[](std::uint32_t path) const noexcept { return links_.begin()[path].value; }
+
+ private:
+  struct link {
+    std::uint32_t parent;
+    Step last;
+
+    std::uint64_t hash(std::uint64_t seed) const noexcept {
+      if constexpr (std::integral<Step>) {
+        return hash_words(seed, parent, last);
+      } else {
+        return last.hash(seed, parent);
+      }
+    }
+    friend bool operator==(const link&, const link&) = default;
+  };
+
+  table<link, Value> links_;
+};
+
+}  // namespace profcore::inline v1::detail
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -48265,51 +48326,39 @@ constexpr std::uint64_t place_of(const context_frame& frame) noexcept {
   return join_halves(frame.line_offset, frame.discriminator);
 }
 
-/// Numbers contexts. Each is a context with a smaller number and one more frame.
-template <class = void>
-class context_paths {
- public:
+struct frame_step : context_frame {
+  std::uint64_t hash(std::uint64_t seed, std::uint32_t parent) const noexcept {
+    return hash_words(seed, join_halves(parent, function), place_of(*this));
+  }
+};
+
+/// Contexts, each with its number of frames.
+struct context_paths : path_tree<frame_step, std::uint32_t> {
   static constexpr std::uint32_t empty = 0;
 
-  context_paths() { depths_.insert({no_index, {}}); }
+  context_paths() { insert(no_index, {}); }
 
-  std::uint32_t extend(std::uint32_t path, const context_frame& frame) {
-    if (const std::uint32_t known = depths_.index_of({path, frame}); known != no_index) return known;
-    const std::uint32_t deeper = depth(path) + 1;
-    depths_[{path, frame}] = deeper;
-    return size() - 1;
+  std::uint32_t extend(std::uint32_t outer, const context_frame& frame) {
+    const auto [path, is_new] = insert(outer, {frame});
+    if (is_new) (*this)[path] = depth(outer) + 1;
+    return path;
   }
 
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(depths_.size()); }
-  std::uint32_t outer(std::uint32_t path) const noexcept { return depths_.begin()[path].key.outer; }
-  const context_frame& last(std::uint32_t path) const noexcept { return depths_.begin()[path].key.last; }
-  std::uint32_t depth(std::uint32_t path) const noexcept { return depths_.begin()[path].value; }
+  std::uint32_t depth(std::uint32_t path) const noexcept { return (*this)[path]; }
 
   /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
   bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {
-    std::uint32_t earlier = outer(path);
+    std::uint32_t earlier = parent(path);
     for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2;
-         ++length, earlier = outer(earlier)) {
+         ++length, earlier = parent(earlier)) {
       std::uint32_t matched = 0;
-      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b))
+      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b);
+           a = parent(a), b = parent(b))
         ++matched;
       if (matched == length) return true;
     }
     return false;
   }
-
- private:
-  struct link {
-    std::uint32_t outer;
-    context_frame last;
-
-    std::uint64_t hash(std::uint64_t seed) const noexcept {
-      return hash_words(seed, join_halves(outer, last.function), place_of(last));
-    }
-    friend bool operator==(const link&, const link&) = default;
-  };
-
-  table<link, std::uint32_t> depths_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -48365,7 +48414,7 @@ namespace profcore::inline v1::trace::detail {
 template <class = void>
 class counter_builder {
  public:
-  context_paths<> paths;
+  context_paths paths;
 
   explicit counter_builder(const limits& bounds) noexcept : budget_(bounds) {}
 
@@ -48478,7 +48527,7 @@ class counter_builder {
         numbers(names.size() + 1, no_index);
     for (std::uint32_t path = paths.size(); --path != paths.empty;) {
       if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
-      sibling[path] = std::exchange(first_inner[paths.outer(path)], path);
+      sibling[path] = std::exchange(first_inner[paths.parent(path)], path);
       numbers[paths.last(path).function] = 0;
     }
     if (has_names) number_names(out, names, numbers);
@@ -48664,33 +48713,15 @@ namespace profcore::inline v1::trace::detail {
 using code_offset = std::uint32_t;
 inline constexpr code_offset outside = ~code_offset{0}, no_offset = outside - 1;
 
-/// Call stacks without their leaves, as paths from a root. A caller always precedes its callees.
-template <class = void>
-class call_tree {
- public:
+/// Call stacks without their leaves. A step is the place of a call.
+struct call_tree : path_tree<code_offset> {
   /// `lost` is the root of a sample whose branches proved inconsistent, and has no callees.
   static constexpr std::uint32_t root = 0, lost = 1;
 
-  struct node {
-    std::uint32_t caller = root;
-    code_offset call = no_offset;
-  };
-
-  std::uint32_t callee(std::uint32_t caller, code_offset call) {
-    const auto [id, is_new] = index_.insert(join_halves(caller, call));
-    if (is_new) {
-      id = size();
-      nodes_.push_back({caller, call});
-    }
-    return id;
+  call_tree() {
+    extend(no_index, no_offset);
+    extend(root, no_offset);
   }
-
-  const node& operator[](std::uint32_t id) const noexcept { return nodes_[id]; }
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(nodes_.size()); }
-
- private:
-  std::vector<node> nodes_ = std::vector<node>(2);
-  table<std::uint64_t, std::uint32_t> index_;
 };
 
 /// One branch of a sample, with all else that decides what it means.
@@ -48741,7 +48772,7 @@ class unwinder {
   }
   std::uint64_t address_of(code_offset offset) const noexcept { return span_.base + offset; }
   const table<step, step_effect>& steps() const noexcept { return steps_; }
-  const call_tree<>& stacks() const noexcept { return stacks_; }
+  const call_tree& stacks() const noexcept { return stacks_; }
 
   /// About how much memory it takes.
   std::uint64_t bytes() const noexcept { return 64 * (std::uint64_t{steps_.size()} + stacks_.size()); }
@@ -48815,12 +48846,12 @@ class unwinder {
       if (call == no_offset) break;
       if (call != outside || inner != outside) calls_.push_back(call);
     }
-    stack = call_tree<>::root;
+    stack = call_tree::root;
     last_stack_.resize(std::max(last_stack_.size(), calls_.size()));
     for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
       std::uint32_t& known = last_stack_[depth];
       const code_offset next = calls_[calls_.size() - 1 - depth];
-      if (stacks_[known].caller != stack || stacks_[known].call != next) known = stacks_.callee(stack, next);
+      if (stacks_.parent(known) != stack || stacks_.last(known) != next) known = stacks_.extend(stack, next);
       stack = known;
     }
     return call == no_offset ? stack_fate::cut_short : stack_fate::whole;
@@ -48833,9 +48864,9 @@ class unwinder {
       stacks_ = std::move(other.stacks_);
       return;
     }
-    std::vector<std::uint32_t> ids{call_tree<>::root, call_tree<>::lost};
+    std::vector<std::uint32_t> ids{call_tree::root, call_tree::lost};
     for (std::uint32_t id = 2; id < other.stacks_.size(); ++id) {
-      ids.push_back(stacks_.callee(ids[other.stacks_[id].caller], other.stacks_[id].call));
+      ids.push_back(stacks_.extend(ids[other.stacks_.parent(id)], other.stacks_.last(id)));
     }
     for (auto [key, effect] : other.steps_) {
       step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
@@ -49001,9 +49032,9 @@ class unwinder {
 
   /// Undoes a branch.
   std::uint32_t unwind(std::uint32_t stack, const code_facts& facts) {
-    if (facts.change == code_facts::loses || stack == call_tree<>::lost) return call_tree<>::lost;
-    if (facts.change == code_facts::returns) return stacks_.callee(stack, facts.call);
-    return facts.change == code_facts::calls && stacks_[stack].call == facts.call ? stacks_[stack].caller : stack;
+    if (facts.change == code_facts::loses || stack == call_tree::lost) return call_tree::lost;
+    if (facts.change == code_facts::returns) return stacks_.extend(stack, facts.call);
+    return facts.change == code_facts::calls && stacks_.last(stack) == facts.call ? stacks_.parent(stack) : stack;
   }
 
   code_ref code_;
@@ -49012,7 +49043,7 @@ class unwinder {
   code_offset stubs_ = 0, stubs_size_ = 0;
   bool has_sought_stubs_ = false;
   table<step, step_effect> steps_;
-  call_tree<> stacks_;
+  call_tree stacks_;
   table<code_offset, leaf_place> leaves_;
   table<code_offset, code_offset> returns_;
   std::array<placed_branch, 1024> recent_returns_;  // From a call to where it returns.
@@ -49281,7 +49312,7 @@ class step_counter {
                                effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
                                form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
       const result<std::uint32_t> block =
-          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
+          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree::root, no_index);
       if (!block) return block.error();
       builder_.add(*block, taken);
       PROFCORE_DETAIL_TRY(builder_.check_size());
@@ -49364,7 +49395,7 @@ class step_counter {
   /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
   result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
     const bool has_frames = form_ == context_form::frames;
-    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
+    if (has_frames && scope == no_index) return builder_.block_at(context_paths::empty);
     const result<std::uint32_t> callers = path_of(stack);
     if (!callers) return callers.error();
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
@@ -49378,13 +49409,13 @@ class step_counter {
   }
 
   result<std::uint32_t> path_of(std::uint32_t stack) {
-    const call_tree<>& stacks = walked_->stacks();
+    const call_tree& stacks = walked_->stacks();
     unknown_stacks_.clear();
-    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
+    for (; paths_[stack] == no_index && stacks.last(stack) < no_offset; stack = stacks.parent(stack))
       unknown_stacks_.push_back(stack);
-    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
+    std::uint32_t path = stacks.last(stack) < no_offset ? paths_[stack] : context_paths::empty;
     for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
-      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
+      const std::uint64_t call = walked_->address_of(stacks.last(unknown_stacks_.back()));
       if (form_ == context_form::call_sites) {
         path = extend_by(path, as_frame(call));
       } else if (path != irregular) {
@@ -49407,7 +49438,7 @@ class step_counter {
   }
 
   std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
-    context_paths<>& paths = builder_.paths;
+    context_paths& paths = builder_.paths;
     if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
     path = paths.extend(path, frame);
     if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
@@ -49432,10 +49463,9 @@ class step_counter {
   /// there.
   void find_call_sites(std::uint32_t stack) {
     call_sites_.clear();
-    for (auto node = walked_->stacks()[stack]; node.call < no_offset && call_sites_.size() < deepest_;
-         node = walked_->stacks()[node.caller]) {
-      call_sites_.push_back(walked_->address_of(node.call));
-    }
+    const call_tree& stacks = walked_->stacks();
+    for (; stacks.last(stack) < no_offset && call_sites_.size() < deepest_; stack = stacks.parent(stack))
+      call_sites_.push_back(walked_->address_of(stacks.last(stack)));
   }
 
   /// A context with a frame that has no line is empty.
@@ -51175,7 +51205,7 @@ struct sample_counter {
     if (taken.branches.empty()) return take_address(taken, place);
     if (place.source == placement::absent || !is_hybrid) return drop(account.outside_binary, taken);
     if (rule_ == counting_rule::addresses) count_ip(walked.offset_of(taken.ip, place.start), taken);
-    if (!*is_hybrid) return count(taken, place, call_tree<>::root);
+    if (!*is_hybrid) return count(taken, place, call_tree::root);
     if (taken.frames.empty()) return drop(account.without_stack, taken);
     place_frames(taken, place.start);
     std::uint32_t stack = 0;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/trace/counters.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -22,51 +22,39 @@ constexpr std::uint64_t place_of(const context_frame& frame) noexcept {
   return join_halves(frame.line_offset, frame.discriminator);
 }
 
-/// Numbers contexts. Each is a context with a smaller number and one more frame.
-template <class = void>
-class context_paths {
- public:
+struct frame_step : context_frame {
+  std::uint64_t hash(std::uint64_t seed, std::uint32_t parent) const noexcept {
+    return hash_words(seed, join_halves(parent, function), place_of(*this));
+  }
+};
+
+/// Contexts, each with its number of frames.
+struct context_paths : path_tree<frame_step, std::uint32_t> {
   static constexpr std::uint32_t empty = 0;
 
-  context_paths() { depths_.insert({no_index, {}}); }
+  context_paths() { insert(no_index, {}); }
 
-  std::uint32_t extend(std::uint32_t path, const context_frame& frame) {
-    if (const std::uint32_t known = depths_.index_of({path, frame}); known != no_index) return known;
-    const std::uint32_t deeper = depth(path) + 1;
-    depths_[{path, frame}] = deeper;
-    return size() - 1;
+  std::uint32_t extend(std::uint32_t outer, const context_frame& frame) {
+    const auto [path, is_new] = insert(outer, {frame});
+    if (is_new) (*this)[path] = depth(outer) + 1;
+    return path;
   }
 
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(depths_.size()); }
-  std::uint32_t outer(std::uint32_t path) const noexcept { return depths_.begin()[path].key.outer; }
-  const context_frame& last(std::uint32_t path) const noexcept { return depths_.begin()[path].key.last; }
-  std::uint32_t depth(std::uint32_t path) const noexcept { return depths_.begin()[path].value; }
+  std::uint32_t depth(std::uint32_t path) const noexcept { return (*this)[path]; }
 
   /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
   bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {
-    std::uint32_t earlier = outer(path);
+    std::uint32_t earlier = parent(path);
     for (std::uint32_t length = 1; length <= longest && length <= depth(path) / 2;
-         ++length, earlier = outer(earlier)) {
+         ++length, earlier = parent(earlier)) {
       std::uint32_t matched = 0;
-      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b); a = outer(a), b = outer(b))
+      for (std::uint32_t a = path, b = earlier; matched < length && last(a) == last(b);
+           a = parent(a), b = parent(b))
         ++matched;
       if (matched == length) return true;
     }
     return false;
   }
-
- private:
-  struct link {
-    std::uint32_t outer;
-    context_frame last;
-
-    std::uint64_t hash(std::uint64_t seed) const noexcept {
-      return hash_words(seed, join_halves(outer, last.function), place_of(last));
-    }
-    friend bool operator==(const link&, const link&) = default;
-  };
-
-  table<link, std::uint32_t> depths_;
 };
 
 }  // namespace profcore::inline v1::trace::detail

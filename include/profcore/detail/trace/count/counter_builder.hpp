@@ -20,7 +20,7 @@ namespace profcore::inline v1::trace::detail {
 template <class = void>
 class counter_builder {
  public:
-  context_paths<> paths;
+  context_paths paths;
 
   explicit counter_builder(const limits& bounds) noexcept : budget_(bounds) {}
 
@@ -133,7 +133,7 @@ class counter_builder {
         numbers(names.size() + 1, no_index);
     for (std::uint32_t path = paths.size(); --path != paths.empty;) {
       if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
-      sibling[path] = std::exchange(first_inner[paths.outer(path)], path);
+      sibling[path] = std::exchange(first_inner[paths.parent(path)], path);
       numbers[paths.last(path).function] = 0;
     }
     if (has_names) number_names(out, names, numbers);

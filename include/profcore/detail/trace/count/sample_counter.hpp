@@ -106,7 +106,7 @@ struct sample_counter {
     if (taken.branches.empty()) return take_address(taken, place);
     if (place.source == placement::absent || !is_hybrid) return drop(account.outside_binary, taken);
     if (rule_ == counting_rule::addresses) count_ip(walked.offset_of(taken.ip, place.start), taken);
-    if (!*is_hybrid) return count(taken, place, call_tree<>::root);
+    if (!*is_hybrid) return count(taken, place, call_tree::root);
     if (taken.frames.empty()) return drop(account.without_stack, taken);
     place_frames(taken, place.start);
     std::uint32_t stack = 0;

@@ -38,7 +38,7 @@ class step_counter {
                                effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
                                form_ == context_form::none && key.stack() != 0 ? effect.count : 0};
       const result<std::uint32_t> block =
-          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree<>::root, no_index);
+          effect.from_is_code ? block_at(effect.stack_before, taken.from) : block_of(call_tree::root, no_index);
       if (!block) return block.error();
       builder_.add(*block, taken);
       PROFCORE_DETAIL_TRY(builder_.check_size());
@@ -121,7 +121,7 @@ class step_counter {
   /// Most contexts need no shortening, and so are their caller's and a few frames more. Others are spelled out.
   result<std::uint32_t> find_block(std::uint32_t stack, std::uint32_t scope) {
     const bool has_frames = form_ == context_form::frames;
-    if (has_frames && scope == no_index) return builder_.block_at(context_paths<>::empty);
+    if (has_frames && scope == no_index) return builder_.block_at(context_paths::empty);
     const result<std::uint32_t> callers = path_of(stack);
     if (!callers) return callers.error();
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
@@ -135,13 +135,13 @@ class step_counter {
   }
 
   result<std::uint32_t> path_of(std::uint32_t stack) {
-    const call_tree<>& stacks = walked_->stacks();
+    const call_tree& stacks = walked_->stacks();
     unknown_stacks_.clear();
-    for (; paths_[stack] == no_index && stacks[stack].call < no_offset; stack = stacks[stack].caller)
+    for (; paths_[stack] == no_index && stacks.last(stack) < no_offset; stack = stacks.parent(stack))
       unknown_stacks_.push_back(stack);
-    std::uint32_t path = stacks[stack].call < no_offset ? paths_[stack] : context_paths<>::empty;
+    std::uint32_t path = stacks.last(stack) < no_offset ? paths_[stack] : context_paths::empty;
     for (; !unknown_stacks_.empty(); unknown_stacks_.pop_back()) {
-      const std::uint64_t call = walked_->address_of(stacks[unknown_stacks_.back()].call);
+      const std::uint64_t call = walked_->address_of(stacks.last(unknown_stacks_.back()));
       if (form_ == context_form::call_sites) {
         path = extend_by(path, as_frame(call));
       } else if (path != irregular) {
@@ -164,7 +164,7 @@ class step_counter {
   }
 
   std::uint32_t extend_by(std::uint32_t path, const context_frame& frame) {
-    context_paths<>& paths = builder_.paths;
+    context_paths& paths = builder_.paths;
     if (path == irregular || paths.depth(path) >= std::min(most_callers(), deepest_)) return irregular;
     path = paths.extend(path, frame);
     if (path >= is_regular_.size()) is_regular_.resize(std::size_t{path} + 1024);
@@ -189,10 +189,9 @@ class step_counter {
   /// there.
   void find_call_sites(std::uint32_t stack) {
     call_sites_.clear();
-    for (auto node = walked_->stacks()[stack]; node.call < no_offset && call_sites_.size() < deepest_;
-         node = walked_->stacks()[node.caller]) {
-      call_sites_.push_back(walked_->address_of(node.call));
-    }
+    const call_tree& stacks = walked_->stacks();
+    for (; stacks.last(stack) < no_offset && call_sites_.size() < deepest_; stack = stacks.parent(stack))
+      call_sites_.push_back(walked_->address_of(stacks.last(stack)));
   }
 
   /// A context with a frame that has no line is empty.

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/table.hpp"
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/count/address_space.hpp"
 #include "profcore/detail/trace/count/counter_builder.hpp"
@@ -20,33 +20,15 @@ namespace profcore::inline v1::trace::detail {
 using code_offset = std::uint32_t;
 inline constexpr code_offset outside = ~code_offset{0}, no_offset = outside - 1;
 
-/// Call stacks without their leaves, as paths from a root. A caller always precedes its callees.
-template <class = void>
-class call_tree {
- public:
+/// Call stacks without their leaves. A step is the place of a call.
+struct call_tree : path_tree<code_offset> {
   /// `lost` is the root of a sample whose branches proved inconsistent, and has no callees.
   static constexpr std::uint32_t root = 0, lost = 1;
 
-  struct node {
-    std::uint32_t caller = root;
-    code_offset call = no_offset;
-  };
-
-  std::uint32_t callee(std::uint32_t caller, code_offset call) {
-    const auto [id, is_new] = index_.insert(join_halves(caller, call));
-    if (is_new) {
-      id = size();
-      nodes_.push_back({caller, call});
-    }
-    return id;
+  call_tree() {
+    extend(no_index, no_offset);
+    extend(root, no_offset);
   }
-
-  const node& operator[](std::uint32_t id) const noexcept { return nodes_[id]; }
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(nodes_.size()); }
-
- private:
-  std::vector<node> nodes_ = std::vector<node>(2);
-  table<std::uint64_t, std::uint32_t> index_;
 };
 
 /// One branch of a sample, with all else that decides what it means.
@@ -97,7 +79,7 @@ class unwinder {
   }
   std::uint64_t address_of(code_offset offset) const noexcept { return span_.base + offset; }
   const table<step, step_effect>& steps() const noexcept { return steps_; }
-  const call_tree<>& stacks() const noexcept { return stacks_; }
+  const call_tree& stacks() const noexcept { return stacks_; }
 
   /// About how much memory it takes.
   std::uint64_t bytes() const noexcept { return 64 * (std::uint64_t{steps_.size()} + stacks_.size()); }
@@ -171,12 +153,12 @@ class unwinder {
       if (call == no_offset) break;
       if (call != outside || inner != outside) calls_.push_back(call);
     }
-    stack = call_tree<>::root;
+    stack = call_tree::root;
     last_stack_.resize(std::max(last_stack_.size(), calls_.size()));
     for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
       std::uint32_t& known = last_stack_[depth];
       const code_offset next = calls_[calls_.size() - 1 - depth];
-      if (stacks_[known].caller != stack || stacks_[known].call != next) known = stacks_.callee(stack, next);
+      if (stacks_.parent(known) != stack || stacks_.last(known) != next) known = stacks_.extend(stack, next);
       stack = known;
     }
     return call == no_offset ? stack_fate::cut_short : stack_fate::whole;
@@ -189,9 +171,9 @@ class unwinder {
       stacks_ = std::move(other.stacks_);
       return;
     }
-    std::vector<std::uint32_t> ids{call_tree<>::root, call_tree<>::lost};
+    std::vector<std::uint32_t> ids{call_tree::root, call_tree::lost};
     for (std::uint32_t id = 2; id < other.stacks_.size(); ++id) {
-      ids.push_back(stacks_.callee(ids[other.stacks_[id].caller], other.stacks_[id].call));
+      ids.push_back(stacks_.extend(ids[other.stacks_.parent(id)], other.stacks_.last(id)));
     }
     for (auto [key, effect] : other.steps_) {
       step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
@@ -357,9 +339,9 @@ class unwinder {
 
   /// Undoes a branch.
   std::uint32_t unwind(std::uint32_t stack, const code_facts& facts) {
-    if (facts.change == code_facts::loses || stack == call_tree<>::lost) return call_tree<>::lost;
-    if (facts.change == code_facts::returns) return stacks_.callee(stack, facts.call);
-    return facts.change == code_facts::calls && stacks_[stack].call == facts.call ? stacks_[stack].caller : stack;
+    if (facts.change == code_facts::loses || stack == call_tree::lost) return call_tree::lost;
+    if (facts.change == code_facts::returns) return stacks_.extend(stack, facts.call);
+    return facts.change == code_facts::calls && stacks_.last(stack) == facts.call ? stacks_.parent(stack) : stack;
   }
 
   code_ref code_;
@@ -368,7 +350,7 @@ class unwinder {
   code_offset stubs_ = 0, stubs_size_ = 0;
   bool has_sought_stubs_ = false;
   table<step, step_effect> steps_;
-  call_tree<> stacks_;
+  call_tree stacks_;
   table<code_offset, leaf_place> leaves_;
   table<code_offset, code_offset> returns_;
   std::array<placed_branch, 1024> recent_returns_;  // From a call to where it returns.
