@@ -2,6 +2,7 @@
 
 #include "profcore/common.hpp"
 #include "profcore/detail/io/read/line_reader.hpp"
+#include "profcore/detail/io/write_in_order.hpp"
 #include "support/test.hpp"
 
 namespace io_test {
@@ -83,6 +84,26 @@ TEST_CASE("a file sink replaces its file only at the commit, and leaves nothing 
   CHECK(read_file(scratch / "out") == "new");
   CHECK(files_under(scratch.path()).size() == 1);
   check_mentions(must_fail(file_sink::create(scratch / "absent/out")), "absent/out: cannot create");
+}
+
+TEST_CASE("parts are written in order, up to the first that fails") {
+  for (const std::size_t lanes : {1U, 4U}) {
+    for (const std::size_t bad : {700U, 1000U}) {
+      const auto encode = [&](std::size_t i, detail::output& to) -> result<void> {
+        if (i >= bad) return detail::fail(errc::io, {"part ", i});
+        to.put_decimal(i);
+        return {};
+      };
+      std::string expected;
+      for (std::size_t i = 0; i < bad; ++i) expected += std::to_string(i) + ",";
+      thread_executor threads(lanes);
+      detail::output out;
+      const result<void> outcome = detail::write_in_order(threads, lanes, 1000, out, encode,
+                                                          [&](std::size_t) { return out.put(','), result<void>{}; });
+      CHECK(out.text() == expected);
+      CHECK((outcome ? "" : std::string(outcome.error().message())) == (bad == 700 ? "part 700" : ""));
+    }
+  }
 }
 
 TEST_CASE_TEMPLATE("an executor runs each job once", Executor, inline_executor, thread_executor) {

@@ -24,6 +24,7 @@ class lanes {
       : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
 
   std::size_t size() const noexcept { return size_; }
+  executor_ref executor() const noexcept { return threads_; }
 
   /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
   template <class = void>

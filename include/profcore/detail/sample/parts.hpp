@@ -4,14 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <mutex>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/sort_names.hpp"
 #include "profcore/detail/io/share_out.hpp"
@@ -37,33 +34,12 @@ class list_parts {
     return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1);
   }
 
-  void for_each(function_ref<void(const list_part&)> visit) const {
-    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) {
-      visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
-    });
+  list_part part(std::size_t index, std::size_t job = 0) const noexcept {
+    return {job, index, index * grain_, std::min(index * grain_ + grain_, items_)};
   }
 
-  /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
-  template <class = void>
-  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode,
-                     function_ref<result<void>(const list_part&, byte_span)> emit) const {
-    std::mutex guard;
-    std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
-    std::vector<byte_buffer> buffers(jobs());
-    std::size_t next = 0;
-    result<void> status;
-    for_each([&](const list_part& part) {
-      byte_buffer& buffer = buffers[part.job];
-      buffer.clear();
-      encode(part, buffer);
-      const std::scoped_lock held(guard);
-      ready[part.index].emplace(part, std::move(buffer));
-      for (; next < size() && ready[next]; ready[next++].reset()) {
-        buffer = std::move(ready[next]->second);
-        if (status) status = emit(ready[next]->first, buffer.bytes());
-      }
-    });
-    return status;
+  void for_each(function_ref<void(const list_part&)> visit) const {
+    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) { visit(part(i, job)); });
   }
 
  private:

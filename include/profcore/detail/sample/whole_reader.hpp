@@ -5,12 +5,12 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/io/turns.hpp"
 #include "profcore/detail/sample/merge/assemble.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
 #include "profcore/detail/sample/parse.hpp"
@@ -107,18 +107,20 @@ class whole_reader {
     line_reader<input> lines(in, options.limits);
     workers_.resize(
         to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
-    threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits); });
-    parts_.emplace_back().status = lines.status();
     memory_budget budget(options.limits);
     std::uint64_t before = 0;
-    bool has_warned = false;
-    for (const part_outcome& part : parts_) {
-      if (part.warning && !std::exchange(has_warned, true))
-        warn(options.on_warning, lines_later(*part.warning, before));
+    std::optional<diagnostic> warning;
+    const auto pass_on = [&](std::size_t, const part_outcome& part) -> result<void> {
+      if (part.warning && !warning) warning = lines_later(*part.warning, before);
       if (!part.status) return lines_later(part.status.error(), before);
       before += part.lines;
       if (!budget.spend(part.bytes)) return budget.error(at_line(before));
-    }
+      return {};
+    };
+    threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits, pass_on); });
+    if (warning) warn(options.on_warning, *warning);
+    if (!parts_.status()) return parts_.status().error();
+    if (!lines.status()) return lines_later(lines.status().error(), before);
     input_info info{file_format::sample_text};
     info.kind = to_string(kind_);
     info.records = functions_;
@@ -126,34 +128,37 @@ class whole_reader {
   }
 
   /// Holds the turn except while it parses.
-  void work(worker& self, line_reader<input>& lines, const limits& bounds) {
-    part_outcome* part = nullptr;
-    const read_options options{bounds, [&](const diagnostic& warning) { part->warning = warning; }};
+  void work(worker& self, line_reader<input>& lines, const limits& bounds,
+            function_ref<result<void>(std::size_t, part_outcome&)> pass_on) {
+    part_outcome part;
+    const read_options options{bounds, [&](const diagnostic& warning) { part.warning = warning; }};
     text_parser<> parser(self.list, options);
     byte_buffer text;
     const auto parse_block = [&](std::string_view block) {
-      if (part->status) part->status = parse_lines(parser, block, part->lines, bounds);
+      if (part.status) part.status = parse_lines(parser, block, part.lines, bounds);
     };
-    for (std::unique_lock turn(guard_); !has_ended_;) {
-      part = &parts_.emplace_back();
+    turn held = parts_.wait();
+    const auto parse_next = [&](std::size_t) -> result<part_outcome> {
       self.list.begin_input(bounds);
-      for (text.clear(); part->status && !gather(lines, text); text.clear()) {
+      for (text.clear(); part.status && !gather(lines, text); text.clear()) {
         parse_block(text.text());
         parse_block(std::exchange(rest_, {}));
       }
-      turn.unlock();
+      held.unlock();
       parse_block(text.text());
-      if (part->status && self.list.is_full()) part->status = self.list.full_error(at_line(part->lines));
-      if (part->status) self.drain();
-      turn.lock();
-      part->bytes = self.list.spent();
-      spent_ = saturating_add(spent_, part->bytes);
-      has_ended_ = has_ended_ || !part->status || spent_ > bounds.max_result_bytes;
+      if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
+      if (part.status) self.drain();
+      held.lock();
+      part.bytes = self.list.spent();
+      spent_ = saturating_add(spent_, part.bytes);
+      has_ended_ = has_ended_ || !part.status || spent_ > bounds.max_result_bytes;
       functions_ += self.list.functions;
       kind_.context_sensitive |= self.list.kind.context_sensitive;
       kind_.probe_based |= self.list.kind.probe_based;
       kind_.preinlined |= self.list.kind.preinlined;
-    }
+      return std::exchange(part, {});
+    };
+    parts_.take(held, [&] { return !has_ended_; }, parse_next, pass_on);
   }
 
   /// Copies lines up to the start of a function. False if the function at hand is so long that it is better parsed
@@ -216,11 +221,10 @@ class whole_reader {
   std::deque<worker> workers_;
   std::vector<function_source> sources_;
   bool is_in_order_ = true;
-  std::mutex guard_;
+  turns<part_outcome> parts_;
 
   // These belong to the thread that has the turn.
   std::string_view rest_;
-  std::deque<part_outcome> parts_;
   profile_kind kind_;
   std::uint64_t functions_ = 0, spent_ = 0;
   bool has_ended_ = false;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/io/merge_files.hpp"
-#include "profcore/detail/io/output.hpp"
+#include "profcore/detail/io/write_in_order.hpp"
 #include "profcore/detail/sample/binary/writer.hpp"
 #include "profcore/detail/sample/gcov/writer.hpp"
 #include "profcore/detail/sample/survey.hpp"
@@ -24,22 +24,24 @@ template <class = void>
 result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options, output& out,
                         executor_ref threads) {
   const std::vector<const function*> order = hottest_first(samples);
-  const auto encode = [&](const list_part& part, byte_buffer& bytes) {
-    text_writer<> text(bytes, kind, options.split_layout);
+  const list_parts parts(order.size(), threads);
+  const auto encode = [&](std::size_t index, output& to) {
+    const list_part part = parts.part(index);
+    text_writer<> text(to, kind, options.split_layout);
     for (std::size_t i = part.begin; i < part.end; ++i) {
       if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
       if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
       text.put_function(*order[i]);
     }
+    return result<void>{};
   };
   bool has_begun = false;
-  const auto emit = [&](const list_part& part, byte_span bytes) -> result<void> {
-    out.put(bytes);
-    if (!has_begun && out.size() < sniff_size && part.end < order.size()) return {};
+  const auto spill = [&](std::size_t index) -> result<void> {
+    if (!has_begun && out.size() < sniff_size && index + 1 < parts.size()) return {};
     if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
     return out.spill();
   };
-  return list_parts(order.size(), threads).write(encode, emit);
+  return write_in_order(threads, parts.jobs(), parts.size(), out, encode, spill);
 }
 
 template <class = void>

@@ -5,19 +5,9 @@
 #include <vector>
 
 #include "profcore/detail/coverage/pipeline.hpp"
-#include "profcore/detail/io/output.hpp"
+#include "profcore/detail/io/write_in_order.hpp"
 
 namespace profcore::inline v1::coverage::detail {
-
-/// What one thread has written of a file whose turn has not come.
-struct held_output {
-  byte_buffer spilled;
-  result<void> outcome;
-  output out;
-
-  result<void> write(byte_span block) { return spilled.put(block), result<void>{}; }
-  held_output() : out(*this) {}
-};
 
 /// Calls `write(i, to)` for each of `files`, on any thread, and passes on what they write in order. A few files go
 /// at a time, so that little has to wait in memory.
@@ -29,19 +19,9 @@ result<void> write_each_file(const project<>& all, std::span<const std::uint32_t
     constexpr std::size_t weight_of_a_file = 20;
     for (std::size_t weight = 0; end < files.size() && weight <= most_weight; ++end)
       weight += weight_of_a_file + all.files[files[end]].weight;
-    if (end - first == 1) {
-      PROFCORE_DETAIL_TRY(write(first, out));
-      PROFCORE_DETAIL_TRY(out.spill());
-      continue;
-    }
-    std::vector<held_output> held(end - first);
-    share_out(threads, held.size(), [&](std::size_t i) { held[i].outcome = write(first + i, held[i].out); });
-    for (const held_output& each : held) {
-      PROFCORE_DETAIL_TRY(each.outcome);
-      out.put(each.spilled.bytes());
-      out.put(each.out.bytes());
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
+    PROFCORE_DETAIL_TRY(write_in_order(
+        threads, threads.concurrency(), end - first, out,
+        [&](std::size_t i, output& to) { return write(first + i, to); }, [&](std::size_t) { return out.spill(); }));
   }
   return {};
 }

@@ -41,7 +41,7 @@ class llvm_json_export {
                                      .guests = has_details && all_.has_llvm_lists()});
       figures[i] = whole.summary;
       if (!held.empty()) {
-        output& text = held[i].text.out;
+        output& text = held[i].text;
         writer(text).write_functions(whole, files_[i],
                                      [&](std::uint32_t order) { held[i].ends.push_back({order, text.size()}); });
       }
@@ -52,7 +52,7 @@ class llvm_json_export {
         write_each_file(all_, files_, *largest > most_held ? one_thread : threads_, out_, write_file));
     if (has_functions) {
       out_.put("],\"functions\":[");
-      PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_in_order(held) : write_by_file());
+      PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_held(held) : write_by_file());
     }
     out_.put("],\"totals\":");
     summary total;
@@ -64,7 +64,7 @@ class llvm_json_export {
 
  private:
   struct held_functions {
-    held_output text;
+    output text;
     std::vector<word_pair> ends;  // The order of each, and where its text ends.
   };
 
@@ -120,13 +120,13 @@ class llvm_json_export {
     return between.flush();
   }
 
-  result<void> write_in_order(const std::vector<held_functions>& held) {
+  result<void> write_held(const std::vector<held_functions>& held) {
     std::vector<std::pair<std::uint64_t, std::string_view>> functions;
     for (const held_functions& each : held) {
       std::size_t start = 0;
       for (const auto& [order, end] : each.ends)
         functions.emplace_back(
-            order, each.text.out.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
+            order, each.text.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
     }
     stable_sort_by(functions, [](const auto& a, const auto& b) { return a.first < b.first; });
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(pass_on(each.second));

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <mutex>
+#include <utility>
 
 #include "profcore/detail/instr/indexed/parser.hpp"
 #include "profcore/detail/instr/read/scan_extras.hpp"
 #include "profcore/detail/io/read/input.hpp"
+#include "profcore/detail/io/turns.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -37,12 +38,6 @@ class indexed_stream {
  private:
   using progress = indexed_parser<>::progress;
 
-  struct block {
-    std::uint64_t number = 0;
-    cursor items;
-    progress start;
-  };
-
   result<void> read_head() {
     constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
     const result<byte_span> start = in_.peek(ample);
@@ -55,37 +50,22 @@ class indexed_stream {
   }
 
   result<void> read_items(lane_sink take, const lanes& threads) {
+    turns<bool> blocks;  // A block leaves nothing to pass on.
     threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
       indexed_parser<> own = parser_;
       byte_buffer bytes;
-      for (block next; take_block(bytes, next);) {
-        const auto deliver_here = [&](const record& each) { return take(each, {lane, next.number}); };
-        if (const result<void> done = own.scan_items(next.items, next.start, deliver_here); !done) {
-          const std::scoped_lock held(mutex_);
-          stop_at(next.number, done);
-        }
-      }
+      turn held = blocks.wait();
+      const auto decode = [&](std::size_t number) -> result<bool> {
+        progress start = progress_;
+        PROFCORE_DETAIL_TRY(read_block(bytes));
+        const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
+        held.unlock();
+        PROFCORE_DETAIL_TRY(own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
+        return true;
+      };
+      blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
     });
-    return status_;
-  }
-
-  /// Of several errors, the one that comes first in the file is kept.
-  void stop_at(std::uint64_t number, const result<void>& error) {
-    is_over_ = true;
-    if (!status_ && failed_block_ < number) return;
-    failed_block_ = number;
-    status_ = error;
-  }
-
-  bool take_block(byte_buffer& bytes, block& next) {
-    const std::scoped_lock held(mutex_);
-    if (is_over_) return false;
-    next = {blocks_++, {}, progress_};
-    const result<void> read = read_block(bytes);
-    if (!read) stop_at(next.number, read);
-    next.items = cursor(bytes.bytes(), std::endian::little, offset_);
-    offset_ += bytes.size();
-    return static_cast<bool>(read);
+    return blocks.status();
   }
 
   result<void> read_block(byte_buffer& bytes) {
@@ -119,11 +99,10 @@ class indexed_stream {
   const read_options& options_;
   indexed_parser<> parser_;
 
-  std::mutex mutex_;  // For the input, and all below.
+  // These, and the input, belong to the thread that has the turn.
   byte_buffer unfinished_;
   progress progress_;
-  std::uint64_t offset_ = 0, blocks_ = 0, failed_block_ = 0;
-  result<void> status_;
+  std::uint64_t offset_ = 0;
   bool is_over_ = false;
 };
 

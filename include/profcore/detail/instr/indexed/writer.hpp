@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -15,7 +13,7 @@
 #include "profcore/detail/instr/read/record_store.hpp"
 #include "profcore/detail/instr/sections.hpp"
 #include "profcore/detail/instr/write/summary_builder.hpp"
-#include "profcore/detail/io/output.hpp"
+#include "profcore/detail/io/write_in_order.hpp"
 #include "profcore/instr/metadata.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -114,38 +112,20 @@ class indexed_writer {
     return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
   }
 
-  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are
-  /// ready.
+  /// Lanes encode blocks of buckets side by side.
   result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
     offsets_.resize(buckets.size());
-    std::mutex mutex;
-    std::map<std::size_t, byte_buffer> ready;
-    std::vector<per_lane<byte_buffer>> buffers(threads_.size());
-    std::size_t turn = 0;
-    result<void> status;
-    std::atomic<bool> has_failed = false;
-    const auto pass_on = [&](std::size_t size) {
-      // A block's offsets are from its own start, plus one.
-      for (std::uint64_t& each : offsets_from(turn++ * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
-      offset += size;
-      if (status) status = out.spill();
-      has_failed = !status;
+    std::vector<std::size_t> sizes((buckets.size() - 1) / buckets_a_block + 1);
+    const auto encode = [&](std::size_t block, output& to) {
+      sizes[block] = put_block(to, block * buckets_a_block, buckets, order);
+      return result<void>{};
     };
-    threads_.for_each((buckets.size() - 1) / buckets_a_block + 1, [&](std::size_t lane, std::size_t block) {
-      if (has_failed) return;
-      if (threads_.size() == 1) return pass_on(put_block(out, block * buckets_a_block, buckets, order));
-      byte_buffer& own = buffers[lane];
-      own.clear();
-      put_block(own, block * buckets_a_block, buckets, order);
-      const std::scoped_lock held(mutex);
-      ready.emplace(block, std::move(own));
-      for (; !ready.empty() && ready.begin()->first == turn; ready.erase(ready.begin())) {
-        own = std::move(ready.begin()->second);
-        out.put(own.bytes());
-        pass_on(own.size());
-      }
+    return write_in_order(threads_.executor(), threads_.size(), sizes.size(), out, encode, [&](std::size_t block) {
+      // A block's offsets are from its own start, plus one.
+      for (std::uint64_t& each : offsets_from(block * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
+      offset += sizes[block];
+      return out.spill();
     });
-    return status;
   }
 
   /// Returns the size of the block.

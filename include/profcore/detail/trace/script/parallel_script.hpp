@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/turns.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/count/sample_counter.hpp"
 #include "profcore/detail/trace/script/cutter.hpp"
@@ -36,37 +37,38 @@ class parallel_script {
     // Only one thread at a time can read a pipe. Each has tables of its own, which are summed at the end.
     inboxes_.resize(std::min<std::size_t>(threads.concurrency(), source_.can_read_ahead() ? 16 : 6));
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
-    PROFCORE_DETAIL_TRY(std::move(status_));
+    if (!parts_.status()) return found_.following(parts_.status().error());
+    PROFCORE_DETAIL_TRY(std::move(summed_));
     return std::move(found_);
   }
 
  private:
-  using turn = std::unique_lock<std::mutex>;
   using outcome = result<script_findings<>>;
 
   /// Holds the turn except while it parses.
   void work(std::size_t thread) {
     sample_counter<> counter(code_, *options_, &code_guard_);
     byte_buffer buffer;
-    turn held(turn_guard_);
+    turn held = parts_.wait();
     counter.space = sum_->space;
     std::string& inbox = inboxes_[thread].emplace();
-    const auto goes_on = [&] { return !cutter_.has_ended() && !has_failed_; };
-    while (goes_on()) {
-      source_.read_ahead(buffer, held);
-      if (!goes_on()) break;
+    const auto has_more = [&] {
+      if (!cutter_.has_ended()) source_.read_ahead(buffer, held);
+      return !cutter_.has_ended();
+    };
+    const auto count_next = [&](std::size_t) {
       for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
       inbox.clear();
       if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
-      const std::size_t index = settled_ + waiting_.size();
-      waiting_.emplace_back();
       outcome found = count_part(counter, buffer, inbox, held);
       if (!held) held.lock();
       if (counter.is_hybrid) sum_->adopt_kind(*counter.is_hybrid);
-      settle(index, std::move(found));
-    }
+      return found;
+    };
+    parts_.take(held, has_more, count_next,
+                [&](std::size_t, const script_findings<>& part) { return found_.append(part), result<void>{}; });
     inboxes_[thread].reset();
-    if (status_) status_ = sum_->absorb(std::move(counter));
+    if (parts_.status() && summed_) summed_ = sum_->absorb(std::move(counter));
   }
 
   /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
@@ -107,38 +109,21 @@ class parallel_script {
     static_cast<void>(parse_event(trim(line), event_sink_ref(&space)));
   }
 
-  /// Parts end in any order, but their lines are numbered in the file's.
-  void settle(std::size_t index, outcome found) {
-    has_failed_ = has_failed_ || !found;
-    waiting_[index - settled_] = std::move(found);
-    for (; status_ && !waiting_.empty() && waiting_[0]; ++settled_) {
-      if (const outcome& first = *waiting_[0]) {
-        found_.append(*first);
-      } else {
-        status_ = found_.following(first.error());
-      }
-      waiting_.erase(waiting_.begin());
-    }
-  }
-
   code_ref code_;
   const aggregate_options* options_;
   bool has_prefixes_;
   std::uint64_t size_;
-  std::mutex code_guard_, turn_guard_;
+  std::mutex code_guard_;
+  turns<script_findings<>> parts_;
 
   // These belong to the thread that has the turn.
   script_source<> source_;
   script_cutter<> cutter_;
   sample_counter<>* sum_ = nullptr;
-  std::vector<std::optional<std::string>>
-      inboxes_;                                  // For each running thread, the events that it has yet to follow.
-  std::vector<std::optional<outcome>> waiting_;  // The parts after those that are settled.
-  std::size_t settled_ = 0;
+  std::vector<std::optional<std::string>> inboxes_;  // For each running thread, the events that it has yet to follow.
   std::uint64_t bytes_read_ = 0;
   script_findings<> found_;
-  result<void> status_;
-  bool has_failed_ = false;
+  result<void> summed_;
 };
 
 }  // namespace profcore::inline v1::trace::detail

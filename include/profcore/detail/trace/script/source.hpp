@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/io/files/system.hpp"
+#include "profcore/detail/io/turns.hpp"
 #include "profcore/io/file_stream.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -36,17 +36,17 @@ class script_source {
 
   bool can_read_ahead() const noexcept { return static_cast<bool>(file_); }
 
-  /// Gives up `turn` meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
-  void read_ahead(byte_buffer& buffer, std::unique_lock<std::mutex>& turn) {
+  /// Gives up the turn meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
+  void read_ahead(byte_buffer& buffer, turn& held) {
     if (!file_ || ready_.contains(position_)) return;
     const std::uint64_t offset = std::max(claimed_, position_);
     claimed_ = offset + block_size;
-    turn.unlock();
+    held.unlock();
     buffer.reserve(head_room + block_size + 256);
     buffer.resize(head_room + block_size);
     const bool is_whole = os::read_at(file_.get(), buffer.data() + head_room, block_size, offset) == block_size;
     const bool has_underscore = is_whole && buffer.text().find('_', head_room) != std::string_view::npos;
-    turn.lock();
+    held.lock();
     if (is_whole && offset >= position_) ready_[offset] = {std::move(buffer), has_underscore};
   }
 
