@@ -43,6 +43,14 @@ TEST_CASE("any text stays text in JSON") {
         "  \"list\": [\n    -1,\n    true,\n    0.25,\n    null,\n    []\n  ]\n}\n");
 }
 
+TEST_CASE("compact JSON has its commas, and LLVM's escapes") {
+  detail::byte_buffer out;
+  detail::compact_json json = detail::compact_json::in_page(out);
+  json.begin_object().key("a").begin_array({1, 20}).value(false).splice("").splice("3,4").null().end_array();
+  json.break_line().escaped_key("\"").value("</\t\x01\x7f\xc3\xa9\xc3").end_object();
+  CHECK(out.text() == "{\"a\":[1,20,false,3,4,null],\n\"\\\"\":\"\\u003c/\\t\\u0001\x7f\xc3\xa9\xef\xbf\xbd\"}");
+}
+
 TEST_CASE("printable text holds nothing that a terminal obeys") {
   CHECK(printable("a\x1b[2J\n\r\0\x7f\tb"sv) == "a\\x1b[2J\\x0a\\x0d\\x00\\x7f\tb");
   CHECK(printable("\xc2\x9b \x9b \xff \xe2\x82") == "\\xc2\\x9b \\x9b \\xff \\xe2\\x82");

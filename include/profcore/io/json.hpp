@@ -3,11 +3,10 @@
 // Writing JSON.
 
 #include <concepts>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "profcore/core/config.hpp"
+#include "profcore/detail/io/json_encoder.hpp"
 
 namespace profcore::inline v1 {
 
@@ -15,28 +14,24 @@ namespace profcore::inline v1 {
 /// `\udcff`, which Python's `surrogateescape` turns back into the byte. The caller keeps the calls in order.
 class json_writer {
  public:
-  json_writer& begin_object() { return open('{'); }
-  json_writer& end_object() { return close('}'); }
-  json_writer& begin_array() { return open('['); }
-  json_writer& end_array() { return close(']'); }
+  PROFCORE_API json_writer& begin_object();
+  PROFCORE_API json_writer& end_object();
+  PROFCORE_API json_writer& begin_array();
+  PROFCORE_API json_writer& end_array();
 
   /// Names the next value of an object.
   PROFCORE_API json_writer& key(std::string_view name);
   PROFCORE_API json_writer& value(std::string_view string);
   template <std::integral T>
   json_writer& value(T number) {
-    if constexpr (std::same_as<T, bool>) {
-      return literal(number ? "true" : "false");
-    } else {
-      return literal(std::to_string(number));
-    }
+    return json_.value(number), *this;
   }
   /// Has 12 significant digits. A number that is not finite becomes null.
   template <std::floating_point T>
   json_writer& value(T number) {
-    return real(static_cast<double>(number));
+    return json_.value(static_cast<double>(number), 12), *this;
   }
-  json_writer& null() { return literal("null"); }
+  PROFCORE_API json_writer& null();
 
   /// A key and its value.
   template <class T>
@@ -45,17 +40,10 @@ class json_writer {
   }
 
   /// Ends in a newline once the outermost object or array is closed.
-  const std::string& text() const noexcept { return text_; }
+  const std::string& text() const noexcept { return json_.written(); }
 
  private:
-  PROFCORE_API json_writer& real(double number);
-  PROFCORE_API json_writer& literal(std::string_view token);
-  PROFCORE_API json_writer& open(char bracket);
-  PROFCORE_API json_writer& close(char bracket);
-
-  std::string text_;
-  std::size_t depth_ = 0;
-  bool after_key_ = false, is_empty_ = false;
+  detail::json_encoder<std::string> json_;
 };
 
 }  // namespace profcore::inline v1

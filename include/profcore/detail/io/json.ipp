@@ -1,67 +1,19 @@
 #pragma once
 
-#include <cfloat>
-#include <charconv>
 #include <string>
 
-#include "profcore/detail/base/text.hpp"
 #include "profcore/io/json.hpp"
 #include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1 {
 
-PROFCORE_DEFINITION json_writer& json_writer::key(std::string_view name) {
-  value(name);
-  text_ += ": ";
-  after_key_ = true;
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::value(std::string_view string) {
-  literal("\"");
-  while (!string.empty()) {
-    const char c = string.front();
-    const std::size_t length = detail::utf8_length(string);
-    if (length == 0 || (length == 1 && c < ' ')) {
-      text_.append(length == 0 ? "\\udc" : "\\u00").append(detail::hex_string(string.substr(0, 1)));
-    } else {
-      if (c == '"' || c == '\\') text_ += '\\';
-      text_ += string.substr(0, length);
-    }
-    string.remove_prefix(length == 0 ? 1 : length);
-  }
-  text_ += '"';
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::real(double number) {
-  if (!(number >= -DBL_MAX && number <= DBL_MAX)) return null();
-  char digits[32];
-  return literal({digits, std::to_chars(digits, std::end(digits), number, std::chars_format::general, 12).ptr});
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::literal(std::string_view token) {
-  if (!after_key_ && depth_ > 0) text_.append(is_empty_ ? "\n" : ",\n").append(2 * depth_, ' ');
-  after_key_ = is_empty_ = false;
-  text_ += token;
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::open(char bracket) {
-  literal({&bracket, 1});
-  ++depth_;
-  is_empty_ = true;
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::close(char bracket) {
-  --depth_;
-  if (!is_empty_) text_.append("\n").append(2 * depth_, ' ');
-  is_empty_ = false;
-  text_ += bracket;
-  if (depth_ == 0) text_ += '\n';
-  return *this;
-}
+PROFCORE_DEFINITION json_writer& json_writer::begin_object() { return json_.begin_object(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::end_object() { return json_.end_object(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::begin_array() { return json_.begin_array(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::end_array() { return json_.end_array(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::key(std::string_view name) { return json_.escaped_key(name), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::value(std::string_view string) { return json_.value(string), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::null() { return json_.null(), *this; }
 
 PROFCORE_DEFINITION std::string to_json(const merge_report& report) {
   json_writer json;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/io/json_encoder.hpp"
 #include "profcore/detail/io/output.hpp"
 #include "profcore/detail/text/page.hpp"
 #include "profcore/detail/text/page_files.hpp"
@@ -18,7 +19,7 @@ template <class = void>
 class page_writer {
  public:
   page_writer(const profile& viewed, const old_shares& old, const write_options& options, output& out)
-      : viewed_(viewed), old_(old), options_(options), out_(out), number_(viewed.functions.size(), no_index) {}
+      : viewed_(viewed), old_(old), options_(options), out_(out), json_(compact_json::in_page(out)), number_(viewed.functions.size(), no_index) {}
 
   void write() {
     // Most functions of a large program never ran, and the page leaves them out.
@@ -30,13 +31,14 @@ class page_writer {
     const page_part styles[] = {{page_files::common_css}, {page_files::flame_css}};
     const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
     begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
-    put_all(out_, {"<noscript><p class=notice>This page needs JavaScript.</noscript>"
-                   "<script type=application/json id=profile>{\"unit\":\"",
-                   to_string(viewed_.unit), "\""});
+    out_.put("<noscript><p class=notice>This page needs JavaScript.</noscript>"
+             "<script type=application/json id=profile>");
+    json_.begin_object().key("unit").value(to_string(viewed_.unit));
     put_functions();
     put_frames_and_calls();
     if (options_.baseline != nullptr) put_baseline(*options_.baseline);
-    out_.put("}</script>\n");
+    json_.end_object();
+    out_.put("</script>\n");
     end_page(out_, scripts);
   }
 
@@ -47,18 +49,17 @@ class page_writer {
     listed_.push_back(function);
   }
 
-  void put_value(std::uint64_t number) { out_.put_decimal(number); }
-  void put_value(double share) { out_.put(format_real(share, std::chars_format::general, 6)); }
-  void put_value(std::string_view text) { put_json_string(out_, text, true); }
-
   template <class Item, class Value>
-  void put_column(std::string_view name, const std::vector<Item>& items, Value value_of) {
-    put_all(out_, {",\n\"", name, "\":["});
+  void put_column(plain_key name, const std::vector<Item>& items, Value value_of) {
+    json_.break_line().key(name).begin_array();
     for (const Item& each : items) {
-      put_separator(out_);
-      put_value(value_of(each));
+      if constexpr (std::floating_point<decltype(value_of(each))>) {
+        json_.value(value_of(each), 6);
+      } else {
+        json_.value(value_of(each));
+      }
     }
-    out_.put(']');
+    json_.end_array();
   }
 
   void put_functions() {
@@ -94,6 +95,7 @@ class page_writer {
   const old_shares& old_;
   const write_options& options_;
   output& out_;
+  compact_json json_;
   std::vector<std::uint32_t> listed_;  ///< The functions that the page has.
   std::vector<std::uint32_t> number_;  ///< Each function's place among them.
 };

@@ -12,6 +12,7 @@
 
 #include "profcore/detail/compress/deflate.hpp"
 #include "profcore/detail/coverage/write/source_writer.hpp"
+#include "profcore/detail/io/json_encoder.hpp"
 #include "profcore/detail/text/base64.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -56,19 +57,6 @@ inline std::size_t shared_ascii(std::string_view a, std::string_view b) noexcept
   return at;
 }
 
-/// Gives equal pieces of JSON one index in an array.
-template <class = void>
-struct json_pool {
-  string_pool pieces;
-
-  void put(byte_buffer& out, std::string_view key) const {
-    put_all(out, {"\"", key, "\":["});
-    for (const std::string_view each : pieces.all())
-      put_all(out, {each.data() == pieces[0].data() ? "" : ",", each});
-    out.put("],");
-  }
-};
-
 template <class = void>
 class file_page {
  public:
@@ -107,19 +95,22 @@ class file_page {
     put_notices(out);
     put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
     put_lines(out);
-    byte_buffer json, packed;
-    json.put('{');
-    texts_.put(json, "texts");
-    views_.put(json, "views");
-    json.put("\"details\":{");
+    byte_buffer text, packed;
+    compact_json json(text);
+    json.begin_object().key("texts").begin_array();
+    for (const std::string_view each : texts_.all()) json.value(each);
+    json.end_array().key("views").begin_array();
+    for (const std::string_view each : views_.all()) json.splice(each);
+    json.end_array().key("details").begin_object();
     for (const auto& [number, each] : details_) {
-      put_separator(json);
-      put_all(json, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
-                     each.uses.text(), "],[", each.instances.text(), "]]"});
+      json.escaped_key(concat({number})).begin_array();
+      for (const byte_buffer* const list : {&each.branches, &each.decisions, &each.uses, &each.instances})
+        json.begin_array().splice(list->text()).end_array();
+      json.end_array();
     }
-    json.put("}}");
+    json.end_object().end_object();
     constexpr unsigned tries_for_a_match = 3;
-    deflate_zlib(json.bytes(), packed, tries_for_a_match);
+    deflate_zlib(text.bytes(), packed, tries_for_a_match);
     put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
   }
 
@@ -130,17 +121,13 @@ class file_page {
     bool has_missed_macro = false;
   };
 
-  static byte_buffer& next_item(byte_buffer& list) {
-    if (!list.empty()) list.put(',');
-    return list;
-  }
+  static compact_json next_item(byte_buffer& list) noexcept { return compact_json(list, !list.empty()); }
 
   /// The index of a piece of markup.
   std::uint32_t text_index() {
-    quoted_.clear();
-    put_json_string(quoted_, markup_.text());
+    const std::uint32_t index = texts_.intern(markup_.text());
     markup_.clear();
-    return texts_.pieces.intern(quoted_.text());
+    return index;
   }
 
   /// The first line of a range, as markup.
@@ -162,28 +149,25 @@ class file_page {
   }
 
   void put_branch(byte_buffer& to, const branch& each) {
-    const auto arm = [](std::uint64_t count, bool is_folded) { return is_folded ? text_or_number("null") : count; };
     const source_range range =
         each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
-    put_all(next_item(to), {"[", excerpt(each.path, range), ",", arm(each.true_count, each.is_true_folded), ",",
-                            arm(each.false_count, each.is_false_folded), ",", each.line});
-    for (const std::uint64_t count : each.more_arms) put_all(to, {",", count});
-    to.put(']');
+    compact_json json = next_item(to);
+    json.begin_array({excerpt(each.path, range)});
+    each.is_true_folded ? json.null() : json.value(each.true_count);
+    each.is_false_folded ? json.null() : json.value(each.false_count);
+    json.value(each.line);
+    for (const std::uint64_t count : each.more_arms) json.value(count);
+    json.end_array();
   }
 
   void put_decision(byte_buffer& to, const decision& whole) {
-    next_item(to).put("[[");
-    for (const condition& each : whole.conditions) {
-      put_separator(to);
-      put_open_array(to, {excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector});
-      to.put(']');
-    }
-    to.put("],[");
-    for (const test_vector& each : whole.vectors) {
-      put_separator(to);
-      put_all(to, {"\"", each.values, each.result ? "T\"" : "F\""});
-    }
-    to.put("]]");
+    compact_json json = next_item(to);
+    json.begin_array().begin_array();
+    for (const condition& each : whole.conditions)
+      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector}).end_array();
+    json.end_array().begin_array();
+    for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
+    json.end_array().end_array();
   }
 
   /// The index of a function's or a macro's lines with these counts. Most instantiations and uses are like an
@@ -216,7 +200,7 @@ class file_page {
   std::uint32_t add_view(const counted_shape& code, std::uint32_t index) {
     const shape& form = *code.shape;
     const mapped_view& view = form.views[index];
-    byte_buffer json, nested;
+    byte_buffer text, nested;
     for (const mapped_region& each : form.regions_of(view)) {
       if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
     }
@@ -225,23 +209,24 @@ class file_page {
     auto counted = counter_.lines.begin();
     put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
     const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
-    put_all(json, {"[", text_index(), ",", first, ",["});
+    compact_json json(text);
+    json.begin_array({text_index(), first}).begin_array();
     line_walker walker(segments);
     for (std::uint32_t number = first; !walker.is_done() && number <= sources_[view.file].lines.size(); ++number) {
       const line_segments here = walker.at(number);
       put_marked_line(markup_, sources_[view.file].line(number), here);
-      put_separator(json);
       while (counted != counter_.lines.end() && counted->number < number) ++counted;
       const bool has_count = counted != counter_.lines.end() && counted->number == number;
-      put_all(json, {has_count ? text_or_number(counted->count) : "-1", ",", text_index()});
+      (has_count ? json.value(counted->count) : json.value(-1)).value(text_index());
     }
     byte_buffer branches;
     for (const mapped_region& each : form.regions_of(view)) {
       if (each.is_branch() && !each.is_excluded)
         put_branch(branches, branch_of(all_.files[view.file].path, code, each));
     }
-    put_all(json, {"],[", branches.text(), "],[", nested.text(), "]]"});
-    return views_.pieces.intern(json.text());
+    json.end_array().begin_array().splice(branches.text()).end_array();
+    json.begin_array().splice(nested.text()).end_array().end_array();
+    return views_.intern(text.text());
   }
 
   struct macro_use {
@@ -252,7 +237,7 @@ class file_page {
   void put_use(byte_buffer& to, const macro_use& use) {
     const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);
     const std::uint32_t view = view_index(use.code, use.site->expanded_view);
-    put_all(next_item(to), {"[", name, ",", view, ",", use.code.counts[use.site->count_at], "]"});
+    next_item(to).begin_array({name, view, use.code.counts[use.site->count_at]}).end_array();
   }
 
   void add_instances(const group& one) {
@@ -271,9 +256,8 @@ class file_page {
       const std::uint32_t view = view_index(code, code.shape->main_view);
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
       const std::size_t shared = shared_ascii(name, previous);
-      put_all(next_item(to.instances), {"[", shared, ","});
-      put_json_string(to.instances, std::string_view(name).substr(shared));
-      put_all(to.instances, {",", view, ",", each->count, "]"});
+      compact_json json = next_item(to.instances);
+      json.begin_array({shared}).value(std::string_view(name).substr(shared)).value(view).value(each->count).end_array();
       to.runs.count(each->count != 0);
       previous = name;
     }
@@ -408,12 +392,11 @@ class file_page {
   file whole_;
   view_counter<> counter_;
   line_set gained_, lost_;
-  json_pool<> texts_, views_;
-  string_pool seen_views_;
+  string_pool texts_, views_, seen_views_;  // Markup, JSON and keys.
   std::vector<std::uint32_t> view_of_key_;
   std::vector<std::uint64_t> keys_;  // Those of the views that are being looked up, the innermost last.
   table<std::uint32_t, line_details> details_;
-  byte_buffer markup_, quoted_;
+  byte_buffer markup_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -172,22 +172,22 @@ class html_writer {
       put_markup_text(out, path_of(i).substr(common_));
       put_all(out, {"</a> ", percent_text(figures_[i].lines), "\n"});
     }
-    put_all(out, {"</ul></noscript><script type=application/json>{\"baseline\":",
-                  options_.changes != nullptr ? "true" : "false", ",\"files\":["});
+    out.put("</ul></noscript><script type=application/json>");
+    compact_json json = compact_json::in_page(out);
+    json.begin_object().key("baseline").value(options_.changes != nullptr).key("files").begin_array();
     table<std::string_view, const file_change*> changes;
     for (std::size_t i = 0; options_.changes != nullptr && i < options_.changes->files.size(); ++i)
       changes[options_.changes->files[i].path] = &options_.changes->files[i];
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      out.put(i == 0 ? "[" : ",\n[");
-      put_json_string(out, path_of(i).substr(common_), true);
-      put_all(out, {",\"", link(i), "\""});
+      json.break_line().begin_array().value(path_of(i).substr(common_)).value(link(i));
       for (figure summary::* const which : metric_figures)
-        put_all(out, {",", (figures_[i].*which).covered, ",", (figures_[i].*which).total});
+        json.value((figures_[i].*which).covered).value((figures_[i].*which).total);
       const file_change* const change = changes[path_of(i)];
-      put_all(out, {",", change != nullptr ? change->gained_lines : 0, ",",
-                    change != nullptr ? change->lost_lines : 0, "]"});
+      json.value(change != nullptr ? change->gained_lines : 0).value(change != nullptr ? change->lost_lines : 0);
+      json.end_array();
     }
-    out.put("]}</script></section>\n");
+    json.end_array().end_object();
+    out.put("</script></section>\n");
   }
 
   const project<>& all_;

@@ -18,7 +18,7 @@ class llvm_json_export {
         threads_(threads),
         files_(all.reported),
         quoted_paths_(all.files.size()) {
-    for (std::uint32_t i = 0; i < all.files.size(); ++i) put_json_string(quoted_paths_[i], all.files[i].path);
+    for (std::uint32_t i = 0; i < all.files.size(); ++i) compact_json(quoted_paths_[i]).value(all.files[i].path);
     stable_sort_by(files_, [&](std::uint32_t a, std::uint32_t b) { return all.files[a].path < all.files[b].path; });
   }
 
@@ -29,7 +29,8 @@ class llvm_json_export {
     // A file that waits for its turn does so in memory.
     constexpr std::uint64_t most_held = 128 << 20;
     std::vector<summary> figures(files_.size());
-    out_.put("{\"data\":[{\"files\":[");
+    compact_json json(out_);
+    json.begin_object().key("data").begin_array().begin_object().key("files").begin_array();
     const bool has_details = !options_.summary_only, has_functions = has_details && !options_.skip_functions;
     // LLVM has the functions in the order of the binaries, which runs across files, so they all wait.
     std::vector<held_functions> held(has_functions && all_.follows_llvm() ? files_.size() : 0);
@@ -42,23 +43,22 @@ class llvm_json_export {
       figures[i] = whole.summary;
       if (!held.empty()) {
         output& text = held[i].text;
-        writer(text).write_functions(whole, files_[i],
+        writer(text, true).write_functions(whole, files_[i],
                                      [&](std::uint32_t order) { held[i].ends.push_back({order, text.size()}); });
       }
-      if (i != 0) to.put(',');
-      return writer(to).write_file(whole, files_[i]);
+      return writer(to, i != 0).write_file(whole, files_[i]);
     };
     PROFCORE_DETAIL_TRY(
         write_each_file(all_, files_, *largest > most_held ? one_thread : threads_, out_, write_file));
     if (has_functions) {
-      out_.put("],\"functions\":[");
+      json.end_array().key("functions").begin_array();
       PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_held(held) : write_by_file());
     }
-    out_.put("],\"totals\":");
     summary total;
     for (const summary& each : figures) total += each;
-    writer(out_).put_summary(total);
-    out_.put("}],\"type\":\"llvm.coverage.json.export\",\"version\":\"3.1.0\"}");
+    llvm_json_writer<>::put_summary(json.end_array().key("totals"), total);
+    json.end_object().end_array().key("type").value("llvm.coverage.json.export");
+    json.key("version").value("3.1.0").end_object();
     return {};
   }
 
@@ -68,7 +68,7 @@ class llvm_json_export {
     std::vector<word_pair> ends;  // The order of each, and where its text ends.
   };
 
-  llvm_json_writer<> writer(output& to) const noexcept { return {all_, quoted_paths_, to, options_}; }
+  llvm_json_writer<> writer(output& to, bool follows_item) const noexcept { return {all_, quoted_paths_, to, follows_item, options_}; }
 
   /// Each use of a macro repeats the regions and file names of its function. Returns the size of the largest
   /// file's.
@@ -114,7 +114,7 @@ class llvm_json_export {
     PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads_, between, [&](std::size_t i, output& to) {
       const file whole =
           build_file(all_, files_[i], {.records = true, .instance_counts = true, .ignores_regions = true});
-      writer(to).write_functions(whole, files_[i], [](std::uint32_t) {});
+      writer(to, true).write_functions(whole, files_[i], [](std::uint32_t) {});
       return result<void>{};
     }));
     return between.flush();
