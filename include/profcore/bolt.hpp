@@ -3,12 +3,14 @@
 
 #include "profcore/common.hpp"
 
+#include "profcore/bolt/fdata.hpp"
 #include "profcore/bolt/listing.hpp"
 #include "profcore/bolt/merger.hpp"
 #include "profcore/bolt/profile.hpp"
 #include "profcore/bolt/read.hpp"
 #include "profcore/bolt/summary.hpp"
 #include "profcore/bolt/write.hpp"
+#include "profcore/bolt/yaml.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/bolt/listing.ipp"

@@ -3,7 +3,9 @@
 
 #include "profcore/common.hpp"
 
+#include "profcore/sample/binary.hpp"
 #include "profcore/sample/extensible_reader.hpp"
+#include "profcore/sample/gcov.hpp"
 #include "profcore/sample/json.hpp"
 #include "profcore/sample/layout.hpp"
 #include "profcore/sample/merge.hpp"
@@ -13,6 +15,7 @@
 #include "profcore/sample/profile.hpp"
 #include "profcore/sample/read.hpp"
 #include "profcore/sample/summary.hpp"
+#include "profcore/sample/text.hpp"
 #include "profcore/sample/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS

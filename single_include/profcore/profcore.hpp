@@ -33,7 +33,12 @@
     defined(PROFCORE_ONLY_STALE) || \
     defined(PROFCORE_ONLY_TRACE) || \
     defined(PROFCORE_ONLY_VIEW) || \
-    defined(PROFCORE_ONLY_INSTR_RAW)
+    defined(PROFCORE_ONLY_BOLT_FDATA) || \
+    defined(PROFCORE_ONLY_BOLT_YAML) || \
+    defined(PROFCORE_ONLY_INSTR_RAW) || \
+    defined(PROFCORE_ONLY_SAMPLE_BINARY) || \
+    defined(PROFCORE_ONLY_SAMPLE_GCOV) || \
+    defined(PROFCORE_ONLY_SAMPLE_TEXT)
 #if defined(PROFCORE_ONLY_BOLT)
 #define PROFCORE_DETAIL_HAS_BOLT 0x1
 #else
@@ -74,10 +79,35 @@
 #else
 #define PROFCORE_DETAIL_HAS_VIEW 0
 #endif
+#if defined(PROFCORE_ONLY_BOLT_FDATA)
+#define PROFCORE_DETAIL_HAS_BOLT_FDATA 0x100
+#else
+#define PROFCORE_DETAIL_HAS_BOLT_FDATA 0
+#endif
+#if defined(PROFCORE_ONLY_BOLT_YAML)
+#define PROFCORE_DETAIL_HAS_BOLT_YAML 0x200
+#else
+#define PROFCORE_DETAIL_HAS_BOLT_YAML 0
+#endif
 #if defined(PROFCORE_ONLY_INSTR_RAW)
-#define PROFCORE_DETAIL_HAS_INSTR_RAW 0x100
+#define PROFCORE_DETAIL_HAS_INSTR_RAW 0x400
 #else
 #define PROFCORE_DETAIL_HAS_INSTR_RAW 0
+#endif
+#if defined(PROFCORE_ONLY_SAMPLE_BINARY)
+#define PROFCORE_DETAIL_HAS_SAMPLE_BINARY 0x800
+#else
+#define PROFCORE_DETAIL_HAS_SAMPLE_BINARY 0
+#endif
+#if defined(PROFCORE_ONLY_SAMPLE_GCOV)
+#define PROFCORE_DETAIL_HAS_SAMPLE_GCOV 0x1000
+#else
+#define PROFCORE_DETAIL_HAS_SAMPLE_GCOV 0
+#endif
+#if defined(PROFCORE_ONLY_SAMPLE_TEXT)
+#define PROFCORE_DETAIL_HAS_SAMPLE_TEXT 0x2000
+#else
+#define PROFCORE_DETAIL_HAS_SAMPLE_TEXT 0
 #endif
 #define PROFCORE_DETAIL_PARTS (PROFCORE_DETAIL_HAS_BOLT | \
     PROFCORE_DETAIL_HAS_COMMON | \
@@ -87,9 +117,14 @@
     PROFCORE_DETAIL_HAS_STALE | \
     PROFCORE_DETAIL_HAS_TRACE | \
     PROFCORE_DETAIL_HAS_VIEW | \
-    PROFCORE_DETAIL_HAS_INSTR_RAW)
+    PROFCORE_DETAIL_HAS_BOLT_FDATA | \
+    PROFCORE_DETAIL_HAS_BOLT_YAML | \
+    PROFCORE_DETAIL_HAS_INSTR_RAW | \
+    PROFCORE_DETAIL_HAS_SAMPLE_BINARY | \
+    PROFCORE_DETAIL_HAS_SAMPLE_GCOV | \
+    PROFCORE_DETAIL_HAS_SAMPLE_TEXT)
 #else
-#define PROFCORE_DETAIL_PARTS 0x1ff
+#define PROFCORE_DETAIL_PARTS 0x3fff
 #endif
 
 #if PROFCORE_DETAIL_PARTS & 0xa1
@@ -101,7 +136,7 @@
 // The names that every part shares. Each part's header includes this one.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 // The version of the library.
 
@@ -164,6 +199,9 @@ inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3cff
+
 // LLVM's hash of names.
 
 #include <cstdint>
@@ -174,6 +212,9 @@ inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 #include <cstring>
 #include <string_view>
 #include <utility>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 // Bytes, and the address-width policy.
 
@@ -253,6 +294,9 @@ inline bool same_bytes(byte_span a, byte_span b) noexcept { return as_text(a) ==
 
 }  // namespace detail
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3cff
 
 namespace profcore::inline v1::detail {
 
@@ -357,6 +401,9 @@ namespace profcore::inline v1 {
 inline std::uint64_t name_hash(std::string_view name) noexcept { return detail::md5(name).low(); }
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 // What every reader can be told.
 
@@ -780,7 +827,7 @@ inline std::string printable(std::string_view text) {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 // A value or an error.
 
@@ -880,7 +927,7 @@ result<T> in_file(result<T> outcome, std::string_view file) {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xff
+#if PROFCORE_DETAIL_PARTS & 0x38ff
 
 // The entries of a profile's detailed summary.
 
@@ -903,12 +950,15 @@ inline constexpr std::uint32_t default_cutoffs[] = {10000,  100000, 200000, 3000
 
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
 // Undoing compression for a reader that does not.
 
 #include <string_view>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <memory>
 #include <utility>
@@ -1270,7 +1320,7 @@ class decompressed_stream {
 // Finding a file's format by its content.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 // The families and their formats.
 
@@ -1660,6 +1710,9 @@ result<void> save_with(const std::string& path, Write write, const warning_handl
 #include <utility>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3bff
+
 // The account of a merge.
 
 #include <cstdint>
@@ -1748,6 +1801,9 @@ struct merge_report {
 PROFCORE_API std::string to_json(const merge_report& report);
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1 {
 
@@ -1893,9 +1949,353 @@ PROFCORE_API family_choice choose_family(std::span<merge_input> inputs);
 // Writing JSON.
 
 #include <concepts>
-#include <cstdint>
 #include <string>
 #include <string_view>
+
+#include <cfloat>
+#include <charconv>
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3fff
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// Growable bytes that are never zero-filled, with the appends that writers need.
+///
+/// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
+/// the kernel copies a file to such an address five times slower. With the storage of a std::vector, merging 400
+/// raw files takes half as long again.
+class byte_buffer {
+ public:
+  byte_buffer() = default;
+  byte_buffer(byte_buffer&& other) noexcept
+      : block_(std::exchange(other.block_, nullptr)),
+        data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, 0)) {}
+  byte_buffer& operator=(byte_buffer&& other) noexcept {
+    std::swap(block_, other.block_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~byte_buffer() { std::free(block_); }
+
+  std::byte* data() noexcept { return data_; }
+  std::size_t size() const noexcept { return size_; }
+  bool empty() const noexcept { return size_ == 0; }
+  byte_span bytes() const noexcept { return {data_, size_}; }
+  std::string_view text() const noexcept { return as_text(bytes()); }
+
+  void clear() noexcept { size_ = 0; }
+  /// New bytes are left unset.
+  void resize(std::size_t size) {
+    reserve(size);
+    size_ = size;
+  }
+  void reserve(std::size_t capacity) {
+    if (capacity > capacity_) grow(capacity);
+  }
+  /// Adds `size` unset bytes and returns the first.
+  std::byte* extend(std::size_t size) {
+    resize(size_ + size);
+    return data_ + (size_ - size);
+  }
+  void erase_front(std::size_t size) noexcept {
+    if (size != 0) std::memmove(data_, data_ + size, size_ - size);
+    size_ -= size;
+  }
+
+  void put(byte_span block) {
+    if (!block.empty()) std::memcpy(extend(block.size()), block.data(), block.size());
+  }
+  void put(std::string_view block) { put(as_bytes(block)); }
+  void put(char c) { *extend(1) = static_cast<std::byte>(c); }
+  void put_repeated(char c, std::size_t count) {
+    if (count != 0) std::memset(extend(count), c, count);
+  }
+  void put_u16(std::uint16_t value) { store(extend(2), value); }
+  void put_u32(std::uint32_t value) { store(extend(4), value); }
+  void put_u64(std::uint64_t value) { store(extend(8), value); }
+  void put_uleb(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
+    put(static_cast<char>(value));
+  }
+  void put_decimal(std::uint64_t value) {
+    value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value);
+  }
+  /// Without `0x`.
+  void put_hex(std::uint64_t value, bool upper_case = false) {
+    const std::size_t start = size_;
+    put_number<16>(value);
+    for (std::size_t i = start; upper_case && i < size_; ++i) {
+      if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
+    }
+  }
+
+ private:
+  template <int Base>
+  void put_number(std::uint64_t value) {
+    char* const first = reinterpret_cast<char*>(extend(max_digits));
+    size_ -=
+        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, Base).ptr - first);
+  }
+
+  // realloc moves a large block by remapping it, so growth needs no second copy in memory.
+  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
+    const std::size_t capacity = std::max(needed, capacity_ + capacity_ / 2 + 64);
+    constexpr std::size_t line = 64;
+    const auto old_skip = static_cast<std::size_t>(data_ - block_);
+    void* grown = std::realloc(block_, capacity + line);
+    while (grown == nullptr) {
+      ::operator delete(::operator new(capacity + line));  // Out of memory is reported as for any container.
+      grown = std::realloc(block_, capacity + line);
+    }
+    block_ = static_cast<std::byte*>(grown);
+    data_ = block_ + padding(reinterpret_cast<std::uintptr_t>(grown), line);
+    if (data_ != block_ + old_skip) std::memmove(data_, block_ + old_skip, size_);
+    capacity_ = capacity;
+  }
+
+  std::byte* block_ = nullptr;
+  std::byte* data_ = nullptr;
+  std::size_t size_ = 0, capacity_ = 0;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// How many bytes at the start of `text` are printable ASCII other than `Special`.
+template <char... Special>
+std::size_t plain_run(std::string_view text) noexcept {
+  constexpr std::uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
+  std::size_t at = 0;
+  // Mangled names are long and plain, so they are tested eight bytes at a time.
+  for (; text.size() - at >= 8; at += 8) {
+    const auto word = load<std::uint64_t>(text.data() + at);
+    const auto has = [&](char c) { return (word ^ ones * static_cast<unsigned char>(c)) - ones; };
+    const std::uint64_t found = (word | (word - 0x20 * ones) | (word + ones) | (has(Special) | ...)) & tops;
+    if (found != 0) return at + static_cast<std::size_t>(std::countr_zero(found)) / 8;
+  }
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && ((c != Special) && ...); };
+  while (at < text.size() && is_plain(text[at])) ++at;
+  return at;
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::detail {
+
+/// A key that the compiler has found to need no escapes.
+struct plain_key {
+  std::string_view text;
+
+  consteval plain_key(const char* name) : text(name) {
+    for (const char c : text) {
+      if ((to_lower(c) < 'a' || to_lower(c) > 'z') && c != '_') is_not_plain();
+    }
+  }
+  static void is_not_plain() {}
+};
+
+/// All JSON is written through this, which puts in the commas and the escapes.
+///
+/// Into a `std::string` it writes as `json_writer` describes. Into a `byte_buffer&` it writes as LLVM does: without
+/// spaces, and with U+FFFD for a byte that is not UTF-8.
+template <class Buffer>
+class json_encoder {
+  static constexpr bool is_indented = std::same_as<Buffer, std::string>;
+
+ public:
+  json_encoder() = default;
+  /// It may go on with a list that another encoder began.
+  explicit json_encoder(byte_buffer& out, bool follows_item = false) noexcept
+      : out_(out), last_(follows_item ? token::item : token::bracket) {}
+
+  /// Also escapes `<`, so that nothing can end the script element.
+  static json_encoder in_page(byte_buffer& out) noexcept {
+    json_encoder json(out);
+    json.is_in_page_ = true;
+    return json;
+  }
+
+  const std::remove_reference_t<Buffer>& written() const noexcept { return out_; }
+
+  json_encoder& begin_object() { return open('{'); }
+  json_encoder& end_object() { return close('}'); }
+  json_encoder& begin_array() { return open('['); }
+  json_encoder& end_array() { return close(']'); }
+
+  /// Begins an array with some numbers. Most of an export is written here.
+  PROFCORE_DETAIL_NOINLINE json_encoder& begin_array(std::initializer_list<std::uint64_t> numbers) {
+    separate();
+    const std::size_t start = out_.size();
+    char* const first = reinterpret_cast<char*>(out_.extend((max_digits + 1) * numbers.size()));
+    char* next = first;
+    for (const std::uint64_t number : numbers) {
+      *next++ = ',';
+      if (number < 10) {
+        *next++ = static_cast<char>('0' + number);
+      } else {
+        next = std::to_chars(next, next + max_digits, number).ptr;
+      }
+    }
+    *first = '[';
+    out_.resize(start + static_cast<std::size_t>(next - first));
+    return *this;
+  }
+
+  PROFCORE_DETAIL_NOINLINE json_encoder& key(plain_key name) {
+    separate();
+    put('"'), put(name.text), put('"');
+    return end_key();
+  }
+  json_encoder& escaped_key(std::string_view name) { return value(name).end_key(); }
+
+  PROFCORE_DETAIL_NOINLINE json_encoder& value(std::string_view text) {
+    separate();
+    put('"');
+    for (;;) {
+      const std::size_t plain = is_in_page_ ? plain_run<'"', '\\', '<'>(text) : plain_run<'"', '\\'>(text);
+      put(text.substr(0, plain));
+      if (plain == text.size()) return put('"'), *this;
+      text.remove_prefix(plain + put_character(text.substr(plain)));
+    }
+  }
+  template <std::integral T>
+  json_encoder& value(T number) {
+    if constexpr (std::same_as<T, bool>) {
+      separate();
+      number ? put("true") : put("false");
+      return *this;
+    } else {
+      return integer<std::conditional_t<std::signed_integral<T>, std::int64_t, std::uint64_t>>(number);
+    }
+  }
+  /// A number that is not finite becomes null.
+  PROFCORE_DETAIL_NOINLINE json_encoder& value(double number, int digits) {
+    if (!(number >= -DBL_MAX && number <= DBL_MAX)) return null();
+    char text[32];
+    return splice({text, std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr});
+  }
+  json_encoder& null() { return splice("null"); }
+
+  /// Adds the values, if any, that another encoder wrote.
+  PROFCORE_DETAIL_NOINLINE json_encoder& splice(std::string_view encoded) {
+    if (!encoded.empty()) separate(), put(encoded);
+    return *this;
+  }
+
+  /// The next item, unless it is the first, begins a line.
+  json_encoder& break_line() {
+    if (std::exchange(last_, token::bracket) == token::item) put(",\n");
+    return *this;
+  }
+
+ private:
+  enum class token : std::uint8_t { bracket, key, item };
+
+  void put(char c) {
+    if constexpr (is_indented) {
+      out_ += c;
+    } else {
+      out_.put(c);
+    }
+  }
+  void put(std::string_view text) {
+    if constexpr (is_indented) {
+      out_ += text;
+    } else {
+      out_.put(text);
+    }
+  }
+
+  /// Comes before each key and value.
+  void separate() {
+    const token last = std::exchange(last_, token::item);
+    if (last == token::item && (!is_indented || depth_ != 0)) put(',');
+    if (last != token::key && depth_ != 0) indent();
+  }
+
+  void indent() {
+    if constexpr (is_indented) out_.append("\n").append(2 * depth_, ' ');
+  }
+
+  json_encoder& open(char bracket) {
+    separate();
+    put(bracket);
+    if (is_indented) ++depth_;
+    last_ = token::bracket;
+    return *this;
+  }
+
+  json_encoder& close(char bracket) {
+    if (is_indented) --depth_;
+    if (std::exchange(last_, token::item) != token::bracket) indent();
+    put(bracket);
+    if (is_indented && depth_ == 0) put('\n');
+    return *this;
+  }
+
+  json_encoder& end_key() {
+    put(is_indented ? ": " : ":");
+    last_ = token::key;
+    return *this;
+  }
+
+  template <class T>
+  PROFCORE_DETAIL_NOINLINE json_encoder& integer(T number) {
+    char text[max_digits];
+    return splice({text, std::to_chars(text, std::end(text), number).ptr});
+  }
+
+  /// The first of `text`, which is not plain. Returns its length.
+  PROFCORE_DETAIL_NOINLINE std::size_t put_character(std::string_view text) {
+    const char c = text.front();
+    const std::size_t length = utf8_length(text);
+    const std::size_t known = std::string_view(is_indented ? "\"\\" : "\"\\\t\n\r").find(c);
+    if (known != std::string_view::npos) {
+      put('\\'), put("\"\\tnr"[known]);
+    } else if (length == 0 ? is_indented : length == 1 && (c < ' ' || c == '<')) {
+      put(length == 0 ? "\\udc" : "\\u00"), put(hex_string(text.substr(0, 1)));
+    } else {
+      put(length == 0 ? "\xef\xbf\xbd" : text.substr(0, length));
+    }
+    return length == 0 ? 1 : length;
+  }
+
+  Buffer out_;
+  std::size_t depth_ = 0;  // Only if it is indented.
+  token last_ = token::bracket;
+  bool is_in_page_ = false;
+};
+
+using compact_json = json_encoder<byte_buffer&>;
+
+}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1 {
 
@@ -1903,28 +2303,24 @@ namespace profcore::inline v1 {
 /// `\udcff`, which Python's `surrogateescape` turns back into the byte. The caller keeps the calls in order.
 class json_writer {
  public:
-  json_writer& begin_object() { return open('{'); }
-  json_writer& end_object() { return close('}'); }
-  json_writer& begin_array() { return open('['); }
-  json_writer& end_array() { return close(']'); }
+  PROFCORE_API json_writer& begin_object();
+  PROFCORE_API json_writer& end_object();
+  PROFCORE_API json_writer& begin_array();
+  PROFCORE_API json_writer& end_array();
 
   /// Names the next value of an object.
   PROFCORE_API json_writer& key(std::string_view name);
   PROFCORE_API json_writer& value(std::string_view string);
   template <std::integral T>
   json_writer& value(T number) {
-    if constexpr (std::same_as<T, bool>) {
-      return literal(number ? "true" : "false");
-    } else {
-      return literal(std::to_string(number));
-    }
+    return json_.value(number), *this;
   }
   /// Has 12 significant digits. A number that is not finite becomes null.
   template <std::floating_point T>
   json_writer& value(T number) {
-    return real(static_cast<double>(number));
+    return json_.value(static_cast<double>(number), 12), *this;
   }
-  json_writer& null() { return literal("null"); }
+  PROFCORE_API json_writer& null();
 
   /// A key and its value.
   template <class T>
@@ -1933,17 +2329,10 @@ class json_writer {
   }
 
   /// Ends in a newline once the outermost object or array is closed.
-  const std::string& text() const noexcept { return text_; }
+  const std::string& text() const noexcept { return json_.written(); }
 
  private:
-  PROFCORE_API json_writer& real(double number);
-  PROFCORE_API json_writer& literal(std::string_view token);
-  PROFCORE_API json_writer& open(char bracket);
-  PROFCORE_API json_writer& close(char bracket);
-
-  std::string text_;
-  std::size_t depth_ = 0;
-  bool after_key_ = false, is_empty_ = false;
+  detail::json_encoder<std::string> json_;
 };
 
 }  // namespace profcore::inline v1
@@ -2104,20 +2493,12 @@ class total_lock {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
-// The hot functions and edges of a BOLT profile, and its reports as JSON.
+#if PROFCORE_DETAIL_PARTS & 0x1a1
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+// BOLT profiles as fdata. This header can be included alone, and then compiles no other format.
 
-// The totals of a BOLT profile, and how alike two are.
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3a1
 // The model of a BOLT profile.
 
 #include <concepts>
@@ -2311,6 +2692,113 @@ PROFCORE_API std::uint64_t weight_of(const function& counted) noexcept;
 
 }  // namespace profcore::inline v1::bolt
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3bb1
+
+// The parsers of the narrow headers are compiled once, and hand over records in batches. The user's sink is
+// inlined into the loop over a batch.
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+template <class Record>
+using batch_sink_ref = function_ref<result<void>(std::span<const Record>)>;
+
+template <class Record, record_sink<Record> Take>
+auto batch_sink(Take& take) {
+  return [&take](std::span<const Record> batch) -> result<void> {
+    for (const Record& each : batch) PROFCORE_DETAIL_TRY(deliver(take, each));
+    return {};
+  };
+}
+
+template <class Record>
+class batcher {
+ public:
+  explicit batcher(batch_sink_ref<Record> take) noexcept : take_(take) {}
+
+  /// `parts` counts the record's lines or blocks, so that large records don't wait.
+  result<void> add(Record each, std::size_t parts = 0) {
+    held_.push_back(std::move(each));
+    parts_ += parts + 1;
+    return parts_ < 128 ? result<void>{} : flush();
+  }
+
+  /// The records before a fault in the input are handed over too.
+  template <class T>
+  result<T> finish(result<T> parsed) {
+    PROFCORE_DETAIL_TRY(flush());
+    return parsed;
+  }
+
+ private:
+  result<void> flush() {
+    result<void> taken = take_(held_);
+    held_.clear();
+    parts_ = 0;
+    return taken;
+  }
+
+  batch_sink_ref<Record> take_;
+  std::vector<Record> held_;
+  std::size_t parts_ = 0;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1a1
+
+namespace profcore::inline v1::bolt {
+
+namespace detail {
+using namespace profcore::detail;
+PROFCORE_API result<profile> read_fdata_stream(const stream_ref& in, const read_options& options);
+PROFCORE_API result<input_info> scan_fdata_stream(const stream_ref& in, batch_sink_ref<record_view> take,
+                                                  const read_options& options);
+PROFCORE_API result<void> write_fdata_sink(const profile& written, sink_ref to);
+}  // namespace detail
+
+/// `read` for fdata. YAML is `errc::unsupported`, and so is a compressed file, unless it comes through a
+/// `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_fdata(Stream&& in, const read_options& options = {}) {
+  return detail::read_fdata_stream(in, options);
+}
+
+/// `scan` for what `read_as_fdata` takes. `take` is inlined into a loop over a few records at a time.
+template <stream Stream, record_sink<record_view> Take>
+result<input_info> scan_as_fdata(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_fdata_stream(in, detail::batch_sink<record_view>(take), options);
+}
+
+/// `write` as fdata.
+template <sink Sink>
+result<void> write_as_fdata(const profile& written, Sink&& to) {
+  return detail::write_fdata_sink(written, to);
+}
+
+}  // namespace profcore::inline v1::bolt
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3a1
+// The hot functions and edges of a BOLT profile, and its reports as JSON.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The totals of a BOLT profile, and how alike two are.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
 namespace profcore::inline v1::bolt {
 
 /// One function's totals, which stop at 2^64-1.
@@ -2407,6 +2895,9 @@ PROFCORE_API std::string to_json(const overlap_report& report, std::string_view 
                                  std::string_view test_name = {});
 
 }  // namespace profcore::inline v1::bolt
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 // Summing BOLT profiles.
 
 #include <cstdint>
@@ -2526,6 +3017,9 @@ result<input_info> scan(Stream&& in, Sink&& sink, const read_options& options = 
 }
 
 }  // namespace profcore::inline v1::bolt
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x2a1
 // Writing BOLT profiles.
 
 #include <optional>
@@ -2563,6 +3057,39 @@ PROFCORE_API result<void> save(const profile& written, const std::string& path, 
 
 }  // namespace profcore::inline v1::bolt
 
+// BOLT profiles as YAML. This header can be included alone, and then compiles no other format.
+
+namespace profcore::inline v1::bolt {
+
+namespace detail {
+using namespace profcore::detail;
+PROFCORE_API result<profile> read_yaml_stream(const stream_ref& in, const read_options& options);
+PROFCORE_API result<input_info> scan_yaml_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                 const read_options& options);
+PROFCORE_API result<void> write_yaml_sink(const profile& written, sink_ref to, const write_options& options);
+}  // namespace detail
+
+/// `read` for YAML. fdata is `errc::unsupported`, and so is a compressed file, unless it comes through a
+/// `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_yaml(Stream&& in, const read_options& options = {}) {
+  return detail::read_yaml_stream(in, options);
+}
+
+/// `scan` for what `read_as_yaml` takes. `take` is inlined into a loop over a few functions at a time.
+template <stream Stream, record_sink<function> Take>
+result<input_info> scan_as_yaml(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_yaml_stream(in, detail::batch_sink<function>(take), options);
+}
+
+/// `write` as YAML, whatever `options.format` says.
+template <sink Sink>
+result<void> write_as_yaml(const profile& written, Sink&& to, const write_options& options = {}) {
+  return detail::write_yaml_sink(written, to, options);
+}
+
+}  // namespace profcore::inline v1::bolt
+
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x4
 
@@ -2579,7 +3106,7 @@ PROFCORE_API result<void> save(const profile& written, const std::string& path, 
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
+#if PROFCORE_DETAIL_PARTS & 0x4ac
 
 // The options of every reader, and the executables that some raw profiles need.
 
@@ -2822,7 +3349,7 @@ struct heap_profile {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1fd
+#if PROFCORE_DETAIL_PARTS & 0x3ffd
 
 #include <algorithm>
 #include <cstddef>
@@ -2831,7 +3358,7 @@ struct heap_profile {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <concepts>
 #include <cstdint>
@@ -2902,7 +3429,7 @@ struct word_pair {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1fd
+#if PROFCORE_DETAIL_PARTS & 0x3ffd
 
 namespace profcore::inline v1::detail {
 
@@ -3037,7 +3564,7 @@ class table {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
+#if PROFCORE_DETAIL_PARTS & 0x4ac
 
 // What a profile says about itself.
 
@@ -3372,7 +3899,7 @@ PROFCORE_API result<std::string> to_json(const heap_profile& heap);
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfc
+#if PROFCORE_DETAIL_PARTS & 0x38fc
 
 #include <algorithm>
 #include <cstdint>
@@ -3589,7 +4116,7 @@ class heap_sum {
 }  // namespace profcore::inline v1::instr::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
+#if PROFCORE_DETAIL_PARTS & 0x4ac
 
 // The widths of counters in raw profiles.
 
@@ -3921,7 +4448,7 @@ result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_option
 }  // namespace profcore::inline v1::instr
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
+#if PROFCORE_DETAIL_PARTS & 0x4ac
 
 // Raw profiles of one width. This header can be included alone, and then compiles no other reader.
 
@@ -3936,126 +4463,6 @@ result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_option
 #include <span>
 #include <string_view>
 #include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
-
-#include <algorithm>
-#include <charconv>
-#include <cstdlib>
-#include <cstring>
-#include <string_view>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-/// Growable bytes that are never zero-filled, with the appends that writers need.
-///
-/// They start on a cache line. malloc puts large blocks 16 bytes into a page, and on AMD's Zen processors
-/// the kernel copies a file to such an address five times slower. With the storage of a std::vector, merging 400
-/// raw files takes half as long again.
-class byte_buffer {
- public:
-  byte_buffer() = default;
-  byte_buffer(byte_buffer&& other) noexcept
-      : block_(std::exchange(other.block_, nullptr)),
-        data_(std::exchange(other.data_, nullptr)),
-        size_(std::exchange(other.size_, 0)),
-        capacity_(std::exchange(other.capacity_, 0)) {}
-  byte_buffer& operator=(byte_buffer&& other) noexcept {
-    std::swap(block_, other.block_);
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
-    return *this;
-  }
-  ~byte_buffer() { std::free(block_); }
-
-  std::byte* data() noexcept { return data_; }
-  std::size_t size() const noexcept { return size_; }
-  bool empty() const noexcept { return size_ == 0; }
-  byte_span bytes() const noexcept { return {data_, size_}; }
-  std::string_view text() const noexcept { return as_text(bytes()); }
-
-  void clear() noexcept { size_ = 0; }
-  /// New bytes are left unset.
-  void resize(std::size_t size) {
-    reserve(size);
-    size_ = size;
-  }
-  void reserve(std::size_t capacity) {
-    if (capacity > capacity_) grow(capacity);
-  }
-  /// Adds `size` unset bytes and returns the first.
-  std::byte* extend(std::size_t size) {
-    resize(size_ + size);
-    return data_ + (size_ - size);
-  }
-  void erase_front(std::size_t size) noexcept {
-    if (size != 0) std::memmove(data_, data_ + size, size_ - size);
-    size_ -= size;
-  }
-
-  void put(byte_span block) {
-    if (!block.empty()) std::memcpy(extend(block.size()), block.data(), block.size());
-  }
-  void put(std::string_view block) { put(as_bytes(block)); }
-  void put(char c) { *extend(1) = static_cast<std::byte>(c); }
-  void put_repeated(char c, std::size_t count) {
-    if (count != 0) std::memset(extend(count), c, count);
-  }
-  void put_u16(std::uint16_t value) { store(extend(2), value); }
-  void put_u32(std::uint32_t value) { store(extend(4), value); }
-  void put_u64(std::uint64_t value) { store(extend(8), value); }
-  void put_uleb(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) put(static_cast<char>(value | 0x80));
-    put(static_cast<char>(value));
-  }
-  void put_decimal(std::uint64_t value) {
-    value < 10 ? put(static_cast<char>('0' + value)) : put_number<10>(value);
-  }
-  /// Without `0x`.
-  void put_hex(std::uint64_t value, bool upper_case = false) {
-    const std::size_t start = size_;
-    put_number<16>(value);
-    for (std::size_t i = start; upper_case && i < size_; ++i) {
-      if (data_[i] >= std::byte{'a'}) data_[i] &= ~std::byte{0x20};
-    }
-  }
-
- private:
-  template <int Base>
-  void put_number(std::uint64_t value) {
-    char* const first = reinterpret_cast<char*>(extend(max_digits));
-    size_ -=
-        max_digits - static_cast<std::size_t>(std::to_chars(first, first + max_digits, value, Base).ptr - first);
-  }
-
-  // realloc moves a large block by remapping it, so growth needs no second copy in memory.
-  PROFCORE_DETAIL_NOINLINE void grow(std::size_t needed) {
-    const std::size_t capacity = std::max(needed, capacity_ + capacity_ / 2 + 64);
-    constexpr std::size_t line = 64;
-    const auto old_skip = static_cast<std::size_t>(data_ - block_);
-    void* grown = std::realloc(block_, capacity + line);
-    while (grown == nullptr) {
-      ::operator delete(::operator new(capacity + line));  // Out of memory is reported as for any container.
-      grown = std::realloc(block_, capacity + line);
-    }
-    block_ = static_cast<std::byte*>(grown);
-    data_ = block_ + padding(reinterpret_cast<std::uintptr_t>(grown), line);
-    if (data_ != block_ + old_skip) std::memmove(data_, block_ + old_skip, size_);
-    capacity_ = capacity;
-  }
-
-  std::byte* block_ = nullptr;
-  std::byte* data_ = nullptr;
-  std::size_t size_ = 0, capacity_ = 0;
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
 
 #include <cstdint>
 #include <string>
@@ -5219,68 +5626,13 @@ result<void> save_sources(const results& all, const std::string& directory, cons
 #if PROFCORE_DETAIL_PARTS & 0xb0
 // Sample profiles, for AutoFDO and CSSPGO: read, merge, convert, compare and write.
 
-// Loading single functions from a sample profile.
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8b0
 
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
+// LLVM's binary sample profiles. This header can be included alone, and then compiles no other format.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-// The sections of the extensible format.
-
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::sample {
-
-/// The sections of the extensible format. A file may hold others.
-enum class section_type : std::uint32_t {
-  invalid = 0,
-  summary = 1,
-  names = 2,
-  symbols = 3,
-  offsets = 4,
-  metadata = 5,
-  contexts = 6,
-  functions = 32,
-};
-
-/// An entry of an extensible file's table of sections.
-struct section {
-  section_type type = {};
-  std::uint64_t flags = 0;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-
-  /// Whether one of `section_flag` is set.
-  bool has(std::uint64_t flag) const noexcept { return (flags & flag) != 0; }
-};
-
-/// The bits of `section::flags`. The upper half means something else in each type of section.
-namespace section_flag {
-inline constexpr std::uint64_t compressed = 1, flat = 2;
-// The summary.
-inline constexpr std::uint64_t partial = 1ULL << 32, context_sensitive = 1ULL << 33, flow_sensitive = 1ULL << 34,
-                               preinlined = 1ULL << 36, vtables = 1ULL << 37;
-// The names.
-inline constexpr std::uint64_t md5 = 1ULL << 32, fixed_length_md5 = 1ULL << 33, unique_suffixes = 1ULL << 34;
-// The symbols.
-inline constexpr std::uint64_t hashed_symbols = 1ULL << 32;
-// The offsets.
-inline constexpr std::uint64_t ordered = 1ULL << 32;
-// The metadata.
-inline constexpr std::uint64_t checksums = 1ULL << 32, attributes = 1ULL << 33;
-}  // namespace section_flag
-
-/// LLVM's name of the type, such as `NameTableSection`.
-PROFCORE_API std::string_view to_string(section_type type) noexcept;
-
-/// LLVM's names of the section's flags, such as `compressed`.
-PROFCORE_API std::vector<std::string_view> flag_names(const section& entry);
-}  // namespace profcore::inline v1::sample
+#if PROFCORE_DETAIL_PARTS & 0x38f0
 // The model of a sample profile.
 
 #include <compare>
@@ -5506,6 +5858,141 @@ PROFCORE_API std::vector<const function*> hottest_first(const profile& samples);
 PROFCORE_API std::vector<const call_target*> hottest_first(const body_line& line);
 
 }  // namespace profcore::inline v1::sample
+// The choices in writing a sample profile.
+
+#include <cstdint>
+
+namespace profcore::inline v1::sample {
+
+/// Which format is written, and how.
+struct write_options {
+  /// `sample_extensible`, `sample_text`, `sample_binary` or `sample_gcov`.
+  file_format format = file_format::sample_extensible;
+  /// Extensible only: names become MD5 hashes. They do anyway if the profile knows some name only by its hash.
+  bool use_md5 = false;
+  /// Extensible only: every section is compressed.
+  bool compress = false;
+  /// Extensible only: the file has the layout for vtable counts, which is unreadable before LLVM 22, even if the
+  /// profile has none.
+  bool vtables = false;
+  /// Functions without inlinees get sections of their own, or `!Flat` in text, so that ThinLTO can skip them.
+  bool split_layout = false;
+  /// Is told of whatever the format cannot hold.
+  warning_handler on_warning = {};
+  /// `sample_gcov` only: 3 for GCC 16 and later, 2 for GCC 12 to 15, 1 for earlier releases, or 407 for the one
+  /// version that LLVM reads. With 0, it is 3 if the profile has `sources` or names such as `FILE;NAME`, and
+  /// else 2.
+  std::uint32_t gcov_version = 0;
+  /// Extensible only: leaves vtable counts out, so that LLVM 21 and earlier can read the file.
+  bool drop_vtables = false;
+  /// Writes the file, with a warning, even if the format lacks something that the compiler needs to use it.
+  bool allow_loss = false;
+  /// Whatever the format cannot hold is `errc::data_loss`. It suits a file that takes the place of its inputs.
+  bool refuses_loss = false;
+};
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8b0
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+using namespace profcore::detail;
+PROFCORE_API result<profile> read_binary_stream(const stream_ref& in, const read_options& options);
+PROFCORE_API result<input_info> scan_binary_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                   const read_options& options);
+PROFCORE_API result<void> write_binary_sink(const profile& samples, sink_ref to, const write_options& options,
+                                            executor_ref threads);
+}  // namespace detail
+
+/// `read` for the extensible, the raw and the compact format. Another sample format is `errc::unsupported`, and so
+/// is a compressed file, unless it comes through a `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_binary(Stream&& in, const read_options& options = {}) {
+  return detail::read_binary_stream(in, options);
+}
+
+/// `scan` for what `read_as_binary` takes. `take` is inlined into a loop over a few functions at a time.
+template <stream Stream, record_sink<function> Take>
+result<input_info> scan_as_binary(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_binary_stream(in, detail::batch_sink<function>(take), options);
+}
+
+/// `write` in the extensible format, unless `options.format` is another binary one.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write_as_binary(const profile& samples, Sink&& to, const write_options& options = {},
+                             Executor&& threads = {}) {
+  return detail::write_binary_sink(samples, to, options, threads);
+}
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+// Loading single functions from a sample profile.
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x18f0
+// The sections of the extensible format.
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::sample {
+
+/// The sections of the extensible format. A file may hold others.
+enum class section_type : std::uint32_t {
+  invalid = 0,
+  summary = 1,
+  names = 2,
+  symbols = 3,
+  offsets = 4,
+  metadata = 5,
+  contexts = 6,
+  functions = 32,
+};
+
+/// An entry of an extensible file's table of sections.
+struct section {
+  section_type type = {};
+  std::uint64_t flags = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  /// Whether one of `section_flag` is set.
+  bool has(std::uint64_t flag) const noexcept { return (flags & flag) != 0; }
+};
+
+/// The bits of `section::flags`. The upper half means something else in each type of section.
+namespace section_flag {
+inline constexpr std::uint64_t compressed = 1, flat = 2;
+// The summary.
+inline constexpr std::uint64_t partial = 1ULL << 32, context_sensitive = 1ULL << 33, flow_sensitive = 1ULL << 34,
+                               preinlined = 1ULL << 36, vtables = 1ULL << 37;
+// The names.
+inline constexpr std::uint64_t md5 = 1ULL << 32, fixed_length_md5 = 1ULL << 33, unique_suffixes = 1ULL << 34;
+// The symbols.
+inline constexpr std::uint64_t hashed_symbols = 1ULL << 32;
+// The offsets.
+inline constexpr std::uint64_t ordered = 1ULL << 32;
+// The metadata.
+inline constexpr std::uint64_t checksums = 1ULL << 32, attributes = 1ULL << 33;
+}  // namespace section_flag
+
+/// LLVM's name of the type, such as `NameTableSection`.
+PROFCORE_API std::string_view to_string(section_type type) noexcept;
+
+/// LLVM's names of the section's flags, such as `compressed`.
+PROFCORE_API std::vector<std::string_view> flag_names(const section& entry);
+}  // namespace profcore::inline v1::sample
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xb0
@@ -5538,6 +6025,47 @@ class extensible_reader {
 };
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10b0
+
+// GCC's sample profiles. This header can be included alone, and then compiles no other format.
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+using namespace profcore::detail;
+PROFCORE_API result<profile> read_gcov_stream(const stream_ref& in, const read_options& options);
+PROFCORE_API result<input_info> scan_gcov_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                 const read_options& options);
+PROFCORE_API result<void> write_gcov_sink(const profile& samples, sink_ref to, const write_options& options,
+                                          executor_ref threads);
+}  // namespace detail
+
+/// `read` for GCC's format. Another sample format is `errc::unsupported`, and so is a compressed file, unless it
+/// comes through a `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_gcov(Stream&& in, const read_options& options = {}) {
+  return detail::read_gcov_stream(in, options);
+}
+
+/// `scan` for what `read_as_gcov` takes. `take` is inlined into a loop over a few functions at a time.
+template <stream Stream, record_sink<function> Take>
+result<input_info> scan_as_gcov(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_gcov_stream(in, detail::batch_sink<function>(take), options);
+}
+
+/// `write` in GCC's format, whatever `options.format` says.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write_as_gcov(const profile& samples, Sink&& to, const write_options& options = {},
+                           Executor&& threads = {}) {
+  return detail::write_gcov_sink(samples, to, options, threads);
+}
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
 // Sample profiles and their reports as JSON.
 
 #include <span>
@@ -5604,7 +6132,7 @@ PROFCORE_API result<overlap_report> overlap(const profile& base, const profile& 
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
+#if PROFCORE_DETAIL_PARTS & 0x38f0
 // What is hot in a sample profile.
 
 #include <cstdint>
@@ -5690,12 +6218,14 @@ PROFCORE_API std::string to_json(const overlap_report& report);
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
+#if PROFCORE_DETAIL_PARTS & 0x8f0
 // Conversions between contexts, nested inlinees and flat functions.
 
 #include <cstdint>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38f0
 // Putting a sample profile in order.
 
 #include <vector>
@@ -5708,6 +6238,9 @@ namespace profcore::inline v1::sample {
 PROFCORE_API std::vector<conflict> normalize(profile& samples, const warning_handler& on_warning = {});
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8f0
 
 namespace profcore::inline v1::sample {
 
@@ -5833,46 +6366,6 @@ result<profile> merge(std::span<const merge_input> inputs, const merge_options& 
 
 #include <string>
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-// The choices in writing a sample profile.
-
-#include <cstdint>
-
-namespace profcore::inline v1::sample {
-
-/// Which format is written, and how.
-struct write_options {
-  /// `sample_extensible`, `sample_text`, `sample_binary` or `sample_gcov`.
-  file_format format = file_format::sample_extensible;
-  /// Extensible only: names become MD5 hashes. They do anyway if the profile knows some name only by its hash.
-  bool use_md5 = false;
-  /// Extensible only: every section is compressed.
-  bool compress = false;
-  /// Extensible only: the file has the layout for vtable counts, which is unreadable before LLVM 22, even if the
-  /// profile has none.
-  bool vtables = false;
-  /// Functions without inlinees get sections of their own, or `!Flat` in text, so that ThinLTO can skip them.
-  bool split_layout = false;
-  /// Is told of whatever the format cannot hold.
-  warning_handler on_warning = {};
-  /// `sample_gcov` only: 3 for GCC 16 and later, 2 for GCC 12 to 15, 1 for earlier releases, or 407 for the one
-  /// version that LLVM reads. With 0, it is 3 if the profile has `sources` or names such as `FILE;NAME`, and
-  /// else 2.
-  std::uint32_t gcov_version = 0;
-  /// Extensible only: leaves vtable counts out, so that LLVM 21 and earlier can read the file.
-  bool drop_vtables = false;
-  /// Writes the file, with a warning, even if the format lacks something that the compiler needs to use it.
-  bool allow_loss = false;
-  /// Whatever the format cannot hold is `errc::data_loss`. It suits a file that takes the place of its inputs.
-  bool refuses_loss = false;
-};
-
-}  // namespace profcore::inline v1::sample
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
-
 namespace profcore::inline v1::sample {
 
 /// The options that write a profile as the one at `path` is written: its format and version, MD5 names,
@@ -5923,6 +6416,44 @@ result<input_info> scan(Stream&& in, Take&& take, const read_options& options = 
 template <stream Stream>
 std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {}, std::size_t at_most = SIZE_MAX) {
   return detail::find_stream_errors(in, options, at_most);
+}
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20b0
+
+// Sample profiles as text. This header can be included alone, and then compiles no other format.
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+using namespace profcore::detail;
+PROFCORE_API result<profile> read_text_stream(const stream_ref& in, const read_options& options);
+PROFCORE_API result<input_info> scan_text_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                 const read_options& options);
+PROFCORE_API result<void> write_text_sink(const profile& samples, sink_ref to, const write_options& options,
+                                          executor_ref threads);
+}  // namespace detail
+
+/// `read` for text. Another sample format is `errc::unsupported`, and so is a compressed file, unless it comes
+/// through a `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_text(Stream&& in, const read_options& options = {}) {
+  return detail::read_text_stream(in, options);
+}
+
+/// `scan` for what `read_as_text` takes. `take` is inlined into a loop over a few functions at a time.
+template <stream Stream, record_sink<function> Take>
+result<input_info> scan_as_text(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_text_stream(in, detail::batch_sink<function>(take), options);
+}
+
+/// `write` as text, whatever `options.format` says.
+template <sink Sink, executor Executor = inline_executor>
+result<void> write_as_text(const profile& samples, Sink&& to, const write_options& options = {},
+                           Executor&& threads = {}) {
+  return detail::write_text_sink(samples, to, options, threads);
 }
 
 }  // namespace profcore::inline v1::sample
@@ -7917,7 +8448,7 @@ PROFCORE_API result<void> save(const profile& viewed, const std::string& path, c
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <cstdint>
 #include <optional>
@@ -7981,7 +8512,7 @@ class decompressor {
 #include <cstdint>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0xcff
 
 #include <cstdint>
 #include <cstring>
@@ -9171,7 +9702,7 @@ PROFCORE_DEFINITION result<byte_span> decompressor::next(source more) {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0xcff
 
 namespace profcore::inline v1::detail {
 
@@ -9187,6 +9718,9 @@ PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t
 
 #include <utility>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3bff
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9194,7 +9728,7 @@ PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <cstdint>
 
@@ -9236,7 +9770,7 @@ result<byte_span> gather(byte_span first, function_ref<result<byte_span>()> next
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xff
+#if PROFCORE_DETAIL_PARTS & 0x3bff
 
 #include <bit>
 #include <cstdint>
@@ -9333,6 +9867,29 @@ class lookahead {
   bool is_copy_ = false, ended_ = false;
 };
 
+/// The tool that made a file which `decompressor` can't unpack, or null.
+inline const char* other_compressor(std::string_view head) noexcept {
+  return head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
+}
+
+inline bool has_utf8_mark(std::string_view head) noexcept { return head.starts_with("\xef\xbb\xbf"); }
+inline bool has_utf16_mark(std::string_view head) noexcept {
+  return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+}
+
+/// Whether it begins with two ASCII characters in UTF-16, whose low byte is at `low`.
+inline bool is_unmarked_utf16(std::string_view head, std::size_t low) noexcept {
+  const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || is_blank(c); };
+  return head.size() >= 4 && is_text(head[low]) && is_text(head[low + 2]) && head[1 - low] == 0 &&
+         head[3 - low] == 0;
+}
+
+/// Whether an `input_decoder` would change or refuse a file that begins so.
+inline bool needs_decoding(std::string_view head) noexcept {
+  return compression_of(head) || other_compressor(head) != nullptr || has_utf8_mark(head) || has_utf16_mark(head) ||
+         is_unmarked_utf16(head, 0) || is_unmarked_utf16(head, 1);
+}
+
 /// Undoes what may have been done to a file on its way here: compression, UTF-16 and a byte-order mark.
 class input_decoder {
  public:
@@ -9372,7 +9929,7 @@ class input_decoder {
  private:
   result<void> detect_compression(std::string_view head) {
     if (const std::optional<compression> method = compression_of(head)) unpacker_.emplace(*method, bounds_);
-    const char* tool = head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
+    const char* const tool = other_compressor(head);
     if (tool == nullptr) return {};
     return fail(errc::unsupported, at_offset(0),
                 {"the file is compressed with ", tool, "; unpack it with '", tool, " -d', or pipe it through '",
@@ -9380,16 +9937,10 @@ class input_decoder {
   }
 
   void detect_encoding(std::string_view head) {
-    if (head.starts_with("\xef\xbb\xbf")) return unpacked_.consume(3);
-    const bool marked = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
-    const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || is_blank(c); };
-    const auto unmarked = [&](std::size_t low) {
-      return head.size() >= 4 && is_text(head[low]) && is_text(head[low + 2]) && head[1 - low] == 0 &&
-             head[3 - low] == 0;
-    };
-    is_utf16_ = marked || unmarked(0) || unmarked(1);
-    if (head.starts_with("\xfe\xff") || unmarked(1)) utf16_ = utf16_decoder(std::endian::big);
-    if (marked) unpacked_.consume(2);
+    if (has_utf8_mark(head)) return unpacked_.consume(3);
+    is_utf16_ = has_utf16_mark(head) || is_unmarked_utf16(head, 0) || is_unmarked_utf16(head, 1);
+    if (head.starts_with("\xfe\xff") || is_unmarked_utf16(head, 1)) utf16_ = utf16_decoder(std::endian::big);
+    if (has_utf16_mark(head)) unpacked_.consume(2);
   }
 
   result<byte_span> next_unpacked(source pull) {
@@ -9414,7 +9965,15 @@ class input_decoder {
 /// What every reader wraps its stream in: the decoded content, as a stream, with look-ahead.
 class input {
  public:
-  input(stream_ref in, const limits& bounds) : in_(std::move(in)), bounds_(bounds), decoder_(bounds) {}
+  input(stream_ref in, const limits& bounds)
+      : input(std::move(in), bounds, [](input& self) {
+          return self.decoder_.next([&] { return self.in_.next(); }, self.in_.is_whole());
+        }) {}
+
+  /// Decodes nothing, so that no decoder is compiled.
+  static input undecoded(stream_ref in, const limits& bounds) {
+    return {std::move(in), bounds, [](input& self) { return self.in_.next(); }};
+  }
 
   const std::string& name() const noexcept { return in_.name(); }
   bool is_whole() const noexcept { return in_.is_whole(); }
@@ -9464,13 +10023,19 @@ class input {
   }
 
  private:
+  using chunk_source = result<byte_span> (*)(input&);
+
+  input(stream_ref in, const limits& bounds, chunk_source pull)
+      : in_(std::move(in)), pull_(pull), bounds_(bounds), decoder_(bounds) {}
+
   result<byte_span> decode() {
-    result<byte_span> chunk = decoder_.next([this] { return in_.next(); }, in_.is_whole());
+    result<byte_span> chunk = pull_(*this);
     if (in_.is_whole() && decoder_.is_plain()) content_.close();
     return chunk;
   }
 
   stream_ref in_;
+  chunk_source pull_;
   limits bounds_;
   input_decoder decoder_;
   lookahead content_;
@@ -9478,6 +10043,9 @@ class input {
 };
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1 {
 
@@ -9489,6 +10057,9 @@ PROFCORE_DEFINITION result<byte_span> decompressed_stream::next() { return conte
 PROFCORE_DEFINITION std::string_view decompressed_stream::name() const noexcept { return content_->name(); }
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3bff
 
 #include <cstdint>
 #include <string_view>
@@ -9546,6 +10117,9 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_format(file_format found, profile_
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1 {
 
@@ -9672,7 +10246,7 @@ PROFCORE_DEFINITION void thread_executor::run(std::size_t jobs, const std::funct
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10166,7 +10740,7 @@ PROFCORE_DEFINITION result<void> file_sink::commit() {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <algorithm>
 #include <string>
@@ -10805,64 +11379,17 @@ PROFCORE_DEFINITION family_choice choose_family(std::span<merge_input> inputs) {
 
 }  // namespace profcore::inline v1
 
-#include <cfloat>
-#include <charconv>
 #include <string>
 
 namespace profcore::inline v1 {
 
-PROFCORE_DEFINITION json_writer& json_writer::key(std::string_view name) {
-  value(name);
-  text_ += ": ";
-  after_key_ = true;
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::value(std::string_view string) {
-  literal("\"");
-  while (!string.empty()) {
-    const char c = string.front();
-    const std::size_t length = detail::utf8_length(string);
-    if (length == 0 || (length == 1 && c < ' ')) {
-      text_.append(length == 0 ? "\\udc" : "\\u00").append(detail::hex_string(string.substr(0, 1)));
-    } else {
-      if (c == '"' || c == '\\') text_ += '\\';
-      text_ += string.substr(0, length);
-    }
-    string.remove_prefix(length == 0 ? 1 : length);
-  }
-  text_ += '"';
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::real(double number) {
-  if (!(number >= -DBL_MAX && number <= DBL_MAX)) return null();
-  char digits[32];
-  return literal({digits, std::to_chars(digits, std::end(digits), number, std::chars_format::general, 12).ptr});
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::literal(std::string_view token) {
-  if (!after_key_ && depth_ > 0) text_.append(is_empty_ ? "\n" : ",\n").append(2 * depth_, ' ');
-  after_key_ = is_empty_ = false;
-  text_ += token;
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::open(char bracket) {
-  literal({&bracket, 1});
-  ++depth_;
-  is_empty_ = true;
-  return *this;
-}
-
-PROFCORE_DEFINITION json_writer& json_writer::close(char bracket) {
-  --depth_;
-  if (!is_empty_) text_.append("\n").append(2 * depth_, ' ');
-  is_empty_ = false;
-  text_ += bracket;
-  if (depth_ == 0) text_ += '\n';
-  return *this;
-}
+PROFCORE_DEFINITION json_writer& json_writer::begin_object() { return json_.begin_object(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::end_object() { return json_.end_object(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::begin_array() { return json_.begin_array(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::end_array() { return json_.end_array(), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::key(std::string_view name) { return json_.escaped_key(name), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::value(std::string_view string) { return json_.value(string), *this; }
+PROFCORE_DEFINITION json_writer& json_writer::null() { return json_.null(), *this; }
 
 PROFCORE_DEFINITION std::string to_json(const merge_report& report) {
   json_writer json;
@@ -11027,6 +11554,9 @@ PROFCORE_DEFINITION result<std::string> read_all_text(stream_ref in, const limit
 #include <string>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38ff
+
 #include <optional>
 #include <utility>
 
@@ -11065,11 +11595,37 @@ class loss_guard {
 
 }  // namespace profcore::inline v1::detail
 
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::detail {
+
+/// The one warning of every merger for all of its conflicts.
+PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict> conflicts) {
+  std::uint64_t set_aside = 0;
+  const conflict* worst = conflicts.data();
+  for (const conflict& each : conflicts) {
+    set_aside = saturating_add(set_aside, each.set_aside_total);
+    if (each.set_aside_total > worst->set_aside_total) worst = &each;
+  }
+  return fail(errc::conflict, {counted(conflicts.size(), "conflict"),
+                               " between records of one function: the heavier was kept and a total count of ",
+                               set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
+                               worst->cause, "); the inputs probably come from different builds"});
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3bff
+
+#include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ff
+#if PROFCORE_DETAIL_PARTS & 0x3fff
 
 #include <cstdint>
 
@@ -11096,18 +11652,22 @@ class memory_budget {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xff
+#if PROFCORE_DETAIL_PARTS & 0x3bff
 
 namespace profcore::inline v1::detail {
 
-/// What every reader does around its parser: decodes the stream, finds its format, refuses another family's, and
-/// names the file in the error and in each warning. `parse(input&, file_format, const read_options&)` returns a
-/// `result`, and is also called for `file_format::empty`. `guess(head, found)` may claim a damaged start.
+/// May claim a damaged start for a format.
+using format_guess = file_format (*)(std::string_view head, file_format found);
+
 template <class Parse>
-auto read_input(stream_ref from, profile_family family, const read_options& options, Parse parse,
-                file_format (*guess)(std::string_view head, file_format found) = nullptr)
-    -> std::invoke_result_t<Parse&, input&, file_format, const read_options&> {
-  input in(std::move(from), options.limits);
+using parse_result = std::invoke_result_t<Parse&, input&, file_format, const read_options&>;
+
+/// What every reader does around its parser: finds the format, refuses another family's, and names the file in the
+/// error and in each warning. `parse(input&, file_format, const read_options&)` returns a `result`, and is also
+/// called for `file_format::empty`.
+template <class Parse>
+parse_result<Parse> identify_and_parse(input& in, profile_family family, const read_options& options, Parse parse,
+                                       format_guess guess) {
   const result<byte_span> head = in.peek(sniff_size);
   if (!head) return head.error().in_file(in.name());
   file_format format = sniff(*head, family);
@@ -11120,6 +11680,33 @@ auto read_input(stream_ref from, profile_family family, const read_options& opti
   return in_file(parse(in, format, named), in.name());
 }
 
+/// The same for a stream, which it decodes.
+template <class Parse>
+parse_result<Parse> read_input(stream_ref from, profile_family family, const read_options& options, Parse parse,
+                               format_guess guess = nullptr) {
+  input in(std::move(from), options.limits);
+  return identify_and_parse(in, family, options, parse, guess);
+}
+
+/// The same for the reader of a narrow header, which takes only `formats` and decodes nothing.
+template <class Parse>
+parse_result<Parse> read_only(std::span<const file_format> formats, stream_ref from, const read_options& options,
+                              Parse parse, format_guess guess) {
+  input in = input::undecoded(std::move(from), options.limits);
+  const auto refuse = [&](std::string_view found) {
+    return fail(errc::unsupported, at_offset(0), {"format: expected ", to_string(formats[0]), ", found ", found})
+        .in_file(in.name());
+  };
+  if (const result<byte_span> head = in.peek(6); head && needs_decoding(as_text(*head)))
+    return refuse("a compressed or re-encoded file; read it through a decompressed_stream");
+  const auto parse_wanted = [&](input&, file_format format, const read_options& named) -> parse_result<Parse> {
+    if (format != file_format::empty && std::count(formats.begin(), formats.end(), format) == 0)
+      return refuse(to_string(format));
+    return parse(in, format, named);
+  };
+  return identify_and_parse(in, family_of(formats[0]), options, parse_wanted, guess);
+}
+
 /// Opens `path`, and returns what `read(file_stream&)` makes of it.
 template <class Read>
 std::invoke_result_t<Read&, file_stream&> load_with(const std::string& path, Read read) {
@@ -11129,6 +11716,9 @@ std::invoke_result_t<Read&, file_stream&> load_with(const std::string& path, Rea
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 namespace profcore::inline v1::detail {
 
@@ -11294,20 +11884,6 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
   return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
                             "wrote its profile, or the disk was full"})
       .in_file(file);
-}
-
-/// The one warning of every merger for all of its conflicts.
-PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict> conflicts) {
-  std::uint64_t set_aside = 0;
-  const conflict* worst = conflicts.data();
-  for (const conflict& each : conflicts) {
-    set_aside = saturating_add(set_aside, each.set_aside_total);
-    if (each.set_aside_total > worst->set_aside_total) worst = &each;
-  }
-  return fail(errc::conflict, {counted(conflicts.size(), "conflict"),
-                               " between records of one function: the heavier was kept and a total count of ",
-                               set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
-                               worst->cause, "); the inputs probably come from different builds"});
 }
 
 /// For a sum that takes the place of its inputs: the error for the first conflict that costs counts.
@@ -12443,11 +13019,21 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
+#if PROFCORE_DETAIL_PARTS & 0x1a1
+
+// Reading, scanning and writing fdata.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3a1
+// What the two formats share.
 
 #include <string>
-#include <string_view>
-#include <vector>
 
 // What the parts of the BOLT family know of its model.
 
@@ -12458,7 +13044,7 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf1
+#if PROFCORE_DETAIL_PARTS & 0xbf1
 
 #include <compare>
 #include <cstdint>
@@ -12497,7 +13083,7 @@ class wide_sum {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
+#if PROFCORE_DETAIL_PARTS & 0x3a1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -12578,126 +13164,89 @@ const block* sort_blocks(std::vector<block>& blocks) {
 
 }  // namespace profcore::inline v1::bolt::detail
 
-namespace profcore::inline v1::bolt {
+namespace profcore::inline v1::bolt::detail {
 
-namespace detail {
-
-/// Where the steps of each listed function go.
-using step_lists = table<std::string_view, std::vector<counted_step>*>;
-
-template <class = void>
-void add_record_steps(const profile& shown, const step_lists& lists) {
-  for (const record& each : shown.records) {
-    const bool is_branch = each.type == record_type::branch;
-    if (each.type == record_type::memory || each.from.symbol >= shown.symbols.size() ||
-        (is_branch && each.to.symbol >= shown.symbols.size()))
-      continue;
-    const auto* const steps = lists.find(shown.symbols[each.from.symbol]);
-    if (steps == nullptr) continue;
-    const std::string target =
-        is_branch && each.to.symbol != each.from.symbol ? shown.symbols[each.to.symbol] + "+" : "";
-    (*steps)->push_back({concat({hex{each.from.offset}}),
-                         is_branch ? concat({target, hex{each.to.offset}}) : "sampled", each.count});
-  }
+/// A file that is cut or damaged near its start should still get its format's own diagnosis.
+inline file_format guess_format(std::string_view head, file_format found) {
+  if (family_of(found) == profile_family::none && head.starts_with("---")) return file_format::bolt_yaml;
+  const bool begins_record = head.size() > 1 && head[0] >= '0' && head[0] <= '5' && head[1] == ' ';
+  return head.starts_with("no_lbr ") || (found == file_format::unknown && begins_record) ? file_format::bolt_fdata
+                                                                                         : found;
 }
 
-template <class = void>
-void add_block_steps(const profile& shown, const step_lists& lists) {
-  table<std::uint32_t, const function*> by_id;
-  for (const function& each : shown.functions) {
-    if (const auto slot = by_id.insert(each.id); slot.is_new) slot.value = &each;
-  }
-  const auto name_of = [&](std::uint32_t id) {
-    const function* const* const found = by_id.find(id);
-    return found != nullptr ? (*found)->name : id == 0 ? std::string(unknown_symbol) : concat({"function ", id});
-  };
-  for (const function& each : shown.functions) {
-    const auto* const steps = lists.find(each.name);
-    if (steps == nullptr) continue;
-    for (const block& part : each.blocks) {
-      const std::string from = concat({"block ", part.id});
-      if (part.events != 0) (*steps)->push_back({from, "sampled", part.events});
-      for (const call& site : part.calls)
-        (*steps)->push_back({concat({from, "+", hex{site.offset}}), name_of(site.callee), site.count});
-      for (const successor& edge : part.successors)
-        (*steps)->push_back({from, concat({"block ", edge.block}), edge.count});
-    }
-  }
+inline std::string kind_of(const header& described) {
+  return concat({content_of(described), described.is_bolted ? ", bolted" : ""});
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION listing list_functions(const profile& counted, const list_options& options) {
-  listing list{counted.format, counted.header, summarize(counted), {}, options.with_steps};
-  for (const function_summary& each : list.totals.functions) {
-    if (list.functions.size() < options.at_most && each.name.find(options.name_part) != std::string::npos)
-      list.functions.push_back({each});
-  }
-  if (!options.with_steps) return list;
-  detail::step_lists lists;
-  for (listed_function& each : list.functions) lists[each.totals.name] = &each.steps;
-  detail::add_record_steps(counted, lists);
-  detail::add_block_steps(counted, lists);
-  return list;
+inline input_info info_of(file_format format, const header& described, std::uint64_t records) {
+  return {format, format == file_format::bolt_yaml ? 1U : 0U, kind_of(described), records};
 }
 
-PROFCORE_DEFINITION std::string to_json(const listing& list) {
-  const bolt::header& header = list.header;
-  json_writer json;
-  json.begin_object().field("format", to_string(list.format)).field("kind", content_of(header));
-  json.field("bolted", header.is_bolted).field("binary", header.binary_name).field("build_id", header.build_id);
-  json.field("events", header.events).field("total_functions", list.totals.functions.size());
-  json.field("total_blocks", list.totals.blocks).field("total_records", list.totals.records);
-  json.field("total_weight", list.totals.weight).field("total_calls", list.totals.calls);
-  json.field("total_mispredictions", list.totals.mispredicted)
-      .field("total_memory_events", list.totals.memory_events);
-  json.key("functions").begin_array();
-  for (const auto& [each, steps] : list.functions) {
-    json.begin_object().field("name", each.name).field("weight", each.weight);
-    json.field("executions", each.executions).field("calls", each.calls);
-    if (list.has_steps) {
-      json.key("counts").begin_array();
-      for (const counted_step& step : steps) {
-        json.begin_object().field("from", step.from).field("to", step.to).field("count", step.count).end_object();
-      }
-      json.end_array();
-    }
-    json.end_object();
-  }
-  return json.end_array().end_object().text();
+PROFCORE_DETAIL_COLD inline diagnostic overflow_warning(file_format format) {
+  return fail(errc::overflow, {"a count stopped at ", format == file_format::bolt_fdata ? "2^63-1" : "2^64-1",
+                               ", the largest that llvm-bolt reads"});
 }
 
-PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::string_view base_name,
-                                        std::string_view test_name) {
-  json_writer json;
-  json.begin_object().field("base", base_name).field("test", test_name).field("edges", report.edges);
-  json.field("blocks", report.blocks).field("functions", report.functions);
-  json.field("shared_functions", report.shared_functions)
-      .field("mismatched_functions", report.mismatched_functions);
-  json.field("base_only_functions", report.base_only_functions)
-      .field("test_only_functions", report.test_only_functions);
-  json.key("unshared_functions").begin_array();
-  for (const unshared_function& each : report.unshared) {
-    json.begin_object().field("name", each.name).field("in_base", each.in_base).field("in_test", each.in_test);
-    json.field("base_share", each.base_share).field("test_share", each.test_share).end_object();
+PROFCORE_DETAIL_COLD inline diagnostic no_profile() { return fail(errc::empty, {"the file is empty"}); }
+
+/// Whether the profile can be written in `format`.
+inline result<void> check_format(const profile& written, file_format format) {
+  if (family_of(format) != profile_family::bolt) {
+    return fail(errc::invalid_argument, {to_string(format), " is not a format of BOLT"});
   }
-  return json.end_array().end_object().text();
+  if (format != written.format) {
+    return fail(errc::needs_binary, {"converting between fdata and YAML needs the profiled binary; stale::to_yaml "
+                                     "and stale::to_fdata take it"});
+  }
+  return {};
 }
 
-}  // namespace profcore::inline v1::bolt
+}  // namespace profcore::inline v1::bolt::detail
 
-#include <cstdint>
-#include <utility>
-#include <vector>
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1a1
 
 #include <algorithm>
 #include <cstdint>
+#include <new>
 #include <string>
 #include <utility>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfd
+#if PROFCORE_DETAIL_PARTS & 0x39fd
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// The indices of `names`, in their stable byte order.
+template <class = void>
+std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
+  std::vector<std::uint32_t> order(names.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::uint32_t a, std::uint32_t b) { return names[a] < names[b]; });
+  return order;
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1a1
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3fd
 
 #include <cstdint>
 #include <span>
@@ -12883,257 +13432,7 @@ class string_pool {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
-
-namespace profcore::inline v1::bolt::detail {
-
-/// The sums of YAML functions of one binary, by name. Blocks must be in order of id.
-template <class = void>
-class function_table {
- public:
-  bool overflowed() const noexcept { return overflowed_; }
-
-  /// Adds all of `functions`, or none if one has another shape than before. It may move from them.
-  result<void> add(std::vector<function>& functions, std::uint64_t weight, std::string_view file) {
-    const std::uint32_t source = files_.intern(file);
-    return add(functions, weight, [&](std::size_t) { return source; });
-  }
-
-  result<void> add(function_table&& other) {
-    std::vector<function> functions;
-    std::vector<std::uint32_t> sources;
-    for (entry& each : other.entries_) {
-      if (each.source == no_index) continue;
-      functions.push_back(std::move(each.sum));
-      sources.push_back(files_.intern(other.files_[each.source]));
-    }
-    overflowed_ = overflowed_ || other.overflowed_;
-    return add(functions, 1, [&](std::size_t i) { return sources[i]; });
-  }
-
-  /// In order of id. Unless the table `keeps` them, it moves from its own.
-  std::vector<function> sums(bool keeps) {
-    std::vector<function*> order;
-    for (entry& each : entries_) {
-      if (each.source != no_index) order.push_back(&each.sum);
-    }
-    std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
-      return a->id != b->id ? a->id < b->id : a->name < b->name;
-    });
-    std::vector<function> functions;
-    functions.reserve(order.size());
-    for (function* each : order) keeps ? functions.push_back(*each) : functions.push_back(std::move(*each));
-    return functions;
-  }
-
- private:
-  struct entry {
-    function sum;
-    std::uint32_t source = no_index;  // The first file that had it, or none if only rejected inputs did.
-    std::uint32_t last_input = 0;
-  };
-
-  result<void> add(std::vector<function>& functions, std::uint64_t weight,
-                   function_ref<std::uint32_t(std::size_t)> source_of) {
-    ++input_;
-    std::vector<std::uint32_t> slots(functions.size());
-    for (std::size_t i = 0; i < functions.size(); ++i) {
-      slots[i] = names_.intern(functions[i].name);
-      if (slots[i] == entries_.size()) entries_.emplace_back();
-      PROFCORE_DETAIL_TRY(in_file(check(entries_[slots[i]], functions[i]), files_[source_of(i)]));
-    }
-    for (std::size_t i = 0; i < functions.size(); ++i) {
-      entry& slot = entries_[slots[i]];
-      if (weight != 1) scale(functions[i], weight);
-      if (slot.source != no_index) {
-        add(slot.sum, functions[i]);
-      } else {
-        slot.sum = std::move(functions[i]);
-        slot.source = source_of(i);
-      }
-    }
-    return {};
-  }
-
-  result<void> check(entry& slot, const function& added) {
-    if (std::exchange(slot.last_input, input_) == input_) {
-      return fail(errc::duplicate, {"the function ", quoted{added.name}, " is listed twice"});
-    }
-    const char* const difference = slot.source == no_index ? nullptr : difference_between(slot.sum, added);
-    if (difference == nullptr) return {};
-    const std::string_view other = files_[slot.source];
-    return fail(
-        errc::incompatible,
-        {quoted{added.name}, " has another ", difference, " than in ", other.empty() ? "an earlier input" : other,
-         ", so the two come from different builds; carry both over to one with 'profcore retarget'"});
-  }
-
-  template <class T>
-  static bool clash(const std::vector<T>& a, const std::vector<T>& b) {
-    return !a.empty() && !b.empty() && a != b;
-  }
-  static bool clash(std::uint64_t a, std::uint64_t b) noexcept { return a != 0 && b != 0 && a != b; }
-
-  static const char* difference_between(const function& sum, const function& added) {
-    if (sum.hash != added.hash) return "hash";
-    if (sum.block_count != added.block_count) return "number of blocks";
-    if (sum.id != added.id) return "id";
-    if (clash(sum.inline_tree, added.inline_tree)) return "inline tree";
-    if (clash(sum.guid, added.guid) || clash(sum.checksum, added.checksum)) return "probe descriptor";
-    std::size_t next = 0;
-    for (const block& each : added.blocks) {
-      if (!seek(sum.blocks, sum.blocks.size(), each.id, next)) continue;
-      const block& known = sum.blocks[next];
-      if (known.instructions != each.instructions) return "number of instructions in a block";
-      if (clash(known.hash, each.hash)) return "block hash";
-      if (clash(known.probes, each.probes) || clash(known.flat_probes, each.flat_probes)) return "probe in a block";
-    }
-    return nullptr;
-  }
-
-  static bool seek(const std::vector<block>& blocks, std::size_t size, std::uint32_t id,
-                   std::size_t& next) noexcept {
-    while (next < size && blocks[next].id < id) ++next;
-    return next < size && blocks[next].id == id;
-  }
-
-  void scale(function& counted, std::uint64_t weight) noexcept {
-    const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
-      overflowed_ |= add_weighted(first, first, weight - 1);
-      overflowed_ |= add_weighted(second, second, weight - 1);
-    };
-    multiply(counted.executions, counted.external_entries);
-    for (block& each : counted.blocks) {
-      multiply(each.executions, each.events);
-      for (call& site : each.calls) multiply(site.count, site.mispredicted);
-      for (successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
-    }
-  }
-
-  void add(std::uint64_t& total, std::uint64_t count) noexcept { overflowed_ |= add_weighted(total, count, 1); }
-
-  void add(function& sum, function& added) {
-    add(sum.executions, added.executions);
-    add(sum.external_entries, added.external_entries);
-    sum.guid = std::max(sum.guid, added.guid);
-    sum.checksum = std::max(sum.checksum, added.checksum);
-    sum.is_rewritable = sum.is_rewritable && added.is_rewritable;
-    if (sum.inline_tree.empty()) sum.inline_tree.swap(added.inline_tree);
-    const std::size_t known = sum.blocks.size();
-    std::size_t next = 0;
-    for (block& each : added.blocks) {
-      seek(sum.blocks, known, each.id, next) ? add(sum.blocks[next], each) : sum.blocks.push_back(std::move(each));
-    }
-    if (sum.blocks.size() > known) sort_blocks(sum.blocks);
-  }
-
-  void add(block& sum, block& added) {
-    add(sum.executions, added.executions);
-    add(sum.events, added.events);
-    sum.hash = std::max(sum.hash, added.hash);
-    add(sum.calls, added.calls);
-    add(sum.successors, added.successors);
-    if (sum.probes.empty()) sum.probes.swap(added.probes);
-    if (sum.flat_probes.empty()) sum.flat_probes.swap(added.flat_probes);
-  }
-
-  void add(successor& sum, const successor& added) noexcept {
-    add(sum.count, added.count);
-    add(sum.mispredicted, added.mispredicted);
-  }
-
-  void add(call& sum, const call& added) noexcept {
-    add(sum.count, added.count);
-    add(sum.mispredicted, added.mispredicted);
-    sum.probe = std::max(sum.probe, added.probe);
-    sum.probe_node = std::max(sum.probe_node, added.probe_node);
-    sum.is_indirect = std::max(sum.is_indirect, added.is_indirect);
-  }
-
-  static word_pair key_of(const successor& edge) noexcept { return {edge.block, 0}; }
-  static word_pair key_of(const call& site) noexcept {
-    return {site.offset, std::uint64_t{site.callee} << 32 | site.entry};
-  }
-
-  /// A list keeps its order while every input agrees on it, and is sorted once they don't.
-  template <class T>
-  void add(std::vector<T>& sum, std::vector<T>& added) {
-    if (sum.empty() || added.empty()) return sum.empty() ? sum.swap(added) : void();
-    bool is_same = sum.size() == added.size();
-    for (std::size_t i = 0; is_same && i < sum.size(); ++i) is_same = key_of(sum[i]) == key_of(added[i]);
-    if (is_same) {
-      for (std::size_t i = 0; i < sum.size(); ++i) add(sum[i], added[i]);
-      return;
-    }
-    for (const T& each : added) sum.push_back(each);
-    std::sort(sum.begin(), sum.end(), [](const T& a, const T& b) { return key_of(a) < key_of(b); });
-    std::size_t last = 0;
-    for (std::size_t i = 1; i < sum.size(); ++i) {
-      key_of(sum[i]) == key_of(sum[last]) ? add(sum[last], sum[i]) : void(sum[++last] = sum[i]);
-    }
-    sum.resize(last + 1);
-  }
-
-  string_pool names_, files_;
-  std::vector<entry> entries_;  // By id in `names_`.
-  std::uint32_t input_ = 0;
-  bool overflowed_ = false;
-};
-
-}  // namespace profcore::inline v1::bolt::detail
-
-#include <cstddef>
-#include <iterator>
-#include <set>
-#include <string>
-#include <utility>
-
-// What reading, scanning and merging BOLT profiles share.
-
-#include <string>
-#include <utility>
-
-#include <algorithm>
-#include <cstdint>
-#include <new>
-#include <string>
-#include <utility>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xfd
-
-#include <algorithm>
-#include <cstdint>
-#include <numeric>
-#include <span>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// The indices of `names`, in their stable byte order.
-template <class = void>
-std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
-  std::vector<std::uint32_t> order(names.size());
-  std::iota(order.begin(), order.end(), 0U);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::uint32_t a, std::uint32_t b) { return names[a] < names[b]; });
-  return order;
-}
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
-
-#include <cstdint>
-#include <cstring>
-#include <string>
-#include <string_view>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xfd
+#if PROFCORE_DETAIL_PARTS & 0x23fd
 
 #include <cstdint>
 #include <string_view>
@@ -13253,7 +13552,7 @@ class line_reader {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
+#if PROFCORE_DETAIL_PARTS & 0x1a1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -13753,13 +14052,187 @@ class record_table {
 
 }  // namespace profcore::inline v1::bolt::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3bfd
+
+#include <cstddef>
+#include <optional>
+
+namespace profcore::inline v1::detail {
+
+/// A writer's buffer.
+class output : public byte_buffer {
+ public:
+  /// Without a sink it keeps all that is written.
+  output() = default;
+  explicit output(sink_ref out) noexcept : sink_(out) {}
+
+  /// Call between records: passes on the whole blocks that the buffer holds. A file system takes aligned blocks a
+  /// third faster, since it can cache them in large pages.
+  result<void> spill() {
+    constexpr std::size_t block_size = std::size_t{256} << 10;
+    return size() < block_size || !sink_ ? result<void>{} : pass_on(size() - size() % block_size);
+  }
+
+  result<void> flush() { return empty() || !sink_ ? result<void>{} : pass_on(size()); }
+
+ private:
+  result<void> pass_on(std::size_t count) {
+    result<void> outcome = sink_->write(bytes().first(count));
+    erase_front(count);
+    return outcome;
+  }
+
+  std::optional<sink_ref> sink_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1a1
+
+namespace profcore::inline v1::bolt::detail {
+
+template <class = void>
+result<profile> parse_fdata(input& in, file_format format, const read_options& options) {
+  if (format == file_format::empty) return no_profile();
+  record_table<> sums;
+  sums.begin_input(1);
+  result<header> described = fdata_parser<record_table<>>(in, options, sums.spellings(), sums).run();
+  if (!described) return std::move(described).error();
+  profile out{format, std::move(*described)};
+  sums.finish(out);
+  if (sums.overflowed()) warn(options.on_warning, overflow_warning(format));
+  return out;
+}
+
+/// Gives records their names, which last as long as it does.
+template <class Take>
+struct record_namer {
+  Take& sink;
+  string_pool spellings = {}, unescaped = {};
+  std::vector<std::string_view> names = {};
+
+  static std::size_t size() noexcept { return 0; }
+
+  result<void> take(const record& each) {
+    while (names.size() < spellings.size()) {
+      const std::string_view spelling = spellings.all()[names.size()];
+      names.push_back(
+          spelling.find('\\') == spelling.npos ? spelling : unescaped[unescaped.intern(unescape_symbol(spelling))]);
+    }
+    const std::string_view to = each.type == record_type::sample ? "" : names[each.to.symbol];
+    return sink(record_view{{each.from.offset, names[each.from.symbol], each.from.kind},
+                            {each.to.offset, to, each.to.kind},
+                            each.count,
+                            each.mispredicted,
+                            each.type});
+  }
+};
+
+template <class Take>
+result<input_info> scan_fdata(input& in, const read_options& options, record_namer<Take>& namer) {
+  fdata_parser<record_namer<Take>> parser(in, options, namer.spellings, namer);
+  const result<header> described = parser.run();
+  if (!described) return described.error();
+  return info_of(file_format::bolt_fdata, *described, parser.records());
+}
+
+template <class = void>
+void put_record(byte_buffer& out, const record& in, const std::vector<std::string>& spellings) {
+  const auto put_site = [&](const basic_site<std::uint32_t>& site) {
+    out.put(kind_digit(in.type, site.kind));
+    out.put(' ');
+    out.put(spellings[site.symbol]);
+    out.put(' ');
+    out.put_hex(site.offset);
+    out.put(' ');
+  };
+  const auto put_count = [&](std::uint64_t count, char after) {
+    out.put_decimal(std::min(count, max_fdata_count));
+    out.put(after);
+  };
+  put_site(in.from);
+  if (in.type != record_type::sample) put_site(in.to);
+  if (in.type == record_type::branch) put_count(in.mispredicted, ' ');
+  put_count(in.count, '\n');
+}
+
+template <class = void>
+result<void> write_fdata(const profile& in, output& out) {
+  PROFCORE_DETAIL_TRY(check_records(in));
+  const std::string& events = in.header.events;
+  if (!events.empty() && !can_spell_symbol(events)) {
+    return fail(errc::invalid_argument, {"fdata cannot hold the event name ", quoted{events}});
+  }
+  if (in.header.has_samples) out.put(concat({"no_lbr", events.empty() ? "" : " ", events, "\n"}));
+  if (in.header.is_bolted) out.put("boltedcollection\n");
+  if (in.header.lists_symbols) {
+    out.put("symbols\n");
+    for (const record& each : in.records) out.put(in.symbols[each.to.symbol] + '\n');
+    return out.flush();
+  }
+  std::vector<std::string> spellings;
+  spellings.reserve(in.symbols.size());
+  for (const std::string& name : in.symbols) spellings.push_back(escape_symbol(name));
+  for (const bool memory : {false, true}) {
+    for (const record& each : in.records) {
+      if ((each.type == record_type::memory) != memory) continue;
+      put_record(out, each, spellings);
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+  }
+  return out.flush();
+}
+
+}  // namespace profcore::inline v1::bolt::detail
+
+namespace profcore::inline v1::bolt::detail {
+
+inline constexpr file_format fdata_formats[] = {file_format::bolt_fdata};
+
+PROFCORE_DEFINITION result<profile> read_fdata_stream(const stream_ref& in, const read_options& options) {
+  return read_only(fdata_formats, in, options, &parse_fdata<void>, guess_format);
+}
+
+PROFCORE_DEFINITION result<input_info> scan_fdata_stream(const stream_ref& in, batch_sink_ref<record_view> take,
+                                                         const read_options& options) {
+  const auto scan = [&](input& content, file_format format, const read_options& named) -> result<input_info> {
+    if (format == file_format::empty) return input_info{format};
+    batcher<record_view> batches(take);
+    const auto add = [&](const record_view& each) { return batches.add(each); };
+    record_namer<decltype(add)> namer{add};
+    return batches.finish(scan_fdata(content, named, namer));
+  };
+  return read_only(fdata_formats, in, options, scan, guess_format);
+}
+
+PROFCORE_DEFINITION result<void> write_fdata_sink(const profile& written, sink_ref to) {
+  PROFCORE_DETAIL_TRY(check_format(written, file_format::bolt_fdata));
+  output out(to);
+  return write_fdata(written, out);
+}
+
+}  // namespace profcore::inline v1::bolt::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x2a1
+
+#include <utility>
+
+// Reading, scanning and writing YAML.
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xad
+#if PROFCORE_DETAIL_PARTS & 0x2ad
 
 #include <concepts>
 #include <cstdint>
@@ -14457,7 +14930,7 @@ class yaml_reader : public yaml_scanner<Stream> {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
+#if PROFCORE_DETAIL_PARTS & 0x2a1
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -14689,51 +15162,724 @@ class yaml_parser {
 
 }  // namespace profcore::inline v1::bolt::detail
 
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x2ad
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+inline bool is_utf8(std::string_view text) noexcept {
+  for (std::size_t length = 0; !text.empty() && (length = utf8_length(text)) != 0;) text.remove_prefix(length);
+  return text.empty();
+}
+
+/// Whether every YAML reader takes `text` without quotes for that same string.
+inline bool is_plain_yaml(std::string_view text) noexcept {
+  bool looks_numeric = true;
+  for (const char c : text) {
+    const bool is_letter = to_lower(c) >= 'a' && to_lower(c) <= 'z';
+    if (!is_letter && !is_digit(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
+    if (is_letter && to_lower(c) != 'e') looks_numeric = false;
+  }
+  if (text.empty() || text.front() == ' ' || text.back() == ' ' || text.front() == '-' || text.front() == '.') {
+    return false;
+  }
+  if (is_digit(text.front()))
+    return !looks_numeric && text.size() > 2 && text[1] != 'x' && text[1] != 'o' && text[1] != 'b';
+  for (std::string_view words = "null true false yes no on off y n"; !words.empty();) {
+    if (equal_ignoring_case(text, take_until(words, ' '))) return false;
+  }
+  return true;
+}
+
+/// Writes YAML in the layout of LLVM's programs: block mappings with aligned values, and flow lists on one line.
+class yaml_writer {
+ public:
+  explicit yaml_writer(byte_buffer& out) noexcept : out_(&out) {}
+
+  /// Begins a line with `name:`. With `is_item`, the mapping is the next item of a list.
+  yaml_writer& key(std::size_t indent, std::string_view name, bool is_item = false) {
+    constexpr std::size_t value_column = 16;
+    section(indent, name, is_item);
+    out_->put_repeated(' ', name.size() < value_column ? value_column - name.size() : 1);
+    return *this;
+  }
+
+  /// The same for a key whose value begins on the next line.
+  void section(std::size_t indent, std::string_view name, bool is_item = false) {
+    out_->put('\n');
+    out_->put_repeated(' ', indent - (is_item ? 2 : 0));
+    if (is_item) out_->put("- ");
+    out_->put(name);
+    out_->put(':');
+  }
+
+  /// Begins a flow list or mapping.
+  yaml_writer& open(char bracket) {
+    out_->put(bracket);
+    out_->put(' ');
+    is_first_ = true;
+    return *this;
+  }
+  void close(char bracket) {
+    out_->put(' ');
+    out_->put(bracket);
+    is_first_ = false;
+  }
+  yaml_writer& item() {
+    if (!std::exchange(is_first_, false)) out_->put(", ");
+    return *this;
+  }
+  yaml_writer& field(std::string_view name) {
+    item().word(name);
+    out_->put(": ");
+    return *this;
+  }
+
+  void word(std::string_view plain) { out_->put(plain); }
+  void decimal(std::uint64_t number) { out_->put_decimal(number); }
+  void hexadecimal(std::uint64_t number) {
+    out_->put("0x");
+    out_->put_hex(number, true);
+  }
+
+  /// Any bytes. YAML's escapes stand for characters, so what is not UTF-8 is written as `!!binary`.
+  void text(std::string_view content) {
+    if (is_plain_yaml(content)) return word(content);
+    if (!is_utf8(content)) return word(concat({"!!binary \"", to_base64(content), "\""}));
+    const bool is_printable =
+        std::all_of(content.begin(), content.end(), [](char c) { return c >= ' ' && c <= '~'; });
+    const char quote = is_printable ? '\'' : '"';
+    out_->put(quote);
+    for (std::size_t length = 0; !content.empty(); content.remove_prefix(length)) {
+      length = utf8_length(content);
+      if (put_escape(content.substr(0, length))) continue;
+      if (content[0] == quote || (content[0] == '\\' && quote == '"')) out_->put(quote == '"' ? '\\' : '\'');
+      out_->put(content.substr(0, length));
+    }
+    out_->put(quote);
+  }
+
+ private:
+  /// Control characters, and the few others that YAML forbids or takes for line breaks.
+  bool put_escape(std::string_view character) {
+    if (character.size() > 3) return false;
+    std::uint32_t code = static_cast<unsigned char>(character[0]) & (character.size() == 1 ? 0x7fU : 0x1fU);
+    for (const char c : character.substr(1)) code = code << 6 | (static_cast<unsigned char>(c) & 0x3fU);
+    if (code >= ' ' && (code < 0x7f || code > 0x9f) && code >> 1 != 0x2028 >> 1 && code != 0xfeff && code < 0xfffe)
+      return false;
+    out_->put(code < 16 ? "\\x0" : code < 256 ? "\\x" : "\\u");
+    out_->put_hex(code, true);
+    return true;
+  }
+
+  byte_buffer* out_;
+  bool is_first_ = false;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x2a1
+
 namespace profcore::inline v1::bolt::detail {
 
-/// A file that is cut or damaged near its start should still get its format's own diagnosis.
-inline file_format guess_format(std::string_view head, file_format found) {
-  if (family_of(found) == profile_family::none && head.starts_with("---")) return file_format::bolt_yaml;
-  const bool begins_record = head.size() > 1 && head[0] >= '0' && head[0] <= '5' && head[1] == ' ';
-  return head.starts_with("no_lbr ") || (found == file_format::unknown && begins_record) ? file_format::bolt_fdata
-                                                                                         : found;
-}
+/// The first release of llvm-bolt that takes each part of the format.
+namespace since {
+inline constexpr unsigned block_hashes = 17, hash_choice = 18, flat_probes = 19, inline_trees = 20,
+                          external_entries = 21, call_probes = 22, unknown_keys = 22;
+}  // namespace since
 
-inline std::string kind_of(const header& described) {
-  return concat({content_of(described), described.is_bolted ? ", bolted" : ""});
-}
+/// Formats a profile as llvm-bolt does, without what `release` would refuse.
+template <class = void>
+class yaml_formatter {
+ public:
+  yaml_formatter(byte_buffer& out, unsigned release) : out_(out), release_(release) {}
 
-inline input_info info_of(file_format format, const header& described, std::uint64_t records) {
-  return {format, format == file_format::bolt_yaml ? 1U : 0U, kind_of(described), records};
-}
+  /// What has been left out so far.
+  const table<std::string_view, bool>& omitted() const noexcept { return omitted_; }
 
-PROFCORE_DETAIL_COLD inline diagnostic overflow_warning(file_format format) {
-  return fail(errc::overflow, {"a count stopped at ", format == file_format::bolt_fdata ? "2^63-1" : "2^64-1",
-                               ", the largest that llvm-bolt reads"});
-}
+  void begin(const header& in, bool has_functions) {
+    out_.word("---");
+    out_.section(0, "header");
+    out_.key(2, "profile-version").decimal(1);
+    out_.key(2, "binary-name").text(in.binary_name);
+    out_.key(2, "binary-build-id").text(in.build_id);
+    out_.key(2, "profile-flags").open('[');
+    if (in.has_branches) out_.item().word("lbr");
+    if (in.has_samples) out_.item().word("sample");
+    if (in.has_memory_events) out_.item().word("memevent");
+    out_.close(']');
+    out_.key(2, "profile-origin").text(in.origin);
+    out_.key(2, "profile-events").text(in.events);
+    const bool is_xxh3 = in.hashes == hash_function::xxh3;
+    if (!in.dfs_order || is_xxh3) out_.key(2, "dfs-order").word(in.dfs_order ? "true" : "false");
+    if (is_xxh3) out_.key(2, "hash-func").word("xxh3");
+    has_functions ? out_.section(0, "functions") : out_.key(0, "functions").word("[]");
+  }
+
+  void put(const function& in) {
+    out_.key(4, "name", true).text(in.name);
+    out_.key(4, "fid").decimal(in.id);
+    out_.key(4, "hash").hexadecimal(in.hash);
+    out_.key(4, "exec").decimal(in.executions);
+    if (in.external_entries != 0 && takes(since::external_entries, "counts of entries from outside the binary")) {
+      out_.key(4, "extern").decimal(in.external_entries);
+    }
+    out_.key(4, "nblocks").decimal(in.block_count);
+    if (!in.is_rewritable && takes(since::unknown_keys, "marks of functions that cannot be rewritten"))
+      out_.key(4, "rewritable").word("false");
+    if (!in.blocks.empty()) out_.section(4, "blocks");
+    for (const block& each : in.blocks) put(each);
+    if (!in.inline_tree.empty() && takes(since::inline_trees, "pseudo-probes")) put(in.inline_tree);
+    if (in.guid != 0 && takes_flat_probes()) out_.key(4, "guid").hexadecimal(in.guid);
+    if (in.checksum != 0 && takes_flat_probes()) out_.key(4, "pseudo_probe_desc_hash").hexadecimal(in.checksum);
+  }
+
+  void end() {
+    if (!descriptors_.empty()) put_descriptors();
+    out_.word("\n...\n");
+  }
+
+ private:
+  bool takes(unsigned first_release, std::string_view what) {
+    if (release_ < first_release) omitted_[what] = true;
+    return release_ >= first_release;
+  }
+
+  bool takes_flat_probes() { return release_ == since::flat_probes || takes(since::unknown_keys, "pseudo-probes"); }
+
+  template <class T>
+  void put_list(std::string_view key, const std::vector<T>& items) {
+    if (items.empty()) return;
+    out_.key(8, key).open('[');
+    for (const T& item : items) {
+      out_.item().open('{');
+      put(item);
+      out_.close('}');
+    }
+    out_.close(']');
+  }
+
+  void put_unless_zero(std::string_view key, std::uint64_t number) {
+    if (number != 0) out_.field(key).decimal(number);
+  }
+
+  void put(const block& in) {
+    out_.key(8, "bid", true).decimal(in.id);
+    out_.key(8, "insns").decimal(in.instructions);
+    if (in.hash != 0 && takes(since::block_hashes, "block hashes")) out_.key(8, "hash").hexadecimal(in.hash);
+    if (in.executions != 0) out_.key(8, "exec").decimal(in.executions);
+    if (in.events != 0) out_.key(8, "events").decimal(in.events);
+    put_list("calls", in.calls);
+    put_list("succ", in.successors);
+    if (!in.probes.empty() && takes(since::inline_trees, "pseudo-probes")) put_list("probes", in.probes);
+    if (!in.flat_probes.empty() && takes_flat_probes()) put_list("pseudo_probes", in.flat_probes);
+  }
+
+  void put(const call& in) {
+    out_.field("off").hexadecimal(in.offset);
+    out_.field("fid").decimal(in.callee);
+    put_unless_zero("disc", in.entry);
+    out_.field("cnt").decimal(in.count);
+    put_unless_zero("mis", in.mispredicted);
+    const bool has_probe = in.probe != 0 || in.probe_node != 0 || in.is_indirect;
+    if (!has_probe || !takes(since::call_probes, "the probes of calls")) return;
+    put_unless_zero("pp", in.probe);
+    put_unless_zero("ppn", in.probe_node);
+    if (in.is_indirect) out_.field("ind").word("true");
+  }
+
+  void put(const successor& in) {
+    out_.field("bid").decimal(in.block);
+    out_.field("cnt").decimal(in.count);
+    put_unless_zero("mis", in.mispredicted);
+  }
+
+  void put(const probe_group& in) {
+    const auto put_ids = [&](std::string_view key, const std::vector<std::uint64_t>& ids) {
+      out_.field(key).open('[');
+      for (const std::uint64_t id : ids) out_.item().decimal(id);
+      out_.close(']');
+    };
+    const bool has_default_ids = release_ >= since::call_probes && in.blocks.size() == 1 && in.blocks[0] == 1 &&
+                                 in.calls.empty() && in.indirect_calls.empty();
+    if (!has_default_ids) put_ids("blk", in.blocks);
+    if (!in.calls.empty()) put_ids("call", in.calls);
+    if (!in.indirect_calls.empty()) put_ids("icall", in.indirect_calls);
+    if (in.nodes.size() != 1 || in.nodes[0] != 0) put_ids("ids", in.nodes);
+  }
+
+  void put(const flat_probe& in) {
+    out_.field("guid").hexadecimal(in.guid);
+    out_.field("id").decimal(in.id);
+    out_.field("type").decimal(in.type);
+  }
+
+  void put(const std::vector<inline_node>& tree) {
+    out_.key(4, "inline_tree").open('[');
+    std::uint32_t previous = no_index, parent = 0;
+    for (const inline_node& node : tree) {
+      const std::uint32_t descriptor = number_of(descriptors_, word_pair{node.guid, node.checksum});
+      out_.item().open('{');
+      if (std::exchange(previous, descriptor) != descriptor) out_.field("g").decimal(descriptor);
+      put_unless_zero("p", node.parent - std::exchange(parent, node.parent));
+      put_unless_zero("cs", node.call_site);
+      out_.close('}');
+    }
+    out_.close(']');
+  }
+
+  template <class Key>
+  static std::uint32_t number_of(table<Key, std::uint32_t>& numbers, const Key& key) {
+    const auto found = numbers.insert(key);
+    if (found.is_new) found.value = static_cast<std::uint32_t>(numbers.size() - 1);
+    return found.value;
+  }
+
+  void put_descriptors() {
+    table<std::uint64_t, std::uint32_t> checksums;
+    out_.section(0, "pseudo_probe_desc");
+    out_.key(2, "gs").open('[');
+    for (const auto& each : descriptors_) out_.item().hexadecimal(each.key.first);
+    out_.close(']');
+    out_.key(2, "gh").open('[');
+    for (const auto& each : descriptors_) out_.item().decimal(number_of(checksums, each.key.second));
+    out_.close(']');
+    out_.key(2, "hs").open('[');
+    for (const auto& each : checksums) out_.item().hexadecimal(each.key);
+    out_.close(']');
+  }
+
+  yaml_writer out_;
+  unsigned release_;
+  table<word_pair, std::uint32_t> descriptors_;
+  table<std::string_view, bool> omitted_;
+};
+
+}  // namespace profcore::inline v1::bolt::detail
+
+namespace profcore::inline v1::bolt::detail {
 
 template <class = void>
-result<profile> parse_profile(input& in, file_format format, const read_options& options) {
-  if (format == file_format::empty) return fail(errc::empty, {"the file is empty"});
-  profile out;
-  out.format = format;
-  const auto keep = [&](function& each) {
-    out.functions.push_back(std::move(each));
-    return result<void>{};
-  };
-  record_table<> sums;
-  sums.begin_input(1);
-  result<header> described = format == file_format::bolt_yaml
-                                 ? yaml_parser<>(in, options, keep, true).run()
-                                 : fdata_parser<record_table<>>(in, options, sums.spellings(), sums).run();
+result<profile> parse_yaml(input& in, file_format format, const read_options& options) {
+  if (format == file_format::empty) return no_profile();
+  profile out{format};
+  const auto keep = [&](function& each) { return out.functions.push_back(std::move(each)), result<void>{}; };
+  result<header> described = yaml_parser<>(in, options, keep, true).run();
   if (!described) return std::move(described).error();
   out.header = std::move(*described);
-  sums.finish(out);
-  if (sums.overflowed()) warn(options.on_warning, overflow_warning(format));
   return out;
 }
 
+template <class Take>
+result<input_info> scan_yaml(input& in, const read_options& options, Take take) {
+  std::uint64_t functions = 0;
+  const auto count = [&](function& each) { return ++functions, take(each); };
+  const result<header> described = yaml_parser<>(in, options, count, false).run();
+  if (!described) return described.error();
+  return info_of(file_format::bolt_yaml, *described, functions);
+}
+
+template <class = void>
+result<void> write_yaml(const profile& in, output& out, const write_options& options) {
+  const unsigned release = options.for_llvm;
+  if (release < 16)
+    return fail(errc::invalid_argument, {"BOLT's YAML is written for releases from 16, not ", release});
+  if ((release < since::hash_choice && in.header.hashes != hash_function::std_hash) ||
+      (release < since::block_hashes && !in.header.dfs_order)) {
+    return fail(errc::unsupported, {"llvm-bolt ", release,
+                                    " computes other hashes or block numbers than this "
+                                    "profile has; convert the fdata with that release"});
+  }
+  yaml_formatter<> formatter(out, release);
+  formatter.begin(in.header, !in.functions.empty());
+  for (const function& each : in.functions) {
+    formatter.put(each);
+    PROFCORE_DETAIL_TRY(out.spill());
+  }
+  formatter.end();
+  const auto unspelled = std::find_if(in.functions.begin(), in.functions.end(),
+                                      [](const function& each) { return !is_utf8(each.name); });
+  if (unspelled != in.functions.end()) {
+    warn(options.on_warning,
+         fail(errc::data_loss, {"names that are not UTF-8, such as ", quoted{unspelled->name},
+                                ", are written as !!binary, and llvm-bolt will not find them by name"}));
+  }
+  for (const auto& omitted : formatter.omitted()) {
+    warn(options.on_warning, fail(errc::data_loss, {omitted.key, " are left out for llvm-bolt ", release}));
+  }
+  return out.flush();
+}
+
 }  // namespace profcore::inline v1::bolt::detail
+
+namespace profcore::inline v1::bolt::detail {
+
+inline constexpr file_format yaml_formats[] = {file_format::bolt_yaml};
+
+PROFCORE_DEFINITION result<profile> read_yaml_stream(const stream_ref& in, const read_options& options) {
+  return read_only(yaml_formats, in, options, &parse_yaml<void>, guess_format);
+}
+
+PROFCORE_DEFINITION result<input_info> scan_yaml_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                        const read_options& options) {
+  const auto scan = [&](input& content, file_format format, const read_options& named) -> result<input_info> {
+    if (format == file_format::empty) return input_info{format};
+    batcher<function> batches(take);
+    return batches.finish(scan_yaml(content, named, [&](function& each) {
+      const std::size_t blocks = each.blocks.size();
+      return batches.add(std::move(each), blocks);
+    }));
+  };
+  return read_only(yaml_formats, in, options, scan, guess_format);
+}
+
+PROFCORE_DEFINITION result<void> write_yaml_sink(const profile& written, sink_ref to,
+                                                 const write_options& options) {
+  PROFCORE_DETAIL_TRY(check_format(written, file_format::bolt_yaml));
+  output out(to);
+  return write_yaml(written, out, options);
+}
+
+}  // namespace profcore::inline v1::bolt::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::bolt {
+
+namespace detail {
+
+/// Where the steps of each listed function go.
+using step_lists = table<std::string_view, std::vector<counted_step>*>;
+
+template <class = void>
+void add_record_steps(const profile& shown, const step_lists& lists) {
+  for (const record& each : shown.records) {
+    const bool is_branch = each.type == record_type::branch;
+    if (each.type == record_type::memory || each.from.symbol >= shown.symbols.size() ||
+        (is_branch && each.to.symbol >= shown.symbols.size()))
+      continue;
+    const auto* const steps = lists.find(shown.symbols[each.from.symbol]);
+    if (steps == nullptr) continue;
+    const std::string target =
+        is_branch && each.to.symbol != each.from.symbol ? shown.symbols[each.to.symbol] + "+" : "";
+    (*steps)->push_back({concat({hex{each.from.offset}}),
+                         is_branch ? concat({target, hex{each.to.offset}}) : "sampled", each.count});
+  }
+}
+
+template <class = void>
+void add_block_steps(const profile& shown, const step_lists& lists) {
+  table<std::uint32_t, const function*> by_id;
+  for (const function& each : shown.functions) {
+    if (const auto slot = by_id.insert(each.id); slot.is_new) slot.value = &each;
+  }
+  const auto name_of = [&](std::uint32_t id) {
+    const function* const* const found = by_id.find(id);
+    return found != nullptr ? (*found)->name : id == 0 ? std::string(unknown_symbol) : concat({"function ", id});
+  };
+  for (const function& each : shown.functions) {
+    const auto* const steps = lists.find(each.name);
+    if (steps == nullptr) continue;
+    for (const block& part : each.blocks) {
+      const std::string from = concat({"block ", part.id});
+      if (part.events != 0) (*steps)->push_back({from, "sampled", part.events});
+      for (const call& site : part.calls)
+        (*steps)->push_back({concat({from, "+", hex{site.offset}}), name_of(site.callee), site.count});
+      for (const successor& edge : part.successors)
+        (*steps)->push_back({from, concat({"block ", edge.block}), edge.count});
+    }
+  }
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION listing list_functions(const profile& counted, const list_options& options) {
+  listing list{counted.format, counted.header, summarize(counted), {}, options.with_steps};
+  for (const function_summary& each : list.totals.functions) {
+    if (list.functions.size() < options.at_most && each.name.find(options.name_part) != std::string::npos)
+      list.functions.push_back({each});
+  }
+  if (!options.with_steps) return list;
+  detail::step_lists lists;
+  for (listed_function& each : list.functions) lists[each.totals.name] = &each.steps;
+  detail::add_record_steps(counted, lists);
+  detail::add_block_steps(counted, lists);
+  return list;
+}
+
+PROFCORE_DEFINITION std::string to_json(const listing& list) {
+  const bolt::header& header = list.header;
+  json_writer json;
+  json.begin_object().field("format", to_string(list.format)).field("kind", content_of(header));
+  json.field("bolted", header.is_bolted).field("binary", header.binary_name).field("build_id", header.build_id);
+  json.field("events", header.events).field("total_functions", list.totals.functions.size());
+  json.field("total_blocks", list.totals.blocks).field("total_records", list.totals.records);
+  json.field("total_weight", list.totals.weight).field("total_calls", list.totals.calls);
+  json.field("total_mispredictions", list.totals.mispredicted)
+      .field("total_memory_events", list.totals.memory_events);
+  json.key("functions").begin_array();
+  for (const auto& [each, steps] : list.functions) {
+    json.begin_object().field("name", each.name).field("weight", each.weight);
+    json.field("executions", each.executions).field("calls", each.calls);
+    if (list.has_steps) {
+      json.key("counts").begin_array();
+      for (const counted_step& step : steps) {
+        json.begin_object().field("from", step.from).field("to", step.to).field("count", step.count).end_object();
+      }
+      json.end_array();
+    }
+    json.end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::string_view base_name,
+                                        std::string_view test_name) {
+  json_writer json;
+  json.begin_object().field("base", base_name).field("test", test_name).field("edges", report.edges);
+  json.field("blocks", report.blocks).field("functions", report.functions);
+  json.field("shared_functions", report.shared_functions)
+      .field("mismatched_functions", report.mismatched_functions);
+  json.field("base_only_functions", report.base_only_functions)
+      .field("test_only_functions", report.test_only_functions);
+  json.key("unshared_functions").begin_array();
+  for (const unshared_function& each : report.unshared) {
+    json.begin_object().field("name", each.name).field("in_base", each.in_base).field("in_test", each.in_test);
+    json.field("base_share", each.base_share).field("test_share", each.test_share).end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+}  // namespace profcore::inline v1::bolt
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::bolt::detail {
+
+/// The sums of YAML functions of one binary, by name. Blocks must be in order of id.
+template <class = void>
+class function_table {
+ public:
+  bool overflowed() const noexcept { return overflowed_; }
+
+  /// Adds all of `functions`, or none if one has another shape than before. It may move from them.
+  result<void> add(std::vector<function>& functions, std::uint64_t weight, std::string_view file) {
+    const std::uint32_t source = files_.intern(file);
+    return add(functions, weight, [&](std::size_t) { return source; });
+  }
+
+  result<void> add(function_table&& other) {
+    std::vector<function> functions;
+    std::vector<std::uint32_t> sources;
+    for (entry& each : other.entries_) {
+      if (each.source == no_index) continue;
+      functions.push_back(std::move(each.sum));
+      sources.push_back(files_.intern(other.files_[each.source]));
+    }
+    overflowed_ = overflowed_ || other.overflowed_;
+    return add(functions, 1, [&](std::size_t i) { return sources[i]; });
+  }
+
+  /// In order of id. Unless the table `keeps` them, it moves from its own.
+  std::vector<function> sums(bool keeps) {
+    std::vector<function*> order;
+    for (entry& each : entries_) {
+      if (each.source != no_index) order.push_back(&each.sum);
+    }
+    std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
+      return a->id != b->id ? a->id < b->id : a->name < b->name;
+    });
+    std::vector<function> functions;
+    functions.reserve(order.size());
+    for (function* each : order) keeps ? functions.push_back(*each) : functions.push_back(std::move(*each));
+    return functions;
+  }
+
+ private:
+  struct entry {
+    function sum;
+    std::uint32_t source = no_index;  // The first file that had it, or none if only rejected inputs did.
+    std::uint32_t last_input = 0;
+  };
+
+  result<void> add(std::vector<function>& functions, std::uint64_t weight,
+                   function_ref<std::uint32_t(std::size_t)> source_of) {
+    ++input_;
+    std::vector<std::uint32_t> slots(functions.size());
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      slots[i] = names_.intern(functions[i].name);
+      if (slots[i] == entries_.size()) entries_.emplace_back();
+      PROFCORE_DETAIL_TRY(in_file(check(entries_[slots[i]], functions[i]), files_[source_of(i)]));
+    }
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      entry& slot = entries_[slots[i]];
+      if (weight != 1) scale(functions[i], weight);
+      if (slot.source != no_index) {
+        add(slot.sum, functions[i]);
+      } else {
+        slot.sum = std::move(functions[i]);
+        slot.source = source_of(i);
+      }
+    }
+    return {};
+  }
+
+  result<void> check(entry& slot, const function& added) {
+    if (std::exchange(slot.last_input, input_) == input_) {
+      return fail(errc::duplicate, {"the function ", quoted{added.name}, " is listed twice"});
+    }
+    const char* const difference = slot.source == no_index ? nullptr : difference_between(slot.sum, added);
+    if (difference == nullptr) return {};
+    const std::string_view other = files_[slot.source];
+    return fail(
+        errc::incompatible,
+        {quoted{added.name}, " has another ", difference, " than in ", other.empty() ? "an earlier input" : other,
+         ", so the two come from different builds; carry both over to one with 'profcore retarget'"});
+  }
+
+  template <class T>
+  static bool clash(const std::vector<T>& a, const std::vector<T>& b) {
+    return !a.empty() && !b.empty() && a != b;
+  }
+  static bool clash(std::uint64_t a, std::uint64_t b) noexcept { return a != 0 && b != 0 && a != b; }
+
+  static const char* difference_between(const function& sum, const function& added) {
+    if (sum.hash != added.hash) return "hash";
+    if (sum.block_count != added.block_count) return "number of blocks";
+    if (sum.id != added.id) return "id";
+    if (clash(sum.inline_tree, added.inline_tree)) return "inline tree";
+    if (clash(sum.guid, added.guid) || clash(sum.checksum, added.checksum)) return "probe descriptor";
+    std::size_t next = 0;
+    for (const block& each : added.blocks) {
+      if (!seek(sum.blocks, sum.blocks.size(), each.id, next)) continue;
+      const block& known = sum.blocks[next];
+      if (known.instructions != each.instructions) return "number of instructions in a block";
+      if (clash(known.hash, each.hash)) return "block hash";
+      if (clash(known.probes, each.probes) || clash(known.flat_probes, each.flat_probes)) return "probe in a block";
+    }
+    return nullptr;
+  }
+
+  static bool seek(const std::vector<block>& blocks, std::size_t size, std::uint32_t id,
+                   std::size_t& next) noexcept {
+    while (next < size && blocks[next].id < id) ++next;
+    return next < size && blocks[next].id == id;
+  }
+
+  void scale(function& counted, std::uint64_t weight) noexcept {
+    const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
+      overflowed_ |= add_weighted(first, first, weight - 1);
+      overflowed_ |= add_weighted(second, second, weight - 1);
+    };
+    multiply(counted.executions, counted.external_entries);
+    for (block& each : counted.blocks) {
+      multiply(each.executions, each.events);
+      for (call& site : each.calls) multiply(site.count, site.mispredicted);
+      for (successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
+    }
+  }
+
+  void add(std::uint64_t& total, std::uint64_t count) noexcept { overflowed_ |= add_weighted(total, count, 1); }
+
+  void add(function& sum, function& added) {
+    add(sum.executions, added.executions);
+    add(sum.external_entries, added.external_entries);
+    sum.guid = std::max(sum.guid, added.guid);
+    sum.checksum = std::max(sum.checksum, added.checksum);
+    sum.is_rewritable = sum.is_rewritable && added.is_rewritable;
+    if (sum.inline_tree.empty()) sum.inline_tree.swap(added.inline_tree);
+    const std::size_t known = sum.blocks.size();
+    std::size_t next = 0;
+    for (block& each : added.blocks) {
+      seek(sum.blocks, known, each.id, next) ? add(sum.blocks[next], each) : sum.blocks.push_back(std::move(each));
+    }
+    if (sum.blocks.size() > known) sort_blocks(sum.blocks);
+  }
+
+  void add(block& sum, block& added) {
+    add(sum.executions, added.executions);
+    add(sum.events, added.events);
+    sum.hash = std::max(sum.hash, added.hash);
+    add(sum.calls, added.calls);
+    add(sum.successors, added.successors);
+    if (sum.probes.empty()) sum.probes.swap(added.probes);
+    if (sum.flat_probes.empty()) sum.flat_probes.swap(added.flat_probes);
+  }
+
+  void add(successor& sum, const successor& added) noexcept {
+    add(sum.count, added.count);
+    add(sum.mispredicted, added.mispredicted);
+  }
+
+  void add(call& sum, const call& added) noexcept {
+    add(sum.count, added.count);
+    add(sum.mispredicted, added.mispredicted);
+    sum.probe = std::max(sum.probe, added.probe);
+    sum.probe_node = std::max(sum.probe_node, added.probe_node);
+    sum.is_indirect = std::max(sum.is_indirect, added.is_indirect);
+  }
+
+  static word_pair key_of(const successor& edge) noexcept { return {edge.block, 0}; }
+  static word_pair key_of(const call& site) noexcept {
+    return {site.offset, std::uint64_t{site.callee} << 32 | site.entry};
+  }
+
+  /// A list keeps its order while every input agrees on it, and is sorted once they don't.
+  template <class T>
+  void add(std::vector<T>& sum, std::vector<T>& added) {
+    if (sum.empty() || added.empty()) return sum.empty() ? sum.swap(added) : void();
+    bool is_same = sum.size() == added.size();
+    for (std::size_t i = 0; is_same && i < sum.size(); ++i) is_same = key_of(sum[i]) == key_of(added[i]);
+    if (is_same) {
+      for (std::size_t i = 0; i < sum.size(); ++i) add(sum[i], added[i]);
+      return;
+    }
+    for (const T& each : added) sum.push_back(each);
+    std::sort(sum.begin(), sum.end(), [](const T& a, const T& b) { return key_of(a) < key_of(b); });
+    std::size_t last = 0;
+    for (std::size_t i = 1; i < sum.size(); ++i) {
+      key_of(sum[i]) == key_of(sum[last]) ? add(sum[last], sum[i]) : void(sum[++last] = sum[i]);
+    }
+    sum.resize(last + 1);
+  }
+
+  string_pool names_, files_;
+  std::vector<entry> entries_;  // By id in `names_`.
+  std::uint32_t input_ = 0;
+  bool overflowed_ = false;
+};
+
+}  // namespace profcore::inline v1::bolt::detail
+
+#include <cstddef>
+#include <iterator>
+#include <set>
+#include <string>
+#include <utility>
 
 namespace profcore::inline v1::bolt::detail {
 
@@ -14946,7 +16092,7 @@ class running_sum {
       return input_info{format};
     }
     if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
-    result<profile> added = parse_profile(in, format, options);
+    result<profile> added = parse_yaml(in, format, options);
     if (!added) return std::move(added).error();
     PROFCORE_DETAIL_TRY(losses.verdict());
     PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));
@@ -15162,52 +16308,24 @@ namespace profcore::inline v1::bolt {
 
 namespace detail {
 
-/// Hands fdata records to a user's sink, with their names.
-template <class = void>
-struct record_namer {
-  record_sink_ref<record_view> sink;
-  string_pool spellings = {};
-
-  static std::size_t size() noexcept { return 0; }
-
-  result<void> take(const record& each) {
-    const std::string from = unescape_symbol(spellings[each.from.symbol]);
-    const std::string to = each.type == record_type::sample ? "" : unescape_symbol(spellings[each.to.symbol]);
-    return sink(record_view{{each.from.offset, from, each.from.kind},
-                            {each.to.offset, to, each.to.kind},
-                            each.count,
-                            each.mispredicted,
-                            each.type});
-  }
-};
-
-template <class = void>
-result<input_info> scan_input(input& in, file_format format, const scan_sinks& sinks, const read_options& options) {
-  if (format == file_format::empty) return input_info{format};
-  std::uint64_t records = 0;
-  result<header> described =
-      fail(errc::invalid_argument, {"the sink does not take the records of ", to_string(format)});
-  if (format == file_format::bolt_yaml && sinks.functions) {
-    const auto take = [&](function& each) { return ++records, (*sinks.functions)(each); };
-    described = yaml_parser<>(in, options, take, false).run();
-  } else if (format == file_format::bolt_fdata && sinks.records) {
-    record_namer<> namer{*sinks.records};
-    fdata_parser<record_namer<>> parser(in, options, namer.spellings, namer);
-    described = parser.run();
-    records = parser.records();
-  }
-  if (!described) return std::move(described).error();
-  return info_of(format, *described, records);
-}
-
 PROFCORE_DEFINITION result<profile> read_stream(stream_ref in, const read_options& options) {
-  return read_input(std::move(in), profile_family::bolt, options, parse_profile<>, guess_format);
+  const auto parse = [](input& content, file_format format, const read_options& named) {
+    return format == file_format::bolt_yaml ? parse_yaml(content, format, named)
+                                            : parse_fdata(content, format, named);
+  };
+  return read_input(std::move(in), profile_family::bolt, options, parse, guess_format);
 }
 
 PROFCORE_DEFINITION result<input_info> scan_stream(stream_ref in, const scan_sinks& sinks,
                                                    const read_options& options) {
-  const auto parse = [&](input& content, file_format format, const read_options& named) {
-    return scan_input(content, format, sinks, named);
+  const auto parse = [&](input& content, file_format format, const read_options& named) -> result<input_info> {
+    if (format == file_format::empty) return input_info{format};
+    if (format == file_format::bolt_yaml && sinks.functions) return scan_yaml(content, named, *sinks.functions);
+    if (format == file_format::bolt_fdata && sinks.records) {
+      record_namer<const record_sink_ref<record_view>> namer{*sinks.records};
+      return scan_fdata(content, named, namer);
+    }
+    return fail(errc::invalid_argument, {"the sink does not take the records of ", to_string(format)});
   };
   return read_input(std::move(in), profile_family::bolt, options, parse, guess_format);
 }
@@ -15286,444 +16404,15 @@ PROFCORE_DEFINITION summary summarize(const profile& counted) {
 
 }  // namespace profcore::inline v1::bolt
 
-#include <algorithm>
-#include <cstdint>
 #include <string>
-#include <vector>
-
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xad
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-inline bool is_utf8(std::string_view text) noexcept {
-  for (std::size_t length = 0; !text.empty() && (length = utf8_length(text)) != 0;) text.remove_prefix(length);
-  return text.empty();
-}
-
-/// Whether every YAML reader takes `text` without quotes for that same string.
-inline bool is_plain_yaml(std::string_view text) noexcept {
-  bool looks_numeric = true;
-  for (const char c : text) {
-    const bool is_letter = to_lower(c) >= 'a' && to_lower(c) <= 'z';
-    if (!is_letter && !is_digit(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
-    if (is_letter && to_lower(c) != 'e') looks_numeric = false;
-  }
-  if (text.empty() || text.front() == ' ' || text.back() == ' ' || text.front() == '-' || text.front() == '.') {
-    return false;
-  }
-  if (is_digit(text.front()))
-    return !looks_numeric && text.size() > 2 && text[1] != 'x' && text[1] != 'o' && text[1] != 'b';
-  for (std::string_view words = "null true false yes no on off y n"; !words.empty();) {
-    if (equal_ignoring_case(text, take_until(words, ' '))) return false;
-  }
-  return true;
-}
-
-/// Writes YAML in the layout of LLVM's programs: block mappings with aligned values, and flow lists on one line.
-class yaml_writer {
- public:
-  explicit yaml_writer(byte_buffer& out) noexcept : out_(&out) {}
-
-  /// Begins a line with `name:`. With `is_item`, the mapping is the next item of a list.
-  yaml_writer& key(std::size_t indent, std::string_view name, bool is_item = false) {
-    constexpr std::size_t value_column = 16;
-    section(indent, name, is_item);
-    out_->put_repeated(' ', name.size() < value_column ? value_column - name.size() : 1);
-    return *this;
-  }
-
-  /// The same for a key whose value begins on the next line.
-  void section(std::size_t indent, std::string_view name, bool is_item = false) {
-    out_->put('\n');
-    out_->put_repeated(' ', indent - (is_item ? 2 : 0));
-    if (is_item) out_->put("- ");
-    out_->put(name);
-    out_->put(':');
-  }
-
-  /// Begins a flow list or mapping.
-  yaml_writer& open(char bracket) {
-    out_->put(bracket);
-    out_->put(' ');
-    is_first_ = true;
-    return *this;
-  }
-  void close(char bracket) {
-    out_->put(' ');
-    out_->put(bracket);
-    is_first_ = false;
-  }
-  yaml_writer& item() {
-    if (!std::exchange(is_first_, false)) out_->put(", ");
-    return *this;
-  }
-  yaml_writer& field(std::string_view name) {
-    item().word(name);
-    out_->put(": ");
-    return *this;
-  }
-
-  void word(std::string_view plain) { out_->put(plain); }
-  void decimal(std::uint64_t number) { out_->put_decimal(number); }
-  void hexadecimal(std::uint64_t number) {
-    out_->put("0x");
-    out_->put_hex(number, true);
-  }
-
-  /// Any bytes. YAML's escapes stand for characters, so what is not UTF-8 is written as `!!binary`.
-  void text(std::string_view content) {
-    if (is_plain_yaml(content)) return word(content);
-    if (!is_utf8(content)) return word(concat({"!!binary \"", to_base64(content), "\""}));
-    const bool is_printable =
-        std::all_of(content.begin(), content.end(), [](char c) { return c >= ' ' && c <= '~'; });
-    const char quote = is_printable ? '\'' : '"';
-    out_->put(quote);
-    for (std::size_t length = 0; !content.empty(); content.remove_prefix(length)) {
-      length = utf8_length(content);
-      if (put_escape(content.substr(0, length))) continue;
-      if (content[0] == quote || (content[0] == '\\' && quote == '"')) out_->put(quote == '"' ? '\\' : '\'');
-      out_->put(content.substr(0, length));
-    }
-    out_->put(quote);
-  }
-
- private:
-  /// Control characters, and the few others that YAML forbids or takes for line breaks.
-  bool put_escape(std::string_view character) {
-    if (character.size() > 3) return false;
-    std::uint32_t code = static_cast<unsigned char>(character[0]) & (character.size() == 1 ? 0x7fU : 0x1fU);
-    for (const char c : character.substr(1)) code = code << 6 | (static_cast<unsigned char>(c) & 0x3fU);
-    if (code >= ' ' && (code < 0x7f || code > 0x9f) && code >> 1 != 0x2028 >> 1 && code != 0xfeff && code < 0xfffe)
-      return false;
-    out_->put(code < 16 ? "\\x0" : code < 256 ? "\\x" : "\\u");
-    out_->put_hex(code, true);
-    return true;
-  }
-
-  byte_buffer* out_;
-  bool is_first_ = false;
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
-
-namespace profcore::inline v1::bolt::detail {
-
-/// The first release of llvm-bolt that takes each part of the format.
-namespace since {
-inline constexpr unsigned block_hashes = 17, hash_choice = 18, flat_probes = 19, inline_trees = 20,
-                          external_entries = 21, call_probes = 22, unknown_keys = 22;
-}  // namespace since
-
-/// Formats a profile as llvm-bolt does, without what `release` would refuse.
-template <class = void>
-class yaml_formatter {
- public:
-  yaml_formatter(byte_buffer& out, unsigned release) : out_(out), release_(release) {}
-
-  /// What has been left out so far.
-  const table<std::string_view, bool>& omitted() const noexcept { return omitted_; }
-
-  void begin(const header& in, bool has_functions) {
-    out_.word("---");
-    out_.section(0, "header");
-    out_.key(2, "profile-version").decimal(1);
-    out_.key(2, "binary-name").text(in.binary_name);
-    out_.key(2, "binary-build-id").text(in.build_id);
-    out_.key(2, "profile-flags").open('[');
-    if (in.has_branches) out_.item().word("lbr");
-    if (in.has_samples) out_.item().word("sample");
-    if (in.has_memory_events) out_.item().word("memevent");
-    out_.close(']');
-    out_.key(2, "profile-origin").text(in.origin);
-    out_.key(2, "profile-events").text(in.events);
-    const bool is_xxh3 = in.hashes == hash_function::xxh3;
-    if (!in.dfs_order || is_xxh3) out_.key(2, "dfs-order").word(in.dfs_order ? "true" : "false");
-    if (is_xxh3) out_.key(2, "hash-func").word("xxh3");
-    has_functions ? out_.section(0, "functions") : out_.key(0, "functions").word("[]");
-  }
-
-  void put(const function& in) {
-    out_.key(4, "name", true).text(in.name);
-    out_.key(4, "fid").decimal(in.id);
-    out_.key(4, "hash").hexadecimal(in.hash);
-    out_.key(4, "exec").decimal(in.executions);
-    if (in.external_entries != 0 && takes(since::external_entries, "counts of entries from outside the binary")) {
-      out_.key(4, "extern").decimal(in.external_entries);
-    }
-    out_.key(4, "nblocks").decimal(in.block_count);
-    if (!in.is_rewritable && takes(since::unknown_keys, "marks of functions that cannot be rewritten"))
-      out_.key(4, "rewritable").word("false");
-    if (!in.blocks.empty()) out_.section(4, "blocks");
-    for (const block& each : in.blocks) put(each);
-    if (!in.inline_tree.empty() && takes(since::inline_trees, "pseudo-probes")) put(in.inline_tree);
-    if (in.guid != 0 && takes_flat_probes()) out_.key(4, "guid").hexadecimal(in.guid);
-    if (in.checksum != 0 && takes_flat_probes()) out_.key(4, "pseudo_probe_desc_hash").hexadecimal(in.checksum);
-  }
-
-  void end() {
-    if (!descriptors_.empty()) put_descriptors();
-    out_.word("\n...\n");
-  }
-
- private:
-  bool takes(unsigned first_release, std::string_view what) {
-    if (release_ < first_release) omitted_[what] = true;
-    return release_ >= first_release;
-  }
-
-  bool takes_flat_probes() { return release_ == since::flat_probes || takes(since::unknown_keys, "pseudo-probes"); }
-
-  template <class T>
-  void put_list(std::string_view key, const std::vector<T>& items) {
-    if (items.empty()) return;
-    out_.key(8, key).open('[');
-    for (const T& item : items) {
-      out_.item().open('{');
-      put(item);
-      out_.close('}');
-    }
-    out_.close(']');
-  }
-
-  void put_unless_zero(std::string_view key, std::uint64_t number) {
-    if (number != 0) out_.field(key).decimal(number);
-  }
-
-  void put(const block& in) {
-    out_.key(8, "bid", true).decimal(in.id);
-    out_.key(8, "insns").decimal(in.instructions);
-    if (in.hash != 0 && takes(since::block_hashes, "block hashes")) out_.key(8, "hash").hexadecimal(in.hash);
-    if (in.executions != 0) out_.key(8, "exec").decimal(in.executions);
-    if (in.events != 0) out_.key(8, "events").decimal(in.events);
-    put_list("calls", in.calls);
-    put_list("succ", in.successors);
-    if (!in.probes.empty() && takes(since::inline_trees, "pseudo-probes")) put_list("probes", in.probes);
-    if (!in.flat_probes.empty() && takes_flat_probes()) put_list("pseudo_probes", in.flat_probes);
-  }
-
-  void put(const call& in) {
-    out_.field("off").hexadecimal(in.offset);
-    out_.field("fid").decimal(in.callee);
-    put_unless_zero("disc", in.entry);
-    out_.field("cnt").decimal(in.count);
-    put_unless_zero("mis", in.mispredicted);
-    const bool has_probe = in.probe != 0 || in.probe_node != 0 || in.is_indirect;
-    if (!has_probe || !takes(since::call_probes, "the probes of calls")) return;
-    put_unless_zero("pp", in.probe);
-    put_unless_zero("ppn", in.probe_node);
-    if (in.is_indirect) out_.field("ind").word("true");
-  }
-
-  void put(const successor& in) {
-    out_.field("bid").decimal(in.block);
-    out_.field("cnt").decimal(in.count);
-    put_unless_zero("mis", in.mispredicted);
-  }
-
-  void put(const probe_group& in) {
-    const auto put_ids = [&](std::string_view key, const std::vector<std::uint64_t>& ids) {
-      out_.field(key).open('[');
-      for (const std::uint64_t id : ids) out_.item().decimal(id);
-      out_.close(']');
-    };
-    const bool has_default_ids = release_ >= since::call_probes && in.blocks.size() == 1 && in.blocks[0] == 1 &&
-                                 in.calls.empty() && in.indirect_calls.empty();
-    if (!has_default_ids) put_ids("blk", in.blocks);
-    if (!in.calls.empty()) put_ids("call", in.calls);
-    if (!in.indirect_calls.empty()) put_ids("icall", in.indirect_calls);
-    if (in.nodes.size() != 1 || in.nodes[0] != 0) put_ids("ids", in.nodes);
-  }
-
-  void put(const flat_probe& in) {
-    out_.field("guid").hexadecimal(in.guid);
-    out_.field("id").decimal(in.id);
-    out_.field("type").decimal(in.type);
-  }
-
-  void put(const std::vector<inline_node>& tree) {
-    out_.key(4, "inline_tree").open('[');
-    std::uint32_t previous = no_index, parent = 0;
-    for (const inline_node& node : tree) {
-      const std::uint32_t descriptor = number_of(descriptors_, word_pair{node.guid, node.checksum});
-      out_.item().open('{');
-      if (std::exchange(previous, descriptor) != descriptor) out_.field("g").decimal(descriptor);
-      put_unless_zero("p", node.parent - std::exchange(parent, node.parent));
-      put_unless_zero("cs", node.call_site);
-      out_.close('}');
-    }
-    out_.close(']');
-  }
-
-  template <class Key>
-  static std::uint32_t number_of(table<Key, std::uint32_t>& numbers, const Key& key) {
-    const auto found = numbers.insert(key);
-    if (found.is_new) found.value = static_cast<std::uint32_t>(numbers.size() - 1);
-    return found.value;
-  }
-
-  void put_descriptors() {
-    table<std::uint64_t, std::uint32_t> checksums;
-    out_.section(0, "pseudo_probe_desc");
-    out_.key(2, "gs").open('[');
-    for (const auto& each : descriptors_) out_.item().hexadecimal(each.key.first);
-    out_.close(']');
-    out_.key(2, "gh").open('[');
-    for (const auto& each : descriptors_) out_.item().decimal(number_of(checksums, each.key.second));
-    out_.close(']');
-    out_.key(2, "hs").open('[');
-    for (const auto& each : checksums) out_.item().hexadecimal(each.key);
-    out_.close(']');
-  }
-
-  yaml_writer out_;
-  unsigned release_;
-  table<word_pair, std::uint32_t> descriptors_;
-  table<std::string_view, bool> omitted_;
-};
-
-}  // namespace profcore::inline v1::bolt::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xfd
-
-#include <cstddef>
-
-namespace profcore::inline v1::detail {
-
-/// A writer's buffer.
-class output : public byte_buffer {
- public:
-  explicit output(sink_ref out) noexcept : sink_(out) {}
-
-  /// Call between records: passes on the whole blocks that the buffer holds. A file system takes aligned blocks a
-  /// third faster, since it can cache them in large pages.
-  result<void> spill() {
-    constexpr std::size_t block_size = std::size_t{256} << 10;
-    return size() < block_size ? result<void>{} : pass_on(size() - size() % block_size);
-  }
-
-  result<void> flush() { return empty() ? result<void>{} : pass_on(size()); }
-
- private:
-  result<void> pass_on(std::size_t count) {
-    result<void> outcome = sink_.write(bytes().first(count));
-    erase_front(count);
-    return outcome;
-  }
-
-  sink_ref sink_;
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt {
 
 namespace detail {
 
-template <class = void>
-void put_record(byte_buffer& out, const record& in, const std::vector<std::string>& spellings) {
-  const auto put_site = [&](const basic_site<std::uint32_t>& site) {
-    out.put(kind_digit(in.type, site.kind));
-    out.put(' ');
-    out.put(spellings[site.symbol]);
-    out.put(' ');
-    out.put_hex(site.offset);
-    out.put(' ');
-  };
-  const auto put_count = [&](std::uint64_t count, char after) {
-    out.put_decimal(std::min(count, max_fdata_count));
-    out.put(after);
-  };
-  put_site(in.from);
-  if (in.type != record_type::sample) put_site(in.to);
-  if (in.type == record_type::branch) put_count(in.mispredicted, ' ');
-  put_count(in.count, '\n');
-}
-
-template <class = void>
-result<void> write_fdata(const profile& in, output& out) {
-  PROFCORE_DETAIL_TRY(check_records(in));
-  const std::string& events = in.header.events;
-  if (!events.empty() && !can_spell_symbol(events)) {
-    return fail(errc::invalid_argument, {"fdata cannot hold the event name ", quoted{events}});
-  }
-  if (in.header.has_samples) out.put(concat({"no_lbr", events.empty() ? "" : " ", events, "\n"}));
-  if (in.header.is_bolted) out.put("boltedcollection\n");
-  if (in.header.lists_symbols) {
-    out.put("symbols\n");
-    for (const record& each : in.records) out.put(in.symbols[each.to.symbol] + '\n');
-    return out.flush();
-  }
-  std::vector<std::string> spellings;
-  spellings.reserve(in.symbols.size());
-  for (const std::string& name : in.symbols) spellings.push_back(escape_symbol(name));
-  for (const bool memory : {false, true}) {
-    for (const record& each : in.records) {
-      if ((each.type == record_type::memory) != memory) continue;
-      put_record(out, each, spellings);
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
-  }
-  return out.flush();
-}
-
-template <class = void>
-result<void> write_yaml(const profile& in, output& out, const write_options& options) {
-  const unsigned release = options.for_llvm;
-  if (release < 16)
-    return fail(errc::invalid_argument, {"BOLT's YAML is written for releases from 16, not ", release});
-  if ((release < since::hash_choice && in.header.hashes != hash_function::std_hash) ||
-      (release < since::block_hashes && !in.header.dfs_order)) {
-    return fail(errc::unsupported, {"llvm-bolt ", release,
-                                    " computes other hashes or block numbers than this "
-                                    "profile has; convert the fdata with that release"});
-  }
-  yaml_formatter<> formatter(out, release);
-  formatter.begin(in.header, !in.functions.empty());
-  for (const function& each : in.functions) {
-    formatter.put(each);
-    PROFCORE_DETAIL_TRY(out.spill());
-  }
-  formatter.end();
-  const auto unspelled = std::find_if(in.functions.begin(), in.functions.end(),
-                                      [](const function& each) { return !is_utf8(each.name); });
-  if (unspelled != in.functions.end()) {
-    warn(options.on_warning,
-         fail(errc::data_loss, {"names that are not UTF-8, such as ", quoted{unspelled->name},
-                                ", are written as !!binary, and llvm-bolt will not find them by name"}));
-  }
-  for (const auto& omitted : formatter.omitted()) {
-    warn(options.on_warning, fail(errc::data_loss, {omitted.key, " are left out for llvm-bolt ", release}));
-  }
-  return out.flush();
-}
-
 PROFCORE_DEFINITION result<void> write_sink(const profile& written, sink_ref out, const write_options& options) {
   const file_format format = options.format.value_or(written.format);
-  if (family_of(format) != profile_family::bolt) {
-    return fail(errc::invalid_argument, {to_string(format), " is not a format of BOLT"});
-  }
-  if (format != written.format) {
-    return fail(errc::needs_binary, {"converting between fdata and YAML needs the profiled binary; stale::to_yaml "
-                                     "and stale::to_fdata take it"});
-  }
+  PROFCORE_DETAIL_TRY(check_format(written, format));
   output buffer(out);
   return format == file_format::bolt_fdata ? write_fdata(written, buffer) : write_yaml(written, buffer, options);
 }
@@ -15739,7 +16428,7 @@ PROFCORE_DEFINITION result<void> save(const profile& written, const std::string&
 }  // namespace profcore::inline v1::bolt
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
+#if PROFCORE_DETAIL_PARTS & 0x4ac
 
 #include <cstdint>
 #include <string_view>
@@ -15832,7 +16521,7 @@ class kind_check {
 #include <cstdint>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1fc
+#if PROFCORE_DETAIL_PARTS & 0x1cfc
 
 #include <bit>
 #include <cstdint>
@@ -15980,7 +16669,7 @@ class cursor {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1ac
+#if PROFCORE_DETAIL_PARTS & 0x4ac
 
 // A raw file holds one profile, here called a module, for each executable or shared library that wrote to it.
 namespace profcore::inline v1::instr::detail {
@@ -19341,7 +20030,7 @@ class heap_section_reader {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfc
+#if PROFCORE_DETAIL_PARTS & 0x8fc
 // The suffixes that compilers and linkers add to the names of a function's copies and parts.
 
 #include <algorithm>
@@ -21182,7 +21871,7 @@ class raw_merger {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfc
+#if PROFCORE_DETAIL_PARTS & 0x38fc
 
 #include <algorithm>
 #include <atomic>
@@ -21224,6 +21913,7 @@ class lanes {
       : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
 
   std::size_t size() const noexcept { return size_; }
+  executor_ref executor() const noexcept { return threads_; }
 
   /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
   template <class = void>
@@ -21326,7 +22016,7 @@ class key_buckets {
 #include <string_view>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfc
+#if PROFCORE_DETAIL_PARTS & 0x38fc
 
 #include <string>
 #include <string_view>
@@ -22035,7 +22725,7 @@ class trace_sample {
 
 #include <algorithm>
 #include <cstdint>
-#include <mutex>
+#include <utility>
 
 #include <cstdint>
 #include <string>
@@ -22071,6 +22761,61 @@ struct scan_extras {
 
 }  // namespace profcore::inline v1::instr::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20fc
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// While a thread holds it, no other takes a part or passes one on.
+using turn = std::unique_lock<std::mutex>;
+
+/// The loop of all parallel work whose order matters. Threads take turns at cutting a part from a source, work on
+/// their parts side by side, and pass on the results in the source's order. No thread waits for another's part.
+template <class Part>
+class turns {
+ public:
+  turn wait() { return turn(guard_); }
+
+  /// Every thread calls this. Each callback begins with the turn held, and so does the caller afterwards.
+  /// `work(number)` takes the next part and then unlocks `held`. A thread may `pass_on` another's part.
+  void take(turn& held, function_ref<bool()> has_more, function_ref<result<Part>(std::size_t)> work,
+            function_ref<result<void>(std::size_t, Part&)> pass_on) {
+    while (!has_failed_ && has_more()) {
+      if (has_failed_) return;  // `has_more` may have given up the turn for a while.
+      const std::size_t number = taken_++;
+      result<Part> done = work(number);
+      if (!held) held.lock();
+      has_failed_ = has_failed_ || !done;
+      waiting_.emplace(number, std::move(done));
+      for (; status_ && !waiting_.empty() && waiting_.begin()->first == passed_; waiting_.erase(waiting_.begin())) {
+        result<Part>& first = waiting_.begin()->second;
+        status_ = first ? pass_on(passed_++, *first) : first.error();
+        has_failed_ = has_failed_ || !status_;
+      }
+    }
+  }
+
+  /// The error that comes first in the source. All parts before it have been passed on, and none after it.
+  const result<void>& status() const noexcept { return status_; }
+
+ private:
+  std::mutex guard_;
+  std::map<std::size_t, result<Part>> waiting_;
+  std::size_t taken_ = 0, passed_ = 0;
+  result<void> status_;
+  bool has_failed_ = false;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 namespace profcore::inline v1::instr::detail {
 
 /// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
@@ -22100,12 +22845,6 @@ class indexed_stream {
  private:
   using progress = indexed_parser<>::progress;
 
-  struct block {
-    std::uint64_t number = 0;
-    cursor items;
-    progress start;
-  };
-
   result<void> read_head() {
     constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
     const result<byte_span> start = in_.peek(ample);
@@ -22118,37 +22857,23 @@ class indexed_stream {
   }
 
   result<void> read_items(lane_sink take, const lanes& threads) {
+    turns<bool> blocks;  // A block leaves nothing to pass on.
     threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
       indexed_parser<> own = parser_;
       byte_buffer bytes;
-      for (block next; take_block(bytes, next);) {
-        const auto deliver_here = [&](const record& each) { return take(each, {lane, next.number}); };
-        if (const result<void> done = own.scan_items(next.items, next.start, deliver_here); !done) {
-          const std::scoped_lock held(mutex_);
-          stop_at(next.number, done);
-        }
-      }
+      turn held = blocks.wait();
+      const auto decode = [&](std::size_t number) -> result<bool> {
+        progress start = progress_;
+        PROFCORE_DETAIL_TRY(read_block(bytes));
+        const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
+        held.unlock();
+        PROFCORE_DETAIL_TRY(
+            own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
+        return true;
+      };
+      blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
     });
-    return status_;
-  }
-
-  /// Of several errors, the one that comes first in the file is kept.
-  void stop_at(std::uint64_t number, const result<void>& error) {
-    is_over_ = true;
-    if (!status_ && failed_block_ < number) return;
-    failed_block_ = number;
-    status_ = error;
-  }
-
-  bool take_block(byte_buffer& bytes, block& next) {
-    const std::scoped_lock held(mutex_);
-    if (is_over_) return false;
-    next = {blocks_++, {}, progress_};
-    const result<void> read = read_block(bytes);
-    if (!read) stop_at(next.number, read);
-    next.items = cursor(bytes.bytes(), std::endian::little, offset_);
-    offset_ += bytes.size();
-    return static_cast<bool>(read);
+    return blocks.status();
   }
 
   result<void> read_block(byte_buffer& bytes) {
@@ -22182,11 +22907,10 @@ class indexed_stream {
   const read_options& options_;
   indexed_parser<> parser_;
 
-  std::mutex mutex_;  // For the input, and all below.
+  // These, and the input, belong to the thread that has the turn.
   byte_buffer unfinished_;
   progress progress_;
-  std::uint64_t offset_ = 0, blocks_ = 0, failed_block_ = 0;
-  result<void> status_;
+  std::uint64_t offset_ = 0;
   bool is_over_ = false;
 };
 
@@ -22881,13 +23605,11 @@ input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref 
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfc
+#if PROFCORE_DETAIL_PARTS & 0x8fc
 
 #include <algorithm>
 #include <bit>
@@ -23431,6 +24153,57 @@ class summary_builder {
 
 }  // namespace profcore::inline v1::instr::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20fc
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// Calls `encode(i, to)` for each `i` below `size`, on up to `lanes` threads, and appends what they write to `out`
+/// in order. `appended(i)` follows each, one at a time, and is the place to spill. One thread writes straight to
+/// `out`.
+template <class = void>
+result<void> write_in_order(executor_ref threads, std::size_t lanes, std::size_t size, output& out,
+                            function_ref<result<void>(std::size_t, output&)> encode,
+                            function_ref<result<void>(std::size_t)> appended) {
+  if (std::min(lanes, size) <= 1) {
+    for (std::size_t i = 0; i < size; ++i) {
+      PROFCORE_DETAIL_TRY(encode(i, out));
+      PROFCORE_DETAIL_TRY(appended(i));
+    }
+    return {};
+  }
+  turns<byte_buffer> parts;
+  std::size_t left = size;
+  threads.run(std::min(lanes, size), [&](std::size_t) {
+    output own;
+    turn held = parts.wait();
+    const auto work = [&](std::size_t i) -> result<byte_buffer> {
+      --left;
+      held.unlock();
+      own.clear();
+      PROFCORE_DETAIL_TRY(encode(i, own));
+      return std::move(own);
+    };
+    parts.take(
+        held, [&] { return left != 0; }, work,
+        [&](std::size_t i, byte_buffer& bytes) {
+          out.put(bytes.bytes());
+          own.byte_buffer::operator=(std::move(bytes));  // Its memory serves for the next part.
+          return appended(i);
+        });
+  });
+  return parts.status();
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 namespace profcore::inline v1::instr::detail {
 
 /// What a file is to hold.
@@ -23527,38 +24300,20 @@ class indexed_writer {
     return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
   }
 
-  /// Lanes encode blocks of buckets side by side. Whichever completes the next in turn passes on all that are
-  /// ready.
+  /// Lanes encode blocks of buckets side by side.
   result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
     offsets_.resize(buckets.size());
-    std::mutex mutex;
-    std::map<std::size_t, byte_buffer> ready;
-    std::vector<per_lane<byte_buffer>> buffers(threads_.size());
-    std::size_t turn = 0;
-    result<void> status;
-    std::atomic<bool> has_failed = false;
-    const auto pass_on = [&](std::size_t size) {
-      // A block's offsets are from its own start, plus one.
-      for (std::uint64_t& each : offsets_from(turn++ * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
-      offset += size;
-      if (status) status = out.spill();
-      has_failed = !status;
+    std::vector<std::size_t> sizes((buckets.size() - 1) / buckets_a_block + 1);
+    const auto encode = [&](std::size_t block, output& to) {
+      sizes[block] = put_block(to, block * buckets_a_block, buckets, order);
+      return result<void>{};
     };
-    threads_.for_each((buckets.size() - 1) / buckets_a_block + 1, [&](std::size_t lane, std::size_t block) {
-      if (has_failed) return;
-      if (threads_.size() == 1) return pass_on(put_block(out, block * buckets_a_block, buckets, order));
-      byte_buffer& own = buffers[lane];
-      own.clear();
-      put_block(own, block * buckets_a_block, buckets, order);
-      const std::scoped_lock held(mutex);
-      ready.emplace(block, std::move(own));
-      for (; !ready.empty() && ready.begin()->first == turn; ready.erase(ready.begin())) {
-        own = std::move(ready.begin()->second);
-        out.put(own.bytes());
-        pass_on(own.size());
-      }
+    return write_in_order(threads_.executor(), threads_.size(), sizes.size(), out, encode, [&](std::size_t block) {
+      // A block's offsets are from its own start, plus one.
+      for (std::uint64_t& each : offsets_from(block * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
+      offset += sizes[block];
+      return out.spill();
     });
-    return status;
   }
 
   /// Returns the size of the block.
@@ -31454,31 +32209,13 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xa4
 
-// Writing any bytes as the text of XML, HTML and compact JSON.
+// Writing any bytes as the text of XML and HTML.
 
-#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <string_view>
 
 namespace profcore::inline v1::detail {
-
-/// How many bytes at the start of `text` are printable ASCII other than `Special`.
-template <char... Special>
-std::size_t plain_run(std::string_view text) noexcept {
-  constexpr std::uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
-  std::size_t at = 0;
-  // Mangled names are long and plain, so they are tested eight bytes at a time.
-  for (; text.size() - at >= 8; at += 8) {
-    const auto word = load<std::uint64_t>(text.data() + at);
-    const auto has = [&](char c) { return (word ^ ones * static_cast<unsigned char>(c)) - ones; };
-    const std::uint64_t found = (word | (word - 0x20 * ones) | (word + ones) | (has(Special) | ...)) & tops;
-    if (found != 0) return at + static_cast<std::size_t>(std::countr_zero(found)) / 8;
-  }
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && ((c != Special) && ...); };
-  while (at < text.size() && is_plain(text[at])) ++at;
-  return at;
-}
 
 /// For the content or a quoted attribute of XML or HTML. A byte that is not UTF-8 is taken for Latin-1, so that it
 /// stays one character. A control character, which XML can't hold, becomes its picture; tabs stay.
@@ -31505,32 +32242,6 @@ void put_markup_text(byte_buffer& out, std::string_view text) {
       out.put(character);
     }
   }
-}
-
-/// With its quotes, and escaped as LLVM does: a byte that is not UTF-8 becomes U+FFFD. Within a page, `<` is
-/// escaped too, so that nothing can end the script element.
-template <class = void>
-void put_json_string(byte_buffer& out, std::string_view text, bool is_in_page = false) {
-  out.put('"');
-  while (!text.empty()) {
-    const std::size_t plain = is_in_page ? plain_run<'"', '\\', '<'>(text) : plain_run<'"', '\\'>(text);
-    out.put(text.substr(0, plain));
-    text.remove_prefix(plain);
-    if (text.empty()) break;
-    const char c = text.front();
-    const std::size_t length = utf8_length(text);
-    if (const std::size_t known = std::string_view("\"\\\t\n\r").find(c); known != std::string_view::npos) {
-      out.put('\\');
-      out.put("\"\\tnr"[known]);
-    } else if (length == 1 && (c < ' ' || (c == '<' && is_in_page))) {
-      out.put("\\u00");
-      out.put(hex_string(text.substr(0, 1)));
-    } else {
-      out.put(length == 0 ? "\xef\xbf\xbd" : text.substr(0, length));
-    }
-    text.remove_prefix(length == 0 ? 1 : length);
-  }
-  out.put('"');
 }
 
 /// As `printf` would, in any locale.
@@ -31562,29 +32273,6 @@ PROFCORE_DETAIL_NOINLINE void put_all(byte_buffer& out, std::initializer_list<te
       out.put(std::string_view(part.text, to_size(part.size_or_number)));
     }
   }
-}
-
-/// A JSON array of numbers, without its closing bracket.
-template <class = void>
-void put_open_array(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
-  const std::size_t start = out.size();
-  char* const first = reinterpret_cast<char*>(out.extend(21 * numbers.size()));
-  char* next = first;
-  for (const std::uint64_t number : numbers) {
-    *next++ = ',';
-    if (number < 10) {
-      *next++ = static_cast<char>('0' + number);
-    } else {
-      next = std::to_chars(next, next + 20, number).ptr;
-    }
-  }
-  *first = '[';
-  out.resize(start + static_cast<std::size_t>(next - first));
-}
-
-/// Puts a comma, unless an array or object has just been opened.
-inline void put_separator(byte_buffer& out) {
-  if (!out.text().ends_with('[') && !out.text().ends_with('{')) out.put(',');
 }
 
 }  // namespace profcore::inline v1::detail
@@ -36644,16 +37332,6 @@ PROFCORE_DEFINITION result<results> from_files(std::span<const file> files, cons
 
 namespace profcore::inline v1::coverage::detail {
 
-/// What one thread has written of a file whose turn has not come.
-struct held_output {
-  byte_buffer spilled;
-  result<void> outcome;
-  output out;
-
-  result<void> write(byte_span block) { return spilled.put(block), result<void>{}; }
-  held_output() : out(*this) {}
-};
-
 /// Calls `write(i, to)` for each of `files`, on any thread, and passes on what they write in order. A few files go
 /// at a time, so that little has to wait in memory.
 template <class = void>
@@ -36664,19 +37342,9 @@ result<void> write_each_file(const project<>& all, std::span<const std::uint32_t
     constexpr std::size_t weight_of_a_file = 20;
     for (std::size_t weight = 0; end < files.size() && weight <= most_weight; ++end)
       weight += weight_of_a_file + all.files[files[end]].weight;
-    if (end - first == 1) {
-      PROFCORE_DETAIL_TRY(write(first, out));
-      PROFCORE_DETAIL_TRY(out.spill());
-      continue;
-    }
-    std::vector<held_output> held(end - first);
-    share_out(threads, held.size(), [&](std::size_t i) { held[i].outcome = write(first + i, held[i].out); });
-    for (const held_output& each : held) {
-      PROFCORE_DETAIL_TRY(each.outcome);
-      out.put(each.spilled.bytes());
-      out.put(each.out.bytes());
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
+    PROFCORE_DETAIL_TRY(write_in_order(
+        threads, threads.concurrency(), end - first, out,
+        [&](std::size_t i, output& to) { return write(first + i, to); }, [&](std::size_t) { return out.spill(); }));
   }
   return {};
 }
@@ -37524,19 +38192,6 @@ inline std::size_t shared_ascii(std::string_view a, std::string_view b) noexcept
   return at;
 }
 
-/// Gives equal pieces of JSON one index in an array.
-template <class = void>
-struct json_pool {
-  string_pool pieces;
-
-  void put(byte_buffer& out, std::string_view key) const {
-    put_all(out, {"\"", key, "\":["});
-    for (const std::string_view each : pieces.all())
-      put_all(out, {each.data() == pieces[0].data() ? "" : ",", each});
-    out.put("],");
-  }
-};
-
 template <class = void>
 class file_page {
  public:
@@ -37575,19 +38230,22 @@ class file_page {
     put_notices(out);
     put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
     put_lines(out);
-    byte_buffer json, packed;
-    json.put('{');
-    texts_.put(json, "texts");
-    views_.put(json, "views");
-    json.put("\"details\":{");
+    byte_buffer text, packed;
+    compact_json json(text);
+    json.begin_object().key("texts").begin_array();
+    for (const std::string_view each : texts_.all()) json.value(each);
+    json.end_array().key("views").begin_array();
+    for (const std::string_view each : views_.all()) json.splice(each);
+    json.end_array().key("details").begin_object();
     for (const auto& [number, each] : details_) {
-      put_separator(json);
-      put_all(json, {"\"", number, "\":[[", each.branches.text(), "],[", each.decisions.text(), "],[",
-                     each.uses.text(), "],[", each.instances.text(), "]]"});
+      json.escaped_key(concat({number})).begin_array();
+      for (const byte_buffer* const list : {&each.branches, &each.decisions, &each.uses, &each.instances})
+        json.begin_array().splice(list->text()).end_array();
+      json.end_array();
     }
-    json.put("}}");
+    json.end_object().end_object();
     constexpr unsigned tries_for_a_match = 3;
-    deflate_zlib(json.bytes(), packed, tries_for_a_match);
+    deflate_zlib(text.bytes(), packed, tries_for_a_match);
     put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
   }
 
@@ -37598,17 +38256,13 @@ class file_page {
     bool has_missed_macro = false;
   };
 
-  static byte_buffer& next_item(byte_buffer& list) {
-    if (!list.empty()) list.put(',');
-    return list;
-  }
+  static compact_json next_item(byte_buffer& list) noexcept { return compact_json(list, !list.empty()); }
 
   /// The index of a piece of markup.
   std::uint32_t text_index() {
-    quoted_.clear();
-    put_json_string(quoted_, markup_.text());
+    const std::uint32_t index = texts_.intern(markup_.text());
     markup_.clear();
-    return texts_.pieces.intern(quoted_.text());
+    return index;
   }
 
   /// The first line of a range, as markup.
@@ -37630,28 +38284,26 @@ class file_page {
   }
 
   void put_branch(byte_buffer& to, const branch& each) {
-    const auto arm = [](std::uint64_t count, bool is_folded) { return is_folded ? text_or_number("null") : count; };
     const source_range range =
         each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
-    put_all(next_item(to), {"[", excerpt(each.path, range), ",", arm(each.true_count, each.is_true_folded), ",",
-                            arm(each.false_count, each.is_false_folded), ",", each.line});
-    for (const std::uint64_t count : each.more_arms) put_all(to, {",", count});
-    to.put(']');
+    compact_json json = next_item(to);
+    json.begin_array({excerpt(each.path, range)});
+    each.is_true_folded ? json.null() : json.value(each.true_count);
+    each.is_false_folded ? json.null() : json.value(each.false_count);
+    json.value(each.line);
+    for (const std::uint64_t count : each.more_arms) json.value(count);
+    json.end_array();
   }
 
   void put_decision(byte_buffer& to, const decision& whole) {
-    next_item(to).put("[[");
-    for (const condition& each : whole.conditions) {
-      put_separator(to);
-      put_open_array(to, {excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector});
-      to.put(']');
-    }
-    to.put("],[");
-    for (const test_vector& each : whole.vectors) {
-      put_separator(to);
-      put_all(to, {"\"", each.values, each.result ? "T\"" : "F\""});
-    }
-    to.put("]]");
+    compact_json json = next_item(to);
+    json.begin_array().begin_array();
+    for (const condition& each : whole.conditions)
+      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector})
+          .end_array();
+    json.end_array().begin_array();
+    for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
+    json.end_array().end_array();
   }
 
   /// The index of a function's or a macro's lines with these counts. Most instantiations and uses are like an
@@ -37684,7 +38336,7 @@ class file_page {
   std::uint32_t add_view(const counted_shape& code, std::uint32_t index) {
     const shape& form = *code.shape;
     const mapped_view& view = form.views[index];
-    byte_buffer json, nested;
+    byte_buffer text, nested;
     for (const mapped_region& each : form.regions_of(view)) {
       if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
     }
@@ -37693,23 +38345,24 @@ class file_page {
     auto counted = counter_.lines.begin();
     put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
     const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
-    put_all(json, {"[", text_index(), ",", first, ",["});
+    compact_json json(text);
+    json.begin_array({text_index(), first}).begin_array();
     line_walker walker(segments);
     for (std::uint32_t number = first; !walker.is_done() && number <= sources_[view.file].lines.size(); ++number) {
       const line_segments here = walker.at(number);
       put_marked_line(markup_, sources_[view.file].line(number), here);
-      put_separator(json);
       while (counted != counter_.lines.end() && counted->number < number) ++counted;
       const bool has_count = counted != counter_.lines.end() && counted->number == number;
-      put_all(json, {has_count ? text_or_number(counted->count) : "-1", ",", text_index()});
+      (has_count ? json.value(counted->count) : json.value(-1)).value(text_index());
     }
     byte_buffer branches;
     for (const mapped_region& each : form.regions_of(view)) {
       if (each.is_branch() && !each.is_excluded)
         put_branch(branches, branch_of(all_.files[view.file].path, code, each));
     }
-    put_all(json, {"],[", branches.text(), "],[", nested.text(), "]]"});
-    return views_.pieces.intern(json.text());
+    json.end_array().begin_array().splice(branches.text()).end_array();
+    json.begin_array().splice(nested.text()).end_array().end_array();
+    return views_.intern(text.text());
   }
 
   struct macro_use {
@@ -37720,7 +38373,7 @@ class file_page {
   void put_use(byte_buffer& to, const macro_use& use) {
     const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);
     const std::uint32_t view = view_index(use.code, use.site->expanded_view);
-    put_all(next_item(to), {"[", name, ",", view, ",", use.code.counts[use.site->count_at], "]"});
+    next_item(to).begin_array({name, view, use.code.counts[use.site->count_at]}).end_array();
   }
 
   void add_instances(const group& one) {
@@ -37739,9 +38392,12 @@ class file_page {
       const std::uint32_t view = view_index(code, code.shape->main_view);
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
       const std::size_t shared = shared_ascii(name, previous);
-      put_all(next_item(to.instances), {"[", shared, ","});
-      put_json_string(to.instances, std::string_view(name).substr(shared));
-      put_all(to.instances, {",", view, ",", each->count, "]"});
+      compact_json json = next_item(to.instances);
+      json.begin_array({shared})
+          .value(std::string_view(name).substr(shared))
+          .value(view)
+          .value(each->count)
+          .end_array();
       to.runs.count(each->count != 0);
       previous = name;
     }
@@ -37876,12 +38532,11 @@ class file_page {
   file whole_;
   view_counter<> counter_;
   line_set gained_, lost_;
-  json_pool<> texts_, views_;
-  string_pool seen_views_;
+  string_pool texts_, views_, seen_views_;  // Markup, JSON and keys.
   std::vector<std::uint32_t> view_of_key_;
   std::vector<std::uint64_t> keys_;  // Those of the views that are being looked up, the innermost last.
   table<std::uint32_t, line_details> details_;
-  byte_buffer markup_, quoted_;
+  byte_buffer markup_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -39036,22 +39691,22 @@ class html_writer {
       put_markup_text(out, path_of(i).substr(common_));
       put_all(out, {"</a> ", percent_text(figures_[i].lines), "\n"});
     }
-    put_all(out, {"</ul></noscript><script type=application/json>{\"baseline\":",
-                  options_.changes != nullptr ? "true" : "false", ",\"files\":["});
+    out.put("</ul></noscript><script type=application/json>");
+    compact_json json = compact_json::in_page(out);
+    json.begin_object().key("baseline").value(options_.changes != nullptr).key("files").begin_array();
     table<std::string_view, const file_change*> changes;
     for (std::size_t i = 0; options_.changes != nullptr && i < options_.changes->files.size(); ++i)
       changes[options_.changes->files[i].path] = &options_.changes->files[i];
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      out.put(i == 0 ? "[" : ",\n[");
-      put_json_string(out, path_of(i).substr(common_), true);
-      put_all(out, {",\"", link(i), "\""});
+      json.break_line().begin_array().value(path_of(i).substr(common_)).value(link(i));
       for (figure summary::* const which : metric_figures)
-        put_all(out, {",", (figures_[i].*which).covered, ",", (figures_[i].*which).total});
+        json.value((figures_[i].*which).covered).value((figures_[i].*which).total);
       const file_change* const change = changes[path_of(i)];
-      put_all(out, {",", change != nullptr ? change->gained_lines : 0, ",",
-                    change != nullptr ? change->lost_lines : 0, "]"});
+      json.value(change != nullptr ? change->gained_lines : 0).value(change != nullptr ? change->lost_lines : 0);
+      json.end_array();
     }
-    out.put("]}</script></section>\n");
+    json.end_array().end_object();
+    out.put("</script></section>\n");
   }
 
   const project<>& all_;
@@ -39316,41 +39971,39 @@ class llvm_json_writer {
  public:
   /// `quoted_paths` has the path of each file of the project, as JSON.
   llvm_json_writer(const project<>& all, const std::vector<byte_buffer>& quoted_paths, output& out,
-                   const export_options& options) noexcept
-      : all_(all), quoted_paths_(quoted_paths), out_(out), options_(options) {}
+                   bool follows_item, const export_options& options) noexcept
+      : all_(all), quoted_paths_(quoted_paths), out_(out), json_(out, follows_item), options_(options) {}
 
   result<void> write_file(const file& whole, std::uint32_t index) {
     const bool has_details = !options_.summary_only, has_llvm_lists = all_.has_llvm_lists();
     const std::vector<counted_shape> code = has_details ? code_of(all_, whole) : std::vector<counted_shape>();
-    out_.put('{');
+    json_.begin_object();
     if (has_details) {
-      out_.put("\"branches\":[");
+      json_.key("branches").begin_array();
       for (std::size_t i = 0; !has_llvm_lists && i < whole.branches.size(); ++i) put_branch(whole.branches[i], 0);
       for (std::size_t i = 0; has_llvm_lists && i < code.size(); ++i) put_branches(code[i], index);
-      out_.put("],");
+      json_.end_array();
       if (!options_.skip_expansions) PROFCORE_DETAIL_TRY(put_expansions(code, index));
     }
-    put_all(out_, {"\"filename\":", quoted_paths_[index].text()});
+    json_.key("filename").splice(quoted_paths_[index].text());
     if (has_details) {
-      out_.put(",\"mcdc_records\":[");
+      json_.key("mcdc_records").begin_array();
       for (std::size_t i = 0; !has_llvm_lists && i < whole.decisions.size(); ++i)
         put_decision(whole.decisions[i], 0);
       for (std::size_t i = 0; has_llvm_lists && i < code.size(); ++i) put_decisions(code[i], index);
-      out_.put("],\"segments\":[");
+      json_.end_array().key("segments").begin_array();
       for (const segment& each : whole.segments) {
-        put_separator(out_);
-        put_open_array(out_, {each.start.line, each.start.column, clamped(each.count)});
-        put_all(out_, {",", truth(each.has_count), ",", truth(each.is_entry), ",", truth(each.is_gap), "]"});
+        json_.begin_array({each.start.line, each.start.column, clamped(each.count)});
+        json_.value(each.has_count).value(each.is_entry).value(each.is_gap).end_array();
       }
-      out_.put(']');
+      json_.end_array();
     }
-    out_.put(",\"summary\":");
-    put_summary(whole.summary);
-    out_.put('}');
+    put_summary(json_.key("summary"), whole.summary);
+    json_.end_object();
     return {};
   }
 
-  /// Writes each of a file's own functions after a comma, and then calls `done(its order)`.
+  /// Writes each of a file's own functions, and then calls `done(its order)`.
   void write_functions(const file& whole, std::uint32_t index, function_ref<void(std::uint32_t)> done) {
     if (!whole.compiled) {
       for (const function& each : whole.functions) put_plain_function(each, index);
@@ -39364,19 +40017,20 @@ class llvm_json_writer {
     }
   }
 
-  void put_summary(const summary& figures) {
-    const auto put = [&](std::string_view start, const figure& part, bool has_missed) {
-      put_all(out_, {start, "\":{\"count\":", part.total, ",\"covered\":", part.covered});
-      if (has_missed) put_all(out_, {",\"notcovered\":", part.missed()});
-      put_all(out_, {",\"percent\":", format_real(part.percent(), std::chars_format::general, 17), "}"});
+  static void put_summary(compact_json& json, const summary& figures) {
+    const auto put = [&](plain_key name, const figure& part, bool has_missed) {
+      json.key(name).begin_object().key("count").value(part.total).key("covered").value(part.covered);
+      if (has_missed) json.key("notcovered").value(part.missed());
+      json.key("percent").value(part.percent(), 17).end_object();
     };
-    put("{\"branches", figures.branches, true);
-    put(",\"functions", figures.functions, false);
-    put(",\"instantiations", figures.instantiations, false);
-    put(",\"lines", figures.lines, false);
-    put(",\"mcdc", figures.mcdc, true);
-    put(",\"regions", figures.regions, true);
-    out_.put('}');
+    json.begin_object();
+    put("branches", figures.branches, true);
+    put("functions", figures.functions, false);
+    put("instantiations", figures.instantiations, false);
+    put("lines", figures.lines, false);
+    put("mcdc", figures.mcdc, true);
+    put("regions", figures.regions, true);
+    json.end_object();
   }
 
   /// Uses of a macro are listed for each instantiation, or united for those that share a mapping.
@@ -39391,86 +40045,78 @@ class llvm_json_writer {
 
  private:
   static std::uint64_t clamped(std::uint64_t count) noexcept { return std::min(count, max_u64 >> 1); }
-  static const char* truth(bool value) noexcept { return value ? "true" : "false"; }
 
   result<void> put_expansions(const std::vector<counted_shape>& all_code, std::uint32_t file) {
-    out_.put("\"expansions\":[");
-    bool is_first = true;
+    json_.key("expansions").begin_array();
     for (const counted_shape& code : all_code) {
       const shape& form = *code.shape;
       if (form.main_file() != file || form.views.size() == 1) continue;
       // Every use repeats these.
       names_.clear();
       regions_.clear();
-      put_file_names(names_, form);
-      put_regions(regions_, code);
+      compact_json names(names_), regions(regions_);
+      put_file_names(names, form);
+      put_regions(regions, code);
       for (const mapped_region& site : form.regions_of(form.views[form.main_view])) {
         if (!is_listed_use(all_, file, site)) continue;
-        out_.put(std::exchange(is_first, false) ? "{\"branches\":[" : ",{\"branches\":[");
+        json_.begin_object().key("branches").begin_array();
         for_each_branch_under(form, site.expanded_view,
                               [&](const mapped_region& each) { put_live_branch(code, each); });
-        put_all(out_, {"],\"filenames\":", names_.text(), ",\"source_region\":"});
-        put_region(out_, code, site);
-        put_all(out_, {",\"target_regions\":", regions_.text(), "}"});
+        json_.end_array().key("filenames").splice(names_.text());
+        put_region(json_.key("source_region"), code, site);
+        json_.key("target_regions").splice(regions_.text()).end_object();
         PROFCORE_DETAIL_TRY(out_.spill());
       }
     }
-    out_.put("],");
+    json_.end_array();
     return {};
   }
 
   void put_function(const instance& each, const counted_shape& code) {
-    out_.put(",{\"branches\":[");
+    json_.begin_object().key("branches").begin_array();
     for (const mapped_region& region : code.shape->regions) {
       if (region.is_branch() && !region.is_excluded) put_live_branch(code, region);
     }
-    put_all(out_, {"],\"count\":", clamped(each.count), ",\"filenames\":"});
-    put_file_names(out_, *code.shape);
-    out_.put(",\"mcdc_records\":[");
+    json_.end_array().key("count").value(clamped(each.count));
+    put_file_names(json_.key("filenames"), *code.shape);
+    json_.key("mcdc_records").begin_array();
     put_decisions(code, no_index);
-    out_.put("],\"name\":");
-    put_json_string(out_, each.name);
-    out_.put(",\"regions\":");
-    put_regions(out_, code);
-    out_.put('}');
+    json_.end_array().key("name").value(each.name);
+    put_regions(json_.key("regions"), code);
+    json_.end_object();
   }
 
   /// One without a mapping is a single region.
   void put_plain_function(const function& whole, std::uint32_t file) {
     const auto [begin, end] = whole.range;
     for (const instantiation& each : whole.instantiations) {
-      put_all(out_, {",{\"branches\":[],\"count\":", clamped(each.count), ",\"filenames\":[",
-                     quoted_paths_[file].text(), "],\"mcdc_records\":[],\"name\":"});
-      put_json_string(out_, each.name);
-      out_.put(",\"regions\":[");
-      put_open_array(out_, {begin.line, begin.column, end.line, end.column, clamped(each.count), 0, 0, 0});
-      out_.put("]]}");
+      json_.begin_object().key("branches").begin_array().end_array().key("count").value(clamped(each.count));
+      json_.key("filenames").begin_array().splice(quoted_paths_[file].text()).end_array();
+      json_.key("mcdc_records").begin_array().end_array().key("name").value(each.name).key("regions").begin_array();
+      json_.begin_array({begin.line, begin.column, end.line, end.column, clamped(each.count), 0, 0, 0});
+      json_.end_array().end_array().end_object();
     }
   }
 
-  void put_file_names(byte_buffer& to, const shape& form) const {
-    for (const mapped_view& view : form.views) {
-      to.put(&view == form.views.data() ? '[' : ',');
-      to.put(quoted_paths_[view.file].bytes());
-    }
-    to.put(']');
+  void put_file_names(compact_json& to, const shape& form) const {
+    to.begin_array();
+    for (const mapped_view& view : form.views) to.splice(quoted_paths_[view.file].text());
+    to.end_array();
   }
 
-  static void put_region(byte_buffer& to, const counted_shape& code, const mapped_region& each) {
+  static void put_region(compact_json& to, const counted_shape& code, const mapped_region& each) {
     const auto [begin, end] = each.range;
-    put_open_array(to, {begin.line, begin.column, end.line, end.column, clamped(code.counts[each.count_at]),
-                        each.view, each.expanded_view, static_cast<std::uint8_t>(each.kind)});
-    to.put(']');
+    to.begin_array({begin.line, begin.column, end.line, end.column, clamped(code.counts[each.count_at]), each.view,
+                    each.expanded_view, static_cast<std::uint8_t>(each.kind)});
+    to.end_array();
   }
 
-  static void put_regions(byte_buffer& to, const counted_shape& code) {
-    to.put('[');
+  static void put_regions(compact_json& to, const counted_shape& code) {
+    to.begin_array();
     for (const mapped_region& each : code.shape->regions) {
-      if (!each.has_text() || each.is_excluded) continue;
-      put_separator(to);
-      put_region(to, code, each);
+      if (each.has_text() && !each.is_excluded) put_region(to, code, each);
     }
-    to.put(']');
+    to.end_array();
   }
 
   /// The format has two arms. Each further one becomes a condition that is false when the others are taken.
@@ -39486,12 +40132,10 @@ class llvm_json_writer {
   void put_condition(const branch& each, std::uint32_t view) {
     const auto [begin, end] =
         each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
-    put_separator(out_);
-    put_open_array(
-        out_,
+    json_.begin_array(
         {begin.line, begin.column, end.line, end.column, clamped(each.true_count), clamped(each.false_count), view,
          0, static_cast<std::uint8_t>(each.is_in_decision ? region_kind::condition : region_kind::branch)});
-    out_.put(']');
+    json_.end_array();
   }
 
   void put_live_branch(const counted_shape& code, const mapped_region& each) {
@@ -39518,30 +40162,23 @@ class llvm_json_writer {
     figure results;
     for (const test_vector& each : whole.vectors) results.count(each.result);
     const auto [begin, end] = whole.range;
-    put_separator(out_);
-    put_open_array(out_, {begin.line, begin.column, end.line, end.column, results.covered, results.missed(), view,
-                          0, static_cast<std::uint8_t>(region_kind::decision)});
-    out_.put(",[");
-    for (const condition& each : whole.conditions) {
-      put_separator(out_);
-      out_.put(truth(each.is_covered()));
-    }
-    out_.put("],[");
+    json_.begin_array({begin.line, begin.column, end.line, end.column, results.covered, results.missed(), view, 0,
+                       static_cast<std::uint8_t>(region_kind::decision)});
+    json_.begin_array();
+    for (const condition& each : whole.conditions) json_.value(each.is_covered());
+    json_.end_array().begin_array();
     for (const test_vector& each : whole.vectors) {
-      put_separator(out_);
-      out_.put("{\"conditions\":[");
-      for (const char value : each.values) {
-        put_separator(out_);
-        out_.put(value == '-' ? "null" : truth(value == 'T'));
-      }
-      put_all(out_, {"],\"executed\":true,\"result\":", truth(each.result), "}"});
+      json_.begin_object().key("conditions").begin_array();
+      for (const char value : each.values) value == '-' ? json_.null() : json_.value(value == 'T');
+      json_.end_array().key("executed").value(true).key("result").value(each.result).end_object();
     }
-    out_.put("]]");
+    json_.end_array().end_array();
   }
 
   const project<>& all_;
   const std::vector<byte_buffer>& quoted_paths_;
   output& out_;
+  compact_json json_;
   const export_options& options_;
   byte_buffer names_, regions_;
 };
@@ -39560,7 +40197,7 @@ class llvm_json_export {
         threads_(threads),
         files_(all.reported),
         quoted_paths_(all.files.size()) {
-    for (std::uint32_t i = 0; i < all.files.size(); ++i) put_json_string(quoted_paths_[i], all.files[i].path);
+    for (std::uint32_t i = 0; i < all.files.size(); ++i) compact_json(quoted_paths_[i]).value(all.files[i].path);
     stable_sort_by(files_, [&](std::uint32_t a, std::uint32_t b) { return all.files[a].path < all.files[b].path; });
   }
 
@@ -39571,7 +40208,8 @@ class llvm_json_export {
     // A file that waits for its turn does so in memory.
     constexpr std::uint64_t most_held = 128 << 20;
     std::vector<summary> figures(files_.size());
-    out_.put("{\"data\":[{\"files\":[");
+    compact_json json(out_);
+    json.begin_object().key("data").begin_array().begin_object().key("files").begin_array();
     const bool has_details = !options_.summary_only, has_functions = has_details && !options_.skip_functions;
     // LLVM has the functions in the order of the binaries, which runs across files, so they all wait.
     std::vector<held_functions> held(has_functions && all_.follows_llvm() ? files_.size() : 0);
@@ -39583,34 +40221,36 @@ class llvm_json_export {
                                      .guests = has_details && all_.has_llvm_lists()});
       figures[i] = whole.summary;
       if (!held.empty()) {
-        output& text = held[i].text.out;
-        writer(text).write_functions(whole, files_[i],
-                                     [&](std::uint32_t order) { held[i].ends.push_back({order, text.size()}); });
+        output& text = held[i].text;
+        writer(text, true).write_functions(whole, files_[i], [&](std::uint32_t order) {
+          held[i].ends.push_back({order, text.size()});
+        });
       }
-      if (i != 0) to.put(',');
-      return writer(to).write_file(whole, files_[i]);
+      return writer(to, i != 0).write_file(whole, files_[i]);
     };
     PROFCORE_DETAIL_TRY(
         write_each_file(all_, files_, *largest > most_held ? one_thread : threads_, out_, write_file));
     if (has_functions) {
-      out_.put("],\"functions\":[");
-      PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_in_order(held) : write_by_file());
+      json.end_array().key("functions").begin_array();
+      PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_held(held) : write_by_file());
     }
-    out_.put("],\"totals\":");
     summary total;
     for (const summary& each : figures) total += each;
-    writer(out_).put_summary(total);
-    out_.put("}],\"type\":\"llvm.coverage.json.export\",\"version\":\"3.1.0\"}");
+    llvm_json_writer<>::put_summary(json.end_array().key("totals"), total);
+    json.end_object().end_array().key("type").value("llvm.coverage.json.export");
+    json.key("version").value("3.1.0").end_object();
     return {};
   }
 
  private:
   struct held_functions {
-    held_output text;
+    output text;
     std::vector<word_pair> ends;  // The order of each, and where its text ends.
   };
 
-  llvm_json_writer<> writer(output& to) const noexcept { return {all_, quoted_paths_, to, options_}; }
+  llvm_json_writer<> writer(output& to, bool follows_item) const noexcept {
+    return {all_, quoted_paths_, to, follows_item, options_};
+  }
 
   /// Each use of a macro repeats the regions and file names of its function. Returns the size of the largest
   /// file's.
@@ -39656,19 +40296,19 @@ class llvm_json_export {
     PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads_, between, [&](std::size_t i, output& to) {
       const file whole =
           build_file(all_, files_[i], {.records = true, .instance_counts = true, .ignores_regions = true});
-      writer(to).write_functions(whole, files_[i], [](std::uint32_t) {});
+      writer(to, true).write_functions(whole, files_[i], [](std::uint32_t) {});
       return result<void>{};
     }));
     return between.flush();
   }
 
-  result<void> write_in_order(const std::vector<held_functions>& held) {
+  result<void> write_held(const std::vector<held_functions>& held) {
     std::vector<std::pair<std::uint64_t, std::string_view>> functions;
     for (const held_functions& each : held) {
       std::size_t start = 0;
       for (const auto& [order, end] : each.ends)
-        functions.emplace_back(
-            order, each.text.out.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
+        functions.emplace_back(order,
+                               each.text.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
     }
     stable_sort_by(functions, [](const auto& a, const auto& b) { return a.first < b.first; });
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(pass_on(each.second));
@@ -40490,55 +41130,7 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::sample {
-
-PROFCORE_DEFINITION std::string_view to_string(section_type type) noexcept {
-  constexpr const char* names[] = {"InvalidSection",           "ProfileSummarySection",  "NameTableSection",
-                                   "ProfileSymbolListSection", "FuncOffsetTableSection", "FunctionMetadata",
-                                   "CSNameTableSection"};
-  if (type == section_type::functions) return "LBRProfileSection";
-  return type <= section_type::contexts ? names[static_cast<std::size_t>(type)] : "UnknownSection";
-}
-
-PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entry) {
-  using namespace section_flag;
-  using type = section_type;
-  std::vector<std::string_view> names;
-  const auto name = [&](type owner, std::uint64_t bit, std::string_view text) {
-    if (entry.type == owner && entry.has(bit)) names.push_back(text);
-  };
-  name(entry.type, compressed, "compressed");
-  name(entry.type, flat, "flat");
-  name(type::names, fixed_length_md5, "fixlenmd5");
-  if (!entry.has(fixed_length_md5)) name(type::names, md5, "md5");
-  name(type::names, unique_suffixes, "uniq");
-  name(type::summary, partial, "partial");
-  name(type::summary, context_sensitive, "context");
-  name(type::summary, preinlined, "preInlined");
-  name(type::summary, flow_sensitive, "fs-discriminator");
-  name(type::symbols, hashed_symbols, "md5");
-  name(type::offsets, ordered, "ordered");
-  name(type::metadata, checksums, "probe");
-  name(type::metadata, attributes, "attr");
-  return names;
-}
-
-}  // namespace profcore::inline v1::sample
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
+#if PROFCORE_DETAIL_PARTS & 0x8b0
 
 #include <cstdint>
 #include <utility>
@@ -40550,7 +41142,7 @@ PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entr
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
+#if PROFCORE_DETAIL_PARTS & 0x18f0
 
 #include <cstddef>
 #include <cstdint>
@@ -40583,6 +41175,9 @@ void for_each_in_tree_order(std::size_t size, Visit&& visit, std::size_t root = 
 }
 
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38f0
 
 #include <cstdint>
 #include <functional>
@@ -41089,7 +41684,7 @@ PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t li
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
+#if PROFCORE_DETAIL_PARTS & 0x8b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -41375,6 +41970,57 @@ result<void> read_raw(byte_span file, bool is_compact, record_list<>& out, const
 
 }  // namespace profcore::inline v1::sample::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38b0
+
+// What the parsers of all formats have in common.
+
+#include <string_view>
+
+namespace profcore::inline v1::sample::detail {
+
+/// How a caller follows the reading of text. An error from either call ends it.
+struct text_observer {
+  function_ref<result<void>()> before_function;
+  function_ref<result<void>(diagnostic)> on_bad_line;
+};
+
+inline constexpr auto stop_at_bad_line = [](diagnostic error) -> result<void> { return error; };
+
+/// Reads an input of the format that `info` has, and sets its version. Only text is observed.
+using format_parser = result<void> (*)(input& in, record_list<>& out, const read_options& options, input_info& info,
+                                       const text_observer* observer);
+
+/// A start that ends before its first line of content does tells nothing, and may be text with a very long name.
+inline file_format guess_format(std::string_view head, file_format found) {
+  if (found != file_format::unknown || head.size() < sniff_size || head.find('\0') != head.npos) return found;
+  head = head.substr(0, sniff_size);
+  take_content_line(head);
+  return head.empty() ? file_format::sample_text : found;
+}
+
+template <class = void>
+result<input_info> parse_input(format_parser parse, input& in, file_format format, record_list<>& out,
+                               const read_options& options, const text_observer* observer) {
+  input_info info{format};
+  if (format == file_format::empty) return info;
+  PROFCORE_DETAIL_TRY(parse(in, out, options, info, observer));
+  info.kind = to_string(out.kind);
+  info.records = out.functions;
+  return info;
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
+  return fail(errc::empty,
+              {"the file is empty; usually the tool that makes the profile failed, or matched no samples"})
+      .in_file(file);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8b0
+
 namespace profcore::inline v1::sample::detail {
 
 /// The flags that profcore knows for a type of section, or 0 for an unknown type.
@@ -41558,31 +42204,46 @@ class extensible_parser {
   std::uint64_t types_seen_ = 0;
 };
 
+/// The `format_parser` of the raw, the compact and the extensible format.
+template <class = void>
+result<void> parse_binary(input& in, record_list<>& out, const read_options& options, input_info& info,
+                          const text_observer*) {
+  const result<byte_span> file = in.whole();
+  if (!file) return file.error();
+  cursor header(*file);
+  header.uleb("the magic number");
+  info.version = static_cast<std::uint32_t>(header.uleb("the version"));
+  if (info.format != file_format::sample_extensible)
+    return read_raw(*file, info.format == file_format::sample_compact, out, options.limits);
+  extensible_parser<> parser(*file, out, options.limits);
+  PROFCORE_DETAIL_TRY(parser.read_tables(options.on_warning));
+  return parser.read_functions_and_symbols();
+}
+
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
+#if PROFCORE_DETAIL_PARTS & 0x8f0
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include <cstdint>
 #include <span>
-#include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
-#include <algorithm>
-#include <concepts>
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
-
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38f0
 // Sharing a list among threads.
 
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <mutex>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -41609,33 +42270,12 @@ class list_parts {
     return std::max<std::size_t>(std::min(size() / 8, threads_.concurrency()), 1);
   }
 
-  void for_each(function_ref<void(const list_part&)> visit) const {
-    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) {
-      visit({job, i, i * grain_, std::min(i * grain_ + grain_, items_)});
-    });
+  list_part part(std::size_t index, std::size_t job = 0) const noexcept {
+    return {job, index, index * grain_, std::min(index * grain_ + grain_, items_)};
   }
 
-  /// Has threads `encode` the parts, and gives their bytes to `emit` in order, one at a time, until that fails.
-  template <class = void>
-  result<void> write(function_ref<void(const list_part&, byte_buffer&)> encode,
-                     function_ref<result<void>(const list_part&, byte_span)> emit) const {
-    std::mutex guard;
-    std::vector<std::optional<std::pair<list_part, byte_buffer>>> ready(size());
-    std::vector<byte_buffer> buffers(jobs());
-    std::size_t next = 0;
-    result<void> status;
-    for_each([&](const list_part& part) {
-      byte_buffer& buffer = buffers[part.job];
-      buffer.clear();
-      encode(part, buffer);
-      const std::scoped_lock held(guard);
-      ready[part.index].emplace(part, std::move(buffer));
-      for (; next < size() && ready[next]; ready[next++].reset()) {
-        buffer = std::move(ready[next]->second);
-        if (status) status = emit(ready[next]->first, buffer.bytes());
-      }
-    });
-    return status;
+  void for_each(function_ref<void(const list_part&)> visit) const {
+    share_out(threads_, jobs(), size(), [&](std::size_t job, std::size_t i) { visit(part(i, job)); });
   }
 
  private:
@@ -41673,6 +42313,829 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
 }
 
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8f0
+
+namespace profcore::inline v1::sample::detail {
+
+/// The distinct names of a profile in order, and the place of each.
+template <class = void>
+class name_table {
+ public:
+  /// The names must outlive it.
+  name_table(std::span<const std::vector<const function_name*>> uses, executor_ref threads) {
+    std::vector<name_key> copies;
+    for (const std::vector<const function_name*>& list : uses) {
+      std::vector<std::uint32_t>& numbers = uses_.emplace_back(list.size());
+      for (std::size_t i = 0; i < list.size(); ++i) {
+        if (i + 16 < list.size()) prefetch(list[i + 16]);
+        if (i + 8 < list.size()) indices_.expect(identity_of(*list[i + 8]));
+        const auto [copy, is_new] = indices_.insert(identity_of(*list[i]));
+        if (is_new) {
+          copy = static_cast<std::uint32_t>(copies.size());
+          copies.push_back(name_key::of(*list[i]));
+        }
+        numbers[i] = copy;
+      }
+    }
+    std::vector<std::uint32_t> originals(copies.size());
+    table<name_key, std::uint32_t> distinct;
+    distinct.reserve(copies.size());
+    std::vector<numbered_name> order;
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      if (i + 16 < copies.size()) prefetch(copies[i + 16].text.data());
+      if (i + 8 < copies.size()) distinct.expect(copies[i + 8]);
+      const auto [number, is_new] = distinct.insert(copies[i]);
+      if (is_new) {
+        number = static_cast<std::uint32_t>(order.size());
+        order.push_back({copies[i], number});
+      }
+      originals[i] = number;
+    }
+    sort_by_text(order, threads);
+    std::vector<std::uint32_t> places(order.size());
+    for (const numbered_name& each : order) {
+      places[each.number] = static_cast<std::uint32_t>(names_.size());
+      names_.push_back(each);
+    }
+    for (std::uint32_t& original : originals) original = places[original];
+    for (auto& copy : indices_) copy.value = originals[copy.value];
+    for (std::vector<std::uint32_t>& numbers : uses_) {
+      for (std::uint32_t& number : numbers) number = originals[number];
+    }
+  }
+
+  std::span<const name_key> all() const noexcept { return names_; }
+  std::uint32_t index_of(const function_name& name) const { return *indices_.find(identity_of(name)); }
+  /// The index of each name in one list of uses, which spares looking it up.
+  std::span<const std::uint32_t> indices_in(std::size_t list) const noexcept { return uses_[list]; }
+
+ private:
+  struct numbered_name : name_key {
+    std::uint32_t number = 0;
+
+    bool operator<(const numbered_name& other) const noexcept {
+      return std::tie(text, md5) < std::tie(other.text, other.md5);
+    }
+  };
+
+  /// Copies of a name share their text, so its address finds it without reading it.
+  static word_pair identity_of(const function_name& name) noexcept {
+    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
+  }
+
+  std::vector<name_key> names_;
+  table<word_pair, std::uint32_t> indices_;
+  std::vector<std::vector<std::uint32_t>> uses_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38f0
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::sample::detail {
+
+using namespace profcore::detail;
+
+/// Makes the summary of functions that have no contexts.
+class summarizer {
+ public:
+  void add(const function& top) {
+    ++functions_;
+    max_head_ = std::max(max_head_, top.head);
+    add_counts(top);
+  }
+
+  void add(const summarizer& other) {
+    functions_ += other.functions_;
+    max_head_ = std::max(max_head_, other.max_head_);
+    counts_.add(other.counts_);
+  }
+
+  template <class = void>
+  summary finish(std::span<const std::uint32_t> cutoffs = default_cutoffs) const {
+    return {.functions = functions_,
+            .counters = counts_.size(),
+            .max_function_count = max_head_,
+            .max_count = counts_.largest(),
+            .total_count = counts_.total(),
+            .cutoffs = counts_.cutoffs(cutoffs)};
+  }
+
+ private:
+  void add_counts(const function& samples) {
+    for (const body_line& line : samples.body) counts_.add(line.count);
+    for (const function& inlinee : samples.inlinees) {
+      if ((inlinee.attributes & attribute::duplicated_into_base) == 0) add_counts(inlinee);
+    }
+  }
+
+  count_histogram counts_;
+  std::uint64_t functions_ = 0, max_head_ = 0;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <cstdint>
+#include <string_view>
+
+// The text format does not quote names. These rules say where one ends, and so which names can be written.
+namespace profcore::inline v1::sample::detail {
+
+inline constexpr std::string_view frame_separator = " @ ", vtables_keyword = "vtables ";
+inline constexpr std::size_t npos = std::string_view::npos;
+
+/// In a list of `NAME:COUNT`, the colon that ends the first name: the first with only digits up to a blank.
+constexpr std::size_t find_count_colon(std::string_view list) noexcept {
+  for (std::size_t colon = list.find(':'); colon != npos; colon = list.find(':', colon + 1)) {
+    std::size_t end = colon + 1;
+    while (end < list.size() && is_digit(list[end])) ++end;
+    if (end > colon + 1 && (end == list.size() || is_blank(list[end]))) return colon;
+  }
+  return npos;
+}
+
+/// Whether the frame ends in `:NUM` or `:NUM.NUM`.
+constexpr bool ends_in_location(std::string_view text) noexcept {
+  const std::size_t colon = text.rfind(':');
+  return colon != npos && colon + 1 < text.size() && text.find_first_not_of("0123456789.", colon + 1) == npos;
+}
+
+/// Where a name stands.
+enum class name_role : std::uint8_t { function, caller, context_leaf, inlinee, target };
+
+/// Whether the name would be read back as it is.
+inline bool fits_text(const function_name& name, name_role role) noexcept {
+  if (name.is_hashed()) return name.hash() >> 32 != 0;
+  const std::string_view text = name.text();
+  if (text.empty()) return role != name_role::context_leaf && role != name_role::caller;
+  if (text.find('\n') != npos || text.find('\r') != npos || text.find('\0') != npos) return false;
+  switch (role) {
+    case name_role::function:
+      return !is_blank(text[0]) && text[0] != '#' && text[0] != '[';
+    case name_role::inlinee:
+      return !is_blank(text[0]) && !is_digit(text[0]) && !text.starts_with(vtables_keyword);
+    case name_role::target:
+      return !is_blank(text[0]) &&
+             (find_count_colon(text) == npos || text.find_first_of(" \t", find_count_colon(text)) == npos);
+    default:
+      return text.find(frame_separator) == npos && (role == name_role::caller || !ends_in_location(text));
+  }
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+// What a profile holds is checked against the format before the first byte is written.
+namespace profcore::inline v1::sample::detail {
+
+struct survey {
+  profile_kind kind;
+  bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
+  bool has_inlinee_metadata = false, has_own_totals = false, has_sources = false;
+  bool is_in_order = true;  // If not, nothing else is to be trusted.
+  // For the raw and the extensible format:
+  summarizer counts = {};
+  std::vector<std::vector<const function_name*>> names =
+      {};  // For each of the `list_parts`, as `for_each_name` meets them.
+
+  void add(survey&& other) {
+    kind.probe_based |= other.kind.probe_based;
+    kind.preinlined |= other.kind.preinlined;
+    for (bool survey::* const mark :
+         {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes,
+          &survey::has_inlinee_metadata, &survey::has_own_totals, &survey::has_sources})
+      this->*mark |= other.*mark;
+    is_in_order &= other.is_in_order;
+    counts.add(other.counts);
+  }
+};
+
+inline std::uint32_t gcov_version_of(const survey& content, const write_options& options) noexcept {
+  return options.gcov_version != 0 ? options.gcov_version : content.has_sources ? 3 : 2;
+}
+
+/// Whether the extensible format stores attributes for this kind of profile.
+constexpr bool holds_attributes(const profile_kind& kind) noexcept {
+  return kind.context_sensitive || kind.preinlined;
+}
+
+constexpr bool holds_vtables(const write_options& options) noexcept {
+  return options.format == file_format::sample_text ||
+         (options.format == file_format::sample_extensible && !options.drop_vtables);
+}
+
+/// Visits each name that will be written.
+template <class Visit>
+void for_each_name(const function& top, const profile_kind& kind, const write_options& options, Visit visit) {
+  for (const frame& caller : top.context) visit(caller.name, name_role::caller);
+  visit(top.name, kind.context_sensitive ? name_role::context_leaf : name_role::function);
+  walk(top, [&](const function& each) {
+    if (&each != &top) visit(each.name, name_role::inlinee);
+    for (const body_line& line : each.body) {
+      for (const call_target& target : line.targets) visit(target.name, name_role::target);
+    }
+    if (!holds_vtables(options)) return;
+    for (const vtable_count& vtable : each.vtables) visit(vtable.name, name_role::target);
+  });
+}
+
+/// GCC's format has 16 bits for a discriminator, no hashes, and no totals.
+template <class = void>
+result<void> survey_for_gcov(const function& top, const write_options& options, survey& content) {
+  bool fits = true;
+  walk(top, [&](const function& each) {
+    std::uint64_t total = 0;
+    for (const body_line& line : each.body) {
+      fits = fits && line.at.discriminator <= 0xffff;
+      total = saturating_add(total, line.count);
+    }
+    for (const function& inlinee : each.inlinees) {
+      fits = fits && inlinee.at.discriminator <= 0xffff;
+      total = saturating_add(total, inlinee.total);
+    }
+    content.has_own_totals |= total != each.total;
+  });
+  if (!fits)
+    return fail(errc::unsupported,
+                {quoted{full_name(top)}, " has a discriminator above 65535, which GCC's format cannot hold"});
+  const function_name* misfit = nullptr;
+  for_each_name(top, content.kind, options, [&](const function_name& name, name_role) {
+    if (name.is_hashed() || name.text().find('\0') != npos) misfit = &name;
+    content.has_sources |= !local_name::split(name.text()).file.empty();
+  });
+  if (misfit == nullptr) return {};
+  return fail(errc::unsupported, {"GCC's format cannot hold the name ", quoted{to_string(*misfit)},
+                                  misfit->is_hashed() ? ", which is an MD5 hash" : ""});
+}
+
+template <class = void>
+result<void> survey_function(const function& top, const write_options& options, survey& content,
+                             std::vector<const function_name*>& names) {
+  bool offsets_fit = true;
+  walk(top, [&](const function& each) {
+    content.is_in_order = content.is_in_order && is_ordered(each);
+    content.kind.probe_based |= each.checksum != 0;
+    content.kind.preinlined |= (each.attributes & attribute::should_be_inlined) != 0;
+    content.has_attributes |= each.attributes != 0;
+    content.has_vtables |= !each.vtables.empty();
+    content.has_inlinee_metadata |= &each != &top && (each.checksum != 0 || each.attributes != 0);
+    const auto fits = [](const auto& list) { return list.empty() || list.back().at.offset <= max_line_offset; };
+    offsets_fit = offsets_fit && fits(each.body) && fits(each.inlinees) && fits(each.vtables);
+  });
+  if (!offsets_fit) {
+    return fail(errc::invalid_argument,
+                {quoted{full_name(top)}, " has a line offset above 65535, which no format holds"});
+  }
+  if (options.format == file_format::sample_gcov) return survey_for_gcov(top, options, content);
+  const bool is_text = options.format == file_format::sample_text;
+  if (!is_text && !content.kind.context_sensitive) content.counts.add(top);
+  const function_name* misfit = nullptr;
+  for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
+    (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
+    if (is_text && !fits_text(name, role)) misfit = &name;
+    if (!is_text) names.push_back(&name);
+  });
+  if (misfit == nullptr) return {};
+  return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
+                                  " would be read back from text as something else; the binary formats keep it"});
+}
+
+template <class = void>
+result<void> check_format(const profile_kind& kind, const write_options& options) {
+  const auto refuse = [](pieces why) {
+    return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
+  };
+  const bool is_gcov = options.format == file_format::sample_gcov;
+  if (is_gcov && options.gcov_version > 3 && options.gcov_version != 407) {
+    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2, 3 and 407"});
+  }
+  if (options.format == file_format::sample_binary || is_gcov) {
+    if (!kind.context_sensitive && !kind.probe_based) return {};
+    return refuse({is_gcov ? "GCC's" : "the raw binary", " format would drop the ",
+                   kind.context_sensitive ? "contexts" : "probe checksums",
+                   "; write the extensible format or text"});
+  }
+  if (options.format == file_format::sample_extensible) {
+    if (!kind.context_sensitive || !options.split_layout) return {};
+    return refuse({"the split layout would drop the contexts; convert them to nested inlinees first"});
+  }
+  if (options.format == file_format::sample_text) return {};
+  return refuse(
+      {to_string(options.format), "; sample profiles are written as text, raw binary, extensible binary or gcov"});
+}
+
+template <class = void>
+void warn_of_losses(const profile& samples, const survey& content, const write_options& options) {
+  const auto drops = [&](bool holds, std::string_view what,
+                         std::string_view advice = "the extensible format keeps it") {
+    if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
+  };
+  const profile_kind& kind = content.kind;
+  if (options.format != file_format::sample_gcov) {
+    drops(content.has_sources, "the source files and timestamps", "version 3 of GCC's format keeps them");
+  } else if (gcov_version_of(content, options) != 3) {
+    drops(content.has_sources, "the source files and timestamps, and sums functions of one name",
+          "version 3 keeps them");
+  }
+  if (options.format == file_format::sample_extensible) {
+    drops(content.has_vtables && options.drop_vtables, "the vtable counts",
+          "only LLVM 22 and later could read them");
+    drops(content.has_attributes && !holds_attributes(kind), "the attributes",
+          "only text and context-sensitive or pre-inlined profiles keep them");
+
+    drops(content.has_hashed_names && content.has_text_names && !options.use_md5, "the spelling of names",
+          "some are known only by their MD5, so all are written that way");
+    drops(!samples.hashed_symbols.empty() && !samples.symbols.empty(), "the spelling of the symbol list",
+          "some symbols are known only by their MD5, so all are written that way");
+    if (samples.hashed_symbols.empty()) return;
+    warn(options.on_warning, fail(errc::assumption, {"the symbol list is of MD5 hashes, which LLVM 22 and earlier "
+                                                     "cannot read; --drop-profile-symbol-list leaves it out"}));
+    return;
+  }
+  drops(content.has_own_totals, "the functions' totals", "GCC sums the lines instead");
+  drops(!samples.symbols.empty() || !samples.hashed_symbols.empty(), "the profile symbol list");
+  drops(kind.partial, "the mark of a partial profile");
+  drops(kind.flow_sensitive, "the mark of flow-sensitive discriminators");
+  if (options.format == file_format::sample_text) return;
+  drops(content.has_vtables, "the vtable counts", "text and the extensible format can keep them");
+  drops(content.has_attributes, "the attributes", "text keeps them");
+}
+
+/// These losses leave a profile that the compiler would misread.
+template <class = void>
+result<void> check_losses(const survey& content, const write_options& options) {
+  const auto drops = [&](const char* what) {
+    return tolerate(fail(errc::data_loss, {"the output drops ", what}), options.allow_loss, options.on_warning);
+  };
+  if (options.format == file_format::sample_extensible && content.has_inlinee_metadata &&
+      content.kind.context_sensitive)
+    return drops("the checksums and attributes of inlinees within contexts, which text keeps");
+  if (options.format == file_format::sample_binary && content.has_hashed_names)
+    return drops(
+        "the mark of MD5 names, which the extensible format keeps, so that a compiler will match none of them");
+  return {};
+}
+
+/// Text has no magic number, so its first name could pass for another format's.
+template <class = void>
+result<void> check_text_start(byte_span text, const function& first) {
+  const file_format format = sniff(text);
+  if (!needs_decoding(as_text(text)) && (format == file_format::sample_text || format == file_format::unknown))
+    return {};
+  return fail(errc::unsupported,
+              {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
+}
+
+/// Fails if the format cannot stand for the profile, and warns of what it leaves out. All that a writer must know
+/// beforehand is found in this one pass, since a large profile comes from main memory for each.
+template <class = void>
+result<survey> survey_for_writing(const profile& samples, const write_options& options, executor_ref threads) {
+  struct alignas(64) share {
+    survey content;
+  };
+  survey content{samples.kind};
+  content.kind.context_sensitive = has_contexts(samples);
+  content.has_sources = !samples.sources.empty();
+  content.is_in_order = is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
+  const std::vector<function>& tops = samples.functions;
+  const list_parts parts(tops.size(), threads);
+  std::vector<share> shares(parts.jobs(), {content});
+  content.names.resize(parts.size());
+  std::vector<result<void>> outcomes(parts.size());
+  parts.for_each([&](const list_part& part) {
+    survey& own = shares[part.job].content;
+    std::vector<const function_name*> names;
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
+      own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
+      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index])
+        outcomes[part.index] = std::move(fits);
+    }
+    content.names[part.index] = std::move(names);
+  });
+  for (share& each : shares) content.add(std::move(each.content));
+  if (!content.is_in_order) return content;
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(std::move(each));
+  PROFCORE_DETAIL_TRY(check_format(content.kind, options));
+  for (const std::string& symbol : samples.symbols) {
+    if (symbol.find('\0') != npos)
+      return fail(errc::unsupported, {"the symbol ", quoted{symbol}, " holds a NUL byte"});
+  }
+  for (const function_source& source : samples.sources) {
+    if (source.file.find('\0') != npos)
+      return fail(errc::unsupported, {"the file ", quoted{source.file}, " holds a NUL byte"});
+  }
+  PROFCORE_DETAIL_TRY(check_losses(content, options));
+  loss_guard losses(options.on_warning, !options.refuses_loss);
+  write_options guarded = options;
+  guarded.on_warning = losses.handler();
+  warn_of_losses(samples, content, guarded);
+  PROFCORE_DETAIL_TRY(losses.verdict());
+  return content;
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8f0
+
+namespace profcore::inline v1::sample::detail {
+
+PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
+  constexpr std::size_t longest = 10;
+  std::byte* next = out.extend(longest * numbers.size());
+  for (std::uint64_t number : numbers) {
+    for (; number >= 0x80; number >>= 7) *next++ = static_cast<std::byte>(number | 0x80);
+    *next++ = static_cast<std::byte>(number);
+  }
+  out.resize(static_cast<std::size_t>(next - out.data()));
+}
+
+/// Writes functions, given the indices of their names in the order of `for_each_name`.
+template <class = void>
+class function_writer {
+ public:
+  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
+      : out_(out), names_(names), vtables_(vtables) {}
+
+  /// Returns its key, which is `context` if it has one.
+  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
+    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
+    put_ulebs(out_, {top.head, key});
+    put_body(top);
+    return key;
+  }
+
+ private:
+  std::span<const std::uint32_t> take_names(std::size_t count) noexcept {
+    return std::exchange(names_, names_.subspan(count)).first(count);
+  }
+
+  void put_body(const function& samples) {
+    put_ulebs(out_, {samples.total, samples.body.size()});
+    for (const body_line& line : samples.body) {
+      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
+      const std::span<const std::uint32_t> callees = take_names(line.targets.size());
+      for_each_target(line, [&](const call_target& target) {
+        put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count});
+      });
+    }
+    const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
+      put_body(inlinee);
+    }
+    if (vtables_) put_vtables(samples.vtables, classes);
+  }
+
+  void put_vtables(std::span<const vtable_count> counts, std::span<const std::uint32_t> classes) {
+    std::size_t sites = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
+    out_.put_uleb(sites);
+    for (std::size_t i = 0, end = 0; i < counts.size();) {
+      while (end < counts.size() && counts[end].at == counts[i].at) ++end;
+      put_ulebs(out_, {counts[i].at.offset, counts[i].at.discriminator, end - i});
+      for (; i < end; ++i) put_ulebs(out_, {classes[i], counts[i].count});
+    }
+  }
+
+  byte_buffer& out_;
+  std::span<const std::uint32_t> names_;
+  bool vtables_;
+};
+
+/// Writes the raw and the extensible format, which share the summary, the names and the functions.
+template <class = void>
+class binary_writer {
+ public:
+  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options,
+                executor_ref threads)
+      : out_(out),
+        profile_(samples),
+        content_(content),
+        kind_(content.kind),
+        options_(options),
+        md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
+        vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
+        threads_(threads),
+        names_(content.names, threads) {}
+
+  result<void> put_file() {
+    for (const name_key& name : names_.all()) {
+      if (!md5_ && name.text.find('\0') != npos)
+        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
+    }
+    encode_functions();
+    out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
+    out_.put_uleb(binary_version);
+    if (is_extensible()) {
+      options_.split_layout ? put_split_sections() : put_sections();
+    } else {
+      put_summary();
+      put_names();
+      put_functions(hottest_first(profile_));
+    }
+    return {};
+  }
+
+ private:
+  using functions = std::vector<const function*>;
+
+  struct encoded_function {
+    std::uint64_t key;
+    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
+  };
+
+  bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
+  static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
+
+  // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
+  void put_sections() {
+    begin_table(7);
+    put_leading_sections();
+    put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
+    functions order = hottest_first(profile_);
+    put_section(4, section_type::functions, 0, [&] { put_functions(order); });
+    put_symbol_section(5);
+    if (kind_.context_sensitive) {
+      for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
+    }
+    put_section(3, section_type::offsets, flag_if(kind_.context_sensitive, section_flag::ordered),
+                [&] { put_offsets(order); });
+    put_metadata_section(6);
+  }
+
+  void put_split_sections() {
+    begin_table(8);
+    put_leading_sections();
+    for (const bool flat : {false, true}) {
+      functions order = hottest_first(profile_);
+      std::erase_if(order, [&](const function* each) { return each->inlinees.empty() != flat; });
+      const std::uint64_t flags = flag_if(flat, section_flag::flat);
+      put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
+      put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
+    }
+    put_symbol_section(6);
+    put_metadata_section(7);
+  }
+
+  void begin_table(std::size_t sections) {
+    out_.put_u64(sections);
+    table_start_ = out_.size();
+    out_.extend(sections * section_entry_size);
+  }
+
+  void put_section(std::size_t slot, section_type type, std::uint64_t flags, function_ref<void()> put_content) {
+    const std::size_t start = out_.size();
+    put_content();
+    if (options_.compress && out_.size() > start) {
+      const std::size_t plain_size = out_.size() - start;
+      byte_buffer packed;
+      deflate_zlib(out_.bytes().subspan(start), packed);
+      out_.resize(start);
+      out_.put_uleb(plain_size);
+      out_.put_uleb(packed.size());
+      out_.put(packed.bytes());
+    }
+    const std::uint64_t entry[] = {static_cast<std::uint64_t>(type),
+                                   flags | flag_if(options_.compress, section_flag::compressed), start,
+                                   out_.size() - start};
+    for (std::size_t i = 0; i < 4; ++i)
+      store(out_.data() + table_start_ + slot * section_entry_size + 8 * i, entry[i]);
+  }
+
+  void put_leading_sections() {
+    using namespace section_flag;
+    put_section(0, section_type::summary,
+                flag_if(kind_.partial, partial) | flag_if(kind_.context_sensitive, context_sensitive) |
+                    flag_if(kind_.flow_sensitive, flow_sensitive) | flag_if(kind_.preinlined, preinlined) |
+                    flag_if(vtables_, vtables),
+                [&] { put_summary(); });
+    bool has_suffix = false;
+    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
+    put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
+                [&] { put_names(); });
+  }
+
+  void put_metadata_section(std::size_t slot) {
+    const std::uint64_t flags = flag_if(kind_.probe_based, section_flag::checksums) |
+                                flag_if(holds_attributes(kind_), section_flag::attributes);
+    put_section(slot, section_type::metadata, flags, [&] {
+      if (flags == 0) return;
+      for (const function& each : profile_.functions) {
+        out_.put_uleb(key_of(each));
+        put_metadata(each);
+      }
+    });
+  }
+
+  void put_summary() {
+    const summary figures = kind_.context_sensitive ? summarize(profile_) : content_.counts.finish();
+    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
+                 figures.functions, figures.cutoffs.size()});
+    for (const cutoff_entry& entry : figures.cutoffs)
+      put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
+  }
+
+  void put_names() {
+    out_.put_uleb(names_.all().size());
+    for (const name_key& name : names_.all()) {
+      if (md5_) {
+        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
+      } else {
+        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
+        out_.put('\0');
+      }
+    }
+  }
+
+  void put_contexts() {
+    if (!kind_.context_sensitive) return out_.put_uleb(0);
+    out_.put_uleb(profile_.functions.size());
+    for (const function& each : profile_.functions) {
+      out_.put_uleb(each.context.size() + 1);
+      for (const frame& caller : each.context)
+        put_numbers({index_of(caller.name), caller.at.offset, caller.at.discriminator});
+      put_numbers({index_of(each.name), 0, 0});
+    }
+  }
+
+  void put_symbol_section(std::size_t slot) {
+    const bool is_hashed = !profile_.hashed_symbols.empty();
+    put_section(slot, section_type::symbols, flag_if(is_hashed, section_flag::hashed_symbols), [&] {
+      if (is_hashed) return put_hashed_symbols();
+      for (const std::string& symbol : profile_.symbols) out_.put({symbol.c_str(), symbol.size() + 1});
+    });
+  }
+
+  void put_hashed_symbols() {
+    std::vector<std::uint64_t> hashes = profile_.hashed_symbols;
+    for (const std::string& symbol : profile_.symbols) hashes.push_back(name_hash(symbol));
+    std::sort(hashes.begin(), hashes.end());
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    std::byte* const tree = out_.extend(8 * hashes.size());
+    std::size_t next = 0;
+    for_each_in_tree_order(hashes.size(), [&](std::size_t i) { store(tree + 8 * i, hashes[next++]); });
+  }
+
+  /// In the model's order, which is that of the names' uses.
+  void encode_functions() {
+    const list_parts parts(profile_.functions.size(), threads_);
+    encoded_.resize(profile_.functions.size());
+    parts_.resize(parts.size());
+    parts.for_each([&](const list_part& part) {
+      byte_buffer bytes;
+      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
+        const std::size_t start = bytes.size();
+        const std::uint64_t key = writer.put(
+            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
+        encoded_[i] = {key, part.index, start, bytes.size() - start};
+      }
+      parts_[part.index] = std::move(bytes);
+    });
+  }
+
+  void put_functions(const functions& order) {
+    const std::size_t start = out_.size();
+    for (const function* each : order) {
+      encoded_function& piece = encoded_[position_of(*each)];
+      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
+      piece.offset = out_.size() - start;
+      out_.put(bytes);
+    }
+  }
+
+  void put_offsets(const functions& order) {
+    out_.put_uleb(order.size());
+    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
+  }
+
+  void put_metadata(const function& samples) {
+    if (kind_.probe_based) out_.put_uleb(samples.checksum);
+    if (holds_attributes(kind_)) out_.put_uleb(samples.attributes);
+    if (kind_.context_sensitive) return;
+    out_.put_uleb(samples.inlinees.size());
+    for (const function& inlinee : samples.inlinees) {
+      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
+      put_metadata(inlinee);
+    }
+  }
+
+  /// The profile's functions are in the order of the table of contexts.
+  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
+  void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
+
+  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
+  std::size_t position_of(const function& top) const noexcept {
+    return static_cast<std::size_t>(&top - profile_.functions.data());
+  }
+
+  byte_buffer& out_;
+  const profile& profile_;
+  const survey& content_;
+  profile_kind kind_;
+  const write_options& options_;
+  bool md5_, vtables_;
+  executor_ref threads_;
+  name_table<> names_;
+  std::vector<byte_buffer> parts_;
+  std::vector<encoded_function> encoded_;
+  std::size_t table_start_ = 0;
+};
+
+template <class = void>
+result<void> put_binary(const profile& samples, const survey& content, const write_options& options, output& out,
+                        executor_ref threads) {
+  return binary_writer<>(out, samples, content, options, threads).put_file();
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38b0
+
+// The jobs of the narrow headers.
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38f0
+
+// What the writers of all formats have in common.
+
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Writes a profile that is in order, and that the format can hold.
+using format_writer = result<void> (*)(const profile& samples, const survey& content, const write_options& options,
+                                       output& out, executor_ref threads);
+
+template <class = void>
+profile ordered_copy(profile samples, const warning_handler& on_warning) {
+  const std::vector<conflict> conflicts = normalize(samples, on_warning);
+  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
+  return samples;
+}
+
+template <class = void>
+result<void> write_with(format_writer put, const profile& samples, sink_ref to, const write_options& options,
+                        executor_ref threads) {
+  const result<survey> content = survey_for_writing(samples, options, threads);
+  if (!content) return content.error();
+  if (!content->is_in_order)
+    return write_with(put, ordered_copy(samples, options.on_warning), to, options, threads);
+  output out(to);
+  PROFCORE_DETAIL_TRY(put(samples, *content, options, out, threads));
+  return out.flush();
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38b0
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38f0
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace profcore::inline v1::sample::detail {
 
@@ -41961,272 +43424,328 @@ void spell_hashes(record_list<>& list) {
 
 }  // namespace profcore::inline v1::sample::detail
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
+// While records are summed, a function's source file is part of its name. The model has it there only for
+// namesakes.
+namespace profcore::inline v1::sample::detail {
 
-namespace profcore::inline v1::sample {
+enum class namesakes : bool { stay_apart, are_joined };
 
-namespace detail {
-
+/// Takes the files out of the names that the records use, and returns them.
 template <class = void>
-class function_index {
+std::vector<function_source> take_sources(record_list<>& list, namesakes rule = namesakes::stay_apart) {
+  table<std::string_view, std::uint32_t> files_with_name;
+  map_names(list, [&](std::uint32_t id) {
+    if (const auto [file, name] = local_name::split(list.names[id].text()); !file.empty()) ++files_with_name[name];
+    return id;
+  });
+  std::map<function_name, function_source> by_name;
+  map_names(list, [&](std::uint32_t id) {
+    const auto [file, name] = local_name::split(list.names[id].text());
+    const std::uint64_t* const timestamp = list.timestamps.of_name.find(id);
+    if (file.empty() && timestamp == nullptr) return id;
+    const bool stays = file.empty() || (rule == namesakes::stay_apart && files_with_name[name] > 1);
+    const std::uint32_t new_id = stays ? id : list.names.intern({name});
+    function_source& source = by_name[list.names[new_id]];
+    source.name = list.names[new_id];
+    if (!file.empty() && rule == namesakes::stay_apart) source.file = file;
+    if (timestamp != nullptr) timestamp_table::keep_earlier(source.timestamp, *timestamp);
+    return new_id;
+  });
+  std::vector<function_source> sources;
+  sources.reserve(by_name.size());
+  for (auto& each : by_name) sources.push_back(std::move(each.second));
+  return sources;
+}
+
+/// The same for a list that may come from any format.
+template <class = void>
+std::vector<function_source> take_any_sources(record_list<>& list) {
+  return list.timestamps.of_name.empty() ? std::vector<function_source>() : take_sources(list);
+}
+
+/// The functions and sources of `samples`, named as a reader would name them. Joining namesakes forgets all files.
+template <class = void>
+profile with_plain_names(const profile& samples, namesakes rule, const warning_handler& on_warning) {
+  record_list<> list;
+  list.add(samples);
+  profile plain{.sources = take_sources(list, rule)};
+
+  plain.functions = assemble(list);
+  sum_repeats(plain, on_warning, {});
+  return plain;
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x38b0
+
+namespace profcore::inline v1::sample::detail {
+
+/// Calls `take(function&, counts)` for each function, in the order of the input. It has at most that many counts.
+template <class Take>
+result<input_info> scan_input(format_parser parse, input& in, file_format format, const read_options& options,
+                              Take take) {
+  record_list<> list;
+  list.begin_input(options.limits);
+  const auto hand_over = [&]() -> result<void> {
+    const std::size_t counts = list.size();
+    profile one{.functions = std::vector<function>(1)};
+    for (function& each : assemble(list)) {
+      one.functions[0] = std::move(each);
+      sum_repeats<>(one, options.on_warning, in.name());
+      PROFCORE_DETAIL_TRY(take(one.functions[0], counts));
+    }
+    return {};
+  };
+  const text_observer observer{hand_over, stop_at_bad_line};
+  result<input_info> info = parse_input(parse, in, format, list, options, &observer);
+  if (!info) return info;
+  take_any_sources(list);
+  PROFCORE_DETAIL_TRY(hand_over());
+  return info;
+}
+
+}  // namespace profcore::inline v1::sample::detail
+// Reading one input into the model.
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Assembles records a few thousand at a time, while they are in the cache.
+template <class = void>
+class whole_reader {
  public:
-  function_index(byte_span file, const read_options& options, std::string name)
-      : parser_(file, list_, options.limits), name_(std::move(name)), on_warning_(options.on_warning) {
-    list_.begin_input(options.limits);
-  }
-  function_index(const function_index&) = delete;
-  function_index& operator=(const function_index&) = delete;
+  explicit whole_reader(executor_ref threads) noexcept : threads_(threads) {}
 
-  result<void> read_tables() {
-    const auto on_warning = [&](const diagnostic& warning) { warn(on_warning_, warning.in_file(name_)); };
-    PROFCORE_DETAIL_TRY(in_file(parser_.read_tables(on_warning), name_));
-    return in_file(read_offsets(), name_);
+  result<input_info> read(format_parser parse, input& in, file_format format, const read_options& options) {
+    worker& only = workers_.emplace_back();
+    only.list.begin_input(options.limits);
+    only.list.drain = [&only] { only.drain(); };
+    const auto drain = [&] { return only.list.end_function(), result<void>{}; };
+    const text_observer observer{drain, stop_at_bad_line};
+    result<input_info> info = parse_input(parse, in, format, only.list, options, &observer);
+    if (!info) return info;
+    sources_ = take_any_sources(only.list);
+    only.drain();
+    kind_ = only.list.kind;
+    return info;
   }
 
-  std::span<const section> sections() const noexcept { return parser_.sections; }
-  const profile_kind& kind() const noexcept { return list_.kind; }
-
-  result<std::vector<function>> find(const function_name& name) {
-    const std::vector<place>* found = places_.find(list_.names.find(name_key::of(name)));
-    if (found == nullptr) found = places_.find(list_.names.find({{}, name.hash()}));
-    if (found == nullptr) return fail(errc::not_found, {"no samples of ", quoted{to_string(name)}}).in_file(name_);
-    parser_.parts.clear_records();
-    for (const place& each : *found) PROFCORE_DETAIL_TRY(in_file(read_at(each), name_));
-    profile loaded{.functions = assemble(list_)};
-    sum_repeats<>(loaded, on_warning_, name_);
-    return std::move(loaded.functions);
+  /// Finishes the only input of a job.
+  result<profile> finish(const result<input_info>& info, const warning_handler& on_warning,
+                         std::string_view file) && {
+    if (!info) return info.error();
+    if (info->format == file_format::empty) warn(on_warning, empty_profile(file));
+    std::vector<conflict> conflicts;
+    return std::move(*this).finish(conflicts, on_warning, file);
   }
+
+  /// What was read, in order and with its repeats summed. Warnings name `file`.
+  profile finish(std::vector<conflict>& conflicts, const warning_handler& on_warning, std::string_view file) && {
+    record_list<>& first = workers_.front().list;
+    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols),
+                    std::move(sources_)};
+    bool has_hashes = false, has_texts = false;
+    for (const worker& each : workers_) {
+      is_in_order_ = is_in_order_ && each.is_in_order;
+      for (std::uint32_t id = 1; id < each.list.names.size(); ++id)
+        (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+    }
+    if (has_hashes && has_texts) {
+      record_list<> all;
+      all.add(profile{.functions = std::move(samples.functions)});
+      spell_hashes(all);
+      samples.functions = assemble(all);
+    } else if (is_in_order_) {
+      order_symbols(samples);
+      return samples;
+    }
+    conflicts = sum_repeats(samples, on_warning, file, threads_);
+    return samples;
+  }
+
+ protected:
+  struct alignas(64) worker {
+    record_list<> list;
+    std::vector<std::vector<function>> batches;
+    bool is_in_order = true;  // Inside each function.
+
+    void drain() {
+      for (function& top : batches.emplace_back(assembler<>(list.records, list.names).functions())) {
+        walk(top, [&](function& each) {
+          for (body_line& line : each.body) {
+            if (line.targets.size() > 1) sort_targets(line.targets);
+          }
+          is_in_order = is_in_order && is_ordered(each);
+        });
+      }
+      list.records.clear();
+    }
+  };
+
+  executor_ref threads_;
+  std::deque<worker> workers_;
+  profile_kind kind_;
 
  private:
-  /// A function lies between its own offset and the next one in its section.
-  struct place {
-    std::size_t section = 0;
-    std::uint64_t offset = 0, end = max_u64;
-    std::uint32_t key = 0;
+  /// Files list them hottest first.
+  static void sort_targets(std::vector<call_target>& targets) {
+    std::sort(targets.begin(), targets.end(),
+              [](const call_target& a, const call_target& b) { return a.name < b.name; });
+  }
+
+  std::vector<function> sorted_functions() {
+    std::vector<sort_key> order;
+    for (worker& each : workers_) {
+      for (std::vector<function>& batch : each.batches) {
+        for (function& top : batch)
+          order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
+      }
+    }
+    sort_by_text(order, threads_);
+    std::vector<function> functions(order.size());
+    std::atomic<bool> has_repeats = false;
+    const list_parts parts(order.size(), threads_);
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 8 < part.end) prefetch(order[i + 8].samples, sizeof(function));
+        functions[i] = std::move(*order[i].samples);
+      }
+    });
+    parts.for_each([&](const list_part& part) {
+      for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
+        if (i + 8 < part.end) prefetch(order[i + 8].text.data());
+        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0)
+          has_repeats = true;
+      }
+    });
+    is_in_order_ = !has_repeats;
+    return functions;
+  }
+
+  /// A function with the first name of its context, which mostly decides without a look at the rest.
+  struct sort_key {
+    std::string_view text;
+    function* samples = nullptr;
+
+    bool operator<(const sort_key& other) const noexcept {
+      const int order = text.compare(other.text);
+      return order != 0 ? order < 0 : model_order{}(*samples, *other.samples) < 0;
+    }
   };
 
-  result<void> read_offsets() {
-    const std::vector<section>& table = parser_.sections;
-    inflated_.resize(table.size());
-    std::size_t functions = 0;  // The nth table of offsets is for the nth section of functions.
-    return parser_.for_each(section_type::offsets, [&](cursor& in, const section&) -> result<void> {
-      while (functions < table.size() && table[functions].type != section_type::functions) ++functions;
-      if (functions == table.size())
-        return fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
-      std::vector<place> listed(in.count(in.uleb("the number of offsets"), 2, "the offset table"),
-                                place{functions++});
-      for (place& each : listed) {
-        PROFCORE_DETAIL_TRY(parser_.parts.read_key(in, each.key));
-        each.offset = in.uleb("an offset");
-      }
-      std::stable_sort(listed.begin(), listed.end(),
-                       [](const place& a, const place& b) { return a.offset < b.offset; });
-      for (std::size_t i = 0; i < listed.size(); ++i) {
-        if (i + 1 < listed.size()) listed[i].end = listed[i + 1].offset;
-        places_[parser_.parts.name_of_key(listed[i].key)].push_back(listed[i]);
-      }
-      return in.status();
-    });
-  }
-
-  result<void> read_at(const place& where) {
-    const section& entry = parser_.sections[where.section];
-    result<cursor> all = parser_.open(entry, inflated_[where.section]);
-    if (!all) return all.error();
-    all->seek(where.offset, "a function");
-    cursor in = all->sub(where.end == max_u64 ? all->remaining() : where.end - where.offset, "a function");
-    cursor ahead = in;
-    ahead.uleb("a head count");
-    if (std::uint32_t key = 0; parser_.parts.read_key(ahead, key) && key != where.key)
-      return parser_.placed(fail(errc::malformed, in.where(), {"the offset table leads to another function"}),
-                            entry);
-    return parser_.placed(parser_.parts.read_function(in), entry);
-  }
-
-  record_list<> list_;
-  extensible_parser<> parser_;
-  std::string name_;
-  warning_handler on_warning_;
-  table<std::uint32_t, std::vector<place>> places_;
-  std::vector<byte_buffer> inflated_;
+  std::vector<function_source> sources_;
+  bool is_in_order_ = true;
 };
 
-}  // namespace detail
+}  // namespace profcore::inline v1::sample::detail
 
-struct extensible_reader::state : detail::function_index<> {
-  using function_index::function_index;
-};
+namespace profcore::inline v1::sample::detail {
 
-PROFCORE_DEFINITION result<extensible_reader> extensible_reader::open(byte_span file, std::string name,
-                                                                      const read_options& options) {
-  const file_format format = detail::sniff(file);
-  if (format != file_format::sample_extensible) {
-    return detail::fail(errc::unsupported,
-                        {"only the extensible format has sections and offsets; this is ", to_string(format)})
-        .in_file(name);
-  }
-  extensible_reader reader(detail::make_owned<state>(file, options, std::move(name)));
-  PROFCORE_DETAIL_TRY(reader.state_->read_tables());
-  return reader;
+template <class = void>
+result<profile> read_as(std::span<const file_format> formats, format_parser parse, const stream_ref& from,
+                        const read_options& options) {
+  whole_reader<> reader(one_thread);
+  const auto read_found = [&](input& in, file_format format, const read_options& named) {
+    return reader.read(parse, in, format, named);
+  };
+  const result<input_info> info = read_only(formats, from, options, read_found, guess_format);
+  return std::move(reader).finish(info, options.on_warning, from.name());
 }
 
-PROFCORE_DEFINITION std::span<const section> extensible_reader::sections() const noexcept {
-  return state_->sections();
+template <class = void>
+result<input_info> scan_as(std::span<const file_format> formats, format_parser parse, const stream_ref& from,
+                           batch_sink_ref<function> take, const read_options& options) {
+  const auto scan_found = [&](input& in, file_format format, const read_options& named) {
+    batcher<function> batches(take);
+    const auto add = [&](function& each, std::size_t counts) { return batches.add(std::move(each), counts); };
+    return batches.finish(scan_input(parse, in, format, named, add));
+  };
+  return read_only(formats, from, options, scan_found, guess_format);
 }
 
-PROFCORE_DEFINITION const profile_kind& extensible_reader::kind() const noexcept { return state_->kind(); }
-
-PROFCORE_DEFINITION result<std::vector<function>> extensible_reader::find(const function_name& name) {
-  return state_->find(name);
+/// In the first of `formats`, unless the options choose another of them.
+template <class = void>
+result<void> write_as(std::span<const file_format> formats, format_writer put, const profile& samples, sink_ref to,
+                      write_options options, executor_ref threads) {
+  if (std::count(formats.begin(), formats.end(), options.format) == 0) options.format = formats[0];
+  return write_with(put, samples, to, options, threads);
 }
 
-}  // namespace profcore::inline v1::sample
+}  // namespace profcore::inline v1::sample::detail
 
-#include <string>
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8b0
+
+namespace profcore::inline v1::sample::detail {
+
+inline constexpr file_format binary_formats[] = {file_format::sample_extensible, file_format::sample_binary,
+                                                 file_format::sample_compact};
+
+PROFCORE_DEFINITION result<profile> read_binary_stream(const stream_ref& in, const read_options& options) {
+  return read_as(binary_formats, parse_binary<>, in, options);
+}
+
+PROFCORE_DEFINITION result<input_info> scan_binary_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                          const read_options& options) {
+  return scan_as(binary_formats, parse_binary<>, in, take, options);
+}
+
+PROFCORE_DEFINITION result<void> write_binary_sink(const profile& samples, sink_ref to,
+                                                   const write_options& options, executor_ref threads) {
+  return write_as(binary_formats, put_binary<>, samples, to, options, threads);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8f0
+
 #include <string_view>
+#include <vector>
 
 namespace profcore::inline v1::sample {
 
-namespace detail {
-
-inline json_writer& begin_located(json_writer& json, line_location at) {
-  json.begin_object().field("line", at.offset);
-  return at.discriminator != 0 ? json.field("discriminator", at.discriminator) : json;
+PROFCORE_DEFINITION std::string_view to_string(section_type type) noexcept {
+  constexpr const char* names[] = {"InvalidSection",           "ProfileSummarySection",  "NameTableSection",
+                                   "ProfileSymbolListSection", "FuncOffsetTableSection", "FunctionMetadata",
+                                   "CSNameTableSection"};
+  if (type == section_type::functions) return "LBRProfileSection";
+  return type <= section_type::contexts ? names[static_cast<std::size_t>(type)] : "UnknownSection";
 }
 
-/// An array under `key`, unless it would be empty.
-template <class Items, class Put>
-void put_any(json_writer& json, std::string_view key, const Items& items, Put put) {
-  if (items.empty()) return;
-  json.key(key).begin_array();
-  for (const auto& item : items) put(item);
-  json.end_array();
-}
-
-template <class = void>
-void put_function(json_writer& json, const function& samples, bool is_top) {
-  json.begin_object().field("name", to_string(samples.name)).field("total", samples.total);
-  if (is_top) json.field("head", samples.head);
-  put_any(json, "body", samples.body, [&](const body_line& line) {
-    begin_located(json, line.at).field("samples", line.count);
-    put_any(json, "calls", hottest_first(line), [&](const call_target* target) {
-      json.begin_object().field("function", to_string(target->name)).field("samples", target->count).end_object();
-    });
-    json.end_object();
-  });
-  put_any(json, "callsites", samples.inlinees, [&](const function& inlinee) {
-    put_function(begin_located(json, inlinee.at).key("samples").begin_array(), inlinee, false);
-    json.end_array().end_object();
-  });
-  json.end_object();
-}
-
-template <class = void>
-void put_summary(json_writer& json, const summary& figures, const profile_kind& kind) {
-  json.key("summary").begin_object().field("kind", to_string(kind)).field("functions", figures.functions);
-  json.field("max_function_count", figures.max_function_count).field("max_count", figures.max_count);
-  json.field("counters", figures.counters).field("total_count", figures.total_count);
-  put_any(json, "cutoffs", figures.cutoffs, [&](const cutoff_entry& entry) {
-    json.begin_object()
-        .field("cutoff", entry.cutoff)
-        .field("min_count", entry.min_count)
-        .field("num_counts", entry.num_counts)
-        .end_object();
-  });
-  json.end_object();
-}
-
-}  // namespace detail
-
-PROFCORE_DEFINITION std::string to_json(const listing& shown) {
-  const bool has_more = shown.summary != nullptr || shown.symbols != nullptr || shown.hot != nullptr;
-  json_writer json;
-  if (has_more) json.begin_object().key("functions");
-  json.begin_array();
-  for (const function* each : shown.functions) detail::put_function(json, *each, true);
-  json.end_array();
-  if (shown.symbols != nullptr) {
-    json.key("symbols").begin_array();
-    for (const std::string& symbol : *shown.symbols) json.value(symbol);
-    json.end_array();
-  }
-  if (shown.summary != nullptr) detail::put_summary(json, *shown.summary, shown.kind);
-  if (shown.hot != nullptr) {
-    json.field("hot_threshold", shown.hot->threshold).key("hot_functions").begin_array();
-    for (const hot_function& each : shown.hot->functions) {
-      json.begin_object().field("name", full_name(*each.samples)).field("total", each.samples->total);
-      json.field("max_count", each.max_count).field("entry_count", each.entry_count).end_object();
-    }
-    json.end_array();
-  }
-  return (has_more ? json.end_object() : json).text();
-}
-
-PROFCORE_DEFINITION std::string to_json(std::span<const section> sections) {
-  json_writer json;
-  json.begin_array();
-  for (const section& entry : sections) {
-    json.begin_object()
-        .field("name", to_string(entry.type))
-        .field("offset", entry.offset)
-        .field("size", entry.size);
-    json.key("flags").begin_array();
-    for (const std::string_view name : flag_names(entry)) json.value(name);
-    json.end_array().end_object();
-  }
-  return json.end_array().text();
-}
-
-PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
-  json_writer json;
-  const auto put_samples = [&](const line_overlap& sums) {
-    json.key("samples")
-        .begin_object()
-        .field("base_total", sums.base_total)
-        .field("test_total", sums.test_total)
-        .field("common", sums.common);
-    json.field("either", sums.either)
-        .field("base_only", sums.base_only)
-        .field("test_only", sums.test_only)
-        .field("common_share", sums.common_share)
-        .end_object();
+PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entry) {
+  using namespace section_flag;
+  using type = section_type;
+  std::vector<std::string_view> names;
+  const auto name = [&](type owner, std::uint64_t bit, std::string_view text) {
+    if (entry.type == owner && entry.has(bit)) names.push_back(text);
   };
-  const auto put_hot = [&](std::string_view key, const hot_overlap& counts) {
-    json.key(key)
-        .begin_object()
-        .field("shared", counts.shared)
-        .field("base_only", counts.base_only)
-        .field("test_only", counts.test_only)
-        .end_object();
-  };
-  json.begin_object().field("similarity", report.similarity);
-  put_samples(report.samples);
-  json.field("shared_functions", report.shared_functions).field("base_only_functions", report.base_only_functions);
-  json.field("test_only_functions", report.test_only_functions);
-  put_hot("hot_functions", report.hot_functions);
-  put_hot("hot_blocks", report.hot_blocks);
-  json.key("functions").begin_array();
-  for (const function_overlap& each : report.functions) {
-    json.begin_object()
-        .field("name", each.name)
-        .field("in_base", each.in_base)
-        .field("similarity", each.similarity);
-    put_samples(each.samples);
-    json.end_object();
-  }
-  json.end_array().key("unshared_functions").begin_array();
-  for (const unshared_function& each : report.unshared) {
-    json.begin_object().field("name", each.name).field("in_base", each.in_base).field("in_test", each.in_test);
-    json.field("base_share", each.base_share).field("test_share", each.test_share).end_object();
-  }
-  return json.end_array().end_object().text();
+  name(entry.type, compressed, "compressed");
+  name(entry.type, flat, "flat");
+  name(type::names, fixed_length_md5, "fixlenmd5");
+  if (!entry.has(fixed_length_md5)) name(type::names, md5, "md5");
+  name(type::names, unique_suffixes, "uniq");
+  name(type::summary, partial, "partial");
+  name(type::summary, context_sensitive, "context");
+  name(type::summary, preinlined, "preInlined");
+  name(type::summary, flow_sensitive, "fs-discriminator");
+  name(type::symbols, hashed_symbols, "md5");
+  name(type::offsets, ordered, "ordered");
+  name(type::metadata, checksums, "probe");
+  name(type::metadata, attributes, "attr");
+  return names;
 }
 
 }  // namespace profcore::inline v1::sample
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
 
 #include <algorithm>
 #include <utility>
@@ -42662,180 +44181,184 @@ PROFCORE_DEFINITION std::vector<conflict> mask_discriminators(profile& samples, 
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
+#if PROFCORE_DETAIL_PARTS & 0x38f0
 
-#include <cstdint>
-#include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include <cstdint>
-#include <span>
-#include <utility>
-#include <vector>
+namespace profcore::inline v1::sample {
 
-namespace profcore::inline v1::sample::detail {
+PROFCORE_DEFINITION std::vector<conflict> normalize(profile& samples, const warning_handler& on_warning) {
+  detail::normalizer<> lists;
+  lists.order(samples);
+  return std::move(lists).finish(on_warning);
+}
 
-/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
-template <class = void>
-class tally {
- public:
-  /// Returns the first sum that saturated, or `no_index`.
-  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
-    std::uint32_t saturated = no_index, previous = no_index;
-    places_.resize(records.size());
-    if (sums_.empty()) sums_.reserve(2 * records.size());  // Only the part that is used takes memory.
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      const record& key = records[i];
-      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
-      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
-      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
-      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
-        place = find_or_add(key, parent);
-        if (previous != no_index) successors_[previous] = place;
-      }
-      previous = places_[i] = place;
-      if (key.kind == record_kind::attributes) [[unlikely]] {
-        sums_[place].count |= key.count;
-      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
-        saturated = place;
-      }
-    }
-    return saturated;
-  }
-
-  std::span<const record> sums() const noexcept { return sums_; }
-  /// Leaves the tally empty.
-  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
-
-  /// The top-level function that a sum belongs to.
-  const record& function_of(std::uint32_t place) const noexcept {
-    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
-      place = sums_[place].parent;
-    return sums_[place];
-  }
-
- private:
-  static constexpr std::uint32_t most_listed = 12;
-
-  /// The first few sums under a parent form a list. They mostly lie near it, where a hash would lead anywhere.
-  struct family {
-    std::uint32_t last_child = no_index, earlier_sibling = no_index;
-  };
-
-  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
-    std::uint32_t listed = 0;
-    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index;
-         i = families_[i].earlier_sibling, ++listed) {
-      if (sums_[i].counts_same(key, parent)) return i;
-    }
-    key.parent = parent;
-    const auto place = static_cast<std::uint32_t>(sums_.size());
-    std::uint32_t sibling = no_index;
-    if (parent != no_index && listed < most_listed) {
-      sibling = std::exchange(families_[parent].last_child, place);
-    } else {
-      const std::uint64_t hash = key.hash(index_.seed());
-      const std::uint32_t found =
-          index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
-      if (found != no_index) return found;
-      index_.insert(hash, place);
-    }
-    key.count = 0;
-    sums_.push_back(key);
-    successors_.push_back(no_index);
-    families_.push_back({no_index, sibling});
-    return place;
-  }
-
-  std::vector<record> sums_;
-  std::vector<family> families_;
-  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
-  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
-  hash_index index_;
-};
-
-}  // namespace profcore::inline v1::sample::detail
-// Reading one input into the model.
+}  // namespace profcore::inline v1::sample
 
 #include <algorithm>
-#include <atomic>
-#include <cstdint>
-#include <deque>
-#include <mutex>
-#include <optional>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <cstdint>
-#include <map>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-// While records are summed, a function's source file is part of its name. The model has it there only for
-// namesakes.
-namespace profcore::inline v1::sample::detail {
-
-enum class namesakes : bool { stay_apart, are_joined };
-
-/// Takes the files out of the names that the records use, and returns them.
-template <class = void>
-std::vector<function_source> take_sources(record_list<>& list, namesakes rule = namesakes::stay_apart) {
-  table<std::string_view, std::uint32_t> files_with_name;
-  map_names(list, [&](std::uint32_t id) {
-    if (const auto [file, name] = local_name::split(list.names[id].text()); !file.empty()) ++files_with_name[name];
-    return id;
-  });
-  std::map<function_name, function_source> by_name;
-  map_names(list, [&](std::uint32_t id) {
-    const auto [file, name] = local_name::split(list.names[id].text());
-    const std::uint64_t* const timestamp = list.timestamps.of_name.find(id);
-    if (file.empty() && timestamp == nullptr) return id;
-    const bool stays = file.empty() || (rule == namesakes::stay_apart && files_with_name[name] > 1);
-    const std::uint32_t new_id = stays ? id : list.names.intern({name});
-    function_source& source = by_name[list.names[new_id]];
-    source.name = list.names[new_id];
-    if (!file.empty() && rule == namesakes::stay_apart) source.file = file;
-    if (timestamp != nullptr) timestamp_table::keep_earlier(source.timestamp, *timestamp);
-    return new_id;
-  });
-  std::vector<function_source> sources;
-  sources.reserve(by_name.size());
-  for (auto& each : by_name) sources.push_back(std::move(each.second));
-  return sources;
-}
-
-/// The same for a list that may come from any format.
-template <class = void>
-std::vector<function_source> take_any_sources(record_list<>& list) {
-  return list.timestamps.of_name.empty() ? std::vector<function_source>() : take_sources(list);
-}
-
-/// The functions and sources of `samples`, named as a reader would name them. Joining namesakes forgets all files.
-template <class = void>
-profile with_plain_names(const profile& samples, namesakes rule, const warning_handler& on_warning) {
-  record_list<> list;
-  list.add(samples);
-  profile plain{.sources = take_sources(list, rule)};
-
-  plain.functions = assemble(list);
-  sum_repeats(plain, on_warning, {});
-  return plain;
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
-
 #include <string>
-#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+
+/// The item for which `compare(item)` is 0, which is inserted as `make()` if need be.
+template <class T, class Compare, class Make>
+T& find_or_insert(std::vector<T>& items, Compare compare, Make make) {
+  const auto at =
+      std::partition_point(items.begin(), items.end(), [&](const T& each) { return compare(each) < 0; });
+  return at != items.end() && compare(*at) == 0 ? *at : *items.insert(at, make());
+}
+
+template <class = void>
+const function* find_exactly(std::span<const function> functions, const function_name& name,
+                             std::span<const frame> context) noexcept {
+  const auto at = std::partition_point(functions.begin(), functions.end(), [&](const function& each) {
+    return compare_context(each, context, name) < 0;
+  });
+  return at != functions.end() && compare_context(*at, context, name) == 0 ? &*at : nullptr;
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::uint64_t& body_line::calls_to(const function_name& callee) {
+  return detail::find_or_insert(
+             targets, [&](const call_target& target) { return target.name <=> callee; },
+             [&] { return call_target{callee}; })
+      .count;
+}
+
+PROFCORE_DEFINITION body_line& function::line_at(line_location where) {
+  return detail::find_or_insert(
+      body, [&](const body_line& line) { return line.at <=> where; }, [&] { return body_line{where}; });
+}
+
+PROFCORE_DEFINITION function& function::inlinee_at(line_location where, const function_name& callee) {
+  return detail::find_or_insert(
+      inlinees, [&](const function& inlinee) { return detail::compare_site(inlinee, where, callee); },
+      [&] { return function{.name = callee, .at = where}; });
+}
+
+PROFCORE_DEFINITION std::uint64_t& function::vtable_at(line_location where, const function_name& vtable) {
+  return detail::find_or_insert(
+             vtables, [&](const vtable_count& each) { return detail::compare_site(each, where, vtable); },
+             [&] { return vtable_count{where, vtable}; })
+      .count;
+}
+
+PROFCORE_DEFINITION const function* profile::find(const function_name& name, std::span<const frame> context) const {
+  if (const function* found = detail::find_exactly(functions, name, context)) return found;
+  std::vector<frame> hashed;
+  for (const frame& caller : context) hashed.push_back({function_name::from_hash(caller.name.hash()), caller.at});
+  return detail::find_exactly(functions, function_name::from_hash(name.hash()), hashed);
+}
+
+PROFCORE_DEFINITION std::string to_string(const profile_kind& kind) {
+  return detail::concat({kind.context_sensitive ? "context-sensitive, " : "",
+                         kind.probe_based ? "probe-based" : "line-based", kind.preinlined ? ", pre-inlined" : "",
+                         kind.flow_sensitive ? ", flow-sensitive" : "", kind.partial ? ", partial" : ""});
+}
+
+PROFCORE_DEFINITION std::string to_string(line_location at) {
+  return at.discriminator == 0 ? detail::concat({at.offset}) : detail::concat({at.offset, ".", at.discriminator});
+}
+
+PROFCORE_DEFINITION std::string full_name(const function& samples) {
+  std::string text;
+  for (const frame& caller : samples.context)
+    text += detail::concat({to_string(caller.name), ":", to_string(caller.at), " @ "});
+  return text + to_string(samples.name);
+}
+
+PROFCORE_DEFINITION std::uint64_t estimate_entry_count(const function& samples) noexcept {
+  std::uint64_t count = 0;
+  if (!samples.body.empty() && (samples.inlinees.empty() || samples.body[0].at < samples.inlinees[0].at)) {
+    count = samples.body[0].count;
+  } else {
+    for (const function& inlinee : samples.inlinees) {
+      if (inlinee.at != samples.inlinees[0].at) break;
+      count = detail::saturating_add(count, estimate_entry_count(inlinee));
+    }
+  }
+  return count == 0 && samples.total != 0 ? 1 : count;
+}
+
+PROFCORE_DEFINITION std::vector<const function*> hottest_first(const profile& samples) {
+  std::vector<detail::word_pair> ranks;
+  ranks.reserve(samples.functions.size());
+  for (const function& each : samples.functions) ranks.push_back({~each.total, ranks.size()});
+  std::stable_sort(ranks.begin(), ranks.end(),
+                   [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
+  std::vector<const function*> order;
+  order.reserve(ranks.size());
+  for (const detail::word_pair rank : ranks) order.push_back(&samples.functions[detail::to_size(rank.second)]);
+  return order;
+}
+
+PROFCORE_DEFINITION std::vector<const call_target*> hottest_first(const body_line& line) {
+  std::vector<const call_target*> order;
+  order.reserve(line.targets.size());
+  for (const call_target& each : line.targets) order.push_back(&each);
+  std::sort(order.begin(), order.end(), [](const call_target* a, const call_target* b) {
+    return a->count != b->count ? a->count > b->count : a < b;
+  });
+  return order;
+}
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8f0
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::sample {
+
+PROFCORE_DEFINITION std::uint64_t max_count(const function& samples) noexcept {
+  std::uint64_t largest = 0;
+  detail::walk(samples, [&](const function& each) {
+    for (const body_line& line : each.body) largest = std::max(largest, line.count);
+  });
+  return largest;
+}
+
+PROFCORE_DEFINITION summary summarize(const profile& samples, std::span<const std::uint32_t> cutoffs) {
+  if (detail::has_contexts(samples)) {
+    profile flat{.kind = samples.kind, .functions = samples.functions};
+    flatten(flat);
+    return summarize(flat, cutoffs);
+  }
+  detail::summarizer counts;
+  for (const function& each : samples.functions) counts.add(each);
+  return counts.finish(cutoffs);
+}
+
+PROFCORE_DEFINITION hot_list hot_functions(const profile& samples) {
+  hot_list hot{summarize(samples).threshold(hot_cutoff)};
+  detail::wide_sum total, hot_total;
+  for (const function& each : samples.functions) total += each.total;
+  for (const function* each : hottest_first(samples)) {
+    const std::uint64_t largest = max_count(*each);
+    if (largest < hot.threshold) continue;
+    hot_total += each->total;
+    const bool has_head = samples.kind.context_sensitive && each->head != 0;
+    hot.functions.push_back({each, largest, has_head ? each->head : estimate_entry_count(*each),
+                             detail::wide_sum(each->total).percent_of(total)});
+  }
+  hot.total = total.saturated();
+  hot.hot_total = hot_total.saturated();
+  hot.hot_share = hot_total.share_of(total);
+  return hot;
+}
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10b0
 
 #include <cstdint>
 #include <string_view>
@@ -43026,7 +44549,317 @@ class gcov_parser {
   std::vector<std::uint32_t> names_;
 };
 
+template <class = void>
+result<void> parse_gcov(input& in, record_list<>& out, const read_options& options, input_info& info,
+                        const text_observer*) {
+  const result<byte_span> file = in.whole();
+  if (!file) return file.error();
+  gcov_parser<> parser(*file, out, options);
+  PROFCORE_DETAIL_TRY(parser.read());
+  info.version = parser.version();
+  return {};
+}
+
 }  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10f0
+
+#include <cstdint>
+#include <string_view>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// The tables of names and of files in GCC's format, laid out so that GCC 16 finds each function. It reads them so:
+///
+/// - Entries of one spelling are one function, with the file of the last. So a namesake gets the suffix of LTO,
+///   which GCC takes off again. Where it is inlined it must do without.
+/// - It compares files without their directories, and of those that are then equal it finds only the last.
+/// - A function without a file is found from any file.
+template <class = void>
+class gcov_names {
+ public:
+  struct entry {
+    std::string spelling;
+    std::uint32_t file = gcov::no_file;
+  };
+
+  /// `samples` has files only in the names of namesakes, and must outlive this.
+  gcov_names(const profile& samples, const write_options& options) {
+    for (const function& each : samples.functions) {
+      for_each_name(each, {}, options, [&](const function_name& name, name_role role) {
+        uses_[name.text()].is_inlined |= role == name_role::inlinee;
+      });
+    }
+    for (const function_source& source : samples.sources) {
+      if (name_use* const use = uses_.find(source.name.text())) use->source = &source;
+    }
+    std::map<std::string_view, std::set<std::string_view>> by_plain_name;
+    for (const auto& each : uses_) by_plain_name[local_name::split(each.key).name].insert(each.key);
+    list_files();
+    entries_.emplace_back();  // GCC takes index 0 for no name.
+    for (const auto& [plain, names] : by_plain_name) {
+      if (plain.empty()) continue;
+      names.size() == 1 ? add_unique(plain, uses_[*names.begin()]) : add_namesakes(plain, names);
+    }
+  }
+
+  const std::vector<std::string_view>& files() const noexcept { return files_; }
+  const std::vector<entry>& entries() const noexcept { return entries_; }
+
+  std::uint32_t index_of(const function_name& name, name_role role) const {
+    const name_use& use = *uses_.find(name.text());
+    return role == name_role::inlinee ? use.inlined_index : use.index;
+  }
+
+  std::uint64_t timestamp_of(const function_name& name) const {
+    const function_source* const source = uses_.find(name.text())->source;
+    return source != nullptr ? source->timestamp : 0;
+  }
+
+  /// Fails if GCC would give a function another's counts, and warns if it needs a flag to find them.
+  result<void> check(const warning_handler& on_warning) const {
+    if (!without_file_.empty()) {
+      return fail(errc::incompatible,
+                  {"the counts of ", quoted{without_file_},
+                   " that come without a source file could belong to any of the functions of that name; merge only "
+                   "profiles that name files, or sum them all with --gcov-version=2"});
+    }
+    if (!hidden_.empty()) {
+      warn(on_warning, fail(errc::assumption, {"GCC finds the counts of ", quoted{hidden_},
+                                               " only with --param=profile-func-internal-id=1, since a file of "
+                                               "that name is in another directory too"}));
+    }
+    return {};
+  }
+
+ private:
+  struct name_use {
+    const function_source* source = nullptr;
+    bool is_inlined = false;
+    std::uint32_t index = 0, inlined_index = 0;
+
+    std::string_view file() const noexcept { return source != nullptr ? source->file : std::string_view(); }
+  };
+
+  static std::string_view last_part(std::string_view path) noexcept {
+    return path.substr(path.find_last_of("/\\") + 1);
+  }
+
+  /// The files of namesakes come last, since those cannot do without. The very last has an empty name.
+  void list_files() {
+    std::map<std::string_view, bool> has_namesakes;
+    for (const auto& each : uses_) {
+      if (!each.value.file().empty()) has_namesakes[each.value.file()] |= !local_name::split(each.key).file.empty();
+    }
+    for (const bool wanted : {false, true}) {
+      for (const auto& [file, has] : has_namesakes) {
+        if (has != wanted) continue;
+        file_indices_[file] = last_of_name_[last_part(file)] = static_cast<std::uint32_t>(files_.size());
+        files_.push_back(file);
+      }
+    }
+    if (std::ranges::any_of(has_namesakes, [](const auto& each) { return each.second; })) files_.emplace_back();
+  }
+
+  std::uint32_t add(std::string spelling, std::uint32_t file) {
+    entries_.push_back({std::move(spelling), file});
+    return static_cast<std::uint32_t>(entries_.size() - 1);
+  }
+
+  std::uint32_t file_index(const name_use& use) const {
+    return use.file().empty() ? gcov::no_file : *file_indices_.find(use.file());
+  }
+
+  bool is_hidden(const name_use& use) const {
+    return !use.file().empty() && *last_of_name_.find(last_part(use.file())) != file_index(use);
+  }
+
+  void add_unique(std::string_view name, name_use& use) {
+    use.index = use.inlined_index = add(std::string(name), file_index(use));
+    if (is_hidden(use)) add(std::string(name), gcov::no_file);
+  }
+
+  void add_namesakes(std::string_view plain, const std::set<std::string_view>& names) {
+    bool any_is_inlined = false;
+    std::size_t number = 0;
+    for (const std::string_view name : names) {
+      name_use& use = uses_[name];
+      if (use.file().empty()) without_file_ = name;
+      if (is_hidden(use)) hidden_ = name;
+      use.index = add(concat({plain, gcov::namesake_suffix, number++}), file_index(use));
+      if (use.is_inlined) use.inlined_index = add(std::string(plain), file_index(use));
+      any_is_inlined |= use.is_inlined;
+    }
+    // GCC adds the copies that other units inlined to the function of the last entry's file,
+    // so that is no real one.
+    if (any_is_inlined) add(std::string(plain), static_cast<std::uint32_t>(files_.size() - 1));
+  }
+
+  table<std::string_view, name_use> uses_;
+  table<std::string_view, std::uint32_t> file_indices_, last_of_name_;
+  std::vector<std::string_view> files_;
+  std::vector<entry> entries_;
+  std::string_view without_file_, hidden_;  // Examples among the namesakes.
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample::detail {
+
+/// Writes the AutoFDO profiles of GCC.
+template <class = void>
+class gcov_writer {
+ public:
+  gcov_writer(byte_buffer& out, const profile& samples, std::uint32_t version, const write_options& options)
+      : out_(out),
+        options_(options),
+        version_(version),
+        profile_(with_plain_names(samples, version == 3 ? namesakes::stay_apart : namesakes::are_joined,
+                                  options.on_warning)),
+        names_(profile_, options) {}
+
+  result<void> put_file() {
+    PROFCORE_DETAIL_TRY(names_.check(options_.on_warning));
+    out_.put("adcg");
+    out_.put_u32(version_ == 407 ? gcov::gcc_407 : version_);
+    out_.put_u32(0);
+    if (version_ == 3) put_summary();
+    put_section(gcov::names_tag, [&] { put_names(); });
+    put_section(gcov::functions_tag, [&] {
+      put_count(profile_.functions.size());
+      for (const function& each : profile_.functions) {
+        out_.put_u64(each.head);
+        if (version_ == 3) out_.put_u64(names_.timestamp_of(each.name));
+        put_body(each, name_role::function);
+      }
+    });
+    put_section(gcov::modules_tag, [&] { put_count(0); });
+    return {};
+  }
+
+ private:
+  /// The unit of every length. GCC 12 changed it from words to bytes.
+  std::size_t unit() const noexcept { return version_ == 2 || version_ == 3 ? 1 : 4; }
+
+  void put_count(std::size_t count) { out_.put_u32(static_cast<std::uint32_t>(count)); }
+  void put_location(line_location at) { out_.put_u32(at.offset << 16 | at.discriminator); }
+
+  void put_section(std::uint32_t tag, function_ref<void()> put_items) {
+    out_.put_u32(tag);
+    out_.put_u32(0);
+    const std::size_t start = out_.size();
+    put_items();
+    store(out_.data() + start - 4, static_cast<std::uint32_t>((out_.size() - start) / unit()));
+  }
+
+  void put_string(std::string_view text) {
+    const std::size_t length = text.size() / unit() + 1;
+    put_count(length);
+    out_.put(text);
+    out_.put_repeated('\0', length * unit() - text.size());
+  }
+
+  /// GCC takes its threshold for hot code from this.
+  void put_summary() {
+    summarizer counts;
+    for (const function& each : profile_.functions) counts.add(each);
+    const summary all = counts.finish();
+    out_.put_u32(gcov::summary_tag);
+    for (const std::uint64_t figure : {all.total_count, all.max_count, all.max_function_count, all.counters,
+                                       all.functions, std::uint64_t{all.cutoffs.size()}})
+      out_.put_u64(figure);
+    for (const cutoff_entry& each : all.cutoffs) {
+      out_.put_u32(each.cutoff);
+      out_.put_u64(each.min_count);
+      out_.put_u64(each.num_counts);
+    }
+  }
+
+  void put_names() {
+    if (version_ == 3) {
+      put_count(names_.files().size());
+      for (const std::string_view file : names_.files()) put_string(file);
+    }
+    put_count(names_.entries().size());
+    for (const auto& [spelling, file] : names_.entries()) {
+      put_string(spelling);
+      if (version_ == 3) out_.put_u32(file);
+    }
+  }
+
+  void put_body(const function& samples, name_role role) {
+    out_.put_u32(names_.index_of(samples.name, role));
+    put_count(samples.body.size());
+    put_count(samples.inlinees.size());
+    for (const body_line& line : samples.body) {
+      put_location(line.at);
+      put_count(line.targets.size());
+      out_.put_u64(line.count);
+      for (const call_target* target : hottest_first(line)) {
+        out_.put_u32(gcov::call_target_histogram);
+        out_.put_u64(names_.index_of(target->name, name_role::target));
+        out_.put_u64(target->count);
+      }
+    }
+    for (const function& inlinee : samples.inlinees) {
+      put_location(inlinee.at);
+      put_body(inlinee, name_role::inlinee);
+    }
+  }
+
+  byte_buffer& out_;
+  const write_options& options_;
+  std::uint32_t version_;
+  profile profile_;
+  gcov_names<> names_;
+};
+
+template <class = void>
+result<void> put_gcov(const profile& samples, const survey& content, const write_options& options, output& out,
+                      executor_ref) {
+  return gcov_writer<>(out, samples, gcov_version_of(content, options), options).put_file();
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10b0
+
+namespace profcore::inline v1::sample::detail {
+
+inline constexpr file_format gcov_formats[] = {file_format::sample_gcov};
+
+PROFCORE_DEFINITION result<profile> read_gcov_stream(const stream_ref& in, const read_options& options) {
+  return read_as(gcov_formats, parse_gcov<>, in, options);
+}
+
+PROFCORE_DEFINITION result<input_info> scan_gcov_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                        const read_options& options) {
+  return scan_as(gcov_formats, parse_gcov<>, in, take, options);
+}
+
+PROFCORE_DEFINITION result<void> write_gcov_sink(const profile& samples, sink_ref to, const write_options& options,
+                                                 executor_ref threads) {
+  return write_as(gcov_formats, put_gcov<>, samples, to, options, threads);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20b0
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
 
 #include <cstdint>
 #include <string>
@@ -43108,61 +44941,6 @@ class line_scanner {
 };
 
 }  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <cstdint>
-#include <string_view>
-
-// The text format does not quote names. These rules say where one ends, and so which names can be written.
-namespace profcore::inline v1::sample::detail {
-
-inline constexpr std::string_view frame_separator = " @ ", vtables_keyword = "vtables ";
-inline constexpr std::size_t npos = std::string_view::npos;
-
-/// In a list of `NAME:COUNT`, the colon that ends the first name: the first with only digits up to a blank.
-constexpr std::size_t find_count_colon(std::string_view list) noexcept {
-  for (std::size_t colon = list.find(':'); colon != npos; colon = list.find(':', colon + 1)) {
-    std::size_t end = colon + 1;
-    while (end < list.size() && is_digit(list[end])) ++end;
-    if (end > colon + 1 && (end == list.size() || is_blank(list[end]))) return colon;
-  }
-  return npos;
-}
-
-/// Whether the frame ends in `:NUM` or `:NUM.NUM`.
-constexpr bool ends_in_location(std::string_view text) noexcept {
-  const std::size_t colon = text.rfind(':');
-  return colon != npos && colon + 1 < text.size() && text.find_first_not_of("0123456789.", colon + 1) == npos;
-}
-
-/// Where a name stands.
-enum class name_role : std::uint8_t { function, caller, context_leaf, inlinee, target };
-
-/// Whether the name would be read back as it is.
-inline bool fits_text(const function_name& name, name_role role) noexcept {
-  if (name.is_hashed()) return name.hash() >> 32 != 0;
-  const std::string_view text = name.text();
-  if (text.empty()) return role != name_role::context_leaf && role != name_role::caller;
-  if (text.find('\n') != npos || text.find('\r') != npos || text.find('\0') != npos) return false;
-  switch (role) {
-    case name_role::function:
-      return !is_blank(text[0]) && text[0] != '#' && text[0] != '[';
-    case name_role::inlinee:
-      return !is_blank(text[0]) && !is_digit(text[0]) && !text.starts_with(vtables_keyword);
-    case name_role::target:
-      return !is_blank(text[0]) &&
-             (find_count_colon(text) == npos || text.find_first_of(" \t", find_count_colon(text)) == npos);
-    default:
-      return text.find(frame_separator) == npos && (role == name_role::caller || !ends_in_location(text));
-  }
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -43544,12 +45322,6 @@ class text_parser {
 
 namespace profcore::inline v1::sample::detail {
 
-/// How a caller follows the reading of text. An error from either call ends it.
-struct text_observer {
-  function_ref<result<void>()> before_function;
-  function_ref<result<void>(diagnostic)> on_bad_line;
-};
-
 /// Parses whole lines, and adds their number to `lines`.
 template <class = void>
 result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uint64_t& lines, const limits& bounds,
@@ -43569,7 +45341,8 @@ result<void> parse_lines(text_parser<>& parser, std::string_view block, std::uin
 }
 
 template <class = void>
-result<void> parse_text(input& in, record_list<>& out, const read_options& options, const text_observer* observer) {
+result<void> parse_text(input& in, record_list<>& out, const read_options& options, input_info&,
+                        const text_observer* observer) {
   line_reader<input> lines(in, options.limits);
   text_parser<> parser(out, options);
   std::uint64_t number = 0;
@@ -43578,47 +45351,556 @@ result<void> parse_text(input& in, record_list<>& out, const read_options& optio
   return out.is_full() ? out.full_error(at_line(number)) : lines.status();
 }
 
-template <class = void>
-result<void> parse_binary(byte_span file, record_list<>& out, const read_options& options, input_info& info) {
-  if (info.format == file_format::sample_gcov) {
-    gcov_parser<> parser(file, out, options);
-    PROFCORE_DETAIL_TRY(parser.read());
-    info.version = parser.version();
-    return {};
-  }
-  cursor header(file);
-  header.uleb("the magic number");
-  info.version = static_cast<std::uint32_t>(header.uleb("the version"));
-  if (info.format != file_format::sample_extensible)
-    return read_raw(file, info.format == file_format::sample_compact, out, options.limits);
-  extensible_parser<> parser(file, out, options.limits);
-  PROFCORE_DETAIL_TRY(parser.read_tables(options.on_warning));
-  return parser.read_functions_and_symbols();
-}
+}  // namespace profcore::inline v1::sample::detail
 
-/// A start that ends before its first line of content does tells nothing, and may be text with a very long name.
-inline file_format guess_format(std::string_view head, file_format found) {
-  if (found != file_format::unknown || head.size() < sniff_size || head.find('\0') != npos) return found;
-  head = head.substr(0, sniff_size);
-  take_content_line(head);
-  return head.empty() ? file_format::sample_text : found;
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20f0
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace profcore::inline v1::sample::detail {
+
+inline void put_name(byte_buffer& out, const function_name& name) {
+  name.is_hashed() ? out.put_decimal(name.hash()) : out.put(name.text());
 }
 
 template <class = void>
-result<input_info> parse_input(input& in, file_format format, record_list<>& out, const read_options& options,
-                               const text_observer* observer) {
-  input_info info{format};
-  if (format == file_format::empty) return info;
-  if (info.format == file_format::sample_text) {
-    PROFCORE_DETAIL_TRY(parse_text(in, out, options, observer));
-  } else {
-    const result<byte_span> file = in.whole();
-    if (!file) return file.error();
-    PROFCORE_DETAIL_TRY(parse_binary(*file, out, options, info));
+class text_writer {
+ public:
+  text_writer(byte_buffer& out, const profile_kind& kind, bool mark_flat) noexcept
+      : out_(out), kind_(kind), mark_flat_(mark_flat) {}
+
+  void put_function(const function& samples) {
+    if (kind_.context_sensitive) out_.put('[');
+    for (const frame& caller : samples.context) {
+      put_name(out_, caller.name);
+      out_.put(':');
+      put_location(caller.at);
+      out_.put(frame_separator);
+    }
+    put_name(out_, samples.name);
+    out_.put(kind_.context_sensitive ? "]:" : ":");
+    out_.put_decimal(samples.total);
+    out_.put(':');
+    out_.put_decimal(samples.head);
+    out_.put('\n');
+    put_content(samples, 1);
+    if (mark_flat_ && samples.inlinees.empty()) out_.put(" !Flat\n");
   }
-  info.kind = to_string(out.kind);
-  info.records = out.functions;
-  return info;
+
+ private:
+  void put_content(const function& samples, std::size_t depth) {
+    for (const body_line& line : samples.body) {
+      begin_line(depth, line.at);
+      out_.put_decimal(line.count);
+      for_each_target(line, [&](const call_target& target) {
+        out_.put(' ');
+        put_count(target.name, target.count);
+      });
+      out_.put('\n');
+      if (!samples.vtables.empty()) put_vtables(samples.vtables, line.at, depth);
+    }
+    put_lone_vtables(samples, depth);
+    for (const function& inlinee : samples.inlinees) {
+      begin_line(depth, inlinee.at);
+      put_count(inlinee.name, inlinee.total);
+      out_.put('\n');
+      put_content(inlinee, depth + 1);
+      if (&inlinee == &samples.inlinees.back() || (&inlinee + 1)->at != inlinee.at)
+        put_vtables(samples.vtables, inlinee.at, depth);
+    }
+    if (kind_.probe_based) put_metadata(depth, "!CFGChecksum: ", samples.checksum);
+    if (samples.attributes != 0) put_metadata(depth, "!Attributes: ", samples.attributes);
+  }
+
+  template <class T>
+  static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
+    const auto first =
+        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
+    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
+  }
+
+  void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {
+    const std::span<const vtable_count> here = items_at(vtables, at);
+    if (here.empty()) return;
+    begin_line(depth, at);
+    out_.put(vtables_keyword);
+    for (const vtable_count& each : here) {
+      put_count(each.name, each.count);
+      out_.put(' ');
+    }
+    out_.put('\n');
+  }
+
+  /// Those with no body line or call site to follow.
+  void put_lone_vtables(const function& samples, std::size_t depth) {
+    for (std::size_t i = 0; i < samples.vtables.size(); ++i) {
+      const line_location at = samples.vtables[i].at;
+      if (i > 0 && samples.vtables[i - 1].at == at) continue;
+      if (items_at(samples.body, at).empty() && items_at(samples.inlinees, at).empty())
+        put_vtables(samples.vtables, at, depth);
+    }
+  }
+
+  void put_metadata(std::size_t depth, std::string_view key, std::uint64_t value) {
+    out_.put_repeated(' ', depth);
+    out_.put(key);
+    out_.put_decimal(value);
+    out_.put('\n');
+  }
+
+  void begin_line(std::size_t depth, line_location at) {
+    out_.put_repeated(' ', depth);
+    put_location(at);
+    out_.put(": ");
+  }
+
+  void put_location(line_location at) {
+    out_.put_decimal(at.offset);
+    if (at.discriminator == 0) return;
+    out_.put('.');
+    out_.put_decimal(at.discriminator);
+  }
+
+  void put_count(const function_name& name, std::uint64_t count) {
+    put_name(out_, name);
+    out_.put(':');
+    out_.put_decimal(count);
+  }
+
+  byte_buffer& out_;
+  profile_kind kind_;
+  bool mark_flat_;
+};
+
+template <class = void>
+result<void> put_text(const profile& samples, const survey& content, const write_options& options, output& out,
+                      executor_ref threads) {
+  const std::vector<const function*> order = hottest_first(samples);
+  const list_parts parts(order.size(), threads);
+  const auto encode = [&](std::size_t index, output& to) {
+    const list_part part = parts.part(index);
+    text_writer<> text(to, content.kind, options.split_layout);
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
+      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
+      text.put_function(*order[i]);
+    }
+    return result<void>{};
+  };
+  bool has_begun = false;
+  const auto spill = [&](std::size_t index) -> result<void> {
+    if (!has_begun && out.size() < sniff_size && index + 1 < parts.size()) return {};
+    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+    return out.spill();
+  };
+  return write_in_order(threads, parts.jobs(), parts.size(), out, encode, spill);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20b0
+
+namespace profcore::inline v1::sample::detail {
+
+inline constexpr file_format text_formats[] = {file_format::sample_text};
+
+PROFCORE_DEFINITION result<profile> read_text_stream(const stream_ref& in, const read_options& options) {
+  return read_as(text_formats, parse_text<>, in, options);
+}
+
+PROFCORE_DEFINITION result<input_info> scan_text_stream(const stream_ref& in, batch_sink_ref<function> take,
+                                                        const read_options& options) {
+  return scan_as(text_formats, parse_text<>, in, take, options);
+}
+
+PROFCORE_DEFINITION result<void> write_text_sink(const profile& samples, sink_ref to, const write_options& options,
+                                                 executor_ref threads) {
+  return write_as(text_formats, put_text<>, samples, to, options, threads);
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+
+template <class = void>
+class function_index {
+ public:
+  function_index(byte_span file, const read_options& options, std::string name)
+      : parser_(file, list_, options.limits), name_(std::move(name)), on_warning_(options.on_warning) {
+    list_.begin_input(options.limits);
+  }
+  function_index(const function_index&) = delete;
+  function_index& operator=(const function_index&) = delete;
+
+  result<void> read_tables() {
+    const auto on_warning = [&](const diagnostic& warning) { warn(on_warning_, warning.in_file(name_)); };
+    PROFCORE_DETAIL_TRY(in_file(parser_.read_tables(on_warning), name_));
+    return in_file(read_offsets(), name_);
+  }
+
+  std::span<const section> sections() const noexcept { return parser_.sections; }
+  const profile_kind& kind() const noexcept { return list_.kind; }
+
+  result<std::vector<function>> find(const function_name& name) {
+    const std::vector<place>* found = places_.find(list_.names.find(name_key::of(name)));
+    if (found == nullptr) found = places_.find(list_.names.find({{}, name.hash()}));
+    if (found == nullptr) return fail(errc::not_found, {"no samples of ", quoted{to_string(name)}}).in_file(name_);
+    parser_.parts.clear_records();
+    for (const place& each : *found) PROFCORE_DETAIL_TRY(in_file(read_at(each), name_));
+    profile loaded{.functions = assemble(list_)};
+    sum_repeats<>(loaded, on_warning_, name_);
+    return std::move(loaded.functions);
+  }
+
+ private:
+  /// A function lies between its own offset and the next one in its section.
+  struct place {
+    std::size_t section = 0;
+    std::uint64_t offset = 0, end = max_u64;
+    std::uint32_t key = 0;
+  };
+
+  result<void> read_offsets() {
+    const std::vector<section>& table = parser_.sections;
+    inflated_.resize(table.size());
+    std::size_t functions = 0;  // The nth table of offsets is for the nth section of functions.
+    return parser_.for_each(section_type::offsets, [&](cursor& in, const section&) -> result<void> {
+      while (functions < table.size() && table[functions].type != section_type::functions) ++functions;
+      if (functions == table.size())
+        return fail(errc::malformed, in.where(), {"a table of offsets has no functions"});
+      std::vector<place> listed(in.count(in.uleb("the number of offsets"), 2, "the offset table"),
+                                place{functions++});
+      for (place& each : listed) {
+        PROFCORE_DETAIL_TRY(parser_.parts.read_key(in, each.key));
+        each.offset = in.uleb("an offset");
+      }
+      std::stable_sort(listed.begin(), listed.end(),
+                       [](const place& a, const place& b) { return a.offset < b.offset; });
+      for (std::size_t i = 0; i < listed.size(); ++i) {
+        if (i + 1 < listed.size()) listed[i].end = listed[i + 1].offset;
+        places_[parser_.parts.name_of_key(listed[i].key)].push_back(listed[i]);
+      }
+      return in.status();
+    });
+  }
+
+  result<void> read_at(const place& where) {
+    const section& entry = parser_.sections[where.section];
+    result<cursor> all = parser_.open(entry, inflated_[where.section]);
+    if (!all) return all.error();
+    all->seek(where.offset, "a function");
+    cursor in = all->sub(where.end == max_u64 ? all->remaining() : where.end - where.offset, "a function");
+    cursor ahead = in;
+    ahead.uleb("a head count");
+    if (std::uint32_t key = 0; parser_.parts.read_key(ahead, key) && key != where.key)
+      return parser_.placed(fail(errc::malformed, in.where(), {"the offset table leads to another function"}),
+                            entry);
+    return parser_.placed(parser_.parts.read_function(in), entry);
+  }
+
+  record_list<> list_;
+  extensible_parser<> parser_;
+  std::string name_;
+  warning_handler on_warning_;
+  table<std::uint32_t, std::vector<place>> places_;
+  std::vector<byte_buffer> inflated_;
+};
+
+}  // namespace detail
+
+struct extensible_reader::state : detail::function_index<> {
+  using function_index::function_index;
+};
+
+PROFCORE_DEFINITION result<extensible_reader> extensible_reader::open(byte_span file, std::string name,
+                                                                      const read_options& options) {
+  const file_format format = detail::sniff(file);
+  if (format != file_format::sample_extensible) {
+    return detail::fail(errc::unsupported,
+                        {"only the extensible format has sections and offsets; this is ", to_string(format)})
+        .in_file(name);
+  }
+  extensible_reader reader(detail::make_owned<state>(file, options, std::move(name)));
+  PROFCORE_DETAIL_TRY(reader.state_->read_tables());
+  return reader;
+}
+
+PROFCORE_DEFINITION std::span<const section> extensible_reader::sections() const noexcept {
+  return state_->sections();
+}
+
+PROFCORE_DEFINITION const profile_kind& extensible_reader::kind() const noexcept { return state_->kind(); }
+
+PROFCORE_DEFINITION result<std::vector<function>> extensible_reader::find(const function_name& name) {
+  return state_->find(name);
+}
+
+}  // namespace profcore::inline v1::sample
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::sample {
+
+namespace detail {
+
+inline json_writer& begin_located(json_writer& json, line_location at) {
+  json.begin_object().field("line", at.offset);
+  return at.discriminator != 0 ? json.field("discriminator", at.discriminator) : json;
+}
+
+/// An array under `key`, unless it would be empty.
+template <class Items, class Put>
+void put_any(json_writer& json, std::string_view key, const Items& items, Put put) {
+  if (items.empty()) return;
+  json.key(key).begin_array();
+  for (const auto& item : items) put(item);
+  json.end_array();
+}
+
+template <class = void>
+void put_function(json_writer& json, const function& samples, bool is_top) {
+  json.begin_object().field("name", to_string(samples.name)).field("total", samples.total);
+  if (is_top) json.field("head", samples.head);
+  put_any(json, "body", samples.body, [&](const body_line& line) {
+    begin_located(json, line.at).field("samples", line.count);
+    put_any(json, "calls", hottest_first(line), [&](const call_target* target) {
+      json.begin_object().field("function", to_string(target->name)).field("samples", target->count).end_object();
+    });
+    json.end_object();
+  });
+  put_any(json, "callsites", samples.inlinees, [&](const function& inlinee) {
+    put_function(begin_located(json, inlinee.at).key("samples").begin_array(), inlinee, false);
+    json.end_array().end_object();
+  });
+  json.end_object();
+}
+
+template <class = void>
+void put_summary(json_writer& json, const summary& figures, const profile_kind& kind) {
+  json.key("summary").begin_object().field("kind", to_string(kind)).field("functions", figures.functions);
+  json.field("max_function_count", figures.max_function_count).field("max_count", figures.max_count);
+  json.field("counters", figures.counters).field("total_count", figures.total_count);
+  put_any(json, "cutoffs", figures.cutoffs, [&](const cutoff_entry& entry) {
+    json.begin_object()
+        .field("cutoff", entry.cutoff)
+        .field("min_count", entry.min_count)
+        .field("num_counts", entry.num_counts)
+        .end_object();
+  });
+  json.end_object();
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::string to_json(const listing& shown) {
+  const bool has_more = shown.summary != nullptr || shown.symbols != nullptr || shown.hot != nullptr;
+  json_writer json;
+  if (has_more) json.begin_object().key("functions");
+  json.begin_array();
+  for (const function* each : shown.functions) detail::put_function(json, *each, true);
+  json.end_array();
+  if (shown.symbols != nullptr) {
+    json.key("symbols").begin_array();
+    for (const std::string& symbol : *shown.symbols) json.value(symbol);
+    json.end_array();
+  }
+  if (shown.summary != nullptr) detail::put_summary(json, *shown.summary, shown.kind);
+  if (shown.hot != nullptr) {
+    json.field("hot_threshold", shown.hot->threshold).key("hot_functions").begin_array();
+    for (const hot_function& each : shown.hot->functions) {
+      json.begin_object().field("name", full_name(*each.samples)).field("total", each.samples->total);
+      json.field("max_count", each.max_count).field("entry_count", each.entry_count).end_object();
+    }
+    json.end_array();
+  }
+  return (has_more ? json.end_object() : json).text();
+}
+
+PROFCORE_DEFINITION std::string to_json(std::span<const section> sections) {
+  json_writer json;
+  json.begin_array();
+  for (const section& entry : sections) {
+    json.begin_object()
+        .field("name", to_string(entry.type))
+        .field("offset", entry.offset)
+        .field("size", entry.size);
+    json.key("flags").begin_array();
+    for (const std::string_view name : flag_names(entry)) json.value(name);
+    json.end_array().end_object();
+  }
+  return json.end_array().text();
+}
+
+PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
+  json_writer json;
+  const auto put_samples = [&](const line_overlap& sums) {
+    json.key("samples")
+        .begin_object()
+        .field("base_total", sums.base_total)
+        .field("test_total", sums.test_total)
+        .field("common", sums.common);
+    json.field("either", sums.either)
+        .field("base_only", sums.base_only)
+        .field("test_only", sums.test_only)
+        .field("common_share", sums.common_share)
+        .end_object();
+  };
+  const auto put_hot = [&](std::string_view key, const hot_overlap& counts) {
+    json.key(key)
+        .begin_object()
+        .field("shared", counts.shared)
+        .field("base_only", counts.base_only)
+        .field("test_only", counts.test_only)
+        .end_object();
+  };
+  json.begin_object().field("similarity", report.similarity);
+  put_samples(report.samples);
+  json.field("shared_functions", report.shared_functions).field("base_only_functions", report.base_only_functions);
+  json.field("test_only_functions", report.test_only_functions);
+  put_hot("hot_functions", report.hot_functions);
+  put_hot("hot_blocks", report.hot_blocks);
+  json.key("functions").begin_array();
+  for (const function_overlap& each : report.functions) {
+    json.begin_object()
+        .field("name", each.name)
+        .field("in_base", each.in_base)
+        .field("similarity", each.similarity);
+    put_samples(each.samples);
+    json.end_object();
+  }
+  json.end_array().key("unshared_functions").begin_array();
+  for (const unshared_function& each : report.unshared) {
+    json.begin_object().field("name", each.name).field("in_base", each.in_base).field("in_test", each.in_test);
+    json.field("base_share", each.base_share).field("test_share", each.test_share).end_object();
+  }
+  return json.end_array().end_object().text();
+}
+
+}  // namespace profcore::inline v1::sample
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Sums lists of records. The sums are such a list themselves, so tallies add up in the same way.
+template <class = void>
+class tally {
+ public:
+  /// Returns the first sum that saturated, or `no_index`.
+  std::uint32_t add(std::span<const record> records, std::uint64_t weight) {
+    std::uint32_t saturated = no_index, previous = no_index;
+    places_.resize(records.size());
+    if (sums_.empty()) sums_.reserve(2 * records.size());  // Only the part that is used takes memory.
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const record& key = records[i];
+      const std::uint32_t parent = key.parent != no_index ? places_[key.parent] : no_index;
+      // Profiles of one program list much the same things in the same order, which spares most of the hashing.
+      std::uint32_t place = previous != no_index ? successors_[previous] : no_index;
+      if (place == no_index || !sums_[place].counts_same(key, parent)) [[unlikely]] {
+        place = find_or_add(key, parent);
+        if (previous != no_index) successors_[previous] = place;
+      }
+      previous = places_[i] = place;
+      if (key.kind == record_kind::attributes) [[unlikely]] {
+        sums_[place].count |= key.count;
+      } else if (add_weighted(sums_[place].count, key.count, weight) && saturated == no_index) [[unlikely]] {
+        saturated = place;
+      }
+    }
+    return saturated;
+  }
+
+  std::span<const record> sums() const noexcept { return sums_; }
+  /// Leaves the tally empty.
+  std::vector<record> take_sums() { return std::exchange(*this, {}).sums_; }
+
+  /// The top-level function that a sum belongs to.
+  const record& function_of(std::uint32_t place) const noexcept {
+    while (sums_[place].parent != no_index && sums_[sums_[place].parent].kind != record_kind::frame)
+      place = sums_[place].parent;
+    return sums_[place];
+  }
+
+ private:
+  static constexpr std::uint32_t most_listed = 12;
+
+  /// The first few sums under a parent form a list. They mostly lie near it, where a hash would lead anywhere.
+  struct family {
+    std::uint32_t last_child = no_index, earlier_sibling = no_index;
+  };
+
+  PROFCORE_DETAIL_NOINLINE std::uint32_t find_or_add(record key, std::uint32_t parent) {
+    std::uint32_t listed = 0;
+    for (std::uint32_t i = parent != no_index ? families_[parent].last_child : no_index; i != no_index;
+         i = families_[i].earlier_sibling, ++listed) {
+      if (sums_[i].counts_same(key, parent)) return i;
+    }
+    key.parent = parent;
+    const auto place = static_cast<std::uint32_t>(sums_.size());
+    std::uint32_t sibling = no_index;
+    if (parent != no_index && listed < most_listed) {
+      sibling = std::exchange(families_[parent].last_child, place);
+    } else {
+      const std::uint64_t hash = key.hash(index_.seed());
+      const std::uint32_t found =
+          index_.find(hash, [&](std::uint32_t i) { return sums_[i].counts_same(key, parent); });
+      if (found != no_index) return found;
+      index_.insert(hash, place);
+    }
+    key.count = 0;
+    sums_.push_back(key);
+    successors_.push_back(no_index);
+    families_.push_back({no_index, sibling});
+    return place;
+  }
+
+  std::vector<record> sums_;
+  std::vector<family> families_;
+  std::vector<std::uint32_t> successors_;  // The sum that came next when each was last added to.
+  std::vector<std::uint32_t> places_;      // The sum of each record of the list being added.
+  hash_index index_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace profcore::inline v1::sample::detail {
+
+template <class = void>
+format_parser parser_of(file_format format) noexcept {
+  if (format == file_format::sample_text) return &parse_text<>;
+  return format == file_format::sample_gcov ? &parse_gcov<void> : &parse_binary<void>;
 }
 
 /// Replaces the content of `out` by an input of any format, which errors and warnings name.
@@ -43627,80 +45909,33 @@ result<input_info> parse(const stream_ref& source, record_list<>& out, const rea
                          const text_observer* observer = nullptr) {
   out.begin_input(options.limits);
   const auto parse_found = [&](input& in, file_format format, const read_options& named) {
-    return parse_input(in, format, out, named, observer);
+    return parse_input(parser_of(format), in, format, out, named, observer);
   };
   return read_input(source, profile_family::sample, options, parse_found, guess_format);
-}
-
-PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
-  return fail(errc::empty,
-              {"the file is empty; usually the tool that makes the profile failed, or matched no samples"})
-      .in_file(file);
 }
 
 }  // namespace profcore::inline v1::sample::detail
 
 namespace profcore::inline v1::sample::detail {
 
-/// Assembles records a few thousand at a time, while they are in the cache. Threads take turns at cutting text
-/// between two functions, and each parses its part with a dictionary of its own.
+/// Reads any format. Threads take turns at cutting text between two functions, and each parses its part with a
+/// dictionary of its own.
 template <class = void>
-class whole_reader {
+class parallel_reader : public whole_reader<> {
  public:
-  explicit whole_reader(executor_ref threads) noexcept : threads_(threads) {}
+  using whole_reader::whole_reader;
 
-  result<input_info> read(const stream_ref& source, const read_options& options) {
+  result<input_info> read_any(const stream_ref& source, const read_options& options) {
     const auto read_found = [&](input& in, file_format format, const read_options& named) {
       const std::uint64_t size = source.file() != nullptr ? source.file()->size().value_or(max_u64) : max_u64;
-      return format == file_format::sample_text ? read_text(in, size, named) : read_binary(in, format, named);
+      return format == file_format::sample_text ? read_text(in, size, named)
+                                                : read(parser_of(format), in, format, named);
     };
     return read_input(source, profile_family::sample, options, read_found, guess_format);
   }
 
-  /// What was read, in order and with its repeats summed. Warnings name `file`.
-  profile finish(std::vector<conflict>& conflicts, const warning_handler& on_warning, std::string_view file) && {
-    record_list<>& first = workers_.front().list;
-    profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols),
-                    std::move(sources_)};
-    bool has_hashes = false, has_texts = false;
-    for (const worker& each : workers_) {
-      is_in_order_ = is_in_order_ && each.is_in_order;
-      for (std::uint32_t id = 1; id < each.list.names.size(); ++id)
-        (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
-    }
-    if (has_hashes && has_texts) {
-      record_list<> all;
-      all.add(profile{.functions = std::move(samples.functions)});
-      spell_hashes(all);
-      samples.functions = assemble(all);
-    } else if (is_in_order_) {
-      order_symbols(samples);
-      return samples;
-    }
-    conflicts = sum_repeats(samples, on_warning, file, threads_);
-    return samples;
-  }
-
  private:
   static constexpr std::size_t part_size = std::size_t{64} << 10, most_workers = 16;
-
-  struct alignas(64) worker {
-    record_list<> list;
-    std::vector<std::vector<function>> batches;
-    bool is_in_order = true;  // Inside each function.
-
-    void drain() {
-      for (function& top : batches.emplace_back(assembler<>(list.records, list.names).functions())) {
-        walk(top, [&](function& each) {
-          for (body_line& line : each.body) {
-            if (line.targets.size() > 1) sort_targets(line.targets);
-          }
-          is_in_order = is_in_order && is_ordered(each);
-        });
-      }
-      list.records.clear();
-    }
-  };
 
   /// Lines count from the part's start.
   struct part_outcome {
@@ -43709,40 +45944,24 @@ class whole_reader {
     std::optional<diagnostic> warning;
   };
 
-  /// Files list them hottest first.
-  static void sort_targets(std::vector<call_target>& targets) {
-    std::sort(targets.begin(), targets.end(),
-              [](const call_target& a, const call_target& b) { return a.name < b.name; });
-  }
-
-  result<input_info> read_binary(input& in, file_format format, const read_options& options) {
-    worker& only = workers_.emplace_back();
-    only.list.begin_input(options.limits);
-    only.list.drain = [&only] { only.drain(); };
-    result<input_info> info = parse_input(in, format, only.list, options, nullptr);
-    if (!info) return info;
-    sources_ = take_any_sources(only.list);
-    only.drain();
-    kind_ = only.list.kind;
-    return info;
-  }
-
   result<input_info> read_text(input& in, std::uint64_t size, const read_options& options) {
     line_reader<input> lines(in, options.limits);
     workers_.resize(
         to_size(std::min<std::uint64_t>({threads_.concurrency(), most_workers, size / (4 * part_size) + 1})));
-    threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits); });
-    parts_.emplace_back().status = lines.status();
     memory_budget budget(options.limits);
     std::uint64_t before = 0;
-    bool has_warned = false;
-    for (const part_outcome& part : parts_) {
-      if (part.warning && !std::exchange(has_warned, true))
-        warn(options.on_warning, lines_later(*part.warning, before));
+    std::optional<diagnostic> warning;
+    const auto pass_on = [&](std::size_t, const part_outcome& part) -> result<void> {
+      if (part.warning && !warning) warning = lines_later(*part.warning, before);
       if (!part.status) return lines_later(part.status.error(), before);
       before += part.lines;
       if (!budget.spend(part.bytes)) return budget.error(at_line(before));
-    }
+      return {};
+    };
+    threads_.run(workers_.size(), [&](std::size_t job) { work(workers_[job], lines, options.limits, pass_on); });
+    if (warning) warn(options.on_warning, *warning);
+    if (!parts_.status()) return parts_.status().error();
+    if (!lines.status()) return lines_later(lines.status().error(), before);
     input_info info{file_format::sample_text};
     info.kind = to_string(kind_);
     info.records = functions_;
@@ -43750,34 +45969,37 @@ class whole_reader {
   }
 
   /// Holds the turn except while it parses.
-  void work(worker& self, line_reader<input>& lines, const limits& bounds) {
-    part_outcome* part = nullptr;
-    const read_options options{bounds, [&](const diagnostic& warning) { part->warning = warning; }};
+  void work(worker& self, line_reader<input>& lines, const limits& bounds,
+            function_ref<result<void>(std::size_t, part_outcome&)> pass_on) {
+    part_outcome part;
+    const read_options options{bounds, [&](const diagnostic& warning) { part.warning = warning; }};
     text_parser<> parser(self.list, options);
     byte_buffer text;
     const auto parse_block = [&](std::string_view block) {
-      if (part->status) part->status = parse_lines(parser, block, part->lines, bounds);
+      if (part.status) part.status = parse_lines(parser, block, part.lines, bounds);
     };
-    for (std::unique_lock turn(guard_); !has_ended_;) {
-      part = &parts_.emplace_back();
+    turn held = parts_.wait();
+    const auto parse_next = [&](std::size_t) -> result<part_outcome> {
       self.list.begin_input(bounds);
-      for (text.clear(); part->status && !gather(lines, text); text.clear()) {
+      for (text.clear(); part.status && !gather(lines, text); text.clear()) {
         parse_block(text.text());
         parse_block(std::exchange(rest_, {}));
       }
-      turn.unlock();
+      held.unlock();
       parse_block(text.text());
-      if (part->status && self.list.is_full()) part->status = self.list.full_error(at_line(part->lines));
-      if (part->status) self.drain();
-      turn.lock();
-      part->bytes = self.list.spent();
-      spent_ = saturating_add(spent_, part->bytes);
-      has_ended_ = has_ended_ || !part->status || spent_ > bounds.max_result_bytes;
+      if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
+      if (part.status) self.drain();
+      held.lock();
+      part.bytes = self.list.spent();
+      spent_ = saturating_add(spent_, part.bytes);
+      has_ended_ = has_ended_ || !part.status || spent_ > bounds.max_result_bytes;
       functions_ += self.list.functions;
       kind_.context_sensitive |= self.list.kind.context_sensitive;
       kind_.probe_based |= self.list.kind.probe_based;
       kind_.preinlined |= self.list.kind.preinlined;
-    }
+      return std::exchange(part, {});
+    };
+    parts_.take(held, [&] { return !has_ended_; }, parse_next, pass_on);
   }
 
   /// Copies lines up to the start of a function. False if the function at hand is so long that it is better parsed
@@ -43796,56 +46018,10 @@ class whole_reader {
     return has_ended_ = true;
   }
 
-  std::vector<function> sorted_functions() {
-    std::vector<sort_key> order;
-    for (worker& each : workers_) {
-      for (std::vector<function>& batch : each.batches) {
-        for (function& top : batch)
-          order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
-      }
-    }
-    sort_by_text(order, threads_);
-    std::vector<function> functions(order.size());
-    std::atomic<bool> has_repeats = false;
-    const list_parts parts(order.size(), threads_);
-    parts.for_each([&](const list_part& part) {
-      for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(order[i + 8].samples, sizeof(function));
-        functions[i] = std::move(*order[i].samples);
-      }
-    });
-    parts.for_each([&](const list_part& part) {
-      for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(order[i + 8].text.data());
-        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0)
-          has_repeats = true;
-      }
-    });
-    is_in_order_ = !has_repeats;
-    return functions;
-  }
+  turns<part_outcome> parts_;
 
-  /// A function with the first name of its context, which mostly decides without a look at the rest.
-  struct sort_key {
-    std::string_view text;
-    function* samples = nullptr;
-
-    bool operator<(const sort_key& other) const noexcept {
-      const int order = text.compare(other.text);
-      return order != 0 ? order < 0 : model_order{}(*samples, *other.samples) < 0;
-    }
-  };
-
-  executor_ref threads_;
-  std::deque<worker> workers_;
-  std::vector<function_source> sources_;
-  bool is_in_order_ = true;
-  std::mutex guard_;
-
-  // These belong to the thread that has the turn.
+  // These, and the kind, belong to the thread that has the turn.
   std::string_view rest_;
-  std::deque<part_outcome> parts_;
-  profile_kind kind_;
   std::uint64_t functions_ = 0, spent_ = 0;
   bool has_ended_ = false;
 };
@@ -43990,9 +46166,9 @@ class file_merger {
 
   result<input_info> add(file_stream& in, std::uint64_t weight) {
     if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
-    whole_reader<> reader(options_.threads);
+    parallel_reader<> reader(options_.threads);
     loss_guard losses(options_.on_warning, options_.allow_loss);
-    result<input_info> info = reader.read(in, {options_.limits, losses.handler()});
+    result<input_info> info = reader.read_any(in, {options_.limits, losses.handler()});
     if (!info) return info;
     PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(in.name()));
@@ -44039,25 +46215,6 @@ PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_i
 }
 
 }  // namespace profcore::inline v1::sample
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::sample {
-
-PROFCORE_DEFINITION std::vector<conflict> normalize(profile& samples, const warning_handler& on_warning) {
-  detail::normalizer<> lists;
-  lists.order(samples);
-  return std::move(lists).finish(on_warning);
-}
-
-}  // namespace profcore::inline v1::sample
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
 
 namespace profcore::inline v1::sample {
 
@@ -44257,125 +46414,6 @@ PROFCORE_DEFINITION result<overlap_report> overlap(const profile& base, const pr
 
 }  // namespace profcore::inline v1::sample
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf0
-
-#include <algorithm>
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::sample {
-
-namespace detail {
-
-/// The item for which `compare(item)` is 0, which is inserted as `make()` if need be.
-template <class T, class Compare, class Make>
-T& find_or_insert(std::vector<T>& items, Compare compare, Make make) {
-  const auto at =
-      std::partition_point(items.begin(), items.end(), [&](const T& each) { return compare(each) < 0; });
-  return at != items.end() && compare(*at) == 0 ? *at : *items.insert(at, make());
-}
-
-template <class = void>
-const function* find_exactly(std::span<const function> functions, const function_name& name,
-                             std::span<const frame> context) noexcept {
-  const auto at = std::partition_point(functions.begin(), functions.end(), [&](const function& each) {
-    return compare_context(each, context, name) < 0;
-  });
-  return at != functions.end() && compare_context(*at, context, name) == 0 ? &*at : nullptr;
-}
-
-}  // namespace detail
-
-PROFCORE_DEFINITION std::uint64_t& body_line::calls_to(const function_name& callee) {
-  return detail::find_or_insert(
-             targets, [&](const call_target& target) { return target.name <=> callee; },
-             [&] { return call_target{callee}; })
-      .count;
-}
-
-PROFCORE_DEFINITION body_line& function::line_at(line_location where) {
-  return detail::find_or_insert(
-      body, [&](const body_line& line) { return line.at <=> where; }, [&] { return body_line{where}; });
-}
-
-PROFCORE_DEFINITION function& function::inlinee_at(line_location where, const function_name& callee) {
-  return detail::find_or_insert(
-      inlinees, [&](const function& inlinee) { return detail::compare_site(inlinee, where, callee); },
-      [&] { return function{.name = callee, .at = where}; });
-}
-
-PROFCORE_DEFINITION std::uint64_t& function::vtable_at(line_location where, const function_name& vtable) {
-  return detail::find_or_insert(
-             vtables, [&](const vtable_count& each) { return detail::compare_site(each, where, vtable); },
-             [&] { return vtable_count{where, vtable}; })
-      .count;
-}
-
-PROFCORE_DEFINITION const function* profile::find(const function_name& name, std::span<const frame> context) const {
-  if (const function* found = detail::find_exactly(functions, name, context)) return found;
-  std::vector<frame> hashed;
-  for (const frame& caller : context) hashed.push_back({function_name::from_hash(caller.name.hash()), caller.at});
-  return detail::find_exactly(functions, function_name::from_hash(name.hash()), hashed);
-}
-
-PROFCORE_DEFINITION std::string to_string(const profile_kind& kind) {
-  return detail::concat({kind.context_sensitive ? "context-sensitive, " : "",
-                         kind.probe_based ? "probe-based" : "line-based", kind.preinlined ? ", pre-inlined" : "",
-                         kind.flow_sensitive ? ", flow-sensitive" : "", kind.partial ? ", partial" : ""});
-}
-
-PROFCORE_DEFINITION std::string to_string(line_location at) {
-  return at.discriminator == 0 ? detail::concat({at.offset}) : detail::concat({at.offset, ".", at.discriminator});
-}
-
-PROFCORE_DEFINITION std::string full_name(const function& samples) {
-  std::string text;
-  for (const frame& caller : samples.context)
-    text += detail::concat({to_string(caller.name), ":", to_string(caller.at), " @ "});
-  return text + to_string(samples.name);
-}
-
-PROFCORE_DEFINITION std::uint64_t estimate_entry_count(const function& samples) noexcept {
-  std::uint64_t count = 0;
-  if (!samples.body.empty() && (samples.inlinees.empty() || samples.body[0].at < samples.inlinees[0].at)) {
-    count = samples.body[0].count;
-  } else {
-    for (const function& inlinee : samples.inlinees) {
-      if (inlinee.at != samples.inlinees[0].at) break;
-      count = detail::saturating_add(count, estimate_entry_count(inlinee));
-    }
-  }
-  return count == 0 && samples.total != 0 ? 1 : count;
-}
-
-PROFCORE_DEFINITION std::vector<const function*> hottest_first(const profile& samples) {
-  std::vector<detail::word_pair> ranks;
-  ranks.reserve(samples.functions.size());
-  for (const function& each : samples.functions) ranks.push_back({~each.total, ranks.size()});
-  std::stable_sort(ranks.begin(), ranks.end(),
-                   [](detail::word_pair a, detail::word_pair b) { return a.first < b.first; });
-  std::vector<const function*> order;
-  order.reserve(ranks.size());
-  for (const detail::word_pair rank : ranks) order.push_back(&samples.functions[detail::to_size(rank.second)]);
-  return order;
-}
-
-PROFCORE_DEFINITION std::vector<const call_target*> hottest_first(const body_line& line) {
-  std::vector<const call_target*> order;
-  order.reserve(line.targets.size());
-  for (const call_target& each : line.targets) order.push_back(&each);
-  std::sort(order.begin(), order.end(), [](const call_target* a, const call_target* b) {
-    return a->count != b->count ? a->count > b->count : a < b;
-  });
-  return order;
-}
-
-}  // namespace profcore::inline v1::sample
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xb0
-
 #include <string>
 #include <utility>
 #include <vector>
@@ -44385,34 +46423,18 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const read_options& options) {
-  whole_reader<> reader(one_thread);
-  const result<input_info> info = reader.read(in, options);
-  if (!info) return info.error();
-  if (info->format == file_format::empty) warn(options.on_warning, empty_profile(in.name()));
-  std::vector<conflict> conflicts;
-  return std::move(reader).finish(conflicts, options.on_warning, in.name());
+  parallel_reader<> reader(one_thread);
+  const result<input_info> info = reader.read_any(in, options);
+  return std::move(reader).finish(info, options.on_warning, in.name());
 }
 
 PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                                    const read_options& options) {
-  const std::string& name = in.name();
-  record_list<> list;
-  const auto hand_over = [&]() -> result<void> {
-    profile one{.functions = std::vector<function>(1)};
-    for (function& each : assemble(list)) {
-      one.functions[0] = std::move(each);
-      sum_repeats<>(one, options.on_warning, name);
-      PROFCORE_DETAIL_TRY(take(one.functions[0]));
-    }
-    return {};
+  const auto scan_found = [&](input& content, file_format format, const read_options& named) {
+    return scan_input(parser_of(format), content, format, named,
+                      [&](function& each, std::size_t) { return take(each); });
   };
-  const auto stop = [](diagnostic error) -> result<void> { return error; };
-  const text_observer observer{hand_over, stop};
-  result<input_info> info = parse(in, list, options, &observer);
-  if (!info) return info;
-  take_any_sources(list);
-  PROFCORE_DETAIL_TRY(in_file(hand_over(), name));
-  return info;
+  return read_input(in, profile_family::sample, options, scan_found, guess_format);
 }
 
 PROFCORE_DEFINITION std::vector<diagnostic> find_stream_errors(const stream_ref& in, const read_options& options,
@@ -44447,1186 +46469,20 @@ PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_opt
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-
-namespace profcore::inline v1::sample::detail {
-
-using namespace profcore::detail;
-
-/// Makes the summary of functions that have no contexts.
-class summarizer {
- public:
-  void add(const function& top) {
-    ++functions_;
-    max_head_ = std::max(max_head_, top.head);
-    add_counts(top);
-  }
-
-  void add(const summarizer& other) {
-    functions_ += other.functions_;
-    max_head_ = std::max(max_head_, other.max_head_);
-    counts_.add(other.counts_);
-  }
-
-  template <class = void>
-  summary finish(std::span<const std::uint32_t> cutoffs = default_cutoffs) const {
-    return {.functions = functions_,
-            .counters = counts_.size(),
-            .max_function_count = max_head_,
-            .max_count = counts_.largest(),
-            .total_count = counts_.total(),
-            .cutoffs = counts_.cutoffs(cutoffs)};
-  }
-
- private:
-  void add_counts(const function& samples) {
-    for (const body_line& line : samples.body) counts_.add(line.count);
-    for (const function& inlinee : samples.inlinees) {
-      if ((inlinee.attributes & attribute::duplicated_into_base) == 0) add_counts(inlinee);
-    }
-  }
-
-  count_histogram counts_;
-  std::uint64_t functions_ = 0, max_head_ = 0;
-};
-
-}  // namespace profcore::inline v1::sample::detail
-
-namespace profcore::inline v1::sample {
-
-PROFCORE_DEFINITION std::uint64_t max_count(const function& samples) noexcept {
-  std::uint64_t largest = 0;
-  detail::walk(samples, [&](const function& each) {
-    for (const body_line& line : each.body) largest = std::max(largest, line.count);
-  });
-  return largest;
-}
-
-PROFCORE_DEFINITION summary summarize(const profile& samples, std::span<const std::uint32_t> cutoffs) {
-  if (detail::has_contexts(samples)) {
-    profile flat{.kind = samples.kind, .functions = samples.functions};
-    flatten(flat);
-    return summarize(flat, cutoffs);
-  }
-  detail::summarizer counts;
-  for (const function& each : samples.functions) counts.add(each);
-  return counts.finish(cutoffs);
-}
-
-PROFCORE_DEFINITION hot_list hot_functions(const profile& samples) {
-  hot_list hot{summarize(samples).threshold(hot_cutoff)};
-  detail::wide_sum total, hot_total;
-  for (const function& each : samples.functions) total += each.total;
-  for (const function* each : hottest_first(samples)) {
-    const std::uint64_t largest = max_count(*each);
-    if (largest < hot.threshold) continue;
-    hot_total += each->total;
-    const bool has_head = samples.kind.context_sensitive && each->head != 0;
-    hot.functions.push_back({each, largest, has_head ? each->head : estimate_entry_count(*each),
-                             detail::wide_sum(each->total).percent_of(total)});
-  }
-  hot.total = total.saturated();
-  hot.hot_total = hot_total.saturated();
-  hot.hot_share = hot_total.share_of(total);
-  return hot;
-}
-
-}  // namespace profcore::inline v1::sample
-
-#include <algorithm>
-#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <utility>
-#include <vector>
-
-#include <cstdint>
-#include <span>
-#include <tuple>
-#include <vector>
-
-namespace profcore::inline v1::sample::detail {
-
-/// The distinct names of a profile in order, and the place of each.
-template <class = void>
-class name_table {
- public:
-  /// The names must outlive it.
-  name_table(std::span<const std::vector<const function_name*>> uses, executor_ref threads) {
-    std::vector<name_key> copies;
-    for (const std::vector<const function_name*>& list : uses) {
-      std::vector<std::uint32_t>& numbers = uses_.emplace_back(list.size());
-      for (std::size_t i = 0; i < list.size(); ++i) {
-        if (i + 16 < list.size()) prefetch(list[i + 16]);
-        if (i + 8 < list.size()) indices_.expect(identity_of(*list[i + 8]));
-        const auto [copy, is_new] = indices_.insert(identity_of(*list[i]));
-        if (is_new) {
-          copy = static_cast<std::uint32_t>(copies.size());
-          copies.push_back(name_key::of(*list[i]));
-        }
-        numbers[i] = copy;
-      }
-    }
-    std::vector<std::uint32_t> originals(copies.size());
-    table<name_key, std::uint32_t> distinct;
-    distinct.reserve(copies.size());
-    std::vector<numbered_name> order;
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-      if (i + 16 < copies.size()) prefetch(copies[i + 16].text.data());
-      if (i + 8 < copies.size()) distinct.expect(copies[i + 8]);
-      const auto [number, is_new] = distinct.insert(copies[i]);
-      if (is_new) {
-        number = static_cast<std::uint32_t>(order.size());
-        order.push_back({copies[i], number});
-      }
-      originals[i] = number;
-    }
-    sort_by_text(order, threads);
-    std::vector<std::uint32_t> places(order.size());
-    for (const numbered_name& each : order) {
-      places[each.number] = static_cast<std::uint32_t>(names_.size());
-      names_.push_back(each);
-    }
-    for (std::uint32_t& original : originals) original = places[original];
-    for (auto& copy : indices_) copy.value = originals[copy.value];
-    for (std::vector<std::uint32_t>& numbers : uses_) {
-      for (std::uint32_t& number : numbers) number = originals[number];
-    }
-  }
-
-  std::span<const name_key> all() const noexcept { return names_; }
-  std::uint32_t index_of(const function_name& name) const { return *indices_.find(identity_of(name)); }
-  /// The index of each name in one list of uses, which spares looking it up.
-  std::span<const std::uint32_t> indices_in(std::size_t list) const noexcept { return uses_[list]; }
-
- private:
-  struct numbered_name : name_key {
-    std::uint32_t number = 0;
-
-    bool operator<(const numbered_name& other) const noexcept {
-      return std::tie(text, md5) < std::tie(other.text, other.md5);
-    }
-  };
-
-  /// Copies of a name share their text, so its address finds it without reading it.
-  static word_pair identity_of(const function_name& name) noexcept {
-    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
-  }
-
-  std::vector<name_key> names_;
-  table<word_pair, std::uint32_t> indices_;
-  std::vector<std::vector<std::uint32_t>> uses_;
-};
-
-}  // namespace profcore::inline v1::sample::detail
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-// What a profile holds is checked against the format before the first byte is written.
-namespace profcore::inline v1::sample::detail {
-
-struct survey {
-  profile_kind kind;
-  bool has_hashed_names = false, has_text_names = false, has_vtables = false, has_attributes = false;
-  bool has_inlinee_metadata = false, has_own_totals = false, has_sources = false;
-  bool is_in_order = true;  // If not, nothing else is to be trusted.
-  // For the raw and the extensible format:
-  summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names =
-      {};  // For each of the `list_parts`, as `for_each_name` meets them.
-
-  void add(survey&& other) {
-    kind.probe_based |= other.kind.probe_based;
-    kind.preinlined |= other.kind.preinlined;
-    for (bool survey::* const mark :
-         {&survey::has_hashed_names, &survey::has_text_names, &survey::has_vtables, &survey::has_attributes,
-          &survey::has_inlinee_metadata, &survey::has_own_totals, &survey::has_sources})
-      this->*mark |= other.*mark;
-    is_in_order &= other.is_in_order;
-    counts.add(other.counts);
-  }
-};
-
-inline std::uint32_t gcov_version_of(const survey& content, const write_options& options) noexcept {
-  return options.gcov_version != 0 ? options.gcov_version : content.has_sources ? 3 : 2;
-}
-
-/// Whether the extensible format stores attributes for this kind of profile.
-constexpr bool holds_attributes(const profile_kind& kind) noexcept {
-  return kind.context_sensitive || kind.preinlined;
-}
-
-constexpr bool holds_vtables(const write_options& options) noexcept {
-  return options.format == file_format::sample_text ||
-         (options.format == file_format::sample_extensible && !options.drop_vtables);
-}
-
-/// Visits each name that will be written.
-template <class Visit>
-void for_each_name(const function& top, const profile_kind& kind, const write_options& options, Visit visit) {
-  for (const frame& caller : top.context) visit(caller.name, name_role::caller);
-  visit(top.name, kind.context_sensitive ? name_role::context_leaf : name_role::function);
-  walk(top, [&](const function& each) {
-    if (&each != &top) visit(each.name, name_role::inlinee);
-    for (const body_line& line : each.body) {
-      for (const call_target& target : line.targets) visit(target.name, name_role::target);
-    }
-    if (!holds_vtables(options)) return;
-    for (const vtable_count& vtable : each.vtables) visit(vtable.name, name_role::target);
-  });
-}
-
-/// GCC's format has 16 bits for a discriminator, no hashes, and no totals.
-template <class = void>
-result<void> survey_for_gcov(const function& top, const write_options& options, survey& content) {
-  bool fits = true;
-  walk(top, [&](const function& each) {
-    std::uint64_t total = 0;
-    for (const body_line& line : each.body) {
-      fits = fits && line.at.discriminator <= 0xffff;
-      total = saturating_add(total, line.count);
-    }
-    for (const function& inlinee : each.inlinees) {
-      fits = fits && inlinee.at.discriminator <= 0xffff;
-      total = saturating_add(total, inlinee.total);
-    }
-    content.has_own_totals |= total != each.total;
-  });
-  if (!fits)
-    return fail(errc::unsupported,
-                {quoted{full_name(top)}, " has a discriminator above 65535, which GCC's format cannot hold"});
-  const function_name* misfit = nullptr;
-  for_each_name(top, content.kind, options, [&](const function_name& name, name_role) {
-    if (name.is_hashed() || name.text().find('\0') != npos) misfit = &name;
-    content.has_sources |= !local_name::split(name.text()).file.empty();
-  });
-  if (misfit == nullptr) return {};
-  return fail(errc::unsupported, {"GCC's format cannot hold the name ", quoted{to_string(*misfit)},
-                                  misfit->is_hashed() ? ", which is an MD5 hash" : ""});
-}
-
-template <class = void>
-result<void> survey_function(const function& top, const write_options& options, survey& content,
-                             std::vector<const function_name*>& names) {
-  bool offsets_fit = true;
-  walk(top, [&](const function& each) {
-    content.is_in_order = content.is_in_order && is_ordered(each);
-    content.kind.probe_based |= each.checksum != 0;
-    content.kind.preinlined |= (each.attributes & attribute::should_be_inlined) != 0;
-    content.has_attributes |= each.attributes != 0;
-    content.has_vtables |= !each.vtables.empty();
-    content.has_inlinee_metadata |= &each != &top && (each.checksum != 0 || each.attributes != 0);
-    const auto fits = [](const auto& list) { return list.empty() || list.back().at.offset <= max_line_offset; };
-    offsets_fit = offsets_fit && fits(each.body) && fits(each.inlinees) && fits(each.vtables);
-  });
-  if (!offsets_fit) {
-    return fail(errc::invalid_argument,
-                {quoted{full_name(top)}, " has a line offset above 65535, which no format holds"});
-  }
-  if (options.format == file_format::sample_gcov) return survey_for_gcov(top, options, content);
-  const bool is_text = options.format == file_format::sample_text;
-  if (!is_text && !content.kind.context_sensitive) content.counts.add(top);
-  const function_name* misfit = nullptr;
-  for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
-    (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
-    if (is_text && !fits_text(name, role)) misfit = &name;
-    if (!is_text) names.push_back(&name);
-  });
-  if (misfit == nullptr) return {};
-  return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
-                                  " would be read back from text as something else; the binary formats keep it"});
-}
-
-template <class = void>
-result<void> check_format(const profile_kind& kind, const write_options& options) {
-  const auto refuse = [](pieces why) {
-    return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
-  };
-  const bool is_gcov = options.format == file_format::sample_gcov;
-  if (is_gcov && options.gcov_version > 3 && options.gcov_version != 407) {
-    return refuse({"gcov version ", options.gcov_version, "; the versions are 1, 2, 3 and 407"});
-  }
-  if (options.format == file_format::sample_binary || is_gcov) {
-    if (!kind.context_sensitive && !kind.probe_based) return {};
-    return refuse({is_gcov ? "GCC's" : "the raw binary", " format would drop the ",
-                   kind.context_sensitive ? "contexts" : "probe checksums",
-                   "; write the extensible format or text"});
-  }
-  if (options.format == file_format::sample_extensible) {
-    if (!kind.context_sensitive || !options.split_layout) return {};
-    return refuse({"the split layout would drop the contexts; convert them to nested inlinees first"});
-  }
-  if (options.format == file_format::sample_text) return {};
-  return refuse(
-      {to_string(options.format), "; sample profiles are written as text, raw binary, extensible binary or gcov"});
-}
-
-template <class = void>
-void warn_of_losses(const profile& samples, const survey& content, const write_options& options) {
-  const auto drops = [&](bool holds, std::string_view what,
-                         std::string_view advice = "the extensible format keeps it") {
-    if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
-  };
-  const profile_kind& kind = content.kind;
-  if (options.format != file_format::sample_gcov) {
-    drops(content.has_sources, "the source files and timestamps", "version 3 of GCC's format keeps them");
-  } else if (gcov_version_of(content, options) != 3) {
-    drops(content.has_sources, "the source files and timestamps, and sums functions of one name",
-          "version 3 keeps them");
-  }
-  if (options.format == file_format::sample_extensible) {
-    drops(content.has_vtables && options.drop_vtables, "the vtable counts",
-          "only LLVM 22 and later could read them");
-    drops(content.has_attributes && !holds_attributes(kind), "the attributes",
-          "only text and context-sensitive or pre-inlined profiles keep them");
-
-    drops(content.has_hashed_names && content.has_text_names && !options.use_md5, "the spelling of names",
-          "some are known only by their MD5, so all are written that way");
-    drops(!samples.hashed_symbols.empty() && !samples.symbols.empty(), "the spelling of the symbol list",
-          "some symbols are known only by their MD5, so all are written that way");
-    if (samples.hashed_symbols.empty()) return;
-    warn(options.on_warning, fail(errc::assumption, {"the symbol list is of MD5 hashes, which LLVM 22 and earlier "
-                                                     "cannot read; --drop-profile-symbol-list leaves it out"}));
-    return;
-  }
-  drops(content.has_own_totals, "the functions' totals", "GCC sums the lines instead");
-  drops(!samples.symbols.empty() || !samples.hashed_symbols.empty(), "the profile symbol list");
-  drops(kind.partial, "the mark of a partial profile");
-  drops(kind.flow_sensitive, "the mark of flow-sensitive discriminators");
-  if (options.format == file_format::sample_text) return;
-  drops(content.has_vtables, "the vtable counts", "text and the extensible format can keep them");
-  drops(content.has_attributes, "the attributes", "text keeps them");
-}
-
-/// These losses leave a profile that the compiler would misread.
-template <class = void>
-result<void> check_losses(const survey& content, const write_options& options) {
-  const auto drops = [&](const char* what) {
-    return tolerate(fail(errc::data_loss, {"the output drops ", what}), options.allow_loss, options.on_warning);
-  };
-  if (options.format == file_format::sample_extensible && content.has_inlinee_metadata &&
-      content.kind.context_sensitive)
-    return drops("the checksums and attributes of inlinees within contexts, which text keeps");
-  if (options.format == file_format::sample_binary && content.has_hashed_names)
-    return drops(
-        "the mark of MD5 names, which the extensible format keeps, so that a compiler will match none of them");
-  return {};
-}
-
-/// Text has no magic number, so its first name could pass for another format's.
-template <class = void>
-result<void> check_text_start(byte_span text, const function& first) {
-  memory_stream bytes(text);
-  input in(bytes, {});
-  const result<byte_span> decoded = in.peek(1);
-  const file_format format = sniff(text);
-  if (decoded && decoded->data() == text.data() &&
-      (format == file_format::sample_text || format == file_format::unknown))
-    return {};
-  return fail(errc::unsupported,
-              {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});
-}
-
-/// Fails if the format cannot stand for the profile, and warns of what it leaves out. All that a writer must know
-/// beforehand is found in this one pass, since a large profile comes from main memory for each.
-template <class = void>
-result<survey> survey_for_writing(const profile& samples, const write_options& options, executor_ref threads) {
-  struct alignas(64) share {
-    survey content;
-  };
-  survey content{samples.kind};
-  content.kind.context_sensitive = has_contexts(samples);
-  content.has_sources = !samples.sources.empty();
-  content.is_in_order = is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  const std::vector<function>& tops = samples.functions;
-  const list_parts parts(tops.size(), threads);
-  std::vector<share> shares(parts.jobs(), {content});
-  content.names.resize(parts.size());
-  std::vector<result<void>> outcomes(parts.size());
-  parts.for_each([&](const list_part& part) {
-    survey& own = shares[part.job].content;
-    std::vector<const function_name*> names;
-    for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
-      own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
-      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index])
-        outcomes[part.index] = std::move(fits);
-    }
-    content.names[part.index] = std::move(names);
-  });
-  for (share& each : shares) content.add(std::move(each.content));
-  if (!content.is_in_order) return content;
-  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(std::move(each));
-  PROFCORE_DETAIL_TRY(check_format(content.kind, options));
-  for (const std::string& symbol : samples.symbols) {
-    if (symbol.find('\0') != npos)
-      return fail(errc::unsupported, {"the symbol ", quoted{symbol}, " holds a NUL byte"});
-  }
-  for (const function_source& source : samples.sources) {
-    if (source.file.find('\0') != npos)
-      return fail(errc::unsupported, {"the file ", quoted{source.file}, " holds a NUL byte"});
-  }
-  PROFCORE_DETAIL_TRY(check_losses(content, options));
-  loss_guard losses(options.on_warning, !options.refuses_loss);
-  write_options guarded = options;
-  guarded.on_warning = losses.handler();
-  warn_of_losses(samples, content, guarded);
-  PROFCORE_DETAIL_TRY(losses.verdict());
-  return content;
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-namespace profcore::inline v1::sample::detail {
-
-PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_list<std::uint64_t> numbers) {
-  constexpr std::size_t longest = 10;
-  std::byte* next = out.extend(longest * numbers.size());
-  for (std::uint64_t number : numbers) {
-    for (; number >= 0x80; number >>= 7) *next++ = static_cast<std::byte>(number | 0x80);
-    *next++ = static_cast<std::byte>(number);
-  }
-  out.resize(static_cast<std::size_t>(next - out.data()));
-}
-
-/// Writes functions, given the indices of their names in the order of `for_each_name`.
-template <class = void>
-class function_writer {
- public:
-  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
-      : out_(out), names_(names), vtables_(vtables) {}
-
-  /// Returns its key, which is `context` if it has one.
-  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
-    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
-    put_ulebs(out_, {top.head, key});
-    put_body(top);
-    return key;
-  }
-
- private:
-  std::span<const std::uint32_t> take_names(std::size_t count) noexcept {
-    return std::exchange(names_, names_.subspan(count)).first(count);
-  }
-
-  void put_body(const function& samples) {
-    put_ulebs(out_, {samples.total, samples.body.size()});
-    for (const body_line& line : samples.body) {
-      put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
-      const std::span<const std::uint32_t> callees = take_names(line.targets.size());
-      for_each_target(line, [&](const call_target& target) {
-        put_ulebs(out_, {callees[static_cast<std::size_t>(&target - line.targets.data())], target.count});
-      });
-    }
-    const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
-      put_body(inlinee);
-    }
-    if (vtables_) put_vtables(samples.vtables, classes);
-  }
-
-  void put_vtables(std::span<const vtable_count> counts, std::span<const std::uint32_t> classes) {
-    std::size_t sites = 0;
-    for (std::size_t i = 0; i < counts.size(); ++i) sites += i == 0 || counts[i].at != counts[i - 1].at ? 1U : 0U;
-    out_.put_uleb(sites);
-    for (std::size_t i = 0, end = 0; i < counts.size();) {
-      while (end < counts.size() && counts[end].at == counts[i].at) ++end;
-      put_ulebs(out_, {counts[i].at.offset, counts[i].at.discriminator, end - i});
-      for (; i < end; ++i) put_ulebs(out_, {classes[i], counts[i].count});
-    }
-  }
-
-  byte_buffer& out_;
-  std::span<const std::uint32_t> names_;
-  bool vtables_;
-};
-
-/// Writes the raw and the extensible format, which share the summary, the names and the functions.
-template <class = void>
-class binary_writer {
- public:
-  binary_writer(byte_buffer& out, const profile& samples, const survey& content, const write_options& options,
-                executor_ref threads)
-      : out_(out),
-        profile_(samples),
-        content_(content),
-        kind_(content.kind),
-        options_(options),
-        md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
-        vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
-        threads_(threads),
-        names_(content.names, threads) {}
-
-  result<void> put_file() {
-    for (const name_key& name : names_.all()) {
-      if (!md5_ && name.text.find('\0') != npos)
-        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
-    }
-    encode_functions();
-    out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
-    out_.put_uleb(binary_version);
-    if (is_extensible()) {
-      options_.split_layout ? put_split_sections() : put_sections();
-    } else {
-      put_summary();
-      put_names();
-      put_functions(hottest_first(profile_));
-    }
-    return {};
-  }
-
- private:
-  using functions = std::vector<const function*>;
-
-  struct encoded_function {
-    std::uint64_t key;
-    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
-  };
-
-  bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
-  static std::uint64_t flag_if(bool holds, std::uint64_t flag) noexcept { return holds ? flag : 0; }
-
-  // Sections are written in one order and listed in another, which lets a reader find offsets before functions.
-  void put_sections() {
-    begin_table(7);
-    put_leading_sections();
-    put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
-    functions order = hottest_first(profile_);
-    put_section(4, section_type::functions, 0, [&] { put_functions(order); });
-    put_symbol_section(5);
-    if (kind_.context_sensitive) {
-      for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
-    }
-    put_section(3, section_type::offsets, flag_if(kind_.context_sensitive, section_flag::ordered),
-                [&] { put_offsets(order); });
-    put_metadata_section(6);
-  }
-
-  void put_split_sections() {
-    begin_table(8);
-    put_leading_sections();
-    for (const bool flat : {false, true}) {
-      functions order = hottest_first(profile_);
-      std::erase_if(order, [&](const function* each) { return each->inlinees.empty() != flat; });
-      const std::uint64_t flags = flag_if(flat, section_flag::flat);
-      put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
-      put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
-    }
-    put_symbol_section(6);
-    put_metadata_section(7);
-  }
-
-  void begin_table(std::size_t sections) {
-    out_.put_u64(sections);
-    table_start_ = out_.size();
-    out_.extend(sections * section_entry_size);
-  }
-
-  void put_section(std::size_t slot, section_type type, std::uint64_t flags, function_ref<void()> put_content) {
-    const std::size_t start = out_.size();
-    put_content();
-    if (options_.compress && out_.size() > start) {
-      const std::size_t plain_size = out_.size() - start;
-      byte_buffer packed;
-      deflate_zlib(out_.bytes().subspan(start), packed);
-      out_.resize(start);
-      out_.put_uleb(plain_size);
-      out_.put_uleb(packed.size());
-      out_.put(packed.bytes());
-    }
-    const std::uint64_t entry[] = {static_cast<std::uint64_t>(type),
-                                   flags | flag_if(options_.compress, section_flag::compressed), start,
-                                   out_.size() - start};
-    for (std::size_t i = 0; i < 4; ++i)
-      store(out_.data() + table_start_ + slot * section_entry_size + 8 * i, entry[i]);
-  }
-
-  void put_leading_sections() {
-    using namespace section_flag;
-    put_section(0, section_type::summary,
-                flag_if(kind_.partial, partial) | flag_if(kind_.context_sensitive, context_sensitive) |
-                    flag_if(kind_.flow_sensitive, flow_sensitive) | flag_if(kind_.preinlined, preinlined) |
-                    flag_if(vtables_, vtables),
-                [&] { put_summary(); });
-    bool has_suffix = false;
-    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
-    put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
-                [&] { put_names(); });
-  }
-
-  void put_metadata_section(std::size_t slot) {
-    const std::uint64_t flags = flag_if(kind_.probe_based, section_flag::checksums) |
-                                flag_if(holds_attributes(kind_), section_flag::attributes);
-    put_section(slot, section_type::metadata, flags, [&] {
-      if (flags == 0) return;
-      for (const function& each : profile_.functions) {
-        out_.put_uleb(key_of(each));
-        put_metadata(each);
-      }
-    });
-  }
-
-  void put_summary() {
-    const summary figures = kind_.context_sensitive ? summarize(profile_) : content_.counts.finish();
-    put_numbers({figures.total_count, figures.max_count, figures.max_function_count, figures.counters,
-                 figures.functions, figures.cutoffs.size()});
-    for (const cutoff_entry& entry : figures.cutoffs)
-      put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
-  }
-
-  void put_names() {
-    out_.put_uleb(names_.all().size());
-    for (const name_key& name : names_.all()) {
-      if (md5_) {
-        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
-      } else {
-        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
-        out_.put('\0');
-      }
-    }
-  }
-
-  void put_contexts() {
-    if (!kind_.context_sensitive) return out_.put_uleb(0);
-    out_.put_uleb(profile_.functions.size());
-    for (const function& each : profile_.functions) {
-      out_.put_uleb(each.context.size() + 1);
-      for (const frame& caller : each.context)
-        put_numbers({index_of(caller.name), caller.at.offset, caller.at.discriminator});
-      put_numbers({index_of(each.name), 0, 0});
-    }
-  }
-
-  void put_symbol_section(std::size_t slot) {
-    const bool is_hashed = !profile_.hashed_symbols.empty();
-    put_section(slot, section_type::symbols, flag_if(is_hashed, section_flag::hashed_symbols), [&] {
-      if (is_hashed) return put_hashed_symbols();
-      for (const std::string& symbol : profile_.symbols) out_.put({symbol.c_str(), symbol.size() + 1});
-    });
-  }
-
-  void put_hashed_symbols() {
-    std::vector<std::uint64_t> hashes = profile_.hashed_symbols;
-    for (const std::string& symbol : profile_.symbols) hashes.push_back(name_hash(symbol));
-    std::sort(hashes.begin(), hashes.end());
-    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
-    std::byte* const tree = out_.extend(8 * hashes.size());
-    std::size_t next = 0;
-    for_each_in_tree_order(hashes.size(), [&](std::size_t i) { store(tree + 8 * i, hashes[next++]); });
-  }
-
-  /// In the model's order, which is that of the names' uses.
-  void encode_functions() {
-    const list_parts parts(profile_.functions.size(), threads_);
-    encoded_.resize(profile_.functions.size());
-    parts_.resize(parts.size());
-    parts.for_each([&](const list_part& part) {
-      byte_buffer bytes;
-      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
-      for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
-        const std::size_t start = bytes.size();
-        const std::uint64_t key = writer.put(
-            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
-        encoded_[i] = {key, part.index, start, bytes.size() - start};
-      }
-      parts_[part.index] = std::move(bytes);
-    });
-  }
-
-  void put_functions(const functions& order) {
-    const std::size_t start = out_.size();
-    for (const function* each : order) {
-      encoded_function& piece = encoded_[position_of(*each)];
-      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
-      piece.offset = out_.size() - start;
-      out_.put(bytes);
-    }
-  }
-
-  void put_offsets(const functions& order) {
-    out_.put_uleb(order.size());
-    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
-  }
-
-  void put_metadata(const function& samples) {
-    if (kind_.probe_based) out_.put_uleb(samples.checksum);
-    if (holds_attributes(kind_)) out_.put_uleb(samples.attributes);
-    if (kind_.context_sensitive) return;
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
-      put_metadata(inlinee);
-    }
-  }
-
-  /// The profile's functions are in the order of the table of contexts.
-  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
-  void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
-
-  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
-  std::size_t position_of(const function& top) const noexcept {
-    return static_cast<std::size_t>(&top - profile_.functions.data());
-  }
-
-  byte_buffer& out_;
-  const profile& profile_;
-  const survey& content_;
-  profile_kind kind_;
-  const write_options& options_;
-  bool md5_, vtables_;
-  executor_ref threads_;
-  name_table<> names_;
-  std::vector<byte_buffer> parts_;
-  std::vector<encoded_function> encoded_;
-  std::size_t table_start_ = 0;
-};
-
-}  // namespace profcore::inline v1::sample::detail
-
-#include <cstdint>
-#include <string_view>
-
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <set>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::sample::detail {
-
-/// The tables of names and of files in GCC's format, laid out so that GCC 16 finds each function. It reads them so:
-///
-/// - Entries of one spelling are one function, with the file of the last. So a namesake gets the suffix of LTO,
-///   which GCC takes off again. Where it is inlined it must do without.
-/// - It compares files without their directories, and of those that are then equal it finds only the last.
-/// - A function without a file is found from any file.
-template <class = void>
-class gcov_names {
- public:
-  struct entry {
-    std::string spelling;
-    std::uint32_t file = gcov::no_file;
-  };
-
-  /// `samples` has files only in the names of namesakes, and must outlive this.
-  gcov_names(const profile& samples, const write_options& options) {
-    for (const function& each : samples.functions) {
-      for_each_name(each, {}, options, [&](const function_name& name, name_role role) {
-        uses_[name.text()].is_inlined |= role == name_role::inlinee;
-      });
-    }
-    for (const function_source& source : samples.sources) {
-      if (name_use* const use = uses_.find(source.name.text())) use->source = &source;
-    }
-    std::map<std::string_view, std::set<std::string_view>> by_plain_name;
-    for (const auto& each : uses_) by_plain_name[local_name::split(each.key).name].insert(each.key);
-    list_files();
-    entries_.emplace_back();  // GCC takes index 0 for no name.
-    for (const auto& [plain, names] : by_plain_name) {
-      if (plain.empty()) continue;
-      names.size() == 1 ? add_unique(plain, uses_[*names.begin()]) : add_namesakes(plain, names);
-    }
-  }
-
-  const std::vector<std::string_view>& files() const noexcept { return files_; }
-  const std::vector<entry>& entries() const noexcept { return entries_; }
-
-  std::uint32_t index_of(const function_name& name, name_role role) const {
-    const name_use& use = *uses_.find(name.text());
-    return role == name_role::inlinee ? use.inlined_index : use.index;
-  }
-
-  std::uint64_t timestamp_of(const function_name& name) const {
-    const function_source* const source = uses_.find(name.text())->source;
-    return source != nullptr ? source->timestamp : 0;
-  }
-
-  /// Fails if GCC would give a function another's counts, and warns if it needs a flag to find them.
-  result<void> check(const warning_handler& on_warning) const {
-    if (!without_file_.empty()) {
-      return fail(errc::incompatible,
-                  {"the counts of ", quoted{without_file_},
-                   " that come without a source file could belong to any of the functions of that name; merge only "
-                   "profiles that name files, or sum them all with --gcov-version=2"});
-    }
-    if (!hidden_.empty()) {
-      warn(on_warning, fail(errc::assumption, {"GCC finds the counts of ", quoted{hidden_},
-                                               " only with --param=profile-func-internal-id=1, since a file of "
-                                               "that name is in another directory too"}));
-    }
-    return {};
-  }
-
- private:
-  struct name_use {
-    const function_source* source = nullptr;
-    bool is_inlined = false;
-    std::uint32_t index = 0, inlined_index = 0;
-
-    std::string_view file() const noexcept { return source != nullptr ? source->file : std::string_view(); }
-  };
-
-  static std::string_view last_part(std::string_view path) noexcept {
-    return path.substr(path.find_last_of("/\\") + 1);
-  }
-
-  /// The files of namesakes come last, since those cannot do without. The very last has an empty name.
-  void list_files() {
-    std::map<std::string_view, bool> has_namesakes;
-    for (const auto& each : uses_) {
-      if (!each.value.file().empty()) has_namesakes[each.value.file()] |= !local_name::split(each.key).file.empty();
-    }
-    for (const bool wanted : {false, true}) {
-      for (const auto& [file, has] : has_namesakes) {
-        if (has != wanted) continue;
-        file_indices_[file] = last_of_name_[last_part(file)] = static_cast<std::uint32_t>(files_.size());
-        files_.push_back(file);
-      }
-    }
-    if (std::ranges::any_of(has_namesakes, [](const auto& each) { return each.second; })) files_.emplace_back();
-  }
-
-  std::uint32_t add(std::string spelling, std::uint32_t file) {
-    entries_.push_back({std::move(spelling), file});
-    return static_cast<std::uint32_t>(entries_.size() - 1);
-  }
-
-  std::uint32_t file_index(const name_use& use) const {
-    return use.file().empty() ? gcov::no_file : *file_indices_.find(use.file());
-  }
-
-  bool is_hidden(const name_use& use) const {
-    return !use.file().empty() && *last_of_name_.find(last_part(use.file())) != file_index(use);
-  }
-
-  void add_unique(std::string_view name, name_use& use) {
-    use.index = use.inlined_index = add(std::string(name), file_index(use));
-    if (is_hidden(use)) add(std::string(name), gcov::no_file);
-  }
-
-  void add_namesakes(std::string_view plain, const std::set<std::string_view>& names) {
-    bool any_is_inlined = false;
-    std::size_t number = 0;
-    for (const std::string_view name : names) {
-      name_use& use = uses_[name];
-      if (use.file().empty()) without_file_ = name;
-      if (is_hidden(use)) hidden_ = name;
-      use.index = add(concat({plain, gcov::namesake_suffix, number++}), file_index(use));
-      if (use.is_inlined) use.inlined_index = add(std::string(plain), file_index(use));
-      any_is_inlined |= use.is_inlined;
-    }
-    // GCC adds the copies that other units inlined to the function of the last entry's file,
-    // so that is no real one.
-    if (any_is_inlined) add(std::string(plain), static_cast<std::uint32_t>(files_.size() - 1));
-  }
-
-  table<std::string_view, name_use> uses_;
-  table<std::string_view, std::uint32_t> file_indices_, last_of_name_;
-  std::vector<std::string_view> files_;
-  std::vector<entry> entries_;
-  std::string_view without_file_, hidden_;  // Examples among the namesakes.
-};
-
-}  // namespace profcore::inline v1::sample::detail
-
-namespace profcore::inline v1::sample::detail {
-
-/// Writes the AutoFDO profiles of GCC.
-template <class = void>
-class gcov_writer {
- public:
-  gcov_writer(byte_buffer& out, const profile& samples, std::uint32_t version, const write_options& options)
-      : out_(out),
-        options_(options),
-        version_(version),
-        profile_(with_plain_names(samples, version == 3 ? namesakes::stay_apart : namesakes::are_joined,
-                                  options.on_warning)),
-        names_(profile_, options) {}
-
-  result<void> put_file() {
-    PROFCORE_DETAIL_TRY(names_.check(options_.on_warning));
-    out_.put("adcg");
-    out_.put_u32(version_ == 407 ? gcov::gcc_407 : version_);
-    out_.put_u32(0);
-    if (version_ == 3) put_summary();
-    put_section(gcov::names_tag, [&] { put_names(); });
-    put_section(gcov::functions_tag, [&] {
-      put_count(profile_.functions.size());
-      for (const function& each : profile_.functions) {
-        out_.put_u64(each.head);
-        if (version_ == 3) out_.put_u64(names_.timestamp_of(each.name));
-        put_body(each, name_role::function);
-      }
-    });
-    put_section(gcov::modules_tag, [&] { put_count(0); });
-    return {};
-  }
-
- private:
-  /// The unit of every length. GCC 12 changed it from words to bytes.
-  std::size_t unit() const noexcept { return version_ == 2 || version_ == 3 ? 1 : 4; }
-
-  void put_count(std::size_t count) { out_.put_u32(static_cast<std::uint32_t>(count)); }
-  void put_location(line_location at) { out_.put_u32(at.offset << 16 | at.discriminator); }
-
-  void put_section(std::uint32_t tag, function_ref<void()> put_items) {
-    out_.put_u32(tag);
-    out_.put_u32(0);
-    const std::size_t start = out_.size();
-    put_items();
-    store(out_.data() + start - 4, static_cast<std::uint32_t>((out_.size() - start) / unit()));
-  }
-
-  void put_string(std::string_view text) {
-    const std::size_t length = text.size() / unit() + 1;
-    put_count(length);
-    out_.put(text);
-    out_.put_repeated('\0', length * unit() - text.size());
-  }
-
-  /// GCC takes its threshold for hot code from this.
-  void put_summary() {
-    summarizer counts;
-    for (const function& each : profile_.functions) counts.add(each);
-    const summary all = counts.finish();
-    out_.put_u32(gcov::summary_tag);
-    for (const std::uint64_t figure : {all.total_count, all.max_count, all.max_function_count, all.counters,
-                                       all.functions, std::uint64_t{all.cutoffs.size()}})
-      out_.put_u64(figure);
-    for (const cutoff_entry& each : all.cutoffs) {
-      out_.put_u32(each.cutoff);
-      out_.put_u64(each.min_count);
-      out_.put_u64(each.num_counts);
-    }
-  }
-
-  void put_names() {
-    if (version_ == 3) {
-      put_count(names_.files().size());
-      for (const std::string_view file : names_.files()) put_string(file);
-    }
-    put_count(names_.entries().size());
-    for (const auto& [spelling, file] : names_.entries()) {
-      put_string(spelling);
-      if (version_ == 3) out_.put_u32(file);
-    }
-  }
-
-  void put_body(const function& samples, name_role role) {
-    out_.put_u32(names_.index_of(samples.name, role));
-    put_count(samples.body.size());
-    put_count(samples.inlinees.size());
-    for (const body_line& line : samples.body) {
-      put_location(line.at);
-      put_count(line.targets.size());
-      out_.put_u64(line.count);
-      for (const call_target* target : hottest_first(line)) {
-        out_.put_u32(gcov::call_target_histogram);
-        out_.put_u64(names_.index_of(target->name, name_role::target));
-        out_.put_u64(target->count);
-      }
-    }
-    for (const function& inlinee : samples.inlinees) {
-      put_location(inlinee.at);
-      put_body(inlinee, name_role::inlinee);
-    }
-  }
-
-  byte_buffer& out_;
-  const write_options& options_;
-  std::uint32_t version_;
-  profile profile_;
-  gcov_names<> names_;
-};
-
-}  // namespace profcore::inline v1::sample::detail
-
-#include <cstdint>
-#include <span>
-#include <string_view>
-
-namespace profcore::inline v1::sample::detail {
-
-inline void put_name(byte_buffer& out, const function_name& name) {
-  name.is_hashed() ? out.put_decimal(name.hash()) : out.put(name.text());
-}
-
-template <class = void>
-class text_writer {
- public:
-  text_writer(byte_buffer& out, const profile_kind& kind, bool mark_flat) noexcept
-      : out_(out), kind_(kind), mark_flat_(mark_flat) {}
-
-  void put_function(const function& samples) {
-    if (kind_.context_sensitive) out_.put('[');
-    for (const frame& caller : samples.context) {
-      put_name(out_, caller.name);
-      out_.put(':');
-      put_location(caller.at);
-      out_.put(frame_separator);
-    }
-    put_name(out_, samples.name);
-    out_.put(kind_.context_sensitive ? "]:" : ":");
-    out_.put_decimal(samples.total);
-    out_.put(':');
-    out_.put_decimal(samples.head);
-    out_.put('\n');
-    put_content(samples, 1);
-    if (mark_flat_ && samples.inlinees.empty()) out_.put(" !Flat\n");
-  }
-
- private:
-  void put_content(const function& samples, std::size_t depth) {
-    for (const body_line& line : samples.body) {
-      begin_line(depth, line.at);
-      out_.put_decimal(line.count);
-      for_each_target(line, [&](const call_target& target) {
-        out_.put(' ');
-        put_count(target.name, target.count);
-      });
-      out_.put('\n');
-      if (!samples.vtables.empty()) put_vtables(samples.vtables, line.at, depth);
-    }
-    put_lone_vtables(samples, depth);
-    for (const function& inlinee : samples.inlinees) {
-      begin_line(depth, inlinee.at);
-      put_count(inlinee.name, inlinee.total);
-      out_.put('\n');
-      put_content(inlinee, depth + 1);
-      if (&inlinee == &samples.inlinees.back() || (&inlinee + 1)->at != inlinee.at)
-        put_vtables(samples.vtables, inlinee.at, depth);
-    }
-    if (kind_.probe_based) put_metadata(depth, "!CFGChecksum: ", samples.checksum);
-    if (samples.attributes != 0) put_metadata(depth, "!Attributes: ", samples.attributes);
-  }
-
-  template <class T>
-  static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
-    const auto first =
-        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
-    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
-  }
-
-  void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {
-    const std::span<const vtable_count> here = items_at(vtables, at);
-    if (here.empty()) return;
-    begin_line(depth, at);
-    out_.put(vtables_keyword);
-    for (const vtable_count& each : here) {
-      put_count(each.name, each.count);
-      out_.put(' ');
-    }
-    out_.put('\n');
-  }
-
-  /// Those with no body line or call site to follow.
-  void put_lone_vtables(const function& samples, std::size_t depth) {
-    for (std::size_t i = 0; i < samples.vtables.size(); ++i) {
-      const line_location at = samples.vtables[i].at;
-      if (i > 0 && samples.vtables[i - 1].at == at) continue;
-      if (items_at(samples.body, at).empty() && items_at(samples.inlinees, at).empty())
-        put_vtables(samples.vtables, at, depth);
-    }
-  }
-
-  void put_metadata(std::size_t depth, std::string_view key, std::uint64_t value) {
-    out_.put_repeated(' ', depth);
-    out_.put(key);
-    out_.put_decimal(value);
-    out_.put('\n');
-  }
-
-  void begin_line(std::size_t depth, line_location at) {
-    out_.put_repeated(' ', depth);
-    put_location(at);
-    out_.put(": ");
-  }
-
-  void put_location(line_location at) {
-    out_.put_decimal(at.offset);
-    if (at.discriminator == 0) return;
-    out_.put('.');
-    out_.put_decimal(at.discriminator);
-  }
-
-  void put_count(const function_name& name, std::uint64_t count) {
-    put_name(out_, name);
-    out_.put(':');
-    out_.put_decimal(count);
-  }
-
-  byte_buffer& out_;
-  profile_kind kind_;
-  bool mark_flat_;
-};
-
-}  // namespace profcore::inline v1::sample::detail
 
 namespace profcore::inline v1::sample {
 
 namespace detail {
 
-template <class = void>
-result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options, output& out,
-                        executor_ref threads) {
-  const std::vector<const function*> order = hottest_first(samples);
-  const auto encode = [&](const list_part& part, byte_buffer& bytes) {
-    text_writer<> text(bytes, kind, options.split_layout);
-    for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
-      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
-      text.put_function(*order[i]);
-    }
-  };
-  bool has_begun = false;
-  const auto emit = [&](const list_part& part, byte_span bytes) -> result<void> {
-    out.put(bytes);
-    if (!has_begun && out.size() < sniff_size && part.end < order.size()) return {};
-    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
-    return out.spill();
-  };
-  return list_parts(order.size(), threads).write(encode, emit);
-}
-
-template <class = void>
-profile ordered_copy(profile samples, const warning_handler& on_warning) {
-  const std::vector<conflict> conflicts = normalize(samples, on_warning);
-  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
-  return samples;
-}
-
 PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options,
                                             executor_ref threads) {
-  const result<survey> content = survey_for_writing(samples, options, threads);
-  if (!content) return content.error();
-  if (!content->is_in_order) return write_sink(ordered_copy(samples, options.on_warning), to, options, threads);
-  output out(to);
-  if (options.format == file_format::sample_text) {
-    PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out, threads));
-  } else if (options.format == file_format::sample_gcov) {
-    PROFCORE_DETAIL_TRY(gcov_writer<>(out, samples, gcov_version_of(*content, options), options).put_file());
-  } else {
-    PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options, threads).put_file());
-  }
-  return out.flush();
+  const format_writer put = options.format == file_format::sample_text   ? &put_text<void>
+                            : options.format == file_format::sample_gcov ? &put_gcov<void>
+                                                                         : &put_binary<void>;
+  return write_with(put, samples, to, options, threads);
 }
 
 PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path,
@@ -51368,7 +52224,6 @@ struct sample_counter {
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51397,17 +52252,17 @@ class script_source {
 
   bool can_read_ahead() const noexcept { return static_cast<bool>(file_); }
 
-  /// Gives up `turn` meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
-  void read_ahead(byte_buffer& buffer, std::unique_lock<std::mutex>& turn) {
+  /// Gives up the turn meanwhile. Nobody waits for a block: whoever needs it too early reads it again.
+  void read_ahead(byte_buffer& buffer, turn& held) {
     if (!file_ || ready_.contains(position_)) return;
     const std::uint64_t offset = std::max(claimed_, position_);
     claimed_ = offset + block_size;
-    turn.unlock();
+    held.unlock();
     buffer.reserve(head_room + block_size + 256);
     buffer.resize(head_room + block_size);
     const bool is_whole = os::read_at(file_.get(), buffer.data() + head_room, block_size, offset) == block_size;
     const bool has_underscore = is_whole && buffer.text().find('_', head_room) != std::string_view::npos;
-    turn.lock();
+    held.lock();
     if (is_whole && offset >= position_) ready_[offset] = {std::move(buffer), has_underscore};
   }
 
@@ -51552,37 +52407,38 @@ class parallel_script {
     // Only one thread at a time can read a pipe. Each has tables of its own, which are summed at the end.
     inboxes_.resize(std::min<std::size_t>(threads.concurrency(), source_.can_read_ahead() ? 16 : 6));
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
-    PROFCORE_DETAIL_TRY(std::move(status_));
+    if (!parts_.status()) return found_.following(parts_.status().error());
+    PROFCORE_DETAIL_TRY(std::move(summed_));
     return std::move(found_);
   }
 
  private:
-  using turn = std::unique_lock<std::mutex>;
   using outcome = result<script_findings<>>;
 
   /// Holds the turn except while it parses.
   void work(std::size_t thread) {
     sample_counter<> counter(code_, *options_, &code_guard_);
     byte_buffer buffer;
-    turn held(turn_guard_);
+    turn held = parts_.wait();
     counter.space = sum_->space;
     std::string& inbox = inboxes_[thread].emplace();
-    const auto goes_on = [&] { return !cutter_.has_ended() && !has_failed_; };
-    while (goes_on()) {
-      source_.read_ahead(buffer, held);
-      if (!goes_on()) break;
+    const auto has_more = [&] {
+      if (!cutter_.has_ended()) source_.read_ahead(buffer, held);
+      return !cutter_.has_ended();
+    };
+    const auto count_next = [&](std::size_t) {
       for (std::string_view lines = inbox; !lines.empty();) follow(take_until(lines, '\n'), counter.space);
       inbox.clear();
       if (sum_->is_hybrid) counter.adopt_kind(*sum_->is_hybrid);
-      const std::size_t index = settled_ + waiting_.size();
-      waiting_.emplace_back();
       outcome found = count_part(counter, buffer, inbox, held);
       if (!held) held.lock();
       if (counter.is_hybrid) sum_->adopt_kind(*counter.is_hybrid);
-      settle(index, std::move(found));
-    }
+      return found;
+    };
+    parts_.take(held, has_more, count_next,
+                [&](std::size_t, const script_findings<>& part) { return found_.append(part), result<void>{}; });
     inboxes_[thread].reset();
-    if (status_) status_ = sum_->absorb(std::move(counter));
+    if (parts_.status() && summed_) summed_ = sum_->absorb(std::move(counter));
   }
 
   /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
@@ -51623,38 +52479,22 @@ class parallel_script {
     static_cast<void>(parse_event(trim(line), event_sink_ref(&space)));
   }
 
-  /// Parts end in any order, but their lines are numbered in the file's.
-  void settle(std::size_t index, outcome found) {
-    has_failed_ = has_failed_ || !found;
-    waiting_[index - settled_] = std::move(found);
-    for (; status_ && !waiting_.empty() && waiting_[0]; ++settled_) {
-      if (const outcome& first = *waiting_[0]) {
-        found_.append(*first);
-      } else {
-        status_ = found_.following(first.error());
-      }
-      waiting_.erase(waiting_.begin());
-    }
-  }
-
   code_ref code_;
   const aggregate_options* options_;
   bool has_prefixes_;
   std::uint64_t size_;
-  std::mutex code_guard_, turn_guard_;
+  std::mutex code_guard_;
+  turns<script_findings<>> parts_;
 
   // These belong to the thread that has the turn.
   script_source<> source_;
   script_cutter<> cutter_;
   sample_counter<>* sum_ = nullptr;
   std::vector<std::optional<std::string>>
-      inboxes_;                                  // For each running thread, the events that it has yet to follow.
-  std::vector<std::optional<outcome>> waiting_;  // The parts after those that are settled.
-  std::size_t settled_ = 0;
+      inboxes_;  // For each running thread, the events that it has yet to follow.
   std::uint64_t bytes_read_ = 0;
   script_findings<> found_;
-  result<void> status_;
-  bool has_failed_ = false;
+  result<void> summed_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -64175,7 +65015,12 @@ template <class = void>
 class page_writer {
  public:
   page_writer(const profile& viewed, const old_shares& old, const write_options& options, output& out)
-      : viewed_(viewed), old_(old), options_(options), out_(out), number_(viewed.functions.size(), no_index) {}
+      : viewed_(viewed),
+        old_(old),
+        options_(options),
+        out_(out),
+        json_(compact_json::in_page(out)),
+        number_(viewed.functions.size(), no_index) {}
 
   void write() {
     // Most functions of a large program never ran, and the page leaves them out.
@@ -64187,13 +65032,15 @@ class page_writer {
     const page_part styles[] = {{page_files::common_css}, {page_files::flame_css}};
     const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
     begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
-    put_all(out_, {"<noscript><p class=notice>This page needs JavaScript.</noscript>"
-                   "<script type=application/json id=profile>{\"unit\":\"",
-                   to_string(viewed_.unit), "\""});
+    out_.put(
+        "<noscript><p class=notice>This page needs JavaScript.</noscript>"
+        "<script type=application/json id=profile>");
+    json_.begin_object().key("unit").value(to_string(viewed_.unit));
     put_functions();
     put_frames_and_calls();
     if (options_.baseline != nullptr) put_baseline(*options_.baseline);
-    out_.put("}</script>\n");
+    json_.end_object();
+    out_.put("</script>\n");
     end_page(out_, scripts);
   }
 
@@ -64204,18 +65051,17 @@ class page_writer {
     listed_.push_back(function);
   }
 
-  void put_value(std::uint64_t number) { out_.put_decimal(number); }
-  void put_value(double share) { out_.put(format_real(share, std::chars_format::general, 6)); }
-  void put_value(std::string_view text) { put_json_string(out_, text, true); }
-
   template <class Item, class Value>
-  void put_column(std::string_view name, const std::vector<Item>& items, Value value_of) {
-    put_all(out_, {",\n\"", name, "\":["});
+  void put_column(plain_key name, const std::vector<Item>& items, Value value_of) {
+    json_.break_line().key(name).begin_array();
     for (const Item& each : items) {
-      put_separator(out_);
-      put_value(value_of(each));
+      if constexpr (std::floating_point<decltype(value_of(each))>) {
+        json_.value(value_of(each), 6);
+      } else {
+        json_.value(value_of(each));
+      }
     }
-    out_.put(']');
+    json_.end_array();
   }
 
   void put_functions() {
@@ -64251,6 +65097,7 @@ class page_writer {
   const old_shares& old_;
   const write_options& options_;
   output& out_;
+  compact_json json_;
   std::vector<std::uint32_t> listed_;  ///< The functions that the page has.
   std::vector<std::uint32_t> number_;  ///< Each function's place among them.
 };
@@ -64308,11 +65155,16 @@ PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& 
 #undef PROFCORE_DETAIL_COLD
 #undef PROFCORE_DETAIL_FLATTEN
 #undef PROFCORE_DETAIL_HAS_BOLT
+#undef PROFCORE_DETAIL_HAS_BOLT_FDATA
+#undef PROFCORE_DETAIL_HAS_BOLT_YAML
 #undef PROFCORE_DETAIL_HAS_COMMON
 #undef PROFCORE_DETAIL_HAS_COVERAGE
 #undef PROFCORE_DETAIL_HAS_INSTR
 #undef PROFCORE_DETAIL_HAS_INSTR_RAW
 #undef PROFCORE_DETAIL_HAS_SAMPLE
+#undef PROFCORE_DETAIL_HAS_SAMPLE_BINARY
+#undef PROFCORE_DETAIL_HAS_SAMPLE_GCOV
+#undef PROFCORE_DETAIL_HAS_SAMPLE_TEXT
 #undef PROFCORE_DETAIL_HAS_STALE
 #undef PROFCORE_DETAIL_HAS_TRACE
 #undef PROFCORE_DETAIL_HAS_VIEW

@@ -98,8 +98,8 @@ TEST_CASE("parts are written in order, up to the first that fails") {
       for (std::size_t i = 0; i < bad; ++i) expected += std::to_string(i) + ",";
       thread_executor threads(lanes);
       detail::output out;
-      const result<void> outcome = detail::write_in_order(threads, lanes, 1000, out, encode,
-                                                          [&](std::size_t) { return out.put(','), result<void>{}; });
+      const result<void> outcome = detail::write_in_order(
+          threads, lanes, 1000, out, encode, [&](std::size_t) { return out.put(','), result<void>{}; });
       CHECK(out.text() == expected);
       CHECK((outcome ? "" : std::string(outcome.error().message())) == (bad == 700 ? "part 700" : ""));
     }

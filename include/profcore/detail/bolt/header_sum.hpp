@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "profcore/detail/base/loss.hpp"
-#include "profcore/detail/bolt/parse.hpp"
+#include "profcore/detail/bolt/formats.hpp"
 
 namespace profcore::inline v1::bolt::detail {
 

@@ -7,7 +7,8 @@
 #include "profcore/bolt/merger.hpp"
 #include "profcore/detail/bolt/function_table.hpp"
 #include "profcore/detail/bolt/header_sum.hpp"
-#include "profcore/detail/bolt/parse.hpp"
+#include "profcore/detail/bolt/record_table.hpp"
+#include "profcore/detail/bolt/yaml.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 
 namespace profcore::inline v1::bolt {
@@ -77,7 +78,7 @@ class running_sum {
       return input_info{format};
     }
     if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
-    result<profile> added = parse_profile(in, format, options);
+    result<profile> added = parse_yaml(in, format, options);
     if (!added) return std::move(added).error();
     PROFCORE_DETAIL_TRY(losses.verdict());
     PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));

@@ -10,6 +10,7 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/base/loss.hpp"
+#include "profcore/detail/io/conflict_warning.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
@@ -181,20 +182,6 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
   return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
                             "wrote its profile, or the disk was full"})
       .in_file(file);
-}
-
-/// The one warning of every merger for all of its conflicts.
-PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict> conflicts) {
-  std::uint64_t set_aside = 0;
-  const conflict* worst = conflicts.data();
-  for (const conflict& each : conflicts) {
-    set_aside = saturating_add(set_aside, each.set_aside_total);
-    if (each.set_aside_total > worst->set_aside_total) worst = &each;
-  }
-  return fail(errc::conflict, {counted(conflicts.size(), "conflict"),
-                               " between records of one function: the heavier was kept and a total count of ",
-                               set_aside, " was set aside, most of all for ", quoted{worst->function}, " (",
-                               worst->cause, "); the inputs probably come from different builds"});
 }
 
 /// For a sum that takes the place of its inputs: the error for the first conflict that costs counts.

@@ -9,8 +9,9 @@
 
 namespace profcore::inline v1::detail {
 
-/// Calls `encode(i, to)` for each `i` below `size`, on up to `lanes` threads, and appends what they write to `out` in
-/// order. `appended(i)` follows each, one at a time, and is the place to spill. One thread writes straight to `out`.
+/// Calls `encode(i, to)` for each `i` below `size`, on up to `lanes` threads, and appends what they write to `out`
+/// in order. `appended(i)` follows each, one at a time, and is the place to spill. One thread writes straight to
+/// `out`.
 template <class = void>
 result<void> write_in_order(executor_ref threads, std::size_t lanes, std::size_t size, output& out,
                             function_ref<result<void>(std::size_t, output&)> encode,
@@ -34,11 +35,13 @@ result<void> write_in_order(executor_ref threads, std::size_t lanes, std::size_t
       PROFCORE_DETAIL_TRY(encode(i, own));
       return std::move(own);
     };
-    parts.take(held, [&] { return left != 0; }, work, [&](std::size_t i, byte_buffer& bytes) {
-      out.put(bytes.bytes());
-      own.byte_buffer::operator=(std::move(bytes));  // Its memory serves for the next part.
-      return appended(i);
-    });
+    parts.take(
+        held, [&] { return left != 0; }, work,
+        [&](std::size_t i, byte_buffer& bytes) {
+          out.put(bytes.bytes());
+          own.byte_buffer::operator=(std::move(bytes));  // Its memory serves for the next part.
+          return appended(i);
+        });
   });
   return parts.status();
 }

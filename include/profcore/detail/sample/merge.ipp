@@ -10,7 +10,7 @@
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/sample/merge/tally.hpp"
-#include "profcore/detail/sample/whole_reader.hpp"
+#include "profcore/detail/sample/parallel_reader.hpp"
 #include "profcore/sample/merge.hpp"
 
 namespace profcore::inline v1::sample {
@@ -151,9 +151,9 @@ class file_merger {
 
   result<input_info> add(file_stream& in, std::uint64_t weight) {
     if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
-    whole_reader<> reader(options_.threads);
+    parallel_reader<> reader(options_.threads);
     loss_guard losses(options_.on_warning, options_.allow_loss);
-    result<input_info> info = reader.read(in, {options_.limits, losses.handler()});
+    result<input_info> info = reader.read_any(in, {options_.limits, losses.handler()});
     if (!info) return info;
     PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(in.name()));

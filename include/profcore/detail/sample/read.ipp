@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/read/read_input.hpp"
-#include "profcore/detail/sample/whole_reader.hpp"
+#include "profcore/detail/sample/parallel_reader.hpp"
+#include "profcore/detail/sample/scan.hpp"
 #include "profcore/sample/read.hpp"
 
 namespace profcore::inline v1::sample {
@@ -13,34 +13,18 @@ namespace profcore::inline v1::sample {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const read_options& options) {
-  whole_reader<> reader(one_thread);
-  const result<input_info> info = reader.read(in, options);
-  if (!info) return info.error();
-  if (info->format == file_format::empty) warn(options.on_warning, empty_profile(in.name()));
-  std::vector<conflict> conflicts;
-  return std::move(reader).finish(conflicts, options.on_warning, in.name());
+  parallel_reader<> reader(one_thread);
+  const result<input_info> info = reader.read_any(in, options);
+  return std::move(reader).finish(info, options.on_warning, in.name());
 }
 
 PROFCORE_DEFINITION result<input_info> scan_stream(const stream_ref& in, record_sink_ref<function> take,
                                                    const read_options& options) {
-  const std::string& name = in.name();
-  record_list<> list;
-  const auto hand_over = [&]() -> result<void> {
-    profile one{.functions = std::vector<function>(1)};
-    for (function& each : assemble(list)) {
-      one.functions[0] = std::move(each);
-      sum_repeats<>(one, options.on_warning, name);
-      PROFCORE_DETAIL_TRY(take(one.functions[0]));
-    }
-    return {};
+  const auto scan_found = [&](input& content, file_format format, const read_options& named) {
+    return scan_input(parser_of(format), content, format, named,
+                      [&](function& each, std::size_t) { return take(each); });
   };
-  const auto stop = [](diagnostic error) -> result<void> { return error; };
-  const text_observer observer{hand_over, stop};
-  result<input_info> info = parse(in, list, options, &observer);
-  if (!info) return info;
-  take_any_sources(list);
-  PROFCORE_DETAIL_TRY(in_file(hand_over(), name));
-  return info;
+  return read_input(in, profile_family::sample, options, scan_found, guess_format);
 }
 
 PROFCORE_DEFINITION std::vector<diagnostic> find_stream_errors(const stream_ref& in, const read_options& options,

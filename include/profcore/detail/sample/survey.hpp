@@ -210,12 +210,8 @@ result<void> check_losses(const survey& content, const write_options& options) {
 /// Text has no magic number, so its first name could pass for another format's.
 template <class = void>
 result<void> check_text_start(byte_span text, const function& first) {
-  memory_stream bytes(text);
-  input in(bytes, {});
-  const result<byte_span> decoded = in.peek(1);
   const file_format format = sniff(text);
-  if (decoded && decoded->data() == text.data() &&
-      (format == file_format::sample_text || format == file_format::unknown))
+  if (!needs_decoding(as_text(text)) && (format == file_format::sample_text || format == file_format::unknown))
     return {};
   return fail(errc::unsupported,
               {"text that begins with the name ", quoted{full_name(first)}, " would pass for another format"});

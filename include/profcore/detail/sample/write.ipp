@@ -6,65 +6,23 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/merge_files.hpp"
-#include "profcore/detail/io/write_in_order.hpp"
 #include "profcore/detail/sample/binary/writer.hpp"
+#include "profcore/detail/sample/format_writer.hpp"
 #include "profcore/detail/sample/gcov/writer.hpp"
-#include "profcore/detail/sample/survey.hpp"
 #include "profcore/detail/sample/text/writer.hpp"
 #include "profcore/io/file_sink.hpp"
-#include "profcore/sample/normalize.hpp"
 #include "profcore/sample/write.hpp"
 
 namespace profcore::inline v1::sample {
 
 namespace detail {
 
-template <class = void>
-result<void> write_text(const profile& samples, const profile_kind& kind, const write_options& options, output& out,
-                        executor_ref threads) {
-  const std::vector<const function*> order = hottest_first(samples);
-  const list_parts parts(order.size(), threads);
-  const auto encode = [&](std::size_t index, output& to) {
-    const list_part part = parts.part(index);
-    text_writer<> text(to, kind, options.split_layout);
-    for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
-      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
-      text.put_function(*order[i]);
-    }
-    return result<void>{};
-  };
-  bool has_begun = false;
-  const auto spill = [&](std::size_t index) -> result<void> {
-    if (!has_begun && out.size() < sniff_size && index + 1 < parts.size()) return {};
-    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
-    return out.spill();
-  };
-  return write_in_order(threads, parts.jobs(), parts.size(), out, encode, spill);
-}
-
-template <class = void>
-profile ordered_copy(profile samples, const warning_handler& on_warning) {
-  const std::vector<conflict> conflicts = normalize(samples, on_warning);
-  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
-  return samples;
-}
-
 PROFCORE_DEFINITION result<void> write_sink(const profile& samples, sink_ref to, const write_options& options,
                                             executor_ref threads) {
-  const result<survey> content = survey_for_writing(samples, options, threads);
-  if (!content) return content.error();
-  if (!content->is_in_order) return write_sink(ordered_copy(samples, options.on_warning), to, options, threads);
-  output out(to);
-  if (options.format == file_format::sample_text) {
-    PROFCORE_DETAIL_TRY(write_text(samples, content->kind, options, out, threads));
-  } else if (options.format == file_format::sample_gcov) {
-    PROFCORE_DETAIL_TRY(gcov_writer<>(out, samples, gcov_version_of(*content, options), options).put_file());
-  } else {
-    PROFCORE_DETAIL_TRY(binary_writer<>(out, samples, *content, options, threads).put_file());
-  }
-  return out.flush();
+  const format_writer put = options.format == file_format::sample_text   ? &put_text<void>
+                            : options.format == file_format::sample_gcov ? &put_gcov<void>
+                                                                         : &put_binary<void>;
+  return write_with(put, samples, to, options, threads);
 }
 
 PROFCORE_DEFINITION result<void> save_file(const profile& samples, const std::string& path,

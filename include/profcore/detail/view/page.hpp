@@ -19,7 +19,12 @@ template <class = void>
 class page_writer {
  public:
   page_writer(const profile& viewed, const old_shares& old, const write_options& options, output& out)
-      : viewed_(viewed), old_(old), options_(options), out_(out), json_(compact_json::in_page(out)), number_(viewed.functions.size(), no_index) {}
+      : viewed_(viewed),
+        old_(old),
+        options_(options),
+        out_(out),
+        json_(compact_json::in_page(out)),
+        number_(viewed.functions.size(), no_index) {}
 
   void write() {
     // Most functions of a large program never ran, and the page leaves them out.
@@ -31,8 +36,9 @@ class page_writer {
     const page_part styles[] = {{page_files::common_css}, {page_files::flame_css}};
     const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
     begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
-    out_.put("<noscript><p class=notice>This page needs JavaScript.</noscript>"
-             "<script type=application/json id=profile>");
+    out_.put(
+        "<noscript><p class=notice>This page needs JavaScript.</noscript>"
+        "<script type=application/json id=profile>");
     json_.begin_object().key("unit").value(to_string(viewed_.unit));
     put_functions();
     put_frames_and_calls();

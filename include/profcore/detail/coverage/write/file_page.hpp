@@ -164,7 +164,8 @@ class file_page {
     compact_json json = next_item(to);
     json.begin_array().begin_array();
     for (const condition& each : whole.conditions)
-      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector}).end_array();
+      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector})
+          .end_array();
     json.end_array().begin_array();
     for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
     json.end_array().end_array();
@@ -257,7 +258,11 @@ class file_page {
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
       const std::size_t shared = shared_ascii(name, previous);
       compact_json json = next_item(to.instances);
-      json.begin_array({shared}).value(std::string_view(name).substr(shared)).value(view).value(each->count).end_array();
+      json.begin_array({shared})
+          .value(std::string_view(name).substr(shared))
+          .value(view)
+          .value(each->count)
+          .end_array();
       to.runs.count(each->count != 0);
       previous = name;
     }

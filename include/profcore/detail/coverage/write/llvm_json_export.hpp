@@ -43,8 +43,9 @@ class llvm_json_export {
       figures[i] = whole.summary;
       if (!held.empty()) {
         output& text = held[i].text;
-        writer(text, true).write_functions(whole, files_[i],
-                                     [&](std::uint32_t order) { held[i].ends.push_back({order, text.size()}); });
+        writer(text, true).write_functions(whole, files_[i], [&](std::uint32_t order) {
+          held[i].ends.push_back({order, text.size()});
+        });
       }
       return writer(to, i != 0).write_file(whole, files_[i]);
     };
@@ -68,7 +69,9 @@ class llvm_json_export {
     std::vector<word_pair> ends;  // The order of each, and where its text ends.
   };
 
-  llvm_json_writer<> writer(output& to, bool follows_item) const noexcept { return {all_, quoted_paths_, to, follows_item, options_}; }
+  llvm_json_writer<> writer(output& to, bool follows_item) const noexcept {
+    return {all_, quoted_paths_, to, follows_item, options_};
+  }
 
   /// Each use of a macro repeats the regions and file names of its function. Returns the size of the largest
   /// file's.
@@ -125,8 +128,8 @@ class llvm_json_export {
     for (const held_functions& each : held) {
       std::size_t start = 0;
       for (const auto& [order, end] : each.ends)
-        functions.emplace_back(
-            order, each.text.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
+        functions.emplace_back(order,
+                               each.text.text().substr(0, to_size(end)).substr(std::exchange(start, to_size(end))));
     }
     stable_sort_by(functions, [](const auto& a, const auto& b) { return a.first < b.first; });
     for (const auto& each : functions) PROFCORE_DETAIL_TRY(pass_on(each.second));

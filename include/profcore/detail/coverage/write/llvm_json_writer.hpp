@@ -16,8 +16,8 @@ template <class = void>
 class llvm_json_writer {
  public:
   /// `quoted_paths` has the path of each file of the project, as JSON.
-  llvm_json_writer(const project<>& all, const std::vector<byte_buffer>& quoted_paths, output& out, bool follows_item,
-                   const export_options& options) noexcept
+  llvm_json_writer(const project<>& all, const std::vector<byte_buffer>& quoted_paths, output& out,
+                   bool follows_item, const export_options& options) noexcept
       : all_(all), quoted_paths_(quoted_paths), out_(out), json_(out, follows_item), options_(options) {}
 
   result<void> write_file(const file& whole, std::uint32_t index) {
@@ -152,8 +152,8 @@ class llvm_json_writer {
 
   static void put_region(compact_json& to, const counted_shape& code, const mapped_region& each) {
     const auto [begin, end] = each.range;
-    to.begin_array({begin.line, begin.column, end.line, end.column, clamped(code.counts[each.count_at]),
-                    each.view, each.expanded_view, static_cast<std::uint8_t>(each.kind)});
+    to.begin_array({begin.line, begin.column, end.line, end.column, clamped(code.counts[each.count_at]), each.view,
+                    each.expanded_view, static_cast<std::uint8_t>(each.kind)});
     to.end_array();
   }
 
@@ -208,8 +208,8 @@ class llvm_json_writer {
     figure results;
     for (const test_vector& each : whole.vectors) results.count(each.result);
     const auto [begin, end] = whole.range;
-    json_.begin_array({begin.line, begin.column, end.line, end.column, results.covered, results.missed(), view,
-                          0, static_cast<std::uint8_t>(region_kind::decision)});
+    json_.begin_array({begin.line, begin.column, end.line, end.column, results.covered, results.missed(), view, 0,
+                       static_cast<std::uint8_t>(region_kind::decision)});
     json_.begin_array();
     for (const condition& each : whole.conditions) json_.value(each.is_covered());
     json_.end_array().begin_array();

@@ -60,7 +60,8 @@ class indexed_stream {
         PROFCORE_DETAIL_TRY(read_block(bytes));
         const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
         held.unlock();
-        PROFCORE_DETAIL_TRY(own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
+        PROFCORE_DETAIL_TRY(
+            own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
         return true;
       };
       blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });

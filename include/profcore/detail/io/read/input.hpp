@@ -65,6 +65,29 @@ class lookahead {
   bool is_copy_ = false, ended_ = false;
 };
 
+/// The tool that made a file which `decompressor` can't unpack, or null.
+inline const char* other_compressor(std::string_view head) noexcept {
+  return head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
+}
+
+inline bool has_utf8_mark(std::string_view head) noexcept { return head.starts_with("\xef\xbb\xbf"); }
+inline bool has_utf16_mark(std::string_view head) noexcept {
+  return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+}
+
+/// Whether it begins with two ASCII characters in UTF-16, whose low byte is at `low`.
+inline bool is_unmarked_utf16(std::string_view head, std::size_t low) noexcept {
+  const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || is_blank(c); };
+  return head.size() >= 4 && is_text(head[low]) && is_text(head[low + 2]) && head[1 - low] == 0 &&
+         head[3 - low] == 0;
+}
+
+/// Whether an `input_decoder` would change or refuse a file that begins so.
+inline bool needs_decoding(std::string_view head) noexcept {
+  return compression_of(head) || other_compressor(head) != nullptr || has_utf8_mark(head) || has_utf16_mark(head) ||
+         is_unmarked_utf16(head, 0) || is_unmarked_utf16(head, 1);
+}
+
 /// Undoes what may have been done to a file on its way here: compression, UTF-16 and a byte-order mark.
 class input_decoder {
  public:
@@ -104,7 +127,7 @@ class input_decoder {
  private:
   result<void> detect_compression(std::string_view head) {
     if (const std::optional<compression> method = compression_of(head)) unpacker_.emplace(*method, bounds_);
-    const char* tool = head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
+    const char* const tool = other_compressor(head);
     if (tool == nullptr) return {};
     return fail(errc::unsupported, at_offset(0),
                 {"the file is compressed with ", tool, "; unpack it with '", tool, " -d', or pipe it through '",
@@ -112,16 +135,10 @@ class input_decoder {
   }
 
   void detect_encoding(std::string_view head) {
-    if (head.starts_with("\xef\xbb\xbf")) return unpacked_.consume(3);
-    const bool marked = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
-    const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || is_blank(c); };
-    const auto unmarked = [&](std::size_t low) {
-      return head.size() >= 4 && is_text(head[low]) && is_text(head[low + 2]) && head[1 - low] == 0 &&
-             head[3 - low] == 0;
-    };
-    is_utf16_ = marked || unmarked(0) || unmarked(1);
-    if (head.starts_with("\xfe\xff") || unmarked(1)) utf16_ = utf16_decoder(std::endian::big);
-    if (marked) unpacked_.consume(2);
+    if (has_utf8_mark(head)) return unpacked_.consume(3);
+    is_utf16_ = has_utf16_mark(head) || is_unmarked_utf16(head, 0) || is_unmarked_utf16(head, 1);
+    if (head.starts_with("\xfe\xff") || is_unmarked_utf16(head, 1)) utf16_ = utf16_decoder(std::endian::big);
+    if (has_utf16_mark(head)) unpacked_.consume(2);
   }
 
   result<byte_span> next_unpacked(source pull) {
@@ -146,7 +163,15 @@ class input_decoder {
 /// What every reader wraps its stream in: the decoded content, as a stream, with look-ahead.
 class input {
  public:
-  input(stream_ref in, const limits& bounds) : in_(std::move(in)), bounds_(bounds), decoder_(bounds) {}
+  input(stream_ref in, const limits& bounds)
+      : input(std::move(in), bounds, [](input& self) {
+          return self.decoder_.next([&] { return self.in_.next(); }, self.in_.is_whole());
+        }) {}
+
+  /// Decodes nothing, so that no decoder is compiled.
+  static input undecoded(stream_ref in, const limits& bounds) {
+    return {std::move(in), bounds, [](input& self) { return self.in_.next(); }};
+  }
 
   const std::string& name() const noexcept { return in_.name(); }
   bool is_whole() const noexcept { return in_.is_whole(); }
@@ -196,13 +221,19 @@ class input {
   }
 
  private:
+  using chunk_source = result<byte_span> (*)(input&);
+
+  input(stream_ref in, const limits& bounds, chunk_source pull)
+      : in_(std::move(in)), pull_(pull), bounds_(bounds), decoder_(bounds) {}
+
   result<byte_span> decode() {
-    result<byte_span> chunk = decoder_.next([this] { return in_.next(); }, in_.is_whole());
+    result<byte_span> chunk = pull_(*this);
     if (in_.is_whole() && decoder_.is_plain()) content_.close();
     return chunk;
   }
 
   stream_ref in_;
+  chunk_source pull_;
   limits bounds_;
   input_decoder decoder_;
   lookahead content_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -8,14 +10,18 @@
 
 namespace profcore::inline v1::detail {
 
-/// What every reader does around its parser: decodes the stream, finds its format, refuses another family's, and
-/// names the file in the error and in each warning. `parse(input&, file_format, const read_options&)` returns a
-/// `result`, and is also called for `file_format::empty`. `guess(head, found)` may claim a damaged start.
+/// May claim a damaged start for a format.
+using format_guess = file_format (*)(std::string_view head, file_format found);
+
 template <class Parse>
-auto read_input(stream_ref from, profile_family family, const read_options& options, Parse parse,
-                file_format (*guess)(std::string_view head, file_format found) = nullptr)
-    -> std::invoke_result_t<Parse&, input&, file_format, const read_options&> {
-  input in(std::move(from), options.limits);
+using parse_result = std::invoke_result_t<Parse&, input&, file_format, const read_options&>;
+
+/// What every reader does around its parser: finds the format, refuses another family's, and names the file in the
+/// error and in each warning. `parse(input&, file_format, const read_options&)` returns a `result`, and is also
+/// called for `file_format::empty`.
+template <class Parse>
+parse_result<Parse> identify_and_parse(input& in, profile_family family, const read_options& options, Parse parse,
+                                       format_guess guess) {
   const result<byte_span> head = in.peek(sniff_size);
   if (!head) return head.error().in_file(in.name());
   file_format format = sniff(*head, family);
@@ -26,6 +32,33 @@ auto read_input(stream_ref from, profile_family family, const read_options& opti
   const read_options named{
       options.limits, [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(in.name())); }};
   return in_file(parse(in, format, named), in.name());
+}
+
+/// The same for a stream, which it decodes.
+template <class Parse>
+parse_result<Parse> read_input(stream_ref from, profile_family family, const read_options& options, Parse parse,
+                               format_guess guess = nullptr) {
+  input in(std::move(from), options.limits);
+  return identify_and_parse(in, family, options, parse, guess);
+}
+
+/// The same for the reader of a narrow header, which takes only `formats` and decodes nothing.
+template <class Parse>
+parse_result<Parse> read_only(std::span<const file_format> formats, stream_ref from, const read_options& options,
+                              Parse parse, format_guess guess) {
+  input in = input::undecoded(std::move(from), options.limits);
+  const auto refuse = [&](std::string_view found) {
+    return fail(errc::unsupported, at_offset(0), {"format: expected ", to_string(formats[0]), ", found ", found})
+        .in_file(in.name());
+  };
+  if (const result<byte_span> head = in.peek(6); head && needs_decoding(as_text(*head)))
+    return refuse("a compressed or re-encoded file; read it through a decompressed_stream");
+  const auto parse_wanted = [&](input&, file_format format, const read_options& named) -> parse_result<Parse> {
+    if (format != file_format::empty && std::count(formats.begin(), formats.end(), format) == 0)
+      return refuse(to_string(format));
+    return parse(in, format, named);
+  };
+  return identify_and_parse(in, family_of(formats[0]), options, parse_wanted, guess);
 }
 
 /// Opens `path`, and returns what `read(file_stream&)` makes of it.

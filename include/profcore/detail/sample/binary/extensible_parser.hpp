@@ -7,6 +7,7 @@
 #include "profcore/detail/base/cursor.hpp"
 #include "profcore/detail/compress/zlib.hpp"
 #include "profcore/detail/sample/binary/parser.hpp"
+#include "profcore/detail/sample/format_parser.hpp"
 #include "profcore/sample/binary_format.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -191,5 +192,21 @@ class extensible_parser {
   limits bounds_;
   std::uint64_t types_seen_ = 0;
 };
+
+/// The `format_parser` of the raw, the compact and the extensible format.
+template <class = void>
+result<void> parse_binary(input& in, record_list<>& out, const read_options& options, input_info& info,
+                          const text_observer*) {
+  const result<byte_span> file = in.whole();
+  if (!file) return file.error();
+  cursor header(*file);
+  header.uleb("the magic number");
+  info.version = static_cast<std::uint32_t>(header.uleb("the version"));
+  if (info.format != file_format::sample_extensible)
+    return read_raw(*file, info.format == file_format::sample_compact, out, options.limits);
+  extensible_parser<> parser(*file, out, options.limits);
+  PROFCORE_DETAIL_TRY(parser.read_tables(options.on_warning));
+  return parser.read_functions_and_symbols();
+}
 
 }  // namespace profcore::inline v1::sample::detail

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/compress/deflate.hpp"
+#include "profcore/detail/io/output.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
 #include "profcore/detail/sample/binary/name_table.hpp"
 #include "profcore/detail/sample/survey.hpp"
@@ -323,5 +323,11 @@ class binary_writer {
   std::vector<encoded_function> encoded_;
   std::size_t table_start_ = 0;
 };
+
+template <class = void>
+result<void> put_binary(const profile& samples, const survey& content, const write_options& options, output& out,
+                        executor_ref threads) {
+  return binary_writer<>(out, samples, content, options, threads).put_file();
+}
 
 }  // namespace profcore::inline v1::sample::detail

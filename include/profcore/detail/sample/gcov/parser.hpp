@@ -4,11 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/core/options.hpp"
 #include "profcore/detail/base/cursor.hpp"
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
-#include "profcore/detail/sample/merge/records.hpp"
+#include "profcore/detail/sample/format_parser.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
@@ -194,5 +193,16 @@ class gcov_parser {
   std::uint32_t version_ = 0;
   std::vector<std::uint32_t> names_;
 };
+
+template <class = void>
+result<void> parse_gcov(input& in, record_list<>& out, const read_options& options, input_info& info,
+                        const text_observer*) {
+  const result<byte_span> file = in.whole();
+  if (!file) return file.error();
+  gcov_parser<> parser(*file, out, options);
+  PROFCORE_DETAIL_TRY(parser.read());
+  info.version = parser.version();
+  return {};
+}
 
 }  // namespace profcore::inline v1::sample::detail

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/io/output.hpp"
 #include "profcore/detail/sample/gcov/names.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
 
@@ -117,5 +117,11 @@ class gcov_writer {
   profile profile_;
   gcov_names<> names_;
 };
+
+template <class = void>
+result<void> put_gcov(const profile& samples, const survey& content, const write_options& options, output& out,
+                      executor_ref) {
+  return gcov_writer<>(out, samples, gcov_version_of(content, options), options).put_file();
+}
 
 }  // namespace profcore::inline v1::sample::detail

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/io/conflict_warning.hpp"
 #include "profcore/detail/sample/merge/records.hpp"
 #include "profcore/detail/sample/transform/normalizer.hpp"
 

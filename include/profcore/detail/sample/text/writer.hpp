@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "profcore/detail/base/byte_buffer.hpp"
-#include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/io/write_in_order.hpp"
+#include "profcore/detail/sample/survey.hpp"
 #include "profcore/detail/sample/text/syntax.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -122,5 +122,29 @@ class text_writer {
   profile_kind kind_;
   bool mark_flat_;
 };
+
+template <class = void>
+result<void> put_text(const profile& samples, const survey& content, const write_options& options, output& out,
+                      executor_ref threads) {
+  const std::vector<const function*> order = hottest_first(samples);
+  const list_parts parts(order.size(), threads);
+  const auto encode = [&](std::size_t index, output& to) {
+    const list_part part = parts.part(index);
+    text_writer<> text(to, content.kind, options.split_layout);
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
+      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
+      text.put_function(*order[i]);
+    }
+    return result<void>{};
+  };
+  bool has_begun = false;
+  const auto spill = [&](std::size_t index) -> result<void> {
+    if (!has_begun && out.size() < sniff_size && index + 1 < parts.size()) return {};
+    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+    return out.spill();
+  };
+  return write_in_order(threads, parts.jobs(), parts.size(), out, encode, spill);
+}
 
 }  // namespace profcore::inline v1::sample::detail

@@ -120,7 +120,8 @@ class parallel_script {
   script_source<> source_;
   script_cutter<> cutter_;
   sample_counter<>* sum_ = nullptr;
-  std::vector<std::optional<std::string>> inboxes_;  // For each running thread, the events that it has yet to follow.
+  std::vector<std::optional<std::string>>
+      inboxes_;  // For each running thread, the events that it has yet to follow.
   std::uint64_t bytes_read_ = 0;
   script_findings<> found_;
   result<void> summed_;

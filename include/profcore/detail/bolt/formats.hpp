@@ -1,12 +1,10 @@
-// What reading, scanning and merging BOLT profiles share.
+// What the two formats share.
 #pragma once
 
 #include <string>
-#include <utility>
 
 #include "profcore/bolt/listing.hpp"
-#include "profcore/detail/bolt/record_table.hpp"
-#include "profcore/detail/bolt/yaml_reader.hpp"
+#include "profcore/detail/bolt/model.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/io/merge_report.hpp"
 
@@ -33,25 +31,18 @@ PROFCORE_DETAIL_COLD inline diagnostic overflow_warning(file_format format) {
                                ", the largest that llvm-bolt reads"});
 }
 
-template <class = void>
-result<profile> parse_profile(input& in, file_format format, const read_options& options) {
-  if (format == file_format::empty) return fail(errc::empty, {"the file is empty"});
-  profile out;
-  out.format = format;
-  const auto keep = [&](function& each) {
-    out.functions.push_back(std::move(each));
-    return result<void>{};
-  };
-  record_table<> sums;
-  sums.begin_input(1);
-  result<header> described = format == file_format::bolt_yaml
-                                 ? yaml_parser<>(in, options, keep, true).run()
-                                 : fdata_parser<record_table<>>(in, options, sums.spellings(), sums).run();
-  if (!described) return std::move(described).error();
-  out.header = std::move(*described);
-  sums.finish(out);
-  if (sums.overflowed()) warn(options.on_warning, overflow_warning(format));
-  return out;
+PROFCORE_DETAIL_COLD inline diagnostic no_profile() { return fail(errc::empty, {"the file is empty"}); }
+
+/// Whether the profile can be written in `format`.
+inline result<void> check_format(const profile& written, file_format format) {
+  if (family_of(format) != profile_family::bolt) {
+    return fail(errc::invalid_argument, {to_string(format), " is not a format of BOLT"});
+  }
+  if (format != written.format) {
+    return fail(errc::needs_binary, {"converting between fdata and YAML needs the profiled binary; stale::to_yaml "
+                                     "and stale::to_fdata take it"});
+  }
+  return {};
 }
 
 }  // namespace profcore::inline v1::bolt::detail
