@@ -206,17 +206,10 @@ def check_change(kind, program, name, flags):
             assert re.search(rf"\b{name}\b", str(lines)) or after.get(top) == lines, f"{top} was not left alone when {name} changed"
 
 
-def kinds_for(program, compiler):
-    """GCC gives two calls on a line one place. If both are inlined, a recorded context mixes the lines of the two."""
-    pairs = re.findall(r"(step\d+)\(x\) - (step\d+)", str(program))
-    is_mixed = compiler == ["gcc"] and any(a != b and program[a]["inline"] and program[b]["inline"] for a, b in pairs)
-    return ["branches", "addresses"] + ["contexts"] * (not is_mixed)
-
-
 def check_samples(seed):
     dice, compiler = random.Random(seed), COMPILERS[seed % len(COMPILERS)]
     program = make_program(dice)
-    kinds = kinds_for(program, compiler)
+    kinds = ["branches", "addresses", "contexts"]
     changed, name = change(dice, program)
     build("old", program, compiler)
     for binary in "moved", "spaced":
@@ -232,6 +225,8 @@ def check_samples(seed):
             text, report = carry(kind, binary, *flags)
             assert text == Path(f"{wanted}.{kind}").read_text(), f"carried to {binary} is not {wanted}.{kind}, with {flags}"
             assert report["kept"]["weight"] == report["total"]["weight"] and report["gained"]["weight"] == 0
+        if kind == "branches":  # Only this kind lists every line, and so shows the gaps between them without the old binary.
+            assert parse(carry(kind, "spaced")[0]) == parse(Path("spaced.branches").read_text()), "a comment changed a count"
         for flags in [], [OLD_BINARY]:
             check_change(kind, program, name, flags)
     for flag in "--use-md5", "--convert-sample-profile-layout=flat":
@@ -253,7 +248,7 @@ def check_misleading_edits(seed):
     """Edits after which a name or a place means something else. It goes on from the old build of `check_samples`."""
     dice, compiler = random.Random(seed), COMPILERS[seed % len(COMPILERS)]
     program = make_program(dice)
-    kinds, calls = [kind for kind in kinds_for(program, compiler) if kind != "addresses"], program["main"]["body"]
+    kinds, calls = ["branches", "contexts"], program["main"]["body"]
     first, second, third = dice.sample(range(1, 5), 3)  # Those are never inlined.
     callees = [re.search(r"step\d+", each[0])[0] for each in calls]
     wrapped, leaf = callees[third], f"step{dice.randrange(LEAVES)}"
@@ -316,17 +311,38 @@ def check_shared_names_and_code():
                                   "-fuse-ld=lld", new_flags=["-Wl,--icf=all"])
         assert len(operations("changed")) == 2 and text == old, "folding changed the profile"
 
-    sources = {"a.c": f"static KEEP void helper{loop}void rare(unsigned n) {{ helper(n); sink = 1; }}",
-               "b.c": "static KEEP void helper(unsigned n) {\nwhile (n > 1)\nif (n & 1)\nsink = n = 3 * n + 1;\nelse n /= 2;\n}\n"
-                      "void rare(unsigned);\n#define busy helper\n" + main}
-    old, text, _ = carry_edit(sources, "\n", *COMPILERS[0])
-    assert totals(text) == totals(old), "a comment in one of two namesakes changed a total"
-
     lambdas = ("volatile unsigned sink;\ntemplate <class F> KEEP void run(F f) { while (sink) f(sink); }\n"
                f"extern \"C\" int main() {{\nfor (;;) {{\nEDIT\nrun([](unsigned n) KEEP {{\nwhile (n--)\nsink += n;\n}});\nrun([](unsigned n) KEEP {{ sink ^= n; }});\n}}\n}}")
     old, text, _ = carry_edit({"a.cpp": lambdas}, "run([](unsigned) KEEP { sink = 7; });", *COMPILERS[0])
     wanted = {re.sub(r"(?<=\$_)\d", lambda n: str(int(n[0]) + 1), name): total for name, total in totals(old).items() if "$_" in name}
     assert len(wanted) == 4 and wanted.items() <= totals(text).items(), "a lambda did not keep its counts"
+    edited = lambdas.replace("sink += n;", "#ifdef MORE\nsink *= 3, sink += n;\n#else\nsink += n;\n#endif")
+    for flags in [OLD_BINARY], []:
+        _, _, report = carry_edit({"a.cpp": edited}, "run([](unsigned) KEEP { sink = 7; });",
+                                  *COMPILERS[0], new_flags=["-DMORE"], flags=flags)
+        found = {each["old_name"]: each.get("new_name") for each in report["functions"]}
+        assert [found[f"_ZZ4mainENK3$_{n}clEj"] for n in (0, 1)] == [f"_ZZ4mainENK3$_{n}clEj" for n in (1, 2)], (found, flags)
+
+
+def check_namesakes():
+    """Static functions of one name share their lines in a profile. A comment in one of them parts and joins those."""
+    first = "static HOW void helper(unsigned n) {\nEDIT for (unsigned i = 0; i < n; i++) {\nif (i % 3)\nsink += i;\nsink = 2;\n}\nsink = 9;\n}\n"
+    second = "static HOW void helper(unsigned n) {\nsink = n;\nif (n & 1)\nsink = 3 * n + 1;\nsink = 4;\nsink ^= n;\n}\n"
+    sources = {"a.c": first + "KEEP void rare(unsigned n) { helper(n); sink = 1; }",
+               "b.c": second + "void rare(unsigned);\nvolatile unsigned sink;\nint main() {\nfor (;;) {\nif (sink)\nrare(sink);\nhelper(sink);\n}\n}"}
+    for how in "inline __attribute__((always_inline))", "KEEP":
+        carry_edit(sources, "\n", *COMPILERS[0], f"-DHOW={how}")
+        for binary in "old", "changed":
+            profiles(binary, ["branches", "contexts"])
+        for kind in "branches", "contexts":
+            text, fresh = carry(kind, "changed", OLD_BINARY)[0], Path(f"changed.{kind}").read_text()
+            if (how, kind) != ("KEEP", "branches"):
+                assert text == fresh, f"{kind} of namesakes changed under {how}"
+                continue
+            # The old profile has only the hotter of two lines, and the flow gives the other.
+            assert totals(text) == totals(fresh)
+            for made, wanted in zip(parse(text)["helper"], parse(fresh)["helper"], strict=True):
+                assert made[2] == wanted[2] and abs(made[3] - wanted[3]) <= 0.15 * wanted[3], (made, wanted)
 
 
 def check_misleading_counters():
@@ -357,6 +373,7 @@ def check_line_in_two_blocks():
 
 check_misleading_counters()
 check_shared_names_and_code()
+check_namesakes()
 check_line_in_two_blocks()
 for seed in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):
     try:

@@ -13,6 +13,7 @@
 #include "profcore/detail/stale/sample/mover.hpp"
 #include "profcore/detail/stale/sample/shape.hpp"
 #include "profcore/detail/stale/sample/source_files.hpp"
+#include "profcore/detail/stale/sample/untangler.hpp"
 #include "profcore/stale/sample.hpp"
 
 namespace profcore::inline v1::stale {
@@ -82,7 +83,7 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, builds.new_debug_file, reading, news, code));
   const sample::profile with_files =
       by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
-  const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
+  old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
   restore_folded(samples, olds, old_code, news, code);
   if (by_files) label_by_files(olds, news);
   PROFCORE_DETAIL_TRY(check_sizes(olds));
@@ -91,6 +92,11 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
   source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
                        options.matching);
+  std::vector<sample::function> untangled;
+  if (!pairs.tangled_places.empty()) {
+    untangled = untangler<>(samples, pairs, old_code, options.max_inferred_blocks).run();
+    samples.use_tops(untangled);
+  }
 
   placed_weights placed;
   retargeted_samples out{{old_profile.kind}};

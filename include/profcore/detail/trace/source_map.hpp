@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profcore/detail/base/clone_suffix.hpp"
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
@@ -37,21 +38,15 @@ class name_numbers {
   table<word_pair, std::uint32_t> by_address_;
 };
 
-/// A function, or one inlined copy of it.
-struct inline_scope {
-  std::uint32_t caller = no_index;  // The scope that it is inlined into, which has a smaller number.
-  std::uint32_t line_offset = 0, discriminator = 0;  // Of the call.
+/// A step in a tree of scopes. A scope is a function, or one inlined copy of it.
+struct inlined_call {
   std::uint32_t function = 0;
-  std::uint32_t gcc_release = 0;
+  std::uint32_t line_offset = 0, discriminator = 0, gcc_release = 0;  // Of the call.
 
-  source_site call() const noexcept { return {caller, line_offset, discriminator, gcc_release}; }
-  bool has_callers_of(const inline_scope& other) const noexcept {
-    return caller == other.caller && line_offset == other.line_offset && discriminator == other.discriminator;
-  }
-  std::uint64_t hash(std::uint64_t seed) const noexcept {
+  std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept {
     return hash_words(seed, join_halves(caller, function), join_halves(line_offset, discriminator));
   }
-  friend bool operator==(const inline_scope&, const inline_scope&) = default;
+  friend bool operator==(const inlined_call&, const inlined_call&) = default;
 };
 
 /// The sites of instructions that are asked about many times. Equal scopes have one number.
@@ -60,16 +55,17 @@ class source_map {
  public:
   source_map(code_ref code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
 
-  const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
-  std::size_t scope_count() const noexcept { return scopes_.size(); }
+  std::uint32_t function_of(std::uint32_t scope) const noexcept { return scopes_.last(scope).function; }
+  /// Where a scope is inlined. That has no scope if it is not.
+  source_site call_of(std::uint32_t scope) const noexcept {
+    const inlined_call& call = scopes_.last(scope);
+    return {scopes_.parent(scope), call.line_offset, call.discriminator, call.gcc_release};
+  }
 
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
     result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
-      const auto [id, is_new] = scopes_.insert(
-          {call.scope, call.line_offset, call.discriminator, names_->of_canonical(function), call.gcc_release});
-      if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
-      return id;
+      return scopes_.extend(call.scope, {names_->of_canonical(function), call.line_offset, call.discriminator, call.gcc_release});
     });
     if (site) sites_[address] = *site;
     return site;
@@ -78,7 +74,7 @@ class source_map {
  private:
   site_reader<> reader_;
   name_numbers<>* names_;
-  table<inline_scope, std::uint32_t> scopes_;
+  path_tree<inlined_call> scopes_;
   table<std::uint64_t, source_site> sites_;
 };
 

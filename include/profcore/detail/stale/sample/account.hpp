@@ -61,7 +61,7 @@ class sample_accountant {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
     const auto is_gone = [&](std::uint32_t callee) { return pairs_.partner(callee) == no_index; };
-    return partner != no_index && !pairs_.has_other_calls(function) &&
+    return partner != no_index && !pairs_.has_other_calls(function) && !pairs_.is_tangled(function) &&
            before.checksum == news_.functions[partner].checksum &&
            std::ranges::equal(
                before.places, pairs_.targets_of(function),

@@ -16,8 +16,10 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class block_counter {
  public:
+  using evidence_by_site = function_ref<const site_evidence*(std::uint32_t)>;
+
   /// `is_cold(callee)` says whether a function is known not to have run.
-  block_counter(const machine_code<>& code, const std::vector<site_evidence>& sites, const routine& body,
+  block_counter(const machine_code<>& code, evidence_by_site sites, const routine& body,
                 function_ref<bool(std::uint32_t)> is_cold)
       : code_(code), sites_(sites), body_(body), is_cold_(is_cold) {
     for_each_site([&](std::uint32_t block, std::uint32_t site) {
@@ -93,8 +95,8 @@ class block_counter {
     bool calls_cold = false;
     for (const code_step& step : steps_of(block)) {
       calls_cold = calls_cold || (step.callee != no_index && is_cold_(step.callee));
-      if (step.site == no_index || sites_[step.site].trust < 0 || code_.sites[step.site].is_outside) continue;
-      const site_evidence& site = sites_[step.site];
+      if (step.site == no_index || sites_(step.site)->trust < 0 || code_.sites[step.site].is_outside) continue;
+      const site_evidence& site = *sites_(step.site);
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
@@ -147,7 +149,7 @@ class block_counter {
   }
 
   const machine_code<>& code_;
-  const std::vector<site_evidence>& sites_;
+  evidence_by_site sites_;
   const routine& body_;
   function_ref<bool(std::uint32_t)> is_cold_;
   table<std::uint32_t, home> homes_;  // By site.

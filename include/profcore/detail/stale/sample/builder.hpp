@@ -29,7 +29,7 @@ class sample_builder {
 
   /// Whether every function of the profile has its old routine.
   bool is_all_settled() const {
-    return std::ranges::all_of(samples_.profile.functions, [&](const sample::function& top) {
+    return std::ranges::all_of(samples_.tops, [&](const sample::function& top) {
       const std::uint32_t function = pairs_.partner(samples_.id_of(top.name)), scope = code_.own_scope_of(function);
       return scope == no_index ? code_.is_folded(function) : is_settled(scope);
     });
@@ -113,8 +113,9 @@ class sample_builder {
       return leaders_.find(callee) == nullptr &&
              (pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee));
     };
-    block_counter<> counter(code_, laid_.sites, body, never_ran);
-    const std::vector<double> counts = counter.run(entry.head, most_inferred_blocks);
+    const auto evidence_of = [&](std::uint32_t site) { return &std::as_const(laid_.sites[site]); };
+    block_counter<> counter(code_, evidence_of, body, never_ran);
+    const std::vector<double> counts = counter.run(body.namesakes == 1 ? entry.head : 0, most_inferred_blocks);
     index_list callees;
     for (std::uint32_t i = 0; i < counts.size(); ++i) {
       for (const code_step& step : code_.steps_of(body.blocks[i])) {
@@ -202,8 +203,7 @@ class sample_builder {
       if (each.body.empty() && each.inlinees.empty() && known.head == 0 && !known.is_laid) continue;
       each.name = name_of(scope.function);
       each.checksum = news_.functions[scope.function].checksum;
-      // A total counts instructions, however they are shared out among lines.
-      const double weight = pairs_.does_same_work(scope.root) ? known.weight : own_weight_of(each).real();
+      const double weight = pairs_.is_twin(scope.root) ? known.weight : own_weight_of(each).real();
       each.total = saturating_add(each.total, to_count(own_total(known, weight)));
       if (scope.caller == no_index) {
         each.head = to_count(known.head);

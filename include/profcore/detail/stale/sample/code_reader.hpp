@@ -48,6 +48,13 @@ class code_reader {
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
+  static constexpr std::size_t most_namesakes = 256;  // Any others count as parts of the last.
+
+  struct entry_point {
+    std::uint32_t function = no_index;
+    std::uint8_t namesake = 0;
+  };
+
   code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
       : code_(code),
         object_(object),
@@ -76,9 +83,7 @@ class code_reader {
     std::vector<std::uint64_t> starts;
     for (const trace::function_range& part : parts) {
       if (part.begin >= part.end) continue;
-      const std::uint32_t function = number_of(part.name);
-      functions[function].push_back(part);
-      if (part.is_entry) entries_[part.begin] = function;
+      functions[number_of(part.name)].push_back(part);
       starts.push_back(part.begin);
     }
     if (out_.has_probes) PROFCORE_DETAIL_TRY(list_probes(starts));
@@ -87,8 +92,10 @@ class code_reader {
       std::ranges::stable_sort(each.value, {}, [](const trace::function_range& part) {
         return part.is_entry ? part.end - part.begin : UINT64_MAX;
       });
-      PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+      for (std::size_t i = 0; i < each.value.size() && each.value[i].is_entry; ++i)
+        entries_[each.value[i].begin] = {each.key, static_cast<std::uint8_t>(std::min(i, most_namesakes - 1))};
     }
+    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
     for (code_site& each : out_.sites) make_set(each.callees);
     return {};
   }
@@ -99,9 +106,9 @@ class code_reader {
     const auto symbols = image->symbols();
     if (!symbols) return symbols.error();
     for (const auto& each : *symbols) {
-      const std::uint32_t* const leader = each.in_code ? entries_.find(each.address) : nullptr;
-      if (leader != nullptr && canonical_name(each.name) != source_.name_of(*leader))
-        out_.aliases.emplace_back(canonical_name(each.name), *leader);
+      const entry_point* const leader = each.in_code ? entries_.find(each.address) : nullptr;
+      if (leader != nullptr && canonical_name(each.name) != source_.name_of(leader->function))
+        out_.aliases.emplace_back(canonical_name(each.name), leader->function);
     }
     return {};
   }
@@ -124,9 +131,9 @@ class code_reader {
     return {};
   }
 
-  std::uint32_t callee_of(const instruction& each) const {
-    const std::uint32_t* const found = each.target == 0 ? nullptr : entries_.find(each.target);
-    return found == nullptr ? no_index : *found;
+  entry_point callee_of(const instruction& each) const {
+    const entry_point* const found = each.target == 0 ? nullptr : entries_.find(each.target);
+    return found == nullptr ? entry_point{} : *found;
   }
 
   source_place& place_in_binary(std::uint32_t function, line_location at) {
@@ -160,10 +167,9 @@ class code_reader {
   }
 
   std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
-    const auto [scope, is_new] = out_.scope_numbers.insert(out_.scope_key(caller, at, function));
+    const auto [scope, is_new] = out_.scopes.insert(caller, {function, at});
     if (!is_new) return scope;
-    scope = size_of(out_.scopes);
-    out_.scopes.push_back({function, caller, at, caller == no_index ? scope : out_.scopes[caller].root});
+    out_.scopes[scope] = {function, caller, at, caller == no_index ? scope : out_.scopes[caller].root};
     if (caller == no_index) return scope;
     out_.scopes[caller].inlinees.push_back(scope);
     source_place& call = place_in_binary(out_.scopes[caller].function, at);
@@ -181,7 +187,8 @@ class code_reader {
     return number;
   }
 
-  result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
+  result<void> add_step(const instruction& each, entry_point target, code_block& block) {
+    const std::uint32_t callee = target.function;
     const std::uint32_t call_probe = out_.has_probes ? add_probes(each, callee) : no_index;
     frames_.clear();
     if (!out_.has_probes) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
@@ -189,7 +196,7 @@ class code_reader {
     block.is_padding = block.is_padding && does.is_padding;
     code_step& step =
         out_.steps.emplace_back(code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
-                                          callee != no_index || each.kind == kind::call, does.is_padding});
+                                          callee != no_index || each.kind == kind::call, does.is_padding, false, namesake_, target.namesake});
     block.end_step = size_of(out_.steps);
     if (frames_.empty()) return {};
     code_site site{no_index};
@@ -232,23 +239,27 @@ class code_reader {
     for (const instruction& each : all) {
       if (is_jump(each)) targets.insert(each.target);
     }
+    for (const trace::function_range& part : parts) targets.insert(part.begin);
     table<std::uint64_t, std::uint32_t> blocks_at;
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
       if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
     }
     row_ = {};
-    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size()),
-                 std::ranges::count(parts, true, &trace::function_range::is_entry) > 1};
+    namesake_ = 0;
+    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
     code_block* block = nullptr;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const instruction& each = all[i];
       if (const std::uint32_t* const number = blocks_at.find(each.address)) {
         *(block = &made.blocks[*number]) = {size_of(out_.steps)};
         ++blocks_;
+        const entry_point* const entry = parts.size() > 1 ? entries_.find(each.address) : nullptr;
+        if (entry != nullptr && entry->function == function) namesake_ = entry->namesake;
+        made.namesakes = namesake_ + 1U;
       }
       const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
-      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
+      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : entry_point{}, *block));
       if (target != nullptr) block->successors.push_back(*target);
       block->jumps_indirectly = each.kind == kind::indirect_jump;
       const bool falls_through = is_next(i + 1) && (!ends_block(each) || each.kind == kind::conditional_jump);
@@ -291,7 +302,11 @@ class code_reader {
       } else {
         note_block(place, at, each->scope->function);
       }
-      each->is_call&& call == no_index ? void(call = site) : out_.steps.push_back({site});
+      if (each->is_call && call == no_index) {
+ call = site;
+} else {
+out_.steps.push_back({.site = site, .namesake = namesake_});
+}
     }
     return call;
   }
@@ -319,11 +334,12 @@ class code_reader {
   trace::detail::discriminator_codec codec_;
   bool is_x86_ = true, has_lines_ = true;
   table<word_pair, std::uint32_t> numbers_;
-  table<std::uint64_t, std::uint32_t> entries_;
+  table<std::uint64_t, entry_point> entries_;
   table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
   std::vector<trace::source_frame> frames_;
   trace::source_frame row_;   // The first frame with the line and column at hand.
   std::uint32_t blocks_ = 0;  // So far.
+  std::uint8_t namesake_ = 0;  // Of the instruction at hand.
 };
 
 }  // namespace profcore::inline v1::stale::detail

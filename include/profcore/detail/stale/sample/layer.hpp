@@ -83,7 +83,7 @@ class sample_layer {
     scopes.assign(code_.scopes.size(), {});
     placed.assign(given_.size(), {});
     taken_.assign(given_.size(), 0);
-    for (const sample::function& top : samples_.profile.functions) {
+    for (const sample::function& top : samples_.tops) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
       const std::uint32_t scope = code_.own_scope_of(partner);
       if (scope == no_index && partner != no_index) continue;
@@ -102,7 +102,7 @@ class sample_layer {
       if (!scopes[i].is_laid) copies.add(code_.scopes[i].function, i);
     }
     const auto heat_of = [&](std::uint32_t copy) { return 1 + scopes[code_.scopes[copy].caller].weight; };
-    for (const sample::function& top : samples_.profile.functions) {
+    for (const sample::function& top : samples_.tops) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
       const double left = 1 - std::min(taken_[function], 1.0);
       if (code_.own_scope_of(partner) != no_index || code_.is_folded(partner) || left < 1e-9) continue;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/stale/sample/alignment.hpp"
+#include "profcore/detail/match/alignment.hpp"
 #include "profcore/detail/stale/sample/source_index.hpp"
 #include "profcore/detail/stale/sample/weights.hpp"
 

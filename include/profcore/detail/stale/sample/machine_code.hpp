@@ -7,9 +7,20 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/stale/sample/source_index.hpp"
 
 namespace profcore::inline v1::stale::detail {
+
+/// A call of a function at a place.
+struct code_call {
+  std::uint32_t function;
+  line_location at;
+
+  word_pair key(std::uint32_t caller) const noexcept { return {std::uint64_t{caller} << 32 | function, key_of(at)}; }
+  std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept { return key(caller).hash(seed); }
+  friend bool operator==(const code_call&, const code_call&) = default;
+};
 
 /// A function, or one inlined copy of it.
 struct code_scope {
@@ -36,6 +47,7 @@ struct code_step {
   std::uint16_t operation = 0;
   bool is_call = false, is_padding = false;
   bool is_borrowed = false;  ///< Its line is that of another function's code before it.
+  std::uint8_t namesake = 0, callee_namesake = 0;  ///< Which of its routine's, and of the callee's.
 };
 
 struct code_block {
@@ -49,20 +61,19 @@ struct code_block {
 struct routine {
   std::uint32_t scope = 0;
   std::vector<code_block> blocks = {};
-  bool has_namesakes =
-      false;  ///< It is several static functions of one name, which share their lines in a profile.
+  /// Static functions of one name share a profile, and so a routine. Their blocks follow one another.
+  std::uint32_t namesakes = 1;
 };
 
 template <class = void>
 struct machine_code {
   /// Its places are probes. One of those counts all of its copies, and a line only the hottest.
   bool has_probes = false;
-  std::vector<code_scope> scopes;
+  path_tree<code_call, code_scope> scopes;
   std::vector<code_site> sites;
   std::vector<code_step> steps;
   std::vector<routine> routines;
   table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
-  table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
   table<word_pair, bool> direct_calls;            ///< By scope and callee.
   /// The other symbols at the start of a function.
   std::vector<std::pair<std::string, std::uint32_t>> aliases;
@@ -82,13 +93,8 @@ struct machine_code {
     return found;
   }
 
-  static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
-    return {std::uint64_t{caller} << 32 | function, key_of(at)};
-  }
-
   std::uint32_t inlinee_at(std::uint32_t caller, line_location at, std::uint32_t function) const {
-    const std::uint32_t* const found = scope_numbers.find(scope_key(caller, at, function));
-    return found == nullptr ? no_index : *found;
+    return scopes.find(caller, {function, at});
   }
 
   std::uint32_t own_scope_of(std::uint32_t function) const { return inlinee_at(no_index, {}, function); }

@@ -23,7 +23,7 @@ class sample_mover {
 
   /// In any order, and with repeats. It takes the top-level functions for whose partners `is_wanted` holds.
   std::vector<sample::function> run(function_ref<bool(std::uint32_t)> is_wanted) && {
-    for (const sample::function& top : samples_.profile.functions) {
+    for (const sample::function& top : samples_.tops) {
       sample::function moved;
       if (!is_wanted(pairs_.partner(samples_.id_of(top.name))) || !move(top, moved)) continue;
       moved.context = context_of(top);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,14 @@ class old_samples {
                  i + 1 < top.context.size() ? top.context[i + 1].name : top.name);
       }
       sample::detail::walk(top, [&](const sample::function& each) { add_lines(each); });
+    }
+    use_tops(all.functions);
+  }
+
+  /// `functions` have the profile's names, and must outlive this.
+  void use_tops(std::span<const sample::function> functions) {
+    tops = functions;
+    for (const sample::function& top : tops) {
       if (top.context.empty()) own_profiles_[id_of(top.name)] = &top;
     }
   }
@@ -60,6 +69,7 @@ class old_samples {
   std::size_t functions() const noexcept { return olds_.functions.size(); }
 
   const sample::profile& profile;
+  std::span<const sample::function> tops;  ///< What is carried over: the profile's functions, or their untangled form.
   std::size_t lines = 0;
   wide_sum total, weight;  ///< Of all functions, and of all lines.
   /// It lists lines that never ran, so a line that it lacks was not in the binary.

@@ -36,7 +36,8 @@ class source_pairs {
         targets_(olds.functions.size()),
         is_taken_(news.functions.size()),
         has_changed_(olds.functions.size()),
-        has_other_calls_(olds.functions.size()) {
+        has_other_calls_(olds.functions.size()),
+        is_tangled_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
@@ -58,7 +59,15 @@ class source_pairs {
     return targets_[old_function];
   }
 
+  /// Whether the copies of a function disagree on where its lines are now, as static functions of one name can.
+  bool is_tangled(std::uint32_t old_function) const noexcept { return is_tangled_[old_function] != 0; }
+
+  /// The lines of a tangled function are moved beforehand, copy by copy, so `at` is then a new place already.
   place_target target_of(std::uint32_t old_function, line_location at) const noexcept {
+    return is_tangled(old_function) ? place_target{partner(old_function), at, 1} : usual_target_of(old_function, at);
+  }
+
+  place_target usual_target_of(std::uint32_t old_function, line_location at) const noexcept {
     const std::uint32_t index = olds_.functions[old_function].find(at);
     return index == no_index ? place_target{} : targets_[old_function][index];
   }
@@ -71,14 +80,13 @@ class source_pairs {
   bool has_other_calls(std::uint32_t old_function) const noexcept { return has_other_calls_[old_function] != 0; }
   /// Whether an old place is still there, but has stopped calling an old function.
   bool is_replaced(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
-    return replaced_.find(machine_code<>::scope_key(old_function, at, old_callee)) != nullptr;
+    return replaced_.find(code_call{old_callee, at}.key(old_function)) != nullptr;
   }
   /// The new function that gets the calls of an old place to an old function, or `no_index`.
   std::uint32_t callee_at(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
-    const std::uint32_t* const other = replaced_.find(machine_code<>::scope_key(old_function, at, old_callee));
+    const std::uint32_t* const other = replaced_.find(code_call{old_callee, at}.key(old_function));
     return other != nullptr ? *other : partner(old_callee);
   }
-  bool does_same_work(std::uint32_t scope) const noexcept { return contains(same_work_, scope); }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
 
@@ -91,7 +99,7 @@ class source_pairs {
     for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
       const std::vector<source_place>& places = olds_.functions[i].places;
       if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
-      if (has_changed(i) || has_other_calls(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+      if (has_changed(i) || has_other_calls(i) || is_tangled(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
     }
     return true;
   }
@@ -116,6 +124,7 @@ class source_pairs {
   }
 
   std::vector<stage_count> stages;
+  std::vector<moved_place> tangled_places;  ///< Those of tangled functions, as routines that are unchanged show them.
 
  private:
   enum class part : std::uint8_t { body, outside, all };
@@ -185,13 +194,25 @@ class source_pairs {
 
   void link_twins(twin_finder<> found) {
     twins_ = std::move(found.twins);
-    same_work_ = std::move(found.same_work);
     make_set(twins_);
-    make_set(same_work_);
+    const auto places_of = [&](const moved_place& each) {
+      return aligned_pair{olds_.functions[each.function].find(each.from),
+                          news_.functions[partner(each.function)].find(each.to), 1};
+    };
     for (const moved_place& each : found.places) {
       const std::uint32_t to = partner(each.function);
-      link(each.function, to,
-           {olds_.functions[each.function].find(each.from), news_.functions[to].find(each.to), 1});
+      const aligned_pair places = places_of(each);
+      link(each.function, to, places);
+      place_target& target = targets_[each.function][places.old_index];
+      if ((target.exists() && target.at == each.to) ||
+          olds_.functions[each.function].places[places.old_index].is_lineless())
+        continue;
+      is_tangled_[each.function] = is_taken_[to][places.new_index] = 1;
+      if (!target.exists()) target = {to, each.to, 1};
+    }
+    for (const moved_place& each : found.borrowed) link(each.function, partner(each.function), places_of(each));
+    for (const moved_place& each : found.places) {
+      if (is_tangled(each.function)) tangled_places.push_back(each);
     }
   }
 
@@ -202,12 +223,17 @@ class source_pairs {
            });
   }
 
+  /// How many places of a new function have the line of another function's code.
+  std::ptrdiff_t borrowed_places(std::uint32_t function) const {
+    return std::ranges::count_if(news_.functions[function].places,
+                                 [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+  }
+
   /// Whether the new function has each line of the profile. A profile does not show which of its places are no
   /// lines.
   bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
     const source_function& after = news_.functions[to];
-    auto spare = std::ranges::count_if(
-        after.places, [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+    auto spare = borrowed_places(to);
     return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
@@ -217,7 +243,11 @@ class source_pairs {
 
   /// Links the places in order if only the gaps between their lines have changed, as by comments.
   bool link_in_order(std::uint32_t from, std::uint32_t to) {
-    const place_list olds = free_places(true, from), news = free_places(false, to);
+    place_list olds = free_places(true, from);
+    const place_list news = free_places(false, to);
+    // A line that is borrowed from a function further down looks like the last of this one.
+    for (auto spare = borrowed_places(to); spare > 0 && olds.places.size() > news.places.size(); --spare)
+      olds.places.pop_back();
     const bool is_alike = std::ranges::equal(olds.places, news.places, [&](std::uint32_t i, std::uint32_t j) {
       const source_place &before = olds.owner.places[i], &now = news.owner.places[j];
       return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now);
@@ -246,9 +276,10 @@ class source_pairs {
            lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
+    const bool is_in_order = !fits && !has_old_code_ && checksum == 0 && link_in_order(from, to);
     if (fits) {
       keep_places(from, to);
-    } else if (has_old_code_ || checksum != 0 || !link_in_order(from, to)) {
+    } else if (!is_in_order) {
       align(part::body, part::body, line_points::moved_line);
       // A place that the old binary lacks as well is no sign of a change.
       const auto is_gone = [&](std::uint32_t i) {
@@ -258,14 +289,15 @@ class source_pairs {
           std::ranges::any_of(free_places(true, from).places, is_gone) || !free_places(false, to).places.empty();
       has_changed_[from] = checksum != 0 || has_leftovers ? 1 : 0;
     }
-    align(fits ? part::all : part::outside, part::outside, 0);
+    align(fits || is_in_order ? part::all : part::outside, part::outside, 0);
     link_line_zero(from, to);
     if (!has_changed(from)) {
       for (place_target& each : targets_[from]) each.trust = 1;
     }
+    if (is_tangled(from)) return;
     const call_changes<> calls(from, olds_, news_, pairs_, new_code_, targets_[from], is_taken_[to]);
     for (const replaced_call& each : calls.replaced)
-      replaced_[machine_code<>::scope_key(from, each.at, each.old_callee)] = each.new_callee;
+      replaced_[code_call{each.old_callee, each.at}.key(from)] = each.new_callee;
     has_other_calls_[from] = calls.has_moved || !calls.replaced.empty() ? 1 : 0;
   }
 
@@ -321,8 +353,8 @@ class source_pairs {
   line_matcher<> lines_;
   std::vector<std::vector<place_target>> targets_;  // By old function and place.
   std::vector<index_list> is_taken_;                // By new function and place.
-  index_list has_changed_, has_other_calls_;        // By old function.
-  index_list twins_, same_work_;                    // Sets.
+  index_list has_changed_, has_other_calls_, is_tangled_;  // By old function.
+  index_list twins_;  // A set.
   table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "profcore/detail/stale/sample/machine_code.hpp"
@@ -13,6 +12,7 @@ namespace profcore::inline v1::stale::detail {
 struct moved_place {
   std::uint32_t function;
   line_location from, to;
+  std::uint32_t scope = no_index, namesake = 0;  ///< Which copy of the old code shows that.
 };
 
 /// Padding follows the addresses, which a new link changes.
@@ -37,22 +37,19 @@ class twin_finder {
     for (const routine& each : olds.routines) {
       const auto* const partner = new_routines.find(partners[olds.scopes[each.scope].function]);
       if (partner == nullptr) continue;
-      const std::size_t known = places.size(), known_borrowed = borrowed_.size();
+      const std::size_t known = places.size(), known_borrowed = borrowed.size();
       if (are_twins(each, **partner)) {
-        same_work.push_back((*partner)->scope);
-        if (!each.has_namesakes || !drop_shared_places(known)) twins.push_back((*partner)->scope);
+        twins.push_back((*partner)->scope);
       } else {
         places.resize(known);
-        borrowed_.resize(known_borrowed);
+        borrowed.resize(known_borrowed);
       }
     }
-    places.insert(places.end(), borrowed_.begin(), borrowed_.end());
   }
 
   index_list twins;  ///< The scopes of the new routines.
-  /// Those, and the routines of namesakes whose instructions are the same but whose lines have parted or met.
-  index_list same_work;
   std::vector<moved_place> places;
+  std::vector<moved_place> borrowed;  ///< Those of instructions that have the line of another function's code.
 
  private:
   /// Pairs numbers one to one.
@@ -71,34 +68,13 @@ class twin_finder {
 
   bool are_twins(const routine& before, const routine& after) {
     sites_ = scopes_ = {};
-    has_namesakes_ = before.has_namesakes;
+    has_namesakes_ = before.namesakes > 1;
     return std::ranges::equal(
         work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
           return a.operation == b.operation &&
                  (a.callee == no_index ? no_index : news_.leader_of(partners_[a.callee])) == b.callee &&
-                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site));
+                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site, a.namesake));
         });
-  }
-
-  /// Leaves, from `first` on, the places that stayed or moved one to one. Returns whether any parted or met.
-  bool drop_shared_places(std::size_t first) {
-    table<word_pair, key_set> forth, back;
-    for (const moved_place& each : std::span(places).subspan(first)) {
-      forth[{each.function, key_of(each.from)}].push_back(key_of(each.to));
-      back[{each.function, key_of(each.to)}].push_back(key_of(each.from));
-    }
-    for (auto* side : {&forth, &back}) {
-      for (auto& each : *side) make_set(each.value);
-    }
-    const auto is_shared = [&](const moved_place& each) {
-      return forth[{each.function, key_of(each.from)}].size() + back[{each.function, key_of(each.to)}].size() > 2;
-    };
-    const std::span<moved_place> found = std::span(places).subspan(first);
-    const bool has_shared = std::ranges::any_of(found, is_shared);
-    const auto dropped = std::ranges::remove_if(
-        found, [&](const moved_place& each) { return each.from != each.to && is_shared(each); });
-    places.resize(places.size() - dropped.size());
-    return has_shared;
   }
 
   /// A borrowed line can fall on one of the function's own in just one of the builds, which is no change.
@@ -106,11 +82,12 @@ class twin_finder {
     const code_site &a = olds_.sites[from], &b = news_.sites[to];
     const std::uint32_t function = olds_.scopes[a.scope].function;
     if (partners_[function] != news_.scopes[b.scope].function) return false;
-    borrowed_.push_back({function, a.at, b.at});
+    borrowed.push_back({function, a.at, b.at});
     return true;
   }
 
-  bool pair_sites(std::uint32_t from, std::uint32_t to) {
+  /// Namesakes share their sites, so a comment in one can part or join those.
+  bool pair_sites(std::uint32_t from, std::uint32_t to, std::uint32_t namesake) {
     if (from == no_index || to == no_index) return from == to;
     if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new && !has_namesakes_)
       return outcome == bijection::is_known;
@@ -119,7 +96,7 @@ class twin_finder {
     while (old_scope != no_index && new_scope != no_index) {
       const code_scope &a = olds_.scopes[old_scope], &b = news_.scopes[new_scope];
       if (partners_[a.function] != b.function) return false;
-      places.push_back({a.function, old_at, new_at});
+      places.push_back({a.function, old_at, new_at, old_scope, namesake});
       if (const auto outcome = scopes_.add(old_scope, new_scope); outcome != bijection::is_new && !has_namesakes_)
         return outcome == bijection::is_known;
       old_scope = a.caller, new_scope = b.caller, old_at = a.at, new_at = b.at;
@@ -129,7 +106,6 @@ class twin_finder {
 
   const machine_code<>&olds_, &news_;
   index_span partners_;
-  std::vector<moved_place> borrowed_;
   bijection sites_, scopes_;  // Of the routines at hand.
   bool has_namesakes_ = false;
 };

@@ -54,7 +54,7 @@ class step_counter {
   /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
   static constexpr std::uint32_t irregular = no_index - 1;
 
-  /// Part of a range whose instructions are inlined through the same calls.
+  /// Part of a range whose instructions are of one function, inlined through the same calls.
   struct piece_of_range {
     std::uint64_t first, last;
     std::uint32_t scope;
@@ -93,10 +93,7 @@ class step_counter {
     return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
       const result<source_site> site = sources_.site_at(each.address);
       if (!site) return site.error();
-      if (previous == no_index || site->scope == no_index ||
-          !sources_.scope(previous).has_callers_of(sources_.scope(site->scope))) {
-        pieces_.push_back({each.address, 0, site->scope});
-      }
+      if (previous == no_index || site->scope != previous) pieces_.push_back({each.address, 0, site->scope});
       pieces_.back().last = each.address;
       previous = site->scope;
       return {};
@@ -125,13 +122,13 @@ class step_counter {
     const result<std::uint32_t> callers = path_of(stack);
     if (!callers) return callers.error();
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
-    const inline_scope leaf = sources_.scope(scope);
-    const std::uint32_t path = extend(*callers, leaf.call());
+    const source_site call = sources_.call_of(scope);
+    const std::uint32_t path = extend(*callers, call);
     if (path != irregular)
-      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
+      return builder_.block_at(builder_.paths.extend(path, {sources_.function_of(scope)}), call.scope != no_index);
     find_call_sites(stack);
     PROFCORE_DETAIL_TRY(find_frames(scope));
-    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
+    return builder_.block_of(frames_, !frames_.empty() && call.scope != no_index);
   }
 
   result<std::uint32_t> path_of(std::uint32_t stack) {
@@ -197,8 +194,7 @@ class step_counter {
   /// A context with a frame that has no line is empty.
   result<void> find_frames(std::uint32_t leaf) {
     frames_.clear();
-    const inline_scope innermost = sources_.scope(leaf);
-    add_frames(innermost.call());
+    add_frames(sources_.call_of(leaf));
     for (const std::uint64_t call : call_sites_) {
       const result<source_site> site = sources_.site_at(call);
       if (!site) return site.error();
@@ -207,16 +203,13 @@ class step_counter {
     }
     std::reverse(frames_.begin(), frames_.end());
     shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
-    frames_.push_back({innermost.function});
+    frames_.push_back({sources_.function_of(leaf)});
     return {};
   }
 
   void add_frames(source_site site) {
-    while (site.scope != no_index && frames_.size() < deepest_) {
-      const inline_scope& scope = sources_.scope(site.scope);
-      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
-      site = scope.call();
-    }
+    for (; site.scope != no_index && frames_.size() < deepest_; site = sources_.call_of(site.scope))
+      frames_.push_back({sources_.function_of(site.scope), site.line_offset, codec_.base(site)});
   }
 
   code_ref code_;

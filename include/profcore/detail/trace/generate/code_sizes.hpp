@@ -22,24 +22,19 @@ class code_sizes {
  public:
   static constexpr std::uint32_t root = 0;
 
+  code_sizes() { nodes_.extend(no_index, 0); }
+
   /// Functions are known by the hashes of their names, which profiles without names have too.
   result<void> add_code(code_ref code, std::span<const function_range> parts) {
     name_numbers<> names;
-    table<inline_scope, std::uint32_t> numbers;
-    std::vector<std::uint64_t> bytes;
+    path_tree<inlined_call, std::uint64_t> bytes;
     const bool uses_probes = code.uses_probes();
     const auto number = [&](const source_site& call, std::string_view function) {
       // Clang's discriminator stays packed, as in llvm-profgen.
       const std::uint32_t discriminator =
           call.gcc_release != 0 ? discriminator_codec().base(call) : call.discriminator;
-      const auto [id, is_new] = numbers.insert(
-          {call.scope, uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
-           uses_probes ? 0 : discriminator, names.of_canonical(function)});
-      if (is_new) {
-        id = static_cast<std::uint32_t>(bytes.size());
-        bytes.push_back(0);
-      }
-      return id;
+      return bytes.extend(call.scope, {names.of_canonical(function), uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
+           uses_probes ? 0 : discriminator});
     };
     site_reader<> sites(code);
     for (const function_range& part : parts) {
@@ -61,8 +56,8 @@ class code_sizes {
       if (bytes[leaf] == 0) continue;
       std::uint32_t place = root;
       sample::line_location at;
-      for (std::uint32_t id = leaf; id != no_index; id = numbers.begin()[id].key.caller) {
-        const inline_scope& scope = numbers.begin()[id].key;
+      for (std::uint32_t id = leaf; id != no_index; id = bytes.parent(id)) {
+        const inlined_call& scope = bytes.last(id);
         place =
             add_caller(place, std::exchange(at, {scope.line_offset, scope.discriminator}), hashes[scope.function]);
       }
@@ -89,8 +84,7 @@ class code_sizes {
 
   /// The place that `function` leads to from `place` if it calls at `at`, or `no_index`.
   std::uint32_t caller(std::uint32_t place, sample::line_location at, std::uint64_t function) const {
-    const std::uint32_t* const found = index_.find({place, call_hash(function, at)});
-    return found != nullptr ? *found : no_index;
+    return nodes_.find(place, call_hash(function, at));
   }
 
   bool has_size(std::uint32_t place) const noexcept { return nodes_[place].has_size; }
@@ -103,19 +97,16 @@ class code_sizes {
 
  private:
   struct node {
-    std::uint64_t hash = 0, bytes = 0;
+    std::uint64_t bytes = 0;
     std::uint32_t first_caller = no_index;
     bool has_size = false;
   };
 
   std::uint32_t add_caller(std::uint32_t place, sample::line_location at, std::uint64_t function) {
     const std::uint64_t hash = call_hash(function, at);
-    const auto [id, is_new] = index_.insert({place, hash});
-    if (!is_new) return id;
-    id = static_cast<std::uint32_t>(nodes_.size());
-    nodes_.push_back({hash});
+    const std::uint32_t id = nodes_.extend(place, hash);
     std::uint32_t& first = nodes_[place].first_caller;
-    if (first == no_index || hash < nodes_[first].hash) first = id;
+    if (first == no_index || hash < nodes_.last(first)) first = id;
     return id;
   }
 
@@ -124,8 +115,7 @@ class code_sizes {
     nodes_[place].has_size = true;
   }
 
-  std::vector<node> nodes_ = std::vector<node>(1);
-  table<word_pair, std::uint32_t> index_;
+  path_tree<std::uint64_t, node> nodes_;  // A step is a `call_hash`.
 };
 
 }  // namespace profcore::inline v1::trace::detail
