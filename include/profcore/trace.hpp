@@ -14,7 +14,9 @@
 #include "profcore/trace/counter_writer.hpp"
 #include "profcore/trace/fit.hpp"
 #include "profcore/trace/generate.hpp"
+#include "profcore/trace/perf_data.hpp"
 #include "profcore/trace/reader.hpp"
+#include "profcore/trace/script.hpp"
 #include "profcore/trace/vtable_loads.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS

@@ -38,7 +38,9 @@
     defined(PROFCORE_ONLY_INSTR_RAW) || \
     defined(PROFCORE_ONLY_SAMPLE_BINARY) || \
     defined(PROFCORE_ONLY_SAMPLE_GCOV) || \
-    defined(PROFCORE_ONLY_SAMPLE_TEXT)
+    defined(PROFCORE_ONLY_SAMPLE_TEXT) || \
+    defined(PROFCORE_ONLY_TRACE_PERF_DATA) || \
+    defined(PROFCORE_ONLY_TRACE_SCRIPT)
 #if defined(PROFCORE_ONLY_BOLT)
 #define PROFCORE_DETAIL_HAS_BOLT 0x1
 #else
@@ -109,6 +111,16 @@
 #else
 #define PROFCORE_DETAIL_HAS_SAMPLE_TEXT 0
 #endif
+#if defined(PROFCORE_ONLY_TRACE_PERF_DATA)
+#define PROFCORE_DETAIL_HAS_TRACE_PERF_DATA 0x4000
+#else
+#define PROFCORE_DETAIL_HAS_TRACE_PERF_DATA 0
+#endif
+#if defined(PROFCORE_ONLY_TRACE_SCRIPT)
+#define PROFCORE_DETAIL_HAS_TRACE_SCRIPT 0x8000
+#else
+#define PROFCORE_DETAIL_HAS_TRACE_SCRIPT 0
+#endif
 #define PROFCORE_DETAIL_PARTS (PROFCORE_DETAIL_HAS_BOLT | \
     PROFCORE_DETAIL_HAS_COMMON | \
     PROFCORE_DETAIL_HAS_COVERAGE | \
@@ -122,9 +134,11 @@
     PROFCORE_DETAIL_HAS_INSTR_RAW | \
     PROFCORE_DETAIL_HAS_SAMPLE_BINARY | \
     PROFCORE_DETAIL_HAS_SAMPLE_GCOV | \
-    PROFCORE_DETAIL_HAS_SAMPLE_TEXT)
+    PROFCORE_DETAIL_HAS_SAMPLE_TEXT | \
+    PROFCORE_DETAIL_HAS_TRACE_PERF_DATA | \
+    PROFCORE_DETAIL_HAS_TRACE_SCRIPT)
 #else
-#define PROFCORE_DETAIL_PARTS 0x3fff
+#define PROFCORE_DETAIL_PARTS 0xffff
 #endif
 
 #if PROFCORE_DETAIL_PARTS & 0xa1
@@ -136,7 +150,7 @@
 // The names that every part shares. Each part's header includes this one.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 // The version of the library.
 
@@ -214,7 +228,7 @@ inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 // Bytes, and the address-width policy.
 
@@ -403,7 +417,7 @@ inline std::uint64_t name_hash(std::string_view name) noexcept { return detail::
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 // What every reader can be told.
 
@@ -827,7 +841,7 @@ inline std::string printable(std::string_view text) {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 // A value or an error.
 
@@ -958,7 +972,7 @@ inline constexpr std::uint32_t default_cutoffs[] = {10000,  100000, 200000, 3000
 #include <string_view>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <memory>
 #include <utility>
@@ -1320,7 +1334,7 @@ class decompressed_stream {
 // Finding a file's format by its content.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 // The families and their formats.
 
@@ -1963,7 +1977,7 @@ PROFCORE_API family_choice choose_family(std::span<merge_input> inputs);
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <algorithm>
 #include <charconv>
@@ -3349,7 +3363,7 @@ struct heap_profile {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3ffd
+#if PROFCORE_DETAIL_PARTS & 0xfffd
 
 #include <algorithm>
 #include <cstddef>
@@ -3358,7 +3372,7 @@ struct heap_profile {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <concepts>
 #include <cstdint>
@@ -3429,7 +3443,7 @@ struct word_pair {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3ffd
+#if PROFCORE_DETAIL_PARTS & 0xfffd
 
 namespace profcore::inline v1::detail {
 
@@ -7329,7 +7343,10 @@ result<void> for_each_instruction(code_ref code, std::uint64_t first, std::uint6
 
 }  // namespace profcore::inline v1::trace::detail
 
-#include <cstdint>
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xc0e0
+
+#include <span>
 #include <type_traits>
 
 // The records of a perf trace, and the options for reading one.
@@ -7483,21 +7500,32 @@ class event_sink_ref {
   result<void> (*identify_)(void*, const file_identity&);
 };
 
-/// A borrowed `sample_sink`. The one call through it is nothing beside the dozens of branches that a sample has.
+/// A borrowed `sample_sink`. Parsers are compiled once, so they hand over many samples at a time, and the sink is
+/// inlined into the loop over those.
 template <address_width IntPtrT>
 class sample_sink_ref : public event_sink_ref {
  public:
-  template <class Sink>
-  explicit sample_sink_ref(Sink* take) noexcept
-      : event_sink_ref(take), sample_(offer<Sink, branch_sample<IntPtrT>>) {}
+  using samples = std::span<const branch_sample<IntPtrT>>;
 
-  result<void> take(const branch_sample<IntPtrT>& taken) const { return sample_(sink_, taken); }
+  template <class Sink>
+  explicit sample_sink_ref(Sink* take) noexcept : event_sink_ref(take), loop_(for_each_sample<Sink>) {}
+
+  result<void> take(samples batch) const { return loop_(sink_, batch); }
 
  private:
-  result<void> (*sample_)(void*, const branch_sample<IntPtrT>&);
+  template <class Sink>
+  static result<void> for_each_sample(void* take, samples batch) {
+    for (const branch_sample<IntPtrT>& each : batch) PROFCORE_DETAIL_TRY(deliver(*static_cast<Sink*>(take), each));
+    return {};
+  }
+
+  result<void> (*loop_)(void*, samples);
 };
 
 }  // namespace profcore::inline v1::trace::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0
 // How often each part of a binary ran: what a trace comes down to.
 
 #include <cstdint>
@@ -7994,6 +8022,33 @@ result<void> refine(sample::profile& samples, Code& code, const generate_options
 PROFCORE_API double density(const sample::profile& samples, std::uint32_t cutoff = sample::hot_cutoff);
 
 }  // namespace profcore::inline v1::trace
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x40e0
+// perf.data. This header can be included alone, and then compiles no other format.
+
+#include <cstdint>
+
+namespace profcore::inline v1::trace {
+
+namespace detail {
+PROFCORE_API result<trace_info> scan_perf_data_stream(const stream_ref& in, sample_sink_ref<std::uint32_t> take,
+                                                      const scan_options& options);
+PROFCORE_API result<trace_info> scan_perf_data_stream(const stream_ref& in, sample_sink_ref<std::uint64_t> take,
+                                                      const scan_options& options);
+}  // namespace detail
+
+/// `scan` for perf.data, that of `perf record -z` included. A script is `errc::unsupported`, and so is a file that
+/// was compressed as a whole, unless it comes through a `decompressed_stream`.
+template <address_width IntPtrT = std::uint64_t, stream Stream, sample_sink<IntPtrT> Sink>
+result<trace_info> scan_as_perf_data(Stream&& in, Sink&& take, const scan_options& options = {}) {
+  return detail::scan_perf_data_stream(in, detail::sample_sink_ref<IntPtrT>(&take), options);
+}
+
+}  // namespace profcore::inline v1::trace
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0
 // Reading the records of perf.data or of the text of `perf script`.
 
 #include <cstdint>
@@ -8081,6 +8136,33 @@ result<trace_info> scan_file(const std::string& path, Sink&& take, const scan_op
 }
 
 }  // namespace profcore::inline v1::trace
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x80e0
+// The text of `perf script`. This header can be included alone, and then compiles no other format.
+
+#include <cstdint>
+
+namespace profcore::inline v1::trace {
+
+namespace detail {
+PROFCORE_API result<trace_info> scan_script_stream(const stream_ref& in, sample_sink_ref<std::uint32_t> take,
+                                                   const scan_options& options);
+PROFCORE_API result<trace_info> scan_script_stream(const stream_ref& in, sample_sink_ref<std::uint64_t> take,
+                                                   const scan_options& options);
+}  // namespace detail
+
+/// `scan` for the text of `perf script`. perf.data is `errc::unsupported`, and so is a compressed file, unless it
+/// comes through a `decompressed_stream`.
+template <address_width IntPtrT = std::uint64_t, stream Stream, sample_sink<IntPtrT> Sink>
+result<trace_info> scan_as_script(Stream&& in, Sink&& take, const scan_options& options = {}) {
+  return detail::scan_script_stream(in, detail::sample_sink_ref<IntPtrT>(&take), options);
+}
+
+}  // namespace profcore::inline v1::trace
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0
 // Which class each virtual call finds, from a recording of memory accesses.
 
 #include <cstdint>
@@ -8441,14 +8523,14 @@ PROFCORE_API result<void> save(const profile& viewed, const std::string& path, c
 #endif
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
-#if PROFCORE_DETAIL_PARTS & 0xff
+#if PROFCORE_DETAIL_PARTS & 0x40ff
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <cstdint>
 #include <optional>
@@ -8467,13 +8549,7 @@ PROFCORE_API result<void> decompress_zlib(byte_span packed, std::uint64_t plain_
 
 namespace profcore::inline v1::detail {
 
-enum class compression : std::uint8_t {
-  gzip,
-  zstd,
-  /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing,
-  /// and a later call goes on where it stopped.
-  open_zstd,
-};
+enum class compression : std::uint8_t { gzip, zstd };
 
 /// The compression of a file that begins with `head`, if it has one.
 inline std::optional<compression> compression_of(std::string_view head) noexcept {
@@ -8497,6 +8573,9 @@ class decompressor {
 
   /// The next chunk, valid until the next call; empty at the end.
   PROFCORE_API result<byte_span> next(source more);
+  /// The same for zstd that may stop anywhere, as `perf record -z` writes it. When `more` gives nothing, so does
+  /// this, and a later call goes on where it stopped.
+  PROFCORE_API result<byte_span> next_of_open_zstd(source more);
 
   struct state;
 
@@ -8507,15 +8586,18 @@ class decompressor {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xff
+#if PROFCORE_DETAIL_PARTS & 0x40ff
 
 #include <cstdint>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xcff
+#if PROFCORE_DETAIL_PARTS & 0x4cff
 
 #include <cstdint>
 #include <cstring>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xccff
 
 #include <cstdint>
 
@@ -8549,6 +8631,9 @@ inline simd_level best_simd_level() noexcept {
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4cff
 
 namespace profcore::inline v1::detail {
 
@@ -8918,7 +9003,7 @@ inline result<void> inflate_zlib(byte_span packed, std::uint64_t plain_size, byt
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xff
+#if PROFCORE_DETAIL_PARTS & 0x40ff
 
 namespace profcore::inline v1::detail {
 
@@ -9680,6 +9765,12 @@ PROFCORE_DEFINITION decompressor::decompressor(compression method, const limits&
 
 PROFCORE_DEFINITION result<byte_span> decompressor::next(source more) {
   if (state_->method == compression::gzip) return state_->gzip.next(more);
+  result<byte_span> chunk = next_of_open_zstd(more);
+  if (!chunk || !chunk->empty() || state_->zstd.is_between_frames()) return chunk;
+  return state_->zstd.damaged("it is cut short", errc::truncated);
+}
+
+PROFCORE_DEFINITION result<byte_span> decompressor::next_of_open_zstd(source more) {
   zstd_decoder<>& zstd = state_->zstd;
   byte_buffer& history = state_->history;
   // A window's size is only a claim, so memory is taken, and limited, as it fills. Moving it once in its own length
@@ -9692,9 +9783,7 @@ PROFCORE_DEFINITION result<byte_span> decompressor::next(source more) {
   while (history.size() == start) {
     const result<bool> has_block = zstd.next_block(history, more);
     if (!has_block) return has_block.error();
-    if (*has_block) continue;
-    if (state_->method == compression::open_zstd || zstd.is_between_frames()) break;
-    return zstd.damaged("it is cut short", errc::truncated);
+    if (!*has_block) break;
   }
   return history.bytes().subspan(start);
 }
@@ -9719,7 +9808,7 @@ PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bff
+#if PROFCORE_DETAIL_PARTS & 0xfbff
 
 #include <cstdint>
 #include <optional>
@@ -9728,7 +9817,7 @@ PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <cstdint>
 
@@ -9770,7 +9859,7 @@ result<byte_span> gather(byte_span first, function_ref<result<byte_span>()> next
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bff
+#if PROFCORE_DETAIL_PARTS & 0xfbff
 
 #include <bit>
 #include <cstdint>
@@ -10059,7 +10148,7 @@ PROFCORE_DEFINITION std::string_view decompressed_stream::name() const noexcept 
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bff
+#if PROFCORE_DETAIL_PARTS & 0xfbff
 
 #include <cstdint>
 #include <string_view>
@@ -10246,7 +10335,7 @@ PROFCORE_DEFINITION void thread_executor::run(std::size_t jobs, const std::funct
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10740,7 +10829,7 @@ PROFCORE_DEFINITION result<void> file_sink::commit() {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <algorithm>
 #include <string>
@@ -11617,7 +11706,7 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bff
+#if PROFCORE_DETAIL_PARTS & 0xfbff
 
 #include <algorithm>
 #include <span>
@@ -11625,7 +11714,7 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fff
+#if PROFCORE_DETAIL_PARTS & 0xffff
 
 #include <cstdint>
 
@@ -11652,7 +11741,7 @@ class memory_budget {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bff
+#if PROFCORE_DETAIL_PARTS & 0xfbff
 
 namespace profcore::inline v1::detail {
 
@@ -11688,17 +11777,24 @@ parse_result<Parse> read_input(stream_ref from, profile_family family, const rea
   return identify_and_parse(in, family, options, parse, guess);
 }
 
-/// The same for the reader of a narrow header, which takes only `formats` and decodes nothing.
+inline constexpr std::string_view undecoded_file =
+    "a compressed or re-encoded file; read it through a decompressed_stream";
+
+/// The error of a narrow header's reader.
+PROFCORE_DETAIL_COLD inline diagnostic refuse_other_format(file_format wanted, std::string_view found) {
+  return fail(errc::unsupported, at_offset(0), {"format: expected ", to_string(wanted), ", found ", found});
+}
+
+/// `read_input` for the reader of a narrow header, which takes only `formats` and decodes nothing.
 template <class Parse>
 parse_result<Parse> read_only(std::span<const file_format> formats, stream_ref from, const read_options& options,
                               Parse parse, format_guess guess) {
   input in = input::undecoded(std::move(from), options.limits);
   const auto refuse = [&](std::string_view found) {
-    return fail(errc::unsupported, at_offset(0), {"format: expected ", to_string(formats[0]), ", found ", found})
-        .in_file(in.name());
+    return refuse_other_format(formats[0], found).in_file(in.name());
   };
   if (const result<byte_span> head = in.peek(6); head && needs_decoding(as_text(*head)))
-    return refuse("a compressed or re-encoded file; read it through a decompressed_stream");
+    return refuse(undecoded_file);
   const auto parse_wanted = [&](input&, file_format format, const read_options& named) -> parse_result<Parse> {
     if (format != file_format::empty && std::count(formats.begin(), formats.end(), format) == 0)
       return refuse(to_string(format));
@@ -13246,7 +13342,7 @@ std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
 #include <string_view>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3fd
+#if PROFCORE_DETAIL_PARTS & 0xc3fd
 
 #include <cstdint>
 #include <span>
@@ -13432,7 +13528,7 @@ class string_pool {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x23fd
+#if PROFCORE_DETAIL_PARTS & 0xa3fd
 
 #include <cstdint>
 #include <string_view>
@@ -16521,7 +16617,7 @@ class kind_check {
 #include <cstdint>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x1cfc
+#if PROFCORE_DETAIL_PARTS & 0x5cfc
 
 #include <bit>
 #include <cstdint>
@@ -46528,6 +46624,2282 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
 }  // namespace profcore::inline v1::sample
 
 #endif
+#if PROFCORE_DETAIL_PARTS & 0x40e0
+
+#include <cstdint>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <queue>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <bit>
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <string_view>
+
+// The records of perf.data, as perf_event_open(2) and perf's own file format lay them out.
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+enum class data_feature : std::uint8_t { build_ids = 2, event_names = 12, directory = 24 };
+
+struct data_header {
+  static constexpr std::size_t pipe_size = 16, file_size = 104;
+
+  std::endian order = std::endian::little;
+  bool is_pipe = false;
+  std::uint64_t attribute_size = 0, attributes_offset = 0, attributes_size = 0;
+  std::uint64_t data_offset = pipe_size, data_size = 0, features = 0;
+
+  static result<data_header> parse(byte_span head) {
+    data_header header;
+    if (as_text(head).starts_with('2')) header.order = std::endian::big;
+    cursor in(head, header.order);
+    in.skip(8, "magic");
+    header.is_pipe = in.u64("header size") == pipe_size;
+    if (header.is_pipe) return header;
+    for (std::uint64_t* field : {&header.attribute_size, &header.attributes_offset, &header.attributes_size,
+                                 &header.data_offset, &header.data_size}) {
+      *field = in.u64("header");
+    }
+    in.skip(16, "header");
+    header.features = in.u64("feature bits");
+    if (!in) return in.error();
+    if (header.attribute_size < 64 + 16) {
+      return fail(errc::malformed, at_offset(16),
+                  {"an event description cannot be ", header.attribute_size, " bytes long"});
+    }
+    return header;
+  }
+
+  bool has(data_feature wanted) const noexcept { return (features >> static_cast<unsigned>(wanted) & 1) != 0; }
+
+  /// Where the offset and size of a feature's section are, or 0.
+  std::uint64_t entry_of(data_feature wanted) const noexcept {
+    if (data_size == 0 || !has(wanted)) return 0;
+    const std::uint64_t earlier = features & ((std::uint64_t{1} << static_cast<unsigned>(wanted)) - 1);
+    return saturating_add(data_end(), 16 * static_cast<std::uint64_t>(std::popcount(earlier)));
+  }
+  /// A pipe gives no size, and neither does a file whose `perf record` was killed.
+  std::uint64_t data_end() const noexcept {
+    return data_size == 0 ? max_u64 : saturating_add(data_offset, data_size);
+  }
+};
+
+enum class record_type : std::uint32_t {
+  map = 1,
+  lost = 2,
+  command = 3,
+  fork = 7,
+  sample = 9,
+  map2 = 10,
+  lost_samples = 13,
+  deferred_call_chain = 22,
+  attribute = 64,  // From here on, records are perf's and not the kernel's.
+  tracing_data = 66,
+  build_id = 67,
+  finished_round = 68,
+  aux_trace = 71,
+  feature = 80,
+  compressed = 81,
+  compressed2 = 83,
+};
+
+/// A whole record. `body` starts after its header.
+struct data_record {
+  static constexpr std::size_t header_size = 8;
+
+  data_record(byte_span bytes, std::endian order, std::uint64_t offset) noexcept
+      : body(bytes, order, offset),
+        type(static_cast<record_type>(body.u32("record type"))),
+        misc(body.u16("record flags")) {
+    body.skip(2, "record size");
+  }
+
+  bool has_flag(unsigned bit) const noexcept { return (misc >> bit & 1) != 0; }
+
+  cursor body;
+  record_type type;
+  std::uint32_t misc;
+};
+
+/// Which fields the records of one event have.
+struct event_layout {
+  enum field : std::uint64_t {
+    ip = 1 << 0,
+    tid = 1 << 1,
+    time = 1 << 2,
+    address = 1 << 3,
+    read = 1 << 4,
+    call_chain = 1 << 5,
+    id = 1 << 6,
+    cpu = 1 << 7,
+    period = 1 << 8,
+    stream_id = 1 << 9,
+    raw = 1 << 10,
+    branch_stack = 1 << 11,
+    user_stack = 1 << 13,
+    identifier = 1 << 16,
+  };
+
+  std::uint32_t type = 0;
+  std::uint64_t config = 0, fields = 0, read_format = 0, branch_type = 0;
+  bool has_trailer = false;  // Records other than samples end in the sample's identifying fields.
+  bool lacks_user_frames = false;
+
+  static event_layout parse(cursor attribute) noexcept {
+    event_layout layout;
+    layout.type = attribute.u32("event type");
+    attribute.skip(4, "size of the event description");
+    layout.config = attribute.u64("event configuration");
+    attribute.skip(8, "sample period");
+    layout.fields = attribute.u64("sample type");
+    layout.read_format = attribute.u64("read format");
+    const std::uint64_t flags = attribute.u64("event flags");
+    const auto has_flag = [&](unsigned bit) {
+      return (flags >> (attribute.order() == std::endian::little ? bit : 63 - bit) & 1) != 0;
+    };
+    layout.has_trailer = has_flag(18);
+    layout.lacks_user_frames = has_flag(22);
+    attribute.skip(24, "event configuration");
+    layout.branch_type = attribute.u64("branch sample type");  // 0 in the oldest files, which end before it.
+    return layout;
+  }
+
+  bool has(std::uint64_t wanted) const noexcept { return (fields & wanted) != 0; }
+  /// The bytes that those of `wanted` take up.
+  std::size_t size_of(std::uint64_t wanted) const noexcept {
+    return 8 * static_cast<std::size_t>(std::popcount(fields & wanted));
+  }
+  bool has_branch_index() const noexcept { return (branch_type >> 17 & 1) != 0; }
+  bool records_calls_only() const noexcept { return has(branch_stack) && (branch_type >> 11 & 1) != 0; }
+
+  /// The kinds of branch, as `perf record -j` spells them, if it did not record all.
+  std::string branch_filter() const {
+    constexpr std::uint64_t any = 1 << 3;
+    static constexpr struct {
+      unsigned bit;
+      const char* name;
+    } filters[] = {{4, "any_call"}, {5, "any_ret"}, {6, "ind_call"}, {7, "abort_tx"},
+                   {8, "in_tx"},    {10, "cond"},   {12, "ind_jmp"}, {13, "call"}};
+    std::string names;
+    for (const auto& [bit, name] : filters) {
+      if ((branch_type >> bit & 1) != 0) names += concat({names.empty() ? "" : ",", name});
+    }
+    return has(branch_stack) && (branch_type & any) == 0 ? names : std::string();
+  }
+
+  /// What perf calls the event by default. On a machine with two kinds of core, the upper half says which.
+  std::string default_name() const {
+    enum : std::uint32_t { hardware, software, first_raw = 4 };
+    static constexpr const char* of_hardware[] = {
+        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
+    static constexpr const char* of_software[] = {"cpu-clock",        "task-clock",     "page-faults",
+                                                  "context-switches", "cpu-migrations", "minor-faults",
+                                                  "major-faults"};
+    const auto low = static_cast<std::uint32_t>(config);
+    if (type == hardware && low < std::size(of_hardware)) return of_hardware[low];
+    if (type == software && config < std::size(of_software)) return of_software[low];
+    const std::string digits = concat({hex{config}}).substr(2);
+    return type >= first_raw ? "r" + digits : concat({"type", type, "-", digits});
+  }
+
+  void skip_read_values(cursor& in) const noexcept {
+    const auto count = [&](std::uint64_t bits) {
+      return static_cast<std::size_t>(std::popcount(read_format & bits));
+    };
+    constexpr std::uint64_t times = 3, per_value = 4 | 16, group = 8;
+    const std::uint64_t values = (read_format & group) != 0 ? in.u64("counter count") : 1;
+    in.skip(8 * count(times), "counter times");
+    in.array(values, 8 + 8 * count(per_value), "counter values");
+  }
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xc0e0
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+/// Holds a parser's samples until there are enough for the sink's loop, or until another record follows them.
+template <address_width IntPtrT>
+class sample_batch {
+ public:
+  explicit sample_batch(sample_sink_ref<IntPtrT> take) noexcept : sink_(take) {}
+
+  /// Where the parser writes up to `count` branches of the next sample.
+  branch<IntPtrT>* room_for(std::size_t count) {
+    if (branches_.size() < branches_used_ + count) branches_.resize(branches_used_ + count);
+    return branches_.data() + branches_used_;
+  }
+
+  /// Its branches are in that room already. Its frames and text are copied.
+  result<void> add(const branch_sample<IntPtrT>& taken) {
+    samples_.push_back(taken);
+    branches_used_ += taken.branches.size();
+    frames_.insert(frames_.end(), taken.frames.begin(), taken.frames.end());
+    if (!taken.leaf_file.empty()) text_ += taken.leaf_file;
+    return samples_.size() + branches_used_ + frames_.size() + text_.size() < enough ? result<void>{} : flush();
+  }
+
+  /// A `mapping`, a `process_start` or a `file_identity`.
+  template <class Event>
+  result<void> operator()(const Event& event) {
+    PROFCORE_DETAIL_TRY(flush());
+    return sink_(event);
+  }
+
+  /// The samples before a fault in the input are handed over too.
+  result<void> flush_before(result<void> parsed) {
+    PROFCORE_DETAIL_TRY(flush());
+    return parsed;
+  }
+
+ private:
+  static constexpr std::size_t enough = 256;  // A batch stays in the first-level cache.
+
+  result<void> flush() {
+    // The buffers may have moved while they were filled, so the samples are pointed at them only now.
+    const branch<IntPtrT>* branches = branches_.data();
+    const IntPtrT* frames = frames_.data();
+    const char* text = text_.data();
+    const auto point = []<class View>(View& view, auto*& next) {
+      view = View(std::exchange(next, next + view.size()), view.size());
+    };
+    for (branch_sample<IntPtrT>& each : samples_) {
+      point(each.branches, branches);
+      point(each.frames, frames);
+      point(each.leaf_file, text);
+    }
+    result<void> taken = sink_.take(samples_);
+    samples_.clear();
+    frames_.clear();
+    text_.clear();
+    branches_used_ = 0;
+    return taken;
+  }
+
+  sample_sink_ref<IntPtrT> sink_;
+  std::vector<branch_sample<IntPtrT>> samples_;
+  std::vector<branch<IntPtrT>> branches_;
+  std::size_t branches_used_ = 0;
+  std::vector<IntPtrT> frames_;
+  std::string text_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+// What the parsers of perf.data and of scripts share.
+
+using namespace profcore::detail;
+
+template <address_width IntPtrT>
+constexpr IntPtrT narrow(std::uint64_t address) noexcept {
+  return static_cast<IntPtrT>(std::min<std::uint64_t>(address, foreign_address<IntPtrT>));
+}
+
+inline void note_sample(trace_info& info, bool has_branches, bool has_frames, bool has_count) noexcept {
+  ++info.samples;
+  if (has_frames) ++info.samples_with_frames;
+  if (info.kind || !has_branches) return;
+  const trace_kind with_frames = has_count ? trace_kind::pre_aggregated_hybrid : trace_kind::hybrid;
+  info.kind = has_frames ? with_frames : trace_kind::lbr;
+  info.is_pre_aggregated = has_count;
+}
+
+/// Between two entries of a complete branch stack the code ran straight, which is what ranges are counted from.
+PROFCORE_DETAIL_COLD inline diagnostic refuse_filter(std::string_view filter, location where) {
+  return fail(errc::unsupported, where,
+              {"perf recorded only some branches (-j ", filter,
+               "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or "
+               "use the sampled addresses alone (--ignore-branches)"});
+}
+
+/// An event's name without its kind of core, terms and modifiers: `cycles` of `cpu_atom/cycles/u` and `cycles:pp`.
+inline std::string_view bare_event(std::string_view name) noexcept {
+  if (name.find('/') != name.npos) {
+    const std::string_view unit = take_until(name, '/');
+    const bool is_core =
+        unit == "cpu" || unit.starts_with("cpu_") || unit.starts_with("armv") || unit.starts_with("apple_");
+    name = is_core ? take_until(name, '/') : unit;
+  }
+  const std::size_t colon = name.rfind(':');
+  const bool has_modifiers =
+      colon != name.npos && name.find_first_not_of("ukhpPGHSDIWebRX", colon + 1) == name.npos;
+  return has_modifiers ? name.substr(0, colon) : name;
+}
+
+/// Counts the samples of each event of a trace, and says which of them to read.
+template <class = void>
+class event_census {
+ public:
+  /// `alias` is another name by which `wanted` may know the event.
+  std::uint32_t number(std::string_view name, std::string_view wanted, std::string_view alias = {}) {
+    const std::uint32_t id = names_.intern(name);
+    if (id == events_.size())
+      events_.push_back({0, wanted.empty() || wanted == name || wanted == bare_event(name) || wanted == alias});
+    return id;
+  }
+
+  /// Counts a sample, and returns whether to read it.
+  bool admits(std::uint32_t id) noexcept {
+    ++events_[id].samples;
+    return events_[id].is_chosen;
+  }
+
+  void append(const event_census& other) {
+    for (std::uint32_t id = 0; id < other.names_.size(); ++id) {
+      event& sum = events_[number(other.names_[id], {})];
+      sum = {sum.samples + other.events_[id].samples, other.events_[id].is_chosen};
+    }
+  }
+
+  /// The name of the event whose samples were read. Samples of different events measure different things.
+  result<std::string> conclude(std::string_view wanted) const {
+    std::vector<std::uint32_t> sampled;
+    for (std::uint32_t id = 0; id < names_.size(); ++id) {
+      if (events_[id].samples != 0) sampled.push_back(id);
+    }
+    std::string_view chosen;
+    for (const std::uint32_t id : sampled) {
+      if (!events_[id].is_chosen) continue;
+      if (!chosen.empty() && bare_event(chosen) != bare_event(names_[id])) {
+        return fail(errc::incompatible, {"the recording has samples of several events, which cannot be summed: ",
+                                         list(sampled), "; pick one with --perf-event=NAME"});
+      }
+      if (chosen.empty()) chosen = names_[id];
+    }
+    if (!chosen.empty() || wanted.empty()) return std::string(chosen);
+    return fail(errc::not_found, {"no sample is of the event ", quoted{wanted},
+                                  sampled.empty() ? "; if this is a script, print it with 'perf script -F +event'"
+                                                  : "; the recording has ",
+                                  list(sampled)});
+  }
+
+ private:
+  struct event {
+    std::uint64_t samples;
+    bool is_chosen;
+  };
+
+  std::string list(const std::vector<std::uint32_t>& ids) const {
+    constexpr std::size_t most = 16;
+    std::string text;
+    for (std::size_t i = 0; i < std::min(ids.size(), most); ++i)
+      text += concat(
+          {i == 0 ? "" : ", ", quoted{names_[ids[i]]}, " (", counted(events_[ids[i]].samples, "sample"), ")"});
+    return ids.size() > most ? concat({text, " and ", ids.size() - most, " more"}) : text;
+  }
+
+  string_pool names_;
+  std::vector<event> events_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x40e0
+
+namespace profcore::inline v1::trace::detail {
+
+/// Turns the kernel's records into ours.
+template <address_width IntPtrT>
+class record_decoder {
+ public:
+  record_decoder(sample_batch<IntPtrT>& out, const scan_options& options) : out_(&out), options_(&options) {
+    info_.format = file_format::perf_data;
+  }
+
+  result<void> add_event(const cursor& attribute, cursor ids) {
+    PROFCORE_DETAIL_TRY(ids.status());
+    events_.push_back({event_layout::parse(attribute), attribute.where()});
+    while (ids.remaining() >= 8) event_by_id_[ids.u64("event id")] = events_.size() - 1;
+    return {};
+  }
+
+  /// Takes the section that names the events, in their order. Any that it fails to name keep their default names.
+  void name_events(cursor in) {
+    const char* const field = "event names";
+    const std::uint32_t count = in.u32(field), attribute_size = in.u32(field);
+    for (names_.clear(); names_.size() < count && in;) {
+      in.skip(attribute_size, field);
+      const std::uint32_t ids = in.u32(field);
+      std::string_view name = in.text(in.u32(field), field);
+      names_.emplace_back(take_until(name, '\0'));
+      in.array(ids, 8, field);
+    }
+  }
+
+  /// Passes on the samples that still wait for their call chains. Call it after the last record.
+  result<void> give_up_deferred() {
+    while (!deferred_.empty()) PROFCORE_DETAIL_TRY(give_up_oldest());
+    return {};
+  }
+
+  result<trace_info> conclude() {
+    result<std::string> name = census_.conclude(options_->event);
+    if (!name) return std::move(name).error();
+    info_.event = *std::move(name);
+    return info_;
+  }
+
+  /// The samples whose deferred call chains never came.
+  std::uint64_t unjoined() const noexcept { return unjoined_; }
+
+  /// 0 if the record has no time.
+  std::uint64_t time_of(const data_record& record) noexcept {
+    using enum event_layout::field;
+    const event_layout* const event = event_of(record);
+    if (event == nullptr || !event->has(time)) return 0;
+    if (record.type == record_type::sample) return word_at(record, event->size_of(identifier | ip | tid));
+    return event->has_trailer ? word_from_end(record, event->size_of(time | id | stream_id | cpu | identifier)) : 0;
+  }
+
+  result<void> decode(data_record record) {
+    cursor& in = record.body;
+    switch (record.type) {
+      case record_type::sample:
+        return decode_sample(record);
+      case record_type::deferred_call_chain:
+        return decode_deferred(record);
+      case record_type::map:
+      case record_type::map2:
+        return decode_mapping(record);
+      case record_type::fork:
+      case record_type::command:
+        return decode_start(record);
+      case record_type::build_id:
+        return decode_identity(record);
+      case record_type::lost:
+        in.skip(8, "event id");
+        [[fallthrough]];
+      case record_type::lost_samples:
+        info_.lost_events = saturating_add(info_.lost_events, in.u64("lost count"));
+        return in.status();
+      default:
+        return {};
+    }
+  }
+
+  result<void> decode_identity(data_record record) {
+    cursor& in = record.body;
+    in.skip(4, "process id");
+    const std::string_view field = in.text(24, "build id");
+    const std::string_view path = path_in(in);
+    PROFCORE_DETAIL_TRY(in.status());
+    const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
+    return (*out_)(file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
+  }
+
+ private:
+  struct known_event : event_layout {
+    location where;
+    std::uint32_t number = no_index;  // In the census, from its first sample on.
+  };
+
+  /// A sample whose branches are still as the file has them.
+  struct stored_sample {
+    static constexpr std::size_t branch_size = 24;
+
+    IntPtrT ip = 0;
+    std::int32_t pid = no_pid;
+    std::span<const IntPtrT> frames;
+    byte_span branches;
+    std::endian order = std::endian::little;
+  };
+
+  /// A sample that waits for the rest of its call chain, which the kernel takes on its way back to user space.
+  struct deferred_sample {
+    stored_sample sample;
+    std::vector<IntPtrT> frames;
+    std::string branches;
+
+    std::uint64_t bytes() const noexcept { return 160 + 8 * frames.size() + branches.size(); }
+  };
+
+  static std::uint64_t word_at(const data_record& record, std::size_t offset) noexcept {
+    const byte_span body = record.body.rest();
+    return body.size() >= 8 && offset <= body.size() - 8
+               ? profcore::detail::load<std::uint64_t>(&body[offset], record.body.order())
+               : 0;
+  }
+  static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
+    return word_at(record, record.body.remaining() - distance);
+  }
+  static std::int32_t pid_in(cursor& in) noexcept {
+    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
+    return pid < 0 ? no_pid : pid;
+  }
+  static std::string_view path_in(cursor& in) noexcept {
+    std::string_view rest = as_text(in.rest());
+    return take_until(rest, '\0');
+  }
+
+  /// perf keeps the id in the same place for all of a file's events. Records that it made up have none.
+  known_event* event_of(const data_record& record) noexcept {
+    using enum event_layout::field;
+    if (events_.size() <= 1) return events_.empty() ? nullptr : events_.data();
+    known_event& first = events_[0];
+    if (!first.has(identifier | id)) return &first;
+    const std::uint64_t key =
+        record.type == record_type::sample
+            ? word_at(record, first.has(identifier) ? 0 : first.size_of(ip | tid | time | address))
+            : word_from_end(record, first.has(identifier) ? 8 : first.size_of(id | stream_id | cpu));
+    const std::size_t* const index = event_by_id_.find(key);
+    return index != nullptr ? &events_[*index] : &first;
+  }
+
+  /// Whether to read the samples of `event`.
+  result<bool> admits(known_event& event) {
+    if (event.number != no_index) return census_.admits(event.number);
+    const auto index = static_cast<std::size_t>(&event - events_.data());
+    const std::string plain = event.default_name();
+    event.number = census_.number(index < names_.size() && !names_[index].empty() ? names_[index] : plain,
+                                  options_->event, plain);
+    if (!census_.admits(event.number)) return false;
+    info_.has_copied_stacks |= event.lacks_user_frames && event.has(event_layout::user_stack);
+    if (options_->ignore_branches) return true;
+    if (event.records_calls_only()) {
+      return fail(errc::unsupported, event.where,
+                  {"'--call-graph lbr' recorded calls in place of branches; record with 'perf record -b "
+                   "--call-graph fp', or use the sampled addresses alone (--ignore-branches)"});
+    }
+    if (const std::string filter = event.branch_filter(); !filter.empty())
+      return refuse_filter(filter, event.where);
+    return true;
+  }
+
+  result<void> decode_sample(data_record& record) {
+    using enum event_layout::field;
+    known_event* const event = event_of(record);
+    cursor& in = record.body;
+    if (event == nullptr)
+      return fail(errc::malformed, in.where(), {"a sample comes before any description of its event"});
+    if (const result<bool> wanted = admits(*event); !wanted || !*wanted)
+      return wanted ? result<void>{} : wanted.error();
+    stored_sample taken;
+    taken.order = in.order();
+    in.skip(event->size_of(identifier), "event id");
+    if (event->has(ip)) taken.ip = narrow<IntPtrT>(in.u64("instruction pointer"));
+    if (event->has(tid)) {
+      taken.pid = pid_in(in);
+      in.skip(4, "thread id");
+    }
+    in.skip(event->size_of(time | address | id | stream_id | cpu | period), "sample fields");
+    if (event->has(read)) event->skip_read_values(in);
+    frames_.clear();
+    const std::optional<std::uint64_t> cookie = event->has(call_chain) ? read_frames(in) : std::nullopt;
+    if (event->has(raw)) in.skip(in.u32("raw data size"), "raw data");
+    if (event->has(branch_stack) && !options_->ignore_branches) {
+      const std::uint64_t count = in.u64("branch count");
+      if (event->has_branch_index()) in.skip(8, "branch index");
+      taken.branches = in.array(count, stored_sample::branch_size, "branch stack");
+    }
+    PROFCORE_DETAIL_TRY(in.status());
+    taken.frames = frames_;
+    return cookie ? defer(*cookie, taken) : pass_on(taken);
+  }
+
+  result<void> pass_on(const stored_sample& taken) {
+    note_sample(info_, !taken.branches.empty(), !taken.frames.empty(), false);
+    const unsigned mispredicted = taken.order == std::endian::little ? 0 : 63;
+    const std::size_t count = taken.branches.size() / stored_sample::branch_size;
+    const std::span<branch<IntPtrT>> branches(out_->room_for(count), count);
+    const std::byte* entry = taken.branches.data();
+    const auto word = [&](std::size_t at) {
+      return profcore::detail::load<std::uint64_t>(entry + at, taken.order);
+    };
+    for (branch<IntPtrT>& each : branches) {
+      each = {narrow<IntPtrT>(word(0)), narrow<IntPtrT>(word(8)), (word(16) >> mispredicted & 1) != 0};
+      entry += stored_sample::branch_size;
+    }
+    return out_->add({branches, taken.frames, taken.ip, 1, taken.pid});
+  }
+
+  /// Appends to `frames_`. If the user's frames are deferred, it returns the cookie that they will come with.
+  std::optional<std::uint64_t> read_frames(cursor& in) {
+    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095}, user_deferred = 0 - std::uint64_t{640};
+    std::optional<std::uint64_t> cookie;
+    bool is_cookie = false;
+    for (std::size_t left = in.count(in.u64("call chain length"), 8, "call chain"); left > 0; --left) {
+      const std::uint64_t frame = in.u64("frame");
+      if (std::exchange(is_cookie, frame == user_deferred)) {
+        cookie = frame;
+      } else if (frame < first_marker) {
+        frames_.push_back(narrow<IntPtrT>(frame));
+      }
+    }
+    return cookie;
+  }
+
+  result<void> defer(std::uint64_t cookie, const stored_sample& taken) {
+    deferred_bytes_ +=
+        deferred_.emplace(cookie, deferred_sample{taken, frames_, std::string(as_text(taken.branches))})
+            ->second.bytes();
+    while (deferred_bytes_ > options_->reorder_bytes) PROFCORE_DETAIL_TRY(give_up_oldest());
+    return {};
+  }
+
+  result<void> decode_deferred(data_record& record) {
+    const std::uint64_t cookie = record.body.u64("cookie");
+    frames_.clear();
+    read_frames(record.body);
+    PROFCORE_DETAIL_TRY(record.body.status());
+    // Each sample of one stay in the kernel has the same cookie.
+    for (auto found = deferred_.lower_bound(cookie); found != deferred_.end() && found->first == cookie;)
+      PROFCORE_DETAIL_TRY(release(found++, true));
+    return {};
+  }
+
+  /// A cookie holds a count in its upper half, so the smallest is about the oldest.
+  result<void> give_up_oldest() {
+    ++unjoined_;
+    return release(deferred_.begin(), false);
+  }
+
+  result<void> release(typename std::multimap<std::uint64_t, deferred_sample>::iterator place, bool is_joined) {
+    deferred_bytes_ -= place->second.bytes();
+    auto [taken, frames, branches] = std::move(place->second);
+    deferred_.erase(place);
+    if (is_joined) frames.insert(frames.end(), frames_.begin(), frames_.end());
+    taken.frames = is_joined ? frames : std::span<const IntPtrT>{};
+    taken.branches = as_bytes(branches);
+    return pass_on(taken);
+  }
+
+  result<void> decode_mapping(data_record& record) {
+    constexpr unsigned data_flag = 13, build_id_flag = 14, executable = 4;
+    cursor& in = record.body;
+    mapping mapped{pid_in(in)};
+    in.skip(4, "thread id");
+    mapped.address = in.u64("mapping address");
+    mapped.size = in.u64("mapping size");
+    mapped.offset = in.u64("mapping offset");
+    mapped.is_executable = !record.has_flag(data_flag);
+    std::string build_id;
+    if (record.type == record_type::map2) {
+      const std::string_view source = in.text(24, "mapped device or build id");
+      if (in && record.has_flag(build_id_flag))
+        build_id = hex_string(source.substr(4, static_cast<unsigned char>(source[0])));
+      const std::uint32_t protection = in.u32("mapping protection");
+      if (protection != 0) mapped.is_executable = (protection & executable) != 0;
+      in.skip(4, "mapping flags");
+    }
+    PROFCORE_DETAIL_TRY(in.status());
+    mapped.path = path_in(in);
+    mapped.build_id = build_id;
+    ++info_.mappings;
+    return (*out_)(mapped);
+  }
+
+  result<void> decode_start(data_record& record) {
+    // On a change of name this flag marks `exec`. On a fork it marks one that perf made up for a running process.
+    const bool is_exec = record.has_flag(13), is_fork = record.type == record_type::fork;
+    process_start started{pid_in(record.body)};
+    if (is_fork) started.parent = pid_in(record.body);
+    PROFCORE_DETAIL_TRY(record.body.status());
+    if (is_fork == is_exec || started.pid == started.parent) return {};
+    return (*out_)(started);
+  }
+
+  sample_batch<IntPtrT>* out_;
+  const scan_options* options_;
+  trace_info info_;
+  std::vector<known_event> events_;
+  table<std::uint64_t, std::size_t> event_by_id_;
+  std::vector<std::string> names_;
+  event_census<> census_;
+  std::vector<IntPtrT> frames_;
+  std::multimap<std::uint64_t, deferred_sample> deferred_;  // By cookie.
+  std::uint64_t deferred_bytes_ = 0, unjoined_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace profcore::inline v1::trace::detail {
+
+/// Takes one file of a recording apart into records, and unpacks those of `perf record -z`.
+template <class = void>
+class record_source {
+ public:
+  record_source(input& in, const scan_options& options)
+      : in_(&in), limits_(options.limits), user_unpack_(options.unpack_zstd) {}
+
+  const std::string& name() const noexcept { return in_->name(); }
+  /// That of the last record, or of the one that it was packed in.
+  std::uint64_t offset() const noexcept { return offset_; }
+  bool is_cut() const noexcept { return is_cut_; }
+  /// perf's compressor may hold records back beyond the end of their round.
+  bool is_compressed() const noexcept { return zstd_.has_value(); }
+
+  /// Records follow, up to `end`, or to the end of the file if that is `max_u64`.
+  void start(std::endian order, std::uint64_t end) noexcept {
+    order_ = order;
+    end_ = end;
+  }
+
+  /// The next record, valid until the next call, or nothing at the end.
+  result<byte_span> next() {
+    for (;;) {
+      if (result<byte_span> record = next_unpacked(); !record || !record->empty()) return record;
+      const result<byte_span> more =
+          zstd_ ? zstd_->next_of_open_zstd([&] { return std::exchange(packed_, {}); }) : byte_span{};
+      if (!more) {
+        return fail(more.error().code(), at_offset(offset_),
+                    {"cannot unpack the records of 'perf record -z': ", more.error().message()});
+      }
+      unpacked_ += as_text(*more);
+      if (!more->empty()) continue;
+      result<byte_span> record = next_stored();
+      if (record && record->empty()) break;
+      if (!record || !is_packed(*record)) return record;
+      const result<byte_span> packed = packed_bytes(*record);
+      if (!packed) return packed.error();
+      if (user_unpack_) {
+        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_));
+      } else {
+        if (!zstd_) zstd_.emplace(compression::zstd, limits_);
+        packed_ = *packed;
+      }
+    }
+    is_cut_ = is_cut_ || !unpacked_.empty();
+    return byte_span{};
+  }
+
+  /// The next `size` bytes, or as many as there are.
+  result<byte_span> look(std::uint64_t size) {
+    const std::uint64_t most = limits_.max_buffered_bytes;
+    if (size > most || size > SIZE_MAX / 2) {
+      return fail(errc::limit_exceeded, at_offset(offset_),
+                  {"a section of ", size, " bytes is larger than the limit of ", most, " (max_buffered_bytes)"});
+    }
+    result<byte_span> ahead = in_->peek(to_size(size));
+    if (ahead && ahead->size() > size) return ahead->first(to_size(size));
+    return ahead;
+  }
+
+  result<void> skip(std::uint64_t size) {
+    while (size > 0 && !is_cut_) {
+      const result<byte_span> ahead = in_->peek(1);
+      if (!ahead) return ahead.error();
+      const std::size_t step = to_size(std::min<std::uint64_t>(ahead->size(), size));
+      is_cut_ = step == 0;
+      in_->consume(step);
+      offset_ += step;
+      size -= step;
+    }
+    return {};
+  }
+
+  /// Moves forward to a section, and marks the file as cut if it is not all there.
+  result<cursor> section(std::uint64_t offset, std::uint64_t size) {
+    if (offset < offset_)
+      return fail(errc::malformed, at_offset(offset_), {"a section overlaps the data before it"});
+    PROFCORE_DETAIL_TRY(skip(offset - offset_));
+    const result<byte_span> bytes = look(size);
+    if (!bytes) return bytes.error();
+    is_cut_ = is_cut_ || bytes->size() < size;
+    return cursor(*bytes, order_, offset_);
+  }
+
+ private:
+  result<std::size_t> size_of_record(byte_span head) const {
+    const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
+    if (size >= data_record::header_size) return size;
+    return fail(errc::malformed, at_offset(offset_),
+                {"a record of ", size, " bytes is shorter than its own header"});
+  }
+
+  /// Nothing unless a whole record has been unpacked.
+  result<byte_span> next_unpacked() {
+    const byte_span rest = as_bytes(unpacked_).subspan(unpacked_taken_);
+    if (rest.size() >= data_record::header_size) {
+      const result<std::size_t> size = size_of_record(rest);
+      if (!size) return size.error();
+      if (*size <= rest.size()) {
+        unpacked_taken_ += *size;
+        return rest.first(*size);
+      }
+    }
+    if (unpacked_taken_ != 0) unpacked_.erase(0, std::exchange(unpacked_taken_, 0));
+    return byte_span{};
+  }
+
+  result<byte_span> next_stored() {
+    PROFCORE_DETAIL_TRY(skip(std::exchange(unskipped_, 0)));
+    if (offset_ >= end_ || is_cut_) return byte_span{};
+    result<byte_span> bytes = look(data_record::header_size);
+    if (!bytes || (bytes->empty() && end_ == max_u64)) return bytes;
+    if (is_cut_ = bytes->size() < data_record::header_size; is_cut_) return byte_span{};
+    const result<std::size_t> size = size_of_record(*bytes);
+    if (!size) return size.error();
+    bytes = look(*size);
+    if (!bytes) return bytes;
+    if (is_cut_ = bytes->size() < *size; is_cut_) return byte_span{};
+    data_record record(*bytes, order_, offset_);
+    const std::uint64_t payload = record.type == record_type::aux_trace      ? record.body.u64("payload size")
+                                  : record.type == record_type::tracing_data ? record.body.u32("payload size")
+                                                                             : 0;
+    unskipped_ = saturating_add(*size, payload);
+    return bytes;
+  }
+
+  bool is_packed(byte_span bytes) const noexcept {
+    const record_type type = data_record(bytes, order_, offset_).type;
+    return type == record_type::compressed || type == record_type::compressed2;
+  }
+
+  result<byte_span> packed_bytes(byte_span bytes) const {
+    data_record record(bytes, order_, offset_);
+    cursor& in = record.body;
+    const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();
+    const byte_span packed = in.bytes(size, "compressed records");
+    if (!in) return in.error();
+    return packed;
+  }
+
+  input* in_;
+  limits limits_;
+  std::endian order_ = std::endian::little;
+  std::uint64_t offset_ = 0, end_ = max_u64;
+  std::uint64_t unskipped_ = 0;  // The last record, which the caller may still be reading.
+  bool is_cut_ = false;
+
+  decltype(scan_options::unpack_zstd) user_unpack_;
+  std::optional<decompressor> zstd_;
+  byte_span packed_;  // One zstd stream runs through all packed records. This is its next piece.
+  std::string unpacked_;
+  std::size_t unpacked_taken_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// Where a record is: the number of its file, and its offset there.
+struct record_place {
+  std::size_t file = 0;
+  std::uint64_t offset = 0;
+};
+
+/// Holds records back until they can be released in order of time. Each processor has a buffer of its own, and
+/// perf empties them in rounds, so a record can be older than those of the last round but not of the one before.
+template <class = void>
+class reorder_queue {
+ public:
+  using consumer = function_ref<result<void>(byte_span record, record_place place)>;
+
+  std::uint64_t bytes_held() const noexcept { return bytes_.size() + held_.size() * sizeof(entry); }
+
+  void push(std::uint64_t time, byte_span record, record_place place) {
+    held_.push_back({time, place, bytes_.size(), record.size()});
+    bytes_.put(record);
+    newest_ = std::max(newest_, time);
+  }
+
+  result<void> end_round(consumer take) { return release(std::exchange(safe_time_, newest_), held_.size(), take); }
+  result<void> release_older_half(consumer take) { return release(max_u64, held_.size() / 2 + 1, take); }
+  result<void> release_all(consumer take) { return release(max_u64, held_.size(), take); }
+
+ private:
+  struct entry {
+    std::uint64_t time;
+    record_place place;
+    std::size_t start, size;
+  };
+
+  result<void> release(std::uint64_t latest, std::size_t most, consumer take) {
+    order_.resize(held_.size());
+    std::iota(order_.begin(), order_.end(), std::size_t{0});
+    std::stable_sort(order_.begin(), order_.end(),
+                     [&](std::size_t a, std::size_t b) { return held_[a].time < held_[b].time; });
+    for (const std::size_t i : order_) {
+      if (held_[i].time > latest || most-- == 0) break;
+      PROFCORE_DETAIL_TRY(
+          take(bytes_.bytes().subspan(held_[i].start, std::exchange(held_[i].size, 0)), held_[i].place));
+    }
+    std::size_t kept = 0, end = 0;
+    for (entry each : held_) {
+      if (each.size == 0) continue;
+      std::memmove(bytes_.data() + end, bytes_.data() + each.start, each.size);
+      each.start = std::exchange(end, end + each.size);
+      held_[kept++] = each;
+    }
+    held_.resize(kept);
+    bytes_.resize(end);
+    return {};
+  }
+
+  std::vector<entry> held_;
+  std::vector<std::size_t> order_;
+  byte_buffer bytes_;
+  std::uint64_t newest_ = 0, safe_time_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// Reads perf.data from front to back, so that a pipe will do.
+template <address_width IntPtrT>
+class data_parser {
+ public:
+  data_parser(sample_sink_ref<IntPtrT> take, const scan_options& options)
+      : options_(&options), batch_(take), decoder_(batch_, options) {}
+
+  /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
+  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) && {
+    PROFCORE_DETAIL_TRY(in_file(batch_.flush_before(read_files(in, whole, threads)), in.name()));
+    result<trace_info> info = decoder_.conclude();
+    if (!info) return info.error().in_file(in.name());
+    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
+      return fail(errc::empty,
+                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"})
+          .in_file(in.name());
+    }
+    warn_of_losses(*info);
+    return info;
+  }
+
+ private:
+  result<void> read_files(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) {
+    sources_.reserve(threads.size() + 1);
+    record_source<>& main = sources_.emplace_back(in, *options_);
+    PROFCORE_DETAIL_TRY(read_header(main));
+    read_features_early(whole);
+    main.start(header_.order, header_.data_end());
+    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
+    PROFCORE_DETAIL_TRY(read_records());
+    PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
+    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_identities(main));
+    return decoder_.give_up_deferred();
+  }
+
+  auto decode() {
+    return [this](byte_span record, record_place place) {
+      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
+    };
+  }
+
+  void warn_of_losses(const trace_info& info) const {
+    const record_source<>& main = sources_[0];
+    const auto warn_of = [&](const record_source<>& source, const diagnostic& warning) {
+      warn(options_->on_warning, warning.in_file(source.name()));
+    };
+    for (const record_source<>& each : sources_) {
+      if (each.is_cut())
+        warn_of(each, fail(errc::truncated, at_offset(each.offset()),
+                           {"the recording is cut off here; what came before is kept"}));
+    }
+    if (!main.is_cut() && !header_.is_pipe && header_.data_size == 0)
+      warn_of(main, fail(errc::truncated, at_offset(main.offset()),
+                         {"'perf record' did not finish this file; what it wrote is kept"}));
+    if (info.lost_events != 0)
+      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(info.lost_events, "event"),
+                                           " while recording; raise its --mmap-pages"}));
+    if (decoder_.unjoined() != 0)
+      warn_of(main, fail(errc::data_loss,
+                         {"the deferred call stack of ", counted(decoder_.unjoined(), "sample"), " never came"}));
+  }
+
+  result<void> read_header(record_source<>& main) {
+    result<byte_span> head = main.look(data_header::file_size);
+    if (!head) return head.error();
+    const result<data_header> header = data_header::parse(*head);
+    if (!header) return header.error();
+    header_ = *header;
+    if (header_.is_pipe) return main.skip(data_header::pipe_size);
+    if (header_.attributes_offset > header_.data_offset) {
+      return fail(
+          errc::unsupported, at_offset(24),
+          {"the events are described after their samples; print the file with 'perf script --show-mmap-events "
+           "-F ip,brstack'"});
+    }
+    head = main.look(header_.data_offset);
+    if (!head) return head.error();
+    PROFCORE_DETAIL_TRY(read_events(*head));
+    return main.skip(header_.data_offset);
+  }
+
+  result<void> read_events(byte_span head) {
+    cursor in(head, header_.order);
+    in.seek(header_.attributes_offset, "event descriptions");
+    std::uint64_t room_for_ids = head.size();
+    cursor entries = in.sub(header_.attributes_size, "event descriptions");
+    while (!entries.at_end()) {
+      const cursor attribute = entries.sub(header_.attribute_size - 16, "event description");
+      const std::uint64_t offset = entries.u64("offset of event ids"), size = entries.u64("size of event ids");
+      if (!entries) break;
+      if (size > room_for_ids)
+        return fail(errc::malformed, entries.where(), {"the event ids do not fit in the header"});
+      room_for_ids -= size;
+      in.seek(size != 0 ? offset : 0, "event ids");
+      PROFCORE_DETAIL_TRY(decoder_.add_event(attribute, in.sub(size, "event ids")));
+    }
+    return entries.status();
+  }
+
+  /// Each file is nearly in order of time, so the one whose next record is the oldest goes on.
+  result<void> read_records() {
+    using turn = std::pair<std::uint64_t, std::size_t>;  // A time, and a file.
+    std::priority_queue<turn, std::vector<turn>, std::greater<>> turns;
+    std::vector<byte_span> heads(sources_.size());
+    for (std::size_t file = 0; file < sources_.size(); ++file) turns.emplace(0, file);
+    while (!turns.empty()) {
+      auto [time, file] = turns.top();
+      turns.pop();
+      for (;;) {
+        if (!heads[file].empty()) PROFCORE_DETAIL_TRY(take(heads[file], time, {file, sources_[file].offset()}));
+        const result<byte_span> next = sources_[file].next();
+        if (!next) return next.error().in_file(sources_[file].name());
+        if (next->empty()) break;
+        heads[file] = *next;
+        time = time_of({*next, header_.order, 0});
+        if (turns.empty() || turn{time, file} < turns.top()) continue;
+        turns.emplace(time, file);
+        break;
+      }
+    }
+    return {};
+  }
+
+  /// 0 for a record that need not wait.
+  std::uint64_t time_of(const data_record& record) noexcept {
+    const std::uint64_t time = record.type < record_type::attribute ? decoder_.time_of(record) : 0;
+    return time != max_u64 ? time : 0;
+  }
+
+  result<void> take(byte_span bytes, std::uint64_t time, record_place place) {
+    if (time != 0) {
+      queue_.push(time, bytes, place);
+      return queue_.bytes_held() > options_->reorder_bytes ? queue_.release_older_half(decode()) : result<void>{};
+    }
+    data_record record(bytes, header_.order, place.offset);
+    if (record.type == record_type::finished_round)
+      return sources_.size() == 1 && !sources_[0].is_compressed() ? queue_.end_round(decode()) : result<void>{};
+    if (record.type == record_type::attribute) {
+      cursor sized = record.body;
+      sized.skip(4, "event type");
+      const cursor attribute = record.body.sub(sized.u32("size of the event description"), "event description");
+      return decoder_.add_event(attribute, record.body);
+    }
+    if (record.type == record_type::feature &&
+        record.body.u64("feature") == static_cast<unsigned>(data_feature::event_names))
+      decoder_.name_events(record.body);
+    return decode()(bytes, place);
+  }
+
+  /// Build ids and names follow the samples. Damage to the ids is reported when the parser gets there.
+  void read_features_early(byte_span whole) {
+    const auto section = [&](data_feature wanted) {
+      cursor in(header_.entry_of(wanted) != 0 ? whole : byte_span{}, header_.order);
+      in.seek(header_.entry_of(wanted), "feature table");
+      const std::uint64_t offset = in.u64("feature offset"), size = in.u64("feature size");
+      in.seek(offset, "feature");
+      return in.sub(size, "feature");
+    };
+    static_cast<void>(decode_identities(section(data_feature::build_ids)));
+    decoder_.name_events(section(data_feature::event_names));
+  }
+
+  result<void> read_identities(record_source<>& main) {
+    if (header_.entry_of(data_feature::build_ids) == 0) return {};
+    result<cursor> entry = main.section(header_.entry_of(data_feature::build_ids), 16);
+    if (!entry) return entry.error();
+    const std::uint64_t offset = entry->u64("feature offset"), size = entry->u64("feature size");
+    if (main.is_cut() || size == 0) return {};
+    const result<cursor> list = main.section(offset, size);
+    if (!list) return list.error();
+    return main.is_cut() ? result<void>{} : decode_identities(*list);
+  }
+
+  result<void> decode_identities(cursor list) {
+    while (list && !list.at_end()) {
+      const std::uint64_t offset = list.offset();
+      const std::size_t size =
+          list.remaining() >= 8 ? profcore::detail::load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
+      const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
+      if (list) PROFCORE_DETAIL_TRY(decoder_.decode_identity({entry, list.order(), offset}));
+    }
+    return list.status();
+  }
+
+  const scan_options* options_;
+  sample_batch<IntPtrT> batch_;
+  record_decoder<IntPtrT> decoder_;
+  reorder_queue<> queue_;
+  data_header header_;
+  std::vector<record_source<>> sources_;  // The file with the header comes first.
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xc0e0
+
+#include <string_view>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// Text of no known format is tried as a script, whose parser can say what it saw.
+template <class = void>
+result<file_format> trace_format(byte_span head) {
+  const file_format found = sniff(head);
+  if (found == file_format::perf_data) return found;
+  const std::string_view text = as_text(head).substr(0, sniff_size);
+  const bool is_text = sniff_magic(text) == file_format::unknown && text.substr(0, 256).find('\0') == text.npos;
+  const bool is_profile = found == file_format::sample_text || found == file_format::bolt_yaml;
+  if (is_text && (!is_profile || looks_like_perf_script(text))) return file_format::perf_script;
+  return fail(errc::not_a_profile,
+              {"expected perf.data or the text of 'perf script', found ",
+               found == file_format::unknown ? "binary data of no known format" : to_string(found)});
+}
+
+/// The start of an input that must have this format as it is. Its errors name the file.
+template <class = void>
+result<byte_span> head_of_only(file_format wanted, input& in) {
+  result<byte_span> head = in.peek(sniff_size);
+  if (!head) return head.error().in_file(in.name());
+  if (needs_decoding(as_text(*head))) return refuse_other_format(wanted, undecoded_file).in_file(in.name());
+  const result<file_format> found = trace_format(*head);
+  if (!found) return found.error().in_file(in.name());
+  return *found == wanted ? head : refuse_other_format(wanted, to_string(*found)).in_file(in.name());
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x40e0
+
+namespace profcore::inline v1::trace::detail {
+
+template <address_width IntPtrT>
+result<trace_info> scan_only_perf_data(const stream_ref& from, sample_sink_ref<IntPtrT> take,
+                                       const scan_options& options) {
+  input in = input::undecoded(from, options.limits);
+  const result<byte_span> head = head_of_only(file_format::perf_data, in);
+  return head ? data_parser<IntPtrT>(take, options).parse(in, in.is_whole() ? *head : byte_span{}) : head.error();
+}
+
+PROFCORE_DEFINITION result<trace_info> scan_perf_data_stream(const stream_ref& in,
+                                                             sample_sink_ref<std::uint32_t> take,
+                                                             const scan_options& options) {
+  return scan_only_perf_data(in, take, options);
+}
+
+PROFCORE_DEFINITION result<trace_info> scan_perf_data_stream(const stream_ref& in,
+                                                             sample_sink_ref<std::uint64_t> take,
+                                                             const scan_options& options) {
+  return scan_only_perf_data(in, take, options);
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x80e0
+
+#include <cstdint>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+// Kernels for text that is mostly hex numbers. They read whole vectors, so the caller pads the text.
+
+namespace profcore::inline v1::detail {
+
+/// The hex digits at the start of 16 bytes. `value` means nothing without digits.
+struct hex_run {
+  std::uint64_t value = 0;
+  std::size_t digits = 0;
+};
+
+/// One bit for each of 64 bytes. Control characters, the newline among them, are blank.
+struct separator_masks {
+  std::uint64_t blanks = 0, newlines = 0;
+};
+
+struct scalar_hex_kernel {
+  static hex_run number(const char* text) noexcept {
+    hex_run run;
+    for (; run.digits < 16 && digit_value(text[run.digits]) < 16; ++run.digits) {
+      run.value = run.value << 4 | digit_value(text[run.digits]);
+    }
+    return run;
+  }
+
+  static separator_masks separators(const char* text) noexcept {
+    separator_masks masks;
+    for (unsigned i = 0; i < 64; ++i) {
+      masks.blanks |= std::uint64_t{static_cast<unsigned char>(text[i]) <= ' '} << i;
+      masks.newlines |= std::uint64_t{text[i] == '\n'} << i;
+    }
+    return masks;
+  }
+};
+
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+
+/// SSE2 or NEON.
+class baseline_hex_kernel {
+ public:
+  /// All 16 bytes are converted as if they were digits. A shift then drops those that are not.
+  PROFCORE_DETAIL_ALWAYS_INLINE static hex_run number(const char* text) noexcept {
+    const bytes chars = load_bytes(text);
+    const auto letters = reinterpret_cast<bytes>((chars | 0x20) - 'a' <= 5);
+    const auto digits =
+        static_cast<unsigned>(__builtin_ctz(~bit_mask(letters | reinterpret_cast<bytes>(chars - '0' <= 9))));
+    const auto nibbles = reinterpret_cast<halves>((chars + (letters & 9)) & 15);
+    return {leading_digits(narrow((nibbles << 4 | nibbles >> 8) & 0xff), digits), digits};
+  }
+
+  static separator_masks separators(const char* text) noexcept {
+    separator_masks masks;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 64; i += 16) {
+      const bytes chars = load_bytes(text + i);
+      masks.blanks |= std::uint64_t{bit_mask(reinterpret_cast<bytes>(chars <= ' '))} << i;
+      masks.newlines |= std::uint64_t{bit_mask(reinterpret_cast<bytes>(chars == '\n'))} << i;
+    }
+    return masks;
+  }
+
+ private:
+  using bytes [[gnu::vector_size(16)]] = std::uint8_t;
+  using halves [[gnu::vector_size(16)]] = std::uint16_t;
+  using words [[gnu::vector_size(16)]] = std::uint64_t;
+
+  static bytes load_bytes(const char* text) noexcept {
+    bytes chars;
+    std::memcpy(&chars, text, sizeof chars);
+    return chars;
+  }
+
+  static std::uint64_t leading_digits(std::uint64_t packed, std::uint32_t digits) noexcept {
+    return swap_bytes(packed) >> ((0 - 4 * digits) & 63);
+  }
+
+#if PROFCORE_DETAIL_X86_SIMD
+  static std::uint32_t bit_mask(bytes flags) noexcept {
+    using plain_chars [[gnu::vector_size(16)]] = char;
+    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb128(reinterpret_cast<plain_chars>(flags)));
+  }
+  static std::uint64_t narrow(halves values) noexcept {
+    using shorts [[gnu::vector_size(16)]] = short;
+    const auto both = reinterpret_cast<shorts>(values);
+    return reinterpret_cast<words>(__builtin_ia32_packuswb128(both, both))[0];
+  }
+#else
+  static std::uint32_t bit_mask(bytes flags) noexcept {
+    const words bits = reinterpret_cast<words>(flags) & 0x8040201008040201;
+    constexpr std::uint64_t sum_bytes = 0x0101010101010101;
+    return static_cast<std::uint32_t>(bits[0] * sum_bytes >> 56 | bits[1] * sum_bytes >> 56 << 8);
+  }
+  static std::uint64_t narrow(halves values) noexcept {
+    using eight_bytes [[gnu::vector_size(8)]] = std::uint8_t;
+    return std::bit_cast<std::uint64_t>(__builtin_convertvector(values, eight_bytes));
+  }
+#endif
+};
+
+#else
+using baseline_hex_kernel = scalar_hex_kernel;
+#endif
+
+#if PROFCORE_DETAIL_X86_SIMD
+
+/// Reads two numbers at a time, one in each half of a register. It takes lower case only, and checks nothing as it
+/// goes: the caller asks `read_only_digits` after a batch.
+class avx2_hex_kernel {
+  using bytes [[gnu::vector_size(32)]] = std::uint8_t;
+  using chars [[gnu::vector_size(32)]] = char;
+  using shorts [[gnu::vector_size(32)]] = short;
+  using words [[gnu::vector_size(32)]] = std::uint64_t;
+  using half [[gnu::vector_size(16)]] = std::uint64_t;
+
+ public:
+  struct two_numbers {
+    shorts byte_values;
+    const char *first_end, *second_end;
+  };
+
+  /// Each ends at a character below `0`, or after 16.
+  PROFCORE_DETAIL_AVX2 two_numbers read(const char* first, const char* second) noexcept {
+    const bytes text = load_halves(first, second) - zero_digit_;
+    const std::uint32_t ends = mask(text);
+    const std::uint64_t first_size = __builtin_ia32_tzcnt_u32(ends | 0x10000),
+                        second_size = __builtin_ia32_tzcnt_u32(ends >> 16 | 0x10000);
+    const bytes digits = shuffle(text, load_halves(reversals.of[first_size], reversals.of[second_size]));
+    const bytes as_letters = digits - letter_gap_, values = as_letters < digits ? as_letters : digits;
+    misfits_ |= shuffle(spellings_, values) ^ digits;
+    return {__builtin_ia32_pmaddubsw256(reinterpret_cast<chars>(values), reinterpret_cast<chars>(place_values_)),
+            first + first_size, second + second_size};
+  }
+
+  /// Writes the first number of `a` and of `b` to `firsts`, as two `Word`s, and their second numbers to `seconds`.
+  /// One that is too large becomes all ones.
+  template <address_width Word>
+  PROFCORE_DETAIL_AVX2 static void store(const two_numbers& a, const two_numbers& b, void* firsts,
+                                         void* seconds) noexcept {
+    auto all = reinterpret_cast<words>(__builtin_ia32_packuswb256(a.byte_values, b.byte_values));
+    if constexpr (sizeof(Word) == 4) {
+      all |= reinterpret_cast<words>(all >> 32 != 0);
+      constexpr words low_halves = {0x0b0a090803020100, 0, 0x0b0a090803020100, 0};
+      all = reinterpret_cast<words>(shuffle(reinterpret_cast<bytes>(all), reinterpret_cast<bytes>(low_halves)));
+    }
+    std::memcpy(firsts, &all, 2 * sizeof(Word));
+    std::memcpy(seconds, reinterpret_cast<const char*>(&all) + 16, 2 * sizeof(Word));
+  }
+
+  PROFCORE_DETAIL_AVX2 bool read_only_digits() const noexcept {
+    return ~mask(reinterpret_cast<bytes>(misfits_ == 0)) == 0;
+  }
+
+  PROFCORE_DETAIL_AVX2 static separator_masks separators(const char* text) noexcept {
+    const bytes low = load_wide(text), high = load_wide(text + 32);
+    const auto low_newlines = reinterpret_cast<bytes>(low == '\n'),
+               high_newlines = reinterpret_cast<bytes>(high == '\n');
+    separator_masks masks{mask(reinterpret_cast<bytes>(low <= ' ')) |
+                          std::uint64_t{mask(reinterpret_cast<bytes>(high <= ' '))} << 32};
+    if (mask(low_newlines | high_newlines) != 0) [[unlikely]]
+      masks.newlines = mask(low_newlines) | std::uint64_t{mask(high_newlines)} << 32;
+    return masks;
+  }
+
+  PROFCORE_DETAIL_AVX2 avx2_hex_kernel() noexcept = default;
+
+ private:
+  /// For each count of digits, the shuffle that puts the last first and zeros after them. A number without digits
+  /// keeps its end mark, and so is a misfit.
+  struct reversal_table {
+    alignas(16) signed char of[17][16] = {};
+
+    constexpr reversal_table() noexcept {
+      for (int size = 1; size <= 16; ++size) {
+        for (int i = 0; i < 16; ++i) of[size][i] = static_cast<signed char>(size - 1 - i);
+      }
+    }
+  };
+  static const reversal_table reversals;
+
+  /// GCC builds a constant that it knows anew in each iteration of a loop. The empty statement hides it.
+  PROFCORE_DETAIL_AVX2 static bytes in_register(bytes constant) noexcept {
+    __asm__("" : "+x"(constant));
+    return constant;
+  }
+  PROFCORE_DETAIL_AVX2 static bytes load_wide(const char* text) noexcept {
+    bytes loaded;
+    std::memcpy(&loaded, text, sizeof loaded);
+    return loaded;
+  }
+  PROFCORE_DETAIL_AVX2 static bytes load_halves(const void* first, const void* second) noexcept {
+    half low, high;
+    std::memcpy(&low, first, sizeof low);
+    std::memcpy(&high, second, sizeof high);
+#if defined(__clang__)
+    return reinterpret_cast<bytes>(__builtin_shufflevector(low, high, 0, 1, 2, 3));
+#else
+    // For the line above, GCC picks a permutation, where an insertion can load its half by itself.
+    using longs [[gnu::vector_size(32)]] = long long;
+    using two_longs [[gnu::vector_size(16)]] = long long;
+    using four_ints [[gnu::vector_size(16)]] = int;
+    const auto widened = reinterpret_cast<longs>(__builtin_ia32_si256_si(reinterpret_cast<four_ints>(low)));
+    return reinterpret_cast<bytes>(__builtin_ia32_insert128i256(widened, reinterpret_cast<two_longs>(high), 1));
+#endif
+  }
+  PROFCORE_DETAIL_AVX2 static bytes shuffle(bytes from, bytes places) noexcept {
+    return reinterpret_cast<bytes>(
+        __builtin_ia32_pshufb256(reinterpret_cast<chars>(from), reinterpret_cast<chars>(places)));
+  }
+  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(bytes flags) noexcept {
+    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(reinterpret_cast<chars>(flags)));
+  }
+
+  bytes zero_digit_ = in_register(bytes{} + '0'), letter_gap_ = in_register(bytes{} + ('a' - '0' - 10));
+  bytes spellings_ = in_register(load_halves("0123456789abcdef", "0123456789abcdef") - '0');
+  bytes place_values_ = in_register(reinterpret_cast<bytes>(shorts{} + 0x1001));
+  bytes misfits_ = {};
+};
+
+inline constexpr avx2_hex_kernel::reversal_table avx2_hex_kernel::reversals;
+
+#endif
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// The bytes that must be readable after a line's end.
+inline constexpr std::size_t line_padding = 80;
+
+constexpr bool ends_word(char c) noexcept { return static_cast<unsigned char>(c) <= ' '; }
+
+constexpr std::string_view word_at(const char* start) noexcept {
+  std::size_t size = 0;
+  while (!ends_word(start[size])) ++size;
+  return {start, size};
+}
+
+/// The loops that see nearly every byte of a perf script. Finding all of a line's words first lets the
+/// processor convert several entries at a time, since none has to wait for the length of the one before.
+template <class = void>
+class script_lexer {
+ public:
+  using words = std::span<const char* const>;
+
+  explicit script_lexer(simd_level level = best_simd_level()) : level_(level) {}
+
+  /// Finds the words of the line that starts at `line`, and returns its newline.
+  const char* split(const char* line) {
+#if PROFCORE_DETAIL_X86_SIMD
+    if (level_ == simd_level::avx2) return split_avx2(line);
+#endif
+    return level_ == simd_level::scalar ? split_with<scalar_hex_kernel>(line)
+                                        : split_with<baseline_hex_kernel>(line);
+  }
+
+  words line_words() const noexcept { return {starts_.data(), count_}; }
+
+  /// Converts words of the form `0xFROM/0xTO[/FLAGS]` up to the first of another form, and returns how many.
+  /// `out` has room for one more than all.
+  template <address_width IntPtrT>
+  std::size_t convert(words entries, branch<IntPtrT>* out) const noexcept {
+#if PROFCORE_DETAIL_X86_SIMD
+    if (level_ == simd_level::avx2 && convert_all_avx2(entries, out)) return entries.size();
+#endif
+    return level_ == simd_level::scalar ? convert_with<scalar_hex_kernel>(entries, out)
+                                        : convert_with<baseline_hex_kernel>(entries, out);
+  }
+
+ private:
+  template <class Kernel>
+  PROFCORE_DETAIL_ALWAYS_INLINE const char* split_with(const char* text) {
+    const char** out = starts_.data();
+    const char* const* full = out + starts_.size() - 32;
+    for (std::uint64_t after_blank = 1;; text += 64) {
+      const separator_masks masks = Kernel::separators(text);
+      std::uint64_t starts = ~masks.blanks & (masks.blanks << 1 | after_blank);
+      if (masks.newlines != 0) [[unlikely]]
+        starts &= masks.newlines ^ (masks.newlines - 1);
+      after_blank = masks.blanks >> 63;
+      // Three are stored whether they exist or not, which spares a branch that cannot be predicted.
+      const auto take = [&] {
+        return text + static_cast<unsigned>(std::countr_zero(std::exchange(starts, starts & (starts - 1))));
+      };
+      const auto count = static_cast<unsigned>(std::popcount(starts));
+      out[0] = take();
+      out[1] = take();
+      out[2] = take();
+      for (unsigned i = 3; i < count; ++i) out[i] = take();
+      out += count;
+      if (masks.newlines != 0 || out >= full) [[unlikely]] {
+        count_ = static_cast<std::size_t>(out - starts_.data());
+        if (masks.newlines != 0) return text + std::countr_zero(masks.newlines);
+        grow();
+        out = starts_.data() + count_;
+        full = starts_.data() + starts_.size() - 32;
+      }
+    }
+  }
+
+  static bool starts_first(const char* at) noexcept {
+    return profcore::detail::load<std::uint16_t>(at) == ('0' | 'x' << 8);
+  }
+  static bool starts_second(const char* at) noexcept {
+    return (profcore::detail::load<std::uint32_t>(at) & 0xffffff) == ('/' | '0' << 8 | 'x' << 16);
+  }
+  static bool ends_second(const char* at) noexcept {
+    if (*at == '/') [[likely]]
+      return true;
+    return ends_word(*at);
+  }
+  static bool is_mispredicted(const char* flags) noexcept {
+    return profcore::detail::load<std::uint16_t>(flags) == ('/' | 'M' << 8);
+  }
+
+  template <class Kernel, class IntPtrT>
+  static std::size_t convert_with(words entries, branch<IntPtrT>* out) noexcept {
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const hex_run from = Kernel::number(entries[i] + 2);
+      const char* const middle = entries[i] + 2 + from.digits;
+      const hex_run to = Kernel::number(middle + 3);
+      const char* const end = middle + 3 + to.digits;
+      if (!starts_first(entries[i]) || !starts_second(middle) || !ends_second(end) || from.digits == 0 ||
+          to.digits == 0) [[unlikely]] {
+        return i;
+      }
+      out[i] = {narrow<IntPtrT>(from.value), narrow<IntPtrT>(to.value), is_mispredicted(end)};
+    }
+    return entries.size();
+  }
+
+#if PROFCORE_DETAIL_X86_SIMD
+  PROFCORE_DETAIL_AVX2 const char* split_avx2(const char* line) { return split_with<avx2_hex_kernel>(line); }
+
+  /// Two entries at a time. False unless all are as perf prints them.
+  template <class IntPtrT>
+  PROFCORE_DETAIL_AVX2 static bool convert_all_avx2(words entries, branch<IntPtrT>* out) noexcept {
+    static_assert(offsetof(branch<IntPtrT>, to) == sizeof(IntPtrT));
+    avx2_hex_kernel kernel;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const char *const a = entries[i], *const b = entries[i + 1 < entries.size() ? i + 1 : i];
+      const auto from = kernel.read(a + 2, b + 2);
+      const auto to = kernel.read(from.first_end + 3, from.second_end + 3);
+      if (!starts_first(a) || !starts_first(b) || !starts_second(from.first_end) ||
+          !starts_second(from.second_end) || !ends_second(to.first_end) || !ends_second(to.second_end))
+          [[unlikely]] {
+        return false;
+      }
+      kernel.store<IntPtrT>(from, to, &out[i], &out[i + 1]);
+      out[i].mispredicted = is_mispredicted(to.first_end);
+      out[i + 1].mispredicted = is_mispredicted(to.second_end);
+    }
+    return kernel.read_only_digits();
+  }
+#endif
+
+  PROFCORE_DETAIL_COLD void grow() { starts_.resize(starts_.size() * 2); }
+
+  simd_level level_;
+  std::vector<const char*> starts_ = std::vector<const char*>(128);
+  std::size_t count_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+// The parts of a perf script's lines that are too rare, or too varied, for the lexer.
+
+namespace profcore::inline v1::trace::detail {
+
+constexpr bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
+  const bool found = text.starts_with(prefix);
+  if (found) text.remove_prefix(prefix.size());
+  return found;
+}
+
+constexpr bool consists_of(std::string_view text, std::string_view alphabet) noexcept {
+  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
+}
+constexpr bool is_decimal(std::string_view text) noexcept { return consists_of(text, "0123456789"); }
+constexpr bool is_hex(std::string_view text) noexcept { return consists_of(text, "0123456789abcdefABCDEF"); }
+
+/// With or without `0x`.
+inline bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
+  take_prefix(text, "0x");
+  return parse_number<16>(text, value);
+}
+
+constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
+  std::uint64_t number = 0;
+  if (text != "-1" && (!parse_number(text, number) || number > INT32_MAX)) return false;
+  pid = text == "-1" ? no_pid : static_cast<std::int32_t>(number);
+  return true;
+}
+
+/// Whether a word of a padded line is meant as a branch, well-formed or not.
+inline bool is_entry(const char* word) noexcept {
+  if (word[0] == '0' && word[1] == 'x') {
+    const char after = word[2 + baseline_hex_kernel::number(word + 2).digits];
+    if (after == '/' || after == '(') return true;
+  }
+  if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
+  const std::string_view text = word_at(word);
+  const std::size_t slash = text.find('/');
+  return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
+         (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
+}
+
+/// With the field `dso`, an entry is `0xFROM(FILE)/0xTO(FILE)/FLAGS`, and a file's name may hold anything. This
+/// takes the first such entry off `text`, and spells it without the names. It is empty if there is none.
+inline void take_entry_with_files(std::string_view& text, std::string& plain) {
+  plain.clear();
+  const std::size_t middle = text.find(")/0x");
+  std::size_t end = middle;
+  const auto ends_name = [&](std::string_view rest) {
+    const auto is_one_of = [&](std::size_t i, std::string_view allowed) {
+      return i >= rest.size() || allowed.find(rest[i]) != rest.npos;
+    };
+    return is_one_of(0, "/") && is_one_of(1, "PM-") && is_one_of(2, "/N ");
+  };
+  while (end != text.npos && (end = text.find(')', end + 1)) != text.npos && !ends_name(text.substr(end + 1)))
+    continue;
+  if (end == text.npos) return;
+  const std::string_view second = text.substr(middle + 1);
+  plain.append(text.substr(0, text.find('('))).append(second.substr(0, second.find('(')));
+  text.remove_prefix(end + 1);
+  plain.append(take_until(text, ' '));
+  text = trim_left(text);
+}
+
+/// The file in parentheses that ends the line of a frame, or nothing.
+constexpr std::string_view file_of_frame(std::string_view line) noexcept {
+  line = trim_right(line);
+  const std::size_t start = std::min(line.find(" (/"), line.find(" (["));
+  return start != line.npos && line.ends_with(')') ? line.substr(start + 2, line.size() - start - 3)
+                                                   : std::string_view{};
+}
+
+/// The kinds of branch in a line of `perf script --header`, as `perf record -j` spells them, if it did not record
+/// all.
+inline std::string filter_in_header(std::string_view line) {
+  constexpr std::string_view key = " branch_sample_type = ";
+  if (!line.starts_with("# event") || line.find(key) == line.npos) return {};
+  line = trim_right(line.substr(line.find(key) + key.size()));
+  std::string names;
+  for (std::string_view bits = take_until(line, ','); !bits.empty();) {
+    const std::string_view bit = take_until(bits, '|');
+    if (bit == "ANY") return {};
+    if (bit.find("CALL") == bit.npos && bit != "ANY_RETURN" && bit != "COND" && bit != "IND_JUMP") continue;
+    if (!names.empty()) names += ',';
+    for (const char c : bit == "ANY_RETURN" ? "any_ret" : bit == "IND_JUMP" ? "ind_jmp" : bit) names += to_lower(c);
+  }
+  return names;
+}
+
+/// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
+inline constexpr std::string_view absolute_flag = "/abs", pid_flag = "/pid=";
+
+/// `[BUILD_ID:]ADDRESS`
+struct prefixed_address {
+  std::string_view build_id;
+  std::uint64_t value = 0;
+
+  constexpr bool parse(std::string_view text, bool needs_0x) noexcept {
+    if (text.find(':') != std::string_view::npos) {
+      build_id = take_until(text, ':');
+      if (!is_hex(build_id)) return false;
+    }
+    return (!needs_0x || text.starts_with("0x")) && parse_hex(text, value);
+  }
+};
+
+/// What may come before a sample's branches: `comm pid/tid [cpu] time: period event: ip symbol (file)`.
+struct leading_fields {
+  std::uint64_t ip = 0;
+  std::int32_t pid = no_pid;
+  bool has_ip = false;
+  bool frames_may_be_offsets = true;
+  std::uint32_t event = no_index;  // Its number in the census.
+};
+
+/// perf pads an instruction pointer to 16 columns, and nothing else.
+constexpr bool is_padded_as_ip(std::string_view line, std::string_view word) noexcept {
+  const std::size_t pad = 16 - std::min<std::size_t>(word.size(), 16);
+  if (static_cast<std::size_t>(word.data() - line.data()) < pad) return false;
+  return std::string_view(word.data() - pad, pad).find_first_not_of(' ') == std::string_view::npos;
+}
+
+/// `event` becomes the word before the instruction pointer, or else the last, if it looks like an event.
+inline leading_fields parse_leading_fields(std::string_view line, std::span<const char* const> words,
+                                           std::string_view& event) noexcept {
+  leading_fields fields;
+  for (const char* const start : words) {
+    std::string_view word = word_at(start);
+    const bool is_alone = words.size() == 1 && !is_decimal(word);
+    const bool follows_pid = start == words.back() && fields.pid != no_pid && !is_decimal(word);
+    if ((is_alone || follows_pid || is_padded_as_ip(line, word)) && parse_hex(word, fields.ip)) {
+      fields.has_ip = true;
+    } else if (!fields.has_ip) {
+      event = word.ends_with(':') && !is_digit(word[0]) ? word.substr(0, word.size() - 1) : std::string_view{};
+      if (fields.pid == no_pid) parse_pid(take_until(word, '/'), fields.pid);
+    }
+  }
+  return fields;
+}
+
+/// `PID/TID: [0xADDRESS(0xSIZE) @ OFFSET[ DEVICE INODE GENERATION| <BUILD_ID>]]: PROTECTION PATH`
+inline bool parse_mapping(std::string_view text, mapping& out) noexcept {
+  if (!parse_pid(take_until(text, '/'), out.pid)) return false;
+  take_until(text, '[');
+  if (!parse_hex(take_until(text, '('), out.address) || !parse_hex(take_until(text, ')'), out.size)) return false;
+  if (!take_prefix(text, " @ ")) return false;
+  std::string_view source = take_until(text, ']');
+  if (!parse_hex(take_until(source, ' '), out.offset) || !take_prefix(text, ": ")) return false;
+  if (take_prefix(source, "<")) out.build_id = take_until(source, '>');
+  out.is_executable = take_until(text, ' ').find('x') != std::string_view::npos;
+  out.path = text;
+  return true;
+}
+
+/// `PID:TID):(PARENT:TID)`
+inline bool parse_fork(std::string_view text, process_start& out) noexcept {
+  if (!parse_pid(take_until(text, ':'), out.pid)) return false;
+  take_until(text, '(');
+  return parse_pid(take_until(text, ':'), out.parent);
+}
+
+/// `COMM:PID/TID`
+inline bool parse_exec(std::string_view text, process_start& out) noexcept {
+  text.remove_prefix(text.rfind(':') + 1);
+  return parse_pid(take_until(text, '/'), out.pid);
+}
+
+inline constexpr std::string_view event_marker = "PERF_RECORD_";
+
+enum class event_kind : std::uint8_t { none, mapping, other, unreadable };
+
+/// Offers `take` the event that a trimmed line holds, if it does.
+template <class = void>
+result<event_kind> parse_event(std::string_view line, const event_sink_ref& take) {
+  if (line.starts_with('#') || line.find(event_marker) == line.npos) return event_kind::none;
+  line.remove_prefix(line.find(event_marker) + event_marker.size());
+  if (take_prefix(line, "MMAP2 ") || take_prefix(line, "MMAP ")) {
+    mapping mapped;
+    if (!parse_mapping(line, mapped)) return event_kind::unreadable;
+    PROFCORE_DETAIL_TRY(take(mapped));
+    return event_kind::mapping;
+  }
+  const bool is_fork = take_prefix(line, "FORK(");
+  if (!is_fork && !take_prefix(line, "COMM exec:")) return event_kind::other;
+  process_start started;
+  if (!(is_fork ? parse_fork(line, started) : parse_exec(line, started))) return event_kind::unreadable;
+  if (started.pid != started.parent) PROFCORE_DETAIL_TRY(take(started));
+  return event_kind::other;
+}
+
+/// What perf prints to standard error, and so into a trace that was saved with `2>&1`.
+inline bool is_perf_message(std::string_view line) noexcept {
+  for (const char* const start :
+       {"Warning:", "Processed ", "Check IO/CPU", "[ perf ", "Failed to open ", "failed to open ",
+        "Kernel address maps", "No kallsyms", "Samples in kernel", "As no suitable"}) {
+    if (line.starts_with(start)) return true;
+  }
+  return line.ends_with("out of order events recorded.");
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+/// What was found in a script, or in a part of one. Lines count from the part's start.
+template <class = void>
+struct script_findings {
+  static constexpr std::size_t most_warnings = 5;
+
+  trace_info info;
+  event_census<> events;
+  std::uint64_t lines = 0, warning_count = 0;
+  std::vector<diagnostic> warnings;  // The first few.
+  result<void> ending;               // The warning that the text was cut off.
+
+  /// `error`, whose line was counted from the end of these findings.
+  diagnostic following(const diagnostic& error) const { return lines_later(error, lines); }
+
+  void append(const script_findings& next) {
+    for (const diagnostic& warning : next.warnings) {
+      if (warnings.size() < most_warnings) warnings.push_back(following(warning));
+    }
+    if (!next.ending) ending = following(next.ending.error());
+    if (!info.kind) {
+      info.kind = next.info.kind;
+      info.is_pre_aggregated = next.info.is_pre_aggregated;
+    }
+    info.samples += next.info.samples;
+    info.samples_with_frames += next.info.samples_with_frames;
+    info.mappings += next.info.mappings;
+    info.bad_lines += next.info.bad_lines;
+    events.append(next.events);
+    warning_count += next.warning_count;
+    lines += next.lines;
+  }
+
+  /// Gives the warnings, once the whole script is read.
+  result<trace_info> conclude(const scan_options& options, std::string_view file) const {
+    const warning_handler& handler = options.on_warning;
+    for (const diagnostic& warning : warnings) warn(handler, warning.in_file(file));
+    if (warning_count > warnings.size()) {
+      warn(handler,
+           fail(errc::malformed, {counted(warning_count - warnings.size(), "more line"), " had such faults"})
+               .in_file(file));
+    }
+    if (!ending) warn(handler, ending.error().in_file(file));
+    result<std::string> event = events.conclude(options.event);
+    if (!event) return event.error().in_file(file);
+    trace_info whole = info;
+    whole.event = *std::move(event);
+    return whole;
+  }
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+inline bool has_build_id_prefixes(byte_span head) noexcept {
+  return as_text(head).substr(0, sniff_size).find(":0x") != std::string_view::npos;
+}
+
+/// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
+/// branches, so a script can be cut after any branch line and its parts parsed apart.
+template <address_width IntPtrT>
+class script_parser {
+ public:
+  script_parser(sample_sink_ref<IntPtrT> take, const scan_options& options, bool has_prefixes,
+                simd_level level = best_simd_level())
+      : batch_(take),
+        options_(&options),
+        lexer_(level),
+        needs_prefix_(has_prefixes && !options.build_id_filter.empty()) {}
+
+  result<script_findings<>> parse(stream_ref in, bool has_branches_before = false) {
+    line_reader lines(in, options_->limits);
+    for (std::string_view block; lines.next_block(block);) {
+      may_be_cut_ = lines.lacks_final_newline();
+      PROFCORE_DETAIL_TRY(batch_.flush_before(take_block(block)));
+      lines.count_lines(found_.lines - lines.line_number());
+    }
+    PROFCORE_DETAIL_TRY(lines.status());
+    if (has_count_ || (has_stack_ && (has_branches_before || found_.info.kind))) note_cut();
+    PROFCORE_DETAIL_TRY(batch_.flush_before(end_without_branches()));
+    return std::move(found_);
+  }
+
+ private:
+  using words = std::span<const char* const>;
+
+  static constexpr std::size_t frame_line_size = 18;
+
+  result<void> take_block(std::string_view block) {
+    const std::size_t padded =
+        block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
+    PROFCORE_DETAIL_TRY(take_padded(block.substr(0, padded)));
+    tail_.clear();
+    tail_.put(block.substr(padded));
+    tail_.put_repeated('\n', line_padding);
+    return take_padded(tail_.text().substr(0, block.size() - padded));
+  }
+
+  result<void> take_padded(std::string_view text) {
+    for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
+      while (has_stack_ && take_usual_frame(start)) {
+        start += frame_line_size;
+        if (start == end) return {};
+      }
+      line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
+      ++found_.lines;
+      if (line_.size() > options_->limits.max_line_bytes) [[unlikely]]
+        return line_too_long(found_.lines, options_->limits.max_line_bytes);
+      PROFCORE_DETAIL_TRY(take_line(lexer_.line_words()));
+    }
+    return {};
+  }
+
+  /// Takes a further frame, if it is as perf prints it: a tab, and an address that is padded to 16 columns.
+  bool take_usual_frame(const char* line) {
+    if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
+    const auto spaces_at = [](const char* text) {
+      return static_cast<std::size_t>(
+                 std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) /
+             8;
+    };
+    const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
+    const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
+    if (frame.digits == 0 || spaces + frame.digits != 16 ||
+        frames_.size() + frame_line_size >= options_->limits.max_line_bytes)
+      return false;
+    frames_.push_back(narrow<IntPtrT>(frame.value));
+    ++found_.lines;
+    return true;
+  }
+
+  result<void> take_line(words all) {
+    if (all.empty()) return end_without_branches();
+    if (*all[0] == '#') return take_comment();
+    if (line_[0] == '\t' && all.size() == 1 && !needs_prefix_) {
+      const hex_run frame = baseline_hex_kernel::number(all[0]);
+      if (ends_word(all[0][frame.digits])) return take_address(all[0], narrow<IntPtrT>(frame.value));
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (!is_entry(all[i])) continue;
+      // A mapped file's name can look like anything.
+      if (i > 1 &&
+          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find(event_marker) != line_.npos)
+        break;
+      return take_branches(all.first(i), all.subspan(i));
+    }
+    if (all.size() == 1 && all[0] == line_.data() && is_decimal(word_at(all[0])))
+      return take_count(word_at(all[0]));
+    IntPtrT address = 0;
+    const bool names_file = trim_right(line_).ends_with(')') && all.size() > 1 && !is_digit(*all[1]);
+    if ((all.size() == 1 || line_[0] == '\t' || names_file) && parse_frame(all[0], address)) {
+      if (all.size() > 1 && word_at(all[1]) == "(cookie)") return refuse_cookie();
+      PROFCORE_DETAIL_TRY(take_address(all[0], address));
+      if (frames_.size() == 1) leaf_file_ = file_of_frame(line_);
+      return {};
+    }
+    return take_other(all);
+  }
+
+  result<void> take_comment() const {
+    const std::string filter = options_->ignore_branches || !options_->event.empty() ? "" : filter_in_header(line_);
+    if (filter.empty()) return {};
+    return refuse_filter(filter, at_line(found_.lines));
+  }
+
+  PROFCORE_DETAIL_COLD diagnostic refuse_cookie() const {
+    return fail(errc::unsupported, at_line(found_.lines),
+                {"the call stack is deferred to a later record; print with 'perf script --merge-callchains', or "
+                 "read the perf.data itself"});
+  }
+
+  IntPtrT filtered(const prefixed_address& address) const noexcept {
+    const bool is_ours = address.build_id.empty()
+                             ? !needs_prefix_
+                             : equal_ignoring_case(address.build_id, options_->build_id_filter);
+    return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
+  }
+
+  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
+    const hex_run plain = baseline_hex_kernel::number(word);
+    prefixed_address parsed{{}, plain.value};
+    if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
+    address = filtered(parsed);
+    return true;
+  }
+
+  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
+    prefixed_address from, to;
+    if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
+    entry = {filtered(from), filtered(to), word.starts_with('M')};
+    return true;
+  }
+
+  /// A lone address is a frame or a sample without branches. Unless a tab says which, the next lines do.
+  result<void> take_address(const char* word, IntPtrT address) {
+    const bool is_frame = line_[0] == '\t';
+    if (!has_stack_ && !frames_.empty() && (is_frame || frames_.size() > options_->limits.max_nesting)) {
+      if (is_frame && frames_.size() == 1 && small_number_ != 0) {
+        header_.pid = static_cast<std::int32_t>(small_number_ & INT32_MAX);
+        frames_.clear();
+      } else if (is_frame && !is_padded_) {
+        has_stack_ = true;
+      } else {
+        PROFCORE_DETAIL_TRY(end_without_branches());
+      }
+    }
+    if (is_frame) {
+      has_stack_ = true;
+      header_line_ = 0;
+    } else if (frames_.empty()) {
+      is_padded_ = is_padded_as_ip(line_, word_at(word));
+      if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
+      first_address_line_ = found_.lines;
+    }
+    if (const std::uint64_t most = options_->limits.max_line_bytes; frames_.size() >= most) [[unlikely]] {
+      return fail(errc::limit_exceeded, at_line(found_.lines),
+                  {"the call stack is deeper than the limit of ", most, " frames (max_line_bytes)"});
+    }
+    frames_.push_back(address);
+    return {};
+  }
+
+  result<void> take_count(std::string_view digits) {
+    if (has_count_ && frames_.empty()) {
+      complain(found_.lines, {"a second count in a row replaces the first; indent it if it is a frame"});
+    } else if (!frames_.empty() && !has_stack_ && !is_padded_) {
+      complain(found_.lines,
+               {"digits in column 0 are a count, which ends the call stack; indent them if they are a frame"});
+    } else if (line_.size() == digits.size() + 1 && line_.back() == ' ' && digits.size() >= 5) {
+      complain(found_.lines,
+               {digits, " is taken as a count; if it is a process id, print with -F pid,tid,ip,brstack"});
+    }
+    PROFCORE_DETAIL_TRY(end_without_branches());
+    has_count_ = true;
+    if (parse_number(digits, weight_)) return {};
+    return fail(errc::malformed, at_line(found_.lines), {"the count ", quoted{digits}, " does not fit in 64 bits"});
+  }
+
+  result<void> take_branches(words leading, words entries) {
+    leading_fields fields = header_;
+    if (!leading.empty()) {
+      if (!has_stack_) PROFCORE_DETAIL_TRY(end_without_branches());
+      fields = parse_leading(leading);
+    } else if (!has_stack_ && frames_.size() == 1 && small_number_ != 0) {
+      PROFCORE_DETAIL_TRY(end_without_branches());
+    } else if (frames_.empty() && header_line_ != 0) {
+      PROFCORE_DETAIL_TRY(end_header());
+      fields = {};
+    }
+    if (has_count_) {
+      const std::string_view last = word_at(entries.back());
+      fields.frames_may_be_offsets = last.find(absolute_flag) == last.npos;
+      if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
+        parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
+    }
+    if (options_->ignore_branches) return emit({}, frames_, fields);
+    if (entries[0][2 + baseline_hex_kernel::number(entries[0] + 2).digits] == '(')
+      return take_branches_with_files(entries[0], fields);
+    if (may_be_cut_) entries = without_cut_entry(entries);
+    branch<IntPtrT>* const branches = batch_.room_for(entries.size() + 1);
+    std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches);
+    while (done < entries.size() && parse_entry(word_at(entries[done]), branches[done])) ++done;
+    if (done < entries.size()) {
+      complain_of_line(found_.lines, {"expected a branch as 0xFROM/0xTO, found ", quoted{word_at(entries[done])},
+                                      "; the rest of the line is ignored"});
+    }
+    return emit({branches, done}, frames_, fields);
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> take_branches_with_files(const char* first, leading_fields fields) {
+    std::string_view rest = trim_right(line_.substr(static_cast<std::size_t>(first - line_.data())));
+    std::string plain;
+    std::size_t done = 0;
+    for (; !rest.empty(); ++done) {
+      const std::string_view before = rest;
+      take_entry_with_files(rest, plain);
+      if (parse_entry(plain, batch_.room_for(done + 1)[done])) continue;
+      if (may_be_cut_) {
+        note_cut();
+      } else {
+        complain_of_line(found_.lines, {"expected a branch as 0xFROM(FILE)/0xTO(FILE)/FLAGS, found ",
+                                        quoted{before}, "; the rest of the line is ignored"});
+      }
+      break;
+    }
+    return emit({batch_.room_for(done), done}, frames_, fields);
+  }
+
+  PROFCORE_DETAIL_NOINLINE leading_fields parse_any_leading(words leading) {
+    std::string_view event;
+    leading_fields fields = parse_leading_fields(line_, leading, event);
+    if (!event.empty()) fields.event = found_.events.number(event, options_->event);
+    return fields;
+  }
+
+  leading_fields parse_leading(words leading) {
+    const hex_run ip = baseline_hex_kernel::number(leading[0]);
+    const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
+    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_any_leading(leading);
+  }
+
+  /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
+  words without_cut_entry(words entries) {
+    const auto slashes = [](const char* word) {
+      const std::string_view text = word_at(word);
+      return std::count(text.begin(), text.end(), '/');
+    };
+    const auto last = slashes(entries.back());
+    const bool is_open = ends_word(line_.back()) ? false : last < (entries.size() > 1 ? slashes(entries[0]) : 2);
+    if (is_open) note_cut();
+    return is_open && last < 2 ? entries.first(entries.size() - 1) : entries;
+  }
+
+  result<void> take_other(words all) {
+    PROFCORE_DETAIL_TRY(end_without_branches());
+    const std::string_view text = trim(line_);
+    const result<event_kind> event = parse_event(text, event_sink_ref(&batch_));
+    if (!event) return event.error();
+    if (*event == event_kind::mapping) ++found_.info.mappings;
+    if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
+    if (*event != event_kind::none) return {};
+    if (is_perf_message(text)) {
+      if (text.find(" lost ") != std::string_view::npos)
+        complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
+      return {};
+    }
+    header_ = parse_any_leading(all);
+    header_line_ = found_.lines;
+    header_text_ = text.substr(0, 80);
+    return {};
+  }
+
+  /// Settles the lines that were waiting for a branch line, now that none follows.
+  result<void> end_without_branches() {
+    if (has_stack_) return emit({}, frames_, header_);
+    if (header_line_ != 0) PROFCORE_DETAIL_TRY(end_header());
+    if (frames_.empty()) return {};
+    std::vector<IntPtrT> ips = std::move(frames_);
+    frames_.clear();
+    if (small_number_ != 0) {
+      complain_of_line(first_address_line_,
+                       {"the indented number ", small_number_, " is ignored: a count begins in column 0"});
+    }
+    for (std::size_t i = small_number_ != 0 ? 1 : 0; i < ips.size(); ++i) {
+      PROFCORE_DETAIL_TRY(emit({}, {}, {ips[i], no_pid, true}));
+    }
+    return {};
+  }
+
+  /// A line of fields that no call stack follows is a sample without branches, or no part of a trace.
+  result<void> end_header() {
+    const std::uint64_t line = std::exchange(header_line_, 0);
+    const leading_fields fields = std::exchange(header_, {});
+    if (fields.has_ip) {
+      std::vector<IntPtrT> waiting = std::move(frames_);
+      result<void> outcome = emit({}, {}, fields);
+      frames_ = std::move(waiting);
+      return outcome;
+    }
+    if (may_be_cut_ && line == found_.lines && found_.info.samples != 0) return note_cut(), result<void>{};
+    complain_of_line(line, {"expected a sample, a count or an event, found ", quoted{header_text_}});
+    return {};
+  }
+
+  result<void> emit(std::span<const branch<IntPtrT>> branches, std::span<const IntPtrT> frames,
+                    leading_fields fields) {
+    result<void> outcome;
+    if (fields.event == no_index || found_.events.admits(fields.event)) {
+      note_sample(found_.info, !branches.empty(), !frames.empty(), has_count_);
+      outcome = batch_.add({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
+                            fields.pid, fields.frames_may_be_offsets,
+                            branches.empty() && !frames.empty() ? leaf_file_ : std::string_view{}});
+    }
+    leaf_file_.clear();
+    frames_.clear();
+    header_ = {};
+    header_line_ = 0;
+    weight_ = 1;
+    has_count_ = has_stack_ = false;
+    return outcome;
+  }
+
+  PROFCORE_DETAIL_COLD void complain(std::uint64_t line, pieces message, errc code = errc::malformed) {
+    if (++found_.warning_count <= found_.most_warnings)
+      found_.warnings.push_back(fail(code, at_line(line), message));
+  }
+  PROFCORE_DETAIL_COLD void complain_of_line(std::uint64_t line, pieces message) {
+    ++found_.info.bad_lines;
+    complain(line, message);
+  }
+  PROFCORE_DETAIL_COLD void note_cut() {
+    found_.ending = fail(errc::truncated, at_line(found_.lines),
+                         {"the trace ends in the middle of a sample; what came before is kept"});
+  }
+
+  sample_batch<IntPtrT> batch_;
+  const scan_options* options_;
+  script_lexer<> lexer_;
+  script_findings<> found_;
+  byte_buffer tail_;
+  std::string_view line_;
+  bool needs_prefix_, may_be_cut_ = false;
+
+  // The sample so far.
+  std::vector<IntPtrT> frames_;
+  std::string leaf_file_;
+  std::uint64_t weight_ = 1;
+  bool has_count_ = false, has_stack_ = false;
+  // A line of leading fields, which perf prints above a call stack.
+  leading_fields header_;
+  std::uint64_t header_line_ = 0;
+  std::string header_text_;
+  // The first address, if no tab marks it as a frame. Unpadded decimal digits are a process id or a stray count.
+  std::uint64_t first_address_line_ = 0, small_number_ = 0;
+  bool is_padded_ = false;
+};
+
+/// `head` is the start of `in`.
+template <address_width IntPtrT>
+result<trace_info> parse_script(input& in, byte_span head, sample_sink_ref<IntPtrT> take,
+                                const scan_options& options) {
+  const auto found = script_parser<IntPtrT>(take, options, has_build_id_prefixes(head)).parse(in);
+  if (!found) return found.error().in_file(in.name());
+  return found->conclude(options, in.name());
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+template <address_width IntPtrT>
+result<trace_info> scan_only_script(const stream_ref& from, sample_sink_ref<IntPtrT> take,
+                                    const scan_options& options) {
+  input in = input::undecoded(from, options.limits);
+  const result<byte_span> head = head_of_only(file_format::perf_script, in);
+  return head ? parse_script(in, *head, take, options) : head.error();
+}
+
+PROFCORE_DEFINITION result<trace_info> scan_script_stream(const stream_ref& in, sample_sink_ref<std::uint32_t> take,
+                                                          const scan_options& options) {
+  return scan_only_script(in, take, options);
+}
+
+PROFCORE_DEFINITION result<trace_info> scan_script_stream(const stream_ref& in, sample_sink_ref<std::uint64_t> take,
+                                                          const scan_options& options) {
+  return scan_only_script(in, take, options);
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+#endif
 #if PROFCORE_DETAIL_PARTS & 0xe0
 
 #include <cstdint>
@@ -48174,706 +50546,6 @@ class path_tree {
 #include <utility>
 #include <vector>
 
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-
-// Kernels for text that is mostly hex numbers. They read whole vectors, so the caller pads the text.
-
-namespace profcore::inline v1::detail {
-
-/// The hex digits at the start of 16 bytes. `value` means nothing without digits.
-struct hex_run {
-  std::uint64_t value = 0;
-  std::size_t digits = 0;
-};
-
-/// One bit for each of 64 bytes. Control characters, the newline among them, are blank.
-struct separator_masks {
-  std::uint64_t blanks = 0, newlines = 0;
-};
-
-struct scalar_hex_kernel {
-  static hex_run number(const char* text) noexcept {
-    hex_run run;
-    for (; run.digits < 16 && digit_value(text[run.digits]) < 16; ++run.digits) {
-      run.value = run.value << 4 | digit_value(text[run.digits]);
-    }
-    return run;
-  }
-
-  static separator_masks separators(const char* text) noexcept {
-    separator_masks masks;
-    for (unsigned i = 0; i < 64; ++i) {
-      masks.blanks |= std::uint64_t{static_cast<unsigned char>(text[i]) <= ' '} << i;
-      masks.newlines |= std::uint64_t{text[i] == '\n'} << i;
-    }
-    return masks;
-  }
-};
-
-#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
-
-/// SSE2 or NEON.
-class baseline_hex_kernel {
- public:
-  /// All 16 bytes are converted as if they were digits. A shift then drops those that are not.
-  PROFCORE_DETAIL_ALWAYS_INLINE static hex_run number(const char* text) noexcept {
-    const bytes chars = load_bytes(text);
-    const auto letters = reinterpret_cast<bytes>((chars | 0x20) - 'a' <= 5);
-    const auto digits =
-        static_cast<unsigned>(__builtin_ctz(~bit_mask(letters | reinterpret_cast<bytes>(chars - '0' <= 9))));
-    const auto nibbles = reinterpret_cast<halves>((chars + (letters & 9)) & 15);
-    return {leading_digits(narrow((nibbles << 4 | nibbles >> 8) & 0xff), digits), digits};
-  }
-
-  static separator_masks separators(const char* text) noexcept {
-    separator_masks masks;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < 64; i += 16) {
-      const bytes chars = load_bytes(text + i);
-      masks.blanks |= std::uint64_t{bit_mask(reinterpret_cast<bytes>(chars <= ' '))} << i;
-      masks.newlines |= std::uint64_t{bit_mask(reinterpret_cast<bytes>(chars == '\n'))} << i;
-    }
-    return masks;
-  }
-
- private:
-  using bytes [[gnu::vector_size(16)]] = std::uint8_t;
-  using halves [[gnu::vector_size(16)]] = std::uint16_t;
-  using words [[gnu::vector_size(16)]] = std::uint64_t;
-
-  static bytes load_bytes(const char* text) noexcept {
-    bytes chars;
-    std::memcpy(&chars, text, sizeof chars);
-    return chars;
-  }
-
-  static std::uint64_t leading_digits(std::uint64_t packed, std::uint32_t digits) noexcept {
-    return swap_bytes(packed) >> ((0 - 4 * digits) & 63);
-  }
-
-#if PROFCORE_DETAIL_X86_SIMD
-  static std::uint32_t bit_mask(bytes flags) noexcept {
-    using plain_chars [[gnu::vector_size(16)]] = char;
-    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb128(reinterpret_cast<plain_chars>(flags)));
-  }
-  static std::uint64_t narrow(halves values) noexcept {
-    using shorts [[gnu::vector_size(16)]] = short;
-    const auto both = reinterpret_cast<shorts>(values);
-    return reinterpret_cast<words>(__builtin_ia32_packuswb128(both, both))[0];
-  }
-#else
-  static std::uint32_t bit_mask(bytes flags) noexcept {
-    const words bits = reinterpret_cast<words>(flags) & 0x8040201008040201;
-    constexpr std::uint64_t sum_bytes = 0x0101010101010101;
-    return static_cast<std::uint32_t>(bits[0] * sum_bytes >> 56 | bits[1] * sum_bytes >> 56 << 8);
-  }
-  static std::uint64_t narrow(halves values) noexcept {
-    using eight_bytes [[gnu::vector_size(8)]] = std::uint8_t;
-    return std::bit_cast<std::uint64_t>(__builtin_convertvector(values, eight_bytes));
-  }
-#endif
-};
-
-#else
-using baseline_hex_kernel = scalar_hex_kernel;
-#endif
-
-#if PROFCORE_DETAIL_X86_SIMD
-
-/// Reads two numbers at a time, one in each half of a register. It takes lower case only, and checks nothing as it
-/// goes: the caller asks `read_only_digits` after a batch.
-class avx2_hex_kernel {
-  using bytes [[gnu::vector_size(32)]] = std::uint8_t;
-  using chars [[gnu::vector_size(32)]] = char;
-  using shorts [[gnu::vector_size(32)]] = short;
-  using words [[gnu::vector_size(32)]] = std::uint64_t;
-  using half [[gnu::vector_size(16)]] = std::uint64_t;
-
- public:
-  struct two_numbers {
-    shorts byte_values;
-    const char *first_end, *second_end;
-  };
-
-  /// Each ends at a character below `0`, or after 16.
-  PROFCORE_DETAIL_AVX2 two_numbers read(const char* first, const char* second) noexcept {
-    const bytes text = load_halves(first, second) - zero_digit_;
-    const std::uint32_t ends = mask(text);
-    const std::uint64_t first_size = __builtin_ia32_tzcnt_u32(ends | 0x10000),
-                        second_size = __builtin_ia32_tzcnt_u32(ends >> 16 | 0x10000);
-    const bytes digits = shuffle(text, load_halves(reversals.of[first_size], reversals.of[second_size]));
-    const bytes as_letters = digits - letter_gap_, values = as_letters < digits ? as_letters : digits;
-    misfits_ |= shuffle(spellings_, values) ^ digits;
-    return {__builtin_ia32_pmaddubsw256(reinterpret_cast<chars>(values), reinterpret_cast<chars>(place_values_)),
-            first + first_size, second + second_size};
-  }
-
-  /// Writes the first number of `a` and of `b` to `firsts`, as two `Word`s, and their second numbers to `seconds`.
-  /// One that is too large becomes all ones.
-  template <address_width Word>
-  PROFCORE_DETAIL_AVX2 static void store(const two_numbers& a, const two_numbers& b, void* firsts,
-                                         void* seconds) noexcept {
-    auto all = reinterpret_cast<words>(__builtin_ia32_packuswb256(a.byte_values, b.byte_values));
-    if constexpr (sizeof(Word) == 4) {
-      all |= reinterpret_cast<words>(all >> 32 != 0);
-      constexpr words low_halves = {0x0b0a090803020100, 0, 0x0b0a090803020100, 0};
-      all = reinterpret_cast<words>(shuffle(reinterpret_cast<bytes>(all), reinterpret_cast<bytes>(low_halves)));
-    }
-    std::memcpy(firsts, &all, 2 * sizeof(Word));
-    std::memcpy(seconds, reinterpret_cast<const char*>(&all) + 16, 2 * sizeof(Word));
-  }
-
-  PROFCORE_DETAIL_AVX2 bool read_only_digits() const noexcept {
-    return ~mask(reinterpret_cast<bytes>(misfits_ == 0)) == 0;
-  }
-
-  PROFCORE_DETAIL_AVX2 static separator_masks separators(const char* text) noexcept {
-    const bytes low = load_wide(text), high = load_wide(text + 32);
-    const auto low_newlines = reinterpret_cast<bytes>(low == '\n'),
-               high_newlines = reinterpret_cast<bytes>(high == '\n');
-    separator_masks masks{mask(reinterpret_cast<bytes>(low <= ' ')) |
-                          std::uint64_t{mask(reinterpret_cast<bytes>(high <= ' '))} << 32};
-    if (mask(low_newlines | high_newlines) != 0) [[unlikely]]
-      masks.newlines = mask(low_newlines) | std::uint64_t{mask(high_newlines)} << 32;
-    return masks;
-  }
-
-  PROFCORE_DETAIL_AVX2 avx2_hex_kernel() noexcept = default;
-
- private:
-  /// For each count of digits, the shuffle that puts the last first and zeros after them. A number without digits
-  /// keeps its end mark, and so is a misfit.
-  struct reversal_table {
-    alignas(16) signed char of[17][16] = {};
-
-    constexpr reversal_table() noexcept {
-      for (int size = 1; size <= 16; ++size) {
-        for (int i = 0; i < 16; ++i) of[size][i] = static_cast<signed char>(size - 1 - i);
-      }
-    }
-  };
-  static const reversal_table reversals;
-
-  /// GCC builds a constant that it knows anew in each iteration of a loop. The empty statement hides it.
-  PROFCORE_DETAIL_AVX2 static bytes in_register(bytes constant) noexcept {
-    __asm__("" : "+x"(constant));
-    return constant;
-  }
-  PROFCORE_DETAIL_AVX2 static bytes load_wide(const char* text) noexcept {
-    bytes loaded;
-    std::memcpy(&loaded, text, sizeof loaded);
-    return loaded;
-  }
-  PROFCORE_DETAIL_AVX2 static bytes load_halves(const void* first, const void* second) noexcept {
-    half low, high;
-    std::memcpy(&low, first, sizeof low);
-    std::memcpy(&high, second, sizeof high);
-#if defined(__clang__)
-    return reinterpret_cast<bytes>(__builtin_shufflevector(low, high, 0, 1, 2, 3));
-#else
-    // For the line above, GCC picks a permutation, where an insertion can load its half by itself.
-    using longs [[gnu::vector_size(32)]] = long long;
-    using two_longs [[gnu::vector_size(16)]] = long long;
-    using four_ints [[gnu::vector_size(16)]] = int;
-    const auto widened = reinterpret_cast<longs>(__builtin_ia32_si256_si(reinterpret_cast<four_ints>(low)));
-    return reinterpret_cast<bytes>(__builtin_ia32_insert128i256(widened, reinterpret_cast<two_longs>(high), 1));
-#endif
-  }
-  PROFCORE_DETAIL_AVX2 static bytes shuffle(bytes from, bytes places) noexcept {
-    return reinterpret_cast<bytes>(
-        __builtin_ia32_pshufb256(reinterpret_cast<chars>(from), reinterpret_cast<chars>(places)));
-  }
-  PROFCORE_DETAIL_AVX2 static std::uint32_t mask(bytes flags) noexcept {
-    return static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(reinterpret_cast<chars>(flags)));
-  }
-
-  bytes zero_digit_ = in_register(bytes{} + '0'), letter_gap_ = in_register(bytes{} + ('a' - '0' - 10));
-  bytes spellings_ = in_register(load_halves("0123456789abcdef", "0123456789abcdef") - '0');
-  bytes place_values_ = in_register(reinterpret_cast<bytes>(shorts{} + 0x1001));
-  bytes misfits_ = {};
-};
-
-inline constexpr avx2_hex_kernel::reversal_table avx2_hex_kernel::reversals;
-
-#endif
-
-}  // namespace profcore::inline v1::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::trace::detail {
-
-// What the parsers of perf.data and of scripts share.
-
-using namespace profcore::detail;
-
-template <address_width IntPtrT>
-constexpr IntPtrT narrow(std::uint64_t address) noexcept {
-  return static_cast<IntPtrT>(std::min<std::uint64_t>(address, foreign_address<IntPtrT>));
-}
-
-inline void note_sample(trace_info& info, bool has_branches, bool has_frames, bool has_count) noexcept {
-  ++info.samples;
-  if (has_frames) ++info.samples_with_frames;
-  if (info.kind || !has_branches) return;
-  const trace_kind with_frames = has_count ? trace_kind::pre_aggregated_hybrid : trace_kind::hybrid;
-  info.kind = has_frames ? with_frames : trace_kind::lbr;
-  info.is_pre_aggregated = has_count;
-}
-
-/// Between two entries of a complete branch stack the code ran straight, which is what ranges are counted from.
-PROFCORE_DETAIL_COLD inline diagnostic refuse_filter(std::string_view filter, location where) {
-  return fail(errc::unsupported, where,
-              {"perf recorded only some branches (-j ", filter,
-               "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or "
-               "use the sampled addresses alone (--ignore-branches)"});
-}
-
-/// An event's name without its kind of core, terms and modifiers: `cycles` of `cpu_atom/cycles/u` and `cycles:pp`.
-inline std::string_view bare_event(std::string_view name) noexcept {
-  if (name.find('/') != name.npos) {
-    const std::string_view unit = take_until(name, '/');
-    const bool is_core =
-        unit == "cpu" || unit.starts_with("cpu_") || unit.starts_with("armv") || unit.starts_with("apple_");
-    name = is_core ? take_until(name, '/') : unit;
-  }
-  const std::size_t colon = name.rfind(':');
-  const bool has_modifiers =
-      colon != name.npos && name.find_first_not_of("ukhpPGHSDIWebRX", colon + 1) == name.npos;
-  return has_modifiers ? name.substr(0, colon) : name;
-}
-
-/// Counts the samples of each event of a trace, and says which of them to read.
-template <class = void>
-class event_census {
- public:
-  /// `alias` is another name by which `wanted` may know the event.
-  std::uint32_t number(std::string_view name, std::string_view wanted, std::string_view alias = {}) {
-    const std::uint32_t id = names_.intern(name);
-    if (id == events_.size())
-      events_.push_back({0, wanted.empty() || wanted == name || wanted == bare_event(name) || wanted == alias});
-    return id;
-  }
-
-  /// Counts a sample, and returns whether to read it.
-  bool admits(std::uint32_t id) noexcept {
-    ++events_[id].samples;
-    return events_[id].is_chosen;
-  }
-
-  void append(const event_census& other) {
-    for (std::uint32_t id = 0; id < other.names_.size(); ++id) {
-      event& sum = events_[number(other.names_[id], {})];
-      sum = {sum.samples + other.events_[id].samples, other.events_[id].is_chosen};
-    }
-  }
-
-  /// The name of the event whose samples were read. Samples of different events measure different things.
-  result<std::string> conclude(std::string_view wanted) const {
-    std::vector<std::uint32_t> sampled;
-    for (std::uint32_t id = 0; id < names_.size(); ++id) {
-      if (events_[id].samples != 0) sampled.push_back(id);
-    }
-    std::string_view chosen;
-    for (const std::uint32_t id : sampled) {
-      if (!events_[id].is_chosen) continue;
-      if (!chosen.empty() && bare_event(chosen) != bare_event(names_[id])) {
-        return fail(errc::incompatible, {"the recording has samples of several events, which cannot be summed: ",
-                                         list(sampled), "; pick one with --perf-event=NAME"});
-      }
-      if (chosen.empty()) chosen = names_[id];
-    }
-    if (!chosen.empty() || wanted.empty()) return std::string(chosen);
-    return fail(errc::not_found, {"no sample is of the event ", quoted{wanted},
-                                  sampled.empty() ? "; if this is a script, print it with 'perf script -F +event'"
-                                                  : "; the recording has ",
-                                  list(sampled)});
-  }
-
- private:
-  struct event {
-    std::uint64_t samples;
-    bool is_chosen;
-  };
-
-  std::string list(const std::vector<std::uint32_t>& ids) const {
-    constexpr std::size_t most = 16;
-    std::string text;
-    for (std::size_t i = 0; i < std::min(ids.size(), most); ++i)
-      text += concat(
-          {i == 0 ? "" : ", ", quoted{names_[ids[i]]}, " (", counted(events_[ids[i]].samples, "sample"), ")"});
-    return ids.size() > most ? concat({text, " and ", ids.size() - most, " more"}) : text;
-  }
-
-  string_pool names_;
-  std::vector<event> events_;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// The bytes that must be readable after a line's end.
-inline constexpr std::size_t line_padding = 80;
-
-constexpr bool ends_word(char c) noexcept { return static_cast<unsigned char>(c) <= ' '; }
-
-constexpr std::string_view word_at(const char* start) noexcept {
-  std::size_t size = 0;
-  while (!ends_word(start[size])) ++size;
-  return {start, size};
-}
-
-/// The loops that see nearly every byte of a perf script. Finding all of a line's words first lets the
-/// processor convert several entries at a time, since none has to wait for the length of the one before.
-template <class = void>
-class script_lexer {
- public:
-  using words = std::span<const char* const>;
-
-  explicit script_lexer(simd_level level = best_simd_level()) : level_(level) {}
-
-  /// Finds the words of the line that starts at `line`, and returns its newline.
-  const char* split(const char* line) {
-#if PROFCORE_DETAIL_X86_SIMD
-    if (level_ == simd_level::avx2) return split_avx2(line);
-#endif
-    return level_ == simd_level::scalar ? split_with<scalar_hex_kernel>(line)
-                                        : split_with<baseline_hex_kernel>(line);
-  }
-
-  words line_words() const noexcept { return {starts_.data(), count_}; }
-
-  /// Converts words of the form `0xFROM/0xTO[/FLAGS]` up to the first of another form, and returns how many.
-  /// `out` has room for one more than all.
-  template <address_width IntPtrT>
-  std::size_t convert(words entries, branch<IntPtrT>* out) const noexcept {
-#if PROFCORE_DETAIL_X86_SIMD
-    if (level_ == simd_level::avx2 && convert_all_avx2(entries, out)) return entries.size();
-#endif
-    return level_ == simd_level::scalar ? convert_with<scalar_hex_kernel>(entries, out)
-                                        : convert_with<baseline_hex_kernel>(entries, out);
-  }
-
- private:
-  template <class Kernel>
-  PROFCORE_DETAIL_ALWAYS_INLINE const char* split_with(const char* text) {
-    const char** out = starts_.data();
-    const char* const* full = out + starts_.size() - 32;
-    for (std::uint64_t after_blank = 1;; text += 64) {
-      const separator_masks masks = Kernel::separators(text);
-      std::uint64_t starts = ~masks.blanks & (masks.blanks << 1 | after_blank);
-      if (masks.newlines != 0) [[unlikely]]
-        starts &= masks.newlines ^ (masks.newlines - 1);
-      after_blank = masks.blanks >> 63;
-      // Three are stored whether they exist or not, which spares a branch that cannot be predicted.
-      const auto take = [&] {
-        return text + static_cast<unsigned>(std::countr_zero(std::exchange(starts, starts & (starts - 1))));
-      };
-      const auto count = static_cast<unsigned>(std::popcount(starts));
-      out[0] = take();
-      out[1] = take();
-      out[2] = take();
-      for (unsigned i = 3; i < count; ++i) out[i] = take();
-      out += count;
-      if (masks.newlines != 0 || out >= full) [[unlikely]] {
-        count_ = static_cast<std::size_t>(out - starts_.data());
-        if (masks.newlines != 0) return text + std::countr_zero(masks.newlines);
-        grow();
-        out = starts_.data() + count_;
-        full = starts_.data() + starts_.size() - 32;
-      }
-    }
-  }
-
-  static bool starts_first(const char* at) noexcept {
-    return profcore::detail::load<std::uint16_t>(at) == ('0' | 'x' << 8);
-  }
-  static bool starts_second(const char* at) noexcept {
-    return (profcore::detail::load<std::uint32_t>(at) & 0xffffff) == ('/' | '0' << 8 | 'x' << 16);
-  }
-  static bool ends_second(const char* at) noexcept {
-    if (*at == '/') [[likely]]
-      return true;
-    return ends_word(*at);
-  }
-  static bool is_mispredicted(const char* flags) noexcept {
-    return profcore::detail::load<std::uint16_t>(flags) == ('/' | 'M' << 8);
-  }
-
-  template <class Kernel, class IntPtrT>
-  static std::size_t convert_with(words entries, branch<IntPtrT>* out) noexcept {
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const hex_run from = Kernel::number(entries[i] + 2);
-      const char* const middle = entries[i] + 2 + from.digits;
-      const hex_run to = Kernel::number(middle + 3);
-      const char* const end = middle + 3 + to.digits;
-      if (!starts_first(entries[i]) || !starts_second(middle) || !ends_second(end) || from.digits == 0 ||
-          to.digits == 0) [[unlikely]] {
-        return i;
-      }
-      out[i] = {narrow<IntPtrT>(from.value), narrow<IntPtrT>(to.value), is_mispredicted(end)};
-    }
-    return entries.size();
-  }
-
-#if PROFCORE_DETAIL_X86_SIMD
-  PROFCORE_DETAIL_AVX2 const char* split_avx2(const char* line) { return split_with<avx2_hex_kernel>(line); }
-
-  /// Two entries at a time. False unless all are as perf prints them.
-  template <class IntPtrT>
-  PROFCORE_DETAIL_AVX2 static bool convert_all_avx2(words entries, branch<IntPtrT>* out) noexcept {
-    static_assert(offsetof(branch<IntPtrT>, to) == sizeof(IntPtrT));
-    avx2_hex_kernel kernel;
-    for (std::size_t i = 0; i < entries.size(); i += 2) {
-      const char *const a = entries[i], *const b = entries[i + 1 < entries.size() ? i + 1 : i];
-      const auto from = kernel.read(a + 2, b + 2);
-      const auto to = kernel.read(from.first_end + 3, from.second_end + 3);
-      if (!starts_first(a) || !starts_first(b) || !starts_second(from.first_end) ||
-          !starts_second(from.second_end) || !ends_second(to.first_end) || !ends_second(to.second_end))
-          [[unlikely]] {
-        return false;
-      }
-      kernel.store<IntPtrT>(from, to, &out[i], &out[i + 1]);
-      out[i].mispredicted = is_mispredicted(to.first_end);
-      out[i + 1].mispredicted = is_mispredicted(to.second_end);
-    }
-    return kernel.read_only_digits();
-  }
-#endif
-
-  PROFCORE_DETAIL_COLD void grow() { starts_.resize(starts_.size() * 2); }
-
-  simd_level level_;
-  std::vector<const char*> starts_ = std::vector<const char*>(128);
-  std::size_t count_ = 0;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-// The parts of a perf script's lines that are too rare, or too varied, for the lexer.
-
-namespace profcore::inline v1::trace::detail {
-
-constexpr bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
-  const bool found = text.starts_with(prefix);
-  if (found) text.remove_prefix(prefix.size());
-  return found;
-}
-
-constexpr bool consists_of(std::string_view text, std::string_view alphabet) noexcept {
-  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
-}
-constexpr bool is_decimal(std::string_view text) noexcept { return consists_of(text, "0123456789"); }
-constexpr bool is_hex(std::string_view text) noexcept { return consists_of(text, "0123456789abcdefABCDEF"); }
-
-/// With or without `0x`.
-inline bool parse_hex(std::string_view text, std::uint64_t& value) noexcept {
-  take_prefix(text, "0x");
-  return parse_number<16>(text, value);
-}
-
-constexpr bool parse_pid(std::string_view text, std::int32_t& pid) noexcept {
-  std::uint64_t number = 0;
-  if (text != "-1" && (!parse_number(text, number) || number > INT32_MAX)) return false;
-  pid = text == "-1" ? no_pid : static_cast<std::int32_t>(number);
-  return true;
-}
-
-/// Whether a word of a padded line is meant as a branch, well-formed or not.
-inline bool is_entry(const char* word) noexcept {
-  if (word[0] == '0' && word[1] == 'x') {
-    const char after = word[2 + baseline_hex_kernel::number(word + 2).digits];
-    if (after == '/' || after == '(') return true;
-  }
-  if (ends_word(word[baseline_hex_kernel::number(word).digits])) return false;
-  const std::string_view text = word_at(word);
-  const std::size_t slash = text.find('/');
-  return slash != std::string_view::npos && text[0] != '(' && text[0] != '/' &&
-         (text.starts_with("0x") || text.find(":0x") < slash || text.substr(slash).starts_with("/0x"));
-}
-
-/// With the field `dso`, an entry is `0xFROM(FILE)/0xTO(FILE)/FLAGS`, and a file's name may hold anything. This
-/// takes the first such entry off `text`, and spells it without the names. It is empty if there is none.
-inline void take_entry_with_files(std::string_view& text, std::string& plain) {
-  plain.clear();
-  const std::size_t middle = text.find(")/0x");
-  std::size_t end = middle;
-  const auto ends_name = [&](std::string_view rest) {
-    const auto is_one_of = [&](std::size_t i, std::string_view allowed) {
-      return i >= rest.size() || allowed.find(rest[i]) != rest.npos;
-    };
-    return is_one_of(0, "/") && is_one_of(1, "PM-") && is_one_of(2, "/N ");
-  };
-  while (end != text.npos && (end = text.find(')', end + 1)) != text.npos && !ends_name(text.substr(end + 1)))
-    continue;
-  if (end == text.npos) return;
-  const std::string_view second = text.substr(middle + 1);
-  plain.append(text.substr(0, text.find('('))).append(second.substr(0, second.find('(')));
-  text.remove_prefix(end + 1);
-  plain.append(take_until(text, ' '));
-  text = trim_left(text);
-}
-
-/// The file in parentheses that ends the line of a frame, or nothing.
-constexpr std::string_view file_of_frame(std::string_view line) noexcept {
-  line = trim_right(line);
-  const std::size_t start = std::min(line.find(" (/"), line.find(" (["));
-  return start != line.npos && line.ends_with(')') ? line.substr(start + 2, line.size() - start - 3)
-                                                   : std::string_view{};
-}
-
-/// The kinds of branch in a line of `perf script --header`, as `perf record -j` spells them, if it did not record
-/// all.
-inline std::string filter_in_header(std::string_view line) {
-  constexpr std::string_view key = " branch_sample_type = ";
-  if (!line.starts_with("# event") || line.find(key) == line.npos) return {};
-  line = trim_right(line.substr(line.find(key) + key.size()));
-  std::string names;
-  for (std::string_view bits = take_until(line, ','); !bits.empty();) {
-    const std::string_view bit = take_until(bits, '|');
-    if (bit == "ANY") return {};
-    if (bit.find("CALL") == bit.npos && bit != "ANY_RETURN" && bit != "COND" && bit != "IND_JUMP") continue;
-    if (!names.empty()) names += ',';
-    for (const char c : bit == "ANY_RETURN" ? "any_ret" : bit == "IND_JUMP" ? "ind_jmp" : bit) names += to_lower(c);
-  }
-  return names;
-}
-
-/// In a sample with a count, the last branch's flags may end in these: frames are not file offsets; the process.
-inline constexpr std::string_view absolute_flag = "/abs", pid_flag = "/pid=";
-
-/// `[BUILD_ID:]ADDRESS`
-struct prefixed_address {
-  std::string_view build_id;
-  std::uint64_t value = 0;
-
-  constexpr bool parse(std::string_view text, bool needs_0x) noexcept {
-    if (text.find(':') != std::string_view::npos) {
-      build_id = take_until(text, ':');
-      if (!is_hex(build_id)) return false;
-    }
-    return (!needs_0x || text.starts_with("0x")) && parse_hex(text, value);
-  }
-};
-
-/// What may come before a sample's branches: `comm pid/tid [cpu] time: period event: ip symbol (file)`.
-struct leading_fields {
-  std::uint64_t ip = 0;
-  std::int32_t pid = no_pid;
-  bool has_ip = false;
-  bool frames_may_be_offsets = true;
-  std::uint32_t event = no_index;  // Its number in the census.
-};
-
-/// perf pads an instruction pointer to 16 columns, and nothing else.
-constexpr bool is_padded_as_ip(std::string_view line, std::string_view word) noexcept {
-  const std::size_t pad = 16 - std::min<std::size_t>(word.size(), 16);
-  if (static_cast<std::size_t>(word.data() - line.data()) < pad) return false;
-  return std::string_view(word.data() - pad, pad).find_first_not_of(' ') == std::string_view::npos;
-}
-
-/// `event` becomes the word before the instruction pointer, or else the last, if it looks like an event.
-inline leading_fields parse_leading_fields(std::string_view line, std::span<const char* const> words,
-                                           std::string_view& event) noexcept {
-  leading_fields fields;
-  for (const char* const start : words) {
-    std::string_view word = word_at(start);
-    const bool is_alone = words.size() == 1 && !is_decimal(word);
-    const bool follows_pid = start == words.back() && fields.pid != no_pid && !is_decimal(word);
-    if ((is_alone || follows_pid || is_padded_as_ip(line, word)) && parse_hex(word, fields.ip)) {
-      fields.has_ip = true;
-    } else if (!fields.has_ip) {
-      event = word.ends_with(':') && !is_digit(word[0]) ? word.substr(0, word.size() - 1) : std::string_view{};
-      if (fields.pid == no_pid) parse_pid(take_until(word, '/'), fields.pid);
-    }
-  }
-  return fields;
-}
-
-/// `PID/TID: [0xADDRESS(0xSIZE) @ OFFSET[ DEVICE INODE GENERATION| <BUILD_ID>]]: PROTECTION PATH`
-inline bool parse_mapping(std::string_view text, mapping& out) noexcept {
-  if (!parse_pid(take_until(text, '/'), out.pid)) return false;
-  take_until(text, '[');
-  if (!parse_hex(take_until(text, '('), out.address) || !parse_hex(take_until(text, ')'), out.size)) return false;
-  if (!take_prefix(text, " @ ")) return false;
-  std::string_view source = take_until(text, ']');
-  if (!parse_hex(take_until(source, ' '), out.offset) || !take_prefix(text, ": ")) return false;
-  if (take_prefix(source, "<")) out.build_id = take_until(source, '>');
-  out.is_executable = take_until(text, ' ').find('x') != std::string_view::npos;
-  out.path = text;
-  return true;
-}
-
-/// `PID:TID):(PARENT:TID)`
-inline bool parse_fork(std::string_view text, process_start& out) noexcept {
-  if (!parse_pid(take_until(text, ':'), out.pid)) return false;
-  take_until(text, '(');
-  return parse_pid(take_until(text, ':'), out.parent);
-}
-
-/// `COMM:PID/TID`
-inline bool parse_exec(std::string_view text, process_start& out) noexcept {
-  text.remove_prefix(text.rfind(':') + 1);
-  return parse_pid(take_until(text, '/'), out.pid);
-}
-
-inline constexpr std::string_view event_marker = "PERF_RECORD_";
-
-enum class event_kind : std::uint8_t { none, mapping, other, unreadable };
-
-/// Offers `take` the event that a trimmed line holds, if it does.
-template <class = void>
-result<event_kind> parse_event(std::string_view line, const event_sink_ref& take) {
-  if (line.starts_with('#') || line.find(event_marker) == line.npos) return event_kind::none;
-  line.remove_prefix(line.find(event_marker) + event_marker.size());
-  if (take_prefix(line, "MMAP2 ") || take_prefix(line, "MMAP ")) {
-    mapping mapped;
-    if (!parse_mapping(line, mapped)) return event_kind::unreadable;
-    PROFCORE_DETAIL_TRY(take(mapped));
-    return event_kind::mapping;
-  }
-  const bool is_fork = take_prefix(line, "FORK(");
-  if (!is_fork && !take_prefix(line, "COMM exec:")) return event_kind::other;
-  process_start started;
-  if (!(is_fork ? parse_fork(line, started) : parse_exec(line, started))) return event_kind::unreadable;
-  if (started.pid != started.parent) PROFCORE_DETAIL_TRY(take(started));
-  return event_kind::other;
-}
-
-/// What perf prints to standard error, and so into a trace that was saved with `2>&1`.
-inline bool is_perf_message(std::string_view line) noexcept {
-  for (const char* const start :
-       {"Warning:", "Processed ", "Check IO/CPU", "[ perf ", "Failed to open ", "failed to open ",
-        "Kernel address maps", "No kallsyms", "Samples in kernel", "As no suitable"}) {
-    if (line.starts_with(start)) return true;
-  }
-  return line.ends_with("out of order events recorded.");
-}
-
-}  // namespace profcore::inline v1::trace::detail
-
 namespace profcore::inline v1::trace::detail {
 
 /// The link-time addresses from the first code segment's page to the last one's end.
@@ -50092,21 +51764,15 @@ class name_numbers {
   table<word_pair, std::uint32_t> by_address_;
 };
 
-/// A function, or one inlined copy of it.
-struct inline_scope {
-  std::uint32_t caller = no_index;  // The scope that it is inlined into, which has a smaller number.
-  std::uint32_t line_offset = 0, discriminator = 0;  // Of the call.
+/// A step in a tree of scopes. A scope is a function, or one inlined copy of it.
+struct inlined_call {
   std::uint32_t function = 0;
-  std::uint32_t gcc_release = 0;
+  std::uint32_t line_offset = 0, discriminator = 0, gcc_release = 0;  // Of the call.
 
-  source_site call() const noexcept { return {caller, line_offset, discriminator, gcc_release}; }
-  bool has_callers_of(const inline_scope& other) const noexcept {
-    return caller == other.caller && line_offset == other.line_offset && discriminator == other.discriminator;
-  }
-  std::uint64_t hash(std::uint64_t seed) const noexcept {
+  std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept {
     return hash_words(seed, join_halves(caller, function), join_halves(line_offset, discriminator));
   }
-  friend bool operator==(const inline_scope&, const inline_scope&) = default;
+  friend bool operator==(const inlined_call&, const inlined_call&) = default;
 };
 
 /// The sites of instructions that are asked about many times. Equal scopes have one number.
@@ -50115,16 +51781,18 @@ class source_map {
  public:
   source_map(code_ref code, name_numbers<>& names) noexcept : reader_(code), names_(&names) {}
 
-  const inline_scope& scope(std::uint32_t id) const noexcept { return scopes_.begin()[id].key; }
-  std::size_t scope_count() const noexcept { return scopes_.size(); }
+  std::uint32_t function_of(std::uint32_t scope) const noexcept { return scopes_.last(scope).function; }
+  /// Where a scope is inlined. That has no scope if it is not.
+  source_site call_of(std::uint32_t scope) const noexcept {
+    const inlined_call& call = scopes_.last(scope);
+    return {scopes_.parent(scope), call.line_offset, call.discriminator, call.gcc_release};
+  }
 
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
     result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
-      const auto [id, is_new] = scopes_.insert(
-          {call.scope, call.line_offset, call.discriminator, names_->of_canonical(function), call.gcc_release});
-      if (is_new) id = static_cast<std::uint32_t>(scopes_.size() - 1);
-      return id;
+      return scopes_.extend(
+          call.scope, {names_->of_canonical(function), call.line_offset, call.discriminator, call.gcc_release});
     });
     if (site) sites_[address] = *site;
     return site;
@@ -50133,7 +51801,7 @@ class source_map {
  private:
   site_reader<> reader_;
   name_numbers<>* names_;
-  table<inline_scope, std::uint32_t> scopes_;
+  path_tree<inlined_call> scopes_;
   table<std::uint64_t, source_site> sites_;
 };
 
@@ -50184,7 +51852,7 @@ class step_counter {
   /// In place of the path of a context that has recursion, too many frames, or a frame without a line.
   static constexpr std::uint32_t irregular = no_index - 1;
 
-  /// Part of a range whose instructions are inlined through the same calls.
+  /// Part of a range whose instructions are of one function, inlined through the same calls.
   struct piece_of_range {
     std::uint64_t first, last;
     std::uint32_t scope;
@@ -50223,10 +51891,7 @@ class step_counter {
     return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
       const result<source_site> site = sources_.site_at(each.address);
       if (!site) return site.error();
-      if (previous == no_index || site->scope == no_index ||
-          !sources_.scope(previous).has_callers_of(sources_.scope(site->scope))) {
-        pieces_.push_back({each.address, 0, site->scope});
-      }
+      if (previous == no_index || site->scope != previous) pieces_.push_back({each.address, 0, site->scope});
       pieces_.back().last = each.address;
       previous = site->scope;
       return {};
@@ -50255,13 +51920,13 @@ class step_counter {
     const result<std::uint32_t> callers = path_of(stack);
     if (!callers) return callers.error();
     if (!has_frames) return *callers != irregular ? builder_.block_at(*callers) : spell_call_sites(stack);
-    const inline_scope leaf = sources_.scope(scope);
-    const std::uint32_t path = extend(*callers, leaf.call());
+    const source_site call = sources_.call_of(scope);
+    const std::uint32_t path = extend(*callers, call);
     if (path != irregular)
-      return builder_.block_at(builder_.paths.extend(path, {leaf.function}), leaf.caller != no_index);
+      return builder_.block_at(builder_.paths.extend(path, {sources_.function_of(scope)}), call.scope != no_index);
     find_call_sites(stack);
     PROFCORE_DETAIL_TRY(find_frames(scope));
-    return builder_.block_of(frames_, !frames_.empty() && leaf.caller != no_index);
+    return builder_.block_of(frames_, !frames_.empty() && call.scope != no_index);
   }
 
   result<std::uint32_t> path_of(std::uint32_t stack) {
@@ -50327,8 +51992,7 @@ class step_counter {
   /// A context with a frame that has no line is empty.
   result<void> find_frames(std::uint32_t leaf) {
     frames_.clear();
-    const inline_scope innermost = sources_.scope(leaf);
-    add_frames(innermost.call());
+    add_frames(sources_.call_of(leaf));
     for (const std::uint64_t call : call_sites_) {
       const result<source_site> site = sources_.site_at(call);
       if (!site) return site.error();
@@ -50337,16 +52001,13 @@ class step_counter {
     }
     std::reverse(frames_.begin(), frames_.end());
     shorten_context(frames_, options_.max_recursion_length, options_.max_depth);
-    frames_.push_back({innermost.function});
+    frames_.push_back({sources_.function_of(leaf)});
     return {};
   }
 
   void add_frames(source_site site) {
-    while (site.scope != no_index && frames_.size() < deepest_) {
-      const inline_scope& scope = sources_.scope(site.scope);
-      frames_.push_back({scope.function, site.line_offset, codec_.base(site)});
-      site = scope.call();
-    }
+    for (; site.scope != no_index && frames_.size() < deepest_; site = sources_.call_of(site.scope))
+      frames_.push_back({sources_.function_of(site.scope), site.line_offset, codec_.base(site)});
   }
 
   code_ref code_;
@@ -50376,1437 +52037,7 @@ class step_counter {
 #include <utility>
 #include <vector>
 
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <queue>
-#include <span>
-#include <utility>
-#include <vector>
-
-#include <bit>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include <bit>
-#include <cstdint>
-#include <iterator>
-#include <string>
-#include <string_view>
-
-// The records of perf.data, as perf_event_open(2) and perf's own file format lay them out.
-
 namespace profcore::inline v1::trace::detail {
-
-using namespace profcore::detail;
-
-enum class data_feature : std::uint8_t { build_ids = 2, event_names = 12, directory = 24 };
-
-struct data_header {
-  static constexpr std::size_t pipe_size = 16, file_size = 104;
-
-  std::endian order = std::endian::little;
-  bool is_pipe = false;
-  std::uint64_t attribute_size = 0, attributes_offset = 0, attributes_size = 0;
-  std::uint64_t data_offset = pipe_size, data_size = 0, features = 0;
-
-  static result<data_header> parse(byte_span head) {
-    data_header header;
-    if (as_text(head).starts_with('2')) header.order = std::endian::big;
-    cursor in(head, header.order);
-    in.skip(8, "magic");
-    header.is_pipe = in.u64("header size") == pipe_size;
-    if (header.is_pipe) return header;
-    for (std::uint64_t* field : {&header.attribute_size, &header.attributes_offset, &header.attributes_size,
-                                 &header.data_offset, &header.data_size}) {
-      *field = in.u64("header");
-    }
-    in.skip(16, "header");
-    header.features = in.u64("feature bits");
-    if (!in) return in.error();
-    if (header.attribute_size < 64 + 16) {
-      return fail(errc::malformed, at_offset(16),
-                  {"an event description cannot be ", header.attribute_size, " bytes long"});
-    }
-    return header;
-  }
-
-  bool has(data_feature wanted) const noexcept { return (features >> static_cast<unsigned>(wanted) & 1) != 0; }
-
-  /// Where the offset and size of a feature's section are, or 0.
-  std::uint64_t entry_of(data_feature wanted) const noexcept {
-    if (data_size == 0 || !has(wanted)) return 0;
-    const std::uint64_t earlier = features & ((std::uint64_t{1} << static_cast<unsigned>(wanted)) - 1);
-    return saturating_add(data_end(), 16 * static_cast<std::uint64_t>(std::popcount(earlier)));
-  }
-  /// A pipe gives no size, and neither does a file whose `perf record` was killed.
-  std::uint64_t data_end() const noexcept {
-    return data_size == 0 ? max_u64 : saturating_add(data_offset, data_size);
-  }
-};
-
-enum class record_type : std::uint32_t {
-  map = 1,
-  lost = 2,
-  command = 3,
-  fork = 7,
-  sample = 9,
-  map2 = 10,
-  lost_samples = 13,
-  deferred_call_chain = 22,
-  attribute = 64,  // From here on, records are perf's and not the kernel's.
-  tracing_data = 66,
-  build_id = 67,
-  finished_round = 68,
-  aux_trace = 71,
-  feature = 80,
-  compressed = 81,
-  compressed2 = 83,
-};
-
-/// A whole record. `body` starts after its header.
-struct data_record {
-  static constexpr std::size_t header_size = 8;
-
-  data_record(byte_span bytes, std::endian order, std::uint64_t offset) noexcept
-      : body(bytes, order, offset),
-        type(static_cast<record_type>(body.u32("record type"))),
-        misc(body.u16("record flags")) {
-    body.skip(2, "record size");
-  }
-
-  bool has_flag(unsigned bit) const noexcept { return (misc >> bit & 1) != 0; }
-
-  cursor body;
-  record_type type;
-  std::uint32_t misc;
-};
-
-/// Which fields the records of one event have.
-struct event_layout {
-  enum field : std::uint64_t {
-    ip = 1 << 0,
-    tid = 1 << 1,
-    time = 1 << 2,
-    address = 1 << 3,
-    read = 1 << 4,
-    call_chain = 1 << 5,
-    id = 1 << 6,
-    cpu = 1 << 7,
-    period = 1 << 8,
-    stream_id = 1 << 9,
-    raw = 1 << 10,
-    branch_stack = 1 << 11,
-    user_stack = 1 << 13,
-    identifier = 1 << 16,
-  };
-
-  std::uint32_t type = 0;
-  std::uint64_t config = 0, fields = 0, read_format = 0, branch_type = 0;
-  bool has_trailer = false;  // Records other than samples end in the sample's identifying fields.
-  bool lacks_user_frames = false;
-
-  static event_layout parse(cursor attribute) noexcept {
-    event_layout layout;
-    layout.type = attribute.u32("event type");
-    attribute.skip(4, "size of the event description");
-    layout.config = attribute.u64("event configuration");
-    attribute.skip(8, "sample period");
-    layout.fields = attribute.u64("sample type");
-    layout.read_format = attribute.u64("read format");
-    const std::uint64_t flags = attribute.u64("event flags");
-    const auto has_flag = [&](unsigned bit) {
-      return (flags >> (attribute.order() == std::endian::little ? bit : 63 - bit) & 1) != 0;
-    };
-    layout.has_trailer = has_flag(18);
-    layout.lacks_user_frames = has_flag(22);
-    attribute.skip(24, "event configuration");
-    layout.branch_type = attribute.u64("branch sample type");  // 0 in the oldest files, which end before it.
-    return layout;
-  }
-
-  bool has(std::uint64_t wanted) const noexcept { return (fields & wanted) != 0; }
-  /// The bytes that those of `wanted` take up.
-  std::size_t size_of(std::uint64_t wanted) const noexcept {
-    return 8 * static_cast<std::size_t>(std::popcount(fields & wanted));
-  }
-  bool has_branch_index() const noexcept { return (branch_type >> 17 & 1) != 0; }
-  bool records_calls_only() const noexcept { return has(branch_stack) && (branch_type >> 11 & 1) != 0; }
-
-  /// The kinds of branch, as `perf record -j` spells them, if it did not record all.
-  std::string branch_filter() const {
-    constexpr std::uint64_t any = 1 << 3;
-    static constexpr struct {
-      unsigned bit;
-      const char* name;
-    } filters[] = {{4, "any_call"}, {5, "any_ret"}, {6, "ind_call"}, {7, "abort_tx"},
-                   {8, "in_tx"},    {10, "cond"},   {12, "ind_jmp"}, {13, "call"}};
-    std::string names;
-    for (const auto& [bit, name] : filters) {
-      if ((branch_type >> bit & 1) != 0) names += concat({names.empty() ? "" : ",", name});
-    }
-    return has(branch_stack) && (branch_type & any) == 0 ? names : std::string();
-  }
-
-  /// What perf calls the event by default. On a machine with two kinds of core, the upper half says which.
-  std::string default_name() const {
-    enum : std::uint32_t { hardware, software, first_raw = 4 };
-    static constexpr const char* of_hardware[] = {
-        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
-    static constexpr const char* of_software[] = {"cpu-clock",        "task-clock",     "page-faults",
-                                                  "context-switches", "cpu-migrations", "minor-faults",
-                                                  "major-faults"};
-    const auto low = static_cast<std::uint32_t>(config);
-    if (type == hardware && low < std::size(of_hardware)) return of_hardware[low];
-    if (type == software && config < std::size(of_software)) return of_software[low];
-    const std::string digits = concat({hex{config}}).substr(2);
-    return type >= first_raw ? "r" + digits : concat({"type", type, "-", digits});
-  }
-
-  void skip_read_values(cursor& in) const noexcept {
-    const auto count = [&](std::uint64_t bits) {
-      return static_cast<std::size_t>(std::popcount(read_format & bits));
-    };
-    constexpr std::uint64_t times = 3, per_value = 4 | 16, group = 8;
-    const std::uint64_t values = (read_format & group) != 0 ? in.u64("counter count") : 1;
-    in.skip(8 * count(times), "counter times");
-    in.array(values, 8 + 8 * count(per_value), "counter values");
-  }
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// A sample whose branches are still as the file has them.
-struct stored_sample {
-  static constexpr std::size_t branch_size = 24;
-
-  std::uint64_t ip = 0;
-  std::int32_t pid = no_pid;
-  std::span<const std::uint64_t> frames;
-  byte_span branches;
-  std::endian order = std::endian::little;
-};
-
-using stored_sample_sink = function_ref<result<void>(const stored_sample&)>;
-
-/// Turns the kernel's records into ours.
-template <class = void>
-class record_decoder {
- public:
-  record_decoder(stored_sample_sink samples, event_sink_ref others, const scan_options& options)
-      : samples_(samples), others_(others), options_(&options) {
-    info_.format = file_format::perf_data;
-  }
-
-  result<void> add_event(const cursor& attribute, cursor ids) {
-    PROFCORE_DETAIL_TRY(ids.status());
-    events_.push_back({event_layout::parse(attribute), attribute.where()});
-    while (ids.remaining() >= 8) event_by_id_[ids.u64("event id")] = events_.size() - 1;
-    return {};
-  }
-
-  /// Takes the section that names the events, in their order. Any that it fails to name keep their default names.
-  void name_events(cursor in) {
-    const char* const field = "event names";
-    const std::uint32_t count = in.u32(field), attribute_size = in.u32(field);
-    for (names_.clear(); names_.size() < count && in;) {
-      in.skip(attribute_size, field);
-      const std::uint32_t ids = in.u32(field);
-      std::string_view name = in.text(in.u32(field), field);
-      names_.emplace_back(take_until(name, '\0'));
-      in.array(ids, 8, field);
-    }
-  }
-
-  /// Call it after the last record.
-  result<trace_info> finish() {
-    while (!deferred_.empty()) PROFCORE_DETAIL_TRY(give_up_oldest());
-    result<std::string> name = census_.conclude(options_->event);
-    if (!name) return std::move(name).error();
-    info_.event = *std::move(name);
-    return info_;
-  }
-
-  /// The samples whose deferred call chains never came.
-  std::uint64_t unjoined() const noexcept { return unjoined_; }
-
-  /// 0 if the record has no time.
-  std::uint64_t time_of(const data_record& record) noexcept {
-    using enum event_layout::field;
-    const event_layout* const event = event_of(record);
-    if (event == nullptr || !event->has(time)) return 0;
-    if (record.type == record_type::sample) return word_at(record, event->size_of(identifier | ip | tid));
-    return event->has_trailer ? word_from_end(record, event->size_of(time | id | stream_id | cpu | identifier)) : 0;
-  }
-
-  result<void> decode(data_record record) {
-    cursor& in = record.body;
-    switch (record.type) {
-      case record_type::sample:
-        return decode_sample(record);
-      case record_type::deferred_call_chain:
-        return decode_deferred(record);
-      case record_type::map:
-      case record_type::map2:
-        return decode_mapping(record);
-      case record_type::fork:
-      case record_type::command:
-        return decode_start(record);
-      case record_type::build_id:
-        return decode_identity(record);
-      case record_type::lost:
-        in.skip(8, "event id");
-        [[fallthrough]];
-      case record_type::lost_samples:
-        info_.lost_events = saturating_add(info_.lost_events, in.u64("lost count"));
-        return in.status();
-      default:
-        return {};
-    }
-  }
-
-  result<void> decode_identity(data_record record) {
-    cursor& in = record.body;
-    in.skip(4, "process id");
-    const std::string_view field = in.text(24, "build id");
-    const std::string_view path = path_in(in);
-    PROFCORE_DETAIL_TRY(in.status());
-    const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
-    return others_(file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
-  }
-
- private:
-  struct known_event : event_layout {
-    location where;
-    std::uint32_t number = no_index;  // In the census, from its first sample on.
-  };
-
-  /// A sample that waits for the rest of its call chain, which the kernel takes on its way back to user space.
-  struct deferred_sample {
-    stored_sample sample;
-    std::vector<std::uint64_t> frames;
-    std::string branches;
-
-    std::uint64_t bytes() const noexcept { return 160 + 8 * frames.size() + branches.size(); }
-  };
-
-  static std::uint64_t word_at(const data_record& record, std::size_t offset) noexcept {
-    const byte_span body = record.body.rest();
-    return body.size() >= 8 && offset <= body.size() - 8
-               ? profcore::detail::load<std::uint64_t>(&body[offset], record.body.order())
-               : 0;
-  }
-  static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
-    return word_at(record, record.body.remaining() - distance);
-  }
-  static std::int32_t pid_in(cursor& in) noexcept {
-    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
-    return pid < 0 ? no_pid : pid;
-  }
-  static std::string_view path_in(cursor& in) noexcept {
-    std::string_view rest = as_text(in.rest());
-    return take_until(rest, '\0');
-  }
-
-  /// perf keeps the id in the same place for all of a file's events. Records that it made up have none.
-  known_event* event_of(const data_record& record) noexcept {
-    using enum event_layout::field;
-    if (events_.size() <= 1) return events_.empty() ? nullptr : events_.data();
-    known_event& first = events_[0];
-    if (!first.has(identifier | id)) return &first;
-    const std::uint64_t key =
-        record.type == record_type::sample
-            ? word_at(record, first.has(identifier) ? 0 : first.size_of(ip | tid | time | address))
-            : word_from_end(record, first.has(identifier) ? 8 : first.size_of(id | stream_id | cpu));
-    const std::size_t* const index = event_by_id_.find(key);
-    return index != nullptr ? &events_[*index] : &first;
-  }
-
-  /// Whether to read the samples of `event`.
-  result<bool> admits(known_event& event) {
-    if (event.number != no_index) return census_.admits(event.number);
-    const auto index = static_cast<std::size_t>(&event - events_.data());
-    const std::string plain = event.default_name();
-    event.number = census_.number(index < names_.size() && !names_[index].empty() ? names_[index] : plain,
-                                  options_->event, plain);
-    if (!census_.admits(event.number)) return false;
-    info_.has_copied_stacks |= event.lacks_user_frames && event.has(event_layout::user_stack);
-    if (options_->ignore_branches) return true;
-    if (event.records_calls_only()) {
-      return fail(errc::unsupported, event.where,
-                  {"'--call-graph lbr' recorded calls in place of branches; record with 'perf record -b "
-                   "--call-graph fp', or use the sampled addresses alone (--ignore-branches)"});
-    }
-    if (const std::string filter = event.branch_filter(); !filter.empty())
-      return refuse_filter(filter, event.where);
-    return true;
-  }
-
-  result<void> decode_sample(data_record& record) {
-    using enum event_layout::field;
-    known_event* const event = event_of(record);
-    cursor& in = record.body;
-    if (event == nullptr)
-      return fail(errc::malformed, in.where(), {"a sample comes before any description of its event"});
-    if (const result<bool> wanted = admits(*event); !wanted || !*wanted)
-      return wanted ? result<void>{} : wanted.error();
-    stored_sample taken;
-    taken.order = in.order();
-    in.skip(event->size_of(identifier), "event id");
-    if (event->has(ip)) taken.ip = in.u64("instruction pointer");
-    if (event->has(tid)) {
-      taken.pid = pid_in(in);
-      in.skip(4, "thread id");
-    }
-    in.skip(event->size_of(time | address | id | stream_id | cpu | period), "sample fields");
-    if (event->has(read)) event->skip_read_values(in);
-    frames_.clear();
-    const std::optional<std::uint64_t> cookie = event->has(call_chain) ? read_frames(in) : std::nullopt;
-    if (event->has(raw)) in.skip(in.u32("raw data size"), "raw data");
-    if (event->has(branch_stack) && !options_->ignore_branches) {
-      const std::uint64_t count = in.u64("branch count");
-      if (event->has_branch_index()) in.skip(8, "branch index");
-      taken.branches = in.array(count, stored_sample::branch_size, "branch stack");
-    }
-    PROFCORE_DETAIL_TRY(in.status());
-    taken.frames = frames_;
-    return cookie ? defer(*cookie, taken) : pass_on(taken);
-  }
-
-  result<void> pass_on(const stored_sample& taken) {
-    note_sample(info_, !taken.branches.empty(), !taken.frames.empty(), false);
-    return samples_(taken);
-  }
-
-  /// Appends to `frames_`. If the user's frames are deferred, it returns the cookie that they will come with.
-  std::optional<std::uint64_t> read_frames(cursor& in) {
-    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095}, user_deferred = 0 - std::uint64_t{640};
-    std::optional<std::uint64_t> cookie;
-    bool is_cookie = false;
-    for (std::size_t left = in.count(in.u64("call chain length"), 8, "call chain"); left > 0; --left) {
-      const std::uint64_t frame = in.u64("frame");
-      if (std::exchange(is_cookie, frame == user_deferred)) {
-        cookie = frame;
-      } else if (frame < first_marker) {
-        frames_.push_back(frame);
-      }
-    }
-    return cookie;
-  }
-
-  result<void> defer(std::uint64_t cookie, const stored_sample& taken) {
-    deferred_bytes_ +=
-        deferred_.emplace(cookie, deferred_sample{taken, frames_, std::string(as_text(taken.branches))})
-            ->second.bytes();
-    while (deferred_bytes_ > options_->reorder_bytes) PROFCORE_DETAIL_TRY(give_up_oldest());
-    return {};
-  }
-
-  result<void> decode_deferred(data_record& record) {
-    const std::uint64_t cookie = record.body.u64("cookie");
-    frames_.clear();
-    read_frames(record.body);
-    PROFCORE_DETAIL_TRY(record.body.status());
-    // Each sample of one stay in the kernel has the same cookie.
-    for (auto found = deferred_.lower_bound(cookie); found != deferred_.end() && found->first == cookie;)
-      PROFCORE_DETAIL_TRY(release(found++, true));
-    return {};
-  }
-
-  /// A cookie holds a count in its upper half, so the smallest is about the oldest.
-  result<void> give_up_oldest() {
-    ++unjoined_;
-    return release(deferred_.begin(), false);
-  }
-
-  result<void> release(typename std::multimap<std::uint64_t, deferred_sample>::iterator place, bool is_joined) {
-    deferred_bytes_ -= place->second.bytes();
-    auto [taken, frames, branches] = std::move(place->second);
-    deferred_.erase(place);
-    if (is_joined) frames.insert(frames.end(), frames_.begin(), frames_.end());
-    taken.frames = is_joined ? frames : std::span<const std::uint64_t>{};
-    taken.branches = as_bytes(branches);
-    return pass_on(taken);
-  }
-
-  result<void> decode_mapping(data_record& record) {
-    constexpr unsigned data_flag = 13, build_id_flag = 14, executable = 4;
-    cursor& in = record.body;
-    mapping mapped{pid_in(in)};
-    in.skip(4, "thread id");
-    mapped.address = in.u64("mapping address");
-    mapped.size = in.u64("mapping size");
-    mapped.offset = in.u64("mapping offset");
-    mapped.is_executable = !record.has_flag(data_flag);
-    std::string build_id;
-    if (record.type == record_type::map2) {
-      const std::string_view source = in.text(24, "mapped device or build id");
-      if (in && record.has_flag(build_id_flag))
-        build_id = hex_string(source.substr(4, static_cast<unsigned char>(source[0])));
-      const std::uint32_t protection = in.u32("mapping protection");
-      if (protection != 0) mapped.is_executable = (protection & executable) != 0;
-      in.skip(4, "mapping flags");
-    }
-    PROFCORE_DETAIL_TRY(in.status());
-    mapped.path = path_in(in);
-    mapped.build_id = build_id;
-    ++info_.mappings;
-    return others_(mapped);
-  }
-
-  result<void> decode_start(data_record& record) {
-    // On a change of name this flag marks `exec`. On a fork it marks one that perf made up for a running process.
-    const bool is_exec = record.has_flag(13), is_fork = record.type == record_type::fork;
-    process_start started{pid_in(record.body)};
-    if (is_fork) started.parent = pid_in(record.body);
-    PROFCORE_DETAIL_TRY(record.body.status());
-    if (is_fork == is_exec || started.pid == started.parent) return {};
-    return others_(started);
-  }
-
-  stored_sample_sink samples_;
-  event_sink_ref others_;
-  const scan_options* options_;
-  trace_info info_;
-  std::vector<known_event> events_;
-  table<std::uint64_t, std::size_t> event_by_id_;
-  std::vector<std::string> names_;
-  event_census<> census_;
-  std::vector<std::uint64_t> frames_;
-  std::multimap<std::uint64_t, deferred_sample> deferred_;  // By cookie.
-  std::uint64_t deferred_bytes_ = 0, unjoined_ = 0;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-
-namespace profcore::inline v1::trace::detail {
-
-/// Takes one file of a recording apart into records, and unpacks those of `perf record -z`.
-template <class = void>
-class record_source {
- public:
-  record_source(input& in, const scan_options& options)
-      : in_(&in), limits_(options.limits), user_unpack_(options.unpack_zstd) {}
-
-  const std::string& name() const noexcept { return in_->name(); }
-  /// That of the last record, or of the one that it was packed in.
-  std::uint64_t offset() const noexcept { return offset_; }
-  bool is_cut() const noexcept { return is_cut_; }
-  /// Unpacking reads ahead, so that the ends of perf's rounds come too early.
-  bool reads_ahead() const noexcept { return zstd_.has_value(); }
-
-  /// Records follow, up to `end`, or to the end of the file if that is `max_u64`.
-  void start(std::endian order, std::uint64_t end) noexcept {
-    order_ = order;
-    end_ = end;
-  }
-
-  /// The next record, valid until the next call, or nothing at the end.
-  result<byte_span> next() {
-    for (;;) {
-      for (record_buffer* buffer : {&set_aside_, &unpacked_}) {
-        if (result<byte_span> record = take_from(*buffer); !record || !record->empty()) return record;
-      }
-      if (zstd_) {
-        if (has_ended_) break;
-        PROFCORE_DETAIL_TRY(unpack_more());
-        continue;
-      }
-      result<byte_span> record = next_stored();
-      if (record && record->empty()) break;
-      if (!record || !is_packed(*record)) return record;
-      const result<byte_span> packed = packed_bytes(*record);
-      if (!packed) return packed.error();
-      if (user_unpack_) {
-        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_.bytes));
-      } else {
-        zstd_.emplace(compression::zstd, limits_);
-        first_packed_ = *packed;
-      }
-    }
-    is_cut_ = is_cut_ || !unpacked_.bytes.empty();
-    return byte_span{};
-  }
-
-  /// The next `size` bytes, or as many as there are.
-  result<byte_span> look(std::uint64_t size) {
-    const std::uint64_t most = limits_.max_buffered_bytes;
-    if (size > most || size > SIZE_MAX / 2) {
-      return fail(errc::limit_exceeded, at_offset(offset_),
-                  {"a section of ", size, " bytes is larger than the limit of ", most, " (max_buffered_bytes)"});
-    }
-    result<byte_span> ahead = in_->peek(to_size(size));
-    if (ahead && ahead->size() > size) return ahead->first(to_size(size));
-    return ahead;
-  }
-
-  result<void> skip(std::uint64_t size) {
-    while (size > 0 && !is_cut_) {
-      const result<byte_span> ahead = in_->peek(1);
-      if (!ahead) return ahead.error();
-      const std::size_t step = to_size(std::min<std::uint64_t>(ahead->size(), size));
-      is_cut_ = step == 0;
-      in_->consume(step);
-      offset_ += step;
-      size -= step;
-    }
-    return {};
-  }
-
-  /// Moves forward to a section, and marks the file as cut if it is not all there.
-  result<cursor> section(std::uint64_t offset, std::uint64_t size) {
-    if (offset < offset_)
-      return fail(errc::malformed, at_offset(offset_), {"a section overlaps the data before it"});
-    PROFCORE_DETAIL_TRY(skip(offset - offset_));
-    const result<byte_span> bytes = look(size);
-    if (!bytes) return bytes.error();
-    is_cut_ = is_cut_ || bytes->size() < size;
-    return cursor(*bytes, order_, offset_);
-  }
-
- private:
-  struct record_buffer {
-    std::string bytes;
-    std::size_t taken = 0;
-  };
-
-  result<std::size_t> size_of_record(byte_span head) const {
-    const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
-    if (size >= data_record::header_size) return size;
-    return fail(errc::malformed, at_offset(offset_),
-                {"a record of ", size, " bytes is shorter than its own header"});
-  }
-
-  /// Nothing unless it holds a whole record.
-  result<byte_span> take_from(record_buffer& buffer) const {
-    const byte_span rest = as_bytes(buffer.bytes).subspan(buffer.taken);
-    if (rest.size() >= data_record::header_size) {
-      const result<std::size_t> size = size_of_record(rest);
-      if (!size) return size.error();
-      if (*size <= rest.size()) {
-        buffer.taken += *size;
-        return rest.first(*size);
-      }
-    }
-    if (buffer.taken != 0) buffer.bytes.erase(0, std::exchange(buffer.taken, 0));
-    return byte_span{};
-  }
-
-  result<byte_span> next_stored() {
-    PROFCORE_DETAIL_TRY(skip(std::exchange(unskipped_, 0)));
-    if (offset_ >= end_ || is_cut_) return byte_span{};
-    result<byte_span> bytes = look(data_record::header_size);
-    if (!bytes || (bytes->empty() && end_ == max_u64)) return bytes;
-    if (is_cut_ = bytes->size() < data_record::header_size; is_cut_) return byte_span{};
-    const result<std::size_t> size = size_of_record(*bytes);
-    if (!size) return size.error();
-    bytes = look(*size);
-    if (!bytes) return bytes;
-    if (is_cut_ = bytes->size() < *size; is_cut_) return byte_span{};
-    data_record record(*bytes, order_, offset_);
-    const std::uint64_t payload = record.type == record_type::aux_trace      ? record.body.u64("payload size")
-                                  : record.type == record_type::tracing_data ? record.body.u32("payload size")
-                                                                             : 0;
-    unskipped_ = saturating_add(*size, payload);
-    return bytes;
-  }
-
-  bool is_packed(byte_span bytes) const noexcept {
-    const record_type type = data_record(bytes, order_, offset_).type;
-    return type == record_type::compressed || type == record_type::compressed2;
-  }
-
-  result<byte_span> packed_bytes(byte_span bytes) const {
-    data_record record(bytes, order_, offset_);
-    cursor& in = record.body;
-    const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();
-    const byte_span packed = in.bytes(size, "compressed records");
-    if (!in) return in.error();
-    return packed;
-  }
-
-  /// The next piece of the zstd stream, which runs through all packed records. Those between them are set aside.
-  result<byte_span> next_packed() {
-    byte_span packed = std::exchange(first_packed_, {});
-    while (packed.empty()) {
-      result<byte_span> record = next_stored();
-      if (!record || record->empty()) return record;
-      if (is_packed(*record)) {
-        if (record = packed_bytes(*record); !record) return record;
-        packed = *record;
-      } else if (set_aside_.bytes.append(as_text(*record)).size() > limits_.max_buffered_bytes) {
-        return fail(errc::limit_exceeded, at_offset(offset_),
-                    {"more than max_buffered_bytes lie between two compressed records"});
-      }
-    }
-    return packed;
-  }
-
-  result<void> unpack_more() {
-    result<void> reading;
-    const result<byte_span> chunk = zstd_->next([&] {
-      const result<byte_span> packed = reading && !is_drained_ ? next_packed() : byte_span{};
-      if (!packed) reading = packed.error();
-      is_drained_ = !packed || packed->empty();
-      return packed ? *packed : byte_span{};
-    });
-    PROFCORE_DETAIL_TRY(std::move(reading));
-    // perf flushes its stream after each record, but never ends it.
-    has_ended_ = chunk ? chunk->empty() : is_drained_ && chunk.error().code() == errc::truncated;
-    if (chunk) unpacked_.bytes += as_text(*chunk);
-    if (chunk || has_ended_) return {};
-    return fail(chunk.error().code(), at_offset(offset_),
-                {"cannot unpack the records of 'perf record -z': ", chunk.error().message()});
-  }
-
-  input* in_;
-  limits limits_;
-  std::endian order_ = std::endian::little;
-  std::uint64_t offset_ = 0, end_ = max_u64;
-  std::uint64_t unskipped_ = 0;  // The last record, which the caller may still be reading.
-  bool is_cut_ = false;
-
-  decltype(scan_options::unpack_zstd) user_unpack_;
-  std::optional<decompressor> zstd_;
-  byte_span first_packed_;
-  record_buffer unpacked_, set_aside_;
-  bool is_drained_ = false, has_ended_ = false;  // The packed records, and what they unpack to.
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <cstring>
-#include <numeric>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::trace::detail {
-
-using namespace profcore::detail;
-
-/// Where a record is: the number of its file, and its offset there.
-struct record_place {
-  std::size_t file = 0;
-  std::uint64_t offset = 0;
-};
-
-/// Holds records back until they can be released in order of time. Each processor has a buffer of its own, and
-/// perf empties them in rounds, so a record can be older than those of the last round but not of the one before.
-template <class = void>
-class reorder_queue {
- public:
-  using consumer = function_ref<result<void>(byte_span record, record_place place)>;
-
-  std::uint64_t bytes_held() const noexcept { return bytes_.size() + held_.size() * sizeof(entry); }
-
-  void push(std::uint64_t time, byte_span record, record_place place) {
-    held_.push_back({time, place, bytes_.size(), record.size()});
-    bytes_.put(record);
-    newest_ = std::max(newest_, time);
-  }
-
-  result<void> end_round(consumer take) { return release(std::exchange(safe_time_, newest_), held_.size(), take); }
-  result<void> release_older_half(consumer take) { return release(max_u64, held_.size() / 2 + 1, take); }
-  result<void> release_all(consumer take) { return release(max_u64, held_.size(), take); }
-
- private:
-  struct entry {
-    std::uint64_t time;
-    record_place place;
-    std::size_t start, size;
-  };
-
-  result<void> release(std::uint64_t latest, std::size_t most, consumer take) {
-    order_.resize(held_.size());
-    std::iota(order_.begin(), order_.end(), std::size_t{0});
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](std::size_t a, std::size_t b) { return held_[a].time < held_[b].time; });
-    for (const std::size_t i : order_) {
-      if (held_[i].time > latest || most-- == 0) break;
-      PROFCORE_DETAIL_TRY(
-          take(bytes_.bytes().subspan(held_[i].start, std::exchange(held_[i].size, 0)), held_[i].place));
-    }
-    std::size_t kept = 0, end = 0;
-    for (entry each : held_) {
-      if (each.size == 0) continue;
-      std::memmove(bytes_.data() + end, bytes_.data() + each.start, each.size);
-      each.start = std::exchange(end, end + each.size);
-      held_[kept++] = each;
-    }
-    held_.resize(kept);
-    bytes_.resize(end);
-    return {};
-  }
-
-  std::vector<entry> held_;
-  std::vector<std::size_t> order_;
-  byte_buffer bytes_;
-  std::uint64_t newest_ = 0, safe_time_ = 0;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// Reads perf.data from front to back, so that a pipe will do.
-template <class = void>
-class data_parser {
- public:
-  data_parser(stored_sample_sink samples, event_sink_ref others, const scan_options& options)
-      : options_(&options), decoder_(samples, others, options) {}
-
-  /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
-  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) && {
-    sources_.reserve(threads.size() + 1);
-    record_source<>& main = sources_.emplace_back(in, *options_);
-    PROFCORE_DETAIL_TRY(read_header(main));
-    read_features_early(whole);
-    main.start(header_.order, header_.data_end());
-    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
-    PROFCORE_DETAIL_TRY(read_records());
-    PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
-    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_identities(main));
-    result<trace_info> info = decoder_.finish();
-    if (!info) return info;
-    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
-      return fail(errc::empty,
-                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"});
-    }
-    warn_of_losses(*info);
-    return info;
-  }
-
- private:
-  auto decode() {
-    return [this](byte_span record, record_place place) {
-      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
-    };
-  }
-
-  void warn_of_losses(const trace_info& info) const {
-    const record_source<>& main = sources_[0];
-    const auto warn_of = [&](const record_source<>& source, const diagnostic& warning) {
-      warn(options_->on_warning, warning.in_file(source.name()));
-    };
-    for (const record_source<>& each : sources_) {
-      if (each.is_cut())
-        warn_of(each, fail(errc::truncated, at_offset(each.offset()),
-                           {"the recording is cut off here; what came before is kept"}));
-    }
-    if (!main.is_cut() && !header_.is_pipe && header_.data_size == 0)
-      warn_of(main, fail(errc::truncated, at_offset(main.offset()),
-                         {"'perf record' did not finish this file; what it wrote is kept"}));
-    if (info.lost_events != 0)
-      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(info.lost_events, "event"),
-                                           " while recording; raise its --mmap-pages"}));
-    if (decoder_.unjoined() != 0)
-      warn_of(main, fail(errc::data_loss,
-                         {"the deferred call stack of ", counted(decoder_.unjoined(), "sample"), " never came"}));
-  }
-
-  result<void> read_header(record_source<>& main) {
-    result<byte_span> head = main.look(data_header::file_size);
-    if (!head) return head.error();
-    const result<data_header> header = data_header::parse(*head);
-    if (!header) return header.error();
-    header_ = *header;
-    if (header_.is_pipe) return main.skip(data_header::pipe_size);
-    if (header_.attributes_offset > header_.data_offset) {
-      return fail(
-          errc::unsupported, at_offset(24),
-          {"the events are described after their samples; print the file with 'perf script --show-mmap-events "
-           "-F ip,brstack'"});
-    }
-    head = main.look(header_.data_offset);
-    if (!head) return head.error();
-    PROFCORE_DETAIL_TRY(read_events(*head));
-    return main.skip(header_.data_offset);
-  }
-
-  result<void> read_events(byte_span head) {
-    cursor in(head, header_.order);
-    in.seek(header_.attributes_offset, "event descriptions");
-    std::uint64_t room_for_ids = head.size();
-    cursor entries = in.sub(header_.attributes_size, "event descriptions");
-    while (!entries.at_end()) {
-      const cursor attribute = entries.sub(header_.attribute_size - 16, "event description");
-      const std::uint64_t offset = entries.u64("offset of event ids"), size = entries.u64("size of event ids");
-      if (!entries) break;
-      if (size > room_for_ids)
-        return fail(errc::malformed, entries.where(), {"the event ids do not fit in the header"});
-      room_for_ids -= size;
-      in.seek(size != 0 ? offset : 0, "event ids");
-      PROFCORE_DETAIL_TRY(decoder_.add_event(attribute, in.sub(size, "event ids")));
-    }
-    return entries.status();
-  }
-
-  /// Each file is nearly in order of time, so the one whose next record is the oldest goes on.
-  result<void> read_records() {
-    using turn = std::pair<std::uint64_t, std::size_t>;  // A time, and a file.
-    std::priority_queue<turn, std::vector<turn>, std::greater<>> turns;
-    std::vector<byte_span> heads(sources_.size());
-    for (std::size_t file = 0; file < sources_.size(); ++file) turns.emplace(0, file);
-    while (!turns.empty()) {
-      auto [time, file] = turns.top();
-      turns.pop();
-      for (;;) {
-        if (!heads[file].empty()) PROFCORE_DETAIL_TRY(take(heads[file], time, {file, sources_[file].offset()}));
-        const result<byte_span> next = sources_[file].next();
-        if (!next) return next.error().in_file(sources_[file].name());
-        if (next->empty()) break;
-        heads[file] = *next;
-        time = time_of({*next, header_.order, 0});
-        if (turns.empty() || turn{time, file} < turns.top()) continue;
-        turns.emplace(time, file);
-        break;
-      }
-    }
-    return {};
-  }
-
-  /// 0 for a record that need not wait.
-  std::uint64_t time_of(const data_record& record) noexcept {
-    const std::uint64_t time = record.type < record_type::attribute ? decoder_.time_of(record) : 0;
-    return time != max_u64 ? time : 0;
-  }
-
-  result<void> take(byte_span bytes, std::uint64_t time, record_place place) {
-    if (time != 0) {
-      queue_.push(time, bytes, place);
-      return queue_.bytes_held() > options_->reorder_bytes ? queue_.release_older_half(decode()) : result<void>{};
-    }
-    data_record record(bytes, header_.order, place.offset);
-    if (record.type == record_type::finished_round)
-      return sources_.size() == 1 && !sources_[0].reads_ahead() ? queue_.end_round(decode()) : result<void>{};
-    if (record.type == record_type::attribute) {
-      cursor sized = record.body;
-      sized.skip(4, "event type");
-      const cursor attribute = record.body.sub(sized.u32("size of the event description"), "event description");
-      return decoder_.add_event(attribute, record.body);
-    }
-    if (record.type == record_type::feature &&
-        record.body.u64("feature") == static_cast<unsigned>(data_feature::event_names))
-      decoder_.name_events(record.body);
-    return decode()(bytes, place);
-  }
-
-  /// Build ids and names follow the samples. Damage to the ids is reported when the parser gets there.
-  void read_features_early(byte_span whole) {
-    const auto section = [&](data_feature wanted) {
-      cursor in(header_.entry_of(wanted) != 0 ? whole : byte_span{}, header_.order);
-      in.seek(header_.entry_of(wanted), "feature table");
-      const std::uint64_t offset = in.u64("feature offset"), size = in.u64("feature size");
-      in.seek(offset, "feature");
-      return in.sub(size, "feature");
-    };
-    static_cast<void>(decode_identities(section(data_feature::build_ids)));
-    decoder_.name_events(section(data_feature::event_names));
-  }
-
-  result<void> read_identities(record_source<>& main) {
-    if (header_.entry_of(data_feature::build_ids) == 0) return {};
-    result<cursor> entry = main.section(header_.entry_of(data_feature::build_ids), 16);
-    if (!entry) return entry.error();
-    const std::uint64_t offset = entry->u64("feature offset"), size = entry->u64("feature size");
-    if (main.is_cut() || size == 0) return {};
-    const result<cursor> list = main.section(offset, size);
-    if (!list) return list.error();
-    return main.is_cut() ? result<void>{} : decode_identities(*list);
-  }
-
-  result<void> decode_identities(cursor list) {
-    while (list && !list.at_end()) {
-      const std::uint64_t offset = list.offset();
-      const std::size_t size =
-          list.remaining() >= 8 ? profcore::detail::load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
-      const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
-      if (list) PROFCORE_DETAIL_TRY(decoder_.decode_identity({entry, list.order(), offset}));
-    }
-    return list.status();
-  }
-
-  const scan_options* options_;
-  record_decoder<> decoder_;
-  reorder_queue<> queue_;
-  data_header header_;
-  std::vector<record_source<>> sources_;  // The file with the header comes first.
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::trace::detail {
-
-/// What was found in a script, or in a part of one. Lines count from the part's start.
-template <class = void>
-struct script_findings {
-  static constexpr std::size_t most_warnings = 5;
-
-  trace_info info;
-  event_census<> events;
-  std::uint64_t lines = 0, warning_count = 0;
-  std::vector<diagnostic> warnings;  // The first few.
-  result<void> ending;               // The warning that the text was cut off.
-
-  /// `error`, whose line was counted from the end of these findings.
-  diagnostic following(const diagnostic& error) const { return lines_later(error, lines); }
-
-  void append(const script_findings& next) {
-    for (const diagnostic& warning : next.warnings) {
-      if (warnings.size() < most_warnings) warnings.push_back(following(warning));
-    }
-    if (!next.ending) ending = following(next.ending.error());
-    if (!info.kind) {
-      info.kind = next.info.kind;
-      info.is_pre_aggregated = next.info.is_pre_aggregated;
-    }
-    info.samples += next.info.samples;
-    info.samples_with_frames += next.info.samples_with_frames;
-    info.mappings += next.info.mappings;
-    info.bad_lines += next.info.bad_lines;
-    events.append(next.events);
-    warning_count += next.warning_count;
-    lines += next.lines;
-  }
-
-  /// Gives the warnings, once the whole script is read.
-  result<trace_info> conclude(const scan_options& options, std::string_view file) const {
-    const warning_handler& handler = options.on_warning;
-    for (const diagnostic& warning : warnings) warn(handler, warning.in_file(file));
-    if (warning_count > warnings.size()) {
-      warn(handler,
-           fail(errc::malformed, {counted(warning_count - warnings.size(), "more line"), " had such faults"})
-               .in_file(file));
-    }
-    if (!ending) warn(handler, ending.error().in_file(file));
-    result<std::string> event = events.conclude(options.event);
-    if (!event) return event.error().in_file(file);
-    trace_info whole = info;
-    whole.event = *std::move(event);
-    return whole;
-  }
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// How much of a script's start tells whether its addresses have build-id prefixes.
-inline constexpr std::size_t script_head_size = std::size_t{64} << 10;
-
-inline bool has_build_id_prefixes(byte_span head) noexcept {
-  return as_text(head).substr(0, script_head_size).find(":0x") != std::string_view::npos;
-}
-
-/// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
-/// branches, so a script can be cut after any branch line and its parts parsed apart.
-template <address_width IntPtrT>
-class script_parser {
- public:
-  script_parser(sample_sink_ref<IntPtrT> take, const scan_options& options, bool has_prefixes,
-                simd_level level = best_simd_level())
-      : sink_(take),
-        options_(&options),
-        lexer_(level),
-        needs_prefix_(has_prefixes && !options.build_id_filter.empty()) {}
-
-  result<script_findings<>> parse(stream_ref in, bool has_branches_before = false) {
-    line_reader lines(in, options_->limits);
-    for (std::string_view block; lines.next_block(block);) {
-      may_be_cut_ = lines.lacks_final_newline();
-      PROFCORE_DETAIL_TRY(take_block(block));
-      lines.count_lines(found_.lines - lines.line_number());
-    }
-    PROFCORE_DETAIL_TRY(lines.status());
-    if (has_count_ || (has_stack_ && (has_branches_before || found_.info.kind))) note_cut();
-    PROFCORE_DETAIL_TRY(end_without_branches());
-    return std::move(found_);
-  }
-
- private:
-  using words = std::span<const char* const>;
-
-  static constexpr std::size_t frame_line_size = 18;
-
-  result<void> take_block(std::string_view block) {
-    const std::size_t padded =
-        block.size() > line_padding ? last_newline(block.substr(0, block.size() - line_padding)) + 1 : 0;
-    PROFCORE_DETAIL_TRY(take_padded(block.substr(0, padded)));
-    tail_.clear();
-    tail_.put(block.substr(padded));
-    tail_.put_repeated('\n', line_padding);
-    return take_padded(tail_.text().substr(0, block.size() - padded));
-  }
-
-  result<void> take_padded(std::string_view text) {
-    for (const char *start = text.data(), *end = start + text.size(); start != end; start += line_.size() + 1) {
-      while (has_stack_ && take_usual_frame(start)) {
-        start += frame_line_size;
-        if (start == end) return {};
-      }
-      line_ = {start, static_cast<std::size_t>(lexer_.split(start) - start)};
-      ++found_.lines;
-      if (line_.size() > options_->limits.max_line_bytes) [[unlikely]]
-        return line_too_long(found_.lines, options_->limits.max_line_bytes);
-      PROFCORE_DETAIL_TRY(take_line(lexer_.line_words()));
-    }
-    return {};
-  }
-
-  /// Takes a further frame, if it is as perf prints it: a tab, and an address that is padded to 16 columns.
-  bool take_usual_frame(const char* line) {
-    if (line[0] != '\t' || line[frame_line_size - 1] != '\n' || needs_prefix_) return false;
-    const auto spaces_at = [](const char* text) {
-      return static_cast<std::size_t>(
-                 std::countr_zero(profcore::detail::load<std::uint64_t>(text) ^ 0x2020202020202020)) /
-             8;
-    };
-    const std::size_t first = spaces_at(line + 1), spaces = first + first / 8 * spaces_at(line + 9);
-    const hex_run frame = baseline_hex_kernel::number(line + 1 + spaces);
-    if (frame.digits == 0 || spaces + frame.digits != 16 ||
-        frames_.size() + frame_line_size >= options_->limits.max_line_bytes)
-      return false;
-    frames_.push_back(narrow<IntPtrT>(frame.value));
-    ++found_.lines;
-    return true;
-  }
-
-  result<void> take_line(words all) {
-    if (all.empty()) return end_without_branches();
-    if (*all[0] == '#') return take_comment();
-    if (line_[0] == '\t' && all.size() == 1 && !needs_prefix_) {
-      const hex_run frame = baseline_hex_kernel::number(all[0]);
-      if (ends_word(all[0][frame.digits])) return take_address(all[0], narrow<IntPtrT>(frame.value));
-    }
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (!is_entry(all[i])) continue;
-      // A mapped file's name can look like anything.
-      if (i > 1 &&
-          line_.substr(0, static_cast<std::size_t>(all[i] - line_.data())).find(event_marker) != line_.npos)
-        break;
-      return take_branches(all.first(i), all.subspan(i));
-    }
-    if (all.size() == 1 && all[0] == line_.data() && is_decimal(word_at(all[0])))
-      return take_count(word_at(all[0]));
-    IntPtrT address = 0;
-    const bool names_file = trim_right(line_).ends_with(')') && all.size() > 1 && !is_digit(*all[1]);
-    if ((all.size() == 1 || line_[0] == '\t' || names_file) && parse_frame(all[0], address)) {
-      if (all.size() > 1 && word_at(all[1]) == "(cookie)") return refuse_cookie();
-      PROFCORE_DETAIL_TRY(take_address(all[0], address));
-      if (frames_.size() == 1) leaf_file_ = file_of_frame(line_);
-      return {};
-    }
-    return take_other(all);
-  }
-
-  result<void> take_comment() const {
-    const std::string filter = options_->ignore_branches || !options_->event.empty() ? "" : filter_in_header(line_);
-    if (filter.empty()) return {};
-    return refuse_filter(filter, at_line(found_.lines));
-  }
-
-  PROFCORE_DETAIL_COLD diagnostic refuse_cookie() const {
-    return fail(errc::unsupported, at_line(found_.lines),
-                {"the call stack is deferred to a later record; print with 'perf script --merge-callchains', or "
-                 "read the perf.data itself"});
-  }
-
-  IntPtrT filtered(const prefixed_address& address) const noexcept {
-    const bool is_ours = address.build_id.empty()
-                             ? !needs_prefix_
-                             : equal_ignoring_case(address.build_id, options_->build_id_filter);
-    return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
-  }
-
-  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
-    const hex_run plain = baseline_hex_kernel::number(word);
-    prefixed_address parsed{{}, plain.value};
-    if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
-    address = filtered(parsed);
-    return true;
-  }
-
-  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
-    prefixed_address from, to;
-    if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
-    entry = {filtered(from), filtered(to), word.starts_with('M')};
-    return true;
-  }
-
-  /// A lone address is a frame or a sample without branches. Unless a tab says which, the next lines do.
-  result<void> take_address(const char* word, IntPtrT address) {
-    const bool is_frame = line_[0] == '\t';
-    if (!has_stack_ && !frames_.empty() && (is_frame || frames_.size() > options_->limits.max_nesting)) {
-      if (is_frame && frames_.size() == 1 && small_number_ != 0) {
-        header_.pid = static_cast<std::int32_t>(small_number_ & INT32_MAX);
-        frames_.clear();
-      } else if (is_frame && !is_padded_) {
-        has_stack_ = true;
-      } else {
-        PROFCORE_DETAIL_TRY(end_without_branches());
-      }
-    }
-    if (is_frame) {
-      has_stack_ = true;
-      header_line_ = 0;
-    } else if (frames_.empty()) {
-      is_padded_ = is_padded_as_ip(line_, word_at(word));
-      if (is_padded_ || !parse_number(word_at(word), small_number_)) small_number_ = 0;
-      first_address_line_ = found_.lines;
-    }
-    if (const std::uint64_t most = options_->limits.max_line_bytes; frames_.size() >= most) [[unlikely]] {
-      return fail(errc::limit_exceeded, at_line(found_.lines),
-                  {"the call stack is deeper than the limit of ", most, " frames (max_line_bytes)"});
-    }
-    frames_.push_back(address);
-    return {};
-  }
-
-  result<void> take_count(std::string_view digits) {
-    if (has_count_ && frames_.empty()) {
-      complain(found_.lines, {"a second count in a row replaces the first; indent it if it is a frame"});
-    } else if (!frames_.empty() && !has_stack_ && !is_padded_) {
-      complain(found_.lines,
-               {"digits in column 0 are a count, which ends the call stack; indent them if they are a frame"});
-    } else if (line_.size() == digits.size() + 1 && line_.back() == ' ' && digits.size() >= 5) {
-      complain(found_.lines,
-               {digits, " is taken as a count; if it is a process id, print with -F pid,tid,ip,brstack"});
-    }
-    PROFCORE_DETAIL_TRY(end_without_branches());
-    has_count_ = true;
-    if (parse_number(digits, weight_)) return {};
-    return fail(errc::malformed, at_line(found_.lines), {"the count ", quoted{digits}, " does not fit in 64 bits"});
-  }
-
-  result<void> take_branches(words leading, words entries) {
-    leading_fields fields = header_;
-    if (!leading.empty()) {
-      if (!has_stack_) PROFCORE_DETAIL_TRY(end_without_branches());
-      fields = parse_leading(leading);
-    } else if (!has_stack_ && frames_.size() == 1 && small_number_ != 0) {
-      PROFCORE_DETAIL_TRY(end_without_branches());
-    } else if (frames_.empty() && header_line_ != 0) {
-      PROFCORE_DETAIL_TRY(end_header());
-      fields = {};
-    }
-    if (has_count_) {
-      const std::string_view last = word_at(entries.back());
-      fields.frames_may_be_offsets = last.find(absolute_flag) == last.npos;
-      if (const std::size_t flag = last.find(pid_flag); flag != last.npos)
-        parse_pid(last.substr(flag + pid_flag.size()), fields.pid);
-    }
-    if (options_->ignore_branches) return emit({}, frames_, fields);
-    if (entries[0][2 + baseline_hex_kernel::number(entries[0] + 2).digits] == '(')
-      return take_branches_with_files(entries[0], fields);
-    if (may_be_cut_) entries = without_cut_entry(entries);
-    if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
-    std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
-    while (done < entries.size() && parse_entry(word_at(entries[done]), branches_[done])) ++done;
-    if (done < entries.size()) {
-      complain_of_line(found_.lines, {"expected a branch as 0xFROM/0xTO, found ", quoted{word_at(entries[done])},
-                                      "; the rest of the line is ignored"});
-    }
-    return emit({branches_.data(), done}, frames_, fields);
-  }
-
-  PROFCORE_DETAIL_NOINLINE result<void> take_branches_with_files(const char* first, leading_fields fields) {
-    std::string_view rest = trim_right(line_.substr(static_cast<std::size_t>(first - line_.data())));
-    std::string plain;
-    std::size_t done = 0;
-    for (; !rest.empty(); ++done) {
-      const std::string_view before = rest;
-      take_entry_with_files(rest, plain);
-      branches_.resize(std::max(branches_.size(), done + 1));
-      if (parse_entry(plain, branches_[done])) continue;
-      if (may_be_cut_) {
-        note_cut();
-      } else {
-        complain_of_line(found_.lines, {"expected a branch as 0xFROM(FILE)/0xTO(FILE)/FLAGS, found ",
-                                        quoted{before}, "; the rest of the line is ignored"});
-      }
-      break;
-    }
-    return emit({branches_.data(), done}, frames_, fields);
-  }
-
-  PROFCORE_DETAIL_NOINLINE leading_fields parse_any_leading(words leading) {
-    std::string_view event;
-    leading_fields fields = parse_leading_fields(line_, leading, event);
-    if (!event.empty()) fields.event = found_.events.number(event, options_->event);
-    return fields;
-  }
-
-  leading_fields parse_leading(words leading) {
-    const hex_run ip = baseline_hex_kernel::number(leading[0]);
-    const bool is_usual = leading.size() == 1 && leading[0] + ip.digits == line_.data() + 17 && line_[17] == ' ';
-    return is_usual ? leading_fields{ip.value, no_pid, true} : parse_any_leading(leading);
-  }
-
-  /// The last line has no newline. Its last entry was cut if it has fewer fields than the one before.
-  words without_cut_entry(words entries) {
-    const auto slashes = [](const char* word) {
-      const std::string_view text = word_at(word);
-      return std::count(text.begin(), text.end(), '/');
-    };
-    const auto last = slashes(entries.back());
-    const bool is_open = ends_word(line_.back()) ? false : last < (entries.size() > 1 ? slashes(entries[0]) : 2);
-    if (is_open) note_cut();
-    return is_open && last < 2 ? entries.first(entries.size() - 1) : entries;
-  }
-
-  result<void> take_other(words all) {
-    PROFCORE_DETAIL_TRY(end_without_branches());
-    const std::string_view text = trim(line_);
-    const result<event_kind> event = parse_event(text, sink_);
-    if (!event) return event.error();
-    if (*event == event_kind::mapping) ++found_.info.mappings;
-    if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
-    if (*event != event_kind::none) return {};
-    if (is_perf_message(text)) {
-      if (text.find(" lost ") != std::string_view::npos)
-        complain(found_.lines, {"perf says ", quoted{text}}, errc::data_loss);
-      return {};
-    }
-    header_ = parse_any_leading(all);
-    header_line_ = found_.lines;
-    header_text_ = text.substr(0, 80);
-    return {};
-  }
-
-  /// Settles the lines that were waiting for a branch line, now that none follows.
-  result<void> end_without_branches() {
-    if (has_stack_) return emit({}, frames_, header_);
-    if (header_line_ != 0) PROFCORE_DETAIL_TRY(end_header());
-    if (frames_.empty()) return {};
-    std::vector<IntPtrT> ips = std::move(frames_);
-    frames_.clear();
-    if (small_number_ != 0) {
-      complain_of_line(first_address_line_,
-                       {"the indented number ", small_number_, " is ignored: a count begins in column 0"});
-    }
-    for (std::size_t i = small_number_ != 0 ? 1 : 0; i < ips.size(); ++i) {
-      PROFCORE_DETAIL_TRY(emit({}, {}, {ips[i], no_pid, true}));
-    }
-    return {};
-  }
-
-  /// A line of fields that no call stack follows is a sample without branches, or no part of a trace.
-  result<void> end_header() {
-    const std::uint64_t line = std::exchange(header_line_, 0);
-    const leading_fields fields = std::exchange(header_, {});
-    if (fields.has_ip) {
-      std::vector<IntPtrT> waiting = std::move(frames_);
-      result<void> outcome = emit({}, {}, fields);
-      frames_ = std::move(waiting);
-      return outcome;
-    }
-    if (may_be_cut_ && line == found_.lines && found_.info.samples != 0) return note_cut(), result<void>{};
-    complain_of_line(line, {"expected a sample, a count or an event, found ", quoted{header_text_}});
-    return {};
-  }
-
-  result<void> emit(std::span<const branch<IntPtrT>> branches, std::span<const IntPtrT> frames,
-                    leading_fields fields) {
-    result<void> outcome;
-    if (fields.event == no_index || found_.events.admits(fields.event)) {
-      note_sample(found_.info, !branches.empty(), !frames.empty(), has_count_);
-      outcome = sink_.take({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
-                            fields.pid, fields.frames_may_be_offsets,
-                            branches.empty() && !frames.empty() ? leaf_file_ : std::string_view{}});
-    }
-    leaf_file_.clear();
-    frames_.clear();
-    header_ = {};
-    header_line_ = 0;
-    weight_ = 1;
-    has_count_ = has_stack_ = false;
-    return outcome;
-  }
-
-  PROFCORE_DETAIL_COLD void complain(std::uint64_t line, pieces message, errc code = errc::malformed) {
-    if (++found_.warning_count <= found_.most_warnings)
-      found_.warnings.push_back(fail(code, at_line(line), message));
-  }
-  PROFCORE_DETAIL_COLD void complain_of_line(std::uint64_t line, pieces message) {
-    ++found_.info.bad_lines;
-    complain(line, message);
-  }
-  PROFCORE_DETAIL_COLD void note_cut() {
-    found_.ending = fail(errc::truncated, at_line(found_.lines),
-                         {"the trace ends in the middle of a sample; what came before is kept"});
-  }
-
-  sample_sink_ref<IntPtrT> sink_;
-  const scan_options* options_;
-  script_lexer<> lexer_;
-  script_findings<> found_;
-  byte_buffer tail_;
-  std::string_view line_;
-  bool needs_prefix_, may_be_cut_ = false;
-
-  // The sample so far.
-  std::vector<branch<IntPtrT>> branches_;
-  std::vector<IntPtrT> frames_;
-  std::string leaf_file_;
-  std::uint64_t weight_ = 1;
-  bool has_count_ = false, has_stack_ = false;
-  // A line of leading fields, which perf prints above a call stack.
-  leading_fields header_;
-  std::uint64_t header_line_ = 0;
-  std::string header_text_;
-  // The first address, if no tab marks it as a frame. Unpadded decimal digits are a process id or a stray count.
-  std::uint64_t first_address_line_ = 0, small_number_ = 0;
-  bool is_padded_ = false;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// Text of no known format is tried as a script, whose parser can say what it saw.
-template <class = void>
-result<file_format> trace_format(byte_span head) {
-  const file_format found = sniff(head);
-  if (found == file_format::perf_data) return found;
-  const std::string_view text = as_text(head).substr(0, sniff_size);
-  const bool is_text = sniff_magic(text) == file_format::unknown && text.substr(0, 256).find('\0') == text.npos;
-  const bool is_profile = found == file_format::sample_text || found == file_format::bolt_yaml;
-  if (is_text && (!is_profile || looks_like_perf_script(text))) return file_format::perf_script;
-  return fail(errc::not_a_profile,
-              {"expected perf.data or the text of 'perf script', found ",
-               found == file_format::unknown ? "binary data of no known format" : to_string(found)});
-}
 
 /// The error for a trace in which no sample has branches.
 PROFCORE_DETAIL_COLD inline diagnostic refuse_branchless(const trace_info& info) {
@@ -51827,49 +52058,16 @@ struct data_extras {
   std::span<const std::unique_ptr<input>> threads = {};  ///< The files of `perf record --threads`.
 };
 
-/// Gives the samples of perf.data their width.
-template <address_width IntPtrT>
-class sample_builder {
- public:
-  explicit sample_builder(sample_sink_ref<IntPtrT> take) noexcept : sink_(take) {}
-
-  result<void> operator()(const stored_sample& stored) {
-    const unsigned mispredicted = stored.order == std::endian::little ? 0 : 63;
-    branches_.resize(stored.branches.size() / stored_sample::branch_size);
-    const std::byte* entry = stored.branches.data();
-    const auto word = [&](std::size_t at) {
-      return profcore::detail::load<std::uint64_t>(entry + at, stored.order);
-    };
-    for (branch<IntPtrT>& out : branches_) {
-      out = {narrow<IntPtrT>(word(0)), narrow<IntPtrT>(word(8)), (word(16) >> mispredicted & 1) != 0};
-      entry += stored_sample::branch_size;
-    }
-    frames_.clear();
-    for (const std::uint64_t frame : stored.frames) frames_.push_back(narrow<IntPtrT>(frame));
-    return sink_.take({branches_, frames_, narrow<IntPtrT>(stored.ip), 1, stored.pid});
-  }
-
- private:
-  sample_sink_ref<IntPtrT> sink_;
-  std::vector<branch<IntPtrT>> branches_;
-  std::vector<IntPtrT> frames_;
-};
-
 /// Its errors name the file.
 template <address_width IntPtrT>
 result<trace_info> scan_input(input& in, sample_sink_ref<IntPtrT> take, const scan_options& options,
                               data_extras extras = {}) {
-  const result<byte_span> head = in.peek(script_head_size);
+  const result<byte_span> head = in.peek(sniff_size);
   const result<file_format> format = head ? trace_format(*head) : head.error();
   if (!format) return format.error().in_file(in.name());
-  if (*format == file_format::perf_data) {
-    sample_builder<IntPtrT> build(take);
-    if (extras.whole.empty() && in.is_whole()) extras.whole = *head;
-    return in_file(data_parser<>(build, take, options).parse(in, extras.whole, extras.threads), in.name());
-  }
-  const auto found = script_parser<IntPtrT>(take, options, has_build_id_prefixes(*head)).parse(in);
-  if (!found) return found.error().in_file(in.name());
-  return found->conclude(options, in.name());
+  if (*format == file_format::perf_script) return parse_script(in, *head, take, options);
+  return data_parser<IntPtrT>(take, options)
+      .parse(in, extras.whole.empty() && in.is_whole() ? *head : extras.whole, extras.threads);
 }
 
 /// The one file of a trace, or those of the directory that `perf record --threads` or `--kcore` writes.
@@ -52523,7 +52721,7 @@ class trace_sum {
     result<trace_files<>> files = trace_files<>::open(path);
     if (!files) return std::move(files).error();
     file_stream& in = files->main();
-    const result<byte_span> head = in.peek(script_head_size);
+    const result<byte_span> head = in.peek(sniff_size);
     if (!head) return head.error();
     sample_counter<> part(code_, options_);
     const bool is_short = in.size() && *in.size() < std::uint64_t{1} << 20;
@@ -54532,24 +54730,21 @@ class code_sizes {
  public:
   static constexpr std::uint32_t root = 0;
 
+  code_sizes() { nodes_.extend(no_index, 0); }
+
   /// Functions are known by the hashes of their names, which profiles without names have too.
   result<void> add_code(code_ref code, std::span<const function_range> parts) {
     name_numbers<> names;
-    table<inline_scope, std::uint32_t> numbers;
-    std::vector<std::uint64_t> bytes;
+    path_tree<inlined_call, std::uint64_t> bytes;
     const bool uses_probes = code.uses_probes();
     const auto number = [&](const source_site& call, std::string_view function) {
       // Clang's discriminator stays packed, as in llvm-profgen.
       const std::uint32_t discriminator =
           call.gcc_release != 0 ? discriminator_codec().base(call) : call.discriminator;
-      const auto [id, is_new] = numbers.insert(
-          {call.scope, uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
-           uses_probes ? 0 : discriminator, names.of_canonical(function)});
-      if (is_new) {
-        id = static_cast<std::uint32_t>(bytes.size());
-        bytes.push_back(0);
-      }
-      return id;
+      return bytes.extend(call.scope,
+                          {names.of_canonical(function),
+                           uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
+                           uses_probes ? 0 : discriminator});
     };
     site_reader<> sites(code);
     for (const function_range& part : parts) {
@@ -54571,8 +54766,8 @@ class code_sizes {
       if (bytes[leaf] == 0) continue;
       std::uint32_t place = root;
       sample::line_location at;
-      for (std::uint32_t id = leaf; id != no_index; id = numbers.begin()[id].key.caller) {
-        const inline_scope& scope = numbers.begin()[id].key;
+      for (std::uint32_t id = leaf; id != no_index; id = bytes.parent(id)) {
+        const inlined_call& scope = bytes.last(id);
         place =
             add_caller(place, std::exchange(at, {scope.line_offset, scope.discriminator}), hashes[scope.function]);
       }
@@ -54599,8 +54794,7 @@ class code_sizes {
 
   /// The place that `function` leads to from `place` if it calls at `at`, or `no_index`.
   std::uint32_t caller(std::uint32_t place, sample::line_location at, std::uint64_t function) const {
-    const std::uint32_t* const found = index_.find({place, call_hash(function, at)});
-    return found != nullptr ? *found : no_index;
+    return nodes_.find(place, call_hash(function, at));
   }
 
   bool has_size(std::uint32_t place) const noexcept { return nodes_[place].has_size; }
@@ -54613,19 +54807,16 @@ class code_sizes {
 
  private:
   struct node {
-    std::uint64_t hash = 0, bytes = 0;
+    std::uint64_t bytes = 0;
     std::uint32_t first_caller = no_index;
     bool has_size = false;
   };
 
   std::uint32_t add_caller(std::uint32_t place, sample::line_location at, std::uint64_t function) {
     const std::uint64_t hash = call_hash(function, at);
-    const auto [id, is_new] = index_.insert({place, hash});
-    if (!is_new) return id;
-    id = static_cast<std::uint32_t>(nodes_.size());
-    nodes_.push_back({hash});
+    const std::uint32_t id = nodes_.extend(place, hash);
     std::uint32_t& first = nodes_[place].first_caller;
-    if (first == no_index || hash < nodes_[first].hash) first = id;
+    if (first == no_index || hash < nodes_.last(first)) first = id;
     return id;
   }
 
@@ -54634,8 +54825,7 @@ class code_sizes {
     nodes_[place].has_size = true;
   }
 
-  std::vector<node> nodes_ = std::vector<node>(1);
-  table<word_pair, std::uint32_t> index_;
+  path_tree<std::uint64_t, node> nodes_;  // A step is a `call_hash`.
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -55256,7 +55446,7 @@ PROFCORE_DEFINITION result<trace_info> trace_reader::look_ahead() {
   scan_options quiet = state_->options;
   quiet.on_warning = {};
   const auto ignore = [](const branch_sample<>&) {};
-  for (std::size_t wanted = script_head_size;; wanted *= 2) {
+  for (std::size_t wanted = sniff_size;; wanted *= 2) {
     const result<byte_span> ahead = in.peek(wanted);
     if (!ahead) return ahead.error().in_file(in.name());
     const bool is_last = ahead->size() < wanted || wanted >= quiet.limits.max_line_bytes || wanted > SIZE_MAX / 4;
@@ -56410,6 +56600,73 @@ void sum_up(stale::report& out) {
 #include <tuple>
 #include <vector>
 
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+struct aligned_pair {
+  std::uint32_t old_index, new_index;
+  double score;
+};
+
+/// Pairs the items of two rising sequences of numbers, such as lines, in order, so that the pairs' scores have the
+/// largest sum. Each change in the difference between the numbers of a pair costs `move_cost`, so a run of items
+/// that moved together stays together even where it looks different. With `starts_level`, the first pair pays for
+/// any difference.
+///
+/// Only a band around the diagonal is searched, which keeps the time linear in long sequences.
+template <class = void>
+std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<const std::int64_t> news,
+                                function_ref<double(std::uint32_t, std::uint32_t)> score_of, double move_cost,
+                                bool starts_level = true) {
+  struct link {
+    std::uint32_t old_index, new_index, before;
+  };
+  struct path {
+    double score = 0;
+    std::uint32_t last = no_index;  // In `links`.
+  };
+  constexpr std::size_t reach = 400;
+  const std::size_t width = std::min(news.size(), 2 * reach);
+  std::vector<link> links;
+  // The best paths through the rows so far: that end within the first `j` new items, and that end in each shift.
+  std::vector<path> within(news.size() + 1);
+  table<std::uint64_t, path> by_shift;
+  if (starts_level) by_shift[0] = {};
+  std::size_t filled = 0;
+  for (std::uint32_t i = 0; i < olds.size(); ++i) {
+    const std::size_t middle = to_size(std::uint64_t{i} * news.size() / olds.size());
+    const std::size_t first = std::min(middle - std::min(middle, reach), news.size() - width);
+    for (; filled < first + width; ++filled) within[filled + 1] = within[filled];
+    path corner = within[first];
+    for (auto j = static_cast<std::uint32_t>(first); j < first + width; ++j) {
+      const bool starts_anew = !starts_level && corner.score < move_cost;
+      const path moved = starts_anew ? path{} : path{corner.score - move_cost, corner.last};
+      corner = within[j + 1];
+      if (within[j].score > corner.score) within[j + 1] = within[j];
+      const double score = score_of(i, j);
+      if (score <= 0) continue;
+      const auto [level, is_new] = by_shift.insert(static_cast<std::uint64_t>(news[j] - olds[i]));
+      const path from = is_new || moved.score > level.score ? moved : level;
+      level = {from.score + score, size_of(links)};
+      links.push_back({i, j, from.last});
+      if (level.score > within[j + 1].score) within[j + 1] = level;
+    }
+  }
+  std::vector<aligned_pair> found;
+  for (std::uint32_t next = within[filled].last; next != no_index; next = links[next].before) {
+    const link& each = links[next];
+    found.push_back({each.old_index, each.new_index, score_of(each.old_index, each.new_index)});
+  }
+  std::reverse(found.begin(), found.end());
+  return found;
+}
+
+}  // namespace profcore::inline v1::detail::match
+
 #include <string>
 #include <string_view>
 
@@ -56566,6 +56823,7 @@ struct numbered_name {
   std::uint64_t pattern = 0;  ///< Of the name without the numbers.
   std::vector<std::uint64_t> numbers;
   std::vector<std::uint64_t> lambdas;  ///< For each number, a key of that lambda's file and qualified name.
+  std::uint64_t series = 0;            ///< The last of those keys, without its number.
 
  private:
   /// The numbers are in `$_0` and `{lambda(int)#1}`.
@@ -56579,11 +56837,12 @@ struct numbered_name {
       if (c == ' ' && !text.substr(at).starts_with("const::")) starts.back() = at;
       const bool is_braced = c == '#' && starts.size() > 1;
       if (!is_braced && !text.substr(0, at).ends_with("$_")) continue;
+      const std::size_t start = starts[starts.size() - (is_braced ? 2 : 1)];
+      constexpr std::size_t longest_key = 1024;
+      series = mix(file, text.substr(0, at).substr(std::max(start, at - std::min(at, longest_key))));
       std::uint64_t& number = numbers.emplace_back();
       for (; at < text.size() && is_digit(text[at]); ++at) number = number * 10 + digit_value(text[at]);
-      constexpr std::size_t longest_key = 1024;
-      const std::size_t size = std::min(at - starts[starts.size() - (is_braced ? 2 : 1)], longest_key);
-      lambdas.push_back(mix(file, text.substr(at - size, size)));
+      lambdas.push_back(mix(series, number));
     }
   }
 };
@@ -56598,11 +56857,12 @@ class lambda_matcher {
   }
 
   void run() {
-    const table<std::uint64_t, std::uint64_t> successors = elect(gather_votes());
+    elect(gather_votes());
+    if (pairs_.before.parts_of && pairs_.after.parts_of) elect(align_edited());
     inverted_index<std::uint64_t> by_name;
     for (std::uint32_t i = 0; i < news_.size(); ++i) by_name.add(key_of(news_[i], {}), i);
     for (const numbered_name<>& before : olds_) {
-      const index_span found = by_name[key_of(before, successors)];
+      const index_span found = by_name[key_of(before, successors_)];
       if (found.size() != 1) continue;
       const numbered_name<>& after = news_[found[0]];
       if (before.numbers != after.numbers && pairs_.are_free(before.function, after.function))
@@ -56660,22 +56920,91 @@ class lambda_matcher {
     return votes;
   }
 
+  /// By old and new lambda, among those that are left. Two are as alike as the least alike of the functions that
+  /// name them, since many templates have the same code for any lambda.
+  table<word_pair, double> likenesses() const {
+    constexpr double of_unknown_body = 0.5;
+    constexpr std::size_t most_pairs = 1024;  // For one pattern, which keeps the work linear.
+    inverted_index<std::uint64_t> olds, news;
+    for (std::uint32_t i = 0; i < olds_.size(); ++i) {
+      if (successors_.find(olds_[i].lambdas.back()) == nullptr) olds.add(olds_[i].pattern, i);
+    }
+    for (std::uint32_t i = 0; i < news_.size(); ++i) {
+      if (taken_.find(news_[i].lambdas.back()) == nullptr) news.add(news_[i].pattern, i);
+    }
+    const auto parts_of = [](const build<>& side, const numbered_name<>& name) {
+      key_set parts = side.parts_of(name.function);
+      make_set(parts);
+      return parts;
+    };
+    table<word_pair, double> found;
+    for (const auto& [pattern, group] : olds) {
+      if (group.size() * news[pattern].size() > most_pairs) continue;
+      std::vector<key_set> others;
+      for (const std::uint32_t j : news[pattern]) others.push_back(parts_of(pairs_.after, news_[j]));
+      for (const std::uint32_t i : group) {
+        const key_set parts = parts_of(pairs_.before, olds_[i]);
+        for (std::size_t j = 0; j < others.size(); ++j) {
+          double likeness = 0;
+          for_each_shared(parts, others[j], [&](auto) { likeness += 2.0 / (size_of(parts) + size_of(others[j])); });
+          if (pairs_.before[olds_[i].function].body == 0) likeness = of_unknown_body;
+          const auto [least, is_new] =
+              found.insert({olds_[i].lambdas.back(), news_[news[pattern][j]].lambdas.back()});
+          least = is_new ? likeness : std::min(least, likeness);
+        }
+      }
+    }
+    return found;
+  }
+
+  /// Edited lambdas are aligned as lines are: by their likeness, in order, and moving with their neighbours.
+  table<word_pair, double> align_edited() const {
+    constexpr double least_likeness = 0.3, move_cost = 0.15, already_paired = 2;
+    const auto by_series = [](const name_list& names) {
+      table<std::uint64_t, std::vector<std::int64_t>> numbers;
+      for (const numbered_name<>& each : names)
+        numbers[each.series].push_back(static_cast<std::int32_t>(each.numbers.back()));
+      for (auto& each : numbers) make_set(each.value);
+      return numbers;
+    };
+    const table<word_pair, double> alike = likenesses();
+    auto news = by_series(news_);
+    table<word_pair, double> votes;
+    for (const auto& olds : by_series(olds_)) {
+      const std::vector<std::int64_t>& others = news[olds.key];
+      const auto lambdas_at = [&](std::uint32_t i, std::uint32_t j) {
+        return word_pair{mix(olds.key, static_cast<std::uint64_t>(olds.value[i])),
+                         mix(olds.key, static_cast<std::uint64_t>(others[j]))};
+      };
+      const auto score = [&](std::uint32_t i, std::uint32_t j) {
+        const word_pair lambdas = lambdas_at(i, j);
+        if (const std::uint64_t* const known = successors_.find(lambdas.first))
+          return *known == lambdas.second ? already_paired : 0;
+        const double* const likeness = alike.find(lambdas);
+        if (likeness != nullptr && *likeness >= least_likeness) return *likeness;
+        return likeness != nullptr && lambdas.first == lambdas.second ? least_likeness : 0;
+      };
+      for (const aligned_pair& each : align(olds.value, others, score, move_cost))
+        votes[lambdas_at(each.old_index, each.new_index)] = each.score;
+    }
+    return votes;
+  }
+
   /// One to one, by the strongest votes.
-  static table<std::uint64_t, std::uint64_t> elect(const table<word_pair, double>& votes) {
+  void elect(const table<word_pair, double>& votes) {
     std::vector<std::pair<double, word_pair>> ranked;
     for (const auto& each : votes) ranked.emplace_back(each.value, each.key);
     std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.first > b.first; });
-    table<std::uint64_t, std::uint64_t> successors;
-    table<std::uint64_t, bool> taken;
     for (const auto& [vote, lambdas] : ranked) {
-      if (successors.find(lambdas.first) == nullptr && taken.insert(lambdas.second).is_new)
-        successors[lambdas.first] = lambdas.second;
+      if (successors_.find(lambdas.first) == nullptr && taken_.insert(lambdas.second).is_new)
+        successors_[lambdas.first] = lambdas.second;
     }
-    return successors;
   }
 
   pairing<>& pairs_;
   name_list olds_, news_;
+  table<std::uint64_t, std::uint64_t> successors_;  // By old lambda.
+  table<std::uint64_t, bool> taken_;                // The new lambdas among those.
 };
 
 }  // namespace profcore::inline v1::detail::match
@@ -61145,6 +61474,7 @@ PROFCORE_DEFINITION result<retargeted> retarget(const bolt::profile& old_profile
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -61297,6 +61627,14 @@ class old_samples {
                  i + 1 < top.context.size() ? top.context[i + 1].name : top.name);
       }
       sample::detail::walk(top, [&](const sample::function& each) { add_lines(each); });
+    }
+    use_tops(all.functions);
+  }
+
+  /// `functions` have the profile's names, and must outlive this.
+  void use_tops(std::span<const sample::function> functions) {
+    tops = functions;
+    for (const sample::function& top : tops) {
       if (top.context.empty()) own_profiles_[id_of(top.name)] = &top;
     }
   }
@@ -61320,6 +61658,8 @@ class old_samples {
   std::size_t functions() const noexcept { return olds_.functions.size(); }
 
   const sample::profile& profile;
+  std::span<const sample::function>
+      tops;  ///< What is carried over: the profile's functions, or their untangled form.
   std::size_t lines = 0;
   wide_sum total, weight;  ///< Of all functions, and of all lines.
   /// It lists lines that never ran, so a line that it lacks was not in the binary.
@@ -61409,6 +61749,18 @@ class old_samples {
 
 namespace profcore::inline v1::stale::detail {
 
+/// A call of a function at a place.
+struct code_call {
+  std::uint32_t function;
+  line_location at;
+
+  word_pair key(std::uint32_t caller) const noexcept {
+    return {std::uint64_t{caller} << 32 | function, key_of(at)};
+  }
+  std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept { return key(caller).hash(seed); }
+  friend bool operator==(const code_call&, const code_call&) = default;
+};
+
 /// A function, or one inlined copy of it.
 struct code_scope {
   std::uint32_t function = 0;       ///< In the `source_index`.
@@ -61433,7 +61785,8 @@ struct code_step {
   std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
   std::uint16_t operation = 0;
   bool is_call = false, is_padding = false;
-  bool is_borrowed = false;  ///< Its line is that of another function's code before it.
+  bool is_borrowed = false;                        ///< Its line is that of another function's code before it.
+  std::uint8_t namesake = 0, callee_namesake = 0;  ///< Which of its routine's, and of the callee's.
 };
 
 struct code_block {
@@ -61447,21 +61800,20 @@ struct code_block {
 struct routine {
   std::uint32_t scope = 0;
   std::vector<code_block> blocks = {};
-  bool has_namesakes =
-      false;  ///< It is several static functions of one name, which share their lines in a profile.
+  /// Static functions of one name share a profile, and so a routine. Their blocks follow one another.
+  std::uint32_t namesakes = 1;
 };
 
 template <class = void>
 struct machine_code {
   /// Its places are probes. One of those counts all of its copies, and a line only the hottest.
   bool has_probes = false;
-  std::vector<code_scope> scopes;
+  path_tree<code_call, code_scope> scopes;
   std::vector<code_site> sites;
   std::vector<code_step> steps;
   std::vector<routine> routines;
-  table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
-  table<word_pair, std::uint32_t> scope_numbers;  ///< By `scope_key`.
-  table<word_pair, bool> direct_calls;            ///< By scope and callee.
+  table<word_pair, std::uint32_t> site_numbers;  ///< By scope and location.
+  table<word_pair, bool> direct_calls;           ///< By scope and callee.
   /// The other symbols at the start of a function.
   std::vector<std::pair<std::string, std::uint32_t>> aliases;
   table<std::uint32_t, std::uint32_t> folded_into;  ///< By function.
@@ -61480,13 +61832,8 @@ struct machine_code {
     return found;
   }
 
-  static word_pair scope_key(std::uint32_t caller, line_location at, std::uint32_t function) noexcept {
-    return {std::uint64_t{caller} << 32 | function, key_of(at)};
-  }
-
   std::uint32_t inlinee_at(std::uint32_t caller, line_location at, std::uint32_t function) const {
-    const std::uint32_t* const found = scope_numbers.find(scope_key(caller, at, function));
-    return found == nullptr ? no_index : *found;
+    return scopes.find(caller, {function, at});
   }
 
   std::uint32_t own_scope_of(std::uint32_t function) const { return inlinee_at(no_index, {}, function); }
@@ -61677,73 +62024,6 @@ class call_changes {
 #include <cstdint>
 #include <vector>
 
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::detail::match {
-
-struct aligned_pair {
-  std::uint32_t old_index, new_index;
-  double score;
-};
-
-/// Pairs the items of two rising sequences of numbers, such as lines, in order, so that the pairs' scores have the
-/// largest sum. Each change in the difference between the numbers of a pair costs `move_cost`, so a run of items
-/// that moved together stays together even where it looks different. With `starts_level`, the first pair pays for
-/// any difference.
-///
-/// Only a band around the diagonal is searched, which keeps the time linear in long sequences.
-template <class = void>
-std::vector<aligned_pair> align(std::span<const std::int64_t> olds, std::span<const std::int64_t> news,
-                                function_ref<double(std::uint32_t, std::uint32_t)> score_of, double move_cost,
-                                bool starts_level = true) {
-  struct link {
-    std::uint32_t old_index, new_index, before;
-  };
-  struct path {
-    double score = 0;
-    std::uint32_t last = no_index;  // In `links`.
-  };
-  constexpr std::size_t reach = 400;
-  const std::size_t width = std::min(news.size(), 2 * reach);
-  std::vector<link> links;
-  // The best paths through the rows so far: that end within the first `j` new items, and that end in each shift.
-  std::vector<path> within(news.size() + 1);
-  table<std::uint64_t, path> by_shift;
-  if (starts_level) by_shift[0] = {};
-  std::size_t filled = 0;
-  for (std::uint32_t i = 0; i < olds.size(); ++i) {
-    const std::size_t middle = to_size(std::uint64_t{i} * news.size() / olds.size());
-    const std::size_t first = std::min(middle - std::min(middle, reach), news.size() - width);
-    for (; filled < first + width; ++filled) within[filled + 1] = within[filled];
-    path corner = within[first];
-    for (auto j = static_cast<std::uint32_t>(first); j < first + width; ++j) {
-      const bool starts_anew = !starts_level && corner.score < move_cost;
-      const path moved = starts_anew ? path{} : path{corner.score - move_cost, corner.last};
-      corner = within[j + 1];
-      if (within[j].score > corner.score) within[j + 1] = within[j];
-      const double score = score_of(i, j);
-      if (score <= 0) continue;
-      const auto [level, is_new] = by_shift.insert(static_cast<std::uint64_t>(news[j] - olds[i]));
-      const path from = is_new || moved.score > level.score ? moved : level;
-      level = {from.score + score, size_of(links)};
-      links.push_back({i, j, from.last});
-      if (level.score > within[j + 1].score) within[j + 1] = level;
-    }
-  }
-  std::vector<aligned_pair> found;
-  for (std::uint32_t next = within[filled].last; next != no_index; next = links[next].before) {
-    const link& each = links[next];
-    found.push_back({each.old_index, each.new_index, score_of(each.old_index, each.new_index)});
-  }
-  std::reverse(found.begin(), found.end());
-  return found;
-}
-
-}  // namespace profcore::inline v1::detail::match
-
 namespace profcore::inline v1::stale::detail {
 
 /// Some places of a function, in order.
@@ -61877,7 +62157,6 @@ class line_matcher {
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 namespace profcore::inline v1::stale::detail {
@@ -61886,6 +62165,7 @@ namespace profcore::inline v1::stale::detail {
 struct moved_place {
   std::uint32_t function;
   line_location from, to;
+  std::uint32_t scope = no_index, namesake = 0;  ///< Which copy of the old code shows that.
 };
 
 /// Padding follows the addresses, which a new link changes.
@@ -61910,22 +62190,19 @@ class twin_finder {
     for (const routine& each : olds.routines) {
       const auto* const partner = new_routines.find(partners[olds.scopes[each.scope].function]);
       if (partner == nullptr) continue;
-      const std::size_t known = places.size(), known_borrowed = borrowed_.size();
+      const std::size_t known = places.size(), known_borrowed = borrowed.size();
       if (are_twins(each, **partner)) {
-        same_work.push_back((*partner)->scope);
-        if (!each.has_namesakes || !drop_shared_places(known)) twins.push_back((*partner)->scope);
+        twins.push_back((*partner)->scope);
       } else {
         places.resize(known);
-        borrowed_.resize(known_borrowed);
+        borrowed.resize(known_borrowed);
       }
     }
-    places.insert(places.end(), borrowed_.begin(), borrowed_.end());
   }
 
   index_list twins;  ///< The scopes of the new routines.
-  /// Those, and the routines of namesakes whose instructions are the same but whose lines have parted or met.
-  index_list same_work;
   std::vector<moved_place> places;
+  std::vector<moved_place> borrowed;  ///< Those of instructions that have the line of another function's code.
 
  private:
   /// Pairs numbers one to one.
@@ -61944,34 +62221,14 @@ class twin_finder {
 
   bool are_twins(const routine& before, const routine& after) {
     sites_ = scopes_ = {};
-    has_namesakes_ = before.has_namesakes;
+    has_namesakes_ = before.namesakes > 1;
     return std::ranges::equal(
         work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
           return a.operation == b.operation &&
                  (a.callee == no_index ? no_index : news_.leader_of(partners_[a.callee])) == b.callee &&
-                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site));
+                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site)
+                                                 : pair_sites(a.site, b.site, a.namesake));
         });
-  }
-
-  /// Leaves, from `first` on, the places that stayed or moved one to one. Returns whether any parted or met.
-  bool drop_shared_places(std::size_t first) {
-    table<word_pair, key_set> forth, back;
-    for (const moved_place& each : std::span(places).subspan(first)) {
-      forth[{each.function, key_of(each.from)}].push_back(key_of(each.to));
-      back[{each.function, key_of(each.to)}].push_back(key_of(each.from));
-    }
-    for (auto* side : {&forth, &back}) {
-      for (auto& each : *side) make_set(each.value);
-    }
-    const auto is_shared = [&](const moved_place& each) {
-      return forth[{each.function, key_of(each.from)}].size() + back[{each.function, key_of(each.to)}].size() > 2;
-    };
-    const std::span<moved_place> found = std::span(places).subspan(first);
-    const bool has_shared = std::ranges::any_of(found, is_shared);
-    const auto dropped = std::ranges::remove_if(
-        found, [&](const moved_place& each) { return each.from != each.to && is_shared(each); });
-    places.resize(places.size() - dropped.size());
-    return has_shared;
   }
 
   /// A borrowed line can fall on one of the function's own in just one of the builds, which is no change.
@@ -61979,11 +62236,12 @@ class twin_finder {
     const code_site &a = olds_.sites[from], &b = news_.sites[to];
     const std::uint32_t function = olds_.scopes[a.scope].function;
     if (partners_[function] != news_.scopes[b.scope].function) return false;
-    borrowed_.push_back({function, a.at, b.at});
+    borrowed.push_back({function, a.at, b.at});
     return true;
   }
 
-  bool pair_sites(std::uint32_t from, std::uint32_t to) {
+  /// Namesakes share their sites, so a comment in one can part or join those.
+  bool pair_sites(std::uint32_t from, std::uint32_t to, std::uint32_t namesake) {
     if (from == no_index || to == no_index) return from == to;
     if (const auto outcome = sites_.add(from, to); outcome != bijection::is_new && !has_namesakes_)
       return outcome == bijection::is_known;
@@ -61992,7 +62250,7 @@ class twin_finder {
     while (old_scope != no_index && new_scope != no_index) {
       const code_scope &a = olds_.scopes[old_scope], &b = news_.scopes[new_scope];
       if (partners_[a.function] != b.function) return false;
-      places.push_back({a.function, old_at, new_at});
+      places.push_back({a.function, old_at, new_at, old_scope, namesake});
       if (const auto outcome = scopes_.add(old_scope, new_scope); outcome != bijection::is_new && !has_namesakes_)
         return outcome == bijection::is_known;
       old_scope = a.caller, new_scope = b.caller, old_at = a.at, new_at = b.at;
@@ -62002,7 +62260,6 @@ class twin_finder {
 
   const machine_code<>&olds_, &news_;
   index_span partners_;
-  std::vector<moved_place> borrowed_;
   bijection sites_, scopes_;  // Of the routines at hand.
   bool has_namesakes_ = false;
 };
@@ -62032,7 +62289,8 @@ class source_pairs {
         targets_(olds.functions.size()),
         is_taken_(news.functions.size()),
         has_changed_(olds.functions.size()),
-        has_other_calls_(olds.functions.size()) {
+        has_other_calls_(olds.functions.size()),
+        is_tangled_(olds.functions.size()) {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
@@ -62054,7 +62312,16 @@ class source_pairs {
     return targets_[old_function];
   }
 
+  /// Whether the copies of a function disagree on where its lines are now, as static functions of one name can.
+  bool is_tangled(std::uint32_t old_function) const noexcept { return is_tangled_[old_function] != 0; }
+
+  /// The lines of a tangled function are moved beforehand, copy by copy, so `at` is then a new place already.
   place_target target_of(std::uint32_t old_function, line_location at) const noexcept {
+    return is_tangled(old_function) ? place_target{partner(old_function), at, 1}
+                                    : usual_target_of(old_function, at);
+  }
+
+  place_target usual_target_of(std::uint32_t old_function, line_location at) const noexcept {
     const std::uint32_t index = olds_.functions[old_function].find(at);
     return index == no_index ? place_target{} : targets_[old_function][index];
   }
@@ -62067,14 +62334,13 @@ class source_pairs {
   bool has_other_calls(std::uint32_t old_function) const noexcept { return has_other_calls_[old_function] != 0; }
   /// Whether an old place is still there, but has stopped calling an old function.
   bool is_replaced(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
-    return replaced_.find(machine_code<>::scope_key(old_function, at, old_callee)) != nullptr;
+    return replaced_.find(code_call{old_callee, at}.key(old_function)) != nullptr;
   }
   /// The new function that gets the calls of an old place to an old function, or `no_index`.
   std::uint32_t callee_at(std::uint32_t old_function, line_location at, std::uint32_t old_callee) const noexcept {
-    const std::uint32_t* const other = replaced_.find(machine_code<>::scope_key(old_function, at, old_callee));
+    const std::uint32_t* const other = replaced_.find(code_call{old_callee, at}.key(old_function));
     return other != nullptr ? *other : partner(old_callee);
   }
-  bool does_same_work(std::uint32_t scope) const noexcept { return contains(same_work_, scope); }
   /// Whether the routine of a new scope has its old instructions.
   bool is_twin(std::uint32_t scope) const noexcept { return contains(twins_, scope); }
 
@@ -62087,7 +62353,8 @@ class source_pairs {
     for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
       const std::vector<source_place>& places = olds_.functions[i].places;
       if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
-      if (has_changed(i) || has_other_calls(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+      if (has_changed(i) || has_other_calls(i) || is_tangled(i) || !std::ranges::equal(places, targets_[i], stays))
+        return false;
     }
     return true;
   }
@@ -62112,6 +62379,8 @@ class source_pairs {
   }
 
   std::vector<stage_count> stages;
+  std::vector<moved_place>
+      tangled_places;  ///< Those of tangled functions, as routines that are unchanged show them.
 
  private:
   enum class part : std::uint8_t { body, outside, all };
@@ -62181,13 +62450,25 @@ class source_pairs {
 
   void link_twins(twin_finder<> found) {
     twins_ = std::move(found.twins);
-    same_work_ = std::move(found.same_work);
     make_set(twins_);
-    make_set(same_work_);
+    const auto places_of = [&](const moved_place& each) {
+      return aligned_pair{olds_.functions[each.function].find(each.from),
+                          news_.functions[partner(each.function)].find(each.to), 1};
+    };
     for (const moved_place& each : found.places) {
       const std::uint32_t to = partner(each.function);
-      link(each.function, to,
-           {olds_.functions[each.function].find(each.from), news_.functions[to].find(each.to), 1});
+      const aligned_pair places = places_of(each);
+      link(each.function, to, places);
+      place_target& target = targets_[each.function][places.old_index];
+      if ((target.exists() && target.at == each.to) ||
+          olds_.functions[each.function].places[places.old_index].is_lineless())
+        continue;
+      is_tangled_[each.function] = is_taken_[to][places.new_index] = 1;
+      if (!target.exists()) target = {to, each.to, 1};
+    }
+    for (const moved_place& each : found.borrowed) link(each.function, partner(each.function), places_of(each));
+    for (const moved_place& each : found.places) {
+      if (is_tangled(each.function)) tangled_places.push_back(each);
     }
   }
 
@@ -62198,12 +62479,17 @@ class source_pairs {
            });
   }
 
+  /// How many places of a new function have the line of another function's code.
+  std::ptrdiff_t borrowed_places(std::uint32_t function) const {
+    return std::ranges::count_if(news_.functions[function].places,
+                                 [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+  }
+
   /// Whether the new function has each line of the profile. A profile does not show which of its places are no
   /// lines.
   bool fits_as_it_is(std::uint32_t from, std::uint32_t to) const {
     const source_function& after = news_.functions[to];
-    auto spare = std::ranges::count_if(
-        after.places, [](const source_place& each) { return each.is_lineless() && !each.is_line_zero; });
+    auto spare = borrowed_places(to);
     return std::ranges::all_of(olds_.functions[from].places, [&](const source_place& place) {
       const std::uint32_t same = after.find(place.at);
       if (same == no_index) return place.is_outside() || (place.callees.empty() && spare-- > 0);
@@ -62213,7 +62499,11 @@ class source_pairs {
 
   /// Links the places in order if only the gaps between their lines have changed, as by comments.
   bool link_in_order(std::uint32_t from, std::uint32_t to) {
-    const place_list olds = free_places(true, from), news = free_places(false, to);
+    place_list olds = free_places(true, from);
+    const place_list news = free_places(false, to);
+    // A line that is borrowed from a function further down looks like the last of this one.
+    for (auto spare = borrowed_places(to); spare > 0 && olds.places.size() > news.places.size(); --spare)
+      olds.places.pop_back();
     const bool is_alike = std::ranges::equal(olds.places, news.places, [&](std::uint32_t i, std::uint32_t j) {
       const source_place &before = olds.owner.places[i], &now = news.owner.places[j];
       return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now);
@@ -62242,9 +62532,10 @@ class source_pairs {
            lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
+    const bool is_in_order = !fits && !has_old_code_ && checksum == 0 && link_in_order(from, to);
     if (fits) {
       keep_places(from, to);
-    } else if (has_old_code_ || checksum != 0 || !link_in_order(from, to)) {
+    } else if (!is_in_order) {
       align(part::body, part::body, line_points::moved_line);
       // A place that the old binary lacks as well is no sign of a change.
       const auto is_gone = [&](std::uint32_t i) {
@@ -62254,14 +62545,15 @@ class source_pairs {
           std::ranges::any_of(free_places(true, from).places, is_gone) || !free_places(false, to).places.empty();
       has_changed_[from] = checksum != 0 || has_leftovers ? 1 : 0;
     }
-    align(fits ? part::all : part::outside, part::outside, 0);
+    align(fits || is_in_order ? part::all : part::outside, part::outside, 0);
     link_line_zero(from, to);
     if (!has_changed(from)) {
       for (place_target& each : targets_[from]) each.trust = 1;
     }
+    if (is_tangled(from)) return;
     const call_changes<> calls(from, olds_, news_, pairs_, new_code_, targets_[from], is_taken_[to]);
     for (const replaced_call& each : calls.replaced)
-      replaced_[machine_code<>::scope_key(from, each.at, each.old_callee)] = each.new_callee;
+      replaced_[code_call{each.old_callee, each.at}.key(from)] = each.new_callee;
     has_other_calls_[from] = calls.has_moved || !calls.replaced.empty() ? 1 : 0;
   }
 
@@ -62315,10 +62607,10 @@ class source_pairs {
   build<> before_, after_;
   pairing<> pairs_;
   line_matcher<> lines_;
-  std::vector<std::vector<place_target>> targets_;  // By old function and place.
-  std::vector<index_list> is_taken_;                // By new function and place.
-  index_list has_changed_, has_other_calls_;        // By old function.
-  index_list twins_, same_work_;                    // Sets.
+  std::vector<std::vector<place_target>> targets_;         // By old function and place.
+  std::vector<index_list> is_taken_;                       // By new function and place.
+  index_list has_changed_, has_other_calls_, is_tangled_;  // By old function.
+  index_list twins_;                                       // A set.
   table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 
@@ -62375,7 +62667,7 @@ class sample_accountant {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
     const auto is_gone = [&](std::uint32_t callee) { return pairs_.partner(callee) == no_index; };
-    return partner != no_index && !pairs_.has_other_calls(function) &&
+    return partner != no_index && !pairs_.has_other_calls(function) && !pairs_.is_tangled(function) &&
            before.checksum == news_.functions[partner].checksum &&
            std::ranges::equal(
                before.places, pairs_.targets_of(function),
@@ -62511,7 +62803,7 @@ class sample_layer {
     scopes.assign(code_.scopes.size(), {});
     placed.assign(given_.size(), {});
     taken_.assign(given_.size(), 0);
-    for (const sample::function& top : samples_.profile.functions) {
+    for (const sample::function& top : samples_.tops) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
       const std::uint32_t scope = code_.own_scope_of(partner);
       if (scope == no_index && partner != no_index) continue;
@@ -62530,7 +62822,7 @@ class sample_layer {
       if (!scopes[i].is_laid) copies.add(code_.scopes[i].function, i);
     }
     const auto heat_of = [&](std::uint32_t copy) { return 1 + scopes[code_.scopes[copy].caller].weight; };
-    for (const sample::function& top : samples_.profile.functions) {
+    for (const sample::function& top : samples_.tops) {
       const std::uint32_t function = samples_.id_of(top.name), partner = pairs_.partner(function);
       const double left = 1 - std::min(taken_[function], 1.0);
       if (code_.own_scope_of(partner) != no_index || code_.is_folded(partner) || left < 1e-9) continue;
@@ -62697,8 +62989,10 @@ namespace profcore::inline v1::stale::detail {
 template <class = void>
 class block_counter {
  public:
+  using evidence_by_site = function_ref<const site_evidence*(std::uint32_t)>;
+
   /// `is_cold(callee)` says whether a function is known not to have run.
-  block_counter(const machine_code<>& code, const std::vector<site_evidence>& sites, const routine& body,
+  block_counter(const machine_code<>& code, evidence_by_site sites, const routine& body,
                 function_ref<bool(std::uint32_t)> is_cold)
       : code_(code), sites_(sites), body_(body), is_cold_(is_cold) {
     for_each_site([&](std::uint32_t block, std::uint32_t site) {
@@ -62774,8 +63068,8 @@ class block_counter {
     bool calls_cold = false;
     for (const code_step& step : steps_of(block)) {
       calls_cold = calls_cold || (step.callee != no_index && is_cold_(step.callee));
-      if (step.site == no_index || sites_[step.site].trust < 0 || code_.sites[step.site].is_outside) continue;
-      const site_evidence& site = sites_[step.site];
+      if (step.site == no_index || sites_(step.site)->trust < 0 || code_.sites[step.site].is_outside) continue;
+      const site_evidence& site = *sites_(step.site);
       const double count = site.count / step.iterations;
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
@@ -62828,7 +63122,7 @@ class block_counter {
   }
 
   const machine_code<>& code_;
-  const std::vector<site_evidence>& sites_;
+  evidence_by_site sites_;
   const routine& body_;
   function_ref<bool(std::uint32_t)> is_cold_;
   table<std::uint32_t, home> homes_;  // By site.
@@ -62859,7 +63153,7 @@ class sample_builder {
 
   /// Whether every function of the profile has its old routine.
   bool is_all_settled() const {
-    return std::ranges::all_of(samples_.profile.functions, [&](const sample::function& top) {
+    return std::ranges::all_of(samples_.tops, [&](const sample::function& top) {
       const std::uint32_t function = pairs_.partner(samples_.id_of(top.name)), scope = code_.own_scope_of(function);
       return scope == no_index ? code_.is_folded(function) : is_settled(scope);
     });
@@ -62943,8 +63237,9 @@ class sample_builder {
       return leaders_.find(callee) == nullptr &&
              (pairs_.past_of(callee) == no_index ? !is_new(callee) : is_cold(callee));
     };
-    block_counter<> counter(code_, laid_.sites, body, never_ran);
-    const std::vector<double> counts = counter.run(entry.head, most_inferred_blocks);
+    const auto evidence_of = [&](std::uint32_t site) { return &std::as_const(laid_.sites[site]); };
+    block_counter<> counter(code_, evidence_of, body, never_ran);
+    const std::vector<double> counts = counter.run(body.namesakes == 1 ? entry.head : 0, most_inferred_blocks);
     index_list callees;
     for (std::uint32_t i = 0; i < counts.size(); ++i) {
       for (const code_step& step : code_.steps_of(body.blocks[i])) {
@@ -63032,8 +63327,7 @@ class sample_builder {
       if (each.body.empty() && each.inlinees.empty() && known.head == 0 && !known.is_laid) continue;
       each.name = name_of(scope.function);
       each.checksum = news_.functions[scope.function].checksum;
-      // A total counts instructions, however they are shared out among lines.
-      const double weight = pairs_.does_same_work(scope.root) ? known.weight : own_weight_of(each).real();
+      const double weight = pairs_.is_twin(scope.root) ? known.weight : own_weight_of(each).real();
       each.total = saturating_add(each.total, to_count(own_total(known, weight)));
       if (scope.caller == no_index) {
         each.head = to_count(known.head);
@@ -63157,6 +63451,13 @@ class code_reader {
   using instruction = trace::instruction;
   using kind = trace::instruction_kind;
 
+  static constexpr std::size_t most_namesakes = 256;  // Any others count as parts of the last.
+
+  struct entry_point {
+    std::uint32_t function = no_index;
+    std::uint8_t namesake = 0;
+  };
+
   code_reader(trace::elf_symbolizer& code, const object_file& object, source_index<>& source, machine_code<>& out)
       : code_(code),
         object_(object),
@@ -63185,9 +63486,7 @@ class code_reader {
     std::vector<std::uint64_t> starts;
     for (const trace::function_range& part : parts) {
       if (part.begin >= part.end) continue;
-      const std::uint32_t function = number_of(part.name);
-      functions[function].push_back(part);
-      if (part.is_entry) entries_[part.begin] = function;
+      functions[number_of(part.name)].push_back(part);
       starts.push_back(part.begin);
     }
     if (out_.has_probes) PROFCORE_DETAIL_TRY(list_probes(starts));
@@ -63196,8 +63495,10 @@ class code_reader {
       std::ranges::stable_sort(each.value, {}, [](const trace::function_range& part) {
         return part.is_entry ? part.end - part.begin : UINT64_MAX;
       });
-      PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
+      for (std::size_t i = 0; i < each.value.size() && each.value[i].is_entry; ++i)
+        entries_[each.value[i].begin] = {each.key, static_cast<std::uint8_t>(std::min(i, most_namesakes - 1))};
     }
+    for (const auto& each : functions) PROFCORE_DETAIL_TRY(read_routine(each.key, each.value));
     for (code_site& each : out_.sites) make_set(each.callees);
     return {};
   }
@@ -63208,9 +63509,9 @@ class code_reader {
     const auto symbols = image->symbols();
     if (!symbols) return symbols.error();
     for (const auto& each : *symbols) {
-      const std::uint32_t* const leader = each.in_code ? entries_.find(each.address) : nullptr;
-      if (leader != nullptr && canonical_name(each.name) != source_.name_of(*leader))
-        out_.aliases.emplace_back(canonical_name(each.name), *leader);
+      const entry_point* const leader = each.in_code ? entries_.find(each.address) : nullptr;
+      if (leader != nullptr && canonical_name(each.name) != source_.name_of(leader->function))
+        out_.aliases.emplace_back(canonical_name(each.name), leader->function);
     }
     return {};
   }
@@ -63233,9 +63534,9 @@ class code_reader {
     return {};
   }
 
-  std::uint32_t callee_of(const instruction& each) const {
-    const std::uint32_t* const found = each.target == 0 ? nullptr : entries_.find(each.target);
-    return found == nullptr ? no_index : *found;
+  entry_point callee_of(const instruction& each) const {
+    const entry_point* const found = each.target == 0 ? nullptr : entries_.find(each.target);
+    return found == nullptr ? entry_point{} : *found;
   }
 
   source_place& place_in_binary(std::uint32_t function, line_location at) {
@@ -63269,10 +63570,9 @@ class code_reader {
   }
 
   std::uint32_t scope_for(std::uint32_t caller, line_location at, std::uint32_t function) {
-    const auto [scope, is_new] = out_.scope_numbers.insert(out_.scope_key(caller, at, function));
+    const auto [scope, is_new] = out_.scopes.insert(caller, {function, at});
     if (!is_new) return scope;
-    scope = size_of(out_.scopes);
-    out_.scopes.push_back({function, caller, at, caller == no_index ? scope : out_.scopes[caller].root});
+    out_.scopes[scope] = {function, caller, at, caller == no_index ? scope : out_.scopes[caller].root};
     if (caller == no_index) return scope;
     out_.scopes[caller].inlinees.push_back(scope);
     source_place& call = place_in_binary(out_.scopes[caller].function, at);
@@ -63290,15 +63590,16 @@ class code_reader {
     return number;
   }
 
-  result<void> add_step(const instruction& each, std::uint32_t callee, code_block& block) {
+  result<void> add_step(const instruction& each, entry_point target, code_block& block) {
+    const std::uint32_t callee = target.function;
     const std::uint32_t call_probe = out_.has_probes ? add_probes(each, callee) : no_index;
     frames_.clear();
     if (!out_.has_probes) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
-    code_step& step =
-        out_.steps.emplace_back(code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
-                                          callee != no_index || each.kind == kind::call, does.is_padding});
+    code_step& step = out_.steps.emplace_back(code_step{
+        call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
+        callee != no_index || each.kind == kind::call, does.is_padding, false, namesake_, target.namesake});
     block.end_step = size_of(out_.steps);
     if (frames_.empty()) return {};
     code_site site{no_index};
@@ -63341,23 +63642,27 @@ class code_reader {
     for (const instruction& each : all) {
       if (is_jump(each)) targets.insert(each.target);
     }
+    for (const trace::function_range& part : parts) targets.insert(part.begin);
     table<std::uint64_t, std::uint32_t> blocks_at;
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (is_next(i) && !ends_block(all[i - 1]) && targets.find(all[i].address) == nullptr) continue;
       if (const auto [number, is_new] = blocks_at.insert(all[i].address); is_new) number = size_of(blocks_at) - 1;
     }
     row_ = {};
-    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size()),
-                 std::ranges::count(parts, true, &trace::function_range::is_entry) > 1};
+    namesake_ = 0;
+    routine made{scope_for(no_index, {}, function), std::vector<code_block>(blocks_at.size())};
     code_block* block = nullptr;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const instruction& each = all[i];
       if (const std::uint32_t* const number = blocks_at.find(each.address)) {
         *(block = &made.blocks[*number]) = {size_of(out_.steps)};
         ++blocks_;
+        const entry_point* const entry = parts.size() > 1 ? entries_.find(each.address) : nullptr;
+        if (entry != nullptr && entry->function == function) namesake_ = entry->namesake;
+        made.namesakes = namesake_ + 1U;
       }
       const std::uint32_t* const target = is_jump(each) ? blocks_at.find(each.target) : nullptr;
-      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : no_index, *block));
+      PROFCORE_DETAIL_TRY(add_step(each, target == nullptr ? callee_of(each) : entry_point{}, *block));
       if (target != nullptr) block->successors.push_back(*target);
       block->jumps_indirectly = each.kind == kind::indirect_jump;
       const bool falls_through = is_next(i + 1) && (!ends_block(each) || each.kind == kind::conditional_jump);
@@ -63400,7 +63705,11 @@ class code_reader {
       } else {
         note_block(place, at, each->scope->function);
       }
-      each->is_call&& call == no_index ? void(call = site) : out_.steps.push_back({site});
+      if (each->is_call && call == no_index) {
+        call = site;
+      } else {
+        out_.steps.push_back({.site = site, .namesake = namesake_});
+      }
     }
     return call;
   }
@@ -63428,11 +63737,12 @@ class code_reader {
   trace::detail::discriminator_codec codec_;
   bool is_x86_ = true, has_lines_ = true;
   table<word_pair, std::uint32_t> numbers_;
-  table<std::uint64_t, std::uint32_t> entries_;
+  table<std::uint64_t, entry_point> entries_;
   table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
   std::vector<trace::source_frame> frames_;
-  trace::source_frame row_;   // The first frame with the line and column at hand.
-  std::uint32_t blocks_ = 0;  // So far.
+  trace::source_frame row_;    // The first frame with the line and column at hand.
+  std::uint32_t blocks_ = 0;   // So far.
+  std::uint8_t namesake_ = 0;  // Of the instruction at hand.
 };
 
 }  // namespace profcore::inline v1::stale::detail
@@ -63509,7 +63819,7 @@ class sample_mover {
 
   /// In any order, and with repeats. It takes the top-level functions for whose partners `is_wanted` holds.
   std::vector<sample::function> run(function_ref<bool(std::uint32_t)> is_wanted) && {
-    for (const sample::function& top : samples_.profile.functions) {
+    for (const sample::function& top : samples_.tops) {
       sample::function moved;
       if (!is_wanted(pairs_.partner(samples_.id_of(top.name))) || !move(top, moved)) continue;
       moved.context = context_of(top);
@@ -63760,6 +64070,342 @@ void label_by_files(source_index<>& olds, source_index<>& news) {
 
 }  // namespace profcore::inline v1::stale::detail
 
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// Counts the sites of a routine for each of its namesakes. A profile has only the count of the hottest at a site.
+/// That goes to the one whose other lines allow it, and the flow between blocks counts the site for the others.
+template <class = void>
+class namesake_counts {
+ public:
+  /// `known` is by site. `entries` is by namesake, and decides between those that could both have a count. Counts
+  /// follow no flow if `most_inferred_blocks` is 0.
+  namesake_counts(const machine_code<>& code, const routine& body, const table<std::uint32_t, double>& known,
+                  std::span<const double> entries, std::uint32_t most_inferred_blocks)
+      : counts(body.namesakes), code_(code), known_(known) {
+    const std::vector<routine> parts = parts_of(body);
+    for (std::uint32_t i = 0; i < parts.size(); ++i) {
+      counts[i] = by_site(parts[i], ceilings_of(parts[i], entries[i], most_inferred_blocks != 0));
+      for (const auto& [site, ceiling] : counts[i]) {
+        const auto [owner, is_new] = owners.insert(site);
+        if (is_new || std::pair(ceiling, entries[i]) > std::pair(counts[owner][site], entries[owner])) owner = i;
+        for (std::uint32_t scope = code.sites[site].scope; scope != no_index && scopes.insert({scope, i}).is_new;)
+          scope = code.scopes[scope].caller;
+      }
+    }
+    for (std::uint32_t i = 0; i < parts.size(); ++i) infer(parts[i], i, entries[i], most_inferred_blocks);
+  }
+
+  std::vector<table<std::uint32_t, double>> counts;  ///< By namesake, for each site that it has.
+  table<std::uint32_t, std::uint32_t> owners;        ///< By site, the namesake that has the profile's count.
+  table<word_pair, bool> scopes;                     ///< Each scope, with each namesake that has code in it.
+
+ private:
+  static constexpr double unknown = std::numeric_limits<double>::infinity();
+
+  std::vector<routine> parts_of(const routine& body) const {
+    std::vector<routine> parts(body.namesakes);
+    const auto namesake_of = [&](std::uint32_t block) {
+      return code_.steps[body.blocks[block].first_step].namesake;
+    };
+    for (std::uint32_t i = 0; i < body.blocks.size(); ++i) {
+      std::vector<code_block>& blocks = parts[namesake_of(i)].blocks;
+      const std::uint32_t first = i - size_of(blocks);
+      index_list& successors = blocks.emplace_back(body.blocks[i]).successors;
+      std::erase_if(successors, [&](std::uint32_t next) { return namesake_of(next) != namesake_of(i); });
+      for (std::uint32_t& next : successors) next -= first;
+    }
+    return parts;
+  }
+
+  /// A block runs no more often than its coldest line, nor than the blocks before it together.
+  std::vector<double> ceilings_of(const routine& part, double entries, bool has_flow) const {
+    constexpr double noise = 1.25;  // Sampled counts conserve flow only roughly.
+    constexpr int sweeps = 8;
+    std::vector<double> ceilings(part.blocks.size(), unknown);
+    for (std::size_t i = 0; i < ceilings.size(); ++i) {
+      for (const code_step& step : code_.steps_of(part.blocks[i])) {
+        const double* const count = known_.find(step.site);
+        if (count != nullptr && has_flow && !step.is_padding)
+          ceilings[i] = std::min(ceilings[i], *count / step.iterations);
+      }
+    }
+    for (int sweep = 0; has_flow && sweep < sweeps && !ceilings.empty(); ++sweep) {
+      std::vector<double> arrivals(ceilings.size(), -1);  // Negative where only a table of jumps leads.
+      arrivals[0] = entries > 0 ? entries : unknown;
+      for (std::size_t i = 0; i < ceilings.size(); ++i) {
+        for (const std::uint32_t next : part.blocks[i].successors)
+          arrivals[next] = std::max(arrivals[next], 0.0) + ceilings[i];
+      }
+      const bool has_table = std::ranges::any_of(part.blocks, &code_block::jumps_indirectly);
+      for (std::size_t i = 0; i < (has_table ? 1 : ceilings.size()); ++i) {
+        if (arrivals[i] >= 0) ceilings[i] = std::min(ceilings[i], noise * arrivals[i]);
+      }
+    }
+    return ceilings;
+  }
+
+  table<std::uint32_t, double> by_site(const routine& part, std::span<const double> by_block) const {
+    table<std::uint32_t, double> hottest;
+    for (std::size_t i = 0; i < by_block.size(); ++i) {
+      for (const code_step& step : code_.steps_of(part.blocks[i])) {
+        if (step.site != no_index) hottest[step.site] = std::max(hottest[step.site], by_block[i] * step.iterations);
+      }
+    }
+    return hottest;
+  }
+
+  void infer(const routine& part, std::uint32_t namesake, double entries, std::uint32_t most_inferred_blocks) {
+    table<std::uint32_t, double> inferred;
+    if (most_inferred_blocks != 0 && !part.blocks.empty()) {
+      table<std::uint32_t, site_evidence> own;
+      for (const auto& [site, count] : known_) {
+        if (const std::uint32_t* const owner = owners.find(site);
+            owner != nullptr && (*owner == namesake || count == 0))
+          own[site] = {count, 1};
+      }
+      const site_evidence nothing;
+      const auto evidence_of = [&](std::uint32_t site) {
+        return own.find(site) != nullptr ? own.find(site) : &nothing;
+      };
+      const auto is_cold = [](std::uint32_t) { return false; };
+      inferred =
+          by_site(part, block_counter<>(code_, evidence_of, part, is_cold).run(entries, most_inferred_blocks));
+    }
+    for (auto& [site, count] : counts[namesake]) {
+      const double whole = known_.find(site) != nullptr ? *known_.find(site) : 0;
+      count = owners[site] == namesake ? whole : std::min({count, inferred[site], whole});
+    }
+  }
+
+  const machine_code<>& code_;
+  const table<std::uint32_t, double>& known_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Moves the lines of tangled functions to their new places, and leaves all else in a profile as it is. The old
+/// binary says which of a function's copies each part of the profile is of.
+template <class = void>
+class untangler {
+ public:
+  untangler(const old_samples<>& samples, const source_pairs<>& pairs, const machine_code<>& old_code,
+            std::uint32_t most_inferred_blocks)
+      : samples_(samples),
+        pairs_(pairs),
+        code_(old_code),
+        routines_(old_code.routines_by_function()),
+        most_inferred_blocks_(samples.has_branches ? most_inferred_blocks : 0) {
+    for (const moved_place& each : pairs.tangled_places) {
+      moves_[key({each.scope, each.namesake}, each.from)] = each.to;
+      if (const auto [to, is_new] = moves_.insert(key({each.scope}, each.from)); is_new) to = each.to;
+    }
+    for (const code_step& step : old_code.steps) {
+      if (step.callee != no_index && step.site != no_index) calls_[{step.site, step.callee}].push_back(&step);
+    }
+    for (const sample::function& top : samples.tops) count_entries(top, follow_context(top, nullptr));
+  }
+
+  std::vector<sample::function> run() && {
+    std::vector<sample::function> tops;
+    for (const sample::function& top : samples_.tops) {
+      sample::function& moved = tops.emplace_back(sample::function{.name = top.name, .head = top.head});
+      add(top, follow_context(top, &moved.context), moved, nullptr);
+    }
+    return tops;
+  }
+
+ private:
+  /// Some code of the old binary.
+  struct copy {
+    std::uint32_t scope = no_index;
+    std::uint32_t namesake = no_index;  // Of its routine. `no_index` stands for all of them.
+  };
+
+  static word_pair key(copy in, line_location at) noexcept {
+    return {std::uint64_t{in.scope} << 32 | in.namesake, key_of(at)};
+  }
+
+  const routine* routine_of(std::uint32_t function) const {
+    const routine* const* const found = routines_.find(function);
+    return found != nullptr ? *found : nullptr;
+  }
+
+  /// The instruction by which `in` calls a function at a place, or null.
+  const code_step* call_at(copy in, line_location at, std::uint32_t callee) const {
+    const auto* const steps = calls_.find({code_.site_at(in.scope, at), callee});
+    if (steps == nullptr) return nullptr;
+    const auto found = std::ranges::find_if(
+        *steps, [&](const code_step* each) { return in.namesake == no_index || each->namesake == in.namesake; });
+    return found != steps->end() ? *found : nullptr;
+  }
+
+  copy callee_of(copy in, line_location at, std::uint32_t callee) const {
+    const std::uint32_t inlined = in.scope != no_index ? code_.inlinee_at(in.scope, at, callee) : no_index;
+    if (inlined != no_index) return {inlined, in.namesake};
+    const code_step* const call = call_at(in, at, callee);
+    return {code_.own_scope_of(callee), call != nullptr ? call->callee_namesake : no_index};
+  }
+
+  /// False if the place is gone.
+  bool move(std::uint32_t function, copy in, line_location& at) const {
+    if (!pairs_.is_tangled(function)) return true;
+    if (const line_location* const known = moves_.find(key(in, at))) return at = *known, true;
+    const place_target target = pairs_.usual_target_of(function, at);
+    at = target.at;
+    return target.function == pairs_.partner(function);
+  }
+
+  /// Returns the copy that a context ends in, and gives `moved` its frames since the last call that is gone.
+  copy follow_context(const sample::function& top, std::vector<sample::frame>* moved) const {
+    copy in;
+    line_location at;
+    for (sample::frame each : top.context) {
+      in = callee_of(in, at, samples_.id_of(each.name));
+      at = each.at;
+      if (moved != nullptr) move(samples_.id_of(each.name), in, each.at) ? moved->push_back(each) : moved->clear();
+    }
+    return callee_of(in, at, samples_.id_of(top.name));
+  }
+
+  void count_entries(const sample::function& from, copy in) {
+    for (const sample::body_line& line : from.body) {
+      for (const sample::call_target& target : line.targets) {
+        const code_step* const call = call_at(in, line.at, samples_.id_of(target.name));
+        entries_[{samples_.id_of(target.name), call != nullptr ? call->callee_namesake : no_index}] +=
+            static_cast<double>(target.count);
+      }
+    }
+    for (const sample::function& each : from.inlinees)
+      count_entries(each, callee_of(in, each.at, samples_.id_of(each.name)));
+  }
+
+  void list_counts(const sample::function& from, std::uint32_t scope, table<std::uint32_t, double>& counts) const {
+    for (const sample::body_line& line : from.body) {
+      if (const std::uint32_t site = code_.site_at(scope, line.at); site != no_index)
+        counts[site] = static_cast<double>(line.count);
+    }
+    for (const sample::function& each : from.inlinees) {
+      const std::uint32_t inlined = code_.inlinee_at(scope, each.at, samples_.id_of(each.name));
+      if (inlined != no_index) list_counts(each, inlined, counts);
+    }
+  }
+
+  /// Adds a profile that sums several namesakes, once for each.
+  void add_namesakes(const sample::function& from, const routine& body, sample::function& to) {
+    table<std::uint32_t, double> known;
+    list_counts(from, body.scope, known);
+    std::vector<double> entries;
+    const std::uint32_t function = samples_.id_of(from.name);
+    for (std::uint32_t i = 0; i < body.namesakes; ++i)
+      entries.push_back(
+          std::min(entries_[{function, i}] + entries_[{function, no_index}], static_cast<double>(from.head)));
+    const namesake_counts<> shares(code_, body, known, entries, most_inferred_blocks_);
+    for (std::uint32_t i = 0; i < body.namesakes; ++i) add(from, {body.scope, i}, to, &shares);
+  }
+
+  /// The part of `whole` that goes to one namesake, in proportion to `weight_of(namesake)`. The parts add up.
+  static std::uint64_t share_of(std::uint64_t whole, copy in, const namesake_counts<>* shares,
+                                function_ref<double(std::uint32_t)> weight_of) {
+    if (shares == nullptr) return whole;
+    std::vector<double> sums{0};
+    for (std::uint32_t i = 0; i < shares->counts.size(); ++i) sums.push_back(sums.back() + weight_of(i));
+    const auto up_to = [&](std::uint32_t end) {
+      if (end == 0 || sums[end] == sums.back()) return end == 0 ? 0 : whole;
+      return std::min(whole, to_count(static_cast<double>(whole) * (sums[end] / sums.back())));
+    };
+    return up_to(in.namesake + 1) - up_to(in.namesake);
+  }
+
+  /// Adds `from`, or with `shares` the part of it that is of one namesake.
+  void add(const sample::function& from, copy in, sample::function& to, const namesake_counts<>* shares) {
+    const std::uint32_t function = samples_.id_of(from.name);
+    const routine* const body =
+        in.namesake == no_index && pairs_.is_tangled(function) ? routine_of(function) : nullptr;
+    if (body != nullptr && body->scope == in.scope && body->namesakes > 1) return add_namesakes(from, *body, to);
+    to.checksum = from.checksum;
+    to.attributes |= from.attributes;
+    // Negative if that namesake has no such line. A line that none has stays with the first.
+    const auto count_of = [&](const sample::body_line& line, std::uint32_t namesake) {
+      const std::uint32_t site = code_.site_at(in.scope, line.at);
+      if (shares == nullptr || shares->owners.find(site) == nullptr)
+        return shares == nullptr || namesake == 0 ? static_cast<double>(line.count) : -1;
+      const double* const count = shares->counts[namesake].find(site);
+      return count != nullptr ? *count : -1;
+    };
+    to.total = saturating_add(to.total, share_of(own_total_of(from), in, shares, [&](std::uint32_t namesake) {
+                                double weight = 0;
+                                for (const sample::body_line& line : from.body)
+                                  weight += std::max(count_of(line, namesake), 0.0);
+                                return weight;
+                              }));
+    for (const sample::body_line& line : from.body) {
+      line_location at = line.at;
+      const double count = count_of(line, in.namesake);
+      if (count < 0 || !move(function, in, at)) continue;
+      sample::body_line& moved = to.line_at(at);
+      const bool had_calls = !moved.targets.empty();
+      moved.count = std::max(moved.count, count == static_cast<double>(line.count) ? line.count : to_count(count));
+      for (const sample::call_target& target : line.targets) {
+        const std::uint32_t callee = samples_.id_of(target.name);
+        const std::uint64_t calls = share_of(target.count, in, shares, [&](std::uint32_t namesake) {
+          const bool may_call = call_at({in.scope}, line.at, callee) == nullptr ||
+                                call_at({in.scope, namesake}, line.at, callee) != nullptr;
+          return may_call ? count_of(line, namesake) + 1 : 0;
+        });
+        if (calls != 0) moved.calls_to(target.name) = saturating_add(moved.calls_to(target.name), calls);
+      }
+      // Where two calls meet, the line ran as often as both.
+      std::uint64_t calls = 0;
+      for (const sample::call_target& target : moved.targets) calls = saturating_add(calls, target.count);
+      if (had_calls) moved.count = std::max(moved.count, calls);
+    }
+    const auto owns = [&](line_location at) {
+      const std::uint32_t* const owner =
+          shares != nullptr ? shares->owners.find(code_.site_at(in.scope, at)) : nullptr;
+      return shares == nullptr || in.namesake == (owner != nullptr ? *owner : 0);
+    };
+    for (sample::vtable_count each : from.vtables) {
+      if (owns(each.at) && move(function, in, each.at)) to.vtable_at(each.at, each.name) = each.count;
+    }
+    for (const sample::function& each : from.inlinees) {
+      const copy inner = callee_of(in, each.at, samples_.id_of(each.name));
+      const bool is_inlined = inner.scope != no_index && code_.scopes[inner.scope].root != inner.scope;
+      line_location at = each.at;
+      const bool is_here =
+          is_inlined && shares != nullptr ? shares->scopes.find({inner.scope, in.namesake}) != nullptr : owns(at);
+      if (!is_here || !move(function, in, at)) continue;
+      sample::function& moved = to.inlinee_at(at, each.name);
+      const std::uint64_t before = moved.total;
+      add(each, inner, moved, is_inlined ? shares : nullptr);
+      to.total = saturating_add(to.total, moved.total - before);
+    }
+  }
+
+  const old_samples<>& samples_;
+  const source_pairs<>& pairs_;
+  const machine_code<>& code_;
+  table<std::uint32_t, const routine*> routines_;
+  std::uint32_t most_inferred_blocks_;
+  table<word_pair, line_location> moves_;                  // By `key`.
+  table<word_pair, std::vector<const code_step*>> calls_;  // By site and callee.
+  table<word_pair, double> entries_;                       // By function and namesake.
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
 namespace profcore::inline v1::stale {
 
 namespace detail {
@@ -63827,7 +64473,7 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, builds.new_debug_file, reading, news, code));
   const sample::profile with_files =
       by_files ? with_files_in_names(old_profile, olds, options.on_warning) : sample::profile();
-  const old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
+  old_samples<> samples(by_files ? with_files : old_profile, olds, news, has_old_code);
   restore_folded(samples, olds, old_code, news, code);
   if (by_files) label_by_files(olds, news);
   PROFCORE_DETAIL_TRY(check_sizes(olds));
@@ -63836,6 +64482,11 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   if (has_old_code) PROFCORE_DETAIL_TRY(check_old_binary(olds, builds.old_binary, options.on_warning));
   source_pairs<> pairs(olds, news, samples.has_branches, has_old_code ? &old_code : nullptr, code,
                        options.matching);
+  std::vector<sample::function> untangled;
+  if (!pairs.tangled_places.empty()) {
+    untangled = untangler<>(samples, pairs, old_code, options.max_inferred_blocks).run();
+    samples.use_tops(untangled);
+  }
 
   placed_weights placed;
   retargeted_samples out{{old_profile.kind}};
@@ -65167,6 +65818,8 @@ PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& 
 #undef PROFCORE_DETAIL_HAS_SAMPLE_TEXT
 #undef PROFCORE_DETAIL_HAS_STALE
 #undef PROFCORE_DETAIL_HAS_TRACE
+#undef PROFCORE_DETAIL_HAS_TRACE_PERF_DATA
+#undef PROFCORE_DETAIL_HAS_TRACE_SCRIPT
 #undef PROFCORE_DETAIL_HAS_VIEW
 #undef PROFCORE_DETAIL_LARGE
 #undef PROFCORE_DETAIL_NEON

@@ -39,6 +39,11 @@ inline bool preinlining(profcore::sample::profile& samples, trace::elf_symbolize
   return static_cast<bool>(trace::refine(samples, code, {.preinline = options}));
 }
 
+inline bool one_format(profcore::memory_stream in) {
+  const auto take = [](const trace::branch_sample<>&) {};
+  return trace::scan_as_script(in, take, {}) && trace::scan_as_perf_data(in, take, {});
+}
+
 inline bool for_gcc(trace::elf_symbolizer& code) {
   return trace::symbolizer_options{.name_files = true}.name_files && code.newest_gcc_release() &&
          trace::source_frame{.gcc_release = 16, .line = 7, .column = 3}.gcc_release != 0;

@@ -40,11 +40,12 @@ TEST_CASE("cut or altered zstd is an error") {
 
 TEST_CASE("open zstd goes on after its source ran dry") {
   const std::string packed = read_file(fixture("compress/frames.zst"));
-  detail::decompressor decoder(detail::compression::open_zstd, {});
+  detail::decompressor decoder(detail::compression::zstd, {});
   std::string got;
   for (std::size_t at = 0; at < packed.size(); at += 7) {
     byte_span piece = as_bytes(std::string_view(packed).substr(at, 7));
-    for (byte_span chunk; !(chunk = must(decoder.next([&] { return std::exchange(piece, {}); }))).empty();)
+    for (byte_span chunk;
+         !(chunk = must(decoder.next_of_open_zstd([&] { return std::exchange(piece, {}); }))).empty();)
       got += as_text(chunk);
   }
   CHECK(got == profile());

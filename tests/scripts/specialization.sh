@@ -26,23 +26,43 @@ llvm-nm-22 -C scan >symbols
 holds symbols 'read_raw_function<unsigned long' inflater
 for other in 'read_raw_function<unsigned int>' zstd gzip utf16 text_reader indexed_parser elf_file merge; do lacks symbols "$other"; done
 
-# The sink is inlined into the loop over the records, which calls nothing through a pointer.
+# So does each narrow header of traces.
+scan_trace() {
+  sed "s|trace/$1.hpp|profcore.hpp|" "$root/tests/api/alone/trace_$1.cpp" >scan.cpp
+  "${CXX:-c++}" -std=c++20 -O0 -I"$root/single_include" "-DPROFCORE_ONLY_TRACE_${1^^}" scan.cpp -o scan
+  (cd "$root" && "$scratch/scan")
+  llvm-nm-22 -C scan >symbols
+  holds symbols "$2<unsigned long>"
+  for other in "$2<unsigned int>" "${@:3}" gzip_decoder::next utf16_decoder::convert elf_file dwarf unwinder; do lacks symbols "$other"; done
+}
+scan_trace script script_parser data_parser zstd inflater
+scan_trace perf_data data_parser script_parser
+
+# The sink is inlined into the loop over the records or samples, which calls nothing through a pointer.
 cat >loop.cpp <<'END'
 #include <profcore/instr/raw.hpp>
+#include <profcore/trace/script.hpp>
 using namespace profcore;
 bool use(memory_stream& in, std::uint64_t& sum) {
-  const auto take = [&](const instr::record& each) { sum += each.counters[0] ^ 0x1234; };
-  return bool(instr::scan_raw<std::uint64_t, instr::counter64>(in, SINK));
+  const auto take_record = [&](const instr::record& each) { sum += each.counters[0] ^ 0x1234; };
+  const auto take_sample = [&](const trace::branch_sample<>& taken) {
+    for (const trace::branch<>& each : taken.branches) sum += each.from ^ 0x4321;
+  };
+  return instr::scan_raw<std::uint64_t, instr::counter64>(in, SINK(take_record)) && trace::scan_as_script(in, SINK(take_sample));
 }
 END
-loop_of() {
-  "${CXX:-c++}" -std=c++20 -O2 -DPROFCORE_COMPILED -DSINK="$1" -I"$root/include" -c loop.cpp
-  llvm-objdump-22 -dC --no-show-raw-insn --print-imm-hex loop.o | awk '/>:$/ { is_loop = /for_each_raw_record/ } is_loop' >loop
+compile_loops() { "${CXX:-c++}" -std=c++20 -O2 -DPROFCORE_COMPILED -DSINK="$1" -I"$root/include" -c loop.cpp; }
+indirect_calls() {
+  llvm-objdump-22 -dC --no-show-raw-insn --print-imm-hex loop.o | awk -v name="$1" '/>:$/ { is_loop = $0 ~ name } is_loop' >loop
+  grep -cE 'call[lq]?\s+\*|\bblr\b' loop || true
 }
-indirect_calls() { grep -cE 'call[lq]?\s+\*|\bblr\b' loop || true; }
-loop_of take
+compile_loops ''
+equal 0 "$(indirect_calls for_each_raw_record)"
 holds loop 0x1234
-equal 0 "$(indirect_calls)"
+equal 0 "$(indirect_calls for_each_sample)"
+holds loop 0x4321
 # The same search does find the call of an erased sink.
-loop_of 'std::function<void(const instr::record&)>(take)'
-[ "$(indirect_calls)" != 0 ] || fail 'no indirect call was found'
+compile_loops std::function
+for name in for_each_raw_record for_each_sample; do
+  [ "$(indirect_calls $name)" != 0 ] || fail "no indirect call was found in $name"
+done

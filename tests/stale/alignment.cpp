@@ -1,7 +1,7 @@
 #include <numeric>
 #include <random>
 
-#include "profcore/detail/stale/sample/alignment.hpp"
+#include "profcore/detail/match/alignment.hpp"
 #include "support.hpp"
 
 namespace stale_test {

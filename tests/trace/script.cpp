@@ -193,6 +193,27 @@ TEST_CASE("any split into chunks, and any way of saving, gives the same records"
   }
 }
 
+TEST_CASE("samples reach the sink in order with the mappings, up to a fault, and not after its refusal") {
+  std::string script, expected;
+  for (int i = 0; i < 300; ++i) {
+    const std::string part =
+        i % 100 == 50 ? map_line(1, 0x1000) : random_script(static_cast<std::uint32_t>(i), 1, true);
+    script += part;
+    expected += records_in(part);
+  }
+  transcript seen;
+  CHECK(must_fail(trace::scan_as_script(memory_stream(script + "99999999999999999999\n"), seen)).code() ==
+        errc::malformed);
+  CHECK(seen.text() == expected);
+  int calls = 0;
+  const auto refuse = [&](const trace::branch_sample<>&) {
+    return ++calls < 3 ? result<void>{} : diagnostic(errc::io, "enough");
+  };
+  check_mentions(must_fail(trace::scan_as_script(memory_stream(script), refuse)), "enough");
+  CHECK(calls == 3);
+  check_mentions(must_fail(trace::scan_as_script(memory_stream("\x1f\x8b\x08"), seen)), "decompressed_stream");
+}
+
 TEST_CASE("bad lines are reported by number, and their repeats summed up") {
   std::string script = " 0x1/0x2/P 0x3/oops/P 0x5/0x6/P\nPERF_RECORD_MMAP2 junk\n  7\n 0x1/0x2/P\n";
   for (int i = 0; i < 1000; ++i) script += "what is this\n";

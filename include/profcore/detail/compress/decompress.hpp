@@ -13,13 +13,7 @@
 
 namespace profcore::inline v1::detail {
 
-enum class compression : std::uint8_t {
-  gzip,
-  zstd,
-  /// zstd that may stop anywhere, as `perf record -z` writes it. When the source has nothing, `next` gives nothing,
-  /// and a later call goes on where it stopped.
-  open_zstd,
-};
+enum class compression : std::uint8_t { gzip, zstd };
 
 /// The compression of a file that begins with `head`, if it has one.
 inline std::optional<compression> compression_of(std::string_view head) noexcept {
@@ -43,6 +37,9 @@ class decompressor {
 
   /// The next chunk, valid until the next call; empty at the end.
   PROFCORE_API result<byte_span> next(source more);
+  /// The same for zstd that may stop anywhere, as `perf record -z` writes it. When `more` gives nothing, so does
+  /// this, and a later call goes on where it stopped.
+  PROFCORE_API result<byte_span> next_of_open_zstd(source more);
 
   struct state;
 

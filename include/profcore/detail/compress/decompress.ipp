@@ -48,6 +48,12 @@ PROFCORE_DEFINITION decompressor::decompressor(compression method, const limits&
 
 PROFCORE_DEFINITION result<byte_span> decompressor::next(source more) {
   if (state_->method == compression::gzip) return state_->gzip.next(more);
+  result<byte_span> chunk = next_of_open_zstd(more);
+  if (!chunk || !chunk->empty() || state_->zstd.is_between_frames()) return chunk;
+  return state_->zstd.damaged("it is cut short", errc::truncated);
+}
+
+PROFCORE_DEFINITION result<byte_span> decompressor::next_of_open_zstd(source more) {
   zstd_decoder<>& zstd = state_->zstd;
   byte_buffer& history = state_->history;
   // A window's size is only a claim, so memory is taken, and limited, as it fills. Moving it once in its own length
@@ -60,9 +66,7 @@ PROFCORE_DEFINITION result<byte_span> decompressor::next(source more) {
   while (history.size() == start) {
     const result<bool> has_block = zstd.next_block(history, more);
     if (!has_block) return has_block.error();
-    if (*has_block) continue;
-    if (state_->method == compression::open_zstd || zstd.is_between_frames()) break;
-    return zstd.damaged("it is cut short", errc::truncated);
+    if (!*has_block) break;
   }
   return history.bytes().subspan(start);
 }

@@ -29,7 +29,7 @@ struct numbered_name {
   std::uint64_t pattern = 0;  ///< Of the name without the numbers.
   std::vector<std::uint64_t> numbers;
   std::vector<std::uint64_t> lambdas;  ///< For each number, a key of that lambda's file and qualified name.
-  std::uint64_t series = 0;  ///< The last of those keys, without its number.
+  std::uint64_t series = 0;            ///< The last of those keys, without its number.
 
  private:
   /// The numbers are in `$_0` and `{lambda(int)#1}`.
@@ -126,8 +126,8 @@ class lambda_matcher {
     return votes;
   }
 
-  /// By old and new lambda, among those that are left. Two are as alike as the least alike of the functions that name
-  /// them, since many templates have the same code for any lambda.
+  /// By old and new lambda, among those that are left. Two are as alike as the least alike of the functions that
+  /// name them, since many templates have the same code for any lambda.
   table<word_pair, double> likenesses() const {
     constexpr double of_unknown_body = 0.5;
     constexpr std::size_t most_pairs = 1024;  // For one pattern, which keeps the work linear.
@@ -154,7 +154,8 @@ class lambda_matcher {
           double likeness = 0;
           for_each_shared(parts, others[j], [&](auto) { likeness += 2.0 / (size_of(parts) + size_of(others[j])); });
           if (pairs_.before[olds_[i].function].body == 0) likeness = of_unknown_body;
-          const auto [least, is_new] = found.insert({olds_[i].lambdas.back(), news_[news[pattern][j]].lambdas.back()});
+          const auto [least, is_new] =
+              found.insert({olds_[i].lambdas.back(), news_[news[pattern][j]].lambdas.back()});
           least = is_new ? likeness : std::min(least, likeness);
         }
       }
@@ -167,7 +168,8 @@ class lambda_matcher {
     constexpr double least_likeness = 0.3, move_cost = 0.15, already_paired = 2;
     const auto by_series = [](const name_list& names) {
       table<std::uint64_t, std::vector<std::int64_t>> numbers;
-      for (const numbered_name<>& each : names) numbers[each.series].push_back(static_cast<std::int32_t>(each.numbers.back()));
+      for (const numbered_name<>& each : names)
+        numbers[each.series].push_back(static_cast<std::int32_t>(each.numbers.back()));
       for (auto& each : numbers) make_set(each.value);
       return numbers;
     };
@@ -177,11 +179,13 @@ class lambda_matcher {
     for (const auto& olds : by_series(olds_)) {
       const std::vector<std::int64_t>& others = news[olds.key];
       const auto lambdas_at = [&](std::uint32_t i, std::uint32_t j) {
-        return word_pair{mix(olds.key, static_cast<std::uint64_t>(olds.value[i])), mix(olds.key, static_cast<std::uint64_t>(others[j]))};
+        return word_pair{mix(olds.key, static_cast<std::uint64_t>(olds.value[i])),
+                         mix(olds.key, static_cast<std::uint64_t>(others[j]))};
       };
       const auto score = [&](std::uint32_t i, std::uint32_t j) {
         const word_pair lambdas = lambdas_at(i, j);
-        if (const std::uint64_t* const known = successors_.find(lambdas.first)) return *known == lambdas.second ? already_paired : 0;
+        if (const std::uint64_t* const known = successors_.find(lambdas.first))
+          return *known == lambdas.second ? already_paired : 0;
         const double* const likeness = alike.find(lambdas);
         if (likeness != nullptr && *likeness >= least_likeness) return *likeness;
         return likeness != nullptr && lambdas.first == lambdas.second ? least_likeness : 0;

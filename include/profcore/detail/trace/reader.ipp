@@ -24,7 +24,7 @@ PROFCORE_DEFINITION result<trace_info> trace_reader::look_ahead() {
   scan_options quiet = state_->options;
   quiet.on_warning = {};
   const auto ignore = [](const branch_sample<>&) {};
-  for (std::size_t wanted = script_head_size;; wanted *= 2) {
+  for (std::size_t wanted = sniff_size;; wanted *= 2) {
     const result<byte_span> ahead = in.peek(wanted);
     if (!ahead) return ahead.error().in_file(in.name());
     const bool is_last = ahead->size() < wanted || wanted >= quiet.limits.max_line_bytes || wanted > SIZE_MAX / 4;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "profcore/detail/io/erased.hpp"
@@ -43,18 +43,26 @@ class event_sink_ref {
   result<void> (*identify_)(void*, const file_identity&);
 };
 
-/// A borrowed `sample_sink`. The one call through it is nothing beside the dozens of branches that a sample has.
+/// A borrowed `sample_sink`. Parsers are compiled once, so they hand over many samples at a time, and the sink is
+/// inlined into the loop over those.
 template <address_width IntPtrT>
 class sample_sink_ref : public event_sink_ref {
  public:
-  template <class Sink>
-  explicit sample_sink_ref(Sink* take) noexcept
-      : event_sink_ref(take), sample_(offer<Sink, branch_sample<IntPtrT>>) {}
+  using samples = std::span<const branch_sample<IntPtrT>>;
 
-  result<void> take(const branch_sample<IntPtrT>& taken) const { return sample_(sink_, taken); }
+  template <class Sink>
+  explicit sample_sink_ref(Sink* take) noexcept : event_sink_ref(take), loop_(for_each_sample<Sink>) {}
+
+  result<void> take(samples batch) const { return loop_(sink_, batch); }
 
  private:
-  result<void> (*sample_)(void*, const branch_sample<IntPtrT>&);
+  template <class Sink>
+  static result<void> for_each_sample(void* take, samples batch) {
+    for (const branch_sample<IntPtrT>& each : batch) PROFCORE_DETAIL_TRY(deliver(*static_cast<Sink*>(take), each));
+    return {};
+  }
+
+  result<void> (*loop_)(void*, samples);
 };
 
 }  // namespace profcore::inline v1::trace::detail

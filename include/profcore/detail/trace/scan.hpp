@@ -8,26 +8,12 @@
 #include <vector>
 
 #include "profcore/detail/io/files/system.hpp"
-#include "profcore/detail/io/read/sniff.hpp"
 #include "profcore/detail/trace/perf_data/data_parser.hpp"
 #include "profcore/detail/trace/script/parser.hpp"
+#include "profcore/detail/trace/trace_format.hpp"
 #include "profcore/io/mapped_file.hpp"
 
 namespace profcore::inline v1::trace::detail {
-
-/// Text of no known format is tried as a script, whose parser can say what it saw.
-template <class = void>
-result<file_format> trace_format(byte_span head) {
-  const file_format found = sniff(head);
-  if (found == file_format::perf_data) return found;
-  const std::string_view text = as_text(head).substr(0, sniff_size);
-  const bool is_text = sniff_magic(text) == file_format::unknown && text.substr(0, 256).find('\0') == text.npos;
-  const bool is_profile = found == file_format::sample_text || found == file_format::bolt_yaml;
-  if (is_text && (!is_profile || looks_like_perf_script(text))) return file_format::perf_script;
-  return fail(errc::not_a_profile,
-              {"expected perf.data or the text of 'perf script', found ",
-               found == file_format::unknown ? "binary data of no known format" : to_string(found)});
-}
 
 /// The error for a trace in which no sample has branches.
 PROFCORE_DETAIL_COLD inline diagnostic refuse_branchless(const trace_info& info) {
@@ -48,49 +34,16 @@ struct data_extras {
   std::span<const std::unique_ptr<input>> threads = {};  ///< The files of `perf record --threads`.
 };
 
-/// Gives the samples of perf.data their width.
-template <address_width IntPtrT>
-class sample_builder {
- public:
-  explicit sample_builder(sample_sink_ref<IntPtrT> take) noexcept : sink_(take) {}
-
-  result<void> operator()(const stored_sample& stored) {
-    const unsigned mispredicted = stored.order == std::endian::little ? 0 : 63;
-    branches_.resize(stored.branches.size() / stored_sample::branch_size);
-    const std::byte* entry = stored.branches.data();
-    const auto word = [&](std::size_t at) {
-      return profcore::detail::load<std::uint64_t>(entry + at, stored.order);
-    };
-    for (branch<IntPtrT>& out : branches_) {
-      out = {narrow<IntPtrT>(word(0)), narrow<IntPtrT>(word(8)), (word(16) >> mispredicted & 1) != 0};
-      entry += stored_sample::branch_size;
-    }
-    frames_.clear();
-    for (const std::uint64_t frame : stored.frames) frames_.push_back(narrow<IntPtrT>(frame));
-    return sink_.take({branches_, frames_, narrow<IntPtrT>(stored.ip), 1, stored.pid});
-  }
-
- private:
-  sample_sink_ref<IntPtrT> sink_;
-  std::vector<branch<IntPtrT>> branches_;
-  std::vector<IntPtrT> frames_;
-};
-
 /// Its errors name the file.
 template <address_width IntPtrT>
 result<trace_info> scan_input(input& in, sample_sink_ref<IntPtrT> take, const scan_options& options,
                               data_extras extras = {}) {
-  const result<byte_span> head = in.peek(script_head_size);
+  const result<byte_span> head = in.peek(sniff_size);
   const result<file_format> format = head ? trace_format(*head) : head.error();
   if (!format) return format.error().in_file(in.name());
-  if (*format == file_format::perf_data) {
-    sample_builder<IntPtrT> build(take);
-    if (extras.whole.empty() && in.is_whole()) extras.whole = *head;
-    return in_file(data_parser<>(build, take, options).parse(in, extras.whole, extras.threads), in.name());
-  }
-  const auto found = script_parser<IntPtrT>(take, options, has_build_id_prefixes(*head)).parse(in);
-  if (!found) return found.error().in_file(in.name());
-  return found->conclude(options, in.name());
+  if (*format == file_format::perf_script) return parse_script(in, *head, take, options);
+  return data_parser<IntPtrT>(take, options)
+      .parse(in, extras.whole.empty() && in.is_whole() ? *head : extras.whole, extras.threads);
 }
 
 /// The one file of a trace, or those of the directory that `perf record --threads` or `--kcore` writes.

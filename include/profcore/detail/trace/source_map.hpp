@@ -65,7 +65,8 @@ class source_map {
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
     result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
-      return scopes_.extend(call.scope, {names_->of_canonical(function), call.line_offset, call.discriminator, call.gcc_release});
+      return scopes_.extend(
+          call.scope, {names_->of_canonical(function), call.line_offset, call.discriminator, call.gcc_release});
     });
     if (site) sites_[address] = *site;
     return site;

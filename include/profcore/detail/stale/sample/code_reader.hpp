@@ -194,9 +194,9 @@ class code_reader {
     if (!out_.has_probes) PROFCORE_DETAIL_TRY(code_.frames_at(each.address, frames_));
     const operation does = operation_of(each);
     block.is_padding = block.is_padding && does.is_padding;
-    code_step& step =
-        out_.steps.emplace_back(code_step{call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
-                                          callee != no_index || each.kind == kind::call, does.is_padding, false, namesake_, target.namesake});
+    code_step& step = out_.steps.emplace_back(code_step{
+        call_probe, callee, 1, static_cast<std::uint16_t>(does.loose),
+        callee != no_index || each.kind == kind::call, does.is_padding, false, namesake_, target.namesake});
     block.end_step = size_of(out_.steps);
     if (frames_.empty()) return {};
     code_site site{no_index};
@@ -303,10 +303,10 @@ class code_reader {
         note_block(place, at, each->scope->function);
       }
       if (each->is_call && call == no_index) {
- call = site;
-} else {
-out_.steps.push_back({.site = site, .namesake = namesake_});
-}
+        call = site;
+      } else {
+        out_.steps.push_back({.site = site, .namesake = namesake_});
+      }
     }
     return call;
   }
@@ -337,8 +337,8 @@ out_.steps.push_back({.site = site, .namesake = namesake_});
   table<std::uint64_t, entry_point> entries_;
   table<std::uint64_t, std::vector<const trace::probe*>> probes_;  // By address.
   std::vector<trace::source_frame> frames_;
-  trace::source_frame row_;   // The first frame with the line and column at hand.
-  std::uint32_t blocks_ = 0;  // So far.
+  trace::source_frame row_;    // The first frame with the line and column at hand.
+  std::uint32_t blocks_ = 0;   // So far.
   std::uint8_t namesake_ = 0;  // Of the instruction at hand.
 };
 

@@ -17,7 +17,9 @@ struct code_call {
   std::uint32_t function;
   line_location at;
 
-  word_pair key(std::uint32_t caller) const noexcept { return {std::uint64_t{caller} << 32 | function, key_of(at)}; }
+  word_pair key(std::uint32_t caller) const noexcept {
+    return {std::uint64_t{caller} << 32 | function, key_of(at)};
+  }
   std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept { return key(caller).hash(seed); }
   friend bool operator==(const code_call&, const code_call&) = default;
 };
@@ -46,7 +48,7 @@ struct code_step {
   std::uint32_t iterations = 1;     ///< Of the source, which one run of unrolled code stands for.
   std::uint16_t operation = 0;
   bool is_call = false, is_padding = false;
-  bool is_borrowed = false;  ///< Its line is that of another function's code before it.
+  bool is_borrowed = false;                        ///< Its line is that of another function's code before it.
   std::uint8_t namesake = 0, callee_namesake = 0;  ///< Which of its routine's, and of the callee's.
 };
 
@@ -73,8 +75,8 @@ struct machine_code {
   std::vector<code_site> sites;
   std::vector<code_step> steps;
   std::vector<routine> routines;
-  table<word_pair, std::uint32_t> site_numbers;   ///< By scope and location.
-  table<word_pair, bool> direct_calls;            ///< By scope and callee.
+  table<word_pair, std::uint32_t> site_numbers;  ///< By scope and location.
+  table<word_pair, bool> direct_calls;           ///< By scope and callee.
   /// The other symbols at the start of a function.
   std::vector<std::pair<std::string, std::uint32_t>> aliases;
   table<std::uint32_t, std::uint32_t> folded_into;  ///< By function.

@@ -36,14 +36,16 @@ class namesake_counts {
 
   std::vector<table<std::uint32_t, double>> counts;  ///< By namesake, for each site that it has.
   table<std::uint32_t, std::uint32_t> owners;        ///< By site, the namesake that has the profile's count.
-  table<word_pair, bool> scopes;  ///< Each scope, with each namesake that has code in it.
+  table<word_pair, bool> scopes;                     ///< Each scope, with each namesake that has code in it.
 
  private:
   static constexpr double unknown = std::numeric_limits<double>::infinity();
 
   std::vector<routine> parts_of(const routine& body) const {
     std::vector<routine> parts(body.namesakes);
-    const auto namesake_of = [&](std::uint32_t block) { return code_.steps[body.blocks[block].first_step].namesake; };
+    const auto namesake_of = [&](std::uint32_t block) {
+      return code_.steps[body.blocks[block].first_step].namesake;
+    };
     for (std::uint32_t i = 0; i < body.blocks.size(); ++i) {
       std::vector<code_block>& blocks = parts[namesake_of(i)].blocks;
       const std::uint32_t first = i - size_of(blocks);
@@ -62,7 +64,8 @@ class namesake_counts {
     for (std::size_t i = 0; i < ceilings.size(); ++i) {
       for (const code_step& step : code_.steps_of(part.blocks[i])) {
         const double* const count = known_.find(step.site);
-        if (count != nullptr && has_flow && !step.is_padding) ceilings[i] = std::min(ceilings[i], *count / step.iterations);
+        if (count != nullptr && has_flow && !step.is_padding)
+          ceilings[i] = std::min(ceilings[i], *count / step.iterations);
       }
     }
     for (int sweep = 0; has_flow && sweep < sweeps && !ceilings.empty(); ++sweep) {
@@ -95,13 +98,17 @@ class namesake_counts {
     if (most_inferred_blocks != 0 && !part.blocks.empty()) {
       table<std::uint32_t, site_evidence> own;
       for (const auto& [site, count] : known_) {
-        if (const std::uint32_t* const owner = owners.find(site); owner != nullptr && (*owner == namesake || count == 0))
+        if (const std::uint32_t* const owner = owners.find(site);
+            owner != nullptr && (*owner == namesake || count == 0))
           own[site] = {count, 1};
       }
       const site_evidence nothing;
-      const auto evidence_of = [&](std::uint32_t site) { return own.find(site) != nullptr ? own.find(site) : &nothing; };
+      const auto evidence_of = [&](std::uint32_t site) {
+        return own.find(site) != nullptr ? own.find(site) : &nothing;
+      };
       const auto is_cold = [](std::uint32_t) { return false; };
-      inferred = by_site(part, block_counter<>(code_, evidence_of, part, is_cold).run(entries, most_inferred_blocks));
+      inferred =
+          by_site(part, block_counter<>(code_, evidence_of, part, is_cold).run(entries, most_inferred_blocks));
     }
     for (auto& [site, count] : counts[namesake]) {
       const double whole = known_.find(site) != nullptr ? *known_.find(site) : 0;

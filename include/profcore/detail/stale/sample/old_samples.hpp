@@ -69,7 +69,8 @@ class old_samples {
   std::size_t functions() const noexcept { return olds_.functions.size(); }
 
   const sample::profile& profile;
-  std::span<const sample::function> tops;  ///< What is carried over: the profile's functions, or their untangled form.
+  std::span<const sample::function>
+      tops;  ///< What is carried over: the profile's functions, or their untangled form.
   std::size_t lines = 0;
   wide_sum total, weight;  ///< Of all functions, and of all lines.
   /// It lists lines that never ran, so a line that it lacks was not in the binary.

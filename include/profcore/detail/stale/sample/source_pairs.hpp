@@ -64,7 +64,8 @@ class source_pairs {
 
   /// The lines of a tangled function are moved beforehand, copy by copy, so `at` is then a new place already.
   place_target target_of(std::uint32_t old_function, line_location at) const noexcept {
-    return is_tangled(old_function) ? place_target{partner(old_function), at, 1} : usual_target_of(old_function, at);
+    return is_tangled(old_function) ? place_target{partner(old_function), at, 1}
+                                    : usual_target_of(old_function, at);
   }
 
   place_target usual_target_of(std::uint32_t old_function, line_location at) const noexcept {
@@ -99,7 +100,8 @@ class source_pairs {
     for (std::uint32_t i = 0; i < olds_.functions.size(); ++i) {
       const std::vector<source_place>& places = olds_.functions[i].places;
       if (std::ranges::none_of(places, &source_place::is_in_profile)) continue;
-      if (has_changed(i) || has_other_calls(i) || is_tangled(i) || !std::ranges::equal(places, targets_[i], stays)) return false;
+      if (has_changed(i) || has_other_calls(i) || is_tangled(i) || !std::ranges::equal(places, targets_[i], stays))
+        return false;
     }
     return true;
   }
@@ -124,7 +126,8 @@ class source_pairs {
   }
 
   std::vector<stage_count> stages;
-  std::vector<moved_place> tangled_places;  ///< Those of tangled functions, as routines that are unchanged show them.
+  std::vector<moved_place>
+      tangled_places;  ///< Those of tangled functions, as routines that are unchanged show them.
 
  private:
   enum class part : std::uint8_t { body, outside, all };
@@ -351,10 +354,10 @@ class source_pairs {
   build<> before_, after_;
   pairing<> pairs_;
   line_matcher<> lines_;
-  std::vector<std::vector<place_target>> targets_;  // By old function and place.
-  std::vector<index_list> is_taken_;                // By new function and place.
+  std::vector<std::vector<place_target>> targets_;         // By old function and place.
+  std::vector<index_list> is_taken_;                       // By new function and place.
   index_list has_changed_, has_other_calls_, is_tangled_;  // By old function.
-  index_list twins_;  // A set.
+  index_list twins_;                                       // A set.
   table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 

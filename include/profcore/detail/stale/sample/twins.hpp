@@ -73,7 +73,8 @@ class twin_finder {
         work_of(olds_, before), work_of(news_, after), [&](const code_step& a, const code_step& b) {
           return a.operation == b.operation &&
                  (a.callee == no_index ? no_index : news_.leader_of(partners_[a.callee])) == b.callee &&
-                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site) : pair_sites(a.site, b.site, a.namesake));
+                 (a.is_borrowed && b.is_borrowed ? pair_borrowed(a.site, b.site)
+                                                 : pair_sites(a.site, b.site, a.namesake));
         });
   }
 

@@ -122,7 +122,8 @@ class untangler {
     std::vector<double> entries;
     const std::uint32_t function = samples_.id_of(from.name);
     for (std::uint32_t i = 0; i < body.namesakes; ++i)
-      entries.push_back(std::min(entries_[{function, i}] + entries_[{function, no_index}], static_cast<double>(from.head)));
+      entries.push_back(
+          std::min(entries_[{function, i}] + entries_[{function, no_index}], static_cast<double>(from.head)));
     const namesake_counts<> shares(code_, body, known, entries, most_inferred_blocks_);
     for (std::uint32_t i = 0; i < body.namesakes; ++i) add(from, {body.scope, i}, to, &shares);
   }
@@ -143,7 +144,8 @@ class untangler {
   /// Adds `from`, or with `shares` the part of it that is of one namesake.
   void add(const sample::function& from, copy in, sample::function& to, const namesake_counts<>* shares) {
     const std::uint32_t function = samples_.id_of(from.name);
-    const routine* const body = in.namesake == no_index && pairs_.is_tangled(function) ? routine_of(function) : nullptr;
+    const routine* const body =
+        in.namesake == no_index && pairs_.is_tangled(function) ? routine_of(function) : nullptr;
     if (body != nullptr && body->scope == in.scope && body->namesakes > 1) return add_namesakes(from, *body, to);
     to.checksum = from.checksum;
     to.attributes |= from.attributes;
@@ -156,10 +158,11 @@ class untangler {
       return count != nullptr ? *count : -1;
     };
     to.total = saturating_add(to.total, share_of(own_total_of(from), in, shares, [&](std::uint32_t namesake) {
-      double weight = 0;
-      for (const sample::body_line& line : from.body) weight += std::max(count_of(line, namesake), 0.0);
-      return weight;
-    }));
+                                double weight = 0;
+                                for (const sample::body_line& line : from.body)
+                                  weight += std::max(count_of(line, namesake), 0.0);
+                                return weight;
+                              }));
     for (const sample::body_line& line : from.body) {
       line_location at = line.at;
       const double count = count_of(line, in.namesake);
@@ -170,7 +173,8 @@ class untangler {
       for (const sample::call_target& target : line.targets) {
         const std::uint32_t callee = samples_.id_of(target.name);
         const std::uint64_t calls = share_of(target.count, in, shares, [&](std::uint32_t namesake) {
-          const bool may_call = call_at({in.scope}, line.at, callee) == nullptr || call_at({in.scope, namesake}, line.at, callee) != nullptr;
+          const bool may_call = call_at({in.scope}, line.at, callee) == nullptr ||
+                                call_at({in.scope, namesake}, line.at, callee) != nullptr;
           return may_call ? count_of(line, namesake) + 1 : 0;
         });
         if (calls != 0) moved.calls_to(target.name) = saturating_add(moved.calls_to(target.name), calls);
@@ -181,7 +185,8 @@ class untangler {
       if (had_calls) moved.count = std::max(moved.count, calls);
     }
     const auto owns = [&](line_location at) {
-      const std::uint32_t* const owner = shares != nullptr ? shares->owners.find(code_.site_at(in.scope, at)) : nullptr;
+      const std::uint32_t* const owner =
+          shares != nullptr ? shares->owners.find(code_.site_at(in.scope, at)) : nullptr;
       return shares == nullptr || in.namesake == (owner != nullptr ? *owner : 0);
     };
     for (sample::vtable_count each : from.vtables) {
@@ -191,7 +196,8 @@ class untangler {
       const copy inner = callee_of(in, each.at, samples_.id_of(each.name));
       const bool is_inlined = inner.scope != no_index && code_.scopes[inner.scope].root != inner.scope;
       line_location at = each.at;
-      const bool is_here = is_inlined && shares != nullptr ? shares->scopes.find({inner.scope, in.namesake}) != nullptr : owns(at);
+      const bool is_here =
+          is_inlined && shares != nullptr ? shares->scopes.find({inner.scope, in.namesake}) != nullptr : owns(at);
       if (!is_here || !move(function, in, at)) continue;
       sample::function& moved = to.inlinee_at(at, each.name);
       const std::uint64_t before = moved.total;
@@ -205,7 +211,7 @@ class untangler {
   const machine_code<>& code_;
   table<std::uint32_t, const routine*> routines_;
   std::uint32_t most_inferred_blocks_;
-  table<word_pair, line_location> moves_;                 // By `key`.
+  table<word_pair, line_location> moves_;                  // By `key`.
   table<word_pair, std::vector<const code_step*>> calls_;  // By site and callee.
   table<word_pair, double> entries_;                       // By function and namesake.
 };

@@ -34,7 +34,7 @@ class trace_sum {
     result<trace_files<>> files = trace_files<>::open(path);
     if (!files) return std::move(files).error();
     file_stream& in = files->main();
-    const result<byte_span> head = in.peek(script_head_size);
+    const result<byte_span> head = in.peek(sniff_size);
     if (!head) return head.error();
     sample_counter<> part(code_, options_);
     const bool is_short = in.size() && *in.size() < std::uint64_t{1} << 20;

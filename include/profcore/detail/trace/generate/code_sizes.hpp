@@ -33,8 +33,10 @@ class code_sizes {
       // Clang's discriminator stays packed, as in llvm-profgen.
       const std::uint32_t discriminator =
           call.gcc_release != 0 ? discriminator_codec().base(call) : call.discriminator;
-      return bytes.extend(call.scope, {names.of_canonical(function), uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
-           uses_probes ? 0 : discriminator});
+      return bytes.extend(call.scope,
+                          {names.of_canonical(function),
+                           uses_probes ? discriminator_codec::probe_index(call.discriminator) : call.line_offset,
+                           uses_probes ? 0 : discriminator});
     };
     site_reader<> sites(code);
     for (const function_range& part : parts) {

@@ -15,14 +15,28 @@
 namespace profcore::inline v1::trace::detail {
 
 /// Reads perf.data from front to back, so that a pipe will do.
-template <class = void>
+template <address_width IntPtrT>
 class data_parser {
  public:
-  data_parser(stored_sample_sink samples, event_sink_ref others, const scan_options& options)
-      : options_(&options), decoder_(samples, others, options) {}
+  data_parser(sample_sink_ref<IntPtrT> take, const scan_options& options)
+      : options_(&options), batch_(take), decoder_(batch_, options) {}
 
   /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
-  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) && {
+  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) && {
+    PROFCORE_DETAIL_TRY(in_file(batch_.flush_before(read_files(in, whole, threads)), in.name()));
+    result<trace_info> info = decoder_.conclude();
+    if (!info) return info.error().in_file(in.name());
+    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
+      return fail(errc::empty,
+                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"})
+          .in_file(in.name());
+    }
+    warn_of_losses(*info);
+    return info;
+  }
+
+ private:
+  result<void> read_files(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) {
     sources_.reserve(threads.size() + 1);
     record_source<>& main = sources_.emplace_back(in, *options_);
     PROFCORE_DETAIL_TRY(read_header(main));
@@ -32,17 +46,9 @@ class data_parser {
     PROFCORE_DETAIL_TRY(read_records());
     PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
     if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_identities(main));
-    result<trace_info> info = decoder_.finish();
-    if (!info) return info;
-    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
-      return fail(errc::empty,
-                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"});
-    }
-    warn_of_losses(*info);
-    return info;
+    return decoder_.give_up_deferred();
   }
 
- private:
   auto decode() {
     return [this](byte_span record, record_place place) {
       return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
@@ -144,7 +150,7 @@ class data_parser {
     }
     data_record record(bytes, header_.order, place.offset);
     if (record.type == record_type::finished_round)
-      return sources_.size() == 1 && !sources_[0].reads_ahead() ? queue_.end_round(decode()) : result<void>{};
+      return sources_.size() == 1 && !sources_[0].is_compressed() ? queue_.end_round(decode()) : result<void>{};
     if (record.type == record_type::attribute) {
       cursor sized = record.body;
       sized.skip(4, "event type");
@@ -193,7 +199,8 @@ class data_parser {
   }
 
   const scan_options* options_;
-  record_decoder<> decoder_;
+  sample_batch<IntPtrT> batch_;
+  record_decoder<IntPtrT> decoder_;
   reorder_queue<> queue_;
   data_header header_;
   std::vector<record_source<>> sources_;  // The file with the header comes first.

@@ -12,30 +12,16 @@
 
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/trace/perf_data/data_records.hpp"
-#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/detail/trace/sample_batch.hpp"
 #include "profcore/detail/trace/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
-/// A sample whose branches are still as the file has them.
-struct stored_sample {
-  static constexpr std::size_t branch_size = 24;
-
-  std::uint64_t ip = 0;
-  std::int32_t pid = no_pid;
-  std::span<const std::uint64_t> frames;
-  byte_span branches;
-  std::endian order = std::endian::little;
-};
-
-using stored_sample_sink = function_ref<result<void>(const stored_sample&)>;
-
 /// Turns the kernel's records into ours.
-template <class = void>
+template <address_width IntPtrT>
 class record_decoder {
  public:
-  record_decoder(stored_sample_sink samples, event_sink_ref others, const scan_options& options)
-      : samples_(samples), others_(others), options_(&options) {
+  record_decoder(sample_batch<IntPtrT>& out, const scan_options& options) : out_(&out), options_(&options) {
     info_.format = file_format::perf_data;
   }
 
@@ -59,9 +45,13 @@ class record_decoder {
     }
   }
 
-  /// Call it after the last record.
-  result<trace_info> finish() {
+  /// Passes on the samples that still wait for their call chains. Call it after the last record.
+  result<void> give_up_deferred() {
     while (!deferred_.empty()) PROFCORE_DETAIL_TRY(give_up_oldest());
+    return {};
+  }
+
+  result<trace_info> conclude() {
     result<std::string> name = census_.conclude(options_->event);
     if (!name) return std::move(name).error();
     info_.event = *std::move(name);
@@ -113,7 +103,7 @@ class record_decoder {
     const std::string_view path = path_in(in);
     PROFCORE_DETAIL_TRY(in.status());
     const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
-    return others_(file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
+    return (*out_)(file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
   }
 
  private:
@@ -122,10 +112,21 @@ class record_decoder {
     std::uint32_t number = no_index;  // In the census, from its first sample on.
   };
 
+  /// A sample whose branches are still as the file has them.
+  struct stored_sample {
+    static constexpr std::size_t branch_size = 24;
+
+    IntPtrT ip = 0;
+    std::int32_t pid = no_pid;
+    std::span<const IntPtrT> frames;
+    byte_span branches;
+    std::endian order = std::endian::little;
+  };
+
   /// A sample that waits for the rest of its call chain, which the kernel takes on its way back to user space.
   struct deferred_sample {
     stored_sample sample;
-    std::vector<std::uint64_t> frames;
+    std::vector<IntPtrT> frames;
     std::string branches;
 
     std::uint64_t bytes() const noexcept { return 160 + 8 * frames.size() + branches.size(); }
@@ -194,7 +195,7 @@ class record_decoder {
     stored_sample taken;
     taken.order = in.order();
     in.skip(event->size_of(identifier), "event id");
-    if (event->has(ip)) taken.ip = in.u64("instruction pointer");
+    if (event->has(ip)) taken.ip = narrow<IntPtrT>(in.u64("instruction pointer"));
     if (event->has(tid)) {
       taken.pid = pid_in(in);
       in.skip(4, "thread id");
@@ -216,7 +217,18 @@ class record_decoder {
 
   result<void> pass_on(const stored_sample& taken) {
     note_sample(info_, !taken.branches.empty(), !taken.frames.empty(), false);
-    return samples_(taken);
+    const unsigned mispredicted = taken.order == std::endian::little ? 0 : 63;
+    const std::size_t count = taken.branches.size() / stored_sample::branch_size;
+    const std::span<branch<IntPtrT>> branches(out_->room_for(count), count);
+    const std::byte* entry = taken.branches.data();
+    const auto word = [&](std::size_t at) {
+      return profcore::detail::load<std::uint64_t>(entry + at, taken.order);
+    };
+    for (branch<IntPtrT>& each : branches) {
+      each = {narrow<IntPtrT>(word(0)), narrow<IntPtrT>(word(8)), (word(16) >> mispredicted & 1) != 0};
+      entry += stored_sample::branch_size;
+    }
+    return out_->add({branches, taken.frames, taken.ip, 1, taken.pid});
   }
 
   /// Appends to `frames_`. If the user's frames are deferred, it returns the cookie that they will come with.
@@ -229,7 +241,7 @@ class record_decoder {
       if (std::exchange(is_cookie, frame == user_deferred)) {
         cookie = frame;
       } else if (frame < first_marker) {
-        frames_.push_back(frame);
+        frames_.push_back(narrow<IntPtrT>(frame));
       }
     }
     return cookie;
@@ -265,7 +277,7 @@ class record_decoder {
     auto [taken, frames, branches] = std::move(place->second);
     deferred_.erase(place);
     if (is_joined) frames.insert(frames.end(), frames_.begin(), frames_.end());
-    taken.frames = is_joined ? frames : std::span<const std::uint64_t>{};
+    taken.frames = is_joined ? frames : std::span<const IntPtrT>{};
     taken.branches = as_bytes(branches);
     return pass_on(taken);
   }
@@ -292,7 +304,7 @@ class record_decoder {
     mapped.path = path_in(in);
     mapped.build_id = build_id;
     ++info_.mappings;
-    return others_(mapped);
+    return (*out_)(mapped);
   }
 
   result<void> decode_start(data_record& record) {
@@ -302,18 +314,17 @@ class record_decoder {
     if (is_fork) started.parent = pid_in(record.body);
     PROFCORE_DETAIL_TRY(record.body.status());
     if (is_fork == is_exec || started.pid == started.parent) return {};
-    return others_(started);
+    return (*out_)(started);
   }
 
-  stored_sample_sink samples_;
-  event_sink_ref others_;
+  sample_batch<IntPtrT>* out_;
   const scan_options* options_;
   trace_info info_;
   std::vector<known_event> events_;
   table<std::uint64_t, std::size_t> event_by_id_;
   std::vector<std::string> names_;
   event_census<> census_;
-  std::vector<std::uint64_t> frames_;
+  std::vector<IntPtrT> frames_;
   std::multimap<std::uint64_t, deferred_sample> deferred_;  // By cookie.
   std::uint64_t deferred_bytes_ = 0, unjoined_ = 0;
 };

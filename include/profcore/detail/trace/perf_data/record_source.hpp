@@ -24,8 +24,8 @@ class record_source {
   /// That of the last record, or of the one that it was packed in.
   std::uint64_t offset() const noexcept { return offset_; }
   bool is_cut() const noexcept { return is_cut_; }
-  /// Unpacking reads ahead, so that the ends of perf's rounds come too early.
-  bool reads_ahead() const noexcept { return zstd_.has_value(); }
+  /// perf's compressor may hold records back beyond the end of their round.
+  bool is_compressed() const noexcept { return zstd_.has_value(); }
 
   /// Records follow, up to `end`, or to the end of the file if that is `max_u64`.
   void start(std::endian order, std::uint64_t end) noexcept {
@@ -36,27 +36,28 @@ class record_source {
   /// The next record, valid until the next call, or nothing at the end.
   result<byte_span> next() {
     for (;;) {
-      for (record_buffer* buffer : {&set_aside_, &unpacked_}) {
-        if (result<byte_span> record = take_from(*buffer); !record || !record->empty()) return record;
+      if (result<byte_span> record = next_unpacked(); !record || !record->empty()) return record;
+      const result<byte_span> more =
+          zstd_ ? zstd_->next_of_open_zstd([&] { return std::exchange(packed_, {}); }) : byte_span{};
+      if (!more) {
+        return fail(more.error().code(), at_offset(offset_),
+                    {"cannot unpack the records of 'perf record -z': ", more.error().message()});
       }
-      if (zstd_) {
-        if (has_ended_) break;
-        PROFCORE_DETAIL_TRY(unpack_more());
-        continue;
-      }
+      unpacked_ += as_text(*more);
+      if (!more->empty()) continue;
       result<byte_span> record = next_stored();
       if (record && record->empty()) break;
       if (!record || !is_packed(*record)) return record;
       const result<byte_span> packed = packed_bytes(*record);
       if (!packed) return packed.error();
       if (user_unpack_) {
-        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_.bytes));
+        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_));
       } else {
-        zstd_.emplace(compression::zstd, limits_);
-        first_packed_ = *packed;
+        if (!zstd_) zstd_.emplace(compression::zstd, limits_);
+        packed_ = *packed;
       }
     }
-    is_cut_ = is_cut_ || !unpacked_.bytes.empty();
+    is_cut_ = is_cut_ || !unpacked_.empty();
     return byte_span{};
   }
 
@@ -97,11 +98,6 @@ class record_source {
   }
 
  private:
-  struct record_buffer {
-    std::string bytes;
-    std::size_t taken = 0;
-  };
-
   result<std::size_t> size_of_record(byte_span head) const {
     const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
     if (size >= data_record::header_size) return size;
@@ -109,18 +105,18 @@ class record_source {
                 {"a record of ", size, " bytes is shorter than its own header"});
   }
 
-  /// Nothing unless it holds a whole record.
-  result<byte_span> take_from(record_buffer& buffer) const {
-    const byte_span rest = as_bytes(buffer.bytes).subspan(buffer.taken);
+  /// Nothing unless a whole record has been unpacked.
+  result<byte_span> next_unpacked() {
+    const byte_span rest = as_bytes(unpacked_).subspan(unpacked_taken_);
     if (rest.size() >= data_record::header_size) {
       const result<std::size_t> size = size_of_record(rest);
       if (!size) return size.error();
       if (*size <= rest.size()) {
-        buffer.taken += *size;
+        unpacked_taken_ += *size;
         return rest.first(*size);
       }
     }
-    if (buffer.taken != 0) buffer.bytes.erase(0, std::exchange(buffer.taken, 0));
+    if (unpacked_taken_ != 0) unpacked_.erase(0, std::exchange(unpacked_taken_, 0));
     return byte_span{};
   }
 
@@ -157,40 +153,6 @@ class record_source {
     return packed;
   }
 
-  /// The next piece of the zstd stream, which runs through all packed records. Those between them are set aside.
-  result<byte_span> next_packed() {
-    byte_span packed = std::exchange(first_packed_, {});
-    while (packed.empty()) {
-      result<byte_span> record = next_stored();
-      if (!record || record->empty()) return record;
-      if (is_packed(*record)) {
-        if (record = packed_bytes(*record); !record) return record;
-        packed = *record;
-      } else if (set_aside_.bytes.append(as_text(*record)).size() > limits_.max_buffered_bytes) {
-        return fail(errc::limit_exceeded, at_offset(offset_),
-                    {"more than max_buffered_bytes lie between two compressed records"});
-      }
-    }
-    return packed;
-  }
-
-  result<void> unpack_more() {
-    result<void> reading;
-    const result<byte_span> chunk = zstd_->next([&] {
-      const result<byte_span> packed = reading && !is_drained_ ? next_packed() : byte_span{};
-      if (!packed) reading = packed.error();
-      is_drained_ = !packed || packed->empty();
-      return packed ? *packed : byte_span{};
-    });
-    PROFCORE_DETAIL_TRY(std::move(reading));
-    // perf flushes its stream after each record, but never ends it.
-    has_ended_ = chunk ? chunk->empty() : is_drained_ && chunk.error().code() == errc::truncated;
-    if (chunk) unpacked_.bytes += as_text(*chunk);
-    if (chunk || has_ended_) return {};
-    return fail(chunk.error().code(), at_offset(offset_),
-                {"cannot unpack the records of 'perf record -z': ", chunk.error().message()});
-  }
-
   input* in_;
   limits limits_;
   std::endian order_ = std::endian::little;
@@ -200,9 +162,9 @@ class record_source {
 
   decltype(scan_options::unpack_zstd) user_unpack_;
   std::optional<decompressor> zstd_;
-  byte_span first_packed_;
-  record_buffer unpacked_, set_aside_;
-  bool is_drained_ = false, has_ended_ = false;  // The packed records, and what they unpack to.
+  byte_span packed_;  // One zstd stream runs through all packed records. This is its next piece.
+  std::string unpacked_;
+  std::size_t unpacked_taken_ = 0;
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -8,19 +8,17 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/read/line_reader.hpp"
+#include "profcore/detail/io/read/sniff.hpp"
+#include "profcore/detail/trace/sample_batch.hpp"
 #include "profcore/detail/trace/script/fields.hpp"
 #include "profcore/detail/trace/script/findings.hpp"
 #include "profcore/detail/trace/script/lexer.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
-/// How much of a script's start tells whether its addresses have build-id prefixes.
-inline constexpr std::size_t script_head_size = std::size_t{64} << 10;
-
 inline bool has_build_id_prefixes(byte_span head) noexcept {
-  return as_text(head).substr(0, script_head_size).find(":0x") != std::string_view::npos;
+  return as_text(head).substr(0, sniff_size).find(":0x") != std::string_view::npos;
 }
 
 /// Turns the lines of a perf script into records. Each sample is understood from its own lines, and ends with its
@@ -30,7 +28,7 @@ class script_parser {
  public:
   script_parser(sample_sink_ref<IntPtrT> take, const scan_options& options, bool has_prefixes,
                 simd_level level = best_simd_level())
-      : sink_(take),
+      : batch_(take),
         options_(&options),
         lexer_(level),
         needs_prefix_(has_prefixes && !options.build_id_filter.empty()) {}
@@ -39,12 +37,12 @@ class script_parser {
     line_reader lines(in, options_->limits);
     for (std::string_view block; lines.next_block(block);) {
       may_be_cut_ = lines.lacks_final_newline();
-      PROFCORE_DETAIL_TRY(take_block(block));
+      PROFCORE_DETAIL_TRY(batch_.flush_before(take_block(block)));
       lines.count_lines(found_.lines - lines.line_number());
     }
     PROFCORE_DETAIL_TRY(lines.status());
     if (has_count_ || (has_stack_ && (has_branches_before || found_.info.kind))) note_cut();
-    PROFCORE_DETAIL_TRY(end_without_branches());
+    PROFCORE_DETAIL_TRY(batch_.flush_before(end_without_branches()));
     return std::move(found_);
   }
 
@@ -224,14 +222,14 @@ class script_parser {
     if (entries[0][2 + baseline_hex_kernel::number(entries[0] + 2).digits] == '(')
       return take_branches_with_files(entries[0], fields);
     if (may_be_cut_) entries = without_cut_entry(entries);
-    if (branches_.size() <= entries.size()) branches_.resize(entries.size() + 1);
-    std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches_.data());
-    while (done < entries.size() && parse_entry(word_at(entries[done]), branches_[done])) ++done;
+    branch<IntPtrT>* const branches = batch_.room_for(entries.size() + 1);
+    std::size_t done = needs_prefix_ ? 0 : lexer_.convert(entries, branches);
+    while (done < entries.size() && parse_entry(word_at(entries[done]), branches[done])) ++done;
     if (done < entries.size()) {
       complain_of_line(found_.lines, {"expected a branch as 0xFROM/0xTO, found ", quoted{word_at(entries[done])},
                                       "; the rest of the line is ignored"});
     }
-    return emit({branches_.data(), done}, frames_, fields);
+    return emit({branches, done}, frames_, fields);
   }
 
   PROFCORE_DETAIL_NOINLINE result<void> take_branches_with_files(const char* first, leading_fields fields) {
@@ -241,8 +239,7 @@ class script_parser {
     for (; !rest.empty(); ++done) {
       const std::string_view before = rest;
       take_entry_with_files(rest, plain);
-      branches_.resize(std::max(branches_.size(), done + 1));
-      if (parse_entry(plain, branches_[done])) continue;
+      if (parse_entry(plain, batch_.room_for(done + 1)[done])) continue;
       if (may_be_cut_) {
         note_cut();
       } else {
@@ -251,7 +248,7 @@ class script_parser {
       }
       break;
     }
-    return emit({branches_.data(), done}, frames_, fields);
+    return emit({batch_.room_for(done), done}, frames_, fields);
   }
 
   PROFCORE_DETAIL_NOINLINE leading_fields parse_any_leading(words leading) {
@@ -282,7 +279,7 @@ class script_parser {
   result<void> take_other(words all) {
     PROFCORE_DETAIL_TRY(end_without_branches());
     const std::string_view text = trim(line_);
-    const result<event_kind> event = parse_event(text, sink_);
+    const result<event_kind> event = parse_event(text, event_sink_ref(&batch_));
     if (!event) return event.error();
     if (*event == event_kind::mapping) ++found_.info.mappings;
     if (*event == event_kind::unreadable) complain_of_line(found_.lines, {"cannot read the event ", quoted{text}});
@@ -335,7 +332,7 @@ class script_parser {
     result<void> outcome;
     if (fields.event == no_index || found_.events.admits(fields.event)) {
       note_sample(found_.info, !branches.empty(), !frames.empty(), has_count_);
-      outcome = sink_.take({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
+      outcome = batch_.add({branches, frames, frames.empty() ? narrow<IntPtrT>(fields.ip) : frames[0], weight_,
                             fields.pid, fields.frames_may_be_offsets,
                             branches.empty() && !frames.empty() ? leaf_file_ : std::string_view{}});
     }
@@ -361,7 +358,7 @@ class script_parser {
                          {"the trace ends in the middle of a sample; what came before is kept"});
   }
 
-  sample_sink_ref<IntPtrT> sink_;
+  sample_batch<IntPtrT> batch_;
   const scan_options* options_;
   script_lexer<> lexer_;
   script_findings<> found_;
@@ -370,7 +367,6 @@ class script_parser {
   bool needs_prefix_, may_be_cut_ = false;
 
   // The sample so far.
-  std::vector<branch<IntPtrT>> branches_;
   std::vector<IntPtrT> frames_;
   std::string leaf_file_;
   std::uint64_t weight_ = 1;
@@ -383,5 +379,14 @@ class script_parser {
   std::uint64_t first_address_line_ = 0, small_number_ = 0;
   bool is_padded_ = false;
 };
+
+/// `head` is the start of `in`.
+template <address_width IntPtrT>
+result<trace_info> parse_script(input& in, byte_span head, sample_sink_ref<IntPtrT> take,
+                                const scan_options& options) {
+  const auto found = script_parser<IntPtrT>(take, options, has_build_id_prefixes(head)).parse(in);
+  if (!found) return found.error().in_file(in.name());
+  return found->conclude(options, in.name());
+}
 
 }  // namespace profcore::inline v1::trace::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "profcore/detail/trace/script/parser.hpp"
+#include "profcore/detail/trace/trace_format.hpp"
+#include "profcore/trace/script.hpp"
+
+namespace profcore::inline v1::trace::detail {
+
+template <address_width IntPtrT>
+result<trace_info> scan_only_script(const stream_ref& from, sample_sink_ref<IntPtrT> take,
+                                    const scan_options& options) {
+  input in = input::undecoded(from, options.limits);
+  const result<byte_span> head = head_of_only(file_format::perf_script, in);
+  return head ? parse_script(in, *head, take, options) : head.error();
+}
+
+PROFCORE_DEFINITION result<trace_info> scan_script_stream(const stream_ref& in, sample_sink_ref<std::uint32_t> take,
+                                                          const scan_options& options) {
+  return scan_only_script(in, take, options);
+}
+
+PROFCORE_DEFINITION result<trace_info> scan_script_stream(const stream_ref& in, sample_sink_ref<std::uint64_t> take,
+                                                          const scan_options& options) {
+  return scan_only_script(in, take, options);
+}
+
+}  // namespace profcore::inline v1::trace::detail

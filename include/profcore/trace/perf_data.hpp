@@ -1,0 +1,31 @@
+// perf.data. This header can be included alone, and then compiles no other format.
+#pragma once
+
+#include <cstdint>
+
+#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/trace/records.hpp"
+
+namespace profcore::inline v1::trace {
+
+namespace detail {
+PROFCORE_API result<trace_info> scan_perf_data_stream(const stream_ref& in, sample_sink_ref<std::uint32_t> take,
+                                                      const scan_options& options);
+PROFCORE_API result<trace_info> scan_perf_data_stream(const stream_ref& in, sample_sink_ref<std::uint64_t> take,
+                                                      const scan_options& options);
+}  // namespace detail
+
+/// `scan` for perf.data, that of `perf record -z` included. A script is `errc::unsupported`, and so is a file that
+/// was compressed as a whole, unless it comes through a `decompressed_stream`.
+template <address_width IntPtrT = std::uint64_t, stream Stream, sample_sink<IntPtrT> Sink>
+result<trace_info> scan_as_perf_data(Stream&& in, Sink&& take, const scan_options& options = {}) {
+  return detail::scan_perf_data_stream(in, detail::sample_sink_ref<IntPtrT>(&take), options);
+}
+
+}  // namespace profcore::inline v1::trace
+
+#if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/compress/decompress.ipp"
+#include "profcore/detail/io/file_stream.ipp"
+#include "profcore/detail/trace/perf_data.ipp"
+#endif
