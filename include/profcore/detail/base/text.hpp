@@ -131,6 +131,8 @@ inline std::string counted(std::uint64_t count, std::string_view noun) {
 constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) noexcept { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr char to_lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+constexpr bool is_letter(char c) noexcept { return static_cast<unsigned char>((c | 32) - 'a') < 26; }
+constexpr bool is_alphanumeric(char c) noexcept { return is_letter(c) || is_digit(c); }
 
 /// A table, since hex mixes digits and letters in a way that no branch predicts.
 struct digit_table {

@@ -43,7 +43,7 @@ class function_table {
     for (entry& each : entries_) {
       if (each.source != no_index) order.push_back(&each.sum);
     }
-    std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
+    stable_sort_by(order, [](const function* a, const function* b) {
       return a->id != b->id ? a->id < b->id : a->name < b->name;
     });
     std::vector<function> functions;

@@ -9,6 +9,7 @@
 
 #include "profcore/bolt/profile.hpp"
 #include "profcore/core/result.hpp"
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/base/wide_sum.hpp"
 
@@ -82,10 +83,8 @@ table<std::uint64_t, wide_sum> block_counts(const function& in) {
 /// Puts blocks in order of id, and returns one whose id is there twice, or null.
 template <class = void>
 const block* sort_blocks(std::vector<block>& blocks) {
-  const auto by_id = [](const block& a, const block& b) { return a.id < b.id; };
-  if (!std::is_sorted(blocks.begin(), blocks.end(), by_id)) std::sort(blocks.begin(), blocks.end(), by_id);
-  const auto twice =
-      std::adjacent_find(blocks.begin(), blocks.end(), [](const block& a, const block& b) { return a.id == b.id; });
+  stable_sort_by(blocks, [](const block& a, const block& b) { return a.id < b.id; });
+  const auto twice = std::ranges::adjacent_find(blocks, {}, &block::id);
   return twice == blocks.end() ? nullptr : &*twice;
 }
 

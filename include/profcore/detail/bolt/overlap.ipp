@@ -82,7 +82,7 @@ class overlap_counter {
       out.unshared.push_back({std::string(names_[static_cast<std::uint32_t>(each.key)]), seen.in[0], seen.in[1],
                               functions_.share_of(0, {seen.owner[0]}), functions_.share_of(1, {seen.owner[1]})});
     }
-    std::sort(out.unshared.begin(), out.unshared.end(), [](const unshared_function& a, const unshared_function& b) {
+    stable_sort_by(out.unshared, [](const unshared_function& a, const unshared_function& b) {
       const double left = std::max(a.base_share, a.test_share), right = std::max(b.base_share, b.test_share);
       return left != right ? left > right : a.name < b.name;
     });

@@ -60,10 +60,9 @@ PROFCORE_DEFINITION summary summarize(const profile& counted) {
     detail::accumulate(out.weight, each.weight);
     detail::accumulate(out.calls, each.calls);
   }
-  std::stable_sort(out.functions.begin(), out.functions.end(),
-                   [](const function_summary& a, const function_summary& b) {
-                     return a.weight != b.weight ? a.weight > b.weight : a.name < b.name;
-                   });
+  detail::stable_sort_by(out.functions, [](const function_summary& a, const function_summary& b) {
+    return a.weight != b.weight ? a.weight > b.weight : a.name < b.name;
+  });
   return out;
 }
 

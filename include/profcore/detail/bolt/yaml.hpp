@@ -52,8 +52,8 @@ result<void> write_yaml(const profile& in, output& out, const write_options& opt
     PROFCORE_DETAIL_TRY(out.spill());
   }
   formatter.end();
-  const auto unspelled = std::find_if(in.functions.begin(), in.functions.end(),
-                                      [](const function& each) { return !is_utf8(each.name); });
+  const auto unspelled =
+      std::ranges::find_if(in.functions, [](const function& each) { return !is_utf8(each.name); });
   if (unspelled != in.functions.end()) {
     warn(options.on_warning,
          fail(errc::data_loss, {"names that are not UTF-8, such as ", quoted{unspelled->name},

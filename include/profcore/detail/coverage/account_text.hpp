@@ -124,8 +124,7 @@ std::vector<std::string> notices_of(const account& inputs) {
   std::string left_out, in_doubt;
   const auto add = [](std::string& line, const auto& reports, auto is_meant, std::string_view one,
                       std::string_view several) {
-    const auto count =
-        std::count_if(reports.begin(), reports.end(), [&](const auto& each) { return is_meant(each.fate); });
+    const auto count = std::ranges::count_if(reports, [&](const auto& each) { return is_meant(each.fate); });
     if (count != 0) line += concat({line.empty() ? "" : ", ", count, " ", count == 1 ? one : several});
   };
   const auto is = [](auto... fates) { return [=](auto fate) { return ((fate == fates) || ...); }; };

@@ -3,9 +3,9 @@
 // The part of a `file` that says how its code was compiled. Most functions of a C++ program are instantiations, and
 // most of those have the same regions, so there are three levels, and work is done at the highest that will do:
 //
-//   shape     the regions of a function. It has a view for its own text, and one for each use of a macro or
-//   `#include` body      a shape with the sum of its instances' counts instance  a name, and a count for each
-//   region
+//   shape     the regions of a function, in a view for its own text and one for each use of a macro or `#include`
+//   body      a shape with the sum of its instances' counts
+//   instance  a name, and a count for each region
 
 #include <cstdint>
 #include <forward_list>
@@ -111,6 +111,11 @@ struct counted_shape {
   const detail::shape* shape = nullptr;
   count_span counts;
   bitmap_span bitmap;
+};
+
+struct macro_use {
+  counted_shape code;
+  const mapped_region* site;
 };
 
 struct body : counted_shape {

@@ -8,7 +8,7 @@
 
 #include "profcore/coverage/records.hpp"
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/detail/coverage/ordering.hpp"
+#include "profcore/detail/base/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -22,8 +22,7 @@ struct line_set {
 
   bool empty() const noexcept { return ranges.empty(); }
   bool meets(line_range lines) const noexcept {
-    const auto found = std::partition_point(ranges.begin(), ranges.end(),
-                                            [&](const line_range& each) { return each.last < lines.first; });
+    const auto found = std::ranges::lower_bound(ranges, lines.first, {}, &line_range::last);
     return found != ranges.end() && found->first <= lines.last;
   }
   bool contains(std::uint32_t line) const noexcept { return !empty() && meets({line, line}); }

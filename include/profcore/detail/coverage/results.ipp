@@ -35,9 +35,7 @@ PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
 }
 
 PROFCORE_DEFINITION summary results::totals() const {
-  summary total;
-  for (const summary& each : detail::summaries_of(*project_, project_->reported, detail::one_thread)) total += each;
-  return total;
+  return detail::sum_of(detail::summaries_of(*project_, project_->reported, detail::one_thread));
 }
 
 PROFCORE_DEFINITION std::vector<std::string_view> results::function_names() const {
@@ -69,7 +67,7 @@ void close_account(project<>& all, const load_options& options) {
   // If none fits, the error says so.
   const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
   const std::vector<profile_report>& profiles = all.account.profiles;
-  if (profiles.empty() || std::any_of(profiles.begin(), profiles.end(), is_used))
+  if (profiles.empty() || std::ranges::any_of(profiles, is_used))
     warn_of(all.account, all.keeps_mismatched, options.on_warning);
 }
 

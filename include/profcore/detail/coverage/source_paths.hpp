@@ -86,21 +86,16 @@ constexpr std::string_view base_name(std::string_view path) noexcept {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// The length of the directories that all `paths` start with.
+/// Whether `place` is `operand` or lies in it, through any links.
 template <class = void>
-std::size_t common_directory_size(const std::vector<std::string_view>& paths) {
-  if (paths.empty()) return 0;
-  std::string_view common = paths.front();
-  for (const std::string_view path : paths) {
-    while (!path.starts_with(common)) common.remove_suffix(1);
-  }
-  return common.find_last_of("/\\") + 1;
+bool lies_in(const std::string& place, const std::string& operand) {
+  return path_within(resolved(joined(current_directory(), operand)), resolved(place)).has_value();
 }
 
 template <class = void>
 std::string with_prefix(const path_prefix& rule, std::string_view tail) {
   std::string rest(tail);
-  if (is_windows_path(rule.from) && !is_windows_path(rule.to)) std::replace(rest.begin(), rest.end(), '\\', '/');
+  if (is_windows_path(rule.from) && !is_windows_path(rule.to)) std::ranges::replace(rest, '\\', '/');
   const bool needs_slash = !rule.to.empty() && !is_separator(rule.to.back()) && !rest.empty();
   return concat({rule.to, needs_slash ? "/" : "", rest});
 }

@@ -12,9 +12,7 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-constexpr bool is_word_character(char c) noexcept {
-  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_' || c == '$';
-}
+constexpr bool is_word_character(char c) noexcept { return is_alphanumeric(c) || c == '_' || c == '$'; }
 
 /// Without the blanks and the comments at its start. `is_in_comment` carries a comment from line to line.
 constexpr std::string_view skip_to_code(std::string_view line, bool& is_in_comment) noexcept {
@@ -99,8 +97,7 @@ std::optional<position> end_of_arguments(const source_text<>& source, position s
 
 constexpr bool has_extension(std::string_view path, std::initializer_list<std::string_view> known) noexcept {
   const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  return std::any_of(known.begin(), known.end(),
-                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+  return std::ranges::any_of(known, [&](std::string_view each) { return equal_ignoring_case(each, extension); });
 }
 
 constexpr bool is_translation_unit(std::string_view path) noexcept {

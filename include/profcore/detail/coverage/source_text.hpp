@@ -65,12 +65,12 @@ class source_cache {
 template <class = void>
 std::optional<diagnostic> missing_sources(const project<>& all, std::string_view consequence = {}) {
   const auto is_missing = [&](std::uint32_t index) { return !all.files[index].has_source; };
-  const auto missing = std::count_if(all.reported.begin(), all.reported.end(), is_missing);
+  const auto missing = std::ranges::count_if(all.reported, is_missing);
   if (missing == 0) return std::nullopt;
   return fail(errc::not_found,
               {"cannot read this source", missing > 1 ? concat({" and ", missing - 1, " more"}) : "", consequence,
                "; load_options::source_locations says where sources are now"})
-      .in_file(all.files[*std::find_if(all.reported.begin(), all.reported.end(), is_missing)].local_path);
+      .in_file(all.files[*std::ranges::find_if(all.reported, is_missing)].local_path);
 }
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "profcore/core/options.hpp"
-#include "profcore/detail/coverage/ordering.hpp"
+#include "profcore/detail/base/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

@@ -18,8 +18,7 @@ template <class = void>
 result<void> expect_sources(const project<>& all, const write_options& options) {
   const std::optional<diagnostic> missing = missing_sources(all);
   if (!missing) return {};
-  if (std::none_of(all.reported.begin(), all.reported.end(),
-                   [&](std::uint32_t index) { return all.files[index].has_source; }))
+  if (std::ranges::none_of(all.reported, [&](std::uint32_t index) { return all.files[index].has_source; }))
     return *missing;
   if (!all.has_named_missing) warn(options.on_warning, *missing);
   return {};
@@ -85,20 +84,18 @@ PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::s
   for (const std::uint32_t index : files) {
     // From a root, no `..` can lead out of the directory.
     std::string inner(content.files[index].path);
-    std::replace_if(inner.begin(), inner.end(), [](char c) { return c == '\\' || c == ':'; }, '/');
+    std::ranges::replace_if(inner, [](char c) { return c == '\\' || c == ':'; }, '/');
     names.push_back(concat({"coverage", without_dots("/" + inner), ".txt"}));
   }
   names.emplace_back("index.txt");
   report_directory<> folder(directory);
   PROFCORE_DETAIL_TRY(folder.prepare(names, source_places(content)));
-  std::vector<result<void>> outcomes(files.size());
-  share_out(threads, files.size(), [&](std::size_t i) {
-    outcomes[i] = save_output(folder.path_of(names[i]), {}, [&](output& out) {
+  PROFCORE_DETAIL_TRY(try_share_out(threads, files.size(), [&](std::size_t, std::size_t i) {
+    return save_output(folder.path_of(names[i]), {}, [&](output& out) {
       put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
       return source_writer<>(content, out, options).write_file(files[i], true);
     });
-  });
-  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  }));
   return save_output(folder.path_of(names.back()), options.on_warning,
                      [&](output& out) { return table_writer<>(content, out, options).write_files(threads); });
 }

@@ -21,7 +21,7 @@ struct plain_key {
 
   consteval plain_key(const char* name) : text(name) {
     for (const char c : text) {
-      if ((to_lower(c) < 'a' || to_lower(c) > 'z') && c != '_') is_not_plain();
+      if (!is_letter(c) && c != '_') is_not_plain();
     }
   }
   static void is_not_plain() {}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <vector>
 
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/io/erased.hpp"
@@ -27,6 +28,17 @@ void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
 template <class = void>
 void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
   share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
+}
+
+/// For work that can fail. All of it is done, and the error is that of the lowest `i`.
+template <class = void>
+result<void> try_share_out(executor_ref threads, std::size_t size,
+                           function_ref<result<void>(std::size_t lane, std::size_t i)> work) {
+  std::vector<result<void>> outcomes(size);
+  share_out(threads, threads.concurrency(), size,
+            [&](std::size_t lane, std::size_t i) { outcomes[i] = work(lane, i); });
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  return {};
 }
 
 }  // namespace profcore::inline v1::detail

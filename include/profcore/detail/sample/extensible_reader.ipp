@@ -68,8 +68,7 @@ class function_index {
         PROFCORE_DETAIL_TRY(parser_.parts.read_key(in, each.key));
         each.offset = in.uleb("an offset");
       }
-      std::stable_sort(listed.begin(), listed.end(),
-                       [](const place& a, const place& b) { return a.offset < b.offset; });
+      stable_sort_by(listed, [](const place& a, const place& b) { return a.offset < b.offset; });
       for (std::size_t i = 0; i < listed.size(); ++i) {
         if (i + 1 < listed.size()) listed[i].end = listed[i + 1].offset;
         places_[parser_.parts.name_of_key(listed[i].key)].push_back(listed[i]);

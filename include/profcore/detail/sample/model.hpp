@@ -14,6 +14,7 @@
 
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/hash.hpp"
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/base/text.hpp"
 #include "profcore/sample/profile.hpp"
 
@@ -75,8 +76,8 @@ void walk(Function& root, Visit&& visit) {
 }
 
 inline bool has_contexts(const profile& samples) noexcept {
-  return samples.kind.context_sensitive || std::any_of(samples.functions.begin(), samples.functions.end(),
-                                                       [](const function& each) { return !each.context.empty(); });
+  return samples.kind.context_sensitive ||
+         std::ranges::any_of(samples.functions, [](const function& each) { return !each.context.empty(); });
 }
 
 /// The order of each list of the model. Inlinees have no context, and other functions no call site.
@@ -107,34 +108,11 @@ void move_to_end(std::remove_reference_t<Items>& to, Items&& from) {
   for (auto& item : from) to.push_back(std::move(item));
 }
 
-template <class = void>
-std::vector<std::size_t> stable_order(std::size_t size, function_ref<bool(std::size_t, std::size_t)> is_before) {
-  std::vector<std::size_t> order(size);
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::stable_sort(order.begin(), order.end(), is_before);
-  return order;
-}
-
-/// `std::stable_sort` on the items' places, so that each of these large items moves only once.
-template <class T>
-void sort_stably(std::vector<T>& items, function_ref<bool(std::size_t, std::size_t)> is_before) {
-  std::vector<std::size_t> sources = stable_order(items.size(), is_before);
-  for (std::size_t first = 0; first < items.size(); ++first) {
-    if (sources[first] == first) continue;
-    T held = std::move(items[first]);
-    std::size_t hole = first;
-    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole))
-      items[hole] = std::move(items[sources[hole]]);
-    items[hole] = std::move(held);
-    sources[hole] = hole;
-  }
-}
-
 /// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
 template <class T, class Compare, class Join>
 void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   if (items.empty()) return;
-  sort_stably(items, [&](std::size_t a, std::size_t b) { return compare(items[a], items[b]) < 0; });
+  stable_sort_by(items, [&](const T& a, const T& b) { return compare(a, b) < 0; });
   std::size_t kept = 0;
   for (std::size_t i = 1; i < items.size(); ++i) {
     if (compare(items[kept], items[i]) == 0) {
@@ -149,16 +127,7 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
 /// Whether the function's own lists are in order.
 inline bool is_ordered(const function& samples) noexcept {
   return is_ordered(samples.body) && is_ordered(samples.inlinees) && is_ordered(samples.vtables) &&
-         std::all_of(samples.body.begin(), samples.body.end(),
-                     [](const body_line& line) { return is_ordered(line.targets); });
-}
-
-template <class = void>
-bool is_normal(const profile& samples) {
-  bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  for (const function& top : samples.functions)
-    walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
-  return ordered;
+         std::ranges::all_of(samples.body, [](const body_line& line) { return is_ordered(line.targets); });
 }
 
 /// For loops over functions in another order than that in which they were made.

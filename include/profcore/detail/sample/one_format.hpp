@@ -39,7 +39,7 @@ result<input_info> scan_as(std::span<const file_format> formats, format_parser p
 template <class = void>
 result<void> write_as(std::span<const file_format> formats, format_writer put, const profile& samples, sink_ref to,
                       write_options options, executor_ref threads) {
-  if (std::count(formats.begin(), formats.end(), options.format) == 0) options.format = formats[0];
+  if (std::ranges::count(formats, options.format) == 0) options.format = formats[0];
   return write_with(put, samples, to, options, threads);
 }
 

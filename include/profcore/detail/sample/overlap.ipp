@@ -29,17 +29,15 @@ class overlap_meter {
       if (a == nullptr || b == nullptr || (a->checksum != 0 && b->checksum != 0 && a->checksum != b->checksum))
         list_unshared(a, b);
     });
-    std::stable_sort(report_.unshared.begin(), report_.unshared.end(),
-                     [](const unshared_function& a, const unshared_function& b) {
-                       return std::max(a.base_share, a.test_share) > std::max(b.base_share, b.test_share);
-                     });
+    stable_sort_by(report_.unshared, [](const unshared_function& a, const unshared_function& b) {
+      return std::max(a.base_share, a.test_share) > std::max(b.base_share, b.test_share);
+    });
     if (whole_.base_total == 0 || whole_.test_total == 0) return;
     pair_up(base.functions, test.functions, [&](const function* a, const function* b) { compare_top(a, b); });
     if (std::abs(report_.similarity - 1) < rounding_error) report_.similarity = 1;
-    std::stable_sort(report_.functions.begin(), report_.functions.end(),
-                     [](const function_overlap& a, const function_overlap& b) {
-                       return a.samples.base_total > b.samples.base_total;
-                     });
+    stable_sort_by(report_.functions, [](const function_overlap& a, const function_overlap& b) {
+      return a.samples.base_total > b.samples.base_total;
+    });
   }
 
   overlap_report report() && {

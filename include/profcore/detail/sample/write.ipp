@@ -58,9 +58,7 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
       return detail::fail(errc::limit_exceeded,
                           {"Too much profile data: no function is left within ", max_bytes, " bytes"});
     }
-    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) {
-      return kept.functions[a].total > kept.functions[b].total;
-    });
+    detail::stable_sort_by(kept.functions, [](const function& a, const function& b) { return a.total > b.total; });
     kept.functions.resize(std::min(estimate, count - 1));
   }
 }

@@ -97,7 +97,7 @@ class yaml_scanner {
   /// The part of a scalar without quotes that is on this line.
   std::string_view plain_piece() noexcept {
     const char* const first = next_;
-    while (is_word_part(*next_) || !ends_plain(next_)) ++next_;
+    while (is_alphanumeric(*next_) || !ends_plain(next_)) ++next_;
     return trim_right({first, static_cast<std::size_t>(next_ - first)});
   }
 
@@ -145,10 +145,6 @@ class yaml_scanner {
 
  private:
   static constexpr const char* nothing = "\n";
-
-  static constexpr bool is_word_part(char c) noexcept {
-    return static_cast<unsigned char>((c | 32) - 'a') < 26 || is_digit(c);
-  }
 
   void skip_lines() {
     while (!ended_ && (*next_ == '\n' || *next_ == '#')) {

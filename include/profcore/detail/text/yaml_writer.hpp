@@ -21,9 +21,8 @@ inline bool is_utf8(std::string_view text) noexcept {
 inline bool is_plain_yaml(std::string_view text) noexcept {
   bool looks_numeric = true;
   for (const char c : text) {
-    const bool is_letter = to_lower(c) >= 'a' && to_lower(c) <= 'z';
-    if (!is_letter && !is_digit(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
-    if (is_letter && to_lower(c) != 'e') looks_numeric = false;
+    if (!is_alphanumeric(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
+    if (is_letter(c) && to_lower(c) != 'e') looks_numeric = false;
   }
   if (text.empty() || text.front() == ' ' || text.back() == ' ' || text.front() == '-' || text.front() == '.') {
     return false;
@@ -91,8 +90,7 @@ class yaml_writer {
   void text(std::string_view content) {
     if (is_plain_yaml(content)) return word(content);
     if (!is_utf8(content)) return word(concat({"!!binary \"", to_base64(content), "\""}));
-    const bool is_printable =
-        std::all_of(content.begin(), content.end(), [](char c) { return c >= ' ' && c <= '~'; });
+    const bool is_printable = std::ranges::all_of(content, [](char c) { return c >= ' ' && c <= '~'; });
     const char quote = is_printable ? '\'' : '"';
     out_->put(quote);
     for (std::size_t length = 0; !content.empty(); content.remove_prefix(length)) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/view/read.hpp"
@@ -32,10 +33,9 @@ class builder {
   }
 
   std::uint32_t frame_in(std::uint32_t parent, std::uint32_t function, bool is_inlined) {
-    const auto [index, is_new] = frames_.insert(word_pair{pair_of(parent, function), is_inlined ? 1U : 0U});
-    if (!is_new) return index;
-    out_.frames.push_back({parent, function, 0, is_inlined});
-    return index = static_cast<std::uint32_t>(out_.frames.size() - 1);
+    const auto [index, is_new] = frames_.insert(parent, pair_of(function, is_inlined ? 1 : 0));
+    if (is_new) out_.frames.push_back({parent, function, 0, is_inlined});
+    return index;
   }
 
   void add_to_frame(std::uint32_t frame, std::uint64_t weight) {
@@ -63,10 +63,10 @@ class builder {
     for (const auto& [ends, count] : calls_) out_.calls.push_back({high_of(ends), low_of(ends), count});
     for (const auto& [at, weight] : places_)
       out_.places.push_back({high_of(at.first), low_of(at.first), at.second, weight});
-    for (std::uint32_t i = 0; frames_.empty() && i < out_.functions.size(); ++i) {
+    for (std::uint32_t i = 0; frames_.size() == 0 && i < out_.functions.size(); ++i) {
       if (out_.functions[i].weight != 0) out_.frames.push_back({frame::no_parent, i, out_.functions[i].weight});
     }
-    if (!frames_.empty()) drop_empty_frames();
+    if (frames_.size() != 0) drop_empty_frames();
     if (overflowed_)
       warn(on_warning, fail(errc::overflow, {"a weight stopped at 2^64-1, so its share is too small"}));
     return std::move(out_);
@@ -103,7 +103,7 @@ class builder {
 
   profile out_;
   std::shared_ptr<text> text_ = std::make_shared<text>();
-  table<word_pair, std::uint32_t> frames_;
+  path_tree<std::uint64_t> frames_;
   table<std::uint64_t, std::uint64_t> calls_;
   table<word_pair, std::uint64_t> places_;
   bool with_places_, overflowed_ = false;

@@ -29,7 +29,7 @@ std::vector<std::string> names_in_frames(const profile& viewed, const demangler&
 /// The format has no escapes. A semicolon would split a frame, and a number after a blank would be read as a count.
 inline std::string folded_name(std::string_view name) {
   std::string text = printable(name);
-  std::replace(text.begin(), text.end(), ';', ':');
+  std::ranges::replace(text, ';', ':');
   const std::size_t before_number = text.find_last_not_of("0123456789.");
   if (before_number != text.npos && is_blank(text[before_number])) text[before_number] = '_';
   return text.empty() ? "_" : text;

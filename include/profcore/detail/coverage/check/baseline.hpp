@@ -73,8 +73,7 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
     return stretches_of(now, [&](std::size_t i) {
       const std::uint32_t number =
           source.change ? follow_line(now[i].number, source.change->added, source.change->removed) : now[i].number;
-      const auto old = std::partition_point(before.begin(), before.end(),
-                                            [&](const line& each) { return each.number < number; });
+      const auto old = std::ranges::lower_bound(before, number, {}, &line::number);
       const bool differs = old != before.end() && old->number == number && (now[i].count != 0) == runs_now &&
                            (old->count != 0) != runs_now;
       total += differs ? 1 : 0;
@@ -87,19 +86,13 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
   return change;
 }
 
-inline bool have_same_numbers(const std::vector<line>& a, const std::vector<line>& b) noexcept {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const line& x, const line& y) { return x.number == y.number; });
-}
-
 template <class = void>
 result<comparison> compare_lines(const project<>& all, const baseline& before, const warning_handler& on_warning) {
   comparison totals;
   warning_list<> moved;
   std::vector<bool> is_met(before.files.size());
   const auto find = [&](std::string_view path) {
-    const auto found = std::partition_point(before.files.begin(), before.files.end(),
-                                            [&](const baseline_file& each) { return each.path < path; });
+    const auto found = std::ranges::lower_bound(before.files, path, {}, &baseline_file::path);
     return found != before.files.end() && found->path == path ? &*found : nullptr;
   };
   const auto add = [&](file_change change) {
@@ -118,13 +111,13 @@ result<comparison> compare_lines(const project<>& all, const baseline& before, c
     const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
     file_change change = compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none);
     if (!all.files[index].change && change.gained_lines + change.lost_lines != 0 &&
-        !have_same_numbers(now.lines, old->lines)) {
+        !std::ranges::equal(now.lines, old->lines, {}, &line::number, &line::number)) {
       moved.add(change.path);
       change = {change.path, change.before, change.after};
     }
     add(std::move(change));
   }
-  if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
+  if (!before.files.empty() && std::ranges::find(is_met, true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
                  all.files[all.selected.front()].path, "; load_options::prefix_map changes the latter"});

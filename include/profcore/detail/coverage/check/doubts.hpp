@@ -55,8 +55,8 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
           {"only binaries of an earlier build have its code; rebuild or remove them, or exclude it"});
   }
   for (const function_report& each : all.account.functions) {
-    const auto wanted = std::find_if(thresholds.begin(), thresholds.end(),
-                                     [&](const threshold& one) { return casts_doubt(all, each, one); });
+    const auto wanted =
+        std::ranges::find_if(thresholds, [&](const threshold& one) { return casts_doubt(all, each, one); });
     if (wanted != thresholds.end())
       add(*wanted, each.path,
           {describe(each), " is a function ", text_of(each.fate).what, "; ", text_of(each.fate).advice});

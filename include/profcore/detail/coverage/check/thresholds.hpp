@@ -45,11 +45,8 @@ std::vector<shortfall> find_shortfalls(const project<>& all, std::span<const thr
     }
   };
   const std::vector<summary> figures = summaries_of(all, all.reported, threads);
-  summary total;
-  for (std::size_t i = 0; i < figures.size(); ++i) {
-    hold(all.files[all.reported[i]].path, figures[i], true);
-    total += figures[i];
-  }
+  const summary total = sum_of(figures);
+  for (std::size_t i = 0; i < figures.size(); ++i) hold(all.files[all.reported[i]].path, figures[i], true);
   hold({}, total, false);
   for (const threshold& each : thresholds) {
     if (all.has_patch || is_in_doubt || figure_for(total, each).total != 0) continue;

@@ -3,9 +3,11 @@
 // Counting records.
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "profcore/coverage/records.hpp"
+#include "profcore/detail/base/arithmetic.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -29,6 +31,24 @@ inline figure figure_of(const std::vector<line>& lines) noexcept {
   figure all;
   for (const line& each : lines) all.count(each.count != 0);
   return all;
+}
+
+inline summary sum_of(std::span<const summary> figures) noexcept {
+  summary total;
+  for (const summary& each : figures) total += each;
+  return total;
+}
+
+/// How often any of its arms was taken.
+inline std::uint64_t executions_of(const branch& each) noexcept {
+  std::uint64_t total = 0;
+  for (std::size_t arm = 0; arm < each.arms(); ++arm) total = saturating_add(total, each.count(arm));
+  return total;
+}
+
+/// A branch that a user gave may have only a line.
+inline source_range range_of(const branch& each) noexcept {
+  return each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
 }
 
 template <class = void>

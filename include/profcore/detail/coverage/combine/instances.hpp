@@ -30,7 +30,7 @@ class view_counter {
     hide_lines(segments, excluded);
     if (all_.follows_llvm()) return llvm_lines(segments, lines);
     lines.clear();
-    walker_.for_each_line(slots_, sources_[chosen.file], [&](const line_slots& here) {
+    walker_.for_each_line<line_visitor>(slots_, sources_[chosen.file], [&](const line_slots& here) {
       if (here.is_mapped && !excluded.contains(here.number)) lines.push_back({here.number, here.count()});
     });
   }

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/combine/slots.hpp"
-#include "profcore/detail/coverage/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/coverage/combine/layouts.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -27,6 +28,9 @@ struct line_slots {
   bool counts_around() const noexcept { return around != nullptr && around->kind != region_kind::skipped; }
   std::uint64_t count() const noexcept { return std::max(start_count, counts_around() ? around->count : 0); }
 };
+
+/// The walk is large, so callers that are not hot share one copy of it.
+using line_visitor = function_ref<void(const line_slots&)>;
 
 template <class = void>
 class slot_walker {

@@ -79,6 +79,8 @@ class segment_sweep {
   std::vector<const slot*> by_end_;  // A heap of the open ones.
 };
 
+constexpr bool is_missed(const segment& each) noexcept { return each.has_count && each.count == 0; }
+
 /// The segments that bear on one line.
 struct line_segments {
   std::uint32_t number = 0;
@@ -86,6 +88,10 @@ struct line_segments {
   std::span<const segment> own;
 
   static bool counts(const segment& each) noexcept { return each.has_count && each.is_entry && !each.is_gap; }
+
+  bool starts_missed() const noexcept {
+    return inherited != nullptr && is_missed(*inherited) && !inherited->is_gap;
+  }
 
   bool is_mapped() const noexcept {
     for (const segment& each : own) {

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/compiled_code.hpp"
 #include "profcore/detail/coverage/source_syntax.hpp"
 
@@ -115,8 +116,7 @@ void widen_macro_uses(std::span<slot> slots, const source_text<>& source) {
       if (slots[next].range.begin > range.begin && slots[next].range.end > *end) slots[next].range.begin = *end;
     }
   }
-  if (!std::is_sorted(slots.begin(), slots.end(), slot_order()))
-    std::stable_sort(slots.begin(), slots.end(), slot_order());
+  stable_sort_by(slots, slot_order());
 }
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "profcore/detail/coverage/ordering.hpp"
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/project.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -16,8 +16,8 @@ template <class = void>
 test_vector path_of(const decision_graph& graph, std::uint32_t number) {
   test_vector path{std::string(graph.columns.size(), '-')};
   for (const std::vector<decision_graph::edge>* edges = &graph.endings; !edges->empty();) {
-    const decision_graph::edge& taken = *std::prev(std::partition_point(
-        edges->begin(), edges->end(), [&](const decision_graph::edge& each) { return each.offset <= number; }));
+    const decision_graph::edge& taken =
+        *std::prev(std::ranges::upper_bound(*edges, number, {}, &decision_graph::edge::offset));
     if (edges == &graph.endings) path.result = taken.value;
     path.values[taken.from] = taken.value ? 'T' : 'F';
     number -= taken.offset;
@@ -85,8 +85,7 @@ void add_decision(decision& sum, decision more) {
   for (std::size_t i = 0; i < sum.conditions.size(); ++i)
     sum.conditions[i].is_folded &= more.conditions[i].is_folded;
   for (test_vector& each : more.vectors) {
-    if (std::find(sum.vectors.begin(), sum.vectors.end(), each) == sum.vectors.end())
-      sum.vectors.push_back(std::move(each));
+    if (std::ranges::find(sum.vectors, each) == sum.vectors.end()) sum.vectors.push_back(std::move(each));
   }
   find_pairs(sum);
 }

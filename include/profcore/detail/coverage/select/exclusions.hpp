@@ -42,7 +42,7 @@ void exclude_code(const project<>& all, compiled_code& code) {
     return !all.files[view.file].excluded.empty() || !all.files[view.file].excluded_branches.empty();
   };
   for (body& each : code.bodies) {
-    if (std::none_of(each.shape->views.begin(), each.shape->views.end(), has_markers)) continue;
+    if (std::ranges::none_of(each.shape->views, has_markers)) continue;
     shape* const marked = code.store.arrays.copy_one(code.store.copy(*each.shape));
     mark_exclusions(all, *marked);
     each.shape = marked;

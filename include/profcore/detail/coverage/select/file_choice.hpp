@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,13 @@
 #include "profcore/detail/coverage/source_syntax.hpp"
 
 namespace profcore::inline v1::coverage::detail {
+
+/// Whether the caller's filter keeps the file by each of its paths.
+template <class = void>
+bool passes_filter(const source_file& file, const load_options& options) {
+  return !options.keep_file ||
+         (options.keep_file(file.path) && std::ranges::all_of(file.other_paths, std::cref(options.keep_file)));
+}
 
 /// Sets `selected` and `reported`, reads the markers, and accounts for the sources.
 template <class = void>
@@ -63,10 +71,7 @@ class file_chooser {
   void select(const std::vector<std::uint32_t>& files) {
     for (const std::uint32_t index : files) {
       source_file& file = all_.files[index];
-      if (file.is_wanted || !is_kept(file.path) ||
-          !std::all_of(file.other_paths.begin(), file.other_paths.end(),
-                       [&](std::string_view path) { return is_kept(path); }))
-        continue;
+      if (file.is_wanted || !passes_filter(file, options_)) continue;
       file.is_wanted = true;
       if (!file.items.empty()) all_.selected.push_back(index);
     }
@@ -116,8 +121,7 @@ class file_chooser {
 
   result<void> check_submodule(const changed_file& change) {
     const std::vector<std::uint32_t> held = finder().under(place_of(change));
-    if (std::none_of(held.begin(), held.end(), [&](std::uint32_t index) { return all_.files[index].is_wanted; }))
-      return {};
+    if (std::ranges::none_of(held, [&](std::uint32_t index) { return all_.files[index].is_wanted; })) return {};
     return fail(errc::unsupported,
                 {"this repository within the project has changed, and the patch does not show how; leave its "
                  "files out, or make the patch with `git diff --submodule=diff`"})
@@ -160,13 +164,13 @@ class file_chooser {
   bool is_asked_about(const changed_file& change, const std::string& place) const {
     const bool is_found = os::status(place).is_regular;
     const auto holds_it = [&](const std::string& operand) {
-      return path_within(resolved(joined(current_directory(), operand)), resolved(place)) ||
+      return lies_in(place, operand) ||
              // Without the file there is no telling where its path starts.
              (!is_found && ("/" + change.path + "/").find(concat({"/", base_name(without_dots(operand)), "/"})) !=
                                std::string::npos);
     };
     return is_kept(change.path) && is_kept(map_prefix(options_.prefix_map, place)) &&
-           (sources_.empty() || std::any_of(sources_.begin(), sources_.end(), holds_it));
+           (sources_.empty() || std::ranges::any_of(sources_, holds_it));
   }
 
   /// Whether a change to a file that no binary holds may add code that was asked about.
@@ -186,7 +190,7 @@ class file_chooser {
     const std::vector<std::uint32_t> added = added_lines(change, text);
     if (!is_unit && !is_rust) return first_in_unmapped_body(outline, added, {}, marked.excluded) != no_index;
     return (is_rust ? has_rust_function(text) : !outline.holds_only_data) &&
-           std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
+           std::ranges::any_of(added, [&](std::uint32_t line) {
              return outline.code.contains(line) && !marked.excluded.contains(line);
            });
   }

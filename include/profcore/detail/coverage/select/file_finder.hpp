@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/coverage/ordering.hpp"
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/project.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -67,7 +67,7 @@ class file_finder {
 
   /// It ends in a slash, so that a prefix is always whole components.
   static std::string key_of(std::string path) {
-    std::replace(path.begin(), path.end(), '\\', '/');
+    std::ranges::replace(path, '\\', '/');
     return path.ends_with('/') ? path : path + '/';
   }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profcore/coverage/inputs.hpp"
-#include "profcore/detail/coverage/ordering.hpp"
+#include "profcore/detail/base/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

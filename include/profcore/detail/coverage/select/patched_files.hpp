@@ -71,7 +71,7 @@ result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<
   if (is_here) std::erase_if(found, [&](std::uint32_t index) { return finder.is_namesake(index, change.path); });
   if (found.empty()) return no_index;
   if (change.sample_line != 0) {
-    if (const auto best = std::find_if(found.begin(), found.end(), has_sample); best != found.end()) return *best;
+    if (const auto best = std::ranges::find_if(found, has_sample); best != found.end()) return *best;
   }
   const source_file& first = all.files[found.front()];
   const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;

@@ -22,7 +22,7 @@ struct token {
   bool is_in_directive = false;
 
   bool is_any_of(std::initializer_list<std::string_view> texts) const noexcept {
-    return std::find(texts.begin(), texts.end(), text) != texts.end();
+    return std::ranges::find(texts, text) != texts.end();
   }
 };
 
@@ -157,16 +157,15 @@ std::uint32_t first_in_unmapped_body(const source_outline<>& outline, const std:
     if (!mapped.meets(each) && !excluded.meets(each) && !outline.conditional.contains(each.first))
       unmapped.append(each);
   }
-  const auto found = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
-    return unmapped.contains(line) && outline.code.contains(line);
-  });
+  const auto found = std::ranges::find_if(
+      added, [&](std::uint32_t line) { return unmapped.contains(line) && outline.code.contains(line); });
   return found != added.end() ? *found : no_index;
 }
 
 /// Rust's lifetimes would pass for literals, so its sources have no outline.
 template <class = void>
 bool has_rust_function(const source_text<>& source) {
-  return std::any_of(source.lines.begin(), source.lines.end(), [](std::string_view line) {
+  return std::ranges::any_of(source.lines, [](std::string_view line) {
     const std::string_view code = trim(line.substr(0, line.find("//")));
     return (code.starts_with("fn ") || code.find(" fn ") != std::string_view::npos) && !code.ends_with(';');
   });

@@ -67,7 +67,7 @@ class given_files {
     for (const decision& each : whole.decisions) {
       see(each.line);
       const auto fits = [&](const test_vector& way) { return way.values.size() == each.conditions.size(); };
-      if (!std::all_of(each.vectors.begin(), each.vectors.end(), fits))
+      if (!std::ranges::all_of(each.vectors, fits))
         return fail(errc::invalid_argument, at_line(each.line),
                     {"a test vector must have a value for each condition"});
     }

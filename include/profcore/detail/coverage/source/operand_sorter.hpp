@@ -42,8 +42,7 @@ class operand_sorter {
     const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
     const auto holds = [&](auto test) {
       const auto is_one = [&](const auto& each) { return is_under(each.path) && test(each.path); };
-      return std::any_of(listed.inputs.begin(), listed.inputs.end(), is_one) ||
-             std::any_of(listed.passed_over.begin(), listed.passed_over.end(), is_one);
+      return std::ranges::any_of(listed.inputs, is_one) || std::ranges::any_of(listed.passed_over, is_one);
     };
     const auto is_useful = [&](const std::string& path) {
       return is_of_rolling_merge(path) || useful_.contains(identify(path, os::status(path)));
@@ -54,13 +53,13 @@ class operand_sorter {
     if (!holds(is_useful) ||
         (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
          !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
-         std::any_of(found.binaries.begin(), found.binaries.end(), is_program_elsewhere))) {
+         std::ranges::any_of(found.binaries, is_program_elsewhere))) {
       found.sources.push_back(directory);
       std::erase_if(found.binaries,
                     [&](const binary_input& each) { return each.is_optional && is_under(each.path); });
     }
-    const auto merged = std::find_if(merged_.begin(), merged_.end(), is_under);
-    if (merged == merged_.end() || std::none_of(raw_.begin(), raw_.end(), is_under)) return {};
+    const auto merged = std::ranges::find_if(merged_, is_under);
+    if (merged == merged_.end() || std::ranges::none_of(raw_, is_under)) return {};
     return fail(errc::duplicate,
                 {"raw profiles lie beside this merged one, and would count twice if it was made of them; "
                  "name the profiles that you mean"})

@@ -152,8 +152,7 @@ class cobertura_writer {
       put_attribute(out, "signature", concat({":", entry_line.number}));
       put_rates(out, figures);
       out.put('>');
-      const auto same = std::partition_point(lines.begin(), lines.end(),
-                                             [&](const line& other) { return other.number < entry_line.number; });
+      const auto same = std::ranges::lower_bound(lines, entry_line.number, {}, &line::number);
       const bool is_listed =
           same != lines.end() && same->number == entry_line.number && (same->count != 0) == (each.count != 0);
       put_lines(out, std::span(&entry_line, is_listed ? 1 : 0));

@@ -26,6 +26,16 @@ result<void> write_each_file(const project<>& all, std::span<const std::uint32_t
   return {};
 }
 
+/// The directories that the paths of all `files` start with.
+template <class = void>
+std::string_view common_directory(const project<>& all, std::span<const std::uint32_t> files) {
+  std::string_view common = files.empty() ? "" : all.files[files.front()].path;
+  for (const std::uint32_t index : files) {
+    while (!all.files[index].path.starts_with(common)) common.remove_suffix(1);
+  }
+  return common.substr(0, common.find_last_of("/\\") + 1);
+}
+
 /// The instances that LLVM lists under a file: those whose first view is in it.
 template <class = void>
 std::vector<const instance*> listed_instances(const project<>& all, const compiled_code& code) {
@@ -45,8 +55,7 @@ summary figures_within(const file& whole, const function& one) {
   figures.functions.count(one.count != 0);
   figures.instantiations = figures.functions;
   const auto each_within = [&](const auto& records, auto line_of, auto visit) {
-    auto next = std::partition_point(records.begin(), records.end(),
-                                     [&](const auto& each) { return each.*line_of < one.range.begin.line; });
+    auto next = std::ranges::lower_bound(records, one.range.begin.line, {}, line_of);
     for (; next != records.end() && (*next).*line_of <= one.range.end.line; ++next) visit(*next);
   };
   each_within(whole.lines, &line::number, [&](const line& each) { figures.lines.count(each.count != 0); });

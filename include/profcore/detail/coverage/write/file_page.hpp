@@ -20,9 +20,7 @@ namespace profcore::inline v1::coverage::detail {
 /// A line's text, with what never ran in `mark` elements. Returns whether there is one.
 template <class = void>
 bool put_marked_line(byte_buffer& out, std::string_view text, const line_segments& here) {
-  const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
-  bool is_open = here.inherited != nullptr && is_missed(*here.inherited) && !here.inherited->is_gap,
-       has_mark = false;
+  bool is_open = here.starts_missed(), has_mark = false;
   std::size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
   const auto put_until = [&](std::size_t end) {
     std::string_view part = text.substr(done, end - done);
@@ -79,8 +77,7 @@ class file_page {
         counter_(all, sources) {
     if (options.changes == nullptr) return;
     const std::vector<file_change>& changes = options.changes->files;
-    const auto found = std::partition_point(changes.begin(), changes.end(),
-                                            [&](const file_change& each) { return each.path < source_.path; });
+    const auto found = std::ranges::lower_bound(changes, source_.path, {}, &file_change::path);
     if (found == changes.end() || found->path != source_.path) return;
     gained_.ranges = found->gained;
     lost_.ranges = found->lost;
@@ -149,10 +146,8 @@ class file_page {
   }
 
   void put_branch(byte_buffer& to, const branch& each) {
-    const source_range range =
-        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
     compact_json json = next_item(to);
-    json.begin_array({excerpt(each.path, range)});
+    json.begin_array({excerpt(each.path, range_of(each))});
     each.is_true_folded ? json.null() : json.value(each.true_count);
     each.is_false_folded ? json.null() : json.value(each.false_count);
     json.value(each.line);
@@ -229,11 +224,6 @@ class file_page {
     json.begin_array().splice(nested.text()).end_array().end_array();
     return views_.intern(text.text());
   }
-
-  struct macro_use {
-    counted_shape code;
-    const mapped_region* site;
-  };
 
   void put_use(byte_buffer& to, const macro_use& use) {
     const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);

@@ -48,9 +48,7 @@ class html_writer {
           all.files[index].added.empty())
         files_.push_back(index);
     }
-    std::vector<std::string_view> paths;
-    for (const std::uint32_t index : files_) paths.push_back(all.files[index].path);
-    common_ = common_directory_size(paths);
+    common_ = common_directory(all, files_).size();
     figures_.resize(files_.size());
   }
 
@@ -74,14 +72,12 @@ class html_writer {
     std::vector<std::string> names = {"index.html", "style.css", "script.js"};
     for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
     PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
-    std::vector<result<void>> outcomes(files_.size());
     std::deque<source_cache<>> sources;
     while (sources.size() < std::min(threads.concurrency(), files_.size())) sources.emplace_back(all_);
-    share_out(threads, sources.size(), files_.size(), [&](std::size_t lane, std::size_t i) {
-      outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
-                              "../", [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
-    });
-    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+    PROFCORE_DETAIL_TRY(try_share_out(threads, files_.size(), [&](std::size_t lane, std::size_t i) {
+      return save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}), "../",
+                       [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
+    }));
     const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
       return save_output(directory + name, options_.on_warning,
                          [&](output& out) { return put_all(out, {first, second}), result<void>{}; });
@@ -98,7 +94,7 @@ class html_writer {
   std::string address_of(std::size_t i) const {
     std::string name(base_name(path_of(i)).substr(0, 60));
     for (char& c : name) {
-      if (!is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '-') c = '_';
+      if (!is_alphanumeric(c) && c != '-') c = '_';
     }
     return concat({"files/", name, "-", concat({hex{name_hash(path_of(i))}}).substr(2), ".html"});
   }
@@ -145,14 +141,12 @@ class html_writer {
   }
 
   void put_index(byte_buffer& out, bool has_sections) const {
-    summary total;
-    for (const summary& each : figures_) total += each;
     out.put("<section class=index><header><h1>");
     put_markup_text(out, title_);
     out.put(" <small>");
     if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
     out.put("</small></h1>");
-    put_figures(out, total);
+    put_figures(out, sum_of(figures_));
     for (const shortfall& each : options_.shortfalls) {
       out.put("<p class=failed>Failed: ");
       put_markup_text(out, to_string(each));

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/compiled_code.hpp"
-#include "profcore/detail/coverage/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

@@ -55,9 +55,7 @@ class llvm_json_export {
       json.end_array().key("functions").begin_array();
       PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_held(held) : write_by_file());
     }
-    summary total;
-    for (const summary& each : figures) total += each;
-    llvm_json_writer<>::put_summary(json.end_array().key("totals"), total);
+    llvm_json_writer<>::put_summary(json.end_array().key("totals"), sum_of(figures));
     json.end_object().end_array().key("type").value("llvm.coverage.json.export");
     json.key("version").value("3.1.0").end_object();
     return {};
@@ -93,7 +91,7 @@ class llvm_json_export {
     });
     std::uint64_t total = 0;
     for (const std::uint64_t each : sizes) total = saturating_add(total, each);
-    const auto largest = std::max_element(sizes.begin(), sizes.end());
+    const auto largest = std::ranges::max_element(sizes);
     if (total <= options_.max_expansion_bytes) return largest != sizes.end() ? *largest : 0;
     return fail(errc::limit_exceeded,
                 {"the uses of macros would take about ", total >> 20,

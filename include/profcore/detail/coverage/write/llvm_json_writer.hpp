@@ -168,16 +168,13 @@ class llvm_json_writer {
   /// The format has two arms. Each further one becomes a condition that is false when the others are taken.
   void put_branch(const branch& each, std::uint32_t view) {
     put_condition(each, view);
-    std::uint64_t total = 0;
-    for (std::size_t arm = 0; !each.more_arms.empty() && arm < each.arms(); ++arm)
-      total = saturating_add(total, each.count(arm));
+    const std::uint64_t total = each.more_arms.empty() ? 0 : executions_of(each);
     for (const std::uint64_t count : each.more_arms)
       put_condition({each.line, {}, each.range, count, total - count}, view);
   }
 
   void put_condition(const branch& each, std::uint32_t view) {
-    const auto [begin, end] =
-        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
+    const auto [begin, end] = range_of(each);
     json_.begin_array(
         {begin.line, begin.column, end.line, end.column, clamped(each.true_count), clamped(each.false_count), view,
          0, static_cast<std::uint8_t>(each.is_in_decision ? region_kind::condition : region_kind::branch)});

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "profcore/detail/coverage/source_paths.hpp"
+#include "profcore/detail/io/files/file_identity.hpp"
 #include "profcore/detail/io/files/paths.hpp"
 #include "profcore/detail/io/files/system.hpp"
 #include "profcore/io/mapped_file.hpp"
@@ -111,7 +112,7 @@ class report_directory {
     for (fs::recursive_directory_iterator next(root, error); !error && next != fs::end(next);
          next.increment(error)) {
       std::string name = from_path(next->path().lexically_relative(root));
-      std::replace(name.begin(), name.end(), static_cast<char>(fs::path::preferred_separator), '/');
+      std::ranges::replace(name, static_cast<char>(fs::path::preferred_separator), '/');
       const fs::file_type type = next->symlink_status(error).type();
       if (type == fs::file_type::directory && (next.depth() != 0 || name == "files" || name == "coverage"))
         continue;
@@ -125,14 +126,13 @@ class report_directory {
   }
 
   result<void> spare(std::span<const std::string> inputs) const {
-    std::set<std::pair<std::uint64_t, std::uint64_t>> ours;
+    std::set<file_identity> ours;
     for (const std::string& name : earlier_) {
-      const file_status status = os::status(path_of(name));
-      if (status.inode != 0) ours.emplace(status.device, status.inode);
+      if (const file_status status = os::status(path_of(name)); status.exists)
+        ours.insert(identify(path_of(name), status));
     }
     for (const std::string& path : inputs.first(ours.empty() ? 0 : inputs.size())) {
-      const file_status status = os::status(path);
-      if (ours.contains({status.device, status.inode}))
+      if (ours.contains(identify(path, os::status(path))))
         return fail(errc::invalid_argument, {"the report would replace this file, which it reads"}).in_file(path);
     }
     return {};

@@ -39,10 +39,8 @@ class markdown_writer {
       std::vector<line_range> missed;
     };
     std::vector<row> rows(all_.reported.size());
-    std::vector<std::string_view> paths;
     summary total;
-    for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
-    directory_ = paths.front().substr(0, common_directory_size(paths));
+    directory_ = common_directory(all_, all_.selected);
     share_out(threads, rows.size(), [&](std::size_t i) {
       const file whole = build_file(all_, all_.reported[i], {.summary = true, .lines = true});
       rows[i] = {whole.path, whole.summary, missed_lines(whole)};
@@ -104,7 +102,7 @@ class markdown_writer {
   static std::string escaped(std::string_view text) {
     std::string safe;
     for (const char c : text) {
-      const bool is_markup = c > ' ' && c <= '~' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') &&
+      const bool is_markup = c > ' ' && c <= '~' && !is_alphanumeric(c) &&
                              std::string_view("/.,':;").find(c) == std::string_view::npos;
       safe += is_markup ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
     }

@@ -46,10 +46,6 @@ class source_writer {
   }
 
  private:
-  struct macro_use {
-    counted_shape code;
-    const mapped_region* site;
-  };
   struct listed_instance {
     std::uint32_t last_line;
     const instance* one;
@@ -257,17 +253,13 @@ class source_writer {
     put_all(out_, {number, "|"});
     if (!wanted_.line_counts) return;
     out_.put_repeated(' ', 7 - text.size());
-    put_colored(
-        out_, text,
-        count && std::count_if(here.own.begin(), here.own.end(), line_segments::counts) > 1 ? color("35") : "");
+    put_colored(out_, text, count && std::ranges::count_if(here.own, line_segments::counts) > 1 ? color("35") : "");
     out_.put('|');
   }
 
   void put_text(std::string_view text, const line_segments& here, std::uint32_t macro_column) {
     constexpr std::string_view missed = "41", macro = "46";
-    const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
-    std::string_view code =
-        here.inherited != nullptr && !here.inherited->is_gap && is_missed(*here.inherited) ? missed : "";
+    std::string_view code = here.starts_missed() ? missed : "";
     std::size_t done = 0;
     for (std::size_t i = 0; options_.colors && i < here.own.size(); ++i) {
       const segment& each = here.own[i];
@@ -284,9 +276,7 @@ class source_writer {
     if (here.own.empty()) return;
     const std::span<const segment> inner = here.own.first(here.own.size() - 1);
     const auto differs = [&](const segment& each) { return each.is_entry && each.count != line_count; };
-    if (std::none_of(inner.begin(), inner.end(),
-                     [&](const segment& each) { return each.has_count && differs(each); }))
-      return;
+    if (std::ranges::none_of(inner, [&](const segment& each) { return each.has_count && differs(each); })) return;
     constexpr std::size_t widest = 1 << 20;
     put_prefix(depth, margin_width());
     std::size_t column = 1;
@@ -309,8 +299,7 @@ class source_writer {
   }
 
   void put_branch(const branch& each, std::size_t depth) {
-    std::uint64_t total = 0;
-    for (std::size_t i = 0; i < each.arms(); ++i) total = saturating_add(total, each.count(i));
+    const std::uint64_t total = executions_of(each);
     const auto arm = [&](const std::string& label, std::uint64_t count, bool is_folded) -> std::string {
       if (is_folded) return "Folded";
       if (wanted_.branches == branch_style::count) return label + count_text(count);
@@ -319,8 +308,7 @@ class source_writer {
       return label + format_real(share, std::chars_format::fixed, 2) + "%";
     };
     put_prefix(depth);
-    put_all(out_, {"  Branch (", each.range.begin.line != 0 ? each.range.begin.line : each.line, ":",
-                   each.range.begin.column, "): ["});
+    put_all(out_, {"  Branch (", range_of(each).begin.line, ":", each.range.begin.column, "): ["});
     if (figure_of(each).total == 0) return out_.put("Folded - Ignored]\n");
     put_all(out_, {arm("True: ", each.true_count, each.is_true_folded), ", ",
                    arm("False: ", each.false_count, each.is_false_folded)});

@@ -53,16 +53,13 @@ class table_writer {
       columns_.push_back(
           {&summary::mcdc, {"MC/DC Conditions", "Missed Conditions", "Cover"}, {20, 21, 10}, &summary::lines});
 
-    std::vector<std::string_view> paths;
-    for (const std::uint32_t index : all_.reported) paths.push_back(all_.files[index].path);
-    const std::size_t common = paths.size() > 1 ? common_directory_size(paths) : 0;
+    const std::size_t common = all_.reported.size() > 1 ? common_directory(all_, all_.reported).size() : 0;
     const std::vector<summary> figures = summaries_of(all_, all_.reported, threads);
     std::vector<row> rows;
-    summary total;
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-      rows.push_back({without_dots(paths[i].substr(common)), figures[i]});
-      name_width_ = std::max(name_width_, paths[i].size() - common);
-      total += figures[i];
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      const std::string_view path = all_.files[all_.reported[i]].path.substr(common);
+      rows.push_back({without_dots(path), figures[i]});
+      name_width_ = std::max(name_width_, path.size());
     }
     put_header("Filename");
     // LLVM counts the lines of a macro for the function that uses it.
@@ -72,13 +69,12 @@ class table_writer {
     for (const row& each : rows) {
       if (!is_empty(each)) put_row(each);
     }
-    if (!all_.has_patch && std::any_of(rows.begin(), rows.end(), is_empty))
-      out_.put("\nFiles which contain no functions:\n");
+    if (!all_.has_patch && std::ranges::any_of(rows, is_empty)) out_.put("\nFiles which contain no functions:\n");
     for (const row& each : rows) {
       if (!all_.has_patch && is_empty(each)) put_row(each);
     }
     put_rule();
-    put_row({"TOTAL", total});
+    put_row({"TOTAL", sum_of(figures)});
     if (!all_.follows_llvm()) {
       for (const std::string& notice : notices_of(all_.account)) put_all(out_, {printable(notice), "\n"});
     }

@@ -80,7 +80,7 @@ class rolling_batch {
   }
 
   bool hide(const fresh_file& file) {
-    return std::all_of(file.names.begin(), file.names.end(), [&](const rolling_journal::claim& name) {
+    return std::ranges::all_of(file.names, [&](const rolling_journal::claim& name) {
       if (os::replace(store_->resolved(name.path), store_->resolved(name.new_path))) return true;
       if (errno == ENOENT) return pass_over(entry_of(file), pass_reason::rolling_merge), false;
       entry_of(file).error = system_failure("rename it, and so could not delete it", entry_of(file).path);
@@ -91,7 +91,7 @@ class rolling_batch {
 
   /// Whether the claimed file is as the survey saw it, and will stay so. Otherwise it is passed over.
   bool is_finished(const fresh_file& file, writer_check<>& writing) {
-    return std::all_of(file.names.begin(), file.names.end(), [&](const rolling_journal::claim& name) {
+    return std::ranges::all_of(file.names, [&](const rolling_journal::claim& name) {
       const std::string path = store_->resolved(name.new_path);
       pass_reason wait = reason_to_wait(writing.of(path), pass_);
       if (wait == pass_reason::none && stamp_of(path) != file.stamp) wait = pass_reason::being_written;

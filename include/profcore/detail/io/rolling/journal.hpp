@@ -124,8 +124,8 @@ result<bool> is_behind_its_claims(const std::string& path) {
   if (!journal) return journal.error();
   if (!journal->merged.empty() && os::status(next_path(*total)).exists) return true;
   const std::set<std::string> merged(journal->merged.begin(), journal->merged.end());
-  return std::any_of(journal->claimed.begin(), journal->claimed.end(),
-                     [&](const rolling_journal::claim& each) { return !merged.contains(each.new_path); });
+  return std::ranges::any_of(journal->claimed,
+                             [&](const rolling_journal::claim& each) { return !merged.contains(each.new_path); });
 }
 
 }  // namespace profcore::inline v1::detail

@@ -145,7 +145,7 @@ class writer_check {
     constexpr std::uint32_t known[] = {overlayfs, ext, xfs, btrfs, tmpfs, ramfs, f2fs, zfs, bcachefs};
     struct statfs system = {};
     const auto type = ::fstatfs(file.get(), &system) == 0 ? static_cast<std::uint32_t>(system.f_type) : 0;
-    if (std::find(std::begin(known), std::end(known), type) == std::end(known)) return lease::says_nothing;
+    if (std::ranges::find(known, type) == std::end(known)) return lease::says_nothing;
     // Whoever opens the file during the lease signals us. This signal is ignored by default, unlike SIGIO.
     ::fcntl(file.get(), F_SETSIG, SIGURG);
     if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0)

@@ -7,6 +7,7 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/base/cursor.hpp"
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
 #include "profcore/detail/sample/merge/records.hpp"
 
@@ -103,7 +104,7 @@ class binary_parser {
     while (!in.at_end()) {
       std::uint32_t key = 0;
       PROFCORE_DETAIL_TRY(read_key(in, key));
-      PROFCORE_DETAIL_TRY(read_notes(in, entry, site_key(no_index, key, {}), 0));
+      PROFCORE_DETAIL_TRY(read_notes(in, entry, notes_.extend(no_index, {key}), 0));
     }
     return in.status();
   }
@@ -129,7 +130,7 @@ class binary_parser {
     const std::uint32_t self = out->add(record_kind::function, add_callers(key), 0, {}, name_of_key(key));
     out->add(record_kind::head, self, head);
     ++out->functions;
-    return read_body(in, self, site_key(no_index, key, {}), 0);
+    return read_body(in, self, notes_.find(no_index, {key}), 0);
   }
 
   result<void> read_functions(cursor& in) {
@@ -148,21 +149,21 @@ class binary_parser {
  private:
   struct step {
     std::uint32_t name = 0;
-    line_location at;
+    line_location at = {};
+
+    std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept {
+      return hash_words(seed, std::uint64_t{caller} << 32 | name, location_word(at));
+    }
+    friend bool operator==(const step&, const step&) = default;
   };
   struct notes {
     std::uint64_t checksum = 0;
-    std::uint32_t attributes = 0, id = 0;
+    std::uint32_t attributes = 0;
   };
 
   result<void> spend(const cursor& in, std::uint64_t bytes) const {
     out->spend(bytes);
     return out->is_full() ? out->full_error(in.where()) : result<void>{};
-  }
-
-  /// Metadata is found by the path to its function: the id of the caller's, the call site and the name.
-  static word_pair site_key(std::uint32_t caller, std::uint32_t name, line_location at) noexcept {
-    return {std::uint64_t{caller} << 32 | name, std::uint64_t{at.offset} << 32 | at.discriminator};
   }
 
   static result<void> read_index(cursor& in, std::size_t size, const char* table_name, std::uint32_t& index) {
@@ -196,22 +197,20 @@ class binary_parser {
     return read_name(in, site.name);
   }
 
-  result<void> read_notes(cursor& in, const section& entry, word_pair key, std::uint32_t depth) {
-    PROFCORE_DETAIL_TRY(spend(in, 2 * sizeof key + sizeof(notes)));
-    const auto slot = notes_.insert(key);
-    if (slot.is_new) slot.value.id = static_cast<std::uint32_t>(notes_.size());
-    const std::uint32_t id = slot.value.id;
-    if (entry.has(section_flag::checksums)) slot.value.checksum = in.uleb("a checksum");
+  result<void> read_notes(cursor& in, const section& entry, std::uint32_t path, std::uint32_t depth) {
+    constexpr std::size_t overhead = 32;
+    PROFCORE_DETAIL_TRY(spend(in, overhead + sizeof(notes)));
+    if (entry.has(section_flag::checksums)) notes_[path].checksum = in.uleb("a checksum");
     const location where = in.where();
     const std::uint64_t attributes = entry.has(section_flag::attributes) ? in.uleb("the attributes") : 0;
     if (attributes >> 32 != 0) return fail(errc::malformed, where, {"the attributes do not fit in 32 bits"});
-    slot.value.attributes = static_cast<std::uint32_t>(attributes);
+    notes_[path].attributes = static_cast<std::uint32_t>(attributes);
     if (out->kind.context_sensitive) return in.status();
     for (std::size_t left = in.count(in.uleb("the number of inlinees"), 4, "the inlinees' metadata"); left > 0;
          --left) {
       step site;
       PROFCORE_DETAIL_TRY(read_site(in, site, depth));
-      PROFCORE_DETAIL_TRY(read_notes(in, entry, site_key(id, site.name, site.at), depth + 1));
+      PROFCORE_DETAIL_TRY(read_notes(in, entry, notes_.extend(path, site), depth + 1));
     }
     return in.status();
   }
@@ -225,12 +224,12 @@ class binary_parser {
     return caller;
   }
 
-  result<void> read_body(cursor& in, std::uint32_t self, word_pair key, std::uint32_t depth) {
+  /// `noted` is its path in `notes_`, if it has metadata.
+  result<void> read_body(cursor& in, std::uint32_t self, std::uint32_t noted, std::uint32_t depth) {
     out->records[self].count = in.uleb("a total");
-    const notes* const noted = notes_.find(key);
-    if (noted != nullptr) {
-      out->set_checksum(self, noted->checksum);
-      out->set_attributes(self, noted->attributes);
+    if (noted != no_index) {
+      out->set_checksum(self, notes_[noted].checksum);
+      out->set_attributes(self, notes_[noted].attributes);
     }
     for (std::size_t left = in.count(in.uleb("the number of lines"), 4, "a function's body"); left > 0; --left) {
       line_location at;
@@ -244,7 +243,7 @@ class binary_parser {
       PROFCORE_DETAIL_TRY(read_site(in, site, depth));
       const std::uint32_t inlinee = out->add(record_kind::function, self, 0, site.at, site.name);
       PROFCORE_DETAIL_TRY(
-          read_body(in, inlinee, site_key(noted != nullptr ? noted->id : 0, site.name, site.at), depth + 1));
+          read_body(in, inlinee, noted != no_index ? notes_.find(noted, site) : no_index, depth + 1));
     }
     for (std::size_t left = has_vtables ? in.count(in.uleb("the number of vtable sites"), 3, "the vtable counts")
                                         : 0;
@@ -269,7 +268,7 @@ class binary_parser {
   std::vector<std::uint32_t> names_;  // The dictionary's id for each entry of the name table.
   std::vector<step> frames_;
   std::vector<std::size_t> context_ends_;
-  table<word_pair, notes> notes_;
+  path_tree<step, notes> notes_;  // By function, and then by inlinee.
   table<std::uint32_t, bool> contexts_used_;
 };
 

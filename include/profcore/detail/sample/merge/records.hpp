@@ -80,7 +80,7 @@ struct record {
   std::uint64_t hash(std::uint64_t seed) const noexcept {
     const std::uint64_t owner =
         hash_words(seed, std::uint64_t{parent} << 32 | static_cast<std::uint32_t>(kind), checksum);
-    return hash_words(owner, name, std::uint64_t{at.offset} << 32 | at.discriminator);
+    return hash_words(owner, name, location_word(at));
   }
 };
 

@@ -48,8 +48,7 @@ class callee_guesses {
 
  private:
   PROFCORE_DETAIL_NOINLINE std::uint32_t look_up(std::uint32_t caller, line_location site) {
-    const std::uint64_t hash =
-        hash_words(index_.seed(), caller, std::uint64_t{site.offset} << 32 | site.discriminator);
+    const std::uint64_t hash = hash_words(index_.seed(), caller, location_word(site));
     std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return guesses_[i].is_for(caller, site); });
     if (found == no_index) {
       index_.insert(hash, found = static_cast<std::uint32_t>(guesses_.size()));

@@ -266,7 +266,7 @@ class text_parser {
     const std::string_view list = trim_left(text.substr(vtables_keyword.size() - 1));
     if (list.empty()) return bad(errc::bad_vtable_line, list, {"expected NAME:COUNT"});
     // Where a location has both a body line and call sites, LLVM writes its vtables after each.
-    std::string& before = vtable_lines_[{scope.function, std::uint64_t{at.offset} << 32 | at.discriminator}];
+    std::string& before = vtable_lines_[{scope.function, location_word(at)}];
     if (!scope.position.is_after || out_.guesses[scope.position.guess].site != at) {
       before = list;
     } else if (std::exchange(before, {}) == list) {

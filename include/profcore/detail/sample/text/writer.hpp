@@ -65,9 +65,8 @@ class text_writer {
 
   template <class T>
   static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
-    const auto first =
-        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
-    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
+    const auto [first, end] = std::ranges::equal_range(items, at, {}, &T::at);
+    return {first, end};
   }
 
   void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {

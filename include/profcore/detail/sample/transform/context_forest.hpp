@@ -127,7 +127,7 @@ class context_forest {
   /// The nodes without callers, in LLVM's order.
   std::vector<std::uint32_t> roots() const {
     std::vector<std::uint32_t> ids;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+    for (const std::uint32_t number : sorted_indices(functions.size(), [&](std::uint32_t a, std::uint32_t b) {
            return functions[a].hash < functions[b].hash;
          })) {
       if (functions[number].base != no_index) ids.push_back(functions[number].base);
@@ -139,7 +139,7 @@ class context_forest {
   void number_by_name() {
     std::vector<std::uint32_t> ranks(functions.size());
     std::vector<named_function> sorted;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+    for (const std::uint32_t number : sorted_indices(functions.size(), [&](std::uint32_t a, std::uint32_t b) {
            return functions[a].name < functions[b].name;
          })) {
       ranks[number] = static_cast<std::uint32_t>(sorted.size());
@@ -154,7 +154,7 @@ class context_forest {
   std::vector<function> into_contexts() && {
     number_by_name();
     std::vector<function> contexts;
-    contexts.reserve(homes.size() - static_cast<std::size_t>(std::count(homes.begin(), homes.end(), no_index)));
+    contexts.reserve(homes.size() - static_cast<std::size_t>(std::ranges::count(homes, no_index)));
     std::vector<frame> callers;
     const auto visit = [&](const auto& self, node& here) -> void {
       if (here.samples != no_index) contexts.emplace_back(std::move(samples[here.samples])).context = callers;

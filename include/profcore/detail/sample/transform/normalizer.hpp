@@ -145,7 +145,7 @@ class normalizer {
     const auto rank = then([](const function& a, const function& b) {
       return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
     });
-    sort_stably(functions, [&](std::size_t a, std::size_t b) { return rank(functions[a], functions[b]) < 0; });
+    stable_sort_by(functions, [&](const function& a, const function& b) { return rank(a, b) < 0; });
     sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
       if (other.checksum == 0) return absorb(kept, other, outermost);
       const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";

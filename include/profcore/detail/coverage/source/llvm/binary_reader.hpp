@@ -31,6 +31,14 @@ inline bool can_read_again(const binary_input& input) {
   return !input.bytes.empty() || os::status(input.path).is_regular;
 }
 
+/// Visits the objects of a binary that has been read without a fault, unless it was a pipe.
+template <class = void>
+void revisit_binary(const binary_input& input, const limits& bounds, function_ref<void(const object_file&)> visit) {
+  if (!can_read_again(input)) return;
+  static_cast<void>(
+      visit_binary(input, bounds, {}, [&](const object_file& object) { return visit(object), result<void>{}; }));
+}
+
 /// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
 constexpr bool is_compiler_probe(std::string_view path) noexcept {
   const auto take_part = [&] {

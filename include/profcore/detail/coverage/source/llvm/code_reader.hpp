@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/detail/coverage/ordering.hpp"
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/source/llvm/catalog.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -128,7 +128,7 @@ class code_reader {
   }
 
   bool has_branch_here(const shape& form) const noexcept {
-    return std::any_of(form.regions.begin(), form.regions.end(), [&](const mapped_region& each) {
+    return std::ranges::any_of(form.regions, [&](const mapped_region& each) {
       return !each.has_text() && form.views[each.view].file == out_.file;
     });
   }

@@ -49,7 +49,7 @@ class count_adder {
 
  private:
   static bool any_ran(count_span counters) noexcept {
-    return std::any_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count != 0; });
+    return std::ranges::any_of(counters, [](std::uint64_t count) { return count != 0; });
   }
 
   /// The catalog takes the text of the names if it needs most of it, and copies of the new ones otherwise.

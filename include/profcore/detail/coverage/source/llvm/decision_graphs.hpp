@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/coverage/compiled_code.hpp"
-#include "profcore/detail/coverage/ordering.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -100,9 +100,7 @@ class decision_builder {
     std::vector<const stored_condition*> conditions = {};
 
     bool lacks(std::uint64_t id) const noexcept {
-      return id < size && std::none_of(
-                              conditions.begin(), conditions.end(),
-                              [&](const stored_condition* each) { return each->id == id; });
+      return id < size && std::ranges::count(conditions, id, &stored_condition::id) == 0;
     }
   };
 

@@ -52,8 +52,8 @@ class binary_judge {
     for (const std::uint32_t i : suspects) {
       const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
       all_.account.binaries[i].fate = binary_fate::earlier_build;
-      all_.account.binaries[i].cause = cause_of(
-          *std::find_if(held.begin(), held.end(), [&](std::uint32_t each) { return causes_.contains(each); }));
+      all_.account.binaries[i].cause =
+          cause_of(*std::ranges::find_if(held, [&](std::uint32_t each) { return causes_.contains(each); }));
     }
   }
 
@@ -61,7 +61,7 @@ class binary_judge {
   enum class contradiction : std::uint8_t { text, deleted_source, other_binary };
 
   static bool holds(const mapped_binary& binary, function_ref<bool(std::uint32_t)> test) {
-    return std::any_of(binary.candidates.begin(), binary.candidates.end(), test);
+    return std::ranges::any_of(binary.candidates, test);
   }
 
   void vouch_for(const mapped_binary& binary) {

@@ -89,7 +89,7 @@ class function_chooser {
  private:
   void drop_earlier_builds() {
     const auto is_earlier = [](const binary_report& each) { return each.fate == binary_fate::earlier_build; };
-    if (std::none_of(all_.account.binaries.begin(), all_.account.binaries.end(), is_earlier)) return;
+    if (std::ranges::none_of(all_.account.binaries, is_earlier)) return;
     for (const bool is_gone : {true, false}) {
       for (std::uint32_t i = 0; i < found_.binaries.size(); ++i) {
         if (is_earlier(all_.account.binaries[i]) != is_gone) continue;
@@ -122,8 +122,7 @@ class function_chooser {
     if (each.is_placeholder == other.is_placeholder ? !all_.follows_llvm() : other.is_placeholder) return false;
     found_.mappings[each.mapping].read_files(ours_);
     found_.mappings[other.mapping].read_files(theirs_);
-    if (each.is_placeholder != other.is_placeholder)
-      return std::find(theirs_.begin(), theirs_.end(), ours_[0]) != theirs_.end();
+    if (each.is_placeholder != other.is_placeholder) return std::ranges::find(theirs_, ours_[0]) != theirs_.end();
     return (all_.keeps_mismatched || !is_mismatched(other)) && ours_ == theirs_ &&
            std::pair(!other.seen.is_matched, other.order) < std::pair(!each.seen.is_matched, each.order);
   }

@@ -105,20 +105,19 @@ class function_indexer {
     const bool keeps = stored_bytes_ <= most_kept;
     if (!keeps) found_.forget_decoded();
     const std::size_t parts = keeps ? 1 : std::min(threads_.concurrency(), new_.size() / 1024 + 1);
-    std::vector<result<void>> outcomes(parts);
-    share_out(threads_, parts, [&](std::size_t part) {
+    const auto check = [&](std::size_t, std::size_t part) -> result<void> {
       shape_decoder<> decoder(all_.bounds);
       std::vector<std::uint32_t> files;
-      for (std::size_t i = new_.size() * part / parts; outcomes[part] && i < new_.size() * (part + 1) / parts;
-           ++i) {
+      for (std::size_t i = new_.size() * part / parts; i < new_.size() * (part + 1) / parts; ++i) {
         stored_mapping& stored = found_.mappings[first + i];
         const byte_span rest = stored.read_files(files).rest();
-        outcomes[part] = decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files);
-        if (outcomes[part]) describe(decoder, stored, new_[i]);
-        if (outcomes[part] && keeps) found_.decoded.push_back(decoder.keep(found_.store));
+        PROFCORE_DETAIL_TRY(decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files));
+        describe(decoder, stored, new_[i]);
+        if (keeps) found_.decoded.push_back(decoder.keep(found_.store));
       }
-    });
-    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+      return {};
+    };
+    PROFCORE_DETAIL_TRY(try_share_out(threads_, parts, check));
     // A few bytes of mapping can claim millions of lines.
     last_lines_.resize(all_.files.size());
     for (std::size_t i = 0; i < new_.size(); ++i) {

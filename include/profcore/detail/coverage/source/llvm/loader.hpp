@@ -36,7 +36,7 @@ class llvm_loader {
          [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
          [&](run_layout& layout) { adder.retire(layout); }, witness}));
     PROFCORE_DETAIL_TRY(read_missing_names(*found, options_));
-    if (std::none_of(found->names.begin(), found->names.end(), std::mem_fn(&function_name::is_known))) {
+    if (std::ranges::none_of(found->names, std::mem_fn(&function_name::is_known))) {
       return fail(errc::wrong_binary,
                   {"its functions' names are neither in its section of names nor in a profile; it may be damaged"})
           .in_file(found->binaries.front().name);
@@ -89,7 +89,7 @@ class llvm_loader {
     name_missing_libraries(*profiles);
     if (any_fits) return {};
     const auto is_other = [](const profile_state& each) { return each.has_other_build && !each.is_ir; };
-    if (const auto other = std::find_if(profiles->begin(), profiles->end(), is_other); other != profiles->end()) {
+    if (const auto other = std::ranges::find_if(*profiles, is_other); other != profiles->end()) {
       return fail(errc::stale,
                   {"it is from another build, whose counts say nothing of a patch; run the tests of this build"})
           .in_file(other->name);
@@ -113,7 +113,7 @@ class llvm_loader {
     for (function_name& name :
          std::span(found->names).first(options_.prefix_map.empty() ? 0 : found->names.size())) {
       const auto applies = [&](const path_prefix& rule) { return path_within(rule.from, name.text).has_value(); };
-      if (std::any_of(options_.prefix_map.begin(), options_.prefix_map.end(), applies))
+      if (std::ranges::any_of(options_.prefix_map, applies))
         name.text = found->text.copy(map_prefix(options_.prefix_map, name.text));
     }
     all_.readers.emplace_back(
@@ -148,33 +148,28 @@ class llvm_loader {
     std::set<std::string> users;
     for (const binary_report& each : unresolved_) users.insert(each.linked_by);
     for (const std::string& path : users) {
-      const binary_input input{path};
-      if (!can_read_again(input)) continue;
-      // It has been read once without a fault.
-      static_cast<void>(visit_binary(input, options_.limits, {}, [&](const object_file& object) -> result<void> {
+      revisit_binary({path}, options_.limits, [&](const object_file& object) {
         const object_section* const section = object.find(".dynstr");
-        if (section == nullptr) return {};
+        if (section == nullptr) return;
         byte_buffer scratch;
         const result<byte_span> bytes = section_contents(object, *section, scratch, options_.limits);
         for (std::string_view rest = bytes ? as_text(*bytes) : std::string_view(); !rest.empty();) {
-          const std::string_view name = rest.substr(0, rest.find('\0'));
+          const std::string_view name = take_until(rest, '\0');
           found->loose_symbols.emplace(name.rbegin(), name.rend());
-          rest.remove_prefix(std::min(name.size() + 1, rest.size()));
         }
-        return {};
-      }));
+      });
     }
   }
 
-  /// A pool keeps only its last writer's build id. Once it has lost its name, a twin that wrote to it too looks
-  /// as if it never ran.
+  /// Binaries of one layout add to the same `%m` file, which keeps only the last one's build id. In a merged or
+  /// piped profile the file's name is gone, so a twin that seems never to have run may have added to these counts.
   void find_hidden_pools() {
     if (all_.follows_llvm() || may_be_pooled_.empty()) return;
     const auto layout_of = [&](const mapped_binary& binary) {
       std::uint64_t print = 0;
       for (const std::uint32_t index : binary.candidates) {
         const candidate& each = found->candidates[index];
-        if (!each.is_placeholder) print += hash_words(0x243f6a8885a308d3, found->names[each.name].hash, each.hash);
+        if (!each.is_placeholder) print += function_fingerprint(found->names[each.name].hash, each.hash);
       }
       return print;
     };
@@ -200,12 +195,11 @@ class llvm_loader {
   }
 
   bool ran_once(const mapped_binary& binary) const {
-    return !all_.is_single_byte &&
-           std::any_of(binary.candidates.begin(), binary.candidates.end(), [&](std::uint32_t index) {
-             const candidate& each = found->candidates[index];
-             return found->names[each.name].text == "main" && each.has_counters() &&
-                    found->mappings[each.mapping].counters != 0 && found->counters[each.first_counter] == 1;
-           });
+    return !all_.is_single_byte && std::ranges::any_of(binary.candidates, [&](std::uint32_t index) {
+      const candidate& each = found->candidates[index];
+      return found->names[each.name].text == "main" && each.has_counters() &&
+             found->mappings[each.mapping].counters != 0 && found->counters[each.first_counter] == 1;
+    });
   }
 
   /// Leaving a binary out must not hide code that still exists. A patch names such sources itself.
@@ -219,15 +213,11 @@ class llvm_loader {
         if (all_.files[file].has_source && !all_.files[file].is_mapped) lost.emplace(all_.files[file].path, file);
       }
     }
-    const auto is_kept = [&](std::string_view path) { return !options_.keep_file || options_.keep_file(path); };
     for (const auto& [path, file] : lost) {
       const source_file& source = all_.files[file];
-      const auto holds_it = [&](const std::string& operand) {
-        return path_within(resolved(joined(current_directory(), operand)), resolved(std::string(source.local_path)))
-            .has_value();
-      };
-      if (is_kept(path) && std::all_of(source.other_paths.begin(), source.other_paths.end(), is_kept) &&
-          (from_.sources.empty() || std::any_of(from_.sources.begin(), from_.sources.end(), holds_it)))
+      const auto holds_it = [&](const std::string& operand) { return lies_in(source.local_path, operand); };
+      if (passes_filter(source, options_) &&
+          (from_.sources.empty() || std::ranges::any_of(from_.sources, holds_it)))
         all_.account.sources.push_back({std::string(path), source_fate::earlier_build});
     }
   }
@@ -239,8 +229,7 @@ class llvm_loader {
     std::set<std::pair<std::string, std::string>> libraries;
     for (const profile_state& each : profiles) {
       const auto is_program = [](const stranger& module) { return module.is_program; };
-      if (std::any_of(each.strangers.begin(), each.strangers.end(), is_program) ||
-          (each.binaries.empty() && unresolved_.empty()))
+      if (std::ranges::any_of(each.strangers, is_program) || (each.binaries.empty() && unresolved_.empty()))
         continue;
       for (const stranger& module : each.strangers) libraries.emplace(module.build_id, module.function);
     }

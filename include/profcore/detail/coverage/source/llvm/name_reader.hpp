@@ -19,8 +19,7 @@ class name_reader {
   name_reader(catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
 
   bool lacks_names(const mapped_binary& binary, bool of_real_code = false) const {
-    return found_.unnamed != 0 &&
-           std::any_of(binary.candidates.begin(), binary.candidates.end(), [&](std::uint32_t index) {
+    return found_.unnamed != 0 && std::ranges::any_of(binary.candidates, [&](std::uint32_t index) {
              const candidate& each = found_.candidates[index];
              return found_.names[each.name].text.empty() && !(of_real_code && each.is_placeholder);
            });

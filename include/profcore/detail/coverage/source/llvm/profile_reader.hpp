@@ -141,7 +141,7 @@ class profile_reader {
           std::vector<std::string> ids;
           PROFCORE_DETAIL_TRY(instr::detail::read_binary_ids(module.binary_id_section, ids));
           const bool is_pool = is_pool_name(profile_->name);
-          auto known = std::find_if(known_.begin(), known_.end(), [&](const known_module& each) {
+          auto known = std::ranges::find_if(known_, [&](const known_module& each) {
             return each.build_ids == ids && each.is_pool == is_pool &&
                    each.signature.template matches<IntPtrT>(module, binary, kernels_);
           });
@@ -232,7 +232,7 @@ class profile_reader {
   /// Whether more of it is mapped than what it shares with others, as when its objects stand for a library.
   bool has_own_function(const run_layout& layout) const {
     const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
-    return std::any_of(layout.binaries.begin(), layout.binaries.end(), is_unlinked) ||
+    return std::ranges::any_of(layout.binaries, is_unlinked) ||
            ((!layout.binaries.empty() || layout.is_left_out) && layout.is_all_known);
   }
 
@@ -257,7 +257,7 @@ class profile_reader {
     layout.owners = owners_.of({facts->binary_ids, [] { return std::uint64_t{0}; }}).value_or(ownership());
     profile_->is_merged = true;
     // A merged profile has no modules, so a missing library shows by a function that its user calls.
-    const auto called = std::find_if(layout.records.begin(), layout.records.end(), [&](const stored_record& each) {
+    const auto called = std::ranges::find_if(layout.records, [&](const stored_record& each) {
       return found_.may_be_in_missing_library(each.text) && found_.find(each.name_hash) == no_index;
     });
     if (called != layout.records.end() && !layout.is_ir)

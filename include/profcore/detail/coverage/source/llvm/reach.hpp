@@ -110,7 +110,7 @@ class reach_finder {
         deciding_[mappings[number]].mapping = decoded[number];
         add_places(*each.shape, view, deciding, deciding_[mappings[number]].places);
       };
-      slot_walker<>().for_each_line(slots, text, [&](const line_slots& here) {
+      slot_walker<>().for_each_line<line_visitor>(slots, text, [&](const line_slots& here) {
         if (!here.is_mapped || !lines.contains(here.number) || all_.files[index].excluded.contains(here.number))
           return;
         if (here.counts_around() && united.is_innermost(here.number, range_around(slots))) mark(*here.around);
@@ -146,14 +146,13 @@ class reach_finder {
 
   bool reaches(run_layout& layout, const run_counts& counts) const {
     evaluator<> counter;
-    return std::any_of(layout.matches.begin(), layout.matches.end(), [&](const record_match& each) {
+    return std::ranges::any_of(layout.matches, [&](const record_match& each) {
       const deciding_counts& deciding = deciding_.at(found_.candidates[each.candidate].mapping);
       layout.sums.resize(deciding.mapping->rule.counters);
       for (std::size_t i = 0; i < layout.sums.size(); ++i)
         layout.sums[i] = counts[layout.records[each.record].first_counter + i];
       counter.evaluate(*deciding.mapping, layout.sums.data(), combine_mode::united);
-      return std::any_of(deciding.places.begin(), deciding.places.end(),
-                         [&](std::uint32_t at) { return counter.counts[at] != 0; });
+      return std::ranges::any_of(deciding.places, [&](std::uint32_t at) { return counter.counts[at] != 0; });
     });
   }
 

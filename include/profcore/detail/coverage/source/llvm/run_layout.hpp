@@ -111,12 +111,10 @@ class record_matcher {
 
   bool is_in_program(std::uint32_t index) const {
     const auto holds_it = [&](const mapped_binary& each) {
-      return each.is_linked &&
-             std::find(each.candidates.begin(), each.candidates.end(), index) != each.candidates.end();
+      return each.is_linked && std::ranges::find(each.candidates, index) != each.candidates.end();
     };
     return found_.binaries[found_.candidates[index].binary].is_linked ||
-           (found_.candidates[index].is_in_several &&
-            std::any_of(found_.binaries.begin(), found_.binaries.end(), holds_it));
+           (found_.candidates[index].is_in_several && std::ranges::any_of(found_.binaries, holds_it));
   }
 
   /// Bodies of one text would count its lines twice, so the first stands in for the others.
@@ -150,11 +148,11 @@ class record_matcher {
         const candidate& matched = found_.candidates[each.candidate];
         if (!matched.is_in_several) fits[matched.binary] = true;
       }
-      const bool has_any = std::find(fits.begin(), fits.end(), true) != fits.end();
+      const bool has_any = std::ranges::find(fits, true) != fits.end();
       for (std::uint32_t i = 0; i < fits.size(); ++i) {
         const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
         if (fits[i] || (has_any && has_function_alone(i))) continue;
-        fits[i] = std::any_of(held.begin(), held.end(), [&](std::uint32_t each) { return is_marked_[each]; });
+        fits[i] = std::ranges::any_of(held, [&](std::uint32_t each) { return is_marked_[each]; });
       }
       for (const record_match& each : layout.matches) {
         if (each.candidate != no_index) is_marked_[each.candidate] = false;
@@ -168,7 +166,7 @@ class record_matcher {
   bool has_function_alone(std::uint32_t binary) {
     for (std::size_t i = has_function_alone_.size(); i < found_.binaries.size(); ++i) {
       const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
-      has_function_alone_.push_back(std::any_of(held.begin(), held.end(), [&](std::uint32_t each) {
+      has_function_alone_.push_back(std::ranges::any_of(held, [&](std::uint32_t each) {
         return !found_.candidates[each].is_in_several && !found_.candidates[each].is_placeholder;
       }));
     }

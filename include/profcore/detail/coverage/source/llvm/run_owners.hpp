@@ -17,16 +17,22 @@
 
 namespace profcore::inline v1::coverage::detail {
 
+inline constexpr std::uint64_t fingerprint_seed = 0x243f6a8885a308d3;
+
+/// A layout is known by the sum of these over its functions, whether they come from records or from mappings.
+inline std::uint64_t function_fingerprint(std::uint64_t name_hash, std::uint64_t hash) noexcept {
+  return hash_words(fingerprint_seed, name_hash, hash);
+}
+
 /// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
 template <class = void>
 std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
   while (names.starts_with('\0')) names.remove_prefix(1);
   while (names.ends_with('\0')) names.remove_suffix(1);
-  constexpr std::uint64_t seed = 0x243f6a8885a308d3;
-  std::uint64_t print = hash_text(seed, names);
+  std::uint64_t print = hash_text(fingerprint_seed, names);
   for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
     const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
-    if (name != 0) print += hash_words(seed, name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
+    if (name != 0) print += function_fingerprint(name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
   }
   return print;
 }
@@ -72,9 +78,9 @@ class run_owners {
     for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
       if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
     }
-    all_have_ids_ = !by_id_.empty() &&
-                    std::none_of(found.binaries.begin(), found.binaries.end(),
-                                 [](const mapped_binary& each) { return each.is_linked && each.build_id.empty(); });
+    all_have_ids_ = !by_id_.empty() && std::ranges::none_of(found.binaries, [](const mapped_binary& each) {
+      return each.is_linked && each.build_id.empty();
+    });
   }
 
   void finish_first_round() noexcept { has_seen_all_ = true; }
@@ -106,9 +112,9 @@ class run_owners {
     owners.is_other_program = is_stranger && has_owned_run_;
     owners.has_twins = has_twins;
     owners.is_by_id = is_known && !run.is_pool;
-    owners.has_other_ids = needs_this_build && is_known && !run.is_raw &&
-                           !std::all_of(run.build_ids.begin(), run.build_ids.end(),
-                                        [&](const std::string& id) { return by_id_.contains(id); });
+    owners.has_other_ids =
+        needs_this_build && is_known && !run.is_raw &&
+        !std::ranges::all_of(run.build_ids, [&](const std::string& id) { return by_id_.contains(id); });
     owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
     return owners;
   }
@@ -138,13 +144,9 @@ class run_owners {
 
   void take_fingerprints() {
     for (std::uint32_t index = 0; index < found_.binaries.size(); ++index) {
-      const binary_input& input = found_.inputs[found_.binaries[index].input];
-      if (!found_.binaries[index].is_linked || !can_read_again(input)) continue;
-      // It has been read once without a fault.
-      static_cast<void>(visit_binary(input, options_.limits, {}, [&](const object_file& object) {
-        add_fingerprints(object, index);
-        return result<void>{};
-      }));
+      if (!found_.binaries[index].is_linked) continue;
+      revisit_binary(found_.inputs[found_.binaries[index].input], options_.limits,
+                     [&](const object_file& object) { add_fingerprints(object, index); });
     }
   }
 

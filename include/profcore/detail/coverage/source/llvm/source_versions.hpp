@@ -57,9 +57,9 @@ class source_versions {
   bool was_rebuilt_since(file_time time, const std::vector<std::uint32_t>& binaries) const {
     const auto is_later = [&](const build& each) { return each.time > time; };
     return time && edited_at_ > time &&
-           (binaries.empty() ? std::any_of(builds_.begin(), builds_.end(), is_later)
-                             : std::any_of(binaries.begin(), binaries.end(),
-                                           [&](std::uint32_t i) { return is_later(builds_[i]); }));
+           (binaries.empty()
+                ? std::ranges::any_of(builds_, is_later)
+                : std::ranges::any_of(binaries, [&](std::uint32_t i) { return is_later(builds_[i]); }));
   }
 
   /// A source that the binary has an earlier text of, and another binary the present one; or `no_index`.
@@ -107,17 +107,15 @@ class source_versions {
       }
     }
     std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
-    std::map<std::string, std::set<std::uint64_t>, std::less<>>
-        by_name;  // A prefix map can change DWARF's paths alone.
+    // A prefix map can change DWARF's paths alone.
+    std::map<std::string, std::set<std::uint64_t>, std::less<>> by_name;
     const auto note = [&](const std::string& path, std::uint64_t checksum) {
       const std::uint32_t file = all_.files.find_recorded(path);
       (file != no_index ? by_file[file] : by_name[std::string(base_name(path))]).insert(checksum);
     };
-    // It has been read once without a fault.
-    if (binary.is_linked && can_read_again(input))
-      static_cast<void>(visit_binary(input, all_.bounds, {}, [&](const object_file& object) {
-        return for_each_checksum(object, all_.bounds, note), result<void>{};
-      }));
+    if (binary.is_linked)
+      revisit_binary(input, all_.bounds,
+                     [&](const object_file& object) { for_each_checksum(object, all_.bounds, note); });
     const auto version_of = [&](std::uint32_t file, const std::set<std::uint64_t>& checksums) {
       if (!checksums.contains(checksum_of(file))) return source_version::outdated;
       current_somewhere_.insert(file);
