@@ -607,6 +607,8 @@ inline std::string counted(std::uint64_t count, std::string_view noun) {
 constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) noexcept { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr char to_lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+constexpr bool is_letter(char c) noexcept { return static_cast<unsigned char>((c | 32) - 'a') < 26; }
+constexpr bool is_alphanumeric(char c) noexcept { return is_letter(c) || is_digit(c); }
 
 /// A table, since hex mixes digits and letters in a way that no branch predicts.
 struct digit_table {
@@ -2129,7 +2131,7 @@ struct plain_key {
 
   consteval plain_key(const char* name) : text(name) {
     for (const char c : text) {
-      if ((to_lower(c) < 'a' || to_lower(c) > 'z') && c != '_') is_not_plain();
+      if (!is_letter(c) && c != '_') is_not_plain();
     }
   }
   static void is_not_plain() {}
@@ -11074,10 +11076,10 @@ inline bool is_of_rolling_merge(const std::string& path) {
 /// What a rolling merge keeps beside its total. Paths are relative to the total's directory.
 ///
 /// Version 2 is the line `profcore rolling merge 2`, and then fields that each end in a NUL:
-///   `claimed` PATH NEW-PATH            the input may have been renamed, and is not in the total unless it is
-///   `merged` `total` DIGEST                     `next` was made from a total with this XXH64 in hex, or from
-///   `none` `merged` NEW-PATH                  the file `next`, or the total if that is gone, holds this input
-///   `bad` PATH STAMP CODE MESSAGE      the input is not to be read while it has this inode, size and time
+///   `claimed` PATH NEW-PATH        the input may have been renamed; it is not in the total unless it is `merged`
+///   `total` DIGEST                 the XXH64 in hex of the total that `next` was made from, or `none`
+///   `merged` NEW-PATH              the file `next`, or the total if that is gone, holds this input
+///   `bad` PATH STAMP CODE MESSAGE  the input is not to be read while it has this inode, size and time
 ///   `end`
 /// Version 1 has no `total`, and doesn't list a merged input as claimed too.
 struct rolling_journal {
@@ -11167,8 +11169,8 @@ result<bool> is_behind_its_claims(const std::string& path) {
   if (!journal) return journal.error();
   if (!journal->merged.empty() && os::status(next_path(*total)).exists) return true;
   const std::set<std::string> merged(journal->merged.begin(), journal->merged.end());
-  return std::any_of(journal->claimed.begin(), journal->claimed.end(),
-                     [&](const rolling_journal::claim& each) { return !merged.contains(each.new_path); });
+  return std::ranges::any_of(journal->claimed,
+                             [&](const rolling_journal::claim& each) { return !merged.contains(each.new_path); });
 }
 
 }  // namespace profcore::inline v1::detail
@@ -12053,7 +12055,6 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, ex
 
 #if !defined(_WIN32)
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -12063,7 +12064,6 @@ auto merge_files(std::span<const merge_input> inputs, const Options& options, ex
 #if !defined(_WIN32)
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <map>
 #include <optional>
@@ -12173,7 +12173,7 @@ class writer_check {
  public:
   writers of(const std::string& path) {
     descriptor file(os::open(path, O_RDONLY | O_NONBLOCK));
-    // Otherwise reading it fails too, and says why.
+    // After any other error, reading the file will fail too, and report the cause.
     if (!file) return errno == EWOULDBLOCK ? writers::some : writers::none;
     const lease found = try_lease(file);
     if (found == lease::refused || is_locked(file)) return writers::some;
@@ -12200,7 +12200,7 @@ class writer_check {
     constexpr std::uint32_t known[] = {overlayfs, ext, xfs, btrfs, tmpfs, ramfs, f2fs, zfs, bcachefs};
     struct statfs system = {};
     const auto type = ::fstatfs(file.get(), &system) == 0 ? static_cast<std::uint32_t>(system.f_type) : 0;
-    if (std::find(std::begin(known), std::end(known), type) == std::end(known)) return lease::says_nothing;
+    if (std::ranges::find(known, type) == std::end(known)) return lease::says_nothing;
     // Whoever opens the file during the lease signals us. This signal is ignored by default, unlike SIGIO.
     ::fcntl(file.get(), F_SETSIG, SIGURG);
     if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0)
@@ -12969,7 +12969,7 @@ class rolling_batch {
   }
 
   bool hide(const fresh_file& file) {
-    return std::all_of(file.names.begin(), file.names.end(), [&](const rolling_journal::claim& name) {
+    return std::ranges::all_of(file.names, [&](const rolling_journal::claim& name) {
       if (os::replace(store_->resolved(name.path), store_->resolved(name.new_path))) return true;
       if (errno == ENOENT) return pass_over(entry_of(file), pass_reason::rolling_merge), false;
       entry_of(file).error = system_failure("rename it, and so could not delete it", entry_of(file).path);
@@ -12980,7 +12980,7 @@ class rolling_batch {
 
   /// Whether the claimed file is as the survey saw it, and will stay so. Otherwise it is passed over.
   bool is_finished(const fresh_file& file, writer_check<>& writing) {
-    return std::all_of(file.names.begin(), file.names.end(), [&](const rolling_journal::claim& name) {
+    return std::ranges::all_of(file.names, [&](const rolling_journal::claim& name) {
       const std::string path = store_->resolved(name.new_path);
       pass_reason wait = reason_to_wait(writing.of(path), pass_);
       if (wait == pass_reason::none && stamp_of(path) != file.stamp) wait = pass_reason::being_written;
@@ -13140,6 +13140,53 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 #include <vector>
 
 #endif
+#if PROFCORE_DETAIL_PARTS & 0x3bf5
+
+// Each use of `std::sort` or `std::stable_sort` compiles to kilobytes of code. All sorts that are not hot share
+// one.
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// The indices below `size`, stably sorted.
+template <class = void>
+std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
+  std::vector<std::uint32_t> order(size);
+  std::iota(order.begin(), order.end(), 0U);
+  std::stable_sort(order.begin(), order.end(), less);
+  return order;
+}
+
+/// Moves the item at `sources[i]` to place `i`, each only once.
+template <class T>
+void permute(T* items, std::vector<std::uint32_t> sources) {
+  for (std::uint32_t first = 0; first < sources.size(); ++first) {
+    if (sources[first] == first) continue;
+    T held = std::move(items[first]);
+    std::uint32_t hole = first;
+    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole))
+      items[hole] = std::move(items[sources[hole]]);
+    items[hole] = std::move(held);
+    sources[hole] = hole;
+  }
+}
+
+/// `std::stable_sort` for a vector or a span.
+template <class Items, class Less>
+void stable_sort_by(Items& items, Less less) {
+  if (std::is_sorted(items.begin(), items.end(), less)) return;
+  permute(items.data(),
+          sorted_indices(items.size(), [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); }));
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
 #if PROFCORE_DETAIL_PARTS & 0xbf1
 
 #include <compare>
@@ -13251,10 +13298,8 @@ table<std::uint64_t, wide_sum> block_counts(const function& in) {
 /// Puts blocks in order of id, and returns one whose id is there twice, or null.
 template <class = void>
 const block* sort_blocks(std::vector<block>& blocks) {
-  const auto by_id = [](const block& a, const block& b) { return a.id < b.id; };
-  if (!std::is_sorted(blocks.begin(), blocks.end(), by_id)) std::sort(blocks.begin(), blocks.end(), by_id);
-  const auto twice =
-      std::adjacent_find(blocks.begin(), blocks.end(), [](const block& a, const block& b) { return a.id == b.id; });
+  stable_sort_by(blocks, [](const block& a, const block& b) { return a.id < b.id; });
+  const auto twice = std::ranges::adjacent_find(blocks, {}, &block::id);
   return twice == blocks.end() ? nullptr : &*twice;
 }
 
@@ -14475,7 +14520,7 @@ class yaml_scanner {
   /// The part of a scalar without quotes that is on this line.
   std::string_view plain_piece() noexcept {
     const char* const first = next_;
-    while (is_word_part(*next_) || !ends_plain(next_)) ++next_;
+    while (is_alphanumeric(*next_) || !ends_plain(next_)) ++next_;
     return trim_right({first, static_cast<std::size_t>(next_ - first)});
   }
 
@@ -14523,10 +14568,6 @@ class yaml_scanner {
 
  private:
   static constexpr const char* nothing = "\n";
-
-  static constexpr bool is_word_part(char c) noexcept {
-    return static_cast<unsigned char>((c | 32) - 'a') < 26 || is_digit(c);
-  }
 
   void skip_lines() {
     while (!ended_ && (*next_ == '\n' || *next_ == '#')) {
@@ -15282,9 +15323,8 @@ inline bool is_utf8(std::string_view text) noexcept {
 inline bool is_plain_yaml(std::string_view text) noexcept {
   bool looks_numeric = true;
   for (const char c : text) {
-    const bool is_letter = to_lower(c) >= 'a' && to_lower(c) <= 'z';
-    if (!is_letter && !is_digit(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
-    if (is_letter && to_lower(c) != 'e') looks_numeric = false;
+    if (!is_alphanumeric(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
+    if (is_letter(c) && to_lower(c) != 'e') looks_numeric = false;
   }
   if (text.empty() || text.front() == ' ' || text.back() == ' ' || text.front() == '-' || text.front() == '.') {
     return false;
@@ -15352,8 +15392,7 @@ class yaml_writer {
   void text(std::string_view content) {
     if (is_plain_yaml(content)) return word(content);
     if (!is_utf8(content)) return word(concat({"!!binary \"", to_base64(content), "\""}));
-    const bool is_printable =
-        std::all_of(content.begin(), content.end(), [](char c) { return c >= ' ' && c <= '~'; });
+    const bool is_printable = std::ranges::all_of(content, [](char c) { return c >= ' ' && c <= '~'; });
     const char quote = is_printable ? '\'' : '"';
     out_->put(quote);
     for (std::size_t length = 0; !content.empty(); content.remove_prefix(length)) {
@@ -15604,8 +15643,8 @@ result<void> write_yaml(const profile& in, output& out, const write_options& opt
     PROFCORE_DETAIL_TRY(out.spill());
   }
   formatter.end();
-  const auto unspelled = std::find_if(in.functions.begin(), in.functions.end(),
-                                      [](const function& each) { return !is_utf8(each.name); });
+  const auto unspelled =
+      std::ranges::find_if(in.functions, [](const function& each) { return !is_utf8(each.name); });
   if (unspelled != in.functions.end()) {
     warn(options.on_warning,
          fail(errc::data_loss, {"names that are not UTF-8, such as ", quoted{unspelled->name},
@@ -15727,8 +15766,8 @@ PROFCORE_DEFINITION std::string to_json(const listing& list) {
   json.field("events", header.events).field("total_functions", list.totals.functions.size());
   json.field("total_blocks", list.totals.blocks).field("total_records", list.totals.records);
   json.field("total_weight", list.totals.weight).field("total_calls", list.totals.calls);
-  json.field("total_mispredictions", list.totals.mispredicted)
-      .field("total_memory_events", list.totals.memory_events);
+  json.field("total_mispredictions", list.totals.mispredicted);
+  json.field("total_memory_events", list.totals.memory_events);
   json.key("functions").begin_array();
   for (const auto& [each, steps] : list.functions) {
     json.begin_object().field("name", each.name).field("weight", each.weight);
@@ -15750,10 +15789,10 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::strin
   json_writer json;
   json.begin_object().field("base", base_name).field("test", test_name).field("edges", report.edges);
   json.field("blocks", report.blocks).field("functions", report.functions);
-  json.field("shared_functions", report.shared_functions)
-      .field("mismatched_functions", report.mismatched_functions);
-  json.field("base_only_functions", report.base_only_functions)
-      .field("test_only_functions", report.test_only_functions);
+  json.field("shared_functions", report.shared_functions);
+  json.field("mismatched_functions", report.mismatched_functions);
+  json.field("base_only_functions", report.base_only_functions);
+  json.field("test_only_functions", report.test_only_functions);
   json.key("unshared_functions").begin_array();
   for (const unshared_function& each : report.unshared) {
     json.begin_object().field("name", each.name).field("in_base", each.in_base).field("in_test", each.in_test);
@@ -15770,7 +15809,6 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::strin
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -15806,7 +15844,7 @@ class function_table {
     for (entry& each : entries_) {
       if (each.source != no_index) order.push_back(&each.sum);
     }
-    std::sort(order.begin(), order.end(), [](const function* a, const function* b) {
+    stable_sort_by(order, [](const function* a, const function* b) {
       return a->id != b->id ? a->id < b->id : a->name < b->name;
     });
     std::vector<function> functions;
@@ -16332,7 +16370,7 @@ class overlap_counter {
       out.unshared.push_back({std::string(names_[static_cast<std::uint32_t>(each.key)]), seen.in[0], seen.in[1],
                               functions_.share_of(0, {seen.owner[0]}), functions_.share_of(1, {seen.owner[1]})});
     }
-    std::sort(out.unshared.begin(), out.unshared.end(), [](const unshared_function& a, const unshared_function& b) {
+    stable_sort_by(out.unshared, [](const unshared_function& a, const unshared_function& b) {
       const double left = std::max(a.base_share, a.test_share), right = std::max(b.base_share, b.test_share);
       return left != right ? left > right : a.name < b.name;
     });
@@ -16434,7 +16472,6 @@ PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_opt
 
 }  // namespace profcore::inline v1::bolt
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -16491,10 +16528,9 @@ PROFCORE_DEFINITION summary summarize(const profile& counted) {
     detail::accumulate(out.weight, each.weight);
     detail::accumulate(out.calls, each.calls);
   }
-  std::stable_sort(out.functions.begin(), out.functions.end(),
-                   [](const function_summary& a, const function_summary& b) {
-                     return a.weight != b.weight ? a.weight > b.weight : a.name < b.name;
-                   });
+  detail::stable_sort_by(out.functions, [](const function_summary& a, const function_summary& b) {
+    return a.weight != b.weight ? a.weight > b.weight : a.name < b.name;
+  });
   return out;
 }
 
@@ -21972,6 +22008,7 @@ class raw_merger {
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <vector>
 
 namespace profcore::inline v1::detail {
 
@@ -21993,6 +22030,17 @@ void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
 template <class = void>
 void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
   share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
+}
+
+/// For work that can fail. All of it is done, and the error is that of the lowest `i`.
+template <class = void>
+result<void> try_share_out(executor_ref threads, std::size_t size,
+                           function_ref<result<void>(std::size_t lane, std::size_t i)> work) {
+  std::vector<result<void>> outcomes(size);
+  share_out(threads, threads.concurrency(), size,
+            [&](std::size_t lane, std::size_t i) { outcomes[i] = work(lane, i); });
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  return {};
 }
 
 }  // namespace profcore::inline v1::detail
@@ -29714,35 +29762,6 @@ std::string demangled(std::string_view name) {
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
-#include <cstdint>
-#include <numeric>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// The indices below `size`, stably sorted. It is compiled once, for the many sorts that are not hot.
-template <class = void>
-std::vector<std::uint32_t> sorted_indices(std::size_t size, function_ref<bool(std::uint32_t, std::uint32_t)> less) {
-  std::vector<std::uint32_t> order(size);
-  std::iota(order.begin(), order.end(), 0U);
-  std::stable_sort(order.begin(), order.end(), less);
-  return order;
-}
-
-template <class T, class Less>
-void stable_sort_by(std::vector<T>& items, Less less) {
-  if (std::is_sorted(items.begin(), items.end(), less)) return;
-  std::vector<T> sorted;
-  sorted.reserve(items.size());
-  for (const std::uint32_t index :
-       sorted_indices(items.size(), [&](std::uint32_t a, std::uint32_t b) { return less(items[a], items[b]); }))
-    sorted.push_back(std::move(items[index]));
-  items = std::move(sorted);
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
 namespace profcore::inline v1::coverage::detail {
 
 /// Gathers the things that one warning is about, so that it can name the first few.
@@ -29883,8 +29902,7 @@ std::vector<std::string> notices_of(const account& inputs) {
   std::string left_out, in_doubt;
   const auto add = [](std::string& line, const auto& reports, auto is_meant, std::string_view one,
                       std::string_view several) {
-    const auto count =
-        std::count_if(reports.begin(), reports.end(), [&](const auto& each) { return is_meant(each.fate); });
+    const auto count = std::ranges::count_if(reports, [&](const auto& each) { return is_meant(each.fate); });
     if (count != 0) line += concat({line.empty() ? "" : ", ", count, " ", count == 1 ? one : several});
   };
   const auto is = [](auto... fates) { return [=](auto fate) { return ((fate == fates) || ...); }; };
@@ -29983,7 +30001,6 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 // Summing files by their records alone, whatever they came from.
 
 #include <algorithm>
-#include <cstdint>
 #include <iterator>
 #include <tuple>
 #include <vector>
@@ -30011,9 +30028,9 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 // The part of a `file` that says how its code was compiled. Most functions of a C++ program are instantiations, and
 // most of those have the same regions, so there are three levels, and work is done at the highest that will do:
 //
-//   shape     the regions of a function. It has a view for its own text, and one for each use of a macro or
-//   `#include` body      a shape with the sum of its instances' counts instance  a name, and a count for each
-//   region
+//   shape     the regions of a function, in a view for its own text and one for each use of a macro or `#include`
+//   body      a shape with the sum of its instances' counts
+//   instance  a name, and a count for each region
 
 #include <cstdint>
 #include <forward_list>
@@ -30039,8 +30056,7 @@ struct line_set {
 
   bool empty() const noexcept { return ranges.empty(); }
   bool meets(line_range lines) const noexcept {
-    const auto found = std::partition_point(ranges.begin(), ranges.end(),
-                                            [&](const line_range& each) { return each.last < lines.first; });
+    const auto found = std::ranges::lower_bound(ranges, lines.first, {}, &line_range::last);
     return found != ranges.end() && found->first <= lines.last;
   }
   bool contains(std::uint32_t line) const noexcept { return !empty() && meets({line, line}); }
@@ -30180,6 +30196,11 @@ struct counted_shape {
   const detail::shape* shape = nullptr;
   count_span counts;
   bitmap_span bitmap;
+};
+
+struct macro_use {
+  counted_shape code;
+  const mapped_region* site;
 };
 
 struct body : counted_shape {
@@ -30343,21 +30364,16 @@ constexpr std::string_view base_name(std::string_view path) noexcept {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// The length of the directories that all `paths` start with.
+/// Whether `place` is `operand` or lies in it, through any links.
 template <class = void>
-std::size_t common_directory_size(const std::vector<std::string_view>& paths) {
-  if (paths.empty()) return 0;
-  std::string_view common = paths.front();
-  for (const std::string_view path : paths) {
-    while (!path.starts_with(common)) common.remove_suffix(1);
-  }
-  return common.find_last_of("/\\") + 1;
+bool lies_in(const std::string& place, const std::string& operand) {
+  return path_within(resolved(joined(current_directory(), operand)), resolved(place)).has_value();
 }
 
 template <class = void>
 std::string with_prefix(const path_prefix& rule, std::string_view tail) {
   std::string rest(tail);
-  if (is_windows_path(rule.from) && !is_windows_path(rule.to)) std::replace(rest.begin(), rest.end(), '\\', '/');
+  if (is_windows_path(rule.from) && !is_windows_path(rule.to)) std::ranges::replace(rest, '\\', '/');
   const bool needs_slash = !rule.to.empty() && !is_separator(rule.to.back()) && !rest.empty();
   return concat({rule.to, needs_slash ? "/" : "", rest});
 }
@@ -30558,8 +30574,8 @@ template <class = void>
 test_vector path_of(const decision_graph& graph, std::uint32_t number) {
   test_vector path{std::string(graph.columns.size(), '-')};
   for (const std::vector<decision_graph::edge>* edges = &graph.endings; !edges->empty();) {
-    const decision_graph::edge& taken = *std::prev(std::partition_point(
-        edges->begin(), edges->end(), [&](const decision_graph::edge& each) { return each.offset <= number; }));
+    const decision_graph::edge& taken =
+        *std::prev(std::ranges::upper_bound(*edges, number, {}, &decision_graph::edge::offset));
     if (edges == &graph.endings) path.result = taken.value;
     path.values[taken.from] = taken.value ? 'T' : 'F';
     number -= taken.offset;
@@ -30627,8 +30643,7 @@ void add_decision(decision& sum, decision more) {
   for (std::size_t i = 0; i < sum.conditions.size(); ++i)
     sum.conditions[i].is_folded &= more.conditions[i].is_folded;
   for (test_vector& each : more.vectors) {
-    if (std::find(sum.vectors.begin(), sum.vectors.end(), each) == sum.vectors.end())
-      sum.vectors.push_back(std::move(each));
+    if (std::ranges::find(sum.vectors, each) == sum.vectors.end()) sum.vectors.push_back(std::move(each));
   }
   find_pairs(sum);
 }
@@ -30655,7 +30670,7 @@ class record_uniter {
  public:
   record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions)
       : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {
-    // What stays unused takes no memory.
+    // An upper bound, since reserved pages cost nothing until they are used.
     std::size_t most = 0;
     for (const group& one : code.groups) most += code.bodies[one.bodies.front()].shape->regions.size();
     out.regions.reserve(lists_regions ? most : 0);
@@ -30882,6 +30897,7 @@ void add_file(file& sum, file more) {
 // Counting records.
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace profcore::inline v1::coverage::detail {
@@ -30906,6 +30922,24 @@ inline figure figure_of(const std::vector<line>& lines) noexcept {
   figure all;
   for (const line& each : lines) all.count(each.count != 0);
   return all;
+}
+
+inline summary sum_of(std::span<const summary> figures) noexcept {
+  summary total;
+  for (const summary& each : figures) total += each;
+  return total;
+}
+
+/// How often any of its arms was taken.
+inline std::uint64_t executions_of(const branch& each) noexcept {
+  std::uint64_t total = 0;
+  for (std::size_t arm = 0; arm < each.arms(); ++arm) total = saturating_add(total, each.count(arm));
+  return total;
+}
+
+/// A branch that a user gave may have only a line.
+inline source_range range_of(const branch& each) noexcept {
+  return each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
 }
 
 template <class = void>
@@ -31017,21 +31051,19 @@ class source_cache {
 template <class = void>
 std::optional<diagnostic> missing_sources(const project<>& all, std::string_view consequence = {}) {
   const auto is_missing = [&](std::uint32_t index) { return !all.files[index].has_source; };
-  const auto missing = std::count_if(all.reported.begin(), all.reported.end(), is_missing);
+  const auto missing = std::ranges::count_if(all.reported, is_missing);
   if (missing == 0) return std::nullopt;
   return fail(errc::not_found,
               {"cannot read this source", missing > 1 ? concat({" and ", missing - 1, " more"}) : "", consequence,
                "; load_options::source_locations says where sources are now"})
-      .in_file(all.files[*std::find_if(all.reported.begin(), all.reported.end(), is_missing)].local_path);
+      .in_file(all.files[*std::ranges::find_if(all.reported, is_missing)].local_path);
 }
 
 }  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
 
-constexpr bool is_word_character(char c) noexcept {
-  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_' || c == '$';
-}
+constexpr bool is_word_character(char c) noexcept { return is_alphanumeric(c) || c == '_' || c == '$'; }
 
 /// Without the blanks and the comments at its start. `is_in_comment` carries a comment from line to line.
 constexpr std::string_view skip_to_code(std::string_view line, bool& is_in_comment) noexcept {
@@ -31116,8 +31148,7 @@ std::optional<position> end_of_arguments(const source_text<>& source, position s
 
 constexpr bool has_extension(std::string_view path, std::initializer_list<std::string_view> known) noexcept {
   const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  return std::any_of(known.begin(), known.end(),
-                     [&](std::string_view each) { return equal_ignoring_case(each, extension); });
+  return std::ranges::any_of(known, [&](std::string_view each) { return equal_ignoring_case(each, extension); });
 }
 
 constexpr bool is_translation_unit(std::string_view path) noexcept {
@@ -31275,8 +31306,7 @@ void widen_macro_uses(std::span<slot> slots, const source_text<>& source) {
       if (slots[next].range.begin > range.begin && slots[next].range.end > *end) slots[next].range.begin = *end;
     }
   }
-  if (!std::is_sorted(slots.begin(), slots.end(), slot_order()))
-    std::stable_sort(slots.begin(), slots.end(), slot_order());
+  stable_sort_by(slots, slot_order());
 }
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -31409,6 +31439,9 @@ struct line_slots {
   bool counts_around() const noexcept { return around != nullptr && around->kind != region_kind::skipped; }
   std::uint64_t count() const noexcept { return std::max(start_count, counts_around() ? around->count : 0); }
 };
+
+/// The walk is large, so callers that are not hot share one copy of it.
+using line_visitor = function_ref<void(const line_slots&)>;
 
 template <class = void>
 class slot_walker {
@@ -31634,6 +31667,8 @@ class segment_sweep {
   std::vector<const slot*> by_end_;  // A heap of the open ones.
 };
 
+constexpr bool is_missed(const segment& each) noexcept { return each.has_count && each.count == 0; }
+
 /// The segments that bear on one line.
 struct line_segments {
   std::uint32_t number = 0;
@@ -31641,6 +31676,10 @@ struct line_segments {
   std::span<const segment> own;
 
   static bool counts(const segment& each) noexcept { return each.has_count && each.is_entry && !each.is_gap; }
+
+  bool starts_missed() const noexcept {
+    return inherited != nullptr && is_missed(*inherited) && !inherited->is_gap;
+  }
 
   bool is_mapped() const noexcept {
     for (const segment& each : own) {
@@ -31778,7 +31817,7 @@ void exclude_code(const project<>& all, compiled_code& code) {
     return !all.files[view.file].excluded.empty() || !all.files[view.file].excluded_branches.empty();
   };
   for (body& each : code.bodies) {
-    if (std::none_of(each.shape->views.begin(), each.shape->views.end(), has_markers)) continue;
+    if (std::ranges::none_of(each.shape->views, has_markers)) continue;
     shape* const marked = code.store.arrays.copy_one(code.store.copy(*each.shape));
     mark_exclusions(all, *marked);
     each.shape = marked;
@@ -31862,7 +31901,7 @@ class view_counter {
     hide_lines(segments, excluded);
     if (all_.follows_llvm()) return llvm_lines(segments, lines);
     lines.clear();
-    walker_.for_each_line(slots_, sources_[chosen.file], [&](const line_slots& here) {
+    walker_.for_each_line<line_visitor>(slots_, sources_[chosen.file], [&](const line_slots& here) {
       if (here.is_mapped && !excluded.contains(here.number)) lines.push_back({here.number, here.count()});
     });
   }
@@ -32157,8 +32196,7 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
     return stretches_of(now, [&](std::size_t i) {
       const std::uint32_t number =
           source.change ? follow_line(now[i].number, source.change->added, source.change->removed) : now[i].number;
-      const auto old = std::partition_point(before.begin(), before.end(),
-                                            [&](const line& each) { return each.number < number; });
+      const auto old = std::ranges::lower_bound(before, number, {}, &line::number);
       const bool differs = old != before.end() && old->number == number && (now[i].count != 0) == runs_now &&
                            (old->count != 0) != runs_now;
       total += differs ? 1 : 0;
@@ -32171,19 +32209,13 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
   return change;
 }
 
-inline bool have_same_numbers(const std::vector<line>& a, const std::vector<line>& b) noexcept {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const line& x, const line& y) { return x.number == y.number; });
-}
-
 template <class = void>
 result<comparison> compare_lines(const project<>& all, const baseline& before, const warning_handler& on_warning) {
   comparison totals;
   warning_list<> moved;
   std::vector<bool> is_met(before.files.size());
   const auto find = [&](std::string_view path) {
-    const auto found = std::partition_point(before.files.begin(), before.files.end(),
-                                            [&](const baseline_file& each) { return each.path < path; });
+    const auto found = std::ranges::lower_bound(before.files, path, {}, &baseline_file::path);
     return found != before.files.end() && found->path == path ? &*found : nullptr;
   };
   const auto add = [&](file_change change) {
@@ -32202,13 +32234,13 @@ result<comparison> compare_lines(const project<>& all, const baseline& before, c
     const file now = build_file(all, index, {.lines = true, .ignores_patch = true});
     file_change change = compare_file(all.files[index], now.lines, old != nullptr ? old->lines : none);
     if (!all.files[index].change && change.gained_lines + change.lost_lines != 0 &&
-        !have_same_numbers(now.lines, old->lines)) {
+        !std::ranges::equal(now.lines, old->lines, {}, &line::number, &line::number)) {
       moved.add(change.path);
       change = {change.path, change.before, change.after};
     }
     add(std::move(change));
   }
-  if (!before.files.empty() && std::find(is_met.begin(), is_met.end(), true) == is_met.end()) {
+  if (!before.files.empty() && std::ranges::find(is_met, true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
                  all.files[all.selected.front()].path, "; load_options::prefix_map changes the latter"});
@@ -32281,8 +32313,8 @@ std::vector<shortfall> find_doubts(const project<>& all, std::span<const thresho
           {"only binaries of an earlier build have its code; rebuild or remove them, or exclude it"});
   }
   for (const function_report& each : all.account.functions) {
-    const auto wanted = std::find_if(thresholds.begin(), thresholds.end(),
-                                     [&](const threshold& one) { return casts_doubt(all, each, one); });
+    const auto wanted =
+        std::ranges::find_if(thresholds, [&](const threshold& one) { return casts_doubt(all, each, one); });
     if (wanted != thresholds.end())
       add(*wanted, each.path,
           {describe(each), " is a function ", text_of(each.fate).what, "; ", text_of(each.fate).advice});
@@ -32450,11 +32482,8 @@ std::vector<shortfall> find_shortfalls(const project<>& all, std::span<const thr
     }
   };
   const std::vector<summary> figures = summaries_of(all, all.reported, threads);
-  summary total;
-  for (std::size_t i = 0; i < figures.size(); ++i) {
-    hold(all.files[all.reported[i]].path, figures[i], true);
-    total += figures[i];
-  }
+  const summary total = sum_of(figures);
+  for (std::size_t i = 0; i < figures.size(); ++i) hold(all.files[all.reported[i]].path, figures[i], true);
   hold({}, total, false);
   for (const threshold& each : thresholds) {
     if (all.has_patch || is_in_doubt || figure_for(total, each).total != 0) continue;
@@ -32532,7 +32561,6 @@ PROFCORE_DEFINITION result<comparison> compare(const results& now, const baselin
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32854,8 +32882,7 @@ class operand_sorter {
     const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
     const auto holds = [&](auto test) {
       const auto is_one = [&](const auto& each) { return is_under(each.path) && test(each.path); };
-      return std::any_of(listed.inputs.begin(), listed.inputs.end(), is_one) ||
-             std::any_of(listed.passed_over.begin(), listed.passed_over.end(), is_one);
+      return std::ranges::any_of(listed.inputs, is_one) || std::ranges::any_of(listed.passed_over, is_one);
     };
     const auto is_useful = [&](const std::string& path) {
       return is_of_rolling_merge(path) || useful_.contains(identify(path, os::status(path)));
@@ -32866,13 +32893,13 @@ class operand_sorter {
     if (!holds(is_useful) ||
         (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
          !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
-         std::any_of(found.binaries.begin(), found.binaries.end(), is_program_elsewhere))) {
+         std::ranges::any_of(found.binaries, is_program_elsewhere))) {
       found.sources.push_back(directory);
       std::erase_if(found.binaries,
                     [&](const binary_input& each) { return each.is_optional && is_under(each.path); });
     }
-    const auto merged = std::find_if(merged_.begin(), merged_.end(), is_under);
-    if (merged == merged_.end() || std::none_of(raw_.begin(), raw_.end(), is_under)) return {};
+    const auto merged = std::ranges::find_if(merged_, is_under);
+    if (merged == merged_.end() || std::ranges::none_of(raw_, is_under)) return {};
     return fail(errc::duplicate,
                 {"raw profiles lie beside this merged one, and would count twice if it was made of them; "
                  "name the profiles that you mean"})
@@ -32991,6 +33018,7 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33021,7 +33049,7 @@ struct token {
   bool is_in_directive = false;
 
   bool is_any_of(std::initializer_list<std::string_view> texts) const noexcept {
-    return std::find(texts.begin(), texts.end(), text) != texts.end();
+    return std::ranges::find(texts, text) != texts.end();
   }
 };
 
@@ -33156,16 +33184,15 @@ std::uint32_t first_in_unmapped_body(const source_outline<>& outline, const std:
     if (!mapped.meets(each) && !excluded.meets(each) && !outline.conditional.contains(each.first))
       unmapped.append(each);
   }
-  const auto found = std::find_if(added.begin(), added.end(), [&](std::uint32_t line) {
-    return unmapped.contains(line) && outline.code.contains(line);
-  });
+  const auto found = std::ranges::find_if(
+      added, [&](std::uint32_t line) { return unmapped.contains(line) && outline.code.contains(line); });
   return found != added.end() ? *found : no_index;
 }
 
 /// Rust's lifetimes would pass for literals, so its sources have no outline.
 template <class = void>
 bool has_rust_function(const source_text<>& source) {
-  return std::any_of(source.lines.begin(), source.lines.end(), [](std::string_view line) {
+  return std::ranges::any_of(source.lines, [](std::string_view line) {
     const std::string_view code = trim(line.substr(0, line.find("//")));
     return (code.starts_with("fn ") || code.find(" fn ") != std::string_view::npos) && !code.ends_with(';');
   });
@@ -33259,7 +33286,7 @@ class marker_scanner {
   }
 
   line_set finish(kind& which) const {
-    // To obey one would hide the rest of the file from a gate.
+    // To obey a START without a STOP would hide the rest of the file from a gate.
     for (const std::uint32_t line : which.open) complain(line, which, "START has no STOP, and excludes nothing");
     return lines_of(std::move(which.found));
   }
@@ -33350,7 +33377,7 @@ class file_finder {
 
   /// It ends in a slash, so that a prefix is always whole components.
   static std::string key_of(std::string path) {
-    std::replace(path.begin(), path.end(), '\\', '/');
+    std::ranges::replace(path, '\\', '/');
     return path.ends_with('/') ? path : path + '/';
   }
 
@@ -33451,7 +33478,7 @@ result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<
   if (is_here) std::erase_if(found, [&](std::uint32_t index) { return finder.is_namesake(index, change.path); });
   if (found.empty()) return no_index;
   if (change.sample_line != 0) {
-    if (const auto best = std::find_if(found.begin(), found.end(), has_sample); best != found.end()) return *best;
+    if (const auto best = std::ranges::find_if(found, has_sample); best != found.end()) return *best;
   }
   const source_file& first = all.files[found.front()];
   const bool has_own_directory = !change.old_path.empty() && change.old_path != change.path;
@@ -33493,6 +33520,13 @@ result<void> check_patch_fits(const changed_file& change, const source_text<>& t
 }  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
+
+/// Whether the caller's filter keeps the file by each of its paths.
+template <class = void>
+bool passes_filter(const source_file& file, const load_options& options) {
+  return !options.keep_file ||
+         (options.keep_file(file.path) && std::ranges::all_of(file.other_paths, std::cref(options.keep_file)));
+}
 
 /// Sets `selected` and `reported`, reads the markers, and accounts for the sources.
 template <class = void>
@@ -33542,10 +33576,7 @@ class file_chooser {
   void select(const std::vector<std::uint32_t>& files) {
     for (const std::uint32_t index : files) {
       source_file& file = all_.files[index];
-      if (file.is_wanted || !is_kept(file.path) ||
-          !std::all_of(file.other_paths.begin(), file.other_paths.end(),
-                       [&](std::string_view path) { return is_kept(path); }))
-        continue;
+      if (file.is_wanted || !passes_filter(file, options_)) continue;
       file.is_wanted = true;
       if (!file.items.empty()) all_.selected.push_back(index);
     }
@@ -33595,8 +33626,7 @@ class file_chooser {
 
   result<void> check_submodule(const changed_file& change) {
     const std::vector<std::uint32_t> held = finder().under(place_of(change));
-    if (std::none_of(held.begin(), held.end(), [&](std::uint32_t index) { return all_.files[index].is_wanted; }))
-      return {};
+    if (std::ranges::none_of(held, [&](std::uint32_t index) { return all_.files[index].is_wanted; })) return {};
     return fail(errc::unsupported,
                 {"this repository within the project has changed, and the patch does not show how; leave its "
                  "files out, or make the patch with `git diff --submodule=diff`"})
@@ -33639,13 +33669,13 @@ class file_chooser {
   bool is_asked_about(const changed_file& change, const std::string& place) const {
     const bool is_found = os::status(place).is_regular;
     const auto holds_it = [&](const std::string& operand) {
-      return path_within(resolved(joined(current_directory(), operand)), resolved(place)) ||
+      return lies_in(place, operand) ||
              // Without the file there is no telling where its path starts.
              (!is_found && ("/" + change.path + "/").find(concat({"/", base_name(without_dots(operand)), "/"})) !=
                                std::string::npos);
     };
     return is_kept(change.path) && is_kept(map_prefix(options_.prefix_map, place)) &&
-           (sources_.empty() || std::any_of(sources_.begin(), sources_.end(), holds_it));
+           (sources_.empty() || std::ranges::any_of(sources_, holds_it));
   }
 
   /// Whether a change to a file that no binary holds may add code that was asked about.
@@ -33665,7 +33695,7 @@ class file_chooser {
     const std::vector<std::uint32_t> added = added_lines(change, text);
     if (!is_unit && !is_rust) return first_in_unmapped_body(outline, added, {}, marked.excluded) != no_index;
     return (is_rust ? has_rust_function(text) : !outline.holds_only_data) &&
-           std::any_of(added.begin(), added.end(), [&](std::uint32_t line) {
+           std::ranges::any_of(added, [&](std::uint32_t line) {
              return outline.code.contains(line) && !marked.excluded.contains(line);
            });
   }
@@ -33761,7 +33791,7 @@ class given_files {
     for (const decision& each : whole.decisions) {
       see(each.line);
       const auto fits = [&](const test_vector& way) { return way.values.size() == each.conditions.size(); };
-      if (!std::all_of(each.vectors.begin(), each.vectors.end(), fits))
+      if (!std::ranges::all_of(each.vectors, fits))
         return fail(errc::invalid_argument, at_line(each.line),
                     {"a test vector must have a value for each condition"});
     }
@@ -33921,9 +33951,7 @@ class decision_builder {
     std::vector<const stored_condition*> conditions = {};
 
     bool lacks(std::uint64_t id) const noexcept {
-      return id < size && std::none_of(
-                              conditions.begin(), conditions.end(),
-                              [&](const stored_condition* each) { return each->id == id; });
+      return id < size && std::ranges::count(conditions, id, &stored_condition::id) == 0;
     }
   };
 
@@ -34659,12 +34687,12 @@ class code_reader {
   }
 
   bool has_branch_here(const shape& form) const noexcept {
-    return std::any_of(form.regions.begin(), form.regions.end(), [&](const mapped_region& each) {
+    return std::ranges::any_of(form.regions, [&](const mapped_region& each) {
       return !each.has_text() && form.views[each.view].file == out_.file;
     });
   }
 
-  /// All code that never ran shares them.
+  /// The counts of code that never ran, which all such code shares.
   count_span zeros(std::size_t size) {
     if (zeros_.size() < size) zeros_ = out_.store.arrays.copy(std::vector<std::uint64_t>(2 * size));
     return zeros_.first(size);
@@ -34774,7 +34802,6 @@ class code_reader {
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35066,20 +35093,19 @@ class function_indexer {
     const bool keeps = stored_bytes_ <= most_kept;
     if (!keeps) found_.forget_decoded();
     const std::size_t parts = keeps ? 1 : std::min(threads_.concurrency(), new_.size() / 1024 + 1);
-    std::vector<result<void>> outcomes(parts);
-    share_out(threads_, parts, [&](std::size_t part) {
+    const auto check = [&](std::size_t, std::size_t part) -> result<void> {
       shape_decoder<> decoder(all_.bounds);
       std::vector<std::uint32_t> files;
-      for (std::size_t i = new_.size() * part / parts; outcomes[part] && i < new_.size() * (part + 1) / parts;
-           ++i) {
+      for (std::size_t i = new_.size() * part / parts; i < new_.size() * (part + 1) / parts; ++i) {
         stored_mapping& stored = found_.mappings[first + i];
         const byte_span rest = stored.read_files(files).rest();
-        outcomes[part] = decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files);
-        if (outcomes[part]) describe(decoder, stored, new_[i]);
-        if (outcomes[part] && keeps) found_.decoded.push_back(decoder.keep(found_.store));
+        PROFCORE_DETAIL_TRY(decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files));
+        describe(decoder, stored, new_[i]);
+        if (keeps) found_.decoded.push_back(decoder.keep(found_.store));
       }
-    });
-    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+      return {};
+    };
+    PROFCORE_DETAIL_TRY(try_share_out(threads_, parts, check));
     // A few bytes of mapping can claim millions of lines.
     last_lines_.resize(all_.files.size());
     for (std::size_t i = 0; i < new_.size(); ++i) {
@@ -35334,8 +35360,7 @@ class name_reader {
   name_reader(catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
 
   bool lacks_names(const mapped_binary& binary, bool of_real_code = false) const {
-    return found_.unnamed != 0 &&
-           std::any_of(binary.candidates.begin(), binary.candidates.end(), [&](std::uint32_t index) {
+    return found_.unnamed != 0 && std::ranges::any_of(binary.candidates, [&](std::uint32_t index) {
              const candidate& each = found_.candidates[index];
              return found_.names[each.name].text.empty() && !(of_real_code && each.is_placeholder);
            });
@@ -35436,6 +35461,14 @@ inline bool can_read_again(const binary_input& input) {
   return !input.bytes.empty() || os::status(input.path).is_regular;
 }
 
+/// Visits the objects of a binary that has been read without a fault, unless it was a pipe.
+template <class = void>
+void revisit_binary(const binary_input& input, const limits& bounds, function_ref<void(const object_file&)> visit) {
+  if (!can_read_again(input)) return;
+  static_cast<void>(
+      visit_binary(input, bounds, {}, [&](const object_file& object) { return visit(object), result<void>{}; }));
+}
+
 /// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
 constexpr bool is_compiler_probe(std::string_view path) noexcept {
   const auto take_part = [&] {
@@ -35466,11 +35499,11 @@ class binary_reader {
     for (const binary_input& input : binaries) {
       const std::size_t before = found_.mappings.size();
       PROFCORE_DETAIL_TRY(read_one(input, {}, {}));
-      // The first binary also brings what they all share.
+      // The first binary also adds the code that all share, so it says little about the size of the others.
       if (before != 0)
         make_room(found_.mappings.size() - before, static_cast<std::size_t>(&binaries.back() - &input));
     }
-    // It grows meanwhile.
+    // Reading a library can add to `linking_`.
     for (std::size_t next = 0; next < linking_.size();)
       PROFCORE_DETAIL_TRY(read_libraries(std::move(linking_[next++])));
     if (found_.candidates.empty()) {
@@ -35627,16 +35660,22 @@ result<void> read_missing_names(catalog<>& found, const load_options& options) {
 
 namespace profcore::inline v1::coverage::detail {
 
+inline constexpr std::uint64_t fingerprint_seed = 0x243f6a8885a308d3;
+
+/// A layout is known by the sum of these over its functions, whether they come from records or from mappings.
+inline std::uint64_t function_fingerprint(std::uint64_t name_hash, std::uint64_t hash) noexcept {
+  return hash_words(fingerprint_seed, name_hash, hash);
+}
+
 /// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
 template <class = void>
 std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
   while (names.starts_with('\0')) names.remove_prefix(1);
   while (names.ends_with('\0')) names.remove_suffix(1);
-  constexpr std::uint64_t seed = 0x243f6a8885a308d3;
-  std::uint64_t print = hash_text(seed, names);
+  std::uint64_t print = hash_text(fingerprint_seed, names);
   for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
     const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
-    if (name != 0) print += hash_words(seed, name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
+    if (name != 0) print += function_fingerprint(name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
   }
   return print;
 }
@@ -35682,9 +35721,9 @@ class run_owners {
     for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
       if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
     }
-    all_have_ids_ = !by_id_.empty() &&
-                    std::none_of(found.binaries.begin(), found.binaries.end(),
-                                 [](const mapped_binary& each) { return each.is_linked && each.build_id.empty(); });
+    all_have_ids_ = !by_id_.empty() && std::ranges::none_of(found.binaries, [](const mapped_binary& each) {
+      return each.is_linked && each.build_id.empty();
+    });
   }
 
   void finish_first_round() noexcept { has_seen_all_ = true; }
@@ -35716,9 +35755,9 @@ class run_owners {
     owners.is_other_program = is_stranger && has_owned_run_;
     owners.has_twins = has_twins;
     owners.is_by_id = is_known && !run.is_pool;
-    owners.has_other_ids = needs_this_build && is_known && !run.is_raw &&
-                           !std::all_of(run.build_ids.begin(), run.build_ids.end(),
-                                        [&](const std::string& id) { return by_id_.contains(id); });
+    owners.has_other_ids =
+        needs_this_build && is_known && !run.is_raw &&
+        !std::ranges::all_of(run.build_ids, [&](const std::string& id) { return by_id_.contains(id); });
     owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
     return owners;
   }
@@ -35748,13 +35787,9 @@ class run_owners {
 
   void take_fingerprints() {
     for (std::uint32_t index = 0; index < found_.binaries.size(); ++index) {
-      const binary_input& input = found_.inputs[found_.binaries[index].input];
-      if (!found_.binaries[index].is_linked || !can_read_again(input)) continue;
-      // It has been read once without a fault.
-      static_cast<void>(visit_binary(input, options_.limits, {}, [&](const object_file& object) {
-        add_fingerprints(object, index);
-        return result<void>{};
-      }));
+      if (!found_.binaries[index].is_linked) continue;
+      revisit_binary(found_.inputs[found_.binaries[index].input], options_.limits,
+                     [&](const object_file& object) { add_fingerprints(object, index); });
     }
   }
 
@@ -35889,12 +35924,10 @@ class record_matcher {
 
   bool is_in_program(std::uint32_t index) const {
     const auto holds_it = [&](const mapped_binary& each) {
-      return each.is_linked &&
-             std::find(each.candidates.begin(), each.candidates.end(), index) != each.candidates.end();
+      return each.is_linked && std::ranges::find(each.candidates, index) != each.candidates.end();
     };
     return found_.binaries[found_.candidates[index].binary].is_linked ||
-           (found_.candidates[index].is_in_several &&
-            std::any_of(found_.binaries.begin(), found_.binaries.end(), holds_it));
+           (found_.candidates[index].is_in_several && std::ranges::any_of(found_.binaries, holds_it));
   }
 
   /// Bodies of one text would count its lines twice, so the first stands in for the others.
@@ -35928,11 +35961,11 @@ class record_matcher {
         const candidate& matched = found_.candidates[each.candidate];
         if (!matched.is_in_several) fits[matched.binary] = true;
       }
-      const bool has_any = std::find(fits.begin(), fits.end(), true) != fits.end();
+      const bool has_any = std::ranges::find(fits, true) != fits.end();
       for (std::uint32_t i = 0; i < fits.size(); ++i) {
         const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
         if (fits[i] || (has_any && has_function_alone(i))) continue;
-        fits[i] = std::any_of(held.begin(), held.end(), [&](std::uint32_t each) { return is_marked_[each]; });
+        fits[i] = std::ranges::any_of(held, [&](std::uint32_t each) { return is_marked_[each]; });
       }
       for (const record_match& each : layout.matches) {
         if (each.candidate != no_index) is_marked_[each.candidate] = false;
@@ -35946,7 +35979,7 @@ class record_matcher {
   bool has_function_alone(std::uint32_t binary) {
     for (std::size_t i = has_function_alone_.size(); i < found_.binaries.size(); ++i) {
       const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
-      has_function_alone_.push_back(std::any_of(held.begin(), held.end(), [&](std::uint32_t each) {
+      has_function_alone_.push_back(std::ranges::any_of(held, [&](std::uint32_t each) {
         return !found_.candidates[each].is_in_several && !found_.candidates[each].is_placeholder;
       }));
     }
@@ -35967,7 +36000,6 @@ class record_matcher {
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -36048,9 +36080,9 @@ class source_versions {
   bool was_rebuilt_since(file_time time, const std::vector<std::uint32_t>& binaries) const {
     const auto is_later = [&](const build& each) { return each.time > time; };
     return time && edited_at_ > time &&
-           (binaries.empty() ? std::any_of(builds_.begin(), builds_.end(), is_later)
-                             : std::any_of(binaries.begin(), binaries.end(),
-                                           [&](std::uint32_t i) { return is_later(builds_[i]); }));
+           (binaries.empty()
+                ? std::ranges::any_of(builds_, is_later)
+                : std::ranges::any_of(binaries, [&](std::uint32_t i) { return is_later(builds_[i]); }));
   }
 
   /// A source that the binary has an earlier text of, and another binary the present one; or `no_index`.
@@ -36098,17 +36130,15 @@ class source_versions {
       }
     }
     std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
-    std::map<std::string, std::set<std::uint64_t>, std::less<>>
-        by_name;  // A prefix map can change DWARF's paths alone.
+    // A prefix map can change DWARF's paths alone.
+    std::map<std::string, std::set<std::uint64_t>, std::less<>> by_name;
     const auto note = [&](const std::string& path, std::uint64_t checksum) {
       const std::uint32_t file = all_.files.find_recorded(path);
       (file != no_index ? by_file[file] : by_name[std::string(base_name(path))]).insert(checksum);
     };
-    // It has been read once without a fault.
-    if (binary.is_linked && can_read_again(input))
-      static_cast<void>(visit_binary(input, all_.bounds, {}, [&](const object_file& object) {
-        return for_each_checksum(object, all_.bounds, note), result<void>{};
-      }));
+    if (binary.is_linked)
+      revisit_binary(input, all_.bounds,
+                     [&](const object_file& object) { for_each_checksum(object, all_.bounds, note); });
     const auto version_of = [&](std::uint32_t file, const std::set<std::uint64_t>& checksums) {
       if (!checksums.contains(checksum_of(file))) return source_version::outdated;
       current_somewhere_.insert(file);
@@ -36266,7 +36296,7 @@ class profile_reader {
           std::vector<std::string> ids;
           PROFCORE_DETAIL_TRY(instr::detail::read_binary_ids(module.binary_id_section, ids));
           const bool is_pool = is_pool_name(profile_->name);
-          auto known = std::find_if(known_.begin(), known_.end(), [&](const known_module& each) {
+          auto known = std::ranges::find_if(known_, [&](const known_module& each) {
             return each.build_ids == ids && each.is_pool == is_pool &&
                    each.signature.template matches<IntPtrT>(module, binary, kernels_);
           });
@@ -36310,7 +36340,7 @@ class profile_reader {
     known_bytes_ += 4 * module.record_section.remaining() + module.counter_section.size() + layout.text_size;
   }
 
-  /// False if that must wait.
+  /// Matches the module with the binaries. False if its writer is known only once all profiles have been seen.
   bool match(const raw_module& module, known_module& known) {
     if (known.is_matched) return true;
     const auto fingerprint = [&] {
@@ -36357,7 +36387,7 @@ class profile_reader {
   /// Whether more of it is mapped than what it shares with others, as when its objects stand for a library.
   bool has_own_function(const run_layout& layout) const {
     const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
-    return std::any_of(layout.binaries.begin(), layout.binaries.end(), is_unlinked) ||
+    return std::ranges::any_of(layout.binaries, is_unlinked) ||
            ((!layout.binaries.empty() || layout.is_left_out) && layout.is_all_known);
   }
 
@@ -36382,7 +36412,7 @@ class profile_reader {
     layout.owners = owners_.of({facts->binary_ids, [] { return std::uint64_t{0}; }}).value_or(ownership());
     profile_->is_merged = true;
     // A merged profile has no modules, so a missing library shows by a function that its user calls.
-    const auto called = std::find_if(layout.records.begin(), layout.records.end(), [&](const stored_record& each) {
+    const auto called = std::ranges::find_if(layout.records, [&](const stored_record& each) {
       return found_.may_be_in_missing_library(each.text) && found_.find(each.name_hash) == no_index;
     });
     if (called != layout.records.end() && !layout.is_ir)
@@ -36481,7 +36511,7 @@ template <class = void>
 class count_adder {
  public:
   explicit count_adder(catalog<>& found) : found_(found) {
-    // Growing would hold them twice, and what stays unused takes no memory.
+    // A growing vector holds its items twice for a while, and reserved pages cost nothing until they are used.
     constexpr std::size_t usual_counters = 4;
     found.counters.reserve(usual_counters * found.candidates.size());
   }
@@ -36517,7 +36547,7 @@ class count_adder {
 
  private:
   static bool any_ran(count_span counters) noexcept {
-    return std::any_of(counters.begin(), counters.end(), [](std::uint64_t count) { return count != 0; });
+    return std::ranges::any_of(counters, [](std::uint64_t count) { return count != 0; });
   }
 
   /// The catalog takes the text of the names if it needs most of it, and copies of the new ones otherwise.
@@ -36627,8 +36657,8 @@ class binary_judge {
     for (const std::uint32_t i : suspects) {
       const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
       all_.account.binaries[i].fate = binary_fate::earlier_build;
-      all_.account.binaries[i].cause = cause_of(
-          *std::find_if(held.begin(), held.end(), [&](std::uint32_t each) { return causes_.contains(each); }));
+      all_.account.binaries[i].cause =
+          cause_of(*std::ranges::find_if(held, [&](std::uint32_t each) { return causes_.contains(each); }));
     }
   }
 
@@ -36636,7 +36666,7 @@ class binary_judge {
   enum class contradiction : std::uint8_t { text, deleted_source, other_binary };
 
   static bool holds(const mapped_binary& binary, function_ref<bool(std::uint32_t)> test) {
-    return std::any_of(binary.candidates.begin(), binary.candidates.end(), test);
+    return std::ranges::any_of(binary.candidates, test);
   }
 
   void vouch_for(const mapped_binary& binary) {
@@ -36749,7 +36779,6 @@ class binary_judge {
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <vector>
 
 namespace profcore::inline v1::coverage::detail {
@@ -36831,7 +36860,7 @@ class function_chooser {
  private:
   void drop_earlier_builds() {
     const auto is_earlier = [](const binary_report& each) { return each.fate == binary_fate::earlier_build; };
-    if (std::none_of(all_.account.binaries.begin(), all_.account.binaries.end(), is_earlier)) return;
+    if (std::ranges::none_of(all_.account.binaries, is_earlier)) return;
     for (const bool is_gone : {true, false}) {
       for (std::uint32_t i = 0; i < found_.binaries.size(); ++i) {
         if (is_earlier(all_.account.binaries[i]) != is_gone) continue;
@@ -36864,8 +36893,7 @@ class function_chooser {
     if (each.is_placeholder == other.is_placeholder ? !all_.follows_llvm() : other.is_placeholder) return false;
     found_.mappings[each.mapping].read_files(ours_);
     found_.mappings[other.mapping].read_files(theirs_);
-    if (each.is_placeholder != other.is_placeholder)
-      return std::find(theirs_.begin(), theirs_.end(), ours_[0]) != theirs_.end();
+    if (each.is_placeholder != other.is_placeholder) return std::ranges::find(theirs_, ours_[0]) != theirs_.end();
     return (all_.keeps_mismatched || !is_mismatched(other)) && ours_ == theirs_ &&
            std::pair(!other.seen.is_matched, other.order) < std::pair(!each.seen.is_matched, each.order);
   }
@@ -36925,7 +36953,7 @@ class llvm_loader {
          [](run_layout& layout, const run_counts& counts, std::size_t) { count_adder<>::take(layout, counts); },
          [&](run_layout& layout) { adder.retire(layout); }, witness}));
     PROFCORE_DETAIL_TRY(read_missing_names(*found, options_));
-    if (std::none_of(found->names.begin(), found->names.end(), std::mem_fn(&function_name::is_known))) {
+    if (std::ranges::none_of(found->names, std::mem_fn(&function_name::is_known))) {
       return fail(errc::wrong_binary,
                   {"its functions' names are neither in its section of names nor in a profile; it may be damaged"})
           .in_file(found->binaries.front().name);
@@ -36978,7 +37006,7 @@ class llvm_loader {
     name_missing_libraries(*profiles);
     if (any_fits) return {};
     const auto is_other = [](const profile_state& each) { return each.has_other_build && !each.is_ir; };
-    if (const auto other = std::find_if(profiles->begin(), profiles->end(), is_other); other != profiles->end()) {
+    if (const auto other = std::ranges::find_if(*profiles, is_other); other != profiles->end()) {
       return fail(errc::stale,
                   {"it is from another build, whose counts say nothing of a patch; run the tests of this build"})
           .in_file(other->name);
@@ -37002,7 +37030,7 @@ class llvm_loader {
     for (function_name& name :
          std::span(found->names).first(options_.prefix_map.empty() ? 0 : found->names.size())) {
       const auto applies = [&](const path_prefix& rule) { return path_within(rule.from, name.text).has_value(); };
-      if (std::any_of(options_.prefix_map.begin(), options_.prefix_map.end(), applies))
+      if (std::ranges::any_of(options_.prefix_map, applies))
         name.text = found->text.copy(map_prefix(options_.prefix_map, name.text));
     }
     all_.readers.emplace_back(
@@ -37037,33 +37065,28 @@ class llvm_loader {
     std::set<std::string> users;
     for (const binary_report& each : unresolved_) users.insert(each.linked_by);
     for (const std::string& path : users) {
-      const binary_input input{path};
-      if (!can_read_again(input)) continue;
-      // It has been read once without a fault.
-      static_cast<void>(visit_binary(input, options_.limits, {}, [&](const object_file& object) -> result<void> {
+      revisit_binary({path}, options_.limits, [&](const object_file& object) {
         const object_section* const section = object.find(".dynstr");
-        if (section == nullptr) return {};
+        if (section == nullptr) return;
         byte_buffer scratch;
         const result<byte_span> bytes = section_contents(object, *section, scratch, options_.limits);
         for (std::string_view rest = bytes ? as_text(*bytes) : std::string_view(); !rest.empty();) {
-          const std::string_view name = rest.substr(0, rest.find('\0'));
+          const std::string_view name = take_until(rest, '\0');
           found->loose_symbols.emplace(name.rbegin(), name.rend());
-          rest.remove_prefix(std::min(name.size() + 1, rest.size()));
         }
-        return {};
-      }));
+      });
     }
   }
 
-  /// A pool keeps only its last writer's build id. Once it has lost its name, a twin that wrote to it too looks
-  /// as if it never ran.
+  /// Binaries of one layout add to the same `%m` file, which keeps only the last one's build id. In a merged or
+  /// piped profile the file's name is gone, so a twin that seems never to have run may have added to these counts.
   void find_hidden_pools() {
     if (all_.follows_llvm() || may_be_pooled_.empty()) return;
     const auto layout_of = [&](const mapped_binary& binary) {
       std::uint64_t print = 0;
       for (const std::uint32_t index : binary.candidates) {
         const candidate& each = found->candidates[index];
-        if (!each.is_placeholder) print += hash_words(0x243f6a8885a308d3, found->names[each.name].hash, each.hash);
+        if (!each.is_placeholder) print += function_fingerprint(found->names[each.name].hash, each.hash);
       }
       return print;
     };
@@ -37089,12 +37112,11 @@ class llvm_loader {
   }
 
   bool ran_once(const mapped_binary& binary) const {
-    return !all_.is_single_byte &&
-           std::any_of(binary.candidates.begin(), binary.candidates.end(), [&](std::uint32_t index) {
-             const candidate& each = found->candidates[index];
-             return found->names[each.name].text == "main" && each.has_counters() &&
-                    found->mappings[each.mapping].counters != 0 && found->counters[each.first_counter] == 1;
-           });
+    return !all_.is_single_byte && std::ranges::any_of(binary.candidates, [&](std::uint32_t index) {
+      const candidate& each = found->candidates[index];
+      return found->names[each.name].text == "main" && each.has_counters() &&
+             found->mappings[each.mapping].counters != 0 && found->counters[each.first_counter] == 1;
+    });
   }
 
   /// Leaving a binary out must not hide code that still exists. A patch names such sources itself.
@@ -37108,15 +37130,11 @@ class llvm_loader {
         if (all_.files[file].has_source && !all_.files[file].is_mapped) lost.emplace(all_.files[file].path, file);
       }
     }
-    const auto is_kept = [&](std::string_view path) { return !options_.keep_file || options_.keep_file(path); };
     for (const auto& [path, file] : lost) {
       const source_file& source = all_.files[file];
-      const auto holds_it = [&](const std::string& operand) {
-        return path_within(resolved(joined(current_directory(), operand)), resolved(std::string(source.local_path)))
-            .has_value();
-      };
-      if (is_kept(path) && std::all_of(source.other_paths.begin(), source.other_paths.end(), is_kept) &&
-          (from_.sources.empty() || std::any_of(from_.sources.begin(), from_.sources.end(), holds_it)))
+      const auto holds_it = [&](const std::string& operand) { return lies_in(source.local_path, operand); };
+      if (passes_filter(source, options_) &&
+          (from_.sources.empty() || std::ranges::any_of(from_.sources, holds_it)))
         all_.account.sources.push_back({std::string(path), source_fate::earlier_build});
     }
   }
@@ -37128,8 +37146,7 @@ class llvm_loader {
     std::set<std::pair<std::string, std::string>> libraries;
     for (const profile_state& each : profiles) {
       const auto is_program = [](const stranger& module) { return module.is_program; };
-      if (std::any_of(each.strangers.begin(), each.strangers.end(), is_program) ||
-          (each.binaries.empty() && unresolved_.empty()))
+      if (std::ranges::any_of(each.strangers, is_program) || (each.binaries.empty() && unresolved_.empty()))
         continue;
       for (const stranger& module : each.strangers) libraries.emplace(module.build_id, module.function);
     }
@@ -37255,7 +37272,7 @@ class reach_finder {
         deciding_[mappings[number]].mapping = decoded[number];
         add_places(*each.shape, view, deciding, deciding_[mappings[number]].places);
       };
-      slot_walker<>().for_each_line(slots, text, [&](const line_slots& here) {
+      slot_walker<>().for_each_line<line_visitor>(slots, text, [&](const line_slots& here) {
         if (!here.is_mapped || !lines.contains(here.number) || all_.files[index].excluded.contains(here.number))
           return;
         if (here.counts_around() && united.is_innermost(here.number, range_around(slots))) mark(*here.around);
@@ -37291,14 +37308,13 @@ class reach_finder {
 
   bool reaches(run_layout& layout, const run_counts& counts) const {
     evaluator<> counter;
-    return std::any_of(layout.matches.begin(), layout.matches.end(), [&](const record_match& each) {
+    return std::ranges::any_of(layout.matches, [&](const record_match& each) {
       const deciding_counts& deciding = deciding_.at(found_.candidates[each.candidate].mapping);
       layout.sums.resize(deciding.mapping->rule.counters);
       for (std::size_t i = 0; i < layout.sums.size(); ++i)
         layout.sums[i] = counts[layout.records[each.record].first_counter + i];
       counter.evaluate(*deciding.mapping, layout.sums.data(), combine_mode::united);
-      return std::any_of(deciding.places.begin(), deciding.places.end(),
-                         [&](std::uint32_t at) { return counter.counts[at] != 0; });
+      return std::ranges::any_of(deciding.places, [&](std::uint32_t at) { return counter.counts[at] != 0; });
     });
   }
 
@@ -37342,9 +37358,7 @@ PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
 }
 
 PROFCORE_DEFINITION summary results::totals() const {
-  summary total;
-  for (const summary& each : detail::summaries_of(*project_, project_->reported, detail::one_thread)) total += each;
-  return total;
+  return detail::sum_of(detail::summaries_of(*project_, project_->reported, detail::one_thread));
 }
 
 PROFCORE_DEFINITION std::vector<std::string_view> results::function_names() const {
@@ -37373,10 +37387,10 @@ void close_account(project<>& all, const load_options& options) {
     return std::tie(a.path, a.lines.first, a.name, a.fate) < std::tie(b.path, b.lines.first, b.name, b.fate);
   });
   if (options.report != nullptr) *options.report = all.account;
-  // If none fits, the error says so.
+  // If no profile fits a binary, the error says so, and warnings would only repeat it.
   const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
   const std::vector<profile_report>& profiles = all.account.profiles;
-  if (profiles.empty() || std::any_of(profiles.begin(), profiles.end(), is_used))
+  if (profiles.empty() || std::ranges::any_of(profiles, is_used))
     warn_of(all.account, all.keeps_mismatched, options.on_warning);
 }
 
@@ -37445,6 +37459,16 @@ result<void> write_each_file(const project<>& all, std::span<const std::uint32_t
   return {};
 }
 
+/// The directories that the paths of all `files` start with.
+template <class = void>
+std::string_view common_directory(const project<>& all, std::span<const std::uint32_t> files) {
+  std::string_view common = files.empty() ? "" : all.files[files.front()].path;
+  for (const std::uint32_t index : files) {
+    while (!all.files[index].path.starts_with(common)) common.remove_suffix(1);
+  }
+  return common.substr(0, common.find_last_of("/\\") + 1);
+}
+
 /// The instances that LLVM lists under a file: those whose first view is in it.
 template <class = void>
 std::vector<const instance*> listed_instances(const project<>& all, const compiled_code& code) {
@@ -37464,8 +37488,7 @@ summary figures_within(const file& whole, const function& one) {
   figures.functions.count(one.count != 0);
   figures.instantiations = figures.functions;
   const auto each_within = [&](const auto& records, auto line_of, auto visit) {
-    auto next = std::partition_point(records.begin(), records.end(),
-                                     [&](const auto& each) { return each.*line_of < one.range.begin.line; });
+    auto next = std::ranges::lower_bound(records, one.range.begin.line, {}, line_of);
     for (; next != records.end() && (*next).*line_of <= one.range.end.line; ++next) visit(*next);
   };
   each_within(whole.lines, &line::number, [&](const line& each) { figures.lines.count(each.count != 0); });
@@ -37619,8 +37642,7 @@ class cobertura_writer {
       put_attribute(out, "signature", concat({":", entry_line.number}));
       put_rates(out, figures);
       out.put('>');
-      const auto same = std::partition_point(lines.begin(), lines.end(),
-                                             [&](const line& other) { return other.number < entry_line.number; });
+      const auto same = std::ranges::lower_bound(lines, entry_line.number, {}, &line::number);
       const bool is_listed =
           same != lines.end() && same->number == entry_line.number && (same->count != 0) == (each.count != 0);
       put_lines(out, std::span(&entry_line, is_listed ? 1 : 0));
@@ -37705,16 +37727,13 @@ class table_writer {
       columns_.push_back(
           {&summary::mcdc, {"MC/DC Conditions", "Missed Conditions", "Cover"}, {20, 21, 10}, &summary::lines});
 
-    std::vector<std::string_view> paths;
-    for (const std::uint32_t index : all_.reported) paths.push_back(all_.files[index].path);
-    const std::size_t common = paths.size() > 1 ? common_directory_size(paths) : 0;
+    const std::size_t common = all_.reported.size() > 1 ? common_directory(all_, all_.reported).size() : 0;
     const std::vector<summary> figures = summaries_of(all_, all_.reported, threads);
     std::vector<row> rows;
-    summary total;
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-      rows.push_back({without_dots(paths[i].substr(common)), figures[i]});
-      name_width_ = std::max(name_width_, paths[i].size() - common);
-      total += figures[i];
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      const std::string_view path = all_.files[all_.reported[i]].path.substr(common);
+      rows.push_back({without_dots(path), figures[i]});
+      name_width_ = std::max(name_width_, path.size());
     }
     put_header("Filename");
     // LLVM counts the lines of a macro for the function that uses it.
@@ -37724,13 +37743,12 @@ class table_writer {
     for (const row& each : rows) {
       if (!is_empty(each)) put_row(each);
     }
-    if (!all_.has_patch && std::any_of(rows.begin(), rows.end(), is_empty))
-      out_.put("\nFiles which contain no functions:\n");
+    if (!all_.has_patch && std::ranges::any_of(rows, is_empty)) out_.put("\nFiles which contain no functions:\n");
     for (const row& each : rows) {
       if (!all_.has_patch && is_empty(each)) put_row(each);
     }
     put_rule();
-    put_row({"TOTAL", total});
+    put_row({"TOTAL", sum_of(figures)});
     if (!all_.follows_llvm()) {
       for (const std::string& notice : notices_of(all_.account)) put_all(out_, {printable(notice), "\n"});
     }
@@ -37908,10 +37926,6 @@ class source_writer {
   }
 
  private:
-  struct macro_use {
-    counted_shape code;
-    const mapped_region* site;
-  };
   struct listed_instance {
     std::uint32_t last_line;
     const instance* one;
@@ -38119,17 +38133,13 @@ class source_writer {
     put_all(out_, {number, "|"});
     if (!wanted_.line_counts) return;
     out_.put_repeated(' ', 7 - text.size());
-    put_colored(
-        out_, text,
-        count && std::count_if(here.own.begin(), here.own.end(), line_segments::counts) > 1 ? color("35") : "");
+    put_colored(out_, text, count && std::ranges::count_if(here.own, line_segments::counts) > 1 ? color("35") : "");
     out_.put('|');
   }
 
   void put_text(std::string_view text, const line_segments& here, std::uint32_t macro_column) {
     constexpr std::string_view missed = "41", macro = "46";
-    const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
-    std::string_view code =
-        here.inherited != nullptr && !here.inherited->is_gap && is_missed(*here.inherited) ? missed : "";
+    std::string_view code = here.starts_missed() ? missed : "";
     std::size_t done = 0;
     for (std::size_t i = 0; options_.colors && i < here.own.size(); ++i) {
       const segment& each = here.own[i];
@@ -38146,9 +38156,7 @@ class source_writer {
     if (here.own.empty()) return;
     const std::span<const segment> inner = here.own.first(here.own.size() - 1);
     const auto differs = [&](const segment& each) { return each.is_entry && each.count != line_count; };
-    if (std::none_of(inner.begin(), inner.end(),
-                     [&](const segment& each) { return each.has_count && differs(each); }))
-      return;
+    if (std::ranges::none_of(inner, [&](const segment& each) { return each.has_count && differs(each); })) return;
     constexpr std::size_t widest = 1 << 20;
     put_prefix(depth, margin_width());
     std::size_t column = 1;
@@ -38171,8 +38179,7 @@ class source_writer {
   }
 
   void put_branch(const branch& each, std::size_t depth) {
-    std::uint64_t total = 0;
-    for (std::size_t i = 0; i < each.arms(); ++i) total = saturating_add(total, each.count(i));
+    const std::uint64_t total = executions_of(each);
     const auto arm = [&](const std::string& label, std::uint64_t count, bool is_folded) -> std::string {
       if (is_folded) return "Folded";
       if (wanted_.branches == branch_style::count) return label + count_text(count);
@@ -38181,8 +38188,7 @@ class source_writer {
       return label + format_real(share, std::chars_format::fixed, 2) + "%";
     };
     put_prefix(depth);
-    put_all(out_, {"  Branch (", each.range.begin.line != 0 ? each.range.begin.line : each.line, ":",
-                   each.range.begin.column, "): ["});
+    put_all(out_, {"  Branch (", range_of(each).begin.line, ":", each.range.begin.column, "): ["});
     if (figure_of(each).total == 0) return out_.put("Folded - Ignored]\n");
     put_all(out_, {arm("True: ", each.true_count, each.is_true_folded), ", ",
                    arm("False: ", each.false_count, each.is_false_folded)});
@@ -38251,9 +38257,7 @@ namespace profcore::inline v1::coverage::detail {
 /// A line's text, with what never ran in `mark` elements. Returns whether there is one.
 template <class = void>
 bool put_marked_line(byte_buffer& out, std::string_view text, const line_segments& here) {
-  const auto is_missed = [](const segment& each) { return each.has_count && each.count == 0; };
-  bool is_open = here.inherited != nullptr && is_missed(*here.inherited) && !here.inherited->is_gap,
-       has_mark = false;
+  bool is_open = here.starts_missed(), has_mark = false;
   std::size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
   const auto put_until = [&](std::size_t end) {
     std::string_view part = text.substr(done, end - done);
@@ -38310,8 +38314,7 @@ class file_page {
         counter_(all, sources) {
     if (options.changes == nullptr) return;
     const std::vector<file_change>& changes = options.changes->files;
-    const auto found = std::partition_point(changes.begin(), changes.end(),
-                                            [&](const file_change& each) { return each.path < source_.path; });
+    const auto found = std::ranges::lower_bound(changes, source_.path, {}, &file_change::path);
     if (found == changes.end() || found->path != source_.path) return;
     gained_.ranges = found->gained;
     lost_.ranges = found->lost;
@@ -38380,10 +38383,8 @@ class file_page {
   }
 
   void put_branch(byte_buffer& to, const branch& each) {
-    const source_range range =
-        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
     compact_json json = next_item(to);
-    json.begin_array({excerpt(each.path, range)});
+    json.begin_array({excerpt(each.path, range_of(each))});
     each.is_true_folded ? json.null() : json.value(each.true_count);
     each.is_false_folded ? json.null() : json.value(each.false_count);
     json.value(each.line);
@@ -38461,11 +38462,6 @@ class file_page {
     return views_.intern(text.text());
   }
 
-  struct macro_use {
-    counted_shape code;
-    const mapped_region* site;
-  };
-
   void put_use(byte_buffer& to, const macro_use& use) {
     const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);
     const std::uint32_t view = view_index(use.code, use.site->expanded_view);
@@ -38489,11 +38485,8 @@ class file_page {
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
       const std::size_t shared = shared_ascii(name, previous);
       compact_json json = next_item(to.instances);
-      json.begin_array({shared})
-          .value(std::string_view(name).substr(shared))
-          .value(view)
-          .value(each->count)
-          .end_array();
+      json.begin_array({shared}).value(std::string_view(name).substr(shared)).value(view).value(each->count);
+      json.end_array();
       to.runs.count(each->count != 0);
       previous = name;
     }
@@ -38645,7 +38638,6 @@ class file_page {
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -38743,7 +38735,7 @@ class report_directory {
     for (fs::recursive_directory_iterator next(root, error); !error && next != fs::end(next);
          next.increment(error)) {
       std::string name = from_path(next->path().lexically_relative(root));
-      std::replace(name.begin(), name.end(), static_cast<char>(fs::path::preferred_separator), '/');
+      std::ranges::replace(name, static_cast<char>(fs::path::preferred_separator), '/');
       const fs::file_type type = next->symlink_status(error).type();
       if (type == fs::file_type::directory && (next.depth() != 0 || name == "files" || name == "coverage"))
         continue;
@@ -38757,14 +38749,13 @@ class report_directory {
   }
 
   result<void> spare(std::span<const std::string> inputs) const {
-    std::set<std::pair<std::uint64_t, std::uint64_t>> ours;
+    std::set<file_identity> ours;
     for (const std::string& name : earlier_) {
-      const file_status status = os::status(path_of(name));
-      if (status.inode != 0) ours.emplace(status.device, status.inode);
+      if (const file_status status = os::status(path_of(name)); status.exists)
+        ours.insert(identify(path_of(name), status));
     }
     for (const std::string& path : inputs.first(ours.empty() ? 0 : inputs.size())) {
-      const file_status status = os::status(path);
-      if (ours.contains({status.device, status.inode}))
+      if (ours.contains(identify(path, os::status(path))))
         return fail(errc::invalid_argument, {"the report would replace this file, which it reads"}).in_file(path);
     }
     return {};
@@ -38776,7 +38767,7 @@ class report_directory {
       std::filesystem::remove(to_path(path_of(name)), error);
       if (error)
         return fail(errc::io, {"cannot remove this earlier page: ", error.message()}).in_file(path_of(name));
-      // A directory's name tells of the source too. One that is not empty stays.
+      // Directories that are now empty go too, since their names reveal the paths of sources.
       for (std::size_t end = name.rfind('/'); end != std::string::npos && !error; end = name.rfind('/', end - 1))
         std::filesystem::remove(to_path(path_of(name.substr(0, end))), error);
     }
@@ -39663,9 +39654,7 @@ class html_writer {
           all.files[index].added.empty())
         files_.push_back(index);
     }
-    std::vector<std::string_view> paths;
-    for (const std::uint32_t index : files_) paths.push_back(all.files[index].path);
-    common_ = common_directory_size(paths);
+    common_ = common_directory(all, files_).size();
     figures_.resize(files_.size());
   }
 
@@ -39689,14 +39678,12 @@ class html_writer {
     std::vector<std::string> names = {"index.html", "style.css", "script.js"};
     for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
     PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
-    std::vector<result<void>> outcomes(files_.size());
     std::deque<source_cache<>> sources;
     while (sources.size() < std::min(threads.concurrency(), files_.size())) sources.emplace_back(all_);
-    share_out(threads, sources.size(), files_.size(), [&](std::size_t lane, std::size_t i) {
-      outcomes[i] = save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}),
-                              "../", [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
-    });
-    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+    PROFCORE_DETAIL_TRY(try_share_out(threads, files_.size(), [&](std::size_t lane, std::size_t i) {
+      return save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}), "../",
+                       [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
+    }));
     const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
       return save_output(directory + name, options_.on_warning,
                          [&](output& out) { return put_all(out, {first, second}), result<void>{}; });
@@ -39713,7 +39700,7 @@ class html_writer {
   std::string address_of(std::size_t i) const {
     std::string name(base_name(path_of(i)).substr(0, 60));
     for (char& c : name) {
-      if (!is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') && c != '-') c = '_';
+      if (!is_alphanumeric(c) && c != '-') c = '_';
     }
     return concat({"files/", name, "-", concat({hex{name_hash(path_of(i))}}).substr(2), ".html"});
   }
@@ -39760,14 +39747,12 @@ class html_writer {
   }
 
   void put_index(byte_buffer& out, bool has_sections) const {
-    summary total;
-    for (const summary& each : figures_) total += each;
     out.put("<section class=index><header><h1>");
     put_markup_text(out, title_);
     out.put(" <small>");
     if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
     out.put("</small></h1>");
-    put_figures(out, total);
+    put_figures(out, sum_of(figures_));
     for (const shortfall& each : options_.shortfalls) {
       out.put("<p class=failed>Failed: ");
       put_markup_text(out, to_string(each));
@@ -40007,7 +39992,7 @@ class lcov_writer {
   void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
-        // Names lie in the order of the profile.
+        // Names are stored in the order of the profile, so each would be a cache miss.
         if (&functions.back() - &each >= 8) prefetch((&each)[8].name.data(), (&each)[8].name.size());
         put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
         put_name(each.name);
@@ -40218,16 +40203,13 @@ class llvm_json_writer {
   /// The format has two arms. Each further one becomes a condition that is false when the others are taken.
   void put_branch(const branch& each, std::uint32_t view) {
     put_condition(each, view);
-    std::uint64_t total = 0;
-    for (std::size_t arm = 0; !each.more_arms.empty() && arm < each.arms(); ++arm)
-      total = saturating_add(total, each.count(arm));
+    const std::uint64_t total = each.more_arms.empty() ? 0 : executions_of(each);
     for (const std::uint64_t count : each.more_arms)
       put_condition({each.line, {}, each.range, count, total - count}, view);
   }
 
   void put_condition(const branch& each, std::uint32_t view) {
-    const auto [begin, end] =
-        each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
+    const auto [begin, end] = range_of(each);
     json_.begin_array(
         {begin.line, begin.column, end.line, end.column, clamped(each.true_count), clamped(each.false_count), view,
          0, static_cast<std::uint8_t>(each.is_in_decision ? region_kind::condition : region_kind::branch)});
@@ -40330,9 +40312,7 @@ class llvm_json_export {
       json.end_array().key("functions").begin_array();
       PROFCORE_DETAIL_TRY(all_.follows_llvm() ? write_held(held) : write_by_file());
     }
-    summary total;
-    for (const summary& each : figures) total += each;
-    llvm_json_writer<>::put_summary(json.end_array().key("totals"), total);
+    llvm_json_writer<>::put_summary(json.end_array().key("totals"), sum_of(figures));
     json.end_object().end_array().key("type").value("llvm.coverage.json.export");
     json.key("version").value("3.1.0").end_object();
     return {};
@@ -40368,7 +40348,7 @@ class llvm_json_export {
     });
     std::uint64_t total = 0;
     for (const std::uint64_t each : sizes) total = saturating_add(total, each);
-    const auto largest = std::max_element(sizes.begin(), sizes.end());
+    const auto largest = std::ranges::max_element(sizes);
     if (total <= options_.max_expansion_bytes) return largest != sizes.end() ? *largest : 0;
     return fail(errc::limit_exceeded,
                 {"the uses of macros would take about ", total >> 20,
@@ -40432,10 +40412,8 @@ template <class = void>
 class report_json_writer {
  public:
   std::string text(const project<>& all, const write_options& options, executor_ref threads) {
-    json_.begin_object()
-        .field("version", 1)
-        .field("combine", all.follows_llvm() ? "llvm" : "union")
-        .field("patch", all.has_patch);
+    json_.begin_object().field("version", 1).field("combine", all.follows_llvm() ? "llvm" : "union");
+    json_.field("patch", all.has_patch);
     json_.key("files").begin_array();
     summary total;
     for (std::size_t first = 0; first < all.reported.size();) {
@@ -40453,9 +40431,8 @@ class report_json_writer {
     put_summary("totals", total);
     json_.field("passed", options.shortfalls.empty()).key("shortfalls").begin_array();
     for (const shortfall& each : options.shortfalls) {
-      json_.begin_object()
-          .field("metric", to_string(each.threshold.metric))
-          .field("threshold", each.threshold.percent);
+      json_.begin_object().field("metric", to_string(each.threshold.metric));
+      json_.field("threshold", each.threshold.percent);
       if (!each.path.empty()) json_.field("path", each.path);
       if (!each.doubt.empty()) json_.field("doubt", each.doubt);
       put_figure("found", each.found);
@@ -40558,7 +40535,6 @@ class report_json_writer {
 
 // The reports for CI: missed lines and Markdown.
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -40587,10 +40563,8 @@ class markdown_writer {
       std::vector<line_range> missed;
     };
     std::vector<row> rows(all_.reported.size());
-    std::vector<std::string_view> paths;
     summary total;
-    for (const std::uint32_t index : all_.selected) paths.push_back(all_.files[index].path);
-    directory_ = paths.front().substr(0, common_directory_size(paths));
+    directory_ = common_directory(all_, all_.selected);
     share_out(threads, rows.size(), [&](std::size_t i) {
       const file whole = build_file(all_, all_.reported[i], {.summary = true, .lines = true});
       rows[i] = {whole.path, whole.summary, missed_lines(whole)};
@@ -40652,7 +40626,7 @@ class markdown_writer {
   static std::string escaped(std::string_view text) {
     std::string safe;
     for (const char c : text) {
-      const bool is_markup = c > ' ' && c <= '~' && !is_digit(c) && (to_lower(c) < 'a' || to_lower(c) > 'z') &&
+      const bool is_markup = c > ' ' && c <= '~' && !is_alphanumeric(c) &&
                              std::string_view("/.,':;").find(c) == std::string_view::npos;
       safe += is_markup ? concat({"&#", static_cast<unsigned>(c), ";"}) : std::string(1, c);
     }
@@ -40687,8 +40661,7 @@ template <class = void>
 result<void> expect_sources(const project<>& all, const write_options& options) {
   const std::optional<diagnostic> missing = missing_sources(all);
   if (!missing) return {};
-  if (std::none_of(all.reported.begin(), all.reported.end(),
-                   [&](std::uint32_t index) { return all.files[index].has_source; }))
+  if (std::ranges::none_of(all.reported, [&](std::uint32_t index) { return all.files[index].has_source; }))
     return *missing;
   if (!all.has_named_missing) warn(options.on_warning, *missing);
   return {};
@@ -40754,20 +40727,18 @@ PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::s
   for (const std::uint32_t index : files) {
     // From a root, no `..` can lead out of the directory.
     std::string inner(content.files[index].path);
-    std::replace_if(inner.begin(), inner.end(), [](char c) { return c == '\\' || c == ':'; }, '/');
+    std::ranges::replace_if(inner, [](char c) { return c == '\\' || c == ':'; }, '/');
     names.push_back(concat({"coverage", without_dots("/" + inner), ".txt"}));
   }
   names.emplace_back("index.txt");
   report_directory<> folder(directory);
   PROFCORE_DETAIL_TRY(folder.prepare(names, source_places(content)));
-  std::vector<result<void>> outcomes(files.size());
-  share_out(threads, files.size(), [&](std::size_t i) {
-    outcomes[i] = save_output(folder.path_of(names[i]), {}, [&](output& out) {
+  PROFCORE_DETAIL_TRY(try_share_out(threads, files.size(), [&](std::size_t, std::size_t i) {
+    return save_output(folder.path_of(names[i]), {}, [&](output& out) {
       put_all(out, {options.title, options.title.empty() ? "" : "\n", "Coverage Report\n"});
       return source_writer<>(content, out, options).write_file(files[i], true);
     });
-  });
-  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  }));
   return save_output(folder.path_of(names.back()), options.on_warning,
                      [&](output& out) { return table_writer<>(content, out, options).write_files(threads); });
 }
@@ -41238,6 +41209,70 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
 #include <vector>
 
 #endif
+#if PROFCORE_DETAIL_PARTS & 0x8f0
+
+#include <concepts>
+#include <cstdint>
+
+namespace profcore::inline v1::detail {
+
+/// A number, or a struct that hashes itself together with the path before it.
+template <class Step>
+concept path_step = std::equality_comparable<Step> &&
+                    (std::unsigned_integral<Step> || requires(const Step& step, std::uint64_t seed) {
+                      { step.hash(seed, no_index) } -> std::same_as<std::uint64_t>;
+                    });
+
+struct no_value {};
+
+/// Numbers paths, such as call stacks, from 0 in the order in which they are added, and keeps a `Value` for each.
+/// A path is its parent and one more step, so a parent has the smaller number. A first step's parent is `no_index`.
+template <path_step Step, class Value = no_value>
+class path_tree {
+ public:
+  struct insertion {
+    std::uint32_t path;
+    bool is_new;
+  };
+
+  /// The path, which is added with `Value{}` if need be.
+  insertion insert(std::uint32_t parent, const Step& step) {
+    if (const std::uint32_t known = find(parent, step); known != no_index) return {known, false};
+    links_.insert({parent, step});
+    return {size() - 1, true};
+  }
+  std::uint32_t extend(std::uint32_t parent, const Step& step) { return insert(parent, step).path; }
+
+  /// The path, or `no_index`.
+  std::uint32_t find(std::uint32_t parent, const Step& step) const { return links_.index_of({parent, step}); }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(links_.size()); }
+  std::uint32_t parent(std::uint32_t path) const noexcept { return links_.begin()[path].key.parent; }
+  const Step& last(std::uint32_t path) const noexcept { return links_.begin()[path].key.last; }
+  Value& operator[](std::uint32_t path) noexcept { return links_.begin()[path].value; }
+  const Value& operator[](std::uint32_t path) const noexcept { return links_.begin()[path].value; }
+
+ private:
+  struct link {
+    std::uint32_t parent;
+    Step last;
+
+    std::uint64_t hash(std::uint64_t seed) const noexcept {
+      if constexpr (std::integral<Step>) {
+        return hash_words(seed, parent, last);
+      } else {
+        return last.hash(seed, parent);
+      }
+    }
+    friend bool operator==(const link&, const link&) = default;
+  };
+
+  table<link, Value> links_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
 #if PROFCORE_DETAIL_PARTS & 0x18f0
 
 #include <cstddef>
@@ -41286,7 +41321,6 @@ void for_each_in_tree_order(std::size_t size, Visit&& visit, std::size_t root = 
 #include <algorithm>
 #include <compare>
 #include <cstdint>
-#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41352,8 +41386,8 @@ void walk(Function& root, Visit&& visit) {
 }
 
 inline bool has_contexts(const profile& samples) noexcept {
-  return samples.kind.context_sensitive || std::any_of(samples.functions.begin(), samples.functions.end(),
-                                                       [](const function& each) { return !each.context.empty(); });
+  return samples.kind.context_sensitive ||
+         std::ranges::any_of(samples.functions, [](const function& each) { return !each.context.empty(); });
 }
 
 /// The order of each list of the model. Inlinees have no context, and other functions no call site.
@@ -41384,34 +41418,11 @@ void move_to_end(std::remove_reference_t<Items>& to, Items&& from) {
   for (auto& item : from) to.push_back(std::move(item));
 }
 
-template <class = void>
-std::vector<std::size_t> stable_order(std::size_t size, function_ref<bool(std::size_t, std::size_t)> is_before) {
-  std::vector<std::size_t> order(size);
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  std::stable_sort(order.begin(), order.end(), is_before);
-  return order;
-}
-
-/// `std::stable_sort` on the items' places, so that each of these large items moves only once.
-template <class T>
-void sort_stably(std::vector<T>& items, function_ref<bool(std::size_t, std::size_t)> is_before) {
-  std::vector<std::size_t> sources = stable_order(items.size(), is_before);
-  for (std::size_t first = 0; first < items.size(); ++first) {
-    if (sources[first] == first) continue;
-    T held = std::move(items[first]);
-    std::size_t hole = first;
-    for (; sources[hole] != first; hole = std::exchange(sources[hole], hole))
-      items[hole] = std::move(items[sources[hole]]);
-    items[hole] = std::move(held);
-    sources[hole] = hole;
-  }
-}
-
 /// Sorts stably, and folds each item into an equal one before it with `join(kept, item)`.
 template <class T, class Compare, class Join>
 void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
   if (items.empty()) return;
-  sort_stably(items, [&](std::size_t a, std::size_t b) { return compare(items[a], items[b]) < 0; });
+  stable_sort_by(items, [&](const T& a, const T& b) { return compare(a, b) < 0; });
   std::size_t kept = 0;
   for (std::size_t i = 1; i < items.size(); ++i) {
     if (compare(items[kept], items[i]) == 0) {
@@ -41426,16 +41437,7 @@ void sort_and_join(std::vector<T>& items, Compare compare, Join join) {
 /// Whether the function's own lists are in order.
 inline bool is_ordered(const function& samples) noexcept {
   return is_ordered(samples.body) && is_ordered(samples.inlinees) && is_ordered(samples.vtables) &&
-         std::all_of(samples.body.begin(), samples.body.end(),
-                     [](const body_line& line) { return is_ordered(line.targets); });
-}
-
-template <class = void>
-bool is_normal(const profile& samples) {
-  bool ordered = is_ordered(samples.functions) && is_ordered(samples.symbols) && is_ordered(samples.hashed_symbols);
-  for (const function& top : samples.functions)
-    walk(top, [&](const function& each) { ordered = ordered && is_ordered(each); });
-  return ordered;
+         std::ranges::all_of(samples.body, [](const body_line& line) { return is_ordered(line.targets); });
 }
 
 /// For loops over functions in another order than that in which they were made.
@@ -41535,8 +41537,7 @@ class callee_guesses {
 
  private:
   PROFCORE_DETAIL_NOINLINE std::uint32_t look_up(std::uint32_t caller, line_location site) {
-    const std::uint64_t hash =
-        hash_words(index_.seed(), caller, std::uint64_t{site.offset} << 32 | site.discriminator);
+    const std::uint64_t hash = hash_words(index_.seed(), caller, location_word(site));
     std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return guesses_[i].is_for(caller, site); });
     if (found == no_index) {
       index_.insert(hash, found = static_cast<std::uint32_t>(guesses_.size()));
@@ -41617,7 +41618,7 @@ struct record {
   std::uint64_t hash(std::uint64_t seed) const noexcept {
     const std::uint64_t owner =
         hash_words(seed, std::uint64_t{parent} << 32 | static_cast<std::uint32_t>(kind), checksum);
-    return hash_words(owner, name, std::uint64_t{at.offset} << 32 | at.discriminator);
+    return hash_words(owner, name, location_word(at));
   }
 };
 
@@ -41767,8 +41768,7 @@ struct record_list {
     return self;
   }
 
-  table<std::uint32_t, std::uint32_t>
-      with_files_;  // Of the profile being added: ids of `FILE;NAME` by those of `NAME`.
+  table<std::uint32_t, std::uint32_t> with_files_;  // From `NAME` to `FILE;NAME`, in the profile being added.
   memory_budget lasting_{limits{}}, budget_{limits{}};
 };
 
@@ -41875,7 +41875,7 @@ class binary_parser {
     while (!in.at_end()) {
       std::uint32_t key = 0;
       PROFCORE_DETAIL_TRY(read_key(in, key));
-      PROFCORE_DETAIL_TRY(read_notes(in, entry, site_key(no_index, key, {}), 0));
+      PROFCORE_DETAIL_TRY(read_notes(in, entry, notes_.extend(no_index, {key}), 0));
     }
     return in.status();
   }
@@ -41901,7 +41901,7 @@ class binary_parser {
     const std::uint32_t self = out->add(record_kind::function, add_callers(key), 0, {}, name_of_key(key));
     out->add(record_kind::head, self, head);
     ++out->functions;
-    return read_body(in, self, site_key(no_index, key, {}), 0);
+    return read_body(in, self, notes_.find(no_index, {key}), 0);
   }
 
   result<void> read_functions(cursor& in) {
@@ -41920,21 +41920,21 @@ class binary_parser {
  private:
   struct step {
     std::uint32_t name = 0;
-    line_location at;
+    line_location at = {};
+
+    std::uint64_t hash(std::uint64_t seed, std::uint32_t caller) const noexcept {
+      return hash_words(seed, std::uint64_t{caller} << 32 | name, location_word(at));
+    }
+    friend bool operator==(const step&, const step&) = default;
   };
   struct notes {
     std::uint64_t checksum = 0;
-    std::uint32_t attributes = 0, id = 0;
+    std::uint32_t attributes = 0;
   };
 
   result<void> spend(const cursor& in, std::uint64_t bytes) const {
     out->spend(bytes);
     return out->is_full() ? out->full_error(in.where()) : result<void>{};
-  }
-
-  /// Metadata is found by the path to its function: the id of the caller's, the call site and the name.
-  static word_pair site_key(std::uint32_t caller, std::uint32_t name, line_location at) noexcept {
-    return {std::uint64_t{caller} << 32 | name, std::uint64_t{at.offset} << 32 | at.discriminator};
   }
 
   static result<void> read_index(cursor& in, std::size_t size, const char* table_name, std::uint32_t& index) {
@@ -41968,22 +41968,20 @@ class binary_parser {
     return read_name(in, site.name);
   }
 
-  result<void> read_notes(cursor& in, const section& entry, word_pair key, std::uint32_t depth) {
-    PROFCORE_DETAIL_TRY(spend(in, 2 * sizeof key + sizeof(notes)));
-    const auto slot = notes_.insert(key);
-    if (slot.is_new) slot.value.id = static_cast<std::uint32_t>(notes_.size());
-    const std::uint32_t id = slot.value.id;
-    if (entry.has(section_flag::checksums)) slot.value.checksum = in.uleb("a checksum");
+  result<void> read_notes(cursor& in, const section& entry, std::uint32_t path, std::uint32_t depth) {
+    constexpr std::size_t overhead = 32;
+    PROFCORE_DETAIL_TRY(spend(in, overhead + sizeof(notes)));
+    if (entry.has(section_flag::checksums)) notes_[path].checksum = in.uleb("a checksum");
     const location where = in.where();
     const std::uint64_t attributes = entry.has(section_flag::attributes) ? in.uleb("the attributes") : 0;
     if (attributes >> 32 != 0) return fail(errc::malformed, where, {"the attributes do not fit in 32 bits"});
-    slot.value.attributes = static_cast<std::uint32_t>(attributes);
+    notes_[path].attributes = static_cast<std::uint32_t>(attributes);
     if (out->kind.context_sensitive) return in.status();
     for (std::size_t left = in.count(in.uleb("the number of inlinees"), 4, "the inlinees' metadata"); left > 0;
          --left) {
       step site;
       PROFCORE_DETAIL_TRY(read_site(in, site, depth));
-      PROFCORE_DETAIL_TRY(read_notes(in, entry, site_key(id, site.name, site.at), depth + 1));
+      PROFCORE_DETAIL_TRY(read_notes(in, entry, notes_.extend(path, site), depth + 1));
     }
     return in.status();
   }
@@ -41997,12 +41995,12 @@ class binary_parser {
     return caller;
   }
 
-  result<void> read_body(cursor& in, std::uint32_t self, word_pair key, std::uint32_t depth) {
+  /// `noted` is its path in `notes_`, if it has metadata.
+  result<void> read_body(cursor& in, std::uint32_t self, std::uint32_t noted, std::uint32_t depth) {
     out->records[self].count = in.uleb("a total");
-    const notes* const noted = notes_.find(key);
-    if (noted != nullptr) {
-      out->set_checksum(self, noted->checksum);
-      out->set_attributes(self, noted->attributes);
+    if (noted != no_index) {
+      out->set_checksum(self, notes_[noted].checksum);
+      out->set_attributes(self, notes_[noted].attributes);
     }
     for (std::size_t left = in.count(in.uleb("the number of lines"), 4, "a function's body"); left > 0; --left) {
       line_location at;
@@ -42016,7 +42014,7 @@ class binary_parser {
       PROFCORE_DETAIL_TRY(read_site(in, site, depth));
       const std::uint32_t inlinee = out->add(record_kind::function, self, 0, site.at, site.name);
       PROFCORE_DETAIL_TRY(
-          read_body(in, inlinee, site_key(noted != nullptr ? noted->id : 0, site.name, site.at), depth + 1));
+          read_body(in, inlinee, noted != no_index ? notes_.find(noted, site) : no_index, depth + 1));
     }
     for (std::size_t left = has_vtables ? in.count(in.uleb("the number of vtable sites"), 3, "the vtable counts")
                                         : 0;
@@ -42041,7 +42039,7 @@ class binary_parser {
   std::vector<std::uint32_t> names_;  // The dictionary's id for each entry of the name table.
   std::vector<step> frames_;
   std::vector<std::size_t> context_ends_;
-  table<word_pair, notes> notes_;
+  path_tree<step, notes> notes_;  // By function, and then by inlinee.
   table<std::uint32_t, bool> contexts_used_;
 };
 
@@ -42087,7 +42085,7 @@ inline constexpr auto stop_at_bad_line = [](diagnostic error) -> result<void> { 
 using format_parser = result<void> (*)(input& in, record_list<>& out, const read_options& options, input_info& info,
                                        const text_observer* observer);
 
-/// A start that ends before its first line of content does tells nothing, and may be text with a very long name.
+/// If the first line of content is longer than the head, the file may be text that starts with a very long name.
 inline file_format guess_format(std::string_view head, file_format found) {
   if (found != file_format::unknown || head.size() < sniff_size || head.find('\0') != head.npos) return found;
   head = head.substr(0, sniff_size);
@@ -42602,8 +42600,7 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names =
-      {};  // For each of the `list_parts`, as `for_each_name` meets them.
+  std::vector<std::vector<const function_name*>> names = {};  // By part, in the order of `for_each_name`.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;
@@ -43366,7 +43363,7 @@ class normalizer {
     const auto rank = then([](const function& a, const function& b) {
       return a.checksum == 0 || b.checksum == 0 ? b.checksum <=> a.checksum : b.total <=> a.total;
     });
-    sort_stably(functions, [&](std::size_t a, std::size_t b) { return rank(functions[a], functions[b]) < 0; });
+    stable_sort_by(functions, [&](const function& a, const function& b) { return rank(a, b) < 0; });
     sort_and_join(functions, model_order{}, [&](function& kept, function& other) {
       if (other.checksum == 0) return absorb(kept, other, outermost);
       const std::string place = outermost != nullptr ? concat({" inlined in ", brief_name(*outermost)}) : "";
@@ -43692,7 +43689,7 @@ class whole_reader {
   profile_kind kind_;
 
  private:
-  /// Files list them hottest first.
+  /// Files list call targets hottest first, and the model has them by name.
   static void sort_targets(std::vector<call_target>& targets) {
     std::sort(targets.begin(), targets.end(),
               [](const call_target& a, const call_target& b) { return a.name < b.name; });
@@ -43772,7 +43769,7 @@ result<input_info> scan_as(std::span<const file_format> formats, format_parser p
 template <class = void>
 result<void> write_as(std::span<const file_format> formats, format_writer put, const profile& samples, sink_ref to,
                       write_options options, executor_ref threads) {
-  if (std::count(formats.begin(), formats.end(), options.format) == 0) options.format = formats[0];
+  if (std::ranges::count(formats, options.format) == 0) options.format = formats[0];
   return write_with(put, samples, to, options, threads);
 }
 
@@ -43975,7 +43972,7 @@ class context_forest {
   /// The nodes without callers, in LLVM's order.
   std::vector<std::uint32_t> roots() const {
     std::vector<std::uint32_t> ids;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+    for (const std::uint32_t number : sorted_indices(functions.size(), [&](std::uint32_t a, std::uint32_t b) {
            return functions[a].hash < functions[b].hash;
          })) {
       if (functions[number].base != no_index) ids.push_back(functions[number].base);
@@ -43987,7 +43984,7 @@ class context_forest {
   void number_by_name() {
     std::vector<std::uint32_t> ranks(functions.size());
     std::vector<named_function> sorted;
-    for (const std::size_t number : stable_order(functions.size(), [&](std::size_t a, std::size_t b) {
+    for (const std::uint32_t number : sorted_indices(functions.size(), [&](std::uint32_t a, std::uint32_t b) {
            return functions[a].name < functions[b].name;
          })) {
       ranks[number] = static_cast<std::uint32_t>(sorted.size());
@@ -44002,7 +43999,7 @@ class context_forest {
   std::vector<function> into_contexts() && {
     number_by_name();
     std::vector<function> contexts;
-    contexts.reserve(homes.size() - static_cast<std::size_t>(std::count(homes.begin(), homes.end(), no_index)));
+    contexts.reserve(homes.size() - static_cast<std::size_t>(std::ranges::count(homes, no_index)));
     std::vector<frame> callers;
     const auto visit = [&](const auto& self, node& here) -> void {
       if (here.samples != no_index) contexts.emplace_back(std::move(samples[here.samples])).context = callers;
@@ -45293,7 +45290,7 @@ class text_parser {
     const std::string_view list = trim_left(text.substr(vtables_keyword.size() - 1));
     if (list.empty()) return bad(errc::bad_vtable_line, list, {"expected NAME:COUNT"});
     // Where a location has both a body line and call sites, LLVM writes its vtables after each.
-    std::string& before = vtable_lines_[{scope.function, std::uint64_t{at.offset} << 32 | at.discriminator}];
+    std::string& before = vtable_lines_[{scope.function, location_word(at)}];
     if (!scope.position.is_after || out_.guesses[scope.position.guess].site != at) {
       before = list;
     } else if (std::exchange(before, {}) == list) {
@@ -45513,9 +45510,8 @@ class text_writer {
 
   template <class T>
   static std::span<const T> items_at(const std::vector<T>& items, line_location at) {
-    const auto first =
-        std::partition_point(items.begin(), items.end(), [&](const T& each) { return each.at < at; });
-    return {first, std::partition_point(first, items.end(), [&](const T& each) { return each.at == at; })};
+    const auto [first, end] = std::ranges::equal_range(items, at, {}, &T::at);
+    return {first, end};
   }
 
   void put_vtables(const std::vector<vtable_count>& vtables, line_location at, std::size_t depth) {
@@ -45623,7 +45619,6 @@ PROFCORE_DEFINITION result<void> write_text_sink(const profile& samples, sink_re
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xb0
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -45686,8 +45681,7 @@ class function_index {
         PROFCORE_DETAIL_TRY(parser_.parts.read_key(in, each.key));
         each.offset = in.uleb("an offset");
       }
-      std::stable_sort(listed.begin(), listed.end(),
-                       [](const place& a, const place& b) { return a.offset < b.offset; });
+      stable_sort_by(listed, [](const place& a, const place& b) { return a.offset < b.offset; });
       for (std::size_t i = 0; i < listed.size(); ++i) {
         if (i + 1 < listed.size()) listed[i].end = listed[i + 1].offset;
         places_[parser_.parts.name_of_key(listed[i].key)].push_back(listed[i]);
@@ -45794,11 +45788,8 @@ void put_summary(json_writer& json, const summary& figures, const profile_kind& 
   json.field("max_function_count", figures.max_function_count).field("max_count", figures.max_count);
   json.field("counters", figures.counters).field("total_count", figures.total_count);
   put_any(json, "cutoffs", figures.cutoffs, [&](const cutoff_entry& entry) {
-    json.begin_object()
-        .field("cutoff", entry.cutoff)
-        .field("min_count", entry.min_count)
-        .field("num_counts", entry.num_counts)
-        .end_object();
+    json.begin_object().field("cutoff", entry.cutoff).field("min_count", entry.min_count);
+    json.field("num_counts", entry.num_counts).end_object();
   });
   json.end_object();
 }
@@ -45833,11 +45824,8 @@ PROFCORE_DEFINITION std::string to_json(std::span<const section> sections) {
   json_writer json;
   json.begin_array();
   for (const section& entry : sections) {
-    json.begin_object()
-        .field("name", to_string(entry.type))
-        .field("offset", entry.offset)
-        .field("size", entry.size);
-    json.key("flags").begin_array();
+    json.begin_object().field("name", to_string(entry.type)).field("offset", entry.offset);
+    json.field("size", entry.size).key("flags").begin_array();
     for (const std::string_view name : flag_names(entry)) json.value(name);
     json.end_array().end_object();
   }
@@ -45847,24 +45835,13 @@ PROFCORE_DEFINITION std::string to_json(std::span<const section> sections) {
 PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
   json_writer json;
   const auto put_samples = [&](const line_overlap& sums) {
-    json.key("samples")
-        .begin_object()
-        .field("base_total", sums.base_total)
-        .field("test_total", sums.test_total)
-        .field("common", sums.common);
-    json.field("either", sums.either)
-        .field("base_only", sums.base_only)
-        .field("test_only", sums.test_only)
-        .field("common_share", sums.common_share)
-        .end_object();
+    json.key("samples").begin_object().field("base_total", sums.base_total).field("test_total", sums.test_total);
+    json.field("common", sums.common).field("either", sums.either).field("base_only", sums.base_only);
+    json.field("test_only", sums.test_only).field("common_share", sums.common_share).end_object();
   };
   const auto put_hot = [&](std::string_view key, const hot_overlap& counts) {
-    json.key(key)
-        .begin_object()
-        .field("shared", counts.shared)
-        .field("base_only", counts.base_only)
-        .field("test_only", counts.test_only)
-        .end_object();
+    json.key(key).begin_object().field("shared", counts.shared).field("base_only", counts.base_only);
+    json.field("test_only", counts.test_only).end_object();
   };
   json.begin_object().field("similarity", report.similarity);
   put_samples(report.samples);
@@ -45874,10 +45851,8 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
   put_hot("hot_blocks", report.hot_blocks);
   json.key("functions").begin_array();
   for (const function_overlap& each : report.functions) {
-    json.begin_object()
-        .field("name", each.name)
-        .field("in_base", each.in_base)
-        .field("similarity", each.similarity);
+    json.begin_object().field("name", each.name).field("in_base", each.in_base);
+    json.field("similarity", each.similarity);
     put_samples(each.samples);
     json.end_object();
   }
@@ -46364,17 +46339,15 @@ class overlap_meter {
       if (a == nullptr || b == nullptr || (a->checksum != 0 && b->checksum != 0 && a->checksum != b->checksum))
         list_unshared(a, b);
     });
-    std::stable_sort(report_.unshared.begin(), report_.unshared.end(),
-                     [](const unshared_function& a, const unshared_function& b) {
-                       return std::max(a.base_share, a.test_share) > std::max(b.base_share, b.test_share);
-                     });
+    stable_sort_by(report_.unshared, [](const unshared_function& a, const unshared_function& b) {
+      return std::max(a.base_share, a.test_share) > std::max(b.base_share, b.test_share);
+    });
     if (whole_.base_total == 0 || whole_.test_total == 0) return;
     pair_up(base.functions, test.functions, [&](const function* a, const function* b) { compare_top(a, b); });
     if (std::abs(report_.similarity - 1) < rounding_error) report_.similarity = 1;
-    std::stable_sort(report_.functions.begin(), report_.functions.end(),
-                     [](const function_overlap& a, const function_overlap& b) {
-                       return a.samples.base_total > b.samples.base_total;
-                     });
+    stable_sort_by(report_.functions, [](const function_overlap& a, const function_overlap& b) {
+      return a.samples.base_total > b.samples.base_total;
+    });
   }
 
   overlap_report report() && {
@@ -46567,7 +46540,6 @@ PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_opt
 #include <cstdint>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace profcore::inline v1::sample {
 
@@ -46614,9 +46586,7 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
       return detail::fail(errc::limit_exceeded,
                           {"Too much profile data: no function is left within ", max_bytes, " bytes"});
     }
-    detail::sort_stably(kept.functions, [&](std::size_t a, std::size_t b) {
-      return kept.functions[a].total > kept.functions[b].total;
-    });
+    detail::stable_sort_by(kept.functions, [](const function& a, const function& b) { return a.total > b.total; });
     kept.functions.resize(std::min(estimate, count - 1));
   }
 }
@@ -50474,67 +50444,6 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
 #include <span>
 #include <utility>
 #include <vector>
-
-#include <concepts>
-#include <cstdint>
-
-namespace profcore::inline v1::detail {
-
-/// A number, or a struct that hashes itself together with the path before it.
-template <class Step>
-concept path_step = std::equality_comparable<Step> &&
-                    (std::unsigned_integral<Step> || requires(const Step& step, std::uint64_t seed) {
-                      { step.hash(seed, no_index) } -> std::same_as<std::uint64_t>;
-                    });
-
-struct no_value {};
-
-/// Numbers paths, such as call stacks, from 0 in the order in which they are added, and keeps a `Value` for each.
-/// A path is its parent and one more step, so a parent has the smaller number. A first step's parent is `no_index`.
-template <path_step Step, class Value = no_value>
-class path_tree {
- public:
-  struct insertion {
-    std::uint32_t path;
-    bool is_new;
-  };
-
-  /// The path, which is added with `Value{}` if need be.
-  insertion insert(std::uint32_t parent, const Step& step) {
-    if (const std::uint32_t known = find(parent, step); known != no_index) return {known, false};
-    links_.insert({parent, step});
-    return {size() - 1, true};
-  }
-  std::uint32_t extend(std::uint32_t parent, const Step& step) { return insert(parent, step).path; }
-
-  /// The path, or `no_index`.
-  std::uint32_t find(std::uint32_t parent, const Step& step) const { return links_.index_of({parent, step}); }
-
-  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(links_.size()); }
-  std::uint32_t parent(std::uint32_t path) const noexcept { return links_.begin()[path].key.parent; }
-  const Step& last(std::uint32_t path) const noexcept { return links_.begin()[path].key.last; }
-  Value& operator[](std::uint32_t path) noexcept { return links_.begin()[path].value; }
-  const Value& operator[](std::uint32_t path) const noexcept { return links_.begin()[path].value; }
-
- private:
-  struct link {
-    std::uint32_t parent;
-    Step last;
-
-    std::uint64_t hash(std::uint64_t seed) const noexcept {
-      if constexpr (std::integral<Step>) {
-        return hash_words(seed, parent, last);
-      } else {
-        return last.hash(seed, parent);
-      }
-    }
-    friend bool operator==(const link&, const link&) = default;
-  };
-
-  table<link, Value> links_;
-};
-
-}  // namespace profcore::inline v1::detail
 
 #include <algorithm>
 #include <bit>
@@ -64554,7 +64463,6 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
 #include <string>
 #include <vector>
 
-#include <utility>
 #include <vector>
 
 #include <algorithm>
@@ -64740,7 +64648,6 @@ PROFCORE_DEFINITION std::string readable_name(const function& named, const deman
 
 #include <algorithm>
 #include <queue>
-#include <string>
 #include <vector>
 
 #include <cstdint>
@@ -64771,10 +64678,9 @@ class builder {
   }
 
   std::uint32_t frame_in(std::uint32_t parent, std::uint32_t function, bool is_inlined) {
-    const auto [index, is_new] = frames_.insert(word_pair{pair_of(parent, function), is_inlined ? 1U : 0U});
-    if (!is_new) return index;
-    out_.frames.push_back({parent, function, 0, is_inlined});
-    return index = static_cast<std::uint32_t>(out_.frames.size() - 1);
+    const auto [index, is_new] = frames_.insert(parent, pair_of(function, is_inlined ? 1 : 0));
+    if (is_new) out_.frames.push_back({parent, function, 0, is_inlined});
+    return index;
   }
 
   void add_to_frame(std::uint32_t frame, std::uint64_t weight) {
@@ -64802,10 +64708,10 @@ class builder {
     for (const auto& [ends, count] : calls_) out_.calls.push_back({high_of(ends), low_of(ends), count});
     for (const auto& [at, weight] : places_)
       out_.places.push_back({high_of(at.first), low_of(at.first), at.second, weight});
-    for (std::uint32_t i = 0; frames_.empty() && i < out_.functions.size(); ++i) {
+    for (std::uint32_t i = 0; frames_.size() == 0 && i < out_.functions.size(); ++i) {
       if (out_.functions[i].weight != 0) out_.frames.push_back({frame::no_parent, i, out_.functions[i].weight});
     }
-    if (!frames_.empty()) drop_empty_frames();
+    if (frames_.size() != 0) drop_empty_frames();
     if (overflowed_)
       warn(on_warning, fail(errc::overflow, {"a weight stopped at 2^64-1, so its share is too small"}));
     return std::move(out_);
@@ -64842,7 +64748,7 @@ class builder {
 
   profile out_;
   std::shared_ptr<text> text_ = std::make_shared<text>();
-  table<word_pair, std::uint32_t> frames_;
+  path_tree<std::uint64_t> frames_;
   table<std::uint64_t, std::uint64_t> calls_;
   table<word_pair, std::uint64_t> places_;
   bool with_places_, overflowed_ = false;
@@ -64958,7 +64864,7 @@ class instr_viewer {
   bool has_plain_record_ = false;
   open_name name_;
   std::size_t heaviest_only_;
-  // Plain weights are a lower bound, whichever records count in the end.
+  // The weights of the heaviest names without their context-sensitive records, which may not count in the end.
   std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> heaviest_;
   remainder rest_, plain_rest_;
 };
@@ -65053,7 +64959,6 @@ void add_bolt_records(builder<>& out, const bolt::profile& counted) {
 }  // namespace profcore::inline v1::view::detail
 
 #include <string_view>
-#include <vector>
 
 namespace profcore::inline v1::view::detail {
 
@@ -65158,27 +65063,17 @@ result<profile> read_as(const result<file_format>& format, const stream_ref& in,
 
 PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const options& chosen, executor_ref threads) {
   if (in.file() != nullptr) return read_as(detect_format(*in.file()), in, chosen, threads);
-  // Only a file can peek. Of another stream, take the head to find the format, and give it to the reader first.
-  constexpr std::size_t head_size = 3 * sniff_size;
-  std::vector<std::byte> copied;
-  byte_span head;
-  bool has_ended = false;
-  while (!has_ended && head.size() < head_size) {
-    const result<byte_span> chunk = in.next();
-    if (!chunk) return chunk.error().in_file(in.name());
-    if (in.is_whole()) {
-      memory_stream whole(*chunk, in.name());
-      return read_as(detect_format(*chunk), whole, chosen, threads);
-    }
-    has_ended = chunk->empty();
-    copied.insert(copied.end(), chunk->begin(), chunk->end());
-    head = copied;
+  if (in.is_whole()) {
+    const result<byte_span> all = in.next();
+    if (!all) return all.error().in_file(in.name());
+    memory_stream whole(*all, in.name());
+    return read_as(detect_format(*all), whole, chosen, threads);
   }
-  const result<file_format> format = detect_format(head);
-  const auto next = [&]() -> result<byte_span> {
-    if (head.empty() && !has_ended) return in.next();
-    return std::exchange(head, {});
-  };
+  const auto pull = [&] { return in.next(); };
+  lookahead ahead;
+  const result<file_format> format = detect_format(ahead.peek(3 * sniff_size, pull));
+  PROFCORE_DETAIL_TRY(in_file(ahead.status(), in.name()));
+  const auto next = [&] { return ahead.next(pull); };
   erased_stream replayed{next, in.name()};
   return read_as(format, replayed, chosen, threads);
 }
@@ -65406,9 +65301,8 @@ PROFCORE_DEFINITION std::string to_string(const place& at, place_kind kind) {
 PROFCORE_DEFINITION std::string to_json(const ranking& rows) {
   constexpr const char* groupings[] = {"function", "file", "namespace", "template"};
   json_writer json;
-  json.begin_object()
-      .field("unit", to_string(rows.unit))
-      .field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
+  json.begin_object().field("unit", to_string(rows.unit));
+  json.field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
   detail::put_total(json, rows.total);
   json.field("functions", rows.functions).field("functions_with_weight", rows.functions_with_weight);
   json.field("all_rows", rows.all_rows).key("rows").begin_array();
@@ -65427,11 +65321,8 @@ PROFCORE_DEFINITION std::string to_json(const inspection& found) {
       json.begin_object().field("name", each.name).field("calls", each.calls).end_object();
     json.end_array();
   };
-  json.begin_object()
-      .field("unit", to_string(found.unit))
-      .field("matches", found.matches)
-      .key("functions")
-      .begin_array();
+  json.begin_object().field("unit", to_string(found.unit)).field("matches", found.matches).key("functions");
+  json.begin_array();
   for (const function_details& each : found.functions) {
     detail::put_row(json.begin_object(), each.function);
     json.field("file", each.file);
@@ -65448,9 +65339,6 @@ PROFCORE_DEFINITION std::string to_json(const inspection& found) {
 }  // namespace profcore::inline v1::view
 
 #include <string>
-
-#include <string>
-#include <vector>
 
 #include <vector>
 
@@ -65530,7 +65418,7 @@ std::vector<std::string> names_in_frames(const profile& viewed, const demangler&
 /// The format has no escapes. A semicolon would split a frame, and a number after a blank would be read as a count.
 inline std::string folded_name(std::string_view name) {
   std::string text = printable(name);
-  std::replace(text.begin(), text.end(), ';', ':');
+  std::ranges::replace(text, ';', ':');
   const std::size_t before_number = text.find_last_not_of("0123456789.");
   if (before_number != text.npos && is_blank(text[before_number])) text[before_number] = '_';
   return text.empty() ? "_" : text;
@@ -65633,20 +65521,16 @@ void put_json(const profile& viewed, const old_shares& old, const write_options&
     json.end_object();
   }
   json.end_array().key("calls").begin_array();
-  for (const call& each : viewed.calls)
-    json.begin_object()
-        .field("caller", each.caller)
-        .field("callee", each.callee)
-        .field("count", each.count)
-        .end_object();
+  for (const call& each : viewed.calls) {
+    json.begin_object().field("caller", each.caller).field("callee", each.callee);
+    json.field("count", each.count).end_object();
+  }
   json.end_array().key("frames").begin_array();
   for (const frame& each : viewed.frames) {
     json.begin_object().key("parent");
     each.parent == frame::no_parent ? json.null() : json.value(each.parent);
-    json.field("function", each.function)
-        .field("weight", each.weight)
-        .field("inlined", each.is_inlined)
-        .end_object();
+    json.field("function", each.function).field("weight", each.weight).field("inlined", each.is_inlined);
+    json.end_object();
   }
   out.put(json.end_array().end_object().text());
 }
@@ -65655,7 +65539,6 @@ void put_json(const profile& viewed, const old_shares& old, const write_options&
 
 // The page with a flame graph. tools/pages/flame.js draws it from the columns of numbers that are written here.
 
-#include <string>
 #include <vector>
 
 namespace profcore::inline v1::view::detail {

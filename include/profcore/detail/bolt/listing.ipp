@@ -79,8 +79,8 @@ PROFCORE_DEFINITION std::string to_json(const listing& list) {
   json.field("events", header.events).field("total_functions", list.totals.functions.size());
   json.field("total_blocks", list.totals.blocks).field("total_records", list.totals.records);
   json.field("total_weight", list.totals.weight).field("total_calls", list.totals.calls);
-  json.field("total_mispredictions", list.totals.mispredicted)
-      .field("total_memory_events", list.totals.memory_events);
+  json.field("total_mispredictions", list.totals.mispredicted);
+  json.field("total_memory_events", list.totals.memory_events);
   json.key("functions").begin_array();
   for (const auto& [each, steps] : list.functions) {
     json.begin_object().field("name", each.name).field("weight", each.weight);
@@ -102,10 +102,10 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report, std::strin
   json_writer json;
   json.begin_object().field("base", base_name).field("test", test_name).field("edges", report.edges);
   json.field("blocks", report.blocks).field("functions", report.functions);
-  json.field("shared_functions", report.shared_functions)
-      .field("mismatched_functions", report.mismatched_functions);
-  json.field("base_only_functions", report.base_only_functions)
-      .field("test_only_functions", report.test_only_functions);
+  json.field("shared_functions", report.shared_functions);
+  json.field("mismatched_functions", report.mismatched_functions);
+  json.field("base_only_functions", report.base_only_functions);
+  json.field("test_only_functions", report.test_only_functions);
   json.key("unshared_functions").begin_array();
   for (const unshared_function& each : report.unshared) {
     json.begin_object().field("name", each.name).field("in_base", each.in_base).field("in_test", each.in_test);

@@ -64,7 +64,7 @@ void close_account(project<>& all, const load_options& options) {
     return std::tie(a.path, a.lines.first, a.name, a.fate) < std::tie(b.path, b.lines.first, b.name, b.fate);
   });
   if (options.report != nullptr) *options.report = all.account;
-  // If none fits, the error says so.
+  // If no profile fits a binary, the error says so, and warnings would only repeat it.
   const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
   const std::vector<profile_report>& profiles = all.account.profiles;
   if (profiles.empty() || std::ranges::any_of(profiles, is_used))

@@ -22,7 +22,7 @@ inline constexpr auto stop_at_bad_line = [](diagnostic error) -> result<void> { 
 using format_parser = result<void> (*)(input& in, record_list<>& out, const read_options& options, input_info& info,
                                        const text_observer* observer);
 
-/// A start that ends before its first line of content does tells nothing, and may be text with a very long name.
+/// If the first line of content is longer than the head, the file may be text that starts with a very long name.
 inline file_format guess_format(std::string_view head, file_format found) {
   if (found != file_format::unknown || head.size() < sniff_size || head.find('\0') != head.npos) return found;
   head = head.substr(0, sniff_size);

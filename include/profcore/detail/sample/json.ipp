@@ -49,11 +49,8 @@ void put_summary(json_writer& json, const summary& figures, const profile_kind& 
   json.field("max_function_count", figures.max_function_count).field("max_count", figures.max_count);
   json.field("counters", figures.counters).field("total_count", figures.total_count);
   put_any(json, "cutoffs", figures.cutoffs, [&](const cutoff_entry& entry) {
-    json.begin_object()
-        .field("cutoff", entry.cutoff)
-        .field("min_count", entry.min_count)
-        .field("num_counts", entry.num_counts)
-        .end_object();
+    json.begin_object().field("cutoff", entry.cutoff).field("min_count", entry.min_count);
+    json.field("num_counts", entry.num_counts).end_object();
   });
   json.end_object();
 }
@@ -88,11 +85,8 @@ PROFCORE_DEFINITION std::string to_json(std::span<const section> sections) {
   json_writer json;
   json.begin_array();
   for (const section& entry : sections) {
-    json.begin_object()
-        .field("name", to_string(entry.type))
-        .field("offset", entry.offset)
-        .field("size", entry.size);
-    json.key("flags").begin_array();
+    json.begin_object().field("name", to_string(entry.type)).field("offset", entry.offset);
+    json.field("size", entry.size).key("flags").begin_array();
     for (const std::string_view name : flag_names(entry)) json.value(name);
     json.end_array().end_object();
   }
@@ -102,24 +96,13 @@ PROFCORE_DEFINITION std::string to_json(std::span<const section> sections) {
 PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
   json_writer json;
   const auto put_samples = [&](const line_overlap& sums) {
-    json.key("samples")
-        .begin_object()
-        .field("base_total", sums.base_total)
-        .field("test_total", sums.test_total)
-        .field("common", sums.common);
-    json.field("either", sums.either)
-        .field("base_only", sums.base_only)
-        .field("test_only", sums.test_only)
-        .field("common_share", sums.common_share)
-        .end_object();
+    json.key("samples").begin_object().field("base_total", sums.base_total).field("test_total", sums.test_total);
+    json.field("common", sums.common).field("either", sums.either).field("base_only", sums.base_only);
+    json.field("test_only", sums.test_only).field("common_share", sums.common_share).end_object();
   };
   const auto put_hot = [&](std::string_view key, const hot_overlap& counts) {
-    json.key(key)
-        .begin_object()
-        .field("shared", counts.shared)
-        .field("base_only", counts.base_only)
-        .field("test_only", counts.test_only)
-        .end_object();
+    json.key(key).begin_object().field("shared", counts.shared).field("base_only", counts.base_only);
+    json.field("test_only", counts.test_only).end_object();
   };
   json.begin_object().field("similarity", report.similarity);
   put_samples(report.samples);
@@ -129,10 +112,8 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
   put_hot("hot_blocks", report.hot_blocks);
   json.key("functions").begin_array();
   for (const function_overlap& each : report.functions) {
-    json.begin_object()
-        .field("name", each.name)
-        .field("in_base", each.in_base)
-        .field("similarity", each.similarity);
+    json.begin_object().field("name", each.name).field("in_base", each.in_base);
+    json.field("similarity", each.similarity);
     put_samples(each.samples);
     json.end_object();
   }

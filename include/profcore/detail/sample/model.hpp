@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
-#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/hash.hpp"
 #include "profcore/detail/base/ordering.hpp"
 #include "profcore/detail/base/text.hpp"

@@ -26,8 +26,7 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names =
-      {};  // For each of the `list_parts`, as `for_each_name` meets them.
+  std::vector<std::vector<const function_name*>> names = {};  // By part, in the order of `for_each_name`.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;

@@ -93,7 +93,7 @@ class whole_reader {
   profile_kind kind_;
 
  private:
-  /// Files list them hottest first.
+  /// Files list call targets hottest first, and the model has them by name.
   static void sort_targets(std::vector<call_target>& targets) {
     std::sort(targets.begin(), targets.end(),
               [](const call_target& a, const call_target& b) { return a.name < b.name; });

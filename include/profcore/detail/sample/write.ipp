@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "profcore/detail/sample/binary/writer.hpp"
 #include "profcore/detail/sample/format_writer.hpp"

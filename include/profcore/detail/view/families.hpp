@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <queue>
-#include <string>
 #include <vector>
 
 #include "profcore/detail/base/local_name.hpp"
@@ -117,7 +116,7 @@ class instr_viewer {
   bool has_plain_record_ = false;
   open_name name_;
   std::size_t heaviest_only_;
-  // Plain weights are a lower bound, whichever records count in the end.
+  // The weights of the heaviest names without their context-sensitive records, which may not count in the end.
   std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> heaviest_;
   remainder rest_, plain_rest_;
 };

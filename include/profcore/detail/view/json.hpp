@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "profcore/detail/view/baseline.hpp"
 #include "profcore/detail/view/stacks.hpp"
 #include "profcore/io/json.hpp"
@@ -21,20 +18,16 @@ void put_json(const profile& viewed, const old_shares& old, const write_options&
     json.end_object();
   }
   json.end_array().key("calls").begin_array();
-  for (const call& each : viewed.calls)
-    json.begin_object()
-        .field("caller", each.caller)
-        .field("callee", each.callee)
-        .field("count", each.count)
-        .end_object();
+  for (const call& each : viewed.calls) {
+    json.begin_object().field("caller", each.caller).field("callee", each.callee);
+    json.field("count", each.count).end_object();
+  }
   json.end_array().key("frames").begin_array();
   for (const frame& each : viewed.frames) {
     json.begin_object().key("parent");
     each.parent == frame::no_parent ? json.null() : json.value(each.parent);
-    json.field("function", each.function)
-        .field("weight", each.weight)
-        .field("inlined", each.is_inlined)
-        .end_object();
+    json.field("function", each.function).field("weight", each.weight).field("inlined", each.is_inlined);
+    json.end_object();
   }
   out.put(json.end_array().end_object().text());
 }

@@ -2,7 +2,6 @@
 
 // The page with a flame graph. tools/pages/flame.js draws it from the columns of numbers that are written here.
 
-#include <string>
 #include <vector>
 
 #include "profcore/detail/io/json_encoder.hpp"

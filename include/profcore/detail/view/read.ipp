@@ -91,27 +91,17 @@ result<profile> read_as(const result<file_format>& format, const stream_ref& in,
 
 PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const options& chosen, executor_ref threads) {
   if (in.file() != nullptr) return read_as(detect_format(*in.file()), in, chosen, threads);
-  // Only a file can peek. Of another stream, take the head to find the format, and give it to the reader first.
-  constexpr std::size_t head_size = 3 * sniff_size;
-  std::vector<std::byte> copied;
-  byte_span head;
-  bool has_ended = false;
-  while (!has_ended && head.size() < head_size) {
-    const result<byte_span> chunk = in.next();
-    if (!chunk) return chunk.error().in_file(in.name());
-    if (in.is_whole()) {
-      memory_stream whole(*chunk, in.name());
-      return read_as(detect_format(*chunk), whole, chosen, threads);
-    }
-    has_ended = chunk->empty();
-    copied.insert(copied.end(), chunk->begin(), chunk->end());
-    head = copied;
+  if (in.is_whole()) {
+    const result<byte_span> all = in.next();
+    if (!all) return all.error().in_file(in.name());
+    memory_stream whole(*all, in.name());
+    return read_as(detect_format(*all), whole, chosen, threads);
   }
-  const result<file_format> format = detect_format(head);
-  const auto next = [&]() -> result<byte_span> {
-    if (head.empty() && !has_ended) return in.next();
-    return std::exchange(head, {});
-  };
+  const auto pull = [&] { return in.next(); };
+  lookahead ahead;
+  const result<file_format> format = detect_format(ahead.peek(3 * sniff_size, pull));
+  PROFCORE_DETAIL_TRY(in_file(ahead.status(), in.name()));
+  const auto next = [&] { return ahead.next(pull); };
   erased_stream replayed{next, in.name()};
   return read_as(format, replayed, chosen, threads);
 }

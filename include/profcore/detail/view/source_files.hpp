@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "profcore/detail/symbol/debug_lookup.hpp"
 #include "profcore/detail/view/builder.hpp"

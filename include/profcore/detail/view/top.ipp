@@ -132,9 +132,8 @@ PROFCORE_DEFINITION std::string to_string(const place& at, place_kind kind) {
 PROFCORE_DEFINITION std::string to_json(const ranking& rows) {
   constexpr const char* groupings[] = {"function", "file", "namespace", "template"};
   json_writer json;
-  json.begin_object()
-      .field("unit", to_string(rows.unit))
-      .field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
+  json.begin_object().field("unit", to_string(rows.unit));
+  json.field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
   detail::put_total(json, rows.total);
   json.field("functions", rows.functions).field("functions_with_weight", rows.functions_with_weight);
   json.field("all_rows", rows.all_rows).key("rows").begin_array();
@@ -153,11 +152,8 @@ PROFCORE_DEFINITION std::string to_json(const inspection& found) {
       json.begin_object().field("name", each.name).field("calls", each.calls).end_object();
     json.end_array();
   };
-  json.begin_object()
-      .field("unit", to_string(found.unit))
-      .field("matches", found.matches)
-      .key("functions")
-      .begin_array();
+  json.begin_object().field("unit", to_string(found.unit)).field("matches", found.matches).key("functions");
+  json.begin_array();
   for (const function_details& each : found.functions) {
     detail::put_row(json.begin_object(), each.function);
     json.field("file", each.file);

@@ -3,7 +3,6 @@
 // Summing files by their records alone, whatever they came from.
 
 #include <algorithm>
-#include <cstdint>
 #include <iterator>
 #include <tuple>
 #include <vector>

@@ -26,7 +26,7 @@ class record_uniter {
  public:
   record_uniter(const project<>& all, const compiled_code& code, file& out, bool lists_regions)
       : all_(all), code_(code), out_(out), lists_regions_(lists_regions) {
-    // What stays unused takes no memory.
+    // An upper bound, since reserved pages cost nothing until they are used.
     std::size_t most = 0;
     for (const group& one : code.groups) most += code.bodies[one.bodies.front()].shape->regions.size();
     out.regions.reserve(lists_regions ? most : 0);

@@ -51,7 +51,7 @@ class marker_scanner {
   }
 
   line_set finish(kind& which) const {
-    // To obey one would hide the rest of the file from a gate.
+    // To obey a START without a STOP would hide the rest of the file from a gate.
     for (const std::uint32_t line : which.open) complain(line, which, "START has no STOP, and excludes nothing");
     return lines_of(std::move(which.found));
   }

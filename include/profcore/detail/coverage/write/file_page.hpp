@@ -248,11 +248,8 @@ class file_page {
       // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
       const std::size_t shared = shared_ascii(name, previous);
       compact_json json = next_item(to.instances);
-      json.begin_array({shared})
-          .value(std::string_view(name).substr(shared))
-          .value(view)
-          .value(each->count)
-          .end_array();
+      json.begin_array({shared}).value(std::string_view(name).substr(shared)).value(view).value(each->count);
+      json.end_array();
       to.runs.count(each->count != 0);
       previous = name;
     }

@@ -120,7 +120,7 @@ class lcov_writer {
   void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
-        // Names lie in the order of the profile.
+        // Names are stored in the order of the profile, so each would be a cache miss.
         if (&functions.back() - &each >= 8) prefetch((&each)[8].name.data(), (&each)[8].name.size());
         put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
         put_name(each.name);

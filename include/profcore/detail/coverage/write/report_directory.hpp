@@ -8,7 +8,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "profcore/detail/coverage/source_paths.hpp"
 #include "profcore/detail/io/files/file_identity.hpp"
@@ -144,7 +143,7 @@ class report_directory {
       std::filesystem::remove(to_path(path_of(name)), error);
       if (error)
         return fail(errc::io, {"cannot remove this earlier page: ", error.message()}).in_file(path_of(name));
-      // A directory's name tells of the source too. One that is not empty stays.
+      // Directories that are now empty go too, since their names reveal the paths of sources.
       for (std::size_t end = name.rfind('/'); end != std::string::npos && !error; end = name.rfind('/', end - 1))
         std::filesystem::remove(to_path(path_of(name.substr(0, end))), error);
     }

@@ -16,10 +16,8 @@ template <class = void>
 class report_json_writer {
  public:
   std::string text(const project<>& all, const write_options& options, executor_ref threads) {
-    json_.begin_object()
-        .field("version", 1)
-        .field("combine", all.follows_llvm() ? "llvm" : "union")
-        .field("patch", all.has_patch);
+    json_.begin_object().field("version", 1).field("combine", all.follows_llvm() ? "llvm" : "union");
+    json_.field("patch", all.has_patch);
     json_.key("files").begin_array();
     summary total;
     for (std::size_t first = 0; first < all.reported.size();) {
@@ -37,9 +35,8 @@ class report_json_writer {
     put_summary("totals", total);
     json_.field("passed", options.shortfalls.empty()).key("shortfalls").begin_array();
     for (const shortfall& each : options.shortfalls) {
-      json_.begin_object()
-          .field("metric", to_string(each.threshold.metric))
-          .field("threshold", each.threshold.percent);
+      json_.begin_object().field("metric", to_string(each.threshold.metric));
+      json_.field("threshold", each.threshold.percent);
       if (!each.path.empty()) json_.field("path", each.path);
       if (!each.doubt.empty()) json_.field("doubt", each.doubt);
       put_figure("found", each.found);

@@ -2,7 +2,6 @@
 
 // The reports for CI: missed lines and Markdown.
 
-#include <cstdint>
 #include <string>
 #include <vector>
 

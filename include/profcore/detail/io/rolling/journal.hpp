@@ -31,10 +31,10 @@ inline bool is_of_rolling_merge(const std::string& path) {
 /// What a rolling merge keeps beside its total. Paths are relative to the total's directory.
 ///
 /// Version 2 is the line `profcore rolling merge 2`, and then fields that each end in a NUL:
-///   `claimed` PATH NEW-PATH            the input may have been renamed, and is not in the total unless it is
-///   `merged` `total` DIGEST                     `next` was made from a total with this XXH64 in hex, or from
-///   `none` `merged` NEW-PATH                  the file `next`, or the total if that is gone, holds this input
-///   `bad` PATH STAMP CODE MESSAGE      the input is not to be read while it has this inode, size and time
+///   `claimed` PATH NEW-PATH        the input may have been renamed; it is not in the total unless it is `merged`
+///   `total` DIGEST                 the XXH64 in hex of the total that `next` was made from, or `none`
+///   `merged` NEW-PATH              the file `next`, or the total if that is gone, holds this input
+///   `bad` PATH STAMP CODE MESSAGE  the input is not to be read while it has this inode, size and time
 ///   `end`
 /// Version 1 has no `total`, and doesn't list a merged input as claimed too.
 struct rolling_journal {

@@ -4,7 +4,6 @@
 #if !defined(_WIN32)
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <map>
 #include <optional>
@@ -118,7 +117,7 @@ class writer_check {
  public:
   writers of(const std::string& path) {
     descriptor file(os::open(path, O_RDONLY | O_NONBLOCK));
-    // Otherwise reading it fails too, and says why.
+    // After any other error, reading the file will fail too, and report the cause.
     if (!file) return errno == EWOULDBLOCK ? writers::some : writers::none;
     const lease found = try_lease(file);
     if (found == lease::refused || is_locked(file)) return writers::some;

@@ -2,7 +2,6 @@
 
 #if !defined(_WIN32)
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <string>

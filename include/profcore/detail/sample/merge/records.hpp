@@ -230,8 +230,7 @@ struct record_list {
     return self;
   }
 
-  table<std::uint32_t, std::uint32_t>
-      with_files_;  // Of the profile being added: ids of `FILE;NAME` by those of `NAME`.
+  table<std::uint32_t, std::uint32_t> with_files_;  // From `NAME` to `FILE;NAME`, in the profile being added.
   memory_budget lasting_{limits{}}, budget_{limits{}};
 };
 

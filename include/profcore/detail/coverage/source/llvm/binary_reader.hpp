@@ -69,11 +69,11 @@ class binary_reader {
     for (const binary_input& input : binaries) {
       const std::size_t before = found_.mappings.size();
       PROFCORE_DETAIL_TRY(read_one(input, {}, {}));
-      // The first binary also brings what they all share.
+      // The first binary also adds the code that all share, so it says little about the size of the others.
       if (before != 0)
         make_room(found_.mappings.size() - before, static_cast<std::size_t>(&binaries.back() - &input));
     }
-    // It grows meanwhile.
+    // Reading a library can add to `linking_`.
     for (std::size_t next = 0; next < linking_.size();)
       PROFCORE_DETAIL_TRY(read_libraries(std::move(linking_[next++])));
     if (found_.candidates.empty()) {

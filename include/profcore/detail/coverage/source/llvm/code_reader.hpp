@@ -133,7 +133,7 @@ class code_reader {
     });
   }
 
-  /// All code that never ran shares them.
+  /// The counts of code that never ran, which all such code shares.
   count_span zeros(std::size_t size) {
     if (zeros_.size() < size) zeros_ = out_.store.arrays.copy(std::vector<std::uint64_t>(2 * size));
     return zeros_.first(size);

@@ -13,7 +13,7 @@ template <class = void>
 class count_adder {
  public:
   explicit count_adder(catalog<>& found) : found_(found) {
-    // Growing would hold them twice, and what stays unused takes no memory.
+    // A growing vector holds its items twice for a while, and reserved pages cost nothing until they are used.
     constexpr std::size_t usual_counters = 4;
     found.counters.reserve(usual_counters * found.candidates.size());
   }

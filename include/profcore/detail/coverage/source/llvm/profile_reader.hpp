@@ -185,7 +185,7 @@ class profile_reader {
     known_bytes_ += 4 * module.record_section.remaining() + module.counter_section.size() + layout.text_size;
   }
 
-  /// False if that must wait.
+  /// Matches the module with the binaries. False if its writer is known only once all profiles have been seen.
   bool match(const raw_module& module, known_module& known) {
     if (known.is_matched) return true;
     const auto fingerprint = [&] {
