@@ -38,7 +38,7 @@ void run_bolt_merge(const merge_request& request, const arguments& args) {
   const profcore::warning_handler on_warning = [&](const profcore::diagnostic& warning) {
     if (may_lose && request.refuses_loss(args) && warning.code() == profcore::errc::data_loss &&
         warning.file().empty())
-      fail({warning.code(), warning.message() + "; to accept that, pass --allow-loss"});
+      fail(with_note(warning, "; to accept that, use --allow-loss"));
     request.warn(warning);
   };
   bolt::profile merged = check(bolt::merge(request.inputs, {request.options}, request.threads));

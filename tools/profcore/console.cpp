@@ -5,13 +5,16 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "remedies.hpp"
+
 namespace cli {
 namespace {
 
 bool has_borrowed_name = false, warnings_are_errors = false;
 
 /// Some messages go on in indented lines. Any other line break comes from a name.
-void print_diagnostic(std::string_view level, const profcore::diagnostic& what) {
+void print_diagnostic(std::string_view level, const profcore::diagnostic& of_library) {
+  const profcore::diagnostic what = of_library.respelled(flag_for);
   const std::string located = profcore::diagnostic(what.code(), "", what.where(), what.file()).text();
   std::string text = std::string(level) + profcore::printable(located);
   std::string_view message = what.message();
@@ -27,6 +30,10 @@ void print_diagnostic(std::string_view level, const profcore::diagnostic& what) 
 // NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws): it is caught by reference.
 void fail(const profcore::diagnostic& error) { throw error; }
 void fail(std::string message) { fail({profcore::errc::invalid_argument, std::move(message)}); }
+
+profcore::diagnostic with_note(const profcore::diagnostic& what, std::string_view note) {
+  return {what.code(), what.message() + std::string(note), what.where(), what.file(), what.remedies()};
+}
 
 std::optional<profcore::diagnostic> error_of(const std::function<void()>& step) {
   try {
@@ -47,8 +54,7 @@ void note(std::string_view line) { write_error_stream(profcore::printable(line) 
 void print_error(const profcore::diagnostic& error) { print_diagnostic("error: ", error); }
 
 void warn(const profcore::diagnostic& warning) {
-  if (warnings_are_errors)
-    fail({warning.code(), warning.message() + " [--warnings-as-errors]", warning.where(), warning.file()});
+  if (warnings_are_errors) fail(with_note(warning, " [--warnings-as-errors]"));
   print_diagnostic("warning: ", warning);
 }
 

@@ -17,6 +17,9 @@ namespace cli {
 [[noreturn]] void fail(const profcore::diagnostic& error);
 [[noreturn]] void fail(std::string message);
 
+/// `what`, with more text after its message.
+profcore::diagnostic with_note(const profcore::diagnostic& what, std::string_view note);
+
 /// An error, and lines that follow it to say what to do.
 struct advised_error {
   profcore::diagnostic error;

@@ -167,16 +167,14 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
   job.options.keep_mismatched = !thresholds.empty();
   job.options.needs_names = options.format != output_format::table && options.format != output_format::markdown &&
                             options.format != output_format::missed && !options.exports.summary_only;
-  const coverage::baseline before = args.given("baseline")
-                                        ? check_with_flags(coverage::load_baseline(args.text("baseline")))
-                                        : coverage::baseline{};
+  const coverage::baseline before =
+      args.given("baseline") ? check(coverage::load_baseline(args.text("baseline"))) : coverage::baseline{};
   const coverage::results all = job.conclude(coverage::load(job.inputs, job.options, threads(args)));
   const std::vector<coverage::shortfall> shortfalls = coverage::check(all, thresholds, warn, threads(args));
   coverage::comparison changes;
-  if (args.given("baseline"))
-    options.changes = &(changes = check_with_flags(coverage::compare(all, before, warn_with_flags)));
+  if (args.given("baseline")) options.changes = &(changes = check(coverage::compare(all, before, warn)));
   options.shortfalls = shortfalls;
-  options.on_warning = warn_with_flags;
+  options.on_warning = warn;
   options.title = args.text("project-title");
   options.tab_size = static_cast<unsigned>(std::min<std::uint64_t>(args.number("tab-size", options.tab_size), 100));
   options.columns = {args.enabled("show-region-summary", true), args.enabled("show-instantiation-summary"),
@@ -195,13 +193,13 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
   }
   clear_progress();
   if (!directory.empty()) {
-    check_with_flags(is_page ? coverage::save_html(all, directory, options, threads(args))
-                             : coverage::save_sources(all, directory, options, threads(args)));
+    check(is_page ? coverage::save_html(all, directory, options, threads(args))
+                  : coverage::save_sources(all, directory, options, threads(args)));
   } else if (options.colors && output == "-" &&
              (options.format == output_format::table || (shows_names && !is_page))) {
-    check_with_flags(coverage::write(all, profcore::pipe_sink(), options, threads(args)));
+    check(coverage::write(all, profcore::pipe_sink(), options, threads(args)));
   } else {
-    check_with_flags(coverage::save(all, output, options, threads(args)));
+    check(coverage::save(all, output, options, threads(args)));
   }
   if (shortfalls.empty()) return;
   for (std::size_t i = 0; i + 1 < shortfalls.size(); ++i)

@@ -41,31 +41,6 @@ inline constexpr flag coverage_input_flags[] = {
     {flag::refused, "check-binary-ids", "", "a profile that fits no binary is always reported"},
 };
 
-/// The library's messages name its options.
-inline profcore::diagnostic with_flags(const profcore::diagnostic& what) {
-  constexpr std::pair<std::string_view, std::string_view> flags[] = {
-      {"load_options::source_locations", "--path-equivalence=FROM,TO"},
-      {"load_options::prefix_map", "--path-prefix-map=OLD=NEW"},
-      {"load_options::obey_markers", "--no-markers"},
-      {"load_options::patch", "--patch"},
-      {"export_options::skip_expansions", "--skip-expansions"},
-      {"export_options::summary_only", "--summary-only"}};
-  std::string message = what.message();
-  for (const auto& [option, spelling] : flags) {
-    if (const std::size_t at = message.find(option); at != std::string::npos)
-      message.replace(at, option.size(), spelling);
-  }
-  return {what.code(), message, what.where(), what.file()};
-}
-
-inline void warn_with_flags(const profcore::diagnostic& warning) { warn(with_flags(warning)); }
-
-template <class T>
-T check_with_flags(profcore::result<T> outcome) {
-  if (!outcome) fail(with_flags(outcome.error()));
-  return check(std::move(outcome));
-}
-
 /// What a verb is to measure. The options point into it.
 class coverage_job {
  public:
@@ -76,7 +51,7 @@ class coverage_job {
     if (args.enabled("debuginfod")) fail("--debuginfod is not supported: name the binaries");
     take_operands(args);
     take_architectures(args.all("arch"));
-    options.on_warning = warn_with_flags;
+    options.on_warning = warn;
     options.on_open = will_read;
     options.report = &account_;
     report_path_ = args.text("report");
@@ -124,7 +99,7 @@ class coverage_job {
               path});
       }
     }
-    return check_with_flags(std::move(outcome));
+    return check(std::move(outcome));
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "merge_inputs.hpp"
 #include "overwrite_guard.hpp"
 #include "profcore/common.hpp"
+#include "remedies.hpp"
 #include "rolling.hpp"
 #include "verb.hpp"
 
@@ -112,7 +113,7 @@ void run_consuming_merge(arguments args) {
   profcore::merge_report report;
   int status = 0;
   report.error = error_of([&] { status = consume_inputs(args, sources, command, step_for(args), report); });
-  if (report_file) (*report_file << to_json(report)).commit();
+  if (report_file) (*report_file << to_json(with_flags(report))).commit();
   if (report.error) fail(*report.error);
   if (status != 0) throw passed_on_status{status};
 }
@@ -146,7 +147,7 @@ void run_merge(const arguments& args) {
     report.inputs.insert(report.inputs.end(), listed.passed_over.begin(), listed.passed_over.end());
     if (counted_again) report.warnings.push_back(*counted_again);
     report.error = error;
-    (*report_file << to_json(report)).commit();
+    (*report_file << to_json(with_flags(report))).commit();
   }
   if (!error) return;
   if (args.text("failure-mode", "any") != "any" || !could_go_on_without(*error, report)) fail(*error);

@@ -36,7 +36,7 @@ class consumer {
     if (checked) return;
     const profcore::diagnostic& error = checked.error();
     if (error.code() != profcore::errc::wrong_family) fail(error);
-    fail({error.code(), error.message() + "; --sample or --bolt chooses that family", {}, error.file()});
+    fail(with_note(error, "; --sample or --bolt chooses that family"));
   }
 
   /// An operand that has not existed yet. While there is one, nothing is touched.
@@ -73,9 +73,9 @@ class consumer {
     // A warning may end the command, so the account comes first.
     for (const profcore::input_report& each : left_) {
       if (each.error)
-        warn_once(
-            {each.error->code(), each.error->message() + "; the file is kept", each.error->where(), each.path},
-            each.path);
+        warn_once({each.error->code(), each.error->message() + "; the file is kept", each.error->where(), each.path,
+                   each.error->remedies()},
+                  each.path);
     }
     if (used_ == used_before) said_.merge(said_before_);
   }

@@ -56,11 +56,22 @@ struct location {
 template <class T>
 class result;
 
+namespace detail {
+
+/// Advice ends a message, after any text that it quotes from an input, so the last mention is the library's own.
+inline void respell(std::string& message, remedy advised, std::string_view spelling) {
+  const std::size_t at = message.rfind(to_string(advised));
+  if (at != std::string::npos) message.replace(at, to_string(advised).size(), spelling);
+}
+
+}  // namespace detail
+
 /// An error or a warning. It is one pointer wide, so that success is cheap to return.
 class diagnostic {
  public:
-  PROFCORE_DETAIL_COLD diagnostic(errc code, std::string message, location where = {}, std::string file = {})
-      : state_(new state{code, where, std::move(file), std::move(message)}) {}
+  PROFCORE_DETAIL_COLD diagnostic(errc code, std::string message, location where = {}, std::string file = {},
+                                  remedy_set remedies = {})
+      : state_(new state{code, where, std::move(file), std::move(message), remedies}) {}
   PROFCORE_DETAIL_COLD diagnostic(const diagnostic& other)
       : state_(other.state_ != nullptr ? new state(*other.state_) : nullptr) {}
   diagnostic(diagnostic&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
@@ -77,9 +88,23 @@ class diagnostic {
   const std::string& file() const noexcept { return state_->file; }
   const std::string& message() const noexcept { return state_->message; }
 
+  /// The options and functions that the message tells its reader to use.
+  remedy_set remedies() const noexcept { return state_->remedies; }
+
+  /// A copy whose message calls each of `remedies()` what `spell` does, such as a flag of the caller's program. It
+  /// has no remedies.
+  PROFCORE_DETAIL_COLD diagnostic respelled(std::string_view (*spell)(remedy)) const {
+    std::string worded = message();
+    for (unsigned number = 0; number < remedy_set::capacity; ++number) {
+      const auto each = static_cast<remedy>(number);
+      if (remedies().contains(each)) detail::respell(worded, each, spell(each));
+    }
+    return {code(), std::move(worded), where(), file()};
+  }
+
   /// A copy that names `name` as its file, unless it names one already.
   PROFCORE_DETAIL_COLD diagnostic in_file(std::string_view name) const {
-    return {code(), message(), where(), file().empty() ? std::string(name) : file()};
+    return {code(), message(), where(), file().empty() ? std::string(name) : file(), remedies()};
   }
 
   /// `FILE:LINE: message` for text, and `FILE: offset 0x1a8: message` for binary input.
@@ -101,6 +126,7 @@ class diagnostic {
     errc code;
     location where;
     std::string file, message;
+    remedy_set remedies;
   };
 
   diagnostic() noexcept = default;
@@ -116,15 +142,32 @@ constexpr location at_line(std::uint64_t line, std::uint64_t column = 0) noexcep
   return {location::no_offset, line, column};
 }
 
-PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, location where, pieces message) {
-  return {code, concat(message), where};
+inline remedy_set remedies_in(pieces message, remedy_set found = {}) noexcept {
+  for (const piece& part : message) part.add_remedy_to(found);
+  return found;
 }
 
-PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, pieces message) { return {code, concat(message)}; }
+PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, location where, pieces message) {
+  return {code, concat(message), where, {}, remedies_in(message)};
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, pieces message) { return fail(code, {}, message); }
 
 /// A copy of `error` with more text after its message.
 PROFCORE_DETAIL_COLD inline diagnostic with_note(const diagnostic& error, pieces note) {
-  return {error.code(), error.message() + concat(note), error.where(), error.file()};
+  return {error.code(), error.message() + concat(note), error.where(), error.file(),
+          remedies_in(note, error.remedies())};
+}
+
+/// A copy of `error` that advises `to` where it advised `from`.
+PROFCORE_DETAIL_COLD inline diagnostic with_remedy_replaced(const diagnostic& error, remedy from, remedy to) {
+  if (!error.remedies().contains(from)) return error;
+  std::string message = error.message();
+  respell(message, from, to_string(to));
+  remedy_set remedies = error.remedies();
+  remedies.erase(from);
+  remedies.insert(to);
+  return {error.code(), std::move(message), error.where(), error.file(), remedies};
 }
 
 }  // namespace detail

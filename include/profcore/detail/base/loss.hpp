@@ -10,7 +10,7 @@
 namespace profcore::inline v1::detail {
 
 inline result<void> tolerate(const diagnostic& loss, bool is_allowed, const warning_handler& on_warning) {
-  if (!is_allowed) return with_note(loss, {"; to accept that, pass --allow-loss"});
+  if (!is_allowed) return with_note(loss, {"; to accept that, use ", remedy::allow_loss});
   warn(on_warning, loss);
   return {};
 }

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "profcore/core/config.hpp"
+#include "profcore/core/remedy.hpp"
 #include "profcore/detail/base/arithmetic.hpp"
 
 namespace profcore::inline v1::detail {
@@ -82,6 +82,8 @@ class piece {
   piece(const std::string& text) noexcept : text_(text) {}
   piece(quoted input) noexcept : text_(input.text), style_(style::quoted) {}
   piece(hex number) noexcept : number_(number.value), style_(style::hex) {}
+  piece(remedy advised) noexcept
+      : text_(to_string(advised)), number_(static_cast<std::uint64_t>(advised)), style_(style::remedy) {}
   piece(char) = delete;
   template <std::integral T>
   piece(T number) noexcept
@@ -94,7 +96,7 @@ class piece {
       out.append(digits,
                  static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
     };
-    if (style_ == style::plain) {
+    if (style_ == style::plain || style_ == style::remedy) {
       out += text_;
     } else if (style_ == style::quoted) {
       out += '\'';
@@ -108,8 +110,12 @@ class piece {
     }
   }
 
+  void add_remedy_to(remedy_set& advised) const noexcept {
+    if (style_ == style::remedy) advised.insert(static_cast<remedy>(number_));
+  }
+
  private:
-  enum class style : std::uint8_t { plain, quoted, decimal, signed_decimal, hex };
+  enum class style : std::uint8_t { plain, remedy, quoted, decimal, signed_decimal, hex };
   std::string_view text_;
   std::uint64_t number_ = 0;
   style style_ = style::plain;

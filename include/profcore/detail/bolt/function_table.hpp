@@ -90,7 +90,7 @@ class function_table {
     return fail(
         errc::incompatible,
         {quoted{added.name}, " has another ", difference, " than in ", other.empty() ? "an earlier input" : other,
-         ", so the two come from different builds; carry both over to one with 'profcore retarget'"});
+         ", so the two come from different builds; carry both over to one with ", remedy::stale_retarget});
   }
 
   template <class T>

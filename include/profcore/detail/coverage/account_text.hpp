@@ -92,14 +92,14 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
     if (each.fate == source_fate::earlier_build) outdated.add(each.path);
     if (each.fate == source_fate::unmapped_code) unmapped.add(concat({each.path, ":", each.line}));
   }
-  earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", "remove or rebuild them");
+  earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", {"remove or rebuild them"});
   missing.report(on_warning, errc::needs_binary, "library file",
-                 "not found, though the profiles have counts from one", "name them too");
+                 "not found, though the profiles have counts from one", {"name them too"});
   strays.report(on_warning, errc::wrong_binary, "profile", "left out for fitting no binary",
-                "name the binaries that wrote them, as they were built then");
+                {"name the binaries that wrote them, as they were built then"});
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
-                      "remove old profiles, or name the binaries that wrote them");
-  mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", mixed_advice);
+                      {"remove old profiles, or name the binaries that wrote them"});
+  mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", {mixed_advice});
   for (const function_fate_text& text : function_fate_texts) {
     warning_list<> functions;
     const auto fate = static_cast<function_fate>(&text - function_fate_texts);
@@ -107,15 +107,15 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
       if (each.fate == fate) functions.add(describe(each));
     }
     const char* const outcome = !is_mismatch(fate) ? "" : keeps_mismatched ? "counted as missed, " : "left out, ";
-    functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
+    functions.report(on_warning, text.code, "function", concat({outcome, text.what}), {text.advice});
   }
-  changed.report(on_warning, errc::stale, "source", "changed since the build", rebuild_advice);
-  unmapped.report(on_warning, errc::not_found, "source", "with new code that no binary has", unmapped_advice);
+  changed.report(on_warning, errc::stale, "source", "changed since the build", {rebuild_advice});
+  unmapped.report(on_warning, errc::not_found, "source", "with new code that no binary has", {unmapped_advice});
   outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
-                  "rebuild or remove those binaries");
-  not_built.report(
-      on_warning, errc::not_found, "source", "that no binary has code from",
-      "name the binaries that hold them, or say with load_options::source_locations where sources are now");
+                  {"rebuild or remove those binaries"});
+  not_built.report(on_warning, errc::not_found, "source", "that no binary has code from",
+                   {"name the binaries that hold them, or say with ", remedy::coverage_source_locations,
+                    " where sources are now"});
 }
 
 /// At most two lines: what was left out, and what is shown but in doubt.

@@ -69,7 +69,7 @@ std::optional<diagnostic> missing_sources(const project<>& all, std::string_view
   if (missing == 0) return std::nullopt;
   return fail(errc::not_found,
               {"cannot read this source", missing > 1 ? concat({" and ", missing - 1, " more"}) : "", consequence,
-               "; load_options::source_locations says where sources are now"})
+               "; ", remedy::coverage_source_locations, " says where sources are now"})
       .in_file(all.files[*std::ranges::find_if(all.reported, is_missing)].local_path);
 }
 

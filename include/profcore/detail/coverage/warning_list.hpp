@@ -18,7 +18,7 @@ class warning_list {
 
   /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
   void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
-              std::string_view advice) {
+              pieces advice) {
     constexpr std::size_t most_named = 5;
     if (items_.empty()) return;
     stable_sort_by(items_, std::less<>());
@@ -26,7 +26,7 @@ class warning_list {
     std::string list;
     for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
     if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
-    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
+    warn(handler, with_note(fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; "}), advice));
   }
 
  private:

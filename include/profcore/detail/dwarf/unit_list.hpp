@@ -176,7 +176,7 @@ class unit_list {
     file().context().stop(
         fail(exists ? errc::wrong_binary : errc::needs_binary,
              {"its split debug information ", quoted{expected}, exists ? " is from another build" : " is missing",
-              "; put this build's .dwo files back, or name their .dwp package (--dwp)"})
+              "; put this build's .dwo files back, or name their .dwp package (", remedy::symbol_dwp_file, ")"})
             .in_file(file().name()));
   }
 

@@ -179,7 +179,8 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
           "some symbols are known only by their MD5, so all are written that way");
     if (samples.hashed_symbols.empty()) return;
     warn(options.on_warning, fail(errc::assumption, {"the symbol list is of MD5 hashes, which LLVM 22 and earlier "
-                                                     "cannot read; --drop-profile-symbol-list leaves it out"}));
+                                                     "cannot read; ",
+                                                     remedy::sample_no_symbols, " leaves it out"}));
     return;
   }
   drops(content.has_own_totals, "the functions' totals", "GCC sums the lines instead");

@@ -74,8 +74,8 @@ class fdata_maker {
       if (index == no_index || !validity_check<>(each, pairs_.after[index]).is_valid() ||
           pairs_.after[index].blocks.size() != each.block_count) {
         return fail(errc::wrong_binary,
-                    {"the profile of ", quoted{each.name},
-                     " does not fit this binary; carry it over with 'profcore retarget' first"});
+                    {"the profile of ", quoted{each.name}, " does not fit this binary; carry it over with ",
+                     remedy::stale_retarget, " first"});
       }
       add_function(each, index);
     }

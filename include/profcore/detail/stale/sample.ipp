@@ -44,14 +44,6 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   return {};
 }
 
-/// The old binary's debug file has a flag of its own.
-inline diagnostic of_old_binary(const diagnostic& error) {
-  std::string message = error.message();
-  if (const std::size_t flag = message.find("--debug-binary"); flag != std::string::npos)
-    message.insert(flag + 2, "old-");
-  return {error.code(), std::move(message), error.where(), error.file()};
-}
-
 /// Aligning takes memory for each place of a function.
 template <class = void>
 result<void> check_sizes(const source_index<>& olds) {
@@ -78,7 +70,7 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   if (has_old_code) {
     const result<void> read =
         code_reader<>::read(builds.old_binary, builds.old_debug_file, reading, olds, old_code);
-    if (!read) return of_old_binary(read.error());
+    if (!read) return with_remedy_replaced(read.error(), remedy::symbol_debug_file, remedy::stale_old_debug_file);
   }
   PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, builds.new_debug_file, reading, news, code));
   const sample::profile with_files =

@@ -93,17 +93,13 @@ class basic_image {
     auto map = basic_code_map<>::open(elf(), parts_->symbols);
     if (!map) return std::move(map).error();
     if (!map->empty()) return &parts_->code.emplace(*std::move(map));
-    return lacking(
-        "it has no symbols for its code; use the binary as it was before `strip`, or name its debug file "
-        "(--debug-binary)");
+    return lacking("it has no symbols for its code; use the binary as it was before `strip`, or");
   }
 
   /// An error if there is none.
   result<basic_debug_info<>*> dwarf() {
     if (has_dwarf()) return open_dwarf();
-    return lacking(
-        "it has no debug information; build it with -g or -gline-tables-only, or name its debug file "
-        "(--debug-binary)");
+    return lacking("it has no debug information; build it with -g or -gline-tables-only, or");
   }
 
   /// With probes, this does without DWARF.
@@ -155,7 +151,10 @@ class basic_image {
 
   basic_image() = default;
 
-  diagnostic lacking(const char* what) { return fail(errc::needs_binary, {what}).in_file(debug_elf().name()); }
+  diagnostic lacking(const char* what) {
+    return fail(errc::needs_binary, {what, " name its debug file (", remedy::symbol_debug_file, ")"})
+        .in_file(debug_elf().name());
+  }
 
   elf_file* probe_elf() noexcept {
     for (auto* file : {&elf(), &debug_elf()}) {

@@ -64,7 +64,8 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
   binary::detail::image& image = elf_symbolizer::state::of(code).image;
   if (image.elf().find_section(".note.bolt_info") != nullptr) {
     return fail(errc::unsupported,
-                {"BOLT has rewritten it, and only perf2bolt can translate its addresses back; write --format=bolt"})
+                {"BOLT has rewritten it, and only perf2bolt can translate its addresses back; write ",
+                 remedy::trace_bolt_format})
         .in_file(image.elf().name());
   }
   std::vector<filed_symbol> all;

@@ -37,7 +37,8 @@ class counter_writer {
     }
     if (format == counter_format::llvm && counts_->is_branchless()) {
       return fail(errc::invalid_argument, {"the trace has no branches, and llvm-profgen's counters cannot hold "
-                                           "sampled addresses; write a profile, or --format=autofdo"});
+                                           "sampled addresses; write a profile, or ",
+                                           remedy::trace_autofdo_format});
     }
     std::vector<std::size_t> order(counts_->blocks.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
@@ -181,8 +182,9 @@ PROFCORE_DEFINITION result<void> write_counters(const counters& counts, sink_ref
 
 PROFCORE_DEFINITION result<void> write_sampled_symbols(const counters& counts, elf_symbolizer& code, sink_ref to) {
   if (!counts.is_branchless()) {
-    return fail(errc::invalid_argument, {"the trace has branches, of which perf2bolt makes a better profile: write "
-                                         "--format=bolt for 'perf2bolt --pa', or pass --ignore-branches"});
+    return fail(errc::invalid_argument,
+                {"the trace has branches, of which perf2bolt makes a better profile: write ",
+                 remedy::trace_bolt_format, " for 'perf2bolt --pa', or use ", remedy::trace_ignore_branches});
   }
   const result<std::vector<named_span>> symbols = bolt_symbols(code);
   if (!symbols) return symbols.error();

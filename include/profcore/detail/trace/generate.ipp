@@ -24,10 +24,11 @@ inline result<void> check_contexts(const counters& counts, bool uses_probes, con
       counts.contexts == context_form::none || (counts.contexts == context_form::call_sites) == uses_probes;
   for (const counter_block& block : counts.blocks) {
     if (!fits && !(block.frames.empty() && block.call_sites.empty())) {
+      if (!uses_probes)
+        return fail(errc::incompatible, {"the counters' contexts are call sites, which need pseudo-probes"});
       return fail(errc::incompatible,
-                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
-                                 "those with --use-dwarf-correlation"
-                               : "the counters' contexts are call sites, which need pseudo-probes"});
+                  {"the counters' contexts are lines, but the binary has pseudo-probes; ignore those with ",
+                   remedy::symbol_no_probes});
     }
     if (block.frames.size() > std::uint64_t{bounds.max_nesting} + 1) {
       return fail(errc::limit_exceeded,
@@ -82,8 +83,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   if (!code.can_list() && (options.list_symbols || options.fill_zero_for_all_functions))
     return fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
   if (!counts.vtable_loads.empty() && (uses_probes || has_contexts)) {
-    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; pass "
-                                     "--use-dwarf-correlation and --ignore-stack-samples"});
+    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; use ",
+                                     remedy::symbol_no_probes, " and ", remedy::trace_ignore_stacks});
   }
   const auto addresses =
       uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};

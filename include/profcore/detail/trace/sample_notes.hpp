@@ -34,7 +34,8 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_filter(std::string_view filter, lo
   return fail(errc::unsupported, where,
               {"perf recorded only some branches (-j ", filter,
                "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or "
-               "use the sampled addresses alone (--ignore-branches)"});
+               "use the sampled addresses alone (",
+               remedy::trace_ignore_branches, ")"});
 }
 
 /// An event's name without its kind of core, terms and modifiers: `cycles` of `cpu_atom/cycles/u` and `cycles:pp`.
@@ -87,7 +88,7 @@ class event_census {
       if (!events_[id].is_chosen) continue;
       if (!chosen.empty() && bare_event(chosen) != bare_event(names_[id])) {
         return fail(errc::incompatible, {"the recording has samples of several events, which cannot be summed: ",
-                                         list(sampled), "; pick one with --perf-event=NAME"});
+                                         list(sampled), "; pick one with ", remedy::trace_event});
       }
       if (chosen.empty()) chosen = names_[id];
     }

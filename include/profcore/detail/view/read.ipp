@@ -49,7 +49,8 @@ template <class = void>
 result<sample::profile> read_recording(const stream_ref& in, const options& chosen, executor_ref threads) {
   const std::string& name = in.name();
   if (chosen.binary.empty())
-    return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
+    return fail(errc::needs_binary,
+                {"this is a perf recording; name the program that was recorded with ", remedy::view_binary})
         .in_file(name);
   result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(chosen.binary, {.limits = chosen.limits});
   if (!code) return std::move(code).error();

@@ -27,7 +27,7 @@ result<baseline> parse_lcov(std::string_view rest) {
     if (whole == "end_of_record") {
       if (has_total && open != nullptr && open->empty())
         return fail(errc::malformed, at_line(number),
-                    {"it has totals but no DA lines; export it without export_options::summary_only"});
+                    {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
       open = nullptr;
       has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
@@ -120,10 +120,10 @@ result<comparison> compare_lines(const project<>& all, const baseline& before, c
   if (!before.files.empty() && std::ranges::find(is_met, true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
-                 all.files[all.selected.front()].path, "; load_options::prefix_map changes the latter"});
+                 all.files[all.selected.front()].path, "; ", remedy::coverage_prefix_map, " changes the latter"});
   }
   moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
-               "their gained and lost lines are listed only if load_options::patch has the change");
+               {"their gained and lost lines are listed only if ", remedy::coverage_patch, " has the change"});
   // Under a filter, a file that is missing may just not have been asked for.
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
     if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});

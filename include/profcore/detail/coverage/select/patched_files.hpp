@@ -79,8 +79,8 @@ result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<
   if (change.sample_line == 0 || !first.is_wanted || (!first.has_source && found.size() == 1)) return found.front();
   if (!first.has_source) {
     return fail(errc::invalid_argument,
-                {"the patch's ", quoted{change.path}, " could be this or ", all.files[found[1]].path,
-                 "; load_options::source_locations says where sources are now"})
+                {"the patch's ", quoted{change.path}, " could be this or ", all.files[found[1]].path, "; ",
+                 remedy::coverage_source_locations, " says where sources are now"})
         .in_file(first.path);
   }
   // Under a known root it is another file of the same name, and otherwise `check_patch_fits` refuses it.

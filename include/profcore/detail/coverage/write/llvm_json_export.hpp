@@ -96,7 +96,7 @@ class llvm_json_export {
     return fail(errc::limit_exceeded,
                 {"the uses of macros would take about ", total >> 20,
                  " MiB of JSON, mostly for this file, and the limit is ", options_.max_expansion_bytes >> 20,
-                 " MiB (max_expansion_bytes); export_options::skip_expansions leaves them out"})
+                 " MiB (max_expansion_bytes); ", remedy::coverage_skip_expansions, " leaves them out"})
         .in_file(all_.files[files_[static_cast<std::size_t>(largest - sizes.begin())]].path);
   }
 

@@ -183,8 +183,8 @@ class raw_heap_reader {
     const std::string program =
         id.empty() ? "has no build id; link it with -Wl,--build-id" : "has the build id " + id;
     if (options_.profiled_binaries.empty())
-      return fail(errc::needs_binary,
-                  {"a raw heap profile needs --profiled-binary=EXE; the program that wrote this one ", program});
+      return fail(errc::needs_binary, {"a raw heap profile needs ", remedy::instr_profiled_binaries,
+                                       "; the program that wrote this one ", program});
     return fail(errc::wrong_binary, {options_.profiled_binaries[0].path,
                                      " is not the program that wrote this profile, which ", program});
   }

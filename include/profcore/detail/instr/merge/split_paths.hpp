@@ -56,7 +56,7 @@ void warn_of_split_paths(std::span<function_sum* const> sums, const warning_hand
     relative[tail] = each;
   }
   std::size_t twice = 0;
-  std::string example;
+  std::string example, mapping;
   for (const function_sum* const each : locals) {
     const std::string_view file = source_file_of(each->name);
     for (std::size_t i = 0; i < file.size() && i < 4096 && is_absolute(file); ++i) {
@@ -64,16 +64,18 @@ void warn_of_split_paths(std::span<function_sum* const> sums, const warning_hand
       if (other == nullptr || (*other)->hash != each->hash) continue;
       const std::string_view other_name = (*other)->name;
       const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each->name.size() - i - 1));
-      if (twice++ == 0)
-        example = concat({quoted{each->name}, " and ", quoted{other_name},
-                          "; --path-prefix-map=", file.substr(0, i + 1), "=", other_prefix});
+      if (twice++ == 0) {
+        example = concat({quoted{each->name}, " and ", quoted{other_name}});
+        mapping = concat({file.substr(0, i + 1), "=", other_prefix});
+      }
       break;
     }
   }
   if (twice == 0) return;
-  warn(on_warning, fail(errc::duplicate, {"a source file was compiled by an absolute and by a relative path, so ",
-                                          counted(twice, "static function"), twice == 1 ? " appears" : " appear",
-                                          " twice, such as ", example, " joins them"}));
+  warn(on_warning, fail(errc::duplicate,
+                        {"a source file was compiled by an absolute and by a relative path, so ",
+                         counted(twice, "static function"), twice == 1 ? " appears" : " appear", " twice, such as ",
+                         example, "; ", remedy::instr_map_path_prefix, "=", mapping, " joins them"}));
 }
 
 }  // namespace profcore::inline v1::instr::detail

@@ -272,10 +272,10 @@ result<const executable*> find_executable(const raw_module& module, const read_o
     candidates = {*looked_up, 1};
   }
   if (candidates.empty()) {
-    return fail(errc::needs_binary, module.start,
-                {"this correlated profile holds only counters, and needs its executable (", shown(id),
-                 "): pass it as --debug-info=EXE or --binary-file=EXE",
-                 id.empty() ? "" : ", or look for it with --debug-file-directory=DIR"});
+    const diagnostic lack = fail(errc::needs_binary, module.start,
+                                 {"this correlated profile holds only counters, and needs its executable (",
+                                  shown(id), "): pass it as ", remedy::instr_executables});
+    return id.empty() ? lack : with_note(lack, {", or look for it with ", remedy::instr_find_executable});
   }
   const executable* found = nullptr;
   std::string offered;

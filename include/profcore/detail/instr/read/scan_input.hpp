@@ -20,8 +20,10 @@ inline result<void> expect_raw(file_format format) {
 
 PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
   return fail(errc::wrong_family,
-              {"this is a heap profile, which has no counters; see it with 'profcore show --memory', or "
-               "make an indexed profile of it with 'profcore merge'"});
+              {"this is a heap profile, which has no counters; see it with ", remedy::instr_read_heap,
+               ", or "
+               "make an indexed profile of it with ",
+               remedy::instr_merge});
 }
 
 /// Scans an indexed, text or empty profile.

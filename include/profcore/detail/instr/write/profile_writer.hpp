@@ -76,8 +76,8 @@ class profile_writer {
     }
   }
 
-  void drop(std::string_view what, bool is_label = false) {
-    const diagnostic loss = fail(errc::data_loss, {"the output leaves out ", what});
+  void drop(pieces what, bool is_label = false) {
+    const diagnostic loss = with_note(fail(errc::data_loss, {"the output leaves out "}), what);
     if (refusal_) refusal_ = tolerate(loss, is_label || !options_.refuses_loss, options_.on_warning);
   }
 
@@ -108,8 +108,8 @@ class profile_writer {
           check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning));
     const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
       if (version >= since || !used) return;
-      drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}),
+      drop({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
+            " or later, say so with ", remedy::instr_indexed_version},
            since == indexed_since::binary_ids);
     };
     lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
@@ -154,9 +154,9 @@ class profile_writer {
       }
     }
     const auto lacks = [&](bool used, const char* what) {
-      if (used) drop(concat({what, ", which text cannot hold"}));
+      if (used) drop({what, ", which text cannot hold"});
     };
-    if (!facts_.binary_ids.empty()) drop("binary ids, which text cannot hold", true);
+    if (!facts_.binary_ids.empty()) drop({"binary ids, which text cannot hold"}, true);
     lacks(facts_.kind.memprof, "the heap profile");
     lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
     lacks(written_.uniformity, "uniformity bits");

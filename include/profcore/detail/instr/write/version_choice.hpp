@@ -72,8 +72,9 @@ inline std::uint32_t version_needed(const version_evidence& data) noexcept {
 inline std::uint32_t choose_version(const version_evidence& data, const warning_handler& on_warning) {
   const provenance& origin = data.origin;
   const auto assume = [&](pieces why, unsigned release) {
-    warn(on_warning, fail(errc::assumption, {concat(why), "; writing for LLVM ", release,
-                                             " (choose another release with --for-llvm=N)"}));
+    warn(on_warning,
+         fail(errc::assumption, {concat(why), "; writing for LLVM ", release, " (choose another release with ",
+                                 remedy::instr_indexed_version, ")"}));
   };
   std::uint32_t version = std::max(origin.oldest, version_needed(data));
   const hash_evidence& hashes = data.hashes;
@@ -132,7 +133,8 @@ inline result<void> check_bitmaps_fit(const version_evidence& data, std::uint32_
     return fail(
         errc::incompatible,
         {"clang 18 numbers the bits of MC/DC bitmaps otherwise than later releases, and the inputs have both; "
-         "merge them apart, or choose whose bitmaps llvm-cov reads right with --for-llvm=N"});
+         "merge them apart, or choose whose bitmaps llvm-cov reads right with ",
+         remedy::instr_indexed_version});
   }
   const bool is_old = version < indexed_since::renumbered_bitmaps;
   if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
@@ -142,7 +144,8 @@ inline result<void> check_bitmaps_fit(const version_evidence& data, std::uint32_
   } else if (!was_asked_for && !origin.bitmaps_of_18 && !origin.bitmaps_since_19) {
     warn(on_warning,
          fail(errc::assumption, {"the MC/DC bitmaps are taken to be from clang 19 or later; if they are "
-                                 "from 18, pass --for-llvm=18"}));
+                                 "from 18, use ",
+                                 remedy::instr_indexed_version_of_18}));
   }
   return {};
 }

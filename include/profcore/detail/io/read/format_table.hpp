@@ -91,7 +91,7 @@ constexpr std::string_view describe(profile_family family) noexcept {
     case profile_family::bolt:
       return "a BOLT profile";
     case profile_family::trace:
-      return "a perf trace, which 'profcore gen' turns into a profile";
+      return "a perf trace";
     case profile_family::none:
       break;
   }

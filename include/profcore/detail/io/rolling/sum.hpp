@@ -59,7 +59,9 @@ class rolling_sum {
     input_report& entry = report_->inputs[files[0].entry];
     const diagnostic cause = renamed(tried.outcome.error());
     entry.fate = input_fate::failed;
-    entry.error = cause.file() == entry.path ? cause : diagnostic(cause.code(), cause.text(), {}, entry.path);
+    entry.error = cause.file() == entry.path
+                      ? cause
+                      : diagnostic(cause.code(), cause.text(), {}, entry.path, cause.remedies());
     return {};
   }
 
@@ -158,7 +160,8 @@ class rolling_sum {
         break;
       }
     }
-    return {about.code(), message, about.where(), file != known_names_.end() ? file->second : about.file()};
+    return {about.code(), message, about.where(), file != known_names_.end() ? file->second : about.file(),
+            about.remedies()};
   }
 
   const rolling_job* job_;

@@ -68,7 +68,8 @@ class gcov_names {
       return fail(errc::incompatible,
                   {"the counts of ", quoted{without_file_},
                    " that come without a source file could belong to any of the functions of that name; merge only "
-                   "profiles that name files, or sum them all with --gcov-version=2"});
+                   "profiles that name files, or sum them all with ",
+                   remedy::sample_gcov_version_2});
     }
     if (!hidden_.empty()) {
       warn(on_warning, fail(errc::assumption, {"GCC finds the counts of ", quoted{hidden_},

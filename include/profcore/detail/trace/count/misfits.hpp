@@ -65,11 +65,11 @@ class misfit_tally {
     }
     if (broken < fewest || most >= 100 || (percent(broken) <= most && (has_jumps_ || percent(broken) < 1)))
       return {};
-    return fail(
-        errc::unsupported,
-        {summary(), "; it seems that perf recorded only some branches, as with '-j ",
-         has_jumps_ ? "cond" : "any_call,any_ret",
-         "'; record with 'perf record -b' or '-j any,u', or use the sampled addresses alone (--ignore-branches)"});
+    return fail(errc::unsupported,
+                {summary(), "; it seems that perf recorded only some branches, as with '-j ",
+                 has_jumps_ ? "cond" : "any_call,any_ret",
+                 "'; record with 'perf record -b' or '-j any,u', or use the sampled addresses alone (",
+                 remedy::trace_ignore_branches, ")"});
   }
 
   /// Hardware gets a few branches wrong, but never the bounds of an instruction.

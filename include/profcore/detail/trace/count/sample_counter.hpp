@@ -52,7 +52,8 @@ struct sample_counter {
     if (is_hybrid && other.is_hybrid && has_contexts() != other.has_contexts()) {
       return fail(errc::incompatible,
                   {"traces with and without call stacks cannot be summed, unless stacks are ignored "
-                   "(--ignore-stack-samples)"});
+                   "(",
+                   remedy::trace_ignore_stacks, ")"});
     }
     if (!is_hybrid) is_hybrid = other.is_hybrid;
     if (uses_addresses != other.uses_addresses) (uses_addresses ? *this : other).turn_to_branches();

@@ -104,7 +104,8 @@ class trace_sum {
   result<void> check_branches(const sample_counter<>& part, bool is_branchless) const {
     if (!(is_branchless && !sum.uses_addresses) && !(has_branchless_trace_ && !part.uses_addresses)) return {};
     return fail(errc::incompatible, {"traces with and without branch stacks cannot be summed, unless branches are "
-                                     "ignored (--ignore-branches)"});
+                                     "ignored (",
+                                     remedy::trace_ignore_branches, ")"});
   }
 
   result<void> check(const trace_info& info, const sample_counter<>& part) const {

@@ -177,7 +177,8 @@ class record_decoder {
     if (event.records_calls_only()) {
       return fail(errc::unsupported, event.where,
                   {"'--call-graph lbr' recorded calls in place of branches; record with 'perf record -b "
-                   "--call-graph fp', or use the sampled addresses alone (--ignore-branches)"});
+                   "--call-graph fp', or use the sampled addresses alone (",
+                   remedy::trace_ignore_branches, ")"});
     }
     if (const std::string filter = event.branch_filter(); !filter.empty())
       return refuse_filter(filter, event.where);

@@ -81,7 +81,7 @@ class binary_reader {
       return fail(errc::needs_binary, {is_one ? "it has no" : "no binary has a", " coverage mapping; ", advice})
           .in_file(is_one ? binaries.front().path : "");
     }
-    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", advice);
+    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", {advice});
     return {};
   }
 

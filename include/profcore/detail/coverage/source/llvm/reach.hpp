@@ -65,7 +65,7 @@ class reach_finder {
       }
       if (all_.files[files[0]].excluded.contains(wanted.line)) {
         return fail(errc::not_found, at_line(wanted.line),
-                    {"a marker excludes this line; load_options::obey_markers can turn that off"})
+                    {"a marker excludes this line; ", remedy::coverage_obey_markers, " can turn that off"})
             .in_file(wanted.path);
       }
       if (!add_lines(files[0], {{{wanted.line, wanted.line}}}))
