@@ -7,7 +7,7 @@
 #include "profcore/instr/correlation.hpp"
 #include "profcore/instr/heap.hpp"
 #include "profcore/instr/hot_functions.hpp"
-#include "profcore/instr/indexed_reader.hpp"
+#include "profcore/instr/indexed.hpp"
 #include "profcore/instr/local_names.hpp"
 #include "profcore/instr/merger.hpp"
 #include "profcore/instr/options_of.hpp"
@@ -20,6 +20,7 @@
 #include "profcore/instr/summary.hpp"
 #include "profcore/instr/supplement.hpp"
 #include "profcore/instr/survey.hpp"
+#include "profcore/instr/text.hpp"
 #include "profcore/instr/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS

@@ -21,6 +21,19 @@ TEST_CASE("a diagnostic begins with its file and place") {
   CHECK(fail(errc::io, {"alone"}).text() == "alone");
 }
 
+TEST_CASE("a diagnostic lists its remedies, and a program can respell them") {
+  const diagnostic advised =
+      with_note(fail(errc::data_loss, {quoted{"allow_loss"}, " is cut; use ", remedy::allow_loss}),
+                {" or ", remedy::coverage_patch})
+          .in_file("p");
+  CHECK(advised.text() == "p: 'allow_loss' is cut; use allow_loss or load_options::patch");
+  CHECK(advised.remedies().contains(remedy::allow_loss));
+  CHECK_FALSE(advised.remedies().contains(remedy::view_binary));
+  const auto spell = [](remedy each) { return each == remedy::allow_loss ? "/force"sv : "/diff"sv; };
+  CHECK(advised.respelled(spell).text() == "p: 'allow_loss' is cut; use /force or /diff");
+  CHECK(fail(errc::io, {"allow_loss"}).respelled(spell).text() == "allow_loss");
+}
+
 TEST_CASE("a result copies, moves and assigns either side") {
   result<std::string> value = std::string(100, 'x');
   result<std::string> error = fail(errc::io, {"no"});

@@ -80,8 +80,8 @@ class cursor {
 
   void seek(std::uint64_t to, const char* field) noexcept {
     if (!*this) return;
-    const auto size = static_cast<std::uint64_t>(end_ - begin_);
-    if (to > size) return stop({field, offset(), saturating_add(base_, to), base_ + size, fault::beyond_end});
+    if (to > static_cast<std::uint64_t>(end_ - begin_))
+      return stop(field, saturating_add(base_, to), fault::beyond_end);
     next_ = begin_ + to;
   }
 
@@ -111,16 +111,16 @@ class cursor {
   bool has(std::uint64_t size, const char* field) noexcept {
     if (size <= remaining()) [[likely]]
       return true;
-    stop({field, offset(), size, remaining(), fault::cut});
+    stop(field, size, fault::cut);
     return false;
   }
 
-  PROFCORE_DETAIL_COLD void stop(const failure& what) noexcept {
-    if (*this) failure_ = what;
+  PROFCORE_DETAIL_COLD void stop(const char* field, std::uint64_t need, fault kind) noexcept {
+    if (*this) failure_ = {field, offset(), need, remaining() + (kind == fault::beyond_end ? offset() : 0), kind};
     next_ = end_;
   }
 
-  std::uint64_t long_leb(const char* field, bool is_signed) noexcept {
+  PROFCORE_DETAIL_NOINLINE std::uint64_t long_leb(const char* field, bool is_signed) noexcept {
     std::uint64_t value = 0;
     for (std::size_t i = 0; has(i + 1, field); ++i) {
       const auto byte = static_cast<std::uint64_t>(next_[i]);
@@ -128,7 +128,7 @@ class cursor {
       if (i < 10) value |= bits << (7 * i);
       // Past bit 63 only padding may follow.
       if (i >= 9 && bits != (i == 9 ? value >> 63 : 0) && !(is_signed && bits == 0x7f)) {
-        stop({field, offset(), 0, 0, fault::too_large});
+        stop(field, 0, fault::too_large);
         break;
       }
       if (byte >= 0x80) continue;

@@ -23,34 +23,40 @@ inline constexpr std::uint32_t md5_sines[64] = {
     0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391};
 inline constexpr int md5_shifts[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
 
+/// The 16 steps of one round. Unrolling them all is no faster, and makes twice the code.
+template <std::size_t Round, class Word, std::size_t Streams>
+PROFCORE_DETAIL_ALWAYS_INLINE void md5_round(Word (&work)[Streams][4], const Word (&block)[Streams][16]) noexcept {
+  constexpr std::size_t first_word[] = {0, 1, 5, 0}, stride[] = {1, 5, 3, 7};
+  for (std::size_t first = 16 * Round; first < 16 * Round + 16; first += 4) {
+#if defined(__GNUC__)
+#pragma GCC unroll 8
+#endif
+    for (std::size_t next = 0; next < 4 * Streams; ++next) {
+      const std::size_t turn = next / Streams, i = next % Streams, step = first + turn;
+      const int shift = md5_shifts[Round][turn];
+      Word& a = work[i][(4 - turn) % 4];
+      const Word &b = work[i][(5 - turn) % 4], &c = work[i][(6 - turn) % 4], &d = work[i][(7 - turn) % 4];
+      a += block[i][(first_word[Round] + stride[Round] * step) % 16] + md5_sines[step];
+      if constexpr (Round == 0) a += d ^ (b & (c ^ d));
+      if constexpr (Round == 1) a += (~d & c) + (d & b);
+      if constexpr (Round == 2) a += b ^ (c ^ d);
+      if constexpr (Round == 3) a += c ^ (b | ~d);
+      a = b + (a << shift | a >> (32 - shift));
+    }
+  }
+}
+
 /// One block of RFC 1321, for `Streams` messages at once. `Word` is a 32-bit integer, or a vector of them.
 /// Each step waits for the one before, so a second stream fills the processor's idle slots.
 template <class Word, std::size_t Streams>
 PROFCORE_DETAIL_ALWAYS_INLINE void md5_compress(Word (&state)[Streams][4],
                                                 const Word (&block)[Streams][16]) noexcept {
-  constexpr std::size_t first_word[] = {0, 1, 5, 0}, stride[] = {1, 5, 3, 7};
   Word work[Streams][4];
   std::memcpy(work, state, sizeof work);
-#if defined(__GNUC__)
-#pragma GCC unroll 64
-#endif
-  for (std::size_t step = 0; step < 64; ++step) {
-#if defined(__GNUC__)
-#pragma GCC unroll 2
-#endif
-    for (std::size_t i = 0; i < Streams; ++i) {
-      const std::size_t round = step / 16;
-      const int shift = md5_shifts[round][step % 4];
-      Word& a = work[i][(64 - step) % 4];
-      const Word &b = work[i][(65 - step) % 4], &c = work[i][(66 - step) % 4], &d = work[i][(67 - step) % 4];
-      a += block[i][(first_word[round] + stride[round] * step) % 16] + md5_sines[step];
-      if (round == 0) a += d ^ (b & (c ^ d));
-      if (round == 1) a += (~d & c) + (d & b);
-      if (round == 2) a += b ^ (c ^ d);
-      if (round == 3) a += c ^ (b | ~d);
-      a = b + (a << shift | a >> (32 - shift));
-    }
-  }
+  md5_round<0>(work, block);
+  md5_round<1>(work, block);
+  md5_round<2>(work, block);
+  md5_round<3>(work, block);
   for (std::size_t i = 0; i < 4 * Streams; ++i) state[i / 4][i % 4] += work[i / 4][i % 4];
 }
 

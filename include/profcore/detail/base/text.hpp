@@ -46,7 +46,7 @@ struct quoted {
 };
 
 /// Lower-case hex of each byte, as build ids are shown.
-inline std::string hex_string(std::string_view bytes) {
+PROFCORE_DETAIL_NOINLINE inline std::string hex_string(std::string_view bytes) {
   std::string out;
   for (const char c : bytes) {
     out += "0123456789abcdef"[static_cast<unsigned char>(c) >> 4];
@@ -74,51 +74,75 @@ PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_
   if (at < text.size()) out += "...";
 }
 
-/// One part of a message. Erasing the type keeps error paths small and quick to compile.
+/// One part of a message. The library has thousands, so each is two words that are quick to compile.
 class piece {
  public:
-  piece(std::string_view text) noexcept : text_(text) {}
-  piece(const char* text) noexcept : text_(text) {}
-  piece(const std::string& text) noexcept : text_(text) {}
-  piece(quoted input) noexcept : text_(input.text), style_(style::quoted) {}
-  piece(hex number) noexcept : number_(number.value), style_(style::hex) {}
-  piece(remedy advised) noexcept
-      : text_(to_string(advised)), number_(static_cast<std::uint64_t>(advised)), style_(style::remedy) {}
+  piece(std::string_view text) noexcept : text_(text.data()), tag_(tagged(style::plain, text.size())) {}
+  piece(const char* text) noexcept : text_(text), tag_(tagged(style::terminated)) {}
+  piece(const std::string& text) noexcept : whole_(&text), tag_(tagged(style::whole)) {}
+  piece(quoted input) noexcept : text_(input.text.data()), tag_(tagged(style::quoted, input.text.size())) {}
+  piece(hex number) noexcept : number_(number.value), tag_(tagged(style::hex)) {}
+  piece(remedy advised) noexcept : advised_(advised), tag_(tagged(style::remedy)) {}
   piece(char) = delete;
   template <std::integral T>
   piece(T number) noexcept
       : number_(static_cast<std::uint64_t>(number)),
-        style_(std::signed_integral<T> ? style::signed_decimal : style::decimal) {}
+        tag_(tagged(std::signed_integral<T> ? style::signed_decimal : style::decimal)) {}
 
-  void append_to(std::string& out) const {
-    char digits[max_digits];
-    const auto append_number = [&](auto number, int base) {
-      out.append(digits,
-                 static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
-    };
-    if (style_ == style::plain || style_ == style::remedy) {
-      out += text_;
-    } else if (style_ == style::quoted) {
-      out += '\'';
-      append_printable(out, text_);
-      out += '\'';
-    } else if (style_ == style::signed_decimal) {
-      append_number(static_cast<std::int64_t>(number_), 10);
-    } else {
-      if (style_ == style::hex) out += "0x";
-      append_number(number_, style_ == style::hex ? 16 : 10);
+  PROFCORE_DETAIL_NOINLINE void append_to(std::string& out) const {
+    const auto size = static_cast<std::size_t>(tag_ >> 3);
+    switch (kind()) {
+      case style::plain:
+        out.append(text_, size);
+        return;
+      case style::terminated:
+        out.append(text_);
+        return;
+      case style::whole:
+        out.append(*whole_);
+        return;
+      case style::remedy:
+        out.append(to_string(advised_));
+        return;
+      case style::quoted:
+        append_printable(out += '\'', {text_, size});
+        out += '\'';
+        return;
+      case style::decimal:
+        return append_number(out, "", number_, 10);
+      case style::hex:
+        return append_number(out, "0x", number_, 16);
+      case style::signed_decimal:
+        return number_ >> 63 != 0 ? append_number(out, "-", 0 - number_, 10) : append_number(out, "", number_, 10);
     }
   }
 
   void add_remedy_to(remedy_set& advised) const noexcept {
-    if (style_ == style::remedy) advised.insert(static_cast<remedy>(number_));
+    if (kind() == style::remedy) advised.insert(advised_);
   }
 
  private:
-  enum class style : std::uint8_t { plain, remedy, quoted, decimal, signed_decimal, hex };
-  std::string_view text_;
-  std::uint64_t number_ = 0;
-  style style_ = style::plain;
+  enum class style : std::uint8_t { plain, terminated, whole, remedy, quoted, decimal, signed_decimal, hex };
+
+  static constexpr std::uint64_t tagged(style kind, std::uint64_t size = 0) noexcept {
+    return size << 3 | static_cast<std::uint8_t>(kind);
+  }
+  style kind() const noexcept { return static_cast<style>(tag_ & 7); }
+
+  PROFCORE_DETAIL_NOINLINE static void append_number(std::string& out, const char* prefix, std::uint64_t number,
+                                                     int base) {
+    char digits[max_digits];
+    out.append(prefix).append(
+        digits, static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
+  }
+
+  union {
+    const char* text_;
+    const std::string* whole_;
+    std::uint64_t number_;
+    remedy advised_;
+  };
+  std::uint64_t tag_;
 };
 
 using pieces = std::initializer_list<piece>;
@@ -130,7 +154,7 @@ PROFCORE_DETAIL_NOINLINE inline std::string concat(pieces parts) {
 }
 
 /// "1 file" or "2 files".
-inline std::string counted(std::uint64_t count, std::string_view noun) {
+PROFCORE_DETAIL_NOINLINE inline std::string counted(std::uint64_t count, std::string_view noun) {
   return concat({count, " ", noun, count == 1 ? "" : "s"});
 }
 

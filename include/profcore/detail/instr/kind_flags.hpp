@@ -34,9 +34,10 @@ constexpr profile_kind either_of(profile_kind a, const profile_kind& b) noexcept
   return a;
 }
 
-constexpr profile_kind without(profile_kind kind, bool profile_kind::* flag) noexcept {
-  kind.*flag = false;
-  return kind;
+/// A profile with no records and no flags has no kind yet, and goes with any other.
+constexpr bool has_a_kind(profile_kind kind, bool has_records) noexcept {
+  kind.front_end = false;
+  return has_records || kind != profile_kind{};
 }
 
 /// What is not IR is from the front end, whatever else was said.

@@ -9,6 +9,7 @@
 #include "profcore/detail/instr/indexed/bucket_order.hpp"
 #include "profcore/detail/instr/read/list_builder.hpp"
 #include "profcore/detail/instr/read/read_sums.hpp"
+#include "profcore/detail/instr/read/scan_input.hpp"
 #include "profcore/instr/overlap.hpp"
 
 namespace profcore::inline v1::instr {
@@ -294,7 +295,7 @@ class comparison {
 PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file,
                                                          const overlap_options& options,
                                                          const read_options& reading, executor_ref threads) {
-  result<settled_sums> base = read_sums(std::move(base_file), reading, threads);
+  result<settled_sums> base = read_sums(scan_any<>, std::move(base_file), reading, threads);
   if (!base) return std::move(base).error();
   comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()),
                     base->memory);

@@ -8,9 +8,7 @@ namespace profcore::inline v1::instr {
 namespace detail {
 
 PROFCORE_DEFINITION result<void> write_profile(const profile& data, sink_ref out, const write_options& options) {
-  const written_content content{record_source(data.records()), true, data.metadata(), list_access::origin_of(data),
-                                list_access::heap_of(data)};
-  return profile_writer<>(content, options, one_thread).write(out);
+  return profile_writer<>(content_of(data), options, one_thread).write(out);
 }
 
 }  // namespace detail

@@ -13,6 +13,7 @@
 #include "profcore/detail/io/conflict_warning.hpp"
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/files/system.hpp"
+#include "profcore/detail/io/read/empty_input.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/io/file_stream.hpp"
 #include "profcore/io/merge.hpp"
@@ -175,13 +176,6 @@ class merge_ledger {
 inline result<void> check_weight(std::uint64_t weight) {
   if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
   return {};
-}
-
-/// The warning of every merger for an input with nothing in it.
-PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
-  return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
-                            "wrote its profile, or the disk was full"})
-      .in_file(file);
 }
 
 /// For a sum that takes the place of its inputs: the error for the first conflict that costs counts.

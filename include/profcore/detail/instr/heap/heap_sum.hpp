@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "profcore/core/options.hpp"
 #include "profcore/core/result.hpp"
@@ -26,17 +27,29 @@ PROFCORE_API result<heap_profile> parse_heap(profcore::detail::input& in, file_f
 /// `errc::invalid_argument` unless every index and name of a caller's profile can be stored.
 PROFCORE_API result<void> check_heap(const heap_profile& heap);
 
+/// Only `add` brings in the code for heap profiles, so a merger that is given none doesn't compile it.
 class heap_sum {
  public:
   PROFCORE_API void add(heap_profile heap, std::uint64_t weight);
+
   /// Leaves `other` empty.
-  PROFCORE_API void absorb(heap_sum& other);
+  void absorb(heap_sum& other) {
+    heap_sum spent = std::exchange(other, {});
+    if (!tables_) std::swap(*this, spent);
+    if (spent.tables_) absorb_(*tables_, *spent.tables_);
+  }
+
   /// The same bytes for the same set of inputs; none if there was no input. A `version` of 0 is that of the inputs.
-  PROFCORE_API result<void> encode(std::uint32_t version, bool all_figures, const warning_handler& on_warning,
-                                   stored_heap& out) const;
+  result<void> encode(std::uint32_t version, bool all_figures, const warning_handler& on_warning,
+                      stored_heap& out) const {
+    return tables_ ? encode_(*tables_, version, all_figures, on_warning, out) : result<void>();
+  }
 
  private:
   profcore::detail::owned<heap_tables<>> tables_;
+  void (*absorb_)(heap_tables<>&, heap_tables<>&) = nullptr;
+  result<void> (*encode_)(const heap_tables<>&, std::uint32_t, bool, const warning_handler&,
+                          stored_heap&) = nullptr;
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -138,33 +138,19 @@ struct heap_tables {
   }
 };
 
-PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) {
-  if (!tables_) tables_ = make_owned<heap_tables<>>();
-  // Clang 22 writes raw version 5, and clang 19, which writes 4, reads sections up to version 3.
-  const bool is_raw = heap.format == file_format::heap_raw;
-  if (heap.version != 0)
-    tables_->oldest_version = std::min(tables_->oldest_version, is_raw ? heap.version - 1 : heap.version);
-  tables_->is_before_19 = tables_->is_before_19 || (is_raw && heap.version < 4);
-  tables_->lacks_figures = tables_->lacks_figures || !heap.has_all_figures;
-  tables_->add(heap, weight);
+template <class = void>
+void absorb_heap(heap_tables<>& sum, heap_tables<>& spent) {
+  spent.put_data(spent.built.heap);
+  sum.add(spent.built.heap, 1);
+  sum.oldest_version = std::min(sum.oldest_version, spent.oldest_version);
+  sum.lacks_figures |= spent.lacks_figures;
+  sum.overflowed |= spent.overflowed;
+  sum.is_before_19 |= spent.is_before_19;
 }
 
-PROFCORE_DEFINITION void heap_sum::absorb(heap_sum& other) {
-  if (!tables_) std::swap(tables_, other.tables_);
-  const owned<heap_tables<>> spent = std::move(other.tables_);
-  if (!spent) return;
-  spent->put_data(spent->built.heap);
-  tables_->add(spent->built.heap, 1);
-  tables_->oldest_version = std::min(tables_->oldest_version, spent->oldest_version);
-  for (bool heap_tables<>::* flag :
-       {&heap_tables<>::lacks_figures, &heap_tables<>::overflowed, &heap_tables<>::is_before_19})
-    (*tables_).*flag = (*tables_).*flag || (*spent).*flag;
-}
-
-PROFCORE_DEFINITION result<void> heap_sum::encode(std::uint32_t version, bool all_figures,
-                                                  const warning_handler& on_warning, stored_heap& out) const {
-  if (!tables_) return {};
-  const heap_tables<>& sum = *tables_;
+template <class = void>
+result<void> encode_heap(const heap_tables<>& sum, std::uint32_t version, bool all_figures,
+                         const warning_handler& on_warning, stored_heap& out) {
   const bool needs_4 =
       sum.has_callees || !sum.data.empty() || !sum.cold_symbols.empty() || !sum.cold_literal_hashes.empty();
   const auto warn_if = [&](bool applies, errc code, pieces what) {
@@ -186,6 +172,19 @@ PROFCORE_DEFINITION result<void> heap_sum::encode(std::uint32_t version, bool al
           {"a heap profile has only the four figures that the compiler uses; its others are written as 0"});
   warn_if(sum.overflowed, errc::overflow, {"overflow in the heap profile: a figure stops at its largest value"});
   return heap_section_writer<>(sum.sorted(), version, all_figures).write(out);
+}
+
+PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) {
+  absorb_ = absorb_heap<>;
+  encode_ = encode_heap<>;
+  if (!tables_) tables_ = make_owned<heap_tables<>>();
+  // Clang 22 writes raw version 5, and clang 19, which writes 4, reads sections up to version 3.
+  const bool is_raw = heap.format == file_format::heap_raw;
+  if (heap.version != 0)
+    tables_->oldest_version = std::min(tables_->oldest_version, is_raw ? heap.version - 1 : heap.version);
+  tables_->is_before_19 = tables_->is_before_19 || (is_raw && heap.version < 4);
+  tables_->lacks_figures = tables_->lacks_figures || !heap.has_all_figures;
+  tables_->add(heap, weight);
 }
 
 }  // namespace profcore::inline v1::instr::detail

@@ -12,7 +12,9 @@
 #include "profcore/detail/instr/merge/settled_sums.hpp"
 #include "profcore/detail/instr/merge/trace_sample.hpp"
 #include "profcore/detail/instr/read/scan_input.hpp"
+#include "profcore/detail/instr/read/staged_sums.hpp"
 #include "profcore/detail/instr/write/provenance.hpp"
+#include "profcore/detail/io/merge_files.hpp"
 #include "profcore/instr/merger.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -67,7 +69,7 @@ struct input_facts {
   }
 };
 
-/// All that a merger holds. Its end is three steps, so that a reader, which never renames, compiles two.
+/// All that a merger holds.
 template <class>
 class merge_state {
  public:
@@ -212,42 +214,18 @@ class merge_state {
     sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other);
   }
 
-  /// Records wait here until their input has proved whole.
-  struct staged_records {
-    explicit staged_records(lane_budget allowed) noexcept : budget(allowed) {}
-
-    record_table<> table;
-    lane_budget budget;
-    impossible_counts suspects;
-    bool has_bitmaps = false;
-  };
-
   result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
                                 const loss_guard& losses, scan_extras& extras, heap_taker take_heap) {
-    std::atomic<std::uint64_t> spent = 0;
-    std::vector<per_lane<staged_records>> staged;
-    while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
-    const auto take = [&](const record& each, scan_place place) -> result<void> {
-      staged_records& own = staged[place.lane];
-      PROFCORE_DETAIL_TRY(own.budget.charge(each));
-      own.has_bitmaps |= !each.bitmap.empty();
-      if (!each.has_pseudo_counts()) own.suspects.look_at(each);
-      own.table.append(each, weight);
-      return {};
-    };
+    staged_sums<> staged(options.limits, extras.threads, weight);
     result<metadata> facts =
-        is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
+        is_heap_format(format) ? metadata{format} : scan_cooked(in, format, staged, options, extras);
     if (!facts) return facts.error();
-    for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
+    const auto whole = staged.finish();
+    if (!whole) return whole.error();
     if (is_heap_format(format) || facts->kind.memprof)
       PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
     PROFCORE_DETAIL_TRY(losses.verdict());
-    staged_records& all = staged[0];
-    for (; staged.size() > 1; staged.pop_back()) {
-      all.table.splice(std::move(staged.back().table));
-      all.suspects.absorb(staged.back().suspects);
-      all.has_bitmaps |= staged.back().has_bitmaps;
-    }
+    staged_sums<>::part& all = **whole;
     const std::uint64_t records = all.table.sums.size();
     const bool states_level = format != file_format::instr_text || extras.states_level;
     PROFCORE_DETAIL_TRY(admit(facts->kind, records != 0, states_level, in.name()));
@@ -274,10 +252,10 @@ class merge_state {
     return account_for(std::move(facts), records, raw_.has_pending_bitmaps(), weight);
   }
 
-  /// The last check before an input is added. A profile with no records and no flags has no kind yet.
+  /// The last check before an input is added.
   result<void> admit(profile_kind kind, bool has_records, bool states_level, std::string_view file) {
     kind.memprof = false;  // A heap profile goes with any counters.
-    if (!has_records && without(kind, &profile_kind::front_end) == profile_kind{}) return {};
+    if (!has_a_kind(kind, has_records)) return {};
     return inputs_.kinds.add(kind, states_level, file);
   }
 

@@ -295,8 +295,8 @@ class raw_merger {
       binary_runs<>& runs = binaries_[each.binary];
       each.largest = (runs.*each.add_vector)(each.module, weight, kernels_);
       if (each.largest <= largest_count_of_a_run || each.module.counter_width() != 8) continue;
-      for (std::size_t i = 0; verdict && i < runs.layout.functions.size(); ++i)
-        verdict = check_counters(each.module, runs.layout.functions[i]);
+      const cursor section(each.module.counter_section, each.module.order, each.module.counters_start);
+      if (verdict) verdict = check_counters(section, runs.layout.functions);
     }
     if (verdict) verdict = admit();
     for (pending_module& each : pending_) {

@@ -10,7 +10,7 @@
 #include "profcore/detail/instr/lanes.hpp"
 #include "profcore/detail/instr/merge/record_table.hpp"
 #include "profcore/detail/instr/merge/split_paths.hpp"
-#include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/io/conflict_warning.hpp"
 
 namespace profcore::inline v1::instr::detail {
 

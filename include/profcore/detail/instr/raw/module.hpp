@@ -51,6 +51,20 @@ struct raw_header {
   std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
 };
 
+struct raw_header_field {
+  std::uint64_t raw_header::* field;
+  std::uint32_t since_version;
+};
+
+/// The words after the version, in their order.
+inline constexpr raw_header_field raw_header_fields[] = {
+    {&raw_header::binary_ids_size, 6},   {&raw_header::records, 4},           {&raw_header::before_counters, 5},
+    {&raw_header::counters, 4},          {&raw_header::after_counters, 5},    {&raw_header::bitmap_bytes, 9},
+    {&raw_header::after_bitmaps, 9},     {&raw_header::uniform_counters, 11}, {&raw_header::after_uniform, 11},
+    {&raw_header::uniform_delta, 11},    {&raw_header::names_size, 4},        {&raw_header::counters_delta, 4},
+    {&raw_header::bitmap_delta, 9},      {&raw_header::names_address, 4},     {&raw_header::vtables, 10},
+    {&raw_header::vtable_names_size, 10}};
+
 struct raw_module : raw_header {
   cursor binary_id_section, record_section, name_section, vtable_section, vtable_name_section;
   std::uint64_t counters_start = 0;  // In the file.
@@ -85,24 +99,10 @@ result<raw_header> read_raw_header(cursor& in) {
     return fail(errc::unsupported, version_place,
                 {"version flags: found the unknown bits ", hex{word & unassigned_version_bits}});
   }
-  const auto since = [&](std::uint32_t version) { return head.version >= version ? in.u64("header") : 0; };
-  head.binary_ids_size = since(6);
-  head.records = since(4);
-  head.before_counters = since(5);
-  head.counters = since(4);
-  head.after_counters = since(5);
-  head.bitmap_bytes = since(9);
-  head.after_bitmaps = since(9);
-  head.uniform_counters = since(11);
-  head.after_uniform = since(11);
-  head.uniform_delta = since(11);
-  head.names_size = since(4);
-  head.counters_delta = since(4);
-  head.bitmap_delta = since(9);
-  head.names_address = since(4);
-  head.vtables = since(10);
-  head.vtable_names_size = since(10);
-  since(4);  // The last value kind, which the version implies.
+  for (const auto& [field, since] : raw_header_fields) {
+    if (head.version >= since) head.*field = in.u64("header");
+  }
+  in.skip(8, "header");  // The last value kind, which the version implies.
   if (!in) return in.error();
 
   head.pointer_size = magic == raw_magic_64 ? 8 : 4;

@@ -186,13 +186,15 @@ class raw_metadata_builder {
   std::vector<word_pair> first_calls_;  // Time, then name hash.
 };
 
-/// Fails if one of a function's 8-byte counters is beyond the reach of any run.
+/// Fails if one of the functions' 8-byte counters is beyond the reach of any run.
 template <class = void>
-result<void> check_counters(const raw_module& module, const raw_function& function) {
-  for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
-    const auto count = load<std::uint64_t>(&module.counter_section[at], module.order);
-    if (count > largest_count_of_a_run)
-      return impossible_count(at_offset(module.counters_start + at), "counter", function.name, count);
+result<void> check_counters(const cursor& section, std::span<const raw_function> functions) {
+  for (const raw_function& function : functions) {
+    for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
+      const auto count = load<std::uint64_t>(&section.rest()[at], section.order());
+      if (count > largest_count_of_a_run)
+        return impossible_count(at_offset(section.offset() + at), "counter", function.name, count);
+    }
   }
   return {};
 }

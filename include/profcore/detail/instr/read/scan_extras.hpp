@@ -26,6 +26,7 @@ struct scan_extras {
                                                        from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
 
   lanes threads;
+  bool refuses_impossible_counts = false;  // In a raw profile.
 
   // These are set before the first record.
   bool is_ir = false;

@@ -5,10 +5,8 @@
 
 #include "profcore/detail/instr/indexed/stream.hpp"
 #include "profcore/detail/instr/raw/reader.hpp"
-#include "profcore/detail/instr/read/instr_input.hpp"
-#include "profcore/detail/instr/read/scan_extras.hpp"
+#include "profcore/detail/instr/read/scan_format.hpp"
 #include "profcore/detail/instr/text/reader.hpp"
-#include "profcore/detail/io/merge_files.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -31,12 +29,8 @@ template <class = void>
 result<metadata> scan_cooked(input& in, file_format format, lane_sink take, const read_options& options,
                              scan_extras& extras) {
   if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text)
-    return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
-  if (format == file_format::empty) {
-    warn(options.on_warning, empty_input(in.name()));
-    return metadata{.format = format};
-  }
+  if (format == file_format::instr_text) return text_reader<>(in, options).scan(take, extras);
+  if (format == file_format::empty) return scan_empty(in, options);
   return indexed_stream<>(in, options).scan(take, extras);
 }
 
@@ -50,6 +44,10 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
   extras.is_ir = file.facts.kind.ir;
   impossible_counts suspects;
   for (const raw_records& each : file.modules) {
+    if (extras.refuses_impossible_counts && each.counter_width == 8 && !each.functions.empty()) {
+      const auto start = static_cast<std::uint64_t>(each.counters.data() - bytes->data());
+      PROFCORE_DETAIL_TRY(check_counters(cursor(each.counters, each.order, start), each.functions));
+    }
     PROFCORE_DETAIL_TRY(each.counter_width == 1 ? for_each_raw_record<byte_coverage>(each, suspects, take)
                                                 : for_each_raw_record<counter64>(each, suspects, take));
   }

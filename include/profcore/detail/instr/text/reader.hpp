@@ -13,6 +13,7 @@
 #include "profcore/detail/io/erased.hpp"
 #include "profcore/detail/io/read/input.hpp"
 #include "profcore/detail/io/read/line_reader.hpp"
+#include "profcore/instr/executable.hpp"
 #include "profcore/instr/metadata.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -30,15 +31,15 @@ constexpr bool fits_text(std::string_view name) noexcept {
 template <class = void>
 class text_reader {
  public:
-  text_reader(input& in, const limits& bounds)
-      : lines_(in, bounds), budget_(bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
+  text_reader(input& in, const read_options& options)
+      : lines_(in, options.limits), budget_(options.limits), most_claimed_(options.limits.max_inflated_bytes / 4) {}
 
-  result<metadata> scan(record_sink_ref<record> take, scan_extras& extras) {
+  result<metadata> scan(lane_sink take, scan_extras& extras) {
     advance();
     read_headers(extras);
     while (!line_.empty()) {
       const record next = read_record();
-      if (status_) PROFCORE_DETAIL_TRY(take(next));
+      if (status_) PROFCORE_DETAIL_TRY(take(next, {}));
     }
     if (!status_) return status_.error();
     for (std::uint32_t i = 0; i < targets_.size(); ++i) extras.target_names.emplace_back(targets_[i]);

@@ -9,7 +9,7 @@
 #include "profcore/detail/instr/text/writer.hpp"
 #include "profcore/detail/instr/write/version_choice.hpp"
 #include "profcore/detail/io/output.hpp"
-#include "profcore/instr/write.hpp"
+#include "profcore/instr/write_options.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -18,6 +18,11 @@ inline bool is_all_zero(const record& each) noexcept {
   for (const std::uint64_t count : each.counters) bits |= count;
   for (const std::uint8_t byte : each.bitmap) bits |= byte;
   return bits == 0;
+}
+
+inline written_content content_of(const profile& data) {
+  return {record_source(data.records()), true, data.metadata(), list_access::origin_of(data),
+          list_access::heap_of(data)};
 }
 
 /// Chooses what to write, and says what the format cannot hold.
@@ -29,21 +34,39 @@ class profile_writer {
       : content_(content), options_(options), threads_(threads, records_.size()) {
     choose_groups();
     if (!options.keep_vtable_names) facts_.vtable_names.clear();
+    if (options.filter && groups_.empty() && records_.size() != 0)
+      warn(options.on_warning,
+           fail(errc::empty, {"the filter on names leaves no function", options.sparse ? " that ran" : ""}));
   }
 
   result<void> write(sink_ref to) {
-    output out(to);
-    if (options_.filter && groups_.empty() && records_.size() != 0)
-      warn(options_.on_warning,
-           fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
-    if (options_.format == file_format::instr_text) return write_text(out);
-    if (options_.format != file_format::instr_indexed) {
-      return fail(errc::invalid_argument,
-                  {"an instrumentation profile cannot be written as ", to_string(options_.format)});
-    }
+    if (options_.format == file_format::instr_text) return write_text(to);
+    if (options_.format == file_format::instr_indexed) return write_indexed(to);
+    return fail(errc::invalid_argument,
+                {"an instrumentation profile cannot be written as ", to_string(options_.format)});
+  }
+
+  result<void> write_indexed(sink_ref to) {
     const result<std::uint32_t> version = prepare_indexed();
     if (!version) return version.error();
+    output out(to);
     return indexed_writer<>(content_, groups_, *version, threads_).write(out);
+  }
+
+  result<void> write_text(sink_ref to) {
+    const result<name_table> names = prepare_text();
+    if (!names) return names.error();
+    output out(to);
+    put_text_header(out, facts_, *names);
+    if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
+    for (const name_group group : groups_) {
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        records_.look_ahead(i);
+        put_text_record(out, records_[i], *names);
+      }
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+    return out.flush();
   }
 
  private:
@@ -164,21 +187,6 @@ class profile_writer {
     lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
     PROFCORE_DETAIL_TRY(refusal_);
     return names;
-  }
-
-  result<void> write_text(output& out) {
-    const result<name_table> names = prepare_text();
-    if (!names) return names.error();
-    put_text_header(out, facts_, *names);
-    if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
-    for (const name_group group : groups_) {
-      for (std::size_t i = group.first; i < group.end; ++i) {
-        records_.look_ahead(i);
-        put_text_record(out, records_[i], *names);
-      }
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
-    return out.flush();
   }
 
   written_content content_;

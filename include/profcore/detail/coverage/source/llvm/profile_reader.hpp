@@ -218,8 +218,10 @@ class profile_reader {
     }
     std::uint64_t bits = 0;
     for (std::size_t i = 0; i < counts.size(); ++i) bits |= counts[i];
-    for (std::size_t i = 0; bits > instr::detail::largest_count_of_a_run && i < known->raw.functions.size(); ++i)
-      PROFCORE_DETAIL_TRY(instr::detail::check_counters(module, known->raw.functions[i]));
+    if (bits > instr::detail::largest_count_of_a_run) {
+      const cursor section(module.counter_section, module.order, module.counters_start);
+      PROFCORE_DETAIL_TRY(instr::detail::check_counters(section, known->raw.functions));
+    }
     if (known->raw.functions.empty()) return {};
     const ownership& owners = known->layout.owners;
     if (owners.binaries.empty() && !(owners.is_other_build && owners.has_twins) && !known->layout.is_ir &&
