@@ -35,7 +35,9 @@
     defined(PROFCORE_ONLY_VIEW) || \
     defined(PROFCORE_ONLY_BOLT_FDATA) || \
     defined(PROFCORE_ONLY_BOLT_YAML) || \
+    defined(PROFCORE_ONLY_INSTR_INDEXED) || \
     defined(PROFCORE_ONLY_INSTR_RAW) || \
+    defined(PROFCORE_ONLY_INSTR_TEXT) || \
     defined(PROFCORE_ONLY_SAMPLE_BINARY) || \
     defined(PROFCORE_ONLY_SAMPLE_GCOV) || \
     defined(PROFCORE_ONLY_SAMPLE_TEXT) || \
@@ -91,33 +93,43 @@
 #else
 #define PROFCORE_DETAIL_HAS_BOLT_YAML 0
 #endif
+#if defined(PROFCORE_ONLY_INSTR_INDEXED)
+#define PROFCORE_DETAIL_HAS_INSTR_INDEXED 0x400
+#else
+#define PROFCORE_DETAIL_HAS_INSTR_INDEXED 0
+#endif
 #if defined(PROFCORE_ONLY_INSTR_RAW)
-#define PROFCORE_DETAIL_HAS_INSTR_RAW 0x400
+#define PROFCORE_DETAIL_HAS_INSTR_RAW 0x800
 #else
 #define PROFCORE_DETAIL_HAS_INSTR_RAW 0
 #endif
+#if defined(PROFCORE_ONLY_INSTR_TEXT)
+#define PROFCORE_DETAIL_HAS_INSTR_TEXT 0x1000
+#else
+#define PROFCORE_DETAIL_HAS_INSTR_TEXT 0
+#endif
 #if defined(PROFCORE_ONLY_SAMPLE_BINARY)
-#define PROFCORE_DETAIL_HAS_SAMPLE_BINARY 0x800
+#define PROFCORE_DETAIL_HAS_SAMPLE_BINARY 0x2000
 #else
 #define PROFCORE_DETAIL_HAS_SAMPLE_BINARY 0
 #endif
 #if defined(PROFCORE_ONLY_SAMPLE_GCOV)
-#define PROFCORE_DETAIL_HAS_SAMPLE_GCOV 0x1000
+#define PROFCORE_DETAIL_HAS_SAMPLE_GCOV 0x4000
 #else
 #define PROFCORE_DETAIL_HAS_SAMPLE_GCOV 0
 #endif
 #if defined(PROFCORE_ONLY_SAMPLE_TEXT)
-#define PROFCORE_DETAIL_HAS_SAMPLE_TEXT 0x2000
+#define PROFCORE_DETAIL_HAS_SAMPLE_TEXT 0x8000
 #else
 #define PROFCORE_DETAIL_HAS_SAMPLE_TEXT 0
 #endif
 #if defined(PROFCORE_ONLY_TRACE_PERF_DATA)
-#define PROFCORE_DETAIL_HAS_TRACE_PERF_DATA 0x4000
+#define PROFCORE_DETAIL_HAS_TRACE_PERF_DATA 0x10000
 #else
 #define PROFCORE_DETAIL_HAS_TRACE_PERF_DATA 0
 #endif
 #if defined(PROFCORE_ONLY_TRACE_SCRIPT)
-#define PROFCORE_DETAIL_HAS_TRACE_SCRIPT 0x8000
+#define PROFCORE_DETAIL_HAS_TRACE_SCRIPT 0x20000
 #else
 #define PROFCORE_DETAIL_HAS_TRACE_SCRIPT 0
 #endif
@@ -131,14 +143,16 @@
     PROFCORE_DETAIL_HAS_VIEW | \
     PROFCORE_DETAIL_HAS_BOLT_FDATA | \
     PROFCORE_DETAIL_HAS_BOLT_YAML | \
+    PROFCORE_DETAIL_HAS_INSTR_INDEXED | \
     PROFCORE_DETAIL_HAS_INSTR_RAW | \
+    PROFCORE_DETAIL_HAS_INSTR_TEXT | \
     PROFCORE_DETAIL_HAS_SAMPLE_BINARY | \
     PROFCORE_DETAIL_HAS_SAMPLE_GCOV | \
     PROFCORE_DETAIL_HAS_SAMPLE_TEXT | \
     PROFCORE_DETAIL_HAS_TRACE_PERF_DATA | \
     PROFCORE_DETAIL_HAS_TRACE_SCRIPT)
 #else
-#define PROFCORE_DETAIL_PARTS 0xffff
+#define PROFCORE_DETAIL_PARTS 0x3ffff
 #endif
 
 #if PROFCORE_DETAIL_PARTS & 0xa1
@@ -150,7 +164,7 @@
 // The names that every part shares. Each part's header includes this one.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 // The version of the library.
 
@@ -214,7 +228,7 @@ inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3cff
+#if PROFCORE_DETAIL_PARTS & 0xfcff
 
 // LLVM's hash of names.
 
@@ -228,7 +242,7 @@ inline constexpr std::string_view version = PROFCORE_VERSION_STRING;
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 // Bytes, and the address-width policy.
 
@@ -310,7 +324,7 @@ inline bool same_bytes(byte_span a, byte_span b) noexcept { return as_text(a) ==
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3cff
+#if PROFCORE_DETAIL_PARTS & 0xfcff
 
 namespace profcore::inline v1::detail {
 
@@ -326,34 +340,40 @@ inline constexpr std::uint32_t md5_sines[64] = {
     0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391};
 inline constexpr int md5_shifts[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
 
+/// The 16 steps of one round. Unrolling them all is no faster, and makes twice the code.
+template <std::size_t Round, class Word, std::size_t Streams>
+PROFCORE_DETAIL_ALWAYS_INLINE void md5_round(Word (&work)[Streams][4], const Word (&block)[Streams][16]) noexcept {
+  constexpr std::size_t first_word[] = {0, 1, 5, 0}, stride[] = {1, 5, 3, 7};
+  for (std::size_t first = 16 * Round; first < 16 * Round + 16; first += 4) {
+#if defined(__GNUC__)
+#pragma GCC unroll 8
+#endif
+    for (std::size_t next = 0; next < 4 * Streams; ++next) {
+      const std::size_t turn = next / Streams, i = next % Streams, step = first + turn;
+      const int shift = md5_shifts[Round][turn];
+      Word& a = work[i][(4 - turn) % 4];
+      const Word &b = work[i][(5 - turn) % 4], &c = work[i][(6 - turn) % 4], &d = work[i][(7 - turn) % 4];
+      a += block[i][(first_word[Round] + stride[Round] * step) % 16] + md5_sines[step];
+      if constexpr (Round == 0) a += d ^ (b & (c ^ d));
+      if constexpr (Round == 1) a += (~d & c) + (d & b);
+      if constexpr (Round == 2) a += b ^ (c ^ d);
+      if constexpr (Round == 3) a += c ^ (b | ~d);
+      a = b + (a << shift | a >> (32 - shift));
+    }
+  }
+}
+
 /// One block of RFC 1321, for `Streams` messages at once. `Word` is a 32-bit integer, or a vector of them.
 /// Each step waits for the one before, so a second stream fills the processor's idle slots.
 template <class Word, std::size_t Streams>
 PROFCORE_DETAIL_ALWAYS_INLINE void md5_compress(Word (&state)[Streams][4],
                                                 const Word (&block)[Streams][16]) noexcept {
-  constexpr std::size_t first_word[] = {0, 1, 5, 0}, stride[] = {1, 5, 3, 7};
   Word work[Streams][4];
   std::memcpy(work, state, sizeof work);
-#if defined(__GNUC__)
-#pragma GCC unroll 64
-#endif
-  for (std::size_t step = 0; step < 64; ++step) {
-#if defined(__GNUC__)
-#pragma GCC unroll 2
-#endif
-    for (std::size_t i = 0; i < Streams; ++i) {
-      const std::size_t round = step / 16;
-      const int shift = md5_shifts[round][step % 4];
-      Word& a = work[i][(64 - step) % 4];
-      const Word &b = work[i][(65 - step) % 4], &c = work[i][(66 - step) % 4], &d = work[i][(67 - step) % 4];
-      a += block[i][(first_word[round] + stride[round] * step) % 16] + md5_sines[step];
-      if (round == 0) a += d ^ (b & (c ^ d));
-      if (round == 1) a += (~d & c) + (d & b);
-      if (round == 2) a += b ^ (c ^ d);
-      if (round == 3) a += c ^ (b | ~d);
-      a = b + (a << shift | a >> (32 - shift));
-    }
-  }
+  md5_round<0>(work, block);
+  md5_round<1>(work, block);
+  md5_round<2>(work, block);
+  md5_round<3>(work, block);
   for (std::size_t i = 0; i < 4 * Streams; ++i) state[i / 4][i % 4] += work[i / 4][i % 4];
 }
 
@@ -417,7 +437,7 @@ inline std::uint64_t name_hash(std::string_view name) noexcept { return detail::
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 // What every reader can be told.
 
@@ -439,6 +459,137 @@ inline std::uint64_t name_hash(std::string_view name) noexcept { return detail::
 #include <string>
 #include <string_view>
 #include <utility>
+
+// What a message can advise, as data.
+
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1 {
+
+/// An option or a function of the library that a message tells its reader to use. A program that offers it under
+/// another name puts that in with `diagnostic::respelled`. Later releases may add remedies at the end.
+enum class remedy : std::uint8_t {
+  allow_loss,
+  instr_executables,
+  instr_find_executable,
+  instr_profiled_binaries,
+  instr_read_heap,
+  instr_merge,
+  instr_map_path_prefix,
+  instr_indexed_version,
+  instr_indexed_version_of_18,
+  sample_gcov_version_2,
+  sample_no_symbols,
+  symbol_debug_file,
+  symbol_dwp_file,
+  symbol_no_probes,
+  trace_event,
+  trace_ignore_branches,
+  trace_ignore_stacks,
+  trace_autofdo_format,
+  trace_bolt_format,
+  trace_generate,
+  stale_retarget,
+  stale_describe,
+  stale_old_binary,
+  stale_old_debug_file,
+  coverage_source_locations,
+  coverage_prefix_map,
+  coverage_obey_markers,
+  coverage_patch,
+  coverage_skip_expansions,
+  coverage_summary_only,
+  view_binary,
+};
+
+/// As the library's messages spell it, such as `load_options::patch`.
+constexpr std::string_view to_string(remedy advised) noexcept {
+  switch (advised) {
+    case remedy::allow_loss:
+      return "allow_loss";
+    case remedy::instr_executables:
+      return "instr::read_options::executables";
+    case remedy::instr_find_executable:
+      return "instr::read_options::find_executable";
+    case remedy::instr_profiled_binaries:
+      return "instr::read_options::profiled_binaries";
+    case remedy::instr_read_heap:
+      return "instr::read_heap";
+    case remedy::instr_merge:
+      return "instr::merge";
+    case remedy::instr_map_path_prefix:
+      return "instr::map_path_prefix";
+    case remedy::instr_indexed_version:
+      return "instr::write_options::indexed_version";
+    case remedy::instr_indexed_version_of_18:
+      return "instr::indexed_version_for_llvm(18)";
+    case remedy::sample_gcov_version_2:
+      return "sample::write_options::gcov_version = 2";
+    case remedy::sample_no_symbols:
+      return "clearing sample::profile::hashed_symbols";
+    case remedy::symbol_debug_file:
+      return "debug_file";
+    case remedy::symbol_dwp_file:
+      return "dwp_file";
+    case remedy::symbol_no_probes:
+      return "use_probes = false";
+    case remedy::trace_event:
+      return "trace::scan_options::event";
+    case remedy::trace_ignore_branches:
+      return "trace::scan_options::ignore_branches";
+    case remedy::trace_ignore_stacks:
+      return "trace::aggregate_options::ignore_stacks";
+    case remedy::trace_autofdo_format:
+      return "trace::counter_format::autofdo";
+    case remedy::trace_bolt_format:
+      return "trace::counter_format::bolt";
+    case remedy::trace_generate:
+      return "trace::generate";
+    case remedy::stale_retarget:
+      return "stale::retarget";
+    case remedy::stale_describe:
+      return "stale::describe";
+    case remedy::stale_old_binary:
+      return "stale::to_yaml";
+    case remedy::stale_old_debug_file:
+      return "old_debug_file";
+    case remedy::coverage_source_locations:
+      return "load_options::source_locations";
+    case remedy::coverage_prefix_map:
+      return "load_options::prefix_map";
+    case remedy::coverage_obey_markers:
+      return "load_options::obey_markers";
+    case remedy::coverage_patch:
+      return "load_options::patch";
+    case remedy::coverage_skip_expansions:
+      return "export_options::skip_expansions";
+    case remedy::coverage_summary_only:
+      return "export_options::summary_only";
+    case remedy::view_binary:
+      return "view::options::binary";
+  }
+  return {};
+}
+
+/// The remedies that one message names.
+class remedy_set {
+ public:
+  static constexpr unsigned capacity = 64;
+
+  constexpr bool contains(remedy advised) const noexcept { return (bits_ & bit(advised)) != 0; }
+  constexpr void insert(remedy advised) noexcept { bits_ |= bit(advised); }
+  constexpr void erase(remedy advised) noexcept { bits_ &= ~bit(advised); }
+
+ private:
+  static constexpr std::uint64_t bit(remedy advised) noexcept {
+    return std::uint64_t{1} << static_cast<unsigned>(advised);
+  }
+
+  std::uint64_t bits_ = 0;
+};
+
+}  // namespace profcore::inline v1
 
 #include <cstdint>
 
@@ -522,7 +673,7 @@ struct quoted {
 };
 
 /// Lower-case hex of each byte, as build ids are shown.
-inline std::string hex_string(std::string_view bytes) {
+PROFCORE_DETAIL_NOINLINE inline std::string hex_string(std::string_view bytes) {
   std::string out;
   for (const char c : bytes) {
     out += "0123456789abcdef"[static_cast<unsigned char>(c) >> 4];
@@ -550,45 +701,75 @@ PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_
   if (at < text.size()) out += "...";
 }
 
-/// One part of a message. Erasing the type keeps error paths small and quick to compile.
+/// One part of a message. The library has thousands, so each is two words that are quick to compile.
 class piece {
  public:
-  piece(std::string_view text) noexcept : text_(text) {}
-  piece(const char* text) noexcept : text_(text) {}
-  piece(const std::string& text) noexcept : text_(text) {}
-  piece(quoted input) noexcept : text_(input.text), style_(style::quoted) {}
-  piece(hex number) noexcept : number_(number.value), style_(style::hex) {}
+  piece(std::string_view text) noexcept : text_(text.data()), tag_(tagged(style::plain, text.size())) {}
+  piece(const char* text) noexcept : text_(text), tag_(tagged(style::terminated)) {}
+  piece(const std::string& text) noexcept : whole_(&text), tag_(tagged(style::whole)) {}
+  piece(quoted input) noexcept : text_(input.text.data()), tag_(tagged(style::quoted, input.text.size())) {}
+  piece(hex number) noexcept : number_(number.value), tag_(tagged(style::hex)) {}
+  piece(remedy advised) noexcept : advised_(advised), tag_(tagged(style::remedy)) {}
   piece(char) = delete;
   template <std::integral T>
   piece(T number) noexcept
       : number_(static_cast<std::uint64_t>(number)),
-        style_(std::signed_integral<T> ? style::signed_decimal : style::decimal) {}
+        tag_(tagged(std::signed_integral<T> ? style::signed_decimal : style::decimal)) {}
 
-  void append_to(std::string& out) const {
-    char digits[max_digits];
-    const auto append_number = [&](auto number, int base) {
-      out.append(digits,
-                 static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
-    };
-    if (style_ == style::plain) {
-      out += text_;
-    } else if (style_ == style::quoted) {
-      out += '\'';
-      append_printable(out, text_);
-      out += '\'';
-    } else if (style_ == style::signed_decimal) {
-      append_number(static_cast<std::int64_t>(number_), 10);
-    } else {
-      if (style_ == style::hex) out += "0x";
-      append_number(number_, style_ == style::hex ? 16 : 10);
+  PROFCORE_DETAIL_NOINLINE void append_to(std::string& out) const {
+    const auto size = static_cast<std::size_t>(tag_ >> 3);
+    switch (kind()) {
+      case style::plain:
+        out.append(text_, size);
+        return;
+      case style::terminated:
+        out.append(text_);
+        return;
+      case style::whole:
+        out.append(*whole_);
+        return;
+      case style::remedy:
+        out.append(to_string(advised_));
+        return;
+      case style::quoted:
+        append_printable(out += '\'', {text_, size});
+        out += '\'';
+        return;
+      case style::decimal:
+        return append_number(out, "", number_, 10);
+      case style::hex:
+        return append_number(out, "0x", number_, 16);
+      case style::signed_decimal:
+        return number_ >> 63 != 0 ? append_number(out, "-", 0 - number_, 10) : append_number(out, "", number_, 10);
     }
   }
 
+  void add_remedy_to(remedy_set& advised) const noexcept {
+    if (kind() == style::remedy) advised.insert(advised_);
+  }
+
  private:
-  enum class style : std::uint8_t { plain, quoted, decimal, signed_decimal, hex };
-  std::string_view text_;
-  std::uint64_t number_ = 0;
-  style style_ = style::plain;
+  enum class style : std::uint8_t { plain, terminated, whole, remedy, quoted, decimal, signed_decimal, hex };
+
+  static constexpr std::uint64_t tagged(style kind, std::uint64_t size = 0) noexcept {
+    return size << 3 | static_cast<std::uint8_t>(kind);
+  }
+  style kind() const noexcept { return static_cast<style>(tag_ & 7); }
+
+  PROFCORE_DETAIL_NOINLINE static void append_number(std::string& out, const char* prefix, std::uint64_t number,
+                                                     int base) {
+    char digits[max_digits];
+    out.append(prefix).append(
+        digits, static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number, base).ptr - digits));
+  }
+
+  union {
+    const char* text_;
+    const std::string* whole_;
+    std::uint64_t number_;
+    remedy advised_;
+  };
+  std::uint64_t tag_;
 };
 
 using pieces = std::initializer_list<piece>;
@@ -600,7 +781,7 @@ PROFCORE_DETAIL_NOINLINE inline std::string concat(pieces parts) {
 }
 
 /// "1 file" or "2 files".
-inline std::string counted(std::uint64_t count, std::string_view noun) {
+PROFCORE_DETAIL_NOINLINE inline std::string counted(std::uint64_t count, std::string_view noun) {
   return concat({count, " ", noun, count == 1 ? "" : "s"});
 }
 
@@ -712,11 +893,22 @@ struct location {
 template <class T>
 class result;
 
+namespace detail {
+
+/// Advice ends a message, after any text that it quotes from an input, so the last mention is the library's own.
+inline void respell(std::string& message, remedy advised, std::string_view spelling) {
+  const std::size_t at = message.rfind(to_string(advised));
+  if (at != std::string::npos) message.replace(at, to_string(advised).size(), spelling);
+}
+
+}  // namespace detail
+
 /// An error or a warning. It is one pointer wide, so that success is cheap to return.
 class diagnostic {
  public:
-  PROFCORE_DETAIL_COLD diagnostic(errc code, std::string message, location where = {}, std::string file = {})
-      : state_(new state{code, where, std::move(file), std::move(message)}) {}
+  PROFCORE_DETAIL_COLD diagnostic(errc code, std::string message, location where = {}, std::string file = {},
+                                  remedy_set remedies = {})
+      : state_(new state{code, where, std::move(file), std::move(message), remedies}) {}
   PROFCORE_DETAIL_COLD diagnostic(const diagnostic& other)
       : state_(other.state_ != nullptr ? new state(*other.state_) : nullptr) {}
   diagnostic(diagnostic&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
@@ -733,9 +925,23 @@ class diagnostic {
   const std::string& file() const noexcept { return state_->file; }
   const std::string& message() const noexcept { return state_->message; }
 
+  /// The options and functions that the message tells its reader to use.
+  remedy_set remedies() const noexcept { return state_->remedies; }
+
+  /// A copy whose message calls each of `remedies()` what `spell` does, such as a flag of the caller's program. It
+  /// has no remedies.
+  PROFCORE_DETAIL_COLD diagnostic respelled(std::string_view (*spell)(remedy)) const {
+    std::string worded = message();
+    for (unsigned number = 0; number < remedy_set::capacity; ++number) {
+      const auto each = static_cast<remedy>(number);
+      if (remedies().contains(each)) detail::respell(worded, each, spell(each));
+    }
+    return {code(), std::move(worded), where(), file()};
+  }
+
   /// A copy that names `name` as its file, unless it names one already.
   PROFCORE_DETAIL_COLD diagnostic in_file(std::string_view name) const {
-    return {code(), message(), where(), file().empty() ? std::string(name) : file()};
+    return {code(), message(), where(), file().empty() ? std::string(name) : file(), remedies()};
   }
 
   /// `FILE:LINE: message` for text, and `FILE: offset 0x1a8: message` for binary input.
@@ -757,6 +963,7 @@ class diagnostic {
     errc code;
     location where;
     std::string file, message;
+    remedy_set remedies;
   };
 
   diagnostic() noexcept = default;
@@ -772,15 +979,32 @@ constexpr location at_line(std::uint64_t line, std::uint64_t column = 0) noexcep
   return {location::no_offset, line, column};
 }
 
-PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, location where, pieces message) {
-  return {code, concat(message), where};
+inline remedy_set remedies_in(pieces message, remedy_set found = {}) noexcept {
+  for (const piece& part : message) part.add_remedy_to(found);
+  return found;
 }
 
-PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, pieces message) { return {code, concat(message)}; }
+PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, location where, pieces message) {
+  return {code, concat(message), where, {}, remedies_in(message)};
+}
+
+PROFCORE_DETAIL_COLD inline diagnostic fail(errc code, pieces message) { return fail(code, {}, message); }
 
 /// A copy of `error` with more text after its message.
 PROFCORE_DETAIL_COLD inline diagnostic with_note(const diagnostic& error, pieces note) {
-  return {error.code(), error.message() + concat(note), error.where(), error.file()};
+  return {error.code(), error.message() + concat(note), error.where(), error.file(),
+          remedies_in(note, error.remedies())};
+}
+
+/// A copy of `error` that advises `to` where it advised `from`.
+PROFCORE_DETAIL_COLD inline diagnostic with_remedy_replaced(const diagnostic& error, remedy from, remedy to) {
+  if (!error.remedies().contains(from)) return error;
+  std::string message = error.message();
+  respell(message, from, to_string(to));
+  remedy_set remedies = error.remedies();
+  remedies.erase(from);
+  remedies.insert(to);
+  return {error.code(), std::move(message), error.where(), error.file(), remedies};
 }
 
 }  // namespace detail
@@ -843,7 +1067,7 @@ inline std::string printable(std::string_view text) {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 // A value or an error.
 
@@ -943,7 +1167,7 @@ result<T> in_file(result<T> outcome, std::string_view file) {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38ff
+#if PROFCORE_DETAIL_PARTS & 0xf4ff
 
 // The entries of a profile's detailed summary.
 
@@ -974,7 +1198,7 @@ inline constexpr std::uint32_t default_cutoffs[] = {10000,  100000, 200000, 3000
 #include <string_view>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <memory>
 #include <utility>
@@ -1336,7 +1560,7 @@ class decompressed_stream {
 // Finding a file's format by its content.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 // The families and their formats.
 
@@ -1627,7 +1851,7 @@ constexpr std::string_view describe(profile_family family) noexcept {
     case profile_family::bolt:
       return "a BOLT profile";
     case profile_family::trace:
-      return "a perf trace, which 'profcore gen' turns into a profile";
+      return "a perf trace";
     case profile_family::none:
       break;
   }
@@ -1727,7 +1951,7 @@ result<void> save_with(const std::string& path, Write write, const warning_handl
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bff
+#if PROFCORE_DETAIL_PARTS & 0xf7ff
 
 // The account of a merge.
 
@@ -1979,7 +2203,7 @@ PROFCORE_API family_choice choose_family(std::span<merge_input> inputs);
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <algorithm>
 #include <charconv>
@@ -2709,7 +2933,7 @@ PROFCORE_API std::uint64_t weight_of(const function& counted) noexcept;
 }  // namespace profcore::inline v1::bolt
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bb1
+#if PROFCORE_DETAIL_PARTS & 0xe3b1
 
 // The parsers of the narrow headers are compiled once, and hand over records in batches. The user's sink is
 // inlined into the loop over a batch.
@@ -3122,7 +3346,7 @@ result<void> write_as_yaml(const profile& written, Sink&& to, const write_option
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x4ac
+#if PROFCORE_DETAIL_PARTS & 0x1cac
 
 // The options of every reader, and the executables that some raw profiles need.
 
@@ -3357,6 +3581,9 @@ struct heap_profile {
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
 // A profile in memory.
 
 #include <cstdint>
@@ -3365,7 +3592,7 @@ struct heap_profile {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfffd
+#if PROFCORE_DETAIL_PARTS & 0x3fffd
 
 #include <algorithm>
 #include <cstddef>
@@ -3374,7 +3601,7 @@ struct heap_profile {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <concepts>
 #include <cstdint>
@@ -3445,7 +3672,7 @@ struct word_pair {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfffd
+#if PROFCORE_DETAIL_PARTS & 0x3fffd
 
 namespace profcore::inline v1::detail {
 
@@ -3580,7 +3807,7 @@ class table {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x4ac
+#if PROFCORE_DETAIL_PARTS & 0x1cac
 
 // What a profile says about itself.
 
@@ -3756,9 +3983,10 @@ constexpr profile_kind either_of(profile_kind a, const profile_kind& b) noexcept
   return a;
 }
 
-constexpr profile_kind without(profile_kind kind, bool profile_kind::* flag) noexcept {
-  kind.*flag = false;
-  return kind;
+/// A profile with no records and no flags has no kind yet, and goes with any other.
+constexpr bool has_a_kind(profile_kind kind, bool has_records) noexcept {
+  kind.front_end = false;
+  return has_records || kind != profile_kind{};
 }
 
 /// What is not IR is from the front end, whatever else was said.
@@ -3795,7 +4023,7 @@ inline std::string to_string(profile_kind kind) {
 }  // namespace profcore::inline v1::instr
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xac
+#if PROFCORE_DETAIL_PARTS & 0x14ac
 
 namespace profcore::inline v1::instr {
 namespace detail {
@@ -3846,6 +4074,9 @@ class name_table {
 };
 
 }  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
 
 namespace profcore::inline v1::instr {
 namespace detail {
@@ -3908,6 +4139,9 @@ PROFCORE_API result<std::string> to_json(const heap_profile& heap);
 #include <span>
 #include <vector>
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
 // A profile's totals.
 
 #include <cstdint>
@@ -3915,7 +4149,7 @@ PROFCORE_API result<std::string> to_json(const heap_profile& heap);
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38fc
+#if PROFCORE_DETAIL_PARTS & 0xf4fc
 
 #include <algorithm>
 #include <cstdint>
@@ -3976,7 +4210,7 @@ class count_histogram {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xac
+#if PROFCORE_DETAIL_PARTS & 0x14ac
 
 namespace profcore::inline v1::instr {
 
@@ -3997,6 +4231,9 @@ PROFCORE_API summary summarize(std::span<const record> records,
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 namespace profcore::inline v1::instr {
 
 /// The smallest count that a compiler takes as hot: that of the first cutoff from 99% on. If `figures` has no such
@@ -4013,6 +4250,11 @@ struct hot_options {
 PROFCORE_API std::vector<record> hottest(std::span<const record> records, const hot_options& options = {});
 
 }  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+
+// Indexed profiles. This header can be included alone, and then compiles no other format.
 
 // Looking up single functions in an indexed profile.
 
@@ -4076,6 +4318,75 @@ class indexed_reader {
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+// What every writer of instrumentation profiles can be told.
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace profcore::inline v1::instr {
+
+/// What to write, and in which format.
+struct write_options {
+  /// `instr_indexed` or `instr_text`.
+  file_format format = file_format::instr_indexed;
+  /// 7 to 14. With 0, it is the one that the compiler which made the inputs accepts.
+  std::uint32_t indexed_version = 0;
+  /// Leaves out each name whose records hold only zeros.
+  bool sparse = false;
+  /// Without the names, which LLVM also leaves out by default, value sites keep only their hashes.
+  bool keep_vtable_names = false;
+  /// Which functions to write; all if it is empty.
+  std::function<bool(std::string_view name)> filter = {};
+  /// Told of each assumption, and of whatever the format cannot hold.
+  warning_handler on_warning = {};
+  /// With an `indexed_version` of 0, no older one than this is chosen, unless front-end hashes need it.
+  std::uint32_t least_indexed_version = 0;
+  /// What the format cannot hold, apart from binary ids, is `errc::data_loss`. It suits a file that takes the place
+  /// of its inputs.
+  bool refuses_loss = false;
+};
+
+}  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+
+namespace profcore::inline v1::instr {
+namespace detail {
+PROFCORE_API result<profile> read_indexed_stream(stream_ref in, const read_options& options);
+PROFCORE_API result<metadata> scan_indexed_stream(stream_ref in, record_sink_ref<record> take,
+                                                  const read_options& options);
+PROFCORE_API result<void> write_indexed_sink(const profile& data, sink_ref out, const write_options& options);
+}  // namespace detail
+
+/// `read` for an indexed profile. Another format of the family is `errc::unsupported`, and so is a compressed file,
+/// unless it comes through a `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_indexed(Stream&& in, const read_options& options = {}) {
+  return detail::read_indexed_stream(in, options);
+}
+
+/// `scan` for what `read_as_indexed` takes.
+template <stream Stream, record_sink<record> Take>
+result<metadata> scan_as_indexed(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_indexed_stream(in, [&](const record& each) { return detail::deliver(take, each); }, options);
+}
+
+/// `write` as an indexed profile, whatever `options.format` says.
+template <sink Sink>
+result<void> write_as_indexed(const profile& data, Sink&& out, const write_options& options = {}) {
+  return detail::write_indexed_sink(data, out, options);
+}
+
+}  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
 // The names of static functions: `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.
 
 #include <string>
@@ -4088,6 +4399,9 @@ PROFCORE_API std::string map_path_prefix(std::string_view name, std::string_view
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+
 // Summing profiles.
 
 #include <cstdint>
@@ -4097,6 +4411,7 @@ PROFCORE_API std::string map_path_prefix(std::string_view name, std::string_view
 #include <vector>
 
 #include <cstdint>
+#include <utility>
 
 namespace profcore::inline v1::detail {
 class input;
@@ -4116,23 +4431,35 @@ PROFCORE_API result<heap_profile> parse_heap(profcore::detail::input& in, file_f
 /// `errc::invalid_argument` unless every index and name of a caller's profile can be stored.
 PROFCORE_API result<void> check_heap(const heap_profile& heap);
 
+/// Only `add` brings in the code for heap profiles, so a merger that is given none doesn't compile it.
 class heap_sum {
  public:
   PROFCORE_API void add(heap_profile heap, std::uint64_t weight);
+
   /// Leaves `other` empty.
-  PROFCORE_API void absorb(heap_sum& other);
+  void absorb(heap_sum& other) {
+    heap_sum spent = std::exchange(other, {});
+    if (!tables_) std::swap(*this, spent);
+    if (spent.tables_) absorb_(*tables_, *spent.tables_);
+  }
+
   /// The same bytes for the same set of inputs; none if there was no input. A `version` of 0 is that of the inputs.
-  PROFCORE_API result<void> encode(std::uint32_t version, bool all_figures, const warning_handler& on_warning,
-                                   stored_heap& out) const;
+  result<void> encode(std::uint32_t version, bool all_figures, const warning_handler& on_warning,
+                      stored_heap& out) const {
+    return tables_ ? encode_(*tables_, version, all_figures, on_warning, out) : result<void>();
+  }
 
  private:
   profcore::detail::owned<heap_tables<>> tables_;
+  void (*absorb_)(heap_tables<>&, heap_tables<>&) = nullptr;
+  result<void> (*encode_)(const heap_tables<>&, std::uint32_t, bool, const warning_handler&,
+                          stored_heap&) = nullptr;
 };
 
 }  // namespace profcore::inline v1::instr::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x4ac
+#if PROFCORE_DETAIL_PARTS & 0x8ac
 
 // The widths of counters in raw profiles.
 
@@ -4174,31 +4501,9 @@ struct byte_coverage {
 // Writing indexed and text profiles.
 
 #include <cstdint>
-#include <functional>
 #include <string>
 
 namespace profcore::inline v1::instr {
-
-/// What to write, and in which format.
-struct write_options {
-  /// `instr_indexed` or `instr_text`.
-  file_format format = file_format::instr_indexed;
-  /// 7 to 14. With 0, it is the one that the compiler which made the inputs accepts.
-  std::uint32_t indexed_version = 0;
-  /// Leaves out each name whose records hold only zeros.
-  bool sparse = false;
-  /// Without the names, which LLVM also leaves out by default, value sites keep only their hashes.
-  bool keep_vtable_names = false;
-  /// Which functions to write; all if it is empty.
-  std::function<bool(std::string_view name)> filter = {};
-  /// Told of each assumption, and of whatever the format cannot hold.
-  warning_handler on_warning = {};
-  /// With an `indexed_version` of 0, no older one than this is chosen, unless front-end hashes need it.
-  std::uint32_t least_indexed_version = 0;
-  /// What the format cannot hold, apart from binary ids, is `errc::data_loss`. It suits a file that takes the place
-  /// of its inputs.
-  bool refuses_loss = false;
-};
 
 namespace detail {
 PROFCORE_API result<void> write_profile(const profile& data, sink_ref out, const write_options& options);
@@ -4464,7 +4769,7 @@ result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_option
 }  // namespace profcore::inline v1::instr
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x4ac
+#if PROFCORE_DETAIL_PARTS & 0x8ac
 
 // Raw profiles of one width. This header can be included alone, and then compiles no other reader.
 
@@ -4479,6 +4784,9 @@ result<file_overlap> read_overlap(Base&& base, Test&& test, const overlap_option
 #include <span>
 #include <string_view>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1cac
 
 #include <cstdint>
 #include <string>
@@ -4527,6 +4835,9 @@ class impossible_counts {
 };
 
 }  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8ac
 
 namespace profcore::inline v1::instr::detail {
 
@@ -4830,6 +5141,40 @@ result<profile_survey> survey(Stream&& in, const survey_options& options = {}, E
 PROFCORE_API result<profile_survey> survey_function(const std::string& path, std::string_view name,
                                                     bool context_sensitive = false,
                                                     const read_options& options = {});
+
+}  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10ac
+
+// Instrumentation profiles as text. This header can be included alone, and then compiles no other format.
+
+namespace profcore::inline v1::instr {
+namespace detail {
+PROFCORE_API result<profile> read_text_stream(stream_ref in, const read_options& options);
+PROFCORE_API result<metadata> scan_text_stream(stream_ref in, record_sink_ref<record> take,
+                                               const read_options& options);
+PROFCORE_API result<void> write_text_sink(const profile& data, sink_ref out, const write_options& options);
+}  // namespace detail
+
+/// `read` for text. Another format of the family is `errc::unsupported`, and so is a compressed file, unless it
+/// comes through a `decompressed_stream`.
+template <stream Stream>
+result<profile> read_as_text(Stream&& in, const read_options& options = {}) {
+  return detail::read_text_stream(in, options);
+}
+
+/// `scan` for what `read_as_text` takes.
+template <stream Stream, record_sink<record> Take>
+result<metadata> scan_as_text(Stream&& in, Take&& take, const read_options& options = {}) {
+  return detail::scan_text_stream(in, [&](const record& each) { return detail::deliver(take, each); }, options);
+}
+
+/// `write` as text, whatever `options.format` says.
+template <sink Sink>
+result<void> write_as_text(const profile& data, Sink&& out, const write_options& options = {}) {
+  return detail::write_text_sink(data, out, options);
+}
 
 }  // namespace profcore::inline v1::instr
 
@@ -5643,12 +5988,12 @@ result<void> save_sources(const results& all, const std::string& directory, cons
 // Sample profiles, for AutoFDO and CSSPGO: read, merge, convert, compare and write.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8b0
+#if PROFCORE_DETAIL_PARTS & 0x20b0
 
 // LLVM's binary sample profiles. This header can be included alone, and then compiles no other format.
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 // The model of a sample profile.
 
 #include <compare>
@@ -5910,7 +6255,7 @@ struct write_options {
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8b0
+#if PROFCORE_DETAIL_PARTS & 0x20b0
 
 namespace profcore::inline v1::sample {
 
@@ -5955,7 +6300,7 @@ result<void> write_as_binary(const profile& samples, Sink&& to, const write_opti
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x18f0
+#if PROFCORE_DETAIL_PARTS & 0x60f0
 // The sections of the extensible format.
 
 #include <cstdint>
@@ -6043,7 +6388,7 @@ class extensible_reader {
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x10b0
+#if PROFCORE_DETAIL_PARTS & 0x40b0
 
 // GCC's sample profiles. This header can be included alone, and then compiles no other format.
 
@@ -6148,7 +6493,7 @@ PROFCORE_API result<overlap_report> overlap(const profile& base, const profile& 
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 // What is hot in a sample profile.
 
 #include <cstdint>
@@ -6234,14 +6579,14 @@ PROFCORE_API std::string to_json(const overlap_report& report);
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 // Conversions between contexts, nested inlinees and flat functions.
 
 #include <cstdint>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 // Putting a sample profile in order.
 
 #include <vector>
@@ -6256,7 +6601,7 @@ PROFCORE_API std::vector<conflict> normalize(profile& samples, const warning_han
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 namespace profcore::inline v1::sample {
 
@@ -6437,7 +6782,7 @@ std::vector<diagnostic> find_errors(Stream&& in, const read_options& options = {
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x20b0
+#if PROFCORE_DETAIL_PARTS & 0x80b0
 
 // Sample profiles as text. This header can be included alone, and then compiles no other format.
 
@@ -7346,7 +7691,7 @@ result<void> for_each_instruction(code_ref code, std::uint64_t first, std::uint6
 }  // namespace profcore::inline v1::trace::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xc0e0
+#if PROFCORE_DETAIL_PARTS & 0x300e0
 
 #include <span>
 #include <type_traits>
@@ -8026,7 +8371,7 @@ PROFCORE_API double density(const sample::profile& samples, std::uint32_t cutoff
 }  // namespace profcore::inline v1::trace
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x40e0
+#if PROFCORE_DETAIL_PARTS & 0x100e0
 // perf.data. This header can be included alone, and then compiles no other format.
 
 #include <cstdint>
@@ -8140,7 +8485,7 @@ result<trace_info> scan_file(const std::string& path, Sink&& take, const scan_op
 }  // namespace profcore::inline v1::trace
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x80e0
+#if PROFCORE_DETAIL_PARTS & 0x200e0
 // The text of `perf script`. This header can be included alone, and then compiles no other format.
 
 #include <cstdint>
@@ -8525,14 +8870,14 @@ PROFCORE_API result<void> save(const profile& viewed, const std::string& path, c
 #endif
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
-#if PROFCORE_DETAIL_PARTS & 0x40ff
+#if PROFCORE_DETAIL_PARTS & 0x100ff
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <cstdint>
 #include <optional>
@@ -8588,18 +8933,18 @@ class decompressor {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x40ff
+#if PROFCORE_DETAIL_PARTS & 0x100ff
 
 #include <cstdint>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x4cff
+#if PROFCORE_DETAIL_PARTS & 0x13cff
 
 #include <cstdint>
 #include <cstring>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xccff
+#if PROFCORE_DETAIL_PARTS & 0x33cff
 
 #include <cstdint>
 
@@ -8635,7 +8980,7 @@ inline simd_level best_simd_level() noexcept {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x4cff
+#if PROFCORE_DETAIL_PARTS & 0x13cff
 
 namespace profcore::inline v1::detail {
 
@@ -9005,7 +9350,7 @@ inline result<void> inflate_zlib(byte_span packed, std::uint64_t plain_size, byt
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x40ff
+#if PROFCORE_DETAIL_PARTS & 0x100ff
 
 namespace profcore::inline v1::detail {
 
@@ -9793,7 +10138,7 @@ PROFCORE_DEFINITION result<byte_span> decompressor::next_of_open_zstd(source mor
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xcff
+#if PROFCORE_DETAIL_PARTS & 0x2cff
 
 namespace profcore::inline v1::detail {
 
@@ -9810,7 +10155,7 @@ PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfbff
+#if PROFCORE_DETAIL_PARTS & 0x3f7ff
 
 #include <cstdint>
 #include <optional>
@@ -9819,7 +10164,7 @@ PROFCORE_DEFINITION result<void> decompress_zlib(byte_span packed, std::uint64_t
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <cstdint>
 
@@ -9861,7 +10206,7 @@ result<byte_span> gather(byte_span first, function_ref<result<byte_span>()> next
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfbff
+#if PROFCORE_DETAIL_PARTS & 0x3f7ff
 
 #include <bit>
 #include <cstdint>
@@ -10150,7 +10495,7 @@ PROFCORE_DEFINITION std::string_view decompressed_stream::name() const noexcept 
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfbff
+#if PROFCORE_DETAIL_PARTS & 0x3f7ff
 
 #include <cstdint>
 #include <string_view>
@@ -10203,8 +10548,11 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_format(file_format found, profile_
     return fail(errc::not_a_profile, {"this is not a profile: its start matches no format that profcore reads"});
   }
   const bool is_profile = family_of(found) != profile_family::none && family_of(found) != profile_family::trace;
-  return fail(is_profile ? errc::wrong_family : errc::not_a_profile,
-              {"expected ", describe(wanted), ", found ", describe(family_of(found)), " (", to_string(found), ")"});
+  const diagnostic refusal =
+      fail(is_profile ? errc::wrong_family : errc::not_a_profile,
+           {"expected ", describe(wanted), ", found ", describe(family_of(found)), " (", to_string(found), ")"});
+  if (family_of(found) != profile_family::trace) return refusal;
+  return with_note(refusal, {", which ", remedy::trace_generate, " turns into a profile"});
 }
 
 }  // namespace profcore::inline v1::detail
@@ -10337,7 +10685,7 @@ PROFCORE_DEFINITION void thread_executor::run(std::size_t jobs, const std::funct
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10831,7 +11179,7 @@ PROFCORE_DEFINITION result<void> file_sink::commit() {
 }  // namespace profcore::inline v1
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <algorithm>
 #include <string>
@@ -11092,6 +11440,7 @@ struct rolling_journal {
     std::string path, stamp;
     errc code;
     std::string message;
+    remedy_set remedies = {};  // Not stored: nothing mends a damaged file.
   };
 
   std::vector<claim> claimed;
@@ -11646,7 +11995,7 @@ PROFCORE_DEFINITION result<std::string> read_all_text(stream_ref in, const limit
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38ff
+#if PROFCORE_DETAIL_PARTS & 0xf4ff
 
 #include <optional>
 #include <utility>
@@ -11655,7 +12004,7 @@ PROFCORE_DEFINITION result<std::string> read_all_text(stream_ref in, const limit
 namespace profcore::inline v1::detail {
 
 inline result<void> tolerate(const diagnostic& loss, bool is_allowed, const warning_handler& on_warning) {
-  if (!is_allowed) return with_note(loss, {"; to accept that, pass --allow-loss"});
+  if (!is_allowed) return with_note(loss, {"; to accept that, use ", remedy::allow_loss});
   warn(on_warning, loss);
   return {};
 }
@@ -11708,7 +12057,23 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfbff
+#if PROFCORE_DETAIL_PARTS & 0x14ff
+
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// The warning for an input with nothing in it.
+PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
+  return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
+                            "wrote its profile, or the disk was full"})
+      .in_file(file);
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3f7ff
 
 #include <algorithm>
 #include <span>
@@ -11716,7 +12081,7 @@ PROFCORE_DETAIL_COLD inline diagnostic conflict_warning(std::span<const conflict
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xffff
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
 
 #include <cstdint>
 
@@ -11743,7 +12108,7 @@ class memory_budget {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xfbff
+#if PROFCORE_DETAIL_PARTS & 0x3f7ff
 
 namespace profcore::inline v1::detail {
 
@@ -11975,13 +12340,6 @@ class merge_ledger {
 inline result<void> check_weight(std::uint64_t weight) {
   if (weight == 0) return fail(errc::invalid_argument, {"a weight must be at least 1"});
   return {};
-}
-
-/// The warning of every merger for an input with nothing in it.
-PROFCORE_DETAIL_COLD inline diagnostic empty_input(std::string_view file) {
-  return fail(errc::empty, {"the file is empty; usually the program was killed, crashed or called _exit before it "
-                            "wrote its profile, or the disk was full"})
-      .in_file(file);
 }
 
 /// For a sum that takes the place of its inputs: the error for the first conflict that costs counts.
@@ -12699,7 +13057,7 @@ class rolling_survey {
     if (total_.exists && identify(entry.path, file.status) == identify(store_->total(), total_))
       return leave(pass_reason::own_output);
     if (const auto known = refused_.find(*file.names.begin()); known != refused_.end())
-      return refuse({known->second->code, known->second->message});
+      return refuse({known->second->code, known->second->message, {}, {}, known->second->remedies});
     if (file.status.is_regular && file.status.size == 0) {
       // A marker such as .gitkeep is no run that was killed.
       if (file_name_of(entry.path).starts_with('.')) return leave(pass_reason::not_fresh);
@@ -12782,7 +13140,9 @@ class rolling_sum {
     input_report& entry = report_->inputs[files[0].entry];
     const diagnostic cause = renamed(tried.outcome.error());
     entry.fate = input_fate::failed;
-    entry.error = cause.file() == entry.path ? cause : diagnostic(cause.code(), cause.text(), {}, entry.path);
+    entry.error = cause.file() == entry.path
+                      ? cause
+                      : diagnostic(cause.code(), cause.text(), {}, entry.path, cause.remedies());
     return {};
   }
 
@@ -12881,7 +13241,8 @@ class rolling_sum {
         break;
       }
     }
-    return {about.code(), message, about.where(), file != known_names_.end() ? file->second : about.file()};
+    return {about.code(), message, about.where(), file != known_names_.end() ? file->second : about.file(),
+            about.remedies()};
   }
 
   const rolling_job* job_;
@@ -12946,7 +13307,7 @@ class rolling_batch {
     const bool lies_in_file = error.code() == errc::truncated || error.code() == errc::malformed;
     (lies_in_file ? store_->journal.bad : memory_->unlucky)
         .push_back({file.names[0].path, file.stamp, error.code(),
-                    diagnostic(error.code(), error.message(), error.where()).text()});
+                    diagnostic(error.code(), error.message(), error.where()).text(), error.remedies()});
   }
 
   result<void> claim() {
@@ -13140,7 +13501,7 @@ PROFCORE_DEFINITION result<void> rolling_merge::add(std::span<const merge_input>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bf5
+#if PROFCORE_DETAIL_PARTS & 0xe3f5
 
 // Each use of `std::sort` or `std::stable_sort` compiles to kilobytes of code. All sorts that are not hot share
 // one.
@@ -13187,7 +13548,7 @@ void stable_sort_by(Items& items, Less less) {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xbf1
+#if PROFCORE_DETAIL_PARTS & 0x23f1
 
 #include <compare>
 #include <cstdint>
@@ -13355,7 +13716,7 @@ inline result<void> check_format(const profile& written, file_format format) {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x39fd
+#if PROFCORE_DETAIL_PARTS & 0xf5fd
 
 #include <algorithm>
 #include <cstdint>
@@ -13387,7 +13748,7 @@ std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
 #include <string_view>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xc3fd
+#if PROFCORE_DETAIL_PARTS & 0x317fd
 
 #include <cstdint>
 #include <span>
@@ -13573,7 +13934,7 @@ class string_pool {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa3fd
+#if PROFCORE_DETAIL_PARTS & 0x297fd
 
 #include <cstdint>
 #include <string_view>
@@ -14194,7 +14555,7 @@ class record_table {
 }  // namespace profcore::inline v1::bolt::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3bfd
+#if PROFCORE_DETAIL_PARTS & 0xf7fd
 
 #include <cstddef>
 #include <optional>
@@ -14378,6 +14739,7 @@ PROFCORE_DEFINITION result<void> write_fdata_sink(const profile& written, sink_r
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14759,6 +15121,13 @@ PROFCORE_DETAIL_ALWAYS_INLINE yaml_field<std::remove_reference_t<Target>, false>
   return {key, target};
 }
 
+/// A `yaml_field` whose callable has lost its type.
+struct erased_yaml_field {
+  std::string_view key;
+  bool is_required;
+  function_ref<void()> target;
+};
+
 /// Reads one document, in block or flow style, straight into the caller's variables: the caller's code is the
 /// schema, so no tree is built and input cannot make it recurse. Aliases and complex keys are refused.
 template <stream Stream>
@@ -14811,6 +15180,23 @@ class yaml_reader : public yaml_scanner<Stream> {
       if (!is_known) skip_unknown(name);
     }
     ((Fields::is_required && (seen & 1) == 0 ? lacks(subject, fields.key, first_line) : void(), seen >>= 1), ...);
+  }
+
+  /// `mapping` is inlined, with all that it calls. This is compiled once, for formats where speed matters less.
+  PROFCORE_DETAIL_NOINLINE void erased_mapping(const char* subject, std::span<const erased_yaml_field> fields) {
+    collection map = open('{');
+    const std::uint64_t first_line = line();
+    std::uint32_t seen = 0;
+    while (advance(map)) {
+      const std::string_view name = key();
+      std::size_t i = 0;
+      while (i < fields.size() && fields[i].key != name) ++i;
+      i < fields.size() ? take(fields[i], 1U << i, seen) : skip_unknown(name);
+    }
+    for (const erased_yaml_field& field : fields) {
+      if (field.is_required && (seen & 1) == 0) lacks(subject, field.key, first_line);
+      seen >>= 1;
+    }
   }
 
   /// Calls `read_item()` at each item of a sequence.
@@ -15892,7 +16278,7 @@ class function_table {
     return fail(
         errc::incompatible,
         {quoted{added.name}, " has another ", difference, " than in ", other.empty() ? "an earlier input" : other,
-         ", so the two come from different builds; carry both over to one with 'profcore retarget'"});
+         ", so the two come from different builds; carry both over to one with ", remedy::stale_retarget});
   }
 
   template <class T>
@@ -16562,6 +16948,4195 @@ PROFCORE_DEFINITION result<void> save(const profile& written, const std::string&
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x4ac
 
+#include <utility>
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xcac
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+// MD5 cannot be sped up within a message, so many names are hashed at once, one in each vector lane.
+namespace profcore::inline v1::detail {
+
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+
+using md5_x4 [[gnu::vector_size(16)]] = std::uint32_t;
+using md5_x8 [[gnu::vector_size(32)]] = std::uint32_t;
+
+/// Sets `block[w][lane]` to word `w` of `bytes[lane]`: a 4-by-4 transposition in each half of a vector.
+template <class Word>
+PROFCORE_DETAIL_ALWAYS_INLINE void md5_transpose(Word (&block)[16], const char* const* bytes) noexcept {
+  for (std::size_t quarter = 0; quarter < 4; ++quarter) {
+    Word rows[4];
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < 4; ++row) {
+      md5_x4 low, high;
+      std::memcpy(&low, bytes[row] + 16 * quarter, 16);
+      if constexpr (sizeof(Word) == 16) {
+        rows[row] = low;
+      } else {
+        std::memcpy(&high, bytes[row + 4] + 16 * quarter, 16);
+        rows[row] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+      }
+    }
+#pragma GCC unroll 2
+    for (int pass = 0; pass < 2; ++pass) {
+      const Word old[4] = {rows[0], rows[1], rows[2], rows[3]};
+#pragma GCC unroll 2
+      for (std::size_t i = 0; i < 2; ++i) {
+        if constexpr (sizeof(Word) == 16) {
+          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 4, 1, 5);
+          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 6, 3, 7);
+        } else {
+          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 8, 1, 9, 4, 12, 5, 13);
+          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 10, 3, 11, 6, 14, 7, 15);
+        }
+      }
+    }
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < 4; ++row) block[4 * quarter + row] = rows[row];
+  }
+}
+
+template <class Word>
+PROFCORE_DETAIL_ALWAYS_INLINE void hash_names_in(std::span<const std::string_view> names,
+                                                 std::uint64_t* hashes) noexcept {
+  constexpr std::size_t width = sizeof(Word) / 4, lanes = 2 * width;
+  md5_blocks messages[lanes];
+  std::uint64_t* owed[lanes] = {};
+  Word state[2][4] = {}, block[2][16];
+  for (std::size_t started = 0, finished = 0; finished < names.size();) {
+    const char* bytes[lanes];
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      if (messages[lane].done()) {
+        Word(&digest)[4] = state[lane / width];
+        if (owed[lane] != nullptr) {
+          *std::exchange(owed[lane], nullptr) =
+              std::uint64_t{digest[1][lane % width]} << 32 | digest[0][lane % width];
+          ++finished;
+        }
+        if (started < names.size()) {
+          owed[lane] = hashes + started;
+          messages[lane].start(names[started++]);
+          for (std::size_t i = 0; i < 4; ++i) digest[i][lane % width] = md5_start[i];
+        }
+      }
+      bytes[lane] = messages[lane].next();
+    }
+    md5_transpose(block[0], bytes);
+    md5_transpose(block[1], bytes + width);
+    md5_compress(state, block);
+  }
+}
+
+#endif
+#if PROFCORE_DETAIL_X86_SIMD
+
+template <class = void>
+PROFCORE_DETAIL_AVX2 void hash_names_avx2(std::span<const std::string_view> names, std::uint64_t* hashes) noexcept {
+  hash_names_in<md5_x8>(names, hashes);
+}
+
+#endif
+
+/// Sets `hashes[i]` to `name_hash(names[i])`.
+template <class = void>
+void hash_names(std::span<const std::string_view> names, std::uint64_t* hashes,
+                [[maybe_unused]] simd_level level = best_simd_level()) noexcept {
+  if (names.size() < 8) level = simd_level::scalar;
+#if PROFCORE_DETAIL_X86_SIMD
+  if (level == simd_level::avx2) return hash_names_avx2(names, hashes);
+#endif
+#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
+  if (level != simd_level::scalar) return hash_names_in<md5_x4>(names, hashes);
+#endif
+  for (std::size_t i = 0; i < names.size(); ++i) hashes[i] = name_hash(names[i]);
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+#include <cstdint>
+#include <string>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x17cfc
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// The checked reader under every binary parser. The first failed read is remembered with its field
+/// and offset; later ones give zero or nothing. So a parser reads a group of fields, then tests once.
+class cursor {
+ public:
+  cursor() = default;
+  /// `base` is the offset of `bytes` in the file, for messages.
+  explicit cursor(byte_span bytes, std::endian order = std::endian::little, std::uint64_t base = 0) noexcept
+      : begin_(bytes.data()), next_(begin_), end_(begin_ + bytes.size()), base_(base), order_(order) {}
+
+  explicit operator bool() const noexcept { return failure_.field == nullptr; }
+  bool at_end() const noexcept { return next_ == end_; }
+  std::size_t remaining() const noexcept { return static_cast<std::size_t>(end_ - next_); }
+  std::size_t position() const noexcept { return static_cast<std::size_t>(next_ - begin_); }
+  std::uint64_t offset() const noexcept { return base_ + position(); }
+  location where() const noexcept { return at_offset(offset()); }
+  std::endian order() const noexcept { return order_; }
+  byte_span rest() const noexcept { return {next_, remaining()}; }
+
+  template <std::unsigned_integral T>
+  T read(const char* field) noexcept {
+    if (!has(sizeof(T), field)) return 0;
+    next_ += sizeof(T);
+    return load<T>(next_ - sizeof(T), order_);
+  }
+  std::uint8_t u8(const char* field) noexcept { return read<std::uint8_t>(field); }
+  std::uint16_t u16(const char* field) noexcept { return read<std::uint16_t>(field); }
+  std::uint32_t u32(const char* field) noexcept { return read<std::uint32_t>(field); }
+  std::uint64_t u64(const char* field) noexcept { return read<std::uint64_t>(field); }
+
+  std::uint64_t uleb(const char* field) noexcept {
+    if (next_ != end_ && *next_ < std::byte{0x80}) [[likely]]
+      return static_cast<std::uint64_t>(*next_++);
+    return long_leb(field, false);
+  }
+  std::int64_t sleb(const char* field) noexcept { return static_cast<std::int64_t>(long_leb(field, true)); }
+
+  byte_span bytes(std::uint64_t size, const char* field) noexcept {
+    if (!has(size, field)) return {};
+    next_ += size;
+    return {next_ - size, to_size(size)};
+  }
+  byte_span array(std::uint64_t count, std::size_t item_size, const char* field) noexcept {
+    return bytes(saturating_multiply(count, item_size), field);
+  }
+  std::string_view text(std::uint64_t size, const char* field) noexcept { return as_text(bytes(size, field)); }
+  void skip(std::uint64_t size, const char* field) noexcept { bytes(size, field); }
+  /// Aligns the position within this cursor's bytes.
+  void align(std::size_t alignment, const char* field) noexcept { skip(padding(position(), alignment), field); }
+
+  std::string_view c_string(const char* field) noexcept {
+    const std::size_t length = as_text(rest()).find('\0');
+    const std::string_view taken = text((length == std::string_view::npos ? remaining() : length) + 1, field);
+    return taken.substr(0, length);
+  }
+
+  /// `items`, once the rest is known to have room for them, so that it is safe to allocate.
+  std::size_t count(std::uint64_t items, std::size_t smallest_item, const char* field) noexcept {
+    return has(saturating_multiply(items, smallest_item), field) ? to_size(items) : 0;
+  }
+
+  /// Takes the next `size` bytes as a cursor of their own, which has failed if this one has.
+  cursor sub(std::uint64_t size, const char* field) noexcept {
+    const std::uint64_t start = offset();
+    cursor part(bytes(size, field), order_, start);
+    part.failure_ = failure_;
+    return part;
+  }
+
+  void seek(std::uint64_t to, const char* field) noexcept {
+    if (!*this) return;
+    if (to > static_cast<std::uint64_t>(end_ - begin_))
+      return stop(field, saturating_add(base_, to), fault::beyond_end);
+    next_ = begin_ + to;
+  }
+
+  PROFCORE_DETAIL_COLD diagnostic error() const {
+    const auto& [field, at, need, have, kind] = failure_;
+    if (kind == fault::too_large) return fail(errc::malformed, at_offset(at), {field, " does not fit in 64 bits"});
+    if (kind == fault::beyond_end) {
+      return fail(errc::truncated, at_offset(at), {field, " is at ", hex{need}, ", past the end at ", hex{have}});
+    }
+    return fail(errc::truncated, at_offset(at),
+                {field, " is cut short: need ", counted(need, "byte"), ", have ", have});
+  }
+
+  result<void> status() const {
+    if (!*this) return error();
+    return {};
+  }
+
+ private:
+  enum class fault : std::uint8_t { cut, beyond_end, too_large };
+  struct failure {
+    const char* field = nullptr;
+    std::uint64_t offset = 0, need = 0, have = 0;
+    fault kind = fault::cut;
+  };
+
+  bool has(std::uint64_t size, const char* field) noexcept {
+    if (size <= remaining()) [[likely]]
+      return true;
+    stop(field, size, fault::cut);
+    return false;
+  }
+
+  PROFCORE_DETAIL_COLD void stop(const char* field, std::uint64_t need, fault kind) noexcept {
+    if (*this) failure_ = {field, offset(), need, remaining() + (kind == fault::beyond_end ? offset() : 0), kind};
+    next_ = end_;
+  }
+
+  PROFCORE_DETAIL_NOINLINE std::uint64_t long_leb(const char* field, bool is_signed) noexcept {
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; has(i + 1, field); ++i) {
+      const auto byte = static_cast<std::uint64_t>(next_[i]);
+      const std::uint64_t bits = byte & 0x7f;
+      if (i < 10) value |= bits << (7 * i);
+      // Past bit 63 only padding may follow.
+      if (i >= 9 && bits != (i == 9 ? value >> 63 : 0) && !(is_signed && bits == 0x7f)) {
+        stop(field, 0, fault::too_large);
+        break;
+      }
+      if (byte >= 0x80) continue;
+      if (is_signed && i < 9 && bits >= 0x40) value |= max_u64 << (7 * i + 7);
+      next_ += i + 1;
+      return value;
+    }
+    return 0;
+  }
+
+  const std::byte* begin_ = nullptr;
+  const std::byte* next_ = nullptr;
+  const std::byte* end_ = nullptr;
+  std::uint64_t base_ = 0;
+  std::endian order_ = std::endian::little;
+  failure failure_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr std::uint32_t oldest_heap_version = 2, newest_heap_version = 4;
+
+/// The heap section of an indexed profile, as it is stored. A profile carries it so, which keeps its decoder out of
+/// programs that only load and save.
+struct stored_heap {
+  std::string bytes;
+  std::uint64_t origin = 0;  // Where it began in its file, from whose start its offsets count.
+
+  cursor at(std::uint64_t offset, const char* field) const noexcept {
+    cursor in(as_bytes(bytes), std::endian::little, origin);
+    in.seek(offset - origin, field);
+    return in;
+  }
+
+  /// Calls `visit(position)` for each offset that it holds: those of the header, and those of each hash table.
+  template <class = void>
+  result<void> for_each_offset(function_ref<void(std::size_t)> visit) const {
+    cursor header = at(origin, "heap section");
+    const std::uint64_t version = header.u64("heap section");
+    const auto take = [&](cursor& in) {
+      const std::uint64_t offset = in.u64("heap section");
+      if (offset != 0) visit(in.position() - 8);
+      return offset;
+    };
+    for (std::uint64_t field = 0; field < (version == 2 ? 5 : version); ++field) {
+      const std::uint64_t offset = take(header);
+      if (!header) return header.error();
+      if (version == 2 ? field % 2 != 0 : field != 2) continue;
+      cursor table = at(offset, "a hash table of the heap section");
+      const std::uint64_t buckets = table.u64("heap section");
+      table.skip(8, "heap section");
+      for (std::size_t left = table.count(buckets, 8, "heap section"); left > 0; --left) take(table);
+      if (!table) return table.error();
+    }
+    return {};
+  }
+
+  /// Appends it as it would be if it began at `start`, padded to 8 bytes.
+  template <class = void>
+  result<void> put(byte_buffer& out, std::uint64_t start) const {
+    const std::size_t first = out.size();
+    out.put(bytes);
+    out.put_repeated(0, padding(bytes.size()));
+    return for_each_offset([&](std::size_t position) {
+      store(out.data() + first + position, load<std::uint64_t>(&bytes[position]) - origin + start);
+    });
+  }
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr std::uint64_t indexed_magic = 0x8169666f72706cff;
+
+/// The first indexed version that has each feature.
+namespace indexed_since {
+inline constexpr std::uint32_t counter_count = 2, value_data = 3, summary = 4, memprof = 8, binary_ids = 9,
+                               traces = 10, bitmaps = 11, renumbered_bitmaps = 12, vtables = 12, heap_section = 12,
+                               short_hashes = 13, packed_bitmaps = 14, uniformity = 14;
+}
+inline constexpr std::uint32_t oldest_written_version = 7, newest_indexed_version = 14;
+
+/// The first LLVM release that reads a version.
+constexpr unsigned release_of(std::uint32_t version) noexcept {
+  return version == 7 ? 12 : version <= 12 ? version + 7 : version + 9;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1cac
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The sections that raw and indexed profiles have in common.
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr char name_separator = '\x01';
+
+/// Unpacks a run of name blocks into `text`, and lists the names in it.
+template <class = void>
+result<std::vector<std::string_view>> read_names(const cursor& section, byte_buffer& text, const limits& bounds,
+                                                 const char* field) {
+  const auto each_block = [&](auto visit) -> result<void> {
+    for (cursor in = section; !in.at_end();) {
+      const location start = in.where();
+      const std::uint64_t plain_size = in.uleb(field);
+      if (plain_size == 0 && in) continue;  // Padding between blocks.
+      const std::uint64_t packed_size = in.uleb(field);
+      const byte_span stored = in.bytes(packed_size != 0 ? packed_size : plain_size, field);
+      if (!in) return in.error();
+      PROFCORE_DETAIL_TRY(visit(start, stored, plain_size, packed_size != 0));
+    }
+    return {};
+  };
+  std::uint64_t total = 0;
+  PROFCORE_DETAIL_TRY(each_block([&](location, byte_span, std::uint64_t size, bool) {
+    total = saturating_add(total, saturating_add(size, 1));
+    return result<void>{};
+  }));
+  // A claim beyond these bounds is refused by the block that makes it.
+  if (total <= bounds.max_inflated_bytes && total / 1032 <= section.remaining()) text.reserve(to_size(total) + 512);
+  PROFCORE_DETAIL_TRY(
+      each_block([&](location start, byte_span stored, std::uint64_t size, bool is_packed) -> result<void> {
+        if (is_packed) {
+          PROFCORE_DETAIL_TRY(decompress_zlib(stored, size, text, bounds, field, start));
+        } else {
+          text.put(stored);
+        }
+        text.put(name_separator);
+        return {};
+      }));
+  std::vector<std::string_view> names;
+  for (std::string_view rest = text.text(); !rest.empty();) {
+    const std::string_view name = take_until(rest, name_separator);
+    if (name.empty()) continue;
+    // A name's view and hash are larger than a short name, so they too count against the limit.
+    if (names.size() * 128 > bounds.max_inflated_bytes) {
+      return fail(errc::limit_exceeded, section.where(),
+                  {field, " holds more names than max_inflated_bytes allows"});
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+template <class = void>
+result<void> read_binary_ids(cursor in, std::vector<std::string>& ids) {
+  while (!in.at_end()) {
+    const location start = in.where();
+    const std::string_view id = in.text(in.u64("binary id length"), "binary id");
+    in.skip(padding(id.size()), "binary id padding");
+    if (!in) break;
+    if (id.empty()) return fail(errc::malformed, start, {"binary id length: expected at least 1, found 0"});
+    ids.emplace_back(id);
+  }
+  return in.status();
+}
+
+/// The sites of one kind as they are stored: a length for each site, then all their (value, count) pairs.
+struct stored_sites {
+  std::uint32_t kind;
+  byte_span lengths, pairs;
+  location where;
+};
+
+/// Reads one function's value data, and calls `visit(stored_sites)` for each kind.
+template <class Visit>
+result<void> read_value_data(cursor& from, Visit visit) {
+  const location start = from.where();
+  const std::uint32_t size = from.u32("value data size");
+  const std::uint32_t kinds = from.u32("value data's number of kinds");
+  if (!from) return from.error();
+  if (size < 8 || size % 8 != 0) {
+    return fail(errc::malformed, start, {"value data size: expected a positive multiple of 8, found ", size});
+  }
+  cursor in = from.sub(size - 8, "value data");
+  for (std::uint32_t i = 0, seen = 0; i < kinds && in; ++i) {
+    stored_sites sites{0, {}, {}, in.where()};
+    sites.kind = in.u32("value kind");
+    sites.lengths = in.bytes(in.u32("number of value sites"), "value site lengths");
+    in.align(8, "value site padding");
+    std::uint64_t values = 0;
+    for (const std::byte length : sites.lengths) values += static_cast<std::uint8_t>(length);
+    sites.pairs = in.bytes(values * 16, "value site's values");
+    if (!in) break;
+    if (sites.kind >= value_kind_count || (seen >> sites.kind & 1) != 0) {
+      return fail(errc::malformed, sites.where,
+                  {"value kind: expected each of 0 to 2 at most once, found ", sites.kind});
+    }
+    seen |= 1U << sites.kind;
+    PROFCORE_DETAIL_TRY(visit(sites));
+  }
+  if (in && !in.at_end()) {
+    return fail(errc::malformed, start, {"value data size: expected ", size - in.remaining(), ", found ", size});
+  }
+  return in.status();
+}
+
+/// The reusable memory behind the record that a reader hands out.
+template <class = void>
+struct record_builder {
+  std::vector<std::uint64_t> counters;
+  std::vector<std::uint8_t> bitmap, uniformity;
+  std::vector<value_count> values[value_kind_count];
+  std::vector<std::uint32_t> site_lengths[value_kind_count];
+
+  void clear() noexcept {
+    counters.clear();
+    bitmap.clear();
+    uniformity.clear();
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      values[kind].clear();
+      site_lengths[kind].clear();
+    }
+  }
+
+  record view(std::string_view name, std::uint64_t name_hash, std::uint64_t hash) {
+    record built{name, hash, counters, bitmap, uniformity, {}, name_hash};
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      sites_[kind].clear();
+      const value_count* next = values[kind].data();
+      for (const std::uint32_t length : site_lengths[kind])
+        sites_[kind].emplace_back(std::exchange(next, next + length), length);
+      built.sites_by_kind[kind] = sites_[kind];
+    }
+    return built;
+  }
+
+ private:
+  std::vector<value_site> sites_[value_kind_count];
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+
+namespace profcore::inline v1::instr::detail {
+
+/// An indexed file is a head, the items that hold the records, and a tail: their hash table and the other sections.
+template <class>
+class indexed_parser {
+ public:
+  /// How far a scan has come.
+  struct progress {
+    std::uint64_t names = 0;
+    unsigned left_in_bucket = 0;
+  };
+
+  explicit indexed_parser(std::string_view path) : name(path) {}
+
+  std::string name;
+  metadata facts;
+
+  /// Reads the head and the tail of a whole file, for `look_up` and `scan`.
+  result<void> open(byte_span file, const limits& bounds) {
+    cursor in(file);
+    PROFCORE_DETAIL_TRY(read_head(in));
+    return read_tail(file, 0, bounds);
+  }
+
+  std::uint64_t table_offset() const noexcept { return table_offset_; }
+
+  result<void> read_head(cursor& in) {
+    const std::uint64_t magic = in.u64("header"), word = in.u64("header");
+    if (!in) return in.error();
+    if (magic != indexed_magic) {
+      return fail(errc::not_a_profile, at_offset(0),
+                  {"magic: expected an indexed profile's ", hex{indexed_magic}, ", found ", hex{magic}});
+    }
+    facts.format = file_format::instr_indexed;
+    facts.version = static_cast<std::uint32_t>(word);
+    facts.kind = kind_from_version(word);
+    if (facts.version == 0 || facts.version > newest_indexed_version) {
+      return fail(errc::unsupported, at_offset(8),
+                  {"indexed profile version: expected 1 to ", newest_indexed_version, ", found ", facts.version});
+    }
+    if ((word & unassigned_version_bits) != 0) {
+      return fail(errc::unsupported, at_offset(8),
+                  {"version flags: found the unknown bits ", hex{word & unassigned_version_bits}});
+    }
+    const auto since = [&](std::uint32_t version) { return facts.version >= version ? in.u64("header") : 0; };
+    since(1);  // Once the largest function count.
+    if (const std::uint64_t type = since(1); type != 0) {
+      return fail(errc::unsupported, at_offset(24), {"hash type: expected 0 (MD5), found ", type});
+    }
+    table_offset_ = since(1);
+    heap_offset_ = since(indexed_since::memprof);
+    ids_offset_ = since(indexed_since::binary_ids);
+    traces_offset_ = since(indexed_since::traces);
+    vtables_offset_ = since(indexed_since::vtables);
+    const int summaries = facts.version < indexed_since::summary ? 0 : facts.kind.context_sensitive ? 2 : 1;
+    for (int i = 0; i < summaries; ++i) {
+      summary_offsets_[i] = in.offset();
+      const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
+      in.array(fields, 8, "summary");
+      in.array(cutoffs, 24, "summary");
+    }
+    if (!in) return in.error();
+    items_offset_ = in.offset();
+    if (table_offset_ >= items_offset_) return {};
+    return fail(errc::malformed, at_offset(32),
+                {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
+  }
+
+  /// `bytes` are the file from the offset `base` to its end.
+  result<void> read_tail(byte_span bytes, std::uint64_t base, const limits& bounds) {
+    held_ = cursor(bytes, std::endian::little, base);
+    PROFCORE_DETAIL_TRY(read_table());
+    if (ids_offset_ != 0) {
+      cursor section = at(ids_offset_, "the binary id section");
+      PROFCORE_DETAIL_TRY(
+          read_binary_ids(section.sub(section.u64("binary id section"), "binary id section"), facts.binary_ids));
+    }
+    if (vtables_offset_ != 0)
+      PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
+    return traces_offset_ != 0 ? read_traces(at(traces_offset_, "the temporal trace section")) : result<void>{};
+  }
+
+  /// Copies the heap section, if there is one. `errc::unsupported` if only its version is at fault.
+  result<void> read_heap(stored_heap& section) const {
+    if (!facts.kind.memprof) return {};
+    std::uint64_t end = held_.offset() + held_.remaining();
+    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_})
+      end = next > heap_offset_ ? std::min(end, next) : end;
+    const cursor in =
+        heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
+    if (!in) return in.error();
+    // The first version begins with an offset, and has no number.
+    const std::uint64_t word = cursor(in).u64("heap section"), version = word > heap_offset_ ? 0 : word;
+    if (version < oldest_heap_version || version > newest_heap_version) {
+      return fail(errc::unsupported, in.where(),
+                  {"version of the heap (MemProf) section: expected ", oldest_heap_version, " to ",
+                   newest_heap_version, ", found ", version});
+    }
+    section = {std::string(as_text(in.rest())), heap_offset_};
+    return section.for_each_offset([](std::size_t) {});
+  }
+
+  result<record> look_up(std::string_view wanted, std::uint64_t hash) {
+    const result<item> found = find_item(wanted);
+    if (!found) return found.error();
+    if (found->name.empty()) return fail(errc::not_found, {quoted{wanted}, " is not in the profile"});
+    for (cursor data = data_of(*found); !data.at_end();) {
+      record next;
+      PROFCORE_DETAIL_TRY(read_record(data, *found, next));
+      if (next.hash == hash) return next;
+    }
+    return fail(errc::not_found, {quoted{wanted}, " is in the profile, but not with the hash ", hex{hash}});
+  }
+
+  /// Hands over the records of one name, if there are any.
+  result<void> scan_name(std::string_view wanted, record_sink_ref<record> take) {
+    const result<item> found = in_file(find_item(wanted), name);
+    if (!found) return found.error();
+    return found->name.empty() ? result<void>{} : deliver_item(*found, name_hash(wanted), take);
+  }
+
+  /// The summary that the file's writer stored, with its own cutoffs. There is one from version 4 on.
+  summary stored_summary(bool context_sensitive) const {
+    if (context_sensitive && !facts.kind.context_sensitive) return {};
+    cursor in = at(summary_offsets_[context_sensitive ? 1 : 0], "the summary");
+    const std::uint64_t count = in.u64("summary"), cutoffs = in.u64("summary");
+    cursor fields = in.sub(8 * count, "summary");
+    summary figures;
+    for (std::uint64_t* const field : {&figures.functions, &figures.counters, &figures.max_function_count,
+                                       &figures.max_count, &figures.max_internal_count, &figures.total_count}) {
+      *field = fields.u64("summary");
+    }
+    for (std::uint64_t i = 0; i < cutoffs; ++i)
+      figures.cutoffs.push_back(
+          {static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
+    return figures;
+  }
+
+  /// An error of `take` is passed on as it is.
+  result<void> scan(record_sink_ref<record> take) {
+    const cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
+    progress done;
+    PROFCORE_DETAIL_TRY(scan_items(items, done, take));
+    return in_file(check_count(done.names), name);
+  }
+
+  /// Takes the items of `in`, which ends with one or with padding.
+  result<void> scan_items(cursor in, progress& done, record_sink_ref<record> take) {
+    // Names are checked against their hashes several at once, while they are still in the cache.
+    constexpr std::size_t batch = 256;
+    item items[batch];
+    std::string_view names[batch];
+    std::uint64_t hashes[batch];
+    while (in.remaining() >= 8) {
+      std::size_t count = 0;
+      for (; count < batch && in.remaining() >= 8; ++count) {
+        unsigned left = done.left_in_bucket;
+        while (left == 0 && in) left = in.u16("bucket size");
+        items[count] = read_item(in);
+        if (!in) break;
+        names[count] = items[count].name;
+        done = {done.names + 1, left - 1};
+      }
+      hash_names({names, count}, hashes);
+      for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
+    }
+    return in_file(in.status(), name);
+  }
+
+  /// The size of the whole items that `bytes` begin with.
+  static std::size_t skip_items(byte_span bytes, progress& done) noexcept {
+    cursor in(bytes);
+    for (;;) {
+      const std::size_t whole = in.position();
+      unsigned left = done.left_in_bucket;
+      while (left == 0 && in) left = in.u16("bucket size");
+      read_item(in);
+      if (!in) return whole;
+      done = {done.names + 1, left - 1};
+    }
+  }
+
+  /// After the tail and all items.
+  result<void> check_count(std::uint64_t names) const {
+    if (names == names_) return {};
+    return fail(errc::malformed, at_offset(table_offset_ + 8),
+                {"number of names: the table says ", names_, ", but there are ", names});
+  }
+
+ private:
+  struct item {
+    std::uint64_t name_hash = 0;
+    std::string_view name;
+    byte_span data;
+    std::uint64_t data_offset = 0;
+  };
+
+  /// An item without a name if there is none.
+  result<item> find_item(std::string_view wanted) const {
+    const auto bucket = load<std::uint64_t>(&buckets_[to_size(name_hash(wanted) & (buckets_.size() / 8 - 1)) * 8]);
+    cursor in = at(bucket, "a bucket");
+    for (unsigned left = bucket != 0 ? in.u16("bucket size") : 0; left > 0 && in; --left) {
+      if (const item each = read_item(in); in && each.name == wanted) return each;
+    }
+    if (!in) return in.error();
+    return item{};
+  }
+
+  cursor at(std::uint64_t offset, const char* field) const noexcept {
+    cursor in = held_;
+    in.seek(offset - held_.offset(), field);
+    return in;
+  }
+  static cursor data_of(const item& each) noexcept {
+    return cursor(each.data, std::endian::little, each.data_offset);
+  }
+
+  result<void> deliver_item(const item& each, std::uint64_t true_hash, record_sink_ref<record> take) {
+    if (true_hash != each.name_hash || each.name.empty()) {
+      return fail(errc::malformed, at_offset(each.data_offset),
+                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ",
+                   hex{each.name_hash}})
+          .in_file(name);
+    }
+    for (cursor in = data_of(each); !in.at_end();) {
+      if (const result<void> read = read_record(in, each, current_); !read) return read.error().in_file(name);
+      PROFCORE_DETAIL_TRY(take(current_));
+    }
+    return {};
+  }
+
+  result<void> read_table() {
+    cursor in = at(table_offset_, "the hash table");
+    const std::uint64_t buckets = in.u64("hash table");
+    names_ = in.u64("hash table");
+    buckets_ = in.array(buckets, 8, "hash table");
+    if (!in) return in.error();
+    if (std::has_single_bit(buckets)) return {};
+    return fail(errc::malformed, at_offset(table_offset_),
+                {"number of buckets: expected a power of two, found ", buckets});
+  }
+
+  result<void> read_vtable_names(cursor in, const limits& bounds) {
+    const cursor section = in.sub(in.u64("vtable names section"), "vtable names section");
+    if (!in) return in.error();
+    byte_buffer text;
+    const auto names = read_names(section, text, bounds, "the vtable names section");
+    if (!names) return names.error();
+    for (const std::string_view each : *names) facts.vtable_names.emplace_back(each);
+    return {};
+  }
+
+  result<void> read_traces(cursor in) {
+    const std::uint64_t count = in.u64("number of temporal traces");
+    facts.traces_seen = in.u64("temporal trace stream size");
+    facts.traces.resize(in.count(count, 16, "temporal trace section"));
+    for (temporal_trace& trace : facts.traces) {
+      trace.weight = in.u64("temporal trace");
+      trace.functions.resize(in.count(in.u64("temporal trace"), 8, "temporal trace"));
+      for (std::uint64_t& function : trace.functions) function = in.u64("temporal trace");
+    }
+    return in.status();
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE static item read_item(cursor& in) noexcept {
+    const std::uint64_t hash = in.u64("name hash"), name_size = in.u64("name length"),
+                        data_size = in.u64("data length");
+    const std::string_view function = in.text(name_size, "function name");
+    const std::uint64_t offset = in.offset();
+    return {hash, function, in.bytes(data_size, "function data"), offset};
+  }
+
+  result<void> read_record(cursor& in, const item& owner, record& out) {
+    const std::uint64_t hash = in.u64("function hash"), count_offset = in.offset();
+    const std::uint64_t count =
+        facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
+    const byte_span stored = in.array(count, 8, "counter list");
+    if (in && count == 0) {
+      return fail(errc::malformed, at_offset(count_offset),
+                  {"number of counters of ", quoted{owner.name}, ": expected at least 1, found 0"});
+    }
+    if (counters_.size() < stored.size() / 8) counters_.resize(stored.size() / 8);
+    const std::span<std::uint64_t> counters = std::span(counters_).first(stored.size() / 8);
+    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = load<std::uint64_t>(&stored[8 * i]);
+    if (skip_empty_extras(in)) {
+      out = {owner.name, hash, counters, {}, {}, {}, owner.name_hash};
+      return {};
+    }
+    PROFCORE_DETAIL_TRY(read_extras(in));
+    out = built_.view(owner.name, owner.name_hash, hash);
+    out.counters = counters;
+    return {};
+  }
+
+  /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
+  bool skip_empty_extras(cursor& in) const noexcept {
+    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
+                              (facts.version >= indexed_since::uniformity ? 1U : 0U);
+    if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
+    std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
+    for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
+    if (difference == 0) in.skip(8 * lists + 8, "value data");
+    return difference == 0;
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> read_extras(cursor& in) {
+    built_.clear();
+    if (facts.version >= indexed_since::bitmaps) read_bits(in, built_.bitmap, "bitmap");
+    if (facts.version >= indexed_since::uniformity) read_bits(in, built_.uniformity, "uniformity bit list");
+    if (!in) return in.error();
+    if (facts.version >= indexed_since::value_data) {
+      PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) {
+        for (const std::byte length : stored.lengths)
+          built_.site_lengths[stored.kind].push_back(static_cast<std::uint8_t>(length));
+        for (std::size_t i = 0; i < stored.pairs.size(); i += 16) {
+          built_.values[stored.kind].push_back(
+              {load<std::uint64_t>(&stored.pairs[i]), load<std::uint64_t>(&stored.pairs[i + 8])});
+        }
+        return result<void>{};
+      }));
+    }
+    return {};
+  }
+
+  void read_bits(cursor& in, std::vector<std::uint8_t>& bits, const char* field) const {
+    const std::size_t width = facts.version >= indexed_since::packed_bitmaps ? 1 : 8;
+    const byte_span stored = in.array(in.u64(field), width, field);
+    in.skip(padding(stored.size()), field);
+    for (std::size_t i = 0; i < stored.size(); i += width) bits.push_back(static_cast<std::uint8_t>(stored[i]));
+  }
+
+  cursor held_;
+  byte_span buckets_;
+  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0;
+  std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
+  std::uint64_t summary_offsets_[2] = {};
+  record_builder<> built_;
+  std::vector<std::uint64_t> counters_;
+  record current_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf4fc
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+inline constexpr inline_executor one_thread;
+
+/// Calls `work(lane, i)` for each `i` below `size`, beginning in rising order. A lane is below `lanes`, and is on
+/// one thread at a time.
+template <class = void>
+void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
+               function_ref<void(std::size_t, std::size_t)> work) {
+  std::atomic<std::size_t> next = 0;
+  if (size == 0) return;
+  threads.run(std::min(lanes, size), [&](std::size_t lane) {
+    for (std::size_t i = next++; i < size; i = next++) work(lane, i);
+  });
+}
+
+/// The same on all threads, for work that keeps no state.
+template <class = void>
+void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
+  share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
+}
+
+/// For work that can fail. All of it is done, and the error is that of the lowest `i`.
+template <class = void>
+result<void> try_share_out(executor_ref threads, std::size_t size,
+                           function_ref<result<void>(std::size_t lane, std::size_t i)> work) {
+  std::vector<result<void>> outcomes(size);
+  share_out(threads, threads.concurrency(), size,
+            [&](std::size_t lane, std::size_t i) { outcomes[i] = work(lane, i); });
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  return {};
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+namespace profcore::inline v1::instr::detail {
+
+/// As many of an executor's threads as a number of functions is worth.
+class lanes {
+ public:
+  lanes(executor_ref threads, std::size_t functions) noexcept
+      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
+
+  std::size_t size() const noexcept { return size_; }
+  executor_ref executor() const noexcept { return threads_; }
+
+  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
+  template <class = void>
+  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
+    share_out(threads_, size_, count, job);
+  }
+
+  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
+  template <class = void>
+  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
+    constexpr std::size_t slice = 4096;
+    for_each((count + slice - 1) / slice,
+             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
+  }
+
+ private:
+  executor_ref threads_;
+  std::size_t size_;
+};
+
+/// A lane's state, on cache lines of its own.
+template <class State>
+struct alignas(128) per_lane : State {
+  using State::State;
+};
+
+/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
+/// cache, and so linear time also for millions of keys.
+template <class = void>
+class key_buckets {
+ public:
+  struct item {
+    std::uint32_t key, index;
+  };
+
+  /// `count` is a power of two.
+  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
+      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
+    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
+    const std::size_t width = count / parts;
+    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
+    threads.for_each(parts, [&](std::size_t, std::size_t part) {
+      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
+    });
+    starts_[count] = static_cast<std::uint32_t>(keys.size());
+  }
+
+  std::size_t size() const noexcept { return mask_ + 1; }
+  /// The position of a bucket's first item among all. `size()` gives their end.
+  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
+  std::span<item> between(std::size_t first, std::size_t end) noexcept {
+    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
+  }
+  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
+
+ private:
+  /// Returns where each part ends.
+  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
+                                   const lanes& threads) {
+    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
+    std::vector<std::vector<std::uint32_t>> next(shares);
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      std::vector<std::uint32_t> sizes(parts);
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
+      next[share] = std::move(sizes);
+    });
+    std::uint32_t position = 0;
+    for (std::size_t part = 0; part < parts; ++part) {
+      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
+    }
+    threads.for_each(shares, [&](std::size_t, std::size_t share) {
+      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
+      for (std::size_t i = share * share_size; i < end; ++i)
+        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
+    });
+    return std::move(next.back());
+  }
+
+  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
+    const std::vector<item> part(items_.data() + first, items_.data() + end);
+    const std::size_t mask = starts.size() - 1;
+    std::fill(starts.begin(), starts.end(), 0);
+    for (const item& each : part) ++starts[each.key & mask];
+    starts[0] += first;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
+  }
+
+  large_vector<item> items_;
+  large_vector<std::uint32_t> starts_;
+  std::size_t mask_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
+struct scan_place {
+  std::size_t lane = 0;
+  std::uint64_t block = 0;
+};
+
+using lane_sink = function_ref<result<void>(const record&, scan_place)>;
+
+/// What a scan is told, and learns, besides the records and the metadata.
+struct scan_extras {
+  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
+      : threads(executor, from.file() == nullptr ? SIZE_MAX
+                                                 : to_size(std::min<std::uint64_t>(
+                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
+
+  lanes threads;
+  bool refuses_impossible_counts = false;  // In a raw profile.
+
+  // These are set before the first record.
+  bool is_ir = false;
+  bool states_level = false;  // Whether a text header says front end or IR.
+
+  // These are set at the end.
+  std::vector<std::string> target_names;
+  stored_heap heap;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x94fc
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// While a thread holds it, no other takes a part or passes one on.
+using turn = std::unique_lock<std::mutex>;
+
+/// The loop of all parallel work whose order matters. Threads take turns at cutting a part from a source, work on
+/// their parts side by side, and pass on the results in the source's order. No thread waits for another's part.
+template <class Part>
+class turns {
+ public:
+  turn wait() { return turn(guard_); }
+
+  /// Every thread calls this. Each callback begins with the turn held, and so does the caller afterwards.
+  /// `work(number)` takes the next part and then unlocks `held`. A thread may `pass_on` another's part.
+  void take(turn& held, function_ref<bool()> has_more, function_ref<result<Part>(std::size_t)> work,
+            function_ref<result<void>(std::size_t, Part&)> pass_on) {
+    while (!has_failed_ && has_more()) {
+      if (has_failed_) return;  // `has_more` may have given up the turn for a while.
+      const std::size_t number = taken_++;
+      result<Part> done = work(number);
+      if (!held) held.lock();
+      has_failed_ = has_failed_ || !done;
+      waiting_.emplace(number, std::move(done));
+      for (; status_ && !waiting_.empty() && waiting_.begin()->first == passed_; waiting_.erase(waiting_.begin())) {
+        result<Part>& first = waiting_.begin()->second;
+        status_ = first ? pass_on(passed_++, *first) : first.error();
+        has_failed_ = has_failed_ || !status_;
+      }
+    }
+  }
+
+  /// The error that comes first in the source. All parts before it have been passed on, and none after it.
+  const result<void>& status() const noexcept { return status_; }
+
+ private:
+  std::mutex guard_;
+  std::map<std::size_t, result<Part>> waiting_;
+  std::size_t taken_ = 0, passed_ = 0;
+  result<void> status_;
+  bool has_failed_ = false;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+
+namespace profcore::inline v1::instr::detail {
+
+/// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
+/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
+template <class = void>
+class indexed_stream {
+ public:
+  indexed_stream(input& in, const read_options& options) : in_(in), options_(options), parser_(in.name()) {}
+
+  result<metadata> scan(lane_sink take, scan_extras& extras) {
+    PROFCORE_DETAIL_TRY(read_head());
+    extras.is_ir = parser_.facts.kind.ir;
+    PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
+    const result<byte_span> tail = in_.whole();
+    if (!tail) return tail.error();
+    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
+    PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
+    if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
+      if (copied.error().code() != errc::unsupported) return copied.error();
+      warn(options_.on_warning,
+           fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
+      parser_.facts.kind.memprof = false;
+    }
+    return std::move(parser_.facts);
+  }
+
+ private:
+  using progress = indexed_parser<>::progress;
+
+  result<void> read_head() {
+    constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
+    const result<byte_span> start = in_.peek(ample);
+    if (!start) return start.error();
+    cursor head(*start);
+    PROFCORE_DETAIL_TRY(parser_.read_head(head));
+    in_.consume(head.position());
+    offset_ = head.position();
+    return {};
+  }
+
+  result<void> read_items(lane_sink take, const lanes& threads) {
+    turns<bool> blocks;  // A block leaves nothing to pass on.
+    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
+      indexed_parser<> own = parser_;
+      byte_buffer bytes;
+      turn held = blocks.wait();
+      const auto decode = [&](std::size_t number) -> result<bool> {
+        progress start = progress_;
+        PROFCORE_DETAIL_TRY(read_block(bytes));
+        const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
+        held.unlock();
+        PROFCORE_DETAIL_TRY(
+            own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
+        return true;
+      };
+      blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
+    });
+    return blocks.status();
+  }
+
+  result<void> read_block(byte_buffer& bytes) {
+    constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
+    const std::uint64_t left = parser_.table_offset() - offset_;
+    const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
+    bytes.clear();
+    bytes.put(unfinished_.bytes());
+    for (;;) {
+      const std::size_t wanted =
+          to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
+      PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
+      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
+      is_over_ = bytes.size() < wanted || wanted == left;
+      if (is_over_) return {};
+      if (whole != 0) {
+        unfinished_.clear();
+        unfinished_.put(bytes.bytes().subspan(whole));
+        bytes.resize(whole);
+        return {};
+      }
+      if (bytes.size() >= most) {
+        return fail(errc::limit_exceeded, at_offset(offset_),
+                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes,
+                     " bytes (max_buffered_bytes)"});
+      }
+    }
+  }
+
+  input& in_;
+  const read_options& options_;
+  indexed_parser<> parser_;
+
+  // These, and the input, belong to the thread that has the turn.
+  byte_buffer unfinished_;
+  progress progress_;
+  std::uint64_t offset_ = 0;
+  bool is_over_ = false;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// The sum of one function's counts, in one piece of memory that never moves. So threads can hand sums to each other
+// without copying them, and a `record` of one is only a view.
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// The sizes in which two records must agree to be summed element by element.
+struct record_shape {
+  std::uint32_t counters = 0, bitmap_bytes = 0, uniformity_bytes = 0;
+  std::uint32_t sites[value_kind_count] = {};
+  std::uint32_t is_pseudo = 0;
+
+  std::size_t all_sites() const noexcept { return std::size_t{sites[0]} + sites[1] + sites[2]; }
+  bool has_extras() const noexcept {
+    return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0;
+  }
+  friend bool operator==(const record_shape&, const record_shape&) = default;
+};
+
+inline record_shape shape_of(const record& view) noexcept {
+  const auto size = [](auto items) { return static_cast<std::uint32_t>(items.size()); };
+  return {size(view.counters),
+          size(view.bitmap),
+          size(view.uniformity),
+          {size(view.sites_by_kind[0]), size(view.sites_by_kind[1]), size(view.sites_by_kind[2])},
+          view.has_pseudo_counts() ? 1U : 0U};
+}
+
+/// How a sum came about. LLVM leaves a lone record as it is, so the rules of `settle` depend on this.
+struct history {
+  std::uint8_t records = 0;  // 0, 1, or 2 for more.
+  bool weighted = false;
+
+  static history of_one(std::uint64_t weight) noexcept { return {1, weight != 1}; }
+  void add(history other) noexcept {
+    records = static_cast<std::uint8_t>(std::min(records + other.records, 2));
+    weighted = weighted || other.weighted;
+  }
+};
+
+/// The counters follow it. If it has extras, then so do its shape, its sites, its bitmap and its uniformity bits.
+struct alignas(8) function_sum {
+  static constexpr std::size_t shape_size = sizeof(record_shape) + padding(sizeof(record_shape));
+
+  std::string_view name;
+  std::uint64_t name_hash = 0, hash = 0;
+  std::uint32_t counter_count = 0;
+  history added = {};
+  bool is_pseudo = false, has_extras = false;
+
+  static std::size_t size_for(const record_shape& shape) noexcept {
+    const std::size_t plain = sizeof(function_sum) + 8 * std::size_t{shape.counters};
+    if (!shape.has_extras()) return plain;
+    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes +
+           shape.uniformity_bytes;
+  }
+
+  std::span<std::uint64_t> counters() noexcept {
+    return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count};
+  }
+  std::byte* extras() noexcept { return reinterpret_cast<std::byte*>(counters().data() + counter_count); }
+  record_shape shape() noexcept {
+    return has_extras ? *reinterpret_cast<const record_shape*>(extras())
+                      : record_shape{.counters = counter_count, .is_pseudo = is_pseudo};
+  }
+  /// Of all kinds, in their order.
+  std::span<value_site> sites() noexcept {
+    if (!has_extras) return {};
+    return {reinterpret_cast<value_site*>(extras() + shape_size), shape().all_sites()};
+  }
+  std::span<value_site> sites(std::size_t kind) noexcept {
+    const record_shape sizes = shape();
+    return sites().subspan((kind > 0 ? sizes.sites[0] : 0) + (kind > 1 ? sizes.sites[1] : 0), sizes.sites[kind]);
+  }
+  std::span<std::uint8_t> bitmap() noexcept {
+    return {reinterpret_cast<std::uint8_t*>(sites().data() + sites().size()), shape().bitmap_bytes};
+  }
+  std::span<std::uint8_t> uniformity() noexcept {
+    return {bitmap().data() + bitmap().size(), shape().uniformity_bytes};
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE record view() noexcept {
+    if (has_extras) return full_view();
+    return {name, hash, counters(), {}, {}, {}, name_hash};
+  }
+
+  void add_counters(const std::uint64_t* more, std::uint64_t weight) noexcept {
+    for (std::uint64_t& sum : counters()) {
+      const std::uint64_t count = *more++;
+      if (is_pseudo) {
+        sum = std::max(sum, count);
+      } else {
+        add_weighted(sum, count, weight);
+      }
+    }
+  }
+  void add_bitmap(const std::uint8_t* more) noexcept {
+    for (std::uint8_t& byte : bitmap()) byte |= *more++;
+  }
+  void add_uniformity(const std::uint8_t* more) noexcept {
+    for (std::uint8_t& byte : uniformity()) byte &= *more++;
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE record full_view() noexcept {
+    return {name, hash, counters(), bitmap(), uniformity(), {sites(0), sites(1), sites(2)}, name_hash};
+  }
+};
+
+/// The memory of sums. What it hands out stays where it is, also when the arena is moved or absorbed.
+class sum_arena : public arena {
+ public:
+  /// An empty sum, except that its counters are unset. It borrows `name`.
+  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
+                           const record_shape& shape) {
+    function_sum& made = *::new (take(function_sum::size_for(shape))) function_sum{
+        name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
+    if (made.has_extras) clear_extras(made, shape);
+    return made;
+  }
+  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
+                     const record_shape& shape) {
+    function_sum& made = make_unset(name, name_hash, hash, shape);
+    std::fill_n(made.counters().data(), shape.counters, 0);
+    return made;
+  }
+
+ private:
+  PROFCORE_DETAIL_NOINLINE static void clear_extras(function_sum& made, const record_shape& shape) noexcept {
+    ::new (made.extras()) record_shape(shape);
+    std::uninitialized_default_construct_n(made.sites().data(), shape.all_sites());
+    std::fill_n(made.bitmap().data(), shape.bitmap_bytes, 0);
+    std::fill_n(made.uniformity().data(), shape.uniformity_bytes, 0xff);
+  }
+};
+
+/// The values of a site that a `sum_builder` has filled.
+inline std::span<value_count> editable(value_site site) noexcept {
+  return {const_cast<value_count*>(site.data()), site.size()};
+}
+
+/// Adds to sums, and owns the memory that this takes.
+template <class = void>
+class sum_builder {
+ public:
+  sum_arena memory;
+  bool values_overflowed = false;
+
+  /// `view` has the shape of `to`.
+  void add(function_sum& to, const record& view, std::uint64_t weight, history added) {
+    to.added.add(added);
+    to.add_counters(view.counters.data(), weight);
+    if (to.has_extras) add_extras(to, view, weight);
+  }
+
+  PROFCORE_DETAIL_NOINLINE void add_extras(function_sum& to, const record& view, std::uint64_t weight) {
+    to.add_bitmap(view.bitmap.data());
+    to.add_uniformity(view.uniformity.data());
+    value_site* site = to.sites().data();
+    for (const std::span<const value_site> sites : view.sites_by_kind) {
+      for (const value_site seen : sites) add_site(*site++, seen, weight);
+    }
+  }
+
+  /// Unknown targets all have the value 0, and stay apart. The largest of one input joins the largest of the next,
+  /// and so on: unlike joining by position, that gives the same sums in any grouping.
+  void add_site(value_site& site, value_site seen, std::uint64_t weight) {
+    if (seen.empty()) return;
+    fresh_.assign(seen.begin(), seen.end());
+    for (value_count& each : fresh_) each.count = sum_of(0, each.count, weight);
+    if (site.empty()) return append_fresh(site);
+
+    const std::span<value_count> held = editable(site);
+    std::uint64_t& sorted = head_of(site).sorted;
+    if (sorted == 0) {
+      std::sort(held.begin(), held.end(), precedes);
+      sorted = held.size();
+    }
+    std::sort(fresh_.begin(), fresh_.end(), precedes);
+    std::span<value_count> older = held.first(to_size(sorted)), newer = held.subspan(older.size());
+    std::size_t unmatched = 0;
+    for (const value_count& each : fresh_) {
+      if (!add_to_first(older, each) && !add_to_first(newer, each)) fresh_[unmatched++] = each;
+    }
+    fresh_.resize(unmatched);
+    if (fresh_.empty()) return;
+
+    // New values wait in a short second run, or adding one at a time would take quadratic time.
+    const std::size_t first_run = to_size(sorted);
+    append_fresh(site);
+    value_count* const all = editable(site).data();
+    std::inplace_merge(all + first_run, all + held.size(), all + site.size(), precedes);
+    if (const std::uint64_t waiting = site.size() - first_run; waiting * waiting <= first_run) return;
+    std::inplace_merge(all, all + first_run, all + site.size(), precedes);
+    head_of(site).sorted = site.size();
+  }
+
+  /// For a caller who has changed the values of a site.
+  static void forget_order(value_site site) noexcept { head_of(site).sorted = 0; }
+
+ private:
+  /// It stands before a site's values.
+  struct site_head {
+    std::uint64_t room;
+    std::uint64_t sorted;  // The length of the first of two sorted runs. With 0, the values are as they were given.
+  };
+
+  static site_head& head_of(value_site site) noexcept {
+    return reinterpret_cast<site_head*>(editable(site).data())[-1];
+  }
+
+  static constexpr auto precedes = [](const value_count& a, const value_count& b) {
+    return a.value != b.value ? a.value < b.value : a.count > b.count;
+  };
+
+  std::uint64_t sum_of(std::uint64_t sum, std::uint64_t count, std::uint64_t weight) noexcept {
+    if (add_weighted(sum, count, weight)) values_overflowed = true;
+    return sum;
+  }
+
+  /// Adds to the first entry of that value, if there is one, and moves `run` past it.
+  bool add_to_first(std::span<value_count>& run, const value_count& more) noexcept {
+    run = {std::partition_point(run.begin(), run.end(),
+                                [&](const value_count& each) { return each.value < more.value; }),
+           run.end()};
+    if (run.empty() || run[0].value != more.value) return false;
+    run[0].count = sum_of(run[0].count, more.count, 1);
+    run = run.subspan(1);
+    return true;
+  }
+
+  void append_fresh(value_site& site) {
+    const std::size_t size = site.size() + fresh_.size();
+    if (site.empty() || size > head_of(site).room) {
+      const std::size_t room = std::max(size, 2 * site.size());
+      auto* const head = ::new (memory.take(sizeof(site_head) + room * sizeof(value_count)))
+          site_head{room, site.empty() ? 0 : head_of(site).sorted};
+      auto* const values = reinterpret_cast<value_count*>(head + 1);
+      site = {values, std::uninitialized_copy(site.begin(), site.end(), values)};
+    }
+    std::uninitialized_copy(fresh_.begin(), fresh_.end(), editable(site).data() + site.size());
+    site = {site.data(), size};
+  }
+
+  std::vector<value_count> fresh_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+using sum_list = large_vector<function_sum*>;
+
+/// A pass over sums in the order of their memory reads so little of each that the processor does not look ahead.
+PROFCORE_DETAIL_ALWAYS_INLINE function_sum& in_turn(std::span<function_sum* const> sums, std::size_t i) noexcept {
+  if (i + 16 < sums.size()) prefetch(sums[i + 16], 64);
+  return *sums[i];
+}
+
+/// The sums of a merge. Records that clash stay apart until `settle`, so that nothing depends on their order.
+///
+/// A function may have several sums of one shape too, which `settle` joins. So looking a function up only saves
+/// memory, and the first input and the sums of other threads are taken without it.
+template <class = void>
+class record_table : public sum_builder<> {
+ public:
+  /// What tells sums apart.
+  struct identity {
+    std::string_view name;
+    std::uint64_t name_hash = 0, hash = 0;
+    record_shape shape;
+  };
+
+  sum_list sums;
+
+  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed.
+  void append(const record& view, std::uint64_t weight, bool lasting_name = false) {
+    function_sum& to = memory.make_unset(view.name, view.name_hash, view.hash, shape_of(view));
+    if (!lasting_name) to.name = memory.copy(view.name);
+    to.added = history::of_one(weight);
+    std::copy(view.counters.begin(), view.counters.end(), to.counters().begin());
+    if (weight != 1 && !to.is_pseudo) {
+      for (std::uint64_t& count : to.counters()) count = saturating_multiply(count, weight);
+    }
+    if (to.has_extras) add_extras(to, view, weight);
+    sums.push_back(&to);
+  }
+
+  void add_record(const record& view, std::uint64_t weight) {
+    find_all(
+        1, [&](std::size_t) { return identity{view.name, view.name_hash, view.hash, shape_of(view)}; },
+        [&](std::size_t, function_sum& to, bool is_new) {
+          if (is_new) to.name = memory.copy(to.name);
+          add(to, view, weight, history::of_one(weight));
+        });
+  }
+
+  /// Calls `found(i, sum, is_new)` for `wanted(i)`, for each `i` below `count`. A new sum borrows its name.
+  void find_all(std::size_t count, function_ref<identity(std::size_t)> wanted,
+                function_ref<void(std::size_t, function_sum&, bool)> found) {
+    const bool looks_up = !sums.empty();
+    if (looks_up) index_the_rest(count);
+    for (std::size_t first = 0; first < count; first += batch) {
+      const std::size_t size = std::min(batch, count - first);
+      for (std::size_t i = 0; i < size; ++i) look_ahead(i, wanted(first + i));
+      for (std::size_t i = 0; i < size; ++i) {
+        const auto& [each, key] = ahead_[i];
+        const std::uint32_t old = looks_up ? find(each, key) : no_index;
+        if (old == no_index) {
+          sums.push_back(&memory.make(each.name, each.name_hash, each.hash, each.shape));
+          if (looks_up) index_.insert(key, static_cast<std::uint32_t>(indexed_++));
+        }
+        found(first + i, old == no_index ? *sums.back() : *sums[old], old == no_index);
+      }
+    }
+  }
+
+  /// Adds a copy of each of the other's sums to its like.
+  void add_table(const record_table& other) {
+    find_all(
+        other.sums.size(), [&](std::size_t i) { return identity_of(in_turn(other.sums, i)); },
+        [&](std::size_t i, function_sum& to, bool is_new) {
+          if (is_new) to.name = memory.copy(to.name);
+          add(to, other.sums[i]->view(), 1, other.sums[i]->added);
+        });
+    values_overflowed = values_overflowed || other.values_overflowed;
+  }
+
+  /// Takes the other's sums as they are.
+  void splice(record_table&& other) {
+    if (sums.empty()) {
+      sums = std::move(other.sums);
+    } else {
+      sums.insert(sums.end(), other.sums.begin(), other.sums.end());
+    }
+    memory.absorb(std::move(other.memory));
+    values_overflowed = values_overflowed || other.values_overflowed;
+    other = {};
+  }
+
+  /// Frees what only adding needs. It must precede a change to the names or the order of the sums.
+  void close() noexcept {
+    index_ = {};
+    indexed_ = 0;
+  }
+
+  /// Gives the call targets and vtables of all sites the hashes that `renamed` has for them.
+  void rename_values(const table<std::uint64_t, std::uint64_t>& renamed) {
+    for (function_sum* const sum : sums) {
+      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
+        for (value_site& site : sum->sites(static_cast<std::size_t>(kind))) rename_values(site, renamed);
+      }
+    }
+  }
+
+ private:
+  // The index of millions of functions is far larger than the caches, so several slots are fetched at once.
+  static constexpr std::size_t batch = 16;
+
+  struct lookup {
+    identity wanted;
+    std::uint64_t key = 0;
+  };
+
+  static identity identity_of(function_sum& sum) noexcept {
+    return {sum.name, sum.name_hash, sum.hash, sum.shape()};
+  }
+
+  void look_ahead(std::size_t i, const identity& each) noexcept {
+    const record_shape& shape = each.shape;
+    std::uint64_t key = hash_words(index_.seed(), each.name_hash, each.hash);
+    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes,
+                     std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
+    if ((shape.sites[2] | shape.uniformity_bytes) != 0)
+      key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
+    index_.expect(key);
+    ahead_[i] = {each, key};
+  }
+
+  std::uint32_t find(const identity& wanted, std::uint64_t key) const {
+    return index_.find(key, [&](std::uint32_t i) {
+      function_sum& old = *sums[i];
+      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape &&
+             old.name == wanted.name;
+    });
+  }
+
+  void index_the_rest(std::size_t coming) {
+    index_.reserve(std::max(sums.size(), coming));
+    while (indexed_ < sums.size()) {
+      const std::size_t size = std::min(batch, sums.size() - indexed_);
+      for (std::size_t i = 0; i < size; ++i) look_ahead(i, identity_of(in_turn(sums, indexed_ + i)));
+      for (std::size_t i = 0; i < size; ++i, ++indexed_) {
+        if (find(ahead_[i].wanted, ahead_[i].key) == no_index)
+          index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
+      }
+    }
+  }
+
+  void rename_values(value_site& site, const table<std::uint64_t, std::uint64_t>& renamed) {
+    const auto is_renamed = [&](const value_count& each) { return renamed.find(each.value) != nullptr; };
+    if (std::none_of(site.begin(), site.end(), is_renamed)) return;
+    table<std::uint64_t, std::vector<value_count>> by_old_value;
+    table<std::uint64_t, bool> new_values;
+    for (value_count& each : editable(site)) {
+      const std::uint64_t old = each.value;
+      if (is_renamed(each)) each.value = *renamed.find(old);
+      by_old_value[old].push_back(each);
+      new_values.insert(each.value);
+    }
+    forget_order(site);
+    if (new_values.size() == by_old_value.size()) return;
+    site = {};
+    for (const auto& each : by_old_value) add_site(site, each.value, 1);
+  }
+
+  hash_index index_;
+  std::size_t indexed_ = 0;
+  lookup ahead_[batch];
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf4fc
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+/// The parts of `FILE;NAME`, which keeps the static functions of several files apart.
+struct local_name {
+  std::string_view file, name;
+
+  /// A plain name has an empty file.
+  static constexpr local_name split(std::string_view text) noexcept {
+    const std::size_t mark = text.rfind(';');
+    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size()) return {{}, text};
+    return {text.substr(0, mark), text.substr(mark + 1)};
+  }
+
+  /// Instrumentation profiles also have `FILE:NAME`. A selector of Objective-C has colons of its own.
+  static constexpr local_name split_either(std::string_view text) noexcept {
+    const std::string_view head = text.substr(0, text.ends_with(']') ? text.rfind('[') : text.size());
+    if (text.starts_with("_Z") || text.starts_with('?')) return {{}, text};
+    if (head.find(';') != std::string_view::npos) return split(text);
+    const std::size_t mark = head.rfind(':');
+    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size() || text[mark - 1] == ':')
+      return {{}, text};
+    return {text.substr(0, mark), text.substr(mark + 1)};
+  }
+
+  std::string joined() const { return file.empty() ? std::string(name) : concat({file, ";", name}); }
+};
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+// Ordering millions of names. A sorted sample splits them into parts, each of which fits the cache and one thread.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::instr::detail {
+
+/// The records of one name, by their positions in a `record_source`.
+struct name_group {
+  std::uint32_t first, end;
+};
+
+/// Records, or the sums of a merge in their place. A record takes nearly as much memory as what it is a view of, so
+/// whatever can do without a `profile` takes one of these.
+class record_source {
+ public:
+  explicit record_source(std::span<const record> records) noexcept : records_(records) {}
+  explicit record_source(std::span<function_sum* const> sums) noexcept : sums_(sums) {}
+
+  std::size_t size() const noexcept { return records_.size() + sums_.size(); }
+  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept {
+    return sums_.empty() ? records_[i] : sums_[i]->view();
+  }
+  std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
+  std::uint64_t name_hash(std::size_t i) const noexcept {
+    return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash;
+  }
+
+  /// The record, if it is one that lasts.
+  const record* lasting(std::size_t i) const noexcept { return sums_.empty() ? &records_[i] : nullptr; }
+
+  /// What `operator[]` reads first.
+  const void* address(std::size_t i) const noexcept {
+    return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i];
+  }
+
+  /// For a pass in order: asks for the memory of a record some way after `i`.
+  PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i) const noexcept {
+    if (i + 24 < size()) prefetch(address(i + 24), 128);
+    if (i + 12 < records_.size()) prefetch(records_[i + 12].counters.data());
+  }
+
+  /// Asks for the name and the counters of a record whose `address` has arrived.
+  PROFCORE_DETAIL_ALWAYS_INLINE void fetch_parts(std::size_t i) const noexcept {
+    const std::span<const std::uint64_t> counters = sums_.empty() ? records_[i].counters : sums_[i]->counters();
+    prefetch(counters.data(), std::min<std::size_t>(counters.size_bytes(), 256));
+    prefetch(name(i).data(), std::min<std::size_t>(name(i).size(), 512));
+  }
+
+  bool shares_name_with_previous(std::size_t i) const noexcept {
+    return i != 0 && name_hash(i) == name_hash(i - 1) && name(i) == name(i - 1);
+  }
+
+ private:
+  std::span<const record> records_;
+  std::span<function_sum* const> sums_;
+};
+
+/// The groups of a source whose namesakes are adjacent, in its order. `wants(lane, group)` sees each, and picks.
+template <class Wants>
+large_vector<name_group> group_by_name(const record_source& source, const lanes& threads, Wants wants) {
+  large_vector<name_group> groups(source.size());
+  threads.for_slices(source.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      source.look_ahead(i);
+      groups[i] = {0, 0};
+      if (source.shares_name_with_previous(i)) continue;
+      name_group group{static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(i + 1)};
+      while (group.end < source.size() && source.shares_name_with_previous(group.end)) ++group.end;
+      if (wants(lane, group)) groups[i] = group;
+    }
+  });
+  std::erase_if(groups, [](name_group each) { return each.end == 0; });
+  return groups;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// `size` of the `count` names, evenly spread, in their order.
+template <class = void>
+std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
+                                            function_ref<std::string_view(std::size_t)> name) {
+  std::vector<std::string_view> sample(size), sorted;
+  for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
+  for (const std::uint32_t each : sort_names(sample)) sorted.push_back(sample[each]);
+  return sorted;
+}
+
+/// A stable sort.
+template <class = void>
+void sort_by_name(sum_list& sums, const lanes& threads) {
+  constexpr std::size_t samples_a_part = 8;
+  const bool is_small = sums.size() < 65536 && threads.size() == 1;
+  const std::size_t parts = is_small ? 1 : std::bit_ceil(sums.size() / 4096);
+  const std::vector<std::string_view> sample =
+      sorted_sample(sums.size(), (parts - 1) * samples_a_part, [&](std::size_t i) { return sums[i]->name; });
+  string_pool nearby;  // The bounds are read for every name, so they lie together.
+  std::vector<std::string_view> bounds;
+  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part)
+    bounds.push_back(nearby[nearby.intern(sample[i])]);
+
+  large_vector<std::uint32_t> part_of(sums.size());
+  threads.for_slices(sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      if (i + 8 < end) prefetch(sums[i + 8]->name.data());
+      part_of[i] = static_cast<std::uint32_t>(
+          std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
+    }
+  });
+  key_buckets<> split(part_of, parts, threads);
+  sum_list sorted(sums.size());
+  threads.for_each(parts, [&](std::size_t, std::size_t part) {
+    sum_list members;
+    std::vector<std::string_view> names;
+    for (const auto& item : split[part]) members.push_back(sums[item.index]);
+    for (std::size_t i = 0; i < members.size(); ++i)
+      prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
+    std::size_t next = split.start_of(part);
+    for (const std::uint32_t each : sort_names(names)) sorted[next++] = members[each];
+  });
+  sums = std::move(sorted);
+}
+
+/// For each of distinct names, how many of the rising `ranks` are above its own rank in their order. It compares
+/// about four times a name where the ranks double from one to the next, and so far less often than a sort.
+template <class = void>
+class rank_counter {
+ public:
+  rank_counter(const record_source& source, std::span<const name_group> groups,
+               std::span<const std::size_t> ranks) noexcept
+      : source_(source), groups_(groups), ranks_(ranks) {}
+
+  large_vector<std::uint8_t> count(const lanes& threads) {
+    const std::vector<std::string_view> bounds = bounds_around_ranks();
+    large_vector<std::uint32_t> part_of(groups_.size());
+    threads.for_slices(groups_.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        source_.look_ahead(groups_[i].first);
+        if (i + 8 < end) prefetch(name(i + 8).data());
+        const std::string_view own = name(i);
+        std::size_t part = bounds.size();
+        while (part > 0 && own < bounds[part - 1]) --part;
+        part_of[i] = static_cast<std::uint32_t>(part);
+      }
+    });
+    key_buckets<> split(part_of, std::bit_ceil(bounds.size() + 1), threads);
+    above_.resize(groups_.size());
+    threads.for_each(split.size(), [&](std::size_t, std::size_t i) {
+      const std::size_t part = split.size() - 1 - i;  // The largest first.
+      count_in(split[part], split.start_of(part));
+    });
+    return std::move(above_);
+  }
+
+ private:
+  std::string_view name(std::size_t group) const noexcept { return source_.name(groups_[group].first); }
+
+  /// Names between which each rank most likely lies. Where it doesn't, the work is more and the result the same.
+  std::vector<std::string_view> bounds_around_ranks() const {
+    const auto all = static_cast<double>(groups_.size());
+    const std::vector<std::string_view> sample = sorted_sample(
+        groups_.size(), static_cast<std::size_t>(std::cbrt(all * all)), [&](std::size_t i) { return name(i); });
+    std::vector<std::string_view> bounds;
+    double reached = 0;
+    for (const std::size_t rank : ranks_) {
+      const double share = static_cast<double>(rank) / all, middle = share * static_cast<double>(sample.size());
+      const double margin = 3 * std::sqrt(middle * (1 - share)) + 1;
+      for (const double place : {middle - margin, middle + margin}) {
+        if (place > reached && place < static_cast<double>(sample.size()))
+          bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
+      }
+    }
+    return bounds;
+  }
+
+  /// The part's names have the ranks from `start` on.
+  void count_in(std::span<const key_buckets<>::item> part, std::size_t start) {
+    auto next = std::lower_bound(ranks_.begin(), ranks_.end(), start + part.size());
+    const auto ranks_above = [&] { return static_cast<std::uint8_t>(ranks_.end() - next); };
+    const auto splits_part = [&] { return next != ranks_.begin() && next[-1] > start; };
+    for (const auto& item : part) above_[item.index] = ranks_above();
+    if (!splits_part()) return;
+    std::vector<std::pair<std::string_view, std::uint32_t>> names;
+    for (std::size_t i = 0; i < part.size(); ++i) {
+      if (i + 16 < part.size()) prefetch(source_.address(groups_[part[i + 16].index].first), 64);
+      prefetch(names.emplace_back(name(part[i].index), part[i].index).first.data());
+    }
+    while (splits_part()) {
+      const std::size_t below = *--next - start;
+      std::nth_element(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(below), names.end(),
+                       [](const auto& a, const auto& b) { return a.first < b.first; });
+      names.resize(below);
+      for (const auto& each : names) above_[each.second] = ranks_above();
+    }
+  }
+
+  const record_source& source_;
+  std::span<const name_group> groups_;
+  std::span<const std::size_t> ranks_;
+  large_vector<std::uint8_t> above_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+// A file-local function is named `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.
+namespace profcore::inline v1::instr::detail {
+
+constexpr bool is_slash(char c) noexcept { return c == '/' || c == '\\'; }
+
+/// Empty for a global name.
+constexpr std::string_view source_file_of(std::string_view name) noexcept {
+  return local_name::split_either(name).file;
+}
+
+constexpr bool is_absolute(std::string_view path) noexcept {
+  return is_slash(path[0]) || (path.size() > 2 && path[1] == ':' && is_slash(path[2]));
+}
+
+/// Notes by which kinds of path names give their files.
+class path_kinds {
+ public:
+  void look_at(std::string_view name) noexcept {
+    if (const std::string_view file = source_file_of(name); !file.empty()) seen_ |= is_absolute(file) ? 1U : 2U;
+  }
+  void absorb(path_kinds other) noexcept { seen_ |= other.seen_; }
+  bool has_both() const noexcept { return seen_ == 3; }
+
+ private:
+  unsigned seen_ = 0;
+};
+
+/// Warns if a function is there under both an absolute and a relative path of its file. The namesakes among `sums`
+/// are in the order of their hashes.
+template <class = void>
+PROFCORE_DETAIL_COLD void warn_of_split_paths(std::span<function_sum* const> sums,
+                                              const warning_handler& on_warning) {
+  sum_list locals;
+  for (function_sum* const each : sums) {
+    if (!source_file_of(each->name).empty()) locals.push_back(each);
+  }
+  sort_by_name(locals, lanes(one_thread, 0));
+  // A relative name is looked up under each tail of an absolute one.
+  table<std::string_view, const function_sum*> relative;
+  for (const function_sum* const each : locals) {
+    const std::string_view file = source_file_of(each->name);
+    if (is_absolute(file)) continue;
+    std::string_view tail = each->name;
+    while (tail.starts_with("./") || tail.starts_with("../")) take_until(tail, '/');
+    relative[tail] = each;
+  }
+  std::size_t twice = 0;
+  std::string example, mapping;
+  for (const function_sum* const each : locals) {
+    const std::string_view file = source_file_of(each->name);
+    for (std::size_t i = 0; i < file.size() && i < 4096 && is_absolute(file); ++i) {
+      const function_sum* const* other = is_slash(file[i]) ? relative.find(each->name.substr(i + 1)) : nullptr;
+      if (other == nullptr || (*other)->hash != each->hash) continue;
+      const std::string_view other_name = (*other)->name;
+      const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each->name.size() - i - 1));
+      if (twice++ == 0) {
+        example = concat({quoted{each->name}, " and ", quoted{other_name}});
+        mapping = concat({file.substr(0, i + 1), "=", other_prefix});
+      }
+      break;
+    }
+  }
+  if (twice == 0) return;
+  warn(on_warning, fail(errc::duplicate,
+                        {"a source file was compiled by an absolute and by a relative path, so ",
+                         counted(twice, "static function"), twice == 1 ? " appears" : " appear", " twice, such as ",
+                         example, "; ", remedy::instr_map_path_prefix, "=", mapping, " joins them"}));
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Makes one sum of those that share a name and a hash.
+///
+/// Of sums with different numbers of counters, the larger total wins, then the fewer counters, and real
+/// counts beat pseudo counts. Sums that differ only in their bitmaps or sites have their counters
+/// added, and the part in dispute goes to the larger total in the same way.
+template <class = void>
+class arbiter {
+ public:
+  using group = std::span<function_sum*>;
+
+  record_table<> winners;
+  std::vector<conflict> conflicts;
+
+  /// Adds to `winners` one sum for each name and hash, in their order.
+  void settle(group sums) {
+    const auto key = [](const function_sum* each) { return std::tie(each->name, each->hash); };
+    std::sort(sums.begin(), sums.end(),
+              [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
+    for (std::size_t first = 0, end = 0; first < sums.size(); first = end) {
+      for (++end; end < sums.size() && key(sums[end]) == key(sums[first]);) ++end;
+      winners.sums.push_back(&join(sums.subspan(first, end - first)));
+    }
+  }
+
+ private:
+  using measure = function_ref<std::uint64_t(function_sum&)>;
+
+  function_sum& join(group rivals) {
+    function_sum& first = *rivals[0];
+    const auto differs = [&](function_sum* each) { return each->shape() != first.shape(); };
+    if (std::any_of(rivals.begin() + 1, rivals.end(), differs)) return resolve(rivals);
+    for (function_sum* const each : rivals.subspan(1)) winners.add(first, each->view(), 1, each->added);
+    return first;
+  }
+
+  /// Those of equal `size` with the largest `weight`. A size of 0 means absent, which is no conflict.
+  sum_list heaviest(group rivals, const char* unit, measure size, measure weight) {
+    struct run {
+      std::uint64_t size = 0, total = 0;
+      sum_list members = {};
+    };
+    std::vector<word_pair> by_size;
+    for (std::size_t i = 0; i < rivals.size(); ++i) by_size.push_back({size(*rivals[i]), i});
+    std::sort(by_size.begin(), by_size.end());
+    std::vector<run> runs;
+    for (const auto& [found, i] : by_size) {
+      if (found == 0) continue;
+      if (runs.empty() || runs.back().size != found) runs.push_back({found});
+      runs.back().members.push_back(rivals[to_size(i)]);
+      runs.back().total = saturating_add(runs.back().total, weight(*runs.back().members.back()));
+    }
+    if (runs.empty()) return {};
+    run& best =
+        *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
+    const auto describe = [&](const run& each) {
+      return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit);
+    };
+    for (const run& each : runs) {
+      if (&each != &best)
+        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}),
+                             best.total, each.total});
+    }
+    return std::move(best.members);
+  }
+
+  PROFCORE_DETAIL_COLD function_sum& resolve(group all) {
+    const auto count_total = [](function_sum& each) { return each.is_pseudo ? 0 : total_of(each.counters()); };
+    sum_list rivals = heaviest(
+        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; },
+        count_total);
+    if (rivals.size() == 1) return *rivals[0];
+    const sum_list bitmaps =
+        heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
+    const sum_list uniform = heaviest(
+        rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
+    record_shape shape = rivals[0]->shape();
+    shape.bitmap_bytes = bitmaps.empty() ? 0 : bitmaps[0]->shape().bitmap_bytes;
+    shape.uniformity_bytes = uniform.empty() ? 0 : uniform[0]->shape().uniformity_bytes;
+    sum_list valued[value_kind_count];
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      valued[kind] = heaviest(
+          rivals, "value site", [&](function_sum& each) { return each.sites(kind).size(); },
+          [&](function_sum& each) { return value_total(each.sites(kind)); });
+      shape.sites[kind] = valued[kind].empty() ? 0 : valued[kind][0]->shape().sites[kind];
+    }
+
+    function_sum& joined = winners.memory.make(rivals[0]->name, rivals[0]->name_hash, rivals[0]->hash, shape);
+    for (function_sum* const each : rivals) {
+      joined.added.add(each->added);
+      joined.add_counters(each->counters().data(), 1);
+    }
+    for (function_sum* const each : bitmaps) joined.add_bitmap(each->bitmap().data());
+    for (function_sum* const each : uniform) joined.add_uniformity(each->uniformity().data());
+    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
+      for (function_sum* const each : valued[kind]) {
+        for (std::size_t i = 0; i < shape.sites[kind]; ++i)
+          winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
+      }
+    }
+    return joined;
+  }
+
+  static std::uint64_t value_total(std::span<const value_site> sites) noexcept {
+    std::uint64_t total = 0;
+    for (const value_site site : sites) {
+      for (const value_count& each : site) total = saturating_add(total, each.count);
+    }
+    return total;
+  }
+};
+
+/// Brings sums into the range of the formats, and keeps what there is to say of that.
+template <class = void>
+class trimmer {
+ public:
+  path_kinds paths;
+
+  void trim(function_sum& sum) {
+    paths.look_at(sum.name);
+    if (!sum.is_pseudo && (sum.added.records > 1 || sum.added.weighted)) trim_counters(sum);
+    for (value_site& site : sum.sites()) trim_site(site, sum.added.records == 1);
+  }
+
+  void absorb(const trimmer& other) noexcept {
+    paths.absorb(other.paths);
+    if (other.overflowed_ != 0) count_overflows(other.overflowed_, other.example_);
+    cut_sites_ += other.cut_sites_;
+    cut_total_ = saturating_add(cut_total_, other.cut_total_);
+  }
+
+  void tell(const warning_handler& on_warning, bool values_overflowed) const {
+    if (overflowed_ != 0) {
+      warn(on_warning, fail(errc::overflow, {"counter overflow in ", counted(overflowed_, "function"), ", such as ",
+                                             quoted{example_}, ": the counts stop at ", largest_count}));
+    }
+    if (values_overflowed)
+      warn(on_warning, fail(errc::overflow, {"counter overflow at a value site: the counts stop at ", max_u64}));
+    if (cut_sites_ != 0) {
+      warn(on_warning,
+           fail(errc::data_loss, {counted(cut_sites_, "value site"), " had more than ", most_values_a_site,
+                                  " values; the rarest were dropped, with a total count of ", cut_total_}));
+    }
+  }
+
+ private:
+  void count_overflows(std::uint64_t more, std::string_view name) noexcept {
+    example_ = overflowed_ == 0 ? name : std::min(example_, name);
+    overflowed_ += more;
+  }
+
+  void trim_counters(function_sum& sum) noexcept {
+    bool overflowed = false;
+    for (std::uint64_t& count : sum.counters()) {
+      if (count <= largest_count) continue;
+      count = largest_count;
+      overflowed = true;
+    }
+    if (overflowed) count_overflows(1, sum.name);
+  }
+
+  /// The commonest values come first. Ties keep the order of a lone record, and otherwise rise by value.
+  void trim_site(value_site& site, bool is_lone) {
+    if (site.size() < 2) return;
+    seen_.assign(site.begin(), site.end());
+    falling_.resize(site.size());
+    for (std::size_t i = 0; i < site.size(); ++i) falling_[i] = {~site[i].count, is_lone ? i : site[i].value};
+    std::sort(falling_.begin(), falling_.end());
+    for (std::size_t i = 0; i < site.size(); ++i) {
+      const auto [inverse, tie] = falling_[i];
+      editable(site)[i] = {is_lone ? seen_[to_size(tie)].value : tie, ~inverse};
+    }
+    if (site.size() <= most_values_a_site) return;
+    ++cut_sites_;
+    for (const value_count& each : site.subspan(most_values_a_site)) add_weighted(cut_total_, each.count, 1);
+    site = site.first(most_values_a_site);
+  }
+
+  std::vector<value_count> seen_;
+  std::vector<word_pair> falling_;
+  std::uint64_t overflowed_ = 0, cut_sites_ = 0, cut_total_ = 0;
+  std::string_view example_;
+};
+
+/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their
+/// hashes; names are in no order. Nothing can be added afterwards.
+template <class = void>
+class settlement {
+ public:
+  settlement(record_table<>& table, executor_ref threads) noexcept
+      : table_(table), threads_(threads, table.sums.size()) {}
+
+  /// Returns the conflicts, in order of name.
+  std::vector<conflict> run(const warning_handler& on_warning) {
+    table_.close();
+    std::vector<conflict> conflicts = join_namesakes();
+    if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
+
+    std::vector<per_lane<trimmer<>>> trimmers(threads_.size());
+    threads_.for_slices(table_.sums.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
+        trimmers[lane].trim(in_turn(table_.sums, i));
+      }
+    });
+    for (; trimmers.size() > 1; trimmers.pop_back()) trimmers[0].absorb(trimmers.back());
+    trimmers[0].tell(on_warning, table_.values_overflowed);
+    if (trimmers[0].paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
+    return conflicts;
+  }
+
+ private:
+  using item = key_buckets<>::item;
+
+  key_buckets<> by_name_hash() const {
+    large_vector<std::uint32_t> keys(table_.sums.size());
+    threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i)
+        keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
+    });
+    return {keys, std::bit_ceil(keys.size()), threads_};
+  }
+
+  std::vector<conflict> join_namesakes() {
+    key_buckets<> buckets = by_name_hash();
+    std::vector<per_lane<arbiter<>>> arbiters(threads_.size());
+    threads_.for_slices(buckets.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      join_in(buckets.between(first, end), buckets.size(), arbiters[lane]);
+    });
+    std::erase(table_.sums, nullptr);
+    std::vector<conflict> found, sorted;
+    for (arbiter<>& each : arbiters) {
+      table_.splice(std::move(each.winners));
+      for (conflict& one : each.conflicts) found.push_back(std::move(one));
+    }
+    std::vector<std::string_view> names;
+    for (const conflict& each : found) names.emplace_back(each.function);
+    for (const std::uint32_t each : sort_names(names)) sorted.push_back(std::move(found[each]));
+    return sorted;
+  }
+
+  /// Takes the sums that share their key out of the table, and hands them to `judge`.
+  void join_in(std::span<item> items, std::size_t bucket_count, arbiter<>& judge) {
+    // Buckets are tiny, so one pass of insertion sorts them all. A crowded one is left to the standard sort.
+    const auto rank = [shift = std::countr_zero(bucket_count)](item each) { return std::rotr(each.key, shift); };
+    const auto precedes = [&](item a, item b) { return rank(a) < rank(b); };
+    for (std::size_t i = 1, moves = 0; i < items.size(); ++i) {
+      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves)
+        std::swap(items[j], items[j - 1]);
+      if (moves <= 4 * items.size()) continue;
+      std::sort(items.begin(), items.end(), precedes);
+      break;
+    }
+    sum_list taken;
+    std::vector<std::size_t> ends;
+    for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
+      for (++end; end < items.size() && items[end].key == items[first].key;) ++end;
+      if (end - first == 1) continue;
+      for (const item each : items.subspan(first, end - first))
+        taken.push_back(std::exchange(table_.sums[each.index], nullptr));
+      ends.push_back(taken.size());
+    }
+    std::size_t first = 0;
+    for (const std::size_t end : ends) {
+      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i)
+        prefetch(in_turn(taken, i + 8).name.data(), 128);
+      judge.settle(std::span(taken).subspan(first, end - first));
+      first = end;
+    }
+  }
+
+  record_table<>& table_;
+  lanes threads_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// What the inputs' versions say about the compilers that made them, in indexed versions.
+struct provenance {
+  std::uint32_t oldest = 0, newest = 0;  // Of the inputs that tell; 0 if none does.
+  bool hashing_unknown = false;          // Some input fits both clang 21 and 22.
+  bool before_12 = false, maybe_before_12 = false;
+  // Clang 19 renumbered the bits of MC/DC bitmaps, and only a file's version says which numbering it has.
+  bool bitmaps_of_18 = false, bitmaps_since_19 = false;
+};
+
+/// The memory that records are views of, and what a list knows but does not show.
+struct record_memory {
+  provenance origin;
+  // The names without a record, by hash: the call targets of text, and the functions that a survey passed over.
+  std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
+  sum_arena sums;
+  stored_heap heap;
+  arena copies;
+
+  template <class = void>
+  record keep(record view) {
+    view.name = copies.copy(view.name);
+    view.counters = copies.copy(view.counters);
+    view.bitmap = copies.copy(view.bitmap);
+    view.uniformity = copies.copy(view.uniformity);
+    for (std::span<const value_site>& sites : view.sites_by_kind) {
+      const std::span<value_site> kept = copies.copy(sites);
+      for (value_site& site : kept) site = copies.copy(site);
+      sites = kept;
+    }
+    return view;
+  }
+};
+
+/// A list while it is built.
+struct record_store {
+  std::vector<record> records;
+  metadata facts;
+  record_memory memory;
+};
+
+struct list_access {
+  template <class List>
+  static List make(record_store store) {
+    List list;
+    list.records_ = std::move(store.records);
+    list.metadata_ = std::move(store.facts);
+    list.memory_ = make_owned<record_memory>(std::move(store.memory));
+    return list;
+  }
+
+  static provenance origin_of(const record_list& list) noexcept {
+    return list.memory_ ? list.memory_->origin : provenance{};
+  }
+  /// Null if it has none.
+  static const stored_heap* heap_of(const record_list& list) noexcept {
+    return list.memory_ && !list.memory_->heap.bytes.empty() ? &list.memory_->heap : nullptr;
+  }
+  static const record_memory* memory_of(const record_list& list) noexcept { return list.memory_.get(); }
+};
+
+/// What a merge holds for a record and for a value, apart from names and counters.
+inline constexpr std::uint64_t value_overhead = 4 * sizeof(value_count);
+
+/// Counts the records of one lane against the limit on the memory of the result that all lanes build.
+class lane_budget {
+ public:
+  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept
+      : bounds_(&bounds), of_all_(&of_all) {}
+
+  result<void> charge(const record& each) {
+    std::uint64_t bytes =
+        record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
+    for (const std::span<const value_site> sites : each.sites_by_kind) {
+      for (const value_site site : sites) bytes += sizeof(value_site) + site.size() * value_overhead;
+    }
+    return charge(each.name, bytes);
+  }
+
+  result<void> charge(std::string_view name, std::uint64_t more_bytes) {
+    pending_ += name.size() + more_bytes;
+    if (pending_ + known_ <= bounds_->max_result_bytes && pending_ < (1 << 20)) [[likely]]
+      return {};
+    const result<void> fits = check();
+    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+  }
+
+  /// Lanes tell each other only now and then, so each calls this at the end.
+  result<void> check() {
+    known_ = *of_all_ += std::exchange(pending_, 0);
+    memory_budget whole(*bounds_);
+    if (whole.spend(known_)) return {};
+    return whole.error({});
+  }
+
+ private:
+  const limits* bounds_;
+  std::atomic<std::uint64_t>* of_all_;
+  std::uint64_t pending_ = 0, known_ = 0;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// The result of a merge, before it is sorted and made a `profile`. Writing and comparing need neither.
+struct settled_sums {
+  sum_list sums;  // As `settlement` leaves them.
+  sum_arena memory;
+  metadata facts;
+  provenance origin;
+  stored_heap heap;
+};
+
+template <class = void>
+profile to_profile(settled_sums from, executor_ref executor) {
+  const lanes threads(executor, from.sums.size());
+  sort_by_name(from.sums, threads);
+  record_store store{{}, std::move(from.facts), {}};
+  store.records.reserve(from.sums.size());
+  prefer_huge_pages_for(store.records.data(), from.sums.size() * sizeof(record));
+  store.records.resize(from.sums.size());
+  threads.for_slices(from.sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) store.records[i] = in_turn(from.sums, i).view();
+  });
+  store.memory.sums = std::move(from.memory);
+  store.memory.origin = from.origin;
+  store.memory.heap = std::move(from.heap);
+  return list_access::make<profile>(std::move(store));
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <span>
+#include <utility>
+
+#include <utility>
+
+namespace profcore::inline v1::instr::detail {
+
+constexpr bool is_heap_format(file_format format) noexcept {
+  return format == file_format::heap_raw || format == file_format::heap_yaml;
+}
+
+/// `read_input` for this family: `parse(input&, file_format, const read_options&)` also gets the executables.
+template <class Parse>
+auto read_instr_input(stream_ref from, const read_options& options, Parse parse) {
+  return read_input(std::move(from), profile_family::instr, {options.limits, options.on_warning},
+                    [&](input& in, file_format format, const profcore::read_options& named) {
+                      read_options all = options;
+                      all.on_warning = named.on_warning;
+                      return parse(in, format, all);
+                    });
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Hands the records of one input to a sink, whichever formats it takes.
+using record_scanner = result<metadata> (*)(stream_ref, lane_sink, const read_options&, scan_extras&);
+
+inline metadata scan_empty(const input& in, const read_options& options) {
+  warn(options.on_warning, empty_input(in.name()));
+  return {.format = file_format::empty};
+}
+
+/// The `record_scanner` of a narrow header. `Reader` takes `Format`.
+template <file_format Format, class Reader>
+result<metadata> scan_only(stream_ref from, lane_sink take, const read_options& options, scan_extras& extras) {
+  static constexpr file_format formats[] = {Format};
+  const auto parse = [&](input& in, file_format format, const profcore::read_options& named) -> result<metadata> {
+    const read_options own{named.limits, named.on_warning};
+    return format == file_format::empty ? scan_empty(in, own) : Reader(in, own).scan(take, extras);
+  };
+  return read_only(formats, std::move(from), {options.limits, options.on_warning}, parse, nullptr);
+}
+
+/// `scan`, on the calling thread.
+inline result<metadata> scan_in_order(record_scanner scan, stream_ref in, record_sink_ref<record> take,
+                                      const read_options& options) {
+  scan_extras extras(in);
+  return scan(std::move(in), [&](const record& each, scan_place) { return take(each); }, options, extras);
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// Holds the records of one input, from any number of lanes, until the input has proved whole.
+template <class = void>
+class staged_sums {
+ public:
+  struct part {
+    explicit part(lane_budget allowed) noexcept : budget(allowed) {}
+
+    record_table<> table;
+    lane_budget budget;
+    impossible_counts suspects;
+    bool has_bitmaps = false;
+  };
+
+  staged_sums(const limits& bounds, const lanes& threads, std::uint64_t weight) : weight_(weight) {
+    while (parts_.size() < threads.size()) parts_.emplace_back(lane_budget(bounds, spent_));
+  }
+
+  /// A `lane_sink`.
+  result<void> operator()(const record& each, scan_place place) {
+    part& own = parts_[place.lane];
+    PROFCORE_DETAIL_TRY(own.budget.charge(each));
+    own.has_bitmaps |= !each.bitmap.empty();
+    if (!each.has_pseudo_counts()) own.suspects.look_at(each);
+    own.table.append(each, weight_);
+    return {};
+  }
+
+  /// The records of all lanes, which stay in this object.
+  result<part*> finish() {
+    for (part& each : parts_) PROFCORE_DETAIL_TRY(each.budget.check());
+    part& all = parts_[0];
+    for (; parts_.size() > 1; parts_.pop_back()) {
+      all.table.splice(std::move(parts_.back().table));
+      all.suspects.absorb(parts_.back().suspects);
+      all.has_bitmaps |= parts_.back().has_bitmaps;
+    }
+    return &all;
+  }
+
+ private:
+  std::uint64_t weight_;
+  std::atomic<std::uint64_t> spent_ = 0;
+  std::vector<per_lane<part>> parts_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <cstdint>
+
+namespace profcore::inline v1::instr::detail {
+
+inline void join(provenance& into, const provenance& other) noexcept {
+  if (other.oldest != 0 && (into.oldest == 0 || other.oldest < into.oldest)) into.oldest = other.oldest;
+  into.newest = std::max(into.newest, other.newest);
+  for (bool provenance::* flag :
+       {&provenance::hashing_unknown, &provenance::before_12, &provenance::maybe_before_12,
+        &provenance::bitmaps_of_18, &provenance::bitmaps_since_19}) {
+    into.*flag = into.*flag || other.*flag;
+  }
+}
+
+/// For a raw file, the newest indexed version that every compiler which writes such files accepts.
+inline provenance provenance_of(const metadata& input, bool has_bitmaps) noexcept {
+  const bool is_raw = input.format == file_format::instr_raw;
+  if (!is_raw && input.format != file_format::instr_indexed) return {.hashing_unknown = true};
+  std::uint32_t version = input.version;
+  if (is_raw)
+    version = input.version == 11 ? 14 : input.version >= 9 ? input.version + 2 : input.kind.temporal ? 10 : 7;
+  version = std::max(version, oldest_written_version);
+  return {.oldest = version,
+          .newest = version,
+          .hashing_unknown = is_raw && input.version == 10,
+          .before_12 = input.version < (is_raw ? 5 : oldest_written_version),
+          .maybe_before_12 = is_raw && input.version == 5,
+          .bitmaps_of_18 = has_bitmaps && version < indexed_since::renumbered_bitmaps,
+          .bitmaps_since_19 = has_bitmaps && version >= indexed_since::renumbered_bitmaps};
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+/// Makes `facts` what a merge of their input alone would give.
+template <class = void>
+void tidy(metadata& facts, bool has_records) {
+  for (std::vector<std::string>* const names : {&facts.binary_ids, &facts.vtable_names}) {
+    const std::set<std::string> distinct(names->begin(), names->end());
+    *names = {distinct.begin(), distinct.end()};
+  }
+  facts.traces_seen = std::max<std::uint64_t>(facts.traces_seen, facts.traces.size());
+  std::erase_if(facts.traces, [](const temporal_trace& each) { return each.functions.empty(); });
+  facts.kind.memprof = false;
+  facts.kind = has_a_kind(facts.kind, has_records) ? with_one_level(facts.kind) : profile_kind{};
+}
+
+/// Sums the records that one input repeats, and carries its heap section along undecoded.
+template <class = void>
+result<settled_sums> read_sums(record_scanner scan, stream_ref in, const read_options& options,
+                               executor_ref threads) {
+  const std::string file = in.name();
+  const warning_handler on_warning = [&](const diagnostic& warning) {
+    warn(options.on_warning, warning.in_file(file));
+  };
+  scan_extras extras(in, threads);
+  extras.refuses_impossible_counts = true;
+  staged_sums<> staged(options.limits, extras.threads, 1);
+  result<metadata> facts = scan(std::move(in), staged, options, extras);
+  if (!facts) return std::move(facts).error();
+  const auto whole = staged.finish();
+  if (!whole) return whole.error().in_file(file);
+  auto& [table, budget, suspects, has_bitmaps] = **whole;
+  suspects.warn(on_warning);
+  const provenance origin = table.sums.empty() ? provenance{} : provenance_of(*facts, has_bitmaps);
+  tidy(*facts, !table.sums.empty());
+  facts->kind.memprof = !extras.heap.bytes.empty();
+  settlement<>(table, threads).run(on_warning);
+  return settled_sums{std::move(table.sums), std::move(table.memory), std::move(*facts), origin,
+                      std::move(extras.heap)};
+}
+
+/// `read`, for the formats that `scan` takes.
+template <class = void>
+result<profile> read_with(record_scanner scan, stream_ref in, const read_options& options) {
+  result<settled_sums> sums = read_sums(scan, std::move(in), options, one_thread);
+  if (!sums) return std::move(sums).error();
+  return to_profile(std::move(*sums), one_thread);
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x34fc
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+/// Writes bits from the lowest up.
+class bit_writer {
+ public:
+  explicit bit_writer(byte_buffer& out) noexcept : out_(&out) {}
+
+  void put(std::uint64_t bits, unsigned count) {
+    bits_ |= bits << count_;
+    count_ += count;
+    if (count_ < 32) return;
+    out_->put_u32(static_cast<std::uint32_t>(bits_));
+    bits_ >>= 32;
+    count_ -= 32;
+  }
+
+  /// Pads to a whole byte, after which the buffer may be appended to directly.
+  byte_buffer& aligned() {
+    for (unsigned done = 0; done < count_; done += 8) out_->put(static_cast<char>(bits_ >> done));
+    bits_ = count_ = 0;
+    return *out_;
+  }
+
+ private:
+  byte_buffer* out_;
+  std::uint64_t bits_ = 0;
+  unsigned count_ = 0;
+};
+
+/// Counts symbols, then gives them a canonical Huffman code.
+template <unsigned Symbols, unsigned LongestCode>
+struct huffman_encoder {
+  std::uint32_t counts[Symbols] = {};
+  std::uint8_t lengths[Symbols] = {};
+  std::uint16_t codes[Symbols] = {};
+
+  void build() {
+    // Flattening the counts until the tree fits costs a fraction of a percent, and only on skewed blocks.
+    for (unsigned shift = 0; !measure(shift);) ++shift;
+    unsigned code = 0;
+    for (unsigned length = 1; length <= LongestCode; ++length, code *= 2) {
+      for (unsigned symbol = 0; symbol < Symbols; ++symbol) {
+        if (lengths[symbol] == length)
+          codes[symbol] = static_cast<std::uint16_t>(huffman_decoder::reversed(code++, length));
+      }
+    }
+  }
+
+  std::size_t coded_bits() const noexcept {
+    std::size_t bits = 0;
+    for (unsigned symbol = 0; symbol < Symbols; ++symbol) bits += std::size_t{counts[symbol]} * lengths[symbol];
+    return bits;
+  }
+
+  /// The number of lengths to send, leaving off unused symbols at the end.
+  unsigned used(unsigned at_least) const noexcept {
+    unsigned count = Symbols;
+    while (count > at_least && lengths[count - 1] == 0) --count;
+    return count;
+  }
+
+  void put(bit_writer& out, unsigned symbol) const { out.put(codes[symbol], lengths[symbol]); }
+
+ private:
+  bool measure(unsigned shift) {
+    std::uint32_t weight[2 * Symbols], parent[2 * Symbols], symbol_of[Symbols], leaves = 0;
+    std::uint32_t rising[Symbols];
+    std::iota(rising, rising + Symbols, 0U);
+    std::sort(rising, rising + Symbols,
+              [&](std::uint32_t a, std::uint32_t b) { return std::pair(counts[a], a) < std::pair(counts[b], b); });
+    for (unsigned i = 0; i < Symbols; ++i) {
+      if (counts[rising[i]] == 0 && i + 2 < Symbols)
+        continue;  // zlib takes only complete codes: two symbols or more.
+      symbol_of[leaves] = rising[i];
+      weight[leaves++] = counts[rising[i]] >> shift | (shift != 0 ? 1 : 0);
+    }
+    // Leaves and joined nodes each come in rising order, so the lightest is at the front of one of them.
+    std::uint32_t nodes = leaves;
+    for (std::uint32_t leaf = 0, joined = leaves; nodes < 2 * leaves - 1; ++nodes) {
+      weight[nodes] = 0;
+      for (int side = 0; side < 2; ++side) {
+        const bool is_leaf = leaf < leaves && (joined == nodes || weight[leaf] <= weight[joined]);
+        const std::uint32_t lightest = is_leaf ? leaf++ : joined++;
+        weight[nodes] += weight[lightest];
+        parent[lightest] = nodes;
+      }
+    }
+    std::uint32_t depth[2 * Symbols] = {};
+    for (std::uint32_t node = nodes - 1; node-- > 0;) {
+      depth[node] = depth[parent[node]] + 1;
+      if (depth[node] > LongestCode) return false;
+      if (node < leaves) lengths[symbol_of[node]] = static_cast<std::uint8_t>(depth[node]);
+    }
+    return true;
+  }
+};
+
+/// One deflate block: literals and matches are collected, then coded or, if that gains nothing, stored.
+template <class = void>
+class deflate_block {
+ public:
+  bool is_full() const noexcept { return tokens_.size() >= 32768; }
+
+  void add_literal(std::byte value) { add({static_cast<std::uint16_t>(value), 0, 0, 0}); }
+
+  void add_match(unsigned length, unsigned distance) {
+    const unsigned code = length == 258 ? 28 : logarithmic_code(length - 3, 2);
+    const unsigned far = logarithmic_code(distance - 1, 1);
+    add({static_cast<std::uint16_t>(257 + code),
+         static_cast<std::uint16_t>(distance - deflate_format::distance_base(far)),
+         static_cast<std::uint8_t>(length - deflate_format::length_base[code]), static_cast<std::uint8_t>(far)});
+    ++distances_.counts[far];
+    extra_bits_ += deflate_format::length_extra[code] + deflate_format::distance_extra(far);
+  }
+
+  /// `plain` is what the tokens stand for.
+  void write(bit_writer& out, byte_span plain, bool is_last) {
+    add({256, 0, 0, 0});
+    literals_.build();
+    distances_.build();
+    describe_codes();
+    const std::size_t bits =
+        74 + extra_bits_ + literals_.coded_bits() + distances_.coded_bits() + header_.coded_bits();
+    if (bits / 8 >= plain.size() + 5) return write_stored(out, plain, is_last);
+    out.put(is_last ? 5 : 4, 3);
+    write_header(out);
+    for (const token& each : tokens_) {
+      literals_.put(out, each.symbol);
+      if (each.symbol <= 256) continue;
+      out.put(each.extra, deflate_format::length_extra[each.symbol - 257]);
+      distances_.put(out, each.distance_symbol);
+      out.put(each.distance_extra, deflate_format::distance_extra(each.distance_symbol));
+    }
+  }
+
+ private:
+  struct token {
+    std::uint16_t symbol, distance_extra;
+    std::uint8_t extra, distance_symbol;
+  };
+
+  /// Codes grow with the logarithm of the value, in `1 << fine_bits` steps for each doubling.
+  static unsigned logarithmic_code(unsigned value, unsigned fine_bits) noexcept {
+    const unsigned shift = 31 - static_cast<unsigned>(std::countl_zero(value >> fine_bits | 1));
+    return (shift << fine_bits) + (value >> shift);
+  }
+
+  static unsigned repeat_bits(unsigned symbol) noexcept { return symbol < 16 ? 0 : symbol == 18 ? 7 : symbol - 14; }
+
+  void add(token next) {
+    tokens_.push_back(next);
+    ++literals_.counts[next.symbol];
+  }
+
+  void describe_codes() {
+    const unsigned literals = literals_.used(257), all = literals + distances_.used(1);
+    const auto length_at = [&](unsigned i) {
+      return i < literals ? literals_.lengths[i] : distances_.lengths[i - literals];
+    };
+    for (unsigned i = 0, run = 0; i < all; i += run) {
+      const unsigned length = length_at(i);
+      const unsigned longest = length == 0 ? 138 : i > 0 && length_at(i - 1) == length ? 6 : 1;
+      for (run = 1; run < longest && i + run < all && length_at(i + run) == length;) ++run;
+      if (run < 3) run = 1;
+      const unsigned symbol = run == 1 ? length : length != 0 ? 16 : run < 11 ? 17 : 18;
+      const unsigned extra = run == 1 ? 0 : run - (symbol == 18 ? 11 : 3);
+      code_lengths_.push_back({static_cast<std::uint16_t>(symbol), 0, static_cast<std::uint8_t>(extra), 0});
+      ++header_.counts[symbol];
+      extra_bits_ += repeat_bits(symbol);
+    }
+    header_.build();
+  }
+
+  void write_header(bit_writer& out) const {
+    unsigned sent = 19;
+    while (sent > 4 && header_.lengths[deflate_format::code_length_order[sent - 1]] == 0) --sent;
+    out.put(literals_.used(257) - 257, 5);
+    out.put(distances_.used(1) - 1, 5);
+    out.put(sent - 4, 4);
+    for (unsigned i = 0; i < sent; ++i) out.put(header_.lengths[deflate_format::code_length_order[i]], 3);
+    for (const token& each : code_lengths_) {
+      header_.put(out, each.symbol);
+      out.put(each.extra, repeat_bits(each.symbol));
+    }
+  }
+
+  static void write_stored(bit_writer& out, byte_span plain, bool is_last) {
+    do {
+      const auto size = static_cast<std::uint16_t>(plain.size() < 0xffff ? plain.size() : 0xffff);
+      out.put(is_last && size == plain.size() ? 1 : 0, 3);
+      byte_buffer& bytes = out.aligned();
+      bytes.put_u16(size);
+      bytes.put_u16(static_cast<std::uint16_t>(~size));
+      bytes.put(plain.first(size));
+      plain = plain.subspan(size);
+    } while (!plain.empty());
+  }
+
+  std::vector<token> tokens_, code_lengths_;
+  huffman_encoder<286, 15> literals_;
+  huffman_encoder<30, 15> distances_;
+  huffman_encoder<19, 7> header_;
+  std::size_t extra_bits_ = 0;
+};
+
+/// Finds earlier copies of the bytes at a position, through chains of positions with the same next four bytes.
+template <class = void>
+class match_finder {
+ public:
+  struct match {
+    unsigned length = 0, distance = 0;
+  };
+
+  match_finder(byte_span plain, unsigned most_tries)
+      : plain_(plain),
+        most_tries_(most_tries),
+        slots_(plain.size() < window ? std::bit_ceil(plain.size() + 1) : window),
+        links_(2 * slots_) {}
+
+  /// The longest match found at `at`, if it is longer than `to_beat`. Positions must not go back.
+  match find(std::size_t at, unsigned to_beat) {
+    const std::size_t left = plain_.size() - at;
+    const auto longest =
+        static_cast<unsigned>(left < deflate_format::longest_match ? left : deflate_format::longest_match);
+    if (longest <= to_beat) return {};
+    // With few tries, the inside of a long match is seldom found again.
+    if (constexpr std::size_t kept = 8; most_tries_ < kept && at > linked_ + kept) linked_ = at - kept;
+    for (; linked_ <= at; ++linked_) link(linked_);
+    const std::byte* const here = &plain_[at];
+    match best{to_beat, 0};
+    std::uint32_t candidate = previous(at);
+    for (unsigned tries = to_beat < 32 ? most_tries_ : most_tries_ / 4; tries > 0 && best.length < longest;
+         --tries) {
+      const std::uint32_t distance = static_cast<std::uint32_t>(at + 1) - candidate;
+      if (distance - 1 >= window - 1 || distance > at) break;
+      const std::byte* const there = here - distance;
+      if (load<std::uint32_t>(there + best.length - 3) == load<std::uint32_t>(here + best.length - 3)) {
+        const unsigned length = common_length(here, there, longest);
+        if (length > best.length) best = {length, distance};
+      }
+      candidate = previous(at - distance);
+    }
+    return best.distance != 0 ? best : match{};
+  }
+
+ private:
+  static constexpr std::size_t window = deflate_format::window;
+
+  static unsigned common_length(const std::byte* a, const std::byte* b, unsigned longest) noexcept {
+    unsigned length = 0;
+    for (; length + 8 <= longest; length += 8) {
+      const std::uint64_t difference = load<std::uint64_t>(a + length) ^ load<std::uint64_t>(b + length);
+      if (difference != 0) return length + static_cast<unsigned>(std::countr_zero(difference)) / 8;
+    }
+    while (length < longest && a[length] == b[length]) ++length;
+    return length;
+  }
+
+  std::uint32_t& previous(std::size_t at) noexcept { return links_[slots_ + (at & (slots_ - 1))]; }
+
+  void link(std::size_t at) noexcept {
+    std::uint32_t& latest = links_[(load<std::uint32_t>(&plain_[at]) * 0x9e3779b1U >> 17) & (slots_ - 1)];
+    previous(at) = std::exchange(latest, static_cast<std::uint32_t>(at + 1));
+  }
+
+  byte_span plain_;
+  unsigned most_tries_;
+  std::size_t slots_, linked_ = 0;
+  std::vector<std::uint32_t> links_;  // The head of each chain, then each position's predecessor; both plus one.
+};
+
+/// Appends `plain` to `out` as a zlib stream. The bytes depend on `plain` alone, but are not zlib's own.
+/// Fewer tries for each match are faster, and compress less.
+template <class = void>
+void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
+  constexpr unsigned too_short = 3;
+  out.put("\x78\x9c");
+  bit_writer bits(out);
+  match_finder<> finder(plain, most_tries);
+  std::size_t at = 0;
+  auto found = finder.find(at, too_short);
+  do {
+    deflate_block<> block;
+    const std::size_t start = at;
+    while (at < plain.size() && !block.is_full()) {
+      // A match gives way to a longer one that starts a byte later.
+      const auto later = finder.find(at + 1, found.length != 0 ? found.length : too_short);
+      if (found.length == 0 || later.length != 0) {
+        block.add_literal(plain[at++]);
+        found = later;
+      } else {
+        block.add_match(found.length, found.distance);
+        at += found.length;
+        found = finder.find(at, too_short);
+      }
+    }
+    block.write(bits, plain.subspan(start, at - start), at == plain.size());
+  } while (at < plain.size());
+  bits.aligned().put_u32(swap_bytes(adler32(plain)));
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+/// The number of buckets that LLVM gives the hash table of an indexed profile.
+constexpr std::size_t bucket_count_for(std::size_t names) noexcept {
+  return names <= 2 ? 1 : std::bit_ceil(names + names / 3 + 1);
+}
+
+/// The order that LLVM gives the names in one bucket.
+///
+/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles
+/// when it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an
+/// even or an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is
+/// too large.
+template <class = void>
+class chain_order {
+ public:
+  using item = key_buckets<>::item;
+
+  chain_order(const record_source& source, std::span<const name_group> groups, bool is_sorted, const lanes& threads)
+      : source_(source), groups_(groups), is_sorted_(is_sorted) {
+    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2)
+      doublings_.push_back(buckets / 4 * 3 - 1);
+    if (!is_sorted && !doublings_.empty())
+      later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
+  }
+
+  /// The keys are the low bits of the names' hashes, and the indexes those of the groups.
+  void sort(std::span<item> chain) const {
+    if (chain.size() < 2) return;
+    const bool is_shrunk = bucket_count_for(groups_.size()) < first_buckets;
+    std::sort(chain.begin(), chain.end(), [&](item a, item b) {
+      if (is_shrunk && (a.key ^ b.key) % first_buckets != 0) return a.key % first_buckets > b.key % first_buckets;
+      const bool is_at_back = is_reversed(a);
+      if (is_at_back != is_reversed(b)) return !is_at_back;
+      return is_at_back || is_shrunk ? precedes(a, b) : precedes(b, a);
+    });
+  }
+
+ private:
+  static constexpr std::size_t first_buckets = 64;
+
+  bool is_reversed(item each) const noexcept {
+    if (!later_doublings_.empty()) return later_doublings_[each.index] % 2 != 0;
+    const auto is_earlier = [&](std::size_t rank) { return rank <= each.index; };
+    return (std::find_if(doublings_.rbegin(), doublings_.rend(), is_earlier) - doublings_.rbegin()) % 2 != 0;
+  }
+
+  bool precedes(item a, item b) const noexcept {
+    return is_sorted_ ? a.index < b.index
+                      : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
+  }
+
+  const record_source& source_;
+  std::span<const name_group> groups_;
+  bool is_sorted_;
+  std::vector<std::size_t> doublings_;  // The rank of the name that causes each.
+  large_vector<std::uint8_t> later_doublings_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <cstring>
+
+namespace profcore::inline v1::instr::detail {
+
+inline void put_padded(byte_buffer& out, byte_span bytes) {
+  out.put_u64(bytes.size());
+  out.put(bytes);
+  out.put_repeated(0, padding(bytes.size()));
+}
+
+/// Encodes an item of an indexed profile: a name with its records.
+template <class = void>
+class item_encoder {
+ public:
+  static constexpr std::size_t head_size = 24;
+
+  explicit item_encoder(std::uint32_t version) noexcept
+      : version_(version),
+        bit_lists_(version >= indexed_since::packed_bitmaps ? 2
+                   : version >= indexed_since::bitmaps      ? 1
+                                                            : 0) {}
+
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
+    const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
+    if (is_plain(each)) return size + 8;
+    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
+    const std::uint64_t bits =
+        bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
+    return size + bits + size_of_values(each);
+  }
+
+  void put_item(byte_buffer& out, const record_source& records, name_group group) const {
+    const std::string_view name = records.name(group.first);
+    const std::size_t start = out.size();
+    std::byte* const head = out.extend(head_size + name.size());
+    store(head, records.name_hash(group.first));
+    store(head + 8, std::uint64_t{name.size()});
+    std::memcpy(head + head_size, name.data(), name.size());
+    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records[i]);
+    store(out.data() + start + 16, std::uint64_t{out.size() - start - head_size - name.size()});
+  }
+
+ private:
+  static bool is_plain(const record& each) noexcept {
+    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
+            each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
+  }
+
+  std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record& each) const {
+    std::byte* const to = out.extend(16 + 8 * each.counters.size());
+    store(to, each.hash);
+    store(to + 8, std::uint64_t{each.counters.size()});
+    for (std::size_t i = 0; i < each.counters.size(); ++i) store(to + 16 + 8 * i, each.counters[i]);
+    if (!is_plain(each)) return put_extras(out, each);
+    for (std::size_t i = 0; i < bit_lists_; ++i) out.put_u64(0);
+    out.put_u64(8);  // The size of value data with no kinds.
+  }
+
+  PROFCORE_DETAIL_NOINLINE void put_extras(byte_buffer& out, const record& each) const {
+    if (version_ >= indexed_since::packed_bitmaps) {
+      put_padded(out, std::as_bytes(each.bitmap));
+      put_padded(out, std::as_bytes(each.uniformity));
+    } else if (version_ >= indexed_since::bitmaps) {
+      out.put_u64(each.bitmap.size());
+      for (const std::uint8_t byte : each.bitmap) out.put_u64(byte);
+    }
+    put_values(out, each);
+  }
+
+  std::uint64_t size_of_values(const record& each) const noexcept {
+    std::uint64_t size = 8;
+    for (std::size_t kind = 0; kind < kinds_written(); ++kind) {
+      const std::span<const value_site> sites = each.sites_by_kind[kind];
+      if (!sites.empty()) size += 8 + sites.size() + padding(sites.size());
+      for (const value_site site : sites) size += 16 * site.size();
+    }
+    return size;
+  }
+
+  void put_values(byte_buffer& out, const record& each) const {
+    std::uint32_t kinds = 0;
+    for (std::size_t kind = 0; kind < kinds_written(); ++kind) kinds += each.sites_by_kind[kind].empty() ? 0U : 1U;
+    out.put_u32(static_cast<std::uint32_t>(size_of_values(each)));
+    out.put_u32(kinds);
+    for (std::uint32_t kind = 0; kind < kinds_written(); ++kind) {
+      const std::span<const value_site> sites = each.sites_by_kind[kind];
+      if (sites.empty()) continue;
+      out.put_u32(kind);
+      out.put_u32(static_cast<std::uint32_t>(sites.size()));
+      for (const value_site site : sites) out.put(static_cast<char>(site.size()));
+      out.put_repeated(0, padding(sites.size()));
+      for (const value_site site : sites) {
+        for (const value_count& entry : site) {
+          out.put_u64(entry.value);
+          out.put_u64(entry.count);
+        }
+      }
+    }
+  }
+
+  std::uint32_t version_;
+  std::size_t bit_lists_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::instr::detail {
+
+template <class = void>
+class summary_builder {
+ public:
+  void add(const record& each) {
+    if (each.counters.empty() || each.has_pseudo_counts()) return;
+    ++figures_.functions;
+    figures_.max_function_count = std::max(figures_.max_function_count, each.counters[0]);
+    std::uint64_t internal = figures_.max_internal_count;
+    add_count(each.counters[0]);
+    for (const std::uint64_t count : each.counters.subspan(1)) {
+      add_count(count);
+      internal = std::max(internal, count);
+    }
+    figures_.max_internal_count = internal;
+  }
+
+  void absorb(const summary_builder& other) {
+    figures_.functions += other.figures_.functions;
+    figures_.max_function_count = std::max(figures_.max_function_count, other.figures_.max_function_count);
+    figures_.max_internal_count = std::max(figures_.max_internal_count, other.figures_.max_internal_count);
+    for (std::size_t count = 0; count < small_.size(); ++count) small_[count] += other.small_[count];
+    counts_.add(other.counts_);
+  }
+
+  /// Ends the use of this object.
+  summary finish(std::span<const std::uint32_t> cutoffs) {
+    for (std::size_t count = 0; count < small_.size(); ++count) counts_.add(count, small_[count]);
+    figures_.counters = counts_.size();
+    figures_.max_count = counts_.largest();
+    figures_.total_count = counts_.total();
+    figures_.cutoffs = counts_.cutoffs(cutoffs);
+    return std::move(figures_);
+  }
+
+ private:
+  void add_count(std::uint64_t count) {
+    if (count >= small_.size()) return counts_.add(count);
+    ++small_[to_size(count)];
+  }
+
+  summary figures_;
+  std::vector<std::uint64_t> small_ =
+      std::vector<std::uint64_t>(2048);  // Most counts are small, and need no hashing.
+  count_histogram counts_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x94fc
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// Calls `encode(i, to)` for each `i` below `size`, on up to `lanes` threads, and appends what they write to `out`
+/// in order. `appended(i)` follows each, one at a time, and is the place to spill. One thread writes straight to
+/// `out`.
+template <class = void>
+result<void> write_in_order(executor_ref threads, std::size_t lanes, std::size_t size, output& out,
+                            function_ref<result<void>(std::size_t, output&)> encode,
+                            function_ref<result<void>(std::size_t)> appended) {
+  if (std::min(lanes, size) <= 1) {
+    for (std::size_t i = 0; i < size; ++i) {
+      PROFCORE_DETAIL_TRY(encode(i, out));
+      PROFCORE_DETAIL_TRY(appended(i));
+    }
+    return {};
+  }
+  turns<byte_buffer> parts;
+  std::size_t left = size;
+  threads.run(std::min(lanes, size), [&](std::size_t) {
+    output own;
+    turn held = parts.wait();
+    const auto work = [&](std::size_t i) -> result<byte_buffer> {
+      --left;
+      held.unlock();
+      own.clear();
+      PROFCORE_DETAIL_TRY(encode(i, own));
+      return std::move(own);
+    };
+    parts.take(
+        held, [&] { return left != 0; }, work,
+        [&](std::size_t i, byte_buffer& bytes) {
+          out.put(bytes.bytes());
+          own.byte_buffer::operator=(std::move(bytes));  // Its memory serves for the next part.
+          return appended(i);
+        });
+  });
+  return parts.status();
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+namespace profcore::inline v1::instr::detail {
+
+/// What a file is to hold.
+struct written_content {
+  record_source records;  // Namesakes are adjacent, and in the order of their hashes.
+  bool is_sorted;         // By name too.
+  metadata facts;
+  provenance origin;
+  const stored_heap* heap;  // It counts only if the kind says so.
+};
+
+/// Writes an indexed profile from front to back. Its size is worked out first, so it never seeks.
+template <class = void>
+class indexed_writer {
+ public:
+  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version,
+                 const lanes& threads) noexcept
+      : records_(content.records),
+        facts_(content.facts),
+        heap_(facts_.kind.memprof ? content.heap : nullptr),
+        is_sorted_(content.is_sorted),
+        groups_(groups),
+        version_(version),
+        threads_(threads) {}
+
+  result<void> write(output& out) {
+    const chain_order<> order(records_, groups_, is_sorted_, threads_);
+    key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
+    for (std::size_t i = 0; i < buckets.size(); ++i) {
+      if (buckets[i].size() > 0xffff)
+        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+      items_size_ += buckets[i].empty() ? 0U : 2U;
+    }
+
+    const std::uint64_t items_offset = header_size() + summaries_.size();
+    const std::uint64_t table_offset = items_offset + items_size_ + padding(items_size_);
+    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{buckets.size()};
+    byte_buffer trailer;
+    if (heap_ != nullptr) PROFCORE_DETAIL_TRY(heap_->put(trailer, trailer_offset));
+    put_header(out, table_offset, trailer_offset, trailer);
+    out.put(summaries_.bytes());
+    PROFCORE_DETAIL_TRY(put_buckets(out, items_offset, buckets, order));
+    out.put_repeated(0, padding(items_size_));
+    out.put_u64(buckets.size());
+    out.put_u64(groups_.size());
+    for (std::size_t first = 0; first < offsets_.size(); first += buckets_a_block) {
+      const std::span<const std::uint64_t> block = offsets_from(first);
+      std::byte* const to = out.extend(8 * block.size());
+      for (std::size_t i = 0; i < block.size(); ++i) store(to + 8 * i, block[i]);
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+    out.put(trailer.bytes());
+    return out.flush();
+  }
+
+ private:
+  static constexpr std::size_t buckets_a_block = 1024;
+
+  /// Finds the size of the items and the summaries. Returns the low bits of each group's hash.
+  large_vector<std::uint32_t> measure() {
+    struct totals {
+      summary_builder<> plain, context_sensitive;
+      std::uint64_t size = 0;
+    };
+    std::vector<per_lane<totals>> found(threads_.size());
+    large_vector<std::uint32_t> keys(groups_.size());
+    threads_.for_slices(groups_.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      totals& own = found[lane];
+      for (std::size_t i = first; i < end; ++i) {
+        const name_group group = groups_[i];
+        keys[i] = static_cast<std::uint32_t>(records_.name_hash(group.first));
+        own.size += item_encoder<>::head_size + records_.name(group.first).size();
+        for (std::size_t j = group.first; j < group.end; ++j) {
+          records_.look_ahead(j);
+          const record each = records_[j];
+          own.size += encoder_.size_of(each);
+          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each);
+        }
+      }
+    });
+    totals& all = found[0];
+    for (; found.size() > 1; found.pop_back()) {
+      all.plain.absorb(found.back().plain);
+      all.context_sensitive.absorb(found.back().context_sensitive);
+      all.size += found.back().size;
+    }
+    items_size_ = all.size;
+    put_summary(summaries_, all.plain.finish(default_cutoffs));
+    if (facts_.kind.context_sensitive) put_summary(summaries_, all.context_sensitive.finish(default_cutoffs));
+    return keys;
+  }
+
+  std::span<std::uint64_t> offsets_from(std::size_t first) noexcept {
+    return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
+  }
+
+  /// Lanes encode blocks of buckets side by side.
+  result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
+    offsets_.resize(buckets.size());
+    std::vector<std::size_t> sizes((buckets.size() - 1) / buckets_a_block + 1);
+    const auto encode = [&](std::size_t block, output& to) {
+      sizes[block] = put_block(to, block * buckets_a_block, buckets, order);
+      return result<void>{};
+    };
+    return write_in_order(threads_.executor(), threads_.size(), sizes.size(), out, encode, [&](std::size_t block) {
+      // A block's offsets are from its own start, plus one.
+      for (std::uint64_t& each : offsets_from(block * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
+      offset += sizes[block];
+      return out.spill();
+    });
+  }
+
+  /// Returns the size of the block.
+  std::size_t put_block(byte_buffer& out, std::size_t first, key_buckets<>& buckets, const chain_order<>& order) {
+    const std::span<std::uint64_t> offsets = offsets_from(first);
+    // Buckets visit the records at random, and each visit would wait for memory four times over.
+    std::vector<std::uint32_t> coming;
+    std::vector<const void*> addresses;
+    for (const auto& item : buckets.between(first, first + offsets.size()))
+      coming.push_back(groups_[item.index].first);
+    for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
+    const std::size_t start = out.size();
+    for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
+      const std::span<key_buckets<>::item> chain = buckets[first + i];
+      offsets[i] = chain.empty() ? 0 : out.size() - start + 1;
+      if (chain.empty()) continue;
+      order.sort(chain);
+      out.put_u16(static_cast<std::uint16_t>(chain.size()));
+      for (const auto& item : chain) {
+        if (++done + 16 < coming.size()) prefetch(addresses[done + 16], 128);
+        if (done + 8 < coming.size()) records_.fetch_parts(coming[done + 8]);
+        encoder_.put_item(out, records_, groups_[item.index]);
+      }
+    }
+    return out.size() - start;
+  }
+
+  std::uint64_t header_size() const noexcept {
+    std::uint64_t size = 40;
+    for (const std::uint32_t since :
+         {indexed_since::memprof, indexed_since::binary_ids, indexed_since::traces, indexed_since::vtables}) {
+      size += version_ >= since ? 8 : 0;
+    }
+    return size;
+  }
+
+  /// Writes the header, and into `trailer` the sections that it points to.
+  void put_header(byte_buffer& out, std::uint64_t table_offset, std::uint64_t trailer_offset,
+                  byte_buffer& trailer) const {
+    const auto section = [&](bool present, void (indexed_writer::*put)(byte_buffer&) const) -> std::uint64_t {
+      const std::uint64_t start = trailer_offset + trailer.size();
+      if (present) (this->*put)(trailer);
+      return present ? start : 0;
+    };
+    const std::uint64_t ids = section(version_ >= indexed_since::binary_ids, &indexed_writer::put_binary_ids);
+    const std::uint64_t vtables = section(version_ >= indexed_since::vtables, &indexed_writer::put_vtable_names);
+    const std::uint64_t traces = section(facts_.kind.temporal, &indexed_writer::put_traces);
+    const std::uint64_t fields[] = {indexed_magic, version_word(version_, facts_.kind),   0,   0,
+                                    table_offset,  heap_ != nullptr ? trailer_offset : 0, ids, traces,
+                                    vtables};
+    for (std::size_t i = 0; i < header_size() / 8; ++i) out.put_u64(fields[i]);
+  }
+
+  static void put_summary(byte_buffer& out, const summary& figures) {
+    out.put_u64(6);
+    out.put_u64(figures.cutoffs.size());
+    for (const std::uint64_t field : {figures.functions, figures.counters, figures.max_function_count,
+                                      figures.max_count, figures.max_internal_count, figures.total_count}) {
+      out.put_u64(field);
+    }
+    for (const cutoff_entry& entry : figures.cutoffs) {
+      for (const std::uint64_t field : {std::uint64_t{entry.cutoff}, entry.min_count, entry.num_counts})
+        out.put_u64(field);
+    }
+  }
+
+  void put_binary_ids(byte_buffer& out) const {
+    byte_buffer ids;
+    for (const std::string& id : facts_.binary_ids) put_padded(ids, as_bytes(id));
+    put_padded(out, ids.bytes());
+  }
+
+  void put_vtable_names(byte_buffer& out) const {
+    byte_buffer names, packed, block;
+    for (const std::string& name : facts_.vtable_names) {
+      if (!names.empty()) names.put(name_separator);
+      names.put(name);
+    }
+    if (!names.empty()) {
+      deflate_zlib(names.bytes(), packed);
+      block.put_uleb(names.size());
+      block.put_uleb(packed.size());
+      block.put(packed.bytes());
+    }
+    put_padded(out, block.bytes());
+  }
+
+  void put_traces(byte_buffer& out) const {
+    out.put_u64(facts_.traces.size());
+    out.put_u64(facts_.traces_seen);
+    for (const temporal_trace& trace : facts_.traces) {
+      out.put_u64(trace.weight);
+      out.put_u64(trace.functions.size());
+      for (const std::uint64_t function : trace.functions) out.put_u64(function);
+    }
+  }
+
+  const record_source& records_;
+  const metadata& facts_;
+  const stored_heap* heap_;
+  bool is_sorted_;
+  std::span<const name_group> groups_;
+  std::uint32_t version_;
+  const lanes& threads_;
+  item_encoder<> encoder_{version_};
+
+  std::uint64_t items_size_ = 0;
+  byte_buffer summaries_;
+  large_vector<std::uint64_t> offsets_;  // Of each bucket, or 0.
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::instr::detail {
+
+inline constexpr std::string_view unnamed_target = "** External Symbol **";
+
+/// Whether a name would read back as itself. The format has no escapes.
+constexpr bool fits_text(std::string_view name) noexcept {
+  return !name.empty() && name == trim(name) && name[0] != '#' && name[0] != ':' &&
+         !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
+         name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
+}
+
+/// Parses the text format. The first fault is kept, and from then on the input looks ended.
+template <class = void>
+class text_reader {
+ public:
+  text_reader(input& in, const read_options& options)
+      : lines_(in, options.limits), budget_(options.limits), most_claimed_(options.limits.max_inflated_bytes / 4) {}
+
+  result<metadata> scan(lane_sink take, scan_extras& extras) {
+    advance();
+    read_headers(extras);
+    while (!line_.empty()) {
+      const record next = read_record();
+      if (status_) PROFCORE_DETAIL_TRY(take(next, {}));
+    }
+    if (!status_) return status_.error();
+    for (std::uint32_t i = 0; i < targets_.size(); ++i) extras.target_names.emplace_back(targets_[i]);
+    for (std::uint32_t i = 0; i < vtables_.size(); ++i) facts_.vtable_names.emplace_back(vtables_[i]);
+    return std::move(facts_);
+  }
+
+ private:
+  /// Moves to the next line that is neither blank nor a comment. `line_` is empty at the end.
+  void advance() {
+    follows_hash_comment_ = false;
+    while (status_ && lines_.next(line_)) {
+      line_ = trim(line_);
+      if (!line_.empty() && line_.front() != '#') return;
+      if (line_ == "# Func Hash:") follows_hash_comment_ = true;
+    }
+    line_ = {};
+    if (status_) status_ = lines_.status();
+  }
+
+  PROFCORE_DETAIL_COLD void expected(pieces what) {
+    if (!status_) return;
+    status_ = fail(line_.empty() ? errc::truncated : errc::malformed, at_line(lines_.line_number()),
+                   {"expected ", concat(what), name_.empty() ? "" : concat({" for ", quoted{name_}}), ", found ",
+                    line_.empty() ? "the end of the file" : concat({quoted{line_}})});
+    line_ = {};
+  }
+
+  void spend(std::uint64_t bytes) {
+    if (budget_.spend(bytes) || !status_) return;
+    status_ = budget_.error(at_line(lines_.line_number()));
+    line_ = {};
+  }
+
+  /// As in C: `0x` is hex, and a leading 0 octal.
+  static bool parse_any_base(std::string_view text, std::uint64_t& value) noexcept {
+    if (text.size() > 2 && text[0] == '0' && to_lower(text[1]) == 'x')
+      return parse_number<16>(text.substr(2), value);
+    return text.starts_with('0') ? parse_number<8>(text, value) : parse_number(text, value);
+  }
+
+  std::uint64_t take_number(const char* what, std::uint64_t least = 0, std::uint64_t most = max_u64,
+                            bool any_base = false) {
+    std::uint64_t value = 0;
+    if (!(any_base ? parse_any_base(line_, value) : parse_number(line_, value)) || value < least || value > most) {
+      expected({what});
+      return 0;
+    }
+    advance();
+    return value;
+  }
+
+  void read_headers(scan_extras& extras) {
+    facts_.format = file_format::instr_text;
+    profile_kind& kind = facts_.kind;
+    while (line_.starts_with(':')) {
+      const auto is = [&](std::string_view word) { return equal_ignoring_case(line_.substr(1), word); };
+      const profile_kind added{.front_end = is("fe"),
+                               .ir = is("ir") || is("csir"),
+                               .context_sensitive = is("csir"),
+                               .entry_first = is("entry_first"),
+                               .loop_entries = is("instrument_loop_entries"),
+                               .single_byte = is("single_byte_coverage"),
+                               .temporal = is("temporal_prof_traces")};
+      if (is("not_entry_first")) {
+        kind.entry_first = false;
+      } else if (added == profile_kind{}) {
+        return expected(
+            {"one of the headers :fe, :ir, :csir, :entry_first, :not_entry_first, "
+             ":instrument_loop_entries, :single_byte_coverage and :temporal_prof_traces"});
+      }
+      kind = either_of(kind, added);
+      advance();
+      if (added.temporal) read_traces();
+    }
+    extras.is_ir = kind.ir;
+    extras.states_level = kind.front_end || kind.ir;
+    kind = with_one_level(kind);
+  }
+
+  void read_traces() {
+    std::uint64_t count = take_number("the number of temporal traces");
+    facts_.traces_seen = saturating_add(facts_.traces_seen, take_number("the temporal trace stream size"));
+    for (; count > 0 && status_; --count) {
+      temporal_trace& trace = facts_.traces.emplace_back();
+      trace.weight = take_number("a temporal trace's weight");
+      if (line_.empty()) expected({"a temporal trace's function names"});
+      spend(2 * sizeof trace + 4 * line_.size());
+      for (std::string_view rest = line_; !rest.empty();) {
+        const std::string_view name = trim(take_until(rest, ','));
+        if (!name.empty()) trace.functions.push_back(name_hash(name));
+      }
+      advance();
+    }
+  }
+
+  void expected_name(const char* what) {
+    expected({what, " (with no NUL or CR in it, and no ':', or '$' and a digit, at its start)"});
+  }
+
+  void take_name(std::string& name) {
+    if (!fits_text(line_)) expected_name("the next function's name");
+    name = line_;
+    advance();
+  }
+
+  /// The number of items that follow. A merge holds a record several times over, so one may claim only a part of
+  /// the limit.
+  std::uint64_t take_count(const char* what, std::size_t item_size, std::uint64_t least = 0,
+                           bool any_base = false) {
+    const location place = at_line(lines_.line_number());
+    const std::uint64_t count = take_number(what, least, no_index, any_base);
+    claimed_ += count * item_size;
+    if (claimed_ <= most_claimed_ || !status_) return count;
+    status_ =
+        fail(errc::limit_exceeded, place, {quoted{name_}, " claims more counts than max_inflated_bytes allows"});
+    line_ = {};
+    return 0;
+  }
+
+  record read_record() {
+    built_.clear();
+    claimed_ = 0;
+    if (next_name_.empty()) take_name(next_name_);
+    name_ = std::exchange(next_name_, {});
+    const std::uint64_t hash = take_number("a function hash", 0, max_u64, true);
+    for (std::uint64_t left = take_count("the number of counters (at least 1)", 8, 1); left > 0 && status_;
+         --left) {
+      built_.counters.push_back(take_number("a decimal count below 2^64"));
+    }
+    if (line_.size() > 1 && line_.front() == '$' && is_digit(line_[1])) {
+      line_.remove_prefix(1);
+      for (std::uint64_t left = take_count("the number of bitmap bytes", 1, 0, true); left > 0 && status_; --left) {
+        built_.bitmap.push_back(static_cast<std::uint8_t>(take_number("a bitmap byte", 0, 255, true)));
+      }
+    }
+    read_values();
+    return built_.view(name_, name_hash(name_), hash);
+  }
+
+  // A number here counts value kinds, unless what follows shows that it names the next function.
+  void read_values() {
+    std::uint64_t kinds = 0, first_kind = 0;
+    if (!parse_number(line_, kinds)) return;
+    const std::uint64_t place = lines_.line_number();
+    take_name(next_name_);
+    if (follows_hash_comment_) return;
+    if (kinds == 0 || kinds > value_kind_count || !parse_number(line_, first_kind) ||
+        first_kind >= value_kind_count) {
+      // Without the comment that writers put before a hash, it is more likely a counter too many.
+      if (!status_) return;
+      status_ = fail(errc::malformed, at_line(place),
+                     {"expected value data or the next function after the ",
+                      counted(built_.counters.size(), "counter"), " of ", quoted{name_}, ", found ",
+                      quoted{next_name_}, "; a function of that name needs '# Func Hash:' after it"});
+      line_ = {};
+      return;
+    }
+    next_name_.clear();
+    for (unsigned seen = 0; kinds > 0 && status_; --kinds) {
+      if (parse_number(line_, first_kind) && first_kind < value_kind_count && (seen >> first_kind & 1) != 0) {
+        expected({"each value kind once"});
+      }
+      const auto kind = to_size(take_number("a value kind from 0 to 2", 0, value_kind_count - 1));
+      seen |= 1U << kind;
+      for (std::uint64_t sites = take_count("the number of value sites", 32); sites > 0 && status_; --sites) {
+        std::uint64_t length = take_count("the number of values at a site", 32);
+        built_.site_lengths[kind].push_back(static_cast<std::uint32_t>(length));
+        for (; length > 0 && status_; --length) built_.values[kind].push_back(take_value(value_kinds[kind]));
+      }
+    }
+    if (!status_) built_.clear();
+  }
+
+  value_count take_value(value_kind kind) {
+    const std::size_t colon = line_.rfind(':');
+    const std::string_view text = line_.substr(0, colon);
+    value_count entry;
+    if (colon == std::string_view::npos || text.empty() ||
+        !parse_number(trim_left(line_.substr(colon + 1)), entry.count) ||
+        (kind == value_kind::memop_size && !parse_number(trim_right(text), entry.value))) {
+      expected({kind == value_kind::memop_size ? "SIZE:COUNT" : "NAME:COUNT"});
+    } else if (kind == value_kind::vtable && text.find(name_separator) != std::string_view::npos) {
+      expected({"a vtable name without the byte 0x01"});
+    } else if (kind != value_kind::memop_size && !fits_text(text)) {
+      expected_name("a target's name");
+    } else if (kind != value_kind::memop_size && text != unnamed_target) {
+      entry.value = name_hash(text);
+      string_pool& names = kind == value_kind::vtable ? vtables_ : targets_;
+      if (const std::uint32_t known = names.size(); names.intern(text) == known) spend(2 * text.size() + 64);
+    }
+    advance();
+    return entry;
+  }
+
+  line_reader<input> lines_;
+  memory_budget budget_;  // Of the traces and names, which even a scan keeps.
+  std::uint64_t most_claimed_, claimed_ = 0;
+  std::string_view line_;
+  bool follows_hash_comment_ = false;
+  result<void> status_;
+  metadata facts_;
+  std::string name_, next_name_;
+  record_builder<> built_;
+  string_pool targets_, vtables_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+inline void put_labelled(byte_buffer& out, std::string_view comment, std::uint64_t number) {
+  out.put(comment);
+  out.put_decimal(number);
+  out.put('\n');
+}
+
+template <class = void>
+void put_text_header(byte_buffer& out, const metadata& facts, const name_table& names) {
+  if (facts.kind.context_sensitive) {
+    out.put("# CSIR level Instrumentation Flag\n:csir\n");
+  } else if (facts.kind.ir) {
+    out.put("# IR level Instrumentation Flag\n:ir\n");
+  }
+  if (facts.kind.entry_first) out.put("# Always instrument the function entry block\n:entry_first\n");
+  if (facts.kind.loop_entries) out.put("# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
+  if (facts.kind.single_byte) out.put("# Instrument block coverage\n:single_byte_coverage\n");
+  if (!facts.kind.temporal) return;
+  put_labelled(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", facts.traces.size());
+  put_labelled(out, "# Temporal Profile Trace Stream Size:\n", facts.traces_seen);
+  for (const temporal_trace& trace : facts.traces) {
+    put_labelled(out, "# Weight:\n", trace.weight);
+    for (const std::uint64_t function : trace.functions) {
+      out.put(names[function]);
+      out.put(',');
+    }
+    out.put('\n');
+  }
+  out.put('\n');
+}
+
+template <class = void>
+void put_text_sites(byte_buffer& out, value_kind kind, std::span<const value_site> sites, const name_table& names) {
+  constexpr const char* comments[] = {"# ValueKind = IPVK_IndirectCallTarget:\n", "# ValueKind = IPVK_MemOPSize:\n",
+                                      "# ValueKind = IPVK_VTableTarget:\n"};
+  put_labelled(out, comments[static_cast<std::uint8_t>(kind)], static_cast<std::uint8_t>(kind));
+  put_labelled(out, "# NumValueSites:\n", sites.size());
+  for (const value_site site : sites) {
+    put_labelled(out, "", site.size());
+    for (const value_count& entry : site) {
+      if (kind == value_kind::memop_size) {
+        out.put_decimal(entry.value);
+      } else {
+        const std::string_view name = names[entry.value];
+        out.put(name.empty() ? unnamed_target : name);
+      }
+      put_labelled(out, ":", entry.count);
+    }
+  }
+}
+
+template <class = void>
+void put_text_record(byte_buffer& out, const record& each, const name_table& names) {
+  out.put(each.name);
+  put_labelled(out, "\n# Func Hash:\n", each.hash);
+  put_labelled(out, "# Num Counters:\n", each.counters.size());
+  out.put("# Counter Values:\n");
+  for (const std::uint64_t count : each.counters) put_labelled(out, "", count);
+  if (!each.bitmap.empty()) {
+    put_labelled(out, "# Num Bitmap Bytes:\n$", each.bitmap.size());
+    out.put("# Bitmap Byte Values:\n");
+    for (const std::uint8_t byte : each.bitmap) {
+      out.put("0x");
+      out.put_hex(byte);
+      out.put('\n');
+    }
+    out.put('\n');
+  }
+  std::uint64_t kinds = 0;
+  for (const value_kind kind : value_kinds) kinds += each.sites(kind).empty() ? 0U : 1U;
+  if (kinds != 0) put_labelled(out, "# Num Value Kinds:\n", kinds);
+  for (const value_kind kind : value_kinds) {
+    if (!each.sites(kind).empty()) put_text_sites(out, kind, each.sites(kind), names);
+  }
+  out.put('\n');
+}
+
+inline result<void> check_text_name(std::string_view name) {
+  if (fits_text(name)) return {};
+  return fail(errc::data_loss,
+              {"the text format cannot hold the name ", quoted{name}, "; write an indexed profile"});
+}
+
+/// Whether a file that begins with this name might be taken for another format or encoding.
+template <class = void>
+bool could_be_a_magic(std::string_view name) {
+  for (const char c : name.substr(0, 4)) {
+    if (static_cast<unsigned char>(c) > '~') return true;
+  }
+  return name[0] < ' ' || name.starts_with("BZh") || sniff_magic(name) != file_format::unknown;
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+#include <algorithm>
+#include <cstdint>
+
+namespace profcore::inline v1::instr::detail {
+
+/// What front-end hashes say of the clang that made them. It packs up to ten statement codes of 6 bits each
+/// into a hash, and uses MD5 for longer functions. From release 22 the MD5 loses its top four bits.
+struct hash_evidence {
+  std::size_t packed = 0, full_packed = 0, short_digests = 0, long_digests = 0;
+
+  void look_at(std::uint64_t hash) noexcept {
+    std::uint64_t rest = hash;
+    while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
+    if (hash >> 60 != 0) {
+      ++long_digests;
+    } else if (rest == 0) {
+      ++(hash >> 54 != 0 ? full_packed : packed);
+    } else if (hash >> 40 != 0) {
+      ++short_digests;
+    }
+  }
+
+  void absorb(const hash_evidence& other) noexcept {
+    packed += other.packed;
+    full_packed += other.full_packed;
+    short_digests += other.short_digests;
+    long_digests += other.long_digests;
+  }
+};
+
+/// The parts of records that not every version can hold.
+struct used_features {
+  bool bitmaps = false, vtables = false, uniformity = false;
+
+  void look_at(const record& each) noexcept {
+    absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()});
+  }
+  void absorb(used_features other) noexcept {
+    bitmaps |= other.bitmaps;
+    vtables |= other.vtables;
+    uniformity |= other.uniformity;
+  }
+};
+
+/// All that the choice of a version depends on.
+struct version_evidence {
+  profile_kind kind = {};
+  provenance origin = {};
+  hash_evidence hashes = {};
+  used_features used = {};
+};
+
+/// The oldest version that holds all of the profile with its meaning, apart from its binary ids.
+inline std::uint32_t version_needed(const version_evidence& data) noexcept {
+  std::uint32_t version = data.kind.temporal ? indexed_since::traces : oldest_written_version;
+  const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
+  need(data.kind.memprof, indexed_since::heap_section);
+  const bool keeps_old_numbering = data.origin.bitmaps_of_18 && !data.origin.bitmaps_since_19;
+  need(data.used.bitmaps, keeps_old_numbering ? indexed_since::bitmaps : indexed_since::renumbered_bitmaps);
+  need(data.used.vtables, indexed_since::vtables);
+  need(data.used.uniformity, indexed_since::uniformity);
+  return version;
+}
+
+/// The version that the compiler which made the inputs accepts.
+inline std::uint32_t choose_version(const version_evidence& data, const warning_handler& on_warning) {
+  const provenance& origin = data.origin;
+  const auto assume = [&](pieces why, unsigned release) {
+    warn(on_warning,
+         fail(errc::assumption, {concat(why), "; writing for LLVM ", release, " (choose another release with ",
+                                 remedy::instr_indexed_version, ")"}));
+  };
+  std::uint32_t version = std::max(origin.oldest, version_needed(data));
+  const hash_evidence& hashes = data.hashes;
+  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes && hashes.long_digests == 0 &&
+                         (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
+  if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
+  if (may_be_22 && origin.hashing_unknown && hashes.short_digests > 0) {
+    version = indexed_since::short_hashes;
+    // One of an older clang's digests in 16 is short by chance.
+    if (hashes.short_digests < 6)
+      assume({"the inputs fit clang 22 best, but could be from an earlier release"}, 22);
+  } else if (may_be_22 && origin.hashing_unknown && hashes.full_packed > 0) {
+    assume({"the inputs do not show whether clang 22 or an earlier release made them"}, release_of(version));
+  } else if (origin.before_12) {
+    assume({"an input is from before LLVM 12, whose compilers do not read indexed version 7, the oldest written"},
+           release_of(version));
+  } else if (origin.maybe_before_12) {
+    assume({"an input is from LLVM 10, 11 or 12, of which only 12 reads indexed version 7, the oldest written"},
+           release_of(version));
+  } else if (origin.oldest != origin.newest && (data.kind.front_end || version != origin.oldest)) {
+    const bool hashes_differ = data.kind.front_end && version < indexed_since::short_hashes &&
+                               (origin.newest >= indexed_since::short_hashes ||
+                                (origin.newest == indexed_since::short_hashes - 1 && origin.hashing_unknown));
+    assume({"the inputs are from different compiler releases",
+            version != origin.oldest
+                ? concat({"; to keep all their data, the result cannot be read before LLVM ", release_of(version)})
+                : "",
+            hashes_differ ? "; clang 22 and later will find their longer functions out of date" : ""},
+           release_of(version));
+  }
+  return version;
+}
+
+/// Clang hashes functions as the file's version tells it to, so the wrong one makes them look out of date.
+inline void check_hashes_fit(const version_evidence& data, std::uint32_t version,
+                             const warning_handler& on_warning) {
+  const hash_evidence& hashes = data.hashes;
+  const provenance& origin = data.origin;
+  if (hashes.packed == 0) return;  // Not from clang.
+  const bool is_short =
+      hashes.long_digests == 0 && hashes.short_digests >= (origin.oldest >= indexed_since::short_hashes ? 1 : 6);
+  if (version >= indexed_since::short_hashes ? hashes.long_digests == 0 : !is_short) return;
+  warn(on_warning,
+       fail(errc::assumption,
+            {"these front-end hashes are from clang ", is_short ? "22 or later" : "21 or earlier",
+             "; in indexed version ", version, ", clang will find ",
+             counted(is_short ? hashes.short_digests : hashes.long_digests, "function"), " out of date"}));
+}
+
+/// llvm-cov numbers the bits of MC/DC bitmaps as the file's version tells it to.
+inline result<void> check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
+                                      const warning_handler& on_warning) {
+  if (version < indexed_since::bitmaps) return {};
+  const provenance& origin = data.origin;
+  if (!was_asked_for && origin.bitmaps_of_18 && origin.bitmaps_since_19) {
+    return fail(
+        errc::incompatible,
+        {"clang 18 numbers the bits of MC/DC bitmaps otherwise than later releases, and the inputs have both; "
+         "merge them apart, or choose whose bitmaps llvm-cov reads right with ",
+         remedy::instr_indexed_version});
+  }
+  const bool is_old = version < indexed_since::renumbered_bitmaps;
+  if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
+    warn(on_warning, fail(errc::data_loss,
+                          {"llvm-cov will misread the MC/DC bitmaps from clang ", is_old ? "19 or later" : "18",
+                           ", since indexed version ", version, " numbers their bits in another way"}));
+  } else if (!was_asked_for && !origin.bitmaps_of_18 && !origin.bitmaps_since_19) {
+    warn(on_warning,
+         fail(errc::assumption, {"the MC/DC bitmaps are taken to be from clang 19 or later; if they are "
+                                 "from 18, use ",
+                                 remedy::instr_indexed_version_of_18}));
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::instr::detail
+
+namespace profcore::inline v1::instr::detail {
+
+inline bool is_all_zero(const record& each) noexcept {
+  std::uint64_t bits = 0;
+  for (const std::uint64_t count : each.counters) bits |= count;
+  for (const std::uint8_t byte : each.bitmap) bits |= byte;
+  return bits == 0;
+}
+
+inline written_content content_of(const profile& data) {
+  return {record_source(data.records()), true, data.metadata(), list_access::origin_of(data),
+          list_access::heap_of(data)};
+}
+
+/// Chooses what to write, and says what the format cannot hold.
+template <class = void>
+class profile_writer {
+ public:
+  /// For text, the content is sorted.
+  profile_writer(const written_content& content, const write_options& options, executor_ref threads)
+      : content_(content), options_(options), threads_(threads, records_.size()) {
+    choose_groups();
+    if (!options.keep_vtable_names) facts_.vtable_names.clear();
+    if (options.filter && groups_.empty() && records_.size() != 0)
+      warn(options.on_warning,
+           fail(errc::empty, {"the filter on names leaves no function", options.sparse ? " that ran" : ""}));
+  }
+
+  result<void> write(sink_ref to) {
+    if (options_.format == file_format::instr_text) return write_text(to);
+    if (options_.format == file_format::instr_indexed) return write_indexed(to);
+    return fail(errc::invalid_argument,
+                {"an instrumentation profile cannot be written as ", to_string(options_.format)});
+  }
+
+  result<void> write_indexed(sink_ref to) {
+    const result<std::uint32_t> version = prepare_indexed();
+    if (!version) return version.error();
+    output out(to);
+    return indexed_writer<>(content_, groups_, *version, threads_).write(out);
+  }
+
+  result<void> write_text(sink_ref to) {
+    const result<name_table> names = prepare_text();
+    if (!names) return names.error();
+    output out(to);
+    put_text_header(out, facts_, *names);
+    if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
+    for (const name_group group : groups_) {
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        records_.look_ahead(i);
+        put_text_record(out, records_[i], *names);
+      }
+      PROFCORE_DETAIL_TRY(out.spill());
+    }
+    return out.flush();
+  }
+
+ private:
+  void choose_groups() {
+    struct findings {
+      hash_evidence hashes;
+      used_features of_all, of_chosen;
+    };
+    // The user's filter is called on the user's thread.
+    const lanes choosers = options_.filter ? lanes(one_thread, 0) : threads_;
+    std::vector<per_lane<findings>> found(choosers.size());
+    groups_ = group_by_name(records_, choosers, [&](std::size_t lane, name_group group) {
+      used_features used;
+      bool is_wanted = !options_.sparse;
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        const record each = records_[i];
+        if (facts_.kind.front_end) found[lane].hashes.look_at(each.hash);
+        used.look_at(each);
+        is_wanted = is_wanted || !is_all_zero(each);
+      }
+      found[lane].of_all.absorb(used);
+      if (!is_wanted || (options_.filter && !options_.filter(records_.name(group.first)))) return false;
+      found[lane].of_chosen.absorb(used);
+      return true;
+    });
+    for (const findings& each : found) {
+      evidence_.hashes.absorb(each.hashes);
+      evidence_.used.absorb(each.of_all);
+      written_.absorb(each.of_chosen);
+    }
+  }
+
+  void drop(pieces what, bool is_label = false) {
+    const diagnostic loss = with_note(fail(errc::data_loss, {"the output leaves out "}), what);
+    if (refusal_) refusal_ = tolerate(loss, is_label || !options_.refuses_loss, options_.on_warning);
+  }
+
+  bool any_record(function_ref<bool(const record&)> test) const {
+    for (const name_group group : groups_) {
+      for (std::size_t i = group.first; i < group.end; ++i) {
+        if (test(records_[i])) return true;
+      }
+    }
+    return false;
+  }
+
+  result<std::uint32_t> prepare_indexed() {
+    std::uint32_t version = options_.indexed_version;
+    if (version == 0) {
+      const bool needs_long_hashes = facts_.kind.front_end && evidence_.hashes.long_digests != 0;
+      const std::uint32_t most = needs_long_hashes ? indexed_since::short_hashes - 1 : newest_indexed_version;
+      evidence_.origin.oldest = std::max(evidence_.origin.oldest, std::min(options_.least_indexed_version, most));
+      version = choose_version(evidence_, options_.on_warning);
+    } else if (version < oldest_written_version || version > newest_indexed_version) {
+      return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
+                                           newest_indexed_version, ", found ", version});
+    } else {
+      check_hashes_fit(evidence_, version, options_.on_warning);
+    }
+    if (written_.bitmaps)
+      PROFCORE_DETAIL_TRY(
+          check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning));
+    const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
+      if (version >= since || !used) return;
+      drop({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
+            " or later, say so with ", remedy::instr_indexed_version},
+           since == indexed_since::binary_ids);
+    };
+    lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
+    lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
+    if (version < indexed_since::traces) facts_.kind.temporal = false;
+    lacks(indexed_since::heap_section, facts_.kind.memprof, "the heap profile");
+    if (version < indexed_since::heap_section) facts_.kind.memprof = false;
+    lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
+    lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
+    lacks(indexed_since::vtables, written_.vtables, "vtable value sites");
+    lacks(indexed_since::uniformity, written_.uniformity, "uniformity bits");
+    PROFCORE_DETAIL_TRY(refusal_);
+    return version;
+  }
+
+  result<name_table> prepare_text() {
+    name_table names;
+    const auto add_name = [&](std::uint64_t hash, std::string_view name) -> result<void> {
+      PROFCORE_DETAIL_TRY(check_text_name(name));
+      names.add(hash, name);
+      return {};
+    };
+    for (const name_group group : groups_)
+      PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
+    for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
+
+    const auto has_unnamed_target = [&](const record& each) {
+      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
+        for (const value_site site : each.sites(kind)) {
+          for (const value_count& entry : site) {
+            if (entry.value != 0 && names[entry.value].empty()) return true;
+          }
+        }
+      }
+      return false;
+    };
+    bool spoils_trace = false;
+    for (const temporal_trace& trace : facts_.traces) {
+      for (const std::uint64_t function : trace.functions) {
+        spoils_trace =
+            spoils_trace || names[function].empty() || names[function].find(',') != std::string_view::npos;
+      }
+    }
+    const auto lacks = [&](bool used, const char* what) {
+      if (used) drop({what, ", which text cannot hold"});
+    };
+    if (!facts_.binary_ids.empty()) drop({"binary ids, which text cannot hold"}, true);
+    lacks(facts_.kind.memprof, "the heap profile");
+    lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
+    lacks(written_.uniformity, "uniformity bits");
+    lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
+    lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
+    PROFCORE_DETAIL_TRY(refusal_);
+    return names;
+  }
+
+  written_content content_;
+  const record_source& records_ = content_.records;
+  metadata& facts_ = content_.facts;
+  const write_options& options_;
+  lanes threads_;
+  large_vector<name_group> groups_;
+  version_evidence evidence_{facts_.kind, content_.origin};
+  used_features written_;
+  result<void> refusal_;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+PROFCORE_DEFINITION result<profile> read_indexed_stream(stream_ref in, const read_options& options) {
+  return read_with(scan_only<file_format::instr_indexed, indexed_stream<>>, std::move(in), options);
+}
+
+PROFCORE_DEFINITION result<metadata> scan_indexed_stream(stream_ref in, record_sink_ref<record> take,
+                                                         const read_options& options) {
+  return scan_in_order(scan_only<file_format::instr_indexed, indexed_stream<>>, std::move(in), take, options);
+}
+
+PROFCORE_DEFINITION result<void> write_indexed_sink(const profile& data, sink_ref out,
+                                                    const write_options& options) {
+  return profile_writer<>(content_of(data), options, one_thread).write_indexed(out);
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<indexed_reader> indexed_reader::open(byte_span file, std::string_view name,
+                                                                const read_options& options) {
+  detail::owned<parser> opened = detail::make_owned<parser>(name);
+  PROFCORE_DETAIL_TRY(detail::in_file(opened->open(file, options.limits), name));
+  return indexed_reader(std::move(opened), [](const parser& other) { return detail::make_owned<parser>(other); });
+}
+
+PROFCORE_DEFINITION const metadata& indexed_reader::metadata() const noexcept { return parser_->facts; }
+
+PROFCORE_DEFINITION result<record> indexed_reader::find(std::string_view name, std::uint64_t hash) {
+  return detail::in_file(parser_->look_up(name, hash), parser_->name);
+}
+
+PROFCORE_DEFINITION result<void> indexed_reader::scan_all(detail::record_sink_ref<record> take) {
+  return parser_->scan(take);
+}
+
+}  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
+#include <algorithm>
+
+namespace profcore::inline v1::instr {
+
+PROFCORE_DEFINITION std::span<const record> profile::find(std::string_view name) const noexcept {
+  const std::span<const record> all = records();
+  const auto first =
+      std::partition_point(all.begin(), all.end(), [&](const record& each) { return each.name < name; });
+  return {first, std::partition_point(first, all.end(), [&](const record& each) { return each.name == name; })};
+}
+
+PROFCORE_DEFINITION const record* profile::find(std::string_view name, std::uint64_t hash) const noexcept {
+  const std::span<const record> all = records();
+  const auto found = std::partition_point(all.begin(), all.end(), [&](const record& each) {
+    const int order = each.name.compare(name);
+    return order != 0 ? order < 0 : each.hash < hash;
+  });
+  return found != all.end() && found->hash == hash && found->name == name ? &*found : nullptr;
+}
+
+PROFCORE_DEFINITION name_table::name_table(const record_list& list) {
+  names_.reserve(list.records().size());
+  for (const record& each : list.records()) add(each.name_hash, each.name);
+  for (const std::string& name : list.metadata().vtable_names) add(name_hash(name), name);
+  if (const detail::record_memory* const memory = detail::list_access::memory_of(list)) {
+    for (const auto& [hash, name] : memory->other_names) add(hash, name);
+  }
+}
+
+PROFCORE_DEFINITION void name_table::add(std::uint64_t hash, std::string_view name) { names_[hash] = name; }
+
+PROFCORE_DEFINITION std::string_view name_table::operator[](std::uint64_t hash) const noexcept {
+  const std::string_view* found = names_.find(hash);
+  return found != nullptr ? *found : std::string_view();
+}
+
+PROFCORE_DEFINITION std::string map_path_prefix(std::string_view name, std::string_view from, std::string_view to) {
+  const std::string_view file = detail::source_file_of(name);
+  if (file.empty() || !file.starts_with(from)) return std::string(name);
+  std::string_view rest = name.substr(from.size());
+  if (from.size() == file.size()) return detail::concat({to, rest});
+  if (!from.empty() && !detail::is_slash(from.back())) {
+    if (!detail::is_slash(rest.front())) return std::string(name);
+    if (!to.empty() && !detail::is_slash(to.back())) return detail::concat({to, rest});
+    rest.remove_prefix(1);
+  }
+  return detail::concat({to, to.empty() || detail::is_slash(to.back()) ? "" : "/", rest});
+}
+
+}  // namespace profcore::inline v1::instr
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8ac
+
 #include <cstdint>
 #include <string_view>
 
@@ -16652,157 +21227,6 @@ class kind_check {
 #include <bit>
 #include <cstdint>
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x5cfc
-
-#include <bit>
-#include <cstdint>
-#include <string_view>
-
-namespace profcore::inline v1::detail {
-
-/// The checked reader under every binary parser. The first failed read is remembered with its field
-/// and offset; later ones give zero or nothing. So a parser reads a group of fields, then tests once.
-class cursor {
- public:
-  cursor() = default;
-  /// `base` is the offset of `bytes` in the file, for messages.
-  explicit cursor(byte_span bytes, std::endian order = std::endian::little, std::uint64_t base = 0) noexcept
-      : begin_(bytes.data()), next_(begin_), end_(begin_ + bytes.size()), base_(base), order_(order) {}
-
-  explicit operator bool() const noexcept { return failure_.field == nullptr; }
-  bool at_end() const noexcept { return next_ == end_; }
-  std::size_t remaining() const noexcept { return static_cast<std::size_t>(end_ - next_); }
-  std::size_t position() const noexcept { return static_cast<std::size_t>(next_ - begin_); }
-  std::uint64_t offset() const noexcept { return base_ + position(); }
-  location where() const noexcept { return at_offset(offset()); }
-  std::endian order() const noexcept { return order_; }
-  byte_span rest() const noexcept { return {next_, remaining()}; }
-
-  template <std::unsigned_integral T>
-  T read(const char* field) noexcept {
-    if (!has(sizeof(T), field)) return 0;
-    next_ += sizeof(T);
-    return load<T>(next_ - sizeof(T), order_);
-  }
-  std::uint8_t u8(const char* field) noexcept { return read<std::uint8_t>(field); }
-  std::uint16_t u16(const char* field) noexcept { return read<std::uint16_t>(field); }
-  std::uint32_t u32(const char* field) noexcept { return read<std::uint32_t>(field); }
-  std::uint64_t u64(const char* field) noexcept { return read<std::uint64_t>(field); }
-
-  std::uint64_t uleb(const char* field) noexcept {
-    if (next_ != end_ && *next_ < std::byte{0x80}) [[likely]]
-      return static_cast<std::uint64_t>(*next_++);
-    return long_leb(field, false);
-  }
-  std::int64_t sleb(const char* field) noexcept { return static_cast<std::int64_t>(long_leb(field, true)); }
-
-  byte_span bytes(std::uint64_t size, const char* field) noexcept {
-    if (!has(size, field)) return {};
-    next_ += size;
-    return {next_ - size, to_size(size)};
-  }
-  byte_span array(std::uint64_t count, std::size_t item_size, const char* field) noexcept {
-    return bytes(saturating_multiply(count, item_size), field);
-  }
-  std::string_view text(std::uint64_t size, const char* field) noexcept { return as_text(bytes(size, field)); }
-  void skip(std::uint64_t size, const char* field) noexcept { bytes(size, field); }
-  /// Aligns the position within this cursor's bytes.
-  void align(std::size_t alignment, const char* field) noexcept { skip(padding(position(), alignment), field); }
-
-  std::string_view c_string(const char* field) noexcept {
-    const std::size_t length = as_text(rest()).find('\0');
-    const std::string_view taken = text((length == std::string_view::npos ? remaining() : length) + 1, field);
-    return taken.substr(0, length);
-  }
-
-  /// `items`, once the rest is known to have room for them, so that it is safe to allocate.
-  std::size_t count(std::uint64_t items, std::size_t smallest_item, const char* field) noexcept {
-    return has(saturating_multiply(items, smallest_item), field) ? to_size(items) : 0;
-  }
-
-  /// Takes the next `size` bytes as a cursor of their own, which has failed if this one has.
-  cursor sub(std::uint64_t size, const char* field) noexcept {
-    const std::uint64_t start = offset();
-    cursor part(bytes(size, field), order_, start);
-    part.failure_ = failure_;
-    return part;
-  }
-
-  void seek(std::uint64_t to, const char* field) noexcept {
-    if (!*this) return;
-    const auto size = static_cast<std::uint64_t>(end_ - begin_);
-    if (to > size) return stop({field, offset(), saturating_add(base_, to), base_ + size, fault::beyond_end});
-    next_ = begin_ + to;
-  }
-
-  PROFCORE_DETAIL_COLD diagnostic error() const {
-    const auto& [field, at, need, have, kind] = failure_;
-    if (kind == fault::too_large) return fail(errc::malformed, at_offset(at), {field, " does not fit in 64 bits"});
-    if (kind == fault::beyond_end) {
-      return fail(errc::truncated, at_offset(at), {field, " is at ", hex{need}, ", past the end at ", hex{have}});
-    }
-    return fail(errc::truncated, at_offset(at),
-                {field, " is cut short: need ", counted(need, "byte"), ", have ", have});
-  }
-
-  result<void> status() const {
-    if (!*this) return error();
-    return {};
-  }
-
- private:
-  enum class fault : std::uint8_t { cut, beyond_end, too_large };
-  struct failure {
-    const char* field = nullptr;
-    std::uint64_t offset = 0, need = 0, have = 0;
-    fault kind = fault::cut;
-  };
-
-  bool has(std::uint64_t size, const char* field) noexcept {
-    if (size <= remaining()) [[likely]]
-      return true;
-    stop({field, offset(), size, remaining(), fault::cut});
-    return false;
-  }
-
-  PROFCORE_DETAIL_COLD void stop(const failure& what) noexcept {
-    if (*this) failure_ = what;
-    next_ = end_;
-  }
-
-  std::uint64_t long_leb(const char* field, bool is_signed) noexcept {
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; has(i + 1, field); ++i) {
-      const auto byte = static_cast<std::uint64_t>(next_[i]);
-      const std::uint64_t bits = byte & 0x7f;
-      if (i < 10) value |= bits << (7 * i);
-      // Past bit 63 only padding may follow.
-      if (i >= 9 && bits != (i == 9 ? value >> 63 : 0) && !(is_signed && bits == 0x7f)) {
-        stop({field, offset(), 0, 0, fault::too_large});
-        break;
-      }
-      if (byte >= 0x80) continue;
-      if (is_signed && i < 9 && bits >= 0x40) value |= max_u64 << (7 * i + 7);
-      next_ += i + 1;
-      return value;
-    }
-    return 0;
-  }
-
-  const std::byte* begin_ = nullptr;
-  const std::byte* next_ = nullptr;
-  const std::byte* end_ = nullptr;
-  std::uint64_t base_ = 0;
-  std::endian order_ = std::endian::little;
-  failure failure_;
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x4ac
-
 // A raw file holds one profile, here called a module, for each executable or shared library that wrote to it.
 namespace profcore::inline v1::instr::detail {
 
@@ -16848,6 +21272,20 @@ struct raw_header {
   std::size_t vtable_size() const noexcept { return 8 + 2 * pointer_size; }
 };
 
+struct raw_header_field {
+  std::uint64_t raw_header::* field;
+  std::uint32_t since_version;
+};
+
+/// The words after the version, in their order.
+inline constexpr raw_header_field raw_header_fields[] = {
+    {&raw_header::binary_ids_size, 6},   {&raw_header::records, 4},           {&raw_header::before_counters, 5},
+    {&raw_header::counters, 4},          {&raw_header::after_counters, 5},    {&raw_header::bitmap_bytes, 9},
+    {&raw_header::after_bitmaps, 9},     {&raw_header::uniform_counters, 11}, {&raw_header::after_uniform, 11},
+    {&raw_header::uniform_delta, 11},    {&raw_header::names_size, 4},        {&raw_header::counters_delta, 4},
+    {&raw_header::bitmap_delta, 9},      {&raw_header::names_address, 4},     {&raw_header::vtables, 10},
+    {&raw_header::vtable_names_size, 10}};
+
 struct raw_module : raw_header {
   cursor binary_id_section, record_section, name_section, vtable_section, vtable_name_section;
   std::uint64_t counters_start = 0;  // In the file.
@@ -16882,24 +21320,10 @@ result<raw_header> read_raw_header(cursor& in) {
     return fail(errc::unsupported, version_place,
                 {"version flags: found the unknown bits ", hex{word & unassigned_version_bits}});
   }
-  const auto since = [&](std::uint32_t version) { return head.version >= version ? in.u64("header") : 0; };
-  head.binary_ids_size = since(6);
-  head.records = since(4);
-  head.before_counters = since(5);
-  head.counters = since(4);
-  head.after_counters = since(5);
-  head.bitmap_bytes = since(9);
-  head.after_bitmaps = since(9);
-  head.uniform_counters = since(11);
-  head.after_uniform = since(11);
-  head.uniform_delta = since(11);
-  head.names_size = since(4);
-  head.counters_delta = since(4);
-  head.bitmap_delta = since(9);
-  head.names_address = since(4);
-  head.vtables = since(10);
-  head.vtable_names_size = since(10);
-  since(4);  // The last value kind, which the version implies.
+  for (const auto& [field, since] : raw_header_fields) {
+    if (head.version >= since) head.*field = in.u64("header");
+  }
+  in.skip(8, "header");  // The last value kind, which the version implies.
   if (!in) return in.error();
 
   head.pointer_size = magic == raw_magic_64 ? 8 : 4;
@@ -17110,257 +21534,6 @@ class foreign_addresses {
 #include <string_view>
 #include <vector>
 
-#include <cstdint>
-#include <cstring>
-#include <span>
-#include <string_view>
-
-// MD5 cannot be sped up within a message, so many names are hashed at once, one in each vector lane.
-namespace profcore::inline v1::detail {
-
-#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
-
-using md5_x4 [[gnu::vector_size(16)]] = std::uint32_t;
-using md5_x8 [[gnu::vector_size(32)]] = std::uint32_t;
-
-/// Sets `block[w][lane]` to word `w` of `bytes[lane]`: a 4-by-4 transposition in each half of a vector.
-template <class Word>
-PROFCORE_DETAIL_ALWAYS_INLINE void md5_transpose(Word (&block)[16], const char* const* bytes) noexcept {
-  for (std::size_t quarter = 0; quarter < 4; ++quarter) {
-    Word rows[4];
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < 4; ++row) {
-      md5_x4 low, high;
-      std::memcpy(&low, bytes[row] + 16 * quarter, 16);
-      if constexpr (sizeof(Word) == 16) {
-        rows[row] = low;
-      } else {
-        std::memcpy(&high, bytes[row + 4] + 16 * quarter, 16);
-        rows[row] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
-      }
-    }
-#pragma GCC unroll 2
-    for (int pass = 0; pass < 2; ++pass) {
-      const Word old[4] = {rows[0], rows[1], rows[2], rows[3]};
-#pragma GCC unroll 2
-      for (std::size_t i = 0; i < 2; ++i) {
-        if constexpr (sizeof(Word) == 16) {
-          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 4, 1, 5);
-          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 6, 3, 7);
-        } else {
-          rows[2 * i] = __builtin_shufflevector(old[i], old[i + 2], 0, 8, 1, 9, 4, 12, 5, 13);
-          rows[2 * i + 1] = __builtin_shufflevector(old[i], old[i + 2], 2, 10, 3, 11, 6, 14, 7, 15);
-        }
-      }
-    }
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < 4; ++row) block[4 * quarter + row] = rows[row];
-  }
-}
-
-template <class Word>
-PROFCORE_DETAIL_ALWAYS_INLINE void hash_names_in(std::span<const std::string_view> names,
-                                                 std::uint64_t* hashes) noexcept {
-  constexpr std::size_t width = sizeof(Word) / 4, lanes = 2 * width;
-  md5_blocks messages[lanes];
-  std::uint64_t* owed[lanes] = {};
-  Word state[2][4] = {}, block[2][16];
-  for (std::size_t started = 0, finished = 0; finished < names.size();) {
-    const char* bytes[lanes];
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      if (messages[lane].done()) {
-        Word(&digest)[4] = state[lane / width];
-        if (owed[lane] != nullptr) {
-          *std::exchange(owed[lane], nullptr) =
-              std::uint64_t{digest[1][lane % width]} << 32 | digest[0][lane % width];
-          ++finished;
-        }
-        if (started < names.size()) {
-          owed[lane] = hashes + started;
-          messages[lane].start(names[started++]);
-          for (std::size_t i = 0; i < 4; ++i) digest[i][lane % width] = md5_start[i];
-        }
-      }
-      bytes[lane] = messages[lane].next();
-    }
-    md5_transpose(block[0], bytes);
-    md5_transpose(block[1], bytes + width);
-    md5_compress(state, block);
-  }
-}
-
-#endif
-#if PROFCORE_DETAIL_X86_SIMD
-
-template <class = void>
-PROFCORE_DETAIL_AVX2 void hash_names_avx2(std::span<const std::string_view> names, std::uint64_t* hashes) noexcept {
-  hash_names_in<md5_x8>(names, hashes);
-}
-
-#endif
-
-/// Sets `hashes[i]` to `name_hash(names[i])`.
-template <class = void>
-void hash_names(std::span<const std::string_view> names, std::uint64_t* hashes,
-                [[maybe_unused]] simd_level level = best_simd_level()) noexcept {
-  if (names.size() < 8) level = simd_level::scalar;
-#if PROFCORE_DETAIL_X86_SIMD
-  if (level == simd_level::avx2) return hash_names_avx2(names, hashes);
-#endif
-#if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
-  if (level != simd_level::scalar) return hash_names_in<md5_x4>(names, hashes);
-#endif
-  for (std::size_t i = 0; i < names.size(); ++i) hashes[i] = name_hash(names[i]);
-}
-
-}  // namespace profcore::inline v1::detail
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-// The sections that raw and indexed profiles have in common.
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr char name_separator = '\x01';
-
-/// Unpacks a run of name blocks into `text`, and lists the names in it.
-template <class = void>
-result<std::vector<std::string_view>> read_names(const cursor& section, byte_buffer& text, const limits& bounds,
-                                                 const char* field) {
-  const auto each_block = [&](auto visit) -> result<void> {
-    for (cursor in = section; !in.at_end();) {
-      const location start = in.where();
-      const std::uint64_t plain_size = in.uleb(field);
-      if (plain_size == 0 && in) continue;  // Padding between blocks.
-      const std::uint64_t packed_size = in.uleb(field);
-      const byte_span stored = in.bytes(packed_size != 0 ? packed_size : plain_size, field);
-      if (!in) return in.error();
-      PROFCORE_DETAIL_TRY(visit(start, stored, plain_size, packed_size != 0));
-    }
-    return {};
-  };
-  std::uint64_t total = 0;
-  PROFCORE_DETAIL_TRY(each_block([&](location, byte_span, std::uint64_t size, bool) {
-    total = saturating_add(total, saturating_add(size, 1));
-    return result<void>{};
-  }));
-  // A claim beyond these bounds is refused by the block that makes it.
-  if (total <= bounds.max_inflated_bytes && total / 1032 <= section.remaining()) text.reserve(to_size(total) + 512);
-  PROFCORE_DETAIL_TRY(
-      each_block([&](location start, byte_span stored, std::uint64_t size, bool is_packed) -> result<void> {
-        if (is_packed) {
-          PROFCORE_DETAIL_TRY(decompress_zlib(stored, size, text, bounds, field, start));
-        } else {
-          text.put(stored);
-        }
-        text.put(name_separator);
-        return {};
-      }));
-  std::vector<std::string_view> names;
-  for (std::string_view rest = text.text(); !rest.empty();) {
-    const std::string_view name = take_until(rest, name_separator);
-    if (name.empty()) continue;
-    // A name's view and hash are larger than a short name, so they too count against the limit.
-    if (names.size() * 128 > bounds.max_inflated_bytes) {
-      return fail(errc::limit_exceeded, section.where(),
-                  {field, " holds more names than max_inflated_bytes allows"});
-    }
-    names.push_back(name);
-  }
-  return names;
-}
-
-template <class = void>
-result<void> read_binary_ids(cursor in, std::vector<std::string>& ids) {
-  while (!in.at_end()) {
-    const location start = in.where();
-    const std::string_view id = in.text(in.u64("binary id length"), "binary id");
-    in.skip(padding(id.size()), "binary id padding");
-    if (!in) break;
-    if (id.empty()) return fail(errc::malformed, start, {"binary id length: expected at least 1, found 0"});
-    ids.emplace_back(id);
-  }
-  return in.status();
-}
-
-/// The sites of one kind as they are stored: a length for each site, then all their (value, count) pairs.
-struct stored_sites {
-  std::uint32_t kind;
-  byte_span lengths, pairs;
-  location where;
-};
-
-/// Reads one function's value data, and calls `visit(stored_sites)` for each kind.
-template <class Visit>
-result<void> read_value_data(cursor& from, Visit visit) {
-  const location start = from.where();
-  const std::uint32_t size = from.u32("value data size");
-  const std::uint32_t kinds = from.u32("value data's number of kinds");
-  if (!from) return from.error();
-  if (size < 8 || size % 8 != 0) {
-    return fail(errc::malformed, start, {"value data size: expected a positive multiple of 8, found ", size});
-  }
-  cursor in = from.sub(size - 8, "value data");
-  for (std::uint32_t i = 0, seen = 0; i < kinds && in; ++i) {
-    stored_sites sites{0, {}, {}, in.where()};
-    sites.kind = in.u32("value kind");
-    sites.lengths = in.bytes(in.u32("number of value sites"), "value site lengths");
-    in.align(8, "value site padding");
-    std::uint64_t values = 0;
-    for (const std::byte length : sites.lengths) values += static_cast<std::uint8_t>(length);
-    sites.pairs = in.bytes(values * 16, "value site's values");
-    if (!in) break;
-    if (sites.kind >= value_kind_count || (seen >> sites.kind & 1) != 0) {
-      return fail(errc::malformed, sites.where,
-                  {"value kind: expected each of 0 to 2 at most once, found ", sites.kind});
-    }
-    seen |= 1U << sites.kind;
-    PROFCORE_DETAIL_TRY(visit(sites));
-  }
-  if (in && !in.at_end()) {
-    return fail(errc::malformed, start, {"value data size: expected ", size - in.remaining(), ", found ", size});
-  }
-  return in.status();
-}
-
-/// The reusable memory behind the record that a reader hands out.
-template <class = void>
-struct record_builder {
-  std::vector<std::uint64_t> counters;
-  std::vector<std::uint8_t> bitmap, uniformity;
-  std::vector<value_count> values[value_kind_count];
-  std::vector<std::uint32_t> site_lengths[value_kind_count];
-
-  void clear() noexcept {
-    counters.clear();
-    bitmap.clear();
-    uniformity.clear();
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      values[kind].clear();
-      site_lengths[kind].clear();
-    }
-  }
-
-  record view(std::string_view name, std::uint64_t name_hash, std::uint64_t hash) {
-    record built{name, hash, counters, bitmap, uniformity, {}, name_hash};
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      sites_[kind].clear();
-      const value_count* next = values[kind].data();
-      for (const std::uint32_t length : site_lengths[kind])
-        sites_[kind].emplace_back(std::exchange(next, next + length), length);
-      built.sites_by_kind[kind] = sites_[kind];
-    }
-    return built;
-  }
-
- private:
-  std::vector<value_site> sites_[value_kind_count];
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
 namespace profcore::inline v1::instr::detail {
 
 /// A function that has value sites. A module's sites are numbered by function, then by kind.
@@ -17485,7 +21658,7 @@ class layout_decoder {
                  "; the file is damaged, or objects from different compiler releases were mixed in one program"});
   }
 
-  result<void> take_functions(const executable& binary) {
+  PROFCORE_DETAIL_COLD result<void> take_functions(const executable& binary) {
     for (const executable::function& listed : binary.functions) {
       raw_function function;
       function.name_hash = name_hash(listed.name);
@@ -17504,7 +21677,7 @@ class layout_decoder {
     return {};
   }
 
-  void find_undescribed_counters(const executable& binary) {
+  PROFCORE_DETAIL_COLD void find_undescribed_counters(const executable& binary) {
     // One-byte counters are padded by Windows' linker with the byte that means covered.
     if (module_.kind.single_byte && binary.runs_may_lack_build_id) return;
     std::vector<word_pair> described{{module_.counter_section.size(), 0}};
@@ -17598,10 +21771,10 @@ class layout_decoder {
   std::size_t tabled_ = 0, counters_end_ = 0;
 };
 
-/// The executable that a correlated module was written by, or null for a module that needs none.
+/// The executable that a correlated module was written by.
 template <class = void>
-result<const executable*> find_executable(const raw_module& module, const read_options& options) {
-  if (!module.correlated) return static_cast<const executable*>(nullptr);
+PROFCORE_DETAIL_COLD result<const executable*> find_executable(const raw_module& module,
+                                                               const read_options& options) {
   if (module.records != 0) {
     return fail(errc::unsupported, module.start,
                 {"the program mixes objects built with and without profile correlation"});
@@ -17610,20 +21783,21 @@ result<const executable*> find_executable(const raw_module& module, const read_o
   PROFCORE_DETAIL_TRY(read_binary_ids(module.binary_id_section, ids));
   const std::string id = ids.empty() ? std::string() : ids.front();
   const auto shown = [](const std::string& bytes) {
-    return bytes.empty() ? "no build id" : "build id " + hex_string(bytes);
+    return concat({bytes.empty() ? "no build id" : "build id ", hex_string(bytes)});
   };
   std::span<const executable> candidates = options.executables;
-  const auto has_id = [&](const executable& each) { return each.build_id == id; };
-  if (options.find_executable && !id.empty() && std::none_of(candidates.begin(), candidates.end(), has_id)) {
+  bool is_given = false;
+  for (const executable& each : candidates) is_given |= each.build_id == id;
+  if (options.find_executable && !id.empty() && !is_given) {
     const result<const executable*> looked_up = options.find_executable(id, {options.limits, options.on_warning});
     if (!looked_up) return looked_up;
     candidates = {*looked_up, 1};
   }
   if (candidates.empty()) {
-    return fail(errc::needs_binary, module.start,
-                {"this correlated profile holds only counters, and needs its executable (", shown(id),
-                 "): pass it as --debug-info=EXE or --binary-file=EXE",
-                 id.empty() ? "" : ", or look for it with --debug-file-directory=DIR"});
+    const diagnostic lack = fail(errc::needs_binary, module.start,
+                                 {"this correlated profile holds only counters, and needs its executable (",
+                                  shown(id), "): pass it as ", remedy::instr_executables});
+    return id.empty() ? lack : with_note(lack, {", or look for it with ", remedy::instr_find_executable});
   }
   const executable* found = nullptr;
   std::string offered;
@@ -17831,13 +22005,15 @@ class raw_metadata_builder {
   std::vector<word_pair> first_calls_;  // Time, then name hash.
 };
 
-/// Fails if one of a function's 8-byte counters is beyond the reach of any run.
+/// Fails if one of the functions' 8-byte counters is beyond the reach of any run.
 template <class = void>
-result<void> check_counters(const raw_module& module, const raw_function& function) {
-  for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
-    const auto count = load<std::uint64_t>(&module.counter_section[at], module.order);
-    if (count > largest_count_of_a_run)
-      return impossible_count(at_offset(module.counters_start + at), "counter", function.name, count);
+result<void> check_counters(const cursor& section, std::span<const raw_function> functions) {
+  for (const raw_function& function : functions) {
+    for (std::size_t i = 0, at = function.counter_offset; i < function.counters; ++i, at += 8) {
+      const auto count = load<std::uint64_t>(&section.rest()[at], section.order());
+      if (count > largest_count_of_a_run)
+        return impossible_count(at_offset(section.offset() + at), "counter", function.name, count);
+    }
   }
   return {};
 }
@@ -17892,7 +22068,7 @@ result<void> for_each_module(byte_span file, const read_options& options, Visit 
   do {
     const result<raw_module> module = read_raw_module(in);
     if (!module) return module.error();
-    const result<const executable*> binary = find_executable(*module, options);
+    const result<const executable*> binary = module->correlated ? find_executable(*module, options) : nullptr;
     if (!binary) return binary.error();
     PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
       return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);
@@ -17990,6 +22166,30 @@ template result<void> read_raw_file<std::uint64_t, byte_coverage>(const stream_r
 #endif
 
 }  // namespace profcore::inline v1::instr::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10ac
+
+#include <utility>
+
+namespace profcore::inline v1::instr {
+namespace detail {
+
+PROFCORE_DEFINITION result<profile> read_text_stream(stream_ref in, const read_options& options) {
+  return read_with(scan_only<file_format::instr_text, text_reader<>>, std::move(in), options);
+}
+
+PROFCORE_DEFINITION result<metadata> scan_text_stream(stream_ref in, record_sink_ref<record> take,
+                                                      const read_options& options) {
+  return scan_in_order(scan_only<file_format::instr_text, text_reader<>>, std::move(in), take, options);
+}
+
+PROFCORE_DEFINITION result<void> write_text_sink(const profile& data, sink_ref out, const write_options& options) {
+  return profile_writer<>(content_of(data), options, one_thread).write_text(out);
+}
+
+}  // namespace detail
+}  // namespace profcore::inline v1::instr
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xac
@@ -18998,62 +23198,6 @@ inline void read_figure(cursor& in, const figure_field& field, heap_figures& fig
 
 }  // namespace profcore::inline v1::instr::detail
 
-#include <cstdint>
-#include <string>
-
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr std::uint32_t oldest_heap_version = 2, newest_heap_version = 4;
-
-/// The heap section of an indexed profile, as it is stored. A profile carries it so, which keeps its decoder out of
-/// programs that only load and save.
-struct stored_heap {
-  std::string bytes;
-  std::uint64_t origin = 0;  // Where it began in its file, from whose start its offsets count.
-
-  cursor at(std::uint64_t offset, const char* field) const noexcept {
-    cursor in(as_bytes(bytes), std::endian::little, origin);
-    in.seek(offset - origin, field);
-    return in;
-  }
-
-  /// Calls `visit(position)` for each offset that it holds: those of the header, and those of each hash table.
-  template <class = void>
-  result<void> for_each_offset(function_ref<void(std::size_t)> visit) const {
-    cursor header = at(origin, "heap section");
-    const std::uint64_t version = header.u64("heap section");
-    const auto take = [&](cursor& in) {
-      const std::uint64_t offset = in.u64("heap section");
-      if (offset != 0) visit(in.position() - 8);
-      return offset;
-    };
-    for (std::uint64_t field = 0; field < (version == 2 ? 5 : version); ++field) {
-      const std::uint64_t offset = take(header);
-      if (!header) return header.error();
-      if (version == 2 ? field % 2 != 0 : field != 2) continue;
-      cursor table = at(offset, "a hash table of the heap section");
-      const std::uint64_t buckets = table.u64("heap section");
-      table.skip(8, "heap section");
-      for (std::size_t left = table.count(buckets, 8, "heap section"); left > 0; --left) take(table);
-      if (!table) return table.error();
-    }
-    return {};
-  }
-
-  /// Appends it as it would be if it began at `start`, padded to 8 bytes.
-  template <class = void>
-  result<void> put(byte_buffer& out, std::uint64_t start) const {
-    const std::size_t first = out.size();
-    out.put(bytes);
-    out.put_repeated(0, padding(bytes.size()));
-    return for_each_offset([&](std::size_t position) {
-      store(out.data() + first + position, load<std::uint64_t>(&bytes[position]) - origin + start);
-    });
-  }
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
 namespace profcore::inline v1::instr::detail {
 
 /// Writes the layout that section_reader.hpp describes, as if the section began a file.
@@ -19395,33 +23539,19 @@ struct heap_tables {
   }
 };
 
-PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) {
-  if (!tables_) tables_ = make_owned<heap_tables<>>();
-  // Clang 22 writes raw version 5, and clang 19, which writes 4, reads sections up to version 3.
-  const bool is_raw = heap.format == file_format::heap_raw;
-  if (heap.version != 0)
-    tables_->oldest_version = std::min(tables_->oldest_version, is_raw ? heap.version - 1 : heap.version);
-  tables_->is_before_19 = tables_->is_before_19 || (is_raw && heap.version < 4);
-  tables_->lacks_figures = tables_->lacks_figures || !heap.has_all_figures;
-  tables_->add(heap, weight);
+template <class = void>
+void absorb_heap(heap_tables<>& sum, heap_tables<>& spent) {
+  spent.put_data(spent.built.heap);
+  sum.add(spent.built.heap, 1);
+  sum.oldest_version = std::min(sum.oldest_version, spent.oldest_version);
+  sum.lacks_figures |= spent.lacks_figures;
+  sum.overflowed |= spent.overflowed;
+  sum.is_before_19 |= spent.is_before_19;
 }
 
-PROFCORE_DEFINITION void heap_sum::absorb(heap_sum& other) {
-  if (!tables_) std::swap(tables_, other.tables_);
-  const owned<heap_tables<>> spent = std::move(other.tables_);
-  if (!spent) return;
-  spent->put_data(spent->built.heap);
-  tables_->add(spent->built.heap, 1);
-  tables_->oldest_version = std::min(tables_->oldest_version, spent->oldest_version);
-  for (bool heap_tables<>::* flag :
-       {&heap_tables<>::lacks_figures, &heap_tables<>::overflowed, &heap_tables<>::is_before_19})
-    (*tables_).*flag = (*tables_).*flag || (*spent).*flag;
-}
-
-PROFCORE_DEFINITION result<void> heap_sum::encode(std::uint32_t version, bool all_figures,
-                                                  const warning_handler& on_warning, stored_heap& out) const {
-  if (!tables_) return {};
-  const heap_tables<>& sum = *tables_;
+template <class = void>
+result<void> encode_heap(const heap_tables<>& sum, std::uint32_t version, bool all_figures,
+                         const warning_handler& on_warning, stored_heap& out) {
   const bool needs_4 =
       sum.has_callees || !sum.data.empty() || !sum.cold_symbols.empty() || !sum.cold_literal_hashes.empty();
   const auto warn_if = [&](bool applies, errc code, pieces what) {
@@ -19443,6 +23573,19 @@ PROFCORE_DEFINITION result<void> heap_sum::encode(std::uint32_t version, bool al
           {"a heap profile has only the four figures that the compiler uses; its others are written as 0"});
   warn_if(sum.overflowed, errc::overflow, {"overflow in the heap profile: a figure stops at its largest value"});
   return heap_section_writer<>(sum.sorted(), version, all_figures).write(out);
+}
+
+PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) {
+  absorb_ = absorb_heap<>;
+  encode_ = encode_heap<>;
+  if (!tables_) tables_ = make_owned<heap_tables<>>();
+  // Clang 22 writes raw version 5, and clang 19, which writes 4, reads sections up to version 3.
+  const bool is_raw = heap.format == file_format::heap_raw;
+  if (heap.version != 0)
+    tables_->oldest_version = std::min(tables_->oldest_version, is_raw ? heap.version - 1 : heap.version);
+  tables_->is_before_19 = tables_->is_before_19 || (is_raw && heap.version < 4);
+  tables_->lacks_figures = tables_->lacks_figures || !heap.has_all_figures;
+  tables_->add(heap, weight);
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -19877,8 +24020,8 @@ class raw_heap_reader {
     const std::string program =
         id.empty() ? "has no build id; link it with -Wl,--build-id" : "has the build id " + id;
     if (options_.profiled_binaries.empty())
-      return fail(errc::needs_binary,
-                  {"a raw heap profile needs --profiled-binary=EXE; the program that wrote this one ", program});
+      return fail(errc::needs_binary, {"a raw heap profile needs ", remedy::instr_profiled_binaries,
+                                       "; the program that wrote this one ", program});
     return fail(errc::wrong_binary, {options_.profiled_binaries[0].path,
                                      " is not the program that wrote this profile, which ", program});
   }
@@ -20162,7 +24305,7 @@ class heap_section_reader {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8fc
+#if PROFCORE_DETAIL_PARTS & 0x20fc
 // The suffixes that compilers and linkers add to the names of a function's copies and parts.
 
 #include <algorithm>
@@ -20285,8 +24428,8 @@ class heap_yaml_reader : yaml_reader<Input> {
     // `show --memory` prints its summary as a document of comments.
     this->skip_space();
     if (this->marker_ == '-') this->pass_marker();
-    this->mapping("profile", optional("HeapProfileRecords", [&] { this->sequence([&] { read_function(); }); }),
-                  optional("DataAccessProfiles", [&] { read_data(); }));
+    read_keys("profile", optional("HeapProfileRecords", [&] { read_list([&] { read_function(); }); }),
+              optional("DataAccessProfiles", [&] { read_data(); }));
     this->end_document();
     if (!this->status()) return this->status().error();
     built_.heap.format = file_format::heap_yaml;
@@ -20294,7 +24437,15 @@ class heap_yaml_reader : yaml_reader<Input> {
   }
 
  private:
-  void spend(std::uint64_t bytes) {
+  template <class... Fields>
+  void read_keys(const char* subject, Fields... fields) {
+    const erased_yaml_field erased[] = {{fields.key, Fields::is_required, fields.target}...};
+    this->erased_mapping(subject, erased);
+  }
+
+  PROFCORE_DETAIL_NOINLINE void read_list(function_ref<void()> read_item) { this->sequence(read_item); }
+
+  PROFCORE_DETAIL_NOINLINE void spend(std::uint64_t bytes) {
     if (!built_.charge(budget_, bytes))
       this->refuse(errc::limit_exceeded, this->line(), {budget_.error({}).message()});
   }
@@ -20341,12 +24492,12 @@ class heap_yaml_reader : yaml_reader<Input> {
 
   std::uint32_t read_stack() {
     frames_.clear();
-    this->sequence([&] {
+    read_list([&] {
       heap_frame frame;
-      this->mapping("frame", required("Function", [&] { frame.function = function("Function"); }),
-                    required("LineOffset", [&] { frame.line_offset = number32("LineOffset"); }),
-                    required("Column", [&] { frame.column = number32("Column"); }),
-                    required("IsInlineFrame", frame.is_inlined));
+      read_keys("frame", required("Function", [&] { frame.function = function("Function"); }),
+                required("LineOffset", [&] { frame.line_offset = number32("LineOffset"); }),
+                required("Column", [&] { frame.column = number32("Column"); }),
+                required("IsInlineFrame", [&] { this->value(frame.is_inlined, "IsInlineFrame"); }));
       if (frames_.size() == frames_.capacity()) spend(frames_.size() * sizeof frame);
       frames_.push_back(frame);
     });
@@ -20358,7 +24509,7 @@ class heap_yaml_reader : yaml_reader<Input> {
     const figure_field& field;
     heap_figures& figures;
 
-    PROFCORE_DETAIL_NOINLINE void operator()() const {
+    void operator()() const {
       const std::uint64_t value = reader.number(field.name, largest_value(field));
       if (field.member != nullptr) figures.*field.member = value;
       if (!field.guides_compiler) reader.built_.heap.has_all_figures = true;
@@ -20367,12 +24518,12 @@ class heap_yaml_reader : yaml_reader<Input> {
 
   template <std::size_t... Field>
   void read_figures(heap_figures& figures, std::index_sequence<Field...>) {
-    this->mapping("MemInfoBlock",
-                  optional(figure_fields[Field].name, figure_reader{*this, figure_fields[Field], figures})...);
+    read_keys("MemInfoBlock",
+              optional(figure_fields[Field].name, figure_reader{*this, figure_fields[Field], figures})...);
   }
 
   void read_allocation(heap_allocation& each) {
-    this->mapping(
+    read_keys(
         "allocation", required("Callstack", [&] { each.stack = read_stack(); }),
         required("MemInfoBlock", [&] { read_figures(each.figures, std::make_index_sequence<figure_count>()); }));
     spend(sizeof each);
@@ -20383,17 +24534,17 @@ class heap_yaml_reader : yaml_reader<Input> {
       each.callees.push_back(function("CalleeGuids"));
       spend(8);
     };
-    this->mapping("call", required("Frames", [&] { each.stack = read_stack(); }),
-                  optional("CalleeGuids", [&] { this->sequence(read_callee); }));
+    read_keys("call", required("Frames", [&] { each.stack = read_stack(); }),
+              optional("CalleeGuids", [&] { read_list(read_callee); }));
     spend(sizeof each);
   }
 
   void read_function() {
     heap_function listed;
-    this->mapping("function", required("GUID", [&] { listed.name_hash = function("GUID"); }),
-                  optional("AllocSites",
-                           [&] { this->sequence([&] { read_allocation(listed.allocations.emplace_back()); }); }),
-                  optional("CallSites", [&] { this->sequence([&] { read_call(listed.calls.emplace_back()); }); }));
+    read_keys(
+        "function", required("GUID", [&] { listed.name_hash = function("GUID"); }),
+        optional("AllocSites", [&] { read_list([&] { read_allocation(listed.allocations.emplace_back()); }); }),
+        optional("CallSites", [&] { read_list([&] { read_call(listed.calls.emplace_back()); }); }));
     heap_function& whole = built_.function(listed.name_hash);
     for (heap_allocation& each : listed.allocations) whole.allocations.push_back(std::move(each));
     for (heap_call& each : listed.calls) whole.calls.push_back(std::move(each));
@@ -20403,13 +24554,13 @@ class heap_yaml_reader : yaml_reader<Input> {
   void read_access(data_access& each) {
     const auto read_place = [&] {
       data_access::place& place = each.places.emplace_back();
-      this->mapping("location", required("FileName", [&] { place.file = name("FileName"); }),
-                    optional("Line", [&] { place.line = number32("Line"); }));
+      read_keys("location", required("FileName", [&] { place.file = name("FileName"); }),
+                optional("Line", [&] { place.line = number32("Line"); }));
     };
-    this->mapping("record", optional("Symbol", [&] { each.symbol = symbol("Symbol"); }),
-                  optional("Hash", [&] { each.literal_hash = number("Hash"); }),
-                  required("AccessCount", [&] { each.count = number("AccessCount"); }),
-                  optional("Locations", [&] { this->sequence(read_place); }));
+    read_keys("record", optional("Symbol", [&] { each.symbol = symbol("Symbol"); }),
+              optional("Hash", [&] { each.literal_hash = number("Hash"); }),
+              required("AccessCount", [&] { each.count = number("AccessCount"); }),
+              optional("Locations", [&] { read_list(read_place); }));
     spend(sizeof each);
   }
 
@@ -20419,776 +24570,18 @@ class heap_yaml_reader : yaml_reader<Input> {
       heap.cold_literal_hashes.push_back(number("KnownColdStrHashes"));
       spend(8);
     };
-    this->mapping(
+    read_keys(
         "static data",
-        optional("SampledRecords",
-                 [&] { this->sequence([&] { read_access(heap.data_accesses.emplace_back()); }); }),
+        optional("SampledRecords", [&] { read_list([&] { read_access(heap.data_accesses.emplace_back()); }); }),
         optional("KnownColdSymbols",
-                 [&] { this->sequence([&] { heap.cold_symbols.push_back(symbol("KnownColdSymbols")); }); }),
-        optional("KnownColdStrHashes", [&] { this->sequence(read_hash); }));
+                 [&] { read_list([&] { heap.cold_symbols.push_back(symbol("KnownColdSymbols")); }); }),
+        optional("KnownColdStrHashes", [&] { read_list(read_hash); }));
   }
 
   memory_budget budget_;
   heap_builder<> built_;
   std::vector<heap_frame> frames_;
   std::string text_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include <cstdint>
-
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr std::uint64_t indexed_magic = 0x8169666f72706cff;
-
-/// The first indexed version that has each feature.
-namespace indexed_since {
-inline constexpr std::uint32_t counter_count = 2, value_data = 3, summary = 4, memprof = 8, binary_ids = 9,
-                               traces = 10, bitmaps = 11, renumbered_bitmaps = 12, vtables = 12, heap_section = 12,
-                               short_hashes = 13, packed_bitmaps = 14, uniformity = 14;
-}
-inline constexpr std::uint32_t oldest_written_version = 7, newest_indexed_version = 14;
-
-/// The first LLVM release that reads a version.
-constexpr unsigned release_of(std::uint32_t version) noexcept {
-  return version == 7 ? 12 : version <= 12 ? version + 7 : version + 9;
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// An indexed file is a head, the items that hold the records, and a tail: their hash table and the other sections.
-template <class>
-class indexed_parser {
- public:
-  /// How far a scan has come.
-  struct progress {
-    std::uint64_t names = 0;
-    unsigned left_in_bucket = 0;
-  };
-
-  explicit indexed_parser(std::string_view path) : name(path) {}
-
-  std::string name;
-  metadata facts;
-
-  /// Reads the head and the tail of a whole file, for `look_up` and `scan`.
-  result<void> open(byte_span file, const limits& bounds) {
-    cursor in(file);
-    PROFCORE_DETAIL_TRY(read_head(in));
-    return read_tail(file, 0, bounds);
-  }
-
-  std::uint64_t table_offset() const noexcept { return table_offset_; }
-
-  result<void> read_head(cursor& in) {
-    const std::uint64_t magic = in.u64("header"), word = in.u64("header");
-    if (!in) return in.error();
-    if (magic != indexed_magic) {
-      return fail(errc::not_a_profile, at_offset(0),
-                  {"magic: expected an indexed profile's ", hex{indexed_magic}, ", found ", hex{magic}});
-    }
-    facts.format = file_format::instr_indexed;
-    facts.version = static_cast<std::uint32_t>(word);
-    facts.kind = kind_from_version(word);
-    if (facts.version == 0 || facts.version > newest_indexed_version) {
-      return fail(errc::unsupported, at_offset(8),
-                  {"indexed profile version: expected 1 to ", newest_indexed_version, ", found ", facts.version});
-    }
-    if ((word & unassigned_version_bits) != 0) {
-      return fail(errc::unsupported, at_offset(8),
-                  {"version flags: found the unknown bits ", hex{word & unassigned_version_bits}});
-    }
-    const auto since = [&](std::uint32_t version) { return facts.version >= version ? in.u64("header") : 0; };
-    since(1);  // Once the largest function count.
-    if (const std::uint64_t type = since(1); type != 0) {
-      return fail(errc::unsupported, at_offset(24), {"hash type: expected 0 (MD5), found ", type});
-    }
-    table_offset_ = since(1);
-    heap_offset_ = since(indexed_since::memprof);
-    ids_offset_ = since(indexed_since::binary_ids);
-    traces_offset_ = since(indexed_since::traces);
-    vtables_offset_ = since(indexed_since::vtables);
-    const int summaries = facts.version < indexed_since::summary ? 0 : facts.kind.context_sensitive ? 2 : 1;
-    for (int i = 0; i < summaries; ++i) {
-      summary_offsets_[i] = in.offset();
-      const std::uint64_t fields = in.u64("summary"), cutoffs = in.u64("summary");
-      in.array(fields, 8, "summary");
-      in.array(cutoffs, 24, "summary");
-    }
-    if (!in) return in.error();
-    items_offset_ = in.offset();
-    if (table_offset_ >= items_offset_) return {};
-    return fail(errc::malformed, at_offset(32),
-                {"hash table offset: expected at least ", items_offset_, ", found ", table_offset_});
-  }
-
-  /// `bytes` are the file from the offset `base` to its end.
-  result<void> read_tail(byte_span bytes, std::uint64_t base, const limits& bounds) {
-    held_ = cursor(bytes, std::endian::little, base);
-    PROFCORE_DETAIL_TRY(read_table());
-    if (ids_offset_ != 0) {
-      cursor section = at(ids_offset_, "the binary id section");
-      PROFCORE_DETAIL_TRY(
-          read_binary_ids(section.sub(section.u64("binary id section"), "binary id section"), facts.binary_ids));
-    }
-    if (vtables_offset_ != 0)
-      PROFCORE_DETAIL_TRY(read_vtable_names(at(vtables_offset_, "the vtable names section"), bounds));
-    return traces_offset_ != 0 ? read_traces(at(traces_offset_, "the temporal trace section")) : result<void>{};
-  }
-
-  /// Copies the heap section, if there is one. `errc::unsupported` if only its version is at fault.
-  result<void> read_heap(stored_heap& section) const {
-    if (!facts.kind.memprof) return {};
-    std::uint64_t end = held_.offset() + held_.remaining();
-    for (const std::uint64_t next : {ids_offset_, traces_offset_, vtables_offset_})
-      end = next > heap_offset_ ? std::min(end, next) : end;
-    const cursor in =
-        heap_offset_ != 0 ? at(heap_offset_, "the heap section").sub(end - heap_offset_, "heap section") : held_;
-    if (!in) return in.error();
-    // The first version begins with an offset, and has no number.
-    const std::uint64_t word = cursor(in).u64("heap section"), version = word > heap_offset_ ? 0 : word;
-    if (version < oldest_heap_version || version > newest_heap_version) {
-      return fail(errc::unsupported, in.where(),
-                  {"version of the heap (MemProf) section: expected ", oldest_heap_version, " to ",
-                   newest_heap_version, ", found ", version});
-    }
-    section = {std::string(as_text(in.rest())), heap_offset_};
-    return section.for_each_offset([](std::size_t) {});
-  }
-
-  result<record> look_up(std::string_view wanted, std::uint64_t hash) {
-    const result<item> found = find_item(wanted);
-    if (!found) return found.error();
-    if (found->name.empty()) return fail(errc::not_found, {quoted{wanted}, " is not in the profile"});
-    for (cursor data = data_of(*found); !data.at_end();) {
-      record next;
-      PROFCORE_DETAIL_TRY(read_record(data, *found, next));
-      if (next.hash == hash) return next;
-    }
-    return fail(errc::not_found, {quoted{wanted}, " is in the profile, but not with the hash ", hex{hash}});
-  }
-
-  /// Hands over the records of one name, if there are any.
-  result<void> scan_name(std::string_view wanted, record_sink_ref<record> take) {
-    const result<item> found = in_file(find_item(wanted), name);
-    if (!found) return found.error();
-    return found->name.empty() ? result<void>{} : deliver_item(*found, name_hash(wanted), take);
-  }
-
-  /// The summary that the file's writer stored, with its own cutoffs. There is one from version 4 on.
-  summary stored_summary(bool context_sensitive) const {
-    if (context_sensitive && !facts.kind.context_sensitive) return {};
-    cursor in = at(summary_offsets_[context_sensitive ? 1 : 0], "the summary");
-    const std::uint64_t count = in.u64("summary"), cutoffs = in.u64("summary");
-    cursor fields = in.sub(8 * count, "summary");
-    summary figures;
-    for (std::uint64_t* const field : {&figures.functions, &figures.counters, &figures.max_function_count,
-                                       &figures.max_count, &figures.max_internal_count, &figures.total_count}) {
-      *field = fields.u64("summary");
-    }
-    for (std::uint64_t i = 0; i < cutoffs; ++i)
-      figures.cutoffs.push_back(
-          {static_cast<std::uint32_t>(in.u64("summary")), in.u64("summary"), in.u64("summary")});
-    return figures;
-  }
-
-  /// An error of `take` is passed on as it is.
-  result<void> scan(record_sink_ref<record> take) {
-    const cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
-    progress done;
-    PROFCORE_DETAIL_TRY(scan_items(items, done, take));
-    return in_file(check_count(done.names), name);
-  }
-
-  /// Takes the items of `in`, which ends with one or with padding.
-  result<void> scan_items(cursor in, progress& done, record_sink_ref<record> take) {
-    // Names are checked against their hashes several at once, while they are still in the cache.
-    constexpr std::size_t batch = 256;
-    item items[batch];
-    std::string_view names[batch];
-    std::uint64_t hashes[batch];
-    while (in.remaining() >= 8) {
-      std::size_t count = 0;
-      for (; count < batch && in.remaining() >= 8; ++count) {
-        unsigned left = done.left_in_bucket;
-        while (left == 0 && in) left = in.u16("bucket size");
-        items[count] = read_item(in);
-        if (!in) break;
-        names[count] = items[count].name;
-        done = {done.names + 1, left - 1};
-      }
-      hash_names({names, count}, hashes);
-      for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
-    }
-    return in_file(in.status(), name);
-  }
-
-  /// The size of the whole items that `bytes` begin with.
-  static std::size_t skip_items(byte_span bytes, progress& done) noexcept {
-    cursor in(bytes);
-    for (;;) {
-      const std::size_t whole = in.position();
-      unsigned left = done.left_in_bucket;
-      while (left == 0 && in) left = in.u16("bucket size");
-      read_item(in);
-      if (!in) return whole;
-      done = {done.names + 1, left - 1};
-    }
-  }
-
-  /// After the tail and all items.
-  result<void> check_count(std::uint64_t names) const {
-    if (names == names_) return {};
-    return fail(errc::malformed, at_offset(table_offset_ + 8),
-                {"number of names: the table says ", names_, ", but there are ", names});
-  }
-
- private:
-  struct item {
-    std::uint64_t name_hash = 0;
-    std::string_view name;
-    byte_span data;
-    std::uint64_t data_offset = 0;
-  };
-
-  /// An item without a name if there is none.
-  result<item> find_item(std::string_view wanted) const {
-    const auto bucket = load<std::uint64_t>(&buckets_[to_size(name_hash(wanted) & (buckets_.size() / 8 - 1)) * 8]);
-    cursor in = at(bucket, "a bucket");
-    for (unsigned left = bucket != 0 ? in.u16("bucket size") : 0; left > 0 && in; --left) {
-      if (const item each = read_item(in); in && each.name == wanted) return each;
-    }
-    if (!in) return in.error();
-    return item{};
-  }
-
-  cursor at(std::uint64_t offset, const char* field) const noexcept {
-    cursor in = held_;
-    in.seek(offset - held_.offset(), field);
-    return in;
-  }
-  static cursor data_of(const item& each) noexcept {
-    return cursor(each.data, std::endian::little, each.data_offset);
-  }
-
-  result<void> deliver_item(const item& each, std::uint64_t true_hash, record_sink_ref<record> take) {
-    if (true_hash != each.name_hash || each.name.empty()) {
-      return fail(errc::malformed, at_offset(each.data_offset),
-                  {"hash of the name ", quoted{each.name}, ": expected ", hex{true_hash}, ", found ",
-                   hex{each.name_hash}})
-          .in_file(name);
-    }
-    for (cursor in = data_of(each); !in.at_end();) {
-      if (const result<void> read = read_record(in, each, current_); !read) return read.error().in_file(name);
-      PROFCORE_DETAIL_TRY(take(current_));
-    }
-    return {};
-  }
-
-  result<void> read_table() {
-    cursor in = at(table_offset_, "the hash table");
-    const std::uint64_t buckets = in.u64("hash table");
-    names_ = in.u64("hash table");
-    buckets_ = in.array(buckets, 8, "hash table");
-    if (!in) return in.error();
-    if (std::has_single_bit(buckets)) return {};
-    return fail(errc::malformed, at_offset(table_offset_),
-                {"number of buckets: expected a power of two, found ", buckets});
-  }
-
-  result<void> read_vtable_names(cursor in, const limits& bounds) {
-    const cursor section = in.sub(in.u64("vtable names section"), "vtable names section");
-    if (!in) return in.error();
-    byte_buffer text;
-    const auto names = read_names(section, text, bounds, "the vtable names section");
-    if (!names) return names.error();
-    for (const std::string_view each : *names) facts.vtable_names.emplace_back(each);
-    return {};
-  }
-
-  result<void> read_traces(cursor in) {
-    const std::uint64_t count = in.u64("number of temporal traces");
-    facts.traces_seen = in.u64("temporal trace stream size");
-    facts.traces.resize(in.count(count, 16, "temporal trace section"));
-    for (temporal_trace& trace : facts.traces) {
-      trace.weight = in.u64("temporal trace");
-      trace.functions.resize(in.count(in.u64("temporal trace"), 8, "temporal trace"));
-      for (std::uint64_t& function : trace.functions) function = in.u64("temporal trace");
-    }
-    return in.status();
-  }
-
-  PROFCORE_DETAIL_ALWAYS_INLINE static item read_item(cursor& in) noexcept {
-    const std::uint64_t hash = in.u64("name hash"), name_size = in.u64("name length"),
-                        data_size = in.u64("data length");
-    const std::string_view function = in.text(name_size, "function name");
-    const std::uint64_t offset = in.offset();
-    return {hash, function, in.bytes(data_size, "function data"), offset};
-  }
-
-  result<void> read_record(cursor& in, const item& owner, record& out) {
-    const std::uint64_t hash = in.u64("function hash"), count_offset = in.offset();
-    const std::uint64_t count =
-        facts.version >= indexed_since::counter_count ? in.u64("number of counters") : in.remaining() / 8;
-    const byte_span stored = in.array(count, 8, "counter list");
-    if (in && count == 0) {
-      return fail(errc::malformed, at_offset(count_offset),
-                  {"number of counters of ", quoted{owner.name}, ": expected at least 1, found 0"});
-    }
-    if (counters_.size() < stored.size() / 8) counters_.resize(stored.size() / 8);
-    const std::span<std::uint64_t> counters = std::span(counters_).first(stored.size() / 8);
-    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = load<std::uint64_t>(&stored[8 * i]);
-    if (skip_empty_extras(in)) {
-      out = {owner.name, hash, counters, {}, {}, {}, owner.name_hash};
-      return {};
-    }
-    PROFCORE_DETAIL_TRY(read_extras(in));
-    out = built_.view(owner.name, owner.name_hash, hash);
-    out.counters = counters;
-    return {};
-  }
-
-  /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
-  bool skip_empty_extras(cursor& in) const noexcept {
-    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
-                              (facts.version >= indexed_since::uniformity ? 1U : 0U);
-    if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
-    std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
-    for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
-    if (difference == 0) in.skip(8 * lists + 8, "value data");
-    return difference == 0;
-  }
-
-  PROFCORE_DETAIL_NOINLINE result<void> read_extras(cursor& in) {
-    built_.clear();
-    if (facts.version >= indexed_since::bitmaps) read_bits(in, built_.bitmap, "bitmap");
-    if (facts.version >= indexed_since::uniformity) read_bits(in, built_.uniformity, "uniformity bit list");
-    if (!in) return in.error();
-    if (facts.version >= indexed_since::value_data) {
-      PROFCORE_DETAIL_TRY(read_value_data(in, [&](const stored_sites& stored) {
-        for (const std::byte length : stored.lengths)
-          built_.site_lengths[stored.kind].push_back(static_cast<std::uint8_t>(length));
-        for (std::size_t i = 0; i < stored.pairs.size(); i += 16) {
-          built_.values[stored.kind].push_back(
-              {load<std::uint64_t>(&stored.pairs[i]), load<std::uint64_t>(&stored.pairs[i + 8])});
-        }
-        return result<void>{};
-      }));
-    }
-    return {};
-  }
-
-  void read_bits(cursor& in, std::vector<std::uint8_t>& bits, const char* field) const {
-    const std::size_t width = facts.version >= indexed_since::packed_bitmaps ? 1 : 8;
-    const byte_span stored = in.array(in.u64(field), width, field);
-    in.skip(padding(stored.size()), field);
-    for (std::size_t i = 0; i < stored.size(); i += width) bits.push_back(static_cast<std::uint8_t>(stored[i]));
-  }
-
-  cursor held_;
-  byte_span buckets_;
-  std::uint64_t items_offset_ = 0, table_offset_ = 0, names_ = 0, heap_offset_ = 0;
-  std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
-  std::uint64_t summary_offsets_[2] = {};
-  record_builder<> built_;
-  std::vector<std::uint64_t> counters_;
-  record current_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <utility>
-
-namespace profcore::inline v1::instr::detail {
-
-constexpr bool is_heap_format(file_format format) noexcept {
-  return format == file_format::heap_raw || format == file_format::heap_yaml;
-}
-
-/// `read_input` for this family: `parse(input&, file_format, const read_options&)` also gets the executables.
-template <class Parse>
-auto read_instr_input(stream_ref from, const read_options& options, Parse parse) {
-  return read_input(std::move(from), profile_family::instr, {options.limits, options.on_warning},
-                    [&](input& in, file_format format, const profcore::read_options& named) {
-                      read_options all = options;
-                      all.on_warning = named.on_warning;
-                      return parse(in, format, all);
-                    });
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <atomic>
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-// The sum of one function's counts, in one piece of memory that never moves. So threads can hand sums to each other
-// without copying them, and a `record` of one is only a view.
-
-#include <algorithm>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// The sizes in which two records must agree to be summed element by element.
-struct record_shape {
-  std::uint32_t counters = 0, bitmap_bytes = 0, uniformity_bytes = 0;
-  std::uint32_t sites[value_kind_count] = {};
-  std::uint32_t is_pseudo = 0;
-
-  std::size_t all_sites() const noexcept { return std::size_t{sites[0]} + sites[1] + sites[2]; }
-  bool has_extras() const noexcept {
-    return (bitmap_bytes | uniformity_bytes | sites[0] | sites[1] | sites[2]) != 0;
-  }
-  friend bool operator==(const record_shape&, const record_shape&) = default;
-};
-
-inline record_shape shape_of(const record& view) noexcept {
-  const auto size = [](auto items) { return static_cast<std::uint32_t>(items.size()); };
-  return {size(view.counters),
-          size(view.bitmap),
-          size(view.uniformity),
-          {size(view.sites_by_kind[0]), size(view.sites_by_kind[1]), size(view.sites_by_kind[2])},
-          view.has_pseudo_counts() ? 1U : 0U};
-}
-
-/// How a sum came about. LLVM leaves a lone record as it is, so the rules of `settle` depend on this.
-struct history {
-  std::uint8_t records = 0;  // 0, 1, or 2 for more.
-  bool weighted = false;
-
-  static history of_one(std::uint64_t weight) noexcept { return {1, weight != 1}; }
-  void add(history other) noexcept {
-    records = static_cast<std::uint8_t>(std::min(records + other.records, 2));
-    weighted = weighted || other.weighted;
-  }
-};
-
-/// The counters follow it. If it has extras, then so do its shape, its sites, its bitmap and its uniformity bits.
-struct alignas(8) function_sum {
-  static constexpr std::size_t shape_size = sizeof(record_shape) + padding(sizeof(record_shape));
-
-  std::string_view name;
-  std::uint64_t name_hash = 0, hash = 0;
-  std::uint32_t counter_count = 0;
-  history added = {};
-  bool is_pseudo = false, has_extras = false;
-
-  static std::size_t size_for(const record_shape& shape) noexcept {
-    const std::size_t plain = sizeof(function_sum) + 8 * std::size_t{shape.counters};
-    if (!shape.has_extras()) return plain;
-    return plain + shape_size + shape.all_sites() * sizeof(value_site) + shape.bitmap_bytes +
-           shape.uniformity_bytes;
-  }
-
-  std::span<std::uint64_t> counters() noexcept {
-    return {reinterpret_cast<std::uint64_t*>(this + 1), counter_count};
-  }
-  std::byte* extras() noexcept { return reinterpret_cast<std::byte*>(counters().data() + counter_count); }
-  record_shape shape() noexcept {
-    return has_extras ? *reinterpret_cast<const record_shape*>(extras())
-                      : record_shape{.counters = counter_count, .is_pseudo = is_pseudo};
-  }
-  /// Of all kinds, in their order.
-  std::span<value_site> sites() noexcept {
-    if (!has_extras) return {};
-    return {reinterpret_cast<value_site*>(extras() + shape_size), shape().all_sites()};
-  }
-  std::span<value_site> sites(std::size_t kind) noexcept {
-    const record_shape sizes = shape();
-    return sites().subspan((kind > 0 ? sizes.sites[0] : 0) + (kind > 1 ? sizes.sites[1] : 0), sizes.sites[kind]);
-  }
-  std::span<std::uint8_t> bitmap() noexcept {
-    return {reinterpret_cast<std::uint8_t*>(sites().data() + sites().size()), shape().bitmap_bytes};
-  }
-  std::span<std::uint8_t> uniformity() noexcept {
-    return {bitmap().data() + bitmap().size(), shape().uniformity_bytes};
-  }
-
-  PROFCORE_DETAIL_ALWAYS_INLINE record view() noexcept {
-    if (has_extras) return full_view();
-    return {name, hash, counters(), {}, {}, {}, name_hash};
-  }
-
-  void add_counters(const std::uint64_t* more, std::uint64_t weight) noexcept {
-    for (std::uint64_t& sum : counters()) {
-      const std::uint64_t count = *more++;
-      if (is_pseudo) {
-        sum = std::max(sum, count);
-      } else {
-        add_weighted(sum, count, weight);
-      }
-    }
-  }
-  void add_bitmap(const std::uint8_t* more) noexcept {
-    for (std::uint8_t& byte : bitmap()) byte |= *more++;
-  }
-  void add_uniformity(const std::uint8_t* more) noexcept {
-    for (std::uint8_t& byte : uniformity()) byte &= *more++;
-  }
-
- private:
-  PROFCORE_DETAIL_NOINLINE record full_view() noexcept {
-    return {name, hash, counters(), bitmap(), uniformity(), {sites(0), sites(1), sites(2)}, name_hash};
-  }
-};
-
-/// The memory of sums. What it hands out stays where it is, also when the arena is moved or absorbed.
-class sum_arena : public arena {
- public:
-  /// An empty sum, except that its counters are unset. It borrows `name`.
-  function_sum& make_unset(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
-                           const record_shape& shape) {
-    function_sum& made = *::new (take(function_sum::size_for(shape))) function_sum{
-        name, name_hash, hash, shape.counters, {}, shape.is_pseudo != 0, shape.has_extras()};
-    if (made.has_extras) clear_extras(made, shape);
-    return made;
-  }
-  function_sum& make(std::string_view name, std::uint64_t name_hash, std::uint64_t hash,
-                     const record_shape& shape) {
-    function_sum& made = make_unset(name, name_hash, hash, shape);
-    std::fill_n(made.counters().data(), shape.counters, 0);
-    return made;
-  }
-
- private:
-  PROFCORE_DETAIL_NOINLINE static void clear_extras(function_sum& made, const record_shape& shape) noexcept {
-    ::new (made.extras()) record_shape(shape);
-    std::uninitialized_default_construct_n(made.sites().data(), shape.all_sites());
-    std::fill_n(made.bitmap().data(), shape.bitmap_bytes, 0);
-    std::fill_n(made.uniformity().data(), shape.uniformity_bytes, 0xff);
-  }
-};
-
-/// The values of a site that a `sum_builder` has filled.
-inline std::span<value_count> editable(value_site site) noexcept {
-  return {const_cast<value_count*>(site.data()), site.size()};
-}
-
-/// Adds to sums, and owns the memory that this takes.
-template <class = void>
-class sum_builder {
- public:
-  sum_arena memory;
-  bool values_overflowed = false;
-
-  /// `view` has the shape of `to`.
-  void add(function_sum& to, const record& view, std::uint64_t weight, history added) {
-    to.added.add(added);
-    to.add_counters(view.counters.data(), weight);
-    if (to.has_extras) add_extras(to, view, weight);
-  }
-
-  PROFCORE_DETAIL_NOINLINE void add_extras(function_sum& to, const record& view, std::uint64_t weight) {
-    to.add_bitmap(view.bitmap.data());
-    to.add_uniformity(view.uniformity.data());
-    value_site* site = to.sites().data();
-    for (const std::span<const value_site> sites : view.sites_by_kind) {
-      for (const value_site seen : sites) add_site(*site++, seen, weight);
-    }
-  }
-
-  /// Unknown targets all have the value 0, and stay apart. The largest of one input joins the largest of the next,
-  /// and so on: unlike joining by position, that gives the same sums in any grouping.
-  void add_site(value_site& site, value_site seen, std::uint64_t weight) {
-    if (seen.empty()) return;
-    fresh_.assign(seen.begin(), seen.end());
-    for (value_count& each : fresh_) each.count = sum_of(0, each.count, weight);
-    if (site.empty()) return append_fresh(site);
-
-    const std::span<value_count> held = editable(site);
-    std::uint64_t& sorted = head_of(site).sorted;
-    if (sorted == 0) {
-      std::sort(held.begin(), held.end(), precedes);
-      sorted = held.size();
-    }
-    std::sort(fresh_.begin(), fresh_.end(), precedes);
-    std::span<value_count> older = held.first(to_size(sorted)), newer = held.subspan(older.size());
-    std::size_t unmatched = 0;
-    for (const value_count& each : fresh_) {
-      if (!add_to_first(older, each) && !add_to_first(newer, each)) fresh_[unmatched++] = each;
-    }
-    fresh_.resize(unmatched);
-    if (fresh_.empty()) return;
-
-    // New values wait in a short second run, or adding one at a time would take quadratic time.
-    const std::size_t first_run = to_size(sorted);
-    append_fresh(site);
-    value_count* const all = editable(site).data();
-    std::inplace_merge(all + first_run, all + held.size(), all + site.size(), precedes);
-    if (const std::uint64_t waiting = site.size() - first_run; waiting * waiting <= first_run) return;
-    std::inplace_merge(all, all + first_run, all + site.size(), precedes);
-    head_of(site).sorted = site.size();
-  }
-
-  /// For a caller who has changed the values of a site.
-  static void forget_order(value_site site) noexcept { head_of(site).sorted = 0; }
-
- private:
-  /// It stands before a site's values.
-  struct site_head {
-    std::uint64_t room;
-    std::uint64_t sorted;  // The length of the first of two sorted runs. With 0, the values are as they were given.
-  };
-
-  static site_head& head_of(value_site site) noexcept {
-    return reinterpret_cast<site_head*>(editable(site).data())[-1];
-  }
-
-  static constexpr auto precedes = [](const value_count& a, const value_count& b) {
-    return a.value != b.value ? a.value < b.value : a.count > b.count;
-  };
-
-  std::uint64_t sum_of(std::uint64_t sum, std::uint64_t count, std::uint64_t weight) noexcept {
-    if (add_weighted(sum, count, weight)) values_overflowed = true;
-    return sum;
-  }
-
-  /// Adds to the first entry of that value, if there is one, and moves `run` past it.
-  bool add_to_first(std::span<value_count>& run, const value_count& more) noexcept {
-    run = {std::partition_point(run.begin(), run.end(),
-                                [&](const value_count& each) { return each.value < more.value; }),
-           run.end()};
-    if (run.empty() || run[0].value != more.value) return false;
-    run[0].count = sum_of(run[0].count, more.count, 1);
-    run = run.subspan(1);
-    return true;
-  }
-
-  void append_fresh(value_site& site) {
-    const std::size_t size = site.size() + fresh_.size();
-    if (site.empty() || size > head_of(site).room) {
-      const std::size_t room = std::max(size, 2 * site.size());
-      auto* const head = ::new (memory.take(sizeof(site_head) + room * sizeof(value_count)))
-          site_head{room, site.empty() ? 0 : head_of(site).sorted};
-      auto* const values = reinterpret_cast<value_count*>(head + 1);
-      site = {values, std::uninitialized_copy(site.begin(), site.end(), values)};
-    }
-    std::uninitialized_copy(fresh_.begin(), fresh_.end(), editable(site).data() + site.size());
-    site = {site.data(), size};
-  }
-
-  std::vector<value_count> fresh_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// What the inputs' versions say about the compilers that made them, in indexed versions.
-struct provenance {
-  std::uint32_t oldest = 0, newest = 0;  // Of the inputs that tell; 0 if none does.
-  bool hashing_unknown = false;          // Some input fits both clang 21 and 22.
-  bool before_12 = false, maybe_before_12 = false;
-  // Clang 19 renumbered the bits of MC/DC bitmaps, and only a file's version says which numbering it has.
-  bool bitmaps_of_18 = false, bitmaps_since_19 = false;
-};
-
-/// The memory that records are views of, and what a list knows but does not show.
-struct record_memory {
-  provenance origin;
-  // The names without a record, by hash: the call targets of text, and the functions that a survey passed over.
-  std::vector<std::pair<std::uint64_t, std::string_view>> other_names;
-  sum_arena sums;
-  stored_heap heap;
-  arena copies;
-
-  template <class = void>
-  record keep(record view) {
-    view.name = copies.copy(view.name);
-    view.counters = copies.copy(view.counters);
-    view.bitmap = copies.copy(view.bitmap);
-    view.uniformity = copies.copy(view.uniformity);
-    for (std::span<const value_site>& sites : view.sites_by_kind) {
-      const std::span<value_site> kept = copies.copy(sites);
-      for (value_site& site : kept) site = copies.copy(site);
-      sites = kept;
-    }
-    return view;
-  }
-};
-
-/// A list while it is built.
-struct record_store {
-  std::vector<record> records;
-  metadata facts;
-  record_memory memory;
-};
-
-struct list_access {
-  template <class List>
-  static List make(record_store store) {
-    List list;
-    list.records_ = std::move(store.records);
-    list.metadata_ = std::move(store.facts);
-    list.memory_ = make_owned<record_memory>(std::move(store.memory));
-    return list;
-  }
-
-  static provenance origin_of(const record_list& list) noexcept {
-    return list.memory_ ? list.memory_->origin : provenance{};
-  }
-  /// Null if it has none.
-  static const stored_heap* heap_of(const record_list& list) noexcept {
-    return list.memory_ && !list.memory_->heap.bytes.empty() ? &list.memory_->heap : nullptr;
-  }
-  static const record_memory* memory_of(const record_list& list) noexcept { return list.memory_.get(); }
-};
-
-/// What a merge holds for a record and for a value, apart from names and counters.
-inline constexpr std::uint64_t value_overhead = 4 * sizeof(value_count);
-
-/// Counts the records of one lane against the limit on the memory of the result that all lanes build.
-class lane_budget {
- public:
-  lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept
-      : bounds_(&bounds), of_all_(&of_all) {}
-
-  result<void> charge(const record& each) {
-    std::uint64_t bytes =
-        record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
-    for (const std::span<const value_site> sites : each.sites_by_kind) {
-      for (const value_site site : sites) bytes += sizeof(value_site) + site.size() * value_overhead;
-    }
-    return charge(each.name, bytes);
-  }
-
-  result<void> charge(std::string_view name, std::uint64_t more_bytes) {
-    pending_ += name.size() + more_bytes;
-    if (pending_ + known_ <= bounds_->max_result_bytes && pending_ < (1 << 20)) [[likely]]
-      return {};
-    const result<void> fits = check();
-    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
-  }
-
-  /// Lanes tell each other only now and then, so each calls this at the end.
-  result<void> check() {
-    known_ = *of_all_ += std::exchange(pending_, 0);
-    memory_budget whole(*bounds_);
-    if (whole.spend(known_)) return {};
-    return whole.error({});
-  }
-
- private:
-  const limits* bounds_;
-  std::atomic<std::uint64_t>* of_all_;
-  std::uint64_t pending_ = 0, known_ = 0;
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -21481,185 +24874,6 @@ struct counter_kernels {
 
 }  // namespace profcore::inline v1::detail
 
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-using sum_list = large_vector<function_sum*>;
-
-/// A pass over sums in the order of their memory reads so little of each that the processor does not look ahead.
-PROFCORE_DETAIL_ALWAYS_INLINE function_sum& in_turn(std::span<function_sum* const> sums, std::size_t i) noexcept {
-  if (i + 16 < sums.size()) prefetch(sums[i + 16], 64);
-  return *sums[i];
-}
-
-/// The sums of a merge. Records that clash stay apart until `settle`, so that nothing depends on their order.
-///
-/// A function may have several sums of one shape too, which `settle` joins. So looking a function up only saves
-/// memory, and the first input and the sums of other threads are taken without it.
-template <class = void>
-class record_table : public sum_builder<> {
- public:
-  /// What tells sums apart.
-  struct identity {
-    std::string_view name;
-    std::uint64_t name_hash = 0, hash = 0;
-    record_shape shape;
-  };
-
-  sum_list sums;
-
-  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed.
-  void append(const record& view, std::uint64_t weight, bool lasting_name = false) {
-    function_sum& to = memory.make_unset(view.name, view.name_hash, view.hash, shape_of(view));
-    if (!lasting_name) to.name = memory.copy(view.name);
-    to.added = history::of_one(weight);
-    std::copy(view.counters.begin(), view.counters.end(), to.counters().begin());
-    if (weight != 1 && !to.is_pseudo) {
-      for (std::uint64_t& count : to.counters()) count = saturating_multiply(count, weight);
-    }
-    if (to.has_extras) add_extras(to, view, weight);
-    sums.push_back(&to);
-  }
-
-  void add_record(const record& view, std::uint64_t weight) {
-    find_all(
-        1, [&](std::size_t) { return identity{view.name, view.name_hash, view.hash, shape_of(view)}; },
-        [&](std::size_t, function_sum& to, bool is_new) {
-          if (is_new) to.name = memory.copy(to.name);
-          add(to, view, weight, history::of_one(weight));
-        });
-  }
-
-  /// Calls `found(i, sum, is_new)` for `wanted(i)`, for each `i` below `count`. A new sum borrows its name.
-  void find_all(std::size_t count, function_ref<identity(std::size_t)> wanted,
-                function_ref<void(std::size_t, function_sum&, bool)> found) {
-    const bool looks_up = !sums.empty();
-    if (looks_up) index_the_rest(count);
-    for (std::size_t first = 0; first < count; first += batch) {
-      const std::size_t size = std::min(batch, count - first);
-      for (std::size_t i = 0; i < size; ++i) look_ahead(i, wanted(first + i));
-      for (std::size_t i = 0; i < size; ++i) {
-        const auto& [each, key] = ahead_[i];
-        const std::uint32_t old = looks_up ? find(each, key) : no_index;
-        if (old == no_index) {
-          sums.push_back(&memory.make(each.name, each.name_hash, each.hash, each.shape));
-          if (looks_up) index_.insert(key, static_cast<std::uint32_t>(indexed_++));
-        }
-        found(first + i, old == no_index ? *sums.back() : *sums[old], old == no_index);
-      }
-    }
-  }
-
-  /// Adds a copy of each of the other's sums to its like.
-  void add_table(const record_table& other) {
-    find_all(
-        other.sums.size(), [&](std::size_t i) { return identity_of(in_turn(other.sums, i)); },
-        [&](std::size_t i, function_sum& to, bool is_new) {
-          if (is_new) to.name = memory.copy(to.name);
-          add(to, other.sums[i]->view(), 1, other.sums[i]->added);
-        });
-    values_overflowed = values_overflowed || other.values_overflowed;
-  }
-
-  /// Takes the other's sums as they are.
-  void splice(record_table&& other) {
-    if (sums.empty()) {
-      sums = std::move(other.sums);
-    } else {
-      sums.insert(sums.end(), other.sums.begin(), other.sums.end());
-    }
-    memory.absorb(std::move(other.memory));
-    values_overflowed = values_overflowed || other.values_overflowed;
-    other = {};
-  }
-
-  /// Frees what only adding needs. It must precede a change to the names or the order of the sums.
-  void close() noexcept {
-    index_ = {};
-    indexed_ = 0;
-  }
-
-  /// Gives the call targets and vtables of all sites the hashes that `renamed` has for them.
-  void rename_values(const table<std::uint64_t, std::uint64_t>& renamed) {
-    for (function_sum* const sum : sums) {
-      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
-        for (value_site& site : sum->sites(static_cast<std::size_t>(kind))) rename_values(site, renamed);
-      }
-    }
-  }
-
- private:
-  // The index of millions of functions is far larger than the caches, so several slots are fetched at once.
-  static constexpr std::size_t batch = 16;
-
-  struct lookup {
-    identity wanted;
-    std::uint64_t key = 0;
-  };
-
-  static identity identity_of(function_sum& sum) noexcept {
-    return {sum.name, sum.name_hash, sum.hash, sum.shape()};
-  }
-
-  void look_ahead(std::size_t i, const identity& each) noexcept {
-    const record_shape& shape = each.shape;
-    std::uint64_t key = hash_words(index_.seed(), each.name_hash, each.hash);
-    key = hash_words(key, std::uint64_t{shape.counters} << 32 | shape.bitmap_bytes,
-                     std::uint64_t{shape.sites[0]} << 32 | shape.sites[1]);
-    if ((shape.sites[2] | shape.uniformity_bytes) != 0)
-      key = hash_words(key, shape.sites[2], shape.uniformity_bytes);
-    index_.expect(key);
-    ahead_[i] = {each, key};
-  }
-
-  std::uint32_t find(const identity& wanted, std::uint64_t key) const {
-    return index_.find(key, [&](std::uint32_t i) {
-      function_sum& old = *sums[i];
-      return old.name_hash == wanted.name_hash && old.hash == wanted.hash && old.shape() == wanted.shape &&
-             old.name == wanted.name;
-    });
-  }
-
-  void index_the_rest(std::size_t coming) {
-    index_.reserve(std::max(sums.size(), coming));
-    while (indexed_ < sums.size()) {
-      const std::size_t size = std::min(batch, sums.size() - indexed_);
-      for (std::size_t i = 0; i < size; ++i) look_ahead(i, identity_of(in_turn(sums, indexed_ + i)));
-      for (std::size_t i = 0; i < size; ++i, ++indexed_) {
-        if (find(ahead_[i].wanted, ahead_[i].key) == no_index)
-          index_.insert(ahead_[i].key, static_cast<std::uint32_t>(indexed_));
-      }
-    }
-  }
-
-  void rename_values(value_site& site, const table<std::uint64_t, std::uint64_t>& renamed) {
-    const auto is_renamed = [&](const value_count& each) { return renamed.find(each.value) != nullptr; };
-    if (std::none_of(site.begin(), site.end(), is_renamed)) return;
-    table<std::uint64_t, std::vector<value_count>> by_old_value;
-    table<std::uint64_t, bool> new_values;
-    for (value_count& each : editable(site)) {
-      const std::uint64_t old = each.value;
-      if (is_renamed(each)) each.value = *renamed.find(old);
-      by_old_value[old].push_back(each);
-      new_values.insert(each.value);
-    }
-    forget_order(site);
-    if (new_values.size() == by_old_value.size()) return;
-    site = {};
-    for (const auto& each : by_old_value) add_site(site, each.value, 1);
-  }
-
-  hash_index index_;
-  std::size_t indexed_ = 0;
-  lookup ahead_[batch];
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
 namespace profcore::inline v1::instr::detail {
 
 /// Recognises another run of the same binary, from all the bytes that its layout was decoded from. A build
@@ -21947,8 +25161,8 @@ class raw_merger {
       binary_runs<>& runs = binaries_[each.binary];
       each.largest = (runs.*each.add_vector)(each.module, weight, kernels_);
       if (each.largest <= largest_count_of_a_run || each.module.counter_width() != 8) continue;
-      for (std::size_t i = 0; verdict && i < runs.layout.functions.size(); ++i)
-        verdict = check_counters(each.module, runs.layout.functions[i]);
+      const cursor section(each.module.counter_section, each.module.order, each.module.counters_start);
+      if (verdict) verdict = check_counters(section, runs.layout.functions);
     }
     if (verdict) verdict = admit();
     for (pending_module& each : pending_) {
@@ -21984,805 +25198,6 @@ class raw_merger {
   table<std::uint64_t, bool> decoded_;
   std::uint64_t remembered_bytes_ = 0, allowance_ = least_allowance;
 };
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <tuple>
-#include <vector>
-
-// Spreading a pass over many functions across threads. A lane is one thread's share, and has state of its own.
-
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <numeric>
-#include <span>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x38fc
-
-#include <algorithm>
-#include <atomic>
-#include <cstddef>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-inline constexpr inline_executor one_thread;
-
-/// Calls `work(lane, i)` for each `i` below `size`, beginning in rising order. A lane is below `lanes`, and is on
-/// one thread at a time.
-template <class = void>
-void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
-               function_ref<void(std::size_t, std::size_t)> work) {
-  std::atomic<std::size_t> next = 0;
-  if (size == 0) return;
-  threads.run(std::min(lanes, size), [&](std::size_t lane) {
-    for (std::size_t i = next++; i < size; i = next++) work(lane, i);
-  });
-}
-
-/// The same on all threads, for work that keeps no state.
-template <class = void>
-void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
-  share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
-}
-
-/// For work that can fail. All of it is done, and the error is that of the lowest `i`.
-template <class = void>
-result<void> try_share_out(executor_ref threads, std::size_t size,
-                           function_ref<result<void>(std::size_t lane, std::size_t i)> work) {
-  std::vector<result<void>> outcomes(size);
-  share_out(threads, threads.concurrency(), size,
-            [&](std::size_t lane, std::size_t i) { outcomes[i] = work(lane, i); });
-  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
-  return {};
-}
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
-
-namespace profcore::inline v1::instr::detail {
-
-/// As many of an executor's threads as a number of functions is worth.
-class lanes {
- public:
-  lanes(executor_ref threads, std::size_t functions) noexcept
-      : threads_(threads), size_(std::max<std::size_t>(std::min(functions / 4096, threads.concurrency()), 1)) {}
-
-  std::size_t size() const noexcept { return size_; }
-  executor_ref executor() const noexcept { return threads_; }
-
-  /// Calls `job(lane, i)` for each `i` below `count`. They begin in rising order.
-  template <class = void>
-  void for_each(std::size_t count, function_ref<void(std::size_t, std::size_t)> job) const {
-    share_out(threads_, size_, count, job);
-  }
-
-  /// Calls `job(lane, first, end)` for slices that make up the numbers below `count`.
-  template <class = void>
-  void for_slices(std::size_t count, function_ref<void(std::size_t, std::size_t, std::size_t)> job) const {
-    constexpr std::size_t slice = 4096;
-    for_each((count + slice - 1) / slice,
-             [&](std::size_t lane, std::size_t i) { job(lane, i * slice, std::min(count, (i + 1) * slice)); });
-  }
-
- private:
-  executor_ref threads_;
-  std::size_t size_;
-};
-
-/// A lane's state, on cache lines of its own.
-template <class State>
-struct alignas(128) per_lane : State {
-  using State::State;
-};
-
-/// The positions of keys, grouped by their low bits in a stable way. It takes two steps, each of which stays in the
-/// cache, and so linear time also for millions of keys.
-template <class = void>
-class key_buckets {
- public:
-  struct item {
-    std::uint32_t key, index;
-  };
-
-  /// `count` is a power of two.
-  key_buckets(std::span<const std::uint32_t> keys, std::size_t count, const lanes& threads)
-      : items_(keys.size()), starts_(count + 1), mask_(count - 1) {
-    const std::size_t parts = std::min({std::bit_ceil(keys.size() / 8192), count, std::size_t{1024}});
-    const std::size_t width = count / parts;
-    const std::vector<std::uint32_t> ends = split(keys, parts, std::countr_zero(width), threads);
-    threads.for_each(parts, [&](std::size_t, std::size_t part) {
-      sort_part(part == 0 ? 0 : ends[part - 1], ends[part], std::span(starts_).subspan(part * width, width));
-    });
-    starts_[count] = static_cast<std::uint32_t>(keys.size());
-  }
-
-  std::size_t size() const noexcept { return mask_ + 1; }
-  /// The position of a bucket's first item among all. `size()` gives their end.
-  std::size_t start_of(std::size_t bucket) const noexcept { return starts_[bucket]; }
-  std::span<item> between(std::size_t first, std::size_t end) noexcept {
-    return std::span(items_).subspan(starts_[first], starts_[end] - starts_[first]);
-  }
-  std::span<item> operator[](std::size_t bucket) noexcept { return between(bucket, bucket + 1); }
-
- private:
-  /// Returns where each part ends.
-  std::vector<std::uint32_t> split(std::span<const std::uint32_t> keys, std::size_t parts, int shift,
-                                   const lanes& threads) {
-    const std::size_t shares = threads.size(), share_size = keys.size() / shares + 1;
-    std::vector<std::vector<std::uint32_t>> next(shares);
-    threads.for_each(shares, [&](std::size_t, std::size_t share) {
-      std::vector<std::uint32_t> sizes(parts);
-      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
-      for (std::size_t i = share * share_size; i < end; ++i) ++sizes[(keys[i] & mask_) >> shift];
-      next[share] = std::move(sizes);
-    });
-    std::uint32_t position = 0;
-    for (std::size_t part = 0; part < parts; ++part) {
-      for (std::vector<std::uint32_t>& share : next) share[part] = std::exchange(position, position + share[part]);
-    }
-    threads.for_each(shares, [&](std::size_t, std::size_t share) {
-      const std::size_t end = std::min(keys.size(), (share + 1) * share_size);
-      for (std::size_t i = share * share_size; i < end; ++i)
-        items_[next[share][(keys[i] & mask_) >> shift]++] = {keys[i], static_cast<std::uint32_t>(i)};
-    });
-    return std::move(next.back());
-  }
-
-  void sort_part(std::uint32_t first, std::uint32_t end, std::span<std::uint32_t> starts) {
-    const std::vector<item> part(items_.data() + first, items_.data() + end);
-    const std::size_t mask = starts.size() - 1;
-    std::fill(starts.begin(), starts.end(), 0);
-    for (const item& each : part) ++starts[each.key & mask];
-    starts[0] += first;
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    for (auto each = part.rbegin(); each != part.rend(); ++each) items_[--starts[each->key & mask]] = *each;
-  }
-
-  large_vector<item> items_;
-  large_vector<std::uint32_t> starts_;
-  std::size_t mask_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <span>
-#include <string>
-#include <string_view>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x38fc
-
-#include <string>
-#include <string_view>
-
-namespace profcore::inline v1::detail {
-
-/// The parts of `FILE;NAME`, which keeps the static functions of several files apart.
-struct local_name {
-  std::string_view file, name;
-
-  /// A plain name has an empty file.
-  static constexpr local_name split(std::string_view text) noexcept {
-    const std::size_t mark = text.rfind(';');
-    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size()) return {{}, text};
-    return {text.substr(0, mark), text.substr(mark + 1)};
-  }
-
-  /// Instrumentation profiles also have `FILE:NAME`. A selector of Objective-C has colons of its own.
-  static constexpr local_name split_either(std::string_view text) noexcept {
-    const std::string_view head = text.substr(0, text.ends_with(']') ? text.rfind('[') : text.size());
-    if (text.starts_with("_Z") || text.starts_with('?')) return {{}, text};
-    if (head.find(';') != std::string_view::npos) return split(text);
-    const std::size_t mark = head.rfind(':');
-    if (mark == std::string_view::npos || mark == 0 || mark + 1 == text.size() || text[mark - 1] == ':')
-      return {{}, text};
-    return {text.substr(0, mark), text.substr(mark + 1)};
-  }
-
-  std::string joined() const { return file.empty() ? std::string(name) : concat({file, ";", name}); }
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
-
-// Ordering millions of names. A sorted sample splits them into parts, each of which fits the cache and one thread.
-
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
-
-#include <cstdint>
-#include <span>
-
-namespace profcore::inline v1::instr::detail {
-
-/// The records of one name, by their positions in a `record_source`.
-struct name_group {
-  std::uint32_t first, end;
-};
-
-/// Records, or the sums of a merge in their place. A record takes nearly as much memory as what it is a view of, so
-/// whatever can do without a `profile` takes one of these.
-class record_source {
- public:
-  explicit record_source(std::span<const record> records) noexcept : records_(records) {}
-  explicit record_source(std::span<function_sum* const> sums) noexcept : sums_(sums) {}
-
-  std::size_t size() const noexcept { return records_.size() + sums_.size(); }
-  PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept {
-    return sums_.empty() ? records_[i] : sums_[i]->view();
-  }
-  std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
-  std::uint64_t name_hash(std::size_t i) const noexcept {
-    return sums_.empty() ? records_[i].name_hash : sums_[i]->name_hash;
-  }
-
-  /// The record, if it is one that lasts.
-  const record* lasting(std::size_t i) const noexcept { return sums_.empty() ? &records_[i] : nullptr; }
-
-  /// What `operator[]` reads first.
-  const void* address(std::size_t i) const noexcept {
-    return sums_.empty() ? static_cast<const void*>(&records_[i]) : sums_[i];
-  }
-
-  /// For a pass in order: asks for the memory of a record some way after `i`.
-  PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i) const noexcept {
-    if (i + 24 < size()) prefetch(address(i + 24), 128);
-    if (i + 12 < records_.size()) prefetch(records_[i + 12].counters.data());
-  }
-
-  /// Asks for the name and the counters of a record whose `address` has arrived.
-  PROFCORE_DETAIL_ALWAYS_INLINE void fetch_parts(std::size_t i) const noexcept {
-    const std::span<const std::uint64_t> counters = sums_.empty() ? records_[i].counters : sums_[i]->counters();
-    prefetch(counters.data(), std::min<std::size_t>(counters.size_bytes(), 256));
-    prefetch(name(i).data(), std::min<std::size_t>(name(i).size(), 512));
-  }
-
-  bool shares_name_with_previous(std::size_t i) const noexcept {
-    return i != 0 && name_hash(i) == name_hash(i - 1) && name(i) == name(i - 1);
-  }
-
- private:
-  std::span<const record> records_;
-  std::span<function_sum* const> sums_;
-};
-
-/// The groups of a source whose namesakes are adjacent, in its order. `wants(lane, group)` sees each, and picks.
-template <class Wants>
-large_vector<name_group> group_by_name(const record_source& source, const lanes& threads, Wants wants) {
-  large_vector<name_group> groups(source.size());
-  threads.for_slices(source.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      source.look_ahead(i);
-      groups[i] = {0, 0};
-      if (source.shares_name_with_previous(i)) continue;
-      name_group group{static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(i + 1)};
-      while (group.end < source.size() && source.shares_name_with_previous(group.end)) ++group.end;
-      if (wants(lane, group)) groups[i] = group;
-    }
-  });
-  std::erase_if(groups, [](name_group each) { return each.end == 0; });
-  return groups;
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// `size` of the `count` names, evenly spread, in their order.
-template <class = void>
-std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
-                                            function_ref<std::string_view(std::size_t)> name) {
-  std::vector<std::string_view> sample(size), sorted;
-  for (std::size_t i = 0; i < size; ++i) sample[i] = name(to_size(std::uint64_t{i} * count / size));
-  for (const std::uint32_t each : sort_names(sample)) sorted.push_back(sample[each]);
-  return sorted;
-}
-
-/// A stable sort.
-template <class = void>
-void sort_by_name(sum_list& sums, const lanes& threads) {
-  constexpr std::size_t samples_a_part = 8;
-  const bool is_small = sums.size() < 65536 && threads.size() == 1;
-  const std::size_t parts = is_small ? 1 : std::bit_ceil(sums.size() / 4096);
-  const std::vector<std::string_view> sample =
-      sorted_sample(sums.size(), (parts - 1) * samples_a_part, [&](std::size_t i) { return sums[i]->name; });
-  string_pool nearby;  // The bounds are read for every name, so they lie together.
-  std::vector<std::string_view> bounds;
-  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part)
-    bounds.push_back(nearby[nearby.intern(sample[i])]);
-
-  large_vector<std::uint32_t> part_of(sums.size());
-  threads.for_slices(sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      if (i + 8 < end) prefetch(sums[i + 8]->name.data());
-      part_of[i] = static_cast<std::uint32_t>(
-          std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
-    }
-  });
-  key_buckets<> split(part_of, parts, threads);
-  sum_list sorted(sums.size());
-  threads.for_each(parts, [&](std::size_t, std::size_t part) {
-    sum_list members;
-    std::vector<std::string_view> names;
-    for (const auto& item : split[part]) members.push_back(sums[item.index]);
-    for (std::size_t i = 0; i < members.size(); ++i)
-      prefetch(names.emplace_back(in_turn(members, i).name).data(), 64);
-    std::size_t next = split.start_of(part);
-    for (const std::uint32_t each : sort_names(names)) sorted[next++] = members[each];
-  });
-  sums = std::move(sorted);
-}
-
-/// For each of distinct names, how many of the rising `ranks` are above its own rank in their order. It compares
-/// about four times a name where the ranks double from one to the next, and so far less often than a sort.
-template <class = void>
-class rank_counter {
- public:
-  rank_counter(const record_source& source, std::span<const name_group> groups,
-               std::span<const std::size_t> ranks) noexcept
-      : source_(source), groups_(groups), ranks_(ranks) {}
-
-  large_vector<std::uint8_t> count(const lanes& threads) {
-    const std::vector<std::string_view> bounds = bounds_around_ranks();
-    large_vector<std::uint32_t> part_of(groups_.size());
-    threads.for_slices(groups_.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        source_.look_ahead(groups_[i].first);
-        if (i + 8 < end) prefetch(name(i + 8).data());
-        const std::string_view own = name(i);
-        std::size_t part = bounds.size();
-        while (part > 0 && own < bounds[part - 1]) --part;
-        part_of[i] = static_cast<std::uint32_t>(part);
-      }
-    });
-    key_buckets<> split(part_of, std::bit_ceil(bounds.size() + 1), threads);
-    above_.resize(groups_.size());
-    threads.for_each(split.size(), [&](std::size_t, std::size_t i) {
-      const std::size_t part = split.size() - 1 - i;  // The largest first.
-      count_in(split[part], split.start_of(part));
-    });
-    return std::move(above_);
-  }
-
- private:
-  std::string_view name(std::size_t group) const noexcept { return source_.name(groups_[group].first); }
-
-  /// Names between which each rank most likely lies. Where it doesn't, the work is more and the result the same.
-  std::vector<std::string_view> bounds_around_ranks() const {
-    const auto all = static_cast<double>(groups_.size());
-    const std::vector<std::string_view> sample = sorted_sample(
-        groups_.size(), static_cast<std::size_t>(std::cbrt(all * all)), [&](std::size_t i) { return name(i); });
-    std::vector<std::string_view> bounds;
-    double reached = 0;
-    for (const std::size_t rank : ranks_) {
-      const double share = static_cast<double>(rank) / all, middle = share * static_cast<double>(sample.size());
-      const double margin = 3 * std::sqrt(middle * (1 - share)) + 1;
-      for (const double place : {middle - margin, middle + margin}) {
-        if (place > reached && place < static_cast<double>(sample.size()))
-          bounds.push_back(sample[static_cast<std::size_t>(reached = place)]);
-      }
-    }
-    return bounds;
-  }
-
-  /// The part's names have the ranks from `start` on.
-  void count_in(std::span<const key_buckets<>::item> part, std::size_t start) {
-    auto next = std::lower_bound(ranks_.begin(), ranks_.end(), start + part.size());
-    const auto ranks_above = [&] { return static_cast<std::uint8_t>(ranks_.end() - next); };
-    const auto splits_part = [&] { return next != ranks_.begin() && next[-1] > start; };
-    for (const auto& item : part) above_[item.index] = ranks_above();
-    if (!splits_part()) return;
-    std::vector<std::pair<std::string_view, std::uint32_t>> names;
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      if (i + 16 < part.size()) prefetch(source_.address(groups_[part[i + 16].index].first), 64);
-      prefetch(names.emplace_back(name(part[i].index), part[i].index).first.data());
-    }
-    while (splits_part()) {
-      const std::size_t below = *--next - start;
-      std::nth_element(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(below), names.end(),
-                       [](const auto& a, const auto& b) { return a.first < b.first; });
-      names.resize(below);
-      for (const auto& each : names) above_[each.second] = ranks_above();
-    }
-  }
-
-  const record_source& source_;
-  std::span<const name_group> groups_;
-  std::span<const std::size_t> ranks_;
-  large_vector<std::uint8_t> above_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-// A file-local function is named `FILE;NAME` or `FILE:NAME`, with the path as the compiler was given it.
-namespace profcore::inline v1::instr::detail {
-
-constexpr bool is_slash(char c) noexcept { return c == '/' || c == '\\'; }
-
-/// Empty for a global name.
-constexpr std::string_view source_file_of(std::string_view name) noexcept {
-  return local_name::split_either(name).file;
-}
-
-constexpr bool is_absolute(std::string_view path) noexcept {
-  return is_slash(path[0]) || (path.size() > 2 && path[1] == ':' && is_slash(path[2]));
-}
-
-/// Notes by which kinds of path names give their files.
-class path_kinds {
- public:
-  void look_at(std::string_view name) noexcept {
-    if (const std::string_view file = source_file_of(name); !file.empty()) seen_ |= is_absolute(file) ? 1U : 2U;
-  }
-  void absorb(path_kinds other) noexcept { seen_ |= other.seen_; }
-  bool has_both() const noexcept { return seen_ == 3; }
-
- private:
-  unsigned seen_ = 0;
-};
-
-/// Warns if a function is there under both an absolute and a relative path of its file. The namesakes among `sums`
-/// are in the order of their hashes.
-template <class = void>
-void warn_of_split_paths(std::span<function_sum* const> sums, const warning_handler& on_warning) {
-  sum_list locals;
-  for (function_sum* const each : sums) {
-    if (!source_file_of(each->name).empty()) locals.push_back(each);
-  }
-  sort_by_name(locals, lanes(one_thread, 0));
-  // A relative name is looked up under each tail of an absolute one.
-  table<std::string_view, const function_sum*> relative;
-  for (const function_sum* const each : locals) {
-    const std::string_view file = source_file_of(each->name);
-    if (is_absolute(file)) continue;
-    std::string_view tail = each->name;
-    while (tail.starts_with("./") || tail.starts_with("../")) take_until(tail, '/');
-    relative[tail] = each;
-  }
-  std::size_t twice = 0;
-  std::string example;
-  for (const function_sum* const each : locals) {
-    const std::string_view file = source_file_of(each->name);
-    for (std::size_t i = 0; i < file.size() && i < 4096 && is_absolute(file); ++i) {
-      const function_sum* const* other = is_slash(file[i]) ? relative.find(each->name.substr(i + 1)) : nullptr;
-      if (other == nullptr || (*other)->hash != each->hash) continue;
-      const std::string_view other_name = (*other)->name;
-      const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each->name.size() - i - 1));
-      if (twice++ == 0)
-        example = concat({quoted{each->name}, " and ", quoted{other_name},
-                          "; --path-prefix-map=", file.substr(0, i + 1), "=", other_prefix});
-      break;
-    }
-  }
-  if (twice == 0) return;
-  warn(on_warning, fail(errc::duplicate, {"a source file was compiled by an absolute and by a relative path, so ",
-                                          counted(twice, "static function"), twice == 1 ? " appears" : " appear",
-                                          " twice, such as ", example, " joins them"}));
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// Makes one sum of those that share a name and a hash.
-///
-/// Of sums with different numbers of counters, the larger total wins, then the fewer counters, and real
-/// counts beat pseudo counts. Sums that differ only in their bitmaps or sites have their counters
-/// added, and the part in dispute goes to the larger total in the same way.
-template <class = void>
-class arbiter {
- public:
-  using group = std::span<function_sum*>;
-
-  record_table<> winners;
-  std::vector<conflict> conflicts;
-
-  /// Adds to `winners` one sum for each name and hash, in their order.
-  void settle(group sums) {
-    const auto key = [](const function_sum* each) { return std::tie(each->name, each->hash); };
-    std::sort(sums.begin(), sums.end(),
-              [&](const function_sum* a, const function_sum* b) { return key(a) < key(b); });
-    for (std::size_t first = 0, end = 0; first < sums.size(); first = end) {
-      for (++end; end < sums.size() && key(sums[end]) == key(sums[first]);) ++end;
-      winners.sums.push_back(&join(sums.subspan(first, end - first)));
-    }
-  }
-
- private:
-  using measure = function_ref<std::uint64_t(function_sum&)>;
-
-  function_sum& join(group rivals) {
-    function_sum& first = *rivals[0];
-    const auto differs = [&](function_sum* each) { return each->shape() != first.shape(); };
-    if (std::any_of(rivals.begin() + 1, rivals.end(), differs)) return resolve(rivals);
-    for (function_sum* const each : rivals.subspan(1)) winners.add(first, each->view(), 1, each->added);
-    return first;
-  }
-
-  /// Those of equal `size` with the largest `weight`. A size of 0 means absent, which is no conflict.
-  sum_list heaviest(group rivals, const char* unit, measure size, measure weight) {
-    struct run {
-      std::uint64_t size = 0, total = 0;
-      sum_list members = {};
-    };
-    std::vector<word_pair> by_size;
-    for (std::size_t i = 0; i < rivals.size(); ++i) by_size.push_back({size(*rivals[i]), i});
-    std::sort(by_size.begin(), by_size.end());
-    std::vector<run> runs;
-    for (const auto& [found, i] : by_size) {
-      if (found == 0) continue;
-      if (runs.empty() || runs.back().size != found) runs.push_back({found});
-      runs.back().members.push_back(rivals[to_size(i)]);
-      runs.back().total = saturating_add(runs.back().total, weight(*runs.back().members.back()));
-    }
-    if (runs.empty()) return {};
-    run& best =
-        *std::max_element(runs.begin(), runs.end(), [](const run& a, const run& b) { return a.total < b.total; });
-    const auto describe = [&](const run& each) {
-      return each.size >> 32 != 0 ? std::string("pseudo counts") : counted(each.size, unit);
-    };
-    for (const run& each : runs) {
-      if (&each != &best)
-        conflicts.push_back({std::string(rivals[0]->name), concat({describe(best), " against ", describe(each)}),
-                             best.total, each.total});
-    }
-    return std::move(best.members);
-  }
-
-  PROFCORE_DETAIL_COLD function_sum& resolve(group all) {
-    const auto count_total = [](function_sum& each) { return each.is_pseudo ? 0 : total_of(each.counters()); };
-    sum_list rivals = heaviest(
-        all, "counter", [](function_sum& each) { return std::uint64_t{each.is_pseudo} << 32 | each.counter_count; },
-        count_total);
-    if (rivals.size() == 1) return *rivals[0];
-    const sum_list bitmaps =
-        heaviest(rivals, "bitmap byte", [](function_sum& each) { return each.bitmap().size(); }, count_total);
-    const sum_list uniform = heaviest(
-        rivals, "uniformity byte", [](function_sum& each) { return each.uniformity().size(); }, count_total);
-    record_shape shape = rivals[0]->shape();
-    shape.bitmap_bytes = bitmaps.empty() ? 0 : bitmaps[0]->shape().bitmap_bytes;
-    shape.uniformity_bytes = uniform.empty() ? 0 : uniform[0]->shape().uniformity_bytes;
-    sum_list valued[value_kind_count];
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      valued[kind] = heaviest(
-          rivals, "value site", [&](function_sum& each) { return each.sites(kind).size(); },
-          [&](function_sum& each) { return value_total(each.sites(kind)); });
-      shape.sites[kind] = valued[kind].empty() ? 0 : valued[kind][0]->shape().sites[kind];
-    }
-
-    function_sum& joined = winners.memory.make(rivals[0]->name, rivals[0]->name_hash, rivals[0]->hash, shape);
-    for (function_sum* const each : rivals) {
-      joined.added.add(each->added);
-      joined.add_counters(each->counters().data(), 1);
-    }
-    for (function_sum* const each : bitmaps) joined.add_bitmap(each->bitmap().data());
-    for (function_sum* const each : uniform) joined.add_uniformity(each->uniformity().data());
-    for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
-      for (function_sum* const each : valued[kind]) {
-        for (std::size_t i = 0; i < shape.sites[kind]; ++i)
-          winners.add_site(joined.sites(kind)[i], each->sites(kind)[i], 1);
-      }
-    }
-    return joined;
-  }
-
-  static std::uint64_t value_total(std::span<const value_site> sites) noexcept {
-    std::uint64_t total = 0;
-    for (const value_site site : sites) {
-      for (const value_count& each : site) total = saturating_add(total, each.count);
-    }
-    return total;
-  }
-};
-
-/// Brings sums into the range of the formats, and keeps what there is to say of that.
-template <class = void>
-class trimmer {
- public:
-  path_kinds paths;
-
-  void trim(function_sum& sum) {
-    paths.look_at(sum.name);
-    if (!sum.is_pseudo && (sum.added.records > 1 || sum.added.weighted)) trim_counters(sum);
-    for (value_site& site : sum.sites()) trim_site(site, sum.added.records == 1);
-  }
-
-  void absorb(const trimmer& other) noexcept {
-    paths.absorb(other.paths);
-    if (other.overflowed_ != 0) count_overflows(other.overflowed_, other.example_);
-    cut_sites_ += other.cut_sites_;
-    cut_total_ = saturating_add(cut_total_, other.cut_total_);
-  }
-
-  void tell(const warning_handler& on_warning, bool values_overflowed) const {
-    if (overflowed_ != 0) {
-      warn(on_warning, fail(errc::overflow, {"counter overflow in ", counted(overflowed_, "function"), ", such as ",
-                                             quoted{example_}, ": the counts stop at ", largest_count}));
-    }
-    if (values_overflowed)
-      warn(on_warning, fail(errc::overflow, {"counter overflow at a value site: the counts stop at ", max_u64}));
-    if (cut_sites_ != 0) {
-      warn(on_warning,
-           fail(errc::data_loss, {counted(cut_sites_, "value site"), " had more than ", most_values_a_site,
-                                  " values; the rarest were dropped, with a total count of ", cut_total_}));
-    }
-  }
-
- private:
-  void count_overflows(std::uint64_t more, std::string_view name) noexcept {
-    example_ = overflowed_ == 0 ? name : std::min(example_, name);
-    overflowed_ += more;
-  }
-
-  void trim_counters(function_sum& sum) noexcept {
-    bool overflowed = false;
-    for (std::uint64_t& count : sum.counters()) {
-      if (count <= largest_count) continue;
-      count = largest_count;
-      overflowed = true;
-    }
-    if (overflowed) count_overflows(1, sum.name);
-  }
-
-  /// The commonest values come first. Ties keep the order of a lone record, and otherwise rise by value.
-  void trim_site(value_site& site, bool is_lone) {
-    if (site.size() < 2) return;
-    seen_.assign(site.begin(), site.end());
-    falling_.resize(site.size());
-    for (std::size_t i = 0; i < site.size(); ++i) falling_[i] = {~site[i].count, is_lone ? i : site[i].value};
-    std::sort(falling_.begin(), falling_.end());
-    for (std::size_t i = 0; i < site.size(); ++i) {
-      const auto [inverse, tie] = falling_[i];
-      editable(site)[i] = {is_lone ? seen_[to_size(tie)].value : tie, ~inverse};
-    }
-    if (site.size() <= most_values_a_site) return;
-    ++cut_sites_;
-    for (const value_count& each : site.subspan(most_values_a_site)) add_weighted(cut_total_, each.count, 1);
-    site = site.first(most_values_a_site);
-  }
-
-  std::vector<value_count> seen_;
-  std::vector<word_pair> falling_;
-  std::uint64_t overflowed_ = 0, cut_sites_ = 0, cut_total_ = 0;
-  std::string_view example_;
-};
-
-/// Leaves a table with one sum for each name and hash. Namesakes are then adjacent and in the order of their
-/// hashes; names are in no order. Nothing can be added afterwards.
-template <class = void>
-class settlement {
- public:
-  settlement(record_table<>& table, executor_ref threads) noexcept
-      : table_(table), threads_(threads, table.sums.size()) {}
-
-  /// Returns the conflicts, in order of name.
-  std::vector<conflict> run(const warning_handler& on_warning) {
-    table_.close();
-    std::vector<conflict> conflicts = join_namesakes();
-    if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
-
-    std::vector<per_lane<trimmer<>>> trimmers(threads_.size());
-    threads_.for_slices(table_.sums.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
-        trimmers[lane].trim(in_turn(table_.sums, i));
-      }
-    });
-    for (; trimmers.size() > 1; trimmers.pop_back()) trimmers[0].absorb(trimmers.back());
-    trimmers[0].tell(on_warning, table_.values_overflowed);
-    if (trimmers[0].paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
-    return conflicts;
-  }
-
- private:
-  using item = key_buckets<>::item;
-
-  key_buckets<> by_name_hash() const {
-    large_vector<std::uint32_t> keys(table_.sums.size());
-    threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i)
-        keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
-    });
-    return {keys, std::bit_ceil(keys.size()), threads_};
-  }
-
-  std::vector<conflict> join_namesakes() {
-    key_buckets<> buckets = by_name_hash();
-    std::vector<per_lane<arbiter<>>> arbiters(threads_.size());
-    threads_.for_slices(buckets.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
-      join_in(buckets.between(first, end), buckets.size(), arbiters[lane]);
-    });
-    std::erase(table_.sums, nullptr);
-    std::vector<conflict> found, sorted;
-    for (arbiter<>& each : arbiters) {
-      table_.splice(std::move(each.winners));
-      for (conflict& one : each.conflicts) found.push_back(std::move(one));
-    }
-    std::vector<std::string_view> names;
-    for (const conflict& each : found) names.emplace_back(each.function);
-    for (const std::uint32_t each : sort_names(names)) sorted.push_back(std::move(found[each]));
-    return sorted;
-  }
-
-  /// Takes the sums that share their key out of the table, and hands them to `judge`.
-  void join_in(std::span<item> items, std::size_t bucket_count, arbiter<>& judge) {
-    // Buckets are tiny, so one pass of insertion sorts them all. A crowded one is left to the standard sort.
-    const auto rank = [shift = std::countr_zero(bucket_count)](item each) { return std::rotr(each.key, shift); };
-    const auto precedes = [&](item a, item b) { return rank(a) < rank(b); };
-    for (std::size_t i = 1, moves = 0; i < items.size(); ++i) {
-      for (std::size_t j = i; j > 0 && precedes(items[j], items[j - 1]); --j, ++moves)
-        std::swap(items[j], items[j - 1]);
-      if (moves <= 4 * items.size()) continue;
-      std::sort(items.begin(), items.end(), precedes);
-      break;
-    }
-    sum_list taken;
-    std::vector<std::size_t> ends;
-    for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
-      for (++end; end < items.size() && items[end].key == items[first].key;) ++end;
-      if (end - first == 1) continue;
-      for (const item each : items.subspan(first, end - first))
-        taken.push_back(std::exchange(table_.sums[each.index], nullptr));
-      ends.push_back(taken.size());
-    }
-    std::size_t first = 0;
-    for (const std::size_t end : ends) {
-      for (std::size_t i = first; i < end && i + 8 < taken.size(); ++i)
-        prefetch(in_turn(taken, i + 8).name.data(), 128);
-      judge.settle(std::span(taken).subspan(first, end - first));
-      first = end;
-    }
-  }
-
-  record_table<>& table_;
-  lanes threads_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-/// The result of a merge, before it is sorted and made a `profile`. Writing and comparing need neither.
-struct settled_sums {
-  sum_list sums;  // As `settlement` leaves them.
-  sum_arena memory;
-  metadata facts;
-  provenance origin;
-  stored_heap heap;
-};
-
-template <class = void>
-profile to_profile(settled_sums from, executor_ref executor) {
-  const lanes threads(executor, from.sums.size());
-  sort_by_name(from.sums, threads);
-  record_store store{{}, std::move(from.facts), {}};
-  store.records.reserve(from.sums.size());
-  prefer_huge_pages_for(store.records.data(), from.sums.size() * sizeof(record));
-  store.records.resize(from.sums.size());
-  threads.for_slices(from.sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) store.records[i] = in_turn(from.sums, i).view();
-  });
-  store.memory.sums = std::move(from.memory);
-  store.memory.origin = from.origin;
-  store.memory.heap = std::move(from.heap);
-  return list_access::make<profile>(std::move(store));
-}
 
 }  // namespace profcore::inline v1::instr::detail
 
@@ -22867,437 +25282,6 @@ class trace_sample {
 #include <cstdint>
 #include <string>
 
-#include <algorithm>
-#include <cstdint>
-#include <utility>
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// Who found a record, and where. One lane reads all of a block, and blocks are numbered in the order of the file.
-struct scan_place {
-  std::size_t lane = 0;
-  std::uint64_t block = 0;
-};
-
-using lane_sink = function_ref<result<void>(const record&, scan_place)>;
-
-/// What a scan is told, and learns, besides the records and the metadata.
-struct scan_extras {
-  explicit scan_extras(const stream_ref& from, executor_ref executor = one_thread)
-      : threads(executor, from.file() == nullptr ? SIZE_MAX
-                                                 : to_size(std::min<std::uint64_t>(
-                                                       from.file()->size().value_or(max_u64) / 128, SIZE_MAX))) {}
-
-  lanes threads;
-
-  // These are set before the first record.
-  bool is_ir = false;
-  bool states_level = false;  // Whether a text header says front end or IR.
-
-  // These are set at the end.
-  std::vector<std::string> target_names;
-  stored_heap heap;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x20fc
-
-#include <cstddef>
-#include <map>
-#include <mutex>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-/// While a thread holds it, no other takes a part or passes one on.
-using turn = std::unique_lock<std::mutex>;
-
-/// The loop of all parallel work whose order matters. Threads take turns at cutting a part from a source, work on
-/// their parts side by side, and pass on the results in the source's order. No thread waits for another's part.
-template <class Part>
-class turns {
- public:
-  turn wait() { return turn(guard_); }
-
-  /// Every thread calls this. Each callback begins with the turn held, and so does the caller afterwards.
-  /// `work(number)` takes the next part and then unlocks `held`. A thread may `pass_on` another's part.
-  void take(turn& held, function_ref<bool()> has_more, function_ref<result<Part>(std::size_t)> work,
-            function_ref<result<void>(std::size_t, Part&)> pass_on) {
-    while (!has_failed_ && has_more()) {
-      if (has_failed_) return;  // `has_more` may have given up the turn for a while.
-      const std::size_t number = taken_++;
-      result<Part> done = work(number);
-      if (!held) held.lock();
-      has_failed_ = has_failed_ || !done;
-      waiting_.emplace(number, std::move(done));
-      for (; status_ && !waiting_.empty() && waiting_.begin()->first == passed_; waiting_.erase(waiting_.begin())) {
-        result<Part>& first = waiting_.begin()->second;
-        status_ = first ? pass_on(passed_++, *first) : first.error();
-        has_failed_ = has_failed_ || !status_;
-      }
-    }
-  }
-
-  /// The error that comes first in the source. All parts before it have been passed on, and none after it.
-  const result<void>& status() const noexcept { return status_; }
-
- private:
-  std::mutex guard_;
-  std::map<std::size_t, result<Part>> waiting_;
-  std::size_t taken_ = 0, passed_ = 0;
-  result<void> status_;
-  bool has_failed_ = false;
-};
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
-
-namespace profcore::inline v1::instr::detail {
-
-/// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
-/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
-template <class = void>
-class indexed_stream {
- public:
-  indexed_stream(input& in, const read_options& options) : in_(in), options_(options), parser_(in.name()) {}
-
-  result<metadata> scan(lane_sink take, scan_extras& extras) {
-    PROFCORE_DETAIL_TRY(read_head());
-    extras.is_ir = parser_.facts.kind.ir;
-    PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
-    const result<byte_span> tail = in_.whole();
-    if (!tail) return tail.error();
-    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
-    PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
-    if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
-      if (copied.error().code() != errc::unsupported) return copied.error();
-      warn(options_.on_warning,
-           fail(errc::data_loss, copied.error().where(), {copied.error().message(), "; it is left out"}));
-      parser_.facts.kind.memprof = false;
-    }
-    return std::move(parser_.facts);
-  }
-
- private:
-  using progress = indexed_parser<>::progress;
-
-  result<void> read_head() {
-    constexpr std::size_t ample = std::size_t{64} << 10;  // LLVM's header and summaries take under 1 KiB.
-    const result<byte_span> start = in_.peek(ample);
-    if (!start) return start.error();
-    cursor head(*start);
-    PROFCORE_DETAIL_TRY(parser_.read_head(head));
-    in_.consume(head.position());
-    offset_ = head.position();
-    return {};
-  }
-
-  result<void> read_items(lane_sink take, const lanes& threads) {
-    turns<bool> blocks;  // A block leaves nothing to pass on.
-    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
-      indexed_parser<> own = parser_;
-      byte_buffer bytes;
-      turn held = blocks.wait();
-      const auto decode = [&](std::size_t number) -> result<bool> {
-        progress start = progress_;
-        PROFCORE_DETAIL_TRY(read_block(bytes));
-        const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
-        held.unlock();
-        PROFCORE_DETAIL_TRY(
-            own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
-        return true;
-      };
-      blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
-    });
-    return blocks.status();
-  }
-
-  result<void> read_block(byte_buffer& bytes) {
-    constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
-    const std::uint64_t left = parser_.table_offset() - offset_;
-    const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
-    bytes.clear();
-    bytes.put(unfinished_.bytes());
-    for (;;) {
-      const std::size_t wanted =
-          to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
-      PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
-      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
-      is_over_ = bytes.size() < wanted || wanted == left;
-      if (is_over_) return {};
-      if (whole != 0) {
-        unfinished_.clear();
-        unfinished_.put(bytes.bytes().subspan(whole));
-        bytes.resize(whole);
-        return {};
-      }
-      if (bytes.size() >= most) {
-        return fail(errc::limit_exceeded, at_offset(offset_),
-                    {"one function takes more than the limit of ", options_.limits.max_buffered_bytes,
-                     " bytes (max_buffered_bytes)"});
-      }
-    }
-  }
-
-  input& in_;
-  const read_options& options_;
-  indexed_parser<> parser_;
-
-  // These, and the input, belong to the thread that has the turn.
-  byte_buffer unfinished_;
-  progress progress_;
-  std::uint64_t offset_ = 0;
-  bool is_over_ = false;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-inline constexpr std::string_view unnamed_target = "** External Symbol **";
-
-/// Whether a name would read back as itself. The format has no escapes.
-constexpr bool fits_text(std::string_view name) noexcept {
-  return !name.empty() && name == trim(name) && name[0] != '#' && name[0] != ':' &&
-         !(name.size() > 1 && name[0] == '$' && is_digit(name[1])) && name.find('\n') == std::string_view::npos &&
-         name.find('\r') == std::string_view::npos && name.find('\0') == std::string_view::npos;
-}
-
-/// Parses the text format. The first fault is kept, and from then on the input looks ended.
-template <class = void>
-class text_reader {
- public:
-  text_reader(input& in, const limits& bounds)
-      : lines_(in, bounds), budget_(bounds), most_claimed_(bounds.max_inflated_bytes / 4) {}
-
-  result<metadata> scan(record_sink_ref<record> take, scan_extras& extras) {
-    advance();
-    read_headers(extras);
-    while (!line_.empty()) {
-      const record next = read_record();
-      if (status_) PROFCORE_DETAIL_TRY(take(next));
-    }
-    if (!status_) return status_.error();
-    for (std::uint32_t i = 0; i < targets_.size(); ++i) extras.target_names.emplace_back(targets_[i]);
-    for (std::uint32_t i = 0; i < vtables_.size(); ++i) facts_.vtable_names.emplace_back(vtables_[i]);
-    return std::move(facts_);
-  }
-
- private:
-  /// Moves to the next line that is neither blank nor a comment. `line_` is empty at the end.
-  void advance() {
-    follows_hash_comment_ = false;
-    while (status_ && lines_.next(line_)) {
-      line_ = trim(line_);
-      if (!line_.empty() && line_.front() != '#') return;
-      if (line_ == "# Func Hash:") follows_hash_comment_ = true;
-    }
-    line_ = {};
-    if (status_) status_ = lines_.status();
-  }
-
-  PROFCORE_DETAIL_COLD void expected(pieces what) {
-    if (!status_) return;
-    status_ = fail(line_.empty() ? errc::truncated : errc::malformed, at_line(lines_.line_number()),
-                   {"expected ", concat(what), name_.empty() ? "" : concat({" for ", quoted{name_}}), ", found ",
-                    line_.empty() ? "the end of the file" : concat({quoted{line_}})});
-    line_ = {};
-  }
-
-  void spend(std::uint64_t bytes) {
-    if (budget_.spend(bytes) || !status_) return;
-    status_ = budget_.error(at_line(lines_.line_number()));
-    line_ = {};
-  }
-
-  /// As in C: `0x` is hex, and a leading 0 octal.
-  static bool parse_any_base(std::string_view text, std::uint64_t& value) noexcept {
-    if (text.size() > 2 && text[0] == '0' && to_lower(text[1]) == 'x')
-      return parse_number<16>(text.substr(2), value);
-    return text.starts_with('0') ? parse_number<8>(text, value) : parse_number(text, value);
-  }
-
-  std::uint64_t take_number(const char* what, std::uint64_t least = 0, std::uint64_t most = max_u64,
-                            bool any_base = false) {
-    std::uint64_t value = 0;
-    if (!(any_base ? parse_any_base(line_, value) : parse_number(line_, value)) || value < least || value > most) {
-      expected({what});
-      return 0;
-    }
-    advance();
-    return value;
-  }
-
-  void read_headers(scan_extras& extras) {
-    facts_.format = file_format::instr_text;
-    profile_kind& kind = facts_.kind;
-    while (line_.starts_with(':')) {
-      const auto is = [&](std::string_view word) { return equal_ignoring_case(line_.substr(1), word); };
-      const profile_kind added{.front_end = is("fe"),
-                               .ir = is("ir") || is("csir"),
-                               .context_sensitive = is("csir"),
-                               .entry_first = is("entry_first"),
-                               .loop_entries = is("instrument_loop_entries"),
-                               .single_byte = is("single_byte_coverage"),
-                               .temporal = is("temporal_prof_traces")};
-      if (is("not_entry_first")) {
-        kind.entry_first = false;
-      } else if (added == profile_kind{}) {
-        return expected(
-            {"one of the headers :fe, :ir, :csir, :entry_first, :not_entry_first, "
-             ":instrument_loop_entries, :single_byte_coverage and :temporal_prof_traces"});
-      }
-      kind = either_of(kind, added);
-      advance();
-      if (added.temporal) read_traces();
-    }
-    extras.is_ir = kind.ir;
-    extras.states_level = kind.front_end || kind.ir;
-    kind = with_one_level(kind);
-  }
-
-  void read_traces() {
-    std::uint64_t count = take_number("the number of temporal traces");
-    facts_.traces_seen = saturating_add(facts_.traces_seen, take_number("the temporal trace stream size"));
-    for (; count > 0 && status_; --count) {
-      temporal_trace& trace = facts_.traces.emplace_back();
-      trace.weight = take_number("a temporal trace's weight");
-      if (line_.empty()) expected({"a temporal trace's function names"});
-      spend(2 * sizeof trace + 4 * line_.size());
-      for (std::string_view rest = line_; !rest.empty();) {
-        const std::string_view name = trim(take_until(rest, ','));
-        if (!name.empty()) trace.functions.push_back(name_hash(name));
-      }
-      advance();
-    }
-  }
-
-  void expected_name(const char* what) {
-    expected({what, " (with no NUL or CR in it, and no ':', or '$' and a digit, at its start)"});
-  }
-
-  void take_name(std::string& name) {
-    if (!fits_text(line_)) expected_name("the next function's name");
-    name = line_;
-    advance();
-  }
-
-  /// The number of items that follow. A merge holds a record several times over, so one may claim only a part of
-  /// the limit.
-  std::uint64_t take_count(const char* what, std::size_t item_size, std::uint64_t least = 0,
-                           bool any_base = false) {
-    const location place = at_line(lines_.line_number());
-    const std::uint64_t count = take_number(what, least, no_index, any_base);
-    claimed_ += count * item_size;
-    if (claimed_ <= most_claimed_ || !status_) return count;
-    status_ =
-        fail(errc::limit_exceeded, place, {quoted{name_}, " claims more counts than max_inflated_bytes allows"});
-    line_ = {};
-    return 0;
-  }
-
-  record read_record() {
-    built_.clear();
-    claimed_ = 0;
-    if (next_name_.empty()) take_name(next_name_);
-    name_ = std::exchange(next_name_, {});
-    const std::uint64_t hash = take_number("a function hash", 0, max_u64, true);
-    for (std::uint64_t left = take_count("the number of counters (at least 1)", 8, 1); left > 0 && status_;
-         --left) {
-      built_.counters.push_back(take_number("a decimal count below 2^64"));
-    }
-    if (line_.size() > 1 && line_.front() == '$' && is_digit(line_[1])) {
-      line_.remove_prefix(1);
-      for (std::uint64_t left = take_count("the number of bitmap bytes", 1, 0, true); left > 0 && status_; --left) {
-        built_.bitmap.push_back(static_cast<std::uint8_t>(take_number("a bitmap byte", 0, 255, true)));
-      }
-    }
-    read_values();
-    return built_.view(name_, name_hash(name_), hash);
-  }
-
-  // A number here counts value kinds, unless what follows shows that it names the next function.
-  void read_values() {
-    std::uint64_t kinds = 0, first_kind = 0;
-    if (!parse_number(line_, kinds)) return;
-    const std::uint64_t place = lines_.line_number();
-    take_name(next_name_);
-    if (follows_hash_comment_) return;
-    if (kinds == 0 || kinds > value_kind_count || !parse_number(line_, first_kind) ||
-        first_kind >= value_kind_count) {
-      // Without the comment that writers put before a hash, it is more likely a counter too many.
-      if (!status_) return;
-      status_ = fail(errc::malformed, at_line(place),
-                     {"expected value data or the next function after the ",
-                      counted(built_.counters.size(), "counter"), " of ", quoted{name_}, ", found ",
-                      quoted{next_name_}, "; a function of that name needs '# Func Hash:' after it"});
-      line_ = {};
-      return;
-    }
-    next_name_.clear();
-    for (unsigned seen = 0; kinds > 0 && status_; --kinds) {
-      if (parse_number(line_, first_kind) && first_kind < value_kind_count && (seen >> first_kind & 1) != 0) {
-        expected({"each value kind once"});
-      }
-      const auto kind = to_size(take_number("a value kind from 0 to 2", 0, value_kind_count - 1));
-      seen |= 1U << kind;
-      for (std::uint64_t sites = take_count("the number of value sites", 32); sites > 0 && status_; --sites) {
-        std::uint64_t length = take_count("the number of values at a site", 32);
-        built_.site_lengths[kind].push_back(static_cast<std::uint32_t>(length));
-        for (; length > 0 && status_; --length) built_.values[kind].push_back(take_value(value_kinds[kind]));
-      }
-    }
-    if (!status_) built_.clear();
-  }
-
-  value_count take_value(value_kind kind) {
-    const std::size_t colon = line_.rfind(':');
-    const std::string_view text = line_.substr(0, colon);
-    value_count entry;
-    if (colon == std::string_view::npos || text.empty() ||
-        !parse_number(trim_left(line_.substr(colon + 1)), entry.count) ||
-        (kind == value_kind::memop_size && !parse_number(trim_right(text), entry.value))) {
-      expected({kind == value_kind::memop_size ? "SIZE:COUNT" : "NAME:COUNT"});
-    } else if (kind == value_kind::vtable && text.find(name_separator) != std::string_view::npos) {
-      expected({"a vtable name without the byte 0x01"});
-    } else if (kind != value_kind::memop_size && !fits_text(text)) {
-      expected_name("a target's name");
-    } else if (kind != value_kind::memop_size && text != unnamed_target) {
-      entry.value = name_hash(text);
-      string_pool& names = kind == value_kind::vtable ? vtables_ : targets_;
-      if (const std::uint32_t known = names.size(); names.intern(text) == known) spend(2 * text.size() + 64);
-    }
-    advance();
-    return entry;
-  }
-
-  line_reader<input> lines_;
-  memory_budget budget_;  // Of the traces and names, which even a scan keeps.
-  std::uint64_t most_claimed_, claimed_ = 0;
-  std::string_view line_;
-  bool follows_hash_comment_ = false;
-  result<void> status_;
-  metadata facts_;
-  std::string name_, next_name_;
-  record_builder<> built_;
-  string_pool targets_, vtables_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
 namespace profcore::inline v1::instr::detail {
 
 /// For a caller who has named the widths of a raw profile.
@@ -23308,8 +25292,10 @@ inline result<void> expect_raw(file_format format) {
 
 PROFCORE_DETAIL_COLD inline diagnostic refuse_heap_profile() {
   return fail(errc::wrong_family,
-              {"this is a heap profile, which has no counters; see it with 'profcore show --memory', or "
-               "make an indexed profile of it with 'profcore merge'"});
+              {"this is a heap profile, which has no counters; see it with ", remedy::instr_read_heap,
+               ", or "
+               "make an indexed profile of it with ",
+               remedy::instr_merge});
 }
 
 /// Scans an indexed, text or empty profile.
@@ -23317,12 +25303,8 @@ template <class = void>
 result<metadata> scan_cooked(input& in, file_format format, lane_sink take, const read_options& options,
                              scan_extras& extras) {
   if (is_heap_format(format)) return refuse_heap_profile();
-  if (format == file_format::instr_text)
-    return text_reader<>(in, options.limits).scan([&](const record& each) { return take(each, {}); }, extras);
-  if (format == file_format::empty) {
-    warn(options.on_warning, empty_input(in.name()));
-    return metadata{.format = format};
-  }
+  if (format == file_format::instr_text) return text_reader<>(in, options).scan(take, extras);
+  if (format == file_format::empty) return scan_empty(in, options);
   return indexed_stream<>(in, options).scan(take, extras);
 }
 
@@ -23336,6 +25318,10 @@ result<metadata> scan_raw_file(input& in, record_sink_ref<record> take, const re
   extras.is_ir = file.facts.kind.ir;
   impossible_counts suspects;
   for (const raw_records& each : file.modules) {
+    if (extras.refuses_impossible_counts && each.counter_width == 8 && !each.functions.empty()) {
+      const auto start = static_cast<std::uint64_t>(each.counters.data() - bytes->data());
+      PROFCORE_DETAIL_TRY(check_counters(cursor(each.counters, each.order, start), each.functions));
+    }
     PROFCORE_DETAIL_TRY(each.counter_width == 1 ? for_each_raw_record<byte_coverage>(each, suspects, take)
                                                 : for_each_raw_record<counter64>(each, suspects, take));
   }
@@ -23350,40 +25336,6 @@ result<metadata> scan_any(stream_ref from, lane_sink take, const read_options& o
     return format == file_format::instr_raw ? scan_raw_file(in, take_in_order, named, extras)
                                             : scan_cooked(in, format, take, named, extras);
   });
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-
-namespace profcore::inline v1::instr::detail {
-
-inline void join(provenance& into, const provenance& other) noexcept {
-  if (other.oldest != 0 && (into.oldest == 0 || other.oldest < into.oldest)) into.oldest = other.oldest;
-  into.newest = std::max(into.newest, other.newest);
-  for (bool provenance::* flag :
-       {&provenance::hashing_unknown, &provenance::before_12, &provenance::maybe_before_12,
-        &provenance::bitmaps_of_18, &provenance::bitmaps_since_19}) {
-    into.*flag = into.*flag || other.*flag;
-  }
-}
-
-/// For a raw file, the newest indexed version that every compiler which writes such files accepts.
-inline provenance provenance_of(const metadata& input, bool has_bitmaps) noexcept {
-  const bool is_raw = input.format == file_format::instr_raw;
-  if (!is_raw && input.format != file_format::instr_indexed) return {.hashing_unknown = true};
-  std::uint32_t version = input.version;
-  if (is_raw)
-    version = input.version == 11 ? 14 : input.version >= 9 ? input.version + 2 : input.kind.temporal ? 10 : 7;
-  version = std::max(version, oldest_written_version);
-  return {.oldest = version,
-          .newest = version,
-          .hashing_unknown = is_raw && input.version == 10,
-          .before_12 = input.version < (is_raw ? 5 : oldest_written_version),
-          .maybe_before_12 = is_raw && input.version == 5,
-          .bitmaps_of_18 = has_bitmaps && version < indexed_since::renumbered_bitmaps,
-          .bitmaps_since_19 = has_bitmaps && version >= indexed_since::renumbered_bitmaps};
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -23440,7 +25392,7 @@ struct input_facts {
   }
 };
 
-/// All that a merger holds. Its end is three steps, so that a reader, which never renames, compiles two.
+/// All that a merger holds.
 template <class>
 class merge_state {
  public:
@@ -23585,42 +25537,18 @@ class merge_state {
     sums_.sums.empty() ? sums_.splice(std::move(other)) : sums_.add_table(other);
   }
 
-  /// Records wait here until their input has proved whole.
-  struct staged_records {
-    explicit staged_records(lane_budget allowed) noexcept : budget(allowed) {}
-
-    record_table<> table;
-    lane_budget budget;
-    impossible_counts suspects;
-    bool has_bitmaps = false;
-  };
-
   result<input_info> add_cooked(input& in, file_format format, std::uint64_t weight, const read_options& options,
                                 const loss_guard& losses, scan_extras& extras, heap_taker take_heap) {
-    std::atomic<std::uint64_t> spent = 0;
-    std::vector<per_lane<staged_records>> staged;
-    while (staged.size() < extras.threads.size()) staged.emplace_back(lane_budget(options.limits, spent));
-    const auto take = [&](const record& each, scan_place place) -> result<void> {
-      staged_records& own = staged[place.lane];
-      PROFCORE_DETAIL_TRY(own.budget.charge(each));
-      own.has_bitmaps |= !each.bitmap.empty();
-      if (!each.has_pseudo_counts()) own.suspects.look_at(each);
-      own.table.append(each, weight);
-      return {};
-    };
+    staged_sums<> staged(options.limits, extras.threads, weight);
     result<metadata> facts =
-        is_heap_format(format) ? metadata{format} : scan_cooked(in, format, take, options, extras);
+        is_heap_format(format) ? metadata{format} : scan_cooked(in, format, staged, options, extras);
     if (!facts) return facts.error();
-    for (staged_records& each : staged) PROFCORE_DETAIL_TRY(each.budget.check());
+    const auto whole = staged.finish();
+    if (!whole) return whole.error();
     if (is_heap_format(format) || facts->kind.memprof)
       PROFCORE_DETAIL_TRY(take_heap(in, format, extras.heap, options));
     PROFCORE_DETAIL_TRY(losses.verdict());
-    staged_records& all = staged[0];
-    for (; staged.size() > 1; staged.pop_back()) {
-      all.table.splice(std::move(staged.back().table));
-      all.suspects.absorb(staged.back().suspects);
-      all.has_bitmaps |= staged.back().has_bitmaps;
-    }
+    staged_sums<>::part& all = **whole;
     const std::uint64_t records = all.table.sums.size();
     const bool states_level = format != file_format::instr_text || extras.states_level;
     PROFCORE_DETAIL_TRY(admit(facts->kind, records != 0, states_level, in.name()));
@@ -23647,10 +25575,10 @@ class merge_state {
     return account_for(std::move(facts), records, raw_.has_pending_bitmaps(), weight);
   }
 
-  /// The last check before an input is added. A profile with no records and no flags has no kind yet.
+  /// The last check before an input is added.
   result<void> admit(profile_kind kind, bool has_records, bool states_level, std::string_view file) {
     kind.memprof = false;  // A heap profile goes with any counters.
-    if (!has_records && without(kind, &profile_kind::front_end) == profile_kind{}) return {};
+    if (!has_a_kind(kind, has_records)) return {};
     return inputs_.kinds.add(kind, states_level, file);
   }
 
@@ -23740,1261 +25668,6 @@ input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref 
   }
   return batches;
 }
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x8fc
-
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <numeric>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-/// Writes bits from the lowest up.
-class bit_writer {
- public:
-  explicit bit_writer(byte_buffer& out) noexcept : out_(&out) {}
-
-  void put(std::uint64_t bits, unsigned count) {
-    bits_ |= bits << count_;
-    count_ += count;
-    if (count_ < 32) return;
-    out_->put_u32(static_cast<std::uint32_t>(bits_));
-    bits_ >>= 32;
-    count_ -= 32;
-  }
-
-  /// Pads to a whole byte, after which the buffer may be appended to directly.
-  byte_buffer& aligned() {
-    for (unsigned done = 0; done < count_; done += 8) out_->put(static_cast<char>(bits_ >> done));
-    bits_ = count_ = 0;
-    return *out_;
-  }
-
- private:
-  byte_buffer* out_;
-  std::uint64_t bits_ = 0;
-  unsigned count_ = 0;
-};
-
-/// Counts symbols, then gives them a canonical Huffman code.
-template <unsigned Symbols, unsigned LongestCode>
-struct huffman_encoder {
-  std::uint32_t counts[Symbols] = {};
-  std::uint8_t lengths[Symbols] = {};
-  std::uint16_t codes[Symbols] = {};
-
-  void build() {
-    // Flattening the counts until the tree fits costs a fraction of a percent, and only on skewed blocks.
-    for (unsigned shift = 0; !measure(shift);) ++shift;
-    unsigned code = 0;
-    for (unsigned length = 1; length <= LongestCode; ++length, code *= 2) {
-      for (unsigned symbol = 0; symbol < Symbols; ++symbol) {
-        if (lengths[symbol] == length)
-          codes[symbol] = static_cast<std::uint16_t>(huffman_decoder::reversed(code++, length));
-      }
-    }
-  }
-
-  std::size_t coded_bits() const noexcept {
-    std::size_t bits = 0;
-    for (unsigned symbol = 0; symbol < Symbols; ++symbol) bits += std::size_t{counts[symbol]} * lengths[symbol];
-    return bits;
-  }
-
-  /// The number of lengths to send, leaving off unused symbols at the end.
-  unsigned used(unsigned at_least) const noexcept {
-    unsigned count = Symbols;
-    while (count > at_least && lengths[count - 1] == 0) --count;
-    return count;
-  }
-
-  void put(bit_writer& out, unsigned symbol) const { out.put(codes[symbol], lengths[symbol]); }
-
- private:
-  bool measure(unsigned shift) {
-    std::uint32_t weight[2 * Symbols], parent[2 * Symbols], symbol_of[Symbols], leaves = 0;
-    std::uint32_t rising[Symbols];
-    std::iota(rising, rising + Symbols, 0U);
-    std::sort(rising, rising + Symbols,
-              [&](std::uint32_t a, std::uint32_t b) { return std::pair(counts[a], a) < std::pair(counts[b], b); });
-    for (unsigned i = 0; i < Symbols; ++i) {
-      if (counts[rising[i]] == 0 && i + 2 < Symbols)
-        continue;  // zlib takes only complete codes: two symbols or more.
-      symbol_of[leaves] = rising[i];
-      weight[leaves++] = counts[rising[i]] >> shift | (shift != 0 ? 1 : 0);
-    }
-    // Leaves and joined nodes each come in rising order, so the lightest is at the front of one of them.
-    std::uint32_t nodes = leaves;
-    for (std::uint32_t leaf = 0, joined = leaves; nodes < 2 * leaves - 1; ++nodes) {
-      weight[nodes] = 0;
-      for (int side = 0; side < 2; ++side) {
-        const bool is_leaf = leaf < leaves && (joined == nodes || weight[leaf] <= weight[joined]);
-        const std::uint32_t lightest = is_leaf ? leaf++ : joined++;
-        weight[nodes] += weight[lightest];
-        parent[lightest] = nodes;
-      }
-    }
-    std::uint32_t depth[2 * Symbols] = {};
-    for (std::uint32_t node = nodes - 1; node-- > 0;) {
-      depth[node] = depth[parent[node]] + 1;
-      if (depth[node] > LongestCode) return false;
-      if (node < leaves) lengths[symbol_of[node]] = static_cast<std::uint8_t>(depth[node]);
-    }
-    return true;
-  }
-};
-
-/// One deflate block: literals and matches are collected, then coded or, if that gains nothing, stored.
-template <class = void>
-class deflate_block {
- public:
-  bool is_full() const noexcept { return tokens_.size() >= 32768; }
-
-  void add_literal(std::byte value) { add({static_cast<std::uint16_t>(value), 0, 0, 0}); }
-
-  void add_match(unsigned length, unsigned distance) {
-    const unsigned code = length == 258 ? 28 : logarithmic_code(length - 3, 2);
-    const unsigned far = logarithmic_code(distance - 1, 1);
-    add({static_cast<std::uint16_t>(257 + code),
-         static_cast<std::uint16_t>(distance - deflate_format::distance_base(far)),
-         static_cast<std::uint8_t>(length - deflate_format::length_base[code]), static_cast<std::uint8_t>(far)});
-    ++distances_.counts[far];
-    extra_bits_ += deflate_format::length_extra[code] + deflate_format::distance_extra(far);
-  }
-
-  /// `plain` is what the tokens stand for.
-  void write(bit_writer& out, byte_span plain, bool is_last) {
-    add({256, 0, 0, 0});
-    literals_.build();
-    distances_.build();
-    describe_codes();
-    const std::size_t bits =
-        74 + extra_bits_ + literals_.coded_bits() + distances_.coded_bits() + header_.coded_bits();
-    if (bits / 8 >= plain.size() + 5) return write_stored(out, plain, is_last);
-    out.put(is_last ? 5 : 4, 3);
-    write_header(out);
-    for (const token& each : tokens_) {
-      literals_.put(out, each.symbol);
-      if (each.symbol <= 256) continue;
-      out.put(each.extra, deflate_format::length_extra[each.symbol - 257]);
-      distances_.put(out, each.distance_symbol);
-      out.put(each.distance_extra, deflate_format::distance_extra(each.distance_symbol));
-    }
-  }
-
- private:
-  struct token {
-    std::uint16_t symbol, distance_extra;
-    std::uint8_t extra, distance_symbol;
-  };
-
-  /// Codes grow with the logarithm of the value, in `1 << fine_bits` steps for each doubling.
-  static unsigned logarithmic_code(unsigned value, unsigned fine_bits) noexcept {
-    const unsigned shift = 31 - static_cast<unsigned>(std::countl_zero(value >> fine_bits | 1));
-    return (shift << fine_bits) + (value >> shift);
-  }
-
-  static unsigned repeat_bits(unsigned symbol) noexcept { return symbol < 16 ? 0 : symbol == 18 ? 7 : symbol - 14; }
-
-  void add(token next) {
-    tokens_.push_back(next);
-    ++literals_.counts[next.symbol];
-  }
-
-  void describe_codes() {
-    const unsigned literals = literals_.used(257), all = literals + distances_.used(1);
-    const auto length_at = [&](unsigned i) {
-      return i < literals ? literals_.lengths[i] : distances_.lengths[i - literals];
-    };
-    for (unsigned i = 0, run = 0; i < all; i += run) {
-      const unsigned length = length_at(i);
-      const unsigned longest = length == 0 ? 138 : i > 0 && length_at(i - 1) == length ? 6 : 1;
-      for (run = 1; run < longest && i + run < all && length_at(i + run) == length;) ++run;
-      if (run < 3) run = 1;
-      const unsigned symbol = run == 1 ? length : length != 0 ? 16 : run < 11 ? 17 : 18;
-      const unsigned extra = run == 1 ? 0 : run - (symbol == 18 ? 11 : 3);
-      code_lengths_.push_back({static_cast<std::uint16_t>(symbol), 0, static_cast<std::uint8_t>(extra), 0});
-      ++header_.counts[symbol];
-      extra_bits_ += repeat_bits(symbol);
-    }
-    header_.build();
-  }
-
-  void write_header(bit_writer& out) const {
-    unsigned sent = 19;
-    while (sent > 4 && header_.lengths[deflate_format::code_length_order[sent - 1]] == 0) --sent;
-    out.put(literals_.used(257) - 257, 5);
-    out.put(distances_.used(1) - 1, 5);
-    out.put(sent - 4, 4);
-    for (unsigned i = 0; i < sent; ++i) out.put(header_.lengths[deflate_format::code_length_order[i]], 3);
-    for (const token& each : code_lengths_) {
-      header_.put(out, each.symbol);
-      out.put(each.extra, repeat_bits(each.symbol));
-    }
-  }
-
-  static void write_stored(bit_writer& out, byte_span plain, bool is_last) {
-    do {
-      const auto size = static_cast<std::uint16_t>(plain.size() < 0xffff ? plain.size() : 0xffff);
-      out.put(is_last && size == plain.size() ? 1 : 0, 3);
-      byte_buffer& bytes = out.aligned();
-      bytes.put_u16(size);
-      bytes.put_u16(static_cast<std::uint16_t>(~size));
-      bytes.put(plain.first(size));
-      plain = plain.subspan(size);
-    } while (!plain.empty());
-  }
-
-  std::vector<token> tokens_, code_lengths_;
-  huffman_encoder<286, 15> literals_;
-  huffman_encoder<30, 15> distances_;
-  huffman_encoder<19, 7> header_;
-  std::size_t extra_bits_ = 0;
-};
-
-/// Finds earlier copies of the bytes at a position, through chains of positions with the same next four bytes.
-template <class = void>
-class match_finder {
- public:
-  struct match {
-    unsigned length = 0, distance = 0;
-  };
-
-  match_finder(byte_span plain, unsigned most_tries)
-      : plain_(plain),
-        most_tries_(most_tries),
-        slots_(plain.size() < window ? std::bit_ceil(plain.size() + 1) : window),
-        links_(2 * slots_) {}
-
-  /// The longest match found at `at`, if it is longer than `to_beat`. Positions must not go back.
-  match find(std::size_t at, unsigned to_beat) {
-    const std::size_t left = plain_.size() - at;
-    const auto longest =
-        static_cast<unsigned>(left < deflate_format::longest_match ? left : deflate_format::longest_match);
-    if (longest <= to_beat) return {};
-    // With few tries, the inside of a long match is seldom found again.
-    if (constexpr std::size_t kept = 8; most_tries_ < kept && at > linked_ + kept) linked_ = at - kept;
-    for (; linked_ <= at; ++linked_) link(linked_);
-    const std::byte* const here = &plain_[at];
-    match best{to_beat, 0};
-    std::uint32_t candidate = previous(at);
-    for (unsigned tries = to_beat < 32 ? most_tries_ : most_tries_ / 4; tries > 0 && best.length < longest;
-         --tries) {
-      const std::uint32_t distance = static_cast<std::uint32_t>(at + 1) - candidate;
-      if (distance - 1 >= window - 1 || distance > at) break;
-      const std::byte* const there = here - distance;
-      if (load<std::uint32_t>(there + best.length - 3) == load<std::uint32_t>(here + best.length - 3)) {
-        const unsigned length = common_length(here, there, longest);
-        if (length > best.length) best = {length, distance};
-      }
-      candidate = previous(at - distance);
-    }
-    return best.distance != 0 ? best : match{};
-  }
-
- private:
-  static constexpr std::size_t window = deflate_format::window;
-
-  static unsigned common_length(const std::byte* a, const std::byte* b, unsigned longest) noexcept {
-    unsigned length = 0;
-    for (; length + 8 <= longest; length += 8) {
-      const std::uint64_t difference = load<std::uint64_t>(a + length) ^ load<std::uint64_t>(b + length);
-      if (difference != 0) return length + static_cast<unsigned>(std::countr_zero(difference)) / 8;
-    }
-    while (length < longest && a[length] == b[length]) ++length;
-    return length;
-  }
-
-  std::uint32_t& previous(std::size_t at) noexcept { return links_[slots_ + (at & (slots_ - 1))]; }
-
-  void link(std::size_t at) noexcept {
-    std::uint32_t& latest = links_[(load<std::uint32_t>(&plain_[at]) * 0x9e3779b1U >> 17) & (slots_ - 1)];
-    previous(at) = std::exchange(latest, static_cast<std::uint32_t>(at + 1));
-  }
-
-  byte_span plain_;
-  unsigned most_tries_;
-  std::size_t slots_, linked_ = 0;
-  std::vector<std::uint32_t> links_;  // The head of each chain, then each position's predecessor; both plus one.
-};
-
-/// Appends `plain` to `out` as a zlib stream. The bytes depend on `plain` alone, but are not zlib's own.
-/// Fewer tries for each match are faster, and compress less.
-template <class = void>
-void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
-  constexpr unsigned too_short = 3;
-  out.put("\x78\x9c");
-  bit_writer bits(out);
-  match_finder<> finder(plain, most_tries);
-  std::size_t at = 0;
-  auto found = finder.find(at, too_short);
-  do {
-    deflate_block<> block;
-    const std::size_t start = at;
-    while (at < plain.size() && !block.is_full()) {
-      // A match gives way to a longer one that starts a byte later.
-      const auto later = finder.find(at + 1, found.length != 0 ? found.length : too_short);
-      if (found.length == 0 || later.length != 0) {
-        block.add_literal(plain[at++]);
-        found = later;
-      } else {
-        block.add_match(found.length, found.distance);
-        at += found.length;
-        found = finder.find(at, too_short);
-      }
-    }
-    block.write(bits, plain.subspan(start, at - start), at == plain.size());
-  } while (at < plain.size());
-  bits.aligned().put_u32(swap_bytes(adler32(plain)));
-}
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
-
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::instr::detail {
-
-/// The number of buckets that LLVM gives the hash table of an indexed profile.
-constexpr std::size_t bucket_count_for(std::size_t names) noexcept {
-  return names <= 2 ? 1 : std::bit_ceil(names + names / 3 + 1);
-}
-
-/// The order that LLVM gives the names in one bucket.
-///
-/// It inserts the sorted names at the front of their chains, in a table that starts with 64 buckets and doubles
-/// when it is three quarters full. Each doubling reverses the chains. So a name's place follows from whether an
-/// even or an odd number of doublings come after it, which needs no sorting. A last step shrinks a table that is
-/// too large.
-template <class = void>
-class chain_order {
- public:
-  using item = key_buckets<>::item;
-
-  chain_order(const record_source& source, std::span<const name_group> groups, bool is_sorted, const lanes& threads)
-      : source_(source), groups_(groups), is_sorted_(is_sorted) {
-    for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2)
-      doublings_.push_back(buckets / 4 * 3 - 1);
-    if (!is_sorted && !doublings_.empty())
-      later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
-  }
-
-  /// The keys are the low bits of the names' hashes, and the indexes those of the groups.
-  void sort(std::span<item> chain) const {
-    if (chain.size() < 2) return;
-    const bool is_shrunk = bucket_count_for(groups_.size()) < first_buckets;
-    std::sort(chain.begin(), chain.end(), [&](item a, item b) {
-      if (is_shrunk && (a.key ^ b.key) % first_buckets != 0) return a.key % first_buckets > b.key % first_buckets;
-      const bool is_at_back = is_reversed(a);
-      if (is_at_back != is_reversed(b)) return !is_at_back;
-      return is_at_back || is_shrunk ? precedes(a, b) : precedes(b, a);
-    });
-  }
-
- private:
-  static constexpr std::size_t first_buckets = 64;
-
-  bool is_reversed(item each) const noexcept {
-    if (!later_doublings_.empty()) return later_doublings_[each.index] % 2 != 0;
-    const auto is_earlier = [&](std::size_t rank) { return rank <= each.index; };
-    return (std::find_if(doublings_.rbegin(), doublings_.rend(), is_earlier) - doublings_.rbegin()) % 2 != 0;
-  }
-
-  bool precedes(item a, item b) const noexcept {
-    return is_sorted_ ? a.index < b.index
-                      : source_.name(groups_[a.index].first) < source_.name(groups_[b.index].first);
-  }
-
-  const record_source& source_;
-  std::span<const name_group> groups_;
-  bool is_sorted_;
-  std::vector<std::size_t> doublings_;  // The rank of the name that causes each.
-  large_vector<std::uint8_t> later_doublings_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <cstring>
-
-namespace profcore::inline v1::instr::detail {
-
-inline void put_padded(byte_buffer& out, byte_span bytes) {
-  out.put_u64(bytes.size());
-  out.put(bytes);
-  out.put_repeated(0, padding(bytes.size()));
-}
-
-/// Encodes an item of an indexed profile: a name with its records.
-template <class = void>
-class item_encoder {
- public:
-  static constexpr std::size_t head_size = 24;
-
-  explicit item_encoder(std::uint32_t version) noexcept
-      : version_(version),
-        bit_lists_(version >= indexed_since::packed_bitmaps ? 2
-                   : version >= indexed_since::bitmaps      ? 1
-                                                            : 0) {}
-
-  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
-    const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
-    if (is_plain(each)) return size + 8;
-    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
-    const std::uint64_t bits =
-        bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
-    return size + bits + size_of_values(each);
-  }
-
-  void put_item(byte_buffer& out, const record_source& records, name_group group) const {
-    const std::string_view name = records.name(group.first);
-    const std::size_t start = out.size();
-    std::byte* const head = out.extend(head_size + name.size());
-    store(head, records.name_hash(group.first));
-    store(head + 8, std::uint64_t{name.size()});
-    std::memcpy(head + head_size, name.data(), name.size());
-    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records[i]);
-    store(out.data() + start + 16, std::uint64_t{out.size() - start - head_size - name.size()});
-  }
-
- private:
-  static bool is_plain(const record& each) noexcept {
-    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
-            each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
-  }
-
-  std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
-
-  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record& each) const {
-    std::byte* const to = out.extend(16 + 8 * each.counters.size());
-    store(to, each.hash);
-    store(to + 8, std::uint64_t{each.counters.size()});
-    for (std::size_t i = 0; i < each.counters.size(); ++i) store(to + 16 + 8 * i, each.counters[i]);
-    if (!is_plain(each)) return put_extras(out, each);
-    for (std::size_t i = 0; i < bit_lists_; ++i) out.put_u64(0);
-    out.put_u64(8);  // The size of value data with no kinds.
-  }
-
-  PROFCORE_DETAIL_NOINLINE void put_extras(byte_buffer& out, const record& each) const {
-    if (version_ >= indexed_since::packed_bitmaps) {
-      put_padded(out, std::as_bytes(each.bitmap));
-      put_padded(out, std::as_bytes(each.uniformity));
-    } else if (version_ >= indexed_since::bitmaps) {
-      out.put_u64(each.bitmap.size());
-      for (const std::uint8_t byte : each.bitmap) out.put_u64(byte);
-    }
-    put_values(out, each);
-  }
-
-  std::uint64_t size_of_values(const record& each) const noexcept {
-    std::uint64_t size = 8;
-    for (std::size_t kind = 0; kind < kinds_written(); ++kind) {
-      const std::span<const value_site> sites = each.sites_by_kind[kind];
-      if (!sites.empty()) size += 8 + sites.size() + padding(sites.size());
-      for (const value_site site : sites) size += 16 * site.size();
-    }
-    return size;
-  }
-
-  void put_values(byte_buffer& out, const record& each) const {
-    std::uint32_t kinds = 0;
-    for (std::size_t kind = 0; kind < kinds_written(); ++kind) kinds += each.sites_by_kind[kind].empty() ? 0U : 1U;
-    out.put_u32(static_cast<std::uint32_t>(size_of_values(each)));
-    out.put_u32(kinds);
-    for (std::uint32_t kind = 0; kind < kinds_written(); ++kind) {
-      const std::span<const value_site> sites = each.sites_by_kind[kind];
-      if (sites.empty()) continue;
-      out.put_u32(kind);
-      out.put_u32(static_cast<std::uint32_t>(sites.size()));
-      for (const value_site site : sites) out.put(static_cast<char>(site.size()));
-      out.put_repeated(0, padding(sites.size()));
-      for (const value_site site : sites) {
-        for (const value_count& entry : site) {
-          out.put_u64(entry.value);
-          out.put_u64(entry.count);
-        }
-      }
-    }
-  }
-
-  std::uint32_t version_;
-  std::size_t bit_lists_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <span>
-
-namespace profcore::inline v1::instr::detail {
-
-template <class = void>
-class summary_builder {
- public:
-  void add(const record& each) {
-    if (each.counters.empty() || each.has_pseudo_counts()) return;
-    ++figures_.functions;
-    figures_.max_function_count = std::max(figures_.max_function_count, each.counters[0]);
-    std::uint64_t internal = figures_.max_internal_count;
-    add_count(each.counters[0]);
-    for (const std::uint64_t count : each.counters.subspan(1)) {
-      add_count(count);
-      internal = std::max(internal, count);
-    }
-    figures_.max_internal_count = internal;
-  }
-
-  void absorb(const summary_builder& other) {
-    figures_.functions += other.figures_.functions;
-    figures_.max_function_count = std::max(figures_.max_function_count, other.figures_.max_function_count);
-    figures_.max_internal_count = std::max(figures_.max_internal_count, other.figures_.max_internal_count);
-    for (std::size_t count = 0; count < small_.size(); ++count) small_[count] += other.small_[count];
-    counts_.add(other.counts_);
-  }
-
-  /// Ends the use of this object.
-  summary finish(std::span<const std::uint32_t> cutoffs) {
-    for (std::size_t count = 0; count < small_.size(); ++count) counts_.add(count, small_[count]);
-    figures_.counters = counts_.size();
-    figures_.max_count = counts_.largest();
-    figures_.total_count = counts_.total();
-    figures_.cutoffs = counts_.cutoffs(cutoffs);
-    return std::move(figures_);
-  }
-
- private:
-  void add_count(std::uint64_t count) {
-    if (count >= small_.size()) return counts_.add(count);
-    ++small_[to_size(count)];
-  }
-
-  summary figures_;
-  std::vector<std::uint64_t> small_ =
-      std::vector<std::uint64_t>(2048);  // Most counts are small, and need no hashing.
-  count_histogram counts_;
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x20fc
-
-#include <algorithm>
-#include <cstddef>
-#include <utility>
-
-namespace profcore::inline v1::detail {
-
-/// Calls `encode(i, to)` for each `i` below `size`, on up to `lanes` threads, and appends what they write to `out`
-/// in order. `appended(i)` follows each, one at a time, and is the place to spill. One thread writes straight to
-/// `out`.
-template <class = void>
-result<void> write_in_order(executor_ref threads, std::size_t lanes, std::size_t size, output& out,
-                            function_ref<result<void>(std::size_t, output&)> encode,
-                            function_ref<result<void>(std::size_t)> appended) {
-  if (std::min(lanes, size) <= 1) {
-    for (std::size_t i = 0; i < size; ++i) {
-      PROFCORE_DETAIL_TRY(encode(i, out));
-      PROFCORE_DETAIL_TRY(appended(i));
-    }
-    return {};
-  }
-  turns<byte_buffer> parts;
-  std::size_t left = size;
-  threads.run(std::min(lanes, size), [&](std::size_t) {
-    output own;
-    turn held = parts.wait();
-    const auto work = [&](std::size_t i) -> result<byte_buffer> {
-      --left;
-      held.unlock();
-      own.clear();
-      PROFCORE_DETAIL_TRY(encode(i, own));
-      return std::move(own);
-    };
-    parts.take(
-        held, [&] { return left != 0; }, work,
-        [&](std::size_t i, byte_buffer& bytes) {
-          out.put(bytes.bytes());
-          own.byte_buffer::operator=(std::move(bytes));  // Its memory serves for the next part.
-          return appended(i);
-        });
-  });
-  return parts.status();
-}
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
-
-namespace profcore::inline v1::instr::detail {
-
-/// What a file is to hold.
-struct written_content {
-  record_source records;  // Namesakes are adjacent, and in the order of their hashes.
-  bool is_sorted;         // By name too.
-  metadata facts;
-  provenance origin;
-  const stored_heap* heap;  // It counts only if the kind says so.
-};
-
-/// Writes an indexed profile from front to back. Its size is worked out first, so it never seeks.
-template <class = void>
-class indexed_writer {
- public:
-  indexed_writer(const written_content& content, std::span<const name_group> groups, std::uint32_t version,
-                 const lanes& threads) noexcept
-      : records_(content.records),
-        facts_(content.facts),
-        heap_(facts_.kind.memprof ? content.heap : nullptr),
-        is_sorted_(content.is_sorted),
-        groups_(groups),
-        version_(version),
-        threads_(threads) {}
-
-  result<void> write(output& out) {
-    const chain_order<> order(records_, groups_, is_sorted_, threads_);
-    key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
-    for (std::size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i].size() > 0xffff)
-        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
-      items_size_ += buckets[i].empty() ? 0U : 2U;
-    }
-
-    const std::uint64_t items_offset = header_size() + summaries_.size();
-    const std::uint64_t table_offset = items_offset + items_size_ + padding(items_size_);
-    const std::uint64_t trailer_offset = table_offset + 16 + 8 * std::uint64_t{buckets.size()};
-    byte_buffer trailer;
-    if (heap_ != nullptr) PROFCORE_DETAIL_TRY(heap_->put(trailer, trailer_offset));
-    put_header(out, table_offset, trailer_offset, trailer);
-    out.put(summaries_.bytes());
-    PROFCORE_DETAIL_TRY(put_buckets(out, items_offset, buckets, order));
-    out.put_repeated(0, padding(items_size_));
-    out.put_u64(buckets.size());
-    out.put_u64(groups_.size());
-    for (std::size_t first = 0; first < offsets_.size(); first += buckets_a_block) {
-      const std::span<const std::uint64_t> block = offsets_from(first);
-      std::byte* const to = out.extend(8 * block.size());
-      for (std::size_t i = 0; i < block.size(); ++i) store(to + 8 * i, block[i]);
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
-    out.put(trailer.bytes());
-    return out.flush();
-  }
-
- private:
-  static constexpr std::size_t buckets_a_block = 1024;
-
-  /// Finds the size of the items and the summaries. Returns the low bits of each group's hash.
-  large_vector<std::uint32_t> measure() {
-    struct totals {
-      summary_builder<> plain, context_sensitive;
-      std::uint64_t size = 0;
-    };
-    std::vector<per_lane<totals>> found(threads_.size());
-    large_vector<std::uint32_t> keys(groups_.size());
-    threads_.for_slices(groups_.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
-      totals& own = found[lane];
-      for (std::size_t i = first; i < end; ++i) {
-        const name_group group = groups_[i];
-        keys[i] = static_cast<std::uint32_t>(records_.name_hash(group.first));
-        own.size += item_encoder<>::head_size + records_.name(group.first).size();
-        for (std::size_t j = group.first; j < group.end; ++j) {
-          records_.look_ahead(j);
-          const record each = records_[j];
-          own.size += encoder_.size_of(each);
-          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each);
-        }
-      }
-    });
-    totals& all = found[0];
-    for (; found.size() > 1; found.pop_back()) {
-      all.plain.absorb(found.back().plain);
-      all.context_sensitive.absorb(found.back().context_sensitive);
-      all.size += found.back().size;
-    }
-    items_size_ = all.size;
-    put_summary(summaries_, all.plain.finish(default_cutoffs));
-    if (facts_.kind.context_sensitive) put_summary(summaries_, all.context_sensitive.finish(default_cutoffs));
-    return keys;
-  }
-
-  std::span<std::uint64_t> offsets_from(std::size_t first) noexcept {
-    return std::span(offsets_).subspan(first, std::min(buckets_a_block, offsets_.size() - first));
-  }
-
-  /// Lanes encode blocks of buckets side by side.
-  result<void> put_buckets(output& out, std::uint64_t offset, key_buckets<>& buckets, const chain_order<>& order) {
-    offsets_.resize(buckets.size());
-    std::vector<std::size_t> sizes((buckets.size() - 1) / buckets_a_block + 1);
-    const auto encode = [&](std::size_t block, output& to) {
-      sizes[block] = put_block(to, block * buckets_a_block, buckets, order);
-      return result<void>{};
-    };
-    return write_in_order(threads_.executor(), threads_.size(), sizes.size(), out, encode, [&](std::size_t block) {
-      // A block's offsets are from its own start, plus one.
-      for (std::uint64_t& each : offsets_from(block * buckets_a_block)) each += each != 0 ? offset - 1 : 0;
-      offset += sizes[block];
-      return out.spill();
-    });
-  }
-
-  /// Returns the size of the block.
-  std::size_t put_block(byte_buffer& out, std::size_t first, key_buckets<>& buckets, const chain_order<>& order) {
-    const std::span<std::uint64_t> offsets = offsets_from(first);
-    // Buckets visit the records at random, and each visit would wait for memory four times over.
-    std::vector<std::uint32_t> coming;
-    std::vector<const void*> addresses;
-    for (const auto& item : buckets.between(first, first + offsets.size()))
-      coming.push_back(groups_[item.index].first);
-    for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
-    const std::size_t start = out.size();
-    for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
-      const std::span<key_buckets<>::item> chain = buckets[first + i];
-      offsets[i] = chain.empty() ? 0 : out.size() - start + 1;
-      if (chain.empty()) continue;
-      order.sort(chain);
-      out.put_u16(static_cast<std::uint16_t>(chain.size()));
-      for (const auto& item : chain) {
-        if (++done + 16 < coming.size()) prefetch(addresses[done + 16], 128);
-        if (done + 8 < coming.size()) records_.fetch_parts(coming[done + 8]);
-        encoder_.put_item(out, records_, groups_[item.index]);
-      }
-    }
-    return out.size() - start;
-  }
-
-  std::uint64_t header_size() const noexcept {
-    std::uint64_t size = 40;
-    for (const std::uint32_t since :
-         {indexed_since::memprof, indexed_since::binary_ids, indexed_since::traces, indexed_since::vtables}) {
-      size += version_ >= since ? 8 : 0;
-    }
-    return size;
-  }
-
-  /// Writes the header, and into `trailer` the sections that it points to.
-  void put_header(byte_buffer& out, std::uint64_t table_offset, std::uint64_t trailer_offset,
-                  byte_buffer& trailer) const {
-    const auto section = [&](bool present, void (indexed_writer::*put)(byte_buffer&) const) -> std::uint64_t {
-      const std::uint64_t start = trailer_offset + trailer.size();
-      if (present) (this->*put)(trailer);
-      return present ? start : 0;
-    };
-    const std::uint64_t ids = section(version_ >= indexed_since::binary_ids, &indexed_writer::put_binary_ids);
-    const std::uint64_t vtables = section(version_ >= indexed_since::vtables, &indexed_writer::put_vtable_names);
-    const std::uint64_t traces = section(facts_.kind.temporal, &indexed_writer::put_traces);
-    const std::uint64_t fields[] = {indexed_magic, version_word(version_, facts_.kind),   0,   0,
-                                    table_offset,  heap_ != nullptr ? trailer_offset : 0, ids, traces,
-                                    vtables};
-    for (std::size_t i = 0; i < header_size() / 8; ++i) out.put_u64(fields[i]);
-  }
-
-  static void put_summary(byte_buffer& out, const summary& figures) {
-    out.put_u64(6);
-    out.put_u64(figures.cutoffs.size());
-    for (const std::uint64_t field : {figures.functions, figures.counters, figures.max_function_count,
-                                      figures.max_count, figures.max_internal_count, figures.total_count}) {
-      out.put_u64(field);
-    }
-    for (const cutoff_entry& entry : figures.cutoffs) {
-      for (const std::uint64_t field : {std::uint64_t{entry.cutoff}, entry.min_count, entry.num_counts})
-        out.put_u64(field);
-    }
-  }
-
-  void put_binary_ids(byte_buffer& out) const {
-    byte_buffer ids;
-    for (const std::string& id : facts_.binary_ids) put_padded(ids, as_bytes(id));
-    put_padded(out, ids.bytes());
-  }
-
-  void put_vtable_names(byte_buffer& out) const {
-    byte_buffer names, packed, block;
-    for (const std::string& name : facts_.vtable_names) {
-      if (!names.empty()) names.put(name_separator);
-      names.put(name);
-    }
-    if (!names.empty()) {
-      deflate_zlib(names.bytes(), packed);
-      block.put_uleb(names.size());
-      block.put_uleb(packed.size());
-      block.put(packed.bytes());
-    }
-    put_padded(out, block.bytes());
-  }
-
-  void put_traces(byte_buffer& out) const {
-    out.put_u64(facts_.traces.size());
-    out.put_u64(facts_.traces_seen);
-    for (const temporal_trace& trace : facts_.traces) {
-      out.put_u64(trace.weight);
-      out.put_u64(trace.functions.size());
-      for (const std::uint64_t function : trace.functions) out.put_u64(function);
-    }
-  }
-
-  const record_source& records_;
-  const metadata& facts_;
-  const stored_heap* heap_;
-  bool is_sorted_;
-  std::span<const name_group> groups_;
-  std::uint32_t version_;
-  const lanes& threads_;
-  item_encoder<> encoder_{version_};
-
-  std::uint64_t items_size_ = 0;
-  byte_buffer summaries_;
-  large_vector<std::uint64_t> offsets_;  // Of each bucket, or 0.
-};
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-
-namespace profcore::inline v1::instr::detail {
-
-inline void put_labelled(byte_buffer& out, std::string_view comment, std::uint64_t number) {
-  out.put(comment);
-  out.put_decimal(number);
-  out.put('\n');
-}
-
-template <class = void>
-void put_text_header(byte_buffer& out, const metadata& facts, const name_table& names) {
-  if (facts.kind.context_sensitive) {
-    out.put("# CSIR level Instrumentation Flag\n:csir\n");
-  } else if (facts.kind.ir) {
-    out.put("# IR level Instrumentation Flag\n:ir\n");
-  }
-  if (facts.kind.entry_first) out.put("# Always instrument the function entry block\n:entry_first\n");
-  if (facts.kind.loop_entries) out.put("# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
-  if (facts.kind.single_byte) out.put("# Instrument block coverage\n:single_byte_coverage\n");
-  if (!facts.kind.temporal) return;
-  put_labelled(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", facts.traces.size());
-  put_labelled(out, "# Temporal Profile Trace Stream Size:\n", facts.traces_seen);
-  for (const temporal_trace& trace : facts.traces) {
-    put_labelled(out, "# Weight:\n", trace.weight);
-    for (const std::uint64_t function : trace.functions) {
-      out.put(names[function]);
-      out.put(',');
-    }
-    out.put('\n');
-  }
-  out.put('\n');
-}
-
-template <class = void>
-void put_text_sites(byte_buffer& out, value_kind kind, std::span<const value_site> sites, const name_table& names) {
-  constexpr const char* comments[] = {"# ValueKind = IPVK_IndirectCallTarget:\n", "# ValueKind = IPVK_MemOPSize:\n",
-                                      "# ValueKind = IPVK_VTableTarget:\n"};
-  put_labelled(out, comments[static_cast<std::uint8_t>(kind)], static_cast<std::uint8_t>(kind));
-  put_labelled(out, "# NumValueSites:\n", sites.size());
-  for (const value_site site : sites) {
-    put_labelled(out, "", site.size());
-    for (const value_count& entry : site) {
-      if (kind == value_kind::memop_size) {
-        out.put_decimal(entry.value);
-      } else {
-        const std::string_view name = names[entry.value];
-        out.put(name.empty() ? unnamed_target : name);
-      }
-      put_labelled(out, ":", entry.count);
-    }
-  }
-}
-
-template <class = void>
-void put_text_record(byte_buffer& out, const record& each, const name_table& names) {
-  out.put(each.name);
-  put_labelled(out, "\n# Func Hash:\n", each.hash);
-  put_labelled(out, "# Num Counters:\n", each.counters.size());
-  out.put("# Counter Values:\n");
-  for (const std::uint64_t count : each.counters) put_labelled(out, "", count);
-  if (!each.bitmap.empty()) {
-    put_labelled(out, "# Num Bitmap Bytes:\n$", each.bitmap.size());
-    out.put("# Bitmap Byte Values:\n");
-    for (const std::uint8_t byte : each.bitmap) {
-      out.put("0x");
-      out.put_hex(byte);
-      out.put('\n');
-    }
-    out.put('\n');
-  }
-  std::uint64_t kinds = 0;
-  for (const value_kind kind : value_kinds) kinds += each.sites(kind).empty() ? 0U : 1U;
-  if (kinds != 0) put_labelled(out, "# Num Value Kinds:\n", kinds);
-  for (const value_kind kind : value_kinds) {
-    if (!each.sites(kind).empty()) put_text_sites(out, kind, each.sites(kind), names);
-  }
-  out.put('\n');
-}
-
-inline result<void> check_text_name(std::string_view name) {
-  if (fits_text(name)) return {};
-  return fail(errc::data_loss,
-              {"the text format cannot hold the name ", quoted{name}, "; write an indexed profile"});
-}
-
-/// Whether a file that begins with this name might be taken for another format or encoding.
-template <class = void>
-bool could_be_a_magic(std::string_view name) {
-  for (const char c : name.substr(0, 4)) {
-    if (static_cast<unsigned char>(c) > '~') return true;
-  }
-  return name[0] < ' ' || name.starts_with("BZh") || sniff_magic(name) != file_format::unknown;
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-#include <algorithm>
-#include <cstdint>
-
-namespace profcore::inline v1::instr::detail {
-
-/// What front-end hashes say of the clang that made them. It packs up to ten statement codes of 6 bits each
-/// into a hash, and uses MD5 for longer functions. From release 22 the MD5 loses its top four bits.
-struct hash_evidence {
-  std::size_t packed = 0, full_packed = 0, short_digests = 0, long_digests = 0;
-
-  void look_at(std::uint64_t hash) noexcept {
-    std::uint64_t rest = hash;
-    while ((rest & 63) >= 1 && (rest & 63) <= 32) rest >>= 6;
-    if (hash >> 60 != 0) {
-      ++long_digests;
-    } else if (rest == 0) {
-      ++(hash >> 54 != 0 ? full_packed : packed);
-    } else if (hash >> 40 != 0) {
-      ++short_digests;
-    }
-  }
-
-  void absorb(const hash_evidence& other) noexcept {
-    packed += other.packed;
-    full_packed += other.full_packed;
-    short_digests += other.short_digests;
-    long_digests += other.long_digests;
-  }
-};
-
-/// The parts of records that not every version can hold.
-struct used_features {
-  bool bitmaps = false, vtables = false, uniformity = false;
-
-  void look_at(const record& each) noexcept {
-    absorb({!each.bitmap.empty(), !each.sites(value_kind::vtable).empty(), !each.uniformity.empty()});
-  }
-  void absorb(used_features other) noexcept {
-    bitmaps |= other.bitmaps;
-    vtables |= other.vtables;
-    uniformity |= other.uniformity;
-  }
-};
-
-/// All that the choice of a version depends on.
-struct version_evidence {
-  profile_kind kind = {};
-  provenance origin = {};
-  hash_evidence hashes = {};
-  used_features used = {};
-};
-
-/// The oldest version that holds all of the profile with its meaning, apart from its binary ids.
-inline std::uint32_t version_needed(const version_evidence& data) noexcept {
-  std::uint32_t version = data.kind.temporal ? indexed_since::traces : oldest_written_version;
-  const auto need = [&](bool used, std::uint32_t since) { version = used ? std::max(version, since) : version; };
-  need(data.kind.memprof, indexed_since::heap_section);
-  const bool keeps_old_numbering = data.origin.bitmaps_of_18 && !data.origin.bitmaps_since_19;
-  need(data.used.bitmaps, keeps_old_numbering ? indexed_since::bitmaps : indexed_since::renumbered_bitmaps);
-  need(data.used.vtables, indexed_since::vtables);
-  need(data.used.uniformity, indexed_since::uniformity);
-  return version;
-}
-
-/// The version that the compiler which made the inputs accepts.
-inline std::uint32_t choose_version(const version_evidence& data, const warning_handler& on_warning) {
-  const provenance& origin = data.origin;
-  const auto assume = [&](pieces why, unsigned release) {
-    warn(on_warning, fail(errc::assumption, {concat(why), "; writing for LLVM ", release,
-                                             " (choose another release with --for-llvm=N)"}));
-  };
-  std::uint32_t version = std::max(origin.oldest, version_needed(data));
-  const hash_evidence& hashes = data.hashes;
-  const bool may_be_22 = data.kind.front_end && version < indexed_since::short_hashes && hashes.long_digests == 0 &&
-                         (origin.oldest == 0 || origin.oldest == indexed_since::short_hashes - 1);
-  if (may_be_22 && origin.newest >= indexed_since::short_hashes) return indexed_since::short_hashes;
-  if (may_be_22 && origin.hashing_unknown && hashes.short_digests > 0) {
-    version = indexed_since::short_hashes;
-    // One of an older clang's digests in 16 is short by chance.
-    if (hashes.short_digests < 6)
-      assume({"the inputs fit clang 22 best, but could be from an earlier release"}, 22);
-  } else if (may_be_22 && origin.hashing_unknown && hashes.full_packed > 0) {
-    assume({"the inputs do not show whether clang 22 or an earlier release made them"}, release_of(version));
-  } else if (origin.before_12) {
-    assume({"an input is from before LLVM 12, whose compilers do not read indexed version 7, the oldest written"},
-           release_of(version));
-  } else if (origin.maybe_before_12) {
-    assume({"an input is from LLVM 10, 11 or 12, of which only 12 reads indexed version 7, the oldest written"},
-           release_of(version));
-  } else if (origin.oldest != origin.newest && (data.kind.front_end || version != origin.oldest)) {
-    const bool hashes_differ = data.kind.front_end && version < indexed_since::short_hashes &&
-                               (origin.newest >= indexed_since::short_hashes ||
-                                (origin.newest == indexed_since::short_hashes - 1 && origin.hashing_unknown));
-    assume({"the inputs are from different compiler releases",
-            version != origin.oldest
-                ? concat({"; to keep all their data, the result cannot be read before LLVM ", release_of(version)})
-                : "",
-            hashes_differ ? "; clang 22 and later will find their longer functions out of date" : ""},
-           release_of(version));
-  }
-  return version;
-}
-
-/// Clang hashes functions as the file's version tells it to, so the wrong one makes them look out of date.
-inline void check_hashes_fit(const version_evidence& data, std::uint32_t version,
-                             const warning_handler& on_warning) {
-  const hash_evidence& hashes = data.hashes;
-  const provenance& origin = data.origin;
-  if (hashes.packed == 0) return;  // Not from clang.
-  const bool is_short =
-      hashes.long_digests == 0 && hashes.short_digests >= (origin.oldest >= indexed_since::short_hashes ? 1 : 6);
-  if (version >= indexed_since::short_hashes ? hashes.long_digests == 0 : !is_short) return;
-  warn(on_warning,
-       fail(errc::assumption,
-            {"these front-end hashes are from clang ", is_short ? "22 or later" : "21 or earlier",
-             "; in indexed version ", version, ", clang will find ",
-             counted(is_short ? hashes.short_digests : hashes.long_digests, "function"), " out of date"}));
-}
-
-/// llvm-cov numbers the bits of MC/DC bitmaps as the file's version tells it to.
-inline result<void> check_bitmaps_fit(const version_evidence& data, std::uint32_t version, bool was_asked_for,
-                                      const warning_handler& on_warning) {
-  if (version < indexed_since::bitmaps) return {};
-  const provenance& origin = data.origin;
-  if (!was_asked_for && origin.bitmaps_of_18 && origin.bitmaps_since_19) {
-    return fail(
-        errc::incompatible,
-        {"clang 18 numbers the bits of MC/DC bitmaps otherwise than later releases, and the inputs have both; "
-         "merge them apart, or choose whose bitmaps llvm-cov reads right with --for-llvm=N"});
-  }
-  const bool is_old = version < indexed_since::renumbered_bitmaps;
-  if (is_old ? origin.bitmaps_since_19 : origin.bitmaps_of_18) {
-    warn(on_warning, fail(errc::data_loss,
-                          {"llvm-cov will misread the MC/DC bitmaps from clang ", is_old ? "19 or later" : "18",
-                           ", since indexed version ", version, " numbers their bits in another way"}));
-  } else if (!was_asked_for && !origin.bitmaps_of_18 && !origin.bitmaps_since_19) {
-    warn(on_warning,
-         fail(errc::assumption, {"the MC/DC bitmaps are taken to be from clang 19 or later; if they are "
-                                 "from 18, pass --for-llvm=18"}));
-  }
-  return {};
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
-namespace profcore::inline v1::instr::detail {
-
-inline bool is_all_zero(const record& each) noexcept {
-  std::uint64_t bits = 0;
-  for (const std::uint64_t count : each.counters) bits |= count;
-  for (const std::uint8_t byte : each.bitmap) bits |= byte;
-  return bits == 0;
-}
-
-/// Chooses what to write, and says what the format cannot hold.
-template <class = void>
-class profile_writer {
- public:
-  /// For text, the content is sorted.
-  profile_writer(const written_content& content, const write_options& options, executor_ref threads)
-      : content_(content), options_(options), threads_(threads, records_.size()) {
-    choose_groups();
-    if (!options.keep_vtable_names) facts_.vtable_names.clear();
-  }
-
-  result<void> write(sink_ref to) {
-    output out(to);
-    if (options_.filter && groups_.empty() && records_.size() != 0)
-      warn(options_.on_warning,
-           fail(errc::empty, {"the filter on names leaves no function", options_.sparse ? " that ran" : ""}));
-    if (options_.format == file_format::instr_text) return write_text(out);
-    if (options_.format != file_format::instr_indexed) {
-      return fail(errc::invalid_argument,
-                  {"an instrumentation profile cannot be written as ", to_string(options_.format)});
-    }
-    const result<std::uint32_t> version = prepare_indexed();
-    if (!version) return version.error();
-    return indexed_writer<>(content_, groups_, *version, threads_).write(out);
-  }
-
- private:
-  void choose_groups() {
-    struct findings {
-      hash_evidence hashes;
-      used_features of_all, of_chosen;
-    };
-    // The user's filter is called on the user's thread.
-    const lanes choosers = options_.filter ? lanes(one_thread, 0) : threads_;
-    std::vector<per_lane<findings>> found(choosers.size());
-    groups_ = group_by_name(records_, choosers, [&](std::size_t lane, name_group group) {
-      used_features used;
-      bool is_wanted = !options_.sparse;
-      for (std::size_t i = group.first; i < group.end; ++i) {
-        const record each = records_[i];
-        if (facts_.kind.front_end) found[lane].hashes.look_at(each.hash);
-        used.look_at(each);
-        is_wanted = is_wanted || !is_all_zero(each);
-      }
-      found[lane].of_all.absorb(used);
-      if (!is_wanted || (options_.filter && !options_.filter(records_.name(group.first)))) return false;
-      found[lane].of_chosen.absorb(used);
-      return true;
-    });
-    for (const findings& each : found) {
-      evidence_.hashes.absorb(each.hashes);
-      evidence_.used.absorb(each.of_all);
-      written_.absorb(each.of_chosen);
-    }
-  }
-
-  void drop(std::string_view what, bool is_label = false) {
-    const diagnostic loss = fail(errc::data_loss, {"the output leaves out ", what});
-    if (refusal_) refusal_ = tolerate(loss, is_label || !options_.refuses_loss, options_.on_warning);
-  }
-
-  bool any_record(function_ref<bool(const record&)> test) const {
-    for (const name_group group : groups_) {
-      for (std::size_t i = group.first; i < group.end; ++i) {
-        if (test(records_[i])) return true;
-      }
-    }
-    return false;
-  }
-
-  result<std::uint32_t> prepare_indexed() {
-    std::uint32_t version = options_.indexed_version;
-    if (version == 0) {
-      const bool needs_long_hashes = facts_.kind.front_end && evidence_.hashes.long_digests != 0;
-      const std::uint32_t most = needs_long_hashes ? indexed_since::short_hashes - 1 : newest_indexed_version;
-      evidence_.origin.oldest = std::max(evidence_.origin.oldest, std::min(options_.least_indexed_version, most));
-      version = choose_version(evidence_, options_.on_warning);
-    } else if (version < oldest_written_version || version > newest_indexed_version) {
-      return fail(errc::invalid_argument, {"indexed version: expected ", oldest_written_version, " to ",
-                                           newest_indexed_version, ", found ", version});
-    } else {
-      check_hashes_fit(evidence_, version, options_.on_warning);
-    }
-    if (written_.bitmaps)
-      PROFCORE_DETAIL_TRY(
-          check_bitmaps_fit(evidence_, version, options_.indexed_version != 0, options_.on_warning));
-    const auto lacks = [&](std::uint32_t since, bool used, const char* what) {
-      if (version >= since || !used) return;
-      drop(concat({what, ", which indexed version ", version, " cannot hold; if your LLVM is ", release_of(since),
-                   " or later, say so with --for-llvm=N"}),
-           since == indexed_since::binary_ids);
-    };
-    lacks(indexed_since::binary_ids, !facts_.binary_ids.empty(), "binary ids");
-    lacks(indexed_since::traces, facts_.kind.temporal, "temporal traces");
-    if (version < indexed_since::traces) facts_.kind.temporal = false;
-    lacks(indexed_since::heap_section, facts_.kind.memprof, "the heap profile");
-    if (version < indexed_since::heap_section) facts_.kind.memprof = false;
-    lacks(indexed_since::vtables, !facts_.vtable_names.empty(), "vtable names");
-    lacks(indexed_since::bitmaps, written_.bitmaps, "MC/DC bitmaps");
-    lacks(indexed_since::vtables, written_.vtables, "vtable value sites");
-    lacks(indexed_since::uniformity, written_.uniformity, "uniformity bits");
-    PROFCORE_DETAIL_TRY(refusal_);
-    return version;
-  }
-
-  result<name_table> prepare_text() {
-    name_table names;
-    const auto add_name = [&](std::uint64_t hash, std::string_view name) -> result<void> {
-      PROFCORE_DETAIL_TRY(check_text_name(name));
-      names.add(hash, name);
-      return {};
-    };
-    for (const name_group group : groups_)
-      PROFCORE_DETAIL_TRY(add_name(records_.name_hash(group.first), records_.name(group.first)));
-    for (const std::string& name : facts_.vtable_names) PROFCORE_DETAIL_TRY(add_name(name_hash(name), name));
-
-    const auto has_unnamed_target = [&](const record& each) {
-      for (const value_kind kind : {value_kind::call_target, value_kind::vtable}) {
-        for (const value_site site : each.sites(kind)) {
-          for (const value_count& entry : site) {
-            if (entry.value != 0 && names[entry.value].empty()) return true;
-          }
-        }
-      }
-      return false;
-    };
-    bool spoils_trace = false;
-    for (const temporal_trace& trace : facts_.traces) {
-      for (const std::uint64_t function : trace.functions) {
-        spoils_trace =
-            spoils_trace || names[function].empty() || names[function].find(',') != std::string_view::npos;
-      }
-    }
-    const auto lacks = [&](bool used, const char* what) {
-      if (used) drop(concat({what, ", which text cannot hold"}));
-    };
-    if (!facts_.binary_ids.empty()) drop("binary ids, which text cannot hold", true);
-    lacks(facts_.kind.memprof, "the heap profile");
-    lacks(facts_.kind.function_entry_only, "the function-entry-only flag");
-    lacks(written_.uniformity, "uniformity bits");
-    lacks(any_record(has_unnamed_target), "the hashes of call targets and vtables that have no name");
-    lacks(spoils_trace, "the functions in traces that have no name or a comma in it");
-    PROFCORE_DETAIL_TRY(refusal_);
-    return names;
-  }
-
-  result<void> write_text(output& out) {
-    const result<name_table> names = prepare_text();
-    if (!names) return names.error();
-    put_text_header(out, facts_, *names);
-    if (out.empty() && !groups_.empty() && could_be_a_magic(records_.name(groups_[0].first))) out.put(":fe\n");
-    for (const name_group group : groups_) {
-      for (std::size_t i = group.first; i < group.end; ++i) {
-        records_.look_ahead(i);
-        put_text_record(out, records_[i], *names);
-      }
-      PROFCORE_DETAIL_TRY(out.spill());
-    }
-    return out.flush();
-  }
-
-  written_content content_;
-  const record_source& records_ = content_.records;
-  metadata& facts_ = content_.facts;
-  const write_options& options_;
-  lanes threads_;
-  large_vector<name_group> groups_;
-  version_evidence evidence_{facts_.kind, content_.origin};
-  used_features written_;
-  result<void> refusal_;
-};
 
 }  // namespace profcore::inline v1::instr::detail
 
@@ -25495,34 +26168,6 @@ class list_builder {
 
 }  // namespace profcore::inline v1::instr::detail
 
-namespace profcore::inline v1::instr::detail {
-
-/// A merge of one input, which carries a heap section along undecoded.
-template <class = void>
-result<settled_sums> read_sums(stream_ref in, const read_options& options, executor_ref threads) {
-  const std::string file = in.name();
-  merge_options merging;
-  merging.limits = options.limits;
-  merging.on_warning = [&](const diagnostic& warning) { warn(options.on_warning, warning.in_file(file)); };
-  merging.allow_loss = true;
-  merging.executables = options.executables;
-  merging.find_executable = options.find_executable;
-  merging.max_traces = merging.max_trace_length = max_u64;
-  merge_state<> sum(std::move(merging));
-  stored_heap heap;
-  const auto keep_heap = [&](input&, file_format format, stored_heap& section,
-                             const read_options&) -> result<void> {
-    if (is_heap_format(format)) return refuse_heap_profile();
-    heap = std::move(section);
-    return {};
-  };
-  PROFCORE_DETAIL_TRY(sum.add(std::move(in), 1, keep_heap, threads));
-  std::vector<conflict> conflicts;
-  return sum.settle(sum.gather(threads), std::move(heap), conflicts, threads);
-}
-
-}  // namespace profcore::inline v1::instr::detail
-
 namespace profcore::inline v1::instr {
 namespace detail {
 
@@ -25806,7 +26451,7 @@ class comparison {
 PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, stream_ref test_file,
                                                          const overlap_options& options,
                                                          const read_options& reading, executor_ref threads) {
-  result<settled_sums> base = read_sums(std::move(base_file), reading, threads);
+  result<settled_sums> base = read_sums(scan_any<>, std::move(base_file), reading, threads);
   if (!base) return std::move(base).error();
   comparison<> both(record_source(base->sums), base->facts.kind.ir, options, lanes(threads, base->sums.size()),
                     base->memory);
@@ -25876,64 +26521,11 @@ PROFCORE_DEFINITION overlap_report overlap(const profile& base, const record_lis
 
 }  // namespace profcore::inline v1::instr
 
-#include <algorithm>
-
-namespace profcore::inline v1::instr {
-
-PROFCORE_DEFINITION std::span<const record> profile::find(std::string_view name) const noexcept {
-  const std::span<const record> all = records();
-  const auto first =
-      std::partition_point(all.begin(), all.end(), [&](const record& each) { return each.name < name; });
-  return {first, std::partition_point(first, all.end(), [&](const record& each) { return each.name == name; })};
-}
-
-PROFCORE_DEFINITION const record* profile::find(std::string_view name, std::uint64_t hash) const noexcept {
-  const std::span<const record> all = records();
-  const auto found = std::partition_point(all.begin(), all.end(), [&](const record& each) {
-    const int order = each.name.compare(name);
-    return order != 0 ? order < 0 : each.hash < hash;
-  });
-  return found != all.end() && found->hash == hash && found->name == name ? &*found : nullptr;
-}
-
-PROFCORE_DEFINITION name_table::name_table(const record_list& list) {
-  names_.reserve(list.records().size());
-  for (const record& each : list.records()) add(each.name_hash, each.name);
-  for (const std::string& name : list.metadata().vtable_names) add(name_hash(name), name);
-  if (const detail::record_memory* const memory = detail::list_access::memory_of(list)) {
-    for (const auto& [hash, name] : memory->other_names) add(hash, name);
-  }
-}
-
-PROFCORE_DEFINITION void name_table::add(std::uint64_t hash, std::string_view name) { names_[hash] = name; }
-
-PROFCORE_DEFINITION std::string_view name_table::operator[](std::uint64_t hash) const noexcept {
-  const std::string_view* found = names_.find(hash);
-  return found != nullptr ? *found : std::string_view();
-}
-
-PROFCORE_DEFINITION std::string map_path_prefix(std::string_view name, std::string_view from, std::string_view to) {
-  const std::string_view file = detail::source_file_of(name);
-  if (file.empty() || !file.starts_with(from)) return std::string(name);
-  std::string_view rest = name.substr(from.size());
-  if (from.size() == file.size()) return detail::concat({to, rest});
-  if (!from.empty() && !detail::is_slash(from.back())) {
-    if (!detail::is_slash(rest.front())) return std::string(name);
-    if (!to.empty() && !detail::is_slash(to.back())) return detail::concat({to, rest});
-    rest.remove_prefix(1);
-  }
-  return detail::concat({to, to.empty() || detail::is_slash(to.back()) ? "" : "/", rest});
-}
-
-}  // namespace profcore::inline v1::instr
-
 namespace profcore::inline v1::instr {
 namespace detail {
 
 PROFCORE_DEFINITION result<profile> read_profile(stream_ref in, const read_options& options) {
-  result<settled_sums> sums = read_sums(std::move(in), options, one_thread);
-  if (!sums) return std::move(sums).error();
-  return to_profile(std::move(*sums), one_thread);
+  return read_with(scan_any<>, std::move(in), options);
 }
 
 PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_options& options) {
@@ -25944,31 +26536,13 @@ PROFCORE_DEFINITION result<record_list> read_list(stream_ref in, const read_opti
 
 PROFCORE_DEFINITION result<metadata> scan_records(stream_ref in, record_sink_ref<record> take,
                                                   const read_options& options) {
-  scan_extras extras(in);
-  return scan_any(std::move(in), [&](const record& each, scan_place) { return take(each); }, options, extras);
+  return scan_in_order(scan_any<>, std::move(in), take, options);
 }
 
 }  // namespace detail
 
 PROFCORE_DEFINITION result<profile> load(const std::string& path, const read_options& options) {
   return detail::load_with(path, [&](file_stream& in) { return instr::read(in, options); });
-}
-
-PROFCORE_DEFINITION result<indexed_reader> indexed_reader::open(byte_span file, std::string_view name,
-                                                                const read_options& options) {
-  detail::owned<parser> opened = detail::make_owned<parser>(name);
-  PROFCORE_DETAIL_TRY(detail::in_file(opened->open(file, options.limits), name));
-  return indexed_reader(std::move(opened), [](const parser& other) { return detail::make_owned<parser>(other); });
-}
-
-PROFCORE_DEFINITION const metadata& indexed_reader::metadata() const noexcept { return parser_->facts; }
-
-PROFCORE_DEFINITION result<record> indexed_reader::find(std::string_view name, std::uint64_t hash) {
-  return detail::in_file(parser_->look_up(name, hash), parser_->name);
-}
-
-PROFCORE_DEFINITION result<void> indexed_reader::scan_all(detail::record_sink_ref<record> take) {
-  return parser_->scan(take);
 }
 
 }  // namespace profcore::inline v1::instr
@@ -26354,9 +26928,7 @@ namespace profcore::inline v1::instr {
 namespace detail {
 
 PROFCORE_DEFINITION result<void> write_profile(const profile& data, sink_ref out, const write_options& options) {
-  const written_content content{record_source(data.records()), true, data.metadata(), list_access::origin_of(data),
-                                list_access::heap_of(data)};
-  return profile_writer<>(content, options, one_thread).write(out);
+  return profile_writer<>(content_of(data), options, one_thread).write(out);
 }
 
 }  // namespace detail
@@ -28019,7 +28591,7 @@ class unit_list {
     file().context().stop(
         fail(exists ? errc::wrong_binary : errc::needs_binary,
              {"its split debug information ", quoted{expected}, exists ? " is from another build" : " is missing",
-              "; put this build's .dwo files back, or name their .dwp package (--dwp)"})
+              "; put this build's .dwo files back, or name their .dwp package (", remedy::symbol_dwp_file, ")"})
             .in_file(file().name()));
   }
 
@@ -29772,7 +30344,7 @@ class warning_list {
 
   /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
   void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
-              std::string_view advice) {
+              pieces advice) {
     constexpr std::size_t most_named = 5;
     if (items_.empty()) return;
     stable_sort_by(items_, std::less<>());
@@ -29780,7 +30352,7 @@ class warning_list {
     std::string list;
     for (std::size_t i = 0; i < std::min(items_.size(), most_named); ++i) list += (i == 0 ? "" : ", ") + items_[i];
     if (items_.size() > most_named) list += concat({" and ", items_.size() - most_named, " more"});
-    warn(handler, fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; ", advice}));
+    warn(handler, with_note(fail(code, {counted(items_.size(), noun), " ", what, ": ", list, "; "}), advice));
   }
 
  private:
@@ -29870,14 +30442,14 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
     if (each.fate == source_fate::earlier_build) outdated.add(each.path);
     if (each.fate == source_fate::unmapped_code) unmapped.add(concat({each.path, ":", each.line}));
   }
-  earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", "remove or rebuild them");
+  earlier.report(on_warning, errc::stale, "file", "left out as from an earlier build", {"remove or rebuild them"});
   missing.report(on_warning, errc::needs_binary, "library file",
-                 "not found, though the profiles have counts from one", "name them too");
+                 "not found, though the profiles have counts from one", {"name them too"});
   strays.report(on_warning, errc::wrong_binary, "profile", "left out for fitting no binary",
-                "name the binaries that wrote them, as they were built then");
+                {"name the binaries that wrote them, as they were built then"});
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
-                      "remove old profiles, or name the binaries that wrote them");
-  mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", mixed_advice);
+                      {"remove old profiles, or name the binaries that wrote them"});
+  mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", {mixed_advice});
   for (const function_fate_text& text : function_fate_texts) {
     warning_list<> functions;
     const auto fate = static_cast<function_fate>(&text - function_fate_texts);
@@ -29885,15 +30457,15 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
       if (each.fate == fate) functions.add(describe(each));
     }
     const char* const outcome = !is_mismatch(fate) ? "" : keeps_mismatched ? "counted as missed, " : "left out, ";
-    functions.report(on_warning, text.code, "function", concat({outcome, text.what}), text.advice);
+    functions.report(on_warning, text.code, "function", concat({outcome, text.what}), {text.advice});
   }
-  changed.report(on_warning, errc::stale, "source", "changed since the build", rebuild_advice);
-  unmapped.report(on_warning, errc::not_found, "source", "with new code that no binary has", unmapped_advice);
+  changed.report(on_warning, errc::stale, "source", "changed since the build", {rebuild_advice});
+  unmapped.report(on_warning, errc::not_found, "source", "with new code that no binary has", {unmapped_advice});
   outdated.report(on_warning, errc::stale, "source", "that only binaries of an earlier build have code from",
-                  "rebuild or remove those binaries");
-  not_built.report(
-      on_warning, errc::not_found, "source", "that no binary has code from",
-      "name the binaries that hold them, or say with load_options::source_locations where sources are now");
+                  {"rebuild or remove those binaries"});
+  not_built.report(on_warning, errc::not_found, "source", "that no binary has code from",
+                   {"name the binaries that hold them, or say with ", remedy::coverage_source_locations,
+                    " where sources are now"});
 }
 
 /// At most two lines: what was left out, and what is shown but in doubt.
@@ -31055,7 +31627,7 @@ std::optional<diagnostic> missing_sources(const project<>& all, std::string_view
   if (missing == 0) return std::nullopt;
   return fail(errc::not_found,
               {"cannot read this source", missing > 1 ? concat({" and ", missing - 1, " more"}) : "", consequence,
-               "; load_options::source_locations says where sources are now"})
+               "; ", remedy::coverage_source_locations, " says where sources are now"})
       .in_file(all.files[*std::ranges::find_if(all.reported, is_missing)].local_path);
 }
 
@@ -32150,7 +32722,7 @@ result<baseline> parse_lcov(std::string_view rest) {
     if (whole == "end_of_record") {
       if (has_total && open != nullptr && open->empty())
         return fail(errc::malformed, at_line(number),
-                    {"it has totals but no DA lines; export it without export_options::summary_only"});
+                    {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
       open = nullptr;
       has_total = false;
     } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
@@ -32243,10 +32815,10 @@ result<comparison> compare_lines(const project<>& all, const baseline& before, c
   if (!before.files.empty() && std::ranges::find(is_met, true) == is_met.end()) {
     return fail(errc::incompatible,
                 {"the baseline has none of these files: it has ", before.files.front().path, ", and they are like ",
-                 all.files[all.selected.front()].path, "; load_options::prefix_map changes the latter"});
+                 all.files[all.selected.front()].path, "; ", remedy::coverage_prefix_map, " changes the latter"});
   }
   moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
-               "their gained and lost lines are listed only if load_options::patch has the change");
+               {"their gained and lost lines are listed only if ", remedy::coverage_patch, " has the change"});
   // Under a filter, a file that is missing may just not have been asked for.
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
     if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
@@ -33486,8 +34058,8 @@ result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<
   if (change.sample_line == 0 || !first.is_wanted || (!first.has_source && found.size() == 1)) return found.front();
   if (!first.has_source) {
     return fail(errc::invalid_argument,
-                {"the patch's ", quoted{change.path}, " could be this or ", all.files[found[1]].path,
-                 "; load_options::source_locations says where sources are now"})
+                {"the patch's ", quoted{change.path}, " could be this or ", all.files[found[1]].path, "; ",
+                 remedy::coverage_source_locations, " says where sources are now"})
         .in_file(first.path);
   }
   // Under a known root it is another file of the same name, and otherwise `check_patch_fits` refuses it.
@@ -35511,7 +36083,7 @@ class binary_reader {
       return fail(errc::needs_binary, {is_one ? "it has no" : "no binary has a", " coverage mapping; ", advice})
           .in_file(is_one ? binaries.front().path : "");
     }
-    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", advice);
+    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", {advice});
     return {};
   }
 
@@ -36373,8 +36945,10 @@ class profile_reader {
     }
     std::uint64_t bits = 0;
     for (std::size_t i = 0; i < counts.size(); ++i) bits |= counts[i];
-    for (std::size_t i = 0; bits > instr::detail::largest_count_of_a_run && i < known->raw.functions.size(); ++i)
-      PROFCORE_DETAIL_TRY(instr::detail::check_counters(module, known->raw.functions[i]));
+    if (bits > instr::detail::largest_count_of_a_run) {
+      const cursor section(module.counter_section, module.order, module.counters_start);
+      PROFCORE_DETAIL_TRY(instr::detail::check_counters(section, known->raw.functions));
+    }
     if (known->raw.functions.empty()) return {};
     const ownership& owners = known->layout.owners;
     if (owners.binaries.empty() && !(owners.is_other_build && owners.has_twins) && !known->layout.is_ir &&
@@ -37227,7 +37801,7 @@ class reach_finder {
       }
       if (all_.files[files[0]].excluded.contains(wanted.line)) {
         return fail(errc::not_found, at_line(wanted.line),
-                    {"a marker excludes this line; load_options::obey_markers can turn that off"})
+                    {"a marker excludes this line; ", remedy::coverage_obey_markers, " can turn that off"})
             .in_file(wanted.path);
       }
       if (!add_lines(files[0], {{{wanted.line, wanted.line}}}))
@@ -40353,7 +40927,7 @@ class llvm_json_export {
     return fail(errc::limit_exceeded,
                 {"the uses of macros would take about ", total >> 20,
                  " MiB of JSON, mostly for this file, and the limit is ", options_.max_expansion_bytes >> 20,
-                 " MiB (max_expansion_bytes); export_options::skip_expansions leaves them out"})
+                 " MiB (max_expansion_bytes); ", remedy::coverage_skip_expansions, " leaves them out"})
         .in_file(all_.files[files_[static_cast<std::size_t>(largest - sizes.begin())]].path);
   }
 
@@ -41197,7 +41771,7 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8b0
+#if PROFCORE_DETAIL_PARTS & 0x20b0
 
 #include <cstdint>
 #include <utility>
@@ -41209,7 +41783,7 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 #include <concepts>
 #include <cstdint>
@@ -41273,7 +41847,7 @@ class path_tree {
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x18f0
+#if PROFCORE_DETAIL_PARTS & 0x60f0
 
 #include <cstddef>
 #include <cstdint>
@@ -41308,7 +41882,7 @@ void for_each_in_tree_order(std::size_t size, Visit&& visit, std::size_t root = 
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 
 #include <cstdint>
 #include <functional>
@@ -41780,7 +42354,7 @@ PROFCORE_DETAIL_COLD inline diagnostic too_deep(location where, std::uint32_t li
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8b0
+#if PROFCORE_DETAIL_PARTS & 0x20b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -42065,7 +42639,7 @@ result<void> read_raw(byte_span file, bool is_compact, record_list<>& out, const
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38b0
+#if PROFCORE_DETAIL_PARTS & 0xe0b0
 
 // What the parsers of all formats have in common.
 
@@ -42113,7 +42687,7 @@ PROFCORE_DETAIL_COLD inline diagnostic empty_profile(std::string_view file) {
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8b0
+#if PROFCORE_DETAIL_PARTS & 0x20b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -42317,7 +42891,7 @@ result<void> parse_binary(input& in, record_list<>& out, const read_options& opt
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 #include <algorithm>
 #include <cstdint>
@@ -42332,7 +42906,7 @@ result<void> parse_binary(input& in, record_list<>& out, const read_options& opt
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 // Sharing a list among threads.
 
 #include <algorithm>
@@ -42409,7 +42983,7 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -42487,7 +43061,7 @@ class name_table {
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 
 #include <cstdint>
 #include <string>
@@ -42753,7 +43327,8 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
           "some symbols are known only by their MD5, so all are written that way");
     if (samples.hashed_symbols.empty()) return;
     warn(options.on_warning, fail(errc::assumption, {"the symbol list is of MD5 hashes, which LLVM 22 and earlier "
-                                                     "cannot read; --drop-profile-symbol-list leaves it out"}));
+                                                     "cannot read; ",
+                                                     remedy::sample_no_symbols, " leaves it out"}));
     return;
   }
   drops(content.has_own_totals, "the functions' totals", "GCC sums the lines instead");
@@ -42841,7 +43416,7 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -43159,7 +43734,7 @@ result<void> put_binary(const profile& samples, const survey& content, const wri
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38b0
+#if PROFCORE_DETAIL_PARTS & 0xe0b0
 
 // The jobs of the narrow headers.
 
@@ -43168,7 +43743,7 @@ result<void> put_binary(const profile& samples, const survey& content, const wri
 #include <utility>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 
 // What the writers of all formats have in common.
 
@@ -43202,14 +43777,14 @@ result<void> write_with(format_writer put, const profile& samples, sink_ref to, 
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38b0
+#if PROFCORE_DETAIL_PARTS & 0xe0b0
 
 #include <cstddef>
 #include <utility>
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 
 #include <cstdint>
 #include <map>
@@ -43571,7 +44146,7 @@ profile with_plain_names(const profile& samples, namesakes rule, const warning_h
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38b0
+#if PROFCORE_DETAIL_PARTS & 0xe0b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -43776,7 +44351,7 @@ result<void> write_as(std::span<const file_format> formats, format_writer put, c
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8b0
+#if PROFCORE_DETAIL_PARTS & 0x20b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -43800,7 +44375,7 @@ PROFCORE_DEFINITION result<void> write_binary_sink(const profile& samples, sink_
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 #include <string_view>
 #include <vector>
@@ -44274,7 +44849,7 @@ PROFCORE_DEFINITION std::vector<conflict> mask_discriminators(profile& samples, 
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x38f0
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
 
 #include <utility>
 #include <vector>
@@ -44403,7 +44978,7 @@ PROFCORE_DEFINITION std::vector<const call_target*> hottest_first(const body_lin
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x8f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 #include <algorithm>
 #include <cstdint>
@@ -44451,7 +45026,7 @@ PROFCORE_DEFINITION hot_list hot_functions(const profile& samples) {
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x10b0
+#if PROFCORE_DETAIL_PARTS & 0x40b0
 
 #include <cstdint>
 #include <string_view>
@@ -44656,7 +45231,7 @@ result<void> parse_gcov(input& in, record_list<>& out, const read_options& optio
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x10f0
+#if PROFCORE_DETAIL_PARTS & 0x40f0
 
 #include <cstdint>
 #include <string_view>
@@ -44724,7 +45299,8 @@ class gcov_names {
       return fail(errc::incompatible,
                   {"the counts of ", quoted{without_file_},
                    " that come without a source file could belong to any of the functions of that name; merge only "
-                   "profiles that name files, or sum them all with --gcov-version=2"});
+                   "profiles that name files, or sum them all with ",
+                   remedy::sample_gcov_version_2});
     }
     if (!hidden_.empty()) {
       warn(on_warning, fail(errc::assumption, {"GCC finds the counts of ", quoted{hidden_},
@@ -44925,7 +45501,7 @@ result<void> put_gcov(const profile& samples, const survey& content, const write
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x10b0
+#if PROFCORE_DETAIL_PARTS & 0x40b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -44948,7 +45524,7 @@ PROFCORE_DEFINITION result<void> write_gcov_sink(const profile& samples, sink_re
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x20b0
+#if PROFCORE_DETAIL_PARTS & 0x80b0
 
 #include <cstdint>
 #include <string_view>
@@ -45447,7 +46023,7 @@ result<void> parse_text(input& in, record_list<>& out, const read_options& optio
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x20f0
+#if PROFCORE_DETAIL_PARTS & 0x80f0
 
 #include <cstdint>
 #include <span>
@@ -45594,7 +46170,7 @@ result<void> put_text(const profile& samples, const survey& content, const write
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x20b0
+#if PROFCORE_DETAIL_PARTS & 0x80b0
 
 namespace profcore::inline v1::sample::detail {
 
@@ -46594,7 +47170,7 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x40e0
+#if PROFCORE_DETAIL_PARTS & 0x100e0
 
 #include <cstdint>
 
@@ -46806,7 +47382,7 @@ struct event_layout {
 }  // namespace profcore::inline v1::trace::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xc0e0
+#if PROFCORE_DETAIL_PARTS & 0x300e0
 
 #include <cstddef>
 #include <string>
@@ -46914,7 +47490,8 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_filter(std::string_view filter, lo
   return fail(errc::unsupported, where,
               {"perf recorded only some branches (-j ", filter,
                "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or "
-               "use the sampled addresses alone (--ignore-branches)"});
+               "use the sampled addresses alone (",
+               remedy::trace_ignore_branches, ")"});
 }
 
 /// An event's name without its kind of core, terms and modifiers: `cycles` of `cpu_atom/cycles/u` and `cycles:pp`.
@@ -46967,7 +47544,7 @@ class event_census {
       if (!events_[id].is_chosen) continue;
       if (!chosen.empty() && bare_event(chosen) != bare_event(names_[id])) {
         return fail(errc::incompatible, {"the recording has samples of several events, which cannot be summed: ",
-                                         list(sampled), "; pick one with --perf-event=NAME"});
+                                         list(sampled), "; pick one with ", remedy::trace_event});
       }
       if (chosen.empty()) chosen = names_[id];
     }
@@ -47000,7 +47577,7 @@ class event_census {
 }  // namespace profcore::inline v1::trace::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x40e0
+#if PROFCORE_DETAIL_PARTS & 0x100e0
 
 namespace profcore::inline v1::trace::detail {
 
@@ -47164,7 +47741,8 @@ class record_decoder {
     if (event.records_calls_only()) {
       return fail(errc::unsupported, event.where,
                   {"'--call-graph lbr' recorded calls in place of branches; record with 'perf record -b "
-                   "--call-graph fp', or use the sampled addresses alone (--ignore-branches)"});
+                   "--call-graph fp', or use the sampled addresses alone (",
+                   remedy::trace_ignore_branches, ")"});
     }
     if (const std::string filter = event.branch_filter(); !filter.empty())
       return refuse_filter(filter, event.where);
@@ -47752,7 +48330,7 @@ class data_parser {
 }  // namespace profcore::inline v1::trace::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xc0e0
+#if PROFCORE_DETAIL_PARTS & 0x300e0
 
 #include <string_view>
 
@@ -47788,7 +48366,7 @@ result<byte_span> head_of_only(file_format wanted, input& in) {
 }  // namespace profcore::inline v1::trace::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x40e0
+#if PROFCORE_DETAIL_PARTS & 0x100e0
 
 namespace profcore::inline v1::trace::detail {
 
@@ -47815,7 +48393,7 @@ PROFCORE_DEFINITION result<trace_info> scan_perf_data_stream(const stream_ref& i
 }  // namespace profcore::inline v1::trace::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x80e0
+#if PROFCORE_DETAIL_PARTS & 0x200e0
 
 #include <cstdint>
 
@@ -49880,17 +50458,13 @@ class basic_image {
     auto map = basic_code_map<>::open(elf(), parts_->symbols);
     if (!map) return std::move(map).error();
     if (!map->empty()) return &parts_->code.emplace(*std::move(map));
-    return lacking(
-        "it has no symbols for its code; use the binary as it was before `strip`, or name its debug file "
-        "(--debug-binary)");
+    return lacking("it has no symbols for its code; use the binary as it was before `strip`, or");
   }
 
   /// An error if there is none.
   result<basic_debug_info<>*> dwarf() {
     if (has_dwarf()) return open_dwarf();
-    return lacking(
-        "it has no debug information; build it with -g or -gline-tables-only, or name its debug file "
-        "(--debug-binary)");
+    return lacking("it has no debug information; build it with -g or -gline-tables-only, or");
   }
 
   /// With probes, this does without DWARF.
@@ -49942,7 +50516,10 @@ class basic_image {
 
   basic_image() = default;
 
-  diagnostic lacking(const char* what) { return fail(errc::needs_binary, {what}).in_file(debug_elf().name()); }
+  diagnostic lacking(const char* what) {
+    return fail(errc::needs_binary, {what, " name its debug file (", remedy::symbol_debug_file, ")"})
+        .in_file(debug_elf().name());
+  }
 
   elf_file* probe_elf() noexcept {
     for (auto* file : {&elf(), &debug_elf()}) {
@@ -50388,7 +50965,8 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
   binary::detail::image& image = elf_symbolizer::state::of(code).image;
   if (image.elf().find_section(".note.bolt_info") != nullptr) {
     return fail(errc::unsupported,
-                {"BOLT has rewritten it, and only perf2bolt can translate its addresses back; write --format=bolt"})
+                {"BOLT has rewritten it, and only perf2bolt can translate its addresses back; write ",
+                 remedy::trace_bolt_format})
         .in_file(image.elf().name());
   }
   std::vector<filed_symbol> all;
@@ -51077,11 +51655,11 @@ class misfit_tally {
     }
     if (broken < fewest || most >= 100 || (percent(broken) <= most && (has_jumps_ || percent(broken) < 1)))
       return {};
-    return fail(
-        errc::unsupported,
-        {summary(), "; it seems that perf recorded only some branches, as with '-j ",
-         has_jumps_ ? "cond" : "any_call,any_ret",
-         "'; record with 'perf record -b' or '-j any,u', or use the sampled addresses alone (--ignore-branches)"});
+    return fail(errc::unsupported,
+                {summary(), "; it seems that perf recorded only some branches, as with '-j ",
+                 has_jumps_ ? "cond" : "any_call,any_ret",
+                 "'; record with 'perf record -b' or '-j any,u', or use the sampled addresses alone (",
+                 remedy::trace_ignore_branches, ")"});
   }
 
   /// Hardware gets a few branches wrong, but never the bounds of an instruction.
@@ -52114,7 +52692,8 @@ struct sample_counter {
     if (is_hybrid && other.is_hybrid && has_contexts() != other.has_contexts()) {
       return fail(errc::incompatible,
                   {"traces with and without call stacks cannot be summed, unless stacks are ignored "
-                   "(--ignore-stack-samples)"});
+                   "(",
+                   remedy::trace_ignore_stacks, ")"});
     }
     if (!is_hybrid) is_hybrid = other.is_hybrid;
     if (uses_addresses != other.uses_addresses) (uses_addresses ? *this : other).turn_to_branches();
@@ -52700,7 +53279,8 @@ class trace_sum {
   result<void> check_branches(const sample_counter<>& part, bool is_branchless) const {
     if (!(is_branchless && !sum.uses_addresses) && !(has_branchless_trace_ && !part.uses_addresses)) return {};
     return fail(errc::incompatible, {"traces with and without branch stacks cannot be summed, unless branches are "
-                                     "ignored (--ignore-branches)"});
+                                     "ignored (",
+                                     remedy::trace_ignore_branches, ")"});
   }
 
   result<void> check(const trace_info& info, const sample_counter<>& part) const {
@@ -53176,7 +53756,8 @@ class counter_writer {
     }
     if (format == counter_format::llvm && counts_->is_branchless()) {
       return fail(errc::invalid_argument, {"the trace has no branches, and llvm-profgen's counters cannot hold "
-                                           "sampled addresses; write a profile, or --format=autofdo"});
+                                           "sampled addresses; write a profile, or ",
+                                           remedy::trace_autofdo_format});
     }
     std::vector<std::size_t> order(counts_->blocks.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
@@ -53320,8 +53901,9 @@ PROFCORE_DEFINITION result<void> write_counters(const counters& counts, sink_ref
 
 PROFCORE_DEFINITION result<void> write_sampled_symbols(const counters& counts, elf_symbolizer& code, sink_ref to) {
   if (!counts.is_branchless()) {
-    return fail(errc::invalid_argument, {"the trace has branches, of which perf2bolt makes a better profile: write "
-                                         "--format=bolt for 'perf2bolt --pa', or pass --ignore-branches"});
+    return fail(errc::invalid_argument,
+                {"the trace has branches, of which perf2bolt makes a better profile: write ",
+                 remedy::trace_bolt_format, " for 'perf2bolt --pa', or use ", remedy::trace_ignore_branches});
   }
   const result<std::vector<named_span>> symbols = bolt_symbols(code);
   if (!symbols) return symbols.error();
@@ -55158,10 +55740,11 @@ inline result<void> check_contexts(const counters& counts, bool uses_probes, con
       counts.contexts == context_form::none || (counts.contexts == context_form::call_sites) == uses_probes;
   for (const counter_block& block : counts.blocks) {
     if (!fits && !(block.frames.empty() && block.call_sites.empty())) {
+      if (!uses_probes)
+        return fail(errc::incompatible, {"the counters' contexts are call sites, which need pseudo-probes"});
       return fail(errc::incompatible,
-                  {uses_probes ? "the counters' contexts are lines, but the binary has pseudo-probes; ignore "
-                                 "those with --use-dwarf-correlation"
-                               : "the counters' contexts are call sites, which need pseudo-probes"});
+                  {"the counters' contexts are lines, but the binary has pseudo-probes; ignore those with ",
+                   remedy::symbol_no_probes});
     }
     if (block.frames.size() > std::uint64_t{bounds.max_nesting} + 1) {
       return fail(errc::limit_exceeded,
@@ -55216,8 +55799,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   if (!code.can_list() && (options.list_symbols || options.fill_zero_for_all_functions))
     return fail(errc::invalid_argument, {"the symbolizer cannot list all functions"});
   if (!counts.vtable_loads.empty() && (uses_probes || has_contexts)) {
-    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; pass "
-                                     "--use-dwarf-correlation and --ignore-stack-samples"});
+    return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; use ",
+                                     remedy::symbol_no_probes, " and ", remedy::trace_ignore_stacks});
   }
   const auto addresses =
       uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
@@ -56123,8 +56706,8 @@ class fdata_maker {
       if (index == no_index || !validity_check<>(each, pairs_.after[index]).is_valid() ||
           pairs_.after[index].blocks.size() != each.block_count) {
         return fail(errc::wrong_binary,
-                    {"the profile of ", quoted{each.name},
-                     " does not fit this binary; carry it over with 'profcore retarget' first"});
+                    {"the profile of ", quoted{each.name}, " does not fit this binary; carry it over with ",
+                     remedy::stale_retarget, " first"});
       }
       add_function(each, index);
     }
@@ -61237,7 +61820,7 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
                           const retarget_options& options) {
   if (description.format != file_format::bolt_yaml) {
     return fail(errc::invalid_argument,
-                {"the new build must be described in YAML, as 'profcore describe BINARY' does"});
+                {"the new build must be described in YAML, as ", remedy::stale_describe, " does"});
   }
   if (old_profile.format == file_format::bolt_fdata && description.header.dfs_order) {
     return fail(errc::unsupported, {"fdata cannot be laid on a description whose blocks are in dfs-order"});
@@ -61272,7 +61855,7 @@ result<void> check_inputs(const bolt::profile& old_profile, const bolt::profile&
   if (partial != 0) {
     warn(options.on_warning,
          fail(errc::assumption, {"the new build's description lacks blocks of ", counted(partial, "function"),
-                                 ", as a profile does; 'profcore describe BINARY' writes a whole one"}));
+                                 ", as a profile does; ", remedy::stale_describe, " writes a whole one"}));
   }
   return {};
 }
@@ -61311,13 +61894,13 @@ result<void> retarget_fdata(const bolt::profile& old_profile, function_span desc
                             const retarget_options& options, retargeted& out) {
   // The report names the branches that are lost, but cannot know of samples that land in the wrong block.
   const bool has_samples = old_profile.header.has_samples;
-  PROFCORE_DETAIL_TRY(tolerate(
-      fail(errc::assumption,
-           {"fdata has no hashes, so the counts of every changed function ",
-            has_samples ? "go to whichever blocks now have their offsets" : "are lost",
-            "; to follow the changes, pass --old-binary, or convert it with the old binary: llvm-bolt OLD_BINARY "
-            "-data OLD.fdata -w OLD.yaml -o /dev/null"}),
-      options.allow_loss || !has_samples, options.on_warning));
+  PROFCORE_DETAIL_TRY(
+      tolerate(fail(errc::assumption, {"fdata has no hashes, so the counts of every changed function ",
+                                       has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+                                       "; to follow the changes, use ", remedy::stale_old_binary,
+                                       ", or convert it with the old binary: llvm-bolt OLD_BINARY "
+                                       "-data OLD.fdata -w OLD.yaml -o /dev/null"}),
+               options.allow_loss || !has_samples, options.on_warning));
   const fdata_functions<> named(old_profile);
   out.report.llvm_bolt = predict_fdata_figures(named, described);
   bolt_pairing<> pairs(named.functions, described);
@@ -64343,14 +64926,6 @@ result<void> check_old_binary(const source_index<>& olds, const std::string& pat
   return {};
 }
 
-/// The old binary's debug file has a flag of its own.
-inline diagnostic of_old_binary(const diagnostic& error) {
-  std::string message = error.message();
-  if (const std::size_t flag = message.find("--debug-binary"); flag != std::string::npos)
-    message.insert(flag + 2, "old-");
-  return {error.code(), std::move(message), error.where(), error.file()};
-}
-
 /// Aligning takes memory for each place of a function.
 template <class = void>
 result<void> check_sizes(const source_index<>& olds) {
@@ -64377,7 +64952,7 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
   if (has_old_code) {
     const result<void> read =
         code_reader<>::read(builds.old_binary, builds.old_debug_file, reading, olds, old_code);
-    if (!read) return of_old_binary(read.error());
+    if (!read) return with_remedy_replaced(read.error(), remedy::symbol_debug_file, remedy::stale_old_debug_file);
   }
   PROFCORE_DETAIL_TRY(code_reader<>::read(builds.new_binary, builds.new_debug_file, reading, news, code));
   const sample::profile with_files =
@@ -65021,7 +65596,8 @@ template <class = void>
 result<sample::profile> read_recording(const stream_ref& in, const options& chosen, executor_ref threads) {
   const std::string& name = in.name();
   if (chosen.binary.empty())
-    return fail(errc::needs_binary, {"this is a perf recording; name the program that was recorded with --binary"})
+    return fail(errc::needs_binary,
+                {"this is a perf recording; name the program that was recorded with ", remedy::view_binary})
         .in_file(name);
   result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(chosen.binary, {.limits = chosen.limits});
   if (!code) return std::move(code).error();
@@ -65694,7 +66270,9 @@ PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& 
 #undef PROFCORE_DETAIL_HAS_COMMON
 #undef PROFCORE_DETAIL_HAS_COVERAGE
 #undef PROFCORE_DETAIL_HAS_INSTR
+#undef PROFCORE_DETAIL_HAS_INSTR_INDEXED
 #undef PROFCORE_DETAIL_HAS_INSTR_RAW
+#undef PROFCORE_DETAIL_HAS_INSTR_TEXT
 #undef PROFCORE_DETAIL_HAS_SAMPLE
 #undef PROFCORE_DETAIL_HAS_SAMPLE_BINARY
 #undef PROFCORE_DETAIL_HAS_SAMPLE_GCOV

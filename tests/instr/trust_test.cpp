@@ -71,7 +71,8 @@ TEST_CASE("the version keeps the meaning of MC/DC bitmaps, or a warning says tha
   check({old_bitmaps}, 13, 13, "misread the MC/DC bitmaps from clang 18");
   check({old_bitmaps, new_bitmaps}, 12, 12, "misread the MC/DC bitmaps from clang 18");
   memory_sink out;
-  check_mentions(must_fail(instr::write(merged({old_bitmaps, new_bitmaps}), out)), "write_options::indexed_version");
+  check_mentions(must_fail(instr::write(merged({old_bitmaps, new_bitmaps}), out)),
+                 "write_options::indexed_version");
   check({"f\n1\n1\n1\n$1\n0x3\n"}, 0, 12, "taken to be from clang 19 or later");
 }
 

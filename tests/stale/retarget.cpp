@@ -233,7 +233,7 @@ TEST_CASE("hashes that cannot be compared, and samples that cannot be checked, g
                                                                                : bolt::hash_function::xxh3;
   support::warning_log warnings;
   for (const bolt::profile& old_profile : {other, load("small/samples.fdata")}) {
-    support::check_mentions(support::must_fail(stale::retarget(old_profile, description)), "--allow-loss");
+    support::check_mentions(support::must_fail(stale::retarget(old_profile, description)), "allow_loss");
     must(stale::retarget(old_profile, description, {.on_warning = warnings.handler(), .allow_loss = true}));
   }
   support::check_mentions(warnings.all.at(0), "different hash functions");

@@ -3,10 +3,12 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/text/base64.hpp"
 #include "profcore/detail/text/yaml_scanner.hpp"
@@ -42,6 +44,13 @@ PROFCORE_DETAIL_ALWAYS_INLINE yaml_field<std::remove_reference_t<Target>, false>
     std::string_view key, Target&& target) noexcept {
   return {key, target};
 }
+
+/// A `yaml_field` whose callable has lost its type.
+struct erased_yaml_field {
+  std::string_view key;
+  bool is_required;
+  function_ref<void()> target;
+};
 
 /// Reads one document, in block or flow style, straight into the caller's variables: the caller's code is the
 /// schema, so no tree is built and input cannot make it recurse. Aliases and complex keys are refused.
@@ -95,6 +104,23 @@ class yaml_reader : public yaml_scanner<Stream> {
       if (!is_known) skip_unknown(name);
     }
     ((Fields::is_required && (seen & 1) == 0 ? lacks(subject, fields.key, first_line) : void(), seen >>= 1), ...);
+  }
+
+  /// `mapping` is inlined, with all that it calls. This is compiled once, for formats where speed matters less.
+  PROFCORE_DETAIL_NOINLINE void erased_mapping(const char* subject, std::span<const erased_yaml_field> fields) {
+    collection map = open('{');
+    const std::uint64_t first_line = line();
+    std::uint32_t seen = 0;
+    while (advance(map)) {
+      const std::string_view name = key();
+      std::size_t i = 0;
+      while (i < fields.size() && fields[i].key != name) ++i;
+      i < fields.size() ? take(fields[i], 1U << i, seen) : skip_unknown(name);
+    }
+    for (const erased_yaml_field& field : fields) {
+      if (field.is_required && (seen & 1) == 0) lacks(subject, field.key, first_line);
+      seen >>= 1;
+    }
   }
 
   /// Calls `read_item()` at each item of a sequence.

@@ -25,8 +25,8 @@ class heap_yaml_reader : yaml_reader<Input> {
     // `show --memory` prints its summary as a document of comments.
     this->skip_space();
     if (this->marker_ == '-') this->pass_marker();
-    this->mapping("profile", optional("HeapProfileRecords", [&] { this->sequence([&] { read_function(); }); }),
-                  optional("DataAccessProfiles", [&] { read_data(); }));
+    read_keys("profile", optional("HeapProfileRecords", [&] { read_list([&] { read_function(); }); }),
+              optional("DataAccessProfiles", [&] { read_data(); }));
     this->end_document();
     if (!this->status()) return this->status().error();
     built_.heap.format = file_format::heap_yaml;
@@ -34,7 +34,15 @@ class heap_yaml_reader : yaml_reader<Input> {
   }
 
  private:
-  void spend(std::uint64_t bytes) {
+  template <class... Fields>
+  void read_keys(const char* subject, Fields... fields) {
+    const erased_yaml_field erased[] = {{fields.key, Fields::is_required, fields.target}...};
+    this->erased_mapping(subject, erased);
+  }
+
+  PROFCORE_DETAIL_NOINLINE void read_list(function_ref<void()> read_item) { this->sequence(read_item); }
+
+  PROFCORE_DETAIL_NOINLINE void spend(std::uint64_t bytes) {
     if (!built_.charge(budget_, bytes))
       this->refuse(errc::limit_exceeded, this->line(), {budget_.error({}).message()});
   }
@@ -81,12 +89,12 @@ class heap_yaml_reader : yaml_reader<Input> {
 
   std::uint32_t read_stack() {
     frames_.clear();
-    this->sequence([&] {
+    read_list([&] {
       heap_frame frame;
-      this->mapping("frame", required("Function", [&] { frame.function = function("Function"); }),
-                    required("LineOffset", [&] { frame.line_offset = number32("LineOffset"); }),
-                    required("Column", [&] { frame.column = number32("Column"); }),
-                    required("IsInlineFrame", frame.is_inlined));
+      read_keys("frame", required("Function", [&] { frame.function = function("Function"); }),
+                required("LineOffset", [&] { frame.line_offset = number32("LineOffset"); }),
+                required("Column", [&] { frame.column = number32("Column"); }),
+                required("IsInlineFrame", [&] { this->value(frame.is_inlined, "IsInlineFrame"); }));
       if (frames_.size() == frames_.capacity()) spend(frames_.size() * sizeof frame);
       frames_.push_back(frame);
     });
@@ -98,7 +106,7 @@ class heap_yaml_reader : yaml_reader<Input> {
     const figure_field& field;
     heap_figures& figures;
 
-    PROFCORE_DETAIL_NOINLINE void operator()() const {
+    void operator()() const {
       const std::uint64_t value = reader.number(field.name, largest_value(field));
       if (field.member != nullptr) figures.*field.member = value;
       if (!field.guides_compiler) reader.built_.heap.has_all_figures = true;
@@ -107,12 +115,12 @@ class heap_yaml_reader : yaml_reader<Input> {
 
   template <std::size_t... Field>
   void read_figures(heap_figures& figures, std::index_sequence<Field...>) {
-    this->mapping("MemInfoBlock",
-                  optional(figure_fields[Field].name, figure_reader{*this, figure_fields[Field], figures})...);
+    read_keys("MemInfoBlock",
+              optional(figure_fields[Field].name, figure_reader{*this, figure_fields[Field], figures})...);
   }
 
   void read_allocation(heap_allocation& each) {
-    this->mapping(
+    read_keys(
         "allocation", required("Callstack", [&] { each.stack = read_stack(); }),
         required("MemInfoBlock", [&] { read_figures(each.figures, std::make_index_sequence<figure_count>()); }));
     spend(sizeof each);
@@ -123,17 +131,17 @@ class heap_yaml_reader : yaml_reader<Input> {
       each.callees.push_back(function("CalleeGuids"));
       spend(8);
     };
-    this->mapping("call", required("Frames", [&] { each.stack = read_stack(); }),
-                  optional("CalleeGuids", [&] { this->sequence(read_callee); }));
+    read_keys("call", required("Frames", [&] { each.stack = read_stack(); }),
+              optional("CalleeGuids", [&] { read_list(read_callee); }));
     spend(sizeof each);
   }
 
   void read_function() {
     heap_function listed;
-    this->mapping("function", required("GUID", [&] { listed.name_hash = function("GUID"); }),
-                  optional("AllocSites",
-                           [&] { this->sequence([&] { read_allocation(listed.allocations.emplace_back()); }); }),
-                  optional("CallSites", [&] { this->sequence([&] { read_call(listed.calls.emplace_back()); }); }));
+    read_keys(
+        "function", required("GUID", [&] { listed.name_hash = function("GUID"); }),
+        optional("AllocSites", [&] { read_list([&] { read_allocation(listed.allocations.emplace_back()); }); }),
+        optional("CallSites", [&] { read_list([&] { read_call(listed.calls.emplace_back()); }); }));
     heap_function& whole = built_.function(listed.name_hash);
     for (heap_allocation& each : listed.allocations) whole.allocations.push_back(std::move(each));
     for (heap_call& each : listed.calls) whole.calls.push_back(std::move(each));
@@ -143,13 +151,13 @@ class heap_yaml_reader : yaml_reader<Input> {
   void read_access(data_access& each) {
     const auto read_place = [&] {
       data_access::place& place = each.places.emplace_back();
-      this->mapping("location", required("FileName", [&] { place.file = name("FileName"); }),
-                    optional("Line", [&] { place.line = number32("Line"); }));
+      read_keys("location", required("FileName", [&] { place.file = name("FileName"); }),
+                optional("Line", [&] { place.line = number32("Line"); }));
     };
-    this->mapping("record", optional("Symbol", [&] { each.symbol = symbol("Symbol"); }),
-                  optional("Hash", [&] { each.literal_hash = number("Hash"); }),
-                  required("AccessCount", [&] { each.count = number("AccessCount"); }),
-                  optional("Locations", [&] { this->sequence(read_place); }));
+    read_keys("record", optional("Symbol", [&] { each.symbol = symbol("Symbol"); }),
+              optional("Hash", [&] { each.literal_hash = number("Hash"); }),
+              required("AccessCount", [&] { each.count = number("AccessCount"); }),
+              optional("Locations", [&] { read_list(read_place); }));
     spend(sizeof each);
   }
 
@@ -159,13 +167,12 @@ class heap_yaml_reader : yaml_reader<Input> {
       heap.cold_literal_hashes.push_back(number("KnownColdStrHashes"));
       spend(8);
     };
-    this->mapping(
+    read_keys(
         "static data",
-        optional("SampledRecords",
-                 [&] { this->sequence([&] { read_access(heap.data_accesses.emplace_back()); }); }),
+        optional("SampledRecords", [&] { read_list([&] { read_access(heap.data_accesses.emplace_back()); }); }),
         optional("KnownColdSymbols",
-                 [&] { this->sequence([&] { heap.cold_symbols.push_back(symbol("KnownColdSymbols")); }); }),
-        optional("KnownColdStrHashes", [&] { this->sequence(read_hash); }));
+                 [&] { read_list([&] { heap.cold_symbols.push_back(symbol("KnownColdSymbols")); }); }),
+        optional("KnownColdStrHashes", [&] { read_list(read_hash); }));
   }
 
   memory_budget budget_;

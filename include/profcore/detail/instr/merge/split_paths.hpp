@@ -40,7 +40,8 @@ class path_kinds {
 /// Warns if a function is there under both an absolute and a relative path of its file. The namesakes among `sums`
 /// are in the order of their hashes.
 template <class = void>
-void warn_of_split_paths(std::span<function_sum* const> sums, const warning_handler& on_warning) {
+PROFCORE_DETAIL_COLD void warn_of_split_paths(std::span<function_sum* const> sums,
+                                              const warning_handler& on_warning) {
   sum_list locals;
   for (function_sum* const each : sums) {
     if (!source_file_of(each->name).empty()) locals.push_back(each);

@@ -137,7 +137,7 @@ class layout_decoder {
                  "; the file is damaged, or objects from different compiler releases were mixed in one program"});
   }
 
-  result<void> take_functions(const executable& binary) {
+  PROFCORE_DETAIL_COLD result<void> take_functions(const executable& binary) {
     for (const executable::function& listed : binary.functions) {
       raw_function function;
       function.name_hash = name_hash(listed.name);
@@ -156,7 +156,7 @@ class layout_decoder {
     return {};
   }
 
-  void find_undescribed_counters(const executable& binary) {
+  PROFCORE_DETAIL_COLD void find_undescribed_counters(const executable& binary) {
     // One-byte counters are padded by Windows' linker with the byte that means covered.
     if (module_.kind.single_byte && binary.runs_may_lack_build_id) return;
     std::vector<word_pair> described{{module_.counter_section.size(), 0}};
@@ -250,10 +250,10 @@ class layout_decoder {
   std::size_t tabled_ = 0, counters_end_ = 0;
 };
 
-/// The executable that a correlated module was written by, or null for a module that needs none.
+/// The executable that a correlated module was written by.
 template <class = void>
-result<const executable*> find_executable(const raw_module& module, const read_options& options) {
-  if (!module.correlated) return static_cast<const executable*>(nullptr);
+PROFCORE_DETAIL_COLD result<const executable*> find_executable(const raw_module& module,
+                                                               const read_options& options) {
   if (module.records != 0) {
     return fail(errc::unsupported, module.start,
                 {"the program mixes objects built with and without profile correlation"});
@@ -262,11 +262,12 @@ result<const executable*> find_executable(const raw_module& module, const read_o
   PROFCORE_DETAIL_TRY(read_binary_ids(module.binary_id_section, ids));
   const std::string id = ids.empty() ? std::string() : ids.front();
   const auto shown = [](const std::string& bytes) {
-    return bytes.empty() ? "no build id" : "build id " + hex_string(bytes);
+    return concat({bytes.empty() ? "no build id" : "build id ", hex_string(bytes)});
   };
   std::span<const executable> candidates = options.executables;
-  const auto has_id = [&](const executable& each) { return each.build_id == id; };
-  if (options.find_executable && !id.empty() && std::none_of(candidates.begin(), candidates.end(), has_id)) {
+  bool is_given = false;
+  for (const executable& each : candidates) is_given |= each.build_id == id;
+  if (options.find_executable && !id.empty() && !is_given) {
     const result<const executable*> looked_up = options.find_executable(id, {options.limits, options.on_warning});
     if (!looked_up) return looked_up;
     candidates = {*looked_up, 1};

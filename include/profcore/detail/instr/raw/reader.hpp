@@ -45,7 +45,7 @@ result<void> for_each_module(byte_span file, const read_options& options, Visit 
   do {
     const result<raw_module> module = read_raw_module(in);
     if (!module) return module.error();
-    const result<const executable*> binary = find_executable(*module, options);
+    const result<const executable*> binary = module->correlated ? find_executable(*module, options) : nullptr;
     if (!binary) return binary.error();
     PROFCORE_DETAIL_TRY(Widths::choose(*module, [&]<class IntPtrT, class Counter>() {
       return visit.template operator()<IntPtrT, Counter>(*module, *binary, in);

@@ -57,7 +57,7 @@ class rolling_batch {
     const bool lies_in_file = error.code() == errc::truncated || error.code() == errc::malformed;
     (lies_in_file ? store_->journal.bad : memory_->unlucky)
         .push_back({file.names[0].path, file.stamp, error.code(),
-                    diagnostic(error.code(), error.message(), error.where()).text()});
+                    diagnostic(error.code(), error.message(), error.where()).text(), error.remedies()});
   }
 
   result<void> claim() {

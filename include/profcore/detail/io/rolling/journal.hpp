@@ -47,6 +47,7 @@ struct rolling_journal {
     std::string path, stamp;
     errc code;
     std::string message;
+    remedy_set remedies = {};  // Not stored: nothing mends a damaged file.
   };
 
   std::vector<claim> claimed;

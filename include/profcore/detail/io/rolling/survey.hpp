@@ -109,7 +109,7 @@ class rolling_survey {
     if (total_.exists && identify(entry.path, file.status) == identify(store_->total(), total_))
       return leave(pass_reason::own_output);
     if (const auto known = refused_.find(*file.names.begin()); known != refused_.end())
-      return refuse({known->second->code, known->second->message});
+      return refuse({known->second->code, known->second->message, {}, {}, known->second->remedies});
     if (file.status.is_regular && file.status.size == 0) {
       // A marker such as .gitkeep is no run that was killed.
       if (file_name_of(entry.path).starts_with('.')) return leave(pass_reason::not_fresh);
