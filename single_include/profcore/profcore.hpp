@@ -54007,12 +54007,14 @@ using namespace profcore::detail;
 inline void increase(std::uint64_t& total, std::uint64_t count) noexcept { total = saturating_add(total, count); }
 
 /// A line ran at least as often as it made calls.
+inline void raise_to_calls(sample::body_line& line) noexcept {
+  std::uint64_t calls = 0;
+  for (const sample::call_target& target : line.targets) increase(calls, target.count);
+  line.count = std::max(line.count, calls);
+}
+
 inline void raise_to_calls(sample::function& samples) noexcept {
-  for (sample::body_line& line : samples.body) {
-    std::uint64_t calls = 0;
-    for (const sample::call_target& target : line.targets) increase(calls, target.count);
-    line.count = std::max(line.count, calls);
-  }
+  for (sample::body_line& line : samples.body) raise_to_calls(line);
 }
 
 /// Adds the counts of `other` to `sum`. `combine` gives the count of a line that both have.
@@ -62994,11 +62996,13 @@ class source_pairs {
     place_list olds = free_places(true, from);
     const place_list news = free_places(false, to);
     // A line that is borrowed from a function further down looks like the last of this one.
-    for (auto spare = borrowed_places(to); spare > 0 && olds.places.size() > news.places.size(); --spare)
+    for (auto spare = borrowed_places(to); !has_old_code_ && spare > 0 && olds.places.size() > news.places.size();
+         --spare)
       olds.places.pop_back();
     const bool is_alike = std::ranges::equal(olds.places, news.places, [&](std::uint32_t i, std::uint32_t j) {
       const source_place &before = olds.owner.places[i], &now = news.owner.places[j];
-      return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now);
+      return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now) &&
+             (!has_old_code_ || (before.looks == now.looks && before.columns == now.columns));
     });
     for (std::size_t i = 0; is_alike && i < olds.places.size(); ++i)
       link(from, to, {olds.places[i], news.places[i], 1});
@@ -63024,7 +63028,7 @@ class source_pairs {
            lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
-    const bool is_in_order = !fits && !has_old_code_ && checksum == 0 && link_in_order(from, to);
+    const bool is_in_order = !fits && checksum == 0 && link_in_order(from, to);
     if (fits) {
       keep_places(from, to);
     } else if (!is_in_order) {
@@ -63558,11 +63562,16 @@ class block_counter {
     std::vector<vote> votes;
     double total = 0;
     bool calls_cold = false;
+    table<std::uint32_t, std::uint32_t> calls;  // By site. A line counts at least as much as all its calls.
+    for (const code_step& step : steps_of(block)) {
+      if (step.callee != no_index && !code_.has_probes) ++calls[step.site];
+    }
     for (const code_step& step : steps_of(block)) {
       calls_cold = calls_cold || (step.callee != no_index && is_cold_(step.callee));
       if (step.site == no_index || sites_(step.site)->trust < 0 || code_.sites[step.site].is_outside) continue;
       const site_evidence& site = *sites_(step.site);
-      const double count = site.count / step.iterations;
+      const double count =
+          site.count / std::max(step.iterations, calls.find(step.site) != nullptr ? calls[step.site] : 0);
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
         votes.push_back({count, site.trust, site.trust * (known->is_shared ? line_trust::shared_line : 1)});
@@ -63793,6 +63802,7 @@ class sample_builder {
       if (to_count(each.value) != 0 && !was_never_made)
         out.targets.push_back({name_of(each.key), to_count(each.value)});
     }
+    if (!is_sure) trace::detail::raise_to_calls(out);
     return out;
   }
 
@@ -64860,9 +64870,7 @@ class untangler {
         if (calls != 0) moved.calls_to(target.name) = saturating_add(moved.calls_to(target.name), calls);
       }
       // Where two calls meet, the line ran as often as both.
-      std::uint64_t calls = 0;
-      for (const sample::call_target& target : moved.targets) calls = saturating_add(calls, target.count);
-      if (had_calls) moved.count = std::max(moved.count, calls);
+      if (had_calls) trace::detail::raise_to_calls(moved);
     }
     const auto owns = [&](line_location at) {
       const std::uint32_t* const owner =

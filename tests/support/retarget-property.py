@@ -371,10 +371,27 @@ def check_line_in_two_blocks():
     assert (counts["4"], counts["5"], counts["7"]) == (900, 300, 600), counts
 
 
+def check_lines_of_gcc():
+    """GCC gives two calls on a line one place, which counts both. It can give a line nothing but a loop's padding."""
+    source = ("volatile unsigned sink;\nKEEP unsigned leaf(unsigned x) { return x * sink; }\n"
+              "KEEP void twice(unsigned x) {\nMORE\nsink = leaf(x) - leaf(7);\n}\n"
+              "KEEP void sum(unsigned char* p, unsigned len) {\nunsigned a = sink;\nEDIT while (len >= 4096) {\nlen -= 4096;\nunsigned n = 256;\n"
+              "do {\na += *p * a;\np += 16;\n} while (--n);\nsink = a;\n}\n}\n"
+              "int main() {\nfor (;;) {\ntwice(sink);\nsum(0, sink);\n}\n}")
+    for flags in [OLD_BINARY], []:
+        _, text, _ = carry_edit({"a.c": source.replace("KEEP", "__attribute__((noipa))")}, "\n", "gcc", "-DMORE=", new_flags=["-UMORE", "-DMORE=sink = 1;"], flags=flags)
+        counts = {place: count for _, _, place, count, _ in parse(text)["twice"]}
+        assert abs(counts["2"] - 2 * counts["0"]) <= 0.1 * counts["2"], counts
+        profiles("changed", ["branches"])
+        assert [line[2] for line in parse(text)["sum"]] == [line[2] for line in parse(Path("changed.branches").read_text())["sum"]]
+
+
 check_misleading_counters()
 check_shared_names_and_code()
 check_namesakes()
 check_line_in_two_blocks()
+check_lines_of_gcc()
+check_samples(5)  # GCC gives a loop a line of another function, which a profile alone does not show.
 for seed in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):
     try:
         check_counters(seed)

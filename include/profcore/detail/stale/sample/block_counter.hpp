@@ -93,11 +93,16 @@ class block_counter {
     std::vector<vote> votes;
     double total = 0;
     bool calls_cold = false;
+    table<std::uint32_t, std::uint32_t> calls;  // By site. A line counts at least as much as all its calls.
+    for (const code_step& step : steps_of(block)) {
+      if (step.callee != no_index && !code_.has_probes) ++calls[step.site];
+    }
     for (const code_step& step : steps_of(block)) {
       calls_cold = calls_cold || (step.callee != no_index && is_cold_(step.callee));
       if (step.site == no_index || sites_(step.site)->trust < 0 || code_.sites[step.site].is_outside) continue;
       const site_evidence& site = *sites_(step.site);
-      const double count = site.count / step.iterations;
+      const double count =
+          site.count / std::max(step.iterations, calls.find(step.site) != nullptr ? calls[step.site] : 0);
       const home* const known = homes_.find(step.site);
       if (known != nullptr && known->block == block && (knows_hottest_ || !known->is_shared)) {
         votes.push_back({count, site.trust, site.trust * (known->is_shared ? line_trust::shared_line : 1)});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profcore/detail/stale/sample/block_counter.hpp"
+#include "profcore/detail/trace/generate/profile_tree.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -177,6 +178,7 @@ class sample_builder {
       if (to_count(each.value) != 0 && !was_never_made)
         out.targets.push_back({name_of(each.key), to_count(each.value)});
     }
+    if (!is_sure) trace::detail::raise_to_calls(out);
     return out;
   }
 

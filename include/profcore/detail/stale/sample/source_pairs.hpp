@@ -249,11 +249,13 @@ class source_pairs {
     place_list olds = free_places(true, from);
     const place_list news = free_places(false, to);
     // A line that is borrowed from a function further down looks like the last of this one.
-    for (auto spare = borrowed_places(to); spare > 0 && olds.places.size() > news.places.size(); --spare)
+    for (auto spare = borrowed_places(to); !has_old_code_ && spare > 0 && olds.places.size() > news.places.size();
+         --spare)
       olds.places.pop_back();
     const bool is_alike = std::ranges::equal(olds.places, news.places, [&](std::uint32_t i, std::uint32_t j) {
       const source_place &before = olds.owner.places[i], &now = news.owner.places[j];
-      return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now);
+      return before.at.discriminator == now.at.discriminator && has_calls_of(from, before, now) &&
+             (!has_old_code_ || (before.looks == now.looks && before.columns == now.columns));
     });
     for (std::size_t i = 0; is_alike && i < olds.places.size(); ++i)
       link(from, to, {olds.places[i], news.places[i], 1});
@@ -279,7 +281,7 @@ class source_pairs {
            lines_.align_body(free_places(true, from, old_part), free_places(false, to, new_part), move_cost))
         link(from, to, each);
     };
-    const bool is_in_order = !fits && !has_old_code_ && checksum == 0 && link_in_order(from, to);
+    const bool is_in_order = !fits && checksum == 0 && link_in_order(from, to);
     if (fits) {
       keep_places(from, to);
     } else if (!is_in_order) {

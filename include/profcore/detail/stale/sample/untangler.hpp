@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/stale/sample/namesake_counts.hpp"
+#include "profcore/detail/trace/generate/profile_tree.hpp"
 
 namespace profcore::inline v1::stale::detail {
 
@@ -180,9 +181,7 @@ class untangler {
         if (calls != 0) moved.calls_to(target.name) = saturating_add(moved.calls_to(target.name), calls);
       }
       // Where two calls meet, the line ran as often as both.
-      std::uint64_t calls = 0;
-      for (const sample::call_target& target : moved.targets) calls = saturating_add(calls, target.count);
-      if (had_calls) moved.count = std::max(moved.count, calls);
+      if (had_calls) trace::detail::raise_to_calls(moved);
     }
     const auto owns = [&](line_location at) {
       const std::uint32_t* const owner =

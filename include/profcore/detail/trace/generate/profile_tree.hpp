@@ -15,12 +15,14 @@ using namespace profcore::detail;
 inline void increase(std::uint64_t& total, std::uint64_t count) noexcept { total = saturating_add(total, count); }
 
 /// A line ran at least as often as it made calls.
+inline void raise_to_calls(sample::body_line& line) noexcept {
+  std::uint64_t calls = 0;
+  for (const sample::call_target& target : line.targets) increase(calls, target.count);
+  line.count = std::max(line.count, calls);
+}
+
 inline void raise_to_calls(sample::function& samples) noexcept {
-  for (sample::body_line& line : samples.body) {
-    std::uint64_t calls = 0;
-    for (const sample::call_target& target : line.targets) increase(calls, target.count);
-    line.count = std::max(line.count, calls);
-  }
+  for (sample::body_line& line : samples.body) raise_to_calls(line);
 }
 
 /// Adds the counts of `other` to `sum`. `combine` gives the count of a line that both have.
