@@ -64,7 +64,7 @@ class header_sum {
       texts_[kind].insert(other.texts_[kind].begin(), other.texts_[kind].end());
   }
 
-  header finish(const warning_handler& on_warning) const {
+  PROFCORE_DETAIL_COLD header finish(const warning_handler& on_warning) const {
     const auto one_of = [&](const text_set& texts, const char* what) {
       if (texts.size() > 1) {
         warn(on_warning, fail(errc::conflict,

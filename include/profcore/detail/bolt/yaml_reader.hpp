@@ -48,7 +48,7 @@ class yaml_parser {
     std::uint64_t line;
   };
 
-  void read_header() {
+  PROFCORE_DETAIL_COLD void read_header() {
     header_.has_branches = false;
     header_.dfs_order = true;
     header_.hashes = hash_function::std_hash;

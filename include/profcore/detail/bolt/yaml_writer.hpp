@@ -25,7 +25,7 @@ class yaml_formatter {
   /// What has been left out so far.
   const table<std::string_view, bool>& omitted() const noexcept { return omitted_; }
 
-  void begin(const header& in, bool has_functions) {
+  PROFCORE_DETAIL_COLD void begin(const header& in, bool has_functions) {
     out_.word("---");
     out_.section(0, "header");
     out_.key(2, "profile-version").decimal(1);

@@ -66,7 +66,7 @@ std::string describe(const function_report& each) {
 }
 
 template <class = void>
-std::string describe_missing(const binary_report& library) {
+PROFCORE_DETAIL_COLD std::string describe_missing(const binary_report& library) {
   if (!library.path.empty()) return concat({library.path, ", which ", library.linked_by, " links"});
   return concat(
       {"one", library.build_id.empty() ? "" : " with the build id ", library.build_id, " (", library.cause, ")"});
@@ -74,7 +74,7 @@ std::string describe_missing(const binary_report& library) {
 
 /// The sources that are missing have a warning of their own.
 template <class = void>
-void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
+PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
   if (!on_warning) return;
   warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped;
   for (const binary_report& each : inputs.binaries) {
@@ -120,7 +120,7 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
 
 /// At most two lines: what was left out, and what is shown but in doubt.
 template <class = void>
-std::vector<std::string> notices_of(const account& inputs) {
+PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) {
   std::string left_out, in_doubt;
   const auto add = [](std::string& line, const auto& reports, auto is_meant, std::string_view one,
                       std::string_view several) {

@@ -57,7 +57,7 @@ namespace detail {
 
 /// What follows the work of any source, whether or not that failed.
 template <class = void>
-void close_account(project<>& all, const load_options& options) {
+PROFCORE_DETAIL_COLD void close_account(project<>& all, const load_options& options) {
   stable_sort_by(all.account.sources,
                  [](const source_report& a, const source_report& b) { return a.path < b.path; });
   stable_sort_by(all.account.functions, [](const function_report& a, const function_report& b) {

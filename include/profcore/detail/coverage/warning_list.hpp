@@ -17,8 +17,8 @@ class warning_list {
   void add(std::string item) { items_.push_back(std::move(item)); }
 
   /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
-  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
-              pieces advice) {
+  PROFCORE_DETAIL_COLD void report(const warning_handler& handler, errc code, std::string_view noun,
+                                   std::string_view what, pieces advice) {
     constexpr std::size_t most_named = 5;
     if (items_.empty()) return;
     stable_sort_by(items_, std::less<>());

@@ -131,7 +131,7 @@ result<void> survey_function(const function& top, const write_options& options, 
 }
 
 template <class = void>
-result<void> check_format(const profile_kind& kind, const write_options& options) {
+PROFCORE_DETAIL_COLD result<void> check_format(const profile_kind& kind, const write_options& options) {
   const auto refuse = [](pieces why) {
     return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
   };
@@ -155,7 +155,8 @@ result<void> check_format(const profile_kind& kind, const write_options& options
 }
 
 template <class = void>
-void warn_of_losses(const profile& samples, const survey& content, const write_options& options) {
+PROFCORE_DETAIL_COLD void warn_of_losses(const profile& samples, const survey& content,
+                                         const write_options& options) {
   const auto drops = [&](bool holds, std::string_view what,
                          std::string_view advice = "the extensible format keeps it") {
     if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
@@ -194,7 +195,7 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
 
 /// These losses leave a profile that the compiler would misread.
 template <class = void>
-result<void> check_losses(const survey& content, const write_options& options) {
+PROFCORE_DETAIL_COLD result<void> check_losses(const survey& content, const write_options& options) {
   const auto drops = [&](const char* what) {
     return tolerate(fail(errc::data_loss, {"the output drops ", what}), options.allow_loss, options.on_warning);
   };

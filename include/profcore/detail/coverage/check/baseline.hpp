@@ -87,7 +87,8 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
 }
 
 template <class = void>
-result<comparison> compare_lines(const project<>& all, const baseline& before, const warning_handler& on_warning) {
+PROFCORE_DETAIL_COLD result<comparison> compare_lines(const project<>& all, const baseline& before,
+                                                      const warning_handler& on_warning) {
   comparison totals;
   warning_list<> moved;
   std::vector<bool> is_met(before.files.size());

@@ -26,7 +26,8 @@ bool casts_doubt(const project<>& all, const function_report& each, const thresh
 
 /// Each doubt stands once, under the first threshold that it concerns.
 template <class = void>
-std::vector<shortfall> find_doubts(const project<>& all, std::span<const threshold> thresholds) {
+PROFCORE_DETAIL_COLD std::vector<shortfall> find_doubts(const project<>& all,
+                                                        std::span<const threshold> thresholds) {
   std::vector<shortfall> doubts;
   const auto add = [&](const threshold& wanted, const std::string& path, pieces why) {
     doubts.push_back({wanted, path, {}, 0, concat(why)});

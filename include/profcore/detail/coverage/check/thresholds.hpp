@@ -29,8 +29,10 @@ std::uint64_t least_covered(std::uint64_t total, double percent) {
 }
 
 template <class = void>
-std::vector<shortfall> find_shortfalls(const project<>& all, std::span<const threshold> thresholds,
-                                       const warning_handler& on_warning, executor_ref threads) {
+PROFCORE_DETAIL_COLD std::vector<shortfall> find_shortfalls(const project<>& all,
+                                                            std::span<const threshold> thresholds,
+                                                            const warning_handler& on_warning,
+                                                            executor_ref threads) {
   std::vector<shortfall> failures = find_doubts(all, thresholds);
   const bool is_in_doubt = !failures.empty();
   const auto figure_for = [](const summary& figures, const threshold& each) {

@@ -30,7 +30,7 @@ class file_chooser {
   file_chooser(project<>& all, const std::vector<std::string>& sources, const load_options& options)
       : all_(all), sources_(sources), options_(options) {}
 
-  result<void> choose() {
+  PROFCORE_DETAIL_COLD result<void> choose() {
     std::vector<std::uint32_t> mapped;
     for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
       if (all_.files[index].is_mapped) mapped.push_back(index);
@@ -77,7 +77,7 @@ class file_chooser {
     }
   }
 
-  result<void> select_operand(const std::string& path) {
+  PROFCORE_DETAIL_COLD result<void> select_operand(const std::string& path) {
     const std::vector<std::uint32_t> found = finder().under(path);
     if (found.empty() && !os::status(path).exists)
       return fail(errc::not_found, {"no such file, here or among the binaries' sources"}).in_file(path);
@@ -87,7 +87,7 @@ class file_chooser {
     return {};
   }
 
-  result<void> apply_patch() {
+  PROFCORE_DETAIL_COLD result<void> apply_patch() {
     all_.has_patch = true;
     bool fits = false;
     const changed_file* first = nullptr;
@@ -119,7 +119,7 @@ class file_chooser {
     return {};
   }
 
-  result<void> check_submodule(const changed_file& change) {
+  PROFCORE_DETAIL_COLD result<void> check_submodule(const changed_file& change) {
     const std::vector<std::uint32_t> held = finder().under(place_of(change));
     if (std::ranges::none_of(held, [&](std::uint32_t index) { return all_.files[index].is_wanted; })) return {};
     return fail(errc::unsupported,
@@ -140,7 +140,7 @@ class file_chooser {
   }
 
   /// Where a changed file lies. A patch's paths start at the root of the repository, which may be above.
-  std::string place_of(const changed_file& change) const {
+  PROFCORE_DETAIL_COLD std::string place_of(const changed_file& change) const {
     const std::string here = current_directory();
     if (!options_.patch->root.empty()) return joined(joined(here, options_.patch->root), change.path);
     for (std::string_view root = here; !root.empty();
@@ -152,7 +152,7 @@ class file_chooser {
   }
 
   /// For a hidden change that no binary holds. What has no extension, and is no file here, may be a directory.
-  bool may_be_source(const changed_file& change) const {
+  PROFCORE_DETAIL_COLD bool may_be_source(const changed_file& change) const {
     const std::string place = place_of(change);
     const file_status found = os::status(place);
     const bool may_be_directory =
@@ -161,7 +161,7 @@ class file_chooser {
     return (may_be_directory || is_translation_unit(change.path)) && is_asked_about(change, place);
   }
 
-  bool is_asked_about(const changed_file& change, const std::string& place) const {
+  PROFCORE_DETAIL_COLD bool is_asked_about(const changed_file& change, const std::string& place) const {
     const bool is_found = os::status(place).is_regular;
     const auto holds_it = [&](const std::string& operand) {
       return lies_in(place, operand) ||
@@ -174,7 +174,7 @@ class file_chooser {
   }
 
   /// Whether a change to a file that no binary holds may add code that was asked about.
-  bool hides_code(const changed_file& change) const {
+  PROFCORE_DETAIL_COLD bool hides_code(const changed_file& change) const {
     const bool is_unit = is_translation_unit(change.path);
     const bool is_rust = change.path.ends_with(".rs") && base_name(change.path) != "build.rs";
     if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_rust && !is_header(change.path)))

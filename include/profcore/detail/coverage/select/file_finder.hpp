@@ -28,7 +28,7 @@ class file_finder {
   }
 
   /// Those at or under `path`, by what is reported or by where they lie, in order of path.
-  std::vector<std::uint32_t> under(const std::string& path) {
+  PROFCORE_DETAIL_COLD std::vector<std::uint32_t> under(const std::string& path) {
     std::vector<std::uint32_t> found;
     collect(by_start_, without_dots(path), found);
     collect(by_start_, joined(directory_, path), found);
@@ -39,7 +39,7 @@ class file_finder {
   }
 
   /// The file at `path`, or else all whose paths end in it, the shortest first.
-  std::vector<std::uint32_t> ending_in(const std::string& path) const {
+  PROFCORE_DETAIL_COLD std::vector<std::uint32_t> ending_in(const std::string& path) const {
     if (const std::uint32_t same = all_.files.find_on_disk(path); same != no_index && all_.files[same].is_mapped)
       return {same};
     std::vector<std::uint32_t> found;
@@ -51,7 +51,7 @@ class file_finder {
   }
 
   /// Whether the file lies under the current directory, where `path` names another.
-  bool is_namesake(std::uint32_t index, const std::string& path) const {
+  PROFCORE_DETAIL_COLD bool is_namesake(std::uint32_t index, const std::string& path) const {
     std::error_code ignored;
     return path_within(directory_, place_of(index)) && os::status(path).is_regular &&
            all_.files[index].has_source &&
@@ -76,7 +76,7 @@ class file_finder {
     by_end_.emplace_back(key_of(reversed(path)), index);
   }
 
-  const std::vector<entry>& by_real_place() {
+  PROFCORE_DETAIL_COLD const std::vector<entry>& by_real_place() {
     if (!by_real_place_.empty()) return by_real_place_;
     for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
       if (all_.files[index].is_mapped && all_.files[index].has_source)

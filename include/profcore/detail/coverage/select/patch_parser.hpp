@@ -98,7 +98,7 @@ class patch_parser {
   }
 
   /// `Subject: [PATCH v2 3/7]` says how many mails follow.
-  void read_message(std::string_view text) {
+  PROFCORE_DETAIL_COLD void read_message(std::string_view text) {
     if (!awaits_mailed_changes_ || !text.starts_with("Subject: [")) return;
     std::string_view place = text.substr(0, text.find(']'));
     place.remove_prefix(place.find_last_of("[ ") + 1);
@@ -109,7 +109,7 @@ class patch_parser {
     mails_to_come_ = has_first_mail_ && number < count ? count - number : 0;
   }
 
-  void read_git_header(std::string_view text) {
+  PROFCORE_DETAIL_COLD void read_git_header(std::string_view text) {
     const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
     if (word == "index") {
       ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
@@ -137,7 +137,7 @@ class patch_parser {
     return both.find(between);
   }
 
-  result<void> read_hidden_change(std::string_view text) {
+  PROFCORE_DETAIL_COLD result<void> read_hidden_change(std::string_view text) {
     if (text.starts_with("Only in ")) {
       const std::size_t colon = text.find(": ");
       if (colon == text.npos) return {};
@@ -192,7 +192,7 @@ class patch_parser {
     return name;
   }
 
-  void take_names(std::string_view old_text, std::string_view new_text) {
+  PROFCORE_DETAIL_COLD void take_names(std::string_view old_text, std::string_view new_text) {
     if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
     std::string before = unquote(old_text), after = unquote(new_text);
     if (before == "/dev/null") before.clear();
@@ -250,7 +250,7 @@ class patch_parser {
     return {};
   }
 
-  result<void> end_file() {
+  PROFCORE_DETAIL_COLD result<void> end_file() {
     changed_file change = std::exchange(file_, {});
     const content_ids ids = std::exchange(ids_, {});
     const bool is_copy = std::exchange(is_copy_, false);

@@ -26,7 +26,7 @@ std::uint32_t follow_line(std::uint32_t line, const std::vector<std::uint32_t>& 
 
 /// Makes `first` the change that has the effect of both.
 template <class = void>
-void append_change(changed_file& first, changed_file second) {
+PROFCORE_DETAIL_COLD void append_change(changed_file& first, changed_file second) {
   const auto join = [](std::vector<std::uint32_t> kept, const std::vector<std::uint32_t>& moved,
                        const std::vector<std::uint32_t>& gone, const std::vector<std::uint32_t>& come) {
     for (const std::uint32_t line : moved) {

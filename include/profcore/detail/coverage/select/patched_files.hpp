@@ -17,7 +17,7 @@ namespace profcore::inline v1::coverage::detail {
 /// A source that is not where it was compiled is the changed file whose path it ends in, if it alone does and no
 /// longer end of its path is in the checkout.
 template <class = void>
-void find_moved_sources(project<>& all, const patch& changes) {
+PROFCORE_DETAIL_COLD void find_moved_sources(project<>& all, const patch& changes) {
   std::multimap<std::string_view, std::uint32_t> missing;
   for (std::uint32_t i = 0; !changes.root.empty() && i < all.files.size(); ++i) {
     if (!all.files[i].has_source) missing.emplace(base_name(all.files[i].path), i);
@@ -37,8 +37,8 @@ void find_moved_sources(project<>& all, const patch& changes) {
 
 /// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
 template <class = void>
-result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,
-                                        const changed_file& change, const std::string& root) {
+PROFCORE_DETAIL_COLD result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,
+                                                             const changed_file& change, const std::string& root) {
   if (!root.empty()) {
     const std::uint32_t same = all.files.find_on_disk(joined(root, change.path));
     if (same != no_index && all.files[same].is_mapped) return same;

@@ -68,7 +68,7 @@ class operand_sorter {
 
  private:
   /// Whether it is for a linker.
-  bool is_object(const std::string& path) const {
+  PROFCORE_DETAIL_COLD bool is_object(const std::string& path) const {
     const result<mapped_file> file = mapped_file::open(path, options_.limits);
     const container format = file ? container_of(file->bytes()) : container::none;
     if (format == container::archive || format == container::bitcode) return true;
@@ -78,7 +78,7 @@ class operand_sorter {
 
   /// Text has no magic, so a project's own files can start like a profile. One that is only found must be one
   /// throughout, or have LLVM's comments.
-  bool is_text_profile(const std::string& path, std::string_view head) const {
+  PROFCORE_DETAIL_COLD bool is_text_profile(const std::string& path, std::string_view head) const {
     if (path.ends_with(".proftext") || head.find("# Func Hash:") != std::string_view::npos) return true;
     result<file_stream> in = file_stream::open(path);
     bool has_records = false;

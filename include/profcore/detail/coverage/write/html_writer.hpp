@@ -68,7 +68,7 @@ class html_writer {
   }
 
   /// The index comes last, so that it never links to a page that is not there.
-  result<void> save(const std::string& directory, executor_ref threads) {
+  PROFCORE_DETAIL_COLD result<void> save(const std::string& directory, executor_ref threads) {
     std::vector<std::string> names = {"index.html", "style.css", "script.js"};
     for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
     PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
@@ -111,7 +111,7 @@ class html_writer {
     });
   }
 
-  void put_figures(byte_buffer& out, const summary& figures) const {
+  PROFCORE_DETAIL_COLD void put_figures(byte_buffer& out, const summary& figures) const {
     constexpr const char* labels[] = {"Lines", "Functions", "Regions", "Branches", "MC/DC"};
     out.put("<dl class=figures>");
     for (std::size_t i = 0; i < std::size(labels); ++i) {
@@ -140,7 +140,7 @@ class html_writer {
     sources.forget(files_[i]);
   }
 
-  void put_index(byte_buffer& out, bool has_sections) const {
+  PROFCORE_DETAIL_COLD void put_index(byte_buffer& out, bool has_sections) const {
     out.put("<section class=index><header><h1>");
     put_markup_text(out, title_);
     out.put(" <small>");

@@ -37,7 +37,7 @@ constexpr bool is_annotated_source(std::string_view text, std::string_view sourc
 /// Whether a report wrote the regular file `name`, which is relative to `directory`. What is recognised here must
 /// stay so, for the directories of earlier releases.
 template <class = void>
-bool is_of_report(const std::string& directory, std::string_view name) {
+PROFCORE_DETAIL_COLD bool is_of_report(const std::string& directory, std::string_view name) {
   // A run that was killed can leave any of its files under a temporary name.
   const bool is_temporary = base_name(name).starts_with(".profcore-") && name.ends_with(".tmp");
   const bool is_page = name.starts_with("files/") && is_page_name(name);
@@ -70,7 +70,8 @@ class report_directory {
 
   /// Checks that the files `names` can be written without harm, and only then makes their directories. Then it
   /// removes those of an earlier report that are not among them. `inputs` are the files that the report reads.
-  result<void> prepare(std::span<const std::string> names, std::span<const std::string> inputs) {
+  PROFCORE_DETAIL_COLD result<void> prepare(std::span<const std::string> names,
+                                            std::span<const std::string> inputs) {
     if (os::status(path_).is_directory) PROFCORE_DETAIL_TRY(survey());
     if (!foreign_.empty() && !has_index_) {
       return fail(errc::invalid_argument, {"this directory holds ", quoted{*foreign_.begin()},
@@ -104,7 +105,7 @@ class report_directory {
  private:
   /// Links are not followed, and are never ours. Nor is any other directory than the two with our pages looked
   /// into.
-  result<void> survey() {
+  PROFCORE_DETAIL_COLD result<void> survey() {
     namespace fs = std::filesystem;
     std::error_code error;
     const fs::path root = to_path(path_);
@@ -124,7 +125,7 @@ class report_directory {
     return {};
   }
 
-  result<void> spare(std::span<const std::string> inputs) const {
+  PROFCORE_DETAIL_COLD result<void> spare(std::span<const std::string> inputs) const {
     std::set<file_identity> ours;
     for (const std::string& name : earlier_) {
       if (const file_status status = os::status(path_of(name)); status.exists)
@@ -137,7 +138,7 @@ class report_directory {
     return {};
   }
 
-  result<void> remove_earlier() const {
+  PROFCORE_DETAIL_COLD result<void> remove_earlier() const {
     for (const std::string& name : earlier_) {
       std::error_code error;
       std::filesystem::remove(to_path(path_of(name)), error);

@@ -116,7 +116,7 @@ class report_json_writer {
     json_.end_array().end_object();
   }
 
-  void put_changes(const comparison& changes) {
+  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     json_.key("baseline").begin_object();
     put_figure("before", changes.before);
     put_figure("after", changes.after);

@@ -31,7 +31,7 @@ class markdown_writer {
   markdown_writer(const project<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
-  result<void> write(executor_ref threads) {
+  PROFCORE_DETAIL_COLD result<void> write(executor_ref threads) {
     struct row {
       std::string_view path;
       summary figures;
@@ -110,7 +110,7 @@ class markdown_writer {
 
   std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
 
-  void put_changes(const comparison& changes) {
+  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
     if (!changes.files.empty())
       out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");

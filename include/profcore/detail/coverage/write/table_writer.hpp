@@ -36,7 +36,7 @@ class table_writer {
   table_writer(const project<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
-  result<void> write_files(executor_ref threads) {
+  PROFCORE_DETAIL_COLD result<void> write_files(executor_ref threads) {
     const table_options& wanted = options_.columns;
     if (wanted.regions)
       columns_.push_back(
@@ -160,7 +160,7 @@ class table_writer {
     out_.put_repeated(' ', name_width_ - std::min(name_width_, name.size()));
   }
 
-  void put_header(std::string_view first) {
+  PROFCORE_DETAIL_COLD void put_header(std::string_view first) {
     put_name(first);
     for (const column& each : columns_) {
       for (std::size_t i = 0; i < 3; ++i) out_.put(right(each.titles[i], each.widths[i]));
@@ -194,7 +194,7 @@ class table_writer {
     out_.put('\n');
   }
 
-  void put_changes(const comparison& changes) {
+  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), "\n"});
     for (const file_change& each : changes.files) {
       const std::string path = shown(each.path);

@@ -129,7 +129,7 @@ class extensible_parser {
     return {};
   }
 
-  result<void> read_section_table(const warning_handler& on_warning) {
+  PROFCORE_DETAIL_COLD result<void> read_section_table(const warning_handler& on_warning) {
     cursor in(file_);
     PROFCORE_DETAIL_TRY(read_magic_and_version(in));
     std::uint64_t room = file_.size();
@@ -157,7 +157,7 @@ class extensible_parser {
     return in.status();
   }
 
-  result<void> check_known(const section& entry, location where) {
+  PROFCORE_DETAIL_COLD result<void> check_known(const section& entry, location where) {
     const auto type = static_cast<std::uint32_t>(entry.type);
     constexpr std::uint64_t indexed_names = 1ULL << 35, indexed_offsets = 1ULL << 33;
     if ((entry.type == section_type::names && entry.has(indexed_names)) ||

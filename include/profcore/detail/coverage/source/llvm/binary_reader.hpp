@@ -96,8 +96,8 @@ class binary_reader {
     std::vector<std::string> inherited;
   };
 
-  result<void> read_one(const binary_input& input, const std::string& linked_by,
-                        const std::vector<std::string>& inherited) {
+  PROFCORE_DETAIL_COLD result<void> read_one(const binary_input& input, const std::string& linked_by,
+                                             const std::vector<std::string>& inherited) {
     if (input.is_optional && !all_.follows_llvm() && is_compiler_probe(input.path)) {
       others.push_back({input.path, {}, binary_fate::compiler_probe});
       return {};
@@ -155,15 +155,15 @@ class binary_reader {
                                  : name_reader<>(found_, options_.limits).read(object, found_.binaries.back());
   }
 
-  void note_links(const object_file& object, const binary_input& input, bool is_given,
-                  const std::vector<std::string>& inherited) {
+  PROFCORE_DETAIL_COLD void note_links(const object_file& object, const binary_input& input, bool is_given,
+                                       const std::vector<std::string>& inherited) {
     linked_libraries links = libraries_of(object);
     if (is_given && object.is_linked && has_mapping(object))
       given_names_.insert({links.own_name, std::string(base_name(input.path))});
     if (!links.names.empty() && input.bytes.empty()) linking_.push_back({input, std::move(links), inherited});
   }
 
-  result<void> read_libraries(linking_binary user) {
+  PROFCORE_DETAIL_COLD result<void> read_libraries(linking_binary user) {
     const std::vector<std::string> own = library_finder<>::search_path(user.input.path, user.links);
     user.inherited.insert(user.inherited.begin(), own.begin(), own.end());
     for (const std::string& name : user.links.names) {

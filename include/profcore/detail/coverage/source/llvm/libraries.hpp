@@ -20,8 +20,9 @@ class library_finder {
   explicit library_finder(const load_options& options) : options_(options) {}
 
   /// `user` is the path of the binary that needs `name`. `inherited` is the search path of those that led to it.
-  std::optional<std::string> find(const std::string& name, const std::string& user, const linked_libraries& links,
-                                  const std::vector<std::string>& inherited) {
+  PROFCORE_DETAIL_COLD std::optional<std::string> find(const std::string& name, const std::string& user,
+                                                       const linked_libraries& links,
+                                                       const std::vector<std::string>& inherited) {
     const std::string origin = origin_of(user);
     const bool has_place = name.find('/') != std::string::npos && !name.starts_with("@rpath/");
     if (std::string path = expanded(name, origin); has_place && os::status(path).is_regular) return path;
@@ -56,7 +57,7 @@ class library_finder {
     return path;
   }
 
-  const std::vector<std::string>& system_directories() {
+  PROFCORE_DETAIL_COLD const std::vector<std::string>& system_directories() {
     if (!system_.empty()) return system_;
     system_ = {"/usr/local/lib", "/usr/local/lib64", "/usr/lib64", "/lib64"};
     // Debian has a directory for each architecture.

@@ -203,7 +203,7 @@ class llvm_loader {
   }
 
   /// Leaving a binary out must not hide code that still exists. A patch names such sources itself.
-  void name_outdated_sources() {
+  PROFCORE_DETAIL_COLD void name_outdated_sources() {
     if (all_.has_patch) return;
     std::map<std::string_view, std::uint32_t> lost;
     for (std::uint32_t i = 0; i < found->binaries.size(); ++i) {
@@ -224,7 +224,7 @@ class llvm_loader {
 
   /// A module without `main` that fits no binary is a library's. If it lies in a file of its own, as under `%m`, it
   /// is known to belong to these programs only where they link a library that was not found.
-  void name_missing_libraries(const std::vector<profile_state>& profiles) {
+  PROFCORE_DETAIL_COLD void name_missing_libraries(const std::vector<profile_state>& profiles) {
     if (all_.follows_llvm()) return;
     std::set<std::pair<std::string, std::string>> libraries;
     for (const profile_state& each : profiles) {

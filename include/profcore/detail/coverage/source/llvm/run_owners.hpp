@@ -120,7 +120,7 @@ class run_owners {
   }
 
   /// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
-  std::span<const instr::executable> executables() {
+  PROFCORE_DETAIL_COLD std::span<const instr::executable> executables() {
     const std::scoped_lock lock(mutex_);
     if (executables_) return *executables_;
     executables_.emplace();
